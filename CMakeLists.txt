@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.22)
+project(ferry VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Moves a CUDA C++ simulation to Rust, one kernel at a time")
+
+option(FERRY_TESTS "Build the tests, the benchmarks and the legacy codes" ON)
+option(FERRY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(FERRY_WERROR "Treat compiler warnings as errors" OFF)
+
+include(bridge/packaging/build.cmake)
+
+add_subdirectory(bridge)
+if(FERRY_TESTS)
+  enable_testing()
+  if(EXISTS ${PROJECT_SOURCE_DIR}/legacy/CMakeLists.txt AND FERRY_NVCC AND NOT FERRY_SANITIZE)
+    add_subdirectory(legacy)
+  endif()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,25 @@
+/* The subcommands of ferry, one to a file. */
+#ifndef FERRY_CLI_COMMAND_H
+#define FERRY_CLI_COMMAND_H
+
+#include "core/settings.h"
+
+typedef struct {
+    const char *name;
+    ferry_command_id id;
+    const char *summary; /* one line, for ferry --help */
+    const char *usage;   /* what follows "ferry NAME" */
+    const char *details; /* for ferry NAME --help: what it does, an example, its exit status */
+    /* Returns the exit status. argv[0] is the subcommand's name. */
+    int (*main)(const ferry_settings *settings, char **argv);
+} ferry_command;
+
+extern const ferry_command ferry_command_build __attribute__((weak));
+extern const ferry_command ferry_command_run __attribute__((weak));
+extern const ferry_command ferry_command_verify __attribute__((weak));
+extern const ferry_command ferry_command_diff __attribute__((weak));
+
+/* Logs what is wrong with a command line, then the usage. Returns FERRY_EXIT_TROUBLE. */
+int ferry_command_misuse(const ferry_command *command, const char *problem);
+
+#endif

@@ -1,0 +1,94 @@
+/* The ferry command: finds the subcommand, loads its settings, and shows help. */
+#include "cli/command.h"
+#include "core/log.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const ferry_command *const commands[] = {
+    &ferry_command_build,
+    &ferry_command_run,
+    &ferry_command_verify,
+    &ferry_command_diff,
+};
+
+int ferry_command_misuse(const ferry_command *command, const char *problem)
+{
+    ferry_log("%s\n  Usage: ferry %s %s", problem, command->name, command->usage);
+    return FERRY_EXIT_TROUBLE;
+}
+
+static void show_overview(FILE *stream)
+{
+    fputs("ferry moves a CUDA C++ simulation to Rust, one kernel at a time.\n\n"
+          "Usage: ferry COMMAND [flags]\n\n",
+          stream);
+    for (size_t i = 0; i < FERRY_COUNT_OF(commands); i++) {
+        if (commands[i]) {
+            fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+        }
+    }
+    fputs("\nferry COMMAND --help describes one, and ferry --version gives the release.\n", stream);
+}
+
+static int show_help(const ferry_command *command)
+{
+    ferry_text flags = {0};
+    ferry_settings_help(command->id, &flags);
+    printf("Usage: ferry %s %s\n\n%s\n\nFlags:\n%s", command->name, command->usage,
+           command->details, ferry_text_view(&flags));
+    free(flags.data);
+    return EXIT_SUCCESS;
+}
+
+static const ferry_command *find_command(const char *name)
+{
+    const ferry_command *found = NULL;
+    ferry_strings names = {0};
+    for (size_t i = 0; i < FERRY_COUNT_OF(commands); i++) {
+        if (commands[i]) {
+            ferry_strings_add(&names, commands[i]->name);
+            found = strcmp(commands[i]->name, name) == 0 ? commands[i] : found;
+        }
+    }
+    const char *close = ferry_suggest(name, &names);
+    if (!found && close) {
+        ferry_log("unknown command '%s'\n  Did you mean %s?", name, close);
+    } else if (!found) {
+        ferry_log("unknown command '%s'\n  ferry --help lists the commands.", name);
+    }
+    ferry_strings_free(&names);
+    return found;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        show_overview(stderr);
+        return FERRY_EXIT_TROUBLE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("ferry %s\n", ferry_version());
+        return EXIT_SUCCESS;
+    }
+    bool help = strcmp(argv[1], "help") == 0 || strcmp(argv[1], "--help") == 0 ||
+                strcmp(argv[1], "-h") == 0;
+    if (help && argc == 2) {
+        show_overview(stdout);
+        return EXIT_SUCCESS;
+    }
+    const ferry_command *command = find_command(argv[help ? 2 : 1]);
+    if (!command || help) {
+        return command ? show_help(command) : FERRY_EXIT_TROUBLE;
+    }
+    ferry_settings settings;
+    if (ferry_settings_load(command->id, argc - 1, argv + 1, &settings) != FERRY_OK) {
+        return FERRY_EXIT_TROUBLE;
+    }
+    int status = ferry_setting_on(&settings, FERRY_SETTING_HELP)
+                     ? show_help(command)
+                     : command->main(&settings, argv + 1);
+    ferry_settings_free(&settings);
+    return status;
+}

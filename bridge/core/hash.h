@@ -1,0 +1,18 @@
+/* Content hashes (XXH3, 128 bits): they detect change and damage, not forgery. */
+#ifndef FERRY_CORE_HASH_H
+#define FERRY_CORE_HASH_H
+
+#include "core/status.h"
+
+#include <stddef.h>
+
+typedef struct {
+    char hex[33];
+} ferry_hash;
+
+ferry_hash ferry_hash_bytes(const void *bytes, size_t length);
+
+/* Reads the file in pieces, so it may be of any size. */
+ferry_status ferry_hash_file(const char *path, ferry_hash *hash);
+
+#endif

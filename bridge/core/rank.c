@@ -1,0 +1,67 @@
+#include "core/rank.h"
+
+#include "core/status.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* In order of trust: mpirun inside a Slurm job leaves Slurm's variables with its daemons' values.
+ * A batch script has SLURM_PROCID too, but is no rank, so Slurm's count only within a step. */
+static const struct {
+    const char *rank;
+    const char *world;
+    const char *only_with;
+} launchers[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", NULL},
+    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", NULL},
+    {"PMI_RANK", "PMI_SIZE", NULL},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_NUM_TASKS"},
+};
+
+static int read_number(const char *variable)
+{
+    const char *text = getenv(variable);
+    if (!text || !isdigit((unsigned char)*text)) {
+        return -1;
+    }
+    char *end;
+    long value = strtol(text, &end, 10);
+    return *end || value > INT_MAX ? -1 : (int)value;
+}
+
+static void name_job(ferry_rank *self)
+{
+    const char *namespace = getenv("PMIX_NAMESPACE");
+    const char *job = getenv("SLURM_JOB_ID");
+    const char *step = getenv("SLURM_STEP_ID");
+    if (namespace) {
+        snprintf(self->job, sizeof self->job, "%s", namespace);
+    } else if (job && step) {
+        snprintf(self->job, sizeof self->job, "%s.%s", job, step);
+    }
+    for (char *at = self->job; *at; at++) {
+        if (!isalnum((unsigned char)*at) && *at != '.') {
+            *at = '-';
+        }
+    }
+}
+
+ferry_rank ferry_rank_from_environment(void)
+{
+    ferry_rank self = {.rank = -1};
+    gethostname(self.host, sizeof self.host - 1);
+    for (size_t i = 0; i < FERRY_COUNT_OF(launchers); i++) {
+        int rank = read_number(launchers[i].rank);
+        if (rank >= 0 && (!launchers[i].only_with || getenv(launchers[i].only_with))) {
+            int world = read_number(launchers[i].world);
+            self.rank = rank;
+            self.world = world > 0 ? world : 0;
+            name_job(&self);
+            break;
+        }
+    }
+    return self;
+}

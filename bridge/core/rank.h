@@ -1,0 +1,14 @@
+/* A process's place in its job, read from the launcher's environment. No MPI is involved. */
+#ifndef FERRY_CORE_RANK_H
+#define FERRY_CORE_RANK_H
+
+typedef struct {
+    int rank;      /* -1 outside a launcher */
+    int world;     /* the number of ranks; 0 where the launcher does not say */
+    char job[128]; /* the same in all ranks of one launch, and safe in a file name; may be "" */
+    char host[256];
+} ferry_rank;
+
+ferry_rank ferry_rank_from_environment(void);
+
+#endif

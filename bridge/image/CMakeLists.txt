@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB extras CONFIGURE_DEPENDS *.cmake)
+add_library(ferry_image STATIC ${sources} ../core/version.c)
+target_compile_definitions(ferry_image PRIVATE FERRY_VERSION="")
+target_link_libraries(ferry_image PUBLIC ferry_core)
+foreach(extra ${extras})
+  include(${extra})
+endforeach()

@@ -1,0 +1,93 @@
+# Tests come in three kinds:
+#   unit/AREA/NAME.c       CUnit suites, declared in unit/AREA/CMakeLists.txt
+#   AREA/*.test.sh         end-to-end scripts
+#   AREA/*.device.sh       end-to-end scripts that run once on each device; they use only what the
+#                          build made, so that they also work on a node with no compilers
+# What an area needs built is declared in its own CMakeLists.txt, and lands in build/tests/AREA.
+
+pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+
+add_library(ferry_unit STATIC unit/unit.c)
+target_link_libraries(ferry_unit PUBLIC ferry_core PkgConfig::CUNIT)
+add_custom_target(unit_tests)
+
+# ferry_unit_test(NAME LIBRARY...): builds NAME.c as the test unit.AREA.NAME.
+function(ferry_unit_test name)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME area)
+  add_executable(unit_${area}_${name} ${name}.c)
+  target_link_libraries(unit_${area}_${name} PRIVATE ferry_unit ${ARGN})
+  target_compile_definitions(unit_${area}_${name} PRIVATE UNIT_TESTS="${PROJECT_SOURCE_DIR}/tests")
+  add_dependencies(unit_tests unit_${area}_${name})
+  add_test(NAME unit.${area}.${name} COMMAND unit_${area}_${name})
+  set_tests_properties(unit.${area}.${name} PROPERTIES LABELS unit TIMEOUT 300)
+endfunction()
+
+# Makes OUTPUT, in the current build folder, part of the default build.
+function(ferry_always_build output)
+  file(RELATIVE_PATH target ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  string(MAKE_C_IDENTIFIER ${target} target)
+  add_custom_target(${target} ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${output})
+endfunction()
+
+# ferry_nvcc(OUTPUT SOURCE FLAG...): one call of nvcc -O3.
+function(ferry_nvcc output source)
+  add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d VERBATIM
+                     COMMAND ${FERRY_NVCC} -O3 -MD -MF ${output}.d -MT ${output} -o ${output}
+                             ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ARGN})
+  ferry_always_build(${output})
+endfunction()
+
+# ferry_cuda_program(NAME SOURCE FLAG...): compiles once, and links NAME with nvcc's default static
+# runtime and NAME-shared with the shared one, which the CPU device needs.
+function(ferry_cuda_program name source)
+  add_custom_command(OUTPUT ${name} ${name}-shared DEPENDS ${source} DEPFILE ${name}.d VERBATIM
+                     COMMAND ${FERRY_NVCC} -O3 -MD -MF ${name}.d -MT ${name} -c -o ${name}.o
+                             ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ARGN}
+                     COMMAND ${FERRY_NVCC} -o ${name} ${name}.o ${ARGN}
+                     COMMAND ${FERRY_NVCC} -o ${name}-shared ${name}.o -cudart shared ${ARGN})
+  ferry_always_build(${name})
+endfunction()
+
+# ferry_rust_kernels(OUTPUT SOURCE FLAG...): one call of ferry build, on a crate or a .rs file.
+file(GLOB_RECURSE device_crates CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/ferry/src/*.rs
+     ${PROJECT_SOURCE_DIR}/kernels/ferry-macros/src/*.rs)
+function(ferry_rust_kernels output source)
+  cmake_path(ABSOLUTE_PATH source)
+  set(inputs ${source})
+  if(IS_DIRECTORY ${source})
+    file(GLOB_RECURSE inputs ${source}/src/*.rs)
+  endif()
+  add_custom_command(OUTPUT ${output} DEPENDS ferry ${inputs} ${device_crates} VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -E env XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache
+                             $<TARGET_FILE:ferry> build ${source} -o ${output} ${ARGN})
+  ferry_always_build(${output})
+endfunction()
+
+function(ferry_script_test name script device)
+  add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS "${device}"
+                       ENVIRONMENT "TEST_BUILD=${PROJECT_BINARY_DIR};TEST_DEVICE=${device}")
+endfunction()
+
+file(GLOB areas CONFIGURE_DEPENDS unit/*/CMakeLists.txt)
+if(NOT FERRY_SANITIZE)
+  file(GLOB end_to_end CONFIGURE_DEPENDS */CMakeLists.txt)
+  list(APPEND areas ${end_to_end})
+
+  file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.test.sh
+       */*.device.sh)
+  foreach(script ${scripts})
+    string(REGEX REPLACE "^(.*)/(.*)\\.(test|device)\\.sh$" "\\1.\\2" name ${script})
+    if(script MATCHES "device\\.sh$")
+      ferry_script_test(${name}.cpu ${script} cpu)
+      ferry_script_test(${name}.gpu ${script} gpu)
+    else()
+      ferry_script_test(${name} ${script} cpu)
+    endif()
+  endforeach()
+endif()
+foreach(area ${areas})
+  cmake_path(GET area PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,119 @@
+# shellcheck shell=bash
+# The harness of the end-to-end tests. A script sources this, defines test_* functions named after
+# the behaviour that they pin, and ends with `run_tests "$@"`. Each test runs under `set -e` in an
+# empty folder of its own. Arguments pick tests by a part of their name.
+#
+#   TEST_BUILD    the build folder (default: build)
+#   TEST_DEVICE   cpu or gpu (default: cpu)
+
+set -u -o pipefail
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=$(cd "${TEST_BUILD:-$ROOT/build}" && pwd) || exit 1
+DEVICE=${TEST_DEVICE:-cpu}
+SKIPPED=77
+
+unset "${!FERRY_@}"
+export ROOT BUILD DEVICE
+export PATH=$BUILD/bin:$PATH
+export XDG_CACHE_HOME=$BUILD/cache
+# Open MPI on one machine: as any user, with more ranks than cores, and on loopback only.
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+export OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
+export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
+
+fail() {
+    echo "FAILED: $*" >&2
+    if [[ -s $OUTPUT ]]; then
+        echo "The last command printed:" >&2
+        tail -n 60 "$OUTPUT" | sed 's/^/  | /' >&2
+    fi
+    exit 1
+}
+
+skip() {
+    echo "$*"
+    exit $SKIPPED
+}
+
+# expect_exit STATUS COMMAND...: runs it, with stdout and stderr in the file $OUTPUT.
+expect_exit() {
+    local expected=$1 status=0
+    shift
+    "$@" >"$OUTPUT" 2>&1 </dev/null || status=$?
+    [[ $status == "$expected" ]] || fail "exit status $status, not $expected, from: $*"
+}
+
+# expect_output TEXT...: the last command printed each TEXT.
+expect_output() {
+    local text
+    for text; do
+        grep -qF -- "$text" "$OUTPUT" || fail "the output lacks: $text"
+    done
+}
+
+expect_no_output() {
+    ! grep -qF -- "$1" "$OUTPUT" || fail "the output has: $1"
+}
+
+expect_equal() {
+    [[ $1 == "$2" ]] || fail "got '$1', not '$2'"
+}
+
+json_lines() {
+    "$BUILD/tests/tools/json_lines" "$@"
+}
+
+# expect_json FILE PATH=VALUE...: as in `expect_json r.json kernels.0.swaps=3`.
+expect_json() {
+    local file=$1 lines line
+    shift
+    lines=$(json_lines "$file") || fail "$file is not JSON"
+    for line; do
+        grep -qxF -- "$line" <<<"$lines" || fail "$file lacks $line; it has:"$'\n'"$lines"
+    done
+}
+
+# cuda_program PATH: of the two builds of a program under the build folder, the one for $DEVICE.
+cuda_program() {
+    if [[ $DEVICE == cpu ]]; then echo "$BUILD/$1-shared"; else echo "$BUILD/$1"; fi
+}
+
+run_tests() {
+    local name part folder status passed=0 failed=0 skipped=0
+    if [[ $DEVICE == gpu && $("$BUILD/tests/tools/count_gpus") == 0 ]]; then
+        skip "SKIPPED: this machine has no GPU"
+    fi
+    for name in $(compgen -A function test_); do
+        for part; do
+            [[ $name == *"$part"* ]] || continue 2
+        done
+        folder=$(mktemp -d "${TMPDIR:-/tmp}/ferry-test-XXXXXX")
+        mkdir "$folder/work"
+        OUTPUT=$folder/output
+        (
+            set -eE
+            trap 'fail "status $? at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR
+            cd "$folder/work"
+            "$name"
+        ) >"$folder/log" 2>&1
+        status=$?
+        if ((status == 0)); then
+            echo "ok       ${name#test_}"
+            ((++passed))
+        elif ((status == SKIPPED)); then
+            echo "SKIPPED  ${name#test_}: $(tail -n 1 "$folder/log")"
+            ((++skipped))
+        else
+            echo "FAILED   ${name#test_}"
+            sed 's/^/    /' "$folder/log"
+            ((++failed))
+        fi
+        chmod -R u+w "$folder"
+        rm -rf "$folder"
+    done
+    echo "$passed passed, $failed failed, $skipped skipped"
+    ((failed == 0)) || exit 1
+    ((passed > 0)) || exit $SKIPPED
+}

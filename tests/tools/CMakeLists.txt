@@ -1,0 +1,5 @@
+add_executable(json_lines json_lines.c)
+target_link_libraries(json_lines PRIVATE ferry_core ferry::jansson)
+
+add_executable(count_gpus count_gpus.c)
+target_link_libraries(count_gpus PRIVATE ${CMAKE_DL_LIBS})
