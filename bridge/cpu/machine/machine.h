@@ -1,0 +1,185 @@
+/* The machine inside the CPU device: memory, modules, launches and --check. It knows nothing of the
+ * CUDA APIs, which are built on it.
+ *
+ * There is one machine in a process. Every function may be called from any thread, and in the child
+ * of a fork. Failures are logged with ferry_log, so ferry_log_redirect collects a JIT error log. */
+#ifndef FERRY_CPU_MACHINE_MACHINE_H
+#define FERRY_CPU_MACHINE_MACHINE_H
+
+#include "core/cpu_report.h"
+#include "core/text.h"
+
+/* The device that the machine models. */
+enum {
+    FERRY_MACHINE_WARP = 32,
+    FERRY_MACHINE_BLOCK_THREADS = 1024,
+    FERRY_MACHINE_SHARED_BYTES = 227 * 1024, /* static and dynamic, in one block */
+    FERRY_MACHINE_PARAMETER_BYTES = 32764,
+    FERRY_MACHINE_RESIDENT_THREADS = 1 << 17 /* of blocks that wait for one another */
+};
+
+/* Set-up. Call these before the first allocation. */
+
+/* How many host threads run a launch. 0, the default, means one for each core that the process may
+ * use. */
+void ferry_machine_set_threads(unsigned count);
+unsigned ferry_machine_threads(void);
+
+/* Turns on --check. Either list may be NULL; both are copied.
+ *
+ * `kernels` limits checking to kernels that one of them names; an empty list means all. A kernel is
+ * named by its symbol, or as ferry_signature_matches allows, or by a shell pattern of either.
+ *
+ * A suppression is KIND:KERNEL or KIND:FILE:LINE, where KIND is out-of-bounds, misaligned, freed,
+ * unwritten, race, barrier or *. A malformed one is FERRY_INVALID. */
+ferry_status ferry_machine_check_enable(const ferry_strings *kernels,
+                                        const ferry_strings *suppressions);
+
+/* Only validates a suppression, for a command that has yet to start the program. */
+ferry_status ferry_machine_suppression_validate(const char *suppression);
+
+void ferry_machine_get_report(ferry_cpu_report *report);
+
+/* Memory. A device address is a host address, so the host copies with memcpy. Kernels can reach
+ * only what is in the table, and any other address is a fault. */
+
+typedef enum {
+    FERRY_MEMORY_DEVICE,
+    FERRY_MEMORY_PINNED,
+    FERRY_MEMORY_MANAGED,
+    FERRY_MEMORY_REGISTERED, /* the program's own memory */
+    FERRY_MEMORY_VARIABLE    /* a module's .global or .const variable */
+} ferry_memory_kind;
+
+typedef struct {
+    void *base;
+    size_t size;
+    ferry_memory_kind kind;
+    int device;     /* as given when it was made; the machine only keeps it */
+    unsigned flags; /* likewise */
+    uint64_t id;    /* never used twice in a process */
+} ferry_allocation;
+
+/* Gives `size` (not 0) bytes of device, pinned or managed memory, aligned to 512. Returns false,
+ * and logs nothing, if the host has no memory for it. */
+bool ferry_machine_allocate(size_t size, ferry_memory_kind kind, int device, unsigned flags,
+                            void **base);
+
+/* Lets kernels reach the program's own memory. False if it overlaps an allocation. */
+bool ferry_machine_register(void *base, size_t size, int device, unsigned flags);
+
+/* Frees or unregisters, once no launch is running. False if no allocation begins at `base`, or if
+ * it is a module's variable. */
+bool ferry_machine_free(void *base);
+
+/* Frees all that was allocated or registered for `device`, but for modules' variables. */
+void ferry_machine_free_device(int device);
+
+/* Finds the allocation that holds the byte at `address`. */
+bool ferry_machine_find(const void *address, ferry_allocation *allocation);
+
+/* The bytes allocated for `device` as device or managed memory. */
+size_t ferry_machine_allocated(int device);
+
+/* Tell --check what the host did, after doing it: a memset, or a copy. A copy carries along which
+ * bytes were never written. Either address may be ordinary host memory. Free without --check. */
+void ferry_machine_note_write(const void *address, size_t size);
+void ferry_machine_note_copy(const void *to, const void *from, size_t size);
+
+/* Modules. */
+
+typedef struct ferry_machine_module ferry_machine_module;
+
+typedef struct {
+    uint32_t offset;
+    uint32_t size;
+} ferry_machine_parameter;
+
+/* Lives as long as its module. */
+typedef struct {
+    const char *name; /* the symbol */
+    ferry_machine_module *module;
+    const ferry_machine_parameter *parameters;
+    uint32_t parameter_count;
+    uint32_t parameter_bytes;
+    uint32_t shared_bytes;        /* static */
+    uint32_t local_bytes;         /* of the kernel's own frame */
+    uint32_t max_threads;         /* from .maxntid or .reqntid, else FERRY_MACHINE_BLOCK_THREADS */
+    uint32_t required_threads[3]; /* from .reqntid, else zeros */
+    uint32_t ptx_version;         /* 85 for .version 8.5 */
+    uint32_t target;              /* 75 for .target sm_75 */
+} ferry_machine_kernel;
+
+typedef struct {
+    const char *name;
+    void *address;
+    size_t size;
+    bool constant;
+    bool managed;
+} ferry_machine_variable;
+
+/* Reads PTX, and allocates and initialises its variables for `device`. The text is not kept, and
+ * need not be terminated. Gives FERRY_INVALID or FERRY_TOO_LARGE, after logging the line. An
+ * instruction that the machine lacks is no error here: it stops the launches that could run it. */
+ferry_status ferry_machine_module_load(const char *ptx, size_t length, int device,
+                                       ferry_machine_module **module);
+
+/* Likewise for several texts that refer to one another's .visible symbols, as with -rdc. */
+ferry_status ferry_machine_module_link(const char *const *texts, const size_t *lengths,
+                                       size_t count, int device, ferry_machine_module **module);
+
+/* None of its kernels may be running. */
+void ferry_machine_module_unload(ferry_machine_module *module);
+
+size_t ferry_machine_kernel_count(const ferry_machine_module *module);
+const ferry_machine_kernel *ferry_machine_kernel_at(const ferry_machine_module *module,
+                                                    size_t index);
+
+/* These give NULL, and log nothing, for a name that the module lacks. */
+const ferry_machine_kernel *ferry_machine_kernel_find(const ferry_machine_module *module,
+                                                      const char *name);
+const ferry_machine_variable *ferry_machine_variable_find(const ferry_machine_module *module,
+                                                          const char *name);
+
+/* Decodes a kernel and what it calls, as its first launch would. Gives FERRY_UNSUPPORTED after
+ * logging, by name, an instruction that the machine lacks, or FERRY_INVALID for a malformed one. */
+ferry_status ferry_machine_kernel_prepare(const ferry_machine_kernel *kernel);
+
+/* Launches. */
+
+/* Beside each is the CUDA_ERROR_ that a GPU gives. From FERRY_FAULT_ADDRESS on, they are sticky. */
+typedef enum {
+    FERRY_FAULT_NONE,
+    FERRY_FAULT_CONFIGURATION, /* INVALID_VALUE: the shape or shared size; the only one not logged
+                                */
+    FERRY_FAULT_UNSUPPORTED,   /* NOT_SUPPORTED: ferry_machine_kernel_prepare failed; nothing ran */
+    FERRY_FAULT_RESOURCES,     /* LAUNCH_OUT_OF_RESOURCES: the host has no memory for a block */
+    FERRY_FAULT_ADDRESS,       /* ILLEGAL_ADDRESS, also for a stack overflow */
+    FERRY_FAULT_MISALIGNED,    /* MISALIGNED_ADDRESS */
+    FERRY_FAULT_PC,            /* INVALID_PC: a call through a bad pointer */
+    FERRY_FAULT_ASSERT,        /* ASSERT */
+    FERRY_FAULT_TRAP,          /* LAUNCH_FAILED: trap, or threads that can never go on */
+    FERRY_FAULT_TIMEOUT        /* LAUNCH_TIMEOUT: the launch's instruction_limit was reached */
+} ferry_machine_fault;
+
+typedef struct {
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t dynamic_shared_bytes;
+    const void *parameters;     /* parameter_bytes of them, laid out as the kernel says */
+    bool cooperative;           /* the kernel may use cooperative_groups' grid.sync() */
+    uint64_t instruction_limit; /* roughly, in thread-instructions; 0 for none. For fuzzing. */
+} ferry_machine_launch;
+
+/* Runs a kernel to its end on all of the machine's threads. Launches from several host threads
+ * take turns. Device printf goes to stdout before this returns.
+ *
+ * Findings of --check are logged, and counted in the report. A launch with findings still gives
+ * FERRY_FAULT_NONE unless a GPU would have faulted. */
+ferry_machine_fault ferry_machine_run(const ferry_machine_kernel *kernel,
+                                      const ferry_machine_launch *launch);
+
+/* Thread-instructions that this process has run. */
+uint64_t ferry_machine_instructions(void);
+
+#endif
