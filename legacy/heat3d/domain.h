@@ -1,0 +1,33 @@
+// The periodic unit cube, cut into one block for each rank.
+#ifndef HEAT3D_DOMAIN_H
+#define HEAT3D_DOMAIN_H
+
+#include <mpi.h>
+
+// Arrays are in the order x, y, z.
+struct Domain {
+    explicit Domain(int cells_per_side);
+
+    int padded(int axis) const
+    {
+        return count[axis] + 2;
+    }
+    int cells() const
+    {
+        return padded(0) * padded(1) * padded(2);
+    }
+
+    MPI_Comm comm;
+    int rank, ranks;
+    int rank_on_node;
+    int size;            // cells along each side of the cube
+    int blocks[3];       // ranks along each side
+    int start[3];        // the global index of this rank's first cell
+    int count[3];        // its cells, without ghosts
+    int neighbour[3][2]; // the ranks below and above
+};
+
+// Prints the message and ends the whole job with status 1.
+[[noreturn]] void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif
