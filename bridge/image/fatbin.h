@@ -1,0 +1,24 @@
+/* Fatbins: the containers in which nvcc stores a source file's device code, once for each
+ * architecture, as machine code or as PTX. */
+#ifndef FERRY_IMAGE_FATBIN_H
+#define FERRY_IMAGE_FATBIN_H
+
+#include "core/text.h"
+
+#define FERRY_FATBIN_LIMIT ((size_t)4 << 30)       /* bytes of one fatbin */
+#define FERRY_FATBIN_PTX_LIMIT ((size_t)256 << 20) /* bytes of one PTX text, once unpacked */
+#define FERRY_FATBIN_IMAGE_LIMIT 4096
+
+/* The length that a fatbin in memory gives for itself, or 0 if `bytes` begins with something else.
+ * Safe on any terminated string. */
+size_t ferry_fatbin_length(const void *bytes);
+
+/* Unpacks the PTX that suits a device of `architecture` (90 for sm_90): the newest that it can
+ * run, else the oldest there is. The PTX may be plain, or packed with zstd or LZ4. `name` stands
+ * for the fatbin in errors.
+ *
+ * Returns FERRY_NOT_FOUND, and logs nothing, for a sound fatbin with no PTX in it. */
+ferry_status ferry_fatbin_read_ptx(const char *name, const void *bytes, size_t length,
+                                   unsigned architecture, ferry_text *ptx);
+
+#endif
