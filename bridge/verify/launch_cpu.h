@@ -4,8 +4,8 @@
 
 #include "core/settings.h"
 
-/* Called for either device. Fails if the CPU device's settings are given for a GPU, or if the
- * command line in `settings` names a program that the CPU device cannot run. */
+/* Called for either device. Fails if a setting of the CPU device is out of range, or would have no
+ * effect. A program that it cannot run is refused from inside, wherever a launcher starts it. */
 ferry_status ferry_launch_cpu_check(const ferry_settings *settings);
 
 /* Adds the environment changes that select and configure the CPU device, and any libraries that
