@@ -114,15 +114,15 @@ bool ferry_ptx_token_integer(ferry_ptx_token token, uint64_t *value)
     }
     const char *at = token.text;
     const char *end = at + token.length - (token.text[token.length - 1] == 'U');
-    unsigned base = *at == '0' ? 8 : 10;
+    int base = *at == '0' ? 8 : 10;
     if (end - at > 2 && *at == '0' && ((at[1] | 0x20) == 'x' || (at[1] | 0x20) == 'b')) {
         base = (at[1] | 0x20) == 'x' ? 16 : 2;
         at += 2;
     }
     uint64_t sum = 0;
     for (; at < end; at++) {
-        unsigned digit = is_digit(*at) ? *at - '0' : *at >= 'A' ? (*at | 0x20) - 'a' + 10 : base;
-        if (digit >= base || __builtin_mul_overflow(sum, base, &sum) ||
+        int digit = is_digit(*at) ? *at - '0' : *at >= 'A' ? (*at | 0x20) - 'a' + 10 : base;
+        if (digit < 0 || digit >= base || __builtin_mul_overflow(sum, base, &sum) ||
             __builtin_add_overflow(sum, digit, &sum)) {
             return false;
         }
