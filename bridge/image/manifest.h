@@ -31,7 +31,7 @@ struct ferry_type {
     const ferry_type *element; /* POINTER, ARRAY */
     bool writable;             /* POINTER: *mut rather than *const */
     uint64_t count;            /* ARRAY */
-    const char *name;          /* STRUCT */
+    const char *name;          /* STRUCT, OPAQUE */
     const ferry_field *fields; /* STRUCT */
     size_t field_count;
 };
@@ -39,7 +39,7 @@ struct ferry_type {
 /* An integer expression over a launch's parameters, in postfix order. The reader guarantees that
  * it leaves one value, that the stack stays within FERRY_EXPRESSION_DEPTH, and that each operand
  * is an integer inside a parameter that is passed by value. The bridge evaluates it in checked,
- * signed 64-bit arithmetic. */
+ * signed 64-bit arithmetic, in which division rounds towards zero. */
 #define FERRY_EXPRESSION_DEPTH 16
 
 typedef enum {
@@ -72,14 +72,26 @@ typedef enum {
     FERRY_PASS_SLICE   /* a slice without: one 16-byte parameter, the pointer and then the length */
 } ferry_passing;
 
-typedef struct {
+typedef struct ferry_parameter ferry_parameter;
+
+struct ferry_parameter {
     const char *name;
     const char *spelling; /* the Rust type as written: "&mut [f64]" */
     ferry_passing passing;
     const ferry_type *type;  /* of the value; for a BUFFER or SLICE, of one element */
     bool written;            /* BUFFER, SLICE */
-    ferry_expression length; /* BUFFER: in elements */
-} ferry_parameter;
+    ferry_expression length; /* BUFFER: in elements; it has no terms if `rest` is set */
+    bool nullable;           /* BUFFER: null is passed on as it is, whatever the length */
+    /* BUFFER: #[len(rest)]. The entry takes the length, in elements, as a further 64-bit parameter.
+     * These follow the declared ones: first those of `parameters`, then of `inner_buffers`. */
+    bool rest;
+    /* BUFFER: a written buffer, with elements of the same size, that may have this one's address.
+     * Any other overlap of the two is still a fault. Usually NULL. */
+    const ferry_parameter *in_place;
+    bool restricted; /* VALUE: a raw pointer with the promise of __restrict__ */
+    uint32_t owner;  /* an inner buffer: the parameter that holds its pointer, and where */
+    uint32_t offset;
+};
 
 /* Something that the kernel's safety rests on: a launch must keep `value` within the bounds. */
 typedef struct {
@@ -103,20 +115,66 @@ typedef struct {
     uint32_t line;
     const ferry_parameter *parameters;
     size_t parameter_count;
+    /* BUFFERs whose pointers lie inside parameters that are passed by value. */
+    const ferry_parameter *inner_buffers;
+    size_t inner_buffer_count;
     const ferry_condition *conditions;
     size_t condition_count;
     /* The most threads (grid times block) along x, y and z that keep indices unique: 1 for an axis
      * that the kernel's index ignores, and 0 for no limit. */
     uint64_t max_threads[3];
+    uint32_t block[3];          /* the one block shape that it runs with; zeros for any */
+    uint32_t max_block_threads; /* its launch bounds; 0 where there is none */
+    uint32_t min_blocks;
 } ferry_kernel;
+
+/* A place where a kernel can panic. */
+typedef struct {
+    const char *file;
+    uint32_t line;
+    const char *message;
+    bool has_index; /* a bounds check, whose report holds the index and the length */
+} ferry_panic_site;
+
+/* A file with panic sites has a global variable of this name, which holds a ferry_panic_control.
+ * While that is zero, a panic only traps. */
+#define FERRY_PANIC_SYMBOL "ferry_panic"
+
+typedef struct {
+    uint64_t report;  /* the device address of a zeroed ferry_panic_report in mapped host memory */
+    uint32_t claimed; /* set by the first thread to panic, which reports; later ones just exit */
+    uint32_t survive; /* if set, the first thread also exits rather than traps */
+} ferry_panic_control;
+
+typedef struct {
+    uint32_t site;   /* 1 + an index into panic_sites; written last, after a system-wide fence */
+    uint32_t kernel; /* an index into kernels, or UINT32_MAX in a function that was not inlined */
+    uint32_t block[3];
+    uint32_t thread[3];
+    int64_t index;
+    int64_t length;
+} ferry_panic_report;
 
 typedef struct {
     unsigned version;
     const char *source_hash;
     const ferry_kernel *kernels;
     size_t kernel_count;
+    const ferry_panic_site *panic_sites;
+    size_t panic_site_count;
     ferry_arena arena; /* holds all of the above */
 } ferry_manifest;
+
+enum {
+    FERRY_MANIFEST_VERSION = 1,
+    /* The reader's limits. */
+    FERRY_MANIFEST_BYTES = 16 << 20,
+    FERRY_MANIFEST_PARAMETERS = 1024, /* of one kernel, with its inner buffers */
+    FERRY_MANIFEST_FIELDS = 1024,     /* of one struct */
+    FERRY_MANIFEST_TYPE_DEPTH = 32,
+    FERRY_MANIFEST_TYPE_BYTES = 1 << 30,
+    FERRY_MANIFEST_TERMS = 256 /* of one expression */
+};
 
 /* Reads the manifest of the kernel file `text`, which `path` names in errors, and checks that the
  * file is whole and unchanged. Returns FERRY_NOT_FOUND, and logs nothing, for PTX that has none.
@@ -124,5 +182,15 @@ typedef struct {
 ferry_status ferry_manifest_read(const char *path, const char *text, size_t length,
                                  ferry_manifest *manifest);
 void ferry_manifest_free(ferry_manifest *manifest);
+
+/* Adds a kernel file to the empty `file`: the first line, the manifest's `records` (one to a line,
+ * without their comment marks), and then `ptx`. */
+void ferry_manifest_seal(const char *records, const char *ptx, ferry_text *file);
+
+/* Adds `string` to a record as one quoted word. */
+void ferry_manifest_quote(const char *string, ferry_text *record);
+
+/* Whether `text` begins as a kernel file does, be it whole or not. */
+bool ferry_manifest_present(const char *text, size_t length);
 
 #endif

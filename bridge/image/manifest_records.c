@@ -1,0 +1,342 @@
+/* The records of a manifest, one to a line. */
+#include "image/manifest_parser.h"
+
+#include "core/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+
+typedef struct {
+    ferry_manifest_cursor cursor;
+    ferry_manifest *manifest;
+    ferry_kernel *kernels;
+    ferry_panic_site *sites;
+    /* The kernel being read, and its lists, which move to the arena when it is whole. */
+    ferry_kernel *kernel;
+    ferry_parameter *parameters;
+    ferry_parameter *inner_buffers;
+    ferry_condition *conditions;
+    bool ended;
+} reader;
+
+static bool expect(reader *self, bool condition, const char *problem)
+{
+    return ferry_manifest_expect(&self->cursor, condition, problem);
+}
+
+static uint32_t read_count(reader *self, uint32_t minimum, uint32_t maximum)
+{
+    return (uint32_t)ferry_manifest_integer(&self->cursor, minimum, maximum);
+}
+
+/* The position of the next word among three choices. */
+static int read_choice(reader *self, const char *const choices[3], const char *problem)
+{
+    for (int i = 0; i < 3; i++) {
+        if (ferry_manifest_accept(&self->cursor, choices[i])) {
+            return i;
+        }
+    }
+    expect(self, false, problem);
+    return 0;
+}
+
+/* Parameter `index` of the current kernel, counting on into its inner buffers; NULL past them. */
+static ferry_parameter *parameter_at(const reader *self, size_t index)
+{
+    size_t declared = self->kernel->parameter_count;
+    if (index < declared) {
+        return &self->parameters[index];
+    }
+    index -= declared;
+    return index < self->kernel->inner_buffer_count ? &self->inner_buffers[index] : NULL;
+}
+
+static ferry_parameter *find_parameter(const reader *self, const char *name)
+{
+    ferry_parameter *parameter;
+    for (size_t i = 0; (parameter = parameter_at(self, i)); i++) {
+        if (strcmp(parameter->name, name) == 0) {
+            break;
+        }
+    }
+    return parameter;
+}
+
+static ferry_parameter *read_buffer_name(reader *self)
+{
+    ferry_parameter *buffer = find_parameter(self, ferry_manifest_word(&self->cursor));
+    return expect(self, buffer && buffer->passing == FERRY_PASS_BUFFER, "it names no buffer")
+               ? buffer
+               : NULL;
+}
+
+/* Until its kernel is whole, a buffer's `in_place` is a stand-in that holds only a name. */
+static void resolve_in_place(reader *self, ferry_parameter *buffer)
+{
+    const ferry_parameter *other = find_parameter(self, buffer->in_place->name);
+    expect(self,
+           other && other != buffer && other->passing == FERRY_PASS_BUFFER && other->written &&
+               other->type->size == buffer->type->size,
+           "the kernel above is in place on what is not a like, written buffer");
+    buffer->in_place = other;
+}
+
+static void finish_kernel(reader *self)
+{
+    ferry_kernel *kernel = self->kernel;
+    if (!kernel) {
+        return;
+    }
+    ferry_parameter *parameters = self->parameters;
+    ferry_parameter *inner_buffers = self->inner_buffers;
+    kernel->parameters = self->parameters =
+        ferry_manifest_keep(&self->cursor, parameters, kernel->parameter_count, sizeof *parameters);
+    kernel->inner_buffers = self->inner_buffers = ferry_manifest_keep(
+        &self->cursor, inner_buffers, kernel->inner_buffer_count, sizeof *inner_buffers);
+    kernel->conditions = ferry_manifest_keep(&self->cursor, self->conditions,
+                                             kernel->condition_count, sizeof *self->conditions);
+    ferry_parameter *parameter;
+    for (size_t i = 0; (parameter = parameter_at(self, i)); i++) {
+        expect(self,
+               parameter->passing != FERRY_PASS_BUFFER ||
+                   parameter->rest != (parameter->length.term_count > 0),
+               "a buffer of the kernel above has no length, or two");
+        if (parameter->in_place) {
+            resolve_in_place(self, parameter);
+        }
+    }
+    free(parameters);
+    free(inner_buffers);
+    free(self->conditions);
+    self->parameters = self->inner_buffers = NULL;
+    self->conditions = NULL;
+    self->kernel = NULL;
+}
+
+static void read_source(reader *self)
+{
+    self->manifest->source_hash = ferry_manifest_word(&self->cursor);
+}
+
+static void read_kernel(reader *self)
+{
+    static const char *const tracks[] = {"safe", "mixed", "raw"};
+    static const char *const policies[] = {"contract", "strict", "fast"};
+    finish_kernel(self);
+    ferry_kernel *kernel = self->kernel = FERRY_APPEND(self->kernels, self->manifest->kernel_count);
+    kernel->name = ferry_manifest_word(&self->cursor);
+    expect(self,
+           strspn(kernel->name, LETTERS) &&
+               !kernel->name[strspn(kernel->name, LETTERS "0123456789")],
+           "a kernel's name is not an identifier");
+    kernel->float_policy = policies[read_choice(self, policies, "a float policy is unknown")];
+    kernel->track = (ferry_track)read_choice(self, tracks, "a track is unknown");
+    kernel->file = ferry_manifest_word(&self->cursor);
+    kernel->line = read_count(self, 0, UINT32_MAX);
+    for (int axis = 0; axis < 3; axis++) {
+        kernel->max_threads[axis] = (uint64_t)ferry_manifest_integer(&self->cursor, 0, INT64_MAX);
+    }
+}
+
+static void read_replaces(reader *self)
+{
+    self->kernel->replaces = ferry_manifest_word(&self->cursor);
+    expect(self, *self->kernel->replaces, "it names no kernel");
+}
+
+static void read_block(reader *self)
+{
+    uint32_t *block = self->kernel->block;
+    for (int axis = 0; axis < 3; axis++) {
+        block[axis] = read_count(self, 1, 1024);
+    }
+    expect(self, block[0] * block[1] * block[2] <= 1024, "a block has over 1,024 threads");
+}
+
+static void read_bounds(reader *self)
+{
+    self->kernel->max_block_threads = read_count(self, 1, 1024);
+    self->kernel->min_blocks = read_count(self, 0, 1024);
+}
+
+static ferry_parameter read_declaration(reader *self, ferry_passing passing)
+{
+    ferry_manifest_cursor *cursor = &self->cursor;
+    ferry_parameter parameter = {.passing = passing, .name = ferry_manifest_word(cursor)};
+    expect(self, *parameter.name && !find_parameter(self, parameter.name),
+           "a parameter's name is empty or taken");
+    expect(self,
+           self->kernel->parameter_count + self->kernel->inner_buffer_count <
+               FERRY_MANIFEST_PARAMETERS,
+           "a kernel is past the limit of 1,024 parameters");
+    parameter.spelling = ferry_manifest_word(cursor);
+    parameter.type = ferry_manifest_type(cursor);
+    expect(self, parameter.type->size > 0, "a type has no size");
+    if (passing == FERRY_PASS_VALUE) {
+        parameter.restricted =
+            parameter.type->kind == FERRY_TYPE_POINTER && ferry_manifest_accept(cursor, "restrict");
+        return parameter;
+    }
+    parameter.written = ferry_manifest_accept(cursor, "written");
+    parameter.nullable = passing == FERRY_PASS_BUFFER && ferry_manifest_accept(cursor, "nullable");
+    parameter.rest = passing == FERRY_PASS_BUFFER && ferry_manifest_accept(cursor, "rest");
+    return parameter;
+}
+
+static void add_parameter(reader *self, ferry_passing passing)
+{
+    ferry_parameter parameter = read_declaration(self, passing);
+    *FERRY_APPEND(self->parameters, self->kernel->parameter_count) = parameter;
+    self->kernel->parameters = self->parameters;
+}
+
+static void read_value(reader *self)
+{
+    add_parameter(self, FERRY_PASS_VALUE);
+}
+
+static void read_buffer(reader *self)
+{
+    add_parameter(self, FERRY_PASS_BUFFER);
+}
+
+static void read_slice(reader *self)
+{
+    add_parameter(self, FERRY_PASS_SLICE);
+}
+
+static void read_inner(reader *self)
+{
+    ferry_term place = {0};
+    const ferry_type *pointer = ferry_manifest_place(&self->cursor, self->kernel, &place);
+    ferry_parameter buffer = read_declaration(self, FERRY_PASS_BUFFER);
+    expect(self, pointer->kind == FERRY_TYPE_POINTER, "an inner buffer is not at a pointer");
+    buffer.owner = place.parameter;
+    buffer.offset = place.offset;
+    *FERRY_APPEND(self->inner_buffers, self->kernel->inner_buffer_count) = buffer;
+}
+
+static void read_length(reader *self)
+{
+    ferry_parameter *buffer = read_buffer_name(self);
+    if (buffer && expect(self, !buffer->length.term_count, "a buffer has two lengths")) {
+        buffer->length = ferry_manifest_expression(&self->cursor, self->kernel);
+    }
+}
+
+static void read_in_place(reader *self)
+{
+    ferry_parameter *buffer = read_buffer_name(self);
+    ferry_parameter other = {.name = ferry_manifest_word(&self->cursor)};
+    if (buffer) {
+        buffer->in_place = ferry_manifest_keep(&self->cursor, &other, 1, sizeof other);
+    }
+}
+
+static void read_require(reader *self)
+{
+    ferry_condition *condition = FERRY_APPEND(self->conditions, self->kernel->condition_count);
+    condition->minimum = ferry_manifest_integer(&self->cursor, INT64_MIN, INT64_MAX);
+    condition->maximum = ferry_manifest_integer(&self->cursor, condition->minimum, INT64_MAX);
+    condition->value = ferry_manifest_expression(&self->cursor, self->kernel);
+}
+
+static void read_panic(reader *self)
+{
+    ferry_panic_site *site = FERRY_APPEND(self->sites, self->manifest->panic_site_count);
+    site->file = ferry_manifest_word(&self->cursor);
+    site->line = read_count(self, 0, UINT32_MAX);
+    site->message = ferry_manifest_word(&self->cursor);
+    site->has_index = ferry_manifest_accept(&self->cursor, "index");
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void read_end(reader *self)
+{
+    ferry_manifest *manifest = self->manifest;
+    finish_kernel(self);
+    self->ended = true;
+    expect(self, manifest->source_hash, "the source hash is missing");
+    expect(self, manifest->kernel_count > 0, "it has no kernel");
+    const char **names = ferry_alloc(manifest->kernel_count + 1, sizeof *names);
+    for (size_t i = 0; i < manifest->kernel_count; i++) {
+        names[i] = self->kernels[i].name;
+    }
+    qsort(names, manifest->kernel_count, sizeof *names, compare_names);
+    for (size_t i = 1; i < manifest->kernel_count; i++) {
+        expect(self, strcmp(names[i - 1], names[i]) != 0, "two kernels have one name");
+    }
+    free(names);
+    manifest->kernels = ferry_manifest_keep(&self->cursor, self->kernels, manifest->kernel_count,
+                                            sizeof *self->kernels);
+    manifest->panic_sites = ferry_manifest_keep(&self->cursor, self->sites,
+                                                manifest->panic_site_count, sizeof *self->sites);
+}
+
+static const struct {
+    const char *keyword;
+    bool of_kernel;
+    void (*read)(reader *self);
+} records[] = {
+    {"source", false, read_source},    {"kernel", false, read_kernel},
+    {"replaces", true, read_replaces}, {"block", true, read_block},
+    {"bounds", true, read_bounds},     {"value", true, read_value},
+    {"buffer", true, read_buffer},     {"slice", true, read_slice},
+    {"inner", true, read_inner},       {"length", true, read_length},
+    {"in-place", true, read_in_place}, {"require", true, read_require},
+    {"panic", false, read_panic},      {"end", false, read_end},
+};
+
+static void read_record(reader *self)
+{
+    for (size_t i = 0; i < FERRY_COUNT_OF(records); i++) {
+        if (ferry_manifest_accept(&self->cursor, records[i].keyword)) {
+            if (expect(self, self->kernel || !records[i].of_kernel, "it belongs to no kernel")) {
+                records[i].read(self);
+            }
+            expect(self, !ferry_manifest_more(&self->cursor), "it has a word too many");
+            return;
+        }
+    }
+    expect(self, false, "the record is unknown");
+}
+
+ferry_status ferry_manifest_parse(const char *path, const char *text, size_t length,
+                                  ferry_manifest *manifest)
+{
+    reader self = {.cursor.arena = &manifest->arena, .manifest = manifest};
+    const char *limit = text + (length < FERRY_MANIFEST_BYTES ? length : FERRY_MANIFEST_BYTES);
+    size_t line = 1;
+    for (const char *at = text; !self.ended && !self.cursor.problem;) {
+        const char *newline = memchr(at, '\n', (size_t)(limit - at));
+        line++;
+        expect(&self, newline || limit == text + length, "it is past the limit of 16 MiB");
+        if (!newline || !ferry_starts_with(at, FERRY_MANIFEST_MARK)) {
+            expect(&self, false, "the end record is missing");
+            break;
+        }
+        self.cursor.at = at + strlen(FERRY_MANIFEST_MARK);
+        self.cursor.end = newline;
+        read_record(&self);
+        at = newline + 1;
+    }
+    free(self.conditions);
+    free(self.inner_buffers);
+    free(self.parameters);
+    free(self.sites);
+    free(self.kernels);
+    if (self.cursor.problem) {
+        return ferry_fail(FERRY_INVALID,
+                          "%s:%zu: the manifest is not valid: %s\n"
+                          "  Make the file with this release of ferry build, and its own crates.",
+                          path, line, self.cursor.problem);
+    }
+    return FERRY_OK;
+}
