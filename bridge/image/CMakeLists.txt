@@ -1,8 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(ferry_image STATIC ${sources})
+# The C++ demangler is one object of plain C in the compiler's libsupc++.a.
+target_link_libraries(ferry_image PUBLIC ferry_core -l:libsupc++.a)
+
 file(GLOB extras CONFIGURE_DEPENDS *.cmake)
-add_library(ferry_image STATIC ${sources} ../core/version.c)
-target_compile_definitions(ferry_image PRIVATE FERRY_VERSION="")
-target_link_libraries(ferry_image PUBLIC ferry_core)
 foreach(extra ${extras})
   include(${extra})
 endforeach()

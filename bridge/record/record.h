@@ -1,6 +1,6 @@
 /* Run records: one JSON file for each process that used CUDA. docs/formats.md has the format.
  *
- * libferry.so writes a record when the process first uses CUDA, at each kernel's first swap, and at
+ * libferry.so writes a record when the process first uses CUDA, and again when it stops it or at
  * exit. Only the last has `finished` set, so a process that was killed leaves one that says so. */
 #ifndef FERRY_RECORD_RECORD_H
 #define FERRY_RECORD_RECORD_H

@@ -1,0 +1,31 @@
+/* Holding a Rust kernel's parameters against a C++ kernel's. */
+#ifndef FERRY_IMAGE_TYPE_CHECK_H
+#define FERRY_IMAGE_TYPE_CHECK_H
+
+#include "image/kernel_file.h"
+#include "image/signature.h"
+
+/* Where a kernel's parameters lie in its parameter buffer. */
+typedef struct {
+    size_t offset;
+    size_t size;
+} ferry_slot;
+
+typedef struct {
+    ferry_slot *slots;
+    size_t count;
+} ferry_layout;
+
+/* Starts as {0}. Free both texts. */
+typedef struct {
+    bool by_type;         /* types were compared, and not only offsets and sizes */
+    ferry_text unchecked; /* what could not be compared; empty if nothing */
+    ferry_text mismatch;  /* what differs, both signatures, and what to change; empty if they fit */
+} ferry_fit;
+
+/* Compares count, offsets and sizes, and then types, as far as both sides tell them. Returns
+ * whether the port may be launched in place of the original. */
+bool ferry_type_check(const ferry_signature *original, const ferry_layout *original_layout,
+                      const ferry_port *port, const ferry_layout *port_layout, ferry_fit *fit);
+
+#endif

@@ -1,0 +1,83 @@
+#include "swap/call.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool ferry_call_is_empty(const ferry_call *call)
+{
+    return !(call->grid[0] && call->grid[1] && call->grid[2] && call->block[0] && call->block[1] &&
+             call->block[2]);
+}
+
+bool ferry_call_unpack(const ferry_call *call, const ferry_layout *layout, void **pointers)
+{
+    char *packed = NULL;
+    size_t size = 0;
+    for (void **at = call->extra; !call->parameters && at && *at != CU_LAUNCH_PARAM_END; at += 2) {
+        if (*at == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+            packed = at[1];
+        } else if (*at == CU_LAUNCH_PARAM_BUFFER_SIZE && at[1]) {
+            size = *(size_t *)at[1];
+        }
+    }
+    for (size_t i = 0; i < layout->count; i++) {
+        ferry_slot slot = layout->slots[i];
+        bool is_packed = packed && slot.offset + slot.size <= size;
+        pointers[i] = call->parameters ? call->parameters[i] : is_packed ? packed + slot.offset : 0;
+        if (!pointers[i]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Asked afresh for every launch: a remembered extent would outlive a free. */
+static bool find_allocation(void *context, uint64_t address, ferry_range *allocation)
+{
+    const ferry_future_memory *future = context;
+    for (size_t i = 0; future && i < future->count; i++) {
+        if (address - future->ranges[i].start < future->ranges[i].size) {
+            *allocation = future->ranges[i];
+            return true;
+        }
+    }
+    CUdeviceptr start;
+    size_t size;
+    if (ferry_driver.cuMemGetAddressRange(&start, &size, address) != CUDA_SUCCESS) {
+        return false;
+    }
+    *allocation = (ferry_range){start, size};
+    return address - start < size;
+}
+
+static bool check(const ferry_original *original, const ferry_call *call,
+                  ferry_future_memory *future, ferry_text *why, ferry_port_arguments *arguments)
+{
+    void *pointers[FERRY_PARAMETER_LIMIT];
+    if (!ferry_call_unpack(call, &original->layout, pointers)) {
+        ferry_text_add(why, "the launch does not give all of the kernel's parameters");
+        return false;
+    }
+    ferry_checked_launch launch = {
+        .arguments = pointers, .find = find_allocation, .context = future};
+    memcpy(launch.grid, call->grid, sizeof launch.grid);
+    memcpy(launch.block, call->block, sizeof launch.block);
+    return ferry_checks_pass(original->port->kernel, &launch, why, arguments);
+}
+
+bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_future_memory *future,
+                     ferry_port_arguments *arguments, ferry_call *call)
+{
+    if (original->port->kernel) {
+        ferry_text why = {0};
+        if (!check(original, call, future, &why, arguments)) {
+            ferry_session_refuse(session, original, why.data);
+            free(why.data);
+            return false;
+        }
+        call->parameters = arguments->pointers;
+        call->extra = NULL;
+    }
+    call->function = original->replacement;
+    return true;
+}

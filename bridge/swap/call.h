@@ -1,0 +1,33 @@
+/* One launch, whichever driver function it came through, and turning it into its port's. */
+#ifndef FERRY_SWAP_CALL_H
+#define FERRY_SWAP_CALL_H
+
+#include "swap/checks.h"
+#include "swap/session.h"
+
+typedef struct {
+    void *function;
+    unsigned grid[3];
+    unsigned block[3];
+    void **parameters;
+    void **extra; /* the parameters packed in a buffer, instead */
+} ferry_call;
+
+/* Memory that the driver cannot find yet, since a graph allocates it when it runs. */
+typedef struct {
+    ferry_range *ranges;
+    size_t count;
+} ferry_future_memory;
+
+/* Whether the launch has no thread, which the driver rejects for any kernel. */
+bool ferry_call_is_empty(const ferry_call *call);
+
+/* Checks a launch of `original`, and makes `call` a launch of its replacement, which may then point
+ * into `arguments`. Returns false, with `call` as it was, if the swap is refused. */
+bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_future_memory *future,
+                     ferry_port_arguments *arguments, ferry_call *call);
+
+/* Points at each of the launch's parameters. Returns false if the program gave too few. */
+bool ferry_call_unpack(const ferry_call *call, const ferry_layout *layout, void **pointers);
+
+#endif

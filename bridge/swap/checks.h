@@ -1,0 +1,35 @@
+/* The launch checks of the safe track: what the compiler assumed and only a launch can confirm. */
+#ifndef FERRY_SWAP_CHECKS_H
+#define FERRY_SWAP_CHECKS_H
+
+#include "image/ptx_outline.h"
+#include "image/type_check.h"
+
+typedef struct {
+    uint64_t start;
+    uint64_t size;
+} ferry_range;
+
+/* Finds the allocation that holds `address`. */
+typedef bool ferry_allocation_finder(void *context, uint64_t address, ferry_range *allocation);
+
+typedef struct {
+    unsigned grid[3];
+    unsigned block[3];
+    void *const *arguments; /* one pointer for each of the original's parameters */
+    ferry_allocation_finder *find;
+    void *context;
+} ferry_checked_launch;
+
+/* The arguments that the port is launched with. It needs no initialising. */
+typedef struct {
+    void *pointers[FERRY_PARAMETER_LIMIT];
+    uint64_t values[FERRY_PARAMETER_LIMIT][2]; /* those that differ from the program's */
+} ferry_port_arguments;
+
+/* Checks the grid's shape, the kernel's conditions, and each buffer's extent, alignment and
+ * overlap. On failure adds the cause to `why`; otherwise allocates nothing. */
+bool ferry_checks_pass(const ferry_kernel *kernel, const ferry_checked_launch *launch,
+                       ferry_text *why, ferry_port_arguments *arguments);
+
+#endif

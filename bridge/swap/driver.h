@@ -1,0 +1,61 @@
+/* The driver functions that ferry itself calls. They are taken from the driver that the program
+ * loaded, and never pass through a hook. */
+#ifndef FERRY_SWAP_DRIVER_H
+#define FERRY_SWAP_DRIVER_H
+
+#include "core/status.h"
+
+#include <cuda.h>
+
+/* cuda.h's macros turn each name into its current symbol, in the declaration and at every call. */
+#define FERRY_DRIVER_FUNCTIONS(X)                                                                  \
+    X(cuCtxGetCurrent)                                                                             \
+    X(cuCtxGetDevice)                                                                              \
+    X(cuCtxPopCurrent)                                                                             \
+    X(cuCtxPushCurrent)                                                                            \
+    X(cuDeviceGetName)                                                                             \
+    X(cuDeviceGetUuid)                                                                             \
+    X(cuFuncGetAttribute)                                                                          \
+    X(cuFuncGetModule)                                                                             \
+    X(cuFuncGetName)                                                                               \
+    X(cuFuncGetParamInfo)                                                                          \
+    X(cuGraphChildGraphNodeGetGraph)                                                               \
+    X(cuGraphGetNodes)                                                                             \
+    X(cuGraphKernelNodeGetParams)                                                                  \
+    X(cuGraphKernelNodeSetParams)                                                                  \
+    X(cuGraphMemAllocNodeGetParams)                                                                \
+    X(cuGraphNodeGetType)                                                                          \
+    X(cuKernelGetAttribute)                                                                        \
+    X(cuKernelGetFunction)                                                                         \
+    X(cuKernelGetLibrary)                                                                          \
+    X(cuKernelGetName)                                                                             \
+    X(cuKernelGetParamInfo)                                                                        \
+    X(cuKernelSetAttribute)                                                                        \
+    X(cuLibraryEnumerateKernels)                                                                   \
+    X(cuLibraryGetKernel)                                                                          \
+    X(cuLibraryGetKernelCount)                                                                     \
+    X(cuLibraryLoadData)                                                                           \
+    X(cuMemGetAddressRange)                                                                        \
+    X(cuModuleEnumerateFunctions)                                                                  \
+    X(cuModuleGetFunctionCount)                                                                    \
+    X(cuModuleLoadDataEx)                                                                          \
+    X(cuStreamIsCapturing)                                                                         \
+    X(cuStreamQuery)                                                                               \
+    X(cuThreadExchangeStreamCaptureMode)
+
+typedef struct {
+#define FERRY_DRIVER_FIELD(name) __typeof__(name) *(name);
+    FERRY_DRIVER_FUNCTIONS(FERRY_DRIVER_FIELD)
+#undef FERRY_DRIVER_FIELD
+    int version;
+} ferry_driver_table;
+
+extern ferry_driver_table ferry_driver;
+
+/* Fills ferry_driver. Fails on a driver that is too old. */
+ferry_status ferry_driver_load(void);
+
+/* "CUDA_ERROR_INVALID_PTX". */
+const char *ferry_driver_error(CUresult result);
+
+#endif

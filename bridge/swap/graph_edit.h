@@ -1,0 +1,44 @@
+/* Putting ports into a graph for as long as the driver takes to copy it into an executable one.
+ * The program's graph is then put back, so it never sees a port. */
+#ifndef FERRY_SWAP_GRAPH_EDIT_H
+#define FERRY_SWAP_GRAPH_EDIT_H
+
+#include "swap/call.h"
+
+/* A kernel node of an executable graph. */
+typedef struct {
+    CUgraphNode node;
+    CUgraphNode top; /* itself, or the node of the outermost graph that it is nested in */
+    ferry_original *original;
+    bool swapped;
+    bool disabled;
+} ferry_graph_kernel;
+
+typedef struct {
+    ferry_graph_kernel *kernels;
+    size_t count;
+    ferry_future_memory memory;
+} ferry_graph_contents;
+
+typedef struct {
+    ferry_session *session; /* NULL if there is none, and then nothing is edited */
+    ferry_graph_contents contents;
+    struct ferry_graph_undo *undos;
+    size_t undo_count;
+} ferry_graph_edit;
+
+/* Swaps every kernel node that has a port, in child graphs too, and lists the contents. The session
+ * stays locked until ferry_graph_edit_undo, since threads may instantiate one graph at once. */
+ferry_graph_edit ferry_graph_edit_apply(CUgraph graph);
+
+/* Puts the graph back. The contents remain the caller's. */
+void ferry_graph_edit_undo(ferry_graph_edit *edit);
+
+/* Makes `launch` a launch of its kernel's port, if it has one and passes the checks. */
+ferry_graph_kernel ferry_graph_edit_launch(ferry_session *session, ferry_future_memory *memory,
+                                           ferry_port_arguments *arguments,
+                                           CUDA_KERNEL_NODE_PARAMS_v2 *launch);
+
+void ferry_graph_contents_free(ferry_graph_contents *contents);
+
+#endif

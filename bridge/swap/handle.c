@@ -1,0 +1,94 @@
+#include "swap/handle.h"
+
+#include <stdlib.h>
+
+ferry_handle ferry_handle_identify(void *pointer)
+{
+    ferry_handle handle = {.pointer = pointer};
+    handle.is_kernel = ferry_driver.cuKernelGetName(&handle.symbol, pointer) == CUDA_SUCCESS;
+    if (!handle.is_kernel && ferry_driver.cuFuncGetName(&handle.symbol, pointer) != CUDA_SUCCESS) {
+        handle.symbol = NULL;
+    }
+    return handle;
+}
+
+void ferry_handle_layout(ferry_handle handle, size_t count, ferry_layout *layout)
+{
+    /* Asking past the end is the only way to learn the count, and tools report it as an error. */
+    *layout = (ferry_layout){0};
+    for (size_t i = 0; i < count; i++) {
+        ferry_slot slot;
+        CUresult result =
+            handle.is_kernel
+                ? ferry_driver.cuKernelGetParamInfo(handle.pointer, i, &slot.offset, &slot.size)
+                : ferry_driver.cuFuncGetParamInfo(handle.pointer, i, &slot.offset, &slot.size);
+        if (result != CUDA_SUCCESS) {
+            return;
+        }
+        *FERRY_APPEND(layout->slots, layout->count) = slot;
+    }
+}
+
+static void add_kernels(CUkernel kernel, ferry_strings *symbols)
+{
+    CUlibrary library;
+    unsigned count;
+    if (ferry_driver.cuKernelGetLibrary(&library, kernel) != CUDA_SUCCESS ||
+        ferry_driver.cuLibraryGetKernelCount(&count, library) != CUDA_SUCCESS) {
+        return;
+    }
+    CUkernel *all = ferry_alloc(count, sizeof *all);
+    ferry_driver.cuLibraryEnumerateKernels(all, count, library);
+    for (unsigned i = 0; i < count; i++) {
+        const char *symbol;
+        if (all[i] && ferry_driver.cuKernelGetName(&symbol, all[i]) == CUDA_SUCCESS) {
+            ferry_strings_add(symbols, symbol);
+        }
+    }
+    free(all);
+}
+
+static void add_functions(CUfunction function, ferry_strings *symbols)
+{
+    CUmodule module;
+    unsigned count;
+    if (ferry_driver.cuFuncGetModule(&module, function) != CUDA_SUCCESS ||
+        ferry_driver.cuModuleGetFunctionCount(&count, module) != CUDA_SUCCESS) {
+        return;
+    }
+    CUfunction *all = ferry_alloc(count, sizeof *all);
+    ferry_driver.cuModuleEnumerateFunctions(all, count, module);
+    for (unsigned i = 0; i < count; i++) {
+        const char *symbol;
+        if (all[i] && ferry_driver.cuFuncGetName(&symbol, all[i]) == CUDA_SUCCESS) {
+            ferry_strings_add(symbols, symbol);
+        }
+    }
+    free(all);
+}
+
+void ferry_handle_siblings(ferry_handle handle, ferry_strings *symbols)
+{
+    if (handle.is_kernel) {
+        add_kernels(handle.pointer, symbols);
+    } else {
+        add_functions(handle.pointer, symbols);
+    }
+}
+
+bool ferry_handle_carry_attributes(ferry_handle original, CUkernel port)
+{
+    const CUfunction_attribute limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+    /* The function's value is the one in force, whether it was set there or on the kernel. */
+    CUfunction function = original.pointer;
+    CUdevice device;
+    int wanted;
+    int present;
+    return ferry_driver.cuCtxGetDevice(&device) == CUDA_SUCCESS &&
+           (!original.is_kernel ||
+            ferry_driver.cuKernelGetFunction(&function, original.pointer) == CUDA_SUCCESS) &&
+           ferry_driver.cuFuncGetAttribute(&wanted, limit, function) == CUDA_SUCCESS &&
+           ferry_driver.cuKernelGetAttribute(&present, limit, port, device) == CUDA_SUCCESS &&
+           wanted > present &&
+           ferry_driver.cuKernelSetAttribute(limit, wanted, port, device) == CUDA_SUCCESS;
+}

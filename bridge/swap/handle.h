@@ -1,0 +1,27 @@
+/* Asking the driver about the handle in a launch. The runtime passes a CUkernel and a driver-API
+ * program a CUfunction, and the driver has a twin of each question for the other. */
+#ifndef FERRY_SWAP_HANDLE_H
+#define FERRY_SWAP_HANDLE_H
+
+#include "image/type_check.h"
+#include "swap/driver.h"
+
+typedef struct {
+    void *pointer;
+    bool is_kernel;
+    const char *symbol; /* the driver's; NULL if the pointer is neither */
+} ferry_handle;
+
+ferry_handle ferry_handle_identify(void *pointer);
+
+/* `count` is the number of parameters, or SIZE_MAX if that is unknown. Free layout->slots. */
+void ferry_handle_layout(ferry_handle handle, size_t count, ferry_layout *layout);
+
+/* Adds the symbols of all kernels in the same library or module. */
+void ferry_handle_siblings(ferry_handle handle, ferry_strings *symbols);
+
+/* Gives `port` the original's limit on dynamic shared memory, on the current device. Returns
+ * whether that raised it. */
+bool ferry_handle_carry_attributes(ferry_handle original, CUkernel port);
+
+#endif

@@ -1,0 +1,193 @@
+/* Launches into a stream. */
+#include "swap/call.h"
+#include "swap/contexts.h"
+#include "swap/handle.h"
+#include "swap/hooks.h"
+#include "swap/match.h"
+#include "swap/recorder.h"
+
+#include <stdlib.h>
+
+/* How to pass a call on through the function that the program called. */
+typedef struct route {
+    ferry_next next;
+    CUresult (*send)(const struct route *route, const ferry_call *call);
+    CUstream stream;
+    unsigned shared;
+    const CUlaunchConfig *config;
+} route;
+
+static bool is_capturing(const route *via)
+{
+    CUstream stream = via->stream || !via->next.per_thread ? via->stream : CU_STREAM_PER_THREAD;
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (stream && stream != CU_STREAM_LEGACY) {
+        ferry_driver.cuStreamIsCapturing(stream, &status);
+    }
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+static CUresult account(ferry_session *session, ferry_original *original, CUresult result)
+{
+    if (original && result == CUDA_SUCCESS) {
+        ferry_recorder_count(session, original, false);
+    } else if (original) {
+        original->errors++;
+    } else if (result == CUDA_SUCCESS) {
+        ferry_session_trouble(session, "the program launched a kernel that the driver cannot name, "
+                                       "so ferry cannot tell whether it has a port");
+    }
+    return result;
+}
+
+/* The driver would not launch the port. If it will not launch the original either, the error is
+ * the program's own, and it gets it as it would have. */
+static CUresult fall_back(ferry_session *session, ferry_original *original, const route *via,
+                          const ferry_call *call, CUresult port_result)
+{
+    CUresult result = account(session, original, via->send(via, call));
+    if (result == CUDA_SUCCESS) {
+        char *why = ferry_format(
+            "the driver will not launch %s with blocks of %u x %u x %u threads (%s)\n"
+            "  The port needs more registers or shared memory than the C++ kernel. Lighten it.",
+            original->port->name, call->block[0], call->block[1], call->block[2],
+            ferry_driver_error(port_result));
+        ferry_session_refuse(session, original, why);
+        free(why);
+    }
+    return result;
+}
+
+/* Kept apart from `launch`, so that other launches do not pay for its stack frame. */
+__attribute__((noinline)) static CUresult launch_port(ferry_session *session,
+                                                      ferry_original *original, const route *via,
+                                                      const ferry_call *call)
+{
+    ferry_port_arguments arguments;
+    ferry_call port = *call;
+    if (!ferry_call_swap(session, original, NULL, &arguments, &port)) {
+        return account(session, original, via->send(via, call));
+    }
+    CUresult result = via->send(via, &port);
+    if (result != CUDA_SUCCESS) {
+        ferry_handle_carry_attributes(ferry_handle_identify(call->function), original->replacement);
+        result = via->send(via, &port);
+    }
+    if (result != CUDA_SUCCESS) {
+        return fall_back(session, original, via, call, result);
+    }
+    ferry_recorder_count(session, original, true);
+    return result;
+}
+
+static inline CUresult launch(const route *via, const ferry_call *call)
+{
+    ferry_session *session = ferry_session_get();
+    /* A captured launch is only a node of a graph. It is swapped and counted as that. */
+    if (!session || ferry_call_is_empty(call) || is_capturing(via)) {
+        return via->send(via, call);
+    }
+    ferry_contexts_note(session);
+    ferry_original *original = ferry_match_find(session, call->function);
+    if (original && original->replacement) {
+        return launch_port(session, original, via, call);
+    }
+    return account(session, original, via->send(via, call));
+}
+
+static CUresult send_plain(const route *via, const ferry_call *call)
+{
+    return ((__typeof__(cuLaunchKernel) *)via->next.function)(
+        call->function, call->grid[0], call->grid[1], call->grid[2], call->block[0], call->block[1],
+        call->block[2], via->shared, via->stream, call->parameters, call->extra);
+}
+
+CUresult ferry_on_launch(ferry_next next, CUfunction function, unsigned gx, unsigned gy,
+                         unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared,
+                         CUstream stream, void **parameters, void **extra)
+{
+    return launch(&(route){next, send_plain, stream, shared, NULL},
+                  &(ferry_call){function, {gx, gy, gz}, {bx, by, bz}, parameters, extra});
+}
+
+static CUresult send_cooperative(const route *via, const ferry_call *call)
+{
+    return ((__typeof__(cuLaunchCooperativeKernel) *)via->next.function)(
+        call->function, call->grid[0], call->grid[1], call->grid[2], call->block[0], call->block[1],
+        call->block[2], via->shared, via->stream, call->parameters);
+}
+
+CUresult ferry_on_launch_cooperative(ferry_next next, CUfunction function, unsigned gx, unsigned gy,
+                                     unsigned gz, unsigned bx, unsigned by, unsigned bz,
+                                     unsigned shared, CUstream stream, void **parameters)
+{
+    return launch(&(route){next, send_cooperative, stream, shared, NULL},
+                  &(ferry_call){function, {gx, gy, gz}, {bx, by, bz}, parameters, NULL});
+}
+
+static CUresult send_configured(const route *via, const ferry_call *call)
+{
+    return ((__typeof__(cuLaunchKernelEx) *)via->next.function)(via->config, call->function,
+                                                                call->parameters, call->extra);
+}
+
+CUresult ferry_on_launch_ex(ferry_next next, const CUlaunchConfig *config, CUfunction function,
+                            void **parameters, void **extra)
+{
+    CUlaunchConfig shape = config ? *config : (CUlaunchConfig){0};
+    return launch(&(route){next, send_configured, shape.hStream, shape.sharedMemBytes, config},
+                  &(ferry_call){function,
+                                {shape.gridDimX, shape.gridDimY, shape.gridDimZ},
+                                {shape.blockDimX, shape.blockDimY, shape.blockDimZ},
+                                parameters,
+                                extra});
+}
+
+/* The deprecated launches keep their parameters where ferry cannot check them. */
+static void note_old_launch(CUfunction function, const char *call)
+{
+    ferry_session *session = ferry_session_get();
+    ferry_original *original = session ? ferry_match_find(session, function) : NULL;
+    if (!original) {
+        return;
+    }
+    ferry_contexts_note(session);
+    if (original->replacement) {
+        char *why = ferry_format("the program launches it with the deprecated %s\n"
+                                 "  Launch it with cuLaunchKernel or <<<...>>>.",
+                                 call);
+        ferry_session_refuse(session, original, why);
+        free(why);
+    }
+    ferry_recorder_count(session, original, false);
+}
+
+CUresult ferry_on_old_launch(ferry_next next, CUfunction function)
+{
+    note_old_launch(function, "cuLaunch");
+    return ((CUresult(*)(CUfunction))next.function)(function);
+}
+
+CUresult ferry_on_old_launch_grid(ferry_next next, CUfunction function, int width, int height)
+{
+    note_old_launch(function, "cuLaunchGrid");
+    return ((CUresult(*)(CUfunction, int, int))next.function)(function, width, height);
+}
+
+CUresult ferry_on_old_launch_grid_async(ferry_next next, CUfunction function, int width, int height,
+                                        CUstream stream)
+{
+    note_old_launch(function, "cuLaunchGridAsync");
+    return ((CUresult(*)(CUfunction, int, int, CUstream))next.function)(function, width, height,
+                                                                        stream);
+}
+
+CUresult ferry_on_old_launch_multi_device(ferry_next next, CUDA_LAUNCH_PARAMS *launches,
+                                          unsigned count, unsigned flags)
+{
+    for (unsigned i = 0; launches && i < count; i++) {
+        note_old_launch(launches[i].function, "cuLaunchCooperativeKernelMultiDevice");
+    }
+    return ((CUresult(*)(CUDA_LAUNCH_PARAMS *, unsigned, unsigned))next.function)(launches, count,
+                                                                                  flags);
+}

@@ -1,0 +1,11 @@
+/* The dynamic loader, seen from behind ferry's own dlsym. */
+#ifndef FERRY_SWAP_LOADER_H
+#define FERRY_SWAP_LOADER_H
+
+/* The definition that comes after libferry.so's, as RTLD_NEXT gives it. */
+void *ferry_loader_next(const char *symbol);
+
+/* The driver's own definition; NULL if it has none, or if the program has not loaded it. */
+void *ferry_loader_driver_symbol(const char *symbol);
+
+#endif

@@ -1,0 +1,186 @@
+#include "swap/session.h"
+
+#include "core/driver_version.h"
+#include "core/log.h"
+#include "swap/contexts.h"
+#include "swap/hooks.h"
+#include "swap/recorder.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+ferry_session *_Atomic ferry_session_current;
+
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t imported = PTHREAD_ONCE_INIT;
+static ferry_plan plan;
+static bool planned;
+static char *unknown_function; /* noted before there was a session; guarded by `starting` */
+
+/* The child of a fork owns nothing of its parent's session, least of all its record. */
+static void forget_in_child(void)
+{
+    ferry_session_current = NULL;
+    starting = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+static void import_plan(void)
+{
+    planned = ferry_plan_import(&plan);
+    pthread_atfork(NULL, NULL, forget_in_child);
+}
+
+/* At load, since the program may clear its environment. Another library's constructor may use CUDA
+ * even earlier, so starting a session asks too. */
+__attribute__((constructor)) static void import_plan_once(void)
+{
+    pthread_once(&imported, import_plan);
+}
+
+/* The program's exit handlers are not run: they would write outputs as if it had finished. */
+static _Noreturn void stop(ferry_session *session)
+{
+    ferry_recorder_write(session, false);
+    if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+    }
+    _exit(FERRY_EXIT_REFUSED);
+}
+
+static void keep_trouble(void *context, const char *message)
+{
+    ferry_session *session = context;
+    ferry_log_redirect(NULL, NULL);
+    ferry_session_trouble(session, "%s", message);
+}
+
+static ferry_status read_kernels(ferry_session *session)
+{
+    ferry_kernel_file *file = &session->kernels;
+    ferry_status status = ferry_kernel_file_read(plan.kernel_file, file);
+    if (status == FERRY_OK && strcmp(file->hash.hex, plan.kernel_hash) != 0) {
+        return ferry_fail(FERRY_MISMATCH,
+                          "kernel file %s changed after the job was started\n"
+                          "  Start the job again, and build to another name while it runs.",
+                          plan.kernel_file);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < file->port_count; i++) {
+        char *listed = ferry_format(",%s,", file->ports[i].entry);
+        if (strstr(plan.ports, listed)) {
+            file->ports[kept++] = file->ports[i];
+        }
+        free(listed);
+    }
+    file->port_count = kept;
+    return status;
+}
+
+static ferry_session *new_session(void)
+{
+    ferry_session *session = ferry_alloc(1, sizeof *session);
+    session->plan = plan;
+    session->rank = ferry_rank_from_environment();
+    session->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    return session;
+}
+
+static ferry_session *begin(void)
+{
+    ferry_session *session = new_session();
+    ferry_log_redirect(keep_trouble, session);
+    if (ferry_driver_load() != FERRY_OK ||
+        (plan.kernel_file && read_kernels(session) != FERRY_OK)) {
+        stop(session);
+    }
+    ferry_log_redirect(NULL, NULL);
+    if (unknown_function) {
+        ferry_session_trouble(session, "%s", unknown_function);
+    }
+    ferry_contexts_invalidate();
+    ferry_recorder_write(session, false);
+    return session;
+}
+
+ferry_session *ferry_session_start(void)
+{
+    import_plan_once();
+    if (!planned) {
+        return NULL;
+    }
+    pthread_mutex_lock(&starting);
+    if (!ferry_session_current) {
+        ferry_session_current = begin();
+    }
+    pthread_mutex_unlock(&starting);
+    return ferry_session_current;
+}
+
+CUresult ferry_on_init(ferry_next next, unsigned flags)
+{
+    CUresult result = ((__typeof__(cuInit) *)next.function)(flags);
+    import_plan_once();
+    /* The other errors are the program's own: wrong flags, or CUDA used on both sides of a fork. */
+    bool no_gpu = result != CUDA_SUCCESS && result != CUDA_ERROR_INVALID_VALUE &&
+                  result != CUDA_ERROR_NOT_INITIALIZED && result != CUDA_ERROR_DEINITIALIZED;
+    if (result == CUDA_SUCCESS) {
+        ferry_session_get();
+    } else if (no_gpu && planned) {
+        ferry_session *session = new_session();
+        ferry_session_trouble(session, "no GPU: the CUDA driver gave %s" FERRY_NO_GPU_ADVICE,
+                              ferry_driver_error(result));
+        stop(session);
+    }
+    return result;
+}
+
+void ferry_session_trouble(ferry_session *session, const char *format, ...)
+{
+    ferry_text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    ferry_text_vprintf(&message, format, arguments);
+    va_end(arguments);
+
+    pthread_mutex_lock(&session->lock);
+    if (!session->trouble || strcmp(session->trouble, ferry_text_view(&message)) != 0) {
+        ferry_log("%s", ferry_text_view(&message));
+    }
+    if (!session->trouble) {
+        session->trouble = ferry_text_take(&message);
+    }
+    pthread_mutex_unlock(&session->lock);
+    free(message.data);
+}
+
+void ferry_session_lose_sight(const char *function, int version)
+{
+    pthread_mutex_lock(&starting);
+    if (!unknown_function) {
+        unknown_function = ferry_format(
+            "the program asked for %s of CUDA %d.%d, whose interface this ferry does not know, so "
+            "launches may run unswapped and uncounted\n  Use a later ferry.",
+            function, version / 1000, version % 1000 / 10);
+        if (ferry_session_current) {
+            ferry_session_trouble(ferry_session_current, "%s", unknown_function);
+        }
+    }
+    pthread_mutex_unlock(&starting);
+}
+
+void ferry_session_refuse(ferry_session *session, ferry_original *original, const char *why)
+{
+    pthread_mutex_lock(&session->lock);
+    if (!original->refusal) {
+        original->refusal = ferry_format("cannot swap %s: %s", original->signature.name, why);
+        if (!session->plan.keep_original) {
+            ferry_session_trouble(session, "%s", original->refusal);
+            stop(session);
+        }
+        ferry_log("%s\n  Keeping the C++ kernel for such launches, as --on-refusal original asks.",
+                  original->refusal);
+    }
+    pthread_mutex_unlock(&session->lock);
+}

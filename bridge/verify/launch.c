@@ -1,0 +1,263 @@
+#include "verify/launch.h"
+
+#include "core/driver_version.h"
+#include "core/file.h"
+#include "core/log.h"
+#include "core/plan.h"
+#include "core/rank.h"
+#include "verify/launch_cpu.h"
+
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static ferry_status no_such_port(const ferry_launch *launch, const char *origin,
+                                 const char *pattern)
+{
+    ferry_strings names = {0};
+    for (size_t i = 0; i < launch->kernels.port_count; i++) {
+        ferry_strings_add(&names, launch->kernels.ports[i].name);
+    }
+    ferry_log("%s: %s has no kernel '%s'\n  The nearest that it has is %s.", origin,
+              launch->kernels.path, pattern, ferry_nearest(pattern, &names));
+    ferry_strings_free(&names);
+    return FERRY_NOT_FOUND;
+}
+
+/* Sets chosen[i] to `value` for each port that the setting names. Every name must be a port's. */
+static ferry_status mark_ports(const ferry_launch *launch, ferry_setting id, bool value,
+                               bool *chosen)
+{
+    const ferry_strings *lists = ferry_setting_list(launch->settings, id);
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < lists->count && status == FERRY_OK; i++) {
+        char *list = ferry_strdup(lists->items[i]);
+        char *rest = NULL;
+        for (char *pattern = strtok_r(list, ", ", &rest); pattern && status == FERRY_OK;
+             pattern = strtok_r(NULL, ", ", &rest)) {
+            bool found = false;
+            for (size_t port = 0; port < launch->kernels.port_count; port++) {
+                if (fnmatch(pattern, launch->kernels.ports[port].name, 0) == 0) {
+                    chosen[port] = value;
+                    found = true;
+                }
+            }
+            if (!found) {
+                status = no_such_port(launch, launch->settings->values[id].origin, pattern);
+            }
+        }
+        free(list);
+    }
+    return status;
+}
+
+static ferry_status select_ports(ferry_launch *launch)
+{
+    size_t count = launch->kernels.port_count;
+    bool *chosen = ferry_alloc(count, sizeof *chosen);
+    memset(chosen, !ferry_setting_given(launch->settings, FERRY_SETTING_ONLY), count);
+    ferry_status status = mark_ports(launch, FERRY_SETTING_ONLY, true, chosen);
+    if (status == FERRY_OK) {
+        status = mark_ports(launch, FERRY_SETTING_EXCEPT, false, chosen);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (chosen[i]) {
+            ferry_strings_add(&launch->selected, launch->kernels.ports[i].name);
+        }
+    }
+    free(chosen);
+    if (status == FERRY_OK && !launch->selected.count) {
+        return ferry_fail(FERRY_INVALID,
+                          "--only and --except leave no kernel of %s to swap\n"
+                          "  To run with none, leave out --kernels.",
+                          launch->kernels.path);
+    }
+    return status;
+}
+
+static ferry_status read_kernels(ferry_launch *launch)
+{
+    const char *path = ferry_setting_text(launch->settings, FERRY_SETTING_KERNELS);
+    if (path) {
+        ferry_status status = ferry_kernel_file_read(path, &launch->kernels);
+        return status == FERRY_OK ? select_ports(launch) : status;
+    }
+    if (ferry_setting_given(launch->settings, FERRY_SETTING_ONLY) ||
+        ferry_setting_given(launch->settings, FERRY_SETTING_EXCEPT)) {
+        return ferry_fail(FERRY_INVALID, "--only and --except choose from a kernel file\n"
+                                         "  Name one with --kernels K.ptx.");
+    }
+    return FERRY_OK;
+}
+
+/* Whether the command can start processes on nodes that have a GPU when this one has none. */
+static bool may_run_elsewhere(const ferry_strings *command)
+{
+    static const char *const signs[] = {"srun",       "salloc",       "-H",
+                                        "-host",      "--host",       "-hostfile",
+                                        "--hostfile", "-machinefile", "--machinefile"};
+    for (size_t i = 0; i < command->count; i++) {
+        for (size_t sign = 0; sign < FERRY_COUNT_OF(signs); sign++) {
+            if (strcmp(ferry_path_name(command->items[i]), signs[sign]) == 0) {
+                return true;
+            }
+        }
+    }
+    return getenv("SLURM_JOB_ID") && ferry_rank_from_environment().rank < 0;
+}
+
+/* Only asks for the version. Starting the driver takes long, and the program is about to do it:
+ * libferry.so reports a driver that then finds no device. */
+static ferry_status check_driver(void)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+    if (!driver) {
+        return ferry_fail(FERRY_DRIVER,
+                          "no GPU: the CUDA driver is missing (%s)" FERRY_NO_GPU_ADVICE, dlerror());
+    }
+    int (*get_version)(int *) = dlsym(driver, "cuDriverGetVersion");
+    int version = 0;
+    if (!get_version || get_version(&version) != 0) {
+        return ferry_fail(
+            FERRY_DRIVER,
+            "no GPU: the libcuda.so.1 here is not a working driver" FERRY_NO_GPU_ADVICE);
+    }
+    return ferry_driver_version_check(version);
+}
+
+ferry_status ferry_launch_prepare(const ferry_settings *settings, ferry_launch *launch)
+{
+    ferry_launch prepared = {.settings = settings};
+    ferry_status status = read_kernels(&prepared);
+    if (status == FERRY_OK) {
+        status = ferry_launch_cpu_check(settings);
+    }
+    if (status == FERRY_OK && ferry_setting_is(settings, FERRY_SETTING_DEVICE, "gpu") &&
+        !may_run_elsewhere(&settings->operands)) {
+        status = check_driver();
+    }
+    if (status != FERRY_OK) {
+        ferry_launch_free(&prepared);
+        return status;
+    }
+    *launch = prepared;
+    return FERRY_OK;
+}
+
+void ferry_launch_free(ferry_launch *launch)
+{
+    ferry_kernel_file_free(&launch->kernels);
+    ferry_strings_free(&launch->selected);
+}
+
+static void export_plan(const ferry_launch *launch, ferry_launch_mode mode, const char *records,
+                        ferry_strings *changes)
+{
+    const ferry_kernel_file *file = &launch->kernels;
+    ferry_text ports = {0};
+    for (size_t i = 0; i < file->port_count; i++) {
+        if (ferry_strings_contain(&launch->selected, file->ports[i].name)) {
+            ferry_text_printf(&ports, "%s%s,", ports.length ? "" : ",", file->ports[i].entry);
+        }
+    }
+    char *folder = ferry_path_absolute(records);
+    char *path = file->path ? ferry_path_absolute(file->path) : NULL;
+    ferry_plan plan = {
+        .records = folder,
+        .kernel_file = path,
+        .kernel_hash = path ? file->hash.hex : NULL,
+        .ports = ports.data,
+        .swapping = path && mode != FERRY_LAUNCH_BASELINE,
+        .keep_original = ferry_setting_is(launch->settings, FERRY_SETTING_ON_REFUSAL, "original"),
+        .verifying = mode != FERRY_LAUNCH_RUN,
+    };
+    ferry_plan_export(&plan, changes);
+    free(path);
+    free(folder);
+    free(ports.data);
+}
+
+/* Puts `value` in front of a colon-separated variable, as earlier changes have left it. */
+static void prepend(ferry_strings *changes, const char *variable, const char *value)
+{
+    const char *before = getenv(variable);
+    size_t length = strlen(variable);
+    for (size_t i = 0; i < changes->count; i++) {
+        if (strncmp(changes->items[i], variable, length) == 0 && changes->items[i][length] == '=') {
+            before = changes->items[i] + length + 1;
+        }
+    }
+    bool more = before && *before;
+    ferry_strings_printf(changes, "%s=%s%s%s", variable, value, more ? ":" : "",
+                         more ? before : "");
+}
+
+static ferry_status preload(ferry_strings *changes, const char *library)
+{
+    if (strchr(library, ':')) {
+        return ferry_fail(FERRY_UNSUPPORTED,
+                          "the dynamic loader cannot preload %s, since its path has a colon\n"
+                          "  Move ferry to a folder without one.",
+                          library);
+    }
+    /* LD_PRELOAD splits at spaces too, and LD_LIBRARY_PATH does not. */
+    if (strchr(library, ' ')) {
+        char *folder = ferry_path_parent(library);
+        prepend(changes, "LD_LIBRARY_PATH", folder);
+        free(folder);
+        library = ferry_path_name(library);
+    }
+    prepend(changes, "LD_PRELOAD", library);
+    return FERRY_OK;
+}
+
+ferry_status ferry_launch_environment(const ferry_launch *launch, ferry_launch_mode mode,
+                                      const char *records, ferry_strings *changes)
+{
+    char *library;
+    ferry_status status = ferry_part_find("lib/libferry.so", &library);
+    if (status != FERRY_OK) {
+        return status;
+    }
+    ferry_strings preloads = {0};
+    ferry_strings_add(&preloads, library);
+    free(library);
+    if (ferry_setting_is(launch->settings, FERRY_SETTING_DEVICE, "cpu")) {
+        status = ferry_launch_cpu_environment(launch->settings, changes, &preloads);
+    }
+    /* libferry.so goes first: a preload that wraps dlsym ahead of it would seldom pass calls on. */
+    for (size_t i = preloads.count; i > 0 && status == FERRY_OK; i--) {
+        status = preload(changes, preloads.items[i - 1]);
+    }
+    ferry_strings_free(&preloads);
+    /* AddressSanitizer wants to be first only so that its malloc wins, which it still does. */
+    prepend(changes, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    export_plan(launch, mode, records, changes);
+    return status;
+}
+
+char *ferry_launch_results_folder(const ferry_settings *settings)
+{
+    const char *given = ferry_setting_text(settings, FERRY_SETTING_RESULTS);
+    if (given) {
+        return ferry_path_absolute(given);
+    }
+    ferry_rank self = ferry_rank_from_environment();
+    char *relative;
+    if (*self.job && settings->command == FERRY_COMMAND_RUN) {
+        relative = ferry_format("ferry-results/job-%s", self.job);
+    } else {
+        char when[32];
+        struct tm parts;
+        time_t now = time(NULL);
+        strftime(when, sizeof when, "%Y%m%d-%H%M%S", localtime_r(&now, &parts));
+        self.host[strcspn(self.host, "./")] = '\0';
+        relative = ferry_format("ferry-results/%s-%s-%d", when, self.host, (int)getpid());
+    }
+    char *folder = ferry_path_absolute(relative);
+    free(relative);
+    return folder;
+}
