@@ -13,6 +13,7 @@ static const struct {
     {"FERRY_INTERNAL_PORTS", offsetof(ferry_plan, ports), false},
     {"FERRY_INTERNAL_SWAPPING", offsetof(ferry_plan, swapping), true},
     {"FERRY_INTERNAL_KEEP_ORIGINAL", offsetof(ferry_plan, keep_original), true},
+    {"FERRY_INTERNAL_SPECIALIZING", offsetof(ferry_plan, specializing), true},
     {"FERRY_INTERNAL_VERIFYING", offsetof(ferry_plan, verifying), true},
 };
 

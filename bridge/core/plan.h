@@ -12,6 +12,7 @@ typedef struct {
     const char *ports;       /* the PTX entries of the selected kernels, as ",a,b," */
     bool swapping;           /* false in a baseline, which matches and checks but swaps nothing */
     bool keep_original;      /* on a refusal, rather than stop */
+    bool specializing;       /* compile variants for arguments that recur */
     bool verifying;          /* time first swaps exactly, and leave the summing-up to the command */
 } ferry_plan;
 

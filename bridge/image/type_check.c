@@ -208,15 +208,39 @@ static bool check_slot(const pairing *pair, size_t i, ferry_text *mismatch)
     return false;
 }
 
+/* The launch checks read and build arguments by the manifest, so it has to agree with the driver.
+ */
+static bool describes(const ferry_kernel *kernel, const ferry_layout *layout)
+{
+    size_t count = kernel->parameter_count;
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        count += kernel->parameters[i].rest;
+    }
+    for (size_t i = 0; i < kernel->inner_buffer_count; i++) {
+        count += kernel->inner_buffers[i].rest;
+    }
+    bool same = count == layout->count;
+    for (size_t i = 0; i < count && same; i++) {
+        bool declared = i < kernel->parameter_count;
+        same =
+            layout->slots[i].size == (declared ? ferry_parameter_size(&kernel->parameters[i]) : 8);
+    }
+    return same;
+}
+
 bool ferry_type_check(const ferry_signature *original, const ferry_layout *original_layout,
                       const ferry_port *port, const ferry_layout *port_layout, ferry_fit *fit)
 {
-    pairing pair = {original, original_layout, port, port_layout};
-    if (port->kernel && port->kernel->parameter_count != port_layout->count) {
+    ferry_layout declared = *port_layout; /* without the lengths that the bridge supplies */
+    if (port->kernel && !describes(port->kernel, port_layout)) {
         ferry_text_add(&fit->mismatch, "the kernel file's manifest does not describe its PTX\n"
                                        "  Build it again with ferry build.");
         return false;
     }
+    if (port->kernel) {
+        declared.count = port->kernel->parameter_count;
+    }
+    pairing pair = {original, original_layout, port, &declared};
     if (!check_count(&pair, &fit->mismatch)) {
         return false;
     }

@@ -23,6 +23,14 @@ typedef struct {
     ferry_text mismatch;  /* what differs, both signatures, and what to change; empty if they fit */
 } ferry_fit;
 
+/* The bytes that a parameter takes in a launch. */
+static inline size_t ferry_parameter_size(const ferry_parameter *parameter)
+{
+    return parameter->passing == FERRY_PASS_VALUE   ? parameter->type->size
+           : parameter->passing == FERRY_PASS_SLICE ? 16
+                                                    : 8;
+}
+
 /* Compares count, offsets and sizes, and then types, as far as both sides tell them. Returns
  * whether the port may be launched in place of the original. */
 bool ferry_type_check(const ferry_signature *original, const ferry_layout *original_layout,

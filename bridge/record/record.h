@@ -20,9 +20,10 @@ typedef struct {
     const char *checked; /* how far the signature was checked: "types" or "sizes" */
     const char *unchecked; /* what that left out, in words */
     const char *refusal;   /* the message of the first refusal */
-    uint64_t launches; /* all that the driver accepted; a graph's count each time that it runs */
-    uint64_t swaps;    /* those of them that ran the port */
-    uint64_t errors;   /* launches that the driver rejected */
+    uint64_t launches;    /* all that the driver accepted; a graph's count each time that it runs */
+    uint64_t swaps;       /* those of them that ran the port */
+    uint64_t specialized; /* those swaps that ran a variant made by --specialize */
+    uint64_t errors;      /* launches that the driver rejected */
     /* When the port first ran, in nanoseconds by the clock of the records' file system; 0 if it
      * never did. Under `verify`, a file written later has a greater modification time, and a file
      * written earlier does not. */

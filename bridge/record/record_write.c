@@ -35,6 +35,7 @@ const ferry_record_field ferry_record_kernel_fields[] = {
     {"symbol", FERRY_FIELD_TEXT, offsetof(ferry_record_kernel, symbol)},
     {"launches", FERRY_FIELD_COUNT, offsetof(ferry_record_kernel, launches)},
     {"swaps", FERRY_FIELD_COUNT, offsetof(ferry_record_kernel, swaps)},
+    {"specialized", FERRY_FIELD_COUNT, offsetof(ferry_record_kernel, specialized)},
     {"errors", FERRY_FIELD_COUNT, offsetof(ferry_record_kernel, errors)},
     {"first_swap_ns", FERRY_FIELD_COUNT, offsetof(ferry_record_kernel, first_swap_ns)},
     {"port", FERRY_FIELD_TEXT_OR_NULL, offsetof(ferry_record_kernel, port)},

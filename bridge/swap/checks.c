@@ -1,62 +1,16 @@
 #include "swap/checks.h"
 
+#include "swap/expression.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 typedef struct {
     const ferry_parameter *parameter;
-    ferry_range range;
+    uint32_t owner; /* the argument that holds its pointer, and where */
+    uint32_t offset;
+    ferry_range range; /* of size 0 if it has no elements */
 } buffer;
-
-static bool read_integer(const ferry_term *term, void *const *arguments, int64_t *value)
-{
-    uint64_t bits = 0;
-    const char *at = (const char *)arguments[term->parameter] + term->offset;
-    if (term->size == 4) {
-        memcpy(&bits, at, 4); /* the usual case, without a call */
-    } else {
-        memcpy(&bits, at, term->size);
-    }
-    unsigned unused = 64 - 8u * term->size;
-    *value = term->is_signed ? (int64_t)(bits << unused) >> unused : (int64_t)bits;
-    return term->is_signed || *value >= 0;
-}
-
-static bool apply(ferry_term_kind kind, int64_t right, int64_t *left)
-{
-    if (kind == FERRY_TERM_DIVIDE) {
-        bool defined = right != 0 && (right != -1 || *left != INT64_MIN);
-        *left = defined ? *left / right : 0;
-        return defined;
-    }
-    return !(kind == FERRY_TERM_ADD        ? __builtin_add_overflow(*left, right, left)
-             : kind == FERRY_TERM_SUBTRACT ? __builtin_sub_overflow(*left, right, left)
-                                           : __builtin_mul_overflow(*left, right, left));
-}
-
-static bool evaluate(const ferry_expression *expression, void *const *arguments, ferry_text *why,
-                     int64_t *value)
-{
-    int64_t stack[FERRY_EXPRESSION_DEPTH] = {0};
-    size_t depth = 0;
-    bool defined = true;
-    for (size_t i = 0; i < expression->term_count && defined; i++) {
-        const ferry_term *term = &expression->terms[i];
-        if (term->kind == FERRY_TERM_CONSTANT) {
-            stack[depth++] = term->constant;
-        } else if (term->kind == FERRY_TERM_PARAMETER) {
-            defined = read_integer(term, arguments, &stack[depth++]);
-        } else {
-            defined = depth >= 2 && apply(term->kind, stack[depth - 1], &stack[depth - 2]);
-            depth--;
-        }
-    }
-    if (!defined) {
-        ferry_text_printf(why, "%s overflows or divides by zero", expression->text);
-    }
-    *value = stack[0];
-    return defined;
-}
 
 static bool check_grid(const ferry_kernel *kernel, const ferry_checked_launch *launch,
                        ferry_text *why)
@@ -86,7 +40,7 @@ static bool check_conditions(const ferry_kernel *kernel, void *const *arguments,
     for (size_t i = 0; i < kernel->condition_count; i++) {
         const ferry_condition *condition = &kernel->conditions[i];
         int64_t value;
-        if (!evaluate(&condition->value, arguments, why, &value)) {
+        if (!ferry_expression_evaluate(&condition->value, arguments, why, &value)) {
             return false;
         }
         bool low = value < condition->minimum;
@@ -100,72 +54,135 @@ static bool check_conditions(const ferry_kernel *kernel, void *const *arguments,
     return true;
 }
 
-static bool check_extent(const ferry_parameter *parameter, const ferry_checked_launch *launch,
-                         uint64_t length, ferry_text *why, ferry_range *range)
+static bool check_block(const ferry_kernel *kernel, const unsigned block[3], ferry_text *why)
 {
-    const ferry_type *element = parameter->type;
-    ferry_range allocation;
-    if (!range->start) {
-        ferry_text_printf(why, "%s is null, and its length is %s", parameter->name,
-                          ferry_grouped(length).digits);
-    } else if (range->start & (element->align - 1)) {
-        ferry_text_printf(why, "%s is at %#" PRIx64 ", which is not aligned to %" PRIu64 " bytes",
-                          parameter->name, range->start, element->align);
-    } else if (!launch->find(launch->context, range->start, &allocation)) {
-        ferry_text_printf(why,
-                          "%s is at %#" PRIx64 ", which is in no allocation that CUDA knows\n"
-                          "  It was freed, or is plain host memory. A raw pointer is not checked.",
-                          parameter->name, range->start);
+    bool other_shape = kernel->block[0] && memcmp(kernel->block, block, sizeof kernel->block) != 0;
+    uint64_t threads = (uint64_t)block[0] * block[1] * block[2];
+    if (!other_shape && (!kernel->max_block_threads || threads <= kernel->max_block_threads)) {
+        return true;
+    }
+    ferry_text_printf(why, "the launch has blocks of %u x %u x %u threads, and the port ", block[0],
+                      block[1], block[2]);
+    if (other_shape) {
+        ferry_text_printf(why, "is written for %u x %u x %u", kernel->block[0], kernel->block[1],
+                          kernel->block[2]);
     } else {
-        uint64_t room = allocation.start + allocation.size - range->start;
-        if (!__builtin_mul_overflow(length, element->size, &range->size) && range->size <= room) {
-            return true;
-        }
-        ferry_text_printf(why,
-                          "%s is %s elements long, and its allocation has room for %s\n"
-                          "  Correct its length, %s.",
-                          parameter->name, ferry_grouped(length).digits,
-                          ferry_grouped(room / element->size).digits,
-                          parameter->passing == FERRY_PASS_BUFFER ? parameter->length.text
-                                                                  : "which the program passes");
+        ferry_text_printf(why, "has launch bounds of %u", kernel->max_block_threads);
     }
     return false;
 }
 
-/* Finds the bytes of buffer `i`, and checks that they exist. */
-static bool check_buffer(const ferry_parameter *parameter, size_t i,
-                         const ferry_checked_launch *launch, ferry_text *why,
-                         ferry_port_arguments *arguments, ferry_range *range)
+/* Finds how many bytes there are from the start of a buffer to the end of its allocation. */
+static bool find_room(const buffer *of, const ferry_checked_launch *launch, ferry_text *why,
+                      uint64_t *room)
 {
-    const char *argument = launch->arguments[i];
+    const char *name = of->parameter->name;
+    uint64_t start = of->range.start;
+    ferry_range allocation;
+    if (!start) {
+        ferry_text_printf(why,
+                          "%s is null, and its length is not 0\n"
+                          "  Make it an Option if the program may leave it out.",
+                          name);
+    } else if (start & (of->parameter->type->align - 1)) {
+        ferry_text_printf(why, "%s is at %#" PRIx64 ", which is not aligned to %" PRIu64 " bytes",
+                          name, start, of->parameter->type->align);
+    } else if (!launch->find(launch->context, start, &allocation)) {
+        ferry_text_printf(why,
+                          "%s is at %#" PRIx64 ", which is in no allocation that CUDA knows\n"
+                          "  It was freed, or is plain host memory. A raw pointer is not checked.",
+                          name, start);
+    } else {
+        *room = allocation.start + allocation.size - start;
+        return true;
+    }
+    return false;
+}
+
+/* Finds the bytes of a buffer, and checks that they exist. For #[len(rest)], finds all there are.
+ */
+static bool check_extent(const ferry_checked_launch *launch, ferry_text *why, buffer *of)
+{
+    const ferry_parameter *parameter = of->parameter;
+    const char *argument = (const char *)launch->arguments[of->owner] + of->offset;
+    memcpy(&of->range.start, argument, sizeof of->range.start);
+    if (!of->range.start && (parameter->nullable || parameter->rest)) {
+        return true;
+    }
+    if (parameter->rest) {
+        return find_room(of, launch, why, &of->range.size);
+    }
     int64_t length;
-    *range = (ferry_range){0};
-    memcpy(&range->start, argument, sizeof range->start);
     if (parameter->passing == FERRY_PASS_SLICE) {
-        memcpy(&length, argument + sizeof range->start, sizeof length);
-    } else if (!evaluate(&parameter->length, launch->arguments, why, &length)) {
+        memcpy(&length, argument + sizeof of->range.start, sizeof length);
+    } else if (!ferry_expression_evaluate(&parameter->length, launch->arguments, why, &length)) {
         return false;
     }
     if (length < 0) {
         ferry_text_printf(why, "the length of %s is negative: %" PRId64, parameter->name, length);
         return false;
     }
-    if (length > 0) {
-        return check_extent(parameter, launch, (uint64_t)length, why, range);
+    uint64_t room = 0;
+    if (length > 0 && !find_room(of, launch, why, &room)) {
+        return false;
     }
-    /* C++ passes anything for an empty buffer, mostly null, which no Rust slice may be. */
-    if (!range->start || range->start & (parameter->type->align - 1)) {
-        arguments->values[i][0] = parameter->type->align;
-        arguments->values[i][1] = 0;
-        arguments->pointers[i] = arguments->values[i];
+    if (!__builtin_mul_overflow((uint64_t)length, parameter->type->size, &of->range.size) &&
+        of->range.size <= room) {
+        return true;
     }
-    return true;
+    ferry_text_printf(why,
+                      "%s is %s elements long, and its allocation has room for %s\n"
+                      "  Correct its length, %s.",
+                      parameter->name, ferry_grouped((uint64_t)length).digits,
+                      ferry_grouped(room / parameter->type->size).digits,
+                      parameter->passing == FERRY_PASS_BUFFER ? parameter->length.text
+                                                              : "which the program passes");
+    return false;
+}
+
+static void *add_argument(ferry_port_arguments *arguments, const void *bytes, size_t size)
+{
+    arguments->used += size;
+    return memcpy(arguments->bytes + arguments->used - size, bytes, size);
+}
+
+/* Ends a #[len(rest)] buffer where the next one begins, and gives its length in elements. */
+static uint64_t trim_rest(const buffer *all, size_t count, buffer *rest)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t distance = all[i].range.start - rest->range.start;
+        if (distance && distance < rest->range.size) {
+            rest->range.size = distance;
+        }
+    }
+    uint64_t size = rest->parameter->type->size;
+    uint64_t length = size ? rest->range.size / size : 0;
+    rest->range.size = length * size;
+    return length;
+}
+
+/* C++ passes anything for an empty buffer, mostly null, which no Rust slice may be. */
+static void make_dangling(const ferry_kernel *kernel, const ferry_checked_launch *launch,
+                          const buffer *empty, ferry_port_arguments *arguments)
+{
+    uint64_t align = empty->parameter->type->align;
+    if (empty->range.start ? !(empty->range.start & (align - 1)) : empty->parameter->nullable) {
+        return;
+    }
+    void **argument = &arguments->pointers[empty->owner];
+    if (*argument == launch->arguments[empty->owner]) {
+        *argument = add_argument(arguments, *argument,
+                                 ferry_parameter_size(&kernel->parameters[empty->owner]));
+    }
+    memcpy((char *)*argument + empty->offset, &align, sizeof align);
 }
 
 static bool check_apart(const buffer *a, const buffer *b, ferry_text *why)
 {
-    if (!(a->parameter->written || b->parameter->written) ||
-        a->range.start >= b->range.start + b->range.size ||
+    bool in_place = a->range.start == b->range.start && (a->parameter->in_place == b->parameter ||
+                                                         b->parameter->in_place == a->parameter);
+    if (in_place || !(a->parameter->written || b->parameter->written) || !a->range.size ||
+        !b->range.size || a->range.start >= b->range.start + b->range.size ||
         b->range.start >= a->range.start + a->range.size) {
         return true;
     }
@@ -177,28 +194,48 @@ static bool check_apart(const buffer *a, const buffer *b, ferry_text *why)
     return false;
 }
 
+static size_t list_buffers(const ferry_kernel *kernel, buffer *buffers)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+        if (kernel->parameters[i].passing != FERRY_PASS_VALUE) {
+            buffers[count++] = (buffer){.parameter = &kernel->parameters[i], .owner = i};
+        }
+    }
+    for (size_t i = 0; i < kernel->inner_buffer_count; i++) {
+        const ferry_parameter *inner = &kernel->inner_buffers[i];
+        buffers[count++] =
+            (buffer){.parameter = inner, .owner = inner->owner, .offset = inner->offset};
+    }
+    return count;
+}
+
 static bool check_buffers(const ferry_kernel *kernel, const ferry_checked_launch *launch,
                           ferry_text *why, ferry_port_arguments *arguments)
 {
-    buffer buffers[FERRY_PARAMETER_LIMIT];
-    size_t count = 0;
-    for (size_t i = 0; i < kernel->parameter_count; i++) {
-        const ferry_parameter *parameter = &kernel->parameters[i];
-        arguments->pointers[i] = launch->arguments[i];
-        if (parameter->passing == FERRY_PASS_VALUE) {
-            continue;
-        }
-        buffer *added = &buffers[count];
-        added->parameter = parameter;
-        if (!check_buffer(parameter, i, launch, why, arguments, &added->range)) {
+    buffer buffers[FERRY_MANIFEST_PARAMETERS];
+    size_t count = list_buffers(kernel, buffers);
+    for (size_t i = 0; i < count; i++) {
+        if (!check_extent(launch, why, &buffers[i])) {
             return false;
         }
-        for (size_t other = 0; other < count && added->range.size; other++) {
-            if (!check_apart(&buffers[other], added, why)) {
+    }
+    size_t given = kernel->parameter_count;
+    memcpy(arguments->pointers, launch->arguments, given * sizeof *launch->arguments);
+    arguments->used = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (buffers[i].parameter->rest) {
+            uint64_t length = trim_rest(buffers, count, &buffers[i]);
+            arguments->pointers[given++] = add_argument(arguments, &length, sizeof length);
+        }
+        if (!buffers[i].range.size) {
+            make_dangling(kernel, launch, &buffers[i], arguments);
+        }
+        for (size_t other = 0; other < i; other++) {
+            if (!check_apart(&buffers[other], &buffers[i], why)) {
                 return false;
             }
         }
-        count += added->range.size > 0;
     }
     return true;
 }
@@ -206,7 +243,8 @@ static bool check_buffers(const ferry_kernel *kernel, const ferry_checked_launch
 bool ferry_checks_pass(const ferry_kernel *kernel, const ferry_checked_launch *launch,
                        ferry_text *why, ferry_port_arguments *arguments)
 {
-    if (check_grid(kernel, launch, why) && check_buffers(kernel, launch, why, arguments) &&
+    if (check_grid(kernel, launch, why) && check_block(kernel, launch->block, why) &&
+        check_buffers(kernel, launch, why, arguments) &&
         check_conditions(kernel, launch->arguments, why)) {
         return true;
     }

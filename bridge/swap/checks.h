@@ -21,14 +21,16 @@ typedef struct {
     void *context;
 } ferry_checked_launch;
 
-/* The arguments that the port is launched with. It needs no initialising. */
+/* The arguments that the port is launched with: the program's, and then the length of each
+ * #[len(rest)] buffer. It needs no initialising. */
 typedef struct {
     void *pointers[FERRY_PARAMETER_LIMIT];
-    uint64_t values[FERRY_PARAMETER_LIMIT][2]; /* those that differ from the program's */
+    size_t used;
+    unsigned char bytes[32768]; /* those that are not the program's own; CUDA allows no more */
 } ferry_port_arguments;
 
-/* Checks the grid's shape, the kernel's conditions, and each buffer's extent, alignment and
- * overlap. On failure adds the cause to `why`; otherwise allocates nothing. */
+/* Checks the shapes of grid and block, the kernel's conditions, and each buffer's extent, alignment
+ * and overlap. On failure adds the cause to `why`; otherwise allocates nothing. */
 bool ferry_checks_pass(const ferry_kernel *kernel, const ferry_checked_launch *launch,
                        ferry_text *why, ferry_port_arguments *arguments);
 

@@ -1,12 +1,14 @@
 #include "swap/contexts.h"
 
+#include "swap/faults.h"
 #include "swap/hooks.h"
+#include "swap/variants.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static atomic_uint epoch;
-static _Thread_local CUcontext last_context;
+static _Thread_local ferry_context *last;
 static _Thread_local unsigned last_epoch;
 
 void ferry_contexts_invalidate(void)
@@ -36,46 +38,34 @@ static void note_gpu(ferry_session *session, CUdevice device)
         (ferry_record_gpu){.uuid = uuid.data, .name = ferry_strdup(name)};
 }
 
-/* Whether `result` is one of the errors with which a kernel's fault ends its context. */
-static bool is_fault(CUresult result)
+/* The driver may be about to reuse the addresses of kernels. */
+static void forget_handles(ferry_session *session)
 {
-    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           result == CUDA_ERROR_ASSERT || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
-           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+    pthread_mutex_lock(&session->lock);
+    ferry_map_clear(&session->handles);
+    pthread_mutex_unlock(&session->lock);
 }
 
-static void look_for_fault(ferry_session *session, CUcontext context)
-{
-    CUresult result = ferry_driver.cuCtxPushCurrent(context);
-    if (result == CUDA_SUCCESS) {
-        result = ferry_driver.cuStreamQuery(CU_STREAM_PER_THREAD);
-        ferry_driver.cuCtxPopCurrent(&context);
-    }
-    if (is_fault(result) && !session->trouble) {
-        ferry_session_trouble(session,
-                              "a kernel faulted on the GPU (%s), so this run's results are void\n"
-                              "  compute-sanitizer, or --device cpu --check, shows where.",
-                              ferry_driver_error(result));
-    }
-}
-
-/* Looks at, and forgets, the contexts that are `context` or on `device`; or with `all`, each. */
+/* Has a last look at the contexts that are `context` or on `device`; or with `all`, at each. */
 static void retire(CUcontext context, CUdevice device, bool all)
 {
     ferry_session *session = ferry_session_current;
     if (!session) {
         return;
     }
+    ferry_variants_wait(session);
     pthread_mutex_lock(&session->lock);
-    for (size_t i = session->context_count; i-- > 0;) {
-        ferry_context *known = &session->contexts[i];
-        if (all || known->context == context || known->device == device) {
-            look_for_fault(session, known->context);
-            *known = session->contexts[--session->context_count];
+    for (size_t i = 0; i < session->context_count; i++) {
+        ferry_context *known = session->contexts[i];
+        if (known->live && (all || known->context == context || known->device == device)) {
+            ferry_faults_look(known);
+            known->live = false;
+            known->armed = false;
+            known->life++;
         }
     }
     ferry_contexts_invalidate();
-    ferry_map_clear(&session->handles);
+    forget_handles(session);
     pthread_mutex_unlock(&session->lock);
 }
 
@@ -84,41 +74,47 @@ static void retire_all(void)
     retire(NULL, CU_DEVICE_INVALID, true);
 }
 
-static void note_new(ferry_session *session, CUcontext context)
+static ferry_context *find_or_add(ferry_session *session, CUcontext context)
 {
-    pthread_mutex_lock(&session->lock);
-    size_t i = 0;
-    while (i < session->context_count && session->contexts[i].context != context) {
-        i++;
-    }
-    CUdevice device;
-    if (i == session->context_count && ferry_driver.cuCtxGetDevice(&device) == CUDA_SUCCESS) {
-        if (!session->gpu_count) {
-            /* Registered after the CUDA runtime's handler, so it runs while CUDA still works. */
-            atexit(retire_all);
+    for (size_t i = 0; i < session->context_count; i++) {
+        if (session->contexts[i]->context == context) {
+            return session->contexts[i];
         }
-        *FERRY_APPEND(session->contexts, session->context_count) = (ferry_context){context, device};
-        note_gpu(session, device);
     }
-    last_context = context;
-    last_epoch = epoch;
-    pthread_mutex_unlock(&session->lock);
+    if (!session->context_count) {
+        /* Registered after the CUDA runtime's handler, so it runs while CUDA still works. */
+        atexit(retire_all);
+    }
+    ferry_context *added = ferry_alloc(1, sizeof *added);
+    added->context = context;
+    return *FERRY_APPEND(session->contexts, session->context_count) = added;
 }
 
-void ferry_contexts_note(ferry_session *session)
+ferry_context *ferry_contexts_current(ferry_session *session)
 {
     CUcontext context = NULL;
     ferry_driver.cuCtxGetCurrent(&context);
-    if (context && (context != last_context || last_epoch != epoch)) {
-        note_new(session, context);
+    if (!context || (last && last_epoch == epoch && last->context == context)) {
+        return context ? last : NULL;
     }
+    pthread_mutex_lock(&session->lock);
+    last = find_or_add(session, context);
+    last_epoch = epoch;
+    if (!last->live && ferry_driver.cuCtxGetDevice(&last->device) == CUDA_SUCCESS) {
+        last->live = true;
+        note_gpu(session, last->device);
+    }
+    pthread_mutex_unlock(&session->lock);
+    return last;
 }
 
 /* Handles are forgotten before they die: afterwards another thread may already have been given
  * the same address for another kernel. */
 CUresult ferry_on_unload(ferry_next next, void *module)
 {
-    retire(NULL, CU_DEVICE_INVALID, false);
+    if (ferry_session_current) {
+        forget_handles(ferry_session_current);
+    }
     return ((CUresult(*)(void *))next.function)(module);
 }
 

@@ -32,15 +32,24 @@
     X(cuKernelGetParamInfo)                                                                        \
     X(cuKernelSetAttribute)                                                                        \
     X(cuLibraryEnumerateKernels)                                                                   \
+    X(cuLibraryGetGlobal)                                                                          \
     X(cuLibraryGetKernel)                                                                          \
     X(cuLibraryGetKernelCount)                                                                     \
     X(cuLibraryLoadData)                                                                           \
     X(cuMemGetAddressRange)                                                                        \
+    X(cuMemHostGetDevicePointer)                                                                   \
+    X(cuMemHostRegister)                                                                           \
+    X(cuMemcpyHtoDAsync)                                                                           \
     X(cuModuleEnumerateFunctions)                                                                  \
+    X(cuModuleGetFunction)                                                                         \
     X(cuModuleGetFunctionCount)                                                                    \
+    X(cuModuleGetGlobal)                                                                           \
     X(cuModuleLoadDataEx)                                                                          \
+    X(cuStreamCreate)                                                                              \
+    X(cuStreamDestroy)                                                                             \
     X(cuStreamIsCapturing)                                                                         \
     X(cuStreamQuery)                                                                               \
+    X(cuStreamSynchronize)                                                                         \
     X(cuThreadExchangeStreamCaptureMode)
 
 typedef struct {

@@ -245,7 +245,7 @@ CUresult ferry_on_graph_launch(ferry_next next, CUgraphExec exec, CUstream strea
         }
         return result;
     }
-    ferry_contexts_note(session);
+    ferry_contexts_current(session);
     for (size_t i = 0; i < contents->count; i++) {
         const ferry_graph_kernel *kernel = &contents->kernels[i];
         if (!kernel->original || kernel->disabled) {

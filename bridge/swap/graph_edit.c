@@ -1,5 +1,7 @@
 #include "swap/graph_edit.h"
 
+#include "swap/contexts.h"
+#include "swap/faults.h"
 #include "swap/handle.h"
 #include "swap/match.h"
 
@@ -35,6 +37,7 @@ static bool swap_launch(ferry_session *session, ferry_original *original,
     CUfunction port = NULL;
     bool swapped = ferry_call_swap(session, original, memory, arguments, &call);
     if (swapped) {
+        ferry_faults_arm(session, ferry_contexts_current(session));
         ferry_handle_carry_attributes(handle, original->replacement);
         ferry_driver.cuKernelGetFunction(&port, original->replacement);
         launch->func = port;

@@ -1,5 +1,6 @@
 #include "swap/hooks.h"
 
+#include "swap/faults.h"
 #include "swap/loader.h"
 #include "swap/session.h"
 
@@ -31,6 +32,7 @@ typedef struct {
     const char *name;
     int version;
     bool per_thread;
+    void *handler;
     void *stand_in[WAYS];
 } hook;
 
@@ -64,6 +66,9 @@ static void *find_linked(hook_id id)
         }                                                                                          \
         inside = true;                                                                             \
         CUresult result = handler((ferry_next){next, stream}, FERRY_UNWRAP arguments);             \
+        if (__builtin_expect(ferry_result_is_fault(result), 0)) {                                  \
+            ferry_faults_report(result);                                                           \
+        }                                                                                          \
         inside = false;                                                                            \
         return result;                                                                             \
     }
@@ -79,8 +84,9 @@ static void *find_linked(hook_id id)
 #undef HOOK
 
 static const hook hooks[HOOKS] = {
-#define HOOK(symbol, name, version, stream, ...)                                                   \
-    {#symbol, name, version, stream, {linked_##symbol, by_dlsym_##symbol, by_driver_##symbol}},
+#define HOOK(symbol, name, version, stream, handler, ...)                                          \
+    {#symbol, name,    version,                                                                    \
+     stream,  handler, {linked_##symbol, by_dlsym_##symbol, by_driver_##symbol}},
 #include "swap/hooks.def"
 #undef HOOK
 };
@@ -150,7 +156,7 @@ static void wrap_lookup(lookup with, const char *name, int version, cuuint64_t f
     hook_id best = HOOKS;
     for (hook_id id = 0; id < HOOKS; id++) {
         if (strcmp(hooks[id].name, name) == 0) {
-            watched = true;
+            watched = hooks[id].handler != ferry_on_wait; /* else only a report may come later */
             if ((best == HOOKS || hooks[id].per_thread == per_thread) &&
                 is_variant(with, &hooks[id], *function)) {
                 best = id;

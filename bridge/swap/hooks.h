@@ -8,6 +8,7 @@
 
 #include <cuda.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* The function that a handler passes its call on to. */
 typedef struct {

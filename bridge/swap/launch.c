@@ -1,10 +1,12 @@
 /* Launches into a stream. */
 #include "swap/call.h"
 #include "swap/contexts.h"
+#include "swap/faults.h"
 #include "swap/handle.h"
 #include "swap/hooks.h"
 #include "swap/match.h"
 #include "swap/recorder.h"
+#include "swap/variants.h"
 
 #include <stdlib.h>
 
@@ -58,8 +60,24 @@ static CUresult fall_back(ferry_session *session, ferry_original *original, cons
     return result;
 }
 
+static bool launch_variant(ferry_session *session, ferry_context *context, ferry_original *original,
+                           const route *via, ferry_call port)
+{
+    port.function = ferry_variants_find(session, context, original->variants, &port);
+    if (!port.function) {
+        return false;
+    }
+    if (via->send(via, &port) != CUDA_SUCCESS) {
+        ferry_variants_drop(original->variants, port.function);
+        return false;
+    }
+    atomic_fetch_add_explicit(&original->specialized, 1, memory_order_relaxed);
+    return true;
+}
+
 /* Kept apart from `launch`, so that other launches do not pay for its stack frame. */
 __attribute__((noinline)) static CUresult launch_port(ferry_session *session,
+                                                      ferry_context *context,
                                                       ferry_original *original, const route *via,
                                                       const ferry_call *call)
 {
@@ -67,6 +85,11 @@ __attribute__((noinline)) static CUresult launch_port(ferry_session *session,
     ferry_call port = *call;
     if (!ferry_call_swap(session, original, NULL, &arguments, &port)) {
         return account(session, original, via->send(via, call));
+    }
+    ferry_faults_arm(session, context);
+    if (original->variants && context && launch_variant(session, context, original, via, port)) {
+        ferry_recorder_count(session, original, true);
+        return CUDA_SUCCESS;
     }
     CUresult result = via->send(via, &port);
     if (result != CUDA_SUCCESS) {
@@ -87,10 +110,10 @@ static inline CUresult launch(const route *via, const ferry_call *call)
     if (!session || ferry_call_is_empty(call) || is_capturing(via)) {
         return via->send(via, call);
     }
-    ferry_contexts_note(session);
+    ferry_context *context = ferry_contexts_current(session);
     ferry_original *original = ferry_match_find(session, call->function);
     if (original && original->replacement) {
-        return launch_port(session, original, via, call);
+        return launch_port(session, context, original, via, call);
     }
     return account(session, original, via->send(via, call));
 }
@@ -151,7 +174,7 @@ static void note_old_launch(CUfunction function, const char *call)
     if (!original) {
         return;
     }
-    ferry_contexts_note(session);
+    ferry_contexts_current(session);
     if (original->replacement) {
         char *why = ferry_format("the program launches it with the deprecated %s\n"
                                  "  Launch it with cuLaunchKernel or <<<...>>>.",

@@ -1,6 +1,7 @@
 #include "swap/match.h"
 
 #include "swap/handle.h"
+#include "swap/variants.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -141,6 +142,7 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
         ferry_session_refuse(session, original, why->data);
     } else if (session->plan.swapping) {
         original->replacement = kernel;
+        original->variants = session->plan.specializing ? ferry_variants_new(session, port) : NULL;
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/log.h"
+#include "swap/faults.h"
 #include "swap/loader.h"
 
 #include <errno.h>
@@ -32,6 +33,7 @@ static ferry_record_kernel describe_kernel(const ferry_original *original)
         .name = original->signature.name,
         .refusal = original->refusal,
         .swaps = original->swaps,
+        .specialized = original->specialized,
         .errors = original->errors,
         .first_swap_ns = original->first_swap_ns,
     };
@@ -177,6 +179,7 @@ __attribute__((destructor)) static void finish(void)
         return;
     }
     pthread_mutex_lock(&session->lock);
+    ferry_faults_stop_on_panic(session);
     if (!session->plan.verifying && session->rank.rank <= 0) {
         warn_of_unused_ports(session);
     }

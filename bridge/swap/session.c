@@ -39,8 +39,7 @@ __attribute__((constructor)) static void import_plan_once(void)
     pthread_once(&imported, import_plan);
 }
 
-/* The program's exit handlers are not run: they would write outputs as if it had finished. */
-static _Noreturn void stop(ferry_session *session)
+_Noreturn void ferry_session_stop(ferry_session *session)
 {
     ferry_recorder_write(session, false);
     if (ftrylockfile(stdout) == 0) {
@@ -93,7 +92,7 @@ static ferry_session *begin(void)
     ferry_log_redirect(keep_trouble, session);
     if (ferry_driver_load() != FERRY_OK ||
         (plan.kernel_file && read_kernels(session) != FERRY_OK)) {
-        stop(session);
+        ferry_session_stop(session);
     }
     ferry_log_redirect(NULL, NULL);
     if (unknown_function) {
@@ -131,7 +130,7 @@ CUresult ferry_on_init(ferry_next next, unsigned flags)
         ferry_session *session = new_session();
         ferry_session_trouble(session, "no GPU: the CUDA driver gave %s" FERRY_NO_GPU_ADVICE,
                               ferry_driver_error(result));
-        stop(session);
+        ferry_session_stop(session);
     }
     return result;
 }
@@ -177,7 +176,7 @@ void ferry_session_refuse(ferry_session *session, ferry_original *original, cons
         original->refusal = ferry_format("cannot swap %s: %s", original->signature.name, why);
         if (!session->plan.keep_original) {
             ferry_session_trouble(session, "%s", original->refusal);
-            stop(session);
+            ferry_session_stop(session);
         }
         ferry_log("%s\n  Keeping the C++ kernel for such launches, as --on-refusal original asks.",
                   original->refusal);

@@ -15,20 +15,28 @@
 /* A C++ kernel that the program has launched. Lives as long as the process. */
 typedef struct {
     ferry_signature signature;
-    ferry_layout layout;    /* only if it has a port */
-    const ferry_port *port; /* the selected port that names it, or NULL */
-    CUkernel replacement;   /* NULL unless that port fits and this run swaps */
+    ferry_layout layout;             /* only if it has a port */
+    const ferry_port *port;          /* the selected port that names it, or NULL */
+    CUkernel replacement;            /* NULL unless that port fits and this run swaps */
+    struct ferry_variants *variants; /* NULL unless this run specialises it */
     ferry_fit fit;
     char *refusal;
     atomic_uint_fast64_t originals; /* launches that ran the C++ kernel */
     atomic_uint_fast64_t swaps;
+    atomic_uint_fast64_t specialized; /* those swaps that ran a variant */
     atomic_uint_fast64_t errors;
     atomic_int_fast64_t first_swap_ns;
 } ferry_original;
 
+/* A context that the program has launched in. Lives as long as the process, and is used again if
+ * the driver uses the handle again. */
 typedef struct {
     CUcontext context;
     CUdevice device;
+    bool live;
+    atomic_uint life;  /* changes whenever the context may have ended */
+    atomic_bool armed; /* the ports' panics in it are reported to `panic` */
+    ferry_panic_report *panic;
 } ferry_context;
 
 typedef struct {
@@ -43,10 +51,11 @@ typedef struct {
     size_t original_count;
     CUlibrary library; /* the kernel file, once a port has been needed */
     ferry_map graphs;  /* a CUgraphExec to the kernels in it */
-    ferry_context *contexts;
+    ferry_context **contexts;
     size_t context_count;
     ferry_record_gpu *gpus;
     size_t gpu_count;
+    struct ferry_compiler *compiler; /* of variants; NULL until one is wanted */
     char *trouble;
     bool record_failed;
 } ferry_session;
@@ -64,6 +73,10 @@ static inline ferry_session *ferry_session_get(void)
 
 /* Logs a reason why this process cannot pass, and puts the first such in its record. */
 void ferry_session_trouble(ferry_session *session, const char *format, ...) FERRY_PRINTF(2, 3);
+
+/* Writes the record, and ends the process with FERRY_EXIT_REFUSED. The program's exit handlers are
+ * not run: they would write outputs as if it had finished. */
+_Noreturn void ferry_session_stop(ferry_session *session);
 
 /* Notes that the program took a version of a hooked function that ferry does not know. */
 void ferry_session_lose_sight(const char *function, int version);

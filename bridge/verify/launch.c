@@ -172,6 +172,7 @@ static void export_plan(const ferry_launch *launch, ferry_launch_mode mode, cons
         .ports = ports.data,
         .swapping = path && mode != FERRY_LAUNCH_BASELINE,
         .keep_original = ferry_setting_is(launch->settings, FERRY_SETTING_ON_REFUSAL, "original"),
+        .specializing = ferry_setting_on(launch->settings, FERRY_SETTING_SPECIALIZE),
         .verifying = mode != FERRY_LAUNCH_RUN,
     };
     ferry_plan_export(&plan, changes);

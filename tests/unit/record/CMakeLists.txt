@@ -1,0 +1,1 @@
+ferry_unit_test(record ferry_record)
