@@ -79,7 +79,7 @@ static void add_cpp_parameter(ferry_text *text, const pairing *pair, size_t i)
         char *type = ferry_signature_spell_type(pair->original->parameters.items[i]);
         ferry_text_add(text, type);
         free(type);
-    } else {
+    } else if (i < pair->original_layout->count) {
         ferry_text_printf(text, "%zu bytes", pair->original_layout->slots[i].size);
     }
 }
