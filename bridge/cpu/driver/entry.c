@@ -1,0 +1,235 @@
+/* Starting and ending, the lock, and handles. */
+#include "cpu/driver/driver.h"
+
+#include "core/log.h"
+#include "core/number.h"
+#include "cpu/environment.h"
+
+#include <search.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Programs refuse a driver that is older than their toolkit. */
+#define DRIVER_VERSION (CUDA_VERSION > 13000 ? CUDA_VERSION : 13000)
+
+/* As with a real driver, a child cannot use what its parent started. */
+static _Atomic enum {
+    UNSTARTED,
+    STARTED,
+    FORKED
+} state;
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static int device_count;
+static void *handles;
+
+CUresult ferry_driver_enter(ferry_driver_need need)
+{
+    if (state != STARTED) {
+        return CUDA_ERROR_NOT_INITIALIZED;
+    }
+    pthread_mutex_lock(&lock);
+    return need == NEEDS_CONTEXT ? ferry_context_check(ferry_context_current()) : CUDA_SUCCESS;
+}
+
+void ferry_driver_leave(const CUresult *entered)
+{
+    if (*entered != CUDA_ERROR_NOT_INITIALIZED) {
+        pthread_mutex_unlock(&lock);
+    }
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+}
+
+void *ferry_handle_new(ferry_handle_kind kind, CUcontext context, size_t size)
+{
+    static uint64_t last_id;
+    ferry_handle *handle = ferry_alloc(1, size);
+    *handle = (ferry_handle){kind, ++last_id, context};
+    if (!tsearch(handle, &handles, compare_addresses)) {
+        ferry_cpu_stop("out of memory");
+    }
+    return handle;
+}
+
+bool ferry_handle_is(const void *handle, ferry_handle_kind kind)
+{
+    return handle && tfind(handle, &handles, compare_addresses) &&
+           ((const ferry_handle *)handle)->kind == kind;
+}
+
+void ferry_handle_free(void *handle)
+{
+    tdelete(handle, &handles, compare_addresses);
+    free(handle);
+}
+
+static ferry_handle **collected;
+static size_t collected_count;
+
+static void collect(const void *node, VISIT visit, int depth)
+{
+    (void)depth;
+    if (visit == postorder || visit == leaf) {
+        *FERRY_APPEND(collected, collected_count) = *(ferry_handle *const *)node;
+    }
+}
+
+void ferry_handle_destroy_all(CUcontext context, ferry_handle_kind kind, void (*destroy)(void *))
+{
+    twalk(handles, collect);
+    for (size_t i = 0; i < collected_count; i++) {
+        if (ferry_handle_is(collected[i], kind) && collected[i]->context == context) {
+            destroy(collected[i]);
+        }
+    }
+    free(collected);
+    collected = NULL;
+    collected_count = 0;
+}
+
+static unsigned read_count(const char *variable, unsigned least, unsigned most)
+{
+    const char *text = getenv(variable);
+    uint64_t count = least;
+    if (text && (ferry_number_parse_count(text, &count) || count < least || count > most)) {
+        ferry_cpu_stop("%s is not a number from %u to %u\n"
+                       "  Start the program with ferry run --device cpu.",
+                       variable, least, most);
+    }
+    return (unsigned)count;
+}
+
+static ferry_strings read_list(const char *variable)
+{
+    ferry_strings list = {0};
+    for (const char *at = getenv(variable); at && *at;) {
+        int length = (int)strcspn(at, "\n");
+        ferry_strings_printf(&list, "%.*s", length, at);
+        at += length + (at[length] != '\0');
+    }
+    return list;
+}
+
+static void enable_check(void)
+{
+    ferry_strings kernels = read_list(FERRY_CPU_CHECK_ONLY_VARIABLE);
+    ferry_strings suppressions = read_list(FERRY_CPU_SUPPRESS_VARIABLE);
+    if (ferry_machine_check_enable(&kernels, &suppressions) != FERRY_OK) {
+        _exit(FERRY_EXIT_REFUSED);
+    }
+    ferry_strings_free(&kernels);
+    ferry_strings_free(&suppressions);
+}
+
+static void note_fork(void)
+{
+    state = FORKED;
+}
+
+static void start(void)
+{
+    device_count = (int)read_count(FERRY_CPU_DEVICES_VARIABLE, 1, FERRY_CPU_DEVICE_LIMIT);
+    ferry_machine_set_threads(read_count(FERRY_CPU_THREADS_VARIABLE, 0, FERRY_CPU_THREAD_LIMIT));
+    if (read_count(FERRY_CPU_CHECK_VARIABLE, 0, 1)) {
+        enable_check();
+    }
+    ferry_context_create_primaries();
+    pthread_atfork(NULL, NULL, note_fork);
+    state = STARTED;
+}
+
+int ferry_device_count(void)
+{
+    return device_count;
+}
+
+FERRY_CUDA_API CUresult cuInit(unsigned flags)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (flags) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    pthread_once(&once, start);
+    return state == STARTED ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}
+
+FERRY_CUDA_API void ferry_cpu_get_report(ferry_cpu_report *report)
+{
+    *report = (ferry_cpu_report){0};
+    if (state == STARTED) {
+        ferry_machine_get_report(report);
+    }
+}
+
+static void fail_on_findings(int status, void *unused)
+{
+    (void)unused;
+    ferry_cpu_report report;
+    ferry_cpu_get_report(&report);
+    if (report.findings > 0) {
+        fflush(NULL);
+        ferry_log("--check found %s %s", ferry_grouped(report.findings).digits,
+                  report.findings == 1 ? "fault" : "faults");
+        _exit(status & 0xff ? status : FERRY_EXIT_DIFFERS);
+    }
+}
+
+/* Registered before main, so it runs after every other exit handler and destructor: the program's
+ * files and libferry.so's record are complete by then. */
+__attribute__((constructor)) static void watch_exit(void)
+{
+    on_exit(fail_on_findings, NULL);
+}
+
+FERRY_CUDA_API CUresult cuDriverGetVersion(int *version)
+{
+    GIVE(version, DRIVER_VERSION);
+    return version ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+static CUresult describe_error(CUresult code, bool by_name, const char **text)
+{
+    const ferry_cpu_error *error = ferry_cpu_error_find((int)code);
+    bool known = error && error->driver_name;
+    GIVE(text, !known ? NULL : by_name ? error->driver_name : error->text);
+    return known && text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+FERRY_CUDA_API CUresult cuGetErrorName(CUresult code, const char **name)
+{
+    return describe_error(code, true, name);
+}
+
+FERRY_CUDA_API CUresult cuGetErrorString(CUresult code, const char **text)
+{
+    return describe_error(code, false, text);
+}
+
+/* The driver's private tables. NVIDIA's runtime asks for them before it does anything else, so the
+ * caller has that runtime linked into it. */
+FERRY_CUDA_API CUresult cuGetExportTable(const void **table, const CUuuid *id)
+{
+    (void)table;
+    (void)id;
+    ferry_cpu_stop("%s has the CUDA runtime linked in statically, and the CPU device cannot "
+                   "replace it\n"
+                   "  Link it with nvcc -cudart shared (in CMake, set CMAKE_CUDA_RUNTIME_LIBRARY "
+                   "to Shared).\n"
+                   "  NVIDIA's own libraries, such as cuBLAS, run only on a GPU.",
+                   ferry_cpu_object_name(__builtin_return_address(0)));
+}
+
+/* As on a GPU when no profiler is attached, these have nothing to do. */
+FERRY_CUDA_API CUresult cuProfilerStart(void)
+{
+    ENTER(NEEDS_CONTEXT, true);
+    return CUDA_SUCCESS;
+}
+FERRY_CUDA_ALIAS(cuProfilerStop, cuProfilerStart);

@@ -1,0 +1,274 @@
+/* Adding nodes of each type, and reading and changing what they do: in a graph, and in an
+ * executable that was made from it. */
+#include "cpu/driver/work.h"
+
+#include <string.h>
+
+/* The arguments that begin every call that adds a node. */
+#define PLACE CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count
+
+static CUresult add(PLACE, ferry_work work)
+{
+    CUresult result =
+        node ? ferry_graph_check_nodes(graph, dependencies, count) : CUDA_ERROR_INVALID_VALUE;
+    if (result) {
+        ferry_work_free(&work);
+    } else {
+        *node = ferry_graph_add(graph, dependencies, count, &work);
+    }
+    return result;
+}
+
+static bool is_node(CUgraphNode node, CUgraphNodeType type)
+{
+    return ferry_handle_is(node, FERRY_HANDLE_NODE) && node->work.type == type;
+}
+
+/* Takes over `work`. `node` may be NULL or of another type, which is an error. */
+static CUresult replace(CUgraphNode node, ferry_work work)
+{
+    if (!is_node(node, work.type)) {
+        ferry_work_free(&work);
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    ferry_work_free(&node->work);
+    node->work = work;
+    return CUDA_SUCCESS;
+}
+
+/* An executable's own copy of a node, or NULL. */
+static CUgraphNode copy_in(CUgraphExec executable, CUgraphNode node)
+{
+    bool valid = ferry_handle_is(executable, FERRY_HANDLE_EXECUTABLE) &&
+                 ferry_handle_is(node, FERRY_HANDLE_NODE);
+    return valid ? ferry_graph_find_clone(executable->graph, node) : NULL;
+}
+
+FERRY_CUDA_API CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
+{
+    ENTER(NEEDS_INIT, type && ferry_handle_is(node, FERRY_HANDLE_NODE));
+    *type = node->work.type;
+    return CUDA_SUCCESS;
+}
+
+FERRY_CUDA_API CUresult cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode node,
+                                              unsigned enabled)
+{
+    ENTER(NEEDS_INIT, copy_in(executable, node) && node->work.type <= CU_GRAPH_NODE_TYPE_MEMSET);
+    copy_in(executable, node)->disabled = !enabled;
+    return CUDA_SUCCESS;
+}
+
+FERRY_CUDA_API CUresult cuGraphNodeGetEnabled(CUgraphExec executable, CUgraphNode node,
+                                              unsigned *enabled)
+{
+    ENTER(NEEDS_INIT, enabled && copy_in(executable, node));
+    *enabled = !copy_in(executable, node)->disabled;
+    return CUDA_SUCCESS;
+}
+
+/* Kernels. The context in their parameters counts only where `kern` names the kernel. */
+
+static CUresult kernel_work(CUDA_KERNEL_NODE_PARAMS_v2 kernel, bool cooperative, ferry_work *work)
+{
+    kernel.ctx = kernel.func ? NULL : kernel.ctx;
+    return ferry_work_kernel(&kernel, cooperative, work);
+}
+
+FERRY_CUDA_API CUresult cuGraphAddKernelNode_v2(PLACE, const CUDA_KERNEL_NODE_PARAMS_v2 *kernel)
+{
+    ENTER(NEEDS_INIT, kernel);
+    ferry_work work;
+    TRY(kernel_work(*kernel, false, &work));
+    return add(node, graph, dependencies, count, work);
+}
+
+FERRY_CUDA_API CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode node,
+                                                      CUDA_KERNEL_NODE_PARAMS_v2 *kernel)
+{
+    ENTER(NEEDS_INIT, kernel && is_node(node, CU_GRAPH_NODE_TYPE_KERNEL));
+    return ferry_work_describe_kernel(&node->work, kernel);
+}
+
+FERRY_CUDA_API CUresult cuGraphKernelNodeSetParams_v2(CUgraphNode node,
+                                                      const CUDA_KERNEL_NODE_PARAMS_v2 *kernel)
+{
+    ENTER(NEEDS_INIT, kernel && is_node(node, CU_GRAPH_NODE_TYPE_KERNEL));
+    ferry_work work;
+    TRY(kernel_work(*kernel, node->work.kernel.launch.cooperative, &work));
+    return replace(node, work);
+}
+
+FERRY_CUDA_API CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec executable, CUgraphNode node,
+                                                          const CUDA_KERNEL_NODE_PARAMS_v2 *kernel)
+{
+    ENTER(NEEDS_INIT, true);
+    return cuGraphKernelNodeSetParams_v2(copy_in(executable, node), kernel);
+}
+
+/* The first version of the parameters is the beginning of the second. */
+static const CUDA_KERNEL_NODE_PARAMS_v2 *widen(const CUDA_KERNEL_NODE_PARAMS_v1 *kernel,
+                                               CUDA_KERNEL_NODE_PARAMS_v2 *wide)
+{
+    return kernel ? memcpy(wide, kernel, sizeof *kernel) : NULL;
+}
+
+FERRY_CUDA_API CUresult cuGraphAddKernelNode(PLACE, const CUDA_KERNEL_NODE_PARAMS_v1 *kernel)
+{
+    CUDA_KERNEL_NODE_PARAMS_v2 wide = {0};
+    return cuGraphAddKernelNode_v2(node, graph, dependencies, count, widen(kernel, &wide));
+}
+
+FERRY_CUDA_API CUresult cuGraphKernelNodeGetParams(CUgraphNode node,
+                                                   CUDA_KERNEL_NODE_PARAMS_v1 *kernel)
+{
+    ENTER(NEEDS_INIT, kernel);
+    CUDA_KERNEL_NODE_PARAMS_v2 wide;
+    TRY(cuGraphKernelNodeGetParams_v2(node, &wide));
+    memcpy(kernel, &wide, sizeof *kernel);
+    return CUDA_SUCCESS;
+}
+
+FERRY_CUDA_API CUresult cuGraphKernelNodeSetParams(CUgraphNode node,
+                                                   const CUDA_KERNEL_NODE_PARAMS_v1 *kernel)
+{
+    CUDA_KERNEL_NODE_PARAMS_v2 wide = {0};
+    return cuGraphKernelNodeSetParams_v2(node, widen(kernel, &wide));
+}
+
+FERRY_CUDA_API CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                                       const CUDA_KERNEL_NODE_PARAMS_v1 *kernel)
+{
+    CUDA_KERNEL_NODE_PARAMS_v2 wide = {0};
+    return cuGraphExecKernelNodeSetParams_v2(executable, node, widen(kernel, &wide));
+}
+
+FERRY_CUDA_API CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUlaunchAttributeID id,
+                                                      const CUlaunchAttributeValue *value)
+{
+    ENTER(NEEDS_INIT, value && is_node(node, CU_GRAPH_NODE_TYPE_KERNEL));
+    ferry_work_apply_attribute(id, value, &node->work.kernel.launch.cooperative);
+    return CUDA_SUCCESS;
+}
+
+FERRY_CUDA_API CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUlaunchAttributeID id,
+                                                      CUlaunchAttributeValue *value)
+{
+    ENTER(NEEDS_INIT, value && is_node(node, CU_GRAPH_NODE_TYPE_KERNEL));
+    memset(value, 0, sizeof *value);
+    if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+        value->cooperative = node->work.kernel.launch.cooperative;
+    }
+    return CUDA_SUCCESS;
+}
+
+/* Defines the four calls for copies or for memsets. */
+#define MEMORY_NODE(Name, TYPE, Parameters, member)                                                \
+    FERRY_CUDA_API CUresult cuGraphAdd##Name##Node(PLACE, const Parameters *given,                 \
+                                                   CUcontext context)                              \
+    {                                                                                              \
+        ENTER(NEEDS_INIT, given);                                                                  \
+        ferry_work work;                                                                           \
+        TRY(ferry_work_##member(given, context, &work));                                           \
+        return add(node, graph, dependencies, count, work);                                        \
+    }                                                                                              \
+    FERRY_CUDA_API CUresult cuGraph##Name##NodeGetParams(CUgraphNode node,                         \
+                                                         __typeof__(Parameters) *held)             \
+    {                                                                                              \
+        ENTER(NEEDS_INIT, held &&is_node(node, TYPE));                                             \
+        *held = node->work.member;                                                                 \
+        return CUDA_SUCCESS;                                                                       \
+    }                                                                                              \
+    FERRY_CUDA_API CUresult cuGraph##Name##NodeSetParams(CUgraphNode node,                         \
+                                                         const Parameters *given)                  \
+    {                                                                                              \
+        ENTER(NEEDS_INIT, given &&is_node(node, TYPE));                                            \
+        ferry_work work;                                                                           \
+        TRY(ferry_work_##member(given, node->work.context, &work));                                \
+        return replace(node, work);                                                                \
+    }                                                                                              \
+    FERRY_CUDA_API CUresult cuGraphExec##Name##NodeSetParams(                                      \
+        CUgraphExec executable, CUgraphNode node, const Parameters *given, CUcontext context)      \
+    {                                                                                              \
+        (void)context;                                                                             \
+        ENTER(NEEDS_INIT, true);                                                                   \
+        return cuGraph##Name##NodeSetParams(copy_in(executable, node), given);                     \
+    }
+
+MEMORY_NODE(Memcpy, CU_GRAPH_NODE_TYPE_MEMCPY, CUDA_MEMCPY3D, copy)
+MEMORY_NODE(Memset, CU_GRAPH_NODE_TYPE_MEMSET, CUDA_MEMSET_NODE_PARAMS, set)
+
+FERRY_CUDA_API CUresult cuGraphAddHostNode(PLACE, const CUDA_HOST_NODE_PARAMS *host)
+{
+    ENTER(NEEDS_INIT, host);
+    ferry_work work;
+    TRY(ferry_work_host(host, &work));
+    return add(node, graph, dependencies, count, work);
+}
+
+FERRY_CUDA_API CUresult cuGraphHostNodeGetParams(CUgraphNode node, CUDA_HOST_NODE_PARAMS *host)
+{
+    ENTER(NEEDS_INIT, host && is_node(node, CU_GRAPH_NODE_TYPE_HOST));
+    *host = node->work.host;
+    return CUDA_SUCCESS;
+}
+
+FERRY_CUDA_API CUresult cuGraphHostNodeSetParams(CUgraphNode node,
+                                                 const CUDA_HOST_NODE_PARAMS *host)
+{
+    ENTER(NEEDS_INIT, host);
+    ferry_work work;
+    TRY(ferry_work_host(host, &work));
+    return replace(node, work);
+}
+
+FERRY_CUDA_API CUresult cuGraphExecHostNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                                     const CUDA_HOST_NODE_PARAMS *host)
+{
+    ENTER(NEEDS_INIT, true);
+    return cuGraphHostNodeSetParams(copy_in(executable, node), host);
+}
+
+FERRY_CUDA_API CUresult cuGraphAddEmptyNode(PLACE)
+{
+    ENTER(NEEDS_INIT, true);
+    return add(node, graph, dependencies, count, (ferry_work){.type = CU_GRAPH_NODE_TYPE_EMPTY});
+}
+
+FERRY_CUDA_API CUresult cuGraphAddChildGraphNode(PLACE, CUgraph child)
+{
+    ENTER(NEEDS_INIT, ferry_handle_is(child, FERRY_HANDLE_GRAPH));
+    return add(node, graph, dependencies, count,
+               (ferry_work){CU_GRAPH_NODE_TYPE_GRAPH, .child = ferry_graph_clone(child)});
+}
+
+FERRY_CUDA_API CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *child)
+{
+    ENTER(NEEDS_INIT, child && is_node(node, CU_GRAPH_NODE_TYPE_GRAPH));
+    *child = node->work.child;
+    return CUDA_SUCCESS;
+}
+
+FERRY_CUDA_API CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                                           CUgraph child)
+{
+    ENTER(NEEDS_INIT, is_node(copy_in(executable, node), CU_GRAPH_NODE_TYPE_GRAPH) &&
+                          ferry_handle_is(child, FERRY_HANDLE_GRAPH));
+    CUgraphExecUpdateResultInfo outcome;
+    bool updated = ferry_graph_update(copy_in(executable, node)->work.child, child, &outcome);
+    return updated ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+FERRY_CUDA_API CUresult cuGraphAddEventRecordNode(PLACE, CUevent event)
+{
+    ENTER(NEEDS_INIT, ferry_handle_is(event, FERRY_HANDLE_EVENT));
+    return add(node, graph, dependencies, count,
+               (ferry_work){CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = event});
+}
+
+FERRY_CUDA_API CUresult cuGraphAddEventWaitNode(PLACE, CUevent event)
+{
+    ENTER(NEEDS_INIT, ferry_handle_is(event, FERRY_HANDLE_EVENT));
+    return add(node, graph, dependencies, count,
+               (ferry_work){CU_GRAPH_NODE_TYPE_WAIT_EVENT, .event = event});
+}

@@ -1,0 +1,10 @@
+/* What only libcudart.so.13 has. */
+#define REVISED(name, suffix) name
+#include "cpu/runtime/revised.h"
+
+const int ferry_runtime_version = CUDA_VERSION / 1000 == 13 ? CUDA_VERSION : 13000;
+
+RUNTIME_API cudaGetDeviceProperties(void *properties, int device)
+{
+    return STARTED(ferry_runtime_describe_device(properties, device, 13));
+}
