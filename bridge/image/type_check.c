@@ -177,7 +177,7 @@ static bool check_type(const pairing *pair, size_t i, ferry_fit *fit)
     const ferry_parameter *rust = kernel ? &kernel->parameters[i] : NULL;
     ferry_cpp_type cpp = ferry_cpp_type_parse(pair->original->parameters.items[i]);
     agreement result =
-        rust ? compare_parameter(rust, &cpp) : compare_declaration(pair->port, i, &cpp);
+        kernel ? compare_parameter(rust, &cpp) : compare_declaration(pair->port, i, &cpp);
     if (result == FITS_UNSEEN) {
         ferry_text_printf(&fit->unchecked, "%s parameter %zu (",
                           fit->unchecked.length ? "," : "the layout inside", i + 1);
