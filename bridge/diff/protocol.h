@@ -32,10 +32,10 @@
  *    "pairs": [{"name": "heat.h5", "a": "/job/heat.h5", "b": "/job/heat.h5"}]}
  *
  * "a" and "b" are where the files were. A relative "was", "a" or "b" starts at its side's folder.
- * Links are always followed, and their texts are not compared, so they may differ by a run's folder.
- * Each resolves as it did before the move, and then to that side's kept copy. A target that is not
- * in the map is trouble, and so is one file on both sides, unless it is shared. Values are always
- * read. Exits 0, 1 or 2, and writes what `ferry diff --json` writes:
+ * Links are always followed, and their texts are not compared, so they may differ by a run's
+ * folder. Each resolves as it did before the move, and then to that side's kept copy. A target that
+ * is not in the map is trouble, and so is one file on both sides, unless it is shared. Values are
+ * always read. Exits 0, 1 or 2, and writes what `ferry diff --json` writes:
  *
  *   {"format": "ferry-diff", "version": 1,
  *    "verdict": "differs",                 "match", "differs" or "trouble"; trouble outranks
@@ -58,7 +58,8 @@
  *       "troubles": [{"path": "/x", "text": "/x: ..."}],
  *       "notes": [{"path": "/y", "text": "/y: both hold 12 NaN"}]}]}
  *
- * A verdict line is "DIFFERS  ", the pair's name, a space and "text"; details go below, indented. */
+ * A verdict line is "DIFFERS  ", the pair's name, a space and "text"; details go below, indented.
+ */
 #ifndef FERRY_DIFF_PROTOCOL_H
 #define FERRY_DIFF_PROTOCOL_H
 

@@ -1,0 +1,274 @@
+/* Three ways through a block, from the fastest: equal bytes; vectors of doubles; and one pair at a
+ * time, which defines the result and takes whatever the vectors leave undecided. */
+#include "core/compare_number.h"
+
+#include <math.h>
+
+#define PASSES (-1.0)
+#define UNDECIDED (-2.0)
+
+/* A block's comparison, as it goes. */
+typedef struct {
+    const ferry_tolerance *tolerance;
+    const ferry_number_format *finer; /* the format that ULPs are counted in */
+    double absolute;                  /* the largest of the absolute limits */
+    ferry_tally *tally;
+    long double sum;
+    long double squares;
+} block;
+
+static void note_error(block *work, long double error, double relative)
+{
+    ferry_tally *tally = work->tally;
+    tally->worst = (double)error > tally->worst ? (double)error : tally->worst;
+    tally->worst_relative = relative > tally->worst_relative ? relative : tally->worst_relative;
+    work->sum += error;
+    work->squares += error * error;
+}
+
+static double compare_integers(block *work, const ferry_comparison *how, const char *a,
+                               const char *b)
+{
+    bool a_negative, b_negative;
+    ferry_bits x = ferry_integer_decode(&how->a, a, &a_negative);
+    ferry_bits y = ferry_integer_decode(&how->b, b, &b_negative);
+    ferry_bits error = a_negative != b_negative ? x + y : x > y ? x - y : y - x;
+    work->tally->census.finite++;
+    if (!error) {
+        return PASSES;
+    }
+    /* Only the limit is rounded. The error is held against it as an integer. */
+    double larger = (double)(x > y ? x : y);
+    double limit = fmax(work->absolute, fmax(work->tolerance->relative * larger,
+                                             work->tolerance->of_first * (double)x));
+    work->tally->unequal++;
+    note_error(work, (long double)error, (double)error / larger);
+    return limit >= 0x1p128 || error <= (ferry_bits)limit ? PASSES : (double)error;
+}
+
+static double compare_not_finite(block *work, ferry_float x, ferry_float y)
+{
+    bool identical = x.class == y.class && x.negative == y.negative && x.digits == y.digits;
+    bool both_nan = x.class == FERRY_FLOAT_NAN && y.class == FERRY_FLOAT_NAN;
+    bool passes = identical || (both_nan && work->tolerance->by_value);
+    work->tally->census.nan += both_nan;
+    work->tally->census.infinite += identical && !both_nan;
+    work->tally->unequal += !identical;
+    work->tally->wild += !passes;
+    return passes ? PASSES : INFINITY;
+}
+
+static bool within_ulps(const block *work, ferry_float x, ferry_float y)
+{
+    ferry_bits from = ferry_float_steps(work->finer, x);
+    ferry_bits to = ferry_float_steps(work->finer, y);
+    ferry_bits steps = x.negative != y.negative ? from + to : from > to ? from - to : to - from;
+    /* Unequal numbers that are no step apart lie outside the range of the finer format. */
+    return steps && steps <= work->tolerance->ulp;
+}
+
+static double compare_floats(block *work, const ferry_comparison *how, const char *a, const char *b)
+{
+    ferry_float x = ferry_float_decode(&how->a, a);
+    ferry_float y = ferry_float_decode(&how->b, b);
+    if (x.class != FERRY_FLOAT_FINITE || y.class != FERRY_FLOAT_FINITE) {
+        return compare_not_finite(work, x, y);
+    }
+    work->tally->census.finite++;
+    ferry_quad first = ferry_float_value(x);
+    ferry_quad second = ferry_float_value(y);
+    if (first == second) {
+        work->tally->unequal += x.negative != y.negative;
+        return x.negative == y.negative || work->tolerance->by_value ? PASSES : 0;
+    }
+    /* Halved where the difference of two quads would overflow, and would then pass as infinite. */
+    ferry_quad scale = x.exponent > 16000 || y.exponent > 16000 ? 0.5 : 1;
+    first *= scale;
+    second *= scale;
+    ferry_quad error = first > second ? first - second : second - first;
+    first = x.negative ? -first : first;
+    second = y.negative ? -second : second;
+    ferry_quad larger = first > second ? first : second;
+    work->tally->unequal++;
+    note_error(work, (long double)(error / scale), (double)(error / larger));
+    bool passes = error <= work->absolute * scale || error <= work->tolerance->relative * larger ||
+                  error <= work->tolerance->of_first * first || within_ulps(work, x, y);
+    return passes ? PASSES : fmin((double)(error / scale), DBL_MAX);
+}
+
+enum {
+    LANES = 4
+};
+typedef double reals __attribute__((vector_size(8 * LANES)));
+typedef int64_t masks __attribute__((vector_size(8 * LANES)));
+
+#define SELECT(mask, yes, no) ((reals)(((mask) & (masks)(yes)) | (~(mask) & (masks)(no))))
+#define LARGER(x, y) SELECT((x) > (y), x, y)
+#define MAGNITUDE(x) ((reals)((masks)(x)&INT64_MAX))
+
+/* Decides the pairs for which double arithmetic is enough, and returns how many it left UNDECIDED:
+ * those not finite, those whose error's square would overflow or underflow, and those whose ULPs
+ * cannot be counted in a double's bits. `count` is a multiple of LANES. */
+FERRY_VECTORISED static size_t compare_vectors(block *work, const char *a, const char *b,
+                                               size_t count, double *errors, size_t *failed)
+{
+    const ferry_tolerance *tolerance = work->tolerance;
+    const reals zero = {0};
+    const reals absolute = zero + work->absolute, relative = zero + tolerance->relative;
+    const reals of_first = zero + tolerance->of_first;
+    const masks by_value = (masks){0} - (int)tolerance->by_value;
+    const masks by_ulp = (masks){0} - (tolerance->ulp != 0);
+    const int spare = DBL_MANT_DIG - 1 - ferry_float_fraction(work->finer);
+    const int64_t ulp = tolerance->ulp > (uint64_t)INT64_MAX >> spare
+                            ? INT64_MAX
+                            : (int64_t)tolerance->ulp << spare;
+    const reals normal = zero + ldexp(1, 1 - work->finer->bias);
+    reals sum = zero, squares = zero, worst = zero, worst_relative = zero;
+    masks undecided = {0}, unequal = {0}, failures = {0};
+    for (size_t i = 0; i < count; i += LANES) {
+        reals x, y;
+        memcpy(&x, a + 8 * i, sizeof x);
+        memcpy(&y, b + 8 * i, sizeof y);
+        reals first = MAGNITUDE(x), second = MAGNITUDE(y), error = MAGNITUDE(x - y);
+        reals larger = LARGER(first, second);
+        masks same = (masks)x == (masks)y;
+        masks steps = (masks)first - (masks)second;
+        masks countable = (((masks)x ^ (masks)y) >= 0) & (first >= normal) & (second >= normal);
+        masks near = (error <= absolute) | (error <= relative * larger) |
+                     (error <= of_first * first) | (countable & (steps <= ulp) & (steps >= -ulp));
+        masks passes = same | (by_value & near);
+        masks decided = (error <= 0x1p500) & ((error >= 0x1p-500) | (error == 0)) &
+                        (passes | countable | ~by_ulp);
+        error = SELECT(decided, error, zero);
+        reals ratio = error / larger; /* NaN, which is never larger, for 0 / 0 */
+        sum += error;
+        squares += error * error;
+        worst = LARGER(error, worst);
+        worst_relative = LARGER(ratio, worst_relative);
+        undecided -= ~decided;
+        unequal -= decided & ~same;
+        failures -= decided & ~passes;
+        reals verdict = SELECT(decided, SELECT(passes, zero + PASSES, error), zero + UNDECIDED);
+        memcpy(errors + i, &verdict, sizeof verdict);
+    }
+    size_t left = 0;
+    for (int lane = 0; lane < LANES; lane++) {
+        work->sum += sum[lane];
+        work->squares += squares[lane];
+        work->tally->worst = fmax(work->tally->worst, worst[lane]);
+        work->tally->worst_relative = fmax(work->tally->worst_relative, worst_relative[lane]);
+        work->tally->unequal += (uint64_t)unequal[lane];
+        *failed += (size_t)failures[lane];
+        left += (size_t)undecided[lane];
+    }
+    return left;
+}
+
+/* Gives the numbers as doubles, padded with zeros to a multiple of LANES. */
+static const char *as_doubles(const ferry_number_format *format, ferry_strided numbers,
+                              size_t count, double *room)
+{
+    ferry_number_format native = ferry_number_ieee(8);
+    native.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+    if (numbers.stride == 8 && count % LANES == 0 && ferry_number_same_format(format, &native)) {
+        return numbers.data;
+    }
+    ferry_float_widen(format, numbers, count, room);
+    for (; count % LANES; count++) {
+        room[count] = 0;
+    }
+    return (const char *)room;
+}
+
+/* Whether any of packed floats of 2, 4 or 8 bytes has all of its exponent's bits set. */
+FERRY_VECTORISED static bool any_not_finite(const char *data, size_t size, size_t count,
+                                            const void *exponent)
+{
+#define SEARCH(type)                                                                               \
+    if (size == sizeof(type)) {                                                                    \
+        type mask, word, found = 0;                                                                \
+        memcpy(&mask, exponent, sizeof mask);                                                      \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            memcpy(&word, data + i * sizeof word, sizeof word);                                    \
+            found |= (word & mask) == mask;                                                        \
+        }                                                                                          \
+        return found;                                                                              \
+    }
+    SEARCH(uint64_t)
+    SEARCH(uint32_t)
+    SEARCH(uint16_t)
+#undef SEARCH
+    return true;
+}
+
+/* Counts packed numbers that are the same on both sides. */
+static void take_census(const ferry_number_format *format, const char *data, size_t count,
+                        ferry_tally *tally)
+{
+    tally->census.finite += count;
+    if (format->kind != FERRY_NUMBER_FLOAT) {
+        return;
+    }
+    ferry_bits exponent = ferry_bits_mask(format->exponent_digits) << format->exponent_at;
+    ferry_bits fraction = ferry_bits_mask(ferry_float_fraction(format)) << format->digits_at;
+    unsigned char stored[16] = {0};
+    for (size_t i = 0; i < format->size; i++) {
+        stored[format->big_endian ? format->size - 1 - i : i] = (unsigned char)(exponent >> 8 * i);
+    }
+    if (!any_not_finite(data, format->size, count, stored)) {
+        return;
+    }
+    uint64_t not_finite = 0, nan = 0;
+    for (size_t i = 0; i < count; i++) {
+        ferry_bits bits = ferry_number_bits(format, data + i * format->size);
+        bool top = (bits & exponent) == exponent;
+        not_finite += top;
+        nan += top & ((bits & fraction) != 0);
+    }
+    tally->census.finite -= not_finite;
+    tally->census.nan += nan;
+    tally->census.infinite += not_finite - nan;
+}
+
+size_t ferry_compare_block(const ferry_comparison *how, ferry_strided a, ferry_strided b,
+                           size_t count, ferry_tally *tally, double errors[FERRY_COMPARE_BLOCK])
+{
+    if (a.stride == how->a.size && b.stride == a.stride &&
+        ferry_number_same_format(&how->a, &how->b) &&
+        memcmp(a.data, b.data, count * a.stride) == 0) {
+        take_census(&how->a, a.data, count, tally);
+        return 0;
+    }
+    bool floats = how->a.kind == FERRY_NUMBER_FLOAT;
+    block work = {
+        .tolerance = &how->tolerance,
+        .finer = ferry_float_fraction(&how->a) >= ferry_float_fraction(&how->b) ? &how->a : &how->b,
+        .absolute = fmax(how->tolerance.absolute, how->tolerance.of_largest * how->largest),
+        .tally = tally,
+    };
+    if (floats && how->tolerance.epsilon) {
+        work.absolute = fmax(work.absolute, ldexp(1, -ferry_float_fraction(work.finer)));
+    }
+    size_t failed = 0;
+    size_t left = count;
+    bool vectors = floats && ferry_float_fits_double(&how->a) && ferry_float_fits_double(&how->b);
+    if (vectors) {
+        double room[2][FERRY_COMPARE_BLOCK];
+        left = compare_vectors(&work, as_doubles(&how->a, a, count, room[0]),
+                               as_doubles(&how->b, b, count, room[1]),
+                               (count + LANES - 1) / LANES * LANES, errors, &failed);
+        tally->census.finite += count - left;
+    }
+    for (size_t i = 0; i < count && left; i++) {
+        if (!vectors || errors[i] == UNDECIDED) {
+            const char *x = a.data + i * a.stride, *y = b.data + i * b.stride;
+            errors[i] =
+                floats ? compare_floats(&work, how, x, y) : compare_integers(&work, how, x, y);
+            failed += errors[i] >= 0;
+        }
+    }
+    tally->failed += failed;
+    ferry_sum_add(&tally->sum, work.sum);
+    ferry_sum_add(&tally->squares, work.squares);
+    return failed;
+}

@@ -1,0 +1,43 @@
+/* Which tolerance applies to which part of an output, and what is left out.
+ *
+ * In a path pattern, * ? and [...] match within one name, and ** matches any number of names. A
+ * pattern also matches the path that it spells literally. */
+#ifndef FERRY_CORE_COMPARE_RULES_H
+#define FERRY_CORE_COMPARE_RULES_H
+
+#include "core/compare.h"
+#include "core/config.h"
+
+typedef struct {
+    char *origin; /* where it was given, and its patterns */
+    char *file;   /* each of the three patterns is NULL for any */
+    char *path;
+    char *attribute; /* with one, the rule is for attributes alone */
+    bool below;      /* the path also covers what is below it */
+    bool exclude;
+    ferry_tolerance tolerance;
+    bool used;
+} ferry_rule;
+
+/* Starts as {0}. */
+typedef struct {
+    ferry_tolerance fallback;
+    ferry_rule *items;
+    size_t count;
+} ferry_rules;
+
+/* Gathers the tolerances, exclusions and rules of `settings`. */
+ferry_status ferry_rules_load(const ferry_settings *settings, ferry_rules *rules);
+
+/* Appends the rules of ferry.yaml's `rules` section. Free `rules` even if it fails. */
+ferry_status ferry_rules_read(const ferry_config_node *section, ferry_rules *rules);
+
+void ferry_rules_free(ferry_rules *rules);
+
+/* The tolerance for the object at `path` or, if not NULL, its `attribute`: that of the last rule
+ * that matches, or the fallback. NULL if any rule excludes it. Marks the rules that match as used.
+ * The path "" asks about the file as a whole. */
+const ferry_tolerance *ferry_rules_apply(ferry_rules *rules, const char *file, const char *path,
+                                         const char *attribute);
+
+#endif
