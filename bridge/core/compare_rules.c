@@ -150,6 +150,7 @@ static void add_exclusions(const ferry_settings *settings, ferry_setting id, fer
             "%s%s%s", value->source == FERRY_SOURCE_FLAG ? value->origin : settings->config,
             value->source == FERRY_SOURCE_FLAG ? " " : ": the exclusion of ", pattern);
         rule->exclude = true;
+        rule->flag = value->source == FERRY_SOURCE_FLAG;
         rule->below = id == FERRY_SETTING_EXCLUDE_PATH;
         if (at != pattern) {
             rule->path = ferry_strndup(pattern, at ? (size_t)(at - pattern) : strlen(pattern));
@@ -264,4 +265,15 @@ const ferry_tolerance *ferry_rules_apply(ferry_rules *rules, const char *file, c
         }
     }
     return excluded ? NULL : tolerance;
+}
+
+bool ferry_rules_exclude_by_flag(ferry_rules *rules, const char *path, const char *attribute)
+{
+    bool excluded = false;
+    for (size_t i = 0; i < rules->count; i++) {
+        if (rules->items[i].flag && rule_matches(&rules->items[i], "", path, attribute)) {
+            rules->items[i].used = excluded = true;
+        }
+    }
+    return excluded;
 }

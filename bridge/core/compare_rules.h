@@ -15,6 +15,7 @@ typedef struct {
     char *attribute; /* with one, the rule is for attributes alone */
     bool below;      /* the path also covers what is below it */
     bool exclude;
+    bool flag; /* from the command line */
     ferry_tolerance tolerance;
     bool used;
 } ferry_rule;
@@ -39,5 +40,9 @@ void ferry_rules_free(ferry_rules *rules);
  * The path "" asks about the file as a whole. */
 const ferry_tolerance *ferry_rules_apply(ferry_rules *rules, const char *file, const char *path,
                                          const char *attribute);
+
+/* Whether the command line's exclusions alone exclude it. h5diff takes their paths from the group
+ * that is compared, so this is for asking again with such a path. */
+bool ferry_rules_exclude_by_flag(ferry_rules *rules, const char *path, const char *attribute);
 
 #endif

@@ -1,0 +1,36 @@
+pkg_search_module(FERRY_HDF5 IMPORTED_TARGET GLOBAL hdf5-openmpi hdf5)
+if(FERRY_HDF5_FOUND)
+  set(hdf5 PkgConfig::FERRY_HDF5)
+else()
+  set(HDF5_PREFER_PARALLEL ON)
+  find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+  set(hdf5 ${HDF5_C_LIBRARIES})
+endif()
+find_package(MPI REQUIRED COMPONENTS C)
+ferry_find_library(ferry::deflate libdeflate.h deflate libdeflate-dev)
+ferry_find_library(ferry::png png.h png libpng-dev)
+ferry_find_library(ferry::zlib zlib.h z zlib1g-dev)
+
+# HDF5 and MPI, for ferry-diff and for the programs that test it.
+add_library(ferry_diff_hdf5 INTERFACE)
+target_link_libraries(ferry_diff_hdf5 INTERFACE ${hdf5} MPI::MPI_C)
+target_include_directories(ferry_diff_hdf5 SYSTEM INTERFACE ${HDF5_C_INCLUDE_DIRS})
+target_compile_definitions(ferry_diff_hdf5 INTERFACE H5_USE_110_API)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+add_library(ferry_diff STATIC ${sources})
+target_link_libraries(ferry_diff PUBLIC ferry_core ferry_diff_hdf5
+                      PRIVATE ferry::jansson ferry::deflate ferry::png ferry::zlib)
+
+add_executable(ferry-diff main.c)
+target_link_libraries(ferry-diff PRIVATE ferry_diff)
+# HDF5 and its plugins keep the zlib that they were built with.
+target_link_options(ferry-diff PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(ferry-diff PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/ferry)
+
+# The loops that run over every value are written for the vectoriser.
+set_source_files_properties(filter.c PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(../core/compare.c ../core/compare_number.c
+                            TARGET_DIRECTORY ferry_core PROPERTIES COMPILE_OPTIONS -O3)
