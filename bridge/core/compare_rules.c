@@ -84,20 +84,17 @@ static ferry_status read_rule(const ferry_config_node *node, ferry_rule *rule)
 {
     ferry_settings given = {0};
     ferry_text origin = {0};
-    ferry_text_printf(&origin, "%s: the rule for", node->origin);
+    ferry_text_printf(&origin, "%s: the rule {", node->origin);
     ferry_status status = FERRY_OK;
     size_t switches = 0;
     for (size_t i = 0; i < node->count && status == FERRY_OK; i++) {
         const ferry_config_node *child = &node->children[i];
         status = read_key(child, rule, &given);
         switches += strcmp(child->key, "exclude") == 0 || strcmp(child->key, "exact") == 0;
+        ferry_text_printf(&origin, "%s%s: %s", i ? ", " : "", child->key,
+                          child->text ? child->text : "");
     }
-    const char *patterns[] = {rule->file, rule->path, rule->attribute};
-    for (size_t i = 0; i < FERRY_COUNT_OF(patterns); i++) {
-        if (patterns[i]) {
-            ferry_text_printf(&origin, " %s%s", i == 2 ? "@" : "", patterns[i]);
-        }
-    }
+    ferry_text_add(&origin, "}");
     rule->origin = ferry_text_take(&origin);
     rule->below = true;
     rule->tolerance = tolerance_of(&given);

@@ -9,7 +9,7 @@
 #include "core/config.h"
 
 typedef struct {
-    char *origin; /* where it was given, and its patterns */
+    char *origin; /* where it was given, and what it says */
     char *file;   /* each of the three patterns is NULL for any */
     char *path;
     char *attribute; /* with one, the rule is for attributes alone */

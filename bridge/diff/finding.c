@@ -288,10 +288,13 @@ static void count_dataset(ferry_diff_walk *walk, const char *path, const ferry_t
     counts->shared_nan += all->census.nan;
     counts->shared_inf += all->census.infinite;
     if (all->census.nan || all->census.infinite) {
-        ferry_diff_walk_say(
+        ferry_diff_finding *note = ferry_diff_walk_say(
             walk, FERRY_DIFF_NOTE, "not_finite", path, "both hold %s NaN and %s Inf, of %s values",
             ferry_grouped(all->census.nan).digits, ferry_grouped(all->census.infinite).digits,
             ferry_grouped(values).digits);
+        if (note) {
+            note->blown_up = all->census.nan + all->census.infinite > all->census.finite;
+        }
     }
 }
 

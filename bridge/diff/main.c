@@ -28,7 +28,7 @@ static ferry_status read_options(const ferry_settings *settings, int cores, ferr
 {
     job->follow = ferry_setting_on(settings, FERRY_SETTING_FOLLOW_SYMLINKS);
     job->no_dangling = ferry_setting_on(settings, FERRY_SETTING_NO_DANGLING_LINKS);
-    job->list_all = ferry_setting_on(settings, FERRY_SETTING_DIFF_VERBOSE);
+    job->list_all = ferry_setting_given(settings, FERRY_SETTING_DIFF_VERBOSE);
     job->list_values = job->list_all || ferry_setting_on(settings, FERRY_SETTING_DIFF_REPORT);
     job->keep_json = ferry_setting_given(settings, FERRY_SETTING_JSON);
     job->plot = ferry_setting_text(settings, FERRY_SETTING_PLOT);

@@ -40,6 +40,7 @@
  *   {"format": "ferry-diff", "version": 1,
  *    "verdict": "differs",                 "match", "differs" or "trouble"; trouble outranks
  *    "first_divergence": "heat.h5",        the first pair that differs, or null
+ *    "rules": ["ferry.yaml:4: ..."],       the rules and exclusions that applied to something
  *    "unused_rules": ["ferry.yaml:7: ..."],
  *    "pairs": [{
  *       "name": "heat.h5", "a": "...", "b": "...", "verdict": "differs",
@@ -50,6 +51,7 @@
  *       "shared_nan": 0, "shared_inf": 0,  likewise, NaN on both sides, or the same infinity
  *       "unread": 0,                       values whose stored bytes were equal; 0 in this mode
  *       "within_tolerance": 0,             values that are not identical, but pass
+ *       "mostly_nonfinite": ["/energy"],   datasets with more shared NaN and Inf than finite values
  *       "differences": [{
  *           "path": "/temperature",
  *           "text": "/temperature: 4,096 of 16,777,216 values, worst 3.1e-04 at [17, 0, 255]",

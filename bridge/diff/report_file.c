@@ -72,6 +72,33 @@ static void add_findings(const ferry_diff_pair *pair, ferry_diff_kind kind, cons
     ferry_text_add(json, "]");
 }
 
+static void add_blown_up(const ferry_diff_pair *pair, ferry_text *json)
+{
+    ferry_text_add(json, ", \"mostly_nonfinite\": [");
+    for (size_t i = 0, added = 0; i < pair->finding_count; i++) {
+        if (pair->findings[i].blown_up) {
+            ferry_text_add(json, added++ ? ", " : "");
+            ferry_text_add_json(json, pair->findings[i].path);
+        }
+    }
+    ferry_text_add(json, "]");
+}
+
+static void add_rules(const ferry_rules *rules, bool used, ferry_text *json)
+{
+    ferry_text_printf(json, ",\n \"%s\": [", used ? "rules" : "unused_rules");
+    for (size_t i = 0, added = 0; i < rules->count; i++) {
+        if (rules->items[i].used == used) {
+            char *text =
+                ferry_format("%s%s", rules->items[i].origin, used ? "" : " matches nothing");
+            ferry_text_add(json, added++ ? ", " : "");
+            ferry_text_add_json(json, text);
+            free(text);
+        }
+    }
+    ferry_text_add(json, "]");
+}
+
 ferry_status ferry_diff_report_json(const ferry_diff_job *job, const char *path)
 {
     const ferry_diff_pair *first = ferry_diff_first_divergence(job);
@@ -79,16 +106,9 @@ ferry_status ferry_diff_report_json(const ferry_diff_job *job, const char *path)
     ferry_text_printf(&json, "%s, \"version\": %d", json_start, FERRY_DIFF_RESULT_VERSION);
     add_member(&json, ",\n ", "verdict", verdicts[ferry_diff_job_verdict(job)]);
     add_member(&json, ",\n ", "first_divergence", first ? first->name : NULL);
-    ferry_text_add(&json, ",\n \"unused_rules\": [");
-    for (size_t i = 0, added = 0; i < job->rules.count; i++) {
-        if (!job->rules.items[i].used) {
-            char *text = ferry_format("%s matches nothing", job->rules.items[i].origin);
-            ferry_text_add(&json, added++ ? ", " : "");
-            ferry_text_add_json(&json, text);
-            free(text);
-        }
-    }
-    ferry_text_add(&json, "],\n \"pairs\": [");
+    add_rules(&job->rules, true, &json);
+    add_rules(&job->rules, false, &json);
+    ferry_text_add(&json, ",\n \"pairs\": [");
     for (size_t i = 0; i < job->pair_count; i++) {
         const ferry_diff_pair *pair = &job->pairs[i];
         add_member(&json, i ? ",\n  {" : "\n  {", "name", pair->name);
@@ -99,6 +119,7 @@ ferry_status ferry_diff_report_json(const ferry_diff_job *job, const char *path)
     ferry_text_printf(&json, ", \"" #name "\": %llu", (unsigned long long)pair->counts.name);
         FERRY_DIFF_COUNTS(X)
 #undef X
+        add_blown_up(pair, &json);
         add_findings(pair, FERRY_DIFF_DIFFERENCE, "differences", &json);
         add_findings(pair, FERRY_DIFF_TROUBLE, "troubles", &json);
         add_findings(pair, FERRY_DIFF_NOTE, "notes", &json);

@@ -9,8 +9,9 @@
 /* The counts of protocol.h, and two more for telling whether anything was compared. */
 #define FERRY_DIFF_COUNTS(X)                                                                       \
     X(datasets)                                                                                    \
-    X(attributes) X(values) X(finite) X(shared_nan) X(shared_inf) X(unread) X(within_tolerance)    \
-        X(others) X(excluded)
+    X(attributes)                                                                                  \
+    X(values)                                                                                      \
+    X(finite) X(shared_nan) X(shared_inf) X(unread) X(within_tolerance) X(others) X(excluded)
 
 typedef struct {
 #define X(name) uint64_t name;
@@ -31,6 +32,7 @@ typedef struct {
     uint64_t step;     /* of the walk, which all ranks take alike */
     uint64_t sequence; /* among one rank's findings */
     ferry_diff_kind kind;
+    bool blown_up; /* a dataset with more shared NaN and Inf than finite values */
     char *path;
     char *text;    /* one line, which begins with the path */
     char *details; /* lines, each ending in a newline */
