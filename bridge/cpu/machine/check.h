@@ -26,6 +26,7 @@ typedef struct {
 
 bool ferry_check_enabled(void);
 bool ferry_check_covers(const char *symbol);
+void ferry_check_note_launch(const char *symbol);
 uint64_t ferry_check_finding_count(void);
 
 /* Whether this kind has not been found at these ops before; it then has. */

@@ -22,6 +22,7 @@ static const char *const kind_names[] = {"out-of-bounds", "misaligned", "freed",
 
 static bool enabled;
 static ferry_strings chosen_kernels;
+static atomic_bool *matched; /* for each of them */
 static ferry_strings suppressions;
 static ferry_strings reported; /* by kind, kernel and lines */
 static atomic_uint_fast64_t finding_count;
@@ -64,6 +65,8 @@ ferry_status ferry_machine_check_enable(const ferry_strings *kernels, const ferr
     }
     replace_list(&chosen_kernels, kernels);
     replace_list(&suppressions, accepted);
+    free(matched);
+    matched = ferry_alloc(chosen_kernels.count, sizeof *matched);
     enabled = true;
     return FERRY_OK;
 }
@@ -96,6 +99,22 @@ bool ferry_check_covers(const char *symbol)
         covered |= names_kernel(chosen_kernels.items[i], symbol);
     }
     return enabled && covered;
+}
+
+void ferry_check_note_launch(const char *symbol)
+{
+    for (size_t i = 0; i < chosen_kernels.count; i++) {
+        matched[i] = matched[i] || names_kernel(chosen_kernels.items[i], symbol);
+    }
+}
+
+void ferry_machine_check_unmatched(ferry_strings *patterns)
+{
+    for (size_t i = 0; i < chosen_kernels.count; i++) {
+        if (!matched[i]) {
+            ferry_strings_add(patterns, chosen_kernels.items[i]);
+        }
+    }
 }
 
 bool ferry_finding_is_new(ferry_program *program, ferry_finding_kind kind, const ferry_op *first,

@@ -219,6 +219,9 @@ ferry_machine_fault ferry_machine_run(const ferry_machine_kernel *kernel,
     ferry_program *program;
     ferry_machine_lock();
     if (ferry_program_get(kernel, &program) == FERRY_OK) {
+        if (program->checked) {
+            ferry_check_note_launch(kernel->name);
+        }
         set_up(&run, program, launch);
         share_out(&run);
         wind_up(&run);

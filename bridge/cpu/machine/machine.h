@@ -38,6 +38,10 @@ ferry_status ferry_machine_check_enable(const ferry_strings *kernels,
 /* Only validates a suppression, for a command that has yet to start the program. */
 ferry_status ferry_machine_suppression_validate(const char *suppression);
 
+/* Adds those of the `kernels` given above that have named no kernel launched so far. Like the
+ * report, it may be asked for in an exit handler. */
+void ferry_machine_check_unmatched(ferry_strings *patterns);
+
 void ferry_machine_get_report(ferry_cpu_report *report);
 
 /* Memory. A device address is a host address, so the host copies with memcpy. Kernels can reach
