@@ -1,0 +1,112 @@
+//! What `ferry build` finds of a kernel: its records, and a function that takes the address of each
+//! PTX parameter. From those it writes the PTX entry, so that Rust's ABI plays no part.
+
+use crate::expression::Expression;
+use crate::kernel::Kernel;
+use crate::options::Instance;
+use crate::parameter::{self, Buffer, Length, Parameter};
+use crate::record;
+use crate::tokens::{code, hidden, list, plain, text};
+use proc_macro::{Ident, TokenStream};
+
+fn address(parameter: &Parameter) -> Ident {
+    hidden(&format!("__at_{}", plain(&parameter.name)))
+}
+
+fn length_address(parameter: &Parameter) -> Ident {
+    hidden(&format!("__length_{}", plain(&parameter.name)))
+}
+
+pub fn view_function(parameter: &Parameter) -> Ident {
+    hidden(&format!("__view_{}", plain(&parameter.name)))
+}
+
+/// A second copy of a `#[view]`, in a `const fn`. That it compiles proves that the first is the same
+/// in every thread, and its type gives the limits of the launch.
+fn purity_proof(kernel: &Kernel, parameter: &Parameter, buffer: &Buffer) -> Option<TokenStream> {
+    let (layout, expression) = buffer.view.as_ref()?;
+    let values = parameter::values(&kernel.parameters);
+    Some(code!(
+        "const fn $0<$1>($2: $3, $4) -> impl $5 where $6 { $7 }",
+        view_function(parameter),
+        kernel.generic_declarations(),
+        layout,
+        buffer.shape(),
+        list(values.iter().map(|(name, ty)| code!("$0: $1", name, ty))),
+        if buffer.written || buffer.paired { code!("$P::Writable") } else { code!("$P::Readable") },
+        kernel.bounds,
+        expression,
+    ))
+}
+
+fn checked(parameter: &Parameter, buffer: &Buffer) -> TokenStream {
+    let (element, at) = (&buffer.element, address(parameter));
+    let pointer = match &buffer.from {
+        Some(place) if buffer.written => code!("$P::inner::<$0>($P::mutable($1))", element, place.value),
+        Some(place) => code!("$P::inner::<$0>($1)", element, place.value),
+        None => code!("*$0.cast::<*mut $1>()", at, element),
+    };
+    let extents = match (&buffer.length, buffer.rank()) {
+        (Length::Passed, _) => code!("(*$0.cast::<$P::Slice<$1>>()).length", at, element),
+        (Length::Rest, None) => code!("*$0.cast()", length_address(parameter)),
+        (Length::Rest, Some(_)) => code!("$P::capped(*$0.cast())", length_address(parameter)),
+        (Length::Extents(extents), _) => list(extents.iter().map(Expression::value)),
+    };
+    let checked = match buffer.rank() {
+        Some(_) => code!("$P::Checked::new(__pointer, $P::dense([$0]))", extents),
+        None => code!("$P::Checked::new(__pointer, $P::linear($0))", extents),
+    };
+    match buffer.optional {
+        true => code!("{ let __pointer = $0; (!__pointer.is_null()).then(|| $1) }", pointer, checked),
+        false => code!("{ let __pointer = $0; $1 }", pointer, checked),
+    }
+}
+
+fn function(kernel: &Kernel, symbol: &str) -> TokenStream {
+    let is_inner = |parameter: &Parameter| parameter.buffer.as_ref().is_some_and(|buffer| buffer.from.is_some());
+    let (inner, passed): (Vec<_>, Vec<_>) = kernel.parameters.iter().partition(|parameter| is_inner(parameter));
+    let lengths = passed.iter().chain(&inner).filter(|parameter| {
+        matches!(parameter.buffer, Some(Buffer { length: Length::Rest, .. }))
+    });
+    let addresses = passed.iter().map(|parameter| address(parameter)).chain(lengths.map(|parameter| length_address(parameter)));
+    let values = passed.iter().filter(|parameter| parameter.buffer.is_none());
+    let arguments = kernel.parameters.iter().map(|parameter| match &parameter.buffer {
+        Some(buffer) => checked(parameter, buffer),
+        None => code!("$0", parameter.name),
+    });
+    code!(
+        r#"#[cfg_attr(target_arch = "nvptx64", unsafe(export_name = $0))]
+           unsafe extern "C" fn __entry($1) { unsafe { $2 $3::<$4>($5) } }"#,
+        text(symbol),
+        list(addresses.map(|address| code!("$0: *const $P::u8", address))),
+        values
+            .map(|value| code!("let $0 = $1.cast::<$2>().read();", value.name, address(value), value.ty))
+            .collect::<TokenStream>(),
+        kernel.name,
+        kernel.generic_names(),
+        list(arguments),
+    )
+}
+
+pub fn expand(kernel: &Kernel, instance: &Instance) -> TokenStream {
+    let name = plain(&instance.name);
+    let aliases = kernel.generics.iter().zip(&instance.arguments).map(|(generic, argument)| match &generic.constant {
+        Some(ty) => code!("const $0: $1 = $2;", generic.name, ty, argument),
+        None => code!("type $0 = $1;", generic.name, argument),
+    });
+    let proofs = kernel.buffers().filter_map(|(parameter, buffer)| purity_proof(kernel, parameter, buffer));
+    code!(
+        r#"#[allow(warnings, clippy::all, clippy::pedantic)]
+           const _: () = {
+               $0 $1 $2
+               const __WORDS: &[$P::Word] = &[$3];
+               #[cfg_attr(target_arch = "nvptx64", unsafe(export_name = $4))]
+               static __RECORDS: [$P::u8; $P::Writer::<0>::of(__WORDS).length] = $P::Writer::of(__WORDS).bytes;
+           };"#,
+        aliases.collect::<TokenStream>(),
+        proofs.collect::<TokenStream>(),
+        function(kernel, &format!("ferry.kernel.{name}")),
+        record::words(kernel, instance),
+        text(&format!("ferry.records.{name}")),
+    )
+}

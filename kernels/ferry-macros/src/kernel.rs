@@ -1,0 +1,125 @@
+//! `#[kernel]`. The function stays, but takes each buffer as a value that only its entry can make,
+//! and starts by turning those into views.
+
+use crate::parameter::{self, Buffer, Parameter};
+use crate::tokens::{self, code, fail, hidden, list, Cursor, Generic, Result, Tokens};
+use crate::{entry, options};
+use proc_macro::{Delimiter, Ident, Span, TokenStream};
+
+pub struct Kernel {
+    pub attributes: TokenStream,
+    pub visibility: TokenStream,
+    /// The `unsafe` keyword, or nothing.
+    pub safety: TokenStream,
+    pub name: Ident,
+    pub generics: Vec<Generic>,
+    pub bounds: TokenStream,
+    pub parameters: Vec<Parameter>,
+    pub body: TokenStream,
+}
+
+impl Kernel {
+    fn parse(item: TokenStream) -> Result<Kernel> {
+        let mut item = Cursor::new(item, Span::call_site());
+        let attributes = item.attributes().into_iter().map(|attribute| attribute.whole).collect();
+        let visibility = item.visibility();
+        let safety = item.until(|token| !tokens::is(token, "unsafe")).tokens();
+        if !item.accept("fn") {
+            return fail(item.span(), "#[kernel] goes on a `fn` or an `unsafe fn`");
+        }
+        let name = item.name()?;
+        let generics = tokens::generics(&mut item)?;
+        let Some(parameters) = item.group(Delimiter::Parenthesis) else {
+            return fail(item.span(), "expected the parameters");
+        };
+        if item.accept("-") {
+            return fail(item.span(), "a kernel returns nothing: write its result to a buffer");
+        }
+        let parameters = parameter::parse(parameters)?;
+        if let Some(promise) = parameters.iter().find(|parameter| parameter.restrict && safety.is_empty()) {
+            return fail(promise.name.span(), "#[restrict] is not checked, so it needs an `unsafe fn`");
+        }
+        let bounds = tokens::bounds(&mut item);
+        Ok(Kernel { attributes, visibility, safety, name, generics, bounds, parameters, body: item.tokens() })
+    }
+
+    pub fn buffers(&self) -> impl Iterator<Item = (&Parameter, &Buffer)> + Clone {
+        self.parameters.iter().filter_map(|parameter| Some((parameter, parameter.buffer.as_ref()?)))
+    }
+
+    pub fn generic_declarations(&self) -> TokenStream {
+        list(self.generics.iter().map(|generic| generic.declaration.clone()))
+    }
+
+    pub fn generic_names(&self) -> TokenStream {
+        list(self.generics.iter().map(|generic| generic.name.tokens()))
+    }
+
+    fn function(&self) -> TokenStream {
+        let declarations = list(self.parameters.iter().map(|parameter| {
+            let (others, name) = (&parameter.others, &parameter.name);
+            match &parameter.buffer {
+                Some(buffer) => code!("$0 $1: $2", others, name, parameter::checked_type(buffer)),
+                None if parameter.mutable => code!("$0 mut $1: $2", others, name, parameter.ty),
+                None => code!("$0 $1: $2", others, name, parameter.ty),
+            }
+        }));
+        // No view has a name until all are made, so that no #[view] can depend on a buffer.
+        let views = list(self.buffers().map(|(parameter, buffer)| view(&parameter.name, buffer)));
+        let names = list(self.buffers().map(|(parameter, _)| code!("mut $0", parameter.name)));
+        let lengths = self.buffers().next().map(|_| parameter::values(&self.parameters)).unwrap_or_default();
+        let prologue = code!(
+            "#[allow(unused_mut, clippy::let_unit_value)] let ($0) = ($1); $2",
+            names,
+            views,
+            lengths.iter().map(|(name, _)| code!("let _ = &$0;", name)).collect::<TokenStream>(),
+        );
+        code!(
+            "$0 #[allow(clippy::too_many_arguments, clippy::missing_safety_doc)]
+             $1 $2 fn $3<$4>($5) where $6 { $7 $8 }",
+            self.attributes,
+            self.visibility,
+            self.safety,
+            self.name,
+            self.generic_declarations(),
+            declarations,
+            self.bounds,
+            prologue,
+            self.body,
+        )
+    }
+}
+
+/// What the body sees of a buffer. The user's expression stays outside the `unsafe` block.
+fn view(name: &Ident, buffer: &Buffer) -> TokenStream {
+    let (layout, mapping) = buffer.view.clone().unwrap_or((hidden("__shape"), code!("__shape")));
+    let bind = match buffer {
+        Buffer { paired: true, written, .. } => code!(format!("$P::in_place::<_, _, {written}>(__mapping, __pointer)")),
+        Buffer { written: true, .. } => code!("$P::Writable::bind(__mapping, __pointer)"),
+        Buffer { single: true, .. } => code!("&$P::Readable::bind(__mapping, __pointer)[0]"),
+        _ => code!("$P::Readable::bind(__mapping, __pointer)"),
+    };
+    let view = |checked: TokenStream| {
+        code!(
+            "{ let (__pointer, $0) = $1.into_parts(); let __mapping = { $2 }; unsafe { $3 } }",
+            layout,
+            checked,
+            mapping,
+            bind,
+        )
+    };
+    if buffer.optional {
+        code!("::core::option::Option::map($0, |__checked| $1)", name, view(code!("__checked")))
+    } else {
+        view(name.tokens())
+    }
+}
+
+pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let kernel = Kernel::parse(item)?;
+    let mut expanded = kernel.function();
+    for instance in options::instances(arguments, &kernel.name, kernel.generics.len())? {
+        expanded.extend(entry::expand(&kernel, &instance));
+    }
+    Ok(expanded)
+}

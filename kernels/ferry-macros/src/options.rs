@@ -1,0 +1,101 @@
+//! The arguments of `#[kernel(...)]`.
+
+use crate::tokens::{code, fail, Cursor, Result, Tokens};
+use proc_macro::{Delimiter, Ident, TokenStream};
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub replaces: Option<TokenStream>,
+    pub float: Option<&'static str>,
+    pub block: Option<Vec<TokenStream>>,
+    pub launch_bounds: Option<Vec<TokenStream>>,
+}
+
+/// One kernel of the kernel file.
+pub struct Instance {
+    pub name: Ident,
+    pub arguments: Vec<TokenStream>,
+    pub options: Options,
+}
+
+/// A number or a tuple of numbers, filled up to `count` with `default`.
+fn numbers(mut value: Cursor, count: usize, default: &str) -> Result<Vec<TokenStream>> {
+    let (span, whole) = (value.span(), value.clone());
+    let pieces = match value.group(Delimiter::Parenthesis) {
+        Some(tuple) if value.is_empty() => tuple.split(),
+        _ => vec![whole],
+    };
+    if pieces.is_empty() || pieces.len() > count {
+        return fail(span, format!("expected from 1 to {count} numbers"));
+    }
+    let mut numbers: Vec<_> = pieces.iter().map(Cursor::tokens).collect();
+    numbers.resize(count, code!(default));
+    Ok(numbers)
+}
+
+fn float_policy(value: &Cursor) -> Result<&'static str> {
+    let spelling = value.tokens().to_string();
+    match ["contract", "strict", "fast"].into_iter().find(|name| spelling == format!("{name:?}")) {
+        Some(name) => Ok(name),
+        None => fail(value.span(), r#"the float policy is "contract", "strict" or "fast""#),
+    }
+}
+
+impl Options {
+    fn set(&mut self, mut option: Cursor) -> Result<()> {
+        let name = option.name()?;
+        let mut value = || option.expect("=").map(|()| option.clone());
+        match name.to_string().as_str() {
+            "replaces" => self.replaces = Some(value()?.tokens()),
+            "float" => self.float = Some(float_policy(&value()?)?),
+            "block" => self.block = Some(numbers(value()?, 3, "1")?),
+            "launch_bounds" => self.launch_bounds = Some(numbers(value()?, 2, "0")?),
+            _ => {
+                let known = "replaces, float, block, launch_bounds and instance";
+                return fail(name.span(), format!("unknown option `{name}`: there are {known}"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn instance(mut inner: Cursor, mut options: Options) -> Result<Instance> {
+    let name = inner.name()?;
+    inner.expect("=")?;
+    let Some(arguments) = inner.angled() else {
+        return fail(inner.span(), "expected generic arguments, as in `instance(scale_f32 = <f32>)`");
+    };
+    inner.accept(",");
+    inner.split().into_iter().try_for_each(|option| options.set(option))?;
+    Ok(Instance { name, arguments: arguments.split().iter().map(Cursor::tokens).collect(), options })
+}
+
+/// The kernels to make of the function `name`, which has `generics` generic parameters.
+pub fn instances(arguments: TokenStream, name: &Ident, generics: usize) -> Result<Vec<Instance>> {
+    let mut options = Options::default();
+    let mut listed = Vec::new();
+    for mut option in Cursor::new(arguments, name.span()).split() {
+        if !option.accept("instance") {
+            options.set(option)?;
+        } else if let Some(inner) = option.group(Delimiter::Parenthesis) {
+            listed.push(inner);
+        } else {
+            return fail(option.span(), "expected `instance(name = <...>)`");
+        }
+    }
+    let mut instances: Vec<_> =
+        listed.into_iter().map(|inner| instance(inner, options.clone())).collect::<Result<_>>()?;
+    if instances.is_empty() {
+        instances.push(Instance { name: name.clone(), arguments: Vec::new(), options });
+    }
+    for Instance { name, arguments, .. } in &instances {
+        if !name.to_string().is_ascii() {
+            return fail(name.span(), "PTX allows only ASCII in a kernel's name");
+        }
+        if arguments.len() != generics {
+            let advice = "list each use, as in #[kernel(instance(scale_f32 = <f32>))]";
+            return fail(name.span(), format!("this kernel has {generics} generic parameters: {advice}"));
+        }
+    }
+    Ok(instances)
+}

@@ -1,0 +1,241 @@
+//! A kernel's parameters.
+//!
+//! Spelling only decides what is *tried* as a buffer. Whatever else there is must be `DeviceCopy`,
+//! and a buffer's elements must be `Element`, so the type system has the last word on both.
+
+use crate::expression::{Expression, Place, Values};
+use crate::tokens::{code, fail, is, plain, spell, Attribute, Cursor, Result, Tokens};
+use proc_macro::{Delimiter, Ident, TokenStream};
+
+pub struct Parameter {
+    pub name: Ident,
+    pub mutable: bool,
+    pub ty: TokenStream,
+    /// Attributes that are not ferry's.
+    pub others: TokenStream,
+    pub restrict: bool,
+    pub buffer: Option<Buffer>,
+}
+
+pub enum Length {
+    /// Beside the pointer.
+    Passed,
+    Rest,
+    Extents(Vec<Expression>),
+}
+
+pub struct Buffer {
+    pub element: TokenStream,
+    pub written: bool,
+    pub optional: bool,
+    /// `&T` rather than `&[T]`.
+    pub single: bool,
+    pub length: Length,
+    /// The name that stands for the layout, and the expression.
+    pub view: Option<(Ident, TokenStream)>,
+    pub from: Option<Place>,
+    /// For the read-only buffer of an in-place pair, the written one.
+    pub in_place: Option<Ident>,
+    /// Either buffer of an in-place pair.
+    pub paired: bool,
+}
+
+impl Buffer {
+    /// Recognises `&[T]`, `&mut [T]` and `&T`, alone or in an `Option`.
+    fn from_type(mut ty: Cursor) -> Result<Option<Buffer>> {
+        ty.unwrap();
+        let optional = ty.accept("Option");
+        if optional {
+            let Some(inner) = ty.angled() else { return Ok(None) };
+            ty = inner;
+            ty.unwrap();
+        }
+        if !ty.accept("&") {
+            return Ok(None);
+        }
+        if ty.accept("'") {
+            return fail(ty.span(), "a buffer lasts for one launch: leave its lifetime out");
+        }
+        let written = ty.accept("mut");
+        let slice = ty.clone().group(Delimiter::Bracket).filter(|inner| !inner.rest().iter().any(|token| is(token, ";")));
+        let single = slice.is_none();
+        if written && single {
+            let advice = "every thread would have this same `&mut`\n\
+                          Use `&Atomic<T>`, or `#[len(1)] &mut [T]`, which the first thread owns.";
+            return fail(ty.span(), advice);
+        }
+        Ok(Some(Buffer {
+            element: slice.unwrap_or(ty).tokens(),
+            written,
+            optional,
+            single,
+            length: if single { Length::Extents(vec![Expression::one()]) } else { Length::Passed },
+            view: None,
+            from: None,
+            in_place: None,
+            paired: false,
+        }))
+    }
+
+    /// The number of axes of its `Layout`; `None` for a plain slice.
+    pub fn rank(&self) -> Option<usize> {
+        match &self.length {
+            Length::Extents(extents) if extents.len() > 1 => Some(extents.len()),
+            _ => self.view.is_some().then_some(1),
+        }
+    }
+
+    /// The type that describes it before any `#[view]`.
+    pub fn shape(&self) -> TokenStream {
+        match self.rank() {
+            Some(rank) => code!(format!("::ferry::Layout<{rank}>")),
+            None => code!("::ferry::layout::Linear"),
+        }
+    }
+
+    fn apply(&mut self, name: &Ident, attribute: Attribute, values: Values) -> Result<()> {
+        let mut arguments = attribute.arguments;
+        let span = arguments.span();
+        match attribute.name.as_str() {
+            "from" => match Place::parse(&mut arguments, values)? {
+                Some(place) => self.from = arguments.finish().map(|()| Some(place))?,
+                None => return fail(span, "expected a pointer in a by-value parameter, such as `state.rho`"),
+            },
+            "restrict" => return fail(span, "#[restrict] is for raw pointers: buffers never overlap"),
+            _ if self.single => return fail(span, "this attribute is for slices"),
+            "len" => self.length = Length::parse(arguments, values)?,
+            "view" => self.view = Some((name.clone(), arguments.tokens())),
+            _ => {
+                self.in_place = Some(arguments.name()?);
+                arguments.finish()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Length {
+    fn parse(arguments: Cursor, values: Values) -> Result<Length> {
+        let span = arguments.span();
+        if arguments.tokens().to_string() == "rest" {
+            return match values.iter().any(|(name, _)| plain(name) == "rest") {
+                true => fail(span, "`rest` is also a parameter: write #[len((rest))] to mean that"),
+                false => Ok(Length::Rest),
+            };
+        }
+        let extents = arguments.split();
+        if !(1..=4).contains(&extents.len()) {
+            return fail(span, "#[len] takes from one to four extents, x first");
+        }
+        let extents = extents.into_iter().map(|extent| Expression::parse(extent, values));
+        Ok(Length::Extents(extents.collect::<Result<_>>()?))
+    }
+
+    fn spelling(&self) -> Option<Vec<&str>> {
+        match self {
+            Length::Extents(extents) => Some(extents.iter().map(|extent| &*extent.text).collect()),
+            _ => None,
+        }
+    }
+}
+
+impl Parameter {
+    /// Also returns ferry's attributes, which can be read only when all parameters are known.
+    fn parse(position: usize, mut cursor: Cursor) -> Result<(Parameter, Vec<Attribute>)> {
+        let ours = ["len", "view", "from", "in_place", "restrict"];
+        let (attributes, others): (Vec<_>, Vec<_>) =
+            cursor.attributes().into_iter().partition(|attribute| ours.contains(&&*attribute.name));
+        if let Some(cfg) = others.iter().find(|other| other.name.starts_with("cfg")) {
+            return fail(cfg.arguments.span(), "put #[cfg] on the whole kernel, not on a parameter");
+        }
+        let mutable = cursor.accept("mut");
+        let mut name = cursor.name()?;
+        if name.to_string() == "_" {
+            name = Ident::new(&format!("_{position}"), name.span());
+        }
+        cursor.expect(":")?;
+        let parameter = Parameter {
+            name,
+            mutable,
+            ty: cursor.tokens(),
+            others: others.into_iter().map(|other| other.whole).collect(),
+            restrict: false,
+            buffer: Buffer::from_type(cursor)?,
+        };
+        Ok((parameter, attributes))
+    }
+
+    fn apply(&mut self, attributes: Vec<Attribute>, values: Values) -> Result<()> {
+        let mut seen = Vec::new();
+        for attribute in attributes {
+            let name = attribute.name.clone();
+            match &mut self.buffer {
+                _ if seen.contains(&name) => return fail(attribute.arguments.span(), format!("a parameter has one #[{name}]")),
+                Some(buffer) => buffer.apply(&self.name, attribute, values)?,
+                None if name == "restrict" => self.restrict = true,
+                None => {
+                    let (ty, forms) = (spell(&self.ty), "`&[T]` or `&mut [T]`");
+                    return fail(self.name.span(), format!("#[{name}] needs a type written as {forms}, not `{ty}`"));
+                }
+            }
+            seen.push(name);
+        }
+        match &self.buffer {
+            Some(Buffer { length: Length::Passed, optional, .. }) if *optional || !seen.is_empty() => {
+                fail(self.name.span(), "this buffer also needs #[len]")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Gives the read-only buffer of each in-place pair the mapping of the written one.
+fn pair(parameters: &mut [Parameter], position: usize) -> Result<()> {
+    let Some(source @ Buffer { in_place: Some(name), .. }) = &parameters[position].buffer else {
+        return Ok(());
+    };
+    let fits = |other: &Parameter| {
+        plain(&other.name) == plain(name)
+            && other.buffer.as_ref().is_some_and(|target| {
+                target.written && target.length.spelling().is_some_and(|own| Some(own) == source.length.spelling())
+            })
+    };
+    let Some(target) = parameters.iter().position(fits).filter(|_| !source.written && source.view.is_none()) else {
+        let advice = "#[in_place] goes on a read-only buffer with no #[view], and names a written \
+                      one with the same extents in its #[len]";
+        return fail(name.span(), advice);
+    };
+    let view = parameters[target].buffer.as_ref().and_then(|target| target.view.clone());
+    for at in [position, target] {
+        if let Some(buffer) = &mut parameters[at].buffer {
+            (buffer.paired, buffer.view) = (true, view.clone());
+        }
+    }
+    Ok(())
+}
+
+pub fn values(parameters: &[Parameter]) -> Vec<(Ident, TokenStream)> {
+    let values = parameters.iter().filter(|parameter| parameter.buffer.is_none());
+    values.map(|value| (value.name.clone(), value.ty.clone())).collect()
+}
+
+pub fn parse(list: Cursor) -> Result<Vec<Parameter>> {
+    let parsed = list.split().into_iter().enumerate().map(|(at, piece)| Parameter::parse(at, piece));
+    let (mut parameters, attributes): (Vec<_>, Vec<_>) = parsed.collect::<Result<_>>()?;
+    let values = values(&parameters);
+    for (parameter, attributes) in parameters.iter_mut().zip(attributes) {
+        parameter.apply(attributes, &values)?;
+    }
+    (0..parameters.len()).try_for_each(|position| pair(&mut parameters, position))?;
+    Ok(parameters)
+}
+
+/// The type that a kernel's function takes for a buffer, in place of the declared one.
+pub fn checked_type(buffer: &Buffer) -> TokenStream {
+    let checked = code!("$P::Checked<$0, $1>", buffer.element, buffer.shape());
+    if buffer.optional {
+        code!("::core::option::Option<$0>", checked)
+    } else {
+        checked
+    }
+}

@@ -1,0 +1,126 @@
+//! A kernel's records in the manifest, as a list of `Word`s for the compiler to evaluate.
+
+use crate::entry::view_function;
+use crate::expression::Expression;
+use crate::kernel::Kernel;
+use crate::options::{Instance, Options};
+use crate::parameter::{self, Buffer, Length, Parameter};
+use crate::tokens::{self, code, list, placed, plain, spell, text};
+use proc_macro::{Ident, TokenStream};
+
+fn record(keyword: &str, words: TokenStream) -> TokenStream {
+    code!("$P::Word::Record($0), $1", text(keyword), words)
+}
+
+fn name(name: &Ident) -> TokenStream {
+    code!("$P::Word::Name($0),", text(&plain(name)))
+}
+
+fn integers(values: &[TokenStream]) -> TokenStream {
+    list(values.iter().map(|value| code!("$P::Word::Integer(($0) as $P::i64)", value)))
+}
+
+fn value_type(ty: &TokenStream) -> TokenStream {
+    code!("<$0 as ::ferry::DeviceCopy>::AS_PARAMETER", ty)
+}
+
+fn track(kernel: &Kernel) -> TokenStream {
+    let declared_unsafe = !kernel.safety.is_empty();
+    let has_unsafe = |buffer: &Buffer| buffer.view.as_ref().is_some_and(|(_, view)| tokens::contains(view.clone(), "unsafe"));
+    if declared_unsafe && kernel.buffers().next().is_none() {
+        code!(r#"$P::Word::Plain("raw")"#)
+    } else if declared_unsafe
+        || tokens::contains(kernel.body.clone(), "unsafe")
+        || kernel.buffers().any(|(_, buffer)| has_unsafe(buffer))
+    {
+        code!(r#"$P::Word::Plain("mixed")"#)
+    } else {
+        let values = parameter::values(&kernel.parameters);
+        code!("$P::track(&[$0])", list(values.iter().map(|(_, ty)| value_type(ty))))
+    }
+}
+
+fn thread_limits(kernel: &Kernel) -> TokenStream {
+    let arguments = list((0..=parameter::values(&kernel.parameters).len()).map(|_| code!("$P::unused()")));
+    let written = kernel.buffers().filter(|(_, buffer)| buffer.written);
+    let views = list(written.map(|(parameter, buffer)| match buffer.view {
+        Some(_) => code!("$P::threads_of(|| $0::<$1>($2))", view_function(parameter), kernel.generic_names(), arguments),
+        None => code!("<$0 as $P::Writable>::THREADS", buffer.shape()),
+    }));
+    integers(&["0", "1", "2"].map(|axis| code!("$P::thread_limit(&[$0], $1)", views, code!(axis))))
+}
+
+fn options(options: &Options) -> TokenStream {
+    let replaces = options.replaces.iter().map(|target| record("replaces", code!("$P::Word::Text($0),", target)));
+    let block = options.block.iter().map(|block| record("block", integers(block)));
+    let bounds = options.launch_bounds.iter().map(|bounds| record("bounds", integers(bounds)));
+    replaces.chain(block).chain(bounds).collect()
+}
+
+fn declaration(parameter: &Parameter) -> TokenStream {
+    let head = code!("$0 $P::Word::Text($1),", name(&parameter.name), text(&spell(&parameter.ty)));
+    let Some(buffer) = &parameter.buffer else {
+        let ty = value_type(&parameter.ty);
+        let restrict = parameter.restrict.then(|| code!("$P::restrict($0),", ty));
+        return record("value", code!("$0 $P::Word::Type($1), $2", head, ty, restrict.unwrap_or_default()));
+    };
+    let flags = format!(
+        r#"$0 $P::Word::Type(<$1 as ::ferry::Element>::STORED),
+           $P::flag({} || <$1 as ::ferry::Element>::WRITTEN, "written"),
+           $P::flag({}, "nullable"), $P::flag({}, "rest"),"#,
+        buffer.written,
+        buffer.optional,
+        matches!(buffer.length, Length::Rest),
+    );
+    let words = code!(flags, head, buffer.element);
+    match (&buffer.from, &buffer.length) {
+        (Some(place), _) => record("inner", code!("$P::Word::Name($0), $1", text(&place.path), words)),
+        (None, Length::Passed) => record("slice", words),
+        (None, _) => record("buffer", words),
+    }
+}
+
+/// The length of each buffer, and what `Layout::dense` rests on.
+fn checks(kernel: &Kernel) -> TokenStream {
+    let mut records = TokenStream::new();
+    let mut required = Vec::new();
+    for (parameter, buffer) in kernel.buffers() {
+        if let Some(other) = &buffer.in_place {
+            records.extend(record("in-place", code!("$0 $1", name(&parameter.name), name(other))));
+        }
+        let Length::Extents(extents) = &buffer.length else { continue };
+        records.extend(record("length", code!("$0 $1", name(&parameter.name), Expression::product(extents).words())));
+        let strides = (2..extents.len()).map(|axis| Expression::product(&extents[..axis]));
+        for condition in extents.iter().cloned().chain(strides).filter(|_| buffer.rank().is_some()) {
+            if !required.contains(&condition.text) {
+                let range = integers(&[code!("0"), code!("::core::primitive::i32::MAX")]);
+                records.extend(record("require", code!("$0 $1", range, condition.words())));
+                required.push(condition.text);
+            }
+        }
+    }
+    records
+}
+
+pub fn words(kernel: &Kernel, instance: &Instance) -> TokenStream {
+    let here = |builtin: &str| placed(code!(format!("::core::{builtin}!()")), kernel.name.span());
+    let mut words = record(
+        "kernel",
+        code!(
+            "$0 $P::Word::Plain($1), $2, $P::Word::Text($3), $4 $5",
+            name(&instance.name),
+            text(instance.options.float.unwrap_or("default")),
+            track(kernel),
+            here("file"),
+            integers(&[here("line")]),
+            thread_limits(kernel),
+        ),
+    );
+    words.extend(options(&instance.options));
+    // An inner buffer follows the parameter that holds it.
+    let mut parameters: Vec<_> = kernel.parameters.iter().collect();
+    parameters.sort_by_key(|parameter| parameter.buffer.as_ref().is_some_and(|buffer| buffer.from.is_some()));
+    words.extend(parameters.into_iter().map(declaration));
+    words.extend(checks(kernel));
+    words
+}

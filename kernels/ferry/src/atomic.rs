@@ -1,0 +1,169 @@
+//! Elements that many threads update.
+
+use crate::types::Kind;
+use crate::{device, Element, Integer, Scalar};
+use core::cell::UnsafeCell;
+
+/// A number that any thread can update. C++ passes a plain `T *` for a `&[Atomic<T>]`.
+///
+/// As with `atomicAdd` and its kin, operations are relaxed, and atomic across the device. Those that
+/// change the value return the one before.
+#[repr(transparent)]
+pub struct Atomic<T: Scalar>(UnsafeCell<T>);
+
+// SAFETY: every access through a shared reference is atomic.
+unsafe impl<T: Scalar> Sync for Atomic<T> {}
+
+// SAFETY: it has the layout of `T`, and says that it is written.
+unsafe impl<T: Scalar> Element for Atomic<T> {
+    type Plain = T;
+    const WRITTEN: bool = true;
+}
+
+/// In the order of the switches in `device.ll`.
+#[derive(Clone, Copy)]
+enum Operation {
+    Load,
+    Store,
+    Swap,
+    CompareAndSwap,
+    Add,
+    AddFloat,
+    MinSigned,
+    MinUnsigned,
+    MaxSigned,
+    MaxUnsigned,
+    And,
+    Or,
+    Xor,
+}
+
+impl<T: Scalar> Atomic<T> {
+    /// One that holds `value`.
+    #[inline(always)]
+    pub const fn new(value: T) -> Self {
+        Atomic(UnsafeCell::new(value))
+    }
+
+    /// The atomic at `place`.
+    ///
+    /// # Safety
+    ///
+    /// `place` must be aligned and in global or shared memory, and for all of `'a` every access to it
+    /// that is not ordered by a barrier must be atomic.
+    #[inline(always)]
+    pub const unsafe fn from_ptr<'a>(place: *mut T) -> &'a Self {
+        // SAFETY: passed on.
+        unsafe { &*place.cast() }
+    }
+
+    #[inline(always)]
+    fn apply(&self, operation: Operation, value: T, expected: T) -> T {
+        let (operation, place) = (operation as u32, self.0.get().cast());
+        let (value, expected) = (value.to_word(), expected.to_word());
+        // SAFETY: the place is valid, and of the operation's size.
+        T::from_word(unsafe {
+            match size_of::<T>() {
+                4 => device::atomic_32(operation, place, value as u32, expected as u32).into(),
+                _ => device::atomic_64(operation, place, value, expected),
+            }
+        })
+    }
+
+    /// Stores `value` for as long as it `beats` what is there. Floats have no such instruction.
+    #[inline(always)]
+    fn improve(&self, value: T, beats: impl Fn(&T, &T) -> bool) -> T {
+        let mut seen = self.load();
+        while beats(&value, &seen) {
+            match self.compare_exchange(seen, value) {
+                Ok(_) => break,
+                Err(other) => seen = other,
+            }
+        }
+        seen
+    }
+
+    /// The value.
+    #[inline(always)]
+    pub fn load(&self) -> T {
+        self.apply(Operation::Load, T::default(), T::default())
+    }
+
+    /// Sets the value.
+    #[inline(always)]
+    pub fn store(&self, value: T) {
+        self.apply(Operation::Store, value, value);
+    }
+
+    /// `atomicExch`.
+    #[inline(always)]
+    pub fn swap(&self, value: T) -> T {
+        self.apply(Operation::Swap, value, value)
+    }
+
+    /// `atomicCAS`: stores `value` if the bits of `expected` are there, and is then `Ok`.
+    #[inline(always)]
+    pub fn compare_exchange(&self, expected: T, value: T) -> Result<T, T> {
+        let found = self.apply(Operation::CompareAndSwap, value, expected);
+        if found.to_word() == expected.to_word() {
+            Ok(found)
+        } else {
+            Err(found)
+        }
+    }
+
+    /// `atomicAdd`.
+    #[inline(always)]
+    pub fn fetch_add(&self, value: T) -> T {
+        match T::KIND {
+            Kind::Float => self.apply(Operation::AddFloat, value, value),
+            _ => self.apply(Operation::Add, value, value),
+        }
+    }
+
+    /// `atomicMin`. A NaN is never stored, and never replaced.
+    #[inline(always)]
+    pub fn fetch_min(&self, value: T) -> T {
+        match T::KIND {
+            Kind::Signed => self.apply(Operation::MinSigned, value, value),
+            Kind::Unsigned => self.apply(Operation::MinUnsigned, value, value),
+            Kind::Float => self.improve(value, T::lt),
+        }
+    }
+
+    /// `atomicMax`. A NaN is never stored, and never replaced.
+    #[inline(always)]
+    pub fn fetch_max(&self, value: T) -> T {
+        match T::KIND {
+            Kind::Signed => self.apply(Operation::MaxSigned, value, value),
+            Kind::Unsigned => self.apply(Operation::MaxUnsigned, value, value),
+            Kind::Float => self.improve(value, T::gt),
+        }
+    }
+}
+
+impl<T: Scalar + Integer> Atomic<T> {
+    /// `atomicSub`.
+    #[inline(always)]
+    pub fn fetch_sub(&self, value: T) -> T {
+        self.fetch_add(T::from_word(value.to_word().wrapping_neg()))
+    }
+
+    /// `atomicAnd`.
+    #[inline(always)]
+    pub fn fetch_and(&self, value: T) -> T {
+        self.apply(Operation::And, value, value)
+    }
+
+    /// `atomicOr`.
+    #[inline(always)]
+    pub fn fetch_or(&self, value: T) -> T {
+        self.apply(Operation::Or, value, value)
+    }
+
+    /// `atomicXor`.
+    #[inline(always)]
+    pub fn fetch_xor(&self, value: T) -> T {
+        self.apply(Operation::Xor, value, value)
+    }
+}

@@ -1,0 +1,277 @@
+; The functions that device.rs declares. ferry build links them into every kernel file.
+; A `mode` or an `operation` is always a constant, so its switch folds away.
+
+@dynamic_shared = external addrspace(3) global [0 x i8], align 16
+
+define i32 @ferry.thread_x() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  ret i32 %value
+}
+
+define i32 @ferry.thread_y() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
+  ret i32 %value
+}
+
+define i32 @ferry.thread_z() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.tid.z()
+  ret i32 %value
+}
+
+define i32 @ferry.block_x() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  ret i32 %value
+}
+
+define i32 @ferry.block_y() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  ret i32 %value
+}
+
+define i32 @ferry.block_z() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  ret i32 %value
+}
+
+define i32 @ferry.block_size_x() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  ret i32 %value
+}
+
+define i32 @ferry.block_size_y() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  ret i32 %value
+}
+
+define i32 @ferry.block_size_z() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
+  ret i32 %value
+}
+
+define i32 @ferry.grid_size_x() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  ret i32 %value
+}
+
+define i32 @ferry.grid_size_y() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  ret i32 %value
+}
+
+define i32 @ferry.grid_size_z() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  ret i32 %value
+}
+
+define void @ferry.barrier() {
+  call void @llvm.nvvm.barrier0()
+  ret void
+}
+
+define i32 @ferry.barrier_count(i32 %predicate) {
+  %count = call i32 @llvm.nvvm.barrier0.popc(i32 %predicate)
+  ret i32 %count
+}
+
+define void @ferry.warp_barrier(i32 %mask) {
+  call void @llvm.nvvm.bar.warp.sync(i32 %mask)
+  ret void
+}
+
+define i32 @ferry.shuffle(i32 %mode, i32 %mask, i32 %value, i32 %lane, i32 %limit) {
+  switch i32 %mode, label %idx [i32 1, label %up  i32 2, label %down  i32 3, label %bfly]
+idx:
+  %from_idx = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 %mask, i32 %value, i32 %lane, i32 %limit)
+  ret i32 %from_idx
+up:
+  %from_up = call i32 @llvm.nvvm.shfl.sync.up.i32(i32 %mask, i32 %value, i32 %lane, i32 %limit)
+  ret i32 %from_up
+down:
+  %from_down = call i32 @llvm.nvvm.shfl.sync.down.i32(i32 %mask, i32 %value, i32 %lane, i32 %limit)
+  ret i32 %from_down
+bfly:
+  %from_bfly = call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 %mask, i32 %value, i32 %lane, i32 %limit)
+  ret i32 %from_bfly
+}
+
+define i32 @ferry.ballot(i32 %mask, i32 %predicate) {
+  %set = icmp ne i32 %predicate, 0
+  %lanes = call i32 @llvm.nvvm.vote.ballot.sync(i32 %mask, i1 %set)
+  ret i32 %lanes
+}
+
+define ptr @ferry.dynamic_shared() {
+  ret ptr addrspacecast (ptr addrspace(3) @dynamic_shared to ptr)
+}
+
+define i32 @ferry.atomic_32(i32 %operation, ptr %place, i32 %value, i32 %expected) {
+  switch i32 %operation, label %load [
+    i32 1, label %store  i32 2, label %xchg  i32 3, label %cas  i32 4, label %add
+    i32 5, label %fadd  i32 6, label %min  i32 7, label %umin  i32 8, label %max
+    i32 9, label %umax  i32 10, label %and  i32 11, label %or  i32 12, label %xor]
+load:
+  %loaded = load atomic i32, ptr %place syncscope("device") monotonic, align 4
+  ret i32 %loaded
+store:
+  store atomic i32 %value, ptr %place syncscope("device") monotonic, align 4
+  ret i32 0
+cas:
+  %pair = cmpxchg ptr %place, i32 %expected, i32 %value syncscope("device") monotonic monotonic
+  %found = extractvalue { i32, i1 } %pair, 0
+  ret i32 %found
+fadd:
+  %real = bitcast i32 %value to float
+  %before = atomicrmw fadd ptr %place, float %real syncscope("device") monotonic
+  %bits = bitcast float %before to i32
+  ret i32 %bits
+xchg:
+  %before_xchg = atomicrmw xchg ptr %place, i32 %value syncscope("device") monotonic
+  ret i32 %before_xchg
+add:
+  %before_add = atomicrmw add ptr %place, i32 %value syncscope("device") monotonic
+  ret i32 %before_add
+min:
+  %before_min = atomicrmw min ptr %place, i32 %value syncscope("device") monotonic
+  ret i32 %before_min
+umin:
+  %before_umin = atomicrmw umin ptr %place, i32 %value syncscope("device") monotonic
+  ret i32 %before_umin
+max:
+  %before_max = atomicrmw max ptr %place, i32 %value syncscope("device") monotonic
+  ret i32 %before_max
+umax:
+  %before_umax = atomicrmw umax ptr %place, i32 %value syncscope("device") monotonic
+  ret i32 %before_umax
+and:
+  %before_and = atomicrmw and ptr %place, i32 %value syncscope("device") monotonic
+  ret i32 %before_and
+or:
+  %before_or = atomicrmw or ptr %place, i32 %value syncscope("device") monotonic
+  ret i32 %before_or
+xor:
+  %before_xor = atomicrmw xor ptr %place, i32 %value syncscope("device") monotonic
+  ret i32 %before_xor
+}
+
+define i64 @ferry.atomic_64(i32 %operation, ptr %place, i64 %value, i64 %expected) {
+  switch i32 %operation, label %load [
+    i32 1, label %store  i32 2, label %xchg  i32 3, label %cas  i32 4, label %add
+    i32 5, label %fadd  i32 6, label %min  i32 7, label %umin  i32 8, label %max
+    i32 9, label %umax  i32 10, label %and  i32 11, label %or  i32 12, label %xor]
+load:
+  %loaded = load atomic i64, ptr %place syncscope("device") monotonic, align 8
+  ret i64 %loaded
+store:
+  store atomic i64 %value, ptr %place syncscope("device") monotonic, align 8
+  ret i64 0
+cas:
+  %pair = cmpxchg ptr %place, i64 %expected, i64 %value syncscope("device") monotonic monotonic
+  %found = extractvalue { i64, i1 } %pair, 0
+  ret i64 %found
+fadd:
+  %real = bitcast i64 %value to double
+  %before = atomicrmw fadd ptr %place, double %real syncscope("device") monotonic
+  %bits = bitcast double %before to i64
+  ret i64 %bits
+xchg:
+  %before_xchg = atomicrmw xchg ptr %place, i64 %value syncscope("device") monotonic
+  ret i64 %before_xchg
+add:
+  %before_add = atomicrmw add ptr %place, i64 %value syncscope("device") monotonic
+  ret i64 %before_add
+min:
+  %before_min = atomicrmw min ptr %place, i64 %value syncscope("device") monotonic
+  ret i64 %before_min
+umin:
+  %before_umin = atomicrmw umin ptr %place, i64 %value syncscope("device") monotonic
+  ret i64 %before_umin
+max:
+  %before_max = atomicrmw max ptr %place, i64 %value syncscope("device") monotonic
+  ret i64 %before_max
+umax:
+  %before_umax = atomicrmw umax ptr %place, i64 %value syncscope("device") monotonic
+  ret i64 %before_umax
+and:
+  %before_and = atomicrmw and ptr %place, i64 %value syncscope("device") monotonic
+  ret i64 %before_and
+or:
+  %before_or = atomicrmw or ptr %place, i64 %value syncscope("device") monotonic
+  ret i64 %before_or
+xor:
+  %before_xor = atomicrmw xor ptr %place, i64 %value syncscope("device") monotonic
+  ret i64 %before_xor
+}
+
+; core compares slices with this.
+define i32 @memcmp(ptr %left, ptr %right, i64 %length) {
+entry:
+  br label %test
+test:
+  %at = phi i64 [0, %entry], [%next, %compare]
+  %done = icmp eq i64 %at, %length
+  br i1 %done, label %finish, label %compare
+compare:
+  %left_at = getelementptr i8, ptr %left, i64 %at
+  %right_at = getelementptr i8, ptr %right, i64 %at
+  %left_byte = load i8, ptr %left_at
+  %right_byte = load i8, ptr %right_at
+  %order = call i32 @llvm.ucmp.i32.i8(i8 %left_byte, i8 %right_byte)
+  %next = add i64 %at, 1
+  %same = icmp eq i32 %order, 0
+  br i1 %same, label %test, label %finish
+finish:
+  %result = phi i32 [0, %test], [%order, %compare]
+  ret i32 %result
+}
+
+; Every panic ends here. manifest.h describes the control block and the report.
+@ferry_panic = addrspace(1) externally_initialized global [4 x i32] zeroinitializer, align 8
+
+define void @ferry.panic(i32 %site, i32 %kernel, i64 %index, i64 %length) {
+  %report = load volatile ptr addrspace(1), ptr addrspace(1) @ferry_panic
+  %unwatched = icmp eq ptr addrspace(1) %report, null
+  br i1 %unwatched, label %trap, label %claim
+claim:
+  %claimed_at = getelementptr i32, ptr addrspace(1) @ferry_panic, i64 2
+  %claimed = atomicrmw xchg ptr addrspace(1) %claimed_at, i32 1 syncscope("device") monotonic
+  %first = icmp eq i32 %claimed, 0
+  br i1 %first, label %write, label %exit
+write:
+  %kernel_at = getelementptr i32, ptr addrspace(1) %report, i64 1
+  store volatile i32 %kernel, ptr addrspace(1) %kernel_at
+  %block_x = call i32 asm sideeffect "mov.u32 $0, %ctaid.x;", "=r"()
+  %block_x_at = getelementptr i32, ptr addrspace(1) %report, i64 2
+  store volatile i32 %block_x, ptr addrspace(1) %block_x_at
+  %block_y = call i32 asm sideeffect "mov.u32 $0, %ctaid.y;", "=r"()
+  %block_y_at = getelementptr i32, ptr addrspace(1) %report, i64 3
+  store volatile i32 %block_y, ptr addrspace(1) %block_y_at
+  %block_z = call i32 asm sideeffect "mov.u32 $0, %ctaid.z;", "=r"()
+  %block_z_at = getelementptr i32, ptr addrspace(1) %report, i64 4
+  store volatile i32 %block_z, ptr addrspace(1) %block_z_at
+  %thread_x = call i32 asm sideeffect "mov.u32 $0, %tid.x;", "=r"()
+  %thread_x_at = getelementptr i32, ptr addrspace(1) %report, i64 5
+  store volatile i32 %thread_x, ptr addrspace(1) %thread_x_at
+  %thread_y = call i32 asm sideeffect "mov.u32 $0, %tid.y;", "=r"()
+  %thread_y_at = getelementptr i32, ptr addrspace(1) %report, i64 6
+  store volatile i32 %thread_y, ptr addrspace(1) %thread_y_at
+  %thread_z = call i32 asm sideeffect "mov.u32 $0, %tid.z;", "=r"()
+  %thread_z_at = getelementptr i32, ptr addrspace(1) %report, i64 7
+  store volatile i32 %thread_z, ptr addrspace(1) %thread_z_at
+  %index_at = getelementptr i64, ptr addrspace(1) %report, i64 4
+  store volatile i64 %index, ptr addrspace(1) %index_at
+  %length_at = getelementptr i64, ptr addrspace(1) %report, i64 5
+  store volatile i64 %length, ptr addrspace(1) %length_at
+  call void @llvm.nvvm.membar.sys()
+  store volatile i32 %site, ptr addrspace(1) %report
+  call void @llvm.nvvm.membar.sys()
+  %survive_at = getelementptr i32, ptr addrspace(1) @ferry_panic, i64 3
+  %survive = load volatile i32, ptr addrspace(1) %survive_at
+  %fatal = icmp eq i32 %survive, 0
+  br i1 %fatal, label %trap, label %exit
+trap:
+  call void @llvm.trap()
+  unreachable
+exit:
+  call void @llvm.nvvm.exit()
+  unreachable
+}

@@ -1,0 +1,78 @@
+//! The functions that `ferry build` supplies: those of `device.ll`, and markers that it replaces.
+
+/// Declares functions that exist only on the GPU, with stand-ins that panic on the host.
+macro_rules! device_functions {
+    ($($safety:ident fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
+        #[cfg(target_arch = "nvptx64")]
+        unsafe extern "C" {$(
+            #[link_name = concat!("ferry.", stringify!($name))]
+            pub $safety fn $name($($argument: $type),*) $(-> $result)?;
+        )*}
+        $(
+            #[cfg(not(target_arch = "nvptx64"))]
+            host_stand_in!($safety $name($($type),*) $($result)?);
+        )*
+    };
+}
+
+#[cfg(not(target_arch = "nvptx64"))]
+macro_rules! host_stand_in {
+    (safe $name:ident($($type:ty),*) $($result:ty)?) => {
+        pub fn $name($(_: $type),*) $(-> $result)? {
+            crate::__private::needs_gpu()
+        }
+    };
+    (unsafe $name:ident($($type:ty),*) $($result:ty)?) => {
+        pub unsafe fn $name($(_: $type),*) $(-> $result)? {
+            crate::__private::needs_gpu()
+        }
+    };
+}
+
+device_functions! {
+    safe fn thread_x() -> u32;
+    safe fn thread_y() -> u32;
+    safe fn thread_z() -> u32;
+    safe fn block_x() -> u32;
+    safe fn block_y() -> u32;
+    safe fn block_z() -> u32;
+    safe fn block_size_x() -> u32;
+    safe fn block_size_y() -> u32;
+    safe fn block_size_z() -> u32;
+    safe fn grid_size_x() -> u32;
+    safe fn grid_size_y() -> u32;
+    safe fn grid_size_z() -> u32;
+
+    unsafe fn barrier();
+    unsafe fn barrier_count(predicate: u32) -> u32;
+    unsafe fn warp_barrier(mask: u32);
+    unsafe fn shuffle(mode: u32, mask: u32, value: u32, lane: u32, limit: u32) -> u32;
+    unsafe fn ballot(mask: u32, predicate: u32) -> u32;
+    unsafe fn atomic_32(operation: u32, place: *mut u8, value: u32, expected: u32) -> u32;
+    unsafe fn atomic_64(operation: u32, place: *mut u8, value: u64, expected: u64) -> u64;
+    safe fn dynamic_shared() -> *mut u8;
+
+    // Markers. The build fails unless all of a block's threads reach `together` together, and with
+    // one value. Each call of `shared` in the source, and each of `tile` after inlining, becomes an
+    // allocation.
+    safe fn together(value: *const u8);
+    safe fn shared(size: usize, align: usize) -> *mut u8;
+    safe fn tile(size: usize, align: usize) -> *mut u8;
+}
+
+#[cfg(target_arch = "nvptx64")]
+unsafe extern "C" {
+    #[link_name = "ferry.out_of_bounds"]
+    pub safe fn out_of_bounds(index: i64, length: i64) -> !;
+}
+
+#[cfg(not(target_arch = "nvptx64"))]
+pub fn out_of_bounds(index: i64, length: i64) -> ! {
+    panic!("index out of bounds: the len is {length} but the index is {index}")
+}
+
+/// Has `ferry build` refuse the kernel if some of a block's threads could get here without the rest.
+#[inline(always)]
+pub fn require_whole_block() {
+    together(core::ptr::null());
+}

@@ -1,0 +1,191 @@
+//! Turns a launch's parameters into views. Everything unsafe here rests on the checks that the
+//! kernel's manifest asks of the bridge.
+#![allow(clippy::missing_safety_doc)]
+
+use crate::layout::{Layout, Linear, Mapping, ReadOnly};
+use crate::record::thread_limit;
+use crate::sealed::Sealed;
+use crate::{Element, Field, InPlace, Integer, ViewMut};
+use core::hint::assert_unchecked;
+
+pub use core::primitive::{i64, u8, usize};
+
+/// A slice without `#[len]`, as it is passed.
+#[repr(C)]
+pub struct Slice<T> {
+    pub pointer: *mut T,
+    pub length: i64,
+}
+
+/// A buffer that has passed the launch checks. Only a kernel's entry makes one.
+pub struct Checked<T, S> {
+    pointer: *mut T,
+    shape: S,
+}
+
+impl<T, S> Checked<T, S> {
+    #[inline(always)]
+    pub unsafe fn new(pointer: *mut T, shape: S) -> Self {
+        Checked { pointer, shape }
+    }
+
+    #[inline(always)]
+    pub fn into_parts(self) -> (*mut T, S) {
+        (self.pointer, self.shape)
+    }
+}
+
+#[inline(always)]
+pub unsafe fn linear(length: i64) -> Linear {
+    // SAFETY: the bridge refuses a negative length.
+    unsafe { assert_unchecked(length >= 0) };
+    Linear { length: length as usize }
+}
+
+/// The manifest's conditions keep each extent, and each product but that of all, within an `i32`.
+#[inline(always)]
+pub unsafe fn dense<const N: usize>(extents: [i64; N]) -> Layout<N> {
+    // SAFETY: passed on.
+    unsafe { Layout::dense(extents) }
+}
+
+/// The length of a `#[len(rest)]` buffer, as an extent.
+#[inline(always)]
+pub fn capped(length: i64) -> i64 {
+    length.min(i32::MAX.into())
+}
+
+/// The pointer of a `#[from]` buffer.
+#[inline(always)]
+pub fn inner<T: Element>(field: *const T::Plain) -> *mut T {
+    field.cast_mut().cast()
+}
+
+/// Refuses a `*const`.
+#[inline(always)]
+pub fn mutable<T>(field: *mut T) -> *const T {
+    field
+}
+
+#[inline(always)]
+pub fn operand(value: impl Integer) -> i64 {
+    value.wide()
+}
+
+/// Indexes what has to be an array, as the manifest will take it to be.
+#[inline(always)]
+pub fn element<T: Copy, const N: usize>(array: [T; N], index: usize) -> T {
+    array[index]
+}
+
+#[inline(always)]
+pub unsafe fn evaluate(left: i64, operator: char, right: i64) -> i64 {
+    // SAFETY: the bridge has done the same sum in checked arithmetic.
+    unsafe {
+        match operator {
+            '+' => left.unchecked_add(right),
+            '-' => left.unchecked_sub(right),
+            '*' => left.unchecked_mul(right),
+            _ => left.checked_div(right).unwrap_unchecked(),
+        }
+    }
+}
+
+/// What `#[view]` can give for a read-only buffer.
+#[diagnostic::on_unimplemented(message = "the view of a read-only buffer must be a Layout, not `{Self}`")]
+pub trait Readable: Sealed {
+    type View<'a, T: 'a>;
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> Self::View<'a, T>;
+}
+
+impl Readable for Linear {
+    type View<'a, T: 'a> = &'a [T];
+    #[inline(always)]
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> &'a [T] {
+        // SAFETY: the buffer is aligned and this long, and only its own atomics write to it.
+        unsafe { core::slice::from_raw_parts(pointer, self.length) }
+    }
+}
+
+impl<const N: usize> Readable for Layout<N> {
+    type View<'a, T: 'a> = Field<'a, T, N>;
+    #[inline(always)]
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> Field<'a, T, N> {
+        // SAFETY: a layout stays within the buffer that it was made for.
+        unsafe { Field::new(pointer, self.0) }
+    }
+}
+
+/// What `#[view]` can give for a written buffer.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not give each element to one thread",
+    note = "a view has at most three axes for threads; take another out with `components` or `at`"
+)]
+pub trait Writable: Sealed {
+    const THREADS: [i64; 3];
+    type View<'a, T: 'a>;
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> Self::View<'a, T>;
+}
+
+impl<M: Mapping> Writable for M {
+    const THREADS: [i64; 3] = M::MAX_THREADS;
+    type View<'a, T: 'a> = ViewMut<'a, T, M>;
+    #[inline(always)]
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> ViewMut<'a, T, M> {
+        // SAFETY: every thread has this same mapping, and the launch is within its limits.
+        unsafe { ViewMut::new(pointer, self) }
+    }
+}
+
+impl<const N: usize> Writable for ReadOnly<N> {
+    const THREADS: [i64; 3] = [0; 3];
+    type View<'a, T: 'a> = Field<'a, T, N>;
+    #[inline(always)]
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> Field<'a, T, N> {
+        // SAFETY: layouts cannot be copied, so no written view has these elements.
+        unsafe { Readable::bind(self.0, pointer) }
+    }
+}
+
+impl<A: Writable, B: Writable> Writable for (A, B) {
+    const THREADS: [i64; 3] = {
+        let both = &[A::THREADS, B::THREADS];
+        [thread_limit(both, 0), thread_limit(both, 1), thread_limit(both, 2)]
+    };
+    type View<'a, T: 'a> = (A::View<'a, T>, B::View<'a, T>);
+    #[inline(always)]
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> Self::View<'a, T> {
+        // SAFETY: two layouts of one buffer come only from splitting it.
+        unsafe { (self.0.bind(pointer), self.1.bind(pointer)) }
+    }
+}
+
+#[inline(always)]
+pub unsafe fn in_place<'a, T, M: Mapping, const WRITTEN: bool>(
+    mapping: M,
+    pointer: *mut T,
+) -> InPlace<'a, T, M, WRITTEN> {
+    // SAFETY: as for a written view; the two buffers of a pair have the same mapping.
+    InPlace(unsafe { ViewMut::new(pointer, mapping) })
+}
+
+/// The thread limits of the mapping that a function would return.
+pub const fn threads_of<M: Writable>(_: fn() -> M) -> [i64; 3] {
+    M::THREADS
+}
+
+/// Stands for a value where only its type matters.
+pub fn unused<T>() -> T {
+    unreachable!()
+}
+
+#[track_caller]
+pub fn needs_gpu() -> ! {
+    panic!("this works only in a kernel that ferry build has compiled")
+}
+
+/// The shared memory of one `shared!` in the source. `Site` is a type that only it has.
+#[inline(never)]
+pub fn shared<T, Site>(_: Site) -> *mut T {
+    crate::device::shared(const { size_of::<T>() }, const { align_of::<T>() }).cast()
+}

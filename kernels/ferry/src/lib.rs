@@ -1,0 +1,63 @@
+//! The device API of ferry's GPU kernels.
+//!
+//! ```
+//! use ferry::prelude::*;
+//!
+//! #[kernel]
+//! pub fn triad(#[len(n)] a: &mut [f64], #[len(n)] b: &[f64], #[len(n)] c: &[f64], s: f64, n: i32) {
+//!     let i = thread::index_1d();
+//!     if i < a.len() {
+//!         a[i] = b[i] + s * c[i];
+//!     }
+//! }
+//! ```
+//!
+//! `ferry build` compiles kernels to PTX. On the host they are only type-checked, and whatever
+//! needs a GPU panics.
+#![no_std]
+#![warn(missing_docs, unsafe_op_in_unsafe_fn, clippy::undocumented_unsafe_blocks)]
+
+#[macro_use]
+mod device;
+
+mod atomic;
+pub mod block;
+mod field;
+pub mod grid;
+mod launch;
+pub mod layout;
+mod math;
+pub mod raw;
+mod record;
+pub mod thread;
+mod tile;
+mod types;
+mod view;
+pub mod warp;
+
+pub use atomic::Atomic;
+pub use ferry_macros::{kernel, DeviceCopy};
+pub use field::{Around, Coordinates, Field};
+pub use layout::Layout;
+pub use math::Real;
+pub use tile::{Phase, Reading, Tile, Writing};
+pub use types::{DeviceCopy, Element, Integer, Pointee, Scalar};
+pub use view::{InPlace, ViewMut};
+
+/// All that most kernels need.
+pub mod prelude {
+    pub use crate::{block, grid, kernel, raw, thread, warp};
+    pub use crate::{Atomic, DeviceCopy, Field, Layout, Real, Tile, ViewMut};
+}
+
+/// What the macros expand to. It is no part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::launch::*;
+    pub use crate::record::*;
+    pub use crate::types::{Member, Type};
+}
+
+mod sealed {
+    pub trait Sealed {}
+}

@@ -1,0 +1,198 @@
+//! The types that can cross from the host to a kernel.
+
+use crate::sealed::Sealed;
+use core::ffi::c_void;
+
+/// A layout, as the manifest records it.
+#[derive(Clone, Copy)]
+pub enum Type {
+    Bool,
+    Number(&'static str),
+    Pointer(&'static str, &'static Type),
+    Array(usize, &'static Type),
+    Struct(&'static str, usize, usize, &'static [Member]),
+    Opaque(&'static str, usize, usize),
+}
+
+/// A struct's field: its name, offset and type.
+pub struct Member(pub &'static str, pub usize, pub Type);
+
+impl Type {
+    /// Whether any bits make a valid value.
+    pub(crate) const fn takes_any_bits(&self) -> bool {
+        match *self {
+            Type::Bool => false,
+            Type::Array(_, element) => element.takes_any_bits(),
+            Type::Struct(_, _, _, mut members) => {
+                while let [Member(_, _, first), rest @ ..] = members {
+                    if !first.takes_any_bits() {
+                        return false;
+                    }
+                    members = rest;
+                }
+                true
+            }
+            _ => true,
+        }
+    }
+}
+
+/// Plain data that C++ can pass to a kernel: numbers, `bool`, raw pointers, and arrays and
+/// `#[repr(C)]` structs of them. Derive it; its items are not for users to write.
+///
+/// # Safety
+///
+/// The type must hold no reference, cell or thread index, must be valid for whatever a C++ value of
+/// the recorded layout holds, and must have that layout.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed to a kernel",
+    label = "not plain data",
+    note = "a kernel takes numbers, raw pointers, arrays, and #[repr(C)] structs with #[derive(Clone, Copy, DeviceCopy)]",
+    note = "a buffer of those is written out as `&[T]` or `&mut [T]`, not through an alias"
+)]
+pub unsafe trait DeviceCopy: Copy + 'static {
+    #[doc(hidden)]
+    const TYPE: Type;
+    /// As the target of a struct's pointer. It leaves out fields, so that a struct can point to
+    /// itself.
+    #[doc(hidden)]
+    const OUTLINE: Type = Self::TYPE;
+    #[doc(hidden)]
+    const AS_PARAMETER: Type = Self::TYPE;
+}
+
+/// What a raw pointer among a kernel's parameters can point to: plain data, or `c_void`.
+#[diagnostic::on_unimplemented(
+    message = "a pointer to `{Self}` cannot be passed to a kernel",
+    note = "point to a type that is DeviceCopy, or to core::ffi::c_void"
+)]
+pub trait Pointee: 'static {
+    #[doc(hidden)]
+    const WHOLE: Type;
+    #[doc(hidden)]
+    const BRIEF: Type;
+}
+
+impl<T: DeviceCopy> Pointee for T {
+    const WHOLE: Type = T::TYPE;
+    const BRIEF: Type = T::OUTLINE;
+}
+
+impl Pointee for c_void {
+    const WHOLE: Type = Type::Opaque("void", 0, 1);
+    const BRIEF: Type = Self::WHOLE;
+}
+
+/// What a buffer or a [`Tile`](crate::Tile) can hold: plain data, or an [`Atomic`](crate::Atomic).
+///
+/// # Safety
+///
+/// Only this crate implements it. `WRITTEN` says whether a shared reference can change the value.
+#[diagnostic::on_unimplemented(
+    message = "a kernel's buffer cannot hold `{Self}`",
+    note = "it can hold plain data (DeviceCopy), or ferry::Atomic where threads share an element"
+)]
+pub unsafe trait Element: 'static {
+    /// What C++ sees.
+    #[doc(hidden)]
+    type Plain: DeviceCopy;
+    #[doc(hidden)]
+    const STORED: Type = Self::Plain::TYPE;
+    #[doc(hidden)]
+    const WRITTEN: bool;
+}
+
+// SAFETY: plain data holds no cell.
+unsafe impl<T: DeviceCopy> Element for T {
+    type Plain = T;
+    const WRITTEN: bool = false;
+}
+
+// SAFETY: the elements are plain data, and arrays are laid out as in C++.
+unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
+    const TYPE: Type = Type::Array(N, &T::TYPE);
+    const OUTLINE: Type = Type::Array(N, &T::OUTLINE);
+}
+
+// SAFETY: a C++ bool is one byte that holds 0 or 1.
+unsafe impl DeviceCopy for bool {
+    const TYPE: Type = Type::Bool;
+}
+
+macro_rules! pointers {
+    ($($access:tt)*) => {$(
+        // SAFETY: any address is a valid raw pointer, and only unsafe code can follow it.
+        unsafe impl<T: Pointee> DeviceCopy for *$access T {
+            const TYPE: Type = Type::Pointer(concat!("*", stringify!($access)), &T::BRIEF);
+            const AS_PARAMETER: Type = Type::Pointer(concat!("*", stringify!($access)), &T::WHOLE);
+        }
+    )*};
+}
+pointers!(const mut);
+
+macro_rules! numbers {
+    ($($type:ident $stored:literal)*) => {$(
+        impl Sealed for $type {}
+        // SAFETY: any bits are a number.
+        unsafe impl DeviceCopy for $type {
+            const TYPE: Type = Type::Number($stored);
+        }
+    )*};
+}
+numbers!(i8 "i8" i16 "i16" i32 "i32" i64 "i64" isize "i64" f32 "f32");
+numbers!(u8 "u8" u16 "u16" u32 "u32" u64 "u64" usize "u64" f64 "f64");
+
+/// A primitive integer of up to 64 bits. Lengths and coordinates can be of any of them.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
+pub trait Integer: DeviceCopy + Sealed {
+    /// The value, or `i64::MAX` if it is greater.
+    #[doc(hidden)]
+    fn wide(self) -> i64;
+}
+
+macro_rules! integers {
+    ($($type:ident)*) => {$(
+        impl Integer for $type {
+            #[inline(always)]
+            fn wide(self) -> i64 {
+                i64::try_from(self).unwrap_or(i64::MAX)
+            }
+        }
+    )*};
+}
+integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+
+/// A number of 32 or 64 bits: what atomics, shuffles and reductions work on.
+pub trait Scalar: DeviceCopy + PartialOrd + Default + Sealed {
+    #[doc(hidden)]
+    const KIND: Kind;
+    #[doc(hidden)]
+    fn to_word(self) -> u64;
+    #[doc(hidden)]
+    fn from_word(word: u64) -> Self;
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Signed,
+    Unsigned,
+    Float,
+}
+
+macro_rules! scalars {
+    ($($type:ident $kind:ident $bits:ident),*) => {$(
+        impl Scalar for $type {
+            const KIND: Kind = Kind::$kind;
+            #[inline(always)]
+            fn to_word(self) -> u64 {
+                $bits::from_ne_bytes(self.to_ne_bytes()).into()
+            }
+            #[inline(always)]
+            fn from_word(word: u64) -> Self {
+                Self::from_ne_bytes((word as $bits).to_ne_bytes())
+            }
+        }
+    )*};
+}
+scalars!(i32 Signed u32, u32 Unsigned u32, f32 Float u32);
+scalars!(i64 Signed u64, u64 Unsigned u64, f64 Float u64, usize Unsigned u64);
