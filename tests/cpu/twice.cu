@@ -1,0 +1,6 @@
+__constant__ int factor = 2;
+
+__device__ int twice(int value)
+{
+    return factor * value;
+}
