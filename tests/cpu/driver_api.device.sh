@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The driver API behaves alike on the CPU device and on a GPU. The cases are in driver_api.c.
 # shellcheck source=../lib.sh
-source "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib.sh"
 
 holds() {
     expect_exit 0 ferry run --device "$DEVICE" -- "$BUILD/tests/cpu/driver_api" "$1"

@@ -3,7 +3,7 @@
 #
 #   TEST_OTHER_NVCC   an nvcc of the other major version, with any flags that it needs
 # shellcheck source=../lib.sh
-source "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib.sh"
 
 SOURCES=$ROOT/tests/cpu
 PROGRAMS=$BUILD/tests/cpu
@@ -89,9 +89,9 @@ test_every_export_of_the_toolkits_libraries_is_there() {
     for real in "$toolkit"/lib{,64}/{libcudart.so.1[23],stubs/libcuda.so}; do
         [[ -e $real ]] || continue
         name=${real##*/}
-        exports "$real" >real
+        exports "$real" >theirs
         exports "$BUILD/lib/ferry/cpu/${name/%.so/.so.1}" >own
-        expect_equal "$(comm -23 real own)" ""
+        expect_equal "$(comm -23 theirs own)" ""
         ((++found))
     done
     ((found)) || skip "the toolkit's libraries are not beside its headers"

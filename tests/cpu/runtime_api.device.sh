@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The runtime API behaves alike on the CPU device and on a GPU. The cases are in runtime_api.cu.
 # shellcheck source=../lib.sh
-source "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib.sh"
 
 # holds CASE: with the legacy default stream, and with one for each thread.
 holds() {
