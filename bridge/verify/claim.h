@@ -1,0 +1,20 @@
+/* Keeping verifies off each other's files, and clearing up after those that were killed.
+ *
+ * A verify writes its claims into its journal, links to that from the folders of its patterns, and
+ * only then looks for others: in those folders, all above them, and the working folder. Of two that
+ * overlap, at least one therefore sees the other. */
+#ifndef FERRY_VERIFY_CLAIM_H
+#define FERRY_VERIFY_CLAIM_H
+
+#include "verify/journal.h"
+
+/* Stops what is left of the jobs of dead verifies, and puts their files back. `outputs` and
+ * `inputs` are patterns. Fails if that cannot be done for files that they match. */
+ferry_status ferry_claim_recover(const ferry_strings *outputs, const ferry_strings *inputs);
+
+/* Starts a journal that holds the claims, in the working folder or, if that is read-only, in the
+ * canonical folder `results`. Returns FERRY_BUSY if a living verify has any of them. */
+ferry_status ferry_claim_take(const ferry_strings *outputs, const ferry_strings *inputs,
+                              const char *results, ferry_journal *journal);
+
+#endif

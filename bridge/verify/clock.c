@@ -1,0 +1,52 @@
+#include "verify/clock.h"
+
+#include "verify/path.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#define COARSEST_TICK_NS (2 * FERRY_SECOND_NS)
+
+int64_t ferry_clock_modified(const struct stat *about)
+{
+    /* Dates beyond the year 2096 would soon overflow. */
+    const int64_t limit = 4 * FERRY_SECOND_NS;
+    int64_t seconds = about->st_mtim.tv_sec;
+    seconds = seconds > limit ? limit : seconds < -limit ? -limit : seconds;
+    return seconds * FERRY_SECOND_NS + about->st_mtim.tv_nsec;
+}
+
+bool ferry_clock_read(const char *folder, int64_t *now_ns)
+{
+    char *path = ferry_path_join(folder, FERRY_PATH_OWN_PREFIX "clock-XXXXXX");
+    int probe = mkostemp(path, O_CLOEXEC);
+    struct stat about;
+    bool read = probe >= 0 && fstat(probe, &about) == 0;
+    if (probe >= 0) {
+        close(probe);
+        unlink(path);
+    }
+    free(path);
+    if (read) {
+        *now_ns = ferry_clock_modified(&about);
+    }
+    return read;
+}
+
+int64_t ferry_clock_lead(int64_t reading_ns, int64_t reference_ns)
+{
+    int64_t lead = reading_ns - reference_ns;
+    if (lead < -COARSEST_TICK_NS) {
+        return lead + COARSEST_TICK_NS;
+    }
+    return lead > 0 ? lead : 0;
+}
+
+double ferry_clock_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / FERRY_SECOND_NS;
+}

@@ -1,0 +1,31 @@
+/* Keeping the user's files safe while a job runs. Each step can be cut off at any point, and
+ * ferry_guard_restore then finishes from the journal alone. No version of a file is ever deleted:
+ * one that is in the way goes to the results folder. */
+#ifndef FERRY_VERIFY_GUARD_H
+#define FERRY_VERIFY_GUARD_H
+
+#include "verify/journal.h"
+
+/* Moves the files of `to_move` aside, and takes a copy of those of `to_copy`. Both are sorted lists
+ * of canonical paths. Call it once, and ferry_guard_restore afterwards even if it fails. */
+ferry_status ferry_guard_protect(ferry_journal *journal, const ferry_strings *to_move,
+                                 const ferry_strings *to_copy);
+
+typedef enum {
+    FERRY_GUARD_NOT_COPIED,
+    FERRY_GUARD_UNCHANGED,
+    FERRY_GUARD_CHANGED
+} ferry_guard_state;
+
+ferry_guard_state ferry_guard_state_of(const ferry_journal *journal, const char *path);
+
+/* Returns the copied files to what they were, and adds those that had changed to `changed`. The
+ * changed versions go to their ferry_results_place under `run_folder`. */
+ferry_status ferry_guard_reset(const ferry_journal *journal, const char *run_folder,
+                               const char *home, ferry_strings *changed);
+
+/* Puts everything back, adds the paths to `restored`, and deletes the journal. Where that fails for
+ * a file, the rest is still done, and the journal stays for the next start. */
+ferry_status ferry_guard_restore(const ferry_journal *journal, ferry_strings *restored);
+
+#endif

@@ -1,0 +1,38 @@
+/* Naming a file in one way only. Returned strings are the caller's to free. */
+#ifndef FERRY_VERIFY_PATH_H
+#define FERRY_VERIFY_PATH_H
+
+#include "core/text.h"
+
+/* Files with this prefix are ferry's own, and never a job's. */
+#define FERRY_PATH_OWN_PREFIX ".ferry-"
+
+char *ferry_path_join(const char *folder, const char *name);
+
+/* `path` from the root, with the links among its folders resolved, but not its last part. Neither
+ * the file nor its folders need exist. */
+char *ferry_path_canonical(const char *path);
+
+/* Likewise, but a last part that is a link is followed, also to a file that does not exist. The
+ * links on the way are added to `links`, if given. */
+char *ferry_path_resolve(const char *path, ferry_strings *links);
+
+/* What follows `folder` in `path`, pointing into it; NULL if `path` does not lie below `folder`. */
+const char *ferry_path_below(const char *path, const char *folder);
+
+/* A canonical path as users know it: from the working folder if it lies there. Points into it. */
+const char *ferry_path_shown(const char *path);
+
+/* Whether anything has this name, be it only a dangling link. */
+bool ferry_path_taken(const char *path);
+bool ferry_path_is_file(const char *path);
+bool ferry_path_is_folder(const char *path);
+
+/* Sorts a list so that step_9 precedes step_10, and drops repeats. */
+void ferry_paths_sort(ferry_strings *paths);
+
+/* These search a sorted list. */
+bool ferry_paths_find(const ferry_strings *paths, const char *path, size_t *index);
+bool ferry_paths_contain(const ferry_strings *paths, const char *path);
+
+#endif

@@ -1,0 +1,21 @@
+/* Finding and stopping the processes of a job on this machine. */
+#ifndef FERRY_VERIFY_PROCESSES_H
+#define FERRY_VERIFY_PROCESSES_H
+
+#include "core/text.h"
+
+/* Set to a journal's id in the environment of its job. */
+#define FERRY_PROCESSES_MARK "FERRY_INTERNAL_VERIFY"
+
+/* How long a process gets between SIGTERM and SIGKILL. */
+#define FERRY_PROCESSES_GRACE_SECONDS 5
+
+/* A job is the processes that carry the mark `id`, or with NULL, all that descend from this one. */
+
+/* The name of one of them, which is the caller's to free; NULL if there are none. */
+char *ferry_processes_name_one(const char *id);
+
+/* Asks them to end, and later kills them. False if some outlive even that. */
+bool ferry_processes_stop(const char *id);
+
+#endif
