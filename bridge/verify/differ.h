@@ -1,0 +1,37 @@
+/* Asking ferry-diff about HDF5 files, as diff/protocol.h describes. */
+#ifndef FERRY_VERIFY_DIFFER_H
+#define FERRY_VERIFY_DIFFER_H
+
+#include "core/settings.h"
+#include "verify/trial.h"
+#include "verify/verdict.h"
+
+typedef struct {
+    const ferry_settings *settings;
+    char *program;
+    char *config; /* what the configuration file held at the start */
+} ferry_differ;
+
+/* Finds ferry-diff, and enters in the verdict the comparing settings that were given. */
+ferry_status ferry_differ_open(const ferry_settings *settings, ferry_verdict *verdict,
+                               ferry_differ *differ);
+void ferry_differ_close(ferry_differ *differ);
+
+typedef struct {
+    ferry_strings files; /* canonical */
+    ferry_strings missing;
+    char *trouble; /* why the file cannot be read, or NULL */
+} ferry_reach;
+
+/* Gives, for each of `paths`, the files that it reaches. `scratch` is a folder of ferry's own. */
+ferry_status ferry_differ_reach(const ferry_differ *differ, const char *scratch,
+                                const ferry_strings *paths, ferry_reach **reaches);
+void ferry_differ_reach_free(ferry_reach *reaches, size_t count);
+
+/* Compares the outputs of two trials that worked in `home`, and enters each in the verdict. The
+ * whole report is left in `folder`. */
+ferry_status ferry_differ_compare(const ferry_differ *differ, const char *home, const char *folder,
+                                  const ferry_trial *baseline, const ferry_trial *other,
+                                  ferry_verdict *verdict);
+
+#endif

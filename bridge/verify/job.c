@@ -1,0 +1,206 @@
+#include "verify/job.h"
+
+#include "core/file.h"
+#include "core/log.h"
+#include "core/process.h"
+#include "verify/clock.h"
+#include "verify/processes.h"
+#include "verify/signals.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* In memory that ferry shares with the keeper. */
+typedef struct {
+    ferry_job_end end;
+    int start_error;
+    bool ended;    /* the command itself */
+    bool all_gone; /* and all of its processes */
+} job_report;
+
+static _Noreturn void become_command(const ferry_job *job, job_report *report)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    ferry_signals_release();
+    if (job->environment) {
+        ferry_environment_apply(job->environment);
+    }
+    if (job->id) {
+        setenv(FERRY_PROCESSES_MARK, job->id, 1);
+    }
+    if (job->lock) {
+        fcntl(job->lock, F_SETFD, 0);
+    }
+    int nowhere = job->quiet ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
+    if (nowhere >= 0) {
+        dup2(nowhere, STDOUT_FILENO);
+        dup2(nowhere, STDERR_FILENO);
+    }
+    execvp(job->argv[0], job->argv);
+    report->start_error = errno;
+    _exit(127);
+}
+
+/* The keeper must not keep ferry's locks alive. They are among the first descriptors. */
+static void close_own_descriptors(int except)
+{
+    for (int descriptor = STDERR_FILENO + 1; descriptor < 1024; descriptor++) {
+        if (descriptor != except && fcntl(descriptor, F_GETFD) == FD_CLOEXEC) {
+            close(descriptor);
+        }
+    }
+}
+
+/* Returns whether any child is left. */
+static bool reap(pid_t command, job_report *report)
+{
+    int state;
+    pid_t child;
+    while ((child = waitpid(-1, &state, WNOHANG)) > 0) {
+        if (child == command) {
+            report->end.signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
+            report->end.exit_status =
+                WIFSIGNALED(state) ? 128 + WTERMSIG(state) : WEXITSTATUS(state);
+            report->ended = true;
+        }
+    }
+    return child == 0;
+}
+
+static void watch_over(pid_t command, job_report *report)
+{
+    double start = ferry_clock_seconds();
+    while (reap(command, report) && !report->ended && !ferry_signals_wait(1000)) {
+    }
+    report->end.seconds = ferry_clock_seconds() - start;
+    double limit = ferry_clock_seconds() + FERRY_JOB_LINGER_SECONDS;
+    while (reap(command, report) && ferry_clock_seconds() < limit && !ferry_signals_wait(100)) {
+    }
+    char *straggler = reap(command, report) ? ferry_processes_name_one(NULL) : NULL;
+    if (straggler) {
+        snprintf(report->end.straggler, sizeof report->end.straggler, "%s", straggler);
+        free(straggler);
+    }
+    bool stopped = !reap(command, report) || ferry_processes_stop(NULL);
+    reap(command, report);
+    report->all_gone = stopped;
+}
+
+static _Noreturn void become_keeper(const ferry_job *job, pid_t ferry, job_report *report)
+{
+    prctl(PR_SET_NAME, "ferry-keeper");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    close_own_descriptors(job->lock);
+    if (getppid() != ferry) {
+        _exit(0);
+    }
+    pid_t command = fork();
+    if (command == 0) {
+        become_command(job, report);
+    }
+    if (command > 0) {
+        watch_over(command, report);
+    } else {
+        report->start_error = errno;
+        report->all_gone = true;
+    }
+    _exit(0);
+}
+
+static job_report run_under_keeper(const ferry_job *job)
+{
+    job_report *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) {
+        return (job_report){.start_error = errno, .all_gone = true};
+    }
+    fflush(NULL);
+    pid_t ferry = getpid();
+    pid_t keeper = fork();
+    if (keeper == 0) {
+        become_keeper(job, ferry, shared);
+    }
+    if (keeper < 0) {
+        *shared = (job_report){.start_error = errno, .all_gone = true};
+    }
+    while (keeper > 0 && waitpid(keeper, NULL, WNOHANG) == 0) {
+        if (ferry_signals_wait(1000)) {
+            kill(keeper, SIGTERM);
+        }
+    }
+    job_report report = *shared;
+    munmap(shared, sizeof *shared);
+    return report;
+}
+
+ferry_status ferry_job_run(const ferry_job *job, ferry_job_end *end)
+{
+    if (ferry_signals_stop()) {
+        return FERRY_INTERRUPTED;
+    }
+    job_report report = run_under_keeper(job);
+    if (!report.all_gone && job->id && !ferry_processes_stop(job->id)) {
+        return ferry_fail(FERRY_BUSY, "a process of the job does not end, even on SIGKILL");
+    }
+    if (ferry_signals_stop()) {
+        return FERRY_INTERRUPTED;
+    }
+    if (report.start_error) {
+        return ferry_fail(FERRY_SYSTEM, "cannot run %s: %s", job->argv[0],
+                          strerror(report.start_error));
+    }
+    if (!report.ended || !report.all_gone) {
+        return ferry_fail(FERRY_FAILED, "the process that watched over %s was killed",
+                          job->argv[0]);
+    }
+    *end = report.end;
+    return FERRY_OK;
+}
+
+/* A pipe whose writer has finished, such as a here-document, is turned into a file in memory. */
+static void spool_input(void)
+{
+    struct stat about;
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    if (fstat(STDIN_FILENO, &about) != 0 || !S_ISFIFO(about.st_mode) || poll(&input, 1, 0) != 1 ||
+        !(input.revents & POLLIN)) {
+        return;
+    }
+    int spool = input.revents & POLLHUP ? memfd_create("stdin", MFD_CLOEXEC) : -1;
+    if (spool < 0) {
+        ferry_warn("standard input is a pipe, so each run gets only what the one before has left\n"
+                   "  If the job reads it, redirect it from a file.");
+        return;
+    }
+    char piece[1 << 14];
+    for (ssize_t length; (length = read(STDIN_FILENO, piece, sizeof piece)) > 0;) {
+        ferry_write_all(spool, piece, (size_t)length);
+    }
+    lseek(spool, 0, SEEK_SET);
+    dup2(spool, STDIN_FILENO);
+    close(spool);
+}
+
+void ferry_job_rewind_input(void)
+{
+    static bool marked;
+    static off_t start;
+    if (!marked) {
+        spool_input();
+        start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+        marked = true;
+    } else if (start >= 0) {
+        lseek(STDIN_FILENO, start, SEEK_SET);
+    }
+}

@@ -1,0 +1,45 @@
+/* A session: the time for which a verify has the user's files in its care. Any number of trials can
+ * run in it, and each starts from the same files. */
+#ifndef FERRY_VERIFY_SESSION_H
+#define FERRY_VERIFY_SESSION_H
+
+#include "verify/differ.h"
+#include "verify/journal.h"
+#include "verify/launch.h"
+
+typedef struct {
+    const ferry_settings *settings;
+    const ferry_differ *differ;
+    ferry_verdict *verdict; /* gets what the session finds */
+    char *home;             /* the working folder; all paths here are canonical */
+    char *results;
+    int results_lock;
+    ferry_journal journal;
+    int job_lock;
+    bool job_survives;        /* so the files cannot be put back yet */
+    ferry_strings inputs;     /* sorted */
+    ferry_strings run_inputs; /* those that go into {run}: its path there, then its file, in turn */
+    ferry_strings watched;    /* folders; sorted */
+    ferry_trial_files left;   /* files that a trial rewrote but that are not ferry's to move */
+    ferry_strings left_over;  /* for each --output, a file that matched before, or "" */
+} ferry_session;
+
+/* Claims the outputs, opens the results folder, and makes the user's files safe. Close the session
+ * even if this fails. */
+ferry_status ferry_session_open(const ferry_settings *settings, const ferry_differ *differ,
+                                ferry_verdict *verdict, ferry_session *session);
+
+/* Runs the command, judges the trial, keeps its outputs and resets the inputs. `name` is static,
+ * and one that results.h lists. Returns FERRY_OK also for a trial that is not `sound`, whose
+ * problems are then in the verdict. Free the trial in any case. */
+ferry_status ferry_session_run(ferry_session *session, const ferry_launch *launch,
+                               ferry_launch_mode mode, const char *name, ferry_trial *trial,
+                               bool *sound);
+
+/* Puts the user's files back, and gives up the claim on them. */
+ferry_status ferry_session_restore(ferry_session *session);
+
+/* Also frees the results folder. */
+void ferry_session_close(ferry_session *session);
+
+#endif
