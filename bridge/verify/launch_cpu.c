@@ -3,6 +3,7 @@
 #include "core/file.h"
 #include "core/log.h"
 #include "cpu/environment.h"
+#include "cpu/machine/machine.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -54,6 +55,16 @@ static ferry_status check_list(const ferry_settings *settings, ferry_setting id)
     return FERRY_OK;
 }
 
+static ferry_status check_suppressions(const ferry_settings *settings)
+{
+    const ferry_strings *list = ferry_setting_list(settings, FERRY_SETTING_SUPPRESS);
+    ferry_status status = check_list(settings, FERRY_SETTING_SUPPRESS);
+    for (size_t i = 0; i < list->count && status == FERRY_OK; i++) {
+        status = ferry_machine_suppression_validate(list->items[i]);
+    }
+    return status;
+}
+
 ferry_status ferry_launch_cpu_check(const ferry_settings *settings)
 {
     if (ferry_setting_on(settings, FERRY_SETTING_CHECK) &&
@@ -71,7 +82,7 @@ ferry_status ferry_launch_cpu_check(const ferry_settings *settings)
     if (status == FERRY_OK) {
         status = check_list(settings, FERRY_SETTING_CHECK_ONLY);
     }
-    return status == FERRY_OK ? check_list(settings, FERRY_SETTING_SUPPRESS) : status;
+    return status == FERRY_OK ? check_suppressions(settings) : status;
 }
 
 static void pass_list(const char *variable, const ferry_strings *list, ferry_strings *changes)

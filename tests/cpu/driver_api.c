@@ -131,13 +131,13 @@ static void bad_ptx(void)
 {
     char text[sizeof ptx], log[1024] = "";
     memcpy(text, ptx, sizeof ptx);
-    strstr(text, "%r1;")[2] = '7';
+    memset(strstr(text, ", %r1;"), ' ', 5);
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {log, (void *)sizeof log};
     CUmodule module;
     start();
     EXPECT(cuModuleLoadDataEx(&module, text, 2, options, values), CUDA_ERROR_INVALID_PTX);
-    EXPECT(strstr(log, "%r7") != NULL, 1);
+    EXPECT(strstr(log, "add") != NULL, 1);
 }
 
 static void *find(const char *name, int version, cuuint64_t flags)
