@@ -181,8 +181,8 @@ static void export_plan(const ferry_launch *launch, ferry_launch_mode mode, cons
     free(ports.data);
 }
 
-/* Puts `value` in front of a colon-separated variable, as earlier changes have left it. */
-static void prepend(ferry_strings *changes, const char *variable, const char *value)
+/* Adds `value` to one end of a colon-separated variable, as earlier changes have left it. */
+static void extend(ferry_strings *changes, const char *variable, const char *value, bool first)
 {
     const char *before = getenv(variable);
     size_t length = strlen(variable);
@@ -191,12 +191,15 @@ static void prepend(ferry_strings *changes, const char *variable, const char *va
             before = changes->items[i] + length + 1;
         }
     }
-    bool more = before && *before;
-    ferry_strings_printf(changes, "%s=%s%s%s", variable, value, more ? ":" : "",
-                         more ? before : "");
+    if (before && *before) {
+        ferry_strings_printf(changes, "%s=%s:%s", variable, first ? value : before,
+                             first ? before : value);
+    } else {
+        ferry_strings_printf(changes, "%s=%s", variable, value);
+    }
 }
 
-static ferry_status preload(ferry_strings *changes, const char *library)
+static ferry_status preload(ferry_strings *changes, const char *library, bool first)
 {
     if (strchr(library, ':')) {
         return ferry_fail(FERRY_UNSUPPORTED,
@@ -207,11 +210,11 @@ static ferry_status preload(ferry_strings *changes, const char *library)
     /* LD_PRELOAD splits at spaces too, and LD_LIBRARY_PATH does not. */
     if (strchr(library, ' ')) {
         char *folder = ferry_path_parent(library);
-        prepend(changes, "LD_LIBRARY_PATH", folder);
+        extend(changes, "LD_LIBRARY_PATH", folder, true);
         free(folder);
         library = ferry_path_name(library);
     }
-    prepend(changes, "LD_PRELOAD", library);
+    extend(changes, "LD_PRELOAD", library, first);
     return FERRY_OK;
 }
 
@@ -223,19 +226,20 @@ ferry_status ferry_launch_environment(const ferry_launch *launch, ferry_launch_m
     if (status != FERRY_OK) {
         return status;
     }
-    ferry_strings preloads = {0};
-    ferry_strings_add(&preloads, library);
+    /* libferry.so goes first: a preload that wraps dlsym ahead of it would seldom pass calls on.
+     * The CPU device goes last, behind the user's preloads, where a real driver would be. */
+    status = preload(changes, library, true);
     free(library);
-    if (ferry_setting_is(launch->settings, FERRY_SETTING_DEVICE, "cpu")) {
-        status = ferry_launch_cpu_environment(launch->settings, changes, &preloads);
+    ferry_strings device = {0};
+    if (status == FERRY_OK && ferry_setting_is(launch->settings, FERRY_SETTING_DEVICE, "cpu")) {
+        status = ferry_launch_cpu_environment(launch->settings, changes, &device);
     }
-    /* libferry.so goes first: a preload that wraps dlsym ahead of it would seldom pass calls on. */
-    for (size_t i = preloads.count; i > 0 && status == FERRY_OK; i--) {
-        status = preload(changes, preloads.items[i - 1]);
+    for (size_t i = 0; i < device.count && status == FERRY_OK; i++) {
+        status = preload(changes, device.items[i], false);
     }
-    ferry_strings_free(&preloads);
+    ferry_strings_free(&device);
     /* AddressSanitizer wants to be first only so that its malloc wins, which it still does. */
-    prepend(changes, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    extend(changes, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
     export_plan(launch, mode, records, changes);
     return status;
 }

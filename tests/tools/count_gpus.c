@@ -8,7 +8,7 @@ int main(void)
     int (*init)(unsigned) = driver ? dlsym(driver, "cuInit") : NULL;
     int (*get_count)(int *) = driver ? dlsym(driver, "cuDeviceGetCount") : NULL;
     int count = 0;
-    if (init && get_count && init(0) == 0) {
+    if (init && init(0) == 0 && get_count) {
         get_count(&count);
     }
     printf("%d\n", count);
