@@ -43,7 +43,10 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
     let name = item.name()?;
     let transparent = has_repr(&attributes, "transparent");
     if !transparent && !has_repr(&attributes, "C") {
-        return fail(name.span(), "a DeviceCopy struct needs #[repr(C)], to have the layout of C++");
+        return fail(
+            name.span(),
+            "a DeviceCopy struct needs #[repr(C)], to have the layout of C++",
+        );
     }
     let generics = tokens::generics(&mut item)?;
     let tuple = item.group(Delimiter::Parenthesis);
@@ -60,14 +63,21 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
     );
     let (whole, outline) = match &fields[..] {
         [] => return fail(name.span(), "an empty struct has one byte in C++: give it a u8 field"),
-        [only] if transparent => (code!("$0::TYPE", type_of(only)), code!("$0::OUTLINE", type_of(only))),
-        _ if transparent => return fail(name.span(), "a transparent DeviceCopy struct has one field"),
+        [only] if transparent => {
+            (code!("$0::TYPE", type_of(only)), code!("$0::OUTLINE", type_of(only)))
+        }
+        _ if transparent => {
+            return fail(name.span(), "a transparent DeviceCopy struct has one field")
+        }
         _ => {
             let members = list(fields.iter().map(|field| {
                 let offset = code!("::core::mem::offset_of!(Self, $0)", field.member);
                 code!("$P::Member($0, $1, $2::TYPE)", text(&field.name), offset, type_of(field))
             }));
-            (code!("$P::Type::Struct($0, &[$1])", layout, members), code!("$P::Type::Opaque($0)", layout))
+            (
+                code!("$P::Type::Struct($0, &[$1])", layout, members),
+                code!("$P::Type::Opaque($0)", layout),
+            )
         }
     };
     let types = generics.iter().filter(|generic| generic.constant.is_none());

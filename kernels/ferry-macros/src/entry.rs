@@ -42,7 +42,9 @@ fn purity_proof(kernel: &Kernel, parameter: &Parameter, buffer: &Buffer) -> Opti
 fn checked(parameter: &Parameter, buffer: &Buffer) -> TokenStream {
     let (element, at) = (&buffer.element, address(parameter));
     let pointer = match &buffer.from {
-        Some(place) if buffer.written => code!("$P::inner::<$0>($P::mutable($1))", element, place.value),
+        Some(place) if buffer.written => {
+            code!("$P::inner::<$0>($P::mutable($1))", element, place.value)
+        }
         Some(place) => code!("$P::inner::<$0>($1)", element, place.value),
         None => code!("*$0.cast::<*mut $1>()", at, element),
     };
@@ -57,18 +59,27 @@ fn checked(parameter: &Parameter, buffer: &Buffer) -> TokenStream {
         None => code!("$P::Checked::new(__pointer, $P::linear($0))", extents),
     };
     match buffer.optional {
-        true => code!("{ let __pointer = $0; (!__pointer.is_null()).then(|| $1) }", pointer, checked),
+        true => {
+            code!("{ let __pointer = $0; (!__pointer.is_null()).then(|| $1) }", pointer, checked)
+        }
         false => code!("{ let __pointer = $0; $1 }", pointer, checked),
     }
 }
 
 fn function(kernel: &Kernel, symbol: &str) -> TokenStream {
-    let is_inner = |parameter: &Parameter| parameter.buffer.as_ref().is_some_and(|buffer| buffer.from.is_some());
-    let (inner, passed): (Vec<_>, Vec<_>) = kernel.parameters.iter().partition(|parameter| is_inner(parameter));
-    let lengths = passed.iter().chain(&inner).filter(|parameter| {
-        matches!(parameter.buffer, Some(Buffer { length: Length::Rest, .. }))
-    });
-    let addresses = passed.iter().map(|parameter| address(parameter)).chain(lengths.map(|parameter| length_address(parameter)));
+    let is_inner = |parameter: &Parameter| {
+        parameter.buffer.as_ref().is_some_and(|buffer| buffer.from.is_some())
+    };
+    let (inner, passed): (Vec<_>, Vec<_>) =
+        kernel.parameters.iter().partition(|parameter| is_inner(parameter));
+    let lengths = passed
+        .iter()
+        .chain(&inner)
+        .filter(|parameter| matches!(parameter.buffer, Some(Buffer { length: Length::Rest, .. })));
+    let addresses = passed
+        .iter()
+        .map(|parameter| address(parameter))
+        .chain(lengths.map(|parameter| length_address(parameter)));
     let values = passed.iter().filter(|parameter| parameter.buffer.is_none());
     let arguments = kernel.parameters.iter().map(|parameter| match &parameter.buffer {
         Some(buffer) => checked(parameter, buffer),
@@ -80,7 +91,12 @@ fn function(kernel: &Kernel, symbol: &str) -> TokenStream {
         text(symbol),
         list(addresses.map(|address| code!("$0: *const $P::u8", address))),
         values
-            .map(|value| code!("let $0 = $1.cast::<$2>().read();", value.name, address(value), value.ty))
+            .map(|value| code!(
+                "let $0 = $1.cast::<$2>().read();",
+                value.name,
+                address(value),
+                value.ty
+            ))
             .collect::<TokenStream>(),
         kernel.name,
         kernel.generic_names(),
@@ -90,11 +106,14 @@ fn function(kernel: &Kernel, symbol: &str) -> TokenStream {
 
 pub fn expand(kernel: &Kernel, instance: &Instance) -> TokenStream {
     let name = plain(&instance.name);
-    let aliases = kernel.generics.iter().zip(&instance.arguments).map(|(generic, argument)| match &generic.constant {
-        Some(ty) => code!("const $0: $1 = $2;", generic.name, ty, argument),
-        None => code!("type $0 = $1;", generic.name, argument),
+    let aliases = kernel.generics.iter().zip(&instance.arguments).map(|(generic, argument)| {
+        match &generic.constant {
+            Some(ty) => code!("const $0: $1 = $2;", generic.name, ty, argument),
+            None => code!("type $0 = $1;", generic.name, argument),
+        }
     });
-    let proofs = kernel.buffers().filter_map(|(parameter, buffer)| purity_proof(kernel, parameter, buffer));
+    let proofs =
+        kernel.buffers().filter_map(|(parameter, buffer)| purity_proof(kernel, parameter, buffer));
     code!(
         r#"#[allow(warnings, clippy::all, clippy::pedantic)]
            const _: () = {

@@ -3,7 +3,8 @@
 use crate::tokens::{code, fail, plain, spell, text, Cursor, Result, Tokens};
 use proc_macro::{Delimiter, Ident, Literal, TokenStream, TokenTree};
 
-const GRAMMAR: &str = "a length is made of integer parameters, their fields, constants, and + - * /\n\
+const GRAMMAR: &str =
+    "a length is made of integer parameters, their fields, constants, and + - * /\n\
                        It is evaluated in 64 bits, so it needs no casts.";
 
 /// The by-value parameters, with their types.
@@ -34,7 +35,9 @@ pub struct Expression {
 impl Place {
     /// `None` if the next token is not the name of a by-value parameter.
     pub fn parse(cursor: &mut Cursor, values: Values) -> Result<Option<Place>> {
-        let Some((_, ty)) = values.iter().find(|(name, _)| cursor.clone().accept(&name.to_string())) else {
+        let Some((_, ty)) =
+            values.iter().find(|(name, _)| cursor.clone().accept(&name.to_string()))
+        else {
             return Ok(None);
         };
         let root = cursor.name()?;
@@ -43,12 +46,18 @@ impl Place {
         while cursor.accept(".") {
             let Some(field) = cursor.take() else { return fail(cursor.span(), GRAMMAR) };
             path += &format!(".{}", field.to_string().trim_start_matches("r#"));
-            fields.extend(if fields.is_empty() { code!("$0", [field][..]) } else { code!(". $0", [field][..]) });
+            fields.extend(if fields.is_empty() {
+                code!("$0", [field][..])
+            } else {
+                code!(". $0", [field][..])
+            });
         }
         // The manifest knows only true fields, and offset_of! refuses one that is reached by Deref.
         let mut value = match fields.is_empty() {
             true => root.tokens(),
-            false => code!("{ let _ = ::core::mem::offset_of!($0, $1); $2 . $1 }", ty, fields, root),
+            false => {
+                code!("{ let _ = ::core::mem::offset_of!($0, $1); $2 . $1 }", ty, fields, root)
+            }
         };
         while let Some(index) = cursor.group(Delimiter::Bracket) {
             let Ok(position) = index.tokens().to_string().parse::<usize>() else {
@@ -87,7 +96,9 @@ impl Parser<'_> {
     }
 
     fn operand(&mut self, cursor: &mut Cursor) -> Result<()> {
-        if let Some(inner) = cursor.group(Delimiter::Parenthesis).or_else(|| cursor.group(Delimiter::None)) {
+        if let Some(inner) =
+            cursor.group(Delimiter::Parenthesis).or_else(|| cursor.group(Delimiter::None))
+        {
             return self.whole(inner);
         }
         if let Some(place) = Place::parse(cursor, self.values)? {
@@ -138,7 +149,11 @@ impl Expression {
             Term::Place(place) => code!("$P::Word::Name($0),", text(&place.path)),
             Term::Operator(mark) => code!("$P::Word::Plain($0),", text(&mark.to_string())),
         };
-        code!("$P::Word::Text($0), $1", text(&self.text), self.terms.iter().map(word).collect::<TokenStream>())
+        code!(
+            "$P::Word::Text($0), $1",
+            text(&self.text),
+            self.terms.iter().map(word).collect::<TokenStream>()
+        )
     }
 
     /// Its value in a launch that the bridge has checked.

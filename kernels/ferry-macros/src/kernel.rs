@@ -36,11 +36,25 @@ impl Kernel {
             return fail(item.span(), "a kernel returns nothing: write its result to a buffer");
         }
         let parameters = parameter::parse(parameters)?;
-        if let Some(promise) = parameters.iter().find(|parameter| parameter.restrict && safety.is_empty()) {
-            return fail(promise.name.span(), "#[restrict] is not checked, so it needs an `unsafe fn`");
+        if let Some(promise) =
+            parameters.iter().find(|parameter| parameter.restrict && safety.is_empty())
+        {
+            return fail(
+                promise.name.span(),
+                "#[restrict] is not checked, so it needs an `unsafe fn`",
+            );
         }
         let bounds = tokens::bounds(&mut item);
-        Ok(Kernel { attributes, visibility, safety, name, generics, bounds, parameters, body: item.tokens() })
+        Ok(Kernel {
+            attributes,
+            visibility,
+            safety,
+            name,
+            generics,
+            bounds,
+            parameters,
+            body: item.tokens(),
+        })
     }
 
     pub fn buffers(&self) -> impl Iterator<Item = (&Parameter, &Buffer)> + Clone {
@@ -67,7 +81,8 @@ impl Kernel {
         // No view has a name until all are made, so that no #[view] can depend on a buffer.
         let views = list(self.buffers().map(|(parameter, buffer)| view(&parameter.name, buffer)));
         let names = list(self.buffers().map(|(parameter, _)| code!("mut $0", parameter.name)));
-        let lengths = self.buffers().next().map(|_| parameter::values(&self.parameters)).unwrap_or_default();
+        let lengths =
+            self.buffers().next().map(|_| parameter::values(&self.parameters)).unwrap_or_default();
         let prologue = code!(
             "#[allow(unused_mut, clippy::let_unit_value)] let ($0) = ($1); $2",
             names,
@@ -94,7 +109,9 @@ impl Kernel {
 fn view(name: &Ident, buffer: &Buffer) -> TokenStream {
     let (layout, mapping) = buffer.view.clone().unwrap_or((hidden("__shape"), code!("__shape")));
     let bind = match buffer {
-        Buffer { paired: true, written, .. } => code!(format!("$P::in_place::<_, _, {written}>(__mapping, __pointer)")),
+        Buffer { paired: true, written, .. } => {
+            code!(format!("$P::in_place::<_, _, {written}>(__mapping, __pointer)"))
+        }
         Buffer { written: true, .. } => code!("$P::Writable::bind(__mapping, __pointer)"),
         Buffer { single: true, .. } => code!("&$P::Readable::bind(__mapping, __pointer)[0]"),
         _ => code!("$P::Readable::bind(__mapping, __pointer)"),

@@ -63,11 +63,18 @@ fn instance(mut inner: Cursor, mut options: Options) -> Result<Instance> {
     let name = inner.name()?;
     inner.expect("=")?;
     let Some(arguments) = inner.angled() else {
-        return fail(inner.span(), "expected generic arguments, as in `instance(scale_f32 = <f32>)`");
+        return fail(
+            inner.span(),
+            "expected generic arguments, as in `instance(scale_f32 = <f32>)`",
+        );
     };
     inner.accept(",");
     inner.split().into_iter().try_for_each(|option| options.set(option))?;
-    Ok(Instance { name, arguments: arguments.split().iter().map(Cursor::tokens).collect(), options })
+    Ok(Instance {
+        name,
+        arguments: arguments.split().iter().map(Cursor::tokens).collect(),
+        options,
+    })
 }
 
 /// The kernels to make of the function `name`, which has `generics` generic parameters.
@@ -94,7 +101,10 @@ pub fn instances(arguments: TokenStream, name: &Ident, generics: usize) -> Resul
         }
         if arguments.len() != generics {
             let advice = "list each use, as in #[kernel(instance(scale_f32 = <f32>))]";
-            return fail(name.span(), format!("this kernel has {generics} generic parameters: {advice}"));
+            return fail(
+                name.span(),
+                format!("this kernel has {generics} generic parameters: {advice}"),
+            );
         }
     }
     Ok(instances)

@@ -57,7 +57,10 @@ impl Buffer {
             return fail(ty.span(), "a buffer lasts for one launch: leave its lifetime out");
         }
         let written = ty.accept("mut");
-        let slice = ty.clone().group(Delimiter::Bracket).filter(|inner| !inner.rest().iter().any(|token| is(token, ";")));
+        let slice = ty
+            .clone()
+            .group(Delimiter::Bracket)
+            .filter(|inner| !inner.rest().iter().any(|token| is(token, ";")));
         let single = slice.is_none();
         if written && single {
             let advice = "every thread would have this same `&mut`\n\
@@ -99,9 +102,16 @@ impl Buffer {
         match attribute.name.as_str() {
             "from" => match Place::parse(&mut arguments, values)? {
                 Some(place) => self.from = arguments.finish().map(|()| Some(place))?,
-                None => return fail(span, "expected a pointer in a by-value parameter, such as `state.rho`"),
+                None => {
+                    return fail(
+                        span,
+                        "expected a pointer in a by-value parameter, such as `state.rho`",
+                    )
+                }
             },
-            "restrict" => return fail(span, "#[restrict] is for raw pointers: buffers never overlap"),
+            "restrict" => {
+                return fail(span, "#[restrict] is for raw pointers: buffers never overlap")
+            }
             _ if self.single => return fail(span, "this attribute is for slices"),
             "len" => self.length = Length::parse(arguments, values)?,
             "view" => self.view = Some((name.clone(), arguments.tokens())),
@@ -146,7 +156,10 @@ impl Parameter {
         let (attributes, others): (Vec<_>, Vec<_>) =
             cursor.attributes().into_iter().partition(|attribute| ours.contains(&&*attribute.name));
         if let Some(cfg) = others.iter().find(|other| other.name.starts_with("cfg")) {
-            return fail(cfg.arguments.span(), "put #[cfg] on the whole kernel, not on a parameter");
+            return fail(
+                cfg.arguments.span(),
+                "put #[cfg] on the whole kernel, not on a parameter",
+            );
         }
         let mutable = cursor.accept("mut");
         let mut name = cursor.name()?;
@@ -170,18 +183,28 @@ impl Parameter {
         for attribute in attributes {
             let name = attribute.name.clone();
             match &mut self.buffer {
-                _ if seen.contains(&name) => return fail(attribute.arguments.span(), format!("a parameter has one #[{name}]")),
+                _ if seen.contains(&name) => {
+                    return fail(
+                        attribute.arguments.span(),
+                        format!("a parameter has one #[{name}]"),
+                    )
+                }
                 Some(buffer) => buffer.apply(&self.name, attribute, values)?,
                 None if name == "restrict" => self.restrict = true,
                 None => {
                     let (ty, forms) = (spell(&self.ty), "`&[T]` or `&mut [T]`");
-                    return fail(self.name.span(), format!("#[{name}] needs a type written as {forms}, not `{ty}`"));
+                    return fail(
+                        self.name.span(),
+                        format!("#[{name}] needs a type written as {forms}, not `{ty}`"),
+                    );
                 }
             }
             seen.push(name);
         }
         match &self.buffer {
-            Some(Buffer { length: Length::Passed, optional, .. }) if *optional || !seen.is_empty() => {
+            Some(Buffer { length: Length::Passed, optional, .. })
+                if *optional || !seen.is_empty() =>
+            {
                 fail(self.name.span(), "this buffer also needs #[len]")
             }
             _ => Ok(()),
@@ -197,10 +220,16 @@ fn pair(parameters: &mut [Parameter], position: usize) -> Result<()> {
     let fits = |other: &Parameter| {
         plain(&other.name) == plain(name)
             && other.buffer.as_ref().is_some_and(|target| {
-                target.written && target.length.spelling().is_some_and(|own| Some(own) == source.length.spelling())
+                target.written
+                    && target
+                        .length
+                        .spelling()
+                        .is_some_and(|own| Some(own) == source.length.spelling())
             })
     };
-    let Some(target) = parameters.iter().position(fits).filter(|_| !source.written && source.view.is_none()) else {
+    let Some(target) =
+        parameters.iter().position(fits).filter(|_| !source.written && source.view.is_none())
+    else {
         let advice = "#[in_place] goes on a read-only buffer with no #[view], and names a written \
                       one with the same extents in its #[len]";
         return fail(name.span(), advice);
@@ -220,7 +249,8 @@ pub fn values(parameters: &[Parameter]) -> Vec<(Ident, TokenStream)> {
 }
 
 pub fn parse(list: Cursor) -> Result<Vec<Parameter>> {
-    let parsed = list.split().into_iter().enumerate().map(|(at, piece)| Parameter::parse(at, piece));
+    let parsed =
+        list.split().into_iter().enumerate().map(|(at, piece)| Parameter::parse(at, piece));
     let (mut parameters, attributes): (Vec<_>, Vec<_>) = parsed.collect::<Result<_>>()?;
     let values = values(&parameters);
     for (parameter, attributes) in parameters.iter_mut().zip(attributes) {

@@ -26,7 +26,9 @@ fn value_type(ty: &TokenStream) -> TokenStream {
 
 fn track(kernel: &Kernel) -> TokenStream {
     let declared_unsafe = !kernel.safety.is_empty();
-    let has_unsafe = |buffer: &Buffer| buffer.view.as_ref().is_some_and(|(_, view)| tokens::contains(view.clone(), "unsafe"));
+    let has_unsafe = |buffer: &Buffer| {
+        buffer.view.as_ref().is_some_and(|(_, view)| tokens::contains(view.clone(), "unsafe"))
+    };
     if declared_unsafe && kernel.buffers().next().is_none() {
         code!(r#"$P::Word::Plain("raw")"#)
     } else if declared_unsafe
@@ -41,17 +43,26 @@ fn track(kernel: &Kernel) -> TokenStream {
 }
 
 fn thread_limits(kernel: &Kernel) -> TokenStream {
-    let arguments = list((0..=parameter::values(&kernel.parameters).len()).map(|_| code!("$P::unused()")));
+    let arguments =
+        list((0..=parameter::values(&kernel.parameters).len()).map(|_| code!("$P::unused()")));
     let written = kernel.buffers().filter(|(_, buffer)| buffer.written);
     let views = list(written.map(|(parameter, buffer)| match buffer.view {
-        Some(_) => code!("$P::threads_of(|| $0::<$1>($2))", view_function(parameter), kernel.generic_names(), arguments),
+        Some(_) => code!(
+            "$P::threads_of(|| $0::<$1>($2))",
+            view_function(parameter),
+            kernel.generic_names(),
+            arguments
+        ),
         None => code!("<$0 as $P::Writable>::THREADS", buffer.shape()),
     }));
     integers(&["0", "1", "2"].map(|axis| code!("$P::thread_limit(&[$0], $1)", views, code!(axis))))
 }
 
 fn options(options: &Options) -> TokenStream {
-    let replaces = options.replaces.iter().map(|target| record("replaces", code!("$P::Word::Text($0),", target)));
+    let replaces = options
+        .replaces
+        .iter()
+        .map(|target| record("replaces", code!("$P::Word::Text($0),", target)));
     let block = options.block.iter().map(|block| record("block", integers(block)));
     let bounds = options.launch_bounds.iter().map(|bounds| record("bounds", integers(bounds)));
     replaces.chain(block).chain(bounds).collect()
@@ -62,7 +73,10 @@ fn declaration(parameter: &Parameter) -> TokenStream {
     let Some(buffer) = &parameter.buffer else {
         let ty = value_type(&parameter.ty);
         let restrict = parameter.restrict.then(|| code!("$P::restrict($0),", ty));
-        return record("value", code!("$0 $P::Word::Type($1), $2", head, ty, restrict.unwrap_or_default()));
+        return record(
+            "value",
+            code!("$0 $P::Word::Type($1), $2", head, ty, restrict.unwrap_or_default()),
+        );
     };
     let flags = format!(
         r#"$0 $P::Word::Type(<$1 as ::ferry::Element>::STORED),
@@ -74,7 +88,9 @@ fn declaration(parameter: &Parameter) -> TokenStream {
     );
     let words = code!(flags, head, buffer.element);
     match (&buffer.from, &buffer.length) {
-        (Some(place), _) => record("inner", code!("$P::Word::Name($0), $1", text(&place.path), words)),
+        (Some(place), _) => {
+            record("inner", code!("$P::Word::Name($0), $1", text(&place.path), words))
+        }
         (None, Length::Passed) => record("slice", words),
         (None, _) => record("buffer", words),
     }
@@ -89,9 +105,13 @@ fn checks(kernel: &Kernel) -> TokenStream {
             records.extend(record("in-place", code!("$0 $1", name(&parameter.name), name(other))));
         }
         let Length::Extents(extents) = &buffer.length else { continue };
-        records.extend(record("length", code!("$0 $1", name(&parameter.name), Expression::product(extents).words())));
+        records.extend(record(
+            "length",
+            code!("$0 $1", name(&parameter.name), Expression::product(extents).words()),
+        ));
         let strides = (2..extents.len()).map(|axis| Expression::product(&extents[..axis]));
-        for condition in extents.iter().cloned().chain(strides).filter(|_| buffer.rank().is_some()) {
+        for condition in extents.iter().cloned().chain(strides).filter(|_| buffer.rank().is_some())
+        {
             if !required.contains(&condition.text) {
                 let range = integers(&[code!("0"), code!("::core::primitive::i32::MAX")]);
                 records.extend(record("require", code!("$0 $1", range, condition.words())));
@@ -119,7 +139,9 @@ pub fn words(kernel: &Kernel, instance: &Instance) -> TokenStream {
     words.extend(options(&instance.options));
     // An inner buffer follows the parameter that holds it.
     let mut parameters: Vec<_> = kernel.parameters.iter().collect();
-    parameters.sort_by_key(|parameter| parameter.buffer.as_ref().is_some_and(|buffer| buffer.from.is_some()));
+    parameters.sort_by_key(|parameter| {
+        parameter.buffer.as_ref().is_some_and(|buffer| buffer.from.is_some())
+    });
     words.extend(parameters.into_iter().map(declaration));
     words.extend(checks(kernel));
     words

@@ -39,7 +39,8 @@ pub fn fill(template: TokenStream, arguments: &[TokenStream]) -> TokenStream {
                 }
             }
             TokenTree::Group(group) => {
-                TokenTree::from(Group::new(group.delimiter(), fill(group.stream(), arguments))).into()
+                TokenTree::from(Group::new(group.delimiter(), fill(group.stream(), arguments)))
+                    .into()
             }
             TokenTree::Ident(name) if name.to_string().starts_with("__") => {
                 hidden(&name.to_string()).tokens()
@@ -218,7 +219,9 @@ impl Cursor {
         let start = self.at;
         if self.accept("pub") {
             let mut ahead = self.clone();
-            let scoped = |mut scope: Cursor| ["crate", "super", "self", "in"].iter().any(|word| scope.accept(word));
+            let scoped = |mut scope: Cursor| {
+                ["crate", "super", "self", "in"].iter().any(|word| scope.accept(word))
+            };
             if ahead.group(Delimiter::Parenthesis).is_some_and(scoped) {
                 self.at += 1;
             }
@@ -291,7 +294,10 @@ pub fn generics(cursor: &mut Cursor) -> Result<Vec<Generic>> {
         let mut piece = piece.until(|token| is(token, "="));
         let declaration = piece.tokens();
         if piece.accept("'") {
-            return fail(piece.span(), "nothing that is passed to a kernel can have a named lifetime");
+            return fail(
+                piece.span(),
+                "nothing that is passed to a kernel can have a named lifetime",
+            );
         }
         let is_constant = piece.accept("const");
         let name = piece.name()?;

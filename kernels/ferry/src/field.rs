@@ -100,7 +100,8 @@ impl<'a, T, const N: usize> Field<'a, T, N> {
     #[inline(always)]
     pub fn get(&self, place: impl Coordinates<Wide = [i64; N]>) -> Option<&'a T> {
         // SAFETY: the place is inside the box.
-        self.contains(place).then(|| unsafe { &*self.buffer.offset(self.axes.offset(place.widen())) })
+        self.contains(place)
+            .then(|| unsafe { &*self.buffer.offset(self.axes.offset(place.widen())) })
     }
 
     /// As [`Layout::interior`](crate::Layout::interior).

@@ -92,7 +92,9 @@ pub unsafe fn evaluate(left: i64, operator: char, right: i64) -> i64 {
 }
 
 /// What `#[view]` can give for a read-only buffer.
-#[diagnostic::on_unimplemented(message = "the view of a read-only buffer must be a Layout, not `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "the view of a read-only buffer must be a Layout, not `{Self}`"
+)]
 pub trait Readable: Sealed {
     type View<'a, T: 'a>;
     unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> Self::View<'a, T>;

@@ -104,7 +104,12 @@ impl Layout<1> {
     /// The box whose element `p` is at `first + Σ p[d] * stride[d]`. Panics unless each axis steps
     /// over all that the axes with smaller strides span.
     #[inline(always)]
-    pub const fn strided<const M: usize>(self, first: i32, size: [i32; M], stride: [i32; M]) -> Layout<M> {
+    pub const fn strided<const M: usize>(
+        self,
+        first: i32,
+        size: [i32; M],
+        stride: [i32; M],
+    ) -> Layout<M> {
         Layout(self.0.strided(first, size, stride))
     }
 }

@@ -17,6 +17,9 @@
 #![no_std]
 #![warn(missing_docs, unsafe_op_in_unsafe_fn, clippy::undocumented_unsafe_blocks)]
 
+// The derive macro names this crate.
+extern crate self as ferry;
+
 #[macro_use]
 mod device;
 
@@ -24,14 +27,17 @@ mod atomic;
 pub mod block;
 mod field;
 pub mod grid;
+#[allow(missing_docs)]
 mod launch;
 pub mod layout;
 mod math;
 pub mod raw;
+#[allow(missing_docs)]
 mod record;
 pub mod thread;
 mod tile;
 mod types;
+pub mod vector;
 mod view;
 pub mod warp;
 
@@ -46,6 +52,7 @@ pub use view::{InPlace, ViewMut};
 
 /// All that most kernels need.
 pub mod prelude {
+    pub use crate::vector::*;
     pub use crate::{block, grid, kernel, raw, thread, warp};
     pub use crate::{Atomic, DeviceCopy, Field, Layout, Real, Tile, ViewMut};
 }

@@ -70,9 +70,16 @@ pub(crate) const DOWN: u32 = 2;
 
 /// PTX's `shfl.sync`, with the modes numbered as in `device.ll`.
 #[inline(always)]
-pub(crate) unsafe fn exchange<T: Scalar>(mode: u32, mask: u32, value: T, lane: u32, limit: u32) -> T {
+pub(crate) unsafe fn exchange<T: Scalar>(
+    mode: u32,
+    mask: u32,
+    value: T,
+    lane: u32,
+    limit: u32,
+) -> T {
     // SAFETY: passed on.
-    let half = |bits: u64| u64::from(unsafe { device::shuffle(mode, mask, bits as u32, lane, limit) });
+    let half =
+        |bits: u64| u64::from(unsafe { device::shuffle(mode, mask, bits as u32, lane, limit) });
     let low = half(value.to_word());
     T::from_word(if size_of::<T>() == 4 { low } else { low | half(value.to_word() >> 32) << 32 })
 }

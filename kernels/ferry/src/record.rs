@@ -31,7 +31,7 @@ impl<const N: usize> Writer<N> {
                     writer.byte(b'\n');
                     writer.escaped(keyword);
                 }
-                Word::Plain("") => {}
+                Word::Plain(text) if text.is_empty() => {}
                 Word::Plain(text) | Word::Name(text) => writer.word(text),
                 Word::Text(text) => writer.quoted(text),
                 Word::Integer(value) => writer.integer(value),

@@ -52,7 +52,8 @@ impl<T: Element, const X: usize, const Y: usize, const Z: usize> Tile<T, X, Y, Z
             let bytes = size_of::<[[[T; X]; Y]; Z]>();
             assert!(0 < bytes && bytes <= 48 << 10, "a tile holds from 1 byte to 48 KiB");
         }
-        let first = device::tile(const { size_of::<[[[T; X]; Y]; Z]>() }, const { align_of::<T>() });
+        let first =
+            device::tile(const { size_of::<[[[T; X]; Y]; Z]>() }, const { align_of::<T>() });
         Tile { first: first.cast(), phase: PhantomData }
     }
 

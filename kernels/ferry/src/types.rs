@@ -5,6 +5,7 @@ use core::ffi::c_void;
 
 /// A layout, as the manifest records it.
 #[derive(Clone, Copy)]
+#[allow(missing_docs)]
 pub enum Type {
     Bool,
     Number(&'static str),

@@ -56,7 +56,8 @@ pub fn ballot(condition: bool) -> u32 {
 pub(crate) unsafe fn fold<T: Scalar>(mut value: T, count: i32, combine: impl Fn(T, T) -> T) -> T {
     for distance in [16, 8, 4, 2, 1] {
         // SAFETY: the whole warp is here, and the limit keeps the source inside it.
-        let other = unsafe { raw::exchange(raw::DOWN, mask(), value, distance, lanes() as u32 - 1) };
+        let other =
+            unsafe { raw::exchange(raw::DOWN, mask(), value, distance, lanes() as u32 - 1) };
         if count == SIZE || lane() + (distance as i32) < count {
             value = combine(value, other);
         }

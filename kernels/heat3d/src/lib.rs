@@ -72,16 +72,17 @@ pub fn step(
     u: &[f64],
     s: Stencil,
 ) {
-    let neighbour = if cfg!(feature = "wrong-coefficient") {
-        s.neighbour * 1.000_001
-    } else {
-        s.neighbour
-    };
+    let neighbour =
+        if cfg!(feature = "wrong-coefficient") { s.neighbour * 1.000_001 } else { s.neighbour };
     let cell = thread::index_3d();
     if next.contains(cell) {
         let u = u.around(cell);
-        let around =
-            u[[-1, 0, 0]] + u[[1, 0, 0]] + u[[0, -1, 0]] + u[[0, 1, 0]] + u[[0, 0, -1]] + u[[0, 0, 1]];
+        let around = u[[-1, 0, 0]]
+            + u[[1, 0, 0]]
+            + u[[0, -1, 0]]
+            + u[[0, 1, 0]]
+            + u[[0, 0, -1]]
+            + u[[0, 0, 1]];
         next[cell] = s.centre * u[[0, 0, 0]] + neighbour * around;
     }
 }

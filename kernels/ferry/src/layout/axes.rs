@@ -206,7 +206,12 @@ impl<const N: usize> Axes<N> {
 
 impl Axes<1> {
     #[inline(always)]
-    pub const fn strided<const M: usize>(self, first: i32, size: [i32; M], stride: [i32; M]) -> Axes<M> {
+    pub const fn strided<const M: usize>(
+        self,
+        first: i32,
+        size: [i32; M],
+        stride: [i32; M],
+    ) -> Axes<M> {
         const { assert!(M <= 4, "a view has at most four axes") };
         let [line] = self.axes;
         let mut axes = [Axis::EMPTY; M];
