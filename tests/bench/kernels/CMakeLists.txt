@@ -1,0 +1,3 @@
+if(FERRY_NVCC)
+  ferry_cuda_program(pairs pairs.cu -std=c++17)
+endif()
