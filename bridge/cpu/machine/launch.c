@@ -181,7 +181,11 @@ static void set_up(ferry_run *run, ferry_program *program, const ferry_machine_l
     run->wide = ferry_machine_wide();
     run->observed = ferry_check_enabled();
     run->races = program->checked ? ferry_races_create(run) : NULL;
-    run->next_block = run->executed = run->resident_warps = run->flags = run->fault = 0;
+    run->next_block = 0;
+    run->executed = 0;
+    run->resident_warps = 0;
+    run->flags = 0;
+    run->fault = 0;
     for (uint32_t i = 0; i < run->thread_count; i++) {
         run->thread_index[0][i] = i % block[0];
         run->thread_index[1][i] = i / block[0] % block[1];
