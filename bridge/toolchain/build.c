@@ -1,0 +1,84 @@
+#include "toolchain/build.h"
+
+#include "core/log.h"
+#include "toolchain/unit.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static ferry_status check_source(const char *source)
+{
+    struct stat found;
+    if (stat(source, &found) != 0) {
+        return ferry_fail(FERRY_NOT_FOUND, "cannot read %s: %s", source, strerror(errno));
+    }
+    char *manifest = ferry_format("%s/Cargo.toml", source);
+    bool fits =
+        S_ISDIR(found.st_mode) ? access(manifest, F_OK) == 0 : ferry_ends_with(source, ".rs");
+    free(manifest);
+    return fits ? FERRY_OK
+                : ferry_fail(FERRY_INVALID,
+                             "%s is not Rust source\n"
+                             "  Name a folder that has a Cargo.toml, or one .rs file.",
+                             source);
+}
+
+static ferry_status close_module(ferry_unit *unit)
+{
+    return ferry_link_close(unit, unit->module);
+}
+
+static ferry_status translate(ferry_unit *unit, const ferry_build_request *request, ferry_text *ptx)
+{
+    static ferry_status (*const stages[])(ferry_unit *) = {
+        close_module,      ferry_link_core,    close_module, ferry_flatten,
+        ferry_link_device, ferry_floats_apply, close_module, ferry_optimise,
+    };
+    ferry_status status = ferry_link_crates(unit);
+    if (status == FERRY_OK) {
+        status = ferry_entries_write(unit, request);
+    }
+    for (size_t i = 0; i < FERRY_COUNT_OF(stages) && status == FERRY_OK; i++) {
+        status = stages[i](unit);
+    }
+    if (status == FERRY_OK) {
+        ferry_link_check(unit);
+        status = unit->failed ? FERRY_INVALID : ferry_emit(unit, ptx);
+    }
+    return status;
+}
+
+ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
+{
+    ferry_rust rust = {0};
+    ferry_crates crates = {0};
+    ferry_unit unit = {0};
+    ferry_text ptx = {0};
+    ferry_status status = check_source(request->source);
+    if (status == FERRY_OK) {
+        status = ferry_rust_open(&rust);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_crates_compile(&rust, request, &crates);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_unit_open(&rust, &crates, &unit);
+    }
+    if (status == FERRY_OK) {
+        status = translate(&unit, request, &ptx);
+    }
+    if (status == FERRY_OK) {
+        for (size_t i = 0; i < unit.panics.count; i++) {
+            ferry_text_printf(&unit.records, "\n%s", unit.panics.items[i]);
+        }
+        ferry_manifest_seal(unit.records.data, ptx.data, file);
+    }
+    free(ptx.data);
+    ferry_unit_free(&unit);
+    ferry_crates_free(&crates);
+    ferry_rust_free(&rust);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* Compiles the user's Rust, and what it depends on, to LLVM bitcode. */
+#ifndef FERRY_TOOLCHAIN_CRATES_H
+#define FERRY_TOOLCHAIN_CRATES_H
+
+#include "core/hash.h"
+#include "toolchain/build.h"
+#include "toolchain/rust.h"
+
+typedef struct {
+    ferry_text *archives; /* the contents of each .rlib; the user's own is the last */
+    size_t count;
+    char *device_source; /* the src folder of the ferry crate that they use */
+    ferry_hash source_hash;
+} ferry_crates;
+
+/* Free `crates` whatever the result. */
+ferry_status ferry_crates_compile(const ferry_rust *rust, const ferry_build_request *request,
+                                  ferry_crates *crates);
+void ferry_crates_free(ferry_crates *crates);
+
+#endif

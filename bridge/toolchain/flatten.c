@@ -1,0 +1,114 @@
+/* Makes each kernel one function in SSA form, without yet moving or copying any of its code. */
+#include "toolchain/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SHARED_SPACE = 3
+};
+
+/* A marker means something only inside its kernel, so #[inline(never)] yields to it. */
+static void inline_callers(ir_value function, ir_map *seen)
+{
+    IR_EACH_USE (use, function) {
+        ir_value call = llvm.GetUser(use);
+        ir_value caller = ir_opcode(call) ? ir_function_of(call) : NULL;
+        if (caller && !ir_map_get(seen, caller)) {
+            ir_map_set(seen, caller, true);
+            ir_remove_attribute(caller, IR_WHOLE_FUNCTION, "noinline");
+            inline_callers(caller, seen);
+        }
+    }
+}
+
+static void mark_functions(ir_module module)
+{
+    static const char *const markers[] = {"ferry.shared", "ferry.tile", "ferry.together"};
+    ir_map seen = {0};
+    for (size_t i = 0; i < FERRY_COUNT_OF(markers); i++) {
+        ir_value marker = llvm.GetNamedFunction(module, markers[i]);
+        if (marker) {
+            inline_callers(marker, &seen);
+        }
+    }
+    free(seen.slots);
+    IR_EACH_FUNCTION (function, module) {
+        if (ferry_starts_with(ir_name(function), "llvm.")) {
+            continue;
+        }
+        /* Any function may hold a barrier. LLVM takes this off again where there is none. */
+        ir_add_attribute(function, IR_WHOLE_FUNCTION, "convergent");
+        llvm.RemoveStringAttributeAtIndex(function, IR_WHOLE_FUNCTION, "target-cpu", 10);
+        llvm.RemoveStringAttributeAtIndex(function, IR_WHOLE_FUNCTION, "target-features", 15);
+        if (ferry_is_panic(function)) {
+            ir_remove_attribute(function, IR_WHOLE_FUNCTION, "alwaysinline");
+            ir_add_attribute(function, IR_WHOLE_FUNCTION, "noinline");
+        } else if (!llvm.IsDeclaration(function) &&
+                   !ir_has_attribute(function, IR_WHOLE_FUNCTION, "noinline")) {
+            ir_add_attribute(function, IR_WHOLE_FUNCTION, "alwaysinline");
+        }
+        IR_EACH_INSTRUCTION (call, function) {
+            if (ir_opcode(call) == IR_CALL) {
+                ir_remove_attribute(call, IR_WHOLE_FUNCTION, "noinline");
+                if (!*ir_callee(call)) {
+                    ir_add_attribute(call, IR_WHOLE_FUNCTION, "convergent");
+                }
+            }
+        }
+    }
+}
+
+/* Turns each call of `marker`(size, align) into an allocation of its own. */
+static void allocate_shared(ferry_unit *unit, const char *marker)
+{
+    IR_EACH_FUNCTION (function, unit->module) {
+        IR_EACH_INSTRUCTION (call, function) {
+            if (strcmp(ir_callee(call), marker) != 0) {
+                continue;
+            }
+            ir_value size = llvm.GetOperand(call, 0);
+            ir_value align = llvm.GetOperand(call, 1);
+            if (!llvm.IsAConstantInt(size) || !llvm.IsAConstantInt(align)) {
+                ferry_unit_refuse(unit, call, "the size of this shared memory is not a constant");
+                continue;
+            }
+            uint64_t bytes = llvm.ConstIntGetZExtValue(size);
+            ir_type type = llvm.ArrayType2(llvm.IntTypeInContext(unit->context, 8), bytes + !bytes);
+            ir_value memory =
+                llvm.AddGlobalInAddressSpace(unit->module, type, "shared", SHARED_SPACE);
+            llvm.SetLinkage(memory, IR_INTERNAL);
+            llvm.SetInitializer(memory, llvm.GetUndef(type));
+            llvm.SetAlignment(memory, (unsigned)llvm.ConstIntGetZExtValue(align));
+            ir_replace(call, llvm.ConstAddrSpaceCast(memory, llvm.TypeOf(call)));
+        }
+    }
+}
+
+static void drop_calls(ferry_unit *unit, const char *marker)
+{
+    ir_value function = llvm.GetNamedFunction(unit->module, marker);
+    if (function) {
+        IR_EACH_USE (use, function) {
+            llvm.InstructionEraseFromParent(llvm.GetUser(use));
+        }
+    }
+}
+
+ferry_status ferry_flatten(ferry_unit *unit)
+{
+    mark_functions(unit->module);
+    allocate_shared(unit, "ferry.shared");
+    ferry_status status = ferry_unit_run(unit, unit->module,
+                                         "function(lower-expect,sroa,early-cse,simplifycfg),"
+                                         "cgscc(devirt<4>(inline<only-mandatory>,function(sroa,"
+                                         "early-cse,instsimplify,simplifycfg))),"
+                                         "globaldce");
+    if (status != FERRY_OK) {
+        return status;
+    }
+    ferry_panics_lower(unit);
+    allocate_shared(unit, "ferry.tile");
+    drop_calls(unit, "ferry.together");
+    return ferry_unit_run(unit, unit->module, "globaldce");
+}

@@ -1,0 +1,192 @@
+#include "toolchain/ir.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+ir_value ir_first(ir_value function)
+{
+    ir_block block = llvm.GetFirstBasicBlock(function);
+    return block ? llvm.GetFirstInstruction(block) : NULL;
+}
+
+ir_value ir_next(ir_value instruction)
+{
+    ir_value next = llvm.GetNextInstruction(instruction);
+    ir_block block = next ? NULL : llvm.GetNextBasicBlock(llvm.GetInstructionParent(instruction));
+    return block ? llvm.GetFirstInstruction(block) : next;
+}
+
+ir_value ir_function_of(ir_value instruction)
+{
+    return llvm.GetBasicBlockParent(llvm.GetInstructionParent(instruction));
+}
+
+const char *ir_name(ir_value value)
+{
+    size_t length;
+    const char *name = llvm.GetValueName2(value, &length);
+    return length ? name : "";
+}
+
+void ir_rename(ir_value value, const char *name)
+{
+    llvm.SetValueName2(value, name, strlen(name));
+}
+
+unsigned ir_opcode(ir_value value)
+{
+    return llvm.GetInstructionOpcode(value);
+}
+
+const char *ir_callee(ir_value value)
+{
+    ir_value callee = ir_opcode(value) == IR_CALL ? llvm.GetCalledValue(value) : NULL;
+    return callee && llvm.IsAFunction(callee) ? ir_name(callee) : "";
+}
+
+bool ir_is_float(ir_value value)
+{
+    return llvm.GetTypeKind(llvm.TypeOf(value)) == IR_FLOAT_TYPE;
+}
+
+void ir_replace(ir_value instruction, ir_value replacement)
+{
+    llvm.ReplaceAllUsesWith(instruction, replacement);
+    llvm.InstructionEraseFromParent(instruction);
+}
+
+static ir_context context_of(ir_value value)
+{
+    return llvm.GetTypeContext(llvm.TypeOf(value));
+}
+
+static unsigned attribute_kind(const char *name)
+{
+    return llvm.GetEnumAttributeKindForName(name, strlen(name));
+}
+
+bool ir_has_attribute(ir_value function, unsigned place, const char *name)
+{
+    return llvm.GetEnumAttributeAtIndex(function, place, attribute_kind(name));
+}
+
+void ir_add_attribute(ir_value function, unsigned place, const char *name)
+{
+    ir_attribute attribute =
+        llvm.CreateEnumAttribute(context_of(function), attribute_kind(name), 0);
+    if (llvm.IsAFunction(function)) {
+        llvm.AddAttributeAtIndex(function, place, attribute);
+    } else {
+        llvm.AddCallSiteAttribute(function, place, attribute);
+    }
+}
+
+void ir_remove_attribute(ir_value function, unsigned place, const char *name)
+{
+    if (llvm.IsAFunction(function)) {
+        llvm.RemoveEnumAttributeAtIndex(function, place, attribute_kind(name));
+    } else {
+        llvm.RemoveCallSiteEnumAttribute(function, place, attribute_kind(name));
+    }
+}
+
+void ir_set_text_attribute(ir_value function, const char *name, const char *value)
+{
+    llvm.AddAttributeAtIndex(
+        function, IR_WHOLE_FUNCTION,
+        llvm.CreateStringAttribute(context_of(function), name, strlen(name), value, strlen(value)));
+}
+
+ir_builder ir_builder_before(ir_value instruction)
+{
+    ir_builder builder = llvm.CreateBuilderInContext(context_of(instruction));
+    llvm.PositionBuilderBefore(builder, instruction);
+    llvm.SetCurrentDebugLocation2(builder, llvm.InstructionGetDebugLoc(instruction));
+    return builder;
+}
+
+ir_value ir_build_call(ir_builder builder, const char *name, ir_type result, ir_value *arguments,
+                       unsigned count)
+{
+    ir_type *types = ferry_alloc(count + 1, sizeof *types);
+    for (unsigned i = 0; i < count; i++) {
+        types[i] = llvm.TypeOf(arguments[i]);
+    }
+    ir_type type = llvm.FunctionType(result, types, count, false);
+    free(types);
+    ir_module module = llvm.GetGlobalParent(llvm.GetBasicBlockParent(llvm.GetInsertBlock(builder)));
+    ir_value function = llvm.GetNamedFunction(module, name);
+    return llvm.BuildCall2(builder, type,
+                           function ? function : llvm.AddFunction(module, name, type), arguments,
+                           count, "");
+}
+
+const char *ir_constant_bytes(ir_value pointer, size_t *length)
+{
+    ir_value contents = llvm.IsAGlobalVariable(pointer) ? llvm.GetInitializer(pointer) : NULL;
+    return contents && llvm.IsAConstantDataArray(contents) && llvm.IsConstantString(contents)
+               ? llvm.GetAsString(contents, length)
+               : NULL;
+}
+
+/* In Rust's v0 mangling a name is its length and then its letters. Hashes and references back,
+ * which run from s or B to an underscore, are left out. */
+void ir_demangle(const char *symbol, ferry_text *text)
+{
+    if (!ferry_starts_with(symbol, "_R")) {
+        ferry_text_add(text, symbol);
+        return;
+    }
+    const char *separator = "";
+    for (const char *at = symbol + 2; *at;) {
+        if (isdigit((unsigned char)*at)) {
+            char *name;
+            size_t length = strtoul(at, &name, 10);
+            name += *name == '_';
+            length = strnlen(name, length);
+            ferry_text_printf(text, "%s%.*s", length ? separator : "", (int)length, name);
+            separator = "::";
+            at = name + length;
+        } else {
+            at += *at == 's' || *at == 'B' ? strcspn(at, "_") : 1;
+        }
+    }
+}
+
+struct ir_slot {
+    const void *key;
+    size_t value;
+};
+
+static struct ir_slot *slot_of(const ir_map *map, const void *key)
+{
+    size_t at = (size_t)((uintptr_t)key * 0x9e3779b97f4a7c15U >> 32);
+    while (map->slots[at %= map->capacity].key && map->slots[at].key != key) {
+        at++;
+    }
+    return &map->slots[at];
+}
+
+size_t ir_map_get(const ir_map *map, const void *key)
+{
+    return map->capacity ? slot_of(map, key)->value : 0;
+}
+
+void ir_map_set(ir_map *map, const void *key, size_t value)
+{
+    if (2 * map->count >= map->capacity) {
+        ir_map larger = {.capacity = 2 * map->capacity + 64, .count = map->count};
+        larger.slots = ferry_alloc(larger.capacity, sizeof *larger.slots);
+        for (size_t i = 0; i < map->capacity; i++) {
+            if (map->slots[i].key) {
+                *slot_of(&larger, map->slots[i].key) = map->slots[i];
+            }
+        }
+        free(map->slots);
+        *map = larger;
+    }
+    struct ir_slot *slot = slot_of(map, key);
+    map->count += !slot->key;
+    *slot = (struct ir_slot){key, value};
+}

@@ -1,0 +1,68 @@
+/* Helpers for reading and changing LLVM IR. */
+#ifndef FERRY_TOOLCHAIN_IR_H
+#define FERRY_TOOLCHAIN_IR_H
+
+#include "toolchain/llvm.h"
+
+/* In each of these loops the body may delete the current item. */
+#define IR_EACH(item, first, next)                                                                 \
+    for (__typeof__(first)(item) = (first), item##_after;                                          \
+         (item) && (item##_after = next(item), true); (item) = item##_after)
+#define IR_EACH_FUNCTION(item, module)                                                             \
+    IR_EACH (item, llvm.GetFirstFunction(module), llvm.GetNextFunction)
+#define IR_EACH_GLOBAL(item, module) IR_EACH (item, llvm.GetFirstGlobal(module), llvm.GetNextGlobal)
+#define IR_EACH_BLOCK(item, function)                                                              \
+    IR_EACH (item, llvm.GetFirstBasicBlock(function), llvm.GetNextBasicBlock)
+#define IR_EACH_IN_BLOCK(item, block)                                                              \
+    IR_EACH (item, llvm.GetFirstInstruction(block), llvm.GetNextInstruction)
+#define IR_EACH_INSTRUCTION(item, function) IR_EACH (item, ir_first(function), ir_next)
+#define IR_EACH_USE(item, value) IR_EACH (item, llvm.GetFirstUse(value), llvm.GetNextUse)
+
+ir_value ir_first(ir_value function);
+ir_value ir_next(ir_value instruction);
+ir_value ir_function_of(ir_value instruction);
+
+const char *ir_name(ir_value value);
+void ir_rename(ir_value value, const char *name);
+
+/* 0 for what is not an instruction. */
+unsigned ir_opcode(ir_value value);
+
+/* The name of the function that `value` calls; "" if it is not a direct call. */
+const char *ir_callee(ir_value value);
+
+bool ir_is_float(ir_value value);
+
+/* Replaces an instruction's uses, and deletes it. */
+void ir_replace(ir_value instruction, ir_value replacement);
+
+bool ir_has_attribute(ir_value function, unsigned place, const char *name);
+void ir_add_attribute(ir_value function, unsigned place, const char *name);
+void ir_remove_attribute(ir_value function, unsigned place, const char *name);
+void ir_set_text_attribute(ir_value function, const char *name, const char *value);
+
+/* A builder that inserts before `instruction`, at its place in the source. Dispose of it. */
+ir_builder ir_builder_before(ir_value instruction);
+
+/* Calls the function of this name, and declares it if need be. */
+ir_value ir_build_call(ir_builder builder, const char *name, ir_type result, ir_value *arguments,
+                       unsigned count);
+
+/* The bytes of the constant that `pointer` points to, or NULL. */
+const char *ir_constant_bytes(ir_value pointer, size_t *length);
+
+/* Adds the path that a Rust symbol stands for, such as core::option::unwrap_failed. */
+void ir_demangle(const char *symbol, ferry_text *text);
+
+/* A map from addresses to numbers. Starts as {0}; free `slots`. */
+typedef struct {
+    struct ir_slot *slots;
+    size_t capacity;
+    size_t count;
+} ir_map;
+
+/* 0 for a key that was never set. */
+size_t ir_map_get(const ir_map *map, const void *key);
+void ir_map_set(ir_map *map, const void *key, size_t value);
+
+#endif

@@ -1,0 +1,46 @@
+#include "toolchain/llvm.h"
+
+#include "core/log.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <unistd.h>
+
+ferry_llvm_api ferry_llvm;
+
+static void stop(const char *reason)
+{
+    ferry_log("LLVM cannot compile these kernels for the GPU: %s", reason);
+    _exit(FERRY_EXIT_TROUBLE);
+}
+
+ferry_status ferry_llvm_load(const char *path)
+{
+    static const struct {
+        const char *name;
+        size_t offset;
+    } functions[] = {
+#define LLVM(result, name, ...) {"LLVM" #name, offsetof(ferry_llvm_api, name)},
+#include "toolchain/llvm.def"
+#undef LLVM
+    };
+    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    if (!library) {
+        return ferry_fail(FERRY_SYSTEM, "cannot load rustc's LLVM: %s", dlerror());
+    }
+    for (size_t i = 0; i < FERRY_COUNT_OF(functions); i++) {
+        void *function = dlsym(library, functions[i].name);
+        if (!function) {
+            return ferry_fail(FERRY_UNSUPPORTED,
+                              "rustc's LLVM, %s, lacks %s\n  Use a toolchain from rustup.", path,
+                              functions[i].name);
+        }
+        memcpy((char *)&llvm + functions[i].offset, &function, sizeof function);
+    }
+    llvm.InstallFatalErrorHandler(stop);
+    llvm.InitializeNVPTXTargetInfo();
+    llvm.InitializeNVPTXTarget();
+    llvm.InitializeNVPTXTargetMC();
+    llvm.InitializeNVPTXAsmPrinter();
+    return FERRY_OK;
+}

@@ -1,0 +1,153 @@
+/* A panic on the GPU formats nothing. Its file, line and message go into the manifest, and the
+ * thread reports only the number of that site, through ferry.panic in device.ll. */
+#include "toolchain/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define OUT_OF_BOUNDS "index out of bounds"
+
+/* Functions of core whose message is not among their arguments, by the end of their names. */
+static const struct {
+    const char *name;
+    const char *message;
+    bool has_index; /* it begins with the index and the length */
+} known[] = {
+    {"ferry.out_of_bounds", OUT_OF_BOUNDS, true},
+    {"::panic_bounds_check", OUT_OF_BOUNDS, true},
+    {"::slice_index_fail", "range out of bounds", false},
+    {"::len_mismatch_fail", "the slices differ in length", false},
+    {"option::unwrap_failed", "called `Option::unwrap()` on a `None` value", false},
+    {"::panic_const_div_by_zero", "attempt to divide by zero", false},
+    {"::panic_const_rem_by_zero", "attempt to calculate the remainder with a divisor of zero",
+     false},
+    {"_overflow", "arithmetic overflow", false},
+};
+
+/* All of core's functions that never return are panics. Their symbols begin with their crate. */
+bool ferry_is_panic(ir_value function)
+{
+    if (!ir_has_attribute(function, IR_WHOLE_FUNCTION, "noreturn")) {
+        return false;
+    }
+    ferry_text path = {0};
+    ir_demangle(ir_name(function), &path);
+    bool found = ferry_starts_with(ferry_text_view(&path), "core::") ||
+                 strcmp(ferry_text_view(&path), known[0].name) == 0;
+    bool is_call = strstr(ferry_text_view(&path), "::call"); /* of a closure of the user's */
+    free(path.data);
+    return found && !is_call;
+}
+
+/* A template of core::fmt is a series of pieces: a length below 128 and that much text, or a byte
+ * from 0xc0 up for a placeholder, whose low bits tell which options follow it. */
+static void add_template(const unsigned char *bytes, size_t length, ferry_text *message)
+{
+    for (size_t at = 0; at < length && bytes[at];) {
+        size_t head = bytes[at++];
+        if (head >= 0xc0) {
+            ferry_text_add(message, "{}");
+            at += 4 * (head & 1) + 2 * (size_t)__builtin_popcount(head & 0xe);
+            continue;
+        }
+        if (head == 0x80 && at + 2 <= length) {
+            head = bytes[at] | (size_t)bytes[at + 1] << 8;
+            at += 2;
+        }
+        ferry_text_append(message, (const char *)bytes + at,
+                          head < length - at ? head : length - at);
+        at += head;
+    }
+}
+
+static void add_message(ir_value call, const char *path, ferry_text *message)
+{
+    size_t length = 0;
+    const char *bytes =
+        llvm.GetNumArgOperands(call) ? ir_constant_bytes(llvm.GetOperand(call, 0), &length) : NULL;
+    if (strstr(path, "::assert_failed")) {
+        ferry_text_add(message, "assertion failed");
+    } else if (!bytes || !length) {
+        ferry_text_add(message, ferry_ends_with(path, "::panic_fmt") ? "explicit panic" : path);
+    } else if (bytes[length - 1] == '\0') {
+        add_template((const unsigned char *)bytes, length, message);
+    } else {
+        ferry_text_append(message, bytes, length);
+    }
+}
+
+/* Numbers count from 1. */
+static size_t site_number(ferry_unit *unit, ir_value call, bool *has_index)
+{
+    ferry_text path = {0};
+    ferry_text message = {0};
+    ir_demangle(ir_callee(call), &path);
+    for (size_t i = 0; i < FERRY_COUNT_OF(known) && !message.length; i++) {
+        if (ferry_ends_with(path.data, known[i].name)) {
+            ferry_text_add(&message, known[i].message);
+            *has_index = known[i].has_index;
+        }
+    }
+    if (!message.length) {
+        add_message(call, path.data, &message);
+    }
+    ir_metadata place = ferry_unit_place(unit, call);
+    char *file = ferry_place_file(place);
+    ferry_text record = {0};
+    ferry_text_add(&record, "panic");
+    ferry_manifest_quote(file, &record);
+    ferry_text_printf(&record, " %u", place ? llvm.DILocationGetLine(place) : 0);
+    ferry_manifest_quote(ferry_text_view(&message), &record);
+    ferry_text_add(&record, *has_index ? " index" : "");
+    size_t at = 0;
+    while (at < unit->panics.count && strcmp(unit->panics.items[at], record.data) != 0) {
+        at++;
+    }
+    if (at == unit->panics.count) {
+        ferry_strings_add(&unit->panics, record.data);
+    }
+    free(record.data);
+    free(file);
+    free(message.data);
+    free(path.data);
+    return at + 1;
+}
+
+static void lower(ferry_unit *unit, ir_value call, uint32_t kernel)
+{
+    bool has_index = false;
+    size_t site = site_number(unit, call, &has_index);
+    ir_type word = llvm.IntTypeInContext(unit->context, 32);
+    ir_value zero = llvm.ConstInt(llvm.IntTypeInContext(unit->context, 64), 0, false);
+    ir_value arguments[] = {llvm.ConstInt(word, site, false), llvm.ConstInt(word, kernel, false),
+                            has_index ? llvm.GetOperand(call, 0) : zero,
+                            has_index ? llvm.GetOperand(call, 1) : zero};
+    ir_builder builder = ir_builder_before(call);
+    ir_value report = ir_build_call(builder, "ferry.panic", llvm.VoidTypeInContext(unit->context),
+                                    arguments, FERRY_COUNT_OF(arguments));
+    ir_add_attribute(report, IR_WHOLE_FUNCTION, "noreturn");
+    ir_add_attribute(report, IR_WHOLE_FUNCTION, "cold");
+    llvm.DisposeBuilder(builder);
+    llvm.InstructionEraseFromParent(call);
+}
+
+static void lower_all(ferry_unit *unit, ir_value function, uint32_t kernel)
+{
+    IR_EACH_INSTRUCTION (call, function) {
+        if (*ir_callee(call) && ferry_is_panic(llvm.GetCalledValue(call))) {
+            lower(unit, call, kernel);
+        }
+    }
+}
+
+void ferry_panics_lower(ferry_unit *unit)
+{
+    for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
+        lower_all(unit, ferry_unit_entry(unit, i), (uint32_t)i);
+    }
+    IR_EACH_FUNCTION (function, unit->module) {
+        if (!ferry_is_panic(function)) {
+            lower_all(unit, function, UINT32_MAX);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+#include "toolchain/unit.h"
+
+#include "core/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void on_diagnostic(ir_diagnostic diagnostic, void *context)
+{
+    enum {
+        SEVERITY_ERROR
+    };
+    if (llvm.GetDiagInfoSeverity(diagnostic) == SEVERITY_ERROR) {
+        char *description = llvm.GetDiagInfoDescription(diagnostic);
+        ferry_log("LLVM cannot compile these kernels for the GPU: %s", description);
+        llvm.DisposeMessage(description);
+        ((ferry_unit *)context)->failed = true;
+    }
+}
+
+ferry_status ferry_unit_open(const ferry_rust *rust, const ferry_crates *crates, ferry_unit *unit)
+{
+    enum {
+        AGGRESSIVE = 3
+    };
+    *unit = (ferry_unit){.rust = rust, .crates = crates};
+    ferry_status status = ferry_llvm_load(rust->libllvm);
+    if (status != FERRY_OK) {
+        return status;
+    }
+    unit->context = llvm.ContextCreate();
+    llvm.ContextSetDiagnosticHandler(unit->context, on_diagnostic, unit);
+    unit->machine = llvm.CreateTargetMachine(llvm.GetTargetFromName("nvptx64"), FERRY_RUST_TARGET,
+                                             "sm_70", "+ptx78", AGGRESSIVE, 0, 0);
+    return FERRY_OK;
+}
+
+void ferry_unit_free(ferry_unit *unit)
+{
+    if (unit->context) {
+        llvm.DisposeTargetMachine(unit->machine);
+        llvm.ContextDispose(unit->context);
+    }
+    free(unit->records.data);
+    ferry_manifest_free(&unit->manifest);
+    ferry_strings_free(&unit->panics);
+    *unit = (ferry_unit){0};
+}
+
+ferry_status ferry_unit_run(ferry_unit *unit, ir_module module, const char *passes)
+{
+    ir_options options = llvm.CreatePassBuilderOptions();
+    ir_error error = llvm.RunPasses(module, passes, unit->machine, options);
+    llvm.DisposePassBuilderOptions(options);
+    if (error) {
+        char *message = llvm.GetErrorMessage(error);
+        ferry_log("this rustc's LLVM does not suit ferry: %s", message);
+        llvm.DisposeErrorMessage(message);
+        return FERRY_UNSUPPORTED;
+    }
+    return unit->failed ? FERRY_INVALID : FERRY_OK;
+}
+
+ir_value ferry_unit_entry(const ferry_unit *unit, size_t index)
+{
+    char *name = ferry_format(FERRY_ENTRY_PREFIX "%s", unit->manifest.kernels[index].name);
+    ir_value entry = llvm.GetNamedFunction(unit->module, name);
+    free(name);
+    return entry;
+}
+
+static ir_metadata file_of(ir_metadata place)
+{
+    return llvm.DIScopeGetFile(llvm.DILocationGetScope(place));
+}
+
+char *ferry_place_file(ir_metadata place)
+{
+    unsigned length = 0;
+    const char *name = place ? llvm.DIFileGetFilename(file_of(place), &length) : NULL;
+    return length ? ferry_strndup(name, length) : ferry_strdup("?");
+}
+
+static bool is_in_library(const ferry_unit *unit, ir_metadata place)
+{
+    unsigned length;
+    const char *folder = llvm.DIFileGetDirectory(file_of(place), &length);
+    char *name = ferry_place_file(place);
+    char *path = *name == '/' ? ferry_strdup(name)
+                              : ferry_format("%.*s/%s", (int)length, length ? folder : "", name);
+    const char *device = unit->crates->device_source;
+    bool found = ferry_starts_with(path, FERRY_RUST_LIBRARY "/") ||
+                 (ferry_starts_with(path, device) && path[strlen(device)] == '/');
+    free(path);
+    free(name);
+    return found;
+}
+
+ir_metadata ferry_unit_place(const ferry_unit *unit, ir_value instruction)
+{
+    ir_metadata place = llvm.InstructionGetDebugLoc(instruction);
+    for (ir_metadata caller;
+         place && (caller = llvm.DILocationGetInlinedAt(place)) && is_in_library(unit, place);) {
+        place = caller;
+    }
+    return place;
+}
+
+void ferry_unit_locate(const ferry_unit *unit, ir_value instruction, ferry_text *text)
+{
+    ir_metadata place = ferry_unit_place(unit, instruction);
+    char *file = ferry_place_file(place);
+    ferry_text_add(text, file);
+    if (place && llvm.DILocationGetLine(place)) {
+        ferry_text_printf(text, ":%u:%u", llvm.DILocationGetLine(place),
+                          llvm.DILocationGetColumn(place));
+    }
+    free(file);
+}
+
+void ferry_unit_refuse(ferry_unit *unit, ir_value instruction, const char *format, ...)
+{
+    ferry_text message = {0};
+    ferry_unit_locate(unit, instruction, &message);
+    ferry_text_add(&message, ": ");
+    va_list arguments;
+    va_start(arguments, format);
+    ferry_text_vprintf(&message, format, arguments);
+    va_end(arguments);
+    ferry_log("%s", message.data);
+    free(message.data);
+    unit->failed = true;
+}

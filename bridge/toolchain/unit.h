@@ -1,0 +1,89 @@
+/* The kernels on their way from bitcode to PTX, and the stages that they pass, in order. */
+#ifndef FERRY_TOOLCHAIN_UNIT_H
+#define FERRY_TOOLCHAIN_UNIT_H
+
+#include "image/manifest.h"
+#include "toolchain/crates.h"
+#include "toolchain/ir.h"
+
+/* Until the PTX is written, a kernel's entry is called this and then its name. */
+#define FERRY_ENTRY_PREFIX "ferry.entry."
+
+typedef struct {
+    const ferry_rust *rust;
+    const ferry_crates *crates;
+    ir_context context;
+    ir_machine machine;
+    ir_module module;
+    bool failed;             /* an error has been logged */
+    ferry_text records;      /* the manifest, but for its panics */
+    ferry_manifest manifest; /* the same, as read */
+    ferry_strings panics;    /* the record of each panic site */
+} ferry_unit;
+
+/* unit.c */
+
+/* Free `unit` whatever the result. */
+ferry_status ferry_unit_open(const ferry_rust *rust, const ferry_crates *crates, ferry_unit *unit);
+void ferry_unit_free(ferry_unit *unit);
+
+/* Runs a pipeline, in the notation of opt -passes. */
+ferry_status ferry_unit_run(ferry_unit *unit, ir_module module, const char *passes);
+
+/* The entry of kernel `index` of the manifest. */
+ir_value ferry_unit_entry(const ferry_unit *unit, size_t index);
+
+/* Of the calls through which an instruction was inlined, the innermost in the user's own source.
+ * NULL if it has no place at all. */
+ir_metadata ferry_unit_place(const ferry_unit *unit, ir_value instruction);
+
+/* The file of a place, as rustc names it in errors. Free it. */
+char *ferry_place_file(ir_metadata place);
+
+/* Adds "file:line:column". */
+void ferry_unit_locate(const ferry_unit *unit, ir_value instruction, ferry_text *text);
+
+/* Logs an error at an instruction, and marks the unit as failed. */
+void ferry_unit_refuse(ferry_unit *unit, ir_value instruction, const char *format, ...)
+    FERRY_PRINTF(3, 4);
+
+/* link.c */
+
+/* Makes unit->module of the crates. Only the user's own crate gives kernels. */
+ferry_status ferry_link_crates(ferry_unit *unit);
+
+/* Add what the module uses of core, of the ferry crate's device.ll, and of libdevice. */
+ferry_status ferry_link_core(ferry_unit *unit);
+ferry_status ferry_link_device(ferry_unit *unit);
+ferry_status ferry_link_libdevice(ferry_unit *unit);
+
+/* Adds IR in text form. */
+ferry_status ferry_link_text(ferry_unit *unit, const char *name, const ferry_text *text);
+
+/* Hides all but the entries and what the bridge looks up, and drops what is then unused. */
+ferry_status ferry_link_close(ferry_unit *unit, ir_module module);
+
+/* Refuses what is used and defined nowhere. */
+void ferry_link_check(ferry_unit *unit);
+
+/* entry.c: collects the manifest, and writes an entry for each kernel in it. */
+ferry_status ferry_entries_write(ferry_unit *unit, const ferry_build_request *request);
+
+/* flatten.c: inlines each kernel's calls, and gives shared memory its place. */
+ferry_status ferry_flatten(ferry_unit *unit);
+
+/* panics.c: whether a function is one of those through which core panics; and turns the calls of
+ * those into reports. */
+bool ferry_is_panic(ir_value function);
+void ferry_panics_lower(ferry_unit *unit);
+
+/* floats.c: links the maths library, and gives each kernel its float policy. */
+ferry_status ferry_floats_apply(ferry_unit *unit);
+
+/* optimise.c */
+ferry_status ferry_optimise(ferry_unit *unit);
+
+/* emit.c */
+ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx);
+
+#endif
