@@ -1,0 +1,30 @@
+# These exist only in the build that tests/fuzz/run configures.
+if(NOT CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
+  return()
+endif()
+
+foreach(name fatbin manifest ptx)
+  add_executable(fuzz_${name} ${name}.c fuzz.c)
+  target_link_libraries(fuzz_${name} PRIVATE ferry_image)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
+target_link_libraries(fuzz_ptx PRIVATE ferry_cpu_machine)
+target_sources(fuzz_ptx PRIVATE words.c)
+target_sources(fuzz_manifest PRIVATE words.c)
+
+file(COPY seeds/manifest DESTINATION seeds)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/seeds/ptx ${CMAKE_CURRENT_BINARY_DIR}/seeds/fatbin)
+
+function(fuzz_seed target name)
+  ferry_nvcc(seeds/${target}/${name} seeds/kernels.cu -arch=compute_75 ${ARGN})
+  add_dependencies(fuzz_${target} tests_fuzz_seeds_${target}_${name})
+endfunction()
+
+fuzz_seed(ptx plain -ptx)
+fuzz_seed(ptx lines -ptx -lineinfo)
+fuzz_seed(fatbin plain -fatbin -no-compress)
+fuzz_seed(fatbin packed -fatbin -Xfatbin=-compress-all)
+execute_process(COMMAND ${FERRY_NVCC} --help OUTPUT_VARIABLE nvcc_help)
+if(nvcc_help MATCHES "--compress-mode")
+  fuzz_seed(fatbin lz4 -fatbin --compress-mode=speed)
+endif()
