@@ -13,11 +13,11 @@ ferry_setup_conda=$ferry_setup_root/build/conda
 # What ferry needs | how to tell that it is there | its Debian packages | its conda-forge packages
 ferry_setup_needs() {
     cat <<'END'
-C and C++ compilers|has_programs cc c++ make|build-essential|c-compiler cxx-compiler make
+C and C++ compilers|has_programs cc c++ ar make|build-essential|c-compiler cxx-compiler binutils make
 CMake|has_programs cmake|cmake|cmake
 Ninja|has_programs ninja|ninja-build|ninja
 pkg-config|has_programs pkg-config|pkg-config|pkg-config
-the CUDA toolkit, 12.5 or later|has_toolkit||cuda-nvcc cuda-cudart-dev
+the CUDA toolkit, 12.5 or later|has_toolkit||cuda-nvcc cuda-cudart-dev cuda-version>=12.5,<14
 Rust with its sources|has_rust|rustc-web cargo-web rust-web-src|rust rust-src
 Open MPI|has_programs mpicc mpirun|openmpi-bin libopenmpi-dev|openmpi
 parallel HDF5|has_parallel_hdf5|libhdf5-openmpi-dev|hdf5=1.*=mpi_openmpi*
@@ -123,7 +123,7 @@ ferry_setup_conda() {
         packages+=("cuda-version<=${BASH_REMATCH[1]}")
     fi
     [[ ! -d $ferry_setup_conda/conda-meta ]] || action=install
-    echo "ferry: installing from conda-forge into $ferry_setup_conda (about 4 GB)"
+    echo "ferry: installing from conda-forge into $ferry_setup_conda (about 3 GB)"
     "$(ferry_setup_conda_client)" $action -q -y -p "$ferry_setup_conda" --override-channels \
         -c conda-forge "${packages[@]}" >/dev/null || return
     # CMake remembers the compilers and libraries that it found before.

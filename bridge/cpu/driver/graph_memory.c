@@ -59,7 +59,7 @@ FERRY_CUDA_API CUresult cuGraphMemAllocNodeGetParams(CUgraphNode node,
     TRY(ferry_context_check(node->work.context));
     *allocation = (CUDA_MEM_ALLOC_NODE_PARAMS){
         .poolProps.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-        .poolProps.location = {CU_MEM_LOCATION_TYPE_DEVICE, node->work.context->device},
+        .poolProps.location = {CU_MEM_LOCATION_TYPE_DEVICE, .id = node->work.context->device},
         .bytesize = node->work.allocation->size,
         .dptr = node->work.allocation->address};
     return CUDA_SUCCESS;

@@ -12,8 +12,8 @@ FERRY_CUDA_ALIAS(cudaGetDeviceProperties, cudaGetDeviceProperties_v2);
 
 static CUmemLocation location_of(int device)
 {
-    return device == CU_DEVICE_CPU ? (CUmemLocation){CU_MEM_LOCATION_TYPE_HOST, 0}
-                                   : (CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, device};
+    return device == CU_DEVICE_CPU ? (CUmemLocation){CU_MEM_LOCATION_TYPE_HOST, .id = 0}
+                                   : (CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, .id = device};
 }
 
 RUNTIME_API cudaMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice, int device)
