@@ -131,6 +131,15 @@ test_the_check_can_be_limited_and_a_finding_suppressed() {
     expect_sum --check "$SMALL" race
 }
 
+test_a_check_that_names_no_launched_kernel_does_not_pass() {
+    expect_exit 2 on_cpu --check --check-only overwirte "$SMALL" race
+    expect_output "--check-only overwirte names no kernel" "--check checked nothing"
+    expect_sum --check --check-only overwirte --check-only add_up "$SMALL" race
+    expect_output "--check-only overwirte names no kernel"
+    expect_sum --check --check-only overwrite -- mpirun -n 1 "$SMALL" : -n 1 "$SMALL"
+    expect_output "ferry[rank 1"
+}
+
 test_settings_that_cannot_work_are_refused_before_the_program_starts() {
     expect_exit 125 ferry run --check touch started
     expect_output "Add --device cpu"

@@ -3,6 +3,7 @@
 
 #include "core/log.h"
 #include "core/number.h"
+#include "core/rank.h"
 #include "cpu/environment.h"
 
 #include <search.h>
@@ -24,6 +25,7 @@ static _Atomic enum {
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static int device_count;
+static size_t check_only_count;
 static void *handles;
 
 CUresult ferry_driver_enter(ferry_driver_need need)
@@ -124,6 +126,7 @@ static void enable_check(void)
     if (ferry_machine_check_enable(&kernels, &suppressions) != FERRY_OK) {
         _exit(FERRY_EXIT_REFUSED);
     }
+    check_only_count = kernels.count;
     ferry_strings_free(&kernels);
     ferry_strings_free(&suppressions);
 }
@@ -168,24 +171,51 @@ FERRY_CUDA_API void ferry_cpu_get_report(ferry_cpu_report *report)
     }
 }
 
-static void fail_on_findings(int status, void *unused)
+/* Gives whether --check-only left nothing at all to check. */
+static bool report_unchecked(void)
+{
+    ferry_strings unmatched = {0};
+    if (ferry_machine_instructions() > 0) {
+        ferry_machine_check_unmatched(&unmatched);
+    }
+    for (size_t i = 0; i < unmatched.count; i++) {
+        ferry_warn("--check-only %s names no kernel that this process launched",
+                   unmatched.items[i]);
+    }
+    bool nothing = unmatched.count > 0 && unmatched.count == check_only_count;
+    ferry_strings_free(&unmatched);
+    return nothing;
+}
+
+static void judge_check(int status, void *unused)
 {
     (void)unused;
+    if (state != STARTED) {
+        return;
+    }
     ferry_cpu_report report;
-    ferry_cpu_get_report(&report);
-    if (report.findings > 0) {
-        fflush(NULL);
+    ferry_machine_get_report(&report);
+    /* One rank of several may have no part in a kernel. */
+    ferry_rank self = ferry_rank_from_environment();
+    bool idle = report_unchecked() && (self.rank < 0 || self.world == 1);
+    if (report.findings == 0 && !idle) {
+        return;
+    }
+    fflush(NULL);
+    if (idle) {
+        ferry_log("--check checked nothing\n  Correct --check-only, or leave it out.");
+    } else {
         ferry_log("--check found %s %s", ferry_grouped(report.findings).digits,
                   report.findings == 1 ? "fault" : "faults");
-        _exit(status & 0xff ? status : FERRY_EXIT_DIFFERS);
     }
+    _exit(status & 0xff ? status : idle ? FERRY_EXIT_TROUBLE : FERRY_EXIT_DIFFERS);
 }
 
 /* Registered before main, so it runs after every other exit handler and destructor: the program's
  * files and libferry.so's record are complete by then. */
 __attribute__((constructor)) static void watch_exit(void)
 {
-    on_exit(fail_on_findings, NULL);
+    on_exit(judge_check, NULL);
 }
 
 FERRY_CUDA_API CUresult cuDriverGetVersion(int *version)
