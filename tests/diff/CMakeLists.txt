@@ -1,0 +1,3 @@
+add_executable(diff_write_file write_file.c typed_text.c)
+target_link_libraries(diff_write_file PRIVATE ferry_core ferry_diff_hdf5)
+set_target_properties(diff_write_file PROPERTIES OUTPUT_NAME write_file)
