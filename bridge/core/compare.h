@@ -44,8 +44,15 @@ typedef struct {
     size_t stride; /* in bytes; nothing need be aligned */
 } ferry_strided;
 
-/* The largest finite magnitude, or 0. */
-double ferry_number_largest(const ferry_number_format *format, ferry_strided numbers, size_t count);
+/* The magnitudes that stand for missing data in a field, such as NetCDF's 9.97e36. */
+typedef struct {
+    double items[16];
+    size_t count;
+} ferry_marks;
+
+/* The largest finite magnitude that is not a mark, as near as an f32 can tell; or 0. */
+double ferry_number_largest(const ferry_number_format *format, ferry_strided numbers, size_t count,
+                            const ferry_marks *marks);
 
 /* A pair of finite numbers passes if |a - b| meets any one of these. {0} asks for identity. */
 typedef struct {
@@ -85,6 +92,10 @@ typedef struct {
     ferry_sum sum;
     ferry_sum squares;
 } ferry_tally;
+
+/* Adds `more`, `times` over. A count stops at 2^63 - 1, so that failures never wrap round to none.
+ */
+void ferry_count_add(uint64_t *count, uint64_t more, uint64_t times);
 
 /* Adds `other` to `tally`, `times` over. */
 void ferry_tally_merge(ferry_tally *tally, const ferry_tally *other, uint64_t times);

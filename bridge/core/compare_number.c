@@ -163,7 +163,17 @@ static double finite_magnitude(const ferry_number_format *format, const char *nu
                : 0;
 }
 
-double ferry_number_largest(const ferry_number_format *format, ferry_strided numbers, size_t count)
+static bool is_mark(double magnitude, const ferry_marks *marks)
+{
+    bool found = false;
+    for (size_t i = 0; i < marks->count; i++) {
+        found |= fabs(magnitude - marks->items[i]) <= FLT_EPSILON * magnitude;
+    }
+    return found;
+}
+
+double ferry_number_largest(const ferry_number_format *format, ferry_strided numbers, size_t count,
+                            const ferry_marks *marks)
 {
     bool narrow = format->kind == FERRY_NUMBER_FLOAT && ferry_float_fits_double(format);
     double values[FERRY_COMPARE_BLOCK];
@@ -176,7 +186,7 @@ double ferry_number_largest(const ferry_number_format *format, ferry_strided num
         for (size_t i = 0; i < some; i++) {
             double magnitude = narrow ? fabs(values[i])
                                       : finite_magnitude(format, numbers.data + i * numbers.stride);
-            if (magnitude > largest && magnitude <= DBL_MAX) {
+            if (magnitude > largest && magnitude <= DBL_MAX && !is_mark(magnitude, marks)) {
                 largest = magnitude;
             }
         }

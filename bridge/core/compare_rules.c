@@ -7,11 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const ferry_setting kinds[] = {FERRY_SETTING_ABS,        FERRY_SETTING_DELTA,
+                                      FERRY_SETTING_REL,        FERRY_SETTING_RELATIVE,
+                                      FERRY_SETTING_REL_TO_MAX, FERRY_SETTING_ULP};
+
 static ferry_tolerance tolerance_of(const ferry_settings *settings)
 {
-    static const ferry_setting kinds[] = {FERRY_SETTING_ABS,        FERRY_SETTING_DELTA,
-                                          FERRY_SETTING_REL,        FERRY_SETTING_RELATIVE,
-                                          FERRY_SETTING_REL_TO_MAX, FERRY_SETTING_ULP};
     bool delta = ferry_setting_given(settings, FERRY_SETTING_DELTA);
     ferry_tolerance tolerance = {
         .absolute = ferry_setting_real(settings, delta ? FERRY_SETTING_DELTA : FERRY_SETTING_ABS),
@@ -158,6 +159,20 @@ static void add_exclusions(const ferry_settings *settings, ferry_setting id, fer
     }
 }
 
+static void list_unseen(const ferry_settings *settings, ferry_strings *unseen)
+{
+    for (size_t i = 0; i < FERRY_COUNT_OF(kinds); i++) {
+        const ferry_setting_value *value = &settings->values[kinds[i]];
+        bool replaced =
+            kinds[i] == FERRY_SETTING_ABS && ferry_setting_given(settings, FERRY_SETTING_DELTA);
+        if (value->source & (FERRY_SOURCE_YAML | FERRY_SOURCE_ENV) && !replaced) {
+            ferry_strings_printf(unseen, "%s: %s is %s", value->origin,
+                                 ferry_setting_table[kinds[i]].name,
+                                 ferry_setting_text(settings, kinds[i]));
+        }
+    }
+}
+
 ferry_status ferry_rules_load(const ferry_settings *settings, ferry_rules *rules)
 {
     ferry_config_node section;
@@ -172,6 +187,7 @@ ferry_status ferry_rules_load(const ferry_settings *settings, ferry_rules *rules
         ferry_rules_free(&loaded);
         return status;
     }
+    list_unseen(settings, &loaded.unseen);
     add_exclusions(settings, FERRY_SETTING_EXCLUDE_PATH, &loaded);
     add_exclusions(settings, FERRY_SETTING_EXCLUDE_ATTRIBUTE, &loaded);
     *rules = loaded;
@@ -187,6 +203,7 @@ void ferry_rules_free(ferry_rules *rules)
         free(rules->items[i].attribute);
     }
     free(rules->items);
+    ferry_strings_free(&rules->unseen);
     *rules = (ferry_rules){0};
 }
 

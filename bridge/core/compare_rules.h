@@ -23,6 +23,7 @@ typedef struct {
 /* Starts as {0}. */
 typedef struct {
     ferry_tolerance fallback;
+    ferry_strings unseen; /* its parts that no flag gave, as "ferry.yaml:1: abs is 1e-9" */
     ferry_rule *items;
     size_t count;
 } ferry_rules;

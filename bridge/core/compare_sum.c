@@ -53,14 +53,20 @@ static void merge_times(ferry_sum *sum, ferry_sum other, uint64_t times)
     ferry_sum_merge(sum, &other);
 }
 
+void ferry_count_add(uint64_t *count, uint64_t more, uint64_t times)
+{
+    unsigned __int128 total = *count + (unsigned __int128)more * times;
+    *count = total < INT64_MAX ? (uint64_t)total : INT64_MAX;
+}
+
 void ferry_tally_merge(ferry_tally *tally, const ferry_tally *other, uint64_t times)
 {
-    tally->unequal += other->unequal * times;
-    tally->failed += other->failed * times;
-    tally->wild += other->wild * times;
-    tally->census.finite += other->census.finite * times;
-    tally->census.nan += other->census.nan * times;
-    tally->census.infinite += other->census.infinite * times;
+    ferry_count_add(&tally->unequal, other->unequal, times);
+    ferry_count_add(&tally->failed, other->failed, times);
+    ferry_count_add(&tally->wild, other->wild, times);
+    ferry_count_add(&tally->census.finite, other->census.finite, times);
+    ferry_count_add(&tally->census.nan, other->census.nan, times);
+    ferry_count_add(&tally->census.infinite, other->census.infinite, times);
     tally->worst = fmax(tally->worst, other->worst);
     tally->worst_relative = fmax(tally->worst_relative, other->worst_relative);
     merge_times(&tally->sum, other->sum, times);

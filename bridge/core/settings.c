@@ -40,7 +40,8 @@ static ferry_status check_value(const ferry_setting_info *info, const char *text
     } else if (info->type == FERRY_VALUE_COUNT) {
         problem = ferry_number_parse_count(text, &count);
     } else if (info->type == FERRY_VALUE_SWITCH && !means_on(text) &&
-               !is_among(text, "false|no|off|0", strncasecmp)) {
+               !is_among(text, "false|no|off|0", strncasecmp) &&
+               !is_among(text, info->argument ? info->argument : "", strncmp)) {
         problem = "write true or false";
     } else if (info->type == FERRY_VALUE_CHOICE && !is_among(text, info->argument, strncmp)) {
         return ferry_fail(FERRY_INVALID, "%s: %s cannot be '%s': choose from %s", origin,

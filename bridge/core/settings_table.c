@@ -94,7 +94,7 @@ void ferry_settings_help(ferry_command_id command, ferry_text *text)
             ferry_text_printf(text, "-%c, ", info->letter);
         }
         ferry_text_printf(text, "--%s", info->name);
-        if (info->argument) {
+        if (info->type != FERRY_VALUE_SWITCH && info->argument) {
             ferry_text_printf(text, " %s", info->argument);
         }
         if (info->fallback) {

@@ -1,4 +1,5 @@
 /* Comparing one pair of datasets, named types, or sets of attributes. */
+#include "diff/marks.h"
 #include "diff/scan.h"
 #include "diff/walk.h"
 
@@ -226,14 +227,22 @@ static void compare_sources(ferry_diff_walk *walk, const ferry_diff_place *at,
     bool unwritten[] = {sources[0].way == FERRY_DIFF_UNWRITTEN,
                         sources[1].way == FERRY_DIFF_UNWRITTEN};
     const ferry_diff_source *blank = &sources[unwritten[1]];
+    uint64_t values = 0;
+    for (size_t i = 0; i < plan->field_count; i++) {
+        ferry_count_add(&values, plan->fields[i].per_element, task.shape->elements);
+    }
     if (common) {
         ferry_diff_walk_refuse_alias(walk, at->path, common);
+    } else if (values == INT64_MAX) {
+        ferry_diff_walk_say(walk, FERRY_DIFF_TROUBLE, "limit", at->path,
+                            "it is over the limit of 2^63 values");
     } else if (!task.shape->elements) {
         ferry_diff_walk_judge(walk, at->path, true, &task, &(ferry_diff_outcome){0});
     } else if (unwritten[0] != unwritten[1] && !blank->fill) {
         ferry_diff_walk_say(walk, FERRY_DIFF_DIFFERENCE, "unwritten", at->path,
                             "it was never written in %s", blank->object.file->path);
-    } else {
+    } else if (!ferry_diff_task_needs_measure(&task) ||
+               ferry_diff_walk_check(walk, at->path, ferry_diff_marks_find(sources, task))) {
         if (unwritten[0] || unwritten[1]) {
             ferry_diff_walk_say(walk, FERRY_DIFF_NOTE, "unwritten", at->path,
                                 "it was never written in %s, and holds fill values",

@@ -254,10 +254,14 @@ static void judge_field(ferry_diff_walk *walk, const char *path, const subject *
         finding = ferry_diff_walk_say(walk, FERRY_DIFF_DIFFERENCE, "values", path, "%s%s%s",
                                       text.data, plot ? "\nplotted in " : "", plot ? plot : "");
     } else if (tally->unequal) {
+        if (about->field->how.tolerance.of_largest > 0) {
+            ferry_text_printf(&text, " where the largest value is %.1e", about->field->how.largest);
+        }
+        ferry_text_add(&text, "\n");
         add_norms(tally, &text);
         finding =
             ferry_diff_walk_say(walk, FERRY_DIFF_NOTE, "within_tolerance", path,
-                                "%s of %s values are within the tolerance, worst %.1e\n%s",
+                                "%s of %s values are within the tolerance, worst %.1e%s",
                                 ferry_grouped(tally->unequal).digits,
                                 ferry_grouped(values_in(about)).digits, tally->worst, text.data);
     }
@@ -281,8 +285,7 @@ static void count_dataset(ferry_diff_walk *walk, const char *path, const ferry_t
 {
     ferry_diff_counts *counts = &walk->pair->counts;
     counts->datasets++;
-    /* A few sparse datasets can claim more values than a JSON reader can count. */
-    counts->values += values < INT64_MAX / 4 && counts->values < INT64_MAX / 4 ? values : 0;
+    ferry_count_add(&counts->values, values, 1);
     counts->unread += unread;
     counts->finite += all->census.finite;
     counts->shared_nan += all->census.nan;

@@ -19,6 +19,7 @@ static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static bool shows_stack;
 static char place[2048];
 static atomic_int idle_seconds;
+static atomic_bool waits;
 
 void ferry_diff_close(hid_t *id)
 {
@@ -47,7 +48,7 @@ static void on_signal(int number)
 {
     if (number != SIGVTALRM) {
         give_up("crashed while reading ");
-    } else if (*place && ++idle_seconds > PATIENCE_SECONDS) {
+    } else if (*place && !waits && ++idle_seconds > PATIENCE_SECONDS) {
         give_up("HDF5 makes no progress in ");
     }
 }
@@ -76,6 +77,11 @@ void ferry_diff_library_at(const char *files, const char *path)
 void ferry_diff_library_tick(void)
 {
     atomic_store_explicit(&idle_seconds, 0, memory_order_relaxed);
+}
+
+void ferry_diff_library_wait(bool waiting)
+{
+    waits = waiting;
 }
 
 static herr_t keep_innermost(unsigned position, const H5E_error2_t *error, void *reason)

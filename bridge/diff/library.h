@@ -21,6 +21,9 @@ void ferry_diff_library_start(bool show_stack);
 void ferry_diff_library_at(const char *files, const char *path);
 void ferry_diff_library_tick(void);
 
+/* MPI spins while it waits for other ranks, and that is no sign of damage. */
+void ferry_diff_library_wait(bool waiting);
+
 /* Logs that `what` cannot be read in `file`, with HDF5's reason. Call it straight after the call
  * that failed. */
 void ferry_diff_log_unreadable(const char *file, const char *what);

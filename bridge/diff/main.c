@@ -133,7 +133,7 @@ int main(int argc, char **argv)
     ferry_diff_team team = reach || ferry_setting_given(&settings, FERRY_SETTING_RELOCATED)
                                ? (ferry_diff_team){0, 1}
                                : join(argv, &cores);
-    ferry_diff_library_start(ferry_setting_on(&settings, FERRY_SETTING_ERROR_STACK));
+    ferry_diff_library_start(ferry_setting_given(&settings, FERRY_SETTING_ERROR_STACK));
     const char *json = ferry_setting_text(&settings, FERRY_SETTING_JSON);
     int status = reach ? ferry_diff_reach(&settings.operands, json ? json : "/dev/stdout")
                        : compare(&settings, team, cores);

@@ -92,7 +92,7 @@ static const char *offer_all(ferry_diff_samples *list, const void *samples, size
 static void merge_counts(ferry_diff_score *score, const ferry_diff_score *other, uint64_t times)
 {
     ferry_tally_merge(&score->tally, &other->tally, times);
-    score->compared += other->compared * times;
+    ferry_count_add(&score->compared, other->compared, times);
     score->largest = fmax(score->largest, other->largest);
     if (other->tally.failed) {
         ferry_diff_score_include(score, H5S_MAX_RANK, other->low);

@@ -48,6 +48,7 @@ typedef struct {
     bool numeric;
     uint64_t per_element; /* 0 where it varies */
     ferry_comparison how; /* an enum has its formats here too */
+    ferry_marks marks;
 } ferry_diff_field;
 
 typedef struct {

@@ -70,6 +70,10 @@ static void add_match(const ferry_diff_job *job, const ferry_diff_counts *all, f
     if (all->excluded) {
         ferry_text_printf(text, "; %s excluded", ferry_grouped(all->excluded).digits);
     }
+    if (all->unfollowed) {
+        ferry_text_add(text, "; ");
+        add_count(text, all->unfollowed, "link", " not followed");
+    }
 }
 
 /* For two files that differ, the first difference is the verdict. */
@@ -78,7 +82,7 @@ static void add_verdict(const ferry_diff_job *job, ferry_text *text)
     ferry_diff_counts all = {0};
     size_t troubles = 0, differing = 0;
     for (size_t i = 0; i < job->pair_count; i++) {
-#define X(name) all.name += job->pairs[i].counts.name;
+#define X(name) ferry_count_add(&all.name, job->pairs[i].counts.name, 1);
         FERRY_DIFF_COUNTS(X)
 #undef X
         troubles += job->pairs[i].totals[FERRY_DIFF_TROUBLE];
@@ -130,6 +134,19 @@ static void add_findings(const ferry_diff_job *job, ferry_diff_kind kind, bool r
     }
 }
 
+/* A ferry.yaml or a variable that the user has forgotten must not loosen a verdict unseen. */
+static void add_leniencies(const ferry_rules *rules, ferry_text *text)
+{
+    for (size_t i = 0; i < rules->unseen.count; i++) {
+        add_line(text, "using    ", rules->unseen.items[i], strlen(rules->unseen.items[i]));
+    }
+    for (size_t i = 0; i < rules->count; i++) {
+        if (rules->items[i].used && !rules->items[i].flag) {
+            add_line(text, "using    ", rules->items[i].origin, strlen(rules->items[i].origin));
+        }
+    }
+}
+
 void ferry_diff_report_print(const ferry_diff_job *job, bool quiet)
 {
     ferry_text text = {0};
@@ -142,6 +159,9 @@ void ferry_diff_report_print(const ferry_diff_job *job, bool quiet)
         if (job->ignored) {
             ferry_text_add(&text, "note     not HDF5, and not compared: ");
             add_count(&text, job->ignored, "file", "\n");
+        }
+        if (ferry_diff_job_verdict(job) == FERRY_EXIT_MATCH) {
+            add_leniencies(&job->rules, &text);
         }
         fputs(ferry_text_view(&text), stdout);
         fflush(stdout);

@@ -51,7 +51,7 @@ static const char *unpack(ferry_diff_job *job, const char *bytes)
     for (size_t i = 0; i < job->pair_count; i++) {
         ferry_diff_counts counts;
         take(&bytes, &counts, sizeof counts);
-#define X(name) job->pairs[i].counts.name += counts.name;
+#define X(name) ferry_count_add(&job->pairs[i].counts.name, counts.name, 1);
         FERRY_DIFF_COUNTS(X)
 #undef X
     }

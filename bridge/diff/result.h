@@ -6,12 +6,13 @@
 #include "diff/side.h"
 #include "diff/team.h"
 
-/* The counts of protocol.h, and two more for telling whether anything was compared. */
+/* The counts of protocol.h, and three more for telling how much was compared. */
 #define FERRY_DIFF_COUNTS(X)                                                                       \
     X(datasets)                                                                                    \
     X(attributes)                                                                                  \
     X(values)                                                                                      \
-    X(finite) X(shared_nan) X(shared_inf) X(unread) X(within_tolerance) X(others) X(excluded)
+    X(finite)                                                                                      \
+    X(shared_nan) X(shared_inf) X(unread) X(within_tolerance) X(others) X(excluded) X(unfollowed)
 
 typedef struct {
 #define X(name) uint64_t name;

@@ -140,7 +140,9 @@ static void compare_rest(worker *self)
     ferry_diff_outcome listed = self->outcome;
     self->outcome = make_outcome(task);
     self->outcome.trouble_tile = UINT64_MAX;
-    compare_box(self, &first);
+    if (compare_box(self, &first) != FERRY_OK) {
+        ferry_diff_keep_message(&self->outcome.trouble, "its fill value cannot be read");
+    }
     for (size_t i = 0; i < self->outcome.count; i++) {
         ferry_diff_score_include(&self->outcome.scores[i], first.rank, low);
         ferry_diff_score_include(&self->outcome.scores[i], first.rank, high);
@@ -207,7 +209,9 @@ static ferry_diff_outcome run_pass(const ferry_diff_scan *scan, const ferry_diff
             ferry_diff_map_pack(task->map, &bytes);
         }
     }
+    ferry_diff_library_wait(true);
     ferry_diff_team_gather(scan->team, scan->step, &bytes);
+    ferry_diff_library_wait(false);
     const char *at = bytes.data;
     for (int rank = 1; scan->team.rank == 0 && rank < scan->team.size; rank++) {
         at = ferry_diff_outcome_unpack(&outcome, at);

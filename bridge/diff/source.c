@@ -46,6 +46,15 @@ static ferry_status read_fill(ferry_diff_source *source, hid_t creation)
     return FERRY_OK;
 }
 
+ferry_status ferry_diff_source_need_fill(ferry_diff_source *source)
+{
+    if (source->way != FERRY_DIFF_DIRECT || source->fill) {
+        return FERRY_OK;
+    }
+    FERRY_SCOPED hid_t creation = H5Dget_create_plist(source->data);
+    return read_fill(source, creation);
+}
+
 /* Adds the next file of external storage to `resolved`, and takes its bytes from `needed`. */
 static ferry_status add_segment(ferry_diff_source *source, hid_t creation, unsigned index,
                                 hid_t resolved, uint64_t *needed)

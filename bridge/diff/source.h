@@ -71,6 +71,8 @@ bool ferry_diff_type_is_plain(hid_t type);
 
 /* Resolves a dataset's storage. `source` must start as {0}, and be closed even if this fails. */
 ferry_status ferry_diff_source_open(const ferry_diff_object *object, ferry_diff_source *source);
+/* The way DIRECT has no use for the fill value, and leaves it unread until this is called. */
+ferry_status ferry_diff_source_need_fill(ferry_diff_source *source);
 void ferry_diff_source_close(ferry_diff_source *source);
 
 /* Thread-safe. Returns FERRY_TOO_LARGE, and logs nothing, if the box holds several elements and

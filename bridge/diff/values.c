@@ -103,9 +103,10 @@ static void compare_numbers(context *work, const ferry_diff_node *node, const ba
     const ferry_comparison *how = &work->task->plan->fields[node->field].how;
     ferry_diff_score *score = &work->outcome->scores[node->field];
     if (work->task->measuring) {
-        score->largest =
-            fmax(score->largest, fmax(ferry_number_largest(&how->a, all->data[0], all->count),
-                                      ferry_number_largest(&how->b, all->data[1], all->count)));
+        const ferry_marks *marks = &work->task->plan->fields[node->field].marks;
+        score->largest = fmax(score->largest,
+                              fmax(ferry_number_largest(&how->a, all->data[0], all->count, marks),
+                                   ferry_number_largest(&how->b, all->data[1], all->count, marks)));
         return;
     }
     __typeof__(score->tally.census) census = score->tally.census;

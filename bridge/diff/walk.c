@@ -195,6 +195,7 @@ static void compare_texts(ferry_diff_walk *walk, const ferry_diff_place *at,
     } else if (job->follow) {
         ferry_diff_walk_say(walk, FERRY_DIFF_NOTE, "dangling", at->path, "both are %s", texts[0]);
     } else if (links[0]->file || job->objects[0]) {
+        walk->pair->counts.unfollowed += walk->owner;
         ferry_diff_walk_say(walk, FERRY_DIFF_NOTE, "not_followed", at->path,
                             "both are %s, which is not compared without --follow-symlinks",
                             texts[0]);

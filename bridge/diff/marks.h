@@ -1,0 +1,13 @@
+/* The values that stand for missing data. One of them, taken for a field's largest value, would
+ * make a tolerance of that value excuse anything. */
+#ifndef FERRY_DIFF_MARKS_H
+#define FERRY_DIFF_MARKS_H
+
+#include "diff/source.h"
+#include "diff/values.h"
+
+/* Gives each field of the task's plan the marks of both datasets: their fill
+ * values, and the attributes that the CF conventions have for the purpose. */
+ferry_status ferry_diff_marks_find(ferry_diff_source *sources, ferry_diff_task task);
+
+#endif
