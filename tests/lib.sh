@@ -5,6 +5,7 @@
 #
 #   TEST_BUILD    the build folder (default: build)
 #   TEST_DEVICE   cpu or gpu (default: cpu)
+#   TEST_JOBS     how many tests run at once (default: 1)
 
 set -u -o pipefail
 
@@ -80,8 +81,32 @@ cuda_program() {
     if [[ $DEVICE == cpu ]]; then echo "$BUILD/$1-shared"; else echo "$BUILD/$1"; fi
 }
 
+# run_test NAME: prints the outcome in one piece, since tests may run side by side.
+run_test() {
+    local folder status report
+    folder=$(mktemp -d "${TMPDIR:-/tmp}/ferry-test-XXXXXX")
+    mkdir "$folder/work"
+    OUTPUT=$folder/output
+    (
+        set -eE
+        trap 'fail "status $? at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR
+        cd "$folder/work"
+        "$1"
+    ) >"$folder/log" 2>&1
+    status=$?
+    case $status in
+    0) report="ok       ${1#test_}" ;;
+    "$SKIPPED") report="SKIPPED  ${1#test_}: $(tail -n 1 "$folder/log")" ;;
+    *) report="FAILED   ${1#test_}"$'\n'$(sed 's/^/    /' "$folder/log") ;;
+    esac
+    echo "$report"
+    chmod -R u+w "$folder"
+    rm -rf "$folder"
+    return $status
+}
+
 run_tests() {
-    local name part folder status passed=0 failed=0 skipped=0
+    local name part job jobs=() statuses=() passed=0 failed=0 skipped=0
     if [[ $DEVICE == gpu && $("$BUILD/tests/tools/count_gpus") == 0 ]]; then
         skip "SKIPPED: this machine has no GPU"
     fi
@@ -89,29 +114,27 @@ run_tests() {
         for part; do
             [[ $name == *"$part"* ]] || continue 2
         done
-        folder=$(mktemp -d "${TMPDIR:-/tmp}/ferry-test-XXXXXX")
-        mkdir "$folder/work"
-        OUTPUT=$folder/output
-        (
-            set -eE
-            trap 'fail "status $? at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR
-            cd "$folder/work"
-            "$name"
-        ) >"$folder/log" 2>&1
-        status=$?
-        if ((status == 0)); then
-            echo "ok       ${name#test_}"
-            ((++passed))
-        elif ((status == SKIPPED)); then
-            echo "SKIPPED  ${name#test_}: $(tail -n 1 "$folder/log")"
-            ((++skipped))
-        else
-            echo "FAILED   ${name#test_}"
-            sed 's/^/    /' "$folder/log"
-            ((++failed))
+        if ((${TEST_JOBS:-1} == 1)); then
+            run_test "$name"
+            statuses+=($?)
+            continue
         fi
-        chmod -R u+w "$folder"
-        rm -rf "$folder"
+        while (($(jobs -pr | wc -l) >= TEST_JOBS)); do sleep 0.05; done
+        set -m # or the test would ignore SIGINT, as background commands do
+        run_test "$name" &
+        jobs+=($!)
+        set +m
+    done
+    for job in "${jobs[@]}"; do
+        wait "$job"
+        statuses+=($?)
+    done
+    for job in "${statuses[@]}"; do
+        case $job in
+        0) ((++passed)) ;;
+        "$SKIPPED") ((++skipped)) ;;
+        *) ((++failed)) ;;
+        esac
     done
     echo "$passed passed, $failed failed, $skipped skipped"
     ((failed == 0)) || exit 1

@@ -1,0 +1,2 @@
+ferry_cuda_program(overhead overhead.cu -ldl)
+ferry_rust_kernels(triad.ptx triad.rs)

@@ -1,0 +1,166 @@
+/* A program linked with -lcuda, which launches the kernels of a PTX module in the way that its
+ * second argument names, and prints the mean of its buffer. */
+#include <cuda.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MUST(call) must(call, #call)
+
+static int n = 256;
+static const char *module_path;
+static CUmodule module;
+static CUdeviceptr out, in;
+static void *arguments[] = {&out, &in, &n};
+
+static void must(CUresult result, const char *call)
+{
+    if (result != CUDA_SUCCESS) {
+        fprintf(stderr, "driver_app: error %d from %s\n", result, call);
+        exit(3);
+    }
+}
+
+static CUcontext new_context(void)
+{
+    CUcontext context;
+#if CUDA_VERSION >= 13000
+    MUST(cuCtxCreate(&context, NULL, 0, 0));
+#else
+    MUST(cuCtxCreate(&context, 0, 0));
+#endif
+    MUST(cuModuleLoad(&module, module_path));
+    MUST(cuMemAlloc(&out, n * sizeof(float)));
+    MUST(cuMemAlloc(&in, n * sizeof(float)));
+    MUST(cuMemsetD32(out, 0, n));
+    MUST(cuMemsetD32(in, 0x3f800000, n));
+    MUST(cuCtxSynchronize());
+    return context;
+}
+
+static CUfunction function(const char *symbol)
+{
+    CUfunction found;
+    MUST(cuModuleGetFunction(&found, module, symbol));
+    return found;
+}
+
+static CUfunction bump(void)
+{
+    return function("_Z4bumpPfPKfi");
+}
+
+static void launch_through(__typeof__(cuLaunchKernel) *launch)
+{
+    MUST(launch(bump(), 4, 1, 1, 64, 1, 1, 0, NULL, arguments, NULL));
+}
+
+static void report(void)
+{
+    float host[256];
+    double sum = 0;
+    MUST(cuCtxSynchronize());
+    MUST(cuMemcpyDtoH(host, out, sizeof host));
+    for (int i = 0; i < n; i++) {
+        sum += host[i];
+    }
+    printf("mean %g\n", sum / n);
+}
+
+static void linked(void)
+{
+    launch_through(cuLaunchKernel);
+}
+
+static void looked_up(void)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    launch_through(dlsym(driver, "cuLaunchKernel"));
+    launch_through(dlsym(driver, "cuLaunchKernel_ptsz"));
+    launch_through(dlsym(RTLD_DEFAULT, "cuLaunchKernel"));
+    launch_through(dlsym(RTLD_NEXT, "cuLaunchKernel"));
+    for (cuuint64_t flags = 0; flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM; flags++) {
+        void *launch;
+        MUST(cuGetProcAddress("cuLaunchKernel", &launch, 12050, flags, NULL));
+        launch_through(launch);
+    }
+}
+
+static void extended(void)
+{
+    CUlaunchConfig config = {4, 1, 1, 64, 1, 1, 0, NULL, NULL, 0};
+    MUST(cuLaunchKernelEx(&config, bump(), arguments, NULL));
+}
+
+static void packed(void)
+{
+    struct {
+        CUdeviceptr out, in;
+        int n;
+    } buffer = {out, in, n};
+    size_t size = 2 * sizeof out + sizeof n;
+    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &buffer, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
+                     CU_LAUNCH_PARAM_END};
+    MUST(cuLaunchKernel(bump(), 4, 1, 1, 64, 1, 1, 0, NULL, NULL, extra));
+}
+
+static void contexts(void)
+{
+    linked();
+    for (int i = 0; i < 2; i++) {
+        CUmodule first_module = module;
+        CUdeviceptr first_out = out, first_in = in;
+        CUcontext second = new_context();
+        linked();
+        report();
+        MUST(cuCtxDestroy(second));
+        module = first_module, out = first_out, in = first_in;
+    }
+    linked();
+}
+
+/* Two modules with one kernel each take turns, so that the driver hands out the same addresses. */
+static void reloaded(void)
+{
+    static const char other[] = ".version 8.0\n.target sm_70\n.address_size 64\n"
+                                ".visible .entry idle(.param .u64 a, .param .u64 b, .param .u32 n)"
+                                "{ ret; }\n";
+    for (int i = 0; i < 10; i++) {
+        linked();
+        MUST(cuCtxSynchronize());
+        MUST(cuModuleUnload(module));
+        MUST(cuModuleLoadData(&module, other));
+        MUST(cuLaunchKernel(function("idle"), 4, 1, 1, 64, 1, 1, 0, NULL, arguments, NULL));
+        MUST(cuCtxSynchronize());
+        MUST(cuModuleUnload(module));
+        MUST(cuModuleLoad(&module, module_path));
+    }
+}
+
+static void deprecated(void)
+{
+    CUresult (*launch)(CUfunction, int, int) = dlsym(RTLD_DEFAULT, "cuLaunchGrid");
+    MUST(launch ? launch(bump(), 4, 1) : CUDA_ERROR_NOT_FOUND);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } ways[] = {{"linked", linked},        {"looked_up", looked_up}, {"extended", extended},
+                {"packed", packed},        {"contexts", contexts},   {"reloaded", reloaded},
+                {"deprecated", deprecated}};
+    for (size_t i = 0; argc == 3 && i < sizeof ways / sizeof *ways; i++) {
+        if (strcmp(argv[2], ways[i].name) == 0) {
+            module_path = argv[1];
+            MUST(cuInit(0));
+            new_context();
+            ways[i].run();
+            report();
+            return 0;
+        }
+    }
+    return 2;
+}

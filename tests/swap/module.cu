@@ -1,0 +1,2 @@
+// Compiled to PTX for driver_app.c.
+#include "kernels.cuh"
