@@ -36,3 +36,5 @@ function(legacy_program name)
 endfunction()
 
 add_subdirectory(heat3d)
+add_subdirectory(euler2d)
+add_subdirectory(md)

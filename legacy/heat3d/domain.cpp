@@ -1,21 +1,6 @@
 #include "domain.h"
 
 #include <climits>
-#include <cstdarg>
-#include <cstdio>
-#include <cstdlib>
-
-void die(const char *format, ...)
-{
-    char message[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    std::vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    std::fprintf(stderr, "heat3d: %s\n", message);
-    MPI_Abort(MPI_COMM_WORLD, 1);
-    std::exit(1);
-}
 
 Domain::Domain(int cells_per_side) : size(cells_per_side)
 {
@@ -34,8 +19,8 @@ Domain::Domain(int cells_per_side) : size(cells_per_side)
     for (int axis = 0; axis < 3; axis++) {
         const int d = 2 - axis;
         blocks[axis] = dims[d];
-        start[axis] = int(long(size) * place[d] / dims[d]);
-        count[axis] = int(long(size) * (place[d] + 1) / dims[d]) - start[axis];
+        start[axis] = share_start(size, place[d], dims[d]);
+        count[axis] = share_start(size, place[d] + 1, dims[d]) - start[axis];
         MPI_Cart_shift(comm, d, 1, &neighbour[axis][0], &neighbour[axis][1]);
         total *= padded(axis);
     }
@@ -43,9 +28,4 @@ Domain::Domain(int cells_per_side) : size(cells_per_side)
     if (total > INT_MAX / 2) {
         die("--size %d is too large for %d rank(s); use more", size, ranks);
     }
-
-    MPI_Comm node;
-    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &rank_on_node);
-    MPI_Comm_free(&node);
 }

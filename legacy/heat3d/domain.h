@@ -2,7 +2,7 @@
 #ifndef HEAT3D_DOMAIN_H
 #define HEAT3D_DOMAIN_H
 
-#include <mpi.h>
+#include "../common/job.h"
 
 // Arrays are in the order x, y, z.
 struct Domain {
@@ -19,15 +19,11 @@ struct Domain {
 
     MPI_Comm comm;
     int rank, ranks;
-    int rank_on_node;
     int size;            // cells along each side of the cube
     int blocks[3];       // ranks along each side
     int start[3];        // the global index of this rank's first cell
     int count[3];        // its cells, without ghosts
     int neighbour[3][2]; // the ranks below and above
 };
-
-// Prints the message and ends the whole job with status 1.
-[[noreturn]] void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

@@ -1,59 +1,6 @@
 #include "io.h"
 
-#include <hdf5.h>
-
-#define H5(call) checked(call, #call)
-
-template <typename Result> static Result checked(Result result, const char *call)
-{
-    if (result < 0) {
-        die("%s failed", call);
-    }
-    return result;
-}
-
-// An HDF5 identifier that is closed at the end of its scope.
-class Handle
-{
-  public:
-    Handle(hid_t id) : id(id)
-    {
-    }
-    ~Handle()
-    {
-        H5(H5Idec_ref(id));
-    }
-    Handle(const Handle &) = delete;
-    Handle &operator=(const Handle &) = delete;
-    operator hid_t() const
-    {
-        return id;
-    }
-
-  private:
-    hid_t id;
-};
-
-static hid_t parallel_access()
-{
-    const hid_t list = H5(H5Pcreate(H5P_FILE_ACCESS));
-    H5(H5Pset_fapl_mpio(list, MPI_COMM_WORLD, MPI_INFO_NULL));
-    return list;
-}
-
-static hid_t without_dates(hid_t kind)
-{
-    const hid_t list = H5(H5Pcreate(kind));
-    H5(H5Pset_obj_track_times(list, false));
-    return list;
-}
-
-static hid_t collective_transfer()
-{
-    const hid_t list = H5(H5Pcreate(H5P_DATASET_XFER));
-    H5(H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE));
-    return list;
-}
+#include "../common/h5.h"
 
 // A space of extent `whole`, with this rank's cells selected from `first` on.
 static hid_t select_block(const Domain &domain, const int whole[3], const int first[3])
@@ -82,39 +29,10 @@ static hid_t block_in_memory(const Domain &domain)
     return select_block(domain, whole, first);
 }
 
-static hid_t create_dataset(hid_t file, const char *name, hid_t type, hid_t space)
-{
-    const Handle creation = without_dates(H5P_DATASET_CREATE);
-    return H5(H5Dcreate2(file, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
-}
-
-static void write_attribute(hid_t object, const char *name, hid_t type, const void *value)
-{
-    const Handle space = H5(H5Screate(H5S_SCALAR));
-    const Handle attribute = H5(H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
-    H5(H5Awrite(attribute, type, value));
-}
-
-// Every rank has the same series, so the first writes it.
-static void write_series(hid_t file, const Domain &domain, const char *name, hid_t type,
-                         hsize_t length, const void *values)
-{
-    const Handle space = H5(H5Screate_simple(1, &length, nullptr));
-    const Handle dataset = create_dataset(file, name, type, space);
-    if (domain.rank == 0) {
-        H5(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
-    }
-}
-
 void write_state(const std::string &path, const Domain &domain, const Field &field, int step,
                  double time, const History &history)
 {
-    const Handle access = parallel_access(), creation = without_dates(H5P_FILE_CREATE);
-    const hid_t created = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, access);
-    if (created < 0) {
-        die("cannot create %s", path.c_str());
-    }
-    const Handle file = created;
+    const Handle file = create_file(path);
     const Handle in_file = block_in_file(domain), in_memory = block_in_memory(domain);
     const Handle dataset = create_dataset(file, "temperature", H5T_NATIVE_DOUBLE, in_file);
     const Handle transfer = collective_transfer();
@@ -123,8 +41,8 @@ void write_state(const std::string &path, const Domain &domain, const Field &fie
     write_attribute(dataset, "time", H5T_NATIVE_DOUBLE, &time);
 
     const hsize_t samples = history.steps.size();
-    write_series(file, domain, "energy_step", H5T_NATIVE_INT, samples, history.steps.data());
-    write_series(file, domain, "energy", H5T_NATIVE_DOUBLE, samples, history.energy.data());
+    write_common(file, "energy_step", H5T_NATIVE_INT, {samples}, history.steps.data());
+    write_common(file, "energy", H5T_NATIVE_DOUBLE, {samples}, history.energy.data());
 }
 
 static hid_t open_restart(const std::string &path)

@@ -1,30 +1,16 @@
 #include "solver.h"
 
+#include "../common/gpu.cuh"
 #include "kernels.cuh"
 
 #include <numeric>
 #include <utility>
-
-#define CUDA(call) check(call, #call)
 
 // dt / h^2. The scheme is stable up to 1/6.
 constexpr double FOURIER_NUMBER = 0.1;
 
 static const dim3 CELL_THREADS(32, 4, 2);
 static const dim3 FACE_THREADS(32, 8);
-
-static void check(cudaError_t error, const char *call)
-{
-    if (error != cudaSuccess) {
-        die("%s: %s", call, cudaGetErrorString(error));
-    }
-}
-
-static dim3 cover(dim3 threads, int nx, int ny, int nz = 1)
-{
-    return dim3((nx + threads.x - 1) / threads.x, (ny + threads.y - 1) / threads.y,
-                (nz + threads.z - 1) / threads.z);
-}
 
 // The plane at `layer` along `axis`, without its rim of ghosts.
 static Face face_at(const Domain &domain, int axis, int layer)
@@ -38,10 +24,7 @@ static Face face_at(const Domain &domain, int axis, int layer)
 
 Solver::Solver(const Domain &domain) : domain(domain)
 {
-    // Ranks share the GPUs of their node when there are too few.
-    int gpus = 0;
-    CUDA(cudaGetDeviceCount(&gpus));
-    CUDA(cudaSetDevice(domain.rank_on_node % gpus));
+    choose_gpu();
 
     face_start[0] = 0;
     for (int f = 0; f < 6; f++) {

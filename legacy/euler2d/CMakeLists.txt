@@ -1,0 +1,1 @@
+legacy_program(euler2d solver.cu main.cpp)

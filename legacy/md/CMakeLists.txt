@@ -1,0 +1,1 @@
+legacy_program(md system.cu main.cpp)
