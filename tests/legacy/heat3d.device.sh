@@ -1,27 +1,14 @@
 #!/usr/bin/env bash
 # heat3d itself, with no kernel swapped.
-# shellcheck source=../lib.sh
-. "$(dirname "$0")/../lib.sh"
-
-heat3d() {
-    local ranks=$1
-    shift
-    expect_exit 0 ferry run --device "$DEVICE" -- \
-        mpirun -n "$ranks" "$(cuda_program legacy/heat3d/heat3d)" "$@"
-}
-
-# The figure that the last run printed after a word, in units of 1e-12.
-printed() {
-    [[ $(<"$OUTPUT") =~ $1\ 0\.([0-9]{12}) ]] || fail "heat3d printed no $1 below 1"
-    echo $((10#${BASH_REMATCH[1]}))
-}
+# shellcheck source=physics.sh
+. "$(dirname "$0")/physics.sh"
 
 test_converges_to_the_analytic_solution_at_second_order() {
     local coarse fine energy
     # Half the cell width takes four times the steps to the same time, 1/256.
-    heat3d 2 --size 16 --steps 10
+    simulate heat3d 2 --size 16 --steps 10
     coarse=$(printed error)
-    heat3d 2 --size 32 --steps 40
+    simulate heat3d 2 --size 32 --steps 40
     fine=$(printed error)
     ((fine < 2000000000)) || fail "the error at 32^3 is ${fine}e-12"
     # Orders 1.9 and 2.1 are ratios of 3.73 and 4.29.
@@ -33,18 +20,18 @@ test_converges_to_the_analytic_solution_at_second_order() {
 }
 
 test_uneven_blocks_and_a_restart_give_the_same_temperature() {
-    heat3d 1 --size 11 --steps 6 --snapshots 4 --output whole.h5
+    simulate heat3d 1 --size 11 --steps 6 --snapshots 4 --output whole.h5
     expect_equal "$(echo whole*)" "whole.h5 whole_000000.h5 whole_000004.h5"
-    heat3d 6 --restart whole_000004.h5 --steps 2 --output resumed.h5
+    simulate heat3d 6 --restart whole_000004.h5 --steps 2 --output resumed.h5
     expect_output "11^3 cells on 1 x 2 x 3 ranks, step 6"
     expect_exit 0 ferry diff whole.h5 resumed.h5 /temperature
     expect_exit 1 ferry diff whole_000004.h5 resumed.h5 /temperature
 }
 
 test_output_holds_no_dates() {
-    heat3d 1 --size 4 --steps 1 --output first.h5
+    simulate heat3d 1 --size 4 --steps 1 --output first.h5
     sleep 1
-    heat3d 1 --size 4 --steps 1 --output second.h5
+    simulate heat3d 1 --size 4 --steps 1 --output second.h5
     expect_equal "$(cksum <first.h5)" "$(cksum <second.h5)"
 }
 
