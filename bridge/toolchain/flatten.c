@@ -1,4 +1,5 @@
 /* Makes each kernel one function in SSA form, without yet moving or copying any of its code. */
+#include "toolchain/flow.h"
 #include "toolchain/unit.h"
 
 #include <stdlib.h>
@@ -79,9 +80,37 @@ static void allocate_shared(ferry_unit *unit, const char *marker)
                 llvm.AddGlobalInAddressSpace(unit->module, type, "shared", SHARED_SPACE);
             llvm.SetLinkage(memory, IR_INTERNAL);
             llvm.SetInitializer(memory, llvm.GetUndef(type));
+            llvm.SetExternallyInitialized(memory, true); /* what is left there is a real value */
             llvm.SetAlignment(memory, (unsigned)llvm.ConstIntGetZExtValue(align));
             ir_replace(call, llvm.ConstAddrSpaceCast(memory, llvm.TypeOf(call)));
         }
+    }
+}
+
+/* ferry.unroll(count) is #pragma unroll for the innermost loop round it: 0 asks for all of it. */
+static void apply_unroll_hints(ferry_unit *unit)
+{
+    ir_value marker = llvm.GetNamedFunction(unit->module, "ferry.unroll");
+    if (!marker) {
+        return;
+    }
+    IR_EACH_USE (use, marker) {
+        ir_value call = llvm.GetUser(use);
+        ir_value count = llvm.GetOperand(call, 0);
+        ferry_flow flow;
+        ferry_flow_read(ir_function_of(call), &flow);
+        size_t header = ferry_flow_header(&flow, ferry_flow_block_of(&flow, call));
+        if (!llvm.IsAConstantInt(count)) {
+            ferry_unit_refuse(unit, call, "the count of an unroll hint is not a constant");
+        } else if (header != FERRY_NO_BLOCK) {
+            unsigned times = (unsigned)llvm.ConstIntGetZExtValue(count);
+            ferry_flow_hint(&flow, header,
+                            times == 0   ? "llvm.loop.unroll.enable"
+                            : times == 1 ? "llvm.loop.unroll.disable"
+                                         : "llvm.loop.unroll.count",
+                            times == 1 ? 0 : times);
+        }
+        ferry_flow_free(&flow);
     }
 }
 
@@ -108,7 +137,14 @@ ferry_status ferry_flatten(ferry_unit *unit)
         return status;
     }
     ferry_panics_lower(unit);
+    status = ferry_unit_run(unit, unit->module, "globaldce");
+    ferry_uniformity_check(unit);
+    if (status != FERRY_OK || unit->failed) {
+        return FERRY_INVALID;
+    }
     allocate_shared(unit, "ferry.tile");
     drop_calls(unit, "ferry.together");
-    return ferry_unit_run(unit, unit->module, "globaldce");
+    apply_unroll_hints(unit);
+    drop_calls(unit, "ferry.unroll");
+    return unit->failed ? FERRY_INVALID : FERRY_OK;
 }

@@ -98,6 +98,13 @@ void ir_set_text_attribute(ir_value function, const char *name, const char *valu
         llvm.CreateStringAttribute(context_of(function), name, strlen(name), value, strlen(value)));
 }
 
+void ir_set_metadata(ir_value instruction, const char *kind, ir_metadata node)
+{
+    ir_context context = context_of(instruction);
+    llvm.SetMetadata(instruction, llvm.GetMDKindIDInContext(context, kind, strlen(kind)),
+                     llvm.MetadataAsValue(context, node));
+}
+
 ir_builder ir_builder_before(ir_value instruction)
 {
     ir_builder builder = llvm.CreateBuilderInContext(context_of(instruction));

@@ -40,6 +40,7 @@ bool ir_has_attribute(ir_value function, unsigned place, const char *name);
 void ir_add_attribute(ir_value function, unsigned place, const char *name);
 void ir_remove_attribute(ir_value function, unsigned place, const char *name);
 void ir_set_text_attribute(ir_value function, const char *name, const char *value);
+void ir_set_metadata(ir_value instruction, const char *kind, ir_metadata node);
 
 /* A builder that inserts before `instruction`, at its place in the source. Dispose of it. */
 ir_builder ir_builder_before(ir_value instruction);

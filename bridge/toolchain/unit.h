@@ -77,6 +77,9 @@ ferry_status ferry_flatten(ferry_unit *unit);
 bool ferry_is_panic(ir_value function);
 void ferry_panics_lower(ferry_unit *unit);
 
+/* uniform.c: refuses barriers of safe code that only some threads may reach. */
+void ferry_uniformity_check(ferry_unit *unit);
+
 /* floats.c: links the maths library, and gives each kernel its float policy. */
 ferry_status ferry_floats_apply(ferry_unit *unit);
 
