@@ -16,6 +16,7 @@
  *       "path": "heat.h5",                 as given, in the order given
  *       "reaches": ["/job/part0.h5"],      absolute, without symbolic links, never FILE itself
  *       "missing": ["part1.h5"],           as the link spells it
+ *       "hollow": ["heat.h5"],             of FILE and those it reaches, any that store no values
  *       "trouble": null}]}                 or why it cannot be read, such as not being HDF5
  *
  *

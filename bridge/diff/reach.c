@@ -9,11 +9,13 @@
 
 typedef struct {
     ferry_diff_object root;
+    bool stores_values;
     ferry_status status;
 } search;
 
-static ferry_status look_at(const ferry_diff_object *root, const char *path, const H5L_info_t *info)
+static ferry_status look_at(search *within, const char *path, const H5L_info_t *info)
 {
+    const ferry_diff_object *root = &within->root;
     ferry_status status = FERRY_OK;
     if (info->type == H5L_TYPE_HARD) {
         ferry_diff_object object = {0};
@@ -21,6 +23,8 @@ static ferry_status look_at(const ferry_diff_object *root, const char *path, con
         status = ferry_diff_object_at(root->file, info->u.address, &object);
         if (status == FERRY_OK && object.type == H5O_TYPE_DATASET) {
             status = ferry_diff_source_open(&object, &source);
+            within->stores_values |= source.data == object.id && source.way != FERRY_DIFF_VIRTUAL &&
+                                     source.way != FERRY_DIFF_UNWRITTEN;
         }
         ferry_diff_source_close(&source);
         ferry_diff_close(&object.id);
@@ -43,12 +47,12 @@ static herr_t on_link(hid_t group, const char *path, const H5L_info_t *info, voi
     (void)group;
     search *within = context;
     ferry_diff_library_at(within->root.file->path, path);
-    within->status = look_at(&within->root, path, info);
+    within->status = look_at(within, path, info);
     return within->status != FERRY_OK;
 }
 
 /* The side gathers each file that is found, so its list grows while it is gone through. */
-static ferry_status survey(ferry_diff_side *side, const char *path)
+static ferry_status survey(ferry_diff_side *side, const char *path, ferry_strings *hollow)
 {
     ferry_diff_file *top;
     ferry_status status = ferry_diff_side_top(side, path, &top);
@@ -62,6 +66,9 @@ static ferry_status survey(ferry_diff_side *side, const char *path)
         status = H5Lvisit(within.root.id, H5_INDEX_NAME, H5_ITER_NATIVE, on_link, &within) < 0
                      ? ferry_diff_unreadable(side->files[i]->path, "the links")
                      : within.status;
+        if (!within.stores_values) {
+            ferry_strings_add(hollow, side->files[i]->path);
+        }
         ferry_diff_close(&within.root.id);
     }
     return status;
@@ -84,8 +91,9 @@ static ferry_status add_file(const char *path, ferry_text *json)
 {
     ferry_diff_side side = {.mode = FERRY_DIFF_SURVEY, .folder = ferry_path_absolute(".")};
     ferry_text trouble = {0};
+    ferry_strings hollow = {0};
     ferry_log_redirect(ferry_diff_keep_message, &trouble);
-    ferry_status status = survey(&side, path);
+    ferry_status status = survey(&side, path, &hollow);
     ferry_log_redirect(NULL, NULL);
     char *self = ferry_diff_path_canonical(side.folder, path);
     ferry_strings reached = {0};
@@ -98,9 +106,11 @@ static ferry_status add_file(const char *path, ferry_text *json)
     ferry_text_add_json(json, path);
     add_list(json, "reaches", &reached);
     add_list(json, "missing", &side.missing);
+    add_list(json, "hollow", &hollow);
     ferry_text_add(json, ", \"trouble\": ");
     ferry_text_add_json(json, status == FERRY_OK ? NULL : ferry_text_view(&trouble));
     ferry_text_add(json, "}");
+    ferry_strings_free(&hollow);
     ferry_strings_free(&reached);
     free(self);
     free(trouble.data);
