@@ -1,6 +1,5 @@
 #include "verify/job.h"
 
-#include "core/file.h"
 #include "core/log.h"
 #include "core/process.h"
 #include "verify/clock.h"
@@ -9,14 +8,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,6 +38,9 @@ static _Noreturn void become_command(const ferry_job *job, job_report *report)
     if (job->lock) {
         fcntl(job->lock, F_SETFD, 0);
     }
+    if (job->input) {
+        dup2(job->input, STDIN_FILENO);
+    }
     int nowhere = job->quiet ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
     if (nowhere >= 0) {
         dup2(nowhere, STDOUT_FILENO);
@@ -49,16 +49,6 @@ static _Noreturn void become_command(const ferry_job *job, job_report *report)
     execvp(job->argv[0], job->argv);
     report->start_error = errno;
     _exit(127);
-}
-
-/* The keeper must not keep ferry's locks alive. They are among the first descriptors. */
-static void close_own_descriptors(int except)
-{
-    for (int descriptor = STDERR_FILENO + 1; descriptor < 1024; descriptor++) {
-        if (descriptor != except && fcntl(descriptor, F_GETFD) == FD_CLOEXEC) {
-            close(descriptor);
-        }
-    }
 }
 
 /* Returns whether any child is left. */
@@ -101,7 +91,7 @@ static _Noreturn void become_keeper(const ferry_job *job, pid_t ferry, job_repor
     prctl(PR_SET_NAME, "ferry-keeper");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    close_own_descriptors(job->lock);
+    ferry_processes_drop_descriptors(job->lock, job->input);
     if (getppid() != ferry) {
         _exit(0);
     }
@@ -166,41 +156,4 @@ ferry_status ferry_job_run(const ferry_job *job, ferry_job_end *end)
     }
     *end = report.end;
     return FERRY_OK;
-}
-
-/* A pipe whose writer has finished, such as a here-document, is turned into a file in memory. */
-static void spool_input(void)
-{
-    struct stat about;
-    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
-    if (fstat(STDIN_FILENO, &about) != 0 || !S_ISFIFO(about.st_mode) || poll(&input, 1, 0) != 1 ||
-        !(input.revents & POLLIN)) {
-        return;
-    }
-    int spool = input.revents & POLLHUP ? memfd_create("stdin", MFD_CLOEXEC) : -1;
-    if (spool < 0) {
-        ferry_warn("standard input is a pipe, so each run gets only what the one before has left\n"
-                   "  If the job reads it, redirect it from a file.");
-        return;
-    }
-    char piece[1 << 14];
-    for (ssize_t length; (length = read(STDIN_FILENO, piece, sizeof piece)) > 0;) {
-        ferry_write_all(spool, piece, (size_t)length);
-    }
-    lseek(spool, 0, SEEK_SET);
-    dup2(spool, STDIN_FILENO);
-    close(spool);
-}
-
-void ferry_job_rewind_input(void)
-{
-    static bool marked;
-    static off_t start;
-    if (!marked) {
-        spool_input();
-        start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-        marked = true;
-    } else if (start >= 0) {
-        lseek(STDIN_FILENO, start, SEEK_SET);
-    }
 }

@@ -16,6 +16,7 @@ typedef struct {
     const ferry_strings *environment; /* changes, as for ferry_environment_apply; may be NULL */
     const char *id;                   /* the mark of its processes, or NULL */
     int lock;                         /* a descriptor that they inherit, or 0 */
+    int input;                        /* the descriptor to read as standard input */
     bool quiet;                       /* discards what it prints */
 } ferry_job;
 
@@ -29,8 +30,5 @@ typedef struct {
 /* Returns FERRY_INTERRUPTED, and logs nothing, once a stopping signal has come. Returns FERRY_BUSY
  * if a process cannot be stopped, and so may still write. Needs ferry_signals_hold. */
 ferry_status ferry_job_run(const ferry_job *job, ferry_job_end *end);
-
-/* Makes standard input start from the same point on each call, as far as it can be read twice. */
-void ferry_job_rewind_input(void);
 
 #endif

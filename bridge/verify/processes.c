@@ -3,6 +3,7 @@
 #include "verify/clock.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -141,4 +142,15 @@ bool ferry_processes_stop(const char *id)
         left = send_to_all(id, waited > FERRY_PROCESSES_GRACE_SECONDS ? SIGKILL : 0);
     }
     return true;
+}
+
+void ferry_processes_drop_descriptors(int keep, int also_keep)
+{
+    /* ferry has few files open, so its own are among the first. */
+    for (int descriptor = STDERR_FILENO + 1; descriptor < 1024; descriptor++) {
+        if (descriptor != keep && descriptor != also_keep &&
+            fcntl(descriptor, F_GETFD) == FD_CLOEXEC) {
+            close(descriptor);
+        }
+    }
 }

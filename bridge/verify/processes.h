@@ -18,4 +18,8 @@ char *ferry_processes_name_one(const char *id);
 /* Asks them to end, and later kills them. False if some outlive even that. */
 bool ferry_processes_stop(const char *id);
 
+/* For a child that does not exec: closes ferry's own descriptors but for two, so that it does not
+ * keep ferry's locks alive. */
+void ferry_processes_drop_descriptors(int keep, int also_keep);
+
 #endif

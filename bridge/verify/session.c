@@ -252,12 +252,16 @@ static ferry_status run_command(ferry_session *session, const ferry_strings *env
         free(word);
     }
     ferry_log("starting the %s run", trial->name);
-    ferry_job_rewind_input();
+    ferry_status status = ferry_feed_start(&session->feed);
     ferry_job job = {.argv = argv.items,
                      .environment = environment,
                      .id = session->journal.id,
-                     .lock = session->job_lock};
-    ferry_status status = ferry_job_run(&job, &trial->end);
+                     .lock = session->job_lock,
+                     .input = session->feed.input};
+    if (status == FERRY_OK) {
+        status = ferry_job_run(&job, &trial->end);
+    }
+    ferry_feed_stop(&session->feed);
     session->job_survives = status == FERRY_BUSY;
     ferry_strings_free(&argv);
     return status;
@@ -434,6 +438,7 @@ void ferry_session_close(ferry_session *session)
     if (session->results_lock >= 0) {
         close(session->results_lock);
     }
+    ferry_feed_free(&session->feed);
     ferry_strings_free(&session->inputs);
     ferry_strings_free(&session->run_inputs);
     ferry_strings_free(&session->watched);

@@ -4,6 +4,7 @@
 #define FERRY_VERIFY_SESSION_H
 
 #include "verify/differ.h"
+#include "verify/feed.h"
 #include "verify/journal.h"
 #include "verify/launch.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     char *results;
     int results_lock;
     ferry_journal journal;
+    ferry_feed feed;
     int job_lock;
     bool job_survives;        /* so the files cannot be put back yet */
     ferry_strings inputs;     /* sorted */
