@@ -7,8 +7,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define COARSEST_TICK_NS (2 * FERRY_SECOND_NS)
-
 int64_t ferry_clock_modified(const struct stat *about)
 {
     /* Dates beyond the year 2096 would soon overflow. */
@@ -35,13 +33,17 @@ bool ferry_clock_read(const char *folder, int64_t *now_ns)
     return read;
 }
 
-int64_t ferry_clock_lead(int64_t reading_ns, int64_t reference_ns)
+/* How far a reading may have been rounded down: by the file system, or to the kernel's tick. */
+static int64_t tick_of(int64_t reading_ns)
 {
-    int64_t lead = reading_ns - reference_ns;
-    if (lead < -COARSEST_TICK_NS) {
-        return lead + COARSEST_TICK_NS;
-    }
-    return lead > 0 ? lead : 0;
+    return reading_ns % FERRY_SECOND_NS ? FERRY_SECOND_NS / 100 : 2 * FERRY_SECOND_NS;
+}
+
+int64_t ferry_clock_lead(int64_t before_ns, int64_t reading_ns, int64_t after_ns)
+{
+    int64_t most = reading_ns + tick_of(reading_ns) - before_ns;
+    int64_t least = reading_ns - after_ns - tick_of(after_ns);
+    return least <= 0 && most >= 0 ? 0 : most;
 }
 
 double ferry_clock_seconds(void)

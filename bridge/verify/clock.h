@@ -16,9 +16,9 @@ int64_t ferry_clock_modified(const struct stat *about);
 bool ferry_clock_read(const char *folder, int64_t *now_ns);
 
 /* What to subtract from a time by one clock to get the time by a reference clock, given a reading
- * of each, the reference's last. Readings may be rounded down by up to two seconds; the doubt
- * always makes a file seem older, so that it is never taken for the work of a later swap. */
-int64_t ferry_clock_lead(int64_t reading_ns, int64_t reference_ns);
+ * of it between two of the reference. It is 0 if the two may be in step. Otherwise any doubt makes
+ * a file seem older, so that it is not taken for the work of a later swap. */
+int64_t ferry_clock_lead(int64_t before_ns, int64_t reading_ns, int64_t after_ns);
 
 /* Seconds since some fixed moment, for measuring how long things take. */
 double ferry_clock_seconds(void);

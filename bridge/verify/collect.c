@@ -47,10 +47,11 @@ static int64_t clock_lead(collector *self, const char *path, dev_t device)
         }
     }
     char *folder = ferry_path_parent(path);
-    int64_t there, here;
-    bool read = ferry_clock_read(folder, &there) && ferry_clock_read(self->trial->folder, &here);
+    int64_t before, there, after;
+    bool read = ferry_clock_read(self->trial->folder, &before) &&
+                ferry_clock_read(folder, &there) && ferry_clock_read(self->trial->folder, &after);
     free(folder);
-    int64_t lead = read ? ferry_clock_lead(there, here) : 0;
+    int64_t lead = read ? ferry_clock_lead(before, there, after) : 0;
     if (read) {
         *FERRY_APPEND(self->systems, self->system_count) = (file_system){device, lead};
     }
@@ -199,12 +200,13 @@ static void sort_outputs(ferry_trial *trial)
     trial->output_count = count;
 }
 
-static void follow_one(collector *self, ferry_trial_output *output, const char *path)
+static void follow_one(collector *self, ferry_trial_output *output, const ferry_reach *reach,
+                       const char *path)
 {
     bool known_input = ferry_paths_contain(&self->trial->shared, path);
     file_kind kind = known_input ? INPUT : ferry_path_is_file(path) ? classify(self, path) : STALE;
     if (kind == FRESH) {
-        int64_t written = written_at(self, path);
+        int64_t written = ferry_strings_contain(&reach->hollow, path) ? 0 : written_at(self, path);
         output->written_ns = written > output->written_ns ? written : output->written_ns;
         ferry_strings_add(&self->fresh, path);
     } else if (kind != INPUT) {
@@ -243,9 +245,13 @@ static ferry_status follow_links(collector *self)
                                   list, trial->name);
             free(list);
         }
+        /* An index that is written late says nothing of when its values were. */
+        int64_t own_ns = output->written_ns;
+        output->written_ns = ferry_strings_contain(&reaches[i].hollow, output->path) ? 0 : own_ns;
         for (size_t j = 0; j < reaches[i].files.count; j++) {
-            follow_one(self, output, reaches[i].files.items[j]);
+            follow_one(self, output, &reaches[i], reaches[i].files.items[j]);
         }
+        output->written_ns = output->written_ns ? output->written_ns : own_ns;
     }
     ferry_differ_reach_free(reaches, paths.count);
     ferry_strings_free(&paths);

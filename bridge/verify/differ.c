@@ -133,6 +133,7 @@ static ferry_status reach_some(const ferry_differ *differ, const char *answer_pa
             const json_t *file = json_array_get(files, i);
             take_strings(file, "reaches", &reaches[i].files);
             take_strings(file, "missing", &reaches[i].missing);
+            take_strings(file, "hollow", &reaches[i].hollow);
             reaches[i].trouble =
                 *text_at(file, "trouble") ? ferry_strdup(text_at(file, "trouble")) : NULL;
         }
@@ -151,6 +152,14 @@ static ferry_status reach_some(const ferry_differ *differ, const char *answer_pa
     return status;
 }
 
+static bool fits_in_json(const char *path)
+{
+    json_t *string = json_string(path);
+    bool fits = string != NULL;
+    json_decref(string);
+    return fits;
+}
+
 ferry_status ferry_differ_reach(const ferry_differ *differ, const char *scratch,
                                 const ferry_strings *paths, ferry_reach **reaches)
 {
@@ -164,6 +173,11 @@ ferry_status ferry_differ_reach(const ferry_differ *differ, const char *scratch,
         status = reach_some(differ, answer_path, paths->items + first, end - first, found + first);
     }
     free(answer_path);
+    for (size_t i = 0; i < paths->count; i++) {
+        if (!found[i].trouble && !fits_in_json(paths->items[i])) {
+            found[i].trouble = ferry_strdup("its path is not UTF-8\n  Give it another name.");
+        }
+    }
     if (status == FERRY_OK) {
         *reaches = found;
     } else {
@@ -177,6 +191,7 @@ void ferry_differ_reach_free(ferry_reach *reaches, size_t count)
     for (size_t i = 0; reaches && i < count; i++) {
         ferry_strings_free(&reaches[i].files);
         ferry_strings_free(&reaches[i].missing);
+        ferry_strings_free(&reaches[i].hollow);
         free(reaches[i].trouble);
     }
     free(reaches);

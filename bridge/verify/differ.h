@@ -20,7 +20,8 @@ void ferry_differ_close(ferry_differ *differ);
 typedef struct {
     ferry_strings files; /* canonical */
     ferry_strings missing;
-    char *trouble; /* why the file cannot be read, or NULL */
+    ferry_strings hollow; /* of the file itself and those, any that store no values */
+    char *trouble;        /* why the file cannot be read, or NULL */
 } ferry_reach;
 
 /* Gives, for each of `paths`, the files that it reaches. `scratch` is a folder of ferry's own. */

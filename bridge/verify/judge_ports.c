@@ -169,7 +169,8 @@ static int64_t earliest_swap(const ferry_verdict *verdict)
     return earliest;
 }
 
-static void judge_differences(const ferry_verdict_output *output, int64_t first_swap_ns,
+/* Returns false if the program differs from itself. */
+static bool judge_differences(const ferry_verdict_output *output, int64_t first_swap_ns,
                               ferry_verdict *verdict)
 {
     for (size_t i = 0; i < output->troubles.count; i++) {
@@ -188,7 +189,9 @@ static void judge_differences(const ferry_verdict_output *output, int64_t first_
             "%s %s\n  It was written before any swap, so the program differs from "
             "itself. Fix its seeds, or exclude what holds a date.",
             output->name, output->differences.items[0]);
+        return false;
     }
+    return true;
 }
 
 static void judge_nonfinite(bool allowed, ferry_verdict *verdict)
@@ -299,9 +302,11 @@ static void judge_launch_counts(ferry_verdict *verdict)
 void ferry_judge_outputs(bool allow_nonfinite, ferry_verdict *verdict)
 {
     int64_t first_swap_ns = earliest_swap(verdict);
+    bool repeatable = true;
     for (size_t i = 0; i < verdict->output_count; i++) {
-        judge_differences(&verdict->outputs[i], first_swap_ns, verdict);
+        repeatable &= judge_differences(&verdict->outputs[i], first_swap_ns, verdict);
     }
+    verdict->port_differs &= repeatable;
     judge_launch_counts(verdict);
     judge_nonfinite(allow_nonfinite, verdict);
     int64_t latest = weigh_evidence(first_swap_ns, verdict);

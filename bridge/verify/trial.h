@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     char *name;         /* the same in all trials: "heat.h5", "{run}/heat.h5" */
     char *path;         /* where its file was */
-    int64_t written_ns; /* the last of it and the files that it reaches, by the records' clock */
+    int64_t written_ns; /* of the last file that holds values of it, by the records' clock */
 } ferry_trial_output;
 
 typedef struct {

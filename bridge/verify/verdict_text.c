@@ -146,13 +146,11 @@ static void add_device(const ferry_verdict *verdict, ferry_text *text)
     char *ranks = ferry_format("%s rank%s", ferry_grouped((uint64_t)verdict->ranks).digits,
                                ferry_wording_plural((uint64_t)verdict->ranks));
     if (strcmp(verdict->device, "cpu") == 0) {
-        static const char *const ran[] = {"no approximate or fusable instructions ran",
-                                          "approximate instructions ran: a GPU's bits may differ",
-                                          "fusable instructions ran: a GPU's bits may differ",
-                                          "approximate and fusable instructions ran: a GPU's bits "
-                                          "may differ"};
-        add_line(text, "  device     ", "%s on the CPU device; %s", ranks,
-                 ran[verdict->cpu.approximate + 2 * verdict->cpu.fusable]);
+        static const char *const kinds[] = {"no approximate or fusable", "approximate", "fusable",
+                                            "approximate and fusable"};
+        int ran = verdict->cpu.approximate + 2 * verdict->cpu.fusable;
+        add_line(text, "  device     ", "%s on the CPU device; %s instructions ran%s", ranks,
+                 kinds[ran], ran ? ": a GPU's bits may differ" : "");
     } else {
         char *gpus = ferry_wording_list(&verdict->gpus);
         add_line(text, "  device     ", "%s on %s", ranks, *gpus ? gpus : "the GPU");
