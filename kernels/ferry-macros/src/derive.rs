@@ -80,12 +80,16 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
             )
         }
     };
+    let settle =
+        |field: &Field| code!("$0::settle(&raw mut (*__at).$1);", type_of(field), field.member);
     let types = generics.iter().filter(|generic| generic.constant.is_none());
     Ok(code!(
         "#[automatically_derived]
          unsafe impl<$0> ::ferry::DeviceCopy for $1<$2> where $3 $4 {
              const TYPE: $P::Type = $5;
              const OUTLINE: $P::Type = $6;
+             #[inline(always)]
+             unsafe fn settle(__at: *mut Self) { unsafe { $7 } }
          }",
         list(generics.iter().map(|generic| generic.declaration.clone())),
         name,
@@ -94,5 +98,6 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
         list(types.map(|generic| code!("$0: ::ferry::DeviceCopy", generic.name))),
         whole,
         outline,
+        fields.iter().map(settle).collect::<TokenStream>(),
     ))
 }

@@ -43,9 +43,9 @@ fn checked(parameter: &Parameter, buffer: &Buffer) -> TokenStream {
     let (element, at) = (&buffer.element, address(parameter));
     let pointer = match &buffer.from {
         Some(place) if buffer.written => {
-            code!("$P::inner::<$0>($P::mutable($1))", element, place.value)
+            code!("$P::inner::<$0>($P::mutable($1))", element, place.value())
         }
-        Some(place) => code!("$P::inner::<$0>($1)", element, place.value),
+        Some(place) => code!("$P::inner::<$0>($1)", element, place.value()),
         None => code!("*$0.cast::<*mut $1>()", at, element),
     };
     let extents = match (&buffer.length, buffer.rank()) {
@@ -87,12 +87,15 @@ fn function(kernel: &Kernel, symbol: &str) -> TokenStream {
     });
     code!(
         r#"#[cfg_attr(target_arch = "nvptx64", unsafe(export_name = $0))]
-           unsafe extern "C" fn __entry($1) { unsafe { $2 $3::<$4>($5) } }"#,
+           unsafe extern "C" fn __entry($1) {
+               let __kernel = $3::<$4>;
+               unsafe { $2 __kernel($5) }
+           }"#,
         text(symbol),
         list(addresses.map(|address| code!("$0: *const $P::u8", address))),
         values
             .map(|value| code!(
-                "let $0 = $1.cast::<$2>().read();",
+                "let $0 = $P::value::<$2>($1);",
                 value.name,
                 address(value),
                 value.ty

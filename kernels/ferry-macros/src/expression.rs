@@ -13,9 +13,12 @@ pub type Values<'a> = &'a [(Ident, TokenStream)];
 /// A by-value parameter, or something inside one: `n`, `grid.size[0]`.
 #[derive(Clone)]
 pub struct Place {
-    /// As the manifest spells it: `grid.size.0`.
+    /// One spelling for each place: `grid.size.0`.
     pub path: String,
-    pub value: TokenStream,
+    root: Ident,
+    ty: TokenStream,
+    /// What follows the root.
+    steps: TokenStream,
 }
 
 #[derive(Clone)]
@@ -35,38 +38,48 @@ pub struct Expression {
 impl Place {
     /// `None` if the next token is not the name of a by-value parameter.
     pub fn parse(cursor: &mut Cursor, values: Values) -> Result<Option<Place>> {
-        let Some((_, ty)) =
+        let Some((name, ty)) =
             values.iter().find(|(name, _)| cursor.clone().accept(&name.to_string()))
         else {
             return Ok(None);
         };
         let root = cursor.name()?;
         let mut path = plain(&root);
-        let mut fields = TokenStream::new();
-        while cursor.accept(".") {
-            let Some(field) = cursor.take() else { return fail(cursor.span(), GRAMMAR) };
-            path += &format!(".{}", field.to_string().trim_start_matches("r#"));
-            fields.extend(if fields.is_empty() {
-                code!("$0", [field][..])
+        let mut steps = TokenStream::new();
+        loop {
+            if cursor.accept(".") {
+                let Some(field) = cursor.take() else { return fail(cursor.span(), GRAMMAR) };
+                path += &format!(".{}", field.to_string().trim_start_matches("r#"));
+                steps.extend(code!(". $0", [field][..]));
+            } else if let Some(index) = cursor.group(Delimiter::Bracket) {
+                let Ok(position) = index.tokens().to_string().parse::<usize>() else {
+                    return fail(index.span(), "this index must be a plain number");
+                };
+                path += &format!(".{position}");
+                steps.extend(code!("[$0]", index));
             } else {
-                code!(". $0", [field][..])
-            });
-        }
-        // The manifest knows only true fields, and offset_of! refuses one that is reached by Deref.
-        let mut value = match fields.is_empty() {
-            true => root.tokens(),
-            false => {
-                code!("{ let _ = ::core::mem::offset_of!($0, $1); $2 . $1 }", ty, fields, root)
+                return Ok(Some(Place { path, root: name.clone(), ty: ty.clone(), steps }));
             }
-        };
-        while let Some(index) = cursor.group(Delimiter::Bracket) {
-            let Ok(position) = index.tokens().to_string().parse::<usize>() else {
-                return fail(index.span(), "this index must be a plain number");
-            };
-            path += &format!(".{position}");
-            value = code!("$P::element($0, $1)", value, index);
         }
-        Ok(Some(Place { path, value }))
+    }
+
+    pub fn value(&self) -> TokenStream {
+        code!("$0 $1", self.root, self.steps)
+    }
+
+    /// Its part of a record. The compiler finds the offset, so the bridge reads the very bytes that
+    /// the kernel does; `Deref` and `Index` cannot run in a constant.
+    pub fn word(&self) -> TokenStream {
+        code!(
+            "$P::Word::Place($0, <$1 as ::ferry::DeviceCopy>::TYPE, {
+                 let __whole = ::core::mem::MaybeUninit::<$1>::uninit();
+                 let __at = __whole.as_ptr();
+                 unsafe { (&raw const (*__at) $2).byte_offset_from(__at) }
+             }),",
+            text(&plain(&self.root)),
+            self.ty,
+            self.steps,
+        )
     }
 }
 
@@ -146,7 +159,7 @@ impl Expression {
     pub fn words(&self) -> TokenStream {
         let word = |term: &Term| match term {
             Term::Constant(value) => code!("$P::Word::Integer($0),", value),
-            Term::Place(place) => code!("$P::Word::Name($0),", text(&place.path)),
+            Term::Place(place) => place.word(),
             Term::Operator(mark) => code!("$P::Word::Plain($0),", text(&mark.to_string())),
         };
         code!(
@@ -162,7 +175,7 @@ impl Expression {
         for term in &self.terms {
             let value = match term {
                 Term::Constant(value) => value.clone(),
-                Term::Place(place) => code!("$P::operand($0)", place.value),
+                Term::Place(place) => code!("$P::operand($0)", place.value()),
                 Term::Operator(mark) => {
                     let operands = stack.split_off(stack.len() - 2);
                     let mark = TokenTree::from(Literal::character(*mark));

@@ -84,7 +84,8 @@ impl Kernel {
         let lengths =
             self.buffers().next().map(|_| parameter::values(&self.parameters)).unwrap_or_default();
         let prologue = code!(
-            "#[allow(unused_mut, clippy::let_unit_value)] let ($0) = ($1); $2",
+            "let __launch = $P::Launch;
+             #[allow(unused_mut, clippy::let_unit_value)] let ($0) = ($1); $2",
             names,
             views,
             lengths.iter().map(|(name, _)| code!("let _ = &$0;", name)).collect::<TokenStream>(),
@@ -110,11 +111,15 @@ fn view(name: &Ident, buffer: &Buffer) -> TokenStream {
     let (layout, mapping) = buffer.view.clone().unwrap_or((hidden("__shape"), code!("__shape")));
     let bind = match buffer {
         Buffer { paired: true, written, .. } => {
-            code!(format!("$P::in_place::<_, _, {written}>(__mapping, __pointer)"))
+            code!(format!("$P::in_place::<_, _, {written}>(__mapping, __pointer, &__launch)"))
         }
-        Buffer { written: true, .. } => code!("$P::Writable::bind(__mapping, __pointer)"),
-        Buffer { single: true, .. } => code!("&$P::Readable::bind(__mapping, __pointer)[0]"),
-        _ => code!("$P::Readable::bind(__mapping, __pointer)"),
+        Buffer { written: true, .. } => {
+            code!("$P::Writable::bind(__mapping, __pointer, &__launch)")
+        }
+        Buffer { single: true, .. } => {
+            code!("&$P::Readable::bind(__mapping, __pointer, &__launch)[0]")
+        }
+        _ => code!("$P::Readable::bind(__mapping, __pointer, &__launch)"),
     };
     let view = |checked: TokenStream| {
         code!(

@@ -256,6 +256,16 @@ pub fn parse(list: Cursor) -> Result<Vec<Parameter>> {
     for (parameter, attributes) in parameters.iter_mut().zip(attributes) {
         parameter.apply(attributes, &values)?;
     }
+    let mut pointers = Vec::new();
+    for parameter in &parameters {
+        let Some(Buffer { from: Some(place), .. }) = &parameter.buffer else { continue };
+        if pointers.contains(&&place.path) {
+            let advice =
+                "two buffers come from one pointer: declare one, and split it with #[view]";
+            return fail(parameter.name.span(), advice);
+        }
+        pointers.push(&place.path);
+    }
     (0..parameters.len()).try_for_each(|position| pair(&mut parameters, position))?;
     Ok(parameters)
 }

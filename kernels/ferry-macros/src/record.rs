@@ -88,9 +88,7 @@ fn declaration(parameter: &Parameter) -> TokenStream {
     );
     let words = code!(flags, head, buffer.element);
     match (&buffer.from, &buffer.length) {
-        (Some(place), _) => {
-            record("inner", code!("$P::Word::Name($0), $1", text(&place.path), words))
-        }
+        (Some(place), _) => record("inner", code!("$0 $1", place.word(), words)),
         (None, Length::Passed) => record("slice", words),
         (None, _) => record("buffer", words),
     }
@@ -102,7 +100,10 @@ fn checks(kernel: &Kernel) -> TokenStream {
     let mut required = Vec::new();
     for (parameter, buffer) in kernel.buffers() {
         if let Some(other) = &buffer.in_place {
-            records.extend(record("in-place", code!("$0 $1", name(&parameter.name), name(other))));
+            let pair = kernel.buffers().filter(|(target, _)| plain(&target.name) == plain(other));
+            let target = list(pair.map(|(_, target)| target.element.clone()));
+            let keyword = code!("$P::in_place_record::<$0, $1>(),", buffer.element, target);
+            records.extend([keyword, name(&parameter.name), name(other)]);
         }
         let Length::Extents(extents) = &buffer.length else { continue };
         records.extend(record(

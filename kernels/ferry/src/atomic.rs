@@ -1,56 +1,48 @@
 //! Elements that many threads update.
 
+use crate::scope::{Device, Operation, Scope, System};
 use crate::types::Kind;
-use crate::{device, Element, Integer, Scalar};
+use crate::{Element, Integer, Scalar};
 use core::cell::UnsafeCell;
+use core::marker::PhantomData;
 
 /// A number that any thread can update. C++ passes a plain `T *` for a `&[Atomic<T>]`.
 ///
-/// As with `atomicAdd` and its kin, operations are relaxed, and atomic across the device. Those that
-/// change the value return the one before.
+/// As with `atomicAdd` and its kin, operations are relaxed, and atomic across the device unless `S`
+/// is another [scope](crate::scope). Those that change the value return the one before.
 #[repr(transparent)]
-pub struct Atomic<T: Scalar>(UnsafeCell<T>);
+pub struct Atomic<T: Scalar, S: Scope = Device>(UnsafeCell<T>, PhantomData<S>);
 
-// SAFETY: every access through a shared reference is atomic.
-unsafe impl<T: Scalar> Sync for Atomic<T> {}
+// SAFETY: every access through a shared reference is atomic, and only unsafe code can make one
+// whose scope is narrower than the launch.
+unsafe impl<T: Scalar, S: Scope> Sync for Atomic<T, S> {}
 
-// SAFETY: it has the layout of `T`, and says that it is written.
-unsafe impl<T: Scalar> Element for Atomic<T> {
-    type Plain = T;
-    const WRITTEN: bool = true;
+macro_rules! elements {
+    ($($scope:ident)*) => {$(
+        // SAFETY: it has the layout of `T`, and says that it is written.
+        unsafe impl<T: Scalar> Element for Atomic<T, $scope> {
+            type Plain = T;
+            const WRITTEN: bool = true;
+        }
+    )*};
 }
-
-/// In the order of the switches in `device.ll`.
-#[derive(Clone, Copy)]
-enum Operation {
-    Load,
-    Store,
-    Swap,
-    CompareAndSwap,
-    Add,
-    AddFloat,
-    MinSigned,
-    MinUnsigned,
-    MaxSigned,
-    MaxUnsigned,
-    And,
-    Or,
-    Xor,
-}
+elements!(Device System);
 
 impl<T: Scalar> Atomic<T> {
     /// One that holds `value`.
     #[inline(always)]
     pub const fn new(value: T) -> Self {
-        Atomic(UnsafeCell::new(value))
+        Atomic(UnsafeCell::new(value), PhantomData)
     }
+}
 
+impl<T: Scalar, S: Scope> Atomic<T, S> {
     /// The atomic at `place`.
     ///
     /// # Safety
     ///
     /// `place` must be aligned and in global or shared memory, and for all of `'a` every access to it
-    /// that is not ordered by a barrier must be atomic.
+    /// that is not ordered by a barrier must be atomic, and made from within the scope.
     #[inline(always)]
     pub const unsafe fn from_ptr<'a>(place: *mut T) -> &'a Self {
         // SAFETY: passed on.
@@ -59,15 +51,9 @@ impl<T: Scalar> Atomic<T> {
 
     #[inline(always)]
     fn apply(&self, operation: Operation, value: T, expected: T) -> T {
-        let (operation, place) = (operation as u32, self.0.get().cast());
         let (value, expected) = (value.to_word(), expected.to_word());
-        // SAFETY: the place is valid, and of the operation's size.
-        T::from_word(unsafe {
-            match size_of::<T>() {
-                4 => device::atomic_32(operation, place, value as u32, expected as u32).into(),
-                _ => device::atomic_64(operation, place, value, expected),
-            }
-        })
+        // SAFETY: the place holds a `T`.
+        T::from_word(unsafe { S::apply::<T>(operation, self.0.get().cast(), value, expected) })
     }
 
     /// Stores `value` for as long as it `beats` what is there. Floats have no such instruction.
@@ -142,7 +128,7 @@ impl<T: Scalar> Atomic<T> {
     }
 }
 
-impl<T: Scalar + Integer> Atomic<T> {
+impl<T: Scalar + Integer, S: Scope> Atomic<T, S> {
     /// `atomicSub`.
     #[inline(always)]
     pub fn fetch_sub(&self, value: T) -> T {

@@ -275,3 +275,38 @@ exit:
   call void @llvm.nvvm.exit()
   unreachable
 }
+
+; `size` is 1, 2, 4, 8 or 16, and both places are aligned to it.
+define void @ferry.load_read_only(ptr %to, ptr %from, i32 %size) {
+  %global = addrspacecast ptr %from to ptr addrspace(1)
+  switch i32 %size, label %one [
+    i32 2, label %two  i32 4, label %four  i32 8, label %eight  i32 16, label %sixteen]
+one:
+  %byte = load i8, ptr addrspace(1) %global, !invariant.load !{}
+  store i8 %byte, ptr %to
+  ret void
+two:
+  %half = load i16, ptr addrspace(1) %global, !invariant.load !{}
+  store i16 %half, ptr %to
+  ret void
+four:
+  %word = load i32, ptr addrspace(1) %global, !invariant.load !{}
+  store i32 %word, ptr %to
+  ret void
+eight:
+  %pair = load i64, ptr addrspace(1) %global, align 8, !invariant.load !{}
+  store i64 %pair, ptr %to, align 8
+  ret void
+sixteen:
+  %quad = load <4 x i32>, ptr addrspace(1) %global, align 16, !invariant.load !{}
+  store <4 x i32> %quad, ptr %to, align 16
+  ret void
+}
+
+; The driver supplies this one.
+declare i32 @vprintf(ptr, ptr)
+
+define void @ferry.print(ptr %format, ptr %arguments) {
+  call i32 @vprintf(ptr %format, ptr %arguments)
+  ret void
+}

@@ -50,6 +50,8 @@ device_functions! {
     unsafe fn ballot(mask: u32, predicate: u32) -> u32;
     unsafe fn atomic_32(operation: u32, place: *mut u8, value: u32, expected: u32) -> u32;
     unsafe fn atomic_64(operation: u32, place: *mut u8, value: u64, expected: u64) -> u64;
+    unsafe fn load_read_only(to: *mut u8, from: *const u8, size: u32);
+    unsafe fn print(format: *const u8, arguments: *const u8);
     safe fn dynamic_shared() -> *mut u8;
 
     // Markers. The build fails unless all of a block's threads reach `together` together, and with

@@ -70,11 +70,25 @@ impl<T, const N: usize> Clone for Field<'_, T, N> {
 impl<T, const N: usize> Copy for Field<'_, T, N> {}
 
 impl<'a, T, const N: usize> Field<'a, T, N> {
+    /// The start of `elements` as a box of this `size`, with x fastest. It works on the host too,
+    /// for tests of functions that take a field. Panics if the box does not fit.
+    #[inline(always)]
+    pub fn new(elements: &'a [T], size: [i32; N]) -> Self {
+        let mut count = 1u64;
+        for_each!(d < N => {
+            assert!(size[d] >= 0 && count <= i32::MAX as u64, "a field's size is out of range");
+            count *= size[d] as u64;
+        });
+        assert!(count <= elements.len() as u64, "a field is larger than its slice");
+        // SAFETY: the box is within the slice, and its strides fit.
+        unsafe { Field::from_raw(elements.as_ptr(), Axes::dense(size)) }
+    }
+
     /// # Safety
     ///
     /// The box and its halo must be valid for shared references, for all of `'a`.
     #[inline(always)]
-    pub(crate) unsafe fn new(buffer: *const T, axes: Axes<N>) -> Self {
+    pub(crate) unsafe fn from_raw(buffer: *const T, axes: Axes<N>) -> Self {
         Field { buffer, axes, borrow: PhantomData }
     }
 

@@ -5,8 +5,9 @@
 use crate::layout::{Layout, Linear, Mapping, ReadOnly};
 use crate::record::thread_limit;
 use crate::sealed::Sealed;
-use crate::{Element, Field, InPlace, Integer, ViewMut};
+use crate::{DeviceCopy, Element, Field, InPlace, Integer, ViewMut};
 use core::hint::assert_unchecked;
+use core::mem::MaybeUninit;
 
 pub use core::primitive::{i64, u8, usize};
 
@@ -15,6 +16,20 @@ pub use core::primitive::{i64, u8, usize};
 pub struct Slice<T> {
     pub pointer: *mut T,
     pub length: i64,
+}
+
+/// A local of each kernel. Its views borrow it, so no reference outlives the launch.
+pub struct Launch;
+
+/// Reads a parameter that is passed by value.
+#[inline(always)]
+pub unsafe fn value<T: DeviceCopy>(at: *const u8) -> T {
+    // SAFETY: the bytes have the layout of `T`, and are a valid `T` once they are settled.
+    unsafe {
+        let mut value = at.cast::<MaybeUninit<T>>().read();
+        T::settle(value.as_mut_ptr());
+        value.assume_init()
+    }
 }
 
 /// A buffer that has passed the launch checks. Only a kernel's entry makes one.
@@ -72,12 +87,6 @@ pub fn operand(value: impl Integer) -> i64 {
     value.wide()
 }
 
-/// Indexes what has to be an array, as the manifest will take it to be.
-#[inline(always)]
-pub fn element<T: Copy, const N: usize>(array: [T; N], index: usize) -> T {
-    array[index]
-}
-
 #[inline(always)]
 pub unsafe fn evaluate(left: i64, operator: char, right: i64) -> i64 {
     // SAFETY: the bridge has done the same sum in checked arithmetic.
@@ -97,13 +106,13 @@ pub unsafe fn evaluate(left: i64, operator: char, right: i64) -> i64 {
 )]
 pub trait Readable: Sealed {
     type View<'a, T: 'a>;
-    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> Self::View<'a, T>;
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T, _: &'a Launch) -> Self::View<'a, T>;
 }
 
 impl Readable for Linear {
     type View<'a, T: 'a> = &'a [T];
     #[inline(always)]
-    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> &'a [T] {
+    unsafe fn bind<T: Element>(self, pointer: *mut T, _: &Launch) -> &[T] {
         // SAFETY: the buffer is aligned and this long, and only its own atomics write to it.
         unsafe { core::slice::from_raw_parts(pointer, self.length) }
     }
@@ -112,9 +121,9 @@ impl Readable for Linear {
 impl<const N: usize> Readable for Layout<N> {
     type View<'a, T: 'a> = Field<'a, T, N>;
     #[inline(always)]
-    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> Field<'a, T, N> {
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T, _: &'a Launch) -> Field<'a, T, N> {
         // SAFETY: a layout stays within the buffer that it was made for.
-        unsafe { Field::new(pointer, self.0) }
+        unsafe { Field::from_raw(pointer, self.0) }
     }
 }
 
@@ -126,14 +135,14 @@ impl<const N: usize> Readable for Layout<N> {
 pub trait Writable: Sealed {
     const THREADS: [i64; 3];
     type View<'a, T: 'a>;
-    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> Self::View<'a, T>;
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T, _: &'a Launch) -> Self::View<'a, T>;
 }
 
 impl<M: Mapping> Writable for M {
     const THREADS: [i64; 3] = M::MAX_THREADS;
     type View<'a, T: 'a> = ViewMut<'a, T, M>;
     #[inline(always)]
-    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> ViewMut<'a, T, M> {
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T, _: &'a Launch) -> ViewMut<'a, T, M> {
         // SAFETY: every thread has this same mapping, and the launch is within its limits.
         unsafe { ViewMut::new(pointer, self) }
     }
@@ -143,9 +152,9 @@ impl<const N: usize> Writable for ReadOnly<N> {
     const THREADS: [i64; 3] = [0; 3];
     type View<'a, T: 'a> = Field<'a, T, N>;
     #[inline(always)]
-    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> Field<'a, T, N> {
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T, launch: &'a Launch) -> Field<'a, T, N> {
         // SAFETY: layouts cannot be copied, so no written view has these elements.
-        unsafe { Readable::bind(self.0, pointer) }
+        unsafe { Readable::bind(self.0, pointer, launch) }
     }
 }
 
@@ -156,9 +165,9 @@ impl<A: Writable, B: Writable> Writable for (A, B) {
     };
     type View<'a, T: 'a> = (A::View<'a, T>, B::View<'a, T>);
     #[inline(always)]
-    unsafe fn bind<'a, T: Element>(self, pointer: *mut T) -> Self::View<'a, T> {
+    unsafe fn bind<'a, T: Element>(self, pointer: *mut T, launch: &'a Launch) -> Self::View<'a, T> {
         // SAFETY: two layouts of one buffer come only from splitting it.
-        unsafe { (self.0.bind(pointer), self.1.bind(pointer)) }
+        unsafe { (self.0.bind(pointer, launch), self.1.bind(pointer, launch)) }
     }
 }
 
@@ -166,6 +175,7 @@ impl<A: Writable, B: Writable> Writable for (A, B) {
 pub unsafe fn in_place<'a, T, M: Mapping, const WRITTEN: bool>(
     mapping: M,
     pointer: *mut T,
+    _: &'a Launch,
 ) -> InPlace<'a, T, M, WRITTEN> {
     // SAFETY: as for a written view; the two buffers of a pair have the same mapping.
     InPlace(unsafe { ViewMut::new(pointer, mapping) })
@@ -190,4 +200,10 @@ pub fn needs_gpu() -> ! {
 #[inline(never)]
 pub fn shared<T, Site>(_: Site) -> *mut T {
     crate::device::shared(const { size_of::<T>() }, const { align_of::<T>() }).cast()
+}
+
+/// Stands for inline PTX on the host, where it must need `unsafe` too.
+#[track_caller]
+pub unsafe fn assembly() {
+    needs_gpu()
 }

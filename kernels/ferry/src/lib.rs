@@ -22,18 +22,26 @@ extern crate self as ferry;
 
 #[macro_use]
 mod device;
+#[macro_use]
+mod math;
 
 mod atomic;
 pub mod block;
+pub mod fast;
 mod field;
 pub mod grid;
 #[allow(missing_docs)]
 mod launch;
 pub mod layout;
-mod math;
+#[allow(missing_docs)]
+mod print;
+mod ptx;
 pub mod raw;
 #[allow(missing_docs)]
 mod record;
+mod rounding;
+pub mod scope;
+mod texture;
 pub mod thread;
 mod tile;
 mod types;
@@ -46,21 +54,26 @@ pub use ferry_macros::{kernel, DeviceCopy};
 pub use field::{Around, Coordinates, Field};
 pub use layout::Layout;
 pub use math::Real;
+pub use rounding::{Round, Rounded};
+pub use texture::{Texel, Texture};
 pub use tile::{Phase, Reading, Tile, Writing};
-pub use types::{DeviceCopy, Element, Integer, Pointee, Scalar};
+pub use types::{Bool, DeviceCopy, Element, Integer, Pointee, Scalar};
 pub use view::{InPlace, ViewMut};
 
 /// All that most kernels need.
 pub mod prelude {
     pub use crate::vector::*;
-    pub use crate::{block, grid, kernel, raw, thread, warp};
-    pub use crate::{Atomic, DeviceCopy, Field, Layout, Real, Tile, ViewMut};
+    pub use crate::{block, fast, grid, kernel, printf, ptx, raw, scope, thread, warp};
+    pub use crate::{
+        Atomic, Bool, DeviceCopy, Field, Layout, Real, Round, Rounded, Texture, Tile, ViewMut,
+    };
 }
 
 /// What the macros expand to. It is no part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::launch::*;
+    pub use crate::print::*;
     pub use crate::record::*;
     pub use crate::types::{Member, Type};
 }

@@ -34,6 +34,11 @@ macro_rules! on_host {
     };
 }
 
+const fn dimensions(count: usize) -> i32 {
+    assert!(0 < count && count <= i32::MAX as usize, "a vector has at least one element");
+    count as i32
+}
+
 macro_rules! real {
     ($($library:ident $method:ident($($argument:ident),*) = $name:ident;)*) => {
         /// `f32` or `f64`, with the functions of CUDA's maths library as methods. Each has the name
@@ -63,6 +68,12 @@ macro_rules! real {
             fn frexp(self) -> (Self, i32);
             /// CUDA's `remquo`: the remainder, and the low bits of the quotient.
             fn remquo(self, divisor: Self) -> (Self, i32);
+            /// CUDA's `modf`: the part after the point, and the part before it.
+            fn modf(self) -> (Self, Self);
+            /// CUDA's `norm`: the length of a vector.
+            fn norm<const N: usize>(vector: [Self; N]) -> Self;
+            /// CUDA's `rnorm`.
+            fn rnorm<const N: usize>(vector: [Self; N]) -> Self;
             /// CUDA's `sincos`.
             fn sin_cos(self) -> (Self, Self);
             /// CUDA's `sincospi`.
@@ -151,6 +162,25 @@ macro_rules! real {
                 let mut quotient = 0;
                 let (x, out) = (self, &mut quotient);
                 (call!(libm remquo $suffix (x: $real, divisor: $real, out: &mut i32) -> $real), quotient)
+            }
+
+            #[inline(always)]
+            fn norm<const N: usize>(vector: [Self; N]) -> Self {
+                let (count, first) = (const { dimensions(N) }, vector.as_ptr());
+                call!(gpu norm $suffix (count: i32, first: *const $real) -> $real)
+            }
+
+            #[inline(always)]
+            fn rnorm<const N: usize>(vector: [Self; N]) -> Self {
+                let (count, first) = (const { dimensions(N) }, vector.as_ptr());
+                call!(gpu rnorm $suffix (count: i32, first: *const $real) -> $real)
+            }
+
+            #[inline(always)]
+            fn modf(self) -> (Self, Self) {
+                let mut whole = 0.0;
+                let (x, out) = (self, &mut whole);
+                (call!(libm modf $suffix (x: $real, out: &mut $real) -> $real), whole)
             }
 
             #[inline(always)]

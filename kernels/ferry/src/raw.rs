@@ -1,6 +1,8 @@
 //! CUDA's primitives, with CUDA's duties.
 
-use crate::{device, Scalar};
+use crate::scope::Scope;
+use crate::{block, device, grid, ptx, DeviceCopy, Scalar};
+use core::mem::MaybeUninit;
 
 /// `__shared__ T`: a `*mut T` to shared memory, which is not initialised. Each use in the source is
 /// one allocation in each block, however often it runs.
@@ -43,6 +45,73 @@ pub unsafe fn sync_threads_count(condition: bool) -> u32 {
     unsafe { device::barrier_count(condition.into()) }
 }
 
+/// `this_grid().sync()`: a barrier for every thread of the launch. Panics unless the launch is a
+/// cooperative one.
+///
+/// # Safety
+///
+/// Every thread of the grid must reach this same call.
+#[inline(always)]
+pub unsafe fn sync_grid() {
+    // The driver gives a cooperative launch a counter. Between them the blocks add 2^31 to it, so
+    // its top bit turns over when the last one arrives.
+    const TURN: u32 = 1 << 31;
+    // SAFETY: the counter is the second word of the workspace that these registers point to.
+    unsafe {
+        sync_threads();
+        if block::leader().is_some() {
+            let (high, low, before): (u32, u32, u32);
+            ptx!("mov.u32 {}, %envreg1;", out(reg32) high);
+            ptx!("mov.u32 {}, %envreg2;", out(reg32) low);
+            let workspace = u64::from(high) << 32 | u64::from(low);
+            assert!(workspace != 0, "sync_grid needs a cooperative launch");
+            let ([x, y, z], [i, j, k]) = (grid::size(), block::index());
+            let share = if i | j | k == 0 { TURN - (x * y * z - 1) as u32 } else { 1 };
+            ptx!("atom.release.gpu.add.u32 {}, [{}+4], {};",
+                 out(reg32) before, in(reg64) workspace, in(reg32) share);
+            let mut now = before;
+            while (now ^ before) & TURN == 0 {
+                ptx!("ld.acquire.gpu.u32 {}, [{}+4];", out(reg32) now, in(reg64) workspace);
+            }
+        }
+        sync_threads();
+    }
+}
+
+/// `__threadfence_block`, `__threadfence` or `__threadfence_system`, by its [scope](crate::scope).
+#[inline(always)]
+pub fn fence<S: Scope>() {
+    S::fence();
+}
+
+/// `__ldg`: a load through the read-only cache, in pieces as wide as the alignment of `T`.
+///
+/// # Safety
+///
+/// `from` must point to a valid, aligned `T` in global memory, which nothing writes to during the
+/// launch.
+#[inline(always)]
+pub unsafe fn load_read_only<T: DeviceCopy>(from: *const T) -> T {
+    let (mut value, width) = (MaybeUninit::<T>::uninit(), align_of::<T>().min(16));
+    // SAFETY: the pieces are aligned, and make up the value.
+    unsafe {
+        for at in (0..size_of::<T>() / width).map(|piece| piece * width) {
+            let to = value.as_mut_ptr().byte_add(at);
+            device::load_read_only(to.cast(), from.byte_add(at).cast(), width as u32);
+        }
+        value.assume_init()
+    }
+}
+
+/// `__activemask`: the lanes that happen to be running with this one.
+#[inline(always)]
+pub fn active_mask() -> u32 {
+    let mask;
+    // SAFETY: it only reads the warp's state.
+    unsafe { ptx!("activemask.b32 {};", out(reg32) mask) };
+    mask
+}
+
 /// `__syncwarp`.
 ///
 /// # Safety
@@ -54,8 +123,7 @@ pub unsafe fn sync_warp(mask: u32) {
     unsafe { device::warp_barrier(mask) }
 }
 
-/// `__ballot_sync`: the lanes of `mask` in which `condition` holds. `__any_sync` is `!= 0`, and
-/// `__all_sync` is `== mask`.
+/// `__ballot_sync`: the lanes of `mask` in which `condition` holds.
 ///
 /// # Safety
 ///
@@ -64,6 +132,49 @@ pub unsafe fn sync_warp(mask: u32) {
 pub unsafe fn ballot(mask: u32, condition: bool) -> u32 {
     // SAFETY: passed on.
     unsafe { device::ballot(mask, condition.into()) }
+}
+
+/// `__any_sync`.
+///
+/// # Safety
+///
+/// As for [`sync_warp`].
+#[inline(always)]
+pub unsafe fn any(mask: u32, condition: bool) -> bool {
+    // SAFETY: passed on.
+    unsafe { ballot(mask, condition) != 0 }
+}
+
+/// `__all_sync`.
+///
+/// # Safety
+///
+/// As for [`sync_warp`].
+#[inline(always)]
+pub unsafe fn all(mask: u32, condition: bool) -> bool {
+    // SAFETY: passed on.
+    unsafe { !any(mask, !condition) }
+}
+
+/// `__match_any_sync`: the lanes of `mask` whose `value` has the same bits as this one's.
+///
+/// # Safety
+///
+/// As for [`sync_warp`].
+#[inline(always)]
+pub unsafe fn match_any<T: Scalar>(mask: u32, value: T) -> u32 {
+    let word = value.to_word();
+    let lanes;
+    // SAFETY: passed on.
+    unsafe {
+        match size_of::<T>() {
+            4 => ptx!("match.any.sync.b32 {}, {}, {};",
+                      out(reg32) lanes, in(reg32) word as u32, in(reg32) mask),
+            _ => ptx!("match.any.sync.b64 {}, {}, {};",
+                      out(reg32) lanes, in(reg64) word, in(reg32) mask),
+        }
+    }
+    lanes
 }
 
 pub(crate) const DOWN: u32 = 2;
@@ -85,7 +196,7 @@ pub(crate) unsafe fn exchange<T: Scalar>(
 }
 
 macro_rules! shuffles {
-    ($($name:ident($operand:ident) $cuda:literal $mode:expr, $limit:literal;)*) => {$(
+    ($($name:ident $within:ident($operand:ident) $cuda:literal $mode:expr, $limit:literal;)*) => {$(
         #[doc = concat!("`", $cuda, "`.")]
         ///
         /// # Safety
@@ -94,13 +205,24 @@ macro_rules! shuffles {
         #[inline(always)]
         pub unsafe fn $name<T: Scalar>(mask: u32, value: T, $operand: u32) -> T {
             // SAFETY: passed on.
-            unsafe { exchange($mode, mask, value, $operand, $limit) }
+            unsafe { $within(mask, value, $operand, 32) }
+        }
+
+        #[doc = concat!("`", $cuda, "` among groups of `width` lanes.")]
+        ///
+        /// # Safety
+        ///
+        #[doc = concat!("As for [`", stringify!($name), "`], and `width` must be a power of two up to 32.")]
+        #[inline(always)]
+        pub unsafe fn $within<T: Scalar>(mask: u32, value: T, $operand: u32, width: u32) -> T {
+            // SAFETY: passed on.
+            unsafe { exchange($mode, mask, value, $operand, (32 - width) << 8 | $limit) }
         }
     )*};
 }
 shuffles! {
-    shuffle(lane) "__shfl_sync" 0, 31;
-    shuffle_up(distance) "__shfl_up_sync" 1, 0;
-    shuffle_down(distance) "__shfl_down_sync" DOWN, 31;
-    shuffle_xor(bits) "__shfl_xor_sync" 3, 31;
+    shuffle shuffle_within(lane) "__shfl_sync" 0, 31;
+    shuffle_up shuffle_up_within(distance) "__shfl_up_sync" 1, 0;
+    shuffle_down shuffle_down_within(distance) "__shfl_down_sync" DOWN, 31;
+    shuffle_xor shuffle_xor_within(bits) "__shfl_xor_sync" 3, 31;
 }

@@ -14,6 +14,8 @@ pub enum Word {
     Text(&'static str),
     Integer(i64),
     Type(Type),
+    /// The number or pointer at an offset in the parameter of this name and type.
+    Place(&'static str, Type, isize),
 }
 
 /// Keeps the first `N` bytes, and counts them all.
@@ -36,6 +38,10 @@ impl<const N: usize> Writer<N> {
                 Word::Text(text) => writer.quoted(text),
                 Word::Integer(value) => writer.integer(value),
                 Word::Type(layout) => writer.layout(&layout),
+                Word::Place(name, layout, offset) => {
+                    writer.word(name);
+                    writer.path(&layout, offset as usize);
+                }
             }
             words = rest;
         }
@@ -88,6 +94,28 @@ impl<const N: usize> Writer<N> {
         self.byte(b'0' + (value % 10) as u8);
     }
 
+    /// The steps from a value down to what lies at `offset` in it.
+    const fn path(&mut self, layout: &Type, offset: usize) {
+        match *layout {
+            Type::Array(_, element) => {
+                self.byte(b'.');
+                self.digits((offset / element.size()) as u64);
+                self.path(element, offset % element.size());
+            }
+            Type::Struct(_, _, _, mut members) => {
+                while let [Member(name, start, layout), rest @ ..] = members {
+                    if *start <= offset && offset - *start < layout.size() {
+                        self.byte(b'.');
+                        self.escaped(name);
+                        self.path(layout, offset - *start);
+                    }
+                    members = rest;
+                }
+            }
+            _ => {}
+        }
+    }
+
     const fn named(&mut self, keyword: &str, name: &str, size: usize, align: usize) {
         self.word(keyword);
         self.word(name);
@@ -98,7 +126,7 @@ impl<const N: usize> Writer<N> {
     const fn layout(&mut self, layout: &Type) {
         match *layout {
             Type::Bool => self.word("bool"),
-            Type::Number(name) => self.word(name),
+            Type::Number(name, _) => self.word(name),
             Type::Pointer(access, target) => {
                 self.word(access);
                 self.layout(target);
@@ -132,6 +160,16 @@ pub const fn flag(condition: bool, keyword: &'static str) -> Word {
 pub const fn restrict(parameter: Type) -> Word {
     assert!(matches!(parameter, Type::Pointer(..)), "#[restrict] is for raw pointers");
     Word::Plain("restrict")
+}
+
+/// The buffers of an `#[in_place]` pair can be one, so they hold one type.
+#[diagnostic::on_unimplemented(message = "the buffers of an #[in_place] pair hold different types")]
+pub trait Same<T> {}
+
+impl<T> Same<T> for T {}
+
+pub const fn in_place_record<A: Same<B>, B>() -> Word {
+    Word::Record("in-place")
 }
 
 /// The track of a kernel without `unsafe`, from the types of its by-value parameters.

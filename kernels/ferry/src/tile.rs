@@ -48,7 +48,7 @@ impl<T: Element, const X: usize, const Y: usize, const Z: usize> Tile<T, X, Y, Z
     #[allow(clippy::new_without_default)]
     pub fn new() -> Self {
         const {
-            assert!(T::STORED.takes_any_bits(), "a tile cannot hold bool: use u8");
+            let _ = T::STORED;
             let bytes = size_of::<[[[T; X]; Y]; Z]>();
             assert!(0 < bytes && bytes <= 48 << 10, "a tile holds from 1 byte to 48 KiB");
         }
@@ -111,7 +111,7 @@ impl<T, const X: usize, const Y: usize, const Z: usize> Tile<T, X, Y, Z, Reading
     #[inline(always)]
     pub fn field<const N: usize>(&self) -> Field<'_, T, N> {
         // SAFETY: no thread writes until the next barrier, which this borrow cannot outlive.
-        unsafe { Field::new(self.first, Self::axes()) }
+        unsafe { Field::from_raw(self.first, Self::axes()) }
     }
 }
 

@@ -8,7 +8,7 @@ use core::ffi::c_void;
 #[allow(missing_docs)]
 pub enum Type {
     Bool,
-    Number(&'static str),
+    Number(&'static str, usize),
     Pointer(&'static str, &'static Type),
     Array(usize, &'static Type),
     Struct(&'static str, usize, usize, &'static [Member]),
@@ -19,8 +19,17 @@ pub enum Type {
 pub struct Member(pub &'static str, pub usize, pub Type);
 
 impl Type {
+    pub(crate) const fn size(&self) -> usize {
+        match *self {
+            Type::Bool => 1,
+            Type::Pointer(..) => 8,
+            Type::Array(count, element) => count * element.size(),
+            Type::Number(_, size) | Type::Struct(_, size, ..) | Type::Opaque(_, size, _) => size,
+        }
+    }
+
     /// Whether any bits make a valid value.
-    pub(crate) const fn takes_any_bits(&self) -> bool {
+    const fn takes_any_bits(&self) -> bool {
         match *self {
             Type::Bool => false,
             Type::Array(_, element) => element.takes_any_bits(),
@@ -60,26 +69,41 @@ pub unsafe trait DeviceCopy: Copy + 'static {
     const OUTLINE: Type = Self::TYPE;
     #[doc(hidden)]
     const AS_PARAMETER: Type = Self::TYPE;
+
+    /// Makes each `bool` valid, since C++ can pass one that it never set.
+    ///
+    /// # Safety
+    ///
+    /// The value's bytes must be writable. They need not be aligned.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn settle(_: *mut Self) {}
 }
 
 /// What a raw pointer among a kernel's parameters can point to: plain data, or `c_void`.
+///
+/// # Safety
+///
+/// Only this crate implements it.
 #[diagnostic::on_unimplemented(
     message = "a pointer to `{Self}` cannot be passed to a kernel",
     note = "point to a type that is DeviceCopy, or to core::ffi::c_void"
 )]
-pub trait Pointee: 'static {
+pub unsafe trait Pointee: 'static {
     #[doc(hidden)]
     const WHOLE: Type;
     #[doc(hidden)]
     const BRIEF: Type;
 }
 
-impl<T: DeviceCopy> Pointee for T {
+// SAFETY: these are its own layouts.
+unsafe impl<T: DeviceCopy> Pointee for T {
     const WHOLE: Type = T::TYPE;
     const BRIEF: Type = T::OUTLINE;
 }
 
-impl Pointee for c_void {
+// SAFETY: it has no layout.
+unsafe impl Pointee for c_void {
     const WHOLE: Type = Type::Opaque("void", 0, 1);
     const BRIEF: Type = Self::WHOLE;
 }
@@ -98,7 +122,11 @@ pub unsafe trait Element: 'static {
     #[doc(hidden)]
     type Plain: DeviceCopy;
     #[doc(hidden)]
-    const STORED: Type = Self::Plain::TYPE;
+    const STORED: Type = {
+        let any_bits = Self::Plain::TYPE.takes_any_bits();
+        assert!(any_bits, "memory can hold a byte that is no `bool`: use ferry::Bool");
+        Self::Plain::TYPE
+    };
     #[doc(hidden)]
     const WRITTEN: bool;
 }
@@ -113,11 +141,50 @@ unsafe impl<T: DeviceCopy> Element for T {
 unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
     const TYPE: Type = Type::Array(N, &T::TYPE);
     const OUTLINE: Type = Type::Array(N, &T::OUTLINE);
+
+    #[inline(always)]
+    unsafe fn settle(array: *mut Self) {
+        if const { !T::TYPE.takes_any_bits() } {
+            // SAFETY: each element is inside the array.
+            (0..N).for_each(|i| unsafe { T::settle(array.cast::<T>().add(i)) });
+        }
+    }
 }
 
-// SAFETY: a C++ bool is one byte that holds 0 or 1.
+// SAFETY: it is one byte, as in C++. A parameter is settled, and no buffer can hold one.
 unsafe impl DeviceCopy for bool {
     const TYPE: Type = Type::Bool;
+
+    #[inline(always)]
+    unsafe fn settle(at: *mut Self) {
+        // SAFETY: the byte is there, and is not read as a `bool`.
+        unsafe { *at = *at.cast::<u8>() != 0 }
+    }
+}
+
+/// C++'s `bool`, in a buffer or a tile. Unlike Rust's, it is valid whatever its byte holds.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Bool(u8);
+
+impl Bool {
+    /// Whether the byte is not zero.
+    #[inline(always)]
+    pub fn get(self) -> bool {
+        self.0 != 0
+    }
+}
+
+impl From<bool> for Bool {
+    #[inline(always)]
+    fn from(value: bool) -> Self {
+        Bool(value.into())
+    }
+}
+
+// SAFETY: it is one byte, and any will do.
+unsafe impl DeviceCopy for Bool {
+    const TYPE: Type = Type::Number("bool", 1);
 }
 
 macro_rules! pointers {
@@ -136,7 +203,7 @@ macro_rules! numbers {
         impl Sealed for $type {}
         // SAFETY: any bits are a number.
         unsafe impl DeviceCopy for $type {
-            const TYPE: Type = Type::Number($stored);
+            const TYPE: Type = Type::Number($stored, size_of::<$type>());
         }
     )*};
 }

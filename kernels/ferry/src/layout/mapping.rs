@@ -14,13 +14,17 @@ pub trait Mapping: Sealed {
 }
 
 /// The mapping can be indexed by `K`, which proves that this thread owns the element.
+///
+/// # Safety
+///
+/// Only this crate implements it. An offset lies in the buffer, and no other thread's key gives it.
 #[diagnostic::on_unimplemented(
     message = "`{K}` does not prove that this thread owns the element",
     label = "this buffer is written, so it takes only the thread's own index",
     note = "its mapping is `{Self}`",
     note = "#[len(n)] goes with thread::index_1d(), #[len(nx, ny)] with index_2d(), and so on; #[view] declares other mappings"
 )]
-pub trait Owns<K>: Mapping {
+pub unsafe trait Owns<K>: Mapping {
     #[doc(hidden)]
     fn has(&self, key: K) -> bool;
     /// The element's offset. Panics unless the mapping has it.
@@ -41,7 +45,8 @@ impl Mapping for Linear {
     const MAX_THREADS: [i64; 3] = ALONG_X;
 }
 
-impl Owns<Index1d> for Linear {
+// SAFETY: an index is one thread's, and is checked against the length.
+unsafe impl Owns<Index1d> for Linear {
     #[inline(always)]
     fn has(&self, index: Index1d) -> bool {
         index.get() < self.length
@@ -60,7 +65,8 @@ impl Mapping for Layout<1> {
     const MAX_THREADS: [i64; 3] = ALONG_X;
 }
 
-impl Owns<Index1d> for Layout<1> {
+// SAFETY: an index is one thread's, and each place in the box has its own element.
+unsafe impl Owns<Index1d> for Layout<1> {
     #[inline(always)]
     fn has(&self, index: Index1d) -> bool {
         self.0.contains([index.get().wide()])
@@ -90,7 +96,8 @@ fn limited<const N: usize>(index: IndexNd<N>) -> [i64; N] {
 
 macro_rules! boxes {
     ($($rank:literal)*) => {$(
-        impl Owns<IndexNd<$rank>> for Layout<$rank> {
+        // SAFETY: within the limits above, no two threads have the same coordinates.
+        unsafe impl Owns<IndexNd<$rank>> for Layout<$rank> {
             #[inline(always)]
             fn has(&self, index: IndexNd<$rank>) -> bool {
                 self.0.contains(limited(index))
@@ -139,7 +146,8 @@ impl<const N: usize> Mapping for Flat<N> {
     const MAX_THREADS: [i64; 3] = ALONG_X;
 }
 
-impl<const N: usize> Owns<Index1d> for Flat<N> {
+// SAFETY: different indices below the length unflatten to different places in the box.
+unsafe impl<const N: usize> Owns<Index1d> for Flat<N> {
     #[inline(always)]
     fn has(&self, index: Index1d) -> bool {
         index.get() < self.length
@@ -172,7 +180,8 @@ impl<const N: usize> Mapping for PerBlock<N> {
     const MAX_THREADS: [i64; 3] = [0; 3];
 }
 
-impl<const N: usize> Owns<Leader> for PerBlock<N> {
+// SAFETY: a block has one leader, and each block has its own place.
+unsafe impl<const N: usize> Owns<Leader> for PerBlock<N> {
     #[inline(always)]
     fn has(&self, _: Leader) -> bool {
         self.padded().contains(block::index().map(i64::from))
@@ -210,7 +219,8 @@ impl<M: Mapping> Mapping for Components<M> {
     const MAX_THREADS: [i64; 3] = M::MAX_THREADS;
 }
 
-impl<K, I: Integer, M: Owns<K>> Owns<(K, I)> for Components<M> {
+// SAFETY: the cells and the components are different axes of one box.
+unsafe impl<K, I: Integer, M: Owns<K>> Owns<(K, I)> for Components<M> {
     #[inline(always)]
     fn has(&self, (cell, component): (K, I)) -> bool {
         self.cells.has(cell) & self.components.contains(component.wide())

@@ -1,0 +1,26 @@
+//! CUDA's fast, approximate `f32` intrinsics. They work only on a device.
+
+macro_rules! fast {
+    ($($name:ident($($argument:ident),*) = $function:ident $cuda:literal;)*) => {$(
+        #[doc = concat!("`", $cuda, "`.")]
+        #[inline(always)]
+        pub fn $name($($argument: f32),*) -> f32 {
+            call!(gpu $function "f" ($($argument: f32),*) -> f32)
+        }
+    )*};
+}
+
+fast! {
+    sin(x) = fast_sin "__sinf";
+    cos(x) = fast_cos "__cosf";
+    tan(x) = fast_tan "__tanf";
+    tanh(x) = fast_tanh "__tanhf";
+    exp(x) = fast_exp "__expf";
+    exp10(x) = fast_exp10 "__exp10f";
+    ln(x) = fast_log "__logf";
+    log2(x) = fast_log2 "__log2f";
+    log10(x) = fast_log10 "__log10f";
+    powf(x, exponent) = fast_pow "__powf";
+    divide(x, divisor) = fast_fdivide "__fdividef";
+    saturate(x) = saturate "__saturatef";
+}

@@ -1,0 +1,58 @@
+//! Inline PTX.
+
+/// Inline PTX, with the syntax of [`core::arch::asm!`] and the register classes `reg16`, `reg32` and
+/// `reg64`. On the host the operands are only type-checked.
+///
+/// ```no_run
+/// # use ferry::prelude::*;
+/// let cycles: u64;
+/// unsafe { ptx!("mov.u64 {}, %clock64;", out(reg64) cycles) };
+/// ```
+#[macro_export]
+macro_rules! ptx {
+    ($($operands:tt)*) => {{
+        #[cfg(target_arch = "nvptx64")]
+        ::core::arch::asm!($($operands)*);
+        #[cfg(not(target_arch = "nvptx64"))]
+        {
+            $crate::__private::assembly();
+            $crate::__operands!($($operands)*);
+        }
+    }};
+}
+
+/// Reads each input of a `ptx!` and sets each output.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __operands {
+    ($(options $options:tt $(,)?)?) => {};
+    ($name:ident = $($rest:tt)*) => {
+        $crate::__operands!($($rest)*)
+    };
+    ($template:literal $(, $($rest:tt)*)?) => {
+        $crate::__operands!($($($rest)*)?)
+    };
+    (in($class:ident) $value:expr $(, $($rest:tt)*)?) => {
+        let _ = $value;
+        $crate::__operands!($($($rest)*)?)
+    };
+    (const $value:expr $(, $($rest:tt)*)?) => {
+        $crate::__operands!(in(reg64) $value, $($($rest)*)?)
+    };
+    (inout($class:ident) $value:expr => $place:expr $(, $($rest:tt)*)?) => {
+        $crate::__operands!(in($class) $value, out($class) $place, $($($rest)*)?)
+    };
+    (inout($class:ident) $place:expr $(, $($rest:tt)*)?) => {
+        $crate::__operands!(in($class) $place, out($class) $place, $($($rest)*)?)
+    };
+    (out($class:ident) _ $(, $($rest:tt)*)?) => {
+        $crate::__operands!($($($rest)*)?)
+    };
+    ($(out)? $(lateout)? ($class:ident) $place:expr $(, $($rest:tt)*)?) => {
+        $place = $crate::__private::unused();
+        $crate::__operands!($($($rest)*)?)
+    };
+    ($template:ident ! $pieces:tt $(, $($rest:tt)*)?) => {
+        $crate::__operands!($($($rest)*)?)
+    };
+}
