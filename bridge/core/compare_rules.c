@@ -11,7 +11,7 @@ static const ferry_setting kinds[] = {FERRY_SETTING_ABS,        FERRY_SETTING_DE
                                       FERRY_SETTING_REL,        FERRY_SETTING_RELATIVE,
                                       FERRY_SETTING_REL_TO_MAX, FERRY_SETTING_ULP};
 
-static ferry_tolerance tolerance_of(const ferry_settings *settings)
+ferry_tolerance ferry_tolerance_of(const ferry_settings *settings)
 {
     bool delta = ferry_setting_given(settings, FERRY_SETTING_DELTA);
     ferry_tolerance tolerance = {
@@ -98,7 +98,7 @@ static ferry_status read_rule(const ferry_config_node *node, ferry_rule *rule)
     ferry_text_add(&origin, "}");
     rule->origin = ferry_text_take(&origin);
     rule->below = true;
-    rule->tolerance = tolerance_of(&given);
+    rule->tolerance = ferry_tolerance_of(&given);
     ferry_settings_free(&given);
     if (status == FERRY_OK && !rule->file && !rule->path && !rule->attribute) {
         return ferry_fail(FERRY_INVALID,
@@ -180,7 +180,7 @@ ferry_status ferry_rules_load(const ferry_settings *settings, ferry_rules *rules
     if (status != FERRY_OK) {
         return status;
     }
-    ferry_rules loaded = {.fallback = tolerance_of(settings)};
+    ferry_rules loaded = {.fallback = ferry_tolerance_of(settings)};
     status = ferry_rules_read(&section, &loaded);
     ferry_config_free(&section);
     if (status != FERRY_OK) {

@@ -28,6 +28,9 @@ typedef struct {
     size_t count;
 } ferry_rules;
 
+/* The tolerance that applies where no rule does. */
+ferry_tolerance ferry_tolerance_of(const ferry_settings *settings);
+
 /* Gathers the tolerances, exclusions and rules of `settings`. */
 ferry_status ferry_rules_load(const ferry_settings *settings, ferry_rules *rules);
 

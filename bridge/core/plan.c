@@ -1,31 +1,68 @@
 #include "core/plan.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+
+typedef enum {
+    TEXT,
+    SWITCH,
+    WORD /* the bits of a count or a double, which no locale can misread */
+} field_type;
+
+#define FIELD(variable, member, type)                                                              \
+    {                                                                                              \
+        "FERRY_INTERNAL_" variable, offsetof(ferry_plan, member), type                             \
+    }
 
 static const struct {
     const char *variable;
     size_t offset;
-    bool is_switch;
+    field_type type;
 } fields[] = {
-    {"FERRY_INTERNAL_RECORDS", offsetof(ferry_plan, records), false},
-    {"FERRY_INTERNAL_KERNEL_FILE", offsetof(ferry_plan, kernel_file), false},
-    {"FERRY_INTERNAL_KERNEL_HASH", offsetof(ferry_plan, kernel_hash), false},
-    {"FERRY_INTERNAL_PORTS", offsetof(ferry_plan, ports), false},
-    {"FERRY_INTERNAL_SWAPPING", offsetof(ferry_plan, swapping), true},
-    {"FERRY_INTERNAL_KEEP_ORIGINAL", offsetof(ferry_plan, keep_original), true},
-    {"FERRY_INTERNAL_SPECIALIZING", offsetof(ferry_plan, specializing), true},
-    {"FERRY_INTERNAL_VERIFYING", offsetof(ferry_plan, verifying), true},
+    FIELD("RECORDS", records, TEXT),
+    FIELD("KERNEL_FILE", kernel_file, TEXT),
+    FIELD("KERNEL_HASH", kernel_hash, TEXT),
+    FIELD("PORTS", ports, TEXT),
+    FIELD("SWAPPING", swapping, SWITCH),
+    FIELD("KEEP_ORIGINAL", keep_original, SWITCH),
+    FIELD("SPECIALIZING", specializing, SWITCH),
+    FIELD("VERIFYING", verifying, SWITCH),
+    FIELD("SHADOWING", shadowing, SWITCH),
+    FIELD("EVERY", shadow.every, WORD),
+    FIELD("SKIP", shadow.skip, WORD),
+    FIELD("COUNT", shadow.count, WORD),
+    FIELD("RANKS", shadow.ranks, TEXT),
+    FIELD("MEMORY", shadow.memory_mib, WORD),
+    FIELD("BY_VALUE", shadow.tolerance.by_value, SWITCH),
+    FIELD("ABS", shadow.tolerance.absolute, WORD),
+    FIELD("REL", shadow.tolerance.relative, WORD),
+    FIELD("REL_TO_MAX", shadow.tolerance.of_largest, WORD),
+    FIELD("ULP", shadow.tolerance.ulp, WORD),
+    FIELD("NOISE_RUNS", shadow.noise_runs, WORD),
+    FIELD("NOISE_CAP", shadow.noise_cap, WORD),
+    FIELD("CANARY", canary, TEXT),
+    FIELD("TOOLS", tools, TEXT),
 };
 
 void ferry_plan_export(const ferry_plan *plan, ferry_strings *changes)
 {
     for (size_t i = 0; i < FERRY_COUNT_OF(fields); i++) {
         const void *field = (const char *)plan + fields[i].offset;
-        const char *value = !fields[i].is_switch   ? *(const char *const *)field
-                            : *(const bool *)field ? "1"
-                                                   : NULL;
-        ferry_strings_printf(changes, "%s%s%s", fields[i].variable, value ? "=" : "",
-                             value ? value : "");
+        const char *variable = fields[i].variable;
+        uint64_t word = 0;
+        if (fields[i].type == WORD) {
+            memcpy(&word, field, sizeof word);
+        } else if (fields[i].type == SWITCH) {
+            word = *(const bool *)field;
+        }
+        if (fields[i].type == TEXT && *(const char *const *)field) {
+            ferry_strings_printf(changes, "%s=%s", variable, *(const char *const *)field);
+        } else if (word) {
+            ferry_strings_printf(changes, "%s=%" PRIx64, variable, word);
+        } else {
+            ferry_strings_add(changes, variable);
+        }
     }
 }
 
@@ -34,10 +71,13 @@ bool ferry_plan_import(ferry_plan *plan)
     for (size_t i = 0; i < FERRY_COUNT_OF(fields); i++) {
         void *field = (char *)plan + fields[i].offset;
         const char *value = getenv(fields[i].variable);
-        if (fields[i].is_switch) {
+        if (fields[i].type == TEXT) {
+            *(const char **)field = value ? ferry_strdup(value) : NULL;
+        } else if (fields[i].type == SWITCH) {
             *(bool *)field = value != NULL;
         } else {
-            *(const char **)field = value ? ferry_strdup(value) : NULL;
+            uint64_t word = value ? strtoull(value, NULL, 16) : 0;
+            memcpy(field, &word, sizeof word);
         }
     }
     return plan->records && (!plan->kernel_file || (plan->kernel_hash && plan->ports));

@@ -2,7 +2,20 @@
 #ifndef FERRY_CORE_PLAN_H
 #define FERRY_CORE_PLAN_H
 
+#include "core/compare.h"
 #include "core/text.h"
+
+/* How launches are shadowed. */
+typedef struct {
+    uint64_t every;
+    uint64_t skip;
+    uint64_t count;
+    const char *ranks;   /* as ferry_rank_listed takes them; NULL for all */
+    uint64_t memory_mib; /* of device memory, for copies */
+    ferry_tolerance tolerance;
+    uint64_t noise_runs; /* 0 unless the tolerance is the original's noise */
+    double noise_cap;
+} ferry_shadow_plan;
 
 /* A string that does not apply is NULL. */
 typedef struct {
@@ -14,6 +27,10 @@ typedef struct {
     bool keep_original;      /* on a refusal, rather than stop */
     bool specializing;       /* compile variants for arguments that recur */
     bool verifying;          /* time first swaps exactly, and leave the summing-up to the command */
+    bool shadowing;          /* compare each port with its original, rather than swap it */
+    ferry_shadow_plan shadow;
+    const char *canary; /* the name of the port whose results are to be perturbed */
+    const char *tools;  /* ferry's own kernel file, which those two need */
 } ferry_plan;
 
 /* Adds the plan to a list of changes for ferry_environment_apply. */

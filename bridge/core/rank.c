@@ -4,8 +4,10 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* In order of trust: mpirun inside a Slurm job leaves Slurm's variables with its daemons' values.
@@ -64,4 +66,34 @@ ferry_rank ferry_rank_from_environment(void)
         }
     }
     return self;
+}
+
+static bool read_rank(const char **at, long *rank)
+{
+    *at += strspn(*at, " ");
+    size_t digits = strspn(*at, "0123456789");
+    *rank = strtol(*at, NULL, 10);
+    *at += digits + strspn(*at + digits, " ");
+    return digits > 0;
+}
+
+int ferry_rank_listed(const char *list, int rank)
+{
+    bool listed = false;
+    for (const char *at = list;; at++) {
+        long first;
+        bool valid = read_rank(&at, &first);
+        long last = first;
+        if (valid && *at == '-') {
+            at++;
+            valid = read_rank(&at, &last) && last >= first;
+        }
+        if (!valid || (*at && *at != ',')) {
+            return -1;
+        }
+        listed |= first <= rank && rank <= last;
+        if (!*at) {
+            return listed;
+        }
+    }
 }

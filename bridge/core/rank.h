@@ -11,4 +11,7 @@ typedef struct {
 
 ferry_rank ferry_rank_from_environment(void);
 
+/* Whether `rank` is in a list such as "0,4-7": 1 or 0, or -1 if that is no such list. */
+int ferry_rank_listed(const char *list, int rank);
+
 #endif

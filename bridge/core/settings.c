@@ -125,3 +125,13 @@ uint64_t ferry_setting_count(const ferry_settings *settings, ferry_setting id)
     uint64_t value = 0;
     return text && !ferry_number_parse_count(text, &value) ? value : 0;
 }
+
+ferry_status ferry_setting_refuse_idle(const ferry_settings *settings, ferry_setting id,
+                                       const char *needed)
+{
+    if (settings->values[id].source != FERRY_SOURCE_FLAG) {
+        return FERRY_OK;
+    }
+    return ferry_fail(FERRY_INVALID, "%s has no effect without %s\n  Add %s, or leave it out.",
+                      settings->values[id].origin, needed, needed);
+}

@@ -83,6 +83,11 @@ const ferry_strings *ferry_setting_list(const ferry_settings *settings, ferry_se
 double ferry_setting_real(const ferry_settings *settings, ferry_setting id);
 uint64_t ferry_setting_count(const ferry_settings *settings, ferry_setting id);
 
+/* Fails if a flag gave the setting, since it has no effect without `needed`. ferry.yaml and the
+ * environment may hold a setting for whenever it applies, but a flag must act. */
+ferry_status ferry_setting_refuse_idle(const ferry_settings *settings, ferry_setting id,
+                                       const char *needed);
+
 /* Finds the setting that `source` spells as `name` ("on-refusal", or "FERRY_ON_REFUSAL" in the
  * environment), among those of `commands`. If there is none, returns false and adds a
  * "Did you mean" line, if any name is close, to `hint`. */

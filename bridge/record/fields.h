@@ -11,7 +11,9 @@ typedef enum {
     FERRY_FIELD_TEXT_OR_NULL,
     FERRY_FIELD_BOOL,
     FERRY_FIELD_INT,
-    FERRY_FIELD_COUNT /* int64_t or uint64_t, never negative */
+    FERRY_FIELD_REAL,      /* a finite double, never negative */
+    FERRY_FIELD_HISTOGRAM, /* FERRY_ULP_BUCKETS counts */
+    FERRY_FIELD_COUNT      /* int64_t or uint64_t, never negative */
 } ferry_record_field_type;
 
 typedef struct {
@@ -23,5 +25,6 @@ typedef struct {
 extern const ferry_record_field ferry_record_process_fields[];
 extern const ferry_record_field ferry_record_gpu_fields[];
 extern const ferry_record_field ferry_record_kernel_fields[];
+extern const ferry_record_field ferry_record_shadow_fields[];
 
 #endif

@@ -1,12 +1,14 @@
 /* Run records: one JSON file for each process that used CUDA. docs/formats.md has the format.
  *
- * libferry.so writes a record when the process first uses CUDA, and again when it stops it or at
- * exit. Only the last has `finished` set, so a process that was killed leaves one that says so. */
+ * libferry.so writes a record when the process first uses CUDA, when a port first diverges,
+ * and when it stops the process or at exit. Only the last has `finished` set, so a process that was
+ * killed leaves one that says so. */
 #ifndef FERRY_RECORD_RECORD_H
 #define FERRY_RECORD_RECORD_H
 
 #include "core/cpu_report.h"
 #include "core/text.h"
+#include "record/shadow.h"
 
 #define FERRY_RECORD_VERSION 1
 #define FERRY_RECORD_SUFFIX ".record.json"
@@ -28,6 +30,8 @@ typedef struct {
      * never did. Under `verify`, a file written later has a greater modification time, and a file
      * written earlier does not. */
     int64_t first_swap_ns;
+    uint64_t perturbed;                /* swaps whose results a canary run changed */
+    const ferry_shadow_record *shadow; /* NULL unless the run shadows this kernel */
 } ferry_record_kernel;
 
 typedef struct {
@@ -50,7 +54,8 @@ typedef struct {
     size_t gpu_count;
     const char *kernel_file; /* NULL if there was none */
     const char *kernel_hash;
-    bool swapping; /* false in a baseline */
+    bool swapping; /* false in a baseline, and in a run that shadows */
+    bool shadowing;
     bool finished; /* it reached exit */
     /* Why this process cannot be trusted: ferry stopped it, the GPU faulted, or it launched kernels
      * in a way that ferry could not follow. NULL if there is no such reason. */

@@ -32,6 +32,18 @@ static bool read_field(reader *from, const json_t *value, ferry_record_field_typ
         *(int64_t *)out = number;
         return json_is_integer(value) && number >= 0;
     }
+    if (type == FERRY_FIELD_REAL) {
+        *(double *)out = json_number_value(value);
+        return json_is_number(value) && json_number_value(value) >= 0;
+    }
+    if (type == FERRY_FIELD_HISTOGRAM) {
+        bool whole = json_array_size(value) == FERRY_ULP_BUCKETS;
+        for (size_t i = 0; i < FERRY_ULP_BUCKETS && whole; i++) {
+            whole =
+                read_field(from, json_array_get(value, i), FERRY_FIELD_COUNT, (int64_t *)out + i);
+        }
+        return whole;
+    }
     if (json_is_string(value)) {
         *(char **)out = ferry_arena_strndup(from->arena, json_string_value(value), SIZE_MAX);
         return true;
@@ -61,6 +73,12 @@ static void *read_list(reader *from, const json_t *root, const char *key,
     char *items = ferry_arena_alloc(from->arena, *count, size);
     for (size_t i = 0; i < *count; i++) {
         read_fields(from, json_array_get(list, i), fields, items + i * size);
+        const json_t *shadow = json_object_get(json_array_get(list, i), "shadow");
+        if (shadow && fields == ferry_record_kernel_fields) {
+            ferry_shadow_record *found = ferry_arena_alloc(from->arena, 1, sizeof *found);
+            read_fields(from, shadow, ferry_record_shadow_fields, found);
+            ((ferry_record_kernel *)items)[i].shadow = found;
+        }
     }
     return items;
 }

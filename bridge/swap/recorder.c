@@ -73,6 +73,7 @@ static void format_record(const ferry_session *session, bool finished, ferry_tex
         .kernel_file = session->plan.kernel_file,
         .kernel_hash = session->plan.kernel_hash,
         .swapping = session->plan.swapping,
+        .shadowing = session->plan.shadowing,
         .finished = finished,
         .trouble = session->trouble,
         .kernels = kernels,

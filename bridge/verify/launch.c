@@ -6,6 +6,7 @@
 #include "core/plan.h"
 #include "core/rank.h"
 #include "verify/launch_cpu.h"
+#include "verify/launch_shadow.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>
@@ -135,6 +136,9 @@ ferry_status ferry_launch_prepare(const ferry_settings *settings, ferry_launch *
     if (status == FERRY_OK) {
         status = ferry_launch_cpu_check(settings);
     }
+    if (status == FERRY_OK) {
+        status = ferry_launch_shadow_check(settings);
+    }
     if (status == FERRY_OK && ferry_setting_is(settings, FERRY_SETTING_DEVICE, "gpu") &&
         !may_run_elsewhere(&settings->operands)) {
         status = check_driver();
@@ -153,10 +157,19 @@ void ferry_launch_free(ferry_launch *launch)
     ferry_strings_free(&launch->selected);
 }
 
-static void export_plan(const ferry_launch *launch, ferry_launch_mode mode, const char *records,
-                        ferry_strings *changes)
+static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mode,
+                                const char *records, ferry_strings *changes)
 {
     const ferry_kernel_file *file = &launch->kernels;
+    bool ported = file->path && mode != FERRY_LAUNCH_BASELINE;
+    bool shadowing = ported && ferry_setting_on(launch->settings, FERRY_SETTING_SHADOW);
+    char *tools = NULL;
+    if (shadowing || launch->canary) {
+        ferry_status status = ferry_part_find("share/ferry/shadow.ptx", &tools);
+        if (status != FERRY_OK) {
+            return status;
+        }
+    }
     ferry_text ports = {0};
     for (size_t i = 0; i < file->port_count; i++) {
         if (ferry_strings_contain(&launch->selected, file->ports[i].name)) {
@@ -170,15 +183,21 @@ static void export_plan(const ferry_launch *launch, ferry_launch_mode mode, cons
         .kernel_file = path,
         .kernel_hash = path ? file->hash.hex : NULL,
         .ports = ports.data,
-        .swapping = path && mode != FERRY_LAUNCH_BASELINE,
+        .swapping = ported && !shadowing,
         .keep_original = ferry_setting_is(launch->settings, FERRY_SETTING_ON_REFUSAL, "original"),
         .specializing = ferry_setting_on(launch->settings, FERRY_SETTING_SPECIALIZE),
         .verifying = mode != FERRY_LAUNCH_RUN,
+        .shadowing = shadowing,
+        .shadow = shadowing ? ferry_launch_shadow_plan(launch->settings) : (ferry_shadow_plan){0},
+        .canary = launch->canary,
+        .tools = tools,
     };
     ferry_plan_export(&plan, changes);
     free(path);
     free(folder);
     free(ports.data);
+    free(tools);
+    return FERRY_OK;
 }
 
 /* Adds `value` to one end of a colon-separated variable, as earlier changes have left it. */
@@ -240,8 +259,7 @@ ferry_status ferry_launch_environment(const ferry_launch *launch, ferry_launch_m
     ferry_strings_free(&device);
     /* AddressSanitizer wants to be first only so that its malloc wins, which it still does. */
     extend(changes, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
-    export_plan(launch, mode, records, changes);
-    return status;
+    return status == FERRY_OK ? export_plan(launch, mode, records, changes) : status;
 }
 
 char *ferry_launch_results_folder(const ferry_settings *settings)

@@ -9,12 +9,13 @@ typedef struct {
     const ferry_settings *settings;
     ferry_kernel_file kernels; /* all zero without --kernels */
     ferry_strings selected;    /* the names of the ports left by --only and --except */
+    const char *canary;        /* one of them, to have its results perturbed; or NULL */
 } ferry_launch;
 
 typedef enum {
     FERRY_LAUNCH_RUN,      /* swap */
     FERRY_LAUNCH_BASELINE, /* verify's first run: match and count, but swap nothing */
-    FERRY_LAUNCH_SWAPPED   /* verify's second run: swap, and time first swaps exactly */
+    FERRY_LAUNCH_SWAPPED   /* verify's second run: swap or shadow, and time first swaps exactly */
 } ferry_launch_mode;
 
 /* Does all that can fail before a program starts: reads the kernel file, resolves the selection,

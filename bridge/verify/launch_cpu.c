@@ -13,22 +13,11 @@
  * They do nothing until they are called, and a program binds to the runtime of its own version. */
 static const char *const stand_ins[] = {"libcudart.so.13", "libcudart.so.12", "libcuda.so.1"};
 
-/* ferry.yaml and the environment may hold these for whenever they apply, but a flag must act. */
-static ferry_status refuse_idle_flag(const ferry_settings *settings, ferry_setting id,
-                                     const char *needed)
-{
-    if (settings->values[id].source != FERRY_SOURCE_FLAG) {
-        return FERRY_OK;
-    }
-    return ferry_fail(FERRY_INVALID, "%s has no effect without %s\n  Add %s, or leave it out.",
-                      settings->values[id].origin, needed, needed);
-}
-
 static ferry_status check_count(const ferry_settings *settings, ferry_setting id, unsigned least,
                                 unsigned most)
 {
     if (!ferry_setting_is(settings, FERRY_SETTING_DEVICE, "cpu")) {
-        return refuse_idle_flag(settings, id, "--device cpu");
+        return ferry_setting_refuse_idle(settings, id, "--device cpu");
     }
     uint64_t count = ferry_setting_count(settings, id);
     if (count < least || count > most) {
@@ -41,7 +30,7 @@ static ferry_status check_count(const ferry_settings *settings, ferry_setting id
 static ferry_status check_list(const ferry_settings *settings, ferry_setting id)
 {
     if (!ferry_setting_on(settings, FERRY_SETTING_CHECK)) {
-        return refuse_idle_flag(settings, id, "--check");
+        return ferry_setting_refuse_idle(settings, id, "--check");
     }
     const ferry_strings *list = ferry_setting_list(settings, id);
     for (size_t i = 0; i < list->count; i++) {

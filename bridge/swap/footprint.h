@@ -1,0 +1,53 @@
+/* The memory that one launch can touch: whole allocations, and variables. */
+#ifndef FERRY_SWAP_FOOTPRINT_H
+#define FERRY_SWAP_FOOTPRINT_H
+
+#include "swap/call.h"
+#include "swap/origin.h"
+
+typedef struct {
+    ferry_range range;
+    const char *variable; /* its symbol, if it is one */
+    bool written;
+    uint8_t searched; /* private */
+} ferry_region;
+
+/* A way into a region: a variable, or a pointer that lies in the parameters or in device memory. */
+typedef struct {
+    uint64_t address;
+    const char *variable; /* the variable that it is, or that it was reached from; or NULL */
+    uint32_t offset;      /* without one: where the pointer that it all began with lies */
+    uint64_t place;       /* the address of the pointer, if that lies in device memory; else 0 */
+    uint64_t holder;      /* then: the address of the way in that led to it */
+    bool written;
+    uint8_t stores; /* FERRY_STORES_*; 0 if nothing is known */
+} ferry_entrance;
+
+/* Starts as {0}. Its regions do not overlap. */
+typedef struct {
+    ferry_region *regions;
+    size_t region_count;
+    ferry_entrance *entrances;
+    size_t entrance_count;
+} ferry_footprint;
+
+/* A kernel, as one launch calls it. */
+typedef struct {
+    const ferry_ptx_effects *effects;
+    const ferry_origin *origin;       /* NULL for a port, whose own variables do not count */
+    const ferry_signature *signature; /* narrows the search where `effects` are lost */
+    const ferry_layout *layout;
+    void *const *arguments;
+} ferry_footprint_source;
+
+/* Adds what the kernel can write and, if `reads_too`, what it can read. It reads device memory to
+ * follow pointers, so the context must be idle. On failure adds the cause to `why`. */
+bool ferry_footprint_add(ferry_footprint *footprint, const ferry_footprint_source *source,
+                         bool reads_too, ferry_text *why);
+
+/* The region that holds `address`, or NULL. */
+ferry_region *ferry_footprint_find(const ferry_footprint *footprint, uint64_t address);
+
+void ferry_footprint_free(ferry_footprint *footprint);
+
+#endif

@@ -1,0 +1,37 @@
+/* The device code that the program's kernels come from. It is kept only in runs that need it. */
+#ifndef FERRY_SWAP_ORIGIN_H
+#define FERRY_SWAP_ORIGIN_H
+
+#include "image/ptx_effects.h"
+#include "swap/checks.h"
+#include "swap/handle.h"
+
+/* One library or module, until the program unloads it. */
+typedef struct ferry_origin {
+    void *owner; /* a CUlibrary or a CUmodule */
+    bool is_library;
+    const void *image; /* a fatbin, a cubin or PTX, as cuModuleLoadData takes them */
+    size_t length;
+    ferry_text ptx; /* empty if it has none that ferry can read */
+    ferry_ptx_module module;
+    ferry_strings variables; /* the symbols of its __device__ and __constant__ variables */
+
+    bool borrowed; /* the rest is private */
+    bool opened;
+    struct ferry_analysed *analysed;
+    struct ferry_origin *next;
+} ferry_origin;
+
+/* NULL if the kernel was loaded in a way that ferry did not see. The caller holds the session's
+ * lock for as long as it uses the result. */
+ferry_origin *ferry_origin_find(ferry_handle kernel);
+
+/* What a kernel can read and write; `lost` is set where there is no PTX to tell. */
+const ferry_ptx_effects *ferry_origin_effects(ferry_origin *origin, const char *symbol);
+
+/* Where a variable lies in the current context. */
+bool ferry_origin_variable(const ferry_origin *origin, const char *symbol, ferry_range *range);
+
+void ferry_origin_forget(const void *owner);
+
+#endif
