@@ -315,22 +315,11 @@ static ferry_op decode_access(ferry_decoder *decoder, size_t address_index, bool
     return op;
 }
 
-/* The elements of a vector operand, or the operand itself; NULL if there are not `count`. */
-static const ferry_ptx_operand *elements(ferry_decoder *decoder, const ferry_ptx_operand *operand,
-                                         size_t count)
-{
-    bool list = operand->kind == FERRY_PTX_LIST;
-    if ((list ? operand->index : 1) != count) {
-        ferry_decode_invalid(decoder, "has a vector of the wrong length");
-        return NULL;
-    }
-    return list ? operand->items : operand;
-}
-
 static void lower_load(ferry_decoder *decoder)
 {
     ferry_op op = decode_access(decoder, 1, false);
-    const ferry_ptx_operand *targets = elements(decoder, &decoder->operands[0], op.count);
+    const ferry_ptx_operand *targets =
+        ferry_decode_elements(decoder, &decoder->operands[0], op.count);
     for (size_t i = 0; targets && i < op.count; i++) {
         op.out[i] = ferry_decode_target(decoder, &targets[i]);
     }
@@ -345,7 +334,8 @@ static void lower_load(ferry_decoder *decoder)
 static void lower_store(ferry_decoder *decoder)
 {
     ferry_op op = decode_access(decoder, 0, false);
-    const ferry_ptx_operand *values = elements(decoder, &decoder->operands[1], op.count);
+    const ferry_ptx_operand *values =
+        ferry_decode_elements(decoder, &decoder->operands[1], op.count);
     for (size_t i = 0; values && i < op.count; i++) {
         op.in[i + 1] = ferry_decode_value(decoder, &values[i], decoder->type);
     }

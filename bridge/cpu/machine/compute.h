@@ -45,6 +45,9 @@
 extern const ferry_compute ferry_move, ferry_add, ferry_and, ferry_or, ferry_xor, ferry_not,
     ferry_extension, ferry_flush, ferry_saturate_single, ferry_saturate_double;
 
+/* An f16 as a float's bits (convert.c). */
+uint32_t ferry_half_to_single(uint64_t half);
+
 #define FERRY_SIGN_32 0x80000000U
 #define FERRY_SIGN_64 0x8000000000000000U
 #define FERRY_NAN_32 0x7fffffffU         /* every NaN that single-precision arithmetic gives */

@@ -59,6 +59,11 @@ static uint64_t from_short(uint64_t bits, int fraction)
     return sign | ferry_double_bits(ldexp((double)digits, scale));
 }
 
+uint32_t ferry_half_to_single(uint64_t half)
+{
+    return ferry_single_bits((float)D(from_short(half, HALF_FRACTION)));
+}
+
 static uint64_t to_short(double value, int fraction, uint64_t mode)
 {
     if (value != value) {

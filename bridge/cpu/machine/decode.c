@@ -164,6 +164,17 @@ void ferry_decode_targets(ferry_decoder *decoder, const ferry_ptx_operand *opera
     op->out[1] = pair ? ferry_decode_target(decoder, &operand->items[1]) : 0;
 }
 
+const ferry_ptx_operand *ferry_decode_elements(ferry_decoder *decoder,
+                                               const ferry_ptx_operand *operand, size_t count)
+{
+    bool list = operand->kind == FERRY_PTX_LIST;
+    if ((list ? operand->index : 1) != count) {
+        ferry_decode_invalid(decoder, "has a vector of the wrong length");
+        return NULL;
+    }
+    return list ? operand->items : operand;
+}
+
 static void apply_guard(const ferry_decoder *decoder, ferry_op *op)
 {
     op->guard = decoder->guard;

@@ -39,7 +39,7 @@ enum {
 /* Each ends with a NULL pattern. */
 extern const ferry_form ferry_integer_forms[], ferry_float_forms[], ferry_convert_forms[],
     ferry_select_forms[], ferry_access_forms[], ferry_control_forms[], ferry_collective_forms[],
-    ferry_barrier_forms[];
+    ferry_barrier_forms[], ferry_texture_forms[];
 
 /* All forms in turn, then NULL. */
 const ferry_form *ferry_form_at(size_t index);
@@ -135,6 +135,10 @@ ferry_row ferry_decode_target(ferry_decoder *decoder, const ferry_ptx_operand *o
 /* Sets op->out[0] and, for d|p, op->out[1]. */
 void ferry_decode_targets(ferry_decoder *decoder, const ferry_ptx_operand *operand, ferry_op *op);
 
+/* The elements of a vector operand, or the operand itself; NULL if there are not `count`. */
+const ferry_ptx_operand *ferry_decode_elements(ferry_decoder *decoder,
+                                               const ferry_ptx_operand *operand, size_t count);
+
 /* Adds a copy of `op` under the instruction's guard. */
 void ferry_decode_emit(ferry_decoder *decoder, ferry_op op);
 
@@ -156,6 +160,9 @@ void ferry_lower_compute(ferry_decoder *decoder);
 
 /* A row with a special register's value; 0 if there is none of that name. */
 ferry_row ferry_decode_special(ferry_decoder *decoder, const char *name);
+
+/* The names of all of them in turn, then NULL. */
+const char *ferry_special_at(size_t index);
 
 /* A row with the local address of `offset` in the function's frame. */
 ferry_row ferry_decode_frame_address(ferry_decoder *decoder, uint64_t offset);

@@ -90,6 +90,35 @@ size_t ferry_machine_allocated(int device);
 void ferry_machine_note_write(const void *address, size_t size);
 void ferry_machine_note_copy(const void *to, const void *from, size_t size);
 
+/* Texture objects, over linear or pitched memory, with point sampling. */
+
+/* In the order of CUaddress_mode. */
+typedef enum {
+    FERRY_TEXTURE_WRAP,
+    FERRY_TEXTURE_CLAMP,
+    FERRY_TEXTURE_MIRROR,
+    FERRY_TEXTURE_BORDER
+} ferry_texture_edge;
+
+typedef struct {
+    uint64_t base;
+    uint32_t size[2]; /* in texels; a height of 0 means linear memory */
+    size_t pitch;
+    char kind; /* u, s or f */
+    uint8_t channel_bytes;
+    uint8_t channels;
+    bool scaled_values; /* integers are read as floats of at most 1 */
+    bool scaled_coordinates;
+    ferry_texture_edge edges[2];
+    uint32_t border[4];
+} ferry_machine_texture;
+
+/* Gives the handle that kernels use, which is never 0 and never used twice. */
+uint64_t ferry_machine_texture_create(const ferry_machine_texture *texture);
+
+/* False if there is no such texture. */
+bool ferry_machine_texture_destroy(uint64_t handle);
+
 /* Modules. */
 
 typedef struct ferry_machine_module ferry_machine_module;

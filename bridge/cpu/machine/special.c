@@ -159,6 +159,11 @@ ferry_row ferry_decode_special(ferry_decoder *decoder, const char *name)
     return 0;
 }
 
+const char *ferry_special_at(size_t index)
+{
+    return index < FERRY_COUNT_OF(registers) ? registers[index].name : NULL;
+}
+
 ferry_row ferry_decode_frame_address(ferry_decoder *decoder, uint64_t offset)
 {
     if (decoder->function->ptx->kernel) {

@@ -1,0 +1,99 @@
+/* Texture objects. */
+#include "cpu/driver/driver.h"
+
+#include <string.h>
+
+enum {
+    BASE_ALIGNMENT = 512,
+    PITCH_ALIGNMENT = 32,
+    MOST_TEXELS = 1 << 28, /* along an axis */
+    KNOWN_FLAGS = CU_TRSF_READ_AS_INTEGER | CU_TRSF_NORMALIZED_COORDINATES |
+                  CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION
+};
+
+static const struct {
+    CUarray_format format;
+    char kind;
+    uint8_t bytes;
+} formats[] = {
+    {CU_AD_FORMAT_UNSIGNED_INT8, 'u', 1},  {CU_AD_FORMAT_UNSIGNED_INT16, 'u', 2},
+    {CU_AD_FORMAT_UNSIGNED_INT32, 'u', 4}, {CU_AD_FORMAT_SIGNED_INT8, 's', 1},
+    {CU_AD_FORMAT_SIGNED_INT16, 's', 2},   {CU_AD_FORMAT_SIGNED_INT32, 's', 4},
+    {CU_AD_FORMAT_HALF, 'f', 2},           {CU_AD_FORMAT_FLOAT, 'f', 4},
+};
+
+static bool read_format(CUarray_format format, unsigned channels, ferry_machine_texture *texture)
+{
+    for (size_t i = 0; i < FERRY_COUNT_OF(formats); i++) {
+        if (formats[i].format == format) {
+            texture->kind = formats[i].kind;
+            texture->channel_bytes = formats[i].bytes;
+            texture->channels = channels;
+            return channels == 1 || channels == 2 || channels == 4;
+        }
+    }
+    return false;
+}
+
+static bool read_linear(const CUDA_RESOURCE_DESC *resource, ferry_machine_texture *texture)
+{
+    if (!read_format(resource->res.linear.format, resource->res.linear.numChannels, texture)) {
+        return false;
+    }
+    size_t texels = resource->res.linear.sizeInBytes / texture->channels / texture->channel_bytes;
+    texture->base = resource->res.linear.devPtr;
+    texture->size[0] = texels;
+    return texels <= MOST_TEXELS;
+}
+
+static bool read_pitched(const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampling,
+                         ferry_machine_texture *texture)
+{
+    if (sampling->filterMode != CU_TR_FILTER_MODE_POINT) {
+        ferry_cpu_refuse("a texture object with linear filtering");
+    }
+    size_t width = resource->res.pitch2D.width;
+    size_t height = resource->res.pitch2D.height;
+    texture->base = resource->res.pitch2D.devPtr;
+    texture->size[0] = width;
+    texture->size[1] = height;
+    texture->pitch = resource->res.pitch2D.pitchInBytes;
+    texture->scaled_coordinates = sampling->flags & CU_TRSF_NORMALIZED_COORDINATES;
+    texture->edges[0] = (ferry_texture_edge)sampling->addressMode[0];
+    texture->edges[1] = (ferry_texture_edge)sampling->addressMode[1];
+    memcpy(texture->border, sampling->borderColor, sizeof texture->border);
+    return read_format(resource->res.pitch2D.format, resource->res.pitch2D.numChannels, texture) &&
+           width - 1 < MOST_TEXELS && height - 1 < MOST_TEXELS &&
+           texture->pitch % PITCH_ALIGNMENT == 0 &&
+           texture->pitch >= width * texture->channels * texture->channel_bytes;
+}
+
+FERRY_CUDA_API CUresult cuTexObjectCreate(CUtexObject *object, const CUDA_RESOURCE_DESC *resource,
+                                          const CUDA_TEXTURE_DESC *sampling,
+                                          const CUDA_RESOURCE_VIEW_DESC *view)
+{
+    ENTER(NEEDS_CONTEXT, object && resource && sampling);
+    bool linear = resource->resType == CU_RESOURCE_TYPE_LINEAR;
+    if (view || (!linear && resource->resType != CU_RESOURCE_TYPE_PITCH2D)) {
+        ferry_cpu_refuse("a texture object over a CUDA array");
+    }
+    if (sampling->flags & ~KNOWN_FLAGS) {
+        ferry_cpu_refuse("a texture object with sRGB or cube-map flags");
+    }
+    ferry_machine_texture texture = {0};
+    if (!(linear ? read_linear(resource, &texture) : read_pitched(resource, sampling, &texture)) ||
+        !texture.base || texture.base % BASE_ALIGNMENT != 0) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    texture.scaled_values =
+        texture.channel_bytes < 4 && !(sampling->flags & CU_TRSF_READ_AS_INTEGER);
+    *object = ferry_machine_texture_create(&texture);
+    return CUDA_SUCCESS;
+}
+
+FERRY_CUDA_API CUresult cuTexObjectDestroy(CUtexObject object)
+{
+    ENTER(NEEDS_CONTEXT, true);
+    return !object || ferry_machine_texture_destroy(object) ? CUDA_SUCCESS
+                                                            : CUDA_ERROR_INVALID_VALUE;
+}
