@@ -235,7 +235,9 @@ static void lower_indexed_branch(ferry_decoder *decoder)
     ferry_row index = ferry_decode_value(decoder, &decoder->operands[0], type);
     ferry_row guard = decoder->guard;
     ferry_row asked = guard ? guard : ferry_decode_constant(decoder, 1);
-    ferry_row flip = ferry_decode_constant(decoder, guard && decoder->instruction->guard->negated);
+    bool negated = decoder->guard_negated;
+    ferry_row flip = ferry_decode_constant(decoder, negated);
+    decoder->guard_negated = false;
     for (size_t i = 0; i < table->operand_count; i++) {
         if (table->operands[i].kind != FERRY_PTX_LABEL) {
             ferry_decode_invalid(decoder, "has a target that is not a label");
@@ -244,9 +246,9 @@ static void lower_indexed_branch(ferry_decoder *decoder)
         decoder->guard = FERRY_APPLY(decoder, &is_chosen, type, index,
                                      ferry_decode_constant(decoder, i), asked, flip);
         ferry_decode_jump(decoder, table->operands[i].index);
-        decoder->program->ops[decoder->program->op_count - 1].guard_flip = 0;
     }
     decoder->guard = guard;
+    decoder->guard_negated = negated;
     ferry_decode_emit(decoder, (ferry_op){.execute = miss_table, .leaves = true});
 }
 

@@ -178,7 +178,7 @@ const ferry_ptx_operand *ferry_decode_elements(ferry_decoder *decoder,
 static void apply_guard(const ferry_decoder *decoder, ferry_op *op)
 {
     op->guard = decoder->guard;
-    op->guard_flip = decoder->guard && decoder->instruction->guard->negated ? UINT32_MAX : 0;
+    op->guard_flip = decoder->guard_negated ? UINT32_MAX : 0;
 }
 
 static ferry_op *append(ferry_decoder *decoder, ferry_op op)

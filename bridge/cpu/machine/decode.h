@@ -103,6 +103,7 @@ struct ferry_decoder {
     ferry_type result_type; /* the opcode's first */
     ferry_type type;        /* and its last */
     ferry_row guard;
+    bool guard_negated;
 };
 
 /* The instruction is well formed but beyond the machine; or it is not well formed. */

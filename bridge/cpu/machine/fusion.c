@@ -110,8 +110,11 @@ static holding note_reads(planner *p, uint32_t index)
     const char *opcode = instruction->opcode;
     bool negates = ferry_opcode_is(opcode, "neg") &&
                    (ferry_opcode_has(opcode, ".f32") || ferry_opcode_has(opcode, ".f64"));
-    if (!instruction->guard && is_bare_sum(instruction)) {
+    if (is_bare_sum(instruction)) {
         note_sum(p, index);
+        if (instruction->guard) {
+            spoil(p, read_operand(p, instruction->operands));
+        }
         return (holding){0};
     }
     if (!instruction->guard && (negates || ferry_opcode_is(opcode, "mov")) &&

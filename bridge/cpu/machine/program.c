@@ -17,6 +17,7 @@ static void decode_instruction(ferry_decoder *decoder, const ferry_ptx_instructi
     decoder->instruction = instruction;
     decoder->operands = instruction->operands;
     decoder->guard = instruction->guard ? (ferry_row)instruction->guard->index + 1 : 0;
+    decoder->guard_negated = instruction->guard && instruction->guard->negated;
     decoder->form = ferry_form_find(instruction->opcode);
     ferry_opcode_types(instruction->opcode, &decoder->result_type, &decoder->type);
     if (!decoder->form) {
@@ -54,6 +55,7 @@ static void decode_block(ferry_decoder *decoder, ferry_basic_block block,
         }
     }
     decoder->guard = 0;
+    decoder->guard_negated = false;
     if (block.first == function->instruction_count) {
         ferry_lower_return(decoder);
     } else if (block.falls && (!next || next->first != block.end)) {
