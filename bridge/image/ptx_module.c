@@ -20,6 +20,7 @@ static uint32_t digits_of(ferry_ptx_token token)
 static void read_target(ferry_ptx_parser *parser)
 {
     do {
+        parser->module->debug |= ferry_ptx_token_is(parser->token, "debug");
         uint32_t number = digits_of(ferry_ptx_take(parser));
         parser->module->target = parser->module->target ? parser->module->target : number;
     } while (ferry_ptx_accept(parser, ","));

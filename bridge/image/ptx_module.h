@@ -126,6 +126,7 @@ typedef struct {
 typedef struct {
     uint32_t version; /* 85 for .version 8.5 */
     uint32_t target;  /* 75 for .target sm_75 */
+    bool debug;       /* as nvcc -G marks it, so that ptxas does not optimise */
     ferry_ptx_variable *variables;
     size_t variable_count;
     ferry_ptx_function *functions;

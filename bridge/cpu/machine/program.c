@@ -72,7 +72,9 @@ static void decode_routine(ferry_decoder *decoder, ferry_routine *routine)
     uint32_t *starts = ferry_alloc(function->instruction_count + 1, sizeof *starts);
     decoder->function = routine->function;
     decoder->instruction = NULL;
-    decoder->fusions = ferry_fusion_plan(function, blocks, count);
+    decoder->fusions = routine->function->unit->ptx.debug
+                           ? ferry_alloc(function->instruction_count, sizeof *decoder->fusions)
+                           : ferry_fusion_plan(function, blocks, count);
     decoder->carry = decoder->last_row = (ferry_row)function->register_count + 1;
 
     routine->entry = program->op_count;
