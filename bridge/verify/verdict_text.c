@@ -115,12 +115,12 @@ static void add_kernels(const ferry_verdict *verdict, ferry_text *text)
             ferry_strings_add(&excused, kernel->name);
         }
         if (kernel->unchecked) {
-            ferry_strings_printf(&partial, "%s (%s)", kernel->name, kernel->unchecked);
+            ferry_strings_add(&partial, kernel->name);
         }
     }
     add_list(text, "  swapped    ", &swapped, "");
     add_list(text, "  unverified ", &excused, ": never ran, excused by --allow-unused");
-    add_list(text, "  signatures checked only in part: ", &partial, "");
+    add_list(text, "  signature  ", &partial, ": checked in part, see " FERRY_RESULTS_VERDICT);
 }
 
 static void add_tolerance(const ferry_verdict *verdict, ferry_text *text)

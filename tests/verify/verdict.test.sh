@@ -6,7 +6,7 @@
 test_a_right_port_matches() {
     verify 0 --only scale,shift --output a.h5 -- job scale shift scale write a.h5
     expect_output "MATCH    a.h5: 16 values, bit-identical" "scale (2) and shift (1)" \
-        "none: bit equality" "signatures checked only in part"
+        "none: bit equality" "scale and shift: checked in part"
     expect_json $VERDICT format=ferry-verdict version=1 verdict=match command.0=job \
         runs.0.name=baseline runs.1.exit_status=0 kernels.0.name=scale kernels.0.state=tested \
         kernels.0.baseline_launches=2 kernels.0.swaps=2 outputs.0.name=a.h5 \
