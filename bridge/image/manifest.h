@@ -83,7 +83,7 @@ struct ferry_parameter {
     ferry_expression length; /* BUFFER: in elements; it has no terms if `rest` is set */
     bool nullable;           /* BUFFER: null is passed on as it is, whatever the length */
     /* BUFFER: #[len(rest)]. The entry takes the length, in elements, as a further 64-bit parameter.
-     * These follow the declared ones: first those of `parameters`, then of `inner_buffers`. */
+     * These follow the declared ones, in the order of ferry_kernel_parameter. */
     bool rest;
     /* BUFFER: a written buffer, with elements of the same size, that may have this one's address.
      * Any other overlap of the two is still a fault. Usually NULL. */
@@ -91,6 +91,8 @@ struct ferry_parameter {
     bool restricted; /* VALUE: a raw pointer with the promise of __restrict__ */
     uint32_t owner;  /* an inner buffer: the parameter that holds its pointer, and where */
     uint32_t offset;
+    const char *variable; /* the name of the original's variable that this BUFFER is, or NULL */
+    bool whole;           /* a variable: the buffer must have exactly its size */
 };
 
 /* Something that the kernel's safety rests on: a launch must keep `value` within the bounds. */
@@ -118,6 +120,10 @@ typedef struct {
     /* BUFFERs whose pointers lie inside parameters that are passed by value. */
     const ferry_parameter *inner_buffers;
     size_t inner_buffer_count;
+    /* BUFFERs that are the original's __constant__ or __device__ variables. The entry takes the
+     * address of each as a further parameter, after the lengths of all #[len(rest)] buffers. */
+    const ferry_parameter *variables;
+    size_t variable_count;
     const ferry_condition *conditions;
     size_t condition_count;
     /* The most threads (grid times block) along x, y and z that keep indices unique: 1 for an axis
@@ -127,6 +133,18 @@ typedef struct {
     uint32_t max_block_threads; /* its launch bounds; 0 where there is none */
     uint32_t min_blocks;
 } ferry_kernel;
+
+/* Parameter `index`, counting on into the inner buffers and then the variables; NULL past them. */
+static inline const ferry_parameter *ferry_kernel_parameter(const ferry_kernel *kernel,
+                                                            size_t index)
+{
+    size_t inner = index - kernel->parameter_count;
+    size_t variable = inner - kernel->inner_buffer_count;
+    return index < kernel->parameter_count      ? &kernel->parameters[index]
+           : inner < kernel->inner_buffer_count ? &kernel->inner_buffers[inner]
+           : variable < kernel->variable_count  ? &kernel->variables[variable]
+                                                : NULL;
+}
 
 /* A place where a kernel can panic. */
 typedef struct {
@@ -169,8 +187,9 @@ enum {
     FERRY_MANIFEST_VERSION = 1,
     /* The reader's limits. */
     FERRY_MANIFEST_BYTES = 16 << 20,
-    FERRY_MANIFEST_PARAMETERS = 1024, /* of one kernel, with its inner buffers */
-    FERRY_MANIFEST_FIELDS = 1024,     /* of one struct */
+    FERRY_MANIFEST_PARAMETERS = 1024, /* of one kernel, with its inner buffers and variables */
+    FERRY_MANIFEST_VARIABLE_NAME = 1024,
+    FERRY_MANIFEST_FIELDS = 1024, /* of one struct */
     FERRY_MANIFEST_TYPE_DEPTH = 32,
     FERRY_MANIFEST_TYPE_BYTES = 1 << 30,
     FERRY_MANIFEST_TERMS = 256 /* of one expression */

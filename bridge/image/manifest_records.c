@@ -17,6 +17,7 @@ typedef struct {
     ferry_kernel *kernel;
     ferry_parameter *parameters;
     ferry_parameter *inner_buffers;
+    ferry_parameter *variables;
     ferry_condition *conditions;
     bool ended;
 } reader;
@@ -43,15 +44,10 @@ static int read_choice(reader *self, const char *const choices[3], const char *p
     return 0;
 }
 
-/* Parameter `index` of the current kernel, counting on into its inner buffers; NULL past them. */
+/* The kernel being read points at the reader's own lists, so they can be changed. */
 static ferry_parameter *parameter_at(const reader *self, size_t index)
 {
-    size_t declared = self->kernel->parameter_count;
-    if (index < declared) {
-        return &self->parameters[index];
-    }
-    index -= declared;
-    return index < self->kernel->inner_buffer_count ? &self->inner_buffers[index] : NULL;
+    return (ferry_parameter *)ferry_kernel_parameter(self->kernel, index);
 }
 
 static ferry_parameter *find_parameter(const reader *self, const char *name)
@@ -90,12 +86,13 @@ static void finish_kernel(reader *self)
     if (!kernel) {
         return;
     }
-    ferry_parameter *parameters = self->parameters;
-    ferry_parameter *inner_buffers = self->inner_buffers;
-    kernel->parameters = self->parameters =
-        ferry_manifest_keep(&self->cursor, parameters, kernel->parameter_count, sizeof *parameters);
-    kernel->inner_buffers = self->inner_buffers = ferry_manifest_keep(
-        &self->cursor, inner_buffers, kernel->inner_buffer_count, sizeof *inner_buffers);
+    size_t size = sizeof(ferry_parameter);
+    kernel->parameters =
+        ferry_manifest_keep(&self->cursor, self->parameters, kernel->parameter_count, size);
+    kernel->inner_buffers =
+        ferry_manifest_keep(&self->cursor, self->inner_buffers, kernel->inner_buffer_count, size);
+    kernel->variables =
+        ferry_manifest_keep(&self->cursor, self->variables, kernel->variable_count, size);
     kernel->conditions = ferry_manifest_keep(&self->cursor, self->conditions,
                                              kernel->condition_count, sizeof *self->conditions);
     ferry_parameter *parameter;
@@ -108,10 +105,11 @@ static void finish_kernel(reader *self)
             resolve_in_place(self, parameter);
         }
     }
-    free(parameters);
-    free(inner_buffers);
+    free(self->parameters);
+    free(self->inner_buffers);
+    free(self->variables);
     free(self->conditions);
-    self->parameters = self->inner_buffers = NULL;
+    self->parameters = self->inner_buffers = self->variables = NULL;
     self->conditions = NULL;
     self->kernel = NULL;
 }
@@ -168,9 +166,7 @@ static ferry_parameter read_declaration(reader *self, ferry_passing passing)
     ferry_parameter parameter = {.passing = passing, .name = ferry_manifest_word(cursor)};
     expect(self, *parameter.name && !find_parameter(self, parameter.name),
            "a parameter's name is empty or taken");
-    expect(self,
-           self->kernel->parameter_count + self->kernel->inner_buffer_count <
-               FERRY_MANIFEST_PARAMETERS,
+    expect(self, !parameter_at(self, FERRY_MANIFEST_PARAMETERS - 1),
            "a kernel is past the limit of 1,024 parameters");
     parameter.spelling = ferry_manifest_word(cursor);
     parameter.type = ferry_manifest_type(cursor);
@@ -217,6 +213,20 @@ static void read_inner(reader *self)
     buffer.owner = place.parameter;
     buffer.offset = place.offset;
     *FERRY_APPEND(self->inner_buffers, self->kernel->inner_buffer_count) = buffer;
+    self->kernel->inner_buffers = self->inner_buffers;
+}
+
+static void read_variable(reader *self)
+{
+    const char *name = ferry_manifest_word(&self->cursor);
+    ferry_parameter buffer = read_declaration(self, FERRY_PASS_BUFFER);
+    expect(self, *name && strlen(name) <= FERRY_MANIFEST_VARIABLE_NAME,
+           "a variable's name is empty, or past the limit of 1,024 bytes");
+    expect(self, !buffer.nullable, "a variable is never null");
+    buffer.variable = name;
+    buffer.whole = buffer.rest || ferry_manifest_accept(&self->cursor, "whole");
+    *FERRY_APPEND(self->variables, self->kernel->variable_count) = buffer;
+    self->kernel->variables = self->variables;
 }
 
 static void read_length(reader *self)
@@ -292,6 +302,7 @@ static const struct {
     {"inner", true, read_inner},       {"length", true, read_length},
     {"in-place", true, read_in_place}, {"require", true, read_require},
     {"panic", false, read_panic},      {"end", false, read_end},
+    {"variable", true, read_variable},
 };
 
 static void read_record(reader *self)
@@ -328,6 +339,7 @@ ferry_status ferry_manifest_parse(const char *path, const char *text, size_t len
         at = newline + 1;
     }
     free(self.conditions);
+    free(self.variables);
     free(self.inner_buffers);
     free(self.parameters);
     free(self.sites);

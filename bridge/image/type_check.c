@@ -212,12 +212,10 @@ static bool check_slot(const pairing *pair, size_t i, ferry_text *mismatch)
  */
 static bool describes(const ferry_kernel *kernel, const ferry_layout *layout)
 {
-    size_t count = kernel->parameter_count;
-    for (size_t i = 0; i < kernel->parameter_count; i++) {
-        count += kernel->parameters[i].rest;
-    }
-    for (size_t i = 0; i < kernel->inner_buffer_count; i++) {
-        count += kernel->inner_buffers[i].rest;
+    size_t count = kernel->parameter_count + kernel->variable_count;
+    const ferry_parameter *parameter;
+    for (size_t i = 0; (parameter = ferry_kernel_parameter(kernel, i)); i++) {
+        count += parameter->rest;
     }
     bool same = count == layout->count;
     for (size_t i = 0; i < count && same; i++) {
@@ -231,7 +229,7 @@ static bool describes(const ferry_kernel *kernel, const ferry_layout *layout)
 bool ferry_type_check(const ferry_signature *original, const ferry_layout *original_layout,
                       const ferry_port *port, const ferry_layout *port_layout, ferry_fit *fit)
 {
-    ferry_layout declared = *port_layout; /* without the lengths that the bridge supplies */
+    ferry_layout declared = *port_layout; /* without those that the bridge supplies */
     if (port->kernel && !describes(port->kernel, port_layout)) {
         ferry_text_add(&fit->mismatch, "the kernel file's manifest does not describe its PTX\n"
                                        "  Build it again with ferry build.");
@@ -255,6 +253,10 @@ bool ferry_type_check(const ferry_signature *original, const ferry_layout *origi
         ferry_text_printf(&fit->unchecked, "parameter types, since %s",
                           !port->kernel ? "the kernel file has no manifest"
                                         : "the C++ kernel's symbol has none (extern \"C\")");
+    }
+    if (port->kernel && port->kernel->variable_count) {
+        ferry_text_printf(&fit->unchecked, "%sthe types of its variables, beyond their sizes",
+                          fit->unchecked.length ? "; " : "");
     }
     return true;
 }

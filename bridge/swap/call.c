@@ -1,5 +1,7 @@
 #include "swap/call.h"
 
+#include "swap/variables.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,11 +60,16 @@ static bool check(const ferry_original *original, const ferry_call *call,
         ferry_text_add(why, "the launch does not give all of the kernel's parameters");
         return false;
     }
+    const ferry_kernel *kernel = original->port->kernel;
+    ferry_range variables[FERRY_PARAMETER_LIMIT];
+    if (kernel->variable_count && !ferry_variables_find(kernel, call->function, why, variables)) {
+        return false;
+    }
     ferry_checked_launch launch = {
-        .arguments = pointers, .find = find_allocation, .context = future};
+        .arguments = pointers, .find = find_allocation, .context = future, .variables = variables};
     memcpy(launch.grid, call->grid, sizeof launch.grid);
     memcpy(launch.block, call->block, sizeof launch.block);
-    return ferry_checks_pass(original->port->kernel, &launch, why, arguments);
+    return ferry_checks_pass(kernel, &launch, why, arguments);
 }
 
 bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_future_memory *future,

@@ -9,7 +9,7 @@ typedef struct {
     const ferry_parameter *parameter;
     uint32_t owner; /* the argument that holds its pointer, and where */
     uint32_t offset;
-    ferry_range range; /* of size 0 if it has no elements */
+    ferry_range range; /* of size 0 if it has no elements; a variable's starts as all of it */
 } buffer;
 
 static bool check_grid(const ferry_kernel *kernel, const ferry_checked_launch *launch,
@@ -99,11 +99,46 @@ static bool find_room(const buffer *of, const ferry_checked_launch *launch, ferr
     return false;
 }
 
+static bool check_variable(const ferry_checked_launch *launch, ferry_text *why, buffer *of)
+{
+    const ferry_parameter *parameter = of->parameter;
+    uint64_t room = of->range.size;
+    int64_t length = (int64_t)(room / parameter->type->size);
+    if (!parameter->rest &&
+        !ferry_expression_evaluate(&parameter->length, launch->arguments, why, &length)) {
+        return false;
+    }
+    if (__builtin_mul_overflow(length, parameter->type->size, &of->range.size) ||
+        of->range.size > room || (parameter->whole && of->range.size != room)) {
+        ferry_text_printf(why, "the variable %s has %s bytes, and %s: %s needs ",
+                          parameter->variable, ferry_grouped(room).digits, parameter->name,
+                          parameter->spelling);
+        if (parameter->rest) {
+            ferry_text_add(why, "a multiple of ");
+        } else if (!parameter->whole) {
+            ferry_text_printf(why, "%" PRId64 " times ", length);
+        }
+        ferry_text_printf(why, "%s\n  Give it the type and length that it has in C++.",
+                          ferry_grouped(parameter->type->size).digits);
+        return false;
+    }
+    if (of->range.start & (parameter->type->align - 1)) {
+        ferry_text_printf(
+            why, "the variable %s is not aligned to %" PRIu64 " bytes, as %s: %s needs",
+            parameter->variable, parameter->type->align, parameter->name, parameter->spelling);
+        return false;
+    }
+    return true;
+}
+
 /* Finds the bytes of a buffer, and checks that they exist. For #[len(rest)], finds all there are.
  */
 static bool check_extent(const ferry_checked_launch *launch, ferry_text *why, buffer *of)
 {
     const ferry_parameter *parameter = of->parameter;
+    if (parameter->variable) {
+        return check_variable(launch, why, of);
+    }
     const char *argument = (const char *)launch->arguments[of->owner] + of->offset;
     memcpy(&of->range.start, argument, sizeof of->range.start);
     if (!of->range.start && (parameter->nullable || parameter->rest)) {
@@ -149,7 +184,7 @@ static void *add_argument(ferry_port_arguments *arguments, const void *bytes, si
 /* Ends a #[len(rest)] buffer where the next one begins, and gives its length in elements. */
 static uint64_t trim_rest(const buffer *all, size_t count, buffer *rest)
 {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !rest->parameter->variable; i++) {
         uint64_t distance = all[i].range.start - rest->range.start;
         if (distance && distance < rest->range.size) {
             rest->range.size = distance;
@@ -194,7 +229,8 @@ static bool check_apart(const buffer *a, const buffer *b, ferry_text *why)
     return false;
 }
 
-static size_t list_buffers(const ferry_kernel *kernel, buffer *buffers)
+static size_t list_buffers(const ferry_kernel *kernel, const ferry_checked_launch *launch,
+                           buffer *buffers)
 {
     size_t count = 0;
     for (uint32_t i = 0; i < kernel->parameter_count; i++) {
@@ -207,6 +243,10 @@ static size_t list_buffers(const ferry_kernel *kernel, buffer *buffers)
         buffers[count++] =
             (buffer){.parameter = inner, .owner = inner->owner, .offset = inner->offset};
     }
+    for (size_t i = 0; i < kernel->variable_count; i++) {
+        buffers[count++] =
+            (buffer){.parameter = &kernel->variables[i], .range = launch->variables[i]};
+    }
     return count;
 }
 
@@ -214,7 +254,7 @@ static bool check_buffers(const ferry_kernel *kernel, const ferry_checked_launch
                           ferry_text *why, ferry_port_arguments *arguments)
 {
     buffer buffers[FERRY_MANIFEST_PARAMETERS];
-    size_t count = list_buffers(kernel, buffers);
+    size_t count = list_buffers(kernel, launch, buffers);
     for (size_t i = 0; i < count; i++) {
         if (!check_extent(launch, why, &buffers[i])) {
             return false;
@@ -228,7 +268,7 @@ static bool check_buffers(const ferry_kernel *kernel, const ferry_checked_launch
             uint64_t length = trim_rest(buffers, count, &buffers[i]);
             arguments->pointers[given++] = add_argument(arguments, &length, sizeof length);
         }
-        if (!buffers[i].range.size) {
+        if (!buffers[i].range.size && !buffers[i].parameter->variable) {
             make_dangling(kernel, launch, &buffers[i], arguments);
         }
         for (size_t other = 0; other < i; other++) {
@@ -236,6 +276,10 @@ static bool check_buffers(const ferry_kernel *kernel, const ferry_checked_launch
                 return false;
             }
         }
+    }
+    for (size_t i = 0; i < kernel->variable_count; i++) {
+        arguments->pointers[given++] =
+            add_argument(arguments, &launch->variables[i].start, sizeof(uint64_t));
     }
     return true;
 }

@@ -19,10 +19,11 @@ typedef struct {
     void *const *arguments; /* one pointer for each of the original's parameters */
     ferry_allocation_finder *find;
     void *context;
+    const ferry_range *variables; /* where each of the kernel's variables lies */
 } ferry_checked_launch;
 
-/* The arguments that the port is launched with: the program's, and then the length of each
- * #[len(rest)] buffer. It needs no initialising. */
+/* The arguments that the port is launched with: the program's, the length of each #[len(rest)]
+ * buffer, and the address of each variable. It needs no initialising. */
 typedef struct {
     void *pointers[FERRY_PARAMETER_LIMIT];
     size_t used;

@@ -35,6 +35,7 @@
     X(cuLibraryGetGlobal)                                                                          \
     X(cuLibraryGetKernel)                                                                          \
     X(cuLibraryGetKernelCount)                                                                     \
+    X(cuLibraryGetManaged)                                                                         \
     X(cuLibraryLoadData)                                                                           \
     X(cuMemGetAddressRange)                                                                        \
     X(cuMemHostGetDevicePointer)                                                                   \

@@ -77,7 +77,7 @@ ferry_variants *ferry_variants_new(const ferry_session *session, const ferry_por
     variants->port = port;
     pthread_mutex_init(&variants->lock, NULL);
     static const ferry_type length = {.kind = FERRY_TYPE_UNSIGNED, .size = 8};
-    for (uint32_t i = 0; i < port->parameter_count; i++) {
+    for (uint32_t i = 0; i < port->parameter_count - port->kernel->variable_count; i++) {
         const ferry_parameter *declared =
             i < port->kernel->parameter_count ? &port->kernel->parameters[i] : NULL;
         if (declared && declared->passing == FERRY_PASS_VALUE) {

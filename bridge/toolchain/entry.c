@@ -107,21 +107,13 @@ static void add_value(entry *self, const ferry_parameter *parameter)
     }
 }
 
-static const ferry_parameter *parameter_at(const ferry_kernel *kernel, size_t index)
-{
-    size_t inner = index - kernel->parameter_count;
-    return index < kernel->parameter_count      ? &kernel->parameters[index]
-           : inner < kernel->inner_buffer_count ? &kernel->inner_buffers[inner]
-                                                : NULL;
-}
-
 /* The bridge checks that no written buffer overlaps another. Unsafe code may still share a written
  * buffer between threads, across a barrier. */
 static bool is_unaliased(const ferry_kernel *kernel, const ferry_parameter *buffer)
 {
     bool paired = buffer->in_place;
     const ferry_parameter *other;
-    for (size_t i = 0; (other = parameter_at(kernel, i)); i++) {
+    for (size_t i = 0; (other = ferry_kernel_parameter(kernel, i)); i++) {
         paired |= other->in_place == buffer;
     }
     return !paired && (!buffer->written || kernel->track == FERRY_TRACK_SAFE);
@@ -154,10 +146,13 @@ static void write_entry(const ferry_kernel *kernel, ferry_text *text)
             add_scalar(&self, "ptr", is_unaliased(kernel, parameter) ? "noalias" : "");
         }
     }
-    for (size_t i = 0; (parameter = parameter_at(kernel, i)); i++) {
+    for (size_t i = 0; (parameter = ferry_kernel_parameter(kernel, i)); i++) {
         if (parameter->rest) {
             add_scalar(&self, "i64", "");
         }
+    }
+    for (size_t i = 0; i < kernel->variable_count; i++) {
+        add_scalar(&self, "ptr", is_unaliased(kernel, &kernel->variables[i]) ? "noalias" : "");
     }
     ferry_text_printf(text, "declare void @ferry.kernel.%s(", kernel->name);
     for (size_t i = 0; i < self.count; i++) {

@@ -49,11 +49,11 @@ __device__ inline Vector plus(Vector a, double scale, Vector b)
     return {a.x + scale * b.x, a.y + scale * b.y, a.z + scale * b.z};
 }
 
-__device__ inline void add_atomically(Vector *sum, double scale, Vector v)
+__device__ inline void add_atomically(double *sum, double scale, Vector v)
 {
-    atomicAdd(&sum->x, scale * v.x);
-    atomicAdd(&sum->y, scale * v.y);
-    atomicAdd(&sum->z, scale * v.z);
+    atomicAdd(&sum[0], scale * v.x);
+    atomicAdd(&sum[1], scale * v.y);
+    atomicAdd(&sum[2], scale * v.z);
 }
 
 __global__ void kick(Vector *velocity, const Vector *force, double dt, int n)
@@ -92,7 +92,7 @@ __global__ void bin(int *members, const Vector *position, Box box, int n)
 
 // One thread for each of `count` particles from `first` on. Each pair is met once, and its force
 // added to both particles, in an order that changes from run to run.
-__global__ void forces(Vector *force, double *potential, const Vector *position, const int *members,
+__global__ void forces(double *force, double *potential, const Vector *position, const int *members,
                        Box box, int n, int first, int count)
 {
     const int t = blockIdx.x * blockDim.x + threadIdx.x;
@@ -120,11 +120,11 @@ __global__ void forces(Vector *force, double *potential, const Vector *position,
                 const double push = fma(s2 * s6, 48.0 * s6 - 24.0, -2.0 * lennard_jones.slope);
                 energy += fma(s6, 4.0 * s6 - 4.0, lennard_jones.slope * r2 + lennard_jones.shift);
                 sum = plus(sum, push, d);
-                add_atomically(&force[j], -push, d);
+                add_atomically(&force[3 * j], -push, d);
             }
         }
     }
-    add_atomically(&force[i], 1.0, sum);
+    add_atomically(&force[3 * i], 1.0, sum);
     potential[t] = energy;
 }
 

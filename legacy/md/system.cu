@@ -46,7 +46,7 @@ void System::find_forces()
     CUDA(cudaMemset(members, EMPTY & 0xff, sizeof(int) * cells * cells * cells * CAPACITY));
     CUDA(cudaMemset(force, 0, total * sizeof(Vector)));
     bin<<<cover(THREADS, total), THREADS>>>(members, position, box, total);
-    forces<<<cover(THREADS, count), THREADS>>>(force, potential, position, members, box, total,
+    forces<<<cover(THREADS, count), THREADS>>>(&force->x, potential, position, members, box, total,
                                                first, count);
     CUDA(cudaGetLastError());
 

@@ -45,6 +45,10 @@ static void check_kernel(const ferry_kernel *kernel)
         REQUIRE(inner->offset + sizeof(void *) <= kernel->parameters[inner->owner].type->size);
         check_length(kernel, inner);
     }
+    for (size_t i = 0; i < kernel->variable_count; i++) {
+        REQUIRE(strlen(kernel->variables[i].variable) <= FERRY_MANIFEST_VARIABLE_NAME);
+        check_length(kernel, &kernel->variables[i]);
+    }
     for (size_t i = 0; i < kernel->condition_count; i++) {
         check_expression(kernel, kernel->conditions[i].value);
     }

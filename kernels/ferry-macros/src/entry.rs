@@ -4,7 +4,7 @@
 use crate::expression::Expression;
 use crate::kernel::Kernel;
 use crate::options::Instance;
-use crate::parameter::{self, Buffer, Length, Parameter};
+use crate::parameter::{self, Buffer, Length, Parameter, Source};
 use crate::record;
 use crate::tokens::{code, hidden, list, plain, text};
 use proc_macro::{Ident, TokenStream};
@@ -67,20 +67,17 @@ fn checked(parameter: &Parameter, buffer: &Buffer) -> TokenStream {
 }
 
 fn function(kernel: &Kernel, symbol: &str) -> TokenStream {
-    let is_inner = |parameter: &Parameter| {
-        parameter.buffer.as_ref().is_some_and(|buffer| buffer.from.is_some())
-    };
-    let (inner, passed): (Vec<_>, Vec<_>) =
-        kernel.parameters.iter().partition(|parameter| is_inner(parameter));
-    let lengths = passed
-        .iter()
-        .chain(&inner)
+    let from =
+        |source| kernel.parameters.iter().filter(move |parameter| parameter.source() == source);
+    let lengths = [Source::Program, Source::Inner, Source::Variable]
+        .into_iter()
+        .flat_map(from)
         .filter(|parameter| matches!(parameter.buffer, Some(Buffer { length: Length::Rest, .. })));
-    let addresses = passed
-        .iter()
-        .map(|parameter| address(parameter))
-        .chain(lengths.map(|parameter| length_address(parameter)));
-    let values = passed.iter().filter(|parameter| parameter.buffer.is_none());
+    let addresses = from(Source::Program)
+        .map(address)
+        .chain(lengths.map(length_address))
+        .chain(from(Source::Variable).map(address));
+    let values = from(Source::Program).filter(|parameter| parameter.buffer.is_none());
     let arguments = kernel.parameters.iter().map(|parameter| match &parameter.buffer {
         Some(buffer) => checked(parameter, buffer),
         None => code!("$0", parameter.name),

@@ -34,6 +34,8 @@ pub struct Buffer {
     /// The name that stands for the layout, and the expression.
     pub view: Option<(Ident, TokenStream)>,
     pub from: Option<Place>,
+    /// The name of the original's variable that it is.
+    pub variable: Option<String>,
     /// For the read-only buffer of an in-place pair, the written one.
     pub in_place: Option<Ident>,
     /// Either buffer of an in-place pair.
@@ -75,6 +77,7 @@ impl Buffer {
             length: if single { Length::Extents(vec![Expression::one()]) } else { Length::Passed },
             view: None,
             from: None,
+            variable: None,
             in_place: None,
             paired: false,
         }))
@@ -109,6 +112,7 @@ impl Buffer {
                     )
                 }
             },
+            "variable" => self.variable = Some(variable_name(name, arguments)?),
             "restrict" => {
                 return fail(span, "#[restrict] is for raw pointers: buffers never overlap")
             }
@@ -121,6 +125,25 @@ impl Buffer {
             }
         }
         Ok(())
+    }
+}
+
+/// A C++ name, which is the parameter's own unless one is given.
+fn variable_name(parameter: &Ident, arguments: Cursor) -> Result<String> {
+    if arguments.is_empty() {
+        return Ok(plain(parameter));
+    }
+    let literal = arguments.tokens().to_string();
+    let name = literal.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or("");
+    let is_identifier = |part: &str| {
+        part.starts_with(|first: char| !first.is_ascii_digit())
+            && part.chars().all(|letter| letter.is_ascii_alphanumeric() || "_$".contains(letter))
+    };
+    match name.split("::").all(is_identifier) {
+        true => Ok(name.into()),
+        false => {
+            fail(arguments.span(), r#"expected a C++ name, as in #[variable("hydro::gamma")]"#)
+        }
     }
 }
 
@@ -149,10 +172,26 @@ impl Length {
     }
 }
 
+/// Where a parameter comes from, in the order of the manifest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    Program,
+    Inner,
+    Variable,
+}
+
 impl Parameter {
+    pub fn source(&self) -> Source {
+        match self.buffer {
+            Some(Buffer { from: Some(_), .. }) => Source::Inner,
+            Some(Buffer { variable: Some(_), .. }) => Source::Variable,
+            _ => Source::Program,
+        }
+    }
+
     /// Also returns ferry's attributes, which can be read only when all parameters are known.
     fn parse(position: usize, mut cursor: Cursor) -> Result<(Parameter, Vec<Attribute>)> {
-        let ours = ["len", "view", "from", "in_place", "restrict"];
+        let ours = ["len", "view", "from", "in_place", "restrict", "variable"];
         let (attributes, others): (Vec<_>, Vec<_>) =
             cursor.attributes().into_iter().partition(|attribute| ours.contains(&&*attribute.name));
         if let Some(cfg) = others.iter().find(|other| other.name.starts_with("cfg")) {
@@ -201,7 +240,17 @@ impl Parameter {
             }
             seen.push(name);
         }
-        match &self.buffer {
+        match &mut self.buffer {
+            Some(buffer @ Buffer { variable: Some(_), .. }) => {
+                if buffer.optional || buffer.from.is_some() {
+                    let advice = "a #[variable] is always there: it takes no Option or #[from]";
+                    return fail(self.name.span(), advice);
+                }
+                if let Length::Passed = buffer.length {
+                    buffer.length = Length::Rest;
+                }
+                Ok(())
+            }
             Some(Buffer { length: Length::Passed, optional, .. })
                 if *optional || !seen.is_empty() =>
             {

@@ -87,6 +87,13 @@ fn declaration(parameter: &Parameter) -> TokenStream {
         matches!(buffer.length, Length::Rest),
     );
     let words = code!(flags, head, buffer.element);
+    if let Some(variable) = &buffer.variable {
+        let whole = code!(format!(r#"$P::flag({}, "whole"),"#, buffer.single));
+        return record(
+            "variable",
+            code!("$P::Word::Text($0), $1 $2", text(variable), words, whole),
+        );
+    }
     match (&buffer.from, &buffer.length) {
         (Some(place), _) => record("inner", code!("$0 $1", place.word(), words)),
         (None, Length::Passed) => record("slice", words),
@@ -140,9 +147,7 @@ pub fn words(kernel: &Kernel, instance: &Instance) -> TokenStream {
     words.extend(options(&instance.options));
     // An inner buffer follows the parameter that holds it.
     let mut parameters: Vec<_> = kernel.parameters.iter().collect();
-    parameters.sort_by_key(|parameter| {
-        parameter.buffer.as_ref().is_some_and(|buffer| buffer.from.is_some())
-    });
+    parameters.sort_by_key(|parameter| parameter.source());
     words.extend(parameters.into_iter().map(declaration));
     words.extend(checks(kernel));
     words

@@ -23,6 +23,8 @@ static const char example[] =
     "require 0 9 \"g.n[0]\" g.n.0\n"
     "kernel other fast raw k.rs 2 0 0 0\n"
     "bounds 256 2\n"
+    "variable \"a::b\" b \"&Atomic<u32>\" u32 written whole\n"
+    "length b 1 1\n"
     "value p \"*const f32\" *const f32 restrict\n"
     "panic k.rs 7 \"index out of bounds\" index\n";
 
@@ -85,6 +87,9 @@ UNIT_TEST(every_record_is_read)
 
     const ferry_kernel *other = &manifest.kernels[1];
     CU_ASSERT(!other->replaces && other->min_blocks == 2 && other->parameters[0].restricted);
+    UNIT_REQUIRE(other->parameter_count == 1 && other->variable_count == 1);
+    UNIT_EQUAL(other->variables[0].variable, "a::b");
+    CU_ASSERT(other->variables[0].whole && other->variables[0].length.term_count == 1);
     CU_ASSERT(manifest.panic_sites[0].has_index && manifest.panic_sites[0].line == 7);
     ferry_manifest_free(&manifest);
 }

@@ -47,7 +47,7 @@ static void set_up(uint64_t out, uint64_t in, int32_t n)
     t.parameters[3] = (ferry_parameter){.name = "m", .type = &u64};
     t.kernel = (ferry_kernel){
         .name = "f", .file = "f.rs", .parameters = t.parameters, .parameter_count = 4};
-    t.launch = (ferry_checked_launch){{2, 1, 1}, {32, 1, 1}, arguments, find, NULL};
+    t.launch = (ferry_checked_launch){{2, 1, 1}, {32, 1, 1}, arguments, find, NULL, NULL};
     t.out[0] = out, t.in[0] = in, t.n = n, t.m = 1;
 }
 
@@ -183,6 +183,34 @@ UNIT_TEST(a_buffer_inside_a_struct_is_checked_like_any_other)
     UNIT_EQUAL(refusal(), "");
     CU_ASSERT(port_word(1, 0) == 77 && port_word(1, 1) == 8);
     t.kernel.inner_buffers = NULL;
+}
+
+UNIT_TEST(a_variable_must_fit_its_type_and_be_apart_from_what_is_written)
+{
+    set_up(AT(0), AT(50), 10);
+    ferry_parameter table = t.parameters[1];
+    table.name = "table", table.spelling = "&[f64]", table.variable = "eos::table";
+    ferry_range place = {0x900, 88};
+    t.kernel.variables = &table, t.kernel.variable_count = 1, t.launch.variables = &place;
+    UNIT_EQUAL(refusal(), "");
+    CU_ASSERT(port_word(4, 0) == 0x900);
+    table.whole = true;
+    UNIT_CONTAINS(refusal(), "the variable eos::table has 88 bytes");
+    table.whole = false, place.size = 79;
+    UNIT_CONTAINS(refusal(), "table: &[f64] needs 10 times 8");
+
+    table.rest = table.whole = true;
+    UNIT_CONTAINS(refusal(), "needs a multiple of 8");
+    place = (ferry_range){0x904, 80};
+    UNIT_CONTAINS(refusal(), "not aligned to 8 bytes");
+    place.start = AT(9);
+    UNIT_CONTAINS(refusal(), "out is written, and overlaps table");
+    place.start = AT(45); /* it keeps its length where a read-only buffer begins inside it */
+    UNIT_EQUAL(refusal(), "");
+    CU_ASSERT(port_word(4, 0) == 10 && port_word(5, 0) == AT(45));
+    table.written = true;
+    UNIT_CONTAINS(refusal(), "table is written, and overlaps in");
+    t.kernel.variables = NULL, t.launch.variables = NULL;
 }
 
 UNIT_TEST(the_grid_and_block_must_suit_the_kernel)
