@@ -1,60 +1,75 @@
-/* Loads, stores, atomics, fences and the conversion of addresses. */
-#include "cpu/machine/check.h"
-#include "cpu/machine/compute.h"
+/* Loads, stores and the conversion of addresses. */
+#include "cpu/machine/access.h"
 
 #define SCALARS ".b8|.b16|.b32|.b64|.u8|.u16|.u32|.u64|.s8|.s16|.s32|.s64|.f32|.f64"
-#define SCOPE ".cta|.cluster|.gpu|.sys"
 #define EVICTION                                                                                   \
     ".L1::evict_normal|.L1::evict_unchanged|.L1::evict_first|.L1::evict_last|.L1::no_allocate? "
 #define PREFETCH ".L2::64B|.L2::128B|.L2::256B? "
 #define VECTOR ".v2|.v4? " SCALARS
-#define ATOM "atom .relaxed|.acquire|.release|.acq_rel? " SCOPE "? .global|.shared|.shared::cta? "
-#define RED "red .relaxed|.release? " SCOPE "? .global|.shared|.shared::cta? "
 
-/* Where a lane's access goes, or NULL after a fault. `region` starts empty. */
-FERRY_INLINE uint8_t *locate(ferry_warp *warp, const ferry_op *op, const uint64_t *addresses,
-                             unsigned lane, unsigned size, ferry_use use, ferry_region *region)
+FERRY_INLINE uint64_t element(const uint8_t *host, unsigned bytes, uint64_t sign)
 {
-    uint64_t address = addresses[lane] + op->offset;
-    address = op->short_address ? (uint32_t)address : address;
-    if (__builtin_expect(address - region->start < region->size && address % size == 0, 1)) {
-        return region->host + (address - region->start) + lane * region->lane_stride;
-    }
-    /* By way of a copy, so that the caller's can stay in registers. */
-    ferry_region found = *region;
-    uint8_t *host = ferry_address_resolve(warp, op, lane, address, use, &found);
-    *region = found;
-    return host;
+    uint64_t value = 0;
+    memcpy(&value, host, bytes);
+    return bytes == 8 ? value : (value ^ sign) - sign;
 }
 
-static void note_poll(ferry_warp *warp, const uint8_t *host, uint64_t value)
+/* The usual access: its lanes are neighbours, and go to neighbouring places that need no check of
+ * their own. Gives where the first goes, or NULL for any other access. */
+FERRY_INLINE uint8_t *locate_run(ferry_warp *warp, const ferry_op *op, const ferry_cursor *at,
+                                 uint32_t lanes, unsigned size)
 {
-    warp->polled = ((warp->polled ^ (uintptr_t)host) * 0x9e3779b97f4a7c15 + 2 * value) | 1;
+    unsigned first = __builtin_ctz(lanes);
+    unsigned end = FERRY_LANES - __builtin_clz(lanes);
+    if (op->order || warp->run->observed || (lanes + (lanes & -lanes)) & lanes) {
+        return NULL;
+    }
+    uint64_t uneven = 0;
+#pragma omp simd reduction(| : uneven)
+    for (size_t lane = first + 1; lane < end; lane++) {
+        uneven |= at->addresses[lane] - at->addresses[lane - 1] - size;
+    }
+    uint64_t address = (at->addresses[first] + at->offset) & at->mask;
+    if ((uneven & at->mask) || address % size) {
+        return NULL;
+    }
+    ferry_region region = ferry_region_find(warp, op, op->space, address);
+    uint64_t offset = address - region.start;
+    bool inside = offset < region.size && (end - first) * size <= region.size - offset;
+    return inside && region.space <= FERRY_PTX_SHARED ? region.host + offset : NULL;
 }
 
 FERRY_INLINE const ferry_op *load(ferry_warp *warp, const ferry_op *op, uint32_t lanes,
                                   unsigned bytes, unsigned count)
 {
-    const uint64_t *addresses = ferry_warp_row(warp, op->in[0]);
+    ferry_cursor at = ferry_cursor_for(warp, op);
     const uint64_t sign = op->width.sign;
     uint64_t unread[FERRY_LANES];
     uint64_t *out[FERRY_OP_OUTPUTS];
     for (unsigned i = 0; i < count; i++) {
         out[i] = op->out[i] ? ferry_path_row(warp, warp->path, op->out[i]) : unread;
     }
-    ferry_region region = {0};
+    const uint8_t *run = count == 1 ? locate_run(warp, op, &at, lanes, bytes) : NULL;
+    if (run) {
+        uint64_t *to = out[0] + __builtin_ctz(lanes);
+        size_t length = FERRY_LANES - __builtin_clz(lanes) - __builtin_ctz(lanes);
+#pragma omp simd
+        for (size_t i = 0; i < length; i++) {
+            to[i] = element(run + i * bytes, bytes, sign);
+        }
+        return op + 1;
+    }
+    const bool strong = op->order;
     FERRY_FOR_BITS(lane, lanes)
     {
-        const uint8_t *host = locate(warp, op, addresses, lane, bytes * count, FERRY_READ, &region);
+        const uint8_t *host = ferry_locate(warp, op, &at, lane, bytes * count, FERRY_READ);
         if (!host) {
             return NULL;
         }
         for (unsigned i = 0; i < count; i++) {
-            uint64_t value = 0;
-            memcpy(&value, host + i * bytes, bytes);
-            out[i][lane] = bytes == 8 ? value : (value ^ sign) - sign;
-            if (op->order) {
-                note_poll(warp, host, value);
+            out[i][lane] = element(host + i * bytes, bytes, sign);
+            if (strong) {
+                ferry_note_poll(warp, host, out[i][lane]);
             }
         }
     }
@@ -67,7 +82,7 @@ FERRY_INLINE const ferry_op *load(ferry_warp *warp, const ferry_op *op, uint32_t
 FERRY_INLINE const ferry_op *store(ferry_warp *warp, const ferry_op *op, uint32_t lanes,
                                    unsigned bytes, unsigned count)
 {
-    const uint64_t *addresses = ferry_warp_row(warp, op->in[0]);
+    ferry_cursor at = ferry_cursor_for(warp, op);
     const uint64_t *values[FERRY_OP_OUTPUTS];
     for (unsigned i = 0; i < count; i++) {
         values[i] = ferry_warp_row(warp, op->in[i + 1]);
@@ -75,10 +90,19 @@ FERRY_INLINE const ferry_op *store(ferry_warp *warp, const ferry_op *op, uint32_
     if (op->order) {
         atomic_thread_fence(memory_order_release);
     }
-    ferry_region region = {0};
+    uint8_t *run = count == 1 ? locate_run(warp, op, &at, lanes, bytes) : NULL;
+    if (run) {
+        const uint64_t *from = values[0] + __builtin_ctz(lanes);
+        size_t length = FERRY_LANES - __builtin_clz(lanes) - __builtin_ctz(lanes);
+#pragma omp simd
+        for (size_t i = 0; i < length; i++) {
+            memcpy(run + i * bytes, &from[i], bytes);
+        }
+        return op + 1;
+    }
     FERRY_FOR_BITS(lane, lanes)
     {
-        uint8_t *host = locate(warp, op, addresses, lane, bytes * count, FERRY_WRITE, &region);
+        uint8_t *host = ferry_locate(warp, op, &at, lane, bytes * count, FERRY_WRITE);
         if (!host) {
             return NULL;
         }
@@ -121,129 +145,6 @@ static const ferry_op *load_parameter(ferry_warp *warp, const ferry_op *op, uint
     return op + 1;
 }
 
-typedef enum {
-    CAS = 1,
-    EXCHANGE,
-    AND,
-    OR,
-    XOR,
-    ADD,
-    INC,
-    DEC,
-    MIN,
-    MAX,
-    ADD_FLOAT
-} update_kind;
-static const char *const update_names[] = {".cas", ".exch", ".and", ".or",  ".xor", ".add",
-                                           ".inc", ".dec",  ".min", ".max", NULL};
-
-bool ferry_op_compares_and_swaps(const ferry_op *op)
-{
-    return op->mode == CAS;
-}
-
-bool ferry_op_overwrites(const ferry_op *op)
-{
-    return op->mode == EXCHANGE && !op->out[0];
-}
-
-/* In global memory, but not in shared, a single-precision sum flushes subnormals. */
-static uint64_t float_sum(ferry_width w, uint64_t old, uint64_t b, bool flush)
-{
-    if (w.bits == 64) {
-        return ferry_double_result(ferry_double(old) + ferry_double(b), b, old, 0);
-    }
-    old = flush ? ferry_single_flushed(old) : old;
-    b = flush ? ferry_single_flushed(b) : b;
-    uint64_t sum = ferry_single_result(ferry_single(old) + ferry_single(b));
-    return flush ? ferry_single_flushed(sum) : sum;
-}
-
-static uint64_t updated(const ferry_op *op, uint64_t old, uint64_t b, uint64_t c, bool global)
-{
-    bool less = ferry_integer_less(op->width, old, b);
-    switch ((update_kind)op->mode) {
-    case CAS:
-        return old == b ? c : old;
-    case EXCHANGE:
-        return b;
-    case AND:
-        return old & b;
-    case OR:
-        return old | b;
-    case XOR:
-        return old ^ b;
-    case ADD:
-        return old + b;
-    case INC:
-        return less ? old + 1 : 0;
-    case DEC:
-        return old == 0 || old > b ? b : old - 1;
-    case MIN:
-        return less ? old : b;
-    case MAX:
-        return less ? b : old;
-    default:
-        return float_sum(op->width, old, b, global);
-    }
-}
-
-#define UPDATE_AS(type)                                                                            \
-    do {                                                                                           \
-        type seen = __atomic_load_n((type *)host, __ATOMIC_RELAXED);                               \
-        while (!__atomic_compare_exchange_n((type *)host, &seen,                                   \
-                                            (type)updated(op, seen, b, c, global), true,           \
-                                            __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {                 \
-        }                                                                                          \
-        return seen;                                                                               \
-    } while (0)
-
-static uint64_t update_one(const ferry_op *op, void *host, uint64_t b, uint64_t c, bool global)
-{
-    if (op->width.bits == 16) {
-        UPDATE_AS(uint16_t);
-    }
-    if (op->width.bits == 32) {
-        UPDATE_AS(uint32_t);
-    }
-    UPDATE_AS(uint64_t);
-}
-
-static const ferry_op *update(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
-{
-    const uint64_t *addresses = ferry_warp_row(warp, op->in[0]);
-    const uint64_t *bs = ferry_warp_row(warp, op->in[1]);
-    const uint64_t *cs = ferry_warp_row(warp, op->in[2]);
-    const ferry_block *block = warp->block;
-    ferry_region region = {0};
-    FERRY_FOR_BITS(lane, lanes)
-    {
-        uint8_t *host =
-            locate(warp, op, addresses, lane, op->width.bits / 8, FERRY_UPDATE, &region);
-        if (!host) {
-            return NULL;
-        }
-        bool global = (uintptr_t)host - (uintptr_t)block->shared >=
-                      warp->run->shared_end - FERRY_SHARED_START;
-        uint64_t old = update_one(op, host, bs[lane] & op->width.mask, cs[lane], global);
-        if (op->out[0]) {
-            ferry_path_row(warp, warp->path, op->out[0])[lane] = old;
-            note_poll(warp, host, old);
-        }
-    }
-    return op + 1;
-}
-
-static const ferry_op *fence(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
-{
-    (void)lanes;
-    atomic_thread_fence(memory_order_seq_cst);
-    if (warp->run->races) {
-        ferry_races_fence(warp->block, op);
-    }
-    return op + 1;
-}
-
 /* Global and constant addresses are generic as they are. */
 static const ferry_op *test_space(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
 {
@@ -278,7 +179,7 @@ static ferry_ptx_space named_space(const ferry_decoder *decoder, const ferry_ptx
                : otherwise;
 }
 
-static uint8_t decode_order(const ferry_decoder *decoder, bool atomic)
+uint8_t ferry_decode_order(const ferry_decoder *decoder, bool atomic)
 {
     static const char *const kinds[] = {".release", ".acq_rel", ".volatile",
                                         ".relaxed", ".acquire", NULL};
@@ -288,16 +189,16 @@ static uint8_t decode_order(const ferry_decoder *decoder, bool atomic)
            (ferry_decode_has(decoder, ".cta") ? FERRY_ORDER_BLOCK : 0);
 }
 
-/* An op with the address, type and order of an access. */
-static ferry_op decode_access(ferry_decoder *decoder, size_t address_index, bool atomic)
+ferry_op ferry_decode_access(ferry_decoder *decoder, size_t address_index, bool atomic)
 {
     ferry_ptx_operand address = decoder->operands[address_index];
-    ferry_op op = {.space = decode_space(decoder),
+    ferry_op op = {.steady = true,
+                   .space = decode_space(decoder),
                    .width = ferry_type_width(decoder->type),
                    .count = ferry_decode_has(decoder, ".v4")   ? 4
                             : ferry_decode_has(decoder, ".v2") ? 2
                                                                : 1,
-                   .order = decode_order(decoder, atomic),
+                   .order = ferry_decode_order(decoder, atomic),
                    .short_address = address.kind == FERRY_PTX_REGISTER && address.bits < 64};
     if (!address.address) {
         ferry_decode_invalid(decoder, "needs an address in square brackets");
@@ -317,7 +218,7 @@ static ferry_op decode_access(ferry_decoder *decoder, size_t address_index, bool
 
 static void lower_load(ferry_decoder *decoder)
 {
-    ferry_op op = decode_access(decoder, 1, false);
+    ferry_op op = ferry_decode_access(decoder, 1, false);
     const ferry_ptx_operand *targets =
         ferry_decode_elements(decoder, &decoder->operands[0], op.count);
     for (size_t i = 0; targets && i < op.count; i++) {
@@ -333,7 +234,7 @@ static void lower_load(ferry_decoder *decoder)
 
 static void lower_store(ferry_decoder *decoder)
 {
-    ferry_op op = decode_access(decoder, 0, false);
+    ferry_op op = ferry_decode_access(decoder, 0, false);
     const ferry_ptx_operand *values =
         ferry_decode_elements(decoder, &decoder->operands[1], op.count);
     for (size_t i = 0; values && i < op.count; i++) {
@@ -341,25 +242,6 @@ static void lower_store(ferry_decoder *decoder)
     }
     op.execute = stores[__builtin_ctz(decoder->type.bits / 8)];
     ferry_decode_emit(decoder, op);
-}
-
-static void lower_update(ferry_decoder *decoder)
-{
-    size_t address = ferry_opcode_is(decoder->instruction->opcode, "atom");
-    ferry_op op = decode_access(decoder, address, true);
-    op.execute = update;
-    op.mode =
-        decoder->type.kind == 'f' ? ADD_FLOAT : CAS + ferry_decode_choice(decoder, update_names, 0);
-    for (size_t i = address + 1; i < decoder->instruction->operand_count; i++) {
-        op.in[i - address] = ferry_decode_source(decoder, i);
-    }
-    op.out[0] = address ? ferry_decode_target(decoder, &decoder->operands[0]) : 0;
-    ferry_decode_emit(decoder, op);
-}
-
-static void lower_fence(ferry_decoder *decoder)
-{
-    ferry_decode_emit(decoder, (ferry_op){.execute = fence, .order = decode_order(decoder, false)});
 }
 
 static void lower_convert_address(ferry_decoder *decoder)
@@ -393,23 +275,14 @@ const ferry_form ferry_access_forms[] = {
     {"ld .weak|.volatile? .global|.const|.shared|.shared::cta|.local|.param|.param::entry|"
      ".param::func? .nc? .ca|.cg|.cs|.lu|.cv? " EVICTION PREFETCH VECTOR,
      2, lower_load, NULL},
-    {"ld .relaxed|.acquire " SCOPE " .global|.shared|.shared::cta? " VECTOR, 2, lower_load, NULL},
+    {"ld .relaxed|.acquire " FERRY_SCOPES " .global|.shared|.shared::cta? " VECTOR, 2, lower_load,
+     NULL},
     {"ldu .global? " VECTOR, 2, lower_load, NULL},
     {"st .weak|.volatile? .global|.shared|.shared::cta|.local|.param|.param::func? "
      ".wb|.cg|.cs|.wt? " EVICTION VECTOR,
      2, lower_store, NULL},
-    {"st .relaxed|.release " SCOPE " .global|.shared|.shared::cta? " VECTOR, 2, lower_store, NULL},
-    {ATOM ".cas .b16|.b32|.b64", 4, lower_update, NULL},
-    {ATOM ".exch|.and|.or|.xor .b32|.b64", 3, lower_update, NULL},
-    {ATOM ".add .u32|.s32|.u64|.f32|.f64", 3, lower_update, NULL},
-    {ATOM ".inc|.dec .u32", 3, lower_update, NULL},
-    {ATOM ".min|.max .u32|.s32|.u64|.s64", 3, lower_update, NULL},
-    {RED ".and|.or|.xor .b32|.b64", 2, lower_update, NULL},
-    {RED ".add .u32|.s32|.u64|.f32|.f64", 2, lower_update, NULL},
-    {RED ".inc|.dec .u32", 2, lower_update, NULL},
-    {RED ".min|.max .u32|.s32|.u64|.s64", 2, lower_update, NULL},
-    {"membar .cta|.gl|.sys", 0, lower_fence, NULL},
-    {"fence .sc|.acq_rel|.acquire|.release? " SCOPE, 0, lower_fence, NULL},
+    {"st .relaxed|.release " FERRY_SCOPES " .global|.shared|.shared::cta? " VECTOR, 2, lower_store,
+     NULL},
     {"cvta .to? .global|.const|.shared|.shared::cta|.local|.param .u64", 2, lower_convert_address,
      NULL},
     {"isspacep .global|.shared|.local", 2, lower_test_space, NULL},

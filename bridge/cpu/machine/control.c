@@ -210,12 +210,22 @@ void ferry_decode_jump(ferry_decoder *decoder, uint32_t instruction)
         decoder, (ferry_op){.execute = jump, .jumps = true, .leaves = true, .target = instruction});
 }
 
+static bool is_kernels_end(const ferry_ptx_function *function, uint32_t label)
+{
+    return function->kernel && label < function->instruction_count &&
+           !function->instructions[label].guard &&
+           strcmp(function->instructions[label].opcode, "ret") == 0;
+}
+
+/* Threads that only go off to end do so at once, which leaves the rest a whole warp. */
 static void lower_branch(ferry_decoder *decoder)
 {
-    if (decoder->operands[0].kind == FERRY_PTX_LABEL) {
-        ferry_decode_jump(decoder, decoder->operands[0].index);
-    } else {
+    if (decoder->operands[0].kind != FERRY_PTX_LABEL) {
         ferry_decode_invalid(decoder, "needs a label of its function");
+    } else if (is_kernels_end(decoder->function->ptx, decoder->operands[0].index)) {
+        ferry_lower_return(decoder);
+    } else {
+        ferry_decode_jump(decoder, decoder->operands[0].index);
     }
 }
 

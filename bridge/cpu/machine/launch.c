@@ -3,6 +3,7 @@
 #include "cpu/machine/check.h"
 
 #include <fenv.h>
+#include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -35,6 +36,7 @@ static thread_pool pool = EMPTY_POOL;
 static atomic_uint thread_setting;
 static atomic_uint seen_flags;
 static atomic_uint_fast64_t executed;
+static atomic_uint_fast64_t busy_nanoseconds;
 
 static void forget_helpers(void)
 {
@@ -222,6 +224,7 @@ ferry_machine_fault ferry_machine_run(const ferry_machine_kernel *kernel,
     ferry_machine_fault fault = FERRY_FAULT_UNSUPPORTED;
     ferry_program *program;
     ferry_machine_lock();
+    uint64_t start = ferry_nanoseconds();
     if (ferry_program_get(kernel, &program) == FERRY_OK) {
         if (program->checked) {
             ferry_check_note_launch(kernel->name);
@@ -231,6 +234,7 @@ ferry_machine_fault ferry_machine_run(const ferry_machine_kernel *kernel,
         wind_up(&run);
         fault = run.fault;
     }
+    busy_nanoseconds += ferry_nanoseconds() - start;
     ferry_machine_unlock();
     return fault;
 }
@@ -238,6 +242,15 @@ ferry_machine_fault ferry_machine_run(const ferry_machine_kernel *kernel,
 uint64_t ferry_machine_instructions(void)
 {
     return executed;
+}
+
+/* For tests/bench/cpu. */
+__attribute__((destructor)) static void log_totals(void)
+{
+    if (executed > 0 && getenv("FERRY_INTERNAL_CPU_TOTALS")) {
+        ferry_log("totals: %" PRIu64 " instructions %" PRIu64 " nanoseconds %zu bytes",
+                  (uint64_t)executed, (uint64_t)busy_nanoseconds, ferry_memory_peak());
+    }
 }
 
 void ferry_machine_get_report(ferry_cpu_report *report)

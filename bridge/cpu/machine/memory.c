@@ -21,6 +21,7 @@ static ferry_memory_table table;
 static ferry_memory_table snapshot;
 static bool changed;
 static uint64_t last_id;
+static size_t held_bytes, peak_bytes;
 static void *quarantine[QUARANTINE];
 static size_t quarantined;
 
@@ -128,6 +129,8 @@ static void insert(ferry_memory_entry entry)
             (table.count - 1 - rank) * sizeof entry);
     entry.allocation.id = ++last_id;
     table.entries[rank] = entry;
+    held_bytes += entry.allocation.size;
+    peak_bytes = held_bytes > peak_bytes ? held_bytes : peak_bytes;
     changed = true;
 }
 
@@ -158,6 +161,7 @@ static void erase(ferry_memory_entry *entry)
 {
     release(entry->written, entry->allocation.size);
     release(entry->block, entry->block_size);
+    held_bytes -= entry->allocation.size;
     table.count--;
     memmove(entry, entry + 1, (size_t)(table.entries + table.count - entry) * sizeof *entry);
     changed = true;
@@ -282,6 +286,11 @@ size_t ferry_machine_allocated(int device)
     }
     pthread_mutex_unlock(&table_lock);
     return sum;
+}
+
+size_t ferry_memory_peak(void)
+{
+    return peak_bytes;
 }
 
 /* The flags of `size` bytes at `address`, if they have any. Cuts `size` to the allocation. */

@@ -38,6 +38,9 @@ ferry_memory_entry *ferry_memory_lookup(const ferry_memory_table *table, uint64_
 /* Zeroed memory for a variable, or NULL. `name` must outlive it. */
 void *ferry_memory_add_variable(const char *name, size_t size, size_t alignment, int device);
 
+/* The most bytes that were allocated at once. */
+size_t ferry_memory_peak(void);
+
 /* Needs the machine's lock. */
 void ferry_memory_remove_variable(void *base);
 

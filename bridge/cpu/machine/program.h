@@ -76,6 +76,8 @@ struct ferry_op {
     uint8_t order;       /* FERRY_ORDER_ */
     bool short_address;  /* it is in a 32-bit register */
     bool jumps;
+    bool steady;      /* it executes, and its path always goes straight on */
+    bool spills;      /* it may write to lanes that are not running */
     bool leaves;      /* no lane that runs it goes on to the next op */
     uint32_t target;  /* a jump's op, or a call's routine */
     uint32_t routine; /* that it is part of */

@@ -1,5 +1,8 @@
 /* Row allocation, by linear scan. PTX has a register for every value, thousands in a large kernel;
- * with rows shared, a warp's frame stays in the processor's cache. */
+ * with rows shared, a warp's frame stays in the processor's cache.
+ *
+ * A value that dies before its path can be set aside is fleeting. A kernel keeps such values in
+ * rows of their own, where idle lanes hold nothing, so they are written without a mask. */
 #include "cpu/machine/decode.h"
 
 #include <stdlib.h>
@@ -11,7 +14,8 @@ enum {
 typedef struct {
     uint32_t first; /* op, from 1 */
     uint32_t last;
-    uint32_t block; /* that writes it before any read and has all its uses, from 1; or 0 */
+    uint32_t block;   /* that writes it before any read and has all its uses, from 1; or 0 */
+    uint32_t stretch; /* likewise, for a run of ops that a path goes through in one go */
     uint32_t next_starting;
     uint32_t next_ending;
     ferry_row row;
@@ -62,8 +66,10 @@ static lifetime *find_lifetimes(ferry_op *ops, uint32_t count, const position *p
                                 uint32_t row_count)
 {
     lifetime *lifetimes = ferry_alloc(row_count, sizeof *lifetimes);
-    for (uint32_t block = 1, at = 1; at <= count; at++) {
+    for (uint32_t block = 1, stretch = 1, at = 1; at <= count; at++) {
+        bool steady = ops[at - 1].compute || ops[at - 1].steady;
         block += positions[at].leader;
+        stretch += positions[at].leader || !steady;
         for (size_t k = 0; k < OP_ROWS; k++) {
             ferry_row row = *row_at(&ops[at - 1], k);
             if (row <= 0) {
@@ -73,7 +79,11 @@ static lifetime *find_lifetimes(ferry_op *ops, uint32_t count, const position *p
             if (!life->first) {
                 life->first = at;
                 life->block = k > FERRY_OP_INPUTS && !ops[at - 1].guard ? block : 0;
+                life->stretch = life->block && steady ? stretch : 0;
             }
+            life->stretch = life->stretch == stretch && !(k > FERRY_OP_INPUTS && ops[at - 1].guard)
+                                ? stretch
+                                : 0;
             life->block = life->block == block ? block : 0;
             life->last = at;
         }
@@ -108,23 +118,31 @@ uint32_t ferry_rows_allocate(ferry_op *ops, size_t count, uint32_t first, uint32
         }
     }
 
-    ferry_row *vacant = ferry_alloc(row_count, sizeof *vacant);
-    size_t vacant_count = 0;
+    /* For lasting values, and for fleeting ones. Only a kernel, which is first, has its frame to
+     * itself. */
+    ferry_row *vacant[2] = {ferry_alloc(row_count, sizeof(ferry_row)),
+                            ferry_alloc(row_count, sizeof(ferry_row))};
+    size_t vacant_count[2] = {0};
     ferry_row used = 1;
     for (uint32_t at = 1; at <= count; at++) {
         for (uint32_t i = positions[at].starting; i > 0; i = lifetimes[i].next_starting) {
-            lifetimes[i].row = vacant_count > 0 ? vacant[--vacant_count] : used++;
+            bool pool = first == 0 && lifetimes[i].stretch;
+            lifetimes[i].row = vacant_count[pool] > 0 ? vacant[pool][--vacant_count[pool]] : used++;
         }
+        ops[at - 1].spills =
+            first == 0 && lifetimes[ops[at - 1].out[0]].stretch && ops[at - 1].compute;
         drop_unread(&ops[at - 1], lifetimes);
         for (size_t k = 0; k < OP_ROWS; k++) {
             ferry_row *row = row_at(&ops[at - 1], k);
             *row = *row > 0 ? lifetimes[*row].row : *row;
         }
         for (uint32_t i = positions[at].ending; i > 0; i = lifetimes[i].next_ending) {
-            vacant[vacant_count++] = lifetimes[i].row;
+            bool pool = first == 0 && lifetimes[i].stretch;
+            vacant[pool][vacant_count[pool]++] = lifetimes[i].row;
         }
     }
-    free(vacant);
+    free(vacant[0]);
+    free(vacant[1]);
     free(lifetimes);
     free(positions);
     return used;

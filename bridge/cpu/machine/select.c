@@ -48,8 +48,15 @@ static const uint8_t class_sets[] = {IS_ZERO | IS_SUBNORMAL | IS_NORMAL,
 
 #define CLASS(x) __builtin_fpclassify(IS_NAN, IS_INFINITE, IS_NORMAL, IS_SUBNORMAL, IS_ZERO, x)
 
+/* As signed 64-bit numbers in the same order. */
+FERRY_INLINE int64_t ranked(ferry_width w, uint64_t a)
+{
+    return (int64_t)((a & w.mask) ^ (w.sign ^ FERRY_SIGN_64));
+}
+
 FERRY_VECTOR(static, compare_integers,
-             OUTCOME(ferry_integer_less(w, a, b), ((a ^ b) & w.mask) == 0, true));
+             (mode >> 1) ^ (-(uint64_t)(ranked(w, a) < ranked(w, b)) & (mode ^ mode >> 1)) ^
+                 (-(uint64_t)(ranked(w, a) > ranked(w, b)) & (mode >> 2 ^ mode >> 1)));
 FERRY_VECTOR(static, compare_32, COMPARE(ferry_single(a), ferry_single(b)));
 FERRY_VECTOR(static, compare_64, COMPARE(ferry_double(a), ferry_double(b)));
 FERRY_VECTOR(static, choose, c & 1 ? a : b);

@@ -62,7 +62,7 @@ static const struct {
     {"WARP_SZ", CONSTANT, FERRY_LANES},
 };
 
-static uint64_t nanoseconds(void)
+uint64_t ferry_nanoseconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -82,7 +82,7 @@ static uint64_t warp_value(const ferry_warp *warp, const ferry_op *op)
     case LAUNCH:
         return run->number;
     case TIME:
-        return nanoseconds();
+        return ferry_nanoseconds();
     case DYNAMIC_SHARED:
         return run->launch->dynamic_shared_bytes;
     case WORKSPACE_HIGH:
@@ -154,7 +154,8 @@ ferry_row ferry_decode_special(ferry_decoder *decoder, const char *name)
         ferry_execute_function *read = what < BLOCK_SIZE                    ? read_thread
                                        : what >= LANE && what <= LANES_FROM ? read_lane
                                                                             : read_for_warp;
-        return ferry_decode_compute(decoder, NULL, (ferry_op){.execute = read, .mode = what});
+        return ferry_decode_compute(decoder, NULL,
+                                    (ferry_op){.execute = read, .steady = true, .mode = what});
     }
     return 0;
 }

@@ -16,6 +16,7 @@ static const uint64_t lane_bits[FERRY_LANES] = {FOUR_LANES(0),  FOUR_LANES(4),  
 FERRY_INLINE uint32_t true_lanes(const uint64_t *row)
 {
     uint64_t lanes = 0;
+#pragma omp simd reduction(| : lanes)
     for (int lane = 0; lane < FERRY_LANES; lane++) {
         lanes |= -(row[lane] & 1) & lane_bits[lane];
     }
@@ -27,7 +28,7 @@ FERRY_INLINE void compute(const ferry_warp *warp, const ferry_op *op, uint32_t l
     const uint64_t *in[] = {ferry_warp_row(warp, op->in[0]), ferry_warp_row(warp, op->in[1]),
                             ferry_warp_row(warp, op->in[2]), ferry_warp_row(warp, op->in[3])};
     uint64_t *out = warp->frame + (ptrdiff_t)op->out[0] * FERRY_LANES;
-    if (lanes == warp->alive && op->rounding == FERRY_ROUND_NEAREST) {
+    if ((op->spills || lanes == warp->alive) && op->rounding == FERRY_ROUND_NEAREST) {
         op->compute(op, out, in);
         return;
     }
@@ -39,6 +40,7 @@ FERRY_INLINE void compute(const ferry_warp *warp, const ferry_op *op, uint32_t l
         op->compute(op, values, in);
         fesetround(FE_TONEAREST);
     }
+#pragma omp simd
     for (int lane = 0; lane < FERRY_LANES; lane++) {
         uint64_t chosen = -(uint64_t)((lane_bits[lane] & lanes) != 0);
         out[lane] ^= (out[lane] ^ values[lane]) & chosen;

@@ -171,6 +171,9 @@ bool ferry_run_describe(const ferry_run *run, uint64_t block, uint32_t thread, c
 
 void ferry_run_block_index(const ferry_run *run, uint64_t block, uint32_t index[3]);
 
+/* The monotonic clock (special.c). */
+uint64_t ferry_nanoseconds(void);
+
 /* Gives `lanes` of a row one value (special.c). */
 void ferry_warp_fill(ferry_warp *warp, ferry_row row, uint32_t lanes, uint64_t value);
 
