@@ -143,7 +143,7 @@ __device__ inline Flux hllc(Primitive l, Primitive r)
     const double cl = sound_speed(l), cr = sound_speed(r);
     const double sl = fmin(l.u - cl, r.u - cr), sr = fmax(l.u + cl, r.u + cr);
     const double ml = l.rho * (sl - l.u), mr = r.rho * (sr - r.u);
-    const double contact = (r.p - l.p + ml * l.u - mr * r.u) / (ml - mr);
+    const double contact = (r.p - l.p + ml * l.u - mr * r.u) / fma(l.rho, sl - l.u, -mr);
 
     const bool left = contact >= 0.0;
     Primitive w = left ? l : r;

@@ -85,7 +85,7 @@ impl Gas {
         let (cl, cr) = (self.sound_speed(l), self.sound_speed(r));
         let (sl, sr) = ((l.u - cl).min(r.u - cr), (l.u + cl).max(r.u + cr));
         let (ml, mr) = (l.rho * (sl - l.u), r.rho * (sr - r.u));
-        let contact = (r.p - l.p + ml * l.u - mr * r.u) / (ml - mr);
+        let contact = (r.p - l.p + ml * l.u - mr * r.u) / l.rho.mul_add(sl - l.u, -mr);
 
         let (mut w, s, m) = if contact >= 0.0 { (l, sl, ml) } else { (r, sr, mr) };
         let mut energy = self.total_energy(w);

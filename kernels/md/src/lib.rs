@@ -119,7 +119,10 @@ pub fn forces(
         for (cell, &step) in half_shell.iter().enumerate() {
             let [x, y, z] = cube.cell(here, step);
             let listed = (0..CAPACITY).map(|slot| members[[slot, x, y, z]]);
-            for j in listed.take_while(|&j| j != EMPTY).filter(|&j| cell > 0 || j > i) {
+            for j in listed.take_while(|&j| j != EMPTY) {
+                if cell == 0 && j <= i {
+                    continue;
+                }
                 let d = cube.nearest(here - position[j as usize]);
                 if d.squared() < lennard_jones.cutoff_squared {
                     let (v, push) = lennard_jones.at(d.squared());
