@@ -9,6 +9,7 @@
 #include "verify/results.h"
 #include "verify/session.h"
 #include "verify/signals.h"
+#include "verify/wording.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -109,6 +110,24 @@ static void write_json(verifier *self, const char *path)
     succeeded(self, ferry_verdict_write_json(&self->verdict, path));
 }
 
+/* The selection may come from ferry.yaml or the environment, and so be out of sight. */
+static void note_unselected(const ferry_launch *launch, ferry_verdict *verdict)
+{
+    ferry_strings names = {0};
+    for (size_t i = 0; i < launch->kernels.port_count; i++) {
+        if (!ferry_strings_contain(&launch->selected, launch->kernels.ports[i].name)) {
+            ferry_strings_add(&names, launch->kernels.ports[i].name);
+        }
+    }
+    if (names.count) {
+        char *list = ferry_wording_list(&names);
+        ferry_verdict_note(verdict, "not-selected",
+                           "%s: left out by --only or --except, so unverified", list);
+        free(list);
+    }
+    ferry_strings_free(&names);
+}
+
 static void run_session(verifier *self, const ferry_launch *launch, const ferry_differ *differ)
 {
     ferry_verdict *verdict = &self->verdict;
@@ -123,6 +142,7 @@ static void run_session(verifier *self, const ferry_launch *launch, const ferry_
         ferry_judge_outputs(ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE),
                             verdict);
     }
+    note_unselected(launch, verdict);
     if (verdict->results) {
         char *path = ferry_path_join(verdict->results, FERRY_RESULTS_VERDICT);
         write_json(self, path);

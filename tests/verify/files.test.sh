@@ -218,6 +218,14 @@ test_other_files_that_the_job_changed_are_named() {
     expect_json $VERDICT "changed.0=$(pwd -P)/doomed"
 }
 
+test_a_read_only_working_folder_needs_only_results_elsewhere() {
+    chmod a-w .
+    [[ ! -w . ]] || skip "this user can write anywhere"
+    expect_exit 0 ferry verify --results ../results --output '{run}/a.h5' -- job scale write '{run}/a.h5'
+    expect_exit 2 ferry verify --output '{run}/a.h5' -- job scale write '{run}/a.h5'
+    expect_output "Permission denied"
+}
+
 test_a_results_folder_with_files_of_the_users_is_left_alone() {
     mkdir -p results/baseline
     expect_trouble error --output a.h5 -- job scale write a.h5

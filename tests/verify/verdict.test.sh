@@ -21,10 +21,10 @@ test_a_wrong_port_differs_and_says_where() {
     expect_exit 1 ferry diff results/{baseline,swapped}/outputs/a.h5
 }
 
-test_a_wrong_port_that_is_left_out_does_not_count() {
+test_a_wrong_port_that_is_left_out_is_named_and_does_not_count() {
     verify 0 --kernels "$WRONG" --only 's*' --except scale --output a.h5 -- job scale shift write a.h5
     expect_json $VERDICT kernels.0.name=shift
-    expect_no_output scale
+    expect_output "scale, approximate, fusable, wild, misfit and racy: left out by --only or --except"
 }
 
 test_each_tolerance_passes_only_what_it_covers() {
