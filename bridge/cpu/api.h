@@ -32,6 +32,11 @@
         }                                                                                          \
     } while (0)
 
+/* The parameters that begin every call that adds a node to a graph: their types, names and both. */
+#define PLACE_TYPES CUgraphNode *, CUgraph, const CUgraphNode *, size_t
+#define PLACE_NAMES node, graph, dependencies, count
+#define PLACE CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count
+
 /* The driver and the runtime number their errors alike, but name them differently. */
 typedef struct {
     int code;

@@ -109,7 +109,7 @@ test_a_program_of_the_other_major_version_runs() {
     "${nvcc[@]}" -cudart shared -arch=sm_75 -o app "$SOURCES/runtime_api.cu"
     while read -r name; do
         expect_exit 0 on_cpu --cpu-devices 2 ./app "$name"
-    done < <(sed -n '/lacking_call/d; s/^CASE(\(.*\))$/\1/p' "$SOURCES/runtime_api.cu")
+    done < <(sed -n '/lacking_call/d; s/^CASE(\(.*\))$/\1/p' "$SOURCES"/runtime_*.cu*)
     "${nvcc[@]}" -cudart shared -rdc=true -DLINKED -o app "$SOURCES"/{small,twice}.cu
     expect_sum ./app
 }

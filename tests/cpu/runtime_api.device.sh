@@ -24,6 +24,7 @@ test_every_form_of_launch_runs() { holds launch_forms; }
 test_events_order_streams() { holds streams_and_events; }
 test_captured_work_runs_only_when_its_graph_does() { holds captured_graph; }
 test_a_built_graph_runs_in_the_order_of_its_edges() { holds built_graph; }
+test_one_call_adds_and_changes_nodes_of_any_type() { holds any_node; }
 test_forbidden_calls_break_a_capture() { holds capture_rules; }
 test_only_a_threads_own_default_stream_can_be_captured() { holds default_stream; }
 test_host_threads_share_a_device() { holds host_threads; }

@@ -151,3 +151,14 @@ FERRY_CUDA_API CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevic
     *can = device != peer;
     return CUDA_SUCCESS;
 }
+
+FERRY_CUDA_API CUresult cuDeviceGetP2PAttribute(int *value, CUdevice_P2PAttribute attribute,
+                                                CUdevice from, CUdevice to)
+{
+    ENTER(NEEDS_INIT, value);
+    TRY(ferry_device_check(from));
+    TRY(ferry_device_check(from == to ? CU_DEVICE_INVALID : to));
+    *value = attribute == CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED ||
+             attribute == CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED;
+    return CUDA_SUCCESS;
+}

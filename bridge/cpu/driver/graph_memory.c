@@ -64,3 +64,10 @@ FERRY_CUDA_API CUresult cuGraphMemAllocNodeGetParams(CUgraphNode node,
         .dptr = node->work.allocation->address};
     return CUDA_SUCCESS;
 }
+
+/* Only a graph that still exists holds memory, so there is none to give back. */
+FERRY_CUDA_API CUresult cuDeviceGraphMemTrim(CUdevice device)
+{
+    ENTER(NEEDS_INIT, true);
+    return ferry_device_check(device);
+}

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* The arguments that begin every call that adds a node. */
-#define PLACE CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count
-
 static CUresult add(PLACE, ferry_work work)
 {
     CUresult result =
@@ -36,8 +33,7 @@ static CUresult replace(CUgraphNode node, ferry_work work)
     return CUDA_SUCCESS;
 }
 
-/* An executable's own copy of a node, or NULL. */
-static CUgraphNode copy_in(CUgraphExec executable, CUgraphNode node)
+CUgraphNode ferry_graph_copy_in(CUgraphExec executable, CUgraphNode node)
 {
     bool valid = ferry_handle_is(executable, FERRY_HANDLE_EXECUTABLE) &&
                  ferry_handle_is(node, FERRY_HANDLE_NODE);
@@ -54,16 +50,17 @@ FERRY_CUDA_API CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *ty
 FERRY_CUDA_API CUresult cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode node,
                                               unsigned enabled)
 {
-    ENTER(NEEDS_INIT, copy_in(executable, node) && node->work.type <= CU_GRAPH_NODE_TYPE_MEMSET);
-    copy_in(executable, node)->disabled = !enabled;
+    ENTER(NEEDS_INIT,
+          ferry_graph_copy_in(executable, node) && node->work.type <= CU_GRAPH_NODE_TYPE_MEMSET);
+    ferry_graph_copy_in(executable, node)->disabled = !enabled;
     return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult cuGraphNodeGetEnabled(CUgraphExec executable, CUgraphNode node,
                                               unsigned *enabled)
 {
-    ENTER(NEEDS_INIT, enabled && copy_in(executable, node));
-    *enabled = !copy_in(executable, node)->disabled;
+    ENTER(NEEDS_INIT, enabled && ferry_graph_copy_in(executable, node));
+    *enabled = !ferry_graph_copy_in(executable, node)->disabled;
     return CUDA_SUCCESS;
 }
 
@@ -80,7 +77,7 @@ FERRY_CUDA_API CUresult cuGraphAddKernelNode_v2(PLACE, const CUDA_KERNEL_NODE_PA
     ENTER(NEEDS_INIT, kernel);
     ferry_work work;
     TRY(kernel_work(*kernel, false, &work));
-    return add(node, graph, dependencies, count, work);
+    return add(PLACE_NAMES, work);
 }
 
 FERRY_CUDA_API CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode node,
@@ -103,7 +100,7 @@ FERRY_CUDA_API CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec executable
                                                           const CUDA_KERNEL_NODE_PARAMS_v2 *kernel)
 {
     ENTER(NEEDS_INIT, true);
-    return cuGraphKernelNodeSetParams_v2(copy_in(executable, node), kernel);
+    return cuGraphKernelNodeSetParams_v2(ferry_graph_copy_in(executable, node), kernel);
 }
 
 /* The first version of the parameters is the beginning of the second. */
@@ -116,7 +113,7 @@ static const CUDA_KERNEL_NODE_PARAMS_v2 *widen(const CUDA_KERNEL_NODE_PARAMS_v1 
 FERRY_CUDA_API CUresult cuGraphAddKernelNode(PLACE, const CUDA_KERNEL_NODE_PARAMS_v1 *kernel)
 {
     CUDA_KERNEL_NODE_PARAMS_v2 wide = {0};
-    return cuGraphAddKernelNode_v2(node, graph, dependencies, count, widen(kernel, &wide));
+    return cuGraphAddKernelNode_v2(PLACE_NAMES, widen(kernel, &wide));
 }
 
 FERRY_CUDA_API CUresult cuGraphKernelNodeGetParams(CUgraphNode node,
@@ -170,7 +167,7 @@ FERRY_CUDA_API CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUlaunch
         ENTER(NEEDS_INIT, given);                                                                  \
         ferry_work work;                                                                           \
         TRY(ferry_work_##member(given, context, &work));                                           \
-        return add(node, graph, dependencies, count, work);                                        \
+        return add(PLACE_NAMES, work);                                                             \
     }                                                                                              \
     FERRY_CUDA_API CUresult cuGraph##Name##NodeGetParams(CUgraphNode node,                         \
                                                          __typeof__(Parameters) *held)             \
@@ -192,7 +189,7 @@ FERRY_CUDA_API CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUlaunch
     {                                                                                              \
         (void)context;                                                                             \
         ENTER(NEEDS_INIT, true);                                                                   \
-        return cuGraph##Name##NodeSetParams(copy_in(executable, node), given);                     \
+        return cuGraph##Name##NodeSetParams(ferry_graph_copy_in(executable, node), given);         \
     }
 
 MEMORY_NODE(Memcpy, CU_GRAPH_NODE_TYPE_MEMCPY, CUDA_MEMCPY3D, copy)
@@ -203,7 +200,7 @@ FERRY_CUDA_API CUresult cuGraphAddHostNode(PLACE, const CUDA_HOST_NODE_PARAMS *h
     ENTER(NEEDS_INIT, host);
     ferry_work work;
     TRY(ferry_work_host(host, &work));
-    return add(node, graph, dependencies, count, work);
+    return add(PLACE_NAMES, work);
 }
 
 FERRY_CUDA_API CUresult cuGraphHostNodeGetParams(CUgraphNode node, CUDA_HOST_NODE_PARAMS *host)
@@ -226,19 +223,19 @@ FERRY_CUDA_API CUresult cuGraphExecHostNodeSetParams(CUgraphExec executable, CUg
                                                      const CUDA_HOST_NODE_PARAMS *host)
 {
     ENTER(NEEDS_INIT, true);
-    return cuGraphHostNodeSetParams(copy_in(executable, node), host);
+    return cuGraphHostNodeSetParams(ferry_graph_copy_in(executable, node), host);
 }
 
 FERRY_CUDA_API CUresult cuGraphAddEmptyNode(PLACE)
 {
     ENTER(NEEDS_INIT, true);
-    return add(node, graph, dependencies, count, (ferry_work){.type = CU_GRAPH_NODE_TYPE_EMPTY});
+    return add(PLACE_NAMES, (ferry_work){.type = CU_GRAPH_NODE_TYPE_EMPTY});
 }
 
 FERRY_CUDA_API CUresult cuGraphAddChildGraphNode(PLACE, CUgraph child)
 {
     ENTER(NEEDS_INIT, ferry_handle_is(child, FERRY_HANDLE_GRAPH));
-    return add(node, graph, dependencies, count,
+    return add(PLACE_NAMES,
                (ferry_work){CU_GRAPH_NODE_TYPE_GRAPH, .child = ferry_graph_clone(child)});
 }
 
@@ -252,23 +249,48 @@ FERRY_CUDA_API CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph 
 FERRY_CUDA_API CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec executable, CUgraphNode node,
                                                            CUgraph child)
 {
-    ENTER(NEEDS_INIT, is_node(copy_in(executable, node), CU_GRAPH_NODE_TYPE_GRAPH) &&
+    ENTER(NEEDS_INIT, is_node(ferry_graph_copy_in(executable, node), CU_GRAPH_NODE_TYPE_GRAPH) &&
                           ferry_handle_is(child, FERRY_HANDLE_GRAPH));
     CUgraphExecUpdateResultInfo outcome;
-    bool updated = ferry_graph_update(copy_in(executable, node)->work.child, child, &outcome);
+    bool updated =
+        ferry_graph_update(ferry_graph_copy_in(executable, node)->work.child, child, &outcome);
     return updated ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 FERRY_CUDA_API CUresult cuGraphAddEventRecordNode(PLACE, CUevent event)
 {
     ENTER(NEEDS_INIT, ferry_handle_is(event, FERRY_HANDLE_EVENT));
-    return add(node, graph, dependencies, count,
-               (ferry_work){CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = event});
+    return add(PLACE_NAMES, (ferry_work){CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = event});
 }
 
 FERRY_CUDA_API CUresult cuGraphAddEventWaitNode(PLACE, CUevent event)
 {
     ENTER(NEEDS_INIT, ferry_handle_is(event, FERRY_HANDLE_EVENT));
-    return add(node, graph, dependencies, count,
-               (ferry_work){CU_GRAPH_NODE_TYPE_WAIT_EVENT, .event = event});
+    return add(PLACE_NAMES, (ferry_work){CU_GRAPH_NODE_TYPE_WAIT_EVENT, .event = event});
+}
+
+FERRY_CUDA_API CUresult cuGraphAddMemAllocNode(PLACE, CUDA_MEM_ALLOC_NODE_PARAMS *allocation)
+{
+    ENTER(NEEDS_INIT, allocation && allocation->bytesize &&
+                          allocation->poolProps.location.type == CU_MEM_LOCATION_TYPE_DEVICE);
+    CUdevice device = allocation->poolProps.location.id;
+    TRY(ferry_device_check(device));
+    ferry_work work = {CU_GRAPH_NODE_TYPE_MEM_ALLOC, .context = ferry_context_at(device)};
+    TRY(ferry_graph_memory_new(work.context, allocation->bytesize, &work.allocation));
+    TRY(add(PLACE_NAMES, work));
+    allocation->dptr = work.allocation->address;
+    return CUDA_SUCCESS;
+}
+
+FERRY_CUDA_API CUresult cuGraphAddMemFreeNode(PLACE, CUdeviceptr address)
+{
+    ENTER(NEEDS_INIT, ferry_graph_memory_find(address));
+    return add(PLACE_NAMES, (ferry_work){CU_GRAPH_NODE_TYPE_MEM_FREE, .freed = address});
+}
+
+FERRY_CUDA_API CUresult cuGraphMemFreeNodeGetParams(CUgraphNode node, CUdeviceptr *address)
+{
+    ENTER(NEEDS_INIT, address && is_node(node, CU_GRAPH_NODE_TYPE_MEM_FREE));
+    *address = node->work.freed;
+    return CUDA_SUCCESS;
 }

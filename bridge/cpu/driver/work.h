@@ -110,6 +110,9 @@ CUgraphNode ferry_graph_add(CUgraph graph, const CUgraphNode *dependencies, size
 /* The node of `clone` that was made from `original`, or NULL. */
 CUgraphNode ferry_graph_find_clone(CUgraph clone, CUgraphNode original);
 
+/* An executable's own copy of a node, or NULL, also for a handle that is not valid. */
+CUgraphNode ferry_graph_copy_in(CUgraphExec executable, CUgraphNode node);
+
 /* False if it has a cycle. */
 bool ferry_graph_schedule(CUgraph graph);
 CUresult ferry_graph_run(CUgraph graph);

@@ -10,6 +10,8 @@ FORWARD(STARTED, cudaDeviceGetAttribute, cuDeviceGetAttribute, int *, CUdevice_a
 FORWARD(STARTED, cudaDeviceGetPCIBusId, cuDeviceGetPCIBusId, char *, int, int)
 FORWARD(STARTED, cudaDeviceGetByPCIBusId, cuDeviceGetByPCIBusId, int *, const char *)
 FORWARD(STARTED, cudaDeviceCanAccessPeer, cuDeviceCanAccessPeer, int *, int, int)
+FORWARD(STARTED, cudaDeviceGetP2PAttribute, cuDeviceGetP2PAttribute, int *, CUdevice_P2PAttribute,
+        int, int)
 FORWARD(BOUND, cudaDeviceGetLimit, cuCtxGetLimit, size_t *, CUlimit)
 FORWARD(BOUND, cudaDeviceSetLimit, cuCtxSetLimit, CUlimit, size_t)
 FORWARD(BOUND, cudaDeviceGetCacheConfig, cuCtxGetCacheConfig, CUfunc_cache *)
@@ -32,6 +34,8 @@ FORWARD(STARTED, cudaThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCapt
 /* Their names in CUDA 12. */
 FERRY_CUDA_ALIAS(cudaThreadGetLimit, cudaDeviceGetLimit);
 FERRY_CUDA_ALIAS(cudaThreadSetLimit, cudaDeviceSetLimit);
+FERRY_CUDA_ALIAS(cudaThreadGetCacheConfig, cudaDeviceGetCacheConfig);
+FERRY_CUDA_ALIAS(cudaThreadSetCacheConfig, cudaDeviceSetCacheConfig);
 FERRY_CUDA_ALIAS(cudaEventElapsedTime_v2, cudaEventElapsedTime);
 /* clang-format on */
 

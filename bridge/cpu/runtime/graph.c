@@ -1,10 +1,7 @@
 /* Graphs. */
 #include "cpu/runtime/runtime.h"
 
-/* The parameters that begin every call that adds a node: their types, names and both. */
-#define PLACE_TYPES CUgraphNode *, CUgraph, const CUgraphNode *, size_t
-#define PLACE_NAMES node, graph, dependencies, count
-#define PLACE CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count
+#include <string.h>
 
 /* clang-format off */
 FORWARD(BOUND, cudaGraphCreate, cuGraphCreate, CUgraph *, unsigned)
@@ -21,6 +18,12 @@ FORWARD(BOUND, cudaGraphAddChildGraphNode, cuGraphAddChildGraphNode, PLACE_TYPES
 FORWARD(BOUND, cudaGraphAddEventRecordNode, cuGraphAddEventRecordNode, PLACE_TYPES, CUevent)
 FORWARD(BOUND, cudaGraphAddEventWaitNode, cuGraphAddEventWaitNode, PLACE_TYPES, CUevent)
 FORWARD(BOUND, cudaGraphAddHostNode, cuGraphAddHostNode, PLACE_TYPES, const CUDA_HOST_NODE_PARAMS *)
+FORWARD(BOUND, cudaGraphAddMemAllocNode, cuGraphAddMemAllocNode, PLACE_TYPES,
+        CUDA_MEM_ALLOC_NODE_PARAMS *)
+FORWARD(BOUND, cudaGraphAddMemFreeNode, cuGraphAddMemFreeNode, PLACE_TYPES, CUdeviceptr)
+FORWARD(BOUND, cudaGraphMemFreeNodeGetParams, cuGraphMemFreeNodeGetParams, CUgraphNode,
+        CUdeviceptr *)
+FORWARD(STARTED, cudaDeviceGraphMemTrim, cuDeviceGraphMemTrim, int)
 FORWARD(BOUND, cudaGraphChildGraphNodeGetGraph, cuGraphChildGraphNodeGetGraph, CUgraphNode,
         CUgraph *)
 FORWARD(BOUND, cudaGraphHostNodeGetParams, cuGraphHostNodeGetParams, CUgraphNode,
@@ -172,3 +175,51 @@ LINEAR_FORMS(cudaGraphAddMemcpyNode, (PLACE), (PLACE_NAMES))
 LINEAR_FORMS(cudaGraphMemcpyNodeSetParams, (CUgraphNode node), (node))
 LINEAR_FORMS(cudaGraphExecMemcpyNodeSetParams, (CUgraphExec executable, CUgraphNode node),
              (executable, node))
+
+/* But for kernels and copies, the runtime lays out a node's parameters as the driver does. */
+static ferry_cuda_error convert_node(const struct cudaGraphNodeParams *given,
+                                     CUgraphNodeParams *parameters)
+{
+    _Static_assert(sizeof *given == sizeof *parameters, "the parameters of nodes differ in size");
+    if (!given) {
+        return cudaErrorInvalidValue;
+    }
+    *parameters = (CUgraphNodeParams){.type = (CUgraphNodeType)given->type};
+    if (given->type == cudaGraphNodeTypeKernel) {
+        return convert_kernel((const struct cudaKernelNodeParams *)&given->kernel,
+                              (CUDA_KERNEL_NODE_PARAMS *)&parameters->kernel);
+    }
+    if (given->type == cudaGraphNodeTypeMemcpy) {
+        return ferry_runtime_convert_copy(&given->memcpy.copyParams,
+                                          &parameters->memcpy.copyParams);
+    }
+    memcpy(parameters, given, sizeof *parameters);
+    return cudaSuccess;
+}
+
+ferry_cuda_error ferry_runtime_add_node(PLACE, const CUgraphEdgeData *edges,
+                                        struct cudaGraphNodeParams *given)
+{
+    CUgraphNodeParams parameters;
+    TRY(convert_node(given, &parameters));
+    TRY(DRIVER(cuGraphAddNode)(node, graph, dependencies, edges, count, &parameters));
+    if (given->type == cudaGraphNodeTypeMemAlloc) {
+        given->alloc.dptr = (void *)parameters.alloc.dptr;
+    }
+    return cudaSuccess;
+}
+
+RUNTIME_API cudaGraphNodeSetParams(CUgraphNode node, const struct cudaGraphNodeParams *given)
+{
+    CUgraphNodeParams parameters;
+    TRY(BOUND(convert_node(given, &parameters)));
+    return BOUND(DRIVER(cuGraphNodeSetParams)(node, &parameters));
+}
+
+RUNTIME_API cudaGraphExecNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                       const struct cudaGraphNodeParams *given)
+{
+    CUgraphNodeParams parameters;
+    TRY(BOUND(convert_node(given, &parameters)));
+    return BOUND(DRIVER(cuGraphExecNodeSetParams)(executable, node, &parameters));
+}

@@ -24,3 +24,11 @@ FORWARD(BOUND, REVISED(cudaGraphAddDependencies, _v2), cuGraphAddDependencies, C
 FORWARD(BOUND, REVISED(cudaGraphRemoveDependencies, _v2), cuGraphRemoveDependencies, CUgraph,
         const CUgraphNode *, const CUgraphNode *, const CUgraphEdgeData *, size_t)
 /* clang-format on */
+
+RUNTIME_API REVISED(cudaGraphAddNode, _v2)(CUgraphNode *node, CUgraph graph,
+                                           const CUgraphNode *dependencies,
+                                           const CUgraphEdgeData *edges, size_t count,
+                                           struct cudaGraphNodeParams *given)
+{
+    return BOUND(ferry_runtime_add_node(PLACE_NAMES, edges, given));
+}

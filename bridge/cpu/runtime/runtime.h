@@ -101,6 +101,9 @@ const void *ferry_runtime_find_function(CUkernel kernel);
 ferry_cuda_error ferry_runtime_find_symbol(const void *symbol, size_t offset, size_t size,
                                            CUdeviceptr *address, size_t *whole_size);
 
+ferry_cuda_error ferry_runtime_add_node(PLACE, const CUgraphEdgeData *edges,
+                                        struct cudaGraphNodeParams *given);
+
 /* The runtime's description of a copy, as the driver's. */
 ferry_cuda_error ferry_runtime_convert_copy(const struct cudaMemcpy3DParms *given,
                                             CUDA_MEMCPY3D *copy);

@@ -74,3 +74,8 @@ RUNTIME_API cudaGraphRemoveDependencies(CUgraph graph, const CUgraphNode *from,
 {
     return cudaGraphRemoveDependencies_v2(graph, from, to, NULL, count);
 }
+
+RUNTIME_API cudaGraphAddNode(PLACE, struct cudaGraphNodeParams *given)
+{
+    return cudaGraphAddNode_v2(node, graph, dependencies, NULL, count, given);
+}
