@@ -14,7 +14,6 @@ fast! {
     sin(x) = fast_sin "__sinf";
     cos(x) = fast_cos "__cosf";
     tan(x) = fast_tan "__tanf";
-    tanh(x) = fast_tanh "__tanhf";
     exp(x) = fast_exp "__expf";
     exp10(x) = fast_exp10 "__exp10f";
     ln(x) = fast_log "__logf";

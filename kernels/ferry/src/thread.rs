@@ -81,6 +81,11 @@ impl Iterator for GridStride {
 }
 
 impl Index1d {
+    #[cfg(test)]
+    pub(crate) fn forged(index: usize) -> Self {
+        Index1d(index, PhantomData)
+    }
+
     /// The index as a number.
     #[inline(always)]
     pub fn get(self) -> usize {

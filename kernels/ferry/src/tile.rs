@@ -18,7 +18,7 @@ pub enum Reading {}
 /// While it is [`Writing`], a thread owns the element at its own place in the block, and those a
 /// whole block further along any axis. [`block::sync`] moves it to the other phase.
 ///
-/// ```compile_fail,E0308
+/// ```compile_fail,E0277
 /// # use ferry::prelude::*;
 /// let mut tile = Tile::<f32, 256>::new();
 /// tile[block::thread()] = 1.0;
@@ -88,21 +88,42 @@ fn each_own(axis: usize, end: usize, mut visit: impl FnMut(i32)) {
     }
 }
 
-impl<T, const X: usize, const Y: usize, const Z: usize> Index<Thread> for Tile<T, X, Y, Z> {
-    type Output = T;
+/// What can index a tile that is being written.
+#[diagnostic::on_unimplemented(
+    message = "this tile is being written, so a thread has only its own element",
+    label = "expected `block::thread()`",
+    note = "to read other elements, put a barrier first: `let tile = block::sync(tile);`"
+)]
+pub trait OwnPlace: Sealed {
+    fn place(self) -> [i64; 3];
+}
 
+impl Sealed for Thread {}
+
+impl OwnPlace for Thread {
     #[inline(always)]
-    fn index(&self, thread: Thread) -> &T {
-        // SAFETY: the element is inside the tile, and this thread owns it.
-        unsafe { &*self.first.offset(Self::axes::<3>().locate(thread.get().map(i64::from))) }
+    fn place(self) -> [i64; 3] {
+        self.get().map(i64::from)
     }
 }
 
-impl<T, const X: usize, const Y: usize, const Z: usize> IndexMut<Thread> for Tile<T, X, Y, Z> {
+impl<T, K: OwnPlace, const X: usize, const Y: usize, const Z: usize> Index<K> for Tile<T, X, Y, Z> {
+    type Output = T;
+
     #[inline(always)]
-    fn index_mut(&mut self, thread: Thread) -> &mut T {
+    fn index(&self, thread: K) -> &T {
         // SAFETY: the element is inside the tile, and this thread owns it.
-        unsafe { &mut *self.first.offset(Self::axes::<3>().locate(thread.get().map(i64::from))) }
+        unsafe { &*self.first.offset(Self::axes::<3>().locate(thread.place())) }
+    }
+}
+
+impl<T, K: OwnPlace, const X: usize, const Y: usize, const Z: usize> IndexMut<K>
+    for Tile<T, X, Y, Z>
+{
+    #[inline(always)]
+    fn index_mut(&mut self, thread: K) -> &mut T {
+        // SAFETY: the element is inside the tile, and this thread owns it.
+        unsafe { &mut *self.first.offset(Self::axes::<3>().locate(thread.place())) }
     }
 }
 

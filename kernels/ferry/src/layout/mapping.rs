@@ -5,6 +5,7 @@ use crate::block::{self, Leader};
 use crate::sealed::Sealed;
 use crate::thread::{Index1d, IndexNd};
 use crate::{device, Integer};
+use core::convert::Infallible;
 
 /// A rule that gives each element of a written buffer to at most one thread.
 pub trait Mapping: Sealed {
@@ -30,6 +31,20 @@ pub unsafe trait Owns<K>: Mapping {
     /// The element's offset. Panics unless the mapping has it.
     #[doc(hidden)]
     fn locate(&self, key: K) -> isize;
+}
+
+// With a second kind of key, the compiler gives the message above and not "mismatched types".
+// SAFETY: there is no such key.
+#[doc(hidden)]
+#[diagnostic::do_not_recommend]
+unsafe impl<M: Mapping> Owns<Infallible> for M {
+    fn has(&self, key: Infallible) -> bool {
+        match key {}
+    }
+
+    fn locate(&self, key: Infallible) -> isize {
+        match key {}
+    }
 }
 
 const ALONG_X: [i64; 3] = [0, 1, 1];

@@ -1,0 +1,62 @@
+#![forbid(unsafe_code)]
+
+use ferry::prelude::*;
+
+/// One thread fails, before a barrier that the others reach. The tests find lines by their comments.
+#[kernel]
+pub fn faulty(#[len(n - 28)] out: &mut [i32], #[len(n)] table: &[i32], n: i32, fault: i32) {
+    let i = thread::index_1d();
+    let square = Field::new(table, [16, 8]);
+    let mut value = 0;
+    if i == 100 {
+        match fault {
+            0 => value = table[i.get() + 30], // a slice
+            1 => out[i] = 1,                  // a written view
+            2 => value = square[[n / 8, 0]],  // a field
+            3 => value = square[[1, -n]],     // a negative place
+            4 => value = square.interior([1, 1]).around([4, 4])[[n / 64, 0]], // a halo
+            5 => value = square.window([9, 0], [n / 16, 1])[[0, 0]], // a window
+            6 => assert!(n < 0, "the density is negative"), // an assertion
+            7 => value = table[0] / (n - 128), // a division
+            _ => {}
+        }
+    }
+    let mut tile = Tile::<i32, 64>::new();
+    tile[block::thread()] = value;
+    let tile = block::sync(tile);
+    let first = tile[if i == 100 && fault == 8 { n / 2 } else { 0 }]; // a tile
+    let sum = block::reduce(first + value, |a, b| a + b);
+    if i < 100 {
+        out[i] = sum;
+    }
+}
+
+#[kernel]
+pub fn bad_view(
+    #[len(n)]
+    #[view(u.strided(first, [width, 4], [1, stride]))] // a view
+    u: &mut [i32],
+    n: i32,
+    first: i32,
+    stride: i32,
+    width: i32,
+) {
+    u[thread::index_2d()] = 1;
+}
+
+#[kernel]
+pub fn flat_square(
+    #[len(nx, ny)]
+    #[view(u.flat())]
+    u: &mut [i32],
+    nx: i32,
+    ny: i32,
+) {
+    u[thread::index_1d()] = 1;
+}
+
+#[kernel]
+pub fn wrong(#[len(4)] out: &mut [i32]) {
+    let i = thread::index_1d();
+    out[i] = if i == 2 { 2 } else { 1 };
+}
