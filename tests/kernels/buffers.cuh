@@ -39,6 +39,14 @@ __global__ void scatter(double *sums, double *peak, int *lowest, unsigned long l
     }
 }
 
+__global__ void push(double3 *force, const int *to, int n)
+{
+    if (const int i = INDEX(x); i < n) {
+        atomicAdd(&force[to[i]].x, i);
+        atomicAdd(&force[to[i]].z, -1.0);
+    }
+}
+
 __global__ void optional(float *out, float *copy, const float *bias, const float *x, int n)
 {
     if (const int i = INDEX(x); i < n) {
@@ -126,6 +134,7 @@ inline void run_buffers()
     CASE(gather, 3, 32, pool + 20, pool, whole<int>(n, 20), n);
     CASE(scatter, 3, 32, whole<double>(9), whole<double>(1, 1), whole<int>(9),
          whole<unsigned long long>(1, 1), whole<double>(n), whole<int>(n, 9), n, 9);
+    CASE(push, 3, 32, (double3 *)whole<double>(3 * n), whole<int>(n, 9), n);
     CASE(optional, 3, 32, whole<float>(n), nullptr, whole<float>(n), whole<float>(n), n);
     CASE(optional, 3, 32, whole<float>(n), whole<float>(n), nullptr, whole<float>(n), n);
     for (bool heated : {false, true}) {

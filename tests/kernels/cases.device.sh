@@ -48,7 +48,7 @@ test_a_wrong_port_is_noticed() {
 }
 
 test_every_way_to_pass_a_buffer() {
-    expect_same buffers 12
+    expect_same buffers 13
     expect_tracks "mixed safe"
     expect_equal "$(grep -c track=mixed record)" 1
 }

@@ -24,6 +24,12 @@ macro_rules! elements {
             type Plain = T;
             const WRITTEN: bool = true;
         }
+
+        // SAFETY: likewise. C++ passes a pointer to vectors, such as `double3 *`.
+        unsafe impl<T: Scalar, const N: usize> Element for [Atomic<T, $scope>; N] {
+            type Plain = [T; N];
+            const WRITTEN: bool = true;
+        }
     )*};
 }
 elements!(Device System);

@@ -60,6 +60,7 @@ device_functions! {
     safe fn together(value: *const u8);
     safe fn shared(size: usize, align: usize) -> *mut u8;
     safe fn tile(size: usize, align: usize) -> *mut u8;
+    safe fn unroll(count: u32);
 }
 
 #[cfg(target_arch = "nvptx64")]

@@ -202,6 +202,13 @@ pub fn shared<T, Site>(_: Site) -> *mut T {
     crate::device::shared(const { size_of::<T>() }, const { align_of::<T>() }).cast()
 }
 
+#[inline(always)]
+pub fn unroll<const COUNT: u32>() {
+    if cfg!(target_arch = "nvptx64") {
+        crate::device::unroll(COUNT);
+    }
+}
+
 /// Stands for inline PTX on the host, where it must need `unsafe` too.
 #[track_caller]
 pub unsafe fn assembly() {

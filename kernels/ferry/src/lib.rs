@@ -63,7 +63,7 @@ pub use view::{InPlace, ViewMut};
 /// All that most kernels need.
 pub mod prelude {
     pub use crate::vector::*;
-    pub use crate::{block, fast, grid, kernel, printf, ptx, raw, scope, thread, warp};
+    pub use crate::{block, fast, grid, kernel, printf, ptx, raw, scope, thread, unroll, warp};
     pub use crate::{
         Atomic, Bool, DeviceCopy, Field, Layout, Real, Round, Rounded, Texture, Tile, ViewMut,
     };

@@ -1,4 +1,26 @@
-//! Inline PTX.
+//! Telling the compiler what to emit.
+
+/// `#pragma unroll`, for the loop that it stands in. `unroll!(4)` asks for four copies of the body,
+/// `unroll!(1)` for one, and `unroll!()` for all.
+///
+/// ```
+/// # use ferry::prelude::*;
+/// let mut sum = 0;
+/// for k in 0..100 {
+///     unroll!(4);
+///     sum += k;
+/// }
+/// assert_eq!(sum, 4950);
+/// ```
+#[macro_export]
+macro_rules! unroll {
+    () => {
+        $crate::unroll!(0)
+    };
+    ($count:expr) => {
+        $crate::__private::unroll::<{ $count }>()
+    };
+}
 
 /// Inline PTX, with the syntax of [`core::arch::asm!`] and the register classes `reg16`, `reg32` and
 /// `reg64`. On the host the operands are only type-checked.

@@ -10,9 +10,10 @@ mod atomic_of_core {
     fn k(a: &[core::sync::atomic::AtomicU32]) {} //~ a kernel's buffer cannot hold
 }
 
-mod atomics_in_an_array {
-    #[kernel]
-    fn k(a: &[[Atomic<f32>; 2]]) {} //~ Atomic<f32>` cannot be passed to a kernel
+mod atomic_in_a_struct {
+    #[repr(C)]
+    #[derive(DeviceCopy)]
+    struct Hidden(Atomic<f32>); //~ Atomic<f32>` cannot be passed to a kernel
 }
 
 mod atomic_for_one_block {

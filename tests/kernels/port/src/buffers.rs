@@ -54,6 +54,16 @@ pub fn scatter(
 }
 
 #[kernel]
+pub fn push(#[len(n)] force: &[[Atomic<f64>; 3]], #[len(n)] to: &[i32], n: i32) {
+    let i = thread::index_1d();
+    if i < n {
+        let [x, _, z] = &force[to[i] as usize];
+        x.fetch_add(i.get() as f64);
+        z.fetch_add(-1.0);
+    }
+}
+
+#[kernel]
 pub fn optional(
     #[len(n)] out: &mut [f32],
     #[len(n)] copy: Option<&mut [f32]>,
