@@ -81,6 +81,19 @@ static object nearest_object(const ferry_warp *warp, const ferry_check_access *a
                              entry->name};
 }
 
+/* "tile" for _ZZ4stepPdE4tile, which is how C++ spells a variable inside a function. */
+static const char *plain_name(const char *symbol)
+{
+    for (const char *at = symbol; ferry_starts_with(symbol, "_ZZ") && (at = strchr(at, 'E'));) {
+        char *name;
+        unsigned long length = strtoul(++at, &name, 10);
+        if (length > 0 && length == strlen(name)) {
+            return name;
+        }
+    }
+    return symbol;
+}
+
 char *ferry_check_describe_place(const ferry_warp *warp, const ferry_check_access *access)
 {
     object near = nearest_object(warp, access);
@@ -91,7 +104,7 @@ char *ferry_check_describe_place(const ferry_warp *warp, const ferry_check_acces
     }
     return ferry_format("at offset %s%s in %s%s%s of %s bytes", offset < 0 ? "-" : "",
                         ferry_grouped(offset < 0 ? -(uint64_t)offset : (uint64_t)offset).digits,
-                        near.kind, near.name ? " " : "", near.name ? near.name : "",
+                        near.kind, near.name ? " " : "", near.name ? plain_name(near.name) : "",
                         ferry_grouped(near.size).digits);
 }
 
@@ -148,13 +161,12 @@ static bool changes_nothing(const ferry_warp *warp, const ferry_check_access *ac
                   &ferry_warp_row(warp, access->op->in[index + 1])[access->lane], bytes) == 0;
 }
 
-/* Padding is never written, and is read when a struct is copied. So a read counts only if none of
- * a whole word was written. */
+/* Padding is never written, and is read when a struct is copied. So a part of a vector counts only
+ * if none of its whole 8-byte word was written. */
 static bool reads_unwritten(const ferry_check_access *access, const uint8_t *written,
-                            unsigned index, unsigned bytes)
+                            unsigned offset)
 {
-    return bytes >= 4 ? !memchr(written + index * bytes, 1, bytes)
-                      : !memchr(written, 1, access->size);
+    return !memchr(written + offset / 8 * 8, 1, access->size < 8 ? access->size : 8);
 }
 
 void ferry_check_observe(ferry_warp *warp, const ferry_check_access *access)
@@ -170,7 +182,7 @@ void ferry_check_observe(ferry_warp *warp, const ferry_check_access *access)
             continue;
         }
         if (written && (access->use & FERRY_READ) && !ferry_op_overwrites(op) &&
-            reads_unwritten(access, written, i, bytes)) {
+            reads_unwritten(access, written, i * bytes)) {
             report(warp, access, FERRY_FINDING_UNWRITTEN, "that were never written");
         }
         ferry_races_access(warp, access, offset + i * bytes, bytes,
