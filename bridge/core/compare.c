@@ -1,11 +1,10 @@
 /* Three ways through a block, from the fastest: equal bytes; vectors of doubles; and one pair at a
- * time, which defines the result and takes whatever the vectors leave undecided. */
+ * time, which defines the result and takes whatever the vectors set aside. */
 #include "core/compare_number.h"
 
 #include <math.h>
 
 #define PASSES (-1.0)
-#define UNDECIDED (-2.0)
 
 /* A block's comparison, as it goes. */
 typedef struct {
@@ -15,6 +14,8 @@ typedef struct {
     ferry_tally *tally;
     long double sum;
     long double squares;
+    double worst; /* these two only of the vectors */
+    double relative;
 } block;
 
 static void note_error(block *work, long double error, double relative)
@@ -103,73 +104,136 @@ typedef double reals __attribute__((vector_size(8 * LANES)));
 typedef int64_t masks __attribute__((vector_size(8 * LANES)));
 
 #define SELECT(mask, yes, no) ((reals)(((mask) & (masks)(yes)) | (~(mask) & (masks)(no))))
-#define LARGER(x, y) SELECT((x) > (y), x, y)
 #define MAGNITUDE(x) ((reals)((masks)(x)&INT64_MAX))
+#define TOTAL(x) ((x)[0] + (x)[1] + (x)[2] + (x)[3])
 
-/* Decides the pairs for which double arithmetic is enough, and returns how many it left UNDECIDED:
- * those not finite, those whose error's square would overflow or underflow, and those whose ULPs
- * cannot be counted in a double's bits. `count` is a multiple of LANES. */
-FERRY_VECTORISED static size_t compare_vectors(block *work, const char *a, const char *b,
-                                               size_t count, double *errors, size_t *failed)
+/* Between these, neither an error's square nor a limit near it leaves the normal doubles. */
+#define LEAST_ERROR 0x1p-500
+#define MOST_ERROR 0x1p500
+
+/* `count` pairs of doubles, which need not be aligned. `count` is a multiple of LANES. */
+typedef struct {
+    const char *a, *b;
+    size_t count;
+} pairs;
+
+/* Lane by lane, which the compiler turns into one instruction. A NaN in `other` is ignored. */
+static inline __attribute__((always_inline)) void raise_to(reals *most, const reals *other)
+{
+#pragma GCC unroll 1
+    for (int lane = 0; lane < LANES; lane++) {
+        (*most)[lane] = (*other)[lane] > (*most)[lane] ? (*other)[lane] : (*most)[lane];
+    }
+}
+
+/* Adds the pairs to the norms and returns true, unless double arithmetic is not enough for one. */
+FERRY_VECTORISED static bool measure_vectors(block *work, pairs all)
+{
+    reals sum = {0}, squares = {0}, worst = {0}, worst_relative = {0};
+    masks tiny = {0}, equal = {0};
+    for (size_t i = 0; i < all.count; i += LANES) {
+        reals x, y;
+        memcpy(&x, all.a + 8 * i, sizeof x);
+        memcpy(&y, all.b + 8 * i, sizeof y);
+        reals error = MAGNITUDE(x - y), larger = MAGNITUDE(x), second = MAGNITUDE(y);
+        raise_to(&larger, &second);
+        reals ratio = error / larger;
+        masks same = (masks)x == (masks)y;
+        sum += error;
+        squares += error * error;
+        raise_to(&worst, &error);
+        raise_to(&worst_relative, &ratio);
+        tiny |= (error < LEAST_ERROR) & ~same;
+        equal -= same;
+    }
+    if (TOTAL(tiny) || !(TOTAL(sum) <= FERRY_COMPARE_BLOCK * MOST_ERROR)) {
+        return false;
+    }
+    ferry_tally *tally = work->tally;
+    work->sum += TOTAL(sum);
+    work->squares += TOTAL(squares);
+    tally->unequal += all.count - (size_t)TOTAL(equal);
+    for (int lane = 0; lane < LANES; lane++) {
+        tally->worst = worst[lane] > tally->worst ? worst[lane] : tally->worst;
+        work->relative =
+            worst_relative[lane] > work->relative ? worst_relative[lane] : work->relative;
+        work->worst = worst[lane] > work->worst ? worst[lane] : work->worst;
+    }
+    tally->worst_relative = fmax(tally->worst_relative, work->relative);
+    return true;
+}
+
+/* Whether the norms alone show that every pair passes, with room to spare for rounding. An error of
+ * r times the larger value is at most 2r times the smaller, if r is under a half. */
+static bool clearly_passes(const block *work)
+{
+    const ferry_tolerance *tolerance = work->tolerance;
+    double twice = 2.001 * work->relative;
+    return work->worst <= work->absolute || twice < tolerance->relative ||
+           (twice < 1 && twice < tolerance->of_first);
+}
+
+/* Gives the verdicts on pairs that measure_vectors took, and returns how many fail. It counts ULPs
+ * only where a double's bits do so: between normal numbers of one sign. */
+FERRY_VECTORISED static size_t judge_vectors(const block *work, pairs all, double *errors)
 {
     const ferry_tolerance *tolerance = work->tolerance;
     const reals zero = {0};
     const reals absolute = zero + work->absolute, relative = zero + tolerance->relative;
     const reals of_first = zero + tolerance->of_first;
-    const masks by_value = (masks){0} - (int)tolerance->by_value;
-    const masks by_ulp = (masks){0} - (tolerance->ulp != 0);
     const int spare = DBL_MANT_DIG - 1 - ferry_float_fraction(work->finer);
     const int64_t ulp = tolerance->ulp > (uint64_t)INT64_MAX >> spare
                             ? INT64_MAX
                             : (int64_t)tolerance->ulp << spare;
     const reals normal = zero + ldexp(1, 1 - work->finer->bias);
-    reals sum = zero, squares = zero, worst = zero, worst_relative = zero;
-    masks undecided = {0}, unequal = {0}, failures = {0};
-    for (size_t i = 0; i < count; i += LANES) {
+    masks passed = {0};
+    for (size_t i = 0; i < all.count; i += LANES) {
         reals x, y;
-        memcpy(&x, a + 8 * i, sizeof x);
-        memcpy(&y, b + 8 * i, sizeof y);
+        memcpy(&x, all.a + 8 * i, sizeof x);
+        memcpy(&y, all.b + 8 * i, sizeof y);
         reals first = MAGNITUDE(x), second = MAGNITUDE(y), error = MAGNITUDE(x - y);
-        reals larger = LARGER(first, second);
-        masks same = (masks)x == (masks)y;
-        masks steps = (masks)first - (masks)second;
-        masks countable = (((masks)x ^ (masks)y) >= 0) & (first >= normal) & (second >= normal);
-        masks near = (error <= absolute) | (error <= relative * larger) |
-                     (error <= of_first * first) | (countable & (steps <= ulp) & (steps >= -ulp));
-        masks passes = same | (by_value & near);
-        masks decided = (error <= 0x1p500) & ((error >= 0x1p-500) | (error == 0)) &
-                        (passes | countable | ~by_ulp);
-        error = SELECT(decided, error, zero);
-        reals ratio = error / larger; /* NaN, which is never larger, for 0 / 0 */
-        sum += error;
-        squares += error * error;
-        worst = LARGER(error, worst);
-        worst_relative = LARGER(ratio, worst_relative);
-        undecided -= ~decided;
-        unequal -= decided & ~same;
-        failures -= decided & ~passes;
-        reals verdict = SELECT(decided, SELECT(passes, zero + PASSES, error), zero + UNDECIDED);
+        masks passes = (error <= absolute) | (error <= relative * first) |
+                       (error <= relative * second) | (error <= of_first * first);
+        if (ulp) {
+            masks steps = (masks)first - (masks)second;
+            passes |= (((masks)x ^ (masks)y) >= 0) & (first >= normal) & (second >= normal) &
+                      (steps <= ulp) & (steps >= -ulp);
+        }
+        passed -= passes;
+        reals verdict = SELECT(passes, zero + PASSES, error);
         memcpy(errors + i, &verdict, sizeof verdict);
     }
-    size_t left = 0;
-    for (int lane = 0; lane < LANES; lane++) {
-        work->sum += sum[lane];
-        work->squares += squares[lane];
-        work->tally->worst = fmax(work->tally->worst, worst[lane]);
-        work->tally->worst_relative = fmax(work->tally->worst_relative, worst_relative[lane]);
-        work->tally->unequal += (uint64_t)unequal[lane];
-        *failed += (size_t)failures[lane];
-        left += (size_t)undecided[lane];
+    return all.count - (size_t)TOTAL(passed);
+}
+
+/* Copies the pairs to `room`, with zeros for those that measure_vectors would not take. */
+static pairs set_aside(pairs all, double (*room)[FERRY_COMPARE_BLOCK], bool *aside)
+{
+    for (size_t i = 0; i < all.count; i++) {
+        double x, y;
+        memcpy(&x, all.a + 8 * i, sizeof x);
+        memcpy(&y, all.b + 8 * i, sizeof y);
+        double error = fabs(x - y);
+        aside[i] =
+            error == 0 ? signbit(x) != signbit(y) : !(error >= LEAST_ERROR && error <= MOST_ERROR);
+        room[0][i] = aside[i] ? 0 : x;
+        room[1][i] = aside[i] ? 0 : y;
     }
-    return left;
+    return (pairs){(const char *)room[0], (const char *)room[1], all.count};
+}
+
+static ferry_number_format native_double(void)
+{
+    ferry_number_format native = ferry_number_ieee(8);
+    native.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+    return native;
 }
 
 /* Gives the numbers as doubles, padded with zeros to a multiple of LANES. */
 static const char *as_doubles(const ferry_number_format *format, ferry_strided numbers,
                               size_t count, double *room)
 {
-    ferry_number_format native = ferry_number_ieee(8);
-    native.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+    ferry_number_format native = native_double();
     if (numbers.stride == 8 && count % LANES == 0 && ferry_number_same_format(format, &native)) {
         return numbers.data;
     }
@@ -178,6 +242,56 @@ static const char *as_doubles(const ferry_number_format *format, ferry_strided n
         room[count] = 0;
     }
     return (const char *)room;
+}
+
+/* The pairs that judge_vectors failed, although it could not count their ULPs. */
+static size_t count_reprieved(const block *work, pairs all, double *errors)
+{
+    const double normal = ldexp(1, 1 - work->finer->bias);
+    ferry_number_format native = native_double();
+    size_t reprieved = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        double x, y;
+        memcpy(&x, all.a + 8 * i, sizeof x);
+        memcpy(&y, all.b + 8 * i, sizeof y);
+        if (errors[i] >= 0 && (fabs(x) < normal || fabs(y) < normal || (x < 0) != (y < 0)) &&
+            within_ulps(work, ferry_float_decode(&native, (const char *)&x),
+                        ferry_float_decode(&native, (const char *)&y))) {
+            errors[i] = PASSES;
+            reprieved++;
+        }
+    }
+    return reprieved;
+}
+
+static size_t compare_doubles(block *work, const ferry_comparison *how, ferry_strided a,
+                              ferry_strided b, size_t count, double *errors)
+{
+    double room[2][FERRY_COMPARE_BLOCK];
+    bool aside[FERRY_COMPARE_BLOCK];
+    pairs all = {as_doubles(&how->a, a, count, room[0]), as_doubles(&how->b, b, count, room[1]),
+                 (count + LANES - 1) / LANES * LANES};
+    bool ordinary = measure_vectors(work, all);
+    work->tally->census.finite += count;
+    if (ordinary && clearly_passes(work)) {
+        return 0;
+    }
+    if (!ordinary) {
+        all = set_aside(all, room, aside);
+        measure_vectors(work, all);
+    }
+    size_t failed = judge_vectors(work, all, errors);
+    if (failed && how->tolerance.ulp) {
+        failed -= count_reprieved(work, all, errors);
+    }
+    for (size_t i = 0; i < count && !ordinary; i++) {
+        if (aside[i]) {
+            work->tally->census.finite--;
+            errors[i] = compare_floats(work, how, a.data + i * a.stride, b.data + i * b.stride);
+            failed += errors[i] >= 0;
+        }
+    }
+    return failed;
 }
 
 /* Whether any of packed floats of 2, 4 or 8 bytes has all of its exponent's bits set. */
@@ -250,17 +364,10 @@ size_t ferry_compare_block(const ferry_comparison *how, ferry_strided a, ferry_s
         work.absolute = fmax(work.absolute, ldexp(1, -ferry_float_fraction(work.finer)));
     }
     size_t failed = 0;
-    size_t left = count;
-    bool vectors = floats && ferry_float_fits_double(&how->a) && ferry_float_fits_double(&how->b);
-    if (vectors) {
-        double room[2][FERRY_COMPARE_BLOCK];
-        left = compare_vectors(&work, as_doubles(&how->a, a, count, room[0]),
-                               as_doubles(&how->b, b, count, room[1]),
-                               (count + LANES - 1) / LANES * LANES, errors, &failed);
-        tally->census.finite += count - left;
-    }
-    for (size_t i = 0; i < count && left; i++) {
-        if (!vectors || errors[i] == UNDECIDED) {
+    if (floats && ferry_float_fits_double(&how->a) && ferry_float_fits_double(&how->b)) {
+        failed = compare_doubles(&work, how, a, b, count, errors);
+    } else {
+        for (size_t i = 0; i < count; i++) {
             const char *x = a.data + i * a.stride, *y = b.data + i * b.stride;
             errors[i] =
                 floats ? compare_floats(&work, how, x, y) : compare_integers(&work, how, x, y);

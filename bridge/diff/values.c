@@ -54,6 +54,26 @@ static void offer(ferry_diff_score *score, const ferry_diff_sample *sample)
     ferry_diff_samples_offer(&score->worst, sample);
 }
 
+/* Failures are not negative, so their bits are in the order of their values, and faster. */
+static double largest_error(const double *errors, uint64_t count)
+{
+    int64_t largest = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        int64_t bits;
+        memcpy(&bits, &errors[i], sizeof bits);
+        largest = bits > largest ? bits : largest;
+    }
+    double error;
+    memcpy(&error, &largest, sizeof error);
+    return error;
+}
+
+static bool is_wanted(const ferry_diff_score *score, const ferry_diff_sample *sample)
+{
+    return ferry_diff_samples_want(&score->first, sample) ||
+           ferry_diff_samples_want(&score->worst, sample);
+}
+
 /* Notes the failures among numbers, a row at a time, since coordinates cost divisions. */
 static void note_numbers(const context *work, const ferry_diff_node *node, const batch *block,
                          const double *errors)
@@ -73,6 +93,14 @@ static void note_numbers(const context *work, const ferry_diff_node *node, const
         uint64_t element = ferry_diff_index_of(shape->rank, shape->size, point);
         hsize_t column = point[shape->rank - 1];
         ferry_diff_score_include(score, shape->rank, point);
+        sample.element = element;
+        sample.item = block->item + i * !step;
+        sample.error = largest_error(errors + i, end - i);
+        if (!work->task->map && !is_wanted(score, &sample)) {
+            /* Nothing here is worth listing, so only the row's last failure still matters. */
+            for (i = end - 1; errors[i] < 0; i--) {
+            }
+        }
         for (; i < end; i++) {
             if (errors[i] < 0) {
                 continue;
@@ -81,8 +109,7 @@ static void note_numbers(const context *work, const ferry_diff_node *node, const
             sample.element = element + (i - start) * step;
             sample.item = block->item + i * !step;
             sample.error = errors[i];
-            if (ferry_diff_samples_want(&score->first, &sample) ||
-                ferry_diff_samples_want(&score->worst, &sample)) {
+            if (is_wanted(score, &sample)) {
                 for (int side = 0; side < 2; side++) {
                     memcpy(sample.values[side],
                            block->data[side].data + i * block->data[side].stride,

@@ -1,3 +1,6 @@
-add_executable(diff_write_file write_file.c typed_text.c)
-target_link_libraries(diff_write_file PRIVATE ferry_core ferry_diff_hdf5)
-set_target_properties(diff_write_file PROPERTIES OUTPUT_NAME write_file)
+# diff_fixtures is declared in unit/diff, which the sanitizer build has too.
+foreach(tool write_file random_files)
+  add_executable(diff_${tool} ${tool}.c)
+  target_link_libraries(diff_${tool} PRIVATE diff_fixtures)
+  set_target_properties(diff_${tool} PROPERTIES OUTPUT_NAME ${tool})
+endforeach()
