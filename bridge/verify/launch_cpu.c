@@ -102,6 +102,8 @@ ferry_status ferry_launch_cpu_environment(const ferry_settings *settings, ferry_
                          ferry_setting_count(settings, FERRY_SETTING_CPU_DEVICES));
     ferry_strings_printf(changes, FERRY_CPU_THREADS_VARIABLE "=%" PRIu64,
                          ferry_setting_count(settings, FERRY_SETTING_CPU_THREADS));
+    ferry_strings_printf(changes, FERRY_CPU_SHUFFLE_VARIABLE "=%d",
+                         ferry_setting_is(settings, FERRY_SETTING_TOLERANCE, "noise"));
     ferry_strings_printf(changes, FERRY_CPU_CHECK_VARIABLE "=%d",
                          ferry_setting_on(settings, FERRY_SETTING_CHECK));
     pass_list(FERRY_CPU_CHECK_ONLY_VARIABLE, ferry_setting_list(settings, FERRY_SETTING_CHECK_ONLY),

@@ -50,6 +50,10 @@ static bool begin_next(ferry_block *block)
     if (block->number >= run->block_count) {
         return false;
     }
+    if (run->order) {
+        uint64_t turned = (block->number + run->order / 2) % run->block_count;
+        block->number = run->order & 1 ? run->block_count - 1 - turned : turned;
+    }
     ferry_run_block_index(run, block->number, block->index);
     block->live = FERRY_ALL_LANES >> (FERRY_LANES - run->warp_count);
     memset(block->shared, 0, run->shared_end - FERRY_SHARED_START);

@@ -34,6 +34,7 @@ typedef struct {
 
 static thread_pool pool = EMPTY_POOL;
 static atomic_uint thread_setting;
+static atomic_bool shuffle_setting;
 static atomic_uint seen_flags;
 static atomic_uint_fast64_t executed;
 static atomic_uint_fast64_t busy_nanoseconds;
@@ -51,6 +52,11 @@ __attribute__((constructor)) static void guard_forks(void)
 void ferry_machine_set_threads(unsigned count)
 {
     thread_setting = count;
+}
+
+void ferry_machine_set_shuffled(bool shuffled)
+{
+    shuffle_setting = shuffled;
 }
 
 unsigned ferry_machine_threads(void)
@@ -183,6 +189,10 @@ static void set_up(ferry_run *run, ferry_program *program, const ferry_machine_l
     run->wide = ferry_machine_wide();
     run->observed = ferry_check_enabled();
     run->races = program->checked ? ferry_races_create(run) : NULL;
+    run->order = 0;
+    if (shuffle_setting && !run->races && getentropy(&run->order, sizeof run->order) != 0) {
+        run->order = run->number;
+    }
     run->next_block = 0;
     run->executed = 0;
     run->resident_warps = 0;

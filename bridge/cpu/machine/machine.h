@@ -25,6 +25,10 @@ enum {
 void ferry_machine_set_threads(unsigned count);
 unsigned ferry_machine_threads(void);
 
+/* Whether each launch starts its blocks in an order of its own, as on a GPU, so that what depends
+ * on the order of atomics differs from run to run. */
+void ferry_machine_set_shuffled(bool shuffled);
+
 /* Turns on --check. Either list may be NULL; both are copied.
  *
  * `kernels` limits checking to kernels that one of them names; an empty list means all. A kernel is

@@ -38,6 +38,7 @@ typedef struct {
     bool wide;
     bool observed;             /* --check is on, if only to note what this kernel writes */
     struct ferry_races *races; /* if this kernel is checked; then one host thread runs it */
+    uint64_t order;            /* of blocks: bit 0 reverses it, and the rest rotates it */
     uint64_t thread_index[3][FERRY_MACHINE_BLOCK_THREADS];
 
     _Alignas(64) atomic_uint_fast64_t next_block;
