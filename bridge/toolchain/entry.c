@@ -77,8 +77,7 @@ static void add_address(entry *self, const char *name)
 static void add_scalar(entry *self, const char *type, const char *attributes)
 {
     size_t at = self->count;
-    ferry_text_printf(&self->parameters, "%s%s noundef %s %%p%zu", at ? ", " : "", type, attributes,
-                      at);
+    ferry_text_printf(&self->parameters, "%s%s %s %%p%zu", at ? ", " : "", type, attributes, at);
     ferry_text_printf(&self->body, "  %%at%zu = alloca %s\n  store %s %%p%zu, ptr %%at%zu\n", at,
                       type, type, at, at);
     add_address(self, "at");
@@ -143,7 +142,11 @@ static void write_entry(const ferry_kernel *kernel, ferry_text *text)
         } else if (parameter->passing == FERRY_PASS_SLICE) {
             add_bytes(&self, 16, 8);
         } else {
-            add_scalar(&self, "ptr", is_unaliased(kernel, parameter) ? "noalias" : "");
+            char *attributes = ferry_format("align %" PRIu64 "%s%s", parameter->type->align,
+                                            parameter->nullable ? "" : " nonnull",
+                                            is_unaliased(kernel, parameter) ? " noalias" : "");
+            add_scalar(&self, "ptr", attributes);
+            free(attributes);
         }
     }
     for (size_t i = 0; (parameter = ferry_kernel_parameter(kernel, i)); i++) {

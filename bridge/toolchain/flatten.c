@@ -129,7 +129,7 @@ ferry_status ferry_flatten(ferry_unit *unit)
     mark_functions(unit->module);
     allocate_shared(unit, "ferry.shared");
     ferry_status status = ferry_unit_run(unit, unit->module,
-                                         "function(lower-expect,sroa,early-cse,simplifycfg),"
+                                         "function(lower-expect,sroa,simplifycfg),"
                                          "cgscc(devirt<4>(inline<only-mandatory>,function(sroa,"
                                          "early-cse,instsimplify,simplifycfg))),"
                                          "globaldce");

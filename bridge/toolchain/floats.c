@@ -4,10 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    ALLOW_CONTRACT = 1 << 5,
-    ALLOW_APPROXIMATE = 1 << 6
-};
+#define FUSED "ferry-fused"
 
 typedef struct {
     const char *name;
@@ -76,10 +73,8 @@ static void answer_reflection(ir_value call, const policy *chosen)
 static void mark_instruction(ir_value instruction, const policy *chosen)
 {
     unsigned opcode = ir_opcode(instruction);
-    if (chosen->fused && (opcode == IR_FADD || opcode == IR_FSUB || opcode == IR_FMUL)) {
-        llvm.SetFastMathFlags(instruction, ALLOW_CONTRACT);
-    } else if (chosen->fast && opcode == IR_FDIV && ir_is_float(instruction)) {
-        llvm.SetFastMathFlags(instruction, ALLOW_APPROXIMATE);
+    if (chosen->fast && opcode == IR_FDIV && ir_is_float(instruction)) {
+        llvm.SetFastMathFlags(instruction, IR_ALLOW_APPROXIMATE);
     } else if (strcmp(ir_callee(instruction), "__nvvm_reflect") == 0) {
         answer_reflection(instruction, chosen);
     }
@@ -109,6 +104,9 @@ static ferry_status apply(ferry_unit *unit, const policy *chosen)
     IR_EACH_FUNCTION (function, unit->module) {
         if (llvm.IsDeclaration(function)) {
             continue;
+        }
+        if (chosen->fused) {
+            ir_set_text_attribute(function, FUSED, "");
         }
         if (chosen->fast) {
             ir_set_text_attribute(function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
@@ -154,4 +152,9 @@ ferry_status ferry_floats_apply(ferry_unit *unit)
     llvm.DisposeModule(whole);
     unit->module = joined;
     return status;
+}
+
+bool ferry_is_fused(ir_value function)
+{
+    return llvm.GetStringAttributeAtIndex(function, IR_WHOLE_FUNCTION, FUSED, strlen(FUSED));
 }

@@ -88,6 +88,16 @@ void ferry_flow_read(ir_value function, ferry_flow *flow)
             connect(flow, i, flow->count);
         }
     }
+    size_t *order = ferry_alloc(nodes, sizeof *order);
+    size_t *rank = ferry_alloc(nodes, sizeof *rank);
+    flow->order = ferry_alloc(nodes, sizeof *flow->order);
+    for (size_t i = order_nodes(flow->next, nodes, 0, order, rank); i-- > 0;) {
+        if (order[i] != flow->count) {
+            flow->order[flow->reached++] = order[i];
+        }
+    }
+    free(rank);
+    free(order);
     flow->dominator = find_dominators(flow->next, flow->previous, nodes, 0);
     flow->post_dominator = find_dominators(flow->previous, flow->next, nodes, flow->count);
 }
@@ -99,6 +109,7 @@ void ferry_flow_free(ferry_flow *flow)
         free(flow->previous[i].items);
     }
     free(flow->blocks);
+    free(flow->order);
     free(flow->next);
     free(flow->previous);
     free(flow->dominator);

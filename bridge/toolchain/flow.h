@@ -18,6 +18,8 @@ typedef struct {
     ferry_edges *previous;
     size_t *dominator;      /* the nearest; FERRY_NO_BLOCK for a block that is never reached */
     size_t *post_dominator; /* the nearest; FERRY_NO_BLOCK for one that never returns */
+    size_t *order;          /* the blocks that are reached, in reverse postorder */
+    size_t reached;
     ir_map numbers;
 } ferry_flow;
 

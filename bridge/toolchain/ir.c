@@ -50,6 +50,57 @@ bool ir_is_float(ir_value value)
     return llvm.GetTypeKind(llvm.TypeOf(value)) == IR_FLOAT_TYPE;
 }
 
+bool ir_is_pointer(ir_value value)
+{
+    return llvm.GetTypeKind(llvm.TypeOf(value)) == IR_POINTER_TYPE;
+}
+
+bool ir_is_plain_load(ir_value value)
+{
+    return ir_opcode(value) == IR_LOAD && !llvm.GetOrdering(value) && !llvm.GetVolatile(value);
+}
+
+bool ir_is_arithmetic(ir_value instruction)
+{
+    unsigned opcode = ir_opcode(instruction);
+    if (opcode == IR_CALL) {
+        ir_value callee = llvm.GetCalledValue(instruction);
+        return *ir_callee(instruction) &&
+               ir_has_attribute(callee, IR_WHOLE_FUNCTION, "speculatable") &&
+               !ir_has_attribute(callee, IR_WHOLE_FUNCTION, "convergent");
+    }
+    return (opcode >= IR_ADD && opcode <= IR_XOR) || (opcode >= IR_GEP && opcode <= IR_FCMP) ||
+           (opcode >= IR_EXTRACT_ELEMENT && opcode <= IR_INSERT_VALUE) || opcode == IR_SELECT ||
+           opcode == IR_ADDRSPACECAST || opcode == IR_FNEG || opcode == IR_FREEZE;
+}
+
+void ir_move(ir_value instruction, ir_builder builder)
+{
+    ir_metadata place = llvm.InstructionGetDebugLoc(instruction);
+    llvm.InstructionRemoveFromParent(instruction);
+    llvm.InsertIntoBuilder(builder, instruction);
+    llvm.InstructionSetDebugLoc(instruction, place);
+}
+
+bool ir_is_sum(ir_value value)
+{
+    return ir_opcode(value) == IR_FADD || ir_opcode(value) == IR_FSUB;
+}
+
+bool ir_has_one_use(ir_value value)
+{
+    ir_use first = llvm.GetFirstUse(value);
+    return first && !llvm.GetNextUse(first);
+}
+
+ir_value ir_base(ir_value pointer)
+{
+    while (ir_opcode(pointer) == IR_GEP) {
+        pointer = llvm.GetOperand(pointer, 0);
+    }
+    return pointer;
+}
+
 void ir_replace(ir_value instruction, ir_value replacement)
 {
     llvm.ReplaceAllUsesWith(instruction, replacement);
@@ -73,8 +124,13 @@ bool ir_has_attribute(ir_value function, unsigned place, const char *name)
 
 void ir_add_attribute(ir_value function, unsigned place, const char *name)
 {
+    ir_set_attribute(function, place, name, 0);
+}
+
+void ir_set_attribute(ir_value function, unsigned place, const char *name, uint64_t value)
+{
     ir_attribute attribute =
-        llvm.CreateEnumAttribute(context_of(function), attribute_kind(name), 0);
+        llvm.CreateEnumAttribute(context_of(function), attribute_kind(name), value);
     if (llvm.IsAFunction(function)) {
         llvm.AddAttributeAtIndex(function, place, attribute);
     } else {
@@ -96,6 +152,12 @@ void ir_set_text_attribute(ir_value function, const char *name, const char *valu
     llvm.AddAttributeAtIndex(
         function, IR_WHOLE_FUNCTION,
         llvm.CreateStringAttribute(context_of(function), name, strlen(name), value, strlen(value)));
+}
+
+bool ir_has_metadata(ir_value instruction, const char *kind)
+{
+    return llvm.GetMetadata(instruction,
+                            llvm.GetMDKindIDInContext(context_of(instruction), kind, strlen(kind)));
 }
 
 void ir_set_metadata(ir_value instruction, const char *kind, ir_metadata node)

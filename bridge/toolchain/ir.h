@@ -32,14 +32,35 @@ unsigned ir_opcode(ir_value value);
 const char *ir_callee(ir_value value);
 
 bool ir_is_float(ir_value value);
+bool ir_is_pointer(ir_value value);
+
+/* Neither atomic nor volatile. */
+bool ir_is_plain_load(ir_value value);
+
+/* Whether an instruction only computes a value from its operands. On a GPU not even a division
+ * traps. */
+bool ir_is_arithmetic(ir_value instruction);
+
+/* Moves an instruction to where the builder is. */
+void ir_move(ir_value instruction, ir_builder builder);
+
+/* An addition or a subtraction of floats. */
+bool ir_is_sum(ir_value value);
+
+bool ir_has_one_use(ir_value value);
+
+/* A pointer without its offsets. */
+ir_value ir_base(ir_value pointer);
 
 /* Replaces an instruction's uses, and deletes it. */
 void ir_replace(ir_value instruction, ir_value replacement);
 
 bool ir_has_attribute(ir_value function, unsigned place, const char *name);
 void ir_add_attribute(ir_value function, unsigned place, const char *name);
+void ir_set_attribute(ir_value function, unsigned place, const char *name, uint64_t value);
 void ir_remove_attribute(ir_value function, unsigned place, const char *name);
 void ir_set_text_attribute(ir_value function, const char *name, const char *value);
+bool ir_has_metadata(ir_value instruction, const char *kind);
 void ir_set_metadata(ir_value instruction, const char *kind, ir_metadata node);
 
 /* A builder that inserts before `instruction`, at its place in the source. Dispose of it. */

@@ -206,6 +206,10 @@ static void hide(ir_value definition)
     const char *name = ir_name(definition);
     bool visible =
         ferry_starts_with(name, FERRY_ENTRY_PREFIX) || strcmp(name, FERRY_PANIC_SYMBOL) == 0;
+    if (llvm.IsAFunction(definition) && !visible &&
+        !ir_has_attribute(definition, IR_WHOLE_FUNCTION, "noinline")) {
+        ir_add_attribute(definition, IR_WHOLE_FUNCTION, "alwaysinline");
+    }
     llvm.SetComdat(definition, NULL);
     llvm.SetVisibility(definition, 0);
     llvm.SetLinkage(definition, visible ? IR_EXTERNAL : IR_INTERNAL);

@@ -44,3 +44,8 @@ ferry_status ferry_llvm_load(const char *path)
     llvm.InitializeNVPTXAsmPrinter();
     return FERRY_OK;
 }
+
+void ferry_llvm_option(const char *option)
+{
+    llvm.ParseCommandLineOptions(2, (const char *[]){"ferry", option}, "");
+}

@@ -69,6 +69,8 @@ enum {
     IR_PHI,
     IR_CALL,
     IR_SELECT,
+    IR_EXTRACT_ELEMENT = 50,
+    IR_INSERT_VALUE = 54,
     IR_CMPXCHG = 56,
     IR_ATOMICRMW,
     IR_ADDRSPACECAST = 60,
@@ -92,6 +94,16 @@ enum {
     IR_POINTER_TYPE = 12
 };
 
+enum {
+    IR_ULT = 36,
+    IR_SGE = 39,
+    IR_SLE = 41
+};
+
+enum {
+    IR_ALLOW_APPROXIMATE = 1 << 6
+};
+
 #define IR_WHOLE_FUNCTION (~0U) /* where an attribute stands; parameters count from 1 */
 
 typedef struct {
@@ -105,5 +117,8 @@ extern ferry_llvm_api ferry_llvm;
 
 /* Fills ferry_llvm. The library stays loaded. */
 ferry_status ferry_llvm_load(const char *path);
+
+/* Sets one of the options of LLVM's own tools, such as "-unroll-threshold=300". */
+void ferry_llvm_option(const char *option);
 
 #endif

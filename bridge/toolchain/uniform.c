@@ -2,8 +2,9 @@
  *
  * A value varies if it can differ between the threads of a block. That spreads from the thread's
  * index to what is computed from it, and from a branch on it to all that lies before the paths meet
- * again. A thread's own memory is one value, which varies once anything that varies is stored there.
- * A plain load from an address that does not vary gives one value, since safe code has no races.
+ * again. A thread's own memory is one value, which varies once anything that varies is stored
+ * there. A plain load from an address that does not vary gives one value, since safe code has no
+ * races.
  *
  * A thread that panics ends the kernel or exits, and a barrier waits for neither. */
 #include "toolchain/flow.h"
@@ -48,7 +49,7 @@ static bool passes_pointers_on(unsigned opcode)
 
 static void mark_origins(analysis *self, ir_value pointer, ir_map *seen)
 {
-    if (llvm.GetTypeKind(llvm.TypeOf(pointer)) != IR_POINTER_TYPE || ir_map_get(seen, pointer)) {
+    if (!ir_is_pointer(pointer) || ir_map_get(seen, pointer)) {
         return;
     }
     ir_map_set(seen, pointer, true);
@@ -144,7 +145,7 @@ static void visit(analysis *self, ir_value instruction, size_t block)
             mark_memory(self, instruction, 1);
         }
     } else if (opcode == IR_LOAD) {
-        if (differs || llvm.GetOrdering(instruction) || llvm.GetVolatile(instruction)) {
+        if (differs || !ir_is_plain_load(instruction)) {
             mark(self, instruction);
         }
     } else {
@@ -164,10 +165,11 @@ static bool check_together(ferry_unit *unit, const analysis *self, ir_value call
     if (branch) {
         ferry_text place = {0};
         ir_value condition = llvm.GetOperand(branch, 0);
-        ferry_unit_locate(unit, ir_opcode(condition) && ir_opcode(condition) != IR_PHI &&
-                                        llvm.InstructionGetDebugLoc(condition)
-                                    ? condition
-                                    : branch,
+        ferry_unit_locate(unit,
+                          ir_opcode(condition) && ir_opcode(condition) != IR_PHI &&
+                                  llvm.InstructionGetDebugLoc(condition)
+                              ? condition
+                              : branch,
                           &place);
         ferry_unit_refuse(unit, call,
                           "in kernel %s, some threads of a block may get here without the rest\n"
@@ -192,10 +194,11 @@ static bool check_tile(ferry_unit *unit, const analysis *self, ir_value call, co
     bool repeats = after[block];
     free(after);
     if (repeats) {
-        ferry_unit_refuse(unit, call,
-                          "in kernel %s, a tile is made inside a loop, while some threads may still "
-                          "read the last one\n  Make it before the loop.",
-                          name);
+        ferry_unit_refuse(
+            unit, call,
+            "in kernel %s, a tile is made inside a loop, while some threads may still "
+            "read the last one\n  Make it before the loop.",
+            name);
     }
     return !repeats;
 }

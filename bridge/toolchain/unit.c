@@ -49,7 +49,6 @@ void ferry_unit_free(ferry_unit *unit)
 
 ferry_status ferry_unit_run(ferry_unit *unit, ir_module module, const char *passes)
 {
-    if (getenv("DUMP")) { static int n; char *p = ferry_format("%s/%d.ll", getenv("DUMP"), n++); char *e; llvm.PrintModuleToFile(module, p, &e); } //DEBUG
     ir_options options = llvm.CreatePassBuilderOptions();
     ir_error error = llvm.RunPasses(module, passes, unit->machine, options);
     llvm.DisposePassBuilderOptions(options);
@@ -82,18 +81,24 @@ char *ferry_place_file(ir_metadata place)
     return length ? ferry_strndup(name, length) : ferry_strdup("?");
 }
 
-static bool is_in_library(const ferry_unit *unit, ir_metadata place)
+char *ferry_place_path(ir_metadata place)
 {
     unsigned length;
     const char *folder = llvm.DIFileGetDirectory(file_of(place), &length);
     char *name = ferry_place_file(place);
     char *path = *name == '/' ? ferry_strdup(name)
                               : ferry_format("%.*s/%s", (int)length, length ? folder : "", name);
+    free(name);
+    return path;
+}
+
+static bool is_in_library(const ferry_unit *unit, ir_metadata place)
+{
+    char *path = ferry_place_path(place);
     const char *device = unit->crates->device_source;
     bool found = ferry_starts_with(path, FERRY_RUST_LIBRARY "/") ||
                  (ferry_starts_with(path, device) && path[strlen(device)] == '/');
     free(path);
-    free(name);
     return found;
 }
 

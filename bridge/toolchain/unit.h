@@ -9,6 +9,10 @@
 /* Until the PTX is written, a kernel's entry is called this and then its name. */
 #define FERRY_ENTRY_PREFIX "ferry.entry."
 
+/* What a panic is until the end: fail(site, kernel, index, length), and check(failed, likewise). */
+#define FERRY_FAIL "ferry.fail"
+#define FERRY_CHECK "ferry.check"
+
 typedef struct {
     const ferry_rust *rust;
     const ferry_crates *crates;
@@ -37,8 +41,9 @@ ir_value ferry_unit_entry(const ferry_unit *unit, size_t index);
  * NULL if it has no place at all. */
 ir_metadata ferry_unit_place(const ferry_unit *unit, ir_value instruction);
 
-/* The file of a place, as rustc names it in errors. Free it. */
+/* The file of a place: as rustc names it in errors, and from the root. Free them. */
 char *ferry_place_file(ir_metadata place);
+char *ferry_place_path(ir_metadata place);
 
 /* Adds "file:line:column". */
 void ferry_unit_locate(const ferry_unit *unit, ir_value instruction, ferry_text *text);
@@ -82,9 +87,31 @@ void ferry_uniformity_check(ferry_unit *unit);
 
 /* floats.c: links the maths library, and gives each kernel its float policy. */
 ferry_status ferry_floats_apply(ferry_unit *unit);
+bool ferry_is_fused(ir_value function);
+
+/* facts.c: states what holds of the parameters and the grid; marks loads of read-only buffers. */
+ferry_status ferry_facts_state(ferry_unit *unit);
+ferry_status ferry_facts_mark_loads(ferry_unit *unit);
+
+/* checks.c: turns branches to panics into calls, and at the end back into fewer branches. */
+ferry_status ferry_checks_straighten(ferry_unit *unit);
+ferry_status ferry_checks_expand(ferry_unit *unit);
+
+/* Tells LLVM that ferry.fail or ferry.check touches none of a kernel's memory. */
+void ferry_check_describe(ir_value function);
+
+/* order.c */
+ferry_status ferry_order_mark(ferry_unit *unit);
+ferry_status ferry_order_sums(ferry_unit *unit);
+
+/* fusion.c */
+ferry_status ferry_fuse(ferry_unit *unit);
 
 /* optimise.c */
+ferry_status ferry_simplify(ferry_unit *unit);
+ferry_status ferry_simplify_again(ferry_unit *unit);
 ferry_status ferry_optimise(ferry_unit *unit);
+ferry_status ferry_finish(ferry_unit *unit);
 
 /* emit.c */
 ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx);

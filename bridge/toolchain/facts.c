@@ -1,0 +1,172 @@
+/* Tells LLVM what the bridge checks before every launch. */
+#include "toolchain/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static ir_value read_parameter(ir_builder builder, ir_value entry, const ferry_term *term)
+{
+    ir_value value = llvm.GetParam(entry, term->parameter);
+    ir_context context = llvm.GetTypeContext(llvm.TypeOf(value));
+    ir_type wide = llvm.IntTypeInContext(context, 64);
+    if (ir_is_pointer(value)) {
+        ir_value offset = llvm.ConstInt(wide, term->offset, false);
+        ir_value place =
+            llvm.BuildGEP2(builder, llvm.IntTypeInContext(context, 8), value, &offset, 1, "");
+        value =
+            llvm.BuildLoad2(builder, llvm.IntTypeInContext(context, 8U * term->size), place, "");
+    }
+    return llvm.BuildIntCast2(builder, value, wide, term->is_signed, "");
+}
+
+/* Only a condition on one parameter helps LLVM; others would just stand in its way. */
+static void assume_conditions(const ferry_unit *unit, const ferry_kernel *kernel, ir_value entry)
+{
+    ir_builder builder = ir_builder_before(ir_first(entry));
+    for (size_t i = 0; i < kernel->condition_count; i++) {
+        const ferry_condition *condition = &kernel->conditions[i];
+        const ferry_term *term = condition->value.terms;
+        if (condition->value.term_count != 1 || term->kind != FERRY_TERM_PARAMETER) {
+            continue;
+        }
+        ir_value value = read_parameter(builder, entry, term);
+        int64_t limits[] = {condition->minimum, condition->maximum};
+        for (int k = 0; k < 2; k++) {
+            ir_value limit = llvm.ConstInt(llvm.TypeOf(value), (uint64_t)limits[k], true);
+            ir_value holds = llvm.BuildICmp(builder, k ? IR_SLE : IR_SGE, value, limit, "");
+            ir_build_call(builder, "llvm.assume", llvm.VoidTypeInContext(unit->context), &holds, 1);
+        }
+    }
+    llvm.DisposeBuilder(builder);
+}
+
+/* The axis of a call such as ferry.block_y, if `value` is one that begins with `prefix`; else -1.
+ */
+static int axis_of(ir_value value, const char *prefix)
+{
+    const char *callee = ir_callee(value);
+    if (!ferry_starts_with(callee, prefix)) {
+        return -1;
+    }
+    callee += strlen(prefix);
+    return *callee >= 'x' && *callee <= 'z' && !callee[1] ? *callee - 'x' : -1;
+}
+
+/* The axis of blockIdx * blockDim, or -1. */
+static int block_start_axis(ir_value value)
+{
+    int axis = ir_opcode(value) == IR_MUL ? axis_of(llvm.GetOperand(value, 0), "ferry.block_") : -1;
+    return axis >= 0 && axis == axis_of(llvm.GetOperand(value, 1), "ferry.block_size_") ? axis : -1;
+}
+
+static void bound_indices(const ferry_kernel *kernel, ir_value entry)
+{
+    IR_EACH_INSTRUCTION (sum, entry) {
+        int axis = ir_opcode(sum) == IR_ADD ? block_start_axis(llvm.GetOperand(sum, 0)) : -1;
+        if (axis >= 0 && axis == axis_of(llvm.GetOperand(sum, 1), "ferry.thread_") &&
+            (axis > 0 || (kernel->max_threads[0] && kernel->max_threads[0] <= INT32_MAX))) {
+            ir_value both[] = {sum, llvm.GetOperand(sum, 0)};
+            for (int i = 0; i < 2; i++) {
+                llvm.SetNSW(both[i], true);
+                llvm.SetNUW(both[i], true);
+            }
+        }
+    }
+}
+
+static void fix_block_shape(const ferry_kernel *kernel, ir_value entry)
+{
+    IR_EACH_INSTRUCTION (call, entry) {
+        int axis = axis_of(call, "ferry.block_size_");
+        if (axis >= 0) {
+            ir_replace(call, llvm.ConstInt(llvm.TypeOf(call), kernel->block[axis], false));
+        } else if ((axis = axis_of(call, "ferry.thread_")) >= 0) {
+            ir_value range[] = {llvm.ConstInt(llvm.TypeOf(call), 0, false),
+                                llvm.ConstInt(llvm.TypeOf(call), kernel->block[axis], false)};
+            ir_builder builder = ir_builder_before(llvm.GetNextInstruction(call));
+            ir_value holds = llvm.BuildICmp(builder, IR_ULT, call, range[1], "");
+            ir_build_call(builder, "llvm.assume",
+                          llvm.VoidTypeInContext(llvm.GetTypeContext(llvm.TypeOf(call))), &holds,
+                          1);
+            llvm.DisposeBuilder(builder);
+            if (kernel->block[axis] == 1) {
+                ir_replace(call, range[0]);
+            }
+        }
+    }
+}
+
+ferry_status ferry_facts_state(ferry_unit *unit)
+{
+    for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
+        const ferry_kernel *kernel = &unit->manifest.kernels[i];
+        ir_value entry = ferry_unit_entry(unit, i);
+        assume_conditions(unit, kernel, entry);
+        bound_indices(kernel, entry);
+        if (kernel->block[0]) {
+            fix_block_shape(kernel, entry);
+        }
+    }
+    return FERRY_OK;
+}
+
+/* The buffer whose pointer `value` is: a parameter, or a load from one that is passed by value. */
+static const ferry_parameter *buffer_of(const ferry_kernel *kernel, ir_value entry, ir_value value)
+{
+    bool is_inner = ir_opcode(value) == IR_LOAD;
+    uint64_t offset = 0;
+    value = is_inner ? llvm.GetOperand(value, 0) : value;
+    if (is_inner && ir_opcode(value) == IR_GEP && llvm.GetNumOperands(value) == 2 &&
+        llvm.IsAConstantInt(llvm.GetOperand(value, 1))) {
+        ir_layout layout = llvm.GetModuleDataLayout(llvm.GetGlobalParent(entry));
+        offset = llvm.ConstIntGetZExtValue(llvm.GetOperand(value, 1)) *
+                 llvm.ABISizeOfType(layout, llvm.GetGEPSourceElementType(value));
+        value = llvm.GetOperand(value, 0);
+    }
+    const ferry_parameter *found;
+    for (size_t i = 0; (found = ferry_kernel_parameter(kernel, i)); i++) {
+        bool declared = i < kernel->parameter_count;
+        if (found->passing != FERRY_PASS_VALUE && found->offset == offset &&
+            is_inner == (!declared || found->passing == FERRY_PASS_SLICE) &&
+            value == llvm.GetParam(entry, declared ? (unsigned)i : found->owner)) {
+            break;
+        }
+    }
+    return found;
+}
+
+static bool is_read_only(const ferry_kernel *kernel, ir_value entry, ir_value pointer, ir_map *seen)
+{
+    pointer = ir_base(pointer);
+    unsigned opcode = ir_opcode(pointer);
+    if (opcode != IR_PHI && opcode != IR_SELECT) {
+        const ferry_parameter *buffer = buffer_of(kernel, entry, pointer);
+        return llvm.IsNull(pointer) || (buffer && !buffer->written && !buffer->in_place);
+    }
+    if (ir_map_get(seen, pointer)) {
+        return true;
+    }
+    ir_map_set(seen, pointer, true);
+    bool all = true;
+    for (int i = opcode == IR_SELECT; i < llvm.GetNumOperands(pointer) && all; i++) {
+        all = is_read_only(kernel, entry, llvm.GetOperand(pointer, (unsigned)i), seen);
+    }
+    return all;
+}
+
+ferry_status ferry_facts_mark_loads(ferry_unit *unit)
+{
+    for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
+        ir_value entry = ferry_unit_entry(unit, i);
+        IR_EACH_INSTRUCTION (load, entry) {
+            ir_map seen = {0};
+            if (ir_is_plain_load(load) &&
+                is_read_only(&unit->manifest.kernels[i], entry, llvm.GetOperand(load, 0), &seen)) {
+                ir_set_metadata(load, "invariant.load",
+                                llvm.MDNodeInContext2(unit->context, NULL, 0));
+            }
+            free(seen.slots);
+        }
+    }
+    return FERRY_OK;
+}

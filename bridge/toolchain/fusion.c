@@ -1,0 +1,243 @@
+/* Fuses products into sums as nvcc does, so that a port gives the original's bits. Where a sum has
+ * two products the choice shows in the result, and LLVM's own would differ.
+ *
+ * nvcc chooses twice. Its front half fuses the products that only additions use, the left one first
+ * (order.c decides which that is). Then ptxas fuses those that only additions and subtractions
+ * use. Both steps are taken here, and whatever remains is written with .rn, so that no later
+ * compiler has a choice left. */
+#include "toolchain/flow.h"
+#include "toolchain/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The first user of `value`, if all of them are in one block and none is a phi. */
+static ir_value first_user(ir_value value)
+{
+    ir_map users = {0};
+    ir_block block = NULL;
+    bool together = true;
+    IR_EACH_USE (use, value) {
+        ir_value user = llvm.GetUser(use);
+        together &=
+            ir_opcode(user) != IR_PHI && (!block || block == llvm.GetInstructionParent(user));
+        block = llvm.GetInstructionParent(user);
+        ir_map_set(&users, user, true);
+    }
+    ir_value first = together && block ? llvm.GetFirstInstruction(block) : NULL;
+    while (first && !ir_map_get(&users, first)) {
+        first = llvm.GetNextInstruction(first);
+    }
+    free(users.slots);
+    return first;
+}
+
+/* A product that only one later block needs is computed there, unless that is inside a loop. */
+static void sink_products(const ferry_flow *flow)
+{
+    for (size_t i = flow->reached; i-- > 0;) {
+        size_t from = flow->order[i];
+        IR_EACH (product, llvm.GetLastInstruction(flow->blocks[from]),
+                 llvm.GetPreviousInstruction) {
+            ir_value user = ir_opcode(product) == IR_FMUL || ir_opcode(product) == IR_FNEG
+                                ? first_user(product)
+                                : NULL;
+            size_t to = user ? ferry_flow_block_of(flow, user) : from;
+            if (to != from && ferry_flow_header(flow, to) == ferry_flow_header(flow, from)) {
+                ir_builder builder = ir_builder_before(user);
+                ir_move(product, builder);
+                llvm.DisposeBuilder(builder);
+            }
+        }
+    }
+}
+
+static ir_value without_negation(ir_value value, bool *negated)
+{
+    for (; ir_opcode(value) == IR_FNEG; value = llvm.GetOperand(value, 0)) {
+        *negated = !*negated;
+    }
+    return value;
+}
+
+static void fuse(ir_value sum, ir_value product)
+{
+    bool negated = false;
+    unsigned side = without_negation(llvm.GetOperand(sum, 0), &negated) != product;
+    negated = side && ir_opcode(sum) == IR_FSUB;
+    without_negation(llvm.GetOperand(sum, side), &negated);
+    ir_value operands[] = {llvm.GetOperand(product, 0), llvm.GetOperand(product, 1),
+                           llvm.GetOperand(sum, !side)};
+    ir_builder builder = ir_builder_before(sum);
+    if (negated) {
+        operands[1] = llvm.BuildFNeg(builder, operands[1], "");
+    }
+    if (!side && ir_opcode(sum) == IR_FSUB) {
+        operands[2] = llvm.BuildFNeg(builder, operands[2], "");
+    }
+    ir_replace(sum, ir_build_call(builder, ir_is_float(sum) ? "llvm.fma.f32" : "llvm.fma.f64",
+                                  llvm.TypeOf(sum), operands, 3));
+    llvm.DisposeBuilder(builder);
+}
+
+static bool is_used_once(ir_value constant, ir_block block)
+{
+    size_t uses = 0;
+    IR_EACH_IN_BLOCK (instruction, block) {
+        for (int i = 0; i < llvm.GetNumOperands(instruction); i++) {
+            uses += llvm.GetOperand(instruction, (unsigned)i) == constant;
+        }
+    }
+    return uses == 1;
+}
+
+/* Whether nvcc can change the sign of `value` at no cost, as in a constant factor. */
+static bool negates_freely(ir_value value, ir_block block, unsigned depth)
+{
+    unsigned opcode = ir_opcode(value);
+    if (!opcode) {
+        return llvm.IsAConstantFP(value) && is_used_once(value, block);
+    }
+    if (llvm.GetInstructionParent(value) != block || opcode == IR_FNEG) {
+        return llvm.GetInstructionParent(value) == block;
+    }
+    return (opcode == IR_FMUL || opcode == IR_FDIV) && ir_has_one_use(value) && depth < 6 &&
+           (negates_freely(llvm.GetOperand(value, 0), block, depth + 1) ||
+            negates_freely(llvm.GetOperand(value, 1), block, depth + 1));
+}
+
+static bool counts_as_addition(ir_value sum, ir_block block)
+{
+    return ir_is_sum(sum) && llvm.GetInstructionParent(sum) == block &&
+           (ir_opcode(sum) == IR_FADD || negates_freely(llvm.GetOperand(sum, 1), block, 0));
+}
+
+static bool is_only_added(ir_value product, ir_block block)
+{
+    bool all = ir_opcode(product) == IR_FMUL && llvm.GetInstructionParent(product) == block;
+    IR_EACH (use, all ? llvm.GetFirstUse(product) : NULL, llvm.GetNextUse) {
+        all &= counts_as_addition(llvm.GetUser(use), block);
+    }
+    return all;
+}
+
+static void fuse_additions(ir_block block)
+{
+    IR_EACH_IN_BLOCK (sum, block) {
+        for (unsigned side = 0; side < 2 && counts_as_addition(sum, block); side++) {
+            ir_value product = llvm.GetOperand(sum, side);
+            if (is_only_added(product, block)) {
+                fuse(sum, product);
+                break;
+            }
+        }
+    }
+}
+
+/* ptxas sees a doubling as x + x. */
+static bool is_product(ir_value value)
+{
+    ir_value factor = ir_opcode(value) == IR_FMUL ? llvm.GetOperand(value, 1) : NULL;
+    int inexact;
+    return factor &&
+           !(llvm.IsAConstantFP(factor) && llvm.ConstRealGetDouble(factor, &inexact) == 2);
+}
+
+/* ptxas has made branches of these by the time that it fuses. */
+static bool ends_stretch(ir_value instruction)
+{
+    const char *callee = ir_callee(instruction);
+    if (ir_opcode(instruction) == IR_FDIV) {
+        return !(llvm.GetFastMathFlags(instruction) & IR_ALLOW_APPROXIMATE);
+    }
+    if (ferry_starts_with(callee, "llvm.")) {
+        return (strstr(callee, ".sqrt.") || strstr(callee, ".div.") || strstr(callee, ".rcp.")) &&
+               !strstr(callee, ".approx");
+    }
+    return *callee && strcmp(callee, FERRY_CHECK) != 0;
+}
+
+typedef struct {
+    ir_map stretches; /* of the block's instructions, from 1 */
+    ir_value *sums;   /* that use the product in hand */
+    size_t count;
+} candidates;
+
+/* Lists the sums that use `value`, and returns whether nothing else does. */
+static bool list_sums(candidates *self, ir_value value, ir_value product)
+{
+    IR_EACH_USE (use, value) {
+        ir_value user = llvm.GetUser(use);
+        bool ignored = false;
+        if (ir_map_get(&self->stretches, user) != ir_map_get(&self->stretches, product)) {
+            return false;
+        }
+        if (ir_is_sum(user) && without_negation(llvm.GetOperand(user, 0), &ignored) !=
+                                   without_negation(llvm.GetOperand(user, 1), &ignored)) {
+            *FERRY_APPEND(self->sums, self->count) = user;
+        } else if (ir_opcode(user) != IR_FNEG || !list_sums(self, user, product)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Fuses one of a sum's products into all that use it, and returns whether it did. */
+static bool fuse_everywhere(candidates *self, ir_value sum, bool single)
+{
+    bool done = false;
+    for (unsigned side = 0; side < 2 && !done; side++) {
+        bool ignored = false;
+        ir_value product = without_negation(llvm.GetOperand(sum, side), &ignored);
+        done = is_product(product) && list_sums(self, product, product) &&
+               (self->count == 1 || !single);
+        for (size_t i = 0; i < self->count && done; i++) {
+            ir_map_set(&self->stretches, self->sums[i], 0);
+            fuse(self->sums[i], product);
+        }
+        free(self->sums);
+        *self = (candidates){.stretches = self->stretches};
+    }
+    return done;
+}
+
+static void fuse_the_rest(ir_block block)
+{
+    candidates self = {0};
+    ir_value *sums = NULL;
+    size_t count = 0;
+    size_t stretch = 1;
+    IR_EACH_IN_BLOCK (instruction, block) {
+        ir_map_set(&self.stretches, instruction, stretch);
+        stretch += ends_stretch(instruction);
+        if (ir_is_sum(instruction)) {
+            *FERRY_APPEND(sums, count) = instruction;
+        }
+    }
+    /* Products with one use go first. */
+    for (size_t i = 0; i < 2 * count; i++) {
+        if (ir_map_get(&self.stretches, sums[i % count])) {
+            fuse_everywhere(&self, sums[i % count], i < count);
+        }
+    }
+    free(sums);
+    free(self.stretches.slots);
+}
+
+ferry_status ferry_fuse(ferry_unit *unit)
+{
+    IR_EACH_FUNCTION (function, unit->module) {
+        if (!ferry_is_fused(function)) {
+            continue;
+        }
+        ferry_flow flow;
+        ferry_flow_read(function, &flow);
+        sink_products(&flow);
+        ferry_flow_free(&flow);
+        IR_EACH_BLOCK (block, function) {
+            fuse_additions(block);
+            fuse_the_rest(block);
+        }
+    }
+    return FERRY_OK;
+}
