@@ -7,11 +7,19 @@ option(FERRY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitize
 option(FERRY_WERROR "Treat compiler warnings as errors" OFF)
 
 include(bridge/packaging/build.cmake)
+include(bridge/packaging/kernels.cmake)
 
 add_subdirectory(bridge)
+find_program(FERRY_RUSTC rustc)
+if(FERRY_RUSTC)
+  ferry_rust_kernels(share/ferry/shadow.ptx kernels/ferry-shadow)
+else()
+  message(WARNING "Without rustc, this ferry will lack --shadow and --canary.")
+endif()
+
 if(FERRY_TESTS)
   enable_testing()
-  if(EXISTS ${PROJECT_SOURCE_DIR}/legacy/CMakeLists.txt AND FERRY_NVCC AND NOT FERRY_SANITIZE)
+  if(FERRY_NVCC AND NOT FERRY_SANITIZE)
     add_subdirectory(legacy)
   endif()
   add_subdirectory(tests)

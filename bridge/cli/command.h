@@ -14,10 +14,10 @@ typedef struct {
     int (*main)(const ferry_settings *settings, char **argv);
 } ferry_command;
 
-extern const ferry_command ferry_command_build __attribute__((weak));
-extern const ferry_command ferry_command_run __attribute__((weak));
-extern const ferry_command ferry_command_verify __attribute__((weak));
-extern const ferry_command ferry_command_diff __attribute__((weak));
+extern const ferry_command ferry_command_build;
+extern const ferry_command ferry_command_run;
+extern const ferry_command ferry_command_verify;
+extern const ferry_command ferry_command_diff;
 
 /* Logs what is wrong with a command line, then the usage. Returns FERRY_EXIT_TROUBLE. */
 int ferry_command_misuse(const ferry_command *command, const char *problem);

@@ -51,3 +51,13 @@ const char *ferry_number_parse_count(const char *text, uint64_t *value)
     *value = parsed;
     return NULL;
 }
+
+locale_t ferry_locale_enter(void)
+{
+    return uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+}
+
+void ferry_locale_leave(locale_t before)
+{
+    freelocale(uselocale(before));
+}

@@ -2,6 +2,7 @@
 #ifndef FERRY_CORE_NUMBER_H
 #define FERRY_CORE_NUMBER_H
 
+#include <locale.h>
 #include <stdint.h>
 
 /* Each returns NULL, or what is wrong with `text` and how to write it. */
@@ -11,5 +12,10 @@ const char *ferry_number_parse_real(const char *text, double *value);
 
 /* A whole number that is not negative. */
 const char *ferry_number_parse_count(const char *text, uint64_t *value);
+
+/* Between these, the calling thread prints numbers with a decimal point, whatever locale the
+ * program that ferry is a guest in has chosen. */
+locale_t ferry_locale_enter(void);
+void ferry_locale_leave(locale_t before);
 
 #endif

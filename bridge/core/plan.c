@@ -41,6 +41,7 @@ static const struct {
     FIELD("ULP", shadow.tolerance.ulp, WORD),
     FIELD("NOISE_RUNS", shadow.noise_runs, WORD),
     FIELD("NOISE_CAP", shadow.noise_cap, WORD),
+    FIELD("INSPECTING", inspecting, SWITCH),
     FIELD("CANARY", canary, TEXT),
     FIELD("TOOLS", tools, TEXT),
 };

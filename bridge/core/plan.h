@@ -29,6 +29,7 @@ typedef struct {
     bool verifying;          /* time first swaps exactly, and leave the summing-up to the command */
     bool shadowing;          /* compare each port with its original, rather than swap it */
     ferry_shadow_plan shadow;
+    bool inspecting;    /* keep the program's device code, to learn what its kernels touch */
     const char *canary; /* the name of the port whose results are to be perturbed */
     const char *tools;  /* ferry's own kernel file, which those two need */
 } ferry_plan;

@@ -35,6 +35,7 @@ typedef struct {
 enum {
     FILE_VERSION = 1,
     KIND_PTX = 1,
+    KIND_CUBIN = 2,
     PACKED_ZLIB = 0x1000,
     PACKED_LZ4 = 0x2000,
     PACKED_LZ4_FRAMES = 0x4000,
@@ -63,6 +64,11 @@ static ferry_status too_large(const char *name, const char *what, uint64_t limit
                       name, ferry_grouped(limit).digits, what);
 }
 
+const ferry_fatbin_wrapper *ferry_fatbin_wrapper_of(const void *bytes)
+{
+    return ferry_starts_with(bytes, "\xb1\x43\x62\x46") ? bytes : NULL;
+}
+
 size_t ferry_fatbin_length(const void *bytes)
 {
     if (strncmp(bytes, magic, strlen(magic)) != 0) {
@@ -82,7 +88,7 @@ static bool suits_better(unsigned candidate, unsigned chosen, unsigned device)
     return chosen > device ? candidate < chosen : candidate > chosen && candidate <= device;
 }
 
-static ferry_status choose_image(const char *name, const char *at, const char *end,
+static ferry_status choose_image(const char *name, const char *at, const char *end, unsigned kind,
                                  unsigned architecture, image *chosen)
 {
     image best = {0};
@@ -100,7 +106,7 @@ static ferry_status choose_image(const char *name, const char *at, const char *e
             header.payload_size > left - header.header_size) {
             return damaged(name, "an image does not fit inside it");
         }
-        if (header.kind == KIND_PTX &&
+        if (header.kind == kind &&
             (!best.payload ||
              suits_better(header.architecture, best.header.architecture, architecture))) {
             best = (image){header, at + header.header_size};
@@ -153,12 +159,14 @@ static ferry_status read_image(const char *name, const image *chosen, ferry_text
         return damaged(name, "its PTX does not unpack");
     }
     text[size] = '\0';
-    *ptx = (ferry_text){.data = text, .length = strlen(text), .capacity = size + 1};
+    *ptx = (ferry_text){.data = text,
+                        .length = chosen->header.kind == KIND_PTX ? strlen(text) : size,
+                        .capacity = size + 1};
     return FERRY_OK;
 }
 
-ferry_status ferry_fatbin_read_ptx(const char *name, const void *bytes, size_t length,
-                                   unsigned architecture, ferry_text *ptx)
+static ferry_status read_kind(const char *name, const void *bytes, size_t length, unsigned kind,
+                              unsigned architecture, ferry_text *code)
 {
     file_header file;
     size_t stated = length < sizeof file ? 0 : ferry_fatbin_length(bytes);
@@ -181,6 +189,18 @@ ferry_status ferry_fatbin_read_ptx(const char *name, const void *bytes, size_t l
     const char *start = bytes;
     image chosen;
     ferry_status status =
-        choose_image(name, start + file.header_size, start + stated, architecture, &chosen);
-    return status == FERRY_OK ? read_image(name, &chosen, ptx) : status;
+        choose_image(name, start + file.header_size, start + stated, kind, architecture, &chosen);
+    return status == FERRY_OK ? read_image(name, &chosen, code) : status;
+}
+
+ferry_status ferry_fatbin_read_ptx(const char *name, const void *bytes, size_t length,
+                                   unsigned architecture, ferry_text *ptx)
+{
+    return read_kind(name, bytes, length, KIND_PTX, architecture, ptx);
+}
+
+ferry_status ferry_fatbin_read_cubin(const char *name, const void *bytes, size_t length,
+                                     unsigned architecture, ferry_text *cubin)
+{
+    return read_kind(name, bytes, length, KIND_CUBIN, architecture, cubin);
 }

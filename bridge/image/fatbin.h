@@ -9,6 +9,18 @@
 #define FERRY_FATBIN_PTX_LIMIT ((size_t)256 << 20) /* bytes of one PTX text, once unpacked */
 #define FERRY_FATBIN_IMAGE_LIMIT 4096
 
+/* What nvcc's host code registers. */
+typedef struct {
+    char magic[4];
+    int version;
+    const void *fatbin;
+    const void *const
+        *units; /* in version 2, after -rdc: the fatbins that were linked, then NULL */
+} ferry_fatbin_wrapper;
+
+/* NULL if `bytes` begins with something else. Safe on any terminated string. */
+const ferry_fatbin_wrapper *ferry_fatbin_wrapper_of(const void *bytes);
+
 /* The length that a fatbin in memory gives for itself, or 0 if `bytes` begins with something else.
  * Safe on any terminated string. */
 size_t ferry_fatbin_length(const void *bytes);
@@ -20,5 +32,9 @@ size_t ferry_fatbin_length(const void *bytes);
  * Returns FERRY_NOT_FOUND, and logs nothing, for a sound fatbin with no PTX in it. */
 ferry_status ferry_fatbin_read_ptx(const char *name, const void *bytes, size_t length,
                                    unsigned architecture, ferry_text *ptx);
+
+/* Likewise for its machine code. */
+ferry_status ferry_fatbin_read_cubin(const char *name, const void *bytes, size_t length,
+                                     unsigned architecture, ferry_text *cubin);
 
 #endif

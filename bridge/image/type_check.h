@@ -16,6 +16,23 @@ typedef struct {
     size_t count;
 } ferry_layout;
 
+static inline size_t ferry_layout_bytes(const ferry_layout *layout)
+{
+    const ferry_slot *last = layout->count ? &layout->slots[layout->count - 1] : NULL;
+    return last ? last->offset + last->size : 0;
+}
+
+/* The parameter that holds the eight bytes at `offset`; the count if none does. */
+static inline size_t ferry_layout_find(const ferry_layout *layout, size_t offset)
+{
+    size_t i = 0;
+    while (i < layout->count && (offset < layout->slots[i].offset ||
+                                 offset + 8 > layout->slots[i].offset + layout->slots[i].size)) {
+        i++;
+    }
+    return i;
+}
+
 /* Starts as {0}. Free both texts. */
 typedef struct {
     bool by_type;         /* types were compared, and not only offsets and sizes */

@@ -1,9 +1,9 @@
+#include "core/number.h"
 #include "record/fields.h"
 #include "record/record.h"
 
 #include <float.h>
 #include <inttypes.h>
-#include <locale.h>
 
 const ferry_record_field ferry_record_process_fields[] = {
     {"ferry", FERRY_FIELD_TEXT, offsetof(ferry_record, ferry_version)},
@@ -84,14 +84,11 @@ const ferry_record_field ferry_record_shadow_fields[] = {
     {0},
 };
 
-/* The program may have chosen a locale with a decimal comma. */
 static void add_real(ferry_text *text, double value)
 {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    locale_t before = uselocale(plain);
+    locale_t before = ferry_locale_enter();
     ferry_text_printf(text, "%.16e", value < DBL_MAX ? value : DBL_MAX);
-    uselocale(before);
-    freelocale(plain);
+    ferry_locale_leave(before);
 }
 
 static void add_histogram(ferry_text *text, const uint64_t *counts)

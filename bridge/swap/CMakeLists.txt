@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c shadow/*.c)
 add_library(ferry_swap SHARED ${sources} ../core/version.c)
 set_target_properties(ferry_swap PROPERTIES OUTPUT_NAME ferry
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -88,3 +88,15 @@ bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_fut
     call->function = original->replacement;
     return true;
 }
+
+void ferry_call_refuse_launch(ferry_session *session, ferry_original *original,
+                              const ferry_call *call, CUresult port_result)
+{
+    char *why = ferry_format(
+        "the driver will not launch %s with blocks of %u x %u x %u threads (%s)\n"
+        "  The port needs more registers or shared memory than the C++ kernel. Lighten it.",
+        original->port->name, call->block[0], call->block[1], call->block[2],
+        ferry_driver_error(port_result));
+    ferry_session_refuse(session, original, why);
+    free(why);
+}

@@ -27,6 +27,10 @@ bool ferry_call_is_empty(const ferry_call *call);
 bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_future_memory *future,
                      ferry_port_arguments *arguments, ferry_call *call);
 
+/* Refuses the swap, since the driver took the original's launch and not the port's. */
+void ferry_call_refuse_launch(ferry_session *session, ferry_original *original,
+                              const ferry_call *call, CUresult port_result);
+
 /* Points at each of the launch's parameters. Returns false if the program gave too few. */
 bool ferry_call_unpack(const ferry_call *call, const ferry_layout *layout, void **pointers);
 

@@ -2,6 +2,8 @@
 
 #include "swap/faults.h"
 #include "swap/hooks.h"
+#include "swap/origin.h"
+#include "swap/shadow/bench.h"
 #include "swap/variants.h"
 
 #include <stdlib.h>
@@ -59,6 +61,7 @@ static void retire(CUcontext context, CUdevice device, bool all)
         ferry_context *known = session->contexts[i];
         if (known->live && (all || known->context == context || known->device == device)) {
             ferry_faults_look(known);
+            ferry_bench_close(known);
             known->live = false;
             known->armed = false;
             known->life++;
@@ -113,7 +116,10 @@ ferry_context *ferry_contexts_current(ferry_session *session)
 CUresult ferry_on_unload(ferry_next next, void *module)
 {
     if (ferry_session_current) {
+        pthread_mutex_lock(&ferry_session_current->lock);
+        ferry_origin_forget(module);
         forget_handles(ferry_session_current);
+        pthread_mutex_unlock(&ferry_session_current->lock);
     }
     return ((CUresult(*)(void *))next.function)(module);
 }

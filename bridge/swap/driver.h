@@ -7,14 +7,24 @@
 
 #include <cuda.h>
 
+/* Its second version is younger than the oldest driver that ferry supports. */
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
+
 /* cuda.h's macros turn each name into its current symbol, in the declaration and at every call. */
 #define FERRY_DRIVER_FUNCTIONS(X)                                                                  \
     X(cuCtxGetCurrent)                                                                             \
     X(cuCtxGetDevice)                                                                              \
     X(cuCtxPopCurrent)                                                                             \
     X(cuCtxPushCurrent)                                                                            \
+    X(cuCtxSynchronize)                                                                            \
+    X(cuDeviceGetAttribute)                                                                        \
     X(cuDeviceGetName)                                                                             \
     X(cuDeviceGetUuid)                                                                             \
+    X(cuEventCreate)                                                                               \
+    X(cuEventDestroy)                                                                              \
+    X(cuEventElapsedTime)                                                                          \
+    X(cuEventRecord)                                                                               \
     X(cuFuncGetAttribute)                                                                          \
     X(cuFuncGetModule)                                                                             \
     X(cuFuncGetName)                                                                               \
@@ -31,16 +41,27 @@
     X(cuKernelGetName)                                                                             \
     X(cuKernelGetParamInfo)                                                                        \
     X(cuKernelSetAttribute)                                                                        \
+    X(cuLaunchKernel)                                                                              \
     X(cuLibraryEnumerateKernels)                                                                   \
     X(cuLibraryGetGlobal)                                                                          \
     X(cuLibraryGetKernel)                                                                          \
     X(cuLibraryGetKernelCount)                                                                     \
     X(cuLibraryGetManaged)                                                                         \
+    X(cuLibraryGetModule)                                                                          \
     X(cuLibraryLoadData)                                                                           \
+    X(cuLibraryUnload)                                                                             \
+    X(cuMemAlloc)                                                                                  \
+    X(cuMemFree)                                                                                   \
+    X(cuMemFreeHost)                                                                               \
     X(cuMemGetAddressRange)                                                                        \
+    X(cuMemHostAlloc)                                                                              \
     X(cuMemHostGetDevicePointer)                                                                   \
     X(cuMemHostRegister)                                                                           \
+    X(cuMemcpyAsync)                                                                               \
+    X(cuMemcpyDtoH)                                                                                \
+    X(cuMemcpyDtoHAsync)                                                                           \
     X(cuMemcpyHtoDAsync)                                                                           \
+    X(cuMemsetD8Async)                                                                             \
     X(cuModuleEnumerateFunctions)                                                                  \
     X(cuModuleGetFunction)                                                                         \
     X(cuModuleGetFunctionCount)                                                                    \

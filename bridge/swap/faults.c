@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void describe_panic(const ferry_manifest *manifest, const ferry_panic_report *report,
+void ferry_faults_describe(const ferry_manifest *manifest, const ferry_panic_report *report,
                            ferry_text *text)
 {
     bool named = report->kernel < manifest->kernel_count;
@@ -33,7 +33,7 @@ void ferry_faults_stop_on_panic(ferry_session *session)
         const ferry_panic_report *report = session->contexts[i]->panic;
         if (report && __atomic_load_n(&report->site, __ATOMIC_ACQUIRE)) {
             ferry_text text = {0};
-            describe_panic(&session->kernels.manifest, report, &text);
+            ferry_faults_describe(&session->kernels.manifest, report, &text);
             ferry_session_trouble(session, "%s", text.data);
             ferry_session_stop(session);
         }
@@ -71,9 +71,9 @@ void ferry_faults_look(const ferry_context *context)
     }
 }
 
-CUresult ferry_on_wait(ferry_next next, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d)
+CUresult ferry_on_wait(ferry_next next, FERRY_WORDS)
 {
-    return ((CUresult(*)(uintptr_t, uintptr_t, uintptr_t, uintptr_t))next.function)(a, b, c, d);
+    return ferry_pass_on(next, a, b, c, d, e, f);
 }
 
 void ferry_faults_connect(const ferry_context *context, CUdeviceptr control)
@@ -85,10 +85,21 @@ void ferry_faults_connect(const ferry_context *context, CUdeviceptr control)
     if (context->panic &&
         ferry_driver.cuMemHostGetDevicePointer(&report, context->panic, 0) == CUDA_SUCCESS &&
         ferry_driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS) {
-        ferry_driver.cuMemcpyHtoDAsync(control + offsetof(ferry_panic_control, report), &report,
-                                       sizeof report, stream);
+        /* A shadowed port runs on copies, so its panic must leave the context to the program. */
+        ferry_panic_control fresh = {report, .survive = ferry_session_current->plan.shadowing};
+        ferry_driver.cuMemcpyHtoDAsync(control, &fresh, sizeof fresh, stream);
         ferry_driver.cuStreamSynchronize(stream);
         ferry_driver.cuStreamDestroy(stream);
+    }
+}
+
+void ferry_faults_connect_library(const ferry_context *context, CUlibrary library)
+{
+    CUdeviceptr control;
+    if (context->panic && library &&
+        ferry_driver.cuLibraryGetGlobal(&control, NULL, library, FERRY_PANIC_SYMBOL) ==
+            CUDA_SUCCESS) {
+        ferry_faults_connect(context, control);
     }
 }
 
@@ -99,12 +110,10 @@ static void arm(ferry_session *session, ferry_context *context)
         void *memory = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         context->panic = memory == MAP_FAILED ? NULL : memory;
     }
-    CUdeviceptr control;
-    if (context->panic && ferry_driver.cuLibraryGetGlobal(&control, NULL, session->library,
-                                                          FERRY_PANIC_SYMBOL) == CUDA_SUCCESS) {
+    if (context->panic) {
         /* This fails, harmlessly, in a context that has outlived a release. */
         ferry_driver.cuMemHostRegister(context->panic, page, CU_MEMHOSTREGISTER_DEVICEMAP);
-        ferry_faults_connect(context, control);
+        ferry_faults_connect_library(context, session->library);
     }
 }
 

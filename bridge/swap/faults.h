@@ -22,11 +22,17 @@ void ferry_faults_report(CUresult fault);
 /* Asks a context whether it has faulted, without waiting for it. */
 void ferry_faults_look(const ferry_context *context);
 
+void ferry_faults_describe(const ferry_manifest *manifest, const ferry_panic_report *report,
+                           ferry_text *text);
+
 void ferry_faults_stop_on_panic(ferry_session *session);
 
 /* Points the ferry_panic_control at `control`, in the current context, to that context's report.
  * If that cannot be done, a panic there is a fault like any other. */
 void ferry_faults_connect(const ferry_context *context, CUdeviceptr control);
+
+/* Likewise for the one in a library, if it has one. */
+void ferry_faults_connect_library(const ferry_context *context, CUlibrary library);
 
 void ferry_faults_arm_now(ferry_session *session, ferry_context *context);
 

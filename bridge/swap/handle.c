@@ -12,6 +12,32 @@ ferry_handle ferry_handle_identify(void *pointer)
     return handle;
 }
 
+ferry_home ferry_handle_home(ferry_handle handle)
+{
+    CUlibrary library = NULL;
+    CUmodule module = NULL;
+    if (handle.is_kernel) {
+        ferry_driver.cuKernelGetLibrary(&library, handle.pointer);
+        return (ferry_home){library, true};
+    }
+    ferry_driver.cuFuncGetModule(&module, handle.pointer);
+    return (ferry_home){module, false};
+}
+
+CUresult ferry_home_variable(ferry_home home, const char *symbol, ferry_range *place)
+{
+    CUdeviceptr address = 0;
+    size_t size = 0;
+    CUresult result = home.is_library
+                          ? ferry_driver.cuLibraryGetGlobal(&address, &size, home.pointer, symbol)
+                          : ferry_driver.cuModuleGetGlobal(&address, &size, home.pointer, symbol);
+    if (result == CUDA_ERROR_NOT_FOUND && home.is_library) {
+        result = ferry_driver.cuLibraryGetManaged(&address, &size, home.pointer, symbol);
+    }
+    *place = (ferry_range){address, size};
+    return result;
+}
+
 void ferry_handle_layout(ferry_handle handle, size_t count, ferry_layout *layout)
 {
     /* Asking past the end is the only way to learn the count, and tools report it as an error. */

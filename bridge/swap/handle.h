@@ -3,7 +3,7 @@
 #ifndef FERRY_SWAP_HANDLE_H
 #define FERRY_SWAP_HANDLE_H
 
-#include "image/type_check.h"
+#include "swap/checks.h"
 #include "swap/driver.h"
 
 typedef struct {
@@ -13,6 +13,18 @@ typedef struct {
 } ferry_handle;
 
 ferry_handle ferry_handle_identify(void *pointer);
+
+/* What a kernel was loaded as part of: a CUlibrary for a CUkernel, and a CUmodule for a function.
+ */
+typedef struct {
+    void *pointer;
+    bool is_library;
+} ferry_home;
+
+ferry_home ferry_handle_home(ferry_handle handle);
+
+/* Where a __device__, __constant__ or __managed__ variable lies in the current context. */
+CUresult ferry_home_variable(ferry_home home, const char *symbol, ferry_range *place);
 
 /* `count` is the number of parameters, or SIZE_MAX if that is unknown. Free layout->slots. */
 void ferry_handle_layout(ferry_handle handle, size_t count, ferry_layout *layout);

@@ -24,7 +24,8 @@ typedef enum {
 #define HOOK(symbol, ...) HOOK_##symbol,
 #include "swap/hooks.def"
 #undef HOOK
-    HOOKS
+    HOOKS,
+    FIRST_OPTIONAL = HOOK_cuCtxSynchronize
 } hook_id;
 
 typedef struct {
@@ -32,7 +33,6 @@ typedef struct {
     const char *name;
     int version;
     bool per_thread;
-    void *handler;
     void *stand_in[WAYS];
 } hook;
 
@@ -85,8 +85,7 @@ static void *find_linked(hook_id id)
 
 static const hook hooks[HOOKS] = {
 #define HOOK(symbol, name, version, stream, handler, ...)                                          \
-    {#symbol, name,    version,                                                                    \
-     stream,  handler, {linked_##symbol, by_dlsym_##symbol, by_driver_##symbol}},
+    {#symbol, name, version, stream, {linked_##symbol, by_dlsym_##symbol, by_driver_##symbol}},
 #include "swap/hooks.def"
 #undef HOOK
 };
@@ -156,7 +155,7 @@ static void wrap_lookup(lookup with, const char *name, int version, cuuint64_t f
     hook_id best = HOOKS;
     for (hook_id id = 0; id < HOOKS; id++) {
         if (strcmp(hooks[id].name, name) == 0) {
-            watched = hooks[id].handler != ferry_on_wait; /* else only a report may come later */
+            watched = id < FIRST_OPTIONAL;
             if ((best == HOOKS || hooks[id].per_thread == per_thread) &&
                 is_variant(with, &hooks[id], *function)) {
                 best = id;

@@ -17,11 +17,18 @@ typedef struct {
 } ferry_next;
 
 #define FERRY_UNWRAP(...) __VA_ARGS__
+#define FERRY_WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
 
 #define HOOK(symbol, name, version, stream, handler, parameters, arguments)                        \
     CUresult handler(ferry_next next, FERRY_UNWRAP parameters);
 #include "swap/hooks.def"
 #undef HOOK
+
+/* Passes on a call whose handler does not know its parameters. */
+static inline CUresult ferry_pass_on(ferry_next next, FERRY_WORDS)
+{
+    return ((CUresult(*)(FERRY_WORDS))next.function)(a, b, c, d, e, f);
+}
 
 bool ferry_hooks_cover(const char *symbol);
 

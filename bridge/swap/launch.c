@@ -6,24 +6,18 @@
 #include "swap/hooks.h"
 #include "swap/match.h"
 #include "swap/recorder.h"
+#include "swap/route.h"
+#include "swap/shadow/shadow.h"
 #include "swap/variants.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* How to pass a call on through the function that the program called. */
-typedef struct route {
-    ferry_next next;
-    CUresult (*send)(const struct route *route, const ferry_call *call);
-    CUstream stream;
-    unsigned shared;
-    const CUlaunchConfig *config;
-} route;
-
-static bool is_capturing(const route *via)
+static bool is_capturing(const ferry_route *via)
 {
-    CUstream stream = via->stream || !via->next.per_thread ? via->stream : CU_STREAM_PER_THREAD;
+    CUstream stream = ferry_route_stream(via);
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (stream && stream != CU_STREAM_LEGACY) {
+    if (stream != CU_STREAM_LEGACY) {
         ferry_driver.cuStreamIsCapturing(stream, &status);
     }
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
@@ -44,24 +38,18 @@ static CUresult account(ferry_session *session, ferry_original *original, CUresu
 
 /* The driver would not launch the port. If it will not launch the original either, the error is
  * the program's own, and it gets it as it would have. */
-static CUresult fall_back(ferry_session *session, ferry_original *original, const route *via,
+static CUresult fall_back(ferry_session *session, ferry_original *original, const ferry_route *via,
                           const ferry_call *call, CUresult port_result)
 {
     CUresult result = account(session, original, via->send(via, call));
     if (result == CUDA_SUCCESS) {
-        char *why = ferry_format(
-            "the driver will not launch %s with blocks of %u x %u x %u threads (%s)\n"
-            "  The port needs more registers or shared memory than the C++ kernel. Lighten it.",
-            original->port->name, call->block[0], call->block[1], call->block[2],
-            ferry_driver_error(port_result));
-        ferry_session_refuse(session, original, why);
-        free(why);
+        ferry_call_refuse_launch(session, original, call, port_result);
     }
     return result;
 }
 
 static bool launch_variant(ferry_session *session, ferry_context *context, ferry_original *original,
-                           const route *via, ferry_call port)
+                           const ferry_route *via, ferry_call port)
 {
     port.function = ferry_variants_find(session, context, original->variants, &port);
     if (!port.function) {
@@ -76,10 +64,9 @@ static bool launch_variant(ferry_session *session, ferry_context *context, ferry
 }
 
 /* Kept apart from `launch`, so that other launches do not pay for its stack frame. */
-__attribute__((noinline)) static CUresult launch_port(ferry_session *session,
-                                                      ferry_context *context,
-                                                      ferry_original *original, const route *via,
-                                                      const ferry_call *call)
+__attribute__((noinline)) static CUresult
+launch_port(ferry_session *session, ferry_context *context, ferry_original *original,
+            const ferry_route *via, const ferry_call *call)
 {
     ferry_port_arguments arguments;
     ferry_call port = *call;
@@ -91,11 +78,10 @@ __attribute__((noinline)) static CUresult launch_port(ferry_session *session,
         ferry_recorder_count(session, original, true);
         return CUDA_SUCCESS;
     }
-    CUresult result = via->send(via, &port);
-    if (result != CUDA_SUCCESS) {
-        ferry_handle_carry_attributes(ferry_handle_identify(call->function), original->replacement);
-        result = via->send(via, &port);
-    }
+    CUresult result =
+        session->plan.canary && strcmp(session->plan.canary, original->port->name) == 0
+            ? ferry_canary_launch(&(ferry_site){session, context, original, via, call}, &port)
+            : ferry_route_send_instead(via, call, &port);
     if (result != CUDA_SUCCESS) {
         return fall_back(session, original, via, call, result);
     }
@@ -103,7 +89,7 @@ __attribute__((noinline)) static CUresult launch_port(ferry_session *session,
     return result;
 }
 
-static inline CUresult launch(const route *via, const ferry_call *call)
+static inline CUresult launch(const ferry_route *via, const ferry_call *call)
 {
     ferry_session *session = ferry_session_get();
     /* A captured launch is only a node of a graph. It is swapped and counted as that. */
@@ -115,10 +101,14 @@ static inline CUresult launch(const route *via, const ferry_call *call)
     if (original && original->replacement) {
         return launch_port(session, context, original, via, call);
     }
+    if (session->plan.shadowing) {
+        return account(session, original,
+                       ferry_shadow_launch(&(ferry_site){session, context, original, via, call}));
+    }
     return account(session, original, via->send(via, call));
 }
 
-static CUresult send_plain(const route *via, const ferry_call *call)
+static CUresult send_plain(const ferry_route *via, const ferry_call *call)
 {
     return ((__typeof__(cuLaunchKernel) *)via->next.function)(
         call->function, call->grid[0], call->grid[1], call->grid[2], call->block[0], call->block[1],
@@ -129,11 +119,11 @@ CUresult ferry_on_launch(ferry_next next, CUfunction function, unsigned gx, unsi
                          unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared,
                          CUstream stream, void **parameters, void **extra)
 {
-    return launch(&(route){next, send_plain, stream, shared, NULL},
+    return launch(&(ferry_route){next, send_plain, stream, shared, NULL},
                   &(ferry_call){function, {gx, gy, gz}, {bx, by, bz}, parameters, extra});
 }
 
-static CUresult send_cooperative(const route *via, const ferry_call *call)
+static CUresult send_cooperative(const ferry_route *via, const ferry_call *call)
 {
     return ((__typeof__(cuLaunchCooperativeKernel) *)via->next.function)(
         call->function, call->grid[0], call->grid[1], call->grid[2], call->block[0], call->block[1],
@@ -144,11 +134,11 @@ CUresult ferry_on_launch_cooperative(ferry_next next, CUfunction function, unsig
                                      unsigned gz, unsigned bx, unsigned by, unsigned bz,
                                      unsigned shared, CUstream stream, void **parameters)
 {
-    return launch(&(route){next, send_cooperative, stream, shared, NULL},
+    return launch(&(ferry_route){next, send_cooperative, stream, shared, NULL},
                   &(ferry_call){function, {gx, gy, gz}, {bx, by, bz}, parameters, NULL});
 }
 
-static CUresult send_configured(const route *via, const ferry_call *call)
+static CUresult send_configured(const ferry_route *via, const ferry_call *call)
 {
     return ((__typeof__(cuLaunchKernelEx) *)via->next.function)(via->config, call->function,
                                                                 call->parameters, call->extra);
@@ -158,12 +148,13 @@ CUresult ferry_on_launch_ex(ferry_next next, const CUlaunchConfig *config, CUfun
                             void **parameters, void **extra)
 {
     CUlaunchConfig shape = config ? *config : (CUlaunchConfig){0};
-    return launch(&(route){next, send_configured, shape.hStream, shape.sharedMemBytes, config},
-                  &(ferry_call){function,
-                                {shape.gridDimX, shape.gridDimY, shape.gridDimZ},
-                                {shape.blockDimX, shape.blockDimY, shape.blockDimZ},
-                                parameters,
-                                extra});
+    return launch(
+        &(ferry_route){next, send_configured, shape.hStream, shape.sharedMemBytes, config},
+        &(ferry_call){function,
+                      {shape.gridDimX, shape.gridDimY, shape.gridDimZ},
+                      {shape.blockDimX, shape.blockDimY, shape.blockDimZ},
+                      parameters,
+                      extra});
 }
 
 /* The deprecated launches keep their parameters where ferry cannot check them. */

@@ -1,6 +1,7 @@
 #include "swap/match.h"
 
 #include "swap/handle.h"
+#include "swap/shadow/shadow.h"
 #include "swap/variants.h"
 
 #include <stdlib.h>
@@ -140,6 +141,8 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
     }
     if (!fits) {
         ferry_session_refuse(session, original, why->data);
+    } else if (session->plan.shadowing) {
+        original->shadow = ferry_shadow_new(kernel);
     } else if (session->plan.swapping) {
         original->replacement = kernel;
         original->variants = session->plan.specializing ? ferry_variants_new(session, port) : NULL;

@@ -18,12 +18,13 @@ typedef struct ferry_origin {
 
     bool borrowed; /* the rest is private */
     bool opened;
+    bool readable;
     struct ferry_analysed *analysed;
     struct ferry_origin *next;
 } ferry_origin;
 
-/* NULL if the kernel was loaded in a way that ferry did not see. The caller holds the session's
- * lock for as long as it uses the result. */
+/* NULL if the kernel was loaded in a way that ferry did not see, or cannot be read. The caller
+ * holds the session's lock for as long as it uses the result. */
 ferry_origin *ferry_origin_find(ferry_handle kernel);
 
 /* What a kernel can read and write; `lost` is set where there is no PTX to tell. */

@@ -4,6 +4,7 @@
 #include "core/log.h"
 #include "swap/faults.h"
 #include "swap/loader.h"
+#include "swap/shadow/shadow.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +25,8 @@ static int64_t now(void)
     return nanoseconds(time);
 }
 
-static ferry_record_kernel describe_kernel(const ferry_original *original)
+static ferry_record_kernel describe_kernel(const ferry_session *session,
+                                           const ferry_original *original)
 {
     static const char *const tracks[] = {
         [FERRY_TRACK_SAFE] = "safe", [FERRY_TRACK_MIXED] = "mixed", [FERRY_TRACK_RAW] = "raw"};
@@ -34,10 +36,12 @@ static ferry_record_kernel describe_kernel(const ferry_original *original)
         .refusal = original->refusal,
         .swaps = original->swaps,
         .specialized = original->specialized,
+        .perturbed = original->perturbed,
         .errors = original->errors,
         .first_swap_ns = original->first_swap_ns,
     };
     kernel.launches = kernel.swaps + original->originals;
+    kernel.shadow = ferry_shadow_describe(session, original);
     const ferry_port *port = original->port;
     if (port) {
         kernel.port = port->name;
@@ -54,7 +58,7 @@ static void format_record(const ferry_session *session, bool finished, ferry_tex
 {
     ferry_record_kernel *kernels = ferry_alloc(session->original_count, sizeof *kernels);
     for (size_t i = 0; i < session->original_count; i++) {
-        kernels[i] = describe_kernel(session->originals[i]);
+        kernels[i] = describe_kernel(session, session->originals[i]);
     }
     char *program = realpath("/proc/self/exe", NULL);
     ferry_cpu_get_report_function *cpu_report = ferry_loader_driver_symbol(FERRY_CPU_REPORT_SYMBOL);
@@ -183,6 +187,7 @@ __attribute__((destructor)) static void finish(void)
     ferry_faults_stop_on_panic(session);
     if (!session->plan.verifying && session->rank.rank <= 0) {
         warn_of_unused_ports(session);
+        ferry_shadow_sum_up(session);
     }
     ferry_recorder_write(session, true);
     pthread_mutex_unlock(&session->lock);

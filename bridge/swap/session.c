@@ -174,12 +174,12 @@ void ferry_session_refuse(ferry_session *session, ferry_original *original, cons
     pthread_mutex_lock(&session->lock);
     if (!original->refusal) {
         original->refusal = ferry_format("cannot swap %s: %s", original->signature.name, why);
-        if (!session->plan.keep_original) {
+        if (!session->plan.keep_original && !original->shadow) {
             ferry_session_trouble(session, "%s", original->refusal);
             ferry_session_stop(session);
         }
-        ferry_log("%s\n  Keeping the C++ kernel for such launches, as --on-refusal original asks.",
-                  original->refusal);
+        ferry_log("%s\n  Keeping the C++ kernel for such launches, %s.", original->refusal,
+                  original->shadow ? "which are not compared" : "as --on-refusal original asks");
     }
     pthread_mutex_unlock(&session->lock);
 }

@@ -19,11 +19,13 @@ typedef struct {
     const ferry_port *port;          /* the selected port that names it, or NULL */
     CUkernel replacement;            /* NULL unless that port fits and this run swaps */
     struct ferry_variants *variants; /* NULL unless this run specialises it */
+    struct ferry_shadow *shadow;     /* NULL unless that port fits and this run shadows */
     ferry_fit fit;
     char *refusal;
     atomic_uint_fast64_t originals; /* launches that ran the C++ kernel */
     atomic_uint_fast64_t swaps;
     atomic_uint_fast64_t specialized; /* those swaps that ran a variant */
+    atomic_uint_fast64_t perturbed;
     atomic_uint_fast64_t errors;
     atomic_int_fast64_t first_swap_ns;
 } ferry_original;
@@ -37,6 +39,7 @@ typedef struct {
     atomic_uint life;  /* changes whenever the context may have ended */
     atomic_bool armed; /* the ports' panics in it are reported to `panic` */
     ferry_panic_report *panic;
+    struct ferry_bench *bench; /* NULL until a launch in it is shadowed */
 } ferry_context;
 
 typedef struct {
@@ -82,7 +85,7 @@ _Noreturn void ferry_session_stop(ferry_session *session);
 void ferry_session_lose_sight(const char *function, int version);
 
 /* Refuses to swap `original`. Ends the process with FERRY_EXIT_REFUSED, unless the plan keeps the
- * C++ kernel; then it says so, once for each kernel, and returns. */
+ * C++ kernel or only a shadow is refused; then it says so, once for each kernel, and returns. */
 void ferry_session_refuse(ferry_session *session, ferry_original *original, const char *why);
 
 #endif

@@ -8,12 +8,6 @@
 /* A length takes no more characters than the name and the "::" beside it. */
 #define SYMBOL_SIZE (2 * FERRY_MANIFEST_VARIABLE_NAME)
 
-/* A kernel belongs to a library, and a function to a module. */
-typedef struct {
-    CUlibrary library;
-    CUmodule module;
-} home;
-
 /* hydro::gas is _ZN5hydro3gasE, and a name outside any namespace is its own symbol. */
 static const char *mangle(const char *name, char symbol[SYMBOL_SIZE])
 {
@@ -30,25 +24,11 @@ static const char *mangle(const char *name, char symbol[SYMBOL_SIZE])
     return symbol;
 }
 
-static CUresult find_symbol(home in, const char *symbol, ferry_range *place)
-{
-    CUdeviceptr address = 0;
-    size_t size = 0;
-    CUresult result = in.library
-                          ? ferry_driver.cuLibraryGetGlobal(&address, &size, in.library, symbol)
-                          : ferry_driver.cuModuleGetGlobal(&address, &size, in.module, symbol);
-    if (result == CUDA_ERROR_NOT_FOUND && in.library) {
-        result = ferry_driver.cuLibraryGetManaged(&address, &size, in.library, symbol);
-    }
-    *place = (ferry_range){address, size};
-    return result;
-}
-
-static bool find_variable(const ferry_kernel *port, home in, const char *name, ferry_text *why,
-                          ferry_range *place)
+static bool find_variable(const ferry_kernel *port, ferry_home in, const char *name,
+                          ferry_text *why, ferry_range *place)
 {
     char symbol[SYMBOL_SIZE];
-    CUresult result = find_symbol(in, mangle(name, symbol), place);
+    CUresult result = ferry_home_variable(in, mangle(name, symbol), place);
     if (result == CUDA_ERROR_NOT_FOUND) {
         ferry_text_printf(why,
                           "no variable %s was compiled with it\n"
@@ -70,12 +50,7 @@ bool ferry_variables_find(const ferry_kernel *port, void *original, ferry_text *
     /* Asking may load the module, which must not count against another thread's capture. */
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
-    home in = {0};
-    if (ferry_handle_identify(original).is_kernel) {
-        ferry_driver.cuKernelGetLibrary(&in.library, original);
-    } else {
-        ferry_driver.cuFuncGetModule(&in.module, original);
-    }
+    ferry_home in = ferry_handle_home(ferry_handle_identify(original));
     bool found = true;
     for (size_t i = 0; i < port->variable_count && found; i++) {
         found = find_variable(port, in, port->variables[i].variable, why, &places[i]);

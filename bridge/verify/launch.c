@@ -189,6 +189,7 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
         .verifying = mode != FERRY_LAUNCH_RUN,
         .shadowing = shadowing,
         .shadow = shadowing ? ferry_launch_shadow_plan(launch->settings) : (ferry_shadow_plan){0},
+        .inspecting = tools != NULL,
         .canary = launch->canary,
         .tools = tools,
     };

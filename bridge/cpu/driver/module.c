@@ -9,15 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What nvcc's host code registers. */
-typedef struct {
-    char magic[4];
-    int version;
-    const void *fatbin;
-    const void *const *units; /* after -rdc: the fatbins that were linked, then NULL */
-} fatbin_wrapper;
-
-#define WRAPPER_MAGIC "\xb1\x43\x62\x46"
 #define WRAPPER_LINKED 2
 
 static void add_text(ferry_code *code, char *text)
@@ -41,13 +32,13 @@ static void add_fatbin(ferry_code *code, const void *fatbin)
 
 CUresult ferry_code_read(const void *image, ferry_code *code)
 {
-    const fatbin_wrapper *wrapper = image;
+    const ferry_fatbin_wrapper *wrapper = ferry_fatbin_wrapper_of(image);
     ferry_code read = {.origin = ferry_cpu_object_name(image)};
-    if (ferry_starts_with(image, WRAPPER_MAGIC) && wrapper->version == WRAPPER_LINKED) {
+    if (wrapper && wrapper->version == WRAPPER_LINKED) {
         for (const void *const *unit = wrapper->units; *unit; unit++) {
             add_fatbin(&read, *unit);
         }
-    } else if (ferry_starts_with(image, WRAPPER_MAGIC)) {
+    } else if (wrapper) {
         add_fatbin(&read, wrapper->fatbin);
     } else if (ferry_fatbin_length(image)) {
         add_fatbin(&read, image);
@@ -213,7 +204,7 @@ CUresult ferry_code_read_file(const char *path, char **image)
     /* The padding lets the header of a cut file be read. */
     size_t length = file.length;
     ferry_text_append(&file, (char[16]){0}, 16);
-    if (ferry_fatbin_length(file.data) > length || ferry_starts_with(file.data, WRAPPER_MAGIC)) {
+    if (ferry_fatbin_length(file.data) > length || ferry_fatbin_wrapper_of(file.data)) {
         free(file.data);
         return CUDA_ERROR_INVALID_IMAGE;
     }

@@ -1,0 +1,29 @@
+/* A canary run spoils one port's results, to show whether the outputs depend on them at all. */
+#include "swap/shadow/drain.h"
+#include "swap/shadow/shadow.h"
+#include "swap/shadow/trial.h"
+
+#include <stdlib.h>
+
+CUresult ferry_canary_launch(const ferry_site *site, const ferry_call *port)
+{
+    ferry_text why = {0};
+    ferry_trial trial = {0};
+    bool drained = ferry_drain_begin(site->session, &why);
+    bool open = drained && ferry_trial_open(site, port, &trial, &why);
+    if (open) {
+        ferry_bench_copy(trial.bench, FERRY_SIDE_BEFORE, FERRY_SIDE_LIVE);
+    }
+    CUresult result = ferry_route_send_instead(site->via, site->call, port);
+    if (open && result == CUDA_SUCCESS) {
+        ferry_bench_perturb(trial.bench, &trial.pieces);
+        site->original->perturbed +=
+            FERRY_BENCH_DO(trial.bench, cuStreamSynchronize(trial.bench->stream));
+    }
+    ferry_trial_close(&trial);
+    if (drained) {
+        ferry_drain_end(site->session);
+    }
+    free(why.data);
+    return result;
+}

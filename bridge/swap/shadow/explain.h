@@ -1,0 +1,11 @@
+/* Finding out, by experiment, whether a difference is only one of rounding. */
+#ifndef FERRY_SWAP_SHADOW_EXPLAIN_H
+#define FERRY_SWAP_SHADOW_EXPLAIN_H
+
+#include "swap/shadow/trial.h"
+
+/* `found` is what the comparison found. Both the other side and the program's memory are
+ * overwritten. Free the result. */
+char *ferry_explain(ferry_trial *trial, const ferry_piece_tally *found);
+
+#endif

@@ -1,0 +1,12 @@
+/* --tolerance noise: judging a launch by how far the original differs from itself. */
+#ifndef FERRY_SWAP_SHADOW_NOISE_H
+#define FERRY_SWAP_SHADOW_NOISE_H
+
+#include "swap/shadow/trial.h"
+
+/* Reruns the original, and clears `failed` in each of `found` whose errors its noise covers. The
+ * other side is overwritten, and the program's memory is left with one of the original's results.
+ */
+void ferry_noise_judge(ferry_trial *trial, ferry_piece_tally *found, ferry_shadow_record *record);
+
+#endif

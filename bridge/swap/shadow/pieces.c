@@ -1,0 +1,288 @@
+#include "swap/shadow/pieces.h"
+
+#include "image/cpp_type.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LEAF_LIMIT 256 /* an element with more numbers than this is compared as plain words */
+
+/* What a way into a region leads to. */
+typedef struct {
+    uint64_t address;
+    const char *name;
+    const ferry_type *type; /* NULL if the port does not say */
+    ferry_type scalar;      /* from the C++ signature; of size 0 if that does not say */
+    uint8_t stores;
+    int rank; /* of several at one address, the highest names it */
+} buffer;
+
+static const char *keep(ferry_pieces *pieces, ferry_text *text)
+{
+    const char *kept = ferry_arena_strndup(&pieces->arena, ferry_text_view(text), SIZE_MAX);
+    free(text->data);
+    return kept;
+}
+
+/* Adds the path to the field at `offset` of a value, and gives its type if it is a pointer. */
+static const ferry_type *find_pointer(const ferry_type *type, uint64_t offset, ferry_text *path)
+{
+    if (type->kind == FERRY_TYPE_ARRAY && type->element->size) {
+        ferry_text_printf(path, "[%" PRIu64 "]", offset / type->element->size);
+        return find_pointer(type->element, offset % type->element->size, path);
+    }
+    for (size_t i = 0; type->kind == FERRY_TYPE_STRUCT && i < type->field_count; i++) {
+        const ferry_field *field = &type->fields[i];
+        if (offset - field->offset < field->type->size) {
+            ferry_text_printf(path, ".%s", field->name);
+            return find_pointer(field->type, offset - field->offset, path);
+        }
+    }
+    return type->kind == FERRY_TYPE_POINTER ? type : NULL;
+}
+
+static const ferry_type *describe_by_port(const ferry_kernel *kernel, size_t index, uint64_t offset,
+                                          ferry_text *name)
+{
+    const ferry_parameter *parameter = &kernel->parameters[index];
+    ferry_text_add(name, parameter->name);
+    if (parameter->passing != FERRY_PASS_VALUE) {
+        return parameter->type;
+    }
+    const ferry_type *pointer = find_pointer(parameter->type, offset, name);
+    for (size_t i = 0; i < kernel->inner_buffer_count; i++) {
+        if (kernel->inner_buffers[i].owner == index && kernel->inner_buffers[i].offset == offset) {
+            return kernel->inner_buffers[i].type;
+        }
+    }
+    return pointer ? pointer->element : NULL;
+}
+
+static void describe_parameter(const ferry_original *original, size_t parameter_bytes,
+                               const ferry_entrance *entrance, ferry_text *name, buffer *found)
+{
+    const ferry_layout *layout = &original->layout;
+    size_t i = ferry_layout_find(layout, entrance->offset);
+    uint64_t offset = i < layout->count ? entrance->offset - layout->slots[i].offset : 0;
+    if (i < layout->count && original->port->kernel) {
+        found->type = describe_by_port(original->port->kernel, i, offset, name);
+    } else if (i < layout->count) {
+        ferry_text_printf(name, offset ? "(parameter %zu + %" PRIu64 ")" : "(parameter %zu)", i + 1,
+                          offset);
+    } else {
+        /* Only a variable's address comes after the declared parameters, at the very end. */
+        const ferry_kernel *kernel = original->port->kernel;
+        size_t from_end = (parameter_bytes - entrance->offset) / 8;
+        bool known = kernel && from_end <= kernel->variable_count;
+        const ferry_parameter *variable =
+            known ? &kernel->variables[kernel->variable_count - from_end] : NULL;
+        ferry_text_add(name, variable ? variable->variable : "(a hidden parameter)");
+        found->type = variable ? variable->type : NULL;
+    }
+    if (i < layout->count && original->signature.typed) {
+        ferry_cpp_type type = ferry_cpp_type_parse(original->signature.parameters.items[i]);
+        if (type.base == FERRY_CPP_NUMBER && type.levels == (entrance->place ? 2 : 1)) {
+            found->scalar = (ferry_type){.kind = type.kind, .size = type.size};
+        }
+    }
+}
+
+static buffer describe(const ferry_footprint *footprint, const ferry_original *original,
+                       size_t parameter_bytes, const ferry_entrance *entrance, ferry_pieces *pieces)
+{
+    buffer found = {entrance->address, .stores = entrance->stores};
+    ferry_text name = {0};
+    if (entrance->variable) {
+        ferry_signature variable;
+        ferry_signature_parse(entrance->variable, &variable);
+        ferry_text_add(&name, variable.name);
+        ferry_signature_free(&variable);
+    } else {
+        describe_parameter(original, parameter_bytes, entrance, &name, &found);
+    }
+    if (entrance->place) {
+        const ferry_region *holder = ferry_footprint_find(footprint, entrance->holder);
+        if (holder->range.size > 8 || !entrance->variable) {
+            ferry_text_printf(&name, "[%" PRId64 "]",
+                              (int64_t)(entrance->place - entrance->holder) / 8);
+        }
+        found.type =
+            found.type && found.type->kind == FERRY_TYPE_POINTER ? found.type->element : NULL;
+        found.rank--;
+    }
+    found.name = keep(pieces, &name);
+    return found;
+}
+
+static int by_address(const void *left, const void *right)
+{
+    const buffer *a = left;
+    const buffer *b = right;
+    return a->address != b->address ? (a->address > b->address) - (a->address < b->address)
+                                    : b->rank - a->rank;
+}
+
+static bool is_number(const ferry_type *type)
+{
+    return type->kind <= FERRY_TYPE_POINTER && type->size <= 8 &&
+           __builtin_popcountll(type->size) == 1;
+}
+
+static uint64_t count_leaves(const ferry_type *type)
+{
+    uint64_t count = type->kind == FERRY_TYPE_ARRAY    ? type->count * count_leaves(type->element)
+                     : type->kind == FERRY_TYPE_STRUCT ? 0
+                     : is_number(type)                 ? 1
+                                                       : LEAF_LIMIT + 1;
+    for (size_t i = 0; type->kind == FERRY_TYPE_STRUCT && i < type->field_count; i++) {
+        count += count_leaves(type->fields[i].type);
+    }
+    return count;
+}
+
+/* The type of one element: the port's, else the C++ signature's, else what the original stores. */
+static ferry_type element_of(const buffer *of)
+{
+    if (of->type && of->type->size && count_leaves(of->type) <= LEAF_LIMIT) {
+        return *of->type;
+    }
+    if (is_number(&of->scalar)) {
+        return of->scalar;
+    }
+    uint8_t floats = of->stores & ~FERRY_STORES_BITS;
+    bool is_float = floats == FERRY_STORES_F32 || floats == FERRY_STORES_F64;
+    return (ferry_type){.kind = is_float ? FERRY_TYPE_FLOAT : FERRY_TYPE_UNSIGNED,
+                        .size = floats == FERRY_STORES_F64 ? 8 : 4};
+}
+
+typedef struct {
+    ferry_pieces *pieces;
+    const buffer *of;
+    ferry_piece whole; /* all of the elements */
+    uint64_t done;     /* bytes of an element */
+} cutter;
+
+static void add_leaf(cutter *c, uint64_t offset, const ferry_type *type, const char *field)
+{
+    uint8_t stored_as = type->size == 8 ? FERRY_STORES_F64 : FERRY_STORES_F32;
+    ferry_piece piece = c->whole;
+    piece.address += offset;
+    piece.size = (uint8_t)type->size;
+    piece.kind =
+        type->kind == FERRY_TYPE_FLOAT && type->size < 4 ? FERRY_TYPE_UNSIGNED : type->kind;
+    piece.tolerant = piece.kind == FERRY_TYPE_FLOAT &&
+                     (c->of->scalar.kind == FERRY_TYPE_FLOAT || c->of->stores & stored_as ||
+                      !(c->of->stores & ~FERRY_STORES_BITS));
+    piece.field = ferry_arena_strndup(&c->pieces->arena, field, SIZE_MAX);
+    *FERRY_APPEND(c->pieces->items, c->pieces->count) = piece;
+    c->done = offset + type->size;
+}
+
+/* What the port takes for padding may be a field that it left out. */
+static void add_padding(cutter *c, uint64_t end)
+{
+    while (c->done < end) {
+        char *field = ferry_format(" (padding at byte %" PRIu64 ")", c->done);
+        bool word = end - c->done >= 4 && (c->whole.address | c->whole.stride | c->done) % 4 == 0;
+        add_leaf(c, c->done, &(ferry_type){.kind = FERRY_TYPE_UNSIGNED, .size = word ? 4 : 1},
+                 field);
+        free(field);
+    }
+}
+
+static void add_leaves(cutter *c, uint64_t offset, const ferry_type *type, const char *path)
+{
+    size_t parts = type->kind == FERRY_TYPE_ARRAY    ? (type->size ? type->count : 0)
+                   : type->kind == FERRY_TYPE_STRUCT ? type->field_count
+                                                     : 0;
+    for (size_t i = 0; i < parts; i++) {
+        const ferry_field *field = type->kind == FERRY_TYPE_STRUCT ? &type->fields[i] : NULL;
+        char *inner =
+            field ? ferry_format("%s.%s", path, field->name) : ferry_format("%s[%zu]", path, i);
+        add_leaves(c, offset + (field ? field->offset : i * type->element->size),
+                   field ? field->type : type->element, inner);
+        free(inner);
+    }
+    if (is_number(type) && offset >= c->done &&
+        (c->whole.stride | (c->whole.address + offset)) % type->size == 0) {
+        add_padding(c, offset);
+        add_leaf(c, offset, type, path);
+    }
+}
+
+static void add_bytes(ferry_pieces *pieces, const buffer *of, uint64_t start, uint64_t end)
+{
+    if (start < end) {
+        *FERRY_APPEND(pieces->items, pieces->count) = (ferry_piece){start,
+                                                                    end - start,
+                                                                    1,
+                                                                    1,
+                                                                    FERRY_TYPE_UNSIGNED,
+                                                                    false,
+                                                                    of->name,
+                                                                    "",
+                                                                    (int64_t)(start - of->address),
+                                                                    true};
+    }
+}
+
+static void cut_buffer(ferry_pieces *pieces, const buffer *of, uint64_t start, uint64_t end)
+{
+    ferry_type element = element_of(of);
+    uint64_t before = (of->address - start) / element.size;
+    uint64_t first = of->address - before * element.size;
+    uint64_t count = (end - first) / element.size;
+    add_bytes(pieces, of, start, first);
+    if (count) {
+        cutter c = {pieces,
+                    of,
+                    {first, count, element.size, .buffer = of->name, .first = -(int64_t)before},
+                    0};
+        add_leaves(&c, 0, &element, "");
+        add_padding(&c, element.size);
+    }
+    add_bytes(pieces, of, first + count * element.size, end);
+}
+
+/* A buffer reaches to the next in its region, and the first also takes all that is before it. */
+void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *original,
+                      const ferry_layout *port, ferry_pieces *pieces)
+{
+    buffer *buffers = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < footprint->entrance_count; i++) {
+        if (footprint->entrances[i].written) {
+            *FERRY_APPEND(buffers, count) = describe(footprint, original, ferry_layout_bytes(port),
+                                                     &footprint->entrances[i], pieces);
+        }
+    }
+    if (count) {
+        qsort(buffers, count, sizeof *buffers, by_address);
+    }
+    uint64_t done = 0;
+    for (size_t i = 0, next; i < count; i = next) {
+        ferry_range region = ferry_footprint_find(footprint, buffers[i].address)->range;
+        for (next = i + 1; next < count && buffers[next].address == buffers[i].address; next++) {
+            buffers[i].type = buffers[i].type ? buffers[i].type : buffers[next].type;
+            buffers[i].stores |= buffers[next].stores;
+        }
+        uint64_t start = done > region.start ? done : region.start;
+        done = region.start + region.size;
+        done = next < count && buffers[next].address < done ? buffers[next].address : done;
+        cut_buffer(pieces, &buffers[i], start, done);
+    }
+    free(buffers);
+}
+
+void ferry_pieces_free(ferry_pieces *pieces)
+{
+    free(pieces->items);
+    ferry_arena_free(&pieces->arena);
+}
+
+char *ferry_piece_name(const ferry_piece *piece, uint64_t index)
+{
+    return ferry_format(piece->loose ? "%s, byte %" PRId64 "%s" : "%s[%" PRId64 "]%s",
+                        piece->buffer, piece->first + (int64_t)index, piece->field);
+}
