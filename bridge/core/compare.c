@@ -1,7 +1,9 @@
-/* Three ways through a block, from the fastest: equal bytes; vectors of doubles; and one pair at a
- * time, which defines the result and takes whatever the vectors set aside. */
+/* Three ways through a block, from the fastest: equal bytes; vectors of doubles, for floats and for
+ * integers of up to 32 bits; and one pair at a time, which defines the result and takes whatever
+ * the vectors set aside. */
 #include "core/compare_number.h"
 
+#include <fenv.h>
 #include <math.h>
 
 #define PASSES (-1.0)
@@ -27,6 +29,18 @@ static void note_error(block *work, long double error, double relative)
     work->squares += error * error;
 }
 
+/* The same as a cast, which is a slow call for any 128 bits. */
+static double rounded(ferry_bits integer)
+{
+    return integer >> 64 ? (double)integer : (double)(uint64_t)integer;
+}
+
+static bool is_within(ferry_bits error, double limit)
+{
+    return limit < 0x1p64 ? error <= (uint64_t)limit
+                          : limit >= 0x1p128 || error <= (ferry_bits)limit;
+}
+
 static double compare_integers(block *work, const ferry_comparison *how, const char *a,
                                const char *b)
 {
@@ -39,12 +53,14 @@ static double compare_integers(block *work, const ferry_comparison *how, const c
         return PASSES;
     }
     /* Only the limit is rounded. The error is held against it as an integer. */
-    double larger = (double)(x > y ? x : y);
-    double limit = fmax(work->absolute, fmax(work->tolerance->relative * larger,
-                                             work->tolerance->of_first * (double)x));
+    double larger = rounded(x > y ? x : y);
     work->tally->unequal++;
-    note_error(work, (long double)error, (double)error / larger);
-    return limit >= 0x1p128 || error <= (ferry_bits)limit ? PASSES : (double)error;
+    note_error(work, error >> 64 ? (long double)error : (long double)(uint64_t)error,
+               rounded(error) / larger);
+    bool passes = is_within(error, work->absolute) ||
+                  is_within(error, work->tolerance->relative * larger) ||
+                  is_within(error, work->tolerance->of_first * rounded(x));
+    return passes ? PASSES : rounded(error);
 }
 
 static double compare_not_finite(block *work, ferry_float x, ferry_float y)
@@ -237,7 +253,7 @@ static const char *as_doubles(const ferry_number_format *format, ferry_strided n
     if (numbers.stride == 8 && count % LANES == 0 && ferry_number_same_format(format, &native)) {
         return numbers.data;
     }
-    ferry_float_widen(format, numbers, count, room);
+    ferry_number_widen(format, numbers, count, room);
     for (; count % LANES; count++) {
         room[count] = 0;
     }
@@ -281,7 +297,7 @@ static size_t compare_doubles(block *work, const ferry_comparison *how, ferry_st
         measure_vectors(work, all);
     }
     size_t failed = judge_vectors(work, all, errors);
-    if (failed && how->tolerance.ulp) {
+    if (failed && work->tolerance->ulp) {
         failed -= count_reprieved(work, all, errors);
     }
     for (size_t i = 0; i < count && !ordinary; i++) {
@@ -344,18 +360,16 @@ static void take_census(const ferry_number_format *format, const char *data, siz
     tally->census.infinite += not_finite - nan;
 }
 
-size_t ferry_compare_block(const ferry_comparison *how, ferry_strided a, ferry_strided b,
-                           size_t count, ferry_tally *tally, double errors[FERRY_COMPARE_BLOCK])
+/* Not inlined, so that none of its arithmetic moves past a change of the processor's mode. */
+__attribute__((noinline)) static size_t compare_values(const ferry_comparison *how, ferry_strided a,
+                                                       ferry_strided b, size_t count,
+                                                       ferry_tally *tally, double *errors)
 {
-    if (a.stride == how->a.size && b.stride == a.stride &&
-        ferry_number_same_format(&how->a, &how->b) &&
-        memcmp(a.data, b.data, count * a.stride) == 0) {
-        take_census(&how->a, a.data, count, tally);
-        return 0;
-    }
     bool floats = how->a.kind == FERRY_NUMBER_FLOAT;
+    ferry_tolerance tolerance = how->tolerance;
+    tolerance.ulp = floats ? tolerance.ulp : 0;
     block work = {
-        .tolerance = &how->tolerance,
+        .tolerance = &tolerance,
         .finer = ferry_float_fraction(&how->a) >= ferry_float_fraction(&how->b) ? &how->a : &how->b,
         .absolute = fmax(how->tolerance.absolute, how->tolerance.of_largest * how->largest),
         .tally = tally,
@@ -364,7 +378,7 @@ size_t ferry_compare_block(const ferry_comparison *how, ferry_strided a, ferry_s
         work.absolute = fmax(work.absolute, ldexp(1, -ferry_float_fraction(work.finer)));
     }
     size_t failed = 0;
-    if (floats && ferry_float_fits_double(&how->a) && ferry_float_fits_double(&how->b)) {
+    if (ferry_number_fits_double(&how->a) && ferry_number_fits_double(&how->b)) {
         failed = compare_doubles(&work, how, a, b, count, errors);
     } else {
         for (size_t i = 0; i < count; i++) {
@@ -377,5 +391,23 @@ size_t ferry_compare_block(const ferry_comparison *how, ferry_strided a, ferry_s
     tally->failed += failed;
     ferry_sum_add(&tally->sum, work.sum);
     ferry_sum_add(&tally->squares, work.squares);
+    return failed;
+}
+
+size_t ferry_compare_block(const ferry_comparison *how, ferry_strided a, ferry_strided b,
+                           size_t count, ferry_tally *tally, double errors[FERRY_COMPARE_BLOCK])
+{
+    if (a.stride == how->a.size && b.stride == a.stride &&
+        ferry_number_same_format(&how->a, &how->b) &&
+        memcmp(a.data, b.data, count * a.stride) == 0) {
+        take_census(&how->a, a.data, count, tally);
+        return 0;
+    }
+    /* A program or a plugin built for fast math flushes subnormals, which would then all match. */
+    femode_t callers;
+    fegetmode(&callers);
+    fesetmode(FE_DFL_MODE);
+    size_t failed = compare_values(how, a, b, count, tally, errors);
+    fesetmode(&callers);
     return failed;
 }

@@ -112,7 +112,7 @@ enum {
 
 /* Compares up to FERRY_COMPARE_BLOCK pairs, and returns how many fail. If any does, errors[i] is
  * negative where pair i passes, and else |a - b|, or infinity where one is not finite. The result
- * is the same on every processor. Thread-safe. */
+ * is the same on every processor, and in any floating-point mode. Thread-safe. */
 size_t ferry_compare_block(const ferry_comparison *how, ferry_strided a, ferry_strided b,
                            size_t count, ferry_tally *tally, double errors[FERRY_COMPARE_BLOCK]);
 

@@ -86,8 +86,11 @@ ferry_bits ferry_float_steps(const ferry_number_format *format, ferry_float numb
     return ((ferry_bits)binade << fraction) + within;
 }
 
-bool ferry_float_fits_double(const ferry_number_format *format)
+bool ferry_number_fits_double(const ferry_number_format *format)
 {
+    if (format->kind != FERRY_NUMBER_FLOAT) {
+        return format->digits <= 32;
+    }
     return ferry_float_fraction(format) < DBL_MANT_DIG && format->bias < DBL_MAX_EXP &&
            (1 << format->exponent_digits) - 1 - format->bias <= DBL_MAX_EXP;
 }
@@ -136,11 +139,60 @@ FERRY_VECTORISED static void widen_packed(const char *data, size_t size, bool sw
     }
 }
 
-void ferry_float_widen(const ferry_number_format *format, ferry_strided numbers, size_t count,
-                       double *values)
+/* Moves each number to the top of 32 bits, where flipping the sign bit makes unsigned ones signed.
+ */
+static inline __attribute__((always_inline)) void widen_words(const char *restrict data,
+                                                              size_t size, bool swap,
+                                                              bool is_signed, size_t count,
+                                                              double *restrict values)
+{
+    int spare = 32 - 8 * (int)size;
+    uint32_t flip = is_signed ? 0 : 1u << 31;
+    double offset = flip >> spare;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t word = (unsigned char)data[i * size];
+        if (size == 2) {
+            uint16_t half;
+            memcpy(&half, data + 2 * i, 2);
+            word = swap ? __builtin_bswap16(half) : half;
+        } else if (size == 4) {
+            memcpy(&word, data + 4 * i, 4);
+            word = swap ? __builtin_bswap32(word) : word;
+        }
+        values[i] = ((int32_t)(word << spare ^ flip) >> spare) + offset;
+    }
+}
+
+FERRY_VECTORISED static void widen_integers(const ferry_number_format *format,
+                                            ferry_strided numbers, bool swap, size_t count,
+                                            double *values)
+{
+    bool is_signed = format->kind == FERRY_NUMBER_SIGNED;
+    size_t packed =
+        numbers.stride == format->size && format->digits == 8 * format->size ? format->size : 0;
+    if (packed == 1) {
+        widen_words(numbers.data, 1, false, is_signed, count, values);
+    } else if (packed == 2) {
+        widen_words(numbers.data, 2, swap, is_signed, count, values);
+    } else if (packed == 4) {
+        widen_words(numbers.data, 4, swap, is_signed, count, values);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            bool negative;
+            int64_t magnitude =
+                (int64_t)ferry_integer_decode(format, numbers.data + i * numbers.stride, &negative);
+            values[i] = (double)(negative ? -magnitude : magnitude);
+        }
+    }
+}
+
+void ferry_number_widen(const ferry_number_format *format, ferry_strided numbers, size_t count,
+                        double *values)
 {
     bool swap = format->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-    if (!is_ieee(format, 8) && !is_ieee(format, 4)) {
+    if (format->kind != FERRY_NUMBER_FLOAT) {
+        widen_integers(format, numbers, swap, count, values);
+    } else if (!is_ieee(format, 8) && !is_ieee(format, 4)) {
         for (size_t i = 0; i < count; i++) {
             values[i] = to_double(ferry_float_decode(format, numbers.data + i * numbers.stride));
         }
@@ -175,13 +227,13 @@ static bool is_mark(double magnitude, const ferry_marks *marks)
 double ferry_number_largest(const ferry_number_format *format, ferry_strided numbers, size_t count,
                             const ferry_marks *marks)
 {
-    bool narrow = format->kind == FERRY_NUMBER_FLOAT && ferry_float_fits_double(format);
+    bool narrow = ferry_number_fits_double(format);
     double values[FERRY_COMPARE_BLOCK];
     double largest = 0;
     while (count) {
         size_t some = count < FERRY_COMPARE_BLOCK ? count : FERRY_COMPARE_BLOCK;
         if (narrow) {
-            ferry_float_widen(format, numbers, some, values);
+            ferry_number_widen(format, numbers, some, values);
         }
         for (size_t i = 0; i < some; i++) {
             double magnitude = narrow ? fabs(values[i])

@@ -76,12 +76,12 @@ static inline int ferry_float_fraction(const ferry_number_format *format)
     return format->digits - format->explicit_one;
 }
 
-/* Whether a double holds every number of a float format. */
-bool ferry_float_fits_double(const ferry_number_format *format);
+/* Whether a double holds every number of a format and, for integers, every difference. */
+bool ferry_number_fits_double(const ferry_number_format *format);
 
-/* Converts floats of such a format. NaN payloads are not kept. */
-void ferry_float_widen(const ferry_number_format *format, ferry_strided numbers, size_t count,
-                       double *values);
+/* Converts numbers of such a format. NaN payloads are not kept. */
+void ferry_number_widen(const ferry_number_format *format, ferry_strided numbers, size_t count,
+                        double *values);
 
 /* Builds a function for each of the processors that differ in what matters here. */
 #ifdef __x86_64__

@@ -350,7 +350,11 @@ static ferry_status plan_node(const place *at, ferry_diff_node *node)
             return refuse(at, "of an unknown class");
         }
     }
-    return classes[0] == classes[1] ? planners[classes[0]](at, node) : mismatch(at);
+    ferry_status status = classes[0] == classes[1] ? planners[classes[0]](at, node) : mismatch(at);
+    bool inert = node->kind == FERRY_DIFF_BITS || node->kind == FERRY_DIFF_ENUM ||
+                 (node->kind == FERRY_DIFF_STRING && !node->slots[0].variable);
+    node->alike = status == FERRY_OK && inert && H5Tequal(at->types[0], at->types[1]) > 0;
+    return status;
 }
 
 ferry_status ferry_diff_plan_make(hid_t a, hid_t b, const ferry_tolerance *tolerance,

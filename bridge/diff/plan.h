@@ -37,6 +37,7 @@ typedef struct ferry_diff_node {
         FERRY_DIFF_COMPOUND
     } kind;
     ferry_diff_slot slots[2];
+    bool alike; /* equal bytes are equal values, and there is nothing in them to count */
     size_t field;
     size_t length; /* of an array */
     struct ferry_diff_node *children;

@@ -242,11 +242,6 @@ static unsigned octet_of(const ferry_diff_slot *slot, const char *value, size_t 
 static void compare_bits(context *work, const ferry_diff_node *node, const batch *one)
 {
     const ferry_diff_slot *a = &node->slots[0], *b = &node->slots[1];
-    if (a->size == b->size && a->bits == b->bits && a->first_bit == b->first_bit &&
-        a->big_endian == b->big_endian &&
-        memcmp(one->data[0].data, one->data[1].data, a->size) == 0) {
-        return;
-    }
     size_t octets = ((a->bits > b->bits ? a->bits : b->bits) + 7) / 8;
     char *digits = ferry_alloc(2, 2 + 2 * octets);
     span texts[2];
@@ -382,6 +377,21 @@ static void compare_members(context *work, const ferry_diff_node *node, const ba
     }
 }
 
+/* The first value from `start` on whose bytes differ, or the count. */
+static uint64_t skip_equal(const batch *all, size_t size, uint64_t start)
+{
+    bool packed = all->data[0].stride == size && all->data[1].stride == size;
+    for (uint64_t step = packed ? 512 : 1; step; step /= 8) {
+        for (; step <= all->count - start; start += step) {
+            if (memcmp(all->data[0].data + start * all->data[0].stride,
+                       all->data[1].data + start * all->data[1].stride, step * size) != 0) {
+                break;
+            }
+        }
+    }
+    return start;
+}
+
 static void compare_batch(context *work, const ferry_diff_node *node, const batch *all)
 {
     static const struct {
@@ -403,6 +413,9 @@ static void compare_batch(context *work, const ferry_diff_node *node, const batc
         return;
     }
     for (uint64_t i = 0; i < all->count && work->status == FERRY_OK; i++) {
+        if (node->alike && (i = skip_equal(all, node->slots[0].size, i)) == all->count) {
+            break;
+        }
         batch one = part_of(all, i, 1);
         kinds[node->kind].compare(work, node, &one);
     }

@@ -158,6 +158,21 @@ test_bitfields_and_opaque_data_have_no_tolerance() {
     differs
 }
 
+test_one_value_among_many_equal_ones_is_found_wherever_it_lies() {
+    local kind name type usual odd at statements=() changed=()
+    for kind in 'b enum(no:0,yes:1) no yes' 's s3 abc abd' 'o o2:key #0102 #0103'; do
+        read -r name type usual odd <<<"$kind"
+        for at in 0 7 64 511 512 1099; do
+            statements+=("/$name$at $type 1100 = $usual")
+            changed+=("${statements[-1]}" "/$name$at write $at 1 = $odd")
+        done
+    done
+    h5 a.h5 "${statements[@]}"
+    h5 b.h5 "${changed[@]}"
+    differs -r
+    expect_equal "$(grep -cE '^DIFFERS.* /.([0-9]+): 1 of 1,100 values, first at \[\1\]$' "$OUTPUT")" 18
+}
+
 test_compounds_pair_by_member_name() {
     pair '{x:f64,in:{n:i32,s:str}} 2 = 1 2 a 3 4 b' '{in:{s:str,n:i32be},x:f64} 2 = a 2 1 b 4 3'
     matches

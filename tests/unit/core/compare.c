@@ -4,6 +4,7 @@
 #include "core/status.h"
 #include "unit/unit.h"
 
+#include <fenv.h>
 #include <math.h>
 
 /* Floats of 4 or 8 bytes as bits, with a reference that shares no code with ferry's. */
@@ -173,6 +174,68 @@ UNIT_TEST(integers_are_held_to_a_limit_exactly)
     CU_ASSERT(compare_one(&how, &(int64_t){-1}, &edge).failed == 1);
     UNIT_EQUAL(ferry_number_show(&wide, &(int64_t){INT64_MIN}).text, "-9223372036854775808");
 }
+
+static __int128 integer_of(uint64_t bits, const ferry_number_format *format)
+{
+    __int128 range = (__int128)1 << format->digits, value = bits % range;
+    return format->kind == FERRY_NUMBER_SIGNED && value >= range / 2 ? value - range : value;
+}
+
+UNIT_TEST(integers_of_any_two_widths_agree_with_a_plain_comparison)
+{
+    static char room[2][11 * FERRY_COMPARE_BLOCK + 1];
+    uint64_t bits[2][FERRY_COMPARE_BLOCK];
+    double errors[FERRY_COMPARE_BLOCK];
+    for (int round = 0; round < 4000; round++) {
+        size_t count = 1 + unit_random() % (round % 16 < 2 ? FERRY_COMPARE_BLOCK : 40);
+        ferry_comparison how = {.tolerance = draw_tolerance()};
+        how.tolerance.absolute = how.tolerance.by_value ? (double)(unit_random() % 4) / 2 : 0;
+        ferry_strided data[2];
+        for (int side = 0; side < 2; side++) {
+            ferry_number_format *format = side ? &how.b : &how.a;
+            format->kind = round % 2 ? FERRY_NUMBER_SIGNED : FERRY_NUMBER_UNSIGNED;
+            format->size = (uint8_t[]){1, 2, 3, 4, 4, 8}[unit_random() % 6];
+            format->digits = (uint8_t)(8 * format->size - (unit_random() % 8 == 0));
+            for (size_t i = 0; i < count; i++) {
+                bits[side][i] = side ? (uint64_t)integer_of(bits[0][i], &how.a) + unit_random() % 3
+                                     : (uint64_t)((int64_t)unit_random() >> unit_random() % 64);
+            }
+            data[side] = lay_out(bits[side], count, format, room[side]);
+        }
+        ferry_tally tally = {0};
+        size_t failed = ferry_compare_block(&how, data[0], data[1], count, &tally, errors);
+        size_t unequal = 0;
+        for (size_t i = 0; i < count; i++) {
+            ferry_quad x = integer_of(bits[0][i], &how.a), y = integer_of(bits[1][i], &how.b);
+            ferry_quad error = magnitude_of(x - y);
+            double first = (double)magnitude_of(x), larger = fmax(first, (double)magnitude_of(y));
+            bool within = error <= how.tolerance.absolute ||
+                          error <= how.tolerance.relative * larger ||
+                          error <= how.tolerance.of_first * first;
+            UNIT_REQUIRE(within ? !failed || errors[i] < 0 : failed && errors[i] == (double)error);
+            unequal += x != y;
+        }
+        CU_ASSERT(tally.unequal == unequal && tally.census.finite == count);
+    }
+}
+
+#ifdef __x86_64__
+UNIT_TEST(subnormals_differ_in_a_program_that_flushes_them)
+{
+    const unsigned usual = __builtin_ia32_stmxcsr(), flushing = 0x8040;
+    ferry_comparison narrow = {.a = ferry_number_ieee(4), .b = ferry_number_ieee(4)};
+    ferry_comparison wide = {.a = ferry_number_ieee(8), .b = ferry_number_ieee(8)};
+    __builtin_ia32_ldmxcsr(usual | flushing);
+    feenableexcept(FE_INVALID);
+    uint64_t failed = compare_one(&narrow, &(uint32_t){1}, &(uint32_t){2}).failed +
+                      compare_one(&wide, &(uint64_t){1}, &(uint64_t){2}).failed;
+    bool restored = (__builtin_ia32_stmxcsr() & flushing) == flushing;
+    feclearexcept(FE_ALL_EXCEPT);
+    fedisableexcept(FE_INVALID);
+    __builtin_ia32_ldmxcsr(usual);
+    CU_ASSERT(failed == 2 && restored);
+}
+#endif
 
 UNIT_TEST(a_sum_does_not_depend_on_the_order_of_its_terms)
 {
