@@ -166,7 +166,7 @@ static ferry_status find_outputs(collector *self, size_t index, const char *patt
                               list, self->trial->name);
     } else if (judging && self->trial->output_count == before) {
         complain_of_no_output(self, index, pattern);
-    } else if (judging && skipped.count && self->trial->swapping) {
+    } else if (judging && skipped.count && self->trial->kind == FERRY_TRIAL_SWAPPED) {
         ferry_verdict_note(verdict, "link-not-compared",
                            "%s: a link to nothing that the job wrote, so not compared", list);
     }

@@ -33,8 +33,16 @@ static char *read_config(const ferry_settings *settings)
     return ferry_text_take(&text);
 }
 
-ferry_status ferry_differ_open(const ferry_settings *settings, ferry_verdict *verdict,
-                               ferry_differ *differ)
+void ferry_differ_add_settings(const ferry_differ *differ, ferry_verdict *verdict)
+{
+    for (ferry_setting id = 0; id < FERRY_SETTING_TOTAL; id++) {
+        if (is_for_comparing(id) && ferry_setting_table[id].type != FERRY_VALUE_SECTION) {
+            ferry_verdict_add_setting(verdict, differ->settings, id);
+        }
+    }
+}
+
+ferry_status ferry_differ_open(const ferry_settings *settings, ferry_differ *differ)
 {
     if (settings->config && !ferry_path_is_file(settings->config) &&
         strcmp(settings->config, "/dev/null") != 0) {
@@ -47,15 +55,6 @@ ferry_status ferry_differ_open(const ferry_settings *settings, ferry_verdict *ve
     ferry_status status = ferry_part_find(FERRY_DIFF_PART, &program);
     if (status != FERRY_OK) {
         return status;
-    }
-    for (ferry_setting id = 0; id < FERRY_SETTING_TOTAL; id++) {
-        const ferry_setting_value *given = &settings->values[id];
-        bool plain = is_for_comparing(id) && ferry_setting_table[id].type != FERRY_VALUE_SECTION;
-        for (size_t i = 0; plain && i < given->texts.count; i++) {
-            *FERRY_APPEND(verdict->settings, verdict->setting_count) = (ferry_verdict_setting){
-                ferry_setting_table[id].name, ferry_strdup(given->texts.items[i]),
-                ferry_strdup(given->origin)};
-        }
     }
     *differ = (ferry_differ){settings, program, read_config(settings)};
     return FERRY_OK;

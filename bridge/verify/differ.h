@@ -12,10 +12,11 @@ typedef struct {
     char *config; /* what the configuration file held at the start */
 } ferry_differ;
 
-/* Finds ferry-diff, and enters in the verdict the comparing settings that were given. */
-ferry_status ferry_differ_open(const ferry_settings *settings, ferry_verdict *verdict,
-                               ferry_differ *differ);
+ferry_status ferry_differ_open(const ferry_settings *settings, ferry_differ *differ);
 void ferry_differ_close(ferry_differ *differ);
+
+/* Enters in the verdict the comparing settings that were given. */
+void ferry_differ_add_settings(const ferry_differ *differ, ferry_verdict *verdict);
 
 typedef struct {
     ferry_strings files; /* canonical */

@@ -25,4 +25,20 @@ bool ferry_judge_swaps(const ferry_trial *swapped, bool allow_unused, ferry_verd
 /* Weighs the compared outputs in the verdict, and concludes it. */
 void ferry_judge_outputs(bool allow_nonfinite, ferry_verdict *verdict);
 
+typedef struct {
+    bool unused;    /* --allow-unused */
+    bool nonfinite; /* --allow-nonfinite */
+} ferry_excuses;
+
+/* For a shadow run, this follows ferry_judge_trial, whatever that returned, in place of the rest.
+ * It merges the ranks' records, holds each port to having been compared, and concludes. */
+void ferry_judge_shadow(const ferry_strings *ports, const ferry_trial *trial, ferry_excuses excuses,
+                        ferry_verdict *verdict);
+
+/* Steps that both ways share: entering the ports with their launches in a trial, and making a
+ * problem of each that never ran. */
+void ferry_judge_enter(const ferry_strings *ports, const ferry_trial *trial,
+                       ferry_verdict *verdict);
+void ferry_judge_name_unused(const ferry_trial *trial, bool offer_excuse, ferry_verdict *verdict);
+
 #endif

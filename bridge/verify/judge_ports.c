@@ -19,10 +19,10 @@ static void keep_first(char **kept, const char *text)
     }
 }
 
-static void count_launches(const ferry_record_kernel *seen, bool swapping,
+static void count_launches(const ferry_record_kernel *seen, bool baseline,
                            ferry_verdict_kernel *kernel)
 {
-    if (!swapping) {
+    if (baseline) {
         kernel->baseline_launches += seen->launches;
         return;
     }
@@ -42,16 +42,13 @@ static void count_launches(const ferry_record_kernel *seen, bool swapping,
 
 static void tally(const ferry_trial *trial, ferry_verdict *verdict)
 {
-    for (size_t i = 0; i < trial->records.count && verdict->kernel_count; i++) {
+    for (size_t i = 0; i < trial->records.count; i++) {
         const ferry_record *record = &trial->records.records[i];
         for (size_t j = 0; j < record->kernel_count; j++) {
-            ferry_verdict_kernel key = {.name = (char *)record->kernels[j].port};
             ferry_verdict_kernel *kernel =
-                key.name ? bsearch(&key, verdict->kernels, verdict->kernel_count, sizeof key,
-                                   compare_kernels)
-                         : NULL;
+                ferry_verdict_find_kernel(verdict, record->kernels[j].port);
             if (kernel) {
-                count_launches(&record->kernels[j], trial->swapping, kernel);
+                count_launches(&record->kernels[j], trial->kind == FERRY_TRIAL_BASELINE, kernel);
             }
         }
     }
@@ -72,7 +69,7 @@ static void list_launched(const ferry_trial *trial, bool ported, ferry_strings *
     }
 }
 
-static void name_unused(const ferry_trial *trial, bool offer_excuse, ferry_verdict *verdict)
+void ferry_judge_name_unused(const ferry_trial *trial, bool offer_excuse, ferry_verdict *verdict)
 {
     ferry_strings names = {0};
     list_launched(trial, false, &names);
@@ -100,8 +97,7 @@ static void name_unused(const ferry_trial *trial, bool offer_excuse, ferry_verdi
     ferry_strings_free(&names);
 }
 
-bool ferry_judge_baseline(const ferry_strings *ports, const ferry_trial *baseline,
-                          ferry_verdict *verdict)
+void ferry_judge_enter(const ferry_strings *ports, const ferry_trial *trial, ferry_verdict *verdict)
 {
     for (size_t i = 0; i < ports->count; i++) {
         FERRY_APPEND(verdict->kernels, verdict->kernel_count)->name = ferry_strdup(ports->items[i]);
@@ -109,7 +105,13 @@ bool ferry_judge_baseline(const ferry_strings *ports, const ferry_trial *baselin
     if (verdict->kernel_count) {
         qsort(verdict->kernels, verdict->kernel_count, sizeof *verdict->kernels, compare_kernels);
     }
-    tally(baseline, verdict);
+    tally(trial, verdict);
+}
+
+bool ferry_judge_baseline(const ferry_strings *ports, const ferry_trial *baseline,
+                          ferry_verdict *verdict)
+{
+    ferry_judge_enter(ports, baseline, verdict);
     for (size_t i = 0; i < verdict->kernel_count; i++) {
         if (verdict->kernels[i].baseline_launches) {
             return true;
@@ -117,7 +119,7 @@ bool ferry_judge_baseline(const ferry_strings *ports, const ferry_trial *baselin
     }
     ferry_verdict_problem(verdict, "no-swap",
                           "no launch can be swapped: the program ran none of the selected kernels");
-    name_unused(baseline, false, verdict);
+    ferry_judge_name_unused(baseline, false, verdict);
     return false;
 }
 
@@ -154,7 +156,7 @@ bool ferry_judge_swaps(const ferry_trial *swapped, bool allow_unused, ferry_verd
         }
     }
     if (!allow_unused) {
-        name_unused(swapped, true, verdict);
+        ferry_judge_name_unused(swapped, true, verdict);
     }
     return any;
 }

@@ -84,14 +84,16 @@ static char *check_swapping(const ferry_record *record, const ferry_trial *trial
 {
     (void)verdict;
     bool swapping = record->swapping;
-    for (size_t i = 0; i < record->kernel_count && !trial->swapping; i++) {
-        swapping |= record->kernels[i].swaps > 0;
+    for (size_t i = 0; i < record->kernel_count; i++) {
+        swapping |= record->kernels[i].swaps > 0 && trial->kind != FERRY_TRIAL_SWAPPED;
     }
-    if (swapping == trial->swapping) {
-        return NULL;
-    }
-    return ferry_format("swapping was %s\n  Leave ferry run out of the command.",
-                        swapping ? "on, so this is no baseline" : "off");
+    const char *wrong = swapping != (trial->kind == FERRY_TRIAL_SWAPPED)           ? "swapping"
+                        : record->shadowing != (trial->kind == FERRY_TRIAL_SHADOW) ? "shadowing"
+                                                                                   : NULL;
+    return wrong ? ferry_format("%s was not as verify had set it\n"
+                                "  Leave ferry run out of the command.",
+                                wrong)
+                 : NULL;
 }
 
 static char *check_world_known(const ferry_record *record, const ferry_trial *trial,

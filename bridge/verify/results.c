@@ -18,8 +18,8 @@
 
 /* The verdict is the first to be moved away, so that it never stands beside other results. */
 static const char *const parts[] = {
-    FERRY_RESULTS_VERDICT,  FERRY_RESULTS_DIFF,    FERRY_RESULTS_DIFF_MAP,
-    FERRY_RESULTS_BASELINE, FERRY_RESULTS_SWAPPED, FERRY_RESULTS_DISPLACED,
+    FERRY_RESULTS_VERDICT, FERRY_RESULTS_DIFF,   FERRY_RESULTS_DIFF_MAP,  FERRY_RESULTS_BASELINE,
+    FERRY_RESULTS_SWAPPED, FERRY_RESULTS_SHADOW, FERRY_RESULTS_DISPLACED,
 };
 
 static bool holds(const char *folder, const char *name)

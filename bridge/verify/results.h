@@ -17,6 +17,7 @@
 #define FERRY_RESULTS_DIFF_MAP "diff-map.json"
 #define FERRY_RESULTS_BASELINE "baseline"
 #define FERRY_RESULTS_SWAPPED "swapped"
+#define FERRY_RESULTS_SHADOW "shadow"
 #define FERRY_RESULTS_DISPLACED "displaced"
 
 /* Makes the folder, locks it, and moves earlier results out of the way. Closing `lock` frees it. */

@@ -342,7 +342,7 @@ static ferry_status run_and_collect(ferry_session *session, const ferry_strings 
     ferry_status cleared = clear_up(session, trial, collection->before);
     status = status != FERRY_OK ? status : collected != FERRY_OK ? collected : cleared;
     *sound = status == FERRY_OK && session->verdict->problems.count == problems;
-    if (status == FERRY_OK && !trial->swapping && trial->end.exit_status &&
+    if (status == FERRY_OK && trial->kind != FERRY_TRIAL_SWAPPED && trial->end.exit_status &&
         trial->end.exit_status != FERRY_EXIT_REFUSED) {
         hint_at_inputs(session);
     }
@@ -354,7 +354,11 @@ ferry_status ferry_session_run(ferry_session *session, const ferry_launch *launc
                                bool *sound)
 {
     *sound = false;
-    *trial = (ferry_trial){.name = name, .swapping = mode != FERRY_LAUNCH_BASELINE};
+    bool shadow = ferry_setting_on(session->settings, FERRY_SETTING_SHADOW);
+    *trial = (ferry_trial){.name = name,
+                           .kind = mode == FERRY_LAUNCH_BASELINE ? FERRY_TRIAL_BASELINE
+                                   : shadow                      ? FERRY_TRIAL_SHADOW
+                                                                 : FERRY_TRIAL_SWAPPED};
     trial->folder = ferry_path_join(session->results, name);
     trial->run_folder = ferry_path_join(trial->folder, "run");
     char *records = ferry_path_join(trial->folder, "records");

@@ -22,9 +22,15 @@ typedef struct {
     int64_t written_ns; /* of the last file that holds values of it, by the records' clock */
 } ferry_trial_output;
 
+typedef enum {
+    FERRY_TRIAL_BASELINE,
+    FERRY_TRIAL_SWAPPED,
+    FERRY_TRIAL_SHADOW
+} ferry_trial_kind;
+
 typedef struct {
     const char *name; /* that of its folder in the results: "baseline" */
-    bool swapping;
+    ferry_trial_kind kind;
     char *folder;
     char *run_folder; /* what {run} stands for */
     ferry_job_end end;

@@ -3,7 +3,8 @@
 #define FERRY_VERIFY_VERDICT_H
 
 #include "core/cpu_report.h"
-#include "core/text.h"
+#include "core/settings.h"
+#include "record/shadow.h"
 
 #define FERRY_VERDICT_FORMAT "ferry-verdict"
 #define FERRY_VERDICT_VERSION 1
@@ -21,8 +22,16 @@ typedef struct {
 typedef enum {
     FERRY_KERNEL_UNVERIFIED,
     FERRY_KERNEL_EXCUSED, /* it never ran, and --allow-unused was given */
-    FERRY_KERNEL_TESTED   /* always swapped, and followed by an output that is evidence */
+    FERRY_KERNEL_TESTED   /* its results were compared, in an output or launch by launch */
 } ferry_verdict_kernel_state;
+
+/* What shadowing found in all ranks. */
+typedef struct {
+    ferry_shadow_record total; /* sums, maxima, and the earliest divergence */
+    uint64_t missed;           /* launches that were neither compared nor skipped */
+    int first_rank;            /* where that divergence was; -1 outside a launcher */
+    const char *first_host;
+} ferry_verdict_shadow;
 
 /* A selected port, over all ranks. */
 typedef struct {
@@ -35,6 +44,7 @@ typedef struct {
     char *track;           /* NULL until it has run, as are the next two */
     char *unchecked;       /* what the signature check left out, if anything */
     char *refusal;
+    ferry_verdict_shadow shadow;
 } ferry_verdict_kernel;
 
 /* An output of either run. */
@@ -69,7 +79,8 @@ typedef struct {
 /* Starts as {0}, which is trouble. */
 typedef struct {
     bool concluded;    /* every check was made */
-    bool port_differs; /* two sound runs differ in what they wrote after a swap */
+    bool port_differs; /* in a launch, or in what two sound runs wrote after a swap */
+    bool shadowing;    /* it rests on launches, and not on outputs */
     ferry_verdict_findings problems;
     ferry_verdict_findings notes;
 
@@ -83,14 +94,33 @@ typedef struct {
     int ranks;          /* of the largest world */
     ferry_verdict_run *runs;
     size_t run_count;
-    ferry_verdict_kernel *kernels;
+    ferry_verdict_kernel *kernels; /* by name */
     size_t kernel_count;
+    const ferry_verdict_kernel *first_to_diverge; /* in a shadow run, or NULL */
     ferry_verdict_output *outputs;
     size_t output_count;
     ferry_verdict_setting *settings;
     size_t setting_count;
-    ferry_strings changed; /* other files that changed while a job ran; canonical */
+    ferry_strings sampling; /* "every 100 (from --every)" */
+    ferry_strings changed;  /* other files that changed while a job ran; canonical */
+    ferry_arena arena;
 } ferry_verdict;
+
+/* A copy that lives as long as the verdict; NULL for NULL. */
+const char *ferry_verdict_keep(ferry_verdict *verdict, const char *text);
+
+/* NULL if `name` is NULL, or is no selected port's. */
+ferry_verdict_kernel *ferry_verdict_find_kernel(const ferry_verdict *verdict, const char *name);
+
+/* Enters a setting, if it was given. */
+void ferry_verdict_add_setting(ferry_verdict *verdict, const ferry_settings *settings,
+                               ferry_setting id);
+
+/* Enters --tolerance noise and what goes with it, if it is in force. */
+void ferry_verdict_add_noise_settings(ferry_verdict *verdict, const ferry_settings *settings);
+
+/* Enters those by which a shadow run judges and samples. */
+void ferry_verdict_add_shadow_settings(ferry_verdict *verdict, const ferry_settings *settings);
 
 void ferry_verdict_problem(ferry_verdict *verdict, const char *code, const char *format, ...)
     FERRY_PRINTF(3, 4);
@@ -103,6 +133,9 @@ int ferry_verdict_exit_status(const ferry_verdict *verdict);
 
 /* For a terminal. Long lists are cut, so that it fits on a screen. */
 void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text);
+
+/* A new reference. */
+struct json_t *ferry_verdict_encode(const ferry_verdict *verdict);
 
 ferry_status ferry_verdict_write_json(const ferry_verdict *verdict, const char *path);
 

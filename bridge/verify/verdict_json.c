@@ -5,6 +5,7 @@
 #include "core/log.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,31 @@ static json_t *strings(const ferry_strings *list)
         json_array_append_new(array, string(list->items[i]));
     }
     return array;
+}
+
+typedef struct {
+    const char *key;
+    json_t *value;
+} member;
+
+static json_t *object(const member *members, size_t count)
+{
+    json_t *result = json_object();
+    for (size_t i = 0; i < count; i++) {
+        json_object_set_new(result, members[i].key, members[i].value);
+    }
+    return result;
+}
+
+static json_t *whole(uint64_t count)
+{
+    return json_integer(count < INT64_MAX ? (json_int_t)count : INT64_MAX);
+}
+
+/* Six digits of a number near the greatest double would round past it. */
+static json_t *real(double value)
+{
+    return isfinite(value) ? json_real(value < 1.79769e308 ? value : 1.79769e308) : json_null();
 }
 
 static json_t *each(const void *items, size_t count, size_t size, json_t *(*encode)(const void *))
@@ -51,6 +77,62 @@ static json_t *encode_run(const void *item)
                      run->seconds, "processes", (json_int_t)run->processes);
 }
 
+static json_t *encode_divergence(const ferry_verdict_kernel *kernel)
+{
+    if (!kernel || !kernel->shadow.total.first.launch) {
+        return json_null();
+    }
+    const ferry_divergence *first = &kernel->shadow.total.first;
+    const member members[] = {
+        {"kernel", string(kernel->name)},
+        {"launch", whole(first->launch)},
+        {"sequence", whole(first->sequence)},
+        {"rank", json_integer(kernel->shadow.first_rank)},
+        {"host", string(kernel->shadow.first_host)},
+        {"element", string(first->element)},
+        {"original", string(first->original)},
+        {"port", string(first->port)},
+        {"panic", string(first->panic)},
+        {"explanation", string(first->explanation)},
+        {"capture", string(first->capture)},
+    };
+    return object(members, FERRY_COUNT_OF(members));
+}
+
+static json_t *encode_count(const void *count)
+{
+    return whole(*(const uint64_t *)count);
+}
+
+static json_t *encode_shadow(const ferry_verdict_kernel *kernel)
+{
+    const ferry_shadow_record *total = &kernel->shadow.total;
+    const member members[] = {
+        {"compared", whole(total->compared)},
+        {"differed", whole(total->differed)},
+        {"skipped", whole(total->skipped)},
+        {"missed", whole(kernel->shadow.missed)},
+        {"spilled", whole(total->spilled)},
+        {"effective", json_boolean(total->effective)},
+        {"values", whole(total->values)},
+        {"unequal", whole(total->unequal)},
+        {"failed", whole(total->failed)},
+        {"new_nans", whole(total->new_nans)},
+        {"shared_nans", whole(total->shared_nans)},
+        {"worst_absolute", real(total->worst_absolute)},
+        {"worst_relative", real(total->worst_relative)},
+        {"worst_ulp", real(total->worst_ulp)},
+        {"ulps", EACH(total->ulps, FERRY_ULP_BUCKETS, encode_count)},
+        {"noise", real(total->noise)},
+        {"timed", whole(total->timed)},
+        {"original_ns", whole(total->original_ns)},
+        {"port_ns", whole(total->port_ns)},
+        {"copy_bytes", whole(total->copy_bytes)},
+        {"first_divergence", encode_divergence(kernel)},
+    };
+    return object(members, FERRY_COUNT_OF(members));
+}
+
 static json_t *encode_kernel(const void *item)
 {
     static const char *const states[] = {[FERRY_KERNEL_UNVERIFIED] = "unverified",
@@ -62,6 +144,13 @@ static json_t *encode_kernel(const void *item)
                      string(kernel->unchecked), "baseline_launches",
                      (json_int_t)kernel->baseline_launches, "launches",
                      (json_int_t)kernel->launches, "swaps", (json_int_t)kernel->swaps);
+}
+
+static json_t *encode_shadowed_kernel(const void *item)
+{
+    json_t *kernel = encode_kernel(item);
+    json_object_set_new(kernel, "shadow", encode_shadow(item));
+    return kernel;
 }
 
 static json_t *encode_output(const void *item)
@@ -85,16 +174,15 @@ static json_t *encode_setting(const void *item)
                      string(setting->value), "origin", string(setting->origin));
 }
 
-static json_t *encode_verdict(const ferry_verdict *verdict)
+json_t *ferry_verdict_encode(const ferry_verdict *verdict)
 {
     static const char *const words[] = {"match", "differs", "trouble"};
-    const struct {
-        const char *key;
-        json_t *value;
-    } members[] = {
+    const member members[] = {
         {"format", json_string(FERRY_VERDICT_FORMAT)},
         {"version", json_integer(FERRY_VERDICT_VERSION)},
         {"verdict", json_string(words[ferry_verdict_exit_status(verdict)])},
+        {"method", json_string(verdict->shadowing ? "shadow" : "outputs")},
+        {"first_divergence", encode_divergence(verdict->first_to_diverge)},
         {"problems", EACH(verdict->problems.items, verdict->problems.count, encode_finding)},
         {"notes", EACH(verdict->notes.items, verdict->notes.count, encode_finding)},
         {"ferry_version", json_string(ferry_version())},
@@ -108,21 +196,19 @@ static json_t *encode_verdict(const ferry_verdict *verdict)
         {"fusable", json_boolean(verdict->cpu.fusable)},
         {"ranks", json_integer(verdict->ranks)},
         {"tolerances", EACH(verdict->settings, verdict->setting_count, encode_setting)},
+        {"sampling", strings(&verdict->sampling)},
         {"runs", EACH(verdict->runs, verdict->run_count, encode_run)},
-        {"kernels", EACH(verdict->kernels, verdict->kernel_count, encode_kernel)},
+        {"kernels", EACH(verdict->kernels, verdict->kernel_count,
+                         verdict->shadowing ? encode_shadowed_kernel : encode_kernel)},
         {"outputs", EACH(verdict->outputs, verdict->output_count, encode_output)},
         {"changed", strings(&verdict->changed)},
     };
-    json_t *root = json_object();
-    for (size_t i = 0; i < FERRY_COUNT_OF(members); i++) {
-        json_object_set_new(root, members[i].key, members[i].value);
-    }
-    return root;
+    return object(members, FERRY_COUNT_OF(members));
 }
 
 ferry_status ferry_verdict_write_json(const ferry_verdict *verdict, const char *path)
 {
-    json_t *root = encode_verdict(verdict);
+    json_t *root = ferry_verdict_encode(verdict);
     char *dump = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     json_decref(root);
     if (!dump) {

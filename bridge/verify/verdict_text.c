@@ -3,6 +3,7 @@
 
 #include "verify/path.h"
 #include "verify/results.h"
+#include "verify/shadow_text.h"
 #include "verify/wording.h"
 
 #include <stdlib.h>
@@ -12,53 +13,24 @@
 #define MOST_PROBLEMS 4
 #define MOST_NOTES 4
 
-static void add_line(ferry_text *text, const char *label, const char *format, ...)
-    FERRY_PRINTF(3, 4);
-
-/* File names come from the job, so they must not start a line or steer the terminal. */
-static void add_line(ferry_text *text, const char *label, const char *format, ...)
-{
-    ferry_text body = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    ferry_text_vprintf(&body, format, arguments);
-    va_end(arguments);
-
-    ferry_text_add(text, label);
-    for (const char *at = ferry_text_view(&body); *at; at++) {
-        bool control = (unsigned char)*at < ' ' && !ferry_starts_with(at, "\n  ");
-        ferry_text_append(text, control ? "?" : at, 1);
-    }
-    ferry_text_add(text, "\n");
-    free(body.data);
-}
-
 /* Consumes `items`. */
 static void add_list(ferry_text *text, const char *label, ferry_strings *items, const char *after)
 {
     if (items->count) {
         char *list = ferry_wording_list(items);
-        add_line(text, label, "%s%s", list, after);
+        ferry_wording_line(text, label, "%s%s", list, after);
         free(list);
     }
     ferry_strings_free(items);
-}
-
-static void add_rest(ferry_text *text, size_t count, size_t shown, const char *noun)
-{
-    if (count > shown) {
-        add_line(text, "  ", "... and %s more %s%s, in " FERRY_RESULTS_VERDICT,
-                 ferry_grouped(count - shown).digits, noun, ferry_wording_plural(count - shown));
-    }
 }
 
 static void add_findings(ferry_text *text, const char *label,
                          const ferry_verdict_findings *findings, size_t most, const char *noun)
 {
     for (size_t i = 0; i < findings->count && i < most; i++) {
-        add_line(text, label, "%s", findings->items[i].text);
+        ferry_wording_line(text, label, "%s", findings->items[i].text);
     }
-    add_rest(text, findings->count, most, noun);
+    ferry_wording_rest(text, findings->count, most, noun);
 }
 
 static void add_match(const ferry_verdict *verdict, ferry_text *text)
@@ -76,15 +48,9 @@ static void add_match(const ferry_verdict *verdict, ferry_text *text)
         ferry_text_printf(&line, " and %s more file%s", ferry_grouped(others).digits,
                           ferry_wording_plural(others));
     }
-    ferry_text_printf(&line, ": %s value%s, ", ferry_grouped(values).digits,
-                      ferry_wording_plural(values));
-    if (inexact) {
-        ferry_text_printf(&line, "%s of them only within the tolerance",
-                          ferry_grouped(inexact).digits);
-    } else {
-        ferry_text_add(&line, "bit-identical");
-    }
-    add_line(text, "MATCH    ", "%s", line.data);
+    char *counts = ferry_wording_values(values, inexact);
+    ferry_wording_line(text, "MATCH    ", "%s: %s", line.data, counts);
+    free(counts);
     free(line.data);
 }
 
@@ -95,11 +61,12 @@ static void add_differences(const ferry_verdict *verdict, ferry_text *text)
         const ferry_verdict_output *output = &verdict->outputs[i];
         for (size_t j = 0; j < output->differences.count; j++) {
             if (count++ < MOST_DIFFERENCES) {
-                add_line(text, "DIFFERS  ", "%s %s", output->name, output->differences.items[j]);
+                ferry_wording_line(text, "DIFFERS  ", "%s %s", output->name,
+                                   output->differences.items[j]);
             }
         }
     }
-    add_rest(text, count, MOST_DIFFERENCES, "difference");
+    ferry_wording_rest(text, count, MOST_DIFFERENCES, "difference");
 }
 
 static void add_kernels(const ferry_verdict *verdict, ferry_text *text)
@@ -130,6 +97,8 @@ static void add_tolerance(const ferry_verdict *verdict, ferry_text *text)
         const ferry_verdict_setting *setting = &verdict->settings[i];
         if (!setting->name) {
             ferry_strings_add(&given, setting->value);
+        } else if (strcmp(setting->name, "tolerance") == 0) {
+            ferry_strings_printf(&given, "%s (from %s)", setting->value, setting->origin);
         } else {
             ferry_strings_printf(&given, "%s %s (from %s)", setting->name, setting->value,
                                  setting->origin);
@@ -141,6 +110,27 @@ static void add_tolerance(const ferry_verdict *verdict, ferry_text *text)
     add_list(text, "  tolerance  ", &given, "");
 }
 
+static void add_shadowing(const ferry_verdict *verdict, ferry_text *text)
+{
+    ferry_strings noisy = {0}, spilled = {0};
+    for (size_t i = 0; i < verdict->kernel_count; i++) {
+        const ferry_verdict_kernel *kernel = &verdict->kernels[i];
+        if (kernel->shadow.total.noise) {
+            ferry_strings_printf(&noisy, "%s %.1e", kernel->name, kernel->shadow.total.noise);
+        }
+        if (kernel->shadow.total.spilled) {
+            ferry_strings_add(&spilled, kernel->name);
+        }
+    }
+    add_list(text, "  noise      ", &noisy, ", as a share of the largest value");
+    add_list(text, "  spilled    ", &spilled, ": the copies were in host memory");
+    if (verdict->sampling.count) {
+        char *list = ferry_wording_list(&verdict->sampling);
+        ferry_wording_line(text, "  sampled    ", "%s: other launches were not compared", list);
+        free(list);
+    }
+}
+
 static void add_device(const ferry_verdict *verdict, ferry_text *text)
 {
     char *ranks = ferry_format("%s rank%s", ferry_grouped((uint64_t)verdict->ranks).digits,
@@ -149,11 +139,11 @@ static void add_device(const ferry_verdict *verdict, ferry_text *text)
         static const char *const kinds[] = {"no approximate or fusable", "approximate", "fusable",
                                             "approximate and fusable"};
         int ran = verdict->cpu.approximate + 2 * verdict->cpu.fusable;
-        add_line(text, "  device     ", "%s on the CPU device; %s instructions ran%s", ranks,
-                 kinds[ran], ran ? ": a GPU's bits may differ" : "");
+        ferry_wording_line(text, "  device     ", "%s on the CPU device; %s instructions ran%s",
+                           ranks, kinds[ran], ran ? ": a GPU's bits may differ" : "");
     } else {
         char *gpus = ferry_wording_list(&verdict->gpus);
-        add_line(text, "  device     ", "%s on %s", ranks, *gpus ? gpus : "the GPU");
+        ferry_wording_line(text, "  device     ", "%s on %s", ranks, *gpus ? gpus : "the GPU");
         free(gpus);
     }
     free(ranks);
@@ -162,15 +152,21 @@ static void add_device(const ferry_verdict *verdict, ferry_text *text)
 void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text)
 {
     int status = ferry_verdict_exit_status(verdict);
-    if (status == FERRY_EXIT_MATCH) {
+    if (verdict->shadowing && status != FERRY_EXIT_TROUBLE) {
+        ferry_shadow_text_head(verdict, text);
+    } else if (status == FERRY_EXIT_MATCH) {
         add_match(verdict, text);
     } else if (status == FERRY_EXIT_DIFFERS) {
         add_differences(verdict, text);
     }
     add_findings(text, "TROUBLE  ", &verdict->problems, MOST_PROBLEMS, "problem");
+    if (verdict->shadowing) {
+        ferry_shadow_text_table(verdict, text);
+    }
     add_kernels(verdict, text);
-    if (verdict->output_count) {
+    if (verdict->output_count || verdict->shadowing) {
         add_tolerance(verdict, text);
+        add_shadowing(verdict, text);
     }
     if (verdict->ranks) {
         add_device(verdict, text);
@@ -178,10 +174,10 @@ void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text)
     add_findings(text, "  note       ", &verdict->notes, MOST_NOTES, "note");
     if (verdict->changed.count) {
         char *list = ferry_wording_paths(&verdict->changed);
-        add_line(text, "  changed    ", "%s: not compared", list);
+        ferry_wording_line(text, "  changed    ", "%s: not compared", list);
         free(list);
     }
     if (verdict->results) {
-        add_line(text, "  results    ", "%s", ferry_path_shown(verdict->results));
+        ferry_wording_line(text, "  results    ", "%s", ferry_path_shown(verdict->results));
     }
 }

@@ -1,10 +1,10 @@
 #include "verify/verify.h"
 
-#include "core/file.h"
 #include "core/log.h"
 #include "core/rank.h"
 #include "verify/claim.h"
 #include "verify/judge.h"
+#include "verify/outlet.h"
 #include "verify/pattern.h"
 #include "verify/results.h"
 #include "verify/session.h"
@@ -13,8 +13,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define EXAMPLE "\n  Usage: ferry verify --kernels K.ptx --output F.h5 [flags] -- COMMAND..."
 
@@ -61,6 +59,22 @@ static ferry_status check_patterns(const ferry_settings *settings)
     return status;
 }
 
+static ferry_status refuse_output_flags(const ferry_settings *settings)
+{
+    static const ferry_setting ids[] = {FERRY_SETTING_EXCLUDE_PATH,
+                                        FERRY_SETTING_EXCLUDE_ATTRIBUTE};
+    for (size_t i = 0; i < FERRY_COUNT_OF(ids); i++) {
+        if (settings->values[ids[i]].source == FERRY_SOURCE_FLAG) {
+            return ferry_fail(FERRY_INVALID,
+                              "%s is for comparing outputs, and %s compares launches\n"
+                              "  Leave one out.",
+                              settings->values[ids[i]].origin,
+                              settings->values[FERRY_SETTING_SHADOW].origin);
+        }
+    }
+    return FERRY_OK;
+}
+
 static ferry_status check_request(const ferry_settings *settings)
 {
     if (!settings->operands.count) {
@@ -69,8 +83,10 @@ static ferry_status check_request(const ferry_settings *settings)
     if (!ferry_setting_given(settings, FERRY_SETTING_KERNELS)) {
         return ferry_fail(FERRY_INVALID, "name the kernel file with --kernels" EXAMPLE);
     }
-    if (!ferry_setting_given(settings, FERRY_SETTING_OUTPUT)) {
-        return ferry_fail(FERRY_INVALID, "name what the job writes with --output" EXAMPLE);
+    bool shadow = ferry_setting_on(settings, FERRY_SETTING_SHADOW);
+    if (!shadow && !ferry_setting_given(settings, FERRY_SETTING_OUTPUT)) {
+        return ferry_fail(FERRY_INVALID, "name what the job writes with --output, or compare each "
+                                         "launch with --shadow" EXAMPLE);
     }
     if (ferry_rank_from_environment().world > 1) {
         return ferry_fail(
@@ -78,7 +94,8 @@ static ferry_status check_request(const ferry_settings *settings)
             "ferry verify starts the job itself, and cannot be one of its ranks\n"
             "  Put the launcher after --, as in: ferry verify ... -- mpirun -n 4 ./app");
     }
-    return check_patterns(settings);
+    ferry_status status = shadow ? refuse_output_flags(settings) : FERRY_OK;
+    return status == FERRY_OK ? check_patterns(settings) : status;
 }
 
 /* Returns false if there is nothing to compare. */
@@ -100,9 +117,38 @@ static bool run_both(verifier *self, ferry_session *session, const ferry_launch 
                              verdict);
 }
 
-static bool is_stream(const char *path)
+static void compare_outputs(verifier *self, ferry_session *session, const ferry_launch *launch)
 {
-    return ferry_starts_with(path, "/dev/std") || ferry_starts_with(path, "/dev/fd/");
+    ferry_verdict *verdict = &self->verdict;
+    ferry_trial baseline = {0}, swapped = {0};
+    ferry_differ_add_settings(session->differ, verdict);
+    if (run_both(self, session, launch, &baseline, &swapped) &&
+        succeeded(self, ferry_differ_compare(session->differ, session->home, session->results,
+                                             &baseline, &swapped, verdict))) {
+        ferry_judge_outputs(ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE),
+                            verdict);
+    }
+    ferry_trial_free(&swapped);
+    ferry_trial_free(&baseline);
+}
+
+static void compare_launches(verifier *self, ferry_session *session, const ferry_launch *launch)
+{
+    ferry_verdict *verdict = &self->verdict;
+    ferry_trial trial;
+    bool sound;
+    ferry_verdict_add_shadow_settings(verdict, self->settings);
+    bool ran = succeeded(self, ferry_session_run(session, launch, FERRY_LAUNCH_SWAPPED,
+                                                 FERRY_RESULTS_SHADOW, &trial, &sound));
+    ferry_excuses excuses = {ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_UNUSED),
+                             ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE)};
+    ferry_judge_shadow(&launch->selected, &trial, excuses, verdict);
+    verdict->concluded &= ran;
+    if (trial.output_count) {
+        ferry_verdict_note(verdict, "outputs-kept",
+                           "the job's outputs are kept in the results, and were not compared");
+    }
+    ferry_trial_free(&trial);
 }
 
 static void write_json(verifier *self, const char *path)
@@ -132,47 +178,18 @@ static void run_session(verifier *self, const ferry_launch *launch, const ferry_
 {
     ferry_verdict *verdict = &self->verdict;
     ferry_session session;
-    ferry_trial baseline = {0}, swapped = {0};
-    bool ready = succeeded(self, ferry_session_open(self->settings, differ, verdict, &session)) &&
-                 run_both(self, &session, launch, &baseline, &swapped);
-    bool restored = succeeded(self, ferry_session_restore(&session));
-    if (ready && restored &&
-        succeeded(self, ferry_differ_compare(differ, session.home, session.results, &baseline,
-                                             &swapped, verdict))) {
-        ferry_judge_outputs(ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE),
-                            verdict);
+    bool shadow = ferry_setting_on(self->settings, FERRY_SETTING_SHADOW);
+    if (succeeded(self, ferry_session_open(self->settings, differ, verdict, &session))) {
+        (shadow ? compare_launches : compare_outputs)(self, &session, launch);
     }
+    succeeded(self, ferry_session_restore(&session));
     note_unselected(launch, verdict);
     if (verdict->results) {
         char *path = ferry_path_join(verdict->results, FERRY_RESULTS_VERDICT);
         write_json(self, path);
         free(path);
     }
-    ferry_trial_free(&swapped);
-    ferry_trial_free(&baseline);
     ferry_session_close(&session);
-}
-
-/* Marks the --json file as unfinished, so that an earlier pass does not stay there if this verify
- * is killed, and so that a path that cannot be written is found before the runs. */
-static ferry_status reserve_json(const char *path)
-{
-    struct stat about;
-    bool exists = stat(path, &about) == 0;
-    if (is_stream(path) || (exists && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode))) {
-        return FERRY_OK;
-    }
-    if (exists && about.st_size && !ferry_verdict_is_stored_at(path)) {
-        return ferry_fail(FERRY_INVALID,
-                          "--json %s is not an earlier verdict, so ferry will not replace it\n"
-                          "  Choose another name, or remove it.",
-                          ferry_path_shown(path));
-    }
-    ferry_verdict unfinished = {0};
-    ferry_verdict_problem(&unfinished, "interrupted", "the verify has not finished");
-    ferry_status status = ferry_verdict_write_json(&unfinished, path);
-    ferry_verdict_free(&unfinished);
-    return status;
 }
 
 static void verify(verifier *self)
@@ -187,7 +204,7 @@ static void verify(verifier *self)
     }
     self->verdict.kernel_hash = ferry_strdup(launch.kernels.hash.hex);
     ferry_differ differ;
-    if (succeeded(self, ferry_differ_open(settings, &self->verdict, &differ))) {
+    if (succeeded(self, ferry_differ_open(settings, &differ))) {
         run_session(self, &launch, &differ);
         ferry_differ_close(&differ);
     }
@@ -201,13 +218,10 @@ int ferry_verify(const ferry_settings *settings)
         .verdict = {.command = &settings->operands,
                     .device = ferry_setting_text(settings, FERRY_SETTING_DEVICE),
                     .kernel_file = ferry_setting_text(settings, FERRY_SETTING_KERNELS)}};
-    const char *given = ferry_setting_text(settings, FERRY_SETTING_JSON);
-    char *json = !given             ? NULL
-                 : is_stream(given) ? ferry_strdup(given)
-                                    : ferry_path_resolve(given, NULL);
+    char *json = ferry_outlet_json_path(settings);
     ferry_signals_hold();
     ferry_log_redirect(remember, &self);
-    if (!json || succeeded(&self, reserve_json(json))) {
+    if (!json || succeeded(&self, ferry_outlet_reserve(json))) {
         verify(&self);
         if (json) {
             write_json(&self, json);
@@ -217,11 +231,7 @@ int ferry_verify(const ferry_settings *settings)
 
     /* Before there are results, the error that was logged is all there is to say. */
     if (self.verdict.results) {
-        ferry_text text = {0};
-        ferry_verdict_text(&self.verdict, &text);
-        bool json_has_stdout = json && strcmp(json, "/dev/stdout") == 0;
-        ferry_write_all(json_has_stdout ? STDERR_FILENO : STDOUT_FILENO, text.data, text.length);
-        free(text.data);
+        ferry_outlet_print(&self.verdict, json);
     }
     int exit_status = ferry_verdict_exit_status(&self.verdict);
     ferry_verdict_free(&self.verdict);

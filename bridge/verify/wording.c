@@ -1,7 +1,9 @@
 #include "verify/wording.h"
 
 #include "verify/path.h"
+#include "verify/results.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define LIST_WIDTH 140
@@ -34,4 +36,37 @@ char *ferry_wording_paths(const ferry_strings *paths)
 const char *ferry_wording_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
+}
+
+char *ferry_wording_values(uint64_t values, uint64_t inexact)
+{
+    return ferry_format("%s value%s, %s%s", ferry_grouped(values).digits,
+                        ferry_wording_plural(values), inexact ? ferry_grouped(inexact).digits : "",
+                        inexact ? " of them only within the tolerance" : "bit-identical");
+}
+
+void ferry_wording_line(ferry_text *text, const char *label, const char *format, ...)
+{
+    ferry_text body = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    ferry_text_vprintf(&body, format, arguments);
+    va_end(arguments);
+
+    ferry_text_add(text, label);
+    for (const char *at = ferry_text_view(&body); *at; at++) {
+        bool control = (unsigned char)*at < ' ' && !ferry_starts_with(at, "\n  ");
+        ferry_text_append(text, control ? "?" : at, 1);
+    }
+    ferry_text_add(text, "\n");
+    free(body.data);
+}
+
+void ferry_wording_rest(ferry_text *text, size_t count, size_t shown, const char *noun)
+{
+    if (count > shown) {
+        ferry_wording_line(text, "  ", "... and %s more %s%s, in " FERRY_RESULTS_VERDICT,
+                           ferry_grouped(count - shown).digits, noun,
+                           ferry_wording_plural(count - shown));
+    }
 }

@@ -3,6 +3,8 @@
  *   KERNEL               launches that kernel of kernels.cu
  *   oversize             launches scale with more threads than a block can have
  *   poison N             makes the first N values NaN
+ *   nudge N X            adds X to value N
+ *   integers FILE        writes the field as /u, in 64-bit integers
  *   write FILE           writes the field as /u
  *   read FILE            reads it
  *   empty FILE           writes a file with no dataset
@@ -88,8 +90,8 @@ static void write_file(const char *kind, const char *path, const char *target)
     if (strcmp(kind, "link") == 0) {
         HDF5(H5Lcreate_external(target, "u", file, "u", H5P_DEFAULT, H5P_DEFAULT));
     } else if (strcmp(kind, "empty") != 0) {
-        hid_t dataset =
-            H5Dcreate2(file, "u", H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, layout, H5P_DEFAULT);
+        hid_t type = strcmp(kind, "integers") == 0 ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE;
+        hid_t dataset = H5Dcreate2(file, "u", type, space, H5P_DEFAULT, layout, H5P_DEFAULT);
         if (!is_virtual) {
             HDF5(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, field));
         }
@@ -110,7 +112,7 @@ static const char *next_word(void)
 
 static void obey(const char *verb)
 {
-    if (!strcmp(verb, "write") || !strcmp(verb, "empty")) {
+    if (!strcmp(verb, "write") || !strcmp(verb, "integers") || !strcmp(verb, "empty")) {
         write_file(verb, next_word(), NULL);
     } else if (!strcmp(verb, "link") || !strcmp(verb, "virtual") || !strcmp(verb, "raw")) {
         const char *path = next_word();
@@ -121,6 +123,9 @@ static void obey(const char *verb)
         for (long i = strtol(next_word(), NULL, 10); i > 0; i--) {
             field[(i - 1) % LENGTH] = NAN;
         }
+    } else if (!strcmp(verb, "nudge")) {
+        unsigned long index = strtoul(next_word(), NULL, 10);
+        field[index % LENGTH] += strtod(next_word(), NULL);
     } else if (!strcmp(verb, "sh")) {
         require(system(next_word()) == 0, "the shell command");
     } else if (!strcmp(verb, "crash")) {

@@ -62,3 +62,28 @@ KERNEL void racy(double *u, int n)
 {
     u[0] = threadIdx.x + n;
 }
+
+// It changes nothing.
+KERNEL void idle(double *u, int n)
+{
+    if (n < 0) {
+        u[0] = 0;
+    }
+}
+
+// Both clear the last element. The port of `mark` leaves a value there, which only that of `use`
+// looks at, so the output changes only if both are swapped.
+KERNEL void mark(double *u, int n)
+{
+    if (threadIdx.x == 0) {
+        u[n - 1] = WRONG;
+    }
+}
+
+KERNEL void use(double *u, int n)
+{
+    if (threadIdx.x == 0) {
+        u[0] += WRONG * u[n - 1];
+        u[n - 1] = 0;
+    }
+}

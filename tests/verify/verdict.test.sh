@@ -24,7 +24,7 @@ test_a_wrong_port_differs_and_says_where() {
 test_a_wrong_port_that_is_left_out_is_named_and_does_not_count() {
     verify 0 --kernels "$WRONG" --only 's*' --except scale --output a.h5 -- job scale shift write a.h5
     expect_json $VERDICT kernels.0.name=shift
-    expect_output "scale, approximate, fusable, wild, misfit and racy: left out by --only or --except"
+    expect_output "scale, approximate, fusable, wild, misfit, racy, idle, mark and use: left out by --only or --except"
 }
 
 test_each_tolerance_passes_only_what_it_covers() {

@@ -39,7 +39,7 @@ static void make_a_match(evidence *all)
                                                      .kernel_count = 1};
         }
         all->trials[run] = (ferry_trial){.name = run ? "swapped" : "baseline",
-                                         .swapping = run,
+                                         .kind = run ? FERRY_TRIAL_SWAPPED : FERRY_TRIAL_BASELINE,
                                          .records = {.records = all->records[run], .count = RANKS}};
     }
     *FERRY_APPEND(all->verdict.outputs, all->verdict.output_count) =

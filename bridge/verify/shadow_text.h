@@ -1,0 +1,13 @@
+/* The parts of a verdict's text that only a shadow run has. */
+#ifndef FERRY_VERIFY_SHADOW_TEXT_H
+#define FERRY_VERIFY_SHADOW_TEXT_H
+
+#include "verify/verdict.h"
+
+/* For a match or a difference: the verdict's line, and the first divergence. */
+void ferry_shadow_text_head(const ferry_verdict *verdict, ferry_text *text);
+
+/* Each kernel's counts, errors and times, with those that differ first. */
+void ferry_shadow_text_table(const ferry_verdict *verdict, ferry_text *text);
+
+#endif
