@@ -210,9 +210,9 @@ static double finite_magnitude(const ferry_number_format *format, const char *nu
         return (double)ferry_integer_decode(format, number, &negative);
     }
     ferry_float decoded = ferry_float_decode(format, number);
-    return decoded.class == FERRY_FLOAT_FINITE
-               ? fmin(fabs((double)ferry_float_value(decoded)), DBL_MAX)
-               : 0;
+    double size =
+        decoded.class == FERRY_FLOAT_FINITE ? fabs((double)ferry_float_value(decoded)) : 0;
+    return size < DBL_MAX ? size : DBL_MAX; /* not fmin: libferry.so does without libm */
 }
 
 static bool is_mark(double magnitude, const ferry_marks *marks)

@@ -62,6 +62,7 @@ static void simulate(const Options &options)
 
     const int last = first + options.steps;
     History history;
+    const double start = MPI_Wtime();
     for (int step = first; step <= last; step++) {
         if (step > first) {
             solver.advance();
@@ -74,6 +75,9 @@ static void simulate(const Options &options)
             write_state(snapshot_name(options.output, step), domain, solver.field(), step,
                         step * solver.time_step(), history);
         }
+    }
+    if (options.timing && domain.rank == 0) {
+        std::printf("heat3d: the time loop took %.3f s\n", MPI_Wtime() - start);
     }
 
     const Field field = solver.field();

@@ -10,7 +10,8 @@ static const char USAGE[] =
     "  --steps N       time steps to take (100)\n"
     "  --output FILE   the final state (heat.h5)\n"
     "  --snapshots N   also write the first state and every Nth step, as in heat_000010.h5\n"
-    "  --restart FILE  go on from an output or a snapshot, at its size\n";
+    "  --restart FILE  go on from an output or a snapshot, at its size\n"
+    "  --timing        print how long the time loop took\n";
 
 Options parse_options(int argc, char **argv)
 {
@@ -26,6 +27,8 @@ Options parse_options(int argc, char **argv)
             options.output = flags.text();
         } else if (flags.is("--restart")) {
             options.restart = flags.text();
+        } else if (flags.is("--timing")) {
+            options.timing = true;
         } else {
             flags.reject();
         }

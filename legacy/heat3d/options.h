@@ -7,6 +7,7 @@ struct Options {
     int size = 64;
     int steps = 100;
     int snapshots = 0;
+    bool timing = false;
     std::string output = "heat.h5";
     std::string restart;
 };
