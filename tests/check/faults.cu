@@ -12,6 +12,7 @@ constexpr int BLOCKS = 2, THREADS = 64, N = BLOCKS * THREADS;
 
 __constant__ int table[THREADS];
 __device__ int ticket;
+__device__ cudaTextureObject_t data_texture;
 
 KERNEL(write_past_the_end)
 {
@@ -134,6 +135,17 @@ KERNEL(stencil_in_place)
     (wrong ? data : fresh)[I] = other + 1; // stencil_in_place
 }
 
+KERNEL(texture_of_the_output)
+{
+    const int other = tex1Dfetch<int>(data_texture, I ^ THREADS); // texture_of_the_output
+    (wrong ? data : fresh)[I] = other + 1;                        // texture_of_the_output
+}
+
+KERNEL(texture_after_free)
+{
+    fresh[I] = tex1Dfetch<int>(data_texture, I); // texture_after_free
+}
+
 KERNEL(block_index_forgotten)
 {
     fresh[wrong ? T : I] = I; // block_index_forgotten
@@ -233,6 +245,7 @@ int main(int, char **arguments)
         ENTRY(atomic_of_too_small_a_scope), ENTRY(missing_fence), ENTRY(barrier_in_a_branch),
         ENTRY(barrier_in_an_uneven_loop), ENTRY(a_barrier_in_each_arm),
         ENTRY(mask_names_a_lane_at_a_barrier), ENTRY(mask_leaves_a_lane_out),
+        ENTRY(texture_of_the_output), ENTRY(texture_after_free),
     };
     // clang-format on
     const char *name = arguments[1];
@@ -246,7 +259,13 @@ int main(int, char **arguments)
     cudaMalloc(&data, sizeof numbers);
     cudaMalloc(&fresh, sizeof numbers);
     cudaMemcpy(data, numbers, planted("short_copy") ? N : sizeof numbers, cudaMemcpyHostToDevice);
-    if (planted("use_after_free")) {
+    cudaResourceDesc resource = {cudaResourceTypeLinear};
+    resource.res.linear = {data, cudaCreateChannelDesc<int>(), sizeof numbers};
+    const cudaTextureDesc sampling = {};
+    cudaTextureObject_t texture;
+    cudaCreateTextureObject(&texture, &resource, &sampling, nullptr);
+    cudaMemcpyToSymbol(data_texture, &texture, sizeof texture);
+    if (planted("use_after_free") || planted("texture_after_free")) {
         cudaFree(data);
     }
     for (const auto &entry : kernels) {

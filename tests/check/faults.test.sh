@@ -48,6 +48,7 @@ test_accesses_outside_shared_and_local_memory() {
 test_misaligned_and_freed_accesses() {
     finds misaligned misaligned_vector "read of 8 bytes" "at offset 4 "
     finds freed use_after_free "a freed allocation of 512 bytes"
+    finds freed texture_after_free "a freed allocation of 512 bytes"
 }
 
 test_reads_of_what_was_never_written() {
@@ -65,6 +66,7 @@ test_races_in_shared_memory() {
 test_races_in_global_memory() {
     local blocks=("to global memory" "of block (0, 0, 0)" "of block (1, 0, 0)")
     finds race stencil_in_place "${blocks[@]}"
+    finds race texture_of_the_output "${blocks[@]}"
     finds race block_index_forgotten "${blocks[@]}"
     finds race sum_without_atomics "${blocks[@]}"
     finds race atomic_of_too_small_a_scope "${blocks[@]}"

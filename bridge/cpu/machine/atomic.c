@@ -24,7 +24,7 @@ static const char *const update_names[] = {".cas", ".exch", ".and", ".or",  ".xo
 
 bool ferry_op_compares_and_swaps(const ferry_op *op)
 {
-    return op->mode == CAS;
+    return op->order && op->mode == CAS;
 }
 
 bool ferry_op_overwrites(const ferry_op *op)

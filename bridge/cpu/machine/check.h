@@ -68,6 +68,10 @@ bool ferry_check_stray(ferry_warp *warp, const ferry_check_access *access, bool 
  * checked, it only notes what is written. */
 void ferry_check_observe(ferry_warp *warp, const ferry_check_access *access);
 
+/* The part of that for one element of an access by a checked kernel. */
+void ferry_check_element(ferry_warp *warp, const ferry_check_access *access, unsigned index,
+                         unsigned bytes);
+
 /* Whether an access is atom.cas; or an atom.exch whose result is unused (atomic.c). */
 bool ferry_op_compares_and_swaps(const ferry_op *op);
 bool ferry_op_overwrites(const ferry_op *op);

@@ -169,28 +169,38 @@ static bool reads_unwritten(const ferry_check_access *access, const uint8_t *wri
     return !memchr(written + offset / 8 * 8, 1, access->size < 8 ? access->size : 8);
 }
 
+/* The flags of the access's bytes, if its memory has any. */
+static uint8_t *written_flags(const ferry_warp *warp, const ferry_check_access *access)
+{
+    uint8_t *written =
+        access->region.entry ? access->region.entry->written : warp->block->order->written;
+    return written ? written + (access->address - access->region.start) : NULL;
+}
+
+void ferry_check_element(ferry_warp *warp, const ferry_check_access *access, unsigned index,
+                         unsigned bytes)
+{
+    const uint8_t *written = written_flags(warp, access);
+    if (written && (access->use & FERRY_READ) && !ferry_op_overwrites(access->op) &&
+        reads_unwritten(access, written, index * bytes)) {
+        report(warp, access, FERRY_FINDING_UNWRITTEN, "that were never written");
+    }
+    ferry_races_access(warp, access, access->address - access->region.start + index * bytes, bytes,
+                       changes_nothing(warp, access, index, bytes));
+}
+
 void ferry_check_observe(ferry_warp *warp, const ferry_check_access *access)
 {
     const ferry_op *op = access->op;
-    uint64_t offset = access->address - access->region.start;
-    uint8_t *written =
-        access->region.entry ? access->region.entry->written : warp->block->order->written;
-    written = written ? written + offset : NULL;
-    unsigned bytes = op->width.bits / 8;
-    for (unsigned i = 0; warp->run->races && i < op->count; i++) {
-        if (access->use == FERRY_READ && !op->out[i]) {
-            continue;
-        }
-        if (written && (access->use & FERRY_READ) && !ferry_op_overwrites(op) &&
-            reads_unwritten(access, written, i * bytes)) {
-            report(warp, access, FERRY_FINDING_UNWRITTEN, "that were never written");
-        }
-        ferry_races_access(warp, access, offset + i * bytes, bytes,
-                           changes_nothing(warp, access, i, bytes));
-    }
     if (warp->run->races) {
+        for (unsigned i = 0; i < op->count; i++) {
+            if (access->use != FERRY_READ || op->out[i]) {
+                ferry_check_element(warp, access, i, op->width.bits / 8);
+            }
+        }
         warp->block->order->threads[ferry_warp_thread(warp, access->lane)].accessed = op;
     }
+    uint8_t *written = written_flags(warp, access);
     if (written && (access->use & FERRY_WRITE)) {
         memset(written, 1, access->size);
     }

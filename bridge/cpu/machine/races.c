@@ -23,15 +23,24 @@ typedef struct {
     uint8_t order;
 } stamp;
 
+/* Accesses that do not race among themselves are kept as a pair: the last, and of those that are
+ * not ordered before it, the one from furthest away. */
 typedef struct {
-    stamp write;     /* the last that was not atomic */
-    stamp others[2]; /* reads and atomics since: the last, and one that is not ordered before it */
-    uint32_t released;
+    stamp write;    /* the last that was not atomic */
+    stamp reads[2]; /* since then */
 } cell;
+
+/* Likewise for the atomic and volatile accesses since that write. */
+typedef struct {
+    stamp reads[2];
+    stamp writes[2];
+    uint32_t released;
+} atomic_cell;
 
 /* A cell stands for as many bytes as the smallest access to the page had. */
 typedef struct ferry_shadow_page {
     unsigned shift;
+    atomic_cell *atomics; /* NULL until there is such an access */
     cell cells[];
 } page;
 
@@ -70,10 +79,18 @@ static uint32_t tick(races *state)
     return state->now;
 }
 
+static void free_page(page *old)
+{
+    if (old) {
+        free(old->atomics);
+        free(old);
+    }
+}
+
 static void clear_shadow(ferry_shadow *shadow)
 {
     for (size_t i = 0; i < shadow->page_count; i++) {
-        free(shadow->pages[i]);
+        free_page(shadow->pages[i]);
     }
     free(shadow->pages);
     *shadow = (ferry_shadow){0};
@@ -314,40 +331,80 @@ static void report(ferry_warp *warp, const ferry_check_access *access, stamp ear
 /* How unlikely it is that whatever orders `now` before a later access does so for `other`. */
 static int remoteness(const ferry_warp *warp, stamp other, stamp now)
 {
-    if (!other.time || (other.use == now.use && is_ordered(warp, other, now))) {
+    if (!other.time || is_ordered(warp, other, now)) {
         return 0;
     }
-    return (other.use != now.use ? 4 : 0) +
-           (other.block != now.block                                 ? 3
-            : other.thread / FERRY_LANES != now.thread / FERRY_LANES ? 2
-                                                                     : 1);
+    return other.block != now.block                                 ? 3
+           : other.thread / FERRY_LANES != now.thread / FERRY_LANES ? 2
+                                                                    : 1;
 }
 
-static void visit(ferry_warp *warp, const ferry_check_access *access, cell *at, stamp now,
-                  bool same_value)
+static void remember(const ferry_warp *warp, stamp pair[2], stamp now)
 {
-    ferry_thread_order *thread = &warp->block->order->threads[now.thread];
-    if ((now.order & FERRY_ORDER_STRONG) && (now.use & FERRY_READ)) {
-        thread->acquired = later(thread->acquired, at->released);
+    if (remoteness(warp, pair[0], now) >= remoteness(warp, pair[1], now)) {
+        pair[1] = pair[0];
     }
-    const stamp before[] = {at->write, at->others[0], at->others[1]};
-    for (size_t i = 0; i < FERRY_COUNT_OF(before); i++) {
+    pair[0] = now;
+}
+
+static void compare(ferry_warp *warp, const ferry_check_access *access, const stamp *before,
+                    size_t count, stamp now, bool same_value)
+{
+    for (size_t i = 0; i < count; i++) {
         if (conflict(warp->run->program->ops, before[i], now, same_value) &&
             !is_ordered(warp, before[i], now)) {
             report(warp, access, before[i], now);
         }
     }
-    if (now.use == FERRY_WRITE && !now.order) {
-        *at = (cell){.write = now};
-        return;
+}
+
+static void visit(ferry_warp *warp, const ferry_check_access *access, page *in, size_t index,
+                  stamp now, bool same_value)
+{
+    if (now.order && !in->atomics) {
+        in->atomics = ferry_alloc(PAGE_BYTES >> in->shift, sizeof *in->atomics);
     }
-    if (remoteness(warp, at->others[0], now) >= remoteness(warp, at->others[1], now)) {
-        at->others[1] = at->others[0];
+    cell *plain = &in->cells[index];
+    atomic_cell *atomic = in->atomics ? &in->atomics[index] : NULL;
+    if (now.order && (now.use & FERRY_READ)) {
+        ferry_thread_order *thread = &warp->block->order->threads[now.thread];
+        thread->acquired = later(thread->acquired, atomic->released);
     }
-    at->others[0] = now;
-    if (now.use & FERRY_WRITE) {
-        at->released = later(at->released, note_release(warp, now.thread));
+    compare(warp, access, &plain->write, 1, now, same_value);
+    compare(warp, access, plain->reads, 2, now, same_value);
+    if (atomic) {
+        compare(warp, access, atomic->reads, 2, now, same_value);
+        compare(warp, access, atomic->writes, 2, now, same_value);
     }
+    if (now.use == FERRY_READ) {
+        remember(warp, now.order ? atomic->reads : plain->reads, now);
+    } else if (now.order) {
+        remember(warp, atomic->writes, now);
+        atomic->released = later(atomic->released, note_release(warp, now.thread));
+    } else {
+        *plain = (cell){.write = now};
+        if (atomic) {
+            *atomic = (atomic_cell){0};
+        }
+    }
+}
+
+/* A page of smaller cells, which takes the place of `coarse` if there is one. */
+static page *refine(page *coarse, unsigned shift)
+{
+    size_t count = PAGE_BYTES >> shift;
+    page *fine = ferry_alloc(1, sizeof *fine + count * sizeof(cell));
+    fine->shift = shift;
+    fine->atomics = coarse && coarse->atomics ? ferry_alloc(count, sizeof *fine->atomics) : NULL;
+    for (size_t i = 0; coarse && i < count; i++) {
+        size_t from = i >> (coarse->shift - shift);
+        fine->cells[i] = coarse->cells[from];
+        if (coarse->atomics) {
+            fine->atomics[i] = coarse->atomics[from];
+        }
+    }
+    free_page(coarse);
+    return fine;
 }
 
 static page *page_for(ferry_shadow *shadow, uint64_t region_size, uint64_t offset, unsigned shift)
@@ -357,15 +414,8 @@ static page *page_for(ferry_shadow *shadow, uint64_t region_size, uint64_t offse
         shadow->pages = ferry_alloc(shadow->page_count, sizeof *shadow->pages);
     }
     page **slot = &shadow->pages[offset / PAGE_BYTES];
-    page *coarse = *slot;
-    if (!coarse || coarse->shift > shift) {
-        size_t count = PAGE_BYTES >> shift;
-        *slot = ferry_alloc(1, sizeof(page) + count * sizeof(cell));
-        (*slot)->shift = shift;
-        for (size_t i = 0; coarse && i < count; i++) {
-            (*slot)->cells[i] = coarse->cells[i >> (coarse->shift - shift)];
-        }
-        free(coarse);
+    if (!*slot || (*slot)->shift > shift) {
+        *slot = refine(*slot, shift);
     }
     return *slot;
 }
@@ -393,8 +443,8 @@ void ferry_races_access(ferry_warp *warp, const ferry_check_access *access, uint
     /* Registered memory need not start at a round address. */
     offset += region->start % 8;
     page *found = page_for(shadow, region->size + 8, offset, __builtin_ctz(size));
-    cell *first = &found->cells[offset % PAGE_BYTES >> found->shift];
+    size_t first = offset % PAGE_BYTES >> found->shift;
     for (unsigned i = 0; i < size >> found->shift; i++) {
-        visit(warp, access, &first[i], now, same);
+        visit(warp, access, found, first + i, now, same);
     }
 }

@@ -1,6 +1,6 @@
 /* Texture objects, and the tex instruction. */
+#include "cpu/machine/check.h"
 #include "cpu/machine/compute.h"
-#include "cpu/machine/warp.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -102,16 +102,27 @@ static bool sample(ferry_warp *warp, const ferry_op *op, unsigned lane, uint32_t
         memcpy(texel, texture->border, texture->channels * sizeof *texel);
         return true;
     }
-    size_t size = (size_t)texture->channels * texture->channel_bytes;
+    unsigned size = texture->channels * texture->channel_bytes;
     uint64_t address = texture->base + (uint64_t)y * texture->pitch + (uint64_t)x * size;
-    ferry_region region = ferry_region_find(warp, op, FERRY_PTX_GLOBAL, address);
-    uint64_t offset = address - region.start;
-    if (offset >= region.size || size > region.size - offset) {
-        return ferry_warp_fault(warp, op, lane, FERRY_FAULT_ADDRESS,
-                                "a fetch from a texture whose memory is not allocated");
+    ferry_check_access access = {.op = op,
+                                 .lane = lane,
+                                 .use = FERRY_READ,
+                                 .address = address,
+                                 .size = size,
+                                 .region = ferry_region_find(warp, op, FERRY_PTX_GLOBAL, address)};
+    uint64_t offset = address - access.region.start;
+    if (offset >= access.region.size || size > access.region.size - offset) {
+        bool logged = false;
+        return (warp->run->races && ferry_check_stray(warp, &access, &logged)) ||
+               ferry_warp_fault(warp, op, lane, FERRY_FAULT_ADDRESS,
+                                logged ? NULL
+                                       : "a fetch from a texture whose memory is not allocated");
     }
-    for (size_t i = 0; i < texture->channels; i++) {
-        texel[i] = channel_value(texture, region.host + offset + i * texture->channel_bytes);
+    for (unsigned i = 0; i < texture->channels; i++) {
+        if (warp->run->races) {
+            ferry_check_element(warp, &access, i, texture->channel_bytes);
+        }
+        texel[i] = channel_value(texture, access.region.host + offset + i * texture->channel_bytes);
     }
     return true;
 }

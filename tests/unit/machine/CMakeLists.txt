@@ -1,0 +1,3 @@
+foreach(name flow races)
+  ferry_unit_test(${name} ferry_cpu_machine)
+endforeach()
