@@ -4,7 +4,7 @@
 #define SCALARS ".b8|.b16|.b32|.b64|.u8|.u16|.u32|.u64|.s8|.s16|.s32|.s64|.f32|.f64"
 #define EVICTION                                                                                   \
     ".L1::evict_normal|.L1::evict_unchanged|.L1::evict_first|.L1::evict_last|.L1::no_allocate? "
-#define PREFETCH ".L2::64B|.L2::128B|.L2::256B? "
+#define PREFETCH ".L2::64B|.L2::128B|.L2::256B?"
 #define VECTOR ".v2|.v4? " SCALARS
 
 FERRY_INLINE uint64_t element(const uint8_t *host, unsigned bytes, uint64_t sign)
@@ -265,15 +265,44 @@ static void lower_test_space(ferry_decoder *decoder)
     ferry_decode_result(decoder, ferry_decode_compute(decoder, NULL, op));
 }
 
-/* There is no cache to fill. */
-static void lower_prefetch(ferry_decoder *decoder)
+/* The copy is done at once, as a load and a store of words. */
+static void lower_copy(ferry_decoder *decoder)
+{
+    size_t count = decoder->instruction->operand_count;
+    const ferry_ptx_operand *sizes = &decoder->operands[2];
+    if (count < 3 || count > 4 || sizes->kind != FERRY_PTX_INTEGER ||
+        (sizes->value != 4 && sizes->value != 8 && sizes->value != 16)) {
+        ferry_decode_invalid(decoder, "must copy 4, 8 or 16 bytes");
+        return;
+    }
+    if (count == 4 && (sizes[1].kind != FERRY_PTX_INTEGER || sizes[1].value != sizes->value)) {
+        ferry_decode_lacks(decoder, "instruction", "cp.async that fills with zeros");
+        return;
+    }
+    decoder->type = FERRY_TYPE('b', 32);
+    ferry_op to = ferry_decode_access(decoder, 0, false);
+    ferry_op from = ferry_decode_access(decoder, 1, false);
+    from.execute = load_4;
+    from.space = FERRY_PTX_GLOBAL;
+    to.execute = store_4;
+    to.space = FERRY_PTX_SHARED;
+    from.count = to.count = sizes->value / 4;
+    for (size_t i = 0; i < from.count; i++) {
+        from.out[i] = to.in[i + 1] = ferry_decode_temporary(decoder);
+    }
+    ferry_decode_emit(decoder, from);
+    ferry_decode_emit(decoder, to);
+}
+
+/* There is no cache to fill, and no copy to wait for. */
+static void lower_nothing(ferry_decoder *decoder)
 {
     (void)decoder;
 }
 
 const ferry_form ferry_access_forms[] = {
     {"ld .weak|.volatile? .global|.const|.shared|.shared::cta|.local|.param|.param::entry|"
-     ".param::func? .nc? .ca|.cg|.cs|.lu|.cv? " EVICTION PREFETCH VECTOR,
+     ".param::func? .nc? .ca|.cg|.cs|.lu|.cv? " EVICTION PREFETCH " " VECTOR,
      2, lower_load, NULL},
     {"ld .relaxed|.acquire " FERRY_SCOPES " .global|.shared|.shared::cta? " VECTOR, 2, lower_load,
      NULL},
@@ -286,6 +315,10 @@ const ferry_form ferry_access_forms[] = {
     {"cvta .to? .global|.const|.shared|.shared::cta|.local|.param .u64", 2, lower_convert_address,
      NULL},
     {"isspacep .global|.shared|.local", 2, lower_test_space, NULL},
-    {"prefetch .global|.local? .L1|.L2", 1, lower_prefetch, NULL},
+    {"prefetch .global|.local? .L1|.L2", 1, lower_nothing, NULL},
+    {"cp .async .ca|.cg .shared|.shared::cta .global " PREFETCH, FERRY_ANY_OPERANDS, lower_copy,
+     NULL},
+    {"cp .async .commit_group|.wait_all", 0, lower_nothing, NULL},
+    {"cp .async .wait_group", 1, lower_nothing, NULL},
     {0},
 };

@@ -336,6 +336,7 @@ const ferry_form ferry_control_forms[] = {
     {"ret .uni?", 0, ferry_lower_return, NULL},
     {"exit", 0, lower_exit, NULL},
     {"trap", 0, lower_trap, NULL},
+    {"brkpt", 0, lower_trap, NULL},
     {"nanosleep .u32", 1, lower_sleep, NULL},
     {0},
 };

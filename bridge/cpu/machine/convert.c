@@ -103,6 +103,7 @@ FERRY_VECTOR(static, narrow_32, ferry_single_bits((float)D(a)));
 FERRY_SCALAR(static, widen_half, from_short(a, HALF_FRACTION));
 FERRY_SCALAR(static, narrow_half, to_short(D(a), HALF_FRACTION, mode));
 FERRY_SCALAR(static, widen_bfloat, a << 16);
+FERRY_SCALAR(static, widen_bfloat_64, from_short(a, BFLOAT_FRACTION));
 FERRY_SCALAR(static, narrow_bfloat, to_short(D(a), BFLOAT_FRACTION, mode));
 FERRY_VECTOR(static, pack, (a & w.mask) | b << w.bits);
 FERRY_VECTOR(static, unpack, a >> mode);
@@ -186,6 +187,36 @@ static void lower_to_short(ferry_decoder *decoder)
                                             widened(decoder), ferry_decode_rounding(decoder)));
 }
 
+/* Only an integer far beyond any f16 loses digits as a double. */
+static void lower_integer_to_half(ferry_decoder *decoder)
+{
+    ferry_row value =
+        FERRY_APPLY(decoder, &integer_to_64, decoder->type, ferry_decode_source(decoder, 1));
+    ferry_decode_result(decoder, apply_mode(decoder, &narrow_half, decoder->type, value,
+                                            ferry_decode_rounding(decoder)));
+}
+
+static void lower_whole_half(ferry_decoder *decoder)
+{
+    ferry_row value = apply_mode(decoder, &whole_64, decoder->type, widened(decoder),
+                                 ferry_decode_rounding(decoder));
+    ferry_decode_result(decoder, FERRY_APPLY(decoder, &narrow_half, decoder->type, value));
+}
+
+/* The first source goes to the upper half. */
+static void lower_to_pair(ferry_decoder *decoder)
+{
+    ferry_row halves[2];
+    for (size_t i = 0; i < 2; i++) {
+        ferry_row value =
+            FERRY_APPLY(decoder, &widen_32, decoder->type, ferry_decode_source(decoder, 2 - i));
+        halves[i] = apply_mode(decoder, decoder->form->compute, decoder->type, value,
+                               ferry_decode_rounding(decoder));
+    }
+    ferry_decode_result(decoder,
+                        FERRY_APPLY(decoder, &pack, FERRY_TYPE('b', 16), halves[0], halves[1]));
+}
+
 static void lower_from_half(ferry_decoder *decoder)
 {
     ferry_row value = FERRY_APPLY(decoder, &narrow_32, decoder->type, widened(decoder));
@@ -243,6 +274,13 @@ const ferry_form ferry_convert_forms[] = {
     {"cvt " ROUNDING " .ftz? .sat? .f32 .f64", 2, lower_rounded, &narrow_32},
     {"cvt " ROUNDING " .f16 .f32|.f64", 2, lower_to_short, &narrow_half},
     {"cvt " ROUNDING " .bf16 .f32|.f64", 2, lower_to_short, &narrow_bfloat},
+    {"cvt .rn|.rz .f16x2 .f32", 3, lower_to_pair, &narrow_half},
+    {"cvt .rn|.rz .bf16x2 .f32", 3, lower_to_pair, &narrow_bfloat},
+    {"cvt " ROUNDING " .f16 " INTEGERS, 2, lower_integer_to_half, NULL},
+    {"cvt " INTEGRAL " " INTEGERS " .f16", 2, lower_to_integer, NULL},
+    {"cvt " INTEGRAL " .f16 .f16", 2, lower_whole_half, NULL},
+    {"cvt .f64 .f16", 2, ferry_lower_compute, &widen_half},
+    {"cvt .f64 .bf16", 2, ferry_lower_compute, &widen_bfloat_64},
     {"cvt .f32 .f16", 2, lower_from_half, NULL},
     {"cvt .f32 .bf16", 2, ferry_lower_compute, &widen_bfloat},
     {0},
