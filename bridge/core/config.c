@@ -167,6 +167,19 @@ static ferry_status apply_key(ferry_settings *settings, const char *path, const 
     return status;
 }
 
+/* Text that was pasted from a web page has them, and no editor shows them. */
+static void point_at_no_break_space(const char *path, const ferry_text *file)
+{
+    const char *text = ferry_text_view(file), *space = strstr(text, "\xc2\xa0");
+    size_t line = 1;
+    for (; space && text < space; text++) {
+        line += *text == '\n';
+    }
+    if (space) {
+        ferry_log("%s:%zu: this line has a no-break space; type an ordinary one", path, line);
+    }
+}
+
 ferry_status ferry_config_apply(ferry_settings *settings)
 {
     const char *path = ferry_setting_text(settings, FERRY_SETTING_CONFIG);
@@ -191,6 +204,8 @@ ferry_status ferry_config_apply(ferry_settings *settings)
     }
     if (status == FERRY_OK) {
         settings->config = ferry_strdup(path);
+    } else {
+        point_at_no_break_space(path, &file);
     }
     ferry_config_free(&root);
     free(file.data);

@@ -196,7 +196,7 @@ static void compare_values(ferry_diff_walk *walk, const ferry_diff_place *at,
                             .step = ((uint64_t)(walk->pair - job->pairs) << 40 | walk->step) ^
                                     tiling.count << 20,
                             .threads = job->threads,
-                            .read_all = job->sides[0].mode == FERRY_DIFF_RELOCATED};
+                            .read_all = job->read_all};
     walk->owner = together ? walk->team.rank == 0 : walk->owner;
     if (together || walk->owner || (task.targets && task.plan->references)) {
         ferry_diff_map map = {0};

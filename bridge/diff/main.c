@@ -30,6 +30,7 @@ static ferry_status read_options(const ferry_settings *settings, int cores, ferr
     job->no_dangling = ferry_setting_on(settings, FERRY_SETTING_NO_DANGLING_LINKS);
     job->list_all = ferry_setting_given(settings, FERRY_SETTING_DIFF_VERBOSE);
     job->list_values = job->list_all || ferry_setting_on(settings, FERRY_SETTING_DIFF_REPORT);
+    job->read_all = ferry_setting_on(settings, FERRY_SETTING_READ_ALL);
     job->keep_json = ferry_setting_given(settings, FERRY_SETTING_JSON);
     job->plot = ferry_setting_text(settings, FERRY_SETTING_PLOT);
     job->sides[0].shared = job->sides[1].shared =

@@ -255,6 +255,6 @@ ferry_status ferry_diff_job_from_map(ferry_diff_job *job, const char *path)
         return ferry_fail(FERRY_INVALID, "cannot use the map %s: %s", path, problem);
     }
     mark_aliases(job->sides);
-    job->follow = true;
+    job->follow = job->read_all = true;
     return FERRY_OK;
 }

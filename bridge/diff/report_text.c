@@ -110,6 +110,18 @@ static void add_verdict(const ferry_diff_job *job, ferry_text *text)
     free(line.data);
 }
 
+static void add_unread(const ferry_diff_job *job, ferry_text *text)
+{
+    uint64_t unread = 0;
+    for (size_t i = 0; i < job->pair_count; i++) {
+        ferry_count_add(&unread, job->pairs[i].counts.unread, 1);
+    }
+    if (unread) {
+        ferry_text_add(text, "note     equal as stored, and not inflated: ");
+        add_count(text, unread, "value", "; --read-all looks in them for NaN and damage\n");
+    }
+}
+
 /* The notes that cast doubt on a match come before those about tolerances. */
 static bool is_routine(const ferry_diff_finding *finding)
 {
@@ -161,6 +173,7 @@ void ferry_diff_report_print(const ferry_diff_job *job, bool quiet)
             add_count(&text, job->ignored, "file", "\n");
         }
         if (ferry_diff_job_verdict(job) == FERRY_EXIT_MATCH) {
+            add_unread(job, &text);
             add_leniencies(&job->rules, &text);
         }
         fputs(ferry_text_view(&text), stdout);

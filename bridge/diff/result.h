@@ -63,6 +63,7 @@ typedef struct {
     bool no_dangling;
     bool list_values; /* -r */
     bool list_all;    /* -v */
+    bool read_all;
     bool keep_json;
     size_t first; /* how many values to show */
     size_t worst;

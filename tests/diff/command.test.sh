@@ -136,6 +136,15 @@ test_a_mistake_in_ferry_yaml_is_trouble() {
     printf 'abs: 0\nrel_to_max: 1e-3\n' >ferry.yaml
     is_trouble
     expect_output "ferry.yaml:2: unknown key 'rel_to_max'" "Did you mean rel-to-max?"
+    printf 'rules:\n- path: /x\n  rel: 1,5e-3\n' >ferry.yaml
+    is_trouble
+    expect_output ferry.yaml:3: "write a decimal point"
+    printf 'rules:\n- {path: /x, abs: -1d-9}\n' >ferry.yaml
+    is_trouble
+    expect_output ferry.yaml:2: "cannot be negative"
+    printf 'abs: 0\nrel:\xc2\xa01e-3\n' >ferry.yaml
+    is_trouble
+    expect_output "ferry.yaml:2: this line has a no-break space"
 }
 
 test_folders_give_the_first_step_that_diverges() {

@@ -55,6 +55,10 @@ test_equal_chunks_are_left_unread_only_for_equal_types() {
     pair 'f64 8 chunk=4 gzip = nan 1' 'f64 8 chunk=4 gzip = nan 1'
     matches --json r.json
     expect_json r.json pairs.0.unread=8
+    expect_output "not inflated: 8 values"
+    matches --read-all
+    expect_output "both hold 4 NaN"
+    expect_no_output "not inflated"
     pair 'u16 8 chunk=4 gzip = #0102' 'u16be 8 chunk=4 gzip = #0201'
     differs
     pair '{x:i8,y:i8} 8 chunk=4 gzip = 1 2' '{y:i8,x:i8} 8 chunk=4 gzip = 1 2'
@@ -218,6 +222,8 @@ test_a_damaged_chunk_is_trouble() {
         overwrite b.h5 $(($(stat -c %s b.h5) - 100)) damage
         is_trouble
         expect_output "the chunk at [0] in b.h5" "The file is damaged."
+        cp b.h5 a.h5
+        is_trouble --read-all
     done
 }
 
