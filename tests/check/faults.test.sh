@@ -106,12 +106,18 @@ test_correct_idioms_have_no_findings() {
     expect_output "10 kernels are right"
 }
 
-test_heat3d_and_its_port_have_no_findings() {
-    local heat3d=(mpirun -n 2 "$BUILD/legacy/heat3d/heat3d-shared" --size 12 --steps 3)
-    expect_exit 0 checked -- "${heat3d[@]}"
+# is_clean PORT COMMAND...: for three steps, as it is and swapped.
+is_clean() {
+    expect_exit 0 checked -- "${@:2}" --steps 3
     expect_output "step 3"
-    expect_exit 0 checked --kernels "$BUILD/tests/toolchain/heat3d.ptx" -- "${heat3d[@]}"
+    expect_exit 0 checked --kernels "$BUILD/tests/$1" -- "${@:2}" --steps 3
     expect_output "step 3"
+}
+
+test_the_legacy_codes_and_their_ports_have_no_findings() {
+    is_clean toolchain/heat3d.ptx mpirun -n 2 "$BUILD/legacy/heat3d/heat3d-shared" --size 12
+    is_clean legacy/euler2d.ptx "$BUILD/legacy/euler2d/euler2d-shared" --nx 40 --ny 24
+    is_clean legacy/md.ptx "$BUILD/legacy/md/md-shared" --size 5
 }
 
 run_tests "$@"
