@@ -18,7 +18,7 @@ CMake|has_programs cmake|cmake|cmake
 Ninja|has_programs ninja|ninja-build|ninja
 pkg-config|has_programs pkg-config|pkg-config|pkg-config
 the CUDA toolkit, 12.5 or later|has_toolkit||cuda-nvcc cuda-cudart-dev cuda-version>=12.5,<14
-Rust with its sources|has_rust|rustc-web cargo-web rust-web-src|rust rust-src
+Rust 1.91 or later, with its sources|has_rust|rustc-web cargo-web rust-web-src|rust rust-src
 Open MPI|has_programs mpicc mpirun|openmpi-bin libopenmpi-dev|openmpi
 parallel HDF5|has_parallel_hdf5|libhdf5-openmpi-dev|hdf5=1.*=mpi_openmpi*
 HDF5's tools|has_programs h5diff h5dump|hdf5-tools|

@@ -135,6 +135,50 @@ CASE(memory_kinds)
     EXPECT(cudaHostUnregister(own), cudaErrorHostMemoryNotRegistered);
 }
 
+static uint64_t pool_count(cudaMemPool_t pool, cudaMemPoolAttr attribute)
+{
+    uint64_t bytes;
+    MUST(cudaStreamSynchronize(0));
+    MUST(cudaMemPoolGetAttribute(pool, attribute, &bytes));
+    return bytes;
+}
+
+CASE(pools)
+{
+    constexpr size_t size = 1 << 20;
+    cudaMemPoolProps properties = {cudaMemAllocationTypePinned};
+    properties.location = {cudaMemLocationTypeDevice, 0};
+    cudaMemPool_t first, own, current;
+    int *values, *more, reuse = 0;
+    MUST(cudaDeviceGetDefaultMemPool(&first, 0));
+    MUST(cudaMemPoolCreate(&own, &properties));
+    MUST(cudaMemPoolSetAttribute(own, cudaMemPoolReuseAllowOpportunistic, &reuse));
+    MUST(cudaMemPoolGetAttribute(first, cudaMemPoolReuseAllowOpportunistic, &reuse));
+    EXPECT(reuse, 1);
+    MUST(cudaMemPoolGetAttribute(own, cudaMemPoolReuseAllowOpportunistic, &reuse));
+    EXPECT(reuse, 0);
+    cudaMemAccessFlags access;
+    MUST(cudaMemPoolGetAccess(&access, own, &properties.location));
+    EXPECT(access, cudaMemAccessFlagsProtReadWrite);
+
+    MUST(cudaMallocFromPoolAsync(&values, size, own, 0));
+    MUST(cudaDeviceSetMemPool(0, own));
+    MUST(cudaMallocAsync(&more, 2 * size, 0));
+    MUST(cudaFreeAsync(more, 0));
+    EXPECT(pool_count(own, cudaMemPoolAttrUsedMemCurrent), size);
+    EXPECT(pool_count(own, cudaMemPoolAttrUsedMemHigh), 3 * size);
+    EXPECT(pool_count(first, cudaMemPoolAttrUsedMemHigh), 0);
+
+    EXPECT(cudaMemPoolDestroy(first), cudaErrorInvalidValue);
+    MUST(cudaMemPoolDestroy(own));
+    MUST(cudaDeviceGetMemPool(&current, 0));
+    EXPECT(current == first, true);
+    MUST(cudaMemsetAsync(values, 0, size, 0));
+    append_digit<<<1, n>>>(values, 4);
+    EXPECT(fetch(values), 4);
+    MUST(cudaFree(values));
+}
+
 CASE(pitched_copies)
 {
     char source[3][4][5], copy[3][4][5];
@@ -163,6 +207,15 @@ CASE(pitched_copies)
     }
     EXPECT(cudaMemcpy2D(copy, 4, box.ptr, box.pitch, 5, 2, cudaMemcpyDeviceToHost),
            cudaErrorInvalidPitchValue);
+    cudaMemcpy3DPeerParms between = {};
+    between.srcPtr = between.dstPtr = box;
+    between.srcPos = part.dstPos;
+    between.dstPos = make_cudaPos(0, 0, 2);
+    between.extent = make_cudaExtent(3, 2, 1);
+    MUST(cudaMemcpy3DPeer(&between));
+    MUST(cudaMemcpy2D(copy, 5, box.ptr, box.pitch, 5, 12, cudaMemcpyDeviceToHost));
+    EXPECT(copy[2][1][2], source[1][3][3]);
+    EXPECT(copy[2][1][3], 99);
 }
 
 CASE(symbols)
@@ -331,6 +384,28 @@ CASE(streams_and_events)
     MUST(cudaStreamQuery(first));
     MUST(cudaStreamDestroy(first));
     MUST(cudaEventDestroy(end));
+}
+
+CASE(stream_attributes)
+{
+    int *values = zeros();
+    cudaDeviceProp about;
+    MUST(cudaGetDeviceProperties(&about, 0));
+    MUST(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, about.persistingL2CacheMaxSize));
+    cudaStream_t first = new_stream(), second = new_stream();
+    cudaStreamAttrValue given = {}, held = {};
+    given.accessPolicyWindow = {values, n * sizeof(int), 1, cudaAccessPropertyPersisting,
+                                cudaAccessPropertyStreaming};
+    MUST(cudaStreamSetAttribute(first, cudaStreamAttributeAccessPolicyWindow, &given));
+    MUST(cudaStreamCopyAttributes(second, first));
+    MUST(cudaStreamGetAttribute(second, cudaStreamAttributeAccessPolicyWindow, &held));
+    EXPECT(held.accessPolicyWindow.hitProp, cudaAccessPropertyPersisting);
+    append_digit<<<1, n, 0, second>>>(values, 6);
+    EXPECT(fetch(values), 6);
+    MUST(cudaCtxResetPersistingL2Cache());
+    MUST(cudaStreamCreateWithPriority(&first, 0, -1));
+    MUST(cudaStreamGetAttribute(first, cudaStreamAttributePriority, &held));
+    EXPECT(held.priority, -1);
 }
 
 #include "runtime_graphs.cuh"

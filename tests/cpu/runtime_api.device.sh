@@ -13,6 +13,7 @@ holds() {
 }
 
 test_kernels_reach_pinned_managed_registered_and_pooled_memory() { holds memory_kinds; }
+test_pools_count_their_memory_and_leave_it_when_destroyed() { holds pools; }
 test_pitched_copies_move_only_their_box() { holds pitched_copies; }
 test_symbols_are_shared_by_host_and_kernels() { holds symbols; }
 test_a_reset_gives_variables_their_first_values() { holds reset; }
@@ -22,8 +23,10 @@ test_properties_agree_with_attributes() { holds properties; }
 test_launch_bounds_and_shared_memory_limits_hold() { holds kernel_attributes; }
 test_every_form_of_launch_runs() { holds launch_forms; }
 test_events_order_streams() { holds streams_and_events; }
+test_streams_keep_their_attributes() { holds stream_attributes; }
 test_captured_work_runs_only_when_its_graph_does() { holds captured_graph; }
 test_a_built_graph_runs_in_the_order_of_its_edges() { holds built_graph; }
+test_the_event_of_a_node_can_be_changed() { holds event_nodes; }
 test_one_call_adds_and_changes_nodes_of_any_type() { holds any_node; }
 test_forbidden_calls_break_a_capture() { holds capture_rules; }
 test_only_a_threads_own_default_stream_can_be_captured() { holds default_stream; }

@@ -79,6 +79,11 @@ CASE(built_graph)
     MUST(cudaGraphKernelNodeGetParams(late, &held));
     EXPECT(held.func == (void *)append_digit, true);
     EXPECT(*(int *)held.kernelParams[1], 2);
+    cudaMemcpy3DParms copied;
+    MUST(cudaGraphMemcpyNodeGetParams(copy, &copied));
+    EXPECT(copied.srcPtr.ptr == values && copied.dstPtr.ptr == &seen, true);
+    EXPECT(copied.extent.width, sizeof seen);
+    MUST(cudaGraphMemcpyNodeSetParams(copy, &copied));
     cudaGraphExec_t executable = instantiate(graph);
     MUST(cudaGraphLaunch(executable, 0));
     digit = 7;
@@ -88,6 +93,27 @@ CASE(built_graph)
     MUST(cudaGraphLaunch(executable, 0));
     MUST(cudaDeviceSynchronize());
     EXPECT(seen, 12373);
+}
+
+CASE(event_nodes)
+{
+    cudaEvent_t start = new_event(), replaced = new_event(), end = new_event(), held;
+    cudaGraph_t graph;
+    cudaGraphNode_t first, second;
+    MUST(cudaGraphCreate(&graph, 0));
+    MUST(cudaGraphAddEventRecordNode(&first, graph, nullptr, 0, replaced));
+    MUST(cudaGraphAddEventRecordNode(&second, graph, &first, 1, replaced));
+    MUST(cudaGraphEventRecordNodeSetEvent(first, start));
+    MUST(cudaGraphEventRecordNodeGetEvent(first, &held));
+    EXPECT(held == start, true);
+    EXPECT(cudaGraphEventWaitNodeGetEvent(first, &held), cudaErrorInvalidValue);
+    cudaGraphExec_t executable = instantiate(graph);
+    MUST(cudaGraphExecEventRecordNodeSetEvent(executable, second, end));
+    MUST(cudaGraphLaunch(executable, 0));
+    MUST(cudaDeviceSynchronize());
+    float milliseconds;
+    MUST(cudaEventElapsedTime(&milliseconds, start, end));
+    EXPECT(cudaEventElapsedTime(&milliseconds, start, replaced), cudaErrorInvalidResourceHandle);
 }
 
 // Adds a node after the last one.

@@ -323,6 +323,13 @@ FERRY_CUDA_API CUresult cuCtxSetCacheConfig(CUfunc_cache cache)
     return CUDA_SUCCESS;
 }
 
+/* No line of a cache is ever made to persist. */
+FERRY_CUDA_API CUresult cuCtxResetPersistingL2Cache(void)
+{
+    ENTER(NEEDS_CONTEXT, true);
+    return CUDA_SUCCESS;
+}
+
 /* The width of shared memory's banks is fixed, as on every GPU since Maxwell. */
 FERRY_CUDA_API CUresult cuCtxGetSharedMemConfig(CUsharedconfig *banks)
 {

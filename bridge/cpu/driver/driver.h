@@ -58,7 +58,8 @@ typedef enum {
     FERRY_HANDLE_FUNCTION,
     FERRY_HANDLE_GRAPH,
     FERRY_HANDLE_NODE,
-    FERRY_HANDLE_EXECUTABLE
+    FERRY_HANDLE_EXECUTABLE,
+    FERRY_HANDLE_POOL
 } ferry_handle_kind;
 
 /* The first member of every object that a handle points to. */
@@ -179,6 +180,15 @@ CUresult ferry_memory_free(CUdeviceptr address);
 
 /* Whether the range lies in one managed allocation, as hints about placement require. */
 CUresult ferry_memory_check_managed(CUdeviceptr address, size_t size);
-bool ferry_memory_is_pool(CUmemoryPool pool, CUcontext *owner);
+
+/* Pools. */
+
+CUmemoryPool ferry_pool_current(CUdevice device);
+/* The primary context of its device; NULL for a handle that is not a pool's. */
+CUcontext ferry_pool_context(CUmemoryPool pool);
+/* NULL if it came from none that still exists. */
+CUmemoryPool ferry_pool_of(const ferry_allocation *allocation);
+CUresult ferry_pool_allocate(CUmemoryPool pool, CUcontext owner, size_t size, CUdeviceptr *address);
+void ferry_pool_note_free(const ferry_allocation *allocation);
 
 #endif

@@ -257,17 +257,33 @@ FERRY_CUDA_API CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec executabl
     return updated ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-FERRY_CUDA_API CUresult cuGraphAddEventRecordNode(PLACE, CUevent event)
-{
-    ENTER(NEEDS_INIT, ferry_handle_is(event, FERRY_HANDLE_EVENT));
-    return add(PLACE_NAMES, (ferry_work){CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = event});
-}
+/* Defines the four calls for nodes that record an event or that wait for one. */
+#define EVENT_NODE(Name, TYPE)                                                                     \
+    FERRY_CUDA_API CUresult cuGraphAdd##Name##Node(PLACE, CUevent event)                           \
+    {                                                                                              \
+        ENTER(NEEDS_INIT, ferry_handle_is(event, FERRY_HANDLE_EVENT));                             \
+        return add(PLACE_NAMES, (ferry_work){TYPE, .event = event});                               \
+    }                                                                                              \
+    FERRY_CUDA_API CUresult cuGraph##Name##NodeGetEvent(CUgraphNode node, CUevent *event)          \
+    {                                                                                              \
+        ENTER(NEEDS_INIT, is_node(node, TYPE) && event);                                           \
+        *event = node->work.event;                                                                 \
+        return CUDA_SUCCESS;                                                                       \
+    }                                                                                              \
+    FERRY_CUDA_API CUresult cuGraph##Name##NodeSetEvent(CUgraphNode node, CUevent event)           \
+    {                                                                                              \
+        ENTER(NEEDS_INIT, ferry_handle_is(event, FERRY_HANDLE_EVENT));                             \
+        return replace(node, (ferry_work){TYPE, .event = event});                                  \
+    }                                                                                              \
+    FERRY_CUDA_API CUresult cuGraphExec##Name##NodeSetEvent(CUgraphExec executable,                \
+                                                            CUgraphNode node, CUevent event)       \
+    {                                                                                              \
+        ENTER(NEEDS_INIT, true);                                                                   \
+        return cuGraph##Name##NodeSetEvent(ferry_graph_copy_in(executable, node), event);          \
+    }
 
-FERRY_CUDA_API CUresult cuGraphAddEventWaitNode(PLACE, CUevent event)
-{
-    ENTER(NEEDS_INIT, ferry_handle_is(event, FERRY_HANDLE_EVENT));
-    return add(PLACE_NAMES, (ferry_work){CU_GRAPH_NODE_TYPE_WAIT_EVENT, .event = event});
-}
+EVENT_NODE(EventRecord, CU_GRAPH_NODE_TYPE_EVENT_RECORD)
+EVENT_NODE(EventWait, CU_GRAPH_NODE_TYPE_WAIT_EVENT)
 
 FERRY_CUDA_API CUresult cuGraphAddMemAllocNode(PLACE, CUDA_MEM_ALLOC_NODE_PARAMS *allocation)
 {

@@ -1,14 +1,7 @@
 /* Allocation, and questions about addresses. */
 #include "cpu/driver/work.h"
 
-#include "cpu/environment.h"
-
 #define PITCH_ALIGNMENT 512
-
-/* Each device has its default pool, which holds nothing back, and no other. */
-static struct CUmemPoolHandle_st {
-    cuuint64_t release_threshold;
-} pools[FERRY_CPU_DEVICE_LIMIT];
 
 static bool is_host_memory(const ferry_allocation *allocation)
 {
@@ -47,8 +40,12 @@ static CUresult allocate(size_t size, ferry_memory_kind kind, unsigned flags, CU
 static bool free_if(void *base, ferry_memory_kind kind)
 {
     ferry_allocation allocation;
-    return ferry_machine_find(base, &allocation) && allocation.kind == kind &&
-           ferry_machine_free(base);
+    if (!ferry_machine_find(base, &allocation) || allocation.kind != kind ||
+        !ferry_machine_free(base)) {
+        return false;
+    }
+    ferry_pool_note_free(&allocation);
+    return true;
 }
 
 CUresult ferry_memory_free(CUdeviceptr address)
@@ -215,7 +212,7 @@ static CUresult describe(CUpointer_attribute attribute, CUdeviceptr address,
         *(unsigned *)value = 0;
         break;
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
-        *(CUmemoryPool *)value = NULL;
+        *(CUmemoryPool *)value = context ? ferry_pool_of(allocation) : NULL;
         break;
     default:
         ferry_cpu_refuse(ferry_format("cuPointerGetAttribute for attribute %d", (int)attribute));
@@ -284,53 +281,4 @@ FERRY_CUDA_API CUresult cuMemAdvise_v2(CUdeviceptr address, size_t size, CUmem_a
                                        CUmemLocation location)
 {
     return cuMemAdvise(address, size, advice, location.id);
-}
-
-bool ferry_memory_is_pool(CUmemoryPool pool, CUcontext *owner)
-{
-    for (CUdevice device = 0; device < ferry_device_count(); device++) {
-        if (pool == &pools[device]) {
-            GIVE(owner, ferry_context_at(device));
-            return true;
-        }
-    }
-    return false;
-}
-
-FERRY_CUDA_API CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device)
-{
-    ENTER(NEEDS_INIT, pool);
-    TRY(ferry_device_check(device));
-    *pool = &pools[device];
-    return CUDA_SUCCESS;
-}
-FERRY_CUDA_ALIAS(cuDeviceGetMemPool, cuDeviceGetDefaultMemPool);
-
-FERRY_CUDA_API CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute,
-                                              void *value)
-{
-    ENTER(NEEDS_INIT, value && ferry_memory_is_pool(pool, NULL));
-    if (attribute != CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) {
-        ferry_cpu_refuse("cuMemPoolSetAttribute for more than the release threshold");
-    }
-    pool->release_threshold = *(cuuint64_t *)value;
-    return CUDA_SUCCESS;
-}
-
-FERRY_CUDA_API CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute,
-                                              void *value)
-{
-    ENTER(NEEDS_INIT, value && ferry_memory_is_pool(pool, NULL));
-    if (attribute != CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) {
-        ferry_cpu_refuse("cuMemPoolGetAttribute for more than the release threshold");
-    }
-    *(cuuint64_t *)value = pool->release_threshold;
-    return CUDA_SUCCESS;
-}
-
-FERRY_CUDA_API CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t keep)
-{
-    (void)keep;
-    ENTER(NEEDS_INIT, ferry_memory_is_pool(pool, NULL));
-    return CUDA_SUCCESS;
 }

@@ -125,13 +125,13 @@ MEMSETS(8, unsigned char)
 MEMSETS(16, unsigned short)
 MEMSETS(32, unsigned)
 
-static CUresult allocate(CUstream stream, CUcontext owner, size_t size, CUdeviceptr *address)
+static CUresult allocate(CUstream stream, CUmemoryPool pool, CUcontext owner, size_t size,
+                         CUdeviceptr *address)
 {
     TRY(ferry_capture_admit(stream));
     *address = 0;
     if (!size || !stream->capture) {
-        return size ? ferry_memory_allocate(owner, size, FERRY_MEMORY_DEVICE, 0, address)
-                    : CUDA_SUCCESS;
+        return size ? ferry_pool_allocate(pool, owner, size, address) : CUDA_SUCCESS;
     }
     ferry_work work = {CU_GRAPH_NODE_TYPE_MEM_ALLOC, .context = owner};
     TRY(ferry_graph_memory_new(owner, size, &work.allocation));
@@ -142,15 +142,15 @@ static CUresult allocate(CUstream stream, CUcontext owner, size_t size, CUdevice
 FERRY_CUDA_API CUresult PTSZ(cuMemAllocAsync)(CUdeviceptr *address, size_t size, CUstream stream)
 {
     ENTER_STREAM(stream, address);
-    return allocate(stream, stream->handle.context, size, address);
+    CUcontext owner = stream->handle.context;
+    return allocate(stream, ferry_pool_current(owner->device), owner, size, address);
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuMemAllocFromPoolAsync)(CUdeviceptr *address, size_t size,
                                                       CUmemoryPool pool, CUstream stream)
 {
-    CUcontext owner;
-    ENTER_STREAM(stream, address && ferry_memory_is_pool(pool, &owner));
-    return allocate(stream, owner, size, address);
+    ENTER_STREAM(stream, address && ferry_pool_context(pool));
+    return allocate(stream, pool, ferry_pool_context(pool), size, address);
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuMemFreeAsync)(CUdeviceptr address, CUstream stream)

@@ -27,6 +27,49 @@ FERRY_CUDA_API CUresult PTSZ(cuStreamGetPriority)(CUstream stream, int *priority
     return CUDA_SUCCESS;
 }
 
+/* A stream's attributes only tune its speed, so they are kept and have no effect. */
+FERRY_CUDA_API CUresult PTSZ(cuStreamSetAttribute)(CUstream stream, CUstreamAttrID id,
+                                                   const CUstreamAttrValue *value)
+{
+    ENTER_STREAM(stream, value);
+    if (id == CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW) {
+        stream->window = value->accessPolicyWindow;
+    } else if (id == CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY) {
+        stream->policy = value->syncPolicy;
+    } else if (id == CU_STREAM_ATTRIBUTE_PRIORITY) {
+        ferry_stream_set_priority(stream, value->priority);
+    } else {
+        ferry_cpu_refuse(ferry_format("cuStreamSetAttribute for attribute %d", (int)id));
+    }
+    return CUDA_SUCCESS;
+}
+
+FERRY_CUDA_API CUresult PTSZ(cuStreamGetAttribute)(CUstream stream, CUstreamAttrID id,
+                                                   CUstreamAttrValue *value)
+{
+    ENTER_STREAM(stream, value);
+    if (id == CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW) {
+        value->accessPolicyWindow = stream->window;
+    } else if (id == CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY) {
+        value->syncPolicy = stream->policy ? stream->policy : CU_SYNC_POLICY_AUTO;
+    } else if (id == CU_STREAM_ATTRIBUTE_PRIORITY) {
+        value->priority = stream->priority;
+    } else {
+        ferry_cpu_refuse(ferry_format("cuStreamGetAttribute for attribute %d", (int)id));
+    }
+    return CUDA_SUCCESS;
+}
+
+FERRY_CUDA_API CUresult PTSZ(cuStreamCopyAttributes)(CUstream to, CUstream from)
+{
+    ENTER_STREAM(to, true);
+    TRY(ferry_stream_resolve(DEFAULT_STREAM, &from));
+    to->window = from->window;
+    to->policy = from->policy;
+    to->priority = from->priority;
+    return CUDA_SUCCESS;
+}
+
 FERRY_CUDA_API CUresult PTSZ(cuStreamGetId)(CUstream stream, unsigned long long *id)
 {
     ENTER_STREAM(stream, id);

@@ -58,6 +58,12 @@ CUresult ferry_stream_submit(CUstream stream, ferry_work *work)
     return result;
 }
 
+void ferry_stream_set_priority(CUstream stream, int priority)
+{
+    priority = priority < FERRY_DEVICE_HIGHEST_PRIORITY ? FERRY_DEVICE_HIGHEST_PRIORITY : priority;
+    stream->priority = priority > 0 ? 0 : priority;
+}
+
 void ferry_stream_destroy(void *handle)
 {
     CUstream stream = handle;
@@ -72,8 +78,7 @@ FERRY_CUDA_API CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned fl
     ENTER(NEEDS_CONTEXT, stream && flags <= CU_STREAM_NON_BLOCKING);
     *stream = create(ferry_context_current());
     (*stream)->flags = flags;
-    priority = priority < FERRY_DEVICE_HIGHEST_PRIORITY ? FERRY_DEVICE_HIGHEST_PRIORITY : priority;
-    (*stream)->priority = priority > 0 ? 0 : priority;
+    ferry_stream_set_priority(*stream, priority);
     return CUDA_SUCCESS;
 }
 

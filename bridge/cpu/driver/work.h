@@ -134,9 +134,11 @@ struct CUstream_st {
     ferry_handle handle;
     unsigned flags;
     int priority;
-    bool implicit;          /* the legacy stream, or a thread's own */
-    ferry_capture *capture; /* NULL unless it is capturing */
-    ferry_nodes tail;       /* what the next captured node will depend on */
+    CUaccessPolicyWindow window;
+    CUsynchronizationPolicy policy; /* 0 until it is set */
+    bool implicit;                  /* the legacy stream, or a thread's own */
+    ferry_capture *capture;         /* NULL unless it is capturing */
+    ferry_nodes tail;               /* what the next captured node will depend on */
 };
 
 struct CUevent_st {
@@ -160,6 +162,8 @@ CUresult ferry_stream_resolve(CUstream fallback, CUstream *stream);
 
 /* Runs `work`, or adds it to the stream's capture. Takes it over, also on failure. */
 CUresult ferry_stream_submit(CUstream stream, ferry_work *work);
+/* Takes the nearest that the device has. */
+void ferry_stream_set_priority(CUstream stream, int priority);
 void ferry_stream_destroy(void *stream);
 
 void ferry_event_stamp(CUevent event);

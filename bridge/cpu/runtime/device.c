@@ -55,6 +55,11 @@ RUNTIME_API cudaDeviceSynchronize(void)
 }
 FERRY_CUDA_ALIAS(cudaThreadSynchronize, cudaDeviceSynchronize);
 
+RUNTIME_API cudaCtxResetPersistingL2Cache(void)
+{
+    return BOUND(DRIVER(cuCtxResetPersistingL2Cache)());
+}
+
 /* As on a GPU when no profiler is attached, these have nothing to do. */
 RUNTIME_API cudaProfilerStart(void)
 {

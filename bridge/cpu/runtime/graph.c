@@ -26,6 +26,18 @@ FORWARD(BOUND, cudaGraphMemFreeNodeGetParams, cuGraphMemFreeNodeGetParams, CUgra
 FORWARD(STARTED, cudaDeviceGraphMemTrim, cuDeviceGraphMemTrim, int)
 FORWARD(BOUND, cudaGraphChildGraphNodeGetGraph, cuGraphChildGraphNodeGetGraph, CUgraphNode,
         CUgraph *)
+FORWARD(BOUND, cudaGraphEventRecordNodeGetEvent, cuGraphEventRecordNodeGetEvent,
+        CUgraphNode, CUevent *)
+FORWARD(BOUND, cudaGraphEventRecordNodeSetEvent, cuGraphEventRecordNodeSetEvent,
+        CUgraphNode, CUevent)
+FORWARD(BOUND, cudaGraphExecEventRecordNodeSetEvent, cuGraphExecEventRecordNodeSetEvent,
+        CUgraphExec, CUgraphNode, CUevent)
+FORWARD(BOUND, cudaGraphEventWaitNodeGetEvent, cuGraphEventWaitNodeGetEvent,
+        CUgraphNode, CUevent *)
+FORWARD(BOUND, cudaGraphEventWaitNodeSetEvent, cuGraphEventWaitNodeSetEvent,
+        CUgraphNode, CUevent)
+FORWARD(BOUND, cudaGraphExecEventWaitNodeSetEvent, cuGraphExecEventWaitNodeSetEvent,
+        CUgraphExec, CUgraphNode, CUevent)
 FORWARD(BOUND, cudaGraphHostNodeGetParams, cuGraphHostNodeGetParams, CUgraphNode,
         CUDA_HOST_NODE_PARAMS *)
 FORWARD(BOUND, cudaGraphHostNodeSetParams, cuGraphHostNodeSetParams, CUgraphNode,
@@ -129,6 +141,17 @@ RUNTIME_API cudaGraphAddMemcpyNode(PLACE, const struct cudaMemcpy3DParms *given)
     CUDA_MEMCPY3D copy;
     TRY(BOUND(ferry_runtime_convert_copy(given, &copy)));
     return BOUND(DRIVER(cuGraphAddMemcpyNode)(PLACE_NAMES, &copy, NULL));
+}
+
+RUNTIME_API cudaGraphMemcpyNodeGetParams(CUgraphNode node, struct cudaMemcpy3DParms *held)
+{
+    CUDA_MEMCPY3D copy = {0};
+    if (!held) {
+        return ferry_runtime_note(cudaErrorInvalidValue);
+    }
+    TRY(BOUND(DRIVER(cuGraphMemcpyNodeGetParams)(node, &copy)));
+    *held = ferry_runtime_describe_copy(&copy);
+    return cudaSuccess;
 }
 
 RUNTIME_API cudaGraphMemcpyNodeSetParams(CUgraphNode node, const struct cudaMemcpy3DParms *given)

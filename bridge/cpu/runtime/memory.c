@@ -12,6 +12,13 @@ FORWARD(BOUND, cudaHostGetDevicePointer, cuMemHostGetDevicePointer, CUdeviceptr 
 FORWARD(BOUND, cudaMemGetInfo, cuMemGetInfo, size_t *, size_t *)
 FORWARD(STARTED, cudaDeviceGetDefaultMemPool, cuDeviceGetDefaultMemPool, CUmemoryPool *, int)
 FORWARD(STARTED, cudaDeviceGetMemPool, cuDeviceGetMemPool, CUmemoryPool *, int)
+FORWARD(STARTED, cudaDeviceSetMemPool, cuDeviceSetMemPool, int, CUmemoryPool)
+FORWARD(STARTED, cudaMemPoolCreate, cuMemPoolCreate, CUmemoryPool *, const CUmemPoolProps *)
+FORWARD(STARTED, cudaMemPoolDestroy, cuMemPoolDestroy, CUmemoryPool)
+FORWARD(STARTED, cudaMemPoolSetAccess, cuMemPoolSetAccess, CUmemoryPool, const CUmemAccessDesc *,
+        size_t)
+FORWARD(STARTED, cudaMemPoolGetAccess, cuMemPoolGetAccess, CUmemAccess_flags *, CUmemoryPool,
+        CUmemLocation *)
 FORWARD(STARTED, cudaMemPoolTrimTo, cuMemPoolTrimTo, CUmemoryPool, size_t)
 FORWARD(STARTED, cudaMemPoolGetAttribute, cuMemPoolGetAttribute, CUmemoryPool, CUmemPool_attribute,
         void *)
@@ -108,6 +115,14 @@ struct cudaMemcpy3DParms ferry_runtime_rows(void *to, size_t to_pitch, const voi
                                       .kind = kind};
 }
 
+static const struct {
+    CUmemorytype from, to;
+} kinds[] = {[cudaMemcpyHostToHost] = {CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_HOST},
+             [cudaMemcpyHostToDevice] = {CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_DEVICE},
+             [cudaMemcpyDeviceToHost] = {CU_MEMORYTYPE_DEVICE, CU_MEMORYTYPE_HOST},
+             [cudaMemcpyDeviceToDevice] = {CU_MEMORYTYPE_DEVICE, CU_MEMORYTYPE_DEVICE},
+             [cudaMemcpyDefault] = {CU_MEMORYTYPE_UNIFIED, CU_MEMORYTYPE_UNIFIED}};
+
 #define SIDE(side, type)                                                                           \
     .side##XInBytes = given->side##Pos.x, .side##Y = given->side##Pos.y,                           \
     .side##Z = given->side##Pos.z,                                                                 \
@@ -118,13 +133,6 @@ struct cudaMemcpy3DParms ferry_runtime_rows(void *to, size_t to_pitch, const voi
 ferry_cuda_error ferry_runtime_convert_copy(const struct cudaMemcpy3DParms *given,
                                             CUDA_MEMCPY3D *copy)
 {
-    static const struct {
-        CUmemorytype from, to;
-    } kinds[] = {[cudaMemcpyHostToHost] = {CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_HOST},
-                 [cudaMemcpyHostToDevice] = {CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_DEVICE},
-                 [cudaMemcpyDeviceToHost] = {CU_MEMORYTYPE_DEVICE, CU_MEMORYTYPE_HOST},
-                 [cudaMemcpyDeviceToDevice] = {CU_MEMORYTYPE_DEVICE, CU_MEMORYTYPE_DEVICE},
-                 [cudaMemcpyDefault] = {CU_MEMORYTYPE_UNIFIED, CU_MEMORYTYPE_UNIFIED}};
     if (!given) {
         return cudaErrorInvalidValue;
     }
@@ -140,4 +148,22 @@ ferry_cuda_error ferry_runtime_convert_copy(const struct cudaMemcpy3DParms *give
                             .WidthInBytes = extent.width, .Height = extent.height,
                             .Depth = extent.depth};
     return cudaSuccess;
+}
+
+#define DESCRIBED_SIDE(side)                                                                       \
+    .side##Pos = {copy->side##XInBytes, copy->side##Y, copy->side##Z},                             \
+    .side##Ptr = {copy->side##MemoryType == CU_MEMORYTYPE_HOST ? (void *)copy->side##Host          \
+                                                               : (void *)copy->side##Device,       \
+                  copy->side##Pitch, copy->WidthInBytes, copy->side##Height}
+
+struct cudaMemcpy3DParms ferry_runtime_describe_copy(const CUDA_MEMCPY3D *copy)
+{
+    enum cudaMemcpyKind kind = cudaMemcpyHostToHost;
+    while (kind < cudaMemcpyDefault &&
+           (kinds[kind].from != copy->srcMemoryType || kinds[kind].to != copy->dstMemoryType)) {
+        kind++;
+    }
+    return (struct cudaMemcpy3DParms){DESCRIBED_SIDE(src), DESCRIBED_SIDE(dst),
+                                      .extent = {copy->WidthInBytes, copy->Height, copy->Depth},
+                                      .kind = kind};
 }

@@ -106,6 +106,31 @@ RUNTIME_API PTSZ(cudaMemcpy3DAsync)(const struct cudaMemcpy3DParms *copy, CUstre
     return BOUND(copy_box(copy, &stream));
 }
 
+static ferry_cuda_error copy_box_between(const struct cudaMemcpy3DPeerParms *given,
+                                         const CUstream *stream)
+{
+    if (!given) {
+        return cudaErrorInvalidValue;
+    }
+    CUcontext context;
+    TRY(ferry_runtime_context(given->srcDevice, &context));
+    TRY(ferry_runtime_context(given->dstDevice, &context));
+    struct cudaMemcpy3DParms copy = {given->srcArray, given->srcPos,           given->srcPtr,
+                                     given->dstArray, given->dstPos,           given->dstPtr,
+                                     given->extent,   cudaMemcpyDeviceToDevice};
+    return copy_box(&copy, stream);
+}
+
+RUNTIME_API PTDS(cudaMemcpy3DPeer)(const struct cudaMemcpy3DPeerParms *copy)
+{
+    return BOUND(copy_box_between(copy, NULL));
+}
+
+RUNTIME_API PTSZ(cudaMemcpy3DPeerAsync)(const struct cudaMemcpy3DPeerParms *copy, CUstream stream)
+{
+    return BOUND(copy_box_between(copy, &stream));
+}
+
 RUNTIME_API PTDS(cudaMemcpy2D)(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                                size_t width, size_t height, enum cudaMemcpyKind kind)
 {

@@ -9,6 +9,11 @@ FORWARD(BOUND, PTSZ(cudaStreamQuery), cuStreamQuery, CUstream)
 FORWARD(BOUND, PTSZ(cudaStreamGetFlags), cuStreamGetFlags, CUstream, unsigned *)
 FORWARD(BOUND, PTSZ(cudaStreamGetPriority), cuStreamGetPriority, CUstream, int *)
 FORWARD(BOUND, PTSZ(cudaStreamGetId), cuStreamGetId, CUstream, unsigned long long *)
+FORWARD(BOUND, PTSZ(cudaStreamGetAttribute), cuStreamGetAttribute, CUstream, CUstreamAttrID,
+        CUstreamAttrValue *)
+FORWARD(BOUND, PTSZ(cudaStreamSetAttribute), cuStreamSetAttribute, CUstream, CUstreamAttrID,
+        const CUstreamAttrValue *)
+FORWARD(BOUND, PTSZ(cudaStreamCopyAttributes), cuStreamCopyAttributes, CUstream, CUstream)
 FORWARD(BOUND, PTSZ(cudaStreamWaitEvent), cuStreamWaitEvent, CUstream, CUevent, unsigned)
 FORWARD(BOUND, PTSZ(cudaStreamAddCallback), cuStreamAddCallback, CUstream, CUstreamCallback, void *,
         unsigned)

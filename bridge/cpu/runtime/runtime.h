@@ -107,6 +107,8 @@ ferry_cuda_error ferry_runtime_add_node(PLACE, const CUgraphEdgeData *edges,
 /* The runtime's description of a copy, as the driver's. */
 ferry_cuda_error ferry_runtime_convert_copy(const struct cudaMemcpy3DParms *given,
                                             CUDA_MEMCPY3D *copy);
+/* The inverse. */
+struct cudaMemcpy3DParms ferry_runtime_describe_copy(const CUDA_MEMCPY3D *copy);
 struct cudaMemcpy3DParms ferry_runtime_rows(void *to, size_t to_pitch, const void *from,
                                             size_t from_pitch, size_t width, size_t height,
                                             enum cudaMemcpyKind kind);
