@@ -156,6 +156,7 @@ ferry_setup_explain() {
     [[ -z $packages ]] || echo "  As root on Debian 12: apt-get install $packages"
 }
 
+# shellcheck disable=SC2120 # its argument is optional
 ferry_setup_install() {
     local missing
     export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}

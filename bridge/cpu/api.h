@@ -10,7 +10,7 @@
 
 /* Exports `name` as another name of the function `target`, which the same file defines. */
 #define FERRY_CUDA_ALIAS(name, target)                                                             \
-    FERRY_CUDA_API __typeof__(target) name __attribute__((alias(#target)))
+    FERRY_CUDA_API __typeof__(target)(name) __attribute__((alias(#target)))
 
 /* Calls that use the default stream exist twice: for the legacy stream, and with a suffix for each
  * thread's own. The files named ordered*.c hold them, and are compiled once each way. */

@@ -512,7 +512,7 @@ bool ferry_ptx_effects_find(const ferry_ptx_module *module, const char *kernel,
     *effects = (ferry_ptx_effects){0};
     a.variable_roots = ferry_alloc(module->variable_count, sizeof *a.variable_roots);
     a.first_nodes = ferry_alloc(module->function_count, sizeof *a.first_nodes);
-    for (int i = 0; i < PRIVATE_ROOTS; i++) {
+    for (uint32_t i = 0; i < PRIVATE_ROOTS; i++) {
         add_root(&a, (ferry_ptx_root){0});
         a.contents[i] = a.node_count++;
     }

@@ -51,7 +51,7 @@ void ferry_faults_report(CUresult fault)
     ferry_faults_stop_on_panic(session);
     if (!session->trouble) {
         ferry_session_trouble(session,
-                              "a kernel faulted on the GPU (%s), so this run's results are void\n"
+                              "a kernel faulted (%s), so this run's results are void\n"
                               "  compute-sanitizer, or --device cpu --check, shows where.",
                               ferry_driver_error(fault));
     }

@@ -122,7 +122,7 @@ test_a_fault_that_the_program_ignores_is_in_the_record() {
     KERNELS=faults.ptx
     sed 's/^\t@%p ret;/\ttrap;/' "$ROOT/tests/swap/bare.ptx" >faults.ptx
     swap 0 bump "$APP" stream
-    expect_output "a kernel faulted on the GPU"
+    expect_output "a kernel faulted ("
     json_lines records/* | grep -q "^trouble=a kernel faulted"
 }
 
