@@ -16,19 +16,49 @@ static int compare_names(const void *left, const void *right)
     return strcmp(ir_name(*(const ir_value *)left), ir_name(*(const ir_value *)right));
 }
 
-/* The records begin "\nkernel NAME POLICY", where the policy may be left to the command. */
-static void add_records(ir_value global, const char *policy, ferry_text *records)
+/* Collects `value`, and every function and constant that leads to it. */
+static void find_users(ir_value value, ir_map *users)
+{
+    if (!value || ir_map_get(users, value)) {
+        return;
+    }
+    ir_map_set(users, value, true);
+    IR_EACH_USE (use, value) {
+        ir_value user = llvm.GetUser(use);
+        find_users(ir_opcode(user) ? ir_function_of(user) : user, users);
+    }
+}
+
+/* The macro sees only a kernel's own text, and not a helper that takes a view's raw pointer. */
+static bool exposes_a_view(const ferry_unit *unit, ir_value global)
+{
+    ir_map users = {0};
+    find_users(llvm.GetNamedFunction(unit->module, "ferry.exposed"), &users);
+    char *name = ferry_format("ferry.kernel.%s", ir_name(global) + strlen(RECORDS_PREFIX));
+    bool found = ir_map_get(&users, llvm.GetNamedFunction(unit->module, name));
+    free(name);
+    free(users.slots);
+    return found;
+}
+
+/* The records begin "\nkernel NAME POLICY TRACK", where the policy may be left to the command. */
+static void add_records(ferry_unit *unit, ir_value global, const char *policy)
 {
     size_t length = 0;
     const char *bytes = ir_constant_bytes(global, &length);
     char *text = ferry_strndup(bytes ? bytes : "", length);
     const char *name = strchr(text, ' ');
     const char *stated = name ? strchr(name + 1, ' ') : NULL;
-    if (stated && ferry_starts_with(stated, " default ")) {
-        ferry_text_printf(records, "%.*s %s%s", (int)(stated - text), text, policy,
-                          stated + strlen(" default"));
+    const char *rest = stated ? strchr(stated + 1, ' ') : NULL;
+    if (rest) {
+        bool is_default = ferry_starts_with(stated, " default ");
+        bool is_mixed = ferry_starts_with(rest, " safe ") && exposes_a_view(unit, global);
+        ferry_text_printf(&unit->records, "%.*s%s%s%s",
+                          (int)((is_default ? stated + 1 : rest) - text), text,
+                          is_default ? policy : "", is_mixed ? " mixed" : "",
+                          is_mixed ? rest + strlen(" safe") : rest);
     } else {
-        ferry_text_add(records, text);
+        ferry_text_add(&unit->records, text);
     }
     free(text);
 }
@@ -49,7 +79,7 @@ static ferry_status collect_manifest(ferry_unit *unit, const ferry_build_request
     qsort(globals, count, sizeof *globals, compare_names);
     ferry_text_printf(&unit->records, "source %s", unit->crates->source_hash.hex);
     for (size_t i = 0; i < count; i++) {
-        add_records(globals[i], request->float_policy, &unit->records);
+        add_records(unit, globals[i], request->float_policy);
     }
     free(globals);
     ferry_text file = {0};

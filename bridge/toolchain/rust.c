@@ -273,8 +273,10 @@ ferry_status ferry_rust_open(ferry_rust *rust)
     if (status == FERRY_OK) {
         status = prepare_sysroot(rust, root);
     }
-    /* Inline PTX needs no attribute in the user's crate. */
+    /* Inline PTX needs no attribute in the user's crate. Other unstable features, and a symbol that
+     * takes the place of a device function, would let code without `unsafe` race. */
     ferry_command_add(&rust->flags, "-Zcrate-attr=feature(asm_experimental_arch)",
+                      "-Zallow-features=asm_experimental_arch", "-Dunsafe-attr-outside-unsafe",
                       "-Aunused-features", "-Astable-features", NULL);
     free(root);
     return status;

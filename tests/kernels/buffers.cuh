@@ -122,8 +122,17 @@ __global__ void repair(float *u, const int *broken, int n)
     }
 }
 
+__global__ void unsafe_helper(int *u, int *out)
+{
+    out[threadIdx.x] = 11;
+    if (threadIdx.x == 0) {
+        u[0] = 11;
+    }
+}
+
 inline void run_buffers()
 {
+    CASE(unsafe_helper, 1, 2, whole<int>(1), whole<int>(2));
     const int n = 75;
     CASE(vector_add, 3, 32, {whole<float>(n), n}, {whole<float>(n), n}, {whole<float>(n), n});
     CASE((axpy<float, 1>), 2, 8, whole<float>(n), whole<float>(n), 3, n);

@@ -48,9 +48,9 @@ test_a_wrong_port_is_noticed() {
 }
 
 test_every_way_to_pass_a_buffer() {
-    expect_same buffers 13
+    expect_same buffers 14
     expect_tracks "mixed safe"
-    expect_equal "$(grep -c track=mixed record)" 1
+    expect_equal "$(grep -c track=mixed record)" 2
 }
 
 test_every_mapping() {
@@ -82,13 +82,14 @@ test_printf() {
 }
 
 test_a_failed_bounds_check_says_where_and_hangs_no_barrier() {
-    expect_exit 0 "${SWAP[@]}" -- "$CASES" fault 9
+    expect_exit 0 "${SWAP[@]}" -- "$CASES" fault 99
     OMPI_COMM_WORLD_RANK=3 OMPI_COMM_WORLD_SIZE=4 expect_panic 0 "a slice" "rank 3" faulty \
         "is 130, and the length is 128" "block (1, 0, 0)" "thread (36, 0, 0)"
     expect_panic 1 "a written view" "is 100, and the length is 100"
     expect_panic 2 "a field" "is 16, and the length is 16"
     expect_panic 3 "a negative place" "is -128, and the length is 8"
     expect_panic 4 "a halo" "is 2, and the length is 2"
+    expect_panic 9 "a margin" "is -1, and the length is 12"
     expect_panic 8 "a tile" "is 64, and the length is 64"
 }
 
@@ -108,6 +109,8 @@ test_a_launch_that_would_make_safe_code_unsound_is_refused() {
     expect_refusal extra_axis "threads along z"
     expect_refusal flat_on_a_plane "threads along y"
     expect_refusal negative_extents "nx is -8"
+    expect_refusal extents_that_read_alike "is -2, and must be at least 0"
+    expect_refusal inferred_rank "the type of a view depends on its use"
     expect_refusal shifted_in_place "to is written, and overlaps from"
     expect_refusal atomics_over_input "sums is written, and overlaps x"
     expect_refusal short_inner_buffer "pressure is 64 elements long"

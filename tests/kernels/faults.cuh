@@ -15,6 +15,12 @@ __global__ void bad_view(int *u, int n, int first, int stride, int width)
 __global__ void flat_square(int *u, int nx, int ny)
 {
 }
+__global__ void read_alike(const int *a, const int *b, int n, int m)
+{
+}
+__global__ void inferred(int *u)
+{
+}
 
 __global__ void wrong(int *out)
 {
@@ -42,6 +48,10 @@ inline void run_fault(const std::string &name)
         flat_square<<<1, 64>>>(u, -8, -8);
     } else if (name == "flat_on_a_plane") {
         flat_square<<<1, dim3(8, 8)>>>(u, 8, 8);
+    } else if (name == "inferred_rank") {
+        inferred<<<1, dim3(1, 8)>>>(u);
+    } else if (name == "extents_that_read_alike") {
+        read_alike<<<1, 1>>>(u, u, 3, -2);
     } else if (name == "shifted_in_place") {
         scale<<<1, 64>>>(reals, reals + 1, 2, 64);
     } else if (name == "atomics_over_input") {

@@ -3,6 +3,8 @@
 #pragma once
 #include "cases.cuh"
 
+#include <cuda_fp16.h>
+
 constexpr int RESULTS = 100;
 
 // libdevice has these, and CUDA's headers do not.
@@ -11,6 +13,11 @@ extern "C" __device__ double __nv_powi(double, int);
 
 // CUDA overloads most, but not all, of the names.
 #define F(name, ...) (sizeof(T) == 4 ? T(name##f(__VA_ARGS__)) : T(name(__VA_ARGS__)))
+
+template <typename T> __device__ T classes(T z)
+{
+    return 8 * !!isnan(z) + 4 * !!isinf(z) + 2 * !!isfinite(z) + (!isnan(z) && signbit(z));
+}
 
 template <typename T> __global__ void library(T *out, const T *in)
 {
@@ -49,7 +56,7 @@ template <typename T> __global__ void library(T *out, const T *in)
         F(__nv_powi, x, int(threadIdx.x) - 4),
         sine, cosine, sine_pi, cosine_pi, length,
         inverse_length, fraction, T(exponent), left, T(quotient),
-        fractional, integral};
+        fractional, integral, classes(x), classes(x / (y - y)), classes(F(fabs, F(acosh, x)))};
     // clang-format on
     for (int i = 0; i < sizeof all / sizeof x; i++) {
         out[threadIdx.x * RESULTS + i] = isnan(all[i]) ? T(-77) : all[i];
@@ -85,10 +92,14 @@ __global__ void rounding(float *singles, double *doubles, long long *wholes, con
 __global__ void approximate(float *out, const float *in)
 {
     const float x = fabsf(in[threadIdx.x]), y = in[threadIdx.x + 1];
-    const float all[] = {__sinf(x),    __cosf(x),        __tanf(x),     __expf(x),
-                         __exp10f(x),  __logf(x),        __log2f(x),    __log10f(x),
-                         __powf(x, y), __fdividef(x, y), __saturatef(y)};
-    memcpy(&out[11 * threadIdx.x], all, sizeof all);
+    float sine, cosine;
+    __sincosf(y, &sine, &cosine);
+    const float all[] = {
+        __sinf(x),    __cosf(x),        __tanf(x),      __expf(x),
+        __exp10f(x),  __logf(x),        __log2f(x),     __log10f(x),
+        __powf(x, y), __fdividef(x, y), __saturatef(y), __tanhf(y),
+        sine,         cosine,           __frsqrt_rn(x), __half2float(__float2half_rn(y))};
+    memcpy(&out[15 * threadIdx.x], all, sizeof all);
 }
 
 template <typename T> T *samples()
@@ -103,5 +114,5 @@ inline void run_maths()
     CASE(library<double>, 1, 10, whole<double>(10 * RESULTS), samples<double>());
     CASE(rounding, 1, 10, whole<float>(400), whole<double>(360), whole<long long>(320),
          samples<double>());
-    CASE(approximate, 1, 10, whole<float>(110), samples<float>());
+    CASE(approximate, 1, 10, whole<float>(150), samples<float>());
 }

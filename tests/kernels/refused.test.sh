@@ -6,8 +6,8 @@ source "$(dirname "$0")/../lib.sh"
 
 expect_refused() {
     local case reason count=0 missed=()
-    awk '/^mod / { file = $2 ".rs"; print "#![allow(unused)] use ferry::prelude::*;" >file; next }
-         /^}/ { close(file); file = "" }
+    awk '/^mod / { file = $2 ".rs"; print "#![allow(unused)]" >file; next }
+         /^}/ { print "use ferry::prelude::*;" >file; close(file); file = "" }
          file { print >file }' "$ROOT/tests/kernels/refused/$1.rs"
     for case in *.rs; do
         reason=$(sed -n 's|.*//~ ||p' "$case")

@@ -4,7 +4,7 @@
 use crate::expression::Expression;
 use crate::kernel::Kernel;
 use crate::options::Instance;
-use crate::parameter::{self, Buffer, Length, Parameter, Source};
+use crate::parameter::{Buffer, Length, Parameter, Source};
 use crate::record;
 use crate::tokens::{code, hidden, list, plain, text};
 use proc_macro::{Ident, TokenStream};
@@ -15,28 +15,6 @@ fn address(parameter: &Parameter) -> Ident {
 
 fn length_address(parameter: &Parameter) -> Ident {
     hidden(&format!("__length_{}", plain(&parameter.name)))
-}
-
-pub fn view_function(parameter: &Parameter) -> Ident {
-    hidden(&format!("__view_{}", plain(&parameter.name)))
-}
-
-/// A second copy of a `#[view]`, in a `const fn`. That it compiles proves that the first is the same
-/// in every thread, and its type gives the limits of the launch.
-fn purity_proof(kernel: &Kernel, parameter: &Parameter, buffer: &Buffer) -> Option<TokenStream> {
-    let (layout, expression) = buffer.view.as_ref()?;
-    let values = parameter::values(&kernel.parameters);
-    Some(code!(
-        "const fn $0<$1>($2: $3, $4) -> impl $5 where $6 { $7 }",
-        view_function(parameter),
-        kernel.generic_declarations(),
-        layout,
-        buffer.shape(),
-        list(values.iter().map(|(name, ty)| code!("$0: $1", name, ty))),
-        if buffer.written || buffer.paired { code!("$P::Writable") } else { code!("$P::Readable") },
-        kernel.bounds,
-        expression,
-    ))
 }
 
 fn checked(parameter: &Parameter, buffer: &Buffer) -> TokenStream {
@@ -112,18 +90,15 @@ pub fn expand(kernel: &Kernel, instance: &Instance) -> TokenStream {
             None => code!("type $0 = $1;", generic.name, argument),
         }
     });
-    let proofs =
-        kernel.buffers().filter_map(|(parameter, buffer)| purity_proof(kernel, parameter, buffer));
     code!(
         r#"#[allow(warnings, clippy::all, clippy::pedantic)]
            const _: () = {
-               $0 $1 $2
-               const __WORDS: &[$P::Word] = &[$3];
-               #[cfg_attr(target_arch = "nvptx64", unsafe(export_name = $4))]
+               $0 $1
+               const __WORDS: &[$P::Word] = &[$2];
+               #[cfg_attr(target_arch = "nvptx64", unsafe(export_name = $3))]
                static __RECORDS: [$P::u8; $P::Writer::<0>::of(__WORDS).length] = $P::Writer::of(__WORDS).bytes;
            };"#,
         aliases.collect::<TokenStream>(),
-        proofs.collect::<TokenStream>(),
         function(kernel, &format!("ferry.kernel.{name}")),
         record::words(kernel, instance),
         text(&format!("ferry.records.{name}")),

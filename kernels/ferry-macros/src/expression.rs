@@ -1,6 +1,6 @@
 //! The integer expressions of `#[len]`, which the bridge and the kernel both evaluate.
 
-use crate::tokens::{code, fail, plain, spell, text, Cursor, Result, Tokens};
+use crate::tokens::{code, contains, fail, plain, spell, text, Cursor, Result, Tokens};
 use proc_macro::{Delimiter, Ident, Literal, TokenStream, TokenTree};
 
 const GRAMMAR: &str =
@@ -153,6 +153,20 @@ impl Expression {
             false => factor.text.clone(),
         };
         Expression { text: factors.iter().map(bracketed).collect::<Vec<_>>().join(" * "), terms }
+    }
+
+    /// Whether the two always have one value. Their texts cannot tell: they hide the grouping of a
+    /// macro's argument, and which crate `$crate` is.
+    pub fn is_same(&self, other: &Expression) -> bool {
+        let same = |pair| match pair {
+            (&Term::Operator(a), &Term::Operator(b)) => a == b,
+            (Term::Place(a), Term::Place(b)) => a.path == b.path,
+            (Term::Constant(a), Term::Constant(b)) => {
+                a.to_string() == b.to_string() && !contains(a.clone(), "$crate")
+            }
+            _ => false,
+        };
+        self.terms.len() == other.terms.len() && self.terms.iter().zip(&other.terms).all(same)
     }
 
     /// Its part of a record.

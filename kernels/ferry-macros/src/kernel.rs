@@ -2,7 +2,7 @@
 //! and starts by turning those into views.
 
 use crate::parameter::{self, Buffer, Parameter};
-use crate::tokens::{self, code, fail, hidden, list, Cursor, Generic, Result, Tokens};
+use crate::tokens::{self, code, fail, hidden, list, plain, Cursor, Generic, Result, Tokens};
 use crate::{entry, options};
 use proc_macro::{Delimiter, Ident, Span, TokenStream};
 
@@ -78,8 +78,7 @@ impl Kernel {
                 None => code!("$0 $1: $2", others, name, parameter.ty),
             }
         }));
-        // No view has a name until all are made, so that no #[view] can depend on a buffer.
-        let views = list(self.buffers().map(|(parameter, buffer)| view(&parameter.name, buffer)));
+        let views = list(self.buffers().map(|(parameter, buffer)| self.view(parameter, buffer)));
         let names = list(self.buffers().map(|(parameter, _)| code!("mut $0", parameter.name)));
         let lengths =
             self.buffers().next().map(|_| parameter::values(&self.parameters)).unwrap_or_default();
@@ -104,42 +103,83 @@ impl Kernel {
             self.body,
         )
     }
-}
 
-/// What the body sees of a buffer. The user's expression stays outside the `unsafe` block.
-fn view(name: &Ident, buffer: &Buffer) -> TokenStream {
-    let (layout, mapping) = buffer.view.clone().unwrap_or((hidden("__shape"), code!("__shape")));
-    let bind = match buffer {
-        Buffer { paired: true, written, .. } => {
-            code!(format!("$P::in_place::<_, _, {written}>(__mapping, __pointer, &__launch)"))
-        }
-        Buffer { written: true, .. } => {
-            code!("$P::Writable::bind(__mapping, __pointer, &__launch)")
-        }
-        Buffer { single: true, .. } => {
-            code!("&$P::Readable::bind(__mapping, __pointer, &__launch)[0]")
-        }
-        _ => code!("$P::Readable::bind(__mapping, __pointer, &__launch)"),
-    };
-    let view = |checked: TokenStream| {
-        code!(
-            "{ let (__pointer, $0) = $1.into_parts(); let __mapping = { $2 }; unsafe { $3 } }",
+    /// The name of the function that a `#[view]` becomes.
+    pub fn view_function(&self, parameter: &Parameter) -> Ident {
+        let kernel = plain(&self.name);
+        hidden(&format!("__view_{}{kernel}_{}", kernel.len(), plain(&parameter.name)))
+    }
+
+    /// A `#[view]` is a `const fn` of the by-value parameters, so it gives every thread the same.
+    fn define_view(&self, parameter: &Parameter, buffer: &Buffer) -> Option<TokenStream> {
+        let (layout, expression) = buffer.view.as_ref()?;
+        let values = parameter::values(&self.parameters);
+        let access = if buffer.written || buffer.paired { "$P::Writable" } else { "$P::Readable" };
+        Some(code!(
+            "#[inline(always)] #[allow(warnings, clippy::all, clippy::pedantic)]
+             const fn $0<$1>($2: $3, $4) -> impl $5 + 'static where $6 { $7 }",
+            self.view_function(parameter),
+            self.generic_declarations(),
             layout,
-            checked,
-            mapping,
-            bind,
+            buffer.shape(),
+            list(values.iter().map(|(name, ty)| code!("$0: $1", name, ty))),
+            code!(access),
+            self.bounds,
+            expression,
+        ))
+    }
+
+    /// The result of that function. A copy of the expression, which never runs, tells its type.
+    fn mapping(&self, parameter: &Parameter, buffer: &Buffer) -> TokenStream {
+        let Some((layout, expression)) = &buffer.view else { return code!("__shape") };
+        code!(
+            "$P::reveal($0::<$1>(__shape, $2), |$3: $4| { $5 })",
+            self.view_function(parameter),
+            self.generic_names(),
+            list(parameter::values(&self.parameters).iter().map(|(name, _)| name.tokens())),
+            layout,
+            buffer.shape(),
+            expression,
         )
-    };
-    if buffer.optional {
-        code!("::core::option::Option::map($0, |__checked| $1)", name, view(code!("__checked")))
-    } else {
-        view(name.tokens())
+    }
+
+    /// What the body sees of a buffer. The user's expression stays outside the `unsafe` block.
+    fn view(&self, parameter: &Parameter, buffer: &Buffer) -> TokenStream {
+        let bind = match buffer {
+            Buffer { paired: true, written, .. } => {
+                code!(format!("$P::in_place::<_, _, {written}>(__mapping, __pointer, &__launch)"))
+            }
+            Buffer { written: true, .. } => {
+                code!("$P::Writable::bind(__mapping, __pointer, &__launch)")
+            }
+            Buffer { single: true, .. } => {
+                code!("&$P::Readable::bind(__mapping, __pointer, &__launch)[0]")
+            }
+            _ => code!("$P::Readable::bind(__mapping, __pointer, &__launch)"),
+        };
+        let view = |checked: TokenStream| {
+            code!(
+                "{ let (__pointer, __shape) = $0.into_parts(); let __mapping = $1; unsafe { $2 } }",
+                checked,
+                self.mapping(parameter, buffer),
+                bind,
+            )
+        };
+        let name = &parameter.name;
+        if buffer.optional {
+            code!("::core::option::Option::map($0, |__checked| $1)", name, view(code!("__checked")))
+        } else {
+            view(name.tokens())
+        }
     }
 }
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let kernel = Kernel::parse(item)?;
     let mut expanded = kernel.function();
+    expanded.extend(
+        kernel.buffers().filter_map(|(parameter, buffer)| kernel.define_view(parameter, buffer)),
+    );
     for instance in options::instances(arguments, &kernel.name, kernel.generics.len())? {
         expanded.extend(entry::expand(&kernel, &instance));
     }

@@ -164,11 +164,9 @@ impl Length {
         Ok(Length::Extents(extents.collect::<Result<_>>()?))
     }
 
-    fn spelling(&self) -> Option<Vec<&str>> {
-        match self {
-            Length::Extents(extents) => Some(extents.iter().map(|extent| &*extent.text).collect()),
-            _ => None,
-        }
+    fn is_same(&self, other: &Length) -> bool {
+        let (Length::Extents(own), Length::Extents(other)) = (self, other) else { return false };
+        own.len() == other.len() && own.iter().zip(other).all(|(a, b)| a.is_same(b))
     }
 }
 
@@ -268,13 +266,10 @@ fn pair(parameters: &mut [Parameter], position: usize) -> Result<()> {
     };
     let fits = |other: &Parameter| {
         plain(&other.name) == plain(name)
-            && other.buffer.as_ref().is_some_and(|target| {
-                target.written
-                    && target
-                        .length
-                        .spelling()
-                        .is_some_and(|own| Some(own) == source.length.spelling())
-            })
+            && other
+                .buffer
+                .as_ref()
+                .is_some_and(|target| target.written && target.length.is_same(&source.length))
     };
     let Some(target) =
         parameters.iter().position(fits).filter(|_| !source.written && source.view.is_none())

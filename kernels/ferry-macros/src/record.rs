@@ -1,6 +1,5 @@
 //! A kernel's records in the manifest, as a list of `Word`s for the compiler to evaluate.
 
-use crate::entry::view_function;
 use crate::expression::Expression;
 use crate::kernel::Kernel;
 use crate::options::{Instance, Options};
@@ -49,7 +48,7 @@ fn thread_limits(kernel: &Kernel) -> TokenStream {
     let views = list(written.map(|(parameter, buffer)| match buffer.view {
         Some(_) => code!(
             "$P::threads_of(|| $0::<$1>($2))",
-            view_function(parameter),
+            kernel.view_function(parameter),
             kernel.generic_names(),
             arguments
         ),
@@ -120,10 +119,10 @@ fn checks(kernel: &Kernel) -> TokenStream {
         let strides = (2..extents.len()).map(|axis| Expression::product(&extents[..axis]));
         for condition in extents.iter().cloned().chain(strides).filter(|_| buffer.rank().is_some())
         {
-            if !required.contains(&condition.text) {
+            if !required.iter().any(|earlier| condition.is_same(earlier)) {
                 let range = integers(&[code!("0"), code!("::core::primitive::i32::MAX")]);
                 records.extend(record("require", code!("$0 $1", range, condition.words())));
-                required.push(condition.text);
+                required.push(condition);
             }
         }
     }

@@ -100,6 +100,10 @@ define i32 @ferry.ballot(i32 %mask, i32 %predicate) {
   ret i32 %lanes
 }
 
+define void @ferry.exposed() {
+  ret void
+}
+
 define ptr @ferry.dynamic_shared() {
   ret ptr addrspacecast (ptr addrspace(3) @dynamic_shared to ptr)
 }

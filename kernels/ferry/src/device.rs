@@ -61,6 +61,8 @@ device_functions! {
     safe fn shared(size: usize, align: usize) -> *mut u8;
     safe fn tile(size: usize, align: usize) -> *mut u8;
     safe fn unroll(count: u32);
+    // A kernel that can reach this one may share a written buffer between its threads.
+    safe fn exposed();
 }
 
 #[cfg(target_arch = "nvptx64")]

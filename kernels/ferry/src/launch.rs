@@ -6,8 +6,9 @@ use crate::layout::{Layout, Linear, Mapping, ReadOnly};
 use crate::record::thread_limit;
 use crate::sealed::Sealed;
 use crate::{DeviceCopy, Element, Field, InPlace, Integer, ViewMut};
+use core::any::TypeId;
 use core::hint::assert_unchecked;
-use core::mem::MaybeUninit;
+use core::mem::{transmute_copy, ManuallyDrop, MaybeUninit};
 
 pub use core::primitive::{i64, u8, usize};
 
@@ -179,6 +180,15 @@ pub unsafe fn in_place<'a, T, M: Mapping, const WRITTEN: bool>(
 ) -> InPlace<'a, T, M, WRITTEN> {
     // SAFETY: as for a written view; the two buffers of a pair have the same mapping.
     InPlace(unsafe { ViewMut::new(pointer, mapping) })
+}
+
+/// Gives the result of a `#[view]` the type that a copy of its expression has. The two differ only
+/// if the kernel's body steers the inference, and the launch was then checked for another mapping.
+#[inline(always)]
+pub fn reveal<Hidden: 'static, S, M: 'static>(value: Hidden, _: impl FnOnce(S) -> M) -> M {
+    assert!(TypeId::of::<Hidden>() == TypeId::of::<M>(), "the type of a view depends on its use");
+    // SAFETY: the two types are one, and the value is not dropped twice.
+    unsafe { transmute_copy(&ManuallyDrop::new(value)) }
 }
 
 /// The thread limits of the mapping that a function would return.

@@ -79,6 +79,30 @@ macro_rules! real {
             /// CUDA's `sincospi`.
             fn sincospi(self) -> (Self, Self);
 
+            /// CUDA's `isnan`.
+            #[inline(always)]
+            fn is_nan(self) -> bool {
+                self.partial_cmp(&self).is_none()
+            }
+
+            /// CUDA's `isinf`.
+            #[inline(always)]
+            fn is_infinite(self) -> bool {
+                self.abs() == Self::of(f64::INFINITY)
+            }
+
+            /// CUDA's `isfinite`.
+            #[inline(always)]
+            fn is_finite(self) -> bool {
+                self.abs() < Self::of(f64::INFINITY)
+            }
+
+            /// CUDA's `signbit`.
+            #[inline(always)]
+            fn is_sign_negative(self) -> bool {
+                self.to_word() >> (8 * size_of::<Self>() - 1) != 0
+            }
+
             /// The logarithm to any base.
             #[inline(always)]
             fn log(self, base: Self) -> Self {

@@ -125,6 +125,7 @@ pub unsafe trait Element: 'static {
     const STORED: Type = {
         let any_bits = Self::Plain::TYPE.takes_any_bits();
         assert!(any_bits, "memory can hold a byte that is no `bool`: use ferry::Bool");
+        assert!(size_of::<Self::Plain>() > 0, "an element takes at least one byte");
         Self::Plain::TYPE
     };
     #[doc(hidden)]

@@ -41,9 +41,11 @@ impl<T, M> ViewMut<'_, T, M> {
         self.contains(index).then(|| &mut self[index])
     }
 
-    /// The start of the whole buffer, for unsafe code.
+    /// The start of the whole buffer, for unsafe code. A kernel that can reach a call of this is
+    /// mixed, wherever its `unsafe` stands.
     #[inline(always)]
     pub fn as_mut_ptr(&mut self) -> *mut T {
+        crate::device::exposed();
         self.buffer
     }
 }

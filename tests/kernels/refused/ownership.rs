@@ -303,3 +303,32 @@ mod in_place_with_another_type {
     ) {
     }
 }
+
+mod in_place_with_extents_that_only_read_alike {
+    macro_rules! pair {
+        ($sum:expr) => {
+            #[kernel]
+            fn k(
+                #[len(3 + 1 * 2, 8)] to: &mut [f32],
+                #[len($sum * 2, 8)]
+                #[in_place(to)] //~ with the same extents
+                from: &[f32],
+            ) {
+            }
+        };
+    }
+    pair!(3 + 1);
+}
+
+mod view_that_asks_whether_it_is_a_constant {
+    #![feature(core_intrinsics)] //~ is not in the list of allowed features
+    #[kernel]
+    fn k() {}
+}
+
+mod index_from_a_function_of_ones_own {
+    #[export_name = "ferry.thread_x"] //~ unsafe attribute used without unsafe
+    extern "C" fn always_zero() -> u32 {
+        0
+    }
+}

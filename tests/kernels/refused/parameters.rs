@@ -81,6 +81,11 @@ mod bool_in_a_buffer {
     fn k(a: &[[bool; 2]]) {} //~ use ferry::Bool
 }
 
+mod element_of_no_size {
+    #[kernel]
+    fn k(#[len(rest)] a: &[[f32; 0]]) {} //~ an element takes at least one byte
+}
+
 mod reference_in_a_struct {
     #[repr(C)]
     #[derive(Clone, Copy, DeviceCopy)]

@@ -28,10 +28,11 @@ impl Axis {
         (coordinate >= self.start as i64) & (coordinate < self.end as i64)
     }
 
+    /// A report counts from the start, so that its index and length go together.
     #[inline(always)]
     pub fn check(self, coordinate: i64) {
         if !self.contains(coordinate) {
-            device::out_of_bounds(coordinate, self.end.into());
+            device::out_of_bounds(coordinate.wrapping_sub(self.start.into()), self.size().into());
         }
     }
 

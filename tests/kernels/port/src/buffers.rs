@@ -181,3 +181,26 @@ pub fn repair(#[len(n)] u: &mut [f32], #[len(n)] broken: &[i32], n: i32) {
         u[i] = unsafe { *u.as_mut_ptr().add(i.get() - 1) };
     }
 }
+
+/// The first thread leaves a value, which the second changes.
+fn relay(u: &mut ViewMut<i32>) -> i32 {
+    let (first, rank) = (u.as_mut_ptr(), block::thread().rank());
+    // SAFETY: there is one block, and a barrier lies between any two accesses.
+    unsafe {
+        if rank == 0 {
+            *first = 1;
+        }
+        raw::sync_threads();
+        if rank == 1 {
+            *first += 10;
+        }
+        raw::sync_threads();
+        *first
+    }
+}
+
+/// Its `unsafe` is out of the macro's sight, and the compiler must still not keep `u` to one thread.
+#[kernel]
+pub fn unsafe_helper(#[len(1)] u: &mut [i32], #[len(2)] out: &mut [i32]) {
+    out[thread::index_1d()] = relay(&mut u);
+}

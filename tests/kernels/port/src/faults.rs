@@ -18,6 +18,7 @@ pub fn faulty(#[len(n - 28)] out: &mut [i32], #[len(n)] table: &[i32], n: i32, f
             5 => value = square.window([9, 0], [n / 16, 1])[[0, 0]], // a window
             6 => assert!(n < 0, "the density is negative"), // an assertion
             7 => value = table[0] / (n - 128), // a division
+            9 => value = square.interior([2, 2])[[n / 128, 4]], // a margin
             _ => {}
         }
     }
@@ -53,6 +54,40 @@ pub fn flat_square(
     ny: i32,
 ) {
     u[thread::index_1d()] = 1;
+}
+
+/// Both first extents are spelt `n + m * 0 + m`.
+macro_rules! read_alike {
+    ($n:ident, $m:ident, $sum:expr) => {
+        #[kernel]
+        pub fn read_alike(
+            #[len($n + $m * 0 + $m, 0)] _a: &[i32],
+            #[len($sum * 0 + $m, 0)] _b: &[i32],
+            $n: i32,
+            $m: i32,
+        ) {
+        }
+    };
+}
+read_alike!(n, m, n + m);
+
+trait Rank<const N: usize>: Copy {}
+impl Rank<1> for u8 {}
+impl Rank<2> for i32 {}
+
+const fn ranked<const N: usize>(u: Layout<1>, _: impl Rank<N>) -> Layout<N> {
+    u.strided(0, [1; N], [1; N])
+}
+
+/// By itself the view has two axes, which allow threads along y. The body makes it one.
+#[kernel]
+pub fn inferred(
+    #[len(1)]
+    #[view(ranked(u, 0))]
+    u: &mut [i32],
+) {
+    let mut line: ViewMut<i32, Layout<1>> = u;
+    line[thread::index_1d()] += 1;
 }
 
 #[kernel]

@@ -18,6 +18,10 @@ pub fn library<T: Real>(
     let ((sine, cosine), (sine_pi, cosine_pi)) = (x.sin_cos(), x.sincospi());
     let ((fraction, exponent), (left, quotient)) = (x.frexp(), x.remquo(y));
     let (fractional, integral) = x.modf();
+    let classes = |z: T| {
+        let all = [z.is_nan(), z.is_infinite(), z.is_finite(), !z.is_nan() && z.is_sign_negative()];
+        real(all.into_iter().fold(0, |bits, bit| 2 * bits + i32::from(bit)))
+    };
     #[rustfmt::skip]
     let all = [
         x.abs(), x.min(y), x.max(y), x.copysign(y), x.mul_add(y, x), x.fdim(y),
@@ -36,10 +40,10 @@ pub fn library<T: Real>(
         x.jn(3), x.yn(3), x.ldexp(5), real(x.ilogb()), x.powi(t.get() as i32 - 4),
         sine, cosine, sine_pi, cosine_pi, T::norm(vector),
         T::rnorm(vector), fraction, real(exponent), left, real(quotient),
-        fractional, integral,
+        fractional, integral, classes(x), classes(x / (y - y)), classes(x.acosh().abs()),
     ];
     for (i, value) in all.into_iter().enumerate() {
-        out[(t, i)] = if value.partial_cmp(&value).is_none() { real(-77) } else { value };
+        out[(t, i)] = if value.is_nan() { real(-77) } else { value };
     }
 }
 
@@ -89,7 +93,7 @@ pub fn rounding(
 }
 
 #[kernel]
-pub fn approximate(#[len(10)] out: &mut [[f32; 11]], #[len(11)] input: &[f32]) {
+pub fn approximate(#[len(10)] out: &mut [[f32; 15]], #[len(11)] input: &[f32]) {
     use fast::*;
     let t = thread::index_1d();
     let (x, y) = (input[t].abs(), input[t.get() + 1]);
@@ -97,6 +101,7 @@ pub fn approximate(#[len(10)] out: &mut [[f32; 11]], #[len(11)] input: &[f32]) {
     let all = [
         sin(x), cos(x), tan(x), exp(x), exp10(x),
         ln(x), log2(x), log10(x), powf(x, y), divide(x, y), saturate(y),
+        sin_cos(y).0, sin_cos(y).1, rsqrt_nearest(x), from_half(to_half(y)),
     ];
     out[t] = all;
 }
