@@ -32,16 +32,21 @@ bool ferry_op_overwrites(const ferry_op *op)
     return op->mode == EXCHANGE && !op->out[0];
 }
 
-/* In global memory, but not in shared, a single-precision sum flushes subnormals. */
-static uint64_t float_sum(ferry_width w, uint64_t old, uint64_t b, bool flush)
+/* In global memory, but not in shared, a single-precision sum flushes subnormals, and a
+ * double-precision one passes a NaN on as it is. */
+static uint64_t float_sum(ferry_width w, uint64_t old, uint64_t b, bool global)
 {
     if (w.bits == 64) {
-        return ferry_double_result(ferry_double(old) + ferry_double(b), b, old, 0);
+        double x = ferry_double(old);
+        double y = ferry_double(b);
+        return global && y != y   ? b
+               : global && x != x ? old
+                                  : ferry_double_result(x + y, old, b, 0);
     }
-    old = flush ? ferry_single_flushed(old) : old;
-    b = flush ? ferry_single_flushed(b) : b;
+    old = global ? ferry_single_flushed(old) : old;
+    b = global ? ferry_single_flushed(b) : b;
     uint64_t sum = ferry_single_result(ferry_single(old) + ferry_single(b));
-    return flush ? ferry_single_flushed(sum) : sum;
+    return global ? ferry_single_flushed(sum) : sum;
 }
 
 static uint64_t updated(const ferry_op *op, uint64_t old, uint64_t b, uint64_t c, bool global)

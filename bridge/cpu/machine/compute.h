@@ -45,7 +45,7 @@
 extern const ferry_compute ferry_move, ferry_add, ferry_and, ferry_or, ferry_xor, ferry_not,
     ferry_extension, ferry_flush, ferry_saturate_single, ferry_saturate_double;
 
-/* An f16 as a float's bits (convert.c). */
+/* An f16 as a float's bits; a NaN keeps all of its own (convert.c). */
 uint32_t ferry_half_to_single(uint64_t half);
 
 #define FERRY_SIGN_32 0x80000000U
@@ -101,6 +101,14 @@ FERRY_INLINE uint64_t ferry_double_result(double value, uint64_t first, uint64_t
 FERRY_INLINE uint64_t ferry_single_flushed(uint64_t row)
 {
     return row & 0x7f800000 ? row : row & FERRY_SIGN_32;
+}
+
+/* .ftz flushes what is subnormal when rounded to a float's full precision, even if rounding it as a
+ * subnormal gives the least normal number. `doubled` is twice the result, so it has that precision.
+ */
+FERRY_INLINE uint64_t ferry_flushed_result(uint64_t result, float doubled)
+{
+    return __builtin_fabsf(doubled) < 0x1p-125F ? result & FERRY_SIGN_32 : result;
 }
 
 FERRY_INLINE bool ferry_integer_less(ferry_width w, uint64_t a, uint64_t b)

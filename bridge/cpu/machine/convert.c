@@ -12,8 +12,7 @@
 
 enum {
     HALF_FRACTION = 10,
-    BFLOAT_FRACTION = 7,
-    NAN_16 = 0x7fff
+    BFLOAT_FRACTION = 7
 };
 
 FERRY_INLINE double integral(double value, uint64_t mode)
@@ -52,7 +51,8 @@ static uint64_t from_short(uint64_t bits, int fraction)
     uint64_t digits = bits & ((1U << fraction) - 1);
     uint64_t sign = (bits >> 15 & 1) << 63;
     if (exponent == top) {
-        return sign | 0x7ff0000000000000 | digits << (52 - fraction);
+        return sign | 0x7ff0000000000000 | (digits ? FERRY_QUIET_64 : 0) |
+               digits << (52 - fraction);
     }
     digits |= (uint64_t)(exponent > 0) << fraction;
     int scale = (exponent > 0 ? exponent : 1) - top / 2 - fraction;
@@ -61,17 +61,20 @@ static uint64_t from_short(uint64_t bits, int fraction)
 
 uint32_t ferry_half_to_single(uint64_t half)
 {
-    return ferry_single_bits((float)D(from_short(half, HALF_FRACTION)));
+    double value = D(from_short(half, HALF_FRACTION));
+    return value != value ? (half & 0x8000) << 16 | 0x7f800000 | (half & 0x3ff) << 13
+                          : ferry_single_bits((float)value);
 }
 
 static uint64_t to_short(double value, int fraction, uint64_t mode)
 {
-    if (value != value) {
-        return NAN_16;
-    }
     int top = (1 << (15 - fraction)) - 1;
     uint64_t infinity = (uint64_t)top << fraction;
     uint64_t sign = signbit(value) ? 0x8000 : 0;
+    if (value != value) {
+        uint64_t digits = (ferry_double_bits(value) | FERRY_QUIET_64) << 12 >> (64 - fraction);
+        return sign | infinity | digits;
+    }
     if (isinf(value) || value == 0) {
         return sign | (value == 0 ? 0 : infinity);
     }
@@ -99,7 +102,11 @@ FERRY_SCALAR(static, whole_32, ferry_single_result((float)integral(S(a), mode)))
 FERRY_SCALAR(static, whole_64, ferry_double_result(integral(D(a), mode), a, 0, 0));
 FERRY_SCALAR(static, canonical_32, ferry_single_result(S(a)));
 FERRY_VECTOR(static, widen_32, ferry_double_bits(S(a)));
+FERRY_VECTOR(static, widen_canonical, ferry_double_bits(S(ferry_single_result(S(a)))));
+FERRY_SCALAR(static, canonical_64, D(a) != D(a) ? INT64_MAX : a);
 FERRY_VECTOR(static, narrow_32, ferry_single_bits((float)D(a)));
+FERRY_VECTOR(static, narrow_flushed,
+             ferry_flushed_result(ferry_single_bits((float)D(a)), (float)(2 * D(a))));
 FERRY_SCALAR(static, widen_half, from_short(a, HALF_FRACTION));
 FERRY_SCALAR(static, narrow_half, to_short(D(a), HALF_FRACTION, mode));
 FERRY_SCALAR(static, widen_bfloat, a << 16);
@@ -183,8 +190,12 @@ static void lower_to_integer(ferry_decoder *decoder)
 
 static void lower_to_short(ferry_decoder *decoder)
 {
-    ferry_decode_result(decoder, apply_mode(decoder, decoder->form->compute, decoder->type,
-                                            widened(decoder), ferry_decode_rounding(decoder)));
+    ferry_row value = ferry_decode_source(decoder, 1);
+    if (decoder->type.bits == 32) {
+        value = FERRY_APPLY(decoder, &widen_canonical, decoder->type, value);
+    }
+    ferry_decode_result(decoder, apply_mode(decoder, decoder->form->compute, decoder->type, value,
+                                            ferry_decode_rounding(decoder)));
 }
 
 /* Only an integer far beyond any f16 loses digits as a double. */
@@ -200,6 +211,7 @@ static void lower_whole_half(ferry_decoder *decoder)
 {
     ferry_row value = apply_mode(decoder, &whole_64, decoder->type, widened(decoder),
                                  ferry_decode_rounding(decoder));
+    value = FERRY_APPLY(decoder, &canonical_64, decoder->type, value);
     ferry_decode_result(decoder, FERRY_APPLY(decoder, &narrow_half, decoder->type, value));
 }
 
@@ -208,8 +220,8 @@ static void lower_to_pair(ferry_decoder *decoder)
 {
     ferry_row halves[2];
     for (size_t i = 0; i < 2; i++) {
-        ferry_row value =
-            FERRY_APPLY(decoder, &widen_32, decoder->type, ferry_decode_source(decoder, 2 - i));
+        ferry_row value = FERRY_APPLY(decoder, &widen_canonical, decoder->type,
+                                      ferry_decode_source(decoder, 2 - i));
         halves[i] = apply_mode(decoder, decoder->form->compute, decoder->type, value,
                                ferry_decode_rounding(decoder));
     }
@@ -270,8 +282,10 @@ const ferry_form ferry_convert_forms[] = {
     {"cvt .f32 .f32", 2, lower_move, NULL},
     {"cvt .ftz? .sat? .f32 .f32", 2, lower_rounded, &canonical_32},
     {"cvt .sat? .f64 .f64", 2, lower_rounded, &ferry_move},
-    {"cvt .ftz? .sat? .f64 .f32", 2, lower_rounded, &widen_32},
-    {"cvt " ROUNDING " .ftz? .sat? .f32 .f64", 2, lower_rounded, &narrow_32},
+    {"cvt .sat? .f64 .f32", 2, lower_rounded, &widen_32},
+    {"cvt .ftz .sat? .f64 .f32", 2, lower_rounded, &widen_canonical},
+    {"cvt " ROUNDING " .sat? .f32 .f64", 2, lower_rounded, &narrow_32},
+    {"cvt " ROUNDING " .ftz .sat? .f32 .f64", 2, lower_rounded, &narrow_flushed},
     {"cvt " ROUNDING " .f16 .f32|.f64", 2, lower_to_short, &narrow_half},
     {"cvt " ROUNDING " .bf16 .f32|.f64", 2, lower_to_short, &narrow_bfloat},
     {"cvt .rn|.rz .f16x2 .f32", 3, lower_to_pair, &narrow_half},

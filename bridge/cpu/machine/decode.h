@@ -64,6 +64,7 @@ ferry_basic_block *ferry_flow_order(const ferry_ptx_function *function, size_t *
 /* What ptxas does with an instruction that has no rounding mode. */
 typedef struct {
     bool fused;
+    bool rounded_too;     /* a fused mul whose own result is needed as well */
     bool fusable;         /* an add or sub that reads a product */
     uint8_t side;         /* which of its sources the fused product is */
     bool negated;         /* the product, on the way */

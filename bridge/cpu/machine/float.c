@@ -62,6 +62,11 @@ FERRY_INLINE uint64_t fused_single(uint64_t a, uint64_t b, uint64_t c, uint64_t 
     return SINGLE(fmaf(S(a ^ mode << 31), S(b), S(c ^ (mode >> 1) << 31)));
 }
 
+FERRY_INLINE uint64_t twice(uint64_t a)
+{
+    return ferry_single_bits(2 * S(a));
+}
+
 FERRY_VECTOR(, ferry_flush, ferry_single_flushed(a));
 FERRY_SCALAR(, ferry_saturate_single, S(a) > 1 ? ferry_single_bits(1) : S(a) > 0 ? a : 0);
 FERRY_SCALAR(, ferry_saturate_double, D(a) > 1 ? ferry_double_bits(1) : D(a) > 0 ? a : 0);
@@ -72,6 +77,12 @@ FERRY_VECTOR(static, multiply_32, SINGLE(S(a) * S(b)));
 FERRY_VECTOR(static, fma_32, fused_single(a, b, c, mode));
 FERRY_VECTOR(static, divide_32, SINGLE(S(a) / S(b)));
 FERRY_VECTOR(static, reciprocal_32, SINGLE(1 / S(a)));
+FERRY_VECTOR(static, multiply_flushed, ferry_flushed_result(SINGLE(S(a) * S(b)), 2 * S(a) * S(b)));
+FERRY_VECTOR(static, fma_flushed,
+             ferry_flushed_result(fused_single(a, b, c, mode),
+                                  S(fused_single(twice(a), b, twice(c), mode))));
+FERRY_VECTOR(static, divide_flushed, ferry_flushed_result(SINGLE(S(a) / S(b)), 2 * S(a) / S(b)));
+FERRY_VECTOR(static, reciprocal_flushed, ferry_flushed_result(SINGLE(1 / S(a)), 2 / S(a)));
 FERRY_VECTOR(static, root_32, SINGLE(sqrtf(S(a))));
 FERRY_VECTOR(static, negate_32, SINGLE(-S(a)));
 FERRY_VECTOR(static, absolute_32, SINGLE(fabsf(S(a))));
@@ -94,7 +105,7 @@ FERRY_SCALAR(static, copy_sign, b ^ ((a ^ b) & (w.mask ^ w.mask >> 1)));
 
 FERRY_SCALAR(static, divide_approximately, approximate_quotient(S(a), S(b)));
 FERRY_SCALAR(static, inverse_root_32, SINGLE(1 / sqrt(S(a))));
-FERRY_SCALAR(static, inverse_root_64, ferry_double_result(1 / sqrt(D(a)), a, 0, 0));
+FERRY_SCALAR(static, inverse_root_64, ferry_double_result((double)(1 / sqrtl(D(a))), a, 0, 0));
 FERRY_SCALAR(static, inverse_root_upper, upper_result(1 / sqrt(upper_word(a))));
 FERRY_SCALAR(static, reciprocal_upper, upper_result(1 / upper_word(a)));
 FERRY_SCALAR(static, sine, SINGLE(sin(S(ferry_single_flushed(a)))));
@@ -103,12 +114,24 @@ FERRY_SCALAR(static, logarithm, SINGLE(log2(S(a))));
 FERRY_SCALAR(static, power, SINGLE(exp2(S(a))));
 FERRY_SCALAR(static, hyperbolic_tangent, SINGLE(tanh(S(a))));
 
+/* The function that flushes its own result, for those that need one; else NULL. */
+static const ferry_compute *flushing_twin(const ferry_compute *compute)
+{
+    return compute == &multiply_32     ? &multiply_flushed
+           : compute == &fma_32        ? &fma_flushed
+           : compute == &divide_32     ? &divide_flushed
+           : compute == &reciprocal_32 ? &reciprocal_flushed
+                                       : NULL;
+}
+
 static void finish(ferry_decoder *decoder, const ferry_compute *compute, ferry_op op)
 {
+    bool flushes = decoder->type.bits == 32 && ferry_decode_has(decoder, ".ftz");
+    const ferry_compute *twin = flushes ? flushing_twin(compute) : NULL;
     op.width = ferry_type_width(decoder->type);
     op.rounding = ferry_decode_rounding(decoder);
-    ferry_row value = ferry_decode_compute(decoder, compute, op);
-    if (decoder->type.bits == 32 && ferry_decode_has(decoder, ".ftz")) {
+    ferry_row value = ferry_decode_compute(decoder, twin ? twin : compute, op);
+    if (flushes && !twin) {
         value = FERRY_APPLY(decoder, &ferry_flush, decoder->type, value);
     }
     if (ferry_decode_has(decoder, ".sat")) {
@@ -135,13 +158,12 @@ static ferry_fusion *fusion_of(const ferry_decoder *decoder)
 static void lower_product(ferry_decoder *decoder)
 {
     ferry_fusion *fusion = fusion_of(decoder);
-    if (!fusion->fused) {
-        lower_float(decoder);
-        return;
-    }
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; fusion->fused && i < 2; i++) {
         ferry_row factor = ferry_decode_source(decoder, i + 1);
         fusion->factors[i] = FERRY_APPLY(decoder, &ferry_move, decoder->type, factor);
+    }
+    if (!fusion->fused || fusion->rounded_too) {
+        lower_float(decoder);
     }
 }
 

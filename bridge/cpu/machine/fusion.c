@@ -1,6 +1,9 @@
 /* Which mul and add or sub instructions ptxas fuses. Both must be without a rounding mode, agree on
  * .ftz, and lie in one basic block. The product may pass through mov and neg, and must have no use
- * that stays unfused. Products with one use go first, and a left operand before a right one. */
+ * but such sums.
+ *
+ * Products with one use go first. Then each other sum in turn takes the product with fewer uses, or
+ * the left one. The product that it leaves must be rounded, so no later sum fuses that. */
 #include "cpu/machine/decode.h"
 
 #include <stdlib.h>
@@ -12,11 +15,9 @@ typedef struct {
 } holding;
 
 typedef struct {
-    holding sides[2];  /* of an add */
-    uint32_t next[2];  /* the same product's use before this side's, as 2 * add + side + 1 */
-    uint32_t last_use; /* of a mul, likewise */
-    uint32_t uses;
-    bool spoilt; /* something needs the rounded product */
+    holding sides[2]; /* of an add */
+    uint32_t uses;    /* of a mul */
+    bool spoilt;      /* something needs the rounded product */
 } notes;
 
 typedef struct {
@@ -97,8 +98,6 @@ static void note_sum(planner *p, uint32_t index)
                            ferry_opcode_has(mul, ".ftz") != ferry_opcode_has(sum->opcode, ".ftz") ||
                            ferry_opcode_has(mul, ".f32") != ferry_opcode_has(sum->opcode, ".f32");
         p->notes[index].sides[side] = sides[side];
-        p->notes[index].next[side] = product->last_use;
-        product->last_use = 2 * index + side + 1;
         product->uses++;
     }
 }
@@ -161,36 +160,24 @@ static void note_block(planner *p, ferry_basic_block block, bool escapes_known)
     }
 }
 
-static void try_fusing(planner *p, uint32_t mul)
+/* How many uses a product has; UINT32_MAX if it cannot be fused. */
+static uint32_t cost(const planner *p, holding held)
 {
-    for (uint32_t use = p->notes[mul].last_use; use > 0;
-         use = p->notes[(use - 1) / 2].next[(use - 1) % 2]) {
-        p->notes[mul].spoilt |= p->plan[(use - 1) / 2].fused;
-    }
-    if (p->notes[mul].spoilt) {
-        return;
-    }
-    p->plan[mul].fused = true;
-    for (uint32_t use = p->notes[mul].last_use; use > 0;
-         use = p->notes[(use - 1) / 2].next[(use - 1) % 2]) {
-        uint32_t sum = (use - 1) / 2;
-        uint32_t side = (use - 1) % 2;
-        p->plan[sum] = (ferry_fusion){.fused = true,
-                                      .side = side,
-                                      .negated = p->notes[sum].sides[side].negated,
-                                      .product = mul};
-    }
+    const notes *product = held.product ? &p->notes[held.product - 1] : NULL;
+    return product && !product->spoilt ? product->uses : UINT32_MAX;
 }
 
-static void choose(planner *p, size_t count, bool single_use)
+static void choose(planner *p, size_t count, uint32_t most_uses)
 {
     for (size_t i = 0; i < count; i++) {
-        for (size_t side = 0; side < 2 && !p->plan[i].fused; side++) {
-            uint32_t product = p->notes[i].sides[side].product;
-            if (product && !p->notes[product - 1].spoilt &&
-                (p->notes[product - 1].uses == 1) == single_use) {
-                try_fusing(p, product - 1);
-            }
+        const holding *sides = p->notes[i].sides;
+        uint8_t side = cost(p, sides[1]) < cost(p, sides[0]);
+        if (!p->plan[i].fused && cost(p, sides[side]) <= most_uses) {
+            uint32_t mul = sides[side].product - 1;
+            p->plan[i] = (ferry_fusion){
+                .fused = true, .side = side, .negated = sides[side].negated, .product = mul};
+            p->plan[mul].fused = true;
+            spoil(p, sides[!side]);
         }
     }
 }
@@ -209,9 +196,10 @@ ferry_fusion *ferry_fusion_plan(const ferry_ptx_function *function, const ferry_
             note_block(&p, blocks[i], pass == 1);
         }
     }
-    choose(&p, count, true);
-    choose(&p, count, false);
+    choose(&p, count, 1);
+    choose(&p, count, UINT32_MAX - 1);
     for (size_t i = 0; i < count; i++) {
+        p.plan[i].rounded_too = p.notes[i].spoilt;
         for (size_t k = 1; k <= 2 && is_bare_sum(&p.instructions[i]); k++) {
             const ferry_ptx_operand *source = &p.instructions[i].operands[k];
             p.plan[i].fusable |=

@@ -86,6 +86,18 @@ static uint32_t channel_value(const ferry_machine_texture *texture, const uint8_
                                   : value;
 }
 
+/* Where integers are read as floats, the border is cut to one that a texel could hold. */
+static uint32_t border_value(const ferry_machine_texture *texture, size_t channel)
+{
+    if (!texture->scaled_values || texture->kind == 'f') {
+        return texture->border[channel];
+    }
+    bool is_signed = texture->kind == 's';
+    float most = (float)((1U << (8 * texture->channel_bytes - is_signed)) - 1);
+    float value = fminf(fmaxf(ferry_single(texture->border[channel]), is_signed ? -1 : 0), 1);
+    return ferry_single_bits(truncf(value * most) / most);
+}
+
 /* Gives false after a fault. */
 static bool sample(ferry_warp *warp, const ferry_op *op, unsigned lane, uint32_t texel[CHANNELS])
 {
@@ -99,7 +111,9 @@ static bool sample(ferry_warp *warp, const ferry_op *op, unsigned lane, uint32_t
     int64_t y =
         texture->size[1] ? place(texture, 1, ferry_warp_row(warp, op->in[2])[lane], op->mode) : 0;
     if (x == OUTSIDE || y == OUTSIDE) {
-        memcpy(texel, texture->border, texture->channels * sizeof *texel);
+        for (size_t i = 0; i < texture->channels; i++) {
+            texel[i] = border_value(texture, i);
+        }
         return true;
     }
     unsigned size = texture->channels * texture->channel_bytes;
