@@ -225,6 +225,10 @@ static void add_json(const subject *about, const char *plot, ferry_diff_finding 
         add_json_real(&json, "l2", (double)sqrtl(ferry_sum_value(&tally->squares)));
         add_json_real(&json, "linf", tally->worst);
         add_json_real(&json, "largest_relative", tally->worst_relative);
+        const ferry_comparison *how = &about->field->how;
+        ferry_text_printf(&json, ", \"float\": %s",
+                          how->a.kind == FERRY_NUMBER_FLOAT ? "true" : "false");
+        add_json_real(&json, "largest", how->tolerance.of_largest > 0 ? how->largest : NAN);
     }
     if (tally->failed) {
         ferry_text_add(&json, ", \"low\": ");

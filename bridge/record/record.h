@@ -77,6 +77,9 @@ typedef struct {
 /* Reads every record in a folder; a folder that is missing has none. A record that is damaged, or
  * of a later version, is an error that names it. */
 ferry_status ferry_record_set_read(const char *folder, ferry_record_set *set);
+
+/* Likewise, but also on failure `set` holds all that could be read, and must be freed. */
+ferry_status ferry_record_set_salvage(const char *folder, ferry_record_set *set);
 void ferry_record_set_free(ferry_record_set *set);
 
 #endif

@@ -139,35 +139,45 @@ static int compare_records(const void *left, const void *right)
     return order ? order : strcmp(a->path, b->path);
 }
 
-ferry_status ferry_record_set_read(const char *folder, ferry_record_set *set)
+ferry_status ferry_record_set_salvage(const char *folder, ferry_record_set *set)
 {
-    ferry_record_set found = {0};
+    *set = (ferry_record_set){0};
     DIR *listing = opendir(folder);
     if (!listing && errno != ENOENT) {
         return ferry_fail(FERRY_SYSTEM, "cannot list %s: %s", folder, strerror(errno));
     }
     ferry_status status = FERRY_OK;
-    for (struct dirent *entry; listing && status == FERRY_OK && (entry = readdir(listing));) {
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
         if (ferry_ends_with(entry->d_name, FERRY_RECORD_SUFFIX)) {
-            ferry_record *record = FERRY_APPEND(found.records, found.count);
             char *path = ferry_format("%s/%s", folder, entry->d_name);
-            record->path = ferry_arena_strndup(&found.arena, path, SIZE_MAX);
+            ferry_record record = {.path = ferry_arena_strndup(&set->arena, path, SIZE_MAX)};
             free(path);
-            status = read_record(&found.arena, record);
+            ferry_status outcome = read_record(&set->arena, &record);
+            if (outcome == FERRY_OK) {
+                *FERRY_APPEND(set->records, set->count) = record;
+            }
+            status = status == FERRY_OK ? outcome : status;
         }
     }
     if (listing) {
         closedir(listing);
     }
-    if (status != FERRY_OK) {
+    if (set->count) {
+        qsort(set->records, set->count, sizeof *set->records, compare_records);
+    }
+    return status;
+}
+
+ferry_status ferry_record_set_read(const char *folder, ferry_record_set *set)
+{
+    ferry_record_set found;
+    ferry_status status = ferry_record_set_salvage(folder, &found);
+    if (status == FERRY_OK) {
+        *set = found;
+    } else {
         ferry_record_set_free(&found);
-        return status;
     }
-    if (found.count) {
-        qsort(found.records, found.count, sizeof *found.records, compare_records);
-    }
-    *set = found;
-    return FERRY_OK;
+    return status;
 }
 
 void ferry_record_set_free(ferry_record_set *set)

@@ -244,6 +244,7 @@ static size_t add_pairs(const ferry_trial *const trials[2], ferry_text *map, fer
         if (order) {
             ferry_strings_printf(&output->differences, "was written only by the %s run",
                                  trials[order > 0]->name);
+            FERRY_APPEND(output->fields, output->field_count)->path = "";
         } else {
             add_member(map, pairs++ ? ",\n  {\"name\": " : "\n  {\"name\": ", output->name);
             add_member(map, ", \"a\": ", trials[0]->outputs[i].path);
@@ -272,6 +273,34 @@ static void take_findings(const json_t *pair, const char *key, ferry_strings *li
         ferry_strings_add(list, ferry_text_view(&text));
         free(text.data);
         ferry_strings_free(&details);
+    }
+}
+
+static void take_field(const json_t *finding, ferry_verdict_output *output, ferry_verdict *verdict)
+{
+    const json_t *worst = json_object_get(finding, "linf");
+    const json_t *largest = json_object_get(finding, "largest");
+    *FERRY_APPEND(output->fields, output->field_count) =
+        (ferry_verdict_field){.path = ferry_verdict_keep(verdict, text_at(finding, "path")),
+                              .smooth = json_is_true(json_object_get(finding, "float")) &&
+                                        json_is_number(worst) && !count_at(finding, "not_finite"),
+                              .measured = json_is_number(largest),
+                              .failed = count_at(finding, "failed"),
+                              .worst = json_number_value(worst),
+                              .largest = json_number_value(largest)};
+}
+
+static void take_fields(const json_t *pair, ferry_verdict_output *output, ferry_verdict *verdict)
+{
+    const json_t *differences = json_object_get(pair, "differences");
+    for (size_t i = 0; i < json_array_size(differences); i++) {
+        take_field(json_array_get(differences, i), output, verdict);
+    }
+    const json_t *notes = json_object_get(pair, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        if (strcmp(text_at(json_array_get(notes, i), "kind"), "within_tolerance") == 0) {
+            take_field(json_array_get(notes, i), output, verdict);
+        }
     }
 }
 
@@ -315,6 +344,7 @@ static ferry_status take_answer(const json_t *answer, size_t pairs, int exit_sta
     bool all_match = true;
     for (size_t i = 0, next = 0; whole && i < verdict->output_count; i++) {
         if (!verdict->outputs[i].differences.count) {
+            take_fields(json_array_get(list, next), &verdict->outputs[i], verdict);
             all_match &= take_pair(json_array_get(list, next++), &verdict->outputs[i]);
         }
     }
@@ -328,12 +358,18 @@ static ferry_status take_answer(const json_t *answer, size_t pairs, int exit_sta
     return FERRY_OK;
 }
 
-static void add_settings(const ferry_settings *settings, ferry_strings *argv)
+static void add_settings(const ferry_settings *settings, ferry_differ_task task,
+                         ferry_strings *argv)
 {
+    bool measuring = task == FERRY_DIFFER_MEASURE;
+    if (measuring) {
+        ferry_strings_add(argv, "--rel-to-max=1");
+    }
     for (ferry_setting id = 0; id < FERRY_SETTING_TOTAL; id++) {
         const ferry_setting_value *given = &settings->values[id];
         bool passed = (is_for_comparing(id) || id == FERRY_SETTING_CONFIG) &&
-                      given->source == FERRY_SOURCE_FLAG;
+                      given->source == FERRY_SOURCE_FLAG &&
+                      !(measuring && id == FERRY_SETTING_REL_TO_MAX);
         for (size_t i = 0; passed && i < given->texts.count; i++) {
             ferry_strings_printf(argv, "--%s=%s", ferry_setting_table[id].name,
                                  given->texts.items[i]);
@@ -341,17 +377,19 @@ static void add_settings(const ferry_settings *settings, ferry_strings *argv)
     }
 }
 
-static ferry_status compare_pairs(const ferry_differ *differ, const char *folder,
-                                  const ferry_text *map, size_t pairs, ferry_verdict *verdict)
+static ferry_status compare_pairs(const ferry_differ *differ, ferry_differ_task task,
+                                  const char *folder, const ferry_text *map, size_t pairs,
+                                  ferry_verdict *verdict)
 {
     char *map_path = ferry_path_join(folder, FERRY_RESULTS_DIFF_MAP);
-    char *answer_path = ferry_path_join(folder, FERRY_RESULTS_DIFF);
+    char *answer_path = ferry_path_join(folder, task == FERRY_DIFFER_MEASURE ? FERRY_RESULTS_SIZES
+                                                                             : FERRY_RESULTS_DIFF);
     ferry_strings argv = {0};
     const char *const words[] = {differ->program, "--relocated", map_path, "--json", answer_path};
     for (size_t i = 0; i < FERRY_COUNT_OF(words); i++) {
         ferry_strings_add(&argv, words[i]);
     }
-    add_settings(differ->settings, &argv);
+    add_settings(differ->settings, task, &argv);
 
     int exit_status = 0;
     json_t *answer = NULL;
@@ -370,9 +408,9 @@ static ferry_status compare_pairs(const ferry_differ *differ, const char *folder
     return status;
 }
 
-ferry_status ferry_differ_compare(const ferry_differ *differ, const char *home, const char *folder,
-                                  const ferry_trial *baseline, const ferry_trial *other,
-                                  ferry_verdict *verdict)
+ferry_status ferry_differ_compare(const ferry_differ *differ, ferry_differ_task task,
+                                  const char *home, const char *folder, const ferry_trial *baseline,
+                                  const ferry_trial *other, ferry_verdict *verdict)
 {
     char *config = read_config(differ->settings);
     bool edited = strcmp(config, differ->config) != 0;
@@ -387,7 +425,8 @@ ferry_status ferry_differ_compare(const ferry_differ *differ, const char *home, 
     ferry_text map = {0};
     add_sides(home, trials, &map);
     size_t pairs = add_pairs(trials, &map, verdict);
-    ferry_status status = pairs ? compare_pairs(differ, folder, &map, pairs, verdict) : FERRY_OK;
+    ferry_status status =
+        pairs ? compare_pairs(differ, task, folder, &map, pairs, verdict) : FERRY_OK;
     free(map.data);
     return status;
 }

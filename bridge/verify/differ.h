@@ -30,10 +30,15 @@ ferry_status ferry_differ_reach(const ferry_differ *differ, const char *scratch,
                                 const ferry_strings *paths, ferry_reach **reaches);
 void ferry_differ_reach_free(ferry_reach *reaches, size_t count);
 
+typedef enum {
+    FERRY_DIFFER_JUDGE,  /* by the user's tolerances */
+    FERRY_DIFFER_MEASURE /* gives the largest magnitude of each field that has no rule of its own */
+} ferry_differ_task;
+
 /* Compares the outputs of two trials that worked in `home`, and enters each in the verdict. The
  * whole report is left in `folder`. */
-ferry_status ferry_differ_compare(const ferry_differ *differ, const char *home, const char *folder,
-                                  const ferry_trial *baseline, const ferry_trial *other,
-                                  ferry_verdict *verdict);
+ferry_status ferry_differ_compare(const ferry_differ *differ, ferry_differ_task task,
+                                  const char *home, const char *folder, const ferry_trial *baseline,
+                                  const ferry_trial *other, ferry_verdict *verdict);
 
 #endif

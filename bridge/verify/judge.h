@@ -25,6 +25,9 @@ bool ferry_judge_swaps(const ferry_trial *swapped, bool allow_unused, ferry_verd
 /* Weighs the compared outputs in the verdict, and concludes it. */
 void ferry_judge_outputs(bool allow_nonfinite, ferry_verdict *verdict);
 
+/* The part of that which makes a problem of each output that was not compared in full. */
+void ferry_judge_compared(ferry_verdict *verdict);
+
 typedef struct {
     bool unused;    /* --allow-unused */
     bool nonfinite; /* --allow-nonfinite */

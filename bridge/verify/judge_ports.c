@@ -171,29 +171,37 @@ static int64_t earliest_swap(const ferry_verdict *verdict)
     return earliest;
 }
 
+void ferry_judge_compared(ferry_verdict *verdict)
+{
+    for (size_t i = 0; i < verdict->output_count; i++) {
+        const ferry_verdict_output *output = &verdict->outputs[i];
+        for (size_t j = 0; j < output->troubles.count; j++) {
+            ferry_verdict_problem(verdict, "not-compared", "%s %s", output->name,
+                                  output->troubles.items[j]);
+        }
+        if (!output->compared && !output->differences.count && !output->troubles.count &&
+            !output->undecided) {
+            ferry_verdict_problem(verdict, "not-compared", "%s was not compared", output->name);
+        }
+    }
+}
+
 /* Returns false if the program differs from itself. */
 static bool judge_differences(const ferry_verdict_output *output, int64_t first_swap_ns,
                               ferry_verdict *verdict)
 {
-    for (size_t i = 0; i < output->troubles.count; i++) {
-        ferry_verdict_problem(verdict, "not-compared", "%s %s", output->name,
-                              output->troubles.items[i]);
-    }
     if (!output->differences.count) {
-        if (!output->compared && !output->troubles.count) {
-            ferry_verdict_problem(verdict, "not-compared", "%s was not compared", output->name);
-        }
-    } else if (output->written_ns > first_swap_ns) {
-        verdict->port_differs = true;
-    } else {
-        ferry_verdict_problem(
-            verdict, "not-repeatable",
-            "%s %s\n  It was written before any swap, so the program differs from "
-            "itself. Fix its seeds, or exclude what holds a date.",
-            output->name, output->differences.items[0]);
-        return false;
+        return true;
     }
-    return true;
+    if (output->written_ns > first_swap_ns) {
+        verdict->port_differs = true;
+        return true;
+    }
+    ferry_verdict_problem(verdict, "not-repeatable",
+                          "%s %s\n  It was written before any swap, so the program differs from "
+                          "itself. Fix its seeds, or exclude what holds a date.",
+                          output->name, output->differences.items[0]);
+    return false;
 }
 
 static void judge_nonfinite(bool allowed, ferry_verdict *verdict)
@@ -305,6 +313,7 @@ void ferry_judge_outputs(bool allow_nonfinite, ferry_verdict *verdict)
 {
     int64_t first_swap_ns = earliest_swap(verdict);
     bool repeatable = true;
+    ferry_judge_compared(verdict);
     for (size_t i = 0; i < verdict->output_count; i++) {
         repeatable &= judge_differences(&verdict->outputs[i], first_swap_ns, verdict);
     }

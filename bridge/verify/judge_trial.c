@@ -47,9 +47,8 @@ static char *check_errors(const ferry_record *record, const ferry_trial *trial,
 static char *check_finished(const ferry_record *record, const ferry_trial *trial,
                             const ferry_verdict *verdict)
 {
-    (void)verdict;
-    /* Where the job failed, that says it all. */
-    bool news = !record->finished && !record->trouble && trial->end.exit_status == 0;
+    (void)trial, (void)verdict;
+    bool news = !record->finished && !record->trouble;
     return news ? ferry_format("%s did not finish its run record\n"
                                "  It was killed, or left by _exit or exec.",
                                record->program)
@@ -106,24 +105,26 @@ static char *check_world_known(const ferry_record *record, const ferry_trial *tr
                : NULL;
 }
 
-static const struct {
+typedef struct {
     const char *code;
     record_check *check;
-} record_checks[] = {
-    {"rank-trouble", check_trouble},    {"check-findings", check_findings},
-    {"launch-rejected", check_errors},  {"unfinished", check_finished},
-    {"wrong-device", check_device},     {"wrong-kernel-file", check_kernel_file},
-    {"wrong-swapping", check_swapping}, {"unknown-world", check_world_known},
+} record_rule;
+
+static const record_rule record_checks[] = {
+    {"rank-trouble", check_trouble},          {"check-findings", check_findings},
+    {"launch-rejected", check_errors},        {"wrong-device", check_device},
+    {"wrong-kernel-file", check_kernel_file}, {"wrong-swapping", check_swapping},
+    {"unknown-world", check_world_known},
 };
 
 /* A fault is told once, however many ranks have it. */
-static void apply_check(size_t which, const ferry_trial *trial, ferry_verdict *verdict)
+static void apply_check(const record_rule *rule, const ferry_trial *trial, ferry_verdict *verdict)
 {
     const ferry_record *first = NULL;
     char *message = NULL;
     size_t others = 0;
     for (size_t i = 0; i < trial->records.count; i++) {
-        char *found = record_checks[which].check(&trial->records.records[i], trial, verdict);
+        char *found = rule->check(&trial->records.records[i], trial, verdict);
         if (found && !first) {
             first = &trial->records.records[i];
             message = found;
@@ -141,8 +142,7 @@ static void apply_check(size_t which, const ferry_trial *trial, ferry_verdict *v
     if (others) {
         ferry_text_printf(&who, " and %s more", ferry_grouped(others).digits);
     }
-    ferry_verdict_problem(verdict, record_checks[which].code, "%s run, %s: %s", trial->name,
-                          who.data, message);
+    ferry_verdict_problem(verdict, rule->code, "%s run, %s: %s", trial->name, who.data, message);
     free(who.data);
     free(message);
 }
@@ -281,9 +281,13 @@ bool ferry_judge_trial(const ferry_trial *trial, ferry_verdict *verdict)
     size_t before = verdict->problems.count;
     take_stock(trial, verdict);
     for (size_t i = 0; i < FERRY_COUNT_OF(record_checks); i++) {
-        apply_check(i, trial, verdict);
+        apply_check(&record_checks[i], trial, verdict);
     }
     check_end(trial, verdict);
+    /* Where a lone process failed, that says it all. */
+    if (trial->end.exit_status == 0 || trial->records.count > 1) {
+        apply_check(&(record_rule){"unfinished", check_finished}, trial, verdict);
+    }
     if (trial->end.exit_status == 0) {
         check_ranks(trial, verdict);
     }

@@ -15,11 +15,12 @@
 /* Marks a folder as a verify's, and is its lock. */
 #define MARK FERRY_PATH_OWN_PREFIX "results"
 #define EARLIER "earlier"
+#define FURTHER "further"
 
 /* The verdict is the first to be moved away, so that it never stands beside other results. */
 static const char *const parts[] = {
     FERRY_RESULTS_VERDICT, FERRY_RESULTS_DIFF,   FERRY_RESULTS_DIFF_MAP,  FERRY_RESULTS_BASELINE,
-    FERRY_RESULTS_SWAPPED, FERRY_RESULTS_SHADOW, FERRY_RESULTS_DISPLACED,
+    FERRY_RESULTS_SWAPPED, FERRY_RESULTS_SHADOW, FERRY_RESULTS_DISPLACED, FURTHER,
 };
 
 static bool holds(const char *folder, const char *name)
@@ -133,6 +134,11 @@ bool ferry_results_own(const char *path)
     }
     free(rest);
     return own;
+}
+
+char *ferry_results_run(const char *folder, const char *name)
+{
+    return ferry_format("%s/%s%s", folder, is_part(name) ? "" : FURTHER "/", name);
 }
 
 char *ferry_results_place(const char *run_folder, const char *home, const char *path)

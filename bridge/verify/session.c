@@ -13,6 +13,7 @@
 #include "verify/wording.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -324,6 +325,27 @@ static void hint_at_inputs(const ferry_session *session)
     }
 }
 
+/* A process that finds no room for its record goes on without, and looks as if it was killed. */
+static ferry_status check_room(const char *records)
+{
+    static const char block[4096];
+    char *path = ferry_path_join(records, FERRY_PATH_OWN_PREFIX "room");
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int error = descriptor >= 0 && ferry_write_all(descriptor, block, sizeof block) ? 0 : errno;
+    if (descriptor >= 0) {
+        error = close(descriptor) != 0 && !error ? errno : error;
+        unlink(path);
+    }
+    free(path);
+    if (error == ENOSPC || error == EDQUOT) {
+        return ferry_fail(FERRY_SYSTEM,
+                          "no room for the run records in %s: %s\n"
+                          "  Free some space, or choose another folder with --results.",
+                          ferry_path_shown(records), strerror(error));
+    }
+    return FERRY_OK;
+}
+
 /* Runs the job, and takes in what it left, however it ended. */
 static ferry_status run_and_collect(ferry_session *session, const ferry_strings *environment,
                                     const char *records, ferry_collection *collection, bool *sound)
@@ -335,7 +357,10 @@ static ferry_status run_and_collect(ferry_session *session, const ferry_strings 
         return status;
     }
     if (status == FERRY_OK) {
-        status = ferry_record_set_read(records, &trial->records);
+        status = ferry_record_set_salvage(records, &trial->records);
+    }
+    if (status == FERRY_OK) {
+        status = check_room(records);
     }
     collection->judging = status == FERRY_OK && ferry_judge_trial(trial, session->verdict);
     ferry_status collected = ferry_collect(session, collection);
@@ -359,7 +384,7 @@ ferry_status ferry_session_run(ferry_session *session, const ferry_launch *launc
                            .kind = mode == FERRY_LAUNCH_BASELINE ? FERRY_TRIAL_BASELINE
                                    : shadow                      ? FERRY_TRIAL_SHADOW
                                                                  : FERRY_TRIAL_SWAPPED};
-    trial->folder = ferry_path_join(session->results, name);
+    trial->folder = ferry_results_run(session->results, name);
     trial->run_folder = ferry_path_join(trial->folder, "run");
     char *records = ferry_path_join(trial->folder, "records");
     ferry_strings environment = {0};

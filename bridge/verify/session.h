@@ -31,8 +31,8 @@ typedef struct {
 ferry_status ferry_session_open(const ferry_settings *settings, const ferry_differ *differ,
                                 ferry_verdict *verdict, ferry_session *session);
 
-/* Runs the command, judges the trial, keeps its outputs and resets the inputs. `name` is static,
- * and one that results.h lists. Returns FERRY_OK also for a trial that is not `sound`, whose
+/* Runs the command, judges the trial, keeps its outputs and resets the inputs. `name` must outlive
+ * the verdict. Returns FERRY_OK also for a trial that is not `sound`, whose
  * problems are then in the verdict. Free the trial in any case. */
 ferry_status ferry_session_run(ferry_session *session, const ferry_launch *launch,
                                ferry_launch_mode mode, const char *name, ferry_trial *trial,

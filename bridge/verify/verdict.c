@@ -31,6 +31,14 @@ void ferry_verdict_note(ferry_verdict *verdict, const char *code, const char *fo
     va_end(arguments);
 }
 
+void ferry_verdict_answer(ferry_verdict *verdict, const char *code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add(&verdict->answers, code, format, arguments);
+    va_end(arguments);
+}
+
 const char *ferry_verdict_keep(ferry_verdict *verdict, const char *text)
 {
     return text ? ferry_arena_strndup(&verdict->arena, text, SIZE_MAX) : NULL;
@@ -110,6 +118,7 @@ void ferry_verdict_free(ferry_verdict *verdict)
 {
     free_findings(&verdict->problems);
     free_findings(&verdict->notes);
+    free_findings(&verdict->answers);
     for (size_t i = 0; i < verdict->kernel_count; i++) {
         free(verdict->kernels[i].name);
         free(verdict->kernels[i].track);
@@ -118,6 +127,7 @@ void ferry_verdict_free(ferry_verdict *verdict)
     }
     for (size_t i = 0; i < verdict->output_count; i++) {
         free(verdict->outputs[i].name);
+        free(verdict->outputs[i].fields);
         ferry_strings_free(&verdict->outputs[i].differences);
         ferry_strings_free(&verdict->outputs[i].troubles);
         ferry_strings_free(&verdict->outputs[i].mostly_nonfinite);
@@ -126,6 +136,11 @@ void ferry_verdict_free(ferry_verdict *verdict)
         free(verdict->settings[i].value);
         free(verdict->settings[i].origin);
     }
+    for (size_t i = 0; i < verdict->culprit_count; i++) {
+        ferry_strings_free(&verdict->culprits[i]);
+    }
+    free(verdict->culprits);
+    free(verdict->noises);
     free(verdict->kernels);
     free(verdict->outputs);
     free(verdict->settings);

@@ -25,6 +25,13 @@ typedef enum {
     FERRY_KERNEL_TESTED   /* its results were compared, in an output or launch by launch */
 } ferry_verdict_kernel_state;
 
+typedef enum {
+    FERRY_CANARY_NONE,
+    FERRY_CANARY_UNNOTICED,
+    FERRY_CANARY_NOTICED,
+    FERRY_CANARY_FATAL /* the job failed on the perturbed results */
+} ferry_verdict_canary;
+
 /* What shadowing found in all ranks. */
 typedef struct {
     ferry_shadow_record total; /* sums, maxima, and the earliest divergence */
@@ -45,7 +52,26 @@ typedef struct {
     char *unchecked;       /* what the signature check left out, if anything */
     char *refusal;
     ferry_verdict_shadow shadow;
+    ferry_verdict_canary canary;
 } ferry_verdict_kernel;
+
+/* A dataset, an attribute or a member of one, that is not identical in two runs. */
+typedef struct {
+    const char *path;
+    bool smooth;   /* only finite floats differ */
+    bool measured; /* `largest` is known */
+    uint64_t failed;
+    double worst;   /* absolute error */
+    double largest; /* magnitude */
+} ferry_verdict_field;
+
+/* A field in which the baseline differs from itself. */
+typedef struct {
+    const char *name; /* "md.h5 /forces" */
+    double noise;     /* the worst absolute error of any rerun */
+    double share;     /* that, over the field's largest magnitude */
+    double error;     /* the port's worst */
+} ferry_verdict_noise;
 
 /* An output of either run. */
 typedef struct {
@@ -60,6 +86,9 @@ typedef struct {
     ferry_strings differences;      /* what follows the name; further lines are indented */
     ferry_strings troubles;         /* likewise */
     ferry_strings mostly_nonfinite; /* datasets */
+    bool undecided;                 /* it differs where noise rules out a judgement */
+    ferry_verdict_field *fields;    /* one for each difference, then those within the tolerance */
+    size_t field_count;
 } ferry_verdict_output;
 
 /* A comparing setting that was given, or with no name, a rule of ferry.yaml. */
@@ -83,6 +112,7 @@ typedef struct {
     bool shadowing;    /* it rests on launches, and not on outputs */
     ferry_verdict_findings problems;
     ferry_verdict_findings notes;
+    ferry_verdict_findings answers; /* what further runs showed; the code is the question */
 
     const ferry_strings *command; /* borrowed, as are the next two; each may be NULL */
     const char *device;
@@ -103,6 +133,17 @@ typedef struct {
     size_t setting_count;
     ferry_strings sampling; /* "every 100 (from --every)" */
     ferry_strings changed;  /* other files that changed while a job ran; canonical */
+
+    size_t reruns; /* of the baseline */
+    enum {
+        FERRY_BASELINE_UNCHECKED,
+        FERRY_BASELINE_REPEATS,
+        FERRY_BASELINE_VARIES
+    } baseline;
+    ferry_verdict_noise *noises;
+    size_t noise_count;
+    ferry_strings *culprits; /* the sets of ports that --bisect found, smallest first */
+    size_t culprit_count;
     ferry_arena arena;
 } ferry_verdict;
 
@@ -125,6 +166,8 @@ void ferry_verdict_add_shadow_settings(ferry_verdict *verdict, const ferry_setti
 void ferry_verdict_problem(ferry_verdict *verdict, const char *code, const char *format, ...)
     FERRY_PRINTF(3, 4);
 void ferry_verdict_note(ferry_verdict *verdict, const char *code, const char *format, ...)
+    FERRY_PRINTF(3, 4);
+void ferry_verdict_answer(ferry_verdict *verdict, const char *code, const char *format, ...)
     FERRY_PRINTF(3, 4);
 
 /* FERRY_EXIT_DIFFERS if the port differs, whatever else stayed unverified; FERRY_EXIT_MATCH if all

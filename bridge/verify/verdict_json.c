@@ -138,11 +138,14 @@ static json_t *encode_kernel(const void *item)
     static const char *const states[] = {[FERRY_KERNEL_UNVERIFIED] = "unverified",
                                          [FERRY_KERNEL_EXCUSED] = "excused",
                                          [FERRY_KERNEL_TESTED] = "tested"};
+    static const char *const canaries[] = {[FERRY_CANARY_UNNOTICED] = "unnoticed",
+                                           [FERRY_CANARY_NOTICED] = "noticed",
+                                           [FERRY_CANARY_FATAL] = "fatal"};
     const ferry_verdict_kernel *kernel = item;
-    return json_pack("{so ss so so sI sI sI}", "name", string(kernel->name), "state",
-                     states[kernel->state], "track", string(kernel->track), "unchecked",
-                     string(kernel->unchecked), "baseline_launches",
-                     (json_int_t)kernel->baseline_launches, "launches",
+    return json_pack("{so ss so so so sI sI sI}", "name", string(kernel->name), "state",
+                     states[kernel->state], "canary", string(canaries[kernel->canary]), "track",
+                     string(kernel->track), "unchecked", string(kernel->unchecked),
+                     "baseline_launches", (json_int_t)kernel->baseline_launches, "launches",
                      (json_int_t)kernel->launches, "swaps", (json_int_t)kernel->swaps);
 }
 
@@ -174,6 +177,18 @@ static json_t *encode_setting(const void *item)
                      string(setting->value), "origin", string(setting->origin));
 }
 
+static json_t *encode_noise(const void *item)
+{
+    const ferry_verdict_noise *field = item;
+    return json_pack("{so so so so}", "name", string(field->name), "noise", real(field->noise),
+                     "share", real(field->share), "error", real(field->error));
+}
+
+static json_t *encode_culprits(const void *item)
+{
+    return strings(item);
+}
+
 json_t *ferry_verdict_encode(const ferry_verdict *verdict)
 {
     static const char *const words[] = {"match", "differs", "trouble"};
@@ -185,6 +200,7 @@ json_t *ferry_verdict_encode(const ferry_verdict *verdict)
         {"first_divergence", encode_divergence(verdict->first_to_diverge)},
         {"problems", EACH(verdict->problems.items, verdict->problems.count, encode_finding)},
         {"notes", EACH(verdict->notes.items, verdict->notes.count, encode_finding)},
+        {"answers", EACH(verdict->answers.items, verdict->answers.count, encode_finding)},
         {"ferry_version", json_string(ferry_version())},
         {"command", strings(verdict->command)},
         {"kernel_file", string(verdict->kernel_file)},
@@ -201,6 +217,11 @@ json_t *ferry_verdict_encode(const ferry_verdict *verdict)
         {"kernels", EACH(verdict->kernels, verdict->kernel_count,
                          verdict->shadowing ? encode_shadowed_kernel : encode_kernel)},
         {"outputs", EACH(verdict->outputs, verdict->output_count, encode_output)},
+        {"baseline_repeats", verdict->baseline == FERRY_BASELINE_UNCHECKED
+                                 ? json_null()
+                                 : json_boolean(verdict->baseline == FERRY_BASELINE_REPEATS)},
+        {"noise", EACH(verdict->noises, verdict->noise_count, encode_noise)},
+        {"culprits", EACH(verdict->culprits, verdict->culprit_count, encode_culprits)},
         {"changed", strings(&verdict->changed)},
     };
     return object(members, FERRY_COUNT_OF(members));

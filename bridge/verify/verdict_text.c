@@ -12,6 +12,7 @@
 #define MOST_DIFFERENCES 3
 #define MOST_PROBLEMS 4
 #define MOST_NOTES 4
+#define MOST_ANSWERS 6
 
 /* Consumes `items`. */
 static void add_list(ferry_text *text, const char *label, ferry_strings *items, const char *after)
@@ -110,6 +111,36 @@ static void add_tolerance(const ferry_verdict *verdict, ferry_text *text)
     add_list(text, "  tolerance  ", &given, "");
 }
 
+static void add_answers(const ferry_verdict *verdict, ferry_text *text)
+{
+    const ferry_verdict_findings *answers = &verdict->answers;
+    for (size_t i = 0; i < answers->count && i < MOST_ANSWERS; i++) {
+        ferry_wording_line(text, "  ", "%-10s %s", answers->items[i].code, answers->items[i].text);
+    }
+    ferry_wording_rest(text, answers->count, MOST_ANSWERS, "answer");
+}
+
+static void add_noise(const ferry_verdict *verdict, ferry_text *text)
+{
+    const ferry_verdict_noise *loudest = verdict->noises;
+    double ratio = 0;
+    for (size_t i = 0; i < verdict->noise_count; i++) {
+        const ferry_verdict_noise *field = &verdict->noises[i];
+        loudest = field->share > loudest->share ? field : loudest;
+        ratio = field->noise && field->error > ratio * field->noise ? field->error / field->noise
+                                                                    : ratio;
+    }
+    if (loudest) {
+        ferry_wording_line(
+            text, "  noise      ",
+            "in %s field%s over %zu rerun%s, at most %.1e of the largest value (%s)\n"
+            "             the port's error is at most %.2g times a field's noise",
+            ferry_grouped(verdict->noise_count).digits, ferry_wording_plural(verdict->noise_count),
+            verdict->reruns, ferry_wording_plural(verdict->reruns), loudest->share, loudest->name,
+            ratio);
+    }
+}
+
 static void add_shadowing(const ferry_verdict *verdict, ferry_text *text)
 {
     ferry_strings noisy = {0}, spilled = {0};
@@ -160,12 +191,14 @@ void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text)
         add_differences(verdict, text);
     }
     add_findings(text, "TROUBLE  ", &verdict->problems, MOST_PROBLEMS, "problem");
+    add_answers(verdict, text);
     if (verdict->shadowing) {
         ferry_shadow_text_table(verdict, text);
     }
     add_kernels(verdict, text);
     if (verdict->output_count || verdict->shadowing) {
         add_tolerance(verdict, text);
+        add_noise(verdict, text);
         add_shadowing(verdict, text);
     }
     if (verdict->ranks) {

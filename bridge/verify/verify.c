@@ -2,6 +2,8 @@
 
 #include "core/log.h"
 #include "core/rank.h"
+#include "verify/bisect.h"
+#include "verify/canary.h"
 #include "verify/claim.h"
 #include "verify/judge.h"
 #include "verify/outlet.h"
@@ -61,8 +63,9 @@ static ferry_status check_patterns(const ferry_settings *settings)
 
 static ferry_status refuse_output_flags(const ferry_settings *settings)
 {
-    static const ferry_setting ids[] = {FERRY_SETTING_EXCLUDE_PATH,
-                                        FERRY_SETTING_EXCLUDE_ATTRIBUTE};
+    static const ferry_setting ids[] = {FERRY_SETTING_EXCLUDE_PATH, FERRY_SETTING_EXCLUDE_ATTRIBUTE,
+                                        FERRY_SETTING_BISECT, FERRY_SETTING_CANARY,
+                                        FERRY_SETTING_NO_RERUN};
     for (size_t i = 0; i < FERRY_COUNT_OF(ids); i++) {
         if (settings->values[ids[i]].source == FERRY_SOURCE_FLAG) {
             return ferry_fail(FERRY_INVALID,
@@ -117,16 +120,54 @@ static bool run_both(verifier *self, ferry_session *session, const ferry_launch 
                              verdict);
 }
 
-static void compare_outputs(verifier *self, ferry_session *session, const ferry_launch *launch)
+/* The difference stands, whatever becomes of the runs that look into it. */
+static void look_into_difference(verifier *self, const ferry_inquiry *inquiry, ferry_noise *noise)
+{
+    ferry_status status = FERRY_OK;
+    if (!noise->runs && !ferry_setting_on(self->settings, FERRY_SETTING_NO_RERUN)) {
+        status = ferry_noise_check_baseline(inquiry);
+    }
+    if (status == FERRY_OK && ferry_setting_on(self->settings, FERRY_SETTING_BISECT)) {
+        status = ferry_bisect(inquiry, noise);
+    }
+    if (status == FERRY_INTERRUPTED) {
+        ferry_verdict_problem(&self->verdict, "interrupted",
+                              "a signal (%s) stopped the search for the cause",
+                              strsignal(ferry_signals_stop()));
+    } else if (status != FERRY_OK) {
+        ferry_verdict_problem(&self->verdict, "error", "%s", self->message ? self->message : "?");
+    }
+}
+
+static void judge_both(verifier *self, const ferry_inquiry *inquiry, const ferry_trial *swapped)
 {
     ferry_verdict *verdict = &self->verdict;
-    ferry_trial baseline = {0}, swapped = {0};
-    ferry_differ_add_settings(session->differ, verdict);
-    if (run_both(self, session, launch, &baseline, &swapped) &&
-        succeeded(self, ferry_differ_compare(session->differ, session->home, session->results,
-                                             &baseline, &swapped, verdict))) {
+    const ferry_session *session = inquiry->session;
+    ferry_noise noise = {0};
+    if (succeeded(self,
+                  ferry_differ_compare(session->differ, FERRY_DIFFER_JUDGE, session->home,
+                                       session->results, inquiry->baseline, swapped, verdict)) &&
+        succeeded(self, ferry_noise_judge(inquiry, &noise, swapped, verdict))) {
         ferry_judge_outputs(ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE),
                             verdict);
+    }
+    int exit_status = ferry_verdict_exit_status(verdict);
+    if (exit_status == FERRY_EXIT_DIFFERS) {
+        look_into_difference(self, inquiry, &noise);
+    } else if (exit_status == FERRY_EXIT_MATCH &&
+               ferry_setting_on(self->settings, FERRY_SETTING_CANARY)) {
+        succeeded(self, ferry_canary(inquiry, &noise));
+    }
+    ferry_noise_free(&noise);
+}
+
+static void compare_outputs(verifier *self, ferry_session *session, const ferry_launch *launch)
+{
+    ferry_trial baseline = {0}, swapped = {0};
+    ferry_differ_add_settings(session->differ, &self->verdict);
+    ferry_verdict_add_noise_settings(&self->verdict, self->settings);
+    if (run_both(self, session, launch, &baseline, &swapped)) {
+        judge_both(self, &(ferry_inquiry){session, launch, &baseline}, &swapped);
     }
     ferry_trial_free(&swapped);
     ferry_trial_free(&baseline);

@@ -25,10 +25,10 @@ expect_trouble() {
     expect_no_output MATCH
 }
 
-# by_run FIRST SECOND: prints a shell command that does one thing in the baseline, and another in
+# by_run FIRST SECOND: prints a shell command that does one thing in a baseline, and another in
 # the swapped run.
 by_run() {
-    echo "if [ -e ../ran ]; then rm ../ran; $2; else : >../ran; $1; fi"
+    echo "if [ -d results/swapped ] && [ ! -d results/further ]; then $2; else $1; fi"
 }
 
 expect_contents() {

@@ -82,7 +82,8 @@ test_a_job_that_ignores_signals_is_killed() {
 }
 
 test_an_interrupted_swapped_run_is_no_pass_even_if_the_job_exits_0() {
-    start --output a.h5 -- sh -c "trap 'exit 0' INT TERM; job scale write a.h5; $(by_run true "$PAUSE")"
+    start --results results --output a.h5 -- \
+        sh -c "trap 'exit 0' INT TERM; job scale write a.h5; $(by_run true "$PAUSE")"
     kill -INT -- "-$FERRY"
     expect_end 2
 }

@@ -1,4 +1,5 @@
 /* A canary run spoils one port's results, to show whether the outputs depend on them at all. */
+#include "swap/recorder.h"
 #include "swap/shadow/drain.h"
 #include "swap/shadow/shadow.h"
 #include "swap/shadow/trial.h"
@@ -19,6 +20,9 @@ CUresult ferry_canary_launch(const ferry_site *site, const ferry_call *port)
         ferry_bench_perturb(trial.bench, &trial.pieces);
         site->original->perturbed +=
             FERRY_BENCH_DO(trial.bench, cuStreamSynchronize(trial.bench->stream));
+    }
+    if (open && site->original->perturbed == 1) {
+        ferry_recorder_write(site->session, false); /* in case the job dies of it */
     }
     ferry_trial_close(&trial);
     if (drained) {

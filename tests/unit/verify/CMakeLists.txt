@@ -1,3 +1,4 @@
+ferry_unit_test(culprits ferry_verify)
 ferry_unit_test(guard ferry_verify)
 ferry_unit_test(journal ferry_verify)
 ferry_unit_test(judge ferry_verify)

@@ -1,0 +1,98 @@
+#include "verify/canary.h"
+
+#include "core/log.h"
+#include "verify/wording.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool was_perturbed(const ferry_trial *trial, const char *port)
+{
+    for (size_t i = 0; i < trial->records.count; i++) {
+        const ferry_record *record = &trial->records.records[i];
+        for (size_t j = 0; j < record->kernel_count; j++) {
+            const ferry_record_kernel *kernel = &record->kernels[j];
+            if (kernel->perturbed && kernel->port && strcmp(kernel->port, port) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static ferry_verdict_canary judge(const ferry_probe *probe, const char *port,
+                                  ferry_verdict *verdict)
+{
+    const char *problem = ferry_probe_problem(probe);
+    bool perturbed = was_perturbed(&probe->trial, port);
+    if (perturbed && ferry_probe_difference(probe)) {
+        return FERRY_CANARY_NOTICED;
+    }
+    if (perturbed && ferry_probe_broke(probe)) {
+        return FERRY_CANARY_FATAL;
+    }
+    if (problem || !perturbed) {
+        ferry_verdict_problem(verdict, "canary-failed", "%s has no canary: %s", port,
+                              problem ? problem
+                                      : "its results could not be perturbed, as in a graph");
+        return FERRY_CANARY_NONE;
+    }
+    ferry_verdict_problem(verdict, "canary-unnoticed",
+                          "the outputs do not test %s: they still match with its results "
+                          "perturbed\n  Name an output that depends on it, tighten the tolerance, "
+                          "or verify it with --shadow.",
+                          port);
+    return FERRY_CANARY_UNNOTICED;
+}
+
+static ferry_status try_port(const ferry_inquiry *inquiry, ferry_noise *noise, size_t number,
+                             ferry_verdict_kernel *kernel)
+{
+    ferry_launch launch = *inquiry->launch;
+    launch.canary = kernel->name;
+    ferry_log("canary: perturbing the results of %s", kernel->name);
+    ferry_probe probe;
+    ferry_status status = ferry_probe_run(inquiry, &launch, FERRY_LAUNCH_SWAPPED, "canary", number,
+                                          FERRY_DIFFER_JUDGE, &probe);
+    if (status == FERRY_OK) {
+        status = ferry_noise_judge(inquiry, noise, &probe.trial, &probe.found);
+    }
+    if (status == FERRY_OK) {
+        kernel->canary = judge(&probe, kernel->name, inquiry->session->verdict);
+    }
+    if (kernel->canary != FERRY_CANARY_NOTICED && kernel->canary != FERRY_CANARY_FATAL) {
+        kernel->state = FERRY_KERNEL_UNVERIFIED;
+    }
+    ferry_probe_free(&probe);
+    return status;
+}
+
+static void report(ferry_verdict *verdict, ferry_verdict_canary outcome, const char *words)
+{
+    ferry_strings names = {0};
+    for (size_t i = 0; i < verdict->kernel_count; i++) {
+        if (verdict->kernels[i].canary == outcome) {
+            ferry_strings_add(&names, verdict->kernels[i].name);
+        }
+    }
+    if (names.count) {
+        char *list = ferry_wording_list(&names);
+        ferry_verdict_answer(verdict, "canary", "%s %s", words, list);
+        free(list);
+    }
+    ferry_strings_free(&names);
+}
+
+ferry_status ferry_canary(const ferry_inquiry *inquiry, ferry_noise *noise)
+{
+    ferry_verdict *verdict = inquiry->session->verdict;
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0, runs = 0; i < verdict->kernel_count && status == FERRY_OK; i++) {
+        if (verdict->kernels[i].state == FERRY_KERNEL_TESTED) {
+            status = try_port(inquiry, noise, ++runs, &verdict->kernels[i]);
+        }
+    }
+    report(verdict, FERRY_CANARY_NOTICED, "the outputs notice a fault in");
+    report(verdict, FERRY_CANARY_FATAL, "the job fails on a fault in");
+    return status;
+}
