@@ -21,7 +21,7 @@ test_converges_to_the_analytic_solution_at_second_order() {
 
 test_uneven_blocks_and_a_restart_give_the_same_temperature() {
     simulate heat3d 1 --size 11 --steps 6 --snapshots 4 --output whole.h5
-    expect_equal "$(echo whole*)" "whole.h5 whole_000000.h5 whole_000004.h5"
+    expect_equal "$(LC_ALL=C && echo whole*)" "whole.h5 whole_000000.h5 whole_000004.h5"
     simulate heat3d 6 --restart whole_000004.h5 --steps 2 --output resumed.h5
     expect_output "11^3 cells on 1 x 2 x 3 ranks, step 6"
     expect_exit 0 ferry diff whole.h5 resumed.h5 /temperature
