@@ -1,7 +1,8 @@
 /* make_input KIND SIZE SIDE FILE: writes one input of the benchmark. Side 1 is one ULP above side
- * 0.
+ * 0, or for whole numbers differs in the lowest bit.
  *
  *   plain, big-endian, gzip   SIZE MiB of f64: a smooth field with noise in its low bits
+ *   integers, mask            SIZE MiB of i32, or of booleans as h5py writes them
  *   many                      SIZE datasets of 16 values, in groups of 1,000
  *   sparse                    10^18 values, of which SIZE chunks are written */
 #include <hdf5.h>
@@ -63,6 +64,25 @@ static bool write_field(hid_t file, const char *kind, hsize_t mebibytes)
     return H5Dclose(dataset) >= 0 && written;
 }
 
+static bool write_whole_numbers(hid_t file, bool mask, hsize_t mebibytes)
+{
+    hid_t type = mask ? H5Tenum_create(H5T_NATIVE_INT8) : H5T_NATIVE_INT32;
+    if (mask) {
+        H5Tenum_insert(type, "FALSE", &(int8_t){0});
+        H5Tenum_insert(type, "TRUE", &(int8_t){1});
+    }
+    size_t count = mebibytes << 18;
+    uint32_t *words = malloc(count * sizeof *words);
+    for (size_t i = 0; words && i < count; i++) {
+        words[i] = ((uint32_t)(i * 0x9e3779b97f4a7c15 >> 40) & (mask ? 0x010101 : ~0u)) ^ nudged;
+    }
+    hid_t space = H5Screate_simple(1, (hsize_t[]){mask ? 4 * count : count}, NULL);
+    hid_t dataset = H5Dcreate2(file, "field", type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = words && H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, words) >= 0;
+    free(words);
+    return H5Dclose(dataset) >= 0 && written;
+}
+
 static bool write_many(hid_t file, hsize_t count)
 {
     hid_t links = H5Pcreate(H5P_LINK_CREATE), space = H5Screate_simple(1, (hsize_t[]){16}, NULL);
@@ -95,6 +115,15 @@ static bool write_sparse(hid_t file, hsize_t chunks)
     return H5Dclose(dataset) >= 0 && written;
 }
 
+static bool write_kind(hid_t file, const char *kind, hsize_t size)
+{
+    bool mask = strcmp(kind, "mask") == 0;
+    return strcmp(kind, "many") == 0               ? write_many(file, size)
+           : strcmp(kind, "sparse") == 0           ? write_sparse(file, size)
+           : mask || strcmp(kind, "integers") == 0 ? write_whole_numbers(file, mask, size)
+                                                   : write_field(file, kind, size);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 5) {
@@ -104,9 +133,6 @@ int main(int argc, char **argv)
     hsize_t size = strtoull(argv[2], NULL, 10);
     nudged = strcmp(argv[3], "1") == 0;
     hid_t file = H5Fcreate(argv[4], H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
-    bool written =
-        file >= 0 && (strcmp(argv[1], "many") == 0     ? write_many(file, size)
-                      : strcmp(argv[1], "sparse") == 0 ? write_sparse(file, size)
-                                                       : write_field(file, argv[1], size));
+    bool written = file >= 0 && write_kind(file, argv[1], size);
     return written && H5Fclose(file) >= 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -67,6 +67,8 @@ speed() {
         "$(input big-endian 1024 1)"
     race "256 MiB with shuffle and gzip, one ULP apart, \`-p 1e-9\`" 0 -p 1e-9 \
         "$(input gzip 256 0)" "$(input gzip 256 1)"
+    race "1 GiB of i32, one apart, \`-d 1\`" 0 -d 1 "$(input integers 1024 0)" "$(input integers 1024 1)"
+    race "1 GiB of booleans, identical" 0 "$(input mask 1024 0)" "$(input mask 1024 0 copy)"
     race "100,000 datasets of 16 values, identical" 0 "$(input many 100000 0)" \
         "$(input many 100000 0 copy)"
 }
