@@ -122,7 +122,7 @@ static void require_something(ferry_diff_job *job)
             .path = ferry_strdup("/"),
             .text = ferry_strdup("/: the exclusions leave nothing to compare; narrow them"),
             .details = ferry_strdup(""),
-            .json = ferry_strdup("")};
+            .json = ferry_strdup(", \"kind\": \"excluded\"")};
     }
 }
 

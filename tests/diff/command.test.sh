@@ -104,6 +104,10 @@ test_exclusions_cover_only_what_they_name() {
     expect_output Monday
     matches --exclude-path /timers --exclude-path '/**/rho' --exclude-attribute /fields
     expect_output "3 excluded"
+    h5 a.h5 '/g/x i8 1 = 1' '/g/x@a i8 1 = 1' '/g@a i8 1 = 1'
+    h5 b.h5 '/g/x i8 1 = 1' '/g/x@a i8 1 = 2' '/g@a i8 1 = 2'
+    differs --exclude-attribute /g
+    matches --exclude-attribute '/g/**'
 }
 
 test_ferry_yaml_gives_tolerances_by_path() {
