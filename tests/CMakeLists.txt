@@ -46,6 +46,9 @@ function(ferry_script_test name script device)
   add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS "${device}"
                        ENVIRONMENT "TEST_BUILD=${PROJECT_BINARY_DIR};TEST_DEVICE=${device}")
+  if(device STREQUAL gpu)
+    set_tests_properties(${name} PROPERTIES RESOURCE_LOCK gpu)
+  endif()
 endfunction()
 
 file(GLOB areas CONFIGURE_DEPENDS unit/*/CMakeLists.txt)

@@ -48,6 +48,7 @@ typedef struct {
 
     const ferry_ptx_function *function; /* the one being read */
     int64_t *parameter_places; /* of its registers: which parameter byte each points at, or < 0 */
+    uint8_t *float_kinds;      /* of its registers: FERRY_STORES_F32 or _F64 if one holds a float */
 
     size_t width; /* words in a set */
     uint64_t *sets;
@@ -230,6 +231,32 @@ static void find_parameter_places(analysis *a)
     free(writes);
 }
 
+/* nvcc stores a struct's floats as integers where it can join them with their neighbours. */
+static void find_float_kinds(analysis *a)
+{
+    free(a->float_kinds);
+    a->float_kinds = ferry_alloc(a->function->register_count + 1, 1);
+    for (size_t i = 0; i < a->function->instruction_count; i++) {
+        const ferry_ptx_instruction *instruction = &a->function->instructions[i];
+        const ferry_ptx_operand *operands = instruction->operands;
+        const char *opcode = instruction->opcode;
+        if (instruction->operand_count < 2 || operands[0].kind != FERRY_PTX_REGISTER ||
+            operands[0].address) {
+            continue;
+        }
+        uint8_t *kind = &a->float_kinds[operands[0].index];
+        if (has_part(opcode, "cvt", true)) {
+            *kind = strstr(opcode, ".f32.")   ? FERRY_STORES_F32
+                    : strstr(opcode, ".f64.") ? FERRY_STORES_F64
+                                              : 0;
+        } else if (is_float(opcode)) {
+            *kind = store_kind(opcode);
+        } else if (has_part(opcode, "mov", true) && operands[1].kind == FERRY_PTX_REGISTER) {
+            *kind = a->float_kinds[operands[1].index];
+        }
+    }
+}
+
 /* A load or a store of each item of `values`. */
 static void add_access(analysis *a, const char *opcode, const ferry_ptx_operand *address,
                        const ferry_ptx_operand *values, bool store)
@@ -253,7 +280,10 @@ static void add_access(analysis *a, const char *opcode, const ferry_ptx_operand 
                 add_flow(a, (flow){COPY, store ? slot : value, store ? value : slot, 0});
             }
         } else {
-            add_flow(a, (flow){store ? STORE : LOAD, value, base, store_kind(opcode)});
+            uint8_t kind =
+                values[i].kind == FERRY_PTX_REGISTER ? a->float_kinds[values[i].index] : 0;
+            add_flow(a,
+                     (flow){store ? STORE : LOAD, value, base, kind ? kind : store_kind(opcode)});
         }
     }
 }
@@ -523,13 +553,14 @@ bool ferry_ptx_effects_find(const ferry_ptx_module *module, const char *kernel,
     for (size_t next = 0; next < a.queued; next++) {
         a.function = &module->functions[a.queue[next]];
         find_parameter_places(&a);
+        find_float_kinds(&a);
         for (size_t i = 0; i < a.function->instruction_count; i++) {
             add_instruction(&a, &a.function->instructions[i]);
         }
     }
     solve(&a);
-    void *all[] = {a.roots, a.root_nodes, a.variable_roots,   a.first_nodes,
-                   a.queue, a.flows,      a.parameter_places, a.sets};
+    void *all[] = {a.roots, a.root_nodes,       a.variable_roots, a.first_nodes, a.queue,
+                   a.flows, a.parameter_places, a.float_kinds,    a.sets};
     for (size_t i = 0; i < FERRY_COUNT_OF(all); i++) {
         free(all[i]);
     }

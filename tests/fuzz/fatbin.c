@@ -1,12 +1,17 @@
-/* The fatbin reader and its unpackers. */
+/* The fatbin reader and its unpackers, and the cubin reader. */
 #include "image/fatbin.h"
 #include "fuzz.h"
+#include "image/cubin.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 ferry_status fuzz_read(const char *bytes, size_t length)
 {
+    ferry_strings symbols = {0};
+    ferry_cubin_variables(bytes, length, &symbols);
+    ferry_strings_free(&symbols);
+
     ferry_text ptx;
     ferry_status status = ferry_fatbin_read_ptx("input", bytes, length, 90, &ptx);
     if (status == FERRY_OK) {

@@ -2,6 +2,8 @@
  * kernel may crash its host. Kernels whose names begin with "checked" run under --check. */
 #include "cpu/machine/machine.h"
 #include "fuzz.h"
+#include "image/ptx_effects.h"
+#include "image/ptx_level.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,8 +47,28 @@ static void run(const ferry_machine_kernel *kernel)
     REQUIRE(ferry_machine_free(buffer));
 }
 
+/* What a shadow does with a program's PTX. */
+static void analyse(const char *bytes, size_t length)
+{
+    ferry_ptx_module module;
+    if (ferry_ptx_module_parse(bytes, length, &module) != FERRY_OK) {
+        return;
+    }
+    for (size_t i = 0; i < module.function_count; i++) {
+        ferry_ptx_effects effects = {0};
+        ferry_ptx_effects_find(&module, module.functions[i].name, &effects);
+        ferry_ptx_habits_of(&module, module.functions[i].name);
+        free(effects.roots);
+    }
+    ferry_text levelled = {0};
+    ferry_ptx_level(bytes, length, ~0U, &levelled);
+    free(levelled.data);
+    ferry_ptx_module_free(&module);
+}
+
 ferry_status fuzz_read(const char *bytes, size_t length)
 {
+    analyse(bytes, length);
     ferry_machine_module *module;
     ferry_status status = ferry_machine_module_load(bytes, length, 0, &module);
     if (status != FERRY_OK) {

@@ -24,3 +24,14 @@ UNIT_TEST(a_batch_script_is_no_rank_and_mpirun_outranks_slurm)
     CU_ASSERT(self.rank == 17 && self.world == 32);
     UNIT_EQUAL(self.job, "prterun-node-1");
 }
+
+UNIT_TEST(a_list_of_ranks_has_numbers_and_ranges)
+{
+    for (int rank = 0; rank < 10; rank++) {
+        CU_ASSERT(ferry_rank_listed("0,4-7", rank) == (rank == 0 || (rank >= 4 && rank <= 7)));
+    }
+    const char *const wrong[] = {"", "1,", "-1", "3-1", "1-", "a", "1;2", "0,x"};
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
+        CU_ASSERT(ferry_rank_listed(wrong[i], 0) == -1);
+    }
+}

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Why a launch differs: explanations, and the original's own noise.
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+
+# expect_explanation CASE PORT TEXT...: it still differs, and the experiments leave no trace.
+expect_explanation() {
+    shadow_unseen "$1" "$2"
+    expect_shadow differed=1
+    expect_output "${@:3}"
+}
+
+test_fusion_is_told_from_a_bug_of_the_same_size() {
+    expect_explanation blend unfused "differs only by FMA fusion." "--float contract"
+    expect_explanation blend unfused_and_wrong unexplained
+    expect_no_output "differs only by"
+}
+
+test_flush_to_zero_is_named() {
+    expect_explanation shrink flushing "differs only by flush-to-zero." "--float contract"
+}
+
+test_approximate_division_is_named() {
+    [[ $DEVICE == gpu ]] || skip "the CPU device's approximations are exact"
+    expect_explanation divide approximate "differs only by approximate division or square root."
+}
+
+test_an_f32_temporary_is_named_with_its_line() {
+    expect_explanation blend narrow "f32 against f64" "ports.rs:"
+}
+
+test_noise_covers_the_order_of_atomics_and_no_more() {
+    shadow total total --tolerance noise
+    expect_shadow compared=1 differed=0 too_noisy=null
+    shadow total overstated --tolerance noise
+    expect_shadow differed=1
+}
+
+test_noise_leaves_what_is_deterministic_exact() {
+    shadow_unseen accumulate three_ulps --tolerance noise
+    expect_shadow differed=10 noise=0.0
+}
+
+test_noise_in_integers_cannot_be_judged() {
+    shadow queue queue --tolerance noise
+    expect_output "could not be judged" "differs from itself in order, in integers"
+}
+
+run_tests "$@"
