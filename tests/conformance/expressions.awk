@@ -25,10 +25,10 @@ function step(type, values,    op, x, y, key, text) {
 
 BEGIN {
     state = 1
-    op_count = split("mul mul mul mul add add add sub sub fma.rn", ops)
+    op_count = split("mul mul mul mul add add add add sub sub sub fma.rn", ops)
     for (n = 0; n < count; n++) {
         bits = n % 2 ? 64 : 32
-        total = 8 + random(8)
+        total = 12 + random(4)
         split("", seen)
         for (i = 0; i < total; i++) {
             name[i] = i < 4 ? "%" substr("abce", i + 1, 1) bits : (bits == 32 ? "%r" : "%x") i
