@@ -28,3 +28,15 @@ execute_process(COMMAND ${FERRY_NVCC} --help OUTPUT_VARIABLE nvcc_help)
 if(nvcc_help MATCHES "--compress-mode")
   fuzz_seed(fatbin lz4 -fatbin --compress-mode=speed)
 endif()
+
+# Of verify, only the part that judges, since the whole would build libferry.so too.
+set(judging judge_ports judge_shadow judge_trial path shadow_text verdict verdict_json verdict_text
+    wording)
+list(TRANSFORM judging REPLACE ".+" "${PROJECT_SOURCE_DIR}/bridge/verify/\\0.c")
+add_executable(fuzz_record record.c fuzz.c words.c ${judging})
+target_link_libraries(fuzz_record PRIVATE ferry_record ferry::jansson)
+target_link_options(fuzz_record PRIVATE -fsanitize=fuzzer)
+add_executable(record_seed record_seed.c)
+target_link_libraries(record_seed PRIVATE ferry_record)
+add_custom_command(TARGET record_seed POST_BUILD COMMAND record_seed seeds/record)
+add_dependencies(fuzz_record record_seed)

@@ -32,10 +32,17 @@ test_the_port_is_bit_identical() {
 }
 
 test_a_changed_coefficient_differs_and_says_where() {
-    verify_heat3d 1 heat3d-wrong.ptx
+    verify_heat3d 1 heat3d-wrong.ptx --bisect
     grep -qE "^DIFFERS  heat.h5 /temperature: [0-9,]+ of $CELLS values, worst .* at \[[0-9]+, [0-9]+, [0-9]+\]" \
         "$OUTPUT" || fail "the verdict does not say where"
-    expect_json verdict.json verdict=differs outputs.0.verdict=differs
+    expect_json verdict.json verdict=differs outputs.0.verdict=differs baseline_repeats=true \
+        culprits.0.0=step
+    expect_output "step changes the output alone" "with the other 4 swapped, it matches"
+}
+
+test_the_output_tests_every_kernel() {
+    verify_heat3d 0 heat3d.ptx --canary
+    expect_json verdict.json kernels.{0..4}.canary=noticed
 }
 
 test_the_drivers_log_is_shown_for_ptx_that_it_rejects() {
