@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A kernel crate is an ordinary crate to stable Cargo, and the manual's examples build.
+# A kernel crate is an ordinary crate to stable Cargo.
 # shellcheck source=../lib.sh
 source "$(dirname "$0")/../lib.sh"
 
@@ -22,10 +22,11 @@ test_a_helper_function_is_tested_on_the_host() {
     expect_output "a_helper_runs_on_the_host ... ok"
 }
 
-test_clippy_and_rustdoc_find_nothing() {
-    cargo_in kernels clippy --workspace -- -D warnings
+# .ci/lint runs cargo check and Clippy.
+test_rustdoc_finds_nothing() {
     cargo_in kernels doc --workspace --no-deps
-    cargo_in tests/kernels/port clippy -- -D warnings
+    cargo_in tests/kernels/port doc --no-deps
+    [[ -f $CARGO_TARGET_DIR/doc/port/views/fn.pitched.html ]] || fail "a kernel has no page"
 }
 
 run_tests "$@"
