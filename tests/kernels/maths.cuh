@@ -56,7 +56,7 @@ template <typename T> __global__ void library(T *out, const T *in)
         F(__nv_powi, x, int(threadIdx.x) - 4),
         sine, cosine, sine_pi, cosine_pi, length,
         inverse_length, fraction, T(exponent), left, T(quotient),
-        fractional, integral, classes(x), classes(x / (y - y)), classes(F(fabs, F(acosh, x)))};
+        fractional, integral, classes(x), classes(x / T(0)), classes(F(fabs, F(acosh, x)))};
     // clang-format on
     for (int i = 0; i < sizeof all / sizeof x; i++) {
         out[threadIdx.x * RESULTS + i] = isnan(all[i]) ? T(-77) : all[i];

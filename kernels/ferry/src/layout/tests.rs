@@ -149,6 +149,6 @@ fn a_field_reads_its_box_and_halo_and_nothing_else() {
 #[test]
 fn an_index_compares_with_integers_by_value() {
     let index = Index1d::forged(5);
-    assert!(index > -1 && index >= -1 && index != -5 && index == 5u8 && index <= 5);
+    assert_eq!([index > -1, index >= -1, index != -5, index == 5u8, index <= 5], [true; 5]);
     assert!(index < 6 && index < u64::MAX && Index1d::forged(0) > i64::MIN);
 }

@@ -40,7 +40,7 @@ pub fn library<T: Real>(
         x.jn(3), x.yn(3), x.ldexp(5), real(x.ilogb()), x.powi(t.get() as i32 - 4),
         sine, cosine, sine_pi, cosine_pi, T::norm(vector),
         T::rnorm(vector), fraction, real(exponent), left, real(quotient),
-        fractional, integral, classes(x), classes(x / (y - y)), classes(x.acosh().abs()),
+        fractional, integral, classes(x), classes(x / real(0)), classes(x.acosh().abs()),
     ];
     for (i, value) in all.into_iter().enumerate() {
         out[(t, i)] = if value.is_nan() { real(-77) } else { value };
