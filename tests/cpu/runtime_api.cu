@@ -318,7 +318,7 @@ CASE(properties)
         int value;
         MUST(cudaDeviceGetAttribute(&value, pair.attribute, 0));
         EXPECT(pair.property, value);
-        EXPECT(value > 0, true);
+        EXPECT(value > 0 || pair.attribute == cudaDevAttrPciBusId ? 0 : pair.attribute, 0);
     }
     size_t available, whole;
     MUST(cudaMemGetInfo(&available, &whole));
