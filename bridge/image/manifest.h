@@ -154,6 +154,9 @@ typedef struct {
     bool has_index; /* a bounds check, whose report holds the index and the length */
 } ferry_panic_site;
 
+/* How the names begin of the variables in global memory that kernels may write. */
+#define FERRY_STATIC_PREFIX "static$"
+
 /* A file with panic sites has a global variable of this name, which holds a ferry_panic_control.
  * While that is zero, a panic only traps. */
 #define FERRY_PANIC_SYMBOL "ferry_panic"

@@ -34,14 +34,16 @@ static ferry_status close_module(ferry_unit *unit)
 static ferry_status translate(ferry_unit *unit, const ferry_build_request *request, ferry_text *ptx)
 {
     static ferry_status (*const stages[])(ferry_unit *) = {
-        close_module,         ferry_link_core,        close_module,
-        ferry_flatten,        ferry_facts_state,      ferry_order_mark,
-        ferry_link_device,    ferry_floats_apply,     close_module,
-        ferry_simplify,       ferry_facts_mark_loads, ferry_checks_straighten,
-        ferry_simplify_again, ferry_order_sums,       ferry_fuse,
-        ferry_optimise,       ferry_checks_expand,    ferry_link_device,
-        close_module,         ferry_finish,
-    };
+        /* One function for each kernel, with all that is known about it. */
+        close_module, ferry_link_core, close_module, ferry_flatten, ferry_facts_state,
+        ferry_order_mark, ferry_link_device, ferry_floats_apply, close_module,
+        /* Code of the shape that the C++ has. */
+        ferry_simplify, ferry_integers_widen_late, ferry_prove, ferry_facts_mark_loads,
+        ferry_checks_straighten, ferry_simplify_again, ferry_checks_drop_passed,
+        /* nvcc's choices, and then LLVM's. */
+        ferry_order_sums, ferry_fuse, ferry_optimise,
+        /* What LLVM would have undone. */
+        ferry_integers_convert, ferry_checks_drop_passed, ferry_checks_expand, ferry_link_device, close_module, ferry_finish};
     ferry_status status = ferry_link_crates(unit);
     if (status == FERRY_OK) {
         status = ferry_entries_write(unit, request);

@@ -11,6 +11,7 @@
 #include <string.h>
 
 enum {
+    INDEX_OPERAND = 3,
     CHECK_OPERANDS = 5
 };
 
@@ -101,6 +102,17 @@ void ferry_check_describe(ir_value function)
     ir_set_attribute(function, IR_WHOLE_FUNCTION, "memory", ONLY_HIDDEN_MEMORY);
 }
 
+ferry_status ferry_checks_drop_passed(ferry_unit *unit)
+{
+    ir_value check = llvm.GetNamedFunction(unit->module, FERRY_CHECK);
+    IR_EACH (use, check ? llvm.GetFirstUse(check) : NULL, llvm.GetNextUse) {
+        if (llvm.IsNull(llvm.GetOperand(llvm.GetUser(use), 0))) {
+            llvm.InstructionEraseFromParent(llvm.GetUser(use));
+        }
+    }
+    return FERRY_OK;
+}
+
 ferry_status ferry_checks_straighten(ferry_unit *unit)
 {
     IR_EACH_FUNCTION (function, unit->module) {
@@ -117,7 +129,9 @@ typedef struct {
     ir_value *items;
     size_t count;
     ir_map stages; /* from 1 */
+    ir_map loaded; /* what is computed from the stretch's own loads */
     size_t last;   /* the stage of the last check, or 0 */
+    size_t guard;  /* the same, leaving out checks of an index that was loaded */
     bool has_store;
 } stretch;
 
@@ -177,20 +191,37 @@ static void arrange(stretch *self)
     }
     free(self->items);
     free(self->stages.slots);
+    free(self->loaded.slots);
     *self = (stretch){0};
 }
 
+/* The check of a loaded index guards only loads through what was loaded. So in an unrolled gather
+ * all the indices are fetched first, then checked at once, and then used. */
 static void add(stretch *self, ir_value instruction)
 {
-    size_t stage = is_check(instruction) && self->last ? self->last
-                   : ir_opcode(instruction) == IR_LOAD ? self->last + 1
-                                                       : 1;
+    bool is_load = ir_opcode(instruction) == IR_LOAD;
+    bool loaded = false;
+    size_t stage = 1;
     for (int i = 0; i < llvm.GetNumOperands(instruction); i++) {
-        size_t other = ir_map_get(&self->stages, llvm.GetOperand(instruction, (unsigned)i));
+        ir_value operand = llvm.GetOperand(instruction, (unsigned)i);
+        size_t other = ir_map_get(&self->stages, operand);
         stage = other > stage ? other : stage;
+        loaded |= ir_map_get(&self->loaded, operand) != 0;
     }
-    self->last = is_check(instruction) ? stage : self->last;
+    size_t earliest = is_check(instruction) ? self->last : 0;
+    if (is_load) {
+        bool overtakes = !loaded && ir_has_metadata(instruction, "invariant.load");
+        earliest = 1 + (overtakes ? self->guard : self->last);
+    }
+    stage = earliest > stage ? earliest : stage;
+    if (is_check(instruction)) {
+        self->last = stage;
+        if (!ir_map_get(&self->loaded, llvm.GetOperand(instruction, INDEX_OPERAND))) {
+            self->guard = stage;
+        }
+    }
     ir_map_set(&self->stages, instruction, stage);
+    ir_map_set(&self->loaded, instruction, loaded || is_load);
     *FERRY_APPEND(self->items, self->count) = instruction;
 }
 

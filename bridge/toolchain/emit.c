@@ -19,6 +19,10 @@ static void name_plainly(ir_value symbol, size_t *count)
                                                                                     : old,
                 &name);
     ferry_text plain = {0};
+    if (llvm.IsAGlobalVariable(symbol) && !llvm.IsGlobalConstant(symbol) &&
+        llvm.GetPointerAddressSpace(llvm.TypeOf(symbol)) != IR_SHARED_SPACE) {
+        ferry_text_add(&plain, FERRY_STATIC_PREFIX);
+    }
     for (const char *at = ferry_text_view(&name); *at && *at != '.'; at++) {
         ferry_text_printf(&plain, "%c", isalnum((unsigned char)*at) ? *at : '_');
     }

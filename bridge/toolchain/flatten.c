@@ -5,10 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    SHARED_SPACE = 3
-};
-
 /* A marker means something only inside its kernel, so #[inline(never)] yields to it. */
 static void inline_callers(ir_value function, ir_map *seen)
 {
@@ -77,7 +73,7 @@ static void allocate_shared(ferry_unit *unit, const char *marker)
             uint64_t bytes = llvm.ConstIntGetZExtValue(size);
             ir_type type = llvm.ArrayType2(llvm.IntTypeInContext(unit->context, 8), bytes + !bytes);
             ir_value memory =
-                llvm.AddGlobalInAddressSpace(unit->module, type, "shared", SHARED_SPACE);
+                llvm.AddGlobalInAddressSpace(unit->module, type, "shared", IR_SHARED_SPACE);
             llvm.SetLinkage(memory, IR_INTERNAL);
             llvm.SetInitializer(memory, llvm.GetUndef(type));
             llvm.SetExternallyInitialized(memory, true); /* what is left there is a real value */
@@ -128,11 +124,11 @@ ferry_status ferry_flatten(ferry_unit *unit)
 {
     mark_functions(unit->module);
     allocate_shared(unit, "ferry.shared");
-    ferry_status status = ferry_unit_run(unit, unit->module,
-                                         "function(lower-expect,sroa,simplifycfg),"
-                                         "cgscc(devirt<4>(inline<only-mandatory>,function(sroa,"
-                                         "early-cse,instsimplify,simplifycfg))),"
-                                         "globaldce");
+    ferry_status status =
+        ferry_unit_run(unit, unit->module,
+                       "function(lower-expect,sroa," FERRY_KEEP_BRANCHES "),"
+                       "cgscc(devirt<4>(inline<only-mandatory>,"
+                       "function(sroa,instsimplify," FERRY_KEEP_BRANCHES "))),globaldce");
     if (status != FERRY_OK) {
         return status;
     }

@@ -32,7 +32,16 @@ static ir_value first_user(ir_value value)
     return first;
 }
 
-/* A product that only one later block needs is computed there, unless that is inside a loop. */
+/* Whether `to` is reached from `from` without passing a place where paths join. */
+static bool follows_alone(const ferry_flow *flow, size_t from, size_t to)
+{
+    while (to != from && flow->previous[to].count == 1) {
+        to = flow->previous[to].items[0];
+    }
+    return to == from;
+}
+
+/* A product that only one arm of a branch needs is computed there. */
 static void sink_products(const ferry_flow *flow)
 {
     for (size_t i = flow->reached; i-- > 0;) {
@@ -43,7 +52,7 @@ static void sink_products(const ferry_flow *flow)
                                 ? first_user(product)
                                 : NULL;
             size_t to = user ? ferry_flow_block_of(flow, user) : from;
-            if (to != from && ferry_flow_header(flow, to) == ferry_flow_header(flow, from)) {
+            if (to != from && follows_alone(flow, from, to)) {
                 ir_builder builder = ir_builder_before(user);
                 ir_move(product, builder);
                 llvm.DisposeBuilder(builder);

@@ -95,12 +95,14 @@ enum {
 };
 
 enum {
+    IR_ORDERED = 7,
     IR_ULT = 36,
     IR_SGE = 39,
     IR_SLE = 41
 };
 
 enum {
+    IR_SHARED_SPACE = 3,
     IR_ALLOW_APPROXIMATE = 1 << 6
 };
 

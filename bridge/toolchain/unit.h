@@ -13,6 +13,10 @@
 #define FERRY_FAIL "ferry.fail"
 #define FERRY_CHECK "ferry.check"
 
+/* Until jumps are threaded, branches have to stay. A select in the place of an iterator's would
+ * hide the counter of every `for` loop. */
+#define FERRY_KEEP_BRANCHES "simplifycfg<no-speculate-blocks>"
+
 typedef struct {
     const ferry_rust *rust;
     const ferry_crates *crates;
@@ -95,10 +99,15 @@ ferry_status ferry_facts_mark_loads(ferry_unit *unit);
 
 /* checks.c: turns branches to panics into calls, and at the end back into fewer branches. */
 ferry_status ferry_checks_straighten(ferry_unit *unit);
+ferry_status ferry_checks_drop_passed(ferry_unit *unit);
 ferry_status ferry_checks_expand(ferry_unit *unit);
 
 /* Tells LLVM that ferry.fail or ferry.check touches none of a kernel's memory. */
 void ferry_check_describe(ir_value function);
+
+/* integers.c */
+ferry_status ferry_integers_widen_late(ferry_unit *unit);
+ferry_status ferry_integers_convert(ferry_unit *unit);
 
 /* order.c */
 ferry_status ferry_order_mark(ferry_unit *unit);
@@ -109,6 +118,7 @@ ferry_status ferry_fuse(ferry_unit *unit);
 
 /* optimise.c */
 ferry_status ferry_simplify(ferry_unit *unit);
+ferry_status ferry_prove(ferry_unit *unit);
 ferry_status ferry_simplify_again(ferry_unit *unit);
 ferry_status ferry_optimise(ferry_unit *unit);
 ferry_status ferry_finish(ferry_unit *unit);

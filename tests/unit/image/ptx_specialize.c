@@ -70,5 +70,5 @@ UNIT_TEST(a_kernel_whose_bits_could_change_is_not_specialised)
                            "mul.f64 %rd1, %rd2, %rd3;"),
                   "fuse");
     UNIT_CONTAINS(obstacle("cvt.rn.f32.s32 %r1, %r2;\nrcp.approx.f32 %r1, %r1;"), "approximate");
-    UNIT_CONTAINS(obstacle("mov.b64 %rd1, _RNvC4port5COUNT;"), "static");
+    UNIT_CONTAINS(obstacle("mov.b64 %rd1, static$port__COUNT$1;"), "static");
 }
