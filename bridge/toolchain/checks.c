@@ -16,11 +16,7 @@ enum {
 };
 
 static const char definitions[] =
-    "declare void @ferry.panic(i32, i32, i64, i64)\n"
-    "define void @" FERRY_FAIL "(i32 %site, i32 %kernel, i64 %index, i64 %length) alwaysinline {\n"
-    "  call void @ferry.panic(i32 %site, i32 %kernel, i64 %index, i64 %length)\n"
-    "  unreachable\n"
-    "}\n"
+    "declare void @" FERRY_FAIL "(i32, i32, i64, i64)\n"
     "define void @" FERRY_CHECK "(i1 %failed, i32 %site, i32 %kernel, i64 %index, i64 %length)\n"
     "    alwaysinline {\n"
     "  br i1 %failed, label %fail, label %pass, !prof !{!\"branch_weights\", i32 1, i32 100000}\n"
@@ -258,5 +254,6 @@ ferry_status ferry_checks_expand(ferry_unit *unit)
         }
     }
     ferry_text text = {(char *)definitions, strlen(definitions), 0};
-    return ferry_link_text(unit, "checks", &text);
+    ferry_status status = ferry_link_text(unit, "checks", &text);
+    return status == FERRY_OK ? ferry_unit_run(unit, unit->module, "always-inline") : status;
 }

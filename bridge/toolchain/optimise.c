@@ -58,11 +58,14 @@ ferry_status ferry_simplify_again(ferry_unit *unit)
 ferry_status ferry_optimise(ferry_unit *unit)
 {
     ferry_llvm_option("-instcombine-code-sinking=true");
+    /* As nvcc does; ptxas unrolls further where it pays. */
+    ferry_llvm_option("-unroll-max-count=4");
+    ferry_llvm_option("-unroll-remainder");
     for (char *o = strtok(strdup(getenv("OPTS") ? getenv("OPTS") : ""), " "); o; o = strtok(NULL, " ")) ferry_llvm_option(o); //DEBUG
     return ferry_unit_run(unit, unit->module, "default<O3>");
 }
 
 ferry_status ferry_finish(ferry_unit *unit)
 {
-    return ferry_unit_run(unit, unit->module, "always-inline,globaldce,function(adce,sink)");
+    return ferry_unit_run(unit, unit->module, "always-inline,globaldce,function(instsimplify,adce,sink)");
 }

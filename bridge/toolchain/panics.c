@@ -152,3 +152,47 @@ void ferry_panics_lower(ferry_unit *unit)
         }
     }
 }
+
+enum {
+    REPORT_OPERANDS = 4
+};
+
+/* Ends a function with the block that reports, and gives its phis. */
+static ir_block add_tail(ferry_unit *unit, ir_value call, ir_value phis[REPORT_OPERANDS])
+{
+    ir_block tail = llvm.AppendBasicBlockInContext(unit->context, ir_function_of(call), "");
+    ir_builder builder = ir_builder_before(call);
+    llvm.PositionBuilderAtEnd(builder, tail);
+    for (unsigned i = 0; i < REPORT_OPERANDS; i++) {
+        phis[i] = llvm.BuildPhi(builder, llvm.TypeOf(llvm.GetOperand(call, i)), "");
+    }
+    ir_build_call(builder, "ferry.panic", llvm.TypeOf(call), phis, REPORT_OPERANDS);
+    llvm.BuildUnreachable(builder);
+    llvm.DisposeBuilder(builder);
+    return tail;
+}
+
+ferry_status ferry_panics_join(ferry_unit *unit)
+{
+    IR_EACH_FUNCTION (function, unit->module) {
+        ir_block tail = NULL;
+        ir_value phis[REPORT_OPERANDS];
+        IR_EACH_BLOCK (block, function) {
+            ir_value end = llvm.GetBasicBlockTerminator(block);
+            ir_value call = llvm.GetPreviousInstruction(end);
+            if (!call || strcmp(ir_callee(call), FERRY_FAIL) != 0) {
+                continue;
+            }
+            tail = tail ? tail : add_tail(unit, call, phis);
+            for (unsigned i = 0; i < REPORT_OPERANDS; i++) {
+                llvm.AddIncoming(phis[i], &(ir_value){llvm.GetOperand(call, i)}, &block, 1);
+            }
+            ir_builder builder = ir_builder_before(call);
+            llvm.BuildBr(builder, tail);
+            llvm.DisposeBuilder(builder);
+            llvm.InstructionEraseFromParent(call);
+            llvm.InstructionEraseFromParent(end);
+        }
+    }
+    return FERRY_OK;
+}

@@ -86,6 +86,10 @@ ferry_status ferry_flatten(ferry_unit *unit);
 bool ferry_is_panic(ir_value function);
 void ferry_panics_lower(ferry_unit *unit);
 
+/* Leads all of a function's failures to one inlined report. A call would cost the code round it
+ * registers and instructions. */
+ferry_status ferry_panics_join(ferry_unit *unit);
+
 /* uniform.c: refuses barriers of safe code that only some threads may reach. */
 void ferry_uniformity_check(ferry_unit *unit);
 

@@ -231,7 +231,7 @@ finish:
 ; Every panic ends here. manifest.h describes the control block and the report.
 @ferry_panic = addrspace(1) externally_initialized global [4 x i32] zeroinitializer, align 8
 
-define void @ferry.panic(i32 %site, i32 %kernel, i64 %index, i64 %length) noinline noreturn cold {
+define void @ferry.panic(i32 %site, i32 %kernel, i64 %index, i64 %length) noreturn cold {
   %report = load volatile ptr addrspace(1), ptr addrspace(1) @ferry_panic
   %unwatched = icmp eq ptr addrspace(1) %report, null
   br i1 %unwatched, label %trap, label %claim
