@@ -39,7 +39,8 @@ static char *find_excess(const ferry_piece *piece, const ferry_piece_tally *nois
                                        piece->buffer, piece->field, share, cap);
 }
 
-void ferry_noise_judge(ferry_trial *trial, ferry_piece_tally *found, ferry_shadow_record *record)
+void ferry_noise_judge(ferry_trial *trial, ferry_piece_tally *found, ferry_shadow_record *record,
+                       bool *noisy)
 {
     const ferry_shadow_plan *plan = &trial->site->session->plan.shadow;
     ferry_piece_tally *noise = ferry_alloc(trial->pieces.count, sizeof *noise);
@@ -58,6 +59,7 @@ void ferry_noise_judge(ferry_trial *trial, ferry_piece_tally *found, ferry_shado
         char *excess = found[i].failed
                            ? find_excess(&trial->pieces.items[i], &noise[i], share, plan->noise_cap)
                            : NULL;
+        noisy[i] = noise[i].unequal;
         record->noise = ferry_larger(record->noise, share);
         /* Too much noise passes nothing: the launch is then neither a match nor a difference. */
         if (is_covered(&found[i], &noise[i]) || (excess && noise[i].wild)) {

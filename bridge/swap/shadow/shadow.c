@@ -91,17 +91,21 @@ static void judge(attempt *a, char *panic)
     bool by_noise = trial->site->session->plan.shadow.noise_runs;
     ferry_piece_tally *found =
         memcpy(ferry_alloc(count, sizeof *found), trial->tallies, count * sizeof *found);
-    ferry_finding *findings = ferry_alloc(count + 1, sizeof *findings);
+    /* In a piece with noise, the first value that differs means little, so its worst is shown. */
+    ferry_finding(*findings)[2] = ferry_alloc(count + 1, sizeof *findings);
+    bool *noisy = ferry_alloc(count + 1, sizeof *noisy);
     bool failed = false;
     for (size_t i = 0; i < count; i++) {
         if (found[i].failed && !a->record->first.launch && (by_noise || !failed)) {
-            findings[i] = ferry_finding_read(trial, i, by_noise);
+            for (int worst = 0; worst <= by_noise; worst++) {
+                findings[i][worst] = ferry_finding_read(trial, i, worst);
+            }
         }
         failed |= found[i].failed;
     }
     a->record->effective = a->record->effective || !ferry_trial_same(trial, FERRY_SIDE_BEFORE);
     if (failed && by_noise && !panic) {
-        ferry_noise_judge(trial, found, a->record);
+        ferry_noise_judge(trial, found, a->record, noisy);
     }
     size_t piece = 0;
     while (piece < count && !found[piece].failed) {
@@ -112,11 +116,13 @@ static void judge(attempt *a, char *panic)
         a->record->differed += panic || piece < count;
     }
     if (a->record->differed && !a->record->first.launch) {
-        note_divergence(a, found, panic, &findings[piece]);
+        note_divergence(a, found, panic, &findings[piece][noisy[piece]]);
     }
     for (size_t i = 0; i < count; i++) {
-        ferry_finding_free(&findings[i]);
+        ferry_finding_free(&findings[i][0]);
+        ferry_finding_free(&findings[i][1]);
     }
+    free(noisy);
     free(findings);
     free(found);
 }
