@@ -1,4 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(ferry ${sources})
 set_target_properties(ferry PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_link_libraries(ferry PRIVATE ferry_core ferry_toolchain ferry_verify)
+target_link_libraries(ferry PRIVATE ferry_core ferry_toolchain ferry_verify ferry_replay)

@@ -17,6 +17,8 @@ typedef struct {
 extern const ferry_command ferry_command_build;
 extern const ferry_command ferry_command_run;
 extern const ferry_command ferry_command_verify;
+extern const ferry_command ferry_command_capture;
+extern const ferry_command ferry_command_replay;
 extern const ferry_command ferry_command_diff;
 
 /* Logs what is wrong with a command line, then the usage. Returns FERRY_EXIT_TROUBLE. */

@@ -7,10 +7,8 @@
 #include <string.h>
 
 static const ferry_command *const commands[] = {
-    &ferry_command_build,
-    &ferry_command_run,
-    &ferry_command_verify,
-    &ferry_command_diff,
+    &ferry_command_build,   &ferry_command_run,    &ferry_command_verify,
+    &ferry_command_capture, &ferry_command_replay, &ferry_command_diff,
 };
 
 int ferry_command_misuse(const ferry_command *command, const char *problem)

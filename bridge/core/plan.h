@@ -17,6 +17,14 @@ typedef struct {
     double noise_cap;
 } ferry_shadow_plan;
 
+/* Which launches are saved. With a folder and no kernels: those at which a shadow first differs. */
+typedef struct {
+    const char *folder;   /* absolute */
+    const char *kernels;  /* names, one to a line */
+    const char *launches; /* as ferry_rank_listed takes them */
+    const char *ranks;    /* likewise; NULL for all */
+} ferry_capture_plan;
+
 /* A string that does not apply is NULL. */
 typedef struct {
     const char *records;     /* the folder for run records */
@@ -29,6 +37,7 @@ typedef struct {
     bool verifying;          /* time first swaps exactly, and leave the summing-up to the command */
     bool shadowing;          /* compare each port with its original, rather than swap it */
     ferry_shadow_plan shadow;
+    ferry_capture_plan capture;
     bool inspecting;    /* keep the program's device code, to learn what its kernels touch */
     const char *canary; /* the name of the port whose results are to be perturbed */
     const char *tools;  /* ferry's own kernel file, which those two need */

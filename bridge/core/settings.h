@@ -16,7 +16,9 @@ typedef enum {
     FERRY_COMMAND_BUILD = 1 << 0,
     FERRY_COMMAND_RUN = 1 << 1,
     FERRY_COMMAND_VERIFY = 1 << 2,
-    FERRY_COMMAND_DIFF = 1 << 3
+    FERRY_COMMAND_DIFF = 1 << 3,
+    FERRY_COMMAND_CAPTURE = 1 << 4,
+    FERRY_COMMAND_REPLAY = 1 << 5
 } ferry_command_id;
 
 typedef enum {
@@ -64,7 +66,7 @@ typedef struct {
 } ferry_settings;
 
 /* Reads flags from argv[1..], then the environment and ferry.yaml. With --help it reads flags only.
- * For run and verify, flags end at "--" or at the first operand. */
+ * Before a command line, flags end at "--" or at the first operand. */
 ferry_status ferry_settings_load(ferry_command_id command, int argc, char *const *argv,
                                  ferry_settings *settings);
 void ferry_settings_free(ferry_settings *settings);

@@ -30,7 +30,11 @@ typedef struct {
      * never did. Under `verify`, a file written later has a greater modification time, and a file
      * written earlier does not. */
     int64_t first_swap_ns;
-    uint64_t perturbed;                /* swaps whose results a canary run changed */
+    uint64_t perturbed; /* swaps whose results a canary run changed */
+    /* Under `ferry capture`, launches into streams if it was chosen here; under a shadow with
+     * --capture, 1 once it has diverged. */
+    uint64_t capturable;
+    uint64_t captured;
     const ferry_shadow_record *shadow; /* NULL unless the run shadows this kernel */
 } ferry_record_kernel;
 

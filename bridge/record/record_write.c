@@ -42,6 +42,8 @@ const ferry_record_field ferry_record_kernel_fields[] = {
     {"errors", FERRY_FIELD_COUNT, offsetof(ferry_record_kernel, errors)},
     {"first_swap_ns", FERRY_FIELD_COUNT, offsetof(ferry_record_kernel, first_swap_ns)},
     {"perturbed", FERRY_FIELD_COUNT, offsetof(ferry_record_kernel, perturbed)},
+    {"capturable", FERRY_FIELD_COUNT, offsetof(ferry_record_kernel, capturable)},
+    {"captured", FERRY_FIELD_COUNT, offsetof(ferry_record_kernel, captured)},
     {"port", FERRY_FIELD_TEXT_OR_NULL, offsetof(ferry_record_kernel, port)},
     {"track", FERRY_FIELD_TEXT_OR_NULL, offsetof(ferry_record_kernel, track)},
     {"checked", FERRY_FIELD_TEXT_OR_NULL, offsetof(ferry_record_kernel, checked)},

@@ -21,7 +21,7 @@ typedef struct {
     const char *port;
     const char *panic;       /* instead of those three: where and why the port panicked */
     const char *explanation; /* the outcome of the experiments, as a sentence */
-    const char *capture;     /* the folder that this launch was saved in */
+    const char *capture;     /* the file that this launch was saved in */
 } ferry_divergence;
 
 typedef struct {

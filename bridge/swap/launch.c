@@ -1,5 +1,6 @@
 /* Launches into a stream. */
 #include "swap/call.h"
+#include "swap/capture.h"
 #include "swap/contexts.h"
 #include "swap/faults.h"
 #include "swap/handle.h"
@@ -105,6 +106,10 @@ static inline CUresult launch(const ferry_route *via, const ferry_call *call)
         return account(session, original,
                        ferry_shadow_launch(&(ferry_site){session, context, original, via, call}));
     }
+    if (session->plan.capture.kernels) {
+        return account(session, original,
+                       ferry_capture_launch(&(ferry_site){session, context, original, via, call}));
+    }
     return account(session, original, via->send(via, call));
 }
 
@@ -119,7 +124,7 @@ CUresult ferry_on_launch(ferry_next next, CUfunction function, unsigned gx, unsi
                          unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared,
                          CUstream stream, void **parameters, void **extra)
 {
-    return launch(&(ferry_route){next, send_plain, stream, shared, NULL},
+    return launch(&(ferry_route){next, send_plain, stream, shared, NULL, false},
                   &(ferry_call){function, {gx, gy, gz}, {bx, by, bz}, parameters, extra});
 }
 
@@ -134,7 +139,7 @@ CUresult ferry_on_launch_cooperative(ferry_next next, CUfunction function, unsig
                                      unsigned gz, unsigned bx, unsigned by, unsigned bz,
                                      unsigned shared, CUstream stream, void **parameters)
 {
-    return launch(&(ferry_route){next, send_cooperative, stream, shared, NULL},
+    return launch(&(ferry_route){next, send_cooperative, stream, shared, NULL, true},
                   &(ferry_call){function, {gx, gy, gz}, {bx, by, bz}, parameters, NULL});
 }
 
@@ -149,7 +154,7 @@ CUresult ferry_on_launch_ex(ferry_next next, const CUlaunchConfig *config, CUfun
 {
     CUlaunchConfig shape = config ? *config : (CUlaunchConfig){0};
     return launch(
-        &(ferry_route){next, send_configured, shape.hStream, shape.sharedMemBytes, config},
+        &(ferry_route){next, send_configured, shape.hStream, shape.sharedMemBytes, config, false},
         &(ferry_call){function,
                       {shape.gridDimX, shape.gridDimY, shape.gridDimZ},
                       {shape.blockDimX, shape.blockDimY, shape.blockDimZ},

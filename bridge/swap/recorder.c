@@ -37,6 +37,8 @@ static ferry_record_kernel describe_kernel(const ferry_session *session,
         .swaps = original->swaps,
         .specialized = original->specialized,
         .perturbed = original->perturbed,
+        .capturable = original->capturable,
+        .captured = original->captured,
         .errors = original->errors,
         .first_swap_ns = original->first_swap_ns,
     };

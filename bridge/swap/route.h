@@ -12,6 +12,7 @@ typedef struct ferry_route {
     CUstream stream;
     unsigned shared;
     const CUlaunchConfig *config;
+    bool cooperative; /* by the function that it came through; `config` may say so too */
 } ferry_route;
 
 /* A launch that the program has asked for, and all that is known of it. */

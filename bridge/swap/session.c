@@ -16,6 +16,7 @@ ferry_session *_Atomic ferry_session_current;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t imported = PTHREAD_ONCE_INIT;
 static ferry_plan plan;
+static ferry_rank rank; /* at load: without a launcher, MPI_Init later sets only part of it */
 static bool planned;
 static char *unknown_function; /* noted before there was a session; guarded by `starting` */
 
@@ -29,6 +30,7 @@ static void forget_in_child(void)
 static void import_plan(void)
 {
     planned = ferry_plan_import(&plan);
+    rank = ferry_rank_from_environment();
     pthread_atfork(NULL, NULL, forget_in_child);
 }
 
@@ -81,7 +83,7 @@ static ferry_session *new_session(void)
 {
     ferry_session *session = ferry_alloc(1, sizeof *session);
     session->plan = plan;
-    session->rank = ferry_rank_from_environment();
+    session->rank = rank;
     session->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     return session;
 }

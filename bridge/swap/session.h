@@ -28,6 +28,8 @@ typedef struct {
     atomic_uint_fast64_t perturbed;
     atomic_uint_fast64_t errors;
     atomic_int_fast64_t first_swap_ns;
+    uint64_t capturable; /* these two are guarded by the session's lock */
+    uint64_t captured;
 } ferry_original;
 
 /* A context that the program has launched in. Lives as long as the process, and is used again if

@@ -3,3 +3,5 @@ add_library(ferry_verify STATIC ${sources})
 target_link_libraries(ferry_verify PUBLIC ferry_image ferry_record ferry::jansson ${CMAKE_DL_LIBS})
 target_link_libraries(ferry_verify PRIVATE ferry_cpu_machine)
 add_dependencies(ferry_verify ferry_swap)
+
+add_subdirectory(replay)

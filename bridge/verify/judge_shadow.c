@@ -179,6 +179,19 @@ static void judge_kernels(const ferry_trial *trial, ferry_excuses excuses, ferry
     }
 }
 
+/* A failure of ferry's own work outranks what the run has shown. */
+static bool lost_capture(const ferry_trial *trial)
+{
+    bool lost = false;
+    for (size_t i = 0; i < trial->records.count; i++) {
+        const ferry_record *record = &trial->records.records[i];
+        for (size_t j = 0; j < record->kernel_count; j++) {
+            lost |= record->kernels[j].capturable > record->kernels[j].captured;
+        }
+    }
+    return lost;
+}
+
 void ferry_judge_shadow(const ferry_strings *ports, const ferry_trial *trial, ferry_excuses excuses,
                         ferry_verdict *verdict)
 {
@@ -200,5 +213,5 @@ void ferry_judge_shadow(const ferry_strings *ports, const ferry_trial *trial, fe
         judge_kernels(trial, excuses, verdict);
     }
     verdict->port_differs = verdict->first_to_diverge != NULL;
-    verdict->concluded = true;
+    verdict->concluded = !lost_capture(trial);
 }

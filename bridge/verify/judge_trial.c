@@ -69,7 +69,7 @@ static char *check_kernel_file(const ferry_record *record, const ferry_trial *tr
                                const ferry_verdict *verdict)
 {
     (void)trial;
-    if (record->trouble ||
+    if (record->trouble || !verdict->kernel_hash ||
         (record->kernel_hash && strcmp(record->kernel_hash, verdict->kernel_hash) == 0)) {
         return NULL;
     }

@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "core/plan.h"
 #include "core/rank.h"
+#include "verify/launch_capture.h"
 #include "verify/launch_cpu.h"
 #include "verify/launch_shadow.h"
 
@@ -139,6 +140,9 @@ ferry_status ferry_launch_prepare(const ferry_settings *settings, ferry_launch *
     if (status == FERRY_OK) {
         status = ferry_launch_shadow_check(settings);
     }
+    if (status == FERRY_OK) {
+        status = ferry_launch_capture_check(settings);
+    }
     if (status == FERRY_OK && ferry_setting_is(settings, FERRY_SETTING_DEVICE, "gpu") &&
         !may_run_elsewhere(&settings->operands)) {
         status = check_driver();
@@ -178,6 +182,8 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
     }
     char *folder = ferry_path_absolute(records);
     char *path = file->path ? ferry_path_absolute(file->path) : NULL;
+    ferry_arena arena = {0};
+    ferry_capture_plan capture = ferry_launch_capture_plan(launch->settings, shadowing, &arena);
     ferry_plan plan = {
         .records = folder,
         .kernel_file = path,
@@ -189,11 +195,13 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
         .verifying = mode != FERRY_LAUNCH_RUN,
         .shadowing = shadowing,
         .shadow = shadowing ? ferry_launch_shadow_plan(launch->settings) : (ferry_shadow_plan){0},
-        .inspecting = tools != NULL,
+        .capture = capture,
+        .inspecting = tools || capture.folder,
         .canary = launch->canary,
         .tools = tools,
     };
     ferry_plan_export(&plan, changes);
+    ferry_arena_free(&arena);
     free(path);
     free(folder);
     free(ports.data);

@@ -40,11 +40,16 @@ ferry_status ferry_outlet_reserve(const char *json_path)
     return status;
 }
 
+void ferry_outlet_print_text(const ferry_text *text, const char *json_path)
+{
+    bool json_has_stdout = json_path && strcmp(json_path, "/dev/stdout") == 0;
+    ferry_write_all(json_has_stdout ? STDERR_FILENO : STDOUT_FILENO, text->data, text->length);
+}
+
 void ferry_outlet_print(const ferry_verdict *verdict, const char *json_path)
 {
     ferry_text text = {0};
     ferry_verdict_text(verdict, &text);
-    bool json_has_stdout = json_path && strcmp(json_path, "/dev/stdout") == 0;
-    ferry_write_all(json_has_stdout ? STDERR_FILENO : STDOUT_FILENO, text.data, text.length);
+    ferry_outlet_print_text(&text, json_path);
     free(text.data);
 }

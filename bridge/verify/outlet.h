@@ -13,5 +13,6 @@ ferry_status ferry_outlet_reserve(const char *json_path);
 
 /* Prints the text: on stdout, unless the JSON goes there. `json_path` may be NULL. */
 void ferry_outlet_print(const ferry_verdict *verdict, const char *json_path);
+void ferry_outlet_print_text(const ferry_text *text, const char *json_path);
 
 #endif

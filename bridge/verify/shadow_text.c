@@ -29,6 +29,22 @@ static void add_match(const ferry_verdict *verdict, ferry_text *text)
     free(counts);
 }
 
+void ferry_shadow_text_divergence(const ferry_divergence *first, ferry_text *line)
+{
+    if (first->panic) {
+        ferry_text_printf(line, ": %s", first->panic);
+    } else {
+        ferry_text_printf(line, ": %s  C++ %s  Rust %s", first->element, first->original,
+                          first->port);
+    }
+    if (first->explanation) {
+        ferry_text_printf(line, "\n  %s", first->explanation);
+    }
+    if (first->capture) {
+        ferry_text_printf(line, "\n  saved as %s", ferry_path_shown(first->capture));
+    }
+}
+
 static void add_divergence(const ferry_verdict_kernel *kernel, ferry_text *text)
 {
     const ferry_shadow_record *total = &kernel->shadow.total;
@@ -45,18 +61,7 @@ static void add_divergence(const ferry_verdict_kernel *kernel, ferry_text *text)
     if (kernel->shadow.first_rank >= 0) {
         ferry_text_printf(&line, ", rank %d", kernel->shadow.first_rank);
     }
-    if (first->panic) {
-        ferry_text_printf(&line, ": %s", first->panic);
-    } else {
-        ferry_text_printf(&line, ": %s  C++ %s  Rust %s", first->element, first->original,
-                          first->port);
-    }
-    if (first->explanation) {
-        ferry_text_printf(&line, "\n  %s", first->explanation);
-    }
-    if (first->capture) {
-        ferry_text_printf(&line, "\n  saved as %s", ferry_path_shown(first->capture));
-    }
+    ferry_shadow_text_divergence(first, &line);
     ferry_wording_line(text, "DIFFERS  ", "%s", line.data);
     free(line.data);
 }

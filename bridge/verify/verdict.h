@@ -182,6 +182,10 @@ struct json_t *ferry_verdict_encode(const ferry_verdict *verdict);
 
 ferry_status ferry_verdict_write_json(const ferry_verdict *verdict, const char *path);
 
+/* For adding to an encoded verdict: a string or null, and writing the result, which is consumed. */
+struct json_t *ferry_verdict_encode_text(const char *text);
+ferry_status ferry_verdict_store(struct json_t *root, const char *path);
+
 /* Whether the file holds a verdict, of any version. */
 bool ferry_verdict_is_stored_at(const char *path);
 

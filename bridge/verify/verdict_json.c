@@ -229,7 +229,16 @@ json_t *ferry_verdict_encode(const ferry_verdict *verdict)
 
 ferry_status ferry_verdict_write_json(const ferry_verdict *verdict, const char *path)
 {
-    json_t *root = ferry_verdict_encode(verdict);
+    return ferry_verdict_store(ferry_verdict_encode(verdict), path);
+}
+
+json_t *ferry_verdict_encode_text(const char *text)
+{
+    return string(text);
+}
+
+ferry_status ferry_verdict_store(json_t *root, const char *path)
+{
     char *dump = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     json_decref(root);
     if (!dump) {

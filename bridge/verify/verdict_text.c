@@ -192,6 +192,9 @@ void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text)
     }
     add_findings(text, "TROUBLE  ", &verdict->problems, MOST_PROBLEMS, "problem");
     add_answers(verdict, text);
+    if (verdict->first_to_diverge && status == FERRY_EXIT_TROUBLE) {
+        ferry_shadow_text_head(verdict, text);
+    }
     if (verdict->shadowing) {
         ferry_shadow_text_table(verdict, text);
     }

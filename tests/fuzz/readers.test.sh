@@ -13,6 +13,7 @@ survives() {
     ((BASH_REMATCH[1] > $2 / 50 && BASH_REMATCH[2] > $2 / 50)) || fail "${BASH_REMATCH[0]}"
 }
 
+test_no_capture_breaks_its_reader() { survives capture 1500; }
 test_no_fatbin_breaks_its_reader() { survives fatbin 20000; }
 test_no_kernel_file_breaks_its_reader() { survives manifest 20000; }
 test_no_ptx_breaks_its_reader_or_the_host_that_runs_it() { survives ptx 1500; }

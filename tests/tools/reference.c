@@ -27,7 +27,7 @@ static void print_name(const ferry_setting_info *info)
 
 static void print_commands(unsigned commands)
 {
-    static const char *const names[] = {"build", "run", "verify", "diff"};
+    static const char *const names[] = {"build", "run", "verify", "diff", "capture", "replay"};
     const char *separator = "";
     for (size_t i = 0; i < FERRY_COUNT_OF(names); i++) {
         if (commands & 1U << i) {

@@ -1,6 +1,7 @@
 #include "swap/shadow/shadow.h"
 
 #include "core/number.h"
+#include "swap/capture.h"
 #include "swap/faults.h"
 #include "swap/recorder.h"
 #include "swap/shadow/drain.h"
@@ -75,6 +76,12 @@ static void note_divergence(attempt *a, const ferry_piece_tally *found, char *pa
         first->port = finding->port;
         *finding = (ferry_finding){0};
         first->explanation = ferry_explain(&a->trial, found);
+    }
+    if (site->session->plan.capture.folder) {
+        site->original->capturable++;
+        ferry_bench_copy(a->trial.bench, FERRY_SIDE_LIVE, FERRY_SIDE_BEFORE);
+        FERRY_BENCH_DO(a->trial.bench, cuStreamSynchronize(a->trial.bench->stream));
+        first->capture = a->trial.bench->error ? NULL : ferry_capture_save(site, first->launch);
     }
     ferry_trial_rerun(&a->trial, site->call);
     FERRY_BENCH_DO(a->trial.bench, cuStreamSynchronize(a->trial.bench->stream));
