@@ -32,7 +32,7 @@ test_every_form_suffix_and_special_register_has_a_case() {
     expect_exit 0 "$coverage" cases/*.cases
     sed -i 's/|.subnormal//; /^brev/d' cases/*.cases
     expect_exit 1 "$coverage" cases/*.cases
-    expect_output "no case for .subnormal in testp" "no case for brev"
+    expect_output "no case for .subnormal in testp" "no case for .b64 in brev"
 }
 
 test_the_manual_lists_every_instruction_and_special_register() {

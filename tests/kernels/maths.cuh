@@ -97,7 +97,7 @@ __global__ void approximate(float *out, const float *in)
     const float all[] = {
         __sinf(x),    __cosf(x),        __tanf(x),      __expf(x),
         __exp10f(x),  __logf(x),        __log2f(x),     __log10f(x),
-        __powf(x, y), __fdividef(x, y), __saturatef(y), __tanhf(y),
+        __powf(x, y), __fdividef(x, y), __saturatef(y),
         sine,         cosine,           __frsqrt_rn(x), __half2float(__float2half_rn(y))};
     memcpy(&out[15 * threadIdx.x], all, sizeof all);
 }

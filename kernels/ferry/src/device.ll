@@ -298,12 +298,13 @@ four:
   store i32 %word, ptr %to
   ret void
 eight:
-  %pair = load i64, ptr addrspace(1) %global, align 8, !invariant.load !{}
+  ; LLVM would split a wide load into its fields' loads, and drop the mark.
+  %pair = call i64 asm "ld.global.nc.b64 $0, [$1];", "=l,l"(ptr addrspace(1) %global) nounwind memory(none)
   store i64 %pair, ptr %to, align 8
   ret void
 sixteen:
-  %quad = load <4 x i32>, ptr addrspace(1) %global, align 16, !invariant.load !{}
-  store <4 x i32> %quad, ptr %to, align 16
+  %quad = call {i64, i64} asm "ld.global.nc.v2.b64 {$0, $1}, [$2];", "=l,=l,l"(ptr addrspace(1) %global) nounwind memory(none)
+  store {i64, i64} %quad, ptr %to, align 16
   ret void
 }
 
