@@ -3,11 +3,14 @@
 #include "cli/command.h"
 #include "core/file.h"
 #include "core/log.h"
+#include "generate/launchers.h"
 #include "image/manifest.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Refuses to write over a file unless it is empty, or begins as one of ferry's does. */
 static ferry_status check_replaceable(const char *path, bool (*is_ours)(const char *, size_t))
@@ -29,31 +32,105 @@ static ferry_status check_replaceable(const char *path, bool (*is_ours)(const ch
                                                path);
 }
 
-static int build(const ferry_settings *settings, char **argv)
+static ferry_status write_header(const char *path, const char *kernels, const ferry_text *file)
 {
-    (void)argv;
-    const char *out = ferry_setting_text(settings, FERRY_SETTING_OUT);
-    if (settings->operands.count != 1) {
-        return ferry_command_misuse(&ferry_command_build, "name one crate folder or .rs file");
+    ferry_manifest manifest = {0};
+    ferry_text header = {0};
+    ferry_status status = ferry_manifest_read(kernels, file->data, file->length, &manifest);
+    if (status == FERRY_OK) {
+        status = ferry_launchers_write(&manifest, &header);
     }
-    if (!out) {
-        return ferry_command_misuse(&ferry_command_build, "name the kernel file to write, with -o");
+    /* Both flags may have named one file. */
+    if (status == FERRY_OK) {
+        status = check_replaceable(path, ferry_launchers_present);
     }
+    if (status == FERRY_OK) {
+        status = ferry_file_write(path, header.data, header.length);
+    }
+    free(header.data);
+    ferry_manifest_free(&manifest);
+    return status;
+}
+
+static int build_into(const ferry_settings *settings, const char *source, const char *out)
+{
+    const char *header = ferry_setting_text(settings, FERRY_SETTING_HEADER);
     ferry_build_request request = {
-        .source = settings->operands.items[0],
+        .source = source,
         .float_policy = ferry_setting_text(settings, FERRY_SETTING_FLOAT),
         .features = ferry_setting_list(settings, FERRY_SETTING_FEATURES),
     };
     ferry_text file = {0};
     ferry_status status = check_replaceable(out, ferry_manifest_present);
+    if (status == FERRY_OK && header) {
+        status = check_replaceable(header, ferry_launchers_present);
+    }
     if (status == FERRY_OK) {
         status = ferry_build(&request, &file);
     }
     if (status == FERRY_OK) {
         status = ferry_file_write(out, file.data, file.length);
     }
+    if (status == FERRY_OK && header) {
+        status = write_header(header, out, &file);
+    }
     free(file.data);
     return status == FERRY_OK ? EXIT_SUCCESS : FERRY_EXIT_TROUBLE;
+}
+
+/* The nearest folder, from the working one up, that has a Cargo.toml; or NULL. */
+static char *enclosing_crate(void)
+{
+    char *folder = realpath(".", NULL);
+    while (folder) {
+        char *manifest = ferry_format("%s/Cargo.toml", folder);
+        bool found = access(manifest, F_OK) == 0;
+        free(manifest);
+        if (found) {
+            break;
+        }
+        char *parent = strcmp(folder, "/") != 0 ? ferry_path_parent(folder) : NULL;
+        free(folder);
+        folder = parent;
+    }
+    return folder;
+}
+
+/* As with cargo's own commands, the crate is the one here, and the result goes to its target. */
+static int build_for_cargo(const ferry_settings *settings, const char *out)
+{
+    char *crate = enclosing_crate();
+    if (!crate) {
+        return ferry_command_misuse(&ferry_command_build, "no Cargo.toml is here or above");
+    }
+    char *target = ferry_format("%s/target", crate);
+    char *usual = ferry_format("%s/%s.ptx", target, ferry_path_name(crate));
+    int status = out || ferry_folder_make(target) == FERRY_OK
+                     ? build_into(settings, crate, out ? out : usual)
+                     : FERRY_EXIT_TROUBLE;
+    if (status == EXIT_SUCCESS && !out) {
+        puts(usual);
+    }
+    free(usual);
+    free(target);
+    free(crate);
+    return status;
+}
+
+static int build(const ferry_settings *settings, char **argv)
+{
+    (void)argv;
+    const char *out = ferry_setting_text(settings, FERRY_SETTING_OUT);
+    if (settings->operands.count == 0 && ferry_under_cargo()) {
+        return build_for_cargo(settings, out);
+    }
+    if (settings->operands.count != 1) {
+        return ferry_command_misuse(&ferry_command_build, "name one crate folder or .rs file");
+    }
+    if (!out) {
+        return ferry_command_misuse(&ferry_command_build, "name the kernel file to write, with -o");
+    }
+    return build_into(settings, settings->operands.items[0], out);
 }
 
 const ferry_command ferry_command_build = {
@@ -65,6 +142,7 @@ const ferry_command ferry_command_build = {
         "Compiles the #[kernel] functions of a crate, or of one file, to PTX with a manifest.\n"
         "It uses the first Rust toolchain on the PATH that has rust-src.\n\n"
         "  ferry build port -o port.ptx\n\n"
+        "In a crate, cargo ferry build does the same, and writes target/FOLDER.ptx.\n"
         "The exit status is 0 if the file was written, and otherwise 2.",
     .main = build,
 };

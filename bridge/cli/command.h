@@ -24,4 +24,7 @@ extern const ferry_command ferry_command_diff;
 /* Logs what is wrong with a command line, then the usage. Returns FERRY_EXIT_TROUBLE. */
 int ferry_command_misuse(const ferry_command *command, const char *problem);
 
+/* Whether this was started as cargo ferry. */
+bool ferry_under_cargo(void);
+
 #endif

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "core/log.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,11 @@ int ferry_command_misuse(const ferry_command *command, const char *problem)
 {
     ferry_log("%s\n  Usage: ferry %s %s", problem, command->name, command->usage);
     return FERRY_EXIT_TROUBLE;
+}
+
+bool ferry_under_cargo(void)
+{
+    return strcmp(program_invocation_short_name, "cargo-ferry") == 0;
 }
 
 static void show_overview(FILE *stream)
@@ -62,6 +68,11 @@ static const ferry_command *find_command(const char *name)
 
 int main(int argc, char **argv)
 {
+    /* cargo ferry ARGUMENTS runs cargo-ferry ferry ARGUMENTS. */
+    if (ferry_under_cargo() && argc > 1 && strcmp(argv[1], "ferry") == 0) {
+        argc--;
+        argv++;
+    }
     if (argc < 2) {
         show_overview(stderr);
         return FERRY_EXIT_TROUBLE;

@@ -102,6 +102,14 @@ typedef struct {
     int64_t maximum;
 } ferry_condition;
 
+/* One axis of a written buffer that has a thread for each element. A kernel lists these for all its
+ * written views or for none, and the greatest along each axis give its natural grid. */
+typedef struct {
+    uint32_t buffer; /* as ferry_kernel_parameter counts */
+    uint32_t axis;
+    ferry_expression extent; /* with no terms, the buffer's length */
+} ferry_cover;
+
 typedef enum {
     FERRY_TRACK_SAFE,
     FERRY_TRACK_MIXED,
@@ -126,6 +134,8 @@ typedef struct {
     size_t variable_count;
     const ferry_condition *conditions;
     size_t condition_count;
+    const ferry_cover *covers;
+    size_t cover_count;
     /* The most threads (grid times block) along x, y and z that keep indices unique: 1 for an axis
      * that the kernel's index ignores, and 0 for no limit. */
     uint64_t max_threads[3];

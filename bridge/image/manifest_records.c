@@ -19,6 +19,7 @@ typedef struct {
     ferry_parameter *inner_buffers;
     ferry_parameter *variables;
     ferry_condition *conditions;
+    ferry_cover *covers;
     bool ended;
 } reader;
 
@@ -95,6 +96,7 @@ static void finish_kernel(reader *self)
         ferry_manifest_keep(&self->cursor, self->variables, kernel->variable_count, size);
     kernel->conditions = ferry_manifest_keep(&self->cursor, self->conditions,
                                              kernel->condition_count, sizeof *self->conditions);
+    kernel->covers = ferry_manifest_keep(&self->cursor, self->covers, kernel->cover_count, sizeof *self->covers);
     ferry_parameter *parameter;
     for (size_t i = 0; (parameter = parameter_at(self, i)); i++) {
         expect(self,
@@ -109,8 +111,10 @@ static void finish_kernel(reader *self)
     free(self->inner_buffers);
     free(self->variables);
     free(self->conditions);
+    free(self->covers);
     self->parameters = self->inner_buffers = self->variables = NULL;
     self->conditions = NULL;
+    self->covers = NULL;
     self->kernel = NULL;
 }
 
@@ -254,6 +258,21 @@ static void read_require(reader *self)
     condition->value = ferry_manifest_expression(&self->cursor, self->kernel);
 }
 
+static void read_cover(reader *self)
+{
+    const char *name = ferry_manifest_word(&self->cursor);
+    ferry_cover *cover = FERRY_APPEND(self->covers, self->kernel->cover_count);
+    const ferry_parameter *buffer;
+    while ((buffer = parameter_at(self, cover->buffer)) && strcmp(buffer->name, name) != 0) {
+        cover->buffer++;
+    }
+    expect(self, buffer && buffer->written, "it names no written buffer");
+    cover->axis = read_count(self, 0, 2);
+    if (ferry_manifest_more(&self->cursor)) {
+        cover->extent = ferry_manifest_expression(&self->cursor, self->kernel);
+    }
+}
+
 static void read_panic(reader *self)
 {
     ferry_panic_site *site = FERRY_APPEND(self->sites, self->manifest->panic_site_count);
@@ -302,7 +321,7 @@ static const struct {
     {"inner", true, read_inner},       {"length", true, read_length},
     {"in-place", true, read_in_place}, {"require", true, read_require},
     {"panic", false, read_panic},      {"end", false, read_end},
-    {"variable", true, read_variable},
+    {"variable", true, read_variable}, {"cover", true, read_cover},
 };
 
 static void read_record(reader *self)
@@ -338,6 +357,7 @@ ferry_status ferry_manifest_parse(const char *path, const char *text, size_t len
         read_record(&self);
         at = newline + 1;
     }
+    free(self.covers);
     free(self.conditions);
     free(self.variables);
     free(self.inner_buffers);

@@ -15,7 +15,8 @@ test_every_port_gives_the_bits_of_nvcc() {
 test_so_does_every_specialised_port() {
     expect_exit 0 benchmark --specialize
     expect_output "16 identical, 0 different"
-    expect_no_output "NOT SPECIALISED"
+    # Its logarithm converts an integer, and is approximate: see docs/swapping.md.
+    expect_equal "$(sed -n 's/^NOT SPECIALISED throughout: //p' "$OUTPUT")" equation_of_state
 }
 
 test_a_port_that_did_not_run_is_a_difference() {

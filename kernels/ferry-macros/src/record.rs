@@ -129,6 +129,25 @@ fn checks(kernel: &Kernel) -> TokenStream {
     records
 }
 
+/// The extents that a launcher covers with threads. A `#[view]` could call for any grid.
+fn covers(kernel: &Kernel) -> TokenStream {
+    let mut records = TokenStream::new();
+    for (parameter, buffer) in kernel.buffers().filter(|(_, buffer)| buffer.written) {
+        let extents = match &buffer.length {
+            Length::Extents(extents) => extents.iter().map(Expression::words).collect(),
+            _ => vec![TokenStream::new()],
+        };
+        if buffer.view.is_some() || extents.len() > 3 {
+            return TokenStream::new();
+        }
+        for (axis, extent) in extents.iter().enumerate() {
+            let axis = integers(&[code!(axis.to_string())]);
+            records.extend(record("cover", code!("$0 $1 $2", name(&parameter.name), axis, extent)));
+        }
+    }
+    records
+}
+
 pub fn words(kernel: &Kernel, instance: &Instance) -> TokenStream {
     let here = |builtin: &str| placed(code!(format!("::core::{builtin}!()")), kernel.name.span());
     let mut words = record(
@@ -149,5 +168,6 @@ pub fn words(kernel: &Kernel, instance: &Instance) -> TokenStream {
     parameters.sort_by_key(|parameter| parameter.source());
     words.extend(parameters.into_iter().map(declaration));
     words.extend(checks(kernel));
+    words.extend(covers(kernel));
     words
 }

@@ -1,0 +1,13 @@
+/* A C header with a typed launcher for each kernel of a manifest. */
+#ifndef FERRY_GENERATE_LAUNCHERS_H
+#define FERRY_GENERATE_LAUNCHERS_H
+
+#include "image/manifest.h"
+
+/* Adds the header to the empty `header`. */
+ferry_status ferry_launchers_write(const ferry_manifest *manifest, ferry_text *header);
+
+/* Whether `text` begins as such a header does. */
+bool ferry_launchers_present(const char *text, size_t length);
+
+#endif

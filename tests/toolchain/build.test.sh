@@ -1,0 +1,114 @@
+#!/usr/bin/env bash
+# ferry build and cargo ferry build, as commands.
+# shellcheck source=../lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+# kernel FILE EXPRESSION [ITEM...]: one kernel, which stores EXPRESSION on line 5.
+kernel() {
+    cat >"$1" <<END
+use ferry::prelude::*;
+#[kernel]
+pub fn one(#[len(n)] y: &mut [f32], #[len(n)] x: &[f32], n: i32) {
+    let i = thread::index_1d();
+    y[i] = $2;
+}
+${*:3}
+END
+}
+
+crate() {
+    mkdir -p "$1/src"
+    printf '%s\n' '[package]' 'name = "port"' 'version = "0.0.0"' 'edition = "2021"' \
+        '[dependencies]' "ferry = { path = \"$ROOT/kernels/ferry\" }" >"$1/Cargo.toml"
+    kernel "$1/src/lib.rs" 'x[i]'
+    sed -i '1i #![no_std]' "$1/src/lib.rs"
+}
+
+test_an_error_reads_as_rustcs_own_and_keeps_the_last_file() {
+    kernel k.rs 'x[i]'
+    expect_exit 0 ferry build k.rs -o k.ptx
+    cp k.ptx before
+    kernel k.rs '1.0_f64'
+    expect_exit 2 ferry build k.rs -o k.ptx
+    expect_output "error[E0308]: mismatched types" "--> k.rs:5:12"
+    cmp before k.ptx
+}
+
+test_an_unresolved_symbol_is_an_error_at_build_time() {
+    kernel k.rs 'unsafe { nowhere(x[i]) }' 'extern "C" { fn nowhere(x: f32) -> f32; }'
+    expect_exit 2 ferry build k.rs -o k.ptx
+    expect_output nowhere k.rs:5
+    [[ ! -e k.ptx ]] || fail "a file was written"
+}
+
+test_each_float_policy_shows_in_ptx_that_ptxas_takes() {
+    local policy
+    kernel k.rs '(x[i] * x[0] + 1.0).sin() / x[1]'
+    for policy in contract strict fast; do
+        expect_exit 0 ferry build k.rs --float $policy -o $policy.ptx
+        expect_exit 0 "$(dirname "$(nvcc_path)")/ptxas" -arch sm_90 $policy.ptx
+    done
+    expect_equal "$(grep -l 'div\.rn\.f32' ./*.ptx | xargs)" "./contract.ptx ./strict.ptx"
+    expect_equal "$(grep -l 'sin\.approx\.ftz' ./*.ptx | xargs)" ./fast.ptx
+    (($(grep -c fma contract.ptx) > $(grep -c fma strict.ptx))) || fail "strict fuses as much"
+    grep -qE '\.loc\s+[0-9]+ 5 ' contract.ptx || fail "the line is not in the PTX"
+}
+
+nvcc_path() {
+    sed -n 's/^FERRY_NVCC:FILEPATH=//p' "$BUILD/CMakeCache.txt"
+}
+
+test_the_same_source_gives_the_same_file_in_any_folder() {
+    crate a/port
+    crate "b c/port"
+    expect_exit 0 ferry build a/port -o a.ptx
+    expect_exit 0 ferry build "b c/port" -o b.ptx
+    cmp a.ptx b.ptx
+    sed -i 's/= x\[i\]/= -x[i]/' a/port/src/lib.rs
+    expect_exit 0 ferry build a/port -o a.ptx
+    ! cmp -s a.ptx b.ptx || fail "the edit was missed"
+}
+
+test_cargo_ferry_builds_the_crate_that_it_is_in() {
+    crate port
+    expect_exit 0 ferry build port -o direct.ptx
+    cd port/src
+    expect_exit 0 cargo ferry build
+    expect_output /port/target/port.ptx
+    cmp ../target/port.ptx ../../direct.ptx
+    cd ../..
+    expect_exit 2 cargo ferry build
+    expect_output "no Cargo.toml"
+}
+
+test_a_file_that_ferry_did_not_make_is_kept() {
+    kernel k.rs 'x[i]'
+    echo mine | tee mine.ptx >mine.h
+    expect_exit 2 ferry build k.rs -o mine.ptx
+    expect_exit 2 ferry build k.rs -o k.ptx --header mine.h
+    expect_output "mine.h exists, and ferry build did not make it"
+    expect_equal "$(cat mine.ptx mine.h | xargs)" "mine mine"
+    expect_exit 2 ferry build k.rs -o both --header both
+    grep -q '\.entry one' both || fail "the header took the kernel file's place"
+}
+
+test_source_that_has_no_kernel_is_named() {
+    echo 'pub fn helper() {}' >k.rs
+    expect_exit 2 ferry build k.rs -o k.ptx
+    expect_output "k.rs has no kernel"
+    expect_exit 2 ferry build missing.rs -o k.ptx
+    expect_output "cannot read missing.rs"
+}
+
+test_the_header_of_every_kind_of_kernel_is_c_and_cpp() {
+    local crate flags=(-Wall -Wextra -Werror -fsyntax-only -isystem
+        "$(sed -n 's/^FERRY_CUDA_INCLUDE:PATH=//p' "$BUILD/CMakeCache.txt")")
+    for crate in tests/kernels/port kernels/euler2d; do
+        expect_exit 0 ferry build "$ROOT/$crate" -o k.ptx --header k.h
+        printf '#include "%s"\n' k.h "$BUILD/tests/toolchain/launchers.h" >two.c
+        expect_exit 0 cc -std=c11 "${flags[@]}" two.c
+        expect_exit 0 c++ -std=c++11 "${flags[@]}" -x c++ two.c
+    done
+}
+
+run_tests "$@"
