@@ -20,12 +20,13 @@ enum {
 };
 
 /* rustc leaves all optimising to ferry, which first has to mark the barriers. Its own jump
- * threading could copy one into both arms of a branch. */
+ * threading could copy one into both arms of a branch. Its value numbering would merge the loads of
+ * different statements, which order.c has to tell apart. */
 static const char *const device_flags[] = {
     "-Copt-level=3",
     "-Cno-prepopulate-passes",
     "-Cpasses=name-anon-globals",
-    "-Zmir-enable-passes=-JumpThreading",
+    "-Zmir-enable-passes=-JumpThreading,-GVN",
     "-Zmerge-functions=disabled",
     "-Ccodegen-units=1",
     "-Cpanic=abort",

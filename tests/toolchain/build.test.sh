@@ -103,9 +103,11 @@ test_source_that_has_no_kernel_is_named() {
 test_the_header_of_every_kind_of_kernel_is_c_and_cpp() {
     local crate flags=(-Wall -Wextra -Werror -fsyntax-only -isystem
         "$(sed -n 's/^FERRY_CUDA_INCLUDE:PATH=//p' "$BUILD/CMakeCache.txt")")
+    kernel k.rs 'x[i]'
+    expect_exit 0 ferry build k.rs -o k.ptx --header one.h
     for crate in tests/kernels/port kernels/euler2d; do
         expect_exit 0 ferry build "$ROOT/$crate" -o k.ptx --header k.h
-        printf '#include "%s"\n' k.h "$BUILD/tests/toolchain/launchers.h" >two.c
+        printf '#include "%s"\n' k.h one.h >two.c
         expect_exit 0 cc -std=c11 "${flags[@]}" two.c
         expect_exit 0 c++ -std=c++11 "${flags[@]}" -x c++ two.c
     done
