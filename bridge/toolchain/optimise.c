@@ -1,8 +1,6 @@
 /* The passes of LLVM's that run between ferry's own. */
 #include "toolchain/unit.h"
 
-#include <string.h> //DEBUG
-#include <stdlib.h> //DEBUG
 #define COMBINE "instcombine<no-verify-fixpoint>"
 #define TIDY "simplifycfg,correlated-propagation," COMBINE
 
@@ -61,7 +59,6 @@ ferry_status ferry_optimise(ferry_unit *unit)
     /* As nvcc does; ptxas unrolls further where it pays. */
     ferry_llvm_option("-unroll-max-count=4");
     ferry_llvm_option("-unroll-remainder");
-    for (char *o = strtok(strdup(getenv("OPTS") ? getenv("OPTS") : ""), " "); o; o = strtok(NULL, " ")) ferry_llvm_option(o); //DEBUG
     return ferry_unit_run(unit, unit->module, "default<O3>");
 }
 

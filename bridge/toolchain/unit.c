@@ -49,7 +49,6 @@ void ferry_unit_free(ferry_unit *unit)
 
 ferry_status ferry_unit_run(ferry_unit *unit, ir_module module, const char *passes)
 {
-    if (getenv("DUMP")) { static int n; char *p = ferry_format("%s/%d.ll", getenv("DUMP"), n++); char *e; llvm.PrintModuleToFile(module, p, &e); } //DEBUG
     ir_options options = llvm.CreatePassBuilderOptions();
     ir_error error = llvm.RunPasses(module, passes, unit->machine, options);
     llvm.DisposePassBuilderOptions(options);

@@ -57,6 +57,13 @@ expect_located() {
     expect_plain_output results/shadow/outputs/out.h5
 }
 
+test_the_correct_ports_pass() {
+    RANKS=2
+    with_bug none 0 verify --shadow "${TOLERANCE[@]}" --output out.h5 --results results
+    expect_output MATCH
+    expect_plain_output results/shadow/outputs/out.h5
+}
+
 make_tests_of_bugs() {
     local word name rest place
     while read -r word rest; do

@@ -5,4 +5,17 @@ CODE=heat3d
 
 FLAGS=(--size 16 --steps 3)
 
+test_a_strict_port_differs_by_fusion_only() {
+    PLANTED=$BUILD/tests/planted/heat3d-strict.ptx
+    with_bug none 1 verify --shadow --only step
+    expect_output "differs only by FMA fusion"
+}
+
+test_a_strict_port_with_a_bug_does_not() {
+    PLANTED=$BUILD/tests/planted/heat3d-strict.ptx
+    job 1 verify --shadow --kernels "$PLANTED" --only bug_wrong_constant
+    expect_output "first at bug_wrong_constant" unexplained
+    expect_no_output "differs only by"
+}
+
 run_tests "$@"
