@@ -4,6 +4,7 @@
 #include "core/log.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,6 +65,38 @@ static void attribute_lines(const ferry_unit *unit)
     }
 }
 
+/* LLVM cannot negate a branch in PTX, so it writes "@p bra NEXT; bra.uni COLD; NEXT:". ptxas takes
+ * COLD for the likely way, and puts it in the middle of the hot code. This adds "@!p bra COLD;" in
+ * their place, and returns how much of `text` that stands for, or 0. */
+static size_t negate_branch(const char *text, ferry_text *ptx)
+{
+    char lines[256] = {0};
+    char predicate[32];
+    char taken[64];
+    char other[64];
+    char next[64];
+    int length = 0;
+    memcpy(lines, text, strnlen(text, sizeof lines - 1));
+    if (sscanf(lines, " @%31[%p0-9] bra %63[^;]; bra.uni %63[^;];%n %63[^:\n]", predicate, taken,
+               other, &length, next) != 4 ||
+        strcmp(taken, next) != 0) {
+        return 0;
+    }
+    ferry_text_printf(ptx, "\t@!%s bra \t%s;", predicate, other);
+    return (size_t)length;
+}
+
+static void copy_assembly(const char *text, ferry_text *ptx)
+{
+    while (*text) {
+        text += ferry_starts_with(text, "\t@") ? negate_branch(text, ptx) : 0;
+        const char *end = strchrnul(text, '\n');
+        end += *end != '\0';
+        ferry_text_append(ptx, text, (size_t)(end - text));
+        text = end;
+    }
+}
+
 ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx)
 {
     enum {
@@ -80,7 +113,10 @@ ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx)
         ferry_log("LLVM cannot compile these kernels for the GPU: %s", problem);
         unit->failed = true;
     } else {
-        ferry_text_append(ptx, llvm.GetBufferStart(buffer), llvm.GetBufferSize(buffer));
+        ferry_text assembly = {0};
+        ferry_text_append(&assembly, llvm.GetBufferStart(buffer), llvm.GetBufferSize(buffer));
+        copy_assembly(ferry_text_view(&assembly), ptx);
+        free(assembly.data);
         llvm.DisposeMemoryBuffer(buffer);
     }
     llvm.DisposeMessage(problem);
