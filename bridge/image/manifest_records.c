@@ -96,7 +96,8 @@ static void finish_kernel(reader *self)
         ferry_manifest_keep(&self->cursor, self->variables, kernel->variable_count, size);
     kernel->conditions = ferry_manifest_keep(&self->cursor, self->conditions,
                                              kernel->condition_count, sizeof *self->conditions);
-    kernel->covers = ferry_manifest_keep(&self->cursor, self->covers, kernel->cover_count, sizeof *self->covers);
+    kernel->covers =
+        ferry_manifest_keep(&self->cursor, self->covers, kernel->cover_count, sizeof *self->covers);
     ferry_parameter *parameter;
     for (size_t i = 0; (parameter = parameter_at(self, i)); i++) {
         expect(self,

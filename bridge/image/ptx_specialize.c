@@ -301,9 +301,9 @@ static void fold(const rewriter *with, const statement *next)
         const char *opcode;
         char operation;
     } foldable[] = {
-        {"mov.b32", '='},     {"mov.b64", '='},      {"cvt.u64.u32", '='},  {"cvt.s64.s32", '='},
-        {"cvt.u32.u64", '='}, {"add.s32", '+'},      {"add.s64", '+'},      {"sub.s32", '-'},
-        {"sub.s64", '-'},     {"mul.lo.s32", '*'},   {"mul.lo.s64", '*'},   {"mul.wide.s32", '*'},
+        {"mov.b32", '='},     {"mov.b64", '='},      {"cvt.u64.u32", '='}, {"cvt.s64.s32", '='},
+        {"cvt.u32.u64", '='}, {"add.s32", '+'},      {"add.s64", '+'},     {"sub.s32", '-'},
+        {"sub.s64", '-'},     {"mul.lo.s32", '*'},   {"mul.lo.s64", '*'},  {"mul.wide.s32", '*'},
         {"max.s32", '>'},     {"mul.wide.u32", '*'},
     };
     for (size_t i = 0; i < FERRY_COUNT_OF(foldable); i++) {

@@ -41,9 +41,10 @@ static ferry_status translate(ferry_unit *unit, const ferry_build_request *reque
         ferry_simplify, ferry_integers_widen_late, ferry_prove, ferry_facts_mark_loads,
         ferry_checks_straighten, ferry_simplify_again, ferry_checks_drop_passed,
         /* nvcc's choices, and then LLVM's. */
-        ferry_order_sums, ferry_fuse, ferry_optimise,
+        ferry_order_sums, ferry_fuse, ferry_unroll_gathers, ferry_optimise,
         /* What LLVM would have undone. */
-        ferry_integers_convert, ferry_checks_drop_passed, ferry_checks_expand, ferry_panics_join, ferry_link_device, close_module, ferry_finish};
+        ferry_integers_convert, ferry_checks_drop_passed, ferry_checks_expand, ferry_panics_join,
+        ferry_link_device, close_module, ferry_finish};
     ferry_status status = ferry_link_crates(unit);
     if (status == FERRY_OK) {
         status = ferry_entries_write(unit, request);

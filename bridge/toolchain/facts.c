@@ -59,17 +59,50 @@ static int block_start_axis(ir_value value)
     return axis >= 0 && axis == axis_of(llvm.GetOperand(value, 1), "ferry.block_size_") ? axis : -1;
 }
 
+static bool has_short_axis_x(const ferry_kernel *kernel)
+{
+    return kernel->max_threads[0] && kernel->max_threads[0] <= INT32_MAX;
+}
+
 static void bound_indices(const ferry_kernel *kernel, ir_value entry)
 {
     IR_EACH_INSTRUCTION (sum, entry) {
         int axis = ir_opcode(sum) == IR_ADD ? block_start_axis(llvm.GetOperand(sum, 0)) : -1;
         if (axis >= 0 && axis == axis_of(llvm.GetOperand(sum, 1), "ferry.thread_") &&
-            (axis > 0 || (kernel->max_threads[0] && kernel->max_threads[0] <= INT32_MAX))) {
+            (axis > 0 || has_short_axis_x(kernel))) {
             ir_value both[] = {sum, llvm.GetOperand(sum, 0)};
             for (int i = 0; i < 2; i++) {
                 llvm.SetNSW(both[i], true);
                 llvm.SetNUW(both[i], true);
             }
+        }
+    }
+}
+
+static ir_value widened(ir_value value)
+{
+    return ir_opcode(value) == IR_ZEXT ? llvm.GetOperand(value, 0) : value;
+}
+
+/* index_1d is worked out in 64 bits. Where the launch checks hold it below 2^31, 32 will do, and an
+ * address then takes one instruction. */
+static void narrow_index(ir_value entry)
+{
+    IR_EACH_INSTRUCTION (sum, entry) {
+        ir_value start = ir_opcode(sum) == IR_ADD ? llvm.GetOperand(sum, 0) : NULL;
+        if (!start || ir_opcode(start) != IR_MUL || ir_opcode(llvm.GetOperand(sum, 1)) != IR_ZEXT) {
+            continue;
+        }
+        ir_value block = widened(llvm.GetOperand(start, 0));
+        ir_value size = widened(llvm.GetOperand(start, 1));
+        ir_value thread = widened(llvm.GetOperand(sum, 1));
+        if (axis_of(block, "ferry.block_") == 0 && axis_of(size, "ferry.block_size_") == 0 &&
+            axis_of(thread, "ferry.thread_") == 0) {
+            ir_builder builder = ir_builder_before(sum);
+            ir_value narrow = llvm.BuildBinOp(
+                builder, IR_ADD, llvm.BuildBinOp(builder, IR_MUL, block, size, ""), thread, "");
+            ir_replace(sum, llvm.BuildIntCast2(builder, narrow, llvm.TypeOf(sum), false, ""));
+            llvm.DisposeBuilder(builder);
         }
     }
 }
@@ -102,6 +135,9 @@ ferry_status ferry_facts_state(ferry_unit *unit)
         const ferry_kernel *kernel = &unit->manifest.kernels[i];
         ir_value entry = ferry_unit_entry(unit, i);
         assume_conditions(unit, kernel, entry);
+        if (has_short_axis_x(kernel)) {
+            narrow_index(entry);
+        }
         bound_indices(kernel, entry);
         if (kernel->block[0]) {
             fix_block_shape(kernel, entry);

@@ -1,7 +1,6 @@
 /* Spares Rust's integers the instructions that C++'s do not need. */
 #include "toolchain/unit.h"
 
-
 /* An index is widened for its bounds check, where it may still be negative. A copy at each later
  * use lets LLVM see that there it is not, which halves the cost of multiplying it. */
 ferry_status ferry_integers_widen_late(ferry_unit *unit)
@@ -24,7 +23,8 @@ ferry_status ferry_integers_widen_late(ferry_unit *unit)
     return FERRY_OK;
 }
 
-/* The GPU's own conversions saturate, as Rust's `as` must. Only one of each sign also makes NaN 0. */
+/* The GPU's own conversions saturate, as Rust's `as` must. Only one of each sign also makes NaN 0.
+ */
 static const struct {
     const char *generic;
     const char *native;

@@ -19,8 +19,8 @@ static ferry_status thread_jumps(ferry_unit *unit)
 {
     ir_machine machine = unit->machine;
     unit->machine = NULL;
-    ferry_status status = ferry_unit_run(unit, unit->module,
-                                         "function(sroa,early-cse," COMBINE ",loop-simplify,jump-threading)");
+    ferry_status status = ferry_unit_run(
+        unit, unit->module, "function(sroa,early-cse," COMBINE ",loop-simplify,jump-threading)");
     unit->machine = machine;
     return status;
 }
@@ -56,13 +56,14 @@ ferry_status ferry_simplify_again(ferry_unit *unit)
 ferry_status ferry_optimise(ferry_unit *unit)
 {
     ferry_llvm_option("-instcombine-code-sinking=true");
-    /* As nvcc does; ptxas unrolls further where it pays. */
-    ferry_llvm_option("-unroll-max-count=4");
+    /* With the remainder unrolled too, a loop of up to 7 rounds is straight code. */
+    ferry_llvm_option("-unroll-max-count=8");
     ferry_llvm_option("-unroll-remainder");
     return ferry_unit_run(unit, unit->module, "default<O3>");
 }
 
 ferry_status ferry_finish(ferry_unit *unit)
 {
-    return ferry_unit_run(unit, unit->module, "always-inline,globaldce,function(instsimplify,adce,sink)");
+    return ferry_unit_run(unit, unit->module,
+                          "always-inline,globaldce,function(instsimplify,adce,sink)");
 }

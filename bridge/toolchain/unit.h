@@ -120,6 +120,9 @@ ferry_status ferry_order_sums(ferry_unit *unit);
 /* fusion.c */
 ferry_status ferry_fuse(ferry_unit *unit);
 
+/* unroll.c */
+ferry_status ferry_unroll_gathers(ferry_unit *unit);
+
 /* optimise.c */
 ferry_status ferry_simplify(ferry_unit *unit);
 ferry_status ferry_prove(ferry_unit *unit);

@@ -79,6 +79,9 @@ static void simulate(const Options &options)
     if (options.timing && domain.rank == 0) {
         std::printf("heat3d: the time loop took %.3f s\n", MPI_Wtime() - start);
     }
+    if (options.no_output) {
+        return;
+    }
 
     const Field field = solver.field();
     const double time = last * solver.time_step();

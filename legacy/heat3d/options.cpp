@@ -11,7 +11,8 @@ static const char USAGE[] =
     "  --output FILE   the final state (heat.h5)\n"
     "  --snapshots N   also write the first state and every Nth step, as in heat_000010.h5\n"
     "  --restart FILE  go on from an output or a snapshot, at its size\n"
-    "  --timing        print how long the time loop took\n";
+    "  --timing        print how long the time loop took\n"
+    "  --no-output     stop after the time loop, for benchmarks\n";
 
 Options parse_options(int argc, char **argv)
 {
@@ -29,6 +30,8 @@ Options parse_options(int argc, char **argv)
             options.restart = flags.text();
         } else if (flags.is("--timing")) {
             options.timing = true;
+        } else if (flags.is("--no-output")) {
+            options.no_output = true;
         } else {
             flags.reject();
         }

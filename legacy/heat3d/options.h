@@ -8,6 +8,7 @@ struct Options {
     int steps = 100;
     int snapshots = 0;
     bool timing = false;
+    bool no_output = false;
     std::string output = "heat.h5";
     std::string restart;
 };

@@ -103,15 +103,16 @@ static herr_t apply_option(hid_t creation, hid_t type, hid_t space, char *option
                                     pass_through});
         return H5Pset_filter(creation, PRIVATE_FILTER, H5Z_FLAG_MANDATORY, 0, NULL);
     }
-    return ferry_starts_with(option, "external=") ? H5Pset_external(creation, value, 0, H5F_UNLIMITED)
-           : ferry_starts_with(option, "map=")    ? add_mapping(creation, space, value)
-           : ferry_starts_with(option, "max=")    ? 0
-           : is(option, "compact")                ? H5Pset_layout(creation, H5D_COMPACT)
-           : is(option, "gzip")                   ? H5Pset_deflate(creation, 1)
-           : is(option, "shuffle")                ? H5Pset_shuffle(creation)
-           : is(option, "fletcher")               ? H5Pset_fletcher32(creation)
-           : is(option, "nbit")                   ? H5Pset_nbit(creation)
-                                                  : -1;
+    return ferry_starts_with(option, "external=")
+               ? H5Pset_external(creation, value, 0, H5F_UNLIMITED)
+           : ferry_starts_with(option, "map=") ? add_mapping(creation, space, value)
+           : ferry_starts_with(option, "max=") ? 0
+           : is(option, "compact")             ? H5Pset_layout(creation, H5D_COMPACT)
+           : is(option, "gzip")                ? H5Pset_deflate(creation, 1)
+           : is(option, "shuffle")             ? H5Pset_shuffle(creation)
+           : is(option, "fletcher")            ? H5Pset_fletcher32(creation)
+           : is(option, "nbit")                ? H5Pset_nbit(creation)
+                                               : -1;
 }
 
 static void write_array(hid_t file, hid_t links, char **words, size_t count, value_words values)

@@ -41,6 +41,7 @@ test_a_changed_coefficient_differs_and_says_where() {
 }
 
 test_the_output_tests_every_kernel() {
+    SIZE=12 STEPS=10 # ranks that share a GPU take turns at each perturbed launch
     verify_heat3d 0 heat3d.ptx --canary
     expect_json verdict.json kernels.{0..4}.canary=noticed
 }

@@ -41,11 +41,26 @@ fn track(kernel: &Kernel) -> TokenStream {
     }
 }
 
+/// Whether every view has a thread for each element, and an `i32` parameter for its length. No
+/// launch then has a use for more threads than a 32-bit index, which is faster, can tell apart.
+fn has_short_views(kernel: &Kernel) -> bool {
+    let values = parameter::values(&kernel.parameters);
+    let is_i32 = |extent: &Expression| {
+        values.iter().any(|(name, ty)| name.to_string() == extent.text && spell(ty) == "i32")
+    };
+    let mut views = kernel.buffers().filter(|(_, buffer)| buffer.written).peekable();
+    views.peek().is_some()
+        && views.all(|(_, buffer)| match (&buffer.length, &buffer.view) {
+            (Length::Extents(extents), None) => matches!(&extents[..], [only] if is_i32(only)),
+            _ => false,
+        })
+}
+
 fn thread_limits(kernel: &Kernel) -> TokenStream {
     let arguments =
         list((0..=parameter::values(&kernel.parameters).len()).map(|_| code!("$P::unused()")));
     let written = kernel.buffers().filter(|(_, buffer)| buffer.written);
-    let views = list(written.map(|(parameter, buffer)| match buffer.view {
+    let limits = written.map(|(parameter, buffer)| match buffer.view {
         Some(_) => code!(
             "$P::threads_of(|| $0::<$1>($2))",
             kernel.view_function(parameter),
@@ -53,7 +68,9 @@ fn thread_limits(kernel: &Kernel) -> TokenStream {
             arguments
         ),
         None => code!("<$0 as $P::Writable>::THREADS", buffer.shape()),
-    }));
+    });
+    let short = has_short_views(kernel).then(|| code!(format!("[{}, 0, 0]", i32::MAX)));
+    let views = list(limits.chain(short));
     integers(&["0", "1", "2"].map(|axis| code!("$P::thread_limit(&[$0], $1)", views, code!(axis))))
 }
 

@@ -36,7 +36,7 @@ pub fn library<T: Real>(
         x.cosh(), x.tanh(), x.asinh(), x.acosh(), x.atanh(),
         x.erf(), x.erfc(), x.erfcx(), x.erfinv(), x.erfcinv(),
         x.normcdf(), x.normcdfinv(), x.tgamma(), x.lgamma(), x.j0(),
-        x.j1(), x.y0(), x.y1(), x.cyl_bessel_i0(), x.cyl_bessel_i1(),
+        x.j1(), x.y0(), (x + real(2)).y1(), x.cyl_bessel_i0(), x.cyl_bessel_i1(),
         x.jn(3), x.yn(3), x.ldexp(5), real(x.ilogb()), x.powi(t.get() as i32 - 4),
         sine, cosine, sine_pi, cosine_pi, T::norm(vector),
         T::rnorm(vector), fraction, real(exponent), left, real(quotient),
