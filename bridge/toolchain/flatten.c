@@ -104,7 +104,7 @@ static void apply_unroll_hints(ferry_unit *unit)
                             times == 0   ? "llvm.loop.unroll.enable"
                             : times == 1 ? "llvm.loop.unroll.disable"
                                          : "llvm.loop.unroll.count",
-                            times == 1 ? 0 : times);
+                            times == 1 ? 0 : times, false);
         }
         ferry_flow_free(&flow);
     }

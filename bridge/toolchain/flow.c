@@ -183,16 +183,20 @@ size_t ferry_flow_header(const ferry_flow *flow, size_t block)
 }
 
 /* A loop's properties are a node that begins with itself, on each branch back to its header. */
-void ferry_flow_hint(const ferry_flow *flow, size_t header, const char *name, unsigned value)
+void ferry_flow_hint(const ferry_flow *flow, size_t header, const char *name, unsigned value,
+                     bool open)
 {
+    static const char afterwards[] = "llvm.loop.unroll.followup_all";
     ir_context context =
         llvm.GetTypeContext(llvm.TypeOf(llvm.GetBasicBlockParent(flow->blocks[header])));
     ir_metadata hint[] = {
         llvm.MDStringInContext2(context, name, strlen(name)),
         llvm.ValueAsMetadata(llvm.ConstInt(llvm.IntTypeInContext(context, 32), value, false))};
+    ir_metadata no_more_hints = llvm.MDStringInContext2(context, afterwards, strlen(afterwards));
     ir_metadata parts[] = {llvm.TemporaryMDNode(context, NULL, 0),
-                           llvm.MDNodeInContext2(context, hint, value ? 2 : 1)};
-    ir_metadata loop = llvm.MDNodeInContext2(context, parts, 2);
+                           llvm.MDNodeInContext2(context, hint, value ? 2 : 1),
+                           llvm.MDNodeInContext2(context, &no_more_hints, 1)};
+    ir_metadata loop = llvm.MDNodeInContext2(context, parts, open ? 3 : 2);
     llvm.MetadataReplaceAllUsesWith(parts[0], loop);
     for (size_t i = 0; i < flow->previous[header].count; i++) {
         size_t latch = flow->previous[header].items[i];

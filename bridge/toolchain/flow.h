@@ -39,7 +39,9 @@ bool *ferry_flow_loop(const ferry_flow *flow, size_t header);
 /* The header of the innermost loop round `block`, or FERRY_NO_BLOCK. */
 size_t ferry_flow_header(const ferry_flow *flow, size_t block);
 
-/* Adds a property such as llvm.loop.unroll.count to a loop. A `value` of 0 is left out. */
-void ferry_flow_hint(const ferry_flow *flow, size_t header, const char *name, unsigned value);
+/* Adds a property such as llvm.loop.unroll.count to a loop. A `value` of 0 is left out. Once
+ * LLVM has unrolled the loop, ptxas may unroll it further only if the hint is `open`. */
+void ferry_flow_hint(const ferry_flow *flow, size_t header, const char *name, unsigned value,
+                     bool open);
 
 #endif

@@ -59,7 +59,8 @@ ferry_status ferry_unroll_gathers(ferry_unit *unit)
             unsigned count =
                 is_own_successor(&flow, block) && !hinted ? choose_count(flow.blocks[block]) : 0;
             if (count) {
-                ferry_flow_hint(&flow, block, "llvm.loop.unroll.count", count);
+                ferry_flow_hint(&flow, block, "llvm.loop.unroll.count", count,
+                                count == PLAIN_COUNT);
             }
         }
         ferry_flow_free(&flow);
