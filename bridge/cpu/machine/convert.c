@@ -87,6 +87,11 @@ static uint64_t to_short(double value, int fraction, uint64_t mode)
     return sign | (bits < infinity ? bits : infinity - stays_finite);
 }
 
+uint64_t ferry_single_to_half(uint32_t single, ferry_rounding mode)
+{
+    return to_short((double)ferry_single(single), HALF_FRACTION, mode);
+}
+
 /* Zero is spelt out because some compilers' conversions give -0 when rounding down. */
 FERRY_SCALAR(static, integer_to_32,
              ferry_single_bits(a &w.sign         ? (float)(int64_t)ferry_extend(w, a)

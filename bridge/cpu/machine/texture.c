@@ -86,9 +86,13 @@ static uint32_t channel_value(const ferry_machine_texture *texture, const uint8_
                                   : value;
 }
 
-/* Where integers are read as floats, the border is cut to one that a texel could hold. */
+/* Where halves or integers are read as floats, the border is cut to what a texel could hold. */
 static uint32_t border_value(const ferry_machine_texture *texture, size_t channel)
 {
+    if (texture->kind == 'f' && texture->channel_bytes == 2) {
+        return ferry_half_to_single(
+            ferry_single_to_half(texture->border[channel], FERRY_ROUND_ZERO));
+    }
     if (!texture->scaled_values || texture->kind == 'f') {
         return texture->border[channel];
     }
