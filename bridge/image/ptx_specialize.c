@@ -1,196 +1,11 @@
 #include "image/ptx_specialize.h"
 
-#include "image/manifest.h"
-#include "image/ptx_lexer.h"
+#include "image/ptx_statement.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define MOST_OPERANDS 8
-
-/* An instruction or a declaration: its first word, and the words and numbers after it. */
-typedef struct {
-    ferry_ptx_token first;
-    ferry_ptx_token operands[MOST_OPERANDS];
-    size_t count;
-    bool guarded;
-    bool subtracts; /* it has a minus sign */
-} statement;
-
-static bool begins(ferry_ptx_token token, const char *prefix)
-{
-    return token.length >= strlen(prefix) && strncmp(token.text, prefix, strlen(prefix)) == 0;
-}
-
-static bool has(ferry_ptx_token token, const char *part)
-{
-    return memmem(token.text, token.length, part, strlen(part));
-}
-
-static size_t index_in(const ferry_strings *names, ferry_ptx_token token)
-{
-    size_t i = 0;
-    while (i < names->count && !ferry_ptx_token_is(token, names->items[i])) {
-        i++;
-    }
-    return i;
-}
-
-static void add_token(ferry_strings *names, ferry_ptx_token token)
-{
-    ferry_strings_printf(names, "%.*s", (int)token.length, token.text);
-}
-
-/* Reads up to the next semicolon. Whatever has none of its own (a label, a brace, a directive on an
- * earlier line) is passed over. Compilers put a statement's first two words on one line. */
-static bool read_statement(ferry_ptx_lexer *lexer, statement *next)
-{
-    *next = (statement){0};
-    for (;;) {
-        ferry_ptx_token token = ferry_ptx_lexer_next(lexer);
-        if (token.kind == FERRY_PTX_END || *token.text == ';') {
-            return token.kind != FERRY_PTX_END;
-        }
-        bool is_operand = token.kind == FERRY_PTX_WORD || token.kind == FERRY_PTX_NUMBER;
-        if (next->first.text && token.line != next->first.line && !begins(next->first, "call")) {
-            *next = (statement){0};
-        }
-        if (*token.text == ':' || (*token.text == '{' && begins(next->first, "."))) {
-            *next = (statement){0};
-        } else if (*token.text == '@') {
-            while (ferry_ptx_lexer_next(lexer).kind == FERRY_PTX_MARK) {
-            }
-            next->guarded = true;
-        } else if (is_operand && !next->first.text) {
-            next->first = token;
-        } else if (is_operand && next->count < MOST_OPERANDS) {
-            next->operands[next->count++] = token;
-        }
-        next->subtracts |= *token.text == '-';
-    }
-}
-
-/* The module without its other kernels, in three parts. */
-typedef struct {
-    ferry_text text;
-    size_t body; /* where the body of the kernel that was kept begins and ends */
-    size_t end;
-    ferry_strings parameters;
-} isolated;
-
-/* Reads an entry after its name. Gives where its body begins, and leaves the lexer at its end. */
-static const char *read_entry(ferry_ptx_lexer *lexer, ferry_strings *parameters)
-{
-    const char *body = NULL;
-    size_t depth = 0;
-    for (ferry_ptx_token token; (token = ferry_ptx_lexer_next(lexer)).kind != FERRY_PTX_END;) {
-        if (!body && token.kind == FERRY_PTX_WORD && *token.text != '.' && parameters) {
-            add_token(parameters, token);
-        }
-        body = body || *token.text != '{' ? body : token.text;
-        depth += (*token.text == '{') - (*token.text == '}');
-        if (!depth && (*token.text == '}' || *token.text == ';')) {
-            break;
-        }
-    }
-    return body;
-}
-
-static isolated isolate(const char *ptx, size_t length, const char *entry)
-{
-    isolated result = {0};
-    ferry_ptx_lexer lexer = ferry_ptx_lexer_start(ptx, length);
-    const char *copied = ptx;
-    ferry_ptx_token before = {0};
-    for (ferry_ptx_token token; (token = ferry_ptx_lexer_next(&lexer)).kind != FERRY_PTX_END;
-         before = token) {
-        if (!ferry_ptx_token_is(token, ".entry")) {
-            continue;
-        }
-        const char *start = ferry_ptx_token_is(before, ".visible") ? before.text : token.text;
-        bool wanted = ferry_ptx_token_is(ferry_ptx_lexer_next(&lexer), entry);
-        const char *body = read_entry(&lexer, wanted ? &result.parameters : NULL);
-        if (wanted && body) {
-            result.body = result.text.length + (size_t)(body - copied);
-            result.end = result.text.length + (size_t)(lexer.at - copied);
-        }
-        ferry_text_append(&result.text, copied, (size_t)((wanted ? lexer.at : start) - copied));
-        copied = lexer.at;
-    }
-    ferry_text_append(&result.text, copied, (size_t)(ptx + length - copied));
-    return result;
-}
-
-static void isolated_free(isolated *module)
-{
-    free(module->text.data);
-    ferry_strings_free(&module->parameters);
-}
-
-typedef struct {
-    ferry_strings products; /* registers that may hold a product with no rounding mode */
-    bool fusable;
-    bool approximates;
-    bool converts;
-    bool has_static;
-} hazards;
-
-static bool is_unrounded_float(ferry_ptx_token opcode)
-{
-    return (has(opcode, ".f32") || has(opcode, ".f64")) && !has(opcode, ".r");
-}
-
-static void look_for_hazards(const statement *next, hazards *found)
-{
-    ferry_ptx_token opcode = next->first;
-    bool reads_product = false;
-    for (size_t i = 0; i < next->count; i++) {
-        ferry_ptx_token operand = next->operands[i];
-        reads_product |= i && index_in(&found->products, operand) < found->products.count;
-        found->has_static |= (begins(opcode, "mov.") || has(opcode, ".global")) &&
-                             *opcode.text != '.' && begins(operand, FERRY_STATIC_PREFIX);
-    }
-    bool passes_on = begins(opcode, "mov.") || begins(opcode, "selp.") || begins(opcode, "neg.");
-    bool makes_product = begins(opcode, "mul.") && is_unrounded_float(opcode);
-    if ((makes_product || (passes_on && reads_product)) && next->count &&
-        index_in(&found->products, next->operands[0]) == found->products.count) {
-        add_token(&found->products, next->operands[0]);
-    }
-    found->fusable |= (begins(opcode, "add.") || begins(opcode, "sub.")) &&
-                      is_unrounded_float(opcode) && reads_product;
-    found->approximates |= has(opcode, ".approx") || has(opcode, ".full");
-    found->converts |= begins(opcode, "cvt.") && (has(opcode, ".f32.s") || has(opcode, ".f32.u") ||
-                                                  has(opcode, ".f64.s") || has(opcode, ".f64.u"));
-}
-
-const char *ferry_ptx_specialize_obstacle(const char *ptx, size_t length, const char *entry)
-{
-    isolated module = isolate(ptx, length, entry);
-    hazards found = {0};
-    /* A loop can carry a product back to an earlier line, so go on until nothing more is found. */
-    for (size_t known = SIZE_MAX; known != found.products.count;) {
-        known = found.products.count;
-        ferry_ptx_lexer lexer = ferry_ptx_lexer_start(module.text.data, module.text.length);
-        for (statement next; read_statement(&lexer, &next);) {
-            if (next.first.text) {
-                look_for_hazards(&next, &found);
-            }
-        }
-    }
-    ferry_strings_free(&found.products);
-    isolated_free(&module);
-    if (found.has_static) {
-        return "a variant would have its own copy of a static";
-    }
-    if (found.fusable) {
-        return "the driver is free to fuse a multiply and an add in it, and might choose otherwise";
-    }
-    return found.approximates && found.converts
-               ? "constants could reach its approximate instructions, and be folded to other bits"
-               : NULL;
-}
 
 typedef struct {
     ferry_ptx_token name;
@@ -225,7 +40,7 @@ static unsigned register_bits(const rewriter *with, ferry_ptx_token name)
         name.length--;
     }
     for (unsigned i = 0; i < 3; i++) {
-        if (index_in(&with->families[i], name) < with->families[i].count) {
+        if (ferry_ptx_index_in(&with->families[i], name) < with->families[i].count) {
             return 16u << i;
         }
     }
@@ -277,7 +92,7 @@ static void note_constant(const rewriter *with, ferry_ptx_token name, uint64_t v
 }
 
 /* Operand `index`, if it is constant, as `type` reads it: ".s32" or the like. */
-static bool read_constant(const rewriter *with, const statement *next, size_t index,
+static bool read_constant(const rewriter *with, const ferry_ptx_statement *next, size_t index,
                           const char *type, uint64_t *value)
 {
     const register_notes *notes = notes_on(with, next->operands[index]);
@@ -295,7 +110,7 @@ static bool read_constant(const rewriter *with, const statement *next, size_t in
 }
 
 /* Follows constants through the arithmetic by which a divisor is made of sizes. */
-static void fold(const rewriter *with, const statement *next)
+static void fold(const rewriter *with, const ferry_ptx_statement *next)
 {
     static const struct {
         const char *opcode;
@@ -326,14 +141,15 @@ static void fold(const rewriter *with, const statement *next)
 /* The driver's compiler divides by a constant as slowly as by a variable. This writes a 32-bit div
  * or rem as a multiplication by the reciprocal, rounded up, in fixed point (Granlund and
  * Montgomery, 1994), and returns whether it did. */
-static bool divide_by_multiplying(const rewriter *with, const statement *next, ferry_text *out)
+static bool divide_by_multiplying(const rewriter *with, const ferry_ptx_statement *next,
+                                  ferry_text *out)
 {
-    bool is_signed = has(next->first, ".s32");
-    bool is_remainder = begins(next->first, "rem.");
+    bool is_signed = ferry_ptx_has(next->first, ".s32");
+    bool is_remainder = ferry_ptx_begins(next->first, "rem.");
     uint64_t divisor;
-    if (next->guarded || next->subtracts || next->count != 3 ||
-        !(is_remainder || begins(next->first, "div.")) ||
-        !(is_signed || has(next->first, ".u32")) ||
+    if (next->guard.text || next->subtracts || next->count != 3 ||
+        !(is_remainder || ferry_ptx_begins(next->first, "div.")) ||
+        !(is_signed || ferry_ptx_has(next->first, ".u32")) ||
         !read_constant(with, next, 2, ".u32", &divisor) || divisor < 2 || divisor > INT32_MAX) {
         return false;
     }
@@ -378,23 +194,25 @@ static bool constant_at(const rewriter *with, size_t parameter, uint64_t offset,
 
 /* ld.param.v2.s32 {%r1, %r2}, [name+8] is followed by a mov to each register that is constant. The
  * load is then dead, or loads the rest. */
-static void overwrite_load(const rewriter *with, const statement *load, ferry_text *out)
+static void overwrite_load(const rewriter *with, const ferry_ptx_statement *load, ferry_text *out)
 {
-    size_t width = has(load->first, ".v4.") ? 4 : has(load->first, ".v2.") ? 2 : 1;
+    size_t width = ferry_ptx_has(load->first, ".v4.")   ? 4
+                   : ferry_ptx_has(load->first, ".v2.") ? 2
+                                                        : 1;
     unsigned bits = type_bits(load->first);
     uint64_t offset = 0;
     if (load->subtracts || bits < 8 || bits > 64 || load->count <= width ||
         (load->count > width + 1 && !ferry_ptx_token_integer(load->operands[width + 1], &offset))) {
         return;
     }
-    size_t parameter = index_in(with->parameters, load->operands[width]);
+    size_t parameter = ferry_ptx_index_in(with->parameters, load->operands[width]);
     for (size_t i = 0; i < width && parameter < with->parameters->count; i++) {
         ferry_ptx_token target = load->operands[i];
         unsigned target_bits = register_bits(with, target);
         uint64_t value;
         if (target_bits >= bits &&
             constant_at(with, parameter, offset + i * bits / 8, bits / 8, &value)) {
-            if (has(load->first, ".s")) {
+            if (ferry_ptx_has(load->first, ".s")) {
                 value = (uint64_t)((int64_t)(value << (64 - bits)) >> (64 - bits));
             }
             ferry_text_printf(out, " mov.b%u %.*s, 0x%" PRIx64 ";", target_bits, (int)target.length,
@@ -404,22 +222,22 @@ static void overwrite_load(const rewriter *with, const statement *load, ferry_te
     }
 }
 
-static void rewrite(rewriter *with, const statement *next, ferry_text *out)
+static void rewrite(rewriter *with, const ferry_ptx_statement *next, ferry_text *out)
 {
-    if (next->guarded || next->count < 2) {
+    if (next->guard.text || next->count < 2) {
         return;
     }
     ferry_ptx_token source = next->operands[1];
     if (ferry_ptx_token_is(next->first, ".reg")) {
         for (unsigned i = 0; i < 3; i++) {
             if (type_bits(next->operands[0]) == 16u << i) {
-                add_token(&with->families[i], source);
+                ferry_ptx_add_token(&with->families[i], source);
             }
         }
-    } else if (begins(next->first, "ld.param")) {
+    } else if (ferry_ptx_begins(next->first, "ld.param")) {
         overwrite_load(with, next, out);
-    } else if (begins(next->first, "mov.") && source.length == 7 && begins(source, "%ntid.") &&
-               strchr("xyz", source.text[6])) {
+    } else if (ferry_ptx_begins(next->first, "mov.") && source.length == 7 &&
+               ferry_ptx_begins(source, "%ntid.") && strchr("xyz", source.text[6])) {
         ferry_text_printf(out, " %.*s %.*s, %u;", (int)next->first.length, next->first.text,
                           (int)next->operands[0].length, next->operands[0].text,
                           with->block[source.text[6] - 'x']);
@@ -433,7 +251,7 @@ void ferry_ptx_specialize(const char *ptx, size_t length, const char *entry,
                           const ferry_ptx_constant *constants, size_t count,
                           const unsigned block[3], ferry_text *variant)
 {
-    isolated module = isolate(ptx, length, entry);
+    ferry_ptx_isolated module = ferry_ptx_isolate(ptx, length, entry);
     /* A word and what parts it from the next take two bytes, so the table never fills. */
     size_t capacity = (module.end - module.body) / 2 + 2;
     rewriter with = {.registers = ferry_alloc(capacity, sizeof *with.registers),
@@ -445,7 +263,7 @@ void ferry_ptx_specialize(const char *ptx, size_t length, const char *entry,
     const char *copied = module.text.data;
     ferry_ptx_lexer lexer = ferry_ptx_lexer_start(copied + module.body, module.end - module.body);
     count_writes(&with, lexer);
-    for (statement next; read_statement(&lexer, &next); copied = lexer.at) {
+    for (ferry_ptx_statement next; ferry_ptx_statement_read(&lexer, &next); copied = lexer.at) {
         const char *start = next.first.text ? next.first.text : copied;
         ferry_text_append(variant, copied, (size_t)(start - copied));
         if (!divide_by_multiplying(&with, &next, variant)) {
@@ -458,5 +276,5 @@ void ferry_ptx_specialize(const char *ptx, size_t length, const char *entry,
     for (size_t i = 0; i < FERRY_COUNT_OF(with.families); i++) {
         ferry_strings_free(&with.families[i]);
     }
-    isolated_free(&module);
+    ferry_ptx_isolated_free(&module);
 }

@@ -13,7 +13,7 @@ typedef struct {
     uint64_t value;
 } ferry_ptx_constant;
 
-/* NULL if a variant of `entry` must compute the same bits; otherwise why it might not. */
+/* NULL if a variant of `entry` must compute the same bits and may be faster; otherwise why not. */
 const char *ferry_ptx_specialize_obstacle(const char *ptx, size_t length, const char *entry);
 
 /* Adds a module with `entry` as its only kernel, which has the same parameters and is right only

@@ -15,8 +15,9 @@ test_every_port_gives_the_bits_of_nvcc() {
 test_so_does_every_specialised_port() {
     expect_exit 0 benchmark --specialize
     expect_output "16 identical, 0 different"
-    # Its logarithm converts an integer, and is approximate: see docs/swapping.md.
-    expect_equal "$(sed -n 's/^NOT SPECIALISED throughout: //p' "$OUTPUT")" equation_of_state
+    # A logarithm converts an integer, and is approximate. A row's length comes from memory.
+    expect_equal "$(sed -n 's/^NOT SPECIALISED throughout: //p' "$OUTPUT" | sort | xargs)" \
+        "equation_of_state spmv spmv_raw"
 }
 
 test_a_port_that_did_not_run_is_a_difference() {

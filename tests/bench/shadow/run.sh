@@ -32,6 +32,7 @@ measure() {
     awk -v steps="$steps" '/time loop took/ { print 1000 * $(NF - 1) / steps }' "$work/$way.log" \
         >>"$work/$way.time"
     sort -n "$work/samples" | tail -n 1 >>"$work/$way.memory"
+    echo "$way: $(tail -n 1 "$work/$way.time") ms a step, after $SECONDS s" >&2
 }
 
 median() {

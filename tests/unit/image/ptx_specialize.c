@@ -72,3 +72,12 @@ UNIT_TEST(a_kernel_whose_bits_could_change_is_not_specialised)
     UNIT_CONTAINS(obstacle("cvt.rn.f32.s32 %r1, %r2;\nrcp.approx.f32 %r1, %r1;"), "approximate");
     UNIT_CONTAINS(obstacle("mov.b64 %rd1, static$port__COUNT$1;"), "static");
 }
+
+UNIT_TEST(a_loop_is_worth_a_variant_only_if_an_argument_sets_its_length)
+{
+#define LOOP "$L1:\nadd.s32 %r2, %r2, 1;\nsetp.lt.s32 %p1, %r2, %r1;\n@%p1 bra $L1;\n"
+    UNIT_EQUAL(obstacle("ld.param.b32 %r1, [n];\n" LOOP), "none");
+    UNIT_CONTAINS(obstacle("ld.param.b64 %rd1, [s];\nld.global.b32 %r1, [%rd1];\n" LOOP), "loops");
+    UNIT_EQUAL(obstacle("ld.param.b32 %r3, [n];\n" LOOP "rem.s32 %r4, %r2, %r3;"), "none");
+#undef LOOP
+}
