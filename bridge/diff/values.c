@@ -203,8 +203,9 @@ static bool spans_differ(const span *texts)
 static span string_in(const ferry_diff_slot *slot, const char *value)
 {
     if (slot->variable) {
-        memcpy(&value, value, sizeof value);
-        return span_of(value ? value : "");
+        const char *stored;
+        memcpy(&stored, value, sizeof(const char *));
+        return span_of(stored ? stored : "");
     }
     span text = {value,
                  slot->padding == H5T_STR_NULLTERM ? strnlen(value, slot->size) : slot->size};

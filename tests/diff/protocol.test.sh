@@ -14,12 +14,12 @@ keep_run() {
 
 # side FOLDER FILE...
 side() {
-    local folder=$1 file files=
+    local folder=$1 file list=
     shift
     for file; do
-        files+="${files:+,}{\"was\": \"$file\", \"now\": \"$PWD/$folder/$file\"}"
+        list+="${list:+,}{\"was\": \"$file\", \"now\": \"$PWD/$folder/$file\"}"
     done
-    echo "{\"folder\": \"$PWD\", \"files\": [$files]}"
+    echo "{\"folder\": \"$PWD\", \"files\": [$list]}"
 }
 
 # compare_kept STATUS SIDE SIDE

@@ -62,8 +62,8 @@ test_damage_that_only_the_last_rank_meets_is_trouble() {
 test_ranks_divide_the_files_of_folders() {
     local step
     for step in {1..9}; do
-        h5 old/$step.h5 '/x f64 1 = 1'
-        h5 new/$step.h5 "/x f64 1 = $((step == 4 || step == 7))"
+        h5 "old/$step.h5" '/x f64 1 = 1'
+        h5 "new/$step.h5" "/x f64 1 = $((step == 4 || step == 7))"
     done
     differs --json 1.json old/ new/
     on 2 1 --json 2.json old/ new/

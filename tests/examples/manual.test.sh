@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The README and the manual keep up with the product.
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 # shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
 

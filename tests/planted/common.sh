@@ -49,8 +49,9 @@ expect_located() {
     with_bug "$name" 1 verify --shadow "${TOLERANCE[@]}" --output out.h5 --results results
     cat "$OUTPUT"
     where=$(grep -m 1 'first at' "$OUTPUT")
+    local pattern="*first at bug_$name, launch $launch, rank $rank: $element*"
     # shellcheck disable=SC2053
-    [[ $where == *"first at bug_$name, launch "$launch", rank $rank: "$element* ]] ||
+    [[ $where == $pattern ]] ||
         fail "it is not placed at launch $launch, rank $rank, $4"
     expect_equal "$(grep -c '^DIFFERS' "$OUTPUT")" 1
     expect_no_output "differs only by"

@@ -1,4 +1,5 @@
 //! Ports of kernels.cuh. One that has its kernel's name is right; the others are not.
+#![allow(clippy::redundant_closure_call)] // the macros take formulas as closures
 use ferry::prelude::*;
 
 /// Ports of `accumulate`, each with a last word on the value that it stores.

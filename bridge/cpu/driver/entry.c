@@ -14,7 +14,11 @@
 #include <unistd.h>
 
 /* Programs refuse a driver that is older than their toolkit. */
-#define DRIVER_VERSION (CUDA_VERSION > 13000 ? CUDA_VERSION : 13000)
+#if CUDA_VERSION > 13000
+#define DRIVER_VERSION CUDA_VERSION
+#else
+#define DRIVER_VERSION 13000
+#endif
 
 /* As with a real driver, a child cannot use what its parent started. */
 static _Atomic enum {

@@ -9,6 +9,7 @@
 #define FERRY_INLINE static inline __attribute__((always_inline))
 
 /* The expression sees the inputs a, b, c and d, the op's width w, and its mode. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `pragma` is no expression */
 #define FERRY_EACH_LANE(name, pragma, expression)                                                  \
     void name(const ferry_op *op, uint64_t *out, const uint64_t *const *in)                        \
     {                                                                                              \
@@ -22,6 +23,7 @@
             out[lane] = (expression);                                                              \
         }                                                                                          \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Each defines a ferry_compute called `name`. The second is for what is common and vectorises. */
 #define FERRY_SCALAR(linkage, name, expression)                                                    \

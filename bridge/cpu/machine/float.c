@@ -104,15 +104,15 @@ FERRY_SCALAR(static, maximum_64, extreme_double(a, b, false));
 FERRY_SCALAR(static, copy_sign, b ^ ((a ^ b) & (w.mask ^ w.mask >> 1)));
 
 FERRY_SCALAR(static, divide_approximately, approximate_quotient(S(a), S(b)));
-FERRY_SCALAR(static, inverse_root_32, SINGLE(1 / sqrt(S(a))));
+FERRY_SCALAR(static, inverse_root_32, SINGLE(1 / sqrt((double)S(a))));
 FERRY_SCALAR(static, inverse_root_64, ferry_double_result((double)(1 / sqrtl(D(a))), a, 0, 0));
 FERRY_SCALAR(static, inverse_root_upper, upper_result(1 / sqrt(upper_word(a))));
 FERRY_SCALAR(static, reciprocal_upper, upper_result(1 / upper_word(a)));
-FERRY_SCALAR(static, sine, SINGLE(sin(S(ferry_single_flushed(a)))));
-FERRY_SCALAR(static, cosine, SINGLE(cos(S(a))));
-FERRY_SCALAR(static, logarithm, SINGLE(log2(S(a))));
-FERRY_SCALAR(static, power, SINGLE(exp2(S(a))));
-FERRY_SCALAR(static, hyperbolic_tangent, SINGLE(tanh(S(a))));
+FERRY_SCALAR(static, sine, SINGLE(sin((double)S(ferry_single_flushed(a)))));
+FERRY_SCALAR(static, cosine, SINGLE(cos((double)S(a))));
+FERRY_SCALAR(static, logarithm, SINGLE(log2((double)S(a))));
+FERRY_SCALAR(static, power, SINGLE(exp2((double)S(a))));
+FERRY_SCALAR(static, hyperbolic_tangent, SINGLE(tanh((double)S(a))));
 
 /* The function that flushes its own result, for those that need one; else NULL. */
 static const ferry_compute *flushing_twin(const ferry_compute *compute)

@@ -2,7 +2,11 @@
 #define REVISED(name, suffix) name
 #include "cpu/runtime/revised.h"
 
-const int ferry_runtime_version = CUDA_VERSION / 1000 == 13 ? CUDA_VERSION : 13000;
+#if CUDA_VERSION / 1000 == 13
+const int ferry_runtime_version = CUDA_VERSION;
+#else
+const int ferry_runtime_version = 13000;
+#endif
 
 RUNTIME_API cudaGetDeviceProperties(void *properties, int device)
 {

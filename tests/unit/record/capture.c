@@ -48,8 +48,8 @@ static void make(sample *s, uint64_t size)
                     .pointers = s->pointers,
                     .pointer_count = 2},
         .parameter = {0, 8},
-        .regions = {{0x1000, size, .written = true}, {0x7000000000, 13, "weights"}},
-        .pointers = {{0, 1, size - 9, 5}, {FERRY_CAPTURE_NO_REGION, 0, 0, size}},
+        .regions = {{0x1000, size, .written = true}, {0x7000000000, 13, .variable = "weights"}},
+        .pointers = {{0, 1, size - 9, .delta = 5}, {FERRY_CAPTURE_NO_REGION, 0, 0, .delta = size}},
         .arguments = "1234567",
         .unreadable = REGIONS,
     };
