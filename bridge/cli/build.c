@@ -67,6 +67,9 @@ static int build_into(const ferry_settings *settings, const char *source, const 
     }
     if (status == FERRY_OK) {
         status = ferry_build(&request, &file);
+        if (status != FERRY_OK && access(out, F_OK) == 0) {
+            ferry_log("%s is unchanged, and still holds an earlier build", out);
+        }
     }
     if (status == FERRY_OK) {
         status = ferry_file_write(out, file.data, file.length);

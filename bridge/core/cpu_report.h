@@ -13,6 +13,10 @@ typedef struct {
     uint64_t findings; /* faults that --check reported, less those suppressed */
 } ferry_cpu_report;
 
+/* Begins the names of shadowing's kernels. They read whole allocations, so --check passes them by.
+ */
+#define FERRY_OWN_KERNEL_PREFIX "ferry_shadow_"
+
 #define FERRY_CPU_REPORT_SYMBOL "ferry_cpu_get_report"
 
 /* Callable at any time, also from exit handlers. */

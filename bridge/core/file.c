@@ -186,8 +186,8 @@ ferry_status ferry_part_find(const char *relative, char **path)
     free(self);
     return ferry_fail(FERRY_NOT_FOUND,
                       "this copy of ferry lacks %s\n"
-                      "  Build ferry again, and keep its bin, lib, libexec and share folders "
-                      "together.",
+                      "  Build ferry again, and keep its bin, include, lib, libexec and share "
+                      "folders together.",
                       relative);
 }
 

@@ -97,3 +97,13 @@ int ferry_rank_listed(const char *list, int rank)
         }
     }
 }
+
+uint64_t ferry_rank_largest_listed(const char *list)
+{
+    uint64_t largest = 0;
+    for (char *at = (char *)list; *(at += strcspn(at, "0123456789"));) {
+        uint64_t number = strtoull(at, &at, 10);
+        largest = number > largest ? number : largest;
+    }
+    return largest;
+}

@@ -2,6 +2,8 @@
 #ifndef FERRY_CORE_RANK_H
 #define FERRY_CORE_RANK_H
 
+#include <stdint.h>
+
 typedef struct {
     int rank;      /* -1 outside a launcher */
     int world;     /* the number of ranks; 0 where the launcher does not say */
@@ -13,5 +15,8 @@ ferry_rank ferry_rank_from_environment(void);
 
 /* Whether `rank` is in a list such as "0,4-7": 1 or 0, or -1 if that is no such list. */
 int ferry_rank_listed(const char *list, int rank);
+
+/* The greatest rank in such a list. */
+uint64_t ferry_rank_largest_listed(const char *list);
 
 #endif

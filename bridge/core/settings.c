@@ -37,6 +37,9 @@ static ferry_status check_value(const ferry_setting_info *info, const char *text
         problem = "it is empty";
     } else if (info->type == FERRY_VALUE_REAL) {
         problem = ferry_number_parse_real(text, &real);
+        if (!problem && real >= 2 && info == &ferry_setting_table[FERRY_SETTING_REL]) {
+            problem = "any two numbers are that close; is the exponent's minus sign missing?";
+        }
     } else if (info->type == FERRY_VALUE_COUNT) {
         problem = ferry_number_parse_count(text, &count);
     } else if (info->type == FERRY_VALUE_SWITCH && !means_on(text) &&
@@ -44,8 +47,11 @@ static ferry_status check_value(const ferry_setting_info *info, const char *text
                !is_among(text, info->argument ? info->argument : "", strncmp)) {
         problem = "write true or false";
     } else if (info->type == FERRY_VALUE_CHOICE && !is_among(text, info->argument, strncmp)) {
-        return ferry_fail(FERRY_INVALID, "%s: %s cannot be '%s': choose from %s", origin,
-                          info->name, text, info->argument);
+        return ferry_fail(FERRY_INVALID, "%s: %s cannot be '%s': choose from %s%s", origin,
+                          info->name, text, info->argument,
+                          info == &ferry_setting_table[FERRY_SETTING_TOLERANCE]
+                              ? "\n  For a number, use --abs, --rel or --ulp."
+                              : "");
     }
     if (problem) {
         return ferry_fail(FERRY_INVALID, "%s: %s cannot be '%s': %s", origin, info->name, text,

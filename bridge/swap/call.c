@@ -1,5 +1,6 @@
 #include "swap/call.h"
 
+#include "swap/faults.h"
 #include "swap/variables.h"
 
 #include <stdlib.h>
@@ -45,7 +46,11 @@ static bool find_allocation(void *context, uint64_t address, ferry_range *alloca
     }
     CUdeviceptr start;
     size_t size;
-    if (ferry_driver.cuMemGetAddressRange(&start, &size, address) != CUDA_SUCCESS) {
+    CUresult result = ferry_driver.cuMemGetAddressRange(&start, &size, address);
+    if (result != CUDA_SUCCESS) {
+        if (ferry_result_is_fault(result)) {
+            ferry_faults_report(result);
+        }
         return false;
     }
     *allocation = (ferry_range){start, size};

@@ -1,5 +1,6 @@
 #include "swap/match.h"
 
+#include "swap/faults.h"
 #include "swap/handle.h"
 #include "swap/shadow/shadow.h"
 #include "swap/variants.h"
@@ -10,6 +11,11 @@
 /* Loading a library may put off compiling, and with it the log. Loading a module never does. */
 static void explain_rejection(const ferry_kernel_file *file, CUresult result, ferry_text *why)
 {
+    if (ferry_result_is_fault(result)) {
+        ferry_faults_report(result);
+        ferry_text_add(why, "an earlier kernel faulted");
+        return;
+    }
     char log[8192] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {log, (void *)(sizeof log - 1)};

@@ -3,6 +3,7 @@
 #include "core/driver_version.h"
 #include "core/log.h"
 #include "swap/contexts.h"
+#include "swap/faults.h"
 #include "swap/hooks.h"
 #include "swap/recorder.h"
 
@@ -174,6 +175,10 @@ void ferry_session_lose_sight(const char *function, int version)
 void ferry_session_refuse(ferry_session *session, ferry_original *original, const char *why)
 {
     pthread_mutex_lock(&session->lock);
+    if (!session->plan.shadowing) {
+        /* After a panic the driver fails every call, and with them the next launch's checks. */
+        ferry_faults_stop_on_panic(session);
+    }
     if (!original->refusal) {
         original->refusal = ferry_format("cannot swap %s: %s", original->signature.name, why);
         if (!session->plan.keep_original && !original->shadow) {

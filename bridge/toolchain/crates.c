@@ -15,7 +15,8 @@ typedef struct {
     const ferry_rust *rust;
     const ferry_strings *features;
     ferry_crates *crates;
-    char *last; /* the archive that was added last */
+    char *last;   /* the archive that was added last */
+    char *target; /* cargo's folder */
 } compilation;
 
 static ferry_status add_archive(compilation *self, const char *path)
@@ -49,14 +50,43 @@ static ferry_status read_message(compilation *self, const char *line, size_t len
     return status;
 }
 
+/* cargo knows a crate by its place in its workspace, so two workspaces cannot share a folder. */
+static ferry_status choose_target(compilation *self, const char *folder)
+{
+    ferry_strings command = {0};
+    ferry_command_add(&command, self->rust->cargo, "locate-project", "--workspace", NULL);
+    ferry_text workspace = {0};
+    ferry_status status = ferry_rust_run(self->rust, &command, folder, &workspace);
+    self->target = ferry_format("%s/target/%.16s", self->rust->cache,
+                                ferry_hash_bytes(workspace.data, workspace.length).hex);
+    free(workspace.data);
+    ferry_strings_free(&command);
+    return status;
+}
+
+static bool names_ferry(const char *folder)
+{
+    char *path = ferry_format("%s/Cargo.toml", folder);
+    ferry_text text = {0};
+    bool names = ferry_file_read(path, "crate's manifest", FILE_LIMIT, &text) != FERRY_OK ||
+                 strstr(ferry_text_view(&text), "ferry");
+    free(text.data);
+    free(path);
+    return names;
+}
+
 static ferry_status run_cargo(compilation *self, const char *folder, const ferry_strings *features)
 {
+    if (choose_target(self, folder) != FERRY_OK) {
+        return FERRY_INVALID;
+    }
+    /* By dates, cargo would take a file that was restored from a copy for unchanged. */
     ferry_strings command = {0};
     ferry_command_add(&command, self->rust->cargo, "rustc", "--lib", "--crate-type=rlib", "--quiet",
                       "--release", "--target=" FERRY_RUST_TARGET,
                       "--message-format=json-render-diagnostics",
-                      "--config=profile.release.lto='off'", NULL);
-    ferry_strings_printf(&command, "--target-dir=%s/target", self->rust->cache);
+                      "--config=profile.release.lto='off'", "-Zchecksum-freshness", NULL);
+    ferry_strings_printf(&command, "--target-dir=%s", self->target);
     for (size_t i = 0; features && i < features->count; i++) {
         ferry_strings_printf(&command, "--features=%s", features->items[i]);
     }
@@ -67,7 +97,7 @@ static ferry_status run_cargo(compilation *self, const char *folder, const ferry
         status = read_message(self, line, length);
         line += length + (line[length] != '\0');
     }
-    if (status == FERRY_OK && !self->crates->device_source) {
+    if (status == FERRY_OK ? !self->crates->device_source : !names_ferry(folder)) {
         char *kernels = NULL;
         ferry_part_find("share/ferry/kernels", &kernels);
         status = ferry_fail(FERRY_INVALID,
@@ -141,7 +171,7 @@ static ferry_status run_rustc(compilation *self, const char *source)
     ferry_strings_printf(&command, "--emit=dep-info=%s/libkernels.d", cache);
     ferry_strings_printf(&command, "--out-dir=%s", cache);
     ferry_strings_printf(&command, "--extern=ferry=%s", self->last);
-    ferry_strings_printf(&command, "-Ldependency=%s/target/release/deps", cache);
+    ferry_strings_printf(&command, "-Ldependency=%s/release/deps", self->target);
     add_features(self->features, &command);
     ferry_command_add(&command, "--", source, NULL);
     ferry_status status = ferry_rust_run(self->rust, &command, NULL, NULL);
@@ -168,7 +198,7 @@ ferry_status ferry_crates_compile(const ferry_rust *rust, const ferry_build_requ
                                   ferry_crates *crates)
 {
     *crates = (ferry_crates){0};
-    compilation self = {rust, request->features, crates, NULL};
+    compilation self = {rust, request->features, crates, NULL, NULL};
     /* The lock lasts until the archives are read, since the next build may replace them. */
     int lock;
     ferry_status status = ferry_rust_lock(rust, &lock);
@@ -184,6 +214,7 @@ ferry_status ferry_crates_compile(const ferry_rust *rust, const ferry_build_requ
     }
     close(lock);
     free(self.last);
+    free(self.target);
     return status;
 }
 

@@ -44,4 +44,7 @@ void ferry_judge_enter(const ferry_strings *ports, const ferry_trial *trial,
                        ferry_verdict *verdict);
 void ferry_judge_name_unused(const ferry_trial *trial, bool offer_excuse, ferry_verdict *verdict);
 
+/* Whether the job had every rank in a list such as "0,4-7", which may be NULL. */
+bool ferry_judge_ranks(const char *ranks, ferry_verdict *verdict);
+
 #endif

@@ -1,6 +1,7 @@
 /* Judging whether a run can be trusted. */
 #include "verify/judge.h"
 
+#include "core/rank.h"
 #include "verify/path.h"
 #include "verify/wording.h"
 
@@ -350,4 +351,15 @@ bool ferry_judge_worlds(const ferry_trial *baseline, const ferry_trial *swapped,
     free(second);
     free(first);
     return same;
+}
+
+bool ferry_judge_ranks(const char *ranks, ferry_verdict *verdict)
+{
+    bool all = !ranks || ferry_rank_largest_listed(ranks) < (uint64_t)verdict->ranks;
+    if (!all) {
+        ferry_verdict_problem(verdict, "no-such-rank", "--ranks is %s, and the job had %d rank%s",
+                              ranks, verdict->ranks,
+                              ferry_wording_plural((uint64_t)verdict->ranks));
+    }
+    return all;
 }

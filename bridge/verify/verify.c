@@ -184,6 +184,9 @@ static void compare_launches(verifier *self, ferry_session *session, const ferry
     ferry_excuses excuses = {ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_UNUSED),
                              ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE)};
     ferry_judge_shadow(&launch->selected, &trial, excuses, verdict);
+    if (!verdict->problems.count) {
+        ferry_judge_ranks(ferry_setting_text(self->settings, FERRY_SETTING_RANKS), verdict);
+    }
     verdict->concluded &= ran;
     if (trial.output_count) {
         ferry_verdict_note(verdict, "outputs-kept",

@@ -120,4 +120,11 @@ test_the_legacy_codes_and_their_ports_have_no_findings() {
     is_clean legacy/md.ptx "$BUILD/legacy/md/md-shared" --size 5
 }
 
+test_a_shadows_own_reads_are_no_findings() {
+    expect_exit 0 ferry verify --device cpu --check --shadow \
+        --kernels "$BUILD/tests/toolchain/heat3d.ptx" -- \
+        "$BUILD/legacy/heat3d/heat3d-shared" --size 20 --steps 1
+    expect_output MATCH
+}
+
 run_tests "$@"

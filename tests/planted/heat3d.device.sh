@@ -5,6 +5,11 @@ CODE=heat3d
 
 FLAGS=(--size 16 --steps 3)
 
+test_a_rank_that_the_job_lacks_is_trouble() {
+    with_bug none 2 verify --shadow --ranks 0,5
+    expect_output "the job had 1 rank"
+}
+
 test_a_strict_port_differs_by_fusion_only() {
     PLANTED=$BUILD/tests/planted/heat3d-strict.ptx
     with_bug none 1 verify --shadow --only step

@@ -46,6 +46,15 @@ __global__ void place(Atom *atoms, int n)
     }
 }
 
+__global__ void label(double *x, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        x[i] += 1;
+        reinterpret_cast<int *>(x + n)[i] = i + 1;
+    }
+}
+
 __global__ void spread(double **rows, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -45,6 +45,13 @@ test_struct_elements_are_compared_field_by_field() {
     expect_shadow differed=0 unequal=996
 }
 
+test_integers_that_pass_for_floats_have_no_tolerance() {
+    shadow place mistyped --abs 1e-12
+    expect_shadow differed=1 failed=666 'first_element=atoms[1].kind'
+    shadow label unlabelled --abs 1e-12
+    expect_shadow differed=1 failed=500 'first_element=x[1000]'
+}
+
 test_pointers_in_device_memory_are_followed() {
     expect_first spread lopsided 'rows[1][0]' 3 4
 }
@@ -52,6 +59,13 @@ test_pointers_in_device_memory_are_followed() {
 test_variables_are_compared_though_the_port_does_not_name_them() {
     expect_first count uncounted 'tally[0]' 64 0
     expect_first touch untouched 'hidden[0]' 4 1
+}
+
+test_without_a_shadow_a_panic_is_not_blamed_on_the_next_launch() {
+    expect_exit 125 ferry run --device "$DEVICE" --only panicking \
+        --kernels "$BUILD/tests/shadow/ports.ptx" -- "$PROGRAM" accumulate
+    expect_output "panicking panicked at" "the index is 999, and the length is 999"
+    expect_no_output "cannot swap"
 }
 
 test_a_panic_is_a_difference_and_the_run_goes_on() {

@@ -108,6 +108,32 @@ pub struct Atom {
     kind: i32,
 }
 
+/// Takes an atom's kind for a float, and leaves it zero.
+#[kernel(replaces = "place")]
+pub fn mistyped(#[len(n)] atoms: &mut [Mistyped], n: i32) {
+    let i = thread::index_1d();
+    if i < n {
+        atoms[i] = Mistyped { x: 0.5 * i.get() as f64, charge: 0.25 * i.get() as f32, kind: 0.0 };
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, DeviceCopy)]
+pub struct Mistyped {
+    x: f64,
+    charge: f32,
+    kind: f32,
+}
+
+/// Leaves out the integers behind the floats.
+#[kernel(replaces = "label")]
+pub fn unlabelled(#[len(n)] x: &mut [f64], n: i32) {
+    let i = thread::index_1d();
+    if i < n {
+        x[i] += 1.0;
+    }
+}
+
 #[kernel(instance(place = <0>), instance(misplaced = <1>, replaces = "place"))]
 pub fn place_off_by<const ERROR: usize>(#[len(n)] atoms: &mut [Atom], n: i32) {
     let i = thread::index_1d();

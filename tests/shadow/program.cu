@@ -153,6 +153,7 @@ static const std::map<std::string, std::function<void()>> cases = {
     {"blend", [] { blend OVER(n)(ramp<double>(), ramp<double>(0.001), n); }},
     {"halves", split_one_allocation},
     {"place", place_atoms},
+    {"label", [] { label OVER(n)(upload(std::vector<double>(2 * n)), n); }},
     {"count", count_twice},
     {"touch", through_variable},
     {"total", add_up},

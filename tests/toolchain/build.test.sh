@@ -58,15 +58,42 @@ nvcc_path() {
     sed -n 's/^FERRY_NVCC:FILEPATH=//p' "$BUILD/CMakeCache.txt"
 }
 
-test_the_same_source_gives_the_same_file_in_any_folder() {
+# code FILE: without the path in its line information, and the hash that covers that.
+code() {
+    sed '1d; /\.file/d' "$1"
+}
+
+test_the_same_source_gives_the_same_code_in_any_folder() {
     crate a/port
     crate "b c/port"
     expect_exit 0 ferry build a/port -o a.ptx
     expect_exit 0 ferry build "b c/port" -o b.ptx
-    cmp a.ptx b.ptx
+    cmp <(code a.ptx) <(code b.ptx)
+    grep -q 'file.*b c/port/src/lib.rs' b.ptx
     sed -i 's/= x\[i\]/= -x[i]/' a/port/src/lib.rs
     expect_exit 0 ferry build a/port -o a.ptx
     ! cmp -s a.ptx b.ptx || fail "the edit was missed"
+}
+
+test_an_older_source_is_not_taken_for_the_one_that_was_built_last() {
+    crate a/port
+    crate b/port
+    sed -i 's/= x\[i\]/= -x[i]/' b/port/src/lib.rs
+    touch -d yesterday b/port/src/lib.rs
+    expect_exit 0 ferry build a/port -o a.ptx
+    ! grep -q neg.f32 a.ptx || fail "the first crate negates"
+    expect_exit 0 ferry build b/port -o b.ptx
+    grep -q neg.f32 b.ptx || fail "a crate of the same name was taken for it"
+    cp -p b/port/src/lib.rs a/port/src/lib.rs
+    expect_exit 0 ferry build a/port -o a.ptx
+    grep -q neg.f32 a.ptx || fail "a file that was restored with its date was missed"
+}
+
+test_a_crate_that_lacks_ferry_is_told_the_line_to_add() {
+    crate port
+    sed -i '/^ferry/d' port/Cargo.toml
+    expect_exit 2 ferry build port -o port.ptx
+    expect_output 'ferry = { path = "'
 }
 
 test_cargo_ferry_builds_the_crate_that_it_is_in() {

@@ -1,4 +1,5 @@
 /* What --check covers, and how it reports. */
+#include "core/cpu_report.h"
 #include "core/log.h"
 #include "cpu/machine/check.h"
 #include "image/signature.h"
@@ -98,7 +99,7 @@ bool ferry_check_covers(const char *symbol)
     for (size_t i = 0; i < chosen_kernels.count; i++) {
         covered |= names_kernel(chosen_kernels.items[i], symbol);
     }
-    return enabled && covered;
+    return enabled && covered && !ferry_starts_with(symbol, FERRY_OWN_KERNEL_PREFIX);
 }
 
 void ferry_check_note_launch(const char *symbol)

@@ -1,5 +1,6 @@
 #include "swap/shadow/bench.h"
 
+#include "core/cpu_report.h"
 #include "core/file.h"
 #include "swap/hooks.h"
 
@@ -200,9 +201,9 @@ static void run_tool(ferry_bench *bench, const char *name, uint64_t count, void 
 static void run_typed_tool(ferry_bench *bench, const char *tool, const ferry_piece *piece,
                            void **arguments)
 {
-    char name[32];
-    snprintf(name, sizeof name, "%s_%c%d", tool, piece->kind == FERRY_TYPE_FLOAT ? 'f' : 'u',
-             8 * piece->size);
+    char name[48];
+    snprintf(name, sizeof name, FERRY_OWN_KERNEL_PREFIX "%s_%c%d", tool,
+             piece->kind == FERRY_TYPE_FLOAT ? 'f' : 'u', 8 * piece->size);
     run_tool(bench, name, piece->count, arguments);
 }
 
@@ -232,7 +233,7 @@ void ferry_bench_duplicate(ferry_bench *bench)
         uint64_t count =
             span->live.start % 16 || span->live.size < 1 << 16 ? 0 : span->live.size / 16;
         if (count) {
-            run_tool(bench, "duplicate", count,
+            run_tool(bench, FERRY_OWN_KERNEL_PREFIX "duplicate", count,
                      (void *[]){&places[0], &places[1], &places[2], &count});
         }
         copy_span(bench, span, FERRY_SIDE_BEFORE, FERRY_SIDE_LIVE, 16 * count);
@@ -252,9 +253,9 @@ void ferry_bench_compare(ferry_bench *bench, const ferry_pieces *pieces, ferry_s
             ferry_piece piece = pieces->items[first + i];
             ferry_tolerance given = tolerances ? tolerances[first + i] : (ferry_tolerance){0};
             struct {
-                double absolute, relative;
+                double absolute, relative, least;
                 uint64_t ulp, by_value;
-            } limits = {given.absolute, given.relative, given.ulp, given.by_value};
+            } limits = {given.absolute, given.relative, piece.least, given.ulp, given.by_value};
             uint64_t other = ferry_bench_place(bench, side, piece.address);
             uint64_t tally = found + i * sizeof *tallies;
             run_typed_tool(

@@ -2,6 +2,7 @@
 
 #include "image/cpp_type.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -163,6 +164,17 @@ typedef struct {
     uint64_t done;     /* bytes of an element */
 } cutter;
 
+/* Read as a float, an integer is tiny, or NaN. Compilers store float zeros as integers too, so a
+ * buffer that has both cannot simply go without a tolerance. */
+static double least_float(const buffer *of, uint8_t stored_as)
+{
+    bool single = stored_as == FERRY_STORES_F32;
+    if (of->scalar.kind == FERRY_TYPE_FLOAT) {
+        return !(of->stores & FERRY_STORES_INTEGERS) ? 0 : single ? FLT_MIN : DBL_MIN;
+    }
+    return of->stores == stored_as ? 0 : single ? 0x1p-63 : 0x1p-511;
+}
+
 static void add_leaf(cutter *c, uint64_t offset, const ferry_type *type, const char *field)
 {
     uint8_t stored_as = type->size == 8 ? FERRY_STORES_F64 : FERRY_STORES_F32;
@@ -174,6 +186,7 @@ static void add_leaf(cutter *c, uint64_t offset, const ferry_type *type, const c
     piece.tolerant = piece.kind == FERRY_TYPE_FLOAT &&
                      (c->of->scalar.kind == FERRY_TYPE_FLOAT || c->of->stores & stored_as ||
                       !(c->of->stores & ~FERRY_STORES_BITS));
+    piece.least = piece.tolerant ? least_float(c->of, stored_as) : 0;
     piece.field = ferry_arena_strndup(&c->pieces->arena, field, SIZE_MAX);
     *FERRY_APPEND(c->pieces->items, c->pieces->count) = piece;
     c->done = offset + type->size;
@@ -214,16 +227,16 @@ static void add_leaves(cutter *c, uint64_t offset, const ferry_type *type, const
 static void add_bytes(ferry_pieces *pieces, const buffer *of, uint64_t start, uint64_t end)
 {
     if (start < end) {
-        *FERRY_APPEND(pieces->items, pieces->count) = (ferry_piece){start,
-                                                                    end - start,
-                                                                    1,
-                                                                    1,
-                                                                    FERRY_TYPE_UNSIGNED,
-                                                                    false,
-                                                                    of->name,
-                                                                    "",
-                                                                    (int64_t)(start - of->address),
-                                                                    true};
+        *FERRY_APPEND(pieces->items, pieces->count) =
+            (ferry_piece){.address = start,
+                          .count = end - start,
+                          .stride = 1,
+                          .size = 1,
+                          .kind = FERRY_TYPE_UNSIGNED,
+                          .buffer = of->name,
+                          .field = "",
+                          .first = (int64_t)(start - of->address),
+                          .loose = true};
     }
 }
 

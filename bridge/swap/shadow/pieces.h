@@ -12,6 +12,7 @@ typedef struct {
     uint8_t size; /* 1, 2, 4 or 8 */
     ferry_type_kind kind;
     bool tolerant; /* they are floats, and not only on the port's word */
+    double least;  /* a smaller float, but for zero, may be an integer, and has no tolerance */
 
     const char *buffer; /* number i is buffer[first + i]field */
     const char *field;

@@ -156,7 +156,7 @@ static void run_both(attempt *a)
         /* Whatever the program's memory now holds, it may not be the original's results. */
         ferry_session_trouble(
             site->session,
-            "shadowing %s failed on the GPU (%s), so this run's results are void\n"
+            "shadowing %s failed on the device (%s), so this run's results are void\n"
             "  If a kernel faulted, --device cpu --check shows where.",
             site->original->signature.name, ferry_driver_error(bench->error));
     }

@@ -15,24 +15,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#define DIGITS "0123456789"
-
 /* Of a list such as "1,500-502". */
-static uint64_t largest_in(const char *list)
-{
-    uint64_t largest = 0;
-    for (char *at = (char *)list; *(at += strcspn(at, DIGITS));) {
-        uint64_t number = strtoull(at, &at, 10);
-        largest = number > largest ? number : largest;
-    }
-    return largest;
-}
-
 static ferry_status check_request(const ferry_settings *settings)
 {
     const char *launches = ferry_setting_text(settings, FERRY_SETTING_CAPTURE_LAUNCH);
     const char *ranks = ferry_setting_text(settings, FERRY_SETTING_CAPTURE_RANKS);
-    if (ferry_rank_listed(launches, 0) != 0 || largest_in(launches) > INT_MAX) {
+    if (ferry_rank_listed(launches, 0) != 0 || ferry_rank_largest_listed(launches) > INT_MAX) {
         return ferry_fail(FERRY_INVALID,
                           "--launch: '%s' is not a list of launches\n"
                           "  Write it as in 1,500-502, with numbers from 1 to %s.",
@@ -93,15 +81,12 @@ static void judge(const ferry_settings *settings, const ferry_trial *trial, ferr
     if (!ferry_judge_trial(trial, verdict)) {
         return;
     }
-    const char *ranks = ferry_setting_text(settings, FERRY_SETTING_CAPTURE_RANKS);
-    if (ranks && largest_in(ranks) >= (uint64_t)verdict->ranks) {
-        ferry_verdict_problem(verdict, "no-such-rank", "--ranks is %s, and the job had %d rank%s",
-                              ranks, verdict->ranks,
-                              ferry_wording_plural((uint64_t)verdict->ranks));
+    if (!ferry_judge_ranks(ferry_setting_text(settings, FERRY_SETTING_CAPTURE_RANKS), verdict)) {
         return;
     }
     const ferry_strings *names = ferry_setting_list(settings, FERRY_SETTING_CAPTURE_KERNEL);
-    uint64_t last = largest_in(ferry_setting_text(settings, FERRY_SETTING_CAPTURE_LAUNCH));
+    uint64_t last =
+        ferry_rank_largest_listed(ferry_setting_text(settings, FERRY_SETTING_CAPTURE_LAUNCH));
     for (size_t i = 0; i < names->count; i++) {
         judge_kernel(names->items[i], last, &trial->records, verdict);
     }

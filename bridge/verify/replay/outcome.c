@@ -51,10 +51,12 @@ static void add_difference(const ferry_replayed *capture, ferry_text *text)
     ferry_text line = {0};
     ferry_text_add(&line, capture->path);
     if (total->failed) {
-        ferry_text_printf(&line, ": %s of %s values, worst %.1e",
+        ferry_text_printf(&line, ": %s of %s values",
                           ferry_grouped(share(total->failed, total->differed)).digits,
-                          ferry_grouped(share(total->values, total->compared)).digits,
-                          total->worst_absolute);
+                          ferry_grouped(share(total->values, total->compared)).digits);
+    }
+    if (total->failed && total->worst_absolute > 0) {
+        ferry_text_printf(&line, ", worst %.1e", total->worst_absolute);
     }
     if (total->differed < total->compared) {
         ferry_text_printf(&line, ", in %s of %s repeats", ferry_grouped(total->differed).digits,

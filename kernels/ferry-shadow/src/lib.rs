@@ -47,6 +47,8 @@ floats!(f32, f64);
 pub struct Limits {
     absolute: f64,
     relative: f64,
+    /// A smaller float, but for zero, may be an integer, and counts as one.
+    least: f64,
     ulp: u64,
     by_value: u64,
 }
@@ -112,7 +114,8 @@ impl Tally {
         }
         self.0[UNEQUAL] += 1;
         self.0[NEW_NANS] += u64::from(b_is_nan && !a_is_nan);
-        let finite = T::SIGN != 0 && a.value().is_finite() && b.value().is_finite();
+        let is_float = |x: f64| x.is_finite() && (x == 0.0 || x.abs() >= limits.least);
+        let finite = T::SIGN != 0 && is_float(a.value()) && is_float(b.value());
         let (close, error) = if finite {
             self.add_finite(a, b, limits)
         } else {
@@ -144,12 +147,12 @@ fn rounds(count: u64) -> impl Iterator<Item = (u64, u64)> {
 /// Each must have `count` aligned numbers, `stride` bytes apart, and `total` must be a `Tally`.
 #[kernel(
     float = "strict",
-    instance(compare_u8 = <u8>),
-    instance(compare_u16 = <u16>),
-    instance(compare_u32 = <u32>),
-    instance(compare_u64 = <u64>),
-    instance(compare_f32 = <f32>),
-    instance(compare_f64 = <f64>)
+    instance(ferry_shadow_compare_u8 = <u8>),
+    instance(ferry_shadow_compare_u16 = <u16>),
+    instance(ferry_shadow_compare_u32 = <u32>),
+    instance(ferry_shadow_compare_u64 = <u64>),
+    instance(ferry_shadow_compare_f32 = <f32>),
+    instance(ferry_shadow_compare_f64 = <f64>)
 )]
 pub unsafe fn compare<T: Number>(
     a: *const u8,
@@ -199,12 +202,12 @@ pub unsafe fn compare<T: Number>(
 ///
 /// Each must have `count` aligned numbers, `stride` bytes apart.
 #[kernel(
-    instance(perturb_u8 = <u8>),
-    instance(perturb_u16 = <u16>),
-    instance(perturb_u32 = <u32>),
-    instance(perturb_u64 = <u64>),
-    instance(perturb_f32 = <f32>),
-    instance(perturb_f64 = <f64>)
+    instance(ferry_shadow_perturb_u8 = <u8>),
+    instance(ferry_shadow_perturb_u16 = <u16>),
+    instance(ferry_shadow_perturb_u32 = <u32>),
+    instance(ferry_shadow_perturb_u64 = <u64>),
+    instance(ferry_shadow_perturb_f32 = <f32>),
+    instance(ferry_shadow_perturb_f64 = <f64>)
 )]
 pub unsafe fn perturb<T: Number>(now: *mut u8, before: *const u8, count: u64, stride: u64) {
     for offset in thread::grid_stride(count).map(|index| index.get() * stride as usize) {
@@ -223,7 +226,7 @@ pub unsafe fn perturb<T: Number>(now: *mut u8, before: *const u8, count: u64, st
 ///
 /// All three must be aligned to 16 bytes, and must not overlap.
 #[kernel]
-pub unsafe fn duplicate(from: *const u8, first: *mut u8, second: *mut u8, count: u64) {
+pub unsafe fn ferry_shadow_duplicate(from: *const u8, first: *mut u8, second: *mut u8, count: u64) {
     for (start, width) in rounds(count) {
         let at = |n: usize| (start + n as u64 * width).min(count - 1) as usize;
         // SAFETY: each index is below `count`. Only one thread writes it.

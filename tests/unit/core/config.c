@@ -118,7 +118,7 @@ UNIT_TEST(the_last_rule_that_matches_replaces_the_tolerance_and_any_can_exclude)
                       "- {attribute: 'date*', exclude: true}\n"
                       "- {path: /f, abs: 2}\n"
                       "- {path: /f/id, exact: true}\n"
-                      "- {path: /f/p, rel: 5}\n"
+                      "- {path: /f/p, rel: 0.5}\n"
                       "- {file: 'late*.h5', path: /f, abs: 3}\n",
                       &rules) == FERRY_OK);
     CU_ASSERT(limit_at(&rules, "a.h5", "/g", NULL) == 1);
