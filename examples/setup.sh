@@ -26,8 +26,8 @@ CUnit|has_header CUnit/CUnit.h|libcunit1-dev|cunit
 Jansson|has_header jansson.h|libjansson-dev|jansson
 libyaml|has_header yaml.h|libyaml-dev|yaml
 xxHash|has_header xxhash.h|libxxhash-dev|xxhash
-zstd|has_header zstd.h|libzstd-dev|zstd
-LZ4|has_header lz4.h|liblz4-dev|lz4-c
+zstd|has_header zstd.h|libzstd-dev|zstd zstd-static
+LZ4|has_header lz4.h|liblz4-dev|lz4-c lz4-c-static
 libdeflate|has_header libdeflate.h|libdeflate-dev|libdeflate
 libpng and zlib|has_header png.h|libpng-dev|libpng zlib
 END

@@ -49,6 +49,8 @@ function(ferry_cpu_stand_in target file objects)
                         ${CMAKE_DL_LIBS})
   target_link_options(${target} PRIVATE
                       LINKER:-Bsymbolic,--exclude-libs=ALL,--as-needed,-z,nodelete,-z,defs)
+  add_custom_command(TARGET ${target} POST_BUILD VERBATIM COMMAND ${CMAKE_COMMAND} -E create_symlink
+                     ${file} ${PROJECT_BINARY_DIR}/lib/ferry/cpu/ferry-${file})
   add_dependencies(ferry_cpu ${target})
 endfunction()
 

@@ -10,7 +10,8 @@
 #include <string.h>
 
 /* The loader takes a library that is already loaded before any in RPATH, so these are preloaded.
- * They do nothing until they are called, and a program binds to the runtime of its own version. */
+ * They do nothing until they are called, and a program binds to the runtime of its own version.
+ * The prefix keeps RPATH from finding NVIDIA's, where the preload has to go by a bare name. */
 static const char *const stand_ins[] = {"libcudart.so.13", "libcudart.so.12", "libcuda.so.1"};
 
 static ferry_status check_count(const ferry_settings *settings, ferry_setting id, unsigned least,
@@ -94,7 +95,7 @@ ferry_status ferry_launch_cpu_environment(const ferry_settings *settings, ferry_
         return status;
     }
     for (size_t i = 0; i < FERRY_COUNT_OF(stand_ins); i++) {
-        ferry_strings_printf(preloads, "%s/%s", folder, stand_ins[i]);
+        ferry_strings_printf(preloads, "%s/ferry-%s", folder, stand_ins[i]);
     }
     free(folder);
 

@@ -15,7 +15,7 @@ values() {
 test_the_right_ports_match() {
     replay 0 relax,scale_rows,add_up,count_down "$SAVED" --check
     expect_output "MATCH    4 captures" "bit-identical" "on the CPU device"
-    json_lines verdict.json | grep -q '^captures.0.captured_on=NVIDIA H' || fail "not from a GPU"
+    json_lines verdict.json | grep '^captures.0.captured_on=NVIDIA H' >/dev/null || fail "not from a GPU"
 }
 
 test_the_wrong_ports_differ() {

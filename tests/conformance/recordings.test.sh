@@ -13,8 +13,16 @@ check_all() {
     gather_cases
     for name in "${NAMES[@]}"; do
         [[ $(sed -n 2p "$SUITE/recordings/$name.txt") == NVIDIA* ]] || fail "no GPU recorded $name"
-        expect_exit 0 check "$name"
+        [[ $name == libdevice ]] || expect_exit 0 check "$name"
     done
+}
+
+test_libdevice_agrees() {
+    grep -q 'release 13\.0,' "$BUILD/tests/conformance/libdevice.ptx" ||
+        skip "the recording is of CUDA 13.0's libdevice, and other releases compute otherwise"
+    gather_cases
+    expect_exit 0 check libdevice
+    FERRY_INTERNAL_CPU_PLAIN=1 expect_exit 0 check libdevice
 }
 
 test_every_case_agrees() {

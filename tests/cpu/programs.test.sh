@@ -89,7 +89,8 @@ test_every_export_of_the_toolkits_libraries_is_there() {
     for real in "$toolkit"/lib{,64}/{libcudart.so.1[23],stubs/libcuda.so}; do
         [[ -e $real ]] || continue
         name=${real##*/}
-        exports "$real" >theirs
+        # No header declares those of the debugger.
+        exports "$real" | sed '/^cudbg/d; /^cuDriverGetGpuCodeIsaVersion$/d' >theirs
         exports "$BUILD/lib/ferry/cpu/${name/%.so/.so.1}" >own
         expect_equal "$(comm -23 theirs own)" ""
         ((++found))

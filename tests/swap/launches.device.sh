@@ -19,7 +19,7 @@ test_a_port_is_swapped_and_other_kernels_are_left_alone() {
     expect_record kernels.0.port=bump kernels.0.track=safe kernels.0.checked=types \
         kernels.0.unchecked=null kernels.1.name=untouched kernels.1.launches=1 kernels.1.swaps=0 \
         "device=$DEVICE" "host=$(uname -n)" rank=-1 version=1
-    json_lines records/* | grep -qE '^gpus\.0\.uuid=GPU-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$'
+    json_lines records/* | grep -E '^gpus\.0\.uuid=GPU-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' >/dev/null
 }
 
 test_the_shared_runtime_is_swapped() {

@@ -123,7 +123,7 @@ test_a_fault_that_the_program_ignores_is_in_the_record() {
     sed 's/^\t@%p ret;/\ttrap;/' "$ROOT/tests/swap/bare.ptx" >faults.ptx
     swap 0 bump "$APP" stream
     expect_output "a kernel faulted ("
-    json_lines records/* | grep -q "^trouble=a kernel faulted"
+    json_lines records/* | grep "^trouble=a kernel faulted" >/dev/null
 }
 
 test_ptx_without_a_manifest_is_swapped_and_checked_by_size() {

@@ -270,6 +270,14 @@ FERRY_CUDA_API CUresult PTSZ(cuLaunchHostFunc)(CUstream stream, CUhostFn functio
     return ferry_stream_submit(stream, &work);
 }
 
+/* Its last argument says only how the driver's thread should wait. */
+FERRY_CUDA_API CUresult PTSZ(cuLaunchHostFunc_v2)(CUstream stream, CUhostFn function, void *data,
+                                                  unsigned waiting)
+{
+    (void)waiting;
+    return PTSZ(cuLaunchHostFunc)(stream, function, data);
+}
+
 FERRY_CUDA_API CUresult PTSZ(cuStreamAddCallback)(CUstream given, CUstreamCallback callback,
                                                   void *data, unsigned flags)
 {

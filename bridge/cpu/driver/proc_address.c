@@ -27,6 +27,7 @@ static const struct {
     {"cuGraphNodeGetDependencies", {12030}},
     {"cuGraphNodeGetDependentNodes", {12030}},
     {"cuGraphRemoveDependencies", {12030}},
+    {"cuLaunchHostFunc", {13010}},
     {"cuMemAdvise", {12020}},
     {"cuMemPrefetchAsync", {12020}},
     {"cuStreamBeginCapture", {10010}},

@@ -52,6 +52,7 @@ UNIT_TEST(a_mistake_gets_its_line_and_a_remedy)
         {"abs: -1e-3\n", "ferry.yaml:1:", "cannot be negative"},
         {"abs: .inf\n", "ferry.yaml:1:", "not a finite number"},
         {"abs: 1e999\n", "ferry.yaml:1:", "not a finite number"},
+        {"rel: 1e12\n", "ferry.yaml:1:", "minus sign"},
         {"rel: 5%\n", "ferry.yaml:1:", "not a finite number"},
         {"ulp: 1.5\n", "ferry.yaml:1:", "not a whole number"},
         {"abs:\n", "ferry.yaml:1:", "it is empty"},
