@@ -6,6 +6,12 @@
 
 #include <stdlib.h>
 
+/* HDF5 1.14.6 copies one more of a selection's bounds than the selection has dimensions. */
+__attribute__((visibility("default"))) const char *__asan_default_suppressions(void)
+{
+    return "interceptor_via_fun:H5S__hyper_copy_span_helper\n";
+}
+
 static void compare_random_files(uint64_t seed, ferry_tolerance tolerance, int threads)
 {
     const ferry_diff_team alone = {0, 1};
