@@ -16,7 +16,9 @@ SKIPPED=77
 
 unset "${!FERRY_@}"
 export ROOT BUILD DEVICE
-export PATH=$BUILD/bin:$PATH
+# Tests get the toolkit that the build found, which need not be on the PATH.
+NVCC=$(sed -n 's/^FERRY_NVCC:[A-Z]*=\//\//p' "$BUILD/CMakeCache.txt" 2>/dev/null) || true
+export PATH=$BUILD/bin:${NVCC:+${NVCC%/*}:}$PATH
 export XDG_CACHE_HOME=$BUILD/cache
 # Open MPI on one machine: as any user, with more ranks than cores, and on loopback only.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

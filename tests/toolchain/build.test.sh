@@ -46,16 +46,12 @@ test_each_float_policy_shows_in_ptx_that_ptxas_takes() {
     kernel k.rs '(x[i] * x[0] + 1.0).sin() / x[1]'
     for policy in contract strict fast; do
         expect_exit 0 ferry build k.rs --float $policy -o $policy.ptx
-        expect_exit 0 "$(dirname "$(nvcc_path)")/ptxas" -arch sm_90 $policy.ptx
+        expect_exit 0 ptxas -arch sm_90 $policy.ptx
     done
     expect_equal "$(grep -l 'div\.rn\.f32' ./*.ptx | xargs)" "./contract.ptx ./strict.ptx"
     expect_equal "$(grep -l 'sin\.approx\.ftz' ./*.ptx | xargs)" ./fast.ptx
     (($(grep -c fma contract.ptx) > $(grep -c fma strict.ptx))) || fail "strict fuses as much"
     grep -qE '\.loc\s+[0-9]+ 5 ' contract.ptx || fail "the line is not in the PTX"
-}
-
-nvcc_path() {
-    sed -n 's/^FERRY_NVCC:FILEPATH=//p' "$BUILD/CMakeCache.txt"
 }
 
 # code FILE: without the path in its line information, and the hash that covers that.

@@ -6,10 +6,10 @@
 
 #include <stdlib.h>
 
-/* HDF5 1.14.6 copies one more of a selection's bounds than the selection has dimensions. */
+/* HDF5 1.10 to 1.14 copies one more of a selection's bounds than the selection has dimensions. */
 __attribute__((visibility("default"))) const char *__asan_default_suppressions(void)
 {
-    return "interceptor_via_fun:H5S__hyper_copy_span_helper\n";
+    return "interceptor_via_fun:H5S__hyper_project_intersection\n";
 }
 
 static void compare_random_files(uint64_t seed, ferry_tolerance tolerance, int threads)
