@@ -79,7 +79,7 @@ ferry_setup_has_rust() {
         [[ -d $("$rustc" --print sysroot)/lib/rustlib/src/rust/library/core ]] &&
             [[ $("$rustc" --version) =~ \ 1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 91)) &&
             PATH=${rustc%/*} ferry_setup_has_programs cargo "$@" && return 0
-    done < <(type -aP rustc)
+    done < <(hash -r && type -aP rustc)
     return 1
 }
 
