@@ -16,8 +16,14 @@ SKIPPED=77
 
 unset "${!FERRY_@}"
 export ROOT BUILD DEVICE
+
+# cmake_path NAME: a path that the build found, or nothing.
+cmake_path() {
+    [[ ! -f $BUILD/CMakeCache.txt ]] || sed -n "s|^$1:[A-Z]*=/|/|p" "$BUILD/CMakeCache.txt"
+}
+
 # Tests get the toolkit that the build found, which need not be on the PATH.
-NVCC=$(sed -n 's/^FERRY_NVCC:[A-Z]*=\//\//p' "$BUILD/CMakeCache.txt" 2>/dev/null) || true
+NVCC=$(cmake_path FERRY_NVCC)
 export PATH=$BUILD/bin:${NVCC:+${NVCC%/*}:}$PATH
 export XDG_CACHE_HOME=$BUILD/cache
 # Open MPI on one machine: as any user, with more ranks than cores, and on loopback only.

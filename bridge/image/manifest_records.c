@@ -51,15 +51,20 @@ static ferry_parameter *parameter_at(const reader *self, size_t index)
     return (ferry_parameter *)ferry_kernel_parameter(self->kernel, index);
 }
 
+/* Past the last parameter, if none has that name. */
+static uint32_t parameter_index(const reader *self, const char *name)
+{
+    uint32_t index = 0;
+    const ferry_parameter *parameter;
+    while ((parameter = parameter_at(self, index)) && strcmp(parameter->name, name) != 0) {
+        index++;
+    }
+    return index;
+}
+
 static ferry_parameter *find_parameter(const reader *self, const char *name)
 {
-    ferry_parameter *parameter;
-    for (size_t i = 0; (parameter = parameter_at(self, i)); i++) {
-        if (strcmp(parameter->name, name) == 0) {
-            break;
-        }
-    }
-    return parameter;
+    return parameter_at(self, parameter_index(self, name));
 }
 
 static ferry_parameter *read_buffer_name(reader *self)
@@ -261,12 +266,9 @@ static void read_require(reader *self)
 
 static void read_cover(reader *self)
 {
-    const char *name = ferry_manifest_word(&self->cursor);
     ferry_cover *cover = FERRY_APPEND(self->covers, self->kernel->cover_count);
-    const ferry_parameter *buffer;
-    while ((buffer = parameter_at(self, cover->buffer)) && strcmp(buffer->name, name) != 0) {
-        cover->buffer++;
-    }
+    cover->buffer = parameter_index(self, ferry_manifest_word(&self->cursor));
+    const ferry_parameter *buffer = parameter_at(self, cover->buffer);
     expect(self, buffer && buffer->written, "it names no written buffer");
     cover->axis = read_count(self, 0, 2);
     if (ferry_manifest_more(&self->cursor)) {

@@ -46,6 +46,33 @@ static void look_for_hazards(const ferry_ptx_statement *next, hazards *found)
                         ferry_ptx_has(opcode, ".f64.s") || ferry_ptx_has(opcode, ".f64.u"));
 }
 
+/* Why a variant might compute other bits, or NULL. */
+static const char *find_hazard(const ferry_text *ptx)
+{
+    hazards found = {0};
+    /* A loop can carry a product back to an earlier line, so go on until nothing more is found. */
+    for (size_t known = SIZE_MAX; known != found.products.count;) {
+        known = found.products.count;
+        ferry_ptx_lexer lexer = ferry_ptx_lexer_start(ptx->data, ptx->length);
+        for (ferry_ptx_statement next; ferry_ptx_statement_read(&lexer, &next);) {
+            if (next.first.text) {
+                look_for_hazards(&next, &found);
+            }
+        }
+    }
+    ferry_strings_free(&found.products);
+    if (found.has_static) {
+        return "a variant would have its own copy of a static";
+    }
+    if (found.fusable) {
+        return "the driver is free to fuse a multiply and an add in it, and might choose otherwise";
+    }
+    if (found.approximates && found.converts) {
+        return "constants could reach its approximate instructions, and be folded to other bits";
+    }
+    return NULL;
+}
+
 typedef struct {
     ferry_strings known; /* parameters, and the registers that are computed from them */
     bool loops;
@@ -107,28 +134,10 @@ static bool has_only_fixed_loops(const ferry_ptx_isolated *module)
 const char *ferry_ptx_specialize_obstacle(const char *ptx, size_t length, const char *entry)
 {
     ferry_ptx_isolated module = ferry_ptx_isolate(ptx, length, entry);
-    hazards found = {0};
-    /* A loop can carry a product back to an earlier line, so go on until nothing more is found. */
-    for (size_t known = SIZE_MAX; known != found.products.count;) {
-        known = found.products.count;
-        ferry_ptx_lexer lexer = ferry_ptx_lexer_start(module.text.data, module.text.length);
-        for (ferry_ptx_statement next; ferry_ptx_statement_read(&lexer, &next);) {
-            if (next.first.text) {
-                look_for_hazards(&next, &found);
-            }
-        }
+    const char *obstacle = find_hazard(&module.text);
+    if (!obstacle && has_only_fixed_loops(&module)) {
+        obstacle = "no argument is a divisor or the length of one of its loops";
     }
-    ferry_strings_free(&found.products);
-    bool futile = has_only_fixed_loops(&module);
     ferry_ptx_isolated_free(&module);
-    if (found.has_static) {
-        return "a variant would have its own copy of a static";
-    }
-    if (found.fusable) {
-        return "the driver is free to fuse a multiply and an add in it, and might choose otherwise";
-    }
-    if (found.approximates && found.converts) {
-        return "constants could reach its approximate instructions, and be folded to other bits";
-    }
-    return futile ? "no argument is a divisor or the length of one of its loops" : NULL;
+    return obstacle;
 }

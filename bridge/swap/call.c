@@ -48,9 +48,7 @@ static bool find_allocation(void *context, uint64_t address, ferry_range *alloca
     size_t size;
     CUresult result = ferry_driver.cuMemGetAddressRange(&start, &size, address);
     if (result != CUDA_SUCCESS) {
-        if (ferry_result_is_fault(result)) {
-            ferry_faults_report(result);
-        }
+        ferry_faults_notice(result);
         return false;
     }
     *allocation = (ferry_range){start, size};

@@ -66,9 +66,7 @@ void ferry_faults_look(const ferry_context *context)
         result = ferry_driver.cuStreamQuery(CU_STREAM_PER_THREAD);
         ferry_driver.cuCtxPopCurrent(&popped);
     }
-    if (ferry_result_is_fault(result)) {
-        ferry_faults_report(result);
-    }
+    ferry_faults_notice(result);
 }
 
 CUresult ferry_on_wait(ferry_next next, FERRY_WORDS)

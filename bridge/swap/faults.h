@@ -19,6 +19,16 @@ static inline bool ferry_result_is_fault(CUresult result)
 
 void ferry_faults_report(CUresult fault);
 
+/* Reports `result` if it is a fault, and returns whether it was. */
+static inline bool ferry_faults_notice(CUresult result)
+{
+    bool is_fault = ferry_result_is_fault(result);
+    if (__builtin_expect(is_fault, 0)) {
+        ferry_faults_report(result);
+    }
+    return is_fault;
+}
+
 /* Asks a context whether it has faulted, without waiting for it. */
 void ferry_faults_look(const ferry_context *context);
 

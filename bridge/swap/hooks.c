@@ -66,9 +66,7 @@ static void *find_linked(hook_id id)
         }                                                                                          \
         inside = true;                                                                             \
         CUresult result = handler((ferry_next){next, stream}, FERRY_UNWRAP arguments);             \
-        if (__builtin_expect(ferry_result_is_fault(result), 0)) {                                  \
-            ferry_faults_report(result);                                                           \
-        }                                                                                          \
+        ferry_faults_notice(result);                                                               \
         inside = false;                                                                            \
         return result;                                                                             \
     }

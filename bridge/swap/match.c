@@ -11,8 +11,7 @@
 /* Loading a library may put off compiling, and with it the log. Loading a module never does. */
 static void explain_rejection(const ferry_kernel_file *file, CUresult result, ferry_text *why)
 {
-    if (ferry_result_is_fault(result)) {
-        ferry_faults_report(result);
+    if (ferry_faults_notice(result)) {
         ferry_text_add(why, "an earlier kernel faulted");
         return;
     }

@@ -27,7 +27,7 @@ static const char definitions[] =
     "  ret void\n"
     "}\n";
 
-static bool is_check(ir_value instruction)
+bool ferry_is_check(ir_value instruction)
 {
     return strcmp(ir_callee(instruction), FERRY_CHECK) == 0;
 }
@@ -172,14 +172,14 @@ static void arrange(stretch *self)
             for (size_t i = 0; i < 2 * self->count; i++) {
                 ir_value item = self->items[i % self->count];
                 if (ir_map_get(&self->stages, item) != stage ||
-                    !(i < self->count ? ir_opcode(item) == IR_LOAD : is_check(item))) {
+                    !(i < self->count ? ir_opcode(item) == IR_LOAD : ferry_is_check(item))) {
                     continue;
                 }
                 hoist(self, item, builder);
-                if (is_check(item) && earlier) {
+                if (ferry_is_check(item) && earlier) {
                     absorb(item, earlier);
                 }
-                earlier = is_check(item) ? item : NULL;
+                earlier = ferry_is_check(item) ? item : NULL;
             }
         }
         llvm.InstructionEraseFromParent(front);
@@ -204,13 +204,13 @@ static void add(stretch *self, ir_value instruction)
         stage = other > stage ? other : stage;
         loaded |= ir_map_get(&self->loaded, operand) != 0;
     }
-    size_t earliest = is_check(instruction) ? self->last : 0;
+    size_t earliest = ferry_is_check(instruction) ? self->last : 0;
     if (is_load) {
         bool overtakes = !loaded && ir_has_metadata(instruction, "invariant.load");
         earliest = 1 + (overtakes ? self->guard : self->last);
     }
     stage = earliest > stage ? earliest : stage;
-    if (is_check(instruction)) {
+    if (ferry_is_check(instruction)) {
         self->last = stage;
         if (!ir_map_get(&self->loaded, llvm.GetOperand(instruction, INDEX_OPERAND))) {
             self->guard = stage;
@@ -229,7 +229,7 @@ static void gather(ir_block block)
         if (is_load && self.has_store && !ir_has_metadata(instruction, "invariant.load")) {
             arrange(&self);
         }
-        if (is_load || is_check(instruction) || ir_is_arithmetic(instruction)) {
+        if (is_load || ferry_is_check(instruction) || ir_is_arithmetic(instruction)) {
             add(&self, instruction);
         } else if (ir_opcode(instruction) == IR_STORE && !llvm.GetVolatile(instruction)) {
             self.has_store = true;

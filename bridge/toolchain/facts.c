@@ -52,57 +52,54 @@ static int axis_of(ir_value value, const char *prefix)
     return *callee >= 'x' && *callee <= 'z' && !callee[1] ? *callee - 'x' : -1;
 }
 
-/* The axis of blockIdx * blockDim, or -1. */
-static int block_start_axis(ir_value value)
+/* Operand `index`, as it was before any widening. */
+static ir_value narrow_operand(ir_value value, unsigned index)
 {
-    int axis = ir_opcode(value) == IR_MUL ? axis_of(llvm.GetOperand(value, 0), "ferry.block_") : -1;
-    return axis >= 0 && axis == axis_of(llvm.GetOperand(value, 1), "ferry.block_size_") ? axis : -1;
+    ir_value operand = llvm.GetOperand(value, index);
+    return ir_opcode(operand) == IR_ZEXT ? llvm.GetOperand(operand, 0) : operand;
 }
 
-static bool has_short_axis_x(const ferry_kernel *kernel)
+/* The axis of blockIdx * blockDim + threadIdx, in either width; or -1. */
+static int index_axis(ir_value sum)
 {
-    return kernel->max_threads[0] && kernel->max_threads[0] <= INT32_MAX;
+    ir_value start = ir_opcode(sum) == IR_ADD ? llvm.GetOperand(sum, 0) : NULL;
+    if (!start || ir_opcode(start) != IR_MUL) {
+        return -1;
+    }
+    int axis = axis_of(narrow_operand(start, 0), "ferry.block_");
+    bool agree = axis == axis_of(narrow_operand(start, 1), "ferry.block_size_") &&
+                 axis == axis_of(narrow_operand(sum, 1), "ferry.thread_");
+    return agree ? axis : -1;
 }
 
+/* index_1d is worked out in 64 bits. In 32, an address takes one instruction. */
+static ir_value narrow_index(ir_value sum)
+{
+    ir_builder builder = ir_builder_before(sum);
+    ir_value wide = llvm.GetOperand(sum, 0);
+    ir_value start =
+        llvm.BuildBinOp(builder, IR_MUL, narrow_operand(wide, 0), narrow_operand(wide, 1), "");
+    ir_value narrow = llvm.BuildBinOp(builder, IR_ADD, start, narrow_operand(sum, 1), "");
+    ir_replace(sum, llvm.BuildIntCast2(builder, narrow, llvm.TypeOf(sum), false, ""));
+    llvm.DisposeBuilder(builder);
+    return narrow;
+}
+
+/* An index is below 2^31: along y and z by CUDA's limits, and along x if the launch checks say so.
+ */
 static void bound_indices(const ferry_kernel *kernel, ir_value entry)
 {
+    bool short_x = kernel->max_threads[0] && kernel->max_threads[0] <= INT32_MAX;
     IR_EACH_INSTRUCTION (sum, entry) {
-        int axis = ir_opcode(sum) == IR_ADD ? block_start_axis(llvm.GetOperand(sum, 0)) : -1;
-        if (axis >= 0 && axis == axis_of(llvm.GetOperand(sum, 1), "ferry.thread_") &&
-            (axis > 0 || has_short_axis_x(kernel))) {
-            ir_value both[] = {sum, llvm.GetOperand(sum, 0)};
+        int axis = index_axis(sum);
+        if (axis > 0 || (axis == 0 && short_x)) {
+            bool is_wide = ir_opcode(llvm.GetOperand(sum, 1)) == IR_ZEXT;
+            ir_value index = is_wide ? narrow_index(sum) : sum;
+            ir_value both[] = {index, llvm.GetOperand(index, 0)};
             for (int i = 0; i < 2; i++) {
                 llvm.SetNSW(both[i], true);
                 llvm.SetNUW(both[i], true);
             }
-        }
-    }
-}
-
-static ir_value widened(ir_value value)
-{
-    return ir_opcode(value) == IR_ZEXT ? llvm.GetOperand(value, 0) : value;
-}
-
-/* index_1d is worked out in 64 bits. Where the launch checks hold it below 2^31, 32 will do, and an
- * address then takes one instruction. */
-static void narrow_index(ir_value entry)
-{
-    IR_EACH_INSTRUCTION (sum, entry) {
-        ir_value start = ir_opcode(sum) == IR_ADD ? llvm.GetOperand(sum, 0) : NULL;
-        if (!start || ir_opcode(start) != IR_MUL || ir_opcode(llvm.GetOperand(sum, 1)) != IR_ZEXT) {
-            continue;
-        }
-        ir_value block = widened(llvm.GetOperand(start, 0));
-        ir_value size = widened(llvm.GetOperand(start, 1));
-        ir_value thread = widened(llvm.GetOperand(sum, 1));
-        if (axis_of(block, "ferry.block_") == 0 && axis_of(size, "ferry.block_size_") == 0 &&
-            axis_of(thread, "ferry.thread_") == 0) {
-            ir_builder builder = ir_builder_before(sum);
-            ir_value narrow = llvm.BuildBinOp(
-                builder, IR_ADD, llvm.BuildBinOp(builder, IR_MUL, block, size, ""), thread, "");
-            ir_replace(sum, llvm.BuildIntCast2(builder, narrow, llvm.TypeOf(sum), false, ""));
-            llvm.DisposeBuilder(builder);
         }
     }
 }
@@ -135,9 +132,6 @@ ferry_status ferry_facts_state(ferry_unit *unit)
         const ferry_kernel *kernel = &unit->manifest.kernels[i];
         ir_value entry = ferry_unit_entry(unit, i);
         assume_conditions(unit, kernel, entry);
-        if (has_short_axis_x(kernel)) {
-            narrow_index(entry);
-        }
         bound_indices(kernel, entry);
         if (kernel->block[0]) {
             fix_block_shape(kernel, entry);

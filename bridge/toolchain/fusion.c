@@ -163,7 +163,7 @@ static bool ends_stretch(ir_value instruction)
         return (strstr(callee, ".sqrt.") || strstr(callee, ".div.") || strstr(callee, ".rcp.")) &&
                !strstr(callee, ".approx");
     }
-    return *callee && strcmp(callee, FERRY_CHECK) != 0;
+    return *callee && !ferry_is_check(instruction);
 }
 
 typedef struct {

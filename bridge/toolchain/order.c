@@ -130,7 +130,7 @@ static bool is_pinned(ir_value instruction)
     }
     if (opcode == IR_CALL) {
         return !ferry_starts_with(callee, "llvm.")
-                   ? strcmp(callee, FERRY_CHECK) != 0
+                   ? !ferry_is_check(instruction)
                    : strstr(callee, ".barrier") || strstr(callee, ".shfl");
     }
     if (opcode == IR_LOAD) {

@@ -106,6 +106,8 @@ ferry_status ferry_checks_straighten(ferry_unit *unit);
 ferry_status ferry_checks_drop_passed(ferry_unit *unit);
 ferry_status ferry_checks_expand(ferry_unit *unit);
 
+bool ferry_is_check(ir_value instruction);
+
 /* Tells LLVM that ferry.fail or ferry.check touches none of a kernel's memory. */
 void ferry_check_describe(ir_value function);
 

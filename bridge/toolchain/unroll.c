@@ -5,7 +5,6 @@
 #include "toolchain/unit.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     PLAIN_COUNT = 4,
@@ -28,7 +27,7 @@ static unsigned choose_count(ir_block body)
         }
         ir_map_set(&loaded, instruction, is_load || depends);
         gathers |= is_load && depends;
-        checks |= strcmp(ir_callee(instruction), FERRY_CHECK) == 0;
+        checks |= ferry_is_check(instruction);
         length++;
     }
     free(loaded.slots);

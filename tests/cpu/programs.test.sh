@@ -8,7 +8,6 @@
 SOURCES=$ROOT/tests/cpu
 PROGRAMS=$BUILD/tests/cpu
 SMALL=$PROGRAMS/small-shared
-NVCC=$(sed -n 's/^FERRY_NVCC:[A-Z]*=//p' "$BUILD/CMakeCache.txt")
 
 on_cpu() {
     ferry run --device cpu "$@"
@@ -85,7 +84,7 @@ exports() {
 
 test_every_export_of_the_toolkits_libraries_is_there() {
     local toolkit real name found=0
-    toolkit=$(sed -n 's/^FERRY_CUDA_INCLUDE:[A-Z]*=//p' "$BUILD/CMakeCache.txt")/..
+    toolkit=$(cmake_path FERRY_CUDA_INCLUDE)/..
     for real in "$toolkit"/lib{,64}/{libcudart.so.1[23],stubs/libcuda.so}; do
         [[ -e $real ]] || continue
         name=${real##*/}

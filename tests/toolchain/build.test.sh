@@ -124,8 +124,7 @@ test_source_that_has_no_kernel_is_named() {
 }
 
 test_the_header_of_every_kind_of_kernel_is_c_and_cpp() {
-    local crate flags=(-Wall -Wextra -Werror -fsyntax-only -isystem
-        "$(sed -n 's/^FERRY_CUDA_INCLUDE:PATH=//p' "$BUILD/CMakeCache.txt")")
+    local crate flags=(-Wall -Wextra -Werror -fsyntax-only -isystem "$(cmake_path FERRY_CUDA_INCLUDE)")
     kernel k.rs 'x[i]'
     expect_exit 0 ferry build k.rs -o k.ptx --header one.h
     for crate in tests/kernels/port kernels/euler2d; do

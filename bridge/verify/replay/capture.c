@@ -15,7 +15,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Of a list such as "1,500-502". */
 static ferry_status check_request(const ferry_settings *settings)
 {
     const char *launches = ferry_setting_text(settings, FERRY_SETTING_CAPTURE_LAUNCH);
