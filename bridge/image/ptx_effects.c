@@ -3,6 +3,8 @@
  * nodes, which are applied until no set grows. The order of instructions is ignored. */
 #include "image/ptx_effects.h"
 
+#include "image/manifest.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -477,11 +479,15 @@ static void conclude(analysis *a, uint32_t stored)
             note_access(a, &a->flows[i], stored);
         }
     }
-    /* An address that the kernel stores can come back as one that it loads. */
+    /* An address that the kernel stores can come back as one that it loads, though not as that of
+     * the panic report, which only the host sets. */
     ferry_ptx_root all = {0};
     for (size_t i = PRIVATE_ROOTS; i < a->root_count; i++) {
-        all.reads |= a->roots[i].reads;
-        all.writes |= a->roots[i].writes;
+        const ferry_ptx_root *root = &a->roots[i];
+        if (!root->variable || strcmp(root->variable, FERRY_PANIC_SYMBOL) != 0) {
+            all.reads |= root->reads;
+            all.writes |= root->writes;
+        }
     }
     EACH_MARK(mark, a, stored)
     {

@@ -79,12 +79,17 @@ static ferry_region *add_region(ferry_footprint *footprint, ferry_region added)
     return &footprint->regions[first];
 }
 
+static bool may_be_address(uint64_t word)
+{
+    return word >= LOWEST_ADDRESS && word < HIGHEST_ADDRESS;
+}
+
 static ferry_region *region_at(ferry_footprint *footprint, uint64_t address)
 {
     CUdeviceptr start;
     size_t size;
     ferry_region *known = ferry_footprint_find(footprint, address);
-    if (known || address < LOWEST_ADDRESS || address >= HIGHEST_ADDRESS ||
+    if (known || !may_be_address(address) ||
         ferry_driver.cuMemGetAddressRange(&start, &size, address) != CUDA_SUCCESS ||
         address - start >= size) {
         return known;
@@ -125,7 +130,8 @@ static CUresult search_region(search *s, lead holder, uint64_t *words)
             return result;
         }
         for (size_t i = 0; i < bytes / 8; i++) {
-            ferry_region *region = region_at(s->footprint, words[i]);
+            ferry_region *region =
+                may_be_address(words[i]) ? region_at(s->footprint, words[i]) : NULL;
             if (region) {
                 found.entrance.address = words[i];
                 found.entrance.place = at + 8 * i;

@@ -7,7 +7,7 @@
 /* %a, %b and %c hold the three parameters. */
 static const char FRAME[] =
     ".version 8.0\n.target sm_75\n.address_size 64\n"
-    ".global .u64 table;\n"
+    ".global .u64 table;\n.global .u64 ferry_panic;\n"
     ".extern .func unknown(.param .b64 p);\n"
     ".func put(.param .b64 p) { .reg .b64 %%p; ld.param.u64 %%p, [p]; st.f32 [%%p], 0f00000000; "
     "ret; }\n"
@@ -77,6 +77,14 @@ UNIT_TEST(loaded_pointers_are_counted_by_depth)
 UNIT_TEST(an_address_that_the_kernel_stores_and_loads_again_is_written)
 {
     expect_writes("st.u64 [%a], %b; ld.u64 %x, [%a]; st.u32 [%x], 1;", "a:w3 b:w7", 0);
+}
+
+UNIT_TEST(a_panic_report_does_not_make_copied_words_pointers)
+{
+    expect_writes("ld.u64 %y, [%b]; st.u64 [%a], %y; ld.u64 %x, [ferry_panic]; st.u32 [%x], 1;",
+                  "a:w1 ferry_panic:w2", 0);
+    expect_writes("ld.u64 %y, [%b]; st.u64 [%a], %y; ld.u64 %x, [table]; st.u32 [%x], 1;",
+                  "a:w1 b:w6 table:w2", 0);
 }
 
 UNIT_TEST(what_cannot_be_followed_is_admitted)
