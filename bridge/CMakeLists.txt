@@ -1,3 +1,3 @@
-foreach(layer core image record diff toolchain generate swap cpu verify cli)
+foreach(layer core image record diff toolchain generate swap cpu report verify cli)
   add_subdirectory(${layer})
 endforeach()

@@ -30,6 +30,7 @@ zstd|has_header zstd.h|libzstd-dev|zstd zstd-static
 LZ4|has_header lz4.h|liblz4-dev|lz4-c lz4-c-static
 libdeflate|has_header libdeflate.h|libdeflate-dev|libdeflate
 libpng and zlib|has_header png.h|libpng-dev|libpng zlib
+libelf and libdw|has_header elfutils/libdw.h|libdw-dev|elfutils
 END
     [[ ${1:-} != ci ]] || cat <<'END'
 clang with libFuzzer|has_fuzzer|clang libclang-rt-dev|clang clangxx compiler-rt

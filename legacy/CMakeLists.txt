@@ -1,4 +1,4 @@
-# Simulations that know nothing of ferry, built as their labs would build them: by plain nvcc -O3.
+# Simulations that know nothing of ferry, built as their labs would build them: by nvcc -O3 -g.
 
 find_package(MPI COMPONENTS C)
 set(HDF5_PREFER_PARALLEL ON)
@@ -24,7 +24,7 @@ endforeach()
 function(legacy_program name)
   foreach(source ${ARGN})
     add_custom_command(OUTPUT ${source}.o DEPENDS ${source} DEPFILE ${source}.d VERBATIM
-                       COMMAND ${FERRY_NVCC} -O3 ${compile_flags} -MD -MF ${source}.d
+                       COMMAND ${FERRY_NVCC} -O3 -g ${compile_flags} -MD -MF ${source}.d
                                -c -o ${CMAKE_CURRENT_BINARY_DIR}/${source}.o
                                ${CMAKE_CURRENT_SOURCE_DIR}/${source})
     list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${source}.o)
@@ -38,3 +38,4 @@ endfunction()
 add_subdirectory(heat3d)
 add_subdirectory(euler2d)
 add_subdirectory(md)
+add_subdirectory(cg)

@@ -9,28 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* Refuses to write over a file unless it is empty, or begins as one of ferry's does. */
-static ferry_status check_replaceable(const char *path, bool (*is_ours)(const char *, size_t))
-{
-    struct stat found;
-    if (stat(path, &found) != 0 || !S_ISREG(found.st_mode) || found.st_size == 0) {
-        return FERRY_OK;
-    }
-    char start[256];
-    FILE *file = fopen(path, "rb");
-    size_t length = file ? fread(start, 1, sizeof start, file) : 0;
-    if (file) {
-        fclose(file);
-    }
-    return is_ours(start, length) ? FERRY_OK
-                                  : ferry_fail(FERRY_INVALID,
-                                               "%s exists, and ferry build did not make it\n"
-                                               "  Remove it, or choose another name.",
-                                               path);
-}
 
 static ferry_status write_header(const char *path, const char *kernels, const ferry_text *file)
 {
@@ -42,7 +21,7 @@ static ferry_status write_header(const char *path, const char *kernels, const fe
     }
     /* Both flags may have named one file. */
     if (status == FERRY_OK) {
-        status = check_replaceable(path, ferry_launchers_present);
+        status = ferry_file_check_ours(path, "build", FERRY_LAUNCHERS_MARK);
     }
     if (status == FERRY_OK) {
         status = ferry_file_write(path, header.data, header.length);
@@ -59,11 +38,13 @@ static int build_into(const ferry_settings *settings, const char *source, const 
         .source = source,
         .float_policy = ferry_setting_text(settings, FERRY_SETTING_FLOAT),
         .features = ferry_setting_list(settings, FERRY_SETTING_FEATURES),
+        .architectures = ferry_setting_list(settings, FERRY_SETTING_ARCH),
+        .debug = ferry_setting_on(settings, FERRY_SETTING_DEBUG),
     };
     ferry_text file = {0};
-    ferry_status status = check_replaceable(out, ferry_manifest_present);
+    ferry_status status = ferry_file_check_ours(out, "build", FERRY_MANIFEST_START);
     if (status == FERRY_OK && header) {
-        status = check_replaceable(header, ferry_launchers_present);
+        status = ferry_file_check_ours(header, "build", FERRY_LAUNCHERS_MARK);
     }
     if (status == FERRY_OK) {
         status = ferry_build(&request, &file);

@@ -18,7 +18,7 @@ static int capture(const ferry_settings *settings, char **argv)
 const ferry_command ferry_command_capture = {
     .name = "capture",
     .id = FERRY_COMMAND_CAPTURE,
-    .summary = "Save launches of a C++ kernel, with their memory, for replay",
+    .summary = "save launches of a C++ kernel, with their memory, for replay",
     .usage = "--kernel NAME -o DIR [flags] -- COMMAND...",
     .details =
         "Runs COMMAND as it is, and saves the chosen launches in DIR: one file for each\n"

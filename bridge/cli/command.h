@@ -14,15 +14,24 @@ typedef struct {
     int (*main)(const ferry_settings *settings, char **argv);
 } ferry_command;
 
+extern const ferry_command ferry_command_scan;
+extern const ferry_command ferry_command_profile;
+extern const ferry_command ferry_command_new;
+extern const ferry_command ferry_command_link;
 extern const ferry_command ferry_command_build;
 extern const ferry_command ferry_command_run;
 extern const ferry_command ferry_command_verify;
 extern const ferry_command ferry_command_capture;
 extern const ferry_command ferry_command_replay;
 extern const ferry_command ferry_command_diff;
+extern const ferry_command ferry_command_report;
 
 /* Logs what is wrong with a command line, then the usage. Returns FERRY_EXIT_TROUBLE. */
 int ferry_command_misuse(const ferry_command *command, const char *problem);
+
+/* Becomes another of ferry's executables, which is given `argv` from its second word on. Returns
+ * FERRY_EXIT_TROUBLE if it cannot. */
+int ferry_command_hand_over(const char *part, char **argv);
 
 /* Whether this was started as cargo ferry. */
 bool ferry_under_cargo(void);

@@ -1,14 +1,9 @@
 /* ferry diff: hands over to the executable that links HDF5 and MPI. */
 #include "cli/command.h"
-#include "core/file.h"
-#include "core/log.h"
 #include "diff/protocol.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 static int diff(const ferry_settings *settings, char **argv)
 {
@@ -16,21 +11,13 @@ static int diff(const ferry_settings *settings, char **argv)
         printf("ferry %s\n", ferry_version());
         return EXIT_SUCCESS;
     }
-    char *program;
-    if (ferry_part_find(FERRY_DIFF_PART, &program) != FERRY_OK) {
-        return FERRY_EXIT_TROUBLE;
-    }
-    argv[0] = program;
-    execv(program, argv);
-    ferry_log("cannot start %s: %s", program, strerror(errno));
-    free(program);
-    return FERRY_EXIT_TROUBLE;
+    return ferry_command_hand_over(FERRY_DIFF_PART, argv);
 }
 
 const ferry_command ferry_command_diff = {
     .name = "diff",
     .id = FERRY_COMMAND_DIFF,
-    .summary = "Compare HDF5 files, or two folders of them",
+    .summary = "compare HDF5 files, or two folders of them",
     .usage = "[flags] A B [OBJECT [OBJECT_IN_B]]",
     .details =
         "Compares two HDF5 files, or two folders of them. Values must be identical unless a\n"

@@ -1,20 +1,36 @@
 /* The ferry command: finds the subcommand, loads its settings, and shows help. */
 #include "cli/command.h"
+#include "core/file.h"
 #include "core/log.h"
+#include "verify/launch.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const ferry_command *const commands[] = {
-    &ferry_command_build,   &ferry_command_run,    &ferry_command_verify,
-    &ferry_command_capture, &ferry_command_replay, &ferry_command_diff,
+    &ferry_command_scan, &ferry_command_profile, &ferry_command_new,     &ferry_command_build,
+    &ferry_command_run,  &ferry_command_verify,  &ferry_command_capture, &ferry_command_replay,
+    &ferry_command_diff, &ferry_command_link,    &ferry_command_report,
 };
 
 int ferry_command_misuse(const ferry_command *command, const char *problem)
 {
     ferry_log("%s\n  Usage: ferry %s %s", problem, command->name, command->usage);
+    return FERRY_EXIT_TROUBLE;
+}
+
+int ferry_command_hand_over(const char *part, char **argv)
+{
+    char *program;
+    if (ferry_part_find(part, &program) == FERRY_OK) {
+        argv[0] = program;
+        execv(program, argv);
+        ferry_log("cannot start %s: %s", program, strerror(errno));
+        free(program);
+    }
     return FERRY_EXIT_TROUBLE;
 }
 
@@ -90,6 +106,12 @@ int main(int argc, char **argv)
     const ferry_command *command = find_command(argv[help ? 2 : 1]);
     if (!command || help) {
         return command ? show_help(command) : FERRY_EXIT_TROUBLE;
+    }
+    /* Each rank may have a ferry run of its own, and then all make the same mistake. */
+    if (command == &ferry_command_run) {
+        char *folder = ferry_launch_results_folder(&(ferry_settings){.command = command->id});
+        ferry_log_share(folder);
+        free(folder);
     }
     ferry_settings settings;
     if (ferry_settings_load(command->id, argc - 1, argv + 1, &settings) != FERRY_OK) {

@@ -11,7 +11,7 @@ static int replay(const ferry_settings *settings, char **argv)
 const ferry_command ferry_command_replay = {
     .name = "replay",
     .id = FERRY_COMMAND_REPLAY,
-    .summary = "Compare and time ports on captured launches, without the program",
+    .summary = "compare and time ports on captured launches, without the program",
     .usage = "DIR|FILE.capture... --kernels K.ptx [flags]",
     .details =
         "Runs the C++ kernel and its port on each capture, from the same bytes, and compares\n"

@@ -11,7 +11,7 @@ static int verify(const ferry_settings *settings, char **argv)
 const ferry_command ferry_command_verify = {
     .name = "verify",
     .id = FERRY_COMMAND_VERIFY,
-    .summary = "Judge ports by a job's HDF5 outputs, or launch by launch",
+    .summary = "judge ports by a job's HDF5 outputs, or launch by launch",
     .usage = "--kernels K.ptx (--output F.h5 | --shadow) [flags] -- COMMAND...",
     .details = "Runs COMMAND twice: as it is, and with the kernels of K.ptx swapped in. Then it\n"
                "compares the outputs, by default bit for bit:\n\n"

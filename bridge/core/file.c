@@ -119,6 +119,35 @@ ferry_status ferry_file_write(const char *path, const void *bytes, size_t length
     return FERRY_OK;
 }
 
+ferry_status ferry_file_check_ours(const char *path, const char *command, const char *mark)
+{
+    struct stat found;
+    if (ferry_starts_with(path, "/dev/std") || ferry_starts_with(path, "/dev/fd/") ||
+        stat(path, &found) != 0 || !S_ISREG(found.st_mode) || found.st_size == 0) {
+        return FERRY_OK;
+    }
+    char start[256] = "";
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool ours =
+        file >= 0 && read(file, start, sizeof start - 1) > 0 && ferry_starts_with(start, mark);
+    if (file >= 0) {
+        close(file);
+    }
+    return ours ? FERRY_OK
+                : ferry_fail(FERRY_INVALID,
+                             "%s exists, and ferry %s did not make it\n"
+                             "  Remove it, or choose another name.",
+                             path, command);
+}
+
+ferry_status ferry_file_remove_regular(const char *path)
+{
+    struct stat about;
+    bool stays = lstat(path, &about) == 0 && S_ISREG(about.st_mode) && unlink(path) != 0;
+    return stays ? ferry_fail(FERRY_SYSTEM, "cannot replace %s: %s", path, strerror(errno))
+                 : FERRY_OK;
+}
+
 ferry_status ferry_folder_make(const char *path)
 {
     struct stat about;

@@ -16,6 +16,12 @@ ferry_status ferry_file_read(const char *path, const char *what, size_t limit,
  * and never a part. A path that is not a regular file (/dev/stdout, a pipe) is written directly. */
 ferry_status ferry_file_write(const char *path, const void *bytes, size_t length);
 
+/* Refuses to let `command` write over a file, unless that is empty or begins with `mark`. */
+ferry_status ferry_file_check_ours(const char *path, const char *command, const char *mark);
+
+/* Removes the file, if there is one and it is a plain one. */
+ferry_status ferry_file_remove_regular(const char *path);
+
 /* Like mkdir -p. */
 ferry_status ferry_folder_make(const char *path);
 

@@ -25,6 +25,11 @@ ferry_hash ferry_hash_bytes(const void *bytes, size_t length)
     return spell(XXH3_128bits(bytes, length));
 }
 
+uint64_t ferry_hash_mix(uint64_t number)
+{
+    return XXH3_64bits(&number, sizeof number);
+}
+
 ferry_status ferry_hash_file(const char *path, ferry_hash *hash)
 {
     FILE *file = fopen(path, "rbe");

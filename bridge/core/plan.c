@@ -48,6 +48,13 @@ static const struct {
     FIELD("INSPECTING", inspecting, SWITCH),
     FIELD("CANARY", canary, TEXT),
     FIELD("TOOLS", tools, TEXT),
+    FIELD("TIMING", timing, SWITCH),
+    FIELD("PROFILING", profiling, SWITCH),
+    FIELD("AGAINST", against, SWITCH),
+    FIELD("INSPECTOR", inspector, TEXT),
+    FIELD("LOCK", lock, TEXT),
+    FIELD("VERIFIED", verified, TEXT),
+    FIELD("REQUIRE_VERIFIED", require_verified, SWITCH),
 };
 
 void ferry_plan_export(const ferry_plan *plan, ferry_strings *changes)

@@ -38,9 +38,18 @@ typedef struct {
     bool shadowing;          /* compare each port with its original, rather than swap it */
     ferry_shadow_plan shadow;
     ferry_capture_plan capture;
-    bool inspecting;    /* keep the program's device code, to learn what its kernels touch */
-    const char *canary; /* the name of the port whose results are to be perturbed */
-    const char *tools;  /* ferry's own kernel file, which those two need */
+    bool inspecting;       /* keep the program's device code, to learn what its kernels touch */
+    const char *canary;    /* the name of the port whose results are to be perturbed */
+    const char *tools;     /* ferry's own kernel file, which those two need */
+    bool timing;           /* measure each kernel's GPU time */
+    bool profiling;        /* and keep its launches' shapes and null pointers */
+    bool against;          /* count the ports that the program is linked with as swaps */
+    const char *inspector; /* the executable that checks the layouts of structs */
+    /* With a lock file: its name, and a line "PAIRING,port,port," for each build that this kernel
+     * file has passed with. */
+    const char *lock;
+    const char *verified;
+    bool require_verified;
 } ferry_plan;
 
 /* Adds the plan to a list of changes for ferry_environment_apply. */

@@ -39,10 +39,17 @@ static void name_job(ferry_rank *self)
     const char *namespace = getenv("PMIX_NAMESPACE");
     const char *job = getenv("SLURM_JOB_ID");
     const char *step = getenv("SLURM_STEP_ID");
-    if (namespace) {
-        snprintf(self->job, sizeof self->job, "%s", namespace);
+    /* Open MPI 4 has only 16 bits in a namespace, but gives each launch a random key. A job that
+     * Slurm requeues keeps its number. */
+    const char *key = getenv("OMPI_MCA_orte_precondition_transports");
+    const char *restart = getenv("SLURM_RESTART_COUNT");
+    bool by_mpirun = getenv("OMPI_COMM_WORLD_RANK") || !job || !step;
+    if (namespace && by_mpirun) {
+        snprintf(self->job, sizeof self->job, "%.96s%s%.8s", namespace, key ? "." : "",
+                 key ? key : "");
     } else if (job && step) {
-        snprintf(self->job, sizeof self->job, "%s.%s", job, step);
+        snprintf(self->job, sizeof self->job, "%s.%s%s%s", job, step, restart ? "." : "",
+                 restart ? restart : "");
     }
     for (char *at = self->job; *at; at++) {
         if (!isalnum((unsigned char)*at) && *at != '.') {

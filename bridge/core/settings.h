@@ -18,7 +18,13 @@ typedef enum {
     FERRY_COMMAND_VERIFY = 1 << 2,
     FERRY_COMMAND_DIFF = 1 << 3,
     FERRY_COMMAND_CAPTURE = 1 << 4,
-    FERRY_COMMAND_REPLAY = 1 << 5
+    FERRY_COMMAND_REPLAY = 1 << 5,
+    FERRY_COMMAND_SCAN = 1 << 6,
+    FERRY_COMMAND_PROFILE = 1 << 7,
+    FERRY_COMMAND_NEW = 1 << 8,
+    FERRY_COMMAND_LINK = 1 << 9,
+    FERRY_COMMAND_REPORT = 1 << 10,
+    FERRY_COMMAND_DOCTOR = 1 << 11
 } ferry_command_id;
 
 typedef enum {

@@ -51,9 +51,12 @@ void ferry_text_printf(ferry_text *text, const char *format, ...)
     va_end(arguments);
 }
 
-/* The length of the well-formed UTF-8 sequence of two or more bytes at `at`, or 0. */
-static size_t utf8_length(const unsigned char *at)
+size_t ferry_utf8_length(const char *text)
 {
+    const unsigned char *at = (const unsigned char *)text;
+    if (*at < 0x80) {
+        return 1;
+    }
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     size_t length = *at >= 0xf8 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc0 ? 2 : 0;
     uint32_t point = *at & (0x7fu >> length);
@@ -75,7 +78,7 @@ void ferry_text_add_json(ferry_text *text, const char *string)
     }
     ferry_text_add(text, "\"");
     for (const unsigned char *at = (const unsigned char *)string; *at;) {
-        size_t length = *at < 0x80 ? 1 : utf8_length(at);
+        size_t length = ferry_utf8_length((const char *)at);
         if (*at == '"' || *at == '\\') {
             ferry_text_printf(text, "\\%c", *at);
         } else if (*at < 0x20 || !length) {

@@ -21,6 +21,9 @@ void ferry_text_add(ferry_text *text, const char *string);
 void ferry_text_printf(ferry_text *text, const char *format, ...) FERRY_PRINTF(2, 3);
 void ferry_text_vprintf(ferry_text *text, const char *format, va_list arguments) FERRY_PRINTF(2, 0);
 
+/* The bytes of the character that `text` begins with; 0 if that is not UTF-8. */
+size_t ferry_utf8_length(const char *text);
+
 /* Adds `string` as a JSON string, or null for NULL. Bytes that are not UTF-8 become U+FFFD. */
 void ferry_text_add_json(ferry_text *text, const char *string);
 

@@ -1,4 +1,5 @@
 /* JSON and JUnit. */
+#include "core/escape.h"
 #include "core/file.h"
 #include "diff/protocol.h"
 #include "diff/report.h"
@@ -129,23 +130,6 @@ ferry_status ferry_diff_report_json(const ferry_diff_job *job, const char *path)
     return save(path, &json);
 }
 
-/* XML has no place for control characters, bytes that are not UTF-8, U+FFFE or U+FFFF. */
-static void add_xml(ferry_text *xml, const char *text)
-{
-    json_t *valid = json_string(text);
-    bool unicode = valid && !strstr(text, "\xef\xbf\xbe") && !strstr(text, "\xef\xbf\xbf");
-    json_decref(valid);
-    for (; *text; text++) {
-        unsigned char byte = (unsigned char)*text;
-        if (strchr("<>&\"'", byte)) {
-            ferry_text_printf(xml, "&#%d;", byte);
-        } else {
-            bool fits = byte < 128 ? byte >= ' ' || byte == '\n' : unicode;
-            ferry_text_append(xml, fits ? text : "?", 1);
-        }
-    }
-}
-
 static void add_case(const ferry_diff_job *job, const ferry_diff_pair *pair, ferry_text *xml)
 {
     static const char *const tags[] = {"system-out", "failure", "error"};
@@ -160,15 +144,15 @@ static void add_case(const ferry_diff_job *job, const ferry_diff_pair *pair, fer
         ferry_diff_finding_show(job, finding, "", true, &body);
     }
     ferry_text_add(xml, "    <testcase classname=\"ferry.diff\" name=\"");
-    add_xml(xml, pair->name);
+    ferry_escape_markup(xml, pair->name);
     ferry_text_printf(xml, "\">\n      <%s", tags[verdict]);
     if (verdict != FERRY_EXIT_MATCH && message) {
         ferry_text_add(xml, " message=\"");
-        add_xml(xml, message);
+        ferry_escape_markup(xml, message);
         ferry_text_add(xml, "\"");
     }
     ferry_text_add(xml, ">");
-    add_xml(xml, ferry_text_view(&body));
+    ferry_escape_markup(xml, ferry_text_view(&body));
     ferry_text_printf(xml, "</%s>\n    </testcase>\n", tags[verdict]);
     free(body.data);
 }

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FIRST_LINE "/* Launchers from ferry build --header."
-
 enum {
     SUPPORT_LIMIT = 1 << 20
 };
@@ -278,7 +276,7 @@ ferry_status ferry_launchers_write(const ferry_manifest *manifest, ferry_text *h
         for (size_t i = 0; i < manifest->kernel_count; i++) {
             add_launcher(&manifest->kernels[i], &types, &functions);
         }
-        ferry_text_printf(header, FIRST_LINE " Do not edit. */\n#pragma once\n\n%s%s%s",
+        ferry_text_printf(header, FERRY_LAUNCHERS_MARK " Do not edit. */\n#pragma once\n\n%s%s%s",
                           ferry_text_view(&support), ferry_text_view(&types.definitions),
                           ferry_text_view(&functions));
         free(functions.data);
@@ -287,9 +285,4 @@ ferry_status ferry_launchers_write(const ferry_manifest *manifest, ferry_text *h
     free(support.data);
     free(path);
     return status;
-}
-
-bool ferry_launchers_present(const char *text, size_t length)
-{
-    return length >= strlen(FIRST_LINE) && memcmp(text, FIRST_LINE, strlen(FIRST_LINE)) == 0;
 }

@@ -7,7 +7,7 @@
 /* Adds the header to the empty `header`. */
 ferry_status ferry_launchers_write(const ferry_manifest *manifest, ferry_text *header);
 
-/* Whether `text` begins as such a header does. */
-bool ferry_launchers_present(const char *text, size_t length);
+/* How such a header begins. */
+#define FERRY_LAUNCHERS_MARK "/* Launchers from ferry build --header."
 
 #endif

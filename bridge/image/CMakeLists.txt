@@ -7,3 +7,5 @@ file(GLOB extras CONFIGURE_DEPENDS *.cmake)
 foreach(extra ${extras})
   include(${extra})
 endforeach()
+
+add_subdirectory(program)

@@ -41,13 +41,14 @@ static bool strip(char *text, const char *suffix)
 }
 
 /* Removes trailing qualifiers and array bounds, and returns whether const was among them. */
-static bool strip_qualifiers(char *text)
+static bool strip_qualifiers(char *text, ferry_cpp_type *type)
 {
     bool constant = false;
     for (;;) {
         if (strip(text, " const")) {
             constant = true;
         } else if (ferry_ends_with(text, "]") && strrchr(text, '[')) {
+            type->extent *= strtoull(strrchr(text, '[') + 1, NULL, 10);
             *strrchr(text, '[') = '\0';
         } else if (!strip(text, " volatile") && !strip(text, " restrict") && !strip(text, " ")) {
             return constant;
@@ -67,13 +68,14 @@ static bool is_vector_of(const char *name, const char *stem)
 
 ferry_cpp_type ferry_cpp_type_parse(const char *demangled)
 {
-    ferry_cpp_type type = {.base = FERRY_CPP_NAMED};
+    ferry_cpp_type type = {.base = FERRY_CPP_NAMED, .extent = 1};
     char *text = ferry_strdup(demangled);
-    strip_qualifiers(text);
+    strip_qualifiers(text, &type);
     while (type.levels < FERRY_CPP_DEEPEST &&
            (strip(text, "*") || strip(text, "&&") || strip(text, "&") || strip(text, "(*)") ||
             strip(text, "(&)"))) {
-        type.to_const[type.levels++] = strip_qualifiers(text);
+        type.to_const[type.levels] = strip_qualifiers(text, &type);
+        type.levels++;
     }
     if (ferry_ends_with(text, ")") && strstr(text, "(*)(") && type.levels < FERRY_CPP_DEEPEST) {
         type.levels++;
@@ -88,8 +90,13 @@ ferry_cpp_type ferry_cpp_type_parse(const char *demangled)
             type.size = numbers[i].size;
             type.rust = numbers[i].rust;
             type.any_sign = strcmp(text, "char") == 0;
+            type.lanes = is_vector_of(text, numbers[i].vector)
+                             ? (unsigned)(text[strlen(numbers[i].vector)] - '0')
+                         : strcmp(text, "dim3") == 0 ? 3
+                                                     : 0;
         }
     }
+    type.base_length = strlen(text);
     free(text);
     return type;
 }

@@ -21,6 +21,9 @@ typedef struct {
     unsigned size;        /* NUMBER: of one scalar */
     bool any_sign;        /* NUMBER: plain char */
     const char *rust;     /* NUMBER: the scalar's Rust name */
+    unsigned lanes;       /* NUMBER: of a CUDA vector; else 0 */
+    uint64_t extent;      /* the product of all array bounds; 1 if there are none */
+    size_t base_length;   /* of the base type's name, with which the demangled type begins */
 } ferry_cpp_type;
 
 ferry_cpp_type ferry_cpp_type_parse(const char *demangled);

@@ -2,11 +2,36 @@
 #ifndef FERRY_IMAGE_CUBIN_H
 #define FERRY_IMAGE_CUBIN_H
 
-#include "core/text.h"
+#include "image/type_check.h"
+
+typedef struct {
+    const char *symbol;
+    ferry_layout layout;
+    unsigned registers;
+    bool nested; /* device code has its address, as it needs in order to launch it */
+} ferry_cubin_kernel;
+
+typedef struct {
+    const char *symbol;
+    uint64_t size;
+    bool constant;
+} ferry_cubin_variable;
+
+/* Its symbols point into the bytes that it was read from. */
+typedef struct {
+    ferry_cubin_kernel *kernels;
+    size_t kernel_count;
+    ferry_cubin_variable *variables;
+    size_t variable_count;
+} ferry_cubin;
 
 /* The length that a cubin in memory gives for itself, or 0 if `bytes` begins with something else.
  * Safe on any terminated string. */
 size_t ferry_cubin_length(const void *bytes);
+
+/* Returns false if it is damaged. Free the result in any case. */
+bool ferry_cubin_read(const void *bytes, size_t length, ferry_cubin *cubin);
+void ferry_cubin_free(ferry_cubin *cubin);
 
 /* Adds the symbols of all its data. Returns false if it is damaged. */
 bool ferry_cubin_variables(const void *bytes, size_t length, ferry_strings *symbols);

@@ -88,30 +88,43 @@ static bool suits_better(unsigned candidate, unsigned chosen, unsigned device)
     return chosen > device ? candidate < chosen : candidate > chosen && candidate <= device;
 }
 
+/* Reads the image at `*at`, and moves on to the next. */
+static ferry_status next_image(const char *name, unsigned count, const char **at, const char *end,
+                               image *found)
+{
+    image_header header;
+    size_t left = (size_t)(end - *at);
+    if (count == FERRY_FATBIN_IMAGE_LIMIT) {
+        return too_large(name, "images", FERRY_FATBIN_IMAGE_LIMIT);
+    }
+    if (left < sizeof header) {
+        return damaged(name, "it ends inside the header of an image");
+    }
+    memcpy(&header, *at, sizeof header);
+    if (header.header_size < sizeof header || header.header_size > left ||
+        header.payload_size > left - header.header_size) {
+        return damaged(name, "an image does not fit inside it");
+    }
+    *found = (image){header, *at + header.header_size};
+    *at += header.header_size + header.payload_size;
+    return FERRY_OK;
+}
+
 static ferry_status choose_image(const char *name, const char *at, const char *end, unsigned kind,
                                  unsigned architecture, image *chosen)
 {
     image best = {0};
     for (unsigned count = 0; at < end; count++) {
-        image_header header;
-        size_t left = (size_t)(end - at);
-        if (count == FERRY_FATBIN_IMAGE_LIMIT) {
-            return too_large(name, "images", FERRY_FATBIN_IMAGE_LIMIT);
+        image next;
+        ferry_status status = next_image(name, count, &at, end, &next);
+        if (status != FERRY_OK) {
+            return status;
         }
-        if (left < sizeof header) {
-            return damaged(name, "it ends inside the header of an image");
-        }
-        memcpy(&header, at, sizeof header);
-        if (header.header_size < sizeof header || header.header_size > left ||
-            header.payload_size > left - header.header_size) {
-            return damaged(name, "an image does not fit inside it");
-        }
-        if (header.kind == kind &&
+        if (next.header.kind == kind &&
             (!best.payload ||
-             suits_better(header.architecture, best.header.architecture, architecture))) {
-            best = (image){header, at + header.header_size};
+             suits_better(next.header.architecture, best.header.architecture, architecture))) {
+            best = next;
         }
-        at += header.header_size + header.payload_size;
     }
     if (!best.payload) {
         return FERRY_NOT_FOUND;
@@ -165,8 +178,8 @@ static ferry_status read_image(const char *name, const image *chosen, ferry_text
     return FERRY_OK;
 }
 
-static ferry_status read_kind(const char *name, const void *bytes, size_t length, unsigned kind,
-                              unsigned architecture, ferry_text *code)
+static ferry_status find_images(const char *name, const char *bytes, size_t length,
+                                const char **start, const char **end)
 {
     file_header file;
     size_t stated = length < sizeof file ? 0 : ferry_fatbin_length(bytes);
@@ -186,11 +199,44 @@ static ferry_status read_kind(const char *name, const void *bytes, size_t length
     if (file.header_size < sizeof file || stated > length) {
         return damaged(name, "it is cut short");
     }
-    const char *start = bytes;
+    *start = bytes + file.header_size;
+    *end = bytes + stated;
+    return FERRY_OK;
+}
+
+static ferry_status read_kind(const char *name, const void *bytes, size_t length, unsigned kind,
+                              unsigned architecture, ferry_text *code)
+{
+    const char *start;
+    const char *end;
     image chosen;
-    ferry_status status =
-        choose_image(name, start + file.header_size, start + stated, kind, architecture, &chosen);
+    ferry_status status = find_images(name, bytes, length, &start, &end);
+    if (status == FERRY_OK) {
+        status = choose_image(name, start, end, kind, architecture, &chosen);
+    }
     return status == FERRY_OK ? read_image(name, &chosen, code) : status;
+}
+
+ferry_status ferry_fatbin_each(const char *name, const void *bytes, size_t length,
+                               ferry_fatbin_visitor *visit, void *context)
+{
+    const char *at = NULL;
+    const char *end = NULL;
+    ferry_status status = find_images(name, bytes, length, &at, &end);
+    for (unsigned count = 0; status == FERRY_OK && at < end; count++) {
+        image next;
+        ferry_text code = {0};
+        status = next_image(name, count, &at, end, &next);
+        if (status == FERRY_OK &&
+            (next.header.kind == KIND_PTX || next.header.kind == KIND_CUBIN)) {
+            status = read_image(name, &next, &code);
+        }
+        if (code.data) {
+            status = visit(context, next.header.kind == KIND_PTX, next.header.architecture, &code);
+        }
+        free(code.data);
+    }
+    return status;
 }
 
 ferry_status ferry_fatbin_read_ptx(const char *name, const void *bytes, size_t length,

@@ -37,4 +37,10 @@ ferry_status ferry_fatbin_read_ptx(const char *name, const void *bytes, size_t l
 ferry_status ferry_fatbin_read_cubin(const char *name, const void *bytes, size_t length,
                                      unsigned architecture, ferry_text *cubin);
 
+/* Unpacks each PTX text and cubin in turn, until a visit fails. */
+typedef ferry_status ferry_fatbin_visitor(void *context, bool is_ptx, unsigned architecture,
+                                          const ferry_text *code);
+ferry_status ferry_fatbin_each(const char *name, const void *bytes, size_t length,
+                               ferry_fatbin_visitor *visit, void *context);
+
 #endif

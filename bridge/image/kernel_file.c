@@ -80,19 +80,32 @@ static ferry_status describe(ferry_kernel_file *file)
     return FERRY_OK;
 }
 
-ferry_status ferry_kernel_file_read(const char *path, ferry_kernel_file *file)
+/* Consumes `text`. */
+static ferry_status adopt(const char *path, ferry_text text, ferry_kernel_file *file)
 {
-    ferry_kernel_file read = {.path = ferry_strdup(path)};
-    ferry_status status = ferry_file_read(path, "kernel file", FERRY_KERNEL_FILE_LIMIT, &read.text);
-    if (status == FERRY_OK) {
-        status = describe(&read);
-    }
+    ferry_kernel_file read = {.path = ferry_strdup(path), .text = text};
+    ferry_status status = describe(&read);
     if (status != FERRY_OK) {
         ferry_kernel_file_free(&read);
         return status;
     }
     *file = read;
     return FERRY_OK;
+}
+
+ferry_status ferry_kernel_file_read(const char *path, ferry_kernel_file *file)
+{
+    ferry_text text;
+    ferry_status status = ferry_file_read(path, "kernel file", FERRY_KERNEL_FILE_LIMIT, &text);
+    return status == FERRY_OK ? adopt(path, text, file) : status;
+}
+
+ferry_status ferry_kernel_file_parse(const char *name, const char *text, size_t length,
+                                     ferry_kernel_file *file)
+{
+    ferry_text copy = {0};
+    ferry_text_append(&copy, text, length);
+    return adopt(name, copy, file);
 }
 
 void ferry_kernel_file_free(ferry_kernel_file *file)

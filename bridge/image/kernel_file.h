@@ -34,6 +34,10 @@ typedef struct {
 
 /* Fails, with the cause, for a file that is missing, cut, changed, not PTX, or has no kernel. */
 ferry_status ferry_kernel_file_read(const char *path, ferry_kernel_file *file);
+
+/* Likewise from memory. `name` stands for its path. */
+ferry_status ferry_kernel_file_parse(const char *name, const char *text, size_t length,
+                                     ferry_kernel_file *file);
 void ferry_kernel_file_free(ferry_kernel_file *file);
 
 #endif

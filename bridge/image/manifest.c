@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FIRST_LINE FERRY_MANIFEST_MARK "kernel-file "
 #define REBUILD "\n  Copy it again, or make it again with ferry build."
 
 typedef struct {
@@ -19,7 +18,8 @@ typedef struct {
 
 bool ferry_manifest_present(const char *text, size_t length)
 {
-    return length >= strlen(FIRST_LINE) && memcmp(text, FIRST_LINE, strlen(FIRST_LINE)) == 0;
+    return length >= strlen(FERRY_MANIFEST_START) &&
+           memcmp(text, FERRY_MANIFEST_START, strlen(FERRY_MANIFEST_START)) == 0;
 }
 
 /* Without its manifest a safe kernel would be launched unchecked, so a trace of one is an error. */
@@ -42,8 +42,8 @@ static ferry_status read_envelope(const char *path, const char *text, size_t len
         return ferry_fail(FERRY_INVALID, "kernel file %s is cut short, in its first line" REBUILD,
                           path);
     }
-    ferry_manifest_cursor cursor = {text + strlen(FIRST_LINE), newline - (newline[-1] == '\r'),
-                                    arena, NULL};
+    ferry_manifest_cursor cursor = {text + strlen(FERRY_MANIFEST_START),
+                                    newline - (newline[-1] == '\r'), arena, NULL};
     int64_t version = ferry_manifest_integer(&cursor, 1, INT32_MAX);
     if (version > FERRY_MANIFEST_VERSION) {
         return ferry_fail(FERRY_UNSUPPORTED,
@@ -130,7 +130,7 @@ void ferry_manifest_seal(const char *records, const char *ptx, ferry_text *file)
     }
     ferry_text_add(&body, FERRY_MANIFEST_MARK "end\n");
     copy_with_plain_newlines(ptx, ptx + strlen(ptx), &body);
-    ferry_text_printf(file, FIRST_LINE "%d %zu %s\n", FERRY_MANIFEST_VERSION, body.length,
+    ferry_text_printf(file, FERRY_MANIFEST_START "%d %zu %s\n", FERRY_MANIFEST_VERSION, body.length,
                       ferry_hash_bytes(body.data, body.length).hex);
     ferry_text_append(file, body.data, body.length);
     free(body.data);

@@ -222,6 +222,8 @@ void ferry_manifest_seal(const char *records, const char *ptx, ferry_text *file)
 /* Adds `string` to a record as one quoted word. */
 void ferry_manifest_quote(const char *string, ferry_text *record);
 
+#define FERRY_MANIFEST_START "// ferry: kernel-file "
+
 /* Whether `text` begins as a kernel file does, be it whole or not. */
 bool ferry_manifest_present(const char *text, size_t length);
 

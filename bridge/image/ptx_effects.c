@@ -28,6 +28,7 @@ typedef struct {
     uint32_t value;  /* the destination, or what is stored; may be NO_NODE */
     uint32_t source; /* the source, or the address */
     uint8_t stores;
+    bool atomic;
 } flow;
 
 typedef struct {
@@ -179,8 +180,10 @@ static void copy_operand(analysis *a, const ferry_ptx_operand *to, const ferry_p
     to = items_of(to, &to_count);
     from = items_of(from, &from_count);
     for (uint64_t i = 0; i < (uint64_t)to_count * from_count; i++) {
-        add_flow(
-            a, (flow){COPY, node_of(a, &to[i / from_count]), node_of(a, &from[i % from_count]), 0});
+        add_flow(a, (flow){.kind = COPY,
+                           node_of(a, &to[i / from_count]),
+                           node_of(a, &from[i % from_count]),
+                           0});
     }
 }
 
@@ -275,17 +278,18 @@ static void add_access(analysis *a, const char *opcode, const ferry_ptx_operand 
         uint32_t value = may_be_pointer ? node_of(a, &values[i]) : NO_NODE;
         int64_t place = store ? -1 : parameter_place(a, address);
         if (place >= 0) {
-            add_flow(a, (flow){COPY, value, parameter_node(a, place + i * bytes, bytes), 0});
+            add_flow(a,
+                     (flow){.kind = COPY, value, parameter_node(a, place + i * bytes, bytes), 0});
         } else if (address->kind == FERRY_PTX_FRAME && has_part(opcode, "param", false)) {
             for (uint32_t at = 0; at < bytes; at += 4) {
                 uint32_t slot = frame_node(a, a->function, address->value + i * bytes + at);
-                add_flow(a, (flow){COPY, store ? slot : value, store ? value : slot, 0});
+                add_flow(a, (flow){.kind = COPY, store ? slot : value, store ? value : slot, 0});
             }
         } else {
             uint8_t kind =
                 values[i].kind == FERRY_PTX_REGISTER ? a->float_kinds[values[i].index] : 0;
-            add_flow(a,
-                     (flow){store ? STORE : LOAD, value, base, kind ? kind : store_kind(opcode)});
+            add_flow(a, (flow){store ? STORE : LOAD, value, base, kind ? kind : store_kind(opcode),
+                               IS_ONE_OF(opcode, "atom", "red")});
         }
     }
 }
@@ -304,7 +308,7 @@ static void bind(analysis *a, const ferry_ptx_operand *list, const ferry_ptx_fun
             uint32_t outer = given->kind == FERRY_PTX_FRAME
                                  ? frame_node(a, a->function, given->value + at)
                                  : node_of(a, given);
-            add_flow(a, (flow){COPY, results ? outer : inner, results ? inner : outer, 0});
+            add_flow(a, (flow){.kind = COPY, results ? outer : inner, results ? inner : outer, 0});
         }
     }
 }
@@ -344,8 +348,8 @@ static void add_other_access(analysis *a, const ferry_ptx_instruction *instructi
             add_access(a, opcode, address, last, true);
             add_access(a, opcode, address, i ? instruction->operands : last, false);
         } else if (address->address && address->bits != 32) { /* 32 bits reach only shared */
-            add_flow(a, (flow){STORE, NO_NODE, node_of(a, address), FERRY_STORES_BITS});
-            add_flow(a, (flow){LOAD, NO_NODE, node_of(a, address), 0});
+            add_flow(a, (flow){.kind = STORE, NO_NODE, node_of(a, address), FERRY_STORES_BITS});
+            add_flow(a, (flow){.kind = LOAD, NO_NODE, node_of(a, address), 0});
         }
     }
 }
@@ -366,12 +370,14 @@ static void add_arithmetic(analysis *a, const ferry_ptx_instruction *instruction
         /* The address of a function's parameter makes it local memory. */
         for (uint32_t at = 0; operands[i].kind == FERRY_PTX_FRAME && at < operands[i].index;
              at += 4) {
-            add_flow(a, (flow){COPY, a->contents[ROOT_LOCAL],
-                               frame_node(a, a->function, operands[i].value + at), 0});
+            add_flow(a, (flow){.kind = COPY,
+                               a->contents[ROOT_LOCAL],
+                               frame_node(a, a->function, operands[i].value + at),
+                               0});
         }
     }
     if (has_part(opcode, "cvta", true) && has_part(opcode, "shared", false)) {
-        add_flow(a, (flow){COPY, node_of(a, operands), a->root_nodes[ROOT_SHARED], 0});
+        add_flow(a, (flow){.kind = COPY, node_of(a, operands), a->root_nodes[ROOT_SHARED], 0});
     }
 }
 
@@ -465,6 +471,7 @@ static void note_access(analysis *a, const flow *step, uint32_t stored)
         *(step->kind == STORE ? &root->writes : &root->reads) |= 1 << mark % DEPTHS;
         if (step->kind == STORE) {
             root->stores[mark % DEPTHS > 0] |= step->stores;
+            root->atomic |= step->atomic && mark % DEPTHS == 0;
         }
         if (step->kind == STORE && step->value != NO_NODE && mark / DEPTHS >= PRIVATE_ROOTS) {
             merge(a, stored, step->value);

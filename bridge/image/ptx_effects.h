@@ -29,6 +29,7 @@ typedef struct {
     uint32_t offset;      /* among the parameters */
     bool whole;           /* those bytes are loaded as one value, as a pointer would be */
     bool escapes;         /* the address is itself stored in global memory */
+    bool atomic;          /* an atomic instruction works directly on it */
     uint8_t reads;        /* FERRY_DEPTH_* */
     uint8_t writes;
     uint8_t stores[2]; /* FERRY_STORES_*, of direct and of indirect writes */

@@ -155,11 +155,17 @@ static void note_habits(const ferry_ptx_module *module, const ferry_ptx_function
                         ferry_ptx_habits *habits)
 {
     bool fusable = false;
+    bool keeps_subnormals = false;
     for (size_t i = 0; i < kernel->instruction_count; i++) {
         const ferry_ptx_instruction *instruction = &kernel->instructions[i];
         arithmetic of = read_arithmetic(instruction->opcode);
         fusable |= is_sum_or_product(&of) && !of.mode[0];
         habits->unfused |= is_sum_or_product(&of) && is(of.mode, "rn");
+        if ((is_sum_or_product(&of) || is_fma(&of) || is(of.name, "div") || is(of.name, "setp")) &&
+            ferry_ends_with(instruction->opcode, ".f32")) {
+            habits->flushed |= of.flushes;
+            keeps_subnormals |= !of.flushes;
+        }
         if (!habits->narrows && is(of.name, "cvt") &&
             ferry_ends_with(instruction->opcode, ".f32.f64")) {
             habits->narrows = true;
@@ -168,6 +174,7 @@ static void note_habits(const ferry_ptx_module *module, const ferry_ptx_function
         }
     }
     habits->unfused &= !fusable;
+    habits->flushed &= !keeps_subnormals;
 }
 
 ferry_ptx_habits ferry_ptx_habits_of(const ferry_ptx_module *module, const char *kernel)

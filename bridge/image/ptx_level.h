@@ -18,6 +18,7 @@ void ferry_ptx_level(const char *text, size_t length, unsigned levels, ferry_tex
 typedef struct {
     unsigned levels;            /* those that would change it, or any function that it may call */
     bool unfused;               /* it forbids fusion throughout, as with -fmad=false */
+    bool flushed;               /* all its f32 arithmetic flushes, as with --use_fast_math */
     bool narrows;               /* it rounds an f64 to f32 */
     const char *narrowing_file; /* where it first does; NULL without line information */
     uint32_t narrowing_line;

@@ -8,7 +8,7 @@
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
 /* With -rdc, nvcc makes a static kernel's symbol unique: __nv_static_N__<N characters>_<symbol>. */
-static const char *without_static_prefix(const char *symbol)
+const char *ferry_signature_inner_symbol(const char *symbol)
 {
     static const char prefix[] = "__nv_static_";
     if (!ferry_starts_with(symbol, prefix) || !isdigit((unsigned char)symbol[sizeof prefix - 1])) {
@@ -78,25 +78,78 @@ static void drop_rust_hash(char *name)
     }
 }
 
+#define LAMBDA "::{lambda("
+
+/* A lambda's name has all the parameters of the function that holds it. This leaves those out. */
+static char *shorten(const char *name)
+{
+    char *text = ferry_strdup(name);
+    for (char *at = text; (at = strstr(at, LAMBDA)); at++) {
+        char *end = at - text > 6 && strncmp(at - 6, " const", 6) == 0 ? at - 6 : at;
+        char *open = end > text && end[-1] == ')' ? (char *)last_outside(text, end, "(") : NULL;
+        if (open) {
+            at = memmove(open, at, strlen(at) + 1);
+        }
+    }
+    return text;
+}
+
+void ferry_signature_lambdas(const ferry_signature *signature, ferry_strings *lambdas)
+{
+    const char *name = signature->name;
+    for (const char *at = name; (at = strstr(at, LAMBDA)); at++) {
+        nesting depth = {0};
+        const char *begin = at;
+        while (begin > name && !(outside(&depth, begin[-1]) &&
+                                 (begin[-1] == ',' || depth.angle + depth.round < 0))) {
+            begin--;
+        }
+        begin += *begin == ' ';
+        const char *end = at + strlen(LAMBDA);
+        for (int braces = 1; *end && braces; end++) {
+            braces += (*end == '{') - (*end == '}');
+        }
+        char *lambda = ferry_strndup(begin, (size_t)(end - begin));
+        if (!ferry_starts_with(end, "::") && !ferry_strings_contain(lambdas, lambda)) {
+            ferry_strings_add(lambdas, lambda);
+        }
+        free(lambda);
+    }
+}
+
+void ferry_signature_arguments(const ferry_signature *signature, ferry_strings *arguments)
+{
+    const char *name = signature->name;
+    const char *end = name + strlen(name);
+    const char *open = ferry_ends_with(name, ">") ? last_outside(name, end, "<") : NULL;
+    if (open) {
+        split_parameters(open + 1, end - 1 - (end[-2] == ' '), arguments);
+    }
+}
+
+char *ferry_signature_demangle(const char *symbol)
+{
+    int status;
+    return ferry_starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
+}
+
 void ferry_signature_parse(const char *symbol, ferry_signature *signature)
 {
     *signature = (ferry_signature){.symbol = ferry_strdup(symbol)};
-    const char *mangled = without_static_prefix(symbol);
-    int status;
-    char *text =
-        ferry_starts_with(mangled, "_Z") ? __cxa_demangle(mangled, NULL, NULL, &status) : NULL;
+    char *text = ferry_signature_demangle(ferry_signature_inner_symbol(symbol));
     const char *end = text ? text + strlen(text) : NULL;
     const char *open = text && ferry_ends_with(text, ")") ? last_outside(text, end, "(") : NULL;
     if (open) {
         const char *space = last_outside(text, open, " "); /* after a template's return type */
         const char *name = space ? space + 1 : text;
-        signature->name = ferry_strndup(name, (size_t)(open - name));
+        signature->full_name = ferry_strndup(name, (size_t)(open - name));
         signature->typed = true;
         split_parameters(open + 1, end - 1, &signature->parameters);
     } else {
-        signature->name = ferry_strdup(text ? text : symbol);
-        drop_rust_hash(signature->name);
+        signature->full_name = ferry_strdup(text ? text : symbol);
+        drop_rust_hash(signature->full_name);
     }
+    signature->name = shorten(signature->full_name);
     signature->unqualified = unqualify(signature->name);
     free(text);
 }
@@ -105,13 +158,15 @@ void ferry_signature_free(ferry_signature *signature)
 {
     free(signature->symbol);
     free(signature->name);
+    free(signature->full_name);
     free(signature->unqualified);
     ferry_strings_free(&signature->parameters);
     *signature = (ferry_signature){0};
 }
 
-char *ferry_signature_spell_type(const char *type)
+char *ferry_signature_spell_type(const char *whole)
 {
+    char *type = shorten(whole);
     const char *end = type + strlen(type);
     const char *base_end = end;
     for (const char *mark; (mark = last_outside(type, base_end, "*&"));) {
@@ -119,12 +174,18 @@ char *ferry_signature_spell_type(const char *type)
     }
     int length = (int)(base_end - type);
     bool constant = length > 6 && strncmp(base_end - 6, " const", 6) == 0;
-    return ferry_format("%s%.*s%s%s", constant ? "const " : "", constant ? length - 6 : length,
-                        type, *base_end ? " " : "", base_end);
+    char *spelt =
+        ferry_format("%s%.*s%s%s", constant ? "const " : "", constant ? length - 6 : length, type,
+                     *base_end ? " " : "", base_end);
+    free(type);
+    return spelt;
 }
 
 char *ferry_signature_spell(const ferry_signature *signature)
 {
+    if (strcmp(signature->name, signature->full_name) != 0) {
+        return ferry_strdup(signature->full_name);
+    }
     ferry_text text = {0};
     ferry_text_printf(&text, "%s%s", signature->name, signature->typed ? "(" : "");
     for (size_t i = 0; i < signature->parameters.count; i++) {

@@ -20,6 +20,10 @@ static const char *const synonyms[][2] = {
     {" uint32_t ", " unsigned "},
     {" int64_t ", " long "},
     {" uint64_t ", " unsigned long "},
+    {" long long unsigned ", " unsigned long long "},
+    {" long unsigned ", " unsigned long "},
+    {" short unsigned ", " unsigned short "},
+    {" short int ", " short "},
     {" unsigned int ", " unsigned "},
     {" long int ", " long "},
     {" ( void ) ", " ( ) "},
@@ -81,6 +85,16 @@ static char *normalise(const char *source)
     return text;
 }
 
+bool ferry_signature_same_type(const char *a, const char *b)
+{
+    char *first = normalise(a);
+    char *second = normalise(b);
+    bool same = strcmp(first, second) == 0;
+    free(second);
+    free(first);
+    return same;
+}
+
 /* If normalised `text` ends in the bracket `close`, returns where its partner's token starts. */
 static char *final_group(char *text, char open, char close)
 {
@@ -121,9 +135,9 @@ static bool parameters_match(const ferry_signature *signature, const char *list)
     return same;
 }
 
-static bool name_matches(const ferry_signature *signature, char *wanted)
+static bool name_matches(const char *own, char *wanted)
 {
-    char *name = normalise(signature->name);
+    char *name = normalise(own);
     char *arguments = final_group(name, '<', '>');
     if (arguments && !final_group(wanted, '<', '>')) {
         *arguments = '\0';
@@ -137,12 +151,33 @@ static bool name_matches(const ferry_signature *signature, char *wanted)
     return same;
 }
 
+static bool lambda_matches(const ferry_signature *signature, char *wanted)
+{
+    ferry_strings lambdas = {0};
+    ferry_signature_lambdas(signature, &lambdas);
+    bool same = false;
+    for (size_t i = 0; i < lambdas.count && !same; i++) {
+        const char *lambda = lambdas.items[i];
+        const char *last = lambda;
+        for (const char *at = lambda; (at = strstr(at, "::{lambda(")); at++) {
+            last = at;
+        }
+        char *bare = ferry_format("%.*s::{lambda%s", (int)(last - lambda), lambda,
+                                  strrchr(lambda, '#') ? strrchr(lambda, '#') : "");
+        same = name_matches(lambda, wanted) || name_matches(bare, wanted);
+        free(bare);
+    }
+    ferry_strings_free(&lambdas);
+    return same;
+}
+
 bool ferry_signature_matches(const ferry_signature *signature, const char *target)
 {
     if (strcmp(signature->symbol, target) == 0) {
         return true;
     }
-    if (!strstr(target, signature->unqualified)) {
+    if (!strstr(target, signature->unqualified) &&
+        !(strchr(target, '{') && strchr(signature->name, '{'))) {
         return false;
     }
     char *wanted = normalise(target);
@@ -151,7 +186,9 @@ bool ferry_signature_matches(const ferry_signature *signature, const char *targe
     if (list) {
         *list = '\0';
     }
-    same = same && name_matches(signature, wanted);
+    same =
+        same && (name_matches(signature->name, wanted) ||
+                 name_matches(signature->full_name, wanted) || lambda_matches(signature, wanted));
     free(wanted);
     return same;
 }

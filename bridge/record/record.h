@@ -13,6 +13,14 @@
 #define FERRY_RECORD_VERSION 1
 #define FERRY_RECORD_SUFFIX ".record.json"
 
+#define FERRY_RECORD_SHAPES 8 /* the most that are kept of a kernel's launch shapes */
+#define FERRY_RECORD_NULL '0'
+
+typedef struct {
+    const char *shape; /* "(8, 8, 1), (32, 4, 2)", as between <<< and >>> */
+    uint64_t launches;
+} ferry_record_shape;
+
 /* One C++ kernel that the process launched. Strings that do not apply are NULL. */
 typedef struct {
     const char *symbol;
@@ -35,6 +43,20 @@ typedef struct {
      * --capture, 1 once it has diverged. */
     uint64_t capturable;
     uint64_t captured;
+    const char *object;   /* if it has a port: the executable or library that holds it */
+    const char *pairing;  /* then: a hash of that object's build and the program's */
+    const char *replaces; /* if it is itself a port that the program was linked with: of what */
+    int registers;        /* 0 if unknown */
+    int port_registers;
+    uint64_t in_graphs; /* those of its launches that were a graph's */
+    /* In runs that time kernels: the GPU time of all its other launches, from a sample of them. */
+    uint64_t cpp_ns;
+    uint64_t rust_ns;
+    /* In a profile: a character for each 8 bytes of its parameters, which is FERRY_RECORD_NULL if
+     * they were zero in some launch. */
+    const char *nulls;
+    const ferry_record_shape *shapes; /* in a profile */
+    size_t shape_count;
     const ferry_shadow_record *shadow; /* NULL unless the run shadows this kernel */
 } ferry_record_kernel;
 
@@ -43,8 +65,19 @@ typedef struct {
     const char *name;
 } ferry_record_gpu;
 
+/* An executable or a library. */
+typedef struct {
+    const char *path;
+    const char *build; /* its build id, or else a hash of its file */
+} ferry_record_object;
+
 typedef struct {
     const char *path; /* where it was read from */
+    struct {
+        uint64_t launches, swaps, gpu_ns, differed;
+    } total;            /* over its kernels; worked out when it is read */
+    const char *format; /* these two are filled in when it is written */
+    int version;
     const char *ferry_version;
     int rank;        /* -1 outside a launcher */
     int world;       /* 0 if the launcher did not say */
@@ -52,13 +85,17 @@ typedef struct {
     const char *host;
     int pid;
     const char *program;
-    const char *device; /* "gpu" or "cpu", as found rather than as asked for */
+    const char *build;   /* the program's */
+    const char *command; /* its arguments, cut if they are long */
+    const char *device;  /* "gpu" or "cpu", as found rather than as asked for */
     int driver_version;
     const ferry_record_gpu *gpus; /* those that it launched on */
     size_t gpu_count;
     const char *kernel_file; /* NULL if there was none */
     const char *kernel_hash;
-    bool swapping; /* false in a baseline, and in a run that shadows */
+    const char *linked_hash;  /* of the kernel file that the program was linked with, if any */
+    const char *linked_ports; /* its kernels, with commas between them */
+    bool swapping;            /* false in a baseline, and in a run that shadows */
     bool shadowing;
     bool finished; /* it reached exit */
     /* Why this process cannot be trusted: ferry stopped it, the GPU faulted, or it launched kernels
@@ -67,10 +104,17 @@ typedef struct {
     ferry_cpu_report cpu;
     const ferry_record_kernel *kernels;
     size_t kernel_count;
+    uint64_t graph_ns;                  /* the GPU time of its graphs, where kernels are timed */
+    const ferry_record_object *objects; /* under `verify`: all that it had loaded */
+    size_t object_count;
 } ferry_record;
 
 /* Adds the record as JSON. Needs only libc. */
 void ferry_record_format(const ferry_record *record, ferry_text *text);
+
+/* Adds the counts, times and shapes of `part`. What `total` points to must be writable. */
+void ferry_record_kernel_add(ferry_record_kernel *total, const ferry_record_kernel *part,
+                             ferry_arena *arena);
 
 typedef struct {
     ferry_record *records; /* by job, then rank */
@@ -82,8 +126,10 @@ typedef struct {
  * of a later version, is an error that names it. */
 ferry_status ferry_record_set_read(const char *folder, ferry_record_set *set);
 
-/* Likewise, but also on failure `set` holds all that could be read, and must be freed. */
-ferry_status ferry_record_set_salvage(const char *folder, ferry_record_set *set);
+/* Likewise, in memory that grows with the ranks and not with ranks times kernels: where a kernel's
+ * entry is only counts, they are added to another record's entry for it. Also on failure `set`
+ * holds all that could be read, and must be freed. */
+ferry_status ferry_record_set_merge(const char *folder, ferry_record_set *set);
 void ferry_record_set_free(ferry_record_set *set);
 
 #endif

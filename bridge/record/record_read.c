@@ -1,188 +1,153 @@
-#include "core/file.h"
 #include "core/log.h"
+#include "core/number.h"
 #include "record/fields.h"
-#include "record/record.h"
+#include "record/json.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <jansson.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define RECORD_LIMIT ((size_t)64 << 20)
-
 typedef struct {
+    ferry_json json;
     ferry_arena *arena;
     const char *bad_key; /* the first field that was missing or of the wrong type */
 } reader;
 
-static bool read_field(reader *from, const json_t *value, ferry_record_field_type type, void *out)
+static bool read_scalar(reader *from, ferry_record_field_type type, void *out)
 {
-    json_int_t number = json_integer_value(value);
+    ferry_json_value value = ferry_json_read(&from->json);
     if (type == FERRY_FIELD_BOOL) {
-        *(bool *)out = json_is_true(value);
-        return json_is_boolean(value);
+        *(bool *)out = value.integer;
+        return value.kind == FERRY_JSON_BOOL;
     }
     if (type == FERRY_FIELD_INT) {
-        *(int *)out = (int)number;
-        return json_is_integer(value) && number >= -1 && number <= INT_MAX;
+        *(int *)out = (int)value.integer;
+        return value.kind == FERRY_JSON_INTEGER && value.integer >= -1 && value.integer <= INT_MAX;
     }
     if (type == FERRY_FIELD_COUNT) {
-        *(int64_t *)out = number;
-        return json_is_integer(value) && number >= 0;
+        *(int64_t *)out = value.integer;
+        return value.kind == FERRY_JSON_INTEGER && value.integer >= 0;
     }
     if (type == FERRY_FIELD_REAL) {
-        *(double *)out = json_number_value(value);
-        return json_is_number(value) && json_number_value(value) >= 0;
+        *(double *)out = value.real;
+        return (value.kind == FERRY_JSON_INTEGER || value.kind == FERRY_JSON_REAL) &&
+               value.real >= 0;
     }
-    if (type == FERRY_FIELD_HISTOGRAM) {
-        bool whole = json_array_size(value) == FERRY_ULP_BUCKETS;
-        for (size_t i = 0; i < FERRY_ULP_BUCKETS && whole; i++) {
-            whole =
-                read_field(from, json_array_get(value, i), FERRY_FIELD_COUNT, (int64_t *)out + i);
-        }
-        return whole;
-    }
-    if (json_is_string(value)) {
-        *(char **)out = ferry_arena_strndup(from->arena, json_string_value(value), SIZE_MAX);
-        return true;
-    }
-    return type == FERRY_FIELD_TEXT_OR_NULL && json_is_null(value);
+    *(const char **)out = value.string;
+    return value.string || (type == FERRY_FIELD_TEXT_OR_NULL && value.kind == FERRY_JSON_NULL);
 }
 
-static void read_fields(reader *from, const json_t *object, const ferry_record_field *fields,
-                        void *out)
+static bool read_histogram(reader *from, int64_t *counts)
 {
-    for (const ferry_record_field *field = fields; field->key && !from->bad_key; field++) {
-        const json_t *value = json_object_get(object, field->key);
-        if (!read_field(from, value, field->type, (char *)out + field->offset)) {
+    size_t count = 0;
+    bool entered = ferry_json_enter(&from->json, '[');
+    bool whole = entered;
+    for (; entered && ferry_json_item(&from->json, count); count++) {
+        whole &= read_scalar(from, FERRY_FIELD_COUNT, &counts[count % FERRY_ULP_BUCKETS]);
+    }
+    return whole && count == FERRY_ULP_BUCKETS;
+}
+
+static bool read_object(reader *from, const ferry_record_field *fields, void *out);
+
+static bool read_list(reader *from, const ferry_record_field *field, void *out)
+{
+    char *items = NULL;
+    size_t count = 0;
+    bool entered = ferry_json_enter(&from->json, '[');
+    bool whole = entered;
+    for (size_t i = 0; entered && ferry_json_item(&from->json, i); i++) {
+        if (!whole || from->bad_key) {
+            ferry_json_read(&from->json);
+            continue;
+        }
+        items = ferry_grow(items, count, field->size);
+        whole = read_object(from, field->fields, items + count++ * field->size);
+    }
+    if (count) {
+        void *kept = ferry_arena_alloc(from->arena, count, field->size);
+        *(void **)out = memcpy(kept, items, count * field->size);
+        ((size_t *)out)[1] = count;
+    }
+    free(items);
+    return whole;
+}
+
+static bool read_field(reader *from, const ferry_record_field *field, void *out)
+{
+    if (field->type == FERRY_FIELD_OBJECT) {
+        *(void **)out = ferry_arena_alloc(from->arena, 1, field->size);
+        return read_object(from, field->fields, *(void **)out);
+    }
+    return field->type == FERRY_FIELD_LIST        ? read_list(from, field, out)
+           : field->type == FERRY_FIELD_HISTOGRAM ? read_histogram(from, out)
+                                                  : read_scalar(from, field->type, out);
+}
+
+/* Keys come in the table's order, unless the file was edited. */
+static const ferry_record_field *find_field(const ferry_record_field *from, const char *key)
+{
+    while (from->key && strcmp(from->key, key) != 0) {
+        from++;
+    }
+    return from->key ? from : NULL;
+}
+
+static bool read_object(reader *from, const ferry_record_field *fields, void *out)
+{
+    if (!ferry_json_enter(&from->json, '{')) {
+        return false;
+    }
+    uint64_t seen = 0;
+    const ferry_record_field *next = fields;
+    const char *key;
+    for (size_t i = 0; (key = ferry_json_key(&from->json, i)); i++) {
+        const ferry_record_field *field = find_field(next, key);
+        field = field ? field : find_field(fields, key);
+        if (!field) {
+            ferry_json_read(&from->json);
+            continue;
+        }
+        uint64_t bit = UINT64_C(1) << (field - fields);
+        if ((!read_field(from, field, (char *)out + field->offset) || seen & bit) &&
+            !from->bad_key) {
             from->bad_key = field->key;
         }
+        seen |= bit;
+        next = field + 1;
     }
+    for (size_t i = 0; fields[i].key && !from->bad_key; i++) {
+        from->bad_key = seen >> i & 1 || fields[i].optional ? NULL : fields[i].key;
+    }
+    return true;
 }
 
-static void *read_list(reader *from, const json_t *root, const char *key,
-                       const ferry_record_field *fields, size_t size, size_t *count)
+ferry_status ferry_record_parse(const char *path, ferry_text *text, ferry_arena *arena,
+                                ferry_record *record)
 {
-    const json_t *list = json_object_get(root, key);
-    if (!json_is_array(list) && !from->bad_key) {
-        from->bad_key = key;
+    reader from = {.json = {.at = text->data}, .arena = arena};
+    *record = (ferry_record){.path = path};
+    locale_t before = ferry_locale_enter();
+    read_object(&from, ferry_record_fields, record);
+    ferry_locale_leave(before);
+    ferry_json_finish(&from.json, text->data + text->length);
+    if (from.json.problem) {
+        return ferry_fail(FERRY_INVALID, "run record %s is cut or damaged: line %u: %s", path,
+                          from.json.line + 1, from.json.problem);
     }
-    *count = json_array_size(list);
-    char *items = ferry_arena_alloc(from->arena, *count, size);
-    for (size_t i = 0; i < *count; i++) {
-        read_fields(from, json_array_get(list, i), fields, items + i * size);
-        const json_t *shadow = json_object_get(json_array_get(list, i), "shadow");
-        if (shadow && fields == ferry_record_kernel_fields) {
-            ferry_shadow_record *found = ferry_arena_alloc(from->arena, 1, sizeof *found);
-            read_fields(from, shadow, ferry_record_shadow_fields, found);
-            ((ferry_record_kernel *)items)[i].shadow = found;
-        }
+    if (!record->format || strcmp(record->format, FERRY_RECORD_FORMAT) != 0 ||
+        record->version < 1) {
+        return ferry_fail(FERRY_INVALID, "%s is not a run record", path);
     }
-    return items;
-}
-
-static ferry_status decode(const json_t *root, ferry_arena *arena, ferry_record *record)
-{
-    const char *format = json_string_value(json_object_get(root, "format"));
-    json_int_t version = json_integer_value(json_object_get(root, "version"));
-    if (!format || strcmp(format, FERRY_RECORD_FORMAT) != 0 || version < 1) {
-        return ferry_fail(FERRY_INVALID, "%s is not a run record", record->path);
-    }
-    if (version > FERRY_RECORD_VERSION) {
+    if (record->version > FERRY_RECORD_VERSION) {
         return ferry_fail(FERRY_UNSUPPORTED,
-                          "%s is a run record of version %lld, and this ferry reads up to %d\n"
+                          "%s is a run record of version %d, and this ferry reads up to %d\n"
                           "  Use the ferry that wrote it, or a later one.",
-                          record->path, (long long)version, FERRY_RECORD_VERSION);
+                          path, record->version, FERRY_RECORD_VERSION);
     }
-    reader from = {arena, NULL};
-    read_fields(&from, root, ferry_record_process_fields, record);
-    record->gpus = read_list(&from, root, "gpus", ferry_record_gpu_fields, sizeof *record->gpus,
-                             &record->gpu_count);
-    record->kernels = read_list(&from, root, "kernels", ferry_record_kernel_fields,
-                                sizeof *record->kernels, &record->kernel_count);
     if (from.bad_key) {
         return ferry_fail(FERRY_INVALID, "run record %s is damaged: \"%s\" is missing or wrong",
-                          record->path, from.bad_key);
+                          path, from.bad_key);
     }
     return FERRY_OK;
-}
-
-static ferry_status read_record(ferry_arena *arena, ferry_record *record)
-{
-    ferry_text text;
-    ferry_status status = ferry_file_read(record->path, "run record", RECORD_LIMIT, &text);
-    if (status != FERRY_OK) {
-        return status;
-    }
-    json_error_t error;
-    json_t *root = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &error);
-    free(text.data);
-    if (!root) {
-        return ferry_fail(FERRY_INVALID, "run record %s is cut or damaged: line %d: %s",
-                          record->path, error.line, error.text);
-    }
-    status = decode(root, arena, record);
-    json_decref(root);
-    return status;
-}
-
-static int compare_records(const void *left, const void *right)
-{
-    const ferry_record *a = left;
-    const ferry_record *b = right;
-    int order = strcmp(a->job, b->job);
-    if (!order) {
-        order = (a->rank > b->rank) - (a->rank < b->rank);
-    }
-    return order ? order : strcmp(a->path, b->path);
-}
-
-ferry_status ferry_record_set_salvage(const char *folder, ferry_record_set *set)
-{
-    *set = (ferry_record_set){0};
-    DIR *listing = opendir(folder);
-    if (!listing && errno != ENOENT) {
-        return ferry_fail(FERRY_SYSTEM, "cannot list %s: %s", folder, strerror(errno));
-    }
-    ferry_status status = FERRY_OK;
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (ferry_ends_with(entry->d_name, FERRY_RECORD_SUFFIX)) {
-            char *path = ferry_format("%s/%s", folder, entry->d_name);
-            ferry_record record = {.path = ferry_arena_strndup(&set->arena, path, SIZE_MAX)};
-            free(path);
-            ferry_status outcome = read_record(&set->arena, &record);
-            if (outcome == FERRY_OK) {
-                *FERRY_APPEND(set->records, set->count) = record;
-            }
-            status = status == FERRY_OK ? outcome : status;
-        }
-    }
-    if (listing) {
-        closedir(listing);
-    }
-    if (set->count) {
-        qsort(set->records, set->count, sizeof *set->records, compare_records);
-    }
-    return status;
-}
-
-ferry_status ferry_record_set_read(const char *folder, ferry_record_set *set)
-{
-    ferry_record_set found;
-    ferry_status status = ferry_record_set_salvage(folder, &found);
-    if (status == FERRY_OK) {
-        *set = found;
-    } else {
-        ferry_record_set_free(&found);
-    }
-    return status;
-}
-
-void ferry_record_set_free(ferry_record_set *set)
-{
-    free(set->records);
-    ferry_arena_free(&set->arena);
-    *set = (ferry_record_set){0};
 }

@@ -57,4 +57,7 @@ typedef struct {
     ferry_divergence first;
 } ferry_shadow_record;
 
+/* Adds the counts of `part`, and raises the maxima. Its texts and its divergence are left out. */
+void ferry_shadow_record_add(ferry_shadow_record *total, const ferry_shadow_record *part);
+
 #endif

@@ -1,6 +1,7 @@
 #include "swap/call.h"
 
 #include "swap/faults.h"
+#include "swap/library.h"
 #include "swap/variables.h"
 
 #include <stdlib.h>
@@ -35,7 +36,7 @@ bool ferry_call_unpack(const ferry_call *call, const ferry_layout *layout, void 
 }
 
 /* Asked afresh for every launch: a remembered extent would outlive a free. */
-static bool find_allocation(void *context, uint64_t address, ferry_range *allocation)
+bool ferry_call_find_allocation(void *context, uint64_t address, ferry_range *allocation)
 {
     const ferry_future_memory *future = context;
     for (size_t i = 0; future && i < future->count; i++) {
@@ -68,11 +69,25 @@ static bool check(const ferry_original *original, const ferry_call *call,
     if (kernel->variable_count && !ferry_variables_find(kernel, call->function, why, variables)) {
         return false;
     }
-    ferry_checked_launch launch = {
-        .arguments = pointers, .find = find_allocation, .context = future, .variables = variables};
+    ferry_checked_launch launch = {.arguments = pointers,
+                                   .find = ferry_call_find_allocation,
+                                   .context = future,
+                                   .variables = variables};
     memcpy(launch.grid, call->grid, sizeof launch.grid);
     memcpy(launch.block, call->block, sizeof launch.block);
     return ferry_checks_pass(kernel, &launch, why, arguments);
+}
+
+/* A port that is too heavy for a block which the original can run is compiled to fit. */
+static CUkernel kernel_for(ferry_session *session, ferry_original *original,
+                           const unsigned block[3])
+{
+    uint64_t threads = (uint64_t)block[0] * block[1] * block[2];
+    bool heavy = threads > (uint64_t)original->rust_needs.most_threads &&
+                 threads <= (uint64_t)original->cpp_needs.most_threads;
+    CUkernel capped =
+        heavy ? ferry_library_cap(session, original, ferry_library_register_limit(threads)) : NULL;
+    return capped ? capped : original->loaded;
 }
 
 bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_future_memory *future,
@@ -88,7 +103,7 @@ bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_fut
         call->parameters = arguments->pointers;
         call->extra = NULL;
     }
-    call->function = original->replacement;
+    call->function = kernel_for(session, original, call->block);
     return true;
 }
 
@@ -97,7 +112,7 @@ void ferry_call_refuse_launch(ferry_session *session, ferry_original *original,
 {
     char *why = ferry_format(
         "the driver will not launch %s with blocks of %u x %u x %u threads (%s)\n"
-        "  The port needs more registers or shared memory than the C++ kernel. Lighten it.",
+        "  The port needs more shared memory or registers than such a block can have. Lighten it.",
         original->port->name, call->block[0], call->block[1], call->block[2],
         ferry_driver_error(port_result));
     ferry_session_refuse(session, original, why);

@@ -19,10 +19,13 @@ typedef struct {
     size_t count;
 } ferry_future_memory;
 
+/* Asks the driver. Its context is a ferry_future_memory, or NULL. */
+ferry_allocation_finder ferry_call_find_allocation;
+
 /* Whether the launch has no thread, which the driver rejects for any kernel. */
 bool ferry_call_is_empty(const ferry_call *call);
 
-/* Checks a launch of `original`, and makes `call` a launch of its replacement, which may then point
+/* Checks a launch of `original`, and makes `call` a launch of its port, which may then point
  * into `arguments`. Returns false, with `call` as it was, if the swap is refused. */
 bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_future_memory *future,
                      ferry_port_arguments *arguments, ferry_call *call);

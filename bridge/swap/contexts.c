@@ -4,6 +4,7 @@
 #include "swap/hooks.h"
 #include "swap/origin.h"
 #include "swap/shadow/bench.h"
+#include "swap/timing.h"
 #include "swap/variants.h"
 
 #include <stdlib.h>
@@ -62,6 +63,7 @@ static void retire(CUcontext context, CUdevice device, bool all)
         if (known->live && (all || known->context == context || known->device == device)) {
             ferry_faults_look(known);
             ferry_bench_close(known);
+            ferry_timing_close(known);
             known->live = false;
             known->armed = false;
             known->life++;

@@ -15,6 +15,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
 #define FERRY_DRIVER_FUNCTIONS(X)                                                                  \
     X(cuCtxGetCurrent)                                                                             \
     X(cuCtxGetDevice)                                                                              \
+    X(cuCtxGetId)                                                                                  \
     X(cuCtxPopCurrent)                                                                             \
     X(cuCtxPushCurrent)                                                                            \
     X(cuCtxSynchronize)                                                                            \
@@ -24,6 +25,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
     X(cuEventCreate)                                                                               \
     X(cuEventDestroy)                                                                              \
     X(cuEventElapsedTime)                                                                          \
+    X(cuEventQuery)                                                                                \
     X(cuEventRecord)                                                                               \
     X(cuFuncGetAttribute)                                                                          \
     X(cuFuncGetModule)                                                                             \
@@ -57,6 +59,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
     X(cuMemHostAlloc)                                                                              \
     X(cuMemHostGetDevicePointer)                                                                   \
     X(cuMemHostRegister)                                                                           \
+    X(cuMemHostUnregister)                                                                         \
     X(cuMemcpyAsync)                                                                               \
     X(cuMemcpyDtoH)                                                                                \
     X(cuMemcpyDtoHAsync)                                                                           \

@@ -83,8 +83,7 @@ void ferry_faults_connect(const ferry_context *context, CUdeviceptr control)
     if (context->panic &&
         ferry_driver.cuMemHostGetDevicePointer(&report, context->panic, 0) == CUDA_SUCCESS &&
         ferry_driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS) {
-        /* A shadowed port runs on copies, so its panic must leave the context to the program. */
-        ferry_panic_control fresh = {report, .survive = ferry_session_current->plan.shadowing};
+        ferry_panic_control fresh = {report, .survive = context->survives};
         ferry_driver.cuMemcpyHtoDAsync(control, &fresh, sizeof fresh, stream);
         ferry_driver.cuStreamSynchronize(stream);
         ferry_driver.cuStreamDestroy(stream);
@@ -101,7 +100,14 @@ void ferry_faults_connect_library(const ferry_context *context, CUlibrary librar
     }
 }
 
-static void arm(ferry_session *session, ferry_context *context)
+void ferry_faults_connect_ports(const ferry_session *session, const ferry_context *context)
+{
+    for (size_t i = 0; i < session->library_count; i++) {
+        ferry_faults_connect_library(context, session->libraries[i].library);
+    }
+}
+
+void ferry_faults_map_report(ferry_context *context)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     if (!context->panic) {
@@ -111,7 +117,6 @@ static void arm(ferry_session *session, ferry_context *context)
     if (context->panic) {
         /* This fails, harmlessly, in a context that has outlived a release. */
         ferry_driver.cuMemHostRegister(context->panic, page, CU_MEMHOSTREGISTER_DEVICEMAP);
-        ferry_faults_connect_library(context, session->library);
     }
 }
 
@@ -121,7 +126,9 @@ void ferry_faults_arm_now(ferry_session *session, ferry_context *context)
     ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
     pthread_mutex_lock(&session->lock);
     if (!context->armed && session->kernels.manifest.panic_site_count) {
-        arm(session, context);
+        context->survives = session->plan.shadowing;
+        ferry_faults_map_report(context);
+        ferry_faults_connect_ports(session, context);
     }
     context->armed = true;
     pthread_mutex_unlock(&session->lock);

@@ -41,8 +41,14 @@ void ferry_faults_stop_on_panic(ferry_session *session);
  * If that cannot be done, a panic there is a fault like any other. */
 void ferry_faults_connect(const ferry_context *context, CUdeviceptr control);
 
+/* Gives the context a report, unless it has one, and lets the current context reach it. */
+void ferry_faults_map_report(ferry_context *context);
+
 /* Likewise for the one in a library, if it has one. */
 void ferry_faults_connect_library(const ferry_context *context, CUlibrary library);
+
+/* Likewise for each copy of the kernel file. */
+void ferry_faults_connect_ports(const ferry_session *session, const ferry_context *context);
 
 void ferry_faults_arm_now(ferry_session *session, ferry_context *context);
 

@@ -3,6 +3,7 @@
 #include "swap/graph_edit.h"
 #include "swap/hooks.h"
 #include "swap/recorder.h"
+#include "swap/timing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -234,8 +235,15 @@ CUresult ferry_on_graph_set_enabled(ferry_next next, CUgraphExec exec, CUgraphNo
 
 CUresult ferry_on_graph_launch(ferry_next next, CUgraphExec exec, CUstream stream)
 {
-    CUresult result = CALL(next, cuGraphLaunch, exec, stream);
     ferry_session *session = ferry_session_get();
+    ferry_route via = {.next = next, .stream = stream};
+    ferry_stopwatch *watch =
+        session && session->plan.timing && !ferry_route_is_capturing(&via)
+            ? ferry_timing_start(session, ferry_contexts_current(session), &session->graph_time,
+                                 ferry_route_stream(&via))
+            : NULL;
+    CUresult result = CALL(next, cuGraphLaunch, exec, stream);
+    ferry_timing_stop(session, watch, result);
     ferry_graph_contents *contents = open_graph(session, exec);
     if (!contents) {
         if (session && result == CUDA_SUCCESS) {
@@ -253,6 +261,7 @@ CUresult ferry_on_graph_launch(ferry_next next, CUgraphExec exec, CUstream strea
         }
         if (result == CUDA_SUCCESS) {
             ferry_recorder_count(session, kernel->original, kernel->swapped);
+            kernel->original->in_graphs++;
         } else {
             kernel->original->errors++;
         }

@@ -4,6 +4,7 @@
 #include "swap/faults.h"
 #include "swap/handle.h"
 #include "swap/match.h"
+#include "swap/profile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,10 +39,10 @@ static bool swap_launch(ferry_session *session, ferry_original *original,
     bool swapped = ferry_call_swap(session, original, memory, arguments, &call);
     if (swapped) {
         ferry_faults_arm(session, ferry_contexts_current(session));
-        ferry_handle_carry_attributes(handle, original->replacement);
-        ferry_driver.cuKernelGetFunction(&port, original->replacement);
+        ferry_handle_carry_attributes(handle, call.function);
+        ferry_driver.cuKernelGetFunction(&port, call.function);
         launch->func = port;
-        launch->kern = original->replacement;
+        launch->kern = call.function;
         launch->kernelParams = call.parameters;
         launch->extra = call.extra;
     }
@@ -103,6 +104,10 @@ static void visit_kernel(ferry_graph_edit *edit, ferry_graph_kernel *kernel)
     CUDA_KERNEL_NODE_PARAMS_v2 launch = {0};
     if (ferry_driver.cuGraphKernelNodeGetParams(kernel->node, &launch) == CUDA_SUCCESS) {
         kernel->original = ferry_match_find(edit->session, as_call(&launch).function);
+    }
+    if (kernel->original && edit->session->plan.profiling) {
+        ferry_call call = as_call(&launch);
+        ferry_profile_note(edit->session, kernel->original, &call, launch.sharedMemBytes);
     }
     if (!kernel->original) {
         ferry_session_trouble(edit->session, "a graph has a kernel that the driver cannot name, so "

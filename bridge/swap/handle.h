@@ -32,8 +32,15 @@ void ferry_handle_layout(ferry_handle handle, size_t count, ferry_layout *layout
 /* Adds the symbols of all kernels in the same library or module. */
 void ferry_handle_siblings(ferry_handle handle, ferry_strings *symbols);
 
-/* Gives `port` the original's limit on dynamic shared memory, on the current device. Returns
- * whether that raised it. */
-bool ferry_handle_carry_attributes(ferry_handle original, CUkernel port);
+/* What a kernel needs in the current context, where it is then loaded; zeros if unknown. */
+typedef struct {
+    int registers;
+    int most_threads; /* in a block */
+} ferry_needs;
+
+ferry_needs ferry_handle_needs(ferry_handle handle);
+
+/* Gives `port` what the program has set on the original, on the current device. */
+void ferry_handle_carry_attributes(ferry_handle original, CUkernel port);
 
 #endif

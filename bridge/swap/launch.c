@@ -5,24 +5,18 @@
 #include "swap/faults.h"
 #include "swap/handle.h"
 #include "swap/hooks.h"
+#include "swap/library.h"
 #include "swap/match.h"
+#include "swap/profile.h"
+#include "swap/range.h"
 #include "swap/recorder.h"
 #include "swap/route.h"
 #include "swap/shadow/shadow.h"
+#include "swap/timing.h"
 #include "swap/variants.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static bool is_capturing(const ferry_route *via)
-{
-    CUstream stream = ferry_route_stream(via);
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (stream != CU_STREAM_LEGACY) {
-        ferry_driver.cuStreamIsCapturing(stream, &status);
-    }
-    return status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
 
 static CUresult account(ferry_session *session, ferry_original *original, CUresult result)
 {
@@ -64,27 +58,47 @@ static bool launch_variant(ferry_session *session, ferry_context *context, ferry
     return true;
 }
 
-/* Kept apart from `launch`, so that other launches do not pay for its stack frame. */
-__attribute__((noinline)) static CUresult
-launch_port(ferry_session *session, ferry_context *context, ferry_original *original,
-            const ferry_route *via, const ferry_call *call)
+static CUresult send_port(const ferry_site *site, ferry_call *port)
 {
-    ferry_port_arguments arguments;
-    ferry_call port = *call;
-    if (!ferry_call_swap(session, original, NULL, &arguments, &port)) {
-        return account(session, original, via->send(via, call));
-    }
-    ferry_faults_arm(session, context);
-    if (original->variants && context && launch_variant(session, context, original, via, port)) {
-        ferry_recorder_count(session, original, true);
+    ferry_session *session = site->session;
+    ferry_original *original = site->original;
+    if (original->variants && site->context &&
+        launch_variant(session, site->context, original, site->via, *port)) {
         return CUDA_SUCCESS;
     }
-    CUresult result =
-        session->plan.canary && strcmp(session->plan.canary, original->port->name) == 0
-            ? ferry_canary_launch(&(ferry_site){session, context, original, via, call}, &port)
-            : ferry_route_send_instead(via, call, &port);
+    if (session->plan.canary && strcmp(session->plan.canary, original->port->name) == 0) {
+        return ferry_canary_launch(site, port);
+    }
+    CUresult result = ferry_route_send_instead(site->via, site->call, port);
+    /* The program sized the grid so that all the original's blocks are resident at once. */
+    if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE &&
+        original->rust_needs.registers > original->cpp_needs.registers &&
+        (port->function =
+             ferry_library_cap(session, original, (original->cpp_needs.registers + 7) / 8 * 8))) {
+        ferry_faults_arm(session, site->context);
+        result = ferry_route_send_instead(site->via, site->call, port);
+    }
+    return result;
+}
+
+/* Kept apart from `launch`, so that other launches do not pay for its stack frame. */
+__attribute__((noinline)) static CUresult launch_port(const ferry_site *site)
+{
+    ferry_session *session = site->session;
+    ferry_original *original = site->original;
+    ferry_port_arguments arguments;
+    ferry_call port = *site->call;
+    if (!ferry_call_swap(session, original, NULL, &arguments, &port)) {
+        return account(session, original, ferry_timing_send(site));
+    }
+    ferry_faults_arm(session, site->context);
+    ferry_range_push("ferry: ", original->port->name);
+    ferry_stopwatch *watch = ferry_timing_start_at(site, true);
+    CUresult result = send_port(site, &port);
+    ferry_timing_stop(session, watch, result);
+    ferry_range_pop();
     if (result != CUDA_SUCCESS) {
-        return fall_back(session, original, via, call, result);
+        return fall_back(session, original, site->via, site->call, result);
     }
     ferry_recorder_count(session, original, true);
     return result;
@@ -94,23 +108,22 @@ static inline CUresult launch(const ferry_route *via, const ferry_call *call)
 {
     ferry_session *session = ferry_session_get();
     /* A captured launch is only a node of a graph. It is swapped and counted as that. */
-    if (!session || ferry_call_is_empty(call) || is_capturing(via)) {
+    if (!session || ferry_call_is_empty(call) || ferry_route_is_capturing(via)) {
         return via->send(via, call);
     }
     ferry_context *context = ferry_contexts_current(session);
     ferry_original *original = ferry_match_find(session, call->function);
+    const ferry_site site = {session, context, original, via, call};
+    if (original && session->plan.profiling) {
+        ferry_profile_note(session, original, call, via->shared);
+    }
     if (original && original->replacement) {
-        return launch_port(session, context, original, via, call);
+        return launch_port(&site);
     }
-    if (session->plan.shadowing) {
-        return account(session, original,
-                       ferry_shadow_launch(&(ferry_site){session, context, original, via, call}));
-    }
-    if (session->plan.capture.kernels) {
-        return account(session, original,
-                       ferry_capture_launch(&(ferry_site){session, context, original, via, call}));
-    }
-    return account(session, original, via->send(via, call));
+    return account(session, original,
+                   session->plan.shadowing         ? ferry_shadow_launch(&site)
+                   : session->plan.capture.kernels ? ferry_capture_launch(&site)
+                                                   : ferry_timing_send(&site));
 }
 
 static CUresult send_plain(const ferry_route *via, const ferry_call *call)

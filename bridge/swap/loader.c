@@ -104,3 +104,10 @@ __attribute__((used)) dlsym_function *ferry_loader_choose(void *handle, const ch
     }
     return ferry_loader_driver_symbol(symbol) ? next_dlsym() : dlsym_hiding;
 }
+
+bool ferry_loader_intercepts(void)
+{
+    /* A runtime that is linked statically is bound to this dlsym, whatever is exported. */
+    void *exported = libc_dlsym()(RTLD_DEFAULT, "dlsym");
+    return !ferry_loader_next("cudaLaunchKernel") || exported != ferry_loader_next("dlsym");
+}

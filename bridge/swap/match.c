@@ -1,58 +1,14 @@
 #include "swap/match.h"
 
-#include "swap/faults.h"
 #include "swap/handle.h"
+#include "swap/library.h"
+#include "swap/linked.h"
 #include "swap/shadow/shadow.h"
 #include "swap/variants.h"
+#include "swap/vetting.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* Loading a library may put off compiling, and with it the log. Loading a module never does. */
-static void explain_rejection(const ferry_kernel_file *file, CUresult result, ferry_text *why)
-{
-    if (ferry_faults_notice(result)) {
-        ferry_text_add(why, "an earlier kernel faulted");
-        return;
-    }
-    char log[8192] = "";
-    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void *values[] = {log, (void *)(sizeof log - 1)};
-    CUmodule module;
-    ferry_driver.cuModuleLoadDataEx(&module, file->text.data, FERRY_COUNT_OF(options), options,
-                                    values);
-    ferry_text_printf(why, "the driver rejects %s (%s)", file->path, ferry_driver_error(result));
-    char *rest = NULL;
-    for (char *line = strtok_r(log, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        ferry_text_printf(why, "\n    %s", line);
-    }
-    ferry_text_printf(why, "\n  Build it again, for this GPU and for CUDA %d.%d or earlier.",
-                      ferry_driver.version / 1000, ferry_driver.version % 1000 / 10);
-}
-
-/* A library belongs to no context, so one load serves every device and outlives resets. */
-static bool load_port(ferry_session *session, const ferry_port *port, ferry_text *why,
-                      CUkernel *kernel)
-{
-    CUresult result = CUDA_SUCCESS;
-    if (!session->library) {
-        result = ferry_driver.cuLibraryLoadData(&session->library, session->kernels.text.data, NULL,
-                                                NULL, 0, NULL, NULL, 0);
-    }
-    if (result == CUDA_SUCCESS) {
-        result = ferry_driver.cuLibraryGetKernel(kernel, session->library, port->entry);
-    }
-    CUcontext context = NULL;
-    ferry_driver.cuCtxGetCurrent(&context);
-    if (result == CUDA_SUCCESS && context) {
-        CUfunction compiled;
-        result = ferry_driver.cuKernelGetFunction(&compiled, *kernel);
-    }
-    if (result != CUDA_SUCCESS) {
-        explain_rejection(&session->kernels, result, why);
-    }
-    return result == CUDA_SUCCESS;
-}
 
 /* Sets original->port. Returns false if more than one port names the kernel. */
 static bool find_port(const ferry_kernel_file *file, ferry_original *original, ferry_text *why)
@@ -97,7 +53,7 @@ static bool is_only_candidate(const ferry_session *session, ferry_handle handle,
     for (size_t i = 0; i < session->original_count; i++) {
         const ferry_original *earlier = session->originals[i];
         char *spelt = ferry_signature_spell(&earlier->signature);
-        if (earlier != original && earlier->port == port &&
+        if (strcmp(earlier->signature.symbol, handle.symbol) != 0 && earlier->port == port &&
             !ferry_strings_contain(&others, spelt)) {
             ferry_strings_add(&others, spelt);
         }
@@ -129,25 +85,39 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
     ferry_text *why = &original->fit.mismatch;
     bool unique = find_port(&session->kernels, original, why);
     const ferry_port *port = original->port;
+    if (port || session->plan.profiling) {
+        read_layout(handle, &original->signature, &original->layout);
+    }
+    if (port || session->plan.timing) {
+        original->cpp_needs = ferry_handle_needs(handle);
+    }
     if (!port) {
         return;
     }
-    read_layout(handle, &original->signature, &original->layout);
+    if (original->linked) {
+        ferry_text_add(why, "the program is linked with a port of that name\n"
+                            "  Leave it out with --except, or link the new one.");
+        unique = false;
+    }
     CUkernel kernel = NULL;
     bool fits = unique && is_only_candidate(session, handle, original, why) &&
-                load_port(session, port, why, &kernel);
+                ferry_library_find(session, port, why, &kernel);
     if (fits) {
         ferry_layout layout;
         ferry_handle_layout((ferry_handle){kernel, true, port->entry}, port->parameter_count,
                             &layout);
         fits = ferry_type_check(&original->signature, &original->layout, port, &layout,
-                                &original->fit);
+                                &original->fit) &&
+               ferry_vetting_pass(session, handle, original);
         free(layout.slots);
+        original->loaded = kernel;
+        original->rust_needs = ferry_handle_needs((ferry_handle){kernel, true, port->entry});
+        ferry_handle_carry_attributes(handle, kernel);
     }
     if (!fits) {
         ferry_session_refuse(session, original, why->data);
     } else if (session->plan.shadowing) {
-        original->shadow = ferry_shadow_new(kernel);
+        original->shadow = ferry_alloc(1, sizeof *original->shadow);
     } else if (session->plan.swapping) {
         original->replacement = kernel;
         original->variants = session->plan.specializing ? ferry_variants_new(session, port) : NULL;
@@ -161,7 +131,7 @@ static bool is_same_kernel(const ferry_original *known, ferry_handle handle)
     if (strcmp(known->signature.symbol, handle.symbol) != 0) {
         return false;
     }
-    if (!known->port) {
+    if (!known->layout.count && !known->port) {
         return true;
     }
     ferry_layout layout;
@@ -176,13 +146,17 @@ static bool is_same_kernel(const ferry_original *known, ferry_handle handle)
 static ferry_original *find_or_add(ferry_session *session, ferry_handle handle)
 {
     for (size_t i = 0; i < session->original_count; i++) {
-        if (is_same_kernel(session->originals[i], handle)) {
-            return session->originals[i];
+        ferry_original *known = session->originals[i];
+        /* The same symbol from another build may have other structs. */
+        if (is_same_kernel(known, handle) && known->linked == ferry_linked_port(session, handle) &&
+            (!known->object || ferry_vetting_covers(session, handle, known))) {
+            return known;
         }
     }
     ferry_original *original = ferry_alloc(1, sizeof *original);
     *FERRY_APPEND(session->originals, session->original_count) = original;
     ferry_signature_parse(handle.symbol, &original->signature);
+    original->linked = ferry_linked_port(session, handle);
     pair_with_port(session, handle, original);
     return original;
 }

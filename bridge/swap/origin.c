@@ -5,8 +5,9 @@
 #include "image/cubin.h"
 #include "image/fatbin.h"
 #include "swap/hooks.h"
-#include "swap/session.h"
+#include "swap/objects.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,22 +19,36 @@ typedef struct ferry_analysed {
 
 static ferry_origin *origins; /* guarded by the session's lock */
 
+static bool is_wanted(const ferry_session *session)
+{
+    return session->plan.inspecting || session->kernels.port_count;
+}
+
 static void keep(void *owner, bool is_library, const void *image)
 {
     ferry_session *session = ferry_session_get();
-    if (!session || !session->plan.inspecting) {
+    if (!session || !is_wanted(session)) {
         return;
     }
     ferry_origin *origin = ferry_alloc(1, sizeof *origin);
     *origin = (ferry_origin){.owner = owner, .is_library = is_library};
+    Dl_info where;
+    origin->loaded_from = dladdr(image, &where) ? image : NULL;
     /* What nvcc's host code registers is part of the program, and may be hundreds of megabytes. */
     const ferry_fatbin_wrapper *wrapper = ferry_fatbin_wrapper_of(image);
     origin->borrowed = wrapper;
+    origin->relocatable = wrapper && wrapper->version == 2;
     image = wrapper ? wrapper->fatbin : image;
     origin->length = ferry_fatbin_length(image);
     origin->length = origin->length ? origin->length : ferry_cubin_length(image);
     origin->length = origin->length ? origin->length : strlen(image) + 1;
-    origin->image = wrapper ? image : memcpy(ferry_alloc(origin->length, 1), image, origin->length);
+    if (wrapper || session->plan.inspecting) {
+        origin->image =
+            wrapper ? image : memcpy(ferry_alloc(origin->length, 1), image, origin->length);
+    }
+    if (!origin->loaded_from) {
+        origin->hash = ferry_hash_bytes(image, origin->length);
+    }
     pthread_mutex_lock(&session->lock);
     origin->next = origins;
     origins = origin;
@@ -44,7 +59,7 @@ static void keep_file(void *owner, bool is_library, const char *path)
 {
     ferry_session *session = ferry_session_get();
     ferry_text file;
-    if (session && session->plan.inspecting &&
+    if (session && is_wanted(session) &&
         ferry_file_read(path, "module", FERRY_FATBIN_LIMIT, &file) == FERRY_OK) {
         keep(owner, is_library, file.data);
         free(file.data);
@@ -145,7 +160,7 @@ static bool owns(const ferry_origin *origin, ferry_handle kernel, void *owner)
             module == owner);
 }
 
-ferry_origin *ferry_origin_find(ferry_handle kernel)
+const ferry_origin *ferry_origin_locate(ferry_handle kernel)
 {
     void *owner = ferry_handle_home(kernel).pointer;
     /* The newest comes first: a module that ended with its context may have had this address. */
@@ -153,7 +168,30 @@ ferry_origin *ferry_origin_find(ferry_handle kernel)
     while (origin && !owns(origin, kernel, owner)) {
         origin = origin->next;
     }
-    if (origin && !origin->opened) {
+    return origin;
+}
+
+CUresult ferry_origin_search(const char *symbol, ferry_range *range)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&ferry_session_current->lock);
+    for (const ferry_origin *origin = origins; origin; origin = origin->next) {
+        ferry_range found;
+        /* Asking loads a module, and NVIDIA's libraries have hundreds. */
+        if (origin->borrowed && ferry_objects_in_program(origin->loaded_from) &&
+            ferry_origin_variable(origin, symbol, &found)) {
+            *range = found;
+            count++;
+        }
+    }
+    pthread_mutex_unlock(&ferry_session_current->lock);
+    return count == 1 ? CUDA_SUCCESS : count ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_NOT_FOUND;
+}
+
+ferry_origin *ferry_origin_find(ferry_handle kernel)
+{
+    ferry_origin *origin = (ferry_origin *)ferry_origin_locate(kernel);
+    if (origin && origin->image && !origin->opened) {
         origin->opened = true;
         origin->readable = open_origin(origin, kernel.symbol);
     }

@@ -1,4 +1,4 @@
-/* The device code that the program's kernels come from. It is kept only in runs that need it. */
+/* The device code that the program's kernels come from. It is copied only in runs that read it. */
 #ifndef FERRY_SWAP_ORIGIN_H
 #define FERRY_SWAP_ORIGIN_H
 
@@ -12,7 +12,10 @@ typedef struct ferry_origin {
     bool is_library;
     const void *image; /* a fatbin, a cubin or PTX, as cuModuleLoadData takes them */
     size_t length;
-    ferry_text ptx; /* empty if it has none that ferry can read */
+    const void *loaded_from; /* its address in an executable or a library, or NULL */
+    ferry_hash hash;         /* of an image that is no part of an executable or library; else "" */
+    bool relocatable;        /* it was linked with -rdc */
+    ferry_text ptx;          /* empty if it has none that ferry can read */
     ferry_ptx_module module;
     ferry_strings variables; /* the symbols of its __device__ and __constant__ variables */
 
@@ -26,6 +29,13 @@ typedef struct ferry_origin {
 /* NULL if the kernel was loaded in a way that ferry did not see, or cannot be read. The caller
  * holds the session's lock for as long as it uses the result. */
 ferry_origin *ferry_origin_find(ferry_handle kernel);
+
+/* Likewise, but without reading it. Its image may be NULL. */
+const ferry_origin *ferry_origin_locate(ferry_handle kernel);
+
+/* Finds a variable in whichever of the executable's own source files has it. Gives
+ * CUDA_ERROR_INVALID_VALUE if several do. */
+CUresult ferry_origin_search(const char *symbol, ferry_range *range);
 
 /* What a kernel can read and write; `lost` is set where there is no PTX to tell. */
 const ferry_ptx_effects *ferry_origin_effects(ferry_origin *origin, const char *symbol);

@@ -4,7 +4,10 @@
 #include "core/log.h"
 #include "swap/faults.h"
 #include "swap/loader.h"
+#include "swap/objects.h"
+#include "swap/profile.h"
 #include "swap/shadow/shadow.h"
+#include "swap/timing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,7 +44,15 @@ static ferry_record_kernel describe_kernel(const ferry_session *session,
         .captured = original->captured,
         .errors = original->errors,
         .first_swap_ns = original->first_swap_ns,
+        .object = original->object,
+        .pairing = original->object ? original->pairing.hex : NULL,
+        .registers = original->cpp_needs.registers,
+        .port_registers = original->rust_needs.registers,
+        .in_graphs = original->in_graphs,
+        .cpp_ns = ferry_timing_total(&original->cpp_time),
+        .rust_ns = ferry_timing_total(&original->rust_time),
     };
+    ferry_profile_describe(original, &kernel);
     kernel.launches = kernel.swaps + original->originals;
     kernel.shadow = ferry_shadow_describe(session, original);
     const ferry_port *port = original->port;
@@ -53,16 +64,43 @@ static ferry_record_kernel describe_kernel(const ferry_session *session,
         kernel.checked = original->fit.by_type ? "types" : "sizes";
         kernel.unchecked = original->fit.unchecked.data;
     }
+    if (original->linked) {
+        kernel.replaces = original->linked->target;
+        kernel.track = tracks[original->linked->kernel->track];
+        kernel.port = session->plan.against ? original->linked->name : kernel.port;
+        kernel.rust_ns = kernel.cpp_ns;
+        kernel.port_registers = kernel.registers;
+        kernel.cpp_ns = kernel.registers = 0;
+    }
     return kernel;
 }
 
-static void format_record(const ferry_session *session, bool finished, ferry_text *text)
+/* As the kernel has it, since MPI_Init may take arguments out. */
+static char *read_command(void)
+{
+    char line[1024];
+    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : read(file, line, sizeof line);
+    if (file >= 0) {
+        close(file);
+    }
+    for (ssize_t i = 0; i < length; i++) {
+        line[i] = line[i] ? line[i] : ' ';
+    }
+    return length > 0 ? ferry_strndup(line, (size_t)length - 1) : NULL;
+}
+
+static void format_record(ferry_session *session, bool finished, ferry_text *text)
 {
     ferry_record_kernel *kernels = ferry_alloc(session->original_count, sizeof *kernels);
     for (size_t i = 0; i < session->original_count; i++) {
         kernels[i] = describe_kernel(session, session->originals[i]);
     }
-    char *program = realpath("/proc/self/exe", NULL);
+    ferry_record_object program = ferry_objects_find(session, NULL);
+    char *command = read_command();
+    if (session->plan.verifying) {
+        ferry_objects_note_all(session);
+    }
     ferry_cpu_get_report_function *cpu_report = ferry_loader_driver_symbol(FERRY_CPU_REPORT_SYMBOL);
     ferry_record record = {
         .ferry_version = ferry_version(),
@@ -71,13 +109,20 @@ static void format_record(const ferry_session *session, bool finished, ferry_tex
         .job = session->rank.job,
         .host = session->rank.host,
         .pid = (int)getpid(),
-        .program = program ? program : program_invocation_name,
+        .program = program.path,
+        .build = program.build,
+        .command = command,
         .device = cpu_report ? "cpu" : "gpu",
         .driver_version = ferry_driver.version,
         .gpus = session->gpus,
         .gpu_count = session->gpu_count,
         .kernel_file = session->plan.kernel_file,
         .kernel_hash = session->plan.kernel_hash,
+        .linked_hash = session->linked.path ? session->linked.hash.hex : NULL,
+        .linked_ports = session->linked_ports,
+        .graph_ns = ferry_timing_total(&session->graph_time),
+        .objects = session->objects,
+        .object_count = session->plan.verifying ? session->object_count : 0,
         .swapping = session->plan.swapping,
         .shadowing = session->plan.shadowing,
         .finished = finished,
@@ -89,7 +134,7 @@ static void format_record(const ferry_session *session, bool finished, ferry_tex
         cpu_report(&record.cpu);
     }
     ferry_record_format(&record, text);
-    free(program);
+    free(command);
     free(kernels);
 }
 
@@ -108,6 +153,9 @@ static char *name_record(const ferry_session *session)
 
 void ferry_recorder_write(ferry_session *session, bool finished)
 {
+    if (!session->plan.records) {
+        return;
+    }
     int saved_errno = errno;
     pthread_mutex_lock(&session->lock);
     if (!session->record_path) {
@@ -187,7 +235,7 @@ __attribute__((destructor)) static void finish(void)
     }
     pthread_mutex_lock(&session->lock);
     ferry_faults_stop_on_panic(session);
-    if (!session->plan.verifying && session->rank.rank <= 0) {
+    if (session->plan.records && !session->plan.verifying && session->rank.rank <= 0) {
         warn_of_unused_ports(session);
         ferry_shadow_sum_up(session);
     }

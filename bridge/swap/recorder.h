@@ -14,6 +14,7 @@ void ferry_recorder_stamp(ferry_session *session, ferry_original *original);
 static inline void ferry_recorder_count(ferry_session *session, ferry_original *original,
                                         bool swapped)
 {
+    swapped |= original->linked && session->plan.against;
     atomic_fetch_add_explicit(swapped ? &original->swaps : &original->originals, 1,
                               memory_order_relaxed);
     if (swapped && !atomic_load_explicit(&original->first_swap_ns, memory_order_relaxed)) {

@@ -32,6 +32,16 @@ static inline CUstream ferry_route_stream(const ferry_route *via)
                                   : CU_STREAM_LEGACY;
 }
 
+static inline bool ferry_route_is_capturing(const ferry_route *via)
+{
+    CUstream stream = ferry_route_stream(via);
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (stream != CU_STREAM_LEGACY) {
+        ferry_driver.cuStreamIsCapturing(stream, &status);
+    }
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 /* Launches `other`, a CUkernel, in place of `call`, with the attributes that the program set. */
 static inline CUresult ferry_route_send_instead(const ferry_route *via, const ferry_call *call,
                                                 const ferry_call *other)

@@ -2,14 +2,17 @@
 
 #include "core/driver_version.h"
 #include "core/log.h"
+#include "image/selection.h"
 #include "swap/contexts.h"
 #include "swap/faults.h"
 #include "swap/hooks.h"
+#include "swap/linked.h"
 #include "swap/recorder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 ferry_session *_Atomic ferry_session_current;
@@ -30,7 +33,7 @@ static void forget_in_child(void)
 
 static void import_plan(void)
 {
-    planned = ferry_plan_import(&plan);
+    planned = ferry_linked_plan(&plan) || ferry_plan_import(&plan);
     rank = ferry_rank_from_environment();
     pthread_atfork(NULL, NULL, forget_in_child);
 }
@@ -61,23 +64,43 @@ static void keep_trouble(void *context, const char *message)
 static ferry_status read_kernels(ferry_session *session)
 {
     ferry_kernel_file *file = &session->kernels;
-    ferry_status status = ferry_kernel_file_read(plan.kernel_file, file);
-    if (status == FERRY_OK && strcmp(file->hash.hex, plan.kernel_hash) != 0) {
-        return ferry_fail(FERRY_MISMATCH,
-                          "kernel file %s changed after the job was started\n"
-                          "  Start the job again, and build to another name while it runs.",
-                          plan.kernel_file);
+    ferry_status status = ferry_linked_kernels_present()
+                              ? ferry_linked_read(file)
+                              : ferry_kernel_file_read(plan.kernel_file, file);
+    if (status == FERRY_OK && plan.kernel_hash && strcmp(file->hash.hex, plan.kernel_hash) != 0) {
+        return ferry_fail(
+            FERRY_MISMATCH,
+            "kernel file %s on this node is not the one that the job was started with\n"
+            "  Put it where all nodes see it, and build to another name while a job runs.",
+            plan.kernel_file);
     }
-    size_t kept = 0;
-    for (size_t i = 0; i < file->port_count; i++) {
-        char *listed = ferry_format(",%s,", file->ports[i].entry);
-        if (strstr(plan.ports, listed)) {
-            file->ports[kept++] = file->ports[i];
-        }
-        free(listed);
-    }
-    file->port_count = kept;
+    ferry_selection_keep(file, plan.ports);
     return status;
+}
+
+/* Where each rank has a ferry run of its own, each has hashed the file that its node sees. The
+ * first leaves its hash for the others, in a link, since that is made in one step. */
+static ferry_status agree_on_kernels(void)
+{
+    if (!plan.records || rank.world < 2 || !*rank.job) {
+        return FERRY_OK;
+    }
+    char *folder = ferry_format("%s/" FERRY_LOG_CLAIMS, plan.records);
+    char *claim = ferry_format("%s/kernels-%s", folder, rank.job);
+    const char *hash = plan.kernel_hash ? plan.kernel_hash : "none";
+    char *own = ferry_format("%s rank %d on %s", hash, rank.rank, rank.host);
+    char first[512] = "";
+    mkdir(folder, 0777);
+    bool differs = symlink(own, claim) != 0 && readlink(claim, first, sizeof first - 1) > 0 &&
+                   strncmp(first, own, strlen(hash) + 1) != 0;
+    free(own);
+    free(claim);
+    free(folder);
+    return !differs ? FERRY_OK
+                    : ferry_fail(FERRY_MISMATCH,
+                                 "this rank has another kernel file than%s\n"
+                                 "  Give --kernels a file that is the same on every node.",
+                                 strchrnul(first, ' '));
 }
 
 static ferry_session *new_session(void)
@@ -92,6 +115,9 @@ static ferry_session *new_session(void)
 static ferry_session *begin(void)
 {
     ferry_session *session = new_session();
+    if (plan.records) {
+        ferry_log_share(plan.records);
+    }
     ferry_log_redirect(keep_trouble, session);
     if (ferry_driver_load() != FERRY_OK ||
         (plan.kernel_file && read_kernels(session) != FERRY_OK)) {
@@ -103,6 +129,12 @@ static ferry_session *begin(void)
     }
     ferry_contexts_invalidate();
     ferry_recorder_write(session, false);
+    ferry_log_redirect(keep_trouble, session);
+    if (agree_on_kernels() != FERRY_OK) {
+        ferry_session_stop(session);
+    }
+    ferry_log_redirect(NULL, NULL);
+    ferry_linked_tell(NULL);
     return session;
 }
 
@@ -129,7 +161,7 @@ CUresult ferry_on_init(ferry_next next, unsigned flags)
                   result != CUDA_ERROR_NOT_INITIALIZED && result != CUDA_ERROR_DEINITIALIZED;
     if (result == CUDA_SUCCESS) {
         ferry_session_get();
-    } else if (no_gpu && planned) {
+    } else if (no_gpu && planned && plan.records) {
         ferry_session *session = new_session();
         ferry_session_trouble(session, "no GPU: the CUDA driver gave %s" FERRY_NO_GPU_ADVICE,
                               ferry_driver_error(result));

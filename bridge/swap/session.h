@@ -7,19 +7,41 @@
 #include "core/rank.h"
 #include "image/type_check.h"
 #include "record/record.h"
-#include "swap/driver.h"
+#include "swap/handle.h"
 #include "swap/map.h"
 
 #include <pthread.h>
 
+/* The GPU time of one kernel. The session's lock guards it. */
+typedef struct {
+    uint64_t launches;
+    uint64_t sampled_at; /* the last of them that was timed */
+    uint64_t gap;        /* from there to the next */
+    uint64_t covered;    /* the launches that finished samples stand for */
+    double ns;           /* of those */
+} ferry_time;
+
+/* The kernel file as the driver has it. */
+typedef struct {
+    CUlibrary library; /* NULL if it could not be compiled so */
+    int registers;     /* the most that it may use; 0 for no limit */
+} ferry_port_library;
+
 /* A C++ kernel that the program has launched. Lives as long as the process. */
 typedef struct {
     ferry_signature signature;
-    ferry_layout layout;             /* only if it has a port */
+    ferry_layout layout;             /* only if it has a port, or in a profile */
     const ferry_port *port;          /* the selected port that names it, or NULL */
     CUkernel replacement;            /* NULL unless that port fits and this run swaps */
     struct ferry_variants *variants; /* NULL unless this run specialises it */
     struct ferry_shadow *shadow;     /* NULL unless that port fits and this run shadows */
+    CUkernel loaded;                 /* that port, if the driver took it */
+    const ferry_port *linked; /* set if this is no C++ kernel, but a port in the program itself */
+    const char *object;       /* as in its record, once it is vetted */
+    ferry_hash pairing;
+    ferry_needs cpp_needs, rust_needs;
+    ferry_time cpp_time, rust_time;
+    struct ferry_profile *profile;
     ferry_fit fit;
     char *refusal;
     atomic_uint_fast64_t originals; /* launches that ran the C++ kernel */
@@ -28,7 +50,9 @@ typedef struct {
     atomic_uint_fast64_t perturbed;
     atomic_uint_fast64_t errors;
     atomic_int_fast64_t first_swap_ns;
-    uint64_t capturable; /* these two are guarded by the session's lock */
+    uint64_t in_graphs; /* the rest is guarded by the session's lock */
+    bool capped;
+    uint64_t capturable;
     uint64_t captured;
 } ferry_original;
 
@@ -41,7 +65,9 @@ typedef struct {
     atomic_uint life;  /* changes whenever the context may have ended */
     atomic_bool armed; /* the ports' panics in it are reported to `panic` */
     ferry_panic_report *panic;
+    bool survives; /* a panic does not end it: a shadowed port, say, runs only on copies */
     struct ferry_bench *bench; /* NULL until a launch in it is shadowed */
+    struct ferry_stopwatches *stopwatches;
 } ferry_context;
 
 typedef struct {
@@ -54,8 +80,16 @@ typedef struct {
     pthread_mutex_t lock; /* recursive; guards the rest, and writing to `handles` */
     ferry_original **originals;
     size_t original_count;
-    CUlibrary library; /* the kernel file, once a port has been needed */
-    ferry_map graphs;  /* a CUgraphExec to the kernels in it */
+    ferry_port_library *libraries; /* the first has no limit; none until a port is needed */
+    size_t library_count;
+    ferry_kernel_file linked; /* the one that the program is linked with, if it has said so */
+    char *linked_ports;
+    CUlibrary *linked_libraries;
+    size_t linked_library_count;
+    ferry_record_object *objects;
+    size_t object_count;
+    ferry_time graph_time;
+    ferry_map graphs; /* a CUgraphExec to the kernels in it */
     ferry_context **contexts;
     size_t context_count;
     ferry_record_gpu *gpus;

@@ -1,6 +1,7 @@
 #include "swap/variables.h"
 
-#include "swap/handle.h"
+#include "swap/linked.h"
+#include "swap/origin.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -29,7 +30,16 @@ static bool find_variable(const ferry_kernel *port, ferry_home in, const char *n
 {
     char symbol[SYMBOL_SIZE];
     CUresult result = ferry_home_variable(in, mangle(name, symbol), place);
-    if (result == CUDA_ERROR_NOT_FOUND) {
+    /* A kernel whose C++ body is gone has no module in common with its variables. */
+    if (result == CUDA_ERROR_NOT_FOUND && ferry_linked_kernels_present()) {
+        result = ferry_origin_search(mangle(name, symbol), place);
+    }
+    if (result == CUDA_ERROR_INVALID_VALUE) {
+        ferry_text_printf(why,
+                          "several source files have a variable %s\n"
+                          "  Define it in one, or keep the kernel's C++ body.",
+                          name);
+    } else if (result == CUDA_ERROR_NOT_FOUND) {
         ferry_text_printf(why,
                           "no variable %s was compiled with it\n"
                           "  Give #[variable] the C++ name with its namespaces, or the symbol.",

@@ -1,6 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(ferry_toolchain STATIC ${sources})
-target_compile_definitions(ferry_toolchain PRIVATE FERRY_CUDA_ROOT="${FERRY_CUDA_ROOT}")
 target_link_libraries(ferry_toolchain PUBLIC ferry_image ferry::jansson ${CMAKE_DL_LIBS})
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/ferry)

@@ -1,6 +1,8 @@
 #include "toolchain/build.h"
 
 #include "core/log.h"
+#include "image/annex.h"
+#include "toolchain/ahead.h"
 #include "toolchain/unit.h"
 
 #include <errno.h>
@@ -59,15 +61,31 @@ static ferry_status translate(ferry_unit *unit, const ferry_build_request *reque
     return status;
 }
 
+static ferry_status add_machine_code(const ferry_strings *architectures, ferry_text *ptx)
+{
+    ferry_text fatbin = {0};
+    ferry_status status = ferry_ahead_compile(ptx->data, architectures, &fatbin);
+    ferry_annex_add_code(architectures, &fatbin, ptx);
+    free(fatbin.data);
+    return status;
+}
+
 ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
 {
     ferry_rust rust = {0};
     ferry_crates crates = {0};
     ferry_unit unit = {0};
     ferry_text ptx = {0};
+    ferry_strings architectures = {0};
     ferry_status status = check_source(request->source);
+    if (status == FERRY_OK && request->architectures) {
+        status = ferry_ahead_architectures(request->architectures, &architectures);
+    }
     if (status == FERRY_OK) {
         status = ferry_rust_open(&rust);
+    }
+    if (request->debug) {
+        ferry_strings_add(&rust.flags, "-Cdebuginfo=full");
     }
     if (status == FERRY_OK) {
         status = ferry_crates_compile(&rust, request, &crates);
@@ -78,13 +96,18 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
     if (status == FERRY_OK) {
         status = translate(&unit, request, &ptx);
     }
+    if (status == FERRY_OK && architectures.count) {
+        status = add_machine_code(&architectures, &ptx);
+    }
     if (status == FERRY_OK) {
+        ferry_text_add(&ptx, ferry_text_view(&crates.sources));
         for (size_t i = 0; i < unit.panics.count; i++) {
             ferry_text_printf(&unit.records, "\n%s", unit.panics.items[i]);
         }
         ferry_manifest_seal(unit.records.data, ptx.data, file);
     }
     free(ptx.data);
+    ferry_strings_free(&architectures);
     ferry_unit_free(&unit);
     ferry_crates_free(&crates);
     ferry_rust_free(&rust);

@@ -8,6 +8,8 @@ typedef struct {
     const char *source;       /* a crate's folder, or a .rs file */
     const char *float_policy; /* of the kernels that set none */
     const ferry_strings *features;
+    const ferry_strings *architectures; /* as --arch takes them; may be NULL */
+    bool debug;
 } ferry_build_request;
 
 /* Adds the kernel file to the empty `file`. rustc writes its own errors to stderr. */

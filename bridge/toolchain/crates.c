@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/log.h"
+#include "image/annex.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@ typedef struct {
     ferry_crates *crates;
     char *last;   /* the archive that was added last */
     char *target; /* cargo's folder */
+    bool debug;
 } compilation;
 
 static ferry_status add_archive(compilation *self, const char *path)
@@ -57,8 +59,9 @@ static ferry_status choose_target(compilation *self, const char *folder)
     ferry_command_add(&command, self->rust->cargo, "locate-project", "--workspace", NULL);
     ferry_text workspace = {0};
     ferry_status status = ferry_rust_run(self->rust, &command, folder, &workspace);
-    self->target = ferry_format("%s/target/%.16s", self->rust->cache,
-                                ferry_hash_bytes(workspace.data, workspace.length).hex);
+    self->target = ferry_format("%s/target/%.16s%s", self->rust->cache,
+                                ferry_hash_bytes(workspace.data, workspace.length).hex,
+                                self->debug ? "-debug" : "");
     free(workspace.data);
     ferry_strings_free(&command);
     return status;
@@ -116,9 +119,18 @@ static int compare_hashes(const void *left, const void *right)
     return memcmp(left, right, sizeof(ferry_hash));
 }
 
-/* Hashes the files that the first rule of a Makefile depends on, wherever they lie. */
-static ferry_status hash_sources(const char *archive, ferry_hash *hash)
+/* `folder` is the one that holds ferry's crates. */
+static bool is_ferrys(const char *path, const char *folder)
 {
+    const char *rest = ferry_starts_with(path, folder) ? path + strlen(folder) : "";
+    return ferry_starts_with(rest, "/ferry/") || ferry_starts_with(rest, "/ferry-macros/");
+}
+
+/* Hashes the files that the first rule of a Makefile depends on, wherever they lie. */
+static ferry_status hash_sources(const char *archive, ferry_crates *crates)
+{
+    char *device = ferry_path_parent(crates->device_source);
+    *strrchr(device, '/') = '\0';
     char *path = ferry_format("%.*s.d", (int)(strlen(archive) - strlen(".rlib")), archive);
     ferry_text rules = {0};
     ferry_status status = ferry_file_read(path, "list of sources", FILE_LIMIT, &rules);
@@ -134,13 +146,19 @@ static ferry_status hash_sources(const char *archive, ferry_hash *hash)
         struct stat file;
         if (stat(ferry_text_view(&name), &file) == 0 && S_ISREG(file.st_mode)) {
             status = ferry_hash_file(name.data, FERRY_APPEND(hashes, count));
+            char *whole = ferry_path_absolute(name.data);
+            if (!is_ferrys(whole, device)) {
+                ferry_annex_add_source(whole, hashes[count - 1], &crates->sources);
+            }
+            free(whole);
         }
         free(name.data);
     }
     if (hashes) {
         qsort(hashes, count, sizeof *hashes, compare_hashes);
     }
-    *hash = ferry_hash_bytes(hashes, count * sizeof *hashes);
+    crates->source_hash = ferry_hash_bytes(hashes, count * sizeof *hashes);
+    free(device);
     free(hashes);
     free(rules.data);
     free(path);
@@ -198,7 +216,7 @@ ferry_status ferry_crates_compile(const ferry_rust *rust, const ferry_build_requ
                                   ferry_crates *crates)
 {
     *crates = (ferry_crates){0};
-    compilation self = {rust, request->features, crates, NULL, NULL};
+    compilation self = {rust, request->features, crates, NULL, NULL, request->debug};
     /* The lock lasts until the archives are read, since the next build may replace them. */
     int lock;
     ferry_status status = ferry_rust_lock(rust, &lock);
@@ -210,7 +228,7 @@ ferry_status ferry_crates_compile(const ferry_rust *rust, const ferry_build_requ
                  ? run_cargo(&self, request->source, request->features)
                  : compile_file(&self, request->source);
     if (status == FERRY_OK && self.last) {
-        status = hash_sources(self.last, &crates->source_hash);
+        status = hash_sources(self.last, crates);
     }
     close(lock);
     free(self.last);
@@ -225,5 +243,6 @@ void ferry_crates_free(ferry_crates *crates)
     }
     free(crates->archives);
     free(crates->device_source);
+    free(crates->sources.data);
     *crates = (ferry_crates){0};
 }

@@ -3,6 +3,7 @@
 
 #include "core/file.h"
 #include "core/log.h"
+#include "core/toolkit.h"
 
 #include <ar.h>
 #include <stdlib.h>
@@ -150,46 +151,14 @@ ferry_status ferry_link_device(ferry_unit *unit)
     return status;
 }
 
-/* In the toolkit that the user has chosen, or else the one that ferry was built with. */
-static char *find_libdevice(void)
-{
-    ferry_strings roots = {0};
-    ferry_command_add(&roots, getenv("CUDA_HOME"), NULL);
-    ferry_command_add(&roots, getenv("CUDA_PATH"), NULL);
-    ferry_strings compilers = {0};
-    ferry_program_search("nvcc", &compilers);
-    for (size_t i = 0; i < compilers.count; i++) {
-        char *nvcc = realpath(compilers.items[i], NULL);
-        char *folder = ferry_path_parent(nvcc ? nvcc : compilers.items[i]);
-        ferry_strings_printf(&roots, "%s/..", folder);
-        free(folder);
-        free(nvcc);
-    }
-    ferry_command_add(&roots, FERRY_CUDA_ROOT, "/usr/local/cuda", "/usr/lib/cuda", NULL);
-    char *path = NULL;
-    for (size_t i = 0; i < roots.count && !path; i++) {
-        path = ferry_format("%s/nvvm/libdevice/libdevice.10.bc", roots.items[i]);
-        if (access(path, R_OK) != 0) {
-            free(path);
-            path = NULL;
-        }
-    }
-    ferry_strings_free(&compilers);
-    ferry_strings_free(&roots);
-    return path;
-}
-
 ferry_status ferry_link_libdevice(ferry_unit *unit)
 {
     if (!needs(unit, "__nv_")) {
         return FERRY_OK;
     }
-    char *path = find_libdevice();
-    if (!path) {
-        return ferry_fail(
-            FERRY_NOT_FOUND,
-            "these kernels need CUDA's maths library, nvvm/libdevice/libdevice.10.bc\n"
-            "  Put nvcc on the PATH, or set CUDA_HOME.");
+    char *path;
+    if (ferry_toolkit_find("nvvm/libdevice/libdevice.10.bc", "the maths in these kernels", &path)) {
+        return FERRY_NOT_FOUND;
     }
     ferry_text bitcode = {0};
     ferry_status status = ferry_file_read(path, "maths library", FILE_LIMIT, &bitcode);

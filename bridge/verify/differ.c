@@ -390,6 +390,11 @@ static ferry_status compare_pairs(const ferry_differ *differ, ferry_differ_task 
         ferry_strings_add(&argv, words[i]);
     }
     add_settings(differ->settings, task, &argv);
+    /* Only the verdict's own comparison is drawn, and not those of further runs. */
+    char *maps = ferry_path_join(folder, FERRY_RESULTS_MAPS);
+    if (verdict->results && strcmp(folder, verdict->results) == 0) {
+        ferry_strings_printf(&argv, "--plot=%s", maps);
+    }
 
     int exit_status = 0;
     json_t *answer = NULL;
@@ -403,6 +408,8 @@ static ferry_status compare_pairs(const ferry_differ *differ, ferry_differ_task 
     }
     json_decref(answer);
     ferry_strings_free(&argv);
+    rmdir(maps); /* only if nothing differs */
+    free(maps);
     free(answer_path);
     free(map_path);
     return status;

@@ -44,6 +44,22 @@ void ferry_judge_enter(const ferry_strings *ports, const ferry_trial *trial,
                        ferry_verdict *verdict);
 void ferry_judge_name_unused(const ferry_trial *trial, bool offer_excuse, ferry_verdict *verdict);
 
+/* For a baseline that was run without this kernel file: says which port stands in for each kernel.
+ */
+void ferry_judge_assign(const ferry_strings *ports, const ferry_strings *targets,
+                        ferry_trial *baseline);
+
+/* Whether a saved baseline loaded the same program and libraries as the swapped run. */
+bool ferry_judge_same_builds(const ferry_trial *saved, const ferry_trial *swapped,
+                             ferry_verdict *verdict);
+
+/* Adds "BUILD PATH" for each of those, in order. */
+void ferry_judge_list_objects(const ferry_record_set *records, ferry_strings *objects);
+
+/* Under --against, in place of ferry_judge_baseline: enters the ports that the new program is
+ * linked with. False if it has none, or none that the old one lacks. */
+bool ferry_judge_against(ferry_trial *old, const ferry_trial *new, ferry_verdict *verdict);
+
 /* Whether the job had every rank in a list such as "0,4-7", which may be NULL. */
 bool ferry_judge_ranks(const char *ranks, ferry_verdict *verdict);
 

@@ -22,6 +22,8 @@ static void keep_first(char **kept, const char *text)
 static void count_launches(const ferry_record_kernel *seen, bool baseline,
                            ferry_verdict_kernel *kernel)
 {
+    kernel->times[!baseline].ns += baseline ? seen->cpp_ns + seen->rust_ns : seen->rust_ns;
+    kernel->times[!baseline].launches += seen->launches - seen->in_graphs;
     if (baseline) {
         kernel->baseline_launches += seen->launches;
         return;

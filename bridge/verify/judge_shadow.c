@@ -12,29 +12,6 @@ static void keep_first(ferry_verdict *verdict, const char **kept, const char *te
     *kept = *kept ? *kept : ferry_verdict_keep(verdict, text);
 }
 
-static void raise_to(double *worst, double value)
-{
-    *worst = value > *worst ? value : *worst;
-}
-
-static void add_counts(ferry_shadow_record *total, const ferry_shadow_record *part)
-{
-#define ADD(count) ferry_count_add(&total->count, part->count, 1)
-    ADD(compared), ADD(differed), ADD(spilled), ADD(skipped);
-    ADD(values), ADD(unequal), ADD(failed), ADD(new_nans), ADD(shared_nans);
-    ADD(timed), ADD(original_ns), ADD(port_ns);
-    for (int i = 0; i < FERRY_ULP_BUCKETS; i++) {
-        ADD(ulps[i]);
-    }
-#undef ADD
-    raise_to(&total->worst_absolute, part->worst_absolute);
-    raise_to(&total->worst_relative, part->worst_relative);
-    raise_to(&total->worst_ulp, part->worst_ulp);
-    raise_to(&total->noise, part->noise);
-    total->copy_bytes = part->copy_bytes > total->copy_bytes ? part->copy_bytes : total->copy_bytes;
-    total->effective |= part->effective;
-}
-
 /* Ranks run in step, so a launch's place in its own process orders it among all of theirs. */
 static bool is_earlier(uint64_t sequence, int rank, const ferry_verdict_shadow *than)
 {
@@ -85,7 +62,7 @@ static bool merge(const ferry_record *record, const ferry_record_kernel *seen,
         keep_first(verdict, &shadow->total.why_not, part->why_not);
     }
     keep_first(verdict, &shadow->total.too_noisy, part->too_noisy);
-    add_counts(&shadow->total, part);
+    ferry_shadow_record_add(&shadow->total, part);
     take_divergence(record, &part->first, shadow, verdict);
     return true;
 }

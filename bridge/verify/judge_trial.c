@@ -82,8 +82,7 @@ static char *check_kernel_file(const ferry_record *record, const ferry_trial *tr
 static char *check_swapping(const ferry_record *record, const ferry_trial *trial,
                             const ferry_verdict *verdict)
 {
-    (void)verdict;
-    bool swapping = record->swapping;
+    bool swapping = record->swapping || (verdict->against && trial->kind == FERRY_TRIAL_SWAPPED);
     for (size_t i = 0; i < record->kernel_count; i++) {
         swapping |= record->kernels[i].swaps > 0 && trial->kind != FERRY_TRIAL_SWAPPED;
     }

@@ -5,95 +5,19 @@
 #include "core/log.h"
 #include "core/plan.h"
 #include "core/rank.h"
+#include "image/inspection.h"
+#include "image/selection.h"
 #include "verify/launch_capture.h"
 #include "verify/launch_cpu.h"
+#include "verify/launch_mpi.h"
 #include "verify/launch_shadow.h"
+#include "verify/lock.h"
 
 #include <dlfcn.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-static ferry_status no_such_port(const ferry_launch *launch, const char *origin,
-                                 const char *pattern)
-{
-    ferry_strings names = {0};
-    for (size_t i = 0; i < launch->kernels.port_count; i++) {
-        ferry_strings_add(&names, launch->kernels.ports[i].name);
-    }
-    ferry_log("%s: %s has no kernel '%s'\n  The nearest that it has is %s.", origin,
-              launch->kernels.path, pattern, ferry_nearest(pattern, &names));
-    ferry_strings_free(&names);
-    return FERRY_NOT_FOUND;
-}
-
-/* Sets chosen[i] to `value` for each port that the setting names. Every name must be a port's. */
-static ferry_status mark_ports(const ferry_launch *launch, ferry_setting id, bool value,
-                               bool *chosen)
-{
-    const ferry_strings *lists = ferry_setting_list(launch->settings, id);
-    ferry_status status = FERRY_OK;
-    for (size_t i = 0; i < lists->count && status == FERRY_OK; i++) {
-        char *list = ferry_strdup(lists->items[i]);
-        char *rest = NULL;
-        for (char *pattern = strtok_r(list, ", ", &rest); pattern && status == FERRY_OK;
-             pattern = strtok_r(NULL, ", ", &rest)) {
-            bool found = false;
-            for (size_t port = 0; port < launch->kernels.port_count; port++) {
-                if (fnmatch(pattern, launch->kernels.ports[port].name, 0) == 0) {
-                    chosen[port] = value;
-                    found = true;
-                }
-            }
-            if (!found) {
-                status = no_such_port(launch, launch->settings->values[id].origin, pattern);
-            }
-        }
-        free(list);
-    }
-    return status;
-}
-
-static ferry_status select_ports(ferry_launch *launch)
-{
-    size_t count = launch->kernels.port_count;
-    bool *chosen = ferry_alloc(count, sizeof *chosen);
-    memset(chosen, !ferry_setting_given(launch->settings, FERRY_SETTING_ONLY), count);
-    ferry_status status = mark_ports(launch, FERRY_SETTING_ONLY, true, chosen);
-    if (status == FERRY_OK) {
-        status = mark_ports(launch, FERRY_SETTING_EXCEPT, false, chosen);
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (chosen[i]) {
-            ferry_strings_add(&launch->selected, launch->kernels.ports[i].name);
-        }
-    }
-    free(chosen);
-    if (status == FERRY_OK && !launch->selected.count) {
-        return ferry_fail(FERRY_INVALID,
-                          "--only and --except leave no kernel of %s to swap\n"
-                          "  To run with none, leave out --kernels.",
-                          launch->kernels.path);
-    }
-    return status;
-}
-
-static ferry_status read_kernels(ferry_launch *launch)
-{
-    const char *path = ferry_setting_text(launch->settings, FERRY_SETTING_KERNELS);
-    if (path) {
-        ferry_status status = ferry_kernel_file_read(path, &launch->kernels);
-        return status == FERRY_OK ? select_ports(launch) : status;
-    }
-    if (ferry_setting_given(launch->settings, FERRY_SETTING_ONLY) ||
-        ferry_setting_given(launch->settings, FERRY_SETTING_EXCEPT)) {
-        return ferry_fail(FERRY_INVALID, "--only and --except choose from a kernel file\n"
-                                         "  Name one with --kernels K.ptx.");
-    }
-    return FERRY_OK;
-}
 
 /* Whether the command can start processes on nodes that have a GPU when this one has none. */
 static bool may_run_elsewhere(const ferry_strings *command)
@@ -133,7 +57,17 @@ static ferry_status check_driver(void)
 ferry_status ferry_launch_prepare(const ferry_settings *settings, ferry_launch *launch)
 {
     ferry_launch prepared = {.settings = settings};
-    ferry_status status = read_kernels(&prepared);
+    /* A kernel file that ferry.yaml names has been linked by now. */
+    ferry_status status =
+        ferry_setting_given(settings, FERRY_SETTING_AGAINST)
+            ? FERRY_OK
+            : ferry_selection_read(settings, &prepared.kernels, &prepared.selected);
+    if (status == FERRY_OK && prepared.kernels.path) {
+        status = ferry_part_find(FERRY_INSPECTOR_PART, &prepared.inspector);
+    }
+    if (status == FERRY_OK && settings->command == FERRY_COMMAND_RUN) {
+        status = ferry_lock_consult(settings, &prepared.kernels, &prepared.verified);
+    }
     if (status == FERRY_OK) {
         status = ferry_launch_cpu_check(settings);
     }
@@ -159,6 +93,8 @@ void ferry_launch_free(ferry_launch *launch)
 {
     ferry_kernel_file_free(&launch->kernels);
     ferry_strings_free(&launch->selected);
+    free(launch->inspector);
+    free(launch->verified);
 }
 
 static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mode,
@@ -167,6 +103,7 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
     const ferry_kernel_file *file = &launch->kernels;
     bool ported = file->path && mode != FERRY_LAUNCH_BASELINE;
     bool shadowing = ported && ferry_setting_on(launch->settings, FERRY_SETTING_SHADOW);
+    bool profiling = launch->settings->command == FERRY_COMMAND_PROFILE;
     char *tools = NULL;
     if (shadowing || launch->canary) {
         ferry_status status = ferry_part_find("share/ferry/shadow.ptx", &tools);
@@ -174,12 +111,7 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
             return status;
         }
     }
-    ferry_text ports = {0};
-    for (size_t i = 0; i < file->port_count; i++) {
-        if (ferry_strings_contain(&launch->selected, file->ports[i].name)) {
-            ferry_text_printf(&ports, "%s%s,", ports.length ? "" : ",", file->ports[i].entry);
-        }
-    }
+    char *ports = ferry_selection_entries(file, &launch->selected);
     char *folder = ferry_path_absolute(records);
     char *path = file->path ? ferry_path_absolute(file->path) : NULL;
     ferry_arena arena = {0};
@@ -188,7 +120,7 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
         .records = folder,
         .kernel_file = path,
         .kernel_hash = path ? file->hash.hex : NULL,
-        .ports = ports.data,
+        .ports = path ? ports : NULL,
         .swapping = ported && !shadowing,
         .keep_original = ferry_setting_is(launch->settings, FERRY_SETTING_ON_REFUSAL, "original"),
         .specializing = ferry_setting_on(launch->settings, FERRY_SETTING_SPECIALIZE),
@@ -199,12 +131,20 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
         .inspecting = tools || capture.folder,
         .canary = launch->canary,
         .tools = tools,
+        .timing = mode != FERRY_LAUNCH_RUN || profiling,
+        .profiling = profiling,
+        .against = mode == FERRY_LAUNCH_SWAPPED &&
+                   ferry_setting_given(launch->settings, FERRY_SETTING_AGAINST),
+        .inspector = launch->inspector,
+        .lock = launch->verified ? ferry_setting_text(launch->settings, FERRY_SETTING_LOCK) : NULL,
+        .verified = launch->verified,
+        .require_verified = ferry_setting_on(launch->settings, FERRY_SETTING_REQUIRE_VERIFIED),
     };
     ferry_plan_export(&plan, changes);
     ferry_arena_free(&arena);
     free(path);
     free(folder);
-    free(ports.data);
+    free(ports);
     free(tools);
     return FERRY_OK;
 }
@@ -268,7 +208,11 @@ ferry_status ferry_launch_environment(const ferry_launch *launch, ferry_launch_m
     ferry_strings_free(&device);
     /* AddressSanitizer wants to be first only so that its malloc wins, which it still does. */
     extend(changes, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
-    return status == FERRY_OK ? export_plan(launch, mode, records, changes) : status;
+    if (status == FERRY_OK) {
+        status = export_plan(launch, mode, records, changes);
+    }
+    ferry_launch_mpi_forward(changes);
+    return status;
 }
 
 char *ferry_launch_results_folder(const ferry_settings *settings)

@@ -10,6 +10,8 @@ typedef struct {
     ferry_kernel_file kernels; /* all zero without --kernels */
     ferry_strings selected;    /* the names of the ports left by --only and --except */
     const char *canary;        /* one of them, to have its results perturbed; or NULL */
+    char *inspector;
+    char *verified; /* as the plan has it; NULL unless a lock file applies */
 } ferry_launch;
 
 typedef enum {

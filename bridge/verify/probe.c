@@ -21,9 +21,10 @@ ferry_status ferry_probe_run(const ferry_inquiry *inquiry, const ferry_launch *l
 {
     ferry_session *session = inquiry->session;
     ferry_verdict *verdict = session->verdict;
-    *probe = (ferry_probe){.found = {.device = verdict->device,
-                                     .kernel_file = verdict->kernel_file,
-                                     .kernel_hash = ferry_strdup(verdict->kernel_hash)}};
+    *probe = (ferry_probe){
+        .found = {.device = verdict->device,
+                  .kernel_file = verdict->kernel_file,
+                  .kernel_hash = verdict->kernel_hash ? ferry_strdup(verdict->kernel_hash) : NULL}};
     char *name = ferry_format("%s-%zu", kind, number);
     bool sound;
     session->verdict = &probe->found;

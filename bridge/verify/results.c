@@ -12,15 +12,14 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-/* Marks a folder as a verify's, and is its lock. */
-#define MARK FERRY_PATH_OWN_PREFIX "results"
 #define EARLIER "earlier"
 #define FURTHER "further"
 
 /* The verdict is the first to be moved away, so that it never stands beside other results. */
 static const char *const parts[] = {
-    FERRY_RESULTS_VERDICT, FERRY_RESULTS_DIFF,   FERRY_RESULTS_DIFF_MAP,  FERRY_RESULTS_BASELINE,
-    FERRY_RESULTS_SWAPPED, FERRY_RESULTS_SHADOW, FERRY_RESULTS_DISPLACED, FURTHER,
+    FERRY_RESULTS_VERDICT,   FERRY_RESULTS_DIFF,    FERRY_RESULTS_DIFF_MAP,
+    FERRY_RESULTS_BASELINE,  FERRY_RESULTS_SWAPPED, FERRY_RESULTS_SHADOW,
+    FERRY_RESULTS_DISPLACED, FERRY_RESULTS_MAPS,    FURTHER,
 };
 
 static bool holds(const char *folder, const char *name)
@@ -66,7 +65,7 @@ static ferry_status shelve_earlier(const char *folder)
 
 static ferry_status take_lock(const char *folder, int *lock)
 {
-    char *mark = ferry_path_join(folder, MARK);
+    char *mark = ferry_path_join(folder, FERRY_RESULTS_MARK);
     int descriptor = open(mark, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     int error = descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) != 0 ? errno : 0;
     free(mark);
@@ -91,7 +90,7 @@ static ferry_status take_lock(const char *folder, int *lock)
 ferry_status ferry_results_open(const char *folder, int *lock)
 {
     const char *foreign = holds(folder, EARLIER) ? EARLIER : first_part(folder);
-    if (foreign && !holds(folder, MARK)) {
+    if (foreign && !holds(folder, FERRY_RESULTS_MARK)) {
         return ferry_fail(FERRY_INVALID,
                           "the results folder %s holds '%s', which ferry did not make\n"
                           "  Choose another with --results.",
@@ -130,7 +129,7 @@ bool ferry_results_own(const char *path)
     for (char *slash; !own && (slash = strrchr(rest, '/'));) {
         *slash = '\0';
         own = ferry_starts_with(slash + 1, FERRY_PATH_OWN_PREFIX) ||
-              (is_part(slash + 1) && holds(rest, MARK));
+              (is_part(slash + 1) && holds(rest, FERRY_RESULTS_MARK));
     }
     free(rest);
     return own;

@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/log.h"
+#include "core/words.h"
 #include "verify/claim.h"
 #include "verify/clock.h"
 #include "verify/collect.h"
@@ -199,6 +200,7 @@ ferry_status ferry_session_open(const ferry_settings *settings, const ferry_diff
                                .results_lock = -1,
                                .job_lock = -1};
     free(results);
+    ferry_words_split(verdict->against ? verdict->against : "", &session->old_command);
     ferry_status status = ferry_claim_take(ferry_setting_list(settings, FERRY_SETTING_OUTPUT),
                                            ferry_setting_list(settings, FERRY_SETTING_INPUT),
                                            session->results, &session->journal);
@@ -242,10 +244,18 @@ static ferry_status place_inputs(const ferry_session *session, const ferry_trial
     return status;
 }
 
+const ferry_strings *ferry_session_command(const ferry_session *session, ferry_launch_mode mode)
+{
+    bool old = mode == FERRY_LAUNCH_BASELINE && session->old_command.count;
+    return old ? &session->old_command : &session->settings->operands;
+}
+
 static ferry_status run_command(ferry_session *session, const ferry_strings *environment,
                                 ferry_trial *trial)
 {
-    const ferry_strings *operands = &session->settings->operands;
+    const ferry_strings *operands =
+        ferry_session_command(session, trial->kind == FERRY_TRIAL_BASELINE ? FERRY_LAUNCH_BASELINE
+                                                                           : FERRY_LAUNCH_SWAPPED);
     ferry_strings argv = {0};
     for (size_t i = 0; i < operands->count; i++) {
         char *word = ferry_pattern_substitute(operands->items[i], trial->run_folder);
@@ -357,7 +367,7 @@ static ferry_status run_and_collect(ferry_session *session, const ferry_strings 
         return status;
     }
     if (status == FERRY_OK) {
-        status = ferry_record_set_salvage(records, &trial->records);
+        status = ferry_record_set_merge(records, &trial->records);
     }
     if (status == FERRY_OK) {
         status = check_room(records);
@@ -468,6 +478,7 @@ void ferry_session_close(ferry_session *session)
         close(session->results_lock);
     }
     ferry_feed_free(&session->feed);
+    ferry_strings_free(&session->old_command);
     ferry_strings_free(&session->inputs);
     ferry_strings_free(&session->run_inputs);
     ferry_strings_free(&session->watched);

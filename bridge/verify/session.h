@@ -18,8 +18,9 @@ typedef struct {
     ferry_journal journal;
     ferry_feed feed;
     int job_lock;
-    bool job_survives;        /* so the files cannot be put back yet */
-    ferry_strings inputs;     /* sorted */
+    bool job_survives;         /* so the files cannot be put back yet */
+    ferry_strings old_command; /* of --against */
+    ferry_strings inputs;      /* sorted */
     ferry_strings run_inputs; /* those that go into {run}: its path there, then its file, in turn */
     ferry_strings watched;    /* folders; sorted */
     ferry_trial_files left;   /* files that a trial rewrote but that are not ferry's to move */
@@ -30,6 +31,9 @@ typedef struct {
  * even if this fails. */
 ferry_status ferry_session_open(const ferry_settings *settings, const ferry_differ *differ,
                                 ferry_verdict *verdict, ferry_session *session);
+
+/* The command of a run, in which {run} still stands. */
+const ferry_strings *ferry_session_command(const ferry_session *session, ferry_launch_mode mode);
 
 /* Runs the command, judges the trial, keeps its outputs and resets the inputs. `name` must outlive
  * the verdict. Returns FERRY_OK also for a trial that is not `sound`, whose

@@ -4,10 +4,8 @@
 
 #include "core/cpu_report.h"
 #include "core/settings.h"
+#include "record/results.h"
 #include "record/shadow.h"
-
-#define FERRY_VERDICT_FORMAT "ferry-verdict"
-#define FERRY_VERDICT_VERSION 1
 
 typedef struct {
     const char *code; /* static, and part of the stored format: "missing-rank" */
@@ -47,6 +45,9 @@ typedef struct {
     uint64_t baseline_launches;
     uint64_t launches;
     uint64_t swaps;
+    struct {
+        uint64_t ns, launches;
+    } times[2];            /* outside graphs: of the original in the baseline, and of the port */
     int64_t first_swap_ns; /* the earliest of any rank, or 0 */
     char *track;           /* NULL until it has run, as are the next two */
     char *unchecked;       /* what the signature check left out, if anything */
@@ -117,6 +118,9 @@ typedef struct {
     const ferry_strings *command; /* borrowed, as are the next two; each may be NULL */
     const char *device;
     const char *kernel_file;
+    const char *against; /* these three are borrowed too: the flags' values, */
+    const char *saved_baseline;
+    const struct json_t *ports; /* and a description of the kernel file */
     char *kernel_hash;
     char *results;
     ferry_cpu_report cpu;
@@ -181,10 +185,6 @@ void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text);
 struct json_t *ferry_verdict_encode(const ferry_verdict *verdict);
 
 ferry_status ferry_verdict_write_json(const ferry_verdict *verdict, const char *path);
-
-/* For adding to an encoded verdict: a string or null, and writing the result, which is consumed. */
-struct json_t *ferry_verdict_encode_text(const char *text);
-ferry_status ferry_verdict_store(struct json_t *root, const char *path);
 
 /* Whether the file holds a verdict, of any version. */
 bool ferry_verdict_is_stored_at(const char *path);

@@ -1,57 +1,9 @@
 /* The verdict as JSON. Keys are only ever added. */
 #include "verify/verdict.h"
 
-#include "core/file.h"
-#include "core/log.h"
+#include "report/shadow_json.h"
 
-#include <jansson.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-/* Unlike json_string, this takes NULL, and bytes that are not UTF-8. */
-static json_t *string(const char *bytes)
-{
-    ferry_text quoted = {0};
-    ferry_text_add_json(&quoted, bytes);
-    json_t *value = json_loads(quoted.data, JSON_DECODE_ANY, NULL);
-    free(quoted.data);
-    return value;
-}
-
-static json_t *strings(const ferry_strings *list)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; list && i < list->count; i++) {
-        json_array_append_new(array, string(list->items[i]));
-    }
-    return array;
-}
-
-typedef struct {
-    const char *key;
-    json_t *value;
-} member;
-
-static json_t *object(const member *members, size_t count)
-{
-    json_t *result = json_object();
-    for (size_t i = 0; i < count; i++) {
-        json_object_set_new(result, members[i].key, members[i].value);
-    }
-    return result;
-}
-
-static json_t *whole(uint64_t count)
-{
-    return json_integer(count < INT64_MAX ? (json_int_t)count : INT64_MAX);
-}
-
-/* Six digits of a number near the greatest double would round past it. */
-static json_t *real(double value)
-{
-    return isfinite(value) ? json_real(value < 1.79769e308 ? value : 1.79769e308) : json_null();
-}
 
 static json_t *each(const void *items, size_t count, size_t size, json_t *(*encode)(const void *))
 {
@@ -67,7 +19,7 @@ static json_t *each(const void *items, size_t count, size_t size, json_t *(*enco
 static json_t *encode_finding(const void *item)
 {
     const ferry_verdict_finding *finding = item;
-    return json_pack("{ss so}", "code", finding->code, "text", string(finding->text));
+    return json_pack("{ss so}", "code", finding->code, "text", ferry_document_text(finding->text));
 }
 
 static json_t *encode_run(const void *item)
@@ -79,58 +31,27 @@ static json_t *encode_run(const void *item)
 
 static json_t *encode_divergence(const ferry_verdict_kernel *kernel)
 {
-    if (!kernel || !kernel->shadow.total.first.launch) {
-        return json_null();
-    }
-    const ferry_divergence *first = &kernel->shadow.total.first;
-    const member members[] = {
-        {"kernel", string(kernel->name)},
-        {"launch", whole(first->launch)},
-        {"sequence", whole(first->sequence)},
-        {"rank", json_integer(kernel->shadow.first_rank)},
-        {"host", string(kernel->shadow.first_host)},
-        {"element", string(first->element)},
-        {"original", string(first->original)},
-        {"port", string(first->port)},
-        {"panic", string(first->panic)},
-        {"explanation", string(first->explanation)},
-        {"capture", string(first->capture)},
-    };
-    return object(members, FERRY_COUNT_OF(members));
-}
-
-static json_t *encode_count(const void *count)
-{
-    return whole(*(const uint64_t *)count);
+    const ferry_verdict_shadow *shadow = kernel ? &kernel->shadow : NULL;
+    return shadow && shadow->total.first.launch
+               ? ferry_divergence_encode(&shadow->total.first, kernel->name, shadow->first_rank,
+                                         shadow->first_host)
+               : json_null();
 }
 
 static json_t *encode_shadow(const ferry_verdict_kernel *kernel)
 {
-    const ferry_shadow_record *total = &kernel->shadow.total;
-    const member members[] = {
-        {"compared", whole(total->compared)},
-        {"differed", whole(total->differed)},
-        {"skipped", whole(total->skipped)},
-        {"missed", whole(kernel->shadow.missed)},
-        {"spilled", whole(total->spilled)},
-        {"effective", json_boolean(total->effective)},
-        {"values", whole(total->values)},
-        {"unequal", whole(total->unequal)},
-        {"failed", whole(total->failed)},
-        {"new_nans", whole(total->new_nans)},
-        {"shared_nans", whole(total->shared_nans)},
-        {"worst_absolute", real(total->worst_absolute)},
-        {"worst_relative", real(total->worst_relative)},
-        {"worst_ulp", real(total->worst_ulp)},
-        {"ulps", EACH(total->ulps, FERRY_ULP_BUCKETS, encode_count)},
-        {"noise", real(total->noise)},
-        {"timed", whole(total->timed)},
-        {"original_ns", whole(total->original_ns)},
-        {"port_ns", whole(total->port_ns)},
-        {"copy_bytes", whole(total->copy_bytes)},
-        {"first_divergence", encode_divergence(kernel)},
-    };
-    return object(members, FERRY_COUNT_OF(members));
+    json_t *shadow = ferry_shadow_encode(&kernel->shadow.total);
+    json_object_set_new(shadow, "missed", ferry_document_count(kernel->shadow.missed));
+    json_object_set_new(shadow, "first_divergence", encode_divergence(kernel));
+    return shadow;
+}
+
+/* Of one launch. */
+static json_t *encode_time(const ferry_verdict_kernel *kernel, int side)
+{
+    uint64_t ns = kernel->times[side].ns;
+    return ns ? ferry_document_real((double)ns / (double)kernel->times[side].launches)
+              : json_null();
 }
 
 static json_t *encode_kernel(const void *item)
@@ -142,11 +63,13 @@ static json_t *encode_kernel(const void *item)
                                            [FERRY_CANARY_NOTICED] = "noticed",
                                            [FERRY_CANARY_FATAL] = "fatal"};
     const ferry_verdict_kernel *kernel = item;
-    return json_pack("{so ss so so so sI sI sI}", "name", string(kernel->name), "state",
-                     states[kernel->state], "canary", string(canaries[kernel->canary]), "track",
-                     string(kernel->track), "unchecked", string(kernel->unchecked),
-                     "baseline_launches", (json_int_t)kernel->baseline_launches, "launches",
-                     (json_int_t)kernel->launches, "swaps", (json_int_t)kernel->swaps);
+    return json_pack(
+        "{so ss so so so sI sI sI so so}", "name", ferry_document_text(kernel->name), "state",
+        states[kernel->state], "canary", ferry_document_text(canaries[kernel->canary]), "track",
+        ferry_document_text(kernel->track), "unchecked", ferry_document_text(kernel->unchecked),
+        "baseline_launches", (json_int_t)kernel->baseline_launches, "launches",
+        (json_int_t)kernel->launches, "swaps", (json_int_t)kernel->swaps, "original_ns",
+        encode_time(kernel, 0), "port_ns", encode_time(kernel, 1));
 }
 
 static json_t *encode_shadowed_kernel(const void *item)
@@ -162,37 +85,39 @@ static json_t *encode_output(const void *item)
     const char *verdict = output->differences.count ? "differs"
                           : output->compared        ? "match"
                                                     : "trouble";
-    return json_pack("{so ss sb sI sI sI sI so}", "name", string(output->name), "verdict", verdict,
-                     "evidence", output->evidence, "values", (json_int_t)output->values, "finite",
-                     (json_int_t)output->finite, "shared_nonfinite",
-                     (json_int_t)output->shared_nonfinite, "within_tolerance",
+    return json_pack("{so ss sb sI sI sI sI so}", "name", ferry_document_text(output->name),
+                     "verdict", verdict, "evidence", output->evidence, "values",
+                     (json_int_t)output->values, "finite", (json_int_t)output->finite,
+                     "shared_nonfinite", (json_int_t)output->shared_nonfinite, "within_tolerance",
                      (json_int_t)output->within_tolerance, "differences",
-                     strings(&output->differences));
+                     ferry_document_list(&output->differences));
 }
 
 static json_t *encode_setting(const void *item)
 {
     const ferry_verdict_setting *setting = item;
     return json_pack("{ss so so}", "name", setting->name ? setting->name : "rule", "value",
-                     string(setting->value), "origin", string(setting->origin));
+                     ferry_document_text(setting->value), "origin",
+                     ferry_document_text(setting->origin));
 }
 
 static json_t *encode_noise(const void *item)
 {
     const ferry_verdict_noise *field = item;
-    return json_pack("{so so so so}", "name", string(field->name), "noise", real(field->noise),
-                     "share", real(field->share), "error", real(field->error));
+    return json_pack("{so so so so}", "name", ferry_document_text(field->name), "noise",
+                     ferry_document_real(field->noise), "share", ferry_document_real(field->share),
+                     "error", ferry_document_real(field->error));
 }
 
 static json_t *encode_culprits(const void *item)
 {
-    return strings(item);
+    return ferry_document_list(item);
 }
 
 json_t *ferry_verdict_encode(const ferry_verdict *verdict)
 {
     static const char *const words[] = {"match", "differs", "trouble"};
-    const member members[] = {
+    const ferry_document_member members[] = {
         {"format", json_string(FERRY_VERDICT_FORMAT)},
         {"version", json_integer(FERRY_VERDICT_VERSION)},
         {"verdict", json_string(words[ferry_verdict_exit_status(verdict)])},
@@ -202,17 +127,21 @@ json_t *ferry_verdict_encode(const ferry_verdict *verdict)
         {"notes", EACH(verdict->notes.items, verdict->notes.count, encode_finding)},
         {"answers", EACH(verdict->answers.items, verdict->answers.count, encode_finding)},
         {"ferry_version", json_string(ferry_version())},
-        {"command", strings(verdict->command)},
-        {"kernel_file", string(verdict->kernel_file)},
-        {"kernel_hash", string(verdict->kernel_hash)},
-        {"results", string(verdict->results)},
-        {"device", string(verdict->device)},
-        {"gpus", strings(&verdict->gpus)},
+        {"time", ferry_document_now()},
+        {"against", ferry_document_text(verdict->against)},
+        {"saved_baseline", ferry_document_text(verdict->saved_baseline)},
+        {"build", verdict->ports ? json_deep_copy(verdict->ports) : json_null()},
+        {"command", ferry_document_list(verdict->command)},
+        {"kernel_file", ferry_document_text(verdict->kernel_file)},
+        {"kernel_hash", ferry_document_text(verdict->kernel_hash)},
+        {"results", ferry_document_text(verdict->results)},
+        {"device", ferry_document_text(verdict->device)},
+        {"gpus", ferry_document_list(&verdict->gpus)},
         {"approximate", json_boolean(verdict->cpu.approximate)},
         {"fusable", json_boolean(verdict->cpu.fusable)},
         {"ranks", json_integer(verdict->ranks)},
         {"tolerances", EACH(verdict->settings, verdict->setting_count, encode_setting)},
-        {"sampling", strings(&verdict->sampling)},
+        {"sampling", ferry_document_list(&verdict->sampling)},
         {"runs", EACH(verdict->runs, verdict->run_count, encode_run)},
         {"kernels", EACH(verdict->kernels, verdict->kernel_count,
                          verdict->shadowing ? encode_shadowed_kernel : encode_kernel)},
@@ -222,34 +151,14 @@ json_t *ferry_verdict_encode(const ferry_verdict *verdict)
                                  : json_boolean(verdict->baseline == FERRY_BASELINE_REPEATS)},
         {"noise", EACH(verdict->noises, verdict->noise_count, encode_noise)},
         {"culprits", EACH(verdict->culprits, verdict->culprit_count, encode_culprits)},
-        {"changed", strings(&verdict->changed)},
+        {"changed", ferry_document_list(&verdict->changed)},
     };
-    return object(members, FERRY_COUNT_OF(members));
+    return ferry_document_object(members, FERRY_COUNT_OF(members));
 }
 
 ferry_status ferry_verdict_write_json(const ferry_verdict *verdict, const char *path)
 {
-    return ferry_verdict_store(ferry_verdict_encode(verdict), path);
-}
-
-json_t *ferry_verdict_encode_text(const char *text)
-{
-    return string(text);
-}
-
-ferry_status ferry_verdict_store(json_t *root, const char *path)
-{
-    char *dump = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-    json_decref(root);
-    if (!dump) {
-        return ferry_fail(FERRY_SYSTEM, "cannot write %s: out of memory", path);
-    }
-    ferry_text text = {0};
-    ferry_text_printf(&text, "%s\n", dump);
-    ferry_status status = ferry_file_write(path, text.data, text.length);
-    free(text.data);
-    free(dump);
-    return status;
+    return ferry_document_write(ferry_verdict_encode(verdict), path);
 }
 
 bool ferry_verdict_is_stored_at(const char *path)

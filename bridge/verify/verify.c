@@ -1,26 +1,32 @@
 #include "verify/verify.h"
 
+#include "core/document.h"
+#include "core/file.h"
 #include "core/log.h"
-#include "core/rank.h"
+#include "image/annex.h"
+#include "image/port_code.h"
 #include "verify/bisect.h"
 #include "verify/canary.h"
 #include "verify/claim.h"
 #include "verify/judge.h"
+#include "verify/lock.h"
 #include "verify/outlet.h"
-#include "verify/pattern.h"
+#include "verify/pair.h"
+#include "verify/path.h"
+#include "verify/request.h"
 #include "verify/results.h"
 #include "verify/session.h"
 #include "verify/signals.h"
+#include "verify/sources.h"
 #include "verify/wording.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define EXAMPLE "\n  Usage: ferry verify --kernels K.ptx --output F.h5 [flags] -- COMMAND..."
-
 typedef struct {
     const ferry_settings *settings;
     ferry_verdict verdict;
+    ferry_source_checks sources;
     char *message; /* the last that was logged, which after a failure is its cause */
 } verifier;
 
@@ -48,78 +54,6 @@ static bool succeeded(verifier *self, ferry_status status)
     return status == FERRY_OK;
 }
 
-static ferry_status check_patterns(const ferry_settings *settings)
-{
-    static const ferry_setting ids[] = {FERRY_SETTING_OUTPUT, FERRY_SETTING_INPUT};
-    ferry_status status = FERRY_OK;
-    for (size_t i = 0; i < FERRY_COUNT_OF(ids); i++) {
-        const ferry_strings *patterns = ferry_setting_list(settings, ids[i]);
-        for (size_t j = 0; j < patterns->count && status == FERRY_OK; j++) {
-            status = ferry_pattern_check(settings->values[ids[i]].origin, patterns->items[j]);
-        }
-    }
-    return status;
-}
-
-static ferry_status refuse_output_flags(const ferry_settings *settings)
-{
-    static const ferry_setting ids[] = {FERRY_SETTING_EXCLUDE_PATH, FERRY_SETTING_EXCLUDE_ATTRIBUTE,
-                                        FERRY_SETTING_BISECT, FERRY_SETTING_CANARY,
-                                        FERRY_SETTING_NO_RERUN};
-    for (size_t i = 0; i < FERRY_COUNT_OF(ids); i++) {
-        if (settings->values[ids[i]].source == FERRY_SOURCE_FLAG) {
-            return ferry_fail(FERRY_INVALID,
-                              "%s is for comparing outputs, and %s compares launches\n"
-                              "  Leave one out.",
-                              settings->values[ids[i]].origin,
-                              settings->values[FERRY_SETTING_SHADOW].origin);
-        }
-    }
-    return FERRY_OK;
-}
-
-static ferry_status check_request(const ferry_settings *settings)
-{
-    if (!settings->operands.count) {
-        return ferry_fail(FERRY_INVALID, "name the command to verify, after --" EXAMPLE);
-    }
-    if (!ferry_setting_given(settings, FERRY_SETTING_KERNELS)) {
-        return ferry_fail(FERRY_INVALID, "name the kernel file with --kernels" EXAMPLE);
-    }
-    bool shadow = ferry_setting_on(settings, FERRY_SETTING_SHADOW);
-    if (!shadow && !ferry_setting_given(settings, FERRY_SETTING_OUTPUT)) {
-        return ferry_fail(FERRY_INVALID, "name what the job writes with --output, or compare each "
-                                         "launch with --shadow" EXAMPLE);
-    }
-    if (ferry_rank_from_environment().world > 1) {
-        return ferry_fail(
-            FERRY_INVALID,
-            "ferry verify starts the job itself, and cannot be one of its ranks\n"
-            "  Put the launcher after --, as in: ferry verify ... -- mpirun -n 4 ./app");
-    }
-    ferry_status status = shadow ? refuse_output_flags(settings) : FERRY_OK;
-    return status == FERRY_OK ? check_patterns(settings) : status;
-}
-
-/* Returns false if there is nothing to compare. */
-static bool run_both(verifier *self, ferry_session *session, const ferry_launch *launch,
-                     ferry_trial *baseline, ferry_trial *swapped)
-{
-    ferry_verdict *verdict = &self->verdict;
-    bool sound;
-    ferry_status status = ferry_session_run(session, launch, FERRY_LAUNCH_BASELINE,
-                                            FERRY_RESULTS_BASELINE, baseline, &sound);
-    if (!succeeded(self, status) || !sound ||
-        !ferry_judge_baseline(&launch->selected, baseline, verdict)) {
-        return false;
-    }
-    status = ferry_session_run(session, launch, FERRY_LAUNCH_SWAPPED, FERRY_RESULTS_SWAPPED,
-                               swapped, &sound);
-    return succeeded(self, status) && sound && ferry_judge_worlds(baseline, swapped, verdict) &&
-           ferry_judge_swaps(swapped, ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_UNUSED),
-                             verdict);
-}
-
 /* The difference stands, whatever becomes of the runs that look into it. */
 static void look_into_difference(verifier *self, const ferry_inquiry *inquiry, ferry_noise *noise)
 {
@@ -127,7 +61,8 @@ static void look_into_difference(verifier *self, const ferry_inquiry *inquiry, f
     if (!noise->runs && !ferry_setting_on(self->settings, FERRY_SETTING_NO_RERUN)) {
         status = ferry_noise_check_baseline(inquiry);
     }
-    if (status == FERRY_OK && ferry_setting_on(self->settings, FERRY_SETTING_BISECT)) {
+    if (status == FERRY_OK && ferry_setting_on(self->settings, FERRY_SETTING_BISECT) &&
+        !self->verdict.against) {
         status = ferry_bisect(inquiry, noise);
     }
     if (status == FERRY_INTERRUPTED) {
@@ -154,45 +89,49 @@ static void judge_both(verifier *self, const ferry_inquiry *inquiry, const ferry
     int exit_status = ferry_verdict_exit_status(verdict);
     if (exit_status == FERRY_EXIT_DIFFERS) {
         look_into_difference(self, inquiry, &noise);
-    } else if (exit_status == FERRY_EXIT_MATCH &&
+    } else if (exit_status == FERRY_EXIT_MATCH && !verdict->against &&
                ferry_setting_on(self->settings, FERRY_SETTING_CANARY)) {
         succeeded(self, ferry_canary(inquiry, &noise));
     }
     ferry_noise_free(&noise);
 }
 
-static void compare_outputs(verifier *self, ferry_session *session, const ferry_launch *launch)
+static void compare_outputs(verifier *self, ferry_session *session, const ferry_launch *launch,
+                            ferry_trial *swapped)
 {
-    ferry_trial baseline = {0}, swapped = {0};
+    ferry_trial baseline = {0};
     ferry_differ_add_settings(session->differ, &self->verdict);
     ferry_verdict_add_noise_settings(&self->verdict, self->settings);
-    if (run_both(self, session, launch, &baseline, &swapped)) {
-        judge_both(self, &(ferry_inquiry){session, launch, &baseline}, &swapped);
+    bool comparable;
+    if (succeeded(self, ferry_pair_run(session, launch, &baseline, swapped, &comparable)) &&
+        comparable &&
+        succeeded(self,
+                  ferry_sources_check_trial(launch, swapped, &self->sources, &self->verdict))) {
+        judge_both(self, &(ferry_inquiry){session, launch, &baseline}, swapped);
     }
-    ferry_trial_free(&swapped);
     ferry_trial_free(&baseline);
 }
 
-static void compare_launches(verifier *self, ferry_session *session, const ferry_launch *launch)
+static void compare_launches(verifier *self, ferry_session *session, const ferry_launch *launch,
+                             ferry_trial *trial)
 {
     ferry_verdict *verdict = &self->verdict;
-    ferry_trial trial;
     bool sound;
     ferry_verdict_add_shadow_settings(verdict, self->settings);
     bool ran = succeeded(self, ferry_session_run(session, launch, FERRY_LAUNCH_SWAPPED,
-                                                 FERRY_RESULTS_SHADOW, &trial, &sound));
+                                                 FERRY_RESULTS_SHADOW, trial, &sound));
     ferry_excuses excuses = {ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_UNUSED),
                              ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE)};
-    ferry_judge_shadow(&launch->selected, &trial, excuses, verdict);
+    ferry_judge_shadow(&launch->selected, trial, excuses, verdict);
     if (!verdict->problems.count) {
         ferry_judge_ranks(ferry_setting_text(self->settings, FERRY_SETTING_RANKS), verdict);
     }
     verdict->concluded &= ran;
-    if (trial.output_count) {
+    succeeded(self, ferry_sources_check_trial(launch, trial, &self->sources, verdict));
+    if (trial->output_count) {
         ferry_verdict_note(verdict, "outputs-kept",
                            "the job's outputs are kept in the results, and were not compared");
     }
-    ferry_trial_free(&trial);
 }
 
 static void write_json(verifier *self, const char *path)
@@ -218,22 +157,71 @@ static void note_unselected(const ferry_launch *launch, ferry_verdict *verdict)
     ferry_strings_free(&names);
 }
 
+static void write_verdict(verifier *self)
+{
+    char *path = ferry_path_join(self->verdict.results, FERRY_RESULTS_VERDICT);
+    write_json(self, path);
+    free(path);
+}
+
+/* A verify that is killed leaves a verdict that says so, and names its ports. */
+static ferry_status write_unfinished(const ferry_verdict *verdict)
+{
+    ferry_verdict unfinished = *verdict;
+    unfinished.problems = (ferry_verdict_findings){
+        &(ferry_verdict_finding){"interrupted", "the verify has not finished"}, 1};
+    char *path = ferry_path_join(verdict->results, FERRY_RESULTS_VERDICT);
+    ferry_status status = ferry_verdict_write_json(&unfinished, path);
+    free(path);
+    return status;
+}
+
 static void run_session(verifier *self, const ferry_launch *launch, const ferry_differ *differ)
 {
     ferry_verdict *verdict = &self->verdict;
     ferry_session session;
+    ferry_trial ported = {0};
     bool shadow = ferry_setting_on(self->settings, FERRY_SETTING_SHADOW);
-    if (succeeded(self, ferry_session_open(self->settings, differ, verdict, &session))) {
-        (shadow ? compare_launches : compare_outputs)(self, &session, launch);
+    if (succeeded(self, ferry_session_open(self->settings, differ, verdict, &session)) &&
+        succeeded(self, write_unfinished(verdict))) {
+        (shadow ? compare_launches : compare_outputs)(self, &session, launch, &ported);
     }
     succeeded(self, ferry_session_restore(&session));
     note_unselected(launch, verdict);
     if (verdict->results) {
-        char *path = ferry_path_join(verdict->results, FERRY_RESULTS_VERDICT);
-        write_json(self, path);
-        free(path);
+        ferry_lock_update(self->settings, &ported, verdict);
+        write_verdict(self);
     }
+    ferry_trial_free(&ported);
     ferry_session_close(&session);
+}
+
+/* What ferry report needs in order to tell later whether the verdict still holds. */
+static json_t *describe_build(const ferry_launch *launch)
+{
+    const ferry_kernel_file *file = &launch->kernels;
+    json_t *ports = json_array();
+    for (const ferry_port *port = file->ports; port < file->ports + file->port_count; port++) {
+        json_array_append_new(ports,
+                              json_pack("{so so ss sb}", "name", ferry_document_text(port->name),
+                                        "replaces", ferry_document_text(port->target), "code",
+                                        ferry_port_code(file, port).hex, "selected",
+                                        ferry_strings_contain(&launch->selected, port->name)));
+    }
+    ferry_strings sources = {0};
+    ferry_annex_sources(file, &sources);
+    json_t *hashes = json_array();
+    for (size_t i = 0; i < sources.count; i += 2) {
+        json_array_append_new(hashes,
+                              json_pack("{so so}", "path", ferry_document_text(sources.items[i]),
+                                        "hash", ferry_document_text(sources.items[i + 1])));
+    }
+    char *path = ferry_path_absolute(file->path);
+    json_t *build = json_pack("{so so so}", "path", ferry_document_text(path), "ports", ports,
+                              "sources", hashes);
+    free(path);
+    ferry_strings_free(&sources);
+    return build;
 }
 
 static void verify(verifier *self)
@@ -242,13 +230,18 @@ static void verify(verifier *self)
     ferry_launch launch;
     if (!succeeded(self, ferry_claim_recover(ferry_setting_list(settings, FERRY_SETTING_OUTPUT),
                                              ferry_setting_list(settings, FERRY_SETTING_INPUT))) ||
-        !succeeded(self, check_request(settings)) ||
+        !succeeded(self, ferry_request_check(settings)) ||
         !succeeded(self, ferry_launch_prepare(settings, &launch))) {
         return;
     }
-    self->verdict.kernel_hash = ferry_strdup(launch.kernels.hash.hex);
+    if (launch.kernels.path) {
+        self->verdict.kernel_file = ferry_setting_text(settings, FERRY_SETTING_KERNELS);
+        self->verdict.kernel_hash = ferry_strdup(launch.kernels.hash.hex);
+        self->verdict.ports = describe_build(&launch);
+    }
     ferry_differ differ;
-    if (succeeded(self, ferry_differ_open(settings, &differ))) {
+    if (succeeded(self, ferry_sources_check_command(&launch, &self->sources)) &&
+        succeeded(self, ferry_differ_open(settings, &differ))) {
         run_session(self, &launch, &differ);
         ferry_differ_close(&differ);
     }
@@ -261,7 +254,8 @@ int ferry_verify(const ferry_settings *settings)
         .settings = settings,
         .verdict = {.command = &settings->operands,
                     .device = ferry_setting_text(settings, FERRY_SETTING_DEVICE),
-                    .kernel_file = ferry_setting_text(settings, FERRY_SETTING_KERNELS)}};
+                    .against = ferry_setting_text(settings, FERRY_SETTING_AGAINST),
+                    .saved_baseline = ferry_setting_text(settings, FERRY_SETTING_BASELINE)}};
     char *json = ferry_outlet_json_path(settings);
     ferry_signals_hold();
     ferry_log_redirect(remember, &self);
@@ -278,6 +272,8 @@ int ferry_verify(const ferry_settings *settings)
         ferry_outlet_print(&self.verdict, json);
     }
     int exit_status = ferry_verdict_exit_status(&self.verdict);
+    json_decref((json_t *)self.verdict.ports);
+    ferry_source_checks_free(&self.sources);
     ferry_verdict_free(&self.verdict);
     free(self.message);
     free(json);

@@ -1,25 +1,11 @@
-/* Lists that fit in a message, and the lines of a verdict. Results are the caller's to free. */
+/* The wording of a verdict. */
 #ifndef FERRY_VERIFY_WORDING_H
 #define FERRY_VERIFY_WORDING_H
 
-#include "core/text.h"
+#include "core/wording.h"
 
-/* "a, b and c", or "a, b and 1,200 more" where all would take more than two lines. */
-char *ferry_wording_list(const ferry_strings *items);
-
-/* Likewise for canonical paths, as users know them. */
+/* A list of canonical paths, as users know them. Free it. */
 char *ferry_wording_paths(const ferry_strings *paths);
-
-/* "s", or "" for 1. */
-const char *ferry_wording_plural(uint64_t count);
-
-/* "4,096 values, bit-identical", or how many of them needed the tolerance. */
-char *ferry_wording_values(uint64_t values, uint64_t inexact);
-
-/* Adds a line. Names come from the job, so they can neither steer the terminal nor start a line
- * that is not indented. */
-void ferry_wording_line(ferry_text *text, const char *label, const char *format, ...)
-    FERRY_PRINTF(3, 4);
 
 /* Says where the rest is, if fewer than `count` were shown. */
 void ferry_wording_rest(ferry_text *text, size_t count, size_t shown, const char *noun);

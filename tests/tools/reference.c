@@ -27,7 +27,8 @@ static void print_name(const ferry_setting_info *info)
 
 static void print_commands(unsigned commands)
 {
-    static const char *const names[] = {"build", "run", "verify", "diff", "capture", "replay"};
+    static const char *const names[] = {"build", "run",     "verify", "diff", "capture", "replay",
+                                        "scan",  "profile", "new",    "link", "report",  "doctor"};
     const char *separator = "";
     for (size_t i = 0; i < FERRY_COUNT_OF(names); i++) {
         if (commands & 1U << i) {

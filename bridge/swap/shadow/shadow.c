@@ -3,11 +3,13 @@
 #include "core/number.h"
 #include "swap/capture.h"
 #include "swap/faults.h"
+#include "swap/range.h"
 #include "swap/recorder.h"
 #include "swap/shadow/drain.h"
 #include "swap/shadow/explain.h"
 #include "swap/shadow/findings.h"
 #include "swap/shadow/noise.h"
+#include "swap/timing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,13 +25,6 @@ typedef struct {
     bool launched; /* the original has been sent, and `result` is the driver's answer */
     CUresult result;
 } attempt;
-
-ferry_shadow *ferry_shadow_new(CUkernel port)
-{
-    ferry_shadow *shadow = ferry_alloc(1, sizeof *shadow);
-    shadow->port = port;
-    return shadow;
-}
 
 static bool rank_is_chosen(const ferry_session *session)
 {
@@ -140,12 +135,14 @@ static void run_both(attempt *a)
     const ferry_site *site = trial->site;
     ferry_bench *bench = trial->bench;
     CUresult port_result = ferry_trial_run_port(trial);
+    ferry_stopwatch *watch = ferry_timing_start_at(site, false);
     FERRY_BENCH_DO(bench, cuEventRecord(bench->events[2], bench->stream));
     a->result = site->via->send(site->via, site->call);
     a->launched = true;
     FERRY_BENCH_DO(bench, cuEventRecord(bench->events[3], bench->stream));
+    ferry_timing_stop(site->session, watch, a->result);
     compare(trial, &site->session->plan.shadow.tolerance);
-    char *panic = ferry_trial_take_panic(trial, site->session->library);
+    char *panic = ferry_trial_take_panic(trial, NULL);
     if (a->result == CUDA_SUCCESS && port_result == CUDA_SUCCESS && !bench->error) {
         judge(a, panic);
     } else if (a->result == CUDA_SUCCESS && !bench->error) {
@@ -167,7 +164,6 @@ static void try_to_compare(attempt *a, const ferry_site *site)
     ferry_port_arguments *arguments = ferry_alloc(1, sizeof *arguments);
     ferry_call port = *site->call;
     if (ferry_call_swap(site->session, site->original, NULL, arguments, &port)) {
-        port.function = site->original->shadow->port;
         ferry_faults_arm(site->session, site->context);
         if (ferry_trial_open(site, &port, &a->trial, &a->why_not)) {
             run_both(a);
@@ -188,7 +184,7 @@ CUresult ferry_shadow_launch(const ferry_site *site)
         a.when = (ferry_divergence){.launch = shadow->launches, .sequence = ++sequence};
     }
     if (!sampled) {
-        a.result = site->via->send(site->via, site->call);
+        a.result = ferry_timing_send(site);
     }
     if (!sampled && shadow) {
         shadow->record.skipped += a.result == CUDA_SUCCESS;
@@ -200,13 +196,15 @@ CUresult ferry_shadow_launch(const ferry_site *site)
 
     locale_t locale = ferry_locale_enter();
     if (ferry_drain_begin(session, &a.why_not)) {
+        ferry_range_push("ferry shadow: ", site->original->port->name);
         try_to_compare(&a, site);
+        ferry_range_pop();
         ferry_drain_end(session);
     }
     ferry_locale_leave(locale);
     pthread_mutex_lock(&session->lock);
     if (!a.launched) {
-        a.result = site->via->send(site->via, site->call);
+        a.result = ferry_timing_send(site);
     }
     if (a.why_not.length && !a.record->why_not && a.result == CUDA_SUCCESS) {
         a.record->why_not = ferry_text_take(&a.why_not);

@@ -7,13 +7,10 @@
 
 /* One kernel's state, which lives as long as the process. The session's lock guards it. */
 typedef struct ferry_shadow {
-    CUkernel port;
     uint64_t launches; /* into streams */
     uint64_t sampled;
     ferry_shadow_record record;
 } ferry_shadow;
-
-ferry_shadow *ferry_shadow_new(CUkernel port);
 
 /* Every launch of a run that shadows goes through this, so that none runs during a comparison.
  * Returns what the driver said to the original. */

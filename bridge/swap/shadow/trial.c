@@ -179,5 +179,6 @@ char *ferry_trial_take_panic(const ferry_trial *trial, CUlibrary library)
     ferry_faults_describe(&trial->site->session->kernels.manifest, context->panic, &text);
     *context->panic = (ferry_panic_report){0};
     ferry_faults_connect_library(context, library);
+    ferry_faults_connect_ports(trial->site->session, context);
     return text.data;
 }

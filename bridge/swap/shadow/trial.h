@@ -35,8 +35,9 @@ void ferry_trial_rerun(ferry_trial *trial, const ferry_call *call);
 /* Whether a side has the same bytes as the program's memory. Overwrites the tallies. */
 bool ferry_trial_same(ferry_trial *trial, ferry_side side);
 
-/* Takes the report of a panic, if there was one, and readies `library` for the next. Returns NULL,
- * or a description to be freed. The stream must be idle. */
+/* Takes the report of a panic, if there was one, and readies the kernel file and `library`, which
+ * may be NULL, for the next. Returns NULL, or a description to be freed. The stream must be idle.
+ */
 char *ferry_trial_take_panic(const ferry_trial *trial, CUlibrary library);
 
 #endif

@@ -1,5 +1,6 @@
 #include "verify/replay/outcome.h"
 
+#include "core/document.h"
 #include "verify/results.h"
 #include "verify/shadow_text.h"
 #include "verify/wording.h"
@@ -158,13 +159,12 @@ void ferry_replay_outcome_text(const ferry_replay_outcome *outcome, ferry_text *
 static json_t *encode_capture(const ferry_replayed *capture)
 {
     json_t *whole = ferry_verdict_encode(&capture->verdict);
-    json_t *encoded =
-        json_pack("{so so so so sI si sO sO sO}", "path", ferry_verdict_encode_text(capture->path),
-                  "kernel", ferry_verdict_encode_text(capture->kernel), "program",
-                  ferry_verdict_encode_text(capture->program), "captured_on",
-                  ferry_verdict_encode_text(capture->device), "launch", (json_int_t)capture->launch,
-                  "rank", capture->rank, "verdict", json_object_get(whole, "verdict"), "problems",
-                  json_object_get(whole, "problems"), "kernels", json_object_get(whole, "kernels"));
+    json_t *encoded = json_pack(
+        "{so so so so sI si sO sO sO}", "path", ferry_document_text(capture->path), "kernel",
+        ferry_document_text(capture->kernel), "program", ferry_document_text(capture->program),
+        "captured_on", ferry_document_text(capture->device), "launch", (json_int_t)capture->launch,
+        "rank", capture->rank, "verdict", json_object_get(whole, "verdict"), "problems",
+        json_object_get(whole, "problems"), "kernels", json_object_get(whole, "kernels"));
     json_decref(whole);
     return encoded;
 }
@@ -177,7 +177,7 @@ ferry_status ferry_replay_outcome_write_json(const ferry_replay_outcome *outcome
         json_array_append_new(captures, encode_capture(&outcome->captures[i]));
     }
     json_object_set_new(root, "captures", captures);
-    return ferry_verdict_store(root, path);
+    return ferry_document_write(root, path);
 }
 
 void ferry_replay_outcome_free(ferry_replay_outcome *outcome)

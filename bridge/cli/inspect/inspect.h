@@ -1,0 +1,23 @@
+/* The commands of ferry-inspect, the part of ferry that reads programs. Each returns its exit
+ * status. */
+#ifndef FERRY_CLI_INSPECT_INSPECT_H
+#define FERRY_CLI_INSPECT_INSPECT_H
+
+#include "core/settings.h"
+#include "image/program/port_check.h"
+
+int ferry_inspect_scan(const ferry_settings *settings);
+int ferry_inspect_new(const ferry_settings *settings);
+int ferry_inspect_link(const ferry_settings *settings);
+
+/* `argv` is as image/inspection.h describes, from the object on. */
+int ferry_inspect_layouts(char **argv);
+
+/* Reads the kernel file, and drops the ports that are not selected. */
+ferry_status ferry_inspect_read_ports(const ferry_settings *settings, ferry_kernel_file *file,
+                                      char **entries);
+
+/* Says why a program that has no kernel may have none. */
+ferry_status ferry_inspect_need_kernels(const ferry_program *program, const char *name);
+
+#endif

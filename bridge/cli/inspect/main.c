@@ -1,0 +1,68 @@
+#include "cli/inspect/inspect.h"
+#include "core/log.h"
+#include "core/wording.h"
+#include "image/program/clang.h"
+#include "image/selection.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    ferry_command_id id;
+    int (*main)(const ferry_settings *settings);
+} commands[] = {
+    {"scan", FERRY_COMMAND_SCAN, ferry_inspect_scan},
+    {"new", FERRY_COMMAND_NEW, ferry_inspect_new},
+    {"link", FERRY_COMMAND_LINK, ferry_inspect_link},
+};
+
+ferry_status ferry_inspect_read_ports(const ferry_settings *settings, ferry_kernel_file *file,
+                                      char **entries)
+{
+    ferry_strings selected = {0};
+    ferry_status status = ferry_selection_read(settings, file, &selected);
+    *entries = ferry_selection_entries(file, &selected);
+    ferry_selection_keep(file, *entries);
+    ferry_strings_free(&selected);
+    return status;
+}
+
+ferry_status ferry_inspect_need_kernels(const ferry_program *program, const char *name)
+{
+    if (program->kernel_count) {
+        return FERRY_OK;
+    }
+    char *missing = ferry_wording_list(&program->missing);
+    ferry_log("%s has no CUDA kernel\n  %s%s", name,
+              *missing
+                  ? "These libraries of it are not found here: "
+                  : "If it opens libraries as it runs, name those. Kernels that it compiles as it "
+                    "runs are seen only by ferry profile.",
+              missing);
+    free(missing);
+    return FERRY_NOT_FOUND;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc >= 6 && strcmp(argv[1], "layouts") == 0) {
+        return ferry_inspect_layouts(argv + 2);
+    }
+    /* For ferry doctor. */
+    if (argc == 2 && strcmp(argv[1], "libclang") == 0) {
+        return ferry_clang_load() == FERRY_OK && puts(clang.path) >= 0 ? EXIT_SUCCESS
+                                                                       : EXIT_FAILURE;
+    }
+    for (size_t i = 0; argc > 1 && i < FERRY_COUNT_OF(commands); i++) {
+        ferry_settings settings;
+        if (strcmp(argv[1], commands[i].name) == 0 &&
+            ferry_settings_load(commands[i].id, argc - 1, argv + 1, &settings) == FERRY_OK) {
+            int status = commands[i].main(&settings);
+            ferry_settings_free(&settings);
+            return status;
+        }
+    }
+    return ferry_fail(FERRY_EXIT_TROUBLE, "ferry-inspect is a part of ferry scan, new and link");
+}

@@ -1,0 +1,107 @@
+/* ferry report: the state of a migration, from results folders. */
+#include "report/report.h"
+#include "cli/command.h"
+#include "core/file.h"
+#include "core/log.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    ferry_setting setting;
+    const char *mark;
+    void (*render)(const json_t *report, ferry_text *text); /* NULL for the JSON itself */
+} forms[] = {
+    {FERRY_SETTING_HTML, FERRY_REPORT_HTML_MARK, ferry_report_html},
+    {FERRY_SETTING_JUNIT, FERRY_REPORT_JUNIT_MARK, ferry_report_junit},
+    {FERRY_SETTING_JSON, FERRY_DOCUMENT_MARK(FERRY_REPORT_FORMAT), NULL},
+};
+
+static ferry_status write_form(const ferry_settings *settings, size_t form, json_t *report)
+{
+    const char *path = ferry_setting_text(settings, forms[form].setting);
+    ferry_status status = path ? ferry_file_check_ours(path, "report", forms[form].mark) : FERRY_OK;
+    if (!path || status != FERRY_OK) {
+        return status;
+    }
+    if (!report) {
+        /* An earlier pass must not outlive a report that fails. */
+        return ferry_file_remove_regular(path);
+    }
+    if (!forms[form].render) {
+        return ferry_document_write(json_incref(report), path);
+    }
+    ferry_text text = {0};
+    forms[form].render(report, &text);
+    status = ferry_file_write(path, text.data, text.length);
+    free(text.data);
+    return status;
+}
+
+static ferry_status write_forms(const ferry_settings *settings, json_t *report)
+{
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < FERRY_COUNT_OF(forms) && status == FERRY_OK; i++) {
+        status = write_form(settings, i, report);
+    }
+    return status;
+}
+
+static double gate(const ferry_settings *settings, ferry_setting id)
+{
+    return ferry_setting_given(settings, id) ? ferry_setting_real(settings, id) : -1;
+}
+
+static void print(const ferry_settings *settings, const json_t *report)
+{
+    FILE *stream = stdout;
+    for (size_t i = 0; i < FERRY_COUNT_OF(forms); i++) {
+        const char *path = ferry_setting_text(settings, forms[i].setting);
+        stream = path && strcmp(path, "/dev/stdout") == 0 ? stderr : stream;
+    }
+    ferry_text text = {0};
+    ferry_report_text(report, &text);
+    fputs(text.data, stream);
+    free(text.data);
+}
+
+static int report(const ferry_settings *settings, char **argv)
+{
+    (void)argv;
+    ferry_report_gates gates = {gate(settings, FERRY_SETTING_MAX_SLOWDOWN),
+                                gate(settings, FERRY_SETTING_MIN_PORTED)};
+    if (!settings->operands.count) {
+        return ferry_command_misuse(&ferry_command_report,
+                                    "name results folders, such as ferry-results");
+    }
+    if (gates.min_ported > 100 || (gates.min_ported > 0 && gates.min_ported < 1)) {
+        return ferry_fail(FERRY_EXIT_TROUBLE,
+                          "%s is a percentage, from 1 to 100\n  Write 80 for four fifths.",
+                          settings->values[FERRY_SETTING_MIN_PORTED].origin);
+    }
+    json_t *made;
+    if (write_forms(settings, NULL) != FERRY_OK ||
+        ferry_report_make(&settings->operands, gates, &made) != FERRY_OK) {
+        return FERRY_EXIT_TROUBLE;
+    }
+    print(settings, made);
+    int status = write_forms(settings, made) == FERRY_OK ? ferry_report_exit_status(made)
+                                                         : FERRY_EXIT_TROUBLE;
+    json_decref(made);
+    return status;
+}
+
+const ferry_command ferry_command_report = {
+    .name = "report",
+    .id = FERRY_COMMAND_REPORT,
+    .summary = "show the state of a migration",
+    .usage = "DIR... [flags]",
+    .details =
+        "Merges the results of verifies, profiles and runs. A DIR is a results folder, or\n"
+        "holds some. The latest verdict on each port counts, unless its source has changed.\n\n"
+        "  ferry report ferry-results --html report.html --min-ported 80\n\n"
+        "The exit status is 1 if a port differs or a gate fails; 2 if a verify proved\n"
+        "nothing, a verdict is stale, or a gate has no measurement; and otherwise 0.",
+    .main = report,
+};

@@ -1,0 +1,190 @@
+#include "generate/linkage.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Of a larger struct, no calling convention looks at the members. */
+#define IN_REGISTERS 32
+
+static const char runtime[] =
+    "\ntypedef struct {\n    unsigned x, y, z;\n} extent;\n\n"
+    "/* What nvcc's own host code calls. */\n"
+    "int __cudaPopCallConfiguration(extent *, extent *, size_t *, void *);\n"
+    "void **__cudaRegisterFatBinary(void *);\n"
+    "void __cudaRegisterFatBinaryEnd(void **);\n"
+    "void __cudaRegisterFunction(void **, const void *, const char *, const char *, int, void *,\n"
+    "                            void *, void *, void *, void *);\n"
+    "int LAUNCH(const void *, extent, extent, void **, size_t, void *);\n\n"
+    "static void launch(const void *kernel, void **arguments)\n{\n"
+    "    extent grid, block;\n    size_t shared;\n    void *stream;\n"
+    "    if (__cudaPopCallConfiguration(&grid, &block, &shared, &stream) == 0) {\n"
+    "        LAUNCH(kernel, grid, block, arguments, shared, stream);\n    }\n}\n";
+
+/* Whether C can spell the members, and so have the compiler pass them as C++ does. */
+static bool is_plain(const ferry_shape *shape)
+{
+    bool plain = shape->kind == FERRY_SHAPE_ARRAY
+                     ? is_plain(shape->element)
+                     : shape->kind != FERRY_SHAPE_BYTES &&
+                           (shape->kind != FERRY_SHAPE_STRUCT || shape->member_count);
+    for (size_t i = 0; i < shape->member_count && plain; i++) {
+        plain = is_plain(shape->members[i].shape);
+    }
+    return plain;
+}
+
+char *ferry_linkage_obstacle(const ferry_declaration *declaration)
+{
+    for (size_t i = 0; i < declaration->parameter_count; i++) {
+        const ferry_shape *shape = declaration->parameters[i].shape;
+        if (!shape->size) {
+            return ferry_format("nothing shows the layout of %s, which it takes by value\n"
+                                "  Compile its callers with -g, or give --source.",
+                                shape->name);
+        }
+        if (!shape->by_reference && shape->size <= IN_REGISTERS && !is_plain(shape)) {
+            return ferry_format("parameter %zu is empty, or has a union or bit-fields, so ferry "
+                                "cannot tell how it is passed\n"
+                                "  Keep the C++ kernel, with an empty body.",
+                                i + 1);
+        }
+    }
+    return NULL;
+}
+
+static void add_scalar(const ferry_shape *shape, ferry_text *text)
+{
+    ferry_shape number = {FERRY_SHAPE_NUMBER, shape->size, .number = shape->number};
+    number.number = number.number == FERRY_TYPE_BOOL ? FERRY_TYPE_UNSIGNED : number.number;
+    if (shape->kind == FERRY_SHAPE_POINTER) {
+        ferry_text_add(text, "void *");
+    } else {
+        ferry_shape_spell(&number, text);
+        ferry_text_add(text, " ");
+    }
+}
+
+/* Adds each number and pointer as a member, aligned so that it falls where it does in C++. */
+static void add_members(const ferry_shape *shape, uint64_t offset, uint64_t align, ferry_text *text)
+{
+    if (shape->kind == FERRY_SHAPE_ARRAY) {
+        for (uint64_t i = 0; i < shape->count; i++) {
+            add_members(shape->element, offset + i * shape->element->size, align, text);
+        }
+    } else if (shape->kind == FERRY_SHAPE_STRUCT) {
+        for (size_t i = 0; i < shape->member_count; i++) {
+            add_members(shape->members[i].shape, offset + shape->members[i].offset, align, text);
+        }
+    } else {
+        ferry_text_add(text, "    ");
+        add_scalar(shape, text);
+        ferry_text_printf(text, "at_%" PRIu64 " __attribute__((packed, aligned(%" PRIu64 ")));\n",
+                          offset, (offset | align) & -(offset | align));
+    }
+}
+
+static void add_struct(const ferry_shape *shape, const char *name, ferry_text *text)
+{
+    ferry_text_printf(text, "struct %s {\n", name);
+    if (shape->size > IN_REGISTERS) {
+        ferry_text_printf(text,
+                          "    char bytes[%" PRIu64 "] __attribute__((aligned(%" PRIu64 ")));\n",
+                          shape->size, shape->align);
+    } else {
+        add_members(shape, 0, shape->align, text);
+    }
+    ferry_text_printf(text,
+                      "};\n_Static_assert(sizeof(struct %s) == %" PRIu64
+                      ", \"it must be laid out as in C++\");\n",
+                      name, shape->size);
+}
+
+static void add_host_function(const ferry_pairing *pairing, size_t number, ferry_text *text)
+{
+    const ferry_declaration *declaration = pairing->original;
+    ferry_text head = {0};
+    ferry_text arguments = {0};
+    ferry_text_printf(text, "\n/* %s */\n", pairing->port->name);
+    ferry_text_printf(&head, "void kernel_%zu(%s", number,
+                      declaration->parameter_count ? "" : "void");
+    for (size_t i = 0; i < declaration->parameter_count; i++) {
+        const ferry_shape *shape = declaration->parameters[i].shape;
+        ferry_text_add(&head, i ? ", " : "");
+        if (shape->by_reference) {
+            ferry_text_add(&head, "void *");
+        } else if (shape->kind == FERRY_SHAPE_NUMBER || shape->kind == FERRY_SHAPE_POINTER) {
+            add_scalar(shape, &head);
+        } else {
+            char *name = ferry_format("value_%zu_%zu", number, i);
+            add_struct(shape, name, text);
+            ferry_text_printf(&head, "struct %s ", name);
+            free(name);
+        }
+        ferry_text_printf(&head, "p%zu", i);
+        ferry_text_printf(&arguments, "%sp%zu, ", shape->by_reference ? "" : "&", i);
+    }
+    ferry_text_printf(text,
+                      "%s) __asm__(\"%s\");\n%s)\n{\n    launch(__extension__(const void *) "
+                      "kernel_%zu, (void *[]){%sNULL});\n}\n",
+                      head.data, declaration->kernel->signature.symbol, head.data, number,
+                      ferry_text_view(&arguments));
+    free(arguments.data);
+    free(head.data);
+}
+
+static void add_bytes(const char *declaration, const ferry_text *bytes, ferry_text *text)
+{
+    ferry_text_printf(text, "\n%s[] =\n    \"", declaration);
+    for (size_t i = 0, column = 0; i < bytes->length; i++) {
+        unsigned char byte = (unsigned char)bytes->data[i];
+        bool plain = byte >= ' ' && byte <= '~' && !strchr("\"\\?", byte);
+        ferry_text_printf(text, plain ? "%c" : "\\%03o", byte);
+        column = byte == '\n' || column > 80 ? 0 : column + (plain ? 1 : 4);
+        ferry_text_add(text, column ? "" : "\"\n    \"");
+    }
+    ferry_text_add(text, "\";\n");
+}
+
+void ferry_linkage_write(const ferry_linkage *linkage, ferry_text *text)
+{
+    ferry_text_add(
+        text, FERRY_LINKAGE_MARK
+        " Compile it as C, and link it with libferry_link.a. */\n"
+        "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n#include <stddef.h>\n");
+    add_bytes("const char ferry_linked_file", &linkage->file->text, text);
+    ferry_text_printf(
+        text,
+        "const size_t ferry_linked_length = sizeof ferry_linked_file - 1;\n"
+        "const char ferry_linked_entries[] = \"%s\";\nvoid ferry_linked_start(void);\n",
+        linkage->entries);
+    ferry_text start = {0};
+    if (linkage->stand_ins->length) {
+        add_bytes("static const _Alignas(8) char stand_ins", linkage->stand_ins, text);
+        ferry_text_printf(text, "\n#define LAUNCH cudaLaunchKernel%s%s",
+                          linkage->per_thread ? "_ptsz" : "", runtime);
+        ferry_text_add(&start, "    static struct {\n        int magic, version;\n        const "
+                               "void *fatbin, *units;\n"
+                               "    } wrapper = {0x466243b1, 1, stand_ins, NULL};\n"
+                               "    void **module = __cudaRegisterFatBinary(&wrapper);\n");
+    }
+    for (size_t i = 0; i < linkage->pairings->count; i++) {
+        const ferry_pairing *pairing = &linkage->pairings->items[i];
+        const char *symbol = pairing->original->kernel->signature.symbol;
+        if (!pairing->original->kernel->compilation_count) {
+            add_host_function(pairing, i, text);
+            ferry_text_printf(&start,
+                              "    __cudaRegisterFunction(module, __extension__(const void *) "
+                              "kernel_%zu, \"%s\", \"%s\",\n"
+                              "                           -1, NULL, NULL, NULL, NULL, NULL);\n",
+                              i, symbol, symbol);
+        }
+    }
+    ferry_text_printf(text,
+                      "\n/* Before the program's own constructors, which may launch kernels. */\n"
+                      "__attribute__((constructor(101))) static void start(void)\n{\n"
+                      "    ferry_linked_start();\n%s%s}\n",
+                      ferry_text_view(&start),
+                      start.length ? "    __cudaRegisterFatBinaryEnd(module);\n" : "");
+    free(start.data);
+}

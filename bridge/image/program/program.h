@@ -1,0 +1,86 @@
+/* The kernels in an executable, its libraries, or object files, read without running any. */
+#ifndef FERRY_IMAGE_PROGRAM_PROGRAM_H
+#define FERRY_IMAGE_PROGRAM_PROGRAM_H
+
+#include "image/ptx_module.h"
+#include "image/type_check.h"
+
+/* One file. An archive's members count as one. */
+typedef struct {
+    const char *path;
+    ferry_strings undefined;   /* of an object file or an archive: the symbols that it needs */
+    ferry_strings defined;     /* and those that it has */
+    struct ferry_dwarf *dwarf; /* NULL until it is asked for */
+    bool dynamic;              /* it names libraries that it needs */
+    void *mapping;
+    size_t length;
+} ferry_object;
+
+/* The device code of one source file. */
+typedef struct ferry_code ferry_code;
+
+typedef struct {
+    unsigned architecture; /* 90 for sm_90 */
+    bool is_ptx;
+    unsigned registers; /* of machine code */
+} ferry_compilation;
+
+typedef struct {
+    ferry_signature signature;
+    ferry_object *object;
+    ferry_layout layout;
+    ferry_compilation *compilations;
+    size_t compilation_count;
+    bool nested;      /* device code can launch it */
+    ferry_code *code; /* that has its PTX; or NULL */
+} ferry_program_kernel;
+
+typedef struct {
+    ferry_signature name; /* without parameters */
+    ferry_object *object;
+    uint64_t size;
+    bool constant;
+} ferry_program_variable;
+
+/* Starts as {0}. */
+typedef struct {
+    ferry_object **objects;
+    size_t object_count;
+    ferry_program_kernel **kernels; /* by name */
+    size_t kernel_count;
+    ferry_program_variable *variables;
+    size_t variable_count;
+    ferry_strings passed_over; /* NVIDIA's libraries */
+    ferry_strings missing;     /* libraries that the loader does not find here */
+    ferry_code *codes;
+    void *index;
+} ferry_program;
+
+/* Adds one file. */
+ferry_status ferry_program_add(ferry_program *program, const char *path);
+
+/* Adds a file, which may be a program on the PATH, and the libraries that it is linked against. */
+ferry_status ferry_program_add_linked(ferry_program *program, const char *name);
+
+/* Adds a kernel that `object` only declares. It has no layout and no compilations. */
+void ferry_program_declare(ferry_program *program, ferry_object *object, const char *symbol);
+
+void ferry_program_free(ferry_program *program);
+
+/* Free its slots. */
+ferry_layout ferry_ptx_layout(const ferry_ptx_function *kernel);
+
+/* The module that holds a kernel's PTX; NULL if it has none that ferry can read. */
+const ferry_ptx_module *ferry_program_ptx(const ferry_program_kernel *kernel);
+
+/* Adds the kernels that `target` names, to an array that FERRY_APPEND grows. */
+void ferry_program_match(const ferry_program *program, const char *target,
+                         ferry_program_kernel ***kernels, size_t *count);
+
+/* The shortest target that names this kernel alone. Free it. */
+char *ferry_program_target(const ferry_program *program, const ferry_program_kernel *kernel);
+
+/* The name in the program that is nearest to `target`; NULL if it has no kernel. Free it. */
+char *ferry_program_nearest(const ferry_program *program, const char *target);
+
+#endif

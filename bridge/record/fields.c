@@ -1,0 +1,130 @@
+#include "record/fields.h"
+
+#define NAMED(name, kind, member)                                                                  \
+    {                                                                                              \
+        .key = name, .type = FERRY_FIELD_##kind, .offset = offsetof(OWNER, member)                 \
+    }
+#define FIELD(member, kind) NAMED(#member, kind, member)
+#define OPTIONAL(member, kind)                                                                     \
+    {                                                                                              \
+        .key = #member, .type = FERRY_FIELD_##kind, .offset = offsetof(OWNER, member),             \
+        .optional = true                                                                           \
+    }
+#define NESTED(member, kind, is_optional, list)                                                    \
+    {                                                                                              \
+#member, FERRY_FIELD_##kind, offsetof(OWNER, member), is_optional, list,                   \
+            sizeof *((OWNER *)0)->member                                                           \
+    }
+
+#define OWNER ferry_shadow_record
+static const ferry_record_field shadow_fields[] = {
+    FIELD(compared, COUNT),
+    FIELD(differed, COUNT),
+    FIELD(spilled, COUNT),
+    FIELD(skipped, COUNT),
+    FIELD(why_not, TEXT_OR_NULL),
+    FIELD(effective, BOOL),
+    FIELD(values, COUNT),
+    FIELD(unequal, COUNT),
+    FIELD(failed, COUNT),
+    FIELD(new_nans, COUNT),
+    FIELD(shared_nans, COUNT),
+    FIELD(worst_absolute, REAL),
+    FIELD(worst_relative, REAL),
+    FIELD(worst_ulp, REAL),
+    FIELD(ulps, HISTOGRAM),
+    FIELD(noise, REAL),
+    FIELD(too_noisy, TEXT_OR_NULL),
+    FIELD(timed, COUNT),
+    FIELD(original_ns, COUNT),
+    FIELD(port_ns, COUNT),
+    FIELD(copy_bytes, COUNT),
+    NAMED("first_launch", COUNT, first.launch),
+    NAMED("first_sequence", COUNT, first.sequence),
+    NAMED("first_element", TEXT_OR_NULL, first.element),
+    NAMED("first_original", TEXT_OR_NULL, first.original),
+    NAMED("first_port", TEXT_OR_NULL, first.port),
+    NAMED("first_panic", TEXT_OR_NULL, first.panic),
+    NAMED("first_explanation", TEXT_OR_NULL, first.explanation),
+    NAMED("first_capture", TEXT_OR_NULL, first.capture),
+    {0},
+};
+#undef OWNER
+
+#define OWNER ferry_record_shape
+static const ferry_record_field shape_fields[] = {FIELD(shape, TEXT), FIELD(launches, COUNT), {0}};
+#undef OWNER
+
+#define OWNER ferry_record_kernel
+static const ferry_record_field kernel_fields[] = {
+    FIELD(name, TEXT),
+    FIELD(symbol, TEXT),
+    FIELD(launches, COUNT),
+    FIELD(swaps, COUNT),
+    FIELD(specialized, COUNT),
+    FIELD(errors, COUNT),
+    FIELD(first_swap_ns, COUNT),
+    FIELD(perturbed, COUNT),
+    FIELD(capturable, COUNT),
+    FIELD(captured, COUNT),
+    FIELD(port, TEXT_OR_NULL),
+    FIELD(track, TEXT_OR_NULL),
+    FIELD(checked, TEXT_OR_NULL),
+    FIELD(unchecked, TEXT_OR_NULL),
+    FIELD(refusal, TEXT_OR_NULL),
+    OPTIONAL(object, TEXT_OR_NULL),
+    OPTIONAL(pairing, TEXT_OR_NULL),
+    OPTIONAL(replaces, TEXT_OR_NULL),
+    OPTIONAL(registers, INT),
+    OPTIONAL(port_registers, INT),
+    OPTIONAL(in_graphs, COUNT),
+    OPTIONAL(cpp_ns, COUNT),
+    OPTIONAL(rust_ns, COUNT),
+    OPTIONAL(nulls, TEXT_OR_NULL),
+    NESTED(shapes, LIST, true, shape_fields),
+    NESTED(shadow, OBJECT, true, shadow_fields),
+    {0},
+};
+#undef OWNER
+
+#define OWNER ferry_record_gpu
+static const ferry_record_field gpu_fields[] = {FIELD(uuid, TEXT), FIELD(name, TEXT), {0}};
+#undef OWNER
+
+#define OWNER ferry_record_object
+static const ferry_record_field object_fields[] = {FIELD(path, TEXT), FIELD(build, TEXT), {0}};
+#undef OWNER
+
+#define OWNER ferry_record
+const ferry_record_field ferry_record_fields[] = {
+    FIELD(format, TEXT),
+    FIELD(version, INT),
+    NAMED("ferry", TEXT, ferry_version),
+    FIELD(rank, INT),
+    FIELD(world, INT),
+    FIELD(job, TEXT),
+    FIELD(host, TEXT),
+    FIELD(pid, INT),
+    FIELD(program, TEXT),
+    OPTIONAL(build, TEXT_OR_NULL),
+    OPTIONAL(command, TEXT_OR_NULL),
+    FIELD(device, TEXT),
+    NAMED("driver", INT, driver_version),
+    FIELD(kernel_file, TEXT_OR_NULL),
+    FIELD(kernel_hash, TEXT_OR_NULL),
+    OPTIONAL(linked_hash, TEXT_OR_NULL),
+    OPTIONAL(linked_ports, TEXT_OR_NULL),
+    FIELD(swapping, BOOL),
+    FIELD(shadowing, BOOL),
+    FIELD(finished, BOOL),
+    FIELD(trouble, TEXT_OR_NULL),
+    NAMED("cpu_approximate", BOOL, cpu.approximate),
+    NAMED("cpu_fusable", BOOL, cpu.fusable),
+    NAMED("cpu_findings", COUNT, cpu.findings),
+    OPTIONAL(graph_ns, COUNT),
+    NESTED(gpus, LIST, false, gpu_fields),
+    NESTED(kernels, LIST, false, kernel_fields),
+    NESTED(objects, LIST, true, object_fields),
+    {0},
+};
+#undef OWNER

@@ -1,0 +1,106 @@
+/* A report for a CI server: a test case for the whole, for each gate, and for each kernel. */
+#include "core/escape.h"
+#include "report/phrases.h"
+#include "report/report.h"
+
+#include <stdlib.h>
+
+typedef enum {
+    PASSED,
+    FAILURE,
+    ERROR,
+    SKIPPED,
+    OUTCOMES
+} outcome;
+
+typedef struct {
+    ferry_text cases;
+    size_t counts[OUTCOMES];
+} suite;
+
+static void add_case(suite *self, const char *group, const char *name, outcome result,
+                     const char *message)
+{
+    static const char *const tags[] = {"system-out", "failure", "error", "skipped"};
+    ferry_text *xml = &self->cases;
+    self->counts[result]++;
+    ferry_text_printf(xml, "    <testcase classname=\"ferry.%s\" name=\"", group);
+    ferry_escape_markup(xml, name);
+    ferry_text_printf(xml, "\">\n      <%s", tags[result]);
+    if (result != PASSED) {
+        ferry_text_add(xml, " message=\"");
+        ferry_escape_markup(xml, message);
+        ferry_text_add(xml, "\"");
+    }
+    ferry_text_add(xml, ">");
+    ferry_escape_markup(xml, message);
+    ferry_text_printf(xml, "</%s>\n    </testcase>\n", tags[result]);
+}
+
+static void add_whole(suite *self, const json_t *report)
+{
+    ferry_text message = {0};
+    ferry_phrase_count(report, &message);
+    static const char *const lists[] = {"differences", "problems"};
+    for (size_t i = 0; i < FERRY_COUNT_OF(lists); i++) {
+        FERRY_EACH (finding, json_object_get(report, lists[i])) {
+            ferry_text_printf(&message, "\n%s", json_string_value(finding));
+        }
+    }
+    add_case(self, "report", "verdict",
+             ferry_document_says(report, "verdict", "match")        ? PASSED
+             : ferry_document_says(report, "verdict", "differs")    ? FAILURE
+             : ferry_document_says(report, "verdict", "unverified") ? SKIPPED
+                                                                    : ERROR,
+             message.data);
+    free(message.data);
+}
+
+static void add_kernel(suite *self, const json_t *kernel)
+{
+    const json_t *first = json_object_get(kernel, "first_divergence");
+    ferry_text message = {0};
+    ferry_text_add(&message, ferry_phrase_kernel(kernel).state.text);
+    if (json_is_object(first)) {
+        ferry_text_add(&message, ": first at ");
+        ferry_phrase_divergence(first, &message);
+    }
+    const char *why =
+        ferry_document_get(first, "explanation", ferry_document_get(kernel, "reason", NULL));
+    if (why) {
+        ferry_text_printf(&message, "\n%s", why);
+    }
+    add_case(self, "kernel", ferry_document_get(kernel, "name", ""),
+             ferry_document_says(kernel, "state", "verified")   ? PASSED
+             : ferry_document_says(kernel, "result", "differs") ? FAILURE
+             : ferry_document_says(kernel, "result", "trouble") ||
+                     ferry_document_says(kernel, "state", "stale")
+                 ? ERROR
+                 : SKIPPED,
+             message.data);
+    free(message.data);
+}
+
+void ferry_report_junit(const json_t *report, ferry_text *xml)
+{
+    suite self = {0};
+    add_whole(&self, report);
+    FERRY_EACH (gate, json_object_get(report, "gates")) {
+        add_case(&self, "gate", ferry_document_get(gate, "name", ""),
+                 ferry_document_says(gate, "result", "passed")   ? PASSED
+                 : ferry_document_says(gate, "result", "failed") ? FAILURE
+                                                                 : ERROR,
+                 ferry_document_get(gate, "text", ""));
+    }
+    FERRY_EACH (kernel, json_object_get(report, "kernels")) {
+        add_kernel(&self, kernel);
+    }
+    const size_t *counts = self.counts;
+    ferry_text_printf(xml,
+                      FERRY_REPORT_JUNIT_MARK ">\n  <testsuite name=\"ferry\" tests=\"%zu\" "
+                                              "failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n"
+                                              "%s  </testsuite>\n</testsuites>\n",
+                      counts[PASSED] + counts[FAILURE] + counts[ERROR] + counts[SKIPPED],
+                      counts[FAILURE], counts[ERROR], counts[SKIPPED], self.cases.data);
+    free(self.cases.data);
+}

@@ -1,0 +1,121 @@
+#include "report/phrases.h"
+
+#include "core/wording.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#define SAY(phrase, ...) snprintf((phrase).text, sizeof(phrase).text, __VA_ARGS__)
+
+ferry_phrase ferry_phrase_percent(double percent)
+{
+    ferry_phrase phrase;
+    bool all = percent > 100 - 1e-9;
+    SAY(phrase,
+        all || !percent  ? "%.0f%%"
+        : percent < 0.05 ? "<0.1%%"
+                         : "%.1f%%",
+        all || percent < 99.9 ? percent : 99.9);
+    return phrase;
+}
+
+ferry_phrase ferry_phrase_verdict(const json_t *report)
+{
+    ferry_phrase phrase;
+    SAY(phrase, "%s", ferry_document_get(report, "verdict", ""));
+    for (char *at = phrase.text; *at; at++) {
+        *at = (char)toupper((unsigned char)*at);
+    }
+    return phrase;
+}
+
+ferry_phrase_row ferry_phrase_kernel(const json_t *kernel)
+{
+    ferry_phrase_row row = {0};
+    SAY(row.state, "%s%s",
+        ferry_document_says(kernel, "state", "cpp") ? "C++"
+                                                    : ferry_document_get(kernel, "state", ""),
+        ferry_document_says(kernel, "result", "differs") ? ", differs" : "");
+    if (json_is_number(json_object_get(kernel, "percent"))) {
+        row.share = ferry_phrase_percent(ferry_document_number(kernel, "percent"));
+    }
+    if (json_is_number(json_object_get(kernel, "launches"))) {
+        SAY(row.launches, "%s",
+            ferry_grouped((uint64_t)ferry_document_number(kernel, "launches")).digits);
+    }
+    if (ferry_document_number(kernel, "slowdown")) {
+        SAY(row.speed, "%.2f", ferry_document_number(kernel, "slowdown"));
+    }
+    double cpp = ferry_document_number(kernel, "registers");
+    double rust = ferry_document_number(kernel, "port_registers");
+    if (cpp || rust) {
+        SAY(row.registers,
+            cpp && rust ? "%.0f / %.0f"
+            : cpp       ? "%.0f"
+                        : "- / %.0f",
+            cpp ? cpp : rust, rust);
+    }
+    return row;
+}
+
+void ferry_phrase_count(const json_t *report, ferry_text *text)
+{
+    const json_t *kernels = json_object_get(report, "kernels");
+    size_t verified = 0;
+    size_t others = 0;
+    FERRY_EACH (kernel, kernels) {
+        verified += ferry_document_says(kernel, "state", "verified");
+        others += !ferry_document_says(kernel, "state", "verified") &&
+                  !ferry_document_says(kernel, "state", "cpp");
+    }
+    ferry_text_printf(text, "%zu of %zu kernel%s %s verified in Rust", verified,
+                      json_array_size(kernels), ferry_wording_plural(json_array_size(kernels)),
+                      verified == 1 ? "is" : "are");
+    if (others) {
+        ferry_text_printf(text, ", and %zu %s ported but not verified", others,
+                          others == 1 ? "is" : "are");
+    }
+}
+
+void ferry_phrase_divergence(const json_t *divergence, ferry_text *text)
+{
+    ferry_text_printf(text, "launch %s",
+                      ferry_grouped((uint64_t)ferry_document_number(divergence, "launch")).digits);
+    if (ferry_document_number(divergence, "rank") >= 0) {
+        ferry_text_printf(text, ", rank %.0f", ferry_document_number(divergence, "rank"));
+    }
+    const char *panic = ferry_document_get(divergence, "panic", NULL);
+    if (panic) {
+        ferry_text_printf(text, ": %s", panic);
+    } else {
+        ferry_text_printf(text, ": %s  C++ %s  Rust %s",
+                          ferry_document_get(divergence, "element", "?"),
+                          ferry_document_get(divergence, "original", "?"),
+                          ferry_document_get(divergence, "port", "?"));
+    }
+}
+
+void ferry_phrase_machine(const json_t *run, ferry_text *text)
+{
+    uint64_t processes = (uint64_t)ferry_document_number(run, "processes");
+    ferry_text_printf(text, "%s process%s", ferry_grouped(processes).digits,
+                      processes == 1 ? "" : "es");
+    if (ferry_document_says(run, "device", "cpu")) {
+        ferry_text_add(text, " on the CPU device");
+        return;
+    }
+    const char *separator = " on ";
+    FERRY_EACH (gpu, json_object_get(run, "gpus")) {
+        ferry_text_printf(text, "%s%s", separator, json_string_value(gpu));
+        separator = " and ";
+    }
+    if (ferry_document_get(run, "driver", NULL)) {
+        ferry_text_printf(text, ", CUDA %s", ferry_document_get(run, "driver", ""));
+    }
+}
+
+const char *ferry_phrase_ulp_bucket(size_t index)
+{
+    static const char *const names[] = {"1", "2", "4", "16", "256", "2^16", "2^32"};
+    return index < FERRY_COUNT_OF(names) ? names[index] : "more";
+}

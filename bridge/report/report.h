@@ -1,0 +1,28 @@
+/* The state of a migration. It is worked out once, as the JSON that docs/reporting.md describes,
+ * and the other forms are written from that. */
+#ifndef FERRY_REPORT_REPORT_H
+#define FERRY_REPORT_REPORT_H
+
+#include "core/document.h"
+
+#define FERRY_REPORT_FORMAT "ferry-report"
+#define FERRY_REPORT_HTML_MARK "<!DOCTYPE html>\n<!-- Written by ferry report. -->"
+#define FERRY_REPORT_JUNIT_MARK                                                                    \
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"ferry report\""
+
+/* Each is negative if it is not asked for. */
+typedef struct {
+    double max_slowdown;
+    double min_ported;
+} ferry_report_gates;
+
+ferry_status ferry_report_make(const ferry_strings *folders, ferry_report_gates gates,
+                               json_t **report);
+
+int ferry_report_exit_status(const json_t *report);
+
+void ferry_report_text(const json_t *report, ferry_text *text);
+void ferry_report_junit(const json_t *report, ferry_text *xml);
+void ferry_report_html(const json_t *report, ferry_text *html);
+
+#endif

@@ -1,0 +1,11 @@
+/* Whether a verdict still holds for a port, as its files are now. */
+#ifndef FERRY_REPORT_STALE_H
+#define FERRY_REPORT_STALE_H
+
+#include "core/document.h"
+
+/* `build` is that part of a verdict. Adds, under the name of each of its ports that has changed
+ * since, what changed. Files that are not on this machine count as unchanged. */
+json_t *ferry_stale_ports(const json_t *build);
+
+#endif

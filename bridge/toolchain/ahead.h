@@ -1,0 +1,14 @@
+/* Compiling PTX ahead of time, with the toolkit's ptxas. */
+#ifndef FERRY_TOOLCHAIN_AHEAD_H
+#define FERRY_TOOLCHAIN_AHEAD_H
+
+#include "core/text.h"
+
+/* Adds each architecture that lists such as "sm_80,sm_90" name, once. */
+ferry_status ferry_ahead_architectures(const ferry_strings *lists, ferry_strings *architectures);
+
+/* Makes a fatbin of `ptx` and of machine code for each architecture, of which there may be none. */
+ferry_status ferry_ahead_compile(const char *ptx, const ferry_strings *architectures,
+                                 ferry_text *fatbin);
+
+#endif

@@ -1,0 +1,11 @@
+/* Getting ferry's environment to the ranks that Open MPI starts on other nodes. srun and MPICH pass
+ * on all of it by themselves. */
+#ifndef FERRY_VERIFY_LAUNCH_MPI_H
+#define FERRY_VERIFY_LAUNCH_MPI_H
+
+#include "core/text.h"
+
+/* Adds the changes under which mpirun forwards each variable that `changes` sets. */
+void ferry_launch_mpi_forward(ferry_strings *changes);
+
+#endif

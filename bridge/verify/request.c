@@ -1,0 +1,114 @@
+#include "verify/request.h"
+
+#include "core/log.h"
+#include "core/rank.h"
+#include "core/words.h"
+#include "verify/launch.h"
+#include "verify/path.h"
+#include "verify/pattern.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define EXAMPLE "\n  Usage: ferry verify --kernels K.ptx --output F.h5 [flags] -- COMMAND..."
+
+static ferry_status check_patterns(const ferry_settings *settings)
+{
+    static const ferry_setting ids[] = {FERRY_SETTING_OUTPUT, FERRY_SETTING_INPUT};
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < FERRY_COUNT_OF(ids); i++) {
+        const ferry_strings *patterns = ferry_setting_list(settings, ids[i]);
+        for (size_t j = 0; j < patterns->count && status == FERRY_OK; j++) {
+            status = ferry_pattern_check(settings->values[ids[i]].origin, patterns->items[j]);
+        }
+    }
+    return status;
+}
+
+/* `purpose` is that of the flags in `ids`, which `cause` leaves without one. */
+static ferry_status refuse_flags(const ferry_settings *settings, const ferry_setting *ids,
+                                 size_t count, const char *purpose, ferry_setting cause,
+                                 const char *instead)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (settings->values[ids[i]].source == FERRY_SOURCE_FLAG) {
+            return ferry_fail(FERRY_INVALID, "%s is for %s, and %s %s\n  Leave one out.",
+                              settings->values[ids[i]].origin, purpose,
+                              settings->values[cause].origin, instead);
+        }
+    }
+    return FERRY_OK;
+}
+
+static ferry_status check_shadow(const ferry_settings *settings)
+{
+    static const ferry_setting ids[] = {FERRY_SETTING_EXCLUDE_PATH, FERRY_SETTING_EXCLUDE_ATTRIBUTE,
+                                        FERRY_SETTING_BISECT,       FERRY_SETTING_CANARY,
+                                        FERRY_SETTING_NO_RERUN,     FERRY_SETTING_AGAINST,
+                                        FERRY_SETTING_BASELINE};
+    return refuse_flags(settings, ids, FERRY_COUNT_OF(ids), "comparing outputs",
+                        FERRY_SETTING_SHADOW, "compares launches");
+}
+
+static ferry_status check_against(const ferry_settings *settings)
+{
+    static const ferry_setting ids[] = {FERRY_SETTING_KERNELS, FERRY_SETTING_ONLY,
+                                        FERRY_SETTING_EXCEPT,  FERRY_SETTING_BISECT,
+                                        FERRY_SETTING_CANARY,  FERRY_SETTING_SPECIALIZE,
+                                        FERRY_SETTING_SOURCE,  FERRY_SETTING_ON_REFUSAL};
+    ferry_strings words = {0};
+    bool whole = ferry_words_split(ferry_setting_text(settings, FERRY_SETTING_AGAINST), &words) &&
+                 words.count;
+    ferry_strings_free(&words);
+    if (!whole) {
+        return ferry_fail(FERRY_INVALID,
+                          "--against is empty, or has a quote that is not closed\n"
+                          "  Give it the old command, as in --against 'mpirun -n 4 ./old'.");
+    }
+    return refuse_flags(settings, ids, FERRY_COUNT_OF(ids), "ports in a kernel file",
+                        FERRY_SETTING_AGAINST, "judges linked ones");
+}
+
+/* Earlier results are moved aside when a folder is used again. */
+static ferry_status check_baseline(const ferry_settings *settings)
+{
+    char *results = ferry_launch_results_folder(settings);
+    char *own = ferry_path_resolve(results, NULL);
+    char *saved = ferry_path_resolve(ferry_setting_text(settings, FERRY_SETTING_BASELINE), NULL);
+    bool same = strcmp(own, saved) == 0;
+    free(saved);
+    free(own);
+    free(results);
+    return same ? ferry_fail(FERRY_INVALID,
+                             "--baseline and --results are one folder\n  Give --results another.")
+                : FERRY_OK;
+}
+
+ferry_status ferry_request_check(const ferry_settings *settings)
+{
+    if (!settings->operands.count) {
+        return ferry_fail(FERRY_INVALID, "name the command to verify, after --" EXAMPLE);
+    }
+    bool against = ferry_setting_given(settings, FERRY_SETTING_AGAINST);
+    if (!against && !ferry_setting_given(settings, FERRY_SETTING_KERNELS)) {
+        return ferry_fail(FERRY_INVALID, "name the kernel file with --kernels" EXAMPLE);
+    }
+    bool shadow = ferry_setting_on(settings, FERRY_SETTING_SHADOW);
+    if (!shadow && !ferry_setting_given(settings, FERRY_SETTING_OUTPUT)) {
+        return ferry_fail(FERRY_INVALID, "name what the job writes with --output, or compare each "
+                                         "launch with --shadow" EXAMPLE);
+    }
+    if (ferry_rank_from_environment().world > 1) {
+        return ferry_fail(
+            FERRY_INVALID,
+            "ferry verify starts the job itself, and cannot be one of its ranks\n"
+            "  Put the launcher after --, as in: ferry verify ... -- mpirun -n 4 ./app");
+    }
+    ferry_status status = shadow    ? check_shadow(settings)
+                          : against ? check_against(settings)
+                                    : FERRY_OK;
+    if (status == FERRY_OK && ferry_setting_given(settings, FERRY_SETTING_BASELINE)) {
+        status = check_baseline(settings);
+    }
+    return status == FERRY_OK ? check_patterns(settings) : status;
+}

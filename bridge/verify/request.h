@@ -1,0 +1,9 @@
+/* Whether the flags of a verify make sense together. */
+#ifndef FERRY_VERIFY_REQUEST_H
+#define FERRY_VERIFY_REQUEST_H
+
+#include "core/settings.h"
+
+ferry_status ferry_request_check(const ferry_settings *settings);
+
+#endif
