@@ -200,7 +200,7 @@ static void compare_values(ferry_diff_walk *walk, const ferry_diff_place *at,
     walk->owner = together ? walk->team.rank == 0 : walk->owner;
     if (together || walk->owner || (task.targets && task.plan->references)) {
         ferry_diff_map map = {0};
-        if (job->plot && task.shape->elements > 1) {
+        if (job->plots_left && task.shape->elements > 1) {
             map = ferry_diff_map_make(task.shape);
             task.map = &map;
         }

@@ -279,6 +279,7 @@ static char *draw(ferry_diff_walk *walk, const char *path, const ferry_diff_map 
 {
     char *title = ferry_format("%s %s", walk->pair->name, path);
     char *plot = NULL;
+    walk->job->plots_left--;
     ferry_diff_walk_check(walk, path, ferry_diff_map_draw(map, walk->job->plot, title, &plot));
     free(title);
     return plot;

@@ -9,7 +9,8 @@
 
 enum {
     USUAL_MAX_THREADS = 16,
-    MAX_THREADS = 1024
+    MAX_THREADS = 1024,
+    MAX_PLOTS_OF_A_VERIFY = 12
 };
 
 static ferry_status read_limit(const ferry_settings *settings, ferry_setting id, size_t most,
@@ -57,8 +58,10 @@ static ferry_status prepare(const ferry_settings *settings, int cores, ferry_dif
     if (status != FERRY_OK) {
         return status;
     }
+    job->plots_left = !job->plot ? 0 : map ? MAX_PLOTS_OF_A_VERIFY : SIZE_MAX;
     if (map) {
-        return ferry_diff_job_from_map(job, map);
+        status = ferry_diff_job_from_map(job, map);
+        return status == FERRY_OK && job->plot ? ferry_folder_make(job->plot) : status;
     }
     if (settings->operands.count < 2 || settings->operands.count > 4) {
         return ferry_fail(FERRY_INVALID, "give two files or two folders, and at most two objects\n"

@@ -68,6 +68,7 @@ typedef struct {
     size_t first; /* how many values to show */
     size_t worst;
     const char *plot;
+    size_t plots_left;
     int threads;
 
     ferry_diff_finding *findings;
