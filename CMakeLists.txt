@@ -16,6 +16,8 @@ if(FERRY_RUSTC)
 else()
   message(WARNING "Without rustc, this ferry will lack --shadow and --canary.")
 endif()
+include(bridge/packaging/install.cmake)
+include(bridge/packaging/archives.cmake)
 
 if(FERRY_TESTS)
   enable_testing()

@@ -25,6 +25,10 @@ extern const ferry_command ferry_command_capture;
 extern const ferry_command ferry_command_replay;
 extern const ferry_command ferry_command_diff;
 extern const ferry_command ferry_command_report;
+extern const ferry_command ferry_command_doctor;
+
+/* All of them, then NULL. The help, the man pages and the completion are made from this. */
+extern const ferry_command *const ferry_commands[];
 
 /* Logs what is wrong with a command line, then the usage. Returns FERRY_EXIT_TROUBLE. */
 int ferry_command_misuse(const ferry_command *command, const char *problem);

@@ -1,53 +1,19 @@
 /* The ferry command: finds the subcommand, loads its settings, and shows help. */
 #include "cli/command.h"
-#include "core/file.h"
 #include "core/log.h"
 #include "verify/launch.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-static const ferry_command *const commands[] = {
-    &ferry_command_scan, &ferry_command_profile, &ferry_command_new,     &ferry_command_build,
-    &ferry_command_run,  &ferry_command_verify,  &ferry_command_capture, &ferry_command_replay,
-    &ferry_command_diff, &ferry_command_link,    &ferry_command_report,
-};
-
-int ferry_command_misuse(const ferry_command *command, const char *problem)
-{
-    ferry_log("%s\n  Usage: ferry %s %s", problem, command->name, command->usage);
-    return FERRY_EXIT_TROUBLE;
-}
-
-int ferry_command_hand_over(const char *part, char **argv)
-{
-    char *program;
-    if (ferry_part_find(part, &program) == FERRY_OK) {
-        argv[0] = program;
-        execv(program, argv);
-        ferry_log("cannot start %s: %s", program, strerror(errno));
-        free(program);
-    }
-    return FERRY_EXIT_TROUBLE;
-}
-
-bool ferry_under_cargo(void)
-{
-    return strcmp(program_invocation_short_name, "cargo-ferry") == 0;
-}
 
 static void show_overview(FILE *stream)
 {
     fputs("ferry moves a CUDA C++ simulation to Rust, one kernel at a time.\n\n"
           "Usage: ferry COMMAND [flags]\n\n",
           stream);
-    for (size_t i = 0; i < FERRY_COUNT_OF(commands); i++) {
-        if (commands[i]) {
-            fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-        }
+    for (size_t i = 0; ferry_commands[i]; i++) {
+        fprintf(stream, "  %-8s %s\n", ferry_commands[i]->name, ferry_commands[i]->summary);
     }
     fputs("\nferry COMMAND --help describes one, and ferry --version gives the release.\n", stream);
 }
@@ -66,11 +32,9 @@ static const ferry_command *find_command(const char *name)
 {
     const ferry_command *found = NULL;
     ferry_strings names = {0};
-    for (size_t i = 0; i < FERRY_COUNT_OF(commands); i++) {
-        if (commands[i]) {
-            ferry_strings_add(&names, commands[i]->name);
-            found = strcmp(commands[i]->name, name) == 0 ? commands[i] : found;
-        }
+    for (size_t i = 0; ferry_commands[i]; i++) {
+        ferry_strings_add(&names, ferry_commands[i]->name);
+        found = strcmp(ferry_commands[i]->name, name) == 0 ? ferry_commands[i] : found;
     }
     const char *close = ferry_suggest(name, &names);
     if (!found && close) {
