@@ -67,15 +67,46 @@ static ferry_status choose_target(compilation *self, const char *folder)
     return status;
 }
 
-static bool names_ferry(const char *folder)
+/* `problem` is what the crate does wrong, and `action` says where the right line goes. */
+static ferry_status advise_dependency(const char *folder, const char *problem, const char *action)
 {
+    char *kernels = NULL;
+    ferry_part_find("share/ferry/kernels", &kernels);
+    ferry_log("the crate in %s %s\n  %s: ferry = { path = \"%s/ferry\" }", folder, problem, action,
+              kernels ? kernels : "...");
+    free(kernels);
+    return FERRY_INVALID;
+}
+
+static ferry_status advise_adding(const char *folder)
+{
+    return advise_dependency(folder, "does not depend on ferry", "Add this to its [dependencies]");
+}
+
+/* After cargo has failed. A crate names ferry by a path, which a move or an upgrade leaves behind.
+ */
+static void explain_manifest(const char *folder)
+{
+    static const char start[] = "\nferry = { path = \"";
     char *path = ferry_format("%s/Cargo.toml", folder);
     ferry_text text = {0};
-    bool names = ferry_file_read(path, "crate's manifest", FILE_LIMIT, &text) != FERRY_OK ||
-                 strstr(ferry_text_view(&text), "ferry");
+    if (ferry_file_read(path, "crate's manifest", FILE_LIMIT, &text) == FERRY_OK &&
+        !strstr(text.data, "ferry")) {
+        advise_adding(folder);
+    }
+    const char *named = strstr(ferry_text_view(&text), start);
+    if (named) {
+        named += strlen(start);
+        char *device = ferry_format("%s/%.*s/Cargo.toml", *named == '/' ? "" : folder,
+                                    (int)strcspn(named, "\""), named);
+        if (access(device, R_OK) != 0) {
+            advise_dependency(folder, "depends on a ferry that has moved, or is on another machine",
+                              "Change that line of its Cargo.toml to");
+        }
+        free(device);
+    }
     free(text.data);
     free(path);
-    return names;
 }
 
 static ferry_status run_cargo(compilation *self, const char *folder, const ferry_strings *features)
@@ -100,14 +131,10 @@ static ferry_status run_cargo(compilation *self, const char *folder, const ferry
         status = read_message(self, line, length);
         line += length + (line[length] != '\0');
     }
-    if (status == FERRY_OK ? !self->crates->device_source : !names_ferry(folder)) {
-        char *kernels = NULL;
-        ferry_part_find("share/ferry/kernels", &kernels);
-        status = ferry_fail(FERRY_INVALID,
-                            "the crate in %s does not depend on ferry\n"
-                            "  Add this to its [dependencies]: ferry = { path = \"%s/ferry\" }",
-                            folder, kernels ? kernels : "...");
-        free(kernels);
+    if (status != FERRY_OK) {
+        explain_manifest(folder);
+    } else if (!self->crates->device_source) {
+        status = advise_adding(folder);
     }
     free(report.data);
     ferry_strings_free(&command);

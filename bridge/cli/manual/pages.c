@@ -33,7 +33,7 @@ static void add(ferry_text *page, const char *before, const char *text, const ch
 
 static void add_head(ferry_text *page, const char *name, const char *summary)
 {
-    ferry_text_add(page, ".TH ");
+    ferry_text_add(page, ".nr HY 0\n.TH ");
     for (const char *at = name; *at; at++) {
         ferry_text_printf(page, "%c", toupper((unsigned char)*at));
     }
