@@ -1,3 +1,4 @@
+include(packaging/package.cmake)
 foreach(layer core image record diff toolchain generate swap cpu report verify cli)
   add_subdirectory(${layer})
 endforeach()

@@ -6,6 +6,8 @@
 # What an area needs built is declared in its own CMakeLists.txt, and lands in build/tests/AREA.
 
 pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
+find_library(FERRY_CUDA_STUB cuda REQUIRED NO_DEFAULT_PATH HINTS ${FERRY_CUDA_INCLUDE}/..
+             PATH_SUFFIXES lib64/stubs lib/stubs)
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
 add_library(ferry_unit STATIC unit/unit.c)

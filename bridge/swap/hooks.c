@@ -154,7 +154,10 @@ static void wrap_lookup(lookup with, const char *name, int version, cuuint64_t f
     for (hook_id id = 0; id < HOOKS; id++) {
         if (strcmp(hooks[id].name, name) == 0) {
             watched = id < FIRST_OPTIONAL;
-            if ((best == HOOKS || hooks[id].per_thread == per_thread) &&
+            /* One function must always get one stand-in, or an interposer above this could not
+             * recognise it. */
+            if ((best == HOOKS ||
+                 (hooks[id].per_thread == per_thread && hooks[best].per_thread != per_thread)) &&
                 is_variant(with, &hooks[id], *function)) {
                 best = id;
             }

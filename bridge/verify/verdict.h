@@ -7,6 +7,8 @@
 #include "record/results.h"
 #include "record/shadow.h"
 
+#include <time.h>
+
 typedef struct {
     const char *code; /* static, and part of the stored format: "missing-rank" */
     char *text;
@@ -118,7 +120,8 @@ typedef struct {
     const ferry_strings *command; /* borrowed, as are the next two; each may be NULL */
     const char *device;
     const char *kernel_file;
-    const char *against; /* these three are borrowed too: the flags' values, */
+    struct timespec time; /* when it was reached; zero until then */
+    const char *against;  /* these three are borrowed too: the flags' values, */
     const char *saved_baseline;
     const struct json_t *ports; /* and a description of the kernel file */
     char *kernel_hash;

@@ -188,6 +188,7 @@ static void run_session(verifier *self, const ferry_launch *launch, const ferry_
     }
     succeeded(self, ferry_session_restore(&session));
     note_unselected(launch, verdict);
+    clock_gettime(CLOCK_REALTIME, &verdict->time);
     if (verdict->results) {
         ferry_lock_update(self->settings, &ported, verdict);
         write_verdict(self);

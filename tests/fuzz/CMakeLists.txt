@@ -36,7 +36,7 @@ set(judging judge_ports judge_shadow judge_trial path shadow_text verdict verdic
     wording)
 list(TRANSFORM judging REPLACE ".+" "${PROJECT_SOURCE_DIR}/bridge/verify/\\0.c")
 add_executable(fuzz_record record.c fuzz.c words.c ${judging})
-target_link_libraries(fuzz_record PRIVATE ferry_record ferry::jansson)
+target_link_libraries(fuzz_record PRIVATE ferry_report ferry::jansson)
 target_link_options(fuzz_record PRIVATE -fsanitize=fuzzer)
 add_executable(record_seed record_seed.c)
 target_link_libraries(record_seed PRIVATE ferry_record)

@@ -4,8 +4,6 @@ ferry_nvcc(module.ptx module.cu -ptx)
 ferry_rust_kernels(ports.ptx ports.rs)
 
 # Linked against the toolkit's stub, with no path to it, as programs that use -lcuda are.
-find_library(FERRY_CUDA_STUB cuda REQUIRED NO_DEFAULT_PATH HINTS ${FERRY_CUDA_INCLUDE}/..
-             PATH_SUFFIXES lib64/stubs lib/stubs)
 add_executable(driver_app driver_app.c)
 target_link_libraries(driver_app PRIVATE ferry::cuda_headers ${FERRY_CUDA_STUB} ${CMAKE_DL_LIBS})
 set_target_properties(driver_app PROPERTIES SKIP_BUILD_RPATH ON)

@@ -31,7 +31,7 @@ test_a_wrong_signature_in_a_graph_is_refused() {
 test_a_struct_by_value_is_passed_and_its_layout_noted_as_unchecked() {
     swap 0 hidden "$APP" by_value
     expect_mean 100
-    expect_record kernels.0.checked=types "kernels.0.unchecked=the layout inside parameter 2 (Grid)"
+    expect_record kernels.0.checked=types "kernels.0.unchecked=the layout inside grid"
 }
 
 test_the_record_says_that_extern_c_was_checked_by_size() {
@@ -157,7 +157,7 @@ test_a_kernel_file_that_changes_under_the_job_is_refused() {
     cp "$ROOT/tests/swap/bare.ptx" port.ptx
     # shellcheck disable=SC2016
     KERNELS=port.ptx swap 125 bump bash -c 'echo >>port.ptx; "$0" stream' "$APP"
-    expect_output "changed after the job was started"
+    expect_output "is not the one that the job was started with"
 }
 
 run_tests "$@"

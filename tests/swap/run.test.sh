@@ -84,7 +84,8 @@ test_the_library_needs_only_libc_and_exports_only_its_api_and_hooks() {
     local library=$BUILD/lib/libferry.so
     expect_equal "$(readelf -d "$library" | grep NEEDED | grep -vE 'lib(c|dl|pthread)\.so|ld-linux')" ""
     expect_equal "$(nm -D --defined-only "$library" | cut -d' ' -f3 | grep -v '^cu[A-Z]' | xargs)" \
-        "dlsym ferry_version"
+        "dlsym ferry_kernels_launch ferry_kernels_load ferry_kernels_unload ferry_kernels_wait \
+ferry_linked_announce ferry_version"
 }
 
 test_the_command_starts_without_mpi_hdf5_or_llvm() {
@@ -94,7 +95,7 @@ test_the_command_starts_without_mpi_hdf5_or_llvm() {
 
 test_ferry_works_from_a_path_with_a_space() {
     mkdir "my tools"
-    cp -a "$BUILD/bin" "$BUILD/lib" "my tools"
+    cp -a "$BUILD/bin" "$BUILD/lib" "$BUILD/libexec" "my tools"
     PATH="$PWD/my tools/bin:$PATH" expect_swaps stream 1 100
 }
 

@@ -35,9 +35,10 @@ expect_contents() {
     expect_equal "$(cat "$1")" "$2"
 }
 
-# expect_files NAME...: the working folder holds these and nothing else, hidden or not.
+# expect_files NAME...: the working folder holds these and nothing else, hidden or not, but for
+# the lock file that a pass leaves.
 expect_files() {
-    expect_equal "$(LC_ALL=C ls -A)" "$(printf '%s\n' "$@" | LC_ALL=C sort)"
+    expect_equal "$(LC_ALL=C ls -A --ignore=ferry.lock)" "$(printf '%s\n' "$@" | LC_ALL=C sort)"
 }
 
 # All that a user could notice of a file.

@@ -64,8 +64,9 @@ test_a_record_does_not_grow_with_the_launches() {
     local many sizes=()
     for many in 10 1000; do
         # shellcheck disable=SC2046
-        verify 1 --kernels "$WRONG" --shadow -- job $(yes scale | head -n $many)
-        sizes+=("$(cat results/shadow/records/* | wc -c)")
+        verify 1 --kernels "$WRONG" --shadow -- job $(printf 'scale %.0s' $(seq $many))
+        # The command line, of which a record keeps the start, is longer too.
+        sizes+=("$(grep -v '"command":' results/shadow/records/* | wc -c)")
     done
     ((sizes[1] < sizes[0] + 64)) || fail "it grew from ${sizes[0]} to ${sizes[1]} bytes"
 }

@@ -50,6 +50,7 @@ char *ferry_program_nearest(const ferry_program *program, const char *target)
     ferry_strings names = {0};
     for (size_t i = 0; i < program->kernel_count; i++) {
         ferry_strings_add(&names, program->kernels[i]->signature.name);
+        ferry_strings_add(&names, program->kernels[i]->signature.unqualified);
         ferry_signature_lambdas(&program->kernels[i]->signature, &names);
     }
     const char *nearest = ferry_nearest(target, &names);

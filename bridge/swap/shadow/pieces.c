@@ -16,7 +16,9 @@ typedef struct {
     const ferry_type *type; /* NULL if the port does not say */
     ferry_type scalar;      /* from the C++ signature; of size 0 if that does not say */
     uint8_t stores;
-    int rank; /* of several at one address, the highest names it */
+    int rank;     /* of several at one address, the highest names it */
+    size_t order; /* among the ways in, which begin with the parameters */
+    uint64_t start, end;
 } buffer;
 
 static const char *keep(ferry_pieces *pieces, ferry_text *text)
@@ -258,6 +260,12 @@ static void cut_buffer(ferry_pieces *pieces, const buffer *of, uint64_t start, u
     add_bytes(pieces, of, first + count * element.size, end);
 }
 
+static int by_order(const void *a, const void *b)
+{
+    size_t left = ((const buffer *)a)->order, right = ((const buffer *)b)->order;
+    return (left > right) - (left < right);
+}
+
 /* A buffer reaches to the next in its region, and the first also takes all that is before it. */
 void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *original,
                       const ferry_layout *port, ferry_pieces *pieces)
@@ -268,6 +276,7 @@ void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *or
         if (footprint->entrances[i].written) {
             *FERRY_APPEND(buffers, count) = describe(footprint, original, ferry_layout_bytes(port),
                                                      &footprint->entrances[i], pieces);
+            buffers[count - 1].order = i;
         }
     }
     if (count) {
@@ -280,10 +289,19 @@ void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *or
             buffers[i].type = buffers[i].type ? buffers[i].type : buffers[next].type;
             buffers[i].stores |= buffers[next].stores;
         }
-        uint64_t start = done > region.start ? done : region.start;
+        buffers[i].start = done > region.start ? done : region.start;
         done = region.start + region.size;
         done = next < count && buffers[next].address < done ? buffers[next].address : done;
-        cut_buffer(pieces, &buffers[i], start, done);
+        buffers[i].end = done;
+    }
+    /* Which difference comes first must not depend on where the allocator put things. */
+    if (count) {
+        qsort(buffers, count, sizeof *buffers, by_order);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (buffers[i].end) {
+            cut_buffer(pieces, &buffers[i], buffers[i].start, buffers[i].end);
+        }
     }
     free(buffers);
 }

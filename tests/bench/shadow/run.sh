@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# What shadowing costs on heat3d, with all five kernels ported, in time and in device memory.
+# What profiling and shadowing cost on heat3d, with all five kernels ported, in time and in device memory.
 #
 #   run.sh [SIZE [STEPS [ROUNDS]]]
 #
-# The three ways to run take turns, and each figure is the median of the rounds. Ratios are of the
+# The four ways to run take turns, and each figure is the median of the rounds. Ratios are of the
 # time loop alone, since start-up and output would flatter them. The run that shadows every launch
 # takes a fifth of the steps. Device memory is the peak that nvidia-smi saw, less the plain run's.
 # TEST_BUILD names the build folder.
@@ -21,6 +21,7 @@ measure() {
     shift 2
     (($# == 0)) || wrapper=(ferry run --results "$work/$way.results"
         --kernels "$BUILD/tests/toolchain/heat3d.ptx" "$@" --)
+    [[ $way != profile ]] || wrapper=(ferry profile --results "$work/$way.results" --)
     rm -rf "$work/$way.results"
     nvidia-smi -i 0 --query-gpu=memory.used --format=csv,noheader,nounits -lms 250 \
         >"$work/samples" &
@@ -41,15 +42,16 @@ median() {
 
 for ((round = 0; round < rounds; round++)); do
     measure plain "$steps"
+    measure profile "$steps"
     measure all $((steps / 5)) --shadow
     measure every-100 "$steps" --shadow --every 100
 done
 
 echo "heat3d at $size^3, $steps steps. One field is $(((size + 2) ** 3 * 8 >> 20)) MiB, and the" \
     "kernels write two."
-for way in plain all every-100; do
+for way in plain profile all every-100; do
     awk -v way=$way -v time="$(median $way.time)" -v plain="$(median plain.time)" \
         -v extra=$(($(median $way.memory) - $(median plain.memory))) \
-        'BEGIN { printf "%-10s %8.3f ms a step %6.2fx %6d MiB extra\n", way, time, time / plain, extra }'
+        'BEGIN { printf "%-10s %8.3f ms a step %7.3fx %6d MiB extra\n", way, time, time / plain, extra }'
 done
 grep -h "shadow of" "$work/all.log" "$work/every-100.log"

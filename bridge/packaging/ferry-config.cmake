@@ -1,0 +1,127 @@
+# find_package(ferry) gives:
+#
+#   ferry::ferry         libferry.so and its headers, for the C API
+#   FERRY_COMMAND        the ferry command
+#   FERRY_FORTRAN        the source of the Fortran module
+#   ferry_add_kernels(TARGET CRATE dir [FLOAT policy] [FEATURES name...] [ARCH sm_NN...]
+#                     [ONLY kernel...] [EXCEPT kernel...] [SOURCE path...])
+#                        builds a crate, and links its ports into an executable
+
+if(CMAKE_VERSION VERSION_LESS 3.22)
+  set(ferry_FOUND FALSE)
+  set(ferry_NOT_FOUND_MESSAGE "ferry needs CMake 3.22 or later.")
+  return()
+endif()
+if(TARGET ferry::ferry)
+  return()
+endif()
+cmake_policy(VERSION 3.22)
+
+file(REAL_PATH "${CMAKE_CURRENT_LIST_DIR}/../../.." _ferry_prefix)
+set(FERRY_COMMAND "${_ferry_prefix}/bin/ferry" CACHE INTERNAL "")
+set(FERRY_FORTRAN "${_ferry_prefix}/include/ferry/ferry.f90" CACHE INTERNAL "")
+add_library(ferry::ferry SHARED IMPORTED GLOBAL)
+set_target_properties(ferry::ferry PROPERTIES IMPORTED_LOCATION "${_ferry_prefix}/lib/libferry.so"
+                      INTERFACE_INCLUDE_DIRECTORIES "${_ferry_prefix}/include")
+add_library(ferry::link STATIC IMPORTED GLOBAL)
+set_target_properties(ferry::link PROPERTIES
+                      IMPORTED_LOCATION "${_ferry_prefix}/lib/libferry_link.a"
+                      INTERFACE_LINK_LIBRARIES "dl;pthread")
+unset(_ferry_prefix)
+
+# The targets of this project that go into TARGET, itself first.
+function(_ferry_parts target result)
+  set(queue ${target})
+  set(parts "")
+  while(queue)
+    list(POP_FRONT queue part)
+    string(REGEX REPLACE "^\\$<(LINK_ONLY|BUILD_INTERFACE):(.*)>$" "\\2" part "${part}")
+    if(NOT TARGET "${part}")
+      continue()
+    endif()
+    get_property(imported TARGET ${part} PROPERTY IMPORTED)
+    get_property(real TARGET ${part} PROPERTY ALIASED_TARGET)
+    if(real)
+      list(APPEND queue ${real})
+    elseif(NOT imported AND NOT part IN_LIST parts)
+      list(APPEND parts ${part})
+      get_property(own TARGET ${part} PROPERTY LINK_LIBRARIES)
+      get_property(passed_on TARGET ${part} PROPERTY INTERFACE_LINK_LIBRARIES)
+      list(APPEND queue ${own} ${passed_on})
+    endif()
+  endwhile()
+  set(${result} ${parts} PARENT_SCOPE)
+endfunction()
+
+# Runs last, when the target has all of its libraries.
+function(_ferry_list_objects target)
+  _ferry_parts(${target} parts)
+  foreach(part IN LISTS parts)
+    get_property(type TARGET ${part} PROPERTY TYPE)
+    if(type MATCHES "^(EXECUTABLE|(STATIC|SHARED|OBJECT)_LIBRARY)$")
+      set_property(TARGET ${target} APPEND PROPERTY FERRY_OBJECTS "$<TARGET_OBJECTS:${part}>")
+      # Layouts are read from the debug information. It does not change the code.
+      target_compile_options(${part} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA,CXX>:-g>")
+    endif()
+  endforeach()
+endfunction()
+
+function(ferry_add_kernels target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CRATE;FLOAT" "FEATURES;ARCH;ONLY;EXCEPT;SOURCE")
+  if(NOT arg_CRATE OR arg_UNPARSED_ARGUMENTS OR NOT TARGET "${target}")
+    message(FATAL_ERROR "Usage: ferry_add_kernels(TARGET CRATE dir ...), after add_executable.")
+  endif()
+  get_property(type TARGET ${target} PROPERTY TYPE)
+  if(NOT type STREQUAL "EXECUTABLE")
+    message(FATAL_ERROR "${target} is not an executable. Give ferry_add_kernels the program that "
+                        "uses it: the kernels of the program's libraries are covered too.")
+  endif()
+  if(TARGET ${target}_ferry_kernels)
+    message(FATAL_ERROR "${target} has a crate already. Put all of its ports in one.")
+  endif()
+  cmake_path(ABSOLUTE_PATH arg_CRATE NORMALIZE)
+  set(stem "${CMAKE_CURRENT_BINARY_DIR}/${target}.ferry")
+
+  set(build_flags "")
+  foreach(flag FLOAT FEATURES ARCH)
+    if(arg_${flag})
+      string(TOLOWER ${flag} name)
+      list(JOIN arg_${flag} "," value)
+      list(APPEND build_flags --${name} ${value})
+    endif()
+  endforeach()
+  set(link_flags "")
+  foreach(flag ONLY EXCEPT SOURCE)
+    string(TOLOWER ${flag} name)
+    foreach(value IN LISTS arg_${flag})
+      if(flag STREQUAL "SOURCE")
+        cmake_path(ABSOLUTE_PATH value)
+      endif()
+      list(APPEND link_flags --${name} "${value}")
+    endforeach()
+  endforeach()
+
+  # Only cargo knows what a crate depends on, so it is always asked.
+  add_custom_target(${target}_ferry_kernels BYPRODUCTS "${stem}.ptx" VERBATIM
+    COMMAND "${FERRY_COMMAND}" build "${arg_CRATE}" -o "${stem}.new.ptx" ${build_flags}
+    COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${stem}.new.ptx" "${stem}.ptx")
+  add_dependencies(${target} ${target}_ferry_kernels)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${stem}.ptx")
+
+  if(CMAKE_C_COMPILER)
+    set(compile "${CMAKE_C_COMPILER}" -fPIC)
+  elseif(CMAKE_CXX_COMPILER)
+    set(compile "${CMAKE_CXX_COMPILER}" -fPIC -x c)
+  else()
+    set(compile "${CMAKE_CUDA_COMPILER}" -Xcompiler -fPIC)
+  endif()
+  add_custom_command(TARGET ${target} PRE_LINK VERBATIM COMMAND_EXPAND_LISTS
+    COMMAND "${FERRY_COMMAND}" link --kernels "${stem}.ptx" -o "${stem}.c" ${link_flags}
+            "$<GENEX_EVAL:$<TARGET_PROPERTY:${target},FERRY_OBJECTS>>"
+    COMMAND ${compile} -O1 -c "${stem}.c" -o "${stem}.o")
+  target_link_options(${target} PRIVATE "$<HOST_LINK:${stem}.o>")
+  # Unlike target_link_libraries, this suits both ways of calling that.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ferry::link)
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
+                                           CALL _ferry_list_objects [[${target}]])")
+endfunction()

@@ -1,0 +1,18 @@
+# app has lost the bodies of two kernels, and is linked with its ports. old has them all.
+ferry_cuda_program(old app.cu -g --extended-lambda -DBODIES)
+ferry_nvcc(app.o app.cu -c -g --extended-lambda)
+ferry_rust_kernels(ports.ptx ports.rs)
+set(link ports.c app.o ${PROJECT_BINARY_DIR}/lib/libferry_link.a)
+add_custom_command(OUTPUT app app-shared VERBATIM
+  DEPENDS ferry_link ferry-inspect tests_link_app_o tests_link_ports_ptx app.o ports.ptx
+          ${PROJECT_BINARY_DIR}/lib/libferry_link.a
+  COMMAND ferry link --kernels ports.ptx --except misfit app.o -o ports.c
+  COMMAND ${FERRY_NVCC} ${link} -o app
+  COMMAND ${FERRY_NVCC} ${link} -o app-shared -cudart shared)
+ferry_always_build(app)
+
+# The C API.
+ferry_rust_kernels(triad.ptx ${PROJECT_SOURCE_DIR}/examples/api/triad.rs)
+add_executable(api api.c)
+target_link_libraries(api PRIVATE ferry_swap ferry::cuda_headers ${FERRY_CUDA_STUB})
+set_target_properties(api PROPERTIES SKIP_BUILD_RPATH ON LINK_FLAGS [[-Wl,-rpath,'$ORIGIN/../../lib']])

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# ferry link and ferry_add_kernels, where they must refuse or look further.
+# shellcheck source=../lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+HERE=$BUILD/tests/link
+
+test_a_port_that_does_not_fit_a_declaration_is_not_linked() {
+    expect_exit 1 ferry link --kernels "$HERE/ports.ptx" --only misfit "$HERE/app.o" -o ports.c
+    expect_output "cannot link misfit"
+    [[ ! -e ports.c ]]
+}
+
+test_a_struct_that_nothing_shows_is_not_guessed() {
+    strip --strip-debug -o app.o "$HERE/app.o"
+    expect_exit 1 ferry link --kernels "$HERE/ports.ptx" --only mix app.o -o ports.c
+    expect_output Small -g
+}
+
+test_a_file_of_the_users_is_not_overwritten() {
+    echo "int mine;" >ports.c
+    expect_exit 2 ferry link --kernels "$HERE/ports.ptx" --only mix "$HERE/app.o" -o ports.c
+    expect_equal "$(<ports.c)" "int mine;"
+}
+
+test_cmake_covers_a_programs_libraries_and_templates_and_follows_edits() {
+    mkdir "my code"
+    cd "my code"
+    cat >solver.cu <<'END'
+template <class T> __global__ void fill(T *x, int n);
+void solve(double *x) { fill<<<1, 4>>>(x, 4); }
+END
+    cat >main.cu <<'END'
+#include <cstdio>
+void solve(double *x);
+int main() {
+    double *x;
+    cudaMallocManaged(&x, 32);
+    solve(x);
+    return cudaDeviceSynchronize() || printf("%g\n", x[3]) < 0;
+}
+END
+    cat >fill.rs <<'END'
+use ferry::prelude::*;
+#[kernel(replaces = "fill<double>")]
+pub fn fill(#[len(n)] x: &mut [f64], n: i32) { x[thread::index_1d()] = 41.0; }
+END
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.22)
+project(code CXX CUDA)
+find_package(ferry 0.1 REQUIRED)
+add_executable(code main.cu)
+ferry_add_kernels(code CRATE fill.rs)
+add_library(solver STATIC solver.cu)
+target_link_libraries(code solver)
+END
+    expect_exit 0 cmake -B build -G "Unix Makefiles" -DCMAKE_PREFIX_PATH="$BUILD" \
+        -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared -DCMAKE_CUDA_ARCHITECTURES=75
+    local value
+    for value in 41 42; do
+        sed -i "s/= 41/= $value/" fill.rs
+        expect_exit 0 cmake --build build
+        expect_exit 0 ferry run --device cpu -- build/code
+        expect_equal "$(<"$OUTPUT")" $value
+    done
+}
+
+run_tests "$@"

@@ -1,0 +1,6 @@
+ferry_cuda_program(app app.cu -g --extended-lambda)
+ferry_cuda_program(commuted app.cu -g --extended-lambda -DCOMMUTED)
+ferry_nvcc(plugin.so plugin.cu -g -shared -Xcompiler -fPIC)
+ferry_nvcc(plugin-shared.so plugin.cu -g -shared -Xcompiler -fPIC -cudart shared)
+ferry_nvcc(separate separate.cu -rdc=true -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=[sm_90,compute_90] -lcudadevrt)
+ferry_rust_kernels(ports.ptx ports.rs)
