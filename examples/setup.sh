@@ -35,6 +35,9 @@ END
     [[ ${1:-} != ci ]] || cat <<'END'
 clang with libFuzzer|has_fuzzer|clang libclang-rt-dev|clang clangxx compiler-rt
 clang-format and clang-tidy|has_programs clang-format clang-tidy|clang-format clang-tidy|clang-tools
+the AArch64 compiler|has_programs aarch64-linux-gnu-gcc|gcc-aarch64-linux-gnu libc6-dev-arm64-cross|
+Environment Modules|has_programs modulecmd|environment-modules|environment-modules
+groff, file and git|has_programs groff file git|groff-base file git|groff file git
 ShellCheck|has_programs shellcheck|shellcheck|shellcheck
 rustfmt and Clippy|has_rust rustfmt cargo-clippy|rustfmt-web rust-web-clippy|
 END
