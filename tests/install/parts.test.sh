@@ -148,4 +148,24 @@ test_a_crate_is_told_where_ferry_has_moved() {
     expect_output "a ferry that has moved" "ferry = { path = \"$PWD/again/share/ferry/kernels/ferry\" }"
 }
 
+test_a_crate_without_ferry_is_given_the_line_to_add() {
+    install_and_move
+    mkdir -p port/src
+    printf '[package]\nname = "port"\nedition = "2021"\n' >port/Cargo.toml
+    local source
+    for source in '#![no_std]' '#![no_std] use ferry::prelude::*;'; do
+        echo "$source" >port/src/lib.rs
+        expect_exit 2 ferry build port -o port.ptx
+        expect_output "does not depend on ferry" "path = \"$PREFIX/share/ferry/kernels/ferry\""
+    done
+}
+
+test_a_lone_file_builds_without_a_change_to_the_prefix() {
+    install_and_move
+    cp -a "$PREFIX" before
+    echo 'use ferry::prelude::*; #[kernel] pub fn idle() {}' >idle.rs
+    expect_exit 0 ferry build idle.rs -o port.ptx
+    expect_exit 0 diff -r before "$PREFIX"
+}
+
 run_tests "$@"
