@@ -1,2 +1,3 @@
 ferry_cuda_program(overhead overhead.cu -ldl)
 ferry_rust_kernels(triad.ptx triad.rs)
+ferry_cuda_program(resident resident.cu)

@@ -1,0 +1,77 @@
+// Resident memory early and late in a long run. resident.sh runs it in each of ferry's modes.
+//
+//   resident [LAUNCHES]
+//
+// Every launch is of triad. Its length and its stream vary, and a buffer is replaced now and then,
+// so that whatever is kept for each launch, shape or allocation would show.
+#include <cstdio>
+#include <cstdlib>
+#include <unistd.h>
+
+__global__ void triad(double *a, const double *b, const double *c, double s, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        a[i] = b[i] + s * c[i];
+    }
+}
+
+static const int longest = 32;
+
+static void must(cudaError_t result)
+{
+    if (result != cudaSuccess) {
+        fprintf(stderr, "resident: %s\n", cudaGetErrorString(result));
+        exit(1);
+    }
+}
+
+static long resident_kib()
+{
+    must(cudaDeviceSynchronize());
+    long pages = 0;
+    FILE *file = fopen("/proc/self/statm", "r");
+    if (!file || fscanf(file, "%*d %ld", &pages) != 1) {
+        perror("resident: /proc/self/statm");
+        exit(1);
+    }
+    fclose(file);
+    return pages * (sysconf(_SC_PAGESIZE) / 1024);
+}
+
+static void replace(double **buffer)
+{
+    must(cudaFree(*buffer));
+    must(cudaMalloc(buffer, longest * sizeof **buffer));
+    must(cudaMemset(*buffer, 0x3f, longest * sizeof **buffer));
+}
+
+int main(int argc, char **argv)
+{
+    long launches = argc > 1 ? atol(argv[1]) : 1000000;
+    if (launches < 10) {
+        fprintf(stderr, "usage: resident [LAUNCHES], with 10 or more\n");
+        return 2;
+    }
+    double *buffers[3] = {};
+    for (double *&buffer : buffers) {
+        replace(&buffer);
+    }
+    cudaStream_t streams[2] = {};
+    must(cudaStreamCreate(&streams[1]));
+
+    long early = resident_kib(); // so that the code for it is resident too
+    for (long i = 1; i <= launches; i++) {
+        triad<<<1, longest, 0, streams[i / 100 % 2]>>>(buffers[0], buffers[1], buffers[2],
+                                                       (double)i, 1 + (int)(i % longest));
+        must(cudaGetLastError());
+        if (i % 1000 == 0) {
+            replace(&buffers[i / 1000 % 3]);
+        }
+        early = i == launches / 10 ? resident_kib() : early;
+    }
+    long late = resident_kib();
+    printf("%ld KiB after %ld launches, %ld KiB after %ld: %+.2f bytes a launch\n", early,
+           launches / 10, late, launches, 1024.0 * (late - early) / (launches - launches / 10));
+    return 0;
+}

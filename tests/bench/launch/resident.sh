@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Whether a process's memory stays flat over a million launches, in each of ferry's modes.
+#
+#   resident.sh [LAUNCHES [MODE...]]
+#
+# It needs only what the build made. TEST_BUILD names the build folder, and TEST_DEVICE is cpu or
+# gpu. It fails if a mode grows by more than 1 MiB after the first tenth of its launches.
+# shellcheck source=../../lib.sh
+source "$(dirname "$0")/../../lib.sh"
+set -e
+
+launches=${1:-1000000} modes=("${@:2}")
+((${#modes[@]})) || modes=(unswapped swapped specialised profiled shadowed)
+port=(--kernels "$BUILD/tests/bench/launch/triad.ptx")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+status=0
+for mode in "${modes[@]}"; do
+    case $mode in
+    unswapped) words=(run) ;;
+    swapped) words=(run "${port[@]}") ;;
+    specialised) words=(run --specialize "${port[@]}") ;;
+    profiled) words=(profile "${port[@]}") ;;
+    shadowed) words=(run --shadow "${port[@]}") ;;
+    *) echo "resident.sh: there is no mode $mode" >&2 && exit 2 ;;
+    esac
+    ferry "${words[@]}" --device "$DEVICE" --results "$work/$mode" -- \
+        "$(cuda_program tests/bench/launch/resident)" "$launches" >"$work/log" 2>&1 ||
+        { cat "$work/log" >&2 && exit 1; }
+    awk -v mode="$mode" '/bytes a launch/ { printf "%-12s %s\n", mode, $0; flat = $6 - $1 <= 1024 }
+        END { exit !flat }' "$work/log" || status=1
+done
+exit $status
