@@ -74,7 +74,7 @@ typedef struct {
 typedef struct {
     const char *path; /* where it was read from */
     struct {
-        uint64_t launches, swaps, gpu_ns, differed;
+        uint64_t launches, swaps, gpu_ns, compared, differed;
     } total;            /* over its kernels; worked out when it is read */
     const char *format; /* these two are filled in when it is written */
     int version;
@@ -127,8 +127,9 @@ typedef struct {
 ferry_status ferry_record_set_read(const char *folder, ferry_record_set *set);
 
 /* Likewise, in memory that grows with the ranks and not with ranks times kernels: where a kernel's
- * entry is only counts, they are added to another record's entry for it. Also on failure `set`
- * holds all that could be read, and must be freed. */
+ * entry is only counts, they are added to another record's entry for it. Of its divergences, only
+ * the earliest is sure to be kept. Also on failure `set` holds all that could be read, and must be
+ * freed. */
 ferry_status ferry_record_set_merge(const char *folder, ferry_record_set *set);
 void ferry_record_set_free(ferry_record_set *set);
 

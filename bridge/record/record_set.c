@@ -18,6 +18,11 @@ typedef struct {
     ferry_record_kernel *kernel;
 } pool;
 
+static bool diverged(const ferry_record_kernel *kernel)
+{
+    return kernel->shadow && kernel->shadow->first.launch;
+}
+
 typedef struct {
     ferry_record_set *set;
     bool merging;
@@ -64,7 +69,8 @@ static int compare_pools(const void *left, const void *right)
     const pool *a = left;
     const pool *b = right;
 #define BY(text) (order = order ? order : compare_texts(a->text, b->text))
-    int order = a->process->swapping - b->process->swapping;
+    int order = 2 * (a->process->swapping - b->process->swapping) + diverged(a->kernel) -
+                diverged(b->kernel);
     BY(kernel->symbol), BY(kernel->port), BY(kernel->track), BY(kernel->checked);
     BY(kernel->unchecked), BY(kernel->object), BY(kernel->pairing), BY(kernel->replaces);
     BY(process->kernel_hash), BY(process->device);
@@ -72,15 +78,34 @@ static int compare_pools(const void *left, const void *right)
     return order;
 }
 
-/* Whether an entry holds nothing but counts that add up, so that no rank need be named for it. */
+static bool is_consistent(const ferry_shadow_record *shadow)
+{
+    const ferry_divergence *first = &shadow->first;
+    return !first->launch
+               ? !shadow->differed && !shadow->failed
+               : shadow->differed && shadow->differed <= shadow->compared &&
+                     (first->panic || (first->element && first->original && first->port));
+}
+
+/* Whether an entry holds nothing but counts that add up, and perhaps a divergence. */
 static bool is_plain(const ferry_record_kernel *kernel)
 {
     const ferry_shadow_record *shadow = kernel->shadow;
     return !kernel->errors && !kernel->refusal && !kernel->capturable && !kernel->captured &&
            (!kernel->swaps || (kernel->swaps == kernel->launches && !shadow)) &&
-           (!shadow ||
-            (shadow->compared + shadow->skipped == kernel->launches && !shadow->differed &&
-             !shadow->failed && !shadow->first.launch && !shadow->why_not && !shadow->too_noisy));
+           (!shadow || (shadow->compared + shadow->skipped == kernel->launches &&
+                        is_consistent(shadow) && !shadow->why_not && !shadow->too_noisy));
+}
+
+/* The earliest divergence stays with its rank, and its entry becomes the pool. */
+static bool diverged_earlier(const pool *a, const pool *b)
+{
+    if (!diverged(a->kernel)) {
+        return false;
+    }
+    uint64_t own = a->kernel->shadow->first.sequence;
+    uint64_t other = b->kernel->shadow->first.sequence;
+    return own < other || (own == other && a->process->rank < b->process->rank);
 }
 
 /* Takes the entries that have a pool out of the record. */
@@ -89,10 +114,9 @@ static void pour(gatherer *self, ferry_record *record)
     ferry_record_kernel *kernels = (ferry_record_kernel *)record->kernels;
     size_t left = 0;
     for (size_t i = 0; i < record->kernel_count; i++) {
-        pool **found = is_plain(&kernels[i])
-                           ? tfind(&(pool){record, &kernels[i]}, &self->pools, compare_pools)
-                           : NULL;
-        if (found) {
+        pool own = {record, &kernels[i]};
+        pool **found = is_plain(&kernels[i]) ? tfind(&own, &self->pools, compare_pools) : NULL;
+        if (found && !diverged_earlier(&own, *found)) {
             ferry_record_kernel_add((*found)->kernel, &kernels[i], &self->set->arena);
         } else {
             kernels[left++] = kernels[i];
@@ -111,7 +135,8 @@ static void open_pools(gatherer *self, const ferry_record *record)
             *process = *record;
             pool *opened = ferry_arena_alloc(arena, 1, sizeof *opened);
             *opened = (pool){process, (ferry_record_kernel *)&record->kernels[i]};
-            tsearch(opened, &self->pools, compare_pools);
+            pool *known = *(pool **)tsearch(opened, &self->pools, compare_pools);
+            *known = diverged_earlier(opened, known) ? *opened : *known;
         }
     }
 }
@@ -124,6 +149,7 @@ static void add_up(ferry_record *record)
         ferry_count_add(&record->total.launches, kernel->launches, 1);
         ferry_count_add(&record->total.swaps, kernel->swaps, 1);
         ferry_count_add(&record->total.gpu_ns, kernel->cpp_ns + kernel->rust_ns, 1);
+        ferry_count_add(&record->total.compared, kernel->shadow ? kernel->shadow->compared : 0, 1);
         ferry_count_add(&record->total.differed, kernel->shadow ? kernel->shadow->differed : 0, 1);
     }
 }

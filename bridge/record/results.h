@@ -22,6 +22,8 @@
 #define FERRY_RESULTS_SWAPPED "swapped"
 #define FERRY_RESULTS_SHADOW "shadow"
 #define FERRY_RESULTS_DISPLACED "displaced"
+#define FERRY_RESULTS_FURTHER "further"
+#define FERRY_RESULTS_EARLIER "earlier"
 
 #define FERRY_VERDICT_FORMAT "ferry-verdict"
 #define FERRY_VERDICT_VERSION 1

@@ -1,0 +1,6 @@
+add_executable(bench_merge_make_records make_records.c)
+set_target_properties(bench_merge_make_records PROPERTIES OUTPUT_NAME make_records)
+target_link_libraries(bench_merge_make_records PRIVATE ferry_record)
+
+add_executable(bench_merge_measure measure.c)
+set_target_properties(bench_merge_measure PROPERTIES OUTPUT_NAME measure)
