@@ -42,10 +42,26 @@ static ferry_status write_form(const ferry_settings *settings, size_t form, json
 static ferry_status write_forms(const ferry_settings *settings, json_t *report)
 {
     ferry_status status = FERRY_OK;
-    for (size_t i = 0; i < FERRY_COUNT_OF(forms) && status == FERRY_OK; i++) {
-        status = write_form(settings, i, report);
+    for (size_t i = 0; i < FERRY_COUNT_OF(forms); i++) {
+        ferry_status outcome = write_form(settings, i, report);
+        status = status == FERRY_OK ? outcome : status;
     }
     return status;
+}
+
+static bool has_one_file_twice(const ferry_settings *settings)
+{
+    ferry_strings paths = {0};
+    bool twice = false;
+    for (size_t i = 0; i < FERRY_COUNT_OF(forms); i++) {
+        const char *path = ferry_setting_text(settings, forms[i].setting);
+        if (path) {
+            twice |= ferry_strings_contain(&paths, path);
+            ferry_strings_add(&paths, path);
+        }
+    }
+    ferry_strings_free(&paths);
+    return twice;
 }
 
 static double gate(const ferry_settings *settings, ferry_setting id)
@@ -71,6 +87,13 @@ static int report(const ferry_settings *settings, char **argv)
     (void)argv;
     ferry_report_gates gates = {gate(settings, FERRY_SETTING_MAX_SLOWDOWN),
                                 gate(settings, FERRY_SETTING_MIN_PORTED)};
+    if (has_one_file_twice(settings)) {
+        return ferry_command_misuse(&ferry_command_report,
+                                    "give --html, --junit and --json a file each");
+    }
+    if (write_forms(settings, NULL) != FERRY_OK) {
+        return FERRY_EXIT_TROUBLE;
+    }
     if (!settings->operands.count) {
         return ferry_command_misuse(&ferry_command_report,
                                     "name results folders, such as ferry-results");
@@ -81,8 +104,7 @@ static int report(const ferry_settings *settings, char **argv)
                           settings->values[FERRY_SETTING_MIN_PORTED].origin);
     }
     json_t *made;
-    if (write_forms(settings, NULL) != FERRY_OK ||
-        ferry_report_make(&settings->operands, gates, &made) != FERRY_OK) {
+    if (ferry_report_make(&settings->operands, gates, &made) != FERRY_OK) {
         return FERRY_EXIT_TROUBLE;
     }
     print(settings, made);
@@ -99,7 +121,8 @@ const ferry_command ferry_command_report = {
     .usage = "DIR... [flags]",
     .details =
         "Merges the results of verifies, profiles and runs. A DIR is a results folder, or\n"
-        "holds some. The latest verdict on each port counts, unless its source has changed.\n\n"
+        "holds some. The latest verdict on each port counts, unless its source has changed.\n"
+        "A difference stands until the port changes, or its job is verified again.\n\n"
         "  ferry report ferry-results --html report.html --min-ported 80\n\n"
         "The exit status is 1 if a port differs or a gate fails; 2 if a verify proved\n"
         "nothing, a verdict is stale, or a gate has no measurement; and otherwise 0.",

@@ -4,6 +4,7 @@
 #include "report/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef enum {
     PASSED,
@@ -29,7 +30,9 @@ static void add_case(suite *self, const char *group, const char *name, outcome r
     ferry_text_printf(xml, "\">\n      <%s", tags[result]);
     if (result != PASSED) {
         ferry_text_add(xml, " message=\"");
-        ferry_escape_markup(xml, message);
+        char *first_line = ferry_strndup(message, strcspn(message, "\n"));
+        ferry_escape_markup(xml, first_line);
+        free(first_line);
         ferry_text_add(xml, "\"");
     }
     ferry_text_add(xml, ">");
@@ -40,13 +43,7 @@ static void add_case(suite *self, const char *group, const char *name, outcome r
 static void add_whole(suite *self, const json_t *report)
 {
     ferry_text message = {0};
-    ferry_phrase_count(report, &message);
-    static const char *const lists[] = {"differences", "problems"};
-    for (size_t i = 0; i < FERRY_COUNT_OF(lists); i++) {
-        FERRY_EACH (finding, json_object_get(report, lists[i])) {
-            ferry_text_printf(&message, "\n%s", json_string_value(finding));
-        }
-    }
+    ferry_report_text(report, &message);
     add_case(self, "report", "verdict",
              ferry_document_says(report, "verdict", "match")        ? PASSED
              : ferry_document_says(report, "verdict", "differs")    ? FAILURE
@@ -58,17 +55,21 @@ static void add_whole(suite *self, const json_t *report)
 
 static void add_kernel(suite *self, const json_t *kernel)
 {
-    const json_t *first = json_object_get(kernel, "first_divergence");
+    ferry_phrase_row row = ferry_phrase_kernel(kernel);
     ferry_text message = {0};
-    ferry_text_add(&message, ferry_phrase_kernel(kernel).state.text);
-    if (json_is_object(first)) {
-        ferry_text_add(&message, ": first at ");
-        ferry_phrase_divergence(first, &message);
-    }
-    const char *why =
-        ferry_document_get(first, "explanation", ferry_document_get(kernel, "reason", NULL));
-    if (why) {
-        ferry_text_printf(&message, "\n%s", why);
+    ferry_text_printf(&message, "%s%s", row.state.text,
+                      ferry_document_says(kernel, "state", "cpp") ? "" : ": ");
+    ferry_phrase_evidence(kernel, &message);
+    ferry_text_add(&message, "\n");
+    ferry_report_text_details(kernel, "", &message);
+    const char *const figures[][2] = {{"track", ferry_document_get(kernel, "track", "")},
+                                      {"share", row.share.text},
+                                      {"time, Rust / C++", row.speed.text},
+                                      {"registers, C++ / Rust", row.registers.text}};
+    for (size_t i = 0; i < FERRY_COUNT_OF(figures); i++) {
+        if (*figures[i][1]) {
+            ferry_text_printf(&message, "%s: %s\n", figures[i][0], figures[i][1]);
+        }
     }
     add_case(self, "kernel", ferry_document_get(kernel, "name", ""),
              ferry_document_says(kernel, "state", "verified")   ? PASSED

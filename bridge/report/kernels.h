@@ -1,12 +1,11 @@
-/* The state of each kernel, over all the runs. The latest verdict on a port is the one that counts.
- */
+/* The state of each kernel, over all the runs. */
 #ifndef FERRY_REPORT_KERNELS_H
 #define FERRY_REPORT_KERNELS_H
 
 #include "report/run.h"
 
-/* The run whose times give the shares: the latest profile, or else the latest verify. May be NULL.
- */
+/* The run whose times give the shares: the latest profile, or else the latest verify, and one on a
+ * GPU before any on the CPU device. May be NULL. */
 const ferry_report_run *ferry_report_timed_run(const ferry_report_runs *runs);
 
 /* The "kernels" of a report, which docs/reporting.md describes, with the greatest share first. */

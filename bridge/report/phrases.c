@@ -19,6 +19,18 @@ ferry_phrase ferry_phrase_percent(double percent)
     return phrase;
 }
 
+const char *ferry_phrase_time(const json_t *report)
+{
+    return ferry_document_says(report, "timed_on", "cpu") ? "the kernel time on the CPU device"
+                                                          : "the GPU time";
+}
+
+ferry_grouped_count ferry_phrase_number(const json_t *object, const char *key)
+{
+    json_int_t count = json_integer_value(json_object_get(object, key));
+    return ferry_grouped(count > 0 ? (uint64_t)count : 0);
+}
+
 ferry_phrase ferry_phrase_verdict(const json_t *report)
 {
     ferry_phrase phrase;
@@ -40,8 +52,7 @@ ferry_phrase_row ferry_phrase_kernel(const json_t *kernel)
         row.share = ferry_phrase_percent(ferry_document_number(kernel, "percent"));
     }
     if (json_is_number(json_object_get(kernel, "launches"))) {
-        SAY(row.launches, "%s",
-            ferry_grouped((uint64_t)ferry_document_number(kernel, "launches")).digits);
+        SAY(row.launches, "%s", ferry_phrase_number(kernel, "launches").digits);
     }
     if (ferry_document_number(kernel, "slowdown")) {
         SAY(row.speed, "%.2f", ferry_document_number(kernel, "slowdown"));
@@ -58,29 +69,87 @@ ferry_phrase_row ferry_phrase_kernel(const json_t *kernel)
     return row;
 }
 
+void ferry_phrase_evidence(const json_t *kernel, ferry_text *text)
+{
+    const json_t *shadow = json_object_get(kernel, "shadow");
+    double compared = ferry_document_number(shadow, "compared");
+    const char *launches = compared == 1 ? "launch" : "launches";
+    bool identical = json_is_true(json_object_get(kernel, "identical"));
+    if (ferry_document_says(kernel, "result", "differs") && compared) {
+        ferry_text_printf(text, "%s of %s %s differed",
+                          ferry_phrase_number(shadow, "differed").digits,
+                          ferry_phrase_number(shadow, "compared").digits, launches);
+    } else if (ferry_document_says(kernel, "result", "differs")) {
+        ferry_text_add(text, "outputs differ");
+    } else if (ferry_document_says(kernel, "result", "match") && compared) {
+        ferry_text_printf(text, "%s %s, ", ferry_phrase_number(shadow, "compared").digits,
+                          launches);
+        ferry_text_printf(text, identical ? "bit-identical" : "worst %.3g ULP",
+                          ferry_document_number(shadow, "worst_ulp"));
+    } else if (ferry_document_says(kernel, "result", "match")) {
+        ferry_text_add(text, identical ? "outputs bit-identical" : "outputs within the tolerance");
+    } else if (!ferry_document_says(kernel, "state", "cpp")) {
+        ferry_text_add(text, ferry_document_get(kernel, "reason", "no verify has selected it"));
+    }
+}
+
+void ferry_phrase_ulps(const json_t *kernel, ferry_text *text)
+{
+    const json_t *ulps = json_object_get(json_object_get(kernel, "shadow"), "ulps");
+    const char *separator = "";
+    for (size_t i = 0; i < json_array_size(ulps); i++) {
+        uint64_t count = (uint64_t)json_integer_value(json_array_get(ulps, i));
+        bool is_last = i + 1 == json_array_size(ulps);
+        if (count) {
+            ferry_text_printf(text, "%s%s %s %s", separator, ferry_grouped(count).digits,
+                              is_last ? "over" : "up to", ferry_phrase_ulp_bucket(i - is_last));
+            separator = "; ";
+        }
+    }
+}
+
+void ferry_phrase_judging(const json_t *run, ferry_text *text)
+{
+    const json_t *settings = json_object_get(run, "settings");
+    ferry_text_add(text, json_array_size(settings) ? "with " : "bit for bit");
+    for (size_t i = 0; i < json_array_size(settings); i++) {
+        ferry_text_printf(text, "%s%s", i ? ", " : "",
+                          json_string_value(json_array_get(settings, i)));
+    }
+}
+
 void ferry_phrase_count(const json_t *report, ferry_text *text)
 {
     const json_t *kernels = json_object_get(report, "kernels");
     size_t verified = 0;
-    size_t others = 0;
+    size_t differing = 0, stale = 0, others = 0;
     FERRY_EACH (kernel, kernels) {
+        bool differs = ferry_document_says(kernel, "result", "differs");
         verified += ferry_document_says(kernel, "state", "verified");
-        others += !ferry_document_says(kernel, "state", "verified") &&
-                  !ferry_document_says(kernel, "state", "cpp");
+        stale += ferry_document_says(kernel, "state", "stale");
+        differing += differs;
+        others += !differs && ferry_document_says(kernel, "state", "ported");
     }
     ferry_text_printf(text, "%zu of %zu kernel%s %s verified in Rust", verified,
                       json_array_size(kernels), ferry_wording_plural(json_array_size(kernels)),
-                      verified == 1 ? "is" : "are");
-    if (others) {
-        ferry_text_printf(text, ", and %zu %s ported but not verified", others,
-                          others == 1 ? "is" : "are");
+                      verified == 1 || json_array_size(kernels) == 1 ? "is" : "are");
+    const struct {
+        size_t count;
+        const char *one, *several;
+    } parts[] = {{differing, "port failed", "ports failed"},
+                 {stale, "verdict is stale", "verdicts are stale"},
+                 {others, "port is unverified", "ports are unverified"}};
+    for (size_t i = 0; i < FERRY_COUNT_OF(parts); i++) {
+        if (parts[i].count) {
+            ferry_text_printf(text, "; %zu %s", parts[i].count,
+                              parts[i].count == 1 ? parts[i].one : parts[i].several);
+        }
     }
 }
 
 void ferry_phrase_divergence(const json_t *divergence, ferry_text *text)
 {
-    ferry_text_printf(text, "launch %s",
-                      ferry_grouped((uint64_t)ferry_document_number(divergence, "launch")).digits);
+    ferry_text_printf(text, "launch %s", ferry_phrase_number(divergence, "launch").digits);
     if (ferry_document_number(divergence, "rank") >= 0) {
         ferry_text_printf(text, ", rank %.0f", ferry_document_number(divergence, "rank"));
     }

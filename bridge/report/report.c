@@ -1,11 +1,12 @@
 #include "report/report.h"
 
-#include "core/wording.h"
+#include "report/gates.h"
 #include "report/kernels.h"
+#include "report/notes.h"
 #include "report/phrases.h"
+#include "report/run_json.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define MOST_NEXT 5
 
@@ -29,19 +30,35 @@ static double percent_of(const json_t *kernels, const char *state)
     return percent;
 }
 
-/* Whether some port's result still comes from this run, or nothing has come since. */
+/* Whether the result of some port rests on the run. */
+static bool decides(const ferry_report_run *run, const json_t *kernels)
+{
+    FERRY_EACH (kernel, kernels) {
+        if (ferry_document_says(kernel, "folder", run->folder) &&
+            !ferry_document_says(kernel, "result", "untested")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A run that names no ports may have been meant for any of them, so it counts until each verified
+ * port has been verified again. */
 static bool still_counts(const ferry_report_runs *runs, size_t index, const json_t *kernels)
 {
     const ferry_report_run *run = &runs->items[index];
     bool names_ports = json_is_object(json_object_get(run->verdict, "build")) ||
                        json_array_size(json_object_get(run->verdict, "kernels"));
-    bool is_last = true;
-    for (size_t i = index + 1; i < runs->count; i++) {
-        is_last &= run->verdict && !runs->items[i].verdict;
+    bool passed_before = false, judged_since = false, repeated = false;
+    for (size_t i = 0; i < runs->count; i++) {
+        const ferry_report_run *other = &runs->items[i];
+        passed_before |=
+            i < index && ferry_report_run_is(other, "match") && decides(other, kernels);
+        judged_since |= i > index && other->verdict;
+        repeated |= i > index && ferry_report_run_repeats(other, run);
     }
-    /* A verdict that cannot be read may be the latest on any port. */
-    bool unreadable = run->verdict && !json_object_size(run->verdict);
-    return count_of(kernels, "folder", run->folder) || (is_last && !names_ports) || unreadable;
+    bool is_open = run->verdict ? passed_before || !judged_since : !repeated && !judged_since;
+    return decides(run, kernels) || (!names_ports && is_open) || index + 1 == runs->count;
 }
 
 static void add_findings(const ferry_report_run *run, json_t *report)
@@ -53,75 +70,24 @@ static void add_findings(const ferry_report_run *run, json_t *report)
     FERRY_EACH (problem, json_object_get(run->verdict, "problems")) {
         json_array_append_new(problems, json_string(ferry_document_get(problem, "text", "?")));
     }
+    json_t *differences = json_object_get(report, "differences");
+    size_t before = json_array_size(differences);
     FERRY_EACH (output, json_object_get(run->verdict, "outputs")) {
         FERRY_EACH (difference, json_object_get(output, "differences")) {
+            const char *text = json_is_string(difference) ? json_string_value(difference) : "";
             json_array_append_new(
-                json_object_get(report, "differences"),
-                json_sprintf("%s %s", ferry_document_get(output, "name", ""),
-                             json_is_string(difference) ? json_string_value(difference) : ""));
+                differences, json_sprintf("%s %s", ferry_document_get(output, "name", ""), text));
         }
     }
-    FERRY_EACH (answer, json_object_get(run->verdict, "answers")) {
-        json_array_append_new(json_object_get(report, "notes"),
-                              json_sprintf("%s: %s", ferry_document_get(answer, "code", ""),
-                                           ferry_document_get(answer, "text", "")));
+    if (ferry_report_run_is(run, "differs") && json_array_size(differences) == before &&
+        !decides(run, json_object_get(report, "kernels"))) {
+        char *text = ferry_format("the %s in %s found a difference", run->kind, run->folder);
+        json_array_append_new(differences, ferry_document_text(text));
+        free(text);
     }
     json_t *maps = ferry_report_maps_encode(run);
     json_array_extend(json_object_get(report, "maps"), maps);
     json_decref(maps);
-}
-
-static void add_gate(json_t *report, const char *name, const char *result, char *text)
-{
-    json_array_append_new(
-        json_object_get(report, "gates"),
-        json_pack("{ss ss so}", "name", name, "result", result, "text", ferry_document_text(text)));
-    free(text);
-}
-
-static void gate_speed(json_t *report, double most)
-{
-    ferry_strings slow = {0}, unknown = {0};
-    size_t ports = 0;
-    FERRY_EACH (kernel, json_object_get(report, "kernels")) {
-        const char *port = ferry_document_get(kernel, "port", NULL);
-        double slowdown = ferry_document_number(kernel, "slowdown");
-        ports += slowdown > 0;
-        if (slowdown > most) {
-            ferry_strings_printf(&slow, "%s (%.3f)", port, slowdown);
-        } else if (!slowdown && ferry_document_says(kernel, "state", "verified")) {
-            ferry_strings_add(&unknown, port);
-        }
-    }
-    char *list = ferry_wording_list(slow.count ? &slow : &unknown);
-    if (slow.count) {
-        add_gate(report, "max-slowdown", "failed",
-                 ferry_format("over %g times the original's time: %s", most, list));
-    } else if (unknown.count || !ports) {
-        add_gate(report, "max-slowdown", "unknown",
-                 ferry_format("%s was not timed on a GPU, outside graphs",
-                              ports || *list ? list : "any port"));
-    } else {
-        add_gate(report, "max-slowdown", "passed",
-                 ferry_format("no port takes over %g times its original's time", most));
-    }
-    free(list);
-    ferry_strings_free(&unknown);
-    ferry_strings_free(&slow);
-}
-
-static void gate_share(json_t *report, double least)
-{
-    double percent = ferry_document_number(report, "percent_verified");
-    if (json_is_null(json_object_get(report, "percent_verified"))) {
-        add_gate(report, "min-ported", "unknown",
-                 ferry_strdup("no run was timed: add the results of ferry profile"));
-    } else {
-        /* The shares of all kernels may add up to a hair under 100. */
-        add_gate(report, "min-ported", percent + 1e-9 >= least ? "passed" : "failed",
-                 ferry_format("verified ports have %s of the GPU time, and %g%% is asked for",
-                              ferry_phrase_percent(percent).text, least));
-    }
 }
 
 static const char *conclude(const json_t *report)
@@ -152,20 +118,24 @@ static void add_summary(const ferry_report_runs *runs, json_t *report)
     }
     double verified = percent_of(kernels, "verified");
     json_object_update_new(
-        report,
-        json_pack("{ss so so so so}", "verdict", conclude(report), "percent_verified",
-                  timed ? json_real(verified) : json_null(), "percent_ported",
-                  timed ? json_real(verified + percent_of(kernels, "ported") +
-                                    percent_of(kernels, "stale"))
-                        : json_null(),
-                  "timed_by", ferry_document_text(timed ? timed->folder : NULL), "next", next));
+        report, json_pack("{ss so so so ss? so}", "verdict", conclude(report), "percent_verified",
+                          timed ? json_real(verified) : json_null(), "percent_ported",
+                          timed ? json_real(verified + percent_of(kernels, "ported") +
+                                            percent_of(kernels, "stale"))
+                                : json_null(),
+                          "timed_by", ferry_document_text(timed ? timed->folder : NULL), "timed_on",
+                          !timed                ? NULL
+                          : timed->usage.on_cpu ? "cpu"
+                                                : "gpu",
+                          "next", next));
     json_t *notes = json_object_get(report, "notes");
     if (timed && timed->usage.graph_ns) {
         json_array_append_new(
-            notes, json_sprintf("%s of the GPU time is in graphs, and is counted for no kernel.",
+            notes, json_sprintf("%s of %s is in graphs, and is counted for no kernel.",
                                 ferry_phrase_percent(100.0 * (double)timed->usage.graph_ns /
                                                      (double)timed->usage.gpu_ns)
-                                    .text));
+                                    .text,
+                                ferry_phrase_time(report)));
     }
     bool on_cpu = false;
     for (size_t i = 0; i < runs->count; i++) {
@@ -201,9 +171,11 @@ ferry_status ferry_report_make(const ferry_strings *folders, ferry_report_gates 
         json_array_append_new(json_object_get(made, "runs"), ferry_report_run_encode(run));
         if (still_counts(&runs, i, kernels)) {
             add_findings(run, made);
-            bool wrong = run->problems.count ||
-                         (run->verdict && !ferry_document_says(run->verdict, "verdict", "match"));
+            ferry_report_note_counting(&runs, i, made);
+            bool wrong = ferry_report_run_outcome(run) && !ferry_report_run_is(run, "match");
             shown = wrong ? run : shown;
+        } else {
+            ferry_report_note_left_behind(&runs, i, made);
         }
     }
     shown = shown ? shown : &runs.items[runs.count - 1];
@@ -211,12 +183,7 @@ ferry_status ferry_report_make(const ferry_strings *folders, ferry_report_gates 
                            json_pack("{so so}", "ranks_of", ferry_document_text(shown->folder),
                                      "ranks", ferry_report_ranks_encode(shown)));
     add_summary(&runs, made);
-    if (gates.max_slowdown >= 0) {
-        gate_speed(made, gates.max_slowdown);
-    }
-    if (gates.min_ported >= 0) {
-        gate_share(made, gates.min_ported);
-    }
+    ferry_report_add_gates(gates, made);
     ferry_report_runs_free(&runs);
     *report = made;
     return FERRY_OK;

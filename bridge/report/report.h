@@ -22,6 +22,10 @@ ferry_status ferry_report_make(const ferry_strings *folders, ferry_report_gates 
 int ferry_report_exit_status(const json_t *report);
 
 void ferry_report_text(const json_t *report, ferry_text *text);
+
+/* The lines below a kernel's row in that. */
+void ferry_report_text_details(const json_t *kernel, const char *indent, ferry_text *text);
+
 void ferry_report_junit(const json_t *report, ferry_text *xml);
 void ferry_report_html(const json_t *report, ferry_text *html);
 

@@ -25,11 +25,17 @@ static bool has_code(const ferry_kernel_file *file, const json_t *port)
 {
     for (size_t i = 0; i < file->port_count; i++) {
         if (strcmp(file->ports[i].name, ferry_document_get(port, "name", "")) == 0) {
-            return strcmp(ferry_port_code(file, &file->ports[i]).hex,
-                          ferry_document_get(port, "code", "")) == 0;
+            return ferry_document_says(port, "replaces", file->ports[i].target) &&
+                   ferry_document_says(port, "code", ferry_port_code(file, &file->ports[i]).hex);
         }
     }
     return false;
+}
+
+bool ferry_stale_can_tell(const json_t *build)
+{
+    const json_t *source = json_array_get(json_object_get(build, "sources"), 0);
+    return access(ferry_document_get(source ? source : build, "path", ""), R_OK) == 0;
 }
 
 /* A kernel file that was built again shows which ports changed. Until then, any may have. */

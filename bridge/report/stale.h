@@ -8,4 +8,7 @@
  * since, what changed. Files that are not on this machine count as unchanged. */
 json_t *ferry_stale_ports(const json_t *build);
 
+/* Whether its sources, or for want of any its kernel file, are on this machine. */
+bool ferry_stale_can_tell(const json_t *build);
+
 #endif

@@ -3,6 +3,7 @@
 #include "report/phrases.h"
 #include "report/report.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -18,13 +19,17 @@ static void add_head(const json_t *report, ferry_text *text)
     ferry_wording_line(text, "", "%-8s %s", ferry_phrase_verdict(report).text, line.data);
     if (json_is_number(json_object_get(report, "percent_verified"))) {
         ferry_wording_line(
-            text, "         ", "%s of the GPU time is in verified Rust",
-            ferry_phrase_percent(ferry_document_number(report, "percent_verified")).text);
+            text, "         ", "%s of %s is in verified Rust",
+            ferry_phrase_percent(ferry_document_number(report, "percent_verified")).text,
+            ferry_phrase_time(report));
     }
     FERRY_EACH (gate, json_object_get(report, "gates")) {
-        ferry_wording_line(
-            text, ferry_document_says(gate, "result", "passed") ? "  gate     " : "FAILED   ",
-            "--%s: %s", ferry_document_get(gate, "name", ""), ferry_document_get(gate, "text", ""));
+        ferry_wording_line(text,
+                           ferry_document_says(gate, "result", "passed")   ? "  passed   "
+                           : ferry_document_says(gate, "result", "failed") ? "FAILED   "
+                                                                           : "TROUBLE  ",
+                           "--%s: %s", ferry_document_get(gate, "name", ""),
+                           ferry_document_get(gate, "text", ""));
     }
     free(line.data);
 }
@@ -39,9 +44,8 @@ static void add_findings(const json_t *list, const char *label, ferry_text *text
     }
 }
 
-static void add_details(const json_t *kernel, ferry_text *text)
+void ferry_report_text_details(const json_t *kernel, const char *indent, ferry_text *text)
 {
-    static const char indent[] = "         ";
     const json_t *first = json_object_get(kernel, "first_divergence");
     ferry_text line = {0};
     if (json_is_object(first)) {
@@ -49,44 +53,58 @@ static void add_details(const json_t *kernel, ferry_text *text)
         ferry_wording_line(text, indent, "first at %s", line.data);
         line.length = 0;
     }
+    /* Any other reason is the evidence itself. */
+    bool judged = ferry_document_says(kernel, "result", "match") ||
+                  ferry_document_says(kernel, "result", "differs");
     const char *const sentences[] = {ferry_document_get(first, "explanation", NULL),
-                                     ferry_document_get(kernel, "reason", NULL)};
+                                     judged ? ferry_document_get(kernel, "reason", NULL) : NULL};
     for (size_t i = 0; i < FERRY_COUNT_OF(sentences); i++) {
         if (sentences[i]) {
             ferry_wording_line(text, indent, "%s", sentences[i]);
         }
     }
-    const json_t *ulps = json_object_get(json_object_get(kernel, "shadow"), "ulps");
-    for (size_t i = 0; i < json_array_size(ulps); i++) {
-        uint64_t count = (uint64_t)json_integer_value(json_array_get(ulps, i));
-        if (count) {
-            ferry_text_printf(
-                &line, "%s%s %s%s", line.length ? "; " : "", ferry_grouped(count).digits,
-                i + 1 < json_array_size(ulps) ? "up to " : "", ferry_phrase_ulp_bucket(i));
-        }
-    }
+    ferry_phrase_ulps(kernel, &line);
     if (line.length) {
         ferry_wording_line(text, indent, "ULP: %s", line.data);
     }
     free(line.data);
 }
 
+/* Speed and registers have columns only if a GPU has told of some. */
+static void add_row(const ferry_phrase_row *row, bool measured, const char *track, const char *name,
+                    const char *evidence, ferry_text *text)
+{
+    ferry_text_printf(text, "%7s  %-15s  ", row->share.text, row->state.text);
+    char *figures = measured ? ferry_format("%8s  %9s  ", row->speed.text, row->registers.text)
+                             : ferry_strdup("");
+    ferry_wording_line(text, "", "%-5s  %s%s%s%s", track, figures, name, *evidence ? ": " : "",
+                       evidence);
+    free(figures);
+}
+
 static void add_kernels(const json_t *kernels, ferry_text *text)
 {
-    static const char columns[] = "%7s  %-15s  %-5s  %8s  %9s  %s";
-    size_t in_cpp = 0;
-    if (json_array_size(kernels)) {
-        ferry_wording_line(text, "\n", columns, "share", "state", "track", "Rust/C++", "registers",
-                           "kernel");
-    }
+    static const ferry_phrase_row heads = {
+        .state = {"state"}, .share = {"share"}, .speed = {"Rust/C++"}, .registers = {"registers"}};
+    bool measured = false;
     FERRY_EACH (kernel, kernels) {
-        bool is_cpp = ferry_document_says(kernel, "state", "cpp");
-        if (!is_cpp || ++in_cpp <= MOST_CPP_KERNELS) {
+        ferry_phrase_row row = ferry_phrase_kernel(kernel);
+        measured |= *row.speed.text || *row.registers.text;
+    }
+    if (json_array_size(kernels)) {
+        ferry_text_add(text, "\n");
+        add_row(&heads, measured, "track", "kernel", "", text);
+    }
+    size_t in_cpp = 0;
+    FERRY_EACH (kernel, kernels) {
+        if (!ferry_document_says(kernel, "state", "cpp") || ++in_cpp <= MOST_CPP_KERNELS) {
             ferry_phrase_row row = ferry_phrase_kernel(kernel);
-            ferry_wording_line(text, "", columns, row.share.text, row.state.text,
-                               ferry_document_get(kernel, "track", ""), row.speed.text,
-                               row.registers.text, ferry_document_get(kernel, "name", ""));
-            add_details(kernel, text);
+            ferry_text evidence = {0};
+            ferry_phrase_evidence(kernel, &evidence);
+            add_row(&row, measured, ferry_document_get(kernel, "track", ""),
+                    ferry_document_get(kernel, "name", ""), ferry_text_view(&evidence), text);
+            free(evidence.data);
+            ferry_report_text_details(kernel, "           ", text);
         }
     }
     if (in_cpp > MOST_CPP_KERNELS) {
@@ -94,22 +112,81 @@ static void add_kernels(const json_t *kernels, ferry_text *text)
     }
 }
 
-static void add_runs(const json_t *runs, ferry_text *text)
+/* Consumes `items`. */
+static void add_list(const char *label, const char *lead, ferry_strings *items, ferry_text *text)
 {
-    size_t count = json_array_size(runs);
-    for (size_t i = count > MOST_RUNS ? count - MOST_RUNS : 0; i < count; i++) {
-        const json_t *run = json_array_get(runs, i);
-        ferry_text machine = {0};
-        ferry_phrase_machine(run, &machine);
-        ferry_wording_line(
-            text, "  ", "%-8s %s: %s, ferry %s\n           %s", ferry_document_get(run, "kind", ""),
-            ferry_document_get(run, "folder", ""), machine.data,
-            ferry_document_get(run, "ferry_version", "?"), ferry_document_get(run, "command", ""));
-        free(machine.data);
+    if (items->count) {
+        char *list = ferry_wording_list(items);
+        ferry_wording_line(text, label, "%s%s", lead, list);
+        free(list);
     }
-    if (count > MOST_RUNS) {
-        ferry_text_printf(text, "  and %zu earlier\n", count - MOST_RUNS);
+    ferry_strings_free(items);
+}
+
+static void add_ranks(const json_t *report, ferry_text *text)
+{
+    const json_t *ranks = json_object_get(report, "ranks");
+    ferry_strings differing = {0}, troubled = {0};
+    double least = INFINITY, most = 0;
+    FERRY_EACH (rank, ranks) {
+        double number = ferry_document_number(rank, "rank");
+        bool has_trouble = ferry_document_get(rank, "trouble", NULL);
+        if (number >= 0 && (has_trouble || ferry_document_number(rank, "differed"))) {
+            ferry_strings_printf(has_trouble ? &troubled : &differing, "%.0f (%s)", number,
+                                 ferry_document_get(rank, "host", ""));
+        }
+        least = fmin(least, ferry_document_number(rank, "gpu_ns"));
+        most = fmax(most, ferry_document_number(rank, "gpu_ns"));
     }
+    if (json_array_size(ranks) > 1) {
+        char *times =
+            ferry_format(", each with %s to %s in kernels", ferry_wording_duration(least).text,
+                         ferry_wording_duration(most).text);
+        ferry_wording_line(text, "  ranks    ", "%s in %s%s",
+                           ferry_grouped(json_array_size(ranks)).digits,
+                           ferry_document_get(report, "ranks_of", ""), most ? times : "");
+        free(times);
+    }
+    add_list("  ranks    ", "launches differed on ", &differing, text);
+    add_list("  ranks    ", "trouble on ", &troubled, text);
+}
+
+static void add_maps_and_next(const json_t *report, ferry_text *text)
+{
+    ferry_strings items = {0};
+    FERRY_EACH (map, json_object_get(report, "maps")) {
+        ferry_strings_add(&items, ferry_document_get(map, "path", ""));
+    }
+    add_list("  maps     ", "", &items, text);
+    FERRY_EACH (next, json_object_get(report, "next")) {
+        double percent = ferry_document_number(next, "percent");
+        ferry_strings_printf(&items, percent ? "%s (%s)" : "%s",
+                             ferry_document_get(next, "name", ""),
+                             ferry_phrase_percent(percent).text);
+    }
+    add_list("  next     ", "", &items, text);
+}
+
+static void add_run(const json_t *run, ferry_text *text)
+{
+    const char *verdict = ferry_document_get(run, "verdict", NULL);
+    ferry_text line = {0};
+    ferry_text_printf(&line, "%-8s %s: ", ferry_document_get(run, "kind", ""),
+                      ferry_document_get(run, "folder", ""));
+    if (verdict) {
+        ferry_text_printf(&line, "%s; ", verdict);
+    }
+    ferry_phrase_machine(run, &line);
+    ferry_text_printf(&line, "; ferry %s", ferry_document_get(run, "ferry_version", "?"));
+    if (json_array_size(json_object_get(run, "settings"))) {
+        ferry_text_add(&line, "; ");
+        ferry_phrase_judging(run, &line);
+    }
+    ferry_wording_line(text, "  ", "%s", line.data);
+    if (ferry_document_get(run, "command", NULL)) {
+        ferry_wording_line(text, "           ", "%s", ferry_document_get(run, "command", ""));
+    }
+    free(line.data);
 }
 
 void ferry_report_text(const json_t *report, ferry_text *text)
@@ -119,10 +196,15 @@ void ferry_report_text(const json_t *report, ferry_text *text)
     add_findings(json_object_get(report, "problems"), "TROUBLE  ", text);
     add_kernels(json_object_get(report, "kernels"), text);
     ferry_text_add(text, "\n");
-    const json_t *next = json_array_get(json_object_get(report, "next"), 0);
-    if (next) {
-        ferry_wording_line(text, "  next     ", "%s", ferry_document_get(next, "name", ""));
-    }
+    add_ranks(report, text);
+    add_maps_and_next(report, text);
     add_findings(json_object_get(report, "notes"), "  note     ", text);
-    add_runs(json_object_get(report, "runs"), text);
+    const json_t *runs = json_object_get(report, "runs");
+    size_t count = json_array_size(runs);
+    for (size_t i = count > MOST_RUNS ? count - MOST_RUNS : 0; i < count; i++) {
+        add_run(json_array_get(runs, i), text);
+    }
+    if (count > MOST_RUNS) {
+        ferry_text_printf(text, "  and %zu earlier\n", count - MOST_RUNS);
+    }
 }
