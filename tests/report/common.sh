@@ -70,7 +70,7 @@ HOSTILE_JSON='flux<double>&amp;\"'"'"'</code><script>alert(1)</script><img src=x
 # hostile_results: failures in which all that comes from a job or from the user is hostile.
 hostile_results() {
     expect_exit 1 ferry verify --results "all/${HOSTILE//\//}" --kernels "$WRONG" --only scale \
-        --output '*.h5' -- job scale write '<b>&.h5' sh "true $'\\xff'; : ${HOSTILE@Q}"$'\xff'
+        --output '*.h5' -- env "NAME=$HOSTILE"$'\xff' job scale write '<b>&.h5'
     make_records all/large differs 2 2
     local keys='name|port|track|host|uuid|command|program|ferry|kernel_file|kernel_hash'
     keys+='|first_element|first_original|first_port|first_explanation|first_capture'
