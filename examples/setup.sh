@@ -38,6 +38,7 @@ clang-format and clang-tidy|has_programs clang-format clang-tidy|clang-format cl
 the AArch64 compiler|has_programs aarch64-linux-gnu-gcc|gcc-aarch64-linux-gnu libc6-dev-arm64-cross|
 Environment Modules|has_programs modulecmd|environment-modules|environment-modules
 groff, file and git|has_programs groff file git|groff-base file git|groff file git
+Chromium|has_programs chromium|chromium|
 ShellCheck|has_programs shellcheck|shellcheck|shellcheck
 rustfmt and Clippy|has_rust rustfmt cargo-clippy|rustfmt-web rust-web-clippy|
 END
