@@ -52,10 +52,29 @@ static void note_other_build(const ferry_report_runs *runs, size_t index, json_t
     }
 }
 
+static void note_unseen_file(const ferry_report_runs *runs, const ferry_report_run *run,
+                             json_t *report)
+{
+    const char *hash = run->verdict ? NULL : ferry_report_run_hash(run);
+    bool any_match = false, seen = !hash;
+    for (size_t i = 0; !seen && i < runs->count; i++) {
+        const char *other = ferry_report_run_hash(&runs->items[i]);
+        if (ferry_report_run_is(&runs->items[i], "match")) {
+            any_match = true;
+            seen = other && strcmp(other, hash) == 0;
+        }
+    }
+    if (any_match && !seen) {
+        add_note(report, ferry_format("The %s in %s had a kernel file that passed no verify here.",
+                                      run->kind, run->folder));
+    }
+}
+
 void ferry_report_note_counting(const ferry_report_runs *runs, size_t index, json_t *report)
 {
     add_notes(&runs->items[index], report);
     note_other_build(runs, index, report);
+    note_unseen_file(runs, &runs->items[index], report);
 }
 
 void ferry_report_note_left_behind(const ferry_report_runs *runs, size_t index, json_t *report)

@@ -250,14 +250,21 @@ static char *find_change(const hearing *self, const testimony *said, json_t *sta
         SET(stale, key, ferry_stale_ports(json_object_get(run->verdict, "build")));
     }
     const char *changed = ferry_document_get(json_object_get(stale, key), said->port, NULL);
+    /* A run tells of newer code if it has a verdict on a kernel file, or is of the program that
+     * the port is linked into. */
+    const ferry_record *then = ferry_report_run_record(run);
     const testimony *last = said;
     for (const testimony *later = said; later < self->all + self->count; later++) {
-        bool is_it = later->row == said->row && same(later->port, said->port);
-        last = is_it && ports_of(later->run->verdict) ? later : last;
+        const ferry_record *now = ferry_report_run_record(later->run);
+        bool tells =
+            ports_of(run->verdict)
+                ? ports_of(later->run->verdict) && same(later->port, said->port)
+                : then->linked_hash && now->linked_hash && same(now->program, then->program);
+        last = tells && later->row == said->row ? later : last;
     }
     return changed ? ferry_strdup(changed)
-           : last != said && ports_of(run->verdict) && !same(last->code, said->code)
-               ? ferry_format("it has other code in the kernel file of %s", last->run->folder)
+           : last != said && !same(last->code, said->code)
+               ? ferry_format("the run in %s had other code for it", last->run->folder)
                : NULL;
 }
 

@@ -70,7 +70,9 @@ static void add_findings(const ferry_report_run *run, json_t *report)
     FERRY_EACH (problem, json_object_get(run->verdict, "problems")) {
         json_array_append_new(problems, json_string(ferry_document_get(problem, "text", "?")));
     }
-    json_t *differences = json_object_get(report, "differences");
+    /* Where the baseline differs from itself, for one, the outputs blame no port. */
+    json_t *differences =
+        ferry_report_run_is(run, "differs") ? json_object_get(report, "differences") : problems;
     size_t before = json_array_size(differences);
     FERRY_EACH (output, json_object_get(run->verdict, "outputs")) {
         FERRY_EACH (difference, json_object_get(output, "differences")) {

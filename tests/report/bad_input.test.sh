@@ -47,7 +47,7 @@ test_a_failure_cannot_be_edited_into_a_match() {
     rm -r all good
     verify 1 one "$WRONG" --only scale --output u.h5 --no-rerun -- job scale write u.h5
     sed -i "$edit" all/one/verdict.json
-    report 1 differs
+    report 2 trouble
     expect_output "contradicts itself"
 }
 

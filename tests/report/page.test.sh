@@ -52,8 +52,8 @@ test_a_pass_and_a_failure_of_euler2d() {
 
 test_hostile_names_are_shown_as_they_are() {
     need_chromium
-    hostile_results
     make_records all/profile profile 2 3
+    hostile_results
     report 1 differs
     look r.html
     local shown=${HOSTILE%%$'\e'*}

@@ -164,6 +164,24 @@ test_a_program_that_was_built_again_since_its_pass_is_noted() {
     expect_output "job has been built again since the match in all/one"
 }
 
+test_a_program_that_differs_from_itself_is_not_blamed_on_the_port() {
+    verify 2 one "$PORT" --only scale --output '?.h5' -- \
+        sh -c 'job nudge 0 $$ write u.h5 scale write v.h5'
+    report 2 trouble
+    expect_kernel scale result=trouble
+    expect_output "TROUBLE  u.h5 /u: 1 of 16 values"
+}
+
+test_a_run_with_a_kernel_file_that_was_never_verified_is_noted() {
+    passing one
+    expect_exit 0 ferry run --results all/good --kernels "$PORT" --only scale -- job scale
+    report 0 match
+    expect_no_output "passed no verify"
+    expect_exit 0 ferry run --results all/other --kernels "$WRONG" --only scale -- job scale
+    report 0 match
+    expect_output "The run in all/other had a kernel file that passed no verify here"
+}
+
 test_results_are_found_at_depth_and_counted_once() {
     passing array/task-1
     failing array/task-1/again
