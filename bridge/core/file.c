@@ -202,8 +202,9 @@ ferry_status ferry_part_find(const char *relative, char **path)
         return ferry_fail(FERRY_SYSTEM, "cannot locate ferry itself: %s", strerror(errno));
     }
     /* Executables are one folder (bin) or two (libexec/ferry) below the prefix. */
-    for (int level = 0; level < 3 && strrchr(self, '/'); level++) {
+    for (int level = 0, levels = 3; level < levels && strrchr(self, '/'); level++) {
         *strrchr(self, '/') = '\0';
+        levels -= level == 0 && ferry_ends_with(self, "/bin");
         char *candidate = ferry_format("%s/%s", self, relative);
         if (level > 0 && access(candidate, F_OK) == 0) {
             free(self);

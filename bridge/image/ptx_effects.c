@@ -206,7 +206,22 @@ static int64_t parameter_place(const analysis *a, const ferry_ptx_operand *opera
     return known ? a->parameter_places[operand->index] + (int64_t)operand->value : -1;
 }
 
-/* nvcc reads a struct's fields through a register that is set, once, to the struct's address. */
+static int64_t place_of_result(const analysis *a, const ferry_ptx_instruction *instruction)
+{
+    const ferry_ptx_operand *operands = instruction->operands;
+    if (instruction->operand_count == 2 && has_part(instruction->opcode, "mov", true)) {
+        return parameter_place(a, &operands[1]);
+    }
+    if (instruction->operand_count == 3 && has_part(instruction->opcode, "add", true) &&
+        operands[2].kind == FERRY_PTX_INTEGER && operands[2].value < a->kernel->parameter_bytes) {
+        int64_t base = parameter_place(a, &operands[1]);
+        return base < 0 ? base : base + (int64_t)operands[2].value;
+    }
+    return -1;
+}
+
+/* nvcc reads a struct's fields through a register that is set, once, to the address of the struct
+ * or of a member. */
 static void find_parameter_places(analysis *a)
 {
     const ferry_ptx_function *function = a->function;
@@ -226,9 +241,8 @@ static void find_parameter_places(analysis *a)
                 }
                 if (pass == 0) {
                     writes[to->index] += writes[to->index] < 2;
-                } else if (writes[to->index] == 1 && instruction->operand_count == 2 &&
-                           to->bits == 64 && has_part(instruction->opcode, "mov", true)) {
-                    a->parameter_places[to->index] = parameter_place(a, &instruction->operands[1]);
+                } else if (writes[to->index] == 1 && to->bits == 64) {
+                    a->parameter_places[to->index] = place_of_result(a, instruction);
                 }
             }
         }

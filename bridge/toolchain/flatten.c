@@ -120,15 +120,29 @@ static void drop_calls(ferry_unit *unit, const char *marker)
     }
 }
 
+#define INLINE_AND(tidy)                                                                           \
+    "function(lower-expect,sroa," tidy "),cgscc(devirt<4>(inline<only-mandatory>,"                 \
+    "function(sroa,instsimplify," tidy "))),globaldce"
+
+/* Where a flag is tested twice, tidying may let the first test jump past the second. If the first
+ * is inside a branch that varies, a barrier under the second then seems to be inside it too. */
+static const char *choose_passes(ferry_unit *unit)
+{
+    const char *usual = INLINE_AND(FERRY_KEEP_BRANCHES);
+    if (!llvm.GetNamedFunction(unit->module, "ferry.together")) {
+        return usual;
+    }
+    ir_module trial = llvm.CloneModule(unit->module);
+    bool holds = ferry_unit_run(unit, trial, usual) != FERRY_OK || ferry_uniformity_holds(trial);
+    llvm.DisposeModule(trial);
+    return holds ? usual : INLINE_AND("simplifycfg<no-speculate-blocks;no-simplify-cond-branch>");
+}
+
 ferry_status ferry_flatten(ferry_unit *unit)
 {
     mark_functions(unit->module);
     allocate_shared(unit, "ferry.shared");
-    ferry_status status =
-        ferry_unit_run(unit, unit->module,
-                       "function(lower-expect,sroa," FERRY_KEEP_BRANCHES "),"
-                       "cgscc(devirt<4>(inline<only-mandatory>,"
-                       "function(sroa,instsimplify," FERRY_KEEP_BRANCHES "))),globaldce");
+    ferry_status status = ferry_unit_run(unit, unit->module, choose_passes(unit));
     if (status != FERRY_OK) {
         return status;
     }

@@ -219,7 +219,7 @@ static ir_value first_marker(ir_value function)
     return NULL;
 }
 
-static void check_kernel(ferry_unit *unit, ir_value function, const char *name)
+static analysis analyse(ir_value function)
 {
     analysis self = {.changed = true};
     ferry_flow_read(function, &self.flow);
@@ -232,15 +232,42 @@ static void check_kernel(ferry_unit *unit, ir_value function, const char *name)
             }
         }
     }
+    return self;
+}
+
+static void analysis_free(analysis *self)
+{
+    free(self->parted);
+    free(self->varying.slots);
+    ferry_flow_free(&self->flow);
+}
+
+static void check_kernel(ferry_unit *unit, ir_value function, const char *name)
+{
+    analysis self = analyse(function);
     IR_EACH_INSTRUCTION (call, function) {
         bool is_tile = strcmp(ir_callee(call), "ferry.tile") == 0;
         if (is_marker(call) && !(is_tile ? check_tile : check_together)(unit, &self, call, name)) {
             break;
         }
     }
-    free(self.parted);
-    free(self.varying.slots);
-    ferry_flow_free(&self.flow);
+    analysis_free(&self);
+}
+
+bool ferry_uniformity_holds(ir_module module)
+{
+    bool holds = true;
+    IR_EACH_FUNCTION (function, module) {
+        if (first_marker(function) && ferry_starts_with(ir_name(function), FERRY_ENTRY_PREFIX)) {
+            analysis self = analyse(function);
+            IR_EACH_INSTRUCTION (call, function) {
+                holds &= strcmp(ir_callee(call), "ferry.together") != 0 ||
+                         !self.parted[ferry_flow_block_of(&self.flow, call)];
+            }
+            analysis_free(&self);
+        }
+    }
+    return holds;
 }
 
 void ferry_uniformity_check(ferry_unit *unit)

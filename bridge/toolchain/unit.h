@@ -93,6 +93,9 @@ ferry_status ferry_panics_join(ferry_unit *unit);
 /* uniform.c: refuses barriers of safe code that only some threads may reach. */
 void ferry_uniformity_check(ferry_unit *unit);
 
+/* Whether that would find all threads together at each barrier. Logs nothing. */
+bool ferry_uniformity_holds(ir_module module);
+
 /* floats.c: links the maths library, and gives each kernel its float policy. */
 ferry_status ferry_floats_apply(ferry_unit *unit);
 bool ferry_is_fused(ir_value function);

@@ -39,6 +39,14 @@ static bool may_run_elsewhere(const ferry_strings *command)
  * libferry.so reports a driver that then finds no device. */
 static ferry_status check_driver(void)
 {
+    /* Nsight attaches to a process at its first driver call, and hangs if that process then execs.
+     */
+    for (char **variable = environ; *variable; variable++) {
+        if (ferry_starts_with(*variable, "NV_NSIGHT_INJECTION_") ||
+            ferry_starts_with(*variable, "CUDA_INJECTION64_PATH=")) {
+            return FERRY_OK;
+        }
+    }
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
     if (!driver) {
         return ferry_fail(FERRY_DRIVER,

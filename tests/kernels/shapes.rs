@@ -59,3 +59,18 @@ pub fn stencil(
         out[cell] = u[[-1, 0]] + u[[1, 0]] + u[[0, -1]] + u[[0, 1]];
     }
 }
+
+/// It must build, though the first test of `sum` could jump past the second.
+#[kernel]
+pub fn flag_twice(#[len(n)] x: &mut [f32], #[len(1)] total: &[Atomic<f32>], n: i32, sum: bool) {
+    let (i, mut own) = (thread::index_1d(), 0.0);
+    if i < n {
+        x[i] *= 2.0;
+        if sum {
+            own = x[i] / 3.0;
+        }
+    }
+    if sum {
+        total[0].fetch_add(block::reduce(own, |a, b| a + b));
+    }
+}

@@ -21,6 +21,10 @@ test_vectors_move_whole_and_launch_bounds_reach_the_driver() {
     expect_equal "$(count wide '\.maxntid 128|\.minnctapersm 4')" 2
 }
 
+test_a_barrier_under_a_flag_that_is_tested_twice_is_accepted_and_not_copied() {
+    expect_equal "$(count flag_twice 'bar(rier)?\.')" 2
+}
+
 test_atomics_keep_their_scope() {
     expect_equal "$(count scopes 'atom.*\.cta\.') $(count scopes 'atom.*\.sys\.')" "1 1"
 }

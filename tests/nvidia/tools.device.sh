@@ -26,7 +26,7 @@ need_python() {
 
 test_nsight_compute_shows_the_name_the_lines_and_the_range() {
     need ncu Duration --clock-control none
-    expect_exit 0 ncu --clock-control none --nvtx -o report "${RUN[@]}" "$HERE/app"
+    expect_exit 0 timeout 100 ncu --clock-control none --nvtx -o report "${RUN[@]}" "$HERE/app"
     expect_output "result 106"
     expect_exit 0 ncu --import report.ncu-rep
     cat "$OUTPUT"

@@ -37,7 +37,7 @@ test_a_port_too_heavy_for_the_blocks_gets_a_register_cap() {
     swap 0 heavy "$APP" light
     # Σ min(k + 4, 48) + 3 over k from 0 to 47.
     expect_mean 1458
-    expect_output "64 registers"
+    expect_output "compiled again with 64"
     expect_record kernels.0.swaps=1 kernels.0.errors=0
 }
 

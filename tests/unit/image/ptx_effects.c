@@ -52,6 +52,12 @@ UNIT_TEST(only_what_is_stored_through_is_written)
     expect_writes("st.shared.u64 [tile], 1; st.local.u64 [stack], 1;", "", 0);
 }
 
+UNIT_TEST(a_member_is_found_through_the_address_of_its_struct)
+{
+    expect_writes("mov.b64 %x, a; add.s64 %y, %x, 8; ld.param.u64 %a, [%y+8]; st.u32 [%a], 1;",
+                  "a:w1 c:w1", 0);
+}
+
 UNIT_TEST(a_scaled_index_is_no_address_and_either_side_of_a_choice_is)
 {
     expect_writes("shl.b64 %x, %c, 3; add.s64 %x, %a, %x; st.u32 [%x], 1;", "a:w1", 0);
