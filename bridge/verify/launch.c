@@ -93,6 +93,7 @@ ferry_status ferry_launch_prepare(const ferry_settings *settings, ferry_launch *
         ferry_launch_free(&prepared);
         return status;
     }
+    ferry_launch_mpi_check(&settings->operands);
     *launch = prepared;
     return FERRY_OK;
 }
@@ -219,7 +220,7 @@ ferry_status ferry_launch_environment(const ferry_launch *launch, ferry_launch_m
     if (status == FERRY_OK) {
         status = export_plan(launch, mode, records, changes);
     }
-    ferry_launch_mpi_forward(changes);
+    ferry_launch_mpi_forward(&launch->settings->operands, changes);
     return status;
 }
 
@@ -231,7 +232,8 @@ char *ferry_launch_results_folder(const ferry_settings *settings)
     }
     ferry_rank self = ferry_rank_from_environment();
     char *relative;
-    if (*self.job && settings->command == FERRY_COMMAND_RUN) {
+    /* A lone rank may be a shell from srun --pty, whose runs would all have one name. */
+    if (*self.job && self.world != 1 && settings->command == FERRY_COMMAND_RUN) {
         relative = ferry_format("ferry-results/job-%s", self.job);
     } else {
         char when[32];

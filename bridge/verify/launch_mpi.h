@@ -5,7 +5,10 @@
 
 #include "core/text.h"
 
+/* Warns of a command that keeps ferry from doing so. */
+void ferry_launch_mpi_check(const ferry_strings *command);
+
 /* Adds the changes under which mpirun forwards each variable that `changes` sets. */
-void ferry_launch_mpi_forward(ferry_strings *changes);
+void ferry_launch_mpi_forward(const ferry_strings *command, ferry_strings *changes);
 
 #endif
