@@ -17,8 +17,9 @@ void ferry_log(const char *format, ...) FERRY_PRINTF(1, 2);
 #define FERRY_LOG_FEW_RANKS 4 /* in a job of no more, each rank speaks for itself */
 #define FERRY_LOG_CLAIMS ".ferry-ranks"
 
-/* From now on, a message that another rank of this job has printed is not printed again, even with
- * other numbers in it. The ranks agree through `folder`, which is made if one has a message. */
+/* From now on, a message that two other ranks of this job have printed is not printed again, even
+ * with other numbers in it. The ranks agree through `folder`, which is made if one has a message.
+ */
 void ferry_log_share(const char *folder);
 
 /* Hands messages, without prefix, to `sink` instead of stderr; NULL undoes that. Applies to the
