@@ -2,6 +2,7 @@
 
 #include "core/driver_version.h"
 #include "core/log.h"
+#include "core/presence.h"
 #include "image/selection.h"
 #include "swap/contexts.h"
 #include "swap/faults.h"
@@ -35,6 +36,12 @@ static void import_plan(void)
 {
     planned = ferry_linked_plan(&plan) || ferry_plan_import(&plan);
     rank = ferry_rank_from_environment();
+    if (planned && plan.records) {
+        ferry_log_share(plan.records);
+    }
+    if (planned && plan.records && plan.verifying) {
+        ferry_presence_enter(plan.records);
+    }
     pthread_atfork(NULL, NULL, forget_in_child);
 }
 
@@ -115,9 +122,6 @@ static ferry_session *new_session(void)
 static ferry_session *begin(void)
 {
     ferry_session *session = new_session();
-    if (plan.records) {
-        ferry_log_share(plan.records);
-    }
     ferry_log_redirect(keep_trouble, session);
     if (ferry_driver_load() != FERRY_OK ||
         (plan.kernel_file && read_kernels(session) != FERRY_OK)) {

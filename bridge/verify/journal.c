@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/log.h"
+#include "core/presence.h"
 #include "verify/pattern.h"
 
 #include <ctype.h>
@@ -295,6 +296,10 @@ char *ferry_journal_place(const ferry_journal *journal, ferry_journal_key key, s
 
 int ferry_journal_lock_job(const ferry_journal *journal)
 {
+    if (ferry_presence_any(journal->folder)) {
+        errno = EWOULDBLOCK;
+        return -1;
+    }
     int descriptor = open_inside(journal->folder, JOB_FILE, O_RDWR | O_CREAT);
     if (descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
         int error = errno;
@@ -303,6 +308,21 @@ int ferry_journal_lock_job(const ferry_journal *journal)
         return -1;
     }
     return descriptor;
+}
+
+void ferry_journal_follow_job(const ferry_journal *journal, const char *records)
+{
+    char *file = ferry_path_join(records, FERRY_PRESENCE_FILE);
+    char *link = ferry_path_join(journal->folder, FERRY_PRESENCE_FILE);
+    int made = open_inside(records, FERRY_PRESENCE_FILE, O_RDWR | O_CREAT);
+    unlink(link);
+    if (made >= 0) {
+        close(made);
+        /* Without it, a recovery sees the job's processes on its own node alone. */
+        (void)!symlink(file, link);
+    }
+    free(link);
+    free(file);
 }
 
 void ferry_journal_delete(const ferry_journal *journal)

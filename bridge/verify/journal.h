@@ -63,6 +63,10 @@ char *ferry_journal_place(const ferry_journal *journal, ferry_journal_key key, s
  * of them lives. Returns its descriptor, or -1 with errno. */
 int ferry_journal_lock_job(const ferry_journal *journal);
 
+/* Has the processes that will write to `records` show their presence there, and makes that lock
+ * wait for them too. They may be on other nodes, where they inherit nothing. */
+void ferry_journal_follow_job(const ferry_journal *journal, const char *records);
+
 /* Deletes a locked journal whose files are all back. It must still be closed. */
 void ferry_journal_delete(const ferry_journal *journal);
 void ferry_journal_close(ferry_journal *journal);

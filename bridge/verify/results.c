@@ -112,6 +112,21 @@ ferry_status ferry_results_open(const char *folder, int *lock)
     return status;
 }
 
+ferry_status ferry_results_borrow(const char *folder, int *lock)
+{
+    char *mark = ferry_path_join(folder, FERRY_RESULTS_MARK);
+    int descriptor = open(mark, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    free(mark);
+    if (descriptor >= 0 && flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        close(descriptor);
+        return ferry_fail(FERRY_BUSY,
+                          "another ferry verify is still writing to %s\n  Wait for it to end.",
+                          ferry_path_shown(folder));
+    }
+    *lock = descriptor;
+    return FERRY_OK;
+}
+
 static bool is_part(const char *name)
 {
     for (size_t i = 0; i < FERRY_COUNT_OF(parts); i++) {

@@ -8,6 +8,10 @@
 /* Makes the folder, locks it, and moves earlier results out of the way. Closing `lock` frees it. */
 ferry_status ferry_results_open(const char *folder, int *lock);
 
+/* Keeps other verifies from reusing a folder while its results are read, until `lock` is closed. A
+ * folder that has no lock gives -1. */
+ferry_status ferry_results_borrow(const char *folder, int *lock);
+
 /* Whether a canonical path is, or lies in, a part of any verify's results, or a file of ferry's. */
 bool ferry_results_own(const char *path);
 

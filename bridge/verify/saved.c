@@ -10,10 +10,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define FORMAT "ferry-baseline"
 #define VERSION 1
 #define FILE_NAME "baseline.json"
+#define PIPED_FILE "piped-input"
+#define STANDARD_INPUT "standard input"
 #define ADVICE "\n  Leave out --baseline, and this verify will make a new one."
 
 static ferry_status add_hash(json_t *files, const char *key, const char *path)
@@ -28,20 +32,35 @@ static ferry_status add_hash(json_t *files, const char *key, const char *path)
     return status;
 }
 
-/* The files that --input names, and those that a word of the command does, alone or after an =. */
+/* A program may be one that can be run but not read. */
+static ferry_status add_input(json_t *files, const char *name)
+{
+    char *path = ferry_path_resolve(name, NULL);
+    bool readable = ferry_path_is_file(path) && access(path, R_OK) == 0;
+    ferry_status status = readable ? add_hash(files, ferry_path_shown(path), path) : FERRY_OK;
+    free(path);
+    return status;
+}
+
+/* The files that --input names, those that a word of the command does, alone or after an =, and the
+ * one behind standard input. */
 static ferry_status hash_inputs(const ferry_session *session, json_t *files)
 {
     const ferry_strings *command = ferry_session_command(session, FERRY_LAUNCH_BASELINE);
     ferry_status status = FERRY_OK;
-    for (size_t i = 0; i < session->inputs.count + command->count && status == FERRY_OK; i++) {
-        const char *word =
-            i < command->count ? command->items[i] : session->inputs.items[i - command->count];
-        const char *value = i < command->count && strchr(word, '=') ? strchr(word, '=') + 1 : word;
-        char *path = ferry_path_resolve(value, NULL);
-        if (ferry_path_is_file(path)) {
-            status = add_hash(files, ferry_path_shown(path), path);
-        }
-        free(path);
+    for (size_t i = 0; i < session->inputs.count && status == FERRY_OK; i++) {
+        status = add_input(files, session->inputs.items[i]);
+    }
+    for (size_t i = 0; i < command->count && status == FERRY_OK; i++) {
+        const char *equals = strchr(command->items[i], '=');
+        status = add_input(files, command->items[i]);
+        status = status == FERRY_OK && equals ? add_input(files, equals + 1) : status;
+    }
+    const char *behind = "/proc/self/fd/0";
+    struct stat about;
+    if (status == FERRY_OK && fstat(STDIN_FILENO, &about) == 0 && S_ISREG(about.st_mode) &&
+        access(behind, R_OK) == 0) {
+        status = add_hash(files, STANDARD_INPUT, behind);
     }
     return status;
 }
@@ -116,8 +135,11 @@ static ferry_status check_job(const char *name, const json_t *saved, const json_
     const char *key = first_difference(job, saved);
     if (key && strcmp(key, "inputs") == 0) {
         const char *file = first_difference(json_object_get(job, key), json_object_get(saved, key));
-        return ferry_fail(FERRY_MISMATCH, "the baseline in %s was made with another %s" ADVICE,
-                          name, file ? file : key);
+        const char *how = !file || !json_object_get(json_object_get(saved, key), file) ? "without"
+                          : json_object_get(json_object_get(job, key), file) ? "with another"
+                                                                             : "with";
+        return ferry_fail(FERRY_MISMATCH, "the baseline in %s was made %s %s" ADVICE, name, how,
+                          file ? file : key);
     }
     char *value = key ? json_dumps(json_object_get(saved, key), JSON_ENCODE_ANY) : NULL;
     ferry_status status =
@@ -185,8 +207,27 @@ static ferry_status take_files(const char *name, const json_t *root, ferry_trial
     return status;
 }
 
-ferry_status ferry_saved_read(const ferry_session *session, const json_t *job,
-                              ferry_trial *baseline)
+static ferry_status open_saved(ferry_session *session, const char *name, const char *results,
+                               const char *path, json_t **root)
+{
+    /* Whatever had changed since the baseline was made would count as noise, and excuse a port. */
+    if (ferry_setting_is(session->settings, FERRY_SETTING_TOLERANCE, "noise")) {
+        return ferry_fail(
+            FERRY_INVALID,
+            "--tolerance noise needs all runs of the baseline from one verify" ADVICE);
+    }
+    ferry_status status = ferry_results_borrow(results, &session->baseline_lock);
+    if (status == FERRY_OK && !ferry_path_is_file(path)) {
+        return ferry_fail(
+            FERRY_NOT_FOUND,
+            "%s holds no finished baseline\n"
+            "  Give --baseline the results of a verify that ran its own, with --output.",
+            name);
+    }
+    return status == FERRY_OK ? ferry_document_read(path, FORMAT, VERSION, root) : status;
+}
+
+ferry_status ferry_saved_read(ferry_session *session, const json_t *job, ferry_trial *baseline)
 {
     const char *name = ferry_setting_text(session->settings, FERRY_SETTING_BASELINE);
     char *results = ferry_path_resolve(name, NULL);
@@ -196,13 +237,7 @@ ferry_status ferry_saved_read(const ferry_session *session, const json_t *job,
     char *path = ferry_path_join(baseline->folder, FILE_NAME);
     char *records = ferry_path_join(baseline->folder, "records");
     json_t *root = NULL;
-    ferry_status status =
-        ferry_path_is_file(path)
-            ? ferry_document_read(path, FORMAT, VERSION, &root)
-            : ferry_fail(FERRY_NOT_FOUND,
-                         "%s holds no finished baseline\n"
-                         "  Give --baseline the results folder of a verify with --output.",
-                         name);
+    ferry_status status = open_saved(session, name, results, path, &root);
     if (status == FERRY_OK) {
         status = check_job(name, json_object_get(root, "job"), job);
     }
@@ -222,4 +257,42 @@ ferry_status ferry_saved_read(const ferry_session *session, const json_t *job,
     free(path);
     free(results);
     return status;
+}
+
+static ferry_status check_piped(const ferry_session *session, const char *hash)
+{
+    char *path =
+        ferry_format("%s/" FERRY_RESULTS_BASELINE "/" PIPED_FILE, session->verdict->saved_baseline);
+    ferry_text saved = {0};
+    ferry_status status = ferry_path_taken(path)
+                              ? ferry_file_read(path, "hash", sizeof(ferry_hash), &saved)
+                              : FERRY_OK;
+    if (status == FERRY_OK && strcmp(ferry_text_view(&saved), hash) != 0) {
+        ferry_verdict_problem(session->verdict, "other-baseline",
+                              "the baseline in %s was made with another " STANDARD_INPUT ADVICE,
+                              session->verdict->saved_baseline);
+    }
+    free(saved.data);
+    free(path);
+    return status;
+}
+
+ferry_status ferry_saved_note_pipe(const ferry_session *session, const ferry_trial *trial)
+{
+    ferry_hash hash = {""};
+    ferry_status status = FERRY_OK;
+    struct stat about;
+    if (session->feed.spool && fstat(session->feed.spool, &about) == 0 && about.st_size) {
+        char *spool = ferry_format("/proc/self/fd/%d", session->feed.spool);
+        status = ferry_hash_file(spool, &hash);
+        free(spool);
+    }
+    if (status == FERRY_OK && *hash.hex && strcmp(trial->name, FERRY_RESULTS_BASELINE) == 0) {
+        char *path = ferry_path_join(trial->folder, PIPED_FILE);
+        status = ferry_file_write(path, hash.hex, strlen(hash.hex));
+        free(path);
+    }
+    bool reusing =
+        session->verdict->saved_baseline && strcmp(trial->name, FERRY_RESULTS_SWAPPED) == 0;
+    return status == FERRY_OK && reusing ? check_piped(session, hash.hex) : status;
 }

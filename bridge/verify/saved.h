@@ -1,4 +1,4 @@
-/* A baseline that a later verify can use again. docs/formats.md has the format. */
+/* A baseline that a later verify can use again. docs/verifying.md has the format. */
 #ifndef FERRY_VERIFY_SAVED_H
 #define FERRY_VERIFY_SAVED_H
 
@@ -16,7 +16,10 @@ ferry_status ferry_saved_write(const json_t *job, const ferry_trial *baseline);
 /* Reads the baseline in the results folder that --baseline names. Refuses one of another job, one
  * whose program or libraries have changed, and one whose outputs have. Free the trial in any case.
  */
-ferry_status ferry_saved_read(const ferry_session *session, const json_t *job,
-                              ferry_trial *baseline);
+ferry_status ferry_saved_read(ferry_session *session, const json_t *job, ferry_trial *baseline);
+
+/* What comes from a pipe is known only after a run. Keeps a hash of it with a baseline, and gives
+ * the verdict a problem if a swapped run has not had what its saved baseline had. */
+ferry_status ferry_saved_note_pipe(const ferry_session *session, const ferry_trial *trial);
 
 #endif

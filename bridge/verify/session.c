@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/log.h"
+#include "core/presence.h"
 #include "core/words.h"
 #include "verify/claim.h"
 #include "verify/clock.h"
@@ -10,6 +11,7 @@
 #include "verify/judge.h"
 #include "verify/pattern.h"
 #include "verify/results.h"
+#include "verify/saved.h"
 #include "verify/transfer.h"
 #include "verify/wording.h"
 
@@ -18,6 +20,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* Twice the time that Slurm usually leaves between SIGTERM and SIGKILL. */
+#define REMOTE_SECONDS 60
 
 /* Adds the links that lead from `path` to its file, and that file, if there is one. */
 static void add_with_target(const char *path, ferry_strings *paths)
@@ -198,6 +203,7 @@ ferry_status ferry_session_open(const ferry_settings *settings, const ferry_diff
                                .home = ferry_path_canonical("."),
                                .results = ferry_path_resolve(results, NULL),
                                .results_lock = -1,
+                               .baseline_lock = -1,
                                .job_lock = -1};
     free(results);
     ferry_words_split(verdict->against ? verdict->against : "", &session->old_command);
@@ -250,8 +256,27 @@ const ferry_strings *ferry_session_command(const ferry_session *session, ferry_l
     return old ? &session->old_command : &session->settings->operands;
 }
 
+/* Ranks on other nodes can outlive their launcher, as when they write a checkpoint on SIGTERM. They
+ * would write it over the user's file, if that were back in its place. */
+static bool outwait_remote_ranks(const char *records)
+{
+    double start = ferry_clock_seconds();
+    for (bool told = false; ferry_presence_any(records); usleep(100 * 1000)) {
+        double waited = ferry_clock_seconds() - start;
+        if (waited > REMOTE_SECONDS) {
+            ferry_log("a process of the job still runs on another node\n  End it there.");
+            return false;
+        }
+        if (waited > 1 && !told) {
+            ferry_log("waiting for the job's processes on other nodes to end");
+            told = true;
+        }
+    }
+    return true;
+}
+
 static ferry_status run_command(ferry_session *session, const ferry_strings *environment,
-                                ferry_trial *trial)
+                                const char *records, ferry_trial *trial)
 {
     const ferry_strings *operands =
         ferry_session_command(session, trial->kind == FERRY_TRIAL_BASELINE ? FERRY_LAUNCH_BASELINE
@@ -270,12 +295,16 @@ static ferry_status run_command(ferry_session *session, const ferry_strings *env
                      .lock = session->job_lock,
                      .input = session->feed.input};
     if (status == FERRY_OK) {
+        ferry_journal_follow_job(&session->journal, records);
         status = ferry_job_run(&job, &trial->end);
     }
     ferry_feed_stop(&session->feed);
+    if (status != FERRY_BUSY && !outwait_remote_ranks(records)) {
+        status = FERRY_BUSY;
+    }
     session->job_survives = status == FERRY_BUSY;
     ferry_strings_free(&argv);
-    return status;
+    return status == FERRY_OK ? ferry_saved_note_pipe(session, trial) : status;
 }
 
 static void note_once(ferry_verdict *verdict, const char *code, const char *text)
@@ -362,7 +391,7 @@ static ferry_status run_and_collect(ferry_session *session, const ferry_strings 
 {
     ferry_trial *trial = collection->trial;
     size_t problems = session->verdict->problems.count;
-    ferry_status status = run_command(session, environment, trial);
+    ferry_status status = run_command(session, environment, records, trial);
     if (session->job_survives) {
         return status;
     }
@@ -476,6 +505,9 @@ void ferry_session_close(ferry_session *session)
 {
     if (session->results_lock >= 0) {
         close(session->results_lock);
+    }
+    if (session->baseline_lock >= 0) {
+        close(session->baseline_lock);
     }
     ferry_feed_free(&session->feed);
     ferry_strings_free(&session->old_command);

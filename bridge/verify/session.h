@@ -15,6 +15,7 @@ typedef struct {
     char *home;             /* the working folder; all paths here are canonical */
     char *results;
     int results_lock;
+    int baseline_lock; /* on the results that --baseline names */
     ferry_journal journal;
     ferry_feed feed;
     int job_lock;
