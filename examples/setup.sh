@@ -39,6 +39,7 @@ the AArch64 compiler|has_programs aarch64-linux-gnu-gcc|gcc-aarch64-linux-gnu li
 Environment Modules|has_programs modulecmd|environment-modules|environment-modules
 groff, file and git|has_programs groff file git|groff-base file git|groff file git
 Chromium|has_programs chromium|chromium|
+Slurm and munge|has_programs sbatch /usr/sbin/slurmctld /usr/sbin/slurmd /usr/sbin/munged ip ss|slurm-wlm munge iproute2|
 ShellCheck|has_programs shellcheck|shellcheck|shellcheck
 rustfmt and Clippy|has_rust rustfmt cargo-clippy|rustfmt-web rust-web-clippy|
 END
