@@ -1,0 +1,12 @@
+# heat3d as its lab builds it. docs/tutorial.md starts from here.
+cmake_minimum_required(VERSION 3.22)
+project(heat3d LANGUAGES C CXX CUDA)
+
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(MPI REQUIRED COMPONENTS C)
+
+file(GLOB sources heat3d/*.cu heat3d/*.cpp)
+add_executable(heat3d ${sources})
+target_link_libraries(heat3d PRIVATE HDF5::HDF5 MPI::MPI_C)
+add_compile_definitions(OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
