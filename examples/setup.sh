@@ -35,6 +35,8 @@ END
     [[ ${1:-} != ci ]] || cat <<'END'
 clang with libFuzzer|has_fuzzer|clang libclang-rt-dev|clang clangxx compiler-rt
 clang-format and clang-tidy|has_programs clang-format clang-tidy|clang-format clang-tidy|clang-tools
+libclang 16 or later|has_libclang|libclang1-22 libclang-common-22-dev|libclang13
+a Fortran compiler|has_programs gfortran|gfortran|gfortran
 the AArch64 compiler|has_programs aarch64-linux-gnu-gcc|gcc-aarch64-linux-gnu libc6-dev-arm64-cross|
 Environment Modules|has_programs modulecmd|environment-modules|environment-modules
 groff, file and git|has_programs groff file git|groff-base file git|groff file git
@@ -67,6 +69,12 @@ ferry_setup_has_parallel_hdf5() {
 
 ferry_setup_has_fuzzer() {
     compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*"
+}
+
+ferry_setup_has_libclang() {
+    compgen -G "/usr/lib/llvm-[2-9]?/lib/clang/*/include/stddef.h" ||
+        compgen -G "/usr/lib/llvm-1[6-9]/lib/clang/*/include/stddef.h" ||
+        [[ -e $ferry_setup_conda/lib/libclang.so.13 ]]
 }
 
 # Looks where the build does.

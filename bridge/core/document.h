@@ -47,6 +47,7 @@ double ferry_document_number(const json_t *object, const char *key);
 bool ferry_document_says(const json_t *object, const char *key, const char *value);
 
 /* Declares `item`, and makes it each of an array's in turn. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `item` */
 #define FERRY_EACH(item, array)                                                                    \
     for (struct {                                                                                  \
              const json_t *all;                                                                    \
@@ -54,7 +55,8 @@ bool ferry_document_says(const json_t *object, const char *key, const char *valu
          } item##_place = {array, 0};                                                              \
          item##_place.all; item##_place.all = NULL)                                                \
         for (json_t * item; (item = json_array_get(item##_place.all, item##_place.at));            \
-             item##_place.at++) /* NOLINT */
+             item##_place.at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* As "2026-01-31T17:05:09.250Z", which sorts as text. Free it. */
 char *ferry_document_time(struct timespec time);

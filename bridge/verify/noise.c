@@ -244,8 +244,11 @@ ferry_status ferry_noise_check_baseline(const ferry_inquiry *inquiry)
         verdict->baseline = FERRY_BASELINE_VARIES;
         ferry_verdict_answer(verdict, "baseline",
                              "differs from itself too, so the port may be right: %s %.*s\n"
-                             "             Try --tolerance noise, or --shadow.",
-                             output->name, (int)strcspn(text, "\n"), text);
+                             "             %s",
+                             output->name, (int)strcspn(text, "\n"), text,
+                             verdict->saved_baseline
+                                 ? "An input may have changed. Leave out --baseline."
+                                 : "Try --tolerance noise, or --shadow.");
     } else if (ferry_probe_problem(&probe)) {
         ferry_verdict_answer(verdict, "baseline", "could not be checked against itself: %s",
                              ferry_probe_problem(&probe));

@@ -51,6 +51,15 @@ test_a_list_in_open_mpis_own_file_has_the_documented_cure() {
     expect_output "rank 1: yes mine"
 }
 
+test_a_list_in_a_file_or_a_script_does_not_keep_mpirun_from_starting() {
+    echo "mca_base_env_list = MINE=file" >params.conf
+    OMPI_MCA_mca_base_param_files=$PWD/params.conf expect_exit 0 ferry run -- mpirun -n 1 printenv MINE
+    expect_output file "params.conf lists variables"
+    echo "mpirun --mca mca_base_env_list MINE=script -n 1 printenv MINE" >job.sh
+    expect_exit 0 ferry run -- sh job.sh
+    expect_output script "job.sh lists variables"
+}
+
 test_forwarding_leaves_the_users_own_alone() {
     mock_ssh
     export MINE=mine
