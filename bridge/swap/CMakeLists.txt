@@ -20,10 +20,16 @@ target_link_options(ferry_swap PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-nee
 # The same for linking into a program, as one object. All but its ways in are made local, so that
 # they cannot clash with the program's own zstd or demangler.
 set(archive ${PROJECT_BINARY_DIR}/lib/libferry_link.a)
+set(compressors ${FERRY_zstd_LIBRARY} ${FERRY_lz4_LIBRARY})
+if(NOT compressors MATCHES "\\.a;.*\\.a$")
+  message(WARNING "Without libzstd.a and liblz4.a, a program that links its ports has to link "
+                  "-lzstd and -llz4 too.")
+  set(compressors "")
+endif()
 add_custom_command(OUTPUT ${archive} DEPENDS ferry_swap VERBATIM COMMAND_EXPAND_LISTS
   COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o ferry_link.o $<TARGET_OBJECTS:ferry_swap_objects>
           $<TARGET_FILE:ferry_image> $<TARGET_FILE:ferry_record> $<TARGET_FILE:ferry_core>
-          $<TARGET_FILE:ferry::zstd> $<TARGET_FILE:ferry::lz4> -l:libsupc++.a
+          ${compressors} -l:libsupc++.a
           -Wl,--force-group-allocation
   COMMAND ${CMAKE_OBJCOPY} --strip-debug --wildcard -G dlsym -G "cu[A-Z]*" -G ferry_linked_start
           ferry_link.o
