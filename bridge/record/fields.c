@@ -1,19 +1,21 @@
 #include "record/fields.h"
 
+#define COMMON(name, kind, member)                                                                 \
+    .key = (name), .key_length = sizeof(name) - 1, .type = FERRY_FIELD_##kind,                     \
+    .offset = offsetof(OWNER, member)
 #define NAMED(name, kind, member)                                                                  \
     {                                                                                              \
-        .key = name, .type = FERRY_FIELD_##kind, .offset = offsetof(OWNER, member)                 \
+        COMMON(name, kind, member)                                                                 \
     }
 #define FIELD(member, kind) NAMED(#member, kind, member)
 #define OPTIONAL(member, kind)                                                                     \
     {                                                                                              \
-        .key = #member, .type = FERRY_FIELD_##kind, .offset = offsetof(OWNER, member),             \
-        .optional = true                                                                           \
+        COMMON(#member, kind, member), .optional = true                                            \
     }
 #define NESTED(member, kind, is_optional, list)                                                    \
     {                                                                                              \
-#member, FERRY_FIELD_##kind, offsetof(OWNER, member), is_optional, list,                   \
-            sizeof *((OWNER *)0)->member                                                           \
+        COMMON(#member, kind, member), .optional = (is_optional), .fields = (list),                \
+                                       .size = sizeof *((OWNER *)0)->member                        \
     }
 
 #define OWNER ferry_shadow_record

@@ -21,6 +21,7 @@ typedef enum {
 /* A struct has at most 64. */
 typedef struct ferry_record_field {
     const char *key; /* NULL ends a list */
+    size_t key_length;
     ferry_record_field_type type;
     size_t offset;
     bool optional; /* it is left out where it is zero, and earlier releases never wrote it */

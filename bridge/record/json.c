@@ -14,17 +14,17 @@ static bool expect(ferry_json *json, bool holds, const char *problem)
     return !json->problem;
 }
 
-static char peek(ferry_json *json)
+static inline char peek(ferry_json *json)
 {
     char *at = json->at;
-    for (; *at == ' ' || *at == '\n' || *at == '\t' || *at == '\r'; at++) {
+    for (; *at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r'); at++) {
         json->line += *at == '\n';
     }
     json->at = at;
     return json->problem ? '\0' : *at;
 }
 
-static bool accept(ferry_json *json, char mark)
+static inline bool accept(ferry_json *json, char mark)
 {
     bool found = peek(json) == mark;
     json->at += found;
@@ -106,6 +106,10 @@ static ferry_json_value read_number(ferry_json *json)
     if (!expect(json, at > first && (*first != '0' || at == first + 1), "a value is expected")) {
         return (ferry_json_value){0};
     }
+    if (at[0] == '.' && at[1] == '0' && at[2] == ',' && !overflows && !negative) {
+        json->at = at + 2; /* as most reals in a record are 0.0 */
+        return (ferry_json_value){FERRY_JSON_REAL, .real = (double)whole};
+    }
     if (*at == '.' || *at == 'e' || *at == 'E') {
         double real = strtod(json->at, &json->at);
         expect(json, isfinite(real), "a number is too large");
@@ -126,7 +130,8 @@ static bool accept_word(ferry_json *json, const char *word)
 ferry_json_value ferry_json_read(ferry_json *json)
 {
     char first = peek(json);
-    if (accept(json, '"')) {
+    if (first == '"') {
+        json->at++;
         const char *string = read_string(json);
         return (ferry_json_value){string ? FERRY_JSON_STRING : FERRY_JSON_OTHER, .string = string};
     }
@@ -178,6 +183,16 @@ const char *ferry_json_key(ferry_json *json, size_t index)
     }
     const char *key = read_string(json);
     return expect(json, accept(json, ':'), "a colon is expected") ? key : NULL;
+}
+
+bool ferry_json_next_key_is(ferry_json *json, const char *key, size_t length)
+{
+    char *at = json->at;
+    bool found = !json->problem && at[0] == ',' && at[1] == ' ' && at[2] == '"' &&
+                 strncmp(at + 3, key, length) == 0 && at[3 + length] == '"' &&
+                 at[4 + length] == ':';
+    json->at += found ? 5 + length : 0;
+    return found;
 }
 
 void ferry_json_finish(ferry_json *json, const char *end)

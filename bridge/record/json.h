@@ -42,6 +42,10 @@ bool ferry_json_item(ferry_json *json, size_t index);
 /* Likewise for an object: the key, or NULL. */
 const char *ferry_json_key(ferry_json *json, size_t index);
 
+/* A short cut past any key but an object's first: takes it if it is `key`, spaced as ferry writes
+ * it. Otherwise nothing is read. */
+bool ferry_json_next_key_is(ferry_json *json, const char *key, size_t length);
+
 /* It is an error if anything but space is left before `end`. */
 void ferry_json_finish(ferry_json *json, const char *end);
 

@@ -100,10 +100,16 @@ static bool read_object(reader *from, const ferry_record_field *fields, void *ou
     }
     uint64_t seen = 0;
     const ferry_record_field *next = fields;
-    const char *key;
-    for (size_t i = 0; (key = ferry_json_key(&from->json, i)); i++) {
-        const ferry_record_field *field = find_field(next, key);
-        field = field ? field : find_field(fields, key);
+    for (size_t i = 0;; i++) {
+        const ferry_record_field *field = next;
+        if (!i || !next->key || !ferry_json_next_key_is(&from->json, next->key, next->key_length)) {
+            const char *key = ferry_json_key(&from->json, i);
+            if (!key) {
+                break;
+            }
+            field = find_field(next, key);
+            field = field ? field : find_field(fields, key);
+        }
         if (!field) {
             ferry_json_read(&from->json);
             continue;

@@ -146,7 +146,7 @@ void ferry_markup_kernels(const json_t *report, ferry_text *html)
         ferry_document_says(report, "timed_on", "cpu") ? "time, CPU device" : "GPU time");
     ferry_text_printf(html, "<th class=n>Launches</th>%s%s<th class=evidence>Evidence</th></tr>\n",
                       shown.speed ? "<th class=n>Time, Rust / C++</th>" : "",
-                      shown.registers ? "<th class=n>Registers,<br>C++ / Rust</th>" : "");
+                      shown.registers ? "<th class=n>Registers,<br>Rust / C++</th>" : "");
     FERRY_EACH (kernel, kernels) {
         add_row(kernel, shown, html);
     }

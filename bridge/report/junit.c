@@ -65,7 +65,7 @@ static void add_kernel(suite *self, const json_t *kernel)
     const char *const figures[][2] = {{"track", ferry_document_get(kernel, "track", "")},
                                       {"share", row.share.text},
                                       {"time, Rust / C++", row.speed.text},
-                                      {"registers, C++ / Rust", row.registers.text}};
+                                      {"registers, Rust / C++", row.registers.text}};
     for (size_t i = 0; i < FERRY_COUNT_OF(figures); i++) {
         if (*figures[i][1]) {
             ferry_text_printf(&message, "%s: %s\n", figures[i][0], figures[i][1]);

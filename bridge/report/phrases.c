@@ -62,9 +62,9 @@ ferry_phrase_row ferry_phrase_kernel(const json_t *kernel)
     if (cpp || rust) {
         SAY(row.registers,
             cpp && rust ? "%.0f / %.0f"
-            : cpp       ? "%.0f"
-                        : "- / %.0f",
-            cpp ? cpp : rust, rust);
+            : rust      ? "%.0f / -"
+                        : "%.0f",
+            rust ? rust : cpp, cpp);
     }
     return row;
 }

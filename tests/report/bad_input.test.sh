@@ -66,8 +66,10 @@ test_a_verdict_that_cannot_be_read_is_trouble() {
 test_no_value_of_a_wrong_type_in_a_verdict_crashes_it() {
     failing one
     cp all/one/verdict.json verdict.json
-    local key status
-    for key in $(sed -n 's/^ *"\([a-z_]*\)": .*/\1/p' verdict.json | sort -u); do
+    local key keys status
+    mapfile -t keys < <(sed -n 's/^ *"\([a-z_]*\)": .*/\1/p' verdict.json | sort -u)
+    ((${#keys[@]} > 40))
+    for key in "${keys[@]}"; do
         sed "s/\"$key\": /\"$key\": [-1e300, {}], \"was_$key\": /" verdict.json >all/one/verdict.json
         status=0
         ferry report all --html r.html --junit r.xml --json r.json >"$OUTPUT" 2>&1 || status=$?

@@ -18,7 +18,7 @@ test_the_slowdown_gate_passes_at_its_limit_and_fails_over_it() {
     report 0 match --max-slowdown 1.2
     expect_kernel scale original_ns=3000.0 port_ns=3600.0
     expect_in r.html "1.20&times;" "3.60 us / 3.00 us" "Registers"
-    expect_in r.xml "time, Rust / C++: 1.20" "registers, C++ / Rust: "
+    expect_in r.xml "time, Rust / C++: 1.20" "registers, Rust / C++: "
     report 1 match --max-slowdown 1.19
     expect_output "FAILED   --max-slowdown: over 1.19 times the original's time: scale (1.200)"
     expect_json r.json gates.0.{name=max-slowdown,result=failed}
