@@ -228,8 +228,10 @@ CUfunction ferry_variants_find(ferry_session *session, ferry_context *context,
 
 void ferry_variants_drop(ferry_variants *variants, CUfunction function)
 {
-    for (size_t i = 0; i < FERRY_VARIANT_LIMIT; i++) {
+    pthread_mutex_lock(&variants->lock);
+    for (size_t i = 0; i < variants->count; i++) {
         CUfunction expected = function;
         atomic_compare_exchange_strong(&variants->all[i].function, &expected, NULL);
     }
+    pthread_mutex_unlock(&variants->lock);
 }
