@@ -1,9 +1,10 @@
 // Resident memory early and late in a long run. resident.sh runs it in each of ferry's modes.
 //
-//   resident [LAUNCHES]
+//   resident [LAUNCHES [graphs]]
 //
 // Every launch is of triad. Its length and its stream vary, and a buffer is replaced now and then,
-// so that whatever is kept for each launch, shape or allocation would show.
+// so that whatever is kept for each launch, shape or allocation would show. With `graphs`, every
+// ten launches are captured into a graph, which is run once and destroyed.
 #include <cstdio>
 #include <cstdlib>
 #include <unistd.h>
@@ -46,11 +47,24 @@ static void replace(double **buffer)
     must(cudaMemset(*buffer, 0x3f, longest * sizeof **buffer));
 }
 
+static void run_captured(cudaStream_t stream)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    must(cudaStreamEndCapture(stream, &graph));
+    must(cudaGraphInstantiate(&executable, graph, 0));
+    must(cudaGraphLaunch(executable, stream));
+    must(cudaStreamSynchronize(stream));
+    must(cudaGraphExecDestroy(executable));
+    must(cudaGraphDestroy(graph));
+}
+
 int main(int argc, char **argv)
 {
     long launches = argc > 1 ? atol(argv[1]) : 1000000;
-    if (launches < 10) {
-        fprintf(stderr, "usage: resident [LAUNCHES], with 10 or more\n");
+    bool graphs = argc > 2;
+    if (launches < 100 || launches % 100) {
+        fprintf(stderr, "usage: resident [LAUNCHES [graphs]], with a multiple of 100\n");
         return 2;
     }
     double *buffers[3] = {};
@@ -62,9 +76,16 @@ int main(int argc, char **argv)
 
     long early = resident_kib(); // so that the code for it is resident too
     for (long i = 1; i <= launches; i++) {
-        triad<<<1, longest, 0, streams[i / 100 % 2]>>>(buffers[0], buffers[1], buffers[2],
-                                                       (double)i, 1 + (int)(i % longest));
+        cudaStream_t stream = streams[graphs || i / 100 % 2];
+        if (graphs && i % 10 == 1) {
+            must(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        }
+        triad<<<1, longest, 0, stream>>>(buffers[0], buffers[1], buffers[2], (double)i,
+                                         1 + (int)(i % longest));
         must(cudaGetLastError());
+        if (graphs && i % 10 == 0) {
+            run_captured(stream);
+        }
         if (i % 1000 == 0) {
             replace(&buffers[i / 1000 % 3]);
         }

@@ -10,23 +10,25 @@ source "$(dirname "$0")/../../lib.sh"
 set -e
 
 launches=${1:-1000000} modes=("${@:2}")
-((${#modes[@]})) || modes=(unswapped swapped specialised profiled shadowed)
+((${#modes[@]})) || modes=(unswapped swapped specialised profiled shadowed graphs)
 port=(--kernels "$BUILD/tests/bench/launch/triad.ptx")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 status=0
 for mode in "${modes[@]}"; do
+    arguments=("$launches")
     case $mode in
     unswapped) words=(run) ;;
     swapped) words=(run "${port[@]}") ;;
     specialised) words=(run --specialize "${port[@]}") ;;
     profiled) words=(profile "${port[@]}") ;;
     shadowed) words=(run --shadow "${port[@]}") ;;
+    graphs) words=(profile "${port[@]}") arguments+=(graphs) ;;
     *) echo "resident.sh: there is no mode $mode" >&2 && exit 2 ;;
     esac
     ferry "${words[@]}" --device "$DEVICE" --results "$work/$mode" -- \
-        "$(cuda_program tests/bench/launch/resident)" "$launches" >"$work/log" 2>&1 ||
+        "$(cuda_program tests/bench/launch/resident)" "${arguments[@]}" >"$work/log" 2>&1 ||
         { cat "$work/log" >&2 && exit 1; }
     awk -v mode="$mode" '/bytes a launch/ { printf "%-12s %s\n", mode, $0; flat = $6 - $1 <= 1024 }
         END { exit !flat }' "$work/log" || status=1
