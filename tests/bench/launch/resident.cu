@@ -2,18 +2,19 @@
 //
 //   resident [LAUNCHES [graphs]]
 //
-// Every launch is of triad. Its length and its stream vary, and a buffer is replaced now and then,
+// The length and the stream of the launches vary, and a buffer is replaced now and then,
 // so that whatever is kept for each launch, shape or allocation would show. With `graphs`, every
 // ten launches are captured into a graph, which is run once and destroyed.
 #include <cstdio>
 #include <cstdlib>
 #include <unistd.h>
 
-__global__ void triad(double *a, const double *b, const double *c, double s, int n)
+// Its loop makes it worth specialising.
+__global__ void accumulate(double *a, const double *b, double s, int times, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) {
-        a[i] = b[i] + s * c[i];
+    for (int turn = 0; i < n && turn < times; turn++) {
+        a[i] += s * b[i];
     }
 }
 
@@ -67,7 +68,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: resident [LAUNCHES [graphs]], with a multiple of 100\n");
         return 2;
     }
-    double *buffers[3] = {};
+    double *buffers[2] = {};
     for (double *&buffer : buffers) {
         replace(&buffer);
     }
@@ -80,14 +81,14 @@ int main(int argc, char **argv)
         if (graphs && i % 10 == 1) {
             must(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
         }
-        triad<<<1, longest, 0, stream>>>(buffers[0], buffers[1], buffers[2], (double)i,
-                                         1 + (int)(i % longest));
+        accumulate<<<1, longest, 0, stream>>>(buffers[0], buffers[1], (double)i, 2,
+                                              1 + (int)(i % longest));
         must(cudaGetLastError());
         if (graphs && i % 10 == 0) {
             run_captured(stream);
         }
         if (i % 1000 == 0) {
-            replace(&buffers[i / 1000 % 3]);
+            replace(&buffers[i / 1000 % 2]);
         }
         early = i == launches / 10 ? resident_kib() : early;
     }
