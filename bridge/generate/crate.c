@@ -74,6 +74,9 @@ static void add_shared_types(ferry_rust_types *types, const char *text)
         if (definition) {
             char *name = identifier_at(definition + strlen("pub struct "));
             ferry_strings_printf(&types->known, "%.*s", (int)strcspn(at, "`\n"), at);
+            const char *layout = strstr(at, FERRY_RUST_LAYOUT_MARK);
+            layout = layout && layout < definition ? layout + strlen(FERRY_RUST_LAYOUT_MARK) : "";
+            ferry_strings_printf(&types->known, "%.*s", FERRY_RUST_LAYOUT_DIGITS, layout);
             ferry_strings_add(&types->known, name);
             free(name);
         }

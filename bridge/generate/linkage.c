@@ -43,6 +43,12 @@ char *ferry_linkage_obstacle(const ferry_declaration *declaration)
                                 "  Compile its callers with -g, or give --source.",
                                 shape->name);
         }
+        if (!shape->by_reference && shape->maybe_by_reference) {
+            return ferry_format("parameter %zu has what may be a copy constructor, so ferry cannot "
+                                "tell how it is passed\n"
+                                "  Keep the C++ kernel, with an empty body.",
+                                i + 1);
+        }
         if (!shape->by_reference && shape->size <= IN_REGISTERS && !is_plain(shape)) {
             return ferry_format("parameter %zu is empty, or has a union or bit-fields, so ferry "
                                 "cannot tell how it is passed\n"
@@ -158,6 +164,14 @@ void ferry_linkage_write(const ferry_linkage *linkage, ferry_text *text)
         "const size_t ferry_linked_length = sizeof ferry_linked_file - 1;\n"
         "const char ferry_linked_entries[] = \"%s\";\nvoid ferry_linked_start(void);\n",
         linkage->entries);
+    ferry_text symbols = {0};
+    for (size_t i = 0; i < linkage->pairings->count; i++) {
+        ferry_text_printf(&symbols, "\n%s\n",
+                          ferry_signature_inner_symbol(
+                              linkage->pairings->items[i].original->kernel->signature.symbol));
+    }
+    add_bytes("const char ferry_linked_symbols", &symbols, text);
+    free(symbols.data);
     ferry_text start = {0};
     if (linkage->stand_ins->length) {
         add_bytes("static const _Alignas(8) char stand_ins", linkage->stand_ins, text);

@@ -55,6 +55,17 @@ static bool is_letter(char c)
     return (c > 0 && isalnum(c)) || c == '_';
 }
 
+/* The prelude has CUDA's vector types, from Char2 to Double4. */
+static bool is_vector(const char *name)
+{
+    size_t letters = strcspn(name, "234");
+    char *stem = ferry_format(" %.*s ", (int)letters, name);
+    bool found = name[letters] && !name[letters + 1] &&
+                 strstr(" Char UChar Short UShort Int UInt Long ULong Float Double ", stem);
+    free(stem);
+    return found;
+}
+
 char *ferry_rust_name(const char *cpp, ferry_name_case style, ferry_strings *taken)
 {
     ferry_text name = {0};
@@ -78,9 +89,9 @@ char *ferry_rust_name(const char *cpp, ferry_name_case style, ferry_strings *tak
     const char *prefix = isalpha((unsigned char)*stem) ? "" : style == FERRY_CASE_SNAKE ? "n" : "N";
     char *listed = ferry_format(" %s ", stem);
     char *unique = ferry_format("%s%s%s", prefix, stem,
-                                !strstr(reserved, listed)   ? ""
-                                : style == FERRY_CASE_CAMEL ? "Cpp"
-                                                            : "_");
+                                !strstr(reserved, listed) && !is_vector(stem) ? ""
+                                : style == FERRY_CASE_CAMEL                   ? "Cpp"
+                                                                              : "_");
     for (int number = 2; ferry_strings_contain(taken, unique); number++) {
         free(unique);
         unique =

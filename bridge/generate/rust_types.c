@@ -162,9 +162,10 @@ static const char *find_defined(ferry_rust_types *types, const ferry_shape *shap
             return types->local_names.items[i];
         }
     }
-    for (size_t i = 0; !local && i < types->known.count; i += 2) {
-        if (ferry_signature_same_type(types->known.items[i], shape->name)) {
-            return types->known.items[i + 1];
+    for (size_t i = 0; !local && i < types->known.count; i += 3) {
+        if (ferry_signature_same_type(types->known.items[i], shape->name) &&
+            ferry_starts_with(ferry_shape_fingerprint(shape).hex, types->known.items[i + 1])) {
+            return types->known.items[i + 2];
         }
     }
     return NULL;
@@ -193,11 +194,15 @@ static const char *define(ferry_rust_types *types, const ferry_shape *shape)
         free(stem);
     } else {
         free(ferry_rust_name(shape->name, FERRY_CASE_CAMEL, &types->taken));
+        ferry_hash layout = ferry_shape_fingerprint(shape);
+        layout.hex[FERRY_RUST_LAYOUT_DIGITS] = '\0';
         ferry_strings_add(&types->known, shape->name);
+        ferry_strings_add(&types->known, layout.hex);
         ferry_strings_add(&types->known, types->taken.items[types->taken.count - 1]);
         name = types->known.items[types->known.count - 1];
-        ferry_text_printf(&text, "\n" FERRY_RUST_TYPE_MARK "%s`%s\n", shape->name,
-                          shape->enumerators ? ", which can hold any integer." : ".");
+        ferry_text_printf(&text, "\n" FERRY_RUST_TYPE_MARK "%s`%s\n" FERRY_RUST_LAYOUT_MARK "%s\n",
+                          shape->name, shape->enumerators ? ", which can hold any integer." : ".",
+                          layout.hex);
     }
     if (shape->enumerators) {
         define_enum(shape, name, &text);

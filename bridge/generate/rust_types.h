@@ -7,9 +7,13 @@
 /* How a definition says which C++ type it is, so that a later stub can share it. */
 #define FERRY_RUST_TYPE_MARK "/// C++'s `"
 
+/* What follows on the next line: the start of the type's fingerprint. */
+#define FERRY_RUST_LAYOUT_MARK "// Layout "
+#define FERRY_RUST_LAYOUT_DIGITS 8
+
 /* Starts as {0}, or with what a crate already has. */
 typedef struct {
-    ferry_strings known; /* a C++ name and then its Rust name, for each type */
+    ferry_strings known; /* for each type, its C++ name, its layout or "", and its Rust name */
     ferry_strings taken; /* the names of all types */
     ferry_text shared;   /* new definitions of types that have names */
     ferry_text local;    /* and of those that belong to the stub in hand */

@@ -240,6 +240,23 @@ static const char *explain(const testimony *said, bool outlasts)
     return same(said->result, "trouble") ? "its verify proved nothing" : NULL;
 }
 
+/* The last run that put the port into the same program, if that had been built again. */
+static const ferry_report_run *find_other_build(const hearing *self, const testimony *said)
+{
+    const ferry_record_kernel *then = ferry_report_run_port(said->run, said->port);
+    const char *program = ferry_report_run_record(said->run)->program;
+    const ferry_report_run *found = NULL;
+    for (const testimony *later = said + 1;
+         then && then->pairing && later < self->all + self->count; later++) {
+        const ferry_record_kernel *now = ferry_report_run_port(later->run, later->port);
+        if (later->row == said->row && now && now->pairing &&
+            same(ferry_report_run_record(later->run)->program, program)) {
+            found = same(now->pairing, then->pairing) ? NULL : later->run;
+        }
+    }
+    return found;
+}
+
 /* Why what was found may no longer hold, or NULL. Free it. */
 static char *find_change(const hearing *self, const testimony *said, json_t *stale)
 {
@@ -262,7 +279,10 @@ static char *find_change(const hearing *self, const testimony *said, json_t *sta
                 : then->linked_hash && now->linked_hash && same(now->program, then->program);
         last = tells && later->row == said->row ? later : last;
     }
+    const ferry_report_run *rebuilt = find_other_build(self, said);
     return changed ? ferry_strdup(changed)
+           : rebuilt
+               ? ferry_format("the run in %s had another build of its C++ kernel", rebuilt->folder)
            : last != said && !same(last->code, said->code)
                ? ferry_format("the run in %s had other code for it", last->run->folder)
                : NULL;

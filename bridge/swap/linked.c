@@ -5,6 +5,7 @@
 #include "swap/loader.h"
 #include "swap/objects.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 extern const char ferry_linked_file[] GENERATED;
 extern const size_t ferry_linked_length GENERATED;
 extern const char ferry_linked_entries[] GENERATED;
+extern const char ferry_linked_symbols[] GENERATED;
 
 bool ferry_linked_kernels_present(void)
 {
@@ -39,6 +41,17 @@ bool ferry_linked_plan(ferry_plan *plan)
         *plan = (ferry_plan){.kernel_file = NAME, .ports = ferry_linked_entries, .swapping = true};
     }
     return ferry_linked_kernels_present();
+}
+
+bool ferry_linked_may_replace(const char *symbol)
+{
+    if (!ferry_linked_kernels_present()) {
+        return true;
+    }
+    char *line = ferry_format("\n%s\n", ferry_signature_inner_symbol(symbol));
+    bool listed = strstr(ferry_linked_symbols, line);
+    free(line);
+    return listed;
 }
 
 ferry_status ferry_linked_read(ferry_kernel_file *file)

@@ -17,6 +17,10 @@ bool ferry_linked_kernels_present(void);
 bool ferry_linked_plan(ferry_plan *plan);
 ferry_status ferry_linked_read(ferry_kernel_file *file);
 
+/* Whether `ferry link` checked a port against that kernel. Another of the same name, in a library
+ * that it was not given, is left alone. Always true in libferry.so. */
+bool ferry_linked_may_replace(const char *symbol);
+
 /* Tells a preloaded copy of the kernel file, and of a library, if any, that it was loaded as. */
 void ferry_linked_tell(CUlibrary library);
 

@@ -83,7 +83,8 @@ static void read_layout(ferry_handle handle, const ferry_signature *signature, f
 static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_original *original)
 {
     ferry_text *why = &original->fit.mismatch;
-    bool unique = find_port(&session->kernels, original, why);
+    bool unique =
+        !ferry_linked_may_replace(handle.symbol) || find_port(&session->kernels, original, why);
     const ferry_port *port = original->port;
     if (port || session->plan.profiling) {
         read_layout(handle, &original->signature, &original->layout);

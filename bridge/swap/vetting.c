@@ -7,6 +7,7 @@
 #include "swap/objects.h"
 #include "swap/origin.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -83,7 +84,8 @@ static const char *doubt(const char *verified, const ferry_original *original)
 {
     const char *line = strstr(verified, original->pairing.hex);
     if (!line) {
-        return "this kernel file passed with another build of the program";
+        return "this kernel file passed with another build of the program, or in another source "
+               "file";
     }
     char *listed = ferry_format(",%s,", original->port->name);
     bool found = memmem(line, strcspn(line, "\n"), listed, strlen(listed));
@@ -110,15 +112,19 @@ static bool check_lock(const ferry_plan *plan, ferry_original *original)
     return true;
 }
 
-/* Finds the object that holds the kernel, and hashes all the builds that its code comes from. */
+/* Finds the object that holds the kernel, and hashes all the builds that its code comes from, and
+ * the module's place: another module may have another kernel of the same name. */
 static ferry_hash pair(ferry_session *session, const ferry_origin *origin,
                        ferry_record_object *object)
 {
     ferry_record_object program = ferry_objects_find(session, NULL);
     ferry_record_object holder = ferry_objects_find(session, origin ? origin->loaded_from : NULL);
     *object = holder.path ? holder : program;
-    char *builds =
-        ferry_format("%s %s %s", program.build, object->build, origin ? origin->hash.hex : "");
+    Dl_info where;
+    bool placed = origin && origin->loaded_from && dladdr(origin->loaded_from, &where);
+    char *builds = ferry_format(
+        "%s %s %s %td", program.build, object->build, origin ? origin->hash.hex : "",
+        placed ? (const char *)origin->loaded_from - (const char *)where.dli_fbase : 0);
     ferry_hash pairing = ferry_hash_bytes(builds, strlen(builds));
     free(builds);
     return pairing;

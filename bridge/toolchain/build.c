@@ -72,6 +72,9 @@ static ferry_status add_machine_code(const ferry_strings *architectures, ferry_t
 
 ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
 {
+    /* make names its job server to every command, and opens it to few. rustc would warn. */
+    unsetenv("MAKEFLAGS");
+    unsetenv("MFLAGS");
     ferry_rust rust = {0};
     ferry_crates crates = {0};
     ferry_unit unit = {0};

@@ -171,7 +171,7 @@ ferry_status ferry_rust_run(const ferry_rust *rust, const ferry_strings *command
         ferry_text_printf(&flags, "%s%s", i ? "\x1f" : "", rust->flags.items[i]);
     }
     ferry_strings environment = {0};
-    ferry_command_add(&environment, "RUSTC_BOOTSTRAP=1", "CARGO_INCREMENTAL=0", "MAKEFLAGS",
+    ferry_command_add(&environment, "RUSTC_BOOTSTRAP=1", "CARGO_INCREMENTAL=0",
                       "RUSTC_WORKSPACE_WRAPPER", NULL);
     ferry_strings_printf(&environment, "RUSTC=%s", rust->rustc);
     ferry_strings_printf(&environment, "CARGO_ENCODED_RUSTFLAGS=%s", flags.data);

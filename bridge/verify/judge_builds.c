@@ -3,6 +3,7 @@
 #include "verify/judge.h"
 
 #include "core/file.h"
+#include "core/wording.h"
 #include "image/signature.h"
 #include "verify/path.h"
 
@@ -125,41 +126,61 @@ static void list_linked(const ferry_record_set *records, ferry_strings *ports,
     }
 }
 
-/* Whether the old run already had the very ports that the new one is linked with. */
-static bool shares_ports(const ferry_record_set *old, const ferry_record_set *new)
+static bool ran_as(const ferry_record_set *records, bool rust, const char *port)
 {
-    const ferry_record *linked = NULL;
-    for (size_t i = 0; i < new->count; i++) {
-        linked = new->records[i].linked_ports ? &new->records[i] : linked;
+    for (size_t i = 0; i < records->count; i++) {
+        const ferry_record *record = &records->records[i];
+        for (const ferry_record_kernel *kernel = record->kernels;
+             kernel < record->kernels + record->kernel_count; kernel++) {
+            if (kernel->port && strcmp(kernel->port, port) == 0 &&
+                (kernel->replaces != NULL) == rust) {
+                return true;
+            }
+        }
     }
-    bool same = false;
-    for (size_t i = 0; linked && linked->linked_hash && i < old->count; i++) {
-        const ferry_record *other = &old->records[i];
-        same |= other->linked_ports && other->linked_hash &&
-                strcmp(other->linked_hash, linked->linked_hash) == 0 &&
-                strcmp(other->linked_ports, linked->linked_ports) == 0;
+    return false;
+}
+
+/* Two ports that agree say nothing about the C++. A port that never ran stays, to be missed. */
+static void choose_compared(const ferry_strings *ports, const ferry_trial *old,
+                            const ferry_trial *new, ferry_strings *compared, ferry_verdict *verdict)
+{
+    ferry_strings others = {0};
+    for (size_t i = 0; i < ports->count; i++) {
+        const char *port = ports->items[i];
+        bool counts = !ran_as(&old->records, true, port) &&
+                      (ran_as(&old->records, false, port) || !ran_as(&new->records, true, port));
+        ferry_strings_add(counts ? compared : &others, port);
     }
-    return same;
+    char *list = ferry_wording_list(&others);
+    if (others.count && compared->count) {
+        ferry_verdict_note(verdict, "not-cpp-before",
+                           "%s: not run as C++ by the old program, so unverified here", list);
+    }
+    free(list);
+    ferry_strings_free(&others);
 }
 
 bool ferry_judge_against(ferry_trial *old, const ferry_trial *new, ferry_verdict *verdict)
 {
-    ferry_strings ports = {0}, targets = {0};
+    ferry_strings ports = {0}, targets = {0}, compared = {0};
     list_linked(&new->records, &ports, &targets);
-    bool sound = ports.count && !shares_ports(&old->records, &new->records);
+    ferry_judge_assign(&ports, &targets, old);
+    choose_compared(&ports, old, new, &compared, verdict);
+    bool sound = compared.count;
     if (!ports.count) {
         ferry_verdict_problem(verdict, "not-linked",
                               "the new program is linked with no ports\n"
                               "  Give --against the old command, and put the new one after --.");
     } else if (!sound) {
-        ferry_verdict_problem(
-            verdict, "same-ports",
-            "both programs are linked with the same ports, so a match would prove nothing\n"
-            "  Give --against the program that has the C++ kernels.");
+        ferry_verdict_problem(verdict, "same-ports",
+                              "the old program ran none of the ported kernels as C++, so a match "
+                              "would prove nothing\n"
+                              "  Give --against the program that has the C++ kernels.");
     } else {
-        ferry_judge_assign(&ports, &targets, old);
-        ferry_judge_enter(&ports, old, verdict);
+        ferry_judge_enter(&compared, old, verdict);
     }
+    ferry_strings_free(&compared);
     ferry_strings_free(&targets);
     ferry_strings_free(&ports);
     return sound;

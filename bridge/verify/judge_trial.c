@@ -35,7 +35,7 @@ static char *check_errors(const ferry_record *record, const ferry_trial *trial,
     (void)trial, (void)verdict;
     for (size_t i = 0; i < record->kernel_count; i++) {
         const ferry_record_kernel *kernel = &record->kernels[i];
-        if (kernel->errors) {
+        if (kernel->errors && !record->trouble) { /* after a fault, the driver rejects all */
             return ferry_format("the driver rejected %s launch%s of %s\n"
                                 "  Check the program's grid, block size and shared memory.",
                                 ferry_grouped(kernel->errors).digits,

@@ -14,7 +14,7 @@
 
 #define FORMAT "ferry-lock"
 #define VERSION 1
-#define MOST_ENTRIES 64 /* the oldest are dropped */
+#define MOST_ENTRIES 512 /* the oldest are dropped */
 
 /* An empty file is one that a verify has just made, in order to lock it. */
 static ferry_status read_lock(const char *path, json_t **root)
@@ -105,11 +105,22 @@ static int hold(const char *path, bool create)
 
 static bool is_culprit(const ferry_verdict *verdict, const ferry_verdict_kernel *kernel)
 {
+    if (ferry_verdict_exit_status(verdict) != FERRY_EXIT_DIFFERS) {
+        return false;
+    }
     bool named = !verdict->culprit_count;
     for (size_t i = 0; i < verdict->culprit_count; i++) {
         named |= ferry_strings_contain(&verdict->culprits[i], kernel->name);
     }
     return verdict->shadowing ? kernel->shadow.total.differed > 0 : named;
+}
+
+static bool has_panicked(const ferry_record *record, const ferry_verdict_kernel *kernel)
+{
+    char *start = ferry_format("%s panicked", kernel->name);
+    bool panicked = record->trouble && ferry_starts_with(record->trouble, start);
+    free(start);
+    return panicked;
 }
 
 /* Takes the entry of a pairing out of the list, or makes one. */
@@ -168,8 +179,9 @@ static void amend_all(json_t *entries, const ferry_trial *trial, const ferry_ver
             const ferry_verdict_kernel *kernel = ferry_verdict_find_kernel(verdict, seen->port);
             /* Ranks that sampling left out may run another program, and vouch for nothing. */
             bool ran = seen->swaps || (seen->shadow && seen->shadow->compared);
-            if (kernel && seen->pairing && seen->object && ran &&
-                (passed ? kernel->state == FERRY_KERNEL_TESTED : is_culprit(verdict, kernel))) {
+            if (kernel && seen->pairing && seen->object &&
+                (passed ? ran && kernel->state == FERRY_KERNEL_TESTED
+                        : has_panicked(record, kernel) || (ran && is_culprit(verdict, kernel)))) {
                 amend(entries, take_entry(entries, record, seen, verdict), kernel->name, passed);
             }
         }
@@ -182,9 +194,8 @@ static void amend_all(json_t *entries, const ferry_trial *trial, const ferry_ver
 void ferry_lock_update(const ferry_settings *settings, const ferry_trial *trial,
                        ferry_verdict *verdict)
 {
-    int outcome = ferry_verdict_exit_status(verdict);
-    bool passed = outcome == FERRY_EXIT_MATCH;
-    if (!verdict->kernel_hash || outcome == FERRY_EXIT_TROUBLE ||
+    bool passed = ferry_verdict_exit_status(verdict) == FERRY_EXIT_MATCH;
+    if (!verdict->kernel_hash || !trial->records.count ||
         verdict->baseline == FERRY_BASELINE_VARIES) {
         return;
     }

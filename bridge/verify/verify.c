@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "image/annex.h"
 #include "image/port_code.h"
+#include "report/stale.h"
 #include "verify/bisect.h"
 #include "verify/canary.h"
 #include "verify/claim.h"
@@ -197,6 +198,16 @@ static void run_session(verifier *self, const ferry_launch *launch, const ferry_
     ferry_session_close(&session);
 }
 
+static void note_unbuilt(ferry_verdict *verdict)
+{
+    json_t *stale = ferry_stale_ports(verdict->ports);
+    const char *why = json_string_value(json_object_iter_value(json_object_iter(stale)));
+    if (why) {
+        ferry_verdict_note(verdict, "not-built", "%s", why);
+    }
+    json_decref(stale);
+}
+
 /* What ferry report needs in order to tell later whether the verdict still holds. */
 static json_t *describe_build(const ferry_launch *launch)
 {
@@ -239,6 +250,7 @@ static void verify(verifier *self)
         self->verdict.kernel_file = ferry_setting_text(settings, FERRY_SETTING_KERNELS);
         self->verdict.kernel_hash = ferry_strdup(launch.kernels.hash.hex);
         self->verdict.ports = describe_build(&launch);
+        note_unbuilt(&self->verdict);
     }
     ferry_differ differ;
     if (succeeded(self, ferry_sources_check_command(&launch, &self->sources)) &&

@@ -36,6 +36,8 @@ test_heat3d_without_its_cpp_kernels_is_bit_identical_and_a_wrong_port_is_not() {
     expect_exit 0 ferry build "$ROOT/kernels/heat3d" --features wrong-coefficient -o port.ptx
     expect_exit 0 "${make[@]}"
     against 1 ./heat3d
+    # Nor does a port that both programs have.
+    against 2 ./heat3d build/heat3d
 }
 
 test_the_c_and_fortran_examples_launch_a_kernel() {

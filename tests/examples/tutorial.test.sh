@@ -17,6 +17,17 @@ test_the_tutorial_catches_its_bug_and_ends_with_a_linked_port() {
     expect_no_output "ferry: warning"
     expect_equal "$(grep -c 'void step' heat-port/heat3d/kernels.cu || true)" 0
     [[ -s heat-port/report.html ]]
+
+    # At the next step of the migration, only the new port is compared.
+    cd heat-port
+    cp build/heat3d heat3d-old
+    sed -i "s|CRATE port|CRATE \"$ROOT/kernels/heat3d\" ONLY step initialise|" CMakeLists.txt
+    expect_exit 0 cmake --build build -j 2
+    expect_no_output jobserver
+    expect_exit 0 ferry verify --device cpu --output heat.h5 --json verdict.json \
+        --against './heat3d-old --size 8' -- build/heat3d --size 8
+    expect_output "step: not run as C++ by the old program"
+    expect_equal "$(json_lines verdict.json | grep '^kernels.*\.name=')" kernels.0.name=initialise
 }
 
 run_tests "$@"

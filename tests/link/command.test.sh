@@ -17,6 +17,34 @@ test_a_struct_that_nothing_shows_is_not_guessed() {
     expect_output Small -g
 }
 
+test_a_struct_that_may_be_passed_by_reference_is_not_guessed() {
+    echo 'struct X { X(); X(const X &, int = 0); double a; };
+          __global__ void k(X);
+          void go() { k<<<1, 1>>>(X()); }' >k.cu
+    echo 'use ferry::prelude::*;
+          #[repr(C)] #[derive(Clone, Copy, DeviceCopy)] pub struct X { a: f64 }
+          #[kernel] fn k(_x: X) {}' >k.rs
+    nvcc -g -c k.cu
+    expect_exit 0 ferry build k.rs -o k.ptx
+    expect_exit 1 ferry link --kernels k.ptx k.o -o k.c
+    expect_output "copy constructor"
+}
+
+test_a_kernel_of_the_same_name_that_link_never_saw_is_left_alone() {
+    echo '#include <cstdio>
+          namespace other { __global__ void twice(double *x, int) { *x = 7; } }
+          static struct Early { Early() {
+              double *x;
+              cudaMallocManaged(&x, 8);
+              other::twice<<<1, 1>>>(x, 1);
+              cudaDeviceSynchronize();
+              printf("other %g\n", *x);
+          } } early;' >other.cu
+    nvcc -cudart shared other.cu "$HERE"/{ports.c,app.o} "$BUILD/lib/libferry_link.a" -o app
+    expect_exit 0 ferry run --device cpu -- ./app
+    expect_output "other 7" "result 2643"
+}
+
 test_a_file_of_the_users_is_not_overwritten() {
     echo "int mine;" >ports.c
     expect_exit 2 ferry link --kernels "$HERE/ports.ptx" --only mix "$HERE/app.o" -o ports.c

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # ferry.lock: a verdict belongs to one build of the program, and one of the kernel file.
+# shellcheck disable=SC2016 # for the shell of the job
 # shellcheck source=common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -59,6 +60,77 @@ test_a_later_difference_takes_a_pass_back() {
     expect_exit 0 ferry run --require-verified --only shift -- "$APP" shift
     expect_exit 1 ferry verify --shadow --only shift -- "$APP" shift
     expect_doubt --only shift -- "$APP" shift
+}
+
+test_a_later_panic_takes_a_pass_back() {
+    echo 'use ferry::prelude::*;
+          #[kernel] fn light(#[len(rest)] x: &mut [f64], n: i32) {
+              let i = thread::index_1d();
+              assert!(x[i] < 2.0);
+              x[i] += f64::from(n);
+          }' >ports.rs
+    export FERRY_ONLY=light
+    expect_exit 0 ferry build ports.rs -o ports.ptx
+    expect_exit 0 ferry verify --shadow -- "$APP" light
+    expect_exit 0 ferry run --require-verified -- "$APP" light
+    expect_exit 2 ferry verify --output out.h5 -- bash -c \
+        '"$APP" light light && "$BUILD/tests/verify/job" write out.h5'
+    expect_output panicked
+    expect_doubt -- "$APP" light
+
+    echo >>ports.rs
+    expect_exit 0 ferry verify --shadow -- "$APP" light
+    expect_output "ports.rs has changed, and has not been built"
+}
+
+# Two source files, each with a kernel `k` and a struct `P` whose fields are $1 in the second.
+twins() {
+    local name fields="a, b"
+    for name in first second; do
+        echo "struct P { float $fields; };
+              static __global__ void k(float *x, P p) { *x = p.a + sizeof \"$name\"; }
+              void $name(float *x) { k<<<1, 1>>>(x, {1, 2}); }" >$name.cu
+        fields=$1
+    done
+    echo 'void first(float *), second(float *);
+          int main(int count, char **) {
+              float *x;
+              cudaMalloc(&x, 4);
+              (count > 1 ? second : first)(x);
+          }' >>second.cu
+    nvcc -g -cudart shared first.cu second.cu -o twins
+    echo 'use ferry::prelude::*;
+          #[repr(C)] #[derive(Clone, Copy, DeviceCopy)] pub struct P { a: f32, b: f32 }
+          #[kernel] fn k(#[len(1)] x: &mut [f32], p: P) { x[thread::index_1d()] = p.a + 6.0; }' >k.rs
+    expect_exit 0 ferry build k.rs -o ports.ptx
+    export FERRY_ONLY=k
+}
+
+test_a_pass_does_not_cover_a_kernel_of_that_name_in_another_file() {
+    twins "a, b"
+    expect_exit 0 ferry verify --shadow -- ./twins
+    expect_exit 0 ferry run --require-verified -- ./twins
+    expect_exit 125 ferry run --require-verified -- ./twins second
+    expect_output "another source file"
+}
+
+test_kernels_of_one_symbol_with_other_structs_are_refused() {
+    twins "b, a"
+    expect_exit 1 ferry scan twins
+    expect_exit 125 ferry run -- ./twins second
+    expect_output "their structs differ"
+}
+
+test_a_report_is_stale_once_the_port_has_run_in_a_new_build() {
+    cp "$KERNELS" ports.ptx
+    cp "$APP" app
+    expect_exit 0 ferry verify --shadow -- ./app tune
+    expect_exit 0 ferry run -- ./app tune
+    expect_exit 0 ferry report ferry-results
+    cp "$COMMUTED" app
+    expect_exit 0 ferry run -- ./app tune
+    expect_exit 2 ferry report ferry-results
+    expect_output STALE "another build of its C++ kernel"
 }
 
 test_without_a_lock_file_only_a_demand_fails() {

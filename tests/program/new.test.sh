@@ -85,6 +85,40 @@ test_a_second_call_extends_the_crate_and_keeps_edits() {
     expect_fit "$APP" 2
 }
 
+test_awkward_names_build_and_what_cannot_be_checked_is_said() {
+    cat >k.cu <<'END'
+struct State { double T, t; };
+struct Float4 { float a, b; };
+struct Bits { unsigned low : 4, high : 4; };
+__global__ void heat(State, Float4, float4) {}
+__global__ void flags(Bits) {}
+END
+    nvcc -g -c k.cu
+    expect_exit 0 ferry new k.o '*' -o port
+    expect_fit k.o 2
+    expect_output "not checked: the order of the fields with like names" \
+        "not checked: the unions and bit-fields"
+}
+
+test_a_struct_that_has_changed_is_not_taken_for_the_one_in_the_crate() {
+    echo 'struct P { float a, b; }; __global__ void one(P) {} __global__ void same(P) {}' >one.cu
+    echo 'struct P { float b, a; }; __global__ void two(P) {}' >two.cu
+    nvcc -g -c one.cu two.cu
+    expect_exit 0 ferry new one.o one -o port
+    expect_exit 0 ferry new one.o same -o port
+    expect_exit 0 ferry new two.o two -o port
+    expect_equal "$(grep -c 'pub struct' port/src/types.rs)" 2
+    expect_fit one.o 3 two.o
+}
+
+test_the_source_of_a_kernel_with_thrusts_types_is_read() {
+    need_libclang
+    printf '#include <thrust/complex.h>\n__global__ void k(thrust::complex<float> *waves) {}' >k.cu
+    nvcc -c k.cu || skip "this toolkit has no Thrust"
+    expect_exit 0 ferry new k.o k --source k.cu -o port
+    expect_in port/src/k.rs "waves: &"
+}
+
 test_without_debug_information_a_stub_says_what_it_lacks() {
     strip -o app "$APP"
     expect_exit 0 ferry new app tune -o port

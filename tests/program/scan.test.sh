@@ -60,6 +60,9 @@ test_the_source_shows_layouts_that_the_program_does_not() {
     strip -o app "$APP"
     expect_exit 1 ferry scan app --kernels "$KERNELS" --only swapped --source "$SOURCE"
     expect_exit 0 ferry scan app --kernels "$KERNELS" --only tune,shift,blend --source "$SOURCE"
+    expect_output "not checked: what the build's macros do"
+    echo '[{"directory": "/", "file": "'"$SOURCE"'", "command": "nvcc"}]' >commands.json
+    expect_exit 0 ferry scan app --kernels "$KERNELS" --only tune,shift,blend --source commands.json
     expect_no_output "not checked"
     sed 's/out\[i\] += by;/const double d = by; out[i] += d;/' "$SOURCE" >app.cu
     expect_exit 1 ferry scan app --kernels "$KERNELS" --only shift --source app.cu

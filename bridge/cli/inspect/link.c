@@ -87,7 +87,8 @@ static bool check(const ferry_program *program, ferry_pairings *pairings, bool *
                       obstacle ? obstacle : pairing->fit.mismatch.data);
             all = false;
         } else if (pairing->fit.unchecked.length) {
-            ferry_warn("%s: not checked: %s\n  Compile with -g, or give --source.",
+            ferry_warn("%s: not checked: %s\n  Compile with -g, and give --source a "
+                       "compile_commands.json.",
                        pairing->port->name, pairing->fit.unchecked.data);
         }
         /* The legacy stream waits for the others, so it is the safe one to fall back on. */

@@ -6,13 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_unknown(const ferry_shape *shape)
+{
+    const ferry_shape *base = ferry_shape_base(shape);
+    return !shape->size || (base->kind == FERRY_SHAPE_UNKNOWN && base->name);
+}
+
 void ferry_declaration_offer(ferry_declaration *declaration, size_t index, const ferry_shape *shape)
 {
     const ferry_layout *layout = &declaration->kernel->layout;
-    const ferry_shape *present = declaration->parameters[index].shape;
-    const ferry_shape *base = ferry_shape_base(present);
-    bool says_more = !present->size || (base->kind == FERRY_SHAPE_UNKNOWN && base->name);
-    if (says_more && shape->size && (!layout->count || shape->size == layout->slots[index].size)) {
+    if (is_unknown(declaration->parameters[index].shape) && shape->size &&
+        (!layout->count || shape->size == layout->slots[index].size)) {
         declaration->parameters[index].shape = shape;
     }
 }
@@ -60,12 +64,23 @@ static void read_binary(const ferry_program *program, ferry_declaration *declara
     const ferry_shape **shapes = ferry_alloc(count, sizeof *shapes);
     if (!has_body) {
         look_up_types(program, declaration);
-    } else if (ferry_dwarf_parameters(kernel->object, &kernel->signature, count, shapes)) {
+    } else if (ferry_dwarf_parameters(kernel->object, &kernel->signature, count, shapes,
+                                      &declaration->contested)) {
         for (size_t i = 0; i < count; i++) {
             ferry_declaration_offer(declaration, i, shapes[i]);
         }
     }
     free(shapes);
+}
+
+static bool has_gaps(const ferry_declaration *declaration)
+{
+    bool any = false;
+    for (size_t i = 0; i < declaration->parameter_count; i++) {
+        const ferry_shape *shape = declaration->parameters[i].shape;
+        any |= is_unknown(shape) || ferry_declaration_unnamed(shape);
+    }
+    return any;
 }
 
 ferry_status ferry_declarations_read(const ferry_program *program,
@@ -77,7 +92,17 @@ ferry_status ferry_declarations_read(const ferry_program *program,
         all[i].kernel = kernels[i];
         read_binary(program, &all[i]);
     }
-    return sources->count && count ? ferry_source_read(sources, all, count) : FERRY_OK;
+    if (!sources->count || !count) {
+        return FERRY_OK;
+    }
+    bool has_flags = true;
+    for (size_t i = 0; i < sources->count; i++) {
+        has_flags &= ferry_ends_with(sources->items[i], ".json");
+    }
+    for (size_t i = 0; i < count; i++) {
+        all[i].assumed = !has_flags && has_gaps(&all[i]);
+    }
+    return ferry_source_read(sources, all, count);
 }
 
 void ferry_declarations_free(ferry_declaration *declarations, size_t count)

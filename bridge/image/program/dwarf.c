@@ -126,19 +126,27 @@ static bool is_stub_of(const ferry_signature *kernel, const char *symbol, const 
 }
 
 bool ferry_dwarf_parameters(ferry_object *object, const ferry_signature *kernel, size_t count,
-                            const ferry_shape **shapes)
+                            const ferry_shape **shapes, bool *contested)
 {
     ferry_dwarf *self = open_dwarf(object);
     Dwarf_Die *types = ferry_alloc(count, sizeof *types);
     bool found = false;
-    for (size_t i = 0; i < self->stub_count && !found; i++) {
+    for (size_t i = 0; i < self->stub_count; i++) {
         const char *symbol = dwarf_diename(&self->stubs[i]) + strlen(STUB);
-        found = list_parameters(&self->stubs[i], count, types) == count &&
-                (!kernel->typed || kernel->parameters.count == count) &&
-                is_stub_of(kernel, symbol, types);
-    }
-    for (size_t i = 0; found && i < count; i++) {
-        shapes[i] = ferry_dwarf_shape(&self->shapes, &types[i]);
+        if (list_parameters(&self->stubs[i], count, types) != count ||
+            (kernel->typed && kernel->parameters.count != count) ||
+            !is_stub_of(kernel, symbol, types)) {
+            continue;
+        }
+        for (size_t j = 0; j < count; j++) {
+            const ferry_shape *shape = ferry_dwarf_shape(&self->shapes, &types[j]);
+            shapes[j] = found ? shapes[j] : shape;
+            const ferry_shape *first = ferry_shape_base(shapes[j]), *own = ferry_shape_base(shape);
+            *contested |=
+                first->size && own->size &&
+                strcmp(ferry_shape_fingerprint(first).hex, ferry_shape_fingerprint(own).hex) != 0;
+        }
+        found = true;
     }
     free(types);
     return found;

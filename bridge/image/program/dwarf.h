@@ -7,9 +7,10 @@
 #include "image/program/shape.h"
 
 /* Fills in one shape for each of `count` parameters, from the kernel's host stub. Returns false,
- * and changes nothing, if that has no DWARF. */
+ * and changes nothing, if that has no DWARF. Sets `contested` if another source file has a stub of
+ * that symbol with other structs. */
 bool ferry_dwarf_parameters(ferry_object *object, const ferry_signature *kernel, size_t count,
-                            const ferry_shape **shapes);
+                            const ferry_shape **shapes, bool *contested);
 
 /* By names with their namespaces. NULL if the DWARF does not have it. */
 const ferry_shape *ferry_dwarf_variable(ferry_object *object, const char *name);

@@ -123,7 +123,7 @@ static const ferry_shape *read_bounds(ferry_dwarf_shapes *shapes, const ferry_sh
 }
 
 /* A destructor or a copy or move constructor that the program's authors wrote. */
-static bool is_special(Dwarf_Die *owner, Dwarf_Die *function)
+static bool is_special(Dwarf_Die *owner, Dwarf_Die *function, bool *maybe)
 {
     const char *name = dwarf_diename(function);
     const char *own = dwarf_diename(owner);
@@ -148,6 +148,7 @@ static bool is_special(Dwarf_Die *owner, Dwarf_Die *function)
                   ferry_dwarf_type_of(&type, &type) && dwarf_peel_type(&type, &type) == 0 &&
                   type.addr == owner->addr;
     }
+    *maybe |= count > 2 && of_own; /* DWARF does not show default arguments */
     return count == 2 && of_own;
 }
 
@@ -221,7 +222,8 @@ static void read_struct(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned de
             (tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration))) {
             read_member(shapes, &child, depth, shape);
         }
-        shape->by_reference |= tag == DW_TAG_subprogram && is_special(type, &child);
+        shape->by_reference |=
+            tag == DW_TAG_subprogram && is_special(type, &child, &shape->maybe_by_reference);
     }
     /* DWARF does not say that a struct is packed, but its offsets do. */
     uint64_t offsets = shape->size;

@@ -28,7 +28,8 @@ static bool same_name(const char *a, const char *b)
 
 static void note_unseen(checker *self, const char *what)
 {
-    char *text = ferry_format("%s %s", what, self->path.data);
+    const char *path = self->path.data;
+    char *text = ferry_format("%s %.*s", what, (int)strcspn(path, ".["), path);
     if (!ferry_strings_contain(&self->unseen, text)) {
         ferry_strings_add(&self->unseen, text);
     }
@@ -125,6 +126,7 @@ static bool check_leaf(checker *self, const ferry_type *rust, const ferry_shape 
         return is_byte(rust) || (own && own[1] == '_') || differs(self, rust, NULL);
     }
     if (cpp->kind == FERRY_SHAPE_BYTES) {
+        note_unseen(self, "the unions and bit-fields in");
         return offset + rust->size <= cpp->size || differs(self, rust, cpp);
     }
     bool integers = (rust->kind == FERRY_TYPE_SIGNED || rust->kind == FERRY_TYPE_UNSIGNED) &&
@@ -147,6 +149,18 @@ static bool covers(const ferry_type *rust, uint64_t offset)
     return false;
 }
 
+/* As T and t have, or the fields of two bases. */
+static bool has_namesake(const ferry_shape *cpp, const ferry_member *member)
+{
+    bool found = false;
+    for (const ferry_member *other = cpp->members; other < cpp->members + cpp->member_count;
+         other++) {
+        found |=
+            other != member && other->name && member->name && same_name(other->name, member->name);
+    }
+    return found;
+}
+
 /* The two structs begin at one byte. */
 static bool check_names(checker *self, const ferry_type *rust, const ferry_shape *cpp)
 {
@@ -159,6 +173,10 @@ static bool check_names(checker *self, const ferry_type *rust, const ferry_shape
             bool named = member->name && same_name(field->name, member->name);
             here = field->offset == member->offset ? field : here;
             elsewhere = named && field->offset != member->offset ? field : elsewhere;
+        }
+        if (has_namesake(cpp, member)) {
+            note_unseen(self, "the order of the fields with like names in");
+            elsewhere = NULL;
         }
         if (here && member->name && same_name(here->name, member->name)) {
             continue;
@@ -275,6 +293,11 @@ static bool check_variable(checker *self, const ferry_parameter *rust, const fer
 
 bool ferry_field_check(const ferry_declaration *original, const ferry_kernel *port, ferry_fit *fit)
 {
+    if (original->contested) {
+        ferry_text_add(&fit->mismatch, "several source files have a static kernel of that name, "
+                                       "and their structs differ\n  Rename one of them.");
+        return false;
+    }
     checker self = {.mismatch = &fit->mismatch};
     bool fits = true;
     const ferry_parameter *rust;
@@ -287,6 +310,9 @@ bool ferry_field_check(const ferry_declaration *original, const ferry_kernel *po
                 : check_inner(&self, rust, original->parameters[rust->owner].shape);
     }
     free(ferry_text_take(&fit->unchecked));
+    if (original->assumed && !self.unseen.count) {
+        ferry_strings_add(&self.unseen, "what the build's macros do to the source's layouts");
+    }
     if (!fits) {
         ferry_text_printf(
             &fit->mismatch,

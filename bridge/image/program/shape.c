@@ -3,6 +3,7 @@
 #include "image/cpp_type.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 ferry_shape *ferry_shape_new(ferry_arena *arena, ferry_shape shape)
@@ -38,9 +39,11 @@ const ferry_shape *ferry_shape_array(ferry_arena *arena, const ferry_shape *of, 
 {
     return of->kind == FERRY_SHAPE_UNKNOWN
                ? of
-               : ferry_shape_new(arena, (ferry_shape){FERRY_SHAPE_ARRAY, of->size * count,
-                                                      of->align, .element = of, .count = count,
-                                                      .by_reference = of->by_reference});
+               : ferry_shape_new(arena,
+                                 (ferry_shape){FERRY_SHAPE_ARRAY, of->size * count, of->align,
+                                               .element = of, .count = count,
+                                               .by_reference = of->by_reference,
+                                               .maybe_by_reference = of->maybe_by_reference});
 }
 
 static const ferry_shape *vector_of(ferry_arena *arena, const char *name, const ferry_shape *scalar,
@@ -112,6 +115,7 @@ void ferry_shape_add_member(ferry_arena *arena, ferry_shape *to, ferry_member me
 {
     const ferry_shape *shape = member.shape;
     to->by_reference |= shape->by_reference;
+    to->maybe_by_reference |= shape->maybe_by_reference;
     if (shape->kind == FERRY_SHAPE_STRUCT && (!member.name || !shape->member_count)) {
         for (size_t i = 0; i < shape->member_count; i++) {
             ferry_member inner = shape->members[i];
@@ -158,4 +162,33 @@ void ferry_shape_spell(const ferry_shape *shape, ferry_text *text)
         ferry_text_printf(text, "%s%s", shape->number == FERRY_TYPE_UNSIGNED ? "unsigned " : "",
                           integers[__builtin_ctzll(shape->size)]);
     }
+}
+
+static void describe(const ferry_shape *shape, ferry_text *text)
+{
+    ferry_text_printf(text, "(%d %" PRIu64 " %d", shape->kind, shape->size,
+                      shape->kind == FERRY_SHAPE_NUMBER && shape->number == FERRY_TYPE_FLOAT);
+    if (shape->kind == FERRY_SHAPE_ARRAY) {
+        describe(shape->element, text);
+    }
+    for (size_t i = 0; i < shape->member_count; i++) {
+        const ferry_member *member = &shape->members[i];
+        ferry_text_printf(text, " %s %" PRIu64, member->name ? member->name : "", member->offset);
+        describe(member->shape, text);
+    }
+    for (size_t i = 0; i < shape->enumerator_count; i++) {
+        /* Readers differ on the sign of what lies above its bytes. */
+        ferry_text_printf(text, " %s %" PRIu64, shape->enumerators[i].name,
+                          (uint64_t)shape->enumerators[i].value << (64 - 8 * shape->size) % 64);
+    }
+    ferry_text_add(text, ")");
+}
+
+ferry_hash ferry_shape_fingerprint(const ferry_shape *shape)
+{
+    ferry_text text = {0};
+    describe(shape, &text);
+    ferry_hash hash = ferry_hash_bytes(text.data, text.length);
+    free(text.data);
+    return hash;
 }

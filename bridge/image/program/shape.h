@@ -2,6 +2,7 @@
 #ifndef FERRY_IMAGE_PROGRAM_SHAPE_H
 #define FERRY_IMAGE_PROGRAM_SHAPE_H
 
+#include "core/hash.h"
 #include "image/manifest.h"
 
 /* Structs that lie behind more pointers than this are unknown. So no shape holds itself. */
@@ -44,6 +45,7 @@ struct ferry_shape {
     bool closure; /* STRUCT: a lambda's captures */
     bool
         by_reference; /* it has its own copy constructor or destructor, so calls pass its address */
+    bool maybe_by_reference; /* it has a constructor that a default argument would make one */
     const ferry_enumerator *enumerators;
     size_t enumerator_count;
 };
@@ -69,6 +71,9 @@ void ferry_shape_add_bits(ferry_arena *arena, ferry_shape *to, uint64_t offset, 
 
 /* What lies behind all of its pointers and arrays. */
 const ferry_shape *ferry_shape_base(const ferry_shape *shape);
+
+/* A hash of its fields' names, places and kinds, without what lies behind pointers. */
+ferry_hash ferry_shape_fingerprint(const ferry_shape *shape);
 
 /* "double", "const Gas *", "int[3]". */
 void ferry_shape_spell(const ferry_shape *shape, ferry_text *text);

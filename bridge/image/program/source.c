@@ -26,6 +26,7 @@ typedef struct {
     cx_cursor kernel; /* these are of kind 0 until they are found */
     cx_cursor closure;
     unsigned closure_count;
+    bool exact; /* the types of `kernel` have the very namespaces */
 } quarry;
 
 typedef struct {
@@ -78,6 +79,23 @@ static bool is_named(hunt *self, cx_cursor function, const char *own, const char
            strcmp(ferry_source_qualify(&self->arena, function), wanted) == 0;
 }
 
+/* "complex<float> *" for "thrust::complex<float> *". Free it. */
+static char *unqualify(const char *type)
+{
+    char *plain = ferry_strdup(type), *to = plain, *word = plain;
+    for (const char *at = type; *at; at++) {
+        if (ferry_starts_with(at, "::")) {
+            to = word;
+            at++;
+        } else {
+            *to++ = *at;
+            word = isalnum((unsigned char)*at) || *at == '_' ? word : to;
+        }
+    }
+    *to = '\0';
+    return plain;
+}
+
 static void consider_kernel(quarry *sought, cx_cursor function)
 {
     const ferry_signature *signature = &sought->declaration->kernel->signature;
@@ -86,11 +104,19 @@ static void consider_kernel(quarry *sought, cx_cursor function)
     bool is_instance = ferry_ends_with(signature->name, ">");
     bool fits = count == sought->declaration->parameter_count &&
                 is_instance == (function.kind == CX_FUNCTION_TEMPLATE);
+    bool exact = true;
     for (size_t i = 0; fits && !is_instance && signature->typed && i < count; i++) {
-        fits = ferry_signature_same_type(types.items[i], signature->parameters.items[i]);
+        /* clang leaves inline namespaces out of a type's name, and a symbol has them. */
+        char *own = unqualify(types.items[i]), *wanted = unqualify(signature->parameters.items[i]);
+        fits = ferry_signature_same_type(own, wanted);
+        exact &= ferry_signature_same_type(types.items[i], signature->parameters.items[i]);
+        free(wanted);
+        free(own);
     }
-    if (fits && (!sought->kernel.kind || clang.isCursorDefinition(function))) {
+    bool better = exact == sought->exact ? clang.isCursorDefinition(function) : exact;
+    if (fits && (!sought->kernel.kind || better)) {
         sought->kernel = function;
+        sought->exact = exact;
     }
     ferry_strings_free(&types);
 }
@@ -145,6 +171,24 @@ static cx_step visit(cx_cursor cursor, cx_cursor parent, void *context)
     bool is_scope = kind <= CX_CLASS || kind == CX_NAMESPACE || kind == CX_LINKAGE ||
                     kind == CX_CLASS_TEMPLATE || kind == CX_PARTIAL_SPECIALIZATION;
     return is_scope ? CX_RECURSE : CX_CONTINUE;
+}
+
+/* Thrust and CUB name a namespace after nvcc's targets, as in THRUST_300001_SM_800_900_NS. */
+static void add_targets(const hunt *self, ferry_strings *flags)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        const char *at = strstr(self->quarries[i].declaration->kernel->signature.symbol, "_SM_");
+        size_t length = at ? strspn(at += strlen("_SM_"), "0123456789_") : 0;
+        if (length > 1 && ferry_starts_with(at + length, "NS")) {
+            char *list = ferry_strndup(at, length - 1);
+            for (char *gap; (gap = strchr(list, '_'));) {
+                *gap = ',';
+            }
+            ferry_strings_printf(flags, "-D__CUDA_ARCH_LIST__=%s", list);
+            free(list);
+            return;
+        }
+    }
 }
 
 /* Returns whether the file may have any kernel that is still looked for. */
@@ -257,6 +301,7 @@ static ferry_status read_file(hunt *self, void *index, const ferry_source_file *
     }
     ferry_strings flags = {0};
     list_flags(file, cuda, &flags);
+    add_targets(self, &flags);
     self->unit = NULL;
     if (add_probes(self, &text)) {
         /* clang's wrapper wants headers that CUDA 13, or a small installation, does not have. */
