@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define ORDER_ULP 16 /* the most that is put down to the order of a sum */
+
 static const struct {
     unsigned level;
     const char *name;
@@ -155,6 +157,23 @@ static bool can_experiment(ferry_trial *trial)
     return trial->origin->ptx.length && !ferry_origin_effects(trial->origin, symbol)->lost;
 }
 
+/* Such a kernel may add in one order every time, and in another once an experiment has changed its
+ * timing. Agreement would then be chance. */
+static bool may_be_order(ferry_trial *trial, const ferry_piece_tally *found)
+{
+    const ferry_ptx_effects *effects =
+        ferry_origin_effects(trial->origin, trial->site->original->signature.symbol);
+    bool atomic = false;
+    for (size_t i = 0; i < effects->root_count; i++) {
+        atomic |= effects->roots[i].atomic &&
+                  effects->roots[i].stores[0] & (FERRY_STORES_F32 | FERRY_STORES_F64);
+    }
+    for (size_t i = 0; i < trial->pieces.count; i++) {
+        atomic &= !found[i].wild && found[i].worst_ulp <= ORDER_ULP;
+    }
+    return atomic;
+}
+
 char *ferry_explain(ferry_trial *trial, const ferry_piece_tally *found)
 {
     const ferry_site *site = trial->site;
@@ -168,6 +187,10 @@ char *ferry_explain(ferry_trial *trial, const ferry_piece_tally *found)
     if (!can_experiment(trial)) {
         return ferry_strdup("unexplained: experiments need the original's PTX, whole and with no "
                             "calls through pointers.");
+    }
+    if (may_be_order(trial, found)) {
+        return ferry_strdup("perhaps only the order of the original's atomic additions, which its "
+                            "reruns can repeat. If those values are sums, give --ulp or --rel.");
     }
     ferry_ptx_habits cpp =
         ferry_ptx_habits_of(&trial->origin->module, site->original->signature.symbol);
