@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 static size_t messages, accepted, refused;
+ferry_text fuzz_accepted;
 
 void fuzz_require(bool holds, const char *promise)
 {
@@ -33,6 +34,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     ferry_log_redirect(count_message, NULL);
     ferry_status status = fuzz_read((const char *)bytes, length);
     REQUIRE(status == FERRY_OK || status == FERRY_NOT_FOUND || messages > 0);
+    if (status == FERRY_OK) {
+        fuzz_accepted.length = 0;
+        ferry_text_append(&fuzz_accepted, (const char *)bytes, length);
+    }
     ++*(status == FERRY_OK ? &accepted : &refused);
     return 0;
 }

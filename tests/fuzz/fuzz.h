@@ -8,6 +8,9 @@
  * that logs no message counts as a crash. */
 ferry_status fuzz_read(const char *bytes, size_t length);
 
+/* The last input that the reader accepted. */
+extern ferry_text fuzz_accepted;
+
 void fuzz_require(bool holds, const char *promise);
 #define REQUIRE(promise) fuzz_require(promise, #promise)
 

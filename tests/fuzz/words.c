@@ -1,5 +1,7 @@
 /* A mutator for text. Changing bytes seldom leaves anything that parses, so most mutations here put
  * a word or a line of the input in the place of another. */
+#include "fuzz.h"
+
 #include "core/status.h"
 
 #include <ctype.h>
@@ -67,6 +69,10 @@ static span pick_alike(span text, span word, unsigned *seed)
 
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t length, size_t capacity, unsigned seed)
 {
+    /* Each way to break the syntax adds coverage, so the corpus fills with broken inputs. */
+    if (rand_r(&seed) % 4 == 0 && fuzz_accepted.length && fuzz_accepted.length <= capacity) {
+        memcpy(bytes, fuzz_accepted.data, length = fuzz_accepted.length);
+    }
     int way = rand_r(&seed) % 4;
     if (way == 0 || length == 0) {
         return LLVMFuzzerMutate(bytes, length, capacity);

@@ -38,7 +38,7 @@ test_a_kernel_of_the_same_name_that_link_never_saw_is_left_alone() {
               cudaMallocManaged(&x, 8);
               other::twice<<<1, 1>>>(x, 1);
               cudaDeviceSynchronize();
-              printf("other %g\n", *x);
+              printf("other %g ", *x);
           } } early;' >other.cu
     nvcc -cudart shared other.cu "$HERE"/{ports.c,app.o} "$BUILD/lib/libferry_link.a" -o app
     expect_exit 0 ferry run --device cpu -- ./app
