@@ -40,6 +40,10 @@ target_link_libraries(threads_driver PRIVATE threads_core ferry_cpu_driver_objec
                       ferry_cpu_machine)
 target_link_options(threads_driver PRIVATE LINKER:--exclude-libs,ALL,-Bsymbolic,-z,nodelete)
 
+# Or clang-tidy would read those files twice.
+set_target_properties(threads_core threads_swap threads_ferry threads_driver PROPERTIES
+                      EXPORT_COMPILE_COMMANDS OFF)
+
 ferry_nvcc(originals.ptx kernels.cu -ptx)
 ferry_rust_kernels(ports.ptx ports.rs)
 add_executable(threads_launcher launcher.c)
