@@ -98,14 +98,19 @@ char *ferry_document_time(struct timespec time)
     return ferry_format("%s.%03ldZ", second, time.tv_nsec / 1000000);
 }
 
+json_t *ferry_document_moment(struct timespec time)
+{
+    char *text = ferry_document_time(time);
+    json_t *value = json_string(text);
+    free(text);
+    return value;
+}
+
 json_t *ferry_document_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    char *text = ferry_document_time(now);
-    json_t *value = json_string(text);
-    free(text);
-    return value;
+    return ferry_document_moment(now);
 }
 
 json_t *ferry_document_object(const ferry_document_member *members, size_t count)

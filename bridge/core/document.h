@@ -60,6 +60,7 @@ bool ferry_document_says(const json_t *object, const char *key, const char *valu
 
 /* As "2026-01-31T17:05:09.250Z", which sorts as text. Free it. */
 char *ferry_document_time(struct timespec time);
+json_t *ferry_document_moment(struct timespec time);
 json_t *ferry_document_now(void);
 
 #endif

@@ -117,3 +117,14 @@ void ferry_kernel_file_free(ferry_kernel_file *file)
     ferry_arena_free(&file->arena);
     *file = (ferry_kernel_file){0};
 }
+
+const char *ferry_kernel_file_nearest(const ferry_kernel_file *file, const char *name)
+{
+    ferry_strings names = {ferry_alloc(file->port_count, sizeof(char *)), file->port_count};
+    for (size_t i = 0; i < file->port_count; i++) {
+        names.items[i] = (char *)file->ports[i].name;
+    }
+    const char *nearest = ferry_nearest(name, &names);
+    free(names.items);
+    return nearest;
+}

@@ -40,4 +40,7 @@ ferry_status ferry_kernel_file_parse(const char *name, const char *text, size_t 
                                      ferry_kernel_file *file);
 void ferry_kernel_file_free(ferry_kernel_file *file);
 
+/* The name of the port that is nearest to `name`. */
+const char *ferry_kernel_file_nearest(const ferry_kernel_file *file, const char *name);
+
 #endif

@@ -9,13 +9,8 @@
 static ferry_status no_such_port(const ferry_kernel_file *file, const char *origin,
                                  const char *pattern)
 {
-    ferry_strings names = {0};
-    for (size_t i = 0; i < file->port_count; i++) {
-        ferry_strings_add(&names, file->ports[i].name);
-    }
     ferry_log("%s: %s has no kernel '%s'\n  The nearest that it has is %s.", origin, file->path,
-              pattern, ferry_nearest(pattern, &names));
-    ferry_strings_free(&names);
+              pattern, ferry_kernel_file_nearest(file, pattern));
     return FERRY_NOT_FOUND;
 }
 

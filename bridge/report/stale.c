@@ -7,15 +7,14 @@
 #include <string.h>
 #include <unistd.h>
 
-/* `sources` has a path and then a hash for each. */
-static const char *first_changed(const ferry_strings *sources)
+char *ferry_stale_unbuilt(const ferry_strings *sources)
 {
     for (size_t i = 0; i < sources->count; i += 2) {
         ferry_hash now;
         if (access(sources->items[i], R_OK) == 0 &&
             ferry_hash_file(sources->items[i], &now) == FERRY_OK &&
             strcmp(now.hex, sources->items[i + 1]) != 0) {
-            return sources->items[i];
+            return ferry_format("%s has changed, and has not been built", sources->items[i]);
         }
     }
     return NULL;
@@ -53,14 +52,14 @@ json_t *ferry_stale_ports(const json_t *build)
         ferry_strings_add(&sources, ferry_document_get(json_array_get(stated, i), "path", ""));
         ferry_strings_add(&sources, ferry_document_get(json_array_get(stated, i), "hash", ""));
     }
-    const char *changed = first_changed(&sources);
+    char *unbuilt = ferry_stale_unbuilt(&sources);
     const json_t *ports = json_object_get(build, "ports");
     json_t *stale = json_object();
     for (size_t i = 0; i < json_array_size(ports); i++) {
         const json_t *port = json_array_get(ports, i);
         char *why = present && !has_code(&file, port)
                         ? ferry_format("its code in %s has changed", path)
-                    : changed ? ferry_format("%s has changed, and has not been built", changed)
+                    : unbuilt ? ferry_strdup(unbuilt)
                               : NULL;
         if (why) {
             json_object_set_new(stale, ferry_document_get(port, "name", ""),
@@ -68,6 +67,7 @@ json_t *ferry_stale_ports(const json_t *build)
         }
         free(why);
     }
+    free(unbuilt);
     ferry_strings_free(&sources);
     ferry_kernel_file_free(&file);
     return stale;

@@ -8,6 +8,10 @@
  * since, what changed. Files that are not on this machine count as unchanged. */
 json_t *ferry_stale_ports(const json_t *build);
 
+/* Says which source is the first to have changed since it was built, or gives NULL. `sources` has a
+ * path and then a hash for each. Free it. */
+char *ferry_stale_unbuilt(const ferry_strings *sources);
+
 /* Whether its sources, or for want of any its kernel file, are on this machine. */
 bool ferry_stale_can_tell(const json_t *build);
 

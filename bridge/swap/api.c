@@ -106,13 +106,8 @@ static const ferry_port *find_port(const ferry_kernel_file *file, const char *na
             return &file->ports[i];
         }
     }
-    ferry_strings names = {0};
-    for (size_t i = 0; i < file->port_count; i++) {
-        ferry_strings_add(&names, file->ports[i].name);
-    }
     ferry_log("%s has no kernel '%s'\n  The nearest that it has is %s.", file->path, name,
-              ferry_nearest(name, &names));
-    ferry_strings_free(&names);
+              ferry_kernel_file_nearest(file, name));
     return NULL;
 }
 

@@ -114,14 +114,6 @@ static json_t *encode_culprits(const void *item)
     return ferry_document_list(item);
 }
 
-static json_t *encode_moment(struct timespec time)
-{
-    char *text = ferry_document_time(time);
-    json_t *encoded = time.tv_sec ? json_string(text) : ferry_document_now();
-    free(text);
-    return encoded;
-}
-
 json_t *ferry_verdict_encode(const ferry_verdict *verdict)
 {
     static const char *const words[] = {"match", "differs", "trouble"};
@@ -135,7 +127,8 @@ json_t *ferry_verdict_encode(const ferry_verdict *verdict)
         {"notes", EACH(verdict->notes.items, verdict->notes.count, encode_finding)},
         {"answers", EACH(verdict->answers.items, verdict->answers.count, encode_finding)},
         {"ferry_version", json_string(ferry_version())},
-        {"time", encode_moment(verdict->time)},
+        {"time",
+         verdict->time.tv_sec ? ferry_document_moment(verdict->time) : ferry_document_now()},
         {"against", ferry_document_text(verdict->against)},
         {"saved_baseline", ferry_document_text(verdict->saved_baseline)},
         {"build", verdict->ports ? json_deep_copy(verdict->ports) : json_null()},

@@ -198,14 +198,16 @@ static void run_session(verifier *self, const ferry_launch *launch, const ferry_
     ferry_session_close(&session);
 }
 
-static void note_unbuilt(ferry_verdict *verdict)
+static void note_unbuilt(const ferry_kernel_file *file, ferry_verdict *verdict)
 {
-    json_t *stale = ferry_stale_ports(verdict->ports);
-    const char *why = json_string_value(json_object_iter_value(json_object_iter(stale)));
+    ferry_strings sources = {0};
+    ferry_annex_sources(file, &sources);
+    char *why = ferry_stale_unbuilt(&sources);
     if (why) {
         ferry_verdict_note(verdict, "not-built", "%s", why);
     }
-    json_decref(stale);
+    free(why);
+    ferry_strings_free(&sources);
 }
 
 /* What ferry report needs in order to tell later whether the verdict still holds. */
@@ -250,7 +252,7 @@ static void verify(verifier *self)
         self->verdict.kernel_file = ferry_setting_text(settings, FERRY_SETTING_KERNELS);
         self->verdict.kernel_hash = ferry_strdup(launch.kernels.hash.hex);
         self->verdict.ports = describe_build(&launch);
-        note_unbuilt(&self->verdict);
+        note_unbuilt(&launch.kernels, &self->verdict);
     }
     ferry_differ differ;
     if (succeeded(self, ferry_sources_check_command(&launch, &self->sources)) &&

@@ -22,12 +22,10 @@ typedef struct {
     ferry_text report;
 } maker;
 
-static bool fits_glob(const ferry_signature *kernel, const char *glob)
+static bool fits_glob(const ferry_program_kernel *kernel, const char *glob)
 {
     ferry_strings names = {0};
-    ferry_strings_add(&names, kernel->name);
-    ferry_strings_add(&names, kernel->unqualified);
-    ferry_signature_lambdas(kernel, &names);
+    ferry_program_add_names(kernel, &names);
     bool fits = false;
     for (size_t i = 0; i < names.count; i++) {
         fits |= fnmatch(glob, names.items[i], 0) == 0;
@@ -60,11 +58,7 @@ static ferry_status refuse(const ferry_program *program, const char *name,
                            ferry_program_kernel **found, size_t count)
 {
     ferry_text text = {0};
-    for (size_t i = 0; i < count; i++) {
-        char *target = ferry_program_target(program, found[i]);
-        ferry_text_printf(&text, "\n    %s", target);
-        free(target);
-    }
+    ferry_program_list_targets(program, found, count, &text);
     char *nearest = ferry_program_nearest(program, name);
     if (count) {
         ferry_log(
@@ -84,13 +78,9 @@ static ferry_status choose_named(maker *self, const char *name)
     const ferry_program *program = &self->program;
     ferry_program_kernel **found = NULL;
     size_t count = 0;
-    ferry_program_match(program, name, &found, &count);
-    bool alone = true;
-    for (size_t i = 1; i < count; i++) {
-        alone &= strcmp(found[i]->signature.symbol, found[0]->signature.symbol) == 0;
-    }
+    bool alone = ferry_program_match(program, name, &found, &count);
     for (size_t i = 0, exact = count; !exact && i < program->kernel_count; i++) {
-        if (fits_glob(&program->kernels[i]->signature, name)) {
+        if (fits_glob(program->kernels[i], name)) {
             *FERRY_APPEND(found, count) = program->kernels[i];
         }
     }

@@ -6,16 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_unknown(const ferry_shape *shape)
-{
-    const ferry_shape *base = ferry_shape_base(shape);
-    return !shape->size || (base->kind == FERRY_SHAPE_UNKNOWN && base->name);
-}
-
 void ferry_declaration_offer(ferry_declaration *declaration, size_t index, const ferry_shape *shape)
 {
     const ferry_layout *layout = &declaration->kernel->layout;
-    if (is_unknown(declaration->parameters[index].shape) && shape->size &&
+    if (ferry_shape_is_unknown(declaration->parameters[index].shape) && shape->size &&
         (!layout->count || shape->size == layout->slots[index].size)) {
         declaration->parameters[index].shape = shape;
     }
@@ -78,7 +72,7 @@ static bool has_gaps(const ferry_declaration *declaration)
     bool any = false;
     for (size_t i = 0; i < declaration->parameter_count; i++) {
         const ferry_shape *shape = declaration->parameters[i].shape;
-        any |= is_unknown(shape) || ferry_declaration_unnamed(shape);
+        any |= ferry_shape_is_unknown(shape) || ferry_declaration_unnamed(shape);
     }
     return any;
 }

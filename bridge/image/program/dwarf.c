@@ -143,7 +143,7 @@ bool ferry_dwarf_parameters(ferry_object *object, const ferry_signature *kernel,
             shapes[j] = found ? shapes[j] : shape;
             const ferry_shape *first = ferry_shape_base(shapes[j]), *own = ferry_shape_base(shape);
             *contested |=
-                first->size && own->size &&
+                found && first->size && own->size &&
                 strcmp(ferry_shape_fingerprint(first).hex, ferry_shape_fingerprint(own).hex) != 0;
         }
         found = true;

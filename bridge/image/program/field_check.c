@@ -252,8 +252,7 @@ static bool check_buffer(checker *self, const ferry_parameter *buffer, const fer
 
 static bool check_parameter(checker *self, const ferry_parameter *rust, const ferry_shape *cpp)
 {
-    const ferry_shape *base = ferry_shape_base(cpp);
-    if (!cpp->size || (base->kind == FERRY_SHAPE_UNKNOWN && base->name)) {
+    if (ferry_shape_is_unknown(cpp)) {
         note_unseen(self, "the layout inside");
         return true;
     }

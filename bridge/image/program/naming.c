@@ -4,14 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-void ferry_program_match(const ferry_program *program, const char *target,
+bool ferry_program_match(const ferry_program *program, const char *target,
                          ferry_program_kernel ***kernels, size_t *count)
 {
+    bool alone = true;
     for (size_t i = 0; i < program->kernel_count; i++) {
-        if (ferry_signature_matches(&program->kernels[i]->signature, target)) {
+        const ferry_signature *signature = &program->kernels[i]->signature;
+        if (ferry_signature_matches(signature, target)) {
             *FERRY_APPEND(*kernels, *count) = program->kernels[i];
+            alone &= strcmp(signature->symbol, (*kernels)[0]->signature.symbol) == 0;
         }
     }
+    return alone;
 }
 
 static bool names_only(const ferry_program *program, const ferry_signature *own, const char *target)
@@ -45,13 +49,28 @@ char *ferry_program_target(const ferry_program *program, const ferry_program_ker
     return target;
 }
 
+void ferry_program_list_targets(const ferry_program *program, ferry_program_kernel *const *kernels,
+                                size_t count, ferry_text *text)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *target = ferry_program_target(program, kernels[i]);
+        ferry_text_printf(text, "\n    %s", target);
+        free(target);
+    }
+}
+
+void ferry_program_add_names(const ferry_program_kernel *kernel, ferry_strings *names)
+{
+    ferry_strings_add(names, kernel->signature.name);
+    ferry_strings_add(names, kernel->signature.unqualified);
+    ferry_signature_lambdas(&kernel->signature, names);
+}
+
 char *ferry_program_nearest(const ferry_program *program, const char *target)
 {
     ferry_strings names = {0};
     for (size_t i = 0; i < program->kernel_count; i++) {
-        ferry_strings_add(&names, program->kernels[i]->signature.name);
-        ferry_strings_add(&names, program->kernels[i]->signature.unqualified);
-        ferry_signature_lambdas(&program->kernels[i]->signature, &names);
+        ferry_program_add_names(program->kernels[i], &names);
     }
     const char *nearest = ferry_nearest(target, &names);
     char *copy = nearest ? ferry_strdup(nearest) : NULL;

@@ -22,11 +22,7 @@ static void refuse_ambiguous(const ferry_program *program, ferry_program_kernel 
 {
     ferry_text *why = &pairing->fit.mismatch;
     ferry_text_printf(why, "the name %s is ambiguous. It could mean:", pairing->port->target);
-    for (size_t i = 0; i < count; i++) {
-        char *target = ferry_program_target(program, kernels[i]);
-        ferry_text_printf(why, "\n    %s", target);
-        free(target);
-    }
+    ferry_program_list_targets(program, kernels, count, why);
     ferry_text_add(why, "\n  Pick one, with #[kernel(replaces = \"...\")].");
 }
 
@@ -36,11 +32,7 @@ static void pair(const ferry_program *program, const ferry_port *port, ferry_pai
 {
     ferry_program_kernel **found = NULL;
     size_t count = 0;
-    ferry_program_match(program, port->target, &found, &count);
-    bool alone = count > 0;
-    for (size_t i = 1; i < count; i++) {
-        alone &= strcmp(found[i]->signature.symbol, found[0]->signature.symbol) == 0;
-    }
+    bool alone = ferry_program_match(program, port->target, &found, &count) && count > 0;
     for (size_t i = 0; i < (alone ? count : 1); i++) {
         ferry_pairing *pairing = FERRY_APPEND(pairings->items, pairings->count);
         pairing->port = port;

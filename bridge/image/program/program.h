@@ -73,12 +73,20 @@ ferry_layout ferry_ptx_layout(const ferry_ptx_function *kernel);
 /* The module that holds a kernel's PTX; NULL if it has none that ferry can read. */
 const ferry_ptx_module *ferry_program_ptx(const ferry_program_kernel *kernel);
 
-/* Adds the kernels that `target` names, to an array that FERRY_APPEND grows. */
-void ferry_program_match(const ferry_program *program, const char *target,
+/* Adds the kernels that `target` names, to an empty array that FERRY_APPEND grows. Returns false if
+ * they have more than one symbol. */
+bool ferry_program_match(const ferry_program *program, const char *target,
                          ferry_program_kernel ***kernels, size_t *count);
 
 /* The shortest target that names this kernel alone. Free it. */
 char *ferry_program_target(const ferry_program *program, const ferry_program_kernel *kernel);
+
+/* Adds a line with the target of each, for the message about an ambiguous name. */
+void ferry_program_list_targets(const ferry_program *program, ferry_program_kernel *const *kernels,
+                                size_t count, ferry_text *text);
+
+/* Adds the names by which a user may know the kernel. */
+void ferry_program_add_names(const ferry_program_kernel *kernel, ferry_strings *names);
 
 /* The name in the program that is nearest to `target`; NULL if it has no kernel. Free it. */
 char *ferry_program_nearest(const ferry_program *program, const char *target);

@@ -142,6 +142,12 @@ const ferry_shape *ferry_shape_base(const ferry_shape *shape)
     return shape->element ? ferry_shape_base(shape->element) : shape;
 }
 
+bool ferry_shape_is_unknown(const ferry_shape *shape)
+{
+    const ferry_shape *base = ferry_shape_base(shape);
+    return !shape->size || (base->kind == FERRY_SHAPE_UNKNOWN && base->name);
+}
+
 void ferry_shape_spell(const ferry_shape *shape, ferry_text *text)
 {
     static const char *const integers[] = {"char", "short", "int", "long"};

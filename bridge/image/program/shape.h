@@ -72,6 +72,9 @@ void ferry_shape_add_bits(ferry_arena *arena, ferry_shape *to, uint64_t offset, 
 /* What lies behind all of its pointers and arrays. */
 const ferry_shape *ferry_shape_base(const ferry_shape *shape);
 
+/* Whether nothing has shown its layout, or that of the type which it points to. */
+bool ferry_shape_is_unknown(const ferry_shape *shape);
+
 /* A hash of its fields' names, places and kinds, without what lies behind pointers. */
 ferry_hash ferry_shape_fingerprint(const ferry_shape *shape);
 

@@ -89,7 +89,7 @@ static char *unqualify(const char *type)
             at++;
         } else {
             *to++ = *at;
-            word = isalnum((unsigned char)*at) || *at == '_' ? word : to;
+            word = is_word(*at) ? word : to;
         }
     }
     *to = '\0';
