@@ -22,6 +22,7 @@
 static const ferry_record_field shadow_fields[] = {
     FIELD(compared, COUNT),
     FIELD(differed, COUNT),
+    OPTIONAL(doubtful, COUNT),
     FIELD(spilled, COUNT),
     FIELD(skipped, COUNT),
     FIELD(why_not, TEXT_OR_NULL),

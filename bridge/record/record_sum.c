@@ -9,7 +9,7 @@
 
 void ferry_shadow_record_add(ferry_shadow_record *total, const ferry_shadow_record *part)
 {
-    ADD(compared), ADD(differed), ADD(spilled), ADD(skipped);
+    ADD(compared), ADD(differed), ADD(doubtful), ADD(spilled), ADD(skipped);
     ADD(values), ADD(unequal), ADD(failed), ADD(new_nans), ADD(shared_nans);
     ADD(timed), ADD(original_ns), ADD(port_ns);
     for (int i = 0; i < FERRY_ULP_BUCKETS; i++) {

@@ -28,6 +28,7 @@ typedef struct {
     /* Launches. Those that are neither compared nor skipped could not be compared. */
     uint64_t compared;
     uint64_t differed;   /* of those compared: a value failed, or the port panicked */
+    uint64_t doubtful;   /* of those that differed: it may be only the order of atomics */
     uint64_t spilled;    /* of those compared: their copies were in host memory */
     uint64_t skipped;    /* left out by --every, --skip, --count or --ranks */
     const char *why_not; /* why the first that could not be compared could not; may be NULL */
