@@ -3,7 +3,7 @@
 #include "core/log.h"
 #include "image/annex.h"
 #include "toolchain/ahead.h"
-#include "toolchain/unit.h"
+#include "toolchain/pipeline.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -26,39 +26,6 @@ static ferry_status check_source(const char *source)
                              "%s is not Rust source\n"
                              "  Name a folder that has a Cargo.toml, or one .rs file.",
                              source);
-}
-
-static ferry_status close_module(ferry_unit *unit)
-{
-    return ferry_link_close(unit, unit->module);
-}
-
-static ferry_status translate(ferry_unit *unit, const ferry_build_request *request, ferry_text *ptx)
-{
-    static ferry_status (*const stages[])(ferry_unit *) = {
-        /* One function for each kernel, with all that is known about it. */
-        close_module, ferry_link_core, close_module, ferry_flatten, ferry_facts_state,
-        ferry_order_mark, ferry_link_device, ferry_floats_apply, close_module,
-        /* Code of the shape that the C++ has. */
-        ferry_simplify, ferry_integers_widen_late, ferry_prove, ferry_facts_mark_loads,
-        ferry_checks_straighten, ferry_simplify_again, ferry_checks_drop_passed,
-        /* nvcc's choices, and then LLVM's. */
-        ferry_order_sums, ferry_fuse, ferry_unroll_gathers, ferry_optimise,
-        /* What LLVM would have undone. */
-        ferry_integers_convert, ferry_checks_drop_passed, ferry_checks_expand, ferry_panics_join,
-        ferry_link_device, close_module, ferry_finish};
-    ferry_status status = ferry_link_crates(unit);
-    if (status == FERRY_OK) {
-        status = ferry_entries_write(unit, request);
-    }
-    for (size_t i = 0; i < FERRY_COUNT_OF(stages) && status == FERRY_OK; i++) {
-        status = stages[i](unit);
-    }
-    if (status == FERRY_OK) {
-        ferry_link_check(unit);
-        status = unit->failed ? FERRY_INVALID : ferry_emit(unit, ptx);
-    }
-    return status;
 }
 
 static ferry_status add_machine_code(const ferry_strings *architectures, ferry_text *ptx)
@@ -97,7 +64,11 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
         status = ferry_unit_open(&rust, &crates, &unit);
     }
     if (status == FERRY_OK) {
-        status = translate(&unit, request, &ptx);
+        unit.request = request;
+        status = ferry_pipeline_run(&unit);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_emit(&unit, &ptx);
     }
     if (status == FERRY_OK && architectures.count) {
         status = add_machine_code(&architectures, &ptx);

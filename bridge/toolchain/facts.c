@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define SAFE "ferry-safe"
+
 static ir_value read_parameter(ir_builder builder, ir_value entry, const ferry_term *term)
 {
     ir_value value = llvm.GetParam(entry, term->parameter);
@@ -131,6 +133,12 @@ ferry_status ferry_facts_state(ferry_unit *unit)
     for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
         const ferry_kernel *kernel = &unit->manifest.kernels[i];
         ir_value entry = ferry_unit_entry(unit, i);
+        for (unsigned place = 1; place <= llvm.CountParams(entry); place++) {
+            ir_add_attribute(entry, place, "noundef");
+        }
+        if (kernel->track == FERRY_TRACK_SAFE) {
+            ir_set_text_attribute(entry, SAFE, "");
+        }
         assume_conditions(unit, kernel, entry);
         bound_indices(kernel, entry);
         if (kernel->block[0]) {
@@ -138,6 +146,11 @@ ferry_status ferry_facts_state(ferry_unit *unit)
         }
     }
     return FERRY_OK;
+}
+
+bool ferry_is_safe_kernel(ir_value function)
+{
+    return llvm.GetStringAttributeAtIndex(function, IR_WHOLE_FUNCTION, SAFE, strlen(SAFE));
 }
 
 /* The buffer whose pointer `value` is: a parameter, or a load from one that is passed by value. */

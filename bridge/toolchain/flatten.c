@@ -142,19 +142,14 @@ ferry_status ferry_flatten(ferry_unit *unit)
 {
     mark_functions(unit->module);
     allocate_shared(unit, "ferry.shared");
-    ferry_status status = ferry_unit_run(unit, unit->module, choose_passes(unit));
-    if (status != FERRY_OK) {
-        return status;
-    }
-    ferry_panics_lower(unit);
-    status = ferry_unit_run(unit, unit->module, "globaldce");
-    ferry_uniformity_check(unit);
-    if (status != FERRY_OK || unit->failed) {
-        return FERRY_INVALID;
-    }
+    return ferry_unit_run(unit, unit->module, choose_passes(unit));
+}
+
+ferry_status ferry_markers_lower(ferry_unit *unit)
+{
     allocate_shared(unit, "ferry.tile");
     drop_calls(unit, "ferry.together");
     apply_unroll_hints(unit);
     drop_calls(unit, "ferry.unroll");
-    return unit->failed ? FERRY_INVALID : FERRY_OK;
+    return FERRY_OK;
 }

@@ -60,6 +60,18 @@ bool ir_is_plain_load(ir_value value)
     return ir_opcode(value) == IR_LOAD && !llvm.GetOrdering(value) && !llvm.GetVolatile(value);
 }
 
+bool ir_is_plain_store(ir_value value)
+{
+    return ir_opcode(value) == IR_STORE && !llvm.GetOrdering(value) && !llvm.GetVolatile(value);
+}
+
+bool ir_is_hint(ir_value value)
+{
+    const char *callee = ir_callee(value);
+    return strcmp(callee, "llvm.assume") == 0 ||
+           strcmp(callee, "llvm.experimental.noalias.scope.decl") == 0;
+}
+
 bool ir_is_arithmetic(ir_value instruction)
 {
     unsigned opcode = ir_opcode(instruction);
@@ -72,6 +84,45 @@ bool ir_is_arithmetic(ir_value instruction)
     return (opcode >= IR_ADD && opcode <= IR_XOR) || (opcode >= IR_GEP && opcode <= IR_FCMP) ||
            (opcode >= IR_EXTRACT_ELEMENT && opcode <= IR_INSERT_VALUE) || opcode == IR_SELECT ||
            opcode == IR_ADDRSPACECAST || opcode == IR_FNEG || opcode == IR_FREEZE;
+}
+
+/* Divides by 1 in the place of 0. With a sign, x / -1 can overflow, and becomes -x / 1. */
+static void guard_divisor(ir_value division)
+{
+    unsigned opcode = ir_opcode(division);
+    ir_value zero = llvm.ConstNull(llvm.TypeOf(division));
+    ir_value minus_one = llvm.ConstAllOnes(llvm.TypeOf(division));
+    ir_value divisor = llvm.GetOperand(division, 1);
+    if (llvm.IsAConstantInt(divisor) && divisor != zero && divisor != minus_one) {
+        return;
+    }
+    ir_builder builder = ir_builder_before(division);
+    divisor = llvm.BuildFreeze(builder, divisor, "");
+    ir_value replaced = llvm.BuildICmp(builder, IR_EQ, divisor, zero, "");
+    if (opcode == IR_SDIV || opcode == IR_SREM) {
+        ir_value negates = llvm.BuildICmp(builder, IR_EQ, divisor, minus_one, "");
+        replaced = llvm.BuildOr(builder, replaced, negates, "");
+        if (opcode == IR_SDIV) {
+            ir_value dividend = llvm.GetOperand(division, 0);
+            ir_value negated = llvm.BuildBinOp(builder, IR_SUB, zero, dividend, "");
+            llvm.SetOperand(division, 0, llvm.BuildSelect(builder, negates, negated, dividend, ""));
+        }
+    }
+    ir_value one = llvm.BuildBinOp(builder, IR_SUB, zero, minus_one, "");
+    llvm.SetOperand(division, 1, llvm.BuildSelect(builder, replaced, one, divisor, ""));
+    llvm.DisposeBuilder(builder);
+}
+
+void ir_make_speculatable(ir_value instruction)
+{
+    unsigned opcode = ir_opcode(instruction);
+    if (opcode == IR_UDIV || opcode == IR_SDIV || opcode == IR_UREM || opcode == IR_SREM) {
+        guard_divisor(instruction);
+    }
+    /* Place 0 is the result. */
+    for (unsigned i = 0; opcode == IR_CALL && i <= llvm.GetNumArgOperands(instruction); i++) {
+        ir_remove_attribute(instruction, i, "noundef");
+    }
 }
 
 void ir_move(ir_value instruction, ir_builder builder)
@@ -223,6 +274,11 @@ void ir_demangle(const char *symbol, ferry_text *text)
     }
 }
 
+void ir_list_add(ir_list *list, ir_value value)
+{
+    *FERRY_APPEND(list->items, list->count) = value;
+}
+
 struct ir_slot {
     const void *key;
     size_t value;
@@ -258,4 +314,13 @@ void ir_map_set(ir_map *map, const void *key, size_t value)
     struct ir_slot *slot = slot_of(map, key);
     map->count += !slot->key;
     *slot = (struct ir_slot){key, value};
+}
+
+bool ir_map_has_operand(const ir_map *map, ir_value instruction)
+{
+    bool found = false;
+    for (int i = 0; i < llvm.GetNumOperands(instruction) && !found; i++) {
+        found = ir_map_get(map, llvm.GetOperand(instruction, (unsigned)i));
+    }
+    return found;
 }

@@ -36,10 +36,18 @@ bool ir_is_pointer(ir_value value);
 
 /* Neither atomic nor volatile. */
 bool ir_is_plain_load(ir_value value);
+bool ir_is_plain_store(ir_value value);
 
-/* Whether an instruction only computes a value from its operands. On a GPU not even a division
- * traps. */
+/* A call that only tells LLVM something, and becomes no code. */
+bool ir_is_hint(ir_value value);
+
+/* Whether an instruction only computes a value from its operands. For some operands that may be
+ * undefined behaviour, as in a division by zero. */
 bool ir_is_arithmetic(ir_value instruction);
+
+/* Makes such an instruction defined for all operands, poison included, so that it can run where it
+ * did not before. Its result stays the same wherever it was defined. */
+void ir_make_speculatable(ir_value instruction);
 
 /* Moves an instruction to where the builder is. */
 void ir_move(ir_value instruction, ir_builder builder);
@@ -76,6 +84,14 @@ const char *ir_constant_bytes(ir_value pointer, size_t *length);
 /* Adds the path that a Rust symbol stands for, such as core::option::unwrap_failed. */
 void ir_demangle(const char *symbol, ferry_text *text);
 
+/* Starts as {0}; free `items`. */
+typedef struct {
+    ir_value *items;
+    size_t count;
+} ir_list;
+
+void ir_list_add(ir_list *list, ir_value value);
+
 /* A map from addresses to numbers. Starts as {0}; free `slots`. */
 typedef struct {
     struct ir_slot *slots;
@@ -86,5 +102,8 @@ typedef struct {
 /* 0 for a key that was never set. */
 size_t ir_map_get(const ir_map *map, const void *key);
 void ir_map_set(ir_map *map, const void *key, size_t value);
+
+/* Whether any operand of `instruction` maps to more than 0. */
+bool ir_map_has_operand(const ir_map *map, ir_value instruction);
 
 #endif

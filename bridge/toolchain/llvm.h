@@ -96,7 +96,11 @@ enum {
 
 enum {
     IR_ORDERED = 7,
-    IR_ULT = 36,
+    IR_EQ = 32,
+    IR_UGT = 34,
+    IR_UGE,
+    IR_ULT,
+    IR_ULE,
     IR_SGE = 39,
     IR_SLE = 41
 };

@@ -62,6 +62,12 @@ ferry_status ferry_optimise(ferry_unit *unit)
     return ferry_unit_run(unit, unit->module, "default<O3>");
 }
 
+/* Merging checks adds tests of divisors and bounds. An earlier branch settles most of them. */
+ferry_status ferry_fold_guards(ferry_unit *unit)
+{
+    return ferry_unit_run(unit, unit->module, "function(instsimplify,correlated-propagation)");
+}
+
 ferry_status ferry_finish(ferry_unit *unit)
 {
     return ferry_unit_run(unit, unit->module,

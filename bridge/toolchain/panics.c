@@ -141,7 +141,7 @@ static void lower_all(ferry_unit *unit, ir_value function, uint32_t kernel)
     }
 }
 
-void ferry_panics_lower(ferry_unit *unit)
+ferry_status ferry_panics_lower(ferry_unit *unit)
 {
     for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
         lower_all(unit, ferry_unit_entry(unit, i), (uint32_t)i);
@@ -151,6 +151,7 @@ void ferry_panics_lower(ferry_unit *unit)
             lower_all(unit, function, UINT32_MAX);
         }
     }
+    return ferry_unit_run(unit, unit->module, "globaldce");
 }
 
 enum {

@@ -33,15 +33,6 @@ static void mark(analysis *self, ir_value value)
     }
 }
 
-static bool any_operand_varies(const analysis *self, ir_value instruction)
-{
-    bool found = false;
-    for (int i = 0; i < llvm.GetNumOperands(instruction); i++) {
-        found |= varies(self, llvm.GetOperand(instruction, (unsigned)i));
-    }
-    return found;
-}
-
 static bool passes_pointers_on(unsigned opcode)
 {
     return opcode == IR_GEP || opcode == IR_PHI || opcode == IR_SELECT || opcode == IR_FREEZE;
@@ -131,7 +122,7 @@ static void visit_branch(analysis *self, ir_value branch, size_t block)
 static void visit(analysis *self, ir_value instruction, size_t block)
 {
     unsigned opcode = ir_opcode(instruction);
-    bool dependent = any_operand_varies(self, instruction);
+    bool dependent = ir_map_has_operand(&self->varying, instruction);
     bool differs = dependent || self->parted[block];
     if (llvm.IsATerminatorInst(instruction)) {
         if (dependent && !varies(self, instruction)) {
@@ -270,7 +261,7 @@ bool ferry_uniformity_holds(ir_module module)
     return holds;
 }
 
-void ferry_uniformity_check(ferry_unit *unit)
+ferry_status ferry_uniformity_check(ferry_unit *unit)
 {
     IR_EACH_FUNCTION (function, unit->module) {
         ir_value marker = first_marker(function);
@@ -283,4 +274,5 @@ void ferry_uniformity_check(ferry_unit *unit)
                               "function that is recursive or is called through a pointer");
         }
     }
+    return FERRY_OK;
 }

@@ -1,4 +1,4 @@
-/* The kernels on their way from bitcode to PTX, and the stages that they pass, in order. */
+/* The kernels on their way from bitcode to PTX, and the passes. pipeline.c has their order. */
 #ifndef FERRY_TOOLCHAIN_UNIT_H
 #define FERRY_TOOLCHAIN_UNIT_H
 
@@ -12,12 +12,14 @@
 /* What a panic is until the end: fail(site, kernel, index, length), and check(failed, likewise). */
 #define FERRY_FAIL "ferry.fail"
 #define FERRY_CHECK "ferry.check"
+#define FERRY_CHECK_OPERANDS 5
 
 /* Until jumps are threaded, branches have to stay. A select in the place of an iterator's would
  * hide the counter of every `for` loop. */
 #define FERRY_KEEP_BRANCHES "simplifycfg<no-speculate-blocks>"
 
 typedef struct {
+    const ferry_build_request *request;
     const ferry_rust *rust;
     const ferry_crates *crates;
     ir_context context;
@@ -80,18 +82,19 @@ ferry_status ferry_entries_write(ferry_unit *unit, const ferry_build_request *re
 
 /* flatten.c: inlines each kernel's calls, and gives shared memory its place. */
 ferry_status ferry_flatten(ferry_unit *unit);
+ferry_status ferry_markers_lower(ferry_unit *unit);
 
 /* panics.c: whether a function is one of those through which core panics; and turns the calls of
  * those into reports. */
 bool ferry_is_panic(ir_value function);
-void ferry_panics_lower(ferry_unit *unit);
+ferry_status ferry_panics_lower(ferry_unit *unit);
 
 /* Leads all of a function's failures to one inlined report. A call would cost the code round it
  * registers and instructions. */
 ferry_status ferry_panics_join(ferry_unit *unit);
 
 /* uniform.c: refuses barriers of safe code that only some threads may reach. */
-void ferry_uniformity_check(ferry_unit *unit);
+ferry_status ferry_uniformity_check(ferry_unit *unit);
 
 /* Whether that would find all threads together at each barrier. Logs nothing. */
 bool ferry_uniformity_holds(ir_module module);
@@ -104,7 +107,10 @@ bool ferry_is_fused(ir_value function);
 ferry_status ferry_facts_state(ferry_unit *unit);
 ferry_status ferry_facts_mark_loads(ferry_unit *unit);
 
-/* checks.c: turns branches to panics into calls, and at the end back into fewer branches. */
+/* Whether `function` is the entry of a kernel without `unsafe`, once the facts are stated. */
+bool ferry_is_safe_kernel(ir_value function);
+
+/* checks.c: turns branches to panics into calls, and at the end back into branches. */
 ferry_status ferry_checks_straighten(ferry_unit *unit);
 ferry_status ferry_checks_drop_passed(ferry_unit *unit);
 ferry_status ferry_checks_expand(ferry_unit *unit);
@@ -113,6 +119,9 @@ bool ferry_is_check(ir_value instruction);
 
 /* Tells LLVM that ferry.fail or ferry.check touches none of a kernel's memory. */
 void ferry_check_describe(ir_value function);
+
+/* merge_checks.c */
+ferry_status ferry_checks_merge(ferry_unit *unit);
 
 /* integers.c */
 ferry_status ferry_integers_widen_late(ferry_unit *unit);
@@ -133,6 +142,7 @@ ferry_status ferry_simplify(ferry_unit *unit);
 ferry_status ferry_prove(ferry_unit *unit);
 ferry_status ferry_simplify_again(ferry_unit *unit);
 ferry_status ferry_optimise(ferry_unit *unit);
+ferry_status ferry_fold_guards(ferry_unit *unit);
 ferry_status ferry_finish(ferry_unit *unit);
 
 /* emit.c */

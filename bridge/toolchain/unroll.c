@@ -21,10 +21,7 @@ static unsigned choose_count(ir_block body)
     bool checks = false;
     IR_EACH_IN_BLOCK (instruction, body) {
         bool is_load = ir_opcode(instruction) == IR_LOAD;
-        bool depends = false;
-        for (int i = 0; i < llvm.GetNumOperands(instruction); i++) {
-            depends |= ir_map_get(&loaded, llvm.GetOperand(instruction, (unsigned)i)) != 0;
-        }
+        bool depends = ir_map_has_operand(&loaded, instruction);
         ir_map_set(&loaded, instruction, is_load || depends);
         gathers |= is_load && depends;
         checks |= ferry_is_check(instruction);

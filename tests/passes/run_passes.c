@@ -1,0 +1,129 @@
+/* Runs some of the compiler's passes on a file of LLVM IR, and prints the result, as opt does.
+ *
+ *   run_passes FILE.ll PASS...     the last may be "emit", which prints PTX
+ *   run_passes --list
+ *
+ * A line of the file that begins "; ferry: " is a record of the manifest. The records that the
+ * passes add are printed in the same form. */
+#include "core/file.h"
+#include "core/log.h"
+#include "toolchain/pipeline.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RECORD "; ferry: "
+
+enum {
+    FILE_LIMIT = 1 << 28,
+    RETURN_STATUS = 2
+};
+
+static ferry_status read_manifest(const char *path, const char *text, ferry_manifest *manifest)
+{
+    if (!strstr(text, "\n" RECORD)) {
+        return FERRY_OK;
+    }
+    ferry_text records = {0};
+    ferry_text_printf(&records, "source %032d", 0);
+    while ((text = strstr(text, "\n" RECORD))) {
+        text += strlen("\n" RECORD);
+        ferry_text_printf(&records, "\n%.*s", (int)strcspn(text, "\n"), text);
+    }
+    ferry_text file = {0};
+    ferry_manifest_seal(records.data, "", &file);
+    ferry_status status = ferry_manifest_read(path, file.data, file.length, manifest);
+    free(file.data);
+    free(records.data);
+    return status;
+}
+
+static ferry_status load(ferry_unit *unit, const char *path)
+{
+    ferry_text text = {0};
+    ferry_status status = ferry_file_read(path, "IR file", FILE_LIMIT, &text);
+    if (status == FERRY_OK) {
+        status = read_manifest(path, ferry_text_view(&text), &unit->manifest);
+    }
+    if (status == FERRY_OK) {
+        ferry_text_add(&text, "\ntarget triple = \"" FERRY_RUST_TARGET "\"\n");
+        status = ferry_link_text(unit, path, &text);
+    }
+    free(text.data);
+    return status;
+}
+
+static ferry_status run(ferry_unit *unit, const char *name)
+{
+    const ferry_pass *pass = ferry_pipeline;
+    while (pass->name && strcmp(pass->name, name) != 0) {
+        pass++;
+    }
+    if (!pass->name) {
+        return ferry_fail(FERRY_NOT_FOUND, "there is no pass %s\n  --list names them.", name);
+    }
+    ferry_status status = ferry_pass_run(pass, unit);
+    char *problem = NULL;
+    if (status == FERRY_OK && llvm.VerifyModule(unit->module, RETURN_STATUS, &problem)) {
+        status = ferry_fail(FERRY_INVALID, "%s left invalid IR: %s", name, problem);
+    }
+    llvm.DisposeMessage(problem);
+    return status;
+}
+
+static void print_module(const ferry_unit *unit)
+{
+    for (const char *at = ferry_text_view(&unit->records); *at; at += *at == '\n') {
+        int length = (int)strcspn(at, "\n");
+        printf(RECORD "%.*s\n", length, at);
+        at += length;
+    }
+    for (size_t i = 0; i < unit->panics.count; i++) {
+        printf(RECORD "%s\n", unit->panics.items[i]);
+    }
+    char *text = llvm.PrintModuleToString(unit->module);
+    fputs(text, stdout);
+    llvm.DisposeMessage(text);
+}
+
+int main(int count, char **arguments)
+{
+    if (count < 2) {
+        ferry_log("usage: run_passes FILE.ll PASS... | --list");
+        return FERRY_EXIT_TROUBLE;
+    }
+    if (strcmp(arguments[1], "--list") == 0) {
+        for (const ferry_pass *pass = ferry_pipeline; pass->name; pass++) {
+            puts(pass->name);
+        }
+        return 0;
+    }
+    bool emits = strcmp(arguments[count - 1], "emit") == 0;
+    ferry_build_request request = {.source = arguments[1], .float_policy = "contract"};
+    ferry_crates crates = {.device_source = DEVICE_SOURCE, .source_hash = ferry_hash_bytes("", 0)};
+    ferry_rust rust;
+    ferry_unit unit = {0};
+    ferry_text ptx = {0};
+    ferry_status status = ferry_rust_open(&rust);
+    if (status == FERRY_OK) {
+        status = ferry_unit_open(&rust, &crates, &unit);
+        unit.request = &request;
+    }
+    if (status == FERRY_OK) {
+        status = load(&unit, arguments[1]);
+    }
+    for (int i = 2; i < count - emits && status == FERRY_OK; i++) {
+        status = run(&unit, arguments[i]);
+    }
+    if (status == FERRY_OK && emits) {
+        status = ferry_emit(&unit, &ptx);
+        fputs(ferry_text_view(&ptx), stdout);
+    } else if (status == FERRY_OK) {
+        print_module(&unit);
+    }
+    free(ptx.data);
+    ferry_unit_free(&unit);
+    ferry_rust_free(&rust);
+    return status == FERRY_OK ? 0 : FERRY_EXIT_TROUBLE;
+}
