@@ -62,6 +62,7 @@ static ir_value bring_forward(ir_builder builder, ir_value value, ir_block faili
         llvm.SetOperand(copy, i, bring_forward(builder, llvm.GetOperand(copy, i), failing));
     }
     llvm.InsertIntoBuilder(builder, copy);
+    ir_make_speculatable(copy);
     return copy;
 }
 

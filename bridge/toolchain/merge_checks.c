@@ -82,6 +82,9 @@ static void hoist(schedule *self, ir_value value, size_t number, ir_builder buil
         hoist(self, llvm.GetOperand(value, (unsigned)i), number, builder);
     }
     ir_move(value, builder);
+    if (ir_map_get(&self->behind, value) >= number && ir_is_arithmetic(value)) {
+        ir_make_speculatable(value);
+    }
 }
 
 /* Makes `check` stand for `earlier` too, which wins if both fail. */
