@@ -169,6 +169,9 @@ static const ferry_parameter *buffer_of(const ferry_kernel *kernel, ir_value ent
     const ferry_parameter *found;
     for (size_t i = 0; (found = ferry_kernel_parameter(kernel, i)); i++) {
         bool declared = i < kernel->parameter_count;
+        if (found->variable) {
+            continue; /* it has an entry parameter of its own, and no owner */
+        }
         if (found->passing != FERRY_PASS_VALUE && found->offset == offset &&
             is_inner == (!declared || found->passing == FERRY_PASS_SLICE) &&
             value == llvm.GetParam(entry, declared ? (unsigned)i : found->owner)) {
