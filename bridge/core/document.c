@@ -27,8 +27,32 @@ json_t *ferry_document_list(const ferry_strings *list)
     return array;
 }
 
+bool ferry_document_is_foreign(const char *path, const char *format)
+{
+    char *mark = ferry_format(FERRY_DOCUMENT_MARK("%s"), format);
+    bool foreign = ferry_file_is_foreign(path, 0, mark);
+    free(mark);
+    FILE *file = foreign ? fopen(path, "re") : NULL;
+    if (file) {
+        (void)!fscanf(file, "\xef\xbb\xbf");
+        json_t *root = json_loadf(file, 0, NULL);
+        foreign = strcmp(ferry_document_get(root, "format", ""), format) != 0;
+        json_decref(root);
+        fclose(file);
+    }
+    return foreign;
+}
+
 ferry_status ferry_document_write(json_t *root, const char *path)
 {
+    const char *format = ferry_document_get(root, "format", "ferry");
+    if (ferry_document_is_foreign(path, format)) {
+        ferry_log("%s is not a %s file, so ferry will not replace it\n"
+                  "  Remove it, or choose another name.",
+                  path, format);
+        json_decref(root);
+        return FERRY_INVALID;
+    }
     char *dump = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     json_decref(root);
     if (!dump) {

@@ -28,7 +28,10 @@ typedef struct {
 /* Takes over the values. */
 json_t *ferry_document_object(const ferry_document_member *members, size_t count);
 
-/* Consumes `root`. */
+/* As ferry_file_is_foreign. A document stays ferry's when a tool has laid it out anew. */
+bool ferry_document_is_foreign(const char *path, const char *format);
+
+/* Consumes `root`. Refuses to replace a file that is foreign to its format. */
 ferry_status ferry_document_write(json_t *root, const char *path);
 
 /* Reads a document of that format and of at most that version. */

@@ -4,12 +4,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#define LINK_LIMIT 40 /* as in Linux */
 
 bool ferry_write_all(int descriptor, const void *bytes, size_t length)
 {
@@ -87,10 +90,15 @@ static int replace(const char *path, const void *bytes, size_t length)
         struct timespec now;
         clock_gettime(CLOCK_REALTIME, &now);
         free(temporary);
-        temporary = ferry_format("%s/.ferry-%d-%ld.tmp", folder, (int)getpid(), now.tv_nsec);
+        temporary = ferry_format("%s/" FERRY_PATH_OWN_PREFIX "%d-%ld.tmp", folder, (int)getpid(),
+                                 now.tv_nsec);
         descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     } while (descriptor < 0 && errno == EEXIST);
 
+    struct stat old;
+    if (descriptor >= 0 && stat(path, &old) == 0) {
+        fchmod(descriptor, old.st_mode & 0777);
+    }
     int error = write_and_close(descriptor, bytes, length);
     if (!error && rename(temporary, path) != 0) {
         error = errno;
@@ -103,15 +111,23 @@ static int replace(const char *path, const void *bytes, size_t length)
     return error;
 }
 
-ferry_status ferry_file_write(const char *path, const void *bytes, size_t length)
+bool ferry_path_is_stream(const char *path)
 {
     struct stat about;
+    return ferry_starts_with(path, "/dev/std") || ferry_starts_with(path, "/dev/fd/") ||
+           ferry_starts_with(path, "/proc/self/fd/") ||
+           (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode));
+}
+
+ferry_status ferry_file_write(const char *path, const void *bytes, size_t length)
+{
     int error;
-    if (ferry_starts_with(path, "/dev/std") || ferry_starts_with(path, "/dev/fd/") ||
-        (stat(path, &about) == 0 && !S_ISREG(about.st_mode))) {
+    if (ferry_path_is_stream(path)) {
         error = write_and_close(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), bytes, length);
     } else {
-        error = replace(path, bytes, length);
+        char *real = ferry_path_resolve(path, NULL);
+        error = replace(real, bytes, length);
+        free(real);
     }
     if (error) {
         return ferry_fail(FERRY_SYSTEM, "cannot write %s: %s", path, strerror(error));
@@ -119,32 +135,43 @@ ferry_status ferry_file_write(const char *path, const void *bytes, size_t length
     return FERRY_OK;
 }
 
-ferry_status ferry_file_check_ours(const char *path, const char *command, const char *mark)
+bool ferry_file_is_foreign(const char *path, size_t offset, const char *mark)
 {
     struct stat found;
-    if (ferry_starts_with(path, "/dev/std") || ferry_starts_with(path, "/dev/fd/") ||
-        stat(path, &found) != 0 || !S_ISREG(found.st_mode) || found.st_size == 0) {
-        return FERRY_OK;
+    if (ferry_path_is_stream(path) || stat(path, &found) != 0 || !S_ISREG(found.st_mode) ||
+        found.st_size == 0) {
+        return false;
     }
     char start[256] = "";
     int file = open(path, O_RDONLY | O_CLOEXEC);
-    bool ours =
-        file >= 0 && read(file, start, sizeof start - 1) > 0 && ferry_starts_with(start, mark);
-    if (file >= 0) {
-        close(file);
+    if (file < 0) {
+        return errno != ENOENT; /* another rank may just have removed it */
     }
-    return ours ? FERRY_OK
-                : ferry_fail(FERRY_INVALID,
-                             "%s exists, and ferry %s did not make it\n"
-                             "  Remove it, or choose another name.",
-                             path, command);
+    bool ours =
+        pread(file, start, sizeof start - 1, (off_t)offset) > 0 && ferry_starts_with(start, mark);
+    close(file);
+    return !ours;
+}
+
+ferry_status ferry_file_check_ours(const char *path, const char *command, const char *mark)
+{
+    return ferry_file_is_foreign(path, 0, mark)
+               ? ferry_fail(FERRY_INVALID,
+                            "%s exists, and ferry %s did not make it\n"
+                            "  Remove it, or choose another name.",
+                            path, command)
+               : FERRY_OK;
 }
 
 ferry_status ferry_file_remove_regular(const char *path)
 {
+    char *real = ferry_path_resolve(path, NULL);
     struct stat about;
-    bool stays = lstat(path, &about) == 0 && S_ISREG(about.st_mode) && unlink(path) != 0;
-    return stays ? ferry_fail(FERRY_SYSTEM, "cannot replace %s: %s", path, strerror(errno))
+    bool regular =
+        !ferry_path_is_stream(path) && lstat(real, &about) == 0 && S_ISREG(about.st_mode);
+    int error = regular && unlink(real) != 0 && errno != ENOENT ? errno : 0;
+    free(real);
+    return error ? ferry_fail(FERRY_SYSTEM, "cannot replace %s: %s", path, strerror(error))
                  : FERRY_OK;
 }
 
@@ -193,6 +220,56 @@ const char *ferry_path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+char *ferry_path_join(const char *folder, const char *name)
+{
+    return ferry_format("%s%s%s", folder, ferry_ends_with(folder, "/") ? "" : "/", name);
+}
+
+static char *canonical_folder(const char *folder)
+{
+    char *real = realpath(folder, NULL);
+    if (real) {
+        return real;
+    }
+    bool top = strcmp(folder, ".") == 0 || strcmp(folder, "/") == 0;
+    return top ? ferry_strdup(folder) : ferry_path_canonical(folder);
+}
+
+char *ferry_path_canonical(const char *path)
+{
+    char *parent = ferry_path_parent(path);
+    char *folder = canonical_folder(parent);
+    free(parent);
+    const char *name = ferry_path_name(path);
+    if (!*name || strcmp(name, ".") == 0) {
+        return folder;
+    }
+    char *result = strcmp(name, "..") ? ferry_path_join(folder, name) : ferry_path_parent(folder);
+    free(folder);
+    return result;
+}
+
+char *ferry_path_resolve(const char *path, ferry_strings *links)
+{
+    char *current = ferry_path_canonical(path);
+    char target[PATH_MAX];
+    ssize_t length;
+    for (int hop = 0;
+         hop < LINK_LIMIT && (length = readlink(current, target, sizeof target - 1)) > 0; hop++) {
+        target[length] = '\0';
+        if (links) {
+            ferry_strings_add(links, current);
+        }
+        char *folder = ferry_path_parent(current);
+        char *next = *target == '/' ? ferry_strdup(target) : ferry_path_join(folder, target);
+        free(current);
+        current = ferry_path_canonical(next);
+        free(next);
+        free(folder);
+    }
+    return current;
 }
 
 ferry_status ferry_part_find(const char *relative, char **path)

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Past the signature, the header chunk, and the head and key of the text chunk. */
+#define MAKER_OFFSET (8 + 25 + 8 + sizeof "Software")
+
 static char maker[] = "ferry diff";
 
 /* Seven rows of five dots, each row one digit in base 32. */
@@ -88,21 +91,9 @@ static bool encode(const ferry_diff_canvas *canvas, png_structp png, png_infop i
     return true;
 }
 
-static bool is_someone_elses(const char *path)
-{
-    char head[128];
-    FILE *file = fopen(path, "rb");
-    if (!file) {
-        return false;
-    }
-    size_t length = fread(head, 1, sizeof head, file);
-    fclose(file);
-    return !memmem(head, length, maker, strlen(maker));
-}
-
 ferry_status ferry_diff_canvas_save(const ferry_diff_canvas *canvas, const char *path)
 {
-    if (is_someone_elses(path)) {
+    if (ferry_file_is_foreign(path, MAKER_OFFSET, maker)) {
         return ferry_fail(FERRY_INVALID, "%s is in the way of its plot; give --plot another folder",
                           path);
     }

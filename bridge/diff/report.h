@@ -11,7 +11,7 @@ void ferry_diff_report_print(const ferry_diff_job *job, bool quiet);
 ferry_status ferry_diff_report_json(const ferry_diff_job *job, const char *path);
 ferry_status ferry_diff_report_junit(const ferry_diff_job *job, const char *path);
 
-/* Refuses to write a report over an HDF5 file, and removes an earlier report, which must not
+/* Refuses to write a report over the user's file, and removes an earlier report, which must not
  * outlive a comparison that crashes. */
 ferry_status ferry_diff_report_prepare(const char *path);
 

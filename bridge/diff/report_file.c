@@ -7,39 +7,32 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const char json_start[] = "{\"format\": \"ferry-diff\"";
 static const char junit_start[] =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"ferry diff\"";
 static const char *const verdicts[] = {"match", "differs", "trouble"};
 
+/* Either kind of report may take the place of the other. */
+static ferry_status check_ours(const char *path)
+{
+    return ferry_file_is_foreign(path, 0, junit_start)
+               ? ferry_file_check_ours(path, "diff", json_start)
+               : FERRY_OK;
+}
+
 ferry_status ferry_diff_report_prepare(const char *path)
 {
-    struct stat about;
-    if (!path || ferry_starts_with(path, "/dev/") || stat(path, &about) != 0 ||
-        !S_ISREG(about.st_mode)) {
-        return FERRY_OK;
-    }
-    if (H5Fis_hdf5(path) > 0) {
-        return ferry_fail(FERRY_INVALID, "%s is an HDF5 file; give the report another name", path);
-    }
-    char head[sizeof junit_start] = "";
-    FILE *file = fopen(path, "r");
-    if (file) {
-        head[fread(head, 1, sizeof head - 1, file)] = '\0';
-        fclose(file);
-    }
-    if (ferry_starts_with(head, json_start) || ferry_starts_with(head, junit_start)) {
-        unlink(path);
-    }
-    return FERRY_OK;
+    ferry_status status = path ? check_ours(path) : FERRY_OK;
+    return path && status == FERRY_OK ? ferry_file_remove_regular(path) : status;
 }
 
 static ferry_status save(const char *path, ferry_text *text)
 {
-    ferry_status status = ferry_file_write(path, text->data, text->length);
+    ferry_status status = check_ours(path);
+    if (status == FERRY_OK) {
+        status = ferry_file_write(path, text->data, text->length);
+    }
     free(text->data);
     return status;
 }

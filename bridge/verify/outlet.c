@@ -1,33 +1,28 @@
 #include "verify/outlet.h"
 
+#include "core/document.h"
 #include "core/file.h"
 #include "core/log.h"
 #include "verify/path.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_stream(const char *path)
-{
-    return ferry_starts_with(path, "/dev/std") || ferry_starts_with(path, "/dev/fd/");
-}
 
 char *ferry_outlet_json_path(const ferry_settings *settings)
 {
     const char *given = ferry_setting_text(settings, FERRY_SETTING_JSON);
-    return !given ? NULL : is_stream(given) ? ferry_strdup(given) : ferry_path_resolve(given, NULL);
+    return !given                        ? NULL
+           : ferry_path_is_stream(given) ? ferry_strdup(given)
+                                         : ferry_path_resolve(given, NULL);
 }
 
 ferry_status ferry_outlet_reserve(const char *json_path)
 {
-    struct stat about;
-    bool exists = stat(json_path, &about) == 0;
-    if (is_stream(json_path) || (exists && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode))) {
+    if (ferry_path_is_stream(json_path)) {
         return FERRY_OK;
     }
-    if (exists && about.st_size && !ferry_verdict_is_stored_at(json_path)) {
+    if (ferry_document_is_foreign(json_path, FERRY_VERDICT_FORMAT)) {
         return ferry_fail(FERRY_INVALID,
                           "--json %s is not an earlier verdict, so ferry will not replace it\n"
                           "  Choose another name, or remove it.",

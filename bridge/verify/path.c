@@ -1,64 +1,10 @@
 #include "verify/path.h"
 
-#include "core/file.h"
-
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define LINK_LIMIT 40 /* as in Linux */
-
-char *ferry_path_join(const char *folder, const char *name)
-{
-    return ferry_format("%s%s%s", folder, ferry_ends_with(folder, "/") ? "" : "/", name);
-}
-
-static char *canonical_folder(const char *folder)
-{
-    char *real = realpath(folder, NULL);
-    if (real) {
-        return real;
-    }
-    bool top = strcmp(folder, ".") == 0 || strcmp(folder, "/") == 0;
-    return top ? ferry_strdup(folder) : ferry_path_canonical(folder);
-}
-
-char *ferry_path_canonical(const char *path)
-{
-    char *parent = ferry_path_parent(path);
-    char *folder = canonical_folder(parent);
-    free(parent);
-    const char *name = ferry_path_name(path);
-    if (!*name || strcmp(name, ".") == 0) {
-        return folder;
-    }
-    char *result = strcmp(name, "..") ? ferry_path_join(folder, name) : ferry_path_parent(folder);
-    free(folder);
-    return result;
-}
-
-char *ferry_path_resolve(const char *path, ferry_strings *links)
-{
-    char *current = ferry_path_canonical(path);
-    char target[PATH_MAX];
-    ssize_t length;
-    for (int hop = 0;
-         hop < LINK_LIMIT && (length = readlink(current, target, sizeof target - 1)) > 0; hop++) {
-        target[length] = '\0';
-        if (links) {
-            ferry_strings_add(links, current);
-        }
-        char *folder = ferry_path_parent(current);
-        char *next = *target == '/' ? ferry_strdup(target) : ferry_path_join(folder, target);
-        free(current);
-        current = ferry_path_canonical(next);
-        free(next);
-        free(folder);
-    }
-    return current;
-}
 
 const char *ferry_path_below(const char *path, const char *folder)
 {

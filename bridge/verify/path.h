@@ -2,20 +2,7 @@
 #ifndef FERRY_VERIFY_PATH_H
 #define FERRY_VERIFY_PATH_H
 
-#include "core/text.h"
-
-/* Files with this prefix are ferry's own, and never a job's. */
-#define FERRY_PATH_OWN_PREFIX ".ferry-"
-
-char *ferry_path_join(const char *folder, const char *name);
-
-/* `path` from the root, with the links among its folders resolved, but not its last part. Neither
- * the file nor its folders need exist. */
-char *ferry_path_canonical(const char *path);
-
-/* Likewise, but a last part that is a link is followed, also to a file that does not exist. The
- * links on the way are added to `links`, if given. */
-char *ferry_path_resolve(const char *path, ferry_strings *links);
+#include "core/file.h"
 
 /* What follows `folder` in `path`, pointing into it; NULL if `path` does not lie below `folder`. */
 const char *ferry_path_below(const char *path, const char *folder);

@@ -189,9 +189,6 @@ struct json_t *ferry_verdict_encode(const ferry_verdict *verdict);
 
 ferry_status ferry_verdict_write_json(const ferry_verdict *verdict, const char *path);
 
-/* Whether the file holds a verdict, of any version. */
-bool ferry_verdict_is_stored_at(const char *path);
-
 void ferry_verdict_free(ferry_verdict *verdict);
 
 #endif

@@ -161,12 +161,3 @@ ferry_status ferry_verdict_write_json(const ferry_verdict *verdict, const char *
 {
     return ferry_document_write(ferry_verdict_encode(verdict), path);
 }
-
-bool ferry_verdict_is_stored_at(const char *path)
-{
-    json_t *root = json_load_file(path, 0, NULL);
-    const char *format = json_string_value(json_object_get(root, "format"));
-    bool stored = format && strcmp(format, FERRY_VERDICT_FORMAT) == 0;
-    json_decref(root);
-    return stored;
-}

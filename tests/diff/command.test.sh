@@ -198,6 +198,12 @@ test_a_report_neither_replaces_data_nor_outlives_its_run() {
     cp a.h5 kept
     expect_exit 2 ferry diff --json a.h5 a.h5 b.h5
     cmp a.h5 kept
+    echo mine >mine
+    for flag in --json --junit; do
+        is_trouble $flag mine
+        expect_output "mine exists, and ferry diff did not make it"
+        expect_equal "$(<mine)" mine
+    done
     matches --json r.json
     is_trouble --json r.json a.h5
     [[ ! -e r.json ]]

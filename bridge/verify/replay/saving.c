@@ -15,13 +15,8 @@
 
 ferry_status ferry_saving_check(const char *path)
 {
-    char start[sizeof FERRY_REPLAY_SAVE_MARK] = "";
-    FILE *file = ferry_path_is_file(path) ? fopen(path, "rb") : NULL;
-    bool ours = file && fgets(start, sizeof start, file) && !strcmp(start, FERRY_REPLAY_SAVE_MARK);
-    if (file) {
-        fclose(file);
-    }
-    return ours || !ferry_path_taken(path)
+    bool usable = ferry_path_is_file(path) || !ferry_path_taken(path);
+    return usable && !ferry_file_is_foreign(path, 0, FERRY_REPLAY_SAVE_MARK)
                ? FERRY_OK
                : ferry_fail(FERRY_INVALID,
                             "--save %s is not an earlier save, so ferry will not replace it\n"

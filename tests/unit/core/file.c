@@ -1,10 +1,15 @@
 #include "core/file.h"
 
+#include "core/document.h"
 #include "core/hash.h"
+#include "core/mutex.h"
 #include "core/process.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 UNIT_TEST(a_file_is_read_up_to_its_limit_and_no_further)
 {
@@ -20,6 +25,56 @@ UNIT_TEST(a_file_is_read_up_to_its_limit_and_no_further)
     ferry_hash hash;
     UNIT_REQUIRE(ferry_hash_file("a/b/c", &hash) == FERRY_OK);
     UNIT_EQUAL(hash.hex, ferry_hash_bytes("12345", 5).hex);
+}
+
+UNIT_TEST(a_write_keeps_the_users_link_and_mode)
+{
+    struct stat about;
+    UNIT_REQUIRE(symlink("target", "link") == 0 && ferry_file_write("link", "1", 1) == FERRY_OK);
+    UNIT_REQUIRE(chmod("target", 0600) == 0 && ferry_file_write("link", "22", 2) == FERRY_OK);
+    CU_ASSERT(lstat("target", &about) == 0 && about.st_size == 2 && (about.st_mode & 0777) == 0600);
+    CU_ASSERT_EQUAL(ferry_file_remove_regular("link"), FERRY_OK);
+    CU_ASSERT(lstat("link", &about) == 0 && S_ISLNK(about.st_mode) && stat("link", &about) != 0);
+}
+
+UNIT_TEST(a_document_replaces_only_one_of_its_format)
+{
+    static const struct {
+        const char *old;
+        ferry_status status;
+    } cases[] = {{"", FERRY_OK},
+                 {"\xef\xbb\xbf{\"a\":1,\r\n\"format\":\"ferry-a\"}", FERRY_OK},
+                 {"{\n  \"format\": \"ferry-a\", cut", FERRY_OK},
+                 {"{\n  \"format\": \"ferry-ab\"}", FERRY_INVALID},
+                 {"mine", FERRY_INVALID}};
+    for (size_t i = 0; i < FERRY_COUNT_OF(cases); i++) {
+        unit_write_file("a.json", cases[i].old);
+        CU_ASSERT_EQUAL(ferry_document_write(json_pack("{ss}", "format", "ferry-a"), "a.json"),
+                        cases[i].status);
+        CU_ASSERT_EQUAL(ferry_document_is_foreign("a.json", "ferry-a"),
+                        cases[i].status != FERRY_OK);
+    }
+}
+
+UNIT_TEST(processes_that_take_turns_lose_no_change)
+{
+    unit_write_file("tally", "");
+    for (int i = 0; i < 8; i++) {
+        if (fork() == 0) {
+            ferry_text text = {0};
+            ferry_mutex_lock("tally");
+            ferry_file_read("tally", "tally", 100, &text);
+            usleep(5000);
+            ferry_text_add(&text, "x");
+            ferry_file_write("tally", text.data, text.length);
+            ferry_mutex_unlock("tally");
+            _exit(0);
+        }
+    }
+    while (wait(NULL) > 0) {
+    }
+    struct stat about;
+    CU_ASSERT(stat("tally", &about) == 0 && about.st_size == 8);
 }
 
 UNIT_TEST(a_full_disk_is_an_error)
