@@ -4,6 +4,7 @@
 #include "swap/call.h"
 #include "swap/faults.h"
 #include "swap/library.h"
+#include "swap/mappings.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -162,7 +163,9 @@ ferry_status ferry_kernels_launch(ferry_kernels *kernels, const char *kernel,
     if (!port || !enter(kernels)) {
         return port ? FERRY_DRIVER : FERRY_NOT_FOUND;
     }
-    ferry_checked_launch launch = {.arguments = arguments, .find = ferry_call_find_allocation};
+    ferry_mappings_forget();
+    ferry_checked_launch launch = {
+        .arguments = arguments, .find = ferry_call_find_allocation, .alias = ferry_mappings_alias};
     memcpy(launch.grid, grid, sizeof launch.grid);
     memcpy(launch.block, block, sizeof launch.block);
     ferry_port_arguments checked;

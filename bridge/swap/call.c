@@ -2,6 +2,7 @@
 
 #include "swap/faults.h"
 #include "swap/library.h"
+#include "swap/mappings.h"
 #include "swap/variables.h"
 
 #include <stdlib.h>
@@ -52,7 +53,7 @@ bool ferry_call_find_allocation(void *context, uint64_t address, ferry_range *al
         ferry_faults_notice(result);
         return false;
     }
-    *allocation = (ferry_range){start, size};
+    *allocation = ferry_mappings_widen((ferry_range){start, size});
     return address - start < size;
 }
 
@@ -72,6 +73,7 @@ static bool check(const ferry_original *original, const ferry_call *call,
     ferry_checked_launch launch = {.arguments = pointers,
                                    .find = ferry_call_find_allocation,
                                    .context = future,
+                                   .alias = ferry_mappings_alias,
                                    .variables = variables};
     memcpy(launch.grid, call->grid, sizeof launch.grid);
     memcpy(launch.block, call->block, sizeof launch.block);

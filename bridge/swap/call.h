@@ -19,7 +19,8 @@ typedef struct {
     size_t count;
 } ferry_future_memory;
 
-/* Asks the driver. Its context is a ferry_future_memory, or NULL. */
+/* Asks the driver. Mappings that adjoin are one allocation. Its context is a ferry_future_memory,
+ * or NULL. */
 ferry_allocation_finder ferry_call_find_allocation;
 
 /* Whether the launch has no thread, which the driver rejects for any kernel. */

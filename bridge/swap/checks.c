@@ -212,20 +212,26 @@ static void make_dangling(const ferry_kernel *kernel, const ferry_checked_launch
     memcpy((char *)*argument + empty->offset, &align, sizeof align);
 }
 
-static bool check_apart(const buffer *a, const buffer *b, ferry_text *why)
+/* `a` and `b` may be one buffer, which can then hold some memory twice. */
+static bool check_apart(const ferry_checked_launch *launch, const buffer *a, const buffer *b,
+                        ferry_text *why)
 {
+    if (!a->parameter->written && !b->parameter->written) {
+        return true;
+    }
     bool in_place = a->range.start == b->range.start && (a->parameter->in_place == b->parameter ||
                                                          b->parameter->in_place == a->parameter);
-    if (in_place || !(a->parameter->written || b->parameter->written) || !a->range.size ||
-        !b->range.size || a->range.start >= b->range.start + b->range.size ||
-        b->range.start >= a->range.start + a->range.size) {
+    bool overlap = a != b && !in_place && ferry_range_intersect(a->range, b->range).size;
+    if (!overlap && !(launch->alias && launch->alias(a->range, b->range))) {
         return true;
     }
     const buffer *written = a->parameter->written ? a : b;
     ferry_text_printf(why,
-                      "%s is written, and overlaps %s\n"
+                      "%s is written, and overlaps %s%s\n"
                       "  Safe code needs them apart. Correct the lengths, or use raw pointers.",
-                      written->parameter->name, (written == a ? b : a)->parameter->name);
+                      written->parameter->name,
+                      a == b ? "itself" : (written == a ? b : a)->parameter->name,
+                      overlap ? "" : " through a second mapping of the same memory");
     return false;
 }
 
@@ -271,8 +277,8 @@ static bool check_buffers(const ferry_kernel *kernel, const ferry_checked_launch
         if (!buffers[i].range.size && !buffers[i].parameter->variable) {
             make_dangling(kernel, launch, &buffers[i], arguments);
         }
-        for (size_t other = 0; other < i; other++) {
-            if (!check_apart(&buffers[other], &buffers[i], why)) {
+        for (size_t other = 0; other <= i; other++) {
+            if (!check_apart(launch, &buffers[other], &buffers[i], why)) {
                 return false;
             }
         }

@@ -10,6 +10,14 @@ typedef struct {
     uint64_t size;
 } ferry_range;
 
+/* The bytes that both have. Its size is 0 if there are none. */
+static inline ferry_range ferry_range_intersect(ferry_range a, ferry_range b)
+{
+    uint64_t start = a.start > b.start ? a.start : b.start;
+    uint64_t end = a.start + a.size < b.start + b.size ? a.start + a.size : b.start + b.size;
+    return (ferry_range){start, end > start ? end - start : 0};
+}
+
 /* Finds the allocation that holds `address`. */
 typedef bool ferry_allocation_finder(void *context, uint64_t address, ferry_range *allocation);
 
@@ -19,7 +27,8 @@ typedef struct {
     void *const *arguments; /* one pointer for each of the original's parameters */
     ferry_allocation_finder *find;
     void *context;
-    const ferry_range *variables; /* where each of the kernel's variables lies */
+    bool (*alias)(ferry_range a, ferry_range b); /* as ferry_mappings_alias; may be NULL */
+    const ferry_range *variables;                /* where each of the kernel's variables lies */
 } ferry_checked_launch;
 
 /* The arguments that the port is launched with: the program's, the length of each #[len(rest)]

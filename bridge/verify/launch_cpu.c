@@ -69,6 +69,9 @@ ferry_status ferry_launch_cpu_check(const ferry_settings *settings)
     if (status == FERRY_OK) {
         status = check_count(settings, FERRY_SETTING_CPU_THREADS, 0, FERRY_CPU_THREAD_LIMIT);
     }
+    if (status == FERRY_OK && !ferry_setting_is(settings, FERRY_SETTING_DEVICE, "cpu")) {
+        status = ferry_setting_refuse_idle(settings, FERRY_SETTING_CPU_COHERENT, "--device cpu");
+    }
     if (status == FERRY_OK) {
         status = check_list(settings, FERRY_SETTING_CHECK_ONLY);
     }
@@ -103,6 +106,8 @@ ferry_status ferry_launch_cpu_environment(const ferry_settings *settings, ferry_
                          ferry_setting_count(settings, FERRY_SETTING_CPU_DEVICES));
     ferry_strings_printf(changes, FERRY_CPU_THREADS_VARIABLE "=%" PRIu64,
                          ferry_setting_count(settings, FERRY_SETTING_CPU_THREADS));
+    ferry_strings_printf(changes, FERRY_CPU_COHERENT_VARIABLE "=%d",
+                         ferry_setting_on(settings, FERRY_SETTING_CPU_COHERENT));
     ferry_strings_printf(changes, FERRY_CPU_SHUFFLE_VARIABLE "=%d",
                          ferry_setting_is(settings, FERRY_SETTING_TOLERANCE, "noise"));
     ferry_strings_printf(changes, FERRY_CPU_CHECK_VARIABLE "=%d",

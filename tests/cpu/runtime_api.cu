@@ -478,6 +478,57 @@ CASE(two_devices)
     EXPECT(pointer.device, 1);
 }
 
+// Each thread keeps a block of the heap, and tries for one that is larger than all of it.
+__global__ void take_blocks(int **blocks)
+{
+    blocks[threadIdx.x] = new int[3]{0, 0, int(threadIdx.x)};
+    blocks[n + threadIdx.x] = (int *)malloc(1 << 30);
+}
+
+__global__ void give_blocks(int **blocks, int *values)
+{
+    values[threadIdx.x] = blocks[threadIdx.x][2] + (blocks[n + threadIdx.x] != nullptr);
+    delete[] blocks[threadIdx.x];
+}
+
+// Takes far more than the heap has, a piece at a time.
+__global__ void churn(int *failures, int **last)
+{
+    for (int i = 0; i < 100; i++) {
+        *last = (int *)malloc(1 << 20);
+        *failures += !*last;
+        free(*(int *volatile *)last);
+    }
+}
+
+CASE(device_heap)
+{
+    int **blocks, *values = zeros(), value;
+    MUST(cudaMallocManaged(&blocks, 2 * n * sizeof *blocks));
+    take_blocks<<<1, n>>>(blocks);
+    MUST(cudaDeviceSynchronize());
+    EXPECT(cudaMemcpy(&value, blocks[0], sizeof value, cudaMemcpyDeviceToHost),
+           cudaErrorInvalidValue);
+    give_blocks<<<1, n>>>(blocks, values);
+    churn<<<1, 1>>>(values, blocks);
+    for (int i = 0; i < n; i++) {
+        EXPECT(fetch(values + i), i);
+    }
+}
+
+CASE(pageable_memory)
+{
+    int coherent, values[n] = {4};
+    MUST(cudaDeviceGetAttribute(&coherent, cudaDevAttrPageableMemoryAccess, 0));
+    append_digit<<<1, n>>>(values, 2);
+    EXPECT(cudaDeviceSynchronize(), coherent ? cudaSuccess : cudaErrorIllegalAddress);
+    EXPECT(values[0], coherent ? 42 : 4);
+    printf("coherent %d\n", coherent);
+    static const int read_only = 7;
+    append_digit<<<1, 1>>>(const_cast<int *>(&read_only), 2);
+    EXPECT(cudaDeviceSynchronize() != cudaSuccess, true);
+}
+
 // It ignores the result, as careless programs do.
 CASE(lacking_call)
 {

@@ -32,6 +32,18 @@ test_forbidden_calls_break_a_capture() { holds capture_rules; }
 test_only_a_threads_own_default_stream_can_be_captured() { holds default_stream; }
 test_host_threads_share_a_device() { holds host_threads; }
 test_a_child_can_use_cuda_only_if_its_parent_has_not() { holds forks; }
+test_kernels_have_a_heap_that_the_host_cannot_reach() { holds device_heap; }
+
+test_kernels_reach_plain_host_memory_only_on_a_coherent_system() {
+    holds pageable_memory
+    [[ $DEVICE == cpu ]] || return 0
+    expect_output "coherent 0"
+    FERRY_CPU_COHERENT=1 holds pageable_memory
+    expect_output "coherent 1"
+    FERRY_CPU_COHERENT=1 FERRY_CHECK=1 expect_exit 1 ferry run --device cpu \
+        "$BUILD/tests/cpu/runtime_api-shared" pageable_memory
+    expect_output "coherent 1" "--check found 1 fault"
+}
 
 test_printf_and_a_failed_assert_reach_the_user() {
     holds failed_assert

@@ -15,6 +15,11 @@ swap() {
         --only "$ports" "$@"
 }
 
+# driver_app STATUS WAY [PORT]
+driver_app() {
+    swap "$1" "${3:-bump}" "$HERE/driver_app" "$HERE/module.ptx" "$2"
+}
+
 # expect_mean MEAN: the program's last line.
 expect_mean() {
     [[ $(grep '^mean ' "$OUTPUT" | tail -n 1) == "mean $1" ]] || fail "the mean is not $1"

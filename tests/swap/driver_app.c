@@ -138,6 +138,91 @@ static void reloaded(void)
     }
 }
 
+/* Virtual memory. `out` has 256 elements, of which 64 lie before `seam`. */
+static size_t page;
+static CUdeviceptr seam;
+
+static CUmemGenericAllocationHandle new_page(void)
+{
+    CUmemAllocationProp on_device = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                     .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
+    CUmemGenericAllocationHandle memory;
+    MUST(cuMemGetAllocationGranularity(&page, &on_device, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
+    MUST(cuMemCreate(&memory, page, &on_device, 0));
+    return memory;
+}
+
+static void map(CUdeviceptr address, CUmemGenericAllocationHandle memory)
+{
+    CUmemAccessDesc access = {{CU_MEM_LOCATION_TYPE_DEVICE, 0}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    MUST(cuMemMap(address, page, 0, memory, 0));
+    MUST(cuMemSetAccess(address, page, &access, 1));
+    MUST(cuMemsetD32(address, 0, page / 4));
+}
+
+/* Reserves eight pages, at once or in two halves, and maps the one before the middle. */
+static CUmemGenericAllocationHandle reserve(int reservations)
+{
+    CUmemGenericAllocationHandle memory = new_page();
+    CUdeviceptr base, part;
+    MUST(cuMemAddressReserve(&base, 8 * page, 0, 0, 0));
+    if (reservations == 2) {
+        MUST(cuMemAddressFree(base, 8 * page));
+        MUST(cuMemAddressReserve(&base, 4 * page, 0, base, 0));
+        MUST(cuMemAddressReserve(&part, 4 * page, 0, base + 4 * page, 0));
+        puts(part == base + 4 * page ? "adjoining" : "apart");
+    }
+    seam = base + 4 * page;
+    out = seam - 64 * sizeof(float);
+    map(seam - page, memory);
+    return memory;
+}
+
+static void two_mappings(void)
+{
+    reserve(1);
+    map(seam, new_page());
+    linked();
+}
+
+static void two_reservations(void)
+{
+    reserve(2);
+    map(seam, new_page());
+    linked();
+}
+
+static void grown(void)
+{
+    reserve(1);
+    n = 64;
+    linked();
+    MUST(cuCtxSynchronize());
+    map(seam, new_page());
+    n = 256;
+    linked();
+}
+
+static void shrunk(void)
+{
+    two_mappings();
+    map(seam + page, new_page());
+    MUST(cuCtxSynchronize());
+    MUST(cuMemUnmap(seam, page));
+    linked();
+}
+
+static void mapped_twice(void)
+{
+    CUmemGenericAllocationHandle memory = reserve(1);
+    map(seam + page, memory);
+    out = seam - page;
+    in = seam + page + n * sizeof(float);
+    linked();
+    in -= sizeof(float);
+    linked();
+}
+
 static void deprecated(void)
 {
     CUresult (*launch)(CUfunction, int, int) = dlsym(RTLD_DEFAULT, "cuLaunchGrid");
@@ -149,9 +234,18 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {{"linked", linked},        {"looked_up", looked_up}, {"extended", extended},
-                {"packed", packed},        {"contexts", contexts},   {"reloaded", reloaded},
-                {"deprecated", deprecated}};
+    } ways[] = {{"linked", linked},
+                {"looked_up", looked_up},
+                {"extended", extended},
+                {"packed", packed},
+                {"contexts", contexts},
+                {"reloaded", reloaded},
+                {"deprecated", deprecated},
+                {"two_mappings", two_mappings},
+                {"two_reservations", two_reservations},
+                {"grown", grown},
+                {"shrunk", shrunk},
+                {"mapped_twice", mapped_twice}};
     for (size_t i = 0; argc == 3 && i < sizeof ways / sizeof *ways; i++) {
         if (strcmp(argv[2], ways[i].name) == 0) {
             module_path = argv[1];

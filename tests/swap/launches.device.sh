@@ -2,10 +2,6 @@
 # Every way in which a program can launch a kernel reaches the port.
 source "$(dirname "$0")/common.sh"
 
-driver_app() {
-    swap "$1" bump "$HERE/driver_app" "$HERE/module.ptx" "$2"
-}
-
 test_without_a_kernel_file_launches_are_only_counted() {
     expect_exit 0 ferry run --device "$DEVICE" -- "$APP" chevrons
     expect_equal "$(<"$OUTPUT")" "mean 3"

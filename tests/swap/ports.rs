@@ -79,3 +79,11 @@ pub struct SmallGrid {
 
 #[kernel(replaces = "hidden")]
 pub fn wrong_struct(#[len(grid.n)] _out: &mut [f32], grid: SmallGrid) {}
+
+#[kernel(replaces = "bump")]
+pub fn bump_rest(#[len(rest)] out: &mut [f32], #[len(n)] input: &[f32], n: i32) {
+    let i = thread::index_1d();
+    if i < out.len() && i < n {
+        out[i] += 100.0 * input[i];
+    }
+}

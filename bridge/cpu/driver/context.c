@@ -22,6 +22,9 @@ static void set_defaults(CUcontext context)
     context->peers = 0;
     context->cache = CU_FUNC_CACHE_PREFER_NONE;
     context->legacy = NULL;
+    ferry_machine_heap_forget(&context->heap);
+    context->heap.device = context->slot;
+    context->heap.size = limits[CU_LIMIT_MALLOC_HEAP_SIZE];
 }
 
 static CUcontext create(int slot, CUdevice device)
@@ -305,7 +308,12 @@ FERRY_CUDA_API CUresult cuCtxSetLimit(CUlimit limit, size_t value)
     if (limit > CU_LIMIT_PERSISTING_L2_CACHE_SIZE) {
         return CUDA_ERROR_UNSUPPORTED_LIMIT;
     }
-    ferry_context_current()->limits[limit] = value;
+    CUcontext context = ferry_context_current();
+    if (limit == CU_LIMIT_MALLOC_HEAP_SIZE) {
+        TRY(context->heap.base ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS);
+        context->heap.size = value;
+    }
+    context->limits[limit] = value;
     return CUDA_SUCCESS;
 }
 

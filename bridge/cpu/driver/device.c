@@ -54,6 +54,7 @@ static const int attributes[256] = {
     IS(MANAGED_MEMORY, 1),
     IS(CONCURRENT_MANAGED_ACCESS, 1),
     IS(MEMORY_POOLS_SUPPORTED, 1),
+    IS(VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1),
     IS(GLOBAL_L1_CACHE_SUPPORTED, 1),
     IS(LOCAL_L1_CACHE_SUPPORTED, 1),
 };
@@ -114,7 +115,11 @@ FERRY_CUDA_API CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attr
 {
     ENTER(NEEDS_INIT, value && attribute > 0 && attribute < FERRY_COUNT_OF(attributes));
     TRY(ferry_device_check(device));
-    *value = attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? device + 1 : attributes[attribute];
+    bool pageable = attribute == CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS ||
+                    attribute == CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES;
+    *value = pageable                                      ? ferry_machine_is_coherent()
+             : attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? device + 1
+                                                           : attributes[attribute];
     return CUDA_SUCCESS;
 }
 

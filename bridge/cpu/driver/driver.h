@@ -6,6 +6,7 @@
 #define FERRY_CPU_DRIVER_DRIVER_H
 
 #include "cpu/api.h"
+#include "cpu/environment.h"
 #include "cpu/machine/machine.h"
 
 /* Makes cuda.h declare each version of a call under the name that a driver exports it by. */
@@ -59,7 +60,8 @@ typedef enum {
     FERRY_HANDLE_GRAPH,
     FERRY_HANDLE_NODE,
     FERRY_HANDLE_EXECUTABLE,
-    FERRY_HANDLE_POOL
+    FERRY_HANDLE_POOL,
+    FERRY_HANDLE_PHYSICAL
 } ferry_handle_kind;
 
 /* The first member of every object that a handle points to. */
@@ -94,6 +96,7 @@ struct CUctx_st {
     size_t limits[CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1];
     CUfunc_cache cache;
     CUstream legacy;
+    ferry_machine_heap heap;
 };
 
 int ferry_device_count(void);
@@ -180,6 +183,9 @@ CUresult ferry_memory_free(CUdeviceptr address);
 
 /* Whether the range lies in one managed allocation, as hints about placement require. */
 CUresult ferry_memory_check_managed(CUdeviceptr address, size_t size);
+
+/* The reservation of virtual memory that holds `address`. */
+bool ferry_virtual_memory_find(CUdeviceptr address, CUdeviceptr *start, size_t *size);
 
 /* Pools. */
 

@@ -145,6 +145,7 @@ static void start(void)
     device_count = (int)read_count(FERRY_CPU_DEVICES_VARIABLE, 1, FERRY_CPU_DEVICE_LIMIT);
     ferry_machine_set_threads(read_count(FERRY_CPU_THREADS_VARIABLE, 0, FERRY_CPU_THREAD_LIMIT));
     ferry_machine_set_shuffled(read_count(FERRY_CPU_SHUFFLE_VARIABLE, 0, 1));
+    ferry_machine_set_coherent(read_count(FERRY_CPU_COHERENT_VARIABLE, 0, 1));
     if (read_count(FERRY_CPU_CHECK_VARIABLE, 0, 1)) {
         enable_check();
     }

@@ -175,6 +175,11 @@ static CUresult describe(CUpointer_attribute attribute, CUdeviceptr address,
     CUcontext context = allocation ? ferry_context_at(allocation->device) : NULL;
     bool host = context && is_host_memory(allocation);
     bool managed = context && allocation->kind == FERRY_MEMORY_MANAGED;
+    CUdeviceptr start = context ? (uintptr_t)allocation->base : 0;
+    size_t size = context ? allocation->size : 0;
+    if (context) {
+        ferry_virtual_memory_find(address, &start, &size);
+    }
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT:
         *(CUcontext *)value = context;
@@ -198,10 +203,15 @@ static CUresult describe(CUpointer_attribute attribute, CUdeviceptr address,
         *(int *)value = context ? context->device : CU_DEVICE_INVALID;
         break;
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
-        *(void **)value = context ? allocation->base : NULL;
+        *(CUdeviceptr *)value = start;
         break;
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
-        *(size_t *)value = context ? allocation->size : 0;
+        *(size_t *)value = size;
+        break;
+    case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+        *(unsigned *)value = !context                ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE
+                             : allocation->read_only ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ
+                                                     : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE;
         break;
     case CU_POINTER_ATTRIBUTE_MAPPED:
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
@@ -250,20 +260,13 @@ FERRY_CUDA_API CUresult cuPointerSetAttribute(const void *value, CUpointer_attri
     return CUDA_SUCCESS;
 }
 
-/* CUDA-aware MPI libraries ask this of every buffer. None can have come from cuMemCreate. */
-FERRY_CUDA_API CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle *handle,
-                                                    void *address)
-{
-    (void)handle;
-    (void)address;
-    return CUDA_ERROR_INVALID_VALUE;
-}
-
 CUresult ferry_memory_check_managed(CUdeviceptr address, size_t size)
 {
     ferry_allocation allocation;
+    if (!ferry_machine_find(ferry_address(address), &allocation)) {
+        return ferry_machine_is_coherent() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    }
     bool managed =
-        ferry_machine_find(ferry_address(address), &allocation) &&
         (allocation.kind == FERRY_MEMORY_MANAGED || allocation.kind == FERRY_MEMORY_VARIABLE) &&
         size <= allocation.size - (address - (uintptr_t)allocation.base);
     return managed ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;

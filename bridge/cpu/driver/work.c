@@ -77,7 +77,8 @@ CUresult ferry_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *given, bool coopera
     ferry_kernel_work kernel = {.launch = {{given->gridDimX, given->gridDimY, given->gridDimZ},
                                            {given->blockDimX, given->blockDimY, given->blockDimZ},
                                            given->sharedMemBytes,
-                                           .cooperative = cooperative}};
+                                           .cooperative = cooperative,
+                                           .heap = &context->heap}};
     TRY(ferry_function_resolve(given->func ? given->func : (CUfunction)given->kern, context,
                                &kernel.function));
     const ferry_machine_kernel *code = kernel.function->code;
@@ -154,7 +155,20 @@ static box make_box(CUmemorytype type, const void *host, CUdeviceptr device, siz
     return (box){type, ferry_address(first), pitch, pitch * height};
 }
 
-/* Whether all rows lie in one allocation, or in plain host memory where that is allowed. */
+static bool is_in_a_heap(const char *address)
+{
+    for (int slot = 0; slot < FERRY_CONTEXT_LIMIT; slot++) {
+        CUcontext context = ferry_context_at(slot);
+        if (context && context->heap.base &&
+            (uintptr_t)address - (uintptr_t)context->heap.base < context->heap.size) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether all rows lie in one allocation or in mappings that adjoin, or in plain host memory where
+ * that is allowed. */
 static bool box_fits(box memory, size_t width, size_t height, size_t depth)
 {
     size_t layer_span, span;
@@ -168,9 +182,16 @@ static bool box_fits(box memory, size_t width, size_t height, size_t depth)
     }
     ferry_allocation allocation;
     if (!ferry_machine_find(memory.first, &allocation)) {
-        return memory.type == CU_MEMORYTYPE_HOST || memory.type == CU_MEMORYTYPE_UNIFIED;
+        return (memory.type == CU_MEMORYTYPE_HOST || memory.type == CU_MEMORYTYPE_UNIFIED) &&
+               !is_in_a_heap(memory.first);
     }
-    return span <= allocation.size - (size_t)(memory.first - (char *)allocation.base);
+    size_t room = allocation.size - (size_t)(memory.first - (char *)allocation.base);
+    while (room < span && allocation.kind == FERRY_MEMORY_MAPPED &&
+           ferry_machine_find(memory.first + room, &allocation) &&
+           allocation.kind == FERRY_MEMORY_MAPPED) {
+        room += allocation.size;
+    }
+    return span <= room;
 }
 
 static CUresult check_copy(const CUDA_MEMCPY3D *copy)

@@ -36,7 +36,8 @@ FERRY_INLINE uint8_t *locate_run(ferry_warp *warp, const ferry_op *op, const fer
     ferry_region region = ferry_region_find(warp, op, op->space, address);
     uint64_t offset = address - region.start;
     bool inside = offset < region.size && (end - first) * size <= region.size - offset;
-    return inside && region.space <= FERRY_PTX_SHARED ? region.host + offset : NULL;
+    return inside && region.space <= FERRY_PTX_SHARED && !region.read_only ? region.host + offset
+                                                                           : NULL;
 }
 
 FERRY_INLINE const ferry_op *load(ferry_warp *warp, const ferry_op *op, uint32_t lanes,

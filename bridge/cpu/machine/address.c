@@ -4,6 +4,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void find_global(const ferry_run *run, uint64_t address, ferry_region *region)
+{
+    const ferry_memory_entry *entry = region->entry = ferry_memory_lookup(run->memory, address, 0);
+    if (!entry && run->pageable->count) {
+        /* The guards around an allocation are host memory too, and --check keeps them. */
+        const ferry_memory_entry *near =
+            run->observed ? ferry_memory_lookup(run->memory, address, FERRY_MEMORY_GUARD) : NULL;
+        bool in_guard = near && address - (uintptr_t)near->block < near->block_size;
+        entry = in_guard ? NULL : ferry_memory_lookup(run->pageable, address, 0);
+    }
+    if (entry && !entry->freed) {
+        region->host = entry->allocation.base;
+        region->start = (uintptr_t)region->host;
+        region->size = entry->allocation.size;
+        region->read_only = entry->allocation.read_only;
+    }
+}
+
 ferry_region ferry_region_find(const ferry_warp *warp, const ferry_op *op, ferry_ptx_space space,
                                uint64_t address)
 {
@@ -27,13 +45,9 @@ ferry_region ferry_region_find(const ferry_warp *warp, const ferry_op *op, ferry
     } else if (region.space == FERRY_PTX_PARAM) {
         region.size = run->program->kernel->parameter_bytes;
         region.host = (uint8_t *)run->launch->parameters;
+        region.read_only = true;
     } else {
-        region.entry = ferry_memory_lookup(run->memory, address, 0);
-        if (region.entry && !region.entry->freed) {
-            region.host = region.entry->allocation.base;
-            region.start = (uintptr_t)region.host;
-            region.size = region.entry->allocation.size;
-        }
+        find_global(run, address, &region);
     }
     return region;
 }
@@ -65,7 +79,7 @@ uint8_t *ferry_address_resolve(ferry_warp *warp, const ferry_op *op, unsigned la
     uint64_t offset = address - found->start;
     bool misaligned = address & (access.size - 1);
     bool inside = offset < found->size && access.size <= found->size - offset &&
-                  !(found->space == FERRY_PTX_PARAM && (use & FERRY_WRITE));
+                  !(found->read_only && (use & FERRY_WRITE));
     if (misaligned && inside) {
         fault(warp, &access, true, run->races && ferry_check_misaligned(warp, &access));
         return NULL;
@@ -88,7 +102,8 @@ uint8_t *ferry_address_resolve(ferry_warp *warp, const ferry_op *op, unsigned la
                        : found->entry && run->observed && (run->races || (use & FERRY_WRITE));
     if (watched) {
         ferry_check_observe(warp, &access);
-    } else {
+    } else if (found->entry || found->space >= FERRY_PTX_SHARED || !run->observed) {
+        /* Pageable memory can hold allocations, whose accesses --check must see. */
         *region = *found;
         region->size -= access.size - 1;
     }

@@ -59,9 +59,10 @@ static const ferry_memory_entry *nearest_entry(const ferry_run *run, uint64_t ad
 
 static object nearest_object(const ferry_warp *warp, const ferry_check_access *access)
 {
-    static const char *const kinds[] = {"a device allocation", "a pinned allocation",
+    static const char *const kinds[] = {"a device allocation",  "a pinned allocation",
                                         "a managed allocation", "registered host memory",
-                                        "the variable"};
+                                        "the variable",         "a mapping",
+                                        "the device heap"};
     const ferry_region *region = &access->region;
     if (region->space == FERRY_PTX_SHARED) {
         object nearest = nearest_shared(warp->run, access->address - region->window);

@@ -287,6 +287,7 @@ static void lower_direct_call(ferry_decoder *decoder, const ferry_call *call)
     } else if (routine ? !call_fits(call, callee) : call->argument_count != parameter_count) {
         ferry_decode_invalid(decoder, "has the wrong number of arguments or results");
     } else {
+        decoder->program->allocates |= !routine && strcmp(callee->name, "malloc") == 0;
         ferry_decode_emit(
             decoder, (ferry_op){.execute = routine ? call_direct : service, .target = routine - 1});
     }

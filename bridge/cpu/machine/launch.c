@@ -1,6 +1,7 @@
 /* Launches, and the host threads that share them. */
 #include "core/log.h"
 #include "cpu/machine/check.h"
+#include "cpu/machine/heap.h"
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -177,7 +178,11 @@ static void set_up(ferry_run *run, ferry_program *program, const ferry_machine_l
     run->program = program;
     run->launch = launch;
     run->workspace = launch->cooperative ? cleared_workspace() : 0;
+    if (program->allocates && launch->heap) {
+        ferry_heap_open(launch->heap);
+    }
     run->memory = ferry_memory_snapshot();
+    run->pageable = ferry_memory_pageable();
     run->constants = program->constants + program->constant_count * FERRY_LANES;
     run->block_count = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
     run->thread_count = block[0] * block[1] * block[2];

@@ -29,6 +29,10 @@ unsigned ferry_machine_threads(void);
  * on the order of atomics differs from run to run. */
 void ferry_machine_set_shuffled(bool shuffled);
 
+/* Whether kernels can also reach all of the process's own memory, as on a GH200. */
+void ferry_machine_set_coherent(bool on);
+bool ferry_machine_is_coherent(void);
+
 /* Turns on --check. Either list may be NULL; both are copied.
  *
  * `kernels` limits checking to kernels that one of them names; an empty list means all. A kernel is
@@ -48,15 +52,17 @@ void ferry_machine_check_unmatched(ferry_strings *patterns);
 
 void ferry_machine_get_report(ferry_cpu_report *report);
 
-/* Memory. A device address is a host address, so the host copies with memcpy. Kernels can reach
- * only what is in the table, and any other address is a fault. */
+/* Memory. A device address is a host address, so the host copies with memcpy. Unless the machine
+ * is coherent, kernels can reach only what is in the table, and any other address is a fault. */
 
 typedef enum {
     FERRY_MEMORY_DEVICE,
     FERRY_MEMORY_PINNED,
     FERRY_MEMORY_MANAGED,
     FERRY_MEMORY_REGISTERED, /* the program's own memory */
-    FERRY_MEMORY_VARIABLE    /* a module's .global or .const variable */
+    FERRY_MEMORY_VARIABLE,   /* a module's .global or .const variable */
+    FERRY_MEMORY_MAPPED,     /* one mapping of virtual memory */
+    FERRY_MEMORY_HEAP        /* a device heap, which only kernels know of */
 } ferry_memory_kind;
 
 typedef struct {
@@ -66,6 +72,7 @@ typedef struct {
     int device;     /* as given when it was made; the machine only keeps it */
     unsigned flags; /* likewise */
     uint64_t id;    /* never used twice in a process */
+    bool read_only;
 } ferry_allocation;
 
 /* Gives `size` (not 0) bytes of device, pinned or managed memory, aligned to 512. Returns false,
@@ -76,14 +83,17 @@ bool ferry_machine_allocate(size_t size, ferry_memory_kind kind, int device, uns
 /* Lets kernels reach the program's own memory. False if it overlaps an allocation. */
 bool ferry_machine_register(void *base, size_t size, int device, unsigned flags);
 
+/* Likewise for a mapping, which ferry_machine_free ends. */
+bool ferry_machine_map(void *base, size_t size, int device, bool read_only);
+
 /* Frees or unregisters, once no launch is running. False if no allocation begins at `base`, or if
  * it is a module's variable. */
 bool ferry_machine_free(void *base);
 
-/* Frees all that was allocated or registered for `device`, but for modules' variables. */
+/* Frees all that was allocated or registered for `device`, but for variables and mappings. */
 void ferry_machine_free_device(int device);
 
-/* Finds the allocation that holds the byte at `address`. */
+/* Finds the allocation that holds the byte at `address`. It does not find a heap. */
 bool ferry_machine_find(const void *address, ferry_allocation *allocation);
 
 /* The bytes allocated for `device` as device or managed memory. */
@@ -93,6 +103,20 @@ size_t ferry_machine_allocated(int device);
  * bytes were never written. Either address may be ordinary host memory. Free without --check. */
 void ferry_machine_note_write(const void *address, size_t size);
 void ferry_machine_note_copy(const void *to, const void *from, size_t size);
+
+/* What malloc in a kernel draws on. Set `size` and `device`, and leave the rest as zeros. The first
+ * launch of a kernel that calls malloc allocates it, and ferry_machine_free_device frees it. */
+typedef struct {
+    size_t size;
+    int device;
+    void *base;
+    struct ferry_heap_block *blocks; /* in order of address */
+    size_t block_count;
+    size_t next; /* where the search for a gap begins */
+} ferry_machine_heap;
+
+/* Makes it all zeros again, once its memory has been freed. */
+void ferry_machine_heap_forget(ferry_machine_heap *heap);
 
 /* Texture objects, over linear or pitched memory, with point sampling. */
 
@@ -206,6 +230,7 @@ typedef struct {
     const void *parameters;     /* parameter_bytes of them, laid out as the kernel says */
     bool cooperative;           /* the kernel may use cooperative_groups' grid.sync() */
     uint64_t instruction_limit; /* roughly, in thread-instructions; 0 for none. For fuzzing. */
+    ferry_machine_heap *heap;   /* NULL for none: malloc then gives null */
 } ferry_machine_launch;
 
 /* Runs a kernel to its end on all of the machine's threads. Launches from several host threads

@@ -219,21 +219,33 @@ void ferry_memory_remove_variable(void *base)
     pthread_mutex_unlock(&table_lock);
 }
 
-bool ferry_machine_register(void *base, size_t size, int device, unsigned flags)
+/* Enters memory that the machine does not own. */
+static bool borrow(ferry_allocation allocation)
 {
-    uintptr_t first = (uintptr_t)base;
-    if (!base || size == 0 || size > UINTPTR_MAX - first) {
+    uintptr_t first = (uintptr_t)allocation.base;
+    size_t size = allocation.size;
+    if (!first || size == 0 || size > UINTPTR_MAX - first) {
         return false;
     }
     pthread_mutex_lock(&table_lock);
     bool vacant = !ferry_memory_lookup(&table, first, 0) &&
                   rank_of(&table, first) == rank_of(&table, first + size - 1);
     if (vacant) {
-        insert((ferry_memory_entry){
-            .allocation = {base, size, FERRY_MEMORY_REGISTERED, device, flags, 0}});
+        insert((ferry_memory_entry){.allocation = allocation});
     }
     pthread_mutex_unlock(&table_lock);
     return vacant;
+}
+
+bool ferry_machine_register(void *base, size_t size, int device, unsigned flags)
+{
+    return borrow((ferry_allocation){base, size, FERRY_MEMORY_REGISTERED, device, .flags = flags});
+}
+
+bool ferry_machine_map(void *base, size_t size, int device, bool read_only)
+{
+    return borrow(
+        (ferry_allocation){base, size, FERRY_MEMORY_MAPPED, device, .read_only = read_only});
 }
 
 bool ferry_machine_free(void *base)
@@ -255,7 +267,8 @@ void ferry_machine_free_device(int device)
     for (size_t i = table.count; i-- > 0;) {
         ferry_memory_entry *entry = &table.entries[i];
         if (i < table.count && !entry->freed && entry->allocation.device == device &&
-            entry->allocation.kind != FERRY_MEMORY_VARIABLE) {
+            entry->allocation.kind != FERRY_MEMORY_VARIABLE &&
+            entry->allocation.kind != FERRY_MEMORY_MAPPED) {
             retire(entry);
         }
     }
@@ -266,11 +279,12 @@ bool ferry_machine_find(const void *address, ferry_allocation *allocation)
 {
     pthread_mutex_lock(&table_lock);
     const ferry_memory_entry *entry = live_entry(address);
-    if (entry) {
+    bool found = entry && entry->allocation.kind != FERRY_MEMORY_HEAP;
+    if (found) {
         *allocation = entry->allocation;
     }
     pthread_mutex_unlock(&table_lock);
-    return entry != NULL;
+    return found;
 }
 
 size_t ferry_machine_allocated(int device)

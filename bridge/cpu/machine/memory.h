@@ -31,6 +31,9 @@ void ferry_machine_unlock(void);
 /* A copy of the table that needs no further locking. It lasts while the machine's lock is held. */
 const ferry_memory_table *ferry_memory_snapshot(void);
 
+/* What the process has mapped now, or nothing unless the machine is coherent. It lasts likewise. */
+const ferry_memory_table *ferry_memory_pageable(void);
+
 /* The entry, freed or not, that holds `address` or is within `margin` of it; or NULL. */
 ferry_memory_entry *ferry_memory_lookup(const ferry_memory_table *table, uint64_t address,
                                         uint64_t margin);

@@ -104,6 +104,7 @@ typedef struct ferry_program {
     uint64_t *constants; /* row -1 is the last */
     size_t constant_count;
     bool checked;
+    bool allocates;                     /* it calls malloc */
     struct ferry_finding_key *findings; /* those that --check has seen */
     size_t finding_count;
 } ferry_program;

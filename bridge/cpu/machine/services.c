@@ -1,6 +1,7 @@
-/* The functions that the device itself provides: those behind printf and assert. */
+/* The functions that the device itself provides: those behind printf, assert, malloc and free. */
 #include "cpu/machine/call.h"
 #include "cpu/machine/compute.h"
+#include "cpu/machine/heap.h"
 #include "cpu/machine/warp.h"
 
 #include <stdio.h>
@@ -33,6 +34,14 @@ static uint64_t argument(const caller *thread, size_t index)
         memcpy(&value, slot_of(thread, slot), slot->index < 8 ? slot->index : 8);
     }
     return value;
+}
+
+static void give_result(const caller *thread, const void *value, size_t size)
+{
+    ferry_call call = ferry_call_parts(thread->op->source);
+    if (call.result_count > 0 && call.results->index >= size) {
+        memcpy(slot_of(thread, call.results), value, size);
+    }
 }
 
 /* The bytes from `address` to the end of what holds it, of which there are at least `least`. */
@@ -155,15 +164,12 @@ static int32_t print_for(caller *thread, ferry_text *text)
 
 static const ferry_op *print(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
 {
-    ferry_call call = ferry_call_parts(op->source);
     ferry_text text = {0};
     FERRY_FOR_BITS(lane, lanes)
     {
         caller thread = {.warp = warp, .op = op, .lane = lane};
         int32_t result = print_for(&thread, &text);
-        if (call.result_count > 0 && call.results->index >= sizeof result) {
-            memcpy(slot_of(&thread, call.results), &result, sizeof result);
-        }
+        give_result(&thread, &result, sizeof result);
     }
     add_output(warp->run, &text);
     free(text.data);
@@ -184,11 +190,39 @@ static const ferry_op *fail_assertion(ferry_warp *warp, const ferry_op *op, uint
     return NULL;
 }
 
+static const ferry_op *allocate(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
+{
+    FERRY_FOR_BITS(lane, lanes)
+    {
+        caller thread = {.warp = warp, .op = op, .lane = lane};
+        uint64_t address = ferry_heap_take(warp->run->launch->heap, argument(&thread, 0));
+        give_result(&thread, &address, sizeof address);
+    }
+    return op + 1;
+}
+
+static const ferry_op *release(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
+{
+    FERRY_FOR_BITS(lane, lanes)
+    {
+        uint64_t address = argument(&(caller){.warp = warp, .op = op, .lane = lane}, 0);
+        if (address && !ferry_heap_give_back(warp->run->launch->heap, address)) {
+            return ferry_warp_fault(warp, op, lane, FERRY_FAULT_ADDRESS,
+                                    "free was given 0x%llx, which is no live block from malloc",
+                                    (unsigned long long)address);
+        }
+    }
+    return op + 1;
+}
+
 static const struct {
     const char *name;
     size_t parameter_count;
     ferry_execute_function *execute;
-} services[] = {{"vprintf", 2, print}, {"__assertfail", 5, fail_assertion}};
+} services[] = {{"vprintf", 2, print},
+                {"__assertfail", 5, fail_assertion},
+                {"malloc", 1, allocate},
+                {"free", 1, release}};
 
 ferry_execute_function *ferry_service_find(const char *name, size_t *parameter_count)
 {
