@@ -81,6 +81,7 @@ int main(int argc, char **argv)
     if (ferry_settings_load(command->id, argc - 1, argv + 1, &settings) != FERRY_OK) {
         return FERRY_EXIT_TROUBLE;
     }
+    ferry_settings_warn(&settings);
     int status = ferry_setting_on(&settings, FERRY_SETTING_HELP)
                      ? show_help(command)
                      : command->main(&settings, argv + 1);

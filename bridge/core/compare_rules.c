@@ -7,15 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const ferry_setting kinds[] = {FERRY_SETTING_ABS,        FERRY_SETTING_DELTA,
-                                      FERRY_SETTING_REL,        FERRY_SETTING_RELATIVE,
+static const ferry_setting kinds[] = {FERRY_SETTING_ABS, FERRY_SETTING_REL, FERRY_SETTING_RELATIVE,
                                       FERRY_SETTING_REL_TO_MAX, FERRY_SETTING_ULP};
 
 ferry_tolerance ferry_tolerance_of(const ferry_settings *settings)
 {
-    bool delta = ferry_setting_given(settings, FERRY_SETTING_DELTA);
     ferry_tolerance tolerance = {
-        .absolute = ferry_setting_real(settings, delta ? FERRY_SETTING_DELTA : FERRY_SETTING_ABS),
+        .absolute = ferry_setting_real(settings, FERRY_SETTING_ABS),
         .relative = ferry_setting_real(settings, FERRY_SETTING_REL),
         .of_first = ferry_setting_real(settings, FERRY_SETTING_RELATIVE),
         .of_largest = ferry_setting_real(settings, FERRY_SETTING_REL_TO_MAX),
@@ -136,6 +134,27 @@ ferry_status ferry_rules_read(const ferry_config_node *section, ferry_rules *rul
     return FERRY_OK;
 }
 
+static bool same_pattern(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+void ferry_rules_list_overridden(const ferry_rules *rules, ferry_strings *sentences)
+{
+    for (size_t i = 1; i < rules->count; i++) {
+        const ferry_rule *later = &rules->items[i];
+        for (const ferry_rule *rule = later; rule-- > rules->items;) {
+            if (same_pattern(rule->file, later->file) && same_pattern(rule->path, later->path) &&
+                same_pattern(rule->attribute, later->attribute)) {
+                ferry_strings_printf(sentences, "%s has no effect beside %s",
+                                     (rule->exclude ? later : rule)->origin,
+                                     (rule->exclude ? rule : later)->origin);
+                break;
+            }
+        }
+    }
+}
+
 static void add_exclusions(const ferry_settings *settings, ferry_setting id, ferry_rules *rules)
 {
     const ferry_strings *patterns = ferry_setting_list(settings, id);
@@ -149,7 +168,11 @@ static void add_exclusions(const ferry_settings *settings, ferry_setting id, fer
             value->source == FERRY_SOURCE_FLAG ? " " : ": the exclusion of ", pattern);
         rule->exclude = true;
         rule->flag = value->source == FERRY_SOURCE_FLAG;
-        rule->below = id == FERRY_SETTING_EXCLUDE_PATH;
+        rule->below = id != FERRY_SETTING_EXCLUDE_ATTRIBUTE;
+        if (id == FERRY_SETTING_EXCLUDE_FILE) {
+            rule->file = ferry_strdup(pattern);
+            continue;
+        }
         if (at != pattern) {
             rule->path = ferry_strndup(pattern, at ? (size_t)(at - pattern) : strlen(pattern));
         }
@@ -163,9 +186,7 @@ static void list_unseen(const ferry_settings *settings, ferry_strings *unseen)
 {
     for (size_t i = 0; i < FERRY_COUNT_OF(kinds); i++) {
         const ferry_setting_value *value = &settings->values[kinds[i]];
-        bool replaced =
-            kinds[i] == FERRY_SETTING_ABS && ferry_setting_given(settings, FERRY_SETTING_DELTA);
-        if (value->source & (FERRY_SOURCE_YAML | FERRY_SOURCE_ENV) && !replaced) {
+        if (value->source & (FERRY_SOURCE_YAML | FERRY_SOURCE_ENV)) {
             ferry_strings_printf(unseen, "%s: %s is %s", value->origin,
                                  ferry_setting_table[kinds[i]].name,
                                  ferry_setting_text(settings, kinds[i]));
@@ -190,6 +211,7 @@ ferry_status ferry_rules_load(const ferry_settings *settings, ferry_rules *rules
     list_unseen(settings, &loaded.unseen);
     add_exclusions(settings, FERRY_SETTING_EXCLUDE_PATH, &loaded);
     add_exclusions(settings, FERRY_SETTING_EXCLUDE_ATTRIBUTE, &loaded);
+    add_exclusions(settings, FERRY_SETTING_EXCLUDE_FILE, &loaded);
     *rules = loaded;
     return FERRY_OK;
 }
@@ -285,8 +307,9 @@ bool ferry_rules_exclude_by_flag(ferry_rules *rules, const char *path, const cha
 {
     bool excluded = false;
     for (size_t i = 0; i < rules->count; i++) {
-        if (rules->items[i].flag && rule_matches(&rules->items[i], "", path, attribute)) {
-            rules->items[i].used = excluded = true;
+        ferry_rule *rule = &rules->items[i];
+        if (rule->flag && !rule->file && rule_matches(rule, "", path, attribute)) {
+            rule->used = excluded = true;
         }
     }
     return excluded;

@@ -37,6 +37,9 @@ ferry_status ferry_rules_load(const ferry_settings *settings, ferry_rules *rules
 /* Appends the rules of ferry.yaml's `rules` section. Free `rules` even if it fails. */
 ferry_status ferry_rules_read(const ferry_config_node *section, ferry_rules *rules);
 
+/* Adds a sentence for each rule that another with the same patterns overrides. */
+void ferry_rules_list_overridden(const ferry_rules *rules, ferry_strings *sentences);
+
 void ferry_rules_free(ferry_rules *rules);
 
 /* The tolerance for the object at `path` or, if not NULL, its `attribute`: that of the last rule

@@ -102,6 +102,7 @@ static ferry_status assign_section(ferry_settings *settings, ferry_setting id,
     if (id == FERRY_SETTING_RULES) {
         ferry_rules rules = {0};
         ferry_status status = ferry_rules_read(node, &rules);
+        ferry_rules_list_overridden(&rules, &settings->overridden);
         ferry_rules_free(&rules);
         if (status != FERRY_OK) {
             return status;

@@ -69,6 +69,7 @@ typedef struct {
     ferry_setting_value values[FERRY_SETTING_TOTAL];
     ferry_strings operands; /* what is not a flag; for run and verify, the program's command line */
     char *config;           /* the ferry.yaml that was read, or NULL */
+    ferry_strings overridden; /* a sentence for each value that was given and does not count */
 } ferry_settings;
 
 /* Reads flags from argv[1..], then the environment and ferry.yaml. With --help it reads flags only.
@@ -77,7 +78,12 @@ ferry_status ferry_settings_load(ferry_command_id command, int argc, char *const
                                  ferry_settings *settings);
 void ferry_settings_free(ferry_settings *settings);
 
-/* Checks `text` and stores it, unless a stronger source has given the setting already. */
+/* Warns of each value that another overrides. The command does so, and the parts that it runs do
+ * not repeat it. */
+void ferry_settings_warn(const ferry_settings *settings);
+
+/* Checks `text` and stores it, unless a stronger source has given the setting already. Of two
+ * values from one source, a list keeps both, a few settings fail, and the others keep the later. */
 ferry_status ferry_settings_assign(ferry_settings *settings, ferry_setting id, const char *text,
                                    ferry_setting_source source, const char *origin);
 

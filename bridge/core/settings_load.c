@@ -27,7 +27,8 @@ static ferry_status take_flag(ferry_settings *settings, ferry_setting id, const 
                           info->argument);
     }
     char *origin = ferry_format("--%s", info->name);
-    ferry_status status = ferry_settings_assign(settings, id, value, FERRY_SOURCE_FLAG, origin);
+    ferry_setting meant = id == FERRY_SETTING_DELTA ? FERRY_SETTING_ABS : id;
+    ferry_status status = ferry_settings_assign(settings, meant, value, FERRY_SOURCE_FLAG, origin);
     free(origin);
     return status;
 }

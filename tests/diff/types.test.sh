@@ -69,7 +69,7 @@ test_no_tolerance_excuses_nan_or_inf_against_a_number() {
     local type flag
     for type in f16 f32 f64 f80 f128; do
         pair "$type 5 = nan 1 inf inf nan" "$type 5 = 1 -inf -inf 1 inf"
-        for flag in --abs=1e308 --rel=1.999 -p1e308 --rel-to-max=1e308 --ulp=18446744073709551615; do
+        for flag in --abs=9e307 --rel=1.999 -p999 --rel-to-max=1.999 --ulp=9007199254740991; do
             differs "$flag"
             expect_output "5 of 5 values, 5 with NaN or Inf"
         done

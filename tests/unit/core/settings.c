@@ -52,11 +52,30 @@ UNIT_TEST(a_wrong_flag_or_value_is_explained)
                                            {"--rel 0,5", "decimal point"},
                                            {"--rel nan", "finite"},
                                            {"--ulp 1.5", "whole number"},
+                                           {"--noise-cap 1e5", "minus sign"},
                                            {"--float fast", "unknown flag"}};
     for (size_t i = 0; i < FERRY_COUNT_OF(cases); i++) {
         unit_log_clear();
         CU_ASSERT_EQUAL(load(FERRY_COMMAND_VERIFY, cases[i][0]), FERRY_INVALID);
         UNIT_LOGGED(cases[i][1]);
+    }
+}
+
+UNIT_TEST(a_value_that_does_not_count_is_noted_or_refused)
+{
+    UNIT_REQUIRE(load(FERRY_COMMAND_VERIFY, "--abs 1e-3 --abs 0.001 --shadow --shadow=yes --only a "
+                                            "--only b --kernels k --kernels k") == FERRY_OK);
+    CU_ASSERT_EQUAL(settings.overridden.count, 0);
+    UNIT_REQUIRE(load(FERRY_COMMAND_VERIFY, "--device gpu --device cpu") == FERRY_OK);
+    UNIT_REQUIRE(settings.overridden.count == 1);
+    UNIT_EQUAL(settings.overridden.items[0],
+               "device is 'cpu' from --device, and not 'gpu' from the earlier --device");
+    static const char *const refused[] = {"--kernels a --kernels=b", "--ranks 0 --ranks 1",
+                                          "--config a --config b"};
+    for (size_t i = 0; i < FERRY_COUNT_OF(refused); i++) {
+        unit_log_clear();
+        CU_ASSERT_EQUAL(load(FERRY_COMMAND_VERIFY, refused[i]), FERRY_INVALID);
+        UNIT_LOGGED("is given twice");
     }
 }
 
