@@ -5,11 +5,15 @@
 #   ferry_setup_build [FLAG...]  configures build/ with these CMake flags, and builds everything
 #
 # Packages come from apt. Without root, or without a CUDA toolkit, everything comes from conda-forge
-# instead, into build/conda. Once that exists, sourcing this file puts it on the PATH.
+# instead, into build/conda, or into ~/.cache/ferry-conda if that path has a space. Once that exists,
+# sourcing this file puts it on the PATH.
 
 ferry_setup_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 ferry_setup_conda=$ferry_setup_root/build/conda
+# conda's compilers and MPI's wrappers do not work from a path with a space.
+[[ $ferry_setup_conda != *\ * ]] || ferry_setup_conda=$HOME/.cache/ferry-conda
 
+# Debian ranks MPICH below Open MPI, which so keeps the names mpirun and mpicc.
 # What ferry needs | how to tell that it is there | its Debian packages | its conda-forge packages
 ferry_setup_needs() {
     cat <<'END'
@@ -42,6 +46,7 @@ Environment Modules|has_programs modulecmd|environment-modules|environment-modul
 groff, file and git|has_programs groff file git|groff-base file git|groff file git
 Chromium|has_programs chromium|chromium|
 Slurm and munge|has_programs sbatch /usr/sbin/slurmctld /usr/sbin/slurmd /usr/sbin/munged ip ss|slurm-wlm munge iproute2|
+MPICH's mpiexec|has_programs mpiexec.hydra|mpich|
 ShellCheck|has_programs shellcheck|shellcheck|shellcheck
 rustfmt and Clippy|has_rust rustfmt cargo-clippy|rustfmt-web rust-web-clippy|
 END

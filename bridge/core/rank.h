@@ -4,7 +4,15 @@
 
 #include <stdint.h>
 
+typedef enum {
+    FERRY_LAUNCHER_NONE,
+    FERRY_LAUNCHER_HYDRA, /* the mpiexec of MPICH, Intel MPI and MVAPICH */
+    FERRY_LAUNCHER_SLURM, /* srun with no PMI */
+    FERRY_LAUNCHER_OTHER
+} ferry_launcher;
+
 typedef struct {
+    ferry_launcher launcher;
     int rank;      /* -1 outside a launcher */
     int world;     /* the number of ranks; 0 where the launcher does not say */
     char job[128]; /* the same in all ranks of one launch, and safe in a file name; may be "" */

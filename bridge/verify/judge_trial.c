@@ -151,6 +151,7 @@ static void apply_check(const record_rule *rule, const ferry_trial *trial, ferry
 typedef struct {
     int size;
     size_t processes;
+    bool pooled;           /* it has no name and some rank twice, and so may be several launches */
     ferry_strings missing; /* runs of ranks: "3", "8-11" */
 } world;
 
@@ -196,6 +197,7 @@ static world *find_worlds(const ferry_record_set *set, size_t *count)
              i++) {
             add_gap(launch, next,
                     members[i]->rank < launch->size ? members[i]->rank : launch->size);
+            launch->pooled |= launch->size > 1 && !*members[i]->job && members[i]->rank < next;
             next = (int64_t)members[i]->rank + 1;
             launch->processes++;
         }
@@ -235,6 +237,12 @@ static void check_ranks(const ferry_trial *trial, ferry_verdict *verdict)
                                   trial->name, strpbrk(list, " -") ? "s" : "", list,
                                   worlds[i].size);
             free(list);
+        } else if (worlds[i].pooled) {
+            ferry_verdict_problem(verdict, "unknown-world",
+                                  "%s run: %zu processes were ranks of %d, and the launcher does "
+                                  "not name its launches, so a missing rank would go unseen\n"
+                                  "  Verify one launch at a time, or start them with srun.",
+                                  trial->name, worlds[i].processes, worlds[i].size);
         }
     }
     free_worlds(worlds, count);

@@ -1,5 +1,6 @@
 #include "core/rank.h"
 
+#include "core/status.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>
@@ -23,6 +24,31 @@ UNIT_TEST(a_batch_script_is_no_rank_and_mpirun_outranks_slurm)
     self = ferry_rank_from_environment();
     CU_ASSERT(self.rank == 17 && self.world == 32);
     UNIT_EQUAL(self.job, "prterun-node-1");
+}
+
+UNIT_TEST(each_launcher_outranks_the_slurm_step_that_started_its_daemons)
+{
+    static const char *const cases[][5] = {
+        {"u-1", "PMI_RANK=5", "PMI_SIZE=8", "MPI_LOCALRANKID=1", "I_MPI_HYDRA_UUID=u-1"},
+        {"fAbc", "FLUX_TASK_RANK=5", "FLUX_JOB_SIZE=8", "FLUX_JOB_ID=fAbc"},
+        {"12", "JSM_NAMESPACE_RANK=5", "JSM_NAMESPACE_SIZE=8", "PMIX_NAMESPACE=12"},
+        {"app-7", "PALS_RANKID=5", "PMI_SIZE=8", "PALS_APID=app/7"},
+        {"77.0", "MV2_COMM_WORLD_RANK=5", "MV2_COMM_WORLD_SIZE=8"},
+    };
+    for (size_t i = 0; i < FERRY_COUNT_OF(cases); i++) {
+        clearenv();
+        setenv("SLURM_JOB_ID", "77", 1);
+        setenv("SLURM_STEP_ID", "0", 1);
+        setenv("SLURM_STEP_NUM_TASKS", "2", 1);
+        setenv("SLURM_PROCID", "1", 1);
+        setenv("PMIX_RANK", "1", 1);
+        for (size_t j = 1; j < FERRY_COUNT_OF(cases[i]) && cases[i][j]; j++) {
+            putenv((char *)cases[i][j]);
+        }
+        ferry_rank self = ferry_rank_from_environment();
+        CU_ASSERT(self.rank == 5 && self.world == 8);
+        UNIT_EQUAL(self.job, cases[i][0]);
+    }
 }
 
 UNIT_TEST(a_list_of_ranks_has_numbers_and_ranges)
