@@ -10,6 +10,7 @@
 #include "verify/launch_capture.h"
 #include "verify/launch_cpu.h"
 #include "verify/launch_mpi.h"
+#include "verify/launch_nested.h"
 #include "verify/launch_shadow.h"
 #include "verify/lock.h"
 
@@ -64,6 +65,9 @@ static ferry_status check_driver(void)
 
 ferry_status ferry_launch_prepare(const ferry_settings *settings, ferry_launch *launch)
 {
+    if (ferry_launch_nested_check(settings) != FERRY_OK) {
+        return FERRY_INVALID;
+    }
     ferry_launch prepared = {.settings = settings};
     /* A kernel file that ferry.yaml names has been linked by now. */
     ferry_status status =

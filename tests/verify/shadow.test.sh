@@ -85,7 +85,7 @@ test_a_divergence_stands_though_the_job_then_crashes() {
 }
 
 test_a_command_that_swaps_instead_is_no_shadow_run() {
-    expect_trouble no-records --kernels "$WRONG" -- env -u FERRY_SHADOW ferry run -- job scale
+    expect_trouble rank-trouble --kernels "$WRONG" -- env -u FERRY_SHADOW ferry run -- job scale
 }
 
 test_outputs_that_are_named_are_guarded_and_kept() {
