@@ -80,16 +80,18 @@ test_the_swap_reaches_it_from_a_shell_of_slurms() {
 
 test_files_wait_for_a_killed_verifys_rank_on_another_node() {
     echo mine >out.h5
+    # Held open, since a reader that reopens a FIFO can meet the last writer's end of file.
     mkfifo ../started
+    exec {started}<>../started
     ferry verify --results results --output out.h5 -- \
         sh -c 'export -p >../environment; echo >../started; exec sleep 600' &
     verify=$!
-    read -r <../started
+    read -r -t 300 -u "$started"
     # As from slurmd: with the job's variables, but with none of its descriptors, and out of sight.
     sh -c '. ../environment; unset FERRY_INTERNAL_VERIFY
            exec sh -c "echo >../started; until [ -e ../go ]; do sleep 0.1; done; echo late >out.h5"' &
     rank=$!
-    read -r <../started
+    read -r -t 300 -u "$started"
     kill -KILL $verify
     wait $verify || true
     (sleep 1 && touch ../go) &
@@ -125,7 +127,7 @@ test_a_rank_that_finds_another_file_under_the_name_is_trouble() {
 
 test_two_ranks_of_many_print_a_message() {
     # Ranks that fail would make mpirun end the others before they speak.
-    local ranks=(sh -c '"$@"; echo "status $?"' sh ferry run)
+    local ranks=(sh -c '"$@"; echo "status $?"' sh env -u FERRY_KERNELS ferry run)
     expect_exit 0 mpirun -n 8 "${ranks[@]}" --kernels absent.ptx -- job scale
     expect_equal "$(grep -c 'status 125' "$OUTPUT") $(grep -c '^ferry.*absent.ptx' "$OUTPUT")" "8 2"
     expect_equal "$(grep -c 'Further ranks will not repeat this' "$OUTPUT")" 1
@@ -145,7 +147,7 @@ test_messages_differ_by_their_names_and_not_by_their_numbers() {
     for name in 'flux<double, RANK>' step_RANK k1RANK 'at RANK.5e-3'; do
         for rank in 0 1 2 3; do
             SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=1000 SLURM_PROCID=$rank \
-                ferry run --kernels "${name/RANK/$rank}" -- job 2>&1 || true
+                env -u FERRY_KERNELS ferry run --kernels "${name/RANK/$rank}" -- job 2>&1 || true
         done | grep -c ^ferry
     done >counts
     expect_equal "$(paste -sd ' ' counts)" "4 4 4 2"
