@@ -46,8 +46,9 @@ typedef struct {
 
 /* The magnitudes that stand for missing data in a field, such as NetCDF's 9.97e36. */
 typedef struct {
-    double items[16];
+    double items[32];
     size_t count;
+    double most_valid; /* if not 0, all above it do too */
 } ferry_marks;
 
 /* The largest finite magnitude that is not a mark, as near as an f32 can tell; or 0. */

@@ -217,7 +217,7 @@ static double finite_magnitude(const ferry_number_format *format, const char *nu
 
 static bool is_mark(double magnitude, const ferry_marks *marks)
 {
-    bool found = false;
+    bool found = marks->most_valid > 0 && magnitude > marks->most_valid;
     for (size_t i = 0; i < marks->count; i++) {
         found |= fabs(magnitude - marks->items[i]) <= FLT_EPSILON * magnitude;
     }

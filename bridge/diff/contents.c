@@ -26,6 +26,9 @@ static bool line_up(ferry_diff_walk *walk, const char *path, const ferry_diff_sh
                             plan->mismatch.data);
         return false;
     }
+    if (tolerance->of_largest > 0) {
+        ferry_diff_marks_add_defaults(plan);
+    }
     return ferry_diff_walk_check(walk, path, status);
 }
 

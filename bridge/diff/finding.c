@@ -247,6 +247,15 @@ static void add_json(const subject *about, const char *plot, ferry_diff_finding 
     free(json.data);
 }
 
+/* Whether --ulp reaches from zero to the greatest float of this field. The settings refuse only
+ * what is too much for a double. */
+static bool ulps_span_the_type(const ferry_comparison *how)
+{
+    const ferry_number_format *finer = how->a.digits > how->b.digits ? &how->a : &how->b;
+    int bits = finer->digits + finer->exponent_digits;
+    return finer->kind == FERRY_NUMBER_FLOAT && bits < 64 && how->tolerance.ulp >> bits;
+}
+
 static void judge_field(ferry_diff_walk *walk, const char *path, const subject *about,
                         const char *plot)
 {
@@ -257,6 +266,11 @@ static void judge_field(ferry_diff_walk *walk, const char *path, const subject *
         describe_difference(about, &text);
         finding = ferry_diff_walk_say(walk, FERRY_DIFF_DIFFERENCE, "values", path, "%s%s%s",
                                       text.data, plot ? "\nplotted in " : "", plot ? plot : "");
+    } else if (about->field->numeric && ulps_span_the_type(&about->field->how)) {
+        ferry_diff_walk_say(walk, FERRY_DIFF_TROUBLE, "tolerance", path,
+                            "its values are not identical, and %s ULP span the whole range of its "
+                            "type\nGive this field fewer, or use --rel.",
+                            ferry_grouped(about->field->how.tolerance.ulp).digits);
     } else if (tally->unequal) {
         if (about->field->how.tolerance.of_largest > 0) {
             ferry_text_printf(&text, " where the largest value is %.1e", about->field->how.largest);

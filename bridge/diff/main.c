@@ -28,6 +28,8 @@ static ferry_status read_limit(const ferry_settings *settings, ferry_setting id,
 static ferry_status read_options(const ferry_settings *settings, int cores, ferry_diff_job *job)
 {
     job->follow = ferry_setting_on(settings, FERRY_SETTING_FOLLOW_SYMLINKS);
+    job->exclude_user_block = ferry_setting_on(settings, FERRY_SETTING_EXCLUDE_USER_BLOCK);
+    job->sides[0].needs_targets = job->sides[1].needs_targets = !job->follow;
     job->no_dangling = ferry_setting_on(settings, FERRY_SETTING_NO_DANGLING_LINKS);
     job->list_all = ferry_setting_given(settings, FERRY_SETTING_DIFF_VERBOSE);
     job->list_values = job->list_all || ferry_setting_on(settings, FERRY_SETTING_DIFF_REPORT);
@@ -142,7 +144,7 @@ int main(int argc, char **argv)
     int status = reach ? ferry_diff_reach(&settings.operands, json ? json : "/dev/stdout")
                        : compare(&settings, team, cores);
     ferry_diff_library_at("", "");
-    ferry_diff_team_leave();
+    ferry_diff_team_leave(status);
     ferry_settings_free(&settings);
     return status;
 }

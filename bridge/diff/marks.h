@@ -10,4 +10,7 @@
  * values, and the attributes that the CF conventions have for the purpose. */
 ferry_status ferry_diff_marks_find(ferry_diff_source *sources, ferry_diff_task task);
 
+/* Adds the marks that need no declaring, such as NetCDF's default fill, to each field. */
+void ferry_diff_marks_add_defaults(ferry_diff_plan *plan);
+
 #endif

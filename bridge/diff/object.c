@@ -93,7 +93,7 @@ static ferry_status follow_external(const ferry_diff_object *group, const ferry_
     ferry_diff_file *file;
     ferry_status status =
         ferry_diff_side_find(group->file, FERRY_DIFF_EXTERNAL_LINK, link->file, &file);
-    if (status == FERRY_NOT_FOUND && group->file->side->mode == FERRY_DIFF_RELOCATED) {
+    if (status == FERRY_NOT_FOUND && group->file->side->needs_targets) {
         ferry_diff_side_miss(group->file, FERRY_DIFF_EXTERNAL_LINK, link->file);
         return FERRY_INVALID;
     }

@@ -3,9 +3,11 @@
 #include "diff/object.h"
 #include "diff/protocol.h"
 #include "diff/result.h"
+#include "record/record.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,8 +36,27 @@ static bool should_be_hdf5(const char *path)
     return stat(path, &about) == 0 && S_ISREG(about.st_mode) && H5Fis_hdf5(path) != 0;
 }
 
-static ferry_status list_folder(const char *root, const char *prefix, int depth,
-                                ferry_strings *files, size_t *ignored)
+/* What a job, Slurm and ferry itself write about a run. No two runs have the same. */
+static bool is_log(const char *path)
+{
+    static const char *const names[] = {"*.log", "slurm-*.out", "*" FERRY_RECORD_SUFFIX,
+                                        FERRY_LOG_CLAIMS};
+    for (size_t i = 0; i < FERRY_COUNT_OF(names); i++) {
+        if (fnmatch(names[i], ferry_path_name(path), 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The files of a folder, by their paths within it. */
+typedef struct {
+    ferry_strings hdf5;
+    ferry_strings plain;
+    size_t logs;
+} contents;
+
+static ferry_status list_folder(const char *root, const char *prefix, int depth, contents *files)
 {
     char *folder = ferry_format("%s/%s", root, prefix);
     DIR *listing = depth < MAX_FOLDER_DEPTH ? opendir(folder) : NULL;
@@ -46,14 +67,16 @@ static ferry_status list_folder(const char *root, const char *prefix, int depth,
         char *path = ferry_format("%s%s", folder, entry->d_name);
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) {
             /* not members */
-        } else if (is_folder(path)) {
+        } else if (is_folder(path) && strcmp(entry->d_name, FERRY_LOG_CLAIMS) != 0) {
             char *inner = ferry_format("%s%s/", prefix, entry->d_name);
-            status = list_folder(root, inner, depth + 1, files, ignored);
+            status = list_folder(root, inner, depth + 1, files);
             free(inner);
         } else if (should_be_hdf5(path)) {
-            ferry_strings_printf(files, "%s%s", prefix, entry->d_name);
+            ferry_strings_printf(&files->hdf5, "%s%s", prefix, entry->d_name);
+        } else if (is_log(path)) {
+            files->logs++;
         } else {
-            ++*ignored;
+            ferry_strings_printf(&files->plain, "%s%s", prefix, entry->d_name);
         }
         free(path);
     }
@@ -69,33 +92,54 @@ static char *in_folder(const char *folder, const char *name)
     return ferry_format("%s%s%s", folder, ferry_ends_with(folder, "/") ? "" : "/", name);
 }
 
-static ferry_status pair_folders(ferry_diff_job *job)
+/* `a` and `b` are sorted. A file whose namesake is of the other kind pairs with it as HDF5, which
+ * is trouble, and not merely absent. */
+static void pair_names(ferry_diff_job *job, const ferry_strings *a, const ferry_strings *b,
+                       bool plain)
 {
-    ferry_strings names[2] = {{0}};
-    ferry_status status = FERRY_OK;
-    for (int side = 0; side < 2 && status == FERRY_OK; side++) {
-        status = list_folder(job->folders[side], "", 0, &names[side], &job->ignored);
-        ferry_diff_names_sort(&names[side]);
-    }
-    for (size_t i = 0, j = 0; status == FERRY_OK && (i < names[0].count || j < names[1].count);) {
-        int order = ferry_diff_merge_order(i < names[0].count ? names[0].items[i] : NULL,
-                                           j < names[1].count ? names[1].items[j] : NULL);
-        const char *name = order <= 0 ? names[0].items[i] : names[1].items[j];
-        char *a = in_folder(job->folders[0], name), *b = in_folder(job->folders[1], name);
-        /* A namesake that is not HDF5 is trouble, and not merely absent. */
+    for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
+        int order = ferry_diff_merge_order(i < a->count ? a->items[i] : NULL,
+                                           j < b->count ? b->items[j] : NULL);
+        const char *name = order <= 0 ? a->items[i] : b->items[j];
+        char *paths[] = {in_folder(job->folders[0], name), in_folder(job->folders[1], name)};
+        const char *other = paths[order < 0];
         struct stat about;
-        ferry_diff_job_add_pair(job, name, order <= 0 || stat(a, &about) == 0 ? a : NULL,
-                                order >= 0 || stat(b, &about) == 0 ? b : NULL);
-        free(a);
-        free(b);
+        bool both = !order || stat(other, &about) == 0;
+        if (!plain || !order || !both || is_folder(other)) {
+            ferry_diff_job_add_pair(job, name, both || order < 0 ? paths[0] : NULL,
+                                    both || order > 0 ? paths[1] : NULL)
+                ->plain = plain;
+            job->plain_count += plain;
+        }
+        free(paths[0]);
+        free(paths[1]);
         i += order <= 0;
         j += order >= 0;
     }
-    ferry_strings_free(&names[0]);
-    ferry_strings_free(&names[1]);
+}
+
+static ferry_status pair_folders(ferry_diff_job *job)
+{
+    contents files[2] = {0};
+    ferry_status status = FERRY_OK;
+    for (int side = 0; side < 2 && status == FERRY_OK; side++) {
+        status = list_folder(job->folders[side], "", 0, &files[side]);
+        ferry_diff_names_sort(&files[side].hdf5);
+        ferry_diff_names_sort(&files[side].plain);
+    }
+    pair_names(job, &files[0].hdf5, &files[1].hdf5, false);
     if (status == FERRY_OK && !job->pair_count) {
-        return ferry_fail(FERRY_NOT_FOUND, "neither %s nor %s holds an HDF5 file", job->folders[0],
-                          job->folders[1]);
+        status = ferry_fail(FERRY_NOT_FOUND, "neither %s nor %s holds an HDF5 file",
+                            job->folders[0], job->folders[1]);
+    }
+    /* Whoever names an object asks about nothing else. */
+    if (!job->objects[0]) {
+        pair_names(job, &files[0].plain, &files[1].plain, true);
+        job->logs = files[0].logs + files[1].logs;
+    }
+    for (int side = 0; side < 2; side++) {
+        ferry_strings_free(&files[side].hdf5);
+        ferry_strings_free(&files[side].plain);
     }
     return status;
 }
@@ -149,6 +193,7 @@ static const char *read_side(json_t *entry, json_t *shared, ferry_diff_side *sid
         return "a side lacks its folder or its files";
     }
     side->mode = FERRY_DIFF_RELOCATED;
+    side->needs_targets = true;
     side->folder = ferry_path_absolute(folder);
     for (size_t i = 0; i < json_array_size(files); i++) {
         if (json_unpack(json_array_get(files, i), "{s:s, s:s}", "was", &was, "now", &now) != 0) {

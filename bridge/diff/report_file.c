@@ -113,6 +113,8 @@ ferry_status ferry_diff_report_json(const ferry_diff_job *job, const char *path)
     ferry_text_printf(&json, ", \"" #name "\": %llu", (unsigned long long)pair->counts.name);
         FERRY_DIFF_COUNTS(X)
 #undef X
+        ferry_text_printf(&json, ", \"unfollowed\": 0, \"hdf5\": %s",
+                          pair->plain ? "false" : "true");
         add_blown_up(pair, &json);
         add_findings(pair, FERRY_DIFF_DIFFERENCE, "differences", &json);
         add_findings(pair, FERRY_DIFF_TROUBLE, "troubles", &json);

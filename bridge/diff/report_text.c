@@ -56,7 +56,7 @@ static void add_count(ferry_text *text, uint64_t count, const char *noun, const 
 static void add_match(const ferry_diff_job *job, const ferry_diff_counts *all, ferry_text *text)
 {
     if (job->folders[0]) {
-        add_count(text, job->pair_count, "file", ", ");
+        add_count(text, job->pair_count - job->plain_count, "file", ", ");
     }
     add_count(text, all->datasets, "dataset", " of ");
     add_count(text, all->values, "value", " and ");
@@ -70,9 +70,13 @@ static void add_match(const ferry_diff_job *job, const ferry_diff_counts *all, f
     if (all->excluded) {
         ferry_text_printf(text, "; %s excluded", ferry_grouped(all->excluded).digits);
     }
-    if (all->unfollowed) {
+    size_t plain = 0;
+    for (size_t i = 0; i < job->pair_count; i++) {
+        plain += job->pairs[i].plain && job->pairs[i].counts.others;
+    }
+    if (plain) {
         ferry_text_add(text, "; ");
-        add_count(text, all->unfollowed, "link", " not followed");
+        add_count(text, plain, "other file", " with the same bytes");
     }
 }
 
@@ -103,7 +107,7 @@ static void add_verdict(const ferry_diff_job *job, ferry_text *text)
         add_line(text, "MATCH    ", line.data, line.length);
     } else if (job->folders[0]) {
         ferry_text_printf(&line, "%s of ", ferry_grouped(differing).digits);
-        add_count(&line, job->pair_count, "file", ", first ");
+        add_count(&line, job->pair_count - job->plain_count, "file", ", first ");
         ferry_text_add(&line, ferry_diff_first_divergence(job)->name);
         add_line(text, "DIFFERS  ", line.data, line.length);
     }
@@ -168,9 +172,9 @@ void ferry_diff_report_print(const ferry_diff_job *job, bool quiet)
         add_findings(job, FERRY_DIFF_NOTE, false, "note     ", &text);
         add_findings(job, FERRY_DIFF_NOTE, true, "close    ", &text);
         add_findings(job, FERRY_DIFF_MATCH, false, "same     ", &text);
-        if (job->ignored) {
-            ferry_text_add(&text, "note     not HDF5, and not compared: ");
-            add_count(&text, job->ignored, "file", "\n");
+        if (job->logs) {
+            ferry_text_add(&text, "note     not compared: ");
+            add_count(&text, job->logs, "log", "\n");
         }
         if (ferry_diff_job_verdict(job) == FERRY_EXIT_MATCH) {
             add_unread(job, &text);

@@ -3,11 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-void ferry_diff_job_add_pair(ferry_diff_job *job, const char *name, const char *a, const char *b)
+ferry_diff_pair *ferry_diff_job_add_pair(ferry_diff_job *job, const char *name, const char *a,
+                                         const char *b)
 {
-    *FERRY_APPEND(job->pairs, job->pair_count) =
-        (ferry_diff_pair){.name = ferry_strdup(name),
-                          .paths = {a ? ferry_strdup(a) : NULL, b ? ferry_strdup(b) : NULL}};
+    ferry_diff_pair *pair = FERRY_APPEND(job->pairs, job->pair_count);
+    *pair = (ferry_diff_pair){.name = ferry_strdup(name),
+                              .paths = {a ? ferry_strdup(a) : NULL, b ? ferry_strdup(b) : NULL}};
+    return pair;
 }
 
 static void free_finding(ferry_diff_finding *finding)
@@ -103,19 +105,24 @@ static void put_in_order(ferry_diff_job *job)
     job->finding_count = kept;
 }
 
-/* Exclusions that leave nothing would make any two files match. */
+/* Exclusions that leave nothing would make any two files match. Where they take objects away, the
+ * attributes and links that remain are not enough. verify has a stricter rule of its own. */
 static void require_something(ferry_diff_job *job)
 {
-    uint64_t compared = 0, excluded = 0;
-    for (size_t i = 0; i < job->pair_count; i++) {
+    uint64_t compared = 0, values = 0, excluded = 0, objects = 0;
+    for (size_t i = 0; i < job->pair_count - job->plain_count; i++) {
         const ferry_diff_counts *counts = &job->pairs[i].counts;
         compared += counts->datasets + counts->attributes + counts->others;
+        ferry_count_add(&values, counts->values, 1);
         excluded += counts->excluded;
+        objects += counts->excluded_objects;
     }
+    bool failed = false;
     for (size_t i = 0; i < job->finding_count; i++) {
-        compared += job->findings[i].kind >= FERRY_DIFF_DIFFERENCE;
+        failed |= job->findings[i].kind >= FERRY_DIFF_DIFFERENCE;
     }
-    if (excluded && !compared) {
+    bool no_values = objects && !values && job->sides[0].mode != FERRY_DIFF_RELOCATED;
+    if (!failed && (no_values || (excluded && !compared))) {
         *FERRY_APPEND(job->findings, job->finding_count) = (ferry_diff_finding){
             .step = UINT64_MAX,
             .kind = FERRY_DIFF_TROUBLE,

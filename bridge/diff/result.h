@@ -6,13 +6,14 @@
 #include "diff/side.h"
 #include "diff/team.h"
 
-/* The counts of protocol.h, and three more for telling how much was compared. */
+/* The counts of protocol.h, and others for telling how much was compared. */
 #define FERRY_DIFF_COUNTS(X)                                                                       \
     X(datasets)                                                                                    \
     X(attributes)                                                                                  \
     X(values)                                                                                      \
     X(finite)                                                                                      \
-    X(shared_nan) X(shared_inf) X(unread) X(within_tolerance) X(others) X(excluded) X(unfollowed)
+    X(shared_nan)                                                                                  \
+    X(shared_inf) X(unread) X(within_tolerance) X(others) X(excluded) X(excluded_objects)
 
 typedef struct {
 #define X(name) uint64_t name;
@@ -43,6 +44,7 @@ typedef struct {
 typedef struct {
     char *name;
     char *paths[2]; /* one is NULL for a file that only the other folder has */
+    bool plain;     /* not HDF5, and so compared by its bytes */
     ferry_diff_counts counts;
     /* Once the result is settled: */
     const ferry_diff_finding *findings;
@@ -54,12 +56,14 @@ typedef struct {
     ferry_diff_side sides[2];
     ferry_diff_pair *pairs;
     size_t pair_count;
+    size_t plain_count;     /* those that are not HDF5, which come last */
     const char *folders[2]; /* if it is folders that are compared */
-    size_t ignored;         /* their files that are not HDF5 */
+    size_t logs;            /* their logs, which are not compared */
     const char *objects[2]; /* NULL for whole files */
 
     ferry_rules rules;
-    bool follow;
+    bool follow; /* links stand for their targets, whatever their texts */
+    bool exclude_user_block;
     bool no_dangling;
     bool list_values; /* -r */
     bool list_all;    /* -v */
@@ -75,7 +79,8 @@ typedef struct {
     size_t finding_count;
 } ferry_diff_job;
 
-void ferry_diff_job_add_pair(ferry_diff_job *job, const char *name, const char *a, const char *b);
+ferry_diff_pair *ferry_diff_job_add_pair(ferry_diff_job *job, const char *name, const char *a,
+                                         const char *b);
 
 /* These set up the sides and the pairs. They fail if there is nothing to compare. */
 ferry_status ferry_diff_job_from_operands(ferry_diff_job *job, const ferry_strings *operands);

@@ -45,6 +45,7 @@ typedef struct ferry_diff_side {
     ferry_diff_move *moves; /* sorted by `was` */
     size_t move_count;
     const ferry_strings *shared; /* globs; may be NULL */
+    bool needs_targets;          /* an external link to a missing file fails, and does not dangle */
     ferry_strings missing;
     ferry_diff_file **files; /* in the order found */
     size_t file_count;

@@ -1,20 +1,27 @@
 #include "diff/team.h"
 
+#include "core/file.h"
 #include "core/hash.h"
 #include "core/log.h"
 #include "core/rank.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <mpi.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     PIECE = 1 << 30 /* MPI counts in ints */
 };
 
-static bool started;
+static int to_watcher =
+    -1; /* a pipe, on which a byte says that MPI is up, and another the status */
 
 int ferry_diff_cores(void)
 {
@@ -44,10 +51,53 @@ static bool all_agree(uint64_t value)
     return both[0] == value && both[1] == ~value;
 }
 
-/* srun without a PMI starts tasks that MPI cannot connect. */
-static bool can_connect(void)
+/* srun without a PMI starts tasks that MPI cannot connect, and so does Hydra for Open MPI. */
+static bool can_connect(const ferry_rank *self)
 {
-    return getenv("OMPI_COMM_WORLD_RANK") || getenv("PMIX_RANK") || getenv("PMI_RANK");
+#ifdef OPEN_MPI
+    if (self->launcher == FERRY_LAUNCHER_HYDRA) {
+        return false;
+    }
+#endif
+    return self->launcher != FERRY_LAUNCHER_SLURM;
+}
+
+static void tell_watcher(int value)
+{
+    ferry_write_all(to_watcher, &(char){(char)value}, 1);
+}
+
+/* MPI ends a process in which it fails, often with status 1, which would mean a difference. So MPI
+ * runs in a child, in which this returns true. The parent exits with the child's verdict, or with
+ * trouble if there is none. It returns only if MPI never started. */
+static bool fork_watcher(void)
+{
+    int ends[2];
+    pid_t parent = getpid();
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) {
+        return false;
+    }
+    signal(SIGCHLD, SIG_DFL);
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent) {
+            _exit(FERRY_EXIT_TROUBLE);
+        }
+        close(ends[0]);
+        to_watcher = ends[1];
+        return true;
+    }
+    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR) {
+    }
+    char told[2];
+    ssize_t count = read(ends[0], told, sizeof told);
+    close(ends[0]);
+    close(ends[1]);
+    if (count > 0) {
+        _exit(count == 2 ? told[1] : FERRY_EXIT_TROUBLE);
+    }
+    return false;
 }
 
 ferry_diff_team ferry_diff_team_join(const char *purpose, int *cores)
@@ -58,17 +108,18 @@ ferry_diff_team ferry_diff_team_join(const char *purpose, int *cores)
     if (self.rank < 0 || self.world == 1) {
         return alone;
     }
-    if (!can_connect()) {
+    if (!can_connect(&self) || !fork_watcher()) {
         if (self.rank == 0) {
             ferry_warn("these tasks cannot reach each other, so each compares everything\n"
-                       "  Start them with srun --mpi=pmix.");
+                       "  Start ferry diff itself with srun --mpi=pmix, or with the mpirun of the "
+                       "MPI that it was built with.");
         }
         return alone;
     }
     int provided;
     ferry_diff_team team;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    started = true;
+    tell_watcher(0);
     MPI_Comm_rank(MPI_COMM_WORLD, &team.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &team.size);
     *cores = share_of_cores();
@@ -77,9 +128,10 @@ ferry_diff_team ferry_diff_team_join(const char *purpose, int *cores)
     return all_agree(strtoull(hash.hex, NULL, 16)) ? team : alone;
 }
 
-void ferry_diff_team_leave(void)
+void ferry_diff_team_leave(int status)
 {
-    if (started) {
+    if (to_watcher >= 0) {
+        tell_watcher(status);
         MPI_Barrier(MPI_COMM_WORLD); /* a launcher ends the job when one rank exits with 1 */
         MPI_Finalize();
     }

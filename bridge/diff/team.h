@@ -10,9 +10,12 @@ typedef struct {
 } ferry_diff_team;
 
 /* Joins the launcher's other ranks, if they were all given the same `purpose`; otherwise each is a
- * team of one. Also gives the number of cores that this process has to itself. */
+ * team of one. Also gives the number of cores that this process has to itself. Call it
+ * before any thread starts: in a team, the process that returns is a child of the caller. */
 ferry_diff_team ferry_diff_team_join(const char *purpose, int *cores);
-void ferry_diff_team_leave(void);
+
+/* `status` is what the process is about to exit with. */
+void ferry_diff_team_leave(int status);
 
 /* For a process that stays alone whatever launched it. */
 int ferry_diff_cores(void);

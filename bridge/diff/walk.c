@@ -58,6 +58,7 @@ const ferry_tolerance *ferry_diff_walk_rules(ferry_diff_walk *walk, const char *
         tolerance = NULL;
     }
     walk->pair->counts.excluded += walk->owner && !tolerance;
+    walk->pair->counts.excluded_objects += walk->owner && !tolerance && !attribute;
     return tolerance;
 }
 
@@ -177,28 +178,29 @@ static char *describe_link(const ferry_diff_link *link, const ferry_diff_object 
                         link->file ? link->file : "", link->file ? ":" : "", link->path);
 }
 
+static bool same_text(const ferry_diff_link *a, const ferry_diff_link *b)
+{
+    return a->type == b->type && a->path && strcmp(a->path, b->path) == 0 &&
+           (!a->file || strcmp(a->file, b->file) == 0);
+}
+
 /* At least one of the two is a link that was not followed, or that leads nowhere. */
 static void compare_texts(ferry_diff_walk *walk, const ferry_diff_place *at,
-                          const ferry_diff_link *const *links)
+                          const ferry_diff_link *const *links, bool followed)
 {
-    const ferry_diff_job *job = walk->job;
-    char *texts[] = {describe_link(links[0], &at->objects[0], job->follow),
-                     describe_link(links[1], &at->objects[1], job->follow)};
+    char *texts[] = {describe_link(links[0], &at->objects[0], followed),
+                     describe_link(links[1], &at->objects[1], followed)};
     walk->pair->counts.others += walk->owner;
-    if (job->no_dangling) {
+    if (walk->job->no_dangling) {
         int side = at->objects[0].id > 0;
         ferry_diff_walk_say(walk, FERRY_DIFF_TROUBLE, "dangling", at->path, "%s in %s", texts[side],
                             walk->pair->paths[side]);
     } else if (strcmp(texts[0], texts[1]) != 0 || links[0]->type != links[1]->type) {
-        ferry_diff_walk_say(walk, FERRY_DIFF_DIFFERENCE, "link", at->path, "%s against %s",
-                            texts[0], texts[1]);
-    } else if (job->follow) {
+        ferry_diff_walk_say(
+            walk, FERRY_DIFF_DIFFERENCE, "link", at->path, "%s against %s%s", texts[0], texts[1],
+            followed ? "" : "\n--follow-symlinks compares only what links lead to.");
+    } else if (followed) {
         ferry_diff_walk_say(walk, FERRY_DIFF_NOTE, "dangling", at->path, "both are %s", texts[0]);
-    } else if (links[0]->file || job->objects[0]) {
-        walk->pair->counts.unfollowed += walk->owner;
-        ferry_diff_walk_say(walk, FERRY_DIFF_NOTE, "not_followed", at->path,
-                            "both are %s, which is not compared without --follow-symlinks",
-                            texts[0]);
     } else {
         ferry_diff_walk_say(walk, FERRY_DIFF_MATCH, "link", at->path, "both are %s", texts[0]);
     }
@@ -206,13 +208,23 @@ static void compare_texts(ferry_diff_walk *walk, const ferry_diff_place *at,
     free(texts[1]);
 }
 
+/* Links whose texts differ are a difference already. Of those that agree, only a soft link in a
+ * file that is compared as a whole leads to nothing that the walk would miss. */
+static bool should_follow(const ferry_diff_walk *walk, const ferry_diff_object *groups,
+                          const ferry_diff_link *const *links)
+{
+    return walk->job->follow || (same_text(links[0], links[1]) &&
+                                 (links[0]->file || groups[0].foreign || walk->job->objects[0]));
+}
+
 static void compare_links(ferry_diff_walk *walk, const char *path, const ferry_diff_object *groups,
                           const ferry_diff_link *const *links, ferry_diff_share share)
 {
     ferry_diff_place at = {.path = path, .tolerance = ferry_diff_walk_rules(walk, path, NULL)};
     bool sound = at.tolerance;
+    bool follow = should_follow(walk, groups, links);
     for (int side = 0; side < 2 && sound; side++) {
-        if (walk->job->follow || !links[side]->path) {
+        if (follow || !links[side]->path) {
             ferry_status status =
                 ferry_diff_link_follow(&groups[side], links[side], &at.objects[side]);
             sound = status == FERRY_NOT_FOUND || ferry_diff_walk_check(walk, path, status);
@@ -221,7 +233,7 @@ static void compare_links(ferry_diff_walk *walk, const char *path, const ferry_d
     if (sound && at.objects[0].id > 0 && at.objects[1].id > 0) {
         compare_objects(walk, &at, share);
     } else if (sound) {
-        compare_texts(walk, &at, links);
+        compare_texts(walk, &at, links, follow);
     }
     ferry_diff_close(&at.objects[0].id);
     ferry_diff_close(&at.objects[1].id);
@@ -285,19 +297,16 @@ static char *tidy_path(const char *path)
     return ferry_text_take(&tidy);
 }
 
-/* User blocks belong to other programs, and hold dates and the like. */
-static void note_user_blocks(ferry_diff_walk *walk, const ferry_diff_object *roots)
+/* Two runs whose folders lead to one file have lost the first run's. Two names in one folder are
+ * only one file that is named twice. */
+static bool is_overwritten(const ferry_diff_walk *walk, const ferry_diff_file *a,
+                           const ferry_diff_file *b)
 {
-    for (int side = 0; side < 2; side++) {
-        FERRY_SCOPED hid_t file = H5Iget_file_id(roots[side].id);
-        FERRY_SCOPED hid_t creation = H5Fget_create_plist(file);
-        hsize_t bytes = 0;
-        if (H5Pget_userblock(creation, &bytes) >= 0 && bytes) {
-            ferry_diff_walk_say(walk, FERRY_DIFF_NOTE, "user_block", "",
-                                "the user block of %s, %s bytes, is not compared",
-                                roots[side].file->path, ferry_grouped(bytes).digits);
-        }
-    }
+    char *folders[] = {ferry_path_parent(a->origin), ferry_path_parent(b->origin)};
+    bool two_folders = walk->job->folders[0] || strcmp(folders[0], folders[1]) != 0;
+    free(folders[0]);
+    free(folders[1]);
+    return two_folders && !a->shared && !b->shared;
 }
 
 static void compare_files(ferry_diff_walk *walk, ferry_diff_share share)
@@ -315,11 +324,17 @@ static void compare_files(ferry_diff_walk *walk, ferry_diff_share share)
     }
     if (open) {
         walk->one_file = ferry_diff_file_same(roots[0].file, roots[1].file);
-        if (walk->one_file && strcmp(walk->roots[0], walk->roots[1]) == 0) {
-            ferry_diff_walk_say(walk, FERRY_DIFF_NOTE, "one_file", "", "both sides are one file");
+        bool itself = walk->one_file && strcmp(walk->roots[0], walk->roots[1]) == 0;
+        if (itself && is_overwritten(walk, roots[0].file, roots[1].file)) {
+            ferry_diff_walk_refuse_alias(walk, "", roots[0].file);
+        } else {
+            if (itself) {
+                ferry_diff_walk_say(walk, FERRY_DIFF_NOTE, "one_file", "",
+                                    "both sides are one file");
+            }
+            ferry_diff_compare_user_blocks(walk, roots);
+            compare_paths(walk, roots, walk->roots, false, share);
         }
-        note_user_blocks(walk, roots);
-        compare_paths(walk, roots, walk->roots, false, share);
     }
     for (size_t i = 0; i < walk->targets.count; i += 2) {
         char *paths[] = {walk->targets.items[i], walk->targets.items[i + 1]};
@@ -343,6 +358,8 @@ static void compare_pair(ferry_diff_job *job, ferry_diff_pair *pair, ferry_diff_
     take_step(&walk, "", share);
     if (is_excluded(&walk, "")) {
         ferry_diff_walk_say(&walk, FERRY_DIFF_NOTE, "excluded", "", "is excluded");
+    } else if (pair->plain) {
+        ferry_diff_compare_plain(&walk);
     } else if (both) {
         compare_files(&walk, share);
     } else {
@@ -360,8 +377,9 @@ static void compare_pair(ferry_diff_job *job, ferry_diff_pair *pair, ferry_diff_
 void ferry_diff_job_run(ferry_diff_job *job, ferry_diff_team team)
 {
     /* With files to spare, each rank opens only its own. */
-    bool by_file = job->pair_count >= 4 * (size_t)team.size;
+    bool many = job->pair_count - job->plain_count >= 4 * (size_t)team.size;
     for (size_t i = 0; i < job->pair_count; i++) {
+        bool by_file = many || job->pairs[i].plain;
         double each = 1 / (double)job->pair_count;
         if (!by_file || i % (size_t)team.size == (size_t)team.rank) {
             compare_pair(job, &job->pairs[i], by_file ? (ferry_diff_team){0, 1} : team,

@@ -1,5 +1,5 @@
-/* Going through a pair of files. walk.c follows the links, contents.c compares what it finds, and
- * finding.c puts that into words.
+/* Going through a pair of files. walk.c follows the links, contents.c compares what it finds,
+ * bytes.c compares what is not HDF5, and finding.c puts that into words.
  *
  * All ranks of a team take the same steps. Each step has an owner, who reads its attributes and
  * small datasets and reports on it; large datasets are read by all. */
@@ -60,6 +60,11 @@ void ferry_diff_walk_judge(ferry_diff_walk *walk, const char *path, bool dataset
 void ferry_diff_compare_attributes(ferry_diff_walk *walk, const ferry_diff_place *at);
 void ferry_diff_compare_datasets(ferry_diff_walk *walk, const ferry_diff_place *at);
 void ferry_diff_compare_types(ferry_diff_walk *walk, const ferry_diff_place *at);
+
+/* Compares a pair that is not HDF5. Only one rank takes such a pair. */
+void ferry_diff_compare_plain(ferry_diff_walk *walk);
+
+void ferry_diff_compare_user_blocks(ferry_diff_walk *walk, const ferry_diff_object *roots);
 
 /* Trouble: both sides lead to the same storage in `file`. */
 void ferry_diff_walk_refuse_alias(ferry_diff_walk *walk, const char *path,

@@ -129,10 +129,34 @@ test_a_match_names_the_tolerances_that_the_command_line_does_not_show() {
     expect_output "ferry.yaml:1: abs is 5" "FERRY_ULP: ulp is 3"
     differs --abs 0.5
     differs -d 0.5
-    expect_no_output "abs is"
+    expect_no_output using
     printf 'rules:\n- {path: /x, rel: 0.5}\n' >ferry.yaml
     matches
     expect_output "ferry.yaml:2: the rule {path: /x, rel: 0.5}"
+}
+
+test_a_setting_that_another_overrides_is_named_once() {
+    pair 'f64 1 = 1' 'f64 1 = 2'
+    printf 'abs: 5\nexclude-path: [/x, /y]\nrules:\n- {path: /z, rel: 1e-9}\n- {path: /z, rel: 1}\n' >ferry.yaml
+    FERRY_ABS=4 differs -d 3 --abs 0.5 -E /y
+    expect_equal "$(grep 'warning.* \(from\|beside\) ' "$OUTPUT")" "\
+ferry: warning: abs is '0.5' from --abs, and not '3' from --delta
+ferry: warning: abs is '0.5' from --abs, and not '4' from FERRY_ABS
+ferry: warning: abs is '0.5' from --abs, and not '5' from ferry.yaml:1
+ferry: warning: exclude-path is '/y' from --exclude-path, and not '/x' from ferry.yaml:2
+ferry: warning: ferry.yaml:4: the rule {path: /z, rel: 1e-9} has no effect beside \
+ferry.yaml:5: the rule {path: /z, rel: 1}"
+}
+
+# version-1/diff.json is what the first release wrote for these files under version-1/ferry.yaml.
+test_version_1_of_ferry_yaml_and_of_the_json_still_hold() {
+    write_runs
+    cp "$ROOT"/tests/diff/version-1/{ferry.yaml,diff.json} .
+    json_lines diff.json >before
+    differs --json diff.json
+    json_lines diff.json >after
+    expect_exit 1 grep -vxFf after before
+    expect_json diff.json pairs.0.within_tolerance=1 pairs.0.differences.0.failed=1 pairs.0.excluded=2
 }
 
 test_a_mistake_in_ferry_yaml_is_trouble() {
@@ -159,7 +183,7 @@ test_folders_give_the_first_step_that_diverges() {
     done
     echo log >old/run.log
     differs old/ new/ --json r.json
-    expect_output "3 of 4 files, first out/step9.h5" "not HDF5, and not compared: 1 file"
+    expect_output "3 of 4 files, first out/step9.h5" "not compared: 1 log"
     expect_json r.json first_divergence=out/step9.h5 pairs.0.verdict=match
     printf 'rules:\n- {file: "step1?.h5", exclude: true}\n- {file: out/step9.h5, abs: 1}\n' >ferry.yaml
     matches old/ new/

@@ -77,4 +77,15 @@ test_ranks_with_different_files_each_compare_their_own() {
     expect_output "MATCH    a.h5 and c.h5" "DIFFERS  a.h5 and b.h5"
 }
 
+test_tasks_in_which_mpi_cannot_start_compare_alone() {
+    pair 'f64 1 = 1' 'f64 1 = 2'
+    cp a.h5 c.h5
+    # A rank can start MPI only once.
+    # shellcheck disable=SC2016
+    expect_exit 0 timeout 300 mpirun -n 2 sh -c \
+        'ferry diff a.h5 c.h5 && for other in c b; do ferry diff a.h5 $other.h5; echo "$other gives $?"; done'
+    expect_output "so each compares everything"
+    expect_equal "$(grep -c '^c gives 0$' "$OUTPUT") $(grep -c '^b gives 1$' "$OUTPUT")" "2 2"
+}
+
 run_tests "$@"

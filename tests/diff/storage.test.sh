@@ -15,7 +15,7 @@ test_layout_chunking_and_compression_are_not_differences() {
     done
 }
 
-test_a_user_block_is_passed_over_and_mentioned() {
+test_matlabs_user_block_is_passed_over_and_mentioned() {
     h5 a.h5 '/x f64 100 = 1 2 3' '/unwritten f64 100'
     h5 b.h5 userblock '/x f64 100 = 1 2 3' '/unwritten f64 100'
     overwrite b.h5 0 "MATLAB 7.3"
@@ -129,9 +129,10 @@ test_an_input_that_both_sides_reach_must_be_declared() {
     h5 mesh.h5 '/m f64 2 = 1 2'
     h5 a.h5 '/v f64 2 map=mesh.h5,/m,0,2' '/l external mesh.h5 /m'
     cp a.h5 b.h5
-    is_trouble --follow-symlinks
+    is_trouble
     expect_output "/v: both sides resolve to one file" "/l: both sides resolve to one file"
-    matches --follow-symlinks --shared 'mesh.*'
+    is_trouble --follow-symlinks
+    matches --shared 'mesh.*'
 }
 
 test_links_are_compared_by_their_text_unless_followed() {
@@ -140,17 +141,6 @@ test_links_are_compared_by_their_text_unless_followed() {
     differs
     expect_output "a soft link to /p against a soft link to q"
     matches --follow-symlinks
-}
-
-test_an_external_link_that_is_not_followed_shows_in_the_verdict() {
-    h5 a/part.h5 '/p i8 1 = 1'
-    h5 b/part.h5 '/p i8 1 = 2'
-    h5 a/top.h5 '/l external part.h5 /p'
-    cp a/top.h5 b/
-    matches a/top.h5 b/top.h5
-    head -n 1 "$OUTPUT" | grep -q "^MATCH.*1 link not followed$"
-    differs --follow-symlinks a/top.h5 b/top.h5
-    expect_output "/l: 1 against 2"
 }
 
 test_dangling_links_match_only_each_other() {
