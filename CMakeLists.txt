@@ -7,6 +7,7 @@ option(FERRY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitize
 option(FERRY_WERROR "Treat compiler warnings as errors" OFF)
 
 include(bridge/packaging/build.cmake)
+include(bridge/packaging/hdf5.cmake)
 include(bridge/packaging/kernels.cmake)
 
 add_subdirectory(bridge)

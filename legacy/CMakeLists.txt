@@ -1,18 +1,20 @@
 # Simulations that know nothing of ferry, built as their labs would build them: by nvcc -O3 -g.
 
-find_package(MPI COMPONENTS C)
-set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 COMPONENTS C)
-if(NOT MPI_C_FOUND OR NOT HDF5_IS_PARALLEL)
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_INCLUDES ${ferry_hdf5_includes})
+check_symbol_exists(H5_HAVE_PARALLEL H5pubconf.h FERRY_HDF5_IS_PARALLEL)
+if(NOT FERRY_HDF5_IS_PARALLEL)
+  unset(FERRY_HDF5_IS_PARALLEL CACHE)
   message(FATAL_ERROR "The legacy codes need MPI and parallel HDF5 (on Debian: libopenmpi-dev and "
                       "libhdf5-openmpi-dev). Install them, or configure with -DFERRY_TESTS=OFF.")
 endif()
 
-set(compile_flags ${HDF5_C_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS})
+set(compile_flags ${ferry_hdf5_includes} ${MPI_C_INCLUDE_DIRS})
+list(REMOVE_DUPLICATES compile_flags)
 list(TRANSFORM compile_flags PREPEND -I)
 list(APPEND compile_flags -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX)
 
-list(GET HDF5_C_LIBRARIES 0 hdf5_library)
+list(GET ferry_hdf5_libraries 0 hdf5_library)
 set(link_flags -Xlinker --enable-new-dtags)
 foreach(library ${hdf5_library} ${MPI_C_LIBRARIES})
   cmake_path(GET library PARENT_PATH folder)

@@ -1,20 +1,11 @@
-pkg_search_module(FERRY_HDF5 IMPORTED_TARGET GLOBAL hdf5-openmpi hdf5)
-if(FERRY_HDF5_FOUND)
-  set(hdf5 PkgConfig::FERRY_HDF5)
-else()
-  set(HDF5_PREFER_PARALLEL ON)
-  find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
-  set(hdf5 ${HDF5_C_LIBRARIES})
-endif()
-find_package(MPI REQUIRED COMPONENTS C)
 ferry_find_library(ferry::deflate libdeflate.h deflate libdeflate-dev)
 ferry_find_library(ferry::png png.h png libpng-dev)
 ferry_find_library(ferry::zlib zlib.h z zlib1g-dev)
 
 # HDF5 and MPI, for ferry-diff and for the programs that test it.
 add_library(ferry_diff_hdf5 INTERFACE)
-target_link_libraries(ferry_diff_hdf5 INTERFACE ${hdf5} MPI::MPI_C)
-target_include_directories(ferry_diff_hdf5 SYSTEM INTERFACE ${HDF5_C_INCLUDE_DIRS})
+target_link_libraries(ferry_diff_hdf5 INTERFACE ${ferry_hdf5_libraries} MPI::MPI_C)
+target_include_directories(ferry_diff_hdf5 SYSTEM INTERFACE ${ferry_hdf5_includes})
 target_compile_definitions(ferry_diff_hdf5 INTERFACE H5_USE_110_API)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)

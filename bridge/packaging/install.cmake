@@ -33,7 +33,12 @@ foreach(stand_in ${stand_ins})
 endforeach()
 install(DIRECTORY bridge/include/ferry DESTINATION include)
 if(FERRY_RUSTC)
-  install(FILES ${PROJECT_BINARY_DIR}/share/ferry/shadow.ptx DESTINATION share/ferry)
+  add_custom_command(OUTPUT bridge/shadow.ptx VERBATIM
+                     DEPENDS share_ferry_shadow_ptx ${PROJECT_BINARY_DIR}/share/ferry/shadow.ptx
+                     COMMAND ${CMAKE_COMMAND} -DFROM=share/ferry/shadow.ptx -DTO=bridge/shadow.ptx
+                             -P ${packaging}/relative_sources.cmake)
+  ferry_always_build(bridge/shadow.ptx)
+  install(FILES ${PROJECT_BINARY_DIR}/bridge/shadow.ptx DESTINATION share/ferry)
 endif()
 
 # The two crates, in a workspace without the ports. Its lock file has to be exact, since cargo
