@@ -99,8 +99,8 @@ static const char *struct_name(ferry_c_types *types, const ferry_type *type)
 static void add_base(ferry_c_types *types, const ferry_type *type, ferry_text *out)
 {
     if (type->kind == FERRY_TYPE_SIGNED || type->kind == FERRY_TYPE_UNSIGNED) {
-        ferry_text_printf(out, "%sint%" PRIu64 "_t", type->kind == FERRY_TYPE_SIGNED ? "" : "u",
-                          8 * type->size);
+        ferry_text_printf(out, "%s%sint%" PRIu64 "_t", type->size > 8 ? "__" : "",
+                          type->kind == FERRY_TYPE_SIGNED ? "" : "u", 8 * type->size);
     } else if (type->kind == FERRY_TYPE_FLOAT) {
         ferry_text_add(out, type->size == sizeof(float) ? "float" : "double");
     } else if (type->kind == FERRY_TYPE_STRUCT) {

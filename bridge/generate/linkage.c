@@ -7,19 +7,31 @@
 /* Of a larger struct, no calling convention looks at the members. */
 #define IN_REGISTERS 32
 
+/* The file is both C and C++. These have names of their own, since nvcc includes headers that
+ * declare the same functions with other types. */
 static const char runtime[] =
     "\ntypedef struct {\n    unsigned x, y, z;\n} extent;\n\n"
     "/* What nvcc's own host code calls. */\n"
-    "int __cudaPopCallConfiguration(extent *, extent *, size_t *, void *);\n"
-    "void **__cudaRegisterFatBinary(void *);\n"
-    "void __cudaRegisterFatBinaryEnd(void **);\n"
-    "void __cudaRegisterFunction(void **, const void *, const char *, const char *, int, void *,\n"
-    "                            void *, void *, void *, void *);\n"
-    "int LAUNCH(const void *, extent, extent, void **, size_t, void *);\n\n"
+    "int pop_configuration(extent *, extent *, size_t *, void *)\n"
+    "    __asm__(\"__cudaPopCallConfiguration\");\n"
+    "void **register_module(void *) __asm__(\"__cudaRegisterFatBinary\");\n"
+    "void finish_module(void **) __asm__(\"__cudaRegisterFatBinaryEnd\");\n"
+    "void register_kernel(void **, const void *, const char *, const char *, int, void *, void *,\n"
+    "                     void *, void *, void *) __asm__(\"__cudaRegisterFunction\");\n"
+    "int launch_kernel(const void *, extent, extent, void **, size_t, void *) __asm__(LAUNCH);\n\n"
     "static void launch(const void *kernel, void **arguments)\n{\n"
     "    extent grid, block;\n    size_t shared;\n    void *stream;\n"
-    "    if (__cudaPopCallConfiguration(&grid, &block, &shared, &stream) == 0) {\n"
-    "        LAUNCH(kernel, grid, block, arguments, shared, stream);\n    }\n}\n";
+    "    if (pop_configuration(&grid, &block, &shared, &stream) == 0) {\n"
+    "        launch_kernel(kernel, grid, block, arguments, shared, stream);\n    }\n}\n";
+
+static const char preamble[] = FERRY_LINKAGE_MARK
+    " Compile it as C or C++, and link it with libferry_link.a. */\n"
+    "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
+    "#include <assert.h>\n#include <stddef.h>\n\n"
+    "#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
+    "extern const char ferry_linked_file[], ferry_linked_entries[], ferry_linked_symbols[];\n"
+    "extern const size_t ferry_linked_length;\nvoid ferry_linked_start(void);\n"
+    "#ifdef __cplusplus\n}\n#endif\n";
 
 /* Whether C can spell the members, and so have the compiler pass them as C++ does. */
 static bool is_plain(const ferry_shape *shape)
@@ -65,6 +77,8 @@ static void add_scalar(const ferry_shape *shape, ferry_text *text)
     number.number = number.number == FERRY_TYPE_BOOL ? FERRY_TYPE_UNSIGNED : number.number;
     if (shape->kind == FERRY_SHAPE_POINTER) {
         ferry_text_add(text, "void *");
+    } else if (shape->size > 8) {
+        ferry_text_add(text, "__uint128_t ");
     } else {
         ferry_shape_spell(&number, text);
         ferry_text_add(text, " ");
@@ -101,7 +115,7 @@ static void add_struct(const ferry_shape *shape, const char *name, ferry_text *t
         add_members(shape, 0, shape->align, text);
     }
     ferry_text_printf(text,
-                      "};\n_Static_assert(sizeof(struct %s) == %" PRIu64
+                      "};\nstatic_assert(sizeof(struct %s) == %" PRIu64
                       ", \"it must be laid out as in C++\");\n",
                       name, shape->size);
 }
@@ -131,10 +145,10 @@ static void add_host_function(const ferry_pairing *pairing, size_t number, ferry
         ferry_text_printf(&arguments, "%sp%zu, ", shape->by_reference ? "" : "&", i);
     }
     ferry_text_printf(text,
-                      "%s) __asm__(\"%s\");\n%s)\n{\n    launch(__extension__(const void *) "
-                      "kernel_%zu, (void *[]){%sNULL});\n}\n",
-                      head.data, declaration->kernel->signature.symbol, head.data, number,
-                      ferry_text_view(&arguments));
+                      "%s) __asm__(\"%s\");\n%s)\n{\n    void *arguments[] = {%sNULL};\n"
+                      "    launch(__extension__(const void *) kernel_%zu, arguments);\n}\n",
+                      head.data, declaration->kernel->signature.symbol, head.data,
+                      ferry_text_view(&arguments), number);
     free(arguments.data);
     free(head.data);
 }
@@ -154,16 +168,12 @@ static void add_bytes(const char *declaration, const ferry_text *bytes, ferry_te
 
 void ferry_linkage_write(const ferry_linkage *linkage, ferry_text *text)
 {
-    ferry_text_add(
-        text, FERRY_LINKAGE_MARK
-        " Compile it as C, and link it with libferry_link.a. */\n"
-        "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n#include <stddef.h>\n");
+    ferry_text_add(text, preamble);
     add_bytes("const char ferry_linked_file", &linkage->file->text, text);
-    ferry_text_printf(
-        text,
-        "const size_t ferry_linked_length = sizeof ferry_linked_file - 1;\n"
-        "const char ferry_linked_entries[] = \"%s\";\nvoid ferry_linked_start(void);\n",
-        linkage->entries);
+    ferry_text_printf(text,
+                      "const size_t ferry_linked_length = sizeof ferry_linked_file - 1;\n"
+                      "const char ferry_linked_entries[] = \"%s\";\n",
+                      linkage->entries);
     ferry_text symbols = {0};
     for (size_t i = 0; i < linkage->pairings->count; i++) {
         ferry_text_printf(&symbols, "\n%s\n",
@@ -174,13 +184,14 @@ void ferry_linkage_write(const ferry_linkage *linkage, ferry_text *text)
     free(symbols.data);
     ferry_text start = {0};
     if (linkage->stand_ins->length) {
-        add_bytes("static const _Alignas(8) char stand_ins", linkage->stand_ins, text);
-        ferry_text_printf(text, "\n#define LAUNCH cudaLaunchKernel%s%s",
+        add_bytes("__attribute__((aligned(8))) static const char stand_ins", linkage->stand_ins,
+                  text);
+        ferry_text_printf(text, "\n#define LAUNCH \"cudaLaunchKernel%s\"%s",
                           linkage->per_thread ? "_ptsz" : "", runtime);
         ferry_text_add(&start, "    static struct {\n        int magic, version;\n        const "
                                "void *fatbin, *units;\n"
                                "    } wrapper = {0x466243b1, 1, stand_ins, NULL};\n"
-                               "    void **module = __cudaRegisterFatBinary(&wrapper);\n");
+                               "    void **module = register_module(&wrapper);\n");
     }
     for (size_t i = 0; i < linkage->pairings->count; i++) {
         const ferry_pairing *pairing = &linkage->pairings->items[i];
@@ -188,9 +199,9 @@ void ferry_linkage_write(const ferry_linkage *linkage, ferry_text *text)
         if (!pairing->original->kernel->compilation_count) {
             add_host_function(pairing, i, text);
             ferry_text_printf(&start,
-                              "    __cudaRegisterFunction(module, __extension__(const void *) "
+                              "    register_kernel(module, __extension__(const void *) "
                               "kernel_%zu, \"%s\", \"%s\",\n"
-                              "                           -1, NULL, NULL, NULL, NULL, NULL);\n",
+                              "                    -1, NULL, NULL, NULL, NULL, NULL);\n",
                               i, symbol, symbol);
         }
     }
@@ -198,7 +209,6 @@ void ferry_linkage_write(const ferry_linkage *linkage, ferry_text *text)
                       "\n/* Before the program's own constructors, which may launch kernels. */\n"
                       "__attribute__((constructor(101))) static void start(void)\n{\n"
                       "    ferry_linked_start();\n%s%s}\n",
-                      ferry_text_view(&start),
-                      start.length ? "    __cudaRegisterFatBinaryEnd(module);\n" : "");
+                      ferry_text_view(&start), start.length ? "    finish_module(module);\n" : "");
     free(start.data);
 }

@@ -10,6 +10,7 @@ enum {
     SHT_CUDA_INFO = 0x70000000,
     /* Such a section is a list of attributes: a form, a kind, and a value or the size of one. */
     FORM_SIZED = 4,
+    KIND_PARAMETER_BANK = 0x0a,
     KIND_PARAMETER = 0x17,
     KIND_REGISTERS = 0x2f,
     KIND_LARGE_PARAMETER = 0x45,
@@ -143,6 +144,8 @@ static void read_attributes(const reader *from, image list, ferry_cubin_kernel *
         ferry_cubin_kernel *named = kernel_of(from, from->by_symbol, from->symbol_count, words[0]);
         if (head.kind == KIND_REGISTERS && named) {
             named->registers = words[1];
+        } else if (head.kind == KIND_PARAMETER_BANK && owner) {
+            owner->parameter_base = words[1] & 0xffff;
         } else if (head.kind == KIND_PARAMETER && owner) {
             add_parameter(&owner->layout, words[1], words[2] >> 18);
         } else if (head.kind == KIND_LARGE_PARAMETER && owner) {

@@ -7,6 +7,7 @@
 typedef struct {
     const char *symbol;
     ferry_layout layout;
+    size_t parameter_base; /* their address in constant memory */
     unsigned registers;
     bool nested; /* device code has its address, as it needs in order to launch it */
 } ferry_cubin_kernel;

@@ -102,8 +102,13 @@ ferry_status ferry_manifest_read(const char *path, const char *text, size_t leng
         copy_with_plain_newlines(stated.body, text + length, &body);
         status = check_body(path, &stated, &body);
     }
-    if (status == FERRY_OK) {
-        status = ferry_manifest_parse(path, ferry_text_view(&body), body.length, &read);
+    ferry_manifest_fault fault;
+    if (status == FERRY_OK &&
+        !ferry_manifest_parse(ferry_text_view(&body), body.length, &read, &fault)) {
+        status = ferry_fail(FERRY_INVALID,
+                            "%s:%zu: the manifest is not valid: %s\n"
+                            "  Make the file with this release of ferry build, and its own crates.",
+                            path, fault.line, fault.problem);
     }
     free(body.data);
     if (status == FERRY_OK) {
@@ -120,15 +125,43 @@ void ferry_manifest_free(ferry_manifest *manifest)
     *manifest = (ferry_manifest){0};
 }
 
+static void add_records(const char *records, ferry_text *body)
+{
+    while (*records) {
+        size_t length = strcspn(records, "\n");
+        ferry_text_printf(body, FERRY_MANIFEST_MARK "%.*s\n", (int)length, records);
+        records += length + (records[length] != '\0');
+    }
+    ferry_text_add(body, FERRY_MANIFEST_MARK "end\n");
+}
+
+ferry_status ferry_manifest_from_records(const char *source, const char *records,
+                                         ferry_manifest *manifest)
+{
+    ferry_manifest read = {.version = FERRY_MANIFEST_VERSION};
+    ferry_manifest_fault fault;
+    ferry_text body = {0};
+    add_records(records, &body);
+    bool valid = ferry_manifest_parse(body.data, body.length, &read, &fault);
+    free(body.data);
+    if (valid) {
+        *manifest = read;
+        return FERRY_OK;
+    }
+    if (fault.kernel.line) {
+        ferry_log("%s:%u: kernel %s: %s", fault.kernel.file, fault.kernel.line, fault.kernel.name,
+                  fault.problem);
+    } else {
+        ferry_log("%s: %s", source, fault.problem);
+    }
+    ferry_manifest_free(&read);
+    return FERRY_INVALID;
+}
+
 void ferry_manifest_seal(const char *records, const char *ptx, ferry_text *file)
 {
     ferry_text body = {0};
-    while (*records) {
-        size_t length = strcspn(records, "\n");
-        ferry_text_printf(&body, FERRY_MANIFEST_MARK "%.*s\n", (int)length, records);
-        records += length + (records[length] != '\0');
-    }
-    ferry_text_add(&body, FERRY_MANIFEST_MARK "end\n");
+    add_records(records, &body);
     copy_with_plain_newlines(ptx, ptx + strlen(ptx), &body);
     ferry_text_printf(file, FERRY_MANIFEST_START "%d %zu %s\n", FERRY_MANIFEST_VERSION, body.length,
                       ferry_hash_bytes(body.data, body.length).hex);

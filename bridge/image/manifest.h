@@ -215,8 +215,13 @@ ferry_status ferry_manifest_read(const char *path, const char *text, size_t leng
                                  ferry_manifest *manifest);
 void ferry_manifest_free(ferry_manifest *manifest);
 
-/* Adds a kernel file to the empty `file`: the first line, the manifest's `records` (one to a line,
- * without their comment marks), and then `ptx`. */
+/* Reads the `records` that #[kernel] made of `source`, one to a line and without their comment
+ * marks. An error names the kernel, and its place in the source. */
+ferry_status ferry_manifest_from_records(const char *source, const char *records,
+                                         ferry_manifest *manifest);
+
+/* Adds a kernel file to the empty `file`: the first line, the manifest's `records`, and then
+ * `ptx`. */
 void ferry_manifest_seal(const char *records, const char *ptx, ferry_text *file);
 
 /* Adds `string` to a record as one quoted word. */

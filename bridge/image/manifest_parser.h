@@ -23,6 +23,11 @@ bool ferry_manifest_accept(ferry_manifest_cursor *cursor, const char *keyword);
 
 const char *ferry_manifest_word(ferry_manifest_cursor *cursor) FERRY_NEVER_NULL;
 int64_t ferry_manifest_integer(ferry_manifest_cursor *cursor, int64_t minimum, int64_t maximum);
+
+/* Likewise, where the range is a limit that `problem` names. */
+int64_t ferry_manifest_limited(ferry_manifest_cursor *cursor, int64_t minimum, int64_t maximum,
+                               const char *problem);
+
 const ferry_type *ferry_manifest_type(ferry_manifest_cursor *cursor) FERRY_NEVER_NULL;
 
 /* Reads a path such as grid.size.0 into a parameter of `kernel` that is passed by value. Sets
@@ -38,9 +43,16 @@ ferry_expression ferry_manifest_expression(ferry_manifest_cursor *cursor,
 void *ferry_manifest_keep(ferry_manifest_cursor *cursor, const void *array, size_t count,
                           size_t size) FERRY_NEVER_NULL;
 
-/* Reads the records that begin at `text`, the second line of the file, up to the end record. */
-ferry_status ferry_manifest_parse(const char *path, const char *text, size_t length,
-                                  ferry_manifest *manifest);
+typedef struct {
+    const char *problem;
+    size_t line;         /* of the kernel file */
+    ferry_kernel kernel; /* the name and place of the one that was being read, or zeros */
+} ferry_manifest_fault;
+
+/* Reads the records that begin at `text`, the second line of the file, up to the end record.
+ * Returns false, and fills `fault`, if they are not valid. */
+bool ferry_manifest_parse(const char *text, size_t length, ferry_manifest *manifest,
+                          ferry_manifest_fault *fault);
 
 #define FERRY_MANIFEST_MARK "// ferry: "
 

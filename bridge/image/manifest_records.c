@@ -1,8 +1,6 @@
 /* The records of a manifest, one to a line. */
 #include "image/manifest_parser.h"
 
-#include "core/log.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,9 +26,14 @@ static bool expect(reader *self, bool condition, const char *problem)
     return ferry_manifest_expect(&self->cursor, condition, problem);
 }
 
-static uint32_t read_count(reader *self, uint32_t minimum, uint32_t maximum)
+static uint32_t read_count(reader *self, uint32_t minimum, uint32_t maximum, const char *problem)
 {
-    return (uint32_t)ferry_manifest_integer(&self->cursor, minimum, maximum);
+    return (uint32_t)ferry_manifest_limited(&self->cursor, minimum, maximum, problem);
+}
+
+static uint32_t read_line_number(reader *self)
+{
+    return read_count(self, 0, UINT32_MAX, "a line's number is out of its range");
 }
 
 /* The position of the next word among three choices. */
@@ -143,7 +146,7 @@ static void read_kernel(reader *self)
     kernel->float_policy = policies[read_choice(self, policies, "a float policy is unknown")];
     kernel->track = (ferry_track)read_choice(self, tracks, "a track is unknown");
     kernel->file = ferry_manifest_word(&self->cursor);
-    kernel->line = read_count(self, 0, UINT32_MAX);
+    kernel->line = read_line_number(self);
     for (int axis = 0; axis < 3; axis++) {
         kernel->max_threads[axis] = (uint64_t)ferry_manifest_integer(&self->cursor, 0, INT64_MAX);
     }
@@ -155,19 +158,22 @@ static void read_replaces(reader *self)
     expect(self, *self->kernel->replaces, "it names no kernel");
 }
 
+#define BAD_BLOCK "a block takes from 1 to 1,024 threads"
+
 static void read_block(reader *self)
 {
     uint32_t *block = self->kernel->block;
     for (int axis = 0; axis < 3; axis++) {
-        block[axis] = read_count(self, 1, 1024);
+        block[axis] = read_count(self, 1, 1024, BAD_BLOCK);
     }
-    expect(self, block[0] * block[1] * block[2] <= 1024, "a block has over 1,024 threads");
+    expect(self, block[0] * block[1] * block[2] <= 1024, BAD_BLOCK);
 }
 
 static void read_bounds(reader *self)
 {
-    self->kernel->max_block_threads = read_count(self, 1, 1024);
-    self->kernel->min_blocks = read_count(self, 0, 1024);
+    self->kernel->max_block_threads =
+        read_count(self, 1, 1024, "launch bounds take from 1 to 1,024 threads");
+    self->kernel->min_blocks = read_count(self, 0, 1024, "launch bounds take up to 1,024 blocks");
 }
 
 static ferry_parameter read_declaration(reader *self, ferry_passing passing)
@@ -270,7 +276,7 @@ static void read_cover(reader *self)
     cover->buffer = parameter_index(self, ferry_manifest_word(&self->cursor));
     const ferry_parameter *buffer = parameter_at(self, cover->buffer);
     expect(self, buffer && buffer->written, "it names no written buffer");
-    cover->axis = read_count(self, 0, 2);
+    cover->axis = read_count(self, 0, 2, "an axis is unknown");
     if (ferry_manifest_more(&self->cursor)) {
         cover->extent = ferry_manifest_expression(&self->cursor, self->kernel);
     }
@@ -280,7 +286,7 @@ static void read_panic(reader *self)
 {
     ferry_panic_site *site = FERRY_APPEND(self->sites, self->manifest->panic_site_count);
     site->file = ferry_manifest_word(&self->cursor);
-    site->line = read_count(self, 0, UINT32_MAX);
+    site->line = read_line_number(self);
     site->message = ferry_manifest_word(&self->cursor);
     site->has_index = ferry_manifest_accept(&self->cursor, "index");
 }
@@ -341,8 +347,8 @@ static void read_record(reader *self)
     expect(self, false, "the record is unknown");
 }
 
-ferry_status ferry_manifest_parse(const char *path, const char *text, size_t length,
-                                  ferry_manifest *manifest)
+bool ferry_manifest_parse(const char *text, size_t length, ferry_manifest *manifest,
+                          ferry_manifest_fault *fault)
 {
     reader self = {.cursor.arena = &manifest->arena, .manifest = manifest};
     const char *limit = text + (length < FERRY_MANIFEST_BYTES ? length : FERRY_MANIFEST_BYTES);
@@ -350,7 +356,8 @@ ferry_status ferry_manifest_parse(const char *path, const char *text, size_t len
     for (const char *at = text; !self.ended && !self.cursor.problem;) {
         const char *newline = memchr(at, '\n', (size_t)(limit - at));
         line++;
-        expect(&self, newline || limit == text + length, "it is past the limit of 16 MiB");
+        expect(&self, newline || limit == text + length,
+               "the manifest is past the limit of 16 MiB");
         if (!newline || !ferry_starts_with(at, FERRY_MANIFEST_MARK)) {
             expect(&self, false, "the end record is missing");
             break;
@@ -360,6 +367,11 @@ ferry_status ferry_manifest_parse(const char *path, const char *text, size_t len
         read_record(&self);
         at = newline + 1;
     }
+    *fault = (ferry_manifest_fault){.problem = self.cursor.problem, .line = line};
+    if (self.kernel) {
+        fault->kernel = (ferry_kernel){
+            .name = self.kernel->name, .file = self.kernel->file, .line = self.kernel->line};
+    }
     free(self.covers);
     free(self.conditions);
     free(self.variables);
@@ -367,11 +379,5 @@ ferry_status ferry_manifest_parse(const char *path, const char *text, size_t len
     free(self.parameters);
     free(self.sites);
     free(self.kernels);
-    if (self.cursor.problem) {
-        return ferry_fail(FERRY_INVALID,
-                          "%s:%zu: the manifest is not valid: %s\n"
-                          "  Make the file with this release of ferry build, and its own crates.",
-                          path, line, self.cursor.problem);
-    }
-    return FERRY_OK;
+    return !self.cursor.problem;
 }

@@ -17,10 +17,11 @@ static const struct {
             .kind = FERRY_TYPE_##class, .size = (bytes), .align = (bytes)                          \
         }                                                                                          \
     }
-    SCALAR("bool", BOOL, 1),    SCALAR("i8", SIGNED, 1),    SCALAR("i16", SIGNED, 2),
-    SCALAR("i32", SIGNED, 4),   SCALAR("i64", SIGNED, 8),   SCALAR("u8", UNSIGNED, 1),
-    SCALAR("u16", UNSIGNED, 2), SCALAR("u32", UNSIGNED, 4), SCALAR("u64", UNSIGNED, 8),
-    SCALAR("f32", FLOAT, 4),    SCALAR("f64", FLOAT, 8),
+    SCALAR("bool", BOOL, 1),      SCALAR("i8", SIGNED, 1),    SCALAR("i16", SIGNED, 2),
+    SCALAR("i32", SIGNED, 4),     SCALAR("i64", SIGNED, 8),   SCALAR("u8", UNSIGNED, 1),
+    SCALAR("u16", UNSIGNED, 2),   SCALAR("u32", UNSIGNED, 4), SCALAR("u64", UNSIGNED, 8),
+    SCALAR("f32", FLOAT, 4),      SCALAR("f64", FLOAT, 8),    SCALAR("i128", SIGNED, 16),
+    SCALAR("u128", UNSIGNED, 16),
 #undef SCALAR
 };
 
@@ -98,7 +99,8 @@ const char *ferry_manifest_word(ferry_manifest_cursor *cursor)
     return unescape(cursor, start, stop);
 }
 
-int64_t ferry_manifest_integer(ferry_manifest_cursor *cursor, int64_t minimum, int64_t maximum)
+int64_t ferry_manifest_limited(ferry_manifest_cursor *cursor, int64_t minimum, int64_t maximum,
+                               const char *problem)
 {
     const char *word = ferry_manifest_word(cursor);
     char *end;
@@ -106,15 +108,20 @@ int64_t ferry_manifest_integer(ferry_manifest_cursor *cursor, int64_t minimum, i
     long long value = strtoll(word, &end, 10);
     ferry_manifest_expect(cursor, isdigit((unsigned char)word[*word == '-']) && !*end,
                           "a number is malformed");
-    return ferry_manifest_expect(cursor, !errno && value >= minimum && value <= maximum,
-                                 "a number is out of its range")
+    return ferry_manifest_expect(cursor, !errno && value >= minimum && value <= maximum, problem)
                ? value
                : minimum;
 }
 
+int64_t ferry_manifest_integer(ferry_manifest_cursor *cursor, int64_t minimum, int64_t maximum)
+{
+    return ferry_manifest_limited(cursor, minimum, maximum, "a number is out of its range");
+}
+
 static uint64_t read_size(ferry_manifest_cursor *cursor)
 {
-    return (uint64_t)ferry_manifest_integer(cursor, 0, FERRY_MANIFEST_TYPE_BYTES);
+    return (uint64_t)ferry_manifest_limited(cursor, 0, FERRY_MANIFEST_TYPE_BYTES,
+                                            "a type is past the limit of 1 GiB");
 }
 
 static void read_name_and_layout(ferry_manifest_cursor *cursor, ferry_type *type)
@@ -131,7 +138,8 @@ static const ferry_type *read_type(ferry_manifest_cursor *cursor, int depth, boo
 
 static void read_fields(ferry_manifest_cursor *cursor, int depth, ferry_type *type)
 {
-    int64_t count = ferry_manifest_integer(cursor, 0, FERRY_MANIFEST_FIELDS);
+    int64_t count = ferry_manifest_limited(cursor, 0, FERRY_MANIFEST_FIELDS,
+                                           "a struct is past the limit of 1,024 fields");
     ferry_field *fields = ferry_arena_alloc(cursor->arena, (size_t)count + 1, sizeof *fields);
     uint64_t used = 0;
     for (type->fields = fields; type->field_count < (size_t)count && !cursor->problem;) {
@@ -254,6 +262,7 @@ static ferry_term read_term(ferry_manifest_cursor *cursor, const ferry_kernel *k
     term.size = (uint8_t)type->size;
     ferry_manifest_expect(cursor, term.is_signed || type->kind == FERRY_TYPE_UNSIGNED,
                           "an operand is not an integer");
+    ferry_manifest_expect(cursor, type->size <= 8, "an operand is past the limit of 64 bits");
     return term;
 }
 

@@ -16,8 +16,9 @@ typedef struct {
     const ferry_rust *rust;
     const ferry_strings *features;
     ferry_crates *crates;
-    char *last;   /* the archive that was added last */
-    char *target; /* cargo's folder */
+    char *last;          /* the archive that was added last */
+    char *target;        /* cargo's folder */
+    ferry_strings found; /* flags by which rustc finds what cargo has built */
     bool debug;
 } compilation;
 
@@ -27,6 +28,18 @@ static ferry_status add_archive(compilation *self, const char *path)
     self->last = ferry_strdup(path);
     ferry_text *archive = FERRY_APPEND(self->crates->archives, self->crates->count);
     return ferry_file_read(path, "compiled crate", FILE_LIMIT, archive);
+}
+
+/* Only cargo knows how it lays out its folder, and whether an archive holds its own metadata. */
+static void add_flags(compilation *self, const char *crate, const char *file)
+{
+    if (strcmp(crate, "ferry") == 0) {
+        ferry_strings_printf(&self->found, "--extern=ferry=%s", file);
+    } else {
+        char *folder = ferry_path_parent(file);
+        ferry_strings_printf(&self->found, "-Ldependency=%s", folder);
+        free(folder);
+    }
 }
 
 /* One line of cargo's report. A crate comes after those that it depends on. */
@@ -41,6 +54,9 @@ static ferry_status read_message(compilation *self, const char *line, size_t len
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < json_array_size(files) && status == FERRY_OK; i++) {
         const char *file = json_string_value(json_array_get(files, i));
+        if (file) {
+            add_flags(self, name, file);
+        }
         if (file && strstr(file, "/" FERRY_RUST_TARGET "/") && ferry_ends_with(file, ".rlib")) {
             status = add_archive(self, file);
             if (strcmp(name, "ferry") == 0 && !self->crates->device_source) {
@@ -203,7 +219,7 @@ static void add_features(const ferry_strings *features, ferry_strings *command)
     }
 }
 
-/* A lone file is a no_std crate whose one dependency is ferry, the last archive so far. */
+/* A lone file is a no_std crate whose one dependency is ferry. */
 static ferry_status run_rustc(compilation *self, const char *source)
 {
     const char *cache = self->rust->cache;
@@ -215,8 +231,9 @@ static ferry_status run_rustc(compilation *self, const char *source)
     ferry_strings_printf(&command, "--emit=link=%s", archive);
     ferry_strings_printf(&command, "--emit=dep-info=%s/libkernels.d", cache);
     ferry_strings_printf(&command, "--out-dir=%s", cache);
-    ferry_strings_printf(&command, "--extern=ferry=%s", self->last);
-    ferry_strings_printf(&command, "-Ldependency=%s/release/deps", self->target);
+    for (size_t i = 0; i < self->found.count; i++) {
+        ferry_strings_add(&command, self->found.items[i]);
+    }
     add_features(self->features, &command);
     ferry_command_add(&command, "--", source, NULL);
     ferry_status status = ferry_rust_run(self->rust, &command, NULL, NULL);
@@ -243,7 +260,8 @@ ferry_status ferry_crates_compile(const ferry_rust *rust, const ferry_build_requ
                                   ferry_crates *crates)
 {
     *crates = (ferry_crates){0};
-    compilation self = {rust, request->features, crates, NULL, NULL, request->debug};
+    compilation self = {
+        .rust = rust, .features = request->features, .crates = crates, .debug = request->debug};
     /* The lock lasts until the archives are read, since the next build may replace them. */
     int lock;
     ferry_status status = ferry_rust_lock(rust, &lock);
@@ -260,6 +278,7 @@ ferry_status ferry_crates_compile(const ferry_rust *rust, const ferry_build_requ
     close(lock);
     free(self.last);
     free(self.target);
+    ferry_strings_free(&self.found);
     return status;
 }
 

@@ -82,12 +82,7 @@ static ferry_status collect_manifest(ferry_unit *unit, const ferry_build_request
         add_records(unit, globals[i], request->float_policy);
     }
     free(globals);
-    ferry_text file = {0};
-    ferry_manifest_seal(unit->records.data, "", &file);
-    ferry_status status =
-        ferry_manifest_read(request->source, file.data, file.length, &unit->manifest);
-    free(file.data);
-    return status;
+    return ferry_manifest_from_records(request->source, unit->records.data, &unit->manifest);
 }
 
 typedef struct {

@@ -102,7 +102,7 @@ static void read_enum(builder *self)
     ferry_shape *shape = self->shape;
     const ferry_shape *base =
         shape_of(self->arena, clang.getEnumDeclIntegerType(self->declaration), 0);
-    shape->kind = base->kind;
+    shape->kind = base->size <= 8 ? base->kind : FERRY_SHAPE_BYTES;
     shape->number = base->number == FERRY_TYPE_SIGNED ? FERRY_TYPE_SIGNED : FERRY_TYPE_UNSIGNED;
     shape->any_sign = true;
     clang.visitChildren(self->declaration, read_child, self);

@@ -47,11 +47,11 @@ static void pair(const ferry_program *program, const ferry_port *port, ferry_pai
     free(found);
 }
 
-static ferry_layout layout_of(const ferry_ptx_module *module, const ferry_port *port)
+static ferry_layout layout_of(const ferry_ptx_module *module, const ferry_port *port, size_t base)
 {
     for (size_t i = 0; i < module->function_count; i++) {
         if (module->functions[i].kernel && strcmp(module->functions[i].name, port->entry) == 0) {
-            return ferry_ptx_layout(&module->functions[i]);
+            return ferry_ptx_layout(&module->functions[i], base);
         }
     }
     return (ferry_layout){0};
@@ -90,7 +90,7 @@ static void check_pairing(const ferry_program *program, const ferry_ptx_module *
 {
     const ferry_program_kernel *kernel = pairing->original->kernel;
     const ferry_kernel *manifest = pairing->port->kernel;
-    ferry_layout layout = layout_of(module, pairing->port);
+    ferry_layout layout = layout_of(module, pairing->port, kernel->parameter_base);
     ferry_layout original = kernel->layout;
     /* Where the body is gone there are only types, and the port's offsets follow from its own. */
     if (!kernel->compilation_count) {

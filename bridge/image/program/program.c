@@ -36,13 +36,23 @@ typedef struct {
     bool has_cubin;
 } unit;
 
+/* Without the padding, which differs from one architecture to the next. */
+static size_t parameter_bytes(const ferry_layout *layout)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < layout->count; i++) {
+        bytes += layout->slots[i].size;
+    }
+    return bytes;
+}
+
 static int compare_kernels(const void *left, const void *right)
 {
     const ferry_program_kernel *a = left;
     const ferry_program_kernel *b = right;
     int order = strcmp(a->signature.symbol, b->signature.symbol);
     order = order ? order : strcmp(a->object->path, b->object->path);
-    size_t bytes[] = {ferry_layout_bytes(&a->layout), ferry_layout_bytes(&b->layout)};
+    size_t bytes[] = {parameter_bytes(&a->layout), parameter_bytes(&b->layout)};
     return order ? order : (bytes[0] > bytes[1]) - (bytes[0] < bytes[1]);
 }
 
@@ -122,6 +132,9 @@ static ferry_status read_image(void *context, bool is_ptx, unsigned architecture
         ferry_cubin_kernel *found = &cubin.kernels[i];
         if (!is_cudas(found->symbol)) {
             ferry_program_kernel *kernel = enter_kernel(from, found->symbol, &found->layout);
+            if (!kernel->compilation_count) {
+                kernel->parameter_base = found->parameter_base;
+            }
             add_compilation(kernel, (ferry_compilation){architecture, false, found->registers});
             kernel->nested |= found->nested;
         }
@@ -154,12 +167,14 @@ const ferry_ptx_module *ferry_program_ptx(const ferry_program_kernel *kernel)
     return kernel->code ? parse(kernel->code) : NULL;
 }
 
-ferry_layout ferry_ptx_layout(const ferry_ptx_function *kernel)
+ferry_layout ferry_ptx_layout(const ferry_ptx_function *kernel, size_t base)
 {
     ferry_layout layout = {0};
     for (size_t i = 0; i < kernel->slot_count; i++) {
+        size_t end = ferry_layout_bytes(&layout);
+        size_t padding = -(base + end) % kernel->slots[i].alignment;
         *FERRY_APPEND(layout.slots, layout.count) =
-            (ferry_slot){kernel->slots[i].offset, kernel->slots[i].size};
+            (ferry_slot){end + padding, kernel->slots[i].size};
     }
     return layout;
 }
@@ -169,7 +184,7 @@ static void read_ptx(unit *from, const ferry_ptx_module *module)
     for (size_t i = 0; i < module->function_count; i++) {
         const ferry_ptx_function *function = &module->functions[i];
         if (function->kernel && function->defined && !is_cudas(function->name)) {
-            ferry_layout layout = ferry_ptx_layout(function);
+            ferry_layout layout = ferry_ptx_layout(function, 0);
             enter_kernel(from, function->name, &layout);
             free(layout.slots);
         }

@@ -29,6 +29,7 @@ typedef struct {
     ferry_signature signature;
     ferry_object *object;
     ferry_layout layout;
+    size_t parameter_base; /* where the cubin that gave the layout has them; else 0 */
     ferry_compilation *compilations;
     size_t compilation_count;
     bool nested;      /* device code can launch it */
@@ -67,8 +68,9 @@ void ferry_program_declare(ferry_program *program, ferry_object *object, const c
 
 void ferry_program_free(ferry_program *program);
 
-/* Free its slots. */
-ferry_layout ferry_ptx_layout(const ferry_ptx_function *kernel);
+/* Where ptxas puts its parameters, if they begin at `base` in constant memory: it aligns each one's
+ * address, and not its offset. Free the slots. */
+ferry_layout ferry_ptx_layout(const ferry_ptx_function *kernel, size_t base);
 
 /* The module that holds a kernel's PTX; NULL if it has none that ferry can read. */
 const ferry_ptx_module *ferry_program_ptx(const ferry_program_kernel *kernel);

@@ -23,7 +23,7 @@ const ferry_shape *ferry_shape_bytes(ferry_arena *arena, uint64_t size, uint64_t
 const ferry_shape *ferry_shape_number(ferry_arena *arena, ferry_type_kind kind, uint64_t size)
 {
     bool usual = kind == FERRY_TYPE_FLOAT ? size == 4 || size == 8
-                                          : size <= 8 && __builtin_popcountll(size) == 1;
+                                          : size <= 16 && __builtin_popcountll(size) == 1;
     return usual ? ferry_shape_new(arena,
                                    (ferry_shape){FERRY_SHAPE_NUMBER, size, size, .number = kind})
                  : ferry_shape_bytes(arena, size, size & -size);
@@ -150,7 +150,7 @@ bool ferry_shape_is_unknown(const ferry_shape *shape)
 
 void ferry_shape_spell(const ferry_shape *shape, ferry_text *text)
 {
-    static const char *const integers[] = {"char", "short", "int", "long"};
+    static const char *const integers[] = {"char", "short", "int", "long", "__int128"};
     if (shape->kind == FERRY_SHAPE_POINTER) {
         ferry_text_add(text, shape->to_const ? "const " : "");
         ferry_shape_spell(shape->element, text);

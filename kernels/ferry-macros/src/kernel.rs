@@ -15,6 +15,7 @@ pub struct Kernel {
     pub generics: Vec<Generic>,
     pub bounds: TokenStream,
     pub parameters: Vec<Parameter>,
+    /// Without its braces. Lints take the block round it for the macro's, and leave it alone.
     pub body: TokenStream,
 }
 
@@ -45,16 +46,11 @@ impl Kernel {
             );
         }
         let bounds = tokens::bounds(&mut item);
-        Ok(Kernel {
-            attributes,
-            visibility,
-            safety,
-            name,
-            generics,
-            bounds,
-            parameters,
-            body: item.tokens(),
-        })
+        item.unwrap();
+        let Some(body) = item.group(Delimiter::Brace).map(|body| body.tokens()) else {
+            return fail(item.span(), "expected the kernel's body");
+        };
+        Ok(Kernel { attributes, visibility, safety, name, generics, bounds, parameters, body })
     }
 
     pub fn buffers(&self) -> impl Iterator<Item = (&Parameter, &Buffer)> + Clone {
@@ -91,7 +87,7 @@ impl Kernel {
         );
         code!(
             "$0 #[allow(clippy::too_many_arguments, clippy::missing_safety_doc)]
-             $1 $2 fn $3<$4>($5) where $6 { $7 $8 }",
+             $1 $2 fn $3<$4>($5) where $6 { $7 { $8 } }",
             self.attributes,
             self.visibility,
             self.safety,

@@ -63,6 +63,10 @@ define i32 @ferry.grid_size_z() {
   ret i32 %value
 }
 
+; Later LLVMs have renamed these. Each upgrades an old name that is declared.
+declare void @llvm.nvvm.barrier0()
+declare i32 @llvm.nvvm.barrier0.popc(i32)
+
 define void @ferry.barrier() {
   call void @llvm.nvvm.barrier0()
   ret void
@@ -226,6 +230,83 @@ compare:
 finish:
   %result = phi i32 [0, %test], [%order, %compare]
   ret i32 %result
+}
+
+; The GPU converts integers of up to 64 bits. conversions.c calls these for wider ones.
+
+; The 64 highest bits that matter, of which the last is set if any lower one is: those round as the
+; whole does. And the power of two that they stand for.
+define {i64, i64} @ferry.leading_bits(i128 %value) {
+  %nonzero = or i128 %value, 1
+  %zeros = call i128 @llvm.ctlz.i128(i128 %nonzero, i1 true)
+  %shifted = shl i128 %value, %zeros
+  %upper = lshr i128 %shifted, 64
+  %high = trunc i128 %upper to i64
+  %low = trunc i128 %shifted to i64
+  %inexact = icmp ne i64 %low, 0
+  %sticky = zext i1 %inexact to i64
+  %bits = or i64 %high, %sticky
+  %count = trunc i128 %zeros to i64
+  %exponent = sub i64 64, %count
+  %first = insertvalue {i64, i64} poison, i64 %bits, 0
+  %both = insertvalue {i64, i64} %first, i64 %exponent, 1
+  ret {i64, i64} %both
+}
+
+define double @ferry.u128_to_f64(i128 %value) {
+  %both = call {i64, i64} @ferry.leading_bits(i128 %value)
+  %bits = extractvalue {i64, i64} %both, 0
+  %exponent = extractvalue {i64, i64} %both, 1
+  %rounded = uitofp i64 %bits to double
+  %biased = add i64 %exponent, 1023
+  %field = shl i64 %biased, 52
+  %scale = bitcast i64 %field to double
+  %real = fmul double %rounded, %scale
+  ret double %real
+}
+
+define float @ferry.u128_to_f32(i128 %value) {
+  %both = call {i64, i64} @ferry.leading_bits(i128 %value)
+  %bits = extractvalue {i64, i64} %both, 0
+  %exponent = extractvalue {i64, i64} %both, 1
+  %rounded = uitofp i64 %bits to float
+  %narrow = trunc i64 %exponent to i32
+  %biased = add i32 %narrow, 127
+  %field = shl i32 %biased, 23
+  %scale = bitcast i32 %field to float
+  %real = fmul float %rounded, %scale
+  ret float %real
+}
+
+; These saturate, and make NaN 0, as `as` does.
+define i128 @ferry.f64_to_u128(double %real) {
+  %scaled = fmul double %real, 0x3BF0000000000000 ; 2^-64
+  %high = call i64 @llvm.nvvm.d2ull.rz(double %scaled)
+  %taken = uitofp i64 %high to double
+  %rest = call double @llvm.fma.f64(double %taken, double 0xC3F0000000000000, double %real) ; -2^64
+  %low = call i64 @llvm.nvvm.d2ull.rz(double %rest)
+  %wide_high = zext i64 %high to i128
+  %wide_low = zext i64 %low to i128
+  %upper = shl i128 %wide_high, 64
+  %joined = or i128 %upper, %wide_low
+  %fits = fcmp olt double %real, 0x47F0000000000000 ; 2^128
+  %capped = select i1 %fits, i128 %joined, i128 -1
+  %positive = fcmp ogt double %real, 0.0
+  %value = select i1 %positive, i128 %capped, i128 0
+  ret i128 %value
+}
+
+define i128 @ferry.f64_to_i128(double %real) {
+  %size = call double @llvm.fabs.f64(double %real)
+  %magnitude = call i128 @ferry.f64_to_u128(double %size)
+  %negative = fcmp olt double %real, 0.0
+  %extra = zext i1 %negative to i128
+  %greatest = lshr i128 -1, 1
+  %limit = add i128 %greatest, %extra
+  %capped = call i128 @llvm.umin.i128(i128 %magnitude, i128 %limit)
+  %negated = sub i128 0, %capped
+  %value = select i1 %negative, i128 %negated, i128 %capped
+  ret i128 %value
 }
 
 ; Every panic ends here. manifest.h describes the control block and the report.

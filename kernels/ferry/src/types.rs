@@ -210,6 +210,7 @@ macro_rules! numbers {
 }
 numbers!(i8 "i8" i16 "i16" i32 "i32" i64 "i64" isize "i64" f32 "f32");
 numbers!(u8 "u8" u16 "u16" u32 "u32" u64 "u64" usize "u64" f64 "f64");
+numbers!(i128 "i128" u128 "u128");
 
 /// A primitive integer of up to 64 bits. Lengths and coordinates can be of any of them.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
