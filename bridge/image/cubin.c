@@ -229,3 +229,28 @@ bool ferry_cubin_variables(const void *bytes, size_t length, ferry_strings *symb
     ferry_cubin_free(&cubin);
     return whole;
 }
+
+bool ferry_cubin_add_code(const void *bytes, size_t length, const char *symbol, ferry_text *code)
+{
+    reader from = {.file = {bytes, length}};
+    if (!read_item(from.file, 0, 0, sizeof from.header, &from.header)) {
+        return false;
+    }
+    from.section_names = contents_of(&from, from.header.e_shstrndx);
+    bool found = false;
+    Elf64_Shdr section;
+    for (size_t i = 0; read_section(&from, i, &section); i++) {
+        const char *name = string_at(from.section_names, section.sh_name);
+        const char *owner = name ? strrchr(name, '.') : NULL;
+        bool is_own = owner && strcmp(owner + 1, symbol) == 0;
+        bool is_text = is_own && ferry_starts_with(name, ".text.");
+        /* Bank 3 has the program's __constant__ variables. */
+        if (is_text || (is_own && ferry_starts_with(name, ".nv.constant")) ||
+            (name && strcmp(name, ".nv.constant3") == 0)) {
+            image contents = contents_of(&from, i);
+            ferry_text_append(code, contents.length ? contents.bytes : "", contents.length);
+        }
+        found |= is_text;
+    }
+    return found;
+}

@@ -34,6 +34,9 @@ size_t ferry_cubin_length(const void *bytes);
 bool ferry_cubin_read(const void *bytes, size_t length, ferry_cubin *cubin);
 void ferry_cubin_free(ferry_cubin *cubin);
 
+/* Adds a kernel's instructions and the constants that it can read. Returns false if it has none. */
+bool ferry_cubin_add_code(const void *bytes, size_t length, const char *symbol, ferry_text *code);
+
 /* Adds the symbols of all its data. Returns false if it is damaged. */
 bool ferry_cubin_variables(const void *bytes, size_t length, ferry_strings *symbols);
 

@@ -1,0 +1,17 @@
+/* Telling whether a kernel's code has changed between two builds. */
+#ifndef FERRY_IMAGE_CODE_HASH_H
+#define FERRY_IMAGE_CODE_HASH_H
+
+#include "core/hash.h"
+#include "core/text.h"
+
+/* Adds to `code` the tokens of a kernel, and of every function and variable that it reaches. Line
+ * numbers, the rest of the module, and the names that compilers make up are left out. It reads any
+ * PTX. Returns false if the text does not define the kernel. */
+bool ferry_code_add_ptx(const char *ptx, size_t length, const char *symbol, ferry_text *code);
+
+/* A hash of that for a fatbin, a cubin or PTX; of the machine code where there is no PTX. It is the
+ * same in an object file, a program and a capture. It is "" if the image lacks the kernel. */
+ferry_hash ferry_code_hash(const void *image, size_t length, const char *symbol);
+
+#endif
