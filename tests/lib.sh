@@ -89,6 +89,12 @@ cuda_program() {
     if [[ $DEVICE == cpu ]]; then echo "$BUILD/$1-shared"; else echo "$BUILD/$1"; fi
 }
 
+# preloadable FILE: a path to it for LD_PRELOAD, which splits at spaces.
+preloadable() {
+    ln -sf "$1" "${OUTPUT%/*}/"
+    echo "${OUTPUT%/*}/${1##*/}"
+}
+
 # run_test NAME: prints the outcome in one piece, since tests may run side by side.
 run_test() {
     local folder status report

@@ -1,4 +1,5 @@
-# The same program as CMakeLists.txt makes. It can be built from any folder, with make -f.
+# The same program as CMakeLists.txt makes. It can be built from any folder, with make -f and a path
+# that has no space.
 here := $(dir $(lastword $(MAKEFILE_LIST)))
 VPATH = $(here)../../legacy/heat3d
 CRATE = $(here)../../kernels/heat3d

@@ -120,7 +120,7 @@ test_ranks_that_are_given_different_kernel_files_stop() {
 test_a_rank_that_finds_another_file_under_the_name_is_trouble() {
     cp "$PORT" port.ptx
     expect_trouble rank-trouble --kernels port.ptx --output out.h5 -- \
-        mpirun -n 1 job scale write out.h5 sh "$(by_run : 'cp $WRONG port.ptx'); touch results/go-\$PMIX_NAMESPACE" : \
+        mpirun -n 1 job scale write out.h5 sh "$(by_run : 'cp "$WRONG" port.ptx'); touch results/go-\$PMIX_NAMESPACE" : \
         -n 1 sh -c 'until [ -e results/go-$PMIX_NAMESPACE ]; do sleep 0.05; done; exec job scale'
     expect_output "rank 1" "is not the one that the job was started with"
 }
@@ -137,7 +137,7 @@ test_two_ranks_of_many_print_a_message() {
 
     cp "$PORT" port.ptx
     expect_exit 0 ferry run --kernels port.ptx --results results -- \
-        sh -c 'cp $WRONG port.ptx; mpirun -n 8 sh -c "job scale || true"'
+        sh -c 'cp "$WRONG" port.ptx; mpirun -n 8 sh -c "job scale || true"'
     expect_equal "$(grep -c 'is not the one that the job was started with' "$OUTPUT")" 2
     expect_equal "$(grep -l 'is not the one' results/*.record.json | wc -l)" 8
 }

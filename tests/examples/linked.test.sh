@@ -30,7 +30,8 @@ test_heat3d_without_its_cpp_kernels_is_bit_identical_and_a_wrong_port_is_not() {
     find build -name '*.c[pu]*.o' -path '*heat3d.dir*' | while read -r object; do
         cp "$object" "$(basename "${object%.*.o}").o"
     done
-    local make=(make "here=$ROOT/examples/linked/" "NVCCFLAGS=-cudart shared")
+    ln -s "$ROOT" checkout # make splits paths at spaces
+    local make=(make here=checkout/examples/linked/ "NVCCFLAGS=-cudart shared")
     expect_exit 0 "${make[@]}"
     against 0 ./heat3d
     expect_exit 0 ferry build "$ROOT/kernels/heat3d" --features wrong-coefficient -o port.ptx

@@ -126,7 +126,7 @@ test_another_preload_sees_each_launch_once() {
     local by_handle
     for by_handle in SPY_BY_NEXT SPY_BY_HANDLE; do
         export "$by_handle=1"
-        LD_PRELOAD=$HERE/libspy.so driver_app 0 linked
+        LD_PRELOAD=$(preloadable "$HERE/libspy.so") driver_app 0 linked
         expect_equal "$(<"$OUTPUT")" $'spy: a launch\nmean 100'
         expect_record kernels.0.launches=1 kernels.0.swaps=1
     done

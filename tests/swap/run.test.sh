@@ -75,7 +75,7 @@ test_a_process_that_never_uses_cuda_notices_nothing() {
 }
 
 test_rtld_next_still_means_after_the_caller() {
-    LD_PRELOAD=$HERE/libspy.so swap 0 bump "$HERE/no_cuda"
+    LD_PRELOAD=$(preloadable "$HERE/libspy.so") swap 0 bump "$HERE/no_cuda"
     expect_output "parent: known"
     grep -q "the next getppid is in .*/libc\.so" "$OUTPUT" || fail "the spy did not find libc's"
 }

@@ -28,7 +28,8 @@ sanitized() {
     while [[ $1 != -- ]]; do flags+=("$1") && shift; done
     rm -rf results
     expect_exit "$status" ferry "$command" --results results "${flags[@]}" -- "${fixed[@]}" env \
-        LD_PRELOAD="$LIBRARY:$driver" TSAN_OPTIONS="suppressions=suppressions" \
+        LD_PRELOAD="$(preloadable "$LIBRARY"):$(preloadable "$driver")" \
+        TSAN_OPTIONS="suppressions=suppressions" \
         "$HERE/threads_launcher" "${@:2}"
 }
 
