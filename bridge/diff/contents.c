@@ -35,15 +35,14 @@ static bool line_up(ferry_diff_walk *walk, const char *path, const ferry_diff_sh
 static ferry_diff_task make_task(ferry_diff_walk *walk, const ferry_diff_place *at,
                                  const ferry_diff_shape *shape, ferry_diff_plan *plan)
 {
-    /* In whole files, every target is compared anyway. */
-    bool foreign = at->objects[0].foreign || at->objects[1].foreign;
+    bool partial = ferry_diff_walk_is_partial(walk, at->objects);
     return (ferry_diff_task){.plan = plan,
                              .shape = shape,
                              .first = walk->job->first,
                              .worst = walk->job->worst,
                              .files = {at->objects[0].file, at->objects[1].file},
                              .roots = {walk->roots[0], walk->roots[1]},
-                             .targets = walk->job->objects[0] && !foreign ? &walk->targets : NULL};
+                             .targets = partial ? &walk->targets : NULL};
 }
 
 typedef struct {
@@ -139,10 +138,10 @@ static void compare_attribute(ferry_diff_walk *walk, const ferry_diff_place *at,
 
 void ferry_diff_compare_attributes(ferry_diff_walk *walk, const ferry_diff_place *at)
 {
-    /* Among chosen objects, references lead the walk on, and so all ranks must read them. */
+    /* In a part of a file, references lead the walk on, and so all ranks must read them. */
     ferry_strings a = {0}, b = {0};
     bool listed =
-        (walk->owner || walk->job->objects[0]) &&
+        (walk->owner || ferry_diff_walk_is_partial(walk, at->objects)) &&
         ferry_diff_walk_check(walk, at->path, ferry_diff_object_attributes(&at->objects[0], &a)) &&
         ferry_diff_walk_check(walk, at->path, ferry_diff_object_attributes(&at->objects[1], &b));
     for (size_t i = 0, j = 0; listed && (i < a.count || j < b.count);) {

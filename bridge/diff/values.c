@@ -313,8 +313,8 @@ static void compare_reference(context *work, const ferry_diff_node *node, const 
         free(shown[0]);
         free(shown[1]);
     } else if (task->targets && *paths[0]) {
-        ferry_strings_add(task->targets, paths[0]);
-        ferry_strings_add(task->targets, paths[1]);
+        *FERRY_APPEND(task->targets->items, task->targets->count) = (ferry_diff_target){
+            {task->files[0], task->files[1]}, {ferry_strdup(paths[0]), ferry_strdup(paths[1])}};
     }
     free(regions[0].data);
     free(regions[1].data);

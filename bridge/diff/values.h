@@ -7,6 +7,17 @@
 #include "diff/plot.h"
 #include "diff/side.h"
 
+/* What a pair of references leads to. */
+typedef struct {
+    ferry_diff_file *files[2];
+    char *paths[2];
+} ferry_diff_target;
+
+typedef struct {
+    ferry_diff_target *items;
+    size_t count;
+} ferry_diff_targets;
+
 /* What stays the same for all elements of a dataset or an attribute. */
 typedef struct {
     ferry_diff_plan *plan;
@@ -18,7 +29,7 @@ typedef struct {
     /* References match if their targets have the same path, or the same below these roots. */
     ferry_diff_file *files[2];
     const char *roots[2];
-    ferry_strings *targets; /* gets those paths, in pairs; may be NULL */
+    ferry_diff_targets *targets; /* gets them; may be NULL */
 } ferry_diff_task;
 
 /* Elements of a box, which lies whole in `a` and `b`. */

@@ -62,6 +62,11 @@ const ferry_tolerance *ferry_diff_walk_rules(ferry_diff_walk *walk, const char *
     return tolerance;
 }
 
+bool ferry_diff_walk_is_partial(const ferry_diff_walk *walk, const ferry_diff_object *objects)
+{
+    return walk->job->objects[0] || objects[0].foreign || objects[1].foreign;
+}
+
 static void take_step(ferry_diff_walk *walk, const char *path, ferry_diff_share share)
 {
     /* In twos: a dataset's values are a step of their own. */
@@ -156,7 +161,7 @@ static void compare_objects(ferry_diff_walk *walk, const ferry_diff_place *at,
     } else if (a->type == H5O_TYPE_GROUP) {
         enter_groups(walk, at, share);
     } else {
-        if (walk->job->objects[0]) {
+        if (ferry_diff_walk_is_partial(walk, at->objects)) {
             visit_of(walk, at->objects)->visits++;
         }
         ferry_diff_compare_attributes(walk, at);
@@ -214,7 +219,7 @@ static bool should_follow(const ferry_diff_walk *walk, const ferry_diff_object *
                           const ferry_diff_link *const *links)
 {
     return walk->job->follow || (same_text(links[0], links[1]) &&
-                                 (links[0]->file || groups[0].foreign || walk->job->objects[0]));
+                                 (links[0]->file || ferry_diff_walk_is_partial(walk, groups)));
 }
 
 static void compare_links(ferry_diff_walk *walk, const char *path, const ferry_diff_object *groups,
@@ -283,6 +288,26 @@ static void compare_paths(ferry_diff_walk *walk, const ferry_diff_object *roots,
     }
 }
 
+/* Frees the target's paths. `tops` are the roots of the two files that are compared. */
+static void compare_target(ferry_diff_walk *walk, const ferry_diff_object *tops,
+                           ferry_diff_target target, ferry_diff_share share)
+{
+    ferry_diff_object roots[2] = {{0}};
+    bool open = true;
+    for (int side = 0; side < 2; side++) {
+        open &= ferry_diff_walk_check(walk, target.paths[0],
+                                      ferry_diff_object_root(target.files[side], &roots[side]));
+        roots[side].foreign = !ferry_diff_file_same(target.files[side], tops[side].file);
+    }
+    if (open && ferry_diff_walk_is_partial(walk, roots)) {
+        compare_paths(walk, roots, target.paths, true, share);
+    }
+    for (int side = 0; side < 2; side++) {
+        ferry_diff_close(&roots[side].id);
+        free(target.paths[side]);
+    }
+}
+
 /* "/a/b" for "a//./b/", and "" for the root. */
 static char *tidy_path(const char *path)
 {
@@ -336,9 +361,9 @@ static void compare_files(ferry_diff_walk *walk, ferry_diff_share share)
             compare_paths(walk, roots, walk->roots, false, share);
         }
     }
-    for (size_t i = 0; i < walk->targets.count; i += 2) {
-        char *paths[] = {walk->targets.items[i], walk->targets.items[i + 1]};
-        compare_paths(walk, roots, paths, true, (ferry_diff_share){share.start + share.length, 0});
+    for (size_t i = 0; i < walk->targets.count; i++) {
+        compare_target(walk, roots, walk->targets.items[i],
+                       (ferry_diff_share){share.start + share.length, 0});
     }
     for (int side = 0; side < 2; side++) {
         ferry_diff_close(&roots[side].id);
@@ -369,7 +394,7 @@ static void compare_pair(ferry_diff_job *job, ferry_diff_pair *pair, ferry_diff_
     }
     ferry_log_redirect(NULL, NULL);
     tdestroy(walk.seen, free);
-    ferry_strings_free(&walk.targets);
+    free(walk.targets.items);
     free(walk.message.data);
     free(walk.label);
 }

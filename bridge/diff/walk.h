@@ -26,7 +26,7 @@ typedef struct {
     ferry_text message; /* what was logged */
     void *seen;         /* pairs of objects */
     int depth;
-    ferry_strings targets; /* of references, in pairs */
+    ferry_diff_targets targets; /* of references, to be compared last */
 } ferry_diff_walk;
 
 /* Where the walk is. */
@@ -35,6 +35,11 @@ typedef struct {
     ferry_diff_object objects[2];
     const ferry_tolerance *tolerance;
 } ferry_diff_place;
+
+/* Whether only a part of the file that holds these objects is compared: what the user chose, or
+ * what a link leads to. Their references and soft links may then lead to what the walk would miss.
+ */
+bool ferry_diff_walk_is_partial(const ferry_diff_walk *walk, const ferry_diff_object *objects);
 
 /* The rules for a path, also as h5diff takes them: from the root of what is compared. NULL, and
  * counted, if it is excluded. */

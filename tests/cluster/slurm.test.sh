@@ -169,6 +169,17 @@ test_a_second_job_on_the_same_output_is_refused_and_the_time_limit_leaves_no_pas
     expect_files_restored
 }
 
+# MPICH starts its proxies with srun, whose variables its ranks then inherit.
+test_mpichs_ranks_are_not_taken_for_those_of_its_srun() {
+    type -P mpiexec.hydra >/dev/null || skip "MPICH is not installed"
+    local job=(salloc --nodes=2 --ntasks=4 ferry verify --kernels "$PORT" --only scale --shadow
+        -- mpiexec.hydra -n 4 -ppn 2 sh -c)
+    expect_exit 0 "${job[@]}" 'job scale'
+    expect_output "4 ranks"
+    expect_exit 2 "${job[@]}" '[ $PMI_RANK = 3 ] || job scale'
+    expect_output "rank 3 of 4 left no run record"
+}
+
 enter_namespaces "$@"
 if ! start_cluster; then
     tail -n 20 "$CLUSTER"/*.log

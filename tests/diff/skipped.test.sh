@@ -52,6 +52,17 @@ test_a_soft_link_that_leaves_what_is_compared_is_followed() {
     expect_output "/e/l: 1 against 2"
 }
 
+test_so_is_a_reference_in_what_a_link_leads_to() {
+    h5 a/part.h5 '/axis i8 1 = 1' '/p i8 1 = 1' '/p@scale ref 1 = /axis' '/axis@back ref 1 = /p'
+    h5 a/top.h5 '/l external part.h5 /p'
+    cp -r a b
+    matches a/top.h5 b/top.h5
+    expect_output "2 datasets"
+    h5 b/part.h5 '/axis i8 1 = 2' '/p i8 1 = 1' '/p@scale ref 1 = /axis' '/axis@back ref 1 = /p'
+    expect_exit 1 timeout 300 mpirun -n 2 ferry diff a/top.h5 b/top.h5
+    expect_output "/axis: 1 against 2"
+}
+
 test_other_files_of_folders_are_compared_by_their_bytes() {
     write_folders
     mkdir old/raw new/raw
