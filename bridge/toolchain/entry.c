@@ -131,8 +131,8 @@ static void add_value(entry *self, const ferry_parameter *parameter)
     }
 }
 
-/* The bridge checks that no written buffer overlaps another. Unsafe code may still share a written
- * buffer between threads, across a barrier. */
+/* The bridge checks that no written buffer overlaps another. Threads may still share a written
+ * buffer: in unsafe code, or if it holds atomics, and so is written without being `&mut`. */
 static bool is_unaliased(const ferry_kernel *kernel, const ferry_parameter *buffer)
 {
     bool paired = buffer->in_place;
@@ -140,7 +140,8 @@ static bool is_unaliased(const ferry_kernel *kernel, const ferry_parameter *buff
     for (size_t i = 0; (other = ferry_kernel_parameter(kernel, i)); i++) {
         paired |= other->in_place == buffer;
     }
-    return !paired && (!buffer->written || kernel->track == FERRY_TRACK_SAFE);
+    bool exclusive = kernel->track == FERRY_TRACK_SAFE && strstr(buffer->spelling, "&mut");
+    return !paired && (!buffer->written || exclusive);
 }
 
 static void add_launch_bounds(const ferry_kernel *kernel, ferry_text *text)
