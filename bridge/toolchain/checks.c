@@ -122,6 +122,19 @@ ferry_status ferry_checks_straighten(ferry_unit *unit)
     return FERRY_OK;
 }
 
+/* Inlining a check moves the rest of its block, which is short if the later ones are done. The
+ * inliner begins with the use that was set last. */
+static void inline_last_first(ir_module module)
+{
+    IR_EACH_FUNCTION (function, module) {
+        IR_EACH_INSTRUCTION (call, function) {
+            if (ferry_is_check(call)) {
+                llvm.SetOperand(call, FERRY_CHECK_OPERANDS, llvm.GetCalledValue(call));
+            }
+        }
+    }
+}
+
 ferry_status ferry_checks_expand(ferry_unit *unit)
 {
     IR_EACH_FUNCTION (function, unit->module) {
@@ -133,5 +146,9 @@ ferry_status ferry_checks_expand(ferry_unit *unit)
     }
     ferry_text text = {(char *)definitions, strlen(definitions), 0};
     ferry_status status = ferry_link_text(unit, "checks", &text);
-    return status == FERRY_OK ? ferry_unit_run(unit, unit->module, "always-inline") : status;
+    if (status != FERRY_OK) {
+        return status;
+    }
+    inline_last_first(unit->module);
+    return ferry_unit_run(unit, unit->module, "always-inline");
 }

@@ -1,12 +1,20 @@
-/* Tells LLVM what the bridge checks before every launch. */
+/* Tells LLVM what the launch checks and CUDA's limits guarantee, and nothing else.
+ *
+ *     require 0 100 n                                assume(n >= 0), assume(n <= 100)
+ *     block 256 1 1                          =>      blockDim.x is 256, assume(threadIdx.x < 256)
+ *     at most 2^31 - 1 threads along x               blockIdx.x * blockDim.x + threadIdx.x has
+ *                                                    32 bits, and cannot overflow
+ *
+ * Each fact holds from a kernel's first instruction on, in every thread. So it is still true
+ * wherever a later pass moves the code that it is attached to. */
 #include "toolchain/unit.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define SAFE "ferry-safe"
 
-static ir_value read_parameter(ir_builder builder, ir_value entry, const ferry_term *term)
+static ir_value read_parameter(ir_builder builder, const ferry_kernel *kernel, ir_value entry,
+                               const ferry_term *term)
 {
     ir_value value = llvm.GetParam(entry, term->parameter);
     ir_context context = llvm.GetTypeContext(llvm.TypeOf(value));
@@ -17,6 +25,9 @@ static ir_value read_parameter(ir_builder builder, ir_value entry, const ferry_t
             llvm.BuildGEP2(builder, llvm.IntTypeInContext(context, 8), value, &offset, 1, "");
         value =
             llvm.BuildLoad2(builder, llvm.IntTypeInContext(context, 8U * term->size), place, "");
+        /* The field of a packed struct is not aligned to its size. */
+        uint64_t bits = kernel->parameters[term->parameter].type->align | term->offset | term->size;
+        llvm.SetAlignment(value, (unsigned)(bits & -bits));
     }
     return llvm.BuildIntCast2(builder, value, wide, term->is_signed, "");
 }
@@ -31,7 +42,7 @@ static void assume_conditions(const ferry_unit *unit, const ferry_kernel *kernel
         if (condition->value.term_count != 1 || term->kind != FERRY_TERM_PARAMETER) {
             continue;
         }
-        ir_value value = read_parameter(builder, entry, term);
+        ir_value value = read_parameter(builder, kernel, entry, term);
         int64_t limits[] = {condition->minimum, condition->maximum};
         for (int k = 0; k < 2; k++) {
             ir_value limit = llvm.ConstInt(llvm.TypeOf(value), (uint64_t)limits[k], true);
@@ -130,6 +141,10 @@ static void fix_block_shape(const ferry_kernel *kernel, ir_value entry)
 
 ferry_status ferry_facts_state(ferry_unit *unit)
 {
+    ir_value marker = llvm.GetNamedFunction(unit->module, FERRY_INNER_BUFFER);
+    if (marker) {
+        ir_make_pure(marker);
+    }
     for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
         const ferry_kernel *kernel = &unit->manifest.kernels[i];
         ir_value entry = ferry_unit_entry(unit, i);
@@ -151,68 +166,4 @@ ferry_status ferry_facts_state(ferry_unit *unit)
 bool ferry_is_safe_kernel(ir_value function)
 {
     return llvm.GetStringAttributeAtIndex(function, IR_WHOLE_FUNCTION, SAFE, strlen(SAFE));
-}
-
-/* The buffer whose pointer `value` is: a parameter, or a load from one that is passed by value. */
-static const ferry_parameter *buffer_of(const ferry_kernel *kernel, ir_value entry, ir_value value)
-{
-    bool is_inner = ir_opcode(value) == IR_LOAD;
-    uint64_t offset = 0;
-    value = is_inner ? llvm.GetOperand(value, 0) : value;
-    if (is_inner && ir_opcode(value) == IR_GEP && llvm.GetNumOperands(value) == 2 &&
-        llvm.IsAConstantInt(llvm.GetOperand(value, 1))) {
-        ir_layout layout = llvm.GetModuleDataLayout(llvm.GetGlobalParent(entry));
-        offset = llvm.ConstIntGetZExtValue(llvm.GetOperand(value, 1)) *
-                 llvm.ABISizeOfType(layout, llvm.GetGEPSourceElementType(value));
-        value = llvm.GetOperand(value, 0);
-    }
-    const ferry_parameter *found;
-    for (size_t i = 0; (found = ferry_kernel_parameter(kernel, i)); i++) {
-        bool declared = i < kernel->parameter_count;
-        if (found->variable) {
-            continue; /* it has an entry parameter of its own, and no owner */
-        }
-        if (found->passing != FERRY_PASS_VALUE && found->offset == offset &&
-            is_inner == (!declared || found->passing == FERRY_PASS_SLICE) &&
-            value == llvm.GetParam(entry, declared ? (unsigned)i : found->owner)) {
-            break;
-        }
-    }
-    return found;
-}
-
-static bool is_read_only(const ferry_kernel *kernel, ir_value entry, ir_value pointer, ir_map *seen)
-{
-    pointer = ir_base(pointer);
-    unsigned opcode = ir_opcode(pointer);
-    if (opcode != IR_PHI && opcode != IR_SELECT) {
-        const ferry_parameter *buffer = buffer_of(kernel, entry, pointer);
-        return llvm.IsNull(pointer) || (buffer && !buffer->written && !buffer->in_place);
-    }
-    if (ir_map_get(seen, pointer)) {
-        return true;
-    }
-    ir_map_set(seen, pointer, true);
-    bool all = true;
-    for (int i = opcode == IR_SELECT; i < llvm.GetNumOperands(pointer) && all; i++) {
-        all = is_read_only(kernel, entry, llvm.GetOperand(pointer, (unsigned)i), seen);
-    }
-    return all;
-}
-
-ferry_status ferry_facts_mark_loads(ferry_unit *unit)
-{
-    for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
-        ir_value entry = ferry_unit_entry(unit, i);
-        IR_EACH_INSTRUCTION (load, entry) {
-            ir_map seen = {0};
-            if (ir_is_plain_load(load) &&
-                is_read_only(&unit->manifest.kernels[i], entry, llvm.GetOperand(load, 0), &seen)) {
-                ir_set_metadata(load, "invariant.load",
-                                llvm.MDNodeInContext2(unit->context, NULL, 0));
-            }
-            free(seen.slots);
-        }
-    }
-    return FERRY_OK;
 }

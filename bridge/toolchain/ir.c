@@ -55,6 +55,18 @@ bool ir_is_pointer(ir_value value)
     return llvm.GetTypeKind(llvm.TypeOf(value)) == IR_POINTER_TYPE;
 }
 
+bool ir_is_byval(ir_value value)
+{
+    if (!llvm.IsAArgument(value)) {
+        return false;
+    }
+    ir_value function = llvm.GetParamParent(value);
+    unsigned place = 0;
+    while (llvm.GetParam(function, place++) != value) {
+    }
+    return ir_has_attribute(function, place, "byval");
+}
+
 bool ir_is_plain_load(ir_value value)
 {
     return ir_opcode(value) == IR_LOAD && !llvm.GetOrdering(value) && !llvm.GetVolatile(value);
@@ -203,6 +215,16 @@ void ir_set_text_attribute(ir_value function, const char *name, const char *valu
     llvm.AddAttributeAtIndex(
         function, IR_WHOLE_FUNCTION,
         llvm.CreateStringAttribute(context_of(function), name, strlen(name), value, strlen(value)));
+}
+
+void ir_make_pure(ir_value function)
+{
+    /* The value 0 makes the first memory(none). */
+    static const char *const pure[] = {"memory", "nounwind", "willreturn", "speculatable"};
+    for (size_t i = 0; i < FERRY_COUNT_OF(pure); i++) {
+        ir_add_attribute(function, IR_WHOLE_FUNCTION, pure[i]);
+    }
+    ir_remove_attribute(function, IR_WHOLE_FUNCTION, "convergent");
 }
 
 bool ir_has_metadata(ir_value instruction, const char *kind)

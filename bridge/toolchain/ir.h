@@ -34,6 +34,9 @@ const char *ir_callee(ir_value value);
 bool ir_is_float(ir_value value);
 bool ir_is_pointer(ir_value value);
 
+/* Whether `value` is a parameter that points to a copy of what was passed. */
+bool ir_is_byval(ir_value value);
+
 /* Neither atomic nor volatile. */
 bool ir_is_plain_load(ir_value value);
 bool ir_is_plain_store(ir_value value);
@@ -68,6 +71,10 @@ void ir_add_attribute(ir_value function, unsigned place, const char *name);
 void ir_set_attribute(ir_value function, unsigned place, const char *name, uint64_t value);
 void ir_remove_attribute(ir_value function, unsigned place, const char *name);
 void ir_set_text_attribute(ir_value function, const char *name, const char *value);
+
+/* Declares that a function only computes a value from its arguments, and is defined for all. */
+void ir_make_pure(ir_value function);
+
 bool ir_has_metadata(ir_value instruction, const char *kind);
 void ir_set_metadata(ir_value instruction, const char *kind, ir_metadata node);
 

@@ -37,6 +37,8 @@ ferry_status ferry_llvm_load(const char *path)
         }
         memcpy((char *)&llvm + functions[i].offset, &function, sizeof function);
     }
+    /* effort.c may leave passes out. LLVM looks only once whether this option is in use. */
+    ferry_llvm_option("-opt-disable=none");
     llvm.InstallFatalErrorHandler(stop);
     llvm.InitializeNVPTXTargetInfo();
     llvm.InitializeNVPTXTarget();

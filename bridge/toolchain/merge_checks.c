@@ -21,6 +21,10 @@
 
 #include <stdlib.h>
 
+enum {
+    MOST_CHECKS = 64 /* in a stretch; the index of each holds a register until its load */
+};
+
 /* What comes before one branch. */
 typedef struct {
     ir_list loads;
@@ -153,19 +157,25 @@ static void merge_in_block(ir_block block)
 {
     ir_list stretch = {0};
     bool has_store = false;
+    size_t checks = 0;
     IR_EACH_IN_BLOCK (instruction, block) {
         bool is_load = ir_is_plain_load(instruction);
         bool is_store = ir_is_plain_store(instruction);
-        bool moves = is_load || ferry_is_check(instruction) || ir_is_arithmetic(instruction);
-        if (is_load ? has_store && !ir_has_metadata(instruction, "invariant.load")
-                    : !moves && !is_store && !ir_is_hint(instruction)) {
+        bool is_check = ferry_is_check(instruction);
+        bool moves = is_load || is_check || ir_is_arithmetic(instruction);
+        bool ends = is_load    ? has_store && !ir_has_metadata(instruction, "invariant.load")
+                    : is_check ? checks == MOST_CHECKS
+                               : !moves && !is_store && !ir_is_hint(instruction);
+        if (ends) {
             merge(&stretch);
             has_store = false;
+            checks = 0;
         }
         if (moves) {
             ir_list_add(&stretch, instruction);
         }
         has_store |= is_store;
+        checks += is_check;
     }
 }
 

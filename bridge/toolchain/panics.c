@@ -1,5 +1,11 @@
 /* A panic on the GPU formats nothing. Its file, line and message go into the manifest, and the
- * thread reports only the number of that site, through ferry.panic in device.ll. */
+ * thread reports only the number of that site, through ferry.panic in device.ll.
+ *
+ *     core::panicking::panic_bounds_check(i, n, &location)     =>     ferry.fail(3, kernel, i, n)
+ *
+ * ferry.fail never returns, as the call that it replaces did not, so no path gains any code.
+ * Calls share a site only if they come from one token. So how the source is cut into lines does not
+ * decide which of them LLVM can merge. */
 #include "toolchain/unit.h"
 
 #include <stdlib.h>
@@ -76,8 +82,20 @@ static void add_message(ir_value call, const char *path, ferry_text *message)
     }
 }
 
-/* Numbers count from 1. */
-static size_t site_number(ferry_unit *unit, ir_value call, bool *has_index)
+/* Numbers count from 1. Column 0 is one that LLVM does not know. */
+static size_t add_site(ferry_unit *unit, ir_map *sites, const char *record, unsigned column)
+{
+    char *text = ferry_format("%u %s", column, record);
+    ir_metadata key = llvm.MDStringInContext2(unit->context, text, strlen(text)); /* interned */
+    free(text);
+    if (!column || !ir_map_get(sites, key)) {
+        ferry_strings_add(&unit->panics, record);
+        ir_map_set(sites, key, unit->panics.count);
+    }
+    return ir_map_get(sites, key);
+}
+
+static size_t site_number(ferry_unit *unit, ir_map *sites, ir_value call, bool *has_index)
 {
     ferry_text path = {0};
     ferry_text message = {0};
@@ -99,24 +117,18 @@ static size_t site_number(ferry_unit *unit, ir_value call, bool *has_index)
     ferry_text_printf(&record, " %u", place ? llvm.DILocationGetLine(place) : 0);
     ferry_manifest_quote(ferry_text_view(&message), &record);
     ferry_text_add(&record, *has_index ? " index" : "");
-    size_t at = 0;
-    while (at < unit->panics.count && strcmp(unit->panics.items[at], record.data) != 0) {
-        at++;
-    }
-    if (at == unit->panics.count) {
-        ferry_strings_add(&unit->panics, record.data);
-    }
+    size_t number = add_site(unit, sites, record.data, place ? llvm.DILocationGetColumn(place) : 0);
     free(record.data);
     free(file);
     free(message.data);
     free(path.data);
-    return at + 1;
+    return number;
 }
 
-static void lower(ferry_unit *unit, ir_value call, uint32_t kernel)
+static void lower(ferry_unit *unit, ir_map *sites, ir_value call, uint32_t kernel)
 {
     bool has_index = false;
-    size_t site = site_number(unit, call, &has_index);
+    size_t site = site_number(unit, sites, call, &has_index);
     ir_type word = llvm.IntTypeInContext(unit->context, 32);
     ir_value zero = llvm.ConstInt(llvm.IntTypeInContext(unit->context, 64), 0, false);
     ir_value arguments[] = {llvm.ConstInt(word, site, false), llvm.ConstInt(word, kernel, false),
@@ -132,25 +144,27 @@ static void lower(ferry_unit *unit, ir_value call, uint32_t kernel)
     llvm.InstructionEraseFromParent(call);
 }
 
-static void lower_all(ferry_unit *unit, ir_value function, uint32_t kernel)
+static void lower_all(ferry_unit *unit, ir_map *sites, ir_value function, uint32_t kernel)
 {
     IR_EACH_INSTRUCTION (call, function) {
         if (*ir_callee(call) && ferry_is_panic(llvm.GetCalledValue(call))) {
-            lower(unit, call, kernel);
+            lower(unit, sites, call, kernel);
         }
     }
 }
 
 ferry_status ferry_panics_lower(ferry_unit *unit)
 {
+    ir_map sites = {0};
     for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
-        lower_all(unit, ferry_unit_entry(unit, i), (uint32_t)i);
+        lower_all(unit, &sites, ferry_unit_entry(unit, i), (uint32_t)i);
     }
     IR_EACH_FUNCTION (function, unit->module) {
         if (!ferry_is_panic(function)) {
-            lower_all(unit, function, UINT32_MAX);
+            lower_all(unit, &sites, function, UINT32_MAX);
         }
     }
+    free(sites.slots);
     return ferry_unit_run(unit, unit->module, "globaldce");
 }
 

@@ -34,10 +34,11 @@ const ferry_pass ferry_pipeline[] = {
     {"internalize", internalize},
 
     /* Code of the shape that the C++ has. */
+    {"limit-proofs", ferry_effort_limit_proofs},
     {"simplify", ferry_simplify},
     {"widen-late", ferry_integers_widen_late},
     {"prove", ferry_prove},
-    {"mark-invariant-loads", ferry_facts_mark_loads},
+    {"mark-invariant-loads", ferry_invariant_loads_mark},
     {"straighten-checks", ferry_checks_straighten},
     {"simplify-again", ferry_simplify_again},
     {"drop-passed-checks", ferry_checks_drop_passed},
@@ -60,6 +61,7 @@ const ferry_pass ferry_pipeline[] = {
     {"internalize", internalize},
     {"finish", ferry_finish},
     {"check-symbols", check_symbols},
+    {"limit-back-end", ferry_effort_limit_back_end},
     {0},
 };
 

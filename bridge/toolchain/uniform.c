@@ -71,8 +71,9 @@ static void mark_all_memory(analysis *self, ir_value instruction)
 /* Whether what a call returns and writes depends only on its arguments. */
 static bool is_pure(const char *callee)
 {
-    static const char *const prefixes[] = {"__nv_", "ferry.block_", "ferry.grid_size_",
-                                           "ferry.dynamic_shared", "ferry.tile"};
+    static const char *const prefixes[] = {
+        "__nv_",      "ferry.block_",    "ferry.grid_size_", "ferry.dynamic_shared",
+        "ferry.tile", FERRY_INNER_BUFFER};
     bool found = ferry_starts_with(callee, "llvm.") && !ferry_starts_with(callee, "llvm.nvvm.");
     for (size_t i = 0; i < FERRY_COUNT_OF(prefixes); i++) {
         found |= ferry_starts_with(callee, prefixes[i]);
@@ -92,6 +93,8 @@ static void visit_call(analysis *self, ir_value call, bool differs)
     } else if (differs || !is_pure(callee)) {
         mark(self, call);
         mark_all_memory(self, call);
+    } else if (ir_is_pointer(call)) {
+        mark_all_memory(self, call); /* what is stored through the result is lost to view */
     }
 }
 

@@ -14,6 +14,9 @@
 #define FERRY_CHECK "ferry.check"
 #define FERRY_CHECK_OPERANDS 5
 
+/* inner_buffer(field) is the pointer of a #[from] buffer, until its loads are marked. */
+#define FERRY_INNER_BUFFER "ferry.inner_buffer"
+
 /* Until jumps are threaded, branches have to stay. A select in the place of an iterator's would
  * hide the counter of every `for` loop. */
 #define FERRY_KEEP_BRANCHES "simplifycfg<no-speculate-blocks>"
@@ -103,12 +106,14 @@ bool ferry_uniformity_holds(ir_module module);
 ferry_status ferry_floats_apply(ferry_unit *unit);
 bool ferry_is_fused(ir_value function);
 
-/* facts.c: states what holds of the parameters and the grid; marks loads of read-only buffers. */
+/* facts.c: states what holds of the parameters and the grid. */
 ferry_status ferry_facts_state(ferry_unit *unit);
-ferry_status ferry_facts_mark_loads(ferry_unit *unit);
 
 /* Whether `function` is the entry of a kernel without `unsafe`, once the facts are stated. */
 bool ferry_is_safe_kernel(ir_value function);
+
+/* invariant_loads.c */
+ferry_status ferry_invariant_loads_mark(ferry_unit *unit);
 
 /* checks.c: turns branches to panics into calls, and at the end back into branches. */
 ferry_status ferry_checks_straighten(ferry_unit *unit);
@@ -136,6 +141,10 @@ ferry_status ferry_fuse(ferry_unit *unit);
 
 /* unroll.c */
 ferry_status ferry_unroll_gathers(ferry_unit *unit);
+
+/* effort.c */
+ferry_status ferry_effort_limit_proofs(ferry_unit *unit);
+ferry_status ferry_effort_limit_back_end(ferry_unit *unit);
 
 /* optimise.c */
 ferry_status ferry_simplify(ferry_unit *unit);

@@ -1,6 +1,14 @@
 /* Chooses how far to unroll gathers: loops of one block that load through an index that they load.
  * Their speed depends on how many loads are in flight. ptxas unrolls a plain one up to 16 times,
- * and does best when given 4, as by nvcc. It leaves a loop with a check in it as it is. */
+ * and does best when given 4, as by nvcc. It leaves a loop with a check in it as it is.
+ *
+ *     loop:                                    loop:
+ *         j = load index[k]            =>          the same
+ *         check(j >= n), load a[j]
+ *         br more, loop, done                      br more, loop, done, !llvm.loop.unroll.count 8
+ *
+ * This pass moves no code. It only leaves a hint, and never in the place of the user's. LLVM's
+ * unroller keeps each round's checks and loads in order, and adds no branch round a barrier. */
 #include "toolchain/flow.h"
 #include "toolchain/unit.h"
 

@@ -63,6 +63,8 @@ device_functions! {
     safe fn unroll(count: u32);
     // A kernel that can reach this one may share a written buffer between its threads.
     safe fn exposed();
+    // Gives `field`. What the launch checks say of a `#[from]` buffer holds for this copy alone.
+    safe fn inner_buffer(field: *const u8) -> *mut u8;
 }
 
 #[cfg(target_arch = "nvptx64")]

@@ -74,6 +74,9 @@ pub fn capped(length: i64) -> i64 {
 /// The pointer of a `#[from]` buffer.
 #[inline(always)]
 pub fn inner<T: Element>(field: *const T::Plain) -> *mut T {
+    if cfg!(target_arch = "nvptx64") {
+        return crate::device::inner_buffer(field.cast()).cast();
+    }
     field.cast_mut().cast()
 }
 
