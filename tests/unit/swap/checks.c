@@ -47,7 +47,7 @@ static void set_up(uint64_t out, uint64_t in, int32_t n)
     t.parameters[3] = (ferry_parameter){.name = "m", .type = &u64};
     t.kernel = (ferry_kernel){
         .name = "f", .file = "f.rs", .parameters = t.parameters, .parameter_count = 4};
-    t.launch = (ferry_checked_launch){{2, 1, 1}, {32, 1, 1}, arguments, find, NULL, NULL};
+    t.launch = (ferry_checked_launch){{2, 1, 1}, {32, 1, 1}, arguments, .find = find};
     t.out[0] = out, t.in[0] = in, t.n = n, t.m = 1;
 }
 
