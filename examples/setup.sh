@@ -40,6 +40,7 @@ END
 clang with libFuzzer|has_fuzzer|clang libclang-rt-dev|clang clangxx compiler-rt
 clang-format and clang-tidy|has_programs clang-format clang-tidy|clang-format clang-tidy|clang-tools
 libclang 16 or later|has_libclang|libclang1-22 libclang-common-22-dev|libclang13
+LLVM's C headers and FileCheck|has_llvm|llvm-22-dev|llvmdev
 a Fortran compiler|has_programs gfortran|gfortran|gfortran
 the AArch64 compiler|has_programs aarch64-linux-gnu-gcc|gcc-aarch64-linux-gnu libc6-dev-arm64-cross|
 Environment Modules|has_programs modulecmd|environment-modules|environment-modules
@@ -80,6 +81,11 @@ ferry_setup_has_libclang() {
     compgen -G "/usr/lib/llvm-[2-9]?/lib/clang/*/include/stddef.h" ||
         compgen -G "/usr/lib/llvm-1[6-9]/lib/clang/*/include/stddef.h" ||
         [[ -e $ferry_setup_conda/lib/libclang.so.13 ]]
+}
+
+ferry_setup_has_llvm() {
+    compgen -G "/usr/lib/llvm-[2-9]?/include/llvm-c/Core.h" ||
+        [[ -e $ferry_setup_conda/include/llvm-c/Core.h ]]
 }
 
 # Looks where the build does.

@@ -141,7 +141,7 @@ void ir_move(ir_value instruction, ir_builder builder)
 {
     ir_metadata place = llvm.InstructionGetDebugLoc(instruction);
     llvm.InstructionRemoveFromParent(instruction);
-    llvm.InsertIntoBuilder(builder, instruction);
+    llvm.InsertIntoBuilderWithName(builder, instruction, ir_name(instruction));
     llvm.InstructionSetDebugLoc(instruction, place);
 }
 

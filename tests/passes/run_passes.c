@@ -1,6 +1,7 @@
 /* Runs some of the compiler's passes on a file of LLVM IR, and prints the result, as opt does.
  *
  *   run_passes FILE.ll PASS...     the last may be "emit", which prints PTX
+ *   run_passes FILE.rs PASS...     the first is link-crates
  *   run_passes --list
  *
  * A line of the file that begins "; ferry: " is a record of the manifest. The records that the
@@ -14,6 +15,10 @@
 #include <string.h>
 
 #define RECORD "; ferry: "
+
+/* It has no line break, so that errors name the file's own lines. */
+#define TARGET                                                                                     \
+    "target datalayout = \"e-i64:64-i128:128-n16:32:64\" target triple = \"" FERRY_RUST_TARGET "\" "
 
 enum {
     FILE_LIMIT = 1 << 28,
@@ -47,8 +52,10 @@ static ferry_status load(ferry_unit *unit, const char *path)
         status = read_manifest(path, ferry_text_view(&text), &unit->manifest);
     }
     if (status == FERRY_OK) {
-        ferry_text_add(&text, "\ntarget triple = \"" FERRY_RUST_TARGET "\"\n");
-        status = ferry_link_text(unit, path, &text);
+        ferry_text whole = {0};
+        ferry_text_printf(&whole, TARGET "%s", ferry_text_view(&text));
+        status = ferry_link_text(unit, path, &whole);
+        free(whole.data);
     }
     free(text.data);
     return status;
@@ -63,9 +70,16 @@ static ferry_status run(ferry_unit *unit, const char *name)
     if (!pass->name) {
         return ferry_fail(FERRY_NOT_FOUND, "there is no pass %s\n  --list names them.", name);
     }
+    if (!unit->module && pass != ferry_pipeline) {
+        return FERRY_OK; /* main explains */
+    }
     ferry_status status = ferry_pass_run(pass, unit);
     char *problem = NULL;
-    if (status == FERRY_OK && llvm.VerifyModule(unit->module, RETURN_STATUS, &problem)) {
+    /* Until it is flattened, an entry shares its line information with the function that it calls.
+     */
+    bool is_rust = unit->crates->count;
+    if (status == FERRY_OK && !is_rust &&
+        llvm.VerifyModule(unit->module, RETURN_STATUS, &problem)) {
         status = ferry_fail(FERRY_INVALID, "%s left invalid IR: %s", name, problem);
     }
     llvm.DisposeMessage(problem);
@@ -100,23 +114,32 @@ int main(int count, char **arguments)
         return 0;
     }
     bool emits = strcmp(arguments[count - 1], "emit") == 0;
-    ferry_build_request request = {.source = arguments[1], .float_policy = "contract"};
-    ferry_crates crates = {.device_source = DEVICE_SOURCE, .source_hash = ferry_hash_bytes("", 0)};
+    bool is_rust = ferry_ends_with(arguments[1], ".rs");
+    ferry_build_request request = {
+        .source = arguments[1], .float_policy = "contract", .features = &(ferry_strings){0}};
+    ferry_crates crates = {0};
     ferry_rust rust;
     ferry_unit unit = {0};
     ferry_text ptx = {0};
     ferry_status status = ferry_rust_open(&rust);
+    if (status == FERRY_OK && is_rust) {
+        status = ferry_crates_compile(&rust, &request, &crates);
+    } else {
+        crates.device_source = ferry_strdup(DEVICE_SOURCE);
+    }
     if (status == FERRY_OK) {
         status = ferry_unit_open(&rust, &crates, &unit);
         unit.request = &request;
     }
-    if (status == FERRY_OK) {
+    if (status == FERRY_OK && !is_rust) {
         status = load(&unit, arguments[1]);
     }
     for (int i = 2; i < count - emits && status == FERRY_OK; i++) {
         status = run(&unit, arguments[i]);
     }
-    if (status == FERRY_OK && emits) {
+    if (status == FERRY_OK && !unit.module) {
+        status = ferry_fail(FERRY_INVALID, "the first pass on Rust source is link-crates");
+    } else if (status == FERRY_OK && emits) {
         status = ferry_emit(&unit, &ptx);
         fputs(ferry_text_view(&ptx), stdout);
     } else if (status == FERRY_OK) {
@@ -124,6 +147,7 @@ int main(int count, char **arguments)
     }
     free(ptx.data);
     ferry_unit_free(&unit);
+    ferry_crates_free(&crates);
     ferry_rust_free(&rust);
     return status == FERRY_OK ? 0 : FERRY_EXIT_TROUBLE;
 }

@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Measures how the time of `ferry build` grows with the length of a kernel.
+#
+#   run.sh [STATEMENTS...]     by default 200, 2000 and 4000
+#
+# Each figure is the least of three builds, in seconds of processor time, rustc's included.
+# shellcheck source=../../lib.sh
+source "$(dirname "$0")/../../lib.sh"
+
+# The statements of each kernel, with N for their number.
+declare -A statements=(
+    [offsets]='sum += a[j + N] * N.5;'
+    [strides]='sum += a[j + N * k] * N.5;'
+    [gathers]='sum -= a[index[j + N] as usize] * N.5;'
+    [stores]='out[i] = out[i] * 0.5 + a[j * N + k];'
+    [branches]='if a[j + N] > sum { sum += a[j + N * k]; }'
+)
+
+# write_kernel STATEMENT COUNT
+write_kernel() {
+    cat <<'END'
+#![allow(unused)]
+use ferry::prelude::*;
+#[kernel]
+pub fn long(out: &mut [f32], a: &[f32], index: &[u32], k: usize) {
+    let i = thread::index_1d();
+    let (j, mut sum) = (i.get(), 0.0);
+END
+    for ((n = 1; n <= $2; n++)); do
+        echo "    ${1//N/$n}"
+    done
+    printf '    out[i] += sum;\n}\n'
+}
+
+build_time() {
+    local TIMEFORMAT='%U %S'
+    for _ in 1 2 3; do
+        { time ferry build "$folder/long.rs" -o "$folder/long.ptx" 2>&3 || exit; } 3>&2 2>&1
+    done | awk 'NR == 1 || $1 + $2 < least { least = $1 + $2 } END { printf "%8.2f", least }'
+}
+
+(($#)) || set -- 200 2000 4000
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+printf '%-10s' kernel && printf '%8s' "$@" && echo
+for kernel in offsets strides gathers stores branches; do
+    printf '%-10s' $kernel
+    for count; do
+        write_kernel "${statements[$kernel]}" "$count" >"$folder/long.rs"
+        build_time || exit
+    done
+    echo
+done

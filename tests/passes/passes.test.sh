@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# Each pass of the compiler, alone on a small input. A file of golden/ has one of these comments:
+#
+#   RUN: PASS...       the passes succeed, and FileCheck holds what they print to the CHECK lines
+#   REFUSE: PASS...    the same, but the last of them fails
+#
+# The CHECK lines must also fail without the last pass. run_passes.c describes the input.
+# shellcheck source=../lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+GOLDEN=$ROOT/tests/passes/golden
+RUN_PASSES=$BUILD/tests/passes/run_passes
+FILECHECK=$(cmake_path FERRY_FILECHECK)
+
+passes_of() {
+    sed -nE 's,^(;|//) (RUN|REFUSE): ,,p' "$@"
+}
+
+expect_golden() {
+    local passes status=0
+    [[ $FILECHECK ]] || skip "FileCheck is not installed"
+    read -ra passes < <(passes_of "$1")
+    ! grep -q ' REFUSE: ' "$1" || status=2
+    expect_exit $status "$RUN_PASSES" "$1" "${passes[@]}"
+    "$FILECHECK" --dump-input=never "$1" <"$OUTPUT"
+    local last=$((${#passes[@]} - 1))
+    [[ ${passes[last]} != emit ]] || ((last == 0)) || ((last--)) || true
+    unset "passes[last]"
+    "$RUN_PASSES" "$1" "${passes[@]}" >"$OUTPUT" 2>&1 || true
+    ! "$FILECHECK" "$1" <"$OUTPUT" 2>/dev/null || fail "the checks hold without the pass"
+}
+
+for file in "$GOLDEN"/*; do
+    name=${file##*/} name=${name%.*}
+    eval "test_${name//-/_}() { expect_golden ${file@Q}; }"
+done
+
+test_every_pass_has_a_test() {
+    { passes_of "$GOLDEN"/* | xargs -n 1; printf '%s\n' limit-proofs limit-back-end; } >tested
+    "$RUN_PASSES" --list >all
+    grep -qx merge-checks all
+    expect_equal "$(grep -vxFf tested all | xargs)" ""
+}
+
+# padding LENGTH: a function of that many instructions.
+padding() {
+    echo 'define void @padding(ptr %p) {'
+    for ((i = 1; i < $1; i++)); do echo '  store volatile i32 0, ptr %p'; done
+    printf '  ret void\n}\n'
+}
+
+# The last comparison follows from the hundredth before it and the one after that.
+chain_of_facts() {
+    printf 'define i1 @chain(i64 %%a, i64 %%b, i64 %%c, ptr %%p) {\n  br label %%b0\n'
+    for ((i = 0; i < 100; i++)); do
+        printf 'b%d:\n  %%x%d = load volatile i64, ptr %%p\n' $i $i
+        printf '  %%c%d = icmp ult i64 %%x%d, %%c\n' $i $i
+        printf '  br i1 %%c%d, label %%b%d, label %%out\n' $i $((i + 1))
+    done
+    cat <<'END'
+b100:
+  %first = icmp ult i64 %a, %b
+  br i1 %first, label %next, label %out
+next:
+  store volatile i32 0, ptr %p
+  %second = icmp ult i64 %b, %c
+  br i1 %second, label %last, label %out
+last:
+  %implied = icmp ult i64 %a, %c
+  store volatile i1 %implied, ptr %p
+  br label %out
+out:
+  ret i1 false
+}
+END
+}
+
+test_only_a_long_function_limits_the_facts_that_proofs_use() {
+    { chain_of_facts; padding 4000; } >short.ll
+    { chain_of_facts; padding 4001; } >long.ll
+    expect_exit 0 "$RUN_PASSES" short.ll limit-proofs prove
+    expect_output "store volatile i1 true"
+    expect_exit 0 "$RUN_PASSES" long.ll limit-proofs prove
+    expect_output "store volatile i1 %implied"
+}
+
+# Strength reduction finds the second product from the first, by an addition.
+two_products() {
+    cat <<'END'
+define void @products(i32 %base, i32 %stride, ptr %p) {
+  %first = mul i32 %base, %stride
+  store volatile i32 %first, ptr %p
+  %next = add i32 %base, 4
+  %second = mul i32 %next, %stride
+  store volatile i32 %second, ptr %p
+  ret void
+}
+END
+}
+
+test_only_a_long_function_limits_the_back_end() {
+    [[ $(rustc -vV) != *"LLVM version: 21."* ]] || skip "LLVM 21 cannot leave a pass out"
+    { two_products; padding 4000; } >short.ll
+    { two_products; padding 4001; } >long.ll
+    expect_exit 0 "$RUN_PASSES" short.ll limit-back-end emit
+    expect_equal "$(grep -cE '(mul|mad)\.lo' "$OUTPUT")" 1
+    expect_exit 0 "$RUN_PASSES" long.ll limit-back-end emit
+    expect_equal "$(grep -cE '(mul|mad)\.lo' "$OUTPUT")" 2
+}
+
+run_tests "$@"
