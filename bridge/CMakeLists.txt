@@ -1,4 +1,4 @@
 include(packaging/package.cmake)
-foreach(layer core image record diff toolchain generate swap cpu report verify cli)
+foreach(layer core image record diff toolchain generate swap cpu guard report verify cli)
   add_subdirectory(${layer})
 endforeach()

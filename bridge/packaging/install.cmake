@@ -7,7 +7,7 @@ set(stand_ins ferry_cpu_driver ferry_cpu_runtime12 ferry_cpu_runtime13)
 
 # The programs remember where HDF5 and MPI were found, as a cluster's modules need. They are linked
 # so from the start, or CMake would leave the working folder on the build tree's search path.
-set(binaries ferry ferry_swap ${helpers} ${stand_ins})
+set(binaries ferry ferry_swap ferry_tracker ${helpers} ${stand_ins})
 set_target_properties(${binaries} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
                       BUILD_WITH_INSTALL_RPATH ON)
 
@@ -26,6 +26,7 @@ install(FILES ${PROJECT_BINARY_DIR}/bin/cargo-ferry DESTINATION bin)
 install(TARGETS ${helpers} DESTINATION libexec/ferry)
 install(TARGETS ferry_swap DESTINATION lib)
 install(FILES ${PROJECT_BINARY_DIR}/lib/libferry_link.a DESTINATION lib)
+install(TARGETS ferry_tracker DESTINATION lib/ferry)
 install(TARGETS ${stand_ins} DESTINATION lib/ferry/cpu)
 foreach(stand_in ${stand_ins})
   install(FILES $<TARGET_FILE_DIR:${stand_in}>/ferry-$<TARGET_FILE_NAME:${stand_in}>

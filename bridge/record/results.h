@@ -6,6 +6,7 @@
  *   RUN/run/          what {run} stands for
  *   RUN/outputs/      the files that it wrote, by their paths from the working folder
  *   RUN/elsewhere/    those outside the working folder, by their paths from the root
+ *   RUN/replaced/     likewise, the earlier versions of files that stay as the run wrote them
  *   further/RUN/      likewise, for reruns of the baseline, bisection and canaries
  *   displaced/        likewise, files that were in the way when the user's were put back
  *   earlier/N/        all of the above, from an earlier verify that used this folder */
@@ -22,6 +23,7 @@
 #define FERRY_RESULTS_SWAPPED "swapped"
 #define FERRY_RESULTS_SHADOW "shadow"
 #define FERRY_RESULTS_DISPLACED "displaced"
+#define FERRY_RESULTS_REPLACED "replaced"
 #define FERRY_RESULTS_FURTHER "further"
 #define FERRY_RESULTS_EARLIER "earlier"
 

@@ -5,8 +5,10 @@
 #include "core/rank.h"
 #include "verify/clock.h"
 #include "verify/guard.h"
+#include "verify/heartbeat.h"
 #include "verify/pattern.h"
 #include "verify/processes.h"
+#include "verify/results.h"
 #include "verify/signals.h"
 #include "verify/transfer.h"
 #include "verify/wording.h"
@@ -25,6 +27,8 @@ typedef struct {
     ferry_strings inputs;
     ferry_strings anchors; /* folders that get a link to the journal */
     ferry_strings folders; /* where to look for other journals */
+    const char *results;   /* or NULL */
+    bool all;              /* the user has asked for every dead verify to be cleared up */
     const char *own;       /* the folder of this verify's journal, once it has one */
     char *rival;           /* what to say about a living verify that is in the way */
 } territory;
@@ -55,9 +59,14 @@ static void add_targets(territory *wanted)
     }
 }
 
-static territory survey(const ferry_strings *outputs, const ferry_strings *inputs)
+static territory survey(const ferry_strings *outputs, const ferry_strings *inputs,
+                        const char *results)
 {
-    territory wanted = {0};
+    territory wanted = {.results = results};
+    if (results) {
+        ferry_strings_add(&wanted.anchors, results);
+        ferry_strings_add(&wanted.folders, results);
+    }
     add_patterns(&wanted, outputs, &wanted.outputs);
     add_patterns(&wanted, inputs, &wanted.inputs);
     add_targets(&wanted);
@@ -155,7 +164,7 @@ static ferry_status end_job(const ferry_journal *dead)
 static ferry_status recover(const ferry_journal *dead)
 {
     ferry_strings restored = {0};
-    ferry_status status = end_job(dead);
+    ferry_status status = dead->is_copy ? FERRY_OK : end_job(dead);
     if (status == FERRY_OK) {
         status = ferry_guard_restore(dead, &restored);
     }
@@ -168,30 +177,51 @@ static ferry_status recover(const ferry_journal *dead)
     return status;
 }
 
+/* Some file systems keep locks within one node, where another node's verify seems dead. */
+static bool is_alive(const ferry_journal *other, bool in_the_way)
+{
+    if (other->alive || other->is_copy || ferry_journal_is_local(other)) {
+        return other->alive;
+    }
+    if (in_the_way) {
+        return ferry_heartbeat_await(other);
+    }
+    if (other->locked && ferry_heartbeat_is_stale(other)) {
+        ferry_warn("a verify of other outputs, on %s, seems to have been killed\n"
+                   "  To put its files back, run ferry verify without arguments in %s.",
+                   ferry_journal_value(other, FERRY_JOURNAL_HOST), other->home);
+    }
+    return true;
+}
+
 static ferry_status meet(const ferry_journal *other, territory *wanted)
 {
     const char *claim = contested(other, wanted);
     const char *host = ferry_journal_value(other, FERRY_JOURNAL_HOST);
-    if (other->locked) {
-        /* Some file systems keep locks within one node, where another node's verify seems dead. */
-        bool here = strcmp(host, ferry_rank_from_environment().host) == 0 || !strcmp(host, "?");
-        if (here || claim || !wanted->anchors.count) {
-            ferry_status status = recover(other);
-            return claim ? status : FERRY_OK;
-        }
-        ferry_warn("a verify of other outputs, on %s, seems to have been killed\n"
-                   "  To put its files back, run ferry verify without arguments in %s.",
-                   host, other->home);
-    } else if (claim && !other->alive) {
+    const char *pid = ferry_journal_value(other, FERRY_JOURNAL_PID);
+    bool same_results =
+        wanted->results &&
+        strcmp(wanted->results, ferry_journal_value(other, FERRY_JOURNAL_RESULTS)) == 0;
+    bool alive = is_alive(other, claim || same_results || wanted->all);
+    if (!alive && other->locked) {
+        ferry_status status = recover(other);
+        return claim ? status : FERRY_OK;
+    }
+    if (!alive && claim) {
         return ferry_fail(FERRY_BUSY,
                           "another user's verify of %s was killed, and has not put it back\n"
                           "  The owner of %s must run ferry verify there.",
                           ferry_path_shown(claim), other->folder);
-    } else if (claim && !wanted->rival) {
+    }
+    if (claim && !wanted->rival) {
         wanted->rival = ferry_format(
             "another ferry verify (process %s on %s) is using %s\n"
             "  Wait for it, or give each its own files: '{run}' in the command and in --output.",
-            ferry_journal_value(other, FERRY_JOURNAL_PID), host, ferry_path_shown(claim));
+            pid, host, ferry_path_shown(claim));
+    } else if (alive && same_results && !wanted->rival) {
+        wanted->rival = ferry_format(FERRY_RESULTS_IN_USE, wanted->results);
+    } else if (alive && wanted->all) {
+        ferry_log("a verify (process %s on %s) is still running, and keeps its files", pid, host);
     }
     return FERRY_OK;
 }
@@ -236,9 +266,11 @@ static ferry_status meet_all(territory *wanted)
     return status;
 }
 
-ferry_status ferry_claim_recover(const ferry_strings *outputs, const ferry_strings *inputs)
+ferry_status ferry_claim_recover(const ferry_strings *outputs, const ferry_strings *inputs,
+                                 bool all)
 {
-    territory wanted = survey(outputs, inputs);
+    territory wanted = survey(outputs, inputs, NULL);
+    wanted.all = all;
     ferry_status status = meet_all(&wanted);
     territory_free(&wanted);
     return status;
@@ -304,9 +336,10 @@ static ferry_status try_to_take(territory *wanted, const char *home, const char 
 ferry_status ferry_claim_take(const ferry_strings *outputs, const ferry_strings *inputs,
                               const char *results, ferry_journal *journal)
 {
-    territory wanted = survey(outputs, inputs);
+    territory wanted = survey(outputs, inputs, results);
     char *home = access(".", W_OK) == 0 ? ferry_path_canonical(".") : ferry_strdup(results);
-    ferry_status status = ferry_folder_make(home);
+    /* A results folder elsewhere needs a link to the journal. */
+    ferry_status status = ferry_folder_make(ferry_path_below(results, home) ? home : results);
     /* Two that start together may both step back. Pauses of unequal length let one of them win. */
     unsigned seed = (unsigned)getpid();
     for (int tries = 1; status == FERRY_OK; tries++) {

@@ -9,11 +9,14 @@
 #include "verify/journal.h"
 
 /* Stops what is left of the jobs of dead verifies, and puts their files back. `outputs` and
- * `inputs` are patterns. Fails if that cannot be done for files that they match. */
-ferry_status ferry_claim_recover(const ferry_strings *outputs, const ferry_strings *inputs);
+ * `inputs` are patterns. Fails if that cannot be done for files that they match. A verify on
+ * another node may only be suspended, so it is left alone unless it holds such files, or `all`. */
+ferry_status ferry_claim_recover(const ferry_strings *outputs, const ferry_strings *inputs,
+                                 bool all);
 
 /* Starts a journal that holds the claims, in the working folder or, if that is read-only, in the
- * canonical folder `results`. Returns FERRY_BUSY if a living verify has any of them. */
+ * canonical folder `results`. Returns FERRY_BUSY if a living verify has any of them, or that
+ * folder. */
 ferry_status ferry_claim_take(const ferry_strings *outputs, const ferry_strings *inputs,
                               const char *results, ferry_journal *journal);
 

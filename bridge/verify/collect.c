@@ -5,6 +5,7 @@
 #include "verify/clock.h"
 #include "verify/guard.h"
 #include "verify/pattern.h"
+#include "verify/put_back.h"
 #include "verify/results.h"
 #include "verify/transfer.h"
 #include "verify/wording.h"
@@ -20,7 +21,9 @@ typedef enum {
     FRESH,     /* the trial wrote it */
     INPUT,     /* an input, as it was */
     UNTOUCHED, /* another file that was there before, as it was */
-    STALE      /* it has appeared, but the trial did not write it */
+    STALE,     /* it has appeared, but is older than the trial */
+    FOREIGN,   /* it is new, but no process that ferry follows wrote it */
+    FILE_KINDS
 } file_kind;
 
 typedef struct {
@@ -95,14 +98,21 @@ static file_kind classify(collector *self, const char *path)
     if (is_listed_copy(&self->from->placed, path)) {
         return INPUT;
     }
+    const ferry_write *write = ferry_writes_find(&self->from->writes, path);
+    bool by_trial = write && ferry_write_took_effect(write);
+    if (!by_trial && ferry_paths_contain(&session->in_use, path)) {
+        return UNTOUCHED;
+    }
     if (state == FERRY_GUARD_NOT_COPIED &&
-        (ferry_watch_unchanged(self->from->before, path) || is_listed_copy(&session->left, path) ||
+        ((!by_trial && (write || ferry_watch_unchanged(self->from->before, path))) ||
          (ferry_results_own(path) && !in_run_folder(self, path)))) {
         return STALE;
     }
     int64_t written = written_at(self, path);
-    return written >= self->from->start_ns - SLACK_NS && written <= self->end_ns + SLACK_NS ? FRESH
-                                                                                            : STALE;
+    if (written < self->from->start_ns - SLACK_NS || written > self->end_ns + SLACK_NS) {
+        return STALE;
+    }
+    return by_trial ? FRESH : FOREIGN;
 }
 
 static char *name_of(const collector *self, const char *path)
@@ -139,40 +149,66 @@ static void complain_of_no_output(const collector *self, size_t index, const cha
     free(hint.data);
 }
 
+static void judge_matches(const collector *self, const ferry_strings by_kind[FILE_KINDS],
+                          size_t index, const char *pattern)
+{
+    ferry_verdict *verdict = self->session->verdict;
+    const char *run = self->trial->name;
+    file_kind worst = by_kind[FOREIGN].count ? FOREIGN : by_kind[STALE].count ? STALE : UNTOUCHED;
+    char *list = ferry_wording_paths(&by_kind[worst]);
+    if (worst == FOREIGN) {
+        ferry_verdict_problem(
+            verdict, "unaccounted-output",
+            "%s: written during the %s run, but by no process that ferry followed\n"
+            "  If another job wrote it, narrow --output, or use {run}. If this job did, "
+            "let that step keep its environment, and link it dynamically.",
+            list, run);
+    } else if (worst == STALE) {
+        ferry_verdict_problem(verdict, "stale-output",
+                              "%s: not written by the %s run, but left from an earlier one, as its "
+                              "date shows",
+                              list, run);
+    } else if (!by_kind[FRESH].count) {
+        complain_of_no_output(self, index, pattern);
+    } else if (by_kind[UNTOUCHED].count && self->trial->kind == FERRY_TRIAL_SWAPPED) {
+        ferry_verdict_note(verdict, "link-not-compared",
+                           "%s: a link to nothing that the job wrote, so not compared", list);
+    }
+    free(list);
+}
+
+/* A folder that the job has linked into {run}, such as one of tables, was not cleared for it. */
+static bool is_bystander(const collector *self, const char *pattern, const char *match,
+                         file_kind kind)
+{
+    return (kind == STALE && ferry_pattern_in_run(pattern) && !in_run_folder(self, match)) ||
+           (kind == UNTOUCHED &&
+            (ferry_path_is_folder(match) || ferry_paths_contain(&self->session->in_use, match)));
+}
+
 static ferry_status find_outputs(collector *self, size_t index, const char *pattern)
 {
-    ferry_strings matches = {0}, stale = {0}, skipped = {0};
+    ferry_strings matches = {0}, by_kind[FILE_KINDS] = {0};
     ferry_status status = ferry_pattern_match(pattern, self->trial->run_folder, &matches);
-    size_t before = self->trial->output_count;
     for (size_t i = 0; i < matches.count; i++) {
         const char *match = matches.items[i];
         char *real = ferry_path_resolve(match, NULL);
         file_kind kind = ferry_path_is_file(real) ? classify(self, real) : UNTOUCHED;
         if (kind == FRESH) {
             add_output(self, match, real);
-        } else if (kind != INPUT) {
-            ferry_strings_add(kind == STALE ? &stale : &skipped, match);
+        }
+        if (!is_bystander(self, pattern, match, kind)) {
+            ferry_strings_add(&by_kind[kind], match);
         }
         ferry_strings_add(&self->matches, match);
         free(real);
     }
-    ferry_verdict *verdict = self->session->verdict;
-    bool judging = self->from->judging && status == FERRY_OK;
-    char *list = ferry_wording_paths(stale.count ? &stale : &skipped);
-    if (judging && stale.count) {
-        ferry_verdict_problem(verdict, "stale-output",
-                              "%s: not written by the %s run, but left from an earlier one, as its "
-                              "date shows",
-                              list, self->trial->name);
-    } else if (judging && self->trial->output_count == before) {
-        complain_of_no_output(self, index, pattern);
-    } else if (judging && skipped.count && self->trial->kind == FERRY_TRIAL_SWAPPED) {
-        ferry_verdict_note(verdict, "link-not-compared",
-                           "%s: a link to nothing that the job wrote, so not compared", list);
+    if (self->from->judging && status == FERRY_OK) {
+        judge_matches(self, by_kind, index, pattern);
     }
-    free(list);
-    ferry_strings_free(&skipped);
-    ferry_strings_free(&stale);
+    for (file_kind kind = 0; kind < FILE_KINDS; kind++) {
+        ferry_strings_free(&by_kind[kind]);
+    }
     ferry_strings_free(&matches);
     return status;
 }
@@ -258,31 +294,6 @@ static ferry_status follow_links(collector *self)
     return status;
 }
 
-/* Only what the trial is known to have made is moved. Anything else that it wrote is copied. */
-static ferry_status put_in_results(collector *self, const char *path, const char *place)
-{
-    bool made =
-        ferry_paths_contain(&self->matches, path) || ferry_watch_lacked(self->from->before, path);
-    char *folder = ferry_path_parent(place);
-    ferry_status status = ferry_folder_make(folder);
-    free(folder);
-    if (status != FERRY_OK) {
-        return status;
-    }
-    int error = made ? ferry_transfer_move(path, place) : ferry_transfer_copy(path, place, false);
-    if (error) {
-        return ferry_fail(
-            FERRY_SYSTEM,
-            "cannot keep %s as %s: %s\n  Choose a --results folder with room for both "
-            "sets of outputs.",
-            ferry_path_shown(path), place, strerror(error));
-    }
-    if (!made) {
-        ferry_trial_files_add(&self->session->left, path, place);
-    }
-    return FERRY_OK;
-}
-
 static ferry_status keep(collector *self, const char *path, bool compared)
 {
     const ferry_session *session = self->session;
@@ -290,15 +301,18 @@ static ferry_status keep(collector *self, const char *path, bool compared)
     char *place =
         stays ? ferry_strdup(path) : ferry_results_place(self->trial->folder, session->home, path);
     ferry_status status = FERRY_OK;
-    if (!stays && !ferry_paths_contain(&session->journal.lines[FERRY_JOURNAL_COPIED], path)) {
-        status = put_in_results(self, path, place);
+    const ferry_write *write = ferry_writes_find(&self->from->writes, path);
+    bool replaces = write && write->old && strcmp(write->path, path) == 0;
+    if (!stays && !replaces &&
+        !ferry_paths_contain(&session->journal.lines[FERRY_JOURNAL_COPIED], path)) {
+        status = ferry_put_back_shelve(path, place, path);
     }
     /* A later run could write to it through its other name. */
     struct stat about;
     if (stays && lstat(path, &about) == 0 && S_ISREG(about.st_mode) && about.st_nlink > 1) {
         free(place);
         place = ferry_results_place(self->trial->folder, session->home, path);
-        status = put_in_results(self, path, place);
+        status = ferry_put_back_shelve(path, place, path);
     }
     if (compared) {
         ferry_trial_files_add(&self->trial->kept, path, place);
@@ -319,12 +333,33 @@ static ferry_status keep_all(collector *self)
     for (size_t i = 0; i < self->matches.count && status == FERRY_OK; i++) {
         const char *path = self->matches.items[i];
         struct stat about;
-        if (lstat(path, &about) == 0 && S_ISLNK(about.st_mode) &&
-            ferry_watch_lacked(self->from->before, path)) {
+        const ferry_write *write = ferry_writes_find(&self->from->writes, path);
+        if (write && write->was == FERRY_TRACKER_ABSENT && lstat(path, &about) == 0 &&
+            S_ISLNK(about.st_mode)) {
             status = keep(self, path, false);
         }
     }
     return status;
+}
+
+/* A step that libferry.so did not reach ran its kernels unswapped and uncounted. */
+static void check_preload(const collector *self)
+{
+    const ferry_writes *log = &self->from->writes;
+    const char *program = log->bare_cuda.count ? log->bare_cuda.items[0] : NULL;
+    const char *file = NULL;
+    for (size_t i = 0; i < self->fresh.count && !program; i++) {
+        const ferry_write *write = ferry_writes_find(log, self->fresh.items[i]);
+        program = write ? write->bare : NULL;
+        file = ferry_path_shown(self->fresh.items[i]);
+    }
+    if (program) {
+        ferry_verdict_problem(self->session->verdict, "lost-preload",
+                              "%s run: %s %s%s without ferry's environment\n"
+                              "  Let every step keep LD_PRELOAD and the FERRY_INTERNAL_ variables.",
+                              self->trial->name, program,
+                              file ? "wrote " : "loaded the CUDA driver", file ? file : "");
+    }
 }
 
 ferry_status ferry_collect(ferry_session *session, const ferry_collection *collection)
@@ -342,6 +377,7 @@ ferry_status ferry_collect(ferry_session *session, const ferry_collection *colle
     sort_outputs(self.trial);
     if (status == FERRY_OK && collection->judging) {
         status = follow_links(&self);
+        check_preload(&self);
     }
     ferry_status kept = keep_all(&self);
     ferry_strings_free(&self.fresh);

@@ -4,17 +4,20 @@
 
 #include "verify/session.h"
 #include "verify/watch.h"
+#include "verify/writes.h"
 
 typedef struct {
     ferry_trial *trial;
     const ferry_watch *before;
+    ferry_writes writes;
     int64_t start_ns;         /* by the clock of the results folder */
     ferry_trial_files placed; /* each input in {run}, and the file that it is a copy of */
     bool judging;             /* false for a trial that failed, whose files are only kept */
 } ferry_collection;
 
-/* Fills in the trial's outputs, and moves them into its folder; those that the guard has a copy of
- * get there by ferry_guard_reset. Outputs that are missing or old are problems of the verdict. */
+/* Fills in the trial's outputs, and moves them into its folder; those that took the place of a file
+ * get there by ferry_guard_reset or ferry_undo_run. Outputs that are missing, old or not known to
+ * be the job's are problems of the verdict. */
 ferry_status ferry_collect(ferry_session *session, const ferry_collection *collection);
 
 #endif

@@ -19,13 +19,18 @@ typedef enum {
 
 ferry_guard_state ferry_guard_state_of(const ferry_journal *journal, const char *path);
 
+/* Gives up a moved or copied file whose name another process has written to. That version stays,
+ * and the one that is held will go to the results folder. */
+ferry_status ferry_guard_release(ferry_journal *journal, const char *path);
+
 /* Returns the copied files to what they were, and adds those that had changed to `changed`. The
  * changed versions go to their ferry_results_place under `run_folder`. */
 ferry_status ferry_guard_reset(const ferry_journal *journal, const char *run_folder,
                                const char *home, ferry_strings *changed);
 
-/* Puts everything back, adds the paths to `restored`, and deletes the journal. Where that fails for
- * a file, the rest is still done, and the journal stays for the next start. */
+/* Undoes a run that was cut off, puts everything back, adds the paths to `restored`, and deletes
+ * the journal. Where that fails for a file, the rest is still done, and the journal stays for the
+ * next start. */
 ferry_status ferry_guard_restore(const ferry_journal *journal, ferry_strings *restored);
 
 #endif

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,8 +22,9 @@
 typedef struct {
     ferry_job_end end;
     int start_error;
-    bool ended;    /* the command itself */
-    bool all_gone; /* and all of its processes */
+    _Atomic int warning; /* a signal that ferry has had, for the keeper to pass on */
+    bool ended;          /* the command itself */
+    bool all_gone;       /* and all of its processes */
 } job_report;
 
 static _Noreturn void become_command(const ferry_job *job, job_report *report)
@@ -67,10 +69,23 @@ static bool reap(pid_t command, job_report *report)
     return child == 0;
 }
 
+/* A warning that the keeper has had too went to the whole process group, and so to the command. */
+static void pass_on_warning(pid_t command, job_report *report)
+{
+    int number = atomic_exchange(&report->warning, 0);
+    if (number) {
+        ferry_signals_wait(100);
+        if (ferry_signals_take_warning() != number || getpgid(command) != getpgrp()) {
+            kill(command, number);
+        }
+    }
+}
+
 static void watch_over(pid_t command, job_report *report)
 {
     double start = ferry_clock_seconds();
     while (reap(command, report) && !report->ended && !ferry_signals_wait(1000)) {
+        pass_on_warning(command, report);
     }
     report->end.seconds = ferry_clock_seconds() - start;
     double limit = ferry_clock_seconds() + FERRY_JOB_LINGER_SECONDS;
@@ -127,6 +142,13 @@ static job_report run_under_keeper(const ferry_job *job)
     while (keeper > 0 && waitpid(keeper, NULL, WNOHANG) == 0) {
         if (ferry_signals_wait(1000)) {
             kill(keeper, SIGTERM);
+        }
+        int warning = ferry_signals_take_warning();
+        if (warning) {
+            ferry_log("passing a signal (%s) on to the job; ferry stops when the job has ended",
+                      strsignal(warning));
+            shared->warning = warning;
+            kill(keeper, SIGCHLD);
         }
     }
     job_report report = *shared;

@@ -3,7 +3,11 @@
 #include "core/file.h"
 #include "core/log.h"
 #include "core/presence.h"
+#include "core/rank.h"
+#include "verify/clock.h"
+#include "verify/heartbeat.h"
 #include "verify/pattern.h"
+#include "verify/processes.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -19,8 +23,6 @@
 #include <unistd.h>
 
 #define HEADING "ferry-journal "
-#define JOURNAL_FILE "journal"
-#define JOB_FILE "job"
 #define JOURNAL_LIMIT ((size_t)1 << 30)
 
 /* Paths below the journal's home are stored from there, so that a project can be moved or copied
@@ -39,7 +41,8 @@ static const struct {
     [FERRY_JOURNAL_RESULTS] = {"results", PATH}, [FERRY_JOURNAL_OUTPUT] = {"output", GLOB},
     [FERRY_JOURNAL_INPUT] = {"input", GLOB},     [FERRY_JOURNAL_LINK] = {"link", PATH},
     [FERRY_JOURNAL_MOVED] = {"moved", PATH},     [FERRY_JOURNAL_COPIED] = {"copied", PATH},
-    [FERRY_JOURNAL_INODE] = {"inode", PLAIN},
+    [FERRY_JOURNAL_INODE] = {"inode", PLAIN},    [FERRY_JOURNAL_HOME] = {"home", PLAIN},
+    [FERRY_JOURNAL_FOLDER] = {"folder", PLAIN},  [FERRY_JOURNAL_RELEASED] = {"released", PATH},
 };
 
 static char *base_of(const ferry_journal *journal, ferry_journal_key key)
@@ -70,7 +73,7 @@ static int take_lock(const char *folder, int descriptor, int kind)
     if (flock(descriptor, kind | LOCK_NB) != 0) {
         return errno;
     }
-    char *path = ferry_path_join(folder, JOURNAL_FILE);
+    char *path = ferry_path_join(folder, FERRY_JOURNAL_FILE);
     struct stat held, named;
     bool same =
         fstat(descriptor, &held) == 0 && lstat(path, &named) == 0 && held.st_ino == named.st_ino;
@@ -86,12 +89,15 @@ static int try_create(const char *home, ferry_journal *journal)
     }
     char *name = ferry_format(FERRY_JOURNAL_PREFIX "%016" PRIx64, id);
     char *folder = ferry_path_join(home, name);
-    int descriptor = mkdir(folder, 0755) == 0
-                         ? open_inside(folder, JOURNAL_FILE, O_RDWR | O_CREAT | O_EXCL | O_APPEND)
-                         : -1;
+    int heartbeat = mkdir(folder, 0755) == 0 ? ferry_heartbeat_start(folder) : -1;
+    int descriptor = heartbeat >= 0 ? open_inside(folder, FERRY_JOURNAL_FILE,
+                                                  O_RDWR | O_CREAT | O_EXCL | O_APPEND)
+                                    : -1;
     int error = descriptor < 0 ? errno : take_lock(folder, descriptor, LOCK_EX);
     *journal = journal_at(folder, descriptor);
     journal->locked = true;
+    journal->heartbeat = heartbeat;
+    journal->version = FERRY_JOURNAL_VERSION;
     free(folder);
     free(name);
     if (error) {
@@ -99,6 +105,13 @@ static int try_create(const char *home, ferry_journal *journal)
         ferry_journal_close(journal);
     }
     return error;
+}
+
+/* 0 if there is no such folder. */
+static uintmax_t inode_of(const char *folder)
+{
+    struct stat about;
+    return stat(folder, &about) == 0 ? about.st_ino : 0;
 }
 
 ferry_status ferry_journal_create(const char *home, ferry_journal *journal)
@@ -116,6 +129,10 @@ ferry_status ferry_journal_create(const char *home, ferry_journal *journal)
                           no_locks ? "\n  Work on a file system that has flock." : "");
     }
     ferry_text_printf(&made.unwritten, HEADING "%d\n", FERRY_JOURNAL_VERSION);
+    char *inode = ferry_format("%ju", inode_of(made.folder));
+    ferry_journal_add(&made, FERRY_JOURNAL_HOME, home);
+    ferry_journal_add(&made, FERRY_JOURNAL_FOLDER, inode);
+    free(inode);
     *journal = made;
     return FERRY_OK;
 }
@@ -197,22 +214,29 @@ static bool parse_line(ferry_journal *journal, char *line)
     return false;
 }
 
+static bool parse_heading(ferry_journal *journal, const char *line)
+{
+    char *end = NULL;
+    long version = ferry_starts_with(line, HEADING) ? strtol(line + strlen(HEADING), &end, 10) : 0;
+    journal->version = (int)version;
+    return version >= 1 && version <= FERRY_JOURNAL_VERSION && !*end;
+}
+
 /* A last line without its newline was cut off by a kill, before anything was done about it. */
 static ferry_status parse(ferry_journal *journal, ferry_text *text)
 {
-    char *heading = ferry_format(HEADING "%d", FERRY_JOURNAL_VERSION);
     size_t number = 0;
     bool good = true;
     for (char *line = text->data, *end;
          good && (end = memchr(line, '\n', text->length - (size_t)(line - text->data)));
          line = end + 1) {
         *end = '\0';
-        good = number++ ? parse_line(journal, line) : strcmp(line, heading) == 0;
+        good = number++ ? parse_line(journal, line) : parse_heading(journal, line);
     }
-    free(heading);
     if (!good) {
         return ferry_fail(FERRY_INVALID,
-                          "%s/" JOURNAL_FILE ":%zu: this journal is damaged, or a later ferry's\n"
+                          "%s/" FERRY_JOURNAL_FILE
+                          ":%zu: this journal is damaged, or a later ferry's\n"
                           "  Its folder may hold files of yours. Use the ferry that wrote it, or "
                           "put them back yourself and remove the folder.",
                           journal->folder, number);
@@ -222,7 +246,7 @@ static ferry_status parse(ferry_journal *journal, ferry_text *text)
 
 static ferry_status read_lines(ferry_journal *journal)
 {
-    char *path = ferry_path_join(journal->folder, JOURNAL_FILE);
+    char *path = ferry_path_join(journal->folder, FERRY_JOURNAL_FILE);
     ferry_text text = {0};
     char piece[1 << 14];
     ssize_t length = 0;
@@ -242,6 +266,50 @@ static ferry_status read_lines(ferry_journal *journal)
     return status;
 }
 
+static bool has_open_namesake(const ferry_journal *journal)
+{
+    char *own = ferry_path_join(journal->folder, FERRY_JOURNAL_FILE);
+    ferry_strings written = {0};
+    ferry_processes_list_written(&written);
+    bool found = false;
+    for (size_t i = 0; i < written.count; i++) {
+        found |= ferry_ends_with(written.items[i], own + strlen(journal->home)) &&
+                 strcmp(written.items[i], own) != 0;
+    }
+    ferry_strings_free(&written);
+    free(own);
+    return found;
+}
+
+/* A folder that was moved has kept its inode, or else has left nothing where it was. */
+static bool is_copy(const ferry_journal *journal)
+{
+    const ferry_strings *home = &journal->lines[FERRY_JOURNAL_HOME];
+    const char *inode = ferry_journal_value(journal, FERRY_JOURNAL_FOLDER);
+    uintmax_t original_home = home->count ? inode_of(home->items[0]) : 0;
+    return (original_home && original_home != inode_of(journal->home) &&
+            strtoumax(inode, NULL, 10) != inode_of(journal->folder)) ||
+           has_open_namesake(journal);
+}
+
+/* What lies outside a copied working folder is the original's to look after, and may be in use. The
+ * copies of such files that came along get places of their own. */
+static void confine(ferry_journal *journal)
+{
+    journal->is_copy = true;
+    for (ferry_journal_key key = 0; key < FERRY_JOURNAL_KEYS; key++) {
+        for (size_t i = 0; keys[key].form == PATH && i < journal->lines[key].count; i++) {
+            char **path = &journal->lines[key].items[i];
+            if (!ferry_path_below(*path, journal->home)) {
+                char *inside =
+                    ferry_format("%s/ferry-results/copy-%s%s", journal->home, journal->id, *path);
+                free(*path);
+                *path = inside;
+            }
+        }
+    }
+}
+
 ferry_status ferry_journal_open(const char *folder, ferry_journal *journal)
 {
     struct stat about;
@@ -250,11 +318,12 @@ ferry_status ferry_journal_open(const char *folder, ferry_journal *journal)
         return FERRY_NOT_FOUND;
     }
     bool mine = about.st_uid == geteuid();
-    int descriptor = open_inside(folder, JOURNAL_FILE, mine ? O_RDWR : O_RDONLY);
+    int descriptor = open_inside(folder, FERRY_JOURNAL_FILE, mine ? O_RDWR : O_RDONLY);
     int error = descriptor < 0 ? errno : take_lock(folder, descriptor, mine ? LOCK_EX : LOCK_SH);
     ferry_journal found = journal_at(folder, descriptor);
     found.locked = mine && !error;
     found.alive = error == EWOULDBLOCK;
+    found.last_beat_ns = fstat(descriptor, &about) == 0 ? ferry_clock_modified(&about) : 0;
 
     ferry_status status = FERRY_NOT_FOUND;
     if (!error || found.alive) {
@@ -264,6 +333,9 @@ ferry_status ferry_journal_open(const char *folder, ferry_journal *journal)
     } else if (mine) {
         status =
             ferry_fail(FERRY_SYSTEM, "cannot open the journal in %s: %s", folder, strerror(error));
+    }
+    if (status == FERRY_OK && found.locked && is_copy(&found)) {
+        confine(&found);
     }
     if (status == FERRY_OK) {
         *journal = found;
@@ -276,6 +348,32 @@ ferry_status ferry_journal_open(const char *folder, ferry_journal *journal)
 const char *ferry_journal_value(const ferry_journal *journal, ferry_journal_key key)
 {
     return journal->lines[key].count ? journal->lines[key].items[0] : "?";
+}
+
+bool ferry_journal_is_local(const ferry_journal *journal)
+{
+    const ferry_strings *host = &journal->lines[FERRY_JOURNAL_HOST];
+    return !host->count || strcmp(host->items[0], ferry_rank_from_environment().host) == 0;
+}
+
+char *ferry_journal_locate(const ferry_journal *journal, const char *path)
+{
+    const char *inside = ferry_path_below(path, ferry_journal_value(journal, FERRY_JOURNAL_HOME));
+    return inside             ? ferry_path_join(journal->home, inside)
+           : journal->is_copy ? NULL
+                              : ferry_strdup(path);
+}
+
+ferry_strings ferry_journal_files(const ferry_journal *journal)
+{
+    ferry_strings files = {0};
+    for (ferry_journal_key key = FERRY_JOURNAL_MOVED; key <= FERRY_JOURNAL_COPIED; key++) {
+        for (size_t i = 0; i < journal->lines[key].count; i++) {
+            ferry_strings_add(&files, journal->lines[key].items[i]);
+        }
+    }
+    ferry_paths_sort(&files);
+    return files;
 }
 
 char *ferry_journal_place(const ferry_journal *journal, ferry_journal_key key, size_t index,
@@ -300,7 +398,7 @@ int ferry_journal_lock_job(const ferry_journal *journal)
         errno = EWOULDBLOCK;
         return -1;
     }
-    int descriptor = open_inside(journal->folder, JOB_FILE, O_RDWR | O_CREAT);
+    int descriptor = open_inside(journal->folder, FERRY_JOURNAL_JOB_FILE, O_RDWR | O_CREAT);
     if (descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
         int error = errno;
         close(descriptor);
@@ -341,8 +439,8 @@ void ferry_journal_delete(const ferry_journal *journal)
                 unlinkat(dirfd(listing), entry->d_name, 0);
             }
         }
-        unlinkat(dirfd(listing), JOB_FILE, 0);
-        unlinkat(dirfd(listing), JOURNAL_FILE, 0);
+        unlinkat(dirfd(listing), FERRY_JOURNAL_JOB_FILE, 0);
+        unlinkat(dirfd(listing), FERRY_JOURNAL_FILE, 0);
         closedir(listing);
     }
 }
@@ -354,6 +452,9 @@ void ferry_journal_close(ferry_journal *journal)
     }
     if (journal->descriptor >= 0) {
         close(journal->descriptor);
+    }
+    if (journal->heartbeat > 0) {
+        close(journal->heartbeat);
     }
     /* Empty if the journal was deleted; NFS keeps a deleted file there until it is closed. */
     if (journal->locked) {

@@ -8,19 +8,24 @@
 
 #include "verify/path.h"
 
-#define FERRY_JOURNAL_VERSION 1
+#define FERRY_JOURNAL_VERSION 2
 #define FERRY_JOURNAL_PREFIX FERRY_PATH_OWN_PREFIX "verify-"
+#define FERRY_JOURNAL_FILE "journal"
+#define FERRY_JOURNAL_JOB_FILE "job"
 
 typedef enum {
     FERRY_JOURNAL_HOST,
     FERRY_JOURNAL_PID,
     FERRY_JOURNAL_RESULTS,
-    FERRY_JOURNAL_OUTPUT, /* a claim, as pattern.h has them */
-    FERRY_JOURNAL_INPUT,  /* likewise; other verifies may have the same input */
-    FERRY_JOURNAL_LINK,   /* a link to the journal's folder, by which others find it */
-    FERRY_JOURNAL_MOVED,  /* a file that is moved aside */
-    FERRY_JOURNAL_COPIED, /* a file that stays, and of which a copy is held */
-    FERRY_JOURNAL_INODE,  /* for each COPIED file, its number on its file system */
+    FERRY_JOURNAL_OUTPUT,   /* a claim, as pattern.h has them */
+    FERRY_JOURNAL_INPUT,    /* likewise; other verifies may have the same input */
+    FERRY_JOURNAL_LINK,     /* a link to the journal's folder, by which others find it */
+    FERRY_JOURNAL_MOVED,    /* a file that is moved aside */
+    FERRY_JOURNAL_COPIED,   /* a file that stays, and of which a copy is held */
+    FERRY_JOURNAL_INODE,    /* for each COPIED file, its number on its file system */
+    FERRY_JOURNAL_HOME,     /* where the journal's folder was made */
+    FERRY_JOURNAL_FOLDER,   /* that folder's inode number */
+    FERRY_JOURNAL_RELEASED, /* a MOVED or COPIED file that is not to be put back */
     FERRY_JOURNAL_KEYS
 } ferry_journal_key;
 
@@ -29,8 +34,12 @@ typedef struct {
     char *home;     /* the folder that holds that one */
     const char *id; /* points into `folder` */
     int descriptor;
-    bool locked; /* by this process; otherwise, it belongs to a living verify or to another user */
-    bool alive;  /* another process has it locked */
+    int heartbeat; /* in the verify's own: the descriptor that keeps it going; or else 0 */
+    int version;
+    int64_t last_beat_ns; /* in another verify's: when it was last touched; or else 0 */
+    bool is_copy; /* it came with a copy of a working folder, and its paths are all in that copy */
+    bool locked;  /* by this process; otherwise, it belongs to a living verify or to another user */
+    bool alive;   /* another process has it locked */
     ferry_strings lines[FERRY_JOURNAL_KEYS]; /* paths are canonical */
     ferry_text unwritten;
 } ferry_journal;
@@ -49,6 +58,16 @@ ferry_status ferry_journal_commit(ferry_journal *journal);
 
 /* The value of a key that has one; "?" if it was never written. */
 const char *ferry_journal_value(const ferry_journal *journal, ferry_journal_key key);
+
+/* Whether its verify ran on this node. */
+bool ferry_journal_is_local(const ferry_journal *journal);
+
+/* Where the file is now that its verify knew by the canonical `path`; NULL if that is not this
+ * journal's to touch. Free it. */
+char *ferry_journal_locate(const ferry_journal *journal, const char *path);
+
+/* The MOVED and COPIED files, sorted. Free them. */
+ferry_strings ferry_journal_files(const ferry_journal *journal);
 
 /* Where the `index`th MOVED or COPIED file is held. Place 0 is in the journal's folder. Places 1
  * and 2, for a moved file on another file system, are above its own folder, where a job that clears

@@ -4,6 +4,7 @@
 
 #include "core/file.h"
 #include "core/wording.h"
+#include "guard/tracker/protocol.h"
 #include "image/signature.h"
 #include "verify/path.h"
 
@@ -14,8 +15,8 @@
  */
 static bool is_incidental(const char *path)
 {
-    static const char *const starts[] = {"libferry.so", "libnvidia-", "libcudadebugger.",
-                                         "libnss_"};
+    static const char *const starts[] = {"libferry.so", FERRY_TRACKER_NAME, "libnvidia-",
+                                         "libcudadebugger.", "libnss_"};
     for (size_t i = 0; i < FERRY_COUNT_OF(starts); i++) {
         if (ferry_starts_with(ferry_path_name(path), starts[i])) {
             return true;

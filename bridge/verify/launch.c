@@ -180,7 +180,7 @@ static void extend(ferry_strings *changes, const char *variable, const char *val
     }
 }
 
-static ferry_status preload(ferry_strings *changes, const char *library, bool first)
+ferry_status ferry_launch_preload(ferry_strings *changes, const char *library, bool first)
 {
     if (strchr(library, ':')) {
         return ferry_fail(FERRY_UNSUPPORTED,
@@ -209,14 +209,14 @@ ferry_status ferry_launch_environment(const ferry_launch *launch, ferry_launch_m
     }
     /* libferry.so goes first: a preload that wraps dlsym ahead of it would seldom pass calls on.
      * The CPU device goes last, behind the user's preloads, where a real driver would be. */
-    status = preload(changes, library, true);
+    status = ferry_launch_preload(changes, library, true);
     free(library);
     ferry_strings device = {0};
     if (status == FERRY_OK && ferry_setting_is(launch->settings, FERRY_SETTING_DEVICE, "cpu")) {
         status = ferry_launch_cpu_environment(launch->settings, changes, &device);
     }
     for (size_t i = 0; i < device.count && status == FERRY_OK; i++) {
-        status = preload(changes, device.items[i], false);
+        status = ferry_launch_preload(changes, device.items[i], false);
     }
     ferry_strings_free(&device);
     /* AddressSanitizer wants to be first only so that its malloc wins, which it still does. */

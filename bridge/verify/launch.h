@@ -30,6 +30,9 @@ void ferry_launch_free(ferry_launch *launch);
 ferry_status ferry_launch_environment(const ferry_launch *launch, ferry_launch_mode mode,
                                       const char *records, ferry_strings *changes);
 
+/* Adds a change that puts `library` at one end of LD_PRELOAD. */
+ferry_status ferry_launch_preload(ferry_strings *changes, const char *library, bool first);
+
 /* The absolute path that --results gives, or else that of a new folder under ferry-results/, which
  * the ranks of one launch agree on. The folder is not made. Free the path. */
 char *ferry_launch_results_folder(const ferry_settings *settings);

@@ -88,17 +88,39 @@ static bool is_own(const char *path, const char *run_folder)
     return ferry_results_own(path);
 }
 
-static ferry_status add_files(const char *path, const char *run_folder, ferry_strings *paths)
+typedef struct {
+    const char *run_folder;
+    ferry_strings *paths;
+    ferry_strings linked; /* the folders that links have led to */
+} walk;
+
+static ferry_status add_files(walk *self, const char *path);
+
+/* A link to a folder above it leads to nothing that is below. */
+static ferry_status add_linked(walk *self, const char *link)
+{
+    char *real = ferry_path_resolve(link, NULL);
+    ferry_status status = FERRY_OK;
+    if (!ferry_path_below(link, real) && !ferry_strings_contain(&self->linked, real)) {
+        ferry_strings_add(&self->linked, real);
+        status = add_files(self, real);
+    }
+    free(real);
+    return status;
+}
+
+static ferry_status add_files(walk *self, const char *path)
 {
     struct stat about;
-    if (lstat(path, &about) != 0 || is_own(path, run_folder)) {
+    if (lstat(path, &about) != 0 || is_own(path, self->run_folder)) {
         return FERRY_OK;
     }
     if (!S_ISDIR(about.st_mode)) {
         if (S_ISREG(about.st_mode) || S_ISLNK(about.st_mode)) {
-            ferry_strings_add(paths, path);
+            ferry_strings_add(self->paths, path);
         }
-        return FERRY_OK;
+        return S_ISLNK(about.st_mode) && ferry_path_is_folder(path) ? add_linked(self, path)
+                                                                    : FERRY_OK;
     }
     struct dirent **entries;
     int count = scandir(path, &entries, NULL, NULL);
@@ -109,7 +131,7 @@ static ferry_status add_files(const char *path, const char *run_folder, ferry_st
     for (int i = 0; i < count; i++) {
         if (status == FERRY_OK && entries[i]->d_name[0] != '.') {
             char *inner = ferry_path_join(path, entries[i]->d_name);
-            status = add_files(inner, run_folder, paths);
+            status = add_files(self, inner);
             free(inner);
         }
         free(entries[i]);
@@ -132,15 +154,17 @@ ferry_status ferry_pattern_match(const char *pattern, const char *run_folder, fe
     }
     ferry_paths_sort(&found);
 
+    walk tree = {own_folder, paths, {0}};
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < found.count && status == FERRY_OK; i++) {
         const char *path = found.items[i];
         bool folder = ferry_path_is_folder(path) && !is_own(path, own_folder);
         char *real = folder ? ferry_path_resolve(path, NULL) : ferry_strdup(path);
-        status = add_files(real, own_folder, paths);
+        status = add_files(&tree, real);
         free(real);
     }
     ferry_paths_sort(paths);
+    ferry_strings_free(&tree.linked);
     ferry_strings_free(&found);
     free(escaped_pattern);
     free(escaped_folder);
@@ -219,6 +243,25 @@ static bool is_covered(const char *claim, const ferry_strings *claims, size_t fi
     return false;
 }
 
+/* Adds the links at any depth below the folders that match. A failure to list one is left for
+ * ferry_pattern_match to tell when it matters. */
+static void add_links_below(const char *pattern, ferry_strings *found)
+{
+    ferry_strings matches = {0};
+    ferry_pattern_match(pattern, NULL, &matches);
+    for (size_t i = 0; i < matches.count; i++) {
+        struct stat about;
+        if (lstat(matches.items[i], &about) == 0 && S_ISLNK(about.st_mode)) {
+            char *real = ferry_path_resolve(matches.items[i], NULL);
+            if (!ferry_path_below(matches.items[i], real)) {
+                ferry_strings_add(found, real);
+            }
+            free(real);
+        }
+    }
+    ferry_strings_free(&matches);
+}
+
 void ferry_pattern_claims(const char *pattern, ferry_strings *claims)
 {
     size_t first = claims->count;
@@ -238,6 +281,7 @@ void ferry_pattern_claims(const char *pattern, ferry_strings *claims)
     ferry_strings found = {0};
     expand(pattern, &found);
     ferry_strings_add(&found, literal);
+    add_links_below(pattern, &found);
     for (size_t i = 0; i < found.count; i++) {
         char *real = ferry_path_resolve(found.items[i], NULL);
         char *claim = ferry_pattern_escape(real);

@@ -1,5 +1,6 @@
 /* The patterns of --output and --input: globs as the shell has them. One also matches the file that
- * it spells letter for letter. A folder stands for the files below it, but for hidden ones. */
+ * it spells letter for letter. A folder stands for the files below it, also through
+ * links to folders, but for hidden ones. */
 #ifndef FERRY_VERIFY_PATTERN_H
 #define FERRY_VERIFY_PATTERN_H
 

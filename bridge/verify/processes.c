@@ -1,9 +1,11 @@
 #include "verify/processes.h"
 
 #include "verify/clock.h"
+#include "verify/path.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -142,6 +144,41 @@ bool ferry_processes_stop(const char *id)
         left = send_to_all(id, waited > FERRY_PROCESSES_GRACE_SECONDS ? SIGKILL : 0);
     }
     return true;
+}
+
+/* The mode of a descriptor's link says how its file is open. The file itself is not asked, since it
+ * may be on a server that hangs. */
+static void add_written(const char *pid, ferry_strings *paths)
+{
+    char *folder = ferry_format("/proc/%s/fd", pid);
+    DIR *listing = opendir(folder);
+    free(folder);
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        struct stat about;
+        char path[PATH_MAX] = "";
+        if (fstatat(dirfd(listing), entry->d_name, &about, AT_SYMLINK_NOFOLLOW) == 0 &&
+            (about.st_mode & S_IWUSR) &&
+            readlinkat(dirfd(listing), entry->d_name, path, sizeof path - 1) > 0 && *path == '/') {
+            ferry_strings_add(paths, path);
+        }
+    }
+    if (listing) {
+        closedir(listing);
+    }
+}
+
+void ferry_processes_list_written(ferry_strings *paths)
+{
+    DIR *listing = opendir("/proc");
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (strtol(entry->d_name, NULL, 10) > 0) {
+            add_written(entry->d_name, paths);
+        }
+    }
+    if (listing) {
+        closedir(listing);
+    }
+    ferry_paths_sort(paths);
 }
 
 void ferry_processes_drop_descriptors(int keep, int also_keep)

@@ -18,6 +18,10 @@ char *ferry_processes_name_one(const char *id);
 /* Asks them to end, and later kills them. False if some outlive even that. */
 bool ferry_processes_stop(const char *id);
 
+/* Adds the paths of the files that any process of this machine has open for writing, as far as this
+ * user may know, and sorts the list. */
+void ferry_processes_list_written(ferry_strings *paths);
+
 /* For a child that does not exec: closes ferry's own descriptors but for two, so that it does not
  * keep ferry's locks alive. */
 void ferry_processes_drop_descriptors(int keep, int also_keep);

@@ -77,10 +77,7 @@ static ferry_status take_lock(const char *folder, int *lock)
         close(descriptor);
     }
     if (error == EWOULDBLOCK) {
-        return ferry_fail(FERRY_BUSY,
-                          "another ferry verify is using the results folder %s\n"
-                          "  Give each its own --results, or none.",
-                          folder);
+        return ferry_fail(FERRY_BUSY, FERRY_RESULTS_IN_USE, folder);
     }
     return ferry_fail(FERRY_SYSTEM,
                       "cannot lock the results folder %s: %s\n  Choose another with --results.",

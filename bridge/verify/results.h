@@ -5,6 +5,9 @@
 #include "core/text.h"
 #include "record/results.h"
 
+#define FERRY_RESULTS_IN_USE                                                                       \
+    "another ferry verify is using the results folder %s\n  Give each its own --results, or none."
+
 /* Makes the folder, locks it, and moves earlier results out of the way. Closing `lock` frees it. */
 ferry_status ferry_results_open(const char *folder, int *lock);
 

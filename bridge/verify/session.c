@@ -5,11 +5,13 @@
 #include "core/presence.h"
 #include "core/words.h"
 #include "verify/claim.h"
+#include "verify/clear_up.h"
 #include "verify/clock.h"
 #include "verify/collect.h"
 #include "verify/guard.h"
 #include "verify/judge.h"
 #include "verify/pattern.h"
+#include "verify/processes.h"
 #include "verify/results.h"
 #include "verify/saved.h"
 #include "verify/transfer.h"
@@ -74,13 +76,14 @@ static ferry_status find_input(ferry_session *session, const char *given)
 
 static void watch_folder_of(ferry_session *session, const char *path)
 {
-    char *folder = ferry_path_parent(path);
+    char *folder = ferry_path_is_folder(path) ? ferry_strdup(path) : ferry_path_parent(path);
     ferry_strings_add(&session->watched, folder);
     free(folder);
 }
 
 /* A regular file that matches is moved. A link stays, since a job may be meant to write through it;
- * so does the file behind it, which may be anyone's. */
+ * so does the file behind it, which may be anyone's, and a file that another process is writing to.
+ */
 static ferry_status find_old_outputs(ferry_session *session, const char *pattern,
                                      ferry_strings *to_move, ferry_strings *to_copy)
 {
@@ -90,12 +93,18 @@ static ferry_status find_old_outputs(ferry_session *session, const char *pattern
         status = ferry_pattern_match(pattern, NULL, &matches);
         ferry_pattern_folders(pattern, &session->watched);
     }
+    ferry_strings written = {0};
+    if (matches.count) {
+        ferry_processes_list_written(&written);
+    }
     const char *example = "";
     for (size_t i = 0; i < matches.count; i++) {
         const char *path = matches.items[i];
         char *real = ferry_path_resolve(path, NULL);
         bool is_input = ferry_paths_contain(&session->inputs, real);
-        if (strcmp(real, path) != 0) {
+        if (!is_input && ferry_paths_contain(&written, real)) {
+            ferry_strings_add(&session->in_use, real);
+        } else if (strcmp(real, path) != 0) {
             add_with_target(path, to_copy);
             watch_folder_of(session, real);
         } else if (!is_input) {
@@ -105,6 +114,8 @@ static ferry_status find_old_outputs(ferry_session *session, const char *pattern
         free(real);
     }
     ferry_strings_add(&session->left_over, example);
+    ferry_paths_sort(&session->in_use);
+    ferry_strings_free(&written);
     ferry_strings_free(&matches);
     return status;
 }
@@ -307,50 +318,6 @@ static ferry_status run_command(ferry_session *session, const ferry_strings *env
     return status == FERRY_OK ? ferry_saved_note_pipe(session, trial) : status;
 }
 
-static void note_once(ferry_verdict *verdict, const char *code, const char *text)
-{
-    for (size_t i = 0; i < verdict->notes.count; i++) {
-        if (strcmp(verdict->notes.items[i].text, text) == 0) {
-            return;
-        }
-    }
-    ferry_verdict_note(verdict, code, "%s", text);
-}
-
-/* Resets the copied files, and names what else is not as it was before the trial. */
-static ferry_status clear_up(ferry_session *session, const ferry_trial *trial,
-                             const ferry_watch *before)
-{
-    ferry_verdict *verdict = session->verdict;
-    ferry_strings reset = {0}, changed = {0};
-    ferry_status status =
-        ferry_guard_reset(&session->journal, trial->folder, session->home, &reset);
-    if (reset.count && status == FERRY_OK) {
-        char *list = ferry_wording_paths(&reset);
-        char *text = ferry_format("%s: changed by the job, and put back", list);
-        note_once(verdict, "put-back", text);
-        free(text);
-        free(list);
-    }
-    ferry_watch after;
-    ferry_watch_take(&session->watched, &after);
-    ferry_watch_compare(before, &after, &changed);
-    for (size_t i = 0; i < changed.count; i++) {
-        if (!ferry_paths_contain(&reset, changed.items[i])) {
-            ferry_strings_add(&verdict->changed, changed.items[i]);
-        }
-    }
-    ferry_paths_sort(&verdict->changed);
-    if (before->cut_short) {
-        note_once(verdict, "watch-cut-short",
-                  "there are too many files here to name every other one that changed");
-    }
-    ferry_watch_free(&after);
-    ferry_strings_free(&changed);
-    ferry_strings_free(&reset);
-    return status;
-}
-
 static void hint_at_inputs(const ferry_session *session)
 {
     const ferry_strings *moved = &session->journal.lines[FERRY_JOURNAL_MOVED];
@@ -395,6 +362,11 @@ static ferry_status run_and_collect(ferry_session *session, const ferry_strings 
     if (session->job_survives) {
         return status;
     }
+    ferry_status read = ferry_writes_read(&session->journal, &collection->writes);
+    session->blind = read != FERRY_OK;
+    if (session->blind) {
+        return read;
+    }
     if (status == FERRY_OK) {
         status = ferry_record_set_merge(records, &trial->records);
     }
@@ -403,13 +375,31 @@ static ferry_status run_and_collect(ferry_session *session, const ferry_strings 
     }
     collection->judging = status == FERRY_OK && ferry_judge_trial(trial, session->verdict);
     ferry_status collected = ferry_collect(session, collection);
-    ferry_status cleared = clear_up(session, trial, collection->before);
+    ferry_status cleared = ferry_clear_up(session, collection);
     status = status != FERRY_OK ? status : collected != FERRY_OK ? collected : cleared;
     *sound = status == FERRY_OK && session->verdict->problems.count == problems;
     if (status == FERRY_OK && trial->kind != FERRY_TRIAL_SWAPPED && trial->end.exit_status &&
         trial->end.exit_status != FERRY_EXIT_REFUSED) {
         hint_at_inputs(session);
     }
+    return status;
+}
+
+static ferry_status begin_log(ferry_session *session, ferry_collection *collection,
+                              ferry_strings *environment)
+{
+    /* Under a shadow, a job computes what a plain run does. */
+    bool plain = ++session->trials == 1 && collection->trial->kind != FERRY_TRIAL_SWAPPED;
+    char *library = NULL;
+    ferry_status status = ferry_part_find(FERRY_TRACKER_PART, &library);
+    if (status == FERRY_OK) {
+        status = ferry_writes_begin(&session->journal, session->trials, plain, &collection->writes);
+    }
+    if (status == FERRY_OK) {
+        ferry_strings_printf(environment, FERRY_TRACKER_VARIABLE "=%s", collection->writes.folder);
+        status = ferry_launch_preload(environment, library, true);
+    }
+    free(library);
     return status;
 }
 
@@ -438,6 +428,9 @@ ferry_status ferry_session_run(ferry_session *session, const ferry_launch *launc
         status = place_inputs(session, trial, &collection.placed);
     }
     if (status == FERRY_OK) {
+        status = begin_log(session, &collection, &environment);
+    }
+    if (status == FERRY_OK) {
         status = ferry_launch_environment(launch, mode, records, &environment);
     }
     if (status == FERRY_OK && !ferry_clock_read(trial->folder, &collection.start_ns)) {
@@ -449,6 +442,7 @@ ferry_status ferry_session_run(ferry_session *session, const ferry_launch *launc
     }
     rmdir(trial->run_folder); /* only if the job had no use for it */
     ferry_trial_files_free(&collection.placed);
+    ferry_writes_free(&collection.writes);
     ferry_watch_free(&before);
     ferry_strings_free(&environment);
     free(records);
@@ -458,14 +452,13 @@ ferry_status ferry_session_run(ferry_session *session, const ferry_launch *launc
 /* A job that clears its folders may have taken ferry's hiding place with it. */
 static ferry_status check_all_back(const ferry_journal *journal)
 {
-    ferry_strings gone = {0};
-    for (ferry_journal_key key = FERRY_JOURNAL_MOVED; key <= FERRY_JOURNAL_COPIED; key++) {
-        for (size_t i = 0; i < journal->lines[key].count; i++) {
-            if (!ferry_path_taken(journal->lines[key].items[i])) {
-                ferry_strings_add(&gone, journal->lines[key].items[i]);
-            }
+    ferry_strings files = ferry_journal_files(journal), gone = {0};
+    for (size_t i = 0; i < files.count; i++) {
+        if (!ferry_path_taken(files.items[i])) {
+            ferry_strings_add(&gone, files.items[i]);
         }
     }
+    ferry_strings_free(&files);
     char *list = ferry_wording_paths(&gone);
     ferry_status status = FERRY_OK;
     if (gone.count) {
@@ -493,7 +486,10 @@ ferry_status ferry_session_restore(ferry_session *session)
                             session->journal.folder);
     } else if (session->journal.folder) {
         ferry_strings restored = {0};
+        ferry_status released =
+            session->trials && !session->blind ? ferry_clear_up_release(session) : FERRY_OK;
         status = ferry_guard_restore(&session->journal, &restored);
+        status = status == FERRY_OK ? released : status;
         status = status == FERRY_OK ? check_all_back(&session->journal) : status;
         ferry_strings_free(&restored);
     }
@@ -515,7 +511,8 @@ void ferry_session_close(ferry_session *session)
     ferry_strings_free(&session->run_inputs);
     ferry_strings_free(&session->watched);
     ferry_strings_free(&session->left_over);
-    ferry_trial_files_free(&session->left);
+    ferry_strings_free(&session->in_use);
+    ferry_strings_free(&session->written);
     free(session->results);
     free(session->home);
 }

@@ -1,5 +1,6 @@
 /* A session: the time for which a verify has the user's files in its care. Any number of trials can
- * run in it, and each starts from the same files. */
+ * run in it, and each starts from the same inputs and no outputs. The other files that the first
+ * writes stay, unless it had ports swapped in. Those that any other writes are taken back. */
 #ifndef FERRY_VERIFY_SESSION_H
 #define FERRY_VERIFY_SESSION_H
 
@@ -24,8 +25,11 @@ typedef struct {
     ferry_strings inputs;      /* sorted */
     ferry_strings run_inputs; /* those that go into {run}: its path there, then its file, in turn */
     ferry_strings watched;    /* folders; sorted */
-    ferry_trial_files left;   /* files that a trial rewrote but that are not ferry's to move */
-    ferry_strings left_over;  /* for each --output, a file that matched before, or "" */
+    ferry_strings in_use;     /* they matched --output, but others were writing to them; sorted */
+    ferry_strings written;    /* the journal's files whose names the job has written to; sorted */
+    unsigned trials;
+    bool blind;              /* what the last trial wrote is not known */
+    ferry_strings left_over; /* for each --output, a file that matched before, or "" */
 } ferry_session;
 
 /* Claims the outputs, opens the results folder, and makes the user's files safe. Close the session

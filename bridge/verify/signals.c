@@ -1,12 +1,19 @@
 #include "verify/signals.h"
 
+#include "core/status.h"
+
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 static bool held;
 static sigset_t original, stopping;
-static int received;
+static int received, warned, untaken_warning;
+
+static bool is_warning(int number)
+{
+    return number == SIGUSR1 || number == SIGUSR2 || number == SIGXCPU;
+}
 
 void ferry_signals_hold(void)
 {
@@ -18,9 +25,12 @@ void ferry_signals_hold(void)
     sigaddset(&stopping, SIGINT);
     sigaddset(&stopping, SIGTERM);
     sigaddset(&stopping, SIGQUIT);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) {
-        sigaddset(&stopping, SIGHUP);
+    static const int optional[] = {SIGHUP, SIGALRM, SIGPWR, SIGUSR1, SIGUSR2, SIGXCPU};
+    for (size_t i = 0; i < FERRY_COUNT_OF(optional); i++) {
+        struct sigaction action;
+        if (sigaction(optional[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) {
+            sigaddset(&stopping, optional[i]);
+        }
     }
     sigset_t blocked = stopping;
     sigaddset(&blocked, SIGCHLD);
@@ -42,7 +52,9 @@ static int take(const sigset_t *signals, int milliseconds)
 {
     struct timespec limit = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
     int number = sigtimedwait(signals, NULL, &limit);
-    if (number > 0 && number != SIGCHLD && !received) {
+    if (is_warning(number)) {
+        warned = untaken_warning = number;
+    } else if (number > 0 && number != SIGCHLD && !received) {
         received = number;
     }
     return received;
@@ -50,7 +62,7 @@ static int take(const sigset_t *signals, int milliseconds)
 
 int ferry_signals_stop(void)
 {
-    return held ? take(&stopping, 0) : 0;
+    return held && take(&stopping, 0) ? received : warned;
 }
 
 int ferry_signals_wait(int milliseconds)
@@ -58,4 +70,11 @@ int ferry_signals_wait(int milliseconds)
     sigset_t signals = stopping;
     sigaddset(&signals, SIGCHLD);
     return take(&signals, milliseconds);
+}
+
+int ferry_signals_take_warning(void)
+{
+    int number = untaken_warning;
+    untaken_warning = 0;
+    return number;
 }

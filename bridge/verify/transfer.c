@@ -170,7 +170,7 @@ static bool same_time(struct timespec copy, struct timespec file)
     return copy.tv_sec == file.tv_sec && copy.tv_nsec / unit == file.tv_nsec / unit;
 }
 
-bool ferry_transfer_is_copy(const char *copy, const char *file)
+bool ferry_transfer_looks_like(const char *copy, const char *file)
 {
     char target_a[PATH_MAX], target_b[PATH_MAX];
     if (read_link(copy, target_a)) {
@@ -178,6 +178,12 @@ bool ferry_transfer_is_copy(const char *copy, const char *file)
     }
     struct stat a, b;
     return lstat(copy, &a) == 0 && lstat(file, &b) == 0 && S_ISREG(a.st_mode) &&
-           S_ISREG(b.st_mode) && a.st_size == b.st_size && same_time(a.st_mtim, b.st_mtim) &&
-           same_bytes(copy, file);
+           S_ISREG(b.st_mode) && a.st_size == b.st_size && same_time(a.st_mtim, b.st_mtim);
+}
+
+bool ferry_transfer_is_copy(const char *copy, const char *file)
+{
+    char target[PATH_MAX];
+    return ferry_transfer_looks_like(copy, file) &&
+           (read_link(copy, target) || same_bytes(copy, file));
 }

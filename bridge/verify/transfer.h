@@ -21,4 +21,7 @@ int ferry_transfer_overwrite(const char *from, const char *to);
  * a link with the same text. False if either cannot be read. */
 bool ferry_transfer_is_copy(const char *copy, const char *file);
 
+/* The same without reading the bytes. */
+bool ferry_transfer_looks_like(const char *copy, const char *file);
+
 #endif

@@ -243,7 +243,8 @@ static void verify(verifier *self)
     const ferry_settings *settings = self->settings;
     ferry_launch launch;
     if (!succeeded(self, ferry_claim_recover(ferry_setting_list(settings, FERRY_SETTING_OUTPUT),
-                                             ferry_setting_list(settings, FERRY_SETTING_INPUT))) ||
+                                             ferry_setting_list(settings, FERRY_SETTING_INPUT),
+                                             !settings->operands.count)) ||
         !succeeded(self, ferry_request_check(settings)) ||
         !succeeded(self, ferry_launch_prepare(settings, &launch))) {
         return;

@@ -103,13 +103,14 @@ static const watched_file *find(const ferry_watch *watch, const char *path)
                         : NULL;
 }
 
-bool ferry_watch_lacked(const ferry_watch *watch, const char *path)
+/* Whether `path` is known not to have existed. */
+static bool lacks(const ferry_watch *watch, const char *path)
 {
     if (find(watch, path) || *path != '/' || !path[1]) {
         return false;
     }
     char *folder = ferry_path_parent(path);
-    bool lacked = ferry_paths_contain(&watch->listed, folder) || ferry_watch_lacked(watch, folder);
+    bool lacked = ferry_paths_contain(&watch->listed, folder) || lacks(watch, folder);
     free(folder);
     return lacked;
 }
@@ -143,14 +144,13 @@ void ferry_watch_compare(const ferry_watch *before, const ferry_watch *after,
     for (size_t i = 0; i < after->count; i++) {
         const watched_file *now = &after->files[i];
         const watched_file *then = find(before, now->path);
-        if ((then ? !same_stamp(then, now) : ferry_watch_lacked(before, now->path)) &&
-            is_worth_naming(now)) {
+        if ((then ? !same_stamp(then, now) : lacks(before, now->path)) && is_worth_naming(now)) {
             ferry_strings_add(changed, now->path);
         }
     }
     for (size_t i = 0; i < before->count; i++) {
         const watched_file *then = &before->files[i];
-        if (ferry_watch_lacked(after, then->path) && is_worth_naming(then)) {
+        if (lacks(after, then->path) && is_worth_naming(then)) {
             ferry_strings_add(changed, then->path);
         }
     }

@@ -18,10 +18,7 @@ typedef struct {
 void ferry_watch_take(const ferry_strings *folders, ferry_watch *watch);
 void ferry_watch_free(ferry_watch *watch);
 
-/* Whether the canonical `path` is known not to have existed. */
-bool ferry_watch_lacked(const ferry_watch *watch, const char *path);
-
-/* Whether it is known to be as it was. */
+/* Whether the canonical `path` is known to be as it was. */
 bool ferry_watch_unchanged(const ferry_watch *watch, const char *path);
 
 /* Adds the files that were made, changed or removed, except those that ferry's own output goes to.

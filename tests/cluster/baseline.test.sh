@@ -20,13 +20,14 @@ expect_refusal() {
 }
 
 test_a_saved_baseline_spares_a_run_and_still_tells_right_from_wrong() {
-    local job=(--output out.h5 -- "${JOB[@]}" sh 'echo >>../runs')
+    local job=(--output out.h5 -- "${JOB[@]}" sh 'echo ran')
     save "${job[@]}"
     before=$(fingerprint saved/baseline/outputs/out.h5)
     verify 0 --baseline saved "${job[@]}"
     expect_output MATCH "the baseline is that of saved"
     expect_json $VERDICT saved_baseline=saved kernels.0.baseline_launches=1
-    expect_equal "$(wc -l <../runs)" 3
+    expect_no_output "starting the baseline run"
+    expect_output ran
     expect_exit 0 ferry report results
     verify 1 --baseline saved --kernels "$WRONG" --bisect "${job[@]}"
     expect_output "DIFFERS  out.h5 /u" "matches itself"

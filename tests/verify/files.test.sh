@@ -29,7 +29,7 @@ test_an_earlier_file_survives_a_job_that_clears_its_folder() {
     echo precious >out/a.h5
     verify 0 --output 'out/*.h5' -- job sh "rm -rf out; mkdir out" scale write out/a.h5
     expect_contents out/a.h5 precious
-    verify 2 --output 'out/*.h5' -- job sh "rm -rf ./*; mkdir out" scale write out/a.h5
+    verify 0 --output 'out/*.h5' -- job sh "rm -rf ./*; mkdir out" scale write out/a.h5
     expect_contents out/a.h5 precious
 }
 
@@ -46,6 +46,28 @@ test_a_folder_stands_for_its_files() {
     verify 1 --kernels "$WRONG" --output out -- \
         job sh "mkdir -p out/deep" write out/a.h5 scale write out/deep/b.h5
     expect_output "DIFFERS  out/deep/b.h5"
+}
+
+test_a_folder_stands_for_the_files_behind_its_links_too() {
+    mkdir -p out/deep ../scratch
+    ln -s ../../../scratch out/deep/fields
+    ln -s .. out/up
+    ln -s "$PWD/out" ../scratch/back
+    echo precious >../scratch/b.h5
+    local job=(--output out -- job scale write out/a.h5 write out/deep/fields/b.h5)
+    verify 1 --kernels "$WRONG" --no-rerun "${job[@]}"
+    expect_output "scratch/b.h5 /u"
+    verify 0 "${job[@]}"
+    expect_no_output "a link to nothing"
+    expect_contents ../scratch/b.h5 precious
+    expect_equal "$(ls -A ../scratch | xargs)" "b.h5 back"
+}
+
+test_a_file_behind_a_link_that_the_job_makes_is_put_back() {
+    mkdir ../scratch
+    echo precious >../scratch/a.h5
+    verify 1 --kernels "$WRONG" --output out -- job sh "ln -s ../scratch out" scale write out/a.h5
+    expect_contents ../scratch/a.h5 precious
 }
 
 test_a_wide_glob_never_takes_in_ferrys_results() {
@@ -128,7 +150,7 @@ test_two_sides_that_resolve_to_one_file_are_an_error() {
     expect_trouble stale-link --kernels "$WRONG" --output a.h5 -- job scale virtual a.h5 old
     expect_output "both sides would be one file"
     expect_trouble stale-link --kernels "$WRONG" --output a.h5 -- job scale link a.h5 old
-    expect_trouble stale-link --kernels "$WRONG" --output a.h5 -- sh -c \
+    expect_trouble missing-link --kernels "$WRONG" --output a.h5 -- sh -c \
         "$(by_run "job scale write ../part link a.h5 ../part" "job scale link a.h5 ../part")"
 }
 

@@ -1,43 +1,7 @@
 #!/usr/bin/env bash
 # Signals, kills, and verifies that run at the same time.
-# shellcheck source=common.sh
-. "$(dirname "$0")/common.sh"
-
-# wait_until COMMAND...
-wait_until() {
-    for _ in {1..600}; do
-        "$@" && return
-        sleep 0.05
-    done
-    fail "waited in vain for: $*"
-}
-
-is_gone() {
-    [[ ! -e /proc/$1 || $(cut -d ' ' -f 3 "/proc/$1/stat") == Z ]]
-}
-
-# Within a job: says that it got here, and waits for the file ../go.
-# shellcheck disable=SC2016
-PAUSE='echo $$ >../pid; mv ../pid ../paused; while [ -e ../paused ] && [ ! -e ../go ]; do sleep 0.05; done'
-
-# start ARGUMENT...: leaves a verify paused, in a process group of its own, as a terminal would.
-# Sets FERRY to its process, and JOB to the one that waits.
-start() {
-    rm -f ../paused ../go
-    set -m
-    ferry verify --json ../first.json "$@" >../first.log 2>&1 </dev/null &
-    FERRY=$!
-    set +m
-    wait_until test -e ../paused
-    JOB=$(<../paused)
-}
-
-expect_end() {
-    local status=0
-    wait "$FERRY" || status=$?
-    cp ../first.log "$OUTPUT"
-    expect_equal "$status" "$1"
-}
+# shellcheck source=paused.sh
+. "$(dirname "$0")/paused.sh"
 
 # The user has an old output and a restart, and the job has overwritten both.
 start_with_files_at_stake() {
@@ -71,6 +35,37 @@ test_a_signal_to_ferry_alone_does_the_same() {
         is_gone "$JOB"
         expect_files_back
     done
+}
+
+test_a_warning_signal_reaches_the_job_once_and_lets_it_finish() {
+    local signal target
+    for signal in USR1 USR2 XCPU; do
+        for target in "" -; do
+            echo precious >a.h5
+            start --output a.h5 -- sh -c "trap 'echo caught' $signal; job scale write a.h5; $PAUSE; echo finished"
+            kill -$signal -- "$target$FERRY"
+            wait_until grep -q caught ../first.log
+            sleep 0.3
+            touch ../go
+            expect_end 2
+            expect_equal "$(grep -x 'caught\|finished' "$OUTPUT" | xargs)" "caught finished"
+            expect_json ../first.json problems.0.code=interrupted
+            expect_contents a.h5 precious
+        done
+    done
+}
+
+test_a_job_that_dies_of_a_warning_or_is_stopped_after_one_loses_nothing() {
+    start_with_files_at_stake sh -c 'trap "" USR1; exec "$@"' sh
+    kill -USR1 "$FERRY"
+    wait_until grep -q "passing a signal" ../first.log
+    kill -TERM "$FERRY"
+    expect_end 2
+    expect_files_back
+    start_with_files_at_stake
+    kill -USR2 -- "-$FERRY"
+    expect_end 2
+    expect_files_back
 }
 
 test_a_job_that_ignores_signals_is_killed() {
@@ -134,6 +129,49 @@ test_recovery_works_after_the_project_has_moved() {
     expect_exit 2 ferry verify
     expect_files_back
     [[ ! -e ../old ]]
+}
+
+test_recovery_takes_back_what_the_port_wrote_but_not_a_much_later_file() {
+    start --results results --kernels "$WRONG" --output a.h5 -- \
+        job scale write a.h5 write restart write later sh "$(by_run : "touch new; $PAUSE")"
+    kill -KILL -- "-$FERRY"
+    expect_end 137
+    echo newer >later
+    touch -d "1 hour" later
+    expect_exit 2 ferry verify
+    expect_output restored "new and restart"
+    expect_exit 0 ferry diff restart results/baseline/outputs/a.h5
+    expect_contents later newer
+    expect_files later restart results
+}
+
+test_a_journal_of_version_1_gives_the_files_back() {
+    cp -r "$ROOT/tests/verify/journal-version-1" .ferry-verify-1
+    echo "the job's" | tee a.h5 >state
+    expect_exit 2 ferry verify
+    expect_output "restored a.h5 and state"
+    expect_equal "$(cat a.h5 state | xargs)" "precious restart"
+    expect_files a.h5 state results
+}
+
+test_a_verify_in_a_copy_of_the_folder_leaves_the_original_alone() {
+    mkdir one scratch
+    echo precious | tee one/a.h5 >scratch/b.h5
+    cd one
+    start --results results --output a.h5 --output ../scratch/b.h5 -- \
+        job scale write a.h5 write ../scratch/b.h5 write ../scratch/restart sh "$(by_run : "$PAUSE")"
+    local during
+    during=$(fingerprint ../scratch/*)
+    cp -a . ../two
+    (cd ../two && verify 0 --output a.h5 -- job scale write a.h5)
+    expect_equal "$(fingerprint ../scratch/*)" "$during"
+    cp -r . ../three
+    touch ../go
+    expect_end 0
+    echo newer >../scratch/b.h5
+    (cd ../three && expect_exit 2 ferry verify)
+    expect_equal "$(cat a.h5 ../{two,three}/a.h5 ../scratch/b.h5 | xargs)" \
+        "precious precious precious newer"
 }
 
 test_a_kill_at_any_moment_loses_nothing() {

@@ -3,6 +3,7 @@
 #include "core/file.h"
 #include "core/wording.h"
 #include "diff/protocol.h"
+#include "guard/tracker/protocol.h"
 #include "image/inspection.h"
 #include "image/kernel_file.h"
 #include "verify/replay/protocol.h"
@@ -19,6 +20,7 @@ static const struct {
     {"lib/libferry.so", R_OK},
     {"lib/libferry_link.a", R_OK},
     {"lib/ferry/cpu", X_OK},
+    {FERRY_TRACKER_PART, R_OK},
     {FERRY_DIFF_PART, X_OK},
     {FERRY_INSPECTOR_PART, X_OK},
     {FERRY_REPLAY_PART, X_OK},

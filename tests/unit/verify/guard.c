@@ -115,7 +115,7 @@ UNIT_TEST(a_kill_after_any_system_call_loses_nothing)
         unit_write_file("output", "old output");
         unit_write_file("input", "restart");
         killed = kill_a_verify_after(calls);
-        CU_ASSERT_EQUAL(ferry_claim_recover(&none, &none), FERRY_OK);
+        CU_ASSERT_EQUAL(ferry_claim_recover(&none, &none, true), FERRY_OK);
         expect_contents("output", "old output");
         expect_contents("input", "restart");
         CU_ASSERT(!any_match(".ferry-*"));

@@ -70,7 +70,7 @@ UNIT_TEST(version_1_cut_at_any_byte_gives_its_whole_lines)
 
 UNIT_TEST(a_later_or_damaged_journal_is_refused_and_left_alone)
 {
-    static const char *const texts[] = {"ferry-journal 2\nmoved a\n", "ferry-journal 1\nmvoed a\n",
+    static const char *const texts[] = {"ferry-journal 3\nmoved a\n", "ferry-journal 1\nmvoed a\n",
                                         "ferry-journal 1\nmoved\n"};
     for (size_t i = 0; i < FERRY_COUNT_OF(texts); i++) {
         ferry_journal journal;

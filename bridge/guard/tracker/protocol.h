@@ -1,0 +1,37 @@
+/* The write log: what the processes of one run tell ferry about the files that they change.
+ *
+ * It is a folder in the journal's folder. Its entries are symbolic links, since every shared file
+ * system makes one, text and all, in one step, and the first process to try wins.
+ *
+ *   host         the node that ferry runs on
+ *   KEY          "KIND SCOPE NUMBER PATH": what the canonical PATH was before the run touched it.
+ *                KEY is the hash of PATH. NUMBER is a file's inode, or a folder's mode.
+ *   KEY.old      that file or link itself, or a copy. It is there before PATH is changed.
+ *   KEY.removed  the run has removed or renamed PATH at some time
+ *   KEY.bare     the name of a program that changed PATH, and that libferry.so was not in
+ *   cuda-KEY     the name of a program that loaded the CUDA driver without libferry.so */
+#ifndef FERRY_GUARD_TRACKER_PROTOCOL_H
+#define FERRY_GUARD_TRACKER_PROTOCOL_H
+
+#define FERRY_TRACKER_NAME "libferry-tracker.so"
+#define FERRY_TRACKER_PART "lib/ferry/" FERRY_TRACKER_NAME
+#define FERRY_TRACKER_VARIABLE "FERRY_INTERNAL_WRITES" /* the log's folder */
+
+#define FERRY_TRACKER_HOST "host"
+#define FERRY_TRACKER_OLD ".old"
+#define FERRY_TRACKER_REMOVED ".removed"
+#define FERRY_TRACKER_BARE ".bare"
+#define FERRY_TRACKER_CUDA "cuda-"
+
+typedef enum {
+    FERRY_TRACKER_ABSENT = 'a',
+    FERRY_TRACKER_FILE = 'f', /* a regular file or a link */
+    FERRY_TRACKER_FOLDER = 'd'
+} ferry_tracker_kind;
+
+enum {
+    FERRY_TRACKER_SHARED = 's',
+    FERRY_TRACKER_LOCAL = 'l' /* on a disk that only ferry's node has */
+};
+
+#endif
