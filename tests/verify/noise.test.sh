@@ -6,9 +6,10 @@
 # noisy WORDS X...: sets JOB to a job in which {x} is the next X at each run, and at last 0. The
 # first is the baseline's, the second the swapped run's, and the rest are the reruns'.
 noisy() {
-    printf '%s\n' "${@:2}" >../series
+    # Under this name, what a run does to the file is not undone.
+    printf '%s\n' "${@:2}" >../.ferry-series
     JOB=(--output '*.h5' -- sh -c
-        "x=\$(head -n 1 ../series); sed -i 1d ../series; exec job ${1//'{x}'/\$\{x:-0\}}")
+        "x=\$(head -n 1 ../.ferry-series); sed -i 1d ../.ferry-series; exec job ${1//'{x}'/\$\{x:-0\}}")
 }
 
 expect_runs() {
