@@ -16,7 +16,8 @@ struct __attribute__((packed)) Packed {
 __constant__ int offset = 10000;
 
 #define SAFE_KERNELS(X)                                                                            \
-    X(remainder) X(quotient) X(report_divides) X(offset_gather) X(empty_table) X(gather_loop)
+    X(remainder)                                                                                   \
+    X(quotient) X(report_divides) X(offset_gather) X(empty_table) X(gather_loop) X(gather_pairs)
 
 namespace empty
 {

@@ -54,6 +54,9 @@ test_an_unrolled_gather_reports_its_first_bad_index() {
     expect_result gather_loop 0 0 0
     expect_panic gather_loop 11 19 "the index is 11, and the length is 11"
     expect_panic gather_loop 0 19 "the index is 0, and the length is 0"
+    expect_result gather_pairs 20 10 100
+    expect_panic gather_pairs 9 10 "the index is 9, and the length is 9"
+    expect_panic gather_pairs 1 10 "the index is 1, and the length is 1"
 }
 
 test_a_raw_pointer_near_a_read_only_buffer_sees_its_own_stores() {

@@ -50,6 +50,16 @@ pub fn gather_loop(#[len(1)] out: &mut [i32], #[len(n)] a: &[i32], n: i32, x: i3
     out[thread::index_1d()] = sum;
 }
 
+/// The same, where only an earlier index can show that some index passes.
+#[kernel]
+pub fn gather_pairs(#[len(1)] out: &mut [i32], #[len(n)] a: &[i32], n: i32, x: i32, y: i32) {
+    let (table, mut sum) = (&a[..x as usize], 0);
+    for &index in &a[..y as usize] {
+        sum += table[2 * index as usize + 1]; // gather_pairs
+    }
+    out[thread::index_1d()] = sum;
+}
+
 #[repr(C)]
 #[derive(Clone, Copy, DeviceCopy)]
 pub struct Cells {

@@ -1,5 +1,5 @@
 ; RUN: merge-checks
-; When a load may move above a check. All but the first two break one condition of overtake.c.
+; When a load may move above a check. Most functions break one condition of overtake.c.
 declare void @ferry.check(i1, i32, i32, i64, i64) nounwind memory(inaccessiblemem: readwrite)
 
 ; If n is 0, the first check fails whatever j is.
@@ -135,5 +135,69 @@ define void @dependent_address(ptr %index, ptr %other, i64 %n, i64 %k) "ferry-sa
   %later = load i64, ptr %at, !invariant.load !{}
   %last = icmp uge i64 %later, %n
   call void @ferry.check(i1 %last, i32 9, i32 0, i64 %later, i64 %n)
+  ret void
+}
+
+; Once the first element has passed, it is a witness for the second.
+; CHECK-LABEL: @repeated_form(
+; CHECK:      call void @ferry.check(i1 %first_outside,
+; CHECK-NEXT: %second = load
+; CHECK-NEXT: %third = load
+define void @repeated_form(ptr %p, ptr %q, ptr %r, i64 %n, i64 %k) "ferry-safe" {
+  %first = load i64, ptr %p, !invariant.load !{}
+  %first_sum = add i64 %first, %k
+  %first_outside = icmp uge i64 %first_sum, %n
+  call void @ferry.check(i1 %first_outside, i32 1, i32 0, i64 %first_sum, i64 %n)
+  %second = load i64, ptr %q, !invariant.load !{}
+  %second_sum = add i64 %second, %k
+  %second_outside = icmp uge i64 %second_sum, %n
+  call void @ferry.check(i1 %second_outside, i32 2, i32 0, i64 %second_sum, i64 %n)
+  %third = load i64, ptr %r, !invariant.load !{}
+  %third_sum = add i64 %third, %k
+  %third_outside = icmp uge i64 %third_sum, %n
+  call void @ferry.check(i1 %third_outside, i32 3, i32 0, i64 %third_sum, i64 %n)
+  ret void
+}
+
+; That the first element passed says nothing of another sum.
+; CHECK-LABEL: @other_form(
+; CHECK:      call void @ferry.check(i1 %second_outside,
+; CHECK-NEXT: %third = load
+define void @other_form(ptr %p, ptr %q, ptr %r, i64 %n, i64 %k) "ferry-safe" {
+  %first = load i64, ptr %p, !invariant.load !{}
+  %first_sum = add i64 %first, %k
+  %first_outside = icmp uge i64 %first_sum, %n
+  call void @ferry.check(i1 %first_outside, i32 1, i32 0, i64 %first_sum, i64 %n)
+  %second = load i64, ptr %q, !invariant.load !{}
+  %second_sum = add i64 %second, 7
+  %second_outside = icmp uge i64 %second_sum, %n
+  call void @ferry.check(i1 %second_outside, i32 2, i32 0, i64 %second_sum, i64 %n)
+  %third = load i64, ptr %r, !invariant.load !{}
+  %third_sum = add i64 %third, %k
+  %third_outside = icmp uge i64 %third_sum, %n
+  call void @ferry.check(i1 %third_outside, i32 3, i32 0, i64 %third_sum, i64 %n)
+  ret void
+}
+
+; 0 passes one check of the second element, and the first element passes the other.
+; CHECK-LABEL: @two_witnesses(
+; CHECK:      select i1 %large, i1 true, i1 %second_outside
+; CHECK:      call void @ferry.check(
+; CHECK-NEXT: %third = load
+define void @two_witnesses(ptr %p, ptr %q, ptr %r, i64 %n, i64 %k) "ferry-safe" {
+  %first = load i64, ptr %p, !invariant.load !{}
+  %first_sum = add i64 %first, %k
+  %first_outside = icmp uge i64 %first_sum, %n
+  call void @ferry.check(i1 %first_outside, i32 1, i32 0, i64 %first_sum, i64 %n)
+  %second = load i64, ptr %q, !invariant.load !{}
+  %large = icmp ugt i64 %second, 15
+  call void @ferry.check(i1 %large, i32 4, i32 0, i64 %second, i64 16)
+  %second_sum = add i64 %second, %k
+  %second_outside = icmp uge i64 %second_sum, %n
+  call void @ferry.check(i1 %second_outside, i32 2, i32 0, i64 %second_sum, i64 %n)
+  %third = load i64, ptr %r, !invariant.load !{}
+  %third_sum = add i64 %third, %k
+  %third_outside = icmp uge i64 %third_sum, %n
+  call void @ferry.check(i1 %third_outside, i32 3, i32 0, i64 %third_sum, i64 %n)
   ret void
 }
