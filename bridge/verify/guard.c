@@ -102,11 +102,14 @@ ferry_status ferry_guard_reset(const ferry_journal *journal, const char *run_fol
                                const char *home, ferry_strings *changed)
 {
     const ferry_strings *paths = &journal->lines[FERRY_JOURNAL_COPIED];
+    bool may_be_open = ferry_writes_may_go_on(journal);
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < paths->count && status == FERRY_OK; i++) {
         char *held = ferry_journal_place(journal, FERRY_JOURNAL_COPIED, i, 0);
-        ferry_put_back file = {
-            .path = paths->items[i], .held = held, .inode = inode_of_copied(journal, i)};
+        ferry_put_back file = {.path = paths->items[i],
+                               .held = held,
+                               .inode = inode_of_copied(journal, i),
+                               .may_be_open = may_be_open};
         if (!is_released(journal, file.path) && !ferry_transfer_is_copy(held, file.path)) {
             ferry_strings_add(changed, file.path);
             file.keep = ferry_results_place(run_folder, home, file.path);
@@ -169,7 +172,7 @@ static ferry_status settle(const ferry_journal *journal, ferry_put_back *file,
 }
 
 static ferry_status restore_one(const ferry_journal *journal, ferry_journal_key key, size_t index,
-                                const char *displaced, ferry_strings *restored)
+                                const char *displaced, bool may_be_open, ferry_strings *restored)
 {
     char *held;
     ferry_status status = find_held(journal, key, index, &held);
@@ -177,7 +180,8 @@ static ferry_status restore_one(const ferry_journal *journal, ferry_journal_key 
     ferry_put_back file = {.path = journal->lines[key].items[index],
                            .held = held,
                            .inode = is_copy ? inode_of_copied(journal, index) : NULL,
-                           .last = true};
+                           .last = true,
+                           .may_be_open = may_be_open};
     if (held && !(is_copy && ferry_transfer_is_copy(held, file.path))) {
         char *place = ferry_results_place(displaced, journal->home, file.path);
         file.keep = ferry_put_back_untaken(place);
@@ -197,10 +201,12 @@ ferry_status ferry_guard_restore(const ferry_journal *journal, ferry_strings *re
     static const ferry_journal_key kinds[] = {FERRY_JOURNAL_MOVED, FERRY_JOURNAL_COPIED};
     char *displaced = ferry_path_join(ferry_journal_value(journal, FERRY_JOURNAL_RESULTS),
                                       FERRY_RESULTS_DISPLACED);
+    bool may_be_open = ferry_writes_may_go_on(journal);
     ferry_status status = ferry_undo_unfinished(journal, displaced, restored);
     for (size_t kind = 0; kind < FERRY_COUNT_OF(kinds); kind++) {
         for (size_t i = 0; i < journal->lines[kinds[kind]].count; i++) {
-            ferry_status outcome = restore_one(journal, kinds[kind], i, displaced, restored);
+            ferry_status outcome =
+                restore_one(journal, kinds[kind], i, displaced, may_be_open, restored);
             status = status == FERRY_OK ? outcome : status;
         }
     }

@@ -62,7 +62,9 @@ static bool restore_in_place(ferry_put_back *file)
     char *inode = ferry_put_back_inode(file->path);
     bool same_file = *inode && strcmp(inode, file->inode) == 0;
     free(inode);
-    if (!same_file || !make_folder_for(file->keep) ||
+    struct stat about;
+    bool unsafe = file->may_be_open && lstat(file->path, &about) == 0 && about.st_nlink == 1;
+    if (!same_file || unsafe || !make_folder_for(file->keep) ||
         ferry_transfer_copy(file->path, file->keep, false) != 0) {
         return false;
     }

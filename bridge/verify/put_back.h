@@ -9,6 +9,8 @@ typedef struct {
     const char *held;
     const char *inode; /* if `held` is a copy: what ferry_put_back_inode gave for the original */
     bool last;         /* `held` is not needed again */
+    bool may_be_open;  /* a process that cannot be stopped may still write to the file that is there
+                        */
     char *keep;        /* where a file that is in the way should go */
     char *kept_at;     /* where one did go, or NULL */
 } ferry_put_back;

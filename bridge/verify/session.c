@@ -362,6 +362,9 @@ static ferry_status run_and_collect(ferry_session *session, const ferry_strings 
     if (session->job_survives) {
         return status;
     }
+    if (status == FERRY_OK && !trial->end.exit_status) {
+        ferry_writes_end(&collection->writes);
+    }
     ferry_status read = ferry_writes_read(&session->journal, &collection->writes);
     session->blind = read != FERRY_OK;
     if (session->blind) {

@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "verify/clock.h"
+#include "verify/neighbours.h"
 #include "verify/processes.h"
 #include "verify/put_back.h"
 #include "verify/results.h"
@@ -25,6 +26,7 @@ typedef struct {
     ferry_undo *undo;
     ferry_strings guarded; /* the journal's own files, which the guard puts back */
     ferry_strings in_use;
+    bool may_be_open;
 } undoer;
 
 static bool is_ferrys(const undoer *self, const char *path)
@@ -122,6 +124,7 @@ static ferry_status reinstate(const undoer *self, const ferry_write *write)
                            .held = write->old,
                            .inode = self->journal->is_copy ? NULL : inode,
                            .last = true,
+                           .may_be_open = self->may_be_open,
                            .keep = place_in(self, "", write->path)};
     ferry_status status = ferry_put_back_file(&file);
     if (status == FERRY_OK) {
@@ -134,14 +137,21 @@ static ferry_status reinstate(const undoer *self, const ferry_write *write)
 
 ferry_status ferry_undo_run(const ferry_journal *journal, const ferry_writes *log, ferry_undo *undo)
 {
-    undoer self = {journal, log, undo, .guarded = ferry_journal_files(journal)};
+    undoer self = {journal, log, undo, .guarded = ferry_journal_files(journal),
+                   .may_be_open = ferry_writes_may_go_on(journal)};
+    ferry_strings neighbours = {0};
     if (!log->plain) {
         ferry_processes_list_written(&self.in_use);
+        ferry_neighbours_find(journal, &neighbours);
     }
     treatment *treatments = ferry_alloc(log->count, sizeof *treatments);
     for (size_t i = 0; i < log->count; i++) {
         treatments[i] = choose(&self, &log->items[i]);
+        if (treatments[i] != IGNORE) {
+            ferry_neighbours_correct(&neighbours, log, &log->items[i]);
+        }
     }
+    ferry_strings_free(&neighbours);
     ferry_status status = FERRY_OK;
     for (size_t i = log->count; i-- > 0;) {
         ferry_status outcome = treatments[i] == TAKE_BACK ? clear(&self, &log->items[i]) : FERRY_OK;

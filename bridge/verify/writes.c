@@ -1,6 +1,5 @@
 #include "verify/writes.h"
 
-#include "core/hash.h"
 #include "core/log.h"
 #include "core/rank.h"
 #include "verify/transfer.h"
@@ -15,15 +14,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PREFIX "writes-"
 #define PLAIN "-plain"
 
 ferry_status ferry_writes_begin(const ferry_journal *journal, unsigned number, bool plain,
                                 ferry_writes *log)
 {
-    *log = (ferry_writes){
-        .folder = ferry_format("%s/" PREFIX "%u%s", journal->folder, number, plain ? PLAIN : ""),
-        .plain = plain};
+    *log = (ferry_writes){.folder = ferry_format("%s/" FERRY_WRITES_PREFIX "%u%s", journal->folder,
+                                                 number, plain ? PLAIN : ""),
+                          .plain = plain};
     char *host = ferry_path_join(log->folder, FERRY_TRACKER_HOST);
     /* It will hold copies of files that may be private. */
     bool made =
@@ -40,7 +38,7 @@ void ferry_writes_find_all(const ferry_journal *journal, ferry_writes **logs, si
     *count = 0;
     DIR *listing = opendir(journal->folder);
     for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (ferry_starts_with(entry->d_name, PREFIX)) {
+        if (ferry_starts_with(entry->d_name, FERRY_WRITES_PREFIX)) {
             *FERRY_APPEND(*logs, *count) =
                 (ferry_writes){.folder = ferry_path_join(journal->folder, entry->d_name),
                                .plain = ferry_ends_with(entry->d_name, PLAIN)};
@@ -59,6 +57,31 @@ static char *text_of(const ferry_writes *log, const char *name, const char *suff
     ssize_t length = readlink(path, text, sizeof text);
     free(path);
     return length > 0 ? ferry_strndup(text, (size_t)length) : NULL;
+}
+
+void ferry_writes_end(const ferry_writes *log)
+{
+    char *path = ferry_path_join(log->folder, FERRY_TRACKER_ENDED);
+    (void)!symlink("-", path); /* without it, files are only put back with more care */
+    free(path);
+}
+
+bool ferry_writes_may_go_on(const ferry_journal *journal)
+{
+    ferry_writes *logs;
+    size_t count;
+    ferry_writes_find_all(journal, &logs, &count);
+    bool may = false;
+    for (size_t i = 0; i < count; i++) {
+        char *remote = text_of(&logs[i], FERRY_TRACKER_REMOTE, "");
+        char *ended = text_of(&logs[i], FERRY_TRACKER_ENDED, "");
+        may |= remote && !ended;
+        free(ended);
+        free(remote);
+        ferry_writes_free(&logs[i]);
+    }
+    free(logs);
+    return may;
 }
 
 static bool add_entry(const ferry_journal *journal, const ferry_strings *names, const char *key,
@@ -82,6 +105,7 @@ static bool add_entry(const ferry_journal *journal, const ferry_strings *names, 
             .old = ferry_paths_contain(names, old) ? ferry_path_join(log->folder, old) : NULL,
             .removed = ferry_paths_contain(names, removed),
             .bare = ferry_paths_contain(names, bare) ? text_of(log, bare, "") : NULL};
+        memcpy(log->items[log->count - 1].key.hex, key, sizeof(ferry_hash));
         free(bare);
         free(removed);
         free(old);

@@ -2,12 +2,16 @@
 #ifndef FERRY_VERIFY_WRITES_H
 #define FERRY_VERIFY_WRITES_H
 
+#include "core/hash.h"
 #include "guard/tracker/protocol.h"
 #include "verify/journal.h"
+
+#define FERRY_WRITES_PREFIX "writes-" /* of a log's folder, in the journal's */
 
 /* A name that a process of the run has made, removed or opened for writing. */
 typedef struct {
     char *path;
+    ferry_hash key; /* the name of its entry */
     ferry_tracker_kind was;
     uintmax_t number; /* a file's inode, or a folder's mode */
     char *old;        /* where that file is saved, or NULL */
@@ -29,6 +33,13 @@ ferry_status ferry_writes_begin(const ferry_journal *journal, unsigned number, b
 
 /* Gives the journal's logs, unread. There is more than one only after a failure. */
 void ferry_writes_find_all(const ferry_journal *journal, ferry_writes **logs, size_t *count);
+
+/* Notes that the run's command has exited 0. */
+void ferry_writes_end(const ferry_writes *log);
+
+/* Whether a rank on another node may still have a file open. Where flock is local to a node, ferry
+ * cannot wait for those of a run that was cut off. */
+bool ferry_writes_may_go_on(const ferry_journal *journal);
 
 /* Leaves out the files that are out of reach from this node, or from a copied working folder. */
 ferry_status ferry_writes_read(const ferry_journal *journal, ferry_writes *log);

@@ -122,6 +122,15 @@ test_a_baseline_that_was_changed_or_never_finished_is_refused() {
     expect_refusal baseline.json "${job[@]}"
 }
 
+test_a_saved_baseline_of_version_1_is_used() {
+    local job=(--output out.h5 -- job scale write out.h5) stored=$ROOT/tests/cluster/baseline-version-1
+    save "${job[@]}" # for the records, which name the builds of this machine's libraries
+    cp "$stored/out.h5" saved/baseline/outputs
+    sed "s|/WORK|$(pwd -P)|" "$stored/baseline.json" >saved/baseline/baseline.json
+    verify 0 --baseline saved "${job[@]}"
+    verify 1 --baseline saved --kernels "$WRONG" "${job[@]}"
+}
+
 test_a_saved_baseline_is_not_replaced_while_it_is_in_use() {
     local job=(--output '{run}/out.h5' -- job scale write '{run}/out.h5' sh 'eval "$MEANWHILE"')
     MEANWHILE=: save "${job[@]}"

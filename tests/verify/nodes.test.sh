@@ -64,4 +64,25 @@ test_a_rank_that_outlives_the_verify_unseen_cannot_write() {
     expect_files a.h5 results
 }
 
+test_a_rank_that_still_has_files_open_spoils_none() {
+    echo precious >state
+    start --results results --input state --output a.h5 -- \
+        sh -c "job scale write a.h5; $(by_run : "export -p >../.ferry-environment; $PAUSE")"
+    # As from slurmd on that node: with the job's variables, and out of ferry's sight.
+    (
+        # shellcheck disable=SC1091
+        . ../.ferry-environment
+        unset FERRY_INTERNAL_VERIFY
+        LD_LIBRARY_PATH=$BUILD/tests/verify:${LD_LIBRARY_PATH:-} LD_PRELOAD=libother_node.so:$LD_PRELOAD \
+            exec sh -c 'exec 3>>state; echo port >&3; : >../.ferry-open
+                until [ -e ../go ]; do sleep 0.05; done; echo late >&3'
+    ) &
+    wait_until test -e ../.ferry-open
+    kill -TERM "$FERRY"
+    expect_end 2
+    touch ../go
+    wait
+    expect_contents state precious
+}
+
 run_tests "$@"

@@ -137,6 +137,31 @@ test_a_file_that_another_job_has_open_is_neither_moved_nor_taken_back() {
     expect_equal "$(uniq log | xargs)" "ours theirs"
 }
 
+test_two_verifies_that_share_a_restart_leave_neither_ports_values() {
+    # shellcheck disable=SC2016
+    local first job=(--kernels "$WRONG" --no-rerun --output '{run}/a.h5' -- sh -c 'case {run} in
+        */baseline/*) job scale write {run}/a.h5 write restart; touch $0.ready
+            until [ -e $0.start ]; do sleep 0.05; done ;;
+        *) job scale write {run}/a.h5 write restart write extra; touch $0.written
+            until [ -e $0.end ]; do sleep 0.05; done ;;
+        esac')
+    ferry verify --results one "${job[@]}" ../.ferry-1 >/dev/null 2>&1 &
+    first=$!
+    wait_until test -e ../.ferry-1.ready
+    ferry verify --results two "${job[@]}" ../.ferry-2 >/dev/null 2>&1 &
+    wait_until test -e ../.ferry-2.ready
+    touch ../.ferry-1.start
+    wait_until test -e ../.ferry-1.written
+    touch ../.ferry-2.start
+    wait_until test -e ../.ferry-2.written
+    touch ../.ferry-1.end
+    wait $first || true
+    touch ../.ferry-2.end
+    wait
+    expect_exit 0 ferry diff restart one/baseline/run/a.h5
+    expect_files one restart two
+}
+
 test_an_input_that_the_user_edits_meanwhile_stays_edited() {
     echo first >deck
     start --results results --input deck --output a.h5 -- job scale write a.h5 sh "$PAUSE"

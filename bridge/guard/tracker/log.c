@@ -133,7 +133,8 @@ int ferry_tracker_enter(const char *path, unsigned action)
         return refuse_without_log();
     }
     bool local = is_local(path, log.st_dev);
-    if (local && !is_on_ferrys_node()) {
+    bool remote = !is_on_ferrys_node();
+    if (local && remote) {
         return 0;
     }
     ferry_hash key = ferry_hash_bytes(path, strlen(path));
@@ -144,6 +145,9 @@ int ferry_tracker_enter(const char *path, unsigned action)
     }
     if (!error && *kind != FERRY_TRACKER_ABSENT && (action & FERRY_TRACKER_REMOVES)) {
         error = ferry_tracker_mark(key.hex, FERRY_TRACKER_REMOVED, "-");
+    }
+    if (!error && remote && *kind == FERRY_TRACKER_FILE) {
+        error = ferry_tracker_mark(FERRY_TRACKER_REMOTE, "", "-");
     }
     if (!error && self->bare) {
         const char *name = program_invocation_short_name;

@@ -4,6 +4,8 @@
  * system makes one, text and all, in one step, and the first process to try wins.
  *
  *   host         the node that ferry runs on
+ *   remote       a process on another node has opened a file that was there before
+ *   ended        the command has exited 0, so its ranks have ended too
  *   KEY          "KIND SCOPE NUMBER PATH": what the canonical PATH was before the run touched it.
  *                KEY is the hash of PATH. NUMBER is a file's inode, or a folder's mode.
  *   KEY.old      that file or link itself, or a copy. It is there before PATH is changed.
@@ -18,6 +20,8 @@
 #define FERRY_TRACKER_VARIABLE "FERRY_INTERNAL_WRITES" /* the log's folder */
 
 #define FERRY_TRACKER_HOST "host"
+#define FERRY_TRACKER_REMOTE "remote"
+#define FERRY_TRACKER_ENDED "ended"
 #define FERRY_TRACKER_OLD ".old"
 #define FERRY_TRACKER_REMOVED ".removed"
 #define FERRY_TRACKER_BARE ".bare"
