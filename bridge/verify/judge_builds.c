@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* The driver loads its compilers only when its cache misses, and libc its name services when asked.
- */
+ * ferry's own libraries, the CPU device among them, change with each release. */
 static bool is_incidental(const char *path)
 {
     static const char *const starts[] = {"libferry.so", FERRY_TRACKER_NAME, "libnvidia-",
@@ -22,7 +22,7 @@ static bool is_incidental(const char *path)
             return true;
         }
     }
-    return false;
+    return strstr(path, "/lib/ferry/cpu/") != NULL;
 }
 
 void ferry_judge_list_objects(const ferry_record_set *records, ferry_strings *objects)
