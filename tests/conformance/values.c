@@ -192,6 +192,6 @@ bool is_within_bounds(const char *name, operands given, uint64_t found, uint64_t
     double size = fmax(fabs(x), fabs(y));
     double unit = fmax(ldexp(bits == 32 ? 0x1p-23 : 0x1p-52, size > 0 ? ilogb(size) : -2000),
                        bits == 32 ? 0x1p-149 : 0x1p-1074);
-    /* The CPU device rounds the true value, which takes up to half a unit more. */
+    /* The CPU device has an error of its own, which is allowed half a unit more. */
     return fabs(x - y) <= manual_bound(name, number(bits, given.a), y, unit) + unit / 2;
 }

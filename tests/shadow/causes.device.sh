@@ -21,7 +21,6 @@ test_flush_to_zero_is_named() {
 }
 
 test_approximate_division_is_named() {
-    [[ $DEVICE == gpu ]] || skip "the CPU device's approximations are exact"
     expect_explanation divide approximate "differs only by approximate division or square root."
 }
 

@@ -33,10 +33,33 @@ FERRY_INLINE uint64_t quieted(uint64_t result, uint64_t a)
     return ferry_double_result(D(result), a, 0, 0);
 }
 
-/* div.approx multiplies by a reciprocal, which is 0 where it would be subnormal. */
-static uint64_t approximate_quotient(float a, float b)
+/* A GPU's approximations often miss the nearest float. If these did not, a port with an exact
+ * instruction in an approximate one's place would pass here and fail there. So they give the float
+ * on the other side of the true value, which is less than one unit off. */
+static float misrounded(double exact)
 {
-    return fabsf(b) > 0x1p126F ? SINGLE(a * copysignf(0, b)) : SINGLE(a / b);
+    float nearest = (float)exact;
+    float other = nextafterf(nearest, exact > nearest ? INFINITY : -INFINITY);
+    return nearest != exact && isnormal(nearest) && isnormal(other) ? other : nearest;
+}
+
+/* It is misrounded only where that is at most 1.5 parts in 2^24 off, so that a quotient made from
+ * it is within two units. Nor is it next to a float or to a tie. Numbers with few digits and their
+ * neighbours land there, and powf then needs the nearest float to give a GPU's bits. */
+static double approximate_inverse(float a)
+{
+    int exponent;
+    double exact = 1 / (double)frexpf(a, &exponent); /* from 1 to 2, so a unit is 2^-23 */
+    float other = misrounded(exact);
+    double units = fabs(other - exact) * 0x1p23;
+    bool misses = units > 0.51 && units < 0.9 && units <= 0.75 * fabs(exact);
+    return ldexp(misses ? other : (float)exact, -exponent);
+}
+
+/* div.approx multiplies by a reciprocal, which is 0 where it would be subnormal. */
+static double approximate_factor(float b)
+{
+    return fabsf(b) > 0x1p126F ? copysignf(0, b) : approximate_inverse(b);
 }
 
 /* The .approx.ftz.f64 instructions read and write only the upper word. */
@@ -103,16 +126,20 @@ FERRY_SCALAR(static, maximum_64, extreme_double(a, b, false));
 
 FERRY_SCALAR(static, copy_sign, b ^ ((a ^ b) & (w.mask ^ w.mask >> 1)));
 
-FERRY_SCALAR(static, divide_approximately, approximate_quotient(S(a), S(b)));
-FERRY_SCALAR(static, inverse_root_32, SINGLE(1 / sqrt((double)S(a))));
+FERRY_SCALAR(static, divide_approximately, SINGLE(S(a) * approximate_factor(S(b))));
+FERRY_SCALAR(static, divide_fully, SINGLE(S(a) * approximate_inverse(S(b))));
+FERRY_SCALAR(static, factor_of_divisor, SINGLE(approximate_factor(S(a))));
+FERRY_SCALAR(static, invert_approximately, SINGLE(approximate_inverse(S(a))));
+FERRY_SCALAR(static, root_approximately, SINGLE(misrounded(sqrt((double)S(a)))));
+FERRY_SCALAR(static, inverse_root_32, SINGLE(misrounded(1 / sqrt((double)S(a)))));
 FERRY_SCALAR(static, inverse_root_64, ferry_double_result((double)(1 / sqrtl(D(a))), a, 0, 0));
 FERRY_SCALAR(static, inverse_root_upper, upper_result(1 / sqrt(upper_word(a))));
 FERRY_SCALAR(static, reciprocal_upper, upper_result(1 / upper_word(a)));
-FERRY_SCALAR(static, sine, SINGLE(sin((double)S(ferry_single_flushed(a)))));
-FERRY_SCALAR(static, cosine, SINGLE(cos((double)S(a))));
-FERRY_SCALAR(static, logarithm, SINGLE(log2((double)S(a))));
-FERRY_SCALAR(static, power, SINGLE(exp2((double)S(a))));
-FERRY_SCALAR(static, hyperbolic_tangent, SINGLE(tanh((double)S(a))));
+FERRY_SCALAR(static, sine, SINGLE(misrounded(sin((double)S(ferry_single_flushed(a))))));
+FERRY_SCALAR(static, cosine, SINGLE(misrounded(cos((double)S(a)))));
+FERRY_SCALAR(static, logarithm, SINGLE(misrounded(log2((double)S(a)))));
+FERRY_SCALAR(static, power, SINGLE(misrounded(exp2((double)S(a)))));
+FERRY_SCALAR(static, hyperbolic_tangent, SINGLE(misrounded(tanh((double)S(a)))));
 
 /* The function that flushes its own result, for those that need one; else NULL. */
 static const ferry_compute *flushing_twin(const ferry_compute *compute)
@@ -160,7 +187,9 @@ static void lower_product(ferry_decoder *decoder)
     ferry_fusion *fusion = fusion_of(decoder);
     for (size_t i = 0; fusion->fused && i < 2; i++) {
         ferry_row factor = ferry_decode_source(decoder, i + 1);
-        fusion->factors[i] = FERRY_APPLY(decoder, &ferry_move, decoder->type, factor);
+        bool divides = i == 1 && decoder->form->compute == &divide_approximately;
+        fusion->factors[i] =
+            FERRY_APPLY(decoder, divides ? &factor_of_divisor : &ferry_move, decoder->type, factor);
     }
     if (!fusion->fused || fusion->rounded_too) {
         lower_float(decoder);
@@ -194,13 +223,16 @@ const ferry_form ferry_float_forms[] = {
     {"fma " ROUNDING " .f64", 4, lower_float, &fma_64},
     {"mad " ROUNDING " .ftz? .sat? .f32", 4, lower_float, &fma_32},
     {"mad " ROUNDING " .f64", 4, lower_float, &fma_64},
-    {"div " ROUNDING "|.full .ftz? .f32", 3, lower_float, &divide_32},
-    {"div .approx .ftz? .f32", 3, lower_float, &divide_approximately},
+    {"div " ROUNDING " .ftz? .f32", 3, lower_float, &divide_32},
+    {"div .full .ftz? .f32", 3, lower_float, &divide_fully},
+    {"div .approx .ftz? .f32", 3, lower_product, &divide_approximately},
     {"div " ROUNDING " .f64", 3, lower_float, &divide_64},
-    {"rcp " ROUNDING "|.approx .ftz? .f32", 2, lower_float, &reciprocal_32},
+    {"rcp " ROUNDING " .ftz? .f32", 2, lower_float, &reciprocal_32},
+    {"rcp .approx .ftz? .f32", 2, lower_float, &invert_approximately},
     {"rcp " ROUNDING " .f64", 2, lower_float, &reciprocal_64},
     {"rcp .approx .ftz .f64", 2, lower_float, &reciprocal_upper},
-    {"sqrt " ROUNDING "|.approx .ftz? .f32", 2, lower_float, &root_32},
+    {"sqrt " ROUNDING " .ftz? .f32", 2, lower_float, &root_32},
+    {"sqrt .approx .ftz? .f32", 2, lower_float, &root_approximately},
     {"sqrt " ROUNDING " .f64", 2, lower_float, &root_64},
     {"rsqrt .approx .ftz? .f32", 2, lower_float, &inverse_root_32},
     {"rsqrt .approx .f64", 2, lower_float, &inverse_root_64},

@@ -7,6 +7,7 @@
 #include "cpu/machine/decode.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* What a register or an operand holds. */
 typedef struct {
@@ -47,6 +48,17 @@ static bool is_bare(const ferry_ptx_instruction *instruction, const char *name)
 static bool is_bare_sum(const ferry_ptx_instruction *instruction)
 {
     return is_bare(instruction, "add") || is_bare(instruction, "sub");
+}
+
+/* ptxas makes div.approx.ftz a reciprocal and, unless the numerator is 1 or -1, a mul. */
+static bool is_product(const ferry_ptx_instruction *instruction)
+{
+    if (strcmp(instruction->opcode, "div.approx.ftz.f32") != 0 || instruction->operand_count != 3) {
+        return is_bare(instruction, "mul") && !ferry_opcode_has(instruction->opcode, ".sat");
+    }
+    const ferry_ptx_operand *numerator = &instruction->operands[1];
+    return numerator->kind == FERRY_PTX_REGISTER ||
+           (ferry_ptx_number_bits(numerator, 32) & INT32_MAX) != 0x3f800000;
 }
 
 /* ptxas expands these into code with branches before it fuses. */
@@ -131,8 +143,7 @@ static holding note_reads(planner *p, uint32_t index)
             spoil(p, read_operand(p, &operand->items[k]));
         }
     }
-    bool product =
-        !instruction->guard && is_bare(instruction, "mul") && !ferry_opcode_has(opcode, ".sat");
+    bool product = !instruction->guard && is_product(instruction);
     return (holding){product ? index + 1 : 0, false};
 }
 
