@@ -85,6 +85,8 @@ static const ferry_cpu_error errors[] = {
          "the capture began in another thread"),
     BOTH(910, GRAPH_EXEC_UPDATE_FAILURE, GraphExecUpdateFailure,
          "the graph differs too much for an update"),
+    BOTH(912, INVALID_CLUSTER_SIZE, InvalidClusterSize,
+         "the cluster size does not divide the grid"),
     BOTH(999, UNKNOWN, Unknown, "unknown error"),
 };
 

@@ -5,6 +5,12 @@
 #include "core/hash.h"
 #include "core/text.h"
 
+/* The refusal of a port whose target, the %s, is a symbol that has several hashes in one program.
+ */
+#define FERRY_TWIN_KERNELS                                                                         \
+    "the name %s is ambiguous: source files have different kernels with that one symbol\n"         \
+    "  In C++, rename all but one, or put each in a namespace."
+
 /* Adds to `code` the tokens of a kernel, and of every function and variable that it reaches. Line
  * numbers, the rest of the module, and the names that compilers make up are left out. It reads any
  * PTX. Returns false if the text does not define the kernel. */

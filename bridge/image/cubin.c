@@ -14,6 +14,8 @@ enum {
     KIND_PARAMETER = 0x17,
     KIND_REGISTERS = 0x2f,
     KIND_LARGE_PARAMETER = 0x45,
+    KIND_REQUIRED_BLOCK = 0x10,
+    KIND_GRID_OF_CLUSTERS = 0x5b,
     MOST_PARAMETERS = 32768
 };
 
@@ -150,6 +152,10 @@ static void read_attributes(const reader *from, image list, ferry_cubin_kernel *
             add_parameter(&owner->layout, words[1], words[2] >> 18);
         } else if (head.kind == KIND_LARGE_PARAMETER && owner) {
             add_parameter(&owner->layout, words[1], words[2] & 0xffff);
+        } else if (head.kind == KIND_REQUIRED_BLOCK && owner) {
+            memcpy(owner->block_rule.required, words, sizeof words);
+        } else if (head.kind == KIND_GRID_OF_CLUSTERS && owner) {
+            owner->block_rule.grid_of_clusters = true;
         }
         at += size;
     }
@@ -244,9 +250,10 @@ bool ferry_cubin_add_code(const void *bytes, size_t length, const char *symbol, 
         const char *owner = name ? strrchr(name, '.') : NULL;
         bool is_own = owner && strcmp(owner + 1, symbol) == 0;
         bool is_text = is_own && ferry_starts_with(name, ".text.");
-        /* Bank 3 has the program's __constant__ variables. */
+        /* Bank 3 has the program's __constant__ variables. Its other tables are global. */
         if (is_text || (is_own && ferry_starts_with(name, ".nv.constant")) ||
-            (name && strcmp(name, ".nv.constant3") == 0)) {
+            (name &&
+             (strcmp(name, ".nv.constant3") == 0 || strcmp(name, ".nv.global.init") == 0))) {
             image contents = contents_of(&from, i);
             ferry_text_append(code, contents.length ? contents.bytes : "", contents.length);
         }

@@ -2,11 +2,13 @@
 #ifndef FERRY_IMAGE_CUBIN_H
 #define FERRY_IMAGE_CUBIN_H
 
+#include "image/block_rule.h"
 #include "image/type_check.h"
 
 typedef struct {
     const char *symbol;
     ferry_layout layout;
+    ferry_block_rule block_rule;
     size_t parameter_base; /* their address in constant memory */
     unsigned registers;
     bool nested; /* device code has its address, as it needs in order to launch it */

@@ -62,7 +62,9 @@ static void read_tuning(ferry_ptx_parser *parser, ferry_ptx_function *function)
         uint32_t ignored[3];
         uint32_t *shape = ferry_ptx_token_is(directive, ".maxntid")   ? function->max_threads
                           : ferry_ptx_token_is(directive, ".reqntid") ? function->required_threads
-                                                                      : ignored;
+                          : ferry_ptx_token_is(directive, ".reqnctapercluster") ? function->cluster
+                                                                                : ignored;
+        function->grid_of_clusters |= ferry_ptx_token_is(directive, ".blocksareclusters");
         if (ferry_ptx_token_is(directive, ".pragma")) {
             ferry_ptx_skip_statement(parser);
         } else if (parser->token.kind == FERRY_PTX_NUMBER) {

@@ -120,6 +120,8 @@ typedef struct {
     uint32_t register_count;
     uint32_t max_threads[3];
     uint32_t required_threads[3];
+    uint32_t cluster[3];   /* from .reqnctapercluster, else zeros */
+    bool grid_of_clusters; /* it has .blocksareclusters */
     ferry_ptx_instruction *instructions;
     size_t instruction_count;
 } ferry_ptx_function;

@@ -1,8 +1,11 @@
 #include "swap/call.h"
 
+#include "swap/attributes.h"
 #include "swap/faults.h"
+#include "swap/function_attributes.h"
 #include "swap/library.h"
 #include "swap/mappings.h"
+#include "swap/shape.h"
 #include "swap/variables.h"
 
 #include <stdlib.h>
@@ -12,6 +15,16 @@ bool ferry_call_is_empty(const ferry_call *call)
 {
     return !(call->grid[0] && call->grid[1] && call->grid[2] && call->block[0] && call->block[1] &&
              call->block[2]);
+}
+
+const CUlaunchAttributeValue *ferry_call_attribute(const ferry_call *call, CUlaunchAttributeID id)
+{
+    for (unsigned i = call->attribute_count; i-- > 0;) {
+        if (call->attributes[i].id == id) {
+            return &call->attributes[i].value;
+        }
+    }
+    return NULL;
 }
 
 bool ferry_call_unpack(const ferry_call *call, const ferry_layout *layout, void **pointers)
@@ -92,20 +105,44 @@ static CUkernel kernel_for(ferry_session *session, ferry_original *original,
     return capped ? capped : original->loaded;
 }
 
+static bool check_attributes(const ferry_call *call, ferry_text *why)
+{
+    bool allowed = call->attribute_count <= FERRY_CALL_ATTRIBUTE_LIMIT;
+    if (!allowed) {
+        ferry_text_printf(why, "the launch has more than %d attributes\n  Give each one once.",
+                          FERRY_CALL_ATTRIBUTE_LIMIT);
+    }
+    for (unsigned i = 0; i < call->attribute_count && allowed; i++) {
+        allowed = ferry_attribute_allows(&call->attributes[i], why);
+    }
+    return allowed;
+}
+
 bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_future_memory *future,
                      ferry_port_arguments *arguments, ferry_call *call)
 {
-    if (original->port->kernel) {
-        ferry_text why = {0};
-        if (!check(original, call, future, &why, arguments)) {
-            ferry_session_refuse(session, original, why.data);
-            free(why.data);
-            return false;
-        }
-        call->parameters = arguments->pointers;
-        call->extra = NULL;
+    ferry_call port = *call;
+    if (!ferry_shape_resolve(original, &port)) {
+        return false;
     }
-    call->function = kernel_for(session, original, call->block);
+    ferry_text why = {0};
+    if (!check_attributes(call, &why) ||
+        !ferry_function_attributes_follow(session, original, call->function, &why) ||
+        (original->port->kernel && !check(original, &port, future, &why, arguments))) {
+        ferry_session_refuse(session, original, why.data);
+        free(why.data);
+        return false;
+    }
+    if (original->port->kernel) {
+        port.parameters = arguments->pointers;
+        port.extra = NULL;
+    }
+    port.function = kernel_for(session, original, port.block);
+    if (port.function != original->loaded) {
+        ferry_function_attributes_copy(ferry_handle_identify(call->function), port.function);
+    }
+    port.in_order = true;
+    *call = port;
     return true;
 }
 

@@ -5,13 +5,24 @@
 #include "swap/checks.h"
 #include "swap/session.h"
 
+enum {
+    FERRY_CALL_ATTRIBUTE_LIMIT = 64 /* of a launch that is swapped */
+};
+
 typedef struct {
     void *function;
     unsigned grid[3];
     unsigned block[3];
     void **parameters;
-    void **extra; /* the parameters packed in a buffer, instead */
+    void **extra;                        /* the parameters packed in a buffer, instead */
+    unsigned shared;                     /* bytes of dynamic shared memory */
+    const CUlaunchAttribute *attributes; /* the program's, however it gave them */
+    unsigned attribute_count;
+    bool in_order; /* it is sent without the attributes that attributes.def drops */
 } ferry_call;
+
+/* The value that counts for an attribute, or NULL. */
+const CUlaunchAttributeValue *ferry_call_attribute(const ferry_call *call, CUlaunchAttributeID id);
 
 /* Memory that the driver cannot find yet, since a graph allocates it when it runs. */
 typedef struct {
@@ -27,7 +38,8 @@ ferry_allocation_finder ferry_call_find_allocation;
 bool ferry_call_is_empty(const ferry_call *call);
 
 /* Checks a launch of `original`, and makes `call` a launch of its port, which may then point
- * into `arguments`. Returns false, with `call` as it was, if the swap is refused. */
+ * into `arguments`. Returns false, with `call` as it was, if the swap is refused or the
+ * driver would not launch the original. Every route and every graph node comes through here. */
 bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_future_memory *future,
                      ferry_port_arguments *arguments, ferry_call *call);
 

@@ -11,19 +11,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void read_launch(const ferry_route *via, const ferry_call *call, ferry_capture *capture)
+static void read_launch(const ferry_call *call, ferry_capture *capture)
 {
     memcpy(capture->grid, call->grid, sizeof capture->grid);
     memcpy(capture->block, call->block, sizeof capture->block);
-    capture->shared = via->shared;
-    capture->cooperative = via->cooperative;
-    for (unsigned i = 0; via->config && via->config->attrs && i < via->config->numAttrs; i++) {
-        const CUlaunchAttribute *attribute = &via->config->attrs[i];
-        if (attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
-            capture->cooperative = attribute->value.cooperative;
-        } else if (attribute->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
-            memcpy(capture->cluster, &attribute->value.clusterDim, sizeof capture->cluster);
-        }
+    capture->shared = call->shared;
+    const CUlaunchAttributeValue *together =
+        ferry_call_attribute(call, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+    const CUlaunchAttributeValue *cluster =
+        ferry_call_attribute(call, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+    capture->cooperative = together && together->cooperative;
+    if (cluster) {
+        memcpy(capture->cluster, &cluster->clusterDim, sizeof capture->cluster);
     }
 }
 
@@ -102,7 +101,7 @@ static char *save(const ferry_site *site, uint64_t number, ferry_text *why)
         .symbol = site->original->signature.symbol,
         .launch = number,
     };
-    read_launch(site->via, site->call, &capture);
+    read_launch(site->call, &capture);
     char *path = NULL;
     if (read_memory(site, &capture, why)) {
         const ferry_signature *signature = &site->original->signature;

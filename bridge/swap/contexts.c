@@ -1,7 +1,9 @@
 #include "swap/contexts.h"
 
 #include "swap/faults.h"
+#include "swap/function_attributes.h"
 #include "swap/hooks.h"
+#include "swap/library.h"
 #include "swap/origin.h"
 #include "swap/shadow/bench.h"
 #include "swap/timing.h"
@@ -46,6 +48,7 @@ static void forget_handles(ferry_session *session)
 {
     pthread_mutex_lock(&session->lock);
     ferry_map_clear(&session->handles);
+    ferry_function_attributes_forget(session);
     pthread_mutex_unlock(&session->lock);
 }
 
@@ -108,9 +111,18 @@ ferry_context *ferry_contexts_current(ferry_session *session)
     if (!last->live && ferry_driver.cuCtxGetDevice(&last->device) == CUDA_SUCCESS) {
         last->live = true;
         note_gpu(session, last->device);
+        ferry_library_preload(session, last);
     }
     pthread_mutex_unlock(&session->lock);
     return last;
+}
+
+CUresult ferry_on_blocking_work(ferry_next next, FERRY_WORDS)
+{
+    if (ferry_session_current) {
+        ferry_contexts_current(ferry_session_current);
+    }
+    return ferry_pass_on(next, a, b, c, d, e, f);
 }
 
 /* Handles are forgotten before they die: afterwards another thread may already have been given

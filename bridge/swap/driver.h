@@ -16,8 +16,10 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
     X(cuCtxGetCurrent)                                                                             \
     X(cuCtxGetDevice)                                                                              \
     X(cuCtxGetId)                                                                                  \
+    X(cuCtxGetLimit)                                                                               \
     X(cuCtxPopCurrent)                                                                             \
     X(cuCtxPushCurrent)                                                                            \
+    X(cuCtxSetLimit)                                                                               \
     X(cuCtxSynchronize)                                                                            \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDeviceGetName)                                                                             \
@@ -31,12 +33,17 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
     X(cuFuncGetModule)                                                                             \
     X(cuFuncGetName)                                                                               \
     X(cuFuncGetParamInfo)                                                                          \
+    X(cuGraphAddDependencies_v2)                                                                   \
     X(cuGraphChildGraphNodeGetGraph)                                                               \
     X(cuGraphGetNodes)                                                                             \
+    X(cuGraphKernelNodeGetAttribute)                                                               \
     X(cuGraphKernelNodeGetParams)                                                                  \
     X(cuGraphKernelNodeSetParams)                                                                  \
     X(cuGraphMemAllocNodeGetParams)                                                                \
+    X(cuGraphNodeGetDependencies_v2)                                                               \
+    X(cuGraphNodeGetDependentNodes_v2)                                                             \
     X(cuGraphNodeGetType)                                                                          \
+    X(cuGraphRemoveDependencies_v2)                                                                \
     X(cuKernelGetAttribute)                                                                        \
     X(cuKernelGetFunction)                                                                         \
     X(cuKernelGetLibrary)                                                                          \
@@ -71,6 +78,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
     X(cuModuleGetFunction)                                                                         \
     X(cuModuleGetFunctionCount)                                                                    \
     X(cuModuleGetGlobal)                                                                           \
+    X(cuModuleGetLoadingMode)                                                                      \
     X(cuModuleLoadDataEx)                                                                          \
     X(cuPointerGetAttribute)                                                                       \
     X(cuStreamCreate)                                                                              \

@@ -86,8 +86,11 @@ static CUresult finish_update(ferry_graph_edit *edit, CUgraphExec exec, CUgraphN
     for (size_t i = 0; contents && i < contents->count && taken < edit->contents.count; i++) {
         ferry_graph_kernel *kernel = &contents->kernels[i];
         if (!top || kernel->top == top) {
-            kernel->original = edit->contents.kernels[taken].original;
-            kernel->swapped = edit->contents.kernels[taken++].swapped;
+            const ferry_graph_kernel *now = &edit->contents.kernels[taken++];
+            kernel->original = now->original;
+            kernel->swapped = now->swapped;
+            kernel->unsuited = now->unsuited;
+            kernel->has_cluster = now->has_cluster;
         }
     }
     ferry_graph_contents_free(&edit->contents);
@@ -142,16 +145,16 @@ static CUresult set_kernel(ferry_next next, kernel_setter *set, CUgraphExec exec
     if (!contents) {
         return set(next, exec, node, &launch);
     }
+    ferry_graph_kernel unknown = {0}; /* the driver will reject it */
+    ferry_graph_kernel *kernel = &unknown;
+    for (size_t i = 0; i < contents->count; i++) {
+        kernel = contents->kernels[i].node == node ? &contents->kernels[i] : kernel;
+    }
     ferry_port_arguments arguments;
     ferry_graph_kernel now =
-        ferry_graph_edit_launch(session, &contents->memory, &arguments, &launch);
+        ferry_graph_edit_launch(session, &contents->memory, *kernel, &arguments, &launch);
     CUresult result = set(next, exec, node, &launch);
-    for (size_t i = 0; i < contents->count && result == CUDA_SUCCESS; i++) {
-        if (contents->kernels[i].node == node) {
-            contents->kernels[i].original = now.original;
-            contents->kernels[i].swapped = now.swapped;
-        }
-    }
+    *kernel = result == CUDA_SUCCESS ? now : *kernel;
     if (result != CUDA_SUCCESS && now.original) {
         now.original->errors++;
     }
@@ -236,11 +239,11 @@ CUresult ferry_on_graph_set_enabled(ferry_next next, CUgraphExec exec, CUgraphNo
 CUresult ferry_on_graph_launch(ferry_next next, CUgraphExec exec, CUstream stream)
 {
     ferry_session *session = ferry_session_get();
+    ferry_context *context = session ? ferry_contexts_current(session) : NULL;
     ferry_route via = {.next = next, .stream = stream};
     ferry_stopwatch *watch =
         session && session->plan.timing && !ferry_route_is_capturing(&via)
-            ? ferry_timing_start(session, ferry_contexts_current(session), &session->graph_time,
-                                 ferry_route_stream(&via))
+            ? ferry_timing_start(session, context, &session->graph_time, ferry_route_stream(&via))
             : NULL;
     CUresult result = CALL(next, cuGraphLaunch, exec, stream);
     ferry_timing_stop(session, watch, result);
@@ -253,7 +256,6 @@ CUresult ferry_on_graph_launch(ferry_next next, CUgraphExec exec, CUstream strea
         }
         return result;
     }
-    ferry_contexts_current(session);
     for (size_t i = 0; i < contents->count; i++) {
         const ferry_graph_kernel *kernel = &contents->kernels[i];
         if (!kernel->original || kernel->disabled) {

@@ -1,5 +1,6 @@
 #include "swap/graph_edit.h"
 
+#include "swap/attributes.h"
 #include "swap/contexts.h"
 #include "swap/faults.h"
 #include "swap/handle.h"
@@ -24,25 +25,34 @@ static ferry_call as_call(const CUDA_KERNEL_NODE_PARAMS_v2 *launch)
         .block = {launch->blockDimX, launch->blockDimY, launch->blockDimZ},
         .parameters = launch->kernelParams,
         .extra = launch->extra,
+        .shared = launch->sharedMemBytes,
     };
 }
 
-static bool swap_launch(ferry_session *session, ferry_original *original,
+static bool swap_launch(ferry_session *session, const ferry_graph_kernel *kernel,
                         ferry_future_memory *memory, ferry_port_arguments *arguments,
                         CUDA_KERNEL_NODE_PARAMS_v2 *launch)
 {
     ferry_call call = as_call(launch);
-    ferry_handle handle = ferry_handle_identify(call.function);
+    /* The node keeps its own attributes. Those that are refused have made it unsuited. */
+    static const CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+    call.attributes = &cluster;
+    call.attribute_count = kernel->has_cluster;
     CUcontext context = launch->ctx; /* the node's, which need not be the current one */
     bool pushed = context && ferry_driver.cuCtxPushCurrent(context) == CUDA_SUCCESS;
     CUfunction port = NULL;
-    bool swapped = ferry_call_swap(session, original, memory, arguments, &call);
+    bool swapped = ferry_call_swap(session, kernel->original, memory, arguments, &call);
     if (swapped) {
         ferry_faults_arm(session, ferry_contexts_current(session));
-        ferry_handle_carry_attributes(handle, call.function);
         ferry_driver.cuKernelGetFunction(&port, call.function);
         launch->func = port;
         launch->kern = call.function;
+        launch->gridDimX = call.grid[0];
+        launch->gridDimY = call.grid[1];
+        launch->gridDimZ = call.grid[2];
+        launch->blockDimX = call.block[0];
+        launch->blockDimY = call.block[1];
+        launch->blockDimZ = call.block[2];
         launch->kernelParams = call.parameters;
         launch->extra = call.extra;
     }
@@ -53,14 +63,21 @@ static bool swap_launch(ferry_session *session, ferry_original *original,
 }
 
 ferry_graph_kernel ferry_graph_edit_launch(ferry_session *session, ferry_future_memory *memory,
-                                           ferry_port_arguments *arguments,
+                                           ferry_graph_kernel node, ferry_port_arguments *arguments,
                                            CUDA_KERNEL_NODE_PARAMS_v2 *launch)
 {
-    ferry_graph_kernel kernel = {.original = ferry_match_find(session, as_call(launch).function)};
-    if (kernel.original && kernel.original->replacement) {
-        kernel.swapped = swap_launch(session, kernel.original, memory, arguments, launch);
+    node.original = ferry_match_find(session, as_call(launch).function);
+    bool ported = node.original && node.original->replacement;
+    if (ported && node.unsuited) {
+        ferry_session_refuse(
+            session, node.original,
+            "the program puts it in a node of an executable graph whose edges or attributes do not "
+            "suit a port\n"
+            "  Instantiate the graph with that kernel in it, or leave the port out with --except.");
     }
-    return kernel;
+    node.swapped =
+        ported && !node.unsuited && swap_launch(session, &node, memory, arguments, launch);
+    return node;
 }
 
 static void keep_arguments(const ferry_layout *layout, struct ferry_graph_undo *undo)
@@ -77,15 +94,16 @@ static void keep_arguments(const ferry_layout *layout, struct ferry_graph_undo *
     }
 }
 
-static bool swap_node(ferry_graph_edit *edit, ferry_original *original, CUgraphNode node,
+static bool swap_node(ferry_graph_edit *edit, const ferry_graph_kernel *kernel,
                       CUDA_KERNEL_NODE_PARAMS_v2 launch)
 {
-    struct ferry_graph_undo undo = {.node = node, .launch = launch};
+    ferry_original *original = kernel->original;
+    struct ferry_graph_undo undo = {.node = kernel->node, .launch = launch};
     keep_arguments(&original->layout, &undo);
     launch = undo.launch;
     ferry_port_arguments arguments;
-    if (swap_launch(edit->session, original, &edit->contents.memory, &arguments, &launch)) {
-        CUresult result = ferry_driver.cuGraphKernelNodeSetParams(node, &launch);
+    if (swap_launch(edit->session, kernel, &edit->contents.memory, &arguments, &launch)) {
+        CUresult result = ferry_driver.cuGraphKernelNodeSetParams(kernel->node, &launch);
         if (result == CUDA_SUCCESS) {
             *FERRY_APPEND(edit->undos, edit->undo_count) = undo;
             return true;
@@ -99,6 +117,23 @@ static bool swap_node(ferry_graph_edit *edit, ferry_original *original, CUgraphN
     return false;
 }
 
+/* Gives whether the node suits a port. If its kernel has one, its edges are made to. */
+static bool prepare_node(ferry_graph_edit *edit, ferry_graph_kernel *kernel, ferry_text *why)
+{
+    ferry_node_attributes attributes;
+    ferry_graph_node_attributes(kernel->node, &attributes);
+    for (unsigned i = 0; i < attributes.count; i++) {
+        kernel->has_cluster |= attributes.items[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+        if (!ferry_attribute_allows(&attributes.items[i], why)) {
+            return false;
+        }
+    }
+    return kernel->original->replacement
+               ? ferry_graph_node_serialise(kernel->graph, kernel->node, why,
+                                            FERRY_APPEND(edit->edges, edit->edge_count))
+               : ferry_graph_node_edges_suit(kernel->node);
+}
+
 static void visit_kernel(ferry_graph_edit *edit, ferry_graph_kernel *kernel)
 {
     CUDA_KERNEL_NODE_PARAMS_v2 launch = {0};
@@ -107,13 +142,20 @@ static void visit_kernel(ferry_graph_edit *edit, ferry_graph_kernel *kernel)
     }
     if (kernel->original && edit->session->plan.profiling) {
         ferry_call call = as_call(&launch);
-        ferry_profile_note(edit->session, kernel->original, &call, launch.sharedMemBytes);
+        ferry_profile_note(edit->session, kernel->original, &call);
     }
     if (!kernel->original) {
         ferry_session_trouble(edit->session, "a graph has a kernel that the driver cannot name, so "
                                              "ferry cannot tell whether it has a port");
-    } else if (kernel->original->replacement) {
-        kernel->swapped = swap_node(edit, kernel->original, kernel->node, launch);
+    } else if (edit->session->plan.swapping) {
+        ferry_text why = {0};
+        kernel->unsuited = !prepare_node(edit, kernel, &why);
+        if (kernel->original->replacement && kernel->unsuited) {
+            ferry_session_refuse(edit->session, kernel->original, why.data);
+        } else if (kernel->original->replacement) {
+            kernel->swapped = swap_node(edit, kernel, launch);
+        }
+        free(why.data);
     }
 }
 
@@ -133,7 +175,7 @@ static void list_nodes(ferry_graph_edit *edit, CUgraph graph, CUgraphNode top)
         ferry_driver.cuGraphNodeGetType(nodes[i], &type);
         if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
             *FERRY_APPEND(contents->kernels, contents->count) =
-                (ferry_graph_kernel){.node = nodes[i], .top = top ? top : nodes[i]};
+                (ferry_graph_kernel){.graph = graph, .node = nodes[i], .top = top ? top : nodes[i]};
         } else if (type == CU_GRAPH_NODE_TYPE_GRAPH &&
                    ferry_driver.cuGraphChildGraphNodeGetGraph(nodes[i], &child) == CUDA_SUCCESS) {
             list_nodes(edit, child, top ? top : nodes[i]);
@@ -164,15 +206,23 @@ ferry_graph_edit ferry_graph_edit_apply(CUgraph graph)
     return edit;
 }
 
+static void note_undone(const ferry_graph_edit *edit, CUresult result)
+{
+    if (result != CUDA_SUCCESS) {
+        ferry_session_trouble(edit->session, "cannot put the C++ kernel back in its graph (%s)",
+                              ferry_driver_error(result));
+    }
+}
+
 void ferry_graph_edit_undo(ferry_graph_edit *edit)
 {
+    for (size_t i = 0; i < edit->edge_count; i++) {
+        note_undone(edit, ferry_graph_node_restore(&edit->edges[i]));
+    }
+    free(edit->edges);
     for (size_t i = 0; i < edit->undo_count; i++) {
         struct ferry_graph_undo *undo = &edit->undos[i];
-        CUresult result = ferry_driver.cuGraphKernelNodeSetParams(undo->node, &undo->launch);
-        if (result != CUDA_SUCCESS) {
-            ferry_session_trouble(edit->session, "cannot put the C++ kernel back in its graph (%s)",
-                                  ferry_driver_error(result));
-        }
+        note_undone(edit, ferry_driver.cuGraphKernelNodeSetParams(undo->node, &undo->launch));
         ferry_arena_free(&undo->arena);
     }
     free(edit->undos);

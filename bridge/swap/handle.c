@@ -102,7 +102,7 @@ void ferry_handle_siblings(ferry_handle handle, ferry_strings *symbols)
     }
 }
 
-static CUfunction function_of(ferry_handle handle)
+CUfunction ferry_handle_function(ferry_handle handle)
 {
     CUfunction function = handle.is_kernel ? NULL : handle.pointer;
     if (handle.is_kernel) {
@@ -114,36 +114,20 @@ static CUfunction function_of(ferry_handle handle)
 ferry_needs ferry_handle_needs(ferry_handle handle)
 {
     ferry_needs needs = {0};
-    CUfunction function = function_of(handle);
+    CUfunction function = ferry_handle_function(handle);
     if (function) {
         ferry_driver.cuFuncGetAttribute(&needs.registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function);
         ferry_driver.cuFuncGetAttribute(&needs.most_threads,
                                         CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function);
-    }
-    return needs;
-}
-
-void ferry_handle_carry_attributes(ferry_handle original, CUkernel port)
-{
-    /* Each is carried if it is greater than the port's. No carveout is -1. */
-    static const CUfunction_attribute attributes[] = {
-        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-        CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-        CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED};
-    /* The function's value is the one in force, whether it was set there or on the kernel. */
-    CUfunction function = function_of(original);
-    CUdevice device;
-    if (!function || ferry_driver.cuCtxGetDevice(&device) != CUDA_SUCCESS) {
-        return;
-    }
-    for (size_t i = 0; i < FERRY_COUNT_OF(attributes); i++) {
-        int wanted;
-        int present;
-        if (ferry_driver.cuFuncGetAttribute(&wanted, attributes[i], function) == CUDA_SUCCESS &&
-            ferry_driver.cuKernelGetAttribute(&present, attributes[i], port, device) ==
-                CUDA_SUCCESS &&
-            wanted > present) {
-            ferry_driver.cuKernelSetAttribute(attributes[i], wanted, port, device);
+        ferry_driver.cuFuncGetAttribute(&needs.stack_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+                                        function);
+        ferry_driver.cuFuncGetAttribute(&needs.needs_cluster,
+                                        CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET, function);
+        for (int axis = 0; axis < 3; axis++) {
+            ferry_driver.cuFuncGetAttribute((int *)&needs.cluster[axis],
+                                            CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + axis,
+                                            function);
         }
     }
+    return needs;
 }

@@ -32,15 +32,18 @@ void ferry_handle_layout(ferry_handle handle, size_t count, ferry_layout *layout
 /* Adds the symbols of all kernels in the same library or module. */
 void ferry_handle_siblings(ferry_handle handle, ferry_strings *symbols);
 
+/* Its function in the current context, where it is then loaded; or NULL. */
+CUfunction ferry_handle_function(ferry_handle handle);
+
 /* What a kernel needs in the current context, where it is then loaded; zeros if unknown. */
 typedef struct {
     int registers;
     int most_threads; /* in a block */
+    int stack_bytes;
+    int needs_cluster;   /* it must be given a cluster size */
+    unsigned cluster[3]; /* the size that it has of its own, or zeros */
 } ferry_needs;
 
 ferry_needs ferry_handle_needs(ferry_handle handle);
-
-/* Gives `port` what the program has set on the original, on the current device. */
-void ferry_handle_carry_attributes(ferry_handle original, CUkernel port);
 
 #endif

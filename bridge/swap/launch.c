@@ -1,8 +1,11 @@
 /* Launches into a stream. */
+#include "core/float_mode.h"
+#include "swap/attributes.h"
 #include "swap/call.h"
 #include "swap/capture.h"
 #include "swap/contexts.h"
 #include "swap/faults.h"
+#include "swap/graph_node.h"
 #include "swap/handle.h"
 #include "swap/hooks.h"
 #include "swap/library.h"
@@ -107,15 +110,29 @@ __attribute__((noinline)) static CUresult launch_port(const ferry_site *site)
 static inline CUresult launch(const ferry_route *via, const ferry_call *call)
 {
     ferry_session *session = ferry_session_get();
-    /* A captured launch is only a node of a graph. It is swapped and counted as that. */
-    if (!session || ferry_call_is_empty(call) || ferry_route_is_capturing(via)) {
+    if (!session || ferry_call_is_empty(call)) {
         return via->send(via, call);
     }
+    /* A captured launch is only a node of a graph. It is swapped and counted as that. */
+    if (ferry_route_is_capturing(via)) {
+        for (unsigned i = 0; i < call->attribute_count; i++) {
+            ferry_graph_node_note_attribute(session, call->attributes[i].id);
+        }
+        return via->send(via, call);
+    }
+    FERRY_DEFAULT_FLOAT_MODE;
     ferry_context *context = ferry_contexts_current(session);
     ferry_original *original = ferry_match_find(session, call->function);
+    ferry_call shadowed;
+    if (original && original->shadow && call->attribute_count <= FERRY_CALL_ATTRIBUTE_LIMIT) {
+        /* The original must not overtake the copies that are made for it either. */
+        shadowed = *call;
+        shadowed.in_order = true;
+        call = &shadowed;
+    }
     const ferry_site site = {session, context, original, via, call};
     if (original && session->plan.profiling) {
-        ferry_profile_note(session, original, call, via->shared);
+        ferry_profile_note(session, original, call);
     }
     if (original && original->replacement) {
         return launch_port(&site);
@@ -130,49 +147,94 @@ static CUresult send_plain(const ferry_route *via, const ferry_call *call)
 {
     return ((__typeof__(cuLaunchKernel) *)via->next.function)(
         call->function, call->grid[0], call->grid[1], call->grid[2], call->block[0], call->block[1],
-        call->block[2], via->shared, via->stream, call->parameters, call->extra);
+        call->block[2], call->shared, via->stream, call->parameters, call->extra);
 }
 
 CUresult ferry_on_launch(ferry_next next, CUfunction function, unsigned gx, unsigned gy,
                          unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared,
                          CUstream stream, void **parameters, void **extra)
 {
-    return launch(&(ferry_route){next, send_plain, stream, shared, NULL, false},
-                  &(ferry_call){function, {gx, gy, gz}, {bx, by, bz}, parameters, extra});
+    return launch(
+        &(ferry_route){next, send_plain, stream},
+        &(ferry_call){function, {gx, gy, gz}, {bx, by, bz}, parameters, extra, .shared = shared});
 }
 
 static CUresult send_cooperative(const ferry_route *via, const ferry_call *call)
 {
     return ((__typeof__(cuLaunchCooperativeKernel) *)via->next.function)(
         call->function, call->grid[0], call->grid[1], call->grid[2], call->block[0], call->block[1],
-        call->block[2], via->shared, via->stream, call->parameters);
+        call->block[2], call->shared, via->stream, call->parameters);
 }
 
 CUresult ferry_on_launch_cooperative(ferry_next next, CUfunction function, unsigned gx, unsigned gy,
                                      unsigned gz, unsigned bx, unsigned by, unsigned bz,
                                      unsigned shared, CUstream stream, void **parameters)
 {
-    return launch(&(ferry_route){next, send_cooperative, stream, shared, NULL, true},
-                  &(ferry_call){function, {gx, gy, gz}, {bx, by, bz}, parameters, NULL});
+    static const CUlaunchAttribute together = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                                               .value.cooperative = 1};
+    return launch(&(ferry_route){next, send_cooperative, stream},
+                  &(ferry_call){function,
+                                {gx, gy, gz},
+                                {bx, by, bz},
+                                parameters,
+                                .shared = shared,
+                                .attributes = &together,
+                                .attribute_count = 1});
 }
 
 static CUresult send_configured(const ferry_route *via, const ferry_call *call)
 {
-    return ((__typeof__(cuLaunchKernelEx) *)via->next.function)(via->config, call->function,
+    CUlaunchAttribute kept[FERRY_CALL_ATTRIBUTE_LIMIT];
+    CUlaunchConfig config = {
+        call->grid[0],        call->grid[1],  call->grid[2],
+        call->block[0],       call->block[1], call->block[2],
+        call->shared,         via->stream,    (CUlaunchAttribute *)call->attributes,
+        call->attribute_count};
+    if (call->in_order) {
+        config.attrs = kept;
+        config.numAttrs = 0;
+        for (unsigned i = 0; i < call->attribute_count; i++) {
+            if (ferry_attribute_treat(FERRY_ATTRIBUTE_LAUNCH, call->attributes[i].id) !=
+                FERRY_ATTRIBUTE_DROPPED) {
+                kept[config.numAttrs++] = call->attributes[i];
+            }
+        }
+    }
+    return ((__typeof__(cuLaunchKernelEx) *)via->next.function)(&config, call->function,
                                                                 call->parameters, call->extra);
+}
+
+/* Whatever waits for a programmatic event may start before the kernel has ended, and may be a port,
+ * which will not wait for itself. Recorded again, it is an ordinary event. */
+static CUresult complete_event(const ferry_route *via, const ferry_call *call)
+{
+    const ferry_session *session = ferry_session_current;
+    const CUlaunchAttributeValue *early =
+        ferry_call_attribute(call, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT);
+    return early && early->programmaticEvent.event && session && session->plan.swapping &&
+                   !ferry_route_is_capturing(via)
+               ? ferry_driver.cuEventRecord(early->programmaticEvent.event, ferry_route_stream(via))
+               : CUDA_SUCCESS;
 }
 
 CUresult ferry_on_launch_ex(ferry_next next, const CUlaunchConfig *config, CUfunction function,
                             void **parameters, void **extra)
 {
-    CUlaunchConfig shape = config ? *config : (CUlaunchConfig){0};
-    return launch(
-        &(ferry_route){next, send_configured, shape.hStream, shape.sharedMemBytes, config, false},
-        &(ferry_call){function,
-                      {shape.gridDimX, shape.gridDimY, shape.gridDimZ},
-                      {shape.blockDimX, shape.blockDimY, shape.blockDimZ},
-                      parameters,
-                      extra});
+    if (!config || (config->numAttrs && !config->attrs)) {
+        return ((__typeof__(cuLaunchKernelEx) *)next.function)(config, function, parameters, extra);
+    }
+    const ferry_route via = {next, send_configured, config->hStream};
+    const ferry_call call = {function,
+                             {config->gridDimX, config->gridDimY, config->gridDimZ},
+                             {config->blockDimX, config->blockDimY, config->blockDimZ},
+                             parameters,
+                             extra,
+                             config->sharedMemBytes,
+                             config->attrs,
+                             config->numAttrs,
+                             false};
+    CUresult result = launch(&via, &call);
+    return result == CUDA_SUCCESS ? complete_event(&via, &call) : result;
 }
 
 /* The deprecated launches keep their parameters where ferry cannot check them. */

@@ -123,6 +123,60 @@ static CUlibrary find_capped(ferry_session *session, int registers)
     return library;
 }
 
+bool ferry_library_is_eager(void)
+{
+    CUmoduleLoadingMode mode = CU_MODULE_LAZY_LOADING;
+    ferry_driver.cuModuleGetLoadingMode(&mode);
+    return mode == CU_MODULE_EAGER_LOADING;
+}
+
+static ferry_needs preload_port(CUlibrary library, const ferry_port *port)
+{
+    CUkernel kernel;
+    if (!library ||
+        ferry_driver.cuLibraryGetKernel(&kernel, library, port->entry) != CUDA_SUCCESS) {
+        return (ferry_needs){0};
+    }
+    ferry_needs needs = ferry_handle_needs((ferry_handle){kernel, true, port->entry});
+    size_t stack = SIZE_MAX;
+    ferry_driver.cuCtxGetLimit(&stack, CU_LIMIT_STACK_SIZE);
+    if ((size_t)needs.stack_bytes > stack) {
+        ferry_driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, (size_t)needs.stack_bytes);
+    }
+    return needs;
+}
+
+/* Only on request: each cap compiles the whole file again, and few are ever used. */
+static void preload_caps(ferry_session *session, const ferry_port *port, ferry_needs needs)
+{
+    for (int threads = 1024; threads > needs.most_threads; threads -= 128) {
+        int registers = ferry_library_register_limit((uint64_t)threads);
+        if (registers > 0 && registers < needs.registers) {
+            preload_port(find_capped(session, registers), port);
+        }
+    }
+}
+
+void ferry_library_preload(ferry_session *session, ferry_context *context)
+{
+    const ferry_kernel_file *file = &session->kernels;
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    ferry_text why = {0};
+    CUkernel first;
+    if (file->port_count && ferry_library_find(session, file->ports, &why, &first)) {
+        for (size_t i = 0; i < file->port_count; i++) {
+            ferry_needs needs = preload_port(session->libraries[0].library, &file->ports[i]);
+            if (session->plan.swapping && ferry_library_is_eager()) {
+                preload_caps(session, &file->ports[i], needs);
+            }
+        }
+        ferry_faults_arm(session, session->plan.swapping ? context : NULL);
+    }
+    free(why.data);
+    ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
+}
+
 CUkernel ferry_library_cap(ferry_session *session, ferry_original *original, int registers)
 {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;

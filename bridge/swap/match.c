@@ -1,9 +1,12 @@
 #include "swap/match.h"
 
+#include "image/code_hash.h"
 #include "swap/handle.h"
 #include "swap/library.h"
 #include "swap/linked.h"
+#include "swap/origin.h"
 #include "swap/shadow/shadow.h"
+#include "swap/shape.h"
 #include "swap/variants.h"
 #include "swap/vetting.h"
 
@@ -75,6 +78,26 @@ static bool is_only_candidate(const ferry_session *session, ferry_handle handle,
     return alone;
 }
 
+/* Static kernels of two source files can have one symbol. They are one kernel only if they have the
+ * same code, as when it comes from a header. */
+static bool has_no_twin(const ferry_session *session, ferry_handle handle, ferry_original *original,
+                        ferry_text *why)
+{
+    const ferry_origin *origin = ferry_origin_locate(handle);
+    if (origin && !*original->code.hex) {
+        original->code = ferry_code_hash(origin->image, origin->length, handle.symbol);
+    }
+    for (size_t i = 0; i < session->original_count; i++) {
+        const ferry_original *earlier = session->originals[i];
+        if (earlier != original && earlier->port == original->port &&
+            (!*original->code.hex || strcmp(earlier->code.hex, original->code.hex) != 0)) {
+            ferry_text_printf(why, FERRY_TWIN_KERNELS, original->port->target);
+            return false;
+        }
+    }
+    return true;
+}
+
 static void read_layout(ferry_handle handle, const ferry_signature *signature, ferry_layout *layout)
 {
     ferry_handle_layout(handle, signature->typed ? signature->parameters.count : SIZE_MAX, layout);
@@ -113,7 +136,8 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
         free(layout.slots);
         original->loaded = kernel;
         original->rust_needs = ferry_handle_needs((ferry_handle){kernel, true, port->entry});
-        ferry_handle_carry_attributes(handle, kernel);
+        fits = fits && has_no_twin(session, handle, original, why) &&
+               ferry_shape_learn(session, handle, original, why);
     }
     if (!fits) {
         ferry_session_refuse(session, original, why->data);

@@ -42,10 +42,7 @@ static void keep(void *owner, bool is_library, const void *image)
     origin->length = ferry_fatbin_length(image);
     origin->length = origin->length ? origin->length : ferry_cubin_length(image);
     origin->length = origin->length ? origin->length : strlen(image) + 1;
-    if (wrapper || session->plan.inspecting) {
-        origin->image =
-            wrapper ? image : memcpy(ferry_alloc(origin->length, 1), image, origin->length);
-    }
+    origin->image = wrapper ? image : memcpy(ferry_alloc(origin->length, 1), image, origin->length);
     if (!origin->loaded_from) {
         origin->hash = ferry_hash_bytes(image, origin->length);
     }
@@ -102,7 +99,7 @@ CUresult ferry_on_module_load_data(ferry_next next, CUmodule *module, const void
 ON_LIBRARY_LOAD(ferry_on_library_load, keep_file)
 ON_LIBRARY_LOAD(ferry_on_library_load_data, keep)
 
-static unsigned architecture(void)
+unsigned ferry_origin_architecture(void)
 {
     CUdevice device = 0;
     int major = 0;
@@ -116,7 +113,8 @@ static unsigned architecture(void)
 static void read_ptx(ferry_origin *origin, const char *name)
 {
     if (ferry_fatbin_length(origin->image)) {
-        ferry_fatbin_read_ptx(name, origin->image, origin->length, architecture(), &origin->ptx);
+        ferry_fatbin_read_ptx(name, origin->image, origin->length, ferry_origin_architecture(),
+                              &origin->ptx);
     } else if (!ferry_cubin_length(origin->image)) {
         ferry_text_add(&origin->ptx, origin->image);
     }
@@ -140,7 +138,8 @@ static bool open_origin(ferry_origin *origin, const char *name)
         return origin->ptx.length ||
                ferry_cubin_variables(origin->image, origin->length, &origin->variables);
     }
-    if (ferry_fatbin_read_cubin(name, origin->image, origin->length, architecture(), &cubin)) {
+    if (ferry_fatbin_read_cubin(name, origin->image, origin->length, ferry_origin_architecture(),
+                                &cubin)) {
         return false;
     }
     bool read = ferry_cubin_variables(cubin.data, cubin.length, &origin->variables);

@@ -43,6 +43,9 @@ const ferry_ptx_effects *ferry_origin_effects(ferry_origin *origin, const char *
 /* Where a variable lies in the current context. */
 bool ferry_origin_variable(const ferry_origin *origin, const char *symbol, ferry_range *range);
 
+/* That of the current device: 90 for sm_90. */
+unsigned ferry_origin_architecture(void);
+
 void ferry_origin_forget(const void *owner);
 
 #endif

@@ -64,10 +64,9 @@ static void note_nulls(ferry_profile *profile, const ferry_layout *layout, const
     }
 }
 
-void ferry_profile_note(ferry_session *session, ferry_original *original, const ferry_call *call,
-                        unsigned shared)
+void ferry_profile_note(ferry_session *session, ferry_original *original, const ferry_call *call)
 {
-    geometry shape = {.shared = shared};
+    geometry shape = {.shared = call->shared};
     memcpy(shape.grid, call->grid, sizeof shape.grid);
     memcpy(shape.block, call->block, sizeof shape.block);
     pthread_mutex_lock(&session->lock);

@@ -1,6 +1,7 @@
 #include "swap/recorder.h"
 
 #include "core/file.h"
+#include "core/float_mode.h"
 #include "core/log.h"
 #include "swap/faults.h"
 #include "swap/loader.h"
@@ -156,6 +157,7 @@ void ferry_recorder_write(ferry_session *session, bool finished)
     if (!session->plan.records) {
         return;
     }
+    FERRY_DEFAULT_FLOAT_MODE;
     int saved_errno = errno;
     pthread_mutex_lock(&session->lock);
     if (!session->record_path) {

@@ -3,16 +3,13 @@
 #define FERRY_SWAP_ROUTE_H
 
 #include "swap/call.h"
-#include "swap/handle.h"
+#include "swap/function_attributes.h"
 #include "swap/hooks.h"
 
 typedef struct ferry_route {
     ferry_next next;
     CUresult (*send)(const struct ferry_route *route, const ferry_call *call);
     CUstream stream;
-    unsigned shared;
-    const CUlaunchConfig *config;
-    bool cooperative; /* by the function that it came through; `config` may say so too */
 } ferry_route;
 
 /* A launch that the program has asked for, and all that is known of it. */
@@ -48,7 +45,7 @@ static inline CUresult ferry_route_send_instead(const ferry_route *via, const fe
 {
     CUresult result = via->send(via, other);
     if (result != CUDA_SUCCESS) {
-        ferry_handle_carry_attributes(ferry_handle_identify(call->function), other->function);
+        ferry_function_attributes_copy(ferry_handle_identify(call->function), other->function);
         result = via->send(via, other);
     }
     return result;

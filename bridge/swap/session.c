@@ -1,6 +1,7 @@
 #include "swap/session.h"
 
 #include "core/driver_version.h"
+#include "core/float_mode.h"
 #include "core/log.h"
 #include "core/presence.h"
 #include "image/selection.h"
@@ -34,6 +35,7 @@ static void forget_in_child(void)
 
 static void import_plan(void)
 {
+    FERRY_DEFAULT_FLOAT_MODE;
     planned = ferry_linked_plan(&plan) || ferry_plan_import(&plan);
     rank = ferry_rank_from_environment();
     if (planned && plan.records) {

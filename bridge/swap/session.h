@@ -5,6 +5,7 @@
 
 #include "core/plan.h"
 #include "core/rank.h"
+#include "image/block_rule.h"
 #include "image/type_check.h"
 #include "record/record.h"
 #include "swap/handle.h"
@@ -40,6 +41,9 @@ typedef struct {
     const char *object;       /* as in its record, once it is vetted */
     ferry_hash pairing;
     ferry_needs cpp_needs, rust_needs;
+    ferry_block_rule block_rule;
+    ferry_hash code;                        /* "" if it cannot be read */
+    atomic_uint_fast64_t attributes_copied; /* to `loaded`: a bit for each device */
     ferry_time cpp_time, rust_time;
     struct ferry_profile *profile;
     ferry_fit fit;

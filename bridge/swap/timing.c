@@ -1,5 +1,6 @@
 #include "swap/timing.h"
 
+#include "core/float_mode.h"
 #include <stdlib.h>
 
 enum {
@@ -93,6 +94,7 @@ static ferry_stopwatch *take_watch(ferry_context *context, ferry_time *time, CUs
 ferry_stopwatch *ferry_timing_start(ferry_session *session, ferry_context *context,
                                     ferry_time *time, CUstream stream)
 {
+    FERRY_DEFAULT_FLOAT_MODE;
     pthread_mutex_lock(&session->lock);
     bool due = ++time->launches - time->sampled_at >= time->gap;
     ferry_stopwatch *watch = due && context ? take_watch(context, time, stream) : NULL;
@@ -118,6 +120,7 @@ void ferry_timing_stop(ferry_session *session, ferry_stopwatch *watch, CUresult 
 
 void ferry_timing_close(ferry_context *context)
 {
+    FERRY_DEFAULT_FLOAT_MODE;
     stopwatches *all = context->stopwatches;
     CUcontext popped;
     if (all && ferry_driver.cuCtxPushCurrent(context->context) == CUDA_SUCCESS) {

@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "image/ptx_specialize.h"
 #include "swap/faults.h"
+#include "swap/library.h"
 #include "swap/recurrence.h"
 
 #include <signal.h>
@@ -64,8 +65,10 @@ ferry_variants *ferry_variants_new(const ferry_session *session, const ferry_por
 {
     const ferry_text *text = &session->kernels.text;
     const char *obstacle =
-        port->kernel ? ferry_ptx_specialize_obstacle(text->data, text->length, port->entry)
-                     : "its kernel file has no manifest";
+        ferry_library_is_eager()
+            ? "CUDA_MODULE_LOADING is EAGER, and loading a variant waits for all running kernels"
+        : port->kernel ? ferry_ptx_specialize_obstacle(text->data, text->length, port->entry)
+                       : "its kernel file has no manifest";
     if (obstacle) {
         if (session->rank.rank <= 0) {
             ferry_log("%s is not specialised, since %s", port->name, obstacle);

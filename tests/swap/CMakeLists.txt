@@ -1,12 +1,16 @@
 ferry_cuda_program(runtime_app runtime_app.cu)
 ferry_cuda_program(per_thread_app runtime_app.cu --default-stream per-thread)
 ferry_nvcc(module.ptx module.cu -ptx)
+ferry_nvcc(hopper.fatbin hopper.cu -fatbin -arch=sm_90)
+ferry_nvcc(hopper.ptx hopper.cu -ptx -arch=sm_90)
 ferry_rust_kernels(ports.ptx ports.rs)
 
 # Linked against the toolkit's stub, with no path to it, as programs that use -lcuda are.
-add_executable(driver_app driver_app.c)
-target_link_libraries(driver_app PRIVATE ferry::cuda_headers ${FERRY_CUDA_STUB} ${CMAKE_DL_LIBS})
-set_target_properties(driver_app PROPERTIES SKIP_BUILD_RPATH ON)
+foreach(app driver_app attribute_app)
+  add_executable(${app} ${app}.c)
+  target_link_libraries(${app} PRIVATE ferry::cuda_headers ${FERRY_CUDA_STUB} ${CMAKE_DL_LIBS} m)
+  set_target_properties(${app} PROPERTIES SKIP_BUILD_RPATH ON)
+endforeach()
 
 add_executable(no_cuda no_cuda.c)
 target_link_libraries(no_cuda PRIVATE ${CMAKE_DL_LIBS})

@@ -1,50 +1,7 @@
-/* A program linked with -lcuda, which launches the kernels of a PTX module in the way that its
- * second argument names, and prints the mean of its buffer. */
-#include <cuda.h>
+/* Reaches the driver in every way that a program can, and builds arrays of virtual memory. */
+#include "driver_common.h"
+
 #include <dlfcn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define MUST(call) must(call, #call)
-
-static int n = 256;
-static const char *module_path;
-static CUmodule module;
-static CUdeviceptr out, in;
-static void *arguments[] = {&out, &in, &n};
-
-static void must(CUresult result, const char *call)
-{
-    if (result != CUDA_SUCCESS) {
-        fprintf(stderr, "driver_app: error %d from %s\n", result, call);
-        exit(3);
-    }
-}
-
-static CUcontext new_context(void)
-{
-    CUcontext context;
-#if CUDA_VERSION >= 13000
-    MUST(cuCtxCreate(&context, NULL, 0, 0));
-#else
-    MUST(cuCtxCreate(&context, 0, 0));
-#endif
-    MUST(cuModuleLoad(&module, module_path));
-    MUST(cuMemAlloc(&out, n * sizeof(float)));
-    MUST(cuMemAlloc(&in, n * sizeof(float)));
-    MUST(cuMemsetD32(out, 0, n));
-    MUST(cuMemsetD32(in, 0x3f800000, n));
-    MUST(cuCtxSynchronize());
-    return context;
-}
-
-static CUfunction function(const char *symbol)
-{
-    CUfunction found;
-    MUST(cuModuleGetFunction(&found, module, symbol));
-    return found;
-}
 
 static CUfunction bump(void)
 {
@@ -54,18 +11,6 @@ static CUfunction bump(void)
 static void launch_through(__typeof__(cuLaunchKernel) *launch)
 {
     MUST(launch(bump(), 4, 1, 1, 64, 1, 1, 0, NULL, arguments, NULL));
-}
-
-static void report(void)
-{
-    float host[256];
-    double sum = 0;
-    MUST(cuCtxSynchronize());
-    MUST(cuMemcpyDtoH(host, out, sizeof host));
-    for (int i = 0; i < n; i++) {
-        sum += host[i];
-    }
-    printf("mean %g\n", sum / n);
 }
 
 static void linked(void)
@@ -231,30 +176,17 @@ static void deprecated(void)
 
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } ways[] = {{"linked", linked},
-                {"looked_up", looked_up},
-                {"extended", extended},
-                {"packed", packed},
-                {"contexts", contexts},
-                {"reloaded", reloaded},
-                {"deprecated", deprecated},
-                {"two_mappings", two_mappings},
-                {"two_reservations", two_reservations},
-                {"grown", grown},
-                {"shrunk", shrunk},
-                {"mapped_twice", mapped_twice}};
-    for (size_t i = 0; argc == 3 && i < sizeof ways / sizeof *ways; i++) {
-        if (strcmp(argv[2], ways[i].name) == 0) {
-            module_path = argv[1];
-            MUST(cuInit(0));
-            new_context();
-            ways[i].run();
-            report();
-            return 0;
-        }
-    }
-    return 2;
+    static const way ways[] = {{"linked", linked},
+                               {"looked_up", looked_up},
+                               {"extended", extended},
+                               {"packed", packed},
+                               {"contexts", contexts},
+                               {"reloaded", reloaded},
+                               {"deprecated", deprecated},
+                               {"two_mappings", two_mappings},
+                               {"two_reservations", two_reservations},
+                               {"grown", grown},
+                               {"shrunk", shrunk},
+                               {"mapped_twice", mapped_twice}};
+    return run_way(argc, argv, ways, sizeof ways / sizeof *ways);
 }

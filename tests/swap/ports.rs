@@ -87,3 +87,11 @@ pub fn bump_rest(#[len(rest)] out: &mut [f32], #[len(n)] input: &[f32], n: i32) 
         out[i] += 100.0 * input[i];
     }
 }
+
+#[kernel]
+pub fn sized(#[len(n)] out: &mut [f32], #[len(n)] input: &[f32], n: i32) {
+    let i = thread::index_1d();
+    if i < out.len() {
+        out[i] += 100.0 * input[i];
+    }
+}

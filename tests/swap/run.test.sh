@@ -67,7 +67,7 @@ test_a_command_that_cannot_start_has_the_shells_status() {
 }
 
 test_a_process_that_never_uses_cuda_notices_nothing() {
-    LD_LIBRARY_PATH=$HERE/idle swap 0 bump --device gpu "$HERE/no_cuda"
+    LD_LIBRARY_PATH=$HERE/idle DEVICE=gpu swap 0 bump "$HERE/no_cuda"
     expect_equal "$(<"$OUTPUT")" $'cuInit: missing\nputs: found\nparent: known'
     swap 0 bump "$APP" none
     expect_equal "$(<"$OUTPUT")" "no CUDA today"

@@ -151,6 +151,7 @@ int ferry_inspect_link(const ferry_settings *settings)
         add_declared(&program, &file);
         status = ferry_port_check(&program, &file,
                                   ferry_setting_list(settings, FERRY_SETTING_SOURCE), &pairings);
+        ferry_pairings_refuse_twins(&pairings);
     }
     ferry_linkage linkage = {&file, entries, &pairings, .per_thread = true};
     bool fit = status == FERRY_OK && check(&program, &pairings, &linkage.per_thread);

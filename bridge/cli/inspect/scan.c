@@ -198,6 +198,7 @@ int ferry_inspect_scan(const ferry_settings *settings)
     if (status == FERRY_OK && file.path) {
         status = ferry_port_check(&program, &file,
                                   ferry_setting_list(settings, FERRY_SETTING_SOURCE), &pairings);
+        ferry_pairings_refuse_twins(&pairings);
     }
     ferry_text text = {0};
     bool fit = status == FERRY_OK && add_pairings(&pairings, &text);

@@ -231,6 +231,15 @@ void ferry_capture_add(CUstream stream, const ferry_work *work)
 {
     CUgraphNode node =
         ferry_graph_add(stream->capture->graph, stream->tail.items, stream->tail.count, work);
+    bool early = work->type == CU_GRAPH_NODE_TYPE_KERNEL && work->kernel.may_start_early;
+    for (size_t i = 0; early && i < stream->tail.count; i++) {
+        if (stream->tail.items[i]->work.type == CU_GRAPH_NODE_TYPE_KERNEL) {
+            ferry_graph_note_edge(
+                stream->tail.items[i], node,
+                (CUgraphEdgeData){.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                                  .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC});
+        }
+    }
     ferry_nodes_clear(&stream->tail);
     ferry_nodes_merge(&stream->tail, &node, 1);
 }

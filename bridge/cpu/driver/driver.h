@@ -118,6 +118,7 @@ struct CUfunc_st {
     const ferry_machine_kernel *code;
     int dynamic_shared_limit;
     int carveout;
+    int cluster[3]; /* only a grid that it does not divide can tell */
 };
 
 struct CUmod_st {

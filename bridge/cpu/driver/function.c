@@ -55,7 +55,10 @@ FERRY_CUDA_API CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attr
         [CU_FUNC_ATTRIBUTE_PTX_VERSION] = (int)function->code->target,
         [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = FERRY_DEVICE_ARCHITECTURE,
         [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = function->dynamic_shared_limit,
-        [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = function->carveout};
+        [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = function->carveout,
+        [CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = function->cluster[0],
+        [CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT] = function->cluster[1],
+        [CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH] = function->cluster[2]};
     *value = values[attribute];
     return CUDA_SUCCESS;
 }
@@ -78,7 +81,10 @@ FERRY_CUDA_API CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attri
     if (attribute < CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) {
         return CUDA_ERROR_INVALID_VALUE;
     }
-    if (value) {
+    if (attribute <= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH) {
+        TRY(function->code->cluster[0] ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS);
+        function->cluster[attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = value;
+    } else if (value) {
         ferry_cpu_refuse("cuFuncSetAttribute for thread block clusters");
     }
     return CUDA_SUCCESS;

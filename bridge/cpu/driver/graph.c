@@ -69,6 +69,31 @@ const CUgraphEdgeData *ferry_graph_plain_edges(size_t count)
     return edges;
 }
 
+static ferry_edge_note *find_note(CUgraphNode from, CUgraphNode to)
+{
+    for (size_t i = 0; i < to->note_count; i++) {
+        if (to->notes[i].from == from->handle.id) {
+            return &to->notes[i];
+        }
+    }
+    return NULL;
+}
+
+CUgraphEdgeData ferry_graph_edge(CUgraphNode from, CUgraphNode to)
+{
+    const ferry_edge_note *note = from && to ? find_note(from, to) : NULL;
+    return note ? note->data : (CUgraphEdgeData){0};
+}
+
+void ferry_graph_note_edge(CUgraphNode from, CUgraphNode to, CUgraphEdgeData data)
+{
+    ferry_edge_note *note = find_note(from, to);
+    if (note || memcmp(&data, &(CUgraphEdgeData){0}, sizeof data) != 0) {
+        *(note ? note : FERRY_APPEND(to->notes, to->note_count)) =
+            (ferry_edge_note){from->handle.id, data};
+    }
+}
+
 CUgraphNode ferry_graph_add(CUgraph graph, const CUgraphNode *dependencies, size_t count,
                             const ferry_work *work)
 {
@@ -92,8 +117,10 @@ CUgraph ferry_graph_clone(CUgraph graph)
     for (size_t i = 0; i < clone->nodes.count; i++) {
         const ferry_nodes *before = &graph->nodes.items[i]->dependencies;
         for (size_t j = 0; j < before->count; j++) {
-            append(&clone->nodes.items[i]->dependencies,
-                   clone->nodes.items[before->items[j]->index]);
+            CUgraphNode from = clone->nodes.items[before->items[j]->index];
+            append(&clone->nodes.items[i]->dependencies, from);
+            ferry_graph_note_edge(from, clone->nodes.items[i],
+                                  ferry_graph_edge(before->items[j], graph->nodes.items[i]));
         }
     }
     return clone;
@@ -103,6 +130,7 @@ static void destroy_node(CUgraphNode node)
 {
     ferry_work_free(&node->work);
     ferry_nodes_clear(&node->dependencies);
+    free(node->notes);
     ferry_handle_free(node);
 }
 
@@ -221,13 +249,6 @@ static CUresult give_nodes(const ferry_nodes *nodes, CUgraphNode *room, size_t *
     return CUDA_SUCCESS;
 }
 
-static void give_edge_data(CUgraphEdgeData *edges, const size_t *count)
-{
-    if (edges && count) {
-        memset(edges, 0, *count * sizeof *edges);
-    }
-}
-
 /* Gives the nodes that depend on `before`, or with NULL those that depend on nothing. */
 static CUresult give_followers(CUgraph graph, CUgraphNode before, CUgraphNode *room, size_t *count)
 {
@@ -289,7 +310,7 @@ FERRY_CUDA_API CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode *from, CUgrap
 }
 
 static CUresult change_edges(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
-                             size_t count, bool add)
+                             const CUgraphEdgeData *edges, size_t count, bool add)
 {
     ENTER(NEEDS_INIT, true);
     TRY(ferry_graph_check_nodes(graph, from, count));
@@ -299,6 +320,7 @@ static CUresult change_edges(CUgraph graph, const CUgraphNode *from, const CUgra
             return CUDA_ERROR_INVALID_VALUE;
         }
         (add ? append : drop)(&to[i]->dependencies, from[i]);
+        ferry_graph_note_edge(from[i], to[i], add && edges ? edges[i] : (CUgraphEdgeData){0});
     }
     return CUDA_SUCCESS;
 }
@@ -306,51 +328,60 @@ static CUresult change_edges(CUgraph graph, const CUgraphNode *from, const CUgra
 FERRY_CUDA_API CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from,
                                                const CUgraphNode *to, size_t count)
 {
-    return change_edges(graph, from, to, count, true);
+    return change_edges(graph, from, to, NULL, count, true);
 }
 
 FERRY_CUDA_API CUresult cuGraphRemoveDependencies(CUgraph graph, const CUgraphNode *from,
                                                   const CUgraphNode *to, size_t count)
 {
-    return change_edges(graph, from, to, count, false);
+    return change_edges(graph, from, to, NULL, count, false);
 }
 
-/* The same calls with edge data. That only ever lets a node start early, which it need not, so
- * every edge is kept as an ordinary one. */
+/* The same calls with edge data. */
 
 FERRY_CUDA_API CUresult cuGraphNodeGetDependencies_v2(CUgraphNode node, CUgraphNode *nodes,
                                                       CUgraphEdgeData *edges, size_t *count)
 {
-    give_edge_data(edges, count);
-    return cuGraphNodeGetDependencies(node, nodes, count);
+    ENTER(NEEDS_INIT, nodes || !edges);
+    TRY(cuGraphNodeGetDependencies(node, nodes, count));
+    for (size_t i = 0; edges && i < *count; i++) {
+        edges[i] = ferry_graph_edge(nodes[i], node);
+    }
+    return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult cuGraphNodeGetDependentNodes_v2(CUgraphNode node, CUgraphNode *nodes,
                                                         CUgraphEdgeData *edges, size_t *count)
 {
-    give_edge_data(edges, count);
-    return cuGraphNodeGetDependentNodes(node, nodes, count);
+    ENTER(NEEDS_INIT, nodes || !edges);
+    TRY(cuGraphNodeGetDependentNodes(node, nodes, count));
+    for (size_t i = 0; edges && i < *count; i++) {
+        edges[i] = ferry_graph_edge(node, nodes[i]);
+    }
+    return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *from, CUgraphNode *to,
                                            CUgraphEdgeData *edges, size_t *count)
 {
-    give_edge_data(edges, count);
-    return cuGraphGetEdges(graph, from, to, count);
+    ENTER(NEEDS_INIT, from || !edges);
+    TRY(cuGraphGetEdges(graph, from, to, count));
+    for (size_t i = 0; edges && i < *count; i++) {
+        edges[i] = ferry_graph_edge(from[i], to[i]);
+    }
+    return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode *from,
                                                   const CUgraphNode *to,
                                                   const CUgraphEdgeData *edges, size_t count)
 {
-    (void)edges;
-    return change_edges(graph, from, to, count, true);
+    return change_edges(graph, from, to, edges, count, true);
 }
 
 FERRY_CUDA_API CUresult cuGraphRemoveDependencies_v2(CUgraph graph, const CUgraphNode *from,
                                                      const CUgraphNode *to,
                                                      const CUgraphEdgeData *edges, size_t count)
 {
-    (void)edges;
-    return change_edges(graph, from, to, count, false);
+    return change_edges(graph, from, to, edges, count, false);
 }

@@ -39,14 +39,17 @@ FERRY_CUDA_API CUresult cuGraphAddNode(PLACE, CUgraphNodeParams *given)
     }
 }
 
-/* An edge's data can only let a node start earlier. */
 FERRY_CUDA_API CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph,
                                           const CUgraphNode *dependencies,
                                           const CUgraphEdgeData *edges, size_t count,
                                           CUgraphNodeParams *given)
 {
-    (void)edges;
-    return cuGraphAddNode(PLACE_NAMES, given);
+    ENTER(NEEDS_INIT, true);
+    TRY(cuGraphAddNode(PLACE_NAMES, given));
+    for (size_t i = 0; edges && i < count; i++) {
+        ferry_graph_note_edge(dependencies[i], *node, edges[i]);
+    }
+    return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult cuGraphNodeSetParams(CUgraphNode node, CUgraphNodeParams *given)

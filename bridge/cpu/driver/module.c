@@ -147,6 +147,7 @@ CUresult ferry_module_load(const ferry_code *code, CUcontext context, ferry_jit_
         function->code = ferry_machine_kernel_at(compiled, i);
         int spare = FERRY_DEVICE_DEFAULT_SHARED_BYTES - (int)function->code->shared_bytes;
         function->dynamic_shared_limit = spare > 0 ? spare : 0;
+        memcpy(function->cluster, function->code->cluster, sizeof function->cluster);
         function->carveout = CU_SHAREDMEM_CARVEOUT_DEFAULT;
         *FERRY_APPEND(module->functions, module->function_count) = function;
     }
@@ -276,6 +277,7 @@ FERRY_CUDA_API CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size,
 FERRY_CUDA_API CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode *mode)
 {
     ENTER(NEEDS_INIT, mode);
-    *mode = CU_MODULE_LAZY_LOADING;
+    const char *asked = getenv("CUDA_MODULE_LOADING");
+    *mode = asked && strcmp(asked, "EAGER") == 0 ? CU_MODULE_EAGER_LOADING : CU_MODULE_LAZY_LOADING;
     return CUDA_SUCCESS;
 }

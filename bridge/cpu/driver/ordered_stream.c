@@ -237,7 +237,21 @@ FERRY_CUDA_API CUresult PTSZ(cuLaunchKernelEx)(const CUlaunchConfig *config, CUf
                                          .ctx = stream->handle.context};
     ferry_work work;
     TRY(ferry_work_kernel(&kernel, is_cooperative(config), &work));
-    return ferry_stream_submit(stream, &work);
+    const CUlaunchAttribute *end = config->attrs + config->numAttrs;
+    for (const CUlaunchAttribute *at = config->attrs; at < end; at++) {
+        if (at->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) {
+            work.kernel.may_start_early = at->value.programmaticStreamSerializationAllowed;
+        }
+    }
+    TRY(ferry_stream_submit(stream, &work));
+    for (const CUlaunchAttribute *at = config->attrs; at < end; at++) {
+        if (at->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
+            at->id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) {
+            /* The value of either begins with its event. */
+            TRY(PTSZ(cuEventRecord)(at->value.programmaticEvent.event, config->hStream));
+        }
+    }
+    return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuLaunchKernel)(CUfunction function, unsigned grid_x, unsigned grid_y,

@@ -11,6 +11,23 @@ static CUresult choose_context(CUcontext *context)
     return ferry_context_check(*context);
 }
 
+/* The launch with the blocks, and the count of them, that __block_size__ makes of it. */
+static ferry_machine_launch as_run(const ferry_kernel_work *kernel)
+{
+    const ferry_machine_kernel *code = kernel->function->code;
+    ferry_machine_launch launch = kernel->launch;
+    const uint32_t one[] = {1, 1, 1};
+    if (code->required_threads[0] && memcmp(launch.block, one, sizeof one) == 0) {
+        memcpy(launch.block, code->required_threads, sizeof launch.block);
+    }
+    for (int axis = 0; axis < 3 && code->grid_of_clusters; axis++) {
+        if (__builtin_mul_overflow(launch.grid[axis], code->cluster[axis], &launch.grid[axis])) {
+            launch.grid[axis] = 0;
+        }
+    }
+    return launch;
+}
+
 static bool shape_fits(CUfunction function, const ferry_machine_launch *launch)
 {
     static const uint32_t most_blocks[] = {INT_MAX, 65535, 65535};
@@ -83,11 +100,17 @@ CUresult ferry_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *given, bool coopera
                                &kernel.function));
     const ferry_machine_kernel *code = kernel.function->code;
     const void *packed = given->extra ? packed_parameters(given->extra, code->parameter_bytes) : 0;
-    if (!shape_fits(kernel.function, &kernel.launch) || (given->kernelParams && given->extra) ||
+    ferry_machine_launch launch = as_run(&kernel);
+    if (!shape_fits(kernel.function, &launch) || (given->kernelParams && given->extra) ||
         (code->parameter_count && !packed && !given->kernelParams)) {
         return CUDA_ERROR_INVALID_VALUE;
     }
-    if (cooperative && !all_resident(kernel.function, &kernel.launch)) {
+    for (int axis = 0; axis < 3; axis++) {
+        int cluster = kernel.function->cluster[axis];
+        TRY(cluster > 0 && launch.grid[axis] % (unsigned)cluster ? CUDA_ERROR_INVALID_CLUSTER_SIZE
+                                                                 : CUDA_SUCCESS);
+    }
+    if (cooperative && !all_resident(kernel.function, &launch)) {
         return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
     }
     kernel.function_id = kernel.function->handle.id;
@@ -120,7 +143,8 @@ static CUresult run_kernel(const ferry_work *work)
         return CUDA_SUCCESS;
     }
     const ferry_machine_kernel *code = work->kernel.function->code;
-    ferry_machine_fault fault = ferry_machine_run(code, &work->kernel.launch);
+    ferry_machine_launch launch = as_run(&work->kernel);
+    ferry_machine_fault fault = ferry_machine_run(code, &launch);
     if (fault == FERRY_FAULT_UNSUPPORTED || fault == FERRY_FAULT_RESOURCES) {
         ferry_cpu_stop("stopping, because the CPU device cannot run %s", code->name);
     }
@@ -358,6 +382,8 @@ void ferry_work_apply_attribute(CUlaunchAttributeID id, const CUlaunchAttributeV
     case CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY:
     case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
     case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
+    case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT:
+    case CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
     case CU_LAUNCH_ATTRIBUTE_PRIORITY:
     case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
     case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:

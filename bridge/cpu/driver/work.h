@@ -7,7 +7,8 @@
 typedef struct {
     CUfunction function;
     uint64_t function_id;
-    ferry_machine_launch launch; /* owns its parameters */
+    ferry_machine_launch launch; /* as the program gave it; owns its parameters */
+    bool may_start_early;        /* a capture gives it programmatic edges */
     void **arguments;            /* points to each of them */
 } ferry_kernel_work;
 
@@ -76,6 +77,11 @@ bool ferry_nodes_contain(const ferry_nodes *nodes, CUgraphNode node);
 void ferry_nodes_merge(ferry_nodes *nodes, const CUgraphNode *more, size_t count);
 void ferry_nodes_clear(ferry_nodes *nodes);
 
+typedef struct {
+    uint64_t from; /* a node's id */
+    CUgraphEdgeData data;
+} ferry_edge_note;
+
 struct CUgraphNode_st {
     ferry_handle handle;
     CUgraph graph;
@@ -84,7 +90,13 @@ struct CUgraphNode_st {
     bool disabled;
     ferry_work work;
     ferry_nodes dependencies;
+    ferry_edge_note *notes; /* the data of those of its edges that have any */
+    size_t note_count;
 };
+
+/* Edge data only ever lets a node start early, which it need not, so it is only kept. */
+CUgraphEdgeData ferry_graph_edge(CUgraphNode from, CUgraphNode to);
+void ferry_graph_note_edge(CUgraphNode from, CUgraphNode to, CUgraphEdgeData data);
 
 struct CUgraph_st {
     ferry_handle handle;

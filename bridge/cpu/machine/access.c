@@ -295,7 +295,7 @@ static void lower_copy(ferry_decoder *decoder)
     ferry_decode_emit(decoder, to);
 }
 
-/* There is no cache to fill, and no copy to wait for. */
+/* There is no cache to fill, and no copy or earlier kernel to wait for. */
 static void lower_nothing(ferry_decoder *decoder)
 {
     (void)decoder;
@@ -321,5 +321,6 @@ const ferry_form ferry_access_forms[] = {
      NULL},
     {"cp .async .commit_group|.wait_all", 0, lower_nothing, NULL},
     {"cp .async .wait_group", 1, lower_nothing, NULL},
+    {"griddepcontrol .wait|.launch_dependents", 0, lower_nothing, NULL},
     {0},
 };

@@ -1,9 +1,9 @@
 /* Launches, and the host threads that share them. */
+#include "core/float_mode.h"
 #include "core/log.h"
 #include "cpu/machine/check.h"
 #include "cpu/machine/heap.h"
 
-#include <fenv.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
@@ -73,16 +73,6 @@ unsigned ferry_machine_threads(void)
     return online > 0 ? (unsigned)online : 1;
 }
 
-/* The program may have set flush-to-zero, a rounding mode or traps. */
-static void work_in_default_environment(ferry_run *run)
-{
-    fenv_t programs;
-    fegetenv(&programs);
-    fesetenv(FE_DFL_ENV);
-    ferry_run_work(run);
-    fesetenv(&programs);
-}
-
 static void *help(void *unused)
 {
     pthread_mutex_lock(&pool.lock);
@@ -94,7 +84,7 @@ static void *help(void *unused)
         pool.busy++;
         ferry_run *run = pool.run;
         pthread_mutex_unlock(&pool.lock);
-        work_in_default_environment(run);
+        ferry_run_work(run);
         pthread_mutex_lock(&pool.lock);
         if (--pool.busy == 0) {
             pthread_cond_signal(&pool.done);
@@ -132,7 +122,7 @@ static void share_out(ferry_run *run)
     }
     pthread_mutex_unlock(&pool.lock);
 
-    work_in_default_environment(run);
+    ferry_run_work(run);
 
     pthread_mutex_lock(&pool.lock);
     pool.wanted = 0;
@@ -236,6 +226,7 @@ ferry_machine_fault ferry_machine_run(const ferry_machine_kernel *kernel,
     if (!fits(kernel, launch)) {
         return FERRY_FAULT_CONFIGURATION;
     }
+    FERRY_DEFAULT_FLOAT_MODE; /* which new helpers inherit */
     ferry_machine_fault fault = FERRY_FAULT_UNSUPPORTED;
     ferry_program *program;
     ferry_machine_lock();

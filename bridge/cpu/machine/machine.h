@@ -167,8 +167,10 @@ typedef struct {
     uint32_t local_bytes;         /* of the kernel's own frame */
     uint32_t max_threads;         /* from .maxntid or .reqntid, else FERRY_MACHINE_BLOCK_THREADS */
     uint32_t required_threads[3]; /* from .reqntid, else zeros */
-    uint32_t ptx_version;         /* 85 for .version 8.5 */
-    uint32_t target;              /* 75 for .target sm_75 */
+    uint32_t cluster[3];   /* from .reqnctapercluster, else zeros; the machine only keeps it */
+    bool grid_of_clusters; /* likewise, from .blocksareclusters */
+    uint32_t ptx_version;  /* 85 for .version 8.5 */
+    uint32_t target;       /* 75 for .target sm_75 */
 } ferry_machine_kernel;
 
 typedef struct {

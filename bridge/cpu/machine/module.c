@@ -1,5 +1,6 @@
 #include "cpu/machine/module.h"
 
+#include "core/float_mode.h"
 #include "core/log.h"
 #include "cpu/machine/memory.h"
 #include "cpu/machine/program.h"
@@ -252,9 +253,11 @@ static ferry_status add_kernel(ferry_machine_module *module, uint32_t index)
                                             .shared_bytes = reach.shared_bytes,
                                             .local_bytes = ptx->frame_bytes,
                                             .max_threads = thread_limit(ptx),
+                                            .grid_of_clusters = ptx->grid_of_clusters,
                                             .ptx_version = text->version,
                                             .target = text->target};
     memcpy(kernel->public.required_threads, ptx->required_threads, sizeof ptx->required_threads);
+    memcpy(kernel->public.cluster, ptx->cluster, sizeof ptx->cluster);
     return FERRY_OK;
 }
 
@@ -286,6 +289,7 @@ ferry_status ferry_machine_module_link(const char *const *texts, const size_t *l
     ferry_machine_module *made = ferry_alloc(1, sizeof *made);
     made->units = ferry_alloc(count, sizeof *made->units);
     made->unit_count = count;
+    FERRY_DEFAULT_FLOAT_MODE;
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < count && status == FERRY_OK; i++) {
         status = ferry_ptx_module_parse(texts[i], lengths[i], &made->units[i].ptx);

@@ -1,4 +1,5 @@
 /* Decoding a kernel, function by function. */
+#include "core/float_mode.h"
 #include "cpu/machine/check.h"
 #include "cpu/machine/decode.h"
 #include "cpu/machine/memory.h"
@@ -159,6 +160,7 @@ ferry_status ferry_program_get(const ferry_machine_kernel *kernel, ferry_program
 
 ferry_status ferry_machine_kernel_prepare(const ferry_machine_kernel *kernel)
 {
+    FERRY_DEFAULT_FLOAT_MODE;
     ferry_program *program;
     ferry_machine_lock();
     ferry_status status = ferry_program_get(kernel, &program);

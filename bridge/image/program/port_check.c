@@ -1,5 +1,6 @@
 #include "image/program/port_check.h"
 
+#include "image/code_hash.h"
 #include "image/inspection.h"
 #include "image/program/field_check.h"
 
@@ -150,6 +151,16 @@ ferry_status ferry_port_check(const ferry_program *program, const ferry_kernel_f
     ferry_ptx_module_free(&module);
     free(kernels);
     return status;
+}
+
+void ferry_pairings_refuse_twins(ferry_pairings *pairings)
+{
+    for (ferry_pairing *at = pairings->items; at < pairings->items + pairings->count; at++) {
+        if (at->original && !at->fit.mismatch.length &&
+            ferry_program_has_twins(at->original->kernel)) {
+            ferry_text_printf(&at->fit.mismatch, FERRY_TWIN_KERNELS, at->port->target);
+        }
+    }
 }
 
 void ferry_pairings_free(ferry_pairings *pairings)

@@ -23,6 +23,11 @@ typedef struct {
  * read. Free the result in any case. */
 ferry_status ferry_port_check(const ferry_program *program, const ferry_kernel_file *file,
                               const ferry_strings *sources, ferry_pairings *pairings);
+
+/* Also refuses each port whose kernel has a twin. A run does that only once it has launched both.
+ */
+void ferry_pairings_refuse_twins(ferry_pairings *pairings);
+
 void ferry_pairings_free(ferry_pairings *pairings);
 
 #endif

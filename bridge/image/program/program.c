@@ -1,6 +1,7 @@
 #include "image/program/program.h"
 
 #include "core/log.h"
+#include "image/code_hash.h"
 #include "image/cubin.h"
 #include "image/fatbin.h"
 #include "image/program/dwarf.h"
@@ -82,6 +83,10 @@ static ferry_program_kernel *enter_kernel(unit *from, const char *symbol, ferry_
         tsearch(kernel, &program->index, compare_kernels);
         *FERRY_APPEND(program->kernels, program->kernel_count) = kernel;
     }
+    if (from->code &&
+        (!kernel->copy_count || kernel->copies[kernel->copy_count - 1] != from->code)) {
+        *FERRY_APPEND(kernel->copies, kernel->copy_count) = from->code;
+    }
     *FERRY_APPEND(from->kernels, from->kernel_count) = kernel;
     return kernel;
 }
@@ -160,6 +165,23 @@ static const ferry_ptx_module *parse(ferry_code *code)
     free(ptx.data);
     code->parsed = true;
     return code->module.version ? &code->module : NULL;
+}
+
+bool ferry_program_has_twins(const ferry_program_kernel *kernel)
+{
+    if (kernel->copy_count < 2 || strchr(kernel->signature.name, '<')) {
+        return false;
+    }
+    ferry_hash first = {""};
+    for (size_t i = 0; i < kernel->copy_count; i++) {
+        const ferry_code *code = kernel->copies[i];
+        ferry_hash own = ferry_code_hash(code->fatbin, code->length, kernel->signature.symbol);
+        first = i ? first : own;
+        if (strcmp(first.hex, own.hex) != 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 const ferry_ptx_module *ferry_program_ptx(const ferry_program_kernel *kernel)
@@ -349,6 +371,7 @@ static void free_kernel(void *node)
     ferry_signature_free(&kernel->signature);
     free(kernel->layout.slots);
     free(kernel->compilations);
+    free(kernel->copies);
     free(kernel);
 }
 

@@ -32,8 +32,10 @@ typedef struct {
     size_t parameter_base; /* where the cubin that gave the layout has them; else 0 */
     ferry_compilation *compilations;
     size_t compilation_count;
-    bool nested;      /* device code can launch it */
-    ferry_code *code; /* that has its PTX; or NULL */
+    bool nested;         /* device code can launch it */
+    ferry_code *code;    /* that has its PTX; or NULL */
+    ferry_code **copies; /* of each source file that has a kernel of this symbol */
+    size_t copy_count;
 } ferry_program_kernel;
 
 typedef struct {
@@ -82,6 +84,10 @@ bool ferry_program_match(const ferry_program *program, const char *target,
 
 /* The shortest target that names this kernel alone. Free it. */
 char *ferry_program_target(const ferry_program *program, const ferry_program_kernel *kernel);
+
+/* Whether source files have different kernels with its symbol, as static ones can be. The copies of
+ * a template do not count, since the linker keeps one. */
+bool ferry_program_has_twins(const ferry_program_kernel *kernel);
 
 /* Adds a line with the target of each, for the message about an ambiguous name. */
 void ferry_program_list_targets(const ferry_program *program, ferry_program_kernel *const *kernels,
