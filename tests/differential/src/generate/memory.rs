@@ -65,7 +65,7 @@ impl Body {
             Kind::Shared => {
                 format!("(*{pointer}.add({index} % ({}) as usize))", buffer.extents[0].0)
             }
-            Kind::Owned { .. } if self.style % 2 == 0 => {
+            Kind::Owned { .. } if self.style.is_multiple_of(2) => {
                 format!("(*{pointer}.add(t * {OWNED} + {index} % {OWNED}))")
             }
             Kind::Owned { .. } => {
