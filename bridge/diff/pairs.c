@@ -39,7 +39,7 @@ static bool should_be_hdf5(const char *path)
 /* What a job, Slurm and ferry itself write about a run. No two runs have the same. */
 static bool is_log(const char *path)
 {
-    static const char *const names[] = {"*.log", "slurm-*.out", "*" FERRY_RECORD_SUFFIX,
+    static const char *const names[] = {"*.log", "slurm-*.out", ("*" FERRY_RECORD_SUFFIX),
                                         FERRY_LOG_CLAIMS};
     for (size_t i = 0; i < FERRY_COUNT_OF(names); i++) {
         if (fnmatch(names[i], ferry_path_name(path), 0) == 0) {

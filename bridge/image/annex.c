@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-#define SOURCE_MARK "// ferry-source:"
 #define ARCHITECTURE_MARK "// ferry-architecture: "
 #define CODE_MARK "// ferry-code: "
 #define LINE_BYTES 96
@@ -24,7 +23,7 @@ static const char *next_line(const ferry_kernel_file *file, const char *at, cons
 
 void ferry_annex_add_source(const char *path, ferry_hash hash, ferry_text *ptx)
 {
-    ferry_text_add(ptx, SOURCE_MARK);
+    ferry_text_add(ptx, FERRY_ANNEX_SOURCE_MARK);
     ferry_manifest_quote(path, ptx);
     ferry_text_printf(ptx, " %s\n", hash.hex);
 }
@@ -32,7 +31,7 @@ void ferry_annex_add_source(const char *path, ferry_hash hash, ferry_text *ptx)
 void ferry_annex_sources(const ferry_kernel_file *file, ferry_strings *sources)
 {
     ferry_arena arena = {0};
-    for (const char *at = NULL; (at = next_line(file, at, SOURCE_MARK " "));) {
+    for (const char *at = NULL; (at = next_line(file, at, FERRY_ANNEX_SOURCE_MARK " "));) {
         ferry_manifest_cursor cursor = {at, at + strcspn(at, "\r\n"), &arena, NULL};
         const char *path = ferry_manifest_word(&cursor);
         const char *hash = ferry_manifest_word(&cursor);

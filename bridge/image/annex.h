@@ -5,6 +5,8 @@
 
 #include "image/kernel_file.h"
 
+#define FERRY_ANNEX_SOURCE_MARK "// ferry-source:"
+
 /* A source file, and the hash that it had. */
 void ferry_annex_add_source(const char *path, ferry_hash hash, ferry_text *ptx);
 

@@ -34,10 +34,13 @@ foreach(stand_in ${stand_ins})
 endforeach()
 install(DIRECTORY bridge/include/ferry DESTINATION include)
 if(FERRY_RUSTC)
-  add_custom_command(OUTPUT bridge/shadow.ptx VERBATIM
-                     DEPENDS share_ferry_shadow_ptx ${PROJECT_BINARY_DIR}/share/ferry/shadow.ptx
-                     COMMAND ${CMAKE_COMMAND} -DFROM=share/ferry/shadow.ptx -DTO=bridge/shadow.ptx
-                             -P ${packaging}/relative_sources.cmake)
+  add_executable(ferry-relocate ${packaging}/relocate.c)
+  target_link_libraries(ferry-relocate PRIVATE ferry_image)
+  set_target_properties(ferry-relocate PROPERTIES RUNTIME_OUTPUT_DIRECTORY bridge)
+  set(built ${PROJECT_BINARY_DIR}/share/ferry/shadow.ptx)
+  add_custom_command(OUTPUT bridge/shadow.ptx DEPENDS ferry-relocate share_ferry_shadow_ptx ${built}
+                     COMMAND ferry-relocate ${built} bridge/shadow.ptx ${PROJECT_SOURCE_DIR}/
+                     VERBATIM)
   ferry_always_build(bridge/shadow.ptx)
   install(FILES ${PROJECT_BINARY_DIR}/bridge/shadow.ptx DESTINATION share/ferry)
 endif()

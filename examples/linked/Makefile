@@ -12,7 +12,7 @@ LIBS := $(shell pkg-config --libs-only-L --libs-only-l $(HDF5) ompi-c)
 COMPILE = nvcc -O3 -g -DOMPI_SKIP_MPICXX $(INCLUDES) -c $< -o $@
 
 heat3d: $(OBJECTS) port.c
-	nvcc $(NVCCFLAGS) $^ $(LIBS) $$(pkg-config --libs ferry-link) -o $@
+	nvcc $(NVCCFLAGS) $^ $(LIBS) $(shell pkg-config --libs ferry-link) -o $@
 
 port.c: port.ptx $(OBJECTS)
 	ferry link --kernels $^ -o $@

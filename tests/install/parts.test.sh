@@ -11,7 +11,7 @@ flags_of() {
     ferry "$1" --help | sed -n '/^Flags:/,$ s/^  \(-., \)\?\(--[a-z-]\+\).*/\2/p' | sort
 }
 
-test_no_link_or_search_path_leads_out_of_the_prefix() {
+test_no_link_leads_out_of_the_prefix_and_no_file_names_the_builds_folders() {
     install_and_move
     local file links=0
     while read -r file; do
@@ -22,8 +22,7 @@ test_no_link_or_search_path_leads_out_of_the_prefix() {
     [[ $NVCC != "$ROOT"/* ]] || skip "this build uses libraries inside the checkout"
     readelf -d "$PREFIX"/{bin,libexec/ferry,lib/ferry/cpu}/* "$PREFIX/lib/libferry.so" >dynamic
     expect_exit 1 grep -F -e "$ROOT" -e "$BUILD" -e "$PWD/first" -e ':]' -e '::' dynamic
-    expect_exit 1 grep -rlF -e "$ROOT" -e "$BUILD" -e "$PWD/first" "$PREFIX"/lib/{cmake,pkgconfig} \
-        "$PREFIX"/share/ferry/{kernels,modulefiles}
+    expect_exit 1 grep -rlF -e "$ROOT" -e "$BUILD" -e "$PWD/first" "$PREFIX"
 }
 
 test_pkg_config_finds_both_libraries() {
