@@ -55,6 +55,19 @@ static void drain(int descriptor, ferry_text *text)
     }
 }
 
+/* Returns errno, or 0. */
+static int await(pid_t child, int *exit_status)
+{
+    int state = 0;
+    while (waitpid(child, &state, 0) < 0) {
+        if (errno != EINTR) {
+            return errno;
+        }
+    }
+    *exit_status = WIFSIGNALED(state) ? 128 + WTERMSIG(state) : WEXITSTATUS(state);
+    return 0;
+}
+
 ferry_status ferry_process_run(const ferry_process *process, int *exit_status)
 {
     int output[2] = {-1, -1};
@@ -75,9 +88,8 @@ ferry_status ferry_process_run(const ferry_process *process, int *exit_status)
         if (process->output) {
             drain(output[0], process->output);
         }
-        while (waitpid(child, &state, 0) < 0 && !error) {
-            error = errno == EINTR ? 0 : errno;
-        }
+        int unseen = await(child, &state);
+        error = error ? error : unseen;
     }
     close(output[0]);
     close(failure[0]);
@@ -85,6 +97,31 @@ ferry_status ferry_process_run(const ferry_process *process, int *exit_status)
         return ferry_fail(error == ENOENT ? FERRY_NOT_FOUND : FERRY_SYSTEM, "cannot run %s: %s",
                           process->argv[0], strerror(error));
     }
-    *exit_status = WIFSIGNALED(state) ? 128 + WTERMSIG(state) : WEXITSTATUS(state);
+    *exit_status = state;
+    return FERRY_OK;
+}
+
+ferry_status ferry_process_call(int (*function)(void *context), void *context, ferry_text *output,
+                                int *exit_status)
+{
+    int ends[2] = {-1, -1};
+    fflush(NULL);
+    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (child == 0) {
+        dup2(ends[1], STDOUT_FILENO);
+        _exit(function(context));
+    }
+    int error = child < 0 ? errno : 0;
+    int state = 0;
+    close(ends[1]);
+    if (child > 0) {
+        drain(ends[0], output);
+        error = await(child, &state);
+    }
+    close(ends[0]);
+    if (error) {
+        return ferry_fail(FERRY_SYSTEM, "cannot start a process: %s", strerror(error));
+    }
+    *exit_status = state;
     return FERRY_OK;
 }

@@ -156,6 +156,17 @@ static inline const ferry_parameter *ferry_kernel_parameter(const ferry_kernel *
                                                 : NULL;
 }
 
+/* How many parameters its PTX entry has: its own, and those that the bridge supplies. */
+static inline size_t ferry_kernel_entry_parameters(const ferry_kernel *kernel)
+{
+    size_t count = kernel->parameter_count + kernel->variable_count;
+    const ferry_parameter *parameter;
+    for (size_t i = 0; (parameter = ferry_kernel_parameter(kernel, i)); i++) {
+        count += parameter->rest;
+    }
+    return count;
+}
+
 /* A place where a kernel can panic. */
 typedef struct {
     const char *file;

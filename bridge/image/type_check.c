@@ -212,11 +212,7 @@ static bool check_slot(const pairing *pair, size_t i, ferry_text *mismatch)
  */
 static bool describes(const ferry_kernel *kernel, const ferry_layout *layout)
 {
-    size_t count = kernel->parameter_count + kernel->variable_count;
-    const ferry_parameter *parameter;
-    for (size_t i = 0; (parameter = ferry_kernel_parameter(kernel, i)); i++) {
-        count += parameter->rest;
-    }
+    size_t count = ferry_kernel_entry_parameters(kernel);
     bool same = count == layout->count;
     for (size_t i = 0; i < count && same; i++) {
         bool declared = i < kernel->parameter_count;

@@ -77,18 +77,17 @@ static ferry_status assemble(const char *folder, const char *architecture, bool 
 static ferry_status compile_in(const char *folder, const char *ptx,
                                const ferry_strings *architectures, ferry_text *fatbin)
 {
-    char *source = ferry_format("%s/ptx", folder);
-    char *result = ferry_format("%s/fatbin", folder);
+    char *result = ferry_format("%s/result", folder);
     const char *target = strstr(ptx, "\n.target sm_");
     char *line = target ? ferry_strndup(target, 1 + strcspn(target + 1, "\n")) : ferry_strdup("");
     ferry_strings words = {0};
     ferry_strings_add(&words, "bin/fatbinary");
-    ferry_strings_add(&words, "--create=fatbin");
+    ferry_strings_add(&words, "--create=result");
     ferry_strings_add(&words, "-64");
     ferry_strings_add(&words, "--compress-all");
     ferry_strings_printf(&words, "--image3=kind=ptx,sm=%d,file=ptx",
                          target ? (int)strtol(strchr(target, '_') + 1, NULL, 10) : 0);
-    ferry_status status = ferry_file_write(source, ptx, strlen(ptx));
+    ferry_status status = FERRY_OK;
     for (size_t i = 0; i < architectures->count && status == FERRY_OK; i++) {
         const char *architecture = architectures->items[i];
         status = assemble(folder, architecture, strstr(line, "debug"));
@@ -101,30 +100,78 @@ static ferry_status compile_in(const char *folder, const char *ptx,
     if (status == FERRY_OK) {
         status = ferry_file_read(result, "fatbin", FERRY_KERNEL_FILE_LIMIT, fatbin);
     }
-    unlink(result);
-    unlink(source);
     ferry_strings_free(&words);
     free(line);
     free(result);
+    return status;
+}
+
+/* Makes a folder that holds `ptx` as the file of that name. Call leave_folder whatever the result. */
+static ferry_status enter_folder(const char *ptx, char **folder)
+{
+    const char *temporary = getenv("TMPDIR");
+    *folder = ferry_format("%s/ferry-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    if (!mkdtemp(*folder)) {
+        return ferry_fail(FERRY_SYSTEM, "cannot make %s: %s\n  Set TMPDIR.", *folder,
+                          strerror(errno));
+    }
+    char *source = ferry_format("%s/ptx", *folder);
+    ferry_status status = ferry_file_write(source, ptx, strlen(ptx));
     free(source);
+    return status;
+}
+
+static void remove_file(const char *folder, const char *name)
+{
+    char *path = ferry_format("%s/%s", folder, name);
+    unlink(path);
+    free(path);
+}
+
+static void leave_folder(char *folder)
+{
+    remove_file(folder, "ptx");
+    remove_file(folder, "result");
+    rmdir(folder);
+    free(folder);
+}
+
+/* sm_75 is the oldest that all toolkits since 12.5 compile for. */
+ferry_status ferry_ahead_check(const char *ptx, ferry_text *errors)
+{
+    char *folder;
+    char *ptxas = NULL;
+    ferry_text said = {0};
+    int exit_status = 0;
+    ferry_status status = enter_folder(ptx, &folder);
+    if (status == FERRY_OK) {
+        status = ferry_toolkit_find("bin/ptxas", "inline PTX", &ptxas);
+    }
+    if (status == FERRY_OK) {
+        char *words[] = {ptxas, "--gpu-name=sm_75", "--opt-level=0", "--disable-warnings",
+                         "--output-file=result", "ptx", NULL};
+        status = ferry_process_run(&(ferry_process){words, NULL, folder, &said, true}, &exit_status);
+    }
+    if (exit_status) {
+        ferry_text_printf(errors, "%s\n", ferry_text_view(&said));
+    }
+    leave_folder(folder);
+    free(said.data);
+    free(ptxas);
     return status;
 }
 
 ferry_status ferry_ahead_compile(const char *ptx, const ferry_strings *architectures,
                                  ferry_text *fatbin)
 {
-    const char *temporary = getenv("TMPDIR");
-    char *folder = ferry_format("%s/ferry-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-    ferry_status status = mkdtemp(folder)
-                              ? compile_in(folder, ptx, architectures, fatbin)
-                              : ferry_fail(FERRY_SYSTEM, "cannot make %s: %s\n  Set TMPDIR.",
-                                           folder, strerror(errno));
-    for (size_t i = 0; i < architectures->count; i++) {
-        char *cubin = ferry_format("%s/%s", folder, architectures->items[i]);
-        unlink(cubin);
-        free(cubin);
+    char *folder;
+    ferry_status status = enter_folder(ptx, &folder);
+    if (status == FERRY_OK) {
+        status = compile_in(folder, ptx, architectures, fatbin);
     }
-    rmdir(folder);
-    free(folder);
+    for (size_t i = 0; i < architectures->count; i++) {
+        remove_file(folder, architectures->items[i]);
+    }
+    leave_folder(folder);
     return status;
 }

@@ -11,4 +11,7 @@ ferry_status ferry_ahead_architectures(const ferry_strings *lists, ferry_strings
 ferry_status ferry_ahead_compile(const char *ptx, const ferry_strings *architectures,
                                  ferry_text *fatbin);
 
+/* Has ptxas read `ptx`, and adds to `errors` what it objects to. */
+ferry_status ferry_ahead_check(const char *ptx, ferry_text *errors);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "image/annex.h"
+#include "image/kernel_file.h"
 #include "toolchain/ahead.h"
 #include "toolchain/pipeline.h"
 
@@ -26,6 +27,30 @@ static ferry_status check_source(const char *source)
                              "%s is not Rust source\n"
                              "  Name a folder that has a Cargo.toml, or one .rs file.",
                              source);
+}
+
+static unsigned oldest_of(const ferry_strings *architectures)
+{
+    unsigned oldest = 0;
+    for (size_t i = 0; i < architectures->count; i++) {
+        unsigned number = (unsigned)strtoul(architectures->items[i] + strlen("sm_"), NULL, 10);
+        oldest = oldest && oldest < number ? oldest : number;
+    }
+    return oldest;
+}
+
+/* A file can be too large for ferry to read. */
+static ferry_status check_size(const char *source, const ferry_text *records, const ferry_text *file)
+{
+    ferry_manifest manifest = {0};
+    ferry_status status = ferry_manifest_from_records(source, records->data, &manifest);
+    ferry_manifest_free(&manifest);
+    if (status == FERRY_OK && file->length > FERRY_KERNEL_FILE_LIMIT) {
+        return ferry_fail(FERRY_TOO_LARGE,
+                          "%s: the kernel file is past the limit of %zu MiB\n  Split the crate.",
+                          source, FERRY_KERNEL_FILE_LIMIT >> 20);
+    }
+    return status;
 }
 
 static ferry_status add_machine_code(const ferry_strings *architectures, ferry_text *ptx)
@@ -65,6 +90,7 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
     }
     if (status == FERRY_OK) {
         unit.request = request;
+        unit.oldest_architecture = oldest_of(&architectures);
         status = ferry_pipeline_run(&unit);
     }
     if (status == FERRY_OK) {
@@ -79,6 +105,7 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
             ferry_text_printf(&unit.records, "\n%s", unit.panics.items[i]);
         }
         ferry_manifest_seal(unit.records.data, ptx.data, file);
+        status = check_size(request->source, &unit.records, file);
     }
     free(ptx.data);
     ferry_strings_free(&architectures);

@@ -1,8 +1,6 @@
 /* Writes the PTX. Nothing in it depends on where the build ran. */
 #include "toolchain/unit.h"
 
-#include "core/log.h"
-
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,6 +31,17 @@ static void name_plainly(ir_value symbol, size_t *count)
     free(name.data);
 }
 
+/* The words that ptxas does not take for names. */
+static bool is_reserved(const char *name)
+{
+    static const char *const words[] = {"WARP_SZ", "function_name", "inlined_at", "A7"};
+    bool found = false;
+    for (size_t i = 0; i < FERRY_COUNT_OF(words); i++) {
+        found |= strcmp(name, words[i]) == 0;
+    }
+    return found;
+}
+
 static void name_symbols(ferry_unit *unit)
 {
     size_t count = 0;
@@ -46,11 +55,11 @@ static void name_symbols(ferry_unit *unit)
         const ferry_kernel *kernel = &unit->manifest.kernels[i];
         ir_value entry = ferry_unit_entry(unit, i);
         ir_rename(entry, kernel->name);
-        if (strcmp(ir_name(entry), kernel->name) != 0) {
-            ferry_log("%s:%u: the name %s is taken in PTX\n"
-                      "  Rename the kernel, and give it #[kernel(replaces = \"%s\")].",
-                      kernel->file, kernel->line, kernel->name, kernel->name);
-            unit->failed = true;
+        if (strcmp(ir_name(entry), kernel->name) != 0 || is_reserved(kernel->name)) {
+            ferry_unit_refuse_kernel(unit, kernel,
+                                     "the name %s is taken in PTX\n"
+                                     "  Rename the kernel, and give it #[kernel(replaces = \"%s\")].",
+                                     kernel->name, kernel->name);
         }
     }
 }
@@ -97,28 +106,30 @@ static void copy_assembly(const char *text, ferry_text *ptx)
     }
 }
 
+/* rustc marks each asm! with its place. Those of the ferry crate are known to assemble. */
+static bool has_inline_ptx(const ferry_unit *unit)
+{
+    bool found = false;
+    IR_EACH_FUNCTION (function, unit->module) {
+        IR_EACH_INSTRUCTION (call, function) {
+            found |= ir_opcode(call) == IR_CALL && ir_has_metadata(call, "srcloc") &&
+                     ferry_unit_place(unit, call) == llvm.InstructionGetDebugLoc(call);
+        }
+    }
+    return found;
+}
+
 ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx)
 {
-    enum {
-        ASSEMBLY = 0,
-        RETURN_STATUS = 2
-    };
+    bool unchecked = has_inline_ptx(unit);
     name_symbols(unit);
     attribute_lines(unit);
-    char *problem = NULL;
-    ir_buffer buffer = NULL;
-    if (llvm.VerifyModule(unit->module, RETURN_STATUS, &problem) ||
-        llvm.TargetMachineEmitToMemoryBuffer(unit->machine, unit->module, ASSEMBLY, &problem,
-                                             &buffer)) {
-        ferry_log("LLVM cannot compile these kernels for the GPU: %s", problem);
-        unit->failed = true;
-    } else {
-        ferry_text assembly = {0};
-        ferry_text_append(&assembly, llvm.GetBufferStart(buffer), llvm.GetBufferSize(buffer));
+    ferry_text assembly = {0};
+    ferry_status status = unit->failed ? FERRY_INVALID : ferry_backend_run(unit, &assembly);
+    if (status == FERRY_OK) {
         copy_assembly(ferry_text_view(&assembly), ptx);
-        free(assembly.data);
-        llvm.DisposeMemoryBuffer(buffer);
+        status = ferry_validate(unit, ptx, unchecked);
     }
-    llvm.DisposeMessage(problem);
-    return unit->failed ? FERRY_INVALID : FERRY_OK;
+    free(assembly.data);
+    return status;
 }

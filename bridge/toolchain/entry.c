@@ -16,24 +16,11 @@ static int compare_names(const void *left, const void *right)
     return strcmp(ir_name(*(const ir_value *)left), ir_name(*(const ir_value *)right));
 }
 
-/* Collects `value`, and every function and constant that leads to it. */
-static void find_users(ir_value value, ir_map *users)
-{
-    if (!value || ir_map_get(users, value)) {
-        return;
-    }
-    ir_map_set(users, value, true);
-    IR_EACH_USE (use, value) {
-        ir_value user = llvm.GetUser(use);
-        find_users(ir_opcode(user) ? ir_function_of(user) : user, users);
-    }
-}
-
 /* The macro sees only a kernel's own text, and not a helper that takes a view's raw pointer. */
 static bool exposes_a_view(const ferry_unit *unit, ir_value global)
 {
     ir_map users = {0};
-    find_users(llvm.GetNamedFunction(unit->module, "ferry.exposed"), &users);
+    ir_find_users(llvm.GetNamedFunction(unit->module, "ferry.exposed"), &users);
     char *name = ferry_format("ferry.kernel.%s", ir_name(global) + strlen(RECORDS_PREFIX));
     bool found = ir_map_get(&users, llvm.GetNamedFunction(unit->module, name));
     free(name);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define FUSED "ferry-fused"
+#define FAST "ferry-fast"
 
 typedef struct {
     const char *name;
@@ -19,23 +20,11 @@ static const policy policies[] = {
 static const char *const approximated[] = {"sinf",  "cosf",   "tanf", "sincosf", "logf",
                                            "log2f", "log10f", "expf", "exp10f",  "powf"};
 
-static void replace_by_call(ir_value instruction, const char *name, unsigned count)
-{
-    ir_value arguments[3];
-    for (unsigned i = 0; i < count; i++) {
-        arguments[i] = llvm.GetOperand(instruction, i);
-    }
-    ir_builder builder = ir_builder_before(instruction);
-    ir_replace(instruction,
-               ir_build_call(builder, name, llvm.TypeOf(instruction), arguments, count));
-    llvm.DisposeBuilder(builder);
-}
-
 static void choose_function(ir_value instruction, const policy *chosen)
 {
     /* LLVM's own expansion of % is not exact. */
     if (ir_opcode(instruction) == IR_FREM) {
-        replace_by_call(instruction, ir_is_float(instruction) ? "__nv_fmodf" : "__nv_fmod", 2);
+        ir_replace_by_call(instruction, ir_is_float(instruction) ? "__nv_fmodf" : "__nv_fmod", 2);
         return;
     }
     const char *callee = ir_callee(instruction);
@@ -45,9 +34,27 @@ static void choose_function(ir_value instruction, const policy *chosen)
     for (size_t i = 0; i < FERRY_COUNT_OF(approximated); i++) {
         if (strcmp(callee + strlen("__nv_"), approximated[i]) == 0) {
             char *name = ferry_format("__nv_fast_%s", approximated[i]);
-            replace_by_call(instruction, name, llvm.GetNumArgOperands(instruction));
+            ir_replace_by_call(instruction, name, llvm.GetNumArgOperands(instruction));
             free(name);
             return;
+        }
+    }
+}
+
+/* nvcc approximates tanh from sm_75 on, with an instruction that earlier GPUs lack. */
+static void approximate_tanh(ferry_unit *unit)
+{
+    ir_value function = llvm.GetNamedFunction(unit->module, "__nv_tanhf");
+    bool possible = function && !(unit->oldest_architecture && unit->oldest_architecture < 75);
+    IR_EACH (use, possible ? llvm.GetFirstUse(function) : NULL, llvm.GetNextUse) {
+        ir_value call = llvm.GetUser(use);
+        if (ir_opcode(call) == IR_CALL && llvm.GetCalledValue(call) == function) {
+            ir_builder builder = ir_builder_before(call);
+            ir_value operand = llvm.GetOperand(call, 0);
+            ir_replace(call, ir_build_pure_call(builder, "ferry.fast_tanh", llvm.TypeOf(call),
+                                                &operand, 1));
+            llvm.DisposeBuilder(builder);
+            ferry_unit_target(unit, "sm_75");
         }
     }
 }
@@ -74,7 +81,7 @@ static void mark_instruction(ir_value instruction, const policy *chosen)
 {
     unsigned opcode = ir_opcode(instruction);
     if (chosen->fast && opcode == IR_FDIV && ir_is_float(instruction)) {
-        llvm.SetFastMathFlags(instruction, IR_ALLOW_APPROXIMATE);
+        ferry_quotient_approximate(instruction);
     } else if (strcmp(ir_callee(instruction), "__nvvm_reflect") == 0) {
         answer_reflection(instruction, chosen);
     }
@@ -90,6 +97,27 @@ static void visit_instructions(ir_module module, void (*visit)(ir_value, const p
     }
 }
 
+/* The attribute by which a function flushes f32 subnormals. LLVM 23 has a new one, and ignores the
+ * old. How it numbers the new one's values is its own affair, so it reads them from text. */
+static ferry_status flush_subnormals(ferry_unit *unit, ir_attribute *attribute)
+{
+    static const char old[] = "denormal-fp-math-f32";
+    static const char value[] = "preserve-sign,preserve-sign";
+    unsigned kind = llvm.GetEnumAttributeKindForName("denormal_fpenv", strlen("denormal_fpenv"));
+    if (!kind) {
+        *attribute = llvm.CreateStringAttribute(unit->context, old, strlen(old), value, strlen(value));
+        return FERRY_OK;
+    }
+    ir_module sample;
+    ferry_status status = ferry_link_parse(
+        unit, "flushing", "declare void @f() denormal_fpenv(float: preservesign)", &sample);
+    if (status == FERRY_OK) {
+        *attribute = llvm.GetEnumAttributeAtIndex(llvm.GetFirstFunction(sample), IR_WHOLE_FUNCTION, kind);
+        llvm.DisposeModule(sample);
+    }
+    return status;
+}
+
 /* Leaves in unit->module only the kernels of one policy, and applies it. */
 static ferry_status apply(ferry_unit *unit, const policy *chosen)
 {
@@ -98,9 +126,19 @@ static ferry_status apply(ferry_unit *unit, const policy *chosen)
             llvm.DeleteFunction(ferry_unit_entry(unit, i));
         }
     }
+    ferry_status status = ferry_unit_run(unit, unit->module, "globaldce");
     visit_instructions(unit->module, choose_function, chosen);
-    ferry_status status = ferry_link_libdevice(unit);
+    if (chosen->fast) {
+        approximate_tanh(unit);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_link_libdevice(unit);
+    }
     visit_instructions(unit->module, mark_instruction, chosen);
+    ir_attribute flushes = NULL;
+    if (status == FERRY_OK && chosen->fast) {
+        status = flush_subnormals(unit, &flushes);
+    }
     IR_EACH_FUNCTION (function, unit->module) {
         if (llvm.IsDeclaration(function)) {
             continue;
@@ -108,8 +146,9 @@ static ferry_status apply(ferry_unit *unit, const policy *chosen)
         if (chosen->fused) {
             ir_set_text_attribute(function, FUSED, "");
         }
-        if (chosen->fast) {
-            ir_set_text_attribute(function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
+        if (flushes) {
+            ir_set_text_attribute(function, FAST, "");
+            llvm.AddAttributeAtIndex(function, IR_WHOLE_FUNCTION, flushes);
         }
         if (!ferry_starts_with(ir_name(function), FERRY_ENTRY_PREFIX)) {
             llvm.SetLinkage(function, IR_INTERNAL);
@@ -152,6 +191,11 @@ ferry_status ferry_floats_apply(ferry_unit *unit)
     llvm.DisposeModule(whole);
     unit->module = joined;
     return status;
+}
+
+bool ferry_is_fast(ir_value function)
+{
+    return llvm.GetStringAttributeAtIndex(function, IR_WHOLE_FUNCTION, FAST, strlen(FAST));
 }
 
 bool ferry_is_fused(ir_value function)

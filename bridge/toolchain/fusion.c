@@ -157,19 +157,20 @@ static bool ends_stretch(ir_value instruction)
 {
     const char *callee = ir_callee(instruction);
     if (ir_opcode(instruction) == IR_FDIV) {
-        return !(llvm.GetFastMathFlags(instruction) & IR_ALLOW_APPROXIMATE);
+        return true;
     }
     if (ferry_starts_with(callee, "llvm.")) {
         return (strstr(callee, ".sqrt.") || strstr(callee, ".div.") || strstr(callee, ".rcp.")) &&
                !strstr(callee, ".approx");
     }
-    return *callee && !ferry_is_check(instruction);
+    return *callee && !ferry_is_check(instruction) && !ir_is_arithmetic(instruction);
 }
 
 typedef struct {
     ir_map stretches; /* of the block's instructions, from 1 */
     ir_value *sums;   /* that use the product in hand */
     size_t count;
+    bool fast;
 } candidates;
 
 /* Lists the sums that use `value`, and returns whether nothing else does. */
@@ -191,6 +192,17 @@ static bool list_sums(candidates *self, ir_value value, ir_value product)
     return true;
 }
 
+/* ptxas makes a product of an approximate quotient, with a reciprocal that only it can fold as it
+ * does for nvcc. So it is left to fuse these, in a sum that LLVM cannot round or turn about. */
+static void leave_to_ptxas(ir_value sum)
+{
+    ir_value operands[] = {llvm.GetOperand(sum, 0), llvm.GetOperand(sum, 1)};
+    const char *name = ir_opcode(sum) == IR_FADD ? "ferry.fusable_add" : "ferry.fusable_sub";
+    ir_builder builder = ir_builder_before(sum);
+    ir_replace(sum, ir_build_pure_call(builder, name, llvm.TypeOf(sum), operands, 2));
+    llvm.DisposeBuilder(builder);
+}
+
 /* Fuses one of a sum's products into all that use it, and returns whether it did. */
 static bool fuse_everywhere(candidates *self, ir_value sum, bool single)
 {
@@ -198,21 +210,27 @@ static bool fuse_everywhere(candidates *self, ir_value sum, bool single)
     for (unsigned side = 0; side < 2 && !done; side++) {
         bool ignored = false;
         ir_value product = without_negation(llvm.GetOperand(sum, side), &ignored);
-        done = is_product(product) && list_sums(self, product, product) &&
+        bool is_quotient = self->fast && ferry_quotient_is_product(product);
+        done = (is_quotient || is_product(product)) && list_sums(self, product, product) &&
                (self->count == 1 || !single);
         for (size_t i = 0; i < self->count && done; i++) {
             ir_map_set(&self->stretches, self->sums[i], 0);
-            fuse(self->sums[i], product);
+            if (is_quotient) {
+                leave_to_ptxas(self->sums[i]);
+            } else {
+                fuse(self->sums[i], product);
+            }
         }
         free(self->sums);
-        *self = (candidates){.stretches = self->stretches};
+        self->sums = NULL;
+        self->count = 0;
     }
     return done;
 }
 
 static void fuse_the_rest(ir_block block)
 {
-    candidates self = {0};
+    candidates self = {.fast = ferry_is_fast(llvm.GetBasicBlockParent(block))};
     ir_value *sums = NULL;
     size_t count = 0;
     size_t stretch = 1;

@@ -264,6 +264,29 @@ ir_value ir_build_call(ir_builder builder, const char *name, ir_type result, ir_
                            count, "");
 }
 
+ir_value ir_build_pure_call(ir_builder builder, const char *name, ir_type result,
+                            ir_value *arguments, unsigned count)
+{
+    static const char *const pure[] = {"memory", "nounwind", "willreturn", "speculatable"};
+    ir_value call = ir_build_call(builder, name, result, arguments, count);
+    for (size_t i = 0; i < FERRY_COUNT_OF(pure); i++) {
+        ir_add_attribute(llvm.GetCalledValue(call), IR_WHOLE_FUNCTION, pure[i]);
+    }
+    return call;
+}
+
+void ir_replace_by_call(ir_value instruction, const char *name, unsigned count)
+{
+    ir_value arguments[3];
+    for (unsigned i = 0; i < count; i++) {
+        arguments[i] = llvm.GetOperand(instruction, i);
+    }
+    ir_builder builder = ir_builder_before(instruction);
+    ir_replace(instruction,
+               ir_build_call(builder, name, llvm.TypeOf(instruction), arguments, count));
+    llvm.DisposeBuilder(builder);
+}
+
 const char *ir_constant_bytes(ir_value pointer, size_t *length)
 {
     ir_value contents = llvm.IsAGlobalVariable(pointer) ? llvm.GetInitializer(pointer) : NULL;
@@ -336,6 +359,18 @@ void ir_map_set(ir_map *map, const void *key, size_t value)
     struct ir_slot *slot = slot_of(map, key);
     map->count += !slot->key;
     *slot = (struct ir_slot){key, value};
+}
+
+void ir_find_users(ir_value value, ir_map *users)
+{
+    if (!value || ir_map_get(users, value)) {
+        return;
+    }
+    ir_map_set(users, value, true);
+    IR_EACH_USE (use, value) {
+        ir_value user = llvm.GetUser(use);
+        ir_find_users(ir_opcode(user) ? ir_function_of(user) : user, users);
+    }
 }
 
 bool ir_map_has_operand(const ir_map *map, ir_value instruction)

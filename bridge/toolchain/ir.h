@@ -85,6 +85,13 @@ ir_builder ir_builder_before(ir_value instruction);
 ir_value ir_build_call(ir_builder builder, const char *name, ir_type result, ir_value *arguments,
                        unsigned count);
 
+/* Likewise, for a function that only computes a value, whatever its arguments. */
+ir_value ir_build_pure_call(ir_builder builder, const char *name, ir_type result,
+                            ir_value *arguments, unsigned count);
+
+/* Replaces an instruction by a call that takes its first `count` operands, at most 3. */
+void ir_replace_by_call(ir_value instruction, const char *name, unsigned count);
+
 /* The bytes of the constant that `pointer` points to, or NULL. */
 const char *ir_constant_bytes(ir_value pointer, size_t *length);
 
@@ -109,6 +116,9 @@ typedef struct {
 /* 0 for a key that was never set. */
 size_t ir_map_get(const ir_map *map, const void *key);
 void ir_map_set(ir_map *map, const void *key, size_t value);
+
+/* Maps to 1 `value`, which may be NULL, and every function and constant that leads to it. */
+void ir_find_users(ir_value value, ir_map *users);
 
 /* Whether any operand of `instruction` maps to more than 0. */
 bool ir_map_has_operand(const ir_map *map, ir_value instruction);

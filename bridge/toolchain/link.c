@@ -119,18 +119,25 @@ ferry_status ferry_link_core(ferry_unit *unit)
     return status;
 }
 
-static ferry_status join_text(ferry_unit *unit, const char *name, const ferry_text *text,
-                              bool is_library)
+ferry_status ferry_link_parse(ferry_unit *unit, const char *name, const char *text,
+                              ir_module *module)
 {
-    ir_buffer buffer = llvm.CreateMemoryBufferWithMemoryRangeCopy(text->data, text->length, name);
-    ir_module other;
+    ir_buffer buffer = llvm.CreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), name);
     char *problem;
-    if (llvm.ParseIRInContext(unit->context, buffer, &other, &problem)) {
+    if (llvm.ParseIRInContext(unit->context, buffer, module, &problem)) {
         ferry_log("this rustc's LLVM does not suit ferry: %s", problem);
         llvm.DisposeMessage(problem);
         return FERRY_UNSUPPORTED;
     }
-    return join(unit, other, is_library);
+    return FERRY_OK;
+}
+
+static ferry_status join_text(ferry_unit *unit, const char *name, const ferry_text *text,
+                              bool is_library)
+{
+    ir_module other;
+    ferry_status status = ferry_link_parse(unit, name, ferry_text_view(text), &other);
+    return status == FERRY_OK ? join(unit, other, is_library) : status;
 }
 
 ferry_status ferry_link_text(ferry_unit *unit, const char *name, const ferry_text *text)
@@ -151,6 +158,23 @@ ferry_status ferry_link_device(ferry_unit *unit)
     return status;
 }
 
+/* LLVM links a function to a declaration of another type, and then drops the calls. */
+static void check_declarations(ferry_unit *unit)
+{
+    IR_EACH_FUNCTION (function, unit->module) {
+        bool is_maths = ferry_starts_with(ir_name(function), "__nv_");
+        IR_EACH (use, is_maths ? llvm.GetFirstUse(function) : NULL, llvm.GetNextUse) {
+            ir_value call = llvm.GetUser(use);
+            if (ir_opcode(call) == IR_CALL && llvm.GetCalledValue(call) == function &&
+                llvm.GetCalledFunctionType(call) != llvm.GlobalGetValueType(function)) {
+                ferry_unit_refuse(unit, call,
+                                  "`%s` is declared with other types than it has in libdevice",
+                                  ir_name(function));
+            }
+        }
+    }
+}
+
 ferry_status ferry_link_libdevice(ferry_unit *unit)
 {
     if (!needs(unit, "__nv_")) {
@@ -164,6 +188,7 @@ ferry_status ferry_link_libdevice(ferry_unit *unit)
     ferry_status status = ferry_file_read(path, "maths library", FILE_LIMIT, &bitcode);
     if (status == FERRY_OK) {
         status = join_bitcode(unit, bitcode.data, bitcode.length, true);
+        check_declarations(unit);
     }
     free(bitcode.data);
     free(path);

@@ -10,7 +10,7 @@ ferry_llvm_api ferry_llvm;
 
 static void stop(const char *reason)
 {
-    ferry_log("LLVM cannot compile these kernels for the GPU: %s", reason);
+    ferry_log(FERRY_LLVM_FAILED "%s", reason);
     _exit(FERRY_EXIT_TROUBLE);
 }
 

@@ -71,7 +71,8 @@ enum {
     IR_SELECT,
     IR_EXTRACT_ELEMENT = 50,
     IR_INSERT_VALUE = 54,
-    IR_CMPXCHG = 56,
+    IR_FENCE,
+    IR_CMPXCHG,
     IR_ATOMICRMW,
     IR_ADDRSPACECAST = 60,
     IR_FNEG = 66,
@@ -106,8 +107,7 @@ enum {
 };
 
 enum {
-    IR_SHARED_SPACE = 3,
-    IR_ALLOW_APPROXIMATE = 1 << 6
+    IR_SHARED_SPACE = 3
 };
 
 #define IR_WHOLE_FUNCTION (~0U) /* where an attribute stands; parameters count from 1 */
@@ -120,6 +120,9 @@ typedef struct {
 
 extern ferry_llvm_api ferry_llvm;
 #define llvm ferry_llvm
+
+/* Begins the message of an error in LLVM. */
+#define FERRY_LLVM_FAILED "LLVM cannot compile these kernels for the GPU: "
 
 /* Fills ferry_llvm. The library stays loaded. */
 ferry_status ferry_llvm_load(const char *path);

@@ -1,110 +1,16 @@
 /* Puts the operands of each sum in nvcc's order, which decides the product that is fused: on the
  * left goes the one that is ready first.
  *
- * nvcc counts a value as loaded anew in each statement that reads it. So that this outlasts LLVM's
- * passes, each load's result goes through a call of ferry.reading(value, statement) until then. */
+ * A load is ready where its statement reads it, which statements.c has marked. The marks end here. */
 #include "toolchain/flow.h"
 #include "toolchain/unit.h"
 
-#include "core/file.h"
-
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#define READING "ferry.reading."
 
 enum {
-    RANKS_IN_BLOCK = 1 << 16,
-    SOURCE_LIMIT = 1 << 28
+    RANKS_IN_BLOCK = 1 << 16
 };
-
-typedef struct {
-    ferry_text *texts;
-    size_t count;
-    ir_map files; /* to their texts, from 1 */
-    ir_map callers;
-} sources;
-
-static const char *text_of(sources *self, ir_metadata place)
-{
-    ir_metadata file = llvm.DIScopeGetFile(llvm.DILocationGetScope(place));
-    if (!ir_map_get(&self->files, file)) {
-        char *path = ferry_place_path(place);
-        ferry_text *text = FERRY_APPEND(self->texts, self->count);
-        if (access(path, R_OK) == 0) {
-            ferry_file_read(path, "source file", SOURCE_LIMIT, text);
-        }
-        ir_map_set(&self->files, file, self->count);
-        free(path);
-    }
-    return ferry_text_view(&self->texts[ir_map_get(&self->files, file) - 1]);
-}
-
-/* A number for the statement at `place`: where it begins, and in which call of its function. */
-static uint64_t statement_at(sources *self, ir_metadata place)
-{
-    const char *text = text_of(self, place);
-    const char *at = text;
-    for (unsigned line = 1; line < llvm.DILocationGetLine(place) && *at; line++) {
-        at = strchrnul(at, '\n');
-        at += *at != '\0';
-    }
-    at += strnlen(at, llvm.DILocationGetColumn(place));
-    while (at > text && !strchr(";{}", at[-1])) {
-        at--;
-    }
-    ir_metadata caller = llvm.DILocationGetInlinedAt(place);
-    if (caller && !ir_map_get(&self->callers, caller)) {
-        ir_map_set(&self->callers, caller, self->callers.count + 1);
-    }
-    return (uint64_t)(caller ? ir_map_get(&self->callers, caller) : 0) << 32 |
-           (uint64_t)(at - text);
-}
-
-static bool is_reading(ir_value instruction)
-{
-    return ferry_starts_with(ir_callee(instruction), READING);
-}
-
-static void mark_reading(ferry_unit *unit, ir_value load, uint64_t statement)
-{
-    ir_builder builder = ir_builder_before(llvm.GetNextInstruction(load));
-    llvm.SetCurrentDebugLocation2(builder, llvm.InstructionGetDebugLoc(load));
-    ir_value arguments[] = {
-        load, llvm.ConstInt(llvm.IntTypeInContext(unit->context, 64), statement, false)};
-    ir_value call = ir_build_call(builder, ir_is_float(load) ? READING "f32" : READING "f64",
-                                  llvm.TypeOf(load), arguments, 2);
-    llvm.ReplaceAllUsesWith(load, call);
-    llvm.SetOperand(call, 0, load);
-    llvm.DisposeBuilder(builder);
-    static const char *const pure[] = {"memory", "nounwind", "willreturn", "speculatable"};
-    for (size_t i = 0; i < FERRY_COUNT_OF(pure); i++) {
-        ir_add_attribute(llvm.GetCalledValue(call), IR_WHOLE_FUNCTION, pure[i]);
-    }
-}
-
-ferry_status ferry_order_mark(ferry_unit *unit)
-{
-    sources self = {0};
-    IR_EACH_FUNCTION (function, unit->module) {
-        IR_EACH_INSTRUCTION (load, function) {
-            unsigned kind = llvm.GetTypeKind(llvm.TypeOf(load));
-            if (ir_is_plain_load(load) && (kind == IR_FLOAT_TYPE || kind == IR_DOUBLE_TYPE) &&
-                ir_opcode(ir_base(llvm.GetOperand(load, 0))) != IR_ALLOCA &&
-                llvm.InstructionGetDebugLoc(load)) {
-                mark_reading(unit, load, statement_at(&self, ferry_unit_place(unit, load)));
-            }
-        }
-    }
-    for (size_t i = 0; i < self.count; i++) {
-        free(self.texts[i].data);
-    }
-    free(self.texts);
-    free(self.files.slots);
-    free(self.callers.slots);
-    return FERRY_OK;
-}
 
 static bool reads_parameter(ir_value load)
 {
@@ -124,7 +30,7 @@ static bool is_pinned(ir_value instruction)
 {
     unsigned opcode = ir_opcode(instruction);
     const char *callee = ir_callee(instruction);
-    if (is_reading(instruction)) {
+    if (ferry_is_reading(instruction)) {
         ir_value source = llvm.GetOperand(instruction, 0);
         return ir_opcode(source) == IR_LOAD && !reads_parameter(source);
     }
@@ -135,7 +41,7 @@ static bool is_pinned(ir_value instruction)
     }
     if (opcode == IR_LOAD) {
         ir_use use = llvm.GetFirstUse(instruction);
-        return !reads_parameter(instruction) && !(use && is_reading(llvm.GetUser(use)));
+        return !reads_parameter(instruction) && !(use && ferry_is_reading(llvm.GetUser(use)));
     }
     return opcode == IR_PHI || opcode == IR_STORE || opcode == IR_ATOMICRMW;
 }
@@ -149,7 +55,7 @@ static void rank_block(ir_block block, size_t base, ir_map *ranks)
             size_t other = ir_map_get(ranks, llvm.GetOperand(instruction, (unsigned)i));
             rank = other > rank ? other : rank;
         }
-        rank += ir_opcode(instruction) != IR_FNEG && !is_reading(instruction);
+        rank += ir_opcode(instruction) != IR_FNEG && !ferry_is_reading(instruction);
         ir_map_set(ranks, instruction, is_pinned(instruction) ? ++base : rank);
     }
 }
@@ -223,7 +129,7 @@ ferry_status ferry_order_sums(ferry_unit *unit)
             ferry_flow_free(&flow);
         }
         IR_EACH_INSTRUCTION (call, function) {
-            if (is_reading(call)) {
+            if (ferry_is_reading(call)) {
                 ir_replace(call, llvm.GetOperand(call, 0));
             }
         }

@@ -20,15 +20,17 @@ const ferry_pass ferry_pipeline[] = {
     /* One function for each kernel, with all that is known about it. */
     {"link-crates", ferry_link_crates},
     {"write-entries", write_entries},
+    {"check-interface-limits", ferry_limits_check_interfaces},
     {"internalize", internalize},
     {"link-core", ferry_link_core},
     {"internalize", internalize},
+    {"mark-assignments", ferry_assignments_mark},
     {"flatten", ferry_flatten},
     {"lower-panics", ferry_panics_lower},
     {"check-uniformity", ferry_uniformity_check},
     {"lower-markers", ferry_markers_lower},
     {"state-facts", ferry_facts_state},
-    {"mark-order", ferry_order_mark},
+    {"mark-readings", ferry_readings_mark},
     {"link-device", ferry_link_device},
     {"apply-float-policies", ferry_floats_apply},
     {"internalize", internalize},
@@ -44,13 +46,15 @@ const ferry_pass ferry_pipeline[] = {
     {"drop-passed-checks", ferry_checks_drop_passed},
 
     /* nvcc's choices, and then LLVM's. */
+    {"fold-quotients", ferry_quotients_fold},
     {"order-sums", ferry_order_sums},
     {"fuse", ferry_fuse},
     {"unroll-gathers", ferry_unroll_gathers},
     {"optimise", ferry_optimise},
 
     /* What LLVM would have undone. */
-    {"convert-natively", ferry_integers_convert},
+    {"lower-casts", ferry_casts_lower},
+    {"lower-quotients", ferry_quotients_lower},
     {"drop-passed-checks", ferry_checks_drop_passed},
     {"merge-checks", ferry_checks_merge},
     {"fold-guards", ferry_fold_guards},
@@ -62,6 +66,7 @@ const ferry_pass ferry_pipeline[] = {
     {"finish", ferry_finish},
     {"check-symbols", check_symbols},
     {"limit-back-end", ferry_effort_limit_back_end},
+    {"check-memory-limits", ferry_limits_check_memory},
     {0},
 };
 

@@ -12,17 +12,27 @@ static void on_diagnostic(ir_diagnostic diagnostic, void *context)
     };
     if (llvm.GetDiagInfoSeverity(diagnostic) == SEVERITY_ERROR) {
         char *description = llvm.GetDiagInfoDescription(diagnostic);
-        ferry_log("LLVM cannot compile these kernels for the GPU: %s", description);
+        ferry_log(FERRY_LLVM_FAILED "%s", description);
         llvm.DisposeMessage(description);
         ((ferry_unit *)context)->failed = true;
     }
 }
 
-ferry_status ferry_unit_open(const ferry_rust *rust, const ferry_crates *crates, ferry_unit *unit)
+/* PTX 8.1 is the first to take more than 4 KiB of parameters. */
+void ferry_unit_target(ferry_unit *unit, const char *architecture)
 {
     enum {
         AGGRESSIVE = 3
     };
+    if (unit->machine) {
+        llvm.DisposeTargetMachine(unit->machine);
+    }
+    unit->machine = llvm.CreateTargetMachine(llvm.GetTargetFromName("nvptx64"), FERRY_RUST_TARGET,
+                                             architecture, "+ptx81", AGGRESSIVE, 0, 0);
+}
+
+ferry_status ferry_unit_open(const ferry_rust *rust, const ferry_crates *crates, ferry_unit *unit)
+{
     *unit = (ferry_unit){.rust = rust, .crates = crates};
     ferry_status status = ferry_llvm_load(rust->libllvm);
     if (status != FERRY_OK) {
@@ -30,8 +40,7 @@ ferry_status ferry_unit_open(const ferry_rust *rust, const ferry_crates *crates,
     }
     unit->context = llvm.ContextCreate();
     llvm.ContextSetDiagnosticHandler(unit->context, on_diagnostic, unit);
-    unit->machine = llvm.CreateTargetMachine(llvm.GetTargetFromName("nvptx64"), FERRY_RUST_TARGET,
-                                             "sm_70", "+ptx78", AGGRESSIVE, 0, 0);
+    ferry_unit_target(unit, "sm_70");
     return FERRY_OK;
 }
 
@@ -66,7 +75,19 @@ ir_value ferry_unit_entry(const ferry_unit *unit, size_t index)
     char *name = ferry_format(FERRY_ENTRY_PREFIX "%s", unit->manifest.kernels[index].name);
     ir_value entry = llvm.GetNamedFunction(unit->module, name);
     free(name);
-    return entry;
+    return entry ? entry : llvm.GetNamedFunction(unit->module, unit->manifest.kernels[index].name);
+}
+
+const ferry_kernel *ferry_unit_kernel_of(const ferry_unit *unit, ir_value value)
+{
+    ir_map users = {0};
+    ir_find_users(value, &users);
+    size_t i = 0;
+    while (i < unit->manifest.kernel_count && !ir_map_get(&users, ferry_unit_entry(unit, i))) {
+        i++;
+    }
+    free(users.slots);
+    return i < unit->manifest.kernel_count ? &unit->manifest.kernels[i] : NULL;
 }
 
 static ir_metadata file_of(ir_metadata place)
@@ -124,16 +145,38 @@ void ferry_unit_locate(const ferry_unit *unit, ir_value instruction, ferry_text 
     free(file);
 }
 
+/* Consumes `message`, which has the place so far. */
+FERRY_PRINTF(4, 0)
+static void refuse(ferry_unit *unit, ferry_text *message, const ferry_kernel *kernel,
+                   const char *format, va_list arguments)
+{
+    ferry_text_add(message, ": ");
+    if (kernel) {
+        ferry_text_printf(message, "kernel %s: ", kernel->name);
+    }
+    ferry_text_vprintf(message, format, arguments);
+    ferry_log("%s", message->data);
+    free(message->data);
+    unit->failed = true;
+}
+
 void ferry_unit_refuse(ferry_unit *unit, ir_value instruction, const char *format, ...)
 {
     ferry_text message = {0};
     ferry_unit_locate(unit, instruction, &message);
-    ferry_text_add(&message, ": ");
     va_list arguments;
     va_start(arguments, format);
-    ferry_text_vprintf(&message, format, arguments);
+    refuse(unit, &message, ferry_unit_kernel_of(unit, ir_function_of(instruction)), format,
+           arguments);
     va_end(arguments);
-    ferry_log("%s", message.data);
-    free(message.data);
-    unit->failed = true;
+}
+
+void ferry_unit_refuse_kernel(ferry_unit *unit, const ferry_kernel *kernel, const char *format, ...)
+{
+    ferry_text message = {0};
+    ferry_text_printf(&message, "%s:%u", kernel->file, kernel->line);
+    va_list arguments;
+    va_start(arguments, format);
+    refuse(unit, &message, kernel, format, arguments);
+    va_end(arguments);
 }

@@ -25,6 +25,7 @@ typedef struct {
     const ferry_build_request *request;
     const ferry_rust *rust;
     const ferry_crates *crates;
+    unsigned oldest_architecture; /* of those that --arch names, as 75 for sm_75; or 0 */
     ir_context context;
     ir_machine machine;
     ir_module module;
@@ -40,11 +41,17 @@ typedef struct {
 ferry_status ferry_unit_open(const ferry_rust *rust, const ferry_crates *crates, ferry_unit *unit);
 void ferry_unit_free(ferry_unit *unit);
 
+/* Makes the PTX one for this architecture and later ones. It starts as sm_70. */
+void ferry_unit_target(ferry_unit *unit, const char *architecture);
+
 /* Runs a pipeline, in the notation of opt -passes. */
 ferry_status ferry_unit_run(ferry_unit *unit, ir_module module, const char *passes);
 
 /* The entry of kernel `index` of the manifest. */
 ir_value ferry_unit_entry(const ferry_unit *unit, size_t index);
+
+/* The first kernel that reaches a function or a variable; or NULL. */
+const ferry_kernel *ferry_unit_kernel_of(const ferry_unit *unit, ir_value value);
 
 /* Of the calls through which an instruction was inlined, the innermost in the user's own source.
  * NULL if it has no place at all. */
@@ -57,8 +64,10 @@ char *ferry_place_path(ir_metadata place);
 /* Adds "file:line:column". */
 void ferry_unit_locate(const ferry_unit *unit, ir_value instruction, ferry_text *text);
 
-/* Logs an error at an instruction, and marks the unit as failed. */
+/* Logs an error at an instruction or at a kernel, and marks the unit as failed. */
 void ferry_unit_refuse(ferry_unit *unit, ir_value instruction, const char *format, ...)
+    FERRY_PRINTF(3, 4);
+void ferry_unit_refuse_kernel(ferry_unit *unit, const ferry_kernel *kernel, const char *format, ...)
     FERRY_PRINTF(3, 4);
 
 /* link.c */
@@ -71,7 +80,9 @@ ferry_status ferry_link_core(ferry_unit *unit);
 ferry_status ferry_link_device(ferry_unit *unit);
 ferry_status ferry_link_libdevice(ferry_unit *unit);
 
-/* Adds IR in text form. */
+/* Reads IR in text form, and adds it. */
+ferry_status ferry_link_parse(ferry_unit *unit, const char *name, const char *text,
+                              ir_module *module);
 ferry_status ferry_link_text(ferry_unit *unit, const char *name, const ferry_text *text);
 
 /* Hides all but the entries and what the bridge looks up, and drops what is then unused. */
@@ -105,6 +116,15 @@ bool ferry_uniformity_holds(ir_module module);
 /* floats.c: links the maths library, and gives each kernel its float policy. */
 ferry_status ferry_floats_apply(ferry_unit *unit);
 bool ferry_is_fused(ir_value function);
+bool ferry_is_fast(ir_value function);
+
+/* quotients.c: makes an fdiv approximate; folds quotients of constants; chooses the instructions. */
+void ferry_quotient_approximate(ir_value division);
+ferry_status ferry_quotients_fold(ferry_unit *unit);
+ferry_status ferry_quotients_lower(ferry_unit *unit);
+
+/* Whether `value` is an approximate quotient of which ptxas makes a product. */
+bool ferry_quotient_is_product(ir_value value);
 
 /* facts.c: states what holds of the parameters and the grid. */
 ferry_status ferry_facts_state(ferry_unit *unit);
@@ -130,10 +150,16 @@ ferry_status ferry_checks_merge(ferry_unit *unit);
 
 /* integers.c */
 ferry_status ferry_integers_widen_late(ferry_unit *unit);
-ferry_status ferry_integers_convert(ferry_unit *unit);
+
+/* conversions.c */
+ferry_status ferry_casts_lower(ferry_unit *unit);
+
+/* statements.c: marks assignments before the code is flattened, and loads after it. */
+ferry_status ferry_assignments_mark(ferry_unit *unit);
+ferry_status ferry_readings_mark(ferry_unit *unit);
+bool ferry_is_reading(ir_value instruction);
 
 /* order.c */
-ferry_status ferry_order_mark(ferry_unit *unit);
 ferry_status ferry_order_sums(ferry_unit *unit);
 
 /* fusion.c */
@@ -153,6 +179,16 @@ ferry_status ferry_simplify_again(ferry_unit *unit);
 ferry_status ferry_optimise(ferry_unit *unit);
 ferry_status ferry_fold_guards(ferry_unit *unit);
 ferry_status ferry_finish(ferry_unit *unit);
+
+/* limits.c */
+ferry_status ferry_limits_check_interfaces(ferry_unit *unit);
+ferry_status ferry_limits_check_memory(ferry_unit *unit);
+
+/* backend.c: sets `assembly` to the PTX as LLVM writes it. */
+ferry_status ferry_backend_run(ferry_unit *unit, ferry_text *assembly);
+
+/* validate.c */
+ferry_status ferry_validate(ferry_unit *unit, const ferry_text *ptx, bool has_inline_ptx);
 
 /* emit.c */
 ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx);

@@ -6,7 +6,7 @@ use crate::kernel::Kernel;
 use crate::options::Instance;
 use crate::parameter::{Buffer, Length, Parameter, Source};
 use crate::record;
-use crate::tokens::{code, hidden, list, plain, text};
+use crate::tokens::{code, hidden, list, plain, text, without_lints};
 use proc_macro::{Ident, TokenStream};
 
 fn address(parameter: &Parameter) -> Ident {
@@ -91,7 +91,7 @@ pub fn expand(kernel: &Kernel, instance: &Instance) -> TokenStream {
         }
     });
     code!(
-        r#"#[allow(warnings, clippy::all, clippy::pedantic)]
+        r#"$4
            const _: () = {
                $0 $1
                const __WORDS: &[$P::Word] = &[$2];
@@ -102,5 +102,6 @@ pub fn expand(kernel: &Kernel, instance: &Instance) -> TokenStream {
         function(kernel, &format!("ferry.kernel.{name}")),
         record::words(kernel, instance),
         text(&format!("ferry.records.{name}")),
+        without_lints(),
     )
 }

@@ -112,7 +112,7 @@ impl Kernel {
         let values = parameter::values(&self.parameters);
         let access = if buffer.written || buffer.paired { "$P::Writable" } else { "$P::Readable" };
         Some(code!(
-            "#[inline(always)] #[allow(warnings, clippy::all, clippy::pedantic)]
+            "#[inline(always)] $8
              const fn $0<$1>($2: $3, $4) -> impl $5 + 'static where $6 { $7 }",
             self.view_function(parameter),
             self.generic_declarations(),
@@ -122,6 +122,7 @@ impl Kernel {
             code!(access),
             self.bounds,
             expression,
+            tokens::without_lints(),
         ))
     }
 

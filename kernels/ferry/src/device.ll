@@ -232,6 +232,23 @@ finish:
   ret i32 %result
 }
 
+; What only the fast float policy has: see floats.c and fusion.c.
+
+define float @ferry.fast_tanh(float %x) {
+  %value = call float asm "tanh.approx.f32 $0, $1;", "=f,f"(float %x) nounwind memory(none)
+  ret float %value
+}
+
+define float @ferry.fusable_add(float %x, float %y) {
+  %sum = call float asm "add.ftz.f32 $0, $1, $2;", "=f,f,f"(float %x, float %y) nounwind memory(none)
+  ret float %sum
+}
+
+define float @ferry.fusable_sub(float %x, float %y) {
+  %sum = call float asm "sub.ftz.f32 $0, $1, $2;", "=f,f,f"(float %x, float %y) nounwind memory(none)
+  ret float %sum
+}
+
 ; The GPU converts integers of up to 64 bits. conversions.c calls these for wider ones.
 
 ; The 64 highest bits that matter, of which the last is set if any lower one is: those round as the
