@@ -16,8 +16,8 @@ typedef struct {
  * gives it: 128 + the signal for a program that was killed. */
 ferry_status ferry_process_run(const ferry_process *process, int *exit_status);
 
-/* Likewise for a function, in a copy of this process, which must have one thread. What it returns is
- * the exit status, and `output` collects what it writes to its descriptor 1. */
+/* Likewise for a function, in a copy of this process, which must have one thread. What it returns
+ * is the exit status, and `output` collects what it writes to its descriptor 1. */
 ferry_status ferry_process_call(int (*function)(void *context), void *context, ferry_text *output,
                                 int *exit_status);
 

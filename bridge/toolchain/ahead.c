@@ -106,7 +106,8 @@ static ferry_status compile_in(const char *folder, const char *ptx,
     return status;
 }
 
-/* Makes a folder that holds `ptx` as the file of that name. Call leave_folder whatever the result. */
+/* Makes a folder that holds `ptx` as the file of that name. Call leave_folder whatever the result.
+ */
 static ferry_status enter_folder(const char *ptx, char **folder)
 {
     const char *temporary = getenv("TMPDIR");
@@ -148,9 +149,15 @@ ferry_status ferry_ahead_check(const char *ptx, ferry_text *errors)
         status = ferry_toolkit_find("bin/ptxas", "inline PTX", &ptxas);
     }
     if (status == FERRY_OK) {
-        char *words[] = {ptxas, "--gpu-name=sm_75", "--opt-level=0", "--disable-warnings",
-                         "--output-file=result", "ptx", NULL};
-        status = ferry_process_run(&(ferry_process){words, NULL, folder, &said, true}, &exit_status);
+        char *words[] = {ptxas,
+                         "--gpu-name=sm_75",
+                         "--opt-level=0",
+                         "--disable-warnings",
+                         "--output-file=result",
+                         "ptx",
+                         NULL};
+        status =
+            ferry_process_run(&(ferry_process){words, NULL, folder, &said, true}, &exit_status);
     }
     if (exit_status) {
         ferry_text_printf(errors, "%s\n", ferry_text_view(&said));

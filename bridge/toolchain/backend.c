@@ -1,6 +1,6 @@
-/* Runs LLVM's code generator. On code that it cannot compile, that ends its process, and seldom says
- * where. So it runs in a child. After a failure, further children try each kernel alone, and then
- * each of its instructions, to find the place. */
+/* Runs LLVM's code generator. On code that it cannot compile, that ends its process, and seldom
+ * says where. So it runs in a child. After a failure, further children try each kernel alone, and
+ * then each of its instructions, to find the place. */
 #include "toolchain/unit.h"
 
 #include "core/file.h"
@@ -91,8 +91,8 @@ static int generate_in_child(void *context)
     return !ferry_write_all(STDOUT_FILENO, llvm.GetBufferStart(buffer), llvm.GetBufferSize(buffer));
 }
 
-/* Compiles `part`: a function, an instruction, or with NULL the whole module. Adds to `said` the PTX,
- * or else the reason, in which case it returns FERRY_FAILED. */
+/* Compiles `part`: a function, an instruction, or with NULL the whole module. Adds to `said` the
+ * PTX, or else the reason, in which case it returns FERRY_FAILED. */
 static ferry_status generate(ferry_unit *unit, ir_value part, ferry_text *said)
 {
     int exit_status = 0;
@@ -137,7 +137,8 @@ static const void *kind_of(ir_value instruction)
 
 static bool stands_alone(ir_value instruction)
 {
-    bool calls_ours = *ir_callee(instruction) && !llvm.IsDeclaration(llvm.GetCalledValue(instruction));
+    bool calls_ours =
+        *ir_callee(instruction) && !llvm.IsDeclaration(llvm.GetCalledValue(instruction));
     return !calls_ours && ir_opcode(instruction) != IR_PHI && !llvm.IsATerminatorInst(instruction);
 }
 
@@ -159,7 +160,8 @@ static ir_value find_instruction(ferry_unit *unit)
 }
 
 #define REFUSAL                                                                                    \
-    "this cannot be compiled for the GPU: %s\n  Write it in another way, or leave the kernel in C++."
+    "this cannot be compiled for the GPU: %s\n  Write it in another way, or leave the kernel in "  \
+    "C++."
 
 static void explain(ferry_unit *unit, const char *reason)
 {

@@ -40,7 +40,8 @@ static unsigned oldest_of(const ferry_strings *architectures)
 }
 
 /* A file can be too large for ferry to read. */
-static ferry_status check_size(const char *source, const ferry_text *records, const ferry_text *file)
+static ferry_status check_size(const char *source, const ferry_text *records,
+                               const ferry_text *file)
 {
     ferry_manifest manifest = {0};
     ferry_status status = ferry_manifest_from_records(source, records->data, &manifest);

@@ -77,7 +77,8 @@ static void convert_if_wide(ferry_unit *unit, ir_value cast)
 {
     unsigned opcode = ir_opcode(cast);
     bool to_signed = opcode == IR_FPTOSI || ferry_starts_with(ir_callee(cast), "llvm.fptosi.sat.");
-    bool to_unsigned = opcode == IR_FPTOUI || ferry_starts_with(ir_callee(cast), "llvm.fptoui.sat.");
+    bool to_unsigned =
+        opcode == IR_FPTOUI || ferry_starts_with(ir_callee(cast), "llvm.fptoui.sat.");
     if ((to_signed || to_unsigned) && is_wide(cast)) {
         convert_to_wide(unit, cast, to_signed);
     } else if ((opcode == IR_SITOFP || opcode == IR_UITOFP) && is_wide(llvm.GetOperand(cast, 0))) {

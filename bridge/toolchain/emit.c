@@ -56,10 +56,11 @@ static void name_symbols(ferry_unit *unit)
         ir_value entry = ferry_unit_entry(unit, i);
         ir_rename(entry, kernel->name);
         if (strcmp(ir_name(entry), kernel->name) != 0 || is_reserved(kernel->name)) {
-            ferry_unit_refuse_kernel(unit, kernel,
-                                     "the name %s is taken in PTX\n"
-                                     "  Rename the kernel, and give it #[kernel(replaces = \"%s\")].",
-                                     kernel->name, kernel->name);
+            ferry_unit_refuse_kernel(
+                unit, kernel,
+                "the name %s is taken in PTX\n"
+                "  Rename the kernel, and give it #[kernel(replaces = \"%s\")].",
+                kernel->name, kernel->name);
         }
     }
 }

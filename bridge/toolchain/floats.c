@@ -105,14 +105,16 @@ static ferry_status flush_subnormals(ferry_unit *unit, ir_attribute *attribute)
     static const char value[] = "preserve-sign,preserve-sign";
     unsigned kind = llvm.GetEnumAttributeKindForName("denormal_fpenv", strlen("denormal_fpenv"));
     if (!kind) {
-        *attribute = llvm.CreateStringAttribute(unit->context, old, strlen(old), value, strlen(value));
+        *attribute =
+            llvm.CreateStringAttribute(unit->context, old, strlen(old), value, strlen(value));
         return FERRY_OK;
     }
     ir_module sample;
     ferry_status status = ferry_link_parse(
         unit, "flushing", "declare void @f() denormal_fpenv(float: preservesign)", &sample);
     if (status == FERRY_OK) {
-        *attribute = llvm.GetEnumAttributeAtIndex(llvm.GetFirstFunction(sample), IR_WHOLE_FUNCTION, kind);
+        *attribute =
+            llvm.GetEnumAttributeAtIndex(llvm.GetFirstFunction(sample), IR_WHOLE_FUNCTION, kind);
         llvm.DisposeModule(sample);
     }
     return status;

@@ -1,5 +1,5 @@
-/* Refuses what is past a limit of CUDA's, or of ferry's own readers. docs/kernel-files.md lists them.
- * Those of the manifest are checked as it is read. */
+/* Refuses what is past a limit of CUDA's, or of ferry's own readers. docs/kernel-files.md lists
+ * them. Those of the manifest are checked as it is read. */
 #include "image/ptx_module.h"
 #include "image/ptx_outline.h"
 #include "image/type_check.h"

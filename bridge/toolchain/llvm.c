@@ -39,6 +39,7 @@ ferry_status ferry_llvm_load(const char *path)
     }
     /* effort.c may leave passes out. LLVM looks only once whether this option is in use. */
     ferry_llvm_option("-opt-disable=none");
+    ferry_llvm_option("-opt-bisect-verbose=false"); /* or LLVM 23 lists each pass */
     llvm.InstallFatalErrorHandler(stop);
     llvm.InitializeNVPTXTargetInfo();
     llvm.InitializeNVPTXTarget();

@@ -1,7 +1,8 @@
 /* Puts the operands of each sum in nvcc's order, which decides the product that is fused: on the
  * left goes the one that is ready first.
  *
- * A load is ready where its statement reads it, which statements.c has marked. The marks end here. */
+ * A load is ready where its statement reads it, which statements.c has marked. The marks end here.
+ */
 #include "toolchain/flow.h"
 #include "toolchain/unit.h"
 

@@ -28,7 +28,8 @@ ferry_status ferry_assignments_mark(ferry_unit *unit)
             if (value && ir_opcode(value) && is_real(value)) {
                 ir_builder builder = ir_builder_before(store);
                 llvm.SetOperand(store, 0,
-                                ir_build_call(builder, ir_is_float(value) ? FENCE "f32" : FENCE "f64",
+                                ir_build_call(builder,
+                                              ir_is_float(value) ? FENCE "f32" : FENCE "f64",
                                               llvm.TypeOf(value), &value, 1));
                 llvm.DisposeBuilder(builder);
             }
@@ -83,7 +84,8 @@ static bool reads_memory(ir_value load)
 }
 
 /* Gives the next number to `load`, and to the other loads of its statement. */
-static void number_statement(const ferry_unit *unit, statement *self, ir_value load, ir_map *numbers)
+static void number_statement(const ferry_unit *unit, statement *self, ir_value load,
+                             ir_map *numbers)
 {
     ir_metadata place = ferry_unit_place(unit, load);
     self->scope = llvm.DILocationGetScope(place);

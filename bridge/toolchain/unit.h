@@ -118,7 +118,8 @@ ferry_status ferry_floats_apply(ferry_unit *unit);
 bool ferry_is_fused(ir_value function);
 bool ferry_is_fast(ir_value function);
 
-/* quotients.c: makes an fdiv approximate; folds quotients of constants; chooses the instructions. */
+/* quotients.c: makes an fdiv approximate; folds quotients of constants; chooses the instructions.
+ */
 void ferry_quotient_approximate(ir_value division);
 ferry_status ferry_quotients_fold(ferry_unit *unit);
 ferry_status ferry_quotients_lower(ferry_unit *unit);

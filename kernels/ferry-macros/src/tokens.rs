@@ -91,7 +91,9 @@ pub fn text(text: &str) -> TokenStream {
 /// The attribute of an item that the user did not write. `warnings` alone would leave out the lints
 /// that a crate denies.
 pub fn without_lints() -> TokenStream {
-    code!("#[allow(warnings, unused, deprecated, nonstandard_style, clippy::all, clippy::pedantic)]")
+    code!(
+        "#[allow(warnings, unused, deprecated, nonstandard_style, clippy::all, clippy::pedantic)]"
+    )
 }
 
 pub fn hidden(name: &str) -> Ident {
