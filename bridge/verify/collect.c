@@ -346,20 +346,20 @@ static ferry_status keep_all(collector *self)
 static void check_preload(const collector *self)
 {
     const ferry_writes *log = &self->from->writes;
-    const char *program = log->bare_cuda.count ? log->bare_cuda.items[0] : NULL;
-    const char *file = NULL;
-    for (size_t i = 0; i < self->fresh.count && !program; i++) {
+    char *deed = log->lost.count ? ferry_strdup(log->lost.items[0]) : NULL;
+    for (size_t i = 0; i < self->fresh.count && !deed; i++) {
         const ferry_write *write = ferry_writes_find(log, self->fresh.items[i]);
-        program = write ? write->bare : NULL;
-        file = ferry_path_shown(self->fresh.items[i]);
+        if (write && write->bare) {
+            deed = ferry_format("%s wrote %s", write->bare, ferry_path_shown(write->path));
+        }
     }
-    if (program) {
+    if (deed) {
         ferry_verdict_problem(self->session->verdict, "lost-preload",
-                              "%s run: %s %s%s without ferry's environment\n"
+                              "%s run: %s without ferry's environment\n"
                               "  Let every step keep LD_PRELOAD and the FERRY_INTERNAL_ variables.",
-                              self->trial->name, program,
-                              file ? "wrote " : "loaded the CUDA driver", file ? file : "");
+                              self->trial->name, deed);
     }
+    free(deed);
 }
 
 ferry_status ferry_collect(ferry_session *session, const ferry_collection *collection)

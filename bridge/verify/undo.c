@@ -9,10 +9,13 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 /* A file from so long after a killed verify's last sign of life is the work of a later job. */
 #define LATER_NS (300 * FERRY_SECOND_NS)
+
+#define SMALL_BYTES (1 << 20) /* one stripe, on a parallel file system */
 
 typedef enum {
     IGNORE,
@@ -111,6 +114,15 @@ static ferry_status clear(const undoer *self, const ferry_write *write)
     return FERRY_OK;
 }
 
+/* Two renames cost far less than two copies that must reach the disk, and jobs write small files by
+ * the thousand. They do where the saved copy lacks nothing that the file has. */
+static bool is_replaceable(const char *path)
+{
+    struct stat about;
+    return lstat(path, &about) == 0 && about.st_size < SMALL_BYTES && about.st_nlink == 1 &&
+           about.st_uid == geteuid() && llistxattr(path, NULL, 0) <= 0;
+}
+
 static ferry_status reinstate(const undoer *self, const ferry_write *write)
 {
     if (write->was == FERRY_TRACKER_FOLDER && write->removed && mkdir(write->path, 0700) == 0) {
@@ -122,7 +134,8 @@ static ferry_status reinstate(const undoer *self, const ferry_write *write)
     char *inode = ferry_format("%ju", write->number);
     ferry_put_back file = {.path = write->path,
                            .held = write->old,
-                           .inode = self->journal->is_copy ? NULL : inode,
+                           .inode =
+                               self->journal->is_copy || is_replaceable(write->path) ? NULL : inode,
                            .last = true,
                            .may_be_open = self->may_be_open,
                            .keep = place_in(self, "", write->path)};

@@ -141,16 +141,16 @@ ferry_status ferry_writes_read(const ferry_journal *journal, ferry_writes *log)
     ferry_status status = list_entries(log, &names);
     for (size_t i = 0; i < names.count && status == FERRY_OK; i++) {
         const char *name = names.items[i];
-        char *program = ferry_starts_with(name, FERRY_TRACKER_CUDA) ? text_of(log, name, "") : NULL;
-        if (program) {
-            ferry_strings_add(&log->bare_cuda, program);
+        char *deed = ferry_starts_with(name, FERRY_TRACKER_LOST) ? text_of(log, name, "") : NULL;
+        if (deed) {
+            ferry_strings_add(&log->lost, deed);
         } else if (strlen(name) == sizeof(ferry_hash) - 1 &&
                    !add_entry(journal, &names, name, log)) {
             status =
                 ferry_fail(FERRY_INVALID, "%s/%s is damaged\n  Its folder may hold files of yours.",
                            log->folder, name);
         }
-        free(program);
+        free(deed);
     }
     if (log->count) {
         qsort(log->items, log->count, sizeof *log->items, compare_writes);
@@ -205,6 +205,6 @@ void ferry_writes_free(ferry_writes *log)
     }
     free(log->items);
     free(log->folder);
-    ferry_strings_free(&log->bare_cuda);
+    ferry_strings_free(&log->lost);
     *log = (ferry_writes){0};
 }

@@ -24,7 +24,7 @@ typedef struct {
     bool plain;         /* the run is the one whose files stay */
     ferry_write *items; /* by path, so a folder precedes what lies in it */
     size_t count;
-    ferry_strings bare_cuda; /* programs that used CUDA without libferry.so */
+    ferry_strings lost; /* how kernels may have run without libferry.so */
 } ferry_writes;
 
 /* Makes the empty log of the journal's `number`th run. Free the log in any case. */

@@ -60,7 +60,7 @@ test_a_folder_stands_for_the_files_behind_its_links_too() {
     verify 0 "${job[@]}"
     expect_no_output "a link to nothing"
     expect_contents ../scratch/b.h5 precious
-    expect_equal "$(ls -A ../scratch | xargs)" "b.h5 back"
+    (cd ../scratch && expect_files b.h5 back)
 }
 
 test_a_file_behind_a_link_that_the_job_makes_is_put_back() {

@@ -69,14 +69,11 @@ test_a_rank_that_still_has_files_open_spoils_none() {
     start --results results --input state --output a.h5 -- \
         sh -c "job scale write a.h5; $(by_run : "export -p >../.ferry-environment; $PAUSE")"
     # As from slurmd on that node: with the job's variables, and out of ferry's sight.
-    (
-        # shellcheck disable=SC1091
-        . ../.ferry-environment
-        unset FERRY_INTERNAL_VERIFY
-        LD_LIBRARY_PATH=$BUILD/tests/verify:${LD_LIBRARY_PATH:-} LD_PRELOAD=libother_node.so:$LD_PRELOAD \
-            exec sh -c 'exec 3>>state; echo port >&3; : >../.ferry-open
-                until [ -e ../go ]; do sleep 0.05; done; echo late >&3'
-    ) &
+    # shellcheck disable=SC2016
+    sh -c '. ../.ferry-environment; unset FERRY_INTERNAL_VERIFY
+        LD_LIBRARY_PATH=$BUILD/tests/verify:$LD_LIBRARY_PATH LD_PRELOAD=libother_node.so:$LD_PRELOAD \
+            exec sh -c "$0"' 'exec 3>>state; echo port >&3; : >../.ferry-open
+        until [ -e ../go ]; do sleep 0.05; done; echo late >&3' &
     wait_until test -e ../.ferry-open
     kill -TERM "$FERRY"
     expect_end 2

@@ -190,6 +190,15 @@ test_a_step_that_lost_the_preload_is_no_match() {
     expect_contents b.h5 precious
 }
 
+test_a_step_that_srun_starts_without_the_environment_is_no_match() {
+    ln -s "$(type -P true)" srun
+    local step
+    for step in "./srun --export=NONE app" "./srun --export PATH app" "SLURM_EXPORT_ENV=NONE ./srun app"; do
+        expect_trouble lost-preload --shadow -- job scale sh "$step"
+    done
+    verify 0 --shadow -- job scale sh "SLURM_EXPORT_ENV=NONE ./srun --export=ALL,A=1 app"
+}
+
 test_an_output_from_a_step_that_cannot_be_followed_is_no_match() {
     echo precious >b.h5
     expect_trouble unaccounted-output --output b.h5 -- job scale write a sh "writer copy a b.h5"

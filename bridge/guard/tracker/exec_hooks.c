@@ -92,7 +92,7 @@ static char **mend(char *const *environment, char **room)
         char *room[whole ? 1 : room_for(environment)];                                             \
         environment = whole ? environment : mend(environment, room);                               \
         ferry_tracker_look_for_cuda();                                                             \
-        return FERRY_TRACKER_NEXT(name) arguments;                                                 \
+        return FERRY_TRACKER_CALL(name, arguments);                                                \
     }
 
 #define SPAWNS(name)                                                                               \
@@ -155,12 +155,12 @@ LISTS(execlp, hook_execvpe, false)
     FERRY_TRACKER_HOOK(type, name, parameters)                                                     \
     {                                                                                              \
         if (has_tracker(environ)) {                                                                \
-            return FERRY_TRACKER_NEXT(name) arguments;                                             \
+            return FERRY_TRACKER_CALL(name, arguments);                                            \
         }                                                                                          \
         char **own = environ;                                                                      \
         char *room[room_for(own)];                                                                 \
         environ = mend(own, room);                                                                 \
-        type result = FERRY_TRACKER_NEXT(name) arguments;                                          \
+        type result = FERRY_TRACKER_CALL(name, arguments);                                         \
         environ = own;                                                                             \
         return result;                                                                             \
     }

@@ -61,7 +61,7 @@ static bool renames(int from_folder, const char *from, int to_folder, const char
 #define BEFORE(type, name, parameters, arguments, allowed, failure)                                \
     FERRY_TRACKER_HOOK(type, name, parameters)                                                     \
     {                                                                                              \
-        return (allowed) ? FERRY_TRACKER_NEXT(name) arguments : (failure);                         \
+        return (allowed) ? FERRY_TRACKER_CALL(name, arguments) : (failure);                        \
     }
 
 #define OPEN(name, parameters, arguments, folder)                                                  \
@@ -72,14 +72,14 @@ static bool renames(int from_folder, const char *from, int to_folder, const char
         bool has_mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;                     \
         mode_t mode = has_mode ? va_arg(rest, mode_t) : 0;                                         \
         va_end(rest);                                                                              \
-        return opens(folder, path, flags) ? FERRY_TRACKER_NEXT(name) arguments : -1;               \
+        return opens(folder, path, flags) ? FERRY_TRACKER_CALL(name, arguments) : -1;              \
     }
 
 /* The name of a temporary file is known only afterwards. */
 #define TEMPORARY(type, name, parameters, arguments, failure)                                      \
     FERRY_TRACKER_HOOK(type, name, parameters)                                                     \
     {                                                                                              \
-        type made = FERRY_TRACKER_NEXT(name) arguments;                                            \
+        type made = FERRY_TRACKER_CALL(name, arguments);                                           \
         if (made != (failure)) {                                                                   \
             ferry_tracker_announce(AT_FDCWD, path, FERRY_TRACKER_CREATED);                         \
         }                                                                                          \

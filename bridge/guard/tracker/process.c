@@ -53,17 +53,42 @@ const ferry_tracker_process *ferry_tracker_self(void)
     return &self;
 }
 
+static void report_lost(const char *deed)
+{
+    char text[256];
+    snprintf(text, sizeof text, "%.100s %s", program_invocation_short_name, deed);
+    int saved_errno = errno;
+    ferry_tracker_mark(FERRY_TRACKER_LOST, ferry_hash_bytes(text, strlen(text)).hex, text);
+    errno = saved_errno;
+}
+
 /* At the start and the end, and whenever a file is opened for writing, as the driver opens its
  * devices: the process need not end in good order. */
 __attribute__((constructor, destructor)) void ferry_tracker_look_for_cuda(void)
 {
     static _Atomic bool told;
-    int saved_errno = errno;
     if (ferry_tracker_self()->bare && *self.log && !told && is_loaded("libcuda.so")) {
-        const char *name = program_invocation_short_name;
         told = true;
-        ferry_tracker_mark(FERRY_TRACKER_CUDA, ferry_hash_bytes(name, strlen(name)).hex,
-                           *name ? name : "?");
+        report_lost("loaded the CUDA driver");
     }
-    errno = saved_errno;
+}
+
+/* Slurm's daemons start the tasks of srun, so the tracker cannot follow them there on its own. */
+__attribute__((constructor)) static void check_srun(int argc, char **argv)
+{
+    if (strcmp(program_invocation_short_name, "srun") != 0 || !*ferry_tracker_self()->log) {
+        return;
+    }
+    const char *exported = getenv("SRUN_EXPORT_ENV");
+    exported = exported ? exported : getenv("SLURM_EXPORT_ENV");
+    for (int i = 1; i < argc; i++) {
+        if (strncmp(argv[i], "--export=", strlen("--export=")) == 0) {
+            exported = strchr(argv[i], '=') + 1;
+        } else if (strcmp(argv[i], "--export") == 0) {
+            exported = argv[i + 1];
+        }
+    }
+    if (exported && strncasecmp(exported, "ALL", 3) != 0 && !strcasestr(exported, ",ALL")) {
+        report_lost("was told by --export to start a step");
+    }
 }

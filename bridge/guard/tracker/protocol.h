@@ -11,7 +11,7 @@
  *   KEY.old      that file or link itself, or a copy. It is there before PATH is changed.
  *   KEY.removed  the run has removed or renamed PATH at some time
  *   KEY.bare     the name of a program that changed PATH, and that libferry.so was not in
- *   cuda-KEY     the name of a program that loaded the CUDA driver without libferry.so */
+ *   lost-KEY     how kernels may have run without libferry.so: "app loaded the CUDA driver" */
 #ifndef FERRY_GUARD_TRACKER_PROTOCOL_H
 #define FERRY_GUARD_TRACKER_PROTOCOL_H
 
@@ -25,7 +25,7 @@
 #define FERRY_TRACKER_OLD ".old"
 #define FERRY_TRACKER_REMOVED ".removed"
 #define FERRY_TRACKER_BARE ".bare"
-#define FERRY_TRACKER_CUDA "cuda-"
+#define FERRY_TRACKER_LOST "lost-"
 
 typedef enum {
     FERRY_TRACKER_ABSENT = 'a',

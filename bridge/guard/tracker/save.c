@@ -31,7 +31,7 @@ static int copy_into(int out, const char *path, const struct stat *about)
     while (length > 0 || (length < 0 && errno == EINTR)) {
         length = sendfile(out, in, NULL, 1 << 26);
     }
-    int error = length < 0 || (fsync(out) != 0 && errno != EINVAL) ? errno : 0;
+    int error = length < 0 ? errno : 0;
     close(in);
     bool same_group = fchown(out, about->st_uid, about->st_gid) == 0 ||
                       fchown(out, (uid_t)-1, about->st_gid) == 0;

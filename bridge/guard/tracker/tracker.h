@@ -26,6 +26,10 @@
     })
 void *ferry_tracker_next(void *_Atomic *cache, const char *name);
 
+/* Calls it. `arguments` has its parentheses already. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define FERRY_TRACKER_CALL(name, arguments) (FERRY_TRACKER_NEXT(name) arguments)
+
 typedef struct {
     char log[PATH_MAX];        /* "" outside a verify */
     char library[PATH_MAX];    /* the tracker's own file */
