@@ -7,7 +7,7 @@ target_link_libraries(ferry_commands PUBLIC ferry_core ferry_toolchain ferry_gen
 add_executable(ferry main.c)
 set_target_properties(ferry PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_link_libraries(ferry PRIVATE ferry_commands)
-add_dependencies(ferry ferry-inspect)
+add_dependencies(ferry ferry-inspect ferry-ledger)
 
 # cargo ferry
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -26,6 +26,6 @@ const ferry_command ferry_command_link = {
         "  ferry link --kernels port.ptx main.o solver.o -o port.c\n"
         "  nvcc main.o solver.o port.c $(pkg-config --libs ferry-link) -o heat3d\n\n"
         "CMake's ferry_add_kernels does both. The exit status is 0 if the file was written,\n"
-        "1 if a port does not fit, and 2 for trouble.",
+        "1 if a port does not fit or ferry.lock knows it to differ, and 2 for trouble.",
     .main = link_ports,
 };

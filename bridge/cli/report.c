@@ -104,7 +104,8 @@ static int report(const ferry_settings *settings, char **argv)
                           settings->values[FERRY_SETTING_MIN_PORTED].origin);
     }
     json_t *made;
-    if (ferry_report_make(&settings->operands, gates, &made) != FERRY_OK) {
+    if (ferry_report_make(&settings->operands, ferry_setting_text(settings, FERRY_SETTING_LOCK),
+                          gates, &made) != FERRY_OK) {
         return FERRY_EXIT_TROUBLE;
     }
     print(settings, made);
@@ -119,12 +120,11 @@ const ferry_command ferry_command_report = {
     .id = FERRY_COMMAND_REPORT,
     .summary = "show the state of a migration",
     .usage = "DIR... [flags]",
-    .details =
-        "Merges the results of verifies, profiles and runs. A DIR is a results folder, or\n"
-        "holds some. The latest verdict on each port counts, unless its source has changed.\n"
-        "A difference stands until the port changes, or its job is verified again.\n\n"
-        "  ferry report ferry-results --html report.html --min-ported 80\n\n"
-        "The exit status is 1 if a port differs or a gate fails; 2 if a verify proved\n"
-        "nothing, a verdict is stale, or a gate has no measurement; and otherwise 0.",
+    .details = "Merges the results of verifies, profiles and runs. A DIR is a results folder, or\n"
+               "holds some. A pass holds until the port changes or the program is built again.\n"
+               "A difference stands until either kernel changes, or its job is verified again.\n\n"
+               "  ferry report ferry-results --html report.html --min-ported 80\n\n"
+               "The exit status is 1 if a port differs or a gate fails; 2 if a verify proved\n"
+               "nothing, a verdict is stale, or a gate has no measurement; and otherwise 0.",
     .main = report,
 };

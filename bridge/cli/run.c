@@ -55,6 +55,7 @@ const ferry_command ferry_command_run = {
         "stand outside a launcher or inside it:\n\n"
         "  ferry run --kernels port.ptx -- mpirun -n 4 ./heat3d\n"
         "  srun ferry run --kernels port.ptx -- ./heat3d\n\n"
+        "A port that ferry.lock knows to differ is refused, and an unverified one is warned of.\n"
         "The exit status is the program's own; 125 if ferry refuses a swap or cannot start;\n"
         "126 or 127 if COMMAND cannot be run or found; 2 for a wrong flag.",
     .main = run,

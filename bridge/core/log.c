@@ -15,10 +15,12 @@
 static _Thread_local ferry_log_sink *current_sink;
 static _Thread_local void *current_context;
 
-void ferry_log_redirect(ferry_log_sink *sink, void *context)
+ferry_log_hook ferry_log_redirect(ferry_log_sink *sink, void *context)
 {
+    ferry_log_hook before = {current_sink, current_context};
     current_sink = sink;
     current_context = context;
+    return before;
 }
 
 static char *shared_folder;

@@ -23,8 +23,13 @@ void ferry_log(const char *format, ...) FERRY_PRINTF(1, 2);
 void ferry_log_share(const char *folder);
 
 /* Hands messages, without prefix, to `sink` instead of stderr; NULL undoes that. Applies to the
- * calling thread. For callers that store a message or expect a failure. */
+ * calling thread. For callers that store a message or expect a failure. Returns what was in force.
+ */
 typedef void ferry_log_sink(void *context, const char *message);
-void ferry_log_redirect(ferry_log_sink *sink, void *context);
+typedef struct {
+    ferry_log_sink *sink;
+    void *context;
+} ferry_log_hook;
+ferry_log_hook ferry_log_redirect(ferry_log_sink *sink, void *context);
 
 #endif

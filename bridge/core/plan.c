@@ -53,8 +53,10 @@ static const struct {
     FIELD("AGAINST", against, SWITCH),
     FIELD("INSPECTOR", inspector, TEXT),
     FIELD("LOCK", lock, TEXT),
-    FIELD("VERIFIED", verified, TEXT),
-    FIELD("REQUIRE_VERIFIED", require_verified, SWITCH),
+    FIELD("LEDGER", ledger, TEXT),
+    FIELD("DECISIONS", decisions, TEXT),
+    FIELD("TOKEN", token, TEXT),
+    FIELD("CANARY_LAUNCHES", canary_launches, WORD),
 };
 
 void ferry_plan_export(const ferry_plan *plan, ferry_strings *changes)
@@ -93,4 +95,42 @@ bool ferry_plan_import(ferry_plan *plan)
         }
     }
     return plan->records && (!plan->kernel_file || (plan->kernel_hash && plan->ports));
+}
+
+/* A line is "KEY PORT " and the action's letter, then the reason with tabs for its newlines. */
+void ferry_plan_add_decision(ferry_text *decisions, const char *key, const char *port,
+                             ferry_plan_action action, const char *why)
+{
+    ferry_text_printf(decisions, "%s %s %c", key, port, (char)action);
+    for (; *why; why++) {
+        ferry_text_append(decisions, *why == '\n' ? "\t" : why, 1);
+    }
+    ferry_text_add(decisions, "\n");
+}
+
+/* What follows `word` and a space at the start of `at`, or NULL. */
+static const char *after(const char *at, const char *word)
+{
+    return *word && ferry_starts_with(at, word) && at[strlen(word)] == ' ' ? at + strlen(word) + 1
+                                                                           : NULL;
+}
+
+ferry_plan_action ferry_plan_decide(const char *decisions, const char *port, const char *pairing,
+                                    const char *code, ferry_text *why)
+{
+    for (const char *line = decisions; *line; line += *line == '\n') {
+        const char *const keys[] = {pairing, code, FERRY_PLAN_ANY};
+        for (size_t i = 0; i < 2 * FERRY_COUNT_OF(keys); i++) {
+            const char *rest = after(line, keys[i / 2]);
+            rest = rest ? after(rest, i % 2 ? FERRY_PLAN_ANY : port) : NULL;
+            if (rest && *rest) {
+                for (const char *at = rest + 1; *at && *at != '\n'; at++) {
+                    ferry_text_append(why, *at == '\t' ? "\n" : at, 1);
+                }
+                return (ferry_plan_action)*rest;
+            }
+        }
+        line = strchrnul(line, '\n');
+    }
+    return FERRY_PLAN_USE;
 }

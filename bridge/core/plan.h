@@ -38,19 +38,37 @@ typedef struct {
     bool shadowing;          /* compare each port with its original, rather than swap it */
     ferry_shadow_plan shadow;
     ferry_capture_plan capture;
-    bool inspecting;       /* keep the program's device code, to learn what its kernels touch */
-    const char *canary;    /* the name of the port whose results are to be perturbed */
-    const char *tools;     /* ferry's own kernel file, which those two need */
-    bool timing;           /* measure each kernel's GPU time */
-    bool profiling;        /* and keep its launches' shapes and null pointers */
-    bool against;          /* count the ports that the program is linked with as swaps */
-    const char *inspector; /* the executable that checks the layouts of structs */
-    /* With a lock file: its name, and a line "PAIRING,port,port," for each build that this kernel
-     * file has passed with. */
-    const char *lock;
-    const char *verified;
-    bool require_verified;
+    bool inspecting;          /* keep the program's device code, to learn what its kernels touch */
+    const char *canary;       /* the name of the port whose results are to be perturbed */
+    const char *tools;        /* ferry's own kernel file, which those two need */
+    bool timing;              /* measure each kernel's GPU time */
+    bool profiling;           /* and keep its launches' shapes and null pointers */
+    bool against;             /* count the ports that the program is linked with as swaps */
+    const char *inspector;    /* the executable that checks the layouts of structs */
+    uint64_t canary_launches; /* after so many, the canary's port is left alone */
+    /* Under ferry run: */
+    const char *decisions; /* for ferry_plan_decide */
+    const char *token;     /* tells this job from others that use the folder for records */
+    const char *lock;      /* in a shadow: the lock file, and what enters differences in it */
+    const char *ledger;
 } ferry_plan;
+
+typedef enum {
+    FERRY_PLAN_USE = 'u',
+    FERRY_PLAN_WARN = 'w',
+    FERRY_PLAN_REFUSE = 'r'
+} ferry_plan_action;
+
+#define FERRY_PLAN_ANY "*"
+
+/* Adds what to do about `port` where the original's pairing or code has the hash `key`. Either may
+ * be FERRY_PLAN_ANY. */
+void ferry_plan_add_decision(ferry_text *decisions, const char *key, const char *port,
+                             ferry_plan_action action, const char *why);
+
+/* The first decision that applies. Adds its reason to `why`. */
+ferry_plan_action ferry_plan_decide(const char *decisions, const char *port, const char *pairing,
+                                    const char *code, ferry_text *why);
 
 /* Adds the plan to a list of changes for ferry_environment_apply. */
 void ferry_plan_export(const ferry_plan *plan, ferry_strings *changes);

@@ -4,7 +4,8 @@
 #   FERRY_COMMAND        the ferry command
 #   FERRY_FORTRAN        the source of the Fortran module
 #   ferry_add_kernels(TARGET CRATE dir [FLOAT policy] [FEATURES name...] [ARCH sm_NN...]
-#                     [ONLY kernel...] [EXCEPT kernel...] [SOURCE path...])
+#                     [ONLY kernel...] [EXCEPT kernel...] [SOURCE path...]
+#                     [LOCK file] [ALLOW_DIFFERING] [REQUIRE_VERIFIED])
 #                        builds a crate, and links its ports into an executable
 
 if(CMAKE_VERSION VERSION_LESS 3.22)
@@ -67,7 +68,8 @@ function(_ferry_list_objects target)
 endfunction()
 
 function(ferry_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CRATE;FLOAT" "FEATURES;ARCH;ONLY;EXCEPT;SOURCE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "ALLOW_DIFFERING;REQUIRE_VERIFIED" "CRATE;FLOAT;LOCK"
+                        "FEATURES;ARCH;ONLY;EXCEPT;SOURCE")
   if(NOT arg_CRATE OR arg_UNPARSED_ARGUMENTS OR NOT TARGET "${target}")
     message(FATAL_ERROR "Usage: ferry_add_kernels(TARGET CRATE dir ...), after add_executable.")
   endif()
@@ -100,6 +102,24 @@ function(ferry_add_kernels target)
       list(APPEND link_flags --${name} "${value}")
     endforeach()
   endforeach()
+  if(arg_ALLOW_DIFFERING)
+    list(APPEND link_flags --allow-differing)
+  endif()
+  if(arg_REQUIRE_VERIFIED)
+    list(APPEND link_flags --require-verified)
+  endif()
+  if(arg_LOCK)
+    cmake_path(ABSOLUTE_PATH arg_LOCK)
+    list(APPEND link_flags --lock "${arg_LOCK}")
+  else()
+    # A verify leaves its lock file where it ran. ferry link runs in the current binary folder.
+    set(folders "${CMAKE_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_BINARY_DIR}")
+    list(REMOVE_DUPLICATES folders)
+    list(REMOVE_ITEM folders "${CMAKE_CURRENT_BINARY_DIR}")
+    foreach(folder IN LISTS folders)
+      list(APPEND link_flags --extra-lock "${folder}/ferry.lock")
+    endforeach()
+  endif()
 
   # Only cargo knows what a crate depends on, so it is always asked.
   add_custom_target(${target}_ferry_kernels BYPRODUCTS "${stem}.ptx" VERBATIM

@@ -2,7 +2,7 @@
 # parts relative to itself, so an installation can be moved.
 
 set(packaging ${CMAKE_CURRENT_LIST_DIR})
-set(helpers ferry-diff ferry-inspect ferry-replay ferry-replay-save ferry-sample)
+set(helpers ferry-diff ferry-inspect ferry-ledger ferry-replay ferry-replay-save ferry-sample)
 set(stand_ins ferry_cpu_driver ferry_cpu_runtime12 ferry_cpu_runtime13)
 
 # The programs remember where HDF5 and MPI were found, as a cluster's modules need. They are linked

@@ -58,6 +58,10 @@ static const ferry_record_field shadow_fields[] = {
 static const ferry_record_field shape_fields[] = {FIELD(shape, TEXT), FIELD(launches, COUNT), {0}};
 #undef OWNER
 
+#define OWNER ferry_record_time
+static const ferry_record_field time_fields[] = {FIELD(ns, COUNT), FIELD(swaps, COUNT), {0}};
+#undef OWNER
+
 #define OWNER ferry_record_kernel
 static const ferry_record_field kernel_fields[] = {
     FIELD(name, TEXT),
@@ -77,6 +81,8 @@ static const ferry_record_field kernel_fields[] = {
     FIELD(refusal, TEXT_OR_NULL),
     OPTIONAL(object, TEXT_OR_NULL),
     OPTIONAL(pairing, TEXT_OR_NULL),
+    OPTIONAL(code, TEXT_OR_NULL),
+    OPTIONAL(port_code, TEXT_OR_NULL),
     OPTIONAL(replaces, TEXT_OR_NULL),
     OPTIONAL(registers, INT),
     OPTIONAL(port_registers, INT),
@@ -85,6 +91,7 @@ static const ferry_record_field kernel_fields[] = {
     OPTIONAL(rust_ns, COUNT),
     OPTIONAL(nulls, TEXT_OR_NULL),
     NESTED(shapes, LIST, true, shape_fields),
+    NESTED(swap_times, LIST, true, time_fields),
     NESTED(shadow, OBJECT, true, shadow_fields),
     {0},
 };
@@ -128,6 +135,7 @@ const ferry_record_field ferry_record_fields[] = {
     NESTED(gpus, LIST, false, gpu_fields),
     NESTED(kernels, LIST, false, kernel_fields),
     NESTED(objects, LIST, true, object_fields),
+    NESTED(linked_sources, LIST, true, object_fields),
     {0},
 };
 #undef OWNER

@@ -21,6 +21,17 @@ typedef struct {
     uint64_t launches;
 } ferry_record_shape;
 
+/* Under `verify`, the times of a port's swaps: so many were made up to then, since the time before.
+ * The closest times are joined, so that there are at most FERRY_RECORD_TIMES. */
+#define FERRY_RECORD_TIMES 32
+typedef struct {
+    int64_t ns; /* by the clock of first_swap_ns */
+    uint64_t swaps;
+} ferry_record_time;
+
+/* `times` has room for one more than FERRY_RECORD_TIMES. */
+void ferry_record_times_add(ferry_record_time *times, size_t *count, ferry_record_time added);
+
 /* One C++ kernel that the process launched. Strings that do not apply are NULL. */
 typedef struct {
     const char *symbol;
@@ -43,10 +54,12 @@ typedef struct {
      * --capture, 1 once it has diverged. */
     uint64_t capturable;
     uint64_t captured;
-    const char *object;   /* if it has a port: the executable or library that holds it */
-    const char *pairing;  /* then: a hash of that object's build and the program's */
-    const char *replaces; /* if it is itself a port that the program was linked with: of what */
-    int registers;        /* 0 if unknown */
+    const char *object;    /* if it has a port: the executable or library that holds it */
+    const char *pairing;   /* then: a hash of that object's build and the program's */
+    const char *code;      /* then: ferry_code_hash of it, if its code can be read */
+    const char *port_code; /* ferry_port_code of its port, or of itself if it is a linked one */
+    const char *replaces;  /* if it is itself a port that the program was linked with: of what */
+    int registers;         /* 0 if unknown */
     int port_registers;
     uint64_t in_graphs; /* those of its launches that were a graph's */
     /* In runs that time kernels: the GPU time of all its other launches, from a sample of them. */
@@ -57,6 +70,8 @@ typedef struct {
     const char *nulls;
     const ferry_record_shape *shapes; /* in a profile */
     size_t shape_count;
+    const ferry_record_time *swap_times; /* the earliest first */
+    size_t swap_time_count;
     const ferry_shadow_record *shadow; /* NULL unless the run shadows this kernel */
 } ferry_record_kernel;
 
@@ -107,6 +122,8 @@ typedef struct {
     uint64_t graph_ns;                  /* the GPU time of its graphs, where kernels are timed */
     const ferry_record_object *objects; /* under `verify`: all that it had loaded */
     size_t object_count;
+    const ferry_record_object *linked_sources; /* under --against: the ports', with their hashes */
+    size_t linked_source_count;
 } ferry_record;
 
 /* Adds the record as JSON. Needs only libc. */
@@ -126,10 +143,13 @@ typedef struct {
  * of a later version, is an error that names it. */
 ferry_status ferry_record_set_read(const char *folder, ferry_record_set *set);
 
-/* Likewise, in memory that grows with the ranks and not with ranks times kernels: where a kernel's
- * entry is only counts, they are added to another record's entry for it. Of its divergences, only
- * the earliest is sure to be kept. Also on failure `set` holds all that could be read, and must be
- * freed. */
+/* Likewise for one file. Free the set in any case. */
+ferry_status ferry_record_set_read_one(const char *path, ferry_record_set *set);
+
+/* Reads a folder in memory that grows with the ranks and not with ranks times kernels: where a
+ * kernel's entry is only counts, they are added to another record's entry for it. Of its
+ * divergences, only the earliest is sure to be kept. Also on failure `set` holds all that could be
+ * read, and must be freed. */
 ferry_status ferry_record_set_merge(const char *folder, ferry_record_set *set);
 void ferry_record_set_free(ferry_record_set *set);
 

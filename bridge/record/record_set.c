@@ -240,6 +240,15 @@ ferry_status ferry_record_set_read(const char *folder, ferry_record_set *set)
     return status;
 }
 
+ferry_status ferry_record_set_read_one(const char *path, ferry_record_set *set)
+{
+    *set = (ferry_record_set){0};
+    gatherer self = {.set = set};
+    ferry_status status = gather(&self, path);
+    tdestroy(self.strings, leave);
+    return status;
+}
+
 void ferry_record_set_free(ferry_record_set *set)
 {
     free(set->records);

@@ -52,6 +52,24 @@ static void add_nulls(ferry_record_kernel *total, const char *nulls, ferry_arena
     }
 }
 
+static void add_times(ferry_record_kernel *total, const ferry_record_kernel *part,
+                      ferry_arena *arena)
+{
+    ferry_record_time times[FERRY_RECORD_TIMES + 1];
+    size_t count = 0;
+    for (size_t i = 0; i < total->swap_time_count; i++) {
+        ferry_record_times_add(times, &count, total->swap_times[i]);
+    }
+    for (size_t i = 0; i < part->swap_time_count; i++) {
+        ferry_record_times_add(times, &count, part->swap_times[i]);
+    }
+    if (count > total->swap_time_count) {
+        total->swap_times = ferry_arena_alloc(arena, count, sizeof *times);
+    }
+    memcpy((void *)total->swap_times, times, count * sizeof *times);
+    total->swap_time_count = count;
+}
+
 void ferry_record_kernel_add(ferry_record_kernel *total, const ferry_record_kernel *part,
                              ferry_arena *arena)
 {
@@ -64,6 +82,9 @@ void ferry_record_kernel_add(ferry_record_kernel *total, const ferry_record_kern
     }
     if (part->shape_count) {
         add_shapes(total, part, arena);
+    }
+    if (part->swap_time_count) {
+        add_times(total, part, arena);
     }
     if (part->nulls) {
         add_nulls(total, part->nulls, arena);

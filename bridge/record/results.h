@@ -26,6 +26,7 @@
 #define FERRY_RESULTS_REPLACED "replaced"
 #define FERRY_RESULTS_FURTHER "further"
 #define FERRY_RESULTS_EARLIER "earlier"
+#define FERRY_RESULTS_REPLAYED ".records" /* follows the name of a capture that was replayed */
 
 #define FERRY_VERDICT_FORMAT "ferry-verdict"
 #define FERRY_VERDICT_VERSION 1

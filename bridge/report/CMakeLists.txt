@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(ferry_report STATIC ${sources})
-target_link_libraries(ferry_report PUBLIC ferry_image ferry_record)
+target_link_libraries(ferry_report PUBLIC ferry_evidence)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page.css)
 file(READ page.css style HEX)

@@ -17,17 +17,18 @@ typedef struct {
     size_t found;       /* also counts those that are met again */
 } search;
 
+/* Earlier results are not among these: what they showed still counts. */
 static bool is_part_of_verify(const char *name)
 {
     static const char *const parts[] = {FERRY_RESULTS_BASELINE, FERRY_RESULTS_SWAPPED,
-                                        FERRY_RESULTS_SHADOW,   FERRY_RESULTS_DISPLACED,
-                                        FERRY_RESULTS_FURTHER,  FERRY_RESULTS_EARLIER};
+                                        FERRY_RESULTS_SHADOW, FERRY_RESULTS_DISPLACED,
+                                        FERRY_RESULTS_FURTHER};
     for (size_t i = 0; i < FERRY_COUNT_OF(parts); i++) {
         if (strcmp(name, parts[i]) == 0) {
             return true;
         }
     }
-    return false;
+    return strstr(name, FERRY_RESULTS_REPLAYED);
 }
 
 static int may_be_folder(const struct dirent *entry)
@@ -61,11 +62,12 @@ static ferry_status visit(search *self, const char *folder, int depth)
     ferry_status status = FERRY_OK;
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        if (status == FERRY_OK && !again && depth < DEEPEST &&
+        bool is_earlier = is_new && run.verdict && strcmp(name, FERRY_RESULTS_EARLIER) == 0;
+        if (status == FERRY_OK && !again && (depth < DEEPEST || is_earlier) &&
             !(is_new && run.verdict && is_part_of_verify(name))) {
             char *path =
                 ferry_format("%s%s%s", folder, ferry_ends_with(folder, "/") ? "" : "/", name);
-            status = visit(self, path, depth + 1);
+            status = visit(self, path, is_earlier ? DEEPEST - 1 : depth + 1);
             free(path);
         }
         free(entries[i]);

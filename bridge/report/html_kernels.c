@@ -44,7 +44,14 @@ static void add_row(const json_t *kernel, columns shown, ferry_text *html)
     ADD(html, shown.registers ? "<td class=n>@</td>" : "", row.registers.text);
     ferry_text evidence = {0};
     ferry_phrase_evidence(kernel, &evidence);
-    ADD(html, "<td class=evidence>@</td></tr>\n", ferry_text_view(&evidence));
+    ADD(html, "<td class=evidence>@", ferry_text_view(&evidence));
+    ferry_strings entries = {0};
+    ferry_phrase_entries(kernel, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        ADD(html, "<br><span class=soft>@</span>", entries.items[i]);
+    }
+    ferry_text_add(html, "</td></tr>\n");
+    ferry_strings_free(&entries);
     free(evidence.data);
 }
 

@@ -72,12 +72,12 @@ static void add_kernel(suite *self, const json_t *kernel)
         }
     }
     add_case(self, "kernel", ferry_document_get(kernel, "name", ""),
-             ferry_document_says(kernel, "state", "verified")   ? PASSED
-             : ferry_document_says(kernel, "result", "differs") ? FAILURE
+             ferry_document_says(kernel, "result", "differs") ? FAILURE
              : ferry_document_says(kernel, "result", "trouble") ||
                      ferry_document_says(kernel, "state", "stale")
                  ? ERROR
-                 : SKIPPED,
+             : ferry_document_says(kernel, "state", "verified") ? PASSED
+                                                                : SKIPPED,
              message.data);
     free(message.data);
 }

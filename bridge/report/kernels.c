@@ -68,12 +68,12 @@ static int by_share(const void *left, const void *right)
                  : strverscmp(ferry_document_get(a, "name", ""), ferry_document_get(b, "name", ""));
 }
 
-json_t *ferry_report_kernels(const ferry_report_runs *runs)
+json_t *ferry_report_kernels(const ferry_report_runs *runs, const ferry_ledger *ledger)
 {
     json_t *rows = json_array();
     const ferry_report_run *end = runs->items + runs->count;
     const ferry_report_run *timed = ferry_report_timed_run(runs);
-    ferry_report_judge_ports(runs, rows);
+    ferry_report_add_ports(runs, ledger, rows);
     for (const ferry_report_run *run = runs->items; run < end; run++) {
         take_usage(rows, run, run == timed);
     }

@@ -14,9 +14,10 @@ void ferry_markup_add(ferry_text *html, const char *markup, const char *const *t
 /* The class that gives a kernel its colour. */
 static inline const char *ferry_markup_tone(const json_t *kernel)
 {
-    return ferry_document_says(kernel, "result", "differs")   ? "differs"
-           : ferry_document_says(kernel, "result", "trouble") ? "trouble"
-                                                              : TEXT(kernel, "state");
+    return ferry_document_says(kernel, "result", "differs")       ? "differs"
+           : ferry_document_says(kernel, "result", "trouble")     ? "trouble"
+           : ferry_document_says(kernel, "state", "outputs only") ? "ported"
+                                                                  : TEXT(kernel, "state");
 }
 
 /* The table of the kernels, and a card for each that has more to tell. */

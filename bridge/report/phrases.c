@@ -80,7 +80,8 @@ void ferry_phrase_evidence(const json_t *kernel, ferry_text *text)
                           ferry_phrase_number(shadow, "differed").digits,
                           ferry_phrase_number(shadow, "compared").digits, launches);
     } else if (ferry_document_says(kernel, "result", "differs")) {
-        ferry_text_add(text, "outputs differ");
+        ferry_text_add(text, ferry_document_get(kernel, "method", NULL) ? "outputs differ"
+                                                                        : "it differed");
     } else if (ferry_document_says(kernel, "result", "match") && compared) {
         ferry_text_printf(text, "%s %s, ", ferry_phrase_number(shadow, "compared").digits,
                           launches);
@@ -90,6 +91,23 @@ void ferry_phrase_evidence(const json_t *kernel, ferry_text *text)
         ferry_text_add(text, identical ? "outputs bit-identical" : "outputs within the tolerance");
     } else if (!ferry_document_says(kernel, "state", "cpp")) {
         ferry_text_add(text, ferry_document_get(kernel, "reason", "no verify has selected it"));
+    }
+}
+
+void ferry_phrase_entries(const json_t *kernel, ferry_strings *lines)
+{
+    const json_t *entries = json_object_get(kernel, "evidence");
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        bool repeated = false;
+        for (size_t j = i + 1; j < json_array_size(entries); j++) {
+            const json_t *later = json_array_get(entries, j);
+            repeated |= ferry_document_says(later, "kind", ferry_document_get(entry, "kind", "")) &&
+                        ferry_document_says(later, "outcome", "match");
+        }
+        if (!repeated || ferry_document_says(entry, "outcome", "differs")) {
+            ferry_strings_add(lines, ferry_document_get(entry, "text", ""));
+        }
     }
 }
 
@@ -122,13 +140,14 @@ void ferry_phrase_count(const json_t *report, ferry_text *text)
 {
     const json_t *kernels = json_object_get(report, "kernels");
     size_t verified = 0;
-    size_t differing = 0, stale = 0, others = 0;
+    size_t differing = 0, stale = 0, outputs_only = 0, others = 0;
     FERRY_EACH (kernel, kernels) {
         bool differs = ferry_document_says(kernel, "result", "differs");
         verified += ferry_document_says(kernel, "state", "verified");
         stale += ferry_document_says(kernel, "state", "stale");
         differing += differs;
         others += !differs && ferry_document_says(kernel, "state", "ported");
+        outputs_only += ferry_document_says(kernel, "state", "outputs only");
     }
     ferry_text_printf(text, "%zu of %zu kernel%s %s verified in Rust", verified,
                       json_array_size(kernels), ferry_wording_plural(json_array_size(kernels)),
@@ -138,6 +157,7 @@ void ferry_phrase_count(const json_t *report, ferry_text *text)
         const char *one, *several;
     } parts[] = {{differing, "port failed", "ports failed"},
                  {stale, "verdict is stale", "verdicts are stale"},
+                 {outputs_only, "port has outputs only", "ports have outputs only"},
                  {others, "port is unverified", "ports are unverified"}};
     for (size_t i = 0; i < FERRY_COUNT_OF(parts); i++) {
         if (parts[i].count) {

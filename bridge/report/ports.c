@@ -1,322 +1,317 @@
 #include "report/ports.h"
 
+#include "evidence/forms.h"
+#include "evidence/kinds.h"
+#include "image/signature.h"
+#include "report/figures.h"
 #include "report/rows.h"
-#include "report/shadow_json.h"
 #include "report/stale.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define SET(row, key, value) json_object_set_new(row, key, value)
 #define SAY(row, key, text) SET(row, key, ferry_document_text(text))
 
-/* What one run says of one port. */
-typedef struct {
-    const ferry_report_run *run;
-    const char *port;
-    const char *code;   /* a hash of the port's code, or of its whole file; may be NULL */
-    const char *result; /* as in the report; NULL if the run did not judge the port */
-    bool alone;         /* if it differs: no other port can be to blame */
-    json_t *row;
-} testimony;
-
 typedef struct {
     const ferry_report_runs *runs;
-    json_t *rows;
-    testimony *all; /* the oldest first */
+    const ferry_ledger *ledger;
+    ferry_stale_cache cache;
+} reporter;
+
+/* One row, and the entries that the runs have for it, the oldest first. */
+typedef struct {
+    json_t *row;
+    const ferry_evidence **entries;
     size_t count;
-} hearing;
+    const ferry_evidence *newest_code; /* the entry that tells which code the port has */
+    ferry_evidence_subject port;       /* with no original */
+    bool port_changed;                 /* on disk, since that entry */
+    const ferry_evidence *build;       /* the entry that tells which build a pass must be of */
+    bool rebuilt;                      /* on disk, since that entry */
+    ferry_evidence_standing standing;
+} port_row;
 
-static bool same(const char *a, const char *b)
+static json_t *row_of(json_t *rows, const ferry_report_run *run, const ferry_evidence *entry)
 {
-    return a && b && strcmp(a, b) == 0;
+    ferry_signature signature = {0};
+    if (entry->symbol) {
+        ferry_signature_parse(entry->symbol, &signature);
+    }
+    const ferry_record_kernel *known = ferry_report_run_port(run, entry->port);
+    ferry_record_kernel seen = {.symbol = entry->symbol,
+                                .name = known ? known->name : signature.name};
+    json_t *row = ferry_report_row(rows, run, entry->replaces, entry->symbol ? &seen : NULL);
+    ferry_signature_free(&signature);
+    return row;
 }
 
-static const json_t *ports_of(const json_t *verdict)
+static bool is_linked(const ferry_evidence *entry)
 {
-    return json_object_get(json_object_get(verdict, "build"), "ports");
+    return entry->program && !entry->symbol && entry->kind != FERRY_EVIDENCE_REPLAY;
 }
 
-/* Only a verdict has it, but that holds for any run with the same kernel file. */
-static const char *code_of(const hearing *self, const ferry_report_run *run, const char *port)
+/* A plain run with another kernel file may be an experiment, and does not replace the port. */
+static void find_port_code(reporter *self, port_row *own)
 {
-    const char *hash = ferry_report_run_hash(run);
-    for (size_t i = 0; i < self->runs->count; i++) {
-        const ferry_report_run *other = &self->runs->items[i];
-        const json_t *built = same(hash, ferry_report_run_hash(other))
-                                  ? ferry_report_find(ports_of(other->verdict), "name", port)
-                                  : NULL;
-        if (built) {
-            return ferry_document_get(built, "code", hash);
+    const ferry_evidence *newest = NULL;
+    for (size_t i = 0; i < own->count; i++) {
+        const ferry_evidence *entry = own->entries[i];
+        bool tells = (entry->scope.job && entry->code.kernel_file) ||
+                     entry->outcome == FERRY_OUTCOME_DIFFERS;
+        bool relinked = newest && is_linked(newest) && is_linked(entry) &&
+                        strcmp(newest->program, entry->program) == 0;
+        bool none_told =
+            !newest || (!newest->scope.job && newest->outcome != FERRY_OUTCOME_DIFFERS);
+        newest = tells || relinked || none_told ? entry : newest;
+    }
+    own->newest_code = newest;
+    own->port = ferry_evidence_subject_of(newest);
+    own->port.on_gpu = false;
+    own->port_changed = ferry_stale_update_port(&self->cache, newest->kernel_file, &own->port);
+}
+
+/* Whether the entry is of the last build of its program. A capture may be of an old one. */
+static bool is_current(const port_row *own, const ferry_evidence *entry)
+{
+    bool replayed = entry->kind == FERRY_EVIDENCE_REPLAY;
+    for (size_t i = 0; entry->program && i < own->count; i++) {
+        const ferry_evidence *other = own->entries[i];
+        bool later = strcmp(other->time, entry->time) > 0;
+        bool tells = other->code.pairing || is_linked(other);
+        if (ferry_evidence_same(other->program, entry->program) &&
+            (tells ? later || replayed : later && replayed && other->kind == entry->kind)) {
+            return false;
         }
     }
-    return hash;
+    return entry->program && (entry->code.pairing || is_linked(entry) || replayed);
 }
 
-static testimony *hear(hearing *self, const ferry_report_run *run, const char *port,
-                       const char *target, const ferry_record_kernel *seen)
+/* The program of the latest pass, or else of the latest run; NULL if none ran the kernel. */
+static const char *find_program(const port_row *own)
 {
-    testimony *added = FERRY_APPEND(self->all, self->count);
-    *added = (testimony){run, port, code_of(self, run, port),
-                         .row = ferry_report_row(self->rows, run, target, seen)};
-    return added;
-}
-
-static const json_t *stated(const testimony *said)
-{
-    return ferry_report_find(json_object_get(said->run->verdict, "kernels"), "name", said->port);
-}
-
-static bool is_blamed(const json_t *verdict, const json_t *kernel)
-{
-    bool blamed = ferry_document_number(json_object_get(kernel, "shadow"), "differed") > 0;
-    FERRY_EACH (culprits, json_object_get(verdict, "culprits")) {
-        blamed |= ferry_document_has(culprits, ferry_document_get(kernel, "name", ""));
-    }
-    return blamed;
-}
-
-static void weigh(testimony *said)
-{
-    const json_t *verdict = said->run->verdict;
-    const json_t *kernel = stated(said);
-    bool anyone_blamed = false;
-    size_t suspects = 0;
-    FERRY_EACH (other, json_object_get(verdict, "kernels")) {
-        anyone_blamed |= is_blamed(verdict, other);
-        suspects += ferry_document_number(other, "launches") > 0;
-    }
-    said->result = ferry_report_run_outcome(said->run);
-    bool cleared = anyone_blamed ? !is_blamed(verdict, kernel)
-                                 : suspects && !ferry_document_number(kernel, "launches");
-    if (same(said->result, "match") ? !ferry_document_says(kernel, "state", "tested")
-                                    : same(said->result, "differs") && cleared) {
-        said->result = "untested";
-    }
-    said->alone = anyone_blamed || suspects == 1;
-}
-
-static void hear_run(hearing *self, const ferry_report_run *run)
-{
-    const json_t *built = ports_of(run->verdict);
-    FERRY_EACH (port, built ? built : json_object_get(run->verdict, "kernels")) {
-        const char *name = ferry_document_get(port, "name", "");
-        testimony *said = hear(self, run, name, ferry_document_get(port, "replaces", name),
-                               ferry_report_run_port(run, name));
-        if (!json_is_false(json_object_get(port, "selected"))) {
-            weigh(said);
+    const char *ran = NULL, *passed = NULL;
+    for (size_t i = 0; i < own->count; i++) {
+        const ferry_evidence *entry = own->entries[i];
+        ran = entry->program ? entry->program : ran;
+        if (entry->outcome == FERRY_OUTCOME_MATCH && ferry_evidence_kinds[entry->kind].of_job) {
+            passed = entry->program;
         }
     }
-    /* A shadowed production run verifies nothing, but a difference that it finds stands. */
-    for (size_t i = 0; !run->verdict && i < run->usage.count; i++) {
-        const ferry_record_kernel *seen = &run->usage.kernels[i];
-        if (seen->port || seen->replaces) {
-            testimony *said = hear(self, run, seen->port ? seen->port : seen->name, NULL, seen);
-            said->alone = true;
-            said->result = !seen->shadow || !seen->shadow->compared ? NULL
-                           : seen->shadow->differed                 ? "differs"
-                                                                    : "untested";
+    return passed ? passed : ran;
+}
+
+static void list_evidence(const reporter *self, const ferry_evidence_subject *subject, json_t *list)
+{
+    for (size_t i = 0; i < self->ledger->count; i++) {
+        const ferry_evidence *entry = &self->ledger->entries[i];
+        if (ferry_evidence_same(entry->port, subject->port) &&
+            ferry_ledger_counts(self->ledger, subject, entry)) {
+            ferry_text text = {0};
+            ferry_evidence_describe(entry, &text);
+            json_t *encoded = ferry_evidence_encode(entry);
+            SAY(encoded, "text", text.data);
+            bool listed = false;
+            FERRY_EACH (other, list) {
+                listed |= json_equal(other, encoded);
+            }
+            json_array_append(list, listed ? NULL : encoded);
+            json_decref(encoded);
+            free(text.data);
         }
     }
 }
 
-static bool has_same_code(const testimony *failure, const testimony *later)
+/* A pass must be of one program's last build, while a difference with any program's counts. */
+static void judge(reporter *self, port_row *own)
 {
-    return failure->alone
-               ? same(failure->code, later->code)
-               : same(ferry_report_run_hash(failure->run), ferry_report_run_hash(later->run));
-}
-
-/* Whether `later` ran the job of `failure` again, and came to a result for the port. */
-static bool answers(const testimony *later, const testimony *failure)
-{
-    /* A verify that finds the culprit clears the ports that were only suspects. */
-    bool clears = !failure->alone && later->result && later->run->verdict &&
-                  ferry_report_run_is(later->run, "differs");
-    return later->row == failure->row &&
-           (clears || same(later->result, "match") || same(later->result, "differs")) &&
-           ferry_report_run_repeats(later->run, failure->run);
-}
-
-/* A run that proves nothing about a port does not undo what is known of the same code. */
-static bool supersedes(const testimony *later, const testimony *earlier)
-{
-    if (!earlier->result || !later->result) {
-        return later->result != NULL;
+    const char *program = find_program(own);
+    bool any_differs = false;
+    for (size_t i = 0; i < self->ledger->count; i++) {
+        const ferry_evidence *entry = &self->ledger->entries[i];
+        any_differs |= entry->outcome == FERRY_OUTCOME_DIFFERS &&
+                       ferry_evidence_same(entry->port, own->port.port);
     }
-    if (!same(later->result, "untested") || same(earlier->result, "untested")) {
-        return true;
-    }
-    return later->run->verdict &&
-           (!same(earlier->result, "match") || !same(later->code, earlier->code));
-}
-
-static bool stands(const hearing *self, const testimony *failure, const testimony *latest)
-{
-    bool answered = false;
-    for (const testimony *later = failure + 1; later < self->all + self->count; later++) {
-        answered |= answers(later, failure);
-    }
-    return !answered && has_same_code(failure, latest);
-}
-
-/* The testimony that a row rests on. `outlasts` tells whether that is a difference which later
- * runs have not undone. */
-static const testimony *decide(const hearing *self, const json_t *row, bool *outlasts)
-{
-    const testimony *latest = NULL;
-    for (const testimony *said = self->all; said < self->all + self->count; said++) {
-        latest = said->row == row && (!latest || supersedes(said, latest)) ? said : latest;
-    }
-    const testimony *decisive = latest;
-    for (const testimony *said = self->all; said < latest; said++) {
-        if (said->row == row && same(said->result, "differs") && !same(latest->result, "differs") &&
-            stands(self, said, latest)) {
-            decisive = said;
+    ferry_evidence_standing gravest = {0};
+    json_t *evidence = json_array();
+    const ferry_evidence *judged = NULL;
+    for (size_t i = 0; i < own->count; i++) {
+        const ferry_evidence *entry = own->entries[i];
+        if (!is_current(own, entry) ||
+            (judged && ferry_evidence_same(judged->code.pairing, entry->code.pairing))) {
+            continue;
+        }
+        judged = entry;
+        ferry_evidence_subject subject = own->port;
+        subject.code.original = entry->code.original;
+        subject.code.pairing = entry->code.pairing;
+        subject.symbol = entry->symbol;
+        bool rebuilt = ferry_stale_update_original(&self->cache, entry, any_differs, &subject);
+        ferry_evidence_standing standing = ferry_ledger_judge(self->ledger, &subject);
+        list_evidence(self, &subject, evidence);
+        if (standing.difference && (!gravest.difference || standing.state >= gravest.state)) {
+            gravest = standing;
+        }
+        if (ferry_evidence_same(entry->program, program)) {
+            own->standing = standing;
+            own->build = entry;
+            own->rebuilt = rebuilt;
         }
     }
-    *outlasts = decisive != latest;
-    return decisive;
+    own->standing.difference = gravest.difference;
+    own->standing.state =
+        gravest.state > FERRY_STATE_VERIFIED ? gravest.state : own->standing.state;
+    SET(own->row, "evidence", evidence);
 }
 
-static void copy(json_t *row, const char *key, const json_t *from)
+static void explain_difference(const reporter *self, const port_row *own, ferry_text *reason)
 {
-    json_t *value = json_object_get(from, key);
-    json_object_set(row, key, value ? value : json_null());
-}
-
-static void set_evidence(const testimony *said, json_t *row)
-{
-    const ferry_report_run *run = said->run;
-    const ferry_record_kernel *seen = ferry_report_run_port(run, said->port);
-    if (run->verdict) {
-        copy(row, "unchecked", stated(said));
-        copy(row, "first_divergence", json_object_get(stated(said), "shadow"));
+    const ferry_evidence *difference = own->standing.difference;
+    bool passed_since = false;
+    for (size_t i = 0; i < own->count; i++) {
+        passed_since |=
+            own->entries[i] > difference && own->entries[i]->outcome == FERRY_OUTCOME_MATCH;
     }
-    if (seen && seen->shadow) {
-        const ferry_record *where;
-        const ferry_divergence *first =
-            ferry_usage_first_divergence(&run->records, seen->symbol, &where);
-        SET(row, "shadow", ferry_shadow_encode(seen->shadow));
-        if (first) {
-            SET(row, "first_divergence",
-                ferry_divergence_encode(first, said->port, where->rank, where->host));
+    const char *const parts[] = {
+        ferry_report_run_of(self->runs, difference) ? "" : "the lock file has this difference",
+        passed_since ? "a later verify did not repeat all of this job, so the difference stands"
+                     : "",
+        ferry_evidence_doubt(&own->standing)};
+    for (size_t i = 0; i < FERRY_COUNT_OF(parts); i++) {
+        ferry_text_printf(reason, "%s%s", reason->length && *parts[i] ? "; " : "", parts[i]);
+    }
+}
+
+static void explain_stale(const port_row *own, ferry_text *reason)
+{
+    const ferry_evidence *old = own->standing.outdated, *newest = own->newest_code;
+    if (own->port_changed) {
+        ferry_text_printf(reason, "its code in %s has changed", newest->kernel_file);
+    } else if (!ferry_evidence_same(old->code.port, newest->code.port) &&
+               !ferry_evidence_same(old->code.kernel_file, newest->code.kernel_file)) {
+        ferry_text_printf(reason, "the run in %s had other code for it", newest->results);
+    } else if (own->rebuilt) {
+        ferry_text_printf(reason, "%s has been built again", own->build->program);
+    } else {
+        ferry_text_printf(reason, "the run in %s had another build of its C++ kernel",
+                          own->build->results);
+    }
+}
+
+static const char *explain_untested(const ferry_report_run *run, const ferry_evidence *entry)
+{
+    return !run->verdict ? "it was shadowed only in a run that verifies nothing"
+           : entry->kind == FERRY_EVIDENCE_REPLAY && entry->outcome == FERRY_OUTCOME_MATCH
+               ? "only captures were compared, and no job"
+           : ferry_report_run_is(run, "match")       ? "the input never reached it"
+           : entry->outcome == FERRY_OUTCOME_DIFFERS ? "its difference has been cleared since"
+                                                     : "its verify failed on another port";
+}
+
+/* The last word of a verify on the port, or else of a run; NULL if there is none. */
+static const ferry_evidence *find_latest(const port_row *own)
+{
+    const ferry_evidence *latest = NULL;
+    for (size_t i = 0; i < own->count; i++) {
+        const ferry_evidence *entry = own->entries[i];
+        if (entry->outcome && (entry->scope.job || !latest || !latest->scope.job)) {
+            latest = entry;
         }
     }
-    const json_t *shadow = json_object_get(row, "shadow");
-    double unequal = ferry_document_number(shadow, "unequal");
-    FERRY_EACH (output, json_object_get(run->verdict, "outputs")) {
-        unequal += ferry_document_number(output, "within_tolerance");
-    }
-    SAY(row, "method", ferry_document_get(run->verdict, "method", "shadow"));
-    if (same(said->result, "match")) {
-        SET(row, "identical", json_boolean(unequal == 0));
-    }
-    const json_t *times = json_is_object(shadow) ? shadow : stated(said);
-    double launches = times == shadow ? ferry_document_number(shadow, "timed") : 1;
-    double original = ferry_document_number(times, "original_ns");
-    double port = ferry_document_number(times, "port_ns");
-    if (launches > 0 && original > 0 && port > 0 && run->records.count && !run->usage.on_cpu) {
-        SET(row, "original_ns", ferry_document_real(original / launches));
-        SET(row, "port_ns", ferry_document_real(port / launches));
-        SET(row, "slowdown", ferry_document_real(port / original));
-    }
+    return latest;
 }
 
-static const char *explain(const testimony *said, bool outlasts)
+/* Sets the result, adds its reason, and returns the entry that it rests on, if any. */
+static const ferry_evidence *set_result(const reporter *self, const port_row *own,
+                                        ferry_text *reason)
 {
-    if (same(said->result, "differs")) {
-        return outlasts ? "a later verify did not repeat this job, so the difference stands"
-               : said->alone
-                   ? NULL
-                   : "the outputs differ; --shadow or --bisect would tell if it is to blame";
+    const ferry_evidence_standing *standing = &own->standing;
+    const ferry_evidence *latest = find_latest(own);
+    if (standing->difference) {
+        SAY(own->row, "result", "differs");
+        explain_difference(self, own, reason);
+        return standing->difference;
     }
-    if (same(said->result, "untested")) {
-        return !said->run->verdict ? "it was shadowed only in a run that verifies nothing"
-               : ferry_report_run_is(said->run, "match") ? "the input never reached it"
-                                                         : "its verify failed on another port";
+    if (latest && latest->outcome == FERRY_OUTCOME_TROUBLE) {
+        SAY(own->row, "result", "trouble");
+        ferry_text_add(reason, standing->pass ? "its last verify proved nothing"
+                                              : "its verify proved nothing");
+        return latest;
     }
-    return same(said->result, "trouble") ? "its verify proved nothing" : NULL;
+    if (standing->pass) {
+        SAY(own->row, "result", "match");
+        ferry_text_add(reason, standing->state == FERRY_STATE_OUTPUTS_ONLY
+                                   ? "nothing showed that the outputs depend on it"
+                                   : "");
+        return standing->pass;
+    }
+    if (standing->outdated) {
+        SAY(own->row, "result",
+            standing->outdated->outcome == FERRY_OUTCOME_MATCH ? "match" : "untested");
+        explain_stale(own, reason);
+        return standing->outdated;
+    }
+    if (latest) {
+        SAY(own->row, "result", "untested");
+        ferry_text_add(reason, explain_untested(ferry_report_run_of(self->runs, latest), latest));
+    }
+    return latest;
 }
 
-/* The last run that put the port into the same program, if that had been built again. */
-static const ferry_report_run *find_other_build(const hearing *self, const testimony *said)
+static void fill_row(reporter *self, port_row *own)
 {
-    const ferry_record_kernel *then = ferry_report_run_port(said->run, said->port);
-    const char *program = ferry_report_run_record(said->run)->program;
-    const ferry_report_run *found = NULL;
-    for (const testimony *later = said + 1;
-         then && then->pairing && later < self->all + self->count; later++) {
-        const ferry_record_kernel *now = ferry_report_run_port(later->run, later->port);
-        if (later->row == said->row && now && now->pairing &&
-            same(ferry_report_run_record(later->run)->program, program)) {
-            found = same(now->pairing, then->pairing) ? NULL : later->run;
+    static const char *const states[] = {[FERRY_STATE_UNTRIED] = "ported",
+                                         [FERRY_STATE_STALE] = "stale",
+                                         [FERRY_STATE_OUTPUTS_ONLY] = "outputs only",
+                                         [FERRY_STATE_VERIFIED] = "verified",
+                                         [FERRY_STATE_DOUBTED] = "ported",
+                                         [FERRY_STATE_DIFFERS] = "ported"};
+    find_port_code(self, own);
+    judge(self, own);
+    ferry_text reason = {0};
+    const ferry_evidence *basis = set_result(self, own, &reason);
+    const ferry_report_run *coded = ferry_report_run_of(self->runs, own->newest_code);
+    const char *unbuilt = basis && basis == own->standing.pass
+                              ? ferry_stale_source(&self->cache, own->newest_code->kernel_file,
+                                                   json_object_get(coded->verdict, "build"))
+                              : NULL;
+    SAY(own->row, "port", own->port.port);
+    SAY(own->row, "state", unbuilt ? "stale" : states[own->standing.state]);
+    SET(own->row, "known_to_differ", json_boolean(own->standing.state == FERRY_STATE_DIFFERS));
+    SAY(own->row, "reason", unbuilt ? unbuilt : reason.length ? reason.data : NULL);
+    const ferry_report_run *run = basis ? ferry_report_run_of(self->runs, basis) : NULL;
+    SAY(own->row, "folder", basis ? basis->results : NULL);
+    if (run) {
+        ferry_report_add_figures(run, basis, own->row);
+    }
+    free(reason.data);
+}
+
+void ferry_report_add_ports(const ferry_report_runs *runs, const ferry_ledger *ledger, json_t *rows)
+{
+    reporter self = {.runs = runs, .ledger = ledger};
+    port_row *ports = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < ledger->count; i++) {
+        const ferry_evidence *entry = &ledger->entries[i];
+        const ferry_report_run *run = ferry_report_run_of(runs, entry);
+        if (!run) {
+            continue;
         }
+        json_t *row = row_of(rows, run, entry);
+        size_t at = 0;
+        while (at < count && ports[at].row != row) {
+            at++;
+        }
+        if (at == count) {
+            FERRY_APPEND(ports, count)->row = row;
+        }
+        *FERRY_APPEND(ports[at].entries, ports[at].count) = entry;
     }
-    return found;
-}
-
-/* Why what was found may no longer hold, or NULL. Free it. */
-static char *find_change(const hearing *self, const testimony *said, json_t *stale)
-{
-    const ferry_report_run *run = said->run;
-    char key[24];
-    snprintf(key, sizeof key, "%zu", (size_t)(run - self->runs->items));
-    if (!json_object_get(stale, key)) {
-        SET(stale, key, ferry_stale_ports(json_object_get(run->verdict, "build")));
+    for (size_t i = 0; i < count; i++) {
+        fill_row(&self, &ports[i]);
+        free(ports[i].entries);
     }
-    const char *changed = ferry_document_get(json_object_get(stale, key), said->port, NULL);
-    /* A run tells of newer code if it has a verdict on a kernel file, or is of the program that
-     * the port is linked into. */
-    const ferry_record *then = ferry_report_run_record(run);
-    const testimony *last = said;
-    for (const testimony *later = said; later < self->all + self->count; later++) {
-        const ferry_record *now = ferry_report_run_record(later->run);
-        bool tells =
-            ports_of(run->verdict)
-                ? ports_of(later->run->verdict) && same(later->port, said->port)
-                : then->linked_hash && now->linked_hash && same(now->program, then->program);
-        last = tells && later->row == said->row ? later : last;
-    }
-    const ferry_report_run *rebuilt = find_other_build(self, said);
-    return changed ? ferry_strdup(changed)
-           : rebuilt
-               ? ferry_format("the run in %s had another build of its C++ kernel", rebuilt->folder)
-           : last != said && !same(last->code, said->code)
-               ? ferry_format("the run in %s had other code for it", last->run->folder)
-               : NULL;
-}
-
-static void fill_row(const hearing *self, json_t *row, json_t *stale)
-{
-    bool outlasts;
-    const testimony *said = decide(self, row, &outlasts);
-    SAY(row, "port", said->port);
-    SAY(row, "state", "ported");
-    if (!said->result) {
-        return;
-    }
-    bool passed = same(said->result, "match");
-    char *changed = passed || same(said->result, "differs") ? find_change(self, said, stale) : NULL;
-    SAY(row, "state", !passed ? "ported" : changed ? "stale" : "verified");
-    SAY(row, "result", said->result);
-    SAY(row, "reason", changed ? changed : explain(said, outlasts));
-    SAY(row, "folder", said->run->folder);
-    set_evidence(said, row);
-    free(changed);
-}
-
-void ferry_report_judge_ports(const ferry_report_runs *runs, json_t *rows)
-{
-    hearing self = {runs, rows, NULL, 0};
-    for (size_t i = 0; i < runs->count; i++) {
-        hear_run(&self, &runs->items[i]);
-    }
-    json_t *stale = json_object(); /* by run, what ferry_stale_ports gave */
-    FERRY_EACH (row, rows) {
-        fill_row(&self, row, stale);
-    }
-    json_decref(stale);
-    free(self.all);
+    free(ports);
+    ferry_stale_cache_free(&self.cache);
 }

@@ -1,13 +1,12 @@
-/* What the runs prove about each port.
- *
- * The latest verdict on a port counts, with one exception: a difference stands until the port's
- * code changes or the job that showed it is verified again. */
+/* The rows of the kernels that have ports. This works out which code each port and original now
+ * have; what the runs prove about that code is the ledger's to say. */
 #ifndef FERRY_REPORT_PORTS_H
 #define FERRY_REPORT_PORTS_H
 
-#include "report/run.h"
+#include "report/entries.h"
 
 /* Adds a row for each kernel that has a port, with its state and the evidence for that. */
-void ferry_report_judge_ports(const ferry_report_runs *runs, json_t *rows);
+void ferry_report_add_ports(const ferry_report_runs *runs, const ferry_ledger *ledger,
+                            json_t *rows);
 
 #endif

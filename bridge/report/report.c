@@ -57,6 +57,9 @@ static bool still_counts(const ferry_report_runs *runs, size_t index, const json
         judged_since |= i > index && other->verdict;
         repeated |= i > index && ferry_report_run_repeats(other, run);
     }
+    /* One that never started did nothing to any port. */
+    const json_t *trials = json_object_get(run->verdict, "runs");
+    passed_before &= !trials || json_array_size(trials);
     bool is_open = run->verdict ? passed_before || !judged_since : !repeated && !judged_since;
     return decides(run, kernels) || (!names_ports && is_open) || index + 1 == runs->count;
 }
@@ -123,7 +126,8 @@ static void add_summary(const ferry_report_runs *runs, json_t *report)
         report, json_pack("{ss so so so ss? so}", "verdict", conclude(report), "percent_verified",
                           timed ? json_real(verified) : json_null(), "percent_ported",
                           timed ? json_real(verified + percent_of(kernels, "ported") +
-                                            percent_of(kernels, "stale"))
+                                            percent_of(kernels, "stale") +
+                                            percent_of(kernels, "outputs only"))
                                 : json_null(),
                           "timed_by", ferry_document_text(timed ? timed->folder : NULL), "timed_on",
                           !timed                ? NULL
@@ -151,8 +155,8 @@ static void add_summary(const ferry_report_runs *runs, json_t *report)
     }
 }
 
-ferry_status ferry_report_make(const ferry_strings *folders, ferry_report_gates gates,
-                               json_t **report)
+ferry_status ferry_report_make(const ferry_strings *folders, const char *lock,
+                               ferry_report_gates gates, json_t **report)
 {
     ferry_report_runs runs;
     ferry_status status = ferry_report_runs_read(folders, &runs);
@@ -160,18 +164,27 @@ ferry_status ferry_report_make(const ferry_strings *folders, ferry_report_gates 
         ferry_report_runs_free(&runs);
         return status;
     }
-    json_t *kernels = ferry_report_kernels(&runs);
+    ferry_ledger ledger = {0};
+    bool has_lock = ferry_report_entries(&runs, lock, &ledger) == FERRY_OK;
+    json_t *kernels = ferry_report_kernels(&runs, &ledger);
     json_t *made =
         json_pack("{ss si ss so sn sn sn s[] s[] s[] s[] so s[] s[]}", "format",
                   FERRY_REPORT_FORMAT, "version", 1, "ferry_version", ferry_version(), "time",
                   ferry_document_now(), "verdict", "percent_verified", "percent_ported", "gates",
                   "problems", "differences", "notes", "kernels", kernels, "maps", "runs");
+    if (!has_lock) {
+        char *text = ferry_format("%s cannot be read, and may hold differences", lock);
+        json_array_append_new(json_object_get(made, "problems"), ferry_document_text(text));
+        free(text);
+    }
     /* The ranks are those of the latest run that went wrong, or else of the latest. */
     const ferry_report_run *shown = NULL;
     for (size_t i = 0; i < runs.count; i++) {
         const ferry_report_run *run = &runs.items[i];
         json_array_append_new(json_object_get(made, "runs"), ferry_report_run_encode(run));
-        if (still_counts(&runs, i, kernels)) {
+        bool outdated = ferry_report_run_is(run, "differs") &&
+                        ferry_report_run_blames(&ledger, run) && !decides(run, kernels);
+        if (!outdated && still_counts(&runs, i, kernels)) {
             add_findings(run, made);
             ferry_report_note_counting(&runs, i, made);
             bool wrong = ferry_report_run_outcome(run) && !ferry_report_run_is(run, "match");
@@ -186,6 +199,7 @@ ferry_status ferry_report_make(const ferry_strings *folders, ferry_report_gates 
                                      "ranks", ferry_report_ranks_encode(shown)));
     add_summary(&runs, made);
     ferry_report_add_gates(gates, made);
+    ferry_ledger_free(&ledger);
     ferry_report_runs_free(&runs);
     *report = made;
     return FERRY_OK;

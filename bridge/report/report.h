@@ -16,8 +16,8 @@ typedef struct {
     double min_ported;
 } ferry_report_gates;
 
-ferry_status ferry_report_make(const ferry_strings *folders, ferry_report_gates gates,
-                               json_t **report);
+ferry_status ferry_report_make(const ferry_strings *folders, const char *lock,
+                               ferry_report_gates gates, json_t **report);
 
 int ferry_report_exit_status(const json_t *report);
 

@@ -5,12 +5,30 @@
 
 static json_t *add_row(json_t *rows)
 {
-    static const char *const keys[] = {
-        "name",        "symbol",          "program",   "port",      "replaces",
-        "state",       "result",          "reason",    "folder",    "method",
-        "identical",   "track",           "unchecked", "percent",   "launches",
-        "original_ns", "port_ns",         "slowdown",  "registers", "port_registers",
-        "shadow",      "first_divergence"};
+    static const char *const keys[] = {"name",
+                                       "symbol",
+                                       "program",
+                                       "port",
+                                       "replaces",
+                                       "state",
+                                       "result",
+                                       "reason",
+                                       "folder",
+                                       "method",
+                                       "identical",
+                                       "track",
+                                       "unchecked",
+                                       "percent",
+                                       "launches",
+                                       "original_ns",
+                                       "port_ns",
+                                       "slowdown",
+                                       "registers",
+                                       "port_registers",
+                                       "shadow",
+                                       "first_divergence",
+                                       "known_to_differ",
+                                       "evidence"};
     json_t *row = json_object();
     for (size_t i = 0; i < FERRY_COUNT_OF(keys); i++) {
         json_object_set_new(row, keys[i], json_null());
@@ -56,6 +74,8 @@ json_t *ferry_report_row(json_t *rows, const ferry_report_run *run, const char *
     row = row ? row : add_row(rows);
     if (symbol) {
         json_object_set_new(row, "symbol", ferry_document_text(symbol));
+    }
+    if (symbol && program) {
         json_object_set_new(row, "program", ferry_document_text(program));
     }
     if (symbol || !ferry_document_get(row, "name", NULL)) {

@@ -51,7 +51,7 @@ static void read_verify(ferry_report_run *run)
     ferry_record_set_merge(records, &run->records);
     const char *time = ferry_document_get(run->verdict, "time", NULL);
     run->time = time ? ferry_strdup(time) : time_of(concluded ? path : run->folder);
-    run->kind = "verify";
+    run->kind = json_object_get(run->verdict, "captures") ? "replay" : "verify";
     free(records);
     free(path);
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     char *folder;
-    const char *kind;         /* "verify", "profile" or "run" */
+    const char *kind;         /* "verify", "replay", "profile" or "run" */
     char *time;               /* as ferry_document_now gives it */
     json_t *verdict;          /* NULL unless it is a verify's; empty if it cannot be read */
     ferry_record_set records; /* of a verify: those of the run that had the ports */

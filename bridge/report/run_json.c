@@ -64,7 +64,10 @@ json_t *ferry_report_run_encode(const ferry_report_run *run)
         json_pack("{so so so sI so}", "command", encode_command(run, first), "gpus",
                   ferry_document_list(&run->usage.gpus), "driver",
                   driver ? json_sprintf("%d.%d", driver / 1000, driver % 1000 / 10) : json_null(),
-                  "processes", (json_int_t)run->records.count, "settings", settings));
+                  "processes",
+                  (json_int_t)(run->records.count +
+                               json_array_size(json_object_get(run->verdict, "captures"))),
+                  "settings", settings));
     return encoded;
 }
 

@@ -28,6 +28,7 @@ json_t *ferry_shadow_encode(const ferry_shadow_record *total)
     const ferry_document_member members[] = {
         {"compared", ferry_document_count(total->compared)},
         {"differed", ferry_document_count(total->differed)},
+        {"doubtful", ferry_document_count(total->doubtful)},
         {"skipped", ferry_document_count(total->skipped)},
         {"spilled", ferry_document_count(total->spilled)},
         {"effective", json_boolean(total->effective)},

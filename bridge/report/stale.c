@@ -1,6 +1,11 @@
 #include "report/stale.h"
 
+#include "core/build_id.h"
+#include "core/file.h"
+#include "evidence/gate.h"
 #include "image/annex.h"
+#include "image/helper.h"
+#include "image/inspection.h"
 #include "image/port_code.h"
 
 #include <stdlib.h>
@@ -20,55 +25,133 @@ char *ferry_stale_unbuilt(const ferry_strings *sources)
     return NULL;
 }
 
-static bool has_code(const ferry_kernel_file *file, const json_t *port)
-{
-    for (size_t i = 0; i < file->port_count; i++) {
-        if (strcmp(file->ports[i].name, ferry_document_get(port, "name", "")) == 0) {
-            return ferry_document_says(port, "replaces", file->ports[i].target) &&
-                   ferry_document_says(port, "code", ferry_port_code(file, &file->ports[i]).hex);
-        }
-    }
-    return false;
-}
-
 bool ferry_stale_can_tell(const json_t *build)
 {
     const json_t *source = json_array_get(json_object_get(build, "sources"), 0);
     return access(ferry_document_get(source ? source : build, "path", ""), R_OK) == 0;
 }
 
-/* A kernel file that was built again shows which ports changed. Until then, any may have. */
-json_t *ferry_stale_ports(const json_t *build)
+/* A kernel file or a program. */
+typedef struct ferry_stale_file {
+    const char *path;
+    bool read;
+    ferry_kernel_file kernels; /* all zero if it cannot be read */
+    char *unbuilt;
+    char *build;
+} cached_file;
+
+/* NULL if it is not on this machine. The result lasts until the next call. */
+static cached_file *find(ferry_stale_cache *cache, const char *path)
 {
-    const char *path = ferry_document_get(build, "path", "");
-    ferry_kernel_file file = {0};
-    ferry_strings sources = {0};
-    bool present = access(path, F_OK) == 0;
-    if (present && ferry_kernel_file_read(path, &file) == FERRY_OK) {
-        ferry_annex_sources(&file, &sources);
+    for (size_t i = 0; path && i < cache->count; i++) {
+        if (strcmp(cache->files[i].path, path) == 0) {
+            return &cache->files[i];
+        }
     }
-    const json_t *stated = json_object_get(build, "sources");
-    for (size_t i = 0; !present && i < json_array_size(stated); i++) {
-        ferry_strings_add(&sources, ferry_document_get(json_array_get(stated, i), "path", ""));
-        ferry_strings_add(&sources, ferry_document_get(json_array_get(stated, i), "hash", ""));
+    if (!path || access(path, F_OK) != 0) {
+        return NULL;
+    }
+    cached_file *added = FERRY_APPEND(cache->files, cache->count);
+    added->path = ferry_arena_strndup(&cache->arena, path, SIZE_MAX);
+    return added;
+}
+
+static const cached_file *find_kernels(ferry_stale_cache *cache, const char *path)
+{
+    cached_file *file = find(cache, path);
+    if (file && !file->read && ferry_kernel_file_read(path, &file->kernels) == FERRY_OK) {
+        ferry_strings sources = {0};
+        ferry_annex_sources(&file->kernels, &sources);
+        file->unbuilt = ferry_stale_unbuilt(&sources);
+        ferry_strings_free(&sources);
+    }
+    if (file) {
+        file->read = true;
+    }
+    return file;
+}
+
+bool ferry_stale_update_port(ferry_stale_cache *cache, const char *path,
+                             ferry_evidence_subject *subject)
+{
+    const cached_file *file = find_kernels(cache, path);
+    if (!file) {
+        return false;
+    }
+    ferry_evidence_code then = subject->code;
+    subject->code.port = subject->code.kernel_file = NULL;
+    for (size_t i = 0; i < file->kernels.port_count; i++) {
+        const ferry_port *port = &file->kernels.ports[i];
+        if (strcmp(port->name, subject->port) == 0) {
+            subject->code = ferry_gate_subject(&file->kernels, port, &cache->arena).code;
+            subject->port_code_v1 = ferry_arena_strndup(
+                &cache->arena, ferry_port_code_v1(&file->kernels, port).hex, SIZE_MAX);
+        }
+    }
+    return !ferry_evidence_same(then.port, subject->code.port) &&
+           !ferry_evidence_same(then.port, subject->port_code_v1) &&
+           !ferry_evidence_same(then.kernel_file, subject->code.kernel_file);
+}
+
+/* NULL unless the program has exactly one such kernel. */
+static const char *read_original(ferry_stale_cache *cache, const ferry_evidence *entry)
+{
+    char *inspector;
+    ferry_text answer = {0};
+    if (ferry_part_find(FERRY_INSPECTOR_PART, &inspector) == FERRY_OK) {
+        ferry_helper_run((const char *[]){inspector, "code", entry->program, entry->symbol, NULL},
+                         true, &answer);
+        free(inspector);
+    }
+    const char *code = answer.length == sizeof(ferry_hash)
+                           ? ferry_arena_strndup(&cache->arena, answer.data, answer.length - 1)
+                           : NULL;
+    free(answer.data);
+    return code;
+}
+
+bool ferry_stale_update_original(ferry_stale_cache *cache, const ferry_evidence *entry, bool wanted,
+                                 ferry_evidence_subject *subject)
+{
+    cached_file *file = entry->build && entry->code.pairing ? find(cache, entry->program) : NULL;
+    if (file && !file->read) {
+        file->read = true;
+        file->build = ferry_build_id_of_file(file->path);
+    }
+    if (!file || !file->build || strcmp(file->build, entry->build) == 0) {
+        return false;
+    }
+    subject->code.pairing = file->build;
+    const char *code = wanted ? read_original(cache, entry) : NULL;
+    subject->code.original = code ? code : subject->code.original;
+    return true;
+}
+
+const char *ferry_stale_source(ferry_stale_cache *cache, const char *path, const json_t *build)
+{
+    const cached_file *file = find_kernels(cache, path);
+    if (file) {
+        return file->unbuilt;
+    }
+    ferry_strings sources = {0};
+    FERRY_EACH (source, json_object_get(build, "sources")) {
+        ferry_strings_add(&sources, ferry_document_get(source, "path", ""));
+        ferry_strings_add(&sources, ferry_document_get(source, "hash", ""));
     }
     char *unbuilt = ferry_stale_unbuilt(&sources);
-    const json_t *ports = json_object_get(build, "ports");
-    json_t *stale = json_object();
-    for (size_t i = 0; i < json_array_size(ports); i++) {
-        const json_t *port = json_array_get(ports, i);
-        char *why = present && !has_code(&file, port)
-                        ? ferry_format("its code in %s has changed", path)
-                    : unbuilt ? ferry_strdup(unbuilt)
-                              : NULL;
-        if (why) {
-            json_object_set_new(stale, ferry_document_get(port, "name", ""),
-                                ferry_document_text(why));
-        }
-        free(why);
-    }
+    const char *kept = unbuilt ? ferry_arena_strndup(&cache->arena, unbuilt, SIZE_MAX) : NULL;
     free(unbuilt);
     ferry_strings_free(&sources);
-    ferry_kernel_file_free(&file);
-    return stale;
+    return kept;
+}
+
+void ferry_stale_cache_free(ferry_stale_cache *cache)
+{
+    for (size_t i = 0; i < cache->count; i++) {
+        ferry_kernel_file_free(&cache->files[i].kernels);
+        free(cache->files[i].unbuilt);
+        free(cache->files[i].build);
+    }
+    free(cache->files);
+    ferry_arena_free(&cache->arena);
 }

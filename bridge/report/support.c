@@ -103,6 +103,20 @@ static void check_match(ferry_report_run *run)
     }
 }
 
+/* Its verdict has all that its records do. */
+static void check_replay(ferry_report_run *run)
+{
+    const json_t *captures = json_object_get(run->verdict, "captures");
+    bool all =
+        json_array_size(captures) && !json_array_size(json_object_get(run->verdict, "problems"));
+    FERRY_EACH (capture, captures) {
+        all &= ferry_document_says(capture, "verdict", "match");
+    }
+    if (!all) {
+        PROBLEM(run, "the verdict in %s contradicts itself\n  Replay again.", run->folder);
+    }
+}
+
 void ferry_report_check_support(ferry_report_run *run)
 {
     const json_t *verdict = run->verdict;
@@ -112,7 +126,7 @@ void ferry_report_check_support(ferry_report_run *run)
     if (!verdict) {
         check_processes(run);
     } else if (ferry_document_says(verdict, "verdict", "match")) {
-        check_match(run);
+        (json_object_get(verdict, "captures") ? check_replay : check_match)(run);
     } else if (!ferry_document_says(verdict, "verdict", "differs") &&
                !json_array_size(json_object_get(verdict, "problems"))) {
         PROBLEM(run, "the verify in %s proved nothing", run->folder);

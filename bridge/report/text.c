@@ -67,6 +67,12 @@ void ferry_report_text_details(const json_t *kernel, const char *indent, ferry_t
     if (line.length) {
         ferry_wording_line(text, indent, "ULP: %s", line.data);
     }
+    ferry_strings entries = {0};
+    ferry_phrase_entries(kernel, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        ferry_wording_line(text, indent, "%s", entries.items[i]);
+    }
+    ferry_strings_free(&entries);
     free(line.data);
 }
 

@@ -69,7 +69,8 @@ static CUresult send_port(const ferry_site *site, ferry_call *port)
         launch_variant(session, site->context, original, site->via, *port)) {
         return CUDA_SUCCESS;
     }
-    if (session->plan.canary && strcmp(session->plan.canary, original->port->name) == 0) {
+    if (session->plan.canary && strcmp(session->plan.canary, original->port->name) == 0 &&
+        original->swaps < session->plan.canary_launches) {
         return ferry_canary_launch(site, port);
     }
     CUresult result = ferry_route_send_instead(site->via, site->call, port);

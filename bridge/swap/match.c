@@ -4,7 +4,6 @@
 #include "swap/handle.h"
 #include "swap/library.h"
 #include "swap/linked.h"
-#include "swap/origin.h"
 #include "swap/shadow/shadow.h"
 #include "swap/shape.h"
 #include "swap/variants.h"
@@ -80,13 +79,9 @@ static bool is_only_candidate(const ferry_session *session, ferry_handle handle,
 
 /* Static kernels of two source files can have one symbol. They are one kernel only if they have the
  * same code, as when it comes from a header. */
-static bool has_no_twin(const ferry_session *session, ferry_handle handle, ferry_original *original,
+static bool has_no_twin(const ferry_session *session, const ferry_original *original,
                         ferry_text *why)
 {
-    const ferry_origin *origin = ferry_origin_locate(handle);
-    if (origin && !*original->code.hex) {
-        original->code = ferry_code_hash(origin->image, origin->length, handle.symbol);
-    }
     for (size_t i = 0; i < session->original_count; i++) {
         const ferry_original *earlier = session->originals[i];
         if (earlier != original && earlier->port == original->port &&
@@ -136,7 +131,7 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
         free(layout.slots);
         original->loaded = kernel;
         original->rust_needs = ferry_handle_needs((ferry_handle){kernel, true, port->entry});
-        fits = fits && has_no_twin(session, handle, original, why) &&
+        fits = fits && has_no_twin(session, original, why) &&
                ferry_shape_learn(session, handle, original, why);
     }
     if (!fits) {

@@ -38,6 +38,7 @@ static void keep(void *owner, bool is_library, const void *image)
     const ferry_fatbin_wrapper *wrapper = ferry_fatbin_wrapper_of(image);
     origin->borrowed = wrapper;
     origin->relocatable = wrapper && wrapper->version == 2;
+    origin->units = origin->relocatable ? wrapper->units : NULL;
     image = wrapper ? wrapper->fatbin : image;
     origin->length = ferry_fatbin_length(image);
     origin->length = origin->length ? origin->length : ferry_cubin_length(image);

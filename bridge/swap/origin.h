@@ -1,4 +1,4 @@
-/* The device code that the program's kernels come from. It is copied only in runs that read it. */
+/* The device code that the program's kernels come from. */
 #ifndef FERRY_SWAP_ORIGIN_H
 #define FERRY_SWAP_ORIGIN_H
 
@@ -12,10 +12,11 @@ typedef struct ferry_origin {
     bool is_library;
     const void *image; /* a fatbin, a cubin or PTX, as cuModuleLoadData takes them */
     size_t length;
-    const void *loaded_from; /* its address in an executable or a library, or NULL */
-    ferry_hash hash;         /* of an image that is no part of an executable or library; else "" */
-    bool relocatable;        /* it was linked with -rdc */
-    ferry_text ptx;          /* empty if it has none that ferry can read */
+    const void *loaded_from;  /* its address in an executable or a library, or NULL */
+    ferry_hash hash;          /* of an image that is no part of an executable or library; else "" */
+    bool relocatable;         /* it was linked with -rdc */
+    const void *const *units; /* then: the fatbins that were linked, and NULL */
+    ferry_text ptx;           /* empty if it has none that ferry can read */
     ferry_ptx_module module;
     ferry_strings variables; /* the symbols of its __device__ and __constant__ variables */
 

@@ -3,35 +3,27 @@
 #include "core/file.h"
 #include "core/float_mode.h"
 #include "core/log.h"
+#include "image/annex.h"
+#include "image/helper.h"
+#include "image/port_code.h"
 #include "swap/faults.h"
 #include "swap/loader.h"
 #include "swap/objects.h"
 #include "swap/profile.h"
 #include "swap/shadow/shadow.h"
+#include "swap/swap_times.h"
 #include "swap/timing.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
-static int64_t nanoseconds(struct timespec time)
+static ferry_record_kernel describe_kernel(const ferry_session *session, ferry_original *original)
 {
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-}
-
-static int64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_REALTIME, &time);
-    return nanoseconds(time);
-}
-
-static ferry_record_kernel describe_kernel(const ferry_session *session,
-                                           const ferry_original *original)
-{
+    if (original->linked && !*original->port_code.hex) {
+        original->port_code = ferry_port_code(&session->linked, original->linked);
+    }
     static const char *const tracks[] = {
         [FERRY_TRACK_SAFE] = "safe", [FERRY_TRACK_MIXED] = "mixed", [FERRY_TRACK_RAW] = "raw"};
     ferry_record_kernel kernel = {
@@ -47,6 +39,8 @@ static ferry_record_kernel describe_kernel(const ferry_session *session,
         .first_swap_ns = original->first_swap_ns,
         .object = original->object,
         .pairing = original->object ? original->pairing.hex : NULL,
+        .code = *original->code.hex ? original->code.hex : NULL,
+        .port_code = *original->port_code.hex ? original->port_code.hex : NULL,
         .registers = original->cpp_needs.registers,
         .port_registers = original->rust_needs.registers,
         .in_graphs = original->in_graphs,
@@ -54,6 +48,7 @@ static ferry_record_kernel describe_kernel(const ferry_session *session,
         .rust_ns = ferry_timing_total(&original->rust_time),
     };
     ferry_profile_describe(original, &kernel);
+    ferry_swap_times_describe(original, &kernel);
     kernel.launches = kernel.swaps + original->originals;
     kernel.shadow = ferry_shadow_describe(session, original);
     const ferry_port *port = original->port;
@@ -102,6 +97,14 @@ static void format_record(ferry_session *session, bool finished, ferry_text *tex
     if (session->plan.verifying) {
         ferry_objects_note_all(session);
     }
+    ferry_strings sources = {0};
+    if (session->plan.against && session->linked.path) {
+        ferry_annex_sources(&session->linked, &sources);
+    }
+    ferry_record_object *linked_sources = ferry_alloc(sources.count / 2, sizeof *linked_sources);
+    for (size_t i = 0; i < sources.count / 2; i++) {
+        linked_sources[i] = (ferry_record_object){sources.items[2 * i], sources.items[2 * i + 1]};
+    }
     ferry_cpu_get_report_function *cpu_report = ferry_loader_driver_symbol(FERRY_CPU_REPORT_SYMBOL);
     ferry_record record = {
         .ferry_version = ferry_version(),
@@ -121,6 +124,8 @@ static void format_record(ferry_session *session, bool finished, ferry_text *tex
         .kernel_hash = session->plan.kernel_hash,
         .linked_hash = session->linked.path ? session->linked.hash.hex : NULL,
         .linked_ports = session->linked_ports,
+        .linked_sources = linked_sources,
+        .linked_source_count = sources.count / 2,
         .graph_ns = ferry_timing_total(&session->graph_time),
         .objects = session->objects,
         .object_count = session->plan.verifying ? session->object_count : 0,
@@ -135,6 +140,8 @@ static void format_record(ferry_session *session, bool finished, ferry_text *tex
         cpu_report(&record.cpu);
     }
     ferry_record_format(&record, text);
+    free(linked_sources);
+    ferry_strings_free(&sources);
     free(command);
     free(kernels);
 }
@@ -148,8 +155,24 @@ static char *name_record(const ferry_session *session)
         ferry_text_printf(&path, "rank-%d.", session->rank.rank);
     }
     ferry_text_printf(&path, "%s.%d.%llx" FERRY_RECORD_SUFFIX, session->rank.host, (int)getpid(),
-                      (long long)now() / 1000000);
+                      (long long)ferry_swap_times_now() / 1000000);
     return ferry_text_take(&path);
+}
+
+/* The errors of later launches may be greater, so this is done again at exit. */
+static void enter_differences(const ferry_session *session)
+{
+    bool any = false;
+    for (size_t i = 0; session->plan.ledger && i < session->original_count; i++) {
+        const ferry_shadow_record *shadow = ferry_shadow_describe(session, session->originals[i]);
+        any |= shadow && shadow->differed;
+    }
+    if (any && !ferry_helper_run((const char *[]){session->plan.ledger, session->plan.lock,
+                                                  session->record_path, NULL},
+                                 false, NULL)) {
+        ferry_warn("%s does not have this difference: %s cannot be started", session->plan.lock,
+                   session->plan.ledger);
+    }
 }
 
 void ferry_recorder_write(ferry_session *session, bool finished)
@@ -172,40 +195,12 @@ void ferry_recorder_write(ferry_session *session, bool finished)
         ferry_log("this process goes on without a run record\n"
                   "  Give --results a folder that every node can write to.");
     }
+    if (!session->record_failed) {
+        enter_differences(session);
+    }
     free(text.data);
     pthread_mutex_unlock(&session->lock);
     errno = saved_errno;
-}
-
-/* The time by the clock that dates the outputs, which on a cluster is not this node's; 0 if the
- * record cannot be touched. */
-static int64_t file_system_time(const char *path)
-{
-    struct stat about;
-    bool touched = utimensat(AT_FDCWD, path, NULL, 0) == 0 && stat(path, &about) == 0;
-    return touched ? nanoseconds(about.st_mtim) : 0;
-}
-
-/* Returns the time, once that clock has moved on from it: files are dated in steps of up to two
- * seconds, and whatever the program writes next must be dated later. */
-static int64_t stamp_between_ticks(const char *path)
-{
-    int64_t stamp = file_system_time(path);
-    for (long pause = 250000; stamp && pause < 3000000000 && file_system_time(path) == stamp;
-         pause *= 2) {
-        nanosleep(&(struct timespec){pause / 1000000000, pause % 1000000000}, NULL);
-    }
-    return stamp;
-}
-
-void ferry_recorder_stamp(ferry_session *session, ferry_original *original)
-{
-    pthread_mutex_lock(&session->lock);
-    if (!original->first_swap_ns) {
-        int64_t stamp = session->plan.verifying ? stamp_between_ticks(session->record_path) : 0;
-        original->first_swap_ns = stamp ? stamp : now();
-    }
-    pthread_mutex_unlock(&session->lock);
 }
 
 static void warn_of_unused_ports(const ferry_session *session)
@@ -221,8 +216,10 @@ static void warn_of_unused_ports(const ferry_session *session)
             used |= session->originals[i]->port == port;
         }
         if (!used) {
-            ferry_warn("%s never ran here: no kernel named %s was launched, and the nearest is %s",
-                       port->name, port->target, ferry_nearest(port->target, &launched));
+            const char *similar = ferry_suggest(port->target, &launched);
+            ferry_warn("%s never ran here: no kernel named %s was launched%s%s", port->name,
+                       port->target, similar ? ", and one with a similar name was: " : "",
+                       similar ? similar : "");
         }
     }
     ferry_strings_free(&launched);

@@ -40,6 +40,8 @@ typedef struct {
     const ferry_port *linked; /* set if this is no C++ kernel, but a port in the program itself */
     const char *object;       /* as in its record, once it is vetted */
     ferry_hash pairing;
+    ferry_hash port_code;
+    struct ferry_swap_times *swap_times; /* NULL unless a verify has swapped it */
     ferry_needs cpp_needs, rust_needs;
     ferry_block_rule block_rule;
     ferry_hash code;                        /* "" if it cannot be read */

@@ -1,15 +1,20 @@
 #include "swap/vetting.h"
 
 #include "core/log.h"
+#include "image/code_hash.h"
 #include "image/cubin.h"
 #include "image/fatbin.h"
 #include "image/inspection.h"
+#include "image/port_code.h"
 #include "swap/objects.h"
 #include "swap/origin.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* The inspector's answer for all ports, about the kernels of one object. */
 typedef struct answer {
@@ -79,37 +84,54 @@ static bool check_not_nested(const ferry_origin *origin, ferry_original *origina
     return !search.nested;
 }
 
-/* Returns why the lock file does not vouch for the port, or NULL. */
-static const char *doubt(const char *verified, const ferry_original *original)
+/* Whether this is the first time that any process of the job has had this to say. Making a link
+ * takes one step. */
+static bool is_first_in_job(const ferry_session *session, const char *topic)
 {
-    const char *line = strstr(verified, original->pairing.hex);
-    if (!line) {
-        return "this kernel file passed with another build of the program, or in another source "
-               "file";
-    }
-    char *listed = ferry_format(",%s,", original->port->name);
-    bool found = memmem(line, strcspn(line, "\n"), listed, strlen(listed));
-    free(listed);
-    return found ? NULL : "it was not among the kernels that passed";
+    const ferry_rank *rank = &session->rank;
+    char *key = ferry_format(
+        "%s %s", rank->world > 1 && *rank->job ? rank->job : session->plan.token, topic);
+    char *folder = ferry_format("%s/" FERRY_LOG_CLAIMS, session->plan.records);
+    char *claim = ferry_format("%s/warning-%s", folder, ferry_hash_bytes(key, strlen(key)).hex);
+    mkdir(folder, 0777);
+    bool first = symlink("told", claim) == 0 || (errno != EEXIST && rank->rank <= 0);
+    free(claim);
+    free(folder);
+    free(key);
+    return first;
 }
 
-static bool check_lock(const ferry_plan *plan, ferry_original *original)
+/* Ports with the same cause share one warning. */
+static bool check_lock(const ferry_session *session, ferry_original *original)
 {
-    static const char *warned; /* guarded by the session's lock */
-    const char *cause = plan->verified ? doubt(plan->verified, original) : NULL;
-    if (cause && plan->require_verified) {
-        ferry_text_printf(&original->fit.mismatch,
-                          "it is not verified: by %s, %s\n  Run ferry verify on this build.",
-                          plan->lock, cause);
-        return false;
+    const char *port = original->port->name;
+    ferry_text why = {0};
+    ferry_plan_action action = ferry_plan_decide(session->plan.decisions, port,
+                                                 original->pairing.hex, original->code.hex, &why);
+    const char *cause = ferry_text_view(&why);
+    if (action == FERRY_PLAN_REFUSE) {
+        ferry_text_add(&original->fit.mismatch, cause);
+    } else if (action == FERRY_PLAN_WARN && is_first_in_job(session, cause)) {
+        ferry_warn("%s: %s", port, cause);
     }
-    /* A cause that concerns all ports is told once. */
-    if (cause && (cause != warned || ferry_starts_with(cause, "it "))) {
-        ferry_warn("%s is not verified: by %s, %s\n  Run ferry verify on this build.",
-                   original->port->name, plan->lock, cause);
-        warned = cause;
+    free(why.data);
+    if (action != FERRY_PLAN_REFUSE && original->fit.unchecked.length &&
+        is_first_in_job(session, "layout")) {
+        ferry_warn("%s: a wrong layout would go unseen. Not checked: %s\n"
+                   "  Build the program with -g. ferry scan --kernels checks all ports.",
+                   port, original->fit.unchecked.data);
     }
-    return true;
+    return action != FERRY_PLAN_REFUSE;
+}
+
+/* With -rdc it is that of the unit that was linked, which is what an object file has. */
+static ferry_hash hash_code(const ferry_origin *origin, const char *symbol)
+{
+    ferry_hash hash = {""};
+    for (const void *const *unit = origin->units; unit && *unit && !*hash.hex; unit++) {
+        hash = ferry_code_hash(*unit, ferry_fatbin_length(*unit), symbol);
+    }
+    return *hash.hex ? hash : ferry_code_hash(origin->image, origin->length, symbol);
 }
 
 /* Finds the object that holds the kernel, and hashes all the builds that its code comes from, and
@@ -136,8 +158,12 @@ bool ferry_vetting_pass(ferry_session *session, ferry_handle handle, ferry_origi
     ferry_record_object object;
     original->pairing = pair(session, origin, &object);
     original->object = object.path;
+    original->code = origin ? hash_code(origin, handle.symbol) : original->code;
+    if (session->plan.records) {
+        original->port_code = ferry_port_code(&session->kernels, original->port);
+    }
     return check_not_nested(origin, original) && check_layouts(session, object, original) &&
-           check_lock(&session->plan, original);
+           (!session->plan.decisions || check_lock(session, original));
 }
 
 bool ferry_vetting_covers(ferry_session *session, ferry_handle handle,

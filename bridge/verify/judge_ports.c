@@ -1,6 +1,7 @@
 /* Judging what two sound runs prove about the ports. */
 #include "verify/judge.h"
 
+#include "verify/clock.h"
 #include "verify/path.h"
 #include "verify/wording.h"
 
@@ -30,6 +31,10 @@ static void count_launches(const ferry_record_kernel *seen, bool baseline,
     }
     kernel->launches += seen->launches;
     kernel->swaps += seen->swaps;
+    kernel->in_graphs += seen->in_graphs;
+    for (size_t i = 0; i < seen->swap_time_count; i++) {
+        ferry_record_times_add(kernel->swap_times, &kernel->swap_time_count, seen->swap_times[i]);
+    }
     if (seen->first_swap_ns &&
         (!kernel->first_swap_ns || seen->first_swap_ns < kernel->first_swap_ns)) {
         kernel->first_swap_ns = seen->first_swap_ns;
@@ -83,18 +88,20 @@ void ferry_judge_name_unused(const ferry_trial *trial, bool offer_excuse, ferry_
         if (kernel->launches || kernel->baseline_launches || kernel->refusal) {
             continue;
         }
-        const char *nearest = ferry_nearest(kernel->name, &names);
-        if (!nearest) {
+        if (!names.count) {
             ferry_verdict_problem(verdict, "unused-kernel",
                                   "%s is unverified: the program launched no kernel", kernel->name);
             continue;
         }
+        /* The records have only the kernels that ran, and the program may have others. */
+        const char *similar = ferry_suggest(kernel->name, &names);
         ferry_verdict_problem(
             verdict, "unused-kernel",
-            "%s is unverified: it never ran; the nearest name in the program is "
-            "%s\n  Check its name or `replaces`%s.",
-            kernel->name, nearest,
-            offer_excuse ? ", or pass --allow-unused if this input never reaches it" : "");
+            "%s is unverified: it never ran%s%s\n  ferry scan --kernels tells whether the program "
+            "has its kernel.%s",
+            kernel->name, similar ? "; a kernel with a similar name did: " : "",
+            similar ? similar : "",
+            offer_excuse ? "\n  Pass --allow-unused if this input never reaches it." : "");
     }
     ferry_strings_free(&names);
 }
@@ -311,6 +318,34 @@ static void judge_launch_counts(ferry_verdict *verdict)
     }
 }
 
+static void count_uncovered(int64_t latest_ns, ferry_verdict *verdict)
+{
+    /* A file system that keeps whole seconds dates a file up to one too early. */
+    latest_ns += latest_ns % FERRY_SECOND_NS ? 0 : FERRY_SECOND_NS;
+    ferry_strings late = {0};
+    for (size_t i = 0; i < verdict->kernel_count; i++) {
+        ferry_verdict_kernel *kernel = &verdict->kernels[i];
+        for (size_t j = 0; kernel->state == FERRY_KERNEL_TESTED && j < kernel->swap_time_count;
+             j++) {
+            kernel->after_last_output +=
+                kernel->swap_times[j].ns > latest_ns ? kernel->swap_times[j].swaps : 0;
+        }
+        if (kernel->after_last_output) {
+            ferry_strings_printf(&late, "%s (%s%s of %s)", kernel->name,
+                                 kernel->swap_time_count == FERRY_RECORD_TIMES ? "about " : "",
+                                 ferry_grouped(kernel->after_last_output).digits,
+                                 ferry_grouped(kernel->swaps).digits);
+        }
+    }
+    if (late.count) {
+        char *list = ferry_wording_list(&late);
+        ferry_verdict_note(verdict, "after-last-output",
+                           "launches after the last output are not covered by it: %s", list);
+        free(list);
+    }
+    ferry_strings_free(&late);
+}
+
 void ferry_judge_outputs(bool allow_nonfinite, ferry_verdict *verdict)
 {
     int64_t first_swap_ns = earliest_swap(verdict);
@@ -339,6 +374,9 @@ void ferry_judge_outputs(bool allow_nonfinite, ferry_verdict *verdict)
                                   "written\n  Name a later output, or leave it out with --except.",
                                   kernel->name);
         }
+    }
+    if (!verdict->port_differs) {
+        count_uncovered(latest, verdict);
     }
     verdict->concluded = true;
 }

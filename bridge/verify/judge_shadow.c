@@ -28,11 +28,7 @@ static void take_divergence(const ferry_record *record, const ferry_divergence *
     }
     ferry_divergence *first = &shadow->total.first;
     *first = *found;
-    const char **const texts[] = {&first->element, &first->original,    &first->port,
-                                  &first->panic,   &first->explanation, &first->capture};
-    for (size_t i = 0; i < FERRY_COUNT_OF(texts); i++) {
-        *texts[i] = ferry_verdict_keep(verdict, *texts[i]);
-    }
+    ferry_verdict_keep_divergence(verdict, first);
     shadow->first_rank = record->rank;
     shadow->first_host = ferry_verdict_keep(verdict, record->host);
 }

@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "core/plan.h"
 #include "core/rank.h"
+#include "evidence/gate.h"
 #include "image/inspection.h"
 #include "image/selection.h"
 #include "verify/launch_capture.h"
@@ -12,7 +13,6 @@
 #include "verify/launch_mpi.h"
 #include "verify/launch_nested.h"
 #include "verify/launch_shadow.h"
-#include "verify/lock.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -63,6 +63,35 @@ static ferry_status check_driver(void)
     return ferry_driver_version_check(version);
 }
 
+static ferry_status consult_lock(const ferry_settings *settings, ferry_launch *launch)
+{
+    if (!launch->kernels.path) {
+        return ferry_setting_refuse_idle(settings, FERRY_SETTING_REQUIRE_VERIFIED, "--kernels");
+    }
+    /* In a shadow the program has only the original's results. */
+    if (ferry_setting_on(settings, FERRY_SETTING_SHADOW)) {
+        return FERRY_OK;
+    }
+    ferry_gate gate;
+    ferry_gate_open(settings, &gate);
+    ferry_text decisions = {0};
+    bool usable = ferry_gate_plan(&gate, &launch->kernels, &launch->selected, &decisions);
+    launch->decisions = decisions.data;
+    ferry_ledger_free(&gate.ledger);
+    if (!usable && access(gate.lock, F_OK) != 0) {
+        return ferry_fail(FERRY_NOT_FOUND,
+                          "nothing is verified: there is no %s\n"
+                          "  Run ferry verify here first, or name its lock file with --lock.",
+                          gate.lock);
+    }
+    return usable
+               ? FERRY_OK
+               : ferry_fail(FERRY_MISMATCH,
+                            "%s is not verified: by %s, no selected port is on the %s\n"
+                            "  Run ferry verify with it. ferry report says what each port lacks.",
+                            launch->kernels.path, gate.lock, gate.on_gpu ? "GPU" : "CPU device");
+}
+
 ferry_status ferry_launch_prepare(const ferry_settings *settings, ferry_launch *launch)
 {
     if (ferry_launch_nested_check(settings) != FERRY_OK) {
@@ -78,7 +107,7 @@ ferry_status ferry_launch_prepare(const ferry_settings *settings, ferry_launch *
         status = ferry_part_find(FERRY_INSPECTOR_PART, &prepared.inspector);
     }
     if (status == FERRY_OK && settings->command == FERRY_COMMAND_RUN) {
-        status = ferry_lock_consult(settings, &prepared.kernels, &prepared.verified);
+        status = consult_lock(settings, &prepared);
     }
     if (status == FERRY_OK) {
         status = ferry_launch_cpu_check(settings);
@@ -107,7 +136,7 @@ void ferry_launch_free(ferry_launch *launch)
     ferry_kernel_file_free(&launch->kernels);
     ferry_strings_free(&launch->selected);
     free(launch->inspector);
-    free(launch->verified);
+    free(launch->decisions);
 }
 
 static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mode,
@@ -119,11 +148,21 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
     bool profiling = launch->settings->command == FERRY_COMMAND_PROFILE;
     char *tools = NULL;
     if (shadowing || launch->canary) {
-        ferry_status status = ferry_part_find("share/ferry/shadow.ptx", &tools);
+        ferry_status status = ferry_part_find(FERRY_SHADOW_PART, &tools);
         if (status != FERRY_OK) {
             return status;
         }
     }
+    char *ledger = NULL, *lock = NULL;
+    if (shadowing && mode == FERRY_LAUNCH_RUN) {
+        ferry_status status = ferry_part_find(FERRY_LEDGER_PART, &ledger);
+        if (status != FERRY_OK) {
+            free(tools);
+            return status;
+        }
+        lock = ferry_path_absolute(ferry_setting_text(launch->settings, FERRY_SETTING_LOCK));
+    }
+    char *token = ferry_format("%d.%lld", (int)getpid(), (long long)time(NULL));
     char *ports = ferry_selection_entries(file, &launch->selected);
     char *folder = ferry_path_absolute(records);
     char *path = file->path ? ferry_path_absolute(file->path) : NULL;
@@ -149,15 +188,20 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
         .against = mode == FERRY_LAUNCH_SWAPPED &&
                    ferry_setting_given(launch->settings, FERRY_SETTING_AGAINST),
         .inspector = launch->inspector,
-        .lock = launch->verified ? ferry_setting_text(launch->settings, FERRY_SETTING_LOCK) : NULL,
-        .verified = launch->verified,
-        .require_verified = ferry_setting_on(launch->settings, FERRY_SETTING_REQUIRE_VERIFIED),
+        .canary_launches = launch->canary_launches,
+        .decisions = launch->decisions,
+        .token = token,
+        .lock = lock,
+        .ledger = ledger,
     };
     ferry_plan_export(&plan, changes);
     ferry_arena_free(&arena);
     free(path);
     free(folder);
     free(ports);
+    free(token);
+    free(lock);
+    free(ledger);
     free(tools);
     return FERRY_OK;
 }

@@ -5,13 +5,16 @@
 #include "core/settings.h"
 #include "image/kernel_file.h"
 
+#define FERRY_SHADOW_PART "share/ferry/shadow.ptx"
+
 typedef struct {
     const ferry_settings *settings;
     ferry_kernel_file kernels; /* all zero without --kernels */
     ferry_strings selected;    /* the names of the ports left by --only and --except */
     const char *canary;        /* one of them, to have its results perturbed; or NULL */
+    uint64_t canary_launches;  /* how many of its launches, at most, in each process */
     char *inspector;
-    char *verified; /* as the plan has it; NULL unless a lock file applies */
+    char *decisions; /* as the plan has them; NULL unless `run` swaps */
 } ferry_launch;
 
 typedef enum {

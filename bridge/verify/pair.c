@@ -29,17 +29,16 @@ static bool judge_saved(const ferry_launch *launch, ferry_trial *baseline, ferry
 static ferry_status get_baseline(ferry_session *session, const ferry_launch *launch,
                                  ferry_trial *baseline, bool *sound)
 {
-    json_t *job = NULL;
-    ferry_status status = ferry_saved_describe(session, &job);
-    if (status == FERRY_OK && session->verdict->saved_baseline) {
+    const json_t *job = json_object_get(session->verdict->job, "for_baseline");
+    ferry_status status;
+    if (session->verdict->saved_baseline) {
         status = ferry_saved_read(session, job, baseline);
         *sound = status == FERRY_OK && judge_saved(launch, baseline, session->verdict);
-    } else if (status == FERRY_OK) {
+    } else {
         status = ferry_session_run(session, launch, FERRY_LAUNCH_BASELINE, FERRY_RESULTS_BASELINE,
                                    baseline, sound);
         status = status == FERRY_OK && *sound ? ferry_saved_write(job, baseline) : status;
     }
-    json_decref(job);
     return status;
 }
 

@@ -15,9 +15,9 @@ static void take_stock(const ferry_verdict *found, ferry_verdict *verdict)
     ferry_paths_sort(&verdict->changed);
 }
 
-ferry_status ferry_probe_run(const ferry_inquiry *inquiry, const ferry_launch *launch,
-                             ferry_launch_mode mode, const char *kind, size_t number,
-                             ferry_differ_task task, ferry_probe *probe)
+ferry_status ferry_probe_run_job(const ferry_inquiry *inquiry, const ferry_launch *launch,
+                                 ferry_launch_mode mode, const char *kind, size_t number,
+                                 ferry_probe *probe, bool *sound)
 {
     ferry_session *session = inquiry->session;
     ferry_verdict *verdict = session->verdict;
@@ -26,15 +26,28 @@ ferry_status ferry_probe_run(const ferry_inquiry *inquiry, const ferry_launch *l
                   .kernel_file = verdict->kernel_file,
                   .kernel_hash = verdict->kernel_hash ? ferry_strdup(verdict->kernel_hash) : NULL}};
     char *name = ferry_format("%s-%zu", kind, number);
-    bool sound;
+    const ferry_settings *settings = session->settings;
+    session->settings = launch->settings;
     session->verdict = &probe->found;
     ferry_status status = ferry_session_run(
-        session, launch, mode, ferry_verdict_keep(verdict, name), &probe->trial, &sound);
+        session, launch, mode, ferry_verdict_keep(verdict, name), &probe->trial, sound);
     session->verdict = verdict;
+    session->settings = settings;
     free(name);
     take_stock(&probe->found, verdict);
-    if (status != FERRY_OK || !sound ||
-        !ferry_judge_worlds(inquiry->baseline, &probe->trial, &probe->found)) {
+    *sound = status == FERRY_OK && *sound &&
+             ferry_judge_worlds(inquiry->baseline, &probe->trial, &probe->found);
+    return status;
+}
+
+ferry_status ferry_probe_run(const ferry_inquiry *inquiry, const ferry_launch *launch,
+                             ferry_launch_mode mode, const char *kind, size_t number,
+                             ferry_differ_task task, ferry_probe *probe)
+{
+    const ferry_session *session = inquiry->session;
+    bool sound;
+    ferry_status status = ferry_probe_run_job(inquiry, launch, mode, kind, number, probe, &sound);
+    if (!sound) {
         return status;
     }
     status = ferry_differ_compare(session->differ, task, session->home, probe->trial.folder,

@@ -15,8 +15,13 @@ typedef struct {
     ferry_verdict found; /* the problems of this run alone, and its compared outputs */
 } ferry_probe;
 
-/* Runs the job as the run KIND-NUMBER and, if that is sound, compares its outputs. Free the probe
- * in any case. */
+/* Runs the job as the run KIND-NUMBER, with the settings of `launch`. Free the probe in any case.
+ */
+ferry_status ferry_probe_run_job(const ferry_inquiry *inquiry, const ferry_launch *launch,
+                                 ferry_launch_mode mode, const char *kind, size_t number,
+                                 ferry_probe *probe, bool *sound);
+
+/* Likewise, and if that run is sound, compares its outputs. */
 ferry_status ferry_probe_run(const ferry_inquiry *inquiry, const ferry_launch *launch,
                              ferry_launch_mode mode, const char *kind, size_t number,
                              ferry_differ_task task, ferry_probe *probe);

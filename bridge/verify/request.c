@@ -45,7 +45,7 @@ static ferry_status check_shadow(const ferry_settings *settings)
     static const ferry_setting ids[] = {FERRY_SETTING_EXCLUDE_PATH, FERRY_SETTING_EXCLUDE_ATTRIBUTE,
                                         FERRY_SETTING_BISECT,       FERRY_SETTING_CANARY,
                                         FERRY_SETTING_NO_RERUN,     FERRY_SETTING_AGAINST,
-                                        FERRY_SETTING_BASELINE};
+                                        FERRY_SETTING_BASELINE,     FERRY_SETTING_OUTPUTS_ONLY};
     return refuse_flags(settings, ids, FERRY_COUNT_OF(ids), "comparing outputs",
                         FERRY_SETTING_SHADOW, "compares launches");
 }
@@ -70,8 +70,11 @@ static ferry_status check_against(const ferry_settings *settings)
 }
 
 /* Earlier results are moved aside when a folder is used again. */
-static ferry_status check_baseline(const ferry_settings *settings)
+bool ferry_request_reuses_baseline(const ferry_settings *settings)
 {
+    if (!ferry_setting_given(settings, FERRY_SETTING_BASELINE)) {
+        return false;
+    }
     char *results = ferry_launch_results_folder(settings);
     char *own = ferry_path_resolve(results, NULL);
     char *saved = ferry_path_resolve(ferry_setting_text(settings, FERRY_SETTING_BASELINE), NULL);
@@ -79,9 +82,7 @@ static ferry_status check_baseline(const ferry_settings *settings)
     free(saved);
     free(own);
     free(results);
-    return same ? ferry_fail(FERRY_INVALID,
-                             "--baseline and --results are one folder\n  Give --results another.")
-                : FERRY_OK;
+    return same;
 }
 
 ferry_status ferry_request_check(const ferry_settings *settings)
@@ -107,8 +108,9 @@ ferry_status ferry_request_check(const ferry_settings *settings)
     ferry_status status = shadow    ? check_shadow(settings)
                           : against ? check_against(settings)
                                     : FERRY_OK;
-    if (status == FERRY_OK && ferry_setting_given(settings, FERRY_SETTING_BASELINE)) {
-        status = check_baseline(settings);
+    if (status == FERRY_OK && ferry_request_reuses_baseline(settings)) {
+        status = ferry_fail(FERRY_INVALID,
+                            "--baseline and --results are one folder\n  Give --results another.");
     }
     return status == FERRY_OK ? check_patterns(settings) : status;
 }

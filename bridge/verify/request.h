@@ -6,4 +6,7 @@
 
 ferry_status ferry_request_check(const ferry_settings *settings);
 
+/* Whether --results names the folder of --baseline. */
+bool ferry_request_reuses_baseline(const ferry_settings *settings);
+
 #endif

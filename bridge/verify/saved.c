@@ -277,16 +277,23 @@ static ferry_status check_piped(const ferry_session *session, const char *hash)
     return status;
 }
 
+ferry_status ferry_saved_hash_pipe(const ferry_session *session, ferry_hash *hash)
+{
+    *hash = (ferry_hash){""};
+    struct stat about;
+    if (!session->feed.spool || fstat(session->feed.spool, &about) != 0 || !about.st_size) {
+        return FERRY_OK;
+    }
+    char *spool = ferry_format("/proc/self/fd/%d", session->feed.spool);
+    ferry_status status = ferry_hash_file(spool, hash);
+    free(spool);
+    return status;
+}
+
 ferry_status ferry_saved_note_pipe(const ferry_session *session, const ferry_trial *trial)
 {
-    ferry_hash hash = {""};
-    ferry_status status = FERRY_OK;
-    struct stat about;
-    if (session->feed.spool && fstat(session->feed.spool, &about) == 0 && about.st_size) {
-        char *spool = ferry_format("/proc/self/fd/%d", session->feed.spool);
-        status = ferry_hash_file(spool, &hash);
-        free(spool);
-    }
+    ferry_hash hash;
+    ferry_status status = ferry_saved_hash_pipe(session, &hash);
     if (status == FERRY_OK && *hash.hex && strcmp(trial->name, FERRY_RESULTS_BASELINE) == 0) {
         char *path = ferry_path_join(trial->folder, PIPED_FILE);
         status = ferry_file_write(path, hash.hex, strlen(hash.hex));

@@ -22,4 +22,7 @@ ferry_status ferry_saved_read(ferry_session *session, const json_t *job, ferry_t
  * the verdict a problem if a swapped run has not had what its saved baseline had. */
 ferry_status ferry_saved_note_pipe(const ferry_session *session, const ferry_trial *trial);
 
+/* Of what a pipe has given on standard input; "" if nothing. */
+ferry_status ferry_saved_hash_pipe(const ferry_session *session, ferry_hash *hash);
+
 #endif

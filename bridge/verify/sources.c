@@ -45,7 +45,7 @@ static bool is_wanted(const ferry_launch *launch)
     return launch->kernels.path && ferry_setting_given(launch->settings, FERRY_SETTING_SOURCE);
 }
 
-static bool is_program(const char *path)
+bool ferry_sources_is_program(const char *path)
 {
     char magic[SELFMAG];
     FILE *file = ferry_path_is_file(path) ? fopen(path, "rbe") : NULL;
@@ -62,7 +62,7 @@ ferry_status ferry_sources_check_command(const ferry_launch *launch, ferry_sourc
     ferry_status status = FERRY_OK;
     for (size_t i = 0; is_wanted(launch) && i < command->count && status == FERRY_OK; i++) {
         char *path = ferry_path_resolve(command->items[i], NULL);
-        char *build = is_program(path) ? ferry_build_id_of_file(path) : NULL;
+        char *build = ferry_sources_is_program(path) ? ferry_build_id_of_file(path) : NULL;
         const ferry_text *text = NULL;
         status = build ? ask(launch, (ferry_record_object){path, build}, checks, &text) : FERRY_OK;
         const char *symbol;

@@ -12,6 +12,9 @@ typedef struct {
     size_t count;
 } ferry_source_checks;
 
+/* Whether it is an ELF file. */
+bool ferry_sources_is_program(const char *path);
+
 /* Before any run: refuses a port that does not fit a program which the command names. */
 ferry_status ferry_sources_check_command(const ferry_launch *launch, ferry_source_checks *checks);
 

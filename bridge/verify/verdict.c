@@ -1,5 +1,6 @@
 #include "verify/verdict.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,6 +43,15 @@ void ferry_verdict_answer(ferry_verdict *verdict, const char *code, const char *
 const char *ferry_verdict_keep(ferry_verdict *verdict, const char *text)
 {
     return text ? ferry_arena_strndup(&verdict->arena, text, SIZE_MAX) : NULL;
+}
+
+void ferry_verdict_keep_divergence(ferry_verdict *verdict, ferry_divergence *first)
+{
+    const char **const texts[] = {&first->element, &first->original,    &first->port,
+                                  &first->panic,   &first->explanation, &first->capture};
+    for (size_t i = 0; i < FERRY_COUNT_OF(texts); i++) {
+        *texts[i] = ferry_verdict_keep(verdict, *texts[i]);
+    }
 }
 
 static int compare_names(const void *name, const void *kernel)
@@ -146,6 +156,9 @@ void ferry_verdict_free(ferry_verdict *verdict)
     free(verdict->settings);
     free(verdict->runs);
     free(verdict->kernel_hash);
+    json_decref(verdict->ports);
+    json_decref(verdict->job);
+    ferry_ledger_free(&verdict->evidence);
     free(verdict->results);
     ferry_strings_free(&verdict->gpus);
     ferry_strings_free(&verdict->changed);

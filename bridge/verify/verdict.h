@@ -4,8 +4,9 @@
 
 #include "core/cpu_report.h"
 #include "core/settings.h"
+#include "evidence/ledger.h"
+#include "record/record.h"
 #include "record/results.h"
-#include "record/shadow.h"
 
 #include <time.h>
 
@@ -32,6 +33,14 @@ typedef enum {
     FERRY_CANARY_FATAL /* the job failed on the perturbed results */
 } ferry_verdict_canary;
 
+/* What the comparison of its launches showed, after the outputs matched. */
+typedef enum {
+    FERRY_LAUNCHES_UNCHECKED,
+    FERRY_LAUNCHES_INCONCLUSIVE,
+    FERRY_LAUNCHES_AGREED,
+    FERRY_LAUNCHES_DIFFERED
+} ferry_verdict_launch_check;
+
 /* What shadowing found in all ranks. */
 typedef struct {
     ferry_shadow_record total; /* sums, maxima, and the earliest divergence */
@@ -56,6 +65,11 @@ typedef struct {
     char *refusal;
     ferry_verdict_shadow shadow;
     ferry_verdict_canary canary;
+    ferry_verdict_launch_check launch_check;
+    uint64_t in_graphs;
+    ferry_record_time swap_times[FERRY_RECORD_TIMES + 1];
+    size_t swap_time_count;
+    uint64_t after_last_output; /* swaps that the outputs do not cover */
 } ferry_verdict_kernel;
 
 /* A dataset, an attribute or a member of one, that is not identical in two runs. */
@@ -121,9 +135,11 @@ typedef struct {
     const char *device;
     const char *kernel_file;
     struct timespec time; /* when it was reached; zero until then */
-    const char *against;  /* these three are borrowed too: the flags' values, */
+    const char *against;  /* these two are borrowed too: the flags' values */
     const char *saved_baseline;
-    const struct json_t *ports; /* and a description of the kernel file */
+    struct json_t *ports; /* descriptions of the kernel file and of the job; each may be NULL */
+    struct json_t *job;
+    ferry_ledger evidence; /* what all of this amounts to */
     char *kernel_hash;
     char *results;
     ferry_cpu_report cpu;
@@ -156,6 +172,9 @@ typedef struct {
 
 /* A copy that lives as long as the verdict; NULL for NULL. */
 const char *ferry_verdict_keep(ferry_verdict *verdict, const char *text);
+
+/* Makes its texts such copies. */
+void ferry_verdict_keep_divergence(ferry_verdict *verdict, ferry_divergence *first);
 
 /* NULL if `name` is NULL, or is no selected port's. */
 ferry_verdict_kernel *ferry_verdict_find_kernel(const ferry_verdict *verdict, const char *name);

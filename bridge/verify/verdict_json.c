@@ -1,6 +1,7 @@
 /* The verdict as JSON. Keys are only ever added. */
 #include "verify/verdict.h"
 
+#include "evidence/forms.h"
 #include "report/shadow_json.h"
 
 #include <string.h>
@@ -62,14 +63,24 @@ static json_t *encode_kernel(const void *item)
     static const char *const canaries[] = {[FERRY_CANARY_UNNOTICED] = "unnoticed",
                                            [FERRY_CANARY_NOTICED] = "noticed",
                                            [FERRY_CANARY_FATAL] = "fatal"};
+    static const char *const checks[] = {[FERRY_LAUNCHES_INCONCLUSIVE] = "inconclusive",
+                                         [FERRY_LAUNCHES_AGREED] = "agreed",
+                                         [FERRY_LAUNCHES_DIFFERED] = "differed"};
     const ferry_verdict_kernel *kernel = item;
-    return json_pack(
+    json_t *encoded = json_pack(
         "{so ss so so so sI sI sI so so}", "name", ferry_document_text(kernel->name), "state",
         states[kernel->state], "canary", ferry_document_text(canaries[kernel->canary]), "track",
         ferry_document_text(kernel->track), "unchecked", ferry_document_text(kernel->unchecked),
         "baseline_launches", (json_int_t)kernel->baseline_launches, "launches",
         (json_int_t)kernel->launches, "swaps", (json_int_t)kernel->swaps, "original_ns",
         encode_time(kernel, 0), "port_ns", encode_time(kernel, 1));
+    json_object_set_new(encoded, "after_last_output",
+                        ferry_document_count(kernel->after_last_output));
+    json_object_set_new(encoded, "launch_check", ferry_document_text(checks[kernel->launch_check]));
+    if (kernel->launch_check) {
+        json_object_set_new(encoded, "shadow", encode_shadow(kernel));
+    }
+    return encoded;
 }
 
 static json_t *encode_shadowed_kernel(const void *item)
@@ -79,18 +90,30 @@ static json_t *encode_shadowed_kernel(const void *item)
     return kernel;
 }
 
+/* null unless only finite floats differ. */
+static json_t *encode_worst(const ferry_verdict_output *output)
+{
+    bool known = output->differences.count && output->field_count >= output->differences.count;
+    double worst = 0;
+    for (size_t i = 0; known && i < output->differences.count; i++) {
+        known = output->fields[i].smooth;
+        worst = output->fields[i].worst > worst ? output->fields[i].worst : worst;
+    }
+    return known ? ferry_document_real(worst) : json_null();
+}
+
 static json_t *encode_output(const void *item)
 {
     const ferry_verdict_output *output = item;
     const char *verdict = output->differences.count ? "differs"
                           : output->compared        ? "match"
                                                     : "trouble";
-    return json_pack("{so ss sb sI sI sI sI so}", "name", ferry_document_text(output->name),
-                     "verdict", verdict, "evidence", output->evidence, "values",
-                     (json_int_t)output->values, "finite", (json_int_t)output->finite,
-                     "shared_nonfinite", (json_int_t)output->shared_nonfinite, "within_tolerance",
-                     (json_int_t)output->within_tolerance, "differences",
-                     ferry_document_list(&output->differences));
+    return json_pack(
+        "{so ss sb sI sI sI sI so so}", "name", ferry_document_text(output->name), "verdict",
+        verdict, "evidence", output->evidence, "values", (json_int_t)output->values, "finite",
+        (json_int_t)output->finite, "shared_nonfinite", (json_int_t)output->shared_nonfinite,
+        "within_tolerance", (json_int_t)output->within_tolerance, "differences",
+        ferry_document_list(&output->differences), "worst_absolute", encode_worst(output));
 }
 
 static json_t *encode_setting(const void *item)
@@ -114,6 +137,17 @@ static json_t *encode_culprits(const void *item)
     return ferry_document_list(item);
 }
 
+static json_t *encode_evidence(const ferry_ledger *ledger)
+{
+    json_t *entries = json_array();
+    for (size_t i = 0; i < ledger->count; i++) {
+        if (ledger->entries[i].outcome >= FERRY_OUTCOME_AGREED) {
+            json_array_append_new(entries, ferry_evidence_encode(&ledger->entries[i]));
+        }
+    }
+    return entries;
+}
+
 json_t *ferry_verdict_encode(const ferry_verdict *verdict)
 {
     static const char *const words[] = {"match", "differs", "trouble"};
@@ -133,6 +167,7 @@ json_t *ferry_verdict_encode(const ferry_verdict *verdict)
         {"saved_baseline", ferry_document_text(verdict->saved_baseline)},
         {"build", verdict->ports ? json_deep_copy(verdict->ports) : json_null()},
         {"command", ferry_document_list(verdict->command)},
+        {"job", verdict->job ? json_deep_copy(verdict->job) : json_null()},
         {"kernel_file", ferry_document_text(verdict->kernel_file)},
         {"kernel_hash", ferry_document_text(verdict->kernel_hash)},
         {"results", ferry_document_text(verdict->results)},
@@ -152,6 +187,7 @@ json_t *ferry_verdict_encode(const ferry_verdict *verdict)
                                  : json_boolean(verdict->baseline == FERRY_BASELINE_REPEATS)},
         {"noise", EACH(verdict->noises, verdict->noise_count, encode_noise)},
         {"culprits", EACH(verdict->culprits, verdict->culprit_count, encode_culprits)},
+        {"evidence", encode_evidence(&verdict->evidence)},
         {"changed", ferry_document_list(&verdict->changed)},
     };
     return ferry_document_object(members, FERRY_COUNT_OF(members));

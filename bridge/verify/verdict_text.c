@@ -1,6 +1,7 @@
 /* The verdict for a terminal. */
 #include "verify/verdict.h"
 
+#include "evidence/kinds.h"
 #include "verify/path.h"
 #include "verify/results.h"
 #include "verify/shadow_text.h"
@@ -89,6 +90,28 @@ static void add_kernels(const ferry_verdict *verdict, ferry_text *text)
     add_list(text, "  swapped    ", &swapped, "");
     add_list(text, "  unverified ", &excused, ": never ran, excused by --allow-unused");
     add_list(text, "  signature  ", &partial, ": checked in part, see " FERRY_RESULTS_VERDICT);
+}
+
+/* What this run alone makes of each port whose outputs matched. */
+static void add_states(const ferry_verdict *verdict, ferry_text *text)
+{
+    ferry_strings names[FERRY_EVIDENCE_KINDS] = {0};
+    for (size_t i = 0; i < verdict->evidence.count; i++) {
+        const ferry_evidence *entry = &verdict->evidence.entries[i];
+        ferry_evidence_subject subject = ferry_evidence_subject_of(entry);
+        if (ferry_ledger_judge(&verdict->evidence, &subject).pass == entry &&
+            !ferry_strings_contain(&names[entry->kind], entry->port)) {
+            ferry_strings_add(&names[entry->kind], entry->port);
+        }
+    }
+    for (size_t kind = 0; kind < FERRY_EVIDENCE_KINDS; kind++) {
+        bool verified = ferry_evidence_kinds[kind].grants == FERRY_STATE_VERIFIED;
+        char *why =
+            ferry_format(": %s", verified ? ferry_evidence_kinds[kind].matched
+                                          : "outputs only; nothing showed that they test it");
+        add_list(text, verified ? "  verified   " : "  unverified ", &names[kind], why);
+        free(why);
+    }
 }
 
 static void add_tolerance(const ferry_verdict *verdict, ferry_text *text)
@@ -183,7 +206,7 @@ static void add_device(const ferry_verdict *verdict, ferry_text *text)
 void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text)
 {
     int status = ferry_verdict_exit_status(verdict);
-    if (verdict->shadowing && status != FERRY_EXIT_TROUBLE) {
+    if ((verdict->shadowing || verdict->first_to_diverge) && status != FERRY_EXIT_TROUBLE) {
         ferry_shadow_text_head(verdict, text);
     } else if (status == FERRY_EXIT_MATCH) {
         add_match(verdict, text);
@@ -199,9 +222,14 @@ void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text)
         ferry_shadow_text_table(verdict, text);
     }
     add_kernels(verdict, text);
+    if (!verdict->shadowing) {
+        add_states(verdict, text);
+    }
     if (verdict->output_count || verdict->shadowing) {
         add_tolerance(verdict, text);
         add_noise(verdict, text);
+    }
+    if (verdict->shadowing) {
         add_shadowing(verdict, text);
     }
     if (verdict->ranks) {

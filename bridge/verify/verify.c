@@ -4,13 +4,13 @@
 #include "core/file.h"
 #include "core/log.h"
 #include "image/annex.h"
-#include "image/port_code.h"
 #include "report/stale.h"
 #include "verify/bisect.h"
-#include "verify/canary.h"
 #include "verify/claim.h"
+#include "verify/confirm.h"
+#include "verify/describe.h"
+#include "verify/enter.h"
 #include "verify/judge.h"
-#include "verify/lock.h"
 #include "verify/outlet.h"
 #include "verify/pair.h"
 #include "verify/path.h"
@@ -90,9 +90,8 @@ static void judge_both(verifier *self, const ferry_inquiry *inquiry, const ferry
     int exit_status = ferry_verdict_exit_status(verdict);
     if (exit_status == FERRY_EXIT_DIFFERS) {
         look_into_difference(self, inquiry, &noise);
-    } else if (exit_status == FERRY_EXIT_MATCH && !verdict->against &&
-               ferry_setting_on(self->settings, FERRY_SETTING_CANARY)) {
-        succeeded(self, ferry_canary(inquiry, &noise));
+    } else if (exit_status == FERRY_EXIT_MATCH && !verdict->against) {
+        succeeded(self, ferry_confirm(inquiry, &noise));
     }
     ferry_noise_free(&noise);
 }
@@ -184,14 +183,20 @@ static void run_session(verifier *self, const ferry_launch *launch, const ferry_
     ferry_trial ported = {0};
     bool shadow = ferry_setting_on(self->settings, FERRY_SETTING_SHADOW);
     if (succeeded(self, ferry_session_open(self->settings, differ, verdict, &session)) &&
-        succeeded(self, write_unfinished(verdict))) {
+        succeeded(self, write_unfinished(verdict)) &&
+        succeeded(self, ferry_describe_job(&session, &verdict->job))) {
         (shadow ? compare_launches : compare_outputs)(self, &session, launch, &ported);
+        ferry_describe_settle_job(&session, verdict->job);
+    }
+    if (verdict->against) {
+        verdict->ports = ferry_describe_linked(&ported, verdict);
     }
     succeeded(self, ferry_session_restore(&session));
     note_unselected(launch, verdict);
     clock_gettime(CLOCK_REALTIME, &verdict->time);
     if (verdict->results) {
-        ferry_lock_update(self->settings, &ported, verdict);
+        ferry_enter_verdict(self->settings, ferry_verdict_encode(verdict), &ported.records,
+                            verdict);
         write_verdict(self);
     }
     ferry_trial_free(&ported);
@@ -210,34 +215,6 @@ static void note_unbuilt(const ferry_kernel_file *file, ferry_verdict *verdict)
     ferry_strings_free(&sources);
 }
 
-/* What ferry report needs in order to tell later whether the verdict still holds. */
-static json_t *describe_build(const ferry_launch *launch)
-{
-    const ferry_kernel_file *file = &launch->kernels;
-    json_t *ports = json_array();
-    for (const ferry_port *port = file->ports; port < file->ports + file->port_count; port++) {
-        json_array_append_new(ports,
-                              json_pack("{so so ss sb}", "name", ferry_document_text(port->name),
-                                        "replaces", ferry_document_text(port->target), "code",
-                                        ferry_port_code(file, port).hex, "selected",
-                                        ferry_strings_contain(&launch->selected, port->name)));
-    }
-    ferry_strings sources = {0};
-    ferry_annex_sources(file, &sources);
-    json_t *hashes = json_array();
-    for (size_t i = 0; i < sources.count; i += 2) {
-        json_array_append_new(hashes,
-                              json_pack("{so so}", "path", ferry_document_text(sources.items[i]),
-                                        "hash", ferry_document_text(sources.items[i + 1])));
-    }
-    char *path = ferry_path_absolute(file->path);
-    json_t *build = json_pack("{so so so}", "path", ferry_document_text(path), "ports", ports,
-                              "sources", hashes);
-    free(path);
-    ferry_strings_free(&sources);
-    return build;
-}
-
 static void verify(verifier *self)
 {
     const ferry_settings *settings = self->settings;
@@ -252,7 +229,7 @@ static void verify(verifier *self)
     if (launch.kernels.path) {
         self->verdict.kernel_file = ferry_setting_text(settings, FERRY_SETTING_KERNELS);
         self->verdict.kernel_hash = ferry_strdup(launch.kernels.hash.hex);
-        self->verdict.ports = describe_build(&launch);
+        self->verdict.ports = ferry_describe_build(&launch);
         note_unbuilt(&launch.kernels, &self->verdict);
     }
     ferry_differ differ;
@@ -286,9 +263,10 @@ int ferry_verify(const ferry_settings *settings)
     /* Before there are results, the error that was logged is all there is to say. */
     if (self.verdict.results) {
         ferry_outlet_print(&self.verdict, json);
+    } else {
+        ferry_enter_failed_start(settings, &self.verdict);
     }
     int exit_status = ferry_verdict_exit_status(&self.verdict);
-    json_decref((json_t *)self.verdict.ports);
     ferry_source_checks_free(&self.sources);
     ferry_verdict_free(&self.verdict);
     free(self.message);

@@ -93,4 +93,23 @@ END
     done
 }
 
+test_cmake_refuses_a_port_that_is_known_to_differ() {
+    cp "$ROOT/tests/evidence/app.cu" "$BUILD/tests/evidence/wrong.rs" .
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.22)
+project(code CUDA)
+find_package(ferry 0.1 REQUIRED)
+add_executable(app app.cu)
+ferry_add_kernels(app CRATE wrong.rs ONLY scale ${MORE})
+END
+    expect_exit 1 ferry verify --device cpu --shadow --kernels "$BUILD/tests/evidence/wrong.ptx" \
+        --only scale -- "$BUILD/tests/evidence/first-shared" 200
+    expect_exit 0 cmake -B build -G "Unix Makefiles" -DCMAKE_PREFIX_PATH="$BUILD" \
+        -DCMAKE_BUILD_TYPE=Release -DCMAKE_CUDA_ARCHITECTURES=75
+    expect_exit 2 cmake --build build
+    expect_output "cannot link scale: it is known to differ"
+    expect_exit 0 cmake -B build -DMORE=ALLOW_DIFFERING
+    expect_exit 0 cmake --build build
+}
+
 run_tests "$@"

@@ -22,7 +22,7 @@ expect_doubt() {
 
 test_the_pairing_that_passed_runs_in_silence() {
     pass
-    expect_json ferry.lock format=ferry-lock version=1 verified.0.kernels.0=tune
+    expect_json ferry.lock format=ferry-lock version=2 entries.0.{port=tune,outcome=match}
     expect_exit 0 ferry run --require-verified -- "$APP" tune
     expect_equal "$(<"$OUTPUT")" "mean 9.5"
     strip -o moved "$APP"
@@ -48,10 +48,11 @@ test_a_kernel_that_was_left_out_is_doubted() {
     expect_exit 0 ferry run --require-verified --only tune,blend -- "$APP" tune blend
 }
 
-test_a_difference_locks_nothing() {
+test_a_difference_is_refused() {
     pass
     expect_exit 1 ferry verify --shadow --only shift -- "$APP" shift
-    expect_doubt --only shift -- "$APP" shift
+    expect_exit 125 ferry run --only shift -- "$APP" shift
+    expect_output "known to differ"
 }
 
 test_a_later_difference_takes_a_pass_back() {
@@ -76,7 +77,8 @@ test_a_later_panic_takes_a_pass_back() {
     expect_exit 2 ferry verify --output out.h5 -- bash -c \
         '"$APP" light light && "$BUILD/tests/verify/job" write out.h5'
     expect_output panicked
-    expect_doubt -- "$APP" light
+    expect_exit 125 ferry run -- "$APP" light
+    expect_output "it panicked"
 
     echo >>ports.rs
     expect_exit 0 ferry verify --shadow -- "$APP" light
@@ -136,7 +138,7 @@ test_a_report_is_stale_once_the_port_has_run_in_a_new_build() {
 test_without_a_lock_file_only_a_demand_fails() {
     cp "$KERNELS" ports.ptx
     expect_exit 0 ferry run -- "$APP" tune
-    expect_no_output warning
+    expect_output "not verified"
     expect_exit 125 ferry run --require-verified -- "$APP" tune
     expect_output "there is no ferry.lock"
 }

@@ -42,9 +42,10 @@ test_a_match_of_outputs_needs_swaps() {
 test_a_failure_cannot_be_edited_into_a_match() {
     local edit='0,/"verdict": "differs"/s//"verdict": "match"/; s/"unverified"/"tested"/'
     failing one
-    mv all good
-    spoiled "scale differed" sed -i "$edit" all/one/verdict.json
-    rm -r all good
+    sed -i "$edit" all/one/verdict.json
+    report 1 differs
+    expect_output "by them, scale differed"
+    rm -r all ferry.lock
     verify 1 one "$WRONG" --only scale --output u.h5 --no-rerun -- job scale write u.h5
     sed -i "$edit" all/one/verdict.json
     report 2 trouble

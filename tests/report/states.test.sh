@@ -148,7 +148,8 @@ test_a_verify_that_proved_nothing_is_trouble_and_is_remembered() {
     passing first
     verify 2 second "$PORT" --shadow --only scale -- job scale crash
     report 2 trouble
-    expect_kernel scale state=ported result=trouble
+    expect_kernel scale state=verified result=trouble
+    expect_exit 0 ferry run --require-verified --kernels "$PORT" --only scale -- job scale
     passing third
     report 0 match
     expect_output "The verify in all/second had trouble"

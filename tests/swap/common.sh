@@ -20,6 +20,11 @@ driver_app() {
     swap "$1" "${3:-bump}" "$HERE/driver_app" "$HERE/module.ptx" "$2"
 }
 
+# expect_printed TEXT: that is all that was printed, but for the warning about an unverified port.
+expect_printed() {
+    expect_equal "$(sed '/^ferry: warning: .*: it is not verified: /,+1d' "$OUTPUT")" "$1"
+}
+
 # expect_mean MEAN: the program's last line.
 expect_mean() {
     [[ $(grep '^mean ' "$OUTPUT" | tail -n 1) == "mean $1" ]] || fail "the mean is not $1"

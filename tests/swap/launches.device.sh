@@ -4,14 +4,14 @@ source "$(dirname "$0")/common.sh"
 
 test_without_a_kernel_file_launches_are_only_counted() {
     expect_exit 0 ferry run --device "$DEVICE" -- "$APP" chevrons
-    expect_equal "$(<"$OUTPUT")" "mean 3"
+    expect_printed "mean 3"
     expect_json ferry-results/*/*.record.json kernels.0.launches=2 kernels.0.swaps=0 \
         kernels.0.port=null swapping=false finished=true
 }
 
 test_a_port_is_swapped_and_other_kernels_are_left_alone() {
     expect_swaps chevrons 2 201
-    expect_equal "$(<"$OUTPUT")" "mean 201"
+    expect_printed "mean 201"
     expect_record kernels.0.port=bump kernels.0.track=safe kernels.0.checked=types \
         kernels.0.unchecked=null kernels.1.name=untouched kernels.1.launches=1 kernels.1.swaps=0 \
         "device=$DEVICE" "host=$(uname -n)" rank=-1 version=1
@@ -83,7 +83,7 @@ test_swapping_goes_on_after_a_device_reset() {
 
 test_a_child_forked_before_cuda_has_its_own_record() {
     swap 0 bump "$APP" fork_first
-    expect_equal "$(<"$OUTPUT")" $'mean 100\nchild 0\nmean 201'
+    expect_printed $'mean 100\nchild 0\nmean 201'
     expect_equal "$(json_lines records/* | grep -E '^kernels.0.swaps|^finished' | sort | xargs)" \
         "finished=true finished=true kernels.0.swaps=1 kernels.0.swaps=2"
 }
@@ -108,7 +108,7 @@ test_every_way_to_look_the_driver_up_is_swapped() {
 
 test_contexts_can_come_and_go() {
     driver_app 0 contexts
-    expect_equal "$(<"$OUTPUT")" $'mean 100\nmean 100\nmean 200'
+    expect_printed $'mean 100\nmean 100\nmean 200'
 }
 
 test_a_reused_handle_is_not_taken_for_the_old_kernel() {
@@ -127,7 +127,7 @@ test_another_preload_sees_each_launch_once() {
     for by_handle in SPY_BY_NEXT SPY_BY_HANDLE; do
         export "$by_handle=1"
         LD_PRELOAD=$(preloadable "$HERE/libspy.so") driver_app 0 linked
-        expect_equal "$(<"$OUTPUT")" $'spy: a launch\nmean 100'
+        expect_printed $'spy: a launch\nmean 100'
         expect_record kernels.0.launches=1 kernels.0.swaps=1
     done
 }

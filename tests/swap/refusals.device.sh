@@ -58,7 +58,7 @@ test_two_ports_of_one_kernel_are_refused() {
 
 test_a_port_that_never_ran_is_named_with_the_nearest_kernel() {
     swap 0 bumps "$APP" chevrons
-    expect_output "mean 3" "bumps never ran" "the nearest is bump"
+    expect_output "mean 3" "bumps never ran" "a similar name was: bump"
 }
 
 test_a_buffer_past_its_allocation_is_refused() {
@@ -91,7 +91,7 @@ test_empty_buffers_may_be_null_and_an_empty_grid_is_the_programs_error() {
 
 test_a_launch_that_the_original_would_fail_too_is_the_programs_error() {
     swap 0 bump "$APP" block_too_large
-    expect_equal "$(<"$OUTPUT")" $'rejected\nmean 0'
+    expect_printed $'rejected\nmean 0'
     expect_record kernels.0.swaps=0
 }
 

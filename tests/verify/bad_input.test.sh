@@ -85,7 +85,8 @@ test_an_output_written_before_any_swap() {
 
 test_no_swapped_launch_even_with_allow_unused() {
     expect_trouble no-swap --allow-unused --output a.h5 -- job shift write a.h5
-    expect_output "scale is unverified: it never ran; the nearest name in the program is shift"
+    expect_output "scale is unverified: it never ran"
+    expect_no_output "similar name"
     expect_trouble no-swap --output a.h5 -- job write a.h5
     expect_output "launched no kernel"
 }
@@ -94,7 +95,7 @@ test_a_kernel_that_never_ran_is_named_with_the_nearest() {
     sed 's/shift/shfit/g' "$PORT" >misspelt.ptx
     expect_trouble unused-kernel --kernels misspelt.ptx --only scale,shfit --output a.h5 -- \
         job scale fusable shift write a.h5
-    expect_output "shfit is unverified: it never ran; the nearest name in the program is shift"
+    expect_output "shfit is unverified: it never ran; a kernel with a similar name did: shift"
     expect_json $VERDICT kernels.1.state=unverified
 }
 

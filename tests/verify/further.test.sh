@@ -28,7 +28,7 @@ test_bisect_finds_a_pair_that_fails_only_together_and_lists_the_smallest_first()
 
 test_bisect_has_nothing_to_do_after_a_match() {
     verify 0 --bisect --only scale,shift --output a.h5 -- job scale shift write a.h5
-    [[ ! -e results/further ]] || fail "it ran the job again"
+    expect_equal "$(ls results/further)" launches-1
 }
 
 test_a_bisection_without_an_answer_blames_no_one() {
@@ -59,7 +59,7 @@ test_a_canary_exposes_a_match_that_tested_nothing() {
     job write start
     local job=(--kernels "$WRONG" --only "scale,shift" --output a.h5 --
         job scale read start shift write a.h5)
-    verify 0 "${job[@]}"
+    verify 0 --outputs-only "${job[@]}"
     expect_trouble canary-unnoticed --canary "${job[@]}"
     expect_output "the outputs do not test scale"
     expect_json $VERDICT kernels.0.{canary=unnoticed,state=unverified} kernels.1.state=tested

@@ -25,7 +25,7 @@ test_a_strict_failure_says_whether_the_baseline_matches_itself() {
     expect_output "differs from itself too" "a.h5 /u: 1 of 16" "--tolerance noise" "not tried"
     expect_json $VERDICT baseline_repeats=false
     verify 1 --kernels "$WRONG" --no-rerun --output a.h5 -- job scale write a.h5
-    expect_runs 2
+    expect_equal "$(ls results/further)" launches-1
 }
 
 test_the_port_may_be_off_by_eight_times_the_noise() {
@@ -48,7 +48,7 @@ test_a_wrong_port_fails_in_a_noisy_field() {
 
 test_rare_noise_gets_more_reruns() {
     noisy "scale nudge 3 {x} write a.h5" 0 1e-12 0 0 0 1e-12
-    verify 0 --tolerance noise --noise-runs 1 "${JOB[@]}"
+    verify 0 --tolerance noise --noise-runs 1 --outputs-only "${JOB[@]}"
     expect_runs 6
 }
 

@@ -1,6 +1,7 @@
 #include "cli/inspect/inspect.h"
 #include "core/file.h"
 #include "core/log.h"
+#include "evidence/gate.h"
 #include "generate/linkage.h"
 #include "generate/stand_in.h"
 #include "image/annex.h"
@@ -99,6 +100,46 @@ static bool check(const ferry_program *program, ferry_pairings *pairings, bool *
     return all;
 }
 
+/* Returns whether the lock file lets the port in, for every copy of its original. */
+static bool admit(const ferry_gate *gate, const ferry_kernel_file *file,
+                  const ferry_pairing *pairing)
+{
+    const ferry_program_kernel *original = pairing->original->kernel;
+    ferry_arena arena = {0};
+    ferry_evidence_subject subject = ferry_gate_subject(file, pairing->port, &arena);
+    subject.symbol = original->signature.symbol;
+    ferry_strings hashes = {0};
+    ferry_program_code_hashes(original, &hashes);
+    bool admitted = true;
+    for (size_t i = 0; admitted && (i < hashes.count || !i); i++) {
+        subject.code.original = hashes.count ? hashes.items[i] : NULL;
+        ferry_text why = {0};
+        admitted = ferry_gate_decide(gate, subject, &why) != FERRY_PLAN_REFUSE;
+        if (!admitted) {
+            ferry_log("cannot link %s: %s", subject.port, why.data);
+        } else if (ferry_ledger_judge(&gate->ledger, &subject).difference) {
+            ferry_warn("%s: %s", subject.port, why.data);
+        }
+        free(why.data);
+    }
+    ferry_strings_free(&hashes);
+    ferry_arena_free(&arena);
+    return admitted;
+}
+
+static bool admit_all(const ferry_settings *settings, const ferry_kernel_file *file,
+                      const ferry_pairings *pairings)
+{
+    ferry_gate gate;
+    ferry_gate_open(settings, &gate);
+    bool all = true;
+    for (size_t i = 0; i < pairings->count; i++) {
+        all &= admit(&gate, file, &pairings->items[i]);
+    }
+    ferry_ledger_free(&gate.ledger);
+    return all;
+}
+
 static ferry_status write_linkage(ferry_linkage linkage, const char *path)
 {
     bool needs_stand_ins = false;
@@ -154,7 +195,8 @@ int ferry_inspect_link(const ferry_settings *settings)
         ferry_pairings_refuse_twins(&pairings);
     }
     ferry_linkage linkage = {&file, entries, &pairings, .per_thread = true};
-    bool fit = status == FERRY_OK && check(&program, &pairings, &linkage.per_thread);
+    bool fit = status == FERRY_OK && check(&program, &pairings, &linkage.per_thread) &&
+               admit_all(settings, &file, &pairings);
     if (fit) {
         status = write_linkage(linkage, out);
     }

@@ -83,11 +83,11 @@ static ferry_program_kernel *enter_kernel(unit *from, const char *symbol, ferry_
         tsearch(kernel, &program->index, compare_kernels);
         *FERRY_APPEND(program->kernels, program->kernel_count) = kernel;
     }
+    *FERRY_APPEND(from->kernels, from->kernel_count) = kernel;
     if (from->code &&
         (!kernel->copy_count || kernel->copies[kernel->copy_count - 1] != from->code)) {
         *FERRY_APPEND(kernel->copies, kernel->copy_count) = from->code;
     }
-    *FERRY_APPEND(from->kernels, from->kernel_count) = kernel;
     return kernel;
 }
 
@@ -172,21 +172,27 @@ bool ferry_program_has_twins(const ferry_program_kernel *kernel)
     if (kernel->copy_count < 2 || strchr(kernel->signature.name, '<')) {
         return false;
     }
-    ferry_hash first = {""};
-    for (size_t i = 0; i < kernel->copy_count; i++) {
-        const ferry_code *code = kernel->copies[i];
-        ferry_hash own = ferry_code_hash(code->fatbin, code->length, kernel->signature.symbol);
-        first = i ? first : own;
-        if (strcmp(first.hex, own.hex) != 0) {
-            return true;
-        }
-    }
-    return false;
+    ferry_strings hashes = {0};
+    ferry_program_code_hashes(kernel, &hashes);
+    bool several = hashes.count > 1;
+    ferry_strings_free(&hashes);
+    return several;
 }
 
 const ferry_ptx_module *ferry_program_ptx(const ferry_program_kernel *kernel)
 {
     return kernel->code ? parse(kernel->code) : NULL;
+}
+
+void ferry_program_code_hashes(const ferry_program_kernel *kernel, ferry_strings *hashes)
+{
+    for (size_t i = 0; i < kernel->copy_count; i++) {
+        const ferry_code *copy = kernel->copies[i];
+        ferry_hash hash = ferry_code_hash(copy->fatbin, copy->length, kernel->signature.symbol);
+        if (*hash.hex && !ferry_strings_contain(hashes, hash.hex)) {
+            ferry_strings_add(hashes, hash.hex);
+        }
+    }
 }
 
 ferry_layout ferry_ptx_layout(const ferry_ptx_function *kernel, size_t base)

@@ -77,6 +77,9 @@ ferry_layout ferry_ptx_layout(const ferry_ptx_function *kernel, size_t base);
 /* The module that holds a kernel's PTX; NULL if it has none that ferry can read. */
 const ferry_ptx_module *ferry_program_ptx(const ferry_program_kernel *kernel);
 
+/* Adds each ferry_code_hash that the kernel has. It has none if it is only declared. */
+void ferry_program_code_hashes(const ferry_program_kernel *kernel, ferry_strings *hashes);
+
 /* Adds the kernels that `target` names, to an empty array that FERRY_APPEND grows. Returns false if
  * they have more than one symbol. */
 bool ferry_program_match(const ferry_program *program, const char *target,

@@ -165,11 +165,15 @@ static json_t *encode_capture(const ferry_replayed *capture)
         "captured_on", ferry_document_text(capture->device), "launch", (json_int_t)capture->launch,
         "rank", capture->rank, "verdict", json_object_get(whole, "verdict"), "problems",
         json_object_get(whole, "problems"), "kernels", json_object_get(whole, "kernels"));
+    json_object_update_new(encoded,
+                           json_pack("{so so so}", "symbol", ferry_document_text(capture->symbol),
+                                     "code", ferry_document_text(capture->code), "hash",
+                                     ferry_document_text(capture->hash)));
     json_decref(whole);
     return encoded;
 }
 
-ferry_status ferry_replay_outcome_write_json(const ferry_replay_outcome *outcome, const char *path)
+json_t *ferry_replay_outcome_encode(const ferry_replay_outcome *outcome)
 {
     json_t *root = ferry_verdict_encode(&outcome->verdict);
     json_t *captures = json_array();
@@ -177,7 +181,7 @@ ferry_status ferry_replay_outcome_write_json(const ferry_replay_outcome *outcome
         json_array_append_new(captures, encode_capture(&outcome->captures[i]));
     }
     json_object_set_new(root, "captures", captures);
-    return ferry_document_write(root, path);
+    return root;
 }
 
 void ferry_replay_outcome_free(ferry_replay_outcome *outcome)

@@ -8,6 +8,9 @@
 typedef struct {
     const char *path;
     const char *kernel;
+    const char *symbol;
+    const char *code; /* ferry_code_hash of the kernel; may be NULL */
+    const char *hash; /* of the file */
     const char *program;
     const char *device; /* the one that it was captured on */
     uint64_t launch;
@@ -22,7 +25,9 @@ typedef struct {
 } ferry_replay_outcome;
 
 void ferry_replay_outcome_text(const ferry_replay_outcome *outcome, ferry_text *text);
-ferry_status ferry_replay_outcome_write_json(const ferry_replay_outcome *outcome, const char *path);
+
+/* A new reference. */
+struct json_t *ferry_replay_outcome_encode(const ferry_replay_outcome *outcome);
 void ferry_replay_outcome_free(ferry_replay_outcome *outcome);
 
 #endif

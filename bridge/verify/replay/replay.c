@@ -4,6 +4,8 @@
 #include "core/log.h"
 #include "image/signature.h"
 #include "record/capture.h"
+#include "verify/describe.h"
+#include "verify/enter.h"
 #include "verify/judge.h"
 #include "verify/outlet.h"
 #include "verify/path.h"
@@ -120,6 +122,15 @@ static void add_once(ferry_strings *list, const char *item)
     }
 }
 
+static ferry_status identify(const ferry_capture *capture, ferry_replayed *replayed)
+{
+    ferry_hash hash;
+    ferry_status status = ferry_hash_file(replayed->path, &hash);
+    replayed->hash = status == FERRY_OK ? ferry_verdict_keep(&replayed->verdict, hash.hex) : NULL;
+    replayed->symbol = ferry_verdict_keep(&replayed->verdict, capture->symbol);
+    return status;
+}
+
 /* Finds the capture's ports and, if it has any, checks every byte of it before a device starts.
  * Finding none is no failure if the selection leaves them out. */
 static ferry_status examine(replayer *self, ferry_replayed *replayed, ferry_strings *ports)
@@ -148,6 +159,7 @@ static ferry_status examine(replayer *self, ferry_replayed *replayed, ferry_stri
     }
     if (ports->count) {
         status = ferry_capture_read_memory(&file, NULL, NULL);
+        status = status == FERRY_OK ? identify(&file.capture, replayed) : status;
     } else if (ported || ferry_setting_given(self->settings, FERRY_SETTING_ONLY)) {
         add_once(&self->left_out, kernel.name);
     } else {
@@ -170,7 +182,7 @@ static ferry_status compare(const ferry_launch *launch, const char *results,
                         ? ferry_setting_count(settings, FERRY_SETTING_REPEAT)
                     : ferry_setting_is(settings, FERRY_SETTING_DEVICE, "gpu") ? GPU_REPEATS
                                                                               : 1);
-    char *name = ferry_format("%.200s.records", ferry_path_name(replayed->path));
+    char *name = ferry_format("%.200s" FERRY_RESULTS_REPLAYED, ferry_path_name(replayed->path));
     ferry_trial trial = {.name = "replay", .kind = FERRY_TRIAL_SHADOW};
     ferry_status status =
         ferry_errand_run_part(launch, FERRY_LAUNCH_SWAPPED, results, name, FERRY_REPLAY_PART,
@@ -180,6 +192,10 @@ static ferry_status compare(const ferry_launch *launch, const char *results,
                                      ferry_setting_on(settings, FERRY_SETTING_ALLOW_NONFINITE)};
         ferry_judge_trial(&trial, &replayed->verdict);
         ferry_judge_shadow(&launch->selected, &trial, excuses, &replayed->verdict);
+    }
+    if (trial.records.count && trial.records.records->kernel_count) {
+        replayed->code =
+            ferry_verdict_keep(&replayed->verdict, trial.records.records->kernels->code);
     }
     /* The place of a divergence is the program's launch, and not the repeat. */
     for (size_t i = 0; i < replayed->verdict.kernel_count; i++) {
@@ -307,7 +323,7 @@ static void replay_all(replayer *self, const ferry_strings *paths)
 static void write_json(replayer *self, const char *path)
 {
     self->outcome.verdict.concluded &=
-        ferry_replay_outcome_write_json(&self->outcome, path) == FERRY_OK;
+        ferry_document_write(ferry_replay_outcome_encode(&self->outcome), path) == FERRY_OK;
 }
 
 static void replay(replayer *self)
@@ -321,7 +337,10 @@ static void replay(replayer *self)
         ferry_results_open(results, &lock) == FERRY_OK) {
         all->results = ferry_path_resolve(results, NULL);
         all->shadowing = true;
+        all->ports = ferry_describe_build(&self->launch);
         replay_all(self, &paths);
+        clock_gettime(CLOCK_REALTIME, &all->time);
+        ferry_enter_verdict(self->settings, ferry_replay_outcome_encode(&self->outcome), NULL, all);
         char *path = ferry_path_join(results, FERRY_RESULTS_VERDICT);
         write_json(self, path);
         free(path);
@@ -366,6 +385,9 @@ int ferry_replay(const ferry_settings *given)
     ferry_log_redirect(NULL, NULL);
 
     print(&self.outcome, json);
+    if (!all->results) {
+        ferry_enter_failed_start(given, all);
+    }
     int exit_status = ferry_verdict_exit_status(all);
     free(json);
     ferry_strings_free(&self.left_out);

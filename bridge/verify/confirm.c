@@ -1,0 +1,166 @@
+#include "verify/confirm.h"
+
+#include "core/file.h"
+#include "core/log.h"
+#include "verify/canary.h"
+#include "verify/judge.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The verify's own, but for a shadow of every launch. They point into `given`. */
+static ferry_settings shadow_settings(const ferry_settings *given)
+{
+    static const ferry_setting dropped[] = {
+        FERRY_SETTING_EVERY, FERRY_SETTING_SKIP,       FERRY_SETTING_LAUNCH_COUNT,
+        FERRY_SETTING_RANKS, FERRY_SETTING_SPECIALIZE, FERRY_SETTING_CAPTURE_DIVERGENCE};
+    static char *on[] = {"true", NULL};
+    ferry_settings settings = *given;
+    for (size_t i = 0; i < FERRY_COUNT_OF(dropped); i++) {
+        settings.values[dropped[i]] = (ferry_setting_value){0};
+    }
+    settings.values[FERRY_SETTING_SHADOW] =
+        (ferry_setting_value){.texts = {on, 1}, .source = FERRY_SOURCE_FLAG, .origin = "--output"};
+    return settings;
+}
+
+/* Launches that could not be compared do not take away from those that could. */
+static bool has_agreed(const ferry_verdict *found, const ferry_verdict_kernel *kernel)
+{
+    const ferry_shadow_record *total = &kernel->shadow.total;
+    bool agreed = total->compared && total->effective && !total->differed;
+    for (size_t i = 0; agreed && i < found->problems.count; i++) {
+        const ferry_verdict_finding *problem = &found->problems.items[i];
+        agreed = strcmp(problem->code, "not-compared") == 0 ||
+                 (strcmp(problem->code, "damaged-record") != 0 &&
+                  !(ferry_starts_with(problem->text, kernel->name) &&
+                    problem->text[strlen(kernel->name)] == ' '));
+    }
+    return agreed;
+}
+
+static void take_shadow(const ferry_verdict_shadow *found, ferry_verdict_kernel *kernel,
+                        ferry_verdict *verdict)
+{
+    kernel->shadow = *found;
+    ferry_shadow_record *total = &kernel->shadow.total;
+    const char **const texts[] = {&total->why_not, &total->too_noisy, &kernel->shadow.first_host};
+    for (size_t i = 0; i < FERRY_COUNT_OF(texts); i++) {
+        *texts[i] = ferry_verdict_keep(verdict, *texts[i]);
+    }
+    ferry_verdict_keep_divergence(verdict, &total->first);
+}
+
+static ferry_status compare_launches(const ferry_inquiry *inquiry)
+{
+    ferry_verdict *verdict = inquiry->session->verdict;
+    ferry_settings settings = shadow_settings(inquiry->session->settings);
+    ferry_launch launch = *inquiry->launch;
+    launch.settings = &settings;
+    ferry_log("the outputs match; comparing the ports' own results (--outputs-only skips this)");
+    ferry_probe probe;
+    bool sound;
+    ferry_status status =
+        ferry_probe_run_job(inquiry, &launch, FERRY_LAUNCH_SWAPPED, "launches", 1, &probe, &sound);
+    if (status == FERRY_OK && !sound) {
+        ferry_verdict_note(verdict, "launches-failed", "the launches could not be compared: %s",
+                           ferry_probe_problem(&probe));
+    }
+    ferry_excuses excuses = {true, ferry_setting_on(&settings, FERRY_SETTING_ALLOW_NONFINITE)};
+    ferry_judge_shadow(&launch.selected, &probe.trial, excuses, &probe.found);
+    for (size_t i = 0; i < verdict->kernel_count && status == FERRY_OK; i++) {
+        ferry_verdict_kernel *kernel = &verdict->kernels[i];
+        const ferry_verdict_kernel *found = ferry_verdict_find_kernel(&probe.found, kernel->name);
+        if (kernel->state == FERRY_KERNEL_TESTED && found) {
+            take_shadow(&found->shadow, kernel, verdict);
+            kernel->launch_check = sound && has_agreed(&probe.found, found)
+                                       ? FERRY_LAUNCHES_AGREED
+                                       : FERRY_LAUNCHES_INCONCLUSIVE;
+        }
+    }
+    ferry_probe_free(&probe);
+    return status;
+}
+
+/* A tolerance for outputs may be too tight for a launch's values, as where terms cancel. So with
+ * one, a launch that fails it counts only if the outputs were blind to it. The rules of ferry.yaml
+ * say nothing of launches at all. */
+static bool is_difference(const ferry_verdict *verdict, const ferry_verdict_kernel *kernel,
+                          bool canaries_tried)
+{
+    const ferry_shadow_record *total = &kernel->shadow.total;
+    bool has_rules = false;
+    for (size_t i = 0; i < verdict->setting_count; i++) {
+        has_rules |= !verdict->settings[i].name;
+    }
+    if (total->differed <= total->doubtful || has_rules) {
+        return false;
+    }
+    uint64_t covered = (kernel->swaps - kernel->after_last_output) / (uint64_t)verdict->ranks;
+    return !verdict->setting_count ||
+           (kernel->after_last_output && total->first.launch > covered) ||
+           (canaries_tried && !ferry_canary_reached(kernel));
+}
+
+static void take_differences(ferry_verdict *verdict, bool canaries_tried)
+{
+    for (size_t i = 0; i < verdict->kernel_count; i++) {
+        ferry_verdict_kernel *kernel = &verdict->kernels[i];
+        const ferry_verdict_kernel *first = verdict->first_to_diverge;
+        if (is_difference(verdict, kernel, canaries_tried)) {
+            kernel->launch_check = FERRY_LAUNCHES_DIFFERED;
+            if (!first ||
+                kernel->shadow.total.first.sequence < first->shadow.total.first.sequence) {
+                verdict->first_to_diverge = kernel;
+            }
+        }
+    }
+    if (verdict->first_to_diverge) {
+        verdict->port_differs = true;
+        ferry_verdict_answer(verdict, "outputs", "match, but they do not show that difference");
+    }
+}
+
+static void note_inconclusive(ferry_verdict *verdict)
+{
+    for (size_t i = 0; i < verdict->kernel_count; i++) {
+        const ferry_verdict_kernel *kernel = &verdict->kernels[i];
+        const ferry_shadow_record *total = &kernel->shadow.total;
+        const char *why = total->differed > total->doubtful ? "some differ, as --shadow would show"
+                          : total->differed   ? "some differ, perhaps by the order of atomics"
+                          : total->why_not    ? total->why_not
+                          : total->too_noisy  ? total->too_noisy
+                          : !total->compared  ? NULL
+                          : !total->effective ? "the original changed nothing in them"
+                                              : "their values are mostly not finite";
+        if (kernel->launch_check == FERRY_LAUNCHES_INCONCLUSIVE && why) {
+            ferry_verdict_note(verdict, "launches-inconclusive",
+                               "the launches of %s prove nothing: %s", kernel->name, why);
+        }
+    }
+}
+
+ferry_status ferry_confirm(const ferry_inquiry *inquiry, ferry_noise *noise)
+{
+    ferry_verdict *verdict = inquiry->session->verdict;
+    const ferry_settings *settings = inquiry->session->settings;
+    bool all_canaries = ferry_setting_on(settings, FERRY_SETTING_CANARY);
+    ferry_status status = all_canaries ? ferry_canary(inquiry, noise) : FERRY_OK;
+    if (status != FERRY_OK || verdict->problems.count ||
+        ferry_setting_on(settings, FERRY_SETTING_OUTPUTS_ONLY)) {
+        return status;
+    }
+    char *tools;
+    if (ferry_part_find(FERRY_SHADOW_PART, &tools) != FERRY_OK) {
+        return FERRY_OK; /* A ferry that was built without Rust can neither shadow nor perturb. */
+    }
+    free(tools);
+    status = compare_launches(inquiry);
+    take_differences(verdict, all_canaries);
+    if (status == FERRY_OK && !verdict->port_differs && !all_canaries) {
+        status = ferry_canary(inquiry, noise);
+        take_differences(verdict, status == FERRY_OK);
+    }
+    note_inconclusive(verdict);
+    return status;
+}

@@ -1,0 +1,1 @@
+ferry_unit_test(rule ferry_evidence)
