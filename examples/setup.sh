@@ -8,6 +8,7 @@
 # instead, into build/conda, or into ~/.cache/ferry-conda if that path has a space. Once that exists,
 # sourcing this file puts it on the PATH.
 
+ferry_setup_rust_minor=91
 ferry_setup_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 ferry_setup_conda=$ferry_setup_root/build/conda
 # conda's compilers and MPI's wrappers do not work from a path with a space.
@@ -102,7 +103,7 @@ ferry_setup_has_rust() {
     local rustc
     while read -r rustc; do
         [[ -d $("$rustc" --print sysroot)/lib/rustlib/src/rust/library/core ]] &&
-            [[ $("$rustc" --version) =~ \ 1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 91)) &&
+            [[ $("$rustc" --version) =~ \ 1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= ferry_setup_rust_minor)) &&
             PATH=${rustc%/*} ferry_setup_has_programs cargo "$@" && return 0
     done < <(hash -r && type -aP rustc)
     return 1
@@ -197,6 +198,20 @@ ferry_setup_install() {
     [[ $missing ]] || return 0
     ferry_setup_explain "$missing" >&2
     return 2
+}
+
+# Installs the oldest Rust that ferry supports, apart from all else, and names it in TEST_RUST.
+ferry_setup_oldest_rust() {
+    local client version=1.$ferry_setup_rust_minor
+    export TEST_RUST=$ferry_setup_conda-rust-$version
+    [[ ! -x $TEST_RUST/bin/rustc ]] || return 0
+    if ! client=$(ferry_setup_conda_client); then
+        echo "ferry: Rust $version comes from conda-forge. Put micromamba, mamba or conda on the PATH." >&2
+        return 2
+    fi
+    echo "ferry: installing Rust $version from conda-forge into $TEST_RUST"
+    "$client" create -q -y -p "$TEST_RUST" --no-deps --override-channels -c conda-forge \
+        {rust,rust-src,"rust-std-$(uname -m)-unknown-linux-gnu"}"=$version" >/dev/null
 }
 
 ferry_setup_configure() {

@@ -71,10 +71,6 @@ typedef struct {
 
 static int generate_in_child(void *context)
 {
-    enum {
-        ASSEMBLY = 0,
-        RETURN_STATUS = 2
-    };
     ferry_unit *unit = ((job *)context)->unit;
     ir_value part = ((job *)context)->part;
     ferry_log_redirect(stop, NULL);
@@ -83,8 +79,8 @@ static int generate_in_child(void *context)
     }
     char *problem = NULL;
     ir_buffer buffer = NULL;
-    if (llvm.VerifyModule(unit->module, RETURN_STATUS, &problem) ||
-        llvm.TargetMachineEmitToMemoryBuffer(unit->machine, unit->module, ASSEMBLY, &problem,
+    if (llvm.VerifyModule(unit->module, IR_RETURN_STATUS, &problem) ||
+        llvm.TargetMachineEmitToMemoryBuffer(unit->machine, unit->module, IR_ASSEMBLY, &problem,
                                              &buffer)) {
         stop(NULL, problem);
     }

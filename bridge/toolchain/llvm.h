@@ -25,7 +25,8 @@ typedef struct LLVMOpaqueValue *ir_value;
 typedef void (*ir_diagnostic_handler)(ir_diagnostic, void *);
 typedef void (*ir_fatal_handler)(const char *);
 
-/* The numbers are those of the C API, which never changes them. */
+/* The numbers are those of the C API. tests/toolchain/versions.test.sh holds them, and llvm.def, to
+ * its headers. */
 enum {
     IR_RET = 1,
     IR_SWITCH = 3,
@@ -107,8 +108,13 @@ enum {
 };
 
 enum {
-    IR_SHARED_SPACE = 3
+    IR_SEVERITY_ERROR = 0,
+    IR_ASSEMBLY = 0,      /* what to emit */
+    IR_RETURN_STATUS = 2, /* what the verifier does on a fault */
+    IR_AGGRESSIVE = 3     /* the code generator's level */
 };
+
+#define IR_SHARED_SPACE 3 /* NVPTX's address space */
 
 #define IR_WHOLE_FUNCTION (~0U) /* where an attribute stands; parameters count from 1 */
 

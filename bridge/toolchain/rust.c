@@ -278,7 +278,7 @@ ferry_status ferry_rust_open(ferry_rust *rust)
      * takes the place of a device function, would let code without `unsafe` race. */
     ferry_command_add(&rust->flags, "-Zcrate-attr=feature(asm_experimental_arch)",
                       "-Zallow-features=asm_experimental_arch", "-Dunsafe-attr-outside-unsafe",
-                      "-Aunused-features", "-Astable-features", NULL);
+                      "-Zcrate-attr=allow(unused_features,stable_features)", NULL);
     free(root);
     return status;
 }

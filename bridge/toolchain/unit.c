@@ -7,10 +7,7 @@
 
 static void on_diagnostic(ir_diagnostic diagnostic, void *context)
 {
-    enum {
-        SEVERITY_ERROR
-    };
-    if (llvm.GetDiagInfoSeverity(diagnostic) == SEVERITY_ERROR) {
+    if (llvm.GetDiagInfoSeverity(diagnostic) == IR_SEVERITY_ERROR) {
         char *description = llvm.GetDiagInfoDescription(diagnostic);
         ferry_log(FERRY_LLVM_FAILED "%s", description);
         llvm.DisposeMessage(description);
@@ -21,14 +18,11 @@ static void on_diagnostic(ir_diagnostic diagnostic, void *context)
 /* PTX 8.1 is the first to take more than 4 KiB of parameters. */
 void ferry_unit_target(ferry_unit *unit, const char *architecture)
 {
-    enum {
-        AGGRESSIVE = 3
-    };
     if (unit->machine) {
         llvm.DisposeTargetMachine(unit->machine);
     }
     unit->machine = llvm.CreateTargetMachine(llvm.GetTargetFromName("nvptx64"), FERRY_RUST_TARGET,
-                                             architecture, "+ptx81", AGGRESSIVE, 0, 0);
+                                             architecture, "+ptx81", IR_AGGRESSIVE, 0, 0);
 }
 
 ferry_status ferry_unit_open(const ferry_rust *rust, const ferry_crates *crates, ferry_unit *unit)

@@ -21,8 +21,7 @@
     "target datalayout = \"e-i64:64-i128:128-n16:32:64\" target triple = \"" FERRY_RUST_TARGET "\" "
 
 enum {
-    FILE_LIMIT = 1 << 28,
-    RETURN_STATUS = 2
+    FILE_LIMIT = 1 << 28
 };
 
 static ferry_status read_manifest(const char *path, const char *text, ferry_manifest *manifest)
@@ -79,7 +78,7 @@ static ferry_status run(ferry_unit *unit, const char *name)
      */
     bool is_rust = unit->crates->count;
     if (status == FERRY_OK && !is_rust &&
-        llvm.VerifyModule(unit->module, RETURN_STATUS, &problem)) {
+        llvm.VerifyModule(unit->module, IR_RETURN_STATUS, &problem)) {
         status = ferry_fail(FERRY_INVALID, "%s left invalid IR: %s", name, problem);
     }
     llvm.DisposeMessage(problem);

@@ -1,6 +1,9 @@
 ferry_rust_kernels(heat3d.ptx ${PROJECT_SOURCE_DIR}/kernels/heat3d)
 ferry_rust_kernels(heat3d-wrong.ptx ${PROJECT_SOURCE_DIR}/kernels/heat3d --features wrong-coefficient)
 
+file(GLOB llvm_headers /usr/lib/llvm-[2-9]?/include)
+find_path(FERRY_LLVM_HEADERS llvm-c/Core.h HINTS ${llvm_headers})
+
 if(NOT FERRY_NVCC OR NOT TARGET ferry_cpu_driver)
   return()
 endif()
@@ -25,3 +28,6 @@ foreach(policy contract strict)
   add_dependencies(tests_toolchain_formulas_${policy} formula_sources)
   add_dependencies(tests_toolchain_formulas_${policy}_ptx formula_sources)
 endforeach()
+
+ferry_cuda_program(pairs pairs.cu -std=c++17 -w -g --use_fast_math -arch=sm_75)
+ferry_rust_kernels(pairs.ptx pairs.rs --float fast)

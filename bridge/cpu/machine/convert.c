@@ -292,6 +292,7 @@ const ferry_form ferry_convert_forms[] = {
     {"cvt " ROUNDING " .sat? .f32 .f64", 2, lower_rounded, &narrow_32},
     {"cvt " ROUNDING " .ftz .sat? .f32 .f64", 2, lower_rounded, &narrow_flushed},
     {"cvt " ROUNDING " .f16 .f32|.f64", 2, lower_to_short, &narrow_half},
+    {"cvt .rn .ftz .f16 .f32", 2, lower_to_short, &narrow_half}, /* a subnormal gives 0 anyway */
     {"cvt " ROUNDING " .bf16 .f32|.f64", 2, lower_to_short, &narrow_bfloat},
     {"cvt .rn|.rz .f16x2 .f32", 3, lower_to_pair, &narrow_half},
     {"cvt .rn|.rz .bf16x2 .f32", 3, lower_to_pair, &narrow_bfloat},
@@ -300,7 +301,7 @@ const ferry_form ferry_convert_forms[] = {
     {"cvt " INTEGRAL " .f16 .f16", 2, lower_whole_half, NULL},
     {"cvt .f64 .f16", 2, ferry_lower_compute, &widen_half},
     {"cvt .f64 .bf16", 2, ferry_lower_compute, &widen_bfloat_64},
-    {"cvt .f32 .f16", 2, lower_from_half, NULL},
+    {"cvt .ftz? .f32 .f16", 2, lower_from_half, NULL},
     {"cvt .f32 .bf16", 2, ferry_lower_compute, &widen_bfloat},
     {0},
 };
