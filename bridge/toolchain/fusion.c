@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The first user of `value`, if all of them are in one block and none is a phi. */
+/* The first user of `value`, if all of them are in one other block and none is a phi. */
 static ir_value first_user(ir_value value)
 {
     ir_map users = {0};
@@ -24,7 +24,11 @@ static ir_value first_user(ir_value value)
         block = llvm.GetInstructionParent(user);
         ir_map_set(&users, user, true);
     }
-    ir_value first = together && block ? llvm.GetFirstInstruction(block) : NULL;
+    ir_value first = NULL;
+    if (together && block && block != llvm.GetInstructionParent(value)) {
+        first = ir_has_one_use(value) ? llvm.GetUser(llvm.GetFirstUse(value))
+                                      : llvm.GetFirstInstruction(block);
+    }
     while (first && !ir_map_get(&users, first)) {
         first = llvm.GetNextInstruction(first);
     }
@@ -51,8 +55,7 @@ static void sink_products(const ferry_flow *flow)
             ir_value user = ir_opcode(product) == IR_FMUL || ir_opcode(product) == IR_FNEG
                                 ? first_user(product)
                                 : NULL;
-            size_t to = user ? ferry_flow_block_of(flow, user) : from;
-            if (to != from && follows_alone(flow, from, to)) {
+            if (user && follows_alone(flow, from, ferry_flow_block_of(flow, user))) {
                 ir_builder builder = ir_builder_before(user);
                 ir_move(product, builder);
                 llvm.DisposeBuilder(builder);
@@ -69,7 +72,8 @@ static ir_value without_negation(ir_value value, bool *negated)
     return value;
 }
 
-static void fuse(ir_value sum, ir_value product)
+/* Returns what takes the place of `sum`. */
+static ir_value fuse(ir_value sum, ir_value product)
 {
     bool negated = false;
     unsigned side = without_negation(llvm.GetOperand(sum, 0), &negated) != product;
@@ -84,63 +88,75 @@ static void fuse(ir_value sum, ir_value product)
     if (!side && ir_opcode(sum) == IR_FSUB) {
         operands[2] = llvm.BuildFNeg(builder, operands[2], "");
     }
-    ir_replace(sum, ir_build_call(builder, ir_is_float(sum) ? "llvm.fma.f32" : "llvm.fma.f64",
-                                  llvm.TypeOf(sum), operands, 3));
+    ir_value fused = ir_build_call(builder, ir_is_float(sum) ? "llvm.fma.f32" : "llvm.fma.f64",
+                                   llvm.TypeOf(sum), operands, 3);
+    ir_replace(sum, fused);
     llvm.DisposeBuilder(builder);
+    return fused;
 }
 
-static bool is_used_once(ir_value constant, ir_block block)
+typedef struct {
+    ir_block block;
+    ir_map uses; /* of each float constant, in that block */
+} additions;
+
+static void count_constants(additions *self, ir_value instruction, int change)
 {
-    size_t uses = 0;
-    IR_EACH_IN_BLOCK (instruction, block) {
-        for (int i = 0; i < llvm.GetNumOperands(instruction); i++) {
-            uses += llvm.GetOperand(instruction, (unsigned)i) == constant;
+    for (int i = 0; i < llvm.GetNumOperands(instruction); i++) {
+        ir_value operand = llvm.GetOperand(instruction, (unsigned)i);
+        if (llvm.IsAConstantFP(operand)) {
+            ir_map_set(&self->uses, operand, ir_map_get(&self->uses, operand) + (size_t)change);
         }
     }
-    return uses == 1;
 }
 
 /* Whether nvcc can change the sign of `value` at no cost, as in a constant factor. */
-static bool negates_freely(ir_value value, ir_block block, unsigned depth)
+static bool negates_freely(const additions *self, ir_value value, unsigned depth)
 {
     unsigned opcode = ir_opcode(value);
     if (!opcode) {
-        return llvm.IsAConstantFP(value) && is_used_once(value, block);
+        return ir_map_get(&self->uses, value) == 1;
     }
-    if (llvm.GetInstructionParent(value) != block || opcode == IR_FNEG) {
-        return llvm.GetInstructionParent(value) == block;
+    if (llvm.GetInstructionParent(value) != self->block || opcode == IR_FNEG) {
+        return llvm.GetInstructionParent(value) == self->block;
     }
     return (opcode == IR_FMUL || opcode == IR_FDIV) && ir_has_one_use(value) && depth < 6 &&
-           (negates_freely(llvm.GetOperand(value, 0), block, depth + 1) ||
-            negates_freely(llvm.GetOperand(value, 1), block, depth + 1));
+           (negates_freely(self, llvm.GetOperand(value, 0), depth + 1) ||
+            negates_freely(self, llvm.GetOperand(value, 1), depth + 1));
 }
 
-static bool counts_as_addition(ir_value sum, ir_block block)
+static bool counts_as_addition(const additions *self, ir_value sum)
 {
-    return ir_is_sum(sum) && llvm.GetInstructionParent(sum) == block &&
-           (ir_opcode(sum) == IR_FADD || negates_freely(llvm.GetOperand(sum, 1), block, 0));
+    return ir_is_sum(sum) && llvm.GetInstructionParent(sum) == self->block &&
+           (ir_opcode(sum) == IR_FADD || negates_freely(self, llvm.GetOperand(sum, 1), 0));
 }
 
-static bool is_only_added(ir_value product, ir_block block)
+static bool is_only_added(const additions *self, ir_value product)
 {
-    bool all = ir_opcode(product) == IR_FMUL && llvm.GetInstructionParent(product) == block;
+    bool all = ir_opcode(product) == IR_FMUL && llvm.GetInstructionParent(product) == self->block;
     IR_EACH (use, all ? llvm.GetFirstUse(product) : NULL, llvm.GetNextUse) {
-        all &= counts_as_addition(llvm.GetUser(use), block);
+        all &= counts_as_addition(self, llvm.GetUser(use));
     }
     return all;
 }
 
 static void fuse_additions(ir_block block)
 {
+    additions self = {.block = block};
+    IR_EACH_IN_BLOCK (instruction, block) {
+        count_constants(&self, instruction, 1);
+    }
     IR_EACH_IN_BLOCK (sum, block) {
-        for (unsigned side = 0; side < 2 && counts_as_addition(sum, block); side++) {
+        for (unsigned side = 0; side < 2 && counts_as_addition(&self, sum); side++) {
             ir_value product = llvm.GetOperand(sum, side);
-            if (is_only_added(product, block)) {
-                fuse(sum, product);
+            if (is_only_added(&self, product)) {
+                count_constants(&self, sum, -1);
+                count_constants(&self, fuse(sum, product), 1);
                 break;
             }
         }
     }
+    free(self.uses.slots);
 }
 
 /* ptxas sees a doubling as x + x. */
