@@ -1,8 +1,14 @@
-/* Spares Rust's integers the instructions that C++'s do not need. */
+/* An index is widened for its bounds check, where it may still be negative. A copy at each later
+ * use lets LLVM see that there it is not, which halves the cost of multiplying it.
+ *
+ *     wide = sext i                        wide = sext i
+ *     check(wide >= n)             =>      check(wide >= n)
+ *     offset = wide * stride               offset = (sext i) * stride
+ *
+ * A copy has the original's value and no flag. It goes later than the original, never earlier, so
+ * what LLVM then infers of it holds only behind the checks that it follows. */
 #include "toolchain/unit.h"
 
-/* An index is widened for its bounds check, where it may still be negative. A copy at each later
- * use lets LLVM see that there it is not, which halves the cost of multiplying it. */
 ferry_status ferry_integers_widen_late(ferry_unit *unit)
 {
     IR_EACH_FUNCTION (function, unit->module) {

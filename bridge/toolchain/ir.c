@@ -267,11 +267,8 @@ ir_value ir_build_call(ir_builder builder, const char *name, ir_type result, ir_
 ir_value ir_build_pure_call(ir_builder builder, const char *name, ir_type result,
                             ir_value *arguments, unsigned count)
 {
-    static const char *const pure[] = {"memory", "nounwind", "willreturn", "speculatable"};
     ir_value call = ir_build_call(builder, name, result, arguments, count);
-    for (size_t i = 0; i < FERRY_COUNT_OF(pure); i++) {
-        ir_add_attribute(llvm.GetCalledValue(call), IR_WHOLE_FUNCTION, pure[i]);
-    }
+    ir_make_pure(llvm.GetCalledValue(call));
     return call;
 }
 

@@ -1,4 +1,5 @@
-/* The passes of LLVM's that run between ferry's own. */
+/* The passes of LLVM's that run between ferry's own. They keep the meaning of any IR whose
+ * behaviour is defined, so each of ferry's passes must leave it so. */
 #include "toolchain/unit.h"
 
 #define COMBINE "instcombine<no-verify-fixpoint>"

@@ -15,15 +15,7 @@ enum {
 
 static bool reads_parameter(ir_value load)
 {
-    ir_value pointer = ir_base(llvm.GetOperand(load, 0));
-    if (!llvm.IsAArgument(pointer)) {
-        return false;
-    }
-    ir_value function = llvm.GetParamParent(pointer);
-    unsigned place = 0;
-    while (llvm.GetParam(function, place++) != pointer) {
-    }
-    return ir_has_attribute(function, place, "byval");
+    return ir_is_byval(ir_base(llvm.GetOperand(load, 0)));
 }
 
 /* Whether an instruction takes its rank from its place, rather than from its operands. */

@@ -1,12 +1,18 @@
 /* Proves that all of a block's threads reach each barrier of safe code together.
  *
+ *     if (threadIdx.x < n) { barrier }     is refused
+ *     if (blockIdx.x < n) { barrier }      is accepted
+ *
  * A value varies if it can differ between the threads of a block. That spreads from the thread's
  * index to what is computed from it, and from a branch on it to all that lies before the paths meet
  * again. A thread's own memory is one value, which varies once anything that varies is stored
  * there. A plain load from an address that does not vary gives one value, since safe code has no
  * races.
  *
- * A thread that panics ends the kernel or exits, and a barrier waits for neither. */
+ * A thread that panics ends the kernel or exits, and a barrier waits for neither.
+ *
+ * This pass changes no code. It runs before any pass has copied or moved a barrier. What it does
+ * not know varies: the result of any other call, and memory whose address is lost to view. */
 #include "toolchain/flow.h"
 #include "toolchain/unit.h"
 
@@ -153,7 +159,7 @@ static void visit(analysis *self, ir_value instruction, size_t block)
 }
 
 /* Returns whether the call passes. */
-static bool check_together(ferry_unit *unit, const analysis *self, ir_value call, const char *name)
+static bool check_together(ferry_unit *unit, const analysis *self, ir_value call)
 {
     ir_value branch = self->parted[ferry_flow_block_of(&self->flow, call)];
     if (branch) {
@@ -166,33 +172,30 @@ static bool check_together(ferry_unit *unit, const analysis *self, ir_value call
                               : branch,
                           &place);
         ferry_unit_refuse(unit, call,
-                          "in kernel %s, some threads of a block may get here without the rest\n"
+                          "some threads of a block may get here without the rest\n"
                           "  They can part at %s, where the condition may differ between them.\n"
                           "  Let all take the same path here: move the call out of that branch or "
                           "loop, or before that return.",
-                          name, place.data);
+                          place.data);
         free(place.data);
     } else if (varies(self, llvm.GetOperand(call, 0))) {
         ferry_unit_refuse(unit, call,
-                          "in kernel %s, the threads of a block may pass different tiles here\n"
-                          "  Choose the tile by a value that is the same in all of them.",
-                          name);
+                          "the threads of a block may pass different tiles here\n"
+                          "  Choose the tile by a value that is the same in all of them.");
     }
     return !branch && !varies(self, llvm.GetOperand(call, 0));
 }
 
-static bool check_tile(ferry_unit *unit, const analysis *self, ir_value call, const char *name)
+static bool check_tile(ferry_unit *unit, const analysis *self, ir_value call)
 {
     size_t block = ferry_flow_block_of(&self->flow, call);
     bool *after = ferry_flow_reach(&self->flow, block, FERRY_NO_BLOCK);
     bool repeats = after[block];
     free(after);
     if (repeats) {
-        ferry_unit_refuse(
-            unit, call,
-            "in kernel %s, a tile is made inside a loop, while some threads may still "
-            "read the last one\n  Make it before the loop.",
-            name);
+        ferry_unit_refuse(unit, call,
+                          "a tile is made inside a loop, while some threads may still "
+                          "read the last one\n  Make it before the loop.");
     }
     return !repeats;
 }
@@ -236,12 +239,12 @@ static void analysis_free(analysis *self)
     ferry_flow_free(&self->flow);
 }
 
-static void check_kernel(ferry_unit *unit, ir_value function, const char *name)
+static void check_kernel(ferry_unit *unit, ir_value function)
 {
     analysis self = analyse(function);
     IR_EACH_INSTRUCTION (call, function) {
         bool is_tile = strcmp(ir_callee(call), "ferry.tile") == 0;
-        if (is_marker(call) && !(is_tile ? check_tile : check_together)(unit, &self, call, name)) {
+        if (is_marker(call) && !(is_tile ? check_tile : check_together)(unit, &self, call)) {
             break;
         }
     }
@@ -268,9 +271,8 @@ ferry_status ferry_uniformity_check(ferry_unit *unit)
 {
     IR_EACH_FUNCTION (function, unit->module) {
         ir_value marker = first_marker(function);
-        const char *name = ir_name(function);
-        if (marker && ferry_starts_with(name, FERRY_ENTRY_PREFIX)) {
-            check_kernel(unit, function, name + strlen(FERRY_ENTRY_PREFIX));
+        if (marker && ferry_starts_with(ir_name(function), FERRY_ENTRY_PREFIX)) {
+            check_kernel(unit, function);
         } else if (marker) {
             ferry_unit_refuse(unit, marker,
                               "this needs all of a block's threads, which cannot be proved in a "
