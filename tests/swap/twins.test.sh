@@ -16,7 +16,7 @@ program() {
         before='#include <cstdio>
                 __global__ void other(int *n) { while (*n % 7) ++*n; }'
     done
-    echo 'void part0(float *);
+    printf '%s\n' 'void part0(float *);
           int main() {
               float *x;
               cudaMallocManaged(&x, 8);

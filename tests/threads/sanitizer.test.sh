@@ -27,8 +27,9 @@ sanitized() {
     shift 3
     while [[ $1 != -- ]]; do flags+=("$1") && shift; done
     rm -rf results
+    ln -sf "$LIBRARY" libferry.so # verify knows it by that name
     expect_exit "$status" ferry "$command" --results results "${flags[@]}" -- "${fixed[@]}" env \
-        LD_PRELOAD="$(preloadable "$LIBRARY"):$(preloadable "$driver")" \
+        LD_PRELOAD="$(preloadable "$PWD/libferry.so"):$(preloadable "$driver")" \
         TSAN_OPTIONS="suppressions=suppressions" \
         "$HERE/threads_launcher" "${@:2}"
 }
