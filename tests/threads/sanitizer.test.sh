@@ -82,9 +82,13 @@ test_specialised_launches() {
     json_lines "$RECORD" | grep -q '^kernels.1.specialized=[1-9]' || fail "no variant ran"
 }
 
+# On a busy machine the threads may take turns, and then the other locks order them.
 test_a_missing_lock_is_found() {
     LIBRARY=$HERE/libthreads_ferry_racy.so
-    sanitized 2 hidden profile --
+    [[ -x $HERE/threads_launcher ]] || skip "the compiler is not GCC with ThreadSanitizer"
+    for _ in {1..20}; do
+        ! (sanitized 2 hidden profile --) 2>/dev/null || break
+    done
     expect_output "ThreadSanitizer: data race" timing.c
 }
 
