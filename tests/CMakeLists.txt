@@ -36,9 +36,10 @@ endfunction()
 # ferry_cuda_program(NAME SOURCE FLAG...): compiles once, and links NAME with nvcc's default static
 # runtime and NAME-shared with the shared one, which the CPU device needs.
 function(ferry_cuda_program name source)
+  cmake_path(ABSOLUTE_PATH source)
   add_custom_command(OUTPUT ${name} ${name}-shared DEPENDS ${source} DEPFILE ${name}.d VERBATIM
                      COMMAND ${FERRY_NVCC} -O3 -MD -MF ${name}.d -MT ${name} -c -o ${name}.o
-                             ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ARGN}
+                             ${source} ${ARGN}
                      COMMAND ${FERRY_NVCC} -o ${name} ${name}.o ${ARGN}
                      COMMAND ${FERRY_NVCC} -o ${name}-shared ${name}.o -cudart shared ${ARGN})
   ferry_always_build(${name})

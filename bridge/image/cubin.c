@@ -11,6 +11,7 @@ enum {
     /* Such a section is a list of attributes: a form, a kind, and a value or the size of one. */
     FORM_SIZED = 4,
     KIND_PARAMETER_BANK = 0x0a,
+    KIND_EXTERNS = 0x0f, /* the symbols of all that a kernel can call outside its module */
     KIND_PARAMETER = 0x17,
     KIND_REGISTERS = 0x2f,
     KIND_LARGE_PARAMETER = 0x45,
@@ -56,6 +57,8 @@ typedef struct {
     Elf64_Ehdr header;
     image section_names;
     ferry_cubin *cubin;
+    image symbols;
+    image symbol_names;
     size_t symbol_count;
     size_t *by_symbol;  /* each symbol's kernel, from 1 */
     size_t *by_section; /* likewise for the section that holds its code */
@@ -94,6 +97,8 @@ static bool is_named(const reader *from, uint64_t index, const char *part)
 static bool read_symbols(reader *from, image table, image names)
 {
     ferry_cubin *cubin = from->cubin;
+    from->symbols = table;
+    from->symbol_names = names;
     from->symbol_count = table.length / sizeof(Elf64_Sym);
     from->by_symbol = ferry_alloc(from->symbol_count, sizeof *from->by_symbol);
     Elf64_Sym symbol;
@@ -132,6 +137,19 @@ static void add_parameter(ferry_layout *layout, uint32_t place, uint32_t size)
     }
 }
 
+static void read_externs(const reader *from, image list, ferry_cubin_kernel *owner)
+{
+    uint32_t index;
+    Elf64_Sym symbol;
+    for (size_t i = 0; read_item(list, 0, i, sizeof index, &index) &&
+                       read_item(from->symbols, 0, index, sizeof symbol, &symbol);
+         i++) {
+        const char *name = string_at(from->symbol_names, symbol.st_name);
+        owner->prints |= strcmp(name, "vprintf") == 0;
+        owner->allocates |= strcmp(name, "malloc") == 0 || strcmp(name, "free") == 0;
+    }
+}
+
 static void read_attributes(const reader *from, image list, ferry_cubin_kernel *owner)
 {
     struct {
@@ -148,6 +166,8 @@ static void read_attributes(const reader *from, image list, ferry_cubin_kernel *
             named->registers = words[1];
         } else if (head.kind == KIND_PARAMETER_BANK && owner) {
             owner->parameter_base = words[1] & 0xffff;
+        } else if (head.kind == KIND_EXTERNS && owner && holds(list, at, size)) {
+            read_externs(from, (image){list.bytes + at, size}, owner);
         } else if (head.kind == KIND_PARAMETER && owner) {
             add_parameter(&owner->layout, words[1], words[2] >> 18);
         } else if (head.kind == KIND_LARGE_PARAMETER && owner) {
@@ -223,17 +243,6 @@ void ferry_cubin_free(ferry_cubin *cubin)
     free(cubin->kernels);
     free(cubin->variables);
     *cubin = (ferry_cubin){0};
-}
-
-bool ferry_cubin_variables(const void *bytes, size_t length, ferry_strings *symbols)
-{
-    ferry_cubin cubin;
-    bool whole = ferry_cubin_read(bytes, length, &cubin);
-    for (size_t i = 0; i < cubin.variable_count; i++) {
-        ferry_strings_add(symbols, cubin.variables[i].symbol);
-    }
-    ferry_cubin_free(&cubin);
-    return whole;
 }
 
 bool ferry_cubin_add_code(const void *bytes, size_t length, const char *symbol, ferry_text *code)

@@ -11,7 +11,9 @@ typedef struct {
     ferry_block_rule block_rule;
     size_t parameter_base; /* their address in constant memory */
     unsigned registers;
-    bool nested; /* device code has its address, as it needs in order to launch it */
+    bool prints;    /* it may call printf */
+    bool allocates; /* it may call malloc or free */
+    bool nested;    /* device code has its address, as it needs in order to launch it */
 } ferry_cubin_kernel;
 
 typedef struct {
@@ -38,8 +40,5 @@ void ferry_cubin_free(ferry_cubin *cubin);
 
 /* Adds a kernel's instructions and the constants that it can read. Returns false if it has none. */
 bool ferry_cubin_add_code(const void *bytes, size_t length, const char *symbol, ferry_text *code);
-
-/* Adds the symbols of all its data. Returns false if it is damaged. */
-bool ferry_cubin_variables(const void *bytes, size_t length, ferry_strings *symbols);
 
 #endif

@@ -81,17 +81,18 @@ static ferry_ptx_operand read_operand(ferry_ptx_parser *parser)
     return (ferry_ptx_operand){.kind = FERRY_PTX_PAIR, .index = 2, .items = keep(parser, pair, 2)};
 }
 
-static void read_instruction(ferry_ptx_parser *parser, const char *opcode, uint32_t line,
+static void read_instruction(ferry_ptx_parser *parser, const char *opcode, ferry_ptx_token first,
                              const ferry_ptx_operand *guard)
 {
     ferry_ptx_operand list = read_list(parser, ";");
     ferry_ptx_function *function = parser->function;
     *FERRY_APPEND(function->instructions, function->instruction_count) =
-        (ferry_ptx_instruction){.opcode = opcode,
+        (ferry_ptx_instruction){.span = {(uint32_t)(first.text - parser->text), parser->taken},
+                                .opcode = opcode,
                                 .guard = guard,
                                 .operands = list.items,
                                 .operand_count = list.index,
-                                .line = line,
+                                .line = first.line,
                                 .location = parser->location};
 }
 
@@ -115,7 +116,7 @@ static const char *read_opcode_rest(ferry_ptx_parser *parser, const char *start)
 static void read_label_or_instruction(ferry_ptx_parser *parser)
 {
     const ferry_ptx_operand *guard = NULL;
-    uint32_t line = parser->token.line;
+    ferry_ptx_token first = parser->token;
     if (ferry_ptx_accept(parser, "@")) {
         ferry_ptx_operand predicate = read_value(parser);
         if (predicate.kind != FERRY_PTX_REGISTER) {
@@ -129,7 +130,7 @@ static void read_label_or_instruction(ferry_ptx_parser *parser)
                        (ferry_ptx_operand){.kind = FERRY_PTX_LABEL,
                                            .index = parser->function->instruction_count});
     } else {
-        read_instruction(parser, read_opcode_rest(parser, name->text), line, guard);
+        read_instruction(parser, read_opcode_rest(parser, name->text), first, guard);
     }
 }
 
@@ -137,7 +138,7 @@ void ferry_ptx_read_block(ferry_ptx_parser *parser)
 {
     ferry_ptx_scope scope = ferry_ptx_scope_open(parser);
     while (parser->token.kind != FERRY_PTX_END && !ferry_ptx_token_is(parser->token, "}")) {
-        uint32_t line = parser->token.line;
+        ferry_ptx_token first = parser->token;
         if (ferry_ptx_accept(parser, "{")) {
             ferry_ptx_read_block(parser);
         } else if (ferry_ptx_accept(parser, ";")) {
@@ -145,7 +146,7 @@ void ferry_ptx_read_block(ferry_ptx_parser *parser)
         } else if (ferry_ptx_accept(parser, ".loc")) {
             ferry_ptx_read_location(parser);
         } else if (ferry_ptx_accept(parser, ".branchtargets")) {
-            read_instruction(parser, ".branchtargets", line, NULL);
+            read_instruction(parser, ".branchtargets", first, NULL);
         } else if (ferry_ptx_accept(parser, ".pragma") ||
                    ferry_ptx_accept(parser, ".callprototype") ||
                    ferry_ptx_accept(parser, ".calltargets")) {

@@ -275,7 +275,8 @@ static void declare_variable(ferry_ptx_parser *parser, const qualifiers *declare
                                      .alignment = declared->alignment,
                                      .external = linkage.external,
                                      .visible = linkage.visible,
-                                     .managed = declared->managed};
+                                     .managed = declared->managed,
+                                     .inner = parser->function != NULL};
     if (linkage.external || !ferry_ptx_accept(parser, "=")) {
         return;
     }

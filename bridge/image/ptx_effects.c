@@ -57,52 +57,10 @@ typedef struct {
     uint64_t *sets;
 } analysis;
 
-/* Whether `part` is one of the dotted parts of an opcode; or with `first`, the first. */
-static bool has_part(const char *opcode, const char *part, bool first)
-{
-    size_t length = strlen(part);
-    for (const char *at = opcode; at; at = first ? NULL : strchr(at, '.')) {
-        at += *at == '.';
-        if (strncmp(at, part, length) == 0 && strchr(".:", at[length])) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool is_one_of(const char *opcode, const char *const *names)
-{
-    while (*names && !has_part(opcode, *names, true)) {
-        names++;
-    }
-    return *names;
-}
-#define IS_ONE_OF(opcode, ...) is_one_of(opcode, (const char *const[]){__VA_ARGS__, NULL})
-
-static const char *type_of(const char *opcode)
-{
-    const char *dot = strrchr(opcode, '.');
-    return dot ? dot + 1 : "";
-}
-
-static uint32_t type_bytes(const char *opcode)
-{
-    const char *type = type_of(opcode);
-    return (uint32_t)strtoul(type + strcspn(type, "123456789"), NULL, 10) / 8;
-}
-
 static bool is_float(const char *opcode)
 {
-    return type_of(opcode)[0] == 'f' || ferry_starts_with(type_of(opcode), "bf");
-}
-
-static uint8_t store_kind(const char *opcode)
-{
-    const char *type = type_of(opcode);
-    return strcmp(type, "f32") == 0       ? FERRY_STORES_F32
-           : strcmp(type, "f64") == 0     ? FERRY_STORES_F64
-           : *type == 'u' || *type == 's' ? FERRY_STORES_INTEGERS
-                                          : FERRY_STORES_BITS;
+    const char *type = ferry_ptx_last_part(opcode);
+    return *type == 'f' || ferry_starts_with(type, "bf");
 }
 
 static uint32_t add_root(analysis *a, ferry_ptx_root root)
@@ -165,20 +123,12 @@ static uint32_t node_of(analysis *a, const ferry_ptx_operand *operand)
     }
 }
 
-/* An operand as a list: its items, or itself. */
-static const ferry_ptx_operand *items_of(const ferry_ptx_operand *operand, uint32_t *count)
-{
-    bool many = operand->kind == FERRY_PTX_LIST || operand->kind == FERRY_PTX_PAIR;
-    *count = !many ? 1 : operand->kind == FERRY_PTX_PAIR ? 2 : operand->index;
-    return many ? operand->items : operand;
-}
-
 static void copy_operand(analysis *a, const ferry_ptx_operand *to, const ferry_ptx_operand *from)
 {
     uint32_t to_count;
     uint32_t from_count;
-    to = items_of(to, &to_count);
-    from = items_of(from, &from_count);
+    to = ferry_ptx_items(to, &to_count);
+    from = ferry_ptx_items(from, &from_count);
     for (uint64_t i = 0; i < (uint64_t)to_count * from_count; i++) {
         add_flow(a, (flow){.kind = COPY,
                            node_of(a, &to[i / from_count]),
@@ -209,10 +159,10 @@ static int64_t parameter_place(const analysis *a, const ferry_ptx_operand *opera
 static int64_t place_of_result(const analysis *a, const ferry_ptx_instruction *instruction)
 {
     const ferry_ptx_operand *operands = instruction->operands;
-    if (instruction->operand_count == 2 && has_part(instruction->opcode, "mov", true)) {
+    if (instruction->operand_count == 2 && FERRY_PTX_IS(instruction->opcode, "mov")) {
         return parameter_place(a, &operands[1]);
     }
-    if (instruction->operand_count == 3 && has_part(instruction->opcode, "add", true) &&
+    if (instruction->operand_count == 3 && FERRY_PTX_IS(instruction->opcode, "add") &&
         operands[2].kind == FERRY_PTX_INTEGER && operands[2].value < a->kernel->parameter_bytes) {
         int64_t base = parameter_place(a, &operands[1]);
         return base < 0 ? base : base + (int64_t)operands[2].value;
@@ -234,7 +184,7 @@ static void find_parameter_places(analysis *a)
             const ferry_ptx_instruction *instruction = &function->instructions[i];
             const ferry_ptx_operand *to = instruction->operands;
             uint32_t count = 0;
-            to = instruction->operand_count ? items_of(to, &count) : NULL;
+            to = instruction->operand_count ? ferry_ptx_items(to, &count) : NULL;
             for (; count > 0; count--, to++) {
                 if (to->kind != FERRY_PTX_REGISTER || to->address) {
                     continue;
@@ -264,13 +214,13 @@ static void find_float_kinds(analysis *a)
             continue;
         }
         uint8_t *kind = &a->float_kinds[operands[0].index];
-        if (has_part(opcode, "cvt", true)) {
+        if (FERRY_PTX_IS(opcode, "cvt")) {
             *kind = strstr(opcode, ".f32.")   ? FERRY_STORES_F32
                     : strstr(opcode, ".f64.") ? FERRY_STORES_F64
                                               : 0;
         } else if (is_float(opcode)) {
-            *kind = store_kind(opcode);
-        } else if (has_part(opcode, "mov", true) && operands[1].kind == FERRY_PTX_REGISTER) {
+            *kind = ferry_ptx_store_kind(opcode);
+        } else if (FERRY_PTX_IS(opcode, "mov") && operands[1].kind == FERRY_PTX_REGISTER) {
             *kind = a->float_kinds[operands[1].index];
         }
     }
@@ -280,12 +230,12 @@ static void find_float_kinds(analysis *a)
 static void add_access(analysis *a, const char *opcode, const ferry_ptx_operand *address,
                        const ferry_ptx_operand *values, bool store)
 {
-    uint32_t bytes = type_bytes(opcode);
-    uint32_t base = has_part(opcode, "local", false)    ? a->root_nodes[ROOT_LOCAL]
-                    : has_part(opcode, "shared", false) ? a->root_nodes[ROOT_SHARED]
-                                                        : node_of(a, address);
+    uint32_t bytes = ferry_ptx_type_bytes(opcode);
+    uint32_t base = FERRY_PTX_HAS(opcode, "local")    ? a->root_nodes[ROOT_LOCAL]
+                    : FERRY_PTX_HAS(opcode, "shared") ? a->root_nodes[ROOT_SHARED]
+                                                      : node_of(a, address);
     uint32_t count;
-    values = items_of(values, &count);
+    values = ferry_ptx_items(values, &count);
     for (uint32_t i = 0; i < count; i++) {
         /* An index that is widened as it is loaded is no pointer, and no float is. */
         bool may_be_pointer = !is_float(opcode) && (store || values[i].bits <= 8 * bytes);
@@ -294,7 +244,7 @@ static void add_access(analysis *a, const char *opcode, const ferry_ptx_operand 
         if (place >= 0) {
             add_flow(a,
                      (flow){.kind = COPY, value, parameter_node(a, place + i * bytes, bytes), 0});
-        } else if (address->kind == FERRY_PTX_FRAME && has_part(opcode, "param", false)) {
+        } else if (address->kind == FERRY_PTX_FRAME && FERRY_PTX_HAS(opcode, "param")) {
             for (uint32_t at = 0; at < bytes; at += 4) {
                 uint32_t slot = frame_node(a, a->function, address->value + i * bytes + at);
                 add_flow(a, (flow){.kind = COPY, store ? slot : value, store ? value : slot, 0});
@@ -302,8 +252,9 @@ static void add_access(analysis *a, const char *opcode, const ferry_ptx_operand 
         } else {
             uint8_t kind =
                 values[i].kind == FERRY_PTX_REGISTER ? a->float_kinds[values[i].index] : 0;
-            add_flow(a, (flow){store ? STORE : LOAD, value, base, kind ? kind : store_kind(opcode),
-                               IS_ONE_OF(opcode, "atom", "red")});
+            add_flow(a, (flow){store ? STORE : LOAD, value, base,
+                               kind ? kind : ferry_ptx_store_kind(opcode),
+                               FERRY_PTX_IS(opcode, "atom", "red")});
         }
     }
 }
@@ -314,7 +265,7 @@ static void bind(analysis *a, const ferry_ptx_operand *list, const ferry_ptx_fun
     size_t first = results ? 0 : callee->result_count;
     size_t end = results ? callee->result_count : callee->slot_count;
     uint32_t count;
-    list = items_of(list, &count);
+    list = ferry_ptx_items(list, &count);
     for (size_t i = first; i < end && i - first < count; i++) {
         const ferry_ptx_operand *given = &list[i - first];
         for (uint32_t at = 0; at < callee->slots[i].size; at += 4) {
@@ -338,7 +289,7 @@ static void add_call(analysis *a, const ferry_ptx_instruction *call)
     const ferry_ptx_function *callee = &a->module->functions[operands[at].index];
     callee = callee->alias ? &a->module->functions[callee->alias - 1] : callee;
     if (!callee->defined || callee->register_parameters) {
-        a->effects->lost |= !IS_ONE_OF(callee->name, "vprintf", "__assertfail");
+        a->effects->lost |= !FERRY_PTX_IS(callee->name, "vprintf", "__assertfail");
         return;
     }
     first_node(a, callee);
@@ -354,7 +305,7 @@ static void add_call(analysis *a, const ferry_ptx_instruction *call)
 static void add_other_access(analysis *a, const ferry_ptx_instruction *instruction)
 {
     const char *opcode = instruction->opcode;
-    bool atomic = IS_ONE_OF(opcode, "atom", "red");
+    bool atomic = FERRY_PTX_IS(opcode, "atom", "red");
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         const ferry_ptx_operand *address = &instruction->operands[i];
         if (address->address && atomic) {
@@ -374,9 +325,9 @@ static void add_arithmetic(analysis *a, const ferry_ptx_instruction *instruction
 {
     const char *opcode = instruction->opcode;
     const ferry_ptx_operand *operands = instruction->operands;
-    uint32_t first = has_part(opcode, "mad", true) ? 3 : 1;
-    if (is_float(opcode) || !IS_ONE_OF(opcode, "mov", "cvta", "add", "sub", "mad", "and", "or",
-                                       "xor", "selp", "slct", "min", "max", "shfl", "lop3")) {
+    uint32_t first = FERRY_PTX_IS(opcode, "mad") ? 3 : 1;
+    if (is_float(opcode) || !FERRY_PTX_IS(opcode, "mov", "cvta", "add", "sub", "mad", "and", "or",
+                                          "xor", "selp", "slct", "min", "max", "shfl", "lop3")) {
         return;
     }
     for (uint32_t i = first; i < instruction->operand_count; i++) {
@@ -390,7 +341,7 @@ static void add_arithmetic(analysis *a, const ferry_ptx_instruction *instruction
                                0});
         }
     }
-    if (has_part(opcode, "cvta", true) && has_part(opcode, "shared", false)) {
+    if (FERRY_PTX_IS(opcode, "cvta") && FERRY_PTX_HAS(opcode, "shared")) {
         add_flow(a, (flow){.kind = COPY, node_of(a, operands), a->root_nodes[ROOT_SHARED], 0});
     }
 }
@@ -399,18 +350,18 @@ static void add_instruction(analysis *a, const ferry_ptx_instruction *instructio
 {
     const char *opcode = instruction->opcode;
     const ferry_ptx_operand *operands = instruction->operands;
-    if (!instruction->operand_count || IS_ONE_OF(opcode, "prefetch", "prefetchu", "mbarrier")) {
+    if (!instruction->operand_count || FERRY_PTX_IS(opcode, "prefetch", "prefetchu", "mbarrier")) {
         return;
     }
-    if (IS_ONE_OF(opcode, "sust", "sured") || has_part(opcode, "tensor", false)) {
+    if (FERRY_PTX_IS(opcode, "sust", "sured") || FERRY_PTX_HAS(opcode, "tensor")) {
         a->effects->reads_opaque = a->effects->writes_opaque = true;
-    } else if (IS_ONE_OF(opcode, "tex", "tld4", "txq", "suld", "suq")) {
+    } else if (FERRY_PTX_IS(opcode, "tex", "tld4", "txq", "suld", "suq")) {
         a->effects->reads_opaque = true;
-    } else if (has_part(opcode, "call", true)) {
+    } else if (FERRY_PTX_IS(opcode, "call")) {
         add_call(a, instruction);
-    } else if (IS_ONE_OF(opcode, "ld", "ldu") && instruction->operand_count > 1) {
+    } else if (FERRY_PTX_IS(opcode, "ld", "ldu") && instruction->operand_count > 1) {
         add_access(a, opcode, &operands[1], &operands[0], false);
-    } else if (has_part(opcode, "st", true) && instruction->operand_count > 1) {
+    } else if (FERRY_PTX_IS(opcode, "st") && instruction->operand_count > 1) {
         add_access(a, opcode, &operands[0], &operands[1], true);
     } else {
         add_other_access(a, instruction);
@@ -556,13 +507,7 @@ static void solve(analysis *a)
 bool ferry_ptx_effects_find(const ferry_ptx_module *module, const char *kernel,
                             ferry_ptx_effects *effects)
 {
-    analysis a = {.module = module, .effects = effects};
-    for (size_t i = 0; i < module->function_count && !a.kernel; i++) {
-        const ferry_ptx_function *function = &module->functions[i];
-        a.kernel = function->kernel && function->defined && strcmp(function->name, kernel) == 0
-                       ? function
-                       : NULL;
-    }
+    analysis a = {module, ferry_ptx_kernel_find(module, kernel), .effects = effects};
     if (!a.kernel) {
         return false;
     }

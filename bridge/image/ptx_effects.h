@@ -1,11 +1,11 @@
 /* Which memory a kernel can read and write, found by following addresses through its PTX.
  *
- * The answer errs only towards too much, provided that an address stays within the allocation of
- * the pointer that it was computed from. */
+ * It is a guess: it misses a pointer that is packed, encoded, or outside its allocation. A shadow
+ * holds it against what a twin of the kernel really writes. */
 #ifndef FERRY_IMAGE_PTX_EFFECTS_H
 #define FERRY_IMAGE_PTX_EFFECTS_H
 
-#include "image/ptx_module.h"
+#include "image/ptx_opcode.h"
 
 /* How many pointers were loaded from memory on the way from a root to an address. */
 enum {
@@ -14,13 +14,6 @@ enum {
     FERRY_DEPTH_MORE = 1 << 2,
     FERRY_DEPTH_INDIRECT = FERRY_DEPTH_ONE | FERRY_DEPTH_MORE,
     FERRY_DEPTH_ANY = FERRY_DEPTH_DIRECT | FERRY_DEPTH_INDIRECT
-};
-
-enum {
-    FERRY_STORES_F32 = 1 << 0,
-    FERRY_STORES_F64 = 1 << 1,
-    FERRY_STORES_INTEGERS = 1 << 2,
-    FERRY_STORES_BITS = 1 << 3 /* of no stated type */
 };
 
 /* Where addresses start: eight bytes of the parameters, or a variable. */

@@ -21,8 +21,11 @@ static void read_target(ferry_ptx_parser *parser)
 {
     do {
         parser->module->debug |= ferry_ptx_token_is(parser->token, "debug");
-        uint32_t number = digits_of(ferry_ptx_take(parser));
-        parser->module->target = parser->module->target ? parser->module->target : number;
+        ferry_ptx_token word = ferry_ptx_take(parser);
+        if (!parser->module->target && (parser->module->target = digits_of(word))) {
+            char last = word.text[word.length - 1];
+            parser->module->suffix = last >= 'a' && last <= 'z' ? last : '\0';
+        }
     } while (ferry_ptx_accept(parser, ","));
 }
 
@@ -114,8 +117,10 @@ static void read_function(ferry_ptx_parser *parser, bool kernel, ferry_ptx_linka
 {
     ferry_ptx_name *name = peek_function_name(parser);
     uint32_t index = declare_function(parser, name);
-    ferry_ptx_function function = {
-        .name = name->text, .kernel = kernel, .visible = linkage.visible};
+    ferry_ptx_function function = {.name = name->text,
+                                   .head.start = parser->taken,
+                                   .kernel = kernel,
+                                   .visible = linkage.visible};
     parser->function = &function;
     parser->location = 0;
 
@@ -127,6 +132,7 @@ static void read_function(ferry_ptx_parser *parser, bool kernel, ferry_ptx_linka
     ferry_ptx_take_name(parser);
     ferry_ptx_read_parameters(parser);
     read_tuning(parser, &function);
+    function.head.end = function.body.start = parser->taken;
     ferry_ptx_function *known = &parser->module->functions[index];
     if (!ferry_ptx_accept(parser, ";")) {
         if (known->defined) {
@@ -134,6 +140,7 @@ static void read_function(ferry_ptx_parser *parser, bool kernel, ferry_ptx_linka
         }
         ferry_ptx_expect(parser, "{");
         ferry_ptx_read_block(parser);
+        function.body.end = parser->taken;
         function.defined = true;
     }
     ferry_ptx_scope_close(parser, scope);
@@ -186,7 +193,8 @@ static void read_statement(ferry_ptx_parser *parser)
 ferry_status ferry_ptx_module_parse(const char *text, size_t length, ferry_ptx_module *module)
 {
     ferry_ptx_module parsed = {0};
-    ferry_ptx_parser parser = {.module = &parsed, .lexer = ferry_ptx_lexer_start(text, length)};
+    ferry_ptx_parser parser = {
+        .module = &parsed, .lexer = ferry_ptx_lexer_start(text, length), .text = text};
     if ((size_t)(parser.lexer.end - text) > FERRY_PTX_MAX_TEXT_BYTES) {
         return ferry_fail(FERRY_TOO_LARGE, "cannot read PTX: it is past the limit of %s bytes",
                           ferry_grouped(FERRY_PTX_MAX_TEXT_BYTES).digits);
@@ -223,6 +231,17 @@ void ferry_ptx_module_free(ferry_ptx_module *module)
     free(module->files);
     ferry_arena_free(&module->arena);
     *module = (ferry_ptx_module){0};
+}
+
+const ferry_ptx_function *ferry_ptx_kernel_find(const ferry_ptx_module *module, const char *name)
+{
+    for (size_t i = 0; i < module->function_count; i++) {
+        const ferry_ptx_function *function = &module->functions[i];
+        if (function->kernel && function->defined && strcmp(function->name, name) == 0) {
+            return function;
+        }
+    }
+    return NULL;
 }
 
 uint64_t ferry_ptx_number_bits(const ferry_ptx_operand *number, unsigned float_bits)

@@ -53,8 +53,15 @@ typedef struct ferry_ptx_operand {
     };
 } ferry_ptx_operand;
 
+/* Offsets in the text that was parsed. */
+typedef struct {
+    uint32_t start;
+    uint32_t end;
+} ferry_ptx_span;
+
 /* A .branchtargets list is kept as an instruction of that name. */
 typedef struct {
+    ferry_ptx_span span; /* from its guard to its semicolon */
     const char *opcode;
     const ferry_ptx_operand *guard; /* a register, or NULL */
     const ferry_ptx_operand *operands;
@@ -93,6 +100,7 @@ typedef struct {
     bool external;
     bool visible;
     bool managed;
+    bool inner;         /* it is declared inside a function */
     ferry_text initial; /* the first bytes; the rest are zero */
     ferry_ptx_relocation *relocations;
     size_t relocation_count;
@@ -107,6 +115,8 @@ typedef struct {
 /* A device function's results and parameters begin its frame. A kernel's lie apart. */
 typedef struct {
     const char *name;
+    ferry_ptx_span head; /* all between .entry or .func, and the body or the semicolon */
+    ferry_ptx_span body; /* with its braces */
     bool kernel;
     bool defined;
     bool visible;
@@ -129,6 +139,7 @@ typedef struct {
 typedef struct {
     uint32_t version; /* 85 for .version 8.5 */
     uint32_t target;  /* 75 for .target sm_75 */
+    char suffix;      /* 'a' for sm_90a; 0 if there is none */
     bool debug;       /* as nvcc -G marks it, so that ptxas does not optimise */
     ferry_ptx_variable *variables;
     size_t variable_count;
@@ -144,6 +155,9 @@ typedef struct {
 /* The text ends after `length` bytes or at a NUL, and is not kept. An error names the line. */
 ferry_status ferry_ptx_module_parse(const char *text, size_t length, ferry_ptx_module *module);
 void ferry_ptx_module_free(ferry_ptx_module *module);
+
+/* NULL if the module does not define that kernel. */
+const ferry_ptx_function *ferry_ptx_kernel_find(const ferry_ptx_module *module, const char *name);
 
 /* The bits of a literal where a float of `float_bits` is wanted; 0 means an integer is. */
 uint64_t ferry_ptx_number_bits(const ferry_ptx_operand *number, unsigned float_bits);

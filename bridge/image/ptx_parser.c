@@ -39,6 +39,7 @@ void ferry_ptx_expected(ferry_ptx_parser *parser, const char *what)
 ferry_ptx_token ferry_ptx_take(ferry_ptx_parser *parser)
 {
     ferry_ptx_token token = parser->token;
+    parser->taken = (uint32_t)(parser->lexer.at - parser->text);
     parser->token = ferry_ptx_lexer_next(&parser->lexer);
     return token;
 }

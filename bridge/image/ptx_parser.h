@@ -30,6 +30,8 @@ typedef struct {
     ferry_status status;
     ferry_ptx_lexer lexer;
     ferry_ptx_token token; /* the next one */
+    const char *text;
+    uint32_t taken; /* the offset at which the last one ended */
     ferry_arena scratch;
     ferry_ptx_name **names; /* an open hash table */
     size_t name_count;

@@ -9,8 +9,8 @@
 
 void ferry_shadow_record_add(ferry_shadow_record *total, const ferry_shadow_record *part)
 {
-    ADD(compared), ADD(differed), ADD(doubtful), ADD(spilled), ADD(skipped);
-    ADD(values), ADD(unequal), ADD(failed), ADD(new_nans), ADD(shared_nans);
+    ADD(compared), ADD(differed), ADD(doubtful), ADD(blown_up), ADD(spilled), ADD(skipped);
+    ADD(values), ADD(unequal), ADD(failed), ADD(new_nans), ADD(shared_nans), ADD(padding);
     ADD(timed), ADD(original_ns), ADD(port_ns);
     for (int i = 0; i < FERRY_ULP_BUCKETS; i++) {
         ADD(ulps[i]);

@@ -29,6 +29,7 @@ typedef struct {
     uint64_t compared;
     uint64_t differed;   /* of those compared: a value failed, or the port panicked */
     uint64_t doubtful;   /* of those that differed: it may be only the order of atomics */
+    uint64_t blown_up;   /* of those compared: most floats written to a buffer were not finite */
     uint64_t spilled;    /* of those compared: their copies were in host memory */
     uint64_t skipped;    /* left out by --every, --skip, --count or --ranks */
     const char *why_not; /* why the first that could not be compared could not; may be NULL */
@@ -40,6 +41,7 @@ typedef struct {
     uint64_t failed;      /* of those, outside the tolerance */
     uint64_t new_nans;    /* NaN from the port alone */
     uint64_t shared_nans; /* NaN from both */
+    uint64_t padding; /* not identical, in what the port declares as padding; not in `unequal` */
     double worst_absolute;
     double worst_relative;
     double worst_ulp;

@@ -62,7 +62,7 @@ static bool read_memory(const ferry_site *site, ferry_capture *capture, ferry_te
     if (read) {
         pack_arguments(&layout, values, capture);
         ferry_footprint_source kernel = {ferry_origin_effects(origin, handle.symbol), origin,
-                                         signature, &layout, values};
+                                         signature, &layout, .arguments = values};
         read = ferry_capture_survey(&kernel, capture, why);
     } else {
         ferry_text_add(why, "the launch does not give all of the kernel's parameters");

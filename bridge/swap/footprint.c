@@ -49,8 +49,8 @@ ferry_region *ferry_footprint_find(const ferry_footprint *footprint, uint64_t ad
     return holds ? &footprint->regions[at] : NULL;
 }
 
-/* To the driver, a variable can be part of a larger allocation. Such regions become one. */
-static ferry_region *add_region(ferry_footprint *footprint, ferry_region added)
+/* To the driver, a variable can be part of a larger allocation. */
+ferry_region *ferry_footprint_add_region(ferry_footprint *footprint, ferry_region added)
 {
     size_t first = position_of(footprint, added.range.start);
     size_t end = first;
@@ -68,6 +68,8 @@ static ferry_region *add_region(ferry_footprint *footprint, ferry_region added)
             known->range.start < added.range.start ? known->range.start : added.range.start;
         limit = known_limit > limit ? known_limit : limit;
         added.written |= known->written;
+        added.unplaced |= known->unplaced;
+        added.own &= known->own;
     }
     added.range.size = limit - added.range.start;
     size_t after = footprint->region_count - end;
@@ -86,15 +88,22 @@ static bool may_be_address(uint64_t word)
 
 static ferry_region *region_at(ferry_footprint *footprint, uint64_t address)
 {
-    CUdeviceptr start;
-    size_t size;
+    ferry_range range;
     ferry_region *known = ferry_footprint_find(footprint, address);
-    if (known || !may_be_address(address) ||
-        ferry_driver.cuMemGetAddressRange(&start, &size, address) != CUDA_SUCCESS ||
-        address - start >= size) {
+    if (known || !may_be_address(address) || !ferry_call_find_allocation(NULL, address, &range)) {
         return known;
     }
-    return add_region(footprint, (ferry_region){.range = {start, size}});
+    return ferry_footprint_add_region(footprint, (ferry_region){.range = range});
+}
+
+bool ferry_footprint_add_written(ferry_footprint *footprint, ferry_entrance entrance)
+{
+    ferry_region *region = region_at(footprint, entrance.address);
+    if (region) {
+        region->written = entrance.written = true;
+        *FERRY_APPEND(footprint->entrances, footprint->entrance_count) = entrance;
+    }
+    return region;
 }
 
 static void follow(search *s, ferry_region *region, lead found)
@@ -161,7 +170,8 @@ static bool add_root(search *s, const ferry_footprint_source *source, const ferr
         region = region_at(s->footprint, found.entrance.address);
     } else if (ferry_origin_variable(source->origin, root->variable, &range) && range.size) {
         found.entrance.address = range.start;
-        region = add_region(s->footprint, (ferry_region){range, root->variable, false, 0});
+        region = ferry_footprint_add_region(s->footprint,
+                                            (ferry_region){range, .variable = root->variable});
     }
     /* An integer that is added to a pointer is a root too, but seldom one so large. */
     uint64_t address = found.entrance.address;
@@ -170,7 +180,7 @@ static bool add_root(search *s, const ferry_footprint_source *source, const ferr
         follow(s, region, found);
     } else if (root->variable && root->writes && root->whole) {
         ferry_text_printf(why, "the driver cannot find the variable %s", root->variable);
-    } else if (root->whole && is_address) {
+    } else if (root->whole && is_address && !source->observed) {
         ferry_text_printf(why,
                           "parameter %zu holds %#" PRIx64 ", which is in no allocation that "
                           "CUDA knows",

@@ -3,6 +3,7 @@
 #include "swap/driver.h"
 #include "swap/hooks.h"
 #include "swap/map.h"
+#include "swap/shadow/census.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -165,5 +166,6 @@ CUresult ferry_on_remap(ferry_next next, FERRY_WORDS)
 {
     CUresult result = ferry_pass_on(next, a, b, c, d, e, f);
     ferry_mappings_forget();
+    ferry_census_note(a);
     return result;
 }

@@ -17,7 +17,9 @@ typedef struct ferry_analysed {
     struct ferry_analysed *next;
 } analysed;
 
-static ferry_origin *origins; /* guarded by the session's lock */
+/* These are guarded by the session's lock. */
+static ferry_origin *origins;
+static uint64_t loads;
 
 static bool is_wanted(const ferry_session *session)
 {
@@ -48,6 +50,7 @@ static void keep(void *owner, bool is_library, const void *image)
         origin->hash = ferry_hash_bytes(image, origin->length);
     }
     pthread_mutex_lock(&session->lock);
+    origin->serial = ++loads;
     origin->next = origins;
     origins = origin;
     pthread_mutex_unlock(&session->lock);
@@ -131,21 +134,29 @@ static void read_ptx(ferry_origin *origin, const char *name)
 }
 
 /* Returns false if it cannot tell which variables there are. */
-static bool open_origin(ferry_origin *origin, const char *name)
+static bool read_cubin(ferry_origin *origin, const char *name)
 {
-    read_ptx(origin, name);
-    ferry_text cubin;
-    if (origin->ptx.length || !ferry_fatbin_length(origin->image)) {
-        return origin->ptx.length ||
-               ferry_cubin_variables(origin->image, origin->length, &origin->variables);
-    }
-    if (ferry_fatbin_read_cubin(name, origin->image, origin->length, ferry_origin_architecture(),
-                                &cubin)) {
+    if (!ferry_fatbin_length(origin->image)) {
+        ferry_text_append(&origin->cubin, origin->image, origin->length);
+    } else if (ferry_fatbin_read_cubin(name, origin->image, origin->length,
+                                       ferry_origin_architecture(), &origin->cubin)) {
         return false;
     }
-    bool read = ferry_cubin_variables(cubin.data, cubin.length, &origin->variables);
-    free(cubin.data);
-    return read;
+    bool whole = ferry_cubin_read(origin->cubin.data, origin->cubin.length, &origin->machine_code);
+    for (size_t i = 0; i < origin->machine_code.variable_count; i++) {
+        ferry_strings_add(&origin->variables, origin->machine_code.variables[i].symbol);
+    }
+    return whole;
+}
+
+static bool open_origin(ferry_origin *origin, const char *name)
+{
+    if (origin->image && !origin->opened) {
+        origin->opened = true;
+        read_ptx(origin, name);
+        origin->readable = origin->ptx.length || read_cubin(origin, name);
+    }
+    return origin->readable;
 }
 
 /* A CUfunction can come from a library too, whose module for this context it then belongs to. */
@@ -191,11 +202,65 @@ CUresult ferry_origin_search(const char *symbol, ferry_range *range)
 ferry_origin *ferry_origin_find(ferry_handle kernel)
 {
     ferry_origin *origin = (ferry_origin *)ferry_origin_locate(kernel);
-    if (origin && origin->image && !origin->opened) {
-        origin->opened = true;
-        origin->readable = open_origin(origin, kernel.symbol);
+    return origin && open_origin(origin, kernel.symbol) ? origin : NULL;
+}
+
+static bool declares(const ferry_origin *origin, const char *function)
+{
+    size_t i = 0;
+    while (i < origin->module.function_count &&
+           strcmp(origin->module.functions[i].name, function) != 0) {
+        i++;
     }
-    return origin && origin->readable ? origin : NULL;
+    return i < origin->module.function_count;
+}
+
+static bool calls(const ferry_ptx_module *module, const ferry_ptx_function *function,
+                  const char *name)
+{
+    bool found = false;
+    for (size_t i = 0; i < function->instruction_count && !found; i++) {
+        const ferry_ptx_operand *callee = ferry_ptx_callee(&function->instructions[i]);
+        found = callee && callee->kind == FERRY_PTX_FUNCTION &&
+                strcmp(module->functions[callee->index].name, name) == 0;
+    }
+    return found;
+}
+
+bool ferry_origin_may_print(ferry_origin *origin, const char *symbol)
+{
+    /* Any device function may be behind a pointer. */
+    const ferry_ptx_module *module = &origin->module;
+    bool prints = false;
+    for (const ferry_ptx_function *function = module->functions;
+         function < module->functions + module->function_count; function++) {
+        prints |= (!function->kernel || strcmp(function->name, symbol) == 0) &&
+                  calls(module, function, "vprintf");
+    }
+    for (size_t i = 0; i < origin->machine_code.kernel_count; i++) {
+        const ferry_cubin_kernel *kernel = &origin->machine_code.kernels[i];
+        prints |= kernel->prints && strcmp(kernel->symbol, symbol) == 0;
+    }
+    return prints;
+}
+
+static bool allocates(const ferry_origin *origin)
+{
+    bool any = declares(origin, "malloc") || declares(origin, "free");
+    for (size_t i = 0; i < origin->machine_code.kernel_count; i++) {
+        any |= origin->machine_code.kernels[i].allocates;
+    }
+    return any;
+}
+
+bool ferry_origin_heap_in_use(ferry_origin *origin)
+{
+    bool used = allocates(origin);
+    for (ferry_origin *other = origins; other && !used; other = other->next) {
+        used = other->borrowed && ferry_objects_in_program(other->loaded_from) &&
+               open_origin(other, "the program") && allocates(other);
+    }
+    return used;
 }
 
 const ferry_ptx_effects *ferry_origin_effects(ferry_origin *origin, const char *symbol)
@@ -239,6 +304,8 @@ void ferry_origin_forget(const void *owner)
     ferry_strings_free(&origin->variables);
     ferry_ptx_module_free(&origin->module);
     free(origin->ptx.data);
+    ferry_cubin_free(&origin->machine_code);
+    free(origin->cubin.data);
     free(origin->borrowed ? NULL : (void *)origin->image);
     free(origin);
 }

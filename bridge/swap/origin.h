@@ -2,13 +2,15 @@
 #ifndef FERRY_SWAP_ORIGIN_H
 #define FERRY_SWAP_ORIGIN_H
 
+#include "image/cubin.h"
 #include "image/ptx_effects.h"
 #include "swap/checks.h"
 #include "swap/handle.h"
 
 /* One library or module, until the program unloads it. */
 typedef struct ferry_origin {
-    void *owner; /* a CUlibrary or a CUmodule */
+    uint64_t serial; /* from 1; no other ever has it */
+    void *owner;     /* a CUlibrary or a CUmodule */
     bool is_library;
     const void *image; /* a fatbin, a cubin or PTX, as cuModuleLoadData takes them */
     size_t length;
@@ -20,7 +22,9 @@ typedef struct ferry_origin {
     ferry_ptx_module module;
     ferry_strings variables; /* the symbols of its __device__ and __constant__ variables */
 
-    bool borrowed; /* the rest is private */
+    bool borrowed;    /* the rest is private */
+    ferry_text cubin; /* read only if there is no PTX */
+    ferry_cubin machine_code;
     bool opened;
     bool readable;
     struct ferry_analysed *analysed;
@@ -40,6 +44,12 @@ CUresult ferry_origin_search(const char *symbol, ferry_range *range);
 
 /* What a kernel can read and write; `lost` is set where there is no PTX to tell. */
 const ferry_ptx_effects *ferry_origin_effects(ferry_origin *origin, const char *symbol);
+
+/* Whether a kernel may call printf. It errs towards yes. */
+bool ferry_origin_may_print(ferry_origin *origin, const char *symbol);
+
+/* Whether any kernel in `origin` or in the executable may call malloc. */
+bool ferry_origin_heap_in_use(ferry_origin *origin);
 
 /* Where a variable lies in the current context. */
 bool ferry_origin_variable(const ferry_origin *origin, const char *symbol, ferry_range *range);

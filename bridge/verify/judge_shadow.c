@@ -81,16 +81,30 @@ static void merge_record(const ferry_record *record, ferry_verdict *verdict)
 static void judge_nans(const ferry_verdict_kernel *kernel, bool allowed, ferry_verdict *verdict)
 {
     const ferry_shadow_record *total = &kernel->shadow.total;
-    if (total->shared_nans > total->values / 2 && !allowed) {
+    if (total->blown_up && !allowed) {
         ferry_verdict_problem(verdict, "not-finite",
-                              "%s is unverified: its buffers are mostly NaN under both kernels\n"
+                              "%s is unverified: in %s of its launches, what both kernels wrote to "
+                              "a buffer is mostly NaN or infinite\n"
                               "  Use an input that does not blow up. If they are a mask, pass "
                               "--allow-nonfinite.",
-                              kernel->name);
+                              kernel->name, ferry_grouped(total->blown_up).digits);
     } else if (total->shared_nans) {
         ferry_verdict_note(verdict, "not-finite", "%s: %s value%s NaN under both kernels",
                            kernel->name, ferry_grouped(total->shared_nans).digits,
                            total->shared_nans == 1 ? " is" : "s are");
+    }
+}
+
+/* What the port takes for padding is a field that it left out, for all that the kernels can tell.
+ */
+static void judge_padding(const ferry_verdict_kernel *kernel, ferry_verdict *verdict)
+{
+    if (kernel->shadow.total.padding && kernel->unchecked) {
+        ferry_verdict_problem(verdict, "padding",
+                              "%s is unverified: the kernels differ in what the port takes for a "
+                              "struct's padding, and ferry could not check %s\n"
+                              "  Build the program with -g, or give --source.",
+                              kernel->name, kernel->unchecked);
     }
 }
 
@@ -141,6 +155,7 @@ static void judge_kernels(const ferry_trial *trial, ferry_excuses excuses, ferry
         if (kernel->launches || kernel->refusal) {
             judge_coverage(kernel, verdict);
             judge_nans(kernel, excuses.nonfinite, verdict);
+            judge_padding(kernel, verdict);
             bool tested = verdict->problems.count == problems;
             kernel->state = tested ? FERRY_KERNEL_TESTED : FERRY_KERNEL_UNVERIFIED;
         } else if (any && excuses.unused) {

@@ -8,9 +8,9 @@
 
 ferry_status fuzz_read(const char *bytes, size_t length)
 {
-    ferry_strings symbols = {0};
-    ferry_cubin_variables(bytes, length, &symbols);
-    ferry_strings_free(&symbols);
+    ferry_cubin cubin;
+    ferry_cubin_read(bytes, length, &cubin);
+    ferry_cubin_free(&cubin);
 
     ferry_text ptx;
     ferry_status status = ferry_fatbin_read_ptx("input", bytes, length, 90, &ptx);

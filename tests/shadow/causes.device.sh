@@ -11,7 +11,7 @@ expect_explanation() {
 }
 
 test_fusion_is_told_from_a_bug_of_the_same_size() {
-    expect_explanation blend unfused "differs only by FMA fusion." "--float contract"
+    expect_explanation blend unfused "differs only by FMA fusion." '#[kernel(float = "contract")]'
     expect_explanation blend unfused_and_wrong unexplained
     expect_no_output "differs only by"
 }
@@ -41,8 +41,29 @@ test_noise_leaves_what_is_deterministic_exact() {
 }
 
 test_noise_in_integers_cannot_be_judged() {
-    shadow queue queue --tolerance noise
-    expect_output "could not be judged" "differs from itself in order, in integers"
+    PROGRAM=$(cuda_program tests/shadow/observed) PORTS=$BUILD/tests/shadow/observed.ptx
+    shadow stamp stamp --tolerance noise
+    expect_output "could not be judged" "differs from itself in time, in integers"
+}
+
+# A count of 0 is left out of the record.
+expect_own_differences() {
+    expect_shadow "differed=$1"
+    expect_equal "$(grep -c doubtful records/*.record.json)" 0
+}
+
+test_what_the_order_of_threads_can_explain_is_doubtful_and_nothing_else() {
+    shadow queue reversed
+    expect_shadow differed=1 doubtful=1
+    shadow total overstated
+    expect_own_differences 1
+    shadow accumulate three_ulps
+    expect_own_differences 10
+    PROGRAM=$(cuda_program tests/shadow/observed) PORTS=$BUILD/tests/shadow/observed.ptx
+    shadow stamp stamp
+    expect_shadow differed=1 doubtful=1
+    shadow rotate overturning
+    expect_own_differences 1
 }
 
 run_tests "$@"

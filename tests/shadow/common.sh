@@ -2,12 +2,13 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
 PROGRAM=$(cuda_program tests/shadow/program)
+PORTS=$BUILD/tests/shadow/ports.ptx
 
 # shadow CASE PORT [FLAG...]: shadows that port, with the record in ./records.
 shadow() {
     rm -rf records
     expect_exit 0 ferry run --device "$DEVICE" --results records --shadow --only "$2" "${@:3}" \
-        --kernels "$BUILD/tests/shadow/ports.ptx" -- "$PROGRAM" "$1"
+        --kernels "$PORTS" -- "$PROGRAM" "$1"
 }
 
 # shadow_unseen CASE PORT [FLAG...]: and the program computes what it does without the port.

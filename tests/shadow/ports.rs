@@ -213,10 +213,11 @@ pub fn total_off_by<const BILLIONTHS: i32>(sum: &Atomic<f64>, #[len(n)] input: &
     }
 }
 
-#[kernel]
-pub fn queue(#[len(n + 1)] order: &[Atomic<i32>], length: &Atomic<i32>, n: i32) {
+/// Right but for the order, as another GPU might have it.
+#[kernel(replaces = "queue")]
+pub fn reversed(#[len(n + 1)] order: &[Atomic<i32>], length: &Atomic<i32>, n: i32) {
     let i = thread::index_1d();
     if i < n {
-        order[length.fetch_add(1) as usize].store(i.get() as i32);
+        order[length.fetch_add(1) as usize].store(n - 1 - i.get() as i32);
     }
 }

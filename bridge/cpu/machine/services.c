@@ -1,14 +1,14 @@
 /* The functions that the device itself provides: those behind printf, assert, malloc and free. */
+#include "core/device_printf.h"
 #include "cpu/machine/call.h"
-#include "cpu/machine/compute.h"
 #include "cpu/machine/heap.h"
 #include "cpu/machine/warp.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    MOST_WIDTH = 4096,    /* of a field, and its precision */
     OUTPUT_HELD = 1 << 20 /* bytes, before they are written in mid-launch */
 };
 
@@ -60,7 +60,7 @@ static const char *bytes_at(const caller *thread, uint64_t address, size_t least
     return "\0\0\0\0\0\0\0";
 }
 
-static char *string_at(const caller *thread, uint64_t address)
+static char *string_at(void *thread, uint64_t address)
 {
     if (address == 0) {
         return ferry_strdup("(null)");
@@ -70,8 +70,9 @@ static char *string_at(const caller *thread, uint64_t address)
     return ferry_strndup(bytes, length);
 }
 
-static uint64_t next_value(caller *thread, size_t size)
+static uint64_t next_value(void *context, size_t size)
 {
+    caller *thread = context;
     uint64_t value = 0;
     size_t length;
     thread->next_value = (thread->next_value + size - 1) & -size;
@@ -79,59 +80,6 @@ static uint64_t next_value(caller *thread, size_t size)
     thread->next_value += size;
     thread->value_count++;
     return value;
-}
-
-static int read_amount(caller *thread, const char **format)
-{
-    long amount;
-    if (**format == '*') {
-        amount = (int32_t)next_value(thread, 4);
-        ++*format;
-    } else {
-        amount = **format >= '0' && **format <= '9' ? strtol(*format, (char **)format, 10) : 0;
-    }
-    return amount > MOST_WIDTH ? MOST_WIDTH : amount < -MOST_WIDTH ? -MOST_WIDTH : (int)amount;
-}
-
-/* Formats the conversion that starts after a % at `start`, and gives its end. The host's printf
- * sees only a specification that is rebuilt here. */
-static const char *convert(caller *thread, const char *start, ferry_text *text)
-{
-    int flag_count = (int)strspn(start, "#0- +");
-    const char *at = start + flag_count;
-    int width = read_amount(thread, &at);
-    int precision = *at == '.' ? (at++, read_amount(thread, &at)) : -1;
-    size_t shorts = strspn(at, "h");
-    size_t longs = strspn(at + shorts, "lzjt");
-    at += shorts + longs;
-    char kind = *at;
-    bool whole = kind && strchr("diouxX", kind);
-
-    char specification[24];
-    snprintf(specification, sizeof specification, "%%%.*s*.*%s%c", flag_count < 8 ? flag_count : 8,
-             start, whole ? "ll" : "", kind);
-    if (whole) {
-        uint8_t bits = longs ? 64 : shorts == 0 ? 32 : shorts == 1 ? 16 : 8;
-        ferry_width type =
-            ferry_type_width(FERRY_TYPE(kind == 'd' || kind == 'i' ? 's' : 'u', bits));
-        unsigned long long value = ferry_extend(type, next_value(thread, longs ? 8 : 4));
-        ferry_text_printf(text, specification, width, precision, value);
-    } else if (kind && strchr("eEfFgGaA", kind)) {
-        ferry_text_printf(text, specification, width, precision,
-                          ferry_double(next_value(thread, 8)));
-    } else if (kind == 's') {
-        char *string = string_at(thread, next_value(thread, 8));
-        ferry_text_printf(text, specification, width, precision, string);
-        free(string);
-    } else if (kind == 'c') {
-        ferry_text_printf(text, specification, width, precision, (int)next_value(thread, 4));
-    } else if (kind == 'p') {
-        ferry_text_printf(text, specification, width, precision, (void *)next_value(thread, 8));
-    } else {
-        ferry_text_append(text, start - 1,
-                          kind == '%' ? 1 : (size_t)(at - start) + 1 + (kind != 0));
-    }
-    return at + (kind != 0);
 }
 
 static void add_output(ferry_run *run, const ferry_text *text)
@@ -153,11 +101,7 @@ static int32_t print_for(caller *thread, ferry_text *text)
     }
     char *format = string_at(thread, argument(thread, 0));
     thread->next_value = argument(thread, 1);
-    for (const char *at = format; *at && !thread->warp->run->fault;) {
-        size_t plain = strcspn(at, "%");
-        ferry_text_append(text, at, plain);
-        at = at[plain] ? convert(thread, at + plain + 1, text) : at + plain;
-    }
+    ferry_device_printf(format, &(ferry_printf_values){next_value, string_at, thread}, text);
     free(format);
     return (int32_t)thread->value_count;
 }

@@ -2,6 +2,7 @@
 #include "swap/recorder.h"
 #include "swap/shadow/drain.h"
 #include "swap/shadow/shadow.h"
+#include "swap/shadow/sides.h"
 #include "swap/shadow/trial.h"
 
 #include <stdlib.h>
@@ -11,13 +12,13 @@ CUresult ferry_canary_launch(const ferry_site *site, const ferry_call *port)
     ferry_text why = {0};
     ferry_trial trial = {0};
     bool drained = ferry_drain_begin(site->session, &why);
-    bool open = drained && ferry_trial_open(site, port, &trial, &why);
+    bool open = drained && ferry_trial_open(site, port, true, &trial, &why);
     if (open) {
-        ferry_bench_copy(trial.bench, FERRY_SIDE_BEFORE, FERRY_SIDE_LIVE);
+        ferry_sides_save(trial.bench, false);
     }
     CUresult result = ferry_route_send_instead(site->via, site->call, port);
     if (open && result == CUDA_SUCCESS) {
-        ferry_bench_perturb(trial.bench, &trial.pieces);
+        ferry_tally_perturb(trial.bench, &trial.pieces);
         site->original->perturbed +=
             FERRY_BENCH_DO(trial.bench, cuStreamSynchronize(trial.bench->stream));
     }

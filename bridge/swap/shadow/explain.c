@@ -1,12 +1,14 @@
 #include "swap/shadow/explain.h"
 
 #include "image/ptx_level.h"
-#include "swap/faults.h"
+#include "swap/shadow/observe.h"
+#include "swap/shadow/sides.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define ORDER_ULP 16 /* the most that is put down to the order of a sum */
+#define ORDER_ULP 16    /* the most that is put down to the order of a sum */
+#define NOISE_FACTOR 64 /* by which one rerun can understate the noise */
 
 static const struct {
     unsigned level;
@@ -14,37 +16,6 @@ static const struct {
 } causes[] = {{FERRY_LEVEL_FUSION, "FMA fusion"},
               {FERRY_LEVEL_FLUSHING, "flush-to-zero"},
               {FERRY_LEVEL_APPROXIMATION, "approximate division or square root"}};
-
-static CUlibrary load(ferry_bench *bench, const ferry_text *ptx, unsigned levels, const char *entry,
-                      ferry_call *call)
-{
-    ferry_text levelled = {0};
-    CUlibrary library = NULL;
-    ferry_ptx_level(ptx->data, ptx->length, levels, &levelled);
-    FERRY_BENCH_DO(bench, cuLibraryLoadData(&library, levelled.data, NULL, NULL, 0, NULL, NULL, 0));
-    FERRY_BENCH_DO(bench, cuLibraryGetKernel((CUkernel *)&call->function, library, entry));
-    free(levelled.data);
-    return library;
-}
-
-/* A second load of the original's PTX has variables of its own. */
-static void copy_variables(const ferry_trial *trial, CUlibrary twin, bool inward)
-{
-    const ferry_ptx_effects *effects =
-        ferry_origin_effects(trial->origin, trial->site->original->signature.symbol);
-    for (size_t i = 0; i < effects->root_count; i++) {
-        const ferry_ptx_root *root = &effects->roots[i];
-        ferry_range live;
-        ferry_range own;
-        if (root->variable && (inward || root->writes & FERRY_DEPTH_DIRECT) &&
-            ferry_origin_variable(trial->origin, root->variable, &live) &&
-            ferry_home_variable((ferry_home){twin, true}, root->variable, &own) == CUDA_SUCCESS) {
-            FERRY_BENCH_DO(trial->bench, cuMemcpyAsync(inward ? own.start : live.start,
-                                                       inward ? live.start : own.start, live.size,
-                                                       trial->bench->stream));
-        }
-    }
-}
 
 static uint64_t count_shared_nans(const ferry_trial *trial, const ferry_piece_tally *tallies)
 {
@@ -55,56 +26,70 @@ static uint64_t count_shared_nans(const ferry_trial *trial, const ferry_piece_ta
     return count;
 }
 
+/* Returns false if the twin could not run to its end. */
+static bool run_without(ferry_trial *trial, const ferry_runner *runner, unsigned levels)
+{
+    ferry_bench *bench = trial->bench;
+    ferry_trial_undo(trial);
+    ferry_observe_reset(bench);
+    /* An experiment that the driver turns down says nothing, and harms nothing. */
+    return !bench->error && !ferry_twins_launch(runner, bench, FERRY_RUN_WATCHED, levels) &&
+           !ferry_observe_strayed(bench) && !bench->error &&
+           !(trial->site->context->panic && trial->site->context->panic->site);
+}
+
 /* Whether the kernels agree once these causes are gone from both, and not by both breaking down. */
 static bool agree_without(ferry_trial *trial, unsigned levels, uint64_t shared_nans)
 {
-    const ferry_site *site = trial->site;
-    ferry_bench *bench = trial->bench;
-    ferry_call port = *trial->port;
-    ferry_call original = *site->call;
-    CUlibrary libraries[] = {
-        load(bench, &site->session->kernels.text, levels, site->original->port->entry, &port),
-        load(bench, &trial->origin->ptx, levels, site->original->signature.symbol, &original)};
-    if (!bench->error) {
-        ferry_faults_connect_library(site->context, libraries[0]);
-        ferry_trial_rerun(trial, &port);
-        ferry_bench_copy(bench, FERRY_SIDE_OTHER, FERRY_SIDE_LIVE);
-        ferry_bench_copy(bench, FERRY_SIDE_LIVE, FERRY_SIDE_BEFORE);
-        copy_variables(trial, libraries[1], true);
-        ferry_trial_rerun(trial, &original);
-        copy_variables(trial, libraries[1], false);
+    if (!run_without(trial, &trial->rust, levels)) {
+        return false;
     }
-    bool agree = ferry_trial_same(trial, FERRY_SIDE_OTHER) &&
-                 count_shared_nans(trial, trial->tallies) <= shared_nans &&
-                 !ferry_trial_same(trial, FERRY_SIDE_BEFORE);
-    ferry_driver.cuStreamSynchronize(bench->stream);
-    char *panic = ferry_trial_take_panic(trial, libraries[0]);
-    for (size_t i = 0; i < FERRY_COUNT_OF(libraries) && libraries[i]; i++) {
-        ferry_driver.cuLibraryUnload(libraries[i]);
+    ferry_sides_settle(trial->bench, (ferry_settling){.save = FERRY_SIDE_OTHER});
+    if (!run_without(trial, &trial->cpp, levels) || !ferry_trial_same(trial)) {
+        return false;
     }
-    agree &= !panic && !bench->error;
-    /* An experiment that the driver turns down says nothing, and harms nothing. */
-    bench->error = ferry_result_is_fault(bench->error) ? bench->error : CUDA_SUCCESS;
-    free(panic);
-    return agree;
+    bool changed = false;
+    for (size_t i = 0; i < trial->pieces.count; i++) {
+        changed |= trial->tallies[i].changed > 0;
+    }
+    return changed && count_shared_nans(trial, trial->tallies) <= shared_nans;
 }
 
-static const char *advise(const char *policy, unsigned levels, const ferry_ptx_habits *cpp,
-                          const ferry_ptx_habits *rust)
+/* The policy that would give the port the original's habits; NULL if it has that one already. */
+static const char *choose_policy(const char *policy, unsigned levels, const ferry_ptx_habits *cpp,
+                                 const ferry_ptx_habits *rust, const char **reason)
 {
     unsigned fast = FERRY_LEVEL_FLUSHING | FERRY_LEVEL_APPROXIMATION;
-    if (levels & fast & cpp->levels & ~rust->levels) {
-        return "Build the port with --float fast, as the original has --use_fast_math.";
-    }
     bool strict = strcmp(policy, "strict") == 0;
-    if (cpp->unfused && !strict) {
-        return "Build the port with --float strict, as the original has -fmad=false.";
+    const char *chosen = NULL;
+    if (levels & fast & cpp->levels & ~rust->levels) {
+        chosen = "fast", *reason = "as the original has --use_fast_math";
+    } else if (cpp->unfused && !strict) {
+        chosen = "strict", *reason = "as the original has -fmad=false";
+    } else if ((strict && !cpp->unfused) || levels & fast & rust->levels & ~cpp->levels) {
+        chosen = "contract", *reason = "which matches nvcc's default";
     }
-    if ((strict && !cpp->unfused) || levels & fast & rust->levels & ~cpp->levels) {
-        return "Build the port with --float contract, which matches nvcc's default.";
+    return chosen && strcmp(chosen, policy) != 0 ? chosen : NULL;
+}
+
+/* The attribute is what always works: it overrides ferry build's --float. */
+static void advise(const ferry_kernel *kernel, unsigned levels, const ferry_ptx_habits *cpp,
+                   const ferry_ptx_habits *rust, ferry_text *text)
+{
+    const char *reason;
+    const char *policy =
+        choose_policy(kernel ? kernel->float_policy : "strict", levels, cpp, rust, &reason);
+    if (!policy) {
+        ferry_text_add(text, "The two choose differently where to do so: write it out, as with "
+                             "mul_add, or give a tolerance.");
+    } else if (kernel) {
+        ferry_text_printf(text,
+                          "Give the port #[kernel(float = \"%s\")], %s. --float %s does the same "
+                          "for all kernels that have no such attribute.",
+                          policy, reason, policy);
+    } else {
+        ferry_text_printf(text, "Build the port with ferry build --float %s, %s.", policy, reason);
     }
-    return "The two choose differently where to do so: write it out, as with mul_add, or give a "
-           "tolerance.";
 }
 
 static char *word_causes(const ferry_trial *trial, unsigned levels, const ferry_ptx_habits *cpp,
@@ -118,8 +103,8 @@ static char *word_causes(const ferry_trial *trial, unsigned levels, const ferry_
                               causes[i].name);
         }
     }
-    ferry_text_printf(&text, ". %s",
-                      advise(kernel ? kernel->float_policy : "strict", levels, cpp, rust));
+    ferry_text_add(&text, ". ");
+    advise(kernel, levels, cpp, rust, &text);
     return text.data;
 }
 
@@ -150,47 +135,51 @@ static char *word_precision(const ferry_trial *trial, const ferry_piece_tally *f
                : NULL;
 }
 
-/* A function's address means nothing in a second load of its module. */
-static bool can_experiment(ferry_trial *trial)
+static bool is_within(const ferry_trial *trial, const ferry_piece_tally *found, uint64_t ulp)
 {
-    const char *symbol = trial->site->original->signature.symbol;
-    return trial->origin->ptx.length && !ferry_origin_effects(trial->origin, symbol)->lost;
+    bool within = true;
+    for (size_t i = 0; i < trial->pieces.count; i++) {
+        within &= !found[i].wild && found[i].worst_ulp <= ulp;
+    }
+    return within;
 }
 
-/* Such a kernel may add in one order every time, and in another once an experiment has changed its
- * timing. Agreement would then be chance. */
-static bool may_be_order(ferry_trial *trial, const ferry_piece_tally *found)
+/* Whether a rerun of the original is about as far from it as the port is, in all that failed. */
+static bool is_like_noise(const ferry_trial *trial, const ferry_piece_tally *found)
 {
-    const ferry_ptx_effects *effects =
-        ferry_origin_effects(trial->origin, trial->site->original->signature.symbol);
-    bool atomic = false;
-    for (size_t i = 0; i < effects->root_count; i++) {
-        atomic |= effects->roots[i].atomic &&
-                  effects->roots[i].stores[0] & (FERRY_STORES_F32 | FERRY_STORES_F64);
-    }
+    bool like = true;
     for (size_t i = 0; i < trial->pieces.count; i++) {
-        atomic &= !found[i].wild && found[i].worst_ulp <= ORDER_ULP;
+        const ferry_piece_tally *noise = &trial->tallies[i];
+        like &= !found[i].failed || noise->wild ||
+                (!found[i].wild && found[i].worst_absolute <= NOISE_FACTOR * noise->worst_absolute);
     }
-    return atomic;
+    return like;
 }
 
 char *ferry_explain(ferry_trial *trial, const ferry_piece_tally *found)
 {
     const ferry_site *site = trial->site;
-    ferry_bench_copy(trial->bench, FERRY_SIDE_OTHER, FERRY_SIDE_LIVE);
-    ferry_trial_rerun(trial, site->call);
-    if (!ferry_trial_same(trial, FERRY_SIDE_OTHER)) {
-        return ferry_strdup(site->session->plan.shadow.noise_runs
-                                ? "unexplained, and beyond the original's own noise."
-                                : "the original differs from itself too. Try --tolerance noise.");
+    bool by_noise = site->session->plan.shadow.noise_runs;
+    if (trial->observed) {
+        ferry_trial_set_reference(trial);
+        ferry_trial_rerun(trial);
     }
-    if (!can_experiment(trial)) {
-        return ferry_strdup("unexplained: experiments need the original's PTX, whole and with no "
-                            "calls through pointers.");
+    if (trial->observed && !ferry_trial_same(trial)) {
+        trial->cpp.twins->differs_from_itself |= !by_noise && is_like_noise(trial, found);
+        return ferry_strdup(by_noise ? "unexplained, and beyond the original's own noise."
+                                     : "the original differs from itself too. Try --tolerance "
+                                       "noise.");
     }
-    if (may_be_order(trial, found)) {
+    /* Such a kernel may add in one order every time, and in another once an experiment has changed
+     * its timing. Agreement would then be chance. */
+    const ferry_runner *known = trial->observed ? &trial->cpp : &trial->rust;
+    if (known->twins->survey.sums_floats && is_within(trial, found, ORDER_ULP)) {
         return ferry_strdup("perhaps only the order of the original's atomic additions, which its "
                             "reruns can repeat. If those values are sums, give --ulp or --rel.");
+    }
+    if (!trial->observed || trial->rust.twins->survey.obstacle) {
+        return ferry_strdup("unexplained: experiments need the original's PTX, whole and with no "
+                            "calls through pointers.");
     }
     ferry_ptx_habits cpp =
         ferry_ptx_habits_of(&trial->origin->module, site->original->signature.symbol);

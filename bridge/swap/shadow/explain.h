@@ -4,8 +4,7 @@
 
 #include "swap/shadow/trial.h"
 
-/* `found` is what the comparison found. Both the other side and the program's memory are
- * overwritten. Free the result. */
+/* `found` is what the comparison found. The trial must have kept its results. Free the result. */
 char *ferry_explain(ferry_trial *trial, const ferry_piece_tally *found);
 
 #endif

@@ -3,15 +3,15 @@
 #include "core/compare.h"
 #include "core/log.h"
 #include "swap/shadow/shadow.h"
+#include "swap/shadow/sides.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 static char *show(ferry_bench *bench, const ferry_piece *piece, ferry_side side, uint64_t index)
 {
-    uint64_t bits = 0;
-    uint64_t place = ferry_bench_place(bench, side, piece->address + index * piece->stride);
-    FERRY_BENCH_DO(bench, cuMemcpyDtoH(&bits, place, piece->size));
+    uint64_t bits =
+        ferry_sides_read(bench, side, piece->address + index * piece->stride, piece->size);
     ferry_number_format format = {piece->kind == FERRY_TYPE_SIGNED ? FERRY_NUMBER_SIGNED
                                                                    : FERRY_NUMBER_UNSIGNED,
                                   piece->size, .digits = 8 * piece->size};
@@ -43,10 +43,22 @@ static uint64_t nanoseconds_after(const CUevent *start)
     return (uint64_t)(1e6 * milliseconds);
 }
 
+/* A kernel that reads nothing and fills a buffer with infinity means to. */
+static bool has_blown_up(const ferry_trial *trial, const ferry_piece_tally *found)
+{
+    const ferry_runner *known = trial->observed ? &trial->cpp : &trial->rust;
+    return found->not_finite > found->written / 2 &&
+           (found->shared_nans || known->twins->survey.reads);
+}
+
 void ferry_findings_add(const ferry_trial *trial, const ferry_piece_tally *found,
                         ferry_shadow_record *record)
 {
+    bool blown_up = false;
     for (size_t i = 0; i < trial->pieces.count; i++) {
+        blown_up |= has_blown_up(trial, &found[i]);
+        record->effective |= found[i].changed > 0;
+        record->padding += found[i].padding;
         record->values += trial->pieces.items[i].count;
         record->unequal += found[i].unequal;
         record->failed += found[i].failed;
@@ -59,15 +71,19 @@ void ferry_findings_add(const ferry_trial *trial, const ferry_piece_tally *found
             record->ulps[bucket] += found[i].ulps[bucket];
         }
     }
+    record->blown_up += blown_up;
+    record->effective |= trial->cpp_prints.threads.count > 0;
     const ferry_bench *bench = trial->bench;
     /* The first launch also loads the kernels, so its times stand only until there are others. */
     if (++record->compared == 2) {
         record->timed = record->port_ns = record->original_ns = 0;
     }
-    record->timed++;
-    record->port_ns += nanoseconds_after(&bench->events[0]);
-    record->original_ns += nanoseconds_after(&bench->events[2]);
-    record->spilled += bench->spilled;
+    if (trial->timed) {
+        record->timed++;
+        record->port_ns += nanoseconds_after(&bench->events[0]);
+        record->original_ns += nanoseconds_after(&bench->events[2]);
+    }
+    record->spilled += ferry_bench_has_spilled(bench);
     if (record->copy_bytes < 2 * bench->side_bytes) {
         record->copy_bytes = 2 * bench->side_bytes;
     }
@@ -111,6 +127,10 @@ void ferry_shadow_sum_up(const ferry_session *session)
         }
         if (record->too_noisy) {
             ferry_text_printf(&text, "\n  some could not be judged: %s", record->too_noisy);
+        }
+        if (record->blown_up) {
+            ferry_text_printf(&text, "\n  %s wrote mostly NaN or infinity, so they prove little",
+                              ferry_grouped(record->blown_up).digits);
         }
         if (record->compared && !record->effective) {
             ferry_text_add(&text,

@@ -15,8 +15,8 @@ static bool is_covered(const ferry_piece_tally *port, const ferry_piece_tally *n
 
 static void measure(ferry_trial *trial, ferry_piece_tally *noise)
 {
-    ferry_trial_rerun(trial, trial->site->call);
-    ferry_trial_same(trial, FERRY_SIDE_OTHER);
+    ferry_trial_rerun(trial);
+    ferry_trial_compare(trial, NULL);
     for (size_t i = 0; i < trial->pieces.count; i++) {
         const ferry_piece_tally *rerun = &trial->tallies[i];
         noise[i].unequal += rerun->unequal;
@@ -44,7 +44,7 @@ void ferry_noise_judge(ferry_trial *trial, ferry_piece_tally *found, ferry_shado
 {
     const ferry_shadow_plan *plan = &trial->site->session->plan.shadow;
     ferry_piece_tally *noise = ferry_alloc(trial->pieces.count, sizeof *noise);
-    ferry_bench_copy(trial->bench, FERRY_SIDE_OTHER, FERRY_SIDE_LIVE);
+    ferry_trial_set_reference(trial);
     bool open = true;
     for (uint64_t run = 0; run < plan->noise_runs || (open && run / PATIENCE < plan->noise_runs);
          run++) {

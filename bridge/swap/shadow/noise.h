@@ -5,7 +5,7 @@
 #include "swap/shadow/trial.h"
 
 /* Reruns the original, and clears `failed` in each of `found` whose errors its noise covers. The
- * other side is overwritten, and the program's memory is left with one of the original's results.
+ * trial must have kept its results.
  * Sets `noisy` for each piece in which the original differed from itself. */
 void ferry_noise_judge(ferry_trial *trial, ferry_piece_tally *found, ferry_shadow_record *record,
                        bool *noisy);

@@ -15,6 +15,7 @@ typedef struct {
     const char *name;
     const ferry_type *type; /* NULL if the port does not say */
     ferry_type scalar;      /* from the C++ signature; of size 0 if that does not say */
+    bool untyped;           /* C++ has no struct there, whose padding the port's could stand for */
     uint8_t stores;
     int rank;     /* of several at one address, the highest names it */
     size_t order; /* among the ways in, which begin with the parameters */
@@ -85,6 +86,7 @@ static void describe_parameter(const ferry_original *original, size_t parameter_
     }
     if (i < layout->count && original->signature.typed) {
         ferry_cpp_type type = ferry_cpp_type_parse(original->signature.parameters.items[i]);
+        found->untyped = type.base != FERRY_CPP_NAMED;
         if (type.base == FERRY_CPP_NUMBER && type.levels == (entrance->place ? 2 : 1)) {
             found->scalar = (ferry_type){.kind = type.kind, .size = type.size};
         }
@@ -96,7 +98,10 @@ static buffer describe(const ferry_footprint *footprint, const ferry_original *o
 {
     buffer found = {entrance->address, .stores = entrance->stores};
     ferry_text name = {0};
-    if (entrance->variable) {
+    if (entrance->hidden) {
+        ferry_text_printf(&name, "(memory at %#" PRIx64 ")", entrance->address);
+        found.rank = -2;
+    } else if (entrance->variable) {
         ferry_signature variable;
         ferry_signature_parse(entrance->variable, &variable);
         ferry_text_add(&name, variable.name);
@@ -164,6 +169,7 @@ typedef struct {
     const buffer *of;
     ferry_piece whole; /* all of the elements */
     uint64_t done;     /* bytes of an element */
+    bool is_padding; /* what is in no piece so far; not so if a misaligned field was passed over */
 } cutter;
 
 /* Read as a float, an integer is tiny, or NaN. Compilers store float zeros as integers too, so a
@@ -194,14 +200,17 @@ static void add_leaf(cutter *c, uint64_t offset, const ferry_type *type, const c
     c->done = offset + type->size;
 }
 
-/* What the port takes for padding may be a field that it left out. */
+/* What the port takes for padding may be a field that it left out, so it is counted apart. */
 static void add_padding(cutter *c, uint64_t end)
 {
+    uint64_t field_end = c->done;
     while (c->done < end) {
         char *field = ferry_format(" (padding at byte %" PRIu64 ")", c->done);
         bool word = end - c->done >= 4 && (c->whole.address | c->whole.stride | c->done) % 4 == 0;
+        uint64_t distance = field_end && c->is_padding ? c->done - field_end + 1 : 0;
         add_leaf(c, c->done, &(ferry_type){.kind = FERRY_TYPE_UNSIGNED, .size = word ? 4 : 1},
                  field);
+        c->pieces->items[c->pieces->count - 1].padding = distance;
         free(field);
     }
 }
@@ -219,10 +228,14 @@ static void add_leaves(cutter *c, uint64_t offset, const ferry_type *type, const
                    field ? field->type : type->element, inner);
         free(inner);
     }
-    if (is_number(type) && offset >= c->done &&
-        (c->whole.stride | (c->whole.address + offset)) % type->size == 0) {
+    if (!is_number(type) || offset < c->done) {
+        return;
+    }
+    if ((c->whole.stride | (c->whole.address + offset)) % type->size == 0) {
         add_padding(c, offset);
         add_leaf(c, offset, type, path);
+    } else {
+        c->is_padding = false;
     }
 }
 
@@ -253,7 +266,7 @@ static void cut_buffer(ferry_pieces *pieces, const buffer *of, uint64_t start, u
         cutter c = {pieces,
                     of,
                     {first, count, element.size, .buffer = of->name, .first = -(int64_t)before},
-                    0};
+                    .is_padding = !of->untyped};
         add_leaves(&c, 0, &element, "");
         add_padding(&c, element.size);
     }

@@ -1,18 +1,16 @@
 #include "swap/shadow/shadow.h"
 
 #include "core/number.h"
-#include "swap/capture.h"
 #include "swap/faults.h"
 #include "swap/range.h"
 #include "swap/recorder.h"
+#include "swap/shadow/census.h"
 #include "swap/shadow/drain.h"
-#include "swap/shadow/explain.h"
-#include "swap/shadow/findings.h"
-#include "swap/shadow/noise.h"
+#include "swap/shadow/judge.h"
+#include "swap/shadow/sides.h"
 #include "swap/timing.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static uint64_t sequence; /* guarded by the session's lock */
 
@@ -42,91 +40,28 @@ static bool is_sampled(const ferry_session *session, ferry_shadow *shadow)
     return sampled;
 }
 
-/* --rel-to-max needs a first pass. It takes the largest of the values that differ, since the rest
- * of an allocation may hold anything. */
-static void compare(ferry_trial *trial, const ferry_tolerance *tolerance)
-{
-    ferry_tolerance *each = ferry_alloc(trial->pieces.count, sizeof *each);
-    if (!tolerance->of_largest || !ferry_trial_same(trial, FERRY_SIDE_OTHER)) {
-        for (size_t i = 0; i < trial->pieces.count; i++) {
-            each[i] = trial->pieces.items[i].tolerant ? *tolerance : (ferry_tolerance){0};
-            each[i].absolute =
-                ferry_larger(each[i].absolute, each[i].of_largest * trial->tallies[i].largest);
-        }
-        ferry_bench_compare(trial->bench, &trial->pieces, FERRY_SIDE_OTHER, each, trial->tallies);
-    }
-    free(each);
-}
-
-static void note_divergence(attempt *a, const ferry_piece_tally *found, char *panic,
-                            ferry_finding *finding)
-{
-    const ferry_site *site = a->trial.site;
-    ferry_divergence *first = &a->record->first;
-    *first = a->when;
-    first->panic = panic ? ferry_strdup(panic) : NULL;
-    if (!panic) {
-        first->element = finding->element;
-        first->original = finding->original;
-        first->port = finding->port;
-        *finding = (ferry_finding){0};
-        first->explanation = ferry_explain(&a->trial, found);
-    }
-    if (site->session->plan.capture.folder) {
-        site->original->capturable++;
-        ferry_bench_copy(a->trial.bench, FERRY_SIDE_LIVE, FERRY_SIDE_BEFORE);
-        FERRY_BENCH_DO(a->trial.bench, cuStreamSynchronize(a->trial.bench->stream));
-        first->capture = a->trial.bench->error ? NULL : ferry_capture_save(site, first->launch);
-    }
-    ferry_trial_rerun(&a->trial, site->call);
-    FERRY_BENCH_DO(a->trial.bench, cuStreamSynchronize(a->trial.bench->stream));
-    if (!site->session->plan.verifying) {
-        ferry_findings_announce(site->original, first);
-    }
-}
-
-/* Both kernels have run, and the tallies are the comparison's. */
-static void judge(attempt *a, char *panic)
+/* Runs the original, which the program goes on with. */
+static void run_original(attempt *a)
 {
     ferry_trial *trial = &a->trial;
-    size_t count = trial->pieces.count;
-    bool by_noise = trial->site->session->plan.shadow.noise_runs;
-    ferry_piece_tally *found =
-        memcpy(ferry_alloc(count, sizeof *found), trial->tallies, count * sizeof *found);
-    /* In a piece with noise, the first value that differs means little, so its worst is shown. */
-    ferry_finding(*findings)[2] = ferry_alloc(count + 1, sizeof *findings);
-    bool *noisy = ferry_alloc(count + 1, sizeof *noisy);
-    bool failed = false;
-    for (size_t i = 0; i < count; i++) {
-        if (found[i].failed && !a->record->first.launch && (by_noise || !failed)) {
-            for (int worst = 0; worst <= by_noise; worst++) {
-                findings[i][worst] = ferry_finding_read(trial, i, worst);
-            }
-        }
-        failed |= found[i].failed;
+    const ferry_site *site = trial->site;
+    ferry_bench *bench = trial->bench;
+    uint64_t census = trial->observed ? 0 : ferry_census_take(trial);
+    ferry_stopwatch *watch = ferry_timing_start_at(site, false);
+    FERRY_BENCH_DO(bench, cuEventRecord(bench->events[2], bench->stream));
+    a->result = site->via->send(site->via, site->call);
+    a->launched = true;
+    FERRY_BENCH_DO(bench, cuEventRecord(bench->events[3], bench->stream));
+    ferry_timing_stop(site->session, watch, a->result);
+    if (!trial->observed) {
+        ferry_sides_settle(bench, (ferry_settling){.marks_changes = true});
     }
-    a->record->effective = a->record->effective || !ferry_trial_same(trial, FERRY_SIDE_BEFORE);
-    if (failed && by_noise && !panic) {
-        ferry_noise_judge(trial, found, a->record, noisy);
+    if (!trial->observed && ferry_census_take(trial) != census) {
+        ferry_text_printf(&a->why_not,
+                          "memory changed that ferry had no copy of, and it cannot see where the "
+                          "original writes, since %s",
+                          trial->cpp.twins->survey.obstacle);
     }
-    size_t piece = 0;
-    while (piece < count && !found[piece].failed) {
-        piece++;
-    }
-    if (!trial->bench->error) {
-        ferry_findings_add(trial, found, a->record);
-        a->record->differed += panic || piece < count;
-    }
-    if (a->record->differed && !a->record->first.launch) {
-        note_divergence(a, found, panic, &findings[piece][noisy[piece]]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        ferry_finding_free(&findings[i][0]);
-        ferry_finding_free(&findings[i][1]);
-    }
-    free(noisy);
-    free(findings);
-    free(found);
 }
 
 static void run_both(attempt *a)
@@ -134,21 +69,19 @@ static void run_both(attempt *a)
     ferry_trial *trial = &a->trial;
     const ferry_site *site = trial->site;
     ferry_bench *bench = trial->bench;
-    CUresult port_result = ferry_trial_run_port(trial);
-    ferry_stopwatch *watch = ferry_timing_start_at(site, false);
-    FERRY_BENCH_DO(bench, cuEventRecord(bench->events[2], bench->stream));
-    a->result = site->via->send(site->via, site->call);
-    a->launched = true;
-    FERRY_BENCH_DO(bench, cuEventRecord(bench->events[3], bench->stream));
-    ferry_timing_stop(site->session, watch, a->result);
-    compare(trial, &site->session->plan.shadow.tolerance);
-    char *panic = ferry_trial_take_panic(trial, NULL);
-    if (a->result == CUDA_SUCCESS && port_result == CUDA_SUCCESS && !bench->error) {
-        judge(a, panic);
-    } else if (a->result == CUDA_SUCCESS && !bench->error) {
+    CUresult port_result = ferry_trial_run_port(trial, &a->why_not);
+    if (!a->why_not.length) {
+        run_original(a);
+    }
+    bool ran = a->launched && a->result == CUDA_SUCCESS && !a->why_not.length;
+    if (ran && port_result == CUDA_SUCCESS) {
+        ferry_judge_launch(trial, a->when, a->record, &a->why_not);
+    }
+    FERRY_BENCH_DO(bench, cuStreamSynchronize(bench->stream));
+    free(ferry_trial_take_panic(trial));
+    if (ran && port_result != CUDA_SUCCESS && !bench->error) {
         ferry_call_refuse_launch(site->session, site->original, site->call, port_result);
     }
-    free(panic);
     if (bench->error) {
         /* Whatever the program's memory now holds, it may not be the original's results. */
         ferry_session_trouble(
@@ -165,7 +98,8 @@ static void try_to_compare(attempt *a, const ferry_site *site)
     ferry_call port = *site->call;
     if (ferry_call_swap(site->session, site->original, NULL, arguments, &port)) {
         ferry_faults_arm(site->session, site->context);
-        if (ferry_trial_open(site, &port, &a->trial, &a->why_not)) {
+        if (ferry_trial_open(site, &port, false, &a->trial, &a->why_not) &&
+            (a->trial.observed || ferry_census_suffices(&a->trial, &a->why_not))) {
             run_both(a);
         }
         ferry_trial_close(&a->trial);

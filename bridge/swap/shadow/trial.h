@@ -2,42 +2,67 @@
 #ifndef FERRY_SWAP_SHADOW_TRIAL_H
 #define FERRY_SWAP_SHADOW_TRIAL_H
 
-#include "swap/route.h"
-#include "swap/shadow/bench.h"
+#include "swap/shadow/prints.h"
+#include "swap/shadow/tally.h"
+#include "swap/shadow/twins.h"
 
 typedef struct {
     const ferry_site *site;
-    const ferry_call *port; /* checked, and with pointers into the program's memory */
+    ferry_runner cpp;
+    ferry_runner rust; /* its call is checked, and has pointers into the program's memory */
     ferry_origin *origin;
+    void **arguments; /* the original's, one for each parameter */
+    ferry_layout port_layout;
     ferry_footprint footprint;
     ferry_pieces pieces;
     ferry_bench *bench;
     ferry_piece_tally *tallies; /* one for each piece */
-    ferry_layout port_layout;
-    bool relocatable; /* the port writes only through its parameters, and only within them */
+
+    bool canary;    /* only the port will run */
+    bool observed;  /* a twin tells where the original writes; if not, a census has to */
+    bool relocated; /* the port is safe, and runs on the copy OTHER */
+    bool marked;    /* the mask is this launch's. If not, it can still be made at any time. */
+    bool timed;     /* the bench's events hold the times of both kernels as they are */
+    ferry_prints cpp_prints, rust_prints;
 } ferry_trial;
 
-/* The context must be idle. Close the trial even if this fails, which it says in `why`. */
-bool ferry_trial_open(const ferry_site *site, const ferry_call *port, ferry_trial *trial,
-                      ferry_text *why);
+/* The context must be idle. Close the trial even if this fails, which it says in `why`. The
+ * program's memory is as it was in any case. */
+bool ferry_trial_open(const ferry_site *site, const ferry_call *port, bool canary,
+                      ferry_trial *trial, ferry_text *why);
 void ferry_trial_close(ferry_trial *trial);
 
 /* The kernel file, parsed; empty if ferry cannot read it. */
 const ferry_ptx_module *ferry_trial_port_module(const ferry_session *session);
 
-/* Saves the starting bytes and runs the port, so that its results are on the other side and the
- * program's memory is as it was. Returns what the driver said to the launch. */
-CUresult ferry_trial_run_port(ferry_trial *trial);
+/* Saves the starting bytes and runs the port, so that its results are on the side OTHER and the
+ * program's memory is as it was. Returns what the driver said to the launch. Adds to `why` if the
+ * results cannot be compared. */
+CUresult ferry_trial_run_port(ferry_trial *trial, ferry_text *why);
 
-/* Puts the starting bytes back, and runs `call` on them. */
-void ferry_trial_rerun(ferry_trial *trial, const ferry_call *call);
+/* Holds OTHER against the program's memory, where either kernel wrote. Overwrites the tallies. */
+void ferry_trial_compare(ferry_trial *trial, const ferry_tolerance *tolerances);
 
-/* Whether a side has the same bytes as the program's memory. Overwrites the tallies. */
-bool ferry_trial_same(ferry_trial *trial, ferry_side side);
+/* Whether they have the same bytes there. */
+bool ferry_trial_same(ferry_trial *trial);
 
-/* Takes the report of a panic, if there was one, and readies the kernel file and `library`, which
- * may be NULL, for the next. Returns NULL, or a description to be freed. The stream must be idle.
+/* Takes the report of a panic, if there was one, and readies the kernel file for the next. Returns
+ * NULL, or a description to be freed. The stream must be idle. */
+char *ferry_trial_take_panic(const ferry_trial *trial);
+
+/* Once the original has run, kernels can run again between these two. The program is then left with
+ * the results of that first run. Returns false, with the cause, if there is no room to keep them.
  */
-char *ferry_trial_take_panic(const ferry_trial *trial, CUlibrary library);
+bool ferry_trial_keep(ferry_trial *trial, ferry_text *why);
+void ferry_trial_restore(ferry_trial *trial);
+
+/* Puts the starting bytes back. */
+void ferry_trial_undo(ferry_trial *trial);
+
+/* Runs the original again from the starting bytes. It prints nothing. */
+void ferry_trial_rerun(ferry_trial *trial);
+
+/* Puts on the side OTHER the results that a rerun is to be held against. */
+void ferry_trial_set_reference(ferry_trial *trial);
 
 #endif

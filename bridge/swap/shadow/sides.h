@@ -1,0 +1,26 @@
+/* Moving bytes between the program's memory and its copies.
+ *
+ * Other threads, other processes and the network may write to an allocation while a kernel does. So
+ * nothing here writes to the program's memory but where the mask says that a kernel wrote. */
+#ifndef FERRY_SWAP_SHADOW_SIDES_H
+#define FERRY_SWAP_SHADOW_SIDES_H
+
+#include "swap/shadow/bench.h"
+
+/* Copies the program's memory to BEFORE, and if `other_too`, the same bytes to OTHER. */
+void ferry_sides_save(ferry_bench *bench, bool other_too);
+
+typedef struct {
+    ferry_side save;    /* gets the marked bytes, with the rest as they were before */
+    ferry_side restore; /* then gives the program its own for the marked bytes */
+    bool marks_changes; /* all that has changed is marked first */
+    bool spares_own;    /* the port's private state is left as it is */
+} ferry_settling;
+
+/* Returns whether something that is not marked has changed. The host's own pages do not count. */
+bool ferry_sides_settle(ferry_bench *bench, ferry_settling how);
+
+/* Up to eight bytes from a side. */
+uint64_t ferry_sides_read(ferry_bench *bench, ferry_side side, uint64_t address, size_t size);
+
+#endif

@@ -1,0 +1,53 @@
+/* Loading and launching the twins (image/ptx_twin.h) of an original or a port. The caller holds the
+ * session's lock. */
+#ifndef FERRY_SWAP_SHADOW_TWINS_H
+#define FERRY_SWAP_SHADOW_TWINS_H
+
+#include "image/ptx_survey.h"
+#include "swap/route.h"
+#include "swap/shadow/bench.h"
+
+/* The ways to run a kernel. No twin prints: each logs instead. */
+typedef enum {
+    FERRY_RUN_AS_IT_IS,
+    FERRY_RUN_QUIET,   /* a twin that differs only in that */
+    FERRY_RUN_TRACED,  /* one that also marks its stores, and stops at one that is astray */
+    FERRY_RUN_WATCHED, /* the same under a name of ferry's own, which --check leaves alone */
+    FERRY_RUN_DRY /* one that marks where an oblivious kernel would write, and writes nothing */
+} ferry_run_way;
+
+enum {
+    FERRY_LAUNCHES_REMEMBERED = 64
+};
+
+/* What is known of one kernel's code. Lives as long as the process. */
+typedef struct ferry_twins {
+    ferry_ptx_survey survey;
+    bool differs_from_itself;
+    /* Launches of an oblivious kernel that were seen to stay within ferry's first guess. */
+    ferry_hash contained[FERRY_LAUNCHES_REMEMBERED];
+    size_t contained_count;
+
+    const ferry_origin *origin; /* the rest is private */
+    uint64_t serial;
+    char *symbol;
+    struct ferry_twin *loaded;
+    size_t loaded_count;
+    struct ferry_twins *next;
+} ferry_twins;
+
+ferry_twins *ferry_twins_of(const ferry_origin *origin, const char *symbol);
+
+/* One kernel of a launch. */
+typedef struct {
+    const ferry_site *site;
+    const ferry_call *call; /* the site's, or the port's in its place */
+    ferry_twins *twins;
+} ferry_runner;
+
+/* Launches it into the bench's stream, with the causes of rounding in `levels` (FERRY_LEVEL_*)
+ * taken out of a twin. Returns what the driver said, and leaves the bench's error alone. */
+CUresult ferry_twins_launch(const ferry_runner *runner, ferry_bench *bench, ferry_run_way way,
+                            unsigned levels);
+
+#endif

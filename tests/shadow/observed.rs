@@ -1,0 +1,136 @@
+//! Ports of observed.cu. One that has its kernel's name is right; the names of the others say how
+//! they are wrong, or on which track they are.
+#![allow(clippy::missing_safety_doc)]
+use ferry::prelude::*;
+
+/// Safe ports of the kernels that take `(double *a, int n)`.
+macro_rules! elementwise {
+    ($($name:ident for $kernel:literal: |$a:ident, $i:pat_param| $body:expr;)*) => {$(
+        #[kernel(replaces = $kernel)]
+        pub fn $name(#[len(n)] buffer: &mut [f64], n: i32) {
+            let index = thread::index_1d();
+            if index < n {
+                let ($a, $i) = (&mut buffer[index], index.get() as i32);
+                $body;
+            }
+        }
+    )*};
+}
+
+fn say(a: &mut f64, i: i32, error: f64) {
+    *a += 0.5;
+    let kind = if i % 2 == 1 { c"odd" } else { c"even" };
+    printf!("%s %3d: %.17g%% of %lld\n", kind, i, *a + error, 1i64 << 40);
+}
+
+elementwise! {
+    grow for "grow": |a, _| *a += 1.0;
+    grow_twice for "grow": |a, _| *a += 2.0;
+    chatty for "grow": |a, _| { *a += 1.0; printf!("here\n") };
+    raise_low for "raise_low": |a, _| if *a < 100.0 { *a += 1.0 };
+    scale for "scale": |a, _| *a *= 1.5;
+    unbound for "unbound": |a, _| *a = f64::INFINITY;
+    announce for "announce": |a, i| { say(a, i, 0.0); printf!("done\n") };
+    misquoting for "announce": |a, i| { say(a, i, if i == 1 { 1e-9 } else { 0.0 }); printf!("done\n") };
+    reordered for "announce": |a, i| { printf!("done\n"); say(a, i, 0.0) };
+    silent for "announce": |a, _| *a += 0.5;
+}
+
+#[kernel(replaces = "grow")]
+pub unsafe fn grow_raw(a: *mut f64, n: i32) {
+    let i = thread::index_1d();
+    if i < n {
+        *a.add(i.get()) += 1.0;
+    }
+}
+
+#[kernel(replaces = "raise_low")]
+pub unsafe fn raise_low_raw(a: *mut f64, n: i32) {
+    let i = thread::index_1d();
+    if i < n && *a.add(i.get()) < 100.0 {
+        *a.add(i.get()) += 1.0;
+    }
+}
+
+#[kernel(replaces = "grow")]
+pub unsafe fn wild(a: *mut f64, _: i32) {
+    *a.add(thread::index_1d().get() << 35) = 2.0;
+}
+
+static CALLS: Atomic<u32> = Atomic::new(0);
+
+/// Right only if ferry's extra runs leave its private state alone.
+#[kernel(replaces = "grow")]
+pub unsafe fn grow_counting(a: *mut f64, n: i32) {
+    let i = thread::index_1d().get();
+    if CALLS.fetch_add(1) < n as u32 {
+        *a.add(i) += 1.0;
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, DeviceCopy)]
+pub struct Particle {
+    x: f64,
+    id: i32,
+}
+
+macro_rules! clear {
+    ($($name:ident for $kernel:literal: $id:expr;)*) => {$(
+        #[kernel(replaces = $kernel)]
+        pub fn $name(#[len(n)] particles: &mut [Particle], n: i32) {
+            let i = thread::index_1d();
+            if i < n {
+                (particles[i].x, particles[i].id) = (0.0, $id);
+            }
+        }
+    )*};
+}
+
+clear! {
+    clear for "clear": 0;
+    renumbering for "clear": 1;
+    uncounting for "clear_and_count": 0;
+}
+
+fn clock() -> u64 {
+    let cycles;
+    // SAFETY: it only reads a register.
+    unsafe { ptx!("mov.u64 {}, %globaltimer;", out(reg64) cycles) };
+    cycles
+}
+
+#[kernel]
+pub unsafe fn scatter(slots: *mut i32, n: i32) {
+    *slots.add((clock() % n as u64) as usize) += 1000;
+}
+
+#[kernel]
+pub unsafe fn stamp(time: *mut i64) {
+    *time = clock() as i64;
+}
+
+unsafe fn rotate_by(a: *mut f64, n: i32, distance: usize) {
+    let i = thread::index_1d().get();
+    let next = *a.add((i + distance) % n as usize);
+    raw::sync_grid();
+    *a.add(i) = next;
+}
+
+#[kernel]
+pub unsafe fn rotate(a: *mut f64, n: i32) {
+    rotate_by(a, n, 1);
+}
+
+#[kernel(replaces = "rotate")]
+pub unsafe fn overturning(a: *mut f64, n: i32) {
+    rotate_by(a, n, 2);
+}
+
+#[kernel]
+pub fn dispatch(#[len(32)] a: &mut [f64], _: u64) {
+    a[thread::index_1d()] += 1.0;
+}
+
+#[kernel(replaces = "dispatch")]
+pub fn idle(_: *mut f64, _: u64) {}
