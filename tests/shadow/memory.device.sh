@@ -85,6 +85,12 @@ test_a_tolerance_passes_what_it_covers_and_no_more() {
     expect_shadow differed=1
 }
 
+test_a_tolerance_that_no_f32_can_fail_compares_nothing() {
+    shadow place misplaced --ulp $((1 << 24))
+    expect_shadow compared=0
+    expect_output "checks no digit"
+}
+
 test_no_tolerance_passes_a_new_nan() {
     expect_first accumulate not_a_number 'out[9]' 12 NaN --abs 1e300
     expect_shadow new_nans=10

@@ -164,6 +164,14 @@ static void blow_up()
     scale<<<1, 64>>>(a, 64);
 }
 
+// The first cell has NetCDF's value for missing data.
+static void grow_masked()
+{
+    double *a = filled(32, 1.0);
+    a[0] = 0x1.ep122;
+    grow<<<1, 32>>>(a, 32);
+}
+
 static void on_particles(void (*kernel)(Particle *, int))
 {
     Particle *particles = (Particle *)filled<char>(33 * sizeof(Particle), 0x11);
@@ -207,6 +215,7 @@ static const std::map<std::string, std::function<void()>> cases = {
     {"halo", [] { beside_halo(grow); }},
     {"halo-by-data", [] { beside_halo(raise_low); }},
     {"grow", [] { once(grow, 32); }},
+    {"masked", grow_masked},
     {"blow-up", blow_up},
     {"unbound", [] { once(unbound, 32); }},
     {"announce", [] { once(announce, 3); }},

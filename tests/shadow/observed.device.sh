@@ -73,6 +73,11 @@ test_a_job_that_blows_up_is_no_pass() {
     verdict 0 unbound unbound
 }
 
+test_a_fill_value_does_not_widen_a_tolerance() {
+    verdict 1 masked blurring --rel-to-max 1e-6
+    expect_output "a[1]"
+}
+
 test_padding_is_no_difference_once_the_layout_is_checked() {
     verdict 0 clear clear
     verdict 1 clear renumbering

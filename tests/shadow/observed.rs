@@ -29,6 +29,7 @@ elementwise! {
     chatty for "grow": |a, _| { *a += 1.0; printf!("here\n") };
     raise_low for "raise_low": |a, _| if *a < 100.0 { *a += 1.0 };
     scale for "scale": |a, _| *a *= 1.5;
+    blurring for "grow": |a, _| *a = *a * (1.0 + 1e-9) + 2.0;
     unbound for "unbound": |a, _| *a = f64::INFINITY;
     announce for "announce": |a, i| { say(a, i, 0.0); printf!("done\n") };
     misquoting for "announce": |a, i| { say(a, i, if i == 1 { 1e-9 } else { 0.0 }); printf!("done\n") };

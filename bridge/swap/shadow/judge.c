@@ -179,11 +179,26 @@ static void judge(judgement *j, ferry_divergence when, ferry_text *why)
     free(no_room.data);
 }
 
+/* So many steps leave no digit of an f32. */
+static bool passes_anything(const ferry_pieces *pieces, const ferry_tolerance *tolerance)
+{
+    bool single = false;
+    for (size_t i = 0; i < pieces->count; i++) {
+        single |= pieces->items[i].tolerant && pieces->items[i].size == sizeof(float);
+    }
+    return single && tolerance->ulp >> FLT_MANT_DIG;
+}
+
 void ferry_judge_launch(ferry_trial *trial, ferry_divergence when, ferry_shadow_record *record,
                         ferry_text *why)
 {
     const ferry_shadow_plan *plan = &trial->site->session->plan.shadow;
     size_t count = trial->pieces.count;
+    if (passes_anything(&trial->pieces, &plan->tolerance)) {
+        ferry_text_printf(why, "it writes f32, of which an --ulp of 2^%d or more checks no digit",
+                          FLT_MANT_DIG);
+        return;
+    }
     /* Until the original has been seen to change something, even a clean launch is looked into. */
     if (!record->effective || !ferry_tally_is_clean(trial->bench, &trial->pieces)) {
         compare(trial, &plan->tolerance);

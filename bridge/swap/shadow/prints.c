@@ -2,6 +2,7 @@
 
 #include "core/device_printf.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -136,6 +137,16 @@ static size_t read_number(const char *text, double *number)
     return (size_t)(end - text);
 }
 
+/* A printed number has no field, and is taken for a double. */
+static bool are_close(double a, double b, const ferry_tolerance *tolerance)
+{
+    double error = __builtin_fabs(a - b);
+    double size = __builtin_fabs(a) > __builtin_fabs(b) ? __builtin_fabs(a) : __builtin_fabs(b);
+    return error <= tolerance->absolute || error <= tolerance->relative * size ||
+           error <= tolerance->of_largest * size ||
+           error <= (double)tolerance->ulp * DBL_EPSILON * size;
+}
+
 /* Moves both past a character that they share, or past two numbers that are close enough. */
 static bool take_alike(const char **a, const char **b, const ferry_tolerance *tolerance)
 {
@@ -149,12 +160,7 @@ static bool take_alike(const char **a, const char **b, const ferry_tolerance *to
         *b += alike;
         return alike;
     }
-    ferry_comparison how = {ferry_number_ieee(8), ferry_number_ieee(8), *tolerance,
-                            numbers[0] < 0 ? -numbers[0] : numbers[0]};
-    ferry_tally tally = {0};
-    double errors[FERRY_COMPARE_BLOCK];
-    if (ferry_compare_block(&how, (ferry_strided){(const char *)&numbers[0], 8},
-                            (ferry_strided){(const char *)&numbers[1], 8}, 1, &tally, errors)) {
+    if (!are_close(numbers[0], numbers[1], tolerance)) {
         return false;
     }
     *a += lengths[0];

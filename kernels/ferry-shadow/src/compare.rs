@@ -41,6 +41,8 @@ const WORST_RELATIVE: usize = 22;
 const LARGEST: usize = 23;
 
 const ULP_BOUNDS: [u64; 7] = [1, 2, 4, 16, 256, 65536, 1 << 32];
+/// These stand for missing data, and say nothing of a field's size. The first is NetCDF's.
+const FILL_VALUES: [f64; 3] = [9.969_209_968_386_869e36, f32::MAX as f64, f64::MAX];
 const INDEX_BITS: u32 = 40;
 
 fn ulps_apart<T: Number>(a: T, b: T) -> u64 {
@@ -71,7 +73,9 @@ impl Tally {
             WORST_RELATIVE,
             if error == 0.0 { 0 } else { (error / scale).min(2.0).to_bits() },
         );
-        self.raise(LARGEST, size.to_bits());
+        if !FILL_VALUES.contains(&size) {
+            self.raise(LARGEST, size.to_bits());
+        }
         let close = error <= limits.absolute || ulps <= limits.ulp;
         (close || (error.is_finite() && error <= limits.relative * scale), error)
     }
