@@ -3,7 +3,7 @@
 #include "image/cubin.h"
 #include "image/fatbin.h"
 #include "image/manifest.h"
-#include "image/ptx_lexer.h"
+#include "image/ptx_statement.h"
 #include "image/signature.h"
 
 #include <search.h>
@@ -46,16 +46,6 @@ static symbol_entry *enter(symbol_table *table, symbol_entry symbol)
     return *(symbol_entry **)tsearch(added, &table->symbols, compare_symbols);
 }
 
-static bool begins(ferry_ptx_token token, const char *start)
-{
-    return token.length >= strlen(start) && memcmp(token.text, start, strlen(start)) == 0;
-}
-
-static bool has(ferry_ptx_token token, const char *part)
-{
-    return memmem(token.text, token.length, part, strlen(part));
-}
-
 /* Skips the directives that end with their line, and the labels that only debuggers use. */
 static ferry_ptx_token next_token(ferry_ptx_lexer *lexer)
 {
@@ -69,7 +59,7 @@ static ferry_ptx_token next_token(ferry_ptx_lexer *lexer)
         if (is_line) {
             const char *end = memchr(lexer->at, '\n', (size_t)(lexer->end - lexer->at));
             lexer->at = end ? end : lexer->end;
-        } else if (begins(token, "$L__tmp") || begins(token, "$L__func_")) {
+        } else if (ferry_ptx_begins(token, "$L__tmp") || ferry_ptx_begins(token, "$L__func_")) {
             ferry_ptx_lexer_next(lexer);
         } else {
             return token;
@@ -117,9 +107,9 @@ static bool is_made_up(ferry_ptx_token name)
 {
     static const char *const starts[] = {"__local_depot", "prototype_", "__unnamed",
                                          "_ZZ",           "alloc_",     "__const"};
-    bool made_up = has(name, "$") || has(name, "_param_");
+    bool made_up = ferry_ptx_has(name, "$") || ferry_ptx_has(name, "_param_");
     for (size_t i = 0; i < FERRY_COUNT_OF(starts); i++) {
-        made_up |= begins(name, starts[i]);
+        made_up |= ferry_ptx_begins(name, starts[i]);
     }
     return made_up;
 }
@@ -130,7 +120,7 @@ static void add_variable_name(ferry_ptx_token name, ferry_text *code)
     char *symbol = ferry_strndup(name.text, name.length);
     ferry_signature signature;
     ferry_signature_parse(ferry_signature_inner_symbol(symbol), &signature);
-    bool is_private = has(name, "_INTERNAL_") || has(name, "_GLOBAL__N_");
+    bool is_private = ferry_ptx_has(name, "_INTERNAL_") || ferry_ptx_has(name, "_GLOBAL__N_");
     ferry_text_add(code, is_private ? signature.unqualified : signature.name);
     ferry_signature_free(&signature);
     free(symbol);
@@ -152,37 +142,87 @@ static void add_word(symbol_table *table, ferry_ptx_token word, ferry_text *code
     }
 }
 
-static bool is_same(ferry_ptx_token a, ferry_ptx_token b)
+/* A panic stores its site's and its kernel's places in the file, which an edit to any port moves:
+ *
+ *     selp.b32 %r16, 7, 8, %p1;          where several sites share the code
+ *     ld.volatile.global.b64 %rd6, [ferry_panic];
+ *     st.volatile.global.b32 [%rd6+4], 1;
+ *     st.volatile.global.b32 [%rd6], %r16;
+ */
+typedef struct {
+    ferry_strings reports; /* the registers that point to the report */
+    ferry_strings places;  /* those whose values end up there as a place */
+    const char **numbers;  /* where the text has the places themselves */
+    size_t number_count;
+} panic_places;
+
+static bool is_among(const ferry_strings *names, ferry_ptx_token token)
 {
-    return a.length && a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+    return ferry_ptx_index_in(names, token) < names->count;
 }
 
-/* A panic stores its site's and its kernel's places in the file, which an edit to any port moves:
- *   ld %rd7, [ferry_panic];  st [%rd7+4], 1;  st [%rd7], 2;
- * `before` has the tokens before a number, the nearest first. */
-static bool is_panic_place(const ferry_ptx_token *before, ferry_ptx_token report)
+static void take_place(panic_places *found, ferry_ptx_token value)
 {
-    return ferry_ptx_token_is(before[1], "]") &&
-           (is_same(before[2], report) ||
-            (ferry_ptx_token_is(before[2], "4") && is_same(before[4], report)));
+    if (value.kind == FERRY_PTX_NUMBER) {
+        *FERRY_APPEND(found->numbers, found->number_count) = value.text;
+    } else if (!is_among(&found->places, value)) {
+        ferry_ptx_add_token(&found->places, value);
+    }
+}
+
+static void look_for_places(const ferry_ptx_statement *at, panic_places *found)
+{
+    const ferry_ptx_token *operands = at->operands;
+    if (at->count < 2) {
+        return;
+    }
+    if (at->count == 2 && ferry_ptx_token_is(operands[1], FERRY_PANIC_SYMBOL) &&
+        !is_among(&found->reports, operands[0])) {
+        ferry_ptx_add_token(&found->reports, operands[0]);
+    } else if (ferry_ptx_begins(at->first, "st.") && is_among(&found->reports, operands[0]) &&
+               (at->count == 2 || ferry_ptx_token_is(operands[1], "4"))) {
+        take_place(found, operands[at->count - 1]);
+    } else if ((ferry_ptx_begins(at->first, "mov.") || ferry_ptx_begins(at->first, "selp.")) &&
+               is_among(&found->places, operands[0])) {
+        for (size_t i = 1; i < at->count && i < 3; i++) {
+            take_place(found, operands[i]);
+        }
+    }
+}
+
+static panic_places find_places(ferry_ptx_lexer definition)
+{
+    panic_places found = {0};
+    bool panics = memmem(definition.at, (size_t)(definition.end - definition.at),
+                         FERRY_PANIC_SYMBOL, strlen(FERRY_PANIC_SYMBOL));
+    for (size_t known = SIZE_MAX; panics && known != found.reports.count + found.places.count;) {
+        known = found.reports.count + found.places.count;
+        found.number_count = 0;
+        ferry_ptx_lexer lexer = definition;
+        for (ferry_ptx_statement statement; ferry_ptx_statement_read(&lexer, &statement);) {
+            look_for_places(&statement, &found);
+        }
+    }
+    return found;
 }
 
 static void add_definition(symbol_table *table, ferry_ptx_lexer lexer, ferry_text *code)
 {
-    ferry_ptx_token before[5] = {0}, report = {0};
+    panic_places found = find_places(lexer);
+    size_t next_place = 0;
     for (ferry_ptx_token token; (token = next_token(&lexer)).kind != FERRY_PTX_END;) {
-        if (ferry_ptx_token_is(token, "]") && ferry_ptx_token_is(before[0], FERRY_PANIC_SYMBOL)) {
-            report = before[3];
-        }
         if (token.kind == FERRY_PTX_WORD) {
             add_word(table, token, code);
-        } else if (token.kind != FERRY_PTX_NUMBER || !is_panic_place(before, report)) {
+        } else if (next_place < found.number_count && token.text == found.numbers[next_place]) {
+            next_place++;
+        } else {
             ferry_text_append(code, token.text, token.length);
         }
         ferry_text_add(code, " ");
-        memmove(before + 1, before, sizeof before - sizeof *before);
-        before[0] = token;
     }
+    ferry_strings_free(&found.reports);
+    ferry_strings_free(&found.places);
+    free(found.numbers);
 }
 
 static void leave(void *node)

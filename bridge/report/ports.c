@@ -51,6 +51,25 @@ static bool is_linked(const ferry_evidence *entry)
     return entry->program && !entry->symbol && entry->kind != FERRY_EVIDENCE_REPLAY;
 }
 
+/* A kernel file can have several ports of one kernel. The row is of the one that was judged last.
+ */
+static void choose_port(port_row *own)
+{
+    const ferry_evidence *chosen = own->entries[0];
+    for (size_t i = 1; i < own->count; i++) {
+        ferry_evidence_outcome outcome = own->entries[i]->outcome;
+        chosen = outcome >= FERRY_OUTCOME_TROUBLE || outcome >= chosen->outcome ? own->entries[i]
+                                                                                : chosen;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < own->count; i++) {
+        if (strcmp(own->entries[i]->port, chosen->port) == 0) {
+            own->entries[kept++] = own->entries[i];
+        }
+    }
+    own->count = kept;
+}
+
 /* A plain run with another kernel file may be an experiment, and does not replace the port. */
 static void find_port_code(reporter *self, port_row *own)
 {
@@ -266,6 +285,7 @@ static void fill_row(reporter *self, port_row *own)
                                          [FERRY_STATE_VERIFIED] = "verified",
                                          [FERRY_STATE_DOUBTED] = "ported",
                                          [FERRY_STATE_DIFFERS] = "ported"};
+    choose_port(own);
     find_port_code(self, own);
     judge(self, own);
     ferry_text reason = {0};

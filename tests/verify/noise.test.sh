@@ -25,7 +25,7 @@ test_a_strict_failure_says_whether_the_baseline_matches_itself() {
     expect_output "differs from itself too" "a.h5 /u: 1 of 16" "--tolerance noise" "not tried"
     expect_json $VERDICT baseline_repeats=false
     verify 1 --kernels "$WRONG" --no-rerun --output a.h5 -- job scale write a.h5
-    expect_equal "$(ls results/further)" launches-1
+    expect_runs 2
 }
 
 test_the_port_may_be_off_by_eight_times_the_noise() {
@@ -61,7 +61,7 @@ test_what_is_deterministic_stays_bit_exact() {
 
 test_identical_outputs_need_no_rerun() {
     verify 0 --tolerance noise --output a.h5 -- job scale write a.h5
-    expect_runs 2
+    expect_equal "$(ls results/further)" launches-1
 }
 
 test_noise_over_the_cap_passes_nothing() {
