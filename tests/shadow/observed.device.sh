@@ -75,7 +75,7 @@ test_a_job_that_blows_up_is_no_pass() {
 
 test_a_fill_value_does_not_widen_a_tolerance() {
     verdict 1 masked blurring --rel-to-max 1e-6
-    expect_output "a[1]"
+    expect_output "32 of 32 values"
 }
 
 test_padding_is_no_difference_once_the_layout_is_checked() {
