@@ -10,7 +10,7 @@ enum {
     LONG_FUNCTION = 4000 /* instructions */
 };
 
-static bool has_long_function(ir_module module)
+bool ferry_has_long_function(ir_module module)
 {
     IR_EACH_FUNCTION (function, module) {
         size_t length = 0;
@@ -25,7 +25,7 @@ static bool has_long_function(ir_module module)
 
 ferry_status ferry_effort_limit_proofs(ferry_unit *unit)
 {
-    if (has_long_function(unit->module)) {
+    if (ferry_has_long_function(unit->module)) {
         ferry_llvm_option("-constraint-elimination-max-rows=64");
     }
     return FERRY_OK;
@@ -34,7 +34,7 @@ ferry_status ferry_effort_limit_proofs(ferry_unit *unit)
 /* LLVM 21 ignores -opt-disable. Its slsr has a limit of its own. */
 ferry_status ferry_effort_limit_back_end(ferry_unit *unit)
 {
-    if (has_long_function(unit->module)) {
+    if (ferry_has_long_function(unit->module)) {
         ferry_llvm_option("-opt-disable=slsr,nary-reassociate");
         ferry_llvm_option("-memdep-block-scan-limit=16");
         ferry_llvm_option("-memdep-block-number-limit=16");

@@ -24,6 +24,7 @@ const ferry_pass ferry_pipeline[] = {
     {"internalize", internalize},
     {"link-core", ferry_link_core},
     {"internalize", internalize},
+    {"unroll-axes", ferry_unroll_axes},
     {"mark-assignments", ferry_assignments_mark},
     {"flatten", ferry_flatten},
     {"lower-panics", ferry_panics_lower},

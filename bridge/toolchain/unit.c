@@ -50,10 +50,12 @@ void ferry_unit_free(ferry_unit *unit)
     *unit = (ferry_unit){0};
 }
 
-ferry_status ferry_unit_run(ferry_unit *unit, ir_module module, const char *passes)
+/* On `function`, or if that is NULL on `module`. */
+static ferry_status run(ferry_unit *unit, ir_module module, ir_value function, const char *passes)
 {
     ir_options options = llvm.CreatePassBuilderOptions();
-    ir_error error = llvm.RunPasses(module, passes, unit->machine, options);
+    ir_error error = function ? llvm.RunPassesOnFunction(function, passes, unit->machine, options)
+                              : llvm.RunPasses(module, passes, unit->machine, options);
     llvm.DisposePassBuilderOptions(options);
     if (error) {
         char *message = llvm.GetErrorMessage(error);
@@ -62,6 +64,16 @@ ferry_status ferry_unit_run(ferry_unit *unit, ir_module module, const char *pass
         return FERRY_UNSUPPORTED;
     }
     return unit->failed ? FERRY_INVALID : FERRY_OK;
+}
+
+ferry_status ferry_unit_run(ferry_unit *unit, ir_module module, const char *passes)
+{
+    return run(unit, module, NULL, passes);
+}
+
+ferry_status ferry_unit_run_on(ferry_unit *unit, ir_value function, const char *passes)
+{
+    return run(unit, NULL, function, passes);
 }
 
 ir_value ferry_unit_entry(const ferry_unit *unit, size_t index)

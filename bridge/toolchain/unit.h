@@ -47,6 +47,9 @@ void ferry_unit_target(ferry_unit *unit, const char *architecture);
 /* Runs a pipeline, in the notation of opt -passes. */
 ferry_status ferry_unit_run(ferry_unit *unit, ir_module module, const char *passes);
 
+/* The same with function passes, on one function. */
+ferry_status ferry_unit_run_on(ferry_unit *unit, ir_value function, const char *passes);
+
 /* The entry of kernel `index` of the manifest. */
 ir_value ferry_unit_entry(const ferry_unit *unit, size_t index);
 
@@ -166,10 +169,14 @@ ferry_status ferry_order_sums(ferry_unit *unit);
 /* fusion.c */
 ferry_status ferry_fuse(ferry_unit *unit);
 
+/* unroll_axes.c */
+ferry_status ferry_unroll_axes(ferry_unit *unit);
+
 /* unroll.c */
 ferry_status ferry_unroll_gathers(ferry_unit *unit);
 
 /* effort.c */
+bool ferry_has_long_function(ir_module module);
 ferry_status ferry_effort_limit_proofs(ferry_unit *unit);
 ferry_status ferry_effort_limit_back_end(ferry_unit *unit);
 

@@ -36,7 +36,7 @@ for file in "$GOLDEN"/*; do
 done
 
 test_every_pass_has_a_test() {
-    { passes_of "$GOLDEN"/* | xargs -n 1; printf '%s\n' limit-proofs limit-back-end; } >tested
+    { passes_of "$GOLDEN"/* | xargs -n 1; printf '%s\n' limit-{proofs,back-end} unroll-axes; } >tested
     "$RUN_PASSES" --list >all
     grep -qx merge-checks all
     expect_equal "$(grep -vxFf tested all | xargs)" ""
@@ -106,6 +106,35 @@ test_only_a_long_function_limits_the_back_end() {
     expect_equal "$(grep -cE '(mul|mad)\.lo' "$OUTPUT")" 1
     expect_exit 0 "$RUN_PASSES" long.ll limit-back-end emit
     expect_equal "$(grep -cE '(mul|mad)\.lo' "$OUTPUT")" 2
+}
+
+# two_rounds SYMBOL
+two_rounds() {
+    cat <<END
+define void @$1(ptr %p) {
+start:
+  br label %loop
+loop:
+  %axis = phi i64 [ 0, %start ], [ %next, %loop ]
+  store volatile i64 %axis, ptr %p
+  %next = add i64 %axis, 1
+  %more = icmp ult i64 %next, 2
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+END
+}
+
+test_only_beside_a_long_function_are_the_loops_over_axes_unrolled_early() {
+    { two_rounds _RNvNtNtCs0_5ferry6layout4axes6locate; two_rounds _RNvCs0_4user6locate; } >loops.ll
+    { cat loops.ll; padding 4000; } >short.ll
+    { cat loops.ll; padding 4001; } >long.ll
+    expect_exit 0 "$RUN_PASSES" short.ll unroll-axes
+    expect_equal "$(grep -c 'phi i64' "$OUTPUT")" 2
+    expect_exit 0 "$RUN_PASSES" long.ll unroll-axes
+    expect_equal "$(grep -c 'phi i64' "$OUTPUT")" 1
+    expect_output "store volatile i64 0" "store volatile i64 1"
 }
 
 run_tests "$@"

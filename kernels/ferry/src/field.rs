@@ -24,7 +24,10 @@ impl<I: Integer, const N: usize> Coordinates for [I; N] {
     type Wide = [i64; N];
     #[inline(always)]
     fn widen(self) -> [i64; N] {
-        self.map(I::wide)
+        // Not `map`: ferry build unrolls this loop once, and that one at each use.
+        let mut wide = [0; N];
+        for_each!(d < N => { wide[d] = self[d].wide() });
+        wide
     }
 }
 

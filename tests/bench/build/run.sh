@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Measures how the time of `ferry build` grows with the length of a kernel.
 #
-#   run.sh [STATEMENTS...]     by default 200, 2000 and 4000
+#   run.sh [STATEMENTS...]     by default 200, 1000 and 2000
 #
-# Each figure is the least of three builds, in seconds of processor time, rustc's included.
+# Each figure is one build's processor time in seconds, rustc's included.
 # shellcheck source=../../lib.sh
 source "$(dirname "$0")/../../lib.sh"
 
@@ -13,6 +13,7 @@ declare -A statements=(
     [strides]='sum += a[j + N * k] * N.5;'
     [gathers]='sum -= a[index[j + N] as usize] * N.5;'
     [stores]='out[i] = out[i] * 0.5 + a[j * N + k];'
+    [fields]='sum += field[[j as i32 + N, n - N]];'
     [branches]='if a[j + N] > sum { sum += a[j + N * k]; }'
 )
 
@@ -22,7 +23,8 @@ write_kernel() {
 #![allow(unused)]
 use ferry::prelude::*;
 #[kernel]
-pub fn long(out: &mut [f32], a: &[f32], index: &[u32], k: usize) {
+pub fn long(out: &mut [f32], a: &[f32], index: &[u32], k: usize, n: i32) {
+    let field = Field::new(a, [n, n]);
     let i = thread::index_1d();
     let (j, mut sum) = (i.get(), 0.0);
 END
@@ -34,16 +36,17 @@ END
 
 build_time() {
     local TIMEFORMAT='%U %S'
-    for _ in 1 2 3; do
-        { time ferry build "$folder/long.rs" -o "$folder/long.ptx" 2>&3 || exit; } 3>&2 2>&1
-    done | awk 'NR == 1 || $1 + $2 < least { least = $1 + $2 } END { printf "%8.2f", least }'
+    { time ferry build "$folder/long.rs" -o "$folder/long.ptx" 2>&3; } 3>&2 2>&1 |
+        awk '{ printf "%8.2f", $1 + $2 }'
 }
 
-(($#)) || set -- 200 2000 4000
+(($#)) || set -- 200 1000 2000
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
+write_kernel '' 0 >"$folder/long.rs"
+build_time >/dev/null || exit # fills the cache
 printf '%-10s' kernel && printf '%8s' "$@" && echo
-for kernel in offsets strides gathers stores branches; do
+for kernel in offsets strides gathers stores branches fields; do
     printf '%-10s' $kernel
     for count; do
         write_kernel "${statements[$kernel]}" "$count" >"$folder/long.rs"
