@@ -50,6 +50,11 @@ bool ir_is_float(ir_value value)
     return llvm.GetTypeKind(llvm.TypeOf(value)) == IR_FLOAT_TYPE;
 }
 
+bool ir_is_real(ir_value value)
+{
+    return ir_is_float(value) || llvm.GetTypeKind(llvm.TypeOf(value)) == IR_DOUBLE_TYPE;
+}
+
 bool ir_is_pointer(ir_value value)
 {
     return llvm.GetTypeKind(llvm.TypeOf(value)) == IR_POINTER_TYPE;

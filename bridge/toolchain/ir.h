@@ -32,6 +32,7 @@ unsigned ir_opcode(ir_value value);
 const char *ir_callee(ir_value value);
 
 bool ir_is_float(ir_value value);
+bool ir_is_real(ir_value value); /* a float or a double */
 bool ir_is_pointer(ir_value value);
 
 /* Whether `value` is a parameter that points to a copy of what was passed. */

@@ -66,6 +66,45 @@ static void add_template(const unsigned char *bytes, size_t length, ferry_text *
     }
 }
 
+/* The pieces of text that `table` points to, with a placeholder after each of the first `values`.
+ */
+static void add_pieces(ir_value table, uint64_t values, ferry_text *message)
+{
+    for (int i = 0; i < llvm.GetNumOperands(table); i += 2) {
+        size_t length = 0;
+        const char *bytes = ir_constant_bytes(llvm.GetOperand(table, (unsigned)i), &length);
+        ferry_text_append(message, bytes ? bytes : "", length);
+        ferry_text_add(message, (unsigned)i / 2 < values ? "{}" : "");
+    }
+}
+
+/* The oldest Rusts have no templates. They fill a struct, whose first field points to a table of
+ * pieces, and another to an array of values. Returns whether `arguments` is such a struct. */
+static bool add_arguments(ir_value arguments, ferry_text *message)
+{
+    ir_value table = NULL;
+    uint64_t values = 0;
+    IR_EACH (use, ir_opcode(arguments) == IR_ALLOCA ? llvm.GetFirstUse(arguments) : NULL,
+             llvm.GetNextUse) {
+        ir_value user = llvm.GetUser(use);
+        bool is_first = ir_opcode(user) != IR_GEP;
+        ir_value store = is_first ? user : ir_next(user);
+        ir_value field = ir_opcode(store) == IR_STORE ? llvm.GetOperand(store, 0) : NULL;
+        if (field && is_first && llvm.IsAGlobalVariable(field)) {
+            table = llvm.GetInitializer(field);
+        } else if (field && ir_opcode(field) == IR_ALLOCA) {
+            ir_module module = llvm.GetGlobalParent(ir_function_of(field));
+            values =
+                llvm.ABISizeOfType(llvm.GetModuleDataLayout(module), llvm.GetAllocatedType(field)) /
+                16;
+        }
+    }
+    if (table) {
+        add_pieces(table, values, message);
+    }
+    return message->length;
+}
+
 static void add_message(ir_value call, const char *path, ferry_text *message)
 {
     size_t length = 0;
@@ -74,7 +113,10 @@ static void add_message(ir_value call, const char *path, ferry_text *message)
     if (strstr(path, "::assert_failed")) {
         ferry_text_add(message, "assertion failed");
     } else if (!bytes || !length) {
-        ferry_text_add(message, ferry_ends_with(path, "::panic_fmt") ? "explicit panic" : path);
+        bool formats = ferry_ends_with(path, "::panic_fmt");
+        if (!formats || !add_arguments(llvm.GetOperand(call, 0), message)) {
+            ferry_text_add(message, formats ? "explicit panic" : path);
+        }
     } else if (bytes[length - 1] == '\0') {
         add_template((const unsigned char *)bytes, length, message);
     } else {

@@ -32,6 +32,7 @@ const ferry_pass ferry_pipeline[] = {
     {"lower-markers", ferry_markers_lower},
     {"state-facts", ferry_facts_state},
     {"mark-readings", ferry_readings_mark},
+    {"fold-maths", ferry_constants_fold},
     {"link-device", ferry_link_device},
     {"apply-float-policies", ferry_floats_apply},
     {"internalize", internalize},

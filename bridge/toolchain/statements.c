@@ -14,18 +14,12 @@
 #define READING "ferry.reading."
 #define FENCE "llvm.arithmetic.fence."
 
-static bool is_real(ir_value value)
-{
-    unsigned kind = llvm.GetTypeKind(llvm.TypeOf(value));
-    return kind == IR_FLOAT_TYPE || kind == IR_DOUBLE_TYPE;
-}
-
 ferry_status ferry_assignments_mark(ferry_unit *unit)
 {
     IR_EACH_FUNCTION (function, unit->module) {
         IR_EACH_INSTRUCTION (store, function) {
             ir_value value = ir_opcode(store) == IR_STORE ? llvm.GetOperand(store, 0) : NULL;
-            if (value && ir_opcode(value) && is_real(value)) {
+            if (value && ir_opcode(value) && ir_is_real(value)) {
                 ir_builder builder = ir_builder_before(store);
                 llvm.SetOperand(store, 0,
                                 ir_build_call(builder,
@@ -78,7 +72,7 @@ static void reach(statement *self, ir_value value)
 
 static bool reads_memory(ir_value load)
 {
-    return ir_is_plain_load(load) && is_real(load) &&
+    return ir_is_plain_load(load) && ir_is_real(load) &&
            ir_opcode(ir_base(llvm.GetOperand(load, 0))) != IR_ALLOCA &&
            llvm.InstructionGetDebugLoc(load);
 }
@@ -98,26 +92,32 @@ static void number_statement(const ferry_unit *unit, statement *self, ir_value l
             llvm.DILocationGetInlinedAt(ferry_unit_place(unit, value)) == self->call) {
             ir_map_set(numbers, value, self->number);
         }
-        IR_EACH (use, is_real(value) ? llvm.GetFirstUse(value) : NULL, llvm.GetNextUse) {
+        IR_EACH (use, ir_is_real(value) ? llvm.GetFirstUse(value) : NULL, llvm.GetNextUse) {
             reach(self, llvm.GetUser(use));
         }
         for (int i = 0; i < llvm.GetNumOperands(value); i++) {
             ir_value operand = llvm.GetOperand(value, (unsigned)i);
-            if (is_real(operand)) {
+            if (ir_is_real(operand)) {
                 reach(self, operand);
             }
         }
     }
 }
 
-static void mark_reading(ferry_unit *unit, ir_value load, size_t number)
+ir_value ferry_reading_build(ir_builder builder, ir_value value, size_t number)
+{
+    ir_type type = llvm.TypeOf(value);
+    ir_value arguments[] = {
+        value, llvm.ConstInt(llvm.IntTypeInContext(llvm.GetTypeContext(type), 64), number, false)};
+    return ir_build_pure_call(builder, ir_is_float(value) ? READING "f32" : READING "f64", type,
+                              arguments, 2);
+}
+
+static void mark_reading(ir_value load, size_t number)
 {
     ir_builder builder = ir_builder_before(llvm.GetNextInstruction(load));
     llvm.SetCurrentDebugLocation2(builder, llvm.InstructionGetDebugLoc(load));
-    ir_value arguments[] = {load,
-                            llvm.ConstInt(llvm.IntTypeInContext(unit->context, 64), number, false)};
-    ir_value call = ir_build_pure_call(builder, ir_is_float(load) ? READING "f32" : READING "f64",
-                                       llvm.TypeOf(load), arguments, 2);
+    ir_value call = ferry_reading_build(builder, load, number);
     llvm.ReplaceAllUsesWith(load, call);
     llvm.SetOperand(call, 0, load);
     llvm.DisposeBuilder(builder);
@@ -139,7 +139,7 @@ ferry_status ferry_readings_mark(ferry_unit *unit)
             if (is_assignment(instruction)) {
                 ir_replace(instruction, llvm.GetOperand(instruction, 0));
             } else if (ir_map_get(&numbers, instruction)) {
-                mark_reading(unit, instruction, ir_map_get(&numbers, instruction));
+                mark_reading(instruction, ir_map_get(&numbers, instruction));
             }
         }
     }

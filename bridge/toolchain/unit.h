@@ -163,6 +163,12 @@ ferry_status ferry_assignments_mark(ferry_unit *unit);
 ferry_status ferry_readings_mark(ferry_unit *unit);
 bool ferry_is_reading(ir_value instruction);
 
+/* Hides a float from LLVM until ferry_order_sums. Number 0 is that of no statement. */
+ir_value ferry_reading_build(ir_builder builder, ir_value value, size_t number);
+
+/* constants.c */
+ferry_status ferry_constants_fold(ferry_unit *unit);
+
 /* order.c */
 ferry_status ferry_order_sums(ferry_unit *unit);
 
