@@ -58,16 +58,15 @@ json_t *ferry_report_run_encode(const ferry_report_run *run)
     for (size_t i = 0; i < FERRY_COUNT_OF(texts); i++) {
         json_object_set_new(encoded, texts[i].key, ferry_document_text(texts[i].text));
     }
+    size_t processes =
+        run->records.count + json_array_size(json_object_get(run->verdict, "captures"));
     int driver = run->usage.on_cpu ? 0 : first->driver_version;
     json_object_update_new(
         encoded,
         json_pack("{so so so sI so}", "command", encode_command(run, first), "gpus",
                   ferry_document_list(&run->usage.gpus), "driver",
                   driver ? json_sprintf("%d.%d", driver / 1000, driver % 1000 / 10) : json_null(),
-                  "processes",
-                  (json_int_t)(run->records.count +
-                               json_array_size(json_object_get(run->verdict, "captures"))),
-                  "settings", settings));
+                  "processes", (json_int_t)processes, "settings", settings));
     return encoded;
 }
 

@@ -1,4 +1,5 @@
-// app N [graph]: scales N values in four steps, and prints the first. N may also be a file that holds it.
+// app N [graph]: scales N values in four steps, and prints the first.
+// N may also be a file that holds the number.
 #include <cstdio>
 #include <cstdlib>
 

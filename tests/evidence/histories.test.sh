@@ -98,7 +98,7 @@ play() {
         expect_gates "$state"
         # An object file belongs to no build, so a pass in any counts.
         [[ ! ${differed[$pair]-} && ${builds[$pair]-} ]] && state=0 || state=1
-        expect_exit $state ferry link --require-verified app.o -o k.c
+        expect_exit "$state" ferry link --require-verified app.o -o k.c
     done
     cd ..
 }

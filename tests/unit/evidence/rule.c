@@ -66,22 +66,22 @@ static void add_event(const event *one, int step, const char *code, ferry_ledger
     char time[16];
     snprintf(time, sizeof time, "%04d", step);
     static const char *const settings[] = {NULL, "abs 1\n", "abs 2\n"};
-    ferry_ledger_add(
-        ledger,
-        &(ferry_evidence){
-            .kind = FERRY_EVIDENCE_LAUNCHES,
-            .outcome = differs(one) ? FERRY_OUTCOME_DIFFERS : FERRY_OUTCOME_MATCH,
-            .blame = differs(one) && one->noise ? FERRY_BLAME_NOISE : FERRY_BLAME_PORT,
-            .port = "step",
-            .code = {one->edited ? "edited" : code, NULL, originals[one->build],
-                     builds[one->build]},
-            .scope = {.job = jobs[one->job],
-                      .sampling = one->sampled ? "every 9\n" : NULL,
-                      .on_gpu = one->on_gpu},
-            .tolerance = {settings[one->tolerance], {one->tolerance ? one->tolerance : -1, -1, -1}},
-            .worst =
-                differs(one) ? (ferry_evidence_error){one->error, 9, 9} : (ferry_evidence_error){0},
-            .time = time});
+    ferry_ledger_add(ledger,
+                     &(ferry_evidence){
+                         .kind = FERRY_EVIDENCE_LAUNCHES,
+                         .outcome = differs(one) ? FERRY_OUTCOME_DIFFERS : FERRY_OUTCOME_MATCH,
+                         .blame = differs(one) && one->noise ? FERRY_BLAME_NOISE : FERRY_BLAME_PORT,
+                         .port = "step",
+                         .code = {one->edited ? "edited" : code, NULL, originals[one->build],
+                                  builds[one->build]},
+                         .scope = {.job = jobs[one->job],
+                                   .sampling = one->sampled ? "every 9\n" : NULL,
+                                   .on_gpu = one->on_gpu},
+                         .tolerance = {.settings = settings[one->tolerance],
+                                       .bounds = {one->tolerance ? one->tolerance : -1, -1, -1}},
+                         .worst = differs(one) ? (ferry_evidence_error){one->error, 9, 9}
+                                               : (ferry_evidence_error){0},
+                         .time = time});
 }
 
 static ferry_plan_action planned(ferry_gate *gate, const ferry_kernel_file *file, int build)
