@@ -6,7 +6,7 @@
 __global__ void quotients(float *out, const float *in)
 {
     const float *v = in + threadIdx.x;
-    out += 20 * threadIdx.x;
+    out += 22 * threadIdx.x;
     const float inverse = 1 / v[0];
     out[0] = 1 - v[1] * inverse;
     out[1] = -(v[1] / v[2]);
@@ -32,6 +32,8 @@ __global__ void quotients(float *out, const float *in)
         series += v[k] * (1.0f / (2 * k + 1));
     }
     out[19] = series;
+    out[20] = v[0] * v[9] - v[1] * logf(3.0f);
+    out[21] = v[2] * powf(1.7f, sinf(0.3f)) / expf(0.6f);
 }
 
 typedef unsigned __int128 u128;
@@ -101,7 +103,7 @@ int main(int argc, char **argv)
     if (group == "maths") {
         run_maths();
     } else if (group == "quotients") {
-        CASE(quotients, 1, 64, whole<float>(20 * 64),
+        CASE(quotients, 1, 64, whole<float>(22 * 64),
              filled<float>(73, [](int i) { return sinf(1 + i * i) * 3; }));
     } else if (group == "casts") {
         CASE(casts, 1, 168, filled<Wide>(168, [](int) { return Wide{}; }),

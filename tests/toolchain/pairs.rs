@@ -5,7 +5,7 @@ use ferry::prelude::*;
 pub mod maths;
 
 #[kernel]
-pub fn quotients(#[len(64)] out: &mut [[f32; 20]], #[len(73)] input: &[f32]) {
+pub fn quotients(#[len(64)] out: &mut [[f32; 22]], #[len(73)] input: &[f32]) {
     let t = thread::index_1d();
     let v = &input[t.get()..t.get() + 10];
     let out = &mut out[t];
@@ -30,6 +30,8 @@ pub fn quotients(#[len(64)] out: &mut [[f32; 20]], #[len(73)] input: &[f32]) {
     out[17] = v[9].div_rounded(v[0], Round::Nearest);
     out[18] = v[9] * 1e-30 * 1e-12;
     out[19] = (1..4).fold(0.0, |series, k| series + v[k] * (1.0 / (2 * k + 1) as f32));
+    out[20] = v[0] * v[9] - v[1] * 3.0_f32.ln();
+    out[21] = v[2] * 1.7_f32.powf(0.3_f32.sin()) / 0.6_f32.exp();
 }
 
 #[repr(C)]

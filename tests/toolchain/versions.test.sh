@@ -28,6 +28,7 @@ test_each_toolchain_gives_the_same_bits() {
     local roots root group
     [[ ${TEST_RUST:-} ]] || skip "TEST_RUST names no other toolchain"
     IFS=: read -ra roots <<<"$TEST_RUST"
+    echo '#[ferry::kernel] pub fn k(n: i32) { assert!(n == 0, "n is {n}, not 0") }' >panics.rs
     for root in "${roots[@]}"; do
         [[ -x $root/bin/rustc ]] || fail "$root has no rustc"
         # A toolchain that ferry refused would leave it none.
@@ -37,6 +38,8 @@ test_each_toolchain_gives_the_same_bits() {
         expect_same_bits "$HERE/formulas-contract.ptx" formulas.ptx tests/toolchain/formulas-contract
         build "$ROOT/tests/kernels/port/src/blocks.rs" -o blocks.ptx
         expect_same_bits "$BUILD/tests/kernels/port.ptx" blocks.ptx tests/kernels/cases blocks
+        build panics.rs -o panics.ptx
+        grep -q '"n is {}, not 0"' panics.ptx || fail "a panic has lost its message"
         build "$ROOT/tests/toolchain/pairs.rs" --float fast -o pairs.ptx
         for group in quotients maths casts large; do
             expect_same_bits "$HERE/pairs.ptx" pairs.ptx tests/toolchain/pairs $group
