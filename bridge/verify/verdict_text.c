@@ -109,6 +109,7 @@ static void add_states(const ferry_verdict *verdict, ferry_text *text)
         char *why =
             ferry_format(": %s", verified ? ferry_evidence_kinds[kind].matched
                                           : "outputs only; nothing showed that they test it");
+        ferry_paths_sort(&names[kind]);
         add_list(text, verified ? "  verified   " : "  unverified ", &names[kind], why);
         free(why);
     }
