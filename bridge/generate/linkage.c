@@ -176,9 +176,13 @@ void ferry_linkage_write(const ferry_linkage *linkage, ferry_text *text)
                       linkage->entries);
     ferry_text symbols = {0};
     for (size_t i = 0; i < linkage->pairings->count; i++) {
-        ferry_text_printf(&symbols, "\n%s\n",
-                          ferry_signature_inner_symbol(
-                              linkage->pairings->items[i].original->kernel->signature.symbol));
+        const ferry_pairing *pairing = &linkage->pairings->items[i];
+        const char *symbol =
+            ferry_signature_inner_symbol(pairing->original->kernel->signature.symbol);
+        ferry_text_printf(&symbols, "\n%s\n", symbol);
+        if (pairing->block_unknown) {
+            ferry_text_printf(&symbols, "\n?%s\n", symbol);
+        }
     }
     add_bytes("const char ferry_linked_symbols", &symbols, text);
     free(symbols.data);

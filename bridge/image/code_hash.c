@@ -264,6 +264,9 @@ typedef struct {
 
 static void add_image(search *self, bool is_ptx, const char *bytes, size_t length)
 {
+    if (!memmem(bytes, length, self->symbol, strlen(self->symbol))) {
+        return;
+    }
     ferry_text code = {0};
     if (is_ptx ? ferry_code_add_ptx(bytes, length, self->symbol, &code)
                : ferry_cubin_add_code(bytes, length, self->symbol, &code)) {
@@ -298,4 +301,14 @@ ferry_hash ferry_code_hash(const void *image, size_t length, const char *symbol)
     free(self.hashes[0].data);
     free(self.hashes[1].data);
     return hash;
+}
+
+ferry_hash ferry_code_hash_linked(const void *image, size_t length, const void *const *units,
+                                  const char *symbol)
+{
+    ferry_hash hash = {""};
+    for (const void *const *unit = units; unit && *unit && !*hash.hex; unit++) {
+        hash = ferry_code_hash(*unit, ferry_fatbin_length(*unit), symbol);
+    }
+    return *hash.hex ? hash : ferry_code_hash(image, length, symbol);
 }

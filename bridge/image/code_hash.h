@@ -20,4 +20,9 @@ bool ferry_code_add_ptx(const char *ptx, size_t length, const char *symbol, ferr
  * same in an object file, a program and a capture. It is "" if the image lacks the kernel. */
 ferry_hash ferry_code_hash(const void *image, size_t length, const char *symbol);
 
+/* Likewise for an image that -rdc may have linked from `units`, as a ferry_fatbin_wrapper has them.
+ * It is then the unit's hash, which is what an object file has. */
+ferry_hash ferry_code_hash_linked(const void *image, size_t length, const void *const *units,
+                                  const char *symbol);
+
 #endif

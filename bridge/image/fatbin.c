@@ -250,3 +250,17 @@ ferry_status ferry_fatbin_read_cubin(const char *name, const void *bytes, size_t
 {
     return read_kind(name, bytes, length, KIND_CUBIN, architecture, cubin);
 }
+
+bool ferry_fatbin_is_nvidias(const char *name)
+{
+    static const char *const starts[] = {"libcublas",   "libcudnn",    "libcufft",  "libcurand",
+                                         "libcusolver", "libcusparse", "libnccl",   "libnpp",
+                                         "libcutensor", "libnvshmem",  "libnvjpeg", "libcudss",
+                                         "libcuda.",    "libcudart.",  "libnvrtc",  "libnvJitLink"};
+    for (size_t i = 0; i < FERRY_COUNT_OF(starts); i++) {
+        if (ferry_starts_with(name, starts[i])) {
+            return true;
+        }
+    }
+    return false;
+}

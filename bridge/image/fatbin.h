@@ -43,4 +43,8 @@ typedef ferry_status ferry_fatbin_visitor(void *context, bool is_ptx, unsigned a
 ferry_status ferry_fatbin_each(const char *name, const void *bytes, size_t length,
                                ferry_fatbin_visitor *visit, void *context);
 
+/* Whether a library, by its file's name, is one of NVIDIA's. Their fatbins hold thousands of
+ * kernels, none of them the program's to port. */
+bool ferry_fatbin_is_nvidias(const char *name);
+
 #endif

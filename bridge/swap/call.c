@@ -5,6 +5,7 @@
 #include "swap/function_attributes.h"
 #include "swap/library.h"
 #include "swap/mappings.h"
+#include "swap/pooled.h"
 #include "swap/shape.h"
 #include "swap/variables.h"
 
@@ -49,7 +50,7 @@ bool ferry_call_unpack(const ferry_call *call, const ferry_layout *layout, void 
     return true;
 }
 
-/* Asked afresh for every launch: a remembered extent would outlive a free. */
+/* Any but a pool's is asked for afresh at every launch: its extent could outlive a free. */
 bool ferry_call_find_allocation(void *context, uint64_t address, ferry_range *allocation)
 {
     const ferry_future_memory *future = context;
@@ -59,6 +60,9 @@ bool ferry_call_find_allocation(void *context, uint64_t address, ferry_range *al
             return true;
         }
     }
+    if (ferry_pooled_find(address, allocation)) {
+        return true;
+    }
     CUdeviceptr start;
     size_t size;
     CUresult result = ferry_driver.cuMemGetAddressRange(&start, &size, address);
@@ -66,6 +70,7 @@ bool ferry_call_find_allocation(void *context, uint64_t address, ferry_range *al
         ferry_faults_notice(result);
         return false;
     }
+    ferry_pooled_keep((ferry_range){start, size});
     *allocation = ferry_mappings_widen((ferry_range){start, size});
     return address - start < size;
 }
@@ -126,7 +131,7 @@ bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_fut
         return false;
     }
     ferry_text why = {0};
-    if (!check_attributes(call, &why) ||
+    if (!check_attributes(call, &why) || !ferry_shape_is_certain(original, &port, &why) ||
         !ferry_function_attributes_follow(session, original, call->function, &why) ||
         (original->port->kernel && !check(original, &port, future, &why, arguments))) {
         ferry_session_refuse(session, original, why.data);

@@ -4,7 +4,10 @@
 #include "swap/function_attributes.h"
 #include "swap/hooks.h"
 #include "swap/library.h"
+#include "swap/loader.h"
 #include "swap/origin.h"
+#include "swap/pending.h"
+#include "swap/pooled.h"
 #include "swap/shadow/bench.h"
 #include "swap/timing.h"
 #include "swap/variants.h"
@@ -12,6 +15,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    DEVICES = 64 /* on the others, each release is taken for the last */
+};
+
+static atomic_int retains[DEVICES]; /* of each primary context */
 static atomic_uint epoch;
 static _Thread_local ferry_context *last;
 static _Thread_local unsigned last_epoch;
@@ -73,6 +81,7 @@ static void retire(CUcontext context, CUdevice device, bool all)
         }
     }
     ferry_contexts_invalidate();
+    ferry_pooled_forget_all();
     forget_handles(session);
     pthread_mutex_unlock(&session->lock);
 }
@@ -140,18 +149,48 @@ CUresult ferry_on_unload(ferry_next next, void *module)
 
 CUresult ferry_on_context_destroy(ferry_next next, CUcontext context)
 {
+    if (context) {
+        ferry_pending_settle(context, CU_DEVICE_INVALID);
+    }
     retire(context, CU_DEVICE_INVALID, false);
     return ((CUresult(*)(CUcontext))next.function)(context);
 }
 
 CUresult ferry_on_green_context_destroy(ferry_next next, void *context)
 {
+    __typeof__(cuCtxFromGreenCtx) *convert = ferry_loader_driver_symbol("cuCtxFromGreenCtx");
+    CUcontext converted;
+    if (convert && convert(&converted, context) == CUDA_SUCCESS) {
+        ferry_pending_settle(converted, CU_DEVICE_INVALID);
+    }
     retire_all();
     return ((CUresult(*)(void *))next.function)(context);
 }
 
-CUresult ferry_on_primary_end(ferry_next next, CUdevice device)
+CUresult ferry_on_primary_retain(ferry_next next, CUcontext *context, CUdevice device)
 {
+    CUresult result = ((__typeof__(cuDevicePrimaryCtxRetain) *)next.function)(context, device);
+    if (result == CUDA_SUCCESS && device < DEVICES) {
+        retains[device]++;
+    }
+    return result;
+}
+
+/* Libraries retain and release in the middle of a run, which must not wait for the ports. */
+CUresult ferry_on_primary_release(ferry_next next, CUdevice device)
+{
+    if (device >= DEVICES || (device >= 0 && --retains[device] <= 0)) {
+        ferry_pending_settle(NULL, device);
+    }
+    retire(NULL, device, false);
+    return ((CUresult(*)(CUdevice))next.function)(device);
+}
+
+CUresult ferry_on_primary_reset(ferry_next next, CUdevice device)
+{
+    if (device >= 0) {
+        ferry_pending_settle(NULL, device);
+    }
     retire(NULL, device, false);
     return ((CUresult(*)(CUdevice))next.function)(device);
 }

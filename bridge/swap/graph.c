@@ -2,6 +2,7 @@
 #include "swap/contexts.h"
 #include "swap/graph_edit.h"
 #include "swap/hooks.h"
+#include "swap/pending.h"
 #include "swap/recorder.h"
 #include "swap/timing.h"
 
@@ -256,6 +257,7 @@ CUresult ferry_on_graph_launch(ferry_next next, CUgraphExec exec, CUstream strea
         }
         return result;
     }
+    bool has_port = false;
     for (size_t i = 0; i < contents->count; i++) {
         const ferry_graph_kernel *kernel = &contents->kernels[i];
         if (!kernel->original || kernel->disabled) {
@@ -264,9 +266,13 @@ CUresult ferry_on_graph_launch(ferry_next next, CUgraphExec exec, CUstream strea
         if (result == CUDA_SUCCESS) {
             ferry_recorder_count(session, kernel->original, kernel->swapped);
             kernel->original->in_graphs++;
+            has_port |= kernel->swapped || kernel->original->linked;
         } else {
             kernel->original->errors++;
         }
+    }
+    if (result == CUDA_SUCCESS) {
+        ferry_pending_note(session, context, ferry_route_stream(&via), has_port);
     }
     pthread_mutex_unlock(&session->lock);
     return result;

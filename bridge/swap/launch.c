@@ -10,6 +10,7 @@
 #include "swap/hooks.h"
 #include "swap/library.h"
 #include "swap/match.h"
+#include "swap/pending.h"
 #include "swap/profile.h"
 #include "swap/range.h"
 #include "swap/recorder.h"
@@ -21,10 +22,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static CUresult account(ferry_session *session, ferry_original *original, CUresult result)
+static CUresult account(const ferry_site *site, CUresult result)
 {
+    ferry_session *session = site->session;
+    ferry_original *original = site->original;
     if (original && result == CUDA_SUCCESS) {
         ferry_recorder_count(session, original, false);
+        ferry_pending_note(session, site->context, ferry_route_stream(site->via), original->linked);
     } else if (original) {
         original->errors++;
     } else if (result == CUDA_SUCCESS) {
@@ -36,12 +40,11 @@ static CUresult account(ferry_session *session, ferry_original *original, CUresu
 
 /* The driver would not launch the port. If it will not launch the original either, the error is
  * the program's own, and it gets it as it would have. */
-static CUresult fall_back(ferry_session *session, ferry_original *original, const ferry_route *via,
-                          const ferry_call *call, CUresult port_result)
+static CUresult fall_back(const ferry_site *site, CUresult port_result)
 {
-    CUresult result = account(session, original, via->send(via, call));
+    CUresult result = account(site, site->via->send(site->via, site->call));
     if (result == CUDA_SUCCESS) {
-        ferry_call_refuse_launch(session, original, call, port_result);
+        ferry_call_refuse_launch(site->session, site->original, site->call, port_result);
     }
     return result;
 }
@@ -93,7 +96,7 @@ __attribute__((noinline)) static CUresult launch_port(const ferry_site *site)
     ferry_port_arguments arguments;
     ferry_call port = *site->call;
     if (!ferry_call_swap(session, original, NULL, &arguments, &port)) {
-        return account(session, original, ferry_timing_send(site));
+        return account(site, ferry_timing_send(site));
     }
     ferry_faults_arm(session, site->context);
     ferry_range_push("ferry: ", original->port->name);
@@ -102,9 +105,10 @@ __attribute__((noinline)) static CUresult launch_port(const ferry_site *site)
     ferry_timing_stop(session, watch, result);
     ferry_range_pop();
     if (result != CUDA_SUCCESS) {
-        return fall_back(session, original, site->via, site->call, result);
+        return fall_back(site, result);
     }
     ferry_recorder_count(session, original, true);
+    ferry_pending_note(session, site->context, ferry_route_stream(site->via), true);
     return result;
 }
 
@@ -138,10 +142,9 @@ static inline CUresult launch(const ferry_route *via, const ferry_call *call)
     if (original && original->replacement) {
         return launch_port(&site);
     }
-    return account(session, original,
-                   session->plan.shadowing         ? ferry_shadow_launch(&site)
-                   : session->plan.capture.kernels ? ferry_capture_launch(&site)
-                                                   : ferry_timing_send(&site));
+    return account(&site, session->plan.shadowing         ? ferry_shadow_launch(&site)
+                          : session->plan.capture.kernels ? ferry_capture_launch(&site)
+                                                          : ferry_timing_send(&site));
 }
 
 static CUresult send_plain(const ferry_route *via, const ferry_call *call)

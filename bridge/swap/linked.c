@@ -43,15 +43,22 @@ bool ferry_linked_plan(ferry_plan *plan)
     return ferry_linked_kernels_present();
 }
 
-bool ferry_linked_may_replace(const char *symbol)
+static bool is_listed(const char *mark, const char *symbol)
 {
-    if (!ferry_linked_kernels_present()) {
-        return true;
-    }
-    char *line = ferry_format("\n%s\n", ferry_signature_inner_symbol(symbol));
+    char *line = ferry_format("\n%s%s\n", mark, ferry_signature_inner_symbol(symbol));
     bool listed = strstr(ferry_linked_symbols, line);
     free(line);
     return listed;
+}
+
+bool ferry_linked_may_replace(const char *symbol)
+{
+    return !ferry_linked_kernels_present() || is_listed("", symbol);
+}
+
+bool ferry_linked_block_unknown(const char *symbol)
+{
+    return ferry_linked_kernels_present() && is_listed("?", symbol);
 }
 
 ferry_status ferry_linked_read(ferry_kernel_file *file)

@@ -21,6 +21,9 @@ ferry_status ferry_linked_read(ferry_kernel_file *file);
  * that it was not given, is left alone. Always true in libferry.so. */
 bool ferry_linked_may_replace(const char *symbol);
 
+/* Whether that kernel has no body, and `ferry link` could not read all of its declaration. */
+bool ferry_linked_block_unknown(const char *symbol);
+
 /* Tells a preloaded copy of the kernel file, and of a library, if any, that it was loaded as. */
 void ferry_linked_tell(CUlibrary library);
 

@@ -6,6 +6,7 @@
 #include "swap/linked.h"
 #include "swap/shadow/shadow.h"
 #include "swap/shape.h"
+#include "swap/twins.h"
 #include "swap/variants.h"
 #include "swap/vetting.h"
 
@@ -77,22 +78,6 @@ static bool is_only_candidate(const ferry_session *session, ferry_handle handle,
     return alone;
 }
 
-/* Static kernels of two source files can have one symbol. They are one kernel only if they have the
- * same code, as when it comes from a header. */
-static bool has_no_twin(const ferry_session *session, const ferry_original *original,
-                        ferry_text *why)
-{
-    for (size_t i = 0; i < session->original_count; i++) {
-        const ferry_original *earlier = session->originals[i];
-        if (earlier != original && earlier->port == original->port &&
-            (!*original->code.hex || strcmp(earlier->code.hex, original->code.hex) != 0)) {
-            ferry_text_printf(why, FERRY_TWIN_KERNELS, original->port->target);
-            return false;
-        }
-    }
-    return true;
-}
-
 static void read_layout(ferry_handle handle, const ferry_signature *signature, ferry_layout *layout)
 {
     ferry_handle_layout(handle, signature->typed ? signature->parameters.count : SIZE_MAX, layout);
@@ -131,8 +116,11 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
         free(layout.slots);
         original->loaded = kernel;
         original->rust_needs = ferry_handle_needs((ferry_handle){kernel, true, port->entry});
-        fits = fits && has_no_twin(session, original, why) &&
-               ferry_shape_learn(session, handle, original, why);
+        if (fits && ferry_twins_exist(session, original)) {
+            ferry_text_printf(why, FERRY_TWIN_KERNELS, port->target);
+            fits = false;
+        }
+        fits = fits && ferry_shape_learn(session, handle, original, why);
     }
     if (!fits) {
         ferry_session_refuse(session, original, why->data);

@@ -49,16 +49,17 @@ static ferry_record_object enter(ferry_session *session, const struct dl_phdr_in
                (ferry_record_object){path, build ? build : ""};
 }
 
-static bool holds(const struct dl_phdr_info *object, const void *address)
+/* The segment that `address` lies in, or NULL. */
+static const ElfW(Phdr) * find_segment(const struct dl_phdr_info *object, const void *address)
 {
     for (int i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD &&
             (uintptr_t)address - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz) {
-            return true;
+            return segment;
         }
     }
-    return false;
+    return NULL;
 }
 
 /* The executable comes first. Of the others, only the vDSO has no slash in its name. */
@@ -67,7 +68,7 @@ static int visit(struct dl_phdr_info *object, size_t size, void *context)
     (void)size;
     search *self = context;
     bool is_file = !*object->dlpi_name || strchr(object->dlpi_name, '/');
-    if (is_file && (!self->address || holds(object, self->address))) {
+    if (is_file && (!self->address || find_segment(object, self->address))) {
         self->found = enter(self->session, object);
         return !self->all;
     }
@@ -89,10 +90,23 @@ void ferry_objects_note_all(ferry_session *session)
 static int look_in_first(struct dl_phdr_info *object, size_t size, void *address)
 {
     (void)size;
-    return holds(object, address) ? 1 : -1;
+    return find_segment(object, address) ? 1 : -1;
 }
 
 bool ferry_objects_in_program(const void *address)
 {
     return dl_iterate_phdr(look_in_first, (void *)address) > 0;
+}
+
+static int compare_segments(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    const void **addresses = context;
+    const ElfW(Phdr) *first = find_segment(object, addresses[0]);
+    return !first ? 0 : first == find_segment(object, addresses[1]) ? 1 : -1;
+}
+
+bool ferry_objects_same_segment(const void *a, const void *b)
+{
+    return dl_iterate_phdr(compare_segments, (const void *[]){a, b}) > 0;
 }

@@ -11,6 +11,9 @@ ferry_record_object ferry_objects_find(ferry_session *session, const void *addre
 /* Whether `address` lies in the executable. */
 bool ferry_objects_in_program(const void *address);
 
+/* Whether both lie in one segment of one object. */
+bool ferry_objects_same_segment(const void *a, const void *b);
+
 /* Enters all that are loaded now among the session's objects. */
 void ferry_objects_note_all(ferry_session *session);
 

@@ -182,6 +182,11 @@ const ferry_origin *ferry_origin_locate(ferry_handle kernel)
     return origin;
 }
 
+const ferry_origin *ferry_origin_newest(void)
+{
+    return origins;
+}
+
 CUresult ferry_origin_search(const char *symbol, ferry_range *range)
 {
     size_t count = 0;

@@ -21,14 +21,14 @@ typedef struct ferry_origin {
     ferry_text ptx;           /* empty if it has none that ferry can read */
     ferry_ptx_module module;
     ferry_strings variables; /* the symbols of its __device__ and __constant__ variables */
+    bool borrowed; /* it was loaded through a ferry_fatbin_wrapper, and `image` is no copy */
+    struct ferry_origin *next; /* the one that was loaded before it */
 
-    bool borrowed;    /* the rest is private */
-    ferry_text cubin; /* read only if there is no PTX */
+    ferry_text cubin; /* the rest is private. This is read only if there is no PTX. */
     ferry_cubin machine_code;
     bool opened;
     bool readable;
     struct ferry_analysed *analysed;
-    struct ferry_origin *next;
 } ferry_origin;
 
 /* NULL if the kernel was loaded in a way that ferry did not see, or cannot be read. The caller
@@ -37,6 +37,9 @@ ferry_origin *ferry_origin_find(ferry_handle kernel);
 
 /* Likewise, but without reading it. Its image may be NULL. */
 const ferry_origin *ferry_origin_locate(ferry_handle kernel);
+
+/* The last that was loaded, unread; or NULL. */
+const ferry_origin *ferry_origin_newest(void);
 
 /* Finds a variable in whichever of the executable's own source files has it. Gives
  * CUDA_ERROR_INVALID_VALUE if several do. */

@@ -44,7 +44,8 @@ typedef struct {
     struct ferry_swap_times *swap_times; /* NULL unless a verify has swapped it */
     ferry_needs cpp_needs, rust_needs;
     ferry_block_rule block_rule;
-    ferry_hash code;                        /* "" if it cannot be read */
+    bool block_unknown; /* its body is gone, and may have taken a __block_size__ with it */
+    ferry_hash code;    /* "" if it cannot be read */
     atomic_uint_fast64_t attributes_copied; /* to `loaded`: a bit for each device */
     ferry_time cpp_time, rust_time;
     struct ferry_profile *profile;
@@ -98,6 +99,9 @@ typedef struct {
     ferry_map graphs; /* a CUgraphExec to the kernels in it */
     ferry_context **contexts;
     size_t context_count;
+    struct ferry_pending **pending;
+    size_t pending_count;
+    ferry_map pending_streams; /* to those; launches read it without the lock */
     ferry_record_gpu *gpus;
     size_t gpu_count;
     struct ferry_compiler *compiler; /* of variants; NULL until one is wanted */

@@ -1,5 +1,6 @@
 #include "swap/shape.h"
 
+#include "swap/linked.h"
 #include "swap/origin.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ bool ferry_shape_learn(const ferry_session *session, ferry_handle handle, ferry_
                        ferry_text *why)
 {
     const ferry_origin *origin = ferry_origin_locate(handle);
+    original->block_unknown = ferry_linked_block_unknown(handle.symbol);
     ferry_block_rule *rule = &original->block_rule;
     bool read = origin && origin->image &&
                 ferry_block_rule_read(origin->image, origin->length, ferry_origin_architecture(),
@@ -57,4 +59,17 @@ bool ferry_shape_resolve(const ferry_original *original, ferry_call *call)
     return !lacks_cluster &&
            (!rule->required[0] || memcmp(call->block, rule->required, sizeof call->block) == 0) &&
            (!needs->most_threads || volume(call->block) <= (uint64_t)needs->most_threads);
+}
+
+bool ferry_shape_is_certain(const ferry_original *original, const ferry_call *call, ferry_text *why)
+{
+    if (original->block_unknown && volume(call->block) == 1) {
+        ferry_text_add(why,
+                       "the launch has blocks of one thread, as it would with a __block_size__, "
+                       "and ferry link could not read its declaration to tell\n"
+                       "  Keep the C++ kernel, with an empty body. Or declare it without "
+                       "macros, and link beside the sources, with -g.");
+        return false;
+    }
+    return true;
 }

@@ -14,4 +14,9 @@ bool ferry_shape_learn(const ferry_session *session, ferry_handle handle, ferry_
  * Returns false if the driver would not launch the original so. */
 bool ferry_shape_resolve(const ferry_original *original, ferry_call *call);
 
+/* Returns false, with the cause in `why`, if `call` may lack a block size that was deleted with the
+ * original's body. */
+bool ferry_shape_is_certain(const ferry_original *original, const ferry_call *call,
+                            ferry_text *why);
+
 #endif

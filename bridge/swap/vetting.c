@@ -124,16 +124,6 @@ static bool check_lock(const ferry_session *session, ferry_original *original)
     return action != FERRY_PLAN_REFUSE;
 }
 
-/* With -rdc it is that of the unit that was linked, which is what an object file has. */
-static ferry_hash hash_code(const ferry_origin *origin, const char *symbol)
-{
-    ferry_hash hash = {""};
-    for (const void *const *unit = origin->units; unit && *unit && !*hash.hex; unit++) {
-        hash = ferry_code_hash(*unit, ferry_fatbin_length(*unit), symbol);
-    }
-    return *hash.hex ? hash : ferry_code_hash(origin->image, origin->length, symbol);
-}
-
 /* Finds the object that holds the kernel, and hashes all the builds that its code comes from, and
  * the module's place: another module may have another kernel of the same name. */
 static ferry_hash pair(ferry_session *session, const ferry_origin *origin,
@@ -158,7 +148,10 @@ bool ferry_vetting_pass(ferry_session *session, ferry_handle handle, ferry_origi
     ferry_record_object object;
     original->pairing = pair(session, origin, &object);
     original->object = object.path;
-    original->code = origin ? hash_code(origin, handle.symbol) : original->code;
+    if (origin) {
+        original->code =
+            ferry_code_hash_linked(origin->image, origin->length, origin->units, handle.symbol);
+    }
     if (session->plan.records) {
         original->port_code = ferry_port_code(&session->kernels, original->port);
     }

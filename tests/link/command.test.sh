@@ -30,6 +30,48 @@ test_a_struct_that_may_be_passed_by_reference_is_not_guessed() {
     expect_output "copy constructor"
 }
 
+# declared DECLARATION LAUNCH: k.o launches a kernel that has no body, and k.ptx has its port.
+declared() {
+    mkdir -p include
+    printf '%s\n' "$1" >include/k.cuh
+    echo "#include <k.cuh>
+          int main() { int *x; cudaMalloc(&x, 256); k<<<$2>>>(x); return cudaDeviceSynchronize(); }" >k.cu
+    nvcc -g -O2 -arch=sm_90 -Iinclude -c k.cu
+    echo 'use ferry::prelude::*;
+          #[kernel] fn k(#[len(64)] x: &mut [i32]) { x[thread::index_1d()] = 1; }' >k.rs
+    [[ -e k.ptx ]] || expect_exit 0 ferry build k.rs -o k.ptx
+}
+
+test_a_block_or_cluster_size_is_not_lost_with_the_body() {
+    declared $'__global__ void __cluster_dims__(2, 1, 1) // two; no more\n k(int *);' "2, 32"
+    expect_exit 1 ferry link --kernels k.ptx k.o -o k.c
+    expect_output "it is declared with __cluster_dims__" "empty body"
+
+    # The object file is the same for each of these.
+    echo '__block_size__((64, 1, 1)) __global__ void k(int *);' >include/k.cuh
+    expect_exit 1 ferry link --kernels k.ptx k.o -o k.c
+    expect_output "it is declared with __block_size__"
+    printf '%s\r\n' "#define SIZED \\" '__block_size__((64, 1, 1))' \
+        'SIZED __global__ void k(int *);' >include/k.cuh
+    expect_exit 1 ferry link --kernels k.ptx k.o -o k.c
+    expect_output "a macro has __block_size__"
+    printf '%s\n' '__block_size__((64, 1, 1)) __global__ void other(int *k);' \
+        '/* no __block_size__ */ __global__ void k(int *);' >include/k.cuh
+    expect_exit 0 ferry link --kernels k.ptx k.o -o k.c
+}
+
+test_one_thread_is_refused_only_where_the_declaration_was_not_read() {
+    declared '__global__ void k(int *);' 1
+    local status
+    for status in 0 125; do
+        expect_exit 0 ferry link --kernels k.ptx k.o -o k.c
+        nvcc -cudart shared k.o k.c "$BUILD/lib/libferry_link.a" -o app
+        expect_exit $status ferry run --device cpu -- ./app
+        rm -f include/k.cuh
+    done
+    expect_output "blocks of one thread" "empty body"
+}
+
 test_a_kernel_of_the_same_name_that_link_never_saw_is_left_alone() {
     echo '#include <cstdio>
           namespace other { __global__ void twice(double *x, int) { *x = 7; } }

@@ -70,6 +70,13 @@ test_a_freed_buffer_is_refused() {
     expect_refusal bump freed "input is at" "in no allocation"
 }
 
+test_the_extent_of_pooled_memory_ends_with_it() {
+    expect_refusal bump pooled_shrunk "out is 256 elements long" "has room for 128"
+    expect_record kernels.0.swaps=2
+    expect_refusal bump pooled_freed "out is at" "in no allocation"
+    expect_record kernels.0.swaps=1
+}
+
 test_overlapping_buffers_are_refused() {
     expect_refusal bump overlapping "out is written, and overlaps input"
     expect_refusal bump graph_update_overlapping "out is written, and overlaps input"

@@ -374,6 +374,98 @@ WAY(exit_seven)
     exit(7);
 }
 
+// Long enough for the host to be gone before what follows it starts.
+__global__ void dawdle(long long cycles)
+{
+    for (long long start = clock64(); clock64() - start < cycles;) {
+    }
+}
+
+static cudaStream_t lone_stream()
+{
+    cudaStream_t stream;
+    must(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    return stream;
+}
+
+static void launch_late(cudaStream_t stream)
+{
+    dawdle<<<1, 1, 0, stream>>>(getenv("CYCLES") ? atoll(getenv("CYCLES")) : 0);
+    launch(stream);
+}
+
+WAY(exit_stream_destroyed)
+{
+    cudaStream_t stream = lone_stream();
+    launch_late(stream);
+    cudaStreamDestroy(stream);
+    exit(7);
+}
+
+WAY(exit_graph)
+{
+    cudaStream_t stream = lone_stream();
+    cudaGraphLaunch(instantiate(capture(stream, [=] { launch_late(stream); })), stream);
+    exit(7);
+}
+
+WAY(exit_thread)
+{
+    std::thread([] { launch_late(cudaStreamPerThread); }).join();
+    exit(7);
+}
+
+WAY(exit_reset)
+{
+    launch_late(lone_stream());
+    cudaDeviceReset();
+    exit(7);
+}
+
+WAY(exit_handler)
+{
+    atexit([] { launch_late(0); });
+    exit(7);
+}
+
+WAY(exit_beside_kernel)
+{
+    cudaStream_t stream = lone_stream();
+    launch(stream);
+    must(cudaStreamSynchronize(stream));
+    dawdle<<<1, 1, 0, lone_stream()>>>(1LL << 36);
+    exit(7);
+}
+
+WAY(exit_before_kernel)
+{
+    launch();
+    dawdle<<<1, 1>>>(1LL << 36);
+    exit(7);
+}
+
+// The second allocation has the first one's address, if the pool reuses that.
+WAY(pooled_shrunk)
+{
+    for (int length : {n, n / 2}) {
+        float *pooled;
+        must(cudaMallocAsync(&pooled, length * sizeof(float), 0));
+        bump<<<blocks, threads>>>(pooled, in, n);
+        bump<<<blocks, threads>>>(pooled, in, n);
+        must(cudaFreeAsync(pooled, 0));
+    }
+}
+
+WAY(pooled_freed)
+{
+    float *pooled;
+    must(cudaMallocAsync(&pooled, n * sizeof(float), 0));
+    bump<<<blocks, threads>>>(pooled, in, n);
+    must(cudaDeviceSynchronize());
+    must(cudaFree(pooled));
+    bump<<<blocks, threads>>>(pooled, in, n);
+}
+
 WAY(killed)
 {
     launch();

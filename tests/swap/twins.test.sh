@@ -33,6 +33,9 @@ test_different_kernels_of_one_symbol_are_ambiguous() {
     swap 125 bump ./app
     expect_output "the name bump is ambiguous" "rename all but one"
     expect_no_output "mean "
+    expect_record kernels.0.launches=0
+    swap 0 bump --on-refusal original ./app
+    expect_mean 8
     expect_exit 1 ferry scan --kernels "$KERNELS" --only bump app
     expect_output "the name bump is ambiguous"
 }

@@ -5,6 +5,7 @@
 #include "generate/linkage.h"
 #include "generate/stand_in.h"
 #include "image/annex.h"
+#include "image/program/fixed_shape.h"
 #include "toolchain/ahead.h"
 
 #include <stdlib.h>
@@ -70,6 +71,20 @@ static void advise(const ferry_program *program, ferry_pairing *pairing)
     }
 }
 
+/* Why the kernel cannot do without its body, or NULL. Free it. */
+static char *find_obstacle(ferry_pairing *pairing)
+{
+    ferry_fixed_shape shape = ferry_fixed_shape_read(pairing->original->kernel);
+    pairing->block_unknown = !shape.plain;
+    return shape.attribute
+               ? ferry_format("it %s %s, which nvcc stores only with a body\n"
+                              "  Keep the C++ kernel, with an empty body.",
+                              shape.by_macro ? "is declared through a macro, and a macro has"
+                                             : "is declared with",
+                              shape.attribute)
+               : ferry_linkage_obstacle(pairing->original);
+}
+
 /* Returns whether all the ports fit. */
 static bool check(const ferry_program *program, ferry_pairings *pairings, bool *per_thread)
 {
@@ -78,8 +93,7 @@ static bool check(const ferry_program *program, ferry_pairings *pairings, bool *
          pairing++) {
         const ferry_declaration *original = pairing->original;
         bool bodiless = original && !original->kernel->compilation_count;
-        char *obstacle =
-            bodiless && !pairing->fit.mismatch.length ? ferry_linkage_obstacle(original) : NULL;
+        char *obstacle = bodiless && !pairing->fit.mismatch.length ? find_obstacle(pairing) : NULL;
         if (!original) {
             advise(program, pairing);
         }

@@ -1,5 +1,6 @@
 #include "image/program/dwarf.h"
 
+#include "core/file.h"
 #include "image/program/dwarf_shape.h"
 
 #include <dwarf.h>
@@ -209,6 +210,30 @@ const ferry_shape *ferry_dwarf_variable(ferry_object *object, const char *name)
 const ferry_shape *ferry_dwarf_type(ferry_object *object, const char *name)
 {
     return find(object, name, false);
+}
+
+void ferry_dwarf_sources(ferry_object *object, ferry_strings *paths)
+{
+    ferry_dwarf *self = open_dwarf(object);
+    for (Dwarf_Die *unit = self->units; unit < self->units + self->unit_count; unit++) {
+        Dwarf_Attribute attribute;
+        const char *folder =
+            dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
+        Dwarf_Files *files;
+        size_t count;
+        if (dwarf_getsrcfiles(unit, &files, &count) != 0) {
+            continue;
+        }
+        for (size_t i = 0; i < count; i++) {
+            const char *name = dwarf_filesrc(files, i, NULL, NULL);
+            char *path =
+                *name == '/' || !folder ? ferry_strdup(name) : ferry_path_join(folder, name);
+            if (!ferry_strings_contain(paths, path)) {
+                ferry_strings_add(paths, path);
+            }
+            free(path);
+        }
+    }
 }
 
 void ferry_dwarf_close(ferry_dwarf *dwarf)

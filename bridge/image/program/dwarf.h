@@ -16,6 +16,9 @@ bool ferry_dwarf_parameters(ferry_object *object, const ferry_signature *kernel,
 const ferry_shape *ferry_dwarf_variable(ferry_object *object, const char *name);
 const ferry_shape *ferry_dwarf_type(ferry_object *object, const char *name);
 
+/* Adds the path of each source file and header that the DWARF names, once. */
+void ferry_dwarf_sources(ferry_object *object, ferry_strings *paths);
+
 /* Takes NULL. */
 void ferry_dwarf_close(struct ferry_dwarf *dwarf);
 

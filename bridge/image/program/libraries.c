@@ -1,6 +1,7 @@
 /* The libraries that a program is linked against. */
 #include "core/file.h"
 #include "core/process.h"
+#include "image/fatbin.h"
 #include "image/program/program.h"
 
 #include <dlfcn.h>
@@ -8,21 +9,6 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
-
-/* They hold thousands of kernels, none of them the program's to port. */
-static bool is_nvidias(const char *name)
-{
-    static const char *const starts[] = {"libcublas",   "libcudnn",    "libcufft",  "libcurand",
-                                         "libcusolver", "libcusparse", "libnccl",   "libnpp",
-                                         "libcutensor", "libnvshmem",  "libnvjpeg", "libcudss",
-                                         "libcuda.",    "libcudart.",  "libnvrtc",  "libnvJitLink"};
-    for (size_t i = 0; i < FERRY_COUNT_OF(starts); i++) {
-        if (ferry_starts_with(name, starts[i])) {
-            return true;
-        }
-    }
-    return false;
-}
 
 /* A line is "\tNAME => PATH (ADDRESS)", "\tPATH (ADDRESS)" or "\tNAME => not found". */
 static ferry_status add_listed(ferry_program *program, char *line)
@@ -40,7 +26,7 @@ static ferry_status add_listed(ferry_program *program, char *line)
     if (address && address > path) {
         address[-1] = '\0';
     }
-    if (is_nvidias(name)) {
+    if (ferry_fatbin_is_nvidias(name)) {
         if (!ferry_starts_with(name, "libcuda")) {
             ferry_strings_add(&program->passed_over, name);
         }

@@ -10,6 +10,7 @@ typedef struct {
     const ferry_declaration *original; /* NULL if it names none, or is ambiguous */
     ferry_fit fit;                     /* it fits if the mismatch is empty */
     bool fields_checked;
+    bool block_unknown; /* its body is gone, and nothing shows that it has no __block_size__ */
 } ferry_pairing;
 
 typedef struct {
@@ -24,8 +25,7 @@ typedef struct {
 ferry_status ferry_port_check(const ferry_program *program, const ferry_kernel_file *file,
                               const ferry_strings *sources, ferry_pairings *pairings);
 
-/* Also refuses each port whose kernel has a twin. A run does that only once it has launched both.
- */
+/* Also refuses each port whose kernel has a twin. */
 void ferry_pairings_refuse_twins(ferry_pairings *pairings);
 
 void ferry_pairings_free(ferry_pairings *pairings);

@@ -32,7 +32,7 @@ __global__ void unported(double *a, const double *b, const double *c, double s, 
 using Launch = decltype(&cuLaunchKernel);
 using Lookup = void *(*)(void *, const char *);
 
-static const int batch = 100, pairs = 1000;
+static const int batch = 100, pairs = 2000;
 
 static void must(bool holds, const char *what)
 {
