@@ -48,7 +48,7 @@ test_a_block_or_cluster_size_is_not_lost_with_the_body() {
     expect_output "it is declared with __cluster_dims__" "empty body"
 
     # The object file is the same for each of these.
-    echo '__block_size__((64, 1, 1)) __global__ void k(int *);' >include/k.cuh
+    echo '__block_size__((1 << 6, 1, 1)) __global__ void k(int *);' >include/k.cuh
     expect_exit 1 ferry link --kernels k.ptx k.o -o k.c
     expect_output "it is declared with __block_size__"
     printf '%s\r\n' "#define SIZED \\" '__block_size__((64, 1, 1))' \

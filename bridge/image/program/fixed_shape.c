@@ -23,8 +23,9 @@ typedef struct {
     const char *attribute;
     bool named; /* the kernel's name */
     bool global;
-    bool odd; /* a word that may be a macro */
-    int depth;
+    bool odd;   /* a word that may be a macro */
+    int depth;  /* in round brackets */
+    int angles; /* in angle brackets, outside those */
 } phrase;
 
 typedef struct {
@@ -53,7 +54,7 @@ static void add_word(const findings *found, const char *at, size_t length, phras
     to->attribute = attribute ? attribute : to->attribute;
     to->named |= named;
     to->global |= plain == plain_words[0];
-    to->odd |= to->depth <= 0 && !named && !plain;
+    to->odd |= to->depth <= 0 && to->angles <= 0 && !named && !plain;
 }
 
 static void end_statement(findings *found, phrase *statement)
@@ -63,7 +64,7 @@ static void end_statement(findings *found, phrase *statement)
     }
     if (statement->named && statement->global) {
         found->declared = true;
-        found->odd |= statement->odd || statement->depth;
+        found->odd |= statement->odd || statement->depth || statement->angles;
     }
     *statement = (phrase){0};
 }
@@ -105,7 +106,8 @@ static void read_text(const char *at, findings *found)
         }
         length = 1;
         into = *at == '#' ? &directive : *at == '\n' ? &statement : into;
-        into->depth += (strchr("(<", *at) != NULL) - (strchr(")>", *at) != NULL);
+        into->depth += (*at == '(') - (*at == ')');
+        into->angles += into->depth > 0 ? 0 : (*at == '<') - (*at == '>');
         /* A brace within brackets is part of an argument. */
         if (into == &statement && (*at == ';' || (strchr("{}", *at) && statement.depth <= 0))) {
             end_statement(found, &statement);
