@@ -1,6 +1,7 @@
 /* The ferry command: finds the subcommand, loads its settings, and shows help. */
 #include "cli/command.h"
 #include "core/log.h"
+#include "verify/enter.h"
 #include "verify/launch.h"
 
 #include <stdio.h>
@@ -79,6 +80,9 @@ int main(int argc, char **argv)
     }
     ferry_settings settings;
     if (ferry_settings_load(command->id, argc - 1, argv + 1, &settings) != FERRY_OK) {
+        if (command->id & (FERRY_COMMAND_VERIFY | FERRY_COMMAND_REPLAY)) {
+            ferry_enter_bad_settings(command->id, argc - 1, argv + 1);
+        }
         return FERRY_EXIT_TROUBLE;
     }
     ferry_settings_warn(&settings);

@@ -76,6 +76,9 @@ typedef struct {
  * Before a command line, flags end at "--" or at the first operand. */
 ferry_status ferry_settings_load(ferry_command_id command, int argc, char *const *argv,
                                  ferry_settings *settings);
+/* For settings that do not load: reads all that is valid, and logs each error. */
+void ferry_settings_salvage(ferry_command_id command, int argc, char *const *argv,
+                            ferry_settings *settings);
 void ferry_settings_free(ferry_settings *settings);
 
 /* Warns of each value that another overrides. The command does so, and the parts that it runs do

@@ -73,23 +73,23 @@ static ferry_status read_letters(ferry_settings *settings, const char *letters, 
     return status;
 }
 
-static ferry_status read_flags(ferry_settings *settings, arguments rest)
+static ferry_status read_flags(ferry_settings *settings, arguments *rest)
 {
     bool runs_a_program = settings->command & (FERRY_COMMAND_RUN | FERRY_COMMAND_VERIFY |
                                                FERRY_COMMAND_CAPTURE | FERRY_COMMAND_PROFILE);
     bool flags_ended = false;
     ferry_status status = FERRY_OK;
-    while (rest.next < rest.end && status == FERRY_OK) {
-        const char *word = *rest.next++;
+    while (rest->next < rest->end && status == FERRY_OK) {
+        const char *word = *rest->next++;
         if (flags_ended || word[0] != '-' || !word[1]) {
             ferry_strings_add(&settings->operands, word);
             flags_ended |= runs_a_program;
         } else if (strcmp(word, "--") == 0) {
             flags_ended = true;
         } else if (word[1] == '-') {
-            status = read_long_flag(settings, word + 2, &rest);
+            status = read_long_flag(settings, word + 2, rest);
         } else {
-            status = read_letters(settings, word + 1, &rest);
+            status = read_letters(settings, word + 1, rest);
         }
     }
     return status;
@@ -124,7 +124,7 @@ ferry_status ferry_settings_load(ferry_command_id command, int argc, char *const
                                  ferry_settings *settings)
 {
     ferry_settings loaded = {.command = command};
-    ferry_status status = read_flags(&loaded, (arguments){argv + 1, argv + argc});
+    ferry_status status = read_flags(&loaded, &(arguments){argv + 1, argv + argc});
     if (status == FERRY_OK && !ferry_setting_on(&loaded, FERRY_SETTING_HELP)) {
         status = read_environment(&loaded);
         if (status == FERRY_OK) {
@@ -137,4 +137,20 @@ ferry_status ferry_settings_load(ferry_command_id command, int argc, char *const
     }
     *settings = loaded;
     return FERRY_OK;
+}
+
+void ferry_settings_salvage(ferry_command_id command, int argc, char *const *argv,
+                            ferry_settings *settings)
+{
+    *settings = (ferry_settings){.command = command};
+    arguments rest = {argv + 1, argv + argc};
+    while (read_flags(settings, &rest) != FERRY_OK) {
+        /* The value of an unknown flag is not the start of the command. */
+        if (rest.end - rest.next > 1 && **rest.next != '-' &&
+            ferry_starts_with(rest.next[1], "--")) {
+            rest.next++;
+        }
+    }
+    read_environment(settings);
+    ferry_config_apply(settings);
 }

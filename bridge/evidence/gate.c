@@ -1,5 +1,6 @@
 #include "evidence/gate.h"
 
+#include "core/log.h"
 #include "evidence/forms.h"
 #include "evidence/lock.h"
 #include "image/port_code.h"
@@ -11,18 +12,26 @@
 #define MOST_PLAN_BYTES (96 << 10)
 #define ANOTHER "another" /* a hash that no entry has */
 
-void ferry_gate_open(const ferry_settings *settings, ferry_gate *gate)
+ferry_status ferry_gate_open(const ferry_settings *settings, ferry_gate *gate)
 {
     *gate = (ferry_gate){
         .lock = ferry_setting_text(settings, FERRY_SETTING_LOCK),
         .on_gpu = !ferry_setting_is(settings, FERRY_SETTING_DEVICE, "cpu"),
         .allow_differing = ferry_setting_on(settings, FERRY_SETTING_ALLOW_DIFFERING),
         .require_verified = ferry_setting_on(settings, FERRY_SETTING_REQUIRE_VERIFIED)};
-    ferry_lock_read(gate->lock, &gate->ledger);
+    const char *unread = ferry_lock_read(gate->lock, &gate->ledger) == FERRY_OK ? NULL : gate->lock;
     const ferry_strings *others = ferry_setting_list(settings, FERRY_SETTING_EXTRA_LOCK);
     for (size_t i = 0; i < others->count; i++) {
-        ferry_lock_read(others->items[i], &gate->ledger);
+        if (ferry_lock_read(others->items[i], &gate->ledger) != FERRY_OK) {
+            unread = others->items[i];
+        }
     }
+    return !unread || gate->allow_differing
+               ? FERRY_OK
+               : ferry_fail(FERRY_INVALID,
+                            "no port can be used, since %s may say that it differs\n"
+                            "  Mend or restore that file. --allow-differing goes on without it.",
+                            unread);
 }
 
 ferry_evidence_subject ferry_gate_subject(const ferry_kernel_file *file, const ferry_port *port,

@@ -17,9 +17,9 @@ typedef struct {
     bool require_verified;
 } ferry_gate;
 
-/* Reads the lock files that the settings name. One that cannot be read is reported, and vouches for
- * nothing. Free gate->ledger. */
-void ferry_gate_open(const ferry_settings *settings, ferry_gate *gate);
+/* Reads the lock files that the settings name. One that cannot be read may hold differences, so
+ * that fails unless they are allowed. Free gate->ledger in any case. */
+ferry_status ferry_gate_open(const ferry_settings *settings, ferry_gate *gate);
 
 /* A port of the file, with no original yet. Its hashes are in `arena`. */
 ferry_evidence_subject ferry_gate_subject(const ferry_kernel_file *file, const ferry_port *port,

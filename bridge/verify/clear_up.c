@@ -1,7 +1,9 @@
 #include "verify/clear_up.h"
 
 #include "record/capture.h"
+#include "verify/clock.h"
 #include "verify/guard.h"
+#include "verify/results.h"
 #include "verify/transfer.h"
 #include "verify/undo.h"
 #include "verify/wording.h"
@@ -149,10 +151,32 @@ static void name_changed(ferry_session *session, const ferry_collection *collect
     ferry_strings_free(&seen);
 }
 
+/* The first trial shows the job's inputs. A later one may go on from what the first has left. */
+static void take_reads(ferry_session *session, const ferry_collection *collection)
+{
+    const ferry_strings *read = &collection->writes.read;
+    ferry_strings inherited = {0};
+    for (size_t i = 0; i < read->count; i++) {
+        const char *path = read->items[i];
+        struct stat about;
+        if (ferry_paths_contain(&session->verdict->changed, path)) {
+            ferry_strings_add(&inherited, path);
+        } else if (session->trials == 1 && !ferry_writes_find(&collection->writes, path) &&
+                   !ferry_results_own(path) && stat(path, &about) == 0 &&
+                   ferry_clock_modified(&about) <= collection->start_ns) {
+            ferry_strings_add(&session->read, path);
+        }
+    }
+    note_files(session->verdict, "read-from-baseline", &inherited,
+               "read as the baseline had left it; name what all runs must start from with --input");
+    ferry_strings_free(&inherited);
+}
+
 ferry_status ferry_clear_up(ferry_session *session, const ferry_collection *collection)
 {
     const ferry_trial *trial = collection->trial;
     ferry_strings reset = {0}, outputs = {0};
+    take_reads(session, collection);
     ferry_status status = reset_copied(session, collection, &reset);
     remember_written(session, &collection->writes, status == FERRY_OK);
     for (size_t i = 0; i < trial->kept.count; i++) {

@@ -9,6 +9,10 @@
 #include "verify/sources.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+#define MOST_NAMED_READS 32          /* more than that share one hash */
+#define MOST_HASHED_BYTES (1L << 28) /* a job may read only a part of a larger file */
 
 static json_t *describe_port(const char *name, const char *target, const char *code, bool selected)
 {
@@ -126,6 +130,54 @@ ferry_status ferry_describe_job(const ferry_session *session, json_t **job)
     return status;
 }
 
+/* Code is told by its own hashes, and a job is the same after other code has changed. */
+static bool is_code(const ferry_session *session, const char *path)
+{
+    static const char *const endings[] = {".ptx", ".cubin", ".fatbin", ".pyc"};
+    const char *given = ferry_setting_text(session->settings, FERRY_SETTING_KERNELS);
+    char *kernels = given ? ferry_path_resolve(given, NULL) : NULL;
+    bool code = ferry_evidence_same(path, kernels) || ferry_sources_is_program(path);
+    for (size_t i = 0; i < FERRY_COUNT_OF(endings); i++) {
+        code |= ferry_ends_with(path, endings[i]);
+    }
+    free(kernels);
+    return code;
+}
+
+static ferry_hash identify(const char *path)
+{
+    struct stat about = {0};
+    ferry_hash hash;
+    if (stat(path, &about) == 0 && about.st_size <= MOST_HASHED_BYTES && access(path, R_OK) == 0 &&
+        ferry_hash_file(path, &hash) == FERRY_OK) {
+        return hash;
+    }
+    json_int_t marks[] = {about.st_size, modified(path)};
+    return ferry_hash_bytes(marks, sizeof marks);
+}
+
+static void add_read(const ferry_session *session, const json_t *named, json_t *inputs)
+{
+    json_t *read = json_array();
+    ferry_text hashes = {0};
+    for (size_t i = 0; i < session->read.count; i++) {
+        const char *path = session->read.items[i];
+        if (!json_object_get(named, ferry_path_shown(path)) && !is_code(session, path)) {
+            ferry_hash hash = identify(path);
+            json_array_append_new(read, describe_file(ferry_path_shown(path), hash.hex));
+            ferry_text_add(&hashes, hash.hex);
+        }
+    }
+    if (json_array_size(read) <= MOST_NAMED_READS) {
+        json_array_extend(inputs, read);
+    } else {
+        ferry_hash all = ferry_hash_bytes(hashes.data, hashes.length);
+        json_array_append_new(inputs, describe_file("other files", all.hex));
+    }
+    free(hashes.data);
+    json_decref(read);
+}
+
 void ferry_describe_settle_job(const ferry_session *session, json_t *job)
 {
     json_t *inputs = json_object_get(job, "inputs");
@@ -138,6 +190,7 @@ void ferry_describe_settle_job(const ferry_session *session, json_t *job)
         }
         free(path);
     }
+    add_read(session, json_object_get(json_object_get(job, "for_baseline"), "inputs"), inputs);
     ferry_hash piped;
     if (ferry_saved_hash_pipe(session, &piped) == FERRY_OK && *piped.hex) {
         json_array_append_new(inputs, describe_file("standard input", piped.hex));

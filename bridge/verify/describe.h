@@ -15,7 +15,8 @@ json_t *ferry_describe_linked(const ferry_trial *trial, const ferry_verdict *ver
  * gives, so that the inputs are read only once. */
 ferry_status ferry_describe_job(const ferry_session *session, json_t **job);
 
-/* After it has run: drops the files that it wrote from its inputs, and adds what a pipe gave it. */
+/* After it has run: drops the files that it wrote from its inputs, and adds the others that it
+ * read, and what a pipe gave it. */
 void ferry_describe_settle_job(const ferry_session *session, json_t *job);
 
 #endif

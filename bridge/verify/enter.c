@@ -6,6 +6,7 @@
 #include "evidence/gather.h"
 #include "evidence/lock.h"
 #include "verify/launch.h"
+#include "verify/outlet.h"
 #include "verify/path.h"
 #include "verify/request.h"
 #include "verify/results.h"
@@ -86,4 +87,30 @@ void ferry_enter_failed_start(const ferry_settings *settings, const ferry_verdic
     free(ignored.data);
     free(earlier);
     free(results);
+}
+
+static void keep_problem(void *verdict, const char *message)
+{
+    if (!ferry_starts_with(message, "warning: ")) {
+        ferry_verdict_problem(verdict, "error", "%s", message);
+    }
+}
+
+void ferry_enter_bad_settings(ferry_command_id command, int argc, char *const *argv)
+{
+    ferry_settings settings;
+    ferry_verdict verdict = {.command = &settings.operands};
+    ferry_log_hook before = ferry_log_redirect(keep_problem, &verdict);
+    ferry_settings_salvage(command, argc, argv, &settings);
+    ferry_log_redirect(before.sink, before.context);
+    verdict.device = ferry_setting_text(&settings, FERRY_SETTING_DEVICE);
+    char *json = ferry_outlet_json_path(&settings);
+    if (json && !ferry_path_is_stream(json) && ferry_path_is_file(json) &&
+        !ferry_document_is_foreign(json, FERRY_VERDICT_FORMAT)) {
+        ferry_verdict_write_json(&verdict, json);
+    }
+    ferry_enter_failed_start(&settings, &verdict);
+    free(json);
+    ferry_verdict_free(&verdict);
+    ferry_settings_free(&settings);
 }

@@ -13,4 +13,7 @@ void ferry_enter_verdict(const ferry_settings *settings, struct json_t *encoded,
  * otherwise find only an earlier pass. Logs nothing. */
 void ferry_enter_failed_start(const ferry_settings *settings, const ferry_verdict *verdict);
 
+/* The same where the settings do not load. It also replaces an earlier verdict of --json. */
+void ferry_enter_bad_settings(ferry_command_id command, int argc, char *const *argv);
+
 #endif

@@ -73,7 +73,11 @@ static ferry_status consult_lock(const ferry_settings *settings, ferry_launch *l
         return FERRY_OK;
     }
     ferry_gate gate;
-    ferry_gate_open(settings, &gate);
+    ferry_status status = ferry_gate_open(settings, &gate);
+    if (status != FERRY_OK) {
+        ferry_ledger_free(&gate.ledger);
+        return status;
+    }
     ferry_text decisions = {0};
     bool usable = ferry_gate_plan(&gate, &launch->kernels, &launch->selected, &decisions);
     launch->decisions = decisions.data;
@@ -106,7 +110,7 @@ ferry_status ferry_launch_prepare(const ferry_settings *settings, ferry_launch *
     if (status == FERRY_OK && prepared.kernels.path) {
         status = ferry_part_find(FERRY_INSPECTOR_PART, &prepared.inspector);
     }
-    if (status == FERRY_OK && settings->command == FERRY_COMMAND_RUN) {
+    if (status == FERRY_OK && (settings->command & (FERRY_COMMAND_RUN | FERRY_COMMAND_PROFILE))) {
         status = consult_lock(settings, &prepared);
     }
     if (status == FERRY_OK) {

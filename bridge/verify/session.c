@@ -516,6 +516,7 @@ void ferry_session_close(ferry_session *session)
     ferry_strings_free(&session->left_over);
     ferry_strings_free(&session->in_use);
     ferry_strings_free(&session->written);
+    ferry_strings_free(&session->read);
     free(session->results);
     free(session->home);
 }

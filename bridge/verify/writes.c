@@ -142,7 +142,10 @@ ferry_status ferry_writes_read(const ferry_journal *journal, ferry_writes *log)
     for (size_t i = 0; i < names.count && status == FERRY_OK; i++) {
         const char *name = names.items[i];
         char *deed = ferry_starts_with(name, FERRY_TRACKER_LOST) ? text_of(log, name, "") : NULL;
-        if (deed) {
+        char *read = ferry_starts_with(name, FERRY_TRACKER_READ) ? text_of(log, name, "") : NULL;
+        if (read) {
+            ferry_strings_add(&log->read, read);
+        } else if (deed) {
             ferry_strings_add(&log->lost, deed);
         } else if (strlen(name) == sizeof(ferry_hash) - 1 &&
                    !add_entry(journal, &names, name, log)) {
@@ -150,8 +153,10 @@ ferry_status ferry_writes_read(const ferry_journal *journal, ferry_writes *log)
                 ferry_fail(FERRY_INVALID, "%s/%s is damaged\n  Its folder may hold files of yours.",
                            log->folder, name);
         }
+        free(read);
         free(deed);
     }
+    ferry_paths_sort(&log->read);
     if (log->count) {
         qsort(log->items, log->count, sizeof *log->items, compare_writes);
     }
@@ -206,5 +211,6 @@ void ferry_writes_free(ferry_writes *log)
     free(log->items);
     free(log->folder);
     ferry_strings_free(&log->lost);
+    ferry_strings_free(&log->read);
     *log = (ferry_writes){0};
 }

@@ -24,6 +24,7 @@ typedef struct {
     bool plain;         /* the run is the one whose files stay */
     ferry_write *items; /* by path, so a folder precedes what lies in it */
     size_t count;
+    ferry_strings read; /* the files that it read as it found them; sorted */
     ferry_strings lost; /* how kernels may have run without libferry.so */
 } ferry_writes;
 

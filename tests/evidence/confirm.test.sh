@@ -38,6 +38,36 @@ test_a_canary_verifies_where_only_the_outputs_have_a_tolerance() {
     done
 }
 
+# The outputs depend on the small job, in which the port is right.
+# shellcheck disable=SC2016 # for the shell of the job
+PARTLY_SEEN=(sh -c './app 200 && job nudge 0 "$(./app 8)" write out.h5')
+
+test_a_gross_error_is_not_excused_by_a_canary() {
+    start wrong
+    echo 'rules: [{path: /u, rel: 1e-6}]' >rules.yaml
+    local setting
+    for setting in --rel=1e-9 --exclude-attribute=@date --config=rules.yaml; do
+        rm -f ferry.lock
+        check 1 "$setting" --output out.h5 -- "${PARTLY_SEEN[@]}"
+        expect_output "DIFFERS  scale: 1 of 8 compared launches" "outputs    match"
+        expect_gates differing
+    done
+}
+
+test_a_gross_error_beside_excluded_data_verifies_nothing() {
+    start wrong
+    check 0 --exclude-path /timers --output out.h5 -- "${PARTLY_SEEN[@]}"
+    expect_output "scale: outputs only" "more than rounding"
+    expect_gates unverified
+}
+
+test_an_error_that_a_rule_allows_is_not_gross() {
+    start wrong
+    echo 'rules: [{path: /u, rel: 0.2}]' >ferry.yaml
+    check 0 --output out.h5 -- "${JOB[@]}" 200
+    expect_gates unverified
+}
+
 test_a_port_in_a_graph_has_outputs_only() {
     start right
     check 0 --output out.h5 -- "${JOB[@]}" 200 graph

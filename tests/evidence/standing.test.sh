@@ -30,6 +30,53 @@ test_a_smaller_job_behind_the_same_command_clears_nothing() {
     expect_gates differing
 }
 
+test_a_file_that_the_job_reads_by_itself_is_part_of_the_job() {
+    start wrong
+    # Both decks give as many values, and only the first a large launch.
+    # shellcheck disable=SC2016 # for the shell of the job
+    local job=(sh -c 'for n in $(cat deck); do ./app $n; done >>log && tail -n 1 log')
+    echo 200 >deck
+    check 1 --shadow -- "${job[@]}"
+    expect_json all/1/verdict.json job.inputs.0.path=deck
+    echo 100 100 >deck
+    check 0 --shadow -- "${job[@]}"
+    expect_output "still stands"
+    expect_gates differing
+    echo 200 >deck
+    check 0 --shadow --abs 1 -- "${job[@]}"
+    expect_gates verified
+}
+
+test_a_lock_file_that_cannot_be_read_lets_no_port_through() {
+    start wrong
+    check 1 --shadow -- ./app 200
+    sed -i '3i <<<<<<< HEAD' ferry.lock
+    expect_exit 125 ferry run -- ./app 200
+    expect_output "line 3" --allow-differing
+    expect_exit 1 ferry link app.o -o k.c
+    expect_exit 0 ferry run --shadow -- ./app 8
+    expect_exit 0 ferry run --allow-differing -- ./app 8
+}
+
+test_bad_settings_leave_no_pass_as_the_result() {
+    start right
+    local flags=(--json v.json --results one --shadow -- ./app 8) mistake
+    echo 'rell: 1' >bad.yaml
+    for mistake in "--rel 5" "--no-such-flag 3" "--config bad.yaml"; do
+        expect_exit 0 ferry verify "${flags[@]}"
+        # shellcheck disable=SC2086 # two words
+        expect_exit 2 ferry verify $mistake "${flags[@]}"
+        expect_json v.json verdict=trouble problems.0.code=error
+        expect_exit 2 ferry report one
+    done
+    expect_exit 0 ferry verify "${flags[@]}"
+    expect_exit 2 ferry replay captures --rel 5 --json v.json
+    expect_json v.json verdict=trouble
+    echo mine >v.json
+    expect_exit 2 ferry verify --rel 5 "${flags[@]}"
+    expect_equal "$(<v.json)" mine
+}
+
 test_fewer_outputs_or_an_exclusion_clear_nothing() {
     start wrong
     # shellcheck disable=SC2016 # for the shell of the job
@@ -85,6 +132,9 @@ test_the_overrides() {
     expect_exit 0 ferry run --shadow -- mpirun -n 3 ./app 200
     expect_equal "$(grep -c '"differs"' ferry.lock)" 1
     expect_exit 125 ferry run -- ./app 8
+    expect_exit 2 ferry profile -- ./app 200
+    expect_output "known to differ"
+    expect_exit 0 ferry profile --allow-differing -- ./app 200
     expect_exit 0 ferry run --shadow -- ./app 8
     expect_exit 0 ferry run --on-refusal original -- ./app 200
     expect_output 5.0625

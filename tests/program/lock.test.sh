@@ -148,7 +148,8 @@ test_a_file_that_is_no_lock_file_is_kept_and_vouches_for_nothing() {
     pass
     expect_output "does not have this verdict"
     expect_equal "$(<ferry.lock)" "<<<<<<< HEAD"
-    expect_doubt -- "$APP" tune
+    expect_exit 125 ferry run -- "$APP" tune
+    expect_doubt --allow-differing -- "$APP" tune
 }
 
 run_tests "$@"

@@ -206,4 +206,14 @@ test_an_output_from_a_step_that_cannot_be_followed_is_no_match() {
     expect_trouble unaccounted-output --output '{run}' -- job scale write a sh "writer copy a {run}/b"
 }
 
+test_a_run_that_goes_on_from_the_baselines_file_is_told_so() {
+    echo 1 >count
+    # shellcheck disable=SC2016 # for the shell of the job
+    local job=(sh -c 'n=$(cat count) && job scale nudge 0 $n write u.h5 && echo $((n + 1)) >count')
+    verify 1 --output u.h5 -- "${job[@]}"
+    expect_output "count: read as the baseline had left it" --input
+    verify 0 --input count --output u.h5 -- "${job[@]}"
+    expect_no_output "read as the baseline"
+}
+
 run_tests "$@"

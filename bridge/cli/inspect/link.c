@@ -145,9 +145,9 @@ static bool admit_all(const ferry_settings *settings, const ferry_kernel_file *f
                       const ferry_pairings *pairings)
 {
     ferry_gate gate;
-    ferry_gate_open(settings, &gate);
-    bool all = true;
-    for (size_t i = 0; i < pairings->count; i++) {
+    bool opened = ferry_gate_open(settings, &gate) == FERRY_OK;
+    bool all = opened;
+    for (size_t i = 0; opened && i < pairings->count; i++) {
         all &= admit(&gate, file, &pairings->items[i]);
     }
     ferry_ledger_free(&gate.ledger);

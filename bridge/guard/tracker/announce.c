@@ -114,6 +114,24 @@ bool ferry_tracker_announce(int folder, const char *path, unsigned action)
     return conclude(found ? ferry_tracker_enter(real, action) : 0, path, saved_errno);
 }
 
+/* A full path outside the working folder is most often the system's, and ferry's own parts read
+ * sources and records. */
+void ferry_tracker_announce_read(int folder, const char *path)
+{
+    const char *log = ferry_tracker_self()->log;
+    if (!*log || !path || begins(program_invocation_short_name, "ferry-")) {
+        return;
+    }
+    int saved_errno = errno;
+    char real[PATH_MAX];
+    bool is_near =
+        *path == '/' ? strncmp(path, log, ferry_tracker_home_length()) == 0 : folder == AT_FDCWD;
+    if (is_near && resolve(folder, path, true, real)) {
+        ferry_tracker_enter_read(real);
+    }
+    errno = saved_errno;
+}
+
 /* To rename a folder is to rename all that lies in it. */
 static int enter_renamed(char from[PATH_MAX], char to[PATH_MAX])
 {

@@ -16,6 +16,9 @@ static bool opens(int folder, const char *path, int flags)
     unsigned action = (flags & O_CREAT ? FERRY_TRACKER_CREATES : 0) |
                       (writes && !exclusive ? FERRY_TRACKER_MODIFIES : 0);
     bool follows = !exclusive && !(flags & O_NOFOLLOW);
+    if (!action && !(flags & (O_PATH | O_DIRECTORY))) {
+        ferry_tracker_announce_read(folder, path);
+    }
     return !action || (flags & (O_PATH | O_DIRECTORY)) ||
            ferry_tracker_announce(folder, path, action | (follows ? FERRY_TRACKER_FOLLOWS : 0));
 }

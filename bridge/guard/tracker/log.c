@@ -79,15 +79,34 @@ static bool is_on_ferrys_node(void)
     return read_mark(FERRY_TRACKER_HOST, there, sizeof there) && strcmp(here, there) == 0;
 }
 
+size_t ferry_tracker_home_length(void)
+{
+    const char *log = ferry_tracker_self()->log;
+    size_t length = strlen(log);
+    for (int level = 0; level < 2 && length; level += log[length] == '/') {
+        length--;
+    }
+    return length;
+}
+
+void ferry_tracker_enter_read(const char *path)
+{
+    ferry_hash key = ferry_hash_bytes(path, strlen(path));
+    struct stat about;
+    char kind[2];
+    if (!is_exempt(path) && lstat(path, &about) == 0 && S_ISREG(about.st_mode) &&
+        !read_mark(key.hex, kind, sizeof kind)) {
+        ferry_tracker_mark(FERRY_TRACKER_READ, key.hex, path);
+    }
+}
+
 /* Without a log, the run is over and the user's files may be back, so this process must not touch
  * them. But a node that does not see the working folder has none of them. */
 static int refuse_without_log(void)
 {
     char home[PATH_MAX];
-    ferry_tracker_entry("", "", home);
-    for (int level = 0; level < 3 && strrchr(home, '/'); level++) {
-        *strrchr(home, '/') = '\0';
-    }
+    snprintf(home, sizeof home, "%.*s", (int)ferry_tracker_home_length(),
+             ferry_tracker_self()->log);
     return access(home, F_OK) == 0 ? ESTALE : 0;
 }
 

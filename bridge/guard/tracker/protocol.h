@@ -11,6 +11,7 @@
  *   KEY.old      that file or link itself, or a copy. It is there before PATH is changed.
  *   KEY.removed  the run has removed or renamed PATH at some time
  *   KEY.bare     the name of a program that changed PATH, and that libferry.so was not in
+ *   read-KEY     the PATH of a file that the run read before it had changed it
  *   lost-KEY     how kernels may have run without libferry.so: "app loaded the CUDA driver" */
 #ifndef FERRY_GUARD_TRACKER_PROTOCOL_H
 #define FERRY_GUARD_TRACKER_PROTOCOL_H
@@ -25,6 +26,7 @@
 #define FERRY_TRACKER_OLD ".old"
 #define FERRY_TRACKER_REMOVED ".removed"
 #define FERRY_TRACKER_BARE ".bare"
+#define FERRY_TRACKER_READ "read-"
 #define FERRY_TRACKER_LOST "lost-"
 
 typedef enum {

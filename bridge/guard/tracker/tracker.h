@@ -11,6 +11,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/stat.h>
 
 /* Defines a stand-in. It may have libc's name whatever the headers have made of that. */
@@ -58,6 +59,15 @@ enum {
 bool ferry_tracker_announce(int folder, const char *path, unsigned action);
 bool ferry_tracker_announce_rename(int from_folder, const char *from, int to_folder,
                                    const char *to);
+
+/* Enters a file that is being opened for reading, if it can be one of the job's own inputs. */
+void ferry_tracker_announce_read(int folder, const char *path);
+
+/* The length of the working folder's path, with which that of the log begins. */
+size_t ferry_tracker_home_length(void);
+
+/* Enters a canonical path as read, unless the run has changed it. */
+void ferry_tracker_enter_read(const char *path);
 
 /* Enters a canonical path in the log. Returns 0 or an errno value, as does the next. */
 int ferry_tracker_enter(const char *path, unsigned action);
