@@ -125,9 +125,8 @@ template <typename T> static void print_sum(const T *buffer, int count)
 }
 
 // Another thread fills the rest of the allocation meanwhile, as the network fills a halo.
-static void beside_halo(void (*kernel)(double *, int))
+static void beside_halo(void (*kernel)(double *, int), int n = 1 << 14, int most = 1 << 16)
 {
-    const int n = 1 << 15, most = 1 << 16;
     double *a;
     MUST(cudaMallocHost(&a, n * sizeof *a + most));
     memset(a, 0, n * sizeof *a + most);
@@ -213,6 +212,8 @@ static void through_pointer(bool hidden)
 
 static const std::map<std::string, std::function<void()>> cases = {
     {"halo", [] { beside_halo(grow); }},
+    {"wide-halo", [] { beside_halo(grow, 256, 1 << 20); }},
+    {"wide-halo-by-data", [] { beside_halo(raise_low, 256, 1 << 20); }},
     {"halo-by-data", [] { beside_halo(raise_low); }},
     {"grow", [] { once(grow, 32); }},
     {"masked", grow_masked},

@@ -26,7 +26,7 @@ prints_as_alone() {
 
 test_a_halo_that_is_filled_meanwhile_survives_and_is_no_difference() {
     local pair
-    for pair in halo:grow halo:grow_raw halo-by-data:raise_low halo-by-data:raise_low_raw; do
+    for pair in {,wide-}halo:grow{,_raw} {,wide-}halo-by-data:raise_low{,_raw}; do
         prints_as_alone "${pair%:*}" "${pair#*:}"
         expect_shadow compared=6 differed=0 effective=true
     done
@@ -35,7 +35,9 @@ test_a_halo_that_is_filled_meanwhile_survives_and_is_no_difference() {
 
 test_a_halo_survives_the_experiments_on_a_wrong_port_and_copies_on_the_host() {
     prints_as_alone halo grow_twice
-    expect_shadow differed=6 failed=$((6 << 15))
+    expect_shadow differed=6 failed=$((6 << 14))
+    prints_as_alone wide-halo grow_twice
+    expect_shadow differed=6 failed=$((6 * 256)) 'first_element=buffer[0]' first_port=2
     prints_as_alone halo grow_twice --tolerance noise --shadow-memory 0
     expect_shadow differed=6 spilled=6
 }

@@ -166,7 +166,8 @@ uint64_t ferry_bench_place(const ferry_bench *bench, ferry_side side, uint64_t a
 
 ferry_mask_place ferry_bench_marks(const ferry_bench *bench, uint64_t address)
 {
-    return (ferry_mask_place){bench->rooms[FERRY_ROOM_MASK].start, offset_of(bench, address)};
+    return (ferry_mask_place){bench->rooms[FERRY_ROOM_MASK].start, offset_of(bench, address),
+                              bench->sparse};
 }
 
 void ferry_bench_run(ferry_bench *bench, const char *tool, const char *type, uint64_t count,

@@ -65,6 +65,7 @@ typedef struct ferry_bench {
     ferry_span *spans;  /* by address */
     size_t span_count;
     uint64_t side_bytes;
+    bool sparse; /* only marked bytes matter, and few are: the copies need have no others */
     ferry_room rooms[FERRY_ROOM_COUNT];
     CUevent events[4];
     const ferry_origin *tools;
@@ -103,6 +104,7 @@ uint64_t ferry_bench_place(const ferry_bench *bench, ferry_side side, uint64_t a
 typedef struct {
     uint64_t mask;
     uint64_t first;
+    uint64_t sparse;
 } ferry_mask_place;
 ferry_mask_place ferry_bench_marks(const ferry_bench *bench, uint64_t address);
 

@@ -14,7 +14,7 @@ CUresult ferry_canary_launch(const ferry_site *site, const ferry_call *port)
     bool drained = ferry_drain_begin(site->session, &why);
     bool open = drained && ferry_trial_open(site, port, true, &trial, &why);
     if (open) {
-        ferry_sides_save(trial.bench, false);
+        ferry_sides_save_marked(trial.bench, false);
     }
     CUresult result = ferry_route_send_instead(site->via, site->call, port);
     if (open && result == CUDA_SUCCESS) {

@@ -55,9 +55,11 @@ void ferry_findings_add(const ferry_trial *trial, const ferry_piece_tally *found
                         ferry_shadow_record *record)
 {
     bool blown_up = false;
+    uint64_t written = 0;
     for (size_t i = 0; i < trial->pieces.count; i++) {
         blown_up |= has_blown_up(trial, &found[i]);
         record->effective |= found[i].changed > 0;
+        written += found[i].written * trial->pieces.items[i].size;
         record->padding += found[i].padding;
         record->values += trial->pieces.items[i].count;
         record->unequal += found[i].unequal;
@@ -71,6 +73,7 @@ void ferry_findings_add(const ferry_trial *trial, const ferry_piece_tally *found
             record->ulps[bucket] += found[i].ulps[bucket];
         }
     }
+    trial->cpp.twins->fills |= trial->bench->sparse && written > trial->bench->side_bytes / 8;
     record->blown_up += blown_up;
     record->effective |= trial->cpp_prints.threads.count > 0;
     const ferry_bench *bench = trial->bench;

@@ -8,7 +8,9 @@
 #include <string.h>
 
 enum {
-    MOST_ROUNDS = 256
+    MOST_ROUNDS = 256,
+    LEAST_SPARSE_BYTES = 256 << 10,
+    SPARSE_BYTES_A_THREAD = 64
 };
 
 /* kernels/ferry-shadow/src/watch.rs has this layout too. */
@@ -128,6 +130,21 @@ static outcome watch(ferry_trial *trial, const ferry_runner *runner, bool *saved
     return !strayed ? CONTAINED : ferry_strays_place(trial, runner, why) ? GROWN : FAILED;
 }
 
+/* A kernel that fills a halo writes a few bytes of a large allocation. Copying only those is far
+ * cheaper, if both kernels are sure to write just where their twins do. */
+static bool is_sparse(const ferry_trial *trial)
+{
+    const ferry_call *call = trial->site->call;
+    double threads = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        threads *= (double)call->grid[axis] * call->block[axis];
+    }
+    uint64_t bytes = trial->bench->side_bytes;
+    return (trial->canary || trial->cpp.twins->survey.repeatable) &&
+           trial->rust.twins->survey.repeatable && !trial->cpp.twins->fills &&
+           bytes >= LEAST_SPARSE_BYTES && threads * SPARSE_BYTES_A_THREAD <= (double)bytes;
+}
+
 static bool make_rooms(ferry_trial *trial, ferry_text *why)
 {
     ferry_bench *bench = trial->bench;
@@ -135,8 +152,9 @@ static bool make_rooms(ferry_trial *trial, ferry_text *why)
     if (!ferry_bench_lay_out(bench, &trial->footprint, why)) {
         return false;
     }
+    bench->sparse = is_sparse(trial);
     /* The port's time would mean nothing in host memory. */
-    trial->relocated &= !ferry_bench_has_spilled(bench);
+    trial->relocated &= !bench->sparse && !ferry_bench_has_spilled(bench);
     return ferry_bench_make_room(bench, FERRY_ROOM_MASK, bench->side_bytes / 8 + table_bytes(bench),
                                  why) &&
            (!prints || ferry_bench_make_room(bench, FERRY_ROOM_LOG, FERRY_PRINTS_LIMIT, why));

@@ -44,16 +44,26 @@ static void settle(ferry_bench *bench, const ferry_region *region, ferry_stretch
                    ferry_settling how)
 {
     ferry_side restore = region->own && how.spares_own ? FERRY_SIDE_NONE : how.restore;
-    uint64_t sides[] = {stretch.address,
-                        ferry_bench_place(bench, FERRY_SIDE_BEFORE, stretch.address),
+    ferry_side before = how.save == FERRY_SIDE_BEFORE ? FERRY_SIDE_LIVE : FERRY_SIDE_BEFORE;
+    uint64_t sides[] = {stretch.address, ferry_bench_place(bench, before, stretch.address),
                         ferry_bench_place(bench, how.save, stretch.address),
                         ferry_bench_place(bench, restore, stretch.address)};
     ferry_mask_place marks = ferry_bench_marks(bench, stretch.address);
-    uint64_t unmarked = region->own || region->unplaced ? FERRY_STATE_AT(bench, results)
-                        : how.marks_changes             ? 0
-                                                        : FERRY_STATE_AT(bench, answer);
+    uint64_t unmarked = region->own || region->unplaced || bench->sparse
+                            ? FERRY_STATE_AT(bench, results)
+                        : how.marks_changes ? 0
+                                            : FERRY_STATE_AT(bench, answer);
     ferry_bench_run(bench, "settle", stretch.type, stretch.count,
                     (void *[]){sides, &marks, &stretch.count, &unmarked});
+}
+
+void ferry_sides_save_marked(ferry_bench *bench, bool other_too)
+{
+    if (bench->sparse) {
+        ferry_sides_settle(bench, (ferry_settling){.save = FERRY_SIDE_BEFORE});
+    } else {
+        ferry_sides_save(bench, other_too);
+    }
 }
 
 bool ferry_sides_settle(ferry_bench *bench, ferry_settling how)
@@ -65,7 +75,7 @@ bool ferry_sides_settle(ferry_bench *bench, ferry_settling how)
             settle(bench, &bench->spans[i].region, stretches[k], how);
         }
     }
-    return ferry_bench_take_answer(bench);
+    return !bench->sparse && ferry_bench_take_answer(bench);
 }
 
 uint64_t ferry_sides_read(ferry_bench *bench, ferry_side side, uint64_t address, size_t size)

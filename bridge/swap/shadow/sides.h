@@ -10,6 +10,9 @@
 /* Copies the program's memory to BEFORE, and if `other_too`, the same bytes to OTHER. */
 void ferry_sides_save(ferry_bench *bench, bool other_too);
 
+/* Likewise, once the mask is whole. On a sparse bench it copies only what is marked. */
+void ferry_sides_save_marked(ferry_bench *bench, bool other_too);
+
 typedef struct {
     ferry_side save;    /* gets the marked bytes, with the rest as they were before */
     ferry_side restore; /* then gives the program its own for the marked bytes */
@@ -17,7 +20,8 @@ typedef struct {
     bool spares_own;    /* the port's private state is left as it is */
 } ferry_settling;
 
-/* Returns whether something that is not marked has changed. The host's own pages do not count. */
+/* Returns whether something that is not marked has changed. Unplaced pages do not count, and a
+ * sparse bench does not look. */
 bool ferry_sides_settle(ferry_bench *bench, ferry_settling how);
 
 /* Up to eight bytes from a side. */

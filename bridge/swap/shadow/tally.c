@@ -16,6 +16,9 @@ static void run(ferry_bench *bench, const char *tool, const ferry_piece *piece, 
 
 bool ferry_tally_is_clean(ferry_bench *bench, const ferry_pieces *pieces)
 {
+    if (bench->sparse) {
+        return false;
+    }
     uint64_t found = FERRY_STATE_AT(bench, answer);
     for (size_t i = 0; i < pieces->count; i++) {
         ferry_piece piece = pieces->items[i];

@@ -32,7 +32,8 @@ static inline double ferry_larger(double a, double b)
     return a > b ? a : b;
 }
 
-/* Whether OTHER has the program's bytes throughout, and all are finite. It needs no mask. */
+/* Whether OTHER has the program's bytes throughout, and all are finite. It needs no mask, and
+ * cannot tell on a sparse bench. */
 bool ferry_tally_is_clean(ferry_bench *bench, const ferry_pieces *pieces);
 
 /* Holds OTHER against the program's memory. Each piece has its own tolerance; NULL asks for

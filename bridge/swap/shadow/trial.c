@@ -241,7 +241,7 @@ static ferry_run_way way_to_rerun(const ferry_trial *trial)
 
 CUresult ferry_trial_run_port(ferry_trial *trial, ferry_text *why)
 {
-    ferry_sides_save(trial->bench, trial->relocated);
+    ferry_sides_save_marked(trial->bench, trial->relocated);
     if (trial->observed && trial->cpp.twins->survey.prints) {
         ferry_trial_rerun(trial);
         ferry_trial_undo(trial);

@@ -24,6 +24,7 @@ enum {
 typedef struct ferry_twins {
     ferry_ptx_survey survey;
     bool differs_from_itself;
+    bool fills; /* it has written much of its allocations, though with few threads */
     /* Launches of an oblivious kernel that were seen to stay within ferry's first guess. */
     ferry_hash contained[FERRY_LAUNCHES_REMEMBERED];
     size_t contained_count;

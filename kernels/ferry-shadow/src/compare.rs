@@ -172,30 +172,26 @@ pub unsafe fn compare<T: Number>(
     total: *mut u64,
 ) {
     let mut own = Tally([0; LARGEST + 1]);
-    for index in thread::grid_stride(count).map(|index| index.get() as u64) {
+    let add = |index: u64, marked: u64| {
         let offset = index * stride;
         // SAFETY: the index is below `count`.
-        let ([a, b, was], marked) = unsafe {
-            let read = |side: *const u8| (*side.add(offset as usize).cast::<T>()).bits();
-            ([read(a), read(b), read(before)], marks.of::<T>(offset))
-        };
+        let read = |side: *const u8| unsafe { *side.add(offset as usize).cast::<T>() }.bits();
+        let (a, b, was) = (read(a), read(b), read(before));
         let counted = marked | nonzero_bytes(b ^ was);
         own.0[UNMARKED] += u64::from((a ^ was) & !counted != 0);
-        if counted == 0 {
-            continue;
-        }
         let a = a & counted | was & !counted;
         // SAFETY: the field is part of the same element.
-        if limits.padding != 0
-            && unsafe { marks.of::<u8>(offset.wrapping_sub(limits.padding)) } != 0
-        {
+        let has_field = || unsafe { marks.of::<u8>(offset.wrapping_sub(limits.padding)) } != 0;
+        if counted != 0 && limits.padding != 0 && has_field() {
             own.0[PADDING] += u64::from(a != b);
-            continue;
+        } else if counted != 0 {
+            own.0[WRITTEN] += 1;
+            own.0[CHANGED] += u64::from(a != was);
+            own.add(index, T::with_bits(a), T::with_bits(b), limits);
         }
-        own.0[WRITTEN] += 1;
-        own.0[CHANGED] += u64::from(a != was);
-        own.add(index, T::with_bits(a), T::with_bits(b), limits);
-    }
+    };
+    // SAFETY: the caller's.
+    unsafe { marks.visit::<T>(count, stride, add) };
     for (word, value) in own.0.into_iter().enumerate() {
         // SAFETY: all threads of a warp come here, and skip the same words.
         if !unsafe { raw::any(u32::MAX, value != 0) } {
@@ -234,17 +230,18 @@ pub unsafe fn perturb<T: Number>(
     count: u64,
     stride: u64,
 ) {
-    for offset in thread::grid_stride(count).map(|index| index.get() * stride as usize) {
+    let perturb = |index: u64, marked: u64| {
+        let offset = (index * stride) as usize;
         // SAFETY: the index is below `count`, and no other thread has it.
-        let (now, before, marked) = unsafe {
-            let now = &mut *now.add(offset).cast::<T>();
-            (now, *before.add(offset).cast::<T>(), marks.of::<T>(offset as u64))
-        };
+        let (now, before) =
+            unsafe { (&mut *now.add(offset).cast::<T>(), *before.add(offset).cast::<T>()) };
         let changed = nonzero_bytes(now.bits() ^ before.bits()) & marked;
         if changed != 0 {
             *now = now.perturbed(changed);
         }
-    }
+    };
+    // SAFETY: the caller's.
+    unsafe { marks.visit::<T>(count, stride, perturb) };
 }
 
 /// Adds to `*sum` a number that changes with any of the numbers at `from`.

@@ -64,12 +64,12 @@ pub struct Sides {
 /// Each side must have `count` aligned numbers, which `marks` covers.
 #[kernel(instance(ferry_shadow_settle_u8 = <u8>), instance(ferry_shadow_settle_u64 = <u64>))]
 pub unsafe fn settle<T: Number>(sides: Sides, marks: Marks, count: u64, unmarked: *mut u64) {
-    for offset in thread::grid_stride(count).map(|index| index.get() * size_of::<T>()) {
+    let settle = |index: u64, mut marked: u64| {
+        let offset = index as usize * size_of::<T>();
         // SAFETY: the index is below `count`, and no other thread has it.
         unsafe {
             let read = |side: *const u8| (*side.add(offset).cast::<T>()).bits();
             let (now, was) = (read(sides.live), read(sides.before));
-            let mut marked = marks.of::<T>(offset as u64);
             let others = nonzero_bytes(now ^ was) & !marked;
             if others != 0 && unmarked.is_null() {
                 marks.set(offset as u64, ((others & DIAGONAL).wrapping_mul(LOW_BITS) >> 56) as u32);
@@ -90,5 +90,7 @@ pub unsafe fn settle<T: Number>(sides: Sides, marks: Marks, count: u64, unmarked
                 }
             }
         }
-    }
+    };
+    // SAFETY: the caller's.
+    unsafe { marks.visit::<T>(count, size_of::<T>() as u64, settle) };
 }

@@ -30,7 +30,12 @@ fn rounds(count: u64) -> impl Iterator<Item = (u64, u64)> {
 pub struct Marks {
     mask: *mut u8,
     first: u64,
+    /// If not 0, few bytes are marked, and no others are to be looked at.
+    sparse: u64,
 }
+
+/// The numbers whose marks a thread looks at in one go, where few are marked.
+const GROUP: u64 = 32;
 
 /// Bit n of byte n.
 const DIAGONAL: u64 = 0x8040_2010_0804_0201;
@@ -53,6 +58,36 @@ impl Marks {
         // SAFETY: the caller's.
         let bits = u64::from(unsafe { *self.mask.add(bit as usize / 8) } >> (bit % 8));
         nonzero_bytes((bits & ((1 << size_of::<T>()) - 1)).wrapping_mul(LOW_BITS) & DIAGONAL)
+    }
+
+    /// Calls `visit` with the index and the marked bytes of each of this thread's share of `count`
+    /// numbers, which lie `stride` bytes apart.
+    ///
+    /// # Safety
+    ///
+    /// The mask must have their bits.
+    #[inline(always)]
+    unsafe fn visit<T>(self, count: u64, stride: u64, mut visit: impl FnMut(u64, u64)) {
+        let group = if self.sparse == 0 { 1 } else { GROUP };
+        let groups = if self.sparse == 0 { count } else { count.div_ceil(GROUP) };
+        for start in thread::grid_stride(groups).map(|index| index.get() as u64 * group) {
+            let end = count.min(start + group);
+            let word_of = |index: u64| ((self.first + index * stride) / 64) as usize;
+            // SAFETY: the caller's. The mask is aligned, and has whole words.
+            let word = |at: usize| unsafe { *self.mask.cast::<u64>().add(at) };
+            if self.sparse != 0
+                && (word_of(start)..word_of(end - 1) + 1).fold(0, |any, at| any | word(at)) == 0
+            {
+                continue;
+            }
+            for index in start..end {
+                // SAFETY: the caller's.
+                let marked = unsafe { self.of::<T>(index * stride) };
+                if marked != 0 || self.sparse == 0 {
+                    visit(index, marked);
+                }
+            }
+        }
     }
 
     /// Marks up to 32 bytes from `offset` on, one for each of `bits`.

@@ -59,7 +59,7 @@ pub unsafe fn ferry_shadow_mark(watch: u64, address: u64, store: u64) {
         } else if address >= span.end {
             low = middle + 1;
         } else if size <= span.end - address {
-            let marks = Marks { mask: watch.mask, first: span.bit };
+            let marks = Marks { mask: watch.mask, first: span.bit, sparse: 0 };
             // SAFETY: the store is in the span, and aligned.
             return unsafe { marks.set(address - span.start, ((1u64 << size) - 1) as u32) };
         } else {
