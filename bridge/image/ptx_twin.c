@@ -127,14 +127,12 @@ static void add_mark(const writer *w, const ferry_ptx_instruction *store, const 
         ferry_text_printf(out, "\tadd.s64 %%ferry_a1, %s, %" PRId64 ";\n", parts->address,
                           (int64_t)address->value);
     } else {
-        /* Any other variable is in shared memory. Nothing is marked at address 0. */
-        ferry_text_printf(out, "\tmov.u64 %%ferry_a1, %" PRIu64 ";\n",
-                          address->kind == FERRY_PTX_INTEGER ? address->value : 0);
+        ferry_text_printf(out, "\tmov.u64 %%ferry_a1, %" PRIu64 ";\n", address->value);
     }
     ferry_text_printf(out,
                       "\tmov.u64 %%ferry_a2, %u;\n"
                       "\tsetp.eq.u64 %%ferry_marks, %%ferry_a2, 0;\n"
-                      "\t%ssetp.ne.u64 %%ferry_marks, %%ferry_a1, 0;\n",
+                      "\t%ssetp.ne.u64 %%ferry_marks, %%ferry_a2, 0;\n",
                       ferry_ptx_access_bytes(store->opcode) |
                           (unsigned)ferry_ptx_store_kind(store->opcode) << KIND_SHIFT |
                           (w->tainted ? GOES_ON : 0),
@@ -197,8 +195,11 @@ static void add_instruction(const writer *w, uint32_t index)
                           "\tadd.s64 %%ferry_bound, %%ferry_bound, %" PRId64 ";\n\t",
                           8 * slot_of(w, bound->index), (int64_t)bound->value);
     }
-    if (watched && ferry_ptx_writes(instruction) && !(w->tainted && w->tainted[index])) {
-        add_mark(w, instruction, &parts, bound && bound == ferry_ptx_address(instruction));
+    const ferry_ptx_operand *address = ferry_ptx_address(instruction);
+    /* A variable that is not bound is in shared memory. */
+    if (watched && ferry_ptx_writes(instruction) && !(w->tainted && w->tainted[index]) &&
+        (address == bound || address->kind != FERRY_PTX_VARIABLE)) {
+        add_mark(w, instruction, &parts, address == bound);
     }
     if (w->tainted) {
         add_dry(w, index, &parts);

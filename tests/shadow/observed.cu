@@ -71,6 +71,31 @@ __global__ void clear_and_count(Particle *particles, int n)
     }
 }
 
+// Doubles follow the array, and every other one ends where an element would have its padding.
+__global__ void clear_and_weigh(Particle *particles, int n)
+{
+    particles[INDEX].x = particles[INDEX].id = 0;
+    ((double *)(particles + n))[INDEX] = 2;
+}
+
+// Its two arrays are in one allocation.
+__global__ void mix(double *a, double half, float quarter)
+{
+    a[INDEX] = half;
+    ((float *)(a + 32))[INDEX] = quarter;
+}
+
+__global__ void flag(double *a, long long value)
+{
+    a[INDEX] += 1;
+    ((long long *)(a + 32))[INDEX] = value;
+}
+
+__global__ void number(double *a, int n)
+{
+    printf("%#llx in step %d.\n", 0xdeadbeef01LL, 5000000);
+}
+
 // Where it writes depends on when it runs.
 __global__ void scatter(int *slots, int n)
 {
@@ -173,7 +198,7 @@ static void grow_masked()
 
 static void on_particles(void (*kernel)(Particle *, int))
 {
-    Particle *particles = (Particle *)filled<char>(33 * sizeof(Particle), 0x11);
+    Particle *particles = (Particle *)filled<char>(48 * sizeof(Particle), 0x11);
     kernel<<<1, 32>>>(particles, 32);
 }
 
@@ -222,6 +247,10 @@ static const std::map<std::string, std::function<void()>> cases = {
     {"announce", [] { once(announce, 3); }},
     {"clear", [] { on_particles(clear); }},
     {"clear-and-count", [] { on_particles(clear_and_count); }},
+    {"clear-and-weigh", [] { on_particles(clear_and_weigh); }},
+    {"mix", [] { mix<<<1, 32>>>(filled(48, 1.0), 0.5, 0.25); }},
+    {"flag", [] { flag<<<1, 32>>>(filled(64, 1.0), -1); }},
+    {"number", [] { once(number, 1); }},
     {"scatter", scatter_often},
     {"stamp", [] { stamp<<<1, 1>>>(filled(1, 0LL)); }},
     {"rotate", rotate_grid},

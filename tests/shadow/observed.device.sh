@@ -61,7 +61,10 @@ test_a_port_that_prints_less_or_in_another_order_differs() {
 
 test_printed_numbers_are_held_to_the_tolerance() {
     verdict 0 announce misquoting --abs 2e-9
+    expect_no_output bit-identical
     verdict 1 announce misquoting --abs 5e-10
+    verdict 1 number other_word --rel 1e-6
+    verdict 1 number other_step --rel 1e-6
 }
 
 test_a_job_that_blows_up_is_no_pass() {
@@ -86,14 +89,23 @@ test_padding_is_no_difference_once_the_layout_is_checked() {
     expect_output "particles[0].id"
     verdict 1 clear-and-count uncounting
     expect_output "particles[32] (padding at byte 12)"
+    verdict 1 clear-and-weigh misweighing
     PROGRAM=$BUILD/tests/shadow/observed-stripped
     verdict 2 clear clear
     expect_output "padding" "with -g"
 }
 
+test_a_tolerance_covers_nothing_that_only_looks_like_its_float() {
+    verdict 1 mix mismixing --rel 1e-6
+    verdict 1 flag misflagging --ulp 1
+}
+
 test_a_write_to_nowhere_is_not_run_and_is_no_pass() {
-    prints_as_alone grow wild
-    expect_shadow compared=0
+    local port
+    for port in wild through_null misaligned; do
+        prints_as_alone grow $port
+        expect_shadow compared=0
+    done
     verdict 2 grow wild
     expect_output "the port writes to 0x" "in no allocation"
 }

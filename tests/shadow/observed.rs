@@ -58,6 +58,16 @@ pub unsafe fn wild(a: *mut f64, _: i32) {
     *a.add(thread::index_1d().get() << 35) = 2.0;
 }
 
+#[kernel(replaces = "grow")]
+pub unsafe fn through_null(_: *mut f64, n: i32) {
+    ((n as usize - 32) as *mut f64).write_volatile(2.0);
+}
+
+#[kernel(replaces = "grow")]
+pub unsafe fn misaligned(a: *mut f64, n: i32) {
+    a.byte_add(n as usize - 28).write_volatile(2.0);
+}
+
 static CALLS: Atomic<u32> = Atomic::new(0);
 
 /// Right only if ferry's extra runs leave its private state alone.
@@ -92,6 +102,37 @@ clear! {
     clear for "clear": 0;
     renumbering for "clear": 1;
     uncounting for "clear_and_count": 0;
+}
+
+#[kernel(replaces = "clear_and_weigh")]
+pub unsafe fn misweighing(particles: *mut Particle, n: i32) {
+    let i = thread::index_1d().get();
+    ((*particles.add(i)).x, (*particles.add(i)).id) = (0.0, 0);
+    *particles.add(n as usize).cast::<f64>().add(i) = if i == 1 { 4.0 } else { 2.0 };
+}
+
+#[kernel(replaces = "mix")]
+pub unsafe fn mismixing(a: *mut f64, half: f64, quarter: f32) {
+    let i = thread::index_1d().get();
+    *a.add(i) = half;
+    *a.add(32).cast::<f32>().add(i) = if i == 2 { 1e6 } else { quarter };
+}
+
+#[kernel(replaces = "flag")]
+pub unsafe fn misflagging(a: *mut f64, value: i64) {
+    let i = thread::index_1d().get();
+    *a.add(i) += 1.0;
+    *a.add(32).cast::<i64>().add(i) = value * 500;
+}
+
+#[kernel(replaces = "number")]
+pub fn other_word(_: *mut f64, _: i32) {
+    printf!("%#llx in step %d.\n", 0xdeadbeefffi64, 5000000);
+}
+
+#[kernel(replaces = "number")]
+pub fn other_step(_: *mut f64, _: i32) {
+    printf!("%#llx in step %d.\n", 0xdeadbeef01i64, 5000001);
 }
 
 fn clock() -> u64 {

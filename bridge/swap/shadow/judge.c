@@ -140,6 +140,15 @@ static void note_divergence(judgement *j, ferry_divergence when, const char *no_
     }
 }
 
+static bool print_alike(const ferry_trial *trial)
+{
+    ferry_print_difference found =
+        ferry_prints_compare(&trial->cpp_prints, &trial->rust_prints, &(ferry_tolerance){0});
+    free(found.original);
+    free(found.port);
+    return !found.line;
+}
+
 static void judge(judgement *j, ferry_divergence when, ferry_text *why)
 {
     ferry_trial *trial = j->trial;
@@ -165,7 +174,7 @@ static void judge(judgement *j, ferry_divergence when, ferry_text *why)
     } else if (!trial->bench->error) {
         ferry_findings_add(trial, j->found, record);
         record->values += trial->cpp_prints.threads.count || j->printed.line;
-        record->unequal += j->printed.line > 0;
+        record->unequal += !print_alike(trial);
         record->failed += j->printed.line > 0;
         record->differed += differs;
         if (differs && is_first) {

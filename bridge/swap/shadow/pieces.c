@@ -1,6 +1,7 @@
 #include "swap/shadow/pieces.h"
 
 #include "image/cpp_type.h"
+#include "swap/expression.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -13,9 +14,11 @@
 typedef struct {
     uint64_t address;
     const char *name;
-    const ferry_type *type; /* NULL if the port does not say */
-    ferry_type scalar;      /* from the C++ signature; of size 0 if that does not say */
-    bool untyped;           /* C++ has no struct there, whose padding the port's could stand for */
+    const ferry_type *type;          /* NULL if the port does not say */
+    ferry_type scalar;               /* from the C++ signature; of size 0 if that does not say */
+    const ferry_parameter *declared; /* the port's buffer, if it is one */
+    int64_t length;                  /* in elements, where that has one; else -1 */
+    bool untyped; /* C++ has no struct there, whose padding the port's could stand for */
     uint8_t stores;
     int rank;     /* of several at one address, the highest names it */
     size_t order; /* among the ways in, which begin with the parameters */
@@ -46,21 +49,23 @@ static const ferry_type *find_pointer(const ferry_type *type, uint64_t offset, f
     return type->kind == FERRY_TYPE_POINTER ? type : NULL;
 }
 
-static const ferry_type *describe_by_port(const ferry_kernel *kernel, size_t index, uint64_t offset,
-                                          ferry_text *name)
+static void describe_by_port(const ferry_kernel *kernel, size_t index, uint64_t offset,
+                             ferry_text *name, buffer *found)
 {
     const ferry_parameter *parameter = &kernel->parameters[index];
     ferry_text_add(name, parameter->name);
     if (parameter->passing != FERRY_PASS_VALUE) {
-        return parameter->type;
+        found->declared = parameter;
+    } else {
+        const ferry_type *pointer = find_pointer(parameter->type, offset, name);
+        found->type = pointer ? pointer->element : NULL;
     }
-    const ferry_type *pointer = find_pointer(parameter->type, offset, name);
     for (size_t i = 0; i < kernel->inner_buffer_count; i++) {
         if (kernel->inner_buffers[i].owner == index && kernel->inner_buffers[i].offset == offset) {
-            return kernel->inner_buffers[i].type;
+            found->declared = &kernel->inner_buffers[i];
         }
     }
-    return pointer ? pointer->element : NULL;
+    found->type = found->declared ? found->declared->type : found->type;
 }
 
 static void describe_parameter(const ferry_original *original, size_t parameter_bytes,
@@ -70,7 +75,7 @@ static void describe_parameter(const ferry_original *original, size_t parameter_
     size_t i = ferry_layout_find(layout, entrance->offset);
     uint64_t offset = i < layout->count ? entrance->offset - layout->slots[i].offset : 0;
     if (i < layout->count && original->port->kernel) {
-        found->type = describe_by_port(original->port->kernel, i, offset, name);
+        describe_by_port(original->port->kernel, i, offset, name, found);
     } else if (i < layout->count) {
         ferry_text_printf(name, offset ? "(parameter %zu + %" PRIu64 ")" : "(parameter %zu)", i + 1,
                           offset);
@@ -117,10 +122,21 @@ static buffer describe(const ferry_footprint *footprint, const ferry_original *o
         }
         found.type =
             found.type && found.type->kind == FERRY_TYPE_POINTER ? found.type->element : NULL;
+        found.declared = NULL;
         found.rank--;
     }
     found.name = keep(pieces, &name);
     return found;
+}
+
+static int64_t length_of(const ferry_parameter *declared, void *const *arguments)
+{
+    ferry_text why = {0};
+    int64_t length;
+    bool known = declared && declared->length.term_count &&
+                 ferry_expression_evaluate(&declared->length, arguments, &why, &length);
+    free(why.data);
+    return known ? length : -1;
 }
 
 static int by_address(const void *left, const void *right)
@@ -170,6 +186,7 @@ typedef struct {
     ferry_piece whole; /* all of the elements */
     uint64_t done;     /* bytes of an element */
     bool is_padding; /* what is in no piece so far; not so if a misaligned field was passed over */
+    bool is_scalar;
 } cutter;
 
 /* Read as a float, an integer is tiny, or NaN. Compilers store float zeros as integers too, so a
@@ -191,7 +208,9 @@ static void add_leaf(cutter *c, uint64_t offset, const ferry_type *type, const c
     piece.size = (uint8_t)type->size;
     piece.kind =
         type->kind == FERRY_TYPE_FLOAT && type->size < 4 ? FERRY_TYPE_UNSIGNED : type->kind;
-    piece.tolerant = piece.kind == FERRY_TYPE_FLOAT &&
+    /* Where floats of both widths are stored, an f64 may be two f32. */
+    bool mixed = c->is_scalar && c->of->stores & (FERRY_STORES_F32 | FERRY_STORES_F64) & ~stored_as;
+    piece.tolerant = piece.kind == FERRY_TYPE_FLOAT && !mixed &&
                      (c->of->scalar.kind == FERRY_TYPE_FLOAT || c->of->stores & stored_as ||
                       !(c->of->stores & ~FERRY_STORES_BITS));
     piece.least = piece.tolerant ? least_float(c->of, stored_as) : 0;
@@ -255,22 +274,50 @@ static void add_bytes(ferry_pieces *pieces, const buffer *of, uint64_t start, ui
     }
 }
 
+static uint64_t count_bytes(const ferry_type *type)
+{
+    uint64_t bytes = type->kind == FERRY_TYPE_ARRAY    ? type->count * count_bytes(type->element)
+                     : type->kind == FERRY_TYPE_STRUCT ? 0
+                                                       : type->size;
+    for (size_t i = 0; type->kind == FERRY_TYPE_STRUCT && i < type->field_count; i++) {
+        bytes += count_bytes(type->fields[i].type);
+    }
+    return bytes;
+}
+
+/* Cuts the elements from `first` to before `end`, which count from the buffer's own address. */
+static void cut_elements(ferry_pieces *pieces, const buffer *of, const ferry_type *element,
+                         int64_t first, int64_t end)
+{
+    bool inside = first >= 0 && (of->length < 0 || end <= of->length);
+    cutter c = {pieces,
+                of,
+                {of->address + (uint64_t)first * element->size, (uint64_t)(end - first),
+                 element->size, .bounded = inside && of->length >= 0, .buffer = of->name,
+                 .first = first},
+                .is_padding = inside && !of->untyped,
+                .is_scalar = is_number(element)};
+    if (first < end) {
+        add_leaves(&c, 0, element, "");
+        add_padding(&c, element->size);
+    }
+}
+
+/* Outside its own length, what would be a buffer's padding may be other data. */
 static void cut_buffer(ferry_pieces *pieces, const buffer *of, uint64_t start, uint64_t end)
 {
     ferry_type element = element_of(of);
-    uint64_t before = (of->address - start) / element.size;
-    uint64_t first = of->address - before * element.size;
-    uint64_t count = (end - first) / element.size;
-    add_bytes(pieces, of, start, first);
-    if (count) {
-        cutter c = {pieces,
-                    of,
-                    {first, count, element.size, .buffer = of->name, .first = -(int64_t)before},
-                    .is_padding = !of->untyped};
-        add_leaves(&c, 0, &element, "");
-        add_padding(&c, element.size);
+    int64_t first = -(int64_t)((of->address - start) / element.size);
+    int64_t last = (int64_t)((end - of->address) / element.size);
+    add_bytes(pieces, of, start, of->address + (uint64_t)first * element.size);
+    if (count_bytes(&element) < element.size) {
+        int64_t length = of->length >= 0 && of->length < last ? of->length : last;
+        cut_elements(pieces, of, &element, first, 0);
+        cut_elements(pieces, of, &element, 0, length);
+        first = length;
     }
-    add_bytes(pieces, of, first + count * element.size, end);
+    cut_elements(pieces, of, &element, first, last);
+    add_bytes(pieces, of, of->address + (uint64_t)last * element.size, end);
 }
 
 static int by_order(const void *a, const void *b)
@@ -281,7 +328,7 @@ static int by_order(const void *a, const void *b)
 
 /* A buffer reaches to the next in its region, and the first also takes all that is before it. */
 void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *original,
-                      const ferry_layout *port, ferry_pieces *pieces)
+                      void *const *arguments, const ferry_layout *port, ferry_pieces *pieces)
 {
     buffer *buffers = NULL;
     size_t count = 0;
@@ -290,6 +337,7 @@ void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *or
             *FERRY_APPEND(buffers, count) = describe(footprint, original, ferry_layout_bytes(port),
                                                      &footprint->entrances[i], pieces);
             buffers[count - 1].order = i;
+            buffers[count - 1].length = length_of(buffers[count - 1].declared, arguments);
         }
     }
     if (count) {

@@ -14,6 +14,7 @@ typedef struct {
     bool tolerant;    /* they are floats, and not only on the port's word */
     double least;     /* a smaller float, but for zero, may be an integer, and has no tolerance */
     uint64_t padding; /* how far it lies after the last byte of a field, if it is padding; or 0 */
+    bool bounded;     /* it lies within the length that the port declares */
 
     const char *buffer; /* number i is buffer[first + i]field */
     const char *field;
@@ -29,7 +30,7 @@ typedef struct {
 } ferry_pieces;
 
 void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *original,
-                      const ferry_layout *port, ferry_pieces *pieces);
+                      void *const *arguments, const ferry_layout *port, ferry_pieces *pieces);
 void ferry_pieces_free(ferry_pieces *pieces);
 
 /* "out[17]", "atoms[4].x". Free it. */

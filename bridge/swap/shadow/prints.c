@@ -128,13 +128,26 @@ static char *join(const ferry_prints *prints, bool sorted)
     return ferry_text_take(&all);
 }
 
-/* The length of the number that `text` begins with, or 0. */
-static size_t read_number(const char *text, double *number)
+#define DIGITS "0123456789"
+
+/* The length of the decimal number that `text` begins with, or 0. */
+static size_t read_number(const char *text, double *number, bool *is_float)
 {
-    char *end = (char *)text;
-    const char *digit = text + (*text == '-');
-    *number = *digit >= '0' && *digit <= '9' ? strtod(text, &end) : 0;
-    return (size_t)(end - text);
+    const char *at = text + (*text == '-');
+    size_t whole = strspn(at, DIGITS);
+    const char *end = at + whole;
+    if (whole && *end == '.' && strspn(end + 1, DIGITS)) {
+        end += 1 + strspn(end + 1, DIGITS);
+    }
+    /* printf always gives an exponent its sign, which tells it from a hexadecimal digit. */
+    if (whole && (*end == 'e' || *end == 'E') && (end[1] == '+' || end[1] == '-')) {
+        end += 2 + strspn(end + 2, DIGITS);
+    }
+    *is_float |= end != at + whole;
+    char *digits = ferry_strndup(text, (size_t)(end - text));
+    *number = strtod(digits, NULL);
+    free(digits);
+    return whole ? (size_t)(end - text) : 0;
 }
 
 /* A printed number has no field, and is taken for a double. */
@@ -151,10 +164,13 @@ static bool are_close(double a, double b, const ferry_tolerance *tolerance)
 static bool take_alike(const char **a, const char **b, const ferry_tolerance *tolerance)
 {
     double numbers[2];
-    size_t lengths[] = {read_number(*a, &numbers[0]), read_number(*b, &numbers[1])};
-    bool floats = lengths[0] && lengths[1] &&
-                  (strcspn(*a, ".eE") < lengths[0] || strcspn(*b, ".eE") < lengths[1]);
-    if (!tolerance->by_value || !floats) {
+    size_t lengths[2] = {0};
+    bool floats = false;
+    if (tolerance->by_value) {
+        lengths[0] = read_number(*a, &numbers[0], &floats);
+        lengths[1] = read_number(*b, &numbers[1], &floats);
+    }
+    if (!lengths[0] || !lengths[1] || !floats) {
         bool alike = **a && **a == **b;
         *a += alike;
         *b += alike;

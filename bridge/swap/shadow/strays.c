@@ -114,7 +114,7 @@ static bool place(ferry_trial *trial, bool by_port, uint64_t address, uint8_t st
     }
     /* The original would write there in a plain run too. Where only the port does, there may be no
      * memory at all, and looking would end the program. */
-    if (borrowed || (by_port && !trial->canary)) {
+    if (borrowed || address < PAGE || (by_port && !trial->canary)) {
         ferry_text_printf(why, "the %s writes to %#" PRIx64 ", which is in no allocation%s",
                           by_port ? "port" : "original", address,
                           by_port ? ", and where the original does not write" : "");
@@ -141,7 +141,7 @@ bool ferry_strays_place(ferry_trial *trial, const ferry_runner *runner, ferry_te
         }
     }
     if (placed && !grown) {
-        ferry_text_printf(why, "a store of the %s lies across two allocations",
+        ferry_text_printf(why, "a store of the %s is misaligned, or lies across two allocations",
                           by_port ? "port" : "original");
     }
     free(strays);

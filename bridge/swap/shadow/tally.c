@@ -33,9 +33,9 @@ static void compare(ferry_bench *bench, ferry_piece piece, ferry_tolerance given
 {
     struct {
         double absolute, relative, least;
-        uint64_t ulp, by_value, padding;
-    } limits = {given.absolute, given.relative, piece.least,
-                given.ulp,      given.by_value, piece.padding};
+        uint64_t ulp, by_value, padding, bounded;
+    } limits = {given.absolute, given.relative, piece.least,  given.ulp,
+                given.by_value, piece.padding,  piece.bounded};
     uint64_t other = ferry_bench_place(bench, FERRY_SIDE_OTHER, piece.address);
     uint64_t before = ferry_bench_place(bench, FERRY_SIDE_BEFORE, piece.address);
     ferry_mask_place marks = ferry_bench_marks(bench, piece.address);

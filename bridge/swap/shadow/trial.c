@@ -137,7 +137,8 @@ bool ferry_trial_open(const ferry_site *site, const ferry_call *port, bool canar
         !ferry_observe(trial, why)) {
         return false;
     }
-    ferry_pieces_cut(&trial->footprint, original, &trial->port_layout, &trial->pieces);
+    ferry_pieces_cut(&trial->footprint, original, trial->arguments, &trial->port_layout,
+                     &trial->pieces);
     trial->tallies = ferry_alloc(trial->pieces.count, sizeof *trial->tallies);
     return true;
 }

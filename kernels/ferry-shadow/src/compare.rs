@@ -16,6 +16,8 @@ pub struct Limits {
     by_value: u64,
     /// Padding lies this many bytes after the last byte of a field. For anything else it is 0.
     padding: u64,
+    /// If not 0, these elements are known to be of that struct, and not other data behind its array.
+    bounded: u64,
 }
 
 /// `ferry_piece_tally`, as words. Those before `FIRST` are sums, and the rest are maxima, for which
@@ -52,6 +54,12 @@ fn ulps_apart<T: Number>(a: T, b: T) -> u64 {
     } else {
         from + to
     }
+}
+
+/// A NaN as arithmetic makes it. Any other may be a negative integer that is kept among floats.
+fn is_plain_nan<T: Number>(x: T) -> bool {
+    let quiet = if size_of::<T>() == 4 { 1 << 22 } else { 1 << 51 };
+    x.value().is_nan() && (x.bits() & (quiet - 1) == 0 || x.bits() == T::SIGN.wrapping_sub(1))
 }
 
 impl Tally {
@@ -94,7 +102,7 @@ impl Tally {
         let (close, error) = if finite {
             self.add_finite(a, b, limits)
         } else {
-            (a_is_nan && b_is_nan, f64::INFINITY)
+            (is_plain_nan(a) && is_plain_nan(b), f64::INFINITY)
         };
         if !close || limits.by_value == 0 {
             self.0[FAILED] += 1;
@@ -182,7 +190,8 @@ pub unsafe fn compare<T: Number>(
         let a = a & counted | was & !counted;
         // SAFETY: the field is part of the same element.
         let has_field = || unsafe { marks.of::<u8>(offset.wrapping_sub(limits.padding)) } != 0;
-        if counted != 0 && limits.padding != 0 && has_field() {
+        let unused = limits.bounded != 0 || a == was || b == was;
+        if counted != 0 && limits.padding != 0 && unused && has_field() {
             own.0[PADDING] += u64::from(a != b);
         } else if counted != 0 {
             own.0[WRITTEN] += 1;

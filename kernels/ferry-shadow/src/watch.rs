@@ -35,21 +35,23 @@ fn end_thread() {
     unsafe { ptx!("exit;") };
 }
 
-/// Marks the bytes of a store. One that lies in no span is noted, and its thread ends before it.
+/// Marks the bytes of a store. One that is misaligned, or lies in no span, is noted, and its thread
+/// ends before it.
 ///
 /// `store` has its size in the first byte, and its kind in the second. With bit 16, the thread
 /// goes on even so.
 ///
 /// # Safety
 ///
-/// `watch` must be a `Watch` whose spans are in order, and the store must be aligned to its size.
+/// `watch` must be a `Watch` whose spans are in order.
 #[kernel]
 pub unsafe fn ferry_shadow_mark(watch: u64, address: u64, store: u64) {
     // SAFETY: the caller's.
     let watch = unsafe { &*(watch as *const Watch) };
     let size = store & 0xff;
     let mut stray = address;
-    let (mut low, mut high) = (0, watch.span_count as usize);
+    let aligned = address & (size - 1) == 0;
+    let (mut low, mut high) = (0, if aligned { watch.span_count as usize } else { 0 });
     while low < high {
         let middle = (low + high) / 2;
         // SAFETY: that is below the count.
