@@ -125,6 +125,7 @@ void ferry_ptx_flow_free(ferry_ptx_flow *flow)
 
 void ferry_ptx_flow_reach(const ferry_ptx_flow *flow, uint32_t from, uint32_t stop, bool *reached)
 {
+    bool *visited = ferry_alloc(flow->end + 1, sizeof *visited);
     uint32_t *pending = NULL;
     size_t count = 0;
     *FERRY_APPEND(pending, count) = from;
@@ -132,11 +133,12 @@ void ferry_ptx_flow_reach(const ferry_ptx_flow *flow, uint32_t from, uint32_t st
         const ferry_ptx_node *node = &flow->nodes[pending[next]];
         for (size_t i = 0; i < node->successor_count; i++) {
             uint32_t successor = node->successors[i];
-            if (successor != stop && !reached[successor]) {
-                reached[successor] = true;
+            if (successor != stop && !visited[successor]) {
+                visited[successor] = reached[successor] = true;
                 *FERRY_APPEND(pending, count) = successor;
             }
         }
     }
     free(pending);
+    free(visited);
 }

@@ -22,13 +22,13 @@ typedef struct {
     uint32_t end;
 } ferry_ptx_flow;
 
-/* A Rust kernel's panic leads straight to the end. */
+/* A panic or a failed assertion leads straight to the end. */
 ferry_ptx_flow ferry_ptx_flow_of(const ferry_ptx_module *module,
                                  const ferry_ptx_function *function);
 void ferry_ptx_flow_free(ferry_ptx_flow *flow);
 
 /* Sets `reached` for each node that can come after `from` and before `stop`, which may be
- * FERRY_PTX_NO_NODE. It does not go on from a node for which that is set already. */
+ * FERRY_PTX_NO_NODE. */
 void ferry_ptx_flow_reach(const ferry_ptx_flow *flow, uint32_t from, uint32_t stop, bool *reached);
 
 #endif

@@ -149,6 +149,10 @@ bool ferry_ptx_begins_panic(const ferry_ptx_module *module,
                             const ferry_ptx_instruction *instruction)
 {
     const ferry_ptx_operand *address = ferry_ptx_address(instruction);
+    const ferry_ptx_operand *callee = ferry_ptx_callee(instruction);
+    if (callee && callee->kind == FERRY_PTX_FUNCTION) {
+        return strcmp(module->functions[callee->index].name, "__assertfail") == 0;
+    }
     return address && address->kind == FERRY_PTX_VARIABLE && !address->value &&
            FERRY_PTX_IS(instruction->opcode, "ld") &&
            strcmp(module->variables[address->index].name, FERRY_PANIC_SYMBOL) == 0;

@@ -54,7 +54,7 @@ typedef enum {
 
 ferry_ptx_writing ferry_ptx_writes(const ferry_ptx_instruction *instruction);
 
-/* Whether it is where a Rust kernel begins to report a panic, after which the thread ends. */
+/* Whether it begins to report a panic or a failed assertion, after which the thread ends. */
 bool ferry_ptx_begins_panic(const ferry_ptx_module *module,
                             const ferry_ptx_instruction *instruction);
 

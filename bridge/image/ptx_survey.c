@@ -71,7 +71,8 @@ static void add_instruction(surveyor *s, const ferry_ptx_instruction *instructio
     } else if (writing == FERRY_PTX_WRITES_UNKNOWN) {
         obstruct(s, "it writes with ", opcode);
     }
-    s->callees_matter |= !in_kernel && (writing || FERRY_PTX_IS(opcode, "exit"));
+    s->callees_matter |= !in_kernel && (writing || FERRY_PTX_IS(opcode, "exit", "trap") ||
+                                        ferry_ptx_begins_panic(s->found.module, instruction));
     s->found.sums_floats |= FERRY_PTX_IS(opcode, "atom", "red") &&
                             FERRY_PTX_HAS(opcode, "f16", "bf16", "f16x2", "bf16x2", "f32", "f64");
     if (ferry_ptx_may_fuse(opcode) && !s->found.module->debug) {

@@ -22,7 +22,7 @@ typedef struct {
     bool takes_turns; /* it uses what an atomic gives back, other than at a grid barrier */
     bool sums_floats; /* atomically, so that their order shows in the last bits */
     bool oblivious;   /* where it writes follows from the launch's parameters and shape alone */
-    bool repeatable;  /* a twin that starts from the same bytes writes to the same places */
+    bool repeatable;  /* barring a data race, a twin writes to the same places as it */
 } ferry_ptx_survey;
 
 ferry_ptx_survey ferry_ptx_survey_of(const ferry_ptx_module *module, const char *kernel);

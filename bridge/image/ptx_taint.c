@@ -80,8 +80,9 @@ static void mark_chance(taint *t)
         const ferry_ptx_instruction *instruction = &t->kernel->instructions[i];
         const char *opcode = instruction->opcode;
         multiplies |= FERRY_PTX_IS(opcode, "mul") && ferry_ptx_may_fuse(opcode);
-        if (FERRY_PTX_IS(opcode, "call", "atom") ||
-            (ferry_ptx_address(instruction) && !ferry_ptx_result(instruction))) {
+        bool stores = FERRY_PTX_IS(opcode, "call", "atom") ||
+                      (ferry_ptx_address(instruction) && !ferry_ptx_result(instruction));
+        if (stores && !after_store[i]) {
             ferry_ptx_flow_reach(t->flow, i, FERRY_PTX_NO_NODE, after_store);
         }
     }

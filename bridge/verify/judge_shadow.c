@@ -103,7 +103,8 @@ static void judge_padding(const ferry_verdict_kernel *kernel, ferry_verdict *ver
         ferry_verdict_problem(verdict, "padding",
                               "%s is unverified: the kernels differ in what the port takes for a "
                               "struct's padding, and ferry could not check %s\n"
-                              "  Build the program with -g, or give --source.",
+                              "  Build the program with -g, or give --source. If ferry has those, "
+                              "declare the padding as a field, and write it as C++ does.",
                               kernel->name, kernel->unchecked);
     }
 }

@@ -68,6 +68,8 @@ END
 launches=
 for ((k = 0; k < KERNELS; k++)); do
     deal memories && memory=$card
+    # A mapping has megabytes, which take the CPU device long to compare.
+    [[ $memory != mapped || $launches != *mapped* ]] || memory=device
     next 4000
     key=$((number + 1))
     deal encodings && IFS=';' read -r encoding encode decode rust_decode <<<"$card"

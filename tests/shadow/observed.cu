@@ -34,6 +34,11 @@ __global__ void scale(double *a, int n)
     }
 }
 
+__global__ void scale_untyped(void *a)
+{
+    ((double *)a)[INDEX] *= 1.5;
+}
+
 __global__ void unbound(double *a, int n)
 {
     if (INDEX < n) {
@@ -100,6 +105,19 @@ __global__ void number(double *a, int n)
 __global__ void scatter(int *slots, int n)
 {
     slots[clock64() % n] += 1;
+}
+
+// Both loops end on data, and the store is in the outer one.
+__global__ void iterate(double *log, int n)
+{
+    double x = log[INDEX];
+    int step = 1;
+    do {
+        do {
+            x = sqrt(x) + x;
+        } while (x < 10 * step);
+        log[32 * step + INDEX] = x;
+    } while (++step < 8 && x < 1e6);
 }
 
 __global__ void stamp(long long *time)
@@ -243,6 +261,7 @@ static const std::map<std::string, std::function<void()>> cases = {
     {"grow", [] { once(grow, 32); }},
     {"masked", grow_masked},
     {"blow-up", blow_up},
+    {"untyped", [] { scale_untyped<<<1, 32>>>(filled(32, atof(argument))); }},
     {"unbound", [] { once(unbound, 32); }},
     {"announce", [] { once(announce, 3); }},
     {"clear", [] { on_particles(clear); }},
@@ -252,6 +271,7 @@ static const std::map<std::string, std::function<void()>> cases = {
     {"flag", [] { flag<<<1, 32>>>(filled(64, 1.0), -1); }},
     {"number", [] { once(number, 1); }},
     {"scatter", scatter_often},
+    {"iterate", [] { once(iterate, 256); }},
     {"stamp", [] { stamp<<<1, 1>>>(filled(1, 0LL)); }},
     {"rotate", rotate_grid},
     {"dispatch", [] { through_pointer(false); }},

@@ -76,6 +76,8 @@ test_a_job_that_blows_up_is_no_pass() {
     done
     verdict 0 'blow-up inf' scale --allow-nonfinite
     verdict 0 unbound unbound
+    verdict 0 'untyped 2' scale_untyped
+    verdict 2 'untyped nan' scale_untyped
 }
 
 test_a_fill_value_does_not_widen_a_tolerance() {
@@ -113,6 +115,16 @@ test_a_write_to_nowhere_is_not_run_and_is_no_pass() {
 test_a_port_that_writes_elsewhere_each_time_leaves_no_trace() {
     prints_as_alone scatter scatter
     expect_shadow compared=5 differed=5
+}
+
+test_a_port_with_a_data_race_is_only_run_where_it_is_watched() {
+    prints_as_alone grow racing
+    expect_shadow differed=1 timed=0
+}
+
+test_stores_in_loops_that_end_on_data_are_all_seen() {
+    verdict 1 iterate first_step_only
+    expect_output "log[64]"
 }
 
 test_a_ports_statics_see_each_launch_once() {

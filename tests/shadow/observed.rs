@@ -135,6 +135,11 @@ pub fn other_step(_: *mut f64, _: i32) {
     printf!("%#llx in step %d.\n", 0xdeadbeef01i64, 5000001);
 }
 
+#[kernel]
+pub unsafe fn scale_untyped(a: *mut u8) {
+    *a.cast::<f64>().add(thread::index_1d().get()) *= 1.5;
+}
+
 fn clock() -> u64 {
     let cycles;
     // SAFETY: it only reads a register.
@@ -145,6 +150,24 @@ fn clock() -> u64 {
 #[kernel]
 pub unsafe fn scatter(slots: *mut i32, n: i32) {
     *slots.add((clock() % n as u64) as usize) += 1000;
+}
+
+#[kernel(replaces = "iterate")]
+pub unsafe fn first_step_only(log: *mut f64, _: i32) {
+    let i = thread::index_1d().get();
+    let mut x = *log.add(i);
+    while x < 10.0 {
+        x += x.sqrt();
+    }
+    *log.add(32 + i) = x;
+}
+
+/// Without an atomic, the slots that it takes change from run to run.
+#[kernel(replaces = "grow")]
+pub unsafe fn racing(a: *mut f64, _: i32) {
+    let slot = *a;
+    *a = slot + 1.0;
+    *a.add(slot as usize % 32) += 7.0;
 }
 
 #[kernel]

@@ -1,6 +1,7 @@
 #include "swap/shadow/census.h"
 
 #include "swap/hooks.h"
+#include "swap/shadow/sides.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -80,17 +81,6 @@ bool ferry_census_suffices(ferry_trial *trial, ferry_text *why)
     return !gap;
 }
 
-static void add_sum(ferry_bench *bench, ferry_range range)
-{
-    uint64_t sum = FERRY_STATE_AT(bench, answer);
-    ferry_stretch stretches[3];
-    ferry_stretches_of(range, stretches);
-    for (ferry_stretch *at = stretches; at < stretches + 3; at++) {
-        ferry_bench_run(bench, "checksum", at->type, at->count,
-                        (void *[]){&at->address, &at->count, &sum});
-    }
-}
-
 static bool is_counted(const ferry_trial *trial, const ferry_footprint *counted, ferry_range range)
 {
     const ferry_region *copied = ferry_footprint_find(&trial->footprint, range.start);
@@ -116,7 +106,7 @@ uint64_t ferry_census_take(ferry_trial *trial)
             ferry_call_find_allocation(NULL, address, &range) &&
             !is_counted(trial, &counted, range)) {
             ferry_footprint_add_region(&counted, (ferry_region){.range = range});
-            add_sum(trial->bench, range);
+            ferry_sides_add_checksum(trial->bench, range);
         }
     }
     pthread_mutex_unlock(&lock);

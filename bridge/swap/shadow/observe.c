@@ -9,6 +9,7 @@
 
 enum {
     MOST_ROUNDS = 256,
+    AUDIT_GROWTH = 8,
     LEAST_SPARSE_BYTES = 256 << 10,
     SPARSE_BYTES_A_THREAD = 64
 };
@@ -99,6 +100,49 @@ typedef enum {
     FAILED
 } outcome;
 
+static uint64_t sum_mask(ferry_bench *bench)
+{
+    ferry_sides_add_checksum(
+        bench, (ferry_range){bench->rooms[FERRY_ROOM_MASK].start, bench->side_bytes / 8});
+    return ferry_bench_take_answer(bench);
+}
+
+static CUresult run_whole_twin(ferry_trial *trial, const ferry_runner *runner, bool *saved)
+{
+    if (!*saved) {
+        ferry_sides_save(trial->bench, false);
+        *saved = true;
+    }
+    CUresult result = ferry_twins_launch(runner, trial->bench, FERRY_RUN_WATCHED, 0);
+    ferry_trial_undo(trial);
+    return result;
+}
+
+static bool is_due_for_audit(const ferry_twins *twins)
+{
+    return twins->launches >= AUDIT_GROWTH * twins->audited_at;
+}
+
+/* That a kernel is oblivious is only inferred. Ever more rarely, its whole twin runs too, and must
+ * write nowhere else. If it does, the inference is not trusted again. */
+static CUresult run_dry_twin(ferry_trial *trial, const ferry_runner *runner, bool *saved)
+{
+    ferry_bench *bench = trial->bench;
+    ferry_twins *twins = runner->twins;
+    CUresult result = ferry_twins_launch(runner, bench, FERRY_RUN_DRY, 0);
+    if (result || !is_due_for_audit(twins) || ferry_observe_strayed(bench)) {
+        return result;
+    }
+    twins->audited_at = twins->launches;
+    uint64_t marks = sum_mask(bench);
+    result = run_whole_twin(trial, runner, saved);
+    if (sum_mask(bench) != marks || ferry_observe_strayed(bench)) {
+        twins->survey.oblivious = twins->survey.repeatable = false;
+        bench->sparse = false;
+    }
+    return result;
+}
+
 static outcome watch(ferry_trial *trial, const ferry_runner *runner, bool *saved, ferry_text *why)
 {
     ferry_bench *bench = trial->bench;
@@ -109,15 +153,8 @@ static outcome watch(ferry_trial *trial, const ferry_runner *runner, bool *saved
                           survey->obstacle);
         return FAILED;
     }
-    if (!survey->oblivious && !*saved) {
-        ferry_sides_save(bench, false);
-        *saved = true;
-    }
-    CUresult result =
-        ferry_twins_launch(runner, bench, survey->oblivious ? FERRY_RUN_DRY : FERRY_RUN_WATCHED, 0);
-    if (!survey->oblivious) {
-        ferry_trial_undo(trial);
-    }
+    CUresult result = survey->oblivious ? run_dry_twin(trial, runner, saved)
+                                        : run_whole_twin(trial, runner, saved);
     bool strayed = ferry_observe_strayed(bench);
     result = bench->error ? bench->error : result;
     if (result != CUDA_SUCCESS) {
@@ -141,7 +178,7 @@ static bool is_sparse(const ferry_trial *trial)
     }
     uint64_t bytes = trial->bench->side_bytes;
     return (trial->canary || trial->cpp.twins->survey.repeatable) &&
-           trial->rust.twins->survey.repeatable && !trial->cpp.twins->fills &&
+           ferry_trial_port_is_repeatable(trial) && !trial->cpp.twins->fills &&
            bytes >= LEAST_SPARSE_BYTES && threads * SPARSE_BYTES_A_THREAD <= (double)bytes;
 }
 
@@ -169,7 +206,7 @@ static outcome run_round(ferry_trial *trial, ferry_text *why)
     bool can_wait = trial->relocated && cpp->survey.oblivious && !cpp->survey.prints;
     ferry_hash launch = can_wait ? identify_launch(trial) : (ferry_hash){0};
     trial->marked = false;
-    if (can_wait && is_remembered(cpp, &launch)) {
+    if (can_wait && !is_due_for_audit(cpp) && is_remembered(cpp, &launch)) {
         return CONTAINED;
     }
     clear_mask(trial);
@@ -188,6 +225,8 @@ static outcome run_round(ferry_trial *trial, ferry_text *why)
 
 bool ferry_observe(ferry_trial *trial, ferry_text *why)
 {
+    trial->cpp.twins->launches++;
+    trial->rust.twins->launches++;
     outcome found = GROWN;
     for (int round = 0; round < MOST_ROUNDS && found == GROWN; round++) {
         found = run_round(trial, why);

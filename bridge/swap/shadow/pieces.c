@@ -165,17 +165,19 @@ static uint64_t count_leaves(const ferry_type *type)
     return count;
 }
 
-/* The type of one element: the port's, else the C++ signature's, else what the original stores. */
+/* The type of one element: the port's, else the C++ signature's, else what the original stores.
+ * Bytes in which it stores floats are those floats. */
 static ferry_type element_of(const buffer *of)
 {
-    if (of->type && of->type->size && count_leaves(of->type) <= LEAF_LIMIT) {
-        return *of->type;
-    }
-    if (is_number(&of->scalar)) {
-        return of->scalar;
-    }
     uint8_t floats = of->stores & ~FERRY_STORES_BITS;
     bool is_float = floats == FERRY_STORES_F32 || floats == FERRY_STORES_F64;
+    uint64_t least_size = is_float ? 2 : 1;
+    if (of->type && of->type->size >= least_size && count_leaves(of->type) <= LEAF_LIMIT) {
+        return *of->type;
+    }
+    if (is_number(&of->scalar) && of->scalar.size >= least_size) {
+        return of->scalar;
+    }
     return (ferry_type){.kind = is_float ? FERRY_TYPE_FLOAT : FERRY_TYPE_UNSIGNED,
                         .size = floats == FERRY_STORES_F64 ? 8 : 4};
 }
@@ -195,7 +197,7 @@ static double least_float(const buffer *of, uint8_t stored_as)
 {
     bool single = stored_as == FERRY_STORES_F32;
     if (of->scalar.kind == FERRY_TYPE_FLOAT) {
-        return !(of->stores & FERRY_STORES_INTEGERS) ? 0 : single ? FLT_MIN : DBL_MIN;
+        return !(of->stores & FERRY_STORES_INTEGERS) ? 0 : single ? FLT_MIN : 0x1p-511;
     }
     return of->stores == stored_as ? 0 : single ? 0x1p-63 : 0x1p-511;
 }

@@ -40,6 +40,13 @@ void ferry_sides_save(ferry_bench *bench, bool other_too)
     }
 }
 
+void ferry_sides_keep(ferry_bench *bench)
+{
+    for (size_t i = 0; i < bench->span_count; i++) {
+        copy(bench, &bench->spans[i], 0, FERRY_SIDE_KEPT, FERRY_SIDE_LIVE);
+    }
+}
+
 static void settle(ferry_bench *bench, const ferry_region *region, ferry_stretch stretch,
                    ferry_settling how)
 {
@@ -76,6 +83,17 @@ bool ferry_sides_settle(ferry_bench *bench, ferry_settling how)
         }
     }
     return !bench->sparse && ferry_bench_take_answer(bench);
+}
+
+void ferry_sides_add_checksum(ferry_bench *bench, ferry_range range)
+{
+    uint64_t sum = FERRY_STATE_AT(bench, answer);
+    ferry_stretch stretches[3];
+    ferry_stretches_of(range, stretches);
+    for (ferry_stretch *at = stretches; at < stretches + 3; at++) {
+        ferry_bench_run(bench, "checksum", at->type, at->count,
+                        (void *[]){&at->address, &at->count, &sum});
+    }
 }
 
 uint64_t ferry_sides_read(ferry_bench *bench, ferry_side side, uint64_t address, size_t size)

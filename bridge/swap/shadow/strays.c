@@ -117,7 +117,9 @@ static bool place(ferry_trial *trial, bool by_port, uint64_t address, uint8_t st
     if (borrowed || address < PAGE || (by_port && !trial->canary)) {
         ferry_text_printf(why, "the %s writes to %#" PRIx64 ", which is in no allocation%s",
                           by_port ? "port" : "original", address,
-                          by_port ? ", and where the original does not write" : "");
+                          by_port ? ", and where the original does not write. That is a bug in the "
+                                    "port, whose line --device cpu --check gives"
+                                  : "");
         return false;
     }
     add_page(footprint, address, stores);

@@ -49,12 +49,16 @@ static uint64_t port_word(const ferry_trial *trial, size_t offset)
     return word;
 }
 
+static bool is_safe(const ferry_trial *trial)
+{
+    const ferry_kernel *kernel = trial->site->original->port->kernel;
+    return kernel && kernel->track == FERRY_TRACK_SAFE;
+}
+
 /* A safe port writes only to its buffers. It can work on a copy of them, unless it could tell. */
 static bool can_relocate(const ferry_trial *trial, const ferry_ptx_effects *effects)
 {
-    const ferry_kernel *kernel = trial->site->original->port->kernel;
-    bool can = kernel && kernel->track == FERRY_TRACK_SAFE && !effects->lost &&
-               !trial->rust.twins->survey.prints;
+    bool can = is_safe(trial) && !effects->lost && !trial->rust.twins->survey.prints;
     for (size_t i = 0; i < effects->root_count && can; i++) {
         const ferry_ptx_root *root = &effects->roots[i];
         can = root->variable ||
@@ -204,15 +208,22 @@ static void give_up_undoing(const ferry_trial *trial, const char *whose)
                           whose, trial->site->original->signature.name);
 }
 
+/* Only safe code is known to have no data race. */
+bool ferry_trial_port_is_repeatable(const ferry_trial *trial)
+{
+    const ferry_ptx_survey *survey = &trial->rust.twins->survey;
+    return survey->oblivious || (survey->repeatable && is_safe(trial));
+}
+
 /* Where a port writes may depend on the order of its threads. Then its twin's run is the one that
  * counts, if that has the same bits, since only its stores are known exactly. */
 static CUresult run_in_place(ferry_trial *trial, ferry_text *why)
 {
     const ferry_ptx_survey *survey = &trial->rust.twins->survey;
-    ferry_run_way way = !survey->repeatable && (!survey->fusable || survey->prints)
-                            ? FERRY_RUN_TRACED
-                        : survey->prints ? FERRY_RUN_QUIET
-                                         : FERRY_RUN_AS_IT_IS;
+    bool repeatable = ferry_trial_port_is_repeatable(trial);
+    ferry_run_way way = !repeatable && (!survey->fusable || survey->prints) ? FERRY_RUN_TRACED
+                        : survey->prints                                    ? FERRY_RUN_QUIET
+                                                                            : FERRY_RUN_AS_IT_IS;
     if (way != FERRY_RUN_AS_IT_IS) {
         ferry_observe_reset(trial->bench);
     }
@@ -221,7 +232,7 @@ static CUresult run_in_place(ferry_trial *trial, ferry_text *why)
         trial->bench, (ferry_settling){FERRY_SIDE_OTHER, FERRY_SIDE_BEFORE, .spares_own = true});
     if (way == FERRY_RUN_TRACED && ferry_observe_strayed(trial->bench)) {
         ferry_text_add(why, "the port writes to other allocations from one run to the next");
-    } else if (way == FERRY_RUN_AS_IT_IS && unmarked && !survey->repeatable) {
+    } else if (way == FERRY_RUN_AS_IT_IS && unmarked && !repeatable) {
         give_up_undoing(trial, "the port");
         ferry_text_add(why, "the port's writes could not be undone");
     } else if (survey->prints) {
@@ -234,10 +245,10 @@ static CUresult run_in_place(ferry_trial *trial, ferry_text *why)
 static ferry_run_way way_to_rerun(const ferry_trial *trial)
 {
     const ferry_ptx_survey *survey = &trial->cpp.twins->survey;
-    if (!trial->observed || !(survey->prints || (survey->racy && !survey->repeatable))) {
+    if (!trial->observed || (survey->oblivious && !survey->prints)) {
         return FERRY_RUN_AS_IT_IS;
     }
-    return survey->repeatable ? FERRY_RUN_QUIET : FERRY_RUN_WATCHED;
+    return survey->oblivious ? FERRY_RUN_QUIET : FERRY_RUN_WATCHED;
 }
 
 CUresult ferry_trial_run_port(ferry_trial *trial, ferry_text *why)
@@ -288,9 +299,7 @@ bool ferry_trial_keep(ferry_trial *trial, ferry_text *why)
     bool kept = ferry_bench_make_room(bench, FERRY_ROOM_KEPT, bench->side_bytes, why);
     if (kept) {
         ferry_observe_late(trial);
-        ferry_sides_settle(bench,
-                           (ferry_settling){FERRY_SIDE_KEPT,
-                                            .marks_changes = !trial->cpp.twins->survey.repeatable});
+        ferry_sides_keep(bench);
     }
     return kept;
 }

@@ -35,6 +35,9 @@ void ferry_trial_close(ferry_trial *trial);
 /* The kernel file, parsed; empty if ferry cannot read it. */
 const ferry_ptx_module *ferry_trial_port_module(const ferry_session *session);
 
+/* Whether the port is sure to write just where its twin does. */
+bool ferry_trial_port_is_repeatable(const ferry_trial *trial);
+
 /* Saves the starting bytes and runs the port, so that its results are on the side OTHER and the
  * program's memory is as it was. Returns what the driver said to the launch. Adds to `why` if the
  * results cannot be compared. */

@@ -28,6 +28,8 @@ typedef struct ferry_twins {
     /* Launches of an oblivious kernel that were seen to stay within ferry's first guess. */
     ferry_hash contained[FERRY_LAUNCHES_REMEMBERED];
     size_t contained_count;
+    uint64_t launches;   /* that were compared */
+    uint64_t audited_at; /* the last of them in which its dry twin was held against a whole one */
 
     const ferry_origin *origin; /* the rest is private */
     uint64_t serial;
