@@ -44,7 +44,8 @@ static void read_tolerance(const json_t *verdict, ferry_evidence *entry, ferry_a
         }
         /* A rule begins with its place in ferry.yaml, which may move. */
         const char *after_place = is_rule ? strstr(value, ": ") : NULL;
-        char *text = ferry_format("%s %s", name, after_place ? after_place + 2 : value);
+        char *text =
+            after_place ? ferry_strdup(after_place + 2) : ferry_format("%s %s", name, value);
         tolerance->compound |= widens && (!bound || tolerance->settings);
         ferry_evidence_list_add(widens ? &tolerance->settings : &entry->scope.excluded, text,
                                 arena);

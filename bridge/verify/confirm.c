@@ -101,6 +101,12 @@ static bool has_differed(const ferry_verdict_kernel *kernel)
     return kernel && kernel->shadow.total.differed > kernel->shadow.total.doubtful;
 }
 
+static bool first_differs_too_late(const ferry_verdict *verdict, const ferry_verdict_kernel *kernel)
+{
+    uint64_t covered = (kernel->swaps - kernel->after_last_output) / (uint64_t)verdict->ranks;
+    return kernel->after_last_output && kernel->shadow.total.first.launch > covered;
+}
+
 static void name_difference(ferry_verdict *verdict, ferry_verdict_kernel *kernel)
 {
     const ferry_verdict_kernel *first = verdict->first_to_diverge;
@@ -172,6 +178,7 @@ static ferry_status seek_gross_errors(const ferry_inquiry *inquiry)
             name_difference(verdict, kernel);
         }
         kernel->beyond_canary = !sound || !found || has_differed(found) ||
+                                first_differs_too_late(verdict, kernel) ||
                                 found->shadow.total.compared < kernel->shadow.total.compared;
     }
     ferry_probe_free(&probe);
@@ -184,7 +191,6 @@ static ferry_status seek_gross_errors(const ferry_inquiry *inquiry)
 static bool is_difference(const ferry_verdict *verdict, const ferry_verdict_kernel *kernel,
                           bool canaries_tried)
 {
-    const ferry_shadow_record *total = &kernel->shadow.total;
     bool has_rules = false;
     for (size_t i = 0; i < verdict->setting_count; i++) {
         has_rules |= !verdict->settings[i].name;
@@ -192,9 +198,7 @@ static bool is_difference(const ferry_verdict *verdict, const ferry_verdict_kern
     if (!has_differed(kernel) || has_rules) {
         return false;
     }
-    uint64_t covered = (kernel->swaps - kernel->after_last_output) / (uint64_t)verdict->ranks;
-    return !verdict->setting_count ||
-           (kernel->after_last_output && total->first.launch > covered) ||
+    return !verdict->setting_count || first_differs_too_late(verdict, kernel) ||
            (canaries_tried && !ferry_canary_reached(kernel));
 }
 

@@ -66,7 +66,7 @@ typedef struct {
     ferry_verdict_shadow shadow;
     ferry_verdict_canary canary;
     ferry_verdict_launch_check launch_check;
-    bool beyond_canary; /* its launches may have a gross error, so no canary vouches for it */
+    bool beyond_canary; /* its launches differ in a way that the outputs may not show */
     uint64_t in_graphs;
     ferry_record_time swap_times[FERRY_RECORD_TIMES + 1];
     size_t swap_time_count;

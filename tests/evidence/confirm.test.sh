@@ -95,4 +95,13 @@ test_a_late_launch_that_differs_is_not_excused_by_a_canary() {
     expect_output "first at scale, launch 2"
 }
 
+test_a_late_launch_that_differs_under_a_rule_verifies_nothing() {
+    export FERRY_KERNELS=$WRONG
+    job write start.h5
+    echo 'rules: [{path: /u, rel: 1e-12}]' >ferry.yaml
+    check 0 --output u.h5 -- job poison 6 scale write u.h5 read start.h5 scale
+    expect_output "scale: outputs only"
+    expect_exit 125 ferry run --require-verified -- job scale
+}
+
 run_tests "$@"
