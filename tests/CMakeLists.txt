@@ -11,7 +11,7 @@ find_library(FERRY_CUDA_STUB cuda REQUIRED NO_DEFAULT_PATH HINTS ${FERRY_CUDA_IN
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
 add_library(ferry_unit STATIC unit/unit.c)
-target_link_libraries(ferry_unit PUBLIC ferry_core PkgConfig::CUNIT)
+target_link_libraries(ferry_unit PUBLIC ferry_protocol PkgConfig::CUNIT)
 add_custom_target(unit_tests)
 
 # ferry_unit_test(NAME LIBRARY...): builds NAME.c as the test unit.AREA.NAME.

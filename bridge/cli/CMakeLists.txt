@@ -1,22 +1,18 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c doctor/*.c)
-list(FILTER sources EXCLUDE REGEX "/(main|sample)\\.c$")
-add_library(ferry_commands STATIC ${sources})
-target_link_libraries(ferry_commands PUBLIC ferry_core ferry_toolchain ferry_generate ferry_verify
-                      ferry_replay ferry_report PRIVATE ferry::cuda_headers)
+ferry_library(ferry_cli EXCEPT "main.c|doctor/sample.c|inspect/.*|manual/.*"
+              USES ferry_compile ferry_generate ferry_profile ferry_replay)
 
 add_executable(ferry main.c)
 set_target_properties(ferry PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_link_libraries(ferry PRIVATE ferry_commands)
+target_link_libraries(ferry PRIVATE ferry_cli)
 add_dependencies(ferry ferry-inspect ferry-ledger)
 
 # cargo ferry
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(CREATE_LINK ferry ${PROJECT_BINARY_DIR}/bin/cargo-ferry SYMBOLIC)
 
-add_executable(ferry-sample doctor/sample.c)
-target_link_libraries(ferry-sample PRIVATE ferry_diff_hdf5)
-set_target_properties(ferry-sample PROPERTIES
-                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/ferry)
+ferry_helper(ferry-sample SOURCES doctor/sample.c USES ferry_diff_hdf5)
+file(GLOB sources CONFIGURE_DEPENDS inspect/*.c)
+ferry_helper(ferry-inspect SOURCES ${sources}
+             USES ferry_generate ferry_compile ferry_report PkgConfig::LIBDW)
 
-add_subdirectory(inspect)
 add_subdirectory(manual)

@@ -1,10 +1,10 @@
 /* ferry build: compiles Rust to a kernel file. */
-#include "toolchain/build.h"
+#include "compile/build.h"
+#include "base/file.h"
+#include "base/log.h"
 #include "cli/command.h"
-#include "core/file.h"
-#include "core/log.h"
 #include "generate/launchers.h"
-#include "image/manifest.h"
+#include "kernel/manifest.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* ferry capture: saves launches of a job, each with its memory and its kernel. */
-#include "verify/replay/capture.h"
+#include "replay/capture.h"
 #include "cli/command.h"
 
 static int capture(const ferry_settings *settings, char **argv)

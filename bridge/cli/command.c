@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
-#include "core/file.h"
-#include "core/log.h"
+#include "base/file.h"
+#include "base/log.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef FERRY_CLI_COMMAND_H
 #define FERRY_CLI_COMMAND_H
 
-#include "core/settings.h"
+#include "settings/settings.h"
 
 typedef struct {
     const char *name;

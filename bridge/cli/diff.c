@@ -1,6 +1,6 @@
 /* ferry diff: hands over to the executable that links HDF5 and MPI. */
+#include "protocol/diff.h"
 #include "cli/command.h"
-#include "diff/protocol.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* ferry doctor: checks each part, and names the fix. */
 #include "cli/doctor/doctor.h"
+#include "base/wording.h"
 #include "cli/command.h"
-#include "core/wording.h"
 
 #include <stdio.h>
 #include <stdlib.h>

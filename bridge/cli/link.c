@@ -1,6 +1,6 @@
 /* ferry link: hands over to the executable that reads programs. */
 #include "cli/command.h"
-#include "image/inspection.h"
+#include "program/inspection.h"
 
 static int link_ports(const ferry_settings *settings, char **argv)
 {

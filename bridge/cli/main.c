@@ -1,8 +1,8 @@
 /* The ferry command: finds the subcommand, loads its settings, and shows help. */
+#include "base/log.h"
 #include "cli/command.h"
-#include "core/log.h"
+#include "job/launch.h"
 #include "verify/enter.h"
-#include "verify/launch.h"
 
 #include <stdio.h>
 #include <stdlib.h>

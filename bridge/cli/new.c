@@ -1,6 +1,6 @@
 /* ferry new: hands over to the executable that reads programs. */
 #include "cli/command.h"
-#include "image/inspection.h"
+#include "program/inspection.h"
 
 static int new_stubs(const ferry_settings *settings, char **argv)
 {

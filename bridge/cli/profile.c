@@ -1,5 +1,5 @@
 /* ferry profile: which kernels a job's GPU time goes to. */
-#include "verify/profile.h"
+#include "profile/profile.h"
 #include "cli/command.h"
 
 static int profile(const ferry_settings *settings, char **argv)

@@ -1,5 +1,5 @@
 /* ferry replay: compares and times ports on captured launches. */
-#include "verify/replay/replay.h"
+#include "replay/replay.h"
 #include "cli/command.h"
 
 static int replay(const ferry_settings *settings, char **argv)

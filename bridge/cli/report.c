@@ -1,8 +1,8 @@
 /* ferry report: the state of a migration, from results folders. */
 #include "report/report.h"
+#include "base/file.h"
+#include "base/log.h"
 #include "cli/command.h"
-#include "core/file.h"
-#include "core/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* ferry run: becomes the program, with libferry.so preloaded. */
+#include "base/log.h"
+#include "base/system/process.h"
 #include "cli/command.h"
-#include "core/log.h"
-#include "core/process.h"
-#include "verify/launch.h"
+#include "job/launch.h"
 
 #include <errno.h>
 #include <stdlib.h>

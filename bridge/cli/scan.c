@@ -1,6 +1,6 @@
 /* ferry scan: hands over to the executable that reads programs. */
 #include "cli/command.h"
-#include "image/inspection.h"
+#include "program/inspection.h"
 
 static int scan(const ferry_settings *settings, char **argv)
 {

@@ -45,7 +45,7 @@ function(ferry_cpu_stand_in target file objects)
   add_library(${target} SHARED ${ARGN})
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${file} SUFFIX ""
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ferry/cpu)
-  target_link_libraries(${target} PRIVATE ${objects} ${objects}_per_thread ferry_cpu_api ferry_core
+  target_link_libraries(${target} PRIVATE ${objects} ${objects}_per_thread ferry_cpu_api ferry_protocol
                         ${CMAKE_DL_LIBS})
   target_link_options(${target} PRIVATE
                       LINKER:-Bsymbolic,--exclude-libs=ALL,--as-needed,-z,nodelete,-z,defs)

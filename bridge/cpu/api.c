@@ -1,7 +1,7 @@
 #include "cpu/api.h"
 
-#include "core/log.h"
-#include "core/text.h"
+#include "base/log.h"
+#include "base/text.h"
 
 #include <dlfcn.h>
 #include <errno.h>

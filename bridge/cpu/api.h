@@ -2,7 +2,7 @@
 #ifndef FERRY_CPU_API_H
 #define FERRY_CPU_API_H
 
-#include "core/status.h"
+#include "base/status.h"
 
 #include <stdbool.h>
 

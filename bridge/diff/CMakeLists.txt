@@ -8,20 +8,11 @@ target_link_libraries(ferry_diff_hdf5 INTERFACE ${ferry_hdf5_libraries} MPI::MPI
 target_include_directories(ferry_diff_hdf5 SYSTEM INTERFACE ${ferry_hdf5_includes})
 target_compile_definitions(ferry_diff_hdf5 INTERFACE H5_USE_110_API)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/main\\.c$")
-add_library(ferry_diff STATIC ${sources})
-target_link_libraries(ferry_diff PUBLIC ferry_core ferry_diff_hdf5
-                      PRIVATE ferry::jansson ferry::deflate ferry::png ferry::zlib)
+ferry_library(ferry_diff EXCEPT main.c
+              USES ferry_protocol ferry_diff_hdf5 ferry::deflate ferry::png ferry::zlib)
+# The loops that run over every value are written for the vectoriser.
+set_source_files_properties(readers/hdf5/filter.c PROPERTIES COMPILE_OPTIONS -O3)
 
-add_executable(ferry-diff main.c)
-target_link_libraries(ferry-diff PRIVATE ferry_diff)
+ferry_helper(ferry-diff SOURCES main.c USES ferry_diff)
 # HDF5 and its plugins keep the zlib that they were built with.
 target_link_options(ferry-diff PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(ferry-diff PROPERTIES
-                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/ferry)
-
-# The loops that run over every value are written for the vectoriser.
-set_source_files_properties(filter.c PROPERTIES COMPILE_OPTIONS -O3)
-set_source_files_properties(../core/compare.c ../core/compare_number.c
-                            TARGET_DIRECTORY ferry_core PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,7 +1,7 @@
 /* ferry-diff, which `ferry diff` execs with its own arguments. */
-#include "core/file.h"
-#include "diff/report.h"
-#include "diff/walk.h"
+#include "base/file.h"
+#include "diff/engine/walk.h"
+#include "diff/out/report.h"
 
 #include <stdio.h>
 #include <stdlib.h>

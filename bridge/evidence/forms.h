@@ -2,8 +2,8 @@
 #ifndef FERRY_EVIDENCE_FORMS_H
 #define FERRY_EVIDENCE_FORMS_H
 
-#include "core/document.h"
 #include "evidence/ledger.h"
+#include "protocol/document.h"
 
 /* Keys that do not apply are left out. */
 json_t *ferry_evidence_encode(const ferry_evidence *entry);

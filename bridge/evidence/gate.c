@@ -1,9 +1,9 @@
 #include "evidence/gate.h"
 
-#include "core/log.h"
+#include "base/log.h"
 #include "evidence/forms.h"
 #include "evidence/lock.h"
-#include "image/port_code.h"
+#include "program/port_code.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,10 +2,10 @@
 #ifndef FERRY_EVIDENCE_GATE_H
 #define FERRY_EVIDENCE_GATE_H
 
-#include "core/plan.h"
-#include "core/settings.h"
 #include "evidence/ledger.h"
-#include "image/kernel_file.h"
+#include "kernel/kernel_file.h"
+#include "protocol/plan.h"
+#include "settings/settings.h"
 
 #define FERRY_LEDGER_PART "libexec/ferry/ferry-ledger"
 

@@ -1,7 +1,7 @@
 #include "evidence/gather.h"
 
-#include "core/hash.h"
-#include "core/words.h"
+#include "base/hash.h"
+#include "base/words.h"
 
 #include <stdlib.h>
 #include <string.h>

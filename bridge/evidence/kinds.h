@@ -3,8 +3,8 @@
 #ifndef FERRY_EVIDENCE_KINDS_H
 #define FERRY_EVIDENCE_KINDS_H
 
-#include "core/document.h"
 #include "evidence/ledger.h"
+#include "protocol/document.h"
 #include "record/record.h"
 
 /* What a run has on one port. */

@@ -3,7 +3,7 @@
 #ifndef FERRY_EVIDENCE_LEDGER_H
 #define FERRY_EVIDENCE_LEDGER_H
 
-#include "core/text.h"
+#include "base/text.h"
 
 /* Each is a row of ferry_evidence_kinds, in kinds.c. */
 typedef enum {

@@ -1,7 +1,7 @@
 #include "evidence/lock.h"
 
-#include "core/log.h"
-#include "core/mutex.h"
+#include "base/log.h"
+#include "base/system/mutex.h"
 #include "evidence/forms.h"
 
 #include <errno.h>

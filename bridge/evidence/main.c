@@ -1,7 +1,7 @@
 /* ferry-ledger LOCK RECORD: enters the differences of a run record in the lock file. libferry.so
  * starts it under ferry run --shadow, where no command of ferry's outlives the job. */
-#include "core/file.h"
-#include "core/log.h"
+#include "base/file.h"
+#include "base/log.h"
 #include "evidence/gather.h"
 #include "evidence/lock.h"
 

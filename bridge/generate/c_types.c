@@ -1,6 +1,6 @@
 #include "generate/c_types.h"
 
-#include "core/hash.h"
+#include "base/hash.h"
 
 #include <ctype.h>
 #include <inttypes.h>

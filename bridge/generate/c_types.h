@@ -2,7 +2,7 @@
 #ifndef FERRY_GENERATE_C_TYPES_H
 #define FERRY_GENERATE_C_TYPES_H
 
-#include "image/manifest.h"
+#include "kernel/manifest.h"
 
 /* The structs that declarations have needed so far. Starts as {0}. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "generate/crate.h"
 
-#include "core/file.h"
-#include "core/log.h"
+#include "base/file.h"
+#include "base/log.h"
 #include "generate/rust_names.h"
 
 #include <ctype.h>

@@ -4,7 +4,7 @@
 #define FERRY_GENERATE_CRATE_H
 
 #include "generate/rust_types.h"
-#include "image/signature.h"
+#include "kernel/signature.h"
 
 typedef struct {
     char *folder;

@@ -1,6 +1,6 @@
 #include "generate/launchers.h"
 
-#include "core/file.h"
+#include "base/file.h"
 #include "generate/c_types.h"
 
 #include <inttypes.h>

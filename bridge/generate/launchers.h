@@ -2,7 +2,7 @@
 #ifndef FERRY_GENERATE_LAUNCHERS_H
 #define FERRY_GENERATE_LAUNCHERS_H
 
-#include "image/manifest.h"
+#include "kernel/manifest.h"
 
 /* Adds the header to the empty `header`. */
 ferry_status ferry_launchers_write(const ferry_manifest *manifest, ferry_text *header);

@@ -3,7 +3,7 @@
 #ifndef FERRY_GENERATE_LINKAGE_H
 #define FERRY_GENERATE_LINKAGE_H
 
-#include "image/program/port_check.h"
+#include "program/port_check.h"
 
 typedef struct {
     const ferry_kernel_file *file;

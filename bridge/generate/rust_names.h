@@ -2,7 +2,7 @@
 #ifndef FERRY_GENERATE_RUST_NAMES_H
 #define FERRY_GENERATE_RUST_NAMES_H
 
-#include "core/text.h"
+#include "base/text.h"
 
 typedef enum {
     FERRY_CASE_SNAKE, /* size_x */

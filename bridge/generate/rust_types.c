@@ -1,8 +1,8 @@
 #include "generate/rust_types.h"
 
 #include "generate/rust_names.h"
-#include "image/cpp_type.h"
-#include "image/signature.h"
+#include "kernel/cpp_type.h"
+#include "kernel/signature.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef FERRY_GENERATE_RUST_TYPES_H
 #define FERRY_GENERATE_RUST_TYPES_H
 
-#include "image/program/shape.h"
+#include "program/shape.h"
 
 /* How a definition says which C++ type it is, so that a later stub can share it. */
 #define FERRY_RUST_TYPE_MARK "/// C++'s `"

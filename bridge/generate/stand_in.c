@@ -1,7 +1,7 @@
 /* The text is LLVM's, with one statement to a line. */
 #include "generate/stand_in.h"
 
-#include "image/ptx_outline.h"
+#include "ptx/outline.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,7 @@
 #ifndef FERRY_GENERATE_STAND_IN_H
 #define FERRY_GENERATE_STAND_IN_H
 
-#include "image/program/port_check.h"
+#include "program/port_check.h"
 
 /* Adds a module with a stand-in for each of the pairings whose kernel has no body. */
 void ferry_stand_ins_write(const ferry_kernel_file *file, const ferry_pairings *pairings,

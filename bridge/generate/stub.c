@@ -2,8 +2,8 @@
 
 #include "generate/rust_names.h"
 #include "generate/stub_notes.h"
-#include "image/ptx_effects.h"
-#include "image/ptx_level.h"
+#include "ptx/analysis/effects.h"
+#include "ptx/rewrite/level.h"
 #include "record/record.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #define FERRY_GENERATE_STUB_H
 
 #include "generate/rust_types.h"
-#include "image/program/declaration.h"
+#include "program/declaration.h"
 
 typedef struct {
     const ferry_program *program;

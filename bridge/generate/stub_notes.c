@@ -1,8 +1,8 @@
 #include "generate/stub_notes.h"
 
-#include "core/compare.h"
-#include "core/file.h"
+#include "base/file.h"
 #include "generate/rust_names.h"
+#include "numeric/compare.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -7,7 +7,7 @@ set(stand_ins ferry_cpu_driver ferry_cpu_runtime12 ferry_cpu_runtime13)
 
 # The programs remember where HDF5 and MPI were found, as a cluster's modules need. They are linked
 # so from the start, or CMake would leave the working folder on the build tree's search path.
-set(binaries ferry ferry_swap ferry_tracker ${helpers} ${stand_ins})
+set(binaries ferry ferry_preload ferry_tracker ${helpers} ${stand_ins})
 set_target_properties(${binaries} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
                       BUILD_WITH_INSTALL_RPATH ON)
 
@@ -24,7 +24,7 @@ endif()
 install(TARGETS ferry DESTINATION bin)
 install(FILES ${PROJECT_BINARY_DIR}/bin/cargo-ferry DESTINATION bin)
 install(TARGETS ${helpers} DESTINATION libexec/ferry)
-install(TARGETS ferry_swap DESTINATION lib)
+install(TARGETS ferry_preload DESTINATION lib)
 install(FILES ${PROJECT_BINARY_DIR}/lib/libferry_link.a DESTINATION lib)
 install(TARGETS ferry_tracker DESTINATION lib/ferry)
 install(TARGETS ${stand_ins} DESTINATION lib/ferry/cpu)
@@ -35,7 +35,7 @@ endforeach()
 install(DIRECTORY bridge/include/ferry DESTINATION include)
 if(FERRY_RUSTC)
   add_executable(ferry-relocate ${packaging}/relocate.c)
-  target_link_libraries(ferry-relocate PRIVATE ferry_image)
+  target_link_libraries(ferry-relocate PRIVATE ferry_program)
   set_target_properties(ferry-relocate PROPERTIES RUNTIME_OUTPUT_DIRECTORY bridge)
   set(built ${PROJECT_BINARY_DIR}/share/ferry/shadow.ptx)
   add_custom_command(OUTPUT bridge/shadow.ptx DEPENDS ferry-relocate share_ferry_shadow_ptx ${built}

@@ -1,10 +1,10 @@
 /* ferry-relocate FROM TO FOLDER: copies a kernel file of ferry's own for installing. Paths in its
  * PTX that began with FOLDER become relative, and its list of sources goes, so the copy does not
  * name where it was built. */
-#include "core/file.h"
-#include "image/annex.h"
-#include "image/kernel_file.h"
-#include "image/manifest_parser.h"
+#include "base/file.h"
+#include "kernel/kernel_file.h"
+#include "kernel/manifest_parser.h"
+#include "kernel/trailer.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #ifndef FERRY_RECORD_CAPTURE_H
 #define FERRY_RECORD_CAPTURE_H
 
-#include "core/hash.h"
-#include "core/text.h"
+#include "base/hash.h"
+#include "base/text.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "core/log.h"
+#include "base/log.h"
 #include "record/capture_index.h"
 #include "record/capture_piece.h"
 

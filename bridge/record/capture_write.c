@@ -1,5 +1,5 @@
-#include "core/file.h"
-#include "core/log.h"
+#include "base/file.h"
+#include "base/log.h"
 #include "record/capture_piece.h"
 
 #include <ctype.h>

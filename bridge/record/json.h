@@ -5,7 +5,7 @@
 #ifndef FERRY_RECORD_JSON_H
 #define FERRY_RECORD_JSON_H
 
-#include "core/text.h"
+#include "base/text.h"
 
 typedef struct {
     char *at; /* in a terminated text, which strings are decoded into */

@@ -6,8 +6,8 @@
 #ifndef FERRY_RECORD_RECORD_H
 #define FERRY_RECORD_RECORD_H
 
-#include "core/cpu_report.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "protocol/cpu_report.h"
 #include "record/shadow.h"
 
 #define FERRY_RECORD_VERSION 1

@@ -1,5 +1,5 @@
-#include "core/log.h"
-#include "core/number.h"
+#include "base/log.h"
+#include "base/number.h"
 #include "record/fields.h"
 #include "record/json.h"
 

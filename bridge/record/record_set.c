@@ -1,7 +1,7 @@
 /* The records of a folder. */
-#include "core/compare.h"
-#include "core/file.h"
-#include "core/log.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "numeric/compare.h"
 #include "record/fields.h"
 
 #include <dirent.h>

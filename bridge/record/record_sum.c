@@ -1,5 +1,5 @@
 /* Adding up what several processes recorded of one kernel. */
-#include "core/compare.h"
+#include "numeric/compare.h"
 #include "record/record.h"
 
 #include <string.h>

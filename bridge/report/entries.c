@@ -1,6 +1,6 @@
 #include "report/entries.h"
 
-#include "core/file.h"
+#include "base/file.h"
 #include "evidence/gather.h"
 #include "evidence/lock.h"
 

@@ -3,7 +3,7 @@
 #define FERRY_REPORT_ENTRIES_H
 
 #include "evidence/ledger.h"
-#include "report/run.h"
+#include "report/runs/run.h"
 
 /* A pass that only the lock file has clears differences, but verifies nothing, since its records
  * are not at hand. Fails if that file cannot be read; fills the ledger in any case. */

@@ -1,6 +1,6 @@
 #include "report/figures.h"
 
-#include "report/shadow_json.h"
+#include "report/runs/shadow_json.h"
 
 #define SET(row, key, value) json_object_set_new(row, key, value)
 

@@ -3,7 +3,7 @@
 #define FERRY_REPORT_FIGURES_H
 
 #include "evidence/ledger.h"
-#include "report/run.h"
+#include "report/runs/run.h"
 
 /* Takes them from the run that `entry` comes from. */
 void ferry_report_add_figures(const ferry_report_run *run, const ferry_evidence *entry,

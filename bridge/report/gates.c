@@ -1,7 +1,7 @@
 #include "report/gates.h"
 
-#include "core/wording.h"
-#include "report/phrases.h"
+#include "base/wording.h"
+#include "report/out/phrases.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef FERRY_REPORT_NOTES_H
 #define FERRY_REPORT_NOTES_H
 
-#include "report/run.h"
+#include "report/runs/run.h"
 
 /* For a run that the report rests on: the limits of what it showed. */
 void ferry_report_note_counting(const ferry_report_runs *runs, size_t index, json_t *report);

@@ -2,7 +2,7 @@
 
 #include "evidence/forms.h"
 #include "evidence/kinds.h"
-#include "image/signature.h"
+#include "kernel/signature.h"
 #include "report/figures.h"
 #include "report/rows.h"
 #include "report/stale.h"

@@ -1,6 +1,6 @@
 #include "report/profile.h"
 
-#include "core/wording.h"
+#include "base/wording.h"
 
 #include <stdlib.h>
 

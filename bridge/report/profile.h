@@ -2,8 +2,8 @@
 #ifndef FERRY_REPORT_PROFILE_H
 #define FERRY_REPORT_PROFILE_H
 
-#include "core/document.h"
-#include "report/usage.h"
+#include "protocol/document.h"
+#include "report/runs/usage.h"
 
 #define FERRY_PROFILE_FORMAT "ferry-profile"
 

@@ -3,8 +3,8 @@
 #include "report/gates.h"
 #include "report/kernels.h"
 #include "report/notes.h"
-#include "report/phrases.h"
-#include "report/run_json.h"
+#include "report/out/phrases.h"
+#include "report/runs/run_json.h"
 
 #include <stdlib.h>
 

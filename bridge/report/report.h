@@ -3,7 +3,7 @@
 #ifndef FERRY_REPORT_REPORT_H
 #define FERRY_REPORT_REPORT_H
 
-#include "core/document.h"
+#include "protocol/document.h"
 
 #define FERRY_REPORT_FORMAT "ferry-report"
 #define FERRY_REPORT_HTML_MARK "<!DOCTYPE html>\n<!-- Written by ferry report. -->"

@@ -1,7 +1,7 @@
 #include "report/rows.h"
 
-#include "core/file.h"
-#include "image/signature.h"
+#include "base/file.h"
+#include "kernel/signature.h"
 
 static json_t *add_row(json_t *rows)
 {

@@ -2,7 +2,7 @@
 #ifndef FERRY_REPORT_ROWS_H
 #define FERRY_REPORT_ROWS_H
 
-#include "report/run.h"
+#include "report/runs/run.h"
 
 /* Finds or adds the row of a kernel in `run`, which is known by the `target` that its port names,
  * by what was `seen` of it, or by both. The result is borrowed from `rows`. */

@@ -1,12 +1,12 @@
 #include "report/stale.h"
 
-#include "core/build_id.h"
-#include "core/file.h"
+#include "base/file.h"
+#include "base/system/build_id.h"
+#include "base/system/helper.h"
 #include "evidence/gate.h"
-#include "image/annex.h"
-#include "image/helper.h"
-#include "image/inspection.h"
-#include "image/port_code.h"
+#include "kernel/trailer.h"
+#include "program/inspection.h"
+#include "program/port_code.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef FERRY_REPORT_STALE_H
 #define FERRY_REPORT_STALE_H
 
-#include "core/document.h"
 #include "evidence/ledger.h"
+#include "protocol/document.h"
 
 /* What has been read so far. Starts as {0}. */
 typedef struct {

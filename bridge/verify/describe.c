@@ -1,11 +1,11 @@
 #include "verify/describe.h"
 
-#include "core/file.h"
-#include "image/annex.h"
-#include "image/port_code.h"
-#include "verify/clock.h"
-#include "verify/path.h"
-#include "verify/saved.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "job/clock.h"
+#include "kernel/trailer.h"
+#include "program/port_code.h"
+#include "verify/run/saved.h"
 #include "verify/sources.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef FERRY_VERIFY_DESCRIBE_H
 #define FERRY_VERIFY_DESCRIBE_H
 
-#include "core/document.h"
-#include "verify/session.h"
+#include "protocol/document.h"
+#include "verify/run/session.h"
 
 /* The "build": the ports of the kernel file, and its sources, with their hashes. */
 json_t *ferry_describe_build(const ferry_launch *launch);

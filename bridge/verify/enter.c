@@ -1,15 +1,15 @@
 #include "verify/enter.h"
 
-#include "core/file.h"
-#include "core/log.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path.h"
 #include "evidence/forms.h"
 #include "evidence/gather.h"
 #include "evidence/lock.h"
-#include "verify/launch.h"
-#include "verify/outlet.h"
-#include "verify/path.h"
+#include "guard/results.h"
+#include "job/launch.h"
 #include "verify/request.h"
-#include "verify/results.h"
+#include "verify/verdict/output.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef FERRY_VERIFY_ENTER_H
 #define FERRY_VERIFY_ENTER_H
 
-#include "verify/verdict.h"
+#include "verify/verdict/verdict.h"
 
 /* Fills in verdict->evidence from `encoded`, which it consumes, and enters that in the lock file.
  * The verdict gets a note if that fails, and for each earlier difference that still stands. */

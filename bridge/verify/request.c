@@ -1,11 +1,11 @@
 #include "verify/request.h"
 
-#include "core/log.h"
-#include "core/rank.h"
-#include "core/words.h"
-#include "verify/launch.h"
-#include "verify/path.h"
-#include "verify/pattern.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "base/system/rank.h"
+#include "base/words.h"
+#include "guard/pattern.h"
+#include "job/launch.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef FERRY_VERIFY_REQUEST_H
 #define FERRY_VERIFY_REQUEST_H
 
-#include "core/settings.h"
+#include "settings/settings.h"
 
 ferry_status ferry_request_check(const ferry_settings *settings);
 

@@ -1,10 +1,10 @@
 #include "verify/sources.h"
 
-#include "core/build_id.h"
-#include "core/log.h"
-#include "image/inspection.h"
-#include "image/selection.h"
-#include "verify/path.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "base/system/build_id.h"
+#include "kernel/selection.h"
+#include "program/inspection.h"
 
 #include <elf.h>
 #include <stdio.h>

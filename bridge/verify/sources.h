@@ -2,9 +2,9 @@
 #ifndef FERRY_VERIFY_SOURCES_H
 #define FERRY_VERIFY_SOURCES_H
 
-#include "verify/launch.h"
-#include "verify/trial.h"
-#include "verify/verdict.h"
+#include "job/launch.h"
+#include "verify/run/trial.h"
+#include "verify/verdict/verdict.h"
 
 /* The answers so far. Starts as {0}. */
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef FERRY_VERIFY_VERIFY_H
 #define FERRY_VERIFY_VERIFY_H
 
-#include "core/settings.h"
+#include "settings/settings.h"
 
 /* Prints the verdict, writes its JSON, and returns the exit status. Whatever else is wrong, it
  * first puts back the files of verifies that were killed. It holds the stopping signals from then

@@ -1,5 +1,5 @@
 add_library(conformance_cases STATIC cases.c)
-target_link_libraries(conformance_cases PUBLIC ferry_core)
+target_link_libraries(conformance_cases PUBLIC ferry_protocol)
 
 # With no RPATH, it gets whichever driver the test puts it on.
 add_executable(conform conform.c device.c values.c)

@@ -1,6 +1,6 @@
 #include "conformance/cases.h"
 
-#include "core/file.h"
+#include "base/file.h"
 
 #include <stdio.h>
 #include <stdlib.h>

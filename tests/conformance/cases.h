@@ -2,7 +2,7 @@
 #ifndef FERRY_TESTS_CONFORMANCE_CASES_H
 #define FERRY_TESTS_CONFORMANCE_CASES_H
 
-#include "core/text.h"
+#include "base/text.h"
 
 /* Case i is the kernel case_i. */
 typedef struct {

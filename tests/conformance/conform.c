@@ -1,6 +1,6 @@
 /* Records what a device gives for a file of cases, or holds a device to a recording. */
+#include "base/hash.h"
 #include "conformance/device.h"
-#include "core/hash.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Prints what the CPU device supports and the given files of cases do not use: a form, one of its
  * suffixes, or a special register. With no files, prints all forms and registers. */
 #include "conformance/cases.h"
-#include "cpu/machine/decode.h"
+#include "cpu/machine/decode/decode.h"
 
 #include <stdio.h>
 #include <stdlib.h>

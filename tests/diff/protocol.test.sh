@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What ferry verify asks of ferry-diff: see bridge/diff/protocol.h.
+# What ferry verify asks of ferry-diff: see bridge/protocol/diff.h.
 source "$(dirname "$0")/lib.sh"
 
 PART=$BUILD/libexec/ferry/ferry-diff

@@ -1,6 +1,6 @@
 /* random_files SEED DATASETS [--abs=X | --rel-to-max=X]: writes a pair, and expected.json.
  * random_files REPORT: checks ferry's JSON against expected.json. */
-#include "core/text.h"
+#include "base/text.h"
 #include "diff/random_pair.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef FERRY_TESTS_DIFF_RANDOM_PAIR_H
 #define FERRY_TESTS_DIFF_RANDOM_PAIR_H
 
-#include "core/compare.h"
+#include "numeric/compare.h"
 
 #include <jansson.h>
 

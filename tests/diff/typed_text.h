@@ -11,7 +11,7 @@
 #ifndef FERRY_TESTS_DIFF_TYPED_TEXT_H
 #define FERRY_TESTS_DIFF_TYPED_TEXT_H
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <hdf5.h>
 

@@ -5,7 +5,7 @@ endif()
 
 foreach(name capture fatbin manifest ptx)
   add_executable(fuzz_${name} ${name}.c fuzz.c)
-  target_link_libraries(fuzz_${name} PRIVATE ferry_image)
+  target_link_libraries(fuzz_${name} PRIVATE ferry_program)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
 target_link_libraries(fuzz_capture PRIVATE ferry_record)
@@ -32,8 +32,8 @@ if(nvcc_help MATCHES "--compress-mode")
 endif()
 
 # Of verify, only the part that judges, since the whole would build libferry.so too.
-set(judging judge_ports judge_shadow judge_trial path shadow_text verdict verdict_json verdict_text
-    wording)
+set(judging judge/ports judge/shadow judge/trial verdict/shadow_text verdict/verdict verdict/json
+    verdict/text ../guard/wording)
 list(TRANSFORM judging REPLACE ".+" "${PROJECT_SOURCE_DIR}/bridge/verify/\\0.c")
 add_executable(fuzz_record record.c fuzz.c words.c ${judging})
 target_link_libraries(fuzz_record PRIVATE ferry_report ferry::jansson)

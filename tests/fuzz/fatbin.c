@@ -1,7 +1,7 @@
 /* The fatbin reader and its unpackers, and the cubin reader. */
-#include "image/fatbin.h"
+#include "program/binary/fatbin.h"
 #include "fuzz.h"
-#include "image/cubin.h"
+#include "program/binary/cubin.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "core/log.h"
+#include "base/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>

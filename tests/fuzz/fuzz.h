@@ -2,7 +2,7 @@
 #ifndef FERRY_TESTS_FUZZ_FUZZ_H
 #define FERRY_TESTS_FUZZ_FUZZ_H
 
-#include "core/text.h"
+#include "base/text.h"
 
 /* Each target defines this, and gives its reader's status. A refusal other than FERRY_NOT_FOUND
  * that logs no message counts as a crash. */

@@ -1,8 +1,8 @@
 /* The reader of kernel files: the first line, the manifest and the outline of the PTX. */
-#include "core/file.h"
+#include "base/file.h"
 #include "fuzz.h"
-#include "image/kernel_file.h"
-#include "image/manifest_parser.h"
+#include "kernel/kernel_file.h"
+#include "kernel/manifest_parser.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  * kernel may crash its host. Kernels whose names begin with "checked" run under --check. */
 #include "cpu/machine/machine.h"
 #include "fuzz.h"
-#include "image/ptx_effects.h"
-#include "image/ptx_level.h"
+#include "ptx/analysis/effects.h"
+#include "ptx/rewrite/level.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The reader of run records, and the verdict that verify --shadow draws from one. */
-#include "core/file.h"
+#include "base/file.h"
 #include "fuzz.h"
-#include "verify/judge.h"
+#include "verify/judge/judge.h"
 
 #include <jansson.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Writes the seeds of record.c into a folder, with the writer that libferry.so uses. */
-#include "core/file.h"
+#include "base/file.h"
 #include "record/record.h"
 
 #include <stdlib.h>

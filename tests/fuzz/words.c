@@ -2,7 +2,7 @@
  * a word or a line of the input in the place of another. */
 #include "fuzz.h"
 
-#include "core/status.h"
+#include "base/status.h"
 
 #include <ctype.h>
 #include <stdbool.h>

@@ -14,5 +14,5 @@ ferry_always_build(app)
 # The C API.
 ferry_rust_kernels(triad.ptx ${PROJECT_SOURCE_DIR}/examples/api/triad.rs)
 add_executable(api api.c)
-target_link_libraries(api PRIVATE ferry_swap ferry::cuda_headers ${FERRY_CUDA_STUB})
+target_link_libraries(api PRIVATE ferry_preload ferry::cuda_headers ${FERRY_CUDA_STUB})
 set_target_properties(api PROPERTIES SKIP_BUILD_RPATH ON LINK_FLAGS [[-Wl,-rpath,'$ORIGIN/../../lib']])

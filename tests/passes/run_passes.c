@@ -6,9 +6,9 @@
  *
  * A line of the file that begins "; ferry: " is a record of the manifest. The records that the
  * passes add are printed in the same form. */
-#include "core/file.h"
-#include "core/log.h"
-#include "toolchain/pipeline.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "compile/pipeline.h"
 
 #include <stdio.h>
 #include <stdlib.h>

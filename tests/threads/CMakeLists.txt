@@ -11,29 +11,29 @@ add_link_options(-fsanitize=thread)
 link_libraries(ferry::cuda_headers ${CMAKE_DL_LIBS})
 set(bridge ${PROJECT_SOURCE_DIR}/bridge)
 
-add_library(threads_core OBJECT ${bridge}/core/log.c ${bridge}/core/memory.c
-            ${bridge}/core/number.c ${bridge}/core/text.c)
+add_library(threads_core OBJECT ${bridge}/base/log.c ${bridge}/base/memory.c
+            ${bridge}/base/number.c ${bridge}/base/text.c)
 
-file(GLOB sources CONFIGURE_DEPENDS ${bridge}/swap/*.c ${bridge}/swap/shadow/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${bridge}/preload/*.c)
 list(FILTER sources EXCLUDE REGEX "/timing\\.c$")
 add_library(threads_swap OBJECT ${sources} ${bridge}/record/record_write.c)
 # The sanitizer calls dlsym while it starts. That path touches no data that is written plainly.
-set_source_files_properties(${bridge}/swap/loader.c ${bridge}/swap/hooks.c PROPERTIES
+set_source_files_properties(${bridge}/preload/hook/loader.c ${bridge}/preload/hook/hooks.c PROPERTIES
                             COMPILE_OPTIONS -fno-sanitize=thread)
 
-add_library(threads_ferry SHARED ${bridge}/swap/timing.c)
-add_library(threads_ferry_racy SHARED ${bridge}/swap/timing.c no_lock.c)
+add_library(threads_ferry SHARED ${bridge}/preload/timing/timing.c)
+add_library(threads_ferry_racy SHARED ${bridge}/preload/timing/timing.c no_lock.c)
 target_compile_definitions(threads_ferry_racy PRIVATE pthread_mutex_lock=no_lock
                            pthread_mutex_unlock=no_lock)
 foreach(library threads_ferry threads_ferry_racy)
-  target_link_libraries(${library} PRIVATE threads_swap threads_core ferry_image ferry_record)
+  target_link_libraries(${library} PRIVATE threads_swap threads_core ferry_program ferry_record)
   target_link_options(${library} PRIVATE LINKER:--exclude-libs,ALL,-Bsymbolic,-z,nodelete)
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS ${bridge}/cpu/driver/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${bridge}/cpu/driver/*.c)
 add_library(threads_driver SHARED ${sources} ${bridge}/cpu/api.c ${bridge}/cpu/exports.c
-            ${bridge}/cpu/machine/launch.c ${bridge}/cpu/machine/memory.c
-            ${bridge}/cpu/machine/module.c ${bridge}/cpu/machine/program.c)
+            ${bridge}/cpu/machine/run/launch.c ${bridge}/cpu/machine/memory.c
+            ${bridge}/cpu/machine/module.c ${bridge}/cpu/machine/decode/program.c)
 target_include_directories(threads_driver PRIVATE ${PROJECT_BINARY_DIR}/bridge/cpu/driver)
 set_target_properties(threads_driver PROPERTIES PREFIX "" OUTPUT_NAME libcuda.so.1 SUFFIX "")
 target_link_libraries(threads_driver PRIVATE threads_core ferry_cpu_driver_objects_per_thread

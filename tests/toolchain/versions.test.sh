@@ -86,7 +86,7 @@ check_against_llvm_c() {
             Support Target TargetMachine Transforms/PassBuilder; do
             echo "#include <llvm-c/$header.h>"
         done
-        echo '#include "toolchain/llvm.h"'
+        echo '#include "compile/llvm/llvm.h"'
         while read -r name; do
             [[ " $LLVM_NAMES" =~ [[:space:]]$name=([A-Za-z]+) ]] || BASH_REMATCH[1]=_name_of_$name
             echo "_Static_assert((int)IR_$name == LLVM${BASH_REMATCH[1]}, \"IR_$name\");"
@@ -95,7 +95,7 @@ check_against_llvm_c() {
 _Static_assert(IR_WHOLE_FUNCTION == (unsigned)LLVMAttributeFunctionIndex, "IR_WHOLE_FUNCTION");
 #define LLVM(result, name, ...) \
     _Static_assert(__builtin_types_compatible_p(__typeof__(LLVM##name), result(__VA_ARGS__)), #name);
-#include "toolchain/llvm.def"
+#include "compile/llvm/llvm.def"
 END
     } >check.c
     cc -fsyntax-only -w -I "$1" -I "$ROOT/bridge" -I "$ROOT/bridge/include" \
@@ -106,10 +106,10 @@ test_the_constants_and_functions_of_llvm_are_as_its_headers_have_them() {
     LLVM_HEADERS=$(cmake_path FERRY_LLVM_HEADERS)
     [[ $LLVM_HEADERS ]] || skip "LLVM's C headers are not installed"
     expect_exit 0 check_against_llvm_c "$ROOT/bridge"
-    mkdir -p wrong/toolchain
-    sed 's/IR_FNEG = 66/IR_FNEG = 67/' "$ROOT/bridge/toolchain/llvm.h" >wrong/toolchain/llvm.h
-    sed 's/^LLVM(unsigned, CountParams/LLVM(long, CountParams/' "$ROOT/bridge/toolchain/llvm.def" \
-        >wrong/toolchain/llvm.def
+    mkdir -p wrong/compile/llvm
+    sed 's/IR_FNEG = 66/IR_FNEG = 67/' "$ROOT/bridge/compile/llvm/llvm.h" >wrong/compile/llvm/llvm.h
+    sed 's/^LLVM(unsigned, CountParams/LLVM(long, CountParams/' "$ROOT/bridge/compile/llvm/llvm.def" \
+        >wrong/compile/llvm/llvm.def
     expect_exit 1 check_against_llvm_c wrong
     expect_output IR_FNEG CountParams
 }

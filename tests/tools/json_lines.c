@@ -1,6 +1,6 @@
 /* Prints JSON files as "path=value" lines, for scripts to match: kernels.0.name=step
  * Fails on a file that is not strict JSON. */
-#include "core/text.h"
+#include "base/text.h"
 
 #include <jansson.h>
 #include <stdio.h>

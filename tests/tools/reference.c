@@ -1,5 +1,5 @@
 /* Prints the table of settings in docs/reference.md. */
-#include "core/settings.h"
+#include "settings/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>

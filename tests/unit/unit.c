@@ -1,7 +1,7 @@
 #include "unit/unit.h"
 
-#include "core/file.h"
-#include "core/log.h"
+#include "base/file.h"
+#include "base/log.h"
 
 #include <CUnit/Basic.h>
 #include <ftw.h>

@@ -1,7 +1,7 @@
 /* Putting questions to other programs. */
+#include "base/system/process.h"
+#include "base/wording.h"
 #include "cli/doctor/doctor.h"
-#include "core/process.h"
-#include "core/wording.h"
 
 #include <stdlib.h>
 #include <string.h>

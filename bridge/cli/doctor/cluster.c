@@ -1,7 +1,7 @@
 /* What a cluster provides: HDF5, MPI and Slurm. */
+#include "base/file.h"
 #include "cli/doctor/doctor.h"
-#include "core/file.h"
-#include "diff/protocol.h"
+#include "protocol/diff.h"
 
 #include <stdlib.h>
 #include <string.h>

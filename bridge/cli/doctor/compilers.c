@@ -1,10 +1,10 @@
 /* What writes and builds ports: Rust, the CUDA toolkit and libclang. */
+#include "base/file.h"
+#include "base/system/toolkit.h"
 #include "cli/doctor/doctor.h"
-#include "core/file.h"
-#include "core/toolkit.h"
-#include "image/inspection.h"
-#include "toolchain/build.h"
-#include "toolchain/rust.h"
+#include "compile/build.h"
+#include "compile/rust/rust.h"
+#include "program/inspection.h"
 
 #include <stdlib.h>
 #include <string.h>

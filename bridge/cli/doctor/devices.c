@@ -1,7 +1,7 @@
 /* The GPU and the CPU device. Each has to run a kernel. */
+#include "base/file.h"
 #include "cli/doctor/doctor.h"
-#include "core/driver_version.h"
-#include "core/file.h"
+#include "protocol/driver_version.h"
 
 #include <cuda.h>
 #include <dlfcn.h>

@@ -2,8 +2,8 @@
 #ifndef FERRY_CLI_DOCTOR_DOCTOR_H
 #define FERRY_CLI_DOCTOR_DOCTOR_H
 
-#include "core/log.h"
-#include "core/text.h"
+#include "base/log.h"
+#include "base/text.h"
 
 typedef enum {
     FERRY_DOCTOR_OK,

@@ -1,6 +1,6 @@
 /* Running a check where it can do no harm. */
+#include "base/file.h"
 #include "cli/doctor/doctor.h"
-#include "core/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

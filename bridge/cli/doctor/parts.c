@@ -1,12 +1,12 @@
 /* ferry's own files. */
+#include "base/file.h"
+#include "base/wording.h"
 #include "cli/doctor/doctor.h"
-#include "core/file.h"
-#include "core/wording.h"
-#include "diff/protocol.h"
-#include "guard/tracker/protocol.h"
-#include "image/inspection.h"
-#include "image/kernel_file.h"
-#include "verify/replay/protocol.h"
+#include "kernel/kernel_file.h"
+#include "program/inspection.h"
+#include "protocol/diff.h"
+#include "protocol/replay.h"
+#include "protocol/tracker.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

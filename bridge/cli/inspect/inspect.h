@@ -3,14 +3,14 @@
 #ifndef FERRY_CLI_INSPECT_INSPECT_H
 #define FERRY_CLI_INSPECT_INSPECT_H
 
-#include "core/settings.h"
-#include "image/program/port_check.h"
+#include "program/port_check.h"
+#include "settings/settings.h"
 
 int ferry_inspect_scan(const ferry_settings *settings);
 int ferry_inspect_new(const ferry_settings *settings);
 int ferry_inspect_link(const ferry_settings *settings);
 
-/* `argv` is as image/inspection.h describes, from the object on. */
+/* `argv` is as program/inspection.h describes, from the object on. */
 int ferry_inspect_layouts(char **argv);
 
 /* Reads the kernel file, and drops the ports that are not selected. */

@@ -1,8 +1,8 @@
 /* The check of structs that libferry.so and ferry verify ask for. */
+#include "base/log.h"
+#include "base/system/build_id.h"
 #include "cli/inspect/inspect.h"
-#include "core/build_id.h"
-#include "core/log.h"
-#include "image/selection.h"
+#include "kernel/selection.h"
 
 #include <stdio.h>
 #include <stdlib.h>

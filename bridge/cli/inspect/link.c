@@ -1,12 +1,12 @@
+#include "base/file.h"
+#include "base/log.h"
 #include "cli/inspect/inspect.h"
-#include "core/file.h"
-#include "core/log.h"
+#include "compile/ahead.h"
 #include "evidence/gate.h"
 #include "generate/linkage.h"
 #include "generate/stand_in.h"
-#include "image/annex.h"
-#include "image/program/fixed_shape.h"
-#include "toolchain/ahead.h"
+#include "kernel/trailer.h"
+#include "program/dwarf/fixed_shape.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
+#include "base/log.h"
+#include "base/wording.h"
 #include "cli/inspect/inspect.h"
-#include "core/log.h"
-#include "core/wording.h"
-#include "image/program/clang.h"
-#include "image/selection.h"
+#include "kernel/selection.h"
+#include "program/source/clang.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
+#include "base/log.h"
+#include "base/wording.h"
 #include "cli/inspect/inspect.h"
-#include "core/log.h"
-#include "core/wording.h"
 #include "generate/crate.h"
 #include "generate/stub.h"
 #include "report/profile.h"

@@ -1,8 +1,8 @@
+#include "base/file.h"
+#include "base/log.h"
+#include "base/wording.h"
 #include "cli/inspect/inspect.h"
-#include "core/document.h"
-#include "core/file.h"
-#include "core/log.h"
-#include "core/wording.h"
+#include "protocol/document.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 add_executable(ferry-manual completion.c main.c pages.c)
-target_link_libraries(ferry-manual PRIVATE ferry_commands)
+target_link_libraries(ferry-manual PRIVATE ferry_cli)
 
 set(share ${PROJECT_BINARY_DIR}/share)
 set(outputs ${share}/man/man1/ferry.1 ${share}/bash-completion/completions/ferry)

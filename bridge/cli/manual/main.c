@@ -1,7 +1,7 @@
 /* ferry-manual SHARE complete.sh: the build's step that writes the man pages and the completion. */
+#include "base/file.h"
+#include "base/log.h"
 #include "cli/manual/manual.h"
-#include "core/file.h"
-#include "core/log.h"
 
 #include <stdlib.h>
 

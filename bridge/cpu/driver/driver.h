@@ -6,8 +6,8 @@
 #define FERRY_CPU_DRIVER_DRIVER_H
 
 #include "cpu/api.h"
-#include "cpu/environment.h"
 #include "cpu/machine/machine.h"
+#include "protocol/cpu_environment.h"
 
 /* Makes cuda.h declare each version of a call under the name that a driver exports it by. */
 #define __CUDA_API_VERSION_INTERNAL

@@ -1,10 +1,10 @@
 /* Starting and ending, the lock, and handles. */
 #include "cpu/driver/driver.h"
 
-#include "core/log.h"
-#include "core/number.h"
-#include "core/rank.h"
-#include "cpu/environment.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "base/system/rank.h"
+#include "protocol/cpu_environment.h"
 
 #include <search.h>
 #include <stdatomic.h>

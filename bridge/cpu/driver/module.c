@@ -1,9 +1,9 @@
 /* From an image to PTX, and from PTX to a module in one context. */
 #include "cpu/driver/driver.h"
 
-#include "core/file.h"
-#include "core/log.h"
-#include "image/fatbin.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "program/binary/fatbin.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * so that --check sees its bounds, and a pool only counts them. */
 #include "cpu/driver/driver.h"
 
-#include "cpu/environment.h"
+#include "protocol/cpu_environment.h"
 
 struct CUmemPoolHandle_st {
     ferry_handle handle;

@@ -6,8 +6,8 @@
 #ifndef FERRY_CPU_MACHINE_MACHINE_H
 #define FERRY_CPU_MACHINE_MACHINE_H
 
-#include "core/cpu_report.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "protocol/cpu_report.h"
 
 /* The device that the machine models. */
 enum {

@@ -1,6 +1,6 @@
 #include "cpu/machine/memory.h"
 
-#include "cpu/machine/check.h"
+#include "cpu/machine/check/check.h"
 
 #include <pthread.h>
 #include <stdlib.h>

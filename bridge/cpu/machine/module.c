@@ -1,9 +1,9 @@
 #include "cpu/machine/module.h"
 
-#include "core/float_mode.h"
-#include "core/log.h"
+#include "base/log.h"
+#include "base/system/float_mode.h"
+#include "cpu/machine/decode/program.h"
 #include "cpu/machine/memory.h"
-#include "cpu/machine/program.h"
 
 #include <search.h>
 #include <stdlib.h>

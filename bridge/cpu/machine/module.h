@@ -3,7 +3,7 @@
 #define FERRY_CPU_MACHINE_MODULE_H
 
 #include "cpu/machine/machine.h"
-#include "image/ptx_module.h"
+#include "ptx/module.h"
 
 /* Where the other state spaces, and functions, lie among generic addresses. No host memory does. */
 #define FERRY_WINDOW(space) ((uint64_t)(0x70 + (space)) << 56)

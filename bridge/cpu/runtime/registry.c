@@ -3,7 +3,7 @@
  * can still fork. */
 #include "cpu/runtime/runtime.h"
 
-#include "core/memory.h"
+#include "base/memory.h"
 
 #include <pthread.h>
 #include <search.h>

@@ -1,8 +1,8 @@
 /* Finding the driver, choosing a device, and the last error. */
 #include "cpu/runtime/runtime.h"
 
-#include "core/log.h"
-#include "cpu/environment.h"
+#include "base/log.h"
+#include "protocol/cpu_environment.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

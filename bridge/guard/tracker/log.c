@@ -1,8 +1,8 @@
 /* Writing the log's entries. */
 #include "guard/tracker/tracker.h"
 
-#include "core/file.h"
-#include "core/hash.h"
+#include "base/file.h"
+#include "base/hash.h"
 
 #include <errno.h>
 #include <fcntl.h>

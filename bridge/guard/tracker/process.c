@@ -1,7 +1,7 @@
 /* What the tracker knows of the process that it is in. */
 #include "guard/tracker/tracker.h"
 
-#include "core/hash.h"
+#include "base/hash.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -4,10 +4,10 @@
  *
  * Programs call these functions in signal handlers and after vfork, so nothing here allocates, but
  * for the renaming of a folder. The tracker's own changes go straight to the kernel. */
-#ifndef FERRY_GUARD_TRACKER_H
-#define FERRY_GUARD_TRACKER_H
+#ifndef FERRY_GUARD_TRACKER_TRACKER_H
+#define FERRY_GUARD_TRACKER_TRACKER_H
 
-#include "guard/tracker/protocol.h"
+#include "protocol/tracker.h"
 
 #include <limits.h>
 #include <stdbool.h>

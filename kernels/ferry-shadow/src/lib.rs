@@ -1,4 +1,4 @@
-//! The device code of `--shadow` and `--canary`. `bridge/swap/shadow` launches it.
+//! The device code of `--shadow` and `--canary`. `bridge/preload/shadow` launches it.
 //!
 //! A mask has one bit for each byte that a launch can write, which is set where it did. Bit numbers
 //! agree with addresses modulo 256, so an aligned number's bits lie in one byte of the mask.

@@ -1,4 +1,4 @@
-//! What a twin calls. These are written as kernels, and `bridge/image/ptx_twin.c` copies them into
+//! What a twin calls. These are written as kernels, and `bridge/ptx/rewrite/twin.c` copies them into
 //! each twin as functions. So they take only words, and must not panic.
 
 use crate::Marks;
@@ -17,7 +17,7 @@ struct Span {
     bit: u64,
 }
 
-/// `ferry_watch`, which `bridge/swap/shadow/bench.h` describes.
+/// `ferry_watch`, which `bridge/preload/shadow/memory/workspace.h` describes.
 #[repr(C)]
 struct Watch {
     spans: *const Span,
@@ -113,7 +113,7 @@ unsafe fn put_string(mut address: u64, put: &mut impl FnMut(u8)) {
 }
 
 /// Gives `put` the format, and then each value that it takes: 4 or 8 bytes, and after the address
-/// of a string, the string. `bridge/core/device_printf.c` reads formats in the same way.
+/// of a string, the string. `bridge/base/device_printf.c` reads formats in the same way.
 unsafe fn serialise(format: u64, mut values: u64, mut put: impl FnMut(u8)) {
     // SAFETY: the caller's, as for printf.
     unsafe {

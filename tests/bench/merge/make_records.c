@@ -5,7 +5,7 @@
  * Kernel K is launched 100 + K times on each rank. In a shadow every kernel has a port, and in
  * `differs` each of them fails on every rank: first in launch 2, but on the last rank in launch 1.
  */
-#include "core/file.h"
+#include "base/file.h"
 #include "record/record.h"
 
 #include <stdio.h>

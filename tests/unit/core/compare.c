@@ -1,7 +1,7 @@
-#include "core/compare.h"
+#include "numeric/compare.h"
 
-#include "core/compare_number.h"
-#include "core/status.h"
+#include "base/status.h"
+#include "numeric/compare_number.h"
 #include "unit/unit.h"
 
 #include <fenv.h>

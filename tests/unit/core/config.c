@@ -1,4 +1,4 @@
-#include "core/compare_rules.h"
+#include "settings/compare_rules.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>

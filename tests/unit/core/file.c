@@ -1,9 +1,9 @@
-#include "core/file.h"
+#include "base/file.h"
 
-#include "core/document.h"
-#include "core/hash.h"
-#include "core/mutex.h"
-#include "core/process.h"
+#include "base/hash.h"
+#include "base/system/mutex.h"
+#include "base/system/process.h"
+#include "protocol/document.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>

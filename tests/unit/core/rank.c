@@ -1,6 +1,6 @@
-#include "core/rank.h"
+#include "base/system/rank.h"
 
-#include "core/status.h"
+#include "base/status.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The whole comparison in this process, where the sanitizers see it. */
+#include "diff/engine/walk.h"
+#include "diff/out/report.h"
 #include "diff/random_pair.h"
-#include "diff/report.h"
-#include "diff/walk.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Lists of samples, chunk filters, maps and the progress bar. */
-#include "core/file.h"
-#include "diff/filter.h"
-#include "diff/outcome.h"
-#include "diff/plot.h"
-#include "diff/progress.h"
+#include "base/file.h"
+#include "diff/engine/outcome.h"
+#include "diff/out/plot.h"
+#include "diff/out/progress.h"
+#include "diff/readers/hdf5/filter.h"
 #include "unit/unit.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 file(GLOB suites CONFIGURE_DEPENDS *.c)
 foreach(suite ${suites})
   cmake_path(GET suite STEM name)
-  ferry_unit_test(${name} ferry_image)
+  ferry_unit_test(${name} ferry_program)
 endforeach()

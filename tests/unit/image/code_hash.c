@@ -1,4 +1,4 @@
-#include "image/code_hash.h"
+#include "program/binary/code_hash.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>

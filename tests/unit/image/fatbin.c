@@ -1,4 +1,4 @@
-#include "image/fatbin.h"
+#include "program/binary/fatbin.h"
 
 #include "unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "image/kernel_file.h"
+#include "kernel/kernel_file.h"
 
 #include "unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "image/manifest.h"
+#include "kernel/manifest.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>

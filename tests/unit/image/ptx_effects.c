@@ -1,4 +1,4 @@
-#include "image/ptx_effects.h"
+#include "ptx/analysis/effects.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "image/ptx_level.h"
+#include "ptx/rewrite/level.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>

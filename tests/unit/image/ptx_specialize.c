@@ -1,4 +1,4 @@
-#include "image/ptx_specialize.h"
+#include "ptx/rewrite/specialize.h"
 
 #include "unit/unit.h"
 

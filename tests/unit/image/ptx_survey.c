@@ -1,4 +1,4 @@
-#include "image/ptx_survey.h"
+#include "ptx/analysis/survey.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>

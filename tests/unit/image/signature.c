@@ -1,4 +1,4 @@
-#include "image/signature.h"
+#include "kernel/signature.h"
 
 #include "unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "image/type_check.h"
+#include "kernel/type_check.h"
 
 #include "unit/unit.h"
 

@@ -1,6 +1,6 @@
 #include "record/capture_piece.h"
 
-#include "core/file.h"
+#include "base/file.h"
 #include "unit/unit.h"
 
 #include <glob.h>

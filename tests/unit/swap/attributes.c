@@ -1,5 +1,5 @@
-#include "swap/attributes.h"
-#include "core/file.h"
+#include "preload/launch/attributes.h"
+#include "base/file.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@ static const struct {
     long number;
 } rows[] = {
 #define ATTRIBUTE(kind, name, number, treatment) {FERRY_ATTRIBUTE_##kind, #name, number},
-#include "swap/attributes.def"
+#include "preload/launch/attributes.def"
 #undef ATTRIBUTE
 };
 

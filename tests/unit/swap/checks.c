@@ -1,4 +1,4 @@
-#include "swap/checks.h"
+#include "kernel/checks.h"
 
 #include "unit/unit.h"
 

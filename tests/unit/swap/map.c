@@ -1,4 +1,4 @@
-#include "swap/map.h"
+#include "preload/map.h"
 
 #include "unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "swap/recurrence.h"
+#include "preload/launch/recurrence.h"
 
 #include "unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "verify/culprits.h"
+#include "verify/probe/culprits.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>

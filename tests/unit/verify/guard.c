@@ -1,8 +1,8 @@
-#include "verify/guard.h"
-#include "core/file.h"
+#include "guard/guard.h"
+#include "base/file.h"
+#include "guard/claim.h"
+#include "guard/transfer.h"
 #include "unit/unit.h"
-#include "verify/claim.h"
-#include "verify/transfer.h"
 
 #include <errno.h>
 #include <fcntl.h>

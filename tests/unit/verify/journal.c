@@ -1,5 +1,5 @@
-#include "verify/journal.h"
-#include "core/file.h"
+#include "guard/journal.h"
+#include "base/file.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>

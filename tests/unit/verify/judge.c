@@ -1,6 +1,6 @@
-#include "verify/judge.h"
+#include "verify/judge/judge.h"
+#include "job/clock.h"
 #include "unit/unit.h"
-#include "verify/clock.h"
 
 #include <stdlib.h>
 

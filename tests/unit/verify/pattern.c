@@ -1,8 +1,8 @@
-#include "verify/pattern.h"
-#include "core/file.h"
+#include "guard/pattern.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "guard/wording.h"
 #include "unit/unit.h"
-#include "verify/path.h"
-#include "verify/wording.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

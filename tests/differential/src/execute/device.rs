@@ -70,7 +70,7 @@ fn allocate<T>(items: &[T]) -> u64 {
     address
 }
 
-/// `ferry_panic_control` in bridge/image/manifest.h.
+/// `ferry_panic_control` in bridge/kernel/manifest.h.
 #[repr(C)]
 struct Control {
     report: u64,

@@ -1,0 +1,63 @@
+#include "base/wording.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LIST_WIDTH 140
+
+char *ferry_wording_list(const ferry_strings *items)
+{
+    ferry_text text = {0};
+    for (size_t i = 0; i < items->count; i++) {
+        bool last = i + 1 == items->count;
+        if (i && !last && text.length + strlen(items->items[i]) > LIST_WIDTH) {
+            ferry_text_printf(&text, " and %s more", ferry_grouped(items->count - i).digits);
+            break;
+        }
+        ferry_text_printf(&text, "%s%s", !i ? "" : last ? " and " : ", ", items->items[i]);
+    }
+    return ferry_text_take(&text);
+}
+
+const char *ferry_wording_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+char *ferry_wording_values(uint64_t values, uint64_t inexact)
+{
+    return ferry_format("%s value%s, %s%s", ferry_grouped(values).digits,
+                        ferry_wording_plural(values), inexact ? ferry_grouped(inexact).digits : "",
+                        inexact ? " of them only within the tolerance" : "bit-identical");
+}
+
+void ferry_wording_line(ferry_text *text, const char *label, const char *format, ...)
+{
+    ferry_text body = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    ferry_text_vprintf(&body, format, arguments);
+    va_end(arguments);
+
+    ferry_text_add(text, label);
+    for (const char *at = ferry_text_view(&body); *at; at++) {
+        bool control = (unsigned char)*at < ' ' && !ferry_starts_with(at, "\n  ");
+        ferry_text_append(text, control ? "?" : at, 1);
+    }
+    ferry_text_add(text, "\n");
+    free(body.data);
+}
+
+ferry_duration ferry_wording_duration(double ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    for (; ns >= 999.5 && unit + 1 < FERRY_COUNT_OF(units); unit++) {
+        ns /= 1000;
+    }
+    ferry_duration duration;
+    snprintf(duration.text, sizeof duration.text, "%.*f %s", ns < 9.995 ? 2 : ns < 99.95, ns,
+             units[unit]);
+    return duration;
+}

@@ -1,0 +1,184 @@
+#include "compile/ahead.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/system/process.h"
+#include "base/system/toolkit.h"
+#include "kernel/kernel_file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PURPOSE "compiling ahead of time"
+
+ferry_status ferry_ahead_architectures(const ferry_strings *lists, ferry_strings *architectures)
+{
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < lists->count && status == FERRY_OK; i++) {
+        for (const char *at = lists->items[i]; *(at += strspn(at, ", ;")) && status == FERRY_OK;) {
+            size_t length = strcspn(at, ", ;");
+            size_t prefix = ferry_starts_with(at, "sm_") ? strlen("sm_") : 0;
+            size_t digits = strspn(at + prefix, "0123456789");
+            char *name = ferry_format("sm_%.*s", (int)(length - prefix), at + prefix);
+            if (digits < 2 || digits > 3 ||
+                prefix + digits + strspn(at + prefix + digits, "af") != length) {
+                status =
+                    ferry_fail(FERRY_INVALID,
+                               "--arch: '%.*s' is no architecture\n  Write them as sm_80,sm_90.",
+                               (int)length, at);
+            } else if (!ferry_strings_contain(architectures, name)) {
+                ferry_strings_add(architectures, name);
+            }
+            free(name);
+            at += length;
+        }
+    }
+    return status;
+}
+
+/* Consumes `words`, the first of which is a file of the toolkit. */
+static ferry_status run_tool(const char *folder, ferry_strings *words)
+{
+    char *tool;
+    ferry_text output = {0};
+    int exit_status = 0;
+    ferry_status status = ferry_toolkit_find(words->items[0], PURPOSE, &tool);
+    if (status == FERRY_OK) {
+        free(words->items[0]);
+        words->items[0] = tool;
+        status = ferry_process_run(&(ferry_process){words->items, NULL, folder, &output, true},
+                                   &exit_status);
+    }
+    if (status == FERRY_OK && exit_status) {
+        const char *said = ferry_text_view(&output);
+        status = ferry_fail(
+            FERRY_FAILED,
+            "%s failed: %.*s\n  nvcc --list-gpu-code lists what this toolkit compiles for.",
+            ferry_path_name(tool), (int)strcspn(said, "\n"), said);
+    }
+    free(output.data);
+    ferry_strings_free(words);
+    return status;
+}
+
+static ferry_status assemble(const char *folder, const char *architecture, bool debug)
+{
+    ferry_strings words = {0};
+    ferry_strings_add(&words, "bin/ptxas");
+    ferry_strings_printf(&words, "--gpu-name=%s", architecture);
+    ferry_strings_printf(&words, "--output-file=%s", architecture);
+    ferry_strings_add(&words, debug ? "--device-debug" : "--generate-line-info");
+    ferry_strings_add(&words, "ptx");
+    return run_tool(folder, &words);
+}
+
+static ferry_status compile_in(const char *folder, const char *ptx,
+                               const ferry_strings *architectures, ferry_text *fatbin)
+{
+    char *result = ferry_format("%s/result", folder);
+    const char *target = strstr(ptx, "\n.target sm_");
+    char *line = target ? ferry_strndup(target, 1 + strcspn(target + 1, "\n")) : ferry_strdup("");
+    ferry_strings words = {0};
+    ferry_strings_add(&words, "bin/fatbinary");
+    ferry_strings_add(&words, "--create=result");
+    ferry_strings_add(&words, "-64");
+    ferry_strings_add(&words, "--compress-all");
+    ferry_strings_printf(&words, "--image3=kind=ptx,sm=%d,file=ptx",
+                         target ? (int)strtol(strchr(target, '_') + 1, NULL, 10) : 0);
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < architectures->count && status == FERRY_OK; i++) {
+        const char *architecture = architectures->items[i];
+        status = assemble(folder, architecture, strstr(line, "debug"));
+        ferry_strings_printf(&words, "--image3=kind=elf,sm=%s,file=%s",
+                             architecture + strlen("sm_"), architecture);
+    }
+    if (status == FERRY_OK) {
+        status = run_tool(folder, &words);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_file_read(result, "fatbin", FERRY_KERNEL_FILE_LIMIT, fatbin);
+    }
+    ferry_strings_free(&words);
+    free(line);
+    free(result);
+    return status;
+}
+
+/* Makes a folder that holds `ptx` as the file of that name. Call leave_folder whatever the result.
+ */
+static ferry_status enter_folder(const char *ptx, char **folder)
+{
+    const char *temporary = getenv("TMPDIR");
+    *folder = ferry_format("%s/ferry-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    if (!mkdtemp(*folder)) {
+        return ferry_fail(FERRY_SYSTEM, "cannot make %s: %s\n  Set TMPDIR.", *folder,
+                          strerror(errno));
+    }
+    char *source = ferry_format("%s/ptx", *folder);
+    ferry_status status = ferry_file_write(source, ptx, strlen(ptx));
+    free(source);
+    return status;
+}
+
+static void remove_file(const char *folder, const char *name)
+{
+    char *path = ferry_format("%s/%s", folder, name);
+    unlink(path);
+    free(path);
+}
+
+static void leave_folder(char *folder)
+{
+    remove_file(folder, "ptx");
+    remove_file(folder, "result");
+    rmdir(folder);
+    free(folder);
+}
+
+/* sm_75 is the oldest that all toolkits since 12.5 compile for. */
+ferry_status ferry_ahead_check(const char *ptx, ferry_text *errors)
+{
+    char *folder;
+    char *ptxas = NULL;
+    ferry_text said = {0};
+    int exit_status = 0;
+    ferry_status status = enter_folder(ptx, &folder);
+    if (status == FERRY_OK) {
+        status = ferry_toolkit_find("bin/ptxas", "inline PTX", &ptxas);
+    }
+    if (status == FERRY_OK) {
+        char *words[] = {ptxas,
+                         "--gpu-name=sm_75",
+                         "--opt-level=0",
+                         "--disable-warnings",
+                         "--output-file=result",
+                         "ptx",
+                         NULL};
+        status =
+            ferry_process_run(&(ferry_process){words, NULL, folder, &said, true}, &exit_status);
+    }
+    if (exit_status) {
+        ferry_text_printf(errors, "%s\n", ferry_text_view(&said));
+    }
+    leave_folder(folder);
+    free(said.data);
+    free(ptxas);
+    return status;
+}
+
+ferry_status ferry_ahead_compile(const char *ptx, const ferry_strings *architectures,
+                                 ferry_text *fatbin)
+{
+    char *folder;
+    ferry_status status = enter_folder(ptx, &folder);
+    if (status == FERRY_OK) {
+        status = compile_in(folder, ptx, architectures, fatbin);
+    }
+    for (size_t i = 0; i < architectures->count; i++) {
+        remove_file(folder, architectures->items[i]);
+    }
+    leave_folder(folder);
+    return status;
+}

@@ -1,0 +1,117 @@
+#include "compile/build.h"
+
+#include "base/log.h"
+#include "compile/ahead.h"
+#include "compile/pipeline.h"
+#include "kernel/kernel_file.h"
+#include "kernel/trailer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static ferry_status check_source(const char *source)
+{
+    struct stat found;
+    if (stat(source, &found) != 0) {
+        return ferry_fail(FERRY_NOT_FOUND, "cannot read %s: %s", source, strerror(errno));
+    }
+    char *manifest = ferry_format("%s/Cargo.toml", source);
+    bool fits =
+        S_ISDIR(found.st_mode) ? access(manifest, F_OK) == 0 : ferry_ends_with(source, ".rs");
+    free(manifest);
+    return fits ? FERRY_OK
+                : ferry_fail(FERRY_INVALID,
+                             "%s is not Rust source\n"
+                             "  Name a folder that has a Cargo.toml, or one .rs file.",
+                             source);
+}
+
+static unsigned oldest_of(const ferry_strings *architectures)
+{
+    unsigned oldest = 0;
+    for (size_t i = 0; i < architectures->count; i++) {
+        unsigned number = (unsigned)strtoul(architectures->items[i] + strlen("sm_"), NULL, 10);
+        oldest = oldest && oldest < number ? oldest : number;
+    }
+    return oldest;
+}
+
+/* A file can be too large for ferry to read. */
+static ferry_status check_size(const char *source, const ferry_text *records,
+                               const ferry_text *file)
+{
+    ferry_manifest manifest = {0};
+    ferry_status status = ferry_manifest_from_records(source, records->data, &manifest);
+    ferry_manifest_free(&manifest);
+    if (status == FERRY_OK && file->length > FERRY_KERNEL_FILE_LIMIT) {
+        return ferry_fail(FERRY_TOO_LARGE,
+                          "%s: the kernel file is past the limit of %zu MiB\n  Split the crate.",
+                          source, FERRY_KERNEL_FILE_LIMIT >> 20);
+    }
+    return status;
+}
+
+static ferry_status add_machine_code(const ferry_strings *architectures, ferry_text *ptx)
+{
+    ferry_text fatbin = {0};
+    ferry_status status = ferry_ahead_compile(ptx->data, architectures, &fatbin);
+    ferry_annex_add_code(architectures, &fatbin, ptx);
+    free(fatbin.data);
+    return status;
+}
+
+ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
+{
+    /* make names its job server to every command, and opens it to few. rustc would warn. */
+    unsetenv("MAKEFLAGS");
+    unsetenv("MFLAGS");
+    ferry_rust rust = {0};
+    ferry_crates crates = {0};
+    ferry_unit unit = {0};
+    ferry_text ptx = {0};
+    ferry_strings architectures = {0};
+    ferry_status status = check_source(request->source);
+    if (status == FERRY_OK && request->architectures) {
+        status = ferry_ahead_architectures(request->architectures, &architectures);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_rust_open(&rust);
+    }
+    if (request->debug) {
+        ferry_strings_add(&rust.flags, "-Cdebuginfo=full");
+    }
+    if (status == FERRY_OK) {
+        status = ferry_crates_compile(&rust, request, &crates);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_unit_open(&rust, &crates, &unit);
+    }
+    if (status == FERRY_OK) {
+        unit.request = request;
+        unit.oldest_architecture = oldest_of(&architectures);
+        status = ferry_pipeline_run(&unit);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_emit(&unit, &ptx);
+    }
+    if (status == FERRY_OK && architectures.count) {
+        status = add_machine_code(&architectures, &ptx);
+    }
+    if (status == FERRY_OK) {
+        ferry_text_add(&ptx, ferry_text_view(&crates.sources));
+        for (size_t i = 0; i < unit.panics.count; i++) {
+            ferry_text_printf(&unit.records, "\n%s", unit.panics.items[i]);
+        }
+        ferry_manifest_seal(unit.records.data, ptx.data, file);
+        status = check_size(request->source, &unit.records, file);
+    }
+    free(ptx.data);
+    ferry_strings_free(&architectures);
+    ferry_unit_free(&unit);
+    ferry_crates_free(&crates);
+    ferry_rust_free(&rust);
+    return status;
+}

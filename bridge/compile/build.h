@@ -1,0 +1,18 @@
+/* Rust to a kernel file. docs/building.md describes the stages. */
+#ifndef FERRY_COMPILE_BUILD_H
+#define FERRY_COMPILE_BUILD_H
+
+#include "base/text.h"
+
+typedef struct {
+    const char *source;       /* a crate's folder, or a .rs file */
+    const char *float_policy; /* of the kernels that set none */
+    const ferry_strings *features;
+    const ferry_strings *architectures; /* as --arch takes them; may be NULL */
+    bool debug;
+} ferry_build_request;
+
+/* Adds the kernel file to the empty `file`. rustc writes its own errors to stderr. */
+ferry_status ferry_build(const ferry_build_request *request, ferry_text *file);
+
+#endif

@@ -1,0 +1,219 @@
+/* For each kernel, #[kernel] leaves its records, and a function that takes the address of each
+ * parameter. The entry is written from the records, so its signature is the manifest's by
+ * construction, and Rust's ABI plays no part. */
+#include "compile/unit.h"
+
+#include "base/log.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RECORDS_PREFIX "ferry.records."
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(ir_name(*(const ir_value *)left), ir_name(*(const ir_value *)right));
+}
+
+/* The macro sees only a kernel's own text, and not a helper that takes a view's raw pointer. */
+static bool exposes_a_view(const ferry_unit *unit, ir_value global)
+{
+    ir_map users = {0};
+    ir_find_users(llvm.GetNamedFunction(unit->module, "ferry.exposed"), &users);
+    char *name = ferry_format("ferry.kernel.%s", ir_name(global) + strlen(RECORDS_PREFIX));
+    bool found = ir_map_get(&users, llvm.GetNamedFunction(unit->module, name));
+    free(name);
+    free(users.slots);
+    return found;
+}
+
+/* The records begin "\nkernel NAME POLICY TRACK", where the policy may be left to the command. */
+static void add_records(ferry_unit *unit, ir_value global, const char *policy)
+{
+    size_t length = 0;
+    const char *bytes = ir_constant_bytes(global, &length);
+    char *text = ferry_strndup(bytes ? bytes : "", length);
+    const char *name = strchr(text, ' ');
+    const char *stated = name ? strchr(name + 1, ' ') : NULL;
+    const char *rest = stated ? strchr(stated + 1, ' ') : NULL;
+    if (rest) {
+        bool is_default = ferry_starts_with(stated, " default ");
+        bool is_mixed = ferry_starts_with(rest, " safe ") && exposes_a_view(unit, global);
+        ferry_text_printf(&unit->records, "%.*s%s%s%s",
+                          (int)((is_default ? stated + 1 : rest) - text), text,
+                          is_default ? policy : "", is_mixed ? " mixed" : "",
+                          is_mixed ? rest + strlen(" safe") : rest);
+    } else {
+        ferry_text_add(&unit->records, text);
+    }
+    free(text);
+}
+
+static ferry_status collect_manifest(ferry_unit *unit, const ferry_build_request *request)
+{
+    ir_value *globals = NULL;
+    size_t count = 0;
+    IR_EACH_GLOBAL (global, unit->module) {
+        if (ferry_starts_with(ir_name(global), RECORDS_PREFIX)) {
+            *FERRY_APPEND(globals, count) = global;
+        }
+    }
+    if (!globals) {
+        return ferry_fail(FERRY_INVALID, "%s has no kernel\n  Mark each with #[kernel].",
+                          request->source);
+    }
+    qsort(globals, count, sizeof *globals, compare_names);
+    ferry_text_printf(&unit->records, "source %s", unit->crates->source_hash.hex);
+    for (size_t i = 0; i < count; i++) {
+        add_records(unit, globals[i], request->float_policy);
+    }
+    free(globals);
+    return ferry_manifest_from_records(request->source, unit->records.data, &unit->manifest);
+}
+
+typedef struct {
+    ferry_text parameters;
+    ferry_text body;
+    ferry_text addresses;
+    size_t count;
+} entry;
+
+static void add_address(entry *self, const char *name)
+{
+    ferry_text_printf(&self->addresses, "%sptr %%%s%zu", self->count ? ", " : "", name,
+                      self->count);
+    self->count++;
+}
+
+static void add_scalar(entry *self, const char *type, const char *attributes)
+{
+    size_t at = self->count;
+    ferry_text_printf(&self->parameters, "%s%s %s %%p%zu", at ? ", " : "", type, attributes, at);
+    ferry_text_printf(&self->body, "  %%at%zu = alloca %s\n  store %s %%p%zu, ptr %%at%zu\n", at,
+                      type, type, at, at);
+    add_address(self, "at");
+}
+
+static void add_bytes(entry *self, uint64_t size, uint64_t align)
+{
+    ferry_text_printf(&self->parameters,
+                      "%sptr readonly byval([%" PRIu64 " x i8]) align %" PRIu64 " %%p%zu",
+                      self->count ? ", " : "", size, align, self->count);
+    add_address(self, "p");
+}
+
+static void add_value(entry *self, const ferry_parameter *parameter)
+{
+    static const char *const integers[] = {[1] = "i8", [2] = "i16", [4] = "i32", [8] = "i64"};
+    const ferry_type *type = parameter->type;
+    if (type->kind == FERRY_TYPE_POINTER) {
+        add_scalar(self, "ptr", parameter->restricted ? "noalias" : "");
+    } else if (type->kind == FERRY_TYPE_FLOAT) {
+        add_scalar(self, type->size == 4 ? "float" : "double", "");
+    } else if (type->kind <= FERRY_TYPE_UNSIGNED && type->size < FERRY_COUNT_OF(integers)) {
+        add_scalar(self, integers[type->size], "");
+    } else {
+        add_bytes(self, type->size, type->align);
+    }
+}
+
+/* The bridge checks that no written buffer overlaps another. Threads may still share a written
+ * buffer: in unsafe code, or if it holds atomics, and so is written without being `&mut`. */
+static bool is_unaliased(const ferry_kernel *kernel, const ferry_parameter *buffer)
+{
+    bool paired = buffer->in_place;
+    const ferry_parameter *other;
+    for (size_t i = 0; (other = ferry_kernel_parameter(kernel, i)); i++) {
+        paired |= other->in_place == buffer;
+    }
+    bool exclusive = kernel->track == FERRY_TRACK_SAFE && strstr(buffer->spelling, "&mut");
+    return !paired && (!buffer->written || exclusive);
+}
+
+static void add_launch_bounds(const ferry_kernel *kernel, ferry_text *text)
+{
+    const uint32_t *block = kernel->block;
+    if (block[0]) {
+        ferry_text_printf(text, " \"nvvm.reqntid\"=\"%u,%u,%u\"", block[0], block[1], block[2]);
+    } else if (kernel->max_block_threads) {
+        ferry_text_printf(text, " \"nvvm.maxntid\"=\"%u\"", kernel->max_block_threads);
+    }
+    if (kernel->min_blocks) {
+        ferry_text_printf(text, " \"nvvm.minctasm\"=\"%u\"", kernel->min_blocks);
+    }
+}
+
+static void write_entry(const ferry_kernel *kernel, ferry_text *text)
+{
+    entry self = {0};
+    const ferry_parameter *parameter;
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        parameter = &kernel->parameters[i];
+        if (parameter->passing == FERRY_PASS_VALUE) {
+            add_value(&self, parameter);
+        } else if (parameter->passing == FERRY_PASS_SLICE) {
+            add_bytes(&self, 16, 8);
+        } else {
+            char *attributes = ferry_format("align %" PRIu64 "%s%s", parameter->type->align,
+                                            parameter->nullable ? "" : " nonnull",
+                                            is_unaliased(kernel, parameter) ? " noalias" : "");
+            add_scalar(&self, "ptr", attributes);
+            free(attributes);
+        }
+    }
+    for (size_t i = 0; (parameter = ferry_kernel_parameter(kernel, i)); i++) {
+        if (parameter->rest) {
+            add_scalar(&self, "i64", "");
+        }
+    }
+    for (size_t i = 0; i < kernel->variable_count; i++) {
+        add_scalar(&self, "ptr", is_unaliased(kernel, &kernel->variables[i]) ? "noalias" : "");
+    }
+    ferry_text_printf(text, "declare void @ferry.kernel.%s(", kernel->name);
+    for (size_t i = 0; i < self.count; i++) {
+        ferry_text_add(text, i ? ", ptr" : "ptr");
+    }
+    ferry_text_printf(text, ")\ndefine ptx_kernel void @" FERRY_ENTRY_PREFIX "%s(%s) nounwind",
+                      kernel->name, ferry_text_view(&self.parameters));
+    add_launch_bounds(kernel, text);
+    ferry_text_printf(text, " {\n%s  call void @ferry.kernel.%s(%s)\n  ret void\n}\n",
+                      ferry_text_view(&self.body), kernel->name, ferry_text_view(&self.addresses));
+    free(self.addresses.data);
+    free(self.body.data);
+    free(self.parameters.data);
+}
+
+/* Line information survives inlining only into a function that has some itself, so the entry takes
+ * over that of the function that it calls. */
+static void adopt_lines(ferry_unit *unit, ir_value function)
+{
+    IR_EACH_INSTRUCTION (call, function) {
+        ir_value callee = ir_opcode(call) == IR_CALL ? llvm.GetCalledValue(call) : NULL;
+        ir_metadata scope = callee ? llvm.GetSubprogram(callee) : NULL;
+        if (scope) {
+            llvm.SetSubprogram(function, scope);
+            llvm.InstructionSetDebugLoc(
+                call, llvm.DIBuilderCreateDebugLocation(
+                          unit->context, llvm.DISubprogramGetLine(scope), 0, scope, NULL));
+        }
+    }
+}
+
+ferry_status ferry_entries_write(ferry_unit *unit, const ferry_build_request *request)
+{
+    ferry_status status = collect_manifest(unit, request);
+    if (status != FERRY_OK) {
+        return status;
+    }
+    ferry_text text = {0};
+    for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
+        write_entry(&unit->manifest.kernels[i], &text);
+    }
+    status = ferry_link_text(unit, "entries", &text);
+    for (size_t i = 0; i < unit->manifest.kernel_count && status == FERRY_OK; i++) {
+        adopt_lines(unit, ferry_unit_entry(unit, i));
+    }
+    free(text.data);
+    return status;
+}

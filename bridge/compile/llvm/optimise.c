@@ -1,0 +1,76 @@
+/* The passes of LLVM's that run between ferry's own. They keep the meaning of any IR whose
+ * behaviour is defined, so each of ferry's passes must leave it so. */
+#include "compile/unit.h"
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+#define TIDY "simplifycfg,correlated-propagation," COMBINE
+
+/* Like the first half of O3, but without reassociate, which would reorder the operands of sums
+ * before fusion has seen them. */
+#define SIMPLIFY                                                                                   \
+    "sroa,early-cse<memssa>," TIDY ",constraint-elimination,"                                      \
+    "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,"     \
+    "simple-loop-unswitch)," TIDY ",loop(indvars,loop-deletion,loop-unroll-full),"                 \
+    "sroa,gvn,sccp,bdce," COMBINE ",memcpyopt,dse,adce,simplifycfg"
+
+/* Each Option, and so each `for` loop, is a branch that sets a tag and then a branch on the tag.
+ * Jump threading makes them one, but LLVM skips that pass on a GPU. So it runs here with no target,
+ * and may copy only blocks that do next to nothing. */
+static ferry_status thread_jumps(ferry_unit *unit)
+{
+    ir_machine machine = unit->machine;
+    unit->machine = NULL;
+    ferry_status status = ferry_unit_run(
+        unit, unit->module, "function(sroa,early-cse," COMBINE ",loop-simplify,jump-threading)");
+    unit->machine = machine;
+    return status;
+}
+
+ferry_status ferry_simplify(ferry_unit *unit)
+{
+    ferry_llvm_option("-instcombine-code-sinking=false");
+    /* Counters stay 32 bits wide, and keep the comparison that shows them not to overflow. */
+    ferry_llvm_option("-indvars-widen-indvars=false");
+    ferry_llvm_option("-disable-lftr");
+    ferry_llvm_option("-jump-threading-threshold=3");
+    ferry_status status = ferry_unit_run(unit, unit->module, "always-inline,globaldce");
+    for (int round = 0; round < 2 && status == FERRY_OK; round++) {
+        status = thread_jumps(unit);
+        if (status == FERRY_OK) {
+            status = ferry_unit_run(unit, unit->module, "function(nvvm-intr-range," SIMPLIFY ")");
+        }
+    }
+    return status;
+}
+
+ferry_status ferry_prove(ferry_unit *unit)
+{
+    return ferry_unit_run(unit, unit->module,
+                          "function(correlated-propagation,constraint-elimination," TIDY ")");
+}
+
+ferry_status ferry_simplify_again(ferry_unit *unit)
+{
+    return ferry_unit_run(unit, unit->module, "function(simplifycfg," SIMPLIFY ")");
+}
+
+ferry_status ferry_optimise(ferry_unit *unit)
+{
+    ferry_llvm_option("-instcombine-code-sinking=true");
+    /* With the remainder unrolled too, a loop of up to 7 rounds is straight code. */
+    ferry_llvm_option("-unroll-max-count=8");
+    ferry_llvm_option("-unroll-remainder");
+    return ferry_unit_run(unit, unit->module, "default<O3>");
+}
+
+/* Merging checks adds tests of divisors and bounds. An earlier branch settles most of them. */
+ferry_status ferry_fold_guards(ferry_unit *unit)
+{
+    return ferry_unit_run(unit, unit->module, "function(instsimplify,correlated-propagation)");
+}
+
+ferry_status ferry_finish(ferry_unit *unit)
+{
+    return ferry_unit_run(unit, unit->module,
+                          "always-inline,globaldce,function(instsimplify,adce,sink)");
+}

@@ -1,0 +1,73 @@
+/* Chooses how far to unroll gathers: loops of one block that load through an index that they load.
+ * Their speed depends on how many loads are in flight. ptxas unrolls a plain one up to 16 times,
+ * and does best when given 4, as by nvcc. It leaves a loop with a check in it as it is.
+ *
+ *     loop:                                    loop:
+ *         j = load index[k]            =>          the same
+ *         check(j >= n), load a[j]
+ *         br more, loop, done                      br more, loop, done, !llvm.loop.unroll.count 8
+ *
+ * This pass moves no code. It only leaves a hint, and never in the place of the user's. LLVM's
+ * unroller keeps each round's checks and loads in order, and adds no branch round a barrier. */
+#include "compile/llvm/flow.h"
+#include "compile/unit.h"
+
+#include <stdlib.h>
+
+enum {
+    PLAIN_COUNT = 4,
+    CHECKED_COUNT = 8,
+    LONGEST_BODY = 40 /* instructions; copies of a longer one would cost too many registers */
+};
+
+/* 0 for a loop that is left to LLVM. */
+static unsigned choose_count(ir_block body)
+{
+    ir_map loaded = {0}; /* what is computed from this round's loads */
+    size_t length = 0;
+    bool gathers = false;
+    bool checks = false;
+    IR_EACH_IN_BLOCK (instruction, body) {
+        bool is_load = ir_opcode(instruction) == IR_LOAD;
+        bool depends = ir_map_has_operand(&loaded, instruction);
+        ir_map_set(&loaded, instruction, is_load || depends);
+        gathers |= is_load && depends;
+        checks |= ferry_is_check(instruction);
+        length++;
+    }
+    free(loaded.slots);
+    return !gathers || length > LONGEST_BODY ? 0 : checks ? CHECKED_COUNT : PLAIN_COUNT;
+}
+
+static bool is_own_successor(const ferry_flow *flow, size_t block)
+{
+    bool found = false;
+    for (size_t i = 0; i < flow->next[block].count; i++) {
+        found |= flow->next[block].items[i] == block;
+    }
+    return found;
+}
+
+ferry_status ferry_unroll_gathers(ferry_unit *unit)
+{
+    IR_EACH_FUNCTION (function, unit->module) {
+        if (llvm.IsDeclaration(function)) {
+            continue;
+        }
+        ferry_flow flow;
+        ferry_flow_read(function, &flow);
+        for (size_t i = 0; i < flow.reached; i++) {
+            size_t block = flow.order[i];
+            bool hinted =
+                ir_has_metadata(llvm.GetBasicBlockTerminator(flow.blocks[block]), "llvm.loop");
+            unsigned count =
+                is_own_successor(&flow, block) && !hinted ? choose_count(flow.blocks[block]) : 0;
+            if (count) {
+                ferry_flow_hint(&flow, block, "llvm.loop.unroll.count", count,
+                                count == PLAIN_COUNT);
+            }
+        }
+        ferry_flow_free(&flow);
+    }
+    return FERRY_OK;
+}

@@ -1,0 +1,88 @@
+#include "compile/pipeline.h"
+
+static ferry_status write_entries(ferry_unit *unit)
+{
+    return ferry_entries_write(unit, unit->request);
+}
+
+static ferry_status internalize(ferry_unit *unit)
+{
+    return ferry_link_close(unit, unit->module);
+}
+
+static ferry_status check_symbols(ferry_unit *unit)
+{
+    ferry_link_check(unit);
+    return FERRY_OK;
+}
+
+const ferry_pass ferry_pipeline[] = {
+    /* One function for each kernel, with all that is known about it. */
+    {"link-crates", ferry_link_crates},
+    {"write-entries", write_entries},
+    {"check-interface-limits", ferry_limits_check_interfaces},
+    {"internalize", internalize},
+    {"link-core", ferry_link_core},
+    {"internalize", internalize},
+    {"unroll-axes", ferry_unroll_axes},
+    {"mark-assignments", ferry_assignments_mark},
+    {"flatten", ferry_flatten},
+    {"lower-panics", ferry_panics_lower},
+    {"check-uniformity", ferry_uniformity_check},
+    {"lower-markers", ferry_markers_lower},
+    {"state-facts", ferry_facts_state},
+    {"mark-readings", ferry_readings_mark},
+    {"fold-maths", ferry_constants_fold},
+    {"link-device", ferry_link_device},
+    {"apply-float-policies", ferry_floats_apply},
+    {"internalize", internalize},
+
+    /* Code of the shape that the C++ has. */
+    {"limit-proofs", ferry_effort_limit_proofs},
+    {"simplify", ferry_simplify},
+    {"widen-late", ferry_integers_widen_late},
+    {"prove", ferry_prove},
+    {"mark-invariant-loads", ferry_invariant_loads_mark},
+    {"straighten-checks", ferry_checks_straighten},
+    {"simplify-again", ferry_simplify_again},
+    {"drop-passed-checks", ferry_checks_drop_passed},
+
+    /* nvcc's choices, and then LLVM's. */
+    {"fold-quotients", ferry_quotients_fold},
+    {"order-sums", ferry_order_sums},
+    {"fuse", ferry_fuse},
+    {"unroll-gathers", ferry_unroll_gathers},
+    {"optimise", ferry_optimise},
+
+    /* What LLVM would have undone. */
+    {"lower-casts", ferry_casts_lower},
+    {"lower-quotients", ferry_quotients_lower},
+    {"drop-passed-checks", ferry_checks_drop_passed},
+    {"merge-checks", ferry_checks_merge},
+    {"fold-guards", ferry_fold_guards},
+    {"drop-passed-checks", ferry_checks_drop_passed},
+    {"expand-checks", ferry_checks_expand},
+    {"join-panics", ferry_panics_join},
+    {"link-device", ferry_link_device},
+    {"internalize", internalize},
+    {"finish", ferry_finish},
+    {"check-symbols", check_symbols},
+    {"limit-back-end", ferry_effort_limit_back_end},
+    {"check-memory-limits", ferry_limits_check_memory},
+    {0},
+};
+
+ferry_status ferry_pass_run(const ferry_pass *pass, ferry_unit *unit)
+{
+    ferry_status status = pass->run(unit);
+    return status == FERRY_OK && unit->failed ? FERRY_INVALID : status;
+}
+
+ferry_status ferry_pipeline_run(ferry_unit *unit)
+{
+    ferry_status status = FERRY_OK;
+    for (const ferry_pass *pass = ferry_pipeline; pass->name && status == FERRY_OK; pass++) {
+        status = ferry_pass_run(pass, unit);
+    }
+    return status;
+}

@@ -1,0 +1,283 @@
+/* Proves that all of a block's threads reach each barrier of safe code together.
+ *
+ *     if (threadIdx.x < n) { barrier }     is refused
+ *     if (blockIdx.x < n) { barrier }      is accepted
+ *
+ * A value varies if it can differ between the threads of a block. That spreads from the thread's
+ * index to what is computed from it, and from a branch on it to all that lies before the paths meet
+ * again. A thread's own memory is one value, which varies once anything that varies is stored
+ * there. A plain load from an address that does not vary gives one value, since safe code has no
+ * races.
+ *
+ * A thread that panics ends the kernel or exits, and a barrier waits for neither.
+ *
+ * This pass changes no code. It runs before any pass has copied or moved a barrier. What it does
+ * not know varies: the result of any other call, and memory whose address is lost to view. */
+#include "compile/llvm/flow.h"
+#include "compile/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    ferry_flow flow;
+    ir_map varying;
+    ir_value *parted; /* for each block, a branch that only some threads may have taken to it */
+    bool changed;
+} analysis;
+
+static bool varies(const analysis *self, ir_value value)
+{
+    return ir_map_get(&self->varying, value);
+}
+
+static void mark(analysis *self, ir_value value)
+{
+    if (!varies(self, value)) {
+        ir_map_set(&self->varying, value, true);
+        self->changed = true;
+    }
+}
+
+static bool passes_pointers_on(unsigned opcode)
+{
+    return opcode == IR_GEP || opcode == IR_PHI || opcode == IR_SELECT || opcode == IR_FREEZE;
+}
+
+static void mark_origins(analysis *self, ir_value pointer, ir_map *seen)
+{
+    if (!ir_is_pointer(pointer) || ir_map_get(seen, pointer)) {
+        return;
+    }
+    ir_map_set(seen, pointer, true);
+    if (ir_opcode(pointer) == IR_ALLOCA) {
+        mark(self, pointer);
+    } else if (passes_pointers_on(ir_opcode(pointer))) {
+        for (int i = 0; i < llvm.GetNumOperands(pointer); i++) {
+            mark_origins(self, llvm.GetOperand(pointer, (unsigned)i), seen);
+        }
+    }
+}
+
+/* Marks all of the thread's own memory that operand `index` may point into. */
+static void mark_memory(analysis *self, ir_value instruction, unsigned index)
+{
+    ir_map seen = {0};
+    mark_origins(self, llvm.GetOperand(instruction, index), &seen);
+    free(seen.slots);
+}
+
+static void mark_all_memory(analysis *self, ir_value instruction)
+{
+    for (int i = 0; i < llvm.GetNumOperands(instruction); i++) {
+        mark_memory(self, instruction, (unsigned)i);
+    }
+}
+
+/* Whether what a call returns and writes depends only on its arguments. */
+static bool is_pure(const char *callee)
+{
+    static const char *const prefixes[] = {
+        "__nv_",      "ferry.block_",    "ferry.grid_size_", "ferry.dynamic_shared",
+        "ferry.tile", FERRY_INNER_BUFFER};
+    bool found = ferry_starts_with(callee, "llvm.") && !ferry_starts_with(callee, "llvm.nvvm.");
+    for (size_t i = 0; i < FERRY_COUNT_OF(prefixes); i++) {
+        found |= ferry_starts_with(callee, prefixes[i]);
+    }
+    return found;
+}
+
+static void visit_call(analysis *self, ir_value call, bool differs)
+{
+    const char *callee = ir_callee(call);
+    if (ferry_starts_with(callee, "llvm.lifetime.") || strcmp(callee, "llvm.assume") == 0 ||
+        strcmp(callee, "ferry.barrier_count") == 0) {
+        return;
+    }
+    if (ferry_starts_with(callee, "llvm.mem") && differs) {
+        mark_memory(self, call, 0);
+    } else if (differs || !is_pure(callee)) {
+        mark(self, call);
+        mark_all_memory(self, call);
+    } else if (ir_is_pointer(call)) {
+        mark_all_memory(self, call); /* what is stored through the result is lost to view */
+    }
+}
+
+static void visit_branch(analysis *self, ir_value branch, size_t block)
+{
+    const ferry_flow *flow = &self->flow;
+    size_t meeting = flow->post_dominator[block];
+    bool *between = ferry_flow_reach(flow, block, meeting);
+    for (size_t i = 0; i < flow->count; i++) {
+        self->parted[i] = between[i] && !self->parted[i] ? branch : self->parted[i];
+    }
+    free(between);
+    mark(self, branch);
+    /* If the other ways only panic, those that go on all come the same way. */
+    size_t ways = 0;
+    for (size_t i = 0; i < flow->next[block].count; i++) {
+        ways += flow->post_dominator[flow->next[block].items[i]] != FERRY_NO_BLOCK;
+    }
+    if (ways > 1 && meeting < flow->count) {
+        IR_EACH_IN_BLOCK (phi, flow->blocks[meeting]) {
+            if (ir_opcode(phi) == IR_PHI) {
+                mark(self, phi);
+            }
+        }
+    }
+}
+
+static void visit(analysis *self, ir_value instruction, size_t block)
+{
+    unsigned opcode = ir_opcode(instruction);
+    bool dependent = ir_map_has_operand(&self->varying, instruction);
+    bool differs = dependent || self->parted[block];
+    if (llvm.IsATerminatorInst(instruction)) {
+        if (dependent && !varies(self, instruction)) {
+            visit_branch(self, instruction, block);
+        }
+    } else if (opcode == IR_CALL) {
+        visit_call(self, instruction, differs);
+    } else if (opcode == IR_STORE) {
+        mark_memory(self, instruction, 0); /* a pointer that is stored is lost to view */
+        if (differs) {
+            mark_memory(self, instruction, 1);
+        }
+    } else if (opcode == IR_LOAD) {
+        if (differs || !ir_is_plain_load(instruction)) {
+            mark(self, instruction);
+        }
+    } else {
+        if (!passes_pointers_on(opcode) && opcode != IR_ICMP) {
+            mark_all_memory(self, instruction);
+        }
+        if (differs || opcode == IR_ATOMICRMW || opcode == IR_CMPXCHG) {
+            mark(self, instruction);
+        }
+    }
+}
+
+/* Returns whether the call passes. */
+static bool check_together(ferry_unit *unit, const analysis *self, ir_value call)
+{
+    ir_value branch = self->parted[ferry_flow_block_of(&self->flow, call)];
+    if (branch) {
+        ferry_text place = {0};
+        ir_value condition = llvm.GetOperand(branch, 0);
+        ferry_unit_locate(unit,
+                          ir_opcode(condition) && ir_opcode(condition) != IR_PHI &&
+                                  llvm.InstructionGetDebugLoc(condition)
+                              ? condition
+                              : branch,
+                          &place);
+        ferry_unit_refuse(unit, call,
+                          "some threads of a block may get here without the rest\n"
+                          "  They can part at %s, where the condition may differ between them.\n"
+                          "  Let all take the same path here: move the call out of that branch or "
+                          "loop, or before that return.",
+                          place.data);
+        free(place.data);
+    } else if (varies(self, llvm.GetOperand(call, 0))) {
+        ferry_unit_refuse(unit, call,
+                          "the threads of a block may pass different tiles here\n"
+                          "  Choose the tile by a value that is the same in all of them.");
+    }
+    return !branch && !varies(self, llvm.GetOperand(call, 0));
+}
+
+static bool check_tile(ferry_unit *unit, const analysis *self, ir_value call)
+{
+    size_t block = ferry_flow_block_of(&self->flow, call);
+    bool *after = ferry_flow_reach(&self->flow, block, FERRY_NO_BLOCK);
+    bool repeats = after[block];
+    free(after);
+    if (repeats) {
+        ferry_unit_refuse(unit, call,
+                          "a tile is made inside a loop, while some threads may still "
+                          "read the last one\n  Make it before the loop.");
+    }
+    return !repeats;
+}
+
+static bool is_marker(ir_value instruction)
+{
+    const char *callee = ir_callee(instruction);
+    return strcmp(callee, "ferry.together") == 0 || strcmp(callee, "ferry.tile") == 0;
+}
+
+static ir_value first_marker(ir_value function)
+{
+    IR_EACH_INSTRUCTION (instruction, function) {
+        if (is_marker(instruction)) {
+            return instruction;
+        }
+    }
+    return NULL;
+}
+
+static analysis analyse(ir_value function)
+{
+    analysis self = {.changed = true};
+    ferry_flow_read(function, &self.flow);
+    self.parted = ferry_alloc(self.flow.count, sizeof *self.parted);
+    while (self.changed) {
+        self.changed = false;
+        for (size_t i = 0; i < self.flow.count; i++) {
+            IR_EACH_IN_BLOCK (instruction, self.flow.blocks[i]) {
+                visit(&self, instruction, i);
+            }
+        }
+    }
+    return self;
+}
+
+static void analysis_free(analysis *self)
+{
+    free(self->parted);
+    free(self->varying.slots);
+    ferry_flow_free(&self->flow);
+}
+
+static void check_kernel(ferry_unit *unit, ir_value function)
+{
+    analysis self = analyse(function);
+    IR_EACH_INSTRUCTION (call, function) {
+        bool is_tile = strcmp(ir_callee(call), "ferry.tile") == 0;
+        if (is_marker(call) && !(is_tile ? check_tile : check_together)(unit, &self, call)) {
+            break;
+        }
+    }
+    analysis_free(&self);
+}
+
+bool ferry_uniformity_holds(ir_module module)
+{
+    bool holds = true;
+    IR_EACH_FUNCTION (function, module) {
+        if (first_marker(function) && ferry_starts_with(ir_name(function), FERRY_ENTRY_PREFIX)) {
+            analysis self = analyse(function);
+            IR_EACH_INSTRUCTION (call, function) {
+                holds &= strcmp(ir_callee(call), "ferry.together") != 0 ||
+                         !self.parted[ferry_flow_block_of(&self.flow, call)];
+            }
+            analysis_free(&self);
+        }
+    }
+    return holds;
+}
+
+ferry_status ferry_uniformity_check(ferry_unit *unit)
+{
+    IR_EACH_FUNCTION (function, unit->module) {
+        ir_value marker = first_marker(function);
+        if (marker && ferry_starts_with(ir_name(function), FERRY_ENTRY_PREFIX)) {
+            check_kernel(unit, function);
+        } else if (marker) {
+            ferry_unit_refuse(unit, marker,
+                              "this needs all of a block's threads, which cannot be proved in a "
+                              "function that is recursive or is called through a pointer");
+        }
+    }
+    return FERRY_OK;
+}

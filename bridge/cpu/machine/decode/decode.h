@@ -1,0 +1,179 @@
+/* Turning instructions into ops. Each family of instructions is a file with its handlers, the
+ * functions that lower instructions to them, and a table of the forms that it accepts.
+ *
+ * The first error is logged and kept. Later calls do no harm, so a lowering need not test each. */
+#ifndef FERRY_CPU_MACHINE_DECODE_DECODE_H
+#define FERRY_CPU_MACHINE_DECODE_DECODE_H
+
+#include "cpu/machine/decode/program.h"
+
+/* `kind` is b, u, s, f, h (bfloat) or p. */
+typedef struct {
+    char kind;
+    uint8_t bits;
+} ferry_type;
+
+#define FERRY_TYPE(kind, bits) ((ferry_type){kind, bits})
+
+/* A compute function for any processor, and its twin for those with AVX2 and FMA, if it has one. */
+typedef struct {
+    ferry_compute_function *plain;
+    ferry_compute_function *wide;
+} ferry_compute;
+
+typedef struct ferry_decoder ferry_decoder;
+
+/* A pattern is the opcode's name, then groups of suffixes. An opcode has one suffix from each
+ * group, or none if the group ends in ?. Only types must come in the pattern's order. */
+typedef struct {
+    const char *pattern;
+    int operands; /* or FERRY_ANY_OPERANDS */
+    void (*lower)(ferry_decoder *decoder);
+    const ferry_compute *compute;
+} ferry_form;
+
+enum {
+    FERRY_ANY_OPERANDS = -1
+};
+
+/* Each ends with a NULL pattern. */
+extern const ferry_form ferry_integer_forms[], ferry_float_forms[], ferry_convert_forms[],
+    ferry_select_forms[], ferry_access_forms[], ferry_atomic_forms[], ferry_control_forms[],
+    ferry_collective_forms[], ferry_barrier_forms[], ferry_texture_forms[];
+
+/* All forms in turn, then NULL. */
+const ferry_form *ferry_form_at(size_t index);
+const ferry_form *ferry_form_find(const char *opcode);
+
+bool ferry_opcode_is(const char *opcode, const char *name);
+bool ferry_opcode_has(const char *opcode, const char *suffix);
+
+/* The opcode's first and last types. */
+void ferry_opcode_types(const char *opcode, ferry_type *first, ferry_type *last);
+
+/* Basic blocks, in the order that lets a warp reconverge: each after all that lead to it, but for
+ * the ways back in loops. Running the path that is furthest behind then joins lanes early. */
+typedef struct {
+    uint32_t first;
+    uint32_t end;
+    bool falls; /* through to `end` */
+} ferry_basic_block;
+
+ferry_basic_block *ferry_flow_order(const ferry_ptx_function *function, size_t *count);
+
+/* What ptxas does with an instruction that has no rounding mode. */
+typedef struct {
+    bool fused;
+    bool rounded_too;     /* a fused mul whose own result is needed as well */
+    bool fusable;         /* an add or sub that reads a product */
+    uint8_t side;         /* which of its sources the fused product is */
+    bool negated;         /* the product, on the way */
+    uint32_t product;     /* that mul */
+    ferry_row factors[2]; /* of a fused mul, once it is decoded */
+} ferry_fusion;
+
+/* One for each instruction. */
+ferry_fusion *ferry_fusion_plan(const ferry_ptx_function *function, const ferry_basic_block *blocks,
+                                size_t block_count);
+
+/* Renumbers the rows of one function's ops, so that values which are never alive together share
+ * one. `first` is the index of ops[0] in the program. Gives the size of the frame. */
+uint32_t ferry_rows_allocate(ferry_op *ops, size_t count, uint32_t first, uint32_t row_count);
+
+enum {
+    FERRY_CONSTANT_CACHE = 1024
+};
+
+struct ferry_decoder {
+    ferry_program *program;
+    const ferry_machine_module *module;
+    ferry_status status;
+    bool wide;
+    uint64_t *constants;
+    uint32_t constant_cache[FERRY_CONSTANT_CACHE];
+
+    uint32_t routine;
+    const ferry_module_function *function;
+    ferry_fusion *fusions;
+    ferry_row carry; /* rows above this one are temporaries */
+    ferry_row last_row;
+
+    const ferry_ptx_instruction *instruction;
+    const ferry_ptx_operand *operands;
+    const ferry_form *form;
+    ferry_type result_type; /* the opcode's first */
+    ferry_type type;        /* and its last */
+    ferry_row guard;
+    bool guard_negated;
+};
+
+/* The instruction is well formed but beyond the machine; or it is not well formed. */
+void ferry_decode_lacks(ferry_decoder *decoder, const char *what, const char *name);
+void ferry_decode_invalid(ferry_decoder *decoder, const char *problem);
+
+bool ferry_decode_has(const ferry_decoder *decoder, const char *suffix);
+
+/* The place in `suffixes` of the first that the opcode has, or `otherwise`. The list ends in NULL.
+ */
+unsigned ferry_decode_choice(const ferry_decoder *decoder, const char *const *suffixes,
+                             unsigned otherwise);
+
+ferry_rounding ferry_decode_rounding(const ferry_decoder *decoder);
+ferry_width ferry_type_width(ferry_type type);
+
+ferry_row ferry_decode_constant(ferry_decoder *decoder, uint64_t value);
+ferry_row ferry_decode_temporary(ferry_decoder *decoder);
+
+/* A row with an operand's value or, for a variable, its address in its own space. */
+ferry_row ferry_decode_value(ferry_decoder *decoder, const ferry_ptx_operand *operand,
+                             ferry_type type);
+
+/* Likewise for the instruction's operand `index`, as its last type, flushed if it says .ftz. */
+ferry_row ferry_decode_source(ferry_decoder *decoder, size_t index);
+
+/* The row of a register to write, or a temporary for the sink. */
+ferry_row ferry_decode_target(ferry_decoder *decoder, const ferry_ptx_operand *operand);
+
+/* Sets op->out[0] and, for d|p, op->out[1]. */
+void ferry_decode_targets(ferry_decoder *decoder, const ferry_ptx_operand *operand, ferry_op *op);
+
+/* The elements of a vector operand, or the operand itself; NULL if there are not `count`. */
+const ferry_ptx_operand *ferry_decode_elements(ferry_decoder *decoder,
+                                               const ferry_ptx_operand *operand, size_t count);
+
+/* Adds a copy of `op` under the instruction's guard. */
+void ferry_decode_emit(ferry_decoder *decoder, ferry_op op);
+
+/* Adds an op that computes into a new temporary, whatever the guard; `op` has its inputs. */
+ferry_row ferry_decode_compute(ferry_decoder *decoder, const ferry_compute *compute, ferry_op op);
+
+#define FERRY_APPLY(decoder, compute, type, ...)                                                   \
+    ferry_decode_compute(decoder, compute,                                                         \
+                         (ferry_op){.width = ferry_type_width(type), .in = {__VA_ARGS__}})
+
+/* Makes `value` the content of `target`, under the guard. A temporary is used up by this. */
+void ferry_decode_assign(ferry_decoder *decoder, ferry_row target, ferry_row value);
+
+/* Likewise for the instruction's first operand. */
+void ferry_decode_result(ferry_decoder *decoder, ferry_row value);
+
+/* Lowers "d, a, b, ..." to the form's compute function. */
+void ferry_lower_compute(ferry_decoder *decoder);
+
+/* A row with a special register's value; 0 if there is none of that name. */
+ferry_row ferry_decode_special(ferry_decoder *decoder, const char *name);
+
+/* The names of all of them in turn, then NULL. */
+const char *ferry_special_at(size_t index);
+
+/* A row with the local address of `offset` in the function's frame. */
+ferry_row ferry_decode_frame_address(ferry_decoder *decoder, uint64_t offset);
+
+/* What runs a function that the device itself provides, such as vprintf; or NULL. */
+ferry_execute_function *ferry_service_find(const char *name, size_t *parameter_count);
+
+/* The lowerings of jumps that the decoder adds itself. */
+void ferry_decode_jump(ferry_decoder *decoder, uint32_t instruction);
+void ferry_lower_return(ferry_decoder *decoder);
+
+#endif

@@ -1,0 +1,223 @@
+/* Which mul and add or sub instructions ptxas fuses. Both must be without a rounding mode, agree on
+ * .ftz, and lie in one basic block. The product may pass through mov and neg, and must have no use
+ * but such sums.
+ *
+ * Products with one use go first. Then each other sum in turn takes the product with fewer uses, or
+ * the left one. The product that it leaves must be rounded, so no later sum fuses that. */
+#include "cpu/machine/decode/decode.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What a register or an operand holds. */
+typedef struct {
+    uint32_t product; /* a mul, from 1; or 0 */
+    bool negated;
+} holding;
+
+typedef struct {
+    holding sides[2]; /* of an add */
+    uint32_t uses;    /* of a mul */
+    bool spoilt;      /* something needs the rounded product */
+} notes;
+
+typedef struct {
+    holding held;
+    uint32_t written_in; /* the stretch, from 1 */
+    bool escapes;        /* some stretch reads it before writing it */
+    bool ever_product;
+} register_notes;
+
+typedef struct {
+    const ferry_ptx_instruction *instructions;
+    ferry_fusion *plan;
+    notes *notes;
+    register_notes *registers;
+    uint32_t stretch; /* a basic block, or a part of one between calls */
+} planner;
+
+static bool is_bare(const ferry_ptx_instruction *instruction, const char *name)
+{
+    const char *opcode = instruction->opcode;
+    return ferry_opcode_is(opcode, name) && instruction->operand_count == 3 &&
+           (ferry_opcode_has(opcode, ".f32") || ferry_opcode_has(opcode, ".f64")) &&
+           !ferry_opcode_has(opcode, ".rn") && !ferry_opcode_has(opcode, ".rz") &&
+           !ferry_opcode_has(opcode, ".rm") && !ferry_opcode_has(opcode, ".rp");
+}
+
+static bool is_bare_sum(const ferry_ptx_instruction *instruction)
+{
+    return is_bare(instruction, "add") || is_bare(instruction, "sub");
+}
+
+/* ptxas makes div.approx.ftz a reciprocal and, unless the numerator is 1 or -1, a mul. */
+static bool is_product(const ferry_ptx_instruction *instruction)
+{
+    if (strcmp(instruction->opcode, "div.approx.ftz.f32") != 0 || instruction->operand_count != 3) {
+        return is_bare(instruction, "mul") && !ferry_opcode_has(instruction->opcode, ".sat");
+    }
+    const ferry_ptx_operand *numerator = &instruction->operands[1];
+    return numerator->kind == FERRY_PTX_REGISTER ||
+           (ferry_ptx_number_bits(numerator, 32) & INT32_MAX) != 0x3f800000;
+}
+
+/* ptxas expands these into code with branches before it fuses. */
+static bool ends_stretch(const char *opcode)
+{
+    return ferry_opcode_is(opcode, "call") ||
+           ((ferry_opcode_is(opcode, "div") || ferry_opcode_is(opcode, "sqrt") ||
+             ferry_opcode_is(opcode, "rcp")) &&
+            !ferry_opcode_has(opcode, ".approx") && !ferry_opcode_has(opcode, ".full") &&
+            (ferry_opcode_has(opcode, ".f32") || ferry_opcode_has(opcode, ".f64")));
+}
+
+static register_notes *result_of(const planner *p, const ferry_ptx_instruction *instruction)
+{
+    const ferry_ptx_operand *first = instruction->operands;
+    return instruction->operand_count > 0 && first->kind == FERRY_PTX_REGISTER && !first->address
+               ? &p->registers[first->index]
+               : NULL;
+}
+
+static holding read_operand(planner *p, const ferry_ptx_operand *operand)
+{
+    if (operand->kind != FERRY_PTX_REGISTER) {
+        return (holding){0};
+    }
+    register_notes *read = &p->registers[operand->index];
+    read->escapes |= read->written_in != p->stretch;
+    return read->written_in == p->stretch ? read->held : (holding){0};
+}
+
+static void spoil(planner *p, holding held)
+{
+    if (held.product) {
+        p->notes[held.product - 1].spoilt = true;
+    }
+}
+
+static void note_sum(planner *p, uint32_t index)
+{
+    const ferry_ptx_instruction *sum = &p->instructions[index];
+    holding sides[2] = {read_operand(p, &sum->operands[1]), read_operand(p, &sum->operands[2])};
+    for (uint32_t side = 0; side < 2; side++) {
+        if (!sides[side].product) {
+            continue;
+        }
+        const char *mul = p->instructions[sides[side].product - 1].opcode;
+        notes *product = &p->notes[sides[side].product - 1];
+        product->spoilt |= sides[0].product == sides[1].product ||
+                           ferry_opcode_has(mul, ".ftz") != ferry_opcode_has(sum->opcode, ".ftz") ||
+                           ferry_opcode_has(mul, ".f32") != ferry_opcode_has(sum->opcode, ".f32");
+        p->notes[index].sides[side] = sides[side];
+        product->uses++;
+    }
+}
+
+/* Notes what an instruction reads, and gives what its result holds. */
+static holding note_reads(planner *p, uint32_t index)
+{
+    const ferry_ptx_instruction *instruction = &p->instructions[index];
+    const char *opcode = instruction->opcode;
+    bool negates = ferry_opcode_is(opcode, "neg") &&
+                   (ferry_opcode_has(opcode, ".f32") || ferry_opcode_has(opcode, ".f64"));
+    if (is_bare_sum(instruction)) {
+        note_sum(p, index);
+        if (instruction->guard) {
+            spoil(p, read_operand(p, instruction->operands));
+        }
+        return (holding){0};
+    }
+    if (!instruction->guard && (negates || ferry_opcode_is(opcode, "mov")) &&
+        instruction->operand_count == 2 && result_of(p, instruction) &&
+        instruction->operands[1].kind == FERRY_PTX_REGISTER) {
+        holding held = read_operand(p, &instruction->operands[1]);
+        return (holding){held.product, held.negated != negates};
+    }
+    size_t first = result_of(p, instruction) && !instruction->guard;
+    for (size_t i = first; i < instruction->operand_count; i++) {
+        const ferry_ptx_operand *operand = &instruction->operands[i];
+        spoil(p, read_operand(p, operand));
+        bool several = operand->kind == FERRY_PTX_LIST || operand->kind == FERRY_PTX_PAIR;
+        for (size_t k = 0; several && k < operand->index; k++) {
+            spoil(p, read_operand(p, &operand->items[k]));
+        }
+    }
+    bool product = !instruction->guard && is_product(instruction);
+    return (holding){product ? index + 1 : 0, false};
+}
+
+/* With `escapes_known`, also spoils the products that outlive their stretch. */
+static void note_block(planner *p, ferry_basic_block block, bool escapes_known)
+{
+    for (uint32_t first = block.first, i = first; i < block.end; i++) {
+        p->stretch = first + 1 + (escapes_known ? UINT32_MAX / 2 : 0);
+        holding held = note_reads(p, i);
+        register_notes *result = result_of(p, &p->instructions[i]);
+        if (result) {
+            result->held = held;
+            result->written_in = p->stretch;
+            result->ever_product |= held.product != 0;
+        }
+        if (i + 1 < block.end && !ends_stretch(p->instructions[i].opcode)) {
+            continue;
+        }
+        for (; first <= i; first++) {
+            result = result_of(p, &p->instructions[first]);
+            if (result && result->escapes) {
+                spoil(p, result->held);
+            }
+        }
+    }
+}
+
+/* How many uses a product has; UINT32_MAX if it cannot be fused. */
+static uint32_t cost(const planner *p, holding held)
+{
+    const notes *product = held.product ? &p->notes[held.product - 1] : NULL;
+    return product && !product->spoilt ? product->uses : UINT32_MAX;
+}
+
+static void choose(planner *p, size_t count, uint32_t most_uses)
+{
+    for (size_t i = 0; i < count; i++) {
+        const holding *sides = p->notes[i].sides;
+        uint8_t side = cost(p, sides[1]) < cost(p, sides[0]);
+        if (!p->plan[i].fused && cost(p, sides[side]) <= most_uses) {
+            uint32_t mul = sides[side].product - 1;
+            p->plan[i] = (ferry_fusion){
+                .fused = true, .side = side, .negated = sides[side].negated, .product = mul};
+            p->plan[mul].fused = true;
+            spoil(p, sides[!side]);
+        }
+    }
+}
+
+ferry_fusion *ferry_fusion_plan(const ferry_ptx_function *function, const ferry_basic_block *blocks,
+                                size_t block_count)
+{
+    size_t count = function->instruction_count;
+    planner p = {.instructions = function->instructions,
+                 .plan = ferry_alloc(count, sizeof *p.plan),
+                 .registers = ferry_alloc(function->register_count, sizeof *p.registers)};
+    for (int pass = 0; pass < 2; pass++) {
+        free(p.notes);
+        p.notes = ferry_alloc(count, sizeof *p.notes);
+        for (size_t i = 0; i < block_count; i++) {
+            note_block(&p, blocks[i], pass == 1);
+        }
+    }
+    choose(&p, count, 1);
+    choose(&p, count, UINT32_MAX - 1);
+    for (size_t i = 0; i < count; i++) {
+        p.plan[i].rounded_too = p.notes[i].spoilt;
+        for (size_t k = 1; k <= 2 && is_bare_sum(&p.instructions[i]); k++) {
+            const ferry_ptx_operand *source = &p.instructions[i].operands[k];
+            p.plan[i].fusable |=
+                source->kind == FERRY_PTX_REGISTER && p.registers[source->index].ever_product;
+        }
+    }
+    free(p.notes);
+    free(p.registers);
+    return p.plan;
+}

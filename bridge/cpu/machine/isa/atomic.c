@@ -1,0 +1,168 @@
+/* Atomics and fences. */
+#include "cpu/machine/check/check.h"
+#include "cpu/machine/isa/access.h"
+
+#define ATOM                                                                                       \
+    "atom .relaxed|.acquire|.release|.acq_rel? " FERRY_SCOPES "? .global|.shared|.shared::cta? "
+#define RED "red .relaxed|.release? " FERRY_SCOPES "? .global|.shared|.shared::cta? "
+
+typedef enum {
+    CAS = 1,
+    EXCHANGE,
+    AND,
+    OR,
+    XOR,
+    ADD,
+    INC,
+    DEC,
+    MIN,
+    MAX,
+    ADD_FLOAT
+} update_kind;
+static const char *const update_names[] = {".cas", ".exch", ".and", ".or",  ".xor", ".add",
+                                           ".inc", ".dec",  ".min", ".max", NULL};
+
+bool ferry_op_compares_and_swaps(const ferry_op *op)
+{
+    return op->order && op->mode == CAS;
+}
+
+bool ferry_op_overwrites(const ferry_op *op)
+{
+    return op->mode == EXCHANGE && !op->out[0];
+}
+
+/* In global memory, but not in shared, a single-precision sum flushes subnormals, and a
+ * double-precision one passes a NaN on as it is. */
+static uint64_t float_sum(ferry_width w, uint64_t old, uint64_t b, bool global)
+{
+    if (w.bits == 64) {
+        double x = ferry_double(old);
+        double y = ferry_double(b);
+        return global && y != y   ? b
+               : global && x != x ? old
+                                  : ferry_double_result(x + y, old, b, 0);
+    }
+    old = global ? ferry_single_flushed(old) : old;
+    b = global ? ferry_single_flushed(b) : b;
+    uint64_t sum = ferry_single_result(ferry_single(old) + ferry_single(b));
+    return global ? ferry_single_flushed(sum) : sum;
+}
+
+static uint64_t updated(const ferry_op *op, uint64_t old, uint64_t b, uint64_t c, bool global)
+{
+    bool less = ferry_integer_less(op->width, old, b);
+    switch ((update_kind)op->mode) {
+    case CAS:
+        return old == b ? c : old;
+    case EXCHANGE:
+        return b;
+    case AND:
+        return old & b;
+    case OR:
+        return old | b;
+    case XOR:
+        return old ^ b;
+    case ADD:
+        return old + b;
+    case INC:
+        return less ? old + 1 : 0;
+    case DEC:
+        return old == 0 || old > b ? b : old - 1;
+    case MIN:
+        return less ? old : b;
+    case MAX:
+        return less ? b : old;
+    default:
+        return float_sum(op->width, old, b, global);
+    }
+}
+
+#define UPDATE_AS(type)                                                                            \
+    do {                                                                                           \
+        type seen = __atomic_load_n((type *)host, __ATOMIC_RELAXED);                               \
+        while (!__atomic_compare_exchange_n((type *)host, &seen,                                   \
+                                            (type)updated(op, seen, b, c, global), true,           \
+                                            __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {                 \
+        }                                                                                          \
+        return seen;                                                                               \
+    } while (0)
+
+static uint64_t update_one(const ferry_op *op, void *host, uint64_t b, uint64_t c, bool global)
+{
+    if (op->width.bits == 16) {
+        UPDATE_AS(uint16_t);
+    }
+    if (op->width.bits == 32) {
+        UPDATE_AS(uint32_t);
+    }
+    UPDATE_AS(uint64_t);
+}
+
+static const ferry_op *update(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
+{
+    const uint64_t *bs = ferry_warp_row(warp, op->in[1]);
+    const uint64_t *cs = ferry_warp_row(warp, op->in[2]);
+    const ferry_block *block = warp->block;
+    ferry_cursor at = ferry_cursor_for(warp, op);
+    FERRY_FOR_BITS(lane, lanes)
+    {
+        uint8_t *host = ferry_locate(warp, op, &at, lane, op->width.bits / 8, FERRY_UPDATE);
+        if (!host) {
+            return NULL;
+        }
+        bool global = (uintptr_t)host - (uintptr_t)block->shared >=
+                      warp->run->shared_end - FERRY_SHARED_START;
+        uint64_t old = update_one(op, host, bs[lane] & op->width.mask, cs[lane], global);
+        if (op->out[0]) {
+            ferry_path_row(warp, warp->path, op->out[0])[lane] = old;
+            ferry_note_poll(warp, host, old);
+        }
+    }
+    return op + 1;
+}
+
+static const ferry_op *fence(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
+{
+    (void)lanes;
+    atomic_thread_fence(memory_order_seq_cst);
+    if (warp->run->races) {
+        ferry_races_fence(warp->block, op);
+    }
+    return op + 1;
+}
+
+static void lower_update(ferry_decoder *decoder)
+{
+    size_t address = ferry_opcode_is(decoder->instruction->opcode, "atom");
+    ferry_op op = ferry_decode_access(decoder, address, true);
+    op.execute = update;
+    op.mode =
+        decoder->type.kind == 'f' ? ADD_FLOAT : CAS + ferry_decode_choice(decoder, update_names, 0);
+    for (size_t i = address + 1; i < decoder->instruction->operand_count; i++) {
+        op.in[i - address] = ferry_decode_source(decoder, i);
+    }
+    op.out[0] = address ? ferry_decode_target(decoder, &decoder->operands[0]) : 0;
+    ferry_decode_emit(decoder, op);
+}
+
+static void lower_fence(ferry_decoder *decoder)
+{
+    ferry_decode_emit(decoder,
+                      (ferry_op){.execute = fence, .order = ferry_decode_order(decoder, false)});
+}
+
+const ferry_form ferry_atomic_forms[] = {
+    {ATOM ".cas .b16|.b32|.b64", 4, lower_update, NULL},
+    {ATOM ".exch|.and|.or|.xor .b32|.b64", 3, lower_update, NULL},
+    {ATOM ".add .u32|.s32|.u64|.f32|.f64", 3, lower_update, NULL},
+    {ATOM ".inc|.dec .u32", 3, lower_update, NULL},
+    {ATOM ".min|.max .u32|.s32|.u64|.s64", 3, lower_update, NULL},
+    {RED ".and|.or|.xor .b32|.b64", 2, lower_update, NULL},
+    {RED ".add .u32|.s32|.u64|.f32|.f64", 2, lower_update, NULL},
+    {RED ".inc|.dec .u32", 2, lower_update, NULL},
+    {RED ".min|.max .u32|.s32|.u64|.s64", 2, lower_update, NULL},
+    {"membar .cta|.gl|.sys", 0, lower_fence, NULL},
+    {"fence .sc|.acq_rel|.acquire|.release? " FERRY_SCOPES, 0, lower_fence, NULL},
+    {0},
+};

@@ -1,0 +1,307 @@
+/* Conversions and moves. A float is converted by way of a double, which holds any of them. */
+#include "cpu/machine/isa/compute.h"
+
+#include <math.h>
+
+#define INTEGERS ".u8|.u16|.u32|.u64|.s8|.s16|.s32|.s64"
+#define ROUNDING ".rn|.rz|.rm|.rp"
+#define INTEGRAL ".rni|.rzi|.rmi|.rpi"
+
+#define S(row) ferry_single(row)
+#define D(row) ferry_double(row)
+
+enum {
+    HALF_FRACTION = 10,
+    BFLOAT_FRACTION = 7
+};
+
+FERRY_INLINE double integral(double value, uint64_t mode)
+{
+    return mode == FERRY_ROUND_ZERO   ? trunc(value)
+           : mode == FERRY_ROUND_DOWN ? floor(value)
+           : mode == FERRY_ROUND_UP   ? ceil(value)
+                                      : rint(value);
+}
+
+/* `value` is a whole number, or `nan` stands for it. */
+static uint64_t saturated(ferry_width w, double value, uint64_t nan)
+{
+    uint64_t most = w.sign ? w.sign - 1 : w.mask;
+    return value != value             ? ferry_extend(w, nan)
+           : value >= (double)most    ? most
+           : value <= -(double)w.sign ? -w.sign
+           : value < 0                ? (uint64_t)(int64_t)value
+                                      : (uint64_t)value;
+}
+
+static uint64_t clamped(ferry_width w, uint64_t value, bool is_signed)
+{
+    uint64_t most = w.sign ? w.sign - 1 : w.mask;
+    if (is_signed && (int64_t)value < 0) {
+        return w.sign && value > -w.sign ? value : -w.sign;
+    }
+    return value < most ? value : most;
+}
+
+/* From a 16-bit float with that many bits of fraction. */
+static uint64_t from_short(uint64_t bits, int fraction)
+{
+    int top = (1 << (15 - fraction)) - 1;
+    int exponent = (int)(bits >> fraction) & top;
+    uint64_t digits = bits & ((1U << fraction) - 1);
+    uint64_t sign = (bits >> 15 & 1) << 63;
+    if (exponent == top) {
+        return sign | 0x7ff0000000000000 | (digits ? FERRY_QUIET_64 : 0) |
+               digits << (52 - fraction);
+    }
+    digits |= (uint64_t)(exponent > 0) << fraction;
+    int scale = (exponent > 0 ? exponent : 1) - top / 2 - fraction;
+    return sign | ferry_double_bits(ldexp((double)digits, scale));
+}
+
+uint32_t ferry_half_to_single(uint64_t half)
+{
+    double value = D(from_short(half, HALF_FRACTION));
+    return value != value ? (half & 0x8000) << 16 | 0x7f800000 | (half & 0x3ff) << 13
+                          : ferry_single_bits((float)value);
+}
+
+static uint64_t to_short(double value, int fraction, uint64_t mode)
+{
+    int top = (1 << (15 - fraction)) - 1;
+    uint64_t infinity = (uint64_t)top << fraction;
+    uint64_t sign = signbit(value) ? 0x8000 : 0;
+    if (value != value) {
+        uint64_t digits = (ferry_double_bits(value) | FERRY_QUIET_64) << 12 >> (64 - fraction);
+        return sign | infinity | digits;
+    }
+    if (isinf(value) || value == 0) {
+        return sign | (value == 0 ? 0 : infinity);
+    }
+    int exponent = ilogb(value) + top / 2;
+    exponent = exponent > 0 ? exponent : 1;
+    double digits = fabs(integral(ldexp(value, fraction + top / 2 - exponent), mode));
+    uint64_t bits = ((uint64_t)(exponent - 1) << fraction) + (uint64_t)digits;
+    bool stays_finite =
+        mode == FERRY_ROUND_ZERO || mode == (sign ? FERRY_ROUND_UP : FERRY_ROUND_DOWN);
+    return sign | (bits < infinity ? bits : infinity - stays_finite);
+}
+
+uint64_t ferry_single_to_half(uint32_t single, ferry_rounding mode)
+{
+    return to_short((double)ferry_single(single), HALF_FRACTION, mode);
+}
+
+/* Zero is spelt out because some compilers' conversions give -0 when rounding down. */
+FERRY_SCALAR(static, integer_to_32,
+             ferry_single_bits(a &w.sign         ? (float)(int64_t)ferry_extend(w, a)
+                               : (a &w.mask) > 0 ? (float)(a & w.mask)
+                                                 : 0));
+FERRY_SCALAR(static, integer_to_64,
+             ferry_double_bits(a &w.sign         ? (double)(int64_t)ferry_extend(w, a)
+                               : (a &w.mask) > 0 ? (double)(a & w.mask)
+                                                 : 0));
+FERRY_SCALAR(static, to_integer, saturated(w, integral(D(a), mode), b));
+FERRY_SCALAR(static, clamp, clamped(w, a, mode));
+FERRY_SCALAR(static, whole_32, ferry_single_result((float)integral(S(a), mode)));
+FERRY_SCALAR(static, whole_64, ferry_double_result(integral(D(a), mode), a, 0, 0));
+FERRY_SCALAR(static, canonical_32, ferry_single_result(S(a)));
+FERRY_VECTOR(static, widen_32, ferry_double_bits(S(a)));
+FERRY_VECTOR(static, widen_canonical, ferry_double_bits(S(ferry_single_result(S(a)))));
+FERRY_SCALAR(static, canonical_64, D(a) != D(a) ? INT64_MAX : a);
+FERRY_VECTOR(static, narrow_32, ferry_single_bits((float)D(a)));
+FERRY_VECTOR(static, narrow_flushed,
+             ferry_flushed_result(ferry_single_bits((float)D(a)), (float)(2 * D(a))));
+FERRY_SCALAR(static, widen_half, from_short(a, HALF_FRACTION));
+FERRY_SCALAR(static, narrow_half, to_short(D(a), HALF_FRACTION, mode));
+FERRY_SCALAR(static, widen_bfloat, a << 16);
+FERRY_SCALAR(static, widen_bfloat_64, from_short(a, BFLOAT_FRACTION));
+FERRY_SCALAR(static, narrow_bfloat, to_short(D(a), BFLOAT_FRACTION, mode));
+FERRY_VECTOR(static, pack, (a & w.mask) | b << w.bits);
+FERRY_VECTOR(static, unpack, a >> mode);
+
+static ferry_row apply_mode(ferry_decoder *decoder, const ferry_compute *compute, ferry_type type,
+                            ferry_row value, unsigned mode)
+{
+    return ferry_decode_compute(
+        decoder, compute, (ferry_op){.width = ferry_type_width(type), .in = {value}, .mode = mode});
+}
+
+static void lower_between_integers(ferry_decoder *decoder)
+{
+    ferry_type from = decoder->type;
+    ferry_type to = decoder->result_type;
+    bool saturates = ferry_decode_has(decoder, ".sat");
+    ferry_row value = ferry_decode_source(decoder, 1);
+    if (from.bits < to.bits || saturates) {
+        value = FERRY_APPLY(decoder, &ferry_extension, from, value);
+    }
+    if (saturates) {
+        value = apply_mode(decoder, &clamp, to, value, from.kind == 's');
+    } else if (decoder->operands[0].bits > to.bits) {
+        value = FERRY_APPLY(decoder, &ferry_extension, to, value);
+    }
+    ferry_decode_result(decoder, value);
+}
+
+/* The source as a double. */
+static ferry_row widened(ferry_decoder *decoder)
+{
+    ferry_type from = decoder->type;
+    ferry_row value = ferry_decode_source(decoder, 1);
+    return from.bits == 64
+               ? value
+               : FERRY_APPLY(decoder, from.bits == 32 ? &widen_32 : &widen_half, from, value);
+}
+
+static void finish_float(ferry_decoder *decoder, ferry_row value)
+{
+    ferry_type to = decoder->result_type;
+    if (to.bits == 32 && ferry_decode_has(decoder, ".ftz")) {
+        value = FERRY_APPLY(decoder, &ferry_flush, to, value);
+    }
+    if (ferry_decode_has(decoder, ".sat")) {
+        value = FERRY_APPLY(
+            decoder, to.bits == 32 ? &ferry_saturate_single : &ferry_saturate_double, to, value);
+    }
+    ferry_decode_result(decoder, value);
+}
+
+static void lower_rounded(ferry_decoder *decoder)
+{
+    ferry_op op = {.width = ferry_type_width(decoder->type),
+                   .in = {ferry_decode_source(decoder, 1)},
+                   .rounding = ferry_decode_rounding(decoder)};
+    finish_float(decoder, ferry_decode_compute(decoder, decoder->form->compute, op));
+}
+
+static void lower_whole(ferry_decoder *decoder)
+{
+    finish_float(decoder,
+                 apply_mode(decoder, decoder->form->compute, decoder->type,
+                            ferry_decode_source(decoder, 1), ferry_decode_rounding(decoder)));
+}
+
+static void lower_to_integer(ferry_decoder *decoder)
+{
+    ferry_type to = decoder->result_type;
+    bool nan_is_zero = decoder->type.bits < 64 && to.bits < 64;
+    ferry_row nan = ferry_decode_constant(decoder, nan_is_zero ? 0 : (uint64_t)1 << (to.bits - 1));
+    ferry_op op = {.width = ferry_type_width(to),
+                   .in = {widened(decoder), nan},
+                   .mode = ferry_decode_rounding(decoder)};
+    ferry_decode_result(decoder, ferry_decode_compute(decoder, &to_integer, op));
+}
+
+static void lower_to_short(ferry_decoder *decoder)
+{
+    ferry_row value = ferry_decode_source(decoder, 1);
+    if (decoder->type.bits == 32) {
+        value = FERRY_APPLY(decoder, &widen_canonical, decoder->type, value);
+    }
+    ferry_decode_result(decoder, apply_mode(decoder, decoder->form->compute, decoder->type, value,
+                                            ferry_decode_rounding(decoder)));
+}
+
+/* Only an integer far beyond any f16 loses digits as a double. */
+static void lower_integer_to_half(ferry_decoder *decoder)
+{
+    ferry_row value =
+        FERRY_APPLY(decoder, &integer_to_64, decoder->type, ferry_decode_source(decoder, 1));
+    ferry_decode_result(decoder, apply_mode(decoder, &narrow_half, decoder->type, value,
+                                            ferry_decode_rounding(decoder)));
+}
+
+static void lower_whole_half(ferry_decoder *decoder)
+{
+    ferry_row value = apply_mode(decoder, &whole_64, decoder->type, widened(decoder),
+                                 ferry_decode_rounding(decoder));
+    value = FERRY_APPLY(decoder, &canonical_64, decoder->type, value);
+    ferry_decode_result(decoder, FERRY_APPLY(decoder, &narrow_half, decoder->type, value));
+}
+
+/* The first source goes to the upper half. */
+static void lower_to_pair(ferry_decoder *decoder)
+{
+    ferry_row halves[2];
+    for (size_t i = 0; i < 2; i++) {
+        ferry_row value = FERRY_APPLY(decoder, &widen_canonical, decoder->type,
+                                      ferry_decode_source(decoder, 2 - i));
+        halves[i] = apply_mode(decoder, decoder->form->compute, decoder->type, value,
+                               ferry_decode_rounding(decoder));
+    }
+    ferry_decode_result(decoder,
+                        FERRY_APPLY(decoder, &pack, FERRY_TYPE('b', 16), halves[0], halves[1]));
+}
+
+static void lower_from_half(ferry_decoder *decoder)
+{
+    ferry_row value = FERRY_APPLY(decoder, &narrow_32, decoder->type, widened(decoder));
+    ferry_decode_result(decoder, FERRY_APPLY(decoder, &canonical_32, decoder->type, value));
+}
+
+/* The type of the parts in mov.b64 {a, b}, or one of no bits if they cannot be. */
+static ferry_type part_type(ferry_decoder *decoder, const ferry_ptx_operand *list)
+{
+    if ((list->index != 2 && list->index != 4) || decoder->type.bits / list->index < 8) {
+        ferry_decode_invalid(decoder, "has a vector of the wrong length");
+        return FERRY_TYPE('b', 0);
+    }
+    return FERRY_TYPE('b', decoder->type.bits / list->index);
+}
+
+static void lower_move(ferry_decoder *decoder)
+{
+    const ferry_ptx_operand *to = &decoder->operands[0];
+    const ferry_ptx_operand *from = &decoder->operands[1];
+    if (to->kind == FERRY_PTX_LIST) {
+        ferry_type part = part_type(decoder, to);
+        ferry_row whole = ferry_decode_source(decoder, 1);
+        for (unsigned i = 0; part.bits && i < to->index; i++) {
+            ferry_row target = ferry_decode_target(decoder, &to->items[i]);
+            ferry_decode_assign(decoder, target,
+                                apply_mode(decoder, &unpack, part, whole, i * part.bits));
+        }
+    } else if (from->kind == FERRY_PTX_LIST) {
+        ferry_type part = part_type(decoder, from);
+        ferry_row whole = 0;
+        for (unsigned i = part.bits ? from->index : 0; i-- > 0;) {
+            ferry_row value = ferry_decode_value(decoder, &from->items[i], part);
+            whole = whole ? FERRY_APPLY(decoder, &pack, part, value, whole) : value;
+        }
+        ferry_decode_result(decoder, whole);
+    } else {
+        ferry_decode_result(decoder, ferry_decode_source(decoder, 1));
+    }
+}
+
+const ferry_form ferry_convert_forms[] = {
+    {"mov .pred|.b16|.b32|.b64|.u16|.u32|.u64|.s16|.s32|.s64|.f32|.f64", 2, lower_move, NULL},
+    {"cvt .sat? " INTEGERS " " INTEGERS, 2, lower_between_integers, NULL},
+    {"cvt " ROUNDING " .ftz? .sat? .f32 " INTEGERS, 2, lower_rounded, &integer_to_32},
+    {"cvt " ROUNDING " .sat? .f64 " INTEGERS, 2, lower_rounded, &integer_to_64},
+    {"cvt " INTEGRAL " .ftz? .sat? " INTEGERS " .f32", 2, lower_to_integer, NULL},
+    {"cvt " INTEGRAL " .sat? " INTEGERS " .f64", 2, lower_to_integer, NULL},
+    {"cvt " INTEGRAL " .ftz? .sat? .f32 .f32", 2, lower_whole, &whole_32},
+    {"cvt " INTEGRAL " .sat? .f64 .f64", 2, lower_whole, &whole_64},
+    {"cvt .f32 .f32", 2, lower_move, NULL},
+    {"cvt .ftz? .sat? .f32 .f32", 2, lower_rounded, &canonical_32},
+    {"cvt .sat? .f64 .f64", 2, lower_rounded, &ferry_move},
+    {"cvt .sat? .f64 .f32", 2, lower_rounded, &widen_32},
+    {"cvt .ftz .sat? .f64 .f32", 2, lower_rounded, &widen_canonical},
+    {"cvt " ROUNDING " .sat? .f32 .f64", 2, lower_rounded, &narrow_32},
+    {"cvt " ROUNDING " .ftz .sat? .f32 .f64", 2, lower_rounded, &narrow_flushed},
+    {"cvt " ROUNDING " .f16 .f32|.f64", 2, lower_to_short, &narrow_half},
+    {"cvt .rn .ftz .f16 .f32", 2, lower_to_short, &narrow_half}, /* a subnormal gives 0 anyway */
+    {"cvt " ROUNDING " .bf16 .f32|.f64", 2, lower_to_short, &narrow_bfloat},
+    {"cvt .rn|.rz .f16x2 .f32", 3, lower_to_pair, &narrow_half},
+    {"cvt .rn|.rz .bf16x2 .f32", 3, lower_to_pair, &narrow_bfloat},
+    {"cvt " ROUNDING " .f16 " INTEGERS, 2, lower_integer_to_half, NULL},
+    {"cvt " INTEGRAL " " INTEGERS " .f16", 2, lower_to_integer, NULL},
+    {"cvt " INTEGRAL " .f16 .f16", 2, lower_whole_half, NULL},
+    {"cvt .f64 .f16", 2, ferry_lower_compute, &widen_half},
+    {"cvt .f64 .bf16", 2, ferry_lower_compute, &widen_bfloat_64},
+    {"cvt .ftz? .f32 .f16", 2, lower_from_half, NULL},
+    {"cvt .f32 .bf16", 2, ferry_lower_compute, &widen_bfloat},
+    {0},
+};

@@ -1,0 +1,111 @@
+/* From a kernel's addresses to the host's. No other address is ever followed. */
+#include "cpu/machine/check/check.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void find_global(const ferry_run *run, uint64_t address, ferry_region *region)
+{
+    const ferry_memory_entry *entry = region->entry = ferry_memory_lookup(run->memory, address, 0);
+    if (!entry && run->pageable->count) {
+        /* The guards around an allocation are host memory too, and --check keeps them. */
+        const ferry_memory_entry *near =
+            run->observed ? ferry_memory_lookup(run->memory, address, FERRY_MEMORY_GUARD) : NULL;
+        bool in_guard = near && address - (uintptr_t)near->block < near->block_size;
+        entry = in_guard ? NULL : ferry_memory_lookup(run->pageable, address, 0);
+    }
+    if (entry && !entry->freed) {
+        region->host = entry->allocation.base;
+        region->start = (uintptr_t)region->host;
+        region->size = entry->allocation.size;
+        region->read_only = entry->allocation.read_only;
+    }
+}
+
+ferry_region ferry_region_find(const ferry_warp *warp, const ferry_op *op, ferry_ptx_space space,
+                               uint64_t address)
+{
+    const ferry_run *run = warp->run;
+    ferry_region region = {.space = space};
+    if (space == FERRY_PTX_GENERIC) {
+        uint64_t window = (address - FERRY_WINDOW(0)) >> 56;
+        bool in_window = window >= FERRY_PTX_SHARED && window <= FERRY_PTX_PARAM;
+        region.space = in_window ? (ferry_ptx_space)window : FERRY_PTX_GLOBAL;
+        region.start = region.window = in_window ? FERRY_WINDOW(window) : 0;
+    }
+    if (region.space == FERRY_PTX_SHARED) {
+        region.start += FERRY_SHARED_START;
+        region.size = run->shared_end - FERRY_SHARED_START;
+        region.host = warp->block->shared;
+    } else if (region.space == FERRY_PTX_LOCAL) {
+        region.size =
+            warp->path->stack + run->program->routines[op->routine].function->ptx->frame_bytes;
+        region.host = warp->stacks.local;
+        region.lane_stride = warp->stacks.local_bytes;
+    } else if (region.space == FERRY_PTX_PARAM) {
+        region.size = run->program->kernel->parameter_bytes;
+        region.host = (uint8_t *)run->launch->parameters;
+        region.read_only = true;
+    } else {
+        find_global(run, address, &region);
+    }
+    return region;
+}
+
+static void fault(ferry_warp *warp, const ferry_check_access *access, bool misaligned, bool logged)
+{
+    char *place = ferry_check_describe_place(warp, access);
+    ferry_warp_fault(
+        warp, access->op, access->lane, misaligned ? FERRY_FAULT_MISALIGNED : FERRY_FAULT_ADDRESS,
+        logged ? NULL : "%s %s of %u bytes, %s", misaligned ? "a misaligned" : "an illegal",
+        ferry_use_name(access->use), access->size, place);
+    free(place);
+}
+
+uint8_t *ferry_address_resolve(ferry_warp *warp, const ferry_op *op, unsigned lane,
+                               uint64_t address, ferry_use use, ferry_region *region)
+{
+    /* Where an access goes that --check has reported and lets pass. */
+    static _Alignas(32) uint8_t nowhere[32];
+
+    const ferry_run *run = warp->run;
+    ferry_check_access access = {.op = op,
+                                 .lane = lane,
+                                 .use = use,
+                                 .address = address,
+                                 .size = op->count * op->width.bits / 8,
+                                 .region = ferry_region_find(warp, op, op->space, address)};
+    const ferry_region *found = &access.region;
+    uint64_t offset = address - found->start;
+    bool misaligned = address & (access.size - 1);
+    bool inside = offset < found->size && access.size <= found->size - offset &&
+                  !(found->read_only && (use & FERRY_WRITE));
+    if (misaligned && inside) {
+        fault(warp, &access, true, run->races && ferry_check_misaligned(warp, &access));
+        return NULL;
+    }
+    if (run->races && !(inside && ferry_check_in_bounds(warp, &access))) {
+        bool logged;
+        if (ferry_check_stray(warp, &access, &logged)) {
+            return memset(nowhere, 0, sizeof nowhere);
+        }
+        fault(warp, &access, false, logged);
+        return NULL;
+    }
+    if (!inside) {
+        fault(warp, &access, false, false);
+        return NULL;
+    }
+    access.host = found->host + offset + lane * found->lane_stride;
+    bool watched = found->space == FERRY_PTX_SHARED
+                       ? run->races != NULL
+                       : found->entry && run->observed && (run->races || (use & FERRY_WRITE));
+    if (watched) {
+        ferry_check_observe(warp, &access);
+    } else if (found->entry || found->space >= FERRY_PTX_SHARED || !run->observed) {
+        /* Pageable memory can hold allocations, whose accesses --check must see. */
+        *region = *found;
+        region->size -= access.size - 1;
+    }
+    return access.host;
+}

@@ -1,0 +1,316 @@
+/* Comparing one pair of datasets, named types, or sets of attributes. */
+#include "diff/engine/marks.h"
+#include "diff/engine/scan.h"
+#include "diff/engine/walk.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Returns whether there are values to compare. If not, says why. */
+static bool line_up(ferry_diff_walk *walk, const char *path, const ferry_diff_shape *const *shapes,
+                    const hid_t *types, const ferry_tolerance *tolerance, ferry_diff_plan *plan)
+{
+    if (shapes && !ferry_diff_shape_equal(shapes[0], shapes[1])) {
+        ferry_text text = {0};
+        ferry_diff_shape_describe(shapes[0], &text);
+        ferry_text_add(&text, " against ");
+        ferry_diff_shape_describe(shapes[1], &text);
+        ferry_diff_walk_say(walk, FERRY_DIFF_DIFFERENCE, "shape", path, "the shapes differ: %s",
+                            text.data);
+        free(text.data);
+        return false;
+    }
+    ferry_status status = ferry_diff_plan_make(types[0], types[1], tolerance, plan);
+    if (status == FERRY_MISMATCH) {
+        ferry_diff_walk_say(walk, FERRY_DIFF_DIFFERENCE, "type", path, "the types differ: %s",
+                            plan->mismatch.data);
+        return false;
+    }
+    if (tolerance->of_largest > 0) {
+        ferry_diff_marks_add_defaults(plan);
+    }
+    return ferry_diff_walk_check(walk, path, status);
+}
+
+static ferry_diff_task make_task(ferry_diff_walk *walk, const ferry_diff_place *at,
+                                 const ferry_diff_shape *shape, ferry_diff_plan *plan)
+{
+    bool partial = ferry_diff_walk_is_partial(walk, at->objects);
+    return (ferry_diff_task){.plan = plan,
+                             .shape = shape,
+                             .first = walk->job->first,
+                             .worst = walk->job->worst,
+                             .files = {at->objects[0].file, at->objects[1].file},
+                             .roots = {walk->roots[0], walk->roots[1]},
+                             .targets = partial ? &walk->targets : NULL};
+}
+
+typedef struct {
+    hid_t id;
+    hid_t type;
+    hid_t space;
+    ferry_diff_shape shape;
+    ferry_diff_buffer values;
+    bool read;
+} attribute;
+
+static ferry_status read_attribute(const ferry_diff_object *object, const char *name,
+                                   attribute *loaded)
+{
+    const char *file = object->file->path;
+    if ((loaded->id = H5Aopen(object->id, name, H5P_DEFAULT)) < 0 ||
+        (loaded->type = H5Aget_type(loaded->id)) < 0) {
+        return ferry_diff_unreadable(file, "the attribute");
+    }
+    loaded->space = H5Aget_space(loaded->id);
+    ferry_status status = ferry_diff_shape_read(loaded->space, file, &loaded->shape);
+    if (status == FERRY_OK) {
+        status = ferry_diff_buffer_reserve(&loaded->values, loaded->shape.elements,
+                                           H5Tget_size(loaded->type));
+    }
+    if (status == FERRY_OK && loaded->shape.elements) {
+        loaded->read = H5Aread(loaded->id, loaded->type, loaded->values.data) >= 0;
+        status = loaded->read ? FERRY_OK : ferry_diff_unreadable(file, "the attribute");
+    }
+    return status;
+}
+
+static void close_attribute(attribute *loaded)
+{
+    if (loaded->read && !ferry_diff_type_is_plain(loaded->type)) {
+        H5Dvlen_reclaim(loaded->type, loaded->space, H5P_DEFAULT, loaded->values.data);
+    }
+    free(loaded->values.data);
+    ferry_diff_close(&loaded->space);
+    ferry_diff_close(&loaded->type);
+    ferry_diff_close(&loaded->id);
+}
+
+static void compare_loaded(ferry_diff_walk *walk, const char *path, const attribute *both,
+                           ferry_diff_task task)
+{
+    ferry_diff_box box = ferry_diff_box_whole(task.shape);
+    ferry_diff_stretch all = {&box, both[0].values.data,  both[1].values.data,
+                              0,    task.shape->elements, true};
+    ferry_status status = FERRY_OK;
+    for (int passes = 1 + ferry_diff_task_needs_measure(&task); passes && status == FERRY_OK;
+         passes--) {
+        ferry_diff_outcome outcome =
+            ferry_diff_outcome_make(task.plan->field_count, task.first, task.worst);
+        task.measuring = passes > 1;
+        status = ferry_diff_values_compare(&task, &all, &outcome);
+        for (size_t i = 0; i < outcome.count; i++) {
+            task.plan->fields[i].how.largest = outcome.scores[i].largest;
+        }
+        if (ferry_diff_walk_check(walk, path, status) && !task.measuring) {
+            ferry_diff_walk_judge(walk, path, false, &task, &outcome);
+        }
+        ferry_diff_outcome_free(&outcome);
+    }
+}
+
+/* `order` is negative for an attribute that only the first has, and positive for the second. */
+static void compare_attribute(ferry_diff_walk *walk, const ferry_diff_place *at, const char *name,
+                              int order)
+{
+    const ferry_tolerance *tolerance = ferry_diff_walk_rules(walk, at->path, name);
+    if (!tolerance) {
+        return;
+    }
+    char *path = ferry_format("%s@%s", at->path, name);
+    attribute both[2] = {{0}};
+    ferry_diff_plan plan = {0};
+    if (order) {
+        ferry_diff_walk_say(walk, FERRY_DIFF_DIFFERENCE, order < 0 ? "only_in_a" : "only_in_b",
+                            path, "this attribute is only in %s",
+                            at->objects[order > 0].file->path);
+    } else if (ferry_diff_walk_check(walk, path, read_attribute(&at->objects[0], name, &both[0])) &&
+               ferry_diff_walk_check(walk, path, read_attribute(&at->objects[1], name, &both[1])) &&
+               line_up(walk, path, (const ferry_diff_shape *[]){&both[0].shape, &both[1].shape},
+                       (hid_t[]){both[0].type, both[1].type}, tolerance, &plan)) {
+        compare_loaded(walk, path, both, make_task(walk, at, &both[0].shape, &plan));
+    }
+    ferry_diff_plan_free(&plan);
+    close_attribute(&both[0]);
+    close_attribute(&both[1]);
+    free(path);
+}
+
+void ferry_diff_compare_attributes(ferry_diff_walk *walk, const ferry_diff_place *at)
+{
+    /* In a part of a file, references lead the walk on, and so all ranks must read them. */
+    ferry_strings a = {0}, b = {0};
+    bool listed =
+        (walk->owner || ferry_diff_walk_is_partial(walk, at->objects)) &&
+        ferry_diff_walk_check(walk, at->path, ferry_diff_object_attributes(&at->objects[0], &a)) &&
+        ferry_diff_walk_check(walk, at->path, ferry_diff_object_attributes(&at->objects[1], &b));
+    for (size_t i = 0, j = 0; listed && (i < a.count || j < b.count);) {
+        int order = ferry_diff_merge_order(i < a.count ? a.items[i] : NULL,
+                                           j < b.count ? b.items[j] : NULL);
+        compare_attribute(walk, at, order <= 0 ? a.items[i] : b.items[j], order);
+        ferry_diff_library_tick();
+        i += order <= 0;
+        j += order >= 0;
+    }
+    ferry_strings_free(&a);
+    ferry_strings_free(&b);
+}
+
+static int by_storage(const void *first, const void *second)
+{
+    const ferry_diff_origin *a = first, *b = second;
+    uint64_t keys[2][3] = {{a->file->device, a->file->inode, a->address},
+                           {b->file->device, b->file->inode, b->address}};
+    return memcmp(keys[0], keys[1], sizeof keys[0]);
+}
+
+/* A file from which both sides take the same values, or NULL. */
+static const ferry_diff_file *common_storage(ferry_diff_source *a, ferry_diff_source *b)
+{
+    for (int side = 0; side < 2; side++) {
+        ferry_diff_source *source = side ? b : a;
+        if (source->object.foreign) {
+            ferry_diff_source_add_origin(
+                source, (ferry_diff_origin){source->object.file, source->object.address});
+        }
+    }
+    if (!a->origin_count || !b->origin_count) {
+        return NULL;
+    }
+    qsort(b->origins, b->origin_count, sizeof *b->origins, by_storage);
+    for (size_t i = 0; i < a->origin_count; i++) {
+        if (bsearch(&a->origins[i], b->origins, b->origin_count, sizeof *b->origins, by_storage)) {
+            return a->origins[i].file;
+        }
+    }
+    return NULL;
+}
+
+static void compare_values(ferry_diff_walk *walk, const ferry_diff_place *at,
+                           ferry_diff_source *sources, ferry_diff_task task)
+{
+    const ferry_diff_job *job = walk->job;
+    ferry_diff_tiling tiling = ferry_diff_tiling_make(&sources[0], &sources[1]);
+    bool together = tiling.large && !task.plan->references;
+    ferry_diff_scan scan = {.sources = {&sources[0], &sources[1]},
+                            .tiling = &tiling,
+                            .team = together ? walk->team : (ferry_diff_team){0, 1},
+                            .step = ((uint64_t)(walk->pair - job->pairs) << 40 | walk->step) ^
+                                    tiling.count << 20,
+                            .threads = job->threads,
+                            .read_all = job->read_all};
+    walk->owner = together ? walk->team.rank == 0 : walk->owner;
+    if (together || walk->owner || (task.targets && task.plan->references)) {
+        ferry_diff_map map = {0};
+        if (job->plots_left && task.shape->elements > 1) {
+            map = ferry_diff_map_make(task.shape);
+            task.map = &map;
+        }
+        ferry_diff_outcome outcome = ferry_diff_scan_run(&scan, &task);
+        ferry_diff_walk_listen(walk);
+        if (!outcome.trouble.length) {
+            ferry_diff_walk_judge(walk, at->path, true, &task, &outcome);
+        } else if (scan.team.rank == 0) {
+            ferry_diff_walk_say(walk, FERRY_DIFF_TROUBLE, "unreadable", at->path, "%s",
+                                outcome.trouble.data);
+        }
+        ferry_diff_outcome_free(&outcome);
+        free(map.errors);
+    }
+    free(tiling.listed.items);
+}
+
+static void compare_sources(ferry_diff_walk *walk, const ferry_diff_place *at,
+                            ferry_diff_source *sources, ferry_diff_plan *plan)
+{
+    ferry_diff_task task = make_task(walk, at, &sources[0].shape, plan);
+    const ferry_diff_file *common =
+        walk->one_file ? NULL : common_storage(&sources[0], &sources[1]);
+    bool unwritten[] = {sources[0].way == FERRY_DIFF_UNWRITTEN,
+                        sources[1].way == FERRY_DIFF_UNWRITTEN};
+    const ferry_diff_source *blank = &sources[unwritten[1]];
+    uint64_t values = 0;
+    for (size_t i = 0; i < plan->field_count; i++) {
+        ferry_count_add(&values, plan->fields[i].per_element, task.shape->elements);
+    }
+    if (common) {
+        ferry_diff_walk_refuse_alias(walk, at->path, common);
+    } else if (values == INT64_MAX) {
+        ferry_diff_walk_say(walk, FERRY_DIFF_TROUBLE, "limit", at->path,
+                            "it is over the limit of 2^63 values");
+    } else if (!task.shape->elements) {
+        ferry_diff_walk_judge(walk, at->path, true, &task, &(ferry_diff_outcome){0});
+    } else if (unwritten[0] != unwritten[1] && !blank->fill) {
+        ferry_diff_walk_say(walk, FERRY_DIFF_DIFFERENCE, "unwritten", at->path,
+                            "it was never written in %s", blank->object.file->path);
+    } else if (!ferry_diff_task_needs_measure(&task) ||
+               ferry_diff_walk_check(walk, at->path, ferry_diff_marks_find(sources, task))) {
+        if (unwritten[0] || unwritten[1]) {
+            ferry_diff_walk_say(walk, FERRY_DIFF_NOTE, "unwritten", at->path,
+                                "it was never written in %s, and holds fill values",
+                                unwritten[0] == unwritten[1] ? "either file"
+                                                             : blank->object.file->path);
+        }
+        walk->step++; /* whose owner may be another */
+        compare_values(walk, at, sources, task);
+    }
+}
+
+void ferry_diff_compare_datasets(ferry_diff_walk *walk, const ferry_diff_place *at)
+{
+    ferry_diff_source sources[2] = {0};
+    ferry_diff_plan plan = {0};
+    if (ferry_diff_walk_check(walk, at->path,
+                              ferry_diff_source_open(&at->objects[0], &sources[0])) &&
+        ferry_diff_walk_check(walk, at->path,
+                              ferry_diff_source_open(&at->objects[1], &sources[1])) &&
+        line_up(walk, at->path, (const ferry_diff_shape *[]){&sources[0].shape, &sources[1].shape},
+                (hid_t[]){sources[0].type, sources[1].type}, at->tolerance, &plan)) {
+        compare_sources(walk, at, sources, &plan);
+    }
+    ferry_diff_plan_free(&plan);
+    ferry_diff_source_close(&sources[0]);
+    ferry_diff_source_close(&sources[1]);
+}
+
+static bool same_labels(const ferry_diff_plan *plan, const ferry_diff_node *node)
+{
+    const ferry_diff_slot *a = &node->slots[0], *b = &node->slots[1];
+    bool same = a->label_count == b->label_count;
+    for (size_t i = 0; i < a->label_count && same; i++) {
+        const ferry_comparison *how = &plan->fields[node->field].how;
+        size_t j = 0;
+        while (j < b->label_count && strcmp(a->labels[i].name, b->labels[j].name) != 0) {
+            j++;
+        }
+        same =
+            j < b->label_count && strcmp(ferry_number_show(&how->a, a->labels[i].value).text,
+                                         ferry_number_show(&how->b, b->labels[j].value).text) == 0;
+    }
+    return same;
+}
+
+/* A named type has no values, so its widths and labels are all that there is to compare. */
+static bool same_definition(const ferry_diff_plan *plan, const ferry_diff_node *node)
+{
+    bool same = node->slots[0].bits == node->slots[1].bits && same_labels(plan, node) &&
+                (node->kind != FERRY_DIFF_STRING || node->slots[0].size == node->slots[1].size);
+    for (size_t i = 0; i < node->child_count && same; i++) {
+        same = same_definition(plan, &node->children[i]);
+    }
+    return same;
+}
+
+void ferry_diff_compare_types(ferry_diff_walk *walk, const ferry_diff_place *at)
+{
+    ferry_diff_plan plan = {0};
+    walk->pair->counts.others += walk->owner;
+    if (line_up(walk, at->path, NULL, (hid_t[]){at->objects[0].id, at->objects[1].id},
+                at->tolerance, &plan) &&
+        (plan.remark.length || !same_definition(&plan, &plan.root))) {
+        ferry_diff_walk_say(walk, FERRY_DIFF_DIFFERENCE, "type", at->path, "the types differ: %s",
+                            plan.remark.length ? plan.remark.data
+                                               : "in a width or an enum's members");
+    }
+    ferry_diff_plan_free(&plan);
+}

@@ -1,0 +1,90 @@
+/* One side of a comparison, and the files that it reaches.
+ *
+ * HDF5 never resolves a file name for ferry: it would look where files are now, and two copies that
+ * were moved aside would then both read whatever the last run left behind. */
+#ifndef FERRY_DIFF_READERS_HDF5_SIDE_H
+#define FERRY_DIFF_READERS_HDF5_SIDE_H
+
+#include "diff/readers/hdf5/library.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    char *was; /* canonical */
+    char *now;
+    bool shared;  /* an input that is still in place */
+    bool aliased; /* the other side has the same file */
+} ferry_diff_move;
+
+typedef struct {
+    haddr_t address;
+    char *path;
+} ferry_diff_name;
+
+typedef struct {
+    char *origin; /* where it was, from which its own links start */
+    char *path;   /* where it is */
+    struct ferry_diff_side *side;
+    dev_t device;
+    ino_t inode;
+    off_t size;
+    bool shared; /* both sides may reach it */
+    bool raw;    /* external storage, not HDF5 */
+    hid_t id;
+    ferry_diff_name *names; /* for references; sorted by address, and read on first use */
+    size_t name_count;
+} ferry_diff_file;
+
+typedef struct ferry_diff_side {
+    enum {
+        FERRY_DIFF_IN_PLACE,
+        FERRY_DIFF_RELOCATED, /* only the files in `moves` exist */
+        FERRY_DIFF_SURVEY     /* in place, and what is missing is listed instead of failing */
+    } mode;
+    char *folder;           /* the working folder of whoever wrote the files */
+    ferry_diff_move *moves; /* sorted by `was` */
+    size_t move_count;
+    const ferry_strings *shared; /* globs; may be NULL */
+    bool needs_targets;          /* an external link to a missing file fails, and does not dangle */
+    ferry_strings missing;
+    ferry_diff_file **files; /* in the order found */
+    size_t file_count;
+    void *by_origin;
+    ferry_diff_file *open[16];
+    size_t open_count;
+} ferry_diff_side;
+
+typedef enum {
+    FERRY_DIFF_EXTERNAL_LINK,
+    FERRY_DIFF_VIRTUAL_SOURCE,
+    FERRY_DIFF_RAW_STORAGE
+} ferry_diff_reason;
+
+/* `path` from the root, starting at `folder`, with every symbolic link that exists resolved. */
+char *ferry_diff_path_canonical(const char *folder, const char *path);
+
+/* Finds a file that the user or the map names. */
+ferry_status ferry_diff_side_top(ferry_diff_side *side, const char *path, ferry_diff_file **file);
+
+/* Finds the file that `from` calls `name`, looking where HDF5 would. Returns FERRY_NOT_FOUND, and
+ * logs nothing, if there is none. */
+ferry_status ferry_diff_side_find(const ferry_diff_file *from, ferry_diff_reason reason,
+                                  const char *name, ferry_diff_file **file);
+
+/* Logs that `name` is missing, and fails; in a survey, lists it and succeeds. */
+ferry_status ferry_diff_side_miss(const ferry_diff_file *from, ferry_diff_reason reason,
+                                  const char *name);
+
+/* Forgets the files found so far. */
+void ferry_diff_side_clear(ferry_diff_side *side);
+void ferry_diff_side_free(ferry_diff_side *side);
+
+/* The file's handle, which stays valid until the next call for the same side. */
+ferry_status ferry_diff_file_open(ferry_diff_file *file, hid_t *id);
+
+bool ferry_diff_file_same(const ferry_diff_file *a, const ferry_diff_file *b);
+
+/* The first path, in order of names, of the object at `address`. It lives as long as the file. */
+ferry_status ferry_diff_file_name(ferry_diff_file *file, haddr_t address, const char **path);
+
+#endif

@@ -1,0 +1,2 @@
+ferry_library(ferry_job USES ferry_evidence ferry_cpu_machine)
+add_dependencies(ferry_job ferry_preload)

@@ -1,0 +1,246 @@
+/* The manifest of a kernel file: what `ferry build` knows about each kernel, and the bridge needs
+ * in order to check it. It stands in comments, so the file stays ordinary PTX. */
+#ifndef FERRY_KERNEL_MANIFEST_H
+#define FERRY_KERNEL_MANIFEST_H
+
+#include "base/text.h"
+
+typedef enum {
+    FERRY_TYPE_BOOL,
+    FERRY_TYPE_SIGNED,
+    FERRY_TYPE_UNSIGNED,
+    FERRY_TYPE_FLOAT,
+    FERRY_TYPE_POINTER,
+    FERRY_TYPE_ARRAY,
+    FERRY_TYPE_STRUCT,
+    FERRY_TYPE_OPAQUE /* c_void, or a pointee whose layout is not recorded */
+} ferry_type_kind;
+
+typedef struct ferry_type ferry_type;
+
+typedef struct {
+    const char *name;
+    uint64_t offset;
+    const ferry_type *type;
+} ferry_field;
+
+struct ferry_type {
+    ferry_type_kind kind;
+    uint64_t size;
+    uint64_t align;            /* a power of two */
+    const ferry_type *element; /* POINTER, ARRAY */
+    bool writable;             /* POINTER: *mut rather than *const */
+    uint64_t count;            /* ARRAY */
+    const char *name;          /* STRUCT, OPAQUE */
+    const ferry_field *fields; /* STRUCT */
+    size_t field_count;
+};
+
+/* An integer expression over a launch's parameters, in postfix order. The reader guarantees that
+ * it leaves one value, that the stack stays within FERRY_EXPRESSION_DEPTH, and that each operand
+ * is an integer inside a parameter that is passed by value. The bridge evaluates it in checked,
+ * signed 64-bit arithmetic, in which division rounds towards zero. */
+#define FERRY_EXPRESSION_DEPTH 16
+
+typedef enum {
+    FERRY_TERM_CONSTANT,
+    FERRY_TERM_PARAMETER,
+    FERRY_TERM_ADD,
+    FERRY_TERM_SUBTRACT,
+    FERRY_TERM_MULTIPLY,
+    FERRY_TERM_DIVIDE
+} ferry_term_kind;
+
+typedef struct {
+    ferry_term_kind kind;
+    int64_t constant;   /* CONSTANT */
+    uint32_t parameter; /* PARAMETER: which one, and where the integer lies inside it */
+    uint32_t offset;
+    uint8_t size; /* 1, 2, 4 or 8 */
+    bool is_signed;
+} ferry_term;
+
+typedef struct {
+    const char *text; /* as written in the source */
+    const ferry_term *terms;
+    size_t term_count;
+} ferry_expression;
+
+typedef enum {
+    FERRY_PASS_VALUE,  /* scalars, structs and raw pointers */
+    FERRY_PASS_BUFFER, /* a slice with #[len]: a bare pointer */
+    FERRY_PASS_SLICE   /* a slice without: one 16-byte parameter, the pointer and then the length */
+} ferry_passing;
+
+typedef struct ferry_parameter ferry_parameter;
+
+struct ferry_parameter {
+    const char *name;
+    const char *spelling; /* the Rust type as written: "&mut [f64]" */
+    ferry_passing passing;
+    const ferry_type *type;  /* of the value; for a BUFFER or SLICE, of one element */
+    bool written;            /* BUFFER, SLICE */
+    ferry_expression length; /* BUFFER: in elements; it has no terms if `rest` is set */
+    bool nullable;           /* BUFFER: null is passed on as it is, whatever the length */
+    /* BUFFER: #[len(rest)]. The entry takes the length, in elements, as a further 64-bit parameter.
+     * These follow the declared ones, in the order of ferry_kernel_parameter. */
+    bool rest;
+    /* BUFFER: a written buffer, with elements of the same size, that may have this one's address.
+     * Any other overlap of the two is still a fault. Usually NULL. */
+    const ferry_parameter *in_place;
+    bool restricted; /* VALUE: a raw pointer with the promise of __restrict__ */
+    uint32_t owner;  /* an inner buffer: the parameter that holds its pointer, and where */
+    uint32_t offset;
+    const char *variable; /* the name of the original's variable that this BUFFER is, or NULL */
+    bool whole;           /* a variable: the buffer must have exactly its size */
+};
+
+/* Something that the kernel's safety rests on: a launch must keep `value` within the bounds. */
+typedef struct {
+    ferry_expression value;
+    int64_t minimum;
+    int64_t maximum;
+} ferry_condition;
+
+/* One axis of a written buffer that has a thread for each element. A kernel lists these for all its
+ * written views or for none, and the greatest along each axis give its natural grid. */
+typedef struct {
+    uint32_t buffer; /* as ferry_kernel_parameter counts */
+    uint32_t axis;
+    ferry_expression extent; /* with no terms, the buffer's length */
+} ferry_cover;
+
+typedef enum {
+    FERRY_TRACK_SAFE,
+    FERRY_TRACK_MIXED,
+    FERRY_TRACK_RAW
+} ferry_track;
+
+typedef struct {
+    const char *name;     /* the Rust function, which is also the PTX entry */
+    const char *replaces; /* the C++ kernel, where the name alone does not say; else NULL */
+    ferry_track track;
+    const char *float_policy; /* "contract", "strict" or "fast" */
+    const char *file;
+    uint32_t line;
+    const ferry_parameter *parameters;
+    size_t parameter_count;
+    /* BUFFERs whose pointers lie inside parameters that are passed by value. */
+    const ferry_parameter *inner_buffers;
+    size_t inner_buffer_count;
+    /* BUFFERs that are the original's __constant__ or __device__ variables. The entry takes the
+     * address of each as a further parameter, after the lengths of all #[len(rest)] buffers. */
+    const ferry_parameter *variables;
+    size_t variable_count;
+    const ferry_condition *conditions;
+    size_t condition_count;
+    const ferry_cover *covers;
+    size_t cover_count;
+    /* The most threads (grid times block) along x, y and z that keep indices unique: 1 for an axis
+     * that the kernel's index ignores, and 0 for no limit. */
+    uint64_t max_threads[3];
+    uint32_t block[3];          /* the one block shape that it runs with; zeros for any */
+    uint32_t max_block_threads; /* its launch bounds; 0 where there is none */
+    uint32_t min_blocks;
+} ferry_kernel;
+
+/* Parameter `index`, counting on into the inner buffers and then the variables; NULL past them. */
+static inline const ferry_parameter *ferry_kernel_parameter(const ferry_kernel *kernel,
+                                                            size_t index)
+{
+    size_t inner = index - kernel->parameter_count;
+    size_t variable = inner - kernel->inner_buffer_count;
+    return index < kernel->parameter_count      ? &kernel->parameters[index]
+           : inner < kernel->inner_buffer_count ? &kernel->inner_buffers[inner]
+           : variable < kernel->variable_count  ? &kernel->variables[variable]
+                                                : NULL;
+}
+
+/* How many parameters its PTX entry has: its own, and those that the bridge supplies. */
+static inline size_t ferry_kernel_entry_parameters(const ferry_kernel *kernel)
+{
+    size_t count = kernel->parameter_count + kernel->variable_count;
+    const ferry_parameter *parameter;
+    for (size_t i = 0; (parameter = ferry_kernel_parameter(kernel, i)); i++) {
+        count += parameter->rest;
+    }
+    return count;
+}
+
+/* A place where a kernel can panic. */
+typedef struct {
+    const char *file;
+    uint32_t line;
+    const char *message;
+    bool has_index; /* a bounds check, whose report holds the index and the length */
+} ferry_panic_site;
+
+/* How the names begin of the variables in global memory that kernels may write. */
+#define FERRY_STATIC_PREFIX "static$"
+
+/* A file with panic sites has a global variable of this name, which holds a ferry_panic_control.
+ * While that is zero, a panic only traps. */
+#define FERRY_PANIC_SYMBOL "ferry_panic"
+
+typedef struct {
+    uint64_t report;  /* the device address of a zeroed ferry_panic_report in mapped host memory */
+    uint32_t claimed; /* set by the first thread to panic, which reports; later ones just exit */
+    uint32_t survive; /* if set, the first thread also exits rather than traps */
+} ferry_panic_control;
+
+typedef struct {
+    uint32_t site;   /* 1 + an index into panic_sites; written last, after a system-wide fence */
+    uint32_t kernel; /* an index into kernels, or UINT32_MAX in a function that was not inlined */
+    uint32_t block[3];
+    uint32_t thread[3];
+    int64_t index;
+    int64_t length;
+} ferry_panic_report;
+
+typedef struct {
+    unsigned version;
+    const char *source_hash;
+    const ferry_kernel *kernels;
+    size_t kernel_count;
+    const ferry_panic_site *panic_sites;
+    size_t panic_site_count;
+    ferry_arena arena; /* holds all of the above */
+} ferry_manifest;
+
+enum {
+    FERRY_MANIFEST_VERSION = 1,
+    /* The reader's limits. */
+    FERRY_MANIFEST_BYTES = 16 << 20,
+    FERRY_MANIFEST_PARAMETERS = 1024, /* of one kernel, with its inner buffers and variables */
+    FERRY_MANIFEST_VARIABLE_NAME = 1024,
+    FERRY_MANIFEST_FIELDS = 1024, /* of one struct */
+    FERRY_MANIFEST_TYPE_DEPTH = 32,
+    FERRY_MANIFEST_TYPE_BYTES = 1 << 30,
+    FERRY_MANIFEST_TERMS = 256 /* of one expression */
+};
+
+/* Reads the manifest of the kernel file `text`, which `path` names in errors, and checks that the
+ * file is whole and unchanged. Returns FERRY_NOT_FOUND, and logs nothing, for PTX that has none.
+ * Needs only libc. */
+ferry_status ferry_manifest_read(const char *path, const char *text, size_t length,
+                                 ferry_manifest *manifest);
+void ferry_manifest_free(ferry_manifest *manifest);
+
+/* Reads the `records` that #[kernel] made of `source`, one to a line and without their comment
+ * marks. An error names the kernel, and its place in the source. */
+ferry_status ferry_manifest_from_records(const char *source, const char *records,
+                                         ferry_manifest *manifest);
+
+/* Adds a kernel file to the empty `file`: the first line, the manifest's `records`, and then
+ * `ptx`. */
+void ferry_manifest_seal(const char *records, const char *ptx, ferry_text *file);
+
+/* Adds `string` to a record as one quoted word. */
+void ferry_manifest_quote(const char *string, ferry_text *record);
+
+#define FERRY_MANIFEST_START "// ferry: kernel-file "
+
+/* Whether `text` begins as a kernel file does, be it whole or not. */
+bool ferry_manifest_present(const char *text, size_t length);
+
+#endif

@@ -1,0 +1,107 @@
+#include "kernel/selection.h"
+
+#include "base/log.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+static ferry_status no_such_port(const ferry_kernel_file *file, const char *origin,
+                                 const char *pattern)
+{
+    ferry_log("%s: %s has no kernel '%s'\n  The nearest that it has is %s.", origin, file->path,
+              pattern, ferry_kernel_file_nearest(file, pattern));
+    return FERRY_NOT_FOUND;
+}
+
+/* Sets chosen[i] to `value` for each port that the setting names. Every name must be a port's. */
+static ferry_status mark_ports(const ferry_settings *settings, const ferry_kernel_file *file,
+                               ferry_setting id, bool value, bool *chosen)
+{
+    const ferry_strings *lists = ferry_setting_list(settings, id);
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < lists->count && status == FERRY_OK; i++) {
+        char *list = ferry_strdup(lists->items[i]);
+        char *rest = NULL;
+        for (char *pattern = strtok_r(list, ", ", &rest); pattern && status == FERRY_OK;
+             pattern = strtok_r(NULL, ", ", &rest)) {
+            bool found = false;
+            for (size_t port = 0; port < file->port_count; port++) {
+                if (fnmatch(pattern, file->ports[port].name, 0) == 0) {
+                    chosen[port] = value;
+                    found = true;
+                }
+            }
+            if (!found) {
+                status = no_such_port(file, settings->values[id].origin, pattern);
+            }
+        }
+        free(list);
+    }
+    return status;
+}
+
+static ferry_status select_ports(const ferry_settings *settings, const ferry_kernel_file *file,
+                                 ferry_strings *selected)
+{
+    size_t count = file->port_count;
+    bool *chosen = ferry_alloc(count, sizeof *chosen);
+    memset(chosen, !ferry_setting_given(settings, FERRY_SETTING_ONLY), count);
+    ferry_status status = mark_ports(settings, file, FERRY_SETTING_ONLY, true, chosen);
+    if (status == FERRY_OK) {
+        status = mark_ports(settings, file, FERRY_SETTING_EXCEPT, false, chosen);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (chosen[i]) {
+            ferry_strings_add(selected, file->ports[i].name);
+        }
+    }
+    free(chosen);
+    if (status == FERRY_OK && !selected->count) {
+        return ferry_fail(FERRY_INVALID,
+                          "--only and --except leave no kernel of %s to swap\n"
+                          "  To run with none, leave out --kernels.",
+                          file->path);
+    }
+    return status;
+}
+
+ferry_status ferry_selection_read(const ferry_settings *settings, ferry_kernel_file *file,
+                                  ferry_strings *selected)
+{
+    const char *path = ferry_setting_text(settings, FERRY_SETTING_KERNELS);
+    if (path) {
+        ferry_status status = ferry_kernel_file_read(path, file);
+        return status == FERRY_OK ? select_ports(settings, file, selected) : status;
+    }
+    if (ferry_setting_given(settings, FERRY_SETTING_ONLY) ||
+        ferry_setting_given(settings, FERRY_SETTING_EXCEPT)) {
+        return ferry_fail(FERRY_INVALID, "--only and --except choose from a kernel file\n"
+                                         "  Name one with --kernels K.ptx.");
+    }
+    return FERRY_OK;
+}
+
+char *ferry_selection_entries(const ferry_kernel_file *file, const ferry_strings *selected)
+{
+    ferry_text entries = {0};
+    for (size_t i = 0; i < file->port_count; i++) {
+        if (ferry_strings_contain(selected, file->ports[i].name)) {
+            ferry_text_printf(&entries, "%s%s,", entries.length ? "" : ",", file->ports[i].entry);
+        }
+    }
+    return ferry_text_take(&entries);
+}
+
+void ferry_selection_keep(ferry_kernel_file *file, const char *entries)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < file->port_count; i++) {
+        char *listed = ferry_format(",%s,", file->ports[i].entry);
+        if (strstr(entries, listed)) {
+            file->ports[kept++] = file->ports[i];
+        }
+        free(listed);
+    }
+    file->port_count = kept;
+}

@@ -1,0 +1,19 @@
+/* The ports that --only and --except choose. */
+#ifndef FERRY_KERNEL_SELECTION_H
+#define FERRY_KERNEL_SELECTION_H
+
+#include "kernel/kernel_file.h"
+#include "settings/settings.h"
+
+/* Reads the file that --kernels names, and adds the names of the chosen ports. Without --kernels it
+ * leaves both as they are. Free both in any case. */
+ferry_status ferry_selection_read(const ferry_settings *settings, ferry_kernel_file *file,
+                                  ferry_strings *selected);
+
+/* The PTX entries of those ports, as ",a,b,". Free it. */
+char *ferry_selection_entries(const ferry_kernel_file *file, const ferry_strings *selected);
+
+/* Drops the file's other ports. */
+void ferry_selection_keep(ferry_kernel_file *file, const char *entries);
+
+#endif

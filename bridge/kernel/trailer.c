@@ -1,0 +1,72 @@
+#include "kernel/trailer.h"
+
+#include "base/escape.h"
+#include "kernel/manifest_parser.h"
+
+#include <string.h>
+
+#define ARCHITECTURE_MARK "// ferry-architecture: "
+#define CODE_MARK "// ferry-code: "
+#define LINE_BYTES 96
+
+/* What follows `mark` on the next line after `at` that begins with it, or NULL. Without a manifest
+ * there is no hash to vouch for it. */
+static const char *next_line(const ferry_kernel_file *file, const char *at, const char *mark)
+{
+    for (at = at ? at : file->text.data; file->manifest.version && (at = strchr(at, '\n'));) {
+        if (ferry_starts_with(++at, mark)) {
+            return at + strlen(mark);
+        }
+    }
+    return NULL;
+}
+
+void ferry_annex_add_source(const char *path, ferry_hash hash, ferry_text *ptx)
+{
+    ferry_text_add(ptx, FERRY_ANNEX_SOURCE_MARK);
+    ferry_manifest_quote(path, ptx);
+    ferry_text_printf(ptx, " %s\n", hash.hex);
+}
+
+void ferry_annex_sources(const ferry_kernel_file *file, ferry_strings *sources)
+{
+    ferry_arena arena = {0};
+    for (const char *at = NULL; (at = next_line(file, at, FERRY_ANNEX_SOURCE_MARK " "));) {
+        ferry_manifest_cursor cursor = {at, at + strcspn(at, "\r\n"), &arena, NULL};
+        const char *path = ferry_manifest_word(&cursor);
+        const char *hash = ferry_manifest_word(&cursor);
+        if (!cursor.problem) {
+            ferry_strings_add(sources, path);
+            ferry_strings_add(sources, hash);
+        }
+    }
+    ferry_arena_free(&arena);
+}
+
+void ferry_annex_add_code(const ferry_strings *architectures, const ferry_text *fatbin,
+                          ferry_text *ptx)
+{
+    for (size_t i = 0; i < architectures->count; i++) {
+        ferry_text_printf(ptx, ARCHITECTURE_MARK "%s\n", architectures->items[i]);
+    }
+    for (size_t at = 0; at < fatbin->length; at += LINE_BYTES) {
+        ferry_text_add(ptx, CODE_MARK);
+        ferry_base64_encode(ptx, fatbin->data + at,
+                            fatbin->length - at < LINE_BYTES ? fatbin->length - at : LINE_BYTES);
+        ferry_text_add(ptx, "\n");
+    }
+}
+
+void ferry_annex_architectures(const ferry_kernel_file *file, ferry_strings *architectures)
+{
+    for (const char *at = NULL; (at = next_line(file, at, ARCHITECTURE_MARK));) {
+        ferry_strings_printf(architectures, "%.*s", (int)strcspn(at, "\r\n"), at);
+    }
+}
+
+void ferry_annex_code(const ferry_kernel_file *file, ferry_text *fatbin)
+{
+    for (const char *at = NULL; (at = next_line(file, at, CODE_MARK));) {
+        ferry_base64_decode(fatbin, at);
+    }
+}

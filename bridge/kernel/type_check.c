@@ -1,0 +1,258 @@
+#include "kernel/type_check.h"
+
+#include "kernel/cpp_type.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum {
+    FITS,
+    FITS_UNSEEN, /* as far as can be told: one side does not say what is there */
+    WRITES_CONST,
+    DIFFERS
+} agreement;
+
+typedef struct {
+    const ferry_signature *original;
+    const ferry_layout *original_layout;
+    const ferry_port *port;
+    const ferry_layout *port_layout;
+} pairing;
+
+/* Whether `rust` is nothing but the C++ scalar, once or several times over. */
+static bool made_of(const ferry_type *rust, const ferry_cpp_type *cpp)
+{
+    if (rust->kind == FERRY_TYPE_ARRAY) {
+        return made_of(rust->element, cpp);
+    }
+    if (rust->kind == FERRY_TYPE_STRUCT) {
+        bool all = rust->field_count > 0;
+        for (size_t i = 0; i < rust->field_count && all; i++) {
+            all = made_of(rust->fields[i].type, cpp);
+        }
+        return all;
+    }
+    bool kind = rust->kind == cpp->kind || (cpp->any_sign && rust->kind == FERRY_TYPE_UNSIGNED);
+    return kind && rust->size == cpp->size;
+}
+
+/* Compares `rust` with what is left of `cpp` behind `level` pointers. */
+static agreement compare(const ferry_type *rust, const ferry_cpp_type *cpp, unsigned level)
+{
+    if (level > 0 && rust->kind == FERRY_TYPE_OPAQUE) {
+        return level == cpp->levels && cpp->base == FERRY_CPP_VOID ? FITS : FITS_UNSEEN;
+    }
+    if (level < cpp->levels) {
+        if (rust->kind != FERRY_TYPE_POINTER) {
+            return DIFFERS;
+        }
+        agreement behind = compare(rust->element, cpp, level + 1);
+        return behind != DIFFERS && rust->writable && cpp->to_const[level] ? WRITES_CONST : behind;
+    }
+    if (cpp->base == FERRY_CPP_NUMBER) {
+        return made_of(rust, cpp) ? FITS : DIFFERS;
+    }
+    while (rust->kind == FERRY_TYPE_ARRAY && level > 0) {
+        rust = rust->element;
+    }
+    /* A name can be a struct's or an enum's, and neither is a float or a pointer. */
+    bool possible = rust->kind != FERRY_TYPE_FLOAT && rust->kind != FERRY_TYPE_POINTER;
+    return cpp->base == FERRY_CPP_VOID || possible ? FITS_UNSEEN : DIFFERS;
+}
+
+static agreement compare_parameter(const ferry_parameter *rust, const ferry_cpp_type *cpp)
+{
+    if (rust->passing == FERRY_PASS_VALUE) {
+        return compare(rust->type, cpp, 0);
+    }
+    if (rust->passing == FERRY_PASS_SLICE) {
+        return cpp->levels == 0 && cpp->base == FERRY_CPP_NAMED ? FITS_UNSEEN : DIFFERS;
+    }
+    ferry_type pointer = {
+        .kind = FERRY_TYPE_POINTER, .size = 8, .element = rust->type, .writable = rust->written};
+    return compare(&pointer, cpp, 0);
+}
+
+static void add_cpp_parameter(ferry_text *text, const pairing *pair, size_t i)
+{
+    if (pair->original->typed && i < pair->original->parameters.count) {
+        char *type = ferry_signature_spell_type(pair->original->parameters.items[i]);
+        ferry_text_add(text, type);
+        free(type);
+    } else if (i < pair->original_layout->count) {
+        ferry_text_printf(text, "%zu bytes", pair->original_layout->slots[i].size);
+    }
+}
+
+static void add_rust_parameter(ferry_text *text, const pairing *pair, size_t i)
+{
+    const ferry_kernel *kernel = pair->port->kernel;
+    if (kernel && i < kernel->parameter_count) {
+        ferry_text_printf(text, "%s: %s", kernel->parameters[i].name,
+                          kernel->parameters[i].spelling);
+    } else if (i < pair->port->parameter_count) {
+        ferry_text_add(text, pair->port->parameters[i].declaration);
+    }
+}
+
+static void add_signatures(ferry_text *text, const pairing *pair)
+{
+    ferry_text_printf(text, "\n  C++   %s(", pair->original->name);
+    for (size_t i = 0; i < pair->original_layout->count; i++) {
+        ferry_text_add(text, i ? ", " : "");
+        add_cpp_parameter(text, pair, i);
+    }
+    ferry_text_printf(text, ")\n  Rust  %s(", pair->port->name);
+    for (size_t i = 0; i < pair->port_layout->count; i++) {
+        ferry_text_add(text, i ? ", " : "");
+        add_rust_parameter(text, pair, i);
+    }
+    ferry_text_add(text, ")");
+    if (pair->port->kernel) {
+        ferry_text_printf(text, "   %s:%u", pair->port->kernel->file, pair->port->kernel->line);
+    }
+}
+
+/* Starts the report of a parameter that differs; the caller adds the advice. */
+static void begin_mismatch(ferry_text *text, const pairing *pair, size_t i)
+{
+    ferry_text_printf(text, "parameter %zu differs: C++ has ", i + 1);
+    add_cpp_parameter(text, pair, i);
+    ferry_text_add(text, ", and Rust has ");
+    add_rust_parameter(text, pair, i);
+    add_signatures(text, pair);
+    ferry_text_add(text, "\n  ");
+}
+
+static void advise_type(ferry_text *text, const ferry_parameter *rust, const ferry_cpp_type *cpp)
+{
+    const char *base = cpp->base == FERRY_CPP_NUMBER ? cpp->rust : "T";
+    bool writes = !cpp->to_const[0] && (!rust || rust->written || rust->type->writable);
+    ferry_text_add(text, "Change the Rust type to ");
+    if (cpp->levels == 1 && rust && rust->passing != FERRY_PASS_VALUE) {
+        ferry_text_printf(text, "&%s[%s]%s", writes ? "mut " : "", base,
+                          rust->passing == FERRY_PASS_SLICE ? ", with #[len]" : "");
+    } else {
+        for (unsigned level = 0; level < cpp->levels; level++) {
+            ferry_text_add(text, (level ? !cpp->to_const[level] : writes) ? "*mut " : "*const ");
+        }
+        ferry_text_add(text, base);
+    }
+    ferry_text_add(text, cpp->base == FERRY_CPP_NUMBER
+                             ? "."
+                             : ", where T is a #[repr(C)] struct, or an integer for an enum.");
+}
+
+static bool check_count(const pairing *pair, ferry_text *mismatch)
+{
+    if (pair->original_layout->count == pair->port_layout->count) {
+        return true;
+    }
+    ferry_text_printf(mismatch, "the number of parameters differs: C++ has %zu, and Rust has %zu",
+                      pair->original_layout->count, pair->port_layout->count);
+    add_signatures(mismatch, pair);
+    ferry_text_add(mismatch, "\n  Give the Rust kernel the same parameters, in the same order.");
+    const ferry_kernel *kernel = pair->port->kernel;
+    for (size_t i = 0; kernel && i < kernel->parameter_count; i++) {
+        if (kernel->parameters[i].passing == FERRY_PASS_SLICE) {
+            ferry_text_add(mismatch, " A slice needs #[len] to stand in for a pointer.");
+            break;
+        }
+    }
+    return false;
+}
+
+/* Without a manifest, all that PTX can tell of a type is that it is a float. */
+static agreement compare_declaration(const ferry_port *port, size_t i, const ferry_cpp_type *cpp)
+{
+    bool is_float = i < port->parameter_count && port->parameters[i].is_float;
+    bool not_float =
+        cpp->levels || (cpp->base == FERRY_CPP_NUMBER && cpp->kind != FERRY_TYPE_FLOAT);
+    return is_float && not_float ? DIFFERS : FITS;
+}
+
+static bool check_type(const pairing *pair, size_t i, ferry_fit *fit)
+{
+    const ferry_kernel *kernel = pair->port->kernel;
+    const ferry_parameter *rust = kernel ? &kernel->parameters[i] : NULL;
+    ferry_cpp_type cpp = ferry_cpp_type_parse(pair->original->parameters.items[i]);
+    agreement result =
+        kernel ? compare_parameter(rust, &cpp) : compare_declaration(pair->port, i, &cpp);
+    if (result == FITS_UNSEEN) {
+        ferry_text_printf(&fit->unchecked, "%s parameter %zu (",
+                          fit->unchecked.length ? "," : "the layout inside", i + 1);
+        add_cpp_parameter(&fit->unchecked, pair, i);
+        ferry_text_add(&fit->unchecked, ")");
+    } else if (result != FITS) {
+        begin_mismatch(&fit->mismatch, pair, i);
+        if (result == WRITES_CONST) {
+            ferry_text_add(&fit->mismatch, "Rust can write a buffer that is const in C++. ");
+        }
+        advise_type(&fit->mismatch, rust, &cpp);
+    }
+    return result == FITS || result == FITS_UNSEEN;
+}
+
+static bool check_slot(const pairing *pair, size_t i, ferry_text *mismatch)
+{
+    ferry_slot cpp = pair->original_layout->slots[i];
+    ferry_slot rust = pair->port_layout->slots[i];
+    if (cpp.offset == rust.offset && cpp.size == rust.size) {
+        return true;
+    }
+    begin_mismatch(mismatch, pair, i);
+    ferry_text_printf(mismatch,
+                      "It is %zu bytes at offset %zu in C++, and %zu bytes at offset %zu in Rust. "
+                      "Give it the same size and alignment.",
+                      cpp.size, cpp.offset, rust.size, rust.offset);
+    return false;
+}
+
+/* The launch checks read and build arguments by the manifest, so it has to agree with the driver.
+ */
+static bool describes(const ferry_kernel *kernel, const ferry_layout *layout)
+{
+    size_t count = ferry_kernel_entry_parameters(kernel);
+    bool same = count == layout->count;
+    for (size_t i = 0; i < count && same; i++) {
+        bool declared = i < kernel->parameter_count;
+        same =
+            layout->slots[i].size == (declared ? ferry_parameter_size(&kernel->parameters[i]) : 8);
+    }
+    return same;
+}
+
+bool ferry_type_check(const ferry_signature *original, const ferry_layout *original_layout,
+                      const ferry_port *port, const ferry_layout *port_layout, ferry_fit *fit)
+{
+    ferry_layout declared = *port_layout; /* without those that the bridge supplies */
+    if (port->kernel && !describes(port->kernel, port_layout)) {
+        ferry_text_add(&fit->mismatch, "the kernel file's manifest does not describe its PTX\n"
+                                       "  Build it again with ferry build.");
+        return false;
+    }
+    if (port->kernel) {
+        declared.count = port->kernel->parameter_count;
+    }
+    pairing pair = {original, original_layout, port, &declared};
+    if (!check_count(&pair, &fit->mismatch)) {
+        return false;
+    }
+    bool typed = original->typed && original->parameters.count == original_layout->count;
+    for (size_t i = 0; i < original_layout->count; i++) {
+        if ((typed && !check_type(&pair, i, fit)) || !check_slot(&pair, i, &fit->mismatch)) {
+            return false;
+        }
+    }
+    fit->by_type = typed && port->kernel;
+    if (!fit->by_type) {
+        ferry_text_printf(&fit->unchecked, "parameter types, since %s",
+                          !port->kernel ? "the kernel file has no manifest"
+                                        : "the C++ kernel's symbol has none (extern \"C\")");
+    }
+    if (port->kernel && port->kernel->variable_count) {
+        ferry_text_printf(&fit->unchecked, "%sthe types of its variables, beyond their sizes",
+                          fit->unchecked.length ? "; " : "");
+    }
+    return true;
+}

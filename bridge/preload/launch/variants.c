@@ -1,0 +1,240 @@
+#include "preload/launch/variants.h"
+
+#include "base/log.h"
+#include "preload/faults.h"
+#include "preload/launch/recurrence.h"
+#include "preload/pair/library.h"
+#include "ptx/rewrite/specialize.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct variant {
+    ferry_pattern pattern;
+    ferry_variants *owner;
+    ferry_context *context;
+    unsigned life;               /* the context's, when this was asked for */
+    CUfunction _Atomic function; /* NULL until it is compiled, and if that fails */
+    struct variant *queued_next;
+} variant;
+
+struct ferry_variants {
+    const ferry_kernel_file *file;
+    const ferry_port *port;
+    ferry_ptx_constant integers[FERRY_RECURRENCE_INTEGERS]; /* where they are; without values */
+    size_t integer_count;
+
+    pthread_mutex_t lock; /* guards the rest */
+    ferry_recurrence recurrence;
+    variant all[FERRY_VARIANT_LIMIT];
+    size_t count;
+};
+
+struct ferry_compiler {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    variant *queue;
+    bool busy;
+};
+
+static void list_integers(const ferry_type *type, uint32_t parameter, uint64_t offset,
+                          ferry_variants *variants)
+{
+    if (variants->integer_count == FERRY_RECURRENCE_INTEGERS) {
+        return;
+    }
+    if (type->kind == FERRY_TYPE_STRUCT) {
+        for (size_t i = 0; i < type->field_count; i++) {
+            list_integers(type->fields[i].type, parameter, offset + type->fields[i].offset,
+                          variants);
+        }
+    } else if (type->kind == FERRY_TYPE_ARRAY && type->count <= 16) {
+        for (uint64_t i = 0; i < type->count; i++) {
+            list_integers(type->element, parameter, offset + i * type->element->size, variants);
+        }
+    } else if (type->size <= 8 &&
+               (type->kind == FERRY_TYPE_BOOL || type->kind == FERRY_TYPE_SIGNED ||
+                type->kind == FERRY_TYPE_UNSIGNED)) {
+        variants->integers[variants->integer_count++] = (ferry_ptx_constant){
+            .parameter = parameter, .offset = (uint32_t)offset, .size = (uint32_t)type->size};
+    }
+}
+
+ferry_variants *ferry_variants_new(const ferry_session *session, const ferry_port *port)
+{
+    const ferry_text *text = &session->kernels.text;
+    const char *obstacle =
+        ferry_library_is_eager()
+            ? "CUDA_MODULE_LOADING is EAGER, and loading a variant waits for all running kernels"
+        : port->kernel ? ferry_ptx_specialize_obstacle(text->data, text->length, port->entry)
+                       : "its kernel file has no manifest";
+    if (obstacle) {
+        if (session->rank.rank <= 0) {
+            ferry_log("%s is not specialised, since %s", port->name, obstacle);
+        }
+        return NULL;
+    }
+    ferry_variants *variants = ferry_alloc(1, sizeof *variants);
+    variants->file = &session->kernels;
+    variants->port = port;
+    pthread_mutex_init(&variants->lock, NULL);
+    static const ferry_type length = {.kind = FERRY_TYPE_UNSIGNED, .size = 8};
+    for (uint32_t i = 0; i < port->parameter_count - port->kernel->variable_count; i++) {
+        const ferry_parameter *declared =
+            i < port->kernel->parameter_count ? &port->kernel->parameters[i] : NULL;
+        if (declared && declared->passing == FERRY_PASS_VALUE) {
+            list_integers(declared->type, i, 0, variants);
+        } else if (!declared || declared->passing == FERRY_PASS_SLICE) {
+            list_integers(&length, i, declared ? 8 : 0, variants);
+        }
+    }
+    return variants;
+}
+
+static void compile(variant *wanted)
+{
+    const ferry_variants *owner = wanted->owner;
+    ferry_ptx_constant constants[FERRY_RECURRENCE_INTEGERS];
+    size_t count = 0;
+    for (size_t i = 0; i < owner->integer_count; i++) {
+        if (wanted->pattern.fixed >> i & 1) {
+            constants[count] = owner->integers[i];
+            constants[count++].value = wanted->pattern.values[i];
+        }
+    }
+    ferry_text ptx = {0};
+    ferry_ptx_specialize(owner->file->text.data, owner->file->text.length, owner->port->entry,
+                         constants, count, wanted->pattern.block, &ptx);
+    CUcontext context = wanted->context->context;
+    if (ferry_driver.cuCtxPushCurrent(context) == CUDA_SUCCESS) {
+        CUmodule module;
+        CUfunction function;
+        CUdeviceptr control;
+        if (ferry_driver.cuModuleLoadDataEx(&module, ptx.data, 0, NULL, NULL) == CUDA_SUCCESS &&
+            ferry_driver.cuModuleGetFunction(&function, module, owner->port->entry) ==
+                CUDA_SUCCESS) {
+            if (wanted->context->panic &&
+                ferry_driver.cuModuleGetGlobal(&control, NULL, module, FERRY_PANIC_SYMBOL) ==
+                    CUDA_SUCCESS) {
+                ferry_faults_connect(wanted->context, control);
+            }
+            wanted->function = function;
+        }
+        ferry_driver.cuCtxPopCurrent(&context);
+    }
+    free(ptx.data);
+}
+
+static void *serve(void *argument)
+{
+    struct ferry_compiler *compiler = argument;
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    pthread_mutex_lock(&compiler->lock);
+    while (compiler->queue) {
+        variant *wanted = compiler->queue;
+        compiler->queue = wanted->queued_next;
+        pthread_mutex_unlock(&compiler->lock);
+        compile(wanted);
+        pthread_mutex_lock(&compiler->lock);
+    }
+    compiler->busy = false;
+    pthread_cond_broadcast(&compiler->changed);
+    pthread_mutex_unlock(&compiler->lock);
+    return NULL;
+}
+
+/* The thread takes none of the program's signals, and ends when it has nothing to do. */
+static bool start_thread(struct ferry_compiler *compiler)
+{
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&thread, NULL, serve, compiler) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) {
+        pthread_detach(thread);
+    }
+    return started;
+}
+
+static struct ferry_compiler *get_compiler(ferry_session *session)
+{
+    pthread_mutex_lock(&session->lock);
+    if (!session->compiler) {
+        session->compiler = ferry_alloc(1, sizeof *session->compiler);
+        pthread_mutex_init(&session->compiler->lock, NULL);
+        pthread_cond_init(&session->compiler->changed, NULL);
+    }
+    pthread_mutex_unlock(&session->lock);
+    return session->compiler;
+}
+
+static void enqueue(struct ferry_compiler *compiler, variant *wanted)
+{
+    pthread_mutex_lock(&compiler->lock);
+    wanted->queued_next = compiler->queue;
+    compiler->queue = wanted;
+    compiler->busy = compiler->busy || start_thread(compiler);
+    pthread_mutex_unlock(&compiler->lock);
+}
+
+void ferry_variants_wait(ferry_session *session)
+{
+    struct ferry_compiler *compiler = get_compiler(session);
+    pthread_mutex_lock(&compiler->lock);
+    compiler->queue = NULL;
+    while (compiler->busy) {
+        pthread_cond_wait(&compiler->changed, &compiler->lock);
+    }
+    pthread_mutex_unlock(&compiler->lock);
+}
+
+static void read_pattern(const ferry_variants *variants, const ferry_call *call,
+                         ferry_pattern *launch)
+{
+    memcpy(launch->block, call->block, sizeof launch->block);
+    for (size_t i = 0; i < variants->integer_count; i++) {
+        const ferry_ptx_constant *at = &variants->integers[i];
+        memcpy(&launch->values[i], (char *)call->parameters[at->parameter] + at->offset, at->size);
+        launch->fixed |= UINT64_C(1) << i;
+    }
+}
+
+CUfunction ferry_variants_find(ferry_session *session, ferry_context *context,
+                               ferry_variants *variants, const ferry_call *call)
+{
+    ferry_pattern launch = {0};
+    read_pattern(variants, call, &launch);
+    pthread_mutex_lock(&variants->lock);
+    variant *found = NULL;
+    for (size_t i = 0; i < variants->count && !found; i++) {
+        variant *known = &variants->all[i];
+        bool here = known->context == context && known->life == context->life;
+        found = here && ferry_pattern_fits(&known->pattern, &launch) ? known : NULL;
+    }
+    variant *wanted = NULL;
+    if (!found && variants->count < FERRY_VARIANT_LIMIT &&
+        ferry_recurrence_note(&variants->recurrence, &launch)) {
+        wanted = &variants->all[variants->count++];
+        *wanted = (variant){launch, variants, context, context->life, NULL, NULL};
+    }
+    pthread_mutex_unlock(&variants->lock);
+    if (wanted) {
+        enqueue(get_compiler(session), wanted);
+    }
+    return found ? found->function : NULL;
+}
+
+void ferry_variants_drop(ferry_variants *variants, CUfunction function)
+{
+    pthread_mutex_lock(&variants->lock);
+    for (size_t i = 0; i < variants->count; i++) {
+        CUfunction expected = function;
+        atomic_compare_exchange_strong(&variants->all[i].function, &expected, NULL);
+    }
+    pthread_mutex_unlock(&variants->lock);
+}

@@ -1,0 +1,145 @@
+#include "preload/shadow/findings.h"
+
+#include "base/log.h"
+#include "numeric/compare.h"
+#include "preload/shadow/memory/sides.h"
+#include "preload/shadow/shadow.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static char *show(ferry_bench *bench, const ferry_piece *piece, ferry_side side, uint64_t index)
+{
+    uint64_t bits =
+        ferry_sides_read(bench, side, piece->address + index * piece->stride, piece->size);
+    ferry_number_format format = {piece->kind == FERRY_TYPE_SIGNED ? FERRY_NUMBER_SIGNED
+                                                                   : FERRY_NUMBER_UNSIGNED,
+                                  piece->size, .digits = 8 * piece->size};
+    format = piece->kind == FERRY_TYPE_FLOAT ? ferry_number_ieee(piece->size) : format;
+    return ferry_strdup(ferry_number_show(&format, &bits).text);
+}
+
+ferry_finding ferry_finding_read(ferry_trial *trial, size_t piece, bool worst)
+{
+    const ferry_piece *of = &trial->pieces.items[piece];
+    const ferry_piece_tally *tally = &trial->tallies[piece];
+    uint64_t index = worst ? tally->worst % (UINT64_C(1) << FERRY_INDEX_BITS) : ~tally->first;
+    return (ferry_finding){ferry_piece_name(of, index),
+                           show(trial->bench, of, FERRY_SIDE_LIVE, index),
+                           show(trial->bench, of, FERRY_SIDE_OTHER, index)};
+}
+
+void ferry_finding_free(ferry_finding *finding)
+{
+    free(finding->element);
+    free(finding->original);
+    free(finding->port);
+}
+
+static uint64_t nanoseconds_after(const CUevent *start)
+{
+    float milliseconds = 0;
+    ferry_driver.cuEventElapsedTime(&milliseconds, start[0], start[1]);
+    return (uint64_t)(1e6 * milliseconds);
+}
+
+/* A kernel that reads nothing and fills a buffer with infinity means to. */
+static bool has_blown_up(const ferry_trial *trial, const ferry_piece_tally *found)
+{
+    const ferry_runner *known = trial->observed ? &trial->cpp : &trial->rust;
+    return found->not_finite > found->written / 2 &&
+           (found->shared_nans || known->twins->survey.reads);
+}
+
+void ferry_findings_add(const ferry_trial *trial, const ferry_piece_tally *found,
+                        ferry_shadow_record *record)
+{
+    bool blown_up = false;
+    uint64_t written = 0;
+    for (size_t i = 0; i < trial->pieces.count; i++) {
+        blown_up |= has_blown_up(trial, &found[i]);
+        record->effective |= found[i].changed > 0;
+        written += found[i].written * trial->pieces.items[i].size;
+        record->padding += found[i].padding;
+        record->values += trial->pieces.items[i].count;
+        record->unequal += found[i].unequal;
+        record->failed += found[i].failed;
+        record->new_nans += found[i].new_nans;
+        record->shared_nans += found[i].shared_nans;
+        record->worst_absolute = ferry_larger(record->worst_absolute, found[i].worst_absolute);
+        record->worst_relative = ferry_larger(record->worst_relative, found[i].worst_relative);
+        record->worst_ulp = ferry_larger(record->worst_ulp, (double)found[i].worst_ulp);
+        for (int bucket = 0; bucket < FERRY_ULP_BUCKETS; bucket++) {
+            record->ulps[bucket] += found[i].ulps[bucket];
+        }
+    }
+    trial->cpp.twins->fills |= trial->bench->sparse && written > trial->bench->side_bytes / 8;
+    record->blown_up += blown_up;
+    record->effective |= trial->cpp_prints.threads.count > 0;
+    const ferry_bench *bench = trial->bench;
+    /* The first launch also loads the kernels, so its times stand only until there are others. */
+    if (++record->compared == 2) {
+        record->timed = record->port_ns = record->original_ns = 0;
+    }
+    if (trial->timed) {
+        record->timed++;
+        record->port_ns += nanoseconds_after(&bench->events[0]);
+        record->original_ns += nanoseconds_after(&bench->events[2]);
+    }
+    record->spilled += ferry_bench_has_spilled(bench);
+    if (record->copy_bytes < 2 * bench->side_bytes) {
+        record->copy_bytes = 2 * bench->side_bytes;
+    }
+}
+
+void ferry_findings_announce(const ferry_original *original, const ferry_divergence *first)
+{
+    ferry_text text = {0};
+    ferry_text_printf(&text, "%s DIFFERS at launch %" PRIu64 ": ", original->signature.name,
+                      first->launch);
+    if (first->panic) {
+        ferry_text_add(&text, first->panic);
+    } else {
+        ferry_text_printf(&text, "%s  C++ %s  Rust %s\n  %s", first->element, first->original,
+                          first->port, first->explanation);
+    }
+    if (first->capture) {
+        ferry_text_printf(&text, "\n  saved as %s", first->capture);
+    }
+    ferry_log("%s", text.data);
+    free(text.data);
+}
+
+void ferry_shadow_sum_up(const ferry_session *session)
+{
+    for (size_t i = 0; i < session->original_count; i++) {
+        const ferry_original *original = session->originals[i];
+        const ferry_shadow_record *record = ferry_shadow_describe(session, original);
+        if (!record) {
+            continue;
+        }
+        ferry_text text = {0};
+        uint64_t missed = original->originals - record->compared - record->skipped;
+        ferry_text_printf(&text, "shadow of %s: %s of %s launches compared here, and %s differed",
+                          original->signature.name, ferry_grouped(record->compared).digits,
+                          ferry_grouped(original->originals).digits,
+                          ferry_grouped(record->differed).digits);
+        if (missed) {
+            ferry_text_printf(&text, "\n  %s could not be compared: %s",
+                              ferry_grouped(missed).digits, record->why_not);
+        }
+        if (record->too_noisy) {
+            ferry_text_printf(&text, "\n  some could not be judged: %s", record->too_noisy);
+        }
+        if (record->blown_up) {
+            ferry_text_printf(&text, "\n  %s wrote mostly NaN or infinity, so they prove little",
+                              ferry_grouped(record->blown_up).digits);
+        }
+        if (record->compared && !record->effective) {
+            ferry_text_add(&text,
+                           "\n  the original changed nothing in them, so that proves little");
+        }
+        ferry_log("%s", text.data);
+        free(text.data);
+    }
+}

@@ -1,0 +1,24 @@
+/* Turning what a comparison found into a kernel's record, and into messages. */
+#ifndef FERRY_PRELOAD_SHADOW_FINDINGS_H
+#define FERRY_PRELOAD_SHADOW_FINDINGS_H
+
+#include "preload/shadow/trial.h"
+
+/* One value from each kernel. Free the three strings. */
+typedef struct {
+    char *element;
+    char *original;
+    char *port;
+} ferry_finding;
+
+/* The first value of a piece that failed, or its worst. The port's results must still be there. */
+ferry_finding ferry_finding_read(ferry_trial *trial, size_t piece, bool worst);
+void ferry_finding_free(ferry_finding *finding);
+
+/* Adds one compared launch, with its times. */
+void ferry_findings_add(const ferry_trial *trial, const ferry_piece_tally *found,
+                        ferry_shadow_record *record);
+
+void ferry_findings_announce(const ferry_original *original, const ferry_divergence *first);
+
+#endif

@@ -1,0 +1,129 @@
+/* What shadowing keeps in one context: copies of what a launch can write, a mask of the bytes that
+ * it does write, and ferry's own kernels (kernels/ferry-shadow). The caller holds the session's
+ * lock.
+ *
+ * Work goes into one stream. After the first error nothing more is done, and `error` has it. */
+#ifndef FERRY_PRELOAD_SHADOW_MEMORY_WORKSPACE_H
+#define FERRY_PRELOAD_SHADOW_MEMORY_WORKSPACE_H
+
+#include "preload/launch/footprint.h"
+#include "preload/shadow/memory/scratch.h"
+
+typedef enum {
+    FERRY_SIDE_NONE,
+    FERRY_SIDE_LIVE,   /* the program's memory */
+    FERRY_SIDE_BEFORE, /* as it was before the launch */
+    FERRY_SIDE_OTHER,  /* the results that are held against the original's */
+    FERRY_SIDE_KEPT    /* the original's, while kernels run again */
+} ferry_side;
+
+typedef enum {
+    FERRY_ROOM_STATE,  /* a ferry_bench_state */
+    FERRY_ROOM_COPIES, /* the sides BEFORE and OTHER */
+    FERRY_ROOM_KEPT,
+    FERRY_ROOM_MASK, /* and after it, the spans as twins read them */
+    FERRY_ROOM_LOG,  /* of what a twin would print */
+    FERRY_ROOM_COUNT
+} ferry_room_use;
+
+enum {
+    FERRY_STRAY_SLOTS = 4096,
+    FERRY_STRAY_KIND_SHIFT = 60,
+    FERRY_RESULT_BYTES = 64 << 10
+};
+
+/* What a twin works with. kernels/ferry-shadow/src/watch.rs has this layout too. */
+typedef struct {
+    uint64_t spans;
+    uint64_t span_count;
+    uint64_t mask;
+    uint64_t log;
+    uint64_t log_capacity;
+    uint64_t log_length; /* more than the capacity, if some calls were left out */
+    uint64_t strayed;    /* whether any store was in no span */
+} ferry_watch;
+
+/* In device memory. */
+typedef struct {
+    ferry_watch watch;
+    uint64_t strays[FERRY_STRAY_SLOTS]; /* some of their addresses, under their FERRY_STORES_* */
+    uint64_t answer;                    /* of a tool that gives one word */
+    char results[FERRY_RESULT_BYTES];   /* of one that gives more */
+} ferry_bench_state;
+#define FERRY_STATE_AT(bench, field)                                                               \
+    ((bench)->rooms[FERRY_ROOM_STATE].start + offsetof(ferry_bench_state, field))
+
+typedef struct {
+    ferry_region region;
+    uint64_t offset; /* in each copy, and in bits, in the mask */
+} ferry_span;
+
+typedef struct ferry_bench {
+    CUresult error;
+    CUstream stream;
+    uint64_t limit_mib; /* of device memory, for one room */
+    ferry_span *spans;  /* by address */
+    size_t span_count;
+    uint64_t side_bytes;
+    bool sparse; /* only marked bytes matter, and few are: the copies need have no others */
+    ferry_room rooms[FERRY_ROOM_COUNT];
+    CUevent events[4];
+    const ferry_origin *tools;
+} ferry_bench;
+
+/* Returns NULL, with the cause, if the driver will not set it up. */
+ferry_bench *ferry_bench_open(ferry_session *session, ferry_context *context, CUstream stream,
+                              ferry_text *why);
+
+/* Gives everything back, before the context ends. */
+void ferry_bench_close(ferry_context *context);
+
+/* Gives back the device memory of every context's bench. Returns whether there was any. */
+bool ferry_bench_yield(void);
+
+/* Keeps `result`, unless there has been an error. Returns whether all is still well. */
+bool ferry_bench_note(ferry_bench *bench, CUresult result);
+#define FERRY_BENCH_DO(bench, call)                                                                \
+    ferry_bench_note(bench, (bench)->error ? (bench)->error : ferry_driver.call)
+
+/* These two return false, with the cause, if there is not enough memory. */
+bool ferry_bench_make_room(ferry_bench *bench, ferry_room_use use, size_t bytes, ferry_text *why);
+
+/* Makes a span, with room for its copies, of each region that is written. */
+bool ferry_bench_lay_out(ferry_bench *bench, const ferry_footprint *footprint, ferry_text *why);
+
+static inline bool ferry_bench_has_spilled(const ferry_bench *bench)
+{
+    return bench->rooms[FERRY_ROOM_COPIES].host;
+}
+
+/* Where the byte at `address`, which must be in a span, is on a side. */
+uint64_t ferry_bench_place(const ferry_bench *bench, ferry_side side, uint64_t address);
+
+/* The kernels' `Marks`, for the memory from `address` on. */
+typedef struct {
+    uint64_t mask;
+    uint64_t first;
+    uint64_t sparse;
+} ferry_mask_place;
+ferry_mask_place ferry_bench_marks(const ferry_bench *bench, uint64_t address);
+
+/* Launches ferry_shadow_`tool`_`type` for `count` numbers, with `type` as in u8 and f64. */
+void ferry_bench_run(ferry_bench *bench, const char *tool, const char *type, uint64_t count,
+                     void **arguments);
+
+/* Cuts a range into bytes, whole aligned words, and bytes, for a tool that takes u8 or u64. */
+typedef struct {
+    uint64_t address;
+    uint64_t count;
+    const char *type;
+} ferry_stretch;
+void ferry_stretches_of(ferry_range range, ferry_stretch stretches[3]);
+
+/* Waits for the stream, and copies from the bench's own memory. Gives zeros after an error. */
+void ferry_bench_fetch(ferry_bench *bench, void *to, uint64_t from, size_t bytes);
+
+/* Gives the state's `answer`, and makes it 0 for the next tool. */
+uint64_t ferry_bench_take_answer(ferry_bench *bench);
+
+#endif

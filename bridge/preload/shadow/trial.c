@@ -1,0 +1,339 @@
+#include "preload/shadow/trial.h"
+
+#include "preload/faults.h"
+#include "preload/shadow/memory/sides.h"
+#include "preload/shadow/twin/observe.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static ferry_origin ports; /* guarded by the session's lock. It borrows the session's text. */
+
+const ferry_ptx_module *ferry_trial_port_module(const ferry_session *session)
+{
+    if (!ports.ptx.data) {
+        ports.ptx = session->kernels.text;
+        ferry_ptx_module_parse(ports.ptx.data, ports.ptx.length, &ports.module);
+    }
+    return &ports.module;
+}
+
+/* Where the pointer of one of the port's buffers lies among its parameters; SIZE_MAX if that is
+ * no buffer. `index` counts as ferry_kernel_parameter does. */
+static size_t pointer_offset(const ferry_trial *trial, size_t index)
+{
+    const ferry_kernel *kernel = trial->site->original->port->kernel;
+    const ferry_parameter *buffer = ferry_kernel_parameter(kernel, index);
+    const ferry_layout *layout = &trial->port_layout;
+    if (buffer->passing == FERRY_PASS_VALUE) {
+        return SIZE_MAX;
+    }
+    if (buffer->variable) {
+        return layout->slots[layout->count - kernel->variable_count + (buffer - kernel->variables)]
+            .offset;
+    }
+    return index < kernel->parameter_count ? layout->slots[index].offset
+                                           : layout->slots[buffer->owner].offset + buffer->offset;
+}
+
+/* The eight bytes at `offset` among the port's parameters; 0 if no parameter has them all. */
+static uint64_t port_word(const ferry_trial *trial, size_t offset)
+{
+    const ferry_layout *layout = &trial->port_layout;
+    size_t at = offset == SIZE_MAX ? layout->count : ferry_layout_find(layout, offset);
+    uint64_t word = 0;
+    if (at < layout->count) {
+        memcpy(&word, (char *)trial->rust.call->parameters[at] + offset - layout->slots[at].offset,
+               sizeof word);
+    }
+    return word;
+}
+
+static bool is_safe(const ferry_trial *trial)
+{
+    const ferry_kernel *kernel = trial->site->original->port->kernel;
+    return kernel && kernel->track == FERRY_TRACK_SAFE;
+}
+
+/* A safe port writes only to its buffers. It can work on a copy of them, unless it could tell. */
+static bool can_relocate(const ferry_trial *trial, const ferry_ptx_effects *effects)
+{
+    bool can = is_safe(trial) && !effects->lost && !trial->rust.twins->survey.prints;
+    for (size_t i = 0; i < effects->root_count && can; i++) {
+        const ferry_ptx_root *root = &effects->roots[i];
+        can = root->variable ||
+              (!((root->reads | root->writes) & FERRY_DEPTH_INDIRECT) &&
+               !(root->escapes &&
+                 ferry_footprint_find(&trial->footprint, port_word(trial, root->offset))));
+    }
+    return can;
+}
+
+static bool guess_for_original(ferry_trial *trial, ferry_text *why)
+{
+    const ferry_original *original = trial->site->original;
+    ferry_ptx_effects effects = *ferry_origin_effects(trial->origin, original->signature.symbol);
+    effects.lost |= !trial->observed;
+    trial->arguments = ferry_alloc(original->layout.count, sizeof *trial->arguments);
+    if (!ferry_call_unpack(trial->site->call, &original->layout, trial->arguments)) {
+        ferry_text_add(why, "the launch does not give all of the kernel's parameters");
+        return false;
+    }
+    ferry_footprint_source source = {&effects,          trial->origin,    &original->signature,
+                                     &original->layout, trial->arguments, trial->observed};
+    return ferry_footprint_add(&trial->footprint, &source, false, why);
+}
+
+static bool guess_for_port(ferry_trial *trial, ferry_text *why)
+{
+    const ferry_original *original = trial->site->original;
+    const ferry_kernel *kernel = original->port->kernel;
+    ferry_footprint *footprint = &trial->footprint;
+    const ferry_ptx_effects *effects = ferry_origin_effects(&ports, original->port->entry);
+    /* A port with no manifest has the original's parameters, which may be packed. */
+    ferry_footprint_source source = {effects,
+                                     NULL,
+                                     &original->signature,
+                                     &trial->port_layout,
+                                     kernel ? trial->rust.call->parameters : trial->arguments,
+                                     true};
+    size_t first = footprint->entrance_count;
+    if (!ferry_footprint_add(footprint, &source, false, why)) {
+        return false;
+    }
+    /* What the port stores says nothing that can be trusted about a buffer's type. */
+    for (size_t i = first; i < footprint->entrance_count; i++) {
+        footprint->entrances[i].stores = 0;
+    }
+    for (size_t i = 0; kernel && ferry_kernel_parameter(kernel, i); i++) {
+        size_t offset = pointer_offset(trial, i);
+        if (offset != SIZE_MAX && ferry_kernel_parameter(kernel, i)->written) {
+            ferry_footprint_add_written(
+                footprint, (ferry_entrance){port_word(trial, offset), .offset = (uint32_t)offset});
+        }
+    }
+    trial->relocated = !trial->canary && can_relocate(trial, effects);
+    return true;
+}
+
+bool ferry_trial_open(const ferry_site *site, const ferry_call *port, bool canary,
+                      ferry_trial *trial, ferry_text *why)
+{
+    const ferry_original *original = site->original;
+    *trial =
+        (ferry_trial){site, .canary = canary,
+                      .origin = ferry_origin_find(ferry_handle_identify(site->call->function))};
+    if (!trial->origin || !site->context) {
+        ferry_text_add(why, site->context ? "ferry cannot read the module that the kernel is in"
+                                          : "its thread has no current context");
+        return false;
+    }
+    ferry_handle_layout((ferry_handle){port->function, true, original->port->entry},
+                        original->port->parameter_count, &trial->port_layout);
+    ferry_trial_port_module(site->session);
+    trial->cpp =
+        (ferry_runner){site, site->call, ferry_twins_of(trial->origin, original->signature.symbol)};
+    trial->rust = (ferry_runner){site, port, ferry_twins_of(&ports, original->port->entry)};
+    trial->observed = !trial->cpp.twins->survey.obstacle;
+    trial->bench =
+        ferry_bench_open(site->session, site->context, ferry_route_stream(site->via), why);
+    if (!trial->bench || !guess_for_original(trial, why) || !guess_for_port(trial, why) ||
+        !ferry_observe(trial, why)) {
+        return false;
+    }
+    ferry_pieces_cut(&trial->footprint, original, trial->arguments, &trial->port_layout,
+                     &trial->pieces);
+    trial->tallies = ferry_alloc(trial->pieces.count, sizeof *trial->tallies);
+    return true;
+}
+
+void ferry_trial_close(ferry_trial *trial)
+{
+    free(trial->arguments);
+    free(trial->port_layout.slots);
+    free(trial->tallies);
+    ferry_prints_free(&trial->cpp_prints);
+    ferry_prints_free(&trial->rust_prints);
+    ferry_pieces_free(&trial->pieces);
+    ferry_footprint_free(&trial->footprint);
+}
+
+static CUresult launch_port(ferry_trial *trial, const ferry_runner *port, ferry_run_way way)
+{
+    ferry_bench *bench = trial->bench;
+    FERRY_BENCH_DO(bench, cuEventRecord(bench->events[0], bench->stream));
+    CUresult result = bench->error ? CUDA_SUCCESS : ferry_twins_launch(port, bench, way, 0);
+    FERRY_BENCH_DO(bench, cuEventRecord(bench->events[1], bench->stream));
+    trial->timed = way == FERRY_RUN_AS_IT_IS;
+    return result;
+}
+
+/* Runs the port on the side OTHER, by moving each of its buffers that is in written memory. */
+static CUresult run_relocated(ferry_trial *trial)
+{
+    const ferry_kernel *kernel = trial->site->original->port->kernel;
+    const ferry_layout *layout = &trial->port_layout;
+    char *bytes = ferry_alloc(ferry_layout_bytes(layout), 1);
+    void **arguments = ferry_alloc(layout->count, sizeof *arguments);
+    for (size_t i = 0; i < layout->count; i++) {
+        arguments[i] = memcpy(bytes + layout->slots[i].offset, trial->rust.call->parameters[i],
+                              layout->slots[i].size);
+    }
+    for (size_t i = 0; ferry_kernel_parameter(kernel, i); i++) {
+        size_t offset = pointer_offset(trial, i);
+        uint64_t pointer = port_word(trial, offset);
+        const ferry_region *region = ferry_footprint_find(&trial->footprint, pointer);
+        if (region && region->written) {
+            pointer = ferry_bench_place(trial->bench, FERRY_SIDE_OTHER, pointer);
+            memcpy(bytes + offset, &pointer, sizeof pointer);
+        }
+    }
+    ferry_call moved = *trial->rust.call;
+    moved.parameters = arguments;
+    CUresult result = launch_port(trial, &(ferry_runner){trial->site, &moved, trial->rust.twins},
+                                  FERRY_RUN_AS_IT_IS);
+    free(arguments);
+    free(bytes);
+    return result;
+}
+
+/* A kernel that is not repeatable may write where its twin did not. Then there is no telling its
+ * bytes from those of another writer, and neither can be put back. */
+static void give_up_undoing(const ferry_trial *trial, const char *whose)
+{
+    ferry_session_trouble(trial->site->session,
+                          "while %s of %s ran, memory changed where ferry had not seen it write. "
+                          "That cannot be undone, so this run's results are void\n"
+                          "  Verify it with --output in place of --shadow.",
+                          whose, trial->site->original->signature.name);
+}
+
+/* Only safe code is known to have no data race. */
+bool ferry_trial_port_is_repeatable(const ferry_trial *trial)
+{
+    const ferry_ptx_survey *survey = &trial->rust.twins->survey;
+    return survey->oblivious || (survey->repeatable && is_safe(trial));
+}
+
+/* Where a port writes may depend on the order of its threads. Then its twin's run is the one that
+ * counts, if that has the same bits, since only its stores are known exactly. */
+static CUresult run_in_place(ferry_trial *trial, ferry_text *why)
+{
+    const ferry_ptx_survey *survey = &trial->rust.twins->survey;
+    bool repeatable = ferry_trial_port_is_repeatable(trial);
+    ferry_run_way way = !repeatable && (!survey->fusable || survey->prints) ? FERRY_RUN_TRACED
+                        : survey->prints                                    ? FERRY_RUN_QUIET
+                                                                            : FERRY_RUN_AS_IT_IS;
+    if (way != FERRY_RUN_AS_IT_IS) {
+        ferry_observe_reset(trial->bench);
+    }
+    CUresult result = launch_port(trial, &trial->rust, way);
+    bool unmarked = ferry_sides_settle(
+        trial->bench, (ferry_settling){FERRY_SIDE_OTHER, FERRY_SIDE_BEFORE, .spares_own = true});
+    if (way == FERRY_RUN_TRACED && ferry_observe_strayed(trial->bench)) {
+        ferry_text_add(why, "the port writes to other allocations from one run to the next");
+    } else if (way == FERRY_RUN_AS_IT_IS && unmarked && !repeatable) {
+        give_up_undoing(trial, "the port");
+        ferry_text_add(why, "the port's writes could not be undone");
+    } else if (survey->prints) {
+        ferry_prints_take(trial->bench, &trial->rust_prints, why);
+    }
+    return result;
+}
+
+/* A way to run the original that prints nothing, and whose writes the mask will cover. */
+static ferry_run_way way_to_rerun(const ferry_trial *trial)
+{
+    const ferry_ptx_survey *survey = &trial->cpp.twins->survey;
+    if (!trial->observed || (survey->oblivious && !survey->prints)) {
+        return FERRY_RUN_AS_IT_IS;
+    }
+    return survey->oblivious ? FERRY_RUN_QUIET : FERRY_RUN_WATCHED;
+}
+
+CUresult ferry_trial_run_port(ferry_trial *trial, ferry_text *why)
+{
+    ferry_sides_save_marked(trial->bench, trial->relocated);
+    if (trial->observed && trial->cpp.twins->survey.prints) {
+        ferry_trial_rerun(trial);
+        ferry_trial_undo(trial);
+        ferry_prints_take(trial->bench, &trial->cpp_prints, why);
+    }
+    return why->length        ? CUDA_SUCCESS
+           : trial->relocated ? run_relocated(trial)
+                              : run_in_place(trial, why);
+}
+
+void ferry_trial_compare(ferry_trial *trial, const ferry_tolerance *tolerances)
+{
+    ferry_observe_late(trial);
+    ferry_tally_compare(trial->bench, &trial->pieces, tolerances, trial->tallies);
+}
+
+bool ferry_trial_same(ferry_trial *trial)
+{
+    ferry_trial_compare(trial, NULL);
+    bool same = !trial->bench->error;
+    for (size_t i = 0; i < trial->pieces.count; i++) {
+        same &= !trial->tallies[i].unequal;
+    }
+    return same;
+}
+
+char *ferry_trial_take_panic(const ferry_trial *trial)
+{
+    const ferry_context *context = trial->site->context;
+    if (!context->panic || !context->panic->site) {
+        return NULL;
+    }
+    ferry_text text = {0};
+    ferry_faults_describe(&trial->site->session->kernels.manifest, context->panic, &text);
+    *context->panic = (ferry_panic_report){0};
+    ferry_faults_connect_ports(trial->site->session, context);
+    return text.data;
+}
+
+bool ferry_trial_keep(ferry_trial *trial, ferry_text *why)
+{
+    ferry_bench *bench = trial->bench;
+    bool kept = ferry_bench_make_room(bench, FERRY_ROOM_KEPT, bench->side_bytes, why);
+    if (kept) {
+        ferry_observe_late(trial);
+        ferry_sides_keep(bench);
+    }
+    return kept;
+}
+
+void ferry_trial_restore(ferry_trial *trial)
+{
+    ferry_sides_settle(trial->bench, (ferry_settling){.restore = FERRY_SIDE_KEPT});
+}
+
+void ferry_trial_undo(ferry_trial *trial)
+{
+    ferry_sides_settle(trial->bench, (ferry_settling){.restore = FERRY_SIDE_BEFORE});
+}
+
+void ferry_trial_rerun(ferry_trial *trial)
+{
+    ferry_bench *bench = trial->bench;
+    ferry_trial_undo(trial);
+    ferry_observe_reset(bench);
+    if (!bench->error) {
+        ferry_bench_note(bench, ferry_twins_launch(&trial->cpp, bench, way_to_rerun(trial), 0));
+    }
+    if (!trial->observed && ferry_sides_settle(bench, (ferry_settling){0}) &&
+        !trial->site->session->trouble) {
+        give_up_undoing(trial, "a rerun");
+    }
+}
+
+void ferry_trial_set_reference(ferry_trial *trial)
+{
+    if (way_to_rerun(trial) == FERRY_RUN_AS_IT_IS) {
+        ferry_trial_restore(trial);
+    } else {
+        ferry_trial_rerun(trial);
+    }
+    ferry_sides_settle(trial->bench, (ferry_settling){.save = FERRY_SIDE_OTHER});
+}

@@ -1,0 +1,248 @@
+#include "preload/shadow/twin/observe.h"
+
+#include "preload/faults.h"
+#include "preload/shadow/memory/sides.h"
+#include "preload/shadow/twin/strays.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_ROUNDS = 256,
+    AUDIT_GROWTH = 8,
+    LEAST_SPARSE_BYTES = 256 << 10,
+    SPARSE_BYTES_A_THREAD = 64
+};
+
+/* kernels/ferry-shadow/src/watch.rs has this layout too. */
+typedef struct {
+    uint64_t start, end, bit;
+} watched_span;
+
+void ferry_observe_reset(ferry_bench *bench)
+{
+    const ferry_room *mask = &bench->rooms[FERRY_ROOM_MASK];
+    const ferry_room *log = &bench->rooms[FERRY_ROOM_LOG];
+    ferry_watch watch = {mask->start + bench->side_bytes / 8, bench->span_count, mask->start,
+                         log->start, .log_capacity = log->bytes};
+    FERRY_BENCH_DO(bench, cuMemcpyHtoDAsync(FERRY_STATE_AT(bench, watch), &watch, sizeof watch,
+                                            bench->stream));
+}
+
+bool ferry_observe_strayed(ferry_bench *bench)
+{
+    ferry_watch watch;
+    ferry_bench_fetch(bench, &watch, FERRY_STATE_AT(bench, watch), sizeof watch);
+    return watch.strayed;
+}
+
+static size_t table_bytes(const ferry_bench *bench)
+{
+    return (bench->span_count + 1) * sizeof(watched_span);
+}
+
+static void clear_mask(ferry_trial *trial)
+{
+    ferry_bench *bench = trial->bench;
+    watched_span *table = ferry_alloc(table_bytes(bench), 1);
+    for (size_t i = 0; i < bench->span_count; i++) {
+        ferry_range range = bench->spans[i].region.range;
+        table[i] = (watched_span){range.start, range.start + range.size, bench->spans[i].offset};
+    }
+    uint64_t mask = bench->rooms[FERRY_ROOM_MASK].start;
+    FERRY_BENCH_DO(bench, cuMemsetD8Async(mask, 0, bench->side_bytes / 8, bench->stream));
+    FERRY_BENCH_DO(bench, cuMemsetD8Async(FERRY_STATE_AT(bench, strays), 0,
+                                          FERRY_STRAY_SLOTS * sizeof(uint64_t), bench->stream));
+    FERRY_BENCH_DO(bench, cuMemcpyHtoDAsync(mask + bench->side_bytes / 8, table, table_bytes(bench),
+                                            bench->stream));
+    free(table);
+    ferry_observe_reset(bench);
+    trial->marked = true;
+}
+
+/* All that decides where an oblivious kernel writes, and where it may. */
+static ferry_hash identify_launch(const ferry_trial *trial)
+{
+    const ferry_layout *layout = &trial->site->original->layout;
+    const ferry_call *call = trial->site->call;
+    ferry_text bytes = {0};
+    ferry_text_append(&bytes, (const char *)call->grid, sizeof call->grid);
+    ferry_text_append(&bytes, (const char *)call->block, sizeof call->block);
+    for (size_t i = 0; i < layout->count; i++) {
+        ferry_text_append(&bytes, trial->arguments[i], layout->slots[i].size);
+    }
+    for (size_t i = 0; i < trial->bench->span_count; i++) {
+        ferry_text_append(&bytes, (const char *)&trial->bench->spans[i].region.range,
+                          sizeof(ferry_range));
+    }
+    ferry_hash hash = ferry_hash_bytes(bytes.data, bytes.length);
+    free(bytes.data);
+    return hash;
+}
+
+static bool is_remembered(const ferry_twins *twins, const ferry_hash *launch)
+{
+    bool found = false;
+    for (size_t i = 0; i < FERRY_LAUNCHES_REMEMBERED; i++) {
+        found |= strcmp(twins->contained[i].hex, launch->hex) == 0;
+    }
+    return found;
+}
+
+static void remember(ferry_twins *twins, ferry_hash launch)
+{
+    twins->contained[twins->contained_count++ % FERRY_LAUNCHES_REMEMBERED] = launch;
+}
+
+typedef enum {
+    CONTAINED,
+    GROWN, /* the footprint, by where the kernel strayed */
+    FAILED
+} outcome;
+
+static uint64_t sum_mask(ferry_bench *bench)
+{
+    ferry_sides_add_checksum(
+        bench, (ferry_range){bench->rooms[FERRY_ROOM_MASK].start, bench->side_bytes / 8});
+    return ferry_bench_take_answer(bench);
+}
+
+static CUresult run_whole_twin(ferry_trial *trial, const ferry_runner *runner, bool *saved)
+{
+    if (!*saved) {
+        ferry_sides_save(trial->bench, false);
+        *saved = true;
+    }
+    CUresult result = ferry_twins_launch(runner, trial->bench, FERRY_RUN_WATCHED, 0);
+    ferry_trial_undo(trial);
+    return result;
+}
+
+static bool is_due_for_audit(const ferry_twins *twins)
+{
+    return twins->launches >= AUDIT_GROWTH * twins->audited_at;
+}
+
+/* That a kernel is oblivious is only inferred. Ever more rarely, its whole twin runs too, and must
+ * write nowhere else. If it does, the inference is not trusted again. */
+static CUresult run_dry_twin(ferry_trial *trial, const ferry_runner *runner, bool *saved)
+{
+    ferry_bench *bench = trial->bench;
+    ferry_twins *twins = runner->twins;
+    CUresult result = ferry_twins_launch(runner, bench, FERRY_RUN_DRY, 0);
+    if (result || !is_due_for_audit(twins) || ferry_observe_strayed(bench)) {
+        return result;
+    }
+    twins->audited_at = twins->launches;
+    uint64_t marks = sum_mask(bench);
+    result = run_whole_twin(trial, runner, saved);
+    if (sum_mask(bench) != marks || ferry_observe_strayed(bench)) {
+        twins->survey.oblivious = twins->survey.repeatable = false;
+        bench->sparse = false;
+    }
+    return result;
+}
+
+static outcome watch(ferry_trial *trial, const ferry_runner *runner, bool *saved, ferry_text *why)
+{
+    ferry_bench *bench = trial->bench;
+    const ferry_ptx_survey *survey = &runner->twins->survey;
+    const char *whose = runner == &trial->cpp ? "the original" : "the port";
+    if (survey->obstacle) {
+        ferry_text_printf(why, "ferry cannot see where %s writes, since %s", whose,
+                          survey->obstacle);
+        return FAILED;
+    }
+    CUresult result = survey->oblivious ? run_dry_twin(trial, runner, saved)
+                                        : run_whole_twin(trial, runner, saved);
+    bool strayed = ferry_observe_strayed(bench);
+    result = bench->error ? bench->error : result;
+    if (result != CUDA_SUCCESS) {
+        ferry_faults_notice(result);
+        ferry_text_printf(why,
+                          "the driver cannot run the copy of %s that shows where it writes (%s)",
+                          whose, ferry_driver_error(result));
+        return FAILED;
+    }
+    return !strayed ? CONTAINED : ferry_strays_place(trial, runner, why) ? GROWN : FAILED;
+}
+
+/* A kernel that fills a halo writes a few bytes of a large allocation. Copying only those is far
+ * cheaper, if both kernels are sure to write just where their twins do. */
+static bool is_sparse(const ferry_trial *trial)
+{
+    const ferry_call *call = trial->site->call;
+    double threads = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        threads *= (double)call->grid[axis] * call->block[axis];
+    }
+    uint64_t bytes = trial->bench->side_bytes;
+    return (trial->canary || trial->cpp.twins->survey.repeatable) &&
+           ferry_trial_port_is_repeatable(trial) && !trial->cpp.twins->fills &&
+           bytes >= LEAST_SPARSE_BYTES && threads * SPARSE_BYTES_A_THREAD <= (double)bytes;
+}
+
+static bool make_rooms(ferry_trial *trial, ferry_text *why)
+{
+    ferry_bench *bench = trial->bench;
+    bool prints = trial->cpp.twins->survey.prints || trial->rust.twins->survey.prints;
+    if (!ferry_bench_lay_out(bench, &trial->footprint, why)) {
+        return false;
+    }
+    bench->sparse = is_sparse(trial);
+    /* The port's time would mean nothing in host memory. */
+    trial->relocated &= !bench->sparse && !ferry_bench_has_spilled(bench);
+    return ferry_bench_make_room(bench, FERRY_ROOM_MASK, bench->side_bytes / 8 + table_bytes(bench),
+                                 why) &&
+           (!prints || ferry_bench_make_room(bench, FERRY_ROOM_LOG, FERRY_PRINTS_LIMIT, why));
+}
+
+static outcome run_round(ferry_trial *trial, ferry_text *why)
+{
+    if (!make_rooms(trial, why)) {
+        return FAILED;
+    }
+    ferry_twins *cpp = trial->cpp.twins;
+    bool can_wait = trial->relocated && cpp->survey.oblivious && !cpp->survey.prints;
+    ferry_hash launch = can_wait ? identify_launch(trial) : (ferry_hash){0};
+    trial->marked = false;
+    if (can_wait && !is_due_for_audit(cpp) && is_remembered(cpp, &launch)) {
+        return CONTAINED;
+    }
+    clear_mask(trial);
+    bool saved = false;
+    outcome found =
+        trial->observed && !trial->canary ? watch(trial, &trial->cpp, &saved, why) : CONTAINED;
+    if (found == CONTAINED && can_wait) {
+        remember(cpp, launch);
+    }
+    /* Without the original's marks, only the port's tell which values the launch is about. */
+    if (found == CONTAINED && (!trial->relocated || !trial->observed)) {
+        found = watch(trial, &trial->rust, &saved, why);
+    }
+    return found;
+}
+
+bool ferry_observe(ferry_trial *trial, ferry_text *why)
+{
+    trial->cpp.twins->launches++;
+    trial->rust.twins->launches++;
+    outcome found = GROWN;
+    for (int round = 0; round < MOST_ROUNDS && found == GROWN; round++) {
+        found = run_round(trial, why);
+    }
+    if (found == GROWN) {
+        ferry_text_printf(why, "it still wrote to memory that ferry had not found, after %d tries",
+                          MOST_ROUNDS);
+    }
+    return found == CONTAINED;
+}
+
+void ferry_observe_late(ferry_trial *trial)
+{
+    if (!trial->marked) {
+        clear_mask(trial);
+        ferry_bench_note(trial->bench,
+                         ferry_twins_launch(&trial->cpp, trial->bench, FERRY_RUN_DRY, 0));
+    }
+}

@@ -1,0 +1,157 @@
+#include "preload/shadow/twin/twins.h"
+
+#include "preload/pair/library.h"
+#include "protocol/cpu_report.h"
+#include "ptx/rewrite/level.h"
+#include "ptx/rewrite/twin.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FEWEST_REGISTERS = 32 /* with which a GPU still holds all the threads that it can */
+};
+
+typedef struct ferry_twin {
+    ferry_run_way way;
+    unsigned levels;
+    int registers; /* the most that it may use */
+    CUresult result;
+    CUlibrary library;
+    CUkernel kernel;
+} twin;
+
+static ferry_twins *known;
+
+ferry_twins *ferry_twins_of(const ferry_origin *origin, const char *symbol)
+{
+    ferry_twins *found = known;
+    while (found && (found->serial != origin->serial || strcmp(found->symbol, symbol) != 0)) {
+        found = found->next;
+    }
+    if (!found) {
+        found = ferry_alloc(1, sizeof *found);
+        *found =
+            (ferry_twins){ferry_ptx_survey_of(&origin->module, symbol), .origin = origin,
+                          .serial = origin->serial, .symbol = ferry_strdup(symbol), .next = known};
+        known = found;
+    }
+    return found;
+}
+
+static void load(const ferry_twins *twins, const ferry_origin *tools, twin *wanted)
+{
+    bool own_name = wanted->way == FERRY_RUN_WATCHED || wanted->way == FERRY_RUN_DRY;
+    ferry_ptx_twin_request request = {wanted->way == FERRY_RUN_QUIET ? FERRY_PTX_TWIN_QUIET
+                                      : wanted->way == FERRY_RUN_DRY ? FERRY_PTX_TWIN_DRY
+                                                                     : FERRY_PTX_TWIN_WATCHED,
+                                      own_name ? FERRY_OWN_KERNEL_PREFIX "twin" : twins->symbol,
+                                      &twins->survey,
+                                      twins->origin->ptx.data,
+                                      &tools->module,
+                                      tools->ptx.data};
+    ferry_text text = {0};
+    ferry_text levelled = {0};
+    ferry_ptx_twin_write(&request, &text);
+    ferry_ptx_level(text.data, text.length, wanted->levels, &levelled);
+    CUjit_option option = CU_JIT_MAX_REGISTERS;
+    void *value = (void *)(uintptr_t)wanted->registers;
+    wanted->result = ferry_driver.cuLibraryLoadData(&wanted->library, levelled.data, &option,
+                                                    &value, 1, NULL, NULL, 0);
+    if (wanted->result == CUDA_SUCCESS) {
+        wanted->result =
+            ferry_driver.cuLibraryGetKernel(&wanted->kernel, wanted->library, request.name);
+    }
+    free(levelled.data);
+    free(text.data);
+}
+
+static const twin *find(ferry_twins *twins, const ferry_origin *tools, twin wanted)
+{
+    for (const twin *at = twins->loaded; at < twins->loaded + twins->loaded_count; at++) {
+        if (at->way == wanted.way && at->levels == wanted.levels &&
+            at->registers == wanted.registers) {
+            return at;
+        }
+    }
+    load(twins, tools, &wanted);
+    *FERRY_APPEND(twins->loaded, twins->loaded_count) = wanted;
+    return &twins->loaded[twins->loaded_count - 1];
+}
+
+/* A constant that the driver cannot find is one that the program cannot set either. */
+static CUresult copy_constant(const ferry_ptx_variable *variable, ferry_home home,
+                              CUlibrary library, CUstream stream)
+{
+    ferry_range live;
+    ferry_range own;
+    if (ferry_home_variable(home, variable->name, &live) != CUDA_SUCCESS) {
+        return variable->relocation_count || variable->external ? CUDA_ERROR_NOT_FOUND
+                                                                : CUDA_SUCCESS;
+    }
+    CUresult result = ferry_home_variable((ferry_home){library, true}, variable->name, &own);
+    return result ? result
+                  : ferry_driver.cuMemcpyAsync(own.start, live.start,
+                                               own.size < live.size ? own.size : live.size, stream);
+}
+
+/* Points the twin at the kernel's own variables. It has to have constants of its own. */
+static CUresult bind(const ferry_runner *runner, const twin *to, const ferry_bench *bench)
+{
+    const ferry_ptx_survey *survey = &runner->twins->survey;
+    ferry_home home = ferry_handle_home(ferry_handle_identify(runner->call->function));
+    uint64_t *table = ferry_alloc(survey->variable_count + 1, sizeof *table);
+    table[0] = FERRY_STATE_AT(bench, watch);
+    ferry_range place;
+    CUresult result = CUDA_SUCCESS;
+    for (size_t i = 0; i < survey->variable_count && !result; i++) {
+        const ferry_ptx_variable *variable = &survey->module->variables[survey->variables[i]];
+        if (variable->space == FERRY_PTX_GLOBAL) {
+            result = ferry_home_variable(home, variable->name, &place);
+            table[i + 1] = result ? 0 : place.start;
+        } else if (variable->space == FERRY_PTX_CONST && to->way != FERRY_RUN_DRY) {
+            result = copy_constant(variable, home, to->library, bench->stream);
+        }
+    }
+    if (!result) {
+        result = ferry_home_variable((ferry_home){to->library, true}, FERRY_PTX_TWIN_TABLE, &place);
+    }
+    if (!result) {
+        result = ferry_driver.cuMemcpyHtoDAsync(place.start, table, place.size, bench->stream);
+    }
+    free(table);
+    return result;
+}
+
+static CUresult launch_twin(const ferry_runner *runner, const ferry_bench *bench, twin wanted)
+{
+    const twin *found = find(runner->twins, bench->tools, wanted);
+    CUresult result = found->result ? found->result : bind(runner, found, bench);
+    ferry_call call = *runner->call;
+    call.function = found->kernel;
+    return result ? result : ferry_route_send_instead(runner->site->via, runner->site->call, &call);
+}
+
+CUresult ferry_twins_launch(const ferry_runner *runner, ferry_bench *bench, ferry_run_way way,
+                            unsigned levels)
+{
+    const ferry_site *site = runner->site;
+    const ferry_call *call = runner->call;
+    if (way == FERRY_RUN_AS_IT_IS) {
+        return call == site->call ? site->via->send(site->via, call)
+                                  : ferry_route_send_instead(site->via, site->call, call);
+    }
+    uint64_t threads = (uint64_t)call->block[0] * call->block[1] * call->block[2];
+    int most = ferry_handle_needs(ferry_handle_identify(call->function)).most_threads;
+    /* A block of 1 may stand for the one that the kernel requires. */
+    threads = threads > 1 ? threads : (uint64_t)most;
+    twin wanted = {way, levels, .registers = ferry_library_register_limit(threads)};
+    CUresult result = launch_twin(runner, bench, wanted);
+    /* The program sized the grid so that all the original's blocks are resident at once. */
+    if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) {
+        int registers = (site->original->cpp_needs.registers + 7) / 8 * 8;
+        wanted.registers = registers > FEWEST_REGISTERS ? registers : FEWEST_REGISTERS;
+        result = launch_twin(runner, bench, wanted);
+    }
+    return result;
+}

@@ -1,0 +1,1 @@
+ferry_library(ferry_profile USES ferry_verify)

@@ -1,0 +1,11 @@
+pkg_check_modules(LIBDW IMPORTED_TARGET GLOBAL libdw libelf)
+if(NOT LIBDW_FOUND)
+  message(FATAL_ERROR "libdw was not found. Install it (on Debian: libdw-dev), or add its prefix "
+                      "to CMAKE_PREFIX_PATH.")
+endif()
+ferry_find_library(ferry::zstd zstd.h zstd libzstd-dev)
+ferry_find_library(ferry::lz4 lz4.h lz4 liblz4-dev)
+
+# Only ferry-inspect links libdw.
+ferry_library(ferry_program USES ferry_kernel ferry::zstd ferry::lz4 ${CMAKE_DL_LIBS})
+target_include_directories(ferry_program SYSTEM PUBLIC ${LIBDW_INCLUDE_DIRS})

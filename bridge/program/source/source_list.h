@@ -1,0 +1,22 @@
+/* The C++ files that --source names, each with the flags that bear on reading it. */
+#ifndef FERRY_PROGRAM_SOURCE_SOURCE_LIST_H
+#define FERRY_PROGRAM_SOURCE_SOURCE_LIST_H
+
+#include "base/text.h"
+
+typedef struct {
+    char *path; /* absolute */
+    ferry_strings flags;
+} ferry_source_file;
+
+/* Starts as {0}. Files that are compiled come before headers. */
+typedef struct {
+    ferry_source_file *files;
+    size_t count;
+} ferry_source_list;
+
+/* Free the list in any case. */
+ferry_status ferry_source_list_read(const ferry_strings *sources, ferry_source_list *list);
+void ferry_source_list_free(ferry_source_list *list);
+
+#endif

@@ -1,0 +1,1 @@
+ferry_library(ferry_ptx USES ferry_base)

@@ -1,0 +1,164 @@
+#include "ptx/analysis/taint.h"
+
+#include "ptx/opcode.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const ferry_ptx_function *kernel;
+    const ferry_ptx_flow *flow;
+    bool *registers;
+    bool *tainted;
+    bool *controlled; /* whether it runs depends on a tainted branch */
+} taint;
+
+typedef bool operand_test(const taint *t, const ferry_ptx_operand *operand);
+
+static bool any_of(const taint *t, const ferry_ptx_operand *operands, uint32_t count,
+                   operand_test *test)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        bool many = operands[i].kind == FERRY_PTX_LIST || operands[i].kind == FERRY_PTX_PAIR;
+        if (many ? any_of(t, operands[i].items, operands[i].index, test) : test(t, &operands[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_tainted(const taint *t, const ferry_ptx_operand *operand)
+{
+    return operand->kind == FERRY_PTX_REGISTER && t->registers[operand->index];
+}
+
+/* Any special register but those that the launch's shape settles. */
+static bool is_changeable(const taint *t, const ferry_ptx_operand *operand)
+{
+    (void)t;
+    return operand->kind == FERRY_PTX_UNRESOLVED &&
+           !FERRY_PTX_IS(operand->name, "%tid", "%ntid", "%ctaid", "%nctaid", "%laneid", "WARP_SZ",
+                         "%lanemask_eq", "%lanemask_le", "%lanemask_lt", "%lanemask_ge",
+                         "%lanemask_gt", "_");
+}
+
+static bool is_in_frame(const taint *t, const ferry_ptx_operand *operand)
+{
+    (void)t;
+    return operand->kind == FERRY_PTX_FRAME;
+}
+
+bool ferry_ptx_sees_timing(const ferry_ptx_instruction *instruction)
+{
+    const char *opcode = instruction->opcode;
+    return ferry_ptx_result(instruction) &&
+           (FERRY_PTX_IS(opcode, "atom", "activemask", "mbarrier", "elect") ||
+            FERRY_PTX_HAS(opcode, "volatile", "relaxed", "acquire", "mmio", "cv") ||
+            any_of(NULL, instruction->operands, instruction->operand_count, is_changeable));
+}
+
+static bool is_data(const ferry_ptx_instruction *instruction)
+{
+    const char *opcode = instruction->opcode;
+    bool exact =
+        FERRY_PTX_IS(opcode, "mov", "cvt", "cvta", "add", "sub", "mul", "mad", "mul24", "mad24",
+                     "fma", "div", "rem", "abs", "neg", "min", "max", "and", "or", "xor", "not",
+                     "cnot", "shl", "shr", "shf", "bfe", "bfi", "prmt", "lop3", "popc", "clz",
+                     "brev", "bfind", "selp", "slct", "set", "setp", "ld.param") &&
+        !FERRY_PTX_HAS(opcode, "cc", "approx", "full", "shared", "local", "const") &&
+        !ferry_ptx_may_fuse(opcode);
+    return ferry_ptx_result(instruction) &&
+           (!exact || ferry_ptx_sees_timing(instruction) ||
+            any_of(NULL, instruction->operands, instruction->operand_count, is_in_frame));
+}
+
+/* Whatever was stored or passed to a function may have been tainted, so all later reads are. */
+static void mark_chance(taint *t)
+{
+    bool *after_store = ferry_alloc(t->flow->end + 1, sizeof *after_store);
+    bool multiplies = false;
+    for (uint32_t i = 0; i < t->flow->end; i++) {
+        const ferry_ptx_instruction *instruction = &t->kernel->instructions[i];
+        const char *opcode = instruction->opcode;
+        multiplies |= FERRY_PTX_IS(opcode, "mul") && ferry_ptx_may_fuse(opcode);
+        bool stores = FERRY_PTX_IS(opcode, "call", "atom") ||
+                      (ferry_ptx_address(instruction) && !ferry_ptx_result(instruction));
+        if (stores && !after_store[i]) {
+            ferry_ptx_flow_reach(t->flow, i, FERRY_PTX_NO_NODE, after_store);
+        }
+    }
+    for (uint32_t i = 0; i < t->flow->end; i++) {
+        const ferry_ptx_instruction *instruction = &t->kernel->instructions[i];
+        const char *opcode = instruction->opcode;
+        const ferry_ptx_operand *address = ferry_ptx_address(instruction);
+        bool reads_written = address && ferry_ptx_result(instruction) && after_store[i] &&
+                             address->kind != FERRY_PTX_PARAMETER &&
+                             !FERRY_PTX_HAS(opcode, "nc", "const");
+        t->tainted[i] =
+            reads_written || ferry_ptx_sees_timing(instruction) ||
+            FERRY_PTX_IS(opcode, "addc", "subc", "madc") ||
+            (multiplies && FERRY_PTX_IS(opcode, "add", "sub") && ferry_ptx_may_fuse(opcode));
+    }
+    free(after_store);
+}
+
+/* An instruction whose result is tainted elsewhere counts too, so that what is left can run alone.
+ */
+static bool depends(const taint *t, uint32_t index)
+{
+    const ferry_ptx_instruction *instruction = &t->kernel->instructions[index];
+    bool writes = ferry_ptx_writes(instruction) == FERRY_PTX_WRITES_ADDRESS;
+    return t->controlled[index] || (instruction->guard && is_tainted(t, instruction->guard)) ||
+           any_of(t, writes ? ferry_ptx_address(instruction) : instruction->operands,
+                  writes ? 1 : instruction->operand_count, is_tainted);
+}
+
+static void taint_results(taint *t, const ferry_ptx_instruction *instruction)
+{
+    const ferry_ptx_operand *result = ferry_ptx_result(instruction);
+    uint32_t count = 0;
+    result = result ? ferry_ptx_items(result, &count) : NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t inner;
+        const ferry_ptx_operand *item = ferry_ptx_items(&result[i], &inner);
+        for (; inner > 0; inner--, item++) {
+            if (item->kind == FERRY_PTX_REGISTER) {
+                t->registers[item->index] = true;
+            }
+        }
+    }
+}
+
+bool *ferry_ptx_taint(const ferry_ptx_function *kernel, const ferry_ptx_flow *flow,
+                      ferry_ptx_source source)
+{
+    taint t = {kernel, flow, ferry_alloc(kernel->register_count + 1, sizeof(bool)),
+               ferry_alloc(flow->end + 1, sizeof(bool)), ferry_alloc(flow->end + 1, sizeof(bool))};
+    if (source == FERRY_PTX_TAINT_CHANCE) {
+        mark_chance(&t);
+    }
+    for (uint32_t i = 0; i < flow->end; i++) {
+        const ferry_ptx_instruction *instruction = &kernel->instructions[i];
+        if (t.tainted[i] || (source == FERRY_PTX_TAINT_DATA && is_data(instruction))) {
+            taint_results(&t, instruction);
+            /* What an atomic gives back says nothing about where it writes. */
+            t.tainted[i] = ferry_ptx_writes(instruction) != FERRY_PTX_WRITES_ADDRESS;
+        }
+    }
+    for (bool grown = true; grown;) {
+        grown = false;
+        for (uint32_t i = 0; i < flow->end; i++) {
+            if (t.tainted[i] || !depends(&t, i)) {
+                continue;
+            }
+            grown = t.tainted[i] = true;
+            taint_results(&t, &kernel->instructions[i]);
+            /* A branch among controlled instructions controls none but those. */
+            if (flow->nodes[i].successor_count > 1 && !t.controlled[i]) {
+                ferry_ptx_flow_reach(flow, i, flow->nodes[i].postdominator, t.controlled);
+            }
+        }
+    }
+    free(t.controlled);
+    free(t.registers);
+    return t.tainted;
+}

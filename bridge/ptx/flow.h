@@ -1,0 +1,34 @@
+/* The control flow of one PTX function, as a graph of its instructions. One more node, after the
+ * last, stands for the end of the function. */
+#ifndef FERRY_PTX_FLOW_H
+#define FERRY_PTX_FLOW_H
+
+#include "ptx/module.h"
+
+#define FERRY_PTX_NO_NODE UINT32_MAX
+
+typedef struct {
+    uint32_t *successors; /* where a jump leads comes before the next instruction */
+    size_t successor_count;
+    uint32_t *predecessors;
+    size_t predecessor_count;
+    /* These two are FERRY_PTX_NO_NODE where no path leads to the end. */
+    uint32_t distance;      /* in steps, to the end */
+    uint32_t postdominator; /* the nearest node that every path to the end goes through */
+} ferry_ptx_node;
+
+typedef struct {
+    ferry_ptx_node *nodes;
+    uint32_t end;
+} ferry_ptx_flow;
+
+/* A panic or a failed assertion leads straight to the end. */
+ferry_ptx_flow ferry_ptx_flow_of(const ferry_ptx_module *module,
+                                 const ferry_ptx_function *function);
+void ferry_ptx_flow_free(ferry_ptx_flow *flow);
+
+/* Sets `reached` for each node that can come after `from` and before `stop`, which may be
+ * FERRY_PTX_NO_NODE. */
+void ferry_ptx_flow_reach(const ferry_ptx_flow *flow, uint32_t from, uint32_t stop, bool *reached);
+
+#endif

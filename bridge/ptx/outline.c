@@ -1,0 +1,142 @@
+#include "ptx/outline.h"
+
+#include "base/log.h"
+#include "ptx/lexer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char how_to_make[] = "\n  A kernel file is the PTX that ferry build writes.";
+
+static const struct {
+    const char *magic;
+    const char *what;
+} other_formats[] = {
+    {"\177ELF", "a program, library or cubin"},
+    {"\x50\xed\x55\xba", "a fatbin"},
+    {"\x89HDF", "an HDF5 file"},
+    {"BC\xc0\xde", "LLVM bitcode"},
+    {"\xff\xfe", "UTF-16 text"},
+};
+
+static ferry_status not_ptx(const ferry_kernel_file *file, ferry_ptx_token first)
+{
+    const char *what = ferry_ends_with(file->path, ".rs") ? "Rust source" : NULL;
+    for (size_t i = 0; i < FERRY_COUNT_OF(other_formats); i++) {
+        what = ferry_starts_with(file->text.data, other_formats[i].magic) ? other_formats[i].what
+                                                                          : what;
+    }
+    const char *cause = first.kind == FERRY_PTX_END ? "it is empty, or cut before its first line"
+                                                    : "it does not begin with .version";
+    return ferry_fail(FERRY_INVALID, "kernel file %s is not PTX: %s%s%s", file->path,
+                      what ? "it is " : "", what ? what : cause, how_to_make);
+}
+
+static ferry_status cut(const ferry_kernel_file *file, uint32_t line)
+{
+    return ferry_fail(FERRY_INVALID,
+                      "kernel file %s is cut: it ends inside what begins at line %u\n"
+                      "  Copy or build it again.",
+                      file->path, line);
+}
+
+static ferry_status too_many(const ferry_kernel_file *file, uint32_t line, const char *what,
+                             int limit)
+{
+    return ferry_fail(FERRY_TOO_LARGE, "%s:%u: over the limit of %d %s", file->path, line, limit,
+                      what);
+}
+
+/* Reads ".param .align 8 .b8 name[24]" up to the comma or parenthesis after it, and returns that.
+ */
+static ferry_ptx_token read_parameter(ferry_ptx_lexer *lexer, ferry_arena *arena,
+                                      ferry_entry_parameter *parameter)
+{
+    ferry_text spelling = {0};
+    ferry_ptx_token token;
+    bool in_brackets = false;
+    for (;;) {
+        token = ferry_ptx_lexer_next(lexer);
+        if (token.kind == FERRY_PTX_END || *token.text == ',' || *token.text == ')') {
+            break;
+        }
+        in_brackets |= *token.text == '[';
+        bool is_type = token.length >= 3 && *token.text == '.' && strchr("bsuf", token.text[1]) &&
+                       token.text[2] >= '1' && token.text[2] <= '9';
+        if (is_type || in_brackets) {
+            ferry_text_append(&spelling, token.text, token.length);
+            parameter->is_float = is_type && token.text[1] == 'f';
+        }
+    }
+    parameter->declaration = ferry_arena_strndup(arena, ferry_text_view(&spelling), SIZE_MAX);
+    free(spelling.data);
+    return token;
+}
+
+/* Reads what follows .entry, up to the body. A declaration without one adds nothing. */
+static ferry_status read_entry(ferry_ptx_lexer *lexer, ferry_kernel_file *file)
+{
+    ferry_ptx_token name = ferry_ptx_lexer_next(lexer);
+    if (name.length > FERRY_ENTRY_NAME_LIMIT) {
+        return too_many(file, name.line, "characters in a name", FERRY_ENTRY_NAME_LIMIT);
+    }
+    ferry_entry_parameter parameters[FERRY_PARAMETER_LIMIT] = {{0}};
+    size_t count = 0;
+    ferry_ptx_lexer ahead = *lexer;
+    bool more = ferry_ptx_token_is(ferry_ptx_lexer_next(&ahead), "(") &&
+                !ferry_ptx_token_is(ferry_ptx_lexer_next(&ahead), ")");
+    while (more) {
+        if (count == FERRY_PARAMETER_LIMIT) {
+            return too_many(file, name.line, "parameters", FERRY_PARAMETER_LIMIT);
+        }
+        more = ferry_ptx_token_is(read_parameter(lexer, &file->arena, &parameters[count++]), ",");
+    }
+    ahead = *lexer;
+    ferry_ptx_token token;
+    do {
+        token = ferry_ptx_lexer_next(&ahead);
+    } while (token.kind != FERRY_PTX_END && *token.text != '{' && *token.text != ';');
+    if (name.kind != FERRY_PTX_WORD || token.kind == FERRY_PTX_END) {
+        return cut(file, name.line);
+    }
+    if (*token.text == '{') {
+        if (file->port_count == FERRY_PORT_LIMIT) {
+            return too_many(file, name.line, "kernels", FERRY_PORT_LIMIT);
+        }
+        ferry_port *port = FERRY_APPEND(file->ports, file->port_count);
+        port->entry = ferry_arena_strndup(&file->arena, name.text, name.length);
+        port->parameters = memcpy(ferry_arena_alloc(&file->arena, count, sizeof *parameters),
+                                  parameters, count * sizeof *parameters);
+        port->parameter_count = count;
+    }
+    return FERRY_OK;
+}
+
+ferry_status ferry_ptx_outline(ferry_kernel_file *file)
+{
+    ferry_ptx_lexer lexer = ferry_ptx_lexer_start(file->text.data, file->text.length);
+    ferry_ptx_token token = ferry_ptx_lexer_next(&lexer);
+    if (!ferry_ptx_token_is(token, ".version")) {
+        return not_ptx(file, token);
+    }
+    size_t depth = 0;
+    uint32_t open_line = 0; /* of the unfinished declaration, or 0 */
+    ferry_status status = FERRY_OK;
+    for (; token.kind != FERRY_PTX_END && status == FERRY_OK;
+         token = ferry_ptx_lexer_next(&lexer)) {
+        if (ferry_ptx_token_is(token, "{")) {
+            open_line = open_line ? open_line : token.line;
+            depth++;
+        } else if (ferry_ptx_token_is(token, "}") || ferry_ptx_token_is(token, ";")) {
+            depth -= depth && *token.text == '}';
+            open_line = depth ? open_line : 0;
+        } else if (!depth &&
+                   (ferry_ptx_token_is(token, ".visible") || ferry_ptx_token_is(token, ".func"))) {
+            open_line = token.line;
+        } else if (!depth && ferry_ptx_token_is(token, ".entry")) {
+            open_line = token.line;
+            status = read_entry(&lexer, file);
+        }
+    }
+    return status == FERRY_OK && open_line ? cut(file, open_line) : status;
+}

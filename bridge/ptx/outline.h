@@ -1,0 +1,16 @@
+/* The kernels that a PTX text defines. Bodies are skipped rather than understood, so this reads any
+ * PTX, whatever its version or instructions. */
+#ifndef FERRY_PTX_OUTLINE_H
+#define FERRY_PTX_OUTLINE_H
+
+#include "kernel/kernel_file.h"
+
+#define FERRY_PORT_LIMIT 4096
+#define FERRY_PARAMETER_LIMIT 512
+#define FERRY_ENTRY_NAME_LIMIT 4096
+
+/* Adds a port, with its entry and parameters, for each kernel in file->text. Fails if the text is
+ * not PTX, or ends in the middle of something. */
+ferry_status ferry_ptx_outline(ferry_kernel_file *file);
+
+#endif

@@ -1,0 +1,10 @@
+/* ferry capture: runs a command, and holds it to having saved the launches that were asked for. */
+#ifndef FERRY_REPLAY_CAPTURE_H
+#define FERRY_REPLAY_CAPTURE_H
+
+#include "settings/settings.h"
+
+/* Prints the outcome, and returns the exit status. */
+int ferry_capture_job(const ferry_settings *settings);
+
+#endif

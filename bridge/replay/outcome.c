@@ -1,0 +1,195 @@
+#include "replay/outcome.h"
+
+#include "guard/results.h"
+#include "guard/wording.h"
+#include "protocol/document.h"
+#include "verify/verdict/shadow_text.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_DIFFERENCES 3
+#define MOST_ROWS 8
+
+static int status_of(const ferry_replayed *capture)
+{
+    return ferry_verdict_exit_status(&capture->verdict);
+}
+
+/* Of a capture that matches or differs. */
+static const ferry_shadow_record *totals_of(const ferry_replayed *capture)
+{
+    const ferry_verdict *verdict = &capture->verdict;
+    return &(verdict->first_to_diverge ? verdict->first_to_diverge : verdict->kernels)
+                ->shadow.total;
+}
+
+/* A count over `repeats`, for one of them. It is 0 only if it was 0 in all. */
+static uint64_t share(uint64_t count, uint64_t repeats)
+{
+    return repeats ? count / repeats + (count % repeats != 0) : 0;
+}
+
+static void add_match(const ferry_replay_outcome *outcome, ferry_text *text)
+{
+    uint64_t values = 0, inexact = 0;
+    for (size_t i = 0; i < outcome->count; i++) {
+        const ferry_shadow_record *total = totals_of(&outcome->captures[i]);
+        values += share(total->values, total->compared);
+        inexact += share(total->unequal, total->compared);
+    }
+    char *counts = ferry_wording_values(values, inexact);
+    ferry_wording_line(text, "MATCH    ", "%s capture%s: %s", ferry_grouped(outcome->count).digits,
+                       ferry_wording_plural(outcome->count), counts);
+    free(counts);
+}
+
+static void add_difference(const ferry_replayed *capture, ferry_text *text)
+{
+    const ferry_shadow_record *total = totals_of(capture);
+    const ferry_divergence *first = &total->first;
+    ferry_text line = {0};
+    ferry_text_add(&line, capture->path);
+    if (total->failed) {
+        ferry_text_printf(&line, ": %s of %s values",
+                          ferry_grouped(share(total->failed, total->differed)).digits,
+                          ferry_grouped(share(total->values, total->compared)).digits);
+    }
+    if (total->failed && total->worst_absolute > 0) {
+        ferry_text_printf(&line, ", worst %.1e", total->worst_absolute);
+    }
+    if (total->differed < total->compared) {
+        ferry_text_printf(&line, ", in %s of %s repeats", ferry_grouped(total->differed).digits,
+                          ferry_grouped(total->compared).digits);
+    }
+    ferry_text_printf(&line, "\n  first at %s, launch %s", capture->kernel,
+                      ferry_grouped(capture->launch).digits);
+    if (capture->rank >= 0) {
+        ferry_text_printf(&line, ", rank %d", capture->rank);
+    }
+    ferry_shadow_text_divergence(first, &line);
+    ferry_wording_line(text, "DIFFERS  ", "%s", line.data);
+    free(line.data);
+}
+
+static void add_differences(const ferry_replay_outcome *outcome, ferry_text *text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < outcome->count; i++) {
+        if (status_of(&outcome->captures[i]) == FERRY_EXIT_DIFFERS && count++ < MOST_DIFFERENCES) {
+            add_difference(&outcome->captures[i], text);
+        }
+    }
+    ferry_wording_rest(text, count, MOST_DIFFERENCES, "difference");
+}
+
+/* An interpreter's times say nothing of a port's speed. */
+static void add_row(const ferry_replayed *capture, ferry_text *text)
+{
+    const ferry_shadow_record *total = totals_of(capture);
+    ferry_text line = {0};
+    ferry_text_add(&line, capture->path);
+    if (total->original_ns && total->timed && strcmp(capture->verdict.device, "gpu") == 0) {
+        double scale = 1e-3 / (double)total->timed;
+        ferry_text_printf(&line, ": C++ %.1f us, Rust %.1f us (%.2fx)",
+                          scale * (double)total->original_ns, scale * (double)total->port_ns,
+                          (double)total->port_ns / (double)total->original_ns);
+    }
+    ferry_wording_line(text, total->differed ? "  differs    " : "  matches    ", "%s", line.data);
+    free(line.data);
+}
+
+static void add_rows(const ferry_replay_outcome *outcome, ferry_text *text)
+{
+    size_t count = 0;
+    for (int status = FERRY_EXIT_DIFFERS; status >= FERRY_EXIT_MATCH; status--) {
+        for (size_t i = 0; i < outcome->count; i++) {
+            if (status_of(&outcome->captures[i]) == status && count++ < MOST_ROWS) {
+                add_row(&outcome->captures[i], text);
+            }
+        }
+    }
+    ferry_wording_rest(text, count, MOST_ROWS, "capture");
+}
+
+static void add_unchecked(const ferry_replay_outcome *outcome, ferry_text *text)
+{
+    ferry_strings names = {0};
+    for (size_t i = 0; i < outcome->count; i++) {
+        const ferry_verdict *verdict = &outcome->captures[i].verdict;
+        const ferry_verdict_kernel *kernel = verdict->kernel_count ? verdict->kernels : NULL;
+        if (kernel && kernel->unchecked && !ferry_strings_contain(&names, kernel->name)) {
+            ferry_strings_add(&names, kernel->name);
+        }
+    }
+    if (names.count) {
+        char *list = ferry_wording_list(&names);
+        ferry_wording_line(text, "  signature  ", "%s: checked in part, see " FERRY_RESULTS_VERDICT,
+                           list);
+        free(list);
+    }
+    ferry_strings_free(&names);
+}
+
+void ferry_replay_outcome_text(const ferry_replay_outcome *outcome, ferry_text *text)
+{
+    /* A verdict that is not concluded has no first line, so it can be shown in two parts. */
+    ferry_verdict problems = {.problems = outcome->verdict.problems};
+    ferry_verdict circumstances = outcome->verdict;
+    circumstances.concluded = false;
+    circumstances.first_to_diverge = NULL;
+    circumstances.problems.count = 0;
+
+    int status = ferry_verdict_exit_status(&outcome->verdict);
+    if (status == FERRY_EXIT_MATCH) {
+        add_match(outcome, text);
+    } else if (status == FERRY_EXIT_DIFFERS) {
+        add_differences(outcome, text);
+    }
+    ferry_verdict_text(&problems, text);
+    if (status == FERRY_EXIT_TROUBLE) {
+        add_differences(outcome, text);
+    }
+    add_rows(outcome, text);
+    add_unchecked(outcome, text);
+    ferry_verdict_text(&circumstances, text);
+}
+
+static json_t *encode_capture(const ferry_replayed *capture)
+{
+    json_t *whole = ferry_verdict_encode(&capture->verdict);
+    json_t *encoded = json_pack(
+        "{so so so so sI si sO sO sO}", "path", ferry_document_text(capture->path), "kernel",
+        ferry_document_text(capture->kernel), "program", ferry_document_text(capture->program),
+        "captured_on", ferry_document_text(capture->device), "launch", (json_int_t)capture->launch,
+        "rank", capture->rank, "verdict", json_object_get(whole, "verdict"), "problems",
+        json_object_get(whole, "problems"), "kernels", json_object_get(whole, "kernels"));
+    json_object_update_new(encoded,
+                           json_pack("{so so so}", "symbol", ferry_document_text(capture->symbol),
+                                     "code", ferry_document_text(capture->code), "hash",
+                                     ferry_document_text(capture->hash)));
+    json_decref(whole);
+    return encoded;
+}
+
+json_t *ferry_replay_outcome_encode(const ferry_replay_outcome *outcome)
+{
+    json_t *root = ferry_verdict_encode(&outcome->verdict);
+    json_t *captures = json_array();
+    for (size_t i = 0; i < outcome->count; i++) {
+        json_array_append_new(captures, encode_capture(&outcome->captures[i]));
+    }
+    json_object_set_new(root, "captures", captures);
+    return root;
+}
+
+void ferry_replay_outcome_free(ferry_replay_outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->count; i++) {
+        ferry_verdict_free(&outcome->captures[i].verdict);
+    }
+    free(outcome->captures);
+    ferry_verdict_free(&outcome->verdict);
+    *outcome = (ferry_replay_outcome){0};
+}

@@ -1,0 +1,33 @@
+/* What a replay found, for a terminal and as JSON. docs/capturing.md describes both. */
+#ifndef FERRY_REPLAY_OUTCOME_H
+#define FERRY_REPLAY_OUTCOME_H
+
+#include "verify/verdict/verdict.h"
+
+/* One capture. Its strings are its verdict's, and are NULL if it could not be opened. */
+typedef struct {
+    const char *path;
+    const char *kernel;
+    const char *symbol;
+    const char *code; /* ferry_code_hash of the kernel; may be NULL */
+    const char *hash; /* of the file */
+    const char *program;
+    const char *device; /* the one that it was captured on */
+    uint64_t launch;
+    int rank;
+    ferry_verdict verdict; /* of its repeats, as launches */
+} ferry_replayed;
+
+typedef struct {
+    ferry_replayed *captures;
+    size_t count;
+    ferry_verdict verdict; /* of them all: it has their problems and notes, and no kernels */
+} ferry_replay_outcome;
+
+void ferry_replay_outcome_text(const ferry_replay_outcome *outcome, ferry_text *text);
+
+/* A new reference. */
+struct json_t *ferry_replay_outcome_encode(const ferry_replay_outcome *outcome);
+void ferry_replay_outcome_free(ferry_replay_outcome *outcome);
+
+#endif

@@ -1,0 +1,167 @@
+#include "replay/stage/views.h"
+
+#include "kernel/cpp_type.h"
+#include "kernel/signature.h"
+#include "ptx/analysis/effects.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const ferry_type byte = {.kind = FERRY_TYPE_UNSIGNED, .size = 1};
+
+/* What the C++ signature says of a parameter. */
+static ferry_cpp_type declared(const ferry_capture *capture, size_t parameter)
+{
+    ferry_signature signature;
+    ferry_signature_parse(capture->symbol, &signature);
+    ferry_cpp_type type = signature.typed && parameter < signature.parameters.count
+                              ? ferry_cpp_type_parse(signature.parameters.items[parameter])
+                              : (ferry_cpp_type){.base = FERRY_CPP_NAMED};
+    ferry_signature_free(&signature);
+    return type;
+}
+
+static ferry_type stored_type(unsigned stores)
+{
+    unsigned size = stores == FERRY_STORES_F64 ? 8 : stores == FERRY_STORES_F32 ? 4 : 0;
+    return size ? (ferry_type){.kind = FERRY_TYPE_FLOAT, .size = size} : byte;
+}
+
+/* The port's type if it has one, else the C++ type if that is a number, else `fallback`. */
+static ferry_type choose_type(const ferry_type *ported, ferry_cpp_type cpp, unsigned levels,
+                              ferry_type fallback)
+{
+    if (ported && ported->size && ported->kind != FERRY_TYPE_OPAQUE) {
+        return *ported;
+    }
+    bool is_number = cpp.base == FERRY_CPP_NUMBER && cpp.levels == levels;
+    return is_number ? (ferry_type){.kind = cpp.kind, .size = cpp.size} : fallback;
+}
+
+static void add_view(ferry_views *views, char *name, ferry_type element, uint64_t address,
+                     uint64_t count)
+{
+    if (count) {
+        *FERRY_APPEND(views->items, views->count) = (ferry_view){name, element, address, count};
+    } else {
+        free(name);
+    }
+}
+
+static void add_span(ferry_views *views, const char *name, ferry_type element, uint64_t address,
+                     uint64_t size)
+{
+    uint64_t rest = size % element.size;
+    add_view(views, ferry_strdup(name), element, address, size / element.size);
+    add_view(views, ferry_format("%s (after)", name), byte, address + size - rest, rest);
+}
+
+static bool is_argument_into(const ferry_capture_pointer *pointer, size_t region)
+{
+    return pointer->holder == FERRY_CAPTURE_NO_REGION && pointer->target == region;
+}
+
+static size_t first_argument(const ferry_capture *capture)
+{
+    size_t first = capture->pointer_count;
+    while (first && capture->pointers[first - 1].holder == FERRY_CAPTURE_NO_REGION) {
+        first--;
+    }
+    return first;
+}
+
+/* Returns false if no argument points into the region. */
+static bool add_buffers(const ferry_stage *stage, size_t region, ferry_views *views)
+{
+    const ferry_capture *capture = &stage->file.capture;
+    const ferry_capture_pointer *first = capture->pointers + first_argument(capture);
+    const ferry_capture_pointer *past = capture->pointers + capture->pointer_count;
+    bool any = false;
+    for (const ferry_capture_pointer *pointer = first; pointer < past; pointer++) {
+        if (!is_argument_into(pointer, region)) {
+            continue;
+        }
+        uint64_t end = capture->regions[region].size;
+        bool leads = true;
+        for (const ferry_capture_pointer *other = first; other < past; other++) {
+            if (is_argument_into(other, region)) {
+                end = other->delta > pointer->delta && other->delta < end ? other->delta : end;
+                leads &= other->delta > pointer->delta ||
+                         (other->delta == pointer->delta && other >= pointer);
+            }
+        }
+        ferry_text name = {0};
+        ferry_replay_word word = ferry_replay_word_at(capture, stage->port, pointer->offset, &name);
+        ferry_type element = choose_type(word.pointee, declared(capture, word.parameter), 1,
+                                         stored_type(pointer->stores));
+        add_span(views, name.data, element, stage->bases[region] + pointer->delta,
+                 end - pointer->delta);
+        ferry_text_add(&name, " (before)");
+        add_span(views, name.data, pointer->delta % element.size ? byte : element,
+                 stage->bases[region], leads ? pointer->delta : 0);
+        free(name.data);
+        any = true;
+    }
+    return any;
+}
+
+static void add_variable(const ferry_stage *stage, size_t index, ferry_views *views)
+{
+    const ferry_capture_region *region = &stage->file.capture.regions[index];
+    ferry_signature demangled;
+    ferry_signature_parse(region->variable, &demangled);
+    const ferry_type *ported = NULL;
+    for (size_t i = 0; stage->port && i < stage->port->variable_count; i++) {
+        const ferry_parameter *variable = &stage->port->variables[i];
+        if (strcmp(variable->variable, demangled.name) == 0 ||
+            strcmp(variable->variable, region->variable) == 0) {
+            ported = variable->type;
+        }
+    }
+    add_span(views, demangled.name,
+             choose_type(ported, (ferry_cpp_type){.base = FERRY_CPP_NAMED}, 0,
+                         stored_type(region->stores)),
+             stage->bases[index], region->size);
+    ferry_signature_free(&demangled);
+}
+
+void ferry_views_of_memory(const ferry_stage *stage, ferry_views *views)
+{
+    const ferry_capture *capture = &stage->file.capture;
+    for (size_t i = 0; i < capture->region_count; i++) {
+        const ferry_capture_region *region = &capture->regions[i];
+        bool named = add_buffers(stage, i, views);
+        if (region->variable && stage->bases[i]) {
+            add_variable(stage, i, views);
+        } else if (!region->variable && !named) {
+            char *name = ferry_format("allocation%zu", i + 1);
+            add_span(views, name, stored_type(region->stores), stage->bases[i], region->size);
+            free(name);
+        }
+    }
+}
+
+void ferry_views_of_arguments(const ferry_stage *stage, ferry_views *views)
+{
+    const ferry_capture *capture = &stage->file.capture;
+    for (size_t i = 0; i < capture->parameter_count; i++) {
+        const ferry_parameter *ported = stage->port ? &stage->port->parameters[i] : NULL;
+        ferry_cpp_type cpp = declared(capture, i);
+        ferry_type type = choose_type(ported ? ported->type : NULL, cpp, 0, byte);
+        if (!cpp.levels && type.kind != FERRY_TYPE_POINTER &&
+            (!ported || ported->passing == FERRY_PASS_VALUE)) {
+            add_view(views,
+                     ported ? ferry_strdup(ported->name) : ferry_format("parameter%zu", i + 1),
+                     type, capture->parameters[i].offset, capture->parameters[i].size / type.size);
+        }
+    }
+}
+
+void ferry_views_free(ferry_views *views)
+{
+    for (size_t i = 0; i < views->count; i++) {
+        free(views->items[i].name);
+    }
+    free(views->items);
+    *views = (ferry_views){0};
+}

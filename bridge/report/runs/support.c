@@ -1,0 +1,134 @@
+#include "report/runs/support.h"
+
+#include "record/results.h"
+
+#include <string.h>
+
+#define PROBLEM(run, ...) ferry_strings_printf(&(run)->problems, __VA_ARGS__)
+#define UNSUPPORTED "the match in %s is not borne out by its records: "
+#define ADVICE "\n  Keep a results folder whole, or verify again."
+
+const char *ferry_report_ported_trial(const json_t *verdict)
+{
+    return ferry_document_says(verdict, "method", "shadow") ? FERRY_RESULTS_SHADOW
+                                                            : FERRY_RESULTS_SWAPPED;
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* `first` to `end` are the records of one job, by rank. */
+static void check_job(ferry_report_run *run, const ferry_record *first, const ferry_record *end)
+{
+    int ranks = 0, world = 0;
+    for (const ferry_record *record = first; record < end && !run->problems.count; record++) {
+        ranks += record->rank >= 0 && (record == first || record[-1].rank != record->rank);
+        world = record->world > world ? record->world : world;
+        if (record->trouble || !record->finished) {
+            PROBLEM(run, "%s, on %s: %s", record->path, record->host,
+                    record->trouble ? record->trouble : "the process was killed, or still runs");
+        } else if (*record->job && !same_text(first->kernel_hash, record->kernel_hash)) {
+            PROBLEM(run, "the ranks in %s loaded different kernel files", run->folder);
+        }
+    }
+    if (!run->problems.count && ranks < world) {
+        PROBLEM(run, "%s has records of only %d of %d ranks", run->folder, ranks, world);
+    }
+}
+
+static void check_processes(ferry_report_run *run)
+{
+    const ferry_record *all = run->records.records;
+    for (size_t first = 0, end = 0; first < run->records.count; first = end) {
+        while (end < run->records.count && strcmp(all[end].job, all[first].job) == 0) {
+            end++;
+        }
+        check_job(run, &all[first], &all[end]);
+    }
+}
+
+/* What the records lack for a port that the verdict calls tested, or NULL. */
+static const char *find_lack(const ferry_report_run *run, const json_t *stated)
+{
+    const ferry_record_kernel *seen =
+        ferry_report_run_port(run, ferry_document_get(stated, "name", ""));
+    const ferry_shadow_record *shadow = seen ? seen->shadow : NULL;
+    if (!seen || !seen->launches) {
+        return "never ran";
+    }
+    if (shadow && (shadow->differed || shadow->failed)) {
+        return "differed";
+    }
+    if (ferry_document_says(run->verdict, "method", "shadow")) {
+        return shadow && shadow->compared ? NULL : "was never compared";
+    }
+    return seen->swaps || seen->replaces ? NULL : "was never swapped in";
+}
+
+static void check_match(ferry_report_run *run)
+{
+    const json_t *verdict = run->verdict;
+    const json_t *trial = ferry_report_find(json_object_get(verdict, "runs"), "name",
+                                            ferry_report_ported_trial(verdict));
+    size_t count = run->records.count;
+    if (!count || (double)count != ferry_document_number(trial, "processes")) {
+        PROBLEM(run, UNSUPPORTED "it has %zu, and the verify saw %.0f" ADVICE, run->folder, count,
+                ferry_document_number(trial, "processes"));
+        return;
+    }
+    check_processes(run);
+    const char *hash = ferry_document_get(verdict, "kernel_hash", NULL);
+    for (size_t i = 0; hash && i < count && !run->problems.count; i++) {
+        const ferry_record *record = &run->records.records[i];
+        if (!same_text(hash, record->kernel_hash) && !same_text(hash, record->linked_hash)) {
+            PROBLEM(run, UNSUPPORTED "%s had another kernel file" ADVICE, run->folder,
+                    record->path);
+        }
+    }
+    FERRY_EACH (kernel, json_object_get(verdict, "kernels")) {
+        const char *lack =
+            ferry_document_says(kernel, "state", "tested") ? find_lack(run, kernel) : NULL;
+        if (lack && !run->problems.count) {
+            PROBLEM(run, UNSUPPORTED "by them, %s %s" ADVICE, run->folder,
+                    ferry_document_get(kernel, "name", "a port"), lack);
+        }
+    }
+    bool contradicts = json_array_size(json_object_get(verdict, "problems")) ||
+                       !ferry_report_find(json_object_get(verdict, "kernels"), "state", "tested") ||
+                       ferry_report_find(json_object_get(verdict, "outputs"), "verdict", "differs");
+    if (contradicts && !run->problems.count) {
+        PROBLEM(run, "the verdict in %s contradicts itself\n  Verify again.", run->folder);
+    }
+}
+
+/* Its verdict has all that its records do. */
+static void check_replay(ferry_report_run *run)
+{
+    const json_t *captures = json_object_get(run->verdict, "captures");
+    bool all =
+        json_array_size(captures) && !json_array_size(json_object_get(run->verdict, "problems"));
+    FERRY_EACH (capture, captures) {
+        all &= ferry_document_says(capture, "verdict", "match");
+    }
+    if (!all) {
+        PROBLEM(run, "the verdict in %s contradicts itself\n  Replay again.", run->folder);
+    }
+}
+
+void ferry_report_check_support(ferry_report_run *run)
+{
+    const json_t *verdict = run->verdict;
+    if (run->problems.count) {
+        return;
+    }
+    if (!verdict) {
+        check_processes(run);
+    } else if (ferry_document_says(verdict, "verdict", "match")) {
+        (json_object_get(verdict, "captures") ? check_replay : check_match)(run);
+    } else if (!ferry_document_says(verdict, "verdict", "differs") &&
+               !json_array_size(json_object_get(verdict, "problems"))) {
+        PROBLEM(run, "the verify in %s proved nothing", run->folder);
+    }
+}

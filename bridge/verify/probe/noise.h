@@ -1,0 +1,27 @@
+/* How far a job differs from itself, and judging other runs by that. docs/verifying.md states the
+ * rule, which is that of shadowing with a dataset in place of a buffer. */
+#ifndef FERRY_VERIFY_PROBE_NOISE_H
+#define FERRY_VERIFY_PROBE_NOISE_H
+
+#include "verify/probe/probe.h"
+
+/* What the reruns of the baseline have shown so far. Starts as {0}. */
+typedef struct {
+    size_t runs;
+    bool failed; /* a rerun went wrong */
+    struct ferry_noise_field *fields;
+    size_t count;
+    struct json_t *places; /* of those, by output and path */
+} ferry_noise;
+
+/* Under --tolerance noise, weighs the differences of `trial` in its `verdict`, and reruns the
+ * baseline as often as that needs. Those within the noise are struck out. So are those that cannot
+ * be judged, which become problems. Otherwise it does nothing. */
+ferry_status ferry_noise_judge(const ferry_inquiry *inquiry, ferry_noise *noise,
+                               const ferry_trial *trial, ferry_verdict *verdict);
+void ferry_noise_free(ferry_noise *noise);
+
+/* Reruns the baseline once, and says in the session's verdict whether it matches itself. */
+ferry_status ferry_noise_check_baseline(const ferry_inquiry *inquiry);
+
+#endif
