@@ -19,6 +19,7 @@ typedef struct {
     const char **lengths; /* of the buffers whose length the caller gives */
     ferry_text declared;  /* the launcher's parameters after the stream and the grid */
     ferry_text passed;
+    unsigned expressions; /* written so far */
 } launcher;
 
 static void add_constant(int64_t value, ferry_text *out)
@@ -30,36 +31,23 @@ static void add_constant(int64_t value, ferry_text *out)
     }
 }
 
-/* Writes the expression that ends before `end`, and returns where it begins. */
-static const ferry_term *add_terms(const ferry_term *end, ferry_text *out)
+/* Adds the terms to `out` as a table of their own, and the expression to `row`. */
+static void add_expression(launcher *self, const ferry_expression *expression, ferry_text *row,
+                           ferry_text *out)
 {
-    static const char marks[] = {[FERRY_TERM_ADD] = '+',
-                                 [FERRY_TERM_SUBTRACT] = '-',
-                                 [FERRY_TERM_MULTIPLY] = '*',
-                                 [FERRY_TERM_DIVIDE] = '/'};
-    const ferry_term *term = end - 1;
-    if (term->kind == FERRY_TERM_CONSTANT) {
+    static const char *const kinds[] = {"CONSTANT", "PARAMETER", "ADD",
+                                        "SUBTRACT", "MULTIPLY",  "DIVIDE"};
+    ferry_text_printf(out, "    static const ferry_term ferry_terms%u[] = {\n", self->expressions);
+    for (size_t i = 0; i < expression->term_count; i++) {
+        const ferry_term *term = &expression->terms[i];
+        ferry_text_printf(out, "        {FERRY_TERM_%s, ", kinds[term->kind]);
         add_constant(term->constant, out);
-        return term;
+        ferry_text_printf(out, ", %u, %u, %u, %d},\n", term->parameter, term->offset, term->size,
+                          term->is_signed);
     }
-    if (term->kind == FERRY_TERM_PARAMETER) {
-        ferry_text_printf(out, "ferry_launch_integer(&ferry_this, ferry_arguments[%u], %u, %u, %s)",
-                          term->parameter, term->offset, term->size,
-                          term->is_signed ? "true" : "false");
-        return term;
-    }
-    ferry_text right = {0};
-    const ferry_term *middle = add_terms(term, &right);
-    ferry_text_printf(out, "ferry_launch_evaluate(&ferry_this, '%c', ", marks[term->kind]);
-    const ferry_term *start = add_terms(middle, out);
-    ferry_text_printf(out, ", %s)", right.data);
-    free(right.data);
-    return start;
-}
-
-static void add_expression(const ferry_expression *expression, ferry_text *out)
-{
-    add_terms(expression->terms + expression->term_count, out);
+    ferry_text_add(out, "    };\n");
+    ferry_text_printf(row, "{NULL, ferry_terms%u, %zu}", self->expressions++,
+                      expression->term_count);
 }
 
 static void declare(launcher *self, const ferry_type *type, bool constant, const char *declarator,
@@ -127,86 +115,75 @@ static void add_arguments(launcher *self, ferry_text *out)
     free(list.data);
 }
 
-/* The place of `wanted` among the kernel's buffers, or -1. */
-static int buffer_number(const ferry_kernel *kernel, const ferry_parameter *wanted)
+static void add_buffer(launcher *self, size_t i, ferry_text *row, ferry_text *out)
 {
-    const ferry_parameter *parameter;
-    int number = 0;
-    for (size_t i = 0; (parameter = ferry_kernel_parameter(kernel, i)) != wanted; i++) {
-        number += parameter->passing != FERRY_PASS_VALUE;
-    }
-    return wanted ? number : -1;
+    const ferry_contract_buffer *buffer = &self->kernel->contract.buffers[i];
+    ferry_text_printf(row, "NULL, %u, %u, %u, ", buffer->parameter, buffer->argument,
+                      buffer->offset);
+    add_expression(self, &buffer->length, row, out);
+    ferry_text_printf(row, ", %" PRIu64 ", %" PRIu64 ", %#x, %d, %d, %d", buffer->size,
+                      buffer->align, buffer->in_place, buffer->written, buffer->nullable,
+                      buffer->hidden);
 }
 
-static void add_buffer(const launcher *self, size_t index, ferry_text *out)
+static void add_condition(launcher *self, size_t i, ferry_text *row, ferry_text *out)
 {
-    const ferry_parameter *buffer = ferry_kernel_parameter(self->kernel, index);
-    if (buffer->variable) {
-        ferry_text_printf(out, "        {&%s, ", self->names[index]);
-    } else if (index < self->kernel->parameter_count) {
-        ferry_text_printf(out, "        {ferry_arguments[%zu], ", index);
-    } else {
-        ferry_text_printf(out, "        {(char *)ferry_arguments[%u] + %u, ", buffer->owner,
-                          buffer->offset);
-    }
-    if (self->lengths[index]) {
-        ferry_text_printf(out, "(int64_t)%s", self->lengths[index]);
-    } else {
-        add_expression(&buffer->length, out);
-    }
-    ferry_text_printf(out, ", %" PRIu64 ", %" PRIu64 ", %s, %s, %d},\n", buffer->type->size,
-                      buffer->type->align, buffer->written ? "true" : "false",
-                      buffer->nullable ? "true" : "false",
-                      buffer_number(self->kernel, buffer->in_place));
+    const ferry_condition *condition = &self->kernel->contract.conditions[i];
+    add_expression(self, &condition->value, row, out);
+    ferry_text_add(row, ", ");
+    add_constant(condition->minimum, row);
+    ferry_text_add(row, ", ");
+    add_constant(condition->maximum, row);
 }
 
-static size_t add_buffers(const launcher *self, ferry_text *out)
+static void add_extent(launcher *self, size_t i, ferry_text *row, ferry_text *out)
 {
-    const ferry_parameter *parameter;
-    size_t count = 0;
-    for (size_t i = 0; (parameter = ferry_kernel_parameter(self->kernel, i)); i++) {
-        if (parameter->passing != FERRY_PASS_VALUE) {
-            ferry_text_add(out, count++ ? "" : "    ferry_launch_buffer ferry_buffers[] = {\n");
-            add_buffer(self, i, out);
-        }
+    const ferry_cover *cover = &self->kernel->covers[i];
+    const ferry_contract_buffer *buffer = self->kernel->contract.buffers;
+    while (buffer->parameter != cover->buffer) {
+        buffer++;
     }
-    ferry_text_add(out, count ? "    };\n" : "");
-    return count;
+    ferry_text_printf(row, "%u, ", cover->axis);
+    add_expression(self, cover->extent.term_count ? &cover->extent : &buffer->length, row, out);
 }
 
-static void add_conditions(const ferry_kernel *kernel, ferry_text *out)
+/* Adds a table of `type`, unless it would be empty, and returns the name that stands for it. */
+static const char *add_table(launcher *self, const char *type, const char *name, size_t count,
+                             void (*add_row)(launcher *, size_t, ferry_text *, ferry_text *),
+                             ferry_text *out)
 {
-    for (size_t i = 0; i < kernel->condition_count; i++) {
-        ferry_text_add(out, "    ferry_launch_require(&ferry_this, ");
-        add_constant(kernel->conditions[i].minimum, out);
-        ferry_text_printf(out, ", %" PRId64 ", ", kernel->conditions[i].maximum);
-        add_expression(&kernel->conditions[i].value, out);
-        ferry_text_add(out, ");\n");
+    ferry_text rows = {0};
+    for (size_t i = 0; i < count; i++) {
+        ferry_text_add(&rows, "        {");
+        add_row(self, i, &rows, out);
+        ferry_text_add(&rows, "},\n");
     }
+    if (count) {
+        ferry_text_printf(out, "    static const %s %s[] = {\n%s    };\n", type, name, rows.data);
+    }
+    free(rows.data);
+    return count ? name : "NULL";
 }
 
-static void add_inference(const ferry_kernel *kernel, ferry_text *out)
+static void add_tables(launcher *self, ferry_text *out)
 {
-    unsigned rank = 1;
-    for (size_t i = 0; i < kernel->cover_count; i++) {
-        const ferry_cover *cover = &kernel->covers[i];
-        ferry_text_printf(out, "    ferry_launch_cover(&ferry_this, %u, ", cover->axis);
-        if (cover->extent.term_count) {
-            add_expression(&cover->extent, out);
-        } else {
-            ferry_text_printf(out, "ferry_buffers[%d].length",
-                              buffer_number(kernel, ferry_kernel_parameter(kernel, cover->buffer)));
-        }
-        ferry_text_add(out, ");\n");
-        rank = cover->axis < rank ? rank : cover->axis + 1;
-    }
+    const ferry_kernel *kernel = self->kernel;
+    const ferry_contract *contract = &kernel->contract;
+    const char *buffers = add_table(self, "ferry_contract_buffer", "ferry_buffers",
+                                    contract->buffer_count, add_buffer, out);
+    const char *conditions = add_table(self, "ferry_condition", "ferry_conditions",
+                                       contract->condition_count, add_condition, out);
+    const char *extents = add_table(self, "ferry_launcher_extent", "ferry_extents",
+                                    kernel->cover_count, add_extent, out);
     ferry_text_printf(out,
-                      "    ferry_grid ferry_inferred;\n"
-                      "    if (!ferry_shape) {\n"
-                      "        ferry_inferred = ferry_launch_infer(&ferry_this, %u);\n"
-                      "        ferry_shape = &ferry_inferred;\n"
-                      "    }\n",
-                      rank);
+                      "    static const ferry_launcher_table ferry_this = {\n        \"%s\",\n"
+                      "        {{%" PRIu64 ", %" PRIu64 ", %" PRIu64 "}, {%u, %u, %u}, %u, "
+                      "%s, %zu, %s, %zu},\n        %s, %zu};\n",
+                      kernel->name, contract->max_threads[0], contract->max_threads[1],
+                      contract->max_threads[2], contract->block[0], contract->block[1],
+                      contract->block[2], contract->max_block_threads, buffers,
+                      contract->buffer_count, conditions, contract->condition_count, extents,
+                      kernel->cover_count);
 }
 
 static void add_functions(launcher *self, ferry_text *out)
@@ -216,22 +193,12 @@ static void add_functions(launcher *self, ferry_text *out)
     ferry_text_printf(
         out,
         "\nstatic inline CUresult %s_launch_on(\n"
-        "    CUlibrary ferry_library, CUstream ferry_stream, const ferry_grid *ferry_shape%s)\n{\n"
-        "    ferry_launch ferry_this = {\"%s\", {%" PRIu64 ", %" PRIu64 ", %" PRIu64
-        "}, {%u, %u, %u}, %u, false, {0, 0, 0}};\n",
-        kernel->name, declared, kernel->name, kernel->max_threads[0], kernel->max_threads[1],
-        kernel->max_threads[2], kernel->block[0], kernel->block[1], kernel->block[2],
-        kernel->max_block_threads);
+        "    CUlibrary ferry_library, CUstream ferry_stream, const ferry_grid *ferry_shape%s)\n{\n",
+        kernel->name, declared);
+    add_tables(self, out);
     add_arguments(self, out);
-    size_t buffers = add_buffers(self, out);
-    add_conditions(kernel, out);
-    if (kernel->cover_count) {
-        add_inference(kernel, out);
-    }
-    ferry_text_printf(out,
-                      "    return ferry_launch_go(&ferry_this, ferry_library, ferry_stream, "
-                      "ferry_shape, ferry_arguments,\n                           %s, %zu);\n}\n",
-                      buffers ? "ferry_buffers" : "NULL", buffers);
+    ferry_text_add(out, "    return ferry_launcher_run(&ferry_this, ferry_library, ferry_stream, "
+                        "ferry_shape, ferry_arguments);\n}\n");
     if (kernel->cover_count) {
         ferry_text_printf(out,
                           "\nstatic inline CUresult %s_launch(\n"
@@ -264,25 +231,28 @@ static void add_launcher(const ferry_kernel *kernel, ferry_c_types *types, ferry
 
 ferry_status ferry_launchers_write(const ferry_manifest *manifest, ferry_text *header)
 {
-    char *path = NULL;
-    ferry_text support = {0};
-    ferry_status status = ferry_part_find("include/ferry/launch.h", &path);
-    if (status == FERRY_OK) {
-        status = ferry_file_read(path, "header", SUPPORT_LIMIT, &support);
+    static const char *const support[] = {"include/ferry/contract.h", "include/ferry/checks.h",
+                                          "include/ferry/launch.h"};
+    ferry_status status = FERRY_OK;
+    ferry_text_add(header, FERRY_LAUNCHERS_MARK " Do not edit. */\n#pragma once\n");
+    for (size_t i = 0; i < FERRY_COUNT_OF(support) && status == FERRY_OK; i++) {
+        char *path = NULL;
+        ferry_text text = {0};
+        status = ferry_part_find(support[i], &path);
+        status =
+            status == FERRY_OK ? ferry_file_read(path, "header", SUPPORT_LIMIT, &text) : status;
+        ferry_text_printf(header, "\n%s", ferry_text_view(&text));
+        free(text.data);
+        free(path);
     }
-    if (status == FERRY_OK) {
-        ferry_c_types types = {0};
-        ferry_text functions = {0};
-        for (size_t i = 0; i < manifest->kernel_count; i++) {
-            add_launcher(&manifest->kernels[i], &types, &functions);
-        }
-        ferry_text_printf(header, FERRY_LAUNCHERS_MARK " Do not edit. */\n#pragma once\n\n%s%s%s",
-                          ferry_text_view(&support), ferry_text_view(&types.definitions),
-                          ferry_text_view(&functions));
-        free(functions.data);
-        ferry_c_types_free(&types);
+    ferry_c_types types = {0};
+    ferry_text functions = {0};
+    for (size_t i = 0; i < manifest->kernel_count; i++) {
+        add_launcher(&manifest->kernels[i], &types, &functions);
     }
-    free(support.data);
-    free(path);
+    ferry_text_printf(header, "%s%s", ferry_text_view(&types.definitions),
+                      ferry_text_view(&functions));
+    free(functions.data);
+    ferry_c_types_free(&types);
     return status;
 }

@@ -4,6 +4,7 @@
 #define FERRY_KERNEL_MANIFEST_H
 
 #include "base/text.h"
+#include "ferry/contract.h"
 
 typedef enum {
     FERRY_TYPE_BOOL,
@@ -36,36 +37,6 @@ struct ferry_type {
     size_t field_count;
 };
 
-/* An integer expression over a launch's parameters, in postfix order. The reader guarantees that
- * it leaves one value, that the stack stays within FERRY_EXPRESSION_DEPTH, and that each operand
- * is an integer inside a parameter that is passed by value. The bridge evaluates it in checked,
- * signed 64-bit arithmetic, in which division rounds towards zero. */
-#define FERRY_EXPRESSION_DEPTH 16
-
-typedef enum {
-    FERRY_TERM_CONSTANT,
-    FERRY_TERM_PARAMETER,
-    FERRY_TERM_ADD,
-    FERRY_TERM_SUBTRACT,
-    FERRY_TERM_MULTIPLY,
-    FERRY_TERM_DIVIDE
-} ferry_term_kind;
-
-typedef struct {
-    ferry_term_kind kind;
-    int64_t constant;   /* CONSTANT */
-    uint32_t parameter; /* PARAMETER: which one, and where the integer lies inside it */
-    uint32_t offset;
-    uint8_t size; /* 1, 2, 4 or 8 */
-    bool is_signed;
-} ferry_term;
-
-typedef struct {
-    const char *text; /* as written in the source */
-    const ferry_term *terms;
-    size_t term_count;
-} ferry_expression;
-
 typedef enum {
     FERRY_PASS_VALUE,  /* scalars, structs and raw pointers */
     FERRY_PASS_BUFFER, /* a slice with #[len]: a bare pointer */
@@ -94,13 +65,6 @@ struct ferry_parameter {
     const char *variable; /* the name of the original's variable that this BUFFER is, or NULL */
     bool whole;           /* a variable: the buffer must have exactly its size */
 };
-
-/* Something that the kernel's safety rests on: a launch must keep `value` within the bounds. */
-typedef struct {
-    ferry_expression value;
-    int64_t minimum;
-    int64_t maximum;
-} ferry_condition;
 
 /* One axis of a written buffer that has a thread for each element. A kernel lists these for all its
  * written views or for none, and the greatest along each axis give its natural grid. */
@@ -142,6 +106,7 @@ typedef struct {
     uint32_t block[3];          /* the one block shape that it runs with; zeros for any */
     uint32_t max_block_threads; /* its launch bounds; 0 where there is none */
     uint32_t min_blocks;
+    ferry_contract contract; /* all that a launch must keep of the above, as the checks read it */
 } ferry_kernel;
 
 /* Parameter `index`, counting on into the inner buffers and then the variables; NULL past them. */
@@ -166,6 +131,9 @@ static inline size_t ferry_kernel_entry_parameters(const ferry_kernel *kernel)
     }
     return count;
 }
+
+/* Derives `contract` from the rest of the kernel. */
+void ferry_kernel_make_contract(ferry_kernel *kernel, ferry_arena *arena);
 
 /* A place where a kernel can panic. */
 typedef struct {
@@ -211,7 +179,7 @@ enum {
     FERRY_MANIFEST_VERSION = 1,
     /* The reader's limits. */
     FERRY_MANIFEST_BYTES = 16 << 20,
-    FERRY_MANIFEST_PARAMETERS = 1024, /* of one kernel, with its inner buffers and variables */
+    FERRY_MANIFEST_PARAMETERS = FERRY_CONTRACT_BUFFERS, /* with inner buffers and variables */
     FERRY_MANIFEST_VARIABLE_NAME = 1024,
     FERRY_MANIFEST_FIELDS = 1024, /* of one struct */
     FERRY_MANIFEST_TYPE_DEPTH = 32,

@@ -116,6 +116,7 @@ static void finish_kernel(reader *self)
             resolve_in_place(self, parameter);
         }
     }
+    ferry_kernel_make_contract(kernel, self->cursor.arena);
     free(self->parameters);
     free(self->inner_buffers);
     free(self->variables);

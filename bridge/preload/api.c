@@ -127,7 +127,8 @@ static bool check(const ferry_port *port, const ferry_checked_launch *launch, si
     } else if (port->kernel && port->kernel->variable_count) {
         ferry_text_add(why, "it uses a #[variable], which only a C++ kernel's port can have");
     }
-    return !why->length && (!port->kernel || ferry_checks_pass(port->kernel, launch, why, checked));
+    return !why->length &&
+           (!port->kernel || ferry_checks_pass(port->kernel, launch, NULL, why, checked));
 }
 
 static CUresult send(CUlibrary library, const ferry_port *port, const ferry_checked_launch *launch,

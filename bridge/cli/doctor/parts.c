@@ -27,6 +27,8 @@ static const struct {
     {FERRY_REPLAY_SAVE_PART, X_OK},
     {FERRY_SAMPLE_PART, X_OK},
     {"include/ferry/ferry.h", R_OK},
+    {"include/ferry/contract.h", R_OK},
+    {"include/ferry/checks.h", R_OK},
     {"include/ferry/launch.h", R_OK},
     {"share/ferry/kernels/Cargo.lock", R_OK},
     {"share/ferry/kernels/Cargo.toml", R_OK},

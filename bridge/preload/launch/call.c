@@ -91,11 +91,10 @@ static bool check(const ferry_original *original, const ferry_call *call,
     ferry_checked_launch launch = {.arguments = pointers,
                                    .find = ferry_call_find_allocation,
                                    .context = future,
-                                   .alias = ferry_mappings_alias,
-                                   .variables = variables};
+                                   .alias = ferry_mappings_alias};
     memcpy(launch.grid, call->grid, sizeof launch.grid);
     memcpy(launch.block, call->block, sizeof launch.block);
-    return ferry_checks_pass(kernel, &launch, why, arguments);
+    return ferry_checks_pass(kernel, &launch, variables, why, arguments);
 }
 
 /* A port that is too heavy for a block which the original can run is compiled to fit. */

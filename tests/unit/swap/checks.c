@@ -18,6 +18,7 @@ static struct {
     ferry_parameter parameters[4];
     ferry_kernel kernel;
     ferry_checked_launch launch;
+    const ferry_range *variables;
     uint64_t out[2], in[2], m;
     int32_t n;
     ferry_port_arguments port;
@@ -55,7 +56,10 @@ static void set_up(uint64_t out, uint64_t in, int32_t n)
 static const char *refusal(void)
 {
     free(ferry_text_take(&t.why));
-    bool passed = ferry_checks_pass(&t.kernel, &t.launch, &t.why, &t.port);
+    ferry_arena arena = {0};
+    ferry_kernel_make_contract(&t.kernel, &arena);
+    bool passed = ferry_checks_pass(&t.kernel, &t.launch, t.variables, &t.why, &t.port);
+    ferry_arena_free(&arena);
     CU_ASSERT_EQUAL(passed, t.why.length == 0);
     return ferry_text_view(&t.why);
 }
@@ -191,7 +195,7 @@ UNIT_TEST(a_variable_must_fit_its_type_and_be_apart_from_what_is_written)
     ferry_parameter table = t.parameters[1];
     table.name = "table", table.spelling = "&[f64]", table.variable = "eos::table";
     ferry_range place = {0x900, 88};
-    t.kernel.variables = &table, t.kernel.variable_count = 1, t.launch.variables = &place;
+    t.kernel.variables = &table, t.kernel.variable_count = 1, t.variables = &place;
     UNIT_EQUAL(refusal(), "");
     CU_ASSERT(port_word(4, 0) == 0x900);
     table.whole = true;
@@ -210,7 +214,7 @@ UNIT_TEST(a_variable_must_fit_its_type_and_be_apart_from_what_is_written)
     CU_ASSERT(port_word(4, 0) == 10 && port_word(5, 0) == AT(45));
     table.written = true;
     UNIT_CONTAINS(refusal(), "table is written, and overlaps in");
-    t.kernel.variables = NULL, t.launch.variables = NULL;
+    t.kernel.variables = NULL, t.variables = NULL;
 }
 
 UNIT_TEST(the_grid_and_block_must_suit_the_kernel)

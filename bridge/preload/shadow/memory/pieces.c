@@ -1,7 +1,6 @@
 #include "preload/shadow/memory/pieces.h"
 
 #include "kernel/cpp_type.h"
-#include "kernel/expression.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -131,11 +130,9 @@ static buffer describe(const ferry_footprint *footprint, const ferry_original *o
 
 static int64_t length_of(const ferry_parameter *declared, void *const *arguments)
 {
-    ferry_text why = {0};
     int64_t length;
     bool known = declared && declared->length.term_count &&
-                 ferry_expression_evaluate(&declared->length, arguments, &why, &length);
-    free(why.data);
+                 ferry_expression_evaluate(&declared->length, arguments, &length);
     return known ? length : -1;
 }
 
