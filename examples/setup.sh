@@ -22,7 +22,7 @@ C and C++ compilers|has_programs cc c++ ar make|build-essential|c-compiler cxx-c
 CMake|has_programs cmake|cmake|cmake
 Ninja|has_programs ninja|ninja-build|ninja
 pkg-config|has_programs pkg-config|pkg-config|pkg-config
-the CUDA toolkit, 12.5 or later|has_toolkit||cuda-nvcc cuda-cudart-dev cuda-version>=12.5,<14
+the CUDA toolkit, 12.5 or later|has_toolkit||cuda-nvcc cuda-cudart-dev cuda-nvtx-dev cuda-version>=12.5,<14
 Rust 1.91 or later, with its sources|has_rust|rustc-web cargo-web rust-web-src|rust rust-src
 Open MPI|has_programs mpicc mpirun|openmpi-bin libopenmpi-dev|openmpi
 parallel HDF5|has_parallel_hdf5|libhdf5-openmpi-dev|hdf5=1.*=mpi_openmpi*
@@ -49,6 +49,7 @@ groff, file and git|has_programs groff file git|groff-base file git|groff file g
 Chromium|has_programs chromium|chromium|
 Slurm and munge|has_programs sbatch /usr/sbin/slurmctld /usr/sbin/slurmd /usr/sbin/munged ip ss|slurm-wlm munge iproute2|
 MPICH's mpiexec|has_programs mpiexec.hydra|mpich|
+Universal Ctags|has_programs ctags|universal-ctags|universal-ctags
 ShellCheck|has_programs shellcheck|shellcheck|shellcheck
 rustfmt and Clippy|has_rust rustfmt cargo-clippy|rustfmt-web rust-web-clippy|
 END

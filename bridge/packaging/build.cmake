@@ -29,6 +29,14 @@ include_directories(${PROJECT_SOURCE_DIR}/bridge ${PROJECT_SOURCE_DIR}/bridge/in
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
+# ferry_require(OPTION FOUND ADVICE): a part that the build cannot make is an error, unless the user
+# has turned it off.
+function(ferry_require option found advice)
+  if(${option} AND NOT ${found})
+    message(FATAL_ERROR "${advice}, or do without: -D${option}=OFF.")
+  endif()
+endfunction()
+
 # ferry_find_library(TARGET HEADER NAME PACKAGE): imports libNAME as TARGET. A static archive is
 # preferred, so that the result also starts on compute nodes that lack the library.
 function(ferry_find_library target header name package)

@@ -3,7 +3,8 @@ add_library(ferry_preload_objects OBJECT ${sources} ../base/version.c)
 target_compile_definitions(ferry_preload_objects PRIVATE FERRY_VERSION="${PROJECT_VERSION}")
 target_compile_options(ferry_preload_objects PRIVATE -ftls-model=initial-exec)
 target_link_libraries(ferry_preload_objects PRIVATE ferry_program ferry_record)
-if(EXISTS ${FERRY_CUDA_INCLUDE}/nvtx3/nvToolsExt.h)
+if(FERRY_NVTX)
+  target_include_directories(ferry_preload_objects SYSTEM PRIVATE ${FERRY_NVTX_INCLUDE})
   set_source_files_properties(timing/range.c PROPERTIES COMPILE_DEFINITIONS FERRY_NVTX)
 endif()
 
@@ -21,9 +22,10 @@ target_link_options(ferry_preload PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-
 # they cannot clash with the program's own zstd or demangler.
 set(archive ${PROJECT_BINARY_DIR}/lib/libferry_link.a)
 set(compressors ${FERRY_zstd_LIBRARY} ${FERRY_lz4_LIBRARY})
-if(NOT compressors MATCHES "\\.a;.*\\.a$")
-  message(WARNING "Without libzstd.a and liblz4.a, a program that links its ports has to link "
-                  "-lzstd and -llz4 too.")
+string(REGEX MATCH "\\.a;.*\\.a$" both_static "${compressors}")
+ferry_require(FERRY_STATIC_COMPRESSORS both_static "A program that links its ports needs libzstd.a \
+and liblz4.a, unless it links -lzstd and -llz4 itself. Install them")
+if(NOT FERRY_STATIC_COMPRESSORS)
   set(compressors "")
 endif()
 set(layers record program kernel ptx protocol settings numeric base)

@@ -1,7 +1,3 @@
-if(NOT FERRY_NVCC)
-  return()
-endif()
-
 ferry_cuda_program(faults faults.cu -lineinfo)
 ferry_cuda_program(idioms idioms.cu -lineinfo)
 ferry_rust_kernels(faults.ptx faults.rs)

@@ -9,6 +9,4 @@ set_target_properties(conform PROPERTIES SKIP_BUILD_RPATH ON)
 add_executable(conformance_coverage coverage.c)
 target_link_libraries(conformance_coverage PRIVATE conformance_cases ferry_cpu_machine)
 
-if(FERRY_NVCC)
-  ferry_nvcc(libdevice.ptx libdevice.cu -ptx -rdc=true -arch=compute_75)
-endif()
+ferry_nvcc(libdevice.ptx libdevice.cu -ptx -rdc=true -arch=compute_75)

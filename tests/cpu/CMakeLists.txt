@@ -1,7 +1,3 @@
-if(NOT FERRY_NVCC OR NOT TARGET ferry_cpu_driver)
-  return()
-endif()
-
 ferry_cuda_program(runtime_api runtime_api.cu)
 ferry_cuda_program(runtime_api_per_thread runtime_api.cu --default-stream per-thread)
 

@@ -1,6 +1,4 @@
-if(FERRY_NVCC)
-  ferry_cuda_program(triad triad.cu -g)
-endif()
+ferry_cuda_program(triad triad.cu -g)
 
 # A CUDA driver that goes wrong in the way that the variable FAULT names.
 add_library(faulty_driver SHARED faulty_driver.c)

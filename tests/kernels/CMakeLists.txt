@@ -1,5 +1,3 @@
-if(FERRY_NVCC)
-  ferry_cuda_program(cases cases.cu -std=c++17)
-  ferry_rust_kernels(port.ptx port)
-  ferry_rust_kernels(shapes.ptx shapes.rs)
-endif()
+ferry_cuda_program(cases cases.cu -std=c++17)
+ferry_rust_kernels(port.ptx port)
+ferry_rust_kernels(shapes.ptx shapes.rs)

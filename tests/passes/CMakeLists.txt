@@ -6,7 +6,5 @@ target_compile_definitions(run_passes PRIVATE
 file(GLOB llvm_tools /usr/lib/llvm-*/bin)
 find_program(FERRY_FILECHECK FileCheck HINTS ${llvm_tools} PATH_SUFFIXES libexec/llvm)
 
-if(FERRY_NVCC)
-  ferry_cuda_program(promises promises.cu)
-  ferry_rust_kernels(promises.ptx promises.rs)
-endif()
+ferry_cuda_program(promises promises.cu)
+ferry_rust_kernels(promises.ptx promises.rs)

@@ -4,10 +4,6 @@ ferry_rust_kernels(heat3d-wrong.ptx ${PROJECT_SOURCE_DIR}/kernels/heat3d --featu
 file(GLOB llvm_headers /usr/lib/llvm-[2-9]?/include)
 find_path(FERRY_LLVM_HEADERS llvm-c/Core.h HINTS ${llvm_headers})
 
-if(NOT FERRY_NVCC OR NOT TARGET ferry_cpu_driver)
-  return()
-endif()
-
 ferry_rust_kernels(launchers.ptx launchers.rs --header launchers.h)
 add_executable(launchers launchers.c)
 add_dependencies(launchers tests_toolchain_launchers_ptx)

@@ -125,7 +125,7 @@ ferry_doctor_state ferry_doctor_shadow(void)
     if (ferry_part_find("share/ferry/shadow.ptx", &path) != FERRY_OK) {
         return ferry_fail(FERRY_DOCTOR_MISSING,
                           "--shadow and --canary need share/ferry/shadow.ptx\n"
-                          "  Configure and build ferry again with rustc on the PATH.");
+                          "  Configure and build ferry again with -DFERRY_SHADOW=ON.");
     }
     ferry_kernel_file file = {0};
     bool sound = ferry_kernel_file_read(path, &file) == FERRY_OK;

@@ -1,4 +1,2 @@
-if(FERRY_NVCC)
-  ferry_cuda_program(pairs pairs.cu -std=c++17)
-  ferry_rust_kernels(kernels.ptx kernels.rs)
-endif()
+ferry_cuda_program(pairs pairs.cu -std=c++17)
+ferry_rust_kernels(kernels.ptx kernels.rs)
