@@ -33,15 +33,19 @@ static const char *convert(const ferry_printf_values *values, const char *start,
     int flag_count = (int)strspn(start, "#0- +");
     const char *at = start + flag_count;
     int width = read_amount(values, &at);
-    int precision = *at == '.' ? (at++, read_amount(values, &at)) : -1;
+    int precision = -1;
+    if (*at == '.') {
+        at++;
+        precision = read_amount(values, &at);
+    }
     size_t shorts = strspn(at, "h");
     size_t longs = strspn(at + shorts, "lzjt");
     at += shorts + longs;
     char kind = *at;
     if (!kind || !strchr("diouxXceEfFgGaAsp", kind)) {
-        ferry_text_append(text, start - 1,
-                          kind == '%' ? 1 : (size_t)(at - start) + 1 + (kind != 0));
-        return at + (kind != 0);
+        const char *end = kind ? at + 1 : at;
+        ferry_text_printf(text, "%%%.*s", kind == '%' ? 0 : (int)(end - start), start);
+        return end;
     }
 
     bool whole = strchr("diouxX", kind);

@@ -44,9 +44,11 @@ static void add_gist(const char *message, ferry_text *gist)
     for (const char *at = message; *at;) {
         depth = *at == '\n' ? 0 : depth + (*at == '<') - (*at == '>' && depth);
         bool in_name = depth || (at > message && (isalnum((unsigned char)at[-1]) || at[-1] == '_'));
-        bool is_number = !in_name && isdigit((unsigned char)at[*at == '-']);
-        ferry_text_append(gist, at, !is_number);
-        at += is_number ? strspn(at, "0123456789abcdefx.,+-") : 1;
+        if (!in_name && isdigit((unsigned char)(*at == '-' ? at[1] : *at))) {
+            at += strspn(at, "0123456789abcdefx.,+-");
+        } else {
+            ferry_text_append(gist, at++, 1);
+        }
     }
 }
 

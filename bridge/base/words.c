@@ -14,7 +14,9 @@ bool ferry_words_split(const char *line, ferry_strings *words)
                 quote = quote ? '\0' : *at;
                 continue;
             }
-            at += *at == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\$`", at[1])));
+            if (*at == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\$`", at[1])))) {
+                at++;
+            }
             ferry_text_append(&word, at, 1);
         }
         ferry_strings_add(words, ferry_text_view(&word));

@@ -120,9 +120,13 @@ ferry_plan_action ferry_plan_decide(const char *decisions, const char *port, con
 {
     for (const char *line = decisions; *line; line += *line == '\n') {
         const char *const keys[] = {pairing, code, FERRY_PLAN_ANY};
-        for (size_t i = 0; i < 2 * FERRY_COUNT_OF(keys); i++) {
-            const char *rest = after(line, keys[i / 2]);
-            rest = rest ? after(rest, i % 2 ? FERRY_PLAN_ANY : port) : NULL;
+        for (size_t i = 0; i < FERRY_COUNT_OF(keys); i++) {
+            const char *named = after(line, keys[i]);
+            if (!named) {
+                continue;
+            }
+            const char *rest = after(named, port);
+            rest = rest ? rest : after(named, FERRY_PLAN_ANY);
             if (rest && *rest) {
                 for (const char *at = rest + 1; *at && *at != '\n'; at++) {
                     ferry_text_append(why, *at == '\t' ? "\n" : at, 1);

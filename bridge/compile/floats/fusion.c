@@ -258,9 +258,14 @@ static void fuse_the_rest(ir_block block)
         }
     }
     /* Products with one use go first. */
-    for (size_t i = 0; i < 2 * count; i++) {
-        if (ir_map_get(&self.stretches, sums[i % count])) {
-            fuse_everywhere(&self, sums[i % count], i < count);
+    for (size_t i = 0; i < count; i++) {
+        if (ir_map_get(&self.stretches, sums[i])) {
+            fuse_everywhere(&self, sums[i], true);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (ir_map_get(&self.stretches, sums[i])) {
+            fuse_everywhere(&self, sums[i], false);
         }
     }
     free(sums);

@@ -3,6 +3,9 @@
  * giving the symbol. */
 #include "cpu/runtime/runtime.h"
 
+/* The toolkit's, if it has the same major number as the including file's VERSION. */
+const int ferry_runtime_version = CUDA_VERSION / 1000 == VERSION / 1000 ? CUDA_VERSION : VERSION;
+
 /* clang-format off */
 FORWARD(BOUND, REVISED(cudaMemAdvise, _v2), cuMemAdvise, CUdeviceptr, size_t, CUmem_advise,
         CUmemLocation)

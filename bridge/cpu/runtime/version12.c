@@ -1,8 +1,7 @@
 /* What only libcudart.so.12 has: its cudaDeviceProp, and the first forms of the revised calls. */
 #define REVISED(name, suffix) name##suffix
+#define VERSION 12090
 #include "cpu/runtime/revised.h"
-
-const int ferry_runtime_version = CUDA_VERSION / 1000 == 12 ? CUDA_VERSION : 12090;
 
 RUNTIME_API cudaGetDeviceProperties_v2(void *properties, int device)
 {

@@ -1,12 +1,7 @@
 /* What only libcudart.so.13 has. */
 #define REVISED(name, suffix) name
+#define VERSION 13000
 #include "cpu/runtime/revised.h"
-
-#if CUDA_VERSION / 1000 == 13
-const int ferry_runtime_version = CUDA_VERSION;
-#else
-const int ferry_runtime_version = 13000;
-#endif
 
 RUNTIME_API cudaGetDeviceProperties(void *properties, int device)
 {

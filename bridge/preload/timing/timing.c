@@ -127,9 +127,11 @@ void ferry_timing_close(ferry_context *context)
         for (size_t i = 0; i < all->count; i++) {
             read_watch(&all->ring[(all->first + i) % WATCHES]);
         }
-        for (size_t i = 0; i < 2 * (size_t)WATCHES; i++) {
-            if (all->ring[i / 2].events[i % 2]) {
-                ferry_driver.cuEventDestroy(all->ring[i / 2].events[i % 2]);
+        for (size_t i = 0; i < WATCHES; i++) {
+            for (size_t end = 0; end < 2; end++) {
+                if (all->ring[i].events[end]) {
+                    ferry_driver.cuEventDestroy(all->ring[i].events[end]);
+                }
             }
         }
         ferry_driver.cuCtxPopCurrent(&popped);

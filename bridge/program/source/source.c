@@ -63,8 +63,9 @@ static const char *plain_name(ferry_arena *arena, const char *name)
             continue;
         }
         depth += *at == '<' || *at == '[';
-        *to = *at;
-        to += depth == 0;
+        if (depth == 0) {
+            *to++ = *at;
+        }
         depth -= *at == '>' || *at == ']';
     }
     *to = '\0';

@@ -51,7 +51,11 @@ static void add_flags(const ferry_strings *words, const char *folder, int depth,
             continue;
         }
         const char *value = word + strlen(valued[kind].given);
-        value = *value || i + 1 == words->count ? value + (*value == '=') : words->items[++i];
+        if (*value == '=') {
+            value++;
+        } else if (!*value && i + 1 < words->count) {
+            value = words->items[++i];
+        }
         char *whole = valued[kind].is_path ? resolve(folder, value) : ferry_strdup(value);
         ferry_text more = {0};
         ferry_strings inner = {0};
