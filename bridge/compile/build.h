@@ -1,4 +1,4 @@
-/* Rust to a kernel file. docs/building.md describes the stages. */
+/* Rust to a kernel file. docs/internals/passes.md describes the stages. */
 #ifndef FERRY_COMPILE_BUILD_H
 #define FERRY_COMPILE_BUILD_H
 

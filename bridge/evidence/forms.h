@@ -1,4 +1,4 @@
-/* An entry as JSON and in words. docs/formats.md has its keys. */
+/* An entry as JSON and in words. docs/reference/formats.md has its keys. */
 #ifndef FERRY_EVIDENCE_FORMS_H
 #define FERRY_EVIDENCE_FORMS_H
 

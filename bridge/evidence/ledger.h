@@ -1,5 +1,5 @@
 /* The ledger: all that is known about ports, as a list of entries, and the one rule that turns
- * entries into a port's state. docs/evidence.md states the rule for users. */
+ * entries into a port's state. docs/reference/evidence.md states the rule for users. */
 #ifndef FERRY_EVIDENCE_LEDGER_H
 #define FERRY_EVIDENCE_LEDGER_H
 

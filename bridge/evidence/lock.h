@@ -1,5 +1,5 @@
-/* ferry.lock: the ledger's passes and differences, kept beside the job. docs/formats.md has the
- * format. */
+/* ferry.lock: the ledger's passes and differences, kept beside the job. docs/reference/formats.md
+ * has the format. */
 #ifndef FERRY_EVIDENCE_LOCK_H
 #define FERRY_EVIDENCE_LOCK_H
 

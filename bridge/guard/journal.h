@@ -2,7 +2,7 @@
  *
  * It is the file `journal` in a folder .ferry-verify-ID, beside the files that it lists, and is
  * locked while the verify lives. A line is on disk before its file is touched, and no line is ever
- * changed: how far the work got is seen from the files. docs/files.md has the format. */
+ * changed: how far the work got is seen from the files. See docs/reference/formats.md. */
 #ifndef FERRY_GUARD_JOURNAL_H
 #define FERRY_GUARD_JOURNAL_H
 

@@ -1,4 +1,4 @@
-/* What the parts of the manifest reader share. docs/kernel-files.md describes the format. */
+/* What the parts of the manifest reader share. docs/reference/kernel-files.md has the format. */
 #ifndef FERRY_KERNEL_MANIFEST_PARSER_H
 #define FERRY_KERNEL_MANIFEST_PARSER_H
 

@@ -57,7 +57,7 @@
  *           "path": "/temperature",
  *           "text": "/temperature: 4,096 of 16,777,216 values, worst 3.1e-04 at [17, 0, 255]",
  *           "details": ["worst at [17, 0, 255]: 0.73105857863 against 0.7307491102"],
- *           ...}],                         docs/comparing.md has the other keys
+ *           ...}],                         docs/reference/formats.md has the other keys
  *       "troubles": [{"path": "/x", "text": "/x: ..."}],
  *       "notes": [{"path": "/y", "text": "/y: both hold 12 NaN"}]}]}
  *

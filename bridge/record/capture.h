@@ -1,5 +1,5 @@
 /* Captures: one launch of a C++ kernel, with its code and its memory, in one file.
- * docs/capturing.md has the format. Memory passes through in pieces, so it may be of any size. */
+ * See docs/reference/formats.md. Memory passes through in pieces, so it may be of any size. */
 #ifndef FERRY_RECORD_CAPTURE_H
 #define FERRY_RECORD_CAPTURE_H
 

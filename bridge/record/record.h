@@ -1,4 +1,4 @@
-/* Run records: one JSON file for each process that used CUDA. docs/formats.md has the format.
+/* Run records: one JSON file for each process that used CUDA. See docs/reference/formats.md.
  *
  * libferry.so writes a record when the process first uses CUDA, when a port first diverges,
  * and when it stops the process or at exit. Only the last has `finished` set, so a process that was

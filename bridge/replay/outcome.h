@@ -1,4 +1,4 @@
-/* What a replay found, for a terminal and as JSON. docs/capturing.md describes both. */
+/* What a replay found, for a terminal and as JSON. docs/reference/formats.md has the JSON. */
 #ifndef FERRY_REPLAY_OUTCOME_H
 #define FERRY_REPLAY_OUTCOME_H
 

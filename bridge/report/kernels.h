@@ -8,7 +8,7 @@
  * GPU before any on the CPU device. May be NULL. */
 const ferry_report_run *ferry_report_timed_run(const ferry_report_runs *runs);
 
-/* The "kernels" of a report, which docs/reporting.md describes, with the greatest share first. */
+/* The "kernels" of a report, with the greatest share first. See docs/reference/formats.md. */
 json_t *ferry_report_kernels(const ferry_report_runs *runs, const ferry_ledger *ledger);
 
 #endif

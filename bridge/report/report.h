@@ -1,5 +1,5 @@
-/* The state of a migration. It is worked out once, as the JSON that docs/reporting.md describes,
- * and the other forms are written from that. */
+/* The state of a migration. It is worked out once, as the JSON that docs/reference/formats.md
+ * describes, and the other forms are written from that. */
 #ifndef FERRY_REPORT_REPORT_H
 #define FERRY_REPORT_REPORT_H
 

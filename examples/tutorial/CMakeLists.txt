@@ -1,4 +1,4 @@
-# heat3d as its lab builds it. docs/tutorial.md starts from here.
+# heat3d as its lab builds it. docs/start/tutorial.md starts from here.
 cmake_minimum_required(VERSION 3.22)
 project(heat3d LANGUAGES C CXX CUDA)
 

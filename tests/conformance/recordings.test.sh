@@ -46,7 +46,8 @@ test_every_form_suffix_and_special_register_has_a_case() {
 test_the_manual_lists_every_instruction_and_special_register() {
     local name
     for name in $("$BUILD/tests/conformance/conformance_coverage" | sed 's/[ .].*//' | sort -u); do
-        grep -q "\`${name}[\`.]" "$ROOT/docs/cpu-instructions.md" || fail "the manual lacks $name"
+        grep -q "\`${name}[\`.]" "$ROOT/docs/reference/cpu-instructions.md" ||
+            fail "the manual lacks $name"
     done
 }
 

@@ -6,7 +6,8 @@ source "$(dirname "$0")/lib.sh"
 
 FILES=${TEST_H5DIFF_FILES:-$ROOT/../shared/h5diff-files}
 
-# The departures of docs/h5diff.md that occur there: h5diff's status, ferry's, and what ferry says.
+# The departures of docs/reference/h5diff.md that occur there: h5diff's status, ferry's, and what
+# ferry says.
 DEPARTURES=(
     '0 1 the shapes differ'
     '0 1 the types differ'

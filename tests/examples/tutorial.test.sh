@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the commands of docs/tutorial.md.
+# Runs the commands of docs/start/tutorial.md.
 # shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -7,7 +7,7 @@ test_the_tutorial_catches_its_bug_and_ends_with_a_linked_port() {
     awk '$0 == "```rust" { print "cat >port/src/step.rs <<\"RUST\""; end = "RUST"; inside = 1; next }
          $0 == "```sh" { end = ""; inside = 1; next }
          $0 == "```" { print end; inside = 0 }
-         inside' "$ROOT/docs/tutorial.md" >tutorial.sh
+         inside' "$ROOT/docs/start/tutorial.md" >tutorial.sh
     "$BUILD/libexec/ferry/ferry-inspect" libclang >/dev/null 2>&1 ||
         sed -i 's/ --source [^ ]*//' tutorial.sh
     ln -s "$ROOT/legacy" "$ROOT/examples" .

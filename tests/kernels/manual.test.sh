@@ -16,7 +16,7 @@ table_entries() {
     awk -F ' [|] ' -v heading="$1 |" '
         !/^[|]/ { inside = 0 }
         inside { for (i = 2; i <= split($2, pieces, "`"); i += 2) print pieces[i] }
-        $2 == heading { inside = 1 }' "$ROOT/docs/cuda-to-rust.md"
+        $2 == heading { inside = 1 }' "$ROOT/docs/reference/cuda-to-rust.md"
 }
 
 # expect_kernels FILE COUNT: it builds without a warning, and the assembler accepts the result.
@@ -39,13 +39,15 @@ expect_examples_build() {
 }
 
 test_the_examples_of_writing_kernels_build() {
-    expect_examples_build writing-kernels
+    expect_examples_build guides/writing-kernels
+    rm ./*.block
+    expect_examples_build reference/link
 }
 
 test_the_examples_of_the_guide_build_in_both_languages() {
-    expect_examples_build cuda-to-rust
+    expect_examples_build reference/cuda-to-rust
     rm ./*.block
-    split_blocks cuda-to-rust cuda
+    split_blocks reference/cuda-to-rust cuda
     cat ./*.block >examples.cu
     expect_exit 0 nvcc -ptx -o examples.ptx examples.cu
 }
@@ -69,7 +71,7 @@ test_every_parameter_and_expression_in_the_guide_builds() {
 
 test_the_unsound_examples_fail_as_their_comments_say() {
     local block reason
-    split_blocks soundness rust,compile_fail
+    split_blocks internals/soundness rust,compile_fail
     for block in *.block; do
         reason=$(sed -n 's|.* // ||p' "$block")
         [[ $reason ]] || fail "$block gives no reason"

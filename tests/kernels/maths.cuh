@@ -37,7 +37,7 @@ template <typename T> __global__ void library(T *out, const T *in)
     }
     const T fraction = frexp(x, &exponent), left = remquo(x, y, &quotient);
     const T fractional = modf(x, &integral);
-    // Below 2, y1 is a known gap: see docs/limitations.md.
+    // Below 2, y1 is a known gap: see docs/reference/limitations.md.
     // clang-format off
     const T all[] = {
         F(fabs, x), F(fmin, x, y), F(fmax, x, y), F(copysign, x, y), F(fma, x, y, x), F(fdim, x, y),

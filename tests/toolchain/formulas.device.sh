@@ -14,7 +14,7 @@ differing() {
     grep -vxFf original ported | cut -d ' ' -f 1 | xargs || true
 }
 
-# The model of nvcc's choices has gaps: see docs/limitations.md. Any other formula must agree.
+# The model of nvcc's choices has gaps: see docs/reference/limitations.md. Any other formula must agree.
 test_contract_fuses_as_nvcc_does_but_for_the_known_gaps() {
     differing contract contract >found
     expect_equal "$(sed -E 's/ ?formula(1|26|39|48)\b//g' found)" ""

@@ -1,4 +1,4 @@
-/* Prints the table of settings in docs/reference.md. */
+/* Prints the table of settings in docs/reference/commands.md. */
 #include "settings/settings.h"
 
 #include <stdio.h>

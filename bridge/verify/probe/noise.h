@@ -1,5 +1,5 @@
-/* How far a job differs from itself, and judging other runs by that. docs/verifying.md states the
- * rule, which is that of shadowing with a dataset in place of a buffer. */
+/* How far a job differs from itself, and judging other runs by that. docs/reference/verify.md
+ * states the rule, which is that of shadowing with a dataset in place of a buffer. */
 #ifndef FERRY_VERIFY_PROBE_NOISE_H
 #define FERRY_VERIFY_PROBE_NOISE_H
 

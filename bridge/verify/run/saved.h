@@ -1,4 +1,4 @@
-/* A baseline that a later verify can use again. docs/verifying.md has the format. */
+/* A baseline that a later verify can use again. docs/reference/formats.md has the format. */
 #ifndef FERRY_VERIFY_RUN_SAVED_H
 #define FERRY_VERIFY_RUN_SAVED_H
 

@@ -1,4 +1,4 @@
-/* The verdict of a verify, and its two forms. docs/verifying.md describes both. */
+/* The verdict of a verify, and its two forms. docs/reference/formats.md has the JSON. */
 #ifndef FERRY_VERIFY_VERDICT_VERDICT_H
 #define FERRY_VERIFY_VERDICT_VERDICT_H
 

@@ -1,4 +1,4 @@
-//! Runs ferry's build of a kernel through the CUDA driver, as docs/soundness.md tells a host to.
+//! Runs ferry's build of a kernel through the CUDA driver, as docs/reference/link.md describes.
 //! Unlike a swap, that lets one process go on after a panic.
 
 use super::inputs::Launch;
