@@ -1,6 +1,6 @@
 #include "kernel/checks.h"
 
-#define FERRY_REFUSE(why, ...) (ferry_text_printf(why, __VA_ARGS__), false)
+#define FERRY_REFUSE_PRINTF ferry_text_printf
 #include "ferry/checks.h"
 
 #include <inttypes.h>

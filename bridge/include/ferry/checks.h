@@ -7,8 +7,10 @@
 #include "contract.h"
 #endif
 
-/* False. libferry.so defines it to add the cause to `why` too; a launcher only returns an error. */
-#ifndef FERRY_REFUSE
+/* False. libferry.so adds the cause to `why` too; a launcher only returns an error. */
+#ifdef FERRY_REFUSE_PRINTF
+#define FERRY_REFUSE(why, ...) (FERRY_REFUSE_PRINTF(why, __VA_ARGS__), false)
+#else
 #define FERRY_REFUSE(why, ...) ((void)(why), false)
 #endif
 
