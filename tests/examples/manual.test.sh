@@ -59,8 +59,9 @@ test_troubleshooting_quotes_real_messages() {
         sed 's/`, `\|…/\n/g; s/`//g' | grep . >quoted
     (($(wc -l <quoted) > 40)) || fail "the tables were not found"
     while read -r words; do
-        grep -qF -- "$words" messages || fail "no message has '$words'"
-    done <quoted
+        grep -qF -- "$words" messages || echo "$words"
+    done <quoted >unknown
+    [[ ! -s unknown ]] || fail "no message has these words: $(<unknown)"
 }
 
 test_the_readmes_kernel_builds() {
