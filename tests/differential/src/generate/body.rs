@@ -254,7 +254,8 @@ impl Body {
     /// LLVM may drop the check of such an index, since the earlier check covers it.
     pub fn part_of_last_index(&mut self, _: Scalar) -> Option<Node> {
         let parts = self.scope.last_index.as_ref()?.children.iter();
-        self.random.any(parts.filter(|part| part.all().len() <= 4)).cloned()
+        let part = self.random.any(parts.filter(|part| part.all().len() <= 4))?;
+        Some(part.clone().cast(Scalar::Usize))
     }
 
     fn statement(&mut self) -> Node {
