@@ -34,14 +34,14 @@ static const char preamble[] = FERRY_LINKAGE_MARK
     "#ifdef __cplusplus\n}\n#endif\n";
 
 /* Whether C can spell the members, and so have the compiler pass them as C++ does. */
-static bool is_plain(const ferry_shape *shape)
+static bool is_plain(const ferry_type *type)
 {
-    bool plain = shape->kind == FERRY_SHAPE_ARRAY
-                     ? is_plain(shape->element)
-                     : shape->kind != FERRY_SHAPE_BYTES &&
-                           (shape->kind != FERRY_SHAPE_STRUCT || shape->member_count);
-    for (size_t i = 0; i < shape->member_count && plain; i++) {
-        plain = is_plain(shape->members[i].shape);
+    bool plain = type->kind == FERRY_TYPE_ARRAY
+                     ? is_plain(type->element)
+                     : type->kind != FERRY_TYPE_BYTES &&
+                           (type->kind != FERRY_TYPE_STRUCT || type->field_count);
+    for (size_t i = 0; i < type->field_count && plain; i++) {
+        plain = is_plain(type->fields[i].type);
     }
     return plain;
 }
@@ -49,19 +49,19 @@ static bool is_plain(const ferry_shape *shape)
 char *ferry_linkage_obstacle(const ferry_declaration *declaration)
 {
     for (size_t i = 0; i < declaration->parameter_count; i++) {
-        const ferry_shape *shape = declaration->parameters[i].shape;
-        if (!shape->size) {
+        const ferry_type *type = declaration->parameters[i].type;
+        if (!type->size) {
             return ferry_format("nothing shows the layout of %s, which it takes by value\n"
                                 "  Compile its callers with -g, or give --source.",
-                                shape->name);
+                                type->name);
         }
-        if (!shape->by_reference && shape->maybe_by_reference) {
+        if (!type->by_reference && type->maybe_by_reference) {
             return ferry_format("parameter %zu has what may be a copy constructor, so ferry cannot "
                                 "tell how it is passed\n"
                                 "  Keep the C++ kernel, with an empty body.",
                                 i + 1);
         }
-        if (!shape->by_reference && shape->size <= IN_REGISTERS && !is_plain(shape)) {
+        if (!type->by_reference && type->size <= IN_REGISTERS && !is_plain(type)) {
             return ferry_format("parameter %zu is empty, or has a union or bit-fields, so ferry "
                                 "cannot tell how it is passed\n"
                                 "  Keep the C++ kernel, with an empty body.",
@@ -71,53 +71,53 @@ char *ferry_linkage_obstacle(const ferry_declaration *declaration)
     return NULL;
 }
 
-static void add_scalar(const ferry_shape *shape, ferry_text *text)
+static void add_scalar(const ferry_type *type, ferry_text *text)
 {
-    ferry_shape number = {FERRY_SHAPE_NUMBER, shape->size, .number = shape->number};
-    number.number = number.number == FERRY_TYPE_BOOL ? FERRY_TYPE_UNSIGNED : number.number;
-    if (shape->kind == FERRY_SHAPE_POINTER) {
+    ferry_type number = {type->kind == FERRY_TYPE_BOOL ? FERRY_TYPE_UNSIGNED : type->kind,
+                         .size = type->size};
+    if (type->kind == FERRY_TYPE_POINTER) {
         ferry_text_add(text, "void *");
-    } else if (shape->size > 8) {
+    } else if (type->size > 8) {
         ferry_text_add(text, "__uint128_t ");
     } else {
-        ferry_shape_spell(&number, text);
+        ferry_type_spell(&number, text);
         ferry_text_add(text, " ");
     }
 }
 
 /* Adds each number and pointer as a member, aligned so that it falls where it does in C++. */
-static void add_members(const ferry_shape *shape, uint64_t offset, uint64_t align, ferry_text *text)
+static void add_members(const ferry_type *type, uint64_t offset, uint64_t align, ferry_text *text)
 {
-    if (shape->kind == FERRY_SHAPE_ARRAY) {
-        for (uint64_t i = 0; i < shape->count; i++) {
-            add_members(shape->element, offset + i * shape->element->size, align, text);
+    if (type->kind == FERRY_TYPE_ARRAY) {
+        for (uint64_t i = 0; i < type->count; i++) {
+            add_members(type->element, offset + i * type->element->size, align, text);
         }
-    } else if (shape->kind == FERRY_SHAPE_STRUCT) {
-        for (size_t i = 0; i < shape->member_count; i++) {
-            add_members(shape->members[i].shape, offset + shape->members[i].offset, align, text);
+    } else if (type->kind == FERRY_TYPE_STRUCT) {
+        for (size_t i = 0; i < type->field_count; i++) {
+            add_members(type->fields[i].type, offset + type->fields[i].offset, align, text);
         }
     } else {
         ferry_text_add(text, "    ");
-        add_scalar(shape, text);
+        add_scalar(type, text);
         ferry_text_printf(text, "at_%" PRIu64 " __attribute__((packed, aligned(%" PRIu64 ")));\n",
                           offset, (offset | align) & -(offset | align));
     }
 }
 
-static void add_struct(const ferry_shape *shape, const char *name, ferry_text *text)
+static void add_struct(const ferry_type *type, const char *name, ferry_text *text)
 {
     ferry_text_printf(text, "struct %s {\n", name);
-    if (shape->size > IN_REGISTERS) {
+    if (type->size > IN_REGISTERS) {
         ferry_text_printf(text,
                           "    char bytes[%" PRIu64 "] __attribute__((aligned(%" PRIu64 ")));\n",
-                          shape->size, shape->align);
+                          type->size, type->align);
     } else {
-        add_members(shape, 0, shape->align, text);
+        add_members(type, 0, type->align, text);
     }
     ferry_text_printf(text,
                       "};\nstatic_assert(sizeof(struct %s) == %" PRIu64
                       ", \"it must be laid out as in C++\");\n",
-                      name, shape->size);
+                      name, type->size);
 }
 
 static void add_host_function(const ferry_pairing *pairing, size_t number, ferry_text *text)
@@ -129,20 +129,20 @@ static void add_host_function(const ferry_pairing *pairing, size_t number, ferry
     ferry_text_printf(&head, "void kernel_%zu(%s", number,
                       declaration->parameter_count ? "" : "void");
     for (size_t i = 0; i < declaration->parameter_count; i++) {
-        const ferry_shape *shape = declaration->parameters[i].shape;
+        const ferry_type *type = declaration->parameters[i].type;
         ferry_text_add(&head, i ? ", " : "");
-        if (shape->by_reference) {
+        if (type->by_reference) {
             ferry_text_add(&head, "void *");
-        } else if (shape->kind == FERRY_SHAPE_NUMBER || shape->kind == FERRY_SHAPE_POINTER) {
-            add_scalar(shape, &head);
+        } else if (ferry_type_is_number(type) || type->kind == FERRY_TYPE_POINTER) {
+            add_scalar(type, &head);
         } else {
             char *name = ferry_format("value_%zu_%zu", number, i);
-            add_struct(shape, name, text);
+            add_struct(type, name, text);
             ferry_text_printf(&head, "struct %s ", name);
             free(name);
         }
         ferry_text_printf(&head, "p%zu", i);
-        ferry_text_printf(&arguments, "%sp%zu, ", shape->by_reference ? "" : "&", i);
+        ferry_text_printf(&arguments, "%sp%zu, ", type->by_reference ? "" : "&", i);
     }
     ferry_text_printf(text,
                       "%s) __asm__(\"%s\");\n%s)\n{\n    void *arguments[] = {%sNULL};\n"

@@ -10,31 +10,29 @@
 
 #define DERIVE "#[derive(Clone, Copy, DeviceCopy)]\n"
 
-static void add_number(const ferry_shape *shape, ferry_text *text)
-{
-    ferry_text_printf(text, "%c%" PRIu64, "uiuf"[shape->number], 8 * shape -> size);
-}
-
 /* Adds ferry's own name for one of CUDA's vector types. */
-static bool add_vector(const ferry_shape *shape, ferry_text *text)
+static bool add_vector(const ferry_type *type, ferry_text *text)
 {
-    ferry_cpp_type vector = ferry_cpp_type_parse(shape->name ? shape->name : "");
-    if (vector.lanes < 2 || strcmp(shape->name, "dim3") == 0 || shape->align > 16) {
-        return false;
-    }
     static const char *const stems[] = {"Char", "Short", "Int", "Long", "", "", "Float", "Double"};
-    ferry_text_printf(text, "%s%s%u", vector.kind == FERRY_TYPE_UNSIGNED ? "U" : "",
-                      stems[__builtin_ctz(vector.size) + 4 * (vector.kind == FERRY_TYPE_FLOAT)],
-                      vector.lanes);
-    return true;
+    ferry_arena arena = {0};
+    const ferry_type *vector = ferry_cpp_type_parse(&arena, type->name ? type->name : "");
+    bool known = vector->field_count >= 2 && strcmp(type->name, "dim3") != 0 && type->align <= 16;
+    if (known) {
+        const ferry_type *lane = ferry_cpp_type_scalar(vector);
+        ferry_text_printf(text, "%s%s%zu", lane->kind == FERRY_TYPE_UNSIGNED ? "U" : "",
+                          stems[__builtin_ctzll(lane->size) + 4 * (lane->kind == FERRY_TYPE_FLOAT)],
+                          vector->field_count);
+    }
+    ferry_arena_free(&arena);
+    return known;
 }
 
-void ferry_rust_fields(const ferry_shape *shape, ferry_strings *names)
+void ferry_rust_fields(const ferry_type *type, ferry_strings *names)
 {
-    for (size_t i = 0; i < shape->member_count; i++) {
-        const char *own = shape->members[i].name;
+    for (size_t i = 0; i < type->field_count; i++) {
+        const char *own = type->fields[i].name;
         char *numbered = ferry_format("capture_%zu", i + 1);
-        if (own && shape->closure && strcmp(own, FERRY_SHAPE_HOST_COPY) == 0) {
+        if (own && type->closure && strcmp(own, FERRY_TYPE_HOST_COPY) == 0) {
             ferry_strings_add(names, own);
         } else {
             free(ferry_rust_name(own ? own : numbered, FERRY_CASE_SNAKE, names));
@@ -43,21 +41,21 @@ void ferry_rust_fields(const ferry_shape *shape, ferry_strings *names)
     }
 }
 
-static void define_enum(const ferry_shape *shape, const char *name, ferry_text *text)
+static void define_enum(const ferry_type *type, const char *name, ferry_text *text)
 {
     ferry_text_printf(text,
                       "#[repr(transparent)]\n#[derive(Clone, Copy, PartialEq, Eq, "
                       "DeviceCopy)]\npub struct %s(pub ",
                       name);
-    add_number(shape, text);
+    ferry_type_spell_rust(type, text);
     ferry_text_printf(text, ");\n\nimpl %s {\n", name);
     ferry_strings names = {0};
-    for (size_t i = 0; i < shape->enumerator_count; i++) {
-        char *constant = ferry_rust_name(shape->enumerators[i].name, FERRY_CASE_UPPER, &names);
-        unsigned unused = 64 - 8 * (unsigned)shape->size;
-        uint64_t bits = (uint64_t)shape->enumerators[i].value << unused;
+    for (size_t i = 0; i < type->enumerator_count; i++) {
+        char *constant = ferry_rust_name(type->enumerators[i].name, FERRY_CASE_UPPER, &names);
+        unsigned unused = 64 - 8 * (unsigned)type->size;
+        uint64_t bits = (uint64_t)type->enumerators[i].value << unused;
         ferry_text_printf(text, "    pub const %s: Self = Self(", constant);
-        if (shape->number == FERRY_TYPE_SIGNED) {
+        if (type->kind == FERRY_TYPE_SIGNED) {
             ferry_text_printf(text, "%" PRId64 ");\n", (int64_t)bits >> unused);
         } else {
             ferry_text_printf(text, "%" PRIu64 ");\n", bits >> unused);
@@ -68,31 +66,29 @@ static void define_enum(const ferry_shape *shape, const char *name, ferry_text *
     ferry_strings_free(&names);
 }
 
-static bool has_pointer(const ferry_shape *shape)
+static bool has_pointer(const ferry_type *type)
 {
-    bool found =
-        shape->kind == FERRY_SHAPE_POINTER || (shape->element && has_pointer(shape->element));
-    for (size_t i = 0; i < shape->member_count && !found; i++) {
-        found = has_pointer(shape->members[i].shape);
+    bool found = type->kind == FERRY_TYPE_POINTER || (type->element && has_pointer(type->element));
+    for (size_t i = 0; i < type->field_count && !found; i++) {
+        found = has_pointer(type->fields[i].type);
     }
     return found;
 }
 
-bool ferry_rust_is_opaque(const ferry_shape *pointer)
+bool ferry_rust_is_opaque(const ferry_type *pointer)
 {
-    return pointer->element->kind == FERRY_SHAPE_STRUCT && has_pointer(pointer->element);
+    return pointer->element->kind == FERRY_TYPE_STRUCT && has_pointer(pointer->element);
 }
 
-static void add_field_type(ferry_rust_types *types, const ferry_shape *shape, ferry_text *text)
+static void add_field_type(ferry_rust_types *types, const ferry_type *type, ferry_text *text)
 {
-    if (shape->kind == FERRY_SHAPE_POINTER &&
-        (ferry_rust_is_opaque(shape) || !shape->element->size)) {
-        ferry_text_printf(text, "*%s %s", shape->to_const ? "const" : "mut",
-                          shape->element->size ? "core::ffi::c_void" : "u8");
-    } else if (shape->kind == FERRY_SHAPE_BYTES && !shape->name) {
-        ferry_text_printf(text, "[u8; %" PRIu64 "]", shape->size);
+    if (type->kind == FERRY_TYPE_POINTER && (ferry_rust_is_opaque(type) || !type->element->size)) {
+        ferry_text_printf(text, "*%s %s", type->writable ? "mut" : "const",
+                          type->element->size ? "core::ffi::c_void" : "u8");
+    } else if (type->kind == FERRY_TYPE_BYTES && !type->name) {
+        ferry_text_printf(text, "[u8; %" PRIu64 "]", type->size);
     } else {
-        ferry_rust_type(types, shape, true, text);
+        ferry_rust_type(types, type, true, text);
     }
 }
 
@@ -104,41 +100,41 @@ static void add_padding(uint64_t from, uint64_t to, uint64_t align, ferry_text *
     }
 }
 
-static void define_struct(ferry_rust_types *types, const ferry_shape *shape, const char *name,
+static void define_struct(ferry_rust_types *types, const ferry_type *type, const char *name,
                           ferry_text *text)
 {
     ferry_strings names = {0};
-    ferry_rust_fields(shape, &names);
+    ferry_rust_fields(type, &names);
     ferry_text fields = {0};
     uint64_t end = 0;
     uint64_t natural = 1;
-    for (size_t i = 0; i < shape->member_count; i++) {
-        const ferry_member *member = &shape->members[i];
-        bool is_bytes = member->shape->kind == FERRY_SHAPE_BYTES && !member->shape->name;
-        uint64_t align = is_bytes ? 1 : member->shape->align;
+    for (size_t i = 0; i < type->field_count; i++) {
+        const ferry_field *member = &type->fields[i];
+        bool is_bytes = member->type->kind == FERRY_TYPE_BYTES && !member->type->name;
+        uint64_t align = is_bytes ? 1 : member->type->align;
         natural = align > natural ? align : natural;
-        add_padding(end, member->offset, align < shape->align ? align : shape->align, &fields);
+        add_padding(end, member->offset, align < type->align ? align : type->align, &fields);
         ferry_text_printf(&fields, "    %s%s: ", *names.items[i] == '_' ? "" : "pub ",
                           names.items[i]);
-        add_field_type(types, member->shape, &fields);
+        add_field_type(types, member->type, &fields);
         ferry_text_add(&fields, ",\n");
-        end = member->offset + member->shape->size;
+        end = member->offset + member->type->size;
     }
     if (end) {
-        add_padding(end, shape->size, shape->align, &fields);
+        add_padding(end, type->size, type->align, &fields);
     } else {
-        ferry_text_printf(&fields, "    pub bytes: [u8; %" PRIu64 "],\n", shape->size);
+        ferry_text_printf(&fields, "    pub bytes: [u8; %" PRIu64 "],\n", type->size);
     }
     ferry_text_printf(text,
-                      natural == shape->align ? "#[repr(C)]\n" : "#[repr(C, %s(%" PRIu64 "))]\n",
-                      natural < shape->align ? "align" : "packed", shape->align);
+                      natural == type->align ? "#[repr(C)]\n" : "#[repr(C, %s(%" PRIu64 "))]\n",
+                      natural < type->align ? "align" : "packed", type->align);
     ferry_text_printf(text, DERIVE "pub struct %s {\n%s}\n\nconst _: () = {\n", name, fields.data);
     ferry_text_printf(
         text, "    assert!(size_of::<%s>() == %" PRIu64 " && align_of::<%s>() == %" PRIu64 ");\n",
-        name, shape->size, name, shape->align);
-    for (size_t i = 0; i < shape->member_count; i++) {
+        name, type->size, name, type->align);
+    for (size_t i = 0; i < type->field_count; i++) {
         ferry_text_printf(text, "    assert!(core::mem::offset_of!(%s, %s) == %" PRIu64 ");\n",
-                          name, names.items[i], shape->members[i].offset);
+                          name, names.items[i], type->fields[i].offset);
     }
     ferry_text_add(text, "};\n");
     free(fields.data);
@@ -146,92 +142,92 @@ static void define_struct(ferry_rust_types *types, const ferry_shape *shape, con
 }
 
 /* A lambda's captures, and whatever holds them, serve one kernel. */
-static bool is_local(const ferry_shape *shape)
+static bool is_local(const ferry_type *type)
 {
-    bool local = shape->closure || (!shape->name && shape->kind == FERRY_SHAPE_STRUCT);
-    for (size_t i = 0; i < shape->member_count && !local; i++) {
-        local = is_local(shape->members[i].shape);
+    bool local = type->closure || (!type->name && type->kind == FERRY_TYPE_STRUCT);
+    for (size_t i = 0; i < type->field_count && !local; i++) {
+        local = is_local(type->fields[i].type);
     }
-    return local || (shape->element && is_local(shape->element));
+    return local || (type->element && is_local(type->element));
 }
 
-static const char *find_defined(ferry_rust_types *types, const ferry_shape *shape, bool local)
+static const char *find_defined(ferry_rust_types *types, const ferry_type *type, bool local)
 {
     for (size_t i = 0; local && i < types->local_names.count; i++) {
-        if (types->locals[i] == shape) {
+        if (types->locals[i] == type) {
             return types->local_names.items[i];
         }
     }
     for (size_t i = 0; !local && i < types->known.count; i += 3) {
-        if (ferry_signature_same_type(types->known.items[i], shape->name) &&
-            ferry_starts_with(ferry_shape_fingerprint(shape).hex, types->known.items[i + 1])) {
+        if (ferry_signature_same_type(types->known.items[i], type->name) &&
+            ferry_starts_with(ferry_type_fingerprint(type).hex, types->known.items[i + 1])) {
             return types->known.items[i + 2];
         }
     }
     return NULL;
 }
 
-static const char *define(ferry_rust_types *types, const ferry_shape *shape)
+static const char *define(ferry_rust_types *types, const ferry_type *type)
 {
-    bool local = !shape->name || is_local(shape);
+    bool local = !type->name || is_local(type);
     types->uses_shared |= !local;
-    const char *name = find_defined(types, shape, local);
+    const char *name = find_defined(types, type, local);
     if (name) {
         return name;
     }
     ferry_text text = {0};
     if (local) {
-        const char *own = shape->closure ? "Captures" : shape->name ? shape->name : "Unnamed";
+        const char *own = type->closure ? "Captures" : type->name ? type->name : "Unnamed";
         char *stem = ferry_strndup(own, strcspn(own, "<"));
         size_t count = types->local_names.count;
-        *FERRY_APPEND(types->locals, count) = shape;
+        *FERRY_APPEND(types->locals, count) = type;
         free(ferry_rust_name(stem, FERRY_CASE_CAMEL, &types->taken));
         ferry_strings_add(&types->local_names, types->taken.items[types->taken.count - 1]);
         name = types->local_names.items[count - 1];
-        ferry_text_add(&text, shape->closure
+        ferry_text_add(&text, type->closure
                                   ? "\n/// What the lambda captures, in the order of first use.\n"
                                   : "\n");
         free(stem);
     } else {
-        free(ferry_rust_name(shape->name, FERRY_CASE_CAMEL, &types->taken));
-        ferry_hash layout = ferry_shape_fingerprint(shape);
+        free(ferry_rust_name(type->name, FERRY_CASE_CAMEL, &types->taken));
+        ferry_hash layout = ferry_type_fingerprint(type);
         layout.hex[FERRY_RUST_LAYOUT_DIGITS] = '\0';
-        ferry_strings_add(&types->known, shape->name);
+        ferry_strings_add(&types->known, type->name);
         ferry_strings_add(&types->known, layout.hex);
         ferry_strings_add(&types->known, types->taken.items[types->taken.count - 1]);
         name = types->known.items[types->known.count - 1];
         ferry_text_printf(&text, "\n" FERRY_RUST_TYPE_MARK "%s`%s\n" FERRY_RUST_LAYOUT_MARK "%s\n",
-                          shape->name, shape->enumerators ? ", which can hold any integer." : ".",
+                          type->name, type->enumerators ? ", which can hold any integer." : ".",
                           layout.hex);
     }
-    if (shape->enumerators) {
-        define_enum(shape, name, &text);
+    if (type->enumerators) {
+        define_enum(type, name, &text);
     } else {
-        define_struct(types, shape, name, &text);
+        define_struct(types, type, name, &text);
     }
     ferry_text_add(local ? &types->local : &types->shared, text.data);
     free(text.data);
     return name;
 }
 
-void ferry_rust_type(ferry_rust_types *types, const ferry_shape *shape, bool in_memory,
+void ferry_rust_type(ferry_rust_types *types, const ferry_type *type, bool in_memory,
                      ferry_text *text)
 {
-    if (shape->kind == FERRY_SHAPE_POINTER) {
-        ferry_text_printf(text, "*%s ", shape->to_const ? "const" : "mut");
-        ferry_rust_type(types, shape->element, true, text);
-    } else if (shape->kind == FERRY_SHAPE_ARRAY) {
+    if (type->kind == FERRY_TYPE_POINTER) {
+        ferry_text_printf(text, "*%s ", type->writable ? "mut" : "const");
+        ferry_rust_type(types, type->element, true, text);
+    } else if (type->kind == FERRY_TYPE_ARRAY) {
         ferry_text_add(text, "[");
-        add_field_type(types, shape->element, text);
-        ferry_text_printf(text, "; %" PRIu64 "]", shape->count);
-    } else if (shape->kind == FERRY_SHAPE_UNKNOWN) {
+        add_field_type(types, type->element, text);
+        ferry_text_printf(text, "; %" PRIu64 "]", type->count);
+    } else if (type->kind == FERRY_TYPE_OPAQUE) {
         ferry_text_add(text, "core::ffi::c_void");
-    } else if (shape->kind == FERRY_SHAPE_NUMBER && shape->number == FERRY_TYPE_BOOL) {
+    } else if (type->kind == FERRY_TYPE_BOOL) {
         ferry_text_add(text, in_memory ? "Bool" : "bool");
-    } else if (shape->kind == FERRY_SHAPE_NUMBER && !(shape->name && shape->enumerator_count)) {
-        add_number(shape, text);
-    } else if (!add_vector(shape, text)) {
-        ferry_text_add(text, define(types, shape));
+    } else if (ferry_type_is_number(type) && !(type->name && type->enumerator_count)) {
+        ferry_type_spell_rust(type, text);
+    } else if (!add_vector(type, text)) {
+        ferry_text_add(text, define(types, type));
     }
 }
 

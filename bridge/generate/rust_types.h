@@ -2,7 +2,7 @@
 #ifndef FERRY_GENERATE_RUST_TYPES_H
 #define FERRY_GENERATE_RUST_TYPES_H
 
-#include "program/shape.h"
+#include "kernel/type.h"
 
 /* How a definition says which C++ type it is, so that a later stub can share it. */
 #define FERRY_RUST_TYPE_MARK "/// C++'s `"
@@ -17,22 +17,22 @@ typedef struct {
     ferry_strings taken; /* the names of all types */
     ferry_text shared;   /* new definitions of types that have names */
     ferry_text local;    /* and of those that belong to the stub in hand */
-    const ferry_shape **locals;
+    const ferry_type **locals;
     ferry_strings local_names;
     bool uses_shared; /* that stub does */
 } ferry_rust_types;
 
 /* Adds the type, and defines what it needs. In memory a bool is a Bool, since it can hold any byte.
  */
-void ferry_rust_type(ferry_rust_types *types, const ferry_shape *shape, bool in_memory,
+void ferry_rust_type(ferry_rust_types *types, const ferry_type *type, bool in_memory,
                      ferry_text *text);
 
 /* Whether a field that is this pointer points to c_void. One to a struct with further pointers
  * mostly leads into the host's own structures, which a port has no use for. */
-bool ferry_rust_is_opaque(const ferry_shape *pointer);
+bool ferry_rust_is_opaque(const ferry_type *pointer);
 
 /* Adds the name of each member of a struct. */
-void ferry_rust_fields(const ferry_shape *shape, ferry_strings *names);
+void ferry_rust_fields(const ferry_type *type, ferry_strings *names);
 
 /* Forgets what belonged to a stub. */
 void ferry_rust_types_next(ferry_rust_types *types);

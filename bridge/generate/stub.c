@@ -45,13 +45,13 @@ static ferry_ptx_root use_of(const writer *self, uint64_t offset, const char *va
     return use;
 }
 
-static void add_element(writer *self, const ferry_shape *element, ferry_ptx_root use,
+static void add_element(writer *self, const ferry_type *element, ferry_ptx_root use,
                         ferry_text *text)
 {
     bool atomic =
-        use.atomic && element->kind == FERRY_SHAPE_NUMBER && element->size >= 4 && !element->name;
+        use.atomic && ferry_type_is_number(element) && element->size >= 4 && !element->name;
     ferry_text_add(text, atomic ? "&[Atomic<" : use.writes ? "&mut [" : "&[");
-    if (element->kind == FERRY_SHAPE_UNKNOWN) {
+    if (element->kind == FERRY_TYPE_OPAQUE) {
         ferry_text_add(text, "u8");
     } else {
         ferry_rust_type(self->types, element, true, text);
@@ -60,10 +60,10 @@ static void add_element(writer *self, const ferry_shape *element, ferry_ptx_root
 }
 
 /* A buffer that the kernel never touches may be anything, so it is given no elements. */
-static void add_buffer(writer *self, const char *name, const ferry_shape *pointer, uint64_t offset,
+static void add_buffer(writer *self, const char *name, const ferry_type *pointer, uint64_t offset,
                        ferry_text *text)
 {
-    ferry_ptx_root use = use_of(self, offset, NULL, pointer->to_const);
+    ferry_ptx_root use = use_of(self, offset, NULL, !pointer->writable);
     bool used = use.reads || use.writes;
     const char *nulls = self->stub->nulls;
     bool optional =
@@ -76,56 +76,55 @@ static void add_buffer(writer *self, const char *name, const ferry_shape *pointe
 
 /* Makes a buffer of each pointer in a by-value parameter that the kernel follows. `label` names the
  * part in hand, unless it is the only pointer of a view. */
-static void add_inner_buffers(writer *self, const ferry_shape *shape, uint64_t offset,
+static void add_inner_buffers(writer *self, const ferry_type *type, uint64_t offset,
                               const char *path, const char *label)
 {
-    if (shape->kind == FERRY_SHAPE_POINTER && offset % 8 == 0) {
-        ferry_ptx_root use = use_of(self, offset, NULL, shape->to_const);
-        bool followed = (use.reads || use.writes) && !ferry_ends_with(path, FERRY_SHAPE_HOST_COPY);
-        if (followed && !ferry_rust_is_opaque(shape) &&
-            (shape->element->size || !self->effects.lost)) {
+    if (type->kind == FERRY_TYPE_POINTER && offset % 8 == 0) {
+        ferry_ptx_root use = use_of(self, offset, NULL, !type->writable);
+        bool followed = (use.reads || use.writes) && !ferry_ends_with(path, FERRY_TYPE_HOST_COPY);
+        if (followed && !ferry_rust_is_opaque(type) &&
+            (type->element->size || !self->effects.lost)) {
             char *name = ferry_rust_name(label, FERRY_CASE_SNAKE, &self->names);
             ferry_text_printf(&self->derived, "    #[from(%s)]\n    ", path);
-            add_buffer(self, name, shape, offset, &self->derived);
+            add_buffer(self, name, type, offset, &self->derived);
             free(name);
         }
         return;
     }
     ferry_strings fields = {0};
-    ferry_rust_fields(shape, &fields);
+    ferry_rust_fields(type, &fields);
     size_t pointers = 0;
-    for (size_t i = 0; i < shape->member_count; i++) {
-        pointers += shape->members[i].shape->kind == FERRY_SHAPE_POINTER;
+    for (size_t i = 0; i < type->field_count; i++) {
+        pointers += type->fields[i].type->kind == FERRY_TYPE_POINTER;
     }
-    bool is_array = shape->kind == FERRY_SHAPE_ARRAY && shape->element->size >= 8;
-    for (size_t i = 0; i < (is_array ? shape->count : shape->member_count); i++) {
-        const ferry_shape *part = is_array ? shape->element : shape->members[i].shape;
+    bool is_array = type->kind == FERRY_TYPE_ARRAY && type->element->size >= 8;
+    for (size_t i = 0; i < (is_array ? type->count : type->field_count); i++) {
+        const ferry_type *part = is_array ? type->element : type->fields[i].type;
         char *inner = is_array ? ferry_format("%s[%zu]", path, i)
                                : ferry_format("%s.%s", path, fields.items[i]);
-        bool is_view = part->kind == FERRY_SHAPE_POINTER && pointers == 1 && !shape->closure &&
+        bool is_view = part->kind == FERRY_TYPE_POINTER && pointers == 1 && !type->closure &&
                        strchr(path, '.');
         char *name = is_array ? ferry_format("%s_%zu", label, i)
                               : ferry_strdup(is_view ? label : fields.items[i]);
-        add_inner_buffers(self, part,
-                          offset + (is_array ? i * part->size : shape->members[i].offset), inner,
-                          name);
+        add_inner_buffers(self, part, offset + (is_array ? i * part->size : type->fields[i].offset),
+                          inner, name);
         free(name);
         free(inner);
     }
     ferry_strings_free(&fields);
 }
 
-static const ferry_shape *stored_through(writer *self, ferry_ptx_root use)
+static const ferry_type *stored_through(writer *self, ferry_ptx_root use)
 {
     uint8_t floats = use.stores[0] & (FERRY_STORES_F32 | FERRY_STORES_F64);
     return floats == FERRY_STORES_F32 || floats == FERRY_STORES_F64
-               ? ferry_shape_number(&self->arena, FERRY_TYPE_FLOAT,
-                                    floats == FERRY_STORES_F32 ? 4 : 8)
-               : ferry_shape_new(&self->arena, (ferry_shape){0});
+               ? ferry_type_number(&self->arena, FERRY_TYPE_FLOAT,
+                                   floats == FERRY_STORES_F32 ? 4 : 8)
+               : ferry_type_new(&self->arena, (ferry_type){.kind = FERRY_TYPE_OPAQUE});
 }
 
 /* For a parameter of unknown type: plain words, and a pointer wherever the PTX follows one. */
-static const ferry_shape *guess_shape(writer *self, size_t index)
+static const ferry_type *guess_shape(writer *self, size_t index)
 {
     const ferry_slot *slot = &self->kernel->layout.slots[index];
     uint64_t gap = slot->offset - (index ? slot[-1].offset + slot[-1].size : 0);
@@ -133,36 +132,35 @@ static const ferry_shape *guess_shape(writer *self, size_t index)
     while (align <= gap || (align < 8 && (slot->offset | slot->size) % (2 * align) == 0)) {
         align *= 2;
     }
-    ferry_shape *shape = ferry_shape_new(
-        &self->arena, (ferry_shape){FERRY_SHAPE_STRUCT, slot->size, .align = align});
+    ferry_type *type =
+        ferry_type_new(&self->arena, (ferry_type){FERRY_TYPE_STRUCT, slot->size, .align = align});
     for (uint64_t at = 0; at < slot->size;) {
         ferry_ptx_root use = use_of(self, slot->offset + at, NULL, false);
         bool is_pointer = align >= 8 && use.whole && (use.reads || use.writes);
-        const ferry_shape *member =
+        const ferry_type *member =
             is_pointer
-                ? ferry_shape_pointer(&self->arena, stored_through(self, use), false)
-                : ferry_shape_number(&self->arena, FERRY_TYPE_UNSIGNED, align < 4 ? align : 4);
+                ? ferry_type_pointer(&self->arena, stored_through(self, use), false)
+                : ferry_type_number(&self->arena, FERRY_TYPE_UNSIGNED, align < 4 ? align : 4);
         char *name = ferry_format("at_%" PRIu64, at);
-        ferry_shape_add_member(&self->arena, shape, (ferry_member){name, at, member});
+        ferry_type_add_field(&self->arena, type, (ferry_field){name, at, member});
         at += member->size;
         free(name);
     }
-    return shape->member_count == 1 && !self->kernel->signature.typed ? shape->members[0].shape
-                                                                      : shape;
+    return type->field_count == 1 && !self->kernel->signature.typed ? type->fields[0].type : type;
 }
 
-static const ferry_shape *shape_of(writer *self, size_t index, const char *name)
+static const ferry_type *shape_of(writer *self, size_t index, const char *name)
 {
-    const ferry_shape *shape = self->stub->declaration->parameters[index].shape;
-    const ferry_shape *base = ferry_shape_base(shape);
-    if (base->kind == FERRY_SHAPE_UNKNOWN && (base->name || !shape->size)) {
+    const ferry_type *type = self->stub->declaration->parameters[index].type;
+    const ferry_type *base = ferry_type_base(type);
+    if (base->kind == FERRY_TYPE_OPAQUE && (base->name || !type->size)) {
         ferry_strings_printf(self->lacks, "the type of %s%s, which is left as plain %s. " BY_DWARF,
-                             shape->size ? "the elements of " : "", name,
-                             shape->size ? "bytes" : "words");
-    } else if (ferry_declaration_unnamed(shape)) {
+                             type->size ? "the elements of " : "", name,
+                             type->size ? "bytes" : "words");
+    } else if (ferry_declaration_unnamed(type)) {
         ferry_strings_printf(self->lacks, "the names of the captures in %s. Give --source.", name);
     }
-    return shape->size ? shape : guess_shape(self, index);
+    return type->size ? type : guess_shape(self, index);
 }
 
 static void add_parameters(writer *self)
@@ -180,21 +178,21 @@ static void add_parameters(writer *self)
     }
     for (size_t i = 0; i < declaration->parameter_count; i++) {
         const char *name = self->names.items[i];
-        const ferry_shape *shape = shape_of(self, i, name);
+        const ferry_type *type = shape_of(self, i, name);
         uint64_t offset = self->kernel->layout.slots[i].offset;
         ferry_text_add(&self->declared, "    ");
-        if (shape->kind == FERRY_SHAPE_POINTER && !self->stub->raw) {
-            add_buffer(self, name, shape, offset, &self->declared);
+        if (type->kind == FERRY_TYPE_POINTER && !self->stub->raw) {
+            add_buffer(self, name, type, offset, &self->declared);
             continue;
         }
-        ferry_shape pointer = *shape;
-        pointer.to_const = !use_of(self, offset, NULL, shape->to_const).writes;
+        ferry_type pointer = *type;
+        pointer.writable = use_of(self, offset, NULL, !type->writable).writes;
         ferry_text_printf(&self->declared, "%s: ", name);
-        ferry_rust_type(self->types, shape->kind == FERRY_SHAPE_POINTER ? &pointer : shape, false,
+        ferry_rust_type(self->types, type->kind == FERRY_TYPE_POINTER ? &pointer : type, false,
                         &self->declared);
         ferry_text_add(&self->declared, ",\n");
         if (!self->stub->raw) {
-            add_inner_buffers(self, shape, offset, name, name);
+            add_inner_buffers(self, type, offset, name, name);
         }
     }
 }
@@ -215,20 +213,20 @@ static void add_variable(writer *self, const ferry_program_variable *variable, f
     bool by_name =
         !strpbrk(own->name, "(<[") && ferry_signature_inner_symbol(own->symbol) == own->symbol;
     char *name = ferry_rust_name(own->unqualified, FERRY_CASE_SNAKE, &self->names);
-    const ferry_shape *shape = ferry_declaration_variable(self->stub->declaration, own->name);
+    const ferry_type *type = ferry_declaration_variable(self->stub->declaration, own->name);
     ferry_text_printf(&self->derived,
                       "    #[variable(\"%s\")] %s: ", by_name ? own->name : own->symbol, name);
-    if (!shape || shape->size != variable->size) {
+    if (!type || type->size != variable->size) {
         ferry_strings_printf(self->lacks,
                              "the type of the variable %s, which is left as plain bytes. " BY_DWARF,
                              own->name);
-        add_element(self, &(ferry_shape){0}, use, &self->derived);
-    } else if (shape->kind == FERRY_SHAPE_ARRAY || use.writes) {
-        add_element(self, shape->kind == FERRY_SHAPE_ARRAY ? shape->element : shape, use,
+        add_element(self, &(ferry_type){.kind = FERRY_TYPE_OPAQUE}, use, &self->derived);
+    } else if (type->kind == FERRY_TYPE_ARRAY || use.writes) {
+        add_element(self, type->kind == FERRY_TYPE_ARRAY ? type->element : type, use,
                     &self->derived);
     } else {
         ferry_text_add(&self->derived, "&");
-        ferry_rust_type(self->types, shape, true, &self->derived);
+        ferry_rust_type(self->types, type, true, &self->derived);
     }
     ferry_text_add(&self->derived, ",\n");
     free(name);

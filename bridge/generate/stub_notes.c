@@ -50,14 +50,14 @@ void ferry_stub_add_head(const ferry_stub *stub, const ferry_strings *lacks, fer
 
 static void add_value(const ferry_constant *constant, ferry_text *text)
 {
-    const ferry_shape *shape = constant->shape;
-    unsigned bits = 8 * (unsigned)shape->size;
+    const ferry_type *type = constant->type;
+    unsigned bits = 8 * (unsigned)type->size;
     float single = (float)constant->real;
-    if (shape->number == FERRY_TYPE_BOOL) {
+    if (type->kind == FERRY_TYPE_BOOL) {
         ferry_text_printf(text, "bool = %s", constant->integer ? "true" : "false");
-    } else if (shape->number == FERRY_TYPE_SIGNED) {
+    } else if (type->kind == FERRY_TYPE_SIGNED) {
         ferry_text_printf(text, "i%u = %" PRId64, bits, constant->integer);
-    } else if (shape->number == FERRY_TYPE_UNSIGNED) {
+    } else if (type->kind == FERRY_TYPE_UNSIGNED) {
         ferry_text_printf(text, "u%u = %" PRIu64, bits,
                           (uint64_t)constant->integer << (64 - bits) >> (64 - bits));
     } else if (!isfinite(constant->real)) {
@@ -66,7 +66,7 @@ static void add_value(const ferry_constant *constant, ferry_text *text)
                           : constant->real > 0  ? "INFINITY"
                                                 : "NEG_INFINITY");
     } else {
-        ferry_number_format format = ferry_number_ieee(shape->size);
+        ferry_number_format format = ferry_number_ieee(type->size);
         char *digits = ferry_strdup(
             ferry_number_show(&format, bits == 32 ? (const void *)&single : &constant->real).text);
         ferry_text_printf(text, "f%u = %s%s", bits, digits, strpbrk(digits, ".e") ? "" : ".0");

@@ -4,31 +4,32 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define DEEPEST 8 /* levels of pointers */
+
 /* `vector` is the stem of CUDA's vector types: float2, uint3, longlong4. */
 static const struct {
     const char *name;
     const char *vector;
     ferry_type_kind kind;
     unsigned size;
-    const char *rust;
 } numbers[] = {
-    {"bool", NULL, FERRY_TYPE_BOOL, 1, "bool"},
-    {"char", NULL, FERRY_TYPE_SIGNED, 1, "i8"},
-    {"signed char", "char", FERRY_TYPE_SIGNED, 1, "i8"},
-    {"unsigned char", "uchar", FERRY_TYPE_UNSIGNED, 1, "u8"},
-    {"short", "short", FERRY_TYPE_SIGNED, 2, "i16"},
-    {"unsigned short", "ushort", FERRY_TYPE_UNSIGNED, 2, "u16"},
-    {"int", "int", FERRY_TYPE_SIGNED, 4, "i32"},
-    {"unsigned int", "uint", FERRY_TYPE_UNSIGNED, 4, "u32"},
-    {"dim3", NULL, FERRY_TYPE_UNSIGNED, 4, "u32"},
-    {"long", "long", FERRY_TYPE_SIGNED, 8, "i64"},
-    {"unsigned long", "ulong", FERRY_TYPE_UNSIGNED, 8, "u64"},
-    {"long long", "longlong", FERRY_TYPE_SIGNED, 8, "i64"},
-    {"unsigned long long", "ulonglong", FERRY_TYPE_UNSIGNED, 8, "u64"},
-    {"__int128", NULL, FERRY_TYPE_SIGNED, 16, "i128"},
-    {"unsigned __int128", NULL, FERRY_TYPE_UNSIGNED, 16, "u128"},
-    {"float", "float", FERRY_TYPE_FLOAT, 4, "f32"},
-    {"double", "double", FERRY_TYPE_FLOAT, 8, "f64"},
+    {"bool", NULL, FERRY_TYPE_BOOL, 1},
+    {"char", NULL, FERRY_TYPE_SIGNED, 1},
+    {"signed char", "char", FERRY_TYPE_SIGNED, 1},
+    {"unsigned char", "uchar", FERRY_TYPE_UNSIGNED, 1},
+    {"short", "short", FERRY_TYPE_SIGNED, 2},
+    {"unsigned short", "ushort", FERRY_TYPE_UNSIGNED, 2},
+    {"int", "int", FERRY_TYPE_SIGNED, 4},
+    {"unsigned int", "uint", FERRY_TYPE_UNSIGNED, 4},
+    {"dim3", NULL, FERRY_TYPE_UNSIGNED, 4},
+    {"long", "long", FERRY_TYPE_SIGNED, 8},
+    {"unsigned long", "ulong", FERRY_TYPE_UNSIGNED, 8},
+    {"long long", "longlong", FERRY_TYPE_SIGNED, 8},
+    {"unsigned long long", "ulonglong", FERRY_TYPE_UNSIGNED, 8},
+    {"__int128", NULL, FERRY_TYPE_SIGNED, 16},
+    {"unsigned __int128", NULL, FERRY_TYPE_UNSIGNED, 16},
+    {"float", "float", FERRY_TYPE_FLOAT, 4},
+    {"double", "double", FERRY_TYPE_FLOAT, 8},
 };
 
 static bool strip(char *text, const char *suffix)
@@ -40,15 +41,16 @@ static bool strip(char *text, const char *suffix)
     return found;
 }
 
-/* Removes trailing qualifiers and array bounds, and returns whether const was among them. */
-static bool strip_qualifiers(char *text, ferry_cpp_type *type)
+/* Removes trailing qualifiers and array bounds, and returns whether const was among them.
+ * Multiplies `extent` by the bounds. */
+static bool strip_qualifiers(char *text, uint64_t *extent)
 {
     bool constant = false;
     for (;;) {
         if (strip(text, " const")) {
             constant = true;
         } else if (ferry_ends_with(text, "]") && strrchr(text, '[')) {
-            type->extent *= strtoull(strrchr(text, '[') + 1, NULL, 10);
+            *extent *= strtoull(strrchr(text, '[') + 1, NULL, 10);
             *strrchr(text, '[') = '\0';
         } else if (!strip(text, " volatile") && !strip(text, " restrict") && !strip(text, " ")) {
             return constant;
@@ -66,37 +68,65 @@ static bool is_vector_of(const char *name, const char *stem)
            (!width[1] || strcmp(width + 1, "_16a") == 0 || strcmp(width + 1, "_32a") == 0);
 }
 
-ferry_cpp_type ferry_cpp_type_parse(const char *demangled)
+static const ferry_type *vector_of(ferry_arena *arena, const char *name, const ferry_type *scalar,
+                                   unsigned lanes)
 {
-    ferry_cpp_type type = {.base = FERRY_CPP_NAMED, .extent = 1};
-    char *text = ferry_strdup(demangled);
-    strip_qualifiers(text, &type);
-    while (type.levels < FERRY_CPP_DEEPEST &&
-           (strip(text, "*") || strip(text, "&&") || strip(text, "&") || strip(text, "(*)") ||
-            strip(text, "(&)"))) {
-        type.to_const[type.levels] = strip_qualifiers(text, &type);
-        type.levels++;
+    uint64_t size = lanes * scalar->size;
+    uint64_t align = ferry_ends_with(name, "_32a") ? 32
+                     : lanes == 3                  ? scalar->size
+                     : size < 16                   ? size
+                                                   : 16;
+    ferry_type *vector =
+        ferry_type_new(arena, (ferry_type){FERRY_TYPE_STRUCT, size, align, .name = name});
+    static const char *const names[] = {"x", "y", "z", "w"};
+    for (unsigned i = 0; i < lanes; i++) {
+        ferry_type_add_field(arena, vector, (ferry_field){names[i], i * scalar->size, scalar});
     }
-    if (ferry_ends_with(text, ")") && strstr(text, "(*)(") && type.levels < FERRY_CPP_DEEPEST) {
-        type.levels++;
-        type.base = FERRY_CPP_VOID;
-    } else if (strcmp(text, "void") == 0) {
-        type.base = FERRY_CPP_VOID;
-    }
+    return vector;
+}
+
+static const ferry_type *base_of(ferry_arena *arena, const char *name)
+{
     for (size_t i = 0; i < FERRY_COUNT_OF(numbers); i++) {
-        if (strcmp(text, numbers[i].name) == 0 || is_vector_of(text, numbers[i].vector)) {
-            type.base = FERRY_CPP_NUMBER;
-            type.kind = numbers[i].kind;
-            type.size = numbers[i].size;
-            type.rust = numbers[i].rust;
-            type.any_sign = strcmp(text, "char") == 0;
-            type.lanes = is_vector_of(text, numbers[i].vector)
-                             ? (unsigned)(text[strlen(numbers[i].vector)] - '0')
-                         : strcmp(text, "dim3") == 0 ? 3
-                                                     : 0;
+        bool is_vector = is_vector_of(name, numbers[i].vector);
+        if (is_vector || strcmp(name, numbers[i].name) == 0) {
+            unsigned size = numbers[i].size;
+            const ferry_type *scalar =
+                ferry_type_new(arena, (ferry_type){numbers[i].kind, size, size,
+                                                   .any_sign = strcmp(name, "char") == 0});
+            unsigned lanes = is_vector ? (unsigned)(name[strlen(numbers[i].vector)] - '0')
+                             : strcmp(name, "dim3") == 0 ? 3
+                                                         : 0;
+            return lanes ? vector_of(arena, name, scalar, lanes) : scalar;
         }
     }
-    type.base_length = strlen(text);
+    return ferry_type_new(
+        arena, (ferry_type){FERRY_TYPE_OPAQUE, .name = strcmp(name, "void") ? name : NULL});
+}
+
+const ferry_type *ferry_cpp_type_parse(ferry_arena *arena, const char *demangled)
+{
+    char *text = ferry_strdup(demangled);
+    bool to_const[DEEPEST] = {false}; /* outermost first */
+    unsigned levels = 0;
+    uint64_t extent = 1;
+    strip_qualifiers(text, &extent);
+    while (levels < DEEPEST && (strip(text, "*") || strip(text, "&&") || strip(text, "&") ||
+                                strip(text, "(*)") || strip(text, "(&)"))) {
+        to_const[levels++] = strip_qualifiers(text, &extent);
+    }
+    bool is_function = ferry_ends_with(text, ")") && strstr(text, "(*)(") && levels < DEEPEST;
+    const ferry_type *type = base_of(arena, is_function ? "void" : text);
+    type = extent > 1 ? ferry_type_array(arena, type, extent) : type;
+    for (levels += is_function; levels > 0; levels--) {
+        type = ferry_type_pointer(arena, type, to_const[levels - 1]);
+    }
     free(text);
     return type;
+}
+
+const ferry_type *ferry_cpp_type_scalar(const ferry_type *parsed)
+{
+    const ferry_type *base = ferry_type_base(parsed);
+    return base->field_count ? base->fields[0].type : ferry_type_is_number(base) ? base : NULL;
 }

@@ -3,39 +3,8 @@
 #ifndef FERRY_KERNEL_MANIFEST_H
 #define FERRY_KERNEL_MANIFEST_H
 
-#include "base/text.h"
 #include "ferry/contract.h"
-
-typedef enum {
-    FERRY_TYPE_BOOL,
-    FERRY_TYPE_SIGNED,
-    FERRY_TYPE_UNSIGNED,
-    FERRY_TYPE_FLOAT,
-    FERRY_TYPE_POINTER,
-    FERRY_TYPE_ARRAY,
-    FERRY_TYPE_STRUCT,
-    FERRY_TYPE_OPAQUE /* c_void, or a pointee whose layout is not recorded */
-} ferry_type_kind;
-
-typedef struct ferry_type ferry_type;
-
-typedef struct {
-    const char *name;
-    uint64_t offset;
-    const ferry_type *type;
-} ferry_field;
-
-struct ferry_type {
-    ferry_type_kind kind;
-    uint64_t size;
-    uint64_t align;            /* a power of two */
-    const ferry_type *element; /* POINTER, ARRAY */
-    bool writable;             /* POINTER: *mut rather than *const */
-    uint64_t count;            /* ARRAY */
-    const char *name;          /* STRUCT, OPAQUE */
-    const ferry_field *fields; /* STRUCT */
-    size_t field_count;
-};
+#include "kernel/type.h"
 
 typedef enum {
     FERRY_PASS_VALUE,  /* scalars, structs and raw pointers */

@@ -20,7 +20,7 @@ typedef struct {
 } pairing;
 
 /* Whether `rust` is nothing but the C++ scalar, once or several times over. */
-static bool made_of(const ferry_type *rust, const ferry_cpp_type *cpp)
+static bool made_of(const ferry_type *rust, const ferry_type *cpp)
 {
     if (rust->kind == FERRY_TYPE_ARRAY) {
         return made_of(rust->element, cpp);
@@ -36,41 +36,42 @@ static bool made_of(const ferry_type *rust, const ferry_cpp_type *cpp)
     return kind && rust->size == cpp->size;
 }
 
-/* Compares `rust` with what is left of `cpp` behind `level` pointers. */
-static agreement compare(const ferry_type *rust, const ferry_cpp_type *cpp, unsigned level)
+/* `pointee` says whether the two lie behind a pointer. */
+static agreement compare(const ferry_type *rust, const ferry_type *cpp, bool pointee)
 {
-    if (level > 0 && rust->kind == FERRY_TYPE_OPAQUE) {
-        return level == cpp->levels && cpp->base == FERRY_CPP_VOID ? FITS : FITS_UNSEEN;
+    bool is_void = cpp->kind == FERRY_TYPE_OPAQUE && !cpp->name;
+    if (pointee && rust->kind == FERRY_TYPE_OPAQUE) {
+        return is_void ? FITS : FITS_UNSEEN;
     }
-    if (level < cpp->levels) {
+    if (cpp->kind == FERRY_TYPE_POINTER) {
         if (rust->kind != FERRY_TYPE_POINTER) {
             return DIFFERS;
         }
-        agreement behind = compare(rust->element, cpp, level + 1);
-        return behind != DIFFERS && rust->writable && cpp->to_const[level] ? WRITES_CONST : behind;
+        agreement behind = compare(rust->element, cpp->element, true);
+        return behind != DIFFERS && rust->writable && !cpp->writable ? WRITES_CONST : behind;
     }
-    if (cpp->base == FERRY_CPP_NUMBER) {
-        return made_of(rust, cpp) ? FITS : DIFFERS;
+    if (cpp->kind != FERRY_TYPE_OPAQUE) {
+        return made_of(rust, ferry_cpp_type_scalar(cpp)) ? FITS : DIFFERS;
     }
-    while (rust->kind == FERRY_TYPE_ARRAY && level > 0) {
+    while (rust->kind == FERRY_TYPE_ARRAY && pointee) {
         rust = rust->element;
     }
     /* A name can be a struct's or an enum's, and neither is a float or a pointer. */
     bool possible = rust->kind != FERRY_TYPE_FLOAT && rust->kind != FERRY_TYPE_POINTER;
-    return cpp->base == FERRY_CPP_VOID || possible ? FITS_UNSEEN : DIFFERS;
+    return is_void || possible ? FITS_UNSEEN : DIFFERS;
 }
 
-static agreement compare_parameter(const ferry_parameter *rust, const ferry_cpp_type *cpp)
+static agreement compare_parameter(const ferry_parameter *rust, const ferry_type *cpp)
 {
     if (rust->passing == FERRY_PASS_VALUE) {
-        return compare(rust->type, cpp, 0);
+        return compare(rust->type, cpp, false);
     }
     if (rust->passing == FERRY_PASS_SLICE) {
-        return cpp->levels == 0 && cpp->base == FERRY_CPP_NAMED ? FITS_UNSEEN : DIFFERS;
+        return cpp->kind == FERRY_TYPE_OPAQUE && cpp->name ? FITS_UNSEEN : DIFFERS;
     }
     ferry_type pointer = {
         .kind = FERRY_TYPE_POINTER, .size = 8, .element = rust->type, .writable = rust->written};
-    return compare(&pointer, cpp, 0);
+    return compare(&pointer, cpp, false);
 }
 
 static void add_cpp_parameter(ferry_text *text, const pairing *pair, size_t i)
@@ -124,23 +125,21 @@ static void begin_mismatch(ferry_text *text, const pairing *pair, size_t i)
     ferry_text_add(text, "\n  ");
 }
 
-static void advise_type(ferry_text *text, const ferry_parameter *rust, const ferry_cpp_type *cpp)
+static void advise_type(ferry_text *text, const ferry_parameter *rust, const ferry_type *cpp)
 {
-    const char *base = cpp->base == FERRY_CPP_NUMBER ? cpp->rust : "T";
-    bool writes = !cpp->to_const[0] && (!rust || rust->written || rust->type->writable);
-    ferry_text_add(text, "Change the Rust type to ");
-    if (cpp->levels == 1 && rust && rust->passing != FERRY_PASS_VALUE) {
-        ferry_text_printf(text, "&%s[%s]%s", writes ? "mut " : "", base,
-                          rust->passing == FERRY_PASS_SLICE ? ", with #[len]" : "");
-    } else {
-        for (unsigned level = 0; level < cpp->levels; level++) {
-            ferry_text_add(text, (level ? !cpp->to_const[level] : writes) ? "*mut " : "*const ");
-        }
-        ferry_text_add(text, base);
+    const ferry_type *scalar = ferry_cpp_type_scalar(cpp);
+    bool writes = cpp->writable && (!rust || rust->written || rust->type->writable);
+    bool slice = cpp->kind == FERRY_TYPE_POINTER && cpp->element->kind != FERRY_TYPE_POINTER &&
+                 rust && rust->passing != FERRY_PASS_VALUE;
+    ferry_text_printf(text, "Change the Rust type to %s", !slice ? "" : writes ? "&mut [" : "&[");
+    for (; !slice && cpp->kind == FERRY_TYPE_POINTER; cpp = cpp->element) {
+        ferry_text_add(text, writes ? "*mut " : "*const ");
+        writes = cpp->element->writable;
     }
-    ferry_text_add(text, cpp->base == FERRY_CPP_NUMBER
-                             ? "."
-                             : ", where T is a #[repr(C)] struct, or an integer for an enum.");
+    scalar ? ferry_type_spell_rust(scalar, text) : ferry_text_add(text, "T");
+    ferry_text_add(text, !slice ? "" : rust->passing == FERRY_PASS_SLICE ? "], with #[len]" : "]");
+    ferry_text_add(text,
+                   scalar ? "." : ", where T is a #[repr(C)] struct, or an integer for an enum.");
 }
 
 static bool check_count(const pairing *pair, ferry_text *mismatch)
@@ -163,11 +162,12 @@ static bool check_count(const pairing *pair, ferry_text *mismatch)
 }
 
 /* Without a manifest, all that PTX can tell of a type is that it is a float. */
-static agreement compare_declaration(const ferry_port *port, size_t i, const ferry_cpp_type *cpp)
+static agreement compare_declaration(const ferry_port *port, size_t i, const ferry_type *cpp)
 {
     bool is_float = i < port->parameter_count && port->parameters[i].is_float;
+    const ferry_type *scalar = ferry_cpp_type_scalar(cpp);
     bool not_float =
-        cpp->levels || (cpp->base == FERRY_CPP_NUMBER && cpp->kind != FERRY_TYPE_FLOAT);
+        cpp->kind == FERRY_TYPE_POINTER || (scalar && scalar->kind != FERRY_TYPE_FLOAT);
     return is_float && not_float ? DIFFERS : FITS;
 }
 
@@ -175,9 +175,10 @@ static bool check_type(const pairing *pair, size_t i, ferry_fit *fit)
 {
     const ferry_kernel *kernel = pair->port->kernel;
     const ferry_parameter *rust = kernel ? &kernel->parameters[i] : NULL;
-    ferry_cpp_type cpp = ferry_cpp_type_parse(pair->original->parameters.items[i]);
+    ferry_arena arena = {0};
+    const ferry_type *cpp = ferry_cpp_type_parse(&arena, pair->original->parameters.items[i]);
     agreement result =
-        kernel ? compare_parameter(rust, &cpp) : compare_declaration(pair->port, i, &cpp);
+        kernel ? compare_parameter(rust, cpp) : compare_declaration(pair->port, i, cpp);
     if (result == FITS_UNSEEN) {
         ferry_text_printf(&fit->unchecked, "%s parameter %zu (",
                           fit->unchecked.length ? "," : "the layout inside", i + 1);
@@ -188,8 +189,9 @@ static bool check_type(const pairing *pair, size_t i, ferry_fit *fit)
         if (result == WRITES_CONST) {
             ferry_text_add(&fit->mismatch, "Rust can write a buffer that is const in C++. ");
         }
-        advise_type(&fit->mismatch, rust, &cpp);
+        advise_type(&fit->mismatch, rust, cpp);
     }
+    ferry_arena_free(&arena);
     return result == FITS || result == FITS_UNSEEN;
 }
 

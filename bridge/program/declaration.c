@@ -1,26 +1,26 @@
 #include "program/declaration.h"
 
+#include "kernel/cpp_type.h"
 #include "program/dwarf/dwarf.h"
 #include "program/source/source.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-void ferry_declaration_offer(ferry_declaration *declaration, size_t index, const ferry_shape *shape)
+void ferry_declaration_offer(ferry_declaration *declaration, size_t index, const ferry_type *type)
 {
     const ferry_layout *layout = &declaration->kernel->layout;
-    if (ferry_shape_is_unknown(declaration->parameters[index].shape) && shape->size &&
-        (!layout->count || shape->size == layout->slots[index].size)) {
-        declaration->parameters[index].shape = shape;
+    if (ferry_type_is_unknown(declaration->parameters[index].type) && type->size &&
+        (!layout->count || type->size == layout->slots[index].size)) {
+        declaration->parameters[index].type = type;
     }
 }
 
-/* Puts `base` behind the pointers and arrays of `shape`. */
-static const ferry_shape *rebase(ferry_arena *arena, const ferry_shape *shape,
-                                 const ferry_shape *base)
+/* Puts `base` behind the pointers and arrays of `type`. */
+static const ferry_type *rebase(ferry_arena *arena, const ferry_type *type, const ferry_type *base)
 {
-    return shape->kind == FERRY_SHAPE_POINTER
-               ? ferry_shape_pointer(arena, rebase(arena, shape->element, base), shape->to_const)
+    return type->kind == FERRY_TYPE_POINTER
+               ? ferry_type_pointer(arena, rebase(arena, type->element, base), !type->writable)
                : base;
 }
 
@@ -28,17 +28,17 @@ static const ferry_shape *rebase(ferry_arena *arena, const ferry_shape *shape,
 static void look_up_types(const ferry_program *program, ferry_declaration *declaration)
 {
     for (size_t i = 0; i < declaration->parameter_count; i++) {
-        const ferry_shape *shape = declaration->parameters[i].shape;
-        const ferry_shape *base = ferry_shape_base(shape);
-        const ferry_shape *found = NULL;
-        bool wanted = base->kind == FERRY_SHAPE_UNKNOWN && base->name &&
+        const ferry_type *type = declaration->parameters[i].type;
+        const ferry_type *base = ferry_type_base(type);
+        const ferry_type *found = NULL;
+        bool wanted = base->kind == FERRY_TYPE_OPAQUE && base->name &&
                       !strchr(declaration->kernel->signature.parameters.items[i], '[');
         for (size_t j = 0; wanted && !found && j <= program->object_count; j++) {
             found = ferry_dwarf_type(j ? program->objects[j - 1] : declaration->kernel->object,
                                      base->name);
         }
         if (found) {
-            ferry_declaration_offer(declaration, i, rebase(&declaration->arena, shape, found));
+            ferry_declaration_offer(declaration, i, rebase(&declaration->arena, type, found));
         }
     }
 }
@@ -51,11 +51,12 @@ static void read_binary(const ferry_program *program, ferry_declaration *declara
     size_t count = declaration->parameter_count = has_body ? kernel->layout.count : types->count;
     declaration->parameters = ferry_arena_alloc(&declaration->arena, count, sizeof(ferry_declared));
     for (size_t i = 0; i < count; i++) {
-        declaration->parameters[i].shape =
-            types->count == count ? ferry_shape_of_name(&declaration->arena, types->items[i])
-                                  : ferry_shape_new(&declaration->arena, (ferry_shape){0});
+        declaration->parameters[i].type =
+            types->count == count
+                ? ferry_cpp_type_parse(&declaration->arena, types->items[i])
+                : ferry_type_new(&declaration->arena, (ferry_type){.kind = FERRY_TYPE_OPAQUE});
     }
-    const ferry_shape **shapes = ferry_alloc(count, sizeof *shapes);
+    const ferry_type **shapes = ferry_alloc(count, sizeof *shapes);
     if (!has_body) {
         look_up_types(program, declaration);
     } else if (ferry_dwarf_parameters(kernel->object, &kernel->signature, count, shapes,
@@ -71,8 +72,8 @@ static bool has_gaps(const ferry_declaration *declaration)
 {
     bool any = false;
     for (size_t i = 0; i < declaration->parameter_count; i++) {
-        const ferry_shape *shape = declaration->parameters[i].shape;
-        any |= ferry_shape_is_unknown(shape) || ferry_declaration_unnamed(shape);
+        const ferry_type *type = declaration->parameters[i].type;
+        any |= ferry_type_is_unknown(type) || ferry_declaration_unnamed(type);
     }
     return any;
 }
@@ -109,23 +110,22 @@ void ferry_declarations_free(ferry_declaration *declarations, size_t count)
     free(declarations);
 }
 
-const ferry_shape *ferry_declaration_variable(const ferry_declaration *declaration,
-                                              const char *name)
+const ferry_type *ferry_declaration_variable(const ferry_declaration *declaration, const char *name)
 {
-    const ferry_shape *shape = ferry_dwarf_variable(declaration->kernel->object, name);
-    for (size_t i = 0; i < declaration->variable_count && !shape; i++) {
+    const ferry_type *type = ferry_dwarf_variable(declaration->kernel->object, name);
+    for (size_t i = 0; i < declaration->variable_count && !type; i++) {
         if (strcmp(declaration->variables[i].name, name) == 0) {
-            shape = declaration->variables[i].shape;
+            type = declaration->variables[i].type;
         }
     }
-    return shape;
+    return type;
 }
 
-const ferry_shape *ferry_declaration_unnamed(const ferry_shape *shape)
+const ferry_type *ferry_declaration_unnamed(const ferry_type *type)
 {
-    const ferry_shape *found = NULL;
-    for (size_t i = 0; i < shape->member_count && !found; i++) {
-        found = shape->members[i].name ? ferry_declaration_unnamed(shape->members[i].shape) : shape;
+    const ferry_type *found = NULL;
+    for (size_t i = 0; i < type->field_count && !found; i++) {
+        found = type->fields[i].name ? ferry_declaration_unnamed(type->fields[i].type) : type;
     }
     return found;
 }

@@ -2,18 +2,18 @@
 #ifndef FERRY_PROGRAM_DECLARATION_H
 #define FERRY_PROGRAM_DECLARATION_H
 
+#include "kernel/manifest.h"
 #include "program/program.h"
-#include "program/shape.h"
 
 typedef struct {
     const char *name; /* NULL without the source */
-    const ferry_shape *shape;
+    const ferry_type *type;
 } ferry_declared;
 
 /* A constant, a macro or a template argument that the body uses. */
 typedef struct {
     const char *name;
-    const ferry_shape *shape; /* a number */
+    const ferry_type *type; /* a number */
     int64_t integer;
     double real;
 } ferry_constant;
@@ -44,14 +44,13 @@ ferry_status ferry_declarations_read(const ferry_program *program,
 void ferry_declarations_free(ferry_declaration *declarations, size_t count);
 
 /* The type of a variable that the kernel can reach; NULL if it is not known. */
-const ferry_shape *ferry_declaration_variable(const ferry_declaration *declaration,
-                                              const char *name);
+const ferry_type *ferry_declaration_variable(const ferry_declaration *declaration,
+                                             const char *name);
 
-/* For readers: takes a parameter's shape, if it says more than the present one and has its size. */
-void ferry_declaration_offer(ferry_declaration *declaration, size_t index,
-                             const ferry_shape *shape);
+/* For readers: takes a parameter's type, if it says more than the present one and has its size. */
+void ferry_declaration_offer(ferry_declaration *declaration, size_t index, const ferry_type *type);
 
 /* The first closure in a parameter that has a capture with no name, or NULL. */
-const ferry_shape *ferry_declaration_unnamed(const ferry_shape *shape);
+const ferry_type *ferry_declaration_unnamed(const ferry_type *type);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct {
     ferry_strings unseen;
 } checker;
 
-static bool check(checker *self, const ferry_type *rust, const ferry_shape *cpp, uint64_t offset);
+static bool check(checker *self, const ferry_type *rust, const ferry_type *cpp, uint64_t offset);
 
 static bool same_name(const char *a, const char *b)
 {
@@ -41,18 +41,18 @@ static void spell_rust(const ferry_type *type, ferry_text *text)
     if (type->kind == FERRY_TYPE_POINTER || type->kind == FERRY_TYPE_ARRAY) {
         ferry_text_add(text, type->kind == FERRY_TYPE_ARRAY ? "an array of " : "a pointer to ");
         spell_rust(type->element, text);
-    } else if (type->kind > FERRY_TYPE_FLOAT || type->kind == FERRY_TYPE_BOOL) {
-        ferry_text_add(text, type->kind == FERRY_TYPE_BOOL ? "bool" : type->name);
+    } else if (ferry_type_is_number(type)) {
+        ferry_type_spell_rust(type, text);
     } else {
-        ferry_text_printf(text, "%c%" PRIu64, "biuf"[type->kind], 8 * type -> size);
+        ferry_text_add(text, type->name);
     }
 }
 
-static bool differs(checker *self, const ferry_type *rust, const ferry_shape *cpp)
+static bool differs(checker *self, const ferry_type *rust, const ferry_type *cpp)
 {
     ferry_text_printf(self->mismatch, "%s differs: C++ has ", self->path.data);
     if (cpp) {
-        ferry_shape_spell(cpp, self->mismatch);
+        ferry_type_spell(cpp, self->mismatch);
     } else {
         ferry_text_add(self->mismatch, "no field");
     }
@@ -61,32 +61,10 @@ static bool differs(checker *self, const ferry_type *rust, const ferry_shape *cp
     return false;
 }
 
-/* The part of `cpp` one level down that holds the byte at `*offset`, which becomes relative to it.
- * NULL for padding. */
-static const ferry_shape *step_into(const ferry_shape *cpp, uint64_t *offset)
-{
-    if (cpp->kind == FERRY_SHAPE_ARRAY && cpp->element->size) {
-        *offset %= cpp->element->size;
-        return cpp->element;
-    }
-    for (size_t i = 0; i < cpp->member_count; i++) {
-        if (*offset - cpp->members[i].offset < cpp->members[i].shape->size) {
-            *offset -= cpp->members[i].offset;
-            return cpp->members[i].shape;
-        }
-    }
-    return NULL;
-}
-
-static bool is_composite(const ferry_shape *cpp)
-{
-    return cpp->kind == FERRY_SHAPE_STRUCT || cpp->kind == FERRY_SHAPE_ARRAY;
-}
-
 /* Compares what two pointers lead to. Either side may take several of the other's for one. */
-static bool check_pointee(checker *self, const ferry_type *rust, const ferry_shape *cpp)
+static bool check_pointee(checker *self, const ferry_type *rust, const ferry_type *cpp)
 {
-    if (cpp->kind == FERRY_SHAPE_UNKNOWN || rust->kind == FERRY_TYPE_OPAQUE || !rust->size ||
+    if (cpp->kind == FERRY_TYPE_OPAQUE || rust->kind == FERRY_TYPE_OPAQUE || !rust->size ||
         !cpp->size) {
         return true;
     }
@@ -97,8 +75,8 @@ static bool check_pointee(checker *self, const ferry_type *rust, const ferry_sha
                           self->path.data, cpp->size, rust->size);
         return false;
     }
-    ferry_shape several = {FERRY_SHAPE_ARRAY, rust->size, cpp->align, .element = cpp,
-                           .count = rust->size / cpp->size};
+    ferry_type several = {FERRY_TYPE_ARRAY, rust->size, cpp->align, .element = cpp,
+                          .count = rust->size / cpp->size};
     cpp = several.count > 1 ? &several : cpp;
     size_t length = self->path.length;
     ferry_text_add(&self->path, "[i]");
@@ -115,46 +93,31 @@ static bool is_byte(const ferry_type *rust)
     return rust->kind == FERRY_TYPE_UNSIGNED && rust->size == 1;
 }
 
-static bool check_leaf(checker *self, const ferry_type *rust, const ferry_shape *cpp,
+static bool check_leaf(checker *self, const ferry_type *rust, const ferry_type *cpp,
                        uint64_t offset)
 {
-    while (cpp && is_composite(cpp)) {
-        cpp = step_into(cpp, &offset);
-    }
+    cpp = ferry_type_leaf(cpp, &offset, NULL);
     const char *own = strrchr(self->path.data, '.');
     if (!cpp) {
         return is_byte(rust) || (own && own[1] == '_') || differs(self, rust, NULL);
     }
-    if (cpp->kind == FERRY_SHAPE_BYTES) {
+    if (cpp->kind == FERRY_TYPE_BYTES) {
         note_unseen(self, "the unions and bit-fields in");
         return offset + rust->size <= cpp->size || differs(self, rust, cpp);
     }
     bool integers = (rust->kind == FERRY_TYPE_SIGNED || rust->kind == FERRY_TYPE_UNSIGNED) &&
-                    (cpp->any_sign || (cpp->number == FERRY_TYPE_BOOL && is_byte(rust)));
-    bool fits = cpp->kind == FERRY_SHAPE_POINTER ? rust->kind == FERRY_TYPE_POINTER
-                                                 : rust->kind == cpp->number || integers;
-    if (!fits || offset || rust->size != cpp->size) {
+                    (cpp->any_sign || (cpp->kind == FERRY_TYPE_BOOL && is_byte(rust)));
+    if ((rust->kind != cpp->kind && !integers) || offset || rust->size != cpp->size) {
         return differs(self, rust, cpp);
     }
-    return cpp->kind != FERRY_SHAPE_POINTER || check_pointee(self, rust->element, cpp->element);
-}
-
-static bool covers(const ferry_type *rust, uint64_t offset)
-{
-    for (size_t i = 0; i < rust->field_count; i++) {
-        if (offset - rust->fields[i].offset < rust->fields[i].type->size) {
-            return true;
-        }
-    }
-    return false;
+    return cpp->kind != FERRY_TYPE_POINTER || check_pointee(self, rust->element, cpp->element);
 }
 
 /* As T and t have, or the fields of two bases. */
-static bool has_namesake(const ferry_shape *cpp, const ferry_member *member)
+static bool has_namesake(const ferry_type *cpp, const ferry_field *member)
 {
     bool found = false;
-    for (const ferry_member *other = cpp->members; other < cpp->members + cpp->member_count;
-         other++) {
+    for (const ferry_field *other = cpp->fields; other < cpp->fields + cpp->field_count; other++) {
         found |=
             other != member && other->name && member->name && same_name(other->name, member->name);
     }
@@ -162,10 +125,10 @@ static bool has_namesake(const ferry_shape *cpp, const ferry_member *member)
 }
 
 /* The two structs begin at one byte. */
-static bool check_names(checker *self, const ferry_type *rust, const ferry_shape *cpp)
+static bool check_names(checker *self, const ferry_type *rust, const ferry_type *cpp)
 {
-    for (size_t i = 0; i < cpp->member_count; i++) {
-        const ferry_member *member = &cpp->members[i];
+    for (size_t i = 0; i < cpp->field_count; i++) {
+        const ferry_field *member = &cpp->fields[i];
         const ferry_field *here = NULL;
         const ferry_field *elsewhere = NULL;
         for (const ferry_field *field = rust->fields; field < rust->fields + rust->field_count;
@@ -181,7 +144,7 @@ static bool check_names(checker *self, const ferry_type *rust, const ferry_shape
         if (here && member->name && same_name(here->name, member->name)) {
             continue;
         }
-        if (elsewhere || !covers(rust, member->offset)) {
+        if (elsewhere || !ferry_type_step(rust, &(uint64_t){member->offset}, NULL)) {
             ferry_text_printf(self->mismatch,
                               "%s differs: C++ has %s%s at byte %" PRIu64 ", and Rust has ",
                               self->path.data, cpp->closure ? "the capture " : "",
@@ -198,18 +161,19 @@ static bool check_names(checker *self, const ferry_type *rust, const ferry_shape
 }
 
 /* Compares `rust` with the bytes of `cpp` from `offset` on. */
-static bool check(checker *self, const ferry_type *rust, const ferry_shape *cpp, uint64_t offset)
+static bool check(checker *self, const ferry_type *rust, const ferry_type *cpp, uint64_t offset)
 {
-    if (rust->kind != FERRY_TYPE_STRUCT && rust->kind != FERRY_TYPE_ARRAY) {
+    if (!ferry_type_is_composite(rust)) {
         return check_leaf(self, rust, cpp, offset);
     }
     uint64_t inside = offset;
-    const ferry_shape *twin = cpp;
-    while (twin && is_composite(twin) &&
-           (inside || twin->size != rust->size || twin->kind != FERRY_SHAPE_STRUCT)) {
-        twin = step_into(twin, &inside);
+    const ferry_type *twin = cpp;
+    while (twin && ferry_type_is_composite(twin) &&
+           (inside || twin->size != rust->size || twin->kind != FERRY_TYPE_STRUCT)) {
+        twin = ferry_type_step(twin, &inside, NULL);
     }
-    bool fits = !twin || !is_composite(twin) || !rust->field_count || check_names(self, rust, twin);
+    bool fits = !twin || !ferry_type_is_composite(twin) || !rust->field_count ||
+                check_names(self, rust, twin);
     uint64_t count = rust->kind == FERRY_TYPE_STRUCT ? rust->field_count
                      : rust->count < MOST_ELEMENTS   ? rust->count
                                                      : MOST_ELEMENTS;
@@ -224,10 +188,10 @@ static bool check(checker *self, const ferry_type *rust, const ferry_shape *cpp,
         bool skipped = field && field->name[0] == '_' && field->type->kind == FERRY_TYPE_ARRAY &&
                        is_byte(field->type->element);
         /* A struct that is all of its only field is compared with that field's own twin. */
-        bool whole = twin && is_composite(twin) && field && field->type->size == rust->size &&
-                     twin->member_count == 1;
+        bool whole = twin && ferry_type_is_composite(twin) && field &&
+                     field->type->size == rust->size && twin->field_count == 1;
         fits = skipped ? true
-               : whole ? check(self, field->type, twin->members[0].shape, 0)
+               : whole ? check(self, field->type, twin->fields[0].type, 0)
                        : check(self, field ? field->type : rust->element, cpp,
                                offset + (field ? field->offset : i * rust->element->size));
         self->path.data[self->path.length = length] = '\0';
@@ -241,18 +205,18 @@ static void begin(checker *self, const ferry_parameter *parameter)
     ferry_text_add(&self->path, parameter->name);
 }
 
-static bool check_buffer(checker *self, const ferry_parameter *buffer, const ferry_shape *pointer)
+static bool check_buffer(checker *self, const ferry_parameter *buffer, const ferry_type *pointer)
 {
-    if (pointer->to_const && buffer->written) {
+    if (!pointer->writable && buffer->written) {
         ferry_text_printf(self->mismatch, "%s is written in Rust, and const in C++", buffer->name);
         return false;
     }
     return check_pointee(self, buffer->type, pointer->element);
 }
 
-static bool check_parameter(checker *self, const ferry_parameter *rust, const ferry_shape *cpp)
+static bool check_parameter(checker *self, const ferry_parameter *rust, const ferry_type *cpp)
 {
-    if (ferry_shape_is_unknown(cpp)) {
+    if (ferry_type_is_unknown(cpp)) {
         note_unseen(self, "the layout inside");
         return true;
     }
@@ -261,8 +225,8 @@ static bool check_parameter(checker *self, const ferry_parameter *rust, const fe
         return check(self, &pointer, cpp, 0);
     }
     if (rust->passing == FERRY_PASS_BUFFER) {
-        return cpp->kind == FERRY_SHAPE_POINTER ? check_buffer(self, rust, cpp)
-                                                : check(self, &pointer, cpp, 0);
+        return cpp->kind == FERRY_TYPE_POINTER ? check_buffer(self, rust, cpp)
+                                               : check(self, &pointer, cpp, 0);
     }
     if (rust->type->size != cpp->size) {
         ferry_text_printf(self->mismatch,
@@ -273,16 +237,14 @@ static bool check_parameter(checker *self, const ferry_parameter *rust, const fe
     return check(self, rust->type, cpp, 0);
 }
 
-static bool check_inner(checker *self, const ferry_parameter *rust, const ferry_shape *cpp)
+static bool check_inner(checker *self, const ferry_parameter *rust, const ferry_type *cpp)
 {
     uint64_t offset = rust->offset;
-    while (cpp && is_composite(cpp)) {
-        cpp = step_into(cpp, &offset);
-    }
-    return !cpp || cpp->kind != FERRY_SHAPE_POINTER || check_buffer(self, rust, cpp);
+    cpp = ferry_type_leaf(cpp, &offset, NULL);
+    return !cpp || cpp->kind != FERRY_TYPE_POINTER || check_buffer(self, rust, cpp);
 }
 
-static bool check_variable(checker *self, const ferry_parameter *rust, const ferry_shape *cpp)
+static bool check_variable(checker *self, const ferry_parameter *rust, const ferry_type *cpp)
 {
     if (!cpp) {
         note_unseen(self, "the type of the variable");
@@ -303,10 +265,10 @@ bool ferry_field_check(const ferry_declaration *original, const ferry_kernel *po
     for (size_t i = 0; fits && (rust = ferry_kernel_parameter(port, i)); i++) {
         begin(&self, rust);
         fits =
-            i < port->parameter_count ? check_parameter(&self, rust, original->parameters[i].shape)
+            i < port->parameter_count ? check_parameter(&self, rust, original->parameters[i].type)
             : rust->variable
                 ? check_variable(&self, rust, ferry_declaration_variable(original, rust->variable))
-                : check_inner(&self, rust, original->parameters[rust->owner].shape);
+                : check_inner(&self, rust, original->parameters[rust->owner].type);
     }
     free(ferry_text_take(&fit->unchecked));
     if (original->assumed && !self.unseen.count) {

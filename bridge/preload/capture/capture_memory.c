@@ -1,6 +1,6 @@
 #include "preload/capture/capture_memory.h"
 
-#include "kernel/cpp_type.h"
+#include "kernel/interface.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,20 +36,19 @@ static ferry_ptx_effects all_variables(const ferry_origin *origin)
 /* The words of the arguments that can be addresses. Those that are declared so are `whole`. */
 static ferry_ptx_effects possible_pointers(const ferry_footprint_source *kernel)
 {
-    const ferry_signature *signature = kernel->signature;
+    size_t count;
+    ferry_interface_pointer *pointers =
+        ferry_interface_pointers(kernel->signature, kernel->layout, &count);
     ferry_ptx_effects words = {0};
-    for (size_t i = 0; i < kernel->layout->count; i++) {
-        ferry_cpp_type type = signature->typed && i < signature->parameters.count
-                                  ? ferry_cpp_type_parse(signature->parameters.items[i])
-                                  : (ferry_cpp_type){.base = FERRY_CPP_NAMED};
-        ferry_slot slot = kernel->layout->slots[i];
-        for (size_t at = (slot.offset + WORD - 1) / WORD * WORD;
-             at + WORD <= slot.offset + slot.size && (type.levels || type.base == FERRY_CPP_NAMED);
-             at += WORD) {
-            *FERRY_APPEND(words.roots, words.root_count) = (ferry_ptx_root){
-                .offset = (uint32_t)at, .whole = type.levels > 0, .reads = FERRY_DEPTH_DIRECT};
+    for (size_t i = 0; i < count; i++) {
+        if (!pointers[i].integer) {
+            *FERRY_APPEND(words.roots, words.root_count) =
+                (ferry_ptx_root){.offset = pointers[i].offset,
+                                 .whole = pointers[i].declared,
+                                 .reads = FERRY_DEPTH_DIRECT};
         }
     }
+    free(pointers);
     return words;
 }
 

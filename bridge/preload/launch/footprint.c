@@ -1,6 +1,6 @@
 #include "preload/launch/footprint.h"
 
-#include "kernel/cpp_type.h"
+#include "kernel/interface.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -192,23 +192,17 @@ static bool add_root(search *s, const ferry_footprint_source *source, const ferr
 /* Where the code cannot be followed, all that the parameters' types allow may happen. */
 static bool add_everything(search *s, const ferry_footprint_source *source, ferry_text *why)
 {
-    const ferry_strings *types = &source->signature->parameters;
+    size_t count;
+    ferry_interface_pointer *pointers =
+        ferry_interface_pointers(source->signature, source->layout, &count);
     bool complete = true;
-    for (size_t i = 0; i < source->layout->count && complete; i++) {
-        ferry_cpp_type type = source->signature->typed && i < types->count
-                                  ? ferry_cpp_type_parse(types->items[i])
-                                  : (ferry_cpp_type){.base = FERRY_CPP_NAMED};
-        bool flat = type.base == FERRY_CPP_NUMBER && type.levels <= 1 &&
-                    (type.kind == FERRY_TYPE_FLOAT || type.size < 8);
-        ferry_ptx_root root = {.whole = type.levels > 0,
-                               .writes = flat ? FERRY_DEPTH_DIRECT : FERRY_DEPTH_ANY};
-        ferry_slot slot = source->layout->slots[i];
-        for (size_t at = (slot.offset + 7) & ~(size_t)7;
-             at + 8 <= slot.offset + slot.size && complete && (type.levels || !flat); at += 8) {
-            root.offset = (uint32_t)at;
-            complete = add_root(s, source, &root, false, why);
-        }
+    for (size_t i = 0; i < count && complete; i++) {
+        ferry_ptx_root root = {.offset = pointers[i].offset,
+                               .whole = pointers[i].declared,
+                               .writes = pointers[i].flat ? FERRY_DEPTH_DIRECT : FERRY_DEPTH_ANY};
+        complete = add_root(s, source, &root, false, why);
     }
+    free(pointers);
     for (size_t i = 0; source->origin && i < source->origin->variables.count && complete; i++) {
         ferry_ptx_root root = {source->origin->variables.items[i], .writes = FERRY_DEPTH_ANY};
         complete = add_root(s, source, &root, false, why);

@@ -18,29 +18,19 @@ const ferry_ptx_module *ferry_trial_port_module(const ferry_session *session)
     return &ports.module;
 }
 
-/* Where the pointer of one of the port's buffers lies among its parameters; SIZE_MAX if that is
- * no buffer. `index` counts as ferry_kernel_parameter does. */
+/* Where the pointer of the port's buffer `index` lies among its parameters. */
 static size_t pointer_offset(const ferry_trial *trial, size_t index)
 {
-    const ferry_kernel *kernel = trial->site->original->port->kernel;
-    const ferry_parameter *buffer = ferry_kernel_parameter(kernel, index);
-    const ferry_layout *layout = &trial->port_layout;
-    if (buffer->passing == FERRY_PASS_VALUE) {
-        return SIZE_MAX;
-    }
-    if (buffer->variable) {
-        return layout->slots[layout->count - kernel->variable_count + (buffer - kernel->variables)]
-            .offset;
-    }
-    return index < kernel->parameter_count ? layout->slots[index].offset
-                                           : layout->slots[buffer->owner].offset + buffer->offset;
+    const ferry_contract_buffer *buffer =
+        &trial->site->original->port->kernel->contract.buffers[index];
+    return trial->port_layout.slots[buffer->argument].offset + buffer->offset;
 }
 
 /* The eight bytes at `offset` among the port's parameters; 0 if no parameter has them all. */
 static uint64_t port_word(const ferry_trial *trial, size_t offset)
 {
     const ferry_layout *layout = &trial->port_layout;
-    size_t at = offset == SIZE_MAX ? layout->count : ferry_layout_find(layout, offset);
+    size_t at = ferry_layout_find(layout, offset);
     uint64_t word = 0;
     if (at < layout->count) {
         memcpy(&word, (char *)trial->rust.call->parameters[at] + offset - layout->slots[at].offset,
@@ -105,9 +95,9 @@ static bool guess_for_port(ferry_trial *trial, ferry_text *why)
     for (size_t i = first; i < footprint->entrance_count; i++) {
         footprint->entrances[i].stores = 0;
     }
-    for (size_t i = 0; kernel && ferry_kernel_parameter(kernel, i); i++) {
+    for (size_t i = 0; kernel && i < kernel->contract.buffer_count; i++) {
         size_t offset = pointer_offset(trial, i);
-        if (offset != SIZE_MAX && ferry_kernel_parameter(kernel, i)->written) {
+        if (kernel->contract.buffers[i].written) {
             ferry_footprint_add_written(
                 footprint, (ferry_entrance){port_word(trial, offset), .offset = (uint32_t)offset});
         }
@@ -179,7 +169,7 @@ static CUresult run_relocated(ferry_trial *trial)
         arguments[i] = memcpy(bytes + layout->slots[i].offset, trial->rust.call->parameters[i],
                               layout->slots[i].size);
     }
-    for (size_t i = 0; ferry_kernel_parameter(kernel, i); i++) {
+    for (size_t i = 0; i < kernel->contract.buffer_count; i++) {
         size_t offset = pointer_offset(trial, i);
         uint64_t pointer = port_word(trial, offset);
         const ferry_region *region = ferry_footprint_find(&trial->footprint, pointer);

@@ -127,7 +127,7 @@ static bool is_stub_of(const ferry_signature *kernel, const char *symbol, const 
 }
 
 bool ferry_dwarf_parameters(ferry_object *object, const ferry_signature *kernel, size_t count,
-                            const ferry_shape **shapes, bool *contested)
+                            const ferry_type **shapes, bool *contested)
 {
     ferry_dwarf *self = open_dwarf(object);
     Dwarf_Die *types = ferry_alloc(count, sizeof *types);
@@ -140,12 +140,12 @@ bool ferry_dwarf_parameters(ferry_object *object, const ferry_signature *kernel,
             continue;
         }
         for (size_t j = 0; j < count; j++) {
-            const ferry_shape *shape = ferry_dwarf_shape(&self->shapes, &types[j]);
+            const ferry_type *shape = ferry_dwarf_shape(&self->shapes, &types[j]);
             shapes[j] = found ? shapes[j] : shape;
-            const ferry_shape *first = ferry_shape_base(shapes[j]), *own = ferry_shape_base(shape);
+            const ferry_type *first = ferry_type_base(shapes[j]), *own = ferry_type_base(shape);
             *contested |=
                 found && first->size && own->size &&
-                strcmp(ferry_shape_fingerprint(first).hex, ferry_shape_fingerprint(own).hex) != 0;
+                strcmp(ferry_type_fingerprint(first).hex, ferry_type_fingerprint(own).hex) != 0;
         }
         found = true;
     }
@@ -186,13 +186,13 @@ static bool search(Dwarf_Die *scope, const char *prefix, const char *wanted, boo
     return false;
 }
 
-static const ferry_shape *find(ferry_object *object, const char *name, bool variable)
+static const ferry_type *find(ferry_object *object, const char *name, bool variable)
 {
     ferry_dwarf *self = open_dwarf(object);
     for (size_t i = 0; i < self->unit_count; i++) {
         Dwarf_Die found;
         if (search(&self->units[i], "", name, variable, &found)) {
-            const ferry_shape *shape = ferry_dwarf_shape(
+            const ferry_type *shape = ferry_dwarf_shape(
                 &self->shapes, variable ? ferry_dwarf_type_of(&found, &found) : &found);
             if (shape->size) {
                 return shape;
@@ -202,12 +202,12 @@ static const ferry_shape *find(ferry_object *object, const char *name, bool vari
     return NULL;
 }
 
-const ferry_shape *ferry_dwarf_variable(ferry_object *object, const char *name)
+const ferry_type *ferry_dwarf_variable(ferry_object *object, const char *name)
 {
     return find(object, name, true);
 }
 
-const ferry_shape *ferry_dwarf_type(ferry_object *object, const char *name)
+const ferry_type *ferry_dwarf_type(ferry_object *object, const char *name)
 {
     return find(object, name, false);
 }

@@ -10,12 +10,12 @@
 typedef struct {
     const void *entry;
     unsigned depth;
-    const ferry_shape *shape;
+    const ferry_type *type;
 } memo;
 
-static const ferry_shape unknown = {.align = 1};
+static const ferry_type unknown = {FERRY_TYPE_OPAQUE, .align = 1};
 
-static const ferry_shape *shape_of(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth);
+static const ferry_type *shape_of(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth);
 
 Dwarf_Die *ferry_dwarf_type_of(Dwarf_Die *entry, Dwarf_Die *type)
 {
@@ -68,28 +68,28 @@ static char *qualified_name(Dwarf_Die *type)
     return name.data;
 }
 
-static const ferry_shape *read_number(ferry_dwarf_shapes *shapes, Dwarf_Die *type)
+static const ferry_type *read_number(ferry_dwarf_shapes *shapes, Dwarf_Die *type)
 {
     uint64_t encoding = number_of(type, DW_AT_encoding, 0);
     uint64_t size = number_of(type, DW_AT_byte_size, 0);
     if (encoding == DW_ATE_complex_float) {
-        return ferry_shape_array(&shapes->arena,
-                                 ferry_shape_number(&shapes->arena, FERRY_TYPE_FLOAT, size / 2), 2);
+        return ferry_type_array(&shapes->arena,
+                                ferry_type_number(&shapes->arena, FERRY_TYPE_FLOAT, size / 2), 2);
     }
     ferry_type_kind kind = encoding == DW_ATE_boolean ? FERRY_TYPE_BOOL
                            : encoding == DW_ATE_float ? FERRY_TYPE_FLOAT
                            : encoding == DW_ATE_signed || encoding == DW_ATE_signed_char
                                ? FERRY_TYPE_SIGNED
                                : FERRY_TYPE_UNSIGNED;
-    ferry_shape *number = (ferry_shape *)ferry_shape_number(&shapes->arena, kind, size);
+    ferry_type *number = (ferry_type *)ferry_type_number(&shapes->arena, kind, size);
     number->any_sign = dwarf_diename(type) && strcmp(dwarf_diename(type), "char") == 0;
     return number;
 }
 
-static void read_enum(ferry_dwarf_shapes *shapes, Dwarf_Die *type, ferry_shape *shape)
+static void read_enum(ferry_dwarf_shapes *shapes, Dwarf_Die *type, ferry_type *shape)
 {
     Dwarf_Die child;
-    const ferry_shape *base = shape_of(shapes, ferry_dwarf_type_of(type, &child), 0);
+    const ferry_type *base = shape_of(shapes, ferry_dwarf_type_of(type, &child), 0);
     size_t count = 0;
     FERRY_DWARF_EACH_CHILD (child, type) {
         count++;
@@ -101,17 +101,17 @@ static void read_enum(ferry_dwarf_shapes *shapes, Dwarf_Die *type, ferry_shape *
                 dwarf_diename(&child), (int64_t)number_of(&child, DW_AT_const_value, 0)};
         }
     }
-    shape->kind = shape->size <= 8 && __builtin_popcountll(shape->size) == 1 ? FERRY_SHAPE_NUMBER
-                                                                             : FERRY_SHAPE_BYTES;
-    shape->number = base->number == FERRY_TYPE_UNSIGNED ? FERRY_TYPE_UNSIGNED : FERRY_TYPE_SIGNED;
+    ferry_type_kind integer = base->kind == FERRY_TYPE_UNSIGNED ? base->kind : FERRY_TYPE_SIGNED;
+    shape->kind =
+        shape->size <= 16 && __builtin_popcountll(shape->size) == 1 ? integer : FERRY_TYPE_BYTES;
     shape->any_sign = true;
     shape->align = shape->size & -shape->size;
     shape->enumerators = values;
 }
 
 /* `bound` is the outermost of those that are left. */
-static const ferry_shape *read_bounds(ferry_dwarf_shapes *shapes, const ferry_shape *element,
-                                      Dwarf_Die bound)
+static const ferry_type *read_bounds(ferry_dwarf_shapes *shapes, const ferry_type *element,
+                                     Dwarf_Die bound)
 {
     uint64_t count =
         number_of(&bound, DW_AT_count, number_of(&bound, DW_AT_upper_bound, UINT64_MAX) + 1);
@@ -119,7 +119,7 @@ static const ferry_shape *read_bounds(ferry_dwarf_shapes *shapes, const ferry_sh
         element = read_bounds(shapes, element, bound);
     }
     bool sane = count <= UINT32_MAX && element->size <= UINT32_MAX;
-    return sane ? ferry_shape_array(&shapes->arena, element, count) : &unknown;
+    return sane ? ferry_type_array(&shapes->arena, element, count) : &unknown;
 }
 
 /* A destructor or a copy or move constructor that the program's authors wrote. */
@@ -153,36 +153,36 @@ static bool is_special(Dwarf_Die *owner, Dwarf_Die *function, bool *maybe)
 }
 
 static void read_member(ferry_dwarf_shapes *shapes, Dwarf_Die *entry, unsigned depth,
-                        ferry_shape *owner)
+                        ferry_type *owner)
 {
     Dwarf_Die type;
-    const ferry_shape *shape = shape_of(shapes, ferry_dwarf_type_of(entry, &type), depth);
+    const ferry_type *shape = shape_of(shapes, ferry_dwarf_type_of(entry, &type), depth);
     uint64_t align = number_of(entry, DW_AT_alignment, shape->align);
     uint64_t offset = number_of(entry, DW_AT_data_member_location, 0);
     uint64_t bits = number_of(entry, DW_AT_bit_size, 0);
     owner->align = align > owner->align ? align : owner->align;
     if (bits && dwarf_hasattr(entry, DW_AT_data_bit_offset)) {
-        ferry_shape_add_bits(&shapes->arena, owner, number_of(entry, DW_AT_data_bit_offset, 0),
-                             bits);
+        ferry_type_add_bits(&shapes->arena, owner, number_of(entry, DW_AT_data_bit_offset, 0),
+                            bits);
     } else if (bits) {
         /* DWARF 4 counts from the most significant bit of a unit. */
         uint64_t above = number_of(entry, DW_AT_bit_offset, 0) + bits;
-        ferry_shape_add_bits(&shapes->arena, owner, 8 * (offset + shape->size) - above, bits);
-    } else if (shape->kind == FERRY_SHAPE_UNKNOWN || dwarf_hasattr(entry, DW_AT_virtuality)) {
-        owner->kind = FERRY_SHAPE_BYTES;
+        ferry_type_add_bits(&shapes->arena, owner, 8 * (offset + shape->size) - above, bits);
+    } else if (shape->kind == FERRY_TYPE_OPAQUE || dwarf_hasattr(entry, DW_AT_virtuality)) {
+        owner->kind = FERRY_TYPE_BYTES;
     } else {
         owner->by_reference |= dwarf_hasattr(entry, DW_AT_artificial);
-        ferry_shape_add_member(&shapes->arena, owner,
-                               (ferry_member){dwarf_diename(entry), offset, shape});
+        ferry_type_add_field(&shapes->arena, owner,
+                             (ferry_field){dwarf_diename(entry), offset, shape});
     }
 }
 
 /* On the host, nvcc puts a struct with members f1, f2... in a lambda's place. That of a __host__
  * __device__ lambda is made from the lambda itself, whose members have the captures' names. */
 static void name_captures(ferry_dwarf_shapes *shapes, Dwarf_Die *wrapper, unsigned depth,
-                          ferry_shape *closure)
+                          ferry_type *closure)
 {
-    const ferry_shape *lambda = NULL;
+    const ferry_type *lambda = NULL;
     Dwarf_Die child;
     Dwarf_Die inner;
     FERRY_DWARF_EACH_CHILD (child, wrapper) {
@@ -195,26 +195,26 @@ static void name_captures(ferry_dwarf_shapes *shapes, Dwarf_Die *wrapper, unsign
             }
         }
     }
-    size_t count = closure->member_count;
-    if (count && strcmp(closure->members[count - 1].name, "data") == 0) {
-        closure->members[--count].name = FERRY_SHAPE_HOST_COPY;
+    size_t count = closure->field_count;
+    if (count && strcmp(closure->fields[count - 1].name, "data") == 0) {
+        closure->fields[--count].name = FERRY_TYPE_HOST_COPY;
     }
-    bool alike = lambda && lambda->member_count == count;
+    bool alike = lambda && lambda->field_count == count;
     for (size_t i = 0; alike && i < count; i++) {
-        alike = lambda->members[i].offset == closure->members[i].offset &&
-                lambda->members[i].shape->size == closure->members[i].shape->size;
+        alike = lambda->fields[i].offset == closure->fields[i].offset &&
+                lambda->fields[i].type->size == closure->fields[i].type->size;
     }
     for (size_t i = 0; i < count; i++) {
-        const char *name = alike ? lambda->members[i].name : NULL;
-        closure->members[i].name = name && ferry_starts_with(name, "__") ? name + 2 : name;
+        const char *name = alike ? lambda->fields[i].name : NULL;
+        closure->fields[i].name = name && ferry_starts_with(name, "__") ? name + 2 : name;
     }
     closure->closure = true;
 }
 
 static void read_struct(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth,
-                        ferry_shape *shape)
+                        ferry_type *shape)
 {
-    shape->kind = dwarf_tag(type) == DW_TAG_union_type ? FERRY_SHAPE_BYTES : FERRY_SHAPE_STRUCT;
+    shape->kind = dwarf_tag(type) == DW_TAG_union_type ? FERRY_TYPE_BYTES : FERRY_TYPE_STRUCT;
     Dwarf_Die child;
     FERRY_DWARF_EACH_CHILD (child, type) {
         int tag = dwarf_tag(&child);
@@ -227,28 +227,29 @@ static void read_struct(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned de
     }
     /* DWARF does not say that a struct is packed, but its offsets do. */
     uint64_t offsets = shape->size;
-    for (size_t i = 0; i < shape->member_count; i++) {
-        const ferry_member *member = &shape->members[i];
-        offsets |= member->offset % member->shape->align;
+    for (size_t i = 0; i < shape->field_count; i++) {
+        const ferry_field *member = &shape->fields[i];
+        offsets |= member->offset % member->type->align;
     }
     uint64_t most = offsets & -offsets;
     shape->align =
         number_of(type, DW_AT_alignment, most && most < shape->align ? most : shape->align);
-    shape->member_count = shape->kind == FERRY_SHAPE_STRUCT ? shape->member_count : 0;
+    shape->field_count = shape->kind == FERRY_TYPE_STRUCT ? shape->field_count : 0;
     if (shape->name && (ferry_starts_with(shape->name, "__nv_dl_wrapper_t<") ||
                         ferry_starts_with(shape->name, "__nv_hdl_wrapper_t<"))) {
         name_captures(shapes, type, depth, shape);
     }
 }
 
-static const ferry_shape *read_named(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth)
+static const ferry_type *read_named(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth)
 {
     bool is_enum = dwarf_tag(type) == DW_TAG_enumeration_type;
     bool known = !dwarf_hasattr(type, DW_AT_declaration) &&
-                 (is_enum || depth <= FERRY_SHAPE_POINTER_DEPTH) &&
+                 (is_enum || depth <= FERRY_TYPE_POINTER_DEPTH) &&
                  number_of(type, DW_AT_byte_size, 0) <= UINT32_MAX;
     char *name = qualified_name(type);
-    ferry_shape *shape = ferry_shape_new(&shapes->arena, (ferry_shape){.name = name});
+    ferry_type *shape =
+        ferry_type_new(&shapes->arena, (ferry_type){FERRY_TYPE_OPAQUE, .name = name});
     free(name);
     if (known) {
         shape->size = number_of(type, DW_AT_byte_size, 0);
@@ -258,7 +259,7 @@ static const ferry_shape *read_named(ferry_dwarf_shapes *shapes, Dwarf_Die *type
     return shape;
 }
 
-static const ferry_shape *read_type(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth)
+static const ferry_type *read_type(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth)
 {
     int tag = dwarf_tag(type);
     Dwarf_Die other;
@@ -268,19 +269,19 @@ static const ferry_shape *read_type(ferry_dwarf_shapes *shapes, Dwarf_Die *type,
     }
     Dwarf_Die *inner = ferry_dwarf_type_of(type, &other);
     if (is_qualifier(tag)) {
-        const ferry_shape *shape = shape_of(shapes, inner, depth);
+        const ferry_type *shape = shape_of(shapes, inner, depth);
         /* typedef struct { ... } Gas; */
-        if (tag == DW_TAG_typedef && !shape->name && (shape->member_count || shape->enumerators)) {
-            ferry_shape named = *shape;
+        if (tag == DW_TAG_typedef && !shape->name && (shape->field_count || shape->enumerators)) {
+            ferry_type named = *shape;
             named.name = dwarf_diename(type);
-            return ferry_shape_new(&shapes->arena, named);
+            return ferry_type_new(&shapes->arena, named);
         }
         return shape;
     }
     if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
         tag == DW_TAG_rvalue_reference_type) {
-        return ferry_shape_pointer(&shapes->arena, shape_of(shapes, inner, depth + 1),
-                                   is_const(inner));
+        return ferry_type_pointer(&shapes->arena, shape_of(shapes, inner, depth + 1),
+                                  is_const(inner));
     }
     Dwarf_Die bound;
     if (tag == DW_TAG_array_type && dwarf_child(type, &bound) == 0) {
@@ -301,25 +302,25 @@ static int compare_memos(const void *left, const void *right)
                                 : (int)a->depth - (int)b->depth;
 }
 
-static const ferry_shape *shape_of(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth)
+static const ferry_type *shape_of(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth)
 {
     if (!type || shapes->nesting == DEEPEST) {
         return &unknown;
     }
     memo **known = tfind(&(memo){type->addr, depth, NULL}, &shapes->known, compare_memos);
     if (known) {
-        return (*known)->shape;
+        return (*known)->type;
     }
     memo *added = ferry_alloc(1, sizeof *added);
     *added = (memo){type->addr, depth, &unknown};
     tsearch(added, &shapes->known, compare_memos);
     shapes->nesting++;
-    added->shape = read_type(shapes, type, depth);
+    added->type = read_type(shapes, type, depth);
     shapes->nesting--;
-    return added->shape;
+    return added->type;
 }
 
-const ferry_shape *ferry_dwarf_shape(ferry_dwarf_shapes *shapes, Dwarf_Die *type)
+const ferry_type *ferry_dwarf_shape(ferry_dwarf_shapes *shapes, Dwarf_Die *type)
 {
     return shape_of(shapes, type, 0);
 }

@@ -1,8 +1,8 @@
-/* From a DWARF type to its shape. */
+/* From a DWARF type to its layout. */
 #ifndef FERRY_PROGRAM_DWARF_DWARF_SHAPE_H
 #define FERRY_PROGRAM_DWARF_DWARF_SHAPE_H
 
-#include "program/shape.h"
+#include "kernel/type.h"
 
 #include <elfutils/libdw.h>
 
@@ -13,7 +13,7 @@ typedef struct {
     unsigned nesting;
 } ferry_dwarf_shapes;
 
-const ferry_shape *ferry_dwarf_shape(ferry_dwarf_shapes *shapes, Dwarf_Die *type);
+const ferry_type *ferry_dwarf_shape(ferry_dwarf_shapes *shapes, Dwarf_Die *type);
 void ferry_dwarf_shapes_free(ferry_dwarf_shapes *shapes);
 
 /* The type of an entry, in `type`, which may be the entry itself; NULL for void. */

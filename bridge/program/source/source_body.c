@@ -141,7 +141,7 @@ bool ferry_source_find_lambda(cx_cursor function, const char *name, cx_cursor *l
 static void add_constant(reader *self, ferry_constant added)
 {
     ferry_declaration *declaration = self->declaration;
-    bool known = added.shape->kind != FERRY_SHAPE_NUMBER || !*added.name;
+    bool known = !ferry_type_is_number(added.type) || !*added.name;
     for (size_t i = 0; i < declaration->constant_count; i++) {
         known |= strcmp(declaration->constants[i].name, added.name) == 0;
     }
@@ -194,7 +194,7 @@ static bool is_constant(reader *self, cx_cursor variable)
     cx_type type = clang.getCanonicalType(clang.getCursorType(variable));
     return variable.kind == CX_VARIABLE && clang.isConstQualifiedType(type) &&
            (clang.Cursor_hasVarDeclGlobalStorage(variable) == 1 ||
-            ferry_clang_shape(&self->declaration->arena, type)->number != FERRY_TYPE_FLOAT ||
+            ferry_clang_shape(&self->declaration->arena, type)->kind != FERRY_TYPE_FLOAT ||
             strstr(text_of(self, extent_of(variable)), "constexpr"));
 }
 
@@ -341,12 +341,11 @@ static void note_this(reader *self, cx_cursor lambda)
 }
 
 /* Lays the captures out as a struct's members. Those of unknown type have no size. */
-static ferry_shape *lay_out(reader *self)
+static ferry_type *lay_out(reader *self)
 {
     ferry_arena *arena = &self->declaration->arena;
-    ferry_shape *closure =
-        ferry_shape_new(arena, (ferry_shape){FERRY_SHAPE_STRUCT, .closure = true});
-    closure->members = ferry_arena_alloc(arena, self->capture_count + 1, sizeof *closure->members);
+    ferry_type *closure = ferry_type_new(arena, (ferry_type){FERRY_TYPE_STRUCT, .closure = true});
+    closure->fields = ferry_arena_alloc(arena, self->capture_count + 1, sizeof *closure->fields);
     if (self->capture_count) {
         qsort(self->captures, self->capture_count, sizeof *self->captures, by_place);
     }
@@ -354,11 +353,11 @@ static ferry_shape *lay_out(reader *self)
         cx_cursor variable = self->captures[i].variable;
         cx_type type = clang.getCanonicalType(clang.getCursorType(variable));
         const char *spelt = ferry_clang_keep(arena, clang.getTypeSpelling(type));
-        const ferry_shape *shape = ferry_clang_shape(
+        const ferry_type *shape = ferry_clang_shape(
             arena, ferry_ends_with(spelt, "&") ? clang.getPointeeType(type) : type);
         bool is_this = variable.kind != CX_VARIABLE && variable.kind != CX_PARAMETER;
         closure->size += -closure->size % shape->align;
-        closure->members[closure->member_count++] = (ferry_member){
+        closure->fields[closure->field_count++] = (ferry_field){
             is_this ? "this" : ferry_clang_keep(arena, clang.getCursorSpelling(variable)),
             closure->size, shape};
         closure->size += shape->size;
@@ -368,35 +367,36 @@ static ferry_shape *lay_out(reader *self)
 }
 
 /* DWARF has shown the closure, but not its names. */
-static void name_captures(const ferry_shape *own, ferry_shape *shown)
+static void name_captures(const ferry_type *own, ferry_type *shown)
 {
-    size_t count = shown->member_count;
-    count -= count && shown->members[count - 1].name != NULL;
-    bool alike = count == own->member_count;
+    size_t count = shown->field_count;
+    count -= count && shown->fields[count - 1].name != NULL;
+    bool alike = count == own->field_count;
     for (size_t i = 0; alike && i < count; i++) {
-        uint64_t size = own->members[i].shape->size;
-        alike = !size || size == shown->members[i].shape->size;
+        uint64_t size = own->fields[i].type->size;
+        alike = !size || size == shown->fields[i].type->size;
     }
     for (size_t i = 0; alike && i < count; i++) {
-        shown->members[i].name = own->members[i].name;
+        shown->fields[i].name = own->fields[i].name;
     }
 }
 
 /* Only the size of the parameter tells whether the lambda is __host__ too. */
-static void offer_closure(ferry_declaration *declaration, size_t index, ferry_shape *closure)
+static void offer_closure(ferry_declaration *declaration, size_t index, ferry_type *closure)
 {
-    for (size_t i = 0; i < closure->member_count; i++) {
-        if (!closure->members[i].shape->size) {
+    for (size_t i = 0; i < closure->field_count; i++) {
+        if (!closure->fields[i].type->size) {
             return;
         }
     }
     uint64_t end = closure->size;
     closure->size += -end % closure->align;
     if (closure->size != declaration->kernel->layout.slots[index].size) {
-        const ferry_shape *to = ferry_shape_new(&declaration->arena, (ferry_shape){0});
+        const ferry_type *to =
+            ferry_type_new(&declaration->arena, (ferry_type){.kind = FERRY_TYPE_OPAQUE});
         end += -end % 8;
-        closure->members[closure->member_count++] = (ferry_member){
-            FERRY_SHAPE_HOST_COPY, end, ferry_shape_pointer(&declaration->arena, to, false)};
+        closure->fields[closure->field_count++] = (ferry_field){
+            FERRY_TYPE_HOST_COPY, end, ferry_type_pointer(&declaration->arena, to, false)};
         closure->align = closure->align > 8 ? closure->align : 8;
         closure->size = end + 8 + -(end + 8) % closure->align;
     }
@@ -411,10 +411,10 @@ void ferry_source_take_lambda(void *unit, cx_cursor lambda, ferry_declaration *d
     add_text(&self);
     const ferry_strings *types = &declaration->kernel->signature.parameters;
     for (size_t i = 0; i < declaration->kernel->layout.count && i < types->count; i++) {
-        const ferry_shape *shape = declaration->parameters[i].shape;
-        const ferry_shape *unnamed = ferry_declaration_unnamed(shape);
+        const ferry_type *shape = declaration->parameters[i].type;
+        const ferry_type *unnamed = ferry_declaration_unnamed(shape);
         if (unnamed) {
-            name_captures(lay_out(&self), (ferry_shape *)unnamed);
+            name_captures(lay_out(&self), (ferry_type *)unnamed);
         } else if (!shape->size && ferry_ends_with(types->items[i], "}")) {
             offer_closure(declaration, i, lay_out(&self));
         }

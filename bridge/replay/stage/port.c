@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "kernel/type_check.h"
 #include "protocol/plan.h"
 #include "protocol/replay.h"
 
@@ -61,49 +60,22 @@ const ferry_kernel *ferry_replay_port(const ferry_capture *capture)
     return found;
 }
 
-/* The scalar at `offset` in a value of `type`; NULL in padding. */
-static const ferry_type *descend(const ferry_type *type, uint64_t offset, ferry_text *name)
+ferry_interface_word ferry_replay_word_at(const ferry_capture *capture, const ferry_kernel *port,
+                                          uint64_t offset, ferry_text *name)
 {
-    if (type->kind == FERRY_TYPE_ARRAY && type->element->size) {
-        ferry_text_printf(name, "[%" PRIu64 "]", offset / type->element->size);
-        return descend(type->element, offset % type->element->size, name);
+    size_t i = 0;
+    while (i + 1 < capture->parameter_count && capture->parameters[i + 1].offset <= offset) {
+        i++;
     }
-    for (size_t i = 0; i < type->field_count; i++) {
-        const ferry_field *field = &type->fields[i];
-        if (offset - field->offset < field->type->size) {
-            ferry_text_printf(name, ".%s", field->name);
-            return descend(field->type, offset - field->offset, name);
-        }
-    }
-    return type->kind == FERRY_TYPE_STRUCT ? NULL : type;
-}
-
-ferry_replay_word ferry_replay_word_at(const ferry_capture *capture, const ferry_kernel *port,
-                                       uint64_t offset, ferry_text *name)
-{
-    ferry_replay_word word = {.may_point = true};
-    while (word.parameter + 1 < capture->parameter_count &&
-           capture->parameters[word.parameter + 1].offset <= offset) {
-        word.parameter++;
-    }
-    bool inside = word.parameter < capture->parameter_count;
-    offset -= inside ? capture->parameters[word.parameter].offset : 0;
+    bool inside = i < capture->parameter_count;
+    offset -= inside ? capture->parameters[i].offset : 0;
     if (!port || !inside) {
-        ferry_text_printf(name, "parameter%zu", word.parameter + 1);
-        if (offset) {
-            ferry_text_printf(name, "+%" PRIu64, offset);
-        }
-        return word;
+        ferry_text_printf(name, offset ? "parameter%zu+%" PRIu64 : "parameter%zu", i + 1, offset);
     }
-    const ferry_parameter *parameter = &port->parameters[word.parameter];
-    ferry_text_add(name, parameter->name);
-    if (parameter->passing != FERRY_PASS_VALUE) {
-        word.may_point = !offset;
-        word.pointee = parameter->type;
-        return word;
-    }
-    const ferry_type *scalar = descend(parameter->type, offset, name);
-    word.may_point = scalar && scalar->size >= sizeof(uint64_t) && scalar->kind != FERRY_TYPE_FLOAT;
-    word.pointee = scalar && scalar->kind == FERRY_TYPE_POINTER ? scalar->element : NULL;
+    ferry_signature signature;
+    ferry_signature_parse(capture->symbol, &signature);
+    ferry_interface_word word =
+        ferry_interface_at(&signature, inside ? port : NULL, i, offset, name);
+    ferry_signature_free(&signature);
     return word;
 }

@@ -1,6 +1,5 @@
 #include "replay/stage/views.h"
 
-#include "kernel/cpp_type.h"
 #include "kernel/signature.h"
 #include "ptx/analysis/effects.h"
 
@@ -9,18 +8,6 @@
 
 static const ferry_type byte = {.kind = FERRY_TYPE_UNSIGNED, .size = 1};
 
-/* What the C++ signature says of a parameter. */
-static ferry_cpp_type declared(const ferry_capture *capture, size_t parameter)
-{
-    ferry_signature signature;
-    ferry_signature_parse(capture->symbol, &signature);
-    ferry_cpp_type type = signature.typed && parameter < signature.parameters.count
-                              ? ferry_cpp_type_parse(signature.parameters.items[parameter])
-                              : (ferry_cpp_type){.base = FERRY_CPP_NAMED};
-    ferry_signature_free(&signature);
-    return type;
-}
-
 static ferry_type stored_type(unsigned stores)
 {
     unsigned size = stores == FERRY_STORES_F64 ? 8 : stores == FERRY_STORES_F32 ? 4 : 0;
@@ -28,14 +15,13 @@ static ferry_type stored_type(unsigned stores)
 }
 
 /* The port's type if it has one, else the C++ type if that is a number, else `fallback`. */
-static ferry_type choose_type(const ferry_type *ported, ferry_cpp_type cpp, unsigned levels,
+static ferry_type choose_type(const ferry_type *ported, ferry_interface_word cpp, unsigned levels,
                               ferry_type fallback)
 {
     if (ported && ported->size && ported->kind != FERRY_TYPE_OPAQUE) {
         return *ported;
     }
-    bool is_number = cpp.base == FERRY_CPP_NUMBER && cpp.levels == levels;
-    return is_number ? (ferry_type){.kind = cpp.kind, .size = cpp.size} : fallback;
+    return cpp.scalar.size && cpp.levels == levels ? cpp.scalar : fallback;
 }
 
 static void add_view(ferry_views *views, char *name, ferry_type element, uint64_t address,
@@ -91,9 +77,9 @@ static bool add_buffers(const ferry_stage *stage, size_t region, ferry_views *vi
             }
         }
         ferry_text name = {0};
-        ferry_replay_word word = ferry_replay_word_at(capture, stage->port, pointer->offset, &name);
-        ferry_type element = choose_type(word.pointee, declared(capture, word.parameter), 1,
-                                         stored_type(pointer->stores));
+        ferry_interface_word word =
+            ferry_replay_word_at(capture, stage->port, pointer->offset, &name);
+        ferry_type element = choose_type(word.pointee, word, 1, stored_type(pointer->stores));
         add_span(views, name.data, element, stage->bases[region] + pointer->delta,
                  end - pointer->delta);
         ferry_text_add(&name, " (before)");
@@ -119,8 +105,7 @@ static void add_variable(const ferry_stage *stage, size_t index, ferry_views *vi
         }
     }
     add_span(views, demangled.name,
-             choose_type(ported, (ferry_cpp_type){.base = FERRY_CPP_NAMED}, 0,
-                         stored_type(region->stores)),
+             choose_type(ported, (ferry_interface_word){0}, 0, stored_type(region->stores)),
              stage->bases[index], region->size);
     ferry_signature_free(&demangled);
 }
@@ -144,9 +129,11 @@ void ferry_views_of_memory(const ferry_stage *stage, ferry_views *views)
 void ferry_views_of_arguments(const ferry_stage *stage, ferry_views *views)
 {
     const ferry_capture *capture = &stage->file.capture;
+    ferry_signature signature;
+    ferry_signature_parse(capture->symbol, &signature);
     for (size_t i = 0; i < capture->parameter_count; i++) {
         const ferry_parameter *ported = stage->port ? &stage->port->parameters[i] : NULL;
-        ferry_cpp_type cpp = declared(capture, i);
+        ferry_interface_word cpp = ferry_interface_at(&signature, NULL, i, 0, NULL);
         ferry_type type = choose_type(ported ? ported->type : NULL, cpp, 0, byte);
         if (!cpp.levels && type.kind != FERRY_TYPE_POINTER &&
             (!ported || ported->passing == FERRY_PASS_VALUE)) {
@@ -155,6 +142,7 @@ void ferry_views_of_arguments(const ferry_stage *stage, ferry_views *views)
                      type, capture->parameters[i].offset, capture->parameters[i].size / type.size);
         }
     }
+    ferry_signature_free(&signature);
 }
 
 void ferry_views_free(ferry_views *views)

@@ -19,7 +19,7 @@ static const ferry_type f32 = SCALAR(FLOAT, 4), f64 = SCALAR(FLOAT, 8), i32 = SC
                         opaque = SCALAR(OPAQUE, 1);
 static const ferry_type triple = {
     .kind = FERRY_TYPE_ARRAY, .size = 24, .element = &f64, .count = 3};
-static const ferry_field fields[] = {{"x", 0, &f32}, {"id", 4, &i32}};
+static ferry_field fields[] = {{"x", 0, &f32}, {"id", 4, &i32}};
 static const ferry_type particle = {
     .kind = FERRY_TYPE_STRUCT, .size = 8, .fields = fields, .field_count = 2};
 static const ferry_type const_f64 = POINTER(f64, false), mut_f64 = POINTER(f64, true),

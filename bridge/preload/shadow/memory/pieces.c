@@ -1,6 +1,6 @@
 #include "preload/shadow/memory/pieces.h"
 
-#include "kernel/cpp_type.h"
+#include "kernel/interface.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -31,70 +31,32 @@ static const char *keep(ferry_pieces *pieces, ferry_text *text)
     return kept;
 }
 
-/* Adds the path to the field at `offset` of a value, and gives its type if it is a pointer. */
-static const ferry_type *find_pointer(const ferry_type *type, uint64_t offset, ferry_text *path)
-{
-    if (type->kind == FERRY_TYPE_ARRAY && type->element->size) {
-        ferry_text_printf(path, "[%" PRIu64 "]", offset / type->element->size);
-        return find_pointer(type->element, offset % type->element->size, path);
-    }
-    for (size_t i = 0; type->kind == FERRY_TYPE_STRUCT && i < type->field_count; i++) {
-        const ferry_field *field = &type->fields[i];
-        if (offset - field->offset < field->type->size) {
-            ferry_text_printf(path, ".%s", field->name);
-            return find_pointer(field->type, offset - field->offset, path);
-        }
-    }
-    return type->kind == FERRY_TYPE_POINTER ? type : NULL;
-}
-
-static void describe_by_port(const ferry_kernel *kernel, size_t index, uint64_t offset,
-                             ferry_text *name, buffer *found)
-{
-    const ferry_parameter *parameter = &kernel->parameters[index];
-    ferry_text_add(name, parameter->name);
-    if (parameter->passing != FERRY_PASS_VALUE) {
-        found->declared = parameter;
-    } else {
-        const ferry_type *pointer = find_pointer(parameter->type, offset, name);
-        found->type = pointer ? pointer->element : NULL;
-    }
-    for (size_t i = 0; i < kernel->inner_buffer_count; i++) {
-        if (kernel->inner_buffers[i].owner == index && kernel->inner_buffers[i].offset == offset) {
-            found->declared = &kernel->inner_buffers[i];
-        }
-    }
-    found->type = found->declared ? found->declared->type : found->type;
-}
-
 static void describe_parameter(const ferry_original *original, size_t parameter_bytes,
                                const ferry_entrance *entrance, ferry_text *name, buffer *found)
 {
     const ferry_layout *layout = &original->layout;
     size_t i = ferry_layout_find(layout, entrance->offset);
-    uint64_t offset = i < layout->count ? entrance->offset - layout->slots[i].offset : 0;
-    if (i < layout->count && original->port->kernel) {
-        describe_by_port(original->port->kernel, i, offset, name, found);
-    } else if (i < layout->count) {
-        ferry_text_printf(name, offset ? "(parameter %zu + %" PRIu64 ")" : "(parameter %zu)", i + 1,
-                          offset);
-    } else {
+    const ferry_kernel *kernel = original->port->kernel;
+    if (i == layout->count) {
         /* Only a variable's address comes after the declared parameters, at the very end. */
-        const ferry_kernel *kernel = original->port->kernel;
         size_t from_end = (parameter_bytes - entrance->offset) / 8;
         bool known = kernel && from_end <= kernel->variable_count;
         const ferry_parameter *variable =
             known ? &kernel->variables[kernel->variable_count - from_end] : NULL;
         ferry_text_add(name, variable ? variable->variable : "(a hidden parameter)");
         found->type = variable ? variable->type : NULL;
+        return;
     }
-    if (i < layout->count && original->signature.typed) {
-        ferry_cpp_type type = ferry_cpp_type_parse(original->signature.parameters.items[i]);
-        found->untyped = type.base != FERRY_CPP_NAMED;
-        if (type.base == FERRY_CPP_NUMBER && type.levels == (entrance->place ? 2 : 1)) {
-            found->scalar = (ferry_type){.kind = type.kind, .size = type.size};
-        }
+    uint64_t offset = entrance->offset - layout->slots[i].offset;
+    ferry_interface_word word = ferry_interface_at(&original->signature, kernel, i, offset, name);
+    if (!kernel) {
+        ferry_text_printf(name, offset ? "(parameter %zu + %" PRIu64 ")" : "(parameter %zu)", i + 1,
+                          offset);
     }
+    found->type = word.pointee;
+    found->declared = word.buffer;
+    found->untyped = !word.may_be_struct;
+    found->scalar = word.levels == (entrance->place ? 2 : 1) ? word.scalar : found->scalar;
 }
 
 static buffer describe(const ferry_footprint *footprint, const ferry_original *original,
