@@ -227,20 +227,21 @@ char *ferry_path_join(const char *folder, const char *name)
     return ferry_format("%s%s%s", folder, ferry_ends_with(folder, "/") ? "" : "/", name);
 }
 
-static char *canonical_folder(const char *folder)
+char *ferry_path_from(const char *folder, const char *path)
 {
-    char *real = realpath(folder, NULL);
-    if (real) {
-        return real;
-    }
-    bool top = strcmp(folder, ".") == 0 || strcmp(folder, "/") == 0;
-    return top ? ferry_strdup(folder) : ferry_path_canonical(folder);
+    return *path == '/' ? ferry_strdup(path) : ferry_path_join(folder, path);
 }
 
-char *ferry_path_canonical(const char *path)
+static char *resolve(const char *path, ferry_strings *links, int *links_left);
+
+static char *canonical(const char *path, int *links_left)
 {
     char *parent = ferry_path_parent(path);
-    char *folder = canonical_folder(parent);
+    char *folder = realpath(parent, NULL);
+    if (!folder) {
+        bool top = strcmp(parent, ".") == 0 || strcmp(parent, "/") == 0;
+        folder = top ? ferry_strdup(parent) : resolve(parent, NULL, links_left);
+    }
     free(parent);
     const char *name = ferry_path_name(path);
     if (!*name || strcmp(name, ".") == 0) {
@@ -251,25 +252,35 @@ char *ferry_path_canonical(const char *path)
     return result;
 }
 
-char *ferry_path_resolve(const char *path, ferry_strings *links)
+static char *resolve(const char *path, ferry_strings *links, int *links_left)
 {
-    char *current = ferry_path_canonical(path);
+    char *current = canonical(path, links_left);
     char target[PATH_MAX];
     ssize_t length;
-    for (int hop = 0;
-         hop < LINK_LIMIT && (length = readlink(current, target, sizeof target - 1)) > 0; hop++) {
+    while (*links_left > 0 && (length = readlink(current, target, sizeof target - 1)) > 0) {
+        --*links_left;
         target[length] = '\0';
         if (links) {
             ferry_strings_add(links, current);
         }
         char *folder = ferry_path_parent(current);
-        char *next = *target == '/' ? ferry_strdup(target) : ferry_path_join(folder, target);
+        char *next = ferry_path_from(folder, target);
         free(current);
-        current = ferry_path_canonical(next);
+        current = canonical(next, links_left);
         free(next);
         free(folder);
     }
     return current;
+}
+
+char *ferry_path_canonical(const char *path)
+{
+    return canonical(path, &(int){LINK_LIMIT});
+}
+
+char *ferry_path_resolve(const char *path, ferry_strings *links)
+{
+    return resolve(path, links, &(int){LINK_LIMIT});
 }
 
 ferry_status ferry_part_find(const char *relative, char **path)

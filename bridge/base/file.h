@@ -47,6 +47,9 @@ const char *ferry_path_name(const char *path);
 
 char *ferry_path_join(const char *folder, const char *name);
 
+/* Likewise, but a `path` from the root stays as it is. */
+char *ferry_path_from(const char *folder, const char *path);
+
 /* `path` from the root, with the links among its folders resolved, but not its last part. Neither
  * the file nor its folders need exist. */
 char *ferry_path_canonical(const char *path);

@@ -24,7 +24,7 @@ static bool exposes_a_view(const ferry_unit *unit, ir_value global)
     char *name = ferry_format("ferry.kernel.%s", ir_name(global) + strlen(RECORDS_PREFIX));
     bool found = ir_map_get(&users, llvm.GetNamedFunction(unit->module, name));
     free(name);
-    free(users.slots);
+    ferry_hashmap_free(&users);
     return found;
 }
 

@@ -79,7 +79,7 @@ static void add_to_kernels(const ferry_unit *unit, ir_value variable, uint64_t *
                         size_of(unit, llvm.GlobalGetValueType(variable));
         }
     }
-    free(users.slots);
+    ferry_hashmap_free(&users);
 }
 
 static void check_shared_memory(ferry_unit *unit)

@@ -92,7 +92,7 @@ const ferry_kernel *ferry_unit_kernel_of(const ferry_unit *unit, ir_value value)
     while (i < unit->manifest.kernel_count && !ir_map_get(&users, ferry_unit_entry(unit, i))) {
         i++;
     }
-    free(users.slots);
+    ferry_hashmap_free(&users);
     return i < unit->manifest.kernel_count ? &unit->manifest.kernels[i] : NULL;
 }
 

@@ -1,5 +1,6 @@
 /* The records of a folder. */
 #include "base/file.h"
+#include "base/hashmap.h"
 #include "base/log.h"
 #include "numeric/compare.h"
 #include "record/fields.h"
@@ -26,8 +27,8 @@ static bool diverged(const ferry_record_kernel *kernel)
 typedef struct {
     ferry_record_set *set;
     bool merging;
-    void *strings; /* trees, of tsearch */
-    void *pools;
+    ferry_hashmap strings;
+    void *pools; /* a tree, of tsearch */
 } gatherer;
 
 static int compare_texts(const void *a, const void *b)
@@ -37,13 +38,9 @@ static int compare_texts(const void *a, const void *b)
 
 static const char *keep_text(gatherer *self, const char *text)
 {
-    const char **known = tfind(text, &self->strings, compare_texts);
-    if (known) {
-        return *known;
-    }
-    const char *kept = ferry_arena_strndup(&self->set->arena, text, SIZE_MAX);
-    tsearch(kept, &self->strings, compare_texts);
-    return kept;
+    const char **kept = ferry_hashmap_enter(&self->strings, text, strlen(text), sizeof *kept);
+    *kept = *kept ? *kept : ferry_arena_strndup(&self->set->arena, text, SIZE_MAX);
+    return *kept;
 }
 
 /* Moves all that `object` points to into the set. */
@@ -216,7 +213,7 @@ static ferry_status read_folder(const char *folder, bool merging, ferry_record_s
         closedir(listing);
     }
     tdestroy(self.pools, leave);
-    tdestroy(self.strings, leave);
+    ferry_hashmap_free(&self.strings);
     if (set->count) {
         qsort(set->records, set->count, sizeof *set->records, compare_records);
     }
@@ -245,7 +242,7 @@ ferry_status ferry_record_set_read_one(const char *path, ferry_record_set *set)
     *set = (ferry_record_set){0};
     gatherer self = {.set = set};
     ferry_status status = gather(&self, path);
-    tdestroy(self.strings, leave);
+    ferry_hashmap_free(&self.strings);
     return status;
 }
 

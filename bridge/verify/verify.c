@@ -93,7 +93,7 @@ static void judge_both(verifier *self, const ferry_inquiry *inquiry, const ferry
     } else if (exit_status == FERRY_EXIT_MATCH && !verdict->against) {
         succeeded(self, ferry_confirm(inquiry, &noise));
     }
-    ferry_noise_free(&noise);
+    ferry_hashmap_free(&noise.fields);
 }
 
 static void compare_outputs(verifier *self, ferry_session *session, const ferry_launch *launch,

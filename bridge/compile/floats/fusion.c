@@ -32,7 +32,7 @@ static ir_value first_user(ir_value value)
     while (first && !ir_map_get(&users, first)) {
         first = llvm.GetNextInstruction(first);
     }
-    free(users.slots);
+    ferry_hashmap_free(&users);
     return first;
 }
 
@@ -156,7 +156,7 @@ static void fuse_additions(ir_block block)
             }
         }
     }
-    free(self.uses.slots);
+    ferry_hashmap_free(&self.uses);
 }
 
 /* ptxas sees a doubling as x + x. */
@@ -269,7 +269,7 @@ static void fuse_the_rest(ir_block block)
         }
     }
     free(sums);
-    free(self.stretches.slots);
+    ferry_hashmap_free(&self.stretches);
 }
 
 ferry_status ferry_fuse(ferry_unit *unit)

@@ -109,7 +109,7 @@ static void order_operands(ir_value function, const ferry_flow *flow)
             }
         }
     }
-    free(ranks.slots);
+    ferry_hashmap_free(&ranks);
 }
 
 ferry_status ferry_order_sums(ferry_unit *unit)

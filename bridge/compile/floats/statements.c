@@ -143,8 +143,8 @@ ferry_status ferry_readings_mark(ferry_unit *unit)
             }
         }
     }
-    free(numbers.slots);
-    free(self.visited.slots);
+    ferry_hashmap_free(&numbers);
+    ferry_hashmap_free(&self.visited);
     free(self.pending.items);
     return FERRY_OK;
 }

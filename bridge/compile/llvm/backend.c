@@ -151,7 +151,7 @@ static ir_value find_instruction(ferry_unit *unit)
             }
         }
     }
-    free(tried.slots);
+    ferry_hashmap_free(&tried);
     return found;
 }
 

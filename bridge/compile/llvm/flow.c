@@ -114,7 +114,7 @@ void ferry_flow_free(ferry_flow *flow)
     free(flow->previous);
     free(flow->dominator);
     free(flow->post_dominator);
-    free(flow->numbers.slots);
+    ferry_hashmap_free(&flow->numbers);
 }
 
 size_t ferry_flow_block_of(const ferry_flow *flow, ir_value instruction)

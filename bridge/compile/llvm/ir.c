@@ -326,41 +326,15 @@ void ir_list_add(ir_list *list, ir_value value)
     *FERRY_APPEND(list->items, list->count) = value;
 }
 
-struct ir_slot {
-    const void *key;
-    size_t value;
-};
-
-static struct ir_slot *slot_of(const ir_map *map, const void *key)
-{
-    size_t at = (size_t)((uintptr_t)key * 0x9e3779b97f4a7c15U >> 32);
-    while (map->slots[at %= map->capacity].key && map->slots[at].key != key) {
-        at++;
-    }
-    return &map->slots[at];
-}
-
 size_t ir_map_get(const ir_map *map, const void *key)
 {
-    return map->capacity ? slot_of(map, key)->value : 0;
+    const size_t *value = ferry_hashmap_find(map, &key, sizeof key);
+    return value ? *value : 0;
 }
 
 void ir_map_set(ir_map *map, const void *key, size_t value)
 {
-    if (2 * map->count >= map->capacity) {
-        ir_map larger = {.capacity = 2 * map->capacity + 64, .count = map->count};
-        larger.slots = ferry_alloc(larger.capacity, sizeof *larger.slots);
-        for (size_t i = 0; i < map->capacity; i++) {
-            if (map->slots[i].key) {
-                *slot_of(&larger, map->slots[i].key) = map->slots[i];
-            }
-        }
-        free(map->slots);
-        *map = larger;
-    }
-    struct ir_slot *slot = slot_of(map, key);
-    map->count += !slot->key;
-    *slot = (struct ir_slot){key, value};
+    *(size_t *)ferry_hashmap_enter(map, &key, sizeof key, sizeof value) = value;
 }
 
 void ir_find_users(ir_value value, ir_map *users)

@@ -2,6 +2,7 @@
 #ifndef FERRY_COMPILE_LLVM_IR_H
 #define FERRY_COMPILE_LLVM_IR_H
 
+#include "base/hashmap.h"
 #include "compile/llvm/llvm.h"
 
 /* In each of these loops the body may delete the current item. */
@@ -107,12 +108,8 @@ typedef struct {
 
 void ir_list_add(ir_list *list, ir_value value);
 
-/* A map from addresses to numbers. Starts as {0}; free `slots`. */
-typedef struct {
-    struct ir_slot *slots;
-    size_t capacity;
-    size_t count;
-} ir_map;
+/* A map from addresses to numbers. */
+typedef ferry_hashmap ir_map;
 
 /* 0 for a key that was never set. */
 size_t ir_map_get(const ir_map *map, const void *key);

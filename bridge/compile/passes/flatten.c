@@ -29,7 +29,7 @@ static void mark_functions(ir_module module)
             inline_callers(marker, &seen);
         }
     }
-    free(seen.slots);
+    ferry_hashmap_free(&seen);
     IR_EACH_FUNCTION (function, module) {
         if (ferry_starts_with(ir_name(function), "llvm.")) {
             continue;

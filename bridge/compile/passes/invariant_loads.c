@@ -91,7 +91,7 @@ ferry_status ferry_invariant_loads_mark(ferry_unit *unit)
                 ir_set_metadata(load, "invariant.load",
                                 llvm.MDNodeInContext2(unit->context, NULL, 0));
             }
-            free(seen.slots);
+            ferry_hashmap_free(&seen);
         }
     }
     ir_value marker = llvm.GetNamedFunction(unit->module, FERRY_INNER_BUFFER);

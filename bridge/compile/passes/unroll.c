@@ -35,7 +35,7 @@ static unsigned choose_count(ir_block body)
         checks |= ferry_is_check(instruction);
         length++;
     }
-    free(loaded.slots);
+    ferry_hashmap_free(&loaded);
     return !gathers || length > LONGEST_BODY ? 0 : checks ? CHECKED_COUNT : PLAIN_COUNT;
 }
 

@@ -146,9 +146,9 @@ static void merge(ir_list *stretch)
         free(self.stages[i].checks.items);
     }
     free(self.stages);
-    free(self.earliest.slots);
-    free(self.behind.slots);
-    free(overtaking.slots);
+    ferry_hashmap_free(&self.earliest);
+    ferry_hashmap_free(&self.behind);
+    ferry_hashmap_free(&overtaking);
     free(stretch->items);
     *stretch = (ir_list){0};
 }

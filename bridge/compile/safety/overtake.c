@@ -200,9 +200,9 @@ void ferry_overtaking_find(ir_list *stretch, ir_map *overtaking)
     }
     free(stretch->items);
     *stretch = result;
-    free(self.loaded.slots);
-    free(self.elements.slots);
-    free(self.witnesses.slots);
-    free(self.nonzero.slots);
+    ferry_hashmap_free(&self.loaded);
+    ferry_hashmap_free(&self.elements);
+    ferry_hashmap_free(&self.witnesses);
+    ferry_hashmap_free(&self.nonzero);
     free(self.conditions.items);
 }

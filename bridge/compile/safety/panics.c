@@ -206,7 +206,7 @@ ferry_status ferry_panics_lower(ferry_unit *unit)
             lower_all(unit, &sites, function, UINT32_MAX);
         }
     }
-    free(sites.slots);
+    ferry_hashmap_free(&sites);
     return ferry_unit_run(unit, unit->module, "globaldce");
 }
 

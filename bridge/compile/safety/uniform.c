@@ -64,7 +64,7 @@ static void mark_memory(analysis *self, ir_value instruction, unsigned index)
 {
     ir_map seen = {0};
     mark_origins(self, llvm.GetOperand(instruction, index), &seen);
-    free(seen.slots);
+    ferry_hashmap_free(&seen);
 }
 
 static void mark_all_memory(analysis *self, ir_value instruction)
@@ -235,7 +235,7 @@ static analysis analyse(ir_value function)
 static void analysis_free(analysis *self)
 {
     free(self->parted);
-    free(self->varying.slots);
+    ferry_hashmap_free(&self->varying);
     ferry_flow_free(&self->flow);
 }
 

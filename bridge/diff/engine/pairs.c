@@ -1,5 +1,6 @@
 /* From the command line, or from verify's map, to pairs of files. */
 #include "base/file.h"
+#include "base/path.h"
 #include "diff/engine/result.h"
 #include "diff/readers/hdf5/object.h"
 #include "protocol/diff.h"
@@ -16,12 +17,6 @@
 enum {
     MAX_FOLDER_DEPTH = 32
 };
-
-static bool is_folder(const char *path)
-{
-    struct stat about;
-    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
-}
 
 /* By its name too, so that an output that is empty or damaged is not passed over. */
 static bool should_be_hdf5(const char *path)
@@ -67,7 +62,7 @@ static ferry_status list_folder(const char *root, const char *prefix, int depth,
         char *path = ferry_format("%s%s", folder, entry->d_name);
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) {
             /* not members */
-        } else if (is_folder(path) && strcmp(entry->d_name, FERRY_LOG_CLAIMS) != 0) {
+        } else if (ferry_path_is_folder(path) && strcmp(entry->d_name, FERRY_LOG_CLAIMS) != 0) {
             char *inner = ferry_format("%s%s/", prefix, entry->d_name);
             status = list_folder(root, inner, depth + 1, files);
             free(inner);
@@ -87,11 +82,6 @@ static ferry_status list_folder(const char *root, const char *prefix, int depth,
     return status;
 }
 
-static char *in_folder(const char *folder, const char *name)
-{
-    return ferry_format("%s%s%s", folder, ferry_ends_with(folder, "/") ? "" : "/", name);
-}
-
 /* `a` and `b` are sorted. A file whose namesake is of the other kind pairs with it as HDF5, which
  * is trouble, and not merely absent. */
 static void pair_names(ferry_diff_job *job, const ferry_strings *a, const ferry_strings *b,
@@ -101,11 +91,12 @@ static void pair_names(ferry_diff_job *job, const ferry_strings *a, const ferry_
         int order = ferry_diff_merge_order(i < a->count ? a->items[i] : NULL,
                                            j < b->count ? b->items[j] : NULL);
         const char *name = order <= 0 ? a->items[i] : b->items[j];
-        char *paths[] = {in_folder(job->folders[0], name), in_folder(job->folders[1], name)};
+        char *paths[] = {ferry_path_join(job->folders[0], name),
+                         ferry_path_join(job->folders[1], name)};
         const char *other = paths[order < 0];
         struct stat about;
         bool both = !order || stat(other, &about) == 0;
-        if (!plain || !order || !both || is_folder(other)) {
+        if (!plain || !order || !both || ferry_path_is_folder(other)) {
             ferry_diff_job_add_pair(job, name, both || order < 0 ? paths[0] : NULL,
                                     both || order > 0 ? paths[1] : NULL)
                 ->plain = plain;
@@ -153,12 +144,12 @@ ferry_status ferry_diff_job_from_operands(ferry_diff_job *job, const ferry_strin
         job->objects[0] = operands->items[2];
         job->objects[1] = operands->items[operands->count - 1];
     }
-    if (is_folder(a) != is_folder(b)) {
+    if (ferry_path_is_folder(a) != ferry_path_is_folder(b)) {
         return ferry_fail(FERRY_INVALID,
                           "%s is a folder and %s is not; give two files or two folders",
-                          is_folder(a) ? a : b, is_folder(a) ? b : a);
+                          ferry_path_is_folder(a) ? a : b, ferry_path_is_folder(a) ? b : a);
     }
-    if (is_folder(a)) {
+    if (ferry_path_is_folder(a)) {
         job->folders[0] = a;
         job->folders[1] = b;
         return pair_folders(job);

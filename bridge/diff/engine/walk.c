@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,31 +12,16 @@ enum {
 };
 
 typedef struct {
-    uint64_t identity[2][3];
     unsigned visits;
     bool entered;
 } visit;
 
-static int by_identity(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof((visit *)0)->identity);
-}
-
 static visit *visit_of(ferry_diff_walk *walk, const ferry_diff_object *objects)
 {
-    visit key = {0};
-    for (int side = 0; side < 2; side++) {
-        const ferry_diff_file *file = objects[side].file;
-        memcpy(key.identity[side], (uint64_t[]){file->device, file->inode, objects[side].address},
-               sizeof key.identity[side]);
-    }
-    visit **known = tfind(&key, &walk->seen, by_identity);
-    if (known) {
-        return *known;
-    }
-    visit *added = memcpy(ferry_alloc(1, sizeof key), &key, sizeof key);
-    tsearch(added, &walk->seen, by_identity);
-    return added;
+    const ferry_diff_file *a = objects[0].file, *b = objects[1].file;
+    uint64_t key[] = {a->device, a->inode, objects[0].address,
+                      b->device, b->inode, objects[1].address};
+    return ferry_hashmap_enter(&walk->seen, key, sizeof key, sizeof(visit));
 }
 
 /* The name that `file:` rules are held against. */
@@ -393,7 +377,7 @@ static void compare_pair(ferry_diff_job *job, ferry_diff_pair *pair, ferry_diff_
                             job->folders[!pair->paths[0]]);
     }
     ferry_log_redirect(NULL, NULL);
-    tdestroy(walk.seen, free);
+    ferry_hashmap_free(&walk.seen);
     free(walk.targets.items);
     free(walk.message.data);
     free(walk.label);

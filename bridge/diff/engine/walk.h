@@ -6,6 +6,7 @@
 #ifndef FERRY_DIFF_ENGINE_WALK_H
 #define FERRY_DIFF_ENGINE_WALK_H
 
+#include "base/hashmap.h"
 #include "diff/engine/result.h"
 #include "diff/engine/values.h"
 #include "diff/out/progress.h"
@@ -24,7 +25,7 @@ typedef struct {
     bool one_file;      /* the user named the same file twice */
     char *roots[2];     /* the objects that are compared; "" for the root group */
     ferry_text message; /* what was logged */
-    void *seen;         /* pairs of objects */
+    ferry_hashmap seen; /* pairs of objects */
     int depth;
     ferry_diff_targets targets; /* of references, to be compared last */
 } ferry_diff_walk;

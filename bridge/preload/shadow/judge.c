@@ -163,7 +163,7 @@ static void judge(judgement *j, ferry_divergence when, ferry_text *why)
         j->kept = ferry_trial_keep(trial, &no_room);
     }
     if (by_noise && j->kept) {
-        ferry_noise_judge(trial, j->found, record, j->noisy);
+        ferry_shadow_judge_noise(trial, j->found, record, j->noisy);
     }
     bool differs = any_failed(j) || j->panic || j->printed.line;
     if (by_noise && !j->kept) {

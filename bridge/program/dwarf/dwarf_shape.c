@@ -1,17 +1,10 @@
 #include "program/dwarf/dwarf_shape.h"
 
 #include <dwarf.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define DEEPEST 64 /* a type that is nested further is unknown; only damage makes one */
-
-typedef struct {
-    const void *entry;
-    unsigned depth;
-    const ferry_type *type;
-} memo;
 
 static const ferry_type unknown = {FERRY_TYPE_OPAQUE, .align = 1};
 
@@ -294,30 +287,20 @@ static const ferry_type *read_type(ferry_dwarf_shapes *shapes, Dwarf_Die *type, 
     return tag == DW_TAG_base_type ? read_number(shapes, type) : &unknown;
 }
 
-static int compare_memos(const void *left, const void *right)
-{
-    const memo *a = left;
-    const memo *b = right;
-    return a->entry != b->entry ? (a->entry > b->entry) - (a->entry < b->entry)
-                                : (int)a->depth - (int)b->depth;
-}
-
 static const ferry_type *shape_of(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth)
 {
     if (!type || shapes->nesting == DEEPEST) {
         return &unknown;
     }
-    memo **known = tfind(&(memo){type->addr, depth, NULL}, &shapes->known, compare_memos);
-    if (known) {
-        return (*known)->type;
+    uintptr_t key[] = {(uintptr_t)type->addr, depth};
+    const ferry_type **shape = ferry_hashmap_enter(&shapes->known, key, sizeof key, sizeof(void *));
+    if (!*shape) {
+        *shape = &unknown; /* for a type that holds itself */
+        shapes->nesting++;
+        *shape = read_type(shapes, type, depth);
+        shapes->nesting--;
     }
-    memo *added = ferry_alloc(1, sizeof *added);
-    *added = (memo){type->addr, depth, &unknown};
-    tsearch(added, &shapes->known, compare_memos);
-    shapes->nesting++;
-    added->type = read_type(shapes, type, depth);
-    shapes->nesting--;
-    return added->type;
+    return *shape;
 }
 
 const ferry_type *ferry_dwarf_shape(ferry_dwarf_shapes *shapes, Dwarf_Die *type)
@@ -327,6 +310,6 @@ const ferry_type *ferry_dwarf_shape(ferry_dwarf_shapes *shapes, Dwarf_Die *type)
 
 void ferry_dwarf_shapes_free(ferry_dwarf_shapes *shapes)
 {
-    tdestroy(shapes->known, free);
+    ferry_hashmap_free(&shapes->known);
     ferry_arena_free(&shapes->arena);
 }

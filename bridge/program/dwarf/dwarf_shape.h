@@ -2,6 +2,7 @@
 #ifndef FERRY_PROGRAM_DWARF_DWARF_SHAPE_H
 #define FERRY_PROGRAM_DWARF_DWARF_SHAPE_H
 
+#include "base/hashmap.h"
 #include "kernel/type.h"
 
 #include <elfutils/libdw.h>
@@ -9,7 +10,7 @@
 /* Starts as {0}. */
 typedef struct {
     ferry_arena arena;
-    void *known;
+    ferry_hashmap known;
     unsigned nesting;
 } ferry_dwarf_shapes;
 

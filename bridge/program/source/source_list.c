@@ -15,11 +15,6 @@
 #define DATABASE "compile_commands.json"
 #define MOST_FILES 100000
 
-static char *resolve(const char *folder, const char *path)
-{
-    return *path == '/' ? ferry_strdup(path) : ferry_format("%s/%s", folder, path);
-}
-
 /* Flags that have a value, in the same word, after an = or in the next; and clang's for them. */
 static const struct {
     const char *given;
@@ -56,7 +51,7 @@ static void add_flags(const ferry_strings *words, const char *folder, int depth,
         } else if (!*value && i + 1 < words->count) {
             value = words->items[++i];
         }
-        char *whole = valued[kind].is_path ? resolve(folder, value) : ferry_strdup(value);
+        char *whole = valued[kind].is_path ? ferry_path_from(folder, value) : ferry_strdup(value);
         ferry_text more = {0};
         ferry_strings inner = {0};
         if (valued[kind].passed) {
@@ -110,7 +105,7 @@ static ferry_status read_database(const char *path, ferry_source_list *list)
             ferry_strings_add(&words, word ? word : "");
         }
         ferry_source_file *added = FERRY_APPEND(list->files, list->count);
-        added->path = resolve(folder, file);
+        added->path = ferry_path_from(folder, file);
         add_flags(&words, folder, 0, &added->flags);
         ferry_strings_free(&words);
     }

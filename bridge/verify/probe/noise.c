@@ -3,42 +3,19 @@
 #include "base/log.h"
 #include "guard/wording.h"
 #include "numeric/compare.h"
+#include "numeric/noise.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MARGIN = 8,  /* times the noise that a port may be off by */
-    PATIENCE = 8 /* times --noise-runs that are made before a port fails */
-};
-
-typedef struct ferry_noise_field {
-    bool varies;    /* in finite floats */
-    bool wild;      /* in any other way, or beyond a rule of its own */
-    double worst;   /* of all reruns */
-    double largest; /* magnitude */
-} noise_field;
-
-typedef enum {
-    WITHIN,
-    BEYOND,
-    UNDECIDABLE
-} outcome;
-
-/* Enters the field if it is new. The result lasts until the next call. */
-static noise_field *find(ferry_noise *noise, const ferry_verdict_output *output,
-                         const ferry_verdict_field *field)
+/* Enters the field if it is new. */
+static ferry_noise_level *find(ferry_noise *noise, const ferry_verdict_output *output,
+                               const ferry_verdict_field *field)
 {
     char *key = ferry_format("%zu %s%s", strlen(output->name), output->name, field->path);
-    noise->places = noise->places ? noise->places : json_object();
-    const json_t *place = json_object_get(noise->places, key);
-    if (!place) {
-        json_object_set_new_nocheck(noise->places, key, json_integer((json_int_t)noise->count));
-    }
+    ferry_noise_level *own = ferry_hashmap_enter(&noise->fields, key, strlen(key), sizeof *own);
     free(key);
-    return place ? &noise->fields[json_integer_value(place)]
-                 : FERRY_APPEND(noise->fields, noise->count);
+    return own;
 }
 
 static void absorb(ferry_noise *noise, const ferry_verdict *rerun)
@@ -47,7 +24,7 @@ static void absorb(ferry_noise *noise, const ferry_verdict *rerun)
         const ferry_verdict_output *output = &rerun->outputs[i];
         for (size_t j = 0; j < output->field_count; j++) {
             const ferry_verdict_field *field = &output->fields[j];
-            noise_field *own = find(noise, output, field);
+            ferry_noise_level *own = find(noise, output, field);
             if (field->measured && field->smooth) {
                 own->varies = true;
                 own->worst = field->worst > own->worst ? field->worst : own->worst;
@@ -74,20 +51,10 @@ static ferry_status rerun(const ferry_inquiry *inquiry, ferry_noise *noise, ferr
     return status;
 }
 
-static double share_of(const noise_field *own)
+static ferry_noise_outcome weigh(const ferry_verdict_field *field, const ferry_noise_level *own,
+                                 double cap)
 {
-    return own->worst ? own->worst / own->largest : 0;
-}
-
-static outcome weigh(const ferry_verdict_field *field, const noise_field *own, double cap)
-{
-    if (own->wild) {
-        return UNDECIDABLE;
-    }
-    if (!own->varies || !field->smooth || !(field->worst <= MARGIN * own->worst)) {
-        return BEYOND;
-    }
-    return share_of(own) <= cap ? WITHIN : UNDECIDABLE;
+    return ferry_noise_weigh(own, field->smooth, field->worst, cap);
 }
 
 static bool any_beyond(ferry_noise *noise, const ferry_verdict *verdict, double cap)
@@ -95,7 +62,8 @@ static bool any_beyond(ferry_noise *noise, const ferry_verdict *verdict, double 
     for (size_t i = 0; i < verdict->output_count; i++) {
         const ferry_verdict_output *output = &verdict->outputs[i];
         for (size_t j = 0; j < output->differences.count; j++) {
-            if (weigh(&output->fields[j], find(noise, output, &output->fields[j]), cap) == BEYOND) {
+            if (weigh(&output->fields[j], find(noise, output, &output->fields[j]), cap) ==
+                FERRY_NOISE_BEYOND) {
                 return true;
             }
         }
@@ -116,9 +84,10 @@ static ferry_status find_hopeless(const ferry_inquiry *inquiry, ferry_noise *noi
         const ferry_verdict_output *output = &sized.outputs[i];
         for (size_t j = 0; j < output->field_count; j++) {
             const ferry_verdict_field *field = &output->fields[j];
-            bool fails = field->measured ? field->worst > MARGIN * cap * field->largest
+            bool fails = field->measured ? field->worst > FERRY_NOISE_MARGIN * cap * field->largest
                                          : j < output->differences.count;
-            *hopeless |= fails && weigh(field, find(noise, output, field), cap) == BEYOND;
+            *hopeless |=
+                fails && weigh(field, find(noise, output, field), cap) == FERRY_NOISE_BEYOND;
         }
     }
     ferry_verdict_free(&sized);
@@ -137,14 +106,15 @@ static ferry_status measure(const ferry_inquiry *inquiry, ferry_noise *noise,
     if (status == FERRY_OK && !noise->failed && any_beyond(noise, verdict, cap)) {
         status = find_hopeless(inquiry, noise, trial, cap, &hopeless);
     }
-    while (status == FERRY_OK && !noise->failed && !hopeless && noise->runs / PATIENCE < least &&
-           any_beyond(noise, verdict, cap)) {
+    while (status == FERRY_OK && !noise->failed && !hopeless &&
+           noise->runs / FERRY_NOISE_PATIENCE < least && any_beyond(noise, verdict, cap)) {
         status = rerun(inquiry, noise, verdict);
     }
     return status;
 }
 
-static void refuse(const char *name, const noise_field *own, double cap, ferry_verdict *verdict)
+static void refuse(const char *name, const ferry_noise_level *own, double cap,
+                   ferry_verdict *verdict)
 {
     if (own->wild) {
         ferry_verdict_problem(verdict, "too-noisy",
@@ -156,11 +126,12 @@ static void refuse(const char *name, const noise_field *own, double cap, ferry_v
             verdict, "too-noisy",
             "%s: the baseline differs from itself by %.1e of its largest value, "
             "and --noise-cap is %.1e\n  Run fewer steps, or verify with --shadow.",
-            name, share_of(own), cap);
+            name, ferry_noise_share(own), cap);
     }
 }
 
-static void add_beyond(const char *text, const noise_field *own, size_t runs, ferry_strings *list)
+static void add_beyond(const char *text, const ferry_noise_level *own, size_t runs,
+                       ferry_strings *list)
 {
     if (own->varies) {
         ferry_strings_printf(list, "%s\n  the baseline's own noise there is %.1e, in %zu rerun%s",
@@ -177,20 +148,22 @@ static void settle(ferry_noise *noise, double cap, ferry_verdict_output *output,
     ferry_strings standing = {0};
     for (size_t i = 0; i < output->differences.count; i++) {
         const ferry_verdict_field *field = &output->fields[i];
-        const noise_field *own = find(noise, output, field);
-        outcome result = noise->failed ? UNDECIDABLE : weigh(field, own, cap);
+        const ferry_noise_level *own = find(noise, output, field);
+        ferry_noise_outcome result =
+            noise->failed ? FERRY_NOISE_UNDECIDABLE : weigh(field, own, cap);
         char *name = ferry_format("%s%s%s", output->name, *field->path ? " " : "", field->path);
-        if (result == BEYOND) {
+        if (result == FERRY_NOISE_BEYOND) {
             add_beyond(output->differences.items[i], own, noise->runs, &standing);
-        } else if (result == WITHIN) {
+        } else if (result == FERRY_NOISE_WITHIN) {
             ferry_count_add(&output->within_tolerance, field->failed, 1);
         } else if (!noise->failed) {
             refuse(name, own, cap, verdict);
         }
-        output->undecided |= result == UNDECIDABLE;
+        output->undecided |= result == FERRY_NOISE_UNDECIDABLE;
         if (own->varies && field->smooth && !noise->failed) {
-            *FERRY_APPEND(verdict->noises, verdict->noise_count) = (ferry_verdict_noise){
-                ferry_verdict_keep(verdict, name), own->worst, share_of(own), field->worst};
+            *FERRY_APPEND(verdict->noises, verdict->noise_count) =
+                (ferry_verdict_noise){ferry_verdict_keep(verdict, name), own->worst,
+                                      ferry_noise_share(own), field->worst};
         }
         free(name);
     }
@@ -221,13 +194,6 @@ ferry_status ferry_noise_judge(const ferry_inquiry *inquiry, ferry_noise *noise,
     }
     inquiry->session->verdict->reruns = noise->runs;
     return status;
-}
-
-void ferry_noise_free(ferry_noise *noise)
-{
-    json_decref(noise->places);
-    free(noise->fields);
-    *noise = (ferry_noise){0};
 }
 
 ferry_status ferry_noise_check_baseline(const ferry_inquiry *inquiry)

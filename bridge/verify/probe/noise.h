@@ -3,15 +3,14 @@
 #ifndef FERRY_VERIFY_PROBE_NOISE_H
 #define FERRY_VERIFY_PROBE_NOISE_H
 
+#include "base/hashmap.h"
 #include "verify/probe/probe.h"
 
 /* What the reruns of the baseline have shown so far. Starts as {0}. */
 typedef struct {
     size_t runs;
-    bool failed; /* a rerun went wrong */
-    struct ferry_noise_field *fields;
-    size_t count;
-    struct json_t *places; /* of those, by output and path */
+    bool failed;          /* a rerun went wrong */
+    ferry_hashmap fields; /* a ferry_noise_level for each output and path; free it */
 } ferry_noise;
 
 /* Under --tolerance noise, weighs the differences of `trial` in its `verdict`, and reruns the
@@ -19,7 +18,6 @@ typedef struct {
  * be judged, which become problems. Otherwise it does nothing. */
 ferry_status ferry_noise_judge(const ferry_inquiry *inquiry, ferry_noise *noise,
                                const ferry_trial *trial, ferry_verdict *verdict);
-void ferry_noise_free(ferry_noise *noise);
 
 /* Reruns the baseline once, and says in the session's verdict whether it matches itself. */
 ferry_status ferry_noise_check_baseline(const ferry_inquiry *inquiry);

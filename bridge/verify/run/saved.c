@@ -191,7 +191,7 @@ static ferry_status take_files(const char *name, const json_t *root, ferry_trial
     for (size_t i = 0; i < json_array_size(kept) && status == FERRY_OK; i++) {
         const char *now = ferry_document_get(json_array_get(kept, i), "now", "");
         const char *stated = ferry_document_get(json_object_get(root, "hashes"), now, NULL);
-        char *path = *now == '/' ? ferry_strdup(now) : ferry_path_join(trial->folder, now);
+        char *path = ferry_path_from(trial->folder, now);
         ferry_trial_files_add(&trial->kept, ferry_document_get(json_array_get(kept, i), "was", ""),
                               path);
         ferry_hash hash;

@@ -99,3 +99,20 @@ UNIT_TEST(a_programs_arguments_stay_text_and_its_signal_is_its_status)
         ferry_process_run(&(ferry_process){.argv = (char *[]){"./none", NULL}}, &status),
         FERRY_NOT_FOUND);
 }
+
+UNIT_TEST(links_among_the_folders_are_resolved_even_if_they_dangle)
+{
+    UNIT_REQUIRE(symlink("later/deep", "ahead") == 0 && symlink("ahead/b", "last") == 0);
+    UNIT_REQUIRE(symlink("loop/x", "loop") == 0);
+    char *wanted = ferry_path_canonical("later/deep/b");
+    char *found[] = {ferry_path_canonical("ahead/./b"), ferry_path_resolve("last", NULL),
+                     ferry_path_canonical("last"), ferry_path_resolve("loop/a", NULL)};
+    UNIT_EQUAL(found[0], wanted);
+    UNIT_EQUAL(found[1], wanted);
+    UNIT_EQUAL(ferry_path_name(found[2]), "last");
+    UNIT_EQUAL(ferry_path_name(found[3]), "a");
+    for (size_t i = 0; i < FERRY_COUNT_OF(found); i++) {
+        free(found[i]);
+    }
+    free(wanted);
+}

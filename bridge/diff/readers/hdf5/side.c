@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <limits.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,41 +19,10 @@ static const struct {
     [FERRY_DIFF_RAW_STORAGE] = {"external storage", "HDF5_EXTFILE_PREFIX"},
 };
 
-static char *join(const char *folder, const char *path)
-{
-    return *path == '/' ? ferry_strdup(path)
-                        : ferry_format("%s/%s", strcmp(folder, "/") != 0 ? folder : "", path);
-}
-
-static char *resolve(const char *path, int *links_left)
-{
-    char *real = realpath(path, NULL);
-    if (real || *path != '/') {
-        return real ? real : ferry_strdup(path);
-    }
-    char *parent = ferry_path_parent(path);
-    char *folder = resolve(parent, links_left);
-    const char *name = ferry_path_name(path);
-    real = strcmp(name, "..") == 0            ? ferry_path_parent(folder)
-           : !*name || strcmp(name, ".") == 0 ? ferry_strdup(folder)
-                                              : join(folder, name);
-    char target[PATH_MAX] = "";
-    if (readlink(real, target, sizeof target - 1) > 0 && --*links_left > 0) {
-        char *next = join(folder, target);
-        free(real);
-        real = resolve(next, links_left);
-        free(next);
-    }
-    free(folder);
-    free(parent);
-    return real;
-}
-
 char *ferry_diff_path_canonical(const char *folder, const char *path)
 {
-    int links_left = 40;
-    char *absolute = join(folder, path);
-    char *real = resolve(absolute, &links_left);
+    char *absolute = ferry_path_from(folder, path);
+    char *real = ferry_path_resolve(absolute, NULL);
     free(absolute);
     return real;
 }
@@ -113,17 +81,18 @@ static ferry_status locate(const ferry_diff_side *side, const char *real, ferry_
 static ferry_status try_path(ferry_diff_side *side, const char *folder, const char *name,
                              ferry_diff_file **file)
 {
-    char *path = join(folder, name);
+    char *path = ferry_path_from(folder, name);
     char *parent = ferry_path_parent(path);
     char *real_parent = ferry_diff_path_canonical(side->folder, parent);
-    ferry_diff_file found = {.origin = join(real_parent, ferry_path_name(path)), .side = side};
+    ferry_diff_file found = {.origin = ferry_path_from(real_parent, ferry_path_name(path)),
+                             .side = side};
     free(real_parent);
     free(parent);
     free(path);
     ferry_diff_file **known = tfind(&found, &side->by_origin, by_first_string);
     ferry_status status = FERRY_OK;
     if (!known) {
-        char *real = ferry_diff_path_canonical("/", found.origin);
+        char *real = ferry_path_resolve(found.origin, NULL);
         status = locate(side, real, &found);
         free(real);
     }
@@ -174,7 +143,7 @@ static void list_folders(const ferry_diff_file *from, ferry_diff_reason reason,
     }
     ferry_strings_add(folders, beside);
     ferry_strings_add(folders, ".");
-    char *real = ferry_diff_path_canonical("/", from->origin);
+    char *real = ferry_path_resolve(from->origin, NULL);
     ferry_strings_printf(folders, "%.*s", (int)(ferry_path_name(real) - real), real);
     free(real);
     free(beside);

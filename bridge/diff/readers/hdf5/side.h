@@ -60,7 +60,7 @@ typedef enum {
     FERRY_DIFF_RAW_STORAGE
 } ferry_diff_reason;
 
-/* `path` from the root, starting at `folder`, with every symbolic link that exists resolved. */
+/* ferry_path_resolve, for a path that starts at `folder`. */
 char *ferry_diff_path_canonical(const char *folder, const char *path);
 
 /* Finds a file that the user or the map names. */
