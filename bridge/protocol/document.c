@@ -11,9 +11,13 @@
 
 json_t *ferry_document_text(const char *bytes)
 {
+    json_t *value = json_string(bytes);
+    if (value) {
+        return value;
+    }
     ferry_text quoted = {0};
     ferry_text_add_json(&quoted, bytes);
-    json_t *value = json_loads(quoted.data, JSON_DECODE_ANY, NULL);
+    value = json_loads(quoted.data, JSON_DECODE_ANY, NULL);
     free(quoted.data);
     return value;
 }
@@ -53,7 +57,12 @@ ferry_status ferry_document_write(json_t *root, const char *path)
         json_decref(root);
         return FERRY_INVALID;
     }
-    char *dump = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    return ferry_document_save(root, path, 6);
+}
+
+ferry_status ferry_document_save(json_t *root, const char *path, int digits)
+{
+    char *dump = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(digits));
     json_decref(root);
     if (!dump) {
         return ferry_fail(FERRY_SYSTEM, "cannot write %s: out of memory", path);

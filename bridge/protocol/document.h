@@ -34,6 +34,10 @@ bool ferry_document_is_foreign(const char *path, const char *format);
 /* Consumes `root`. Refuses to replace a file that is foreign to its format. */
 ferry_status ferry_document_write(json_t *root, const char *path);
 
+/* The same without the refusal, and with so many digits of each real. */
+#define FERRY_DOCUMENT_EXACT 17
+ferry_status ferry_document_save(json_t *root, const char *path, int digits);
+
 /* Reads a document of that format and of at most that version. */
 ferry_status ferry_document_read(const char *path, const char *format, int version, json_t **root);
 

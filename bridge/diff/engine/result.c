@@ -17,6 +17,7 @@ static void free_finding(ferry_diff_finding *finding)
     free(finding->path);
     free(finding->text);
     free(finding->details);
+    free(finding->code);
     free(finding->json);
 }
 
@@ -31,7 +32,8 @@ static void pack(const ferry_diff_job *job, ferry_text *bytes)
     ferry_text_append(bytes, (const char *)&job->finding_count, sizeof job->finding_count);
     for (size_t i = 0; i < job->finding_count; i++) {
         const ferry_diff_finding *finding = &job->findings[i];
-        const char *texts[] = {finding->path, finding->text, finding->details, finding->json};
+        const char *texts[] = {finding->path, finding->text, finding->details, finding->code,
+                               finding->json};
         ferry_text_append(bytes, (const char *)finding, sizeof *finding);
         for (size_t j = 0; j < FERRY_COUNT_OF(texts); j++) {
             ferry_text_append(bytes, texts[j], strlen(texts[j]) + 1);
@@ -61,7 +63,8 @@ static const char *unpack(ferry_diff_job *job, const char *bytes)
     for (take(&bytes, &count, sizeof count); count; count--) {
         ferry_diff_finding *finding = FERRY_APPEND(job->findings, job->finding_count);
         take(&bytes, finding, sizeof *finding);
-        char **texts[] = {&finding->path, &finding->text, &finding->details, &finding->json};
+        char **texts[] = {&finding->path, &finding->text, &finding->details, &finding->code,
+                          &finding->json};
         for (size_t j = 0; j < FERRY_COUNT_OF(texts); j++) {
             *texts[j] = ferry_strdup(bytes);
             bytes += strlen(bytes) + 1;
@@ -129,7 +132,8 @@ static void require_something(ferry_diff_job *job)
             .path = ferry_strdup("/"),
             .text = ferry_strdup("/: the exclusions leave nothing to compare; narrow them"),
             .details = ferry_strdup(""),
-            .json = ferry_strdup(", \"kind\": \"excluded\"")};
+            .code = ferry_strdup("excluded"),
+            .json = ferry_strdup("")};
     }
 }
 

@@ -38,7 +38,8 @@ typedef struct {
     char *path;
     char *text;    /* one line, which begins with the path */
     char *details; /* lines, each ending in a newline */
-    char *json;    /* further members of its object, each behind a comma */
+    char *code;    /* its "kind" in JSON */
+    char *json;    /* an object with its figures, as text that can pass between ranks; or "" */
 } ferry_diff_finding;
 
 typedef struct {

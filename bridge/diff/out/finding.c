@@ -1,8 +1,8 @@
 /* Findings in words and in JSON. */
 #include "diff/engine/walk.h"
+#include "protocol/document.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,7 +34,8 @@ ferry_diff_finding *ferry_diff_walk_say(ferry_diff_walk *walk, ferry_diff_kind k
         .path = ferry_strdup(path),
         .text = ferry_format("%s%s%.*s", path, *path ? ": " : "", length, first),
         .details = ferry_strdup(ferry_text_view(&details)),
-        .json = job->keep_json ? ferry_format(", \"kind\": \"%s\"", what) : ferry_strdup("")};
+        .code = ferry_strdup(what),
+        .json = ferry_strdup("")};
     free(details.data);
     free(words.data);
     return finding;
@@ -85,43 +86,36 @@ static void add_point(const subject *about, const hsize_t *point, ferry_text *te
                               text);
 }
 
-static void add_element(const subject *about, const ferry_diff_sample *sample, ferry_text *text)
+static void add_place(const subject *about, const ferry_diff_sample *sample, ferry_text *text)
 {
     hsize_t point[H5S_MAX_RANK];
     ferry_diff_point_of(about->shape->rank, about->shape->size, sample->element, point);
-    add_point(about, point, text);
-}
-
-static void add_place(const subject *about, const ferry_diff_sample *sample, ferry_text *text)
-{
     ferry_text_add(text, "at ");
-    add_element(about, sample, text);
+    add_point(about, point, text);
     if (about->field->per_element != 1) {
         ferry_text_printf(text, " item %llu", (unsigned long long)sample->item);
     }
 }
 
-static void add_value(const subject *about, const ferry_diff_sample *sample, int side,
-                      void (*add)(ferry_text *, const char *), ferry_text *text)
+/* Free it. */
+static char *show_value(const subject *about, const ferry_diff_sample *sample, int side)
 {
     const ferry_comparison *how = &about->field->how;
-    add(text, about->field->numeric
-                  ? ferry_number_show(side ? &how->b : &how->a, sample->values[side]).text
-                  : sample->values[side]);
-}
-
-static void add_on_one_line(ferry_text *text, const char *value)
-{
-    for (; *value; value++) {
-        ferry_text_append(text, *value == '\n' ? "\\n" : value, *value == '\n' ? 2 : 1);
-    }
+    return ferry_strdup(about->field->numeric
+                            ? ferry_number_show(side ? &how->b : &how->a, sample->values[side]).text
+                            : sample->values[side]);
 }
 
 static void add_values(const subject *about, const ferry_diff_sample *sample, ferry_text *text)
 {
-    add_value(about, sample, 0, add_on_one_line, text);
-    ferry_text_add(text, " against ");
-    add_value(about, sample, 1, add_on_one_line, text);
+    for (int side = 0; side < 2; side++) {
+        char *value = show_value(about, sample, side);
+        ferry_text_add(text, side ? " against " : "");
+        for (const char *at = value; *at; at++) {
+            ferry_text_append(text, *at == '\n' ? "\\n" : at, *at == '\n' ? 2 : 1);
+        }
+        free(value);
+    }
 }
 
 static void add_samples(const subject *about, const char *lead, const ferry_diff_sample *samples,
@@ -181,70 +175,74 @@ static void describe_difference(const subject *about, ferry_text *text)
     }
 }
 
-static void add_json_real(ferry_text *json, const char *key, double value)
+/* Unlike ferry_document_real, this keeps all digits. */
+static json_t *encode_real(double value)
 {
-    ferry_text_printf(json, ", \"%s\": ", key);
-    if (isfinite(value)) {
-        char digits[32];
-        snprintf(digits, sizeof digits, "%.17g", value);
-        ferry_text_printf(json, "%s%s", digits, strpbrk(digits, ".e") ? "" : ".0");
-    } else {
-        ferry_text_add(json, "null");
-    }
+    return isfinite(value) ? json_real(value) : json_null();
 }
 
-static void add_json_samples(const subject *about, const char *key, const ferry_diff_samples *list,
-                             ferry_text *json)
+static json_t *encode_point(const subject *about, const hsize_t *point)
 {
-    ferry_text_printf(json, ", \"%s\": [", key);
-    for (size_t i = 0; i < list->count; i++) {
-        const ferry_diff_sample *sample = &list->items[i];
-        ferry_text_printf(json, "%s{\"at\": ", i ? ", " : "");
-        add_element(about, sample, json);
-        ferry_text_printf(json, ", \"item\": %llu, \"a\": ", (unsigned long long)sample->item);
-        add_value(about, sample, 0, ferry_text_add_json, json);
-        ferry_text_add(json, ", \"b\": ");
-        add_value(about, sample, 1, ferry_text_add_json, json);
-        add_json_real(json, "error", about->field->numeric ? sample->error : NAN);
-        ferry_text_add(json, "}");
+    json_t *list = json_array();
+    for (int d = 0; about->shape->class != H5S_SCALAR && d < about->shape->rank; d++) {
+        json_array_append_new(list, ferry_document_count(point[d]));
     }
-    ferry_text_add(json, "]");
+    return list;
+}
+
+static json_t *encode_samples(const subject *about, const ferry_diff_samples *samples)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < samples->count; i++) {
+        const ferry_diff_sample *sample = &samples->items[i];
+        hsize_t point[H5S_MAX_RANK];
+        ferry_diff_point_of(about->shape->rank, about->shape->size, sample->element, point);
+        char *a = show_value(about, sample, 0), *b = show_value(about, sample, 1);
+        json_array_append_new(
+            list, json_pack("{so so so so so}", "at", encode_point(about, point), "item",
+                            ferry_document_count(sample->item), "a", ferry_document_text(a), "b",
+                            ferry_document_text(b), "error",
+                            encode_real(about->field->numeric ? sample->error : NAN)));
+        free(a);
+        free(b);
+    }
+    return list;
 }
 
 static void add_json(const subject *about, const char *plot, ferry_diff_finding *finding)
 {
     const ferry_diff_score *score = about->score;
     const ferry_tally *tally = &score->tally;
-    ferry_text json = {0};
-    ferry_text_printf(&json, "%s, \"values\": %llu, \"failed\": %llu, \"unequal\": %llu",
-                      finding->json, (unsigned long long)values_in(about),
-                      (unsigned long long)tally->failed, (unsigned long long)tally->unequal);
+    const ferry_comparison *how = &about->field->how;
+    json_t *figures = json_pack("{so so so}", "values", ferry_document_count(values_in(about)),
+                                "failed", ferry_document_count(tally->failed), "unequal",
+                                ferry_document_count(tally->unequal));
     if (about->field->numeric) {
-        ferry_text_printf(&json, ", \"not_finite\": %llu", (unsigned long long)tally->wild);
-        add_json_real(&json, "l1", (double)ferry_sum_value(&tally->sum));
-        add_json_real(&json, "l2", (double)sqrtl(ferry_sum_value(&tally->squares)));
-        add_json_real(&json, "linf", tally->worst);
-        add_json_real(&json, "largest_relative", tally->worst_relative);
-        const ferry_comparison *how = &about->field->how;
-        ferry_text_printf(&json, ", \"float\": %s",
-                          how->a.kind == FERRY_NUMBER_FLOAT ? "true" : "false");
-        add_json_real(&json, "largest", how->tolerance.of_largest > 0 ? how->largest : NAN);
+        const ferry_document_member norms[] = {
+            {"not_finite", ferry_document_count(tally->wild)},
+            {"l1", encode_real((double)ferry_sum_value(&tally->sum))},
+            {"l2", encode_real((double)sqrtl(ferry_sum_value(&tally->squares)))},
+            {"linf", encode_real(tally->worst)},
+            {"largest_relative", encode_real(tally->worst_relative)},
+            {"float", json_boolean(how->a.kind == FERRY_NUMBER_FLOAT)},
+            {"largest", encode_real(how->tolerance.of_largest > 0 ? how->largest : NAN)},
+        };
+        json_object_update_new(figures, ferry_document_object(norms, FERRY_COUNT_OF(norms)));
     }
     if (tally->failed) {
-        ferry_text_add(&json, ", \"low\": ");
-        add_point(about, score->low, &json);
-        ferry_text_add(&json, ", \"high\": ");
-        add_point(about, score->high, &json);
-        add_json_samples(about, "worst", &score->worst, &json);
-        add_json_samples(about, "first", &score->first, &json);
+        json_object_set_new(figures, "low", encode_point(about, score->low));
+        json_object_set_new(figures, "high", encode_point(about, score->high));
+        json_object_set_new(figures, "worst", encode_samples(about, &score->worst));
+        json_object_set_new(figures, "first", encode_samples(about, &score->first));
     }
     if (plot) {
-        ferry_text_add(&json, ", \"plot\": ");
-        ferry_text_add_json(&json, plot);
+        json_object_set_new(figures, "plot", ferry_document_text(plot));
     }
+    char *text = json_dumps(figures, JSON_COMPACT);
     free(finding->json);
-    finding->json = ferry_strdup(json.data);
-    free(json.data);
+    finding->json = ferry_strdup(text ? text : "");
+    free(text);
+    json_decref(figures);
 }
 
 /* Whether --ulp reaches from zero to the greatest float of this field. The settings refuse only

@@ -3,12 +3,12 @@
 #include "base/file.h"
 #include "diff/out/report.h"
 #include "protocol/diff.h"
+#include "protocol/document.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char json_start[] = "{\"format\": \"ferry-diff\"";
+static const char json_format[] = "ferry-diff";
 static const char junit_start[] =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"ferry diff\"";
 static const char *const verdicts[] = {"match", "differs", "trouble"};
@@ -16,8 +16,9 @@ static const char *const verdicts[] = {"match", "differs", "trouble"};
 /* Either kind of report may take the place of the other. */
 static ferry_status check_ours(const char *path)
 {
-    return ferry_file_is_foreign(path, 0, junit_start)
-               ? ferry_file_check_ours(path, "diff", json_start)
+    return ferry_file_is_foreign(path, 0, junit_start) &&
+                   ferry_document_is_foreign(path, json_format)
+               ? ferry_file_check_ours(path, "diff", junit_start)
                : FERRY_OK;
 }
 
@@ -27,102 +28,86 @@ ferry_status ferry_diff_report_prepare(const char *path)
     return path && status == FERRY_OK ? ferry_file_remove_regular(path) : status;
 }
 
-static ferry_status save(const char *path, ferry_text *text)
+static json_t *encode_finding(const ferry_diff_finding *finding)
 {
-    ferry_status status = check_ours(path);
-    if (status == FERRY_OK) {
-        status = ferry_file_write(path, text->data, text->length);
+    json_t *details = json_array();
+    for (const char *at = finding->details; *at; at += strcspn(at, "\n") + 1) {
+        char *line = ferry_strndup(at, strcspn(at, "\n"));
+        json_array_append_new(details, ferry_document_text(line));
+        free(line);
     }
-    free(text->data);
-    return status;
+    json_t *encoded =
+        json_pack("{so so so ss}", "path", ferry_document_text(finding->path), "text",
+                  ferry_document_text(finding->text), "details", details, "kind", finding->code);
+    if (*finding->json) {
+        json_object_update_new(encoded, json_loads(finding->json, 0, NULL));
+    }
+    return encoded;
 }
 
-static void add_member(ferry_text *json, const char *before, const char *key, const char *value)
+static json_t *encode_pair(const ferry_diff_pair *pair)
 {
-    ferry_text_printf(json, "%s\"%s\": ", before, key);
-    ferry_text_add_json(json, value);
-}
-
-static void add_findings(const ferry_diff_pair *pair, ferry_diff_kind kind, const char *key,
-                         ferry_text *json)
-{
-    ferry_text_printf(json, ",\n   \"%s\": [", key);
-    for (size_t i = 0, added = 0; i < pair->finding_count; i++) {
+    json_t *blown_up = json_array();
+    json_t *lists[] = {[FERRY_DIFF_NOTE] = json_array(),
+                       [FERRY_DIFF_DIFFERENCE] = json_array(),
+                       [FERRY_DIFF_TROUBLE] = json_array()};
+    for (size_t i = 0; i < pair->finding_count; i++) {
         const ferry_diff_finding *finding = &pair->findings[i];
-        if (finding->kind != kind) {
-            continue;
+        if (finding->kind != FERRY_DIFF_MATCH) {
+            json_array_append_new(lists[finding->kind], encode_finding(finding));
         }
-        add_member(json, added++ ? ",\n    {" : "\n    {", "path", finding->path);
-        add_member(json, ", ", "text", finding->text);
-        ferry_text_add(json, ", \"details\": [");
-        for (const char *at = finding->details; *at; at += strcspn(at, "\n") + 1) {
-            char *line = ferry_strndup(at, strcspn(at, "\n"));
-            ferry_text_add(json, at == finding->details ? "" : ", ");
-            ferry_text_add_json(json, line);
-            free(line);
-        }
-        ferry_text_printf(json, "]%s}", finding->json);
-    }
-    ferry_text_add(json, "]");
-}
-
-static void add_blown_up(const ferry_diff_pair *pair, ferry_text *json)
-{
-    ferry_text_add(json, ", \"mostly_nonfinite\": [");
-    for (size_t i = 0, added = 0; i < pair->finding_count; i++) {
-        if (pair->findings[i].blown_up) {
-            ferry_text_add(json, added++ ? ", " : "");
-            ferry_text_add_json(json, pair->findings[i].path);
+        if (finding->blown_up) {
+            json_array_append_new(blown_up, ferry_document_text(finding->path));
         }
     }
-    ferry_text_add(json, "]");
+#define X(name) {#name, ferry_document_count(pair->counts.name)},
+    const ferry_document_member members[] = {
+        {"name", ferry_document_text(pair->name)},
+        {"a", ferry_document_text(pair->paths[0])},
+        {"b", ferry_document_text(pair->paths[1])},
+        {"verdict", json_string(verdicts[ferry_diff_pair_verdict(pair)])},
+        FERRY_DIFF_COUNTS(X){"unfollowed", json_integer(0)},
+        {"hdf5", json_boolean(!pair->plain)},
+        {"mostly_nonfinite", blown_up},
+        {"differences", lists[FERRY_DIFF_DIFFERENCE]},
+        {"troubles", lists[FERRY_DIFF_TROUBLE]},
+        {"notes", lists[FERRY_DIFF_NOTE]},
+    };
+#undef X
+    return ferry_document_object(members, FERRY_COUNT_OF(members));
 }
 
-static void add_rules(const ferry_rules *rules, bool used, ferry_text *json)
+static json_t *encode_rules(const ferry_rules *rules, bool used)
 {
-    ferry_text_printf(json, ",\n \"%s\": [", used ? "rules" : "unused_rules");
-    for (size_t i = 0, added = 0; i < rules->count; i++) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < rules->count; i++) {
         if (rules->items[i].used == used) {
             char *text =
                 ferry_format("%s%s", rules->items[i].origin, used ? "" : " matches nothing");
-            ferry_text_add(json, added++ ? ", " : "");
-            ferry_text_add_json(json, text);
+            json_array_append_new(list, ferry_document_text(text));
             free(text);
         }
     }
-    ferry_text_add(json, "]");
+    return list;
 }
 
 ferry_status ferry_diff_report_json(const ferry_diff_job *job, const char *path)
 {
-    const ferry_diff_pair *first = ferry_diff_first_divergence(job);
-    ferry_text json = {0};
-    ferry_text_printf(&json, "%s, \"version\": %d", json_start, FERRY_DIFF_RESULT_VERSION);
-    add_member(&json, ",\n ", "verdict", verdicts[ferry_diff_job_verdict(job)]);
-    add_member(&json, ",\n ", "first_divergence", first ? first->name : NULL);
-    add_rules(&job->rules, true, &json);
-    add_rules(&job->rules, false, &json);
-    ferry_text_add(&json, ",\n \"pairs\": [");
-    for (size_t i = 0; i < job->pair_count; i++) {
-        const ferry_diff_pair *pair = &job->pairs[i];
-        add_member(&json, i ? ",\n  {" : "\n  {", "name", pair->name);
-        add_member(&json, ", ", "a", pair->paths[0]);
-        add_member(&json, ", ", "b", pair->paths[1]);
-        add_member(&json, ", ", "verdict", verdicts[ferry_diff_pair_verdict(pair)]);
-#define X(name)                                                                                    \
-    ferry_text_printf(&json, ", \"" #name "\": %llu", (unsigned long long)pair->counts.name);
-        FERRY_DIFF_COUNTS(X)
-#undef X
-        ferry_text_printf(&json, ", \"unfollowed\": 0, \"hdf5\": %s",
-                          pair->plain ? "false" : "true");
-        add_blown_up(pair, &json);
-        add_findings(pair, FERRY_DIFF_DIFFERENCE, "differences", &json);
-        add_findings(pair, FERRY_DIFF_TROUBLE, "troubles", &json);
-        add_findings(pair, FERRY_DIFF_NOTE, "notes", &json);
-        ferry_text_add(&json, "}");
+    ferry_status status = check_ours(path);
+    if (status != FERRY_OK) {
+        return status;
     }
-    ferry_text_add(&json, "]}\n");
-    return save(path, &json);
+    const ferry_diff_pair *first = ferry_diff_first_divergence(job);
+    json_t *pairs = json_array();
+    for (size_t i = 0; i < job->pair_count; i++) {
+        json_array_append_new(pairs, encode_pair(&job->pairs[i]));
+    }
+    json_t *root = json_pack(
+        "{ss si ss so so so so}", "format", json_format, "version", FERRY_DIFF_RESULT_VERSION,
+        "verdict", verdicts[ferry_diff_job_verdict(job)], "first_divergence",
+        ferry_document_text(first ? first->name : NULL), "rules", encode_rules(&job->rules, true),
+        "unused_rules", encode_rules(&job->rules, false), "pairs", pairs);
+    return ferry_document_save(root, path, FERRY_DOCUMENT_EXACT);
 }
 
 static void add_case(const ferry_diff_job *job, const ferry_diff_pair *pair, ferry_text *xml)
@@ -168,5 +153,8 @@ ferry_status ferry_diff_report_junit(const ferry_diff_job *job, const char *path
         add_case(job, &job->pairs[i], &xml);
     }
     ferry_text_add(&xml, "  </testsuite>\n</testsuites>\n");
-    return save(path, &xml);
+    ferry_status status = check_ours(path);
+    status = status == FERRY_OK ? ferry_file_write(path, xml.data, xml.length) : status;
+    free(xml.data);
+    return status;
 }

@@ -5,8 +5,8 @@
 #include "base/path.h"
 #include "guard/results.h"
 #include "protocol/diff.h"
+#include "protocol/document.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -78,8 +78,7 @@ static ferry_status ask(const ferry_job *job, const char *path, const char *form
         return status;
     }
     json_t *root = json_load_file(path, JSON_ALLOW_NUL, NULL);
-    const char *found = json_string_value(json_object_get(root, "format"));
-    if (!found || strcmp(found, format) != 0 ||
+    if (!ferry_document_says(root, "format", format) ||
         json_integer_value(json_object_get(root, "version")) != version) {
         json_decref(root);
         root = NULL;
@@ -91,8 +90,7 @@ static ferry_status ask(const ferry_job *job, const char *path, const char *form
 
 static const char *text_at(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+    return ferry_document_get(object, key, "");
 }
 
 static uint64_t count_at(const json_t *object, const char *key)
@@ -196,42 +194,31 @@ void ferry_differ_reach_free(ferry_reach *reaches, size_t count)
     free(reaches);
 }
 
-/* Adds `before`, then `value` as a JSON string. */
-static void add_member(ferry_text *map, const char *before, const char *value)
+static json_t *encode_map(const char *home, const ferry_trial *const trials[2], json_t *pairs)
 {
-    ferry_text_add(map, before);
-    ferry_text_add_json(map, value);
-}
-
-static void add_sides(const char *home, const ferry_trial *const trials[2], ferry_text *map)
-{
-    ferry_text_printf(map, "{\"version\": %d,\n\"sides\": [", FERRY_DIFF_MAP_VERSION);
+    json_t *sides = json_array(), *shared = json_array();
     for (int side = 0; side < 2; side++) {
-        add_member(map, side ? ",\n{\"folder\": " : "\n{\"folder\": ", home);
-        ferry_text_add(map, ", \"files\": [");
         const ferry_trial_files *kept = &trials[side]->kept;
+        json_t *files = json_array();
         for (size_t i = 0; i < kept->count; i++) {
-            add_member(map, i ? ",\n  {\"was\": " : "\n  {\"was\": ", kept->items[i].was);
-            add_member(map, ", \"now\": ", kept->items[i].now);
-            ferry_text_add(map, "}");
+            json_array_append_new(files, json_pack("{so so}", "was",
+                                                   ferry_document_text(kept->items[i].was), "now",
+                                                   ferry_document_text(kept->items[i].now)));
         }
-        ferry_text_add(map, "]}");
-    }
-    ferry_text_add(map, "],\n\"shared\": [");
-    size_t listed = 0;
-    for (int side = 0; side < 2; side++) {
+        json_array_append_new(
+            sides, json_pack("{so so}", "folder", ferry_document_text(home), "files", files));
         for (size_t i = 0; i < trials[side]->shared.count; i++) {
-            add_member(map, listed++ ? ", " : "", trials[side]->shared.items[i]);
+            json_array_append_new(shared, ferry_document_text(trials[side]->shared.items[i]));
         }
     }
-    ferry_text_add(map, "],\n");
+    return json_pack("{si so so sO}", "version", FERRY_DIFF_MAP_VERSION, "sides", sides, "shared",
+                     shared, "pairs", pairs);
 }
 
-/* Enters the outputs of both trials in the verdict, and those that both have in the map. */
-static size_t add_pairs(const ferry_trial *const trials[2], ferry_text *map, ferry_verdict *verdict)
+/* Enters the outputs of both trials in the verdict, and lists those that both have. */
+static json_t *add_pairs(const ferry_trial *const trials[2], ferry_verdict *verdict)
 {
-    ferry_text_add(map, "\"pairs\": [");
-    size_t pairs = 0;
+    json_t *pairs = json_array();
     for (size_t i = 0, j = 0; i < trials[0]->output_count || j < trials[1]->output_count;) {
         int order = i == trials[0]->output_count ? 1
                     : j == trials[1]->output_count
@@ -246,23 +233,20 @@ static size_t add_pairs(const ferry_trial *const trials[2], ferry_text *map, fer
                                  trials[order > 0]->name);
             FERRY_APPEND(output->fields, output->field_count)->path = "";
         } else {
-            add_member(map, pairs++ ? ",\n  {\"name\": " : "\n  {\"name\": ", output->name);
-            add_member(map, ", \"a\": ", trials[0]->outputs[i].path);
-            add_member(map, ", \"b\": ", trials[1]->outputs[j].path);
-            ferry_text_add(map, "}");
+            json_array_append_new(pairs,
+                                  json_pack("{so so so}", "name", ferry_document_text(output->name),
+                                            "a", ferry_document_text(trials[0]->outputs[i].path),
+                                            "b", ferry_document_text(trials[1]->outputs[j].path)));
         }
         i += order <= 0;
         j += order >= 0;
     }
-    ferry_text_add(map, "]}\n");
     return pairs;
 }
 
 static void take_findings(const json_t *pair, const char *key, ferry_strings *list)
 {
-    const json_t *findings = json_object_get(pair, key);
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *finding = json_array_get(findings, i);
+    FERRY_EACH (finding, json_object_get(pair, key)) {
         ferry_strings details = {0};
         take_strings(finding, "details", &details);
         ferry_text text = {0};
@@ -292,14 +276,12 @@ static void take_field(const json_t *finding, ferry_verdict_output *output, ferr
 
 static void take_fields(const json_t *pair, ferry_verdict_output *output, ferry_verdict *verdict)
 {
-    const json_t *differences = json_object_get(pair, "differences");
-    for (size_t i = 0; i < json_array_size(differences); i++) {
-        take_field(json_array_get(differences, i), output, verdict);
+    FERRY_EACH (difference, json_object_get(pair, "differences")) {
+        take_field(difference, output, verdict);
     }
-    const json_t *notes = json_object_get(pair, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++) {
-        if (strcmp(text_at(json_array_get(notes, i), "kind"), "within_tolerance") == 0) {
-            take_field(json_array_get(notes, i), output, verdict);
+    FERRY_EACH (note, json_object_get(pair, "notes")) {
+        if (ferry_document_says(note, "kind", "within_tolerance")) {
+            take_field(note, output, verdict);
         }
     }
 }
@@ -377,8 +359,9 @@ static void add_settings(const ferry_settings *settings, ferry_differ_task task,
     }
 }
 
+/* Consumes `map`. */
 static ferry_status compare_pairs(const ferry_differ *differ, ferry_differ_task task,
-                                  const char *folder, const ferry_text *map, size_t pairs,
+                                  const char *folder, json_t *map, size_t pairs,
                                   ferry_verdict *verdict)
 {
     char *map_path = ferry_path_join(folder, FERRY_RESULTS_DIFF_MAP);
@@ -398,7 +381,7 @@ static ferry_status compare_pairs(const ferry_differ *differ, ferry_differ_task 
 
     int exit_status = 0;
     json_t *answer = NULL;
-    ferry_status status = ferry_file_write(map_path, map->data, map->length);
+    ferry_status status = ferry_document_save(map, map_path, FERRY_DOCUMENT_EXACT);
     if (status == FERRY_OK) {
         status = ask(&(ferry_job){.argv = argv.items}, answer_path, "ferry-diff",
                      FERRY_DIFF_RESULT_VERSION, &exit_status, &answer);
@@ -429,11 +412,11 @@ ferry_status ferry_differ_compare(const ferry_differ *differ, ferry_differ_task 
                           differ->settings->config ? differ->settings->config : "ferry.yaml");
     }
     const ferry_trial *const trials[2] = {baseline, other};
-    ferry_text map = {0};
-    add_sides(home, trials, &map);
-    size_t pairs = add_pairs(trials, &map, verdict);
+    json_t *pairs = add_pairs(trials, verdict);
+    size_t count = json_array_size(pairs);
     ferry_status status =
-        pairs ? compare_pairs(differ, task, folder, &map, pairs, verdict) : FERRY_OK;
-    free(map.data);
+        count ? compare_pairs(differ, task, folder, encode_map(home, trials, pairs), count, verdict)
+              : FERRY_OK;
+    json_decref(pairs);
     return status;
 }

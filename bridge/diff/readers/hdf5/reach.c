@@ -3,6 +3,7 @@
 #include "diff/out/report.h"
 #include "diff/readers/hdf5/source.h"
 #include "protocol/diff.h"
+#include "protocol/document.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -74,20 +75,19 @@ static ferry_status survey(ferry_diff_side *side, const char *path, ferry_string
     return status;
 }
 
-static void add_list(ferry_text *json, const char *key, ferry_strings *names)
+static json_t *encode_set(ferry_strings *names)
 {
+    json_t *set = json_array();
     ferry_diff_names_sort(names);
-    ferry_text_printf(json, ", \"%s\": [", key);
     for (size_t i = 0; i < names->count; i++) {
         if (!i || strcmp(names->items[i - 1], names->items[i]) != 0) {
-            ferry_text_add(json, i ? ", " : "");
-            ferry_text_add_json(json, names->items[i]);
+            json_array_append_new(set, ferry_document_text(names->items[i]));
         }
     }
-    ferry_text_add(json, "]");
+    return set;
 }
 
-static ferry_status add_file(const char *path, ferry_text *json)
+static ferry_status add_file(const char *path, json_t *files)
 {
     ferry_diff_side side = {.mode = FERRY_DIFF_SURVEY, .folder = ferry_path_absolute(".")};
     ferry_text trouble = {0};
@@ -102,14 +102,11 @@ static ferry_status add_file(const char *path, ferry_text *json)
             ferry_strings_add(&reached, side.files[i]->path);
         }
     }
-    ferry_text_add(json, "{\"path\": ");
-    ferry_text_add_json(json, path);
-    add_list(json, "reaches", &reached);
-    add_list(json, "missing", &side.missing);
-    add_list(json, "hollow", &hollow);
-    ferry_text_add(json, ", \"trouble\": ");
-    ferry_text_add_json(json, status == FERRY_OK ? NULL : ferry_text_view(&trouble));
-    ferry_text_add(json, "}");
+    const char *problem = status == FERRY_OK ? NULL : ferry_text_view(&trouble);
+    json_array_append_new(files, json_pack("{so so so so so}", "path", ferry_document_text(path),
+                                           "reaches", encode_set(&reached), "missing",
+                                           encode_set(&side.missing), "hollow", encode_set(&hollow),
+                                           "trouble", ferry_document_text(problem)));
     ferry_strings_free(&hollow);
     ferry_strings_free(&reached);
     free(self);
@@ -120,16 +117,13 @@ static ferry_status add_file(const char *path, ferry_text *json)
 
 int ferry_diff_reach(const ferry_strings *paths, const char *output)
 {
-    ferry_text json = {0};
+    json_t *files = json_array();
     bool sound = true;
-    ferry_text_printf(&json, "{\"format\": \"ferry-reach\", \"version\": %d, \"files\": [",
-                      FERRY_DIFF_REACH_VERSION);
     for (size_t i = 0; i < paths->count; i++) {
-        ferry_text_add(&json, i ? ",\n " : "\n ");
-        sound &= add_file(paths->items[i], &json) == FERRY_OK;
+        sound &= add_file(paths->items[i], files) == FERRY_OK;
     }
-    ferry_text_add(&json, "]}\n");
-    sound &= ferry_file_write(output, json.data, json.length) == FERRY_OK;
-    free(json.data);
+    json_t *root = json_pack("{ss si so}", "format", "ferry-reach", "version",
+                             FERRY_DIFF_REACH_VERSION, "files", files);
+    sound &= ferry_document_save(root, output, FERRY_DOCUMENT_EXACT) == FERRY_OK;
     return sound ? FERRY_EXIT_MATCH : FERRY_EXIT_TROUBLE;
 }
