@@ -85,7 +85,7 @@ static int build_for_cargo(const ferry_settings *settings, const char *out)
 {
     char *crate = enclosing_crate();
     if (!crate) {
-        return ferry_command_misuse(&ferry_command_build, "no Cargo.toml is here or above");
+        return ferry_command_misuse(settings, "no Cargo.toml is here or above");
     }
     char *target = ferry_format("%s/target", crate);
     char *usual = ferry_format("%s/%s.ptx", target, ferry_path_name(crate));
@@ -101,7 +101,7 @@ static int build_for_cargo(const ferry_settings *settings, const char *out)
     return status;
 }
 
-static int build(const ferry_settings *settings, char **argv)
+int ferry_cli_build(const ferry_settings *settings, char **argv)
 {
     (void)argv;
     const char *out = ferry_setting_text(settings, FERRY_SETTING_OUT);
@@ -109,24 +109,10 @@ static int build(const ferry_settings *settings, char **argv)
         return build_for_cargo(settings, out);
     }
     if (settings->operands.count != 1) {
-        return ferry_command_misuse(&ferry_command_build, "name one crate folder or .rs file");
+        return ferry_command_misuse(settings, "name one crate folder or .rs file");
     }
     if (!out) {
-        return ferry_command_misuse(&ferry_command_build, "name the kernel file to write, with -o");
+        return ferry_command_misuse(settings, "name the kernel file to write, with -o");
     }
     return build_into(settings, settings->operands.items[0], out);
 }
-
-const ferry_command ferry_command_build = {
-    .name = "build",
-    .id = FERRY_COMMAND_BUILD,
-    .summary = "compile Rust kernels to a kernel file",
-    .usage = "DIR|FILE.rs -o K.ptx [flags]",
-    .details =
-        "Compiles the #[kernel] functions of a crate, or of one file, to PTX with a manifest.\n"
-        "It uses the first Rust toolchain on the PATH that has rust-src.\n\n"
-        "  ferry build port -o port.ptx\n\n"
-        "In a crate, cargo ferry build does the same, and writes target/FOLDER.ptx.\n"
-        "The exit status is 0 if the file was written, and otherwise 2.",
-    .main = build,
-};

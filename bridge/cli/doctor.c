@@ -62,7 +62,7 @@ static void show(const char *name, ferry_doctor_state state, const char *finding
     fflush(stdout);
 }
 
-static int doctor(const ferry_settings *settings, char **argv)
+int ferry_cli_doctor(const ferry_settings *settings, char **argv)
 {
     (void)argv;
     const ferry_strings *asked = &settings->operands;
@@ -83,18 +83,3 @@ static int doctor(const ferry_settings *settings, char **argv)
     }
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
-
-const ferry_command ferry_command_doctor = {
-    .name = "doctor",
-    .id = FERRY_COMMAND_DOCTOR,
-    .summary = "check ferry and what it uses, and say what to fix",
-    .usage = "[CHECK...]",
-    .details = "Tries each part on this machine, and says how to fix what fails. The checks are\n"
-               "ferry, shadow, rust, toolkit, libclang, gpu, cpu, hdf5, mpi and slurm. No machine\n"
-               "needs them all, so a part that is missing is no failure unless it is named:\n\n"
-               "  ferry doctor\n"
-               "  srun ferry doctor ferry gpu\n\n"
-               "The exit status is 1 if a part is broken, or is named and missing; 2 for a wrong\n"
-               "argument; and otherwise 0.",
-    .main = doctor,
-};

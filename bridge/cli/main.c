@@ -8,13 +8,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+static int (*const mains[])(const ferry_settings *settings, char **argv) = {
+#define COMMAND(id, name, ...) ferry_cli_##name,
+#include "settings/commands.def"
+#undef COMMAND
+};
+
 static void show_overview(FILE *stream)
 {
     fputs("ferry moves a CUDA C++ simulation to Rust, one kernel at a time.\n\n"
           "Usage: ferry COMMAND [flags]\n\n",
           stream);
-    for (size_t i = 0; ferry_commands[i]; i++) {
-        fprintf(stream, "  %-8s %s\n", ferry_commands[i]->name, ferry_commands[i]->summary);
+    for (size_t i = 0; i < FERRY_COMMAND_TOTAL; i++) {
+        fprintf(stream, "  %-8s %s\n", ferry_commands[i].name, ferry_commands[i].summary);
     }
     fputs("\nferry COMMAND --help describes one, and ferry --version gives the release.\n", stream);
 }
@@ -33,9 +39,9 @@ static const ferry_command *find_command(const char *name)
 {
     const ferry_command *found = NULL;
     ferry_strings names = {0};
-    for (size_t i = 0; ferry_commands[i]; i++) {
-        ferry_strings_add(&names, ferry_commands[i]->name);
-        found = strcmp(ferry_commands[i]->name, name) == 0 ? ferry_commands[i] : found;
+    for (size_t i = 0; i < FERRY_COMMAND_TOTAL; i++) {
+        ferry_strings_add(&names, ferry_commands[i].name);
+        found = strcmp(ferry_commands[i].name, name) == 0 ? &ferry_commands[i] : found;
     }
     const char *close = ferry_suggest(name, &names);
     if (!found && close) {
@@ -73,7 +79,7 @@ int main(int argc, char **argv)
         return command ? show_help(command) : FERRY_EXIT_TROUBLE;
     }
     /* Each rank may have a ferry run of its own, and then all make the same mistake. */
-    if (command == &ferry_command_run) {
+    if (command->id == FERRY_COMMAND_RUN) {
         char *folder = ferry_launch_results_folder(&(ferry_settings){.command = command->id});
         ferry_log_share(folder);
         free(folder);
@@ -88,7 +94,7 @@ int main(int argc, char **argv)
     ferry_settings_warn(&settings);
     int status = ferry_setting_on(&settings, FERRY_SETTING_HELP)
                      ? show_help(command)
-                     : command->main(&settings, argv + 1);
+                     : mains[command - ferry_commands](&settings, argv + 1);
     ferry_settings_free(&settings);
     return status;
 }

@@ -82,21 +82,19 @@ static void print(const ferry_settings *settings, const json_t *report)
     free(text.data);
 }
 
-static int report(const ferry_settings *settings, char **argv)
+int ferry_cli_report(const ferry_settings *settings, char **argv)
 {
     (void)argv;
     ferry_report_gates gates = {gate(settings, FERRY_SETTING_MAX_SLOWDOWN),
                                 gate(settings, FERRY_SETTING_MIN_PORTED)};
     if (has_one_file_twice(settings)) {
-        return ferry_command_misuse(&ferry_command_report,
-                                    "give --html, --junit and --json a file each");
+        return ferry_command_misuse(settings, "give --html, --junit and --json a file each");
     }
     if (write_forms(settings, NULL) != FERRY_OK) {
         return FERRY_EXIT_TROUBLE;
     }
     if (!settings->operands.count) {
-        return ferry_command_misuse(&ferry_command_report,
-                                    "name results folders, such as ferry-results");
+        return ferry_command_misuse(settings, "name results folders, such as ferry-results");
     }
     if (gates.min_ported > 100 || (gates.min_ported > 0 && gates.min_ported < 1)) {
         return ferry_fail(FERRY_EXIT_TROUBLE,
@@ -114,17 +112,3 @@ static int report(const ferry_settings *settings, char **argv)
     json_decref(made);
     return status;
 }
-
-const ferry_command ferry_command_report = {
-    .name = "report",
-    .id = FERRY_COMMAND_REPORT,
-    .summary = "show the state of a migration",
-    .usage = "DIR... [flags]",
-    .details = "Merges the results of verifies, profiles and runs. A DIR is a results folder, or\n"
-               "holds some. A pass holds until the port changes or the program is built again.\n"
-               "A difference stands until either kernel changes, or its job is verified again.\n\n"
-               "  ferry report ferry-results --html report.html --min-ported 80\n\n"
-               "The exit status is 1 if a port differs or a gate fails; 2 if a verify proved\n"
-               "nothing, a verdict is stale, or a gate has no measurement; and otherwise 0.",
-    .main = report,
-};

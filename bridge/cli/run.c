@@ -26,12 +26,12 @@ static ferry_status set_environment(const ferry_settings *settings)
     return status;
 }
 
-static int run(const ferry_settings *settings, char **argv)
+int ferry_cli_run(const ferry_settings *settings, char **argv)
 {
     (void)argv;
     char *const *command = settings->operands.items;
     if (!command) {
-        return ferry_command_misuse(&ferry_command_run, "name the program to run, after --");
+        return ferry_command_misuse(settings, "name the program to run, after --");
     }
     if (set_environment(settings) != FERRY_OK) {
         return FERRY_EXIT_REFUSED;
@@ -43,20 +43,3 @@ static int run(const ferry_settings *settings, char **argv)
               is_here ? "\n  Write ./ before the name of a program in this folder." : "");
     return error == ENOENT ? 127 : 126;
 }
-
-const ferry_command ferry_command_run = {
-    .name = "run",
-    .id = FERRY_COMMAND_RUN,
-    .summary = "run a program with Rust kernels swapped in",
-    .usage = "[--kernels K.ptx] [flags] -- COMMAND...",
-    .details =
-        "Runs COMMAND, unmodified, with the kernels of K.ptx in place of the C++ kernels of\n"
-        "the same names. Each process that uses CUDA leaves a run record. ferry run can\n"
-        "stand outside a launcher or inside it:\n\n"
-        "  ferry run --kernels port.ptx -- mpirun -n 4 ./heat3d\n"
-        "  srun ferry run --kernels port.ptx -- ./heat3d\n\n"
-        "A port that ferry.lock knows to differ is refused, and an unverified one is warned of.\n"
-        "The exit status is the program's own; 125 if ferry refuses a swap or cannot start;\n"
-        "126 or 127 if COMMAND cannot be run or found; 2 for a wrong flag.",
-    .main = run,
-};

@@ -36,11 +36,10 @@ static void leave_record(const ferry_plan *outer, const char *device, const char
 ferry_status ferry_launch_nested_check(const ferry_settings *settings)
 {
     static ferry_plan outer; /* whose strings are never freed */
-    const char *name = settings->command == FERRY_COMMAND_RUN       ? "run"
-                       : settings->command == FERRY_COMMAND_PROFILE ? "profile"
-                       : settings->command == FERRY_COMMAND_CAPTURE ? "capture"
-                                                                    : NULL;
-    if (!name || !ferry_plan_import(&outer)) {
+    const ferry_command *command = ferry_command_of(settings->command);
+    const char *name = command->name;
+    if (!ferry_command_runs_job(command) || command->id == FERRY_COMMAND_VERIFY ||
+        !ferry_plan_import(&outer)) {
         return FERRY_OK;
     }
     if (!outer.verifying) {

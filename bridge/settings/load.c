@@ -75,8 +75,7 @@ static ferry_status read_letters(ferry_settings *settings, const char *letters, 
 
 static ferry_status read_flags(ferry_settings *settings, arguments *rest)
 {
-    bool runs_a_program = settings->command & (FERRY_COMMAND_RUN | FERRY_COMMAND_VERIFY |
-                                               FERRY_COMMAND_CAPTURE | FERRY_COMMAND_PROFILE);
+    bool runs_a_program = ferry_command_runs_job(ferry_command_of(settings->command));
     bool flags_ended = false;
     ferry_status status = FERRY_OK;
     while (rest->next < rest->end && status == FERRY_OK) {

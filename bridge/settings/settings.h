@@ -12,20 +12,35 @@ typedef enum {
     FERRY_SETTING_TOTAL
 } ferry_setting;
 
+enum {
+#define COMMAND(id, ...) FERRY_COMMAND_ROW_##id,
+#include "settings/commands.def"
+#undef COMMAND
+    FERRY_COMMAND_TOTAL
+};
+
+/* Bits, since a setting belongs to several. */
 typedef enum {
-    FERRY_COMMAND_BUILD = 1 << 0,
-    FERRY_COMMAND_RUN = 1 << 1,
-    FERRY_COMMAND_VERIFY = 1 << 2,
-    FERRY_COMMAND_DIFF = 1 << 3,
-    FERRY_COMMAND_CAPTURE = 1 << 4,
-    FERRY_COMMAND_REPLAY = 1 << 5,
-    FERRY_COMMAND_SCAN = 1 << 6,
-    FERRY_COMMAND_PROFILE = 1 << 7,
-    FERRY_COMMAND_NEW = 1 << 8,
-    FERRY_COMMAND_LINK = 1 << 9,
-    FERRY_COMMAND_REPORT = 1 << 10,
-    FERRY_COMMAND_DOCTOR = 1 << 11
+#define COMMAND(id, ...) FERRY_COMMAND_##id = 1 << FERRY_COMMAND_ROW_##id,
+#include "settings/commands.def"
+#undef COMMAND
 } ferry_command_id;
+
+/* A row of settings/commands.def. */
+typedef struct {
+    ferry_command_id id;
+    const char *name;
+    const char *summary;
+    const char *usage;
+    const char *details;
+} ferry_command;
+
+extern const ferry_command ferry_commands[FERRY_COMMAND_TOTAL];
+
+const ferry_command *ferry_command_of(ferry_command_id id);
+
+/* Whether its operands are a program's command line. */
+bool ferry_command_runs_job(const ferry_command *command);
 
 typedef enum {
     FERRY_SOURCE_DEFAULT = 0,

@@ -1,24 +1,32 @@
-/* The settings table, and looking names up in it. */
+/* The tables of commands and of settings, and looking names up in them. */
 #include "settings/settings.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+const ferry_command ferry_commands[FERRY_COMMAND_TOTAL] = {
+#define COMMAND(id, name, ...) {FERRY_COMMAND_##id, #name, __VA_ARGS__},
+#include "settings/commands.def"
+#undef COMMAND
+};
+
+const ferry_command *ferry_command_of(ferry_command_id id)
+{
+    return &ferry_commands[__builtin_ctz(id)];
+}
+
+bool ferry_command_runs_job(const ferry_command *command)
+{
+    return strstr(command->usage, "-- COMMAND");
+}
+
 /* The short names that the table uses. */
 enum {
-    BUILD = FERRY_COMMAND_BUILD,
-    RUN = FERRY_COMMAND_RUN,
-    VERIFY = FERRY_COMMAND_VERIFY,
-    DIFF = FERRY_COMMAND_DIFF,
-    CAPTURE = FERRY_COMMAND_CAPTURE,
-    REPLAY = FERRY_COMMAND_REPLAY,
-    SCAN = FERRY_COMMAND_SCAN,
-    PROFILE = FERRY_COMMAND_PROFILE,
-    NEW = FERRY_COMMAND_NEW,
-    LINK = FERRY_COMMAND_LINK,
-    REPORT = FERRY_COMMAND_REPORT,
-    ALL = 2 * FERRY_COMMAND_DOCTOR - 1,
+#define COMMAND(id, ...) id = FERRY_COMMAND_##id,
+#include "settings/commands.def"
+#undef COMMAND
+    ALL = (1 << FERRY_COMMAND_TOTAL) - 1,
     FLAG = FERRY_SOURCE_FLAG,
     ENV = FERRY_SOURCE_ENV,
     YAML = FERRY_SOURCE_YAML,

@@ -9,13 +9,12 @@
 #include <string.h>
 
 static const struct {
-    const char *name;
     ferry_command_id id;
     int (*main)(const ferry_settings *settings);
 } commands[] = {
-    {"scan", FERRY_COMMAND_SCAN, ferry_inspect_scan},
-    {"new", FERRY_COMMAND_NEW, ferry_inspect_new},
-    {"link", FERRY_COMMAND_LINK, ferry_inspect_link},
+    {FERRY_COMMAND_SCAN, ferry_inspect_scan},
+    {FERRY_COMMAND_NEW, ferry_inspect_new},
+    {FERRY_COMMAND_LINK, ferry_inspect_link},
 };
 
 ferry_status ferry_inspect_read_ports(const ferry_settings *settings, ferry_kernel_file *file,
@@ -79,7 +78,7 @@ int main(int argc, char **argv)
     }
     for (size_t i = 0; argc > 1 && i < FERRY_COUNT_OF(commands); i++) {
         ferry_settings settings;
-        if (strcmp(argv[1], commands[i].name) == 0 &&
+        if (strcmp(argv[1], ferry_command_of(commands[i].id)->name) == 0 &&
             ferry_settings_load(commands[i].id, argc - 1, argv + 1, &settings) == FERRY_OK) {
             int status = commands[i].main(&settings);
             ferry_settings_free(&settings);

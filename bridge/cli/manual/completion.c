@@ -23,14 +23,14 @@ static const char *value_of(const ferry_setting_info *info)
 void ferry_manual_completion(ferry_text *script)
 {
     ferry_text_add(script, "\n_ferry_commands() {\n    echo");
-    for (size_t i = 0; ferry_commands[i]; i++) {
-        ferry_text_printf(script, " %s", ferry_commands[i]->name);
+    for (size_t i = 0; i < FERRY_COMMAND_TOTAL; i++) {
+        ferry_text_printf(script, " %s", ferry_commands[i].name);
     }
     ferry_text_add(script, "\n}\n\n_ferry_describe() {\n    case $1 in\n");
-    for (size_t i = 0; ferry_commands[i]; i++) {
-        const ferry_command *command = ferry_commands[i];
+    for (size_t i = 0; i < FERRY_COMMAND_TOTAL; i++) {
+        const ferry_command *command = &ferry_commands[i];
         ferry_text_printf(script, "    %s)\n        runs=%s\n        flags=(\n", command->name,
-                          strstr(command->usage, "-- COMMAND") ? "true" : "false");
+                          ferry_command_runs_job(command) ? "true" : "false");
         for (ferry_setting id = 0; id < FERRY_SETTING_TOTAL; id++) {
             const ferry_setting_info *info = &ferry_setting_table[id];
             if (!ferry_manual_lists(command, info, FERRY_SOURCE_FLAG)) {

@@ -31,10 +31,9 @@ int main(int argc, char **argv)
     }
     ferry_manual_completion(&text);
     bool saved = save(ferry_format("%s/bash-completion/completions/ferry", share), &text);
-    for (size_t i = 0; ferry_commands[i]; i++) {
-        ferry_manual_page(ferry_commands[i], &text);
-        saved &=
-            save(ferry_format("%s/man/man1/ferry-%s.1", share, ferry_commands[i]->name), &text);
+    for (size_t i = 0; i < FERRY_COMMAND_TOTAL; i++) {
+        ferry_manual_page(&ferry_commands[i], &text);
+        saved &= save(ferry_format("%s/man/man1/ferry-%s.1", share, ferry_commands[i].name), &text);
     }
     ferry_manual_overview(&text);
     saved &= save(ferry_format("%s/man/man1/ferry.1", share), &text);

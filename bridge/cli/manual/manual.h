@@ -2,7 +2,7 @@
 #ifndef FERRY_CLI_MANUAL_MANUAL_H
 #define FERRY_CLI_MANUAL_MANUAL_H
 
-#include "cli/command.h"
+#include "settings/settings.h"
 
 /* Whether the command has the setting, lists it, and takes it from `source`. */
 static inline bool ferry_manual_lists(const ferry_command *command, const ferry_setting_info *info,

@@ -133,9 +133,9 @@ void ferry_manual_overview(ferry_text *page)
                    "ferry compiles a Rust kernel to PTX, swaps it in behind the C++ kernel's own\n"
                    "signature in the unmodified program, and checks that the numbers held.\n"
                    ".SH COMMANDS\n");
-    for (size_t i = 0; ferry_commands[i]; i++) {
-        add(page, ".TP\n.BR ferry\\-", ferry_commands[i]->name, " (1)\n");
-        add(page, "", ferry_commands[i]->summary, "\n");
+    for (size_t i = 0; i < FERRY_COMMAND_TOTAL; i++) {
+        add(page, ".TP\n.BR ferry\\-", ferry_commands[i].name, " (1)\n");
+        add(page, "", ferry_commands[i].summary, "\n");
     }
     ferry_text_add(page, ".SH ENVIRONMENT\n");
     for (size_t i = 0; i < FERRY_COUNT_OF(variables); i++) {

@@ -1,0 +1,104 @@
+/* The commands that only check their operands, and leave the work to a layer below or to another of
+ * ferry's executables. */
+#include "base/file.h"
+#include "base/log.h"
+#include "cli/command.h"
+#include "profile/profile.h"
+#include "program/inspection.h"
+#include "protocol/diff.h"
+#include "replay/capture.h"
+#include "replay/replay.h"
+#include "verify/verify.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Becomes the executable, which is given `argv` from its second word on. */
+static int hand_over(const char *part, char **argv)
+{
+    char *program;
+    if (ferry_part_find(part, &program) == FERRY_OK) {
+        argv[0] = program;
+        execv(program, argv);
+        ferry_log("cannot start %s: %s", program, strerror(errno));
+        free(program);
+    }
+    return FERRY_EXIT_TROUBLE;
+}
+
+int ferry_cli_scan(const ferry_settings *settings, char **argv)
+{
+    if (!settings->operands.count) {
+        return ferry_command_misuse(settings, "name a program or a library");
+    }
+    return hand_over(FERRY_INSPECTOR_PART, argv - 1);
+}
+
+int ferry_cli_profile(const ferry_settings *settings, char **argv)
+{
+    (void)argv;
+    if (!settings->operands.count) {
+        return ferry_command_misuse(settings, "name the program to run, after --");
+    }
+    return ferry_profile(settings);
+}
+
+int ferry_cli_new(const ferry_settings *settings, char **argv)
+{
+    if (settings->operands.count < 2) {
+        return ferry_command_misuse(settings,
+                                    "name a program, and then kernels as ferry scan lists them");
+    }
+    if (!ferry_setting_given(settings, FERRY_SETTING_CRATE)) {
+        return ferry_command_misuse(settings, "name the crate's folder, with -o");
+    }
+    return hand_over(FERRY_INSPECTOR_PART, argv - 1);
+}
+
+int ferry_cli_verify(const ferry_settings *settings, char **argv)
+{
+    (void)argv;
+    return ferry_verify(settings);
+}
+
+int ferry_cli_capture(const ferry_settings *settings, char **argv)
+{
+    (void)argv;
+    const char *lacking = !ferry_setting_given(settings, FERRY_SETTING_CAPTURE_KERNEL)
+                              ? "name a kernel with --kernel"
+                          : !ferry_setting_given(settings, FERRY_SETTING_CAPTURE_OUT)
+                              ? "name a folder for the captures with -o"
+                          : !settings->operands.count ? "name the program to run, after --"
+                                                      : NULL;
+    return lacking ? ferry_command_misuse(settings, lacking) : ferry_capture_job(settings);
+}
+
+int ferry_cli_replay(const ferry_settings *settings, char **argv)
+{
+    (void)argv;
+    return ferry_replay(settings);
+}
+
+int ferry_cli_diff(const ferry_settings *settings, char **argv)
+{
+    if (ferry_setting_on(settings, FERRY_SETTING_DIFF_VERSION)) {
+        printf("ferry %s\n", ferry_version());
+        return EXIT_SUCCESS;
+    }
+    return hand_over(FERRY_DIFF_PART, argv);
+}
+
+int ferry_cli_link(const ferry_settings *settings, char **argv)
+{
+    if (!settings->operands.count || !ferry_setting_given(settings, FERRY_SETTING_KERNELS)) {
+        return ferry_command_misuse(settings,
+                                    "name the kernel file, and the program's object files");
+    }
+    if (!ferry_setting_given(settings, FERRY_SETTING_LINK_OUT)) {
+        return ferry_command_misuse(settings, "name the C file to write, with -o");
+    }
+    return hand_over(FERRY_INSPECTOR_PART, argv - 1);
+}
