@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -191,6 +192,22 @@ ferry_status ferry_folder_make(const char *path)
         return ferry_fail(FERRY_SYSTEM, "cannot make the folder %s: %s", path, strerror(errno));
     }
     return status;
+}
+
+int ferry_folder_list(const char *folder, ferry_strings *names)
+{
+    DIR *listing = opendir(folder);
+    if (!listing) {
+        return errno;
+    }
+    for (struct dirent *entry; (errno = 0, entry = readdir(listing));) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+            ferry_strings_add(names, entry->d_name);
+        }
+    }
+    int error = errno;
+    closedir(listing);
+    return error;
 }
 
 char *ferry_path_absolute(const char *path)

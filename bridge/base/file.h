@@ -36,6 +36,9 @@ ferry_status ferry_file_remove_regular(const char *path);
 /* Like mkdir -p. */
 ferry_status ferry_folder_make(const char *path);
 
+/* Adds the names in a folder, but for . and .., in no order. Returns 0 or an errno value. */
+int ferry_folder_list(const char *folder, ferry_strings *names);
+
 /* `path` from the root. Links are not resolved, and the file need not exist. */
 char *ferry_path_absolute(const char *path);
 

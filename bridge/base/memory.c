@@ -41,6 +41,13 @@ void *ferry_grow(void *array, size_t count, size_t size)
     return array;
 }
 
+void ferry_sort(void *array, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count) {
+        qsort(array, count, size, compare);
+    }
+}
+
 char *ferry_strdup(const char *string)
 {
     return checked(strdup(string));

@@ -20,6 +20,9 @@ void *ferry_grow(void *array, size_t count, size_t size) FERRY_NEVER_NULL;
 #define FERRY_APPEND(array, count)                                                                 \
     ((array) = ferry_grow((array), (count), sizeof *(array)), &(array)[(count)++])
 
+/* qsort, for an array that may be NULL while it is empty. */
+void ferry_sort(void *array, size_t count, size_t size, int (*compare)(const void *, const void *));
+
 char *ferry_strdup(const char *string) FERRY_NEVER_NULL;
 char *ferry_strndup(const char *string, size_t length) FERRY_NEVER_NULL;
 

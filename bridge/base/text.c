@@ -127,6 +127,13 @@ void ferry_strings_add(ferry_strings *list, const char *string)
     adopt(list, ferry_strdup(string));
 }
 
+void ferry_strings_add_once(ferry_strings *list, const char *string)
+{
+    if (!ferry_strings_contain(list, string)) {
+        ferry_strings_add(list, string);
+    }
+}
+
 void ferry_strings_printf(ferry_strings *list, const char *format, ...)
 {
     ferry_text text = {0};
@@ -154,6 +161,11 @@ void ferry_strings_free(ferry_strings *list)
     }
     free(list->items);
     *list = (ferry_strings){0};
+}
+
+bool ferry_same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
 bool ferry_starts_with(const char *string, const char *prefix)

@@ -44,9 +44,13 @@ typedef struct {
 } ferry_strings;
 
 void ferry_strings_add(ferry_strings *list, const char *string);
+void ferry_strings_add_once(ferry_strings *list, const char *string); /* unless it is there */
 void ferry_strings_printf(ferry_strings *list, const char *format, ...) FERRY_PRINTF(2, 3);
 bool ferry_strings_contain(const ferry_strings *list, const char *string);
 void ferry_strings_free(ferry_strings *list);
+
+/* Either may be NULL, which equals only NULL. */
+bool ferry_same_text(const char *a, const char *b);
 
 bool ferry_starts_with(const char *string, const char *prefix);
 bool ferry_ends_with(const char *string, const char *suffix);

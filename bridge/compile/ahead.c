@@ -28,8 +28,8 @@ ferry_status ferry_ahead_architectures(const ferry_strings *lists, ferry_strings
                     ferry_fail(FERRY_INVALID,
                                "--arch: '%.*s' is no architecture\n  Write them as sm_80,sm_90.",
                                (int)length, at);
-            } else if (!ferry_strings_contain(architectures, name)) {
-                ferry_strings_add(architectures, name);
+            } else {
+                ferry_strings_add_once(architectures, name);
             }
             free(name);
             at += length;

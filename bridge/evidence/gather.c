@@ -108,16 +108,6 @@ static void describe_job(gatherer *self)
     ferry_strings_free(&words);
 }
 
-static const json_t *find_named(const json_t *list, const char *name)
-{
-    FERRY_EACH (item, list) {
-        if (ferry_document_says(item, "name", name)) {
-            return item;
-        }
-    }
-    return NULL;
-}
-
 static const json_t *built_ports(const gatherer *self)
 {
     return json_object_get(json_object_get(self->run->verdict, "build"), "ports");
@@ -126,7 +116,7 @@ static const json_t *built_ports(const gatherer *self)
 /* Adds an entry for each kind of evidence that there is, or one that says why there is none. */
 static void add_entries(gatherer *self, ferry_evidence base, ferry_evidence_finding finding)
 {
-    const json_t *built = find_named(built_ports(self), base.port);
+    const json_t *built = ferry_document_find(built_ports(self), "name", base.port);
     base.code.port = ferry_document_get(built, "code", base.code.port);
     base.replaces = ferry_document_get(built, "replaces", base.replaces);
     size_t before = self->ledger->count;
@@ -153,9 +143,10 @@ static void add_entries(gatherer *self, ferry_evidence base, ferry_evidence_find
 static ferry_evidence_finding finding_of(const gatherer *self, const char *port)
 {
     const json_t *verdict = self->run->verdict;
-    return (ferry_evidence_finding){.verdict = verdict,
-                                    .kernel = find_named(json_object_get(verdict, "kernels"), port),
-                                    .agreeing = self->agreeing};
+    return (ferry_evidence_finding){
+        .verdict = verdict,
+        .kernel = ferry_document_find(json_object_get(verdict, "kernels"), "name", port),
+        .agreeing = self->agreeing};
 }
 
 static void add_sighting(gatherer *self, const sighting *own)

@@ -14,11 +14,6 @@ bool ferry_evidence_same(const char *a, const char *b)
     return a && b && strcmp(a, b) == 0;
 }
 
-static bool equal(const char *a, const char *b)
-{
-    return a == b || ferry_evidence_same(a, b);
-}
-
 static bool list_has(const char *list, const char *item, bool as_patterns)
 {
     bool found = false;
@@ -68,7 +63,7 @@ static question pose(const ferry_ledger *ledger, const ferry_evidence_subject *s
         const ferry_evidence *entry = &ledger->entries[i];
         bool is_current = entry->kind != FERRY_EVIDENCE_REPLAY || !posed.subject.code.original;
         if (ferry_evidence_same(entry->port, subject->port) && entry->code.original && is_current &&
-            (!subject->symbol || equal(entry->symbol, subject->symbol))) {
+            (!subject->symbol || ferry_same_text(entry->symbol, subject->symbol))) {
             posed.subject.code.original = entry->code.original;
         }
     }
@@ -111,7 +106,7 @@ static bool is_same_job(const ferry_evidence_scope *again, const ferry_evidence_
 static bool leaves_nothing_out(const ferry_evidence_scope *again, const ferry_evidence_scope *first)
 {
     return (again->on_gpu || !first->on_gpu) &&
-           (!again->sampling || equal(again->sampling, first->sampling));
+           (!again->sampling || ferry_same_text(again->sampling, first->sampling));
 }
 
 /* Whether `pass` compared again all that differed. What may be noise can be excluded. */
@@ -157,13 +152,15 @@ static bool has_other_suspect_changed(const ferry_ledger *ledger, const ferry_ev
 {
     const ferry_evidence *end = ledger->entries + ledger->count;
     for (const ferry_evidence *other = ledger->entries; other < end; other++) {
-        if (other->outcome != FERRY_OUTCOME_DIFFERS || !equal(other->time, difference->time) ||
-            equal(other->port, difference->port)) {
+        if (other->outcome != FERRY_OUTCOME_DIFFERS ||
+            !ferry_same_text(other->time, difference->time) ||
+            ferry_same_text(other->port, difference->port)) {
             continue;
         }
         ferry_evidence_subject then = ferry_evidence_subject_of(other);
         for (const ferry_evidence *later = other + 1; later < end; later++) {
-            if (is_pass(later) && equal(later->port, other->port) && !is_of_port(later, &then)) {
+            if (is_pass(later) && ferry_same_text(later->port, other->port) &&
+                !is_of_port(later, &then)) {
                 return true;
             }
         }
@@ -225,7 +222,7 @@ ferry_evidence_standing ferry_ledger_judge(const ferry_ledger *ledger,
     const ferry_evidence *old_pass = NULL, *old_difference = NULL;
     for (size_t i = 0; i < ledger->count; i++) {
         const ferry_evidence *entry = &ledger->entries[i];
-        if (entry->outcome < FERRY_OUTCOME_AGREED || !equal(entry->port, subject->port)) {
+        if (entry->outcome < FERRY_OUTCOME_AGREED || !ferry_same_text(entry->port, subject->port)) {
             continue;
         }
         bool differs = entry->outcome == FERRY_OUTCOME_DIFFERS;
@@ -273,7 +270,7 @@ ferry_evidence_subject ferry_evidence_subject_of(const ferry_evidence *entry)
 
 bool ferry_evidence_subsumes(const ferry_evidence *entry, const ferry_evidence *other)
 {
-#define EQUAL(member) equal(entry->member, other->member)
+#define EQUAL(member) ferry_same_text(entry->member, other->member)
     return entry->kind == other->kind && entry->outcome == other->outcome &&
            entry->blame == other->blame && entry->panicked == other->panicked && EQUAL(port) &&
            EQUAL(code.port) && EQUAL(code.kernel_file) && EQUAL(code.original) &&

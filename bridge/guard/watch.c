@@ -81,9 +81,7 @@ void ferry_watch_take(const ferry_strings *folders, ferry_watch *watch)
     }
     ferry_strings_free(&queue);
     ferry_paths_sort(&watch->listed);
-    if (watch->count) {
-        qsort(watch->files, watch->count, sizeof *watch->files, compare_files);
-    }
+    ferry_sort(watch->files, watch->count, sizeof *watch->files, compare_files);
 }
 
 void ferry_watch_free(ferry_watch *watch)

@@ -36,17 +36,16 @@ void ferry_writes_find_all(const ferry_journal *journal, ferry_writes **logs, si
 {
     *logs = NULL;
     *count = 0;
-    DIR *listing = opendir(journal->folder);
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (ferry_starts_with(entry->d_name, FERRY_WRITES_PREFIX)) {
+    ferry_strings names = {0};
+    ferry_folder_list(journal->folder, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        if (ferry_starts_with(names.items[i], FERRY_WRITES_PREFIX)) {
             *FERRY_APPEND(*logs, *count) =
-                (ferry_writes){.folder = ferry_path_join(journal->folder, entry->d_name),
-                               .plain = ferry_ends_with(entry->d_name, PLAIN)};
+                (ferry_writes){.folder = ferry_path_join(journal->folder, names.items[i]),
+                               .plain = ferry_ends_with(names.items[i], PLAIN)};
         }
     }
-    if (listing) {
-        closedir(listing);
-    }
+    ferry_strings_free(&names);
 }
 
 /* NULL if there is no such entry. */
@@ -121,14 +120,7 @@ static int compare_writes(const void *a, const void *b)
 
 static ferry_status list_entries(const ferry_writes *log, ferry_strings *names)
 {
-    DIR *listing = opendir(log->folder);
-    for (struct dirent *entry; listing && (errno = 0, entry = readdir(listing));) {
-        ferry_strings_add(names, entry->d_name);
-    }
-    int error = errno;
-    if (listing) {
-        closedir(listing);
-    }
+    int error = ferry_folder_list(log->folder, names);
     ferry_paths_sort(names);
     return error ? ferry_fail(FERRY_SYSTEM, "cannot read %s, which says what the job wrote: %s",
                               log->folder, strerror(error))
@@ -157,9 +149,7 @@ ferry_status ferry_writes_read(const ferry_journal *journal, ferry_writes *log)
         free(deed);
     }
     ferry_paths_sort(&log->read);
-    if (log->count) {
-        qsort(log->items, log->count, sizeof *log->items, compare_writes);
-    }
+    ferry_sort(log->items, log->count, sizeof *log->items, compare_writes);
     ferry_strings_free(&names);
     return status;
 }

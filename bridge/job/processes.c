@@ -86,18 +86,17 @@ static process_list find(const char *id)
 {
     process_list all = {0};
     char *mark = ferry_format(FERRY_PROCESSES_MARK "=%s", id ? id : "");
-    DIR *listing = opendir("/proc");
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+    ferry_strings names = {0};
+    ferry_folder_list("/proc", &names);
+    for (size_t i = 0; i < names.count; i++) {
+        pid_t pid = (pid_t)strtol(names.items[i], NULL, 10);
         process found;
         if (pid > 0 && pid != getpid() && describe(pid, &found)) {
             found.chosen = id && carries(pid, mark);
             *FERRY_APPEND(all.items, all.count) = found;
         }
     }
-    if (listing) {
-        closedir(listing);
-    }
+    ferry_strings_free(&names);
     free(mark);
     if (!id) {
         choose_children(&all, getpid());
@@ -169,15 +168,14 @@ static void add_written(const char *pid, ferry_strings *paths)
 
 void ferry_processes_list_written(ferry_strings *paths)
 {
-    DIR *listing = opendir("/proc");
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (strtol(entry->d_name, NULL, 10) > 0) {
-            add_written(entry->d_name, paths);
+    ferry_strings names = {0};
+    ferry_folder_list("/proc", &names);
+    for (size_t i = 0; i < names.count; i++) {
+        if (strtol(names.items[i], NULL, 10) > 0) {
+            add_written(names.items[i], paths);
         }
     }
-    if (listing) {
-        closedir(listing);
-    }
+    ferry_strings_free(&names);
     ferry_paths_sort(paths);
 }
 

@@ -30,9 +30,7 @@ static void note_unseen(checker *self, const char *what)
 {
     const char *path = self->path.data;
     char *text = ferry_format("%s %.*s", what, (int)strcspn(path, ".["), path);
-    if (!ferry_strings_contain(&self->unseen, text)) {
-        ferry_strings_add(&self->unseen, text);
-    }
+    ferry_strings_add_once(&self->unseen, text);
     free(text);
 }
 

@@ -358,9 +358,7 @@ ferry_status ferry_program_add(ferry_program *program, const char *path)
         object->length = (size_t)about.st_size;
     }
     ferry_status status = read_file(program, object);
-    if (program->kernel_count) {
-        qsort(program->kernels, program->kernel_count, sizeof *program->kernels, compare_names);
-    }
+    ferry_sort(program->kernels, program->kernel_count, sizeof *program->kernels, compare_names);
     return status;
 }
 

@@ -176,3 +176,13 @@ bool ferry_document_says(const json_t *object, const char *key, const char *valu
     const char *own = ferry_document_get(object, key, NULL);
     return own && value && strcmp(own, value) == 0;
 }
+
+json_t *ferry_document_find(const json_t *array, const char *key, const char *value)
+{
+    FERRY_EACH (item, array) {
+        if (ferry_document_says(item, key, value)) {
+            return item;
+        }
+    }
+    return NULL;
+}

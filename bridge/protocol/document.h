@@ -53,6 +53,9 @@ double ferry_document_number(const json_t *object, const char *key);
 /* Whether the string under a key is `value`, which may be NULL. */
 bool ferry_document_says(const json_t *object, const char *key, const char *value);
 
+/* The first item of an array that says so; or NULL. */
+json_t *ferry_document_find(const json_t *array, const char *key, const char *value);
+
 /* Declares `item`, and makes it each of an array's in turn. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares `item` */
 #define FERRY_EACH(item, array)                                                                    \

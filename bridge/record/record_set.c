@@ -5,7 +5,6 @@
 #include "numeric/compare.h"
 #include "record/fields.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <search.h>
 #include <stdlib.h>
@@ -195,28 +194,24 @@ static void leave(void *node)
 static ferry_status read_folder(const char *folder, bool merging, ferry_record_set *set)
 {
     *set = (ferry_record_set){0};
-    DIR *listing = opendir(folder);
-    if (!listing && errno != ENOENT) {
-        return ferry_fail(FERRY_SYSTEM, "cannot list %s: %s", folder, strerror(errno));
-    }
+    ferry_strings names = {0};
+    int error = ferry_folder_list(folder, &names);
+    ferry_status status = error && error != ENOENT ? ferry_fail(FERRY_SYSTEM, "cannot list %s: %s",
+                                                                folder, strerror(error))
+                                                   : FERRY_OK;
     gatherer self = {.set = set, .merging = merging};
-    ferry_status status = FERRY_OK;
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (ferry_ends_with(entry->d_name, FERRY_RECORD_SUFFIX)) {
-            char *path = ferry_format("%s/%s", folder, entry->d_name);
+    for (size_t i = 0; i < names.count; i++) {
+        if (ferry_ends_with(names.items[i], FERRY_RECORD_SUFFIX)) {
+            char *path = ferry_format("%s/%s", folder, names.items[i]);
             ferry_status outcome = gather(&self, path);
             status = status == FERRY_OK ? outcome : status;
             free(path);
         }
     }
-    if (listing) {
-        closedir(listing);
-    }
+    ferry_strings_free(&names);
     tdestroy(self.pools, leave);
     ferry_hashmap_free(&self.strings);
-    if (set->count) {
-        qsort(set->records, set->count, sizeof *set->records, compare_records);
-    }
+    ferry_sort(set->records, set->count, sizeof *set->records, compare_records);
     return status;
 }
 

@@ -55,9 +55,7 @@ static void judge_kernel(const char *name, uint64_t last, const ferry_record_set
                 elsewhere += kernel->launches - kernel->capturable;
             }
             ferry_signature_free(&signature);
-            if (!ferry_strings_contain(&launched, kernel->name)) {
-                ferry_strings_add(&launched, kernel->name);
-            }
+            ferry_strings_add_once(&launched, kernel->name);
         }
     }
     if (!found) {

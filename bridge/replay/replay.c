@@ -115,13 +115,6 @@ static bool find_ports(const ferry_launch *launch, const ferry_signature *kernel
     return any;
 }
 
-static void add_once(ferry_strings *list, const char *item)
-{
-    if (!ferry_strings_contain(list, item)) {
-        ferry_strings_add(list, item);
-    }
-}
-
 static ferry_status identify(const ferry_capture *capture, ferry_replayed *replayed)
 {
     ferry_hash hash;
@@ -155,13 +148,13 @@ static ferry_status examine(replayer *self, ferry_replayed *replayed, ferry_stri
     replayed->rank = file.capture.rank;
     bool ported = find_ports(&self->launch, &kernel, ports);
     for (size_t i = 0; i < ports->count; i++) {
-        add_once(&self->used, ports->items[i]);
+        ferry_strings_add_once(&self->used, ports->items[i]);
     }
     if (ports->count) {
         status = ferry_capture_read_memory(&file, NULL, NULL);
         status = status == FERRY_OK ? identify(&file.capture, replayed) : status;
     } else if (ported || ferry_setting_given(self->settings, FERRY_SETTING_ONLY)) {
-        add_once(&self->left_out, kernel.name);
+        ferry_strings_add_once(&self->left_out, kernel.name);
     } else {
         status = ferry_fail(FERRY_NOT_FOUND,
                             "%s was not compared: %s has no port of %s\n"
@@ -226,7 +219,7 @@ static void gather(const ferry_replayed *replayed, ferry_verdict *all)
                            one->notes.items[i].text);
     }
     for (size_t i = 0; i < one->gpus.count; i++) {
-        add_once(&all->gpus, one->gpus.items[i]);
+        ferry_strings_add_once(&all->gpus, one->gpus.items[i]);
     }
     all->cpu.approximate |= one->cpu.approximate;
     all->cpu.fusable |= one->cpu.fusable;

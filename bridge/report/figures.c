@@ -15,13 +15,13 @@ static const json_t *find_stated(const json_t *verdict, const ferry_evidence *en
 {
     FERRY_EACH (capture, json_object_get(verdict, "captures")) {
         const json_t *kernel =
-            ferry_report_find(json_object_get(capture, "kernels"), "name", entry->port);
+            ferry_document_find(json_object_get(capture, "kernels"), "name", entry->port);
         if (kernel && (entry->outcome != FERRY_OUTCOME_DIFFERS ||
                        ferry_document_says(capture, "verdict", "differs"))) {
             return kernel;
         }
     }
-    return ferry_report_find(json_object_get(verdict, "kernels"), "name", entry->port);
+    return ferry_document_find(json_object_get(verdict, "kernels"), "name", entry->port);
 }
 
 static void add_times(const ferry_report_run *run, const json_t *stated, const json_t *shadow,

@@ -13,7 +13,7 @@ static void take_usage(json_t *rows, const ferry_report_run *run, bool gives_sha
     const ferry_usage *usage = &run->usage;
     for (size_t i = 0; i < usage->count; i++) {
         const ferry_record_kernel *kernel = &usage->kernels[i];
-        const json_t *built = ferry_report_find(
+        const json_t *built = ferry_document_find(
             json_object_get(json_object_get(run->verdict, "build"), "ports"), "name", kernel->port);
         json_t *row =
             ferry_report_row(rows, run, ferry_document_get(built, "replaces", NULL), kernel);

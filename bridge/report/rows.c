@@ -67,7 +67,7 @@ json_t *ferry_report_row(json_t *rows, const ferry_report_run *run, const char *
     const char *path = ferry_report_run_record(run)->program;
     const char *program = path ? ferry_path_name(path) : NULL;
     target = seen && seen->replaces ? seen->replaces : target;
-    json_t *row = symbol ? ferry_report_find(rows, "symbol", symbol) : NULL;
+    json_t *row = symbol ? ferry_document_find(rows, "symbol", symbol) : NULL;
     FERRY_EACH (other, row ? NULL : rows) {
         row = fits(other, target, symbol, program) ? other : row;
     }

@@ -134,18 +134,14 @@ ferry_status ferry_rules_read(const ferry_config_node *section, ferry_rules *rul
     return FERRY_OK;
 }
 
-static bool same_pattern(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 void ferry_rules_list_overridden(const ferry_rules *rules, ferry_strings *sentences)
 {
     for (size_t i = 1; i < rules->count; i++) {
         const ferry_rule *later = &rules->items[i];
         for (const ferry_rule *rule = later; rule-- > rules->items;) {
-            if (same_pattern(rule->file, later->file) && same_pattern(rule->path, later->path) &&
-                same_pattern(rule->attribute, later->attribute)) {
+            if (ferry_same_text(rule->file, later->file) &&
+                ferry_same_text(rule->path, later->path) &&
+                ferry_same_text(rule->attribute, later->attribute)) {
                 ferry_strings_printf(sentences, "%s has no effect beside %s",
                                      (rule->exclude ? later : rule)->origin,
                                      (rule->exclude ? rule : later)->origin);

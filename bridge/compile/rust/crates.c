@@ -197,9 +197,7 @@ static ferry_status hash_sources(const char *archive, ferry_crates *crates)
         }
         free(name.data);
     }
-    if (hashes) {
-        qsort(hashes, count, sizeof *hashes, compare_hashes);
-    }
+    ferry_sort(hashes, count, sizeof *hashes, compare_hashes);
     crates->source_hash = ferry_hash_bytes(hashes, count * sizeof *hashes);
     free(device);
     free(hashes);

@@ -6,7 +6,6 @@
 #include "protocol/diff.h"
 #include "record/record.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <jansson.h>
@@ -54,30 +53,27 @@ typedef struct {
 static ferry_status list_folder(const char *root, const char *prefix, int depth, contents *files)
 {
     char *folder = ferry_format("%s/%s", root, prefix);
-    DIR *listing = depth < MAX_FOLDER_DEPTH ? opendir(folder) : NULL;
-    ferry_status status = listing ? FERRY_OK
-                                  : ferry_fail(FERRY_SYSTEM, "cannot list %s: %s", folder,
-                                               strerror(depth < MAX_FOLDER_DEPTH ? errno : ELOOP));
-    for (struct dirent *entry; status == FERRY_OK && (entry = readdir(listing));) {
-        char *path = ferry_format("%s%s", folder, entry->d_name);
-        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) {
-            /* not members */
-        } else if (ferry_path_is_folder(path) && strcmp(entry->d_name, FERRY_LOG_CLAIMS) != 0) {
-            char *inner = ferry_format("%s%s/", prefix, entry->d_name);
+    ferry_strings names = {0};
+    int error = depth < MAX_FOLDER_DEPTH ? ferry_folder_list(folder, &names) : ELOOP;
+    ferry_status status =
+        error ? ferry_fail(FERRY_SYSTEM, "cannot list %s: %s", folder, strerror(error)) : FERRY_OK;
+    for (size_t i = 0; i < names.count && status == FERRY_OK; i++) {
+        const char *name = names.items[i];
+        char *path = ferry_format("%s%s", folder, name);
+        if (ferry_path_is_folder(path) && strcmp(name, FERRY_LOG_CLAIMS) != 0) {
+            char *inner = ferry_format("%s%s/", prefix, name);
             status = list_folder(root, inner, depth + 1, files);
             free(inner);
         } else if (should_be_hdf5(path)) {
-            ferry_strings_printf(&files->hdf5, "%s%s", prefix, entry->d_name);
+            ferry_strings_printf(&files->hdf5, "%s%s", prefix, name);
         } else if (is_log(path)) {
             files->logs++;
         } else {
-            ferry_strings_printf(&files->plain, "%s%s", prefix, entry->d_name);
+            ferry_strings_printf(&files->plain, "%s%s", prefix, name);
         }
         free(path);
     }
-    if (listing) {
-        closedir(listing);
-    }
+    ferry_strings_free(&names);
     free(folder);
     return status;
 }
@@ -198,9 +194,7 @@ static const char *read_side(json_t *entry, json_t *shared, ferry_diff_side *sid
         }
         add_move(side, was, was, true);
     }
-    if (side->move_count) {
-        qsort(side->moves, side->move_count, sizeof *side->moves, by_was);
-    }
+    ferry_sort(side->moves, side->move_count, sizeof *side->moves, by_was);
     /* Of an input that a run changed, the run's own copy counts. */
     for (size_t i = 1; i < side->move_count; i++) {
         ferry_diff_move *before = &side->moves[i - 1], *move = &side->moves[i];

@@ -89,9 +89,7 @@ static int by_place(const void *first, const void *second)
 
 static void put_in_order(ferry_diff_job *job)
 {
-    if (job->finding_count) {
-        qsort(job->findings, job->finding_count, sizeof *job->findings, by_place);
-    }
+    ferry_sort(job->findings, job->finding_count, sizeof *job->findings, by_place);
     size_t kept = 0;
     for (size_t i = 0; i < job->finding_count; i++) {
         ferry_diff_finding *finding = &job->findings[i];

@@ -1,3 +1,4 @@
+#include "base/wording.h"
 #include "diff/out/report.h"
 
 #include <stdio.h>
@@ -49,8 +50,8 @@ const ferry_diff_pair *ferry_diff_first_divergence(const ferry_diff_job *job)
 
 static void add_count(ferry_text *text, uint64_t count, const char *noun, const char *then)
 {
-    ferry_text_printf(text, "%s %s%s%s", ferry_grouped(count).digits, noun, count == 1 ? "" : "s",
-                      then);
+    ferry_text_printf(text, "%s %s%s%s", ferry_grouped(count).digits, noun,
+                      ferry_wording_plural(count), then);
 }
 
 static void add_match(const ferry_diff_job *job, const ferry_diff_counts *all, ferry_text *text)

@@ -227,9 +227,7 @@ void ferry_dwarf_sources(ferry_object *object, ferry_strings *paths)
         for (size_t i = 0; i < count; i++) {
             const char *name = dwarf_filesrc(files, i, NULL, NULL);
             char *path = folder ? ferry_path_from(folder, name) : ferry_strdup(name);
-            if (!ferry_strings_contain(paths, path)) {
-                ferry_strings_add(paths, path);
-            }
+            ferry_strings_add_once(paths, path);
             free(path);
         }
     }

@@ -346,9 +346,7 @@ static ferry_type *lay_out(reader *self)
     ferry_arena *arena = &self->declaration->arena;
     ferry_type *closure = ferry_type_new(arena, (ferry_type){FERRY_TYPE_STRUCT, .closure = true});
     closure->fields = ferry_arena_alloc(arena, self->capture_count + 1, sizeof *closure->fields);
-    if (self->capture_count) {
-        qsort(self->captures, self->capture_count, sizeof *self->captures, by_place);
-    }
+    ferry_sort(self->captures, self->capture_count, sizeof *self->captures, by_place);
     for (size_t i = 0; i < self->capture_count; i++) {
         cx_cursor variable = self->captures[i].variable;
         cx_type type = clang.getCanonicalType(clang.getCursorType(variable));

@@ -101,9 +101,7 @@ ferry_status ferry_report_runs_read(const ferry_strings *folders, ferry_report_r
         }
     }
     ferry_strings_free(&self.seen);
-    if (runs->count) {
-        qsort(runs->items, runs->count, sizeof *runs->items, by_time);
-    }
+    ferry_sort(runs->items, runs->count, sizeof *runs->items, by_time);
     return status;
 }
 

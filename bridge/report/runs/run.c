@@ -162,13 +162,3 @@ const ferry_record_kernel *ferry_report_run_port(const ferry_report_run *run, co
     }
     return NULL;
 }
-
-json_t *ferry_report_find(const json_t *list, const char *key, const char *value)
-{
-    FERRY_EACH (item, list) {
-        if (ferry_document_says(item, key, value)) {
-            return item;
-        }
-    }
-    return NULL;
-}

@@ -45,7 +45,4 @@ bool ferry_report_run_repeats(const ferry_report_run *later, const ferry_report_
 /* What the processes did with a port, or NULL. */
 const ferry_record_kernel *ferry_report_run_port(const ferry_report_run *run, const char *port);
 
-/* The first object in `list` that has `value` under `key`, or NULL. */
-json_t *ferry_report_find(const json_t *list, const char *key, const char *value);
-
 #endif

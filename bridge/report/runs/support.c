@@ -14,11 +14,6 @@ const char *ferry_report_ported_trial(const json_t *verdict)
                                                             : FERRY_RESULTS_SWAPPED;
 }
 
-static bool same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 /* `first` to `end` are the records of one job, by rank. */
 static void check_job(ferry_report_run *run, const ferry_record *first, const ferry_record *end)
 {
@@ -29,7 +24,7 @@ static void check_job(ferry_report_run *run, const ferry_record *first, const fe
         if (record->trouble || !record->finished) {
             PROBLEM(run, "%s, on %s: %s", record->path, record->host,
                     record->trouble ? record->trouble : "the process was killed, or still runs");
-        } else if (*record->job && !same_text(first->kernel_hash, record->kernel_hash)) {
+        } else if (*record->job && !ferry_same_text(first->kernel_hash, record->kernel_hash)) {
             PROBLEM(run, "the ranks in %s loaded different kernel files", run->folder);
         }
     }
@@ -70,8 +65,8 @@ static const char *find_lack(const ferry_report_run *run, const json_t *stated)
 static void check_match(ferry_report_run *run)
 {
     const json_t *verdict = run->verdict;
-    const json_t *trial = ferry_report_find(json_object_get(verdict, "runs"), "name",
-                                            ferry_report_ported_trial(verdict));
+    const json_t *trial = ferry_document_find(json_object_get(verdict, "runs"), "name",
+                                              ferry_report_ported_trial(verdict));
     size_t count = run->records.count;
     if (!count || (double)count != ferry_document_number(trial, "processes")) {
         PROBLEM(run, UNSUPPORTED "it has %zu, and the verify saw %.0f" ADVICE, run->folder, count,
@@ -82,7 +77,8 @@ static void check_match(ferry_report_run *run)
     const char *hash = ferry_document_get(verdict, "kernel_hash", NULL);
     for (size_t i = 0; hash && i < count && !run->problems.count; i++) {
         const ferry_record *record = &run->records.records[i];
-        if (!same_text(hash, record->kernel_hash) && !same_text(hash, record->linked_hash)) {
+        if (!ferry_same_text(hash, record->kernel_hash) &&
+            !ferry_same_text(hash, record->linked_hash)) {
             PROBLEM(run, UNSUPPORTED "%s had another kernel file" ADVICE, run->folder,
                     record->path);
         }
@@ -95,9 +91,10 @@ static void check_match(ferry_report_run *run)
                     ferry_document_get(kernel, "name", "a port"), lack);
         }
     }
-    bool contradicts = json_array_size(json_object_get(verdict, "problems")) ||
-                       !ferry_report_find(json_object_get(verdict, "kernels"), "state", "tested") ||
-                       ferry_report_find(json_object_get(verdict, "outputs"), "verdict", "differs");
+    bool contradicts =
+        json_array_size(json_object_get(verdict, "problems")) ||
+        !ferry_document_find(json_object_get(verdict, "kernels"), "state", "tested") ||
+        ferry_document_find(json_object_get(verdict, "outputs"), "verdict", "differs");
     if (contradicts && !run->problems.count) {
         PROBLEM(run, "the verdict in %s contradicts itself\n  Verify again.", run->folder);
     }

@@ -36,9 +36,7 @@ static void add_process(const ferry_record *record, ferry_usage *usage)
     ferry_count_add(&usage->gpu_ns, record->total.gpu_ns, 1);
     usage->on_cpu |= strcmp(record->device, "cpu") == 0;
     for (size_t i = 0; i < record->gpu_count; i++) {
-        if (!ferry_strings_contain(&usage->gpus, record->gpus[i].name)) {
-            ferry_strings_add(&usage->gpus, record->gpus[i].name);
-        }
+        ferry_strings_add_once(&usage->gpus, record->gpus[i].name);
     }
 }
 
@@ -73,10 +71,8 @@ void ferry_usage_add_up(const ferry_record_set *set, ferry_usage *usage)
     free(parts);
     qsort(usage->kernels, usage->count, sizeof *usage->kernels, by_time);
     for (size_t i = 0; i < usage->count; i++) {
-        if (usage->kernels[i].shape_count) {
-            qsort((void *)usage->kernels[i].shapes, usage->kernels[i].shape_count,
-                  sizeof(ferry_record_shape), by_launches);
-        }
+        ferry_sort((void *)usage->kernels[i].shapes, usage->kernels[i].shape_count,
+                   sizeof(ferry_record_shape), by_launches);
     }
 }
 

@@ -105,9 +105,7 @@ static void list_linked(const ferry_record_set *records, ferry_strings *ports,
     for (size_t i = 0; i < records->count; i++) {
         for (const char *at = records->records[i].linked_ports; at && *at; at += *at == ',') {
             char *name = ferry_strndup(at, strcspn(at, ","));
-            if (!ferry_strings_contain(ports, name)) {
-                ferry_strings_add(ports, name);
-            }
+            ferry_strings_add_once(ports, name);
             at += strlen(name);
             free(name);
         }

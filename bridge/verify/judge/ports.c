@@ -111,9 +111,7 @@ void ferry_judge_enter(const ferry_strings *ports, const ferry_trial *trial, fer
     for (size_t i = 0; i < ports->count; i++) {
         FERRY_APPEND(verdict->kernels, verdict->kernel_count)->name = ferry_strdup(ports->items[i]);
     }
-    if (verdict->kernel_count) {
-        qsort(verdict->kernels, verdict->kernel_count, sizeof *verdict->kernels, compare_kernels);
-    }
+    ferry_sort(verdict->kernels, verdict->kernel_count, sizeof *verdict->kernels, compare_kernels);
     tally(trial, verdict);
 }
 

@@ -277,9 +277,7 @@ static void take_stock(const ferry_trial *trial, ferry_verdict *verdict)
         verdict->cpu.approximate |= record->cpu.approximate;
         verdict->cpu.fusable |= record->cpu.fusable;
         for (size_t j = 0; j < record->gpu_count; j++) {
-            if (!ferry_strings_contain(&verdict->gpus, record->gpus[j].name)) {
-                ferry_strings_add(&verdict->gpus, record->gpus[j].name);
-            }
+            ferry_strings_add_once(&verdict->gpus, record->gpus[j].name);
         }
     }
 }

@@ -71,9 +71,7 @@ static size_t enter_groups(const ferry_strings *suspects, const size_t *groups,
         }
         rest += !groups[i];
     }
-    if (verdict->culprit_count) {
-        qsort(verdict->culprits, verdict->culprit_count, sizeof *verdict->culprits, compare_sizes);
-    }
+    ferry_sort(verdict->culprits, verdict->culprit_count, sizeof *verdict->culprits, compare_sizes);
     return rest;
 }
 

@@ -221,9 +221,7 @@ static int compare_outputs(const void *a, const void *b)
 /* Several patterns may have matched one file. */
 static void sort_outputs(ferry_trial *trial)
 {
-    if (trial->output_count) {
-        qsort(trial->outputs, trial->output_count, sizeof *trial->outputs, compare_outputs);
-    }
+    ferry_sort(trial->outputs, trial->output_count, sizeof *trial->outputs, compare_outputs);
     size_t count = 0;
     for (size_t i = 0; i < trial->output_count; i++) {
         if (count && compare_outputs(&trial->outputs[count - 1], &trial->outputs[i]) == 0) {

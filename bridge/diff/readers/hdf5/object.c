@@ -186,9 +186,7 @@ static int by_name(const void *a, const void *b)
 
 void ferry_diff_names_sort(ferry_strings *names)
 {
-    if (names->count) {
-        qsort(names->items, names->count, sizeof *names->items, by_name);
-    }
+    ferry_sort(names->items, names->count, sizeof *names->items, by_name);
 }
 
 static herr_t add_link(hid_t group, const char *name, const H5L_info_t *info, void *context)
@@ -202,9 +200,7 @@ ferry_status ferry_diff_object_links(const ferry_diff_object *group, ferry_diff_
     if (H5Literate(group->id, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, add_link, links) < 0) {
         return ferry_diff_unreadable(group->file->path, "the members of the group");
     }
-    if (links->count) {
-        qsort(links->items, links->count, sizeof *links->items, by_name);
-    }
+    ferry_sort(links->items, links->count, sizeof *links->items, by_name);
     return FERRY_OK;
 }
 

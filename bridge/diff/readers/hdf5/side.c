@@ -173,9 +173,7 @@ ferry_status ferry_diff_side_miss(const ferry_diff_file *from, ferry_diff_reason
                                   const char *name)
 {
     if (from->side->mode == FERRY_DIFF_SURVEY) {
-        if (!ferry_strings_contain(&from->side->missing, name)) {
-            ferry_strings_add(&from->side->missing, name);
-        }
+        ferry_strings_add_once(&from->side->missing, name);
         return FERRY_OK;
     }
     if (from->side->mode == FERRY_DIFF_RELOCATED) {

@@ -301,9 +301,7 @@ void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *or
             buffers[count - 1].length = length_of(buffers[count - 1].declared, arguments);
         }
     }
-    if (count) {
-        qsort(buffers, count, sizeof *buffers, by_address);
-    }
+    ferry_sort(buffers, count, sizeof *buffers, by_address);
     uint64_t done = 0;
     for (size_t i = 0, next; i < count; i = next) {
         ferry_range region = ferry_footprint_find(footprint, buffers[i].address)->range;
@@ -317,9 +315,7 @@ void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *or
         buffers[i].end = done;
     }
     /* Which difference comes first must not depend on where the allocator put things. */
-    if (count) {
-        qsort(buffers, count, sizeof *buffers, by_order);
-    }
+    ferry_sort(buffers, count, sizeof *buffers, by_order);
     for (size_t i = 0; i < count; i++) {
         if (buffers[i].end) {
             cut_buffer(pieces, &buffers[i], buffers[i].start, buffers[i].end);

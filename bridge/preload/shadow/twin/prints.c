@@ -61,9 +61,7 @@ static void format_log(const char *log, size_t length, ferry_prints *prints)
         *FERRY_APPEND(calls, count) = call;
         at += call->length;
     }
-    if (count) {
-        qsort(calls, count, sizeof(const entry *), by_thread);
-    }
+    ferry_sort(calls, count, sizeof(const entry *), by_thread);
     ferry_text text = {0};
     for (size_t i = 0; i < count; i++) {
         reader from = {(const char *)(calls[i] + 1), (const char *)calls[i] + calls[i]->length};
