@@ -39,11 +39,16 @@ const ferry_pass ferry_pipeline[] = {
 
     /* Code of the shape that the C++ has. */
     {"limit-proofs", ferry_effort_limit_proofs},
+    {"hide-checks", ferry_checks_hide},
+    {"separate-loops", ferry_loops_separate},
     {"simplify", ferry_simplify},
     {"widen-late", ferry_integers_widen_late},
     {"prove", ferry_prove},
+    {"rejoin-loops", ferry_loops_rejoin},
+    {"show-checks", ferry_checks_show},
     {"mark-invariant-loads", ferry_invariant_loads_mark},
     {"straighten-checks", ferry_checks_straighten},
+    {"separate-loops", ferry_loops_separate},
     {"simplify-again", ferry_simplify_again},
     {"drop-passed-checks", ferry_checks_drop_passed},
 
@@ -53,6 +58,7 @@ const ferry_pass ferry_pipeline[] = {
     {"fuse", ferry_fuse},
     {"unroll-gathers", ferry_unroll_gathers},
     {"optimise", ferry_optimise},
+    {"rejoin-loops", ferry_loops_rejoin},
 
     /* What LLVM would have undone. */
     {"lower-casts", ferry_casts_lower},

@@ -181,6 +181,14 @@ ferry_status ferry_unroll_axes(ferry_unit *unit);
 /* unroll.c */
 ferry_status ferry_unroll_gathers(ferry_unit *unit);
 
+/* hide_checks.c */
+ferry_status ferry_checks_hide(ferry_unit *unit);
+ferry_status ferry_checks_show(ferry_unit *unit);
+
+/* separate_loops.c */
+ferry_status ferry_loops_separate(ferry_unit *unit);
+ferry_status ferry_loops_rejoin(ferry_unit *unit);
+
 /* effort.c */
 bool ferry_has_long_function(ir_module module);
 ferry_status ferry_effort_limit_proofs(ferry_unit *unit);

@@ -12,6 +12,9 @@ GOLDEN=$ROOT/tests/passes/golden
 RUN_PASSES=$BUILD/tests/passes/run_passes
 FILECHECK=$(cmake_path FERRY_FILECHECK)
 
+# These act only on long functions, which the tests below write.
+LONG_ONLY=(limit-{proofs,back-end} unroll-axes {hide,show}-checks {separate,rejoin}-loops)
+
 passes_of() {
     sed -nE 's,^(;|//) (RUN|REFUSE): ,,p' "$@"
 }
@@ -36,7 +39,7 @@ for file in "$GOLDEN"/*; do
 done
 
 test_every_pass_has_a_test() {
-    { passes_of "$GOLDEN"/* | xargs -n 1; printf '%s\n' limit-{proofs,back-end} unroll-axes; } >tested
+    { passes_of "$GOLDEN"/* | xargs -n 1; printf '%s\n' "${LONG_ONLY[@]}"; } >tested
     "$RUN_PASSES" --list >all
     grep -qx merge-checks all
     expect_equal "$(grep -vxFf tested all | xargs)" ""
@@ -135,6 +138,61 @@ test_only_beside_a_long_function_are_the_loops_over_axes_unrolled_early() {
     expect_exit 0 "$RUN_PASSES" long.ll unroll-axes
     expect_equal "$(grep -c 'phi i64' "$OUTPUT")" 1
     expect_output "store volatile i64 0" "store volatile i64 1"
+}
+
+# many_checks COUNT: the last one follows from the one before it.
+many_checks() {
+    printf 'define void @checks(i64 %%n, ptr %%p) {\n  br label %%b1\n'
+    for ((i = 1; i < $1; i++)); do
+        printf 'b%d:\n  %%x%d = load volatile i64, ptr %%p\n' $i $i
+        printf '  %%c%d = icmp ult i64 %%x%d, %%n\n' $i $i
+        printf '  br i1 %%c%d, label %%b%d, label %%fail\n' $i $((i + 1))
+    done
+    cat <<END
+b$1:
+  %implied = icmp ule i64 %x$(($1 - 1)), %n
+  br i1 %implied, label %done, label %fail
+done:
+  ret void
+fail:
+  store volatile i64 0, ptr %p
+  unreachable
+}
+END
+}
+
+test_only_very_many_checks_are_hidden_and_those_that_can_fail_come_back() {
+    many_checks 512 >few.ll
+    many_checks 513 >many.ll
+    expect_exit 0 "$RUN_PASSES" few.ll hide-checks
+    expect_no_output ferry.hidden
+    expect_exit 0 "$RUN_PASSES" many.ll hide-checks
+    expect_equal "$(grep -c 'call i1 @ferry.hidden' "$OUTPUT")" $((513 - 32))
+    expect_exit 0 "$RUN_PASSES" many.ll hide-checks show-checks
+    expect_no_output "call i1 @ferry.hidden" %implied
+    expect_equal "$(grep -c 'br i1 %c' "$OUTPUT")" 512
+}
+
+# many_loops COUNT
+many_loops() {
+    printf 'define void @loops(ptr %%p) {\n  br label %%b0\n'
+    for ((i = 0; i < $1; i++)); do
+        printf 'b%d:\n  %%c%d = load volatile i1, ptr %%p\n' $i $i
+        printf '  br i1 %%c%d, label %%b%d, label %%b%d\n' $i $i $((i + 1))
+    done
+    printf 'b%d:\n  ret void\n}\n' "$1"
+}
+
+test_only_very_many_loops_are_separated_and_nothing_of_that_stays() {
+    many_loops 128 >few.ll
+    many_loops 129 >many.ll
+    expect_exit 0 "$RUN_PASSES" few.ll separate-loops
+    expect_no_output ferry.unknown
+    expect_exit 0 "$RUN_PASSES" many.ll separate-loops
+    expect_equal "$(grep -c 'br i1 %way' "$OUTPUT")" 16
+    expect_exit 0 "$RUN_PASSES" many.ll separate-loops rejoin-loops
+    expect_no_output "call " ferry.separate
+    expect_equal "$(grep -c 'br i1 %c' "$OUTPUT")" 129
 }
 
 run_tests "$@"

@@ -59,6 +59,12 @@ test_an_unrolled_gather_reports_its_first_bad_index() {
     expect_panic gather_pairs 1 10 "the index is 1, and the length is 1"
 }
 
+test_a_long_kernel_keeps_its_last_check() {
+    expect_result long_walk 10 25 2430
+    expect_panic long_walk 9 27 "the index is 9, and the length is 9"
+    expect_panic long_walk 10 0 "divide by zero"
+}
+
 test_a_raw_pointer_near_a_read_only_buffer_sees_its_own_stores() {
     expect_result beside_variable 7 7 10708
     expect_result beyond_buffer 7 7 709

@@ -127,3 +127,21 @@ pub fn packed_extent(shape: Packed, #[len(1, shape.rows)] out: &mut [i32]) {
 pub fn wait_for(flag: &Atomic<u32>) {
     while flag.load() == 0 {}
 }
+
+macro_rules! repeat {
+    ($body:block) => { $body };
+    ($body:block $count:tt $($more:tt)*) => { repeat!({ $body $body $body } $($more)*) };
+}
+
+/// It has so many checks and loops that they are hidden from LLVM for a while: 243 times these.
+#[kernel]
+pub fn long_walk(#[len(1)] out: &mut [i32], #[len(n)] a: &[i32], n: i32, x: i32, y: i32) {
+    let (field, mut step, mut sum) = (Field::new(a, [x, 2]), 0, 0);
+    repeat!({
+        step += 1;
+        for row in 0..2 {
+            sum += field[[step / y, row]] - a[(step / y) as usize]; // long_walk
+        }
+    } 3 3 3 3 3);
+    out[thread::index_1d()] = sum;
+}

@@ -38,9 +38,10 @@ ferry_status ferry_unroll_axes(ferry_unit *unit)
                 ir_add_attribute(call, IR_WHOLE_FUNCTION, "noinline");
             }
         }
+        /* For each variable that is set twice, sroa too would look at the whole kernel. */
         status = ferry_unit_run_on(unit, function,
                                    "sroa,instsimplify," FERRY_KEEP_BRANCHES
-                                   ",loop(loop-rotate,loop-unroll-full),instsimplify");
+                                   ",loop(loop-rotate,loop-unroll-full),instsimplify,dse");
     }
     return status;
 }

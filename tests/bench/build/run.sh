@@ -14,6 +14,8 @@ declare -A statements=(
     [gathers]='sum -= a[index[j + N] as usize] * N.5;'
     [stores]='out[i] = out[i] * 0.5 + a[j * N + k];'
     [fields]='sum += field[[j as i32 + N, n - N]];'
+    [loops]='for m in 0..k { sum += a[j + m * N] * N.5; }'
+    [rounds]='for m in 0..3 { sum += a[j + m * N] * N.5; }'
     [branches]='if a[j + N] > sum { sum += a[j + N * k]; }'
 )
 
@@ -46,7 +48,7 @@ trap 'rm -rf "$folder"' EXIT
 write_kernel '' 0 >"$folder/long.rs"
 build_time >/dev/null || exit # fills the cache
 printf '%-10s' kernel && printf '%8s' "$@" && echo
-for kernel in offsets strides gathers stores branches fields; do
+for kernel in offsets strides gathers stores branches fields loops rounds; do
     printf '%-10s' $kernel
     for count; do
         write_kernel "${statements[$kernel]}" "$count" >"$folder/long.rs"
