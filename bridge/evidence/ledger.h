@@ -128,9 +128,13 @@ typedef struct {
     const ferry_evidence *outdated;   /* in a stale state, what no longer holds */
 } ferry_evidence_standing;
 
-/* The rule. It and the three below touch no file and change nothing. */
+/* The rule. It and the four below touch no file and change nothing. */
 ferry_evidence_standing ferry_ledger_judge(const ferry_ledger *ledger,
                                            const ferry_evidence_subject *subject);
+
+/* For the entries of one run: whether one is a match, and no difference stands. A verify or a
+ * replay is a match only if so. */
+bool ferry_ledger_passes(const ferry_ledger *ledger);
 
 /* Whether one of the ledger's entries is a pass that holds, or a difference that stands. */
 bool ferry_ledger_counts(const ferry_ledger *ledger, const ferry_evidence_subject *subject,

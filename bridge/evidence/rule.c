@@ -260,6 +260,21 @@ bool ferry_ledger_counts(const ferry_ledger *ledger, const ferry_evidence_subjec
                : entry->outcome == FERRY_OUTCOME_MATCH && holds(&posed, entry);
 }
 
+bool ferry_ledger_passes(const ferry_ledger *ledger)
+{
+    bool matched = false;
+    for (size_t i = 0; i < ledger->count; i++) {
+        const ferry_evidence *entry = &ledger->entries[i];
+        ferry_evidence_subject subject = ferry_evidence_subject_of(entry);
+        if (entry->outcome == FERRY_OUTCOME_DIFFERS &&
+            ferry_ledger_counts(ledger, &subject, entry)) {
+            return false;
+        }
+        matched |= entry->outcome == FERRY_OUTCOME_MATCH;
+    }
+    return matched;
+}
+
 ferry_evidence_subject ferry_evidence_subject_of(const ferry_evidence *entry)
 {
     return (ferry_evidence_subject){.port = entry->port,

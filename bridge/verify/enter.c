@@ -46,10 +46,16 @@ static void note_standing(const ferry_ledger *all, ferry_verdict *verdict)
 void ferry_enter_verdict(const ferry_settings *settings, json_t *encoded,
                          const ferry_record_set *records, ferry_verdict *verdict)
 {
-    ferry_evidence_gather(&(ferry_evidence_run){encoded, records,
-                                                ferry_path_shown(verdict->results),
-                                                ferry_document_get(encoded, "time", ""), false},
-                          &verdict->evidence);
+    ferry_evidence_run run = {encoded, records, ferry_path_shown(verdict->results),
+                              ferry_document_get(encoded, "time", ""), false};
+    ferry_evidence_gather(&run, &verdict->evidence);
+    if (ferry_verdict_exit_status(verdict) == FERRY_EXIT_MATCH &&
+        !ferry_ledger_passes(&verdict->evidence)) {
+        ferry_verdict_problem(verdict, "error", "the run's evidence does not bear out its match");
+        run.damaged = true;
+        ferry_ledger_free(&verdict->evidence);
+        ferry_evidence_gather(&run, &verdict->evidence);
+    }
     json_decref(encoded);
     const char *lock = ferry_setting_text(settings, FERRY_SETTING_LOCK);
     ferry_ledger all = {0};

@@ -5,7 +5,8 @@
 #include "verify/verdict/verdict.h"
 
 /* Fills in verdict->evidence from `encoded`, which it consumes, and enters that in the lock file.
- * The verdict gets a note if that fails, and for each earlier difference that still stands. */
+ * A match that the ledger's rule does not bear out becomes trouble. The verdict gets a note if
+ * the lock file cannot be written, and for each earlier difference that still stands. */
 void ferry_enter_verdict(const ferry_settings *settings, struct json_t *encoded,
                          const ferry_record_set *records, ferry_verdict *verdict);
 

@@ -165,3 +165,17 @@ UNIT_TEST(a_lock_file_with_an_unknown_kind_is_not_rewritten_without_it)
     ferry_ledger_free(&news);
     ferry_ledger_free(&all);
 }
+
+UNIT_TEST(a_run_passes_only_with_a_match_and_no_difference)
+{
+    ferry_ledger ledger = {0};
+    CU_ASSERT(!ferry_ledger_passes(&ledger));
+    add_event(&(event){.job = 0}, 0, "port", &ledger);
+    CU_ASSERT(ferry_ledger_passes(&ledger));
+    ledger.entries[0].outcome = FERRY_OUTCOME_AGREED;
+    CU_ASSERT(!ferry_ledger_passes(&ledger));
+    ledger.entries[0].outcome = FERRY_OUTCOME_MATCH;
+    add_event(&(event){.job = 1, .error = 1, .noise = true}, 0, "port", &ledger);
+    CU_ASSERT(!ferry_ledger_passes(&ledger));
+    ferry_ledger_free(&ledger);
+}
