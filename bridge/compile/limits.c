@@ -1,9 +1,9 @@
 /* Refuses what is past a limit of CUDA's, or of ferry's own readers. docs/reference/limitations.md
  * lists them. Those of the manifest are checked as it is read. */
 #include "compile/unit.h"
+#include "kernel/entries.h"
 #include "kernel/type_check.h"
 #include "ptx/module.h"
-#include "ptx/outline.h"
 
 #include <stdlib.h>
 #include <string.h>

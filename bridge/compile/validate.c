@@ -207,11 +207,11 @@ static void check_policy(ferry_unit *unit, const ferry_text *ptx, const ferry_pt
         const ferry_ptx_instruction *instruction = &code->instructions[i];
         broken = inline_lines[instruction->line]
                      ? NULL
-                     : broken_by(instruction->opcode, ferry_is_fast(function), &intrinsics);
+                     : broken_by(instruction->opcode->text, ferry_is_fast(function), &intrinsics);
         if (broken) {
             char *message = ferry_format("its float policy %s, but this rustc's LLVM wrote %s\n"
                                          "  Build it with another release of Rust.",
-                                         broken->promise, instruction->opcode);
+                                         broken->promise, instruction->opcode->text);
             refuse_line(unit, ptx, instruction->line, message);
             free(message);
         }

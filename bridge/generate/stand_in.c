@@ -1,7 +1,7 @@
 /* The text is LLVM's, with one statement to a line. */
 #include "generate/stand_in.h"
 
-#include "ptx/outline.h"
+#include "kernel/entries.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef FERRY_KERNEL_CHECKS_H
 #define FERRY_KERNEL_CHECKS_H
 
+#include "kernel/entries.h"
 #include "kernel/type_check.h"
-#include "ptx/outline.h"
 
 /* The arguments that the port is launched with: the program's, the length of each #[len(rest)]
  * buffer, and the address of each variable. It needs no initialising. */

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "kernel/entries.h"
 #include "kernel/signature.h"
-#include "ptx/outline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +61,7 @@ static ferry_status describe(ferry_kernel_file *file)
     if (manifest != FERRY_OK && manifest != FERRY_NOT_FOUND) {
         return manifest;
     }
-    ferry_status status = ferry_ptx_outline(file);
+    ferry_status status = ferry_entries_read(file);
     if (status != FERRY_OK) {
         return status;
     }

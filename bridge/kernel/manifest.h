@@ -5,6 +5,7 @@
 
 #include "ferry/contract.h"
 #include "kernel/type.h"
+#include "ptx/symbols.h"
 
 typedef enum {
     FERRY_PASS_VALUE,  /* scalars, structs and raw pointers */
@@ -111,13 +112,6 @@ typedef struct {
     const char *message;
     bool has_index; /* a bounds check, whose report holds the index and the length */
 } ferry_panic_site;
-
-/* How the names begin of the variables in global memory that kernels may write. */
-#define FERRY_STATIC_PREFIX "static$"
-
-/* A file with panic sites has a global variable of this name, which holds a ferry_panic_control.
- * While that is zero, a panic only traps. */
-#define FERRY_PANIC_SYMBOL "ferry_panic"
 
 typedef struct {
     uint64_t report;  /* the device address of a zeroed ferry_panic_report in mapped host memory */

@@ -22,6 +22,7 @@ static ferry_ptx_operand *keep(ferry_ptx_parser *parser, const ferry_ptx_operand
 
 static ferry_ptx_operand read_list(ferry_ptx_parser *parser, const char *end)
 {
+    uint32_t start = parser->taken - 1;
     ferry_ptx_operand *items = NULL;
     size_t count = 0;
     ferry_ptx_scope scope = ferry_ptx_scope_open(parser);
@@ -38,7 +39,8 @@ static ferry_ptx_operand read_list(ferry_ptx_parser *parser, const char *end)
     ferry_ptx_expect(parser, end);
     ferry_ptx_scope_close(parser, scope);
 
-    ferry_ptx_operand list = {.kind = FERRY_PTX_LIST, .index = count};
+    ferry_ptx_operand list = {
+        .kind = FERRY_PTX_LIST, .index = count, .span = {start, parser->taken}};
     if (*end == ']' && count == 1) {
         list = items[0];
     } else {
@@ -60,6 +62,7 @@ static ferry_ptx_operand read_value(ferry_ptx_parser *parser)
     if (ferry_ptx_accept(parser, "[")) {
         return read_list(parser, "]");
     }
+    uint32_t start = (uint32_t)(parser->token.text - parser->text);
     bool negated = ferry_ptx_accept(parser, "!");
     ferry_ptx_operand value = parser->token.kind == FERRY_PTX_WORD ? ferry_ptx_take_symbol(parser)
                                                                    : ferry_ptx_take_number(parser);
@@ -68,6 +71,7 @@ static ferry_ptx_operand read_value(ferry_ptx_parser *parser)
         value.value += addend;
     }
     value.negated = negated;
+    value.span = (ferry_ptx_span){start, parser->taken};
     return value;
 }
 
@@ -78,17 +82,23 @@ static ferry_ptx_operand read_operand(ferry_ptx_parser *parser)
         return pair[0];
     }
     pair[1] = read_value(parser);
-    return (ferry_ptx_operand){.kind = FERRY_PTX_PAIR, .index = 2, .items = keep(parser, pair, 2)};
+    return (ferry_ptx_operand){.kind = FERRY_PTX_PAIR,
+                               .index = 2,
+                               .span = {pair[0].span.start, parser->taken},
+                               .items = keep(parser, pair, 2)};
 }
 
-static void read_instruction(ferry_ptx_parser *parser, const char *opcode, ferry_ptx_token first,
+static void read_instruction(ferry_ptx_parser *parser, ferry_ptx_name *name, ferry_ptx_token first,
                              const ferry_ptx_operand *guard)
 {
+    if (!name->opcode) {
+        name->opcode = ferry_ptx_opcode_decode(name->text, &parser->module->arena);
+    }
     ferry_ptx_operand list = read_list(parser, ";");
     ferry_ptx_function *function = parser->function;
     *FERRY_APPEND(function->instructions, function->instruction_count) =
         (ferry_ptx_instruction){.span = {(uint32_t)(first.text - parser->text), parser->taken},
-                                .opcode = opcode,
+                                .opcode = name->opcode,
                                 .guard = guard,
                                 .operands = list.items,
                                 .operand_count = list.index,
@@ -97,18 +107,18 @@ static void read_instruction(ferry_ptx_parser *parser, const char *opcode, ferry
 }
 
 /* Inline assembly may have blanks within an opcode: ld .global .f32. */
-static const char *read_opcode_rest(ferry_ptx_parser *parser, const char *start)
+static ferry_ptx_name *read_opcode_rest(ferry_ptx_parser *parser, ferry_ptx_name *start)
 {
     if (parser->token.kind != FERRY_PTX_WORD || *parser->token.text != '.') {
         return start;
     }
     ferry_text whole = {0};
-    ferry_text_add(&whole, start);
+    ferry_text_add(&whole, start->text);
     while (parser->token.kind == FERRY_PTX_WORD && *parser->token.text == '.') {
         ferry_ptx_token part = ferry_ptx_take(parser);
         ferry_text_append(&whole, part.text, part.length);
     }
-    const char *opcode = ferry_ptx_intern(parser, whole.data, whole.length)->text;
+    ferry_ptx_name *opcode = ferry_ptx_intern(parser, whole.data, whole.length);
     free(whole.data);
     return opcode;
 }
@@ -130,7 +140,7 @@ static void read_label_or_instruction(ferry_ptx_parser *parser)
                        (ferry_ptx_operand){.kind = FERRY_PTX_LABEL,
                                            .index = parser->function->instruction_count});
     } else {
-        read_instruction(parser, read_opcode_rest(parser, name->text), first, guard);
+        read_instruction(parser, read_opcode_rest(parser, name), first, guard);
     }
 }
 
@@ -146,7 +156,8 @@ void ferry_ptx_read_block(ferry_ptx_parser *parser)
         } else if (ferry_ptx_accept(parser, ".loc")) {
             ferry_ptx_read_location(parser);
         } else if (ferry_ptx_accept(parser, ".branchtargets")) {
-            read_instruction(parser, ".branchtargets", first, NULL);
+            read_instruction(parser, ferry_ptx_intern(parser, first.text, first.length), first,
+                             NULL);
         } else if (ferry_ptx_accept(parser, ".pragma") ||
                    ferry_ptx_accept(parser, ".callprototype") ||
                    ferry_ptx_accept(parser, ".calltargets")) {

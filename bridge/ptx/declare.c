@@ -16,24 +16,6 @@ typedef struct {
     uint32_t alignment;
 } qualifiers;
 
-static const struct {
-    const char *word;
-    ferry_ptx_space space;
-} spaces[] = {{".global", FERRY_PTX_GLOBAL},
-              {".const", FERRY_PTX_CONST},
-              {".shared", FERRY_PTX_SHARED},
-              {".local", FERRY_PTX_LOCAL},
-              {".param", FERRY_PTX_PARAM}};
-
-static const struct {
-    const char *word;
-    unsigned bits;
-} types[] = {{".pred", 1},    {".b8", 8},       {".u8", 8},         {".s8", 8},     {".b16", 16},
-             {".u16", 16},    {".s16", 16},     {".f16", 16},       {".bf16", 16},  {".b32", 32},
-             {".u32", 32},    {".s32", 32},     {".f32", 32},       {".f16x2", 32}, {".bf16x2", 32},
-             {".b64", 64},    {".u64", 64},     {".s64", 64},       {".f64", 64},   {".b128", 128},
-             {".texref", 64}, {".surfref", 64}, {".samplerref", 64}};
-
 /* The first dotted part of a word: .reg.b32 is one token. */
 static ferry_ptx_token first_part(ferry_ptx_token token)
 {
@@ -56,27 +38,30 @@ static bool accept_part(ferry_ptx_parser *parser, const char *word)
     return true;
 }
 
+static const char *next_part(ferry_ptx_parser *parser)
+{
+    ferry_ptx_token part = first_part(parser->token);
+    return ferry_ptx_intern(parser, part.text, part.length)->text;
+}
+
 static bool accept_space(ferry_ptx_parser *parser, qualifiers *declared)
 {
-    for (size_t i = 0; i < FERRY_COUNT_OF(spaces); i++) {
-        if (accept_part(parser, spaces[i].word)) {
-            declared->space = declared->pointer ? declared->space : spaces[i].space;
-            return true;
-        }
-    }
-    return false;
+    const char *part = next_part(parser);
+    ferry_ptx_space space = ferry_ptx_space_named(part);
+    declared->space = space && !declared->pointer ? space : declared->space;
+    return space && accept_part(parser, part);
 }
 
 static bool accept_type(ferry_ptx_parser *parser, qualifiers *declared)
 {
-    for (size_t i = 0; i < FERRY_COUNT_OF(types); i++) {
-        if (accept_part(parser, types[i].word)) {
-            declared->bits = types[i].bits;
-            declared->floating = types[i].word[1] == 'f';
-            return true;
-        }
+    const char *part = next_part(parser);
+    bool handle = FERRY_PTX_NAMED(part, ".texref", ".surfref", ".samplerref");
+    unsigned bits = handle ? 64 : ferry_ptx_type_named(part).bits;
+    if (bits) {
+        declared->bits = bits;
+        declared->floating = part[1] == 'f';
     }
-    return false;
+    return bits && accept_part(parser, part);
 }
 
 static void read_alignment(ferry_ptx_parser *parser, qualifiers *declared)

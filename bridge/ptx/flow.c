@@ -1,6 +1,6 @@
 #include "ptx/flow.h"
 
-#include "ptx/opcode.h"
+#include "ptx/instruction.h"
 
 #include <stdlib.h>
 
@@ -28,24 +28,27 @@ static void add_jumps(ferry_ptx_flow *flow, const ferry_ptx_function *function, 
     }
 }
 
-static void add_edges(ferry_ptx_flow *flow, const ferry_ptx_module *module,
-                      const ferry_ptx_function *function)
+/* Without a module, a panic is code like any other. */
+static ferry_ptx_flow find_edges(const ferry_ptx_module *module, const ferry_ptx_function *function)
 {
-    for (uint32_t i = 0; i < flow->end; i++) {
+    ferry_ptx_flow flow = {ferry_alloc(function->instruction_count + 1, sizeof *flow.nodes),
+                           (uint32_t)function->instruction_count};
+    for (uint32_t i = 0; i < flow.end; i++) {
         const ferry_ptx_instruction *instruction = &function->instructions[i];
-        bool jumps = FERRY_PTX_IS(instruction->opcode, "bra", "brx");
-        bool ends = FERRY_PTX_IS(instruction->opcode, "ret", "exit", "trap") ||
-                    ferry_ptx_begins_panic(module, instruction);
+        bool jumps = instruction->opcode->jumps;
+        bool ends =
+            instruction->opcode->ends || (module && ferry_ptx_begins_panic(module, instruction));
         if (jumps) {
-            add_jumps(flow, function, i, instruction);
+            add_jumps(&flow, function, i, instruction);
         }
         if (ends) {
-            add_edge(flow, i, flow->end);
+            add_edge(&flow, i, flow.end);
         }
         if (instruction->guard || !(jumps || ends)) {
-            add_edge(flow, i, i + 1);
+            add_edge(&flow, i, i + 1);
         }
     }
+    return flow;
 }
 
 /* Searches backwards from the end, breadth first. Gives the nodes that it finds, in that order. */
@@ -102,12 +105,10 @@ static void find_postdominators(ferry_ptx_flow *flow, const uint32_t *order, siz
 
 ferry_ptx_flow ferry_ptx_flow_of(const ferry_ptx_module *module, const ferry_ptx_function *function)
 {
-    ferry_ptx_flow flow = {ferry_alloc(function->instruction_count + 1, sizeof *flow.nodes),
-                           (uint32_t)function->instruction_count};
+    ferry_ptx_flow flow = find_edges(module, function);
     for (uint32_t i = 0; i <= flow.end; i++) {
         flow.nodes[i].distance = flow.nodes[i].postdominator = FERRY_PTX_NO_NODE;
     }
-    add_edges(&flow, module, function);
     uint32_t *order = ferry_alloc(flow.end + 1, sizeof *order);
     find_postdominators(&flow, order, find_distances(&flow, order));
     free(order);
@@ -141,4 +142,85 @@ void ferry_ptx_flow_reach(const ferry_ptx_flow *flow, uint32_t from, uint32_t st
     }
     free(pending);
     free(visited);
+}
+
+/* For the instruction that begins a block. */
+typedef struct {
+    ferry_ptx_block block;
+    ferry_ptx_node *last; /* its successors are the block's */
+    size_t visited;       /* of those */
+    uint32_t waiting;     /* for this many that lead to it */
+    bool reached;
+    bool open; /* the search is inside it */
+} leader;
+
+static leader *find_leaders(const ferry_ptx_flow *flow, const ferry_ptx_function *function)
+{
+    leader *leaders = ferry_alloc(flow->end + 1, sizeof *leaders);
+    leaders[flow->end] = (leader){{flow->end, flow->end, false}, .last = &flow->nodes[flow->end]};
+    for (uint32_t first = 0, end = 1; end <= flow->end; end++) {
+        const ferry_ptx_instruction *last = &function->instructions[end - 1];
+        bool leaves = last->opcode->jumps || last->opcode->ends;
+        if (leaves || end == flow->end || flow->nodes[end].predecessor_count > 1) {
+            leaders[first] =
+                (leader){{first, end, last->guard || !leaves}, .last = &flow->nodes[end - 1]};
+            first = end;
+        }
+    }
+    return leaders;
+}
+
+static void remove_back_edges(leader *leaders, uint32_t *stack)
+{
+    size_t depth = 1;
+    stack[0] = 0;
+    leaders[0].reached = leaders[0].open = true;
+    while (depth > 0) {
+        leader *top = &leaders[stack[depth - 1]];
+        if (top->visited == top->last->successor_count) {
+            top->open = false;
+            depth--;
+            continue;
+        }
+        uint32_t *edge = &top->last->successors[top->visited++];
+        leader *next = &leaders[*edge];
+        if (next->open) {
+            *edge = FERRY_PTX_NO_NODE;
+            continue;
+        }
+        next->waiting++;
+        if (!next->reached) {
+            next->reached = next->open = true;
+            stack[depth++] = *edge;
+        }
+    }
+}
+
+ferry_ptx_block *ferry_ptx_flow_blocks(const ferry_ptx_function *function, size_t *count)
+{
+    ferry_ptx_flow flow = find_edges(NULL, function);
+    leader *leaders = find_leaders(&flow, function);
+    uint32_t *stack = ferry_alloc(flow.end + 1, sizeof *stack);
+    remove_back_edges(leaders, stack);
+
+    /* The text's own order, except that a block which has to wait follows its last predecessor. */
+    ferry_ptx_block *order = NULL;
+    *count = 0;
+    for (uint32_t i = 0; i <= flow.end; i++) {
+        size_t depth = leaders[i].reached && leaders[i].waiting == 0;
+        for (stack[0] = i; depth > 0;) {
+            const leader *placed = &leaders[stack[--depth]];
+            *FERRY_APPEND(order, *count) = placed->block;
+            for (size_t k = 0; k < placed->last->successor_count; k++) {
+                uint32_t next = placed->last->successors[k];
+                if (next != FERRY_PTX_NO_NODE && --leaders[next].waiting == 0 && next < i) {
+                    stack[depth++] = next;
+                }
+            }
+        }
+    }
+    ferry_ptx_flow_free(&flow);
+    free(leaders);
+    free(stack);
+    return order;
 }

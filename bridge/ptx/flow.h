@@ -31,4 +31,14 @@ void ferry_ptx_flow_free(ferry_ptx_flow *flow);
  * FERRY_PTX_NO_NODE. */
 void ferry_ptx_flow_reach(const ferry_ptx_flow *flow, uint32_t from, uint32_t stop, bool *reached);
 
+typedef struct {
+    uint32_t first;
+    uint32_t end;
+    bool falls; /* through to `end` */
+} ferry_ptx_block;
+
+/* The basic blocks that can run, panics included, each after all that lead to it but for the back
+ * edges of loops. The end is an empty block. Free the result. */
+ferry_ptx_block *ferry_ptx_flow_blocks(const ferry_ptx_function *function, size_t *count);
+
 #endif

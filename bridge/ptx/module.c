@@ -113,7 +113,8 @@ static void free_function(ferry_ptx_function *function)
     free(function->instructions);
 }
 
-static void read_function(ferry_ptx_parser *parser, bool kernel, ferry_ptx_linkage linkage)
+static void read_function(ferry_ptx_parser *parser, bool kernel, ferry_ptx_linkage linkage,
+                          uint32_t start)
 {
     ferry_ptx_name *name = peek_function_name(parser);
     uint32_t index = declare_function(parser, name);
@@ -141,6 +142,7 @@ static void read_function(ferry_ptx_parser *parser, bool kernel, ferry_ptx_linka
         ferry_ptx_expect(parser, "{");
         ferry_ptx_read_block(parser);
         function.body.end = parser->taken;
+        function.span = (ferry_ptx_span){start, parser->taken};
         function.defined = true;
     }
     ferry_ptx_scope_close(parser, scope);
@@ -156,13 +158,14 @@ static void read_function(ferry_ptx_parser *parser, bool kernel, ferry_ptx_linka
 
 static void read_symbol(ferry_ptx_parser *parser)
 {
+    uint32_t start = (uint32_t)(parser->token.text - parser->text);
     ferry_ptx_linkage linkage = {.external = ferry_ptx_accept(parser, ".extern")};
     linkage.visible = ferry_ptx_accept(parser, ".visible") || ferry_ptx_accept(parser, ".weak") ||
                       ferry_ptx_accept(parser, ".common");
     if (ferry_ptx_accept(parser, ".entry")) {
-        read_function(parser, true, linkage);
+        read_function(parser, true, linkage, start);
     } else if (ferry_ptx_accept(parser, ".func")) {
-        read_function(parser, false, linkage);
+        read_function(parser, false, linkage, start);
     } else if (!ferry_ptx_read_declaration(parser, linkage)) {
         ferry_ptx_expected(parser, "a function, a variable or a directive");
     }

@@ -1,9 +1,9 @@
-/* A whole PTX text, parsed, with its names resolved. The reader knows PTX's grammar but none of its
- * instructions: an opcode is only a string. */
+/* A whole PTX text, parsed, with its names resolved. The reader knows PTX's grammar, and takes
+ * instructions that it has never heard of. */
 #ifndef FERRY_PTX_MODULE_H
 #define FERRY_PTX_MODULE_H
 
-#include "base/text.h"
+#include "ptx/opcode.h"
 
 /* Input past these limits is FERRY_TOO_LARGE. */
 #define FERRY_PTX_MAX_TEXT_BYTES ((size_t)1 << 30)
@@ -16,14 +16,11 @@ enum {
     FERRY_PTX_MAX_ALIGNMENT = 1 << 16
 };
 
-typedef enum {
-    FERRY_PTX_GENERIC,
-    FERRY_PTX_GLOBAL,
-    FERRY_PTX_CONST,
-    FERRY_PTX_SHARED,
-    FERRY_PTX_LOCAL,
-    FERRY_PTX_PARAM
-} ferry_ptx_space;
+/* Offsets in the text that was parsed. */
+typedef struct {
+    uint32_t start;
+    uint32_t end;
+} ferry_ptx_span;
 
 typedef enum {
     FERRY_PTX_UNRESOLVED, /* `name`: a special register, the sink _, or a mistake */
@@ -46,6 +43,7 @@ typedef struct ferry_ptx_operand {
     bool address; /* in square brackets */
     bool negated; /* !p */
     uint32_t index;
+    ferry_ptx_span span; /* of an address, what is inside its brackets */
     union {
         uint64_t value; /* includes what was added, as in [%rd1+8] */
         const char *name;
@@ -53,16 +51,10 @@ typedef struct ferry_ptx_operand {
     };
 } ferry_ptx_operand;
 
-/* Offsets in the text that was parsed. */
-typedef struct {
-    uint32_t start;
-    uint32_t end;
-} ferry_ptx_span;
-
 /* A .branchtargets list is kept as an instruction of that name. */
 typedef struct {
     ferry_ptx_span span; /* from its guard to its semicolon */
-    const char *opcode;
+    const ferry_ptx_opcode *opcode;
     const ferry_ptx_operand *guard; /* a register, or NULL */
     const ferry_ptx_operand *operands;
     uint32_t operand_count;
@@ -115,6 +107,7 @@ typedef struct {
 /* A device function's results and parameters begin its frame. A kernel's lie apart. */
 typedef struct {
     const char *name;
+    ferry_ptx_span span; /* all of its definition */
     ferry_ptx_span head; /* all between .entry or .func, and the body or the semicolon */
     ferry_ptx_span body; /* with its braces */
     bool kernel;

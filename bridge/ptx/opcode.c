@@ -1,159 +1,128 @@
 #include "ptx/opcode.h"
 
-#include "kernel/manifest.h"
-
-#include <stdlib.h>
 #include <string.h>
 
-bool ferry_ptx_opcode_is(const char *opcode, const char *const *names)
+#define IS(...) FERRY_PTX_IS(op, __VA_ARGS__)
+#define HAS(...) FERRY_PTX_HAS(op, __VA_ARGS__)
+
+/* To teach the analyses an instruction, add its name to each list that is true of it. */
+static void classify(ferry_ptx_opcode *op)
+{
+    op->jumps = IS("bra", "brx");
+    op->ends = IS("ret", "exit", "trap");
+    op->no_result = op->jumps || IS("call", "nanosleep", ".branchtargets") ||
+                    (IS("bar", "barrier") && !HAS(".red"));
+    op->atomic = IS("atom", "red");
+    op->stores = IS("st") || op->atomic;
+    op->leaves_global =
+        IS("ld", "ldu", "tex", "tld4", "txq", "suld", "suq", "wmma.load", "ldmatrix", "stmatrix",
+           "mbarrier", "prefetch", "prefetchu", "applypriority", "createpolicy", "fence",
+           "cp.async.bulk.prefetch", "cp.async.mbarrier", "st.bulk") ||
+        (IS("cp", "wmma.store") && op->space == FERRY_PTX_SHARED) ||
+        (op->stores && op->space >= FERRY_PTX_SHARED);
+    op->writes_opaque = IS("sust", "sured") || HAS(".tensor");
+    op->reads_opaque = op->writes_opaque || IS("tex", "tld4", "txq", "suld", "suq");
+    op->keeps_address = !op->is_float && IS("mov", "cvta", "add", "sub", "mad", "and", "or", "xor",
+                                            "selp", "slct", "min", "max", "shfl", "lop3");
+    op->sees_timing = IS("atom", "activemask", "mbarrier", "elect") ||
+                      HAS(".volatile", ".relaxed", ".acquire", ".mmio", ".cv");
+    op->waits = IS("bar", "barrier", "shfl", "vote", "match", "redux");
+
+    /* ptxas makes div.approx.ftz a reciprocal and a mul. */
+    bool unrounded = op->is_float && !op->rounds;
+    op->fusable_sum = unrounded && IS("add", "sub");
+    op->fusable_product = unrounded && IS("mul", "div.approx.ftz");
+    op->exact = IS("mov", "cvt", "cvta", "add", "sub", "mul", "mad", "mul24", "mad24", "fma", "div",
+                   "rem", "abs", "neg", "min", "max", "and", "or", "xor", "not", "cnot", "shl",
+                   "shr", "shf", "bfe", "bfi", "prmt", "lop3", "popc", "clz", "brev", "bfind",
+                   "selp", "slct", "set", "setp", "ld.param") &&
+                !HAS(".cc") && !op->approximate && !op->fusable_sum && !op->fusable_product &&
+                (op->space <= FERRY_PTX_GLOBAL || op->space == FERRY_PTX_PARAM);
+}
+
+bool ferry_ptx_named(const char *text, const char *const *names)
 {
     for (; *names; names++) {
         size_t length = strlen(*names);
-        if (strncmp(opcode, *names, length) == 0 && strchr(".:", opcode[length])) {
+        if (strncmp(text, *names, length) == 0 && strchr(".:", text[length])) {
             return true;
         }
     }
     return false;
 }
 
-static const char *next_part(const char *part)
+bool ferry_ptx_opcode_has(const ferry_ptx_opcode *opcode, const char *const *modifiers)
 {
-    const char *dot = strchr(part, '.');
-    return dot ? dot + 1 : NULL;
-}
-
-bool ferry_ptx_opcode_has(const char *opcode, const char *const *names)
-{
-    const char *part = opcode;
-    while (part && !ferry_ptx_opcode_is(part, names)) {
-        part = next_part(part);
-    }
-    return part;
-}
-
-const char *ferry_ptx_last_part(const char *opcode)
-{
-    const char *dot = strrchr(opcode, '.');
-    return dot ? dot + 1 : "";
-}
-
-uint8_t ferry_ptx_store_kind(const char *opcode)
-{
-    const char *type = ferry_ptx_last_part(opcode);
-    return strcmp(type, "f32") == 0       ? FERRY_STORES_F32
-           : strcmp(type, "f64") == 0     ? FERRY_STORES_F64
-           : *type == 'u' || *type == 's' ? FERRY_STORES_INTEGERS
-                                          : FERRY_STORES_BITS;
-}
-
-uint32_t ferry_ptx_type_bytes(const char *opcode)
-{
-    uint32_t bytes = 0;
-    for (const char *part = next_part(opcode); part; part = next_part(part)) {
-        size_t letters = strspn(part, "busf");
-        char *end;
-        uint32_t bits = (uint32_t)strtoul(part + letters, &end, 10);
-        if (letters && bits) {
-            bytes = bits / 8 * (ferry_starts_with(end, "x2") ? 2 : 1);
+    for (; *modifiers; modifiers++) {
+        for (const char **own = opcode->modifiers; *own; own++) {
+            if (strcmp(*own, *modifiers) == 0) {
+                return true;
+            }
         }
     }
-    return bytes;
+    return false;
 }
 
-uint32_t ferry_ptx_access_bytes(const char *opcode)
+ferry_ptx_type ferry_ptx_type_named(const char *modifier)
 {
-    uint32_t length = FERRY_PTX_HAS(opcode, "v8")   ? 8
-                      : FERRY_PTX_HAS(opcode, "v4") ? 4
-                      : FERRY_PTX_HAS(opcode, "v2") ? 2
-                                                    : 1;
-    return length * ferry_ptx_type_bytes(opcode);
-}
-
-bool ferry_ptx_may_fuse(const char *opcode)
-{
-    return FERRY_PTX_IS(opcode, "add", "sub", "mul") &&
-           FERRY_PTX_HAS(opcode, "f32", "f64", "f16", "bf16", "f16x2", "bf16x2", "f32x2") &&
-           !FERRY_PTX_HAS(opcode, "rn", "rz", "rm", "rp");
-}
-
-const ferry_ptx_operand *ferry_ptx_items(const ferry_ptx_operand *operand, uint32_t *count)
-{
-    bool many = operand->kind == FERRY_PTX_LIST || operand->kind == FERRY_PTX_PAIR;
-    *count = many ? operand->index : 1;
-    return many ? operand->items : operand;
-}
-
-const ferry_ptx_operand *ferry_ptx_address(const ferry_ptx_instruction *instruction)
-{
-    for (uint32_t i = 0; i < instruction->operand_count; i++) {
-        if (instruction->operands[i].address) {
-            return &instruction->operands[i];
+    static const struct {
+        const char *name;
+        ferry_ptx_type type;
+    } types[] = {{".pred", {'p', 1}},   {".b8", {'b', 8}},      {".b16", {'b', 16}},
+                 {".b32", {'b', 32}},   {".b64", {'b', 64}},    {".b128", {'b', 128}},
+                 {".u8", {'u', 8}},     {".u16", {'u', 16}},    {".u32", {'u', 32}},
+                 {".u64", {'u', 64}},   {".s8", {'s', 8}},      {".s16", {'s', 16}},
+                 {".s32", {'s', 32}},   {".s64", {'s', 64}},    {".f16", {'f', 16}},
+                 {".f32", {'f', 32}},   {".f64", {'f', 64}},    {".bf16", {'h', 16}},
+                 {".f16x2", {'x', 32}}, {".bf16x2", {'x', 32}}, {".f32x2", {'x', 64}}};
+    for (size_t i = 0; i < FERRY_COUNT_OF(types); i++) {
+        if (strcmp(modifier, types[i].name) == 0) {
+            return types[i].type;
         }
     }
-    return NULL;
+    return (ferry_ptx_type){'b', 0};
 }
 
-const ferry_ptx_operand *ferry_ptx_result(const ferry_ptx_instruction *instruction)
+ferry_ptx_space ferry_ptx_space_named(const char *modifier)
 {
-    const char *opcode = instruction->opcode;
-    bool none = !instruction->operand_count || instruction->operands[0].address ||
-                FERRY_PTX_IS(opcode, "bra", "brx", "call", "nanosleep", ".branchtargets") ||
-                (FERRY_PTX_IS(opcode, "bar", "barrier") && !FERRY_PTX_HAS(opcode, "red"));
-    return none ? NULL : instruction->operands;
+    static const char *const spaces[] = {"", ".global", ".const", ".shared", ".local", ".param"};
+    ferry_ptx_space space = FERRY_PTX_PARAM;
+    while (space && !FERRY_PTX_NAMED(modifier, spaces[space])) {
+        space--;
+    }
+    return space;
 }
 
-const ferry_ptx_operand *ferry_ptx_callee(const ferry_ptx_instruction *instruction)
+static void read_modifier(ferry_ptx_opcode *op, const char *modifier)
 {
-    for (uint32_t i = 0; i < instruction->operand_count; i++) {
-        if (instruction->operands[i].kind != FERRY_PTX_LIST) {
-            return FERRY_PTX_IS(instruction->opcode, "call") ? &instruction->operands[i] : NULL;
-        }
+    static const char *const modes[] = {".rn", ".rz", ".rm", ".rp", ".rni", ".rzi", ".rmi", ".rpi"};
+    op->space = op->space ? op->space : ferry_ptx_space_named(modifier);
+    for (size_t i = 0; i < FERRY_COUNT_OF(modes) && !op->rounds; i++) {
+        op->rounds = strcmp(modifier, modes[i]) == 0;
+        op->rounding = op->rounds ? i % 4 : FERRY_PTX_ROUND_NEAREST;
     }
-    return NULL;
+    if (FERRY_PTX_NAMED(modifier, ".v2", ".v4", ".v8")) {
+        op->vector = modifier[2] - '0';
+    }
+    ferry_ptx_type type = ferry_ptx_type_named(modifier);
+    if (type.bits) {
+        op->first_type = op->first_type.bits ? op->first_type : type;
+        op->type = type;
+    }
 }
 
-/* Copies name the space that they write to first. */
-static bool copies_to_shared(const char *opcode)
+const ferry_ptx_opcode *ferry_ptx_opcode_decode(const char *text, ferry_arena *arena)
 {
-    const char *shared = strstr(opcode, ".shared");
-    const char *global = strstr(opcode, ".global");
-    return shared && (!global || shared < global);
-}
-
-ferry_ptx_writing ferry_ptx_writes(const ferry_ptx_instruction *instruction)
-{
-    const char *opcode = instruction->opcode;
-    const ferry_ptx_operand *address = ferry_ptx_address(instruction);
-    if (!address ||
-        FERRY_PTX_IS(opcode, "ld", "ldu", "tex", "tld4", "txq", "suld", "suq", "wmma.load",
-                     "ldmatrix", "stmatrix", "mbarrier", "prefetch", "prefetchu", "applypriority",
-                     "createpolicy", "fence", "cp.async.bulk.prefetch", "cp.async.mbarrier",
-                     "st.bulk") ||
-        (FERRY_PTX_IS(opcode, "cp", "wmma.store") && copies_to_shared(opcode))) {
-        return FERRY_PTX_WRITES_NOTHING;
+    ferry_ptx_opcode *op = ferry_arena_alloc(arena, 1, sizeof *op);
+    *op = (ferry_ptx_opcode){.text = text, .first_type.kind = 'b', .type.kind = 'b', .vector = 1};
+    const char **next = op->modifiers = ferry_arena_alloc(arena, strlen(text) + 1, sizeof *next);
+    for (const char *at = text; *at && (at = strchr(at + 1, '.')); next++) {
+        *next = ferry_arena_strndup(arena, at, 1 + strcspn(at + 1, "."));
+        read_modifier(op, *next);
     }
-    if (!FERRY_PTX_IS(opcode, "st", "atom", "red")) {
-        return FERRY_PTX_WRITES_UNKNOWN;
-    }
-    if (FERRY_PTX_HAS(opcode, "shared", "local", "param") || address->kind == FERRY_PTX_FRAME) {
-        return FERRY_PTX_WRITES_NOTHING;
-    }
-    bool plain = address->kind == FERRY_PTX_REGISTER
-                     ? address->bits == 64
-                     : address->kind == FERRY_PTX_VARIABLE || address->kind == FERRY_PTX_INTEGER;
-    return plain && ferry_ptx_type_bytes(opcode) ? FERRY_PTX_WRITES_ADDRESS
-                                                 : FERRY_PTX_WRITES_UNKNOWN;
-}
-
-bool ferry_ptx_begins_panic(const ferry_ptx_module *module,
-                            const ferry_ptx_instruction *instruction)
-{
-    const ferry_ptx_operand *address = ferry_ptx_address(instruction);
-    const ferry_ptx_operand *callee = ferry_ptx_callee(instruction);
-    if (callee && callee->kind == FERRY_PTX_FUNCTION) {
-        return strcmp(module->functions[callee->index].name, "__assertfail") == 0;
-    }
-    return address && address->kind == FERRY_PTX_VARIABLE && !address->value &&
-           FERRY_PTX_IS(instruction->opcode, "ld") &&
-           strcmp(module->variables[address->index].name, FERRY_PANIC_SYMBOL) == 0;
+    op->flushes = HAS(".ftz");
+    op->approximate = HAS(".approx", ".full");
+    op->is_float = strchr("fhx", op->type.kind);
+    classify(op);
+    return op;
 }

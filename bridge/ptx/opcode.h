@@ -1,61 +1,78 @@
-/* Questions about one PTX instruction. */
+/* What an opcode says, and what ferry knows of its instruction. The parser decodes each spelling
+ * once, and all else reads the result. */
 #ifndef FERRY_PTX_OPCODE_H
 #define FERRY_PTX_OPCODE_H
 
-#include "ptx/module.h"
-
-/* Whether one of `names`, which ends with NULL, is the opcode's first dotted part, or any part. */
-bool ferry_ptx_opcode_is(const char *opcode, const char *const *names);
-bool ferry_ptx_opcode_has(const char *opcode, const char *const *names);
-#define FERRY_PTX_IS(opcode, ...)                                                                  \
-    ferry_ptx_opcode_is(opcode, (const char *const[]){__VA_ARGS__, NULL})
-#define FERRY_PTX_HAS(opcode, ...)                                                                 \
-    ferry_ptx_opcode_has(opcode, (const char *const[]){__VA_ARGS__, NULL})
-
-/* "f64" for st.global.f64; "" if it has only one part. */
-const char *ferry_ptx_last_part(const char *opcode);
-
-enum {
-    FERRY_STORES_F32 = 1 << 0,
-    FERRY_STORES_F64 = 1 << 1,
-    FERRY_STORES_INTEGERS = 1 << 2,
-    FERRY_STORES_BITS = 1 << 3 /* of no stated type */
-};
-
-/* Which of those an instruction's type is. */
-uint8_t ferry_ptx_store_kind(const char *opcode);
-
-/* The size of the last type that it names; 0 if it names none. */
-uint32_t ferry_ptx_type_bytes(const char *opcode);
-
-/* What a load or a store moves at once: that, times the length of its vector. */
-uint32_t ferry_ptx_access_bytes(const char *opcode);
-
-/* A float product, sum or difference with no rounding mode, which ptxas is free to fuse. */
-bool ferry_ptx_may_fuse(const char *opcode);
-
-/* An operand as a list: its items, or itself. */
-const ferry_ptx_operand *ferry_ptx_items(const ferry_ptx_operand *operand, uint32_t *count);
-
-/* The first operand in square brackets, or NULL. */
-const ferry_ptx_operand *ferry_ptx_address(const ferry_ptx_instruction *instruction);
-
-/* The operand that takes its results, or NULL. That of a call is not a register. */
-const ferry_ptx_operand *ferry_ptx_result(const ferry_ptx_instruction *instruction);
-
-/* What a call names: a function or a register. NULL for any other instruction. */
-const ferry_ptx_operand *ferry_ptx_callee(const ferry_ptx_instruction *instruction);
+#include "base/text.h"
 
 typedef enum {
-    FERRY_PTX_WRITES_NOTHING, /* outside shared and local memory */
-    FERRY_PTX_WRITES_ADDRESS, /* ferry_ptx_access_bytes at ferry_ptx_address, if that is global */
-    FERRY_PTX_WRITES_UNKNOWN  /* it takes an address, and is not known to leave memory alone */
-} ferry_ptx_writing;
+    FERRY_PTX_GENERIC,
+    FERRY_PTX_GLOBAL,
+    FERRY_PTX_CONST,
+    FERRY_PTX_SHARED,
+    FERRY_PTX_LOCAL,
+    FERRY_PTX_PARAM
+} ferry_ptx_space;
 
-ferry_ptx_writing ferry_ptx_writes(const ferry_ptx_instruction *instruction);
+typedef enum {
+    FERRY_PTX_ROUND_NEAREST,
+    FERRY_PTX_ROUND_ZERO,
+    FERRY_PTX_ROUND_DOWN,
+    FERRY_PTX_ROUND_UP
+} ferry_ptx_rounding;
 
-/* Whether it begins to report a panic or a failed assertion, after which the thread ends. */
-bool ferry_ptx_begins_panic(const ferry_ptx_module *module,
-                            const ferry_ptx_instruction *instruction);
+/* `kind` is b, u, s, f, h (bfloat), x (a pair of floats) or p. */
+typedef struct {
+    char kind;
+    uint8_t bits;
+} ferry_ptx_type;
+
+typedef struct {
+    const char *text;          /* "ld.global.v2.f32" */
+    const char **modifiers;    /* ".global", ".v2", ".f32", and then NULL */
+    ferry_ptx_space space;     /* the first that it names, which a copy writes to */
+    ferry_ptx_type first_type; /* both have 0 bits if it names none */
+    ferry_ptx_type type;       /* the last */
+    uint8_t vector;            /* 2 for .v2; else 1 */
+    ferry_ptx_rounding rounding;
+    bool rounds; /* it names its rounding */
+    bool flushes;
+    bool approximate;
+    bool is_float; /* its last type is one */
+
+    /* An instruction that ferry does not know has none of these, which is the safe reading. */
+    bool jumps;
+    bool ends;      /* the function or the thread */
+    bool no_result; /* its first operand is no destination, even outside brackets */
+    bool stores;    /* its type, at its address */
+    bool atomic;
+    bool leaves_global; /* it takes an address, and yet cannot write to global memory */
+    bool reads_opaque;  /* through a texture, a surface or a tensor map */
+    bool writes_opaque;
+    bool keeps_address;   /* given an address, its result may be one into the same allocation */
+    bool exact;           /* its result follows from its operands, however ptxas compiles it */
+    bool sees_timing;     /* its result depends on the order in which threads run */
+    bool waits;           /* for other threads */
+    bool fusable_product; /* ptxas may fuse such a product into such a sum */
+    bool fusable_sum;
+} ferry_ptx_opcode;
+
+/* `text` must last as long as the arena. */
+const ferry_ptx_opcode *ferry_ptx_opcode_decode(const char *text, ferry_arena *arena);
+
+/* What a modifier such as ".f32" or ".shared::cta" names; else a type of 0 bits, or GENERIC. */
+ferry_ptx_type ferry_ptx_type_named(const char *modifier);
+ferry_ptx_space ferry_ptx_space_named(const char *modifier);
+
+/* Whether `text` is one of the names, alone or with more dotted parts: "ld.param" for ld.param.u32.
+ */
+#define FERRY_PTX_NAMED(text, ...) ferry_ptx_named(text, (const char *const[]){__VA_ARGS__, NULL})
+#define FERRY_PTX_IS(opcode, ...) FERRY_PTX_NAMED((opcode)->text, __VA_ARGS__)
+bool ferry_ptx_named(const char *text, const char *const *names);
+
+/* Whether the opcode has one of the modifiers. */
+#define FERRY_PTX_HAS(opcode, ...)                                                                 \
+    ferry_ptx_opcode_has(opcode, (const char *const[]){__VA_ARGS__, NULL})
+bool ferry_ptx_opcode_has(const ferry_ptx_opcode *opcode, const char *const *modifiers);
 
 #endif

@@ -257,7 +257,9 @@ void ferry_ptx_scope_close(ferry_ptx_parser *parser, ferry_ptx_scope scope)
         const ferry_ptx_binding *label =
             ferry_ptx_intern(parser, operand->name, strlen(operand->name))->plain;
         if (label && label->depth == parser->depth && label->meaning.kind == FERRY_PTX_LABEL) {
-            *operand = label->meaning;
+            operand->kind = FERRY_PTX_LABEL;
+            operand->index = label->meaning.index;
+            operand->value = 0;
         } else {
             parser->unresolved[kept++] = operand;
         }

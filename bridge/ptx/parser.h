@@ -12,8 +12,9 @@ typedef struct ferry_ptx_binding ferry_ptx_binding;
 typedef struct {
     const char *text;
     size_t length;
-    ferry_ptx_binding *plain; /* the innermost declaration of the name itself */
-    ferry_ptx_binding *range; /* and of registers name<count> */
+    ferry_ptx_binding *plain;       /* the innermost declaration of the name itself */
+    ferry_ptx_binding *range;       /* and of registers name<count> */
+    const ferry_ptx_opcode *opcode; /* once it has been used as one */
 } ferry_ptx_name;
 
 struct ferry_ptx_binding {

@@ -1,6 +1,5 @@
 #include "ptx/statement.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 bool ferry_ptx_begins(ferry_ptx_token token, const char *prefix)
@@ -45,63 +44,12 @@ bool ferry_ptx_statement_read(ferry_ptx_lexer *lexer, ferry_ptx_statement *next)
         if (*token.text == ':' || (*token.text == '{' && ferry_ptx_begins(next->first, "."))) {
             *next = (ferry_ptx_statement){0};
         } else if (*token.text == '@') {
-            do {
-                next->guard = ferry_ptx_lexer_next(lexer);
-            } while (next->guard.kind == FERRY_PTX_MARK);
+            while (ferry_ptx_lexer_next(lexer).kind == FERRY_PTX_MARK) {
+            }
         } else if (is_operand && !next->first.text) {
             next->first = token;
         } else if (is_operand && next->count < FERRY_PTX_MOST_OPERANDS) {
             next->operands[next->count++] = token;
         }
-        next->subtracts |= *token.text == '-';
     }
-}
-
-/* Reads an entry after its name. Gives where its body begins, and leaves the lexer at its end. */
-static const char *read_entry(ferry_ptx_lexer *lexer, ferry_strings *parameters)
-{
-    const char *body = NULL;
-    size_t depth = 0;
-    for (ferry_ptx_token token; (token = ferry_ptx_lexer_next(lexer)).kind != FERRY_PTX_END;) {
-        if (!body && token.kind == FERRY_PTX_WORD && *token.text != '.' && parameters) {
-            ferry_ptx_add_token(parameters, token);
-        }
-        body = body || *token.text != '{' ? body : token.text;
-        depth += (*token.text == '{') - (*token.text == '}');
-        if (!depth && (*token.text == '}' || *token.text == ';')) {
-            break;
-        }
-    }
-    return body;
-}
-
-ferry_ptx_isolated ferry_ptx_isolate(const char *ptx, size_t length, const char *entry)
-{
-    ferry_ptx_isolated result = {0};
-    ferry_ptx_lexer lexer = ferry_ptx_lexer_start(ptx, length);
-    const char *copied = ptx;
-    ferry_ptx_token before = {0};
-    for (ferry_ptx_token token; (token = ferry_ptx_lexer_next(&lexer)).kind != FERRY_PTX_END;
-         before = token) {
-        if (!ferry_ptx_token_is(token, ".entry")) {
-            continue;
-        }
-        const char *start = ferry_ptx_token_is(before, ".visible") ? before.text : token.text;
-        bool wanted = ferry_ptx_token_is(ferry_ptx_lexer_next(&lexer), entry);
-        const char *body = read_entry(&lexer, wanted ? &result.parameters : NULL);
-        if (wanted && body) {
-            result.body = result.text.length + (size_t)(body - copied);
-            result.end = result.text.length + (size_t)(lexer.at - copied);
-        }
-        ferry_text_append(&result.text, copied, (size_t)((wanted ? lexer.at : start) - copied));
-        copied = lexer.at;
-    }
-    ferry_text_append(&result.text, copied, (size_t)(ptx + length - copied));
-    return result;
-}
-
-void ferry_ptx_isolated_free(ferry_ptx_isolated *module)
-{
-    free(module->text.data);
-    ferry_strings_free(&module->parameters);
 }

@@ -9,6 +9,9 @@
 
 typedef struct {
     ferry_strings opcodes;
+    const ferry_ptx_opcode **decoded; /* of each of those */
+    const ferry_form **forms;
+    ferry_arena arena;
     ferry_strings names;
 } usage;
 
@@ -23,7 +26,7 @@ static void note_function(const ferry_ptx_function *function, usage *used)
 {
     for (size_t i = 0; i < function->instruction_count; i++) {
         const ferry_ptx_instruction *instruction = &function->instructions[i];
-        add_once(&used->opcodes, instruction->opcode);
+        add_once(&used->opcodes, instruction->opcode->text);
         for (size_t k = 0; k < instruction->operand_count; k++) {
             if (instruction->operands[k].kind == FERRY_PTX_UNRESOLVED) {
                 add_once(&used->names, instruction->operands[k].name);
@@ -50,13 +53,21 @@ static void note_file(const char *path, usage *used)
 static bool is_used(const usage *used, const ferry_form *form, const char *suffix)
 {
     for (size_t i = 0; i < used->opcodes.count; i++) {
-        const char *opcode = used->opcodes.items[i];
-        if (ferry_opcode_is(opcode, form->pattern) &&
-            (!suffix || ferry_opcode_has(opcode, suffix)) && ferry_form_find(opcode) == form) {
+        if (used->forms[i] == form && (!suffix || FERRY_PTX_HAS(used->decoded[i], suffix))) {
             return true;
         }
     }
     return false;
+}
+
+static void decode_opcodes(usage *used)
+{
+    used->decoded = ferry_arena_alloc(&used->arena, used->opcodes.count, sizeof *used->decoded);
+    used->forms = ferry_arena_alloc(&used->arena, used->opcodes.count, sizeof *used->forms);
+    for (size_t i = 0; i < used->opcodes.count; i++) {
+        used->decoded[i] = ferry_ptx_opcode_decode(used->opcodes.items[i], &used->arena);
+        used->forms[i] = ferry_form_find(used->decoded[i]);
+    }
 }
 
 static size_t report_form(const usage *used, const ferry_form *form)
@@ -67,10 +78,12 @@ static size_t report_form(const usage *used, const ferry_form *form)
         return 1;
     }
     for (const char *at = strchr(form->pattern, '.'); at; at = strchr(at + 1, '.')) {
-        if (!is_used(used, form, at)) {
-            printf("no case for %.*s in %s\n", (int)strcspn(at, "|? "), at, form->pattern);
+        char *suffix = ferry_strndup(at, 1 + strcspn(at + 1, ".|? "));
+        if (!is_used(used, form, suffix)) {
+            printf("no case for %s in %s\n", suffix, form->pattern);
             missing++;
         }
+        free(suffix);
     }
     return missing;
 }
@@ -82,6 +95,7 @@ int main(int count, char **arguments)
     for (int i = 1; i < count; i++) {
         note_file(arguments[i], &used);
     }
+    decode_opcodes(&used);
     for (size_t i = 0; ferry_form_at(i); i++) {
         if (count == 1) {
             puts(ferry_form_at(i)->pattern);
@@ -98,6 +112,7 @@ int main(int count, char **arguments)
         }
     }
     ferry_strings_free(&used.opcodes);
+    ferry_arena_free(&used.arena);
     ferry_strings_free(&used.names);
     return missing > 0;
 }

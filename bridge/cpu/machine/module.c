@@ -113,7 +113,7 @@ static ferry_status relocate(ferry_machine_module *module, const ferry_module_va
 
 static bool is_call(const ferry_ptx_instruction *instruction)
 {
-    return ferry_starts_with(instruction->opcode, "call");
+    return FERRY_PTX_IS(instruction->opcode, "call");
 }
 
 static void note_taken_addresses(ferry_machine_module *module, const ferry_module_function *in)

@@ -3,8 +3,6 @@
  * nodes, which are applied until no set grows. The order of instructions is ignored. */
 #include "ptx/analysis/effects.h"
 
-#include "kernel/manifest.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,12 +54,6 @@ typedef struct {
     size_t width; /* words in a set */
     uint64_t *sets;
 } analysis;
-
-static bool is_float(const char *opcode)
-{
-    const char *type = ferry_ptx_last_part(opcode);
-    return *type == 'f' || ferry_starts_with(type, "bf");
-}
 
 static uint32_t add_root(analysis *a, ferry_ptx_root root)
 {
@@ -175,25 +167,19 @@ static int64_t place_of_result(const analysis *a, const ferry_ptx_instruction *i
 static void find_parameter_places(analysis *a)
 {
     const ferry_ptx_function *function = a->function;
-    uint8_t *writes = ferry_alloc(function->register_count, 1);
+    uint8_t *writes = ferry_ptx_count_writes(function);
     a->parameter_places =
         ferry_resize(a->parameter_places, function->register_count + 1, sizeof(int64_t));
     memset(a->parameter_places, -1, function->register_count * sizeof(int64_t));
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < function->instruction_count; i++) {
-            const ferry_ptx_instruction *instruction = &function->instructions[i];
-            const ferry_ptx_operand *to = instruction->operands;
-            uint32_t count = 0;
-            to = instruction->operand_count ? ferry_ptx_items(to, &count) : NULL;
-            for (; count > 0; count--, to++) {
-                if (to->kind != FERRY_PTX_REGISTER || to->address) {
-                    continue;
-                }
-                if (pass == 0) {
-                    writes[to->index] += writes[to->index] < 2;
-                } else if (writes[to->index] == 1 && to->bits == 64) {
-                    a->parameter_places[to->index] = place_of_result(a, instruction);
-                }
+    for (size_t i = 0; i < function->instruction_count; i++) {
+        const ferry_ptx_instruction *instruction = &function->instructions[i];
+        uint32_t count = 0;
+        const ferry_ptx_operand *to =
+            instruction->operand_count ? ferry_ptx_items(instruction->operands, &count) : NULL;
+        for (; count > 0; count--, to++) {
+            if (to->kind == FERRY_PTX_REGISTER && !to->address && writes[to->index] == 1 &&
+                to->bits == 64) {
+                a->parameter_places[to->index] = place_of_result(a, instruction);
             }
         }
     }
@@ -208,17 +194,18 @@ static void find_float_kinds(analysis *a)
     for (size_t i = 0; i < a->function->instruction_count; i++) {
         const ferry_ptx_instruction *instruction = &a->function->instructions[i];
         const ferry_ptx_operand *operands = instruction->operands;
-        const char *opcode = instruction->opcode;
+        const ferry_ptx_opcode *opcode = instruction->opcode;
         if (instruction->operand_count < 2 || operands[0].kind != FERRY_PTX_REGISTER ||
             operands[0].address) {
             continue;
         }
         uint8_t *kind = &a->float_kinds[operands[0].index];
         if (FERRY_PTX_IS(opcode, "cvt")) {
-            *kind = strstr(opcode, ".f32.")   ? FERRY_STORES_F32
-                    : strstr(opcode, ".f64.") ? FERRY_STORES_F64
-                                              : 0;
-        } else if (is_float(opcode)) {
+            *kind = opcode->first_type.kind != 'f'  ? 0
+                    : opcode->first_type.bits == 32 ? FERRY_STORES_F32
+                    : opcode->first_type.bits == 64 ? FERRY_STORES_F64
+                                                    : 0;
+        } else if (opcode->is_float) {
             *kind = ferry_ptx_store_kind(opcode);
         } else if (FERRY_PTX_IS(opcode, "mov") && operands[1].kind == FERRY_PTX_REGISTER) {
             *kind = a->float_kinds[operands[1].index];
@@ -227,24 +214,25 @@ static void find_float_kinds(analysis *a)
 }
 
 /* A load or a store of each item of `values`. */
-static void add_access(analysis *a, const char *opcode, const ferry_ptx_operand *address,
-                       const ferry_ptx_operand *values, bool store)
+static void add_access(analysis *a, const ferry_ptx_opcode *opcode,
+                       const ferry_ptx_operand *address, const ferry_ptx_operand *values,
+                       bool store)
 {
-    uint32_t bytes = ferry_ptx_type_bytes(opcode);
-    uint32_t base = FERRY_PTX_HAS(opcode, "local")    ? a->root_nodes[ROOT_LOCAL]
-                    : FERRY_PTX_HAS(opcode, "shared") ? a->root_nodes[ROOT_SHARED]
-                                                      : node_of(a, address);
+    uint32_t bytes = opcode->type.bits / 8;
+    uint32_t base = opcode->space == FERRY_PTX_LOCAL    ? a->root_nodes[ROOT_LOCAL]
+                    : opcode->space == FERRY_PTX_SHARED ? a->root_nodes[ROOT_SHARED]
+                                                        : node_of(a, address);
     uint32_t count;
     values = ferry_ptx_items(values, &count);
     for (uint32_t i = 0; i < count; i++) {
         /* An index that is widened as it is loaded is no pointer, and no float is. */
-        bool may_be_pointer = !is_float(opcode) && (store || values[i].bits <= 8 * bytes);
+        bool may_be_pointer = !opcode->is_float && (store || values[i].bits <= 8 * bytes);
         uint32_t value = may_be_pointer ? node_of(a, &values[i]) : NO_NODE;
         int64_t place = store ? -1 : parameter_place(a, address);
         if (place >= 0) {
             add_flow(a,
                      (flow){.kind = COPY, value, parameter_node(a, place + i * bytes, bytes), 0});
-        } else if (address->kind == FERRY_PTX_FRAME && FERRY_PTX_HAS(opcode, "param")) {
+        } else if (address->kind == FERRY_PTX_FRAME && opcode->space == FERRY_PTX_PARAM) {
             for (uint32_t at = 0; at < bytes; at += 4) {
                 uint32_t slot = frame_node(a, a->function, address->value + i * bytes + at);
                 add_flow(a, (flow){.kind = COPY, store ? slot : value, store ? value : slot, 0});
@@ -253,8 +241,7 @@ static void add_access(analysis *a, const char *opcode, const ferry_ptx_operand 
             uint8_t kind =
                 values[i].kind == FERRY_PTX_REGISTER ? a->float_kinds[values[i].index] : 0;
             add_flow(a, (flow){store ? STORE : LOAD, value, base,
-                               kind ? kind : ferry_ptx_store_kind(opcode),
-                               FERRY_PTX_IS(opcode, "atom", "red")});
+                               kind ? kind : ferry_ptx_store_kind(opcode), opcode->atomic});
         }
     }
 }
@@ -289,7 +276,7 @@ static void add_call(analysis *a, const ferry_ptx_instruction *call)
     const ferry_ptx_function *callee = &a->module->functions[operands[at].index];
     callee = callee->alias ? &a->module->functions[callee->alias - 1] : callee;
     if (!callee->defined || callee->register_parameters) {
-        a->effects->lost |= !FERRY_PTX_IS(callee->name, "vprintf", "__assertfail");
+        a->effects->lost |= !FERRY_PTX_NAMED(callee->name, "vprintf", "__assertfail");
         return;
     }
     first_node(a, callee);
@@ -304,11 +291,10 @@ static void add_call(analysis *a, const ferry_ptx_instruction *call)
 /* Whatever takes an address, other than a plain load or store, may read and write there. */
 static void add_other_access(analysis *a, const ferry_ptx_instruction *instruction)
 {
-    const char *opcode = instruction->opcode;
-    bool atomic = FERRY_PTX_IS(opcode, "atom", "red");
+    const ferry_ptx_opcode *opcode = instruction->opcode;
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         const ferry_ptx_operand *address = &instruction->operands[i];
-        if (address->address && atomic) {
+        if (address->address && opcode->atomic) {
             const ferry_ptx_operand *last = &instruction->operands[instruction->operand_count - 1];
             add_access(a, opcode, address, last, true);
             add_access(a, opcode, address, i ? instruction->operands : last, false);
@@ -323,11 +309,10 @@ static void add_other_access(analysis *a, const ferry_ptx_instruction *instructi
  * offset; were it an address after all, the access would have no mark and count as lost. */
 static void add_arithmetic(analysis *a, const ferry_ptx_instruction *instruction)
 {
-    const char *opcode = instruction->opcode;
+    const ferry_ptx_opcode *opcode = instruction->opcode;
     const ferry_ptx_operand *operands = instruction->operands;
     uint32_t first = FERRY_PTX_IS(opcode, "mad") ? 3 : 1;
-    if (is_float(opcode) || !FERRY_PTX_IS(opcode, "mov", "cvta", "add", "sub", "mad", "and", "or",
-                                          "xor", "selp", "slct", "min", "max", "shfl", "lop3")) {
+    if (!opcode->keeps_address) {
         return;
     }
     for (uint32_t i = first; i < instruction->operand_count; i++) {
@@ -341,22 +326,21 @@ static void add_arithmetic(analysis *a, const ferry_ptx_instruction *instruction
                                0});
         }
     }
-    if (FERRY_PTX_IS(opcode, "cvta") && FERRY_PTX_HAS(opcode, "shared")) {
+    if (FERRY_PTX_IS(opcode, "cvta") && opcode->space == FERRY_PTX_SHARED) {
         add_flow(a, (flow){.kind = COPY, node_of(a, operands), a->root_nodes[ROOT_SHARED], 0});
     }
 }
 
 static void add_instruction(analysis *a, const ferry_ptx_instruction *instruction)
 {
-    const char *opcode = instruction->opcode;
+    const ferry_ptx_opcode *opcode = instruction->opcode;
     const ferry_ptx_operand *operands = instruction->operands;
     if (!instruction->operand_count || FERRY_PTX_IS(opcode, "prefetch", "prefetchu", "mbarrier")) {
         return;
     }
-    if (FERRY_PTX_IS(opcode, "sust", "sured") || FERRY_PTX_HAS(opcode, "tensor")) {
-        a->effects->reads_opaque = a->effects->writes_opaque = true;
-    } else if (FERRY_PTX_IS(opcode, "tex", "tld4", "txq", "suld", "suq")) {
+    if (opcode->reads_opaque) {
         a->effects->reads_opaque = true;
+        a->effects->writes_opaque |= opcode->writes_opaque;
     } else if (FERRY_PTX_IS(opcode, "call")) {
         add_call(a, instruction);
     } else if (FERRY_PTX_IS(opcode, "ld", "ldu") && instruction->operand_count > 1) {

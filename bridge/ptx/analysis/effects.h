@@ -5,7 +5,7 @@
 #ifndef FERRY_PTX_ANALYSIS_EFFECTS_H
 #define FERRY_PTX_ANALYSIS_EFFECTS_H
 
-#include "ptx/opcode.h"
+#include "ptx/instruction.h"
 
 /* How many pointers were loaded from memory on the way from a root to an address. */
 enum {

@@ -1,8 +1,7 @@
 #include "ptx/analysis/survey.h"
 
-#include "kernel/manifest.h"
 #include "ptx/analysis/taint.h"
-#include "ptx/opcode.h"
+#include "ptx/instruction.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +30,7 @@ static void add_function(surveyor *s, uint32_t index)
     s->functions_seen[index] = true;
     *FERRY_APPEND(s->found.functions, s->found.function_count) = index;
     s->found.prints |= strcmp(function->name, "vprintf") == 0;
-    if (!function->defined && !FERRY_PTX_IS(function->name, "vprintf", "__assertfail")) {
+    if (!function->defined && !FERRY_PTX_NAMED(function->name, "vprintf", "__assertfail")) {
         obstruct(s, "it calls ", function->name);
     }
 }
@@ -63,21 +62,19 @@ static void add_operands(surveyor *s, const ferry_ptx_instruction *instruction,
 
 static void add_instruction(surveyor *s, const ferry_ptx_instruction *instruction, bool in_kernel)
 {
-    const char *opcode = instruction->opcode;
+    const ferry_ptx_opcode *opcode = instruction->opcode;
     const ferry_ptx_operand *callee = ferry_ptx_callee(instruction);
     ferry_ptx_writing writing = ferry_ptx_writes(instruction);
     if (callee && callee->kind != FERRY_PTX_FUNCTION) {
         obstruct(s, "it calls a function through a pointer", "");
     } else if (writing == FERRY_PTX_WRITES_UNKNOWN) {
-        obstruct(s, "it writes with ", opcode);
+        obstruct(s, "it writes with ", opcode->text);
     }
     s->callees_matter |= !in_kernel && (writing || FERRY_PTX_IS(opcode, "exit", "trap") ||
                                         ferry_ptx_begins_panic(s->found.module, instruction));
-    s->found.sums_floats |= FERRY_PTX_IS(opcode, "atom", "red") &&
-                            FERRY_PTX_HAS(opcode, "f16", "bf16", "f16x2", "bf16x2", "f32", "f64");
-    if (ferry_ptx_may_fuse(opcode) && !s->found.module->debug) {
-        *(FERRY_PTX_IS(opcode, "mul") ? &s->multiplies : &s->adds) = true;
-    }
+    s->found.sums_floats |= opcode->atomic && opcode->is_float;
+    s->multiplies |= opcode->fusable_product;
+    s->adds |= opcode->fusable_sum;
 }
 
 static bool is_read(const ferry_ptx_operand *result, const bool *read)
@@ -107,9 +104,9 @@ static void add_results(surveyor *s, const ferry_ptx_function *function, const b
             s->found.racy |= ferry_ptx_sees_timing(instruction);
             s->found.takes_turns |=
                 FERRY_PTX_IS(instruction->opcode, "atom") &&
-                !(s->found.syncs_grid && FERRY_PTX_HAS(instruction->opcode, "release"));
-            s->found.reads |= ferry_ptx_address(instruction) &&
-                              !FERRY_PTX_HAS(instruction->opcode, "param", "shared", "local");
+                !(s->found.syncs_grid && FERRY_PTX_HAS(instruction->opcode, ".release"));
+            s->found.reads |=
+                ferry_ptx_address(instruction) && instruction->opcode->space < FERRY_PTX_SHARED;
         }
     }
     free(runs);
@@ -166,7 +163,7 @@ ferry_ptx_survey ferry_ptx_survey_of(const ferry_ptx_module *module, const char 
     for (size_t i = 0; i < found->function_count; i++) {
         survey_function(&s, &module->functions[found->functions[i]]);
     }
-    found->fusable = s.multiplies && s.adds;
+    found->fusable = s.multiplies && s.adds && !module->debug;
     if (found->kernel && !found->obstacle) {
         found->oblivious = !s.callees_matter && writes_regardless(found, FERRY_PTX_TAINT_DATA);
         found->repeatable = found->oblivious || !(found->fusable || found->racy) ||

@@ -1,6 +1,6 @@
 #include "ptx/analysis/taint.h"
 
-#include "ptx/opcode.h"
+#include "ptx/instruction.h"
 
 #include <stdlib.h>
 
@@ -36,9 +36,9 @@ static bool is_changeable(const taint *t, const ferry_ptx_operand *operand)
 {
     (void)t;
     return operand->kind == FERRY_PTX_UNRESOLVED &&
-           !FERRY_PTX_IS(operand->name, "%tid", "%ntid", "%ctaid", "%nctaid", "%laneid", "WARP_SZ",
-                         "%lanemask_eq", "%lanemask_le", "%lanemask_lt", "%lanemask_ge",
-                         "%lanemask_gt", "_");
+           !FERRY_PTX_NAMED(operand->name, "%tid", "%ntid", "%ctaid", "%nctaid", "%laneid",
+                            "WARP_SZ", "%lanemask_eq", "%lanemask_le", "%lanemask_lt",
+                            "%lanemask_ge", "%lanemask_gt", "_");
 }
 
 static bool is_in_frame(const taint *t, const ferry_ptx_operand *operand)
@@ -49,25 +49,15 @@ static bool is_in_frame(const taint *t, const ferry_ptx_operand *operand)
 
 bool ferry_ptx_sees_timing(const ferry_ptx_instruction *instruction)
 {
-    const char *opcode = instruction->opcode;
     return ferry_ptx_result(instruction) &&
-           (FERRY_PTX_IS(opcode, "atom", "activemask", "mbarrier", "elect") ||
-            FERRY_PTX_HAS(opcode, "volatile", "relaxed", "acquire", "mmio", "cv") ||
+           (instruction->opcode->sees_timing ||
             any_of(NULL, instruction->operands, instruction->operand_count, is_changeable));
 }
 
 static bool is_data(const ferry_ptx_instruction *instruction)
 {
-    const char *opcode = instruction->opcode;
-    bool exact =
-        FERRY_PTX_IS(opcode, "mov", "cvt", "cvta", "add", "sub", "mul", "mad", "mul24", "mad24",
-                     "fma", "div", "rem", "abs", "neg", "min", "max", "and", "or", "xor", "not",
-                     "cnot", "shl", "shr", "shf", "bfe", "bfi", "prmt", "lop3", "popc", "clz",
-                     "brev", "bfind", "selp", "slct", "set", "setp", "ld.param") &&
-        !FERRY_PTX_HAS(opcode, "cc", "approx", "full", "shared", "local", "const") &&
-        !ferry_ptx_may_fuse(opcode);
     return ferry_ptx_result(instruction) &&
-           (!exact || ferry_ptx_sees_timing(instruction) ||
+           (!instruction->opcode->exact || ferry_ptx_sees_timing(instruction) ||
             any_of(NULL, instruction->operands, instruction->operand_count, is_in_frame));
 }
 
@@ -78,8 +68,8 @@ static void mark_chance(taint *t)
     bool multiplies = false;
     for (uint32_t i = 0; i < t->flow->end; i++) {
         const ferry_ptx_instruction *instruction = &t->kernel->instructions[i];
-        const char *opcode = instruction->opcode;
-        multiplies |= FERRY_PTX_IS(opcode, "mul") && ferry_ptx_may_fuse(opcode);
+        const ferry_ptx_opcode *opcode = instruction->opcode;
+        multiplies |= opcode->fusable_product;
         bool stores = FERRY_PTX_IS(opcode, "call", "atom") ||
                       (ferry_ptx_address(instruction) && !ferry_ptx_result(instruction));
         if (stores && !after_store[i]) {
@@ -88,15 +78,14 @@ static void mark_chance(taint *t)
     }
     for (uint32_t i = 0; i < t->flow->end; i++) {
         const ferry_ptx_instruction *instruction = &t->kernel->instructions[i];
-        const char *opcode = instruction->opcode;
+        const ferry_ptx_opcode *opcode = instruction->opcode;
         const ferry_ptx_operand *address = ferry_ptx_address(instruction);
         bool reads_written = address && ferry_ptx_result(instruction) && after_store[i] &&
                              address->kind != FERRY_PTX_PARAMETER &&
-                             !FERRY_PTX_HAS(opcode, "nc", "const");
-        t->tainted[i] =
-            reads_written || ferry_ptx_sees_timing(instruction) ||
-            FERRY_PTX_IS(opcode, "addc", "subc", "madc") ||
-            (multiplies && FERRY_PTX_IS(opcode, "add", "sub") && ferry_ptx_may_fuse(opcode));
+                             !FERRY_PTX_HAS(opcode, ".nc", ".const");
+        t->tainted[i] = reads_written || ferry_ptx_sees_timing(instruction) ||
+                        FERRY_PTX_IS(opcode, "addc", "subc", "madc") ||
+                        (multiplies && opcode->fusable_sum);
     }
     free(after_store);
 }

@@ -11,7 +11,8 @@ enum {
     FERRY_LEVEL_APPROXIMATION = 1 << 2 /* round f32 quotients and square roots correctly */
 };
 
-/* Adds `text` to `levelled`, with the instructions that `levels` concern rewritten. */
+/* Adds `text` to `levelled`, with the instructions that `levels` concern rewritten. Text that does
+ * not parse is added as it is, after an error is logged. */
 void ferry_ptx_level(const char *text, size_t length, unsigned levels, ferry_text *levelled);
 
 /* What a kernel's arithmetic shows of how it was compiled. */

@@ -1,8 +1,8 @@
 #include "ptx/rewrite/twin.h"
 
 #include "ptx/analysis/taint.h"
+#include "ptx/instruction.h"
 #include "ptx/lexer.h"
-#include "ptx/opcode.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -88,7 +88,9 @@ static statement read_statement(const writer *w, const ferry_ptx_instruction *in
         ferry_text_add(&guard, more ? "" : " ");
     }
     /* A build with -G is not optimised, and its twin must not be fused either. */
-    if (w->module->debug && ferry_ptx_may_fuse(instruction->opcode)) {
+    const ferry_ptx_opcode *opcode = instruction->opcode;
+    if (w->module->debug &&
+        (opcode->fusable_sum || (opcode->fusable_product && !opcode->approximate))) {
         ferry_text_printf(&rest, "%.3s.rn", token.text);
         token.text += 3;
         token.length -= 3;
@@ -133,11 +135,11 @@ static void add_mark(const writer *w, const ferry_ptx_instruction *store, const 
                       "\tmov.u64 %%ferry_a2, %u;\n"
                       "\tsetp.eq.u64 %%ferry_marks, %%ferry_a2, 0;\n"
                       "\t%ssetp.ne.u64 %%ferry_marks, %%ferry_a2, 0;\n",
-                      ferry_ptx_access_bytes(store->opcode) |
+                      store->opcode->type.bits / 8 * store->opcode->vector |
                           (unsigned)ferry_ptx_store_kind(store->opcode) << KIND_SHIFT |
                           (w->tainted ? GOES_ON : 0),
                       parts->guard);
-    if (!FERRY_PTX_HAS(store->opcode, "global")) {
+    if (store->opcode->space != FERRY_PTX_GLOBAL) {
         ferry_text_add(out, "\t@%ferry_marks isspacep.global %ferry_marks, %ferry_a1;\n");
     }
     if (w->request->survey->syncs_grid) {
@@ -157,8 +159,7 @@ static void add_mark(const writer *w, const ferry_ptx_instruction *store, const 
  * store, what it learns is garbage, and the wait never ends. */
 static bool hears_from_others(const ferry_ptx_instruction *instruction)
 {
-    const char *opcode = instruction->opcode;
-    return FERRY_PTX_IS(opcode, "bar", "barrier", "shfl", "vote", "match", "redux") ||
+    return instruction->opcode->waits ||
            (ferry_ptx_address(instruction) && ferry_ptx_sees_timing(instruction));
 }
 
@@ -168,9 +169,9 @@ static void add_dry(const writer *w, uint32_t index, const statement *parts)
 {
     const ferry_ptx_instruction *instruction = &w->function->instructions[index];
     const ferry_ptx_node *node = &w->flow.nodes[index];
-    const char *opcode = instruction->opcode;
+    const ferry_ptx_opcode *opcode = instruction->opcode;
     bool ends = FERRY_PTX_IS(opcode, "trap") || ferry_ptx_begins_panic(w->module, instruction);
-    bool jumps = ends || FERRY_PTX_IS(opcode, "bra", "brx", "ret", "exit");
+    bool jumps = ends || opcode->jumps || opcode->ends;
     const char *rest = ends ? "exit;" : parts->rest;
     if (w->tainted[index] && jumps && instruction->guard) {
         bool taken = w->flow.nodes[node->successors[0]].distance < node->distance;

@@ -4,11 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MODULE ".version 8.0\n.entry k() { .reg .pred %%p; %s }\n"
+
 static void expect_level(unsigned levels, const char *text, const char *expected)
 {
     ferry_text levelled = {0};
-    ferry_ptx_level(text, strlen(text), levels, &levelled);
-    UNIT_EQUAL(ferry_text_view(&levelled), expected ? expected : text);
+    char *module = ferry_format(MODULE, text);
+    char *wanted = ferry_format(MODULE, expected ? expected : text);
+    ferry_ptx_level(module, strlen(module), levels, &levelled);
+    UNIT_EQUAL(ferry_text_view(&levelled), wanted);
+    free(module);
+    free(wanted);
     free(levelled.data);
 }
 

@@ -7,12 +7,12 @@
 
 static char *module_with(const char *body)
 {
-    return ferry_format(".version 8.0\n"
+    return ferry_format(".version 8.0\n.global .u32 static$port__COUNT$1;\n"
                         ".visible .entry other(.param .u32 n) {\n"
                         "mul.f32 %%f1, %%f1, %%f1;\nadd.f32 %%f1, %%f1, %%f1;\n}\n"
                         ".visible .entry k(.param .u32 n, .param .align 8 .b8 s[16]) {\n"
                         ".reg .b16 %%rs<9>;\n.reg .b32 %%r<9>;\n.reg .b64 %%rd<9>;\n"
-                        ".loc 1 2 3\n%s\n}\n",
+                        ".reg .pred %%p<9>;\n.loc 1 2 3\n%s\n}\n",
                         body);
 }
 

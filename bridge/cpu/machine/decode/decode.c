@@ -26,12 +26,12 @@ void ferry_decode_lacks(ferry_decoder *decoder, const char *what, const char *na
 
 void ferry_decode_invalid(ferry_decoder *decoder, const char *problem)
 {
-    refuse(decoder, FERRY_INVALID, ferry_format("%s %s", decoder->instruction->opcode, problem));
+    refuse(decoder, FERRY_INVALID, ferry_format("%s %s", decoder->opcode->text, problem));
 }
 
 bool ferry_decode_has(const ferry_decoder *decoder, const char *suffix)
 {
-    return ferry_opcode_has(decoder->instruction->opcode, suffix);
+    return FERRY_PTX_HAS(decoder->opcode, suffix);
 }
 
 unsigned ferry_decode_choice(const ferry_decoder *decoder, const char *const *suffixes,
@@ -45,14 +45,7 @@ unsigned ferry_decode_choice(const ferry_decoder *decoder, const char *const *su
     return otherwise;
 }
 
-ferry_rounding ferry_decode_rounding(const ferry_decoder *decoder)
-{
-    static const char *const modes[] = {".rn",  ".rz",  ".rm",  ".rp", ".rni",
-                                        ".rzi", ".rmi", ".rpi", NULL};
-    return ferry_decode_choice(decoder, modes, FERRY_ROUND_NEAREST) % 4;
-}
-
-ferry_width ferry_type_width(ferry_type type)
+ferry_width ferry_type_width(ferry_ptx_type type)
 {
     uint64_t top = (uint64_t)1 << ((type.bits - 1) & 63);
     return (ferry_width){top | (top - 1), type.kind == 's' ? top : 0, type.bits};
@@ -94,7 +87,7 @@ static uint64_t variable_address(ferry_decoder *decoder, const ferry_ptx_operand
 }
 
 ferry_row ferry_decode_value(ferry_decoder *decoder, const ferry_ptx_operand *operand,
-                             ferry_type type)
+                             ferry_ptx_type type)
 {
     ferry_row row = 0;
     switch (operand->kind) {
@@ -138,9 +131,9 @@ ferry_row ferry_decode_value(ferry_decoder *decoder, const ferry_ptx_operand *op
 
 ferry_row ferry_decode_source(ferry_decoder *decoder, size_t index)
 {
-    ferry_type type = decoder->type;
+    ferry_ptx_type type = decoder->type;
     ferry_row row = ferry_decode_value(decoder, &decoder->operands[index], type);
-    bool flushed = type.kind == 'f' && type.bits == 32 && ferry_decode_has(decoder, ".ftz");
+    bool flushed = type.kind == 'f' && type.bits == 32 && decoder->opcode->flushes;
     return flushed ? FERRY_APPLY(decoder, &ferry_flush, type, row) : row;
 }
 

@@ -6,14 +6,9 @@
 #define FERRY_CPU_MACHINE_DECODE_DECODE_H
 
 #include "cpu/machine/decode/program.h"
+#include "ptx/analysis/fusion.h"
 
-/* `kind` is b, u, s, f, h (bfloat) or p. */
-typedef struct {
-    char kind;
-    uint8_t bits;
-} ferry_type;
-
-#define FERRY_TYPE(kind, bits) ((ferry_type){kind, bits})
+#define FERRY_TYPE(kind, bits) ((ferry_ptx_type){kind, bits})
 
 /* A compute function for any processor, and its twin for those with AVX2 and FMA, if it has one. */
 typedef struct {
@@ -43,38 +38,7 @@ extern const ferry_form ferry_integer_forms[], ferry_float_forms[], ferry_conver
 
 /* All forms in turn, then NULL. */
 const ferry_form *ferry_form_at(size_t index);
-const ferry_form *ferry_form_find(const char *opcode);
-
-bool ferry_opcode_is(const char *opcode, const char *name);
-bool ferry_opcode_has(const char *opcode, const char *suffix);
-
-/* The opcode's first and last types. */
-void ferry_opcode_types(const char *opcode, ferry_type *first, ferry_type *last);
-
-/* Basic blocks, in the order that lets a warp reconverge: each after all that lead to it, but for
- * the ways back in loops. Running the path that is furthest behind then joins lanes early. */
-typedef struct {
-    uint32_t first;
-    uint32_t end;
-    bool falls; /* through to `end` */
-} ferry_basic_block;
-
-ferry_basic_block *ferry_flow_order(const ferry_ptx_function *function, size_t *count);
-
-/* What ptxas does with an instruction that has no rounding mode. */
-typedef struct {
-    bool fused;
-    bool rounded_too;     /* a fused mul whose own result is needed as well */
-    bool fusable;         /* an add or sub that reads a product */
-    uint8_t side;         /* which of its sources the fused product is */
-    bool negated;         /* the product, on the way */
-    uint32_t product;     /* that mul */
-    ferry_row factors[2]; /* of a fused mul, once it is decoded */
-} ferry_fusion;
-
-/* One for each instruction. */
-ferry_fusion *ferry_fusion_plan(const ferry_ptx_function *function, const ferry_basic_block *blocks,
-                                size_t block_count);
+const ferry_form *ferry_form_find(const ferry_ptx_opcode *opcode);
 
 /* Renumbers the rows of one function's ops, so that values which are never alive together share
  * one. `first` is the index of ops[0] in the program. Gives the size of the frame. */
@@ -94,15 +58,16 @@ struct ferry_decoder {
 
     uint32_t routine;
     const ferry_module_function *function;
-    ferry_fusion *fusions;
-    ferry_row carry; /* rows above this one are temporaries */
+    ferry_ptx_fusion *fusions;
+    ferry_row (*factors)[2]; /* of each fused mul, once it is decoded */
+    ferry_row carry;         /* rows above this one are temporaries */
     ferry_row last_row;
 
     const ferry_ptx_instruction *instruction;
+    const ferry_ptx_opcode *opcode;
     const ferry_ptx_operand *operands;
     const ferry_form *form;
-    ferry_type result_type; /* the opcode's first */
-    ferry_type type;        /* and its last */
+    ferry_ptx_type type; /* the opcode's last, unless a lowering changes it */
     ferry_row guard;
     bool guard_negated;
 };
@@ -118,15 +83,14 @@ bool ferry_decode_has(const ferry_decoder *decoder, const char *suffix);
 unsigned ferry_decode_choice(const ferry_decoder *decoder, const char *const *suffixes,
                              unsigned otherwise);
 
-ferry_rounding ferry_decode_rounding(const ferry_decoder *decoder);
-ferry_width ferry_type_width(ferry_type type);
+ferry_width ferry_type_width(ferry_ptx_type type);
 
 ferry_row ferry_decode_constant(ferry_decoder *decoder, uint64_t value);
 ferry_row ferry_decode_temporary(ferry_decoder *decoder);
 
 /* A row with an operand's value or, for a variable, its address in its own space. */
 ferry_row ferry_decode_value(ferry_decoder *decoder, const ferry_ptx_operand *operand,
-                             ferry_type type);
+                             ferry_ptx_type type);
 
 /* Likewise for the instruction's operand `index`, as its last type, flushed if it says .ftz. */
 ferry_row ferry_decode_source(ferry_decoder *decoder, size_t index);

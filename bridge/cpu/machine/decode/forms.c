@@ -12,15 +12,6 @@ static const ferry_form *const families[] = {
     ferry_access_forms,  ferry_atomic_forms, ferry_control_forms, ferry_collective_forms,
     ferry_barrier_forms, ferry_texture_forms};
 
-static const struct {
-    const char *suffix;
-    ferry_type type;
-} types[] = {{".pred", {'p', 1}}, {".b8", {'b', 8}},   {".b16", {'b', 16}}, {".b32", {'b', 32}},
-             {".b64", {'b', 64}}, {".u8", {'u', 8}},   {".u16", {'u', 16}}, {".u32", {'u', 32}},
-             {".u64", {'u', 64}}, {".s8", {'s', 8}},   {".s16", {'s', 16}}, {".s32", {'s', 32}},
-             {".s64", {'s', 64}}, {".f16", {'f', 16}}, {".f32", {'f', 32}}, {".f64", {'f', 64}},
-             {".bf16", {'h', 16}}};
-
 /* The length of the name or suffix that `text` begins with. */
 static size_t part_length(const char *text)
 {
@@ -35,43 +26,6 @@ static bool same_part(const char *a, const char *b)
     return a[0] == b[0] && strchr(".|? ", a[i]) && strchr(".|? ", b[i]);
 }
 
-static const ferry_type *type_of(const char *suffix)
-{
-    for (size_t i = 0; i < FERRY_COUNT_OF(types); i++) {
-        if (suffix[1] == types[i].suffix[1] && same_part(suffix, types[i].suffix)) {
-            return &types[i].type;
-        }
-    }
-    return NULL;
-}
-
-bool ferry_opcode_is(const char *opcode, const char *name)
-{
-    return *opcode == *name && same_part(opcode, name);
-}
-
-bool ferry_opcode_has(const char *opcode, const char *suffix)
-{
-    for (const char *at = strchr(opcode, '.'); at; at = strchr(at + 1, '.')) {
-        if (at[1] == suffix[1] && same_part(at, suffix)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-void ferry_opcode_types(const char *opcode, ferry_type *first, ferry_type *last)
-{
-    *first = *last = FERRY_TYPE('b', 0);
-    for (const char *at = strchr(opcode, '.'); at; at = strchr(at + 1, '.')) {
-        const ferry_type *type = type_of(at);
-        if (type) {
-            *first = first->bits ? *first : *type;
-            *last = *type;
-        }
-    }
-}
-
 static bool group_has(const char *group, const char *suffix)
 {
     for (; *group == '.'; group += *group == '|') {
@@ -83,7 +37,7 @@ static bool group_has(const char *group, const char *suffix)
     return false;
 }
 
-static bool matches(const char *pattern, const char *opcode)
+static bool matches(const char *pattern, const ferry_ptx_opcode *opcode)
 {
     const char *groups[MAX_GROUPS];
     size_t count = 0;
@@ -94,10 +48,10 @@ static bool matches(const char *pattern, const char *opcode)
     }
     unsigned used = 0;
     size_t next_type = 0;
-    for (const char *at = opcode + part_length(opcode); *at; at += part_length(at)) {
-        bool is_type = type_of(at);
+    for (const char **modifier = opcode->modifiers; *modifier; modifier++) {
+        bool is_type = ferry_ptx_type_named(*modifier).bits;
         size_t group = is_type ? next_type : 0;
-        while (group < count && ((used >> group & 1) || !group_has(groups[group], at))) {
+        while (group < count && ((used >> group & 1) || !group_has(groups[group], *modifier))) {
             group++;
         }
         if (group == count) {
@@ -109,11 +63,12 @@ static bool matches(const char *pattern, const char *opcode)
     return (needed & ~used) == 0;
 }
 
-const ferry_form *ferry_form_find(const char *opcode)
+const ferry_form *ferry_form_find(const ferry_ptx_opcode *opcode)
 {
     for (size_t i = 0; i < FERRY_COUNT_OF(families); i++) {
         for (const ferry_form *form = families[i]; form->pattern; form++) {
-            if (ferry_opcode_is(opcode, form->pattern) && matches(form->pattern, opcode)) {
+            if (*opcode->text == *form->pattern && same_part(opcode->text, form->pattern) &&
+                matches(form->pattern, opcode)) {
                 return form;
             }
         }

@@ -20,9 +20,10 @@ static void decode_instruction(ferry_decoder *decoder, const ferry_ptx_instructi
     decoder->guard = instruction->guard ? (ferry_row)instruction->guard->index + 1 : 0;
     decoder->guard_negated = instruction->guard && instruction->guard->negated;
     decoder->form = ferry_form_find(instruction->opcode);
-    ferry_opcode_types(instruction->opcode, &decoder->result_type, &decoder->type);
+    decoder->opcode = instruction->opcode;
+    decoder->type = instruction->opcode->type;
     if (!decoder->form) {
-        ferry_decode_lacks(decoder, "instruction", instruction->opcode);
+        ferry_decode_lacks(decoder, "instruction", instruction->opcode->text);
         return;
     }
     if (decoder->form->operands != FERRY_ANY_OPERANDS &&
@@ -36,7 +37,7 @@ static void decode_instruction(ferry_decoder *decoder, const ferry_ptx_instructi
     if (program->op_count > first) {
         ferry_op *op = &program->ops[first];
         op->weight = 1;
-        if (ferry_decode_has(decoder, ".approx") || ferry_decode_has(decoder, ".full")) {
+        if (decoder->opcode->approximate) {
             op->flags |= FERRY_OP_APPROXIMATE;
         }
         if (decoder->fusions[instruction - decoder->function->ptx->instructions].fusable) {
@@ -46,12 +47,11 @@ static void decode_instruction(ferry_decoder *decoder, const ferry_ptx_instructi
 }
 
 /* Until the function is done, a jump's target is an instruction. */
-static void decode_block(ferry_decoder *decoder, ferry_basic_block block,
-                         const ferry_basic_block *next)
+static void decode_block(ferry_decoder *decoder, ferry_ptx_block block, const ferry_ptx_block *next)
 {
     const ferry_ptx_function *function = decoder->function->ptx;
     for (uint32_t i = block.first; i < block.end && decoder->status == FERRY_OK; i++) {
-        if (strcmp(function->instructions[i].opcode, ".branchtargets") != 0) {
+        if (!FERRY_PTX_IS(function->instructions[i].opcode, ".branchtargets")) {
             decode_instruction(decoder, &function->instructions[i]);
         }
     }
@@ -69,13 +69,15 @@ static void decode_routine(ferry_decoder *decoder, ferry_routine *routine)
     ferry_program *program = decoder->program;
     const ferry_ptx_function *function = routine->function->ptx;
     size_t count;
-    ferry_basic_block *blocks = ferry_flow_order(function, &count);
+    /* In this order, running the path that is furthest behind joins lanes early. */
+    ferry_ptx_block *blocks = ferry_ptx_flow_blocks(function, &count);
     uint32_t *starts = ferry_alloc(function->instruction_count + 1, sizeof *starts);
     decoder->function = routine->function;
     decoder->instruction = NULL;
     decoder->fusions = routine->function->unit->ptx.debug
                            ? ferry_alloc(function->instruction_count, sizeof *decoder->fusions)
-                           : ferry_fusion_plan(function, blocks, count);
+                           : ferry_ptx_fusion_plan(function, blocks, count);
+    decoder->factors = ferry_alloc(function->instruction_count, sizeof *decoder->factors);
     decoder->carry = decoder->last_row = (ferry_row)function->register_count + 1;
 
     routine->entry = program->op_count;
@@ -94,6 +96,7 @@ static void decode_routine(ferry_decoder *decoder, ferry_routine *routine)
         routine->frame_bytes = (function->frame_bytes + FRAME_ALIGNMENT - 1) & -FRAME_ALIGNMENT;
     }
     free(decoder->fusions);
+    free(decoder->factors);
     free(starts);
     free(blocks);
 }

@@ -40,13 +40,6 @@ static inline uint64_t ferry_extend(ferry_width width, uint64_t value)
     return ((value & width.mask) ^ width.sign) - width.sign;
 }
 
-typedef enum {
-    FERRY_ROUND_NEAREST,
-    FERRY_ROUND_ZERO,
-    FERRY_ROUND_DOWN,
-    FERRY_ROUND_UP
-} ferry_rounding;
-
 enum {
     FERRY_OP_APPROXIMATE = 1,
     FERRY_OP_FUSABLE = 2

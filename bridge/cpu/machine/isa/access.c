@@ -160,13 +160,7 @@ static const ferry_op *test_space(ferry_warp *warp, const ferry_op *op, uint32_t
 
 static ferry_ptx_space decode_space(const ferry_decoder *decoder)
 {
-    static const char *const names[] = {".global",       ".const",       ".shared",
-                                        ".local",        ".param",       ".shared::cta",
-                                        ".param::entry", ".param::func", NULL};
-    static const ferry_ptx_space spaces[] = {FERRY_PTX_GLOBAL, FERRY_PTX_CONST, FERRY_PTX_SHARED,
-                                             FERRY_PTX_LOCAL,  FERRY_PTX_PARAM, FERRY_PTX_SHARED,
-                                             FERRY_PTX_PARAM,  FERRY_PTX_LOCAL, FERRY_PTX_GENERIC};
-    return spaces[ferry_decode_choice(decoder, names, FERRY_COUNT_OF(spaces) - 1)];
+    return ferry_decode_has(decoder, ".param::func") ? FERRY_PTX_LOCAL : decoder->opcode->space;
 }
 
 /* The space of a variable that an operand names, else `otherwise`. */
@@ -196,9 +190,7 @@ ferry_op ferry_decode_access(ferry_decoder *decoder, size_t address_index, bool 
     ferry_op op = {.steady = true,
                    .space = decode_space(decoder),
                    .width = ferry_type_width(decoder->type),
-                   .count = ferry_decode_has(decoder, ".v4")   ? 4
-                            : ferry_decode_has(decoder, ".v2") ? 2
-                                                               : 1,
+                   .count = decoder->opcode->vector,
                    .order = ferry_decode_order(decoder, atomic),
                    .short_address = address.kind == FERRY_PTX_REGISTER && address.bits < 64};
     if (!address.address) {

@@ -134,7 +134,7 @@ static const ferry_op *fence(ferry_warp *warp, const ferry_op *op, uint32_t lane
 
 static void lower_update(ferry_decoder *decoder)
 {
-    size_t address = ferry_opcode_is(decoder->instruction->opcode, "atom");
+    size_t address = FERRY_PTX_IS(decoder->opcode, "atom");
     ferry_op op = ferry_decode_access(decoder, address, true);
     op.execute = update;
     op.mode =

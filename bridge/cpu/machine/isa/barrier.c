@@ -120,8 +120,7 @@ static void lower_barrier(ferry_decoder *decoder)
         return;
     }
     const ferry_ptx_operand *number = &decoder->operands[votes];
-    bool aligned = ferry_opcode_is(decoder->instruction->opcode, "bar") ||
-                   ferry_decode_has(decoder, ".aligned");
+    bool aligned = FERRY_PTX_IS(decoder->opcode, "bar") || ferry_decode_has(decoder, ".aligned");
     ferry_op op = {.execute = arrive,
                    .mode = ferry_decode_choice(decoder, kinds, SYNC),
                    .order = aligned ? FERRY_ORDER_ALIGNED : 0};

@@ -49,7 +49,7 @@ extern const ferry_compute ferry_move, ferry_add, ferry_and, ferry_or, ferry_xor
 
 /* An f16 as a float's bits; a NaN keeps all of its own (convert.c). */
 uint32_t ferry_half_to_single(uint64_t half);
-uint64_t ferry_single_to_half(uint32_t single, ferry_rounding mode);
+uint64_t ferry_single_to_half(uint32_t single, ferry_ptx_rounding mode);
 
 #define FERRY_SIGN_32 0x80000000U
 #define FERRY_SIGN_64 0x8000000000000000U

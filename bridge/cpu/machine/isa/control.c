@@ -214,7 +214,7 @@ static bool is_kernels_end(const ferry_ptx_function *function, uint32_t label)
 {
     return function->kernel && label < function->instruction_count &&
            !function->instructions[label].guard &&
-           strcmp(function->instructions[label].opcode, "ret") == 0;
+           strcmp(function->instructions[label].opcode->text, "ret") == 0;
 }
 
 /* Threads that only go off to end do so at once, which leaves the rest a whole warp. */
@@ -236,12 +236,12 @@ static void lower_indexed_branch(ferry_decoder *decoder)
     const ferry_ptx_function *function = decoder->function->ptx;
     const ferry_ptx_operand *label = &decoder->operands[1];
     if (label->kind != FERRY_PTX_LABEL || label->index == function->instruction_count ||
-        strcmp(function->instructions[label->index].opcode, ".branchtargets") != 0) {
+        !FERRY_PTX_IS(function->instructions[label->index].opcode, ".branchtargets")) {
         ferry_decode_invalid(decoder, "needs a .branchtargets list");
         return;
     }
     const ferry_ptx_instruction *table = &function->instructions[label->index];
-    ferry_type type = FERRY_TYPE('u', 32);
+    ferry_ptx_type type = FERRY_TYPE('u', 32);
     ferry_row index = ferry_decode_value(decoder, &decoder->operands[0], type);
     ferry_row guard = decoder->guard;
     ferry_row asked = guard ? guard : ferry_decode_constant(decoder, 1);

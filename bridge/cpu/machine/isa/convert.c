@@ -17,10 +17,10 @@ enum {
 
 FERRY_INLINE double integral(double value, uint64_t mode)
 {
-    return mode == FERRY_ROUND_ZERO   ? trunc(value)
-           : mode == FERRY_ROUND_DOWN ? floor(value)
-           : mode == FERRY_ROUND_UP   ? ceil(value)
-                                      : rint(value);
+    return mode == FERRY_PTX_ROUND_ZERO   ? trunc(value)
+           : mode == FERRY_PTX_ROUND_DOWN ? floor(value)
+           : mode == FERRY_PTX_ROUND_UP   ? ceil(value)
+                                          : rint(value);
 }
 
 /* `value` is a whole number, or `nan` stands for it. */
@@ -83,11 +83,11 @@ static uint64_t to_short(double value, int fraction, uint64_t mode)
     double digits = fabs(integral(ldexp(value, fraction + top / 2 - exponent), mode));
     uint64_t bits = ((uint64_t)(exponent - 1) << fraction) + (uint64_t)digits;
     bool stays_finite =
-        mode == FERRY_ROUND_ZERO || mode == (sign ? FERRY_ROUND_UP : FERRY_ROUND_DOWN);
+        mode == FERRY_PTX_ROUND_ZERO || mode == (sign ? FERRY_PTX_ROUND_UP : FERRY_PTX_ROUND_DOWN);
     return sign | (bits < infinity ? bits : infinity - stays_finite);
 }
 
-uint64_t ferry_single_to_half(uint32_t single, ferry_rounding mode)
+uint64_t ferry_single_to_half(uint32_t single, ferry_ptx_rounding mode)
 {
     return to_short((double)ferry_single(single), HALF_FRACTION, mode);
 }
@@ -120,8 +120,8 @@ FERRY_SCALAR(static, narrow_bfloat, to_short(D(a), BFLOAT_FRACTION, mode));
 FERRY_VECTOR(static, pack, (a & w.mask) | b << w.bits);
 FERRY_VECTOR(static, unpack, a >> mode);
 
-static ferry_row apply_mode(ferry_decoder *decoder, const ferry_compute *compute, ferry_type type,
-                            ferry_row value, unsigned mode)
+static ferry_row apply_mode(ferry_decoder *decoder, const ferry_compute *compute,
+                            ferry_ptx_type type, ferry_row value, unsigned mode)
 {
     return ferry_decode_compute(
         decoder, compute, (ferry_op){.width = ferry_type_width(type), .in = {value}, .mode = mode});
@@ -129,8 +129,8 @@ static ferry_row apply_mode(ferry_decoder *decoder, const ferry_compute *compute
 
 static void lower_between_integers(ferry_decoder *decoder)
 {
-    ferry_type from = decoder->type;
-    ferry_type to = decoder->result_type;
+    ferry_ptx_type from = decoder->type;
+    ferry_ptx_type to = decoder->opcode->first_type;
     bool saturates = ferry_decode_has(decoder, ".sat");
     ferry_row value = ferry_decode_source(decoder, 1);
     if (from.bits < to.bits || saturates) {
@@ -147,7 +147,7 @@ static void lower_between_integers(ferry_decoder *decoder)
 /* The source as a double. */
 static ferry_row widened(ferry_decoder *decoder)
 {
-    ferry_type from = decoder->type;
+    ferry_ptx_type from = decoder->type;
     ferry_row value = ferry_decode_source(decoder, 1);
     return from.bits == 64
                ? value
@@ -156,7 +156,7 @@ static ferry_row widened(ferry_decoder *decoder)
 
 static void finish_float(ferry_decoder *decoder, ferry_row value)
 {
-    ferry_type to = decoder->result_type;
+    ferry_ptx_type to = decoder->opcode->first_type;
     if (to.bits == 32 && ferry_decode_has(decoder, ".ftz")) {
         value = FERRY_APPLY(decoder, &ferry_flush, to, value);
     }
@@ -171,25 +171,24 @@ static void lower_rounded(ferry_decoder *decoder)
 {
     ferry_op op = {.width = ferry_type_width(decoder->type),
                    .in = {ferry_decode_source(decoder, 1)},
-                   .rounding = ferry_decode_rounding(decoder)};
+                   .rounding = decoder->opcode->rounding};
     finish_float(decoder, ferry_decode_compute(decoder, decoder->form->compute, op));
 }
 
 static void lower_whole(ferry_decoder *decoder)
 {
-    finish_float(decoder,
-                 apply_mode(decoder, decoder->form->compute, decoder->type,
-                            ferry_decode_source(decoder, 1), ferry_decode_rounding(decoder)));
+    finish_float(decoder, apply_mode(decoder, decoder->form->compute, decoder->type,
+                                     ferry_decode_source(decoder, 1), decoder->opcode->rounding));
 }
 
 static void lower_to_integer(ferry_decoder *decoder)
 {
-    ferry_type to = decoder->result_type;
+    ferry_ptx_type to = decoder->opcode->first_type;
     bool nan_is_zero = decoder->type.bits < 64 && to.bits < 64;
     ferry_row nan = ferry_decode_constant(decoder, nan_is_zero ? 0 : (uint64_t)1 << (to.bits - 1));
     ferry_op op = {.width = ferry_type_width(to),
                    .in = {widened(decoder), nan},
-                   .mode = ferry_decode_rounding(decoder)};
+                   .mode = decoder->opcode->rounding};
     ferry_decode_result(decoder, ferry_decode_compute(decoder, &to_integer, op));
 }
 
@@ -200,7 +199,7 @@ static void lower_to_short(ferry_decoder *decoder)
         value = FERRY_APPLY(decoder, &widen_canonical, decoder->type, value);
     }
     ferry_decode_result(decoder, apply_mode(decoder, decoder->form->compute, decoder->type, value,
-                                            ferry_decode_rounding(decoder)));
+                                            decoder->opcode->rounding));
 }
 
 /* Only an integer far beyond any f16 loses digits as a double. */
@@ -209,13 +208,13 @@ static void lower_integer_to_half(ferry_decoder *decoder)
     ferry_row value =
         FERRY_APPLY(decoder, &integer_to_64, decoder->type, ferry_decode_source(decoder, 1));
     ferry_decode_result(decoder, apply_mode(decoder, &narrow_half, decoder->type, value,
-                                            ferry_decode_rounding(decoder)));
+                                            decoder->opcode->rounding));
 }
 
 static void lower_whole_half(ferry_decoder *decoder)
 {
-    ferry_row value = apply_mode(decoder, &whole_64, decoder->type, widened(decoder),
-                                 ferry_decode_rounding(decoder));
+    ferry_row value =
+        apply_mode(decoder, &whole_64, decoder->type, widened(decoder), decoder->opcode->rounding);
     value = FERRY_APPLY(decoder, &canonical_64, decoder->type, value);
     ferry_decode_result(decoder, FERRY_APPLY(decoder, &narrow_half, decoder->type, value));
 }
@@ -228,7 +227,7 @@ static void lower_to_pair(ferry_decoder *decoder)
         ferry_row value = FERRY_APPLY(decoder, &widen_canonical, decoder->type,
                                       ferry_decode_source(decoder, 2 - i));
         halves[i] = apply_mode(decoder, decoder->form->compute, decoder->type, value,
-                               ferry_decode_rounding(decoder));
+                               decoder->opcode->rounding);
     }
     ferry_decode_result(decoder,
                         FERRY_APPLY(decoder, &pack, FERRY_TYPE('b', 16), halves[0], halves[1]));
@@ -241,7 +240,7 @@ static void lower_from_half(ferry_decoder *decoder)
 }
 
 /* The type of the parts in mov.b64 {a, b}, or one of no bits if they cannot be. */
-static ferry_type part_type(ferry_decoder *decoder, const ferry_ptx_operand *list)
+static ferry_ptx_type part_type(ferry_decoder *decoder, const ferry_ptx_operand *list)
 {
     if ((list->index != 2 && list->index != 4) || decoder->type.bits / list->index < 8) {
         ferry_decode_invalid(decoder, "has a vector of the wrong length");
@@ -255,7 +254,7 @@ static void lower_move(ferry_decoder *decoder)
     const ferry_ptx_operand *to = &decoder->operands[0];
     const ferry_ptx_operand *from = &decoder->operands[1];
     if (to->kind == FERRY_PTX_LIST) {
-        ferry_type part = part_type(decoder, to);
+        ferry_ptx_type part = part_type(decoder, to);
         ferry_row whole = ferry_decode_source(decoder, 1);
         for (unsigned i = 0; part.bits && i < to->index; i++) {
             ferry_row target = ferry_decode_target(decoder, &to->items[i]);
@@ -263,7 +262,7 @@ static void lower_move(ferry_decoder *decoder)
                                 apply_mode(decoder, &unpack, part, whole, i * part.bits));
         }
     } else if (from->kind == FERRY_PTX_LIST) {
-        ferry_type part = part_type(decoder, from);
+        ferry_ptx_type part = part_type(decoder, from);
         ferry_row whole = 0;
         for (unsigned i = part.bits ? from->index : 0; i-- > 0;) {
             ferry_row value = ferry_decode_value(decoder, &from->items[i], part);

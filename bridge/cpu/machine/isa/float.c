@@ -153,10 +153,10 @@ static const ferry_compute *flushing_twin(const ferry_compute *compute)
 
 static void finish(ferry_decoder *decoder, const ferry_compute *compute, ferry_op op)
 {
-    bool flushes = decoder->type.bits == 32 && ferry_decode_has(decoder, ".ftz");
+    bool flushes = decoder->type.bits == 32 && decoder->opcode->flushes;
     const ferry_compute *twin = flushes ? flushing_twin(compute) : NULL;
     op.width = ferry_type_width(decoder->type);
-    op.rounding = ferry_decode_rounding(decoder);
+    op.rounding = decoder->opcode->rounding;
     ferry_row value = ferry_decode_compute(decoder, twin ? twin : compute, op);
     if (flushes && !twin) {
         value = FERRY_APPLY(decoder, &ferry_flush, decoder->type, value);
@@ -176,7 +176,7 @@ static void lower_float(ferry_decoder *decoder)
     finish(decoder, decoder->form->compute, op);
 }
 
-static ferry_fusion *fusion_of(const ferry_decoder *decoder)
+static ferry_ptx_fusion *fusion_of(const ferry_decoder *decoder)
 {
     return &decoder->fusions[decoder->instruction - decoder->function->ptx->instructions];
 }
@@ -184,11 +184,11 @@ static ferry_fusion *fusion_of(const ferry_decoder *decoder)
 /* A fused mul keeps its factors, since their registers may change before the add. */
 static void lower_product(ferry_decoder *decoder)
 {
-    ferry_fusion *fusion = fusion_of(decoder);
+    ferry_ptx_fusion *fusion = fusion_of(decoder);
     for (size_t i = 0; fusion->fused && i < 2; i++) {
         ferry_row factor = ferry_decode_source(decoder, i + 1);
         bool divides = i == 1 && decoder->form->compute == &divide_approximately;
-        fusion->factors[i] =
+        decoder->factors[fusion - decoder->fusions][i] =
             FERRY_APPLY(decoder, divides ? &factor_of_divisor : &ferry_move, decoder->type, factor);
     }
     if (!fusion->fused || fusion->rounded_too) {
@@ -198,13 +198,13 @@ static void lower_product(ferry_decoder *decoder)
 
 static void lower_sum(ferry_decoder *decoder)
 {
-    const ferry_fusion *fusion = fusion_of(decoder);
+    const ferry_ptx_fusion *fusion = fusion_of(decoder);
     if (!fusion->fused) {
         lower_float(decoder);
         return;
     }
-    const ferry_row *factors = decoder->fusions[fusion->product].factors;
-    bool subtracts = ferry_opcode_is(decoder->instruction->opcode, "sub");
+    const ferry_row *factors = decoder->factors[fusion->product];
+    bool subtracts = FERRY_PTX_IS(decoder->opcode, "sub");
     bool negated_product = fusion->negated != (subtracts && fusion->side == 1);
     bool negated_term = subtracts && fusion->side == 0;
     ferry_op op = {.in = {factors[0], factors[1], ferry_decode_source(decoder, 2 - fusion->side)},

@@ -228,10 +228,9 @@ static void lower_permute(ferry_decoder *decoder)
 
 static void lower_dot(ferry_decoder *decoder)
 {
-    lower_with_mode(decoder,
-                    (decoder->result_type.kind == 's' ? DOT_A_SIGNED : 0) |
-                        (ferry_opcode_is(decoder->instruction->opcode, "dp2a") ? DOT_PAIRS : 0) |
-                        (ferry_decode_has(decoder, ".hi") ? DOT_HIGH : 0));
+    lower_with_mode(decoder, (decoder->opcode->first_type.kind == 's' ? DOT_A_SIGNED : 0) |
+                                 (FERRY_PTX_IS(decoder->opcode, "dp2a") ? DOT_PAIRS : 0) |
+                                 (ferry_decode_has(decoder, ".hi") ? DOT_HIGH : 0));
 }
 
 /* The two terms of a sum. In a form with a third source, the first is the form's product. */
@@ -255,11 +254,12 @@ static void lower_product_sum(ferry_decoder *decoder)
 
 static void lower_carrying(ferry_decoder *decoder)
 {
-    const char *opcode = decoder->instruction->opcode;
-    bool subtracts = ferry_starts_with(opcode, "sub");
+    bool subtracts = FERRY_PTX_IS(decoder->opcode, "sub", "subc");
     ferry_row a, b;
     decode_terms(decoder, &a, &b);
-    ferry_row carry = opcode[3] == 'c' ? decoder->carry : ferry_decode_constant(decoder, 0);
+    ferry_row carry = FERRY_PTX_IS(decoder->opcode, "addc", "subc", "madc")
+                          ? decoder->carry
+                          : ferry_decode_constant(decoder, 0);
     ferry_row sum =
         FERRY_APPLY(decoder, subtracts ? &subtract_borrow : &add_carry, decoder->type, a, b, carry);
     if (ferry_decode_has(decoder, ".cc")) {

@@ -117,7 +117,8 @@ static void lower_set(ferry_decoder *decoder)
 {
     ferry_row test = decode_test(decoder, false);
     if (decoder->status == FERRY_OK) {
-        uint64_t truth = decoder->result_type.kind == 'f' ? ferry_single_bits(1) : UINT64_MAX;
+        uint64_t truth =
+            decoder->opcode->first_type.kind == 'f' ? ferry_single_bits(1) : UINT64_MAX;
         ferry_row yes = ferry_decode_constant(decoder, truth);
         ferry_row no = ferry_decode_constant(decoder, 0);
         ferry_decode_result(decoder, FERRY_APPLY(decoder, &choose, decoder->type, yes, no, test));
@@ -126,8 +127,8 @@ static void lower_set(ferry_decoder *decoder)
 
 static void finish_choice(ferry_decoder *decoder, ferry_row test)
 {
-    ferry_row a = ferry_decode_value(decoder, &decoder->operands[1], decoder->result_type);
-    ferry_row b = ferry_decode_value(decoder, &decoder->operands[2], decoder->result_type);
+    ferry_row a = ferry_decode_value(decoder, &decoder->operands[1], decoder->opcode->first_type);
+    ferry_row b = ferry_decode_value(decoder, &decoder->operands[2], decoder->opcode->first_type);
     ferry_decode_result(decoder, FERRY_APPLY(decoder, &choose, decoder->type, a, b, test));
 }
 

@@ -91,7 +91,7 @@ static uint32_t border_value(const ferry_machine_texture *texture, size_t channe
 {
     if (texture->kind == 'f' && texture->channel_bytes == 2) {
         return ferry_half_to_single(
-            ferry_single_to_half(texture->border[channel], FERRY_ROUND_ZERO));
+            ferry_single_to_half(texture->border[channel], FERRY_PTX_ROUND_ZERO));
     }
     if (!texture->scaled_values || texture->kind == 'f') {
         return texture->border[channel];

@@ -28,12 +28,12 @@ FERRY_INLINE void compute(const ferry_warp *warp, const ferry_op *op, uint32_t l
     const uint64_t *in[] = {ferry_warp_row(warp, op->in[0]), ferry_warp_row(warp, op->in[1]),
                             ferry_warp_row(warp, op->in[2]), ferry_warp_row(warp, op->in[3])};
     uint64_t *out = warp->frame + (ptrdiff_t)op->out[0] * FERRY_LANES;
-    if ((op->spills || lanes == warp->alive) && op->rounding == FERRY_ROUND_NEAREST) {
+    if ((op->spills || lanes == warp->alive) && op->rounding == FERRY_PTX_ROUND_NEAREST) {
         op->compute(op, out, in);
         return;
     }
     _Alignas(32) uint64_t values[FERRY_LANES];
-    if (op->rounding == FERRY_ROUND_NEAREST) {
+    if (op->rounding == FERRY_PTX_ROUND_NEAREST) {
         op->compute(op, values, in);
     } else {
         fesetround(host_rounding[op->rounding]);

@@ -1,4 +1,4 @@
-#include "ptx/outline.h"
+#include "kernel/entries.h"
 
 #include "base/log.h"
 #include "ptx/lexer.h"
@@ -112,7 +112,7 @@ static ferry_status read_entry(ferry_ptx_lexer *lexer, ferry_kernel_file *file)
     return FERRY_OK;
 }
 
-ferry_status ferry_ptx_outline(ferry_kernel_file *file)
+ferry_status ferry_entries_read(ferry_kernel_file *file)
 {
     ferry_ptx_lexer lexer = ferry_ptx_lexer_start(file->text.data, file->text.length);
     ferry_ptx_token token = ferry_ptx_lexer_next(&lexer);

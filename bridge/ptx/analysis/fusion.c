@@ -4,10 +4,9 @@
  *
  * Products with one use go first. Then each other sum in turn takes the product with fewer uses, or
  * the left one. The product that it leaves must be rounded, so no later sum fuses that. */
-#include "cpu/machine/decode/decode.h"
+#include "ptx/analysis/fusion.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* What a register or an operand holds. */
 typedef struct {
@@ -25,50 +24,44 @@ typedef struct {
     holding held;
     uint32_t written_in; /* the stretch, from 1 */
     bool escapes;        /* some stretch reads it before writing it */
-    bool ever_product;
 } register_notes;
 
 typedef struct {
     const ferry_ptx_instruction *instructions;
-    ferry_fusion *plan;
+    ferry_ptx_fusion *plan;
     notes *notes;
     register_notes *registers;
     uint32_t stretch; /* a basic block, or a part of one between calls */
 } planner;
 
-static bool is_bare(const ferry_ptx_instruction *instruction, const char *name)
+static bool is_wide_float(const ferry_ptx_opcode *opcode)
 {
-    const char *opcode = instruction->opcode;
-    return ferry_opcode_is(opcode, name) && instruction->operand_count == 3 &&
-           (ferry_opcode_has(opcode, ".f32") || ferry_opcode_has(opcode, ".f64")) &&
-           !ferry_opcode_has(opcode, ".rn") && !ferry_opcode_has(opcode, ".rz") &&
-           !ferry_opcode_has(opcode, ".rm") && !ferry_opcode_has(opcode, ".rp");
+    return opcode->type.kind == 'f' && opcode->type.bits >= 32;
 }
 
 static bool is_bare_sum(const ferry_ptx_instruction *instruction)
 {
-    return is_bare(instruction, "add") || is_bare(instruction, "sub");
+    return instruction->opcode->fusable_sum && is_wide_float(instruction->opcode) &&
+           instruction->operand_count == 3;
 }
 
-/* ptxas makes div.approx.ftz a reciprocal and, unless the numerator is 1 or -1, a mul. */
+/* A quotient with a numerator of 1 or -1 is only a reciprocal. */
 static bool is_product(const ferry_ptx_instruction *instruction)
 {
-    if (strcmp(instruction->opcode, "div.approx.ftz.f32") != 0 || instruction->operand_count != 3) {
-        return is_bare(instruction, "mul") && !ferry_opcode_has(instruction->opcode, ".sat");
+    const ferry_ptx_opcode *opcode = instruction->opcode;
+    if (!opcode->fusable_product || !is_wide_float(opcode) || instruction->operand_count != 3) {
+        return false;
     }
     const ferry_ptx_operand *numerator = &instruction->operands[1];
-    return numerator->kind == FERRY_PTX_REGISTER ||
+    return !opcode->approximate || numerator->kind == FERRY_PTX_REGISTER ||
            (ferry_ptx_number_bits(numerator, 32) & INT32_MAX) != 0x3f800000;
 }
 
 /* ptxas expands these into code with branches before it fuses. */
-static bool ends_stretch(const char *opcode)
+static bool ends_stretch(const ferry_ptx_opcode *opcode)
 {
-    return ferry_opcode_is(opcode, "call") ||
-           ((ferry_opcode_is(opcode, "div") || ferry_opcode_is(opcode, "sqrt") ||
-             ferry_opcode_is(opcode, "rcp")) &&
-            !ferry_opcode_has(opcode, ".approx") && !ferry_opcode_has(opcode, ".full") &&
-            (ferry_opcode_has(opcode, ".f32") || ferry_opcode_has(opcode, ".f64")));
+    return FERRY_PTX_IS(opcode, "call") || (FERRY_PTX_IS(opcode, "div", "sqrt", "rcp") &&
+                                            !opcode->approximate && is_wide_float(opcode));
 }
 
 static register_notes *result_of(const planner *p, const ferry_ptx_instruction *instruction)
@@ -104,11 +97,11 @@ static void note_sum(planner *p, uint32_t index)
         if (!sides[side].product) {
             continue;
         }
-        const char *mul = p->instructions[sides[side].product - 1].opcode;
+        const ferry_ptx_opcode *mul = p->instructions[sides[side].product - 1].opcode;
         notes *product = &p->notes[sides[side].product - 1];
         product->spoilt |= sides[0].product == sides[1].product ||
-                           ferry_opcode_has(mul, ".ftz") != ferry_opcode_has(sum->opcode, ".ftz") ||
-                           ferry_opcode_has(mul, ".f32") != ferry_opcode_has(sum->opcode, ".f32");
+                           mul->flushes != sum->opcode->flushes ||
+                           mul->type.bits != sum->opcode->type.bits || FERRY_PTX_HAS(mul, ".sat");
         p->notes[index].sides[side] = sides[side];
         product->uses++;
     }
@@ -118,9 +111,8 @@ static void note_sum(planner *p, uint32_t index)
 static holding note_reads(planner *p, uint32_t index)
 {
     const ferry_ptx_instruction *instruction = &p->instructions[index];
-    const char *opcode = instruction->opcode;
-    bool negates = ferry_opcode_is(opcode, "neg") &&
-                   (ferry_opcode_has(opcode, ".f32") || ferry_opcode_has(opcode, ".f64"));
+    const ferry_ptx_opcode *opcode = instruction->opcode;
+    bool negates = FERRY_PTX_IS(opcode, "neg") && is_wide_float(opcode);
     if (is_bare_sum(instruction)) {
         note_sum(p, index);
         if (instruction->guard) {
@@ -128,7 +120,7 @@ static holding note_reads(planner *p, uint32_t index)
         }
         return (holding){0};
     }
-    if (!instruction->guard && (negates || ferry_opcode_is(opcode, "mov")) &&
+    if (!instruction->guard && (negates || FERRY_PTX_IS(opcode, "mov")) &&
         instruction->operand_count == 2 && result_of(p, instruction) &&
         instruction->operands[1].kind == FERRY_PTX_REGISTER) {
         holding held = read_operand(p, &instruction->operands[1]);
@@ -148,7 +140,7 @@ static holding note_reads(planner *p, uint32_t index)
 }
 
 /* With `escapes_known`, also spoils the products that outlive their stretch. */
-static void note_block(planner *p, ferry_basic_block block, bool escapes_known)
+static void note_block(planner *p, ferry_ptx_block block, bool escapes_known)
 {
     for (uint32_t first = block.first, i = first; i < block.end; i++) {
         p->stretch = first + 1 + (escapes_known ? UINT32_MAX / 2 : 0);
@@ -157,7 +149,6 @@ static void note_block(planner *p, ferry_basic_block block, bool escapes_known)
         if (result) {
             result->held = held;
             result->written_in = p->stretch;
-            result->ever_product |= held.product != 0;
         }
         if (i + 1 < block.end && !ends_stretch(p->instructions[i].opcode)) {
             continue;
@@ -185,7 +176,7 @@ static void choose(planner *p, size_t count, uint32_t most_uses)
         uint8_t side = cost(p, sides[1]) < cost(p, sides[0]);
         if (!p->plan[i].fused && cost(p, sides[side]) <= most_uses) {
             uint32_t mul = sides[side].product - 1;
-            p->plan[i] = (ferry_fusion){
+            p->plan[i] = (ferry_ptx_fusion){
                 .fused = true, .side = side, .negated = sides[side].negated, .product = mul};
             p->plan[mul].fused = true;
             spoil(p, sides[!side]);
@@ -193,8 +184,31 @@ static void choose(planner *p, size_t count, uint32_t most_uses)
     }
 }
 
-ferry_fusion *ferry_fusion_plan(const ferry_ptx_function *function, const ferry_basic_block *blocks,
-                                size_t block_count)
+/* This must hold for any ptxas, so it ignores order and blocks, and looks through selp. */
+static void mark_fusable(const ferry_ptx_function *function, ferry_ptx_fusion *plan)
+{
+    bool *products = ferry_alloc(function->register_count + 1, sizeof *products);
+    for (bool grown = true; grown;) {
+        grown = false;
+        for (size_t i = 0; i < function->instruction_count; i++) {
+            const ferry_ptx_instruction *at = &function->instructions[i];
+            bool reads = false;
+            for (size_t k = 1; k < at->operand_count; k++) {
+                reads |=
+                    at->operands[k].kind == FERRY_PTX_REGISTER && products[at->operands[k].index];
+            }
+            plan[i].fusable = reads && is_bare_sum(at);
+            if ((is_product(at) || (reads && FERRY_PTX_IS(at->opcode, "mov", "selp", "neg"))) &&
+                at->operands->kind == FERRY_PTX_REGISTER && !products[at->operands->index]) {
+                grown = products[at->operands->index] = true;
+            }
+        }
+    }
+    free(products);
+}
+
+ferry_ptx_fusion *ferry_ptx_fusion_plan(const ferry_ptx_function *function,
+                                        const ferry_ptx_block *blocks, size_t block_count)
 {
     size_t count = function->instruction_count;
     planner p = {.instructions = function->instructions,
@@ -211,12 +225,8 @@ ferry_fusion *ferry_fusion_plan(const ferry_ptx_function *function, const ferry_
     choose(&p, count, UINT32_MAX - 1);
     for (size_t i = 0; i < count; i++) {
         p.plan[i].rounded_too = p.notes[i].spoilt;
-        for (size_t k = 1; k <= 2 && is_bare_sum(&p.instructions[i]); k++) {
-            const ferry_ptx_operand *source = &p.instructions[i].operands[k];
-            p.plan[i].fusable |=
-                source->kind == FERRY_PTX_REGISTER && p.registers[source->index].ever_product;
-        }
     }
+    mark_fusable(function, p.plan);
     free(p.notes);
     free(p.registers);
     return p.plan;

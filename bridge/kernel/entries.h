@@ -1,7 +1,7 @@
 /* The kernels that a PTX text defines. Bodies are skipped rather than understood, so this reads any
  * PTX, whatever its version or instructions. */
-#ifndef FERRY_PTX_OUTLINE_H
-#define FERRY_PTX_OUTLINE_H
+#ifndef FERRY_KERNEL_ENTRIES_H
+#define FERRY_KERNEL_ENTRIES_H
 
 #include "kernel/kernel_file.h"
 
@@ -11,6 +11,6 @@
 
 /* Adds a port, with its entry and parameters, for each kernel in file->text. Fails if the text is
  * not PTX, or ends in the middle of something. */
-ferry_status ferry_ptx_outline(ferry_kernel_file *file);
+ferry_status ferry_entries_read(ferry_kernel_file *file);
 
 #endif

@@ -1,0 +1,96 @@
+#include "ptx/instruction.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+uint8_t ferry_ptx_store_kind(const ferry_ptx_opcode *opcode)
+{
+    ferry_ptx_type type = opcode->type;
+    if (type.kind == 'f' && type.bits >= 32) {
+        return type.bits == 32 ? FERRY_STORES_F32 : FERRY_STORES_F64;
+    }
+    return type.kind == 'u' || type.kind == 's' ? FERRY_STORES_INTEGERS : FERRY_STORES_BITS;
+}
+
+const ferry_ptx_operand *ferry_ptx_items(const ferry_ptx_operand *operand, uint32_t *count)
+{
+    bool many = operand->kind == FERRY_PTX_LIST || operand->kind == FERRY_PTX_PAIR;
+    *count = many ? operand->index : 1;
+    return many ? operand->items : operand;
+}
+
+const ferry_ptx_operand *ferry_ptx_address(const ferry_ptx_instruction *instruction)
+{
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        if (instruction->operands[i].address) {
+            return &instruction->operands[i];
+        }
+    }
+    return NULL;
+}
+
+const ferry_ptx_operand *ferry_ptx_result(const ferry_ptx_instruction *instruction)
+{
+    bool none = !instruction->operand_count || instruction->operands[0].address ||
+                instruction->opcode->no_result;
+    return none ? NULL : instruction->operands;
+}
+
+static void count_write(const ferry_ptx_operand *to, uint8_t *writes)
+{
+    if (to->kind == FERRY_PTX_REGISTER && !to->address) {
+        writes[to->index] += writes[to->index] < 2;
+    }
+    for (uint32_t i = 0;
+         (to->kind == FERRY_PTX_LIST || to->kind == FERRY_PTX_PAIR) && i < to->index; i++) {
+        count_write(&to->items[i], writes);
+    }
+}
+
+uint8_t *ferry_ptx_count_writes(const ferry_ptx_function *function)
+{
+    uint8_t *writes = ferry_alloc(function->register_count + 1, 1);
+    for (size_t i = 0; i < function->instruction_count; i++) {
+        if (function->instructions[i].operand_count) {
+            count_write(function->instructions[i].operands, writes);
+        }
+    }
+    return writes;
+}
+
+const ferry_ptx_operand *ferry_ptx_callee(const ferry_ptx_instruction *instruction)
+{
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        if (instruction->operands[i].kind != FERRY_PTX_LIST) {
+            return FERRY_PTX_IS(instruction->opcode, "call") ? &instruction->operands[i] : NULL;
+        }
+    }
+    return NULL;
+}
+
+ferry_ptx_writing ferry_ptx_writes(const ferry_ptx_instruction *instruction)
+{
+    const ferry_ptx_opcode *opcode = instruction->opcode;
+    const ferry_ptx_operand *address = ferry_ptx_address(instruction);
+    if (!address || opcode->leaves_global || (opcode->stores && address->kind == FERRY_PTX_FRAME)) {
+        return FERRY_PTX_WRITES_NOTHING;
+    }
+    bool plain = address->kind == FERRY_PTX_REGISTER
+                     ? address->bits == 64
+                     : address->kind == FERRY_PTX_VARIABLE || address->kind == FERRY_PTX_INTEGER;
+    return opcode->stores && plain && opcode->type.bits >= 8 ? FERRY_PTX_WRITES_ADDRESS
+                                                             : FERRY_PTX_WRITES_UNKNOWN;
+}
+
+bool ferry_ptx_begins_panic(const ferry_ptx_module *module,
+                            const ferry_ptx_instruction *instruction)
+{
+    const ferry_ptx_operand *address = ferry_ptx_address(instruction);
+    const ferry_ptx_operand *callee = ferry_ptx_callee(instruction);
+    if (callee && callee->kind == FERRY_PTX_FUNCTION) {
+        return strcmp(module->functions[callee->index].name, "__assertfail") == 0;
+    }
+    return address && address->kind == FERRY_PTX_VARIABLE && !address->value &&
+           FERRY_PTX_IS(instruction->opcode, "ld") &&
+           strcmp(module->variables[address->index].name, FERRY_PANIC_SYMBOL) == 0;
+}

@@ -1,0 +1,45 @@
+/* Questions about one PTX instruction. */
+#ifndef FERRY_PTX_INSTRUCTION_H
+#define FERRY_PTX_INSTRUCTION_H
+
+#include "ptx/module.h"
+#include "ptx/symbols.h"
+
+enum {
+    FERRY_STORES_F32 = 1 << 0,
+    FERRY_STORES_F64 = 1 << 1,
+    FERRY_STORES_INTEGERS = 1 << 2,
+    FERRY_STORES_BITS = 1 << 3 /* of no stated type */
+};
+
+/* Which of those an instruction's type is. */
+uint8_t ferry_ptx_store_kind(const ferry_ptx_opcode *opcode);
+
+/* An operand as a list: its items, or itself. */
+const ferry_ptx_operand *ferry_ptx_items(const ferry_ptx_operand *operand, uint32_t *count);
+
+/* The first operand in square brackets, or NULL. */
+const ferry_ptx_operand *ferry_ptx_address(const ferry_ptx_instruction *instruction);
+
+/* The operand that takes its results, or NULL. That of a call is not a register. */
+const ferry_ptx_operand *ferry_ptx_result(const ferry_ptx_instruction *instruction);
+
+/* How many instructions write each register: 0, 1, or 2 for more. Free it. */
+uint8_t *ferry_ptx_count_writes(const ferry_ptx_function *function);
+
+/* What a call names: a function or a register. NULL for any other instruction. */
+const ferry_ptx_operand *ferry_ptx_callee(const ferry_ptx_instruction *instruction);
+
+typedef enum {
+    FERRY_PTX_WRITES_NOTHING, /* outside shared and local memory */
+    FERRY_PTX_WRITES_ADDRESS, /* its vector of its type, at ferry_ptx_address */
+    FERRY_PTX_WRITES_UNKNOWN  /* it takes an address, and is not known to leave memory alone */
+} ferry_ptx_writing;
+
+ferry_ptx_writing ferry_ptx_writes(const ferry_ptx_instruction *instruction);
+
+/* Whether it begins to report a panic or a failed assertion, after which the thread ends. */
+bool ferry_ptx_begins_panic(const ferry_ptx_module *module,
+                            const ferry_ptx_instruction *instruction);
+
+#endif
