@@ -1,6 +1,5 @@
 #include "kernel/cpp_type.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 

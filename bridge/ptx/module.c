@@ -208,7 +208,7 @@ ferry_status ferry_ptx_module_parse(const char *text, size_t length, ferry_ptx_m
     while (parser.token.kind != FERRY_PTX_END) {
         read_statement(&parser);
     }
-    free(parser.names);
+    ferry_hashmap_free(&parser.names);
     free(parser.unresolved);
     ferry_arena_free(&parser.scratch);
     if (parser.status == FERRY_OK) {

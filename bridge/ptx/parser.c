@@ -132,47 +132,14 @@ uint64_t ferry_ptx_take_addend(ferry_ptx_parser *parser)
     return sum;
 }
 
-static ferry_ptx_name **name_slot(const ferry_ptx_parser *parser, const char *text, size_t length)
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < length; i++) {
-        hash = (hash ^ (unsigned char)text[i]) * 0x9e3779b97f4a7c15;
-    }
-    for (size_t i = hash >> 32;; i++) {
-        ferry_ptx_name **slot = &parser->names[i & (parser->name_capacity - 1)];
-        if (!*slot || ((*slot)->length == length && memcmp((*slot)->text, text, length) == 0)) {
-            return slot;
-        }
-    }
-}
-
-static void grow_names(ferry_ptx_parser *parser)
-{
-    ferry_ptx_name **old = parser->names;
-    size_t old_capacity = parser->name_capacity;
-    parser->name_capacity = old_capacity ? 2 * old_capacity : 256;
-    parser->names = ferry_alloc(parser->name_capacity, sizeof *parser->names);
-    for (size_t i = 0; i < old_capacity; i++) {
-        if (old[i]) {
-            *name_slot(parser, old[i]->text, old[i]->length) = old[i];
-        }
-    }
-    free(old);
-}
-
 ferry_ptx_name *ferry_ptx_intern(ferry_ptx_parser *parser, const char *text, size_t length)
 {
-    if (2 * parser->name_count >= parser->name_capacity) {
-        grow_names(parser);
+    ferry_ptx_name *name = ferry_hashmap_enter(&parser->names, text, length, sizeof *name);
+    if (!name->text) {
+        name->text = ferry_arena_strndup(&parser->module->arena, text, length);
+        name->length = length;
     }
-    ferry_ptx_name **slot = name_slot(parser, text, length);
-    if (!*slot) {
-        *slot = ferry_arena_alloc(&parser->scratch, 1, sizeof **slot);
-        (*slot)->text = ferry_arena_strndup(&parser->module->arena, text, length);
-        (*slot)->length = length;
-        parser->name_count++;
-    }
-    return *slot;
+    return name;
 }
 
 ferry_ptx_name *ferry_ptx_take_name(ferry_ptx_parser *parser)
@@ -212,7 +179,7 @@ static const ferry_ptx_binding *find_range(ferry_ptx_parser *parser, const ferry
             break;
         }
         sum += (uint32_t)(digit - '0') * scale;
-        const ferry_ptx_name *prefix = *name_slot(parser, name->text, stem);
+        const ferry_ptx_name *prefix = ferry_hashmap_find(&parser->names, name->text, stem);
         for (const ferry_ptx_binding *range = prefix ? prefix->range : NULL; range;
              range = range->shadowed) {
             if (sum < range->count) {

@@ -3,6 +3,7 @@
 #ifndef FERRY_PTX_PARSER_H
 #define FERRY_PTX_PARSER_H
 
+#include "base/hashmap.h"
 #include "ptx/lexer.h"
 #include "ptx/module.h"
 
@@ -34,9 +35,7 @@ typedef struct {
     const char *text;
     uint32_t taken; /* the offset at which the last one ended */
     ferry_arena scratch;
-    ferry_ptx_name **names; /* an open hash table */
-    size_t name_count;
-    size_t name_capacity;
+    ferry_hashmap names; /* of ferry_ptx_name */
     ferry_ptx_binding *latest;
     unsigned depth;
     ferry_ptx_function *function; /* being read, or NULL */

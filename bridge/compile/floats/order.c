@@ -6,7 +6,6 @@
 #include "compile/llvm/flow.h"
 #include "compile/unit.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {

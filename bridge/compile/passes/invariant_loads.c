@@ -14,7 +14,6 @@
  * A variable has a parameter of its own after all those. The entry says what is known of it. */
 #include "compile/unit.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Bytes inside one of an entry's parameters. */

@@ -12,8 +12,6 @@
 #include "compile/llvm/flow.h"
 #include "compile/unit.h"
 
-#include <stdlib.h>
-
 enum {
     PLAIN_COUNT = 4,
     CHECKED_COUNT = 8,

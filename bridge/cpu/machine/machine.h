@@ -198,9 +198,7 @@ size_t ferry_machine_kernel_count(const ferry_machine_module *module);
 const ferry_machine_kernel *ferry_machine_kernel_at(const ferry_machine_module *module,
                                                     size_t index);
 
-/* These give NULL, and log nothing, for a name that the module lacks. */
-const ferry_machine_kernel *ferry_machine_kernel_find(const ferry_machine_module *module,
-                                                      const char *name);
+/* Gives NULL, and logs nothing, for a name that the module lacks. */
 const ferry_machine_variable *ferry_machine_variable_find(const ferry_machine_module *module,
                                                           const char *name);
 

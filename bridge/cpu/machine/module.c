@@ -1,11 +1,11 @@
 #include "cpu/machine/module.h"
 
+#include "base/hashmap.h"
 #include "base/log.h"
 #include "base/system/float_mode.h"
 #include "cpu/machine/decode/program.h"
 #include "cpu/machine/memory.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,42 +34,38 @@ static void number_symbols(ferry_machine_module *module, ferry_module_unit *unit
 }
 
 /* Leads `definition` to the first one that was offered under `name`. */
-static void link_symbol(struct hsearch_data *exports, const char *name, bool offered,
+static void link_symbol(ferry_hashmap *exports, const char *name, bool offered,
                         uint32_t *definition)
 {
-    ENTRY *found;
-    ENTRY wanted = {(char *)name, (void *)(uintptr_t)*definition};
-    if (hsearch_r(wanted, offered ? ENTER : FIND, &found, exports)) {
-        *definition = (uint32_t)(uintptr_t)found->data;
+    const uint32_t *first = ferry_hashmap_find(exports, name, strlen(name));
+    if (first) {
+        *definition = *first;
+    } else if (offered) {
+        *(uint32_t *)ferry_hashmap_enter(exports, name, strlen(name), sizeof *first) = *definition;
     }
 }
 
 static void link_symbols(ferry_machine_module *module)
 {
-    struct hsearch_data functions = {0};
-    struct hsearch_data variables = {0};
-    if (hcreate_r(2 * module->function_count + 1, &functions) &&
-        hcreate_r(2 * module->variable_count + 1, &variables)) {
-        for (int offered = 1; offered >= 0; offered--) {
-            for (size_t i = 0; i < module->function_count; i++) {
-                const ferry_ptx_function *function = module->functions[i].ptx;
-                bool defined = function->defined || function->alias;
-                if (offered ? defined && function->visible : !defined) {
-                    link_symbol(&functions, function->name, offered,
-                                &module->functions[i].definition);
-                }
+    ferry_hashmap functions = {0};
+    ferry_hashmap variables = {0};
+    for (int offered = 1; offered >= 0; offered--) {
+        for (size_t i = 0; i < module->function_count; i++) {
+            const ferry_ptx_function *function = module->functions[i].ptx;
+            bool defined = function->defined || function->alias;
+            if (offered ? defined && function->visible : !defined) {
+                link_symbol(&functions, function->name, offered, &module->functions[i].definition);
             }
-            for (size_t i = 0; i < module->variable_count; i++) {
-                const ferry_ptx_variable *variable = module->variables[i].ptx;
-                if (offered ? !variable->external && variable->visible : variable->external) {
-                    link_symbol(&variables, variable->name, offered,
-                                &module->variables[i].definition);
-                }
+        }
+        for (size_t i = 0; i < module->variable_count; i++) {
+            const ferry_ptx_variable *variable = module->variables[i].ptx;
+            if (offered ? !variable->external && variable->visible : variable->external) {
+                link_symbol(&variables, variable->name, offered, &module->variables[i].definition);
             }
         }
     }
-    hdestroy_r(&functions);
-    hdestroy_r(&variables);
+    ferry_hashmap_free(&functions);
+    ferry_hashmap_free(&variables);
 }
 
 static ferry_status allocate_variables(ferry_machine_module *module, int device)
@@ -341,17 +337,6 @@ const ferry_machine_kernel *ferry_machine_kernel_at(const ferry_machine_module *
                                                     size_t index)
 {
     return &module->kernels[index].public;
-}
-
-const ferry_machine_kernel *ferry_machine_kernel_find(const ferry_machine_module *module,
-                                                      const char *name)
-{
-    for (size_t i = 0; i < module->kernel_count; i++) {
-        if (strcmp(module->kernels[i].public.name, name) == 0) {
-            return &module->kernels[i].public;
-        }
-    }
-    return NULL;
 }
 
 const ferry_machine_variable *ferry_machine_variable_find(const ferry_machine_module *module,

@@ -1,12 +1,12 @@
 #include "program/binary/code_hash.h"
 
+#include "base/hashmap.h"
 #include "kernel/manifest.h"
 #include "kernel/signature.h"
 #include "program/binary/cubin.h"
 #include "program/binary/fatbin.h"
 #include "ptx/statement.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,31 +19,23 @@ typedef struct {
 } symbol_entry;
 
 typedef struct {
-    void *symbols; /* a tree, of tsearch */
+    ferry_hashmap symbols;
     symbol_entry **used;
     size_t used_count;
-    ferry_arena arena;
 } symbol_table;
-
-static int compare_symbols(const void *left, const void *right)
-{
-    ferry_ptx_token a = ((const symbol_entry *)left)->name;
-    ferry_ptx_token b = ((const symbol_entry *)right)->name;
-    return a.length != b.length ? (a.length > b.length) - (a.length < b.length)
-                                : memcmp(a.text, b.text, a.length);
-}
 
 static symbol_entry *find(const symbol_table *table, ferry_ptx_token name)
 {
-    symbol_entry **found = tfind(&(symbol_entry){.name = name}, &table->symbols, compare_symbols);
-    return found ? *found : NULL;
+    return ferry_hashmap_find(&table->symbols, name.text, name.length);
 }
 
+/* The first entry under a name stays. */
 static symbol_entry *enter(symbol_table *table, symbol_entry symbol)
 {
-    symbol_entry *added = ferry_arena_alloc(&table->arena, 1, sizeof *added);
-    *added = symbol;
-    return *(symbol_entry **)tsearch(added, &table->symbols, compare_symbols);
+    symbol_entry *known =
+        ferry_hashmap_enter(&table->symbols, symbol.name.text, symbol.name.length, sizeof *known);
+    *known = known->name.text ? *known : symbol;
+    return known;
 }
 
 /* Skips the directives that end with their line, and the labels that only debuggers use. */
@@ -225,11 +217,6 @@ static void add_definition(symbol_table *table, ferry_ptx_lexer lexer, ferry_tex
     free(found.numbers);
 }
 
-static void leave(void *node)
-{
-    (void)node;
-}
-
 bool ferry_code_add_ptx(const char *ptx, size_t length, const char *symbol, ferry_text *code)
 {
     symbol_table table = {0};
@@ -251,9 +238,8 @@ bool ferry_code_add_ptx(const char *ptx, size_t length, const char *symbol, ferr
             add_definition(&table, table.used[i]->definition, code);
         }
     }
-    tdestroy(table.symbols, leave);
+    ferry_hashmap_free(&table.symbols);
     free(table.used);
-    ferry_arena_free(&table.arena);
     return defined;
 }
 

@@ -102,7 +102,6 @@ typedef cx_step cx_member_visitor(cx_cursor cursor, void *context);
     X(cx_cursor, getSpecializedCursorTemplate, (cx_cursor))                                        \
     X(unsigned, isCursorDefinition, (cx_cursor))                                                   \
     X(unsigned, isInvalidDeclaration, (cx_cursor))                                                 \
-    X(unsigned, Cursor_isAnonymous, (cx_cursor))                                                   \
     X(int, Cursor_hasVarDeclGlobalStorage, (cx_cursor))                                            \
     X(unsigned, CXXConstructor_isCopyConstructor, (cx_cursor))                                     \
     X(unsigned, CXXConstructor_isMoveConstructor, (cx_cursor))                                     \

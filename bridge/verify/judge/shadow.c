@@ -4,7 +4,6 @@
 #include "guard/wording.h"
 #include "numeric/compare.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static void keep_first(ferry_verdict *verdict, const char **kept, const char *text)
