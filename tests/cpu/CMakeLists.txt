@@ -11,3 +11,4 @@ target_link_libraries(cpu_runtime12 PRIVATE ferry_cpu_runtime12)
 set_target_properties(cpu_runtime12 PROPERTIES OUTPUT_NAME runtime12 SKIP_BUILD_RPATH ON)
 
 ferry_cuda_program(small small.cu -lineinfo)
+ferry_cuda_program(wide_integers wide_integers.cu)

@@ -206,9 +206,7 @@ FERRY_SCALAR(static, make_mask, low_bits(limited(b, mode)) << limited(a, mode));
 FERRY_SCALAR(static, extend_from, field(w, a, 0, limited(b, mode)));
 FERRY_SCALAR(static, dot_add, c + dot_product(w, a, b, mode));
 FERRY_SCALAR(static, add_carry, a + b + (c & 1));
-FERRY_SCALAR(static, subtract_borrow, a - b - (c & 1));
 FERRY_SCALAR(static, carry_out, carried(w, a, b, c));
-FERRY_SCALAR(static, borrow_out, !carried(w, a, ~b, ~c));
 
 static void lower_with_mode(ferry_decoder *decoder, unsigned mode)
 {
@@ -252,20 +250,21 @@ static void lower_product_sum(ferry_decoder *decoder)
     ferry_decode_result(decoder, FERRY_APPLY(decoder, sum, decoder->type, a, b));
 }
 
+/* A GPU subtracts by adding the complement, so its flag is set where there is no borrow. PTX's
+ * manual says otherwise, but nvcc's division of 128-bit integers reads that flag with addc. */
 static void lower_carrying(ferry_decoder *decoder)
 {
     bool subtracts = FERRY_PTX_IS(decoder->opcode, "sub", "subc");
     ferry_row a, b;
     decode_terms(decoder, &a, &b);
+    b = subtracts ? FERRY_APPLY(decoder, &ferry_not, decoder->type, b) : b;
     ferry_row carry = FERRY_PTX_IS(decoder->opcode, "addc", "subc", "madc")
                           ? decoder->carry
-                          : ferry_decode_constant(decoder, 0);
-    ferry_row sum =
-        FERRY_APPLY(decoder, subtracts ? &subtract_borrow : &add_carry, decoder->type, a, b, carry);
+                          : ferry_decode_constant(decoder, subtracts);
+    ferry_row sum = FERRY_APPLY(decoder, &add_carry, decoder->type, a, b, carry);
     if (ferry_decode_has(decoder, ".cc")) {
-        ferry_decode_assign(
-            decoder, decoder->carry,
-            FERRY_APPLY(decoder, subtracts ? &borrow_out : &carry_out, decoder->type, a, b, carry));
+        ferry_decode_assign(decoder, decoder->carry,
+                            FERRY_APPLY(decoder, &carry_out, decoder->type, a, b, carry));
     }
     ferry_decode_result(decoder, sum);
 }
