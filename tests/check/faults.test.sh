@@ -15,7 +15,7 @@ finds() {
     local kind=$1 kernel=$2 source line lines flags=()
     shift 2
     for source in faults.cu faults.rs; do
-        mapfile -t lines < <(grep -n "// $kernel\$" "$ROOT/tests/check/$source" | cut -d : -f 1 || true)
+        mapfile -t lines < <(matching -n "// $kernel\$" "$ROOT/tests/check/$source" | cut -d : -f 1)
         if [[ $source == *.rs ]]; then
             ((${#lines[@]})) || break
             flags=(--kernels "$BUILD/tests/check/faults.ptx" --only "$kernel")

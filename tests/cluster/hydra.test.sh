@@ -10,8 +10,12 @@ LAYOUTS=(localhost "localhost,127.0.0.1")
 # use_hosts HOSTS: `two COMMAND...` then starts two ranks there.
 use_hosts() {
     type -P mpiexec.hydra >/dev/null || skip "MPICH is not installed"
-    printf '#!/bin/sh\nexec mpiexec.hydra -launcher fork -localhost 127.0.0.1 -hosts %s -n 2 "$@"\n' \
-        "$1" >../two
+    # Hydra dies of SIGPIPE if it passes on the end of its input after a short job has ended.
+    [[ -p ../silent ]] || mkfifo ../silent
+    cat >../two <<END
+#!/bin/sh
+exec mpiexec.hydra -launcher fork -localhost 127.0.0.1 -hosts $1 -n 2 "\$@" <>"${PWD%/*}/silent"
+END
     chmod +x ../two
     PATH=${PWD%/*}:$PATH
 }

@@ -11,12 +11,12 @@ enter_namespaces() {
     [[ ${CLUSTER_SCRIPT:-} != "$0" ]] || return 0
     local program unshare=(unshare --net --uts --pid --fork --kill-child --mount-proc)
     for program in munged slurmctld slurmd sbatch unshare ip ss; do
-        type -P $program >/dev/null || skip "SKIPPED: $program is not installed"
+        type -P $program >/dev/null || skip "$program is not installed"
     done
     [[ $(realpath "$(type -P mpirun)") == /usr/bin/* ]] ||
-        skip "SKIPPED: this MPI is not the one that the system's Slurm can start"
+        skip "this MPI is not the one that the system's Slurm can start"
     ((EUID == 0)) || unshare+=(--map-current-user --keep-caps)
-    "${unshare[@]}" true || skip "SKIPPED: Slurm cannot be given a network of its own here"
+    "${unshare[@]}" true || skip "Slurm cannot be given a network of its own here"
     CLUSTER_SCRIPT=$0 exec "${unshare[@]}" bash "$0" "$@"
 }
 
@@ -94,6 +94,9 @@ start_cluster() {
     export SLURM_CONF=$CLUSTER/slurm.conf OMPI_MCA_btl=self,vader,tcp OMPI_MCA_btl_tcp_if_include=lo
     echo "127.0.0.1 localhost login ${NODES[*]}" >"$CLUSTER/hosts"
     mount --bind "$CLUSTER/hosts" /etc/hosts && hostname login || return
+    # MPI names its files after hosts and job numbers, which clusters that run side by side share.
+    mount -t tmpfs tmpfs /dev/shm && mkdir "$CLUSTER/mpi" || return
+    export OMPI_MCA_orte_tmpdir_base=$CLUSTER/mpi
     # With 127.0.0.1 alone, getaddrinfo tells Slurm that there is no IPv4.
     ip link set lo up && ip address add 127.0.0.2/8 dev lo || return
     write_configuration

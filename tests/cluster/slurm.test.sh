@@ -180,10 +180,9 @@ test_mpichs_ranks_are_not_taken_for_those_of_its_srun() {
     expect_output "rank 3 of 4 left no run record"
 }
 
-enter_namespaces "$@"
-if ! start_cluster; then
-    tail -n 20 "$CLUSTER"/*.log
-    echo "FAILED: Slurm did not start"
-    exit 1
-fi
+set_up_script() {
+    enter_namespaces "$@"
+    start_cluster || fail "Slurm did not start:"$'\n'"$(tail -n 20 "$CLUSTER"/*.log)"
+}
+
 run_tests "$@"

@@ -88,10 +88,11 @@ test_every_export_of_the_toolkits_libraries_is_there() {
     for real in "$toolkit"/lib{,64}/{libcudart.so.1[23],stubs/libcuda.so}; do
         [[ -e $real ]] || continue
         name=${real##*/}
-        # No header declares those of the debugger.
-        exports "$real" | sed '/^cudbg/d; /^cuDriverGetGpuCodeIsaVersion$/d' >theirs
+        exports "$real" >theirs
         exports "$BUILD/lib/ferry/cpu/${name/%.so/.so.1}" >own
-        expect_equal "$(comm -23 theirs own)" ""
+        # No header declares those of the debugger, and exactly they are lacking.
+        matching -E '^cudbg|^cuDriverGetGpuCodeIsaVersion$' theirs >undeclared
+        expect_equal "$(comm -23 theirs own)" "$(<undeclared)"
         ((++found))
     done
     ((found)) || skip "the toolkit's libraries are not beside its headers"
@@ -103,13 +104,14 @@ test_the_runtime_of_cuda_12_keeps_its_own_layouts() {
 }
 
 test_a_program_of_the_other_major_version_runs() {
-    local nvcc name
+    local nvcc name status
     read -ra nvcc <<<"${TEST_OTHER_NVCC:-}"
     ((${#nvcc[@]})) || skip "TEST_OTHER_NVCC is not set"
     "${nvcc[@]}" -cudart shared -arch=sm_75 -o app "$SOURCES/runtime_api.cu"
     while read -r name; do
-        expect_exit 0 on_cpu --cpu-devices 2 ./app "$name"
-    done < <(sed -n '/lacking_call/d; s/^CASE(\(.*\))$/\1/p' "$SOURCES"/runtime_*.cu*)
+        if [[ $name == lacking_call ]]; then status=125; else status=0; fi
+        expect_exit $status on_cpu --cpu-devices 2 ./app "$name"
+    done < <(sed -n 's/^CASE(\(.*\))$/\1/p' "$SOURCES"/runtime_*.cu*)
     "${nvcc[@]}" -cudart shared -rdc=true -DLINKED -o app "$SOURCES"/{small,twice}.cu
     expect_sum ./app
 }

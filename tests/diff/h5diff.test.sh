@@ -7,30 +7,37 @@ source "$(dirname "$0")/lib.sh"
 FILES=${TEST_H5DIFF_FILES:-$ROOT/../shared/h5diff-files}
 
 # The departures of docs/reference/h5diff.md that occur there: h5diff's status, ferry's, and what
-# ferry says.
+# ferry says. Each must occur.
 DEPARTURES=(
     '0 1 the shapes differ'
     '0 1 the types differ'
     '0 1 it was never written'
     '0 1 : a (group|dataset|named type) against an? (group|dataset|named type|soft link|external link)'
     '0 1 /g2/dset7\.[di]: [12] against [12]$' # members in another order, paired by name
+    '0 2 the link target no_file\.h5 of .* is missing'
+    '1 2 the link target no_file\.h5 of .* is missing'
 )
 
-# Whether each of the differences that ferry listed is such a departure.
+# Whether each of the differences that ferry listed, or each of its troubles, is such a departure.
 departs() {
-    local line departure
-    grep -q '^DIFFERS' "$OUTPUT" || return 1
+    local line departure finding=^DIFFERS
+    (($2 != 2)) || finding=^ferry:
+    grep -q $finding "$OUTPUT" || return 1
     while read -r line; do
         for departure in "${DEPARTURES[@]}"; do
-            [[ $departure == "$1 $2 "* && $line =~ ${departure:4} ]] && continue 2
+            if [[ $departure == "$1 $2 "* && $line =~ ${departure:4} ]]; then
+                echo "$departure" >>"$SEEN"
+                continue 2
+            fi
         done
         return 1
-    done < <(grep '^DIFFERS' "$OUTPUT")
+    done < <(grep $finding "$OUTPUT")
 }
 
 test_each_verdict_is_h5diffs_or_a_documented_departure() {
     [[ -f $FILES/cases.tsv ]] || skip "h5diff's test files are absent; set TEST_H5DIFF_FILES"
-    local expected arguments status cases=0
+    local expected arguments status SEEN=$PWD/seen
+    : >"$SEEN"
     cd "$FILES"
     while IFS=$'\t' read -r expected arguments; do
         status=0
@@ -38,9 +45,8 @@ test_each_verdict_is_h5diffs_or_a_documented_departure() {
         ferry diff -r $arguments >"$OUTPUT" 2>&1 </dev/null || status=$?
         [[ $status == "$expected" ]] || departs "$expected" $status ||
             fail "exit status $status, where h5diff gives $expected, for: $arguments"
-        ((++cases))
     done < <(tail -n +2 cases.tsv)
-    ((cases > 0))
+    expect_in "$SEEN" "${DEPARTURES[@]}"
 }
 
 run_tests "$@"

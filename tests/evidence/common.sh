@@ -48,10 +48,10 @@ expect_gates() {
     esac
     expect_exit $strict "${run[@]}" --require-verified -- ./app 8
     expect_exit $((refused > 0)) "${link[@]}"
-    ferry report all --json r.json >"$OUTPUT" 2>&1 || true
+    expect_exit '[012]' ferry report all --json r.json
     case $1 in
     verified) expect_kernel scale state=verified result=match ;;
-    unverified) expect_not_in r.json '"state": "verified"' && expect_not_in r.json '"result": "differs"' ;;
+    unverified) expect_not_in <(json_lines r.json) $'.state=verified\n' $'.result=differs\n' ;;
     doubted) expect_kernel scale state=ported result=differs known_to_differ=false ;;
     differing) expect_kernel scale state=ported result=differs known_to_differ=true ;;
     esac

@@ -8,7 +8,7 @@ test_launches_that_agree_cost_one_more_run() {
     check 0 --output out.h5 -- "${JOB[@]}" 200
     expect_output "verified   scale: launches agreed"
     expect_equal "$(ls all/1/further)" launches-1
-    expect_no_output "after the last output"
+    expect_not_in <(json_lines all/1/verdict.json) .code=after-last-output
     expect_gates verified
 }
 

@@ -26,7 +26,7 @@ test_every_link_leads_somewhere() {
             [[ $link != *\#* ]] || grep -qxF -- "${link#*#}" <<<"$(anchors "$target")" ||
                 fail "$page links to $link, which is no heading"
             ((++links))
-        done < <(sed '/^```/,/^```/d; s/`[^`]*`//g' "$page" | grep -oP '\]\(\K(?!https:)[^)]+')
+        done < <(sed '/^```/,/^```/d; s/`[^`]*`//g' "$page" | matching -oP '\]\(\K(?!https:)[^)]+')
     done
     ((links > 0))
 }

@@ -15,7 +15,7 @@ test_the_tutorial_catches_its_bug_and_ends_with_a_linked_port() {
     expect_equal "$(grep -oE '^(FITS|DIFFERS|TROUBLE|MATCH|exit status .)' "$OUTPUT" | xargs)" \
         "FITS DIFFERS exit status 1 MATCH MATCH MATCH MATCH"
     expect_no_output "ferry: warning"
-    expect_equal "$(grep -c 'void step' heat-port/heat3d/kernels.cu || true)" 0
+    expect_not_in heat-port/heat3d/kernels.cu 'void step'
     [[ -s heat-port/report.html ]]
 
     # At the next step of the migration, only the new port is compared.

@@ -17,7 +17,12 @@ expect_finding() {
     [[ $1 != ok ]] || status=0
     expect_exit $status ferry doctor "$2"
     grep -q "^$1 \+$2 " "$OUTPUT" || fail "$2 is not $1"
-    expect_output "${@:3}"
+    (($# == 2)) || expect_output "${@:3}"
+}
+
+test_the_finding_of_a_rust_that_works_says_so() {
+    ferry doctor rust >finding
+    grep -q '^ok  *rust  *rustc .* built a kernel' finding
 }
 
 test_a_whole_build_passes_whatever_the_users_settings() {

@@ -97,6 +97,7 @@ test_each_command_has_a_man_page_with_all_of_its_flags() {
 offers() {
     COMP_WORDS=(ferry "$@")
     COMP_CWORD=$#
+    trap - ERR # as in a user's shell; it is always called in a subshell
     _ferry || true
     printf '%s\n' "${COMPREPLY[@]}" | sort -u
 }

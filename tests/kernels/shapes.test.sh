@@ -7,7 +7,7 @@ source "$(dirname "$0")/../lib.sh"
 count() {
     sed -n "/\.entry $1(/,/^}/p" "$BUILD/tests/kernels/shapes.ptx" >"$OUTPUT"
     [[ -s $OUTPUT ]] || echo "there is no $1"
-    grep -cE "$2" "$OUTPUT" || true
+    matching -cE "$2" "$OUTPUT"
 }
 
 test_unroll_hints_set_the_copies_of_a_loop_body() {

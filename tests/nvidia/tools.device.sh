@@ -14,13 +14,13 @@ line() {
 # need TOOL TEXT FLAG...: skips unless it prints TEXT for the program alone. Many clusters and
 # containers forbid these tools.
 need() {
-    [[ $DEVICE == gpu ]] || skip "$1 needs a GPU"
+    [[ $DEVICE == gpu ]] || skip "Nvidia's tools and libraries need a GPU"
     [[ $(timeout 100 "$1" "${@:3}" "$HERE/app" 2>&1 </dev/null) == *"$2"* ]] ||
         skip "$1 is missing, or does not work here"
 }
 
 need_python() {
-    [[ $DEVICE == gpu ]] || skip "$1 needs a GPU"
+    [[ $DEVICE == gpu ]] || skip "Nvidia's tools and libraries need a GPU"
     python3 -c "import $1" 2>/dev/null || skip "Python lacks $1"
 }
 

@@ -42,7 +42,7 @@ test_every_pass_has_a_test() {
     { passes_of "$GOLDEN"/* | xargs -n 1; printf '%s\n' "${LONG_ONLY[@]}"; } >tested
     "$RUN_PASSES" --list >all
     grep -qx merge-checks all
-    expect_equal "$(grep -vxFf tested all | xargs)" ""
+    expect_equal "$(matching -vxFf tested all | xargs)" ""
 }
 
 # padding LENGTH: a function of that many instructions.

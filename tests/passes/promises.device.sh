@@ -73,7 +73,7 @@ test_a_raw_pointer_near_a_read_only_buffer_sees_its_own_stores() {
 
 test_a_packed_field_is_read_with_its_own_alignment() {
     expect_result packed_extent 41 1 42
-    expect_equal "$(grep -c 'ld\.param\.[bu]32.*packed_extent_param_0+1' "$KERNELS")" 0
+    expect_equal "$(matching -c 'ld\.param\.[bu]32.*packed_extent_param_0+1' "$KERNELS")" 0
 }
 
 test_a_buffer_of_atomics_is_not_read_through_the_read_only_cache() {

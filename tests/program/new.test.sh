@@ -3,14 +3,6 @@
 # shellcheck source=common.sh
 . "$(dirname "$0")/common.sh"
 
-# expect_in FILE TEXT...
-expect_in() {
-    local text
-    for text in "${@:2}"; do
-        grep -qF -- "$text" "$1" || fail "$1 lacks '$text':"$'\n'"$(<"$1")"
-    done
-}
-
 # expect_fit PROGRAM COUNT [FLAG...]: the crate builds without a warning, and so many stubs fit.
 expect_fit() {
     expect_exit 0 ferry build port -o port.ptx

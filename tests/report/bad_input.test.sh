@@ -10,8 +10,8 @@ spoiled() {
     "${@:2}"
     report 2 trouble
     expect_output "$1"
-    expect_not_in r.json '"state": "verified"'
-    expect_not_in r.json '"verdict": "match"'
+    json_lines r.json >lines
+    expect_not_in lines $'.state=verified\n' $'verdict=match\n'
 }
 
 test_a_match_needs_its_records() {
@@ -67,14 +67,13 @@ test_a_verdict_that_cannot_be_read_is_trouble() {
 test_no_value_of_a_wrong_type_in_a_verdict_crashes_it() {
     failing one
     cp all/one/verdict.json verdict.json
-    local key keys status
+    local key keys
     mapfile -t keys < <(sed -n 's/^ *"\([a-z_]*\)": .*/\1/p' verdict.json | sort -u)
     ((${#keys[@]} > 40))
     for key in "${keys[@]}"; do
         sed "s/\"$key\": /\"$key\": [-1e300, {}], \"was_$key\": /" verdict.json >all/one/verdict.json
-        status=0
-        ferry report all --html r.html --junit r.xml --json r.json >"$OUTPUT" 2>&1 || status=$?
-        ((status == 1 || status == 2)) || fail "status $status with a wrong $key"
+        echo "with a wrong $key"
+        expect_exit '[12]' ferry report all --html r.html --junit r.xml --json r.json
     done
 }
 

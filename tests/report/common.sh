@@ -36,18 +36,6 @@ report() {
     fi
 }
 
-# expect_in FILE TEXT...
-expect_in() {
-    local text
-    for text in "${@:2}"; do
-        grep -qF -- "$text" "$1" || fail "$1 lacks: $text"
-    done
-}
-
-expect_not_in() {
-    ! grep -qF -- "$2" "$1" || fail "$1 has: $2"
-}
-
 # expect_kernel NAME KEY=VALUE...: of that kernel in r.json.
 expect_kernel() {
     local name=$1 row

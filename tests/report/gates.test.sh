@@ -20,7 +20,7 @@ test_the_slowdown_gate_passes_at_its_limit_and_fails_over_it() {
     expect_in r.html "1.20&times;" "3.60 us / 3.00 us" "Registers"
     expect_in r.xml "time, Rust / C++: 1.20" "registers, Rust / C++: "
     report 1 match --max-slowdown 1.19
-    expect_output "FAILED   --max-slowdown: over 1.19 times the original's time: scale (1.200)"
+    expect_output "FAILED   --max-slowdown" 1.19 "scale (1.200)"
     expect_json r.json gates.0.{name=max-slowdown,result=failed}
     expect_in r.html '<p class="gate failed">'
 }
@@ -36,7 +36,8 @@ test_a_verify_of_outputs_gives_the_slowdown_too() {
 test_the_share_gate_passes_at_its_limit_and_fails_over_it() {
     timed_pass
     report 0 match --min-ported 75
-    expect_output "75.0% of the GPU time is in verified Rust"
+    expect_output "75.0% of the GPU time"
+    expect_json r.json percent_verified=75.0 gates.0.{name=min-ported,result=passed}
     report 1 match --min-ported 75.1
     expect_json r.json percent_verified=75.0 percent_ported=100.0 gates.0.result=failed
 }
@@ -44,7 +45,8 @@ test_the_share_gate_passes_at_its_limit_and_fails_over_it() {
 test_a_gate_with_no_measurement_is_trouble() {
     passing one
     report 2 match --max-slowdown 100
-    expect_output "scale was not timed on a GPU"
+    expect_output "scale was not timed"
+    expect_json r.json gates.0.{name=max-slowdown,result=unknown}
     rm -r all
     expect_exit 0 ferry run --results all/run --kernels "$PORT" --only scale -- job scale
     report 2 unverified --max-slowdown 100 --min-ported 1

@@ -64,7 +64,8 @@ test_a_tolerance_is_told_with_the_errors_that_needed_it() {
     expect_not_in r.html "bit-identical"
     verify 0 two "$WRONG" --output u.h5 --only scale --rel 1e-6 -- job scale write u.h5
     report 0 match
-    expect_output "scale: outputs within the tolerance"
+    expect_output "within the tolerance"
+    expect_kernel scale method=outputs identical=false
 }
 
 test_a_repair_clears_a_difference_and_a_relapse_brings_it_back() {

@@ -49,7 +49,7 @@ test_noise_in_integers_cannot_be_judged() {
 # A count of 0 is left out of the record.
 expect_own_differences() {
     expect_shadow "differed=$1"
-    expect_equal "$(grep -c doubtful records/*.record.json)" 0
+    expect_equal "$(matching -c doubtful records/*.record.json)" 0
 }
 
 test_what_the_order_of_threads_can_explain_is_doubtful_and_nothing_else() {

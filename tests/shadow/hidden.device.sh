@@ -18,7 +18,7 @@ check() {
         expect_exit 0 ferry run --device "$DEVICE" --results "${kind%:*}" --shadow \
             --kernels "$stem.ptx" --only "$ports" -- "$program"
         expect_output "$plain"
-        expect_equal "$(grep -c "2 of 2 launches compared here, and ${kind#*:} differed" "$OUTPUT")" \
+        expect_equal "$(matching -c "2 of 2 launches compared here, and ${kind#*:} differed" "$OUTPUT")" \
             "$total"
     done
 }

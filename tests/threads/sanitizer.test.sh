@@ -85,9 +85,9 @@ test_specialised_launches() {
 # On a busy machine the threads may take turns, and then the other locks order them.
 test_a_missing_lock_is_found() {
     LIBRARY=$HERE/libthreads_ferry_racy.so
-    [[ -x $HERE/threads_launcher ]] || skip "the compiler is not GCC with ThreadSanitizer"
     for _ in {1..20}; do
-        ! (sanitized 2 hidden profile --) 2>/dev/null || break
+        sanitized '[02]' hidden profile --
+        ! grep -q ThreadSanitizer "$OUTPUT" || break
     done
     expect_output "ThreadSanitizer: data race" timing.c
 }

@@ -11,13 +11,14 @@ differing() {
     ferry run --device "$DEVICE" --results results \
         --kernels "$BUILD/tests/toolchain/formulas-$2.ptx" -- "$program" >ported
     expect_equal "$(json_lines results/*.json | grep -c '\.swaps=1$')" "$(wc -l <original)"
-    grep -vxFf original ported | cut -d ' ' -f 1 | xargs || true
+    matching -vxFf original ported | cut -d ' ' -f 1 | xargs
 }
 
-# The model of nvcc's choices has gaps: see docs/reference/limitations.md. Any other formula must agree.
+# The model of nvcc's choices has gaps: see docs/reference/limitations.md. These formulas must
+# differ, so that whoever closes a gap updates the list and the manual. Any other must agree.
 test_contract_fuses_as_nvcc_does_but_for_the_known_gaps() {
     differing contract contract >found
-    expect_equal "$(sed -E 's/ ?formula(1|26|39|48)\b//g' found)" ""
+    expect_equal "$(<found)" "formula1 formula26 formula39 formula48"
 }
 
 test_strict_is_fmad_false() {

@@ -51,19 +51,23 @@ test_a_program_that_cannot_start() {
 
 test_a_program_that_crashes_even_after_writing() {
     expect_trouble job-failed --output a.h5 -- job scale write a.h5 crash
-    expect_output "the baseline run was killed by signal 11"
+    expect_problem job-failed baseline "signal 11"
+    expect_json $VERDICT runs.0.exit_status=139
     expect_trouble job-failed --output a.h5 -- job scale write a.h5 sh "$(by_run true false)"
-    expect_output "the swapped run failed with exit status 1"
+    expect_problem job-failed swapped "status 1"
+    expect_json $VERDICT runs.0.exit_status=0 runs.1.exit_status=1
 }
 
 test_a_program_that_writes_no_output() {
     expect_trouble no-output --output a.h5 -- job scale write b.h5
-    expect_output "the baseline run wrote no output that matches a.h5" "changed    b.h5"
+    expect_problem no-output baseline a.h5
+    expect_json $VERDICT "changed.0=$(pwd -P)/b.h5"
+    expect_output b.h5
 }
 
 test_every_pattern_must_match() {
     expect_trouble no-output --output a.h5 --output 'b*.h5' -- job scale write a.h5
-    expect_output "matches b*.h5"
+    expect_problem no-output 'b*.h5'
 }
 
 test_an_output_that_is_not_hdf5_or_is_cut() {
@@ -80,7 +84,7 @@ test_an_output_left_from_an_earlier_run() {
 
 test_an_output_written_before_any_swap() {
     expect_trouble written-before-swap --kernels "$WRONG" --output a.h5 -- job shift write a.h5 scale
-    expect_output "a.h5: written before any swap"
+    expect_problem written-before-swap a.h5
 }
 
 test_no_swapped_launch_even_with_allow_unused() {
@@ -103,7 +107,7 @@ test_a_rank_that_left_no_record() {
     # shellcheck disable=SC2016
     expect_trouble missing-rank --output 'a*.h5' -- mpirun -n 3 \
         sh -c 'rank=$OMPI_COMM_WORLD_RANK; [ $rank = 2 ] || job scale write a$rank.h5'
-    expect_output "rank 2 of 3 left no run record"
+    expect_problem missing-rank "rank 2 of 3"
 }
 
 test_a_program_that_never_uses_cuda() {
@@ -113,7 +117,7 @@ test_a_program_that_never_uses_cuda() {
 
 test_a_wrong_signature() {
     expect_trouble rank-trouble --only misfit --output a.h5 -- job misfit write a.h5
-    expect_output "cannot swap misfit"
+    expect_problem rank-trouble "cannot swap misfit"
 }
 
 test_verify_inside_a_launcher() {

@@ -25,6 +25,31 @@ expect_trouble() {
     expect_no_output MATCH
 }
 
+# findings problems|notes|answers CODE: prints the text of those in $VERDICT that have that code.
+findings() {
+    json_lines $VERDICT | awk -v list="$1" -v code="$2" '
+        $0 ~ "^" list "\\.[0-9]+\\.code=" { wanted = substr($0, index($0, "=") + 1) == code }
+        wanted && $0 ~ "^" list "\\.[0-9]+\\.text=" { print substr($0, index($0, "=") + 1) }'
+}
+
+# expect_finding LIST CODE [FACT...]: the verdict has one, whatever its wording. It is printed too,
+# and names each FACT.
+expect_finding() {
+    local texts
+    texts=$(findings "$1" "$2")
+    [[ $texts ]] || fail "the verdict's $1 lack $2"
+    expect_output "${texts%%$'\n'*}"
+    (($# == 2)) || { expect_in <(echo "$texts") "${@:3}" && expect_output "${@:3}"; }
+}
+
+expect_problem() { expect_finding problems "$@"; }
+expect_note() { expect_finding notes "$@"; }
+expect_answer() { expect_finding answers "$@"; }
+
+expect_no_note() {
+    expect_equal "$(findings notes "$1")" ""
+}
+
 # by_run FIRST SECOND: prints a shell command that does one thing in a baseline, and another in
 # the swapped run.
 by_run() {

@@ -6,7 +6,7 @@
 test_only_the_baseline_writes_the_output() {
     expect_trouble no-output --kernels "$WRONG" --output a.h5 -- \
         sh -c "$(by_run "job scale write a.h5" "job scale")"
-    expect_output "the swapped run wrote no output"
+    expect_problem no-output "swapped run"
 }
 
 test_one_run_writes_a_file_fewer() {
@@ -40,7 +40,10 @@ test_the_swapped_run_resumes_from_the_baselines_checkpoint() {
     expect_trouble fewer-launches --output a.h5 -- sh -c "$(by_run \
         "job scale write checkpoint scale scale scale scale write a.h5" \
         "job read checkpoint scale scale scale scale write a.h5")"
-    expect_output "launched 4 times in the swapped run, and 5 in the baseline" "changed    checkpoint"
+    expect_problem fewer-launches "4 times" "5 in the baseline"
+    expect_json $VERDICT kernels.0.{launches=4,baseline_launches=5} \
+        "changed.0=$(pwd -P)/checkpoint"
+    expect_output checkpoint
 }
 
 test_allow_unused_does_not_excuse_a_kernel_that_the_baseline_ran() {
@@ -75,9 +78,10 @@ test_both_runs_blow_up() {
 
 test_a_mask_of_nan_is_excused_only_on_request_and_named() {
     verify 0 --allow-nonfinite --output a.h5 -- job scale poison 9 write a.h5
-    expect_output "a.h5 /u: mostly NaN or Inf, excused"
+    expect_note not-finite "a.h5 /u" --allow-nonfinite
     verify 0 --output a.h5 -- job scale poison 2 write a.h5
-    expect_output "2 values are NaN or Inf in both runs"
+    expect_note not-finite "2 values"
+    expect_json $VERDICT outputs.0.shared_nonfinite=2
 }
 
 test_the_output_holds_nothing() {

@@ -58,7 +58,7 @@ test_a_folder_stands_for_the_files_behind_its_links_too() {
     verify 1 --kernels "$WRONG" --no-rerun "${job[@]}"
     expect_output "scratch/b.h5 /u"
     verify 0 "${job[@]}"
-    expect_no_output "a link to nothing"
+    expect_no_note link-not-compared
     expect_contents ../scratch/b.h5 precious
     (cd ../scratch && expect_files b.h5 back)
 }
@@ -156,7 +156,7 @@ test_two_sides_that_resolve_to_one_file_are_an_error() {
 
 test_a_link_that_leads_nowhere_is_an_error() {
     expect_trouble missing-link --output a.h5 -- job scale virtual a.h5 absent
-    expect_output absent
+    expect_problem missing-link absent
     expect_trouble missing-link --output a.h5 -- job scale link a.h5 absent
 }
 
@@ -192,7 +192,7 @@ test_a_restart_that_matches_the_output_glob_stays_for_both_runs() {
     verify 0 --input s0.h5 "${job[@]}"
     expect_output "MATCH    s1.h5: 16 values"
     expect_trouble job-failed "${job[@]}"
-    expect_output "s0.h5 matched --output" "--input"
+    expect_note moved-aside s0.h5 --input
     expect_equal "$(fingerprint s0.h5)" "$before"
 }
 
@@ -209,7 +209,7 @@ test_an_input_that_the_job_rewrites_is_reset_and_compared() {
 test_an_input_that_the_job_deletes_is_put_back() {
     echo 1 >deck
     verify 0 --input deck --output a.h5 -- job sh "rm deck" scale write a.h5
-    expect_output "deck: changed by the job, and put back"
+    expect_note put-back deck
     expect_contents deck 1
 }
 

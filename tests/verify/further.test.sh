@@ -7,7 +7,7 @@ SIX=(--only "scale,shift,approximate,fusable,mark,use" --output a.h5 -- job appr
 
 test_bisect_finds_one_culprit_in_few_runs() {
     verify 1 --kernels "$WRONG" --bisect --except mark "${SIX[@]}" mark use shift scale write a.h5
-    expect_output "bisect     scale changes the output alone" "with the other 4 swapped, it matches"
+    expect_answer bisect scale alone "the other 4" matches
     expect_json $VERDICT culprits.0.0=scale
     [[ ! -e results/further/bisect-6 ]] || fail "it took more than five runs"
     expect_files results
@@ -16,13 +16,13 @@ test_bisect_finds_one_culprit_in_few_runs() {
 test_bisect_finds_two_independent_culprits() {
     sed 's/0d3FD0000000000000/0d3FD0000000100000/' "$WRONG" >two.ptx
     verify 1 --kernels two.ptx --bisect --except use "${SIX[@]}" mark use shift scale write a.h5
-    expect_output "scale and shift each change the output alone" "the other 3"
+    expect_answer bisect "scale and shift" alone "the other 3"
     expect_json $VERDICT culprits.0.0=scale culprits.1.0=shift
 }
 
 test_bisect_finds_a_pair_that_fails_only_together_and_lists_the_smallest_first() {
     verify 1 --kernels "$WRONG" --bisect "${SIX[@]}" mark use shift scale write a.h5
-    expect_output "mark and use change the output only together"
+    expect_answer bisect "mark and use" together
     expect_json $VERDICT culprits.0.0=scale culprits.1.0=mark culprits.1.1=use
 }
 
@@ -51,7 +51,8 @@ test_a_signal_during_further_runs_restores_the_files_and_is_no_pass() {
 
 test_each_canary_is_noticed_where_the_output_depends_on_it() {
     verify 0 --canary --only scale,shift --output a.h5 -- job scale shift write a.h5
-    expect_output "MATCH" "canary     the outputs notice a fault in scale and shift"
+    expect_output MATCH
+    expect_answer canary "scale and shift"
     expect_json $VERDICT kernels.{0,1}.canary=noticed runs.3.name=canary-2
 }
 
@@ -61,7 +62,7 @@ test_a_canary_exposes_a_match_that_tested_nothing() {
         job scale read start shift write a.h5)
     verify 0 --outputs-only "${job[@]}"
     expect_trouble canary-unnoticed --canary "${job[@]}"
-    expect_output "the outputs do not test scale"
+    expect_problem canary-unnoticed scale
     expect_json $VERDICT kernels.0.{canary=unnoticed,state=unverified} kernels.1.state=tested
 }
 
@@ -72,7 +73,8 @@ test_a_canary_exposes_a_tolerance_that_passes_anything() {
 test_a_job_that_dies_of_its_canary_has_noticed_it_but_not_one_that_dies_before() {
     local dies=(sh "[ ! -d results/further ] || kill -9 \$PPID")
     verify 0 --canary --output a.h5 -- job scale "${dies[@]}" write a.h5
-    expect_output "the job fails on a fault in scale"
+    expect_answer canary scale
+    expect_json $VERDICT kernels.0.canary=fatal
     expect_trouble canary-failed --canary --output a.h5 -- job "${dies[@]}" scale write a.h5
 }
 

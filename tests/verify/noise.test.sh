@@ -18,7 +18,7 @@ expect_runs() {
 
 test_a_strict_failure_says_whether_the_baseline_matches_itself() {
     verify 1 --kernels "$WRONG" --output a.h5 -- job scale write a.h5
-    expect_output "baseline   matches itself in a rerun"
+    expect_answer baseline "matches itself"
     expect_json $VERDICT baseline_repeats=true runs.2.name=rerun-1
     noisy "scale nudge 3 {x} write a.h5" 0 1e-12 2e-12
     verify 1 --bisect "${JOB[@]}"
@@ -68,7 +68,7 @@ test_noise_over_the_cap_passes_nothing() {
     local job=("scale nudge 3 {x} write a.h5" 0 1e-3 1e-3)
     noisy "${job[@]}"
     expect_trouble too-noisy --kernels "$WRONG" --tolerance noise --noise-runs 1 "${JOB[@]}"
-    expect_output "by 4.2e-05 of its largest value, and --noise-cap is 1.0e-05"
+    expect_problem too-noisy 4.2e-05 "--noise-cap is 1.0e-05"
     expect_json $VERDICT outputs.0.verdict=trouble kernels.0.state=unverified
     noisy "${job[@]}"
     verify 0 --tolerance noise --noise-runs 1 --noise-cap 5e-5 "${JOB[@]}"
@@ -99,14 +99,15 @@ test_noise_does_not_loosen_a_rule() {
 test_a_rerun_that_fails_measures_nothing() {
     noisy "scale nudge 3 1e-9 write a.h5 sh \"exit {x}\"" 0 0 1
     expect_trouble rerun-failed --kernels "$WRONG" --tolerance noise "${JOB[@]}"
-    expect_output "the rerun-1 run failed"
+    expect_problem rerun-failed rerun-1
 }
 
 test_bisection_and_canaries_allow_for_noise() {
     local flags=(--only "scale,shift" --tolerance noise --noise-runs 1 --noise-cap 1e-11)
     noisy "scale shift nudge 3 {x} write a.h5" 0 {1..6}e-12
     verify 1 --kernels "$WRONG" --bisect "${flags[@]}" "${JOB[@]}"
-    expect_output "scale changes the output alone"
+    expect_answer bisect scale alone
+    expect_json $VERDICT culprits.0.0=scale
     job write start
     noisy "shift read start scale nudge 3 {x} write a.h5" 0 {1..6}e-12
     expect_trouble canary-unnoticed --canary "${flags[@]}" "${JOB[@]}"

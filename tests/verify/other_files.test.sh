@@ -49,7 +49,7 @@ test_with_a_saved_baseline_no_file_changes() {
 test_a_shadowed_job_leaves_a_plain_runs_files_and_captures_are_not_among_them() {
     verify 1 --kernels "$WRONG" --shadow --capture kept -- job scale write restart
     expect_output "changed    restart: not compared"
-    expect_no_output "changed by no process"
+    expect_no_note changed-by-others
     job scale write ../plain.h5
     expect_exit 0 ferry diff ../plain.h5 restart
     compgen -G 'kept/*.capture'
@@ -111,7 +111,7 @@ test_another_jobs_files_stay() {
     echo theirs | tee theirs.h5 log >new
     touch ../go
     expect_end 0
-    expect_output "log, new and theirs.h5: changed by no process that ferry followed"
+    VERDICT=../first.json expect_note changed-by-others "log, new and theirs.h5:"
     expect_equal "$(cat theirs.h5 log new | uniq)" theirs
 }
 
@@ -124,7 +124,7 @@ test_another_jobs_files_stay_even_if_they_match_the_output() {
     touch ../go
     expect_end 2
     expect_json ../first.json problems.0.code=unaccounted-output
-    expect_output "new.h5 and old.h5: written during the baseline run"
+    VERDICT=../first.json expect_problem unaccounted-output "new.h5 and old.h5:" baseline
     expect_equal "$(fingerprint old.h5 new.h5)" "$theirs"
     expect_contents results/displaced/outputs/old.h5 older
 }
@@ -132,7 +132,7 @@ test_another_jobs_files_stay_even_if_they_match_the_output() {
 test_a_file_that_another_job_has_open_is_neither_moved_nor_taken_back() {
     exec 7>>theirs.h5 8>>log
     verify 0 --output '*.h5' -- job scale write a.h5 sh "test -e theirs.h5 && echo ours >>log"
-    expect_output "log: another process writes there too"
+    expect_note not-undone log:
     echo theirs >&8
     expect_equal "$(uniq log | xargs)" "ours theirs"
 }
@@ -211,9 +211,9 @@ test_a_run_that_goes_on_from_the_baselines_file_is_told_so() {
     # shellcheck disable=SC2016 # for the shell of the job
     local job=(sh -c 'n=$(cat count) && job scale nudge 0 $n write u.h5 && echo $((n + 1)) >count')
     verify 1 --output u.h5 -- "${job[@]}"
-    expect_output "count: read as the baseline had left it" --input
+    expect_note read-from-baseline count: --input
     verify 0 --input count --output u.h5 -- "${job[@]}"
-    expect_no_output "read as the baseline"
+    expect_no_note read-from-baseline
 }
 
 run_tests "$@"

@@ -32,7 +32,8 @@ test_a_corrupt_record_is_named() {
 test_a_launch_that_a_record_does_not_account_for_is_not_compared() {
     expect_trouble not-compared --shadow -- \
         sh -c "job scale scale; sed -i 's/\"compared\": 2/\"compared\": 1/' results/shadow/records/*"
-    expect_output "1 of its 2 launches could not be compared"
+    expect_problem not-compared "1 of its 2"
+    expect_json $VERDICT kernels.0.shadow.missed=1
 }
 
 test_a_rank_that_is_killed_is_named_and_the_others_stay_readable() {

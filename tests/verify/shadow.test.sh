@@ -70,7 +70,8 @@ test_a_refused_port_is_unverified() {
 test_buffers_that_are_mostly_nan_prove_nothing() {
     expect_trouble not-finite --kernels "$WRONG" -- job poison 9 scale
     verify 0 --allow-nonfinite -- job poison 9 scale
-    expect_output "9 values are NaN under both kernels"
+    expect_note not-finite "9 values"
+    expect_json $VERDICT kernels.0.shadow.shared_nans=9
 }
 
 test_every_rank_must_finish() {
@@ -81,7 +82,9 @@ test_every_rank_must_finish() {
 
 test_a_divergence_stands_though_the_job_then_crashes() {
     verify 1 --kernels "$WRONG" -- job scale crash
-    expect_output "first at scale" "TROUBLE  the shadow run was killed by signal 11"
+    expect_output "first at scale" TROUBLE
+    expect_problem job-failed "signal 11"
+    expect_json $VERDICT verdict=differs first_divergence.kernel=scale
 }
 
 test_a_command_that_swaps_instead_is_no_shadow_run() {

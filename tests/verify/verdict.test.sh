@@ -24,7 +24,7 @@ test_a_wrong_port_differs_and_says_where() {
 test_a_wrong_port_that_is_left_out_is_named_and_does_not_count() {
     verify 0 --kernels "$WRONG" --only 's*' --except scale --output a.h5 -- job scale shift write a.h5
     expect_json $VERDICT kernels.0.name=shift
-    expect_output "scale, approximate, fusable, wild, misfit, racy, idle, mark and use: left out by --only or --except"
+    expect_note not-selected "scale, approximate, fusable, wild, misfit, racy, idle, mark and use:"
 }
 
 test_each_tolerance_passes_only_what_it_covers() {
@@ -40,13 +40,15 @@ test_each_tolerance_passes_only_what_it_covers() {
 
 test_a_tolerance_from_the_environment_is_shown() {
     FERRY_ABS=1 verify 0 --kernels "$WRONG" --output a.h5 -- job scale write a.h5
-    expect_output "abs 1 (from FERRY_ABS)"
+    expect_output "abs 1" FERRY_ABS
+    expect_json $VERDICT tolerances.0.{name=abs,value=1,origin=FERRY_ABS}
 }
 
 test_ferry_yaml_gives_settings_and_a_flag_overrides_them() {
     printf 'output: [a.h5]\nrel: 1e-8\n' >ferry.yaml
     verify 0 --kernels "$WRONG" -- job scale write a.h5
-    expect_output "rel 1e-8 (from ferry.yaml:2)"
+    expect_output "rel 1e-8" ferry.yaml:2
+    expect_json $VERDICT tolerances.0.{name=rel,value=1e-8,origin=ferry.yaml:2}
     verify 1 --kernels "$WRONG" --rel 1e-12 -- job scale write a.h5
     mv ferry.yaml other.yaml
     verify 0 --kernels "$WRONG" --config other.yaml -- job scale write a.h5
@@ -85,7 +87,9 @@ test_allow_unused_excuses_and_lists() {
 
 test_a_difference_outranks_a_kernel_that_never_ran() {
     verify 1 --kernels "$WRONG" --only scale,shift --output a.h5 -- job scale write a.h5
-    expect_output DIFFERS "shift is unverified"
+    expect_output DIFFERS
+    expect_problem unused-kernel shift
+    expect_json $VERDICT verdict=differs kernels.1.{name=shift,state=unverified}
 }
 
 test_the_first_file_to_differ_comes_first_and_the_rest_fit_on_a_screen() {
@@ -136,7 +140,7 @@ test_both_runs_get_standard_input() {
 }
 
 test_a_pipe_that_never_ends_does_not_hold_up_the_job() {
-    ferry verify --output a.h5 -- job scale write a.h5 < <(yes)
+    ferry verify --output a.h5 -- job scale write a.h5 < <(yes || true)
     mkfifo ../silent
     ferry verify --output a.h5 -- job scale write a.h5 <>../silent
 }
