@@ -228,9 +228,9 @@ static void check_parsed(ferry_unit *unit, const ferry_text *ptx)
 {
     ferry_ptx_module module = {0};
     ferry_text report = {0};
-    ferry_log_redirect(keep_message, &report);
+    ferry_log_hook before = ferry_log_redirect(keep_message, &report);
     ferry_status status = ferry_ptx_module_parse(ptx->data, ptx->length, &module);
-    ferry_log_redirect(NULL, NULL);
+    ferry_log_redirect(before.sink, before.context);
     if (status == FERRY_OK) {
         bool *inline_lines = find_inline_lines(ptx);
         for (size_t i = 0; i < module.function_count; i++) {
