@@ -1,7 +1,7 @@
 #include "program/dwarf/dwarf.h"
 
 #include "base/file.h"
-#include "program/dwarf/dwarf_shape.h"
+#include "program/dwarf/dwarf_type.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -17,7 +17,7 @@ typedef struct ferry_dwarf {
     size_t unit_count;
     Dwarf_Die *stubs;
     size_t stub_count;
-    ferry_dwarf_shapes shapes;
+    ferry_dwarf_types shapes;
 } ferry_dwarf;
 
 static int index_module(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr start,
@@ -140,7 +140,7 @@ bool ferry_dwarf_parameters(ferry_object *object, const ferry_signature *kernel,
             continue;
         }
         for (size_t j = 0; j < count; j++) {
-            const ferry_type *shape = ferry_dwarf_shape(&self->shapes, &types[j]);
+            const ferry_type *shape = ferry_dwarf_convert(&self->shapes, &types[j]);
             shapes[j] = found ? shapes[j] : shape;
             const ferry_type *first = ferry_type_base(shapes[j]), *own = ferry_type_base(shape);
             *contested |=
@@ -192,7 +192,7 @@ static const ferry_type *find(ferry_object *object, const char *name, bool varia
     for (size_t i = 0; i < self->unit_count; i++) {
         Dwarf_Die found;
         if (search(&self->units[i], "", name, variable, &found)) {
-            const ferry_type *shape = ferry_dwarf_shape(
+            const ferry_type *shape = ferry_dwarf_convert(
                 &self->shapes, variable ? ferry_dwarf_type_of(&found, &found) : &found);
             if (shape->size) {
                 return shape;
@@ -236,7 +236,7 @@ void ferry_dwarf_sources(ferry_object *object, ferry_strings *paths)
 void ferry_dwarf_close(ferry_dwarf *dwarf)
 {
     if (dwarf) {
-        ferry_dwarf_shapes_free(&dwarf->shapes);
+        ferry_dwarf_types_free(&dwarf->shapes);
         dwfl_end(dwarf->session);
         free(dwarf->units);
         free(dwarf->stubs);

@@ -154,6 +154,6 @@ ferry_status ferry_clang_load(void);
 const char *ferry_clang_keep(ferry_arena *arena, cx_string string);
 
 /* Of unknown kind if the type is incomplete, depends on a template's parameters, or has errors. */
-const ferry_type *ferry_clang_shape(ferry_arena *arena, cx_type type);
+const ferry_type *ferry_clang_type(ferry_arena *arena, cx_type type);
 
 #endif

@@ -154,7 +154,7 @@ static void consider_probe(hunt *self, cx_cursor alias)
             self->quarries[which].kernel.kind) {
             ferry_declaration_offer(
                 declaration, parameter,
-                ferry_clang_shape(&declaration->arena, clang.getCursorType(alias)));
+                ferry_clang_type(&declaration->arena, clang.getCursorType(alias)));
         }
     }
 }

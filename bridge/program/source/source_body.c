@@ -160,12 +160,11 @@ static bool evaluate(reader *self, const char *name, cx_cursor value)
     void *result = clang.Cursor_Evaluate(value);
     int kind = result ? clang.EvalResult_getKind(result) : 0;
     if (kind == INTEGER || kind == REAL) {
-        add_constant(self,
-                     (ferry_constant){
-                         name,
-                         ferry_clang_shape(&self->declaration->arena, clang.getCursorType(value)),
-                         kind == INTEGER ? clang.EvalResult_getAsLongLong(result) : 0,
-                         kind == REAL ? clang.EvalResult_getAsDouble(result) : 0});
+        add_constant(
+            self, (ferry_constant){
+                      name, ferry_clang_type(&self->declaration->arena, clang.getCursorType(value)),
+                      kind == INTEGER ? clang.EvalResult_getAsLongLong(result) : 0,
+                      kind == REAL ? clang.EvalResult_getAsDouble(result) : 0});
     }
     if (result) {
         clang.EvalResult_dispose(result);
@@ -194,7 +193,7 @@ static bool is_constant(reader *self, cx_cursor variable)
     cx_type type = clang.getCanonicalType(clang.getCursorType(variable));
     return variable.kind == CX_VARIABLE && clang.isConstQualifiedType(type) &&
            (clang.Cursor_hasVarDeclGlobalStorage(variable) == 1 ||
-            ferry_clang_shape(&self->declaration->arena, type)->kind != FERRY_TYPE_FLOAT ||
+            ferry_clang_type(&self->declaration->arena, type)->kind != FERRY_TYPE_FLOAT ||
             strstr(text_of(self, extent_of(variable)), "constexpr"));
 }
 
@@ -219,14 +218,14 @@ static void read_reference(reader *self, cx_cursor use)
         return;
     }
     if (target.kind == CX_ENUMERATOR) {
-        add_constant(self, (ferry_constant){name, ferry_clang_shape(arena, type),
+        add_constant(self, (ferry_constant){name, ferry_clang_type(arena, type),
                                             clang.getEnumConstantDeclValue(target), 0});
     } else if (use.kind != CX_CAPTURE && is_constant(self, target) &&
                evaluate(self, name, target)) {
         return;
     } else if (clang.Cursor_hasVarDeclGlobalStorage(target) == 1) {
         *FERRY_APPEND(declaration->variables, declaration->variable_count) =
-            (ferry_declared){ferry_source_qualify(arena, target), ferry_clang_shape(arena, type)};
+            (ferry_declared){ferry_source_qualify(arena, target), ferry_clang_type(arena, type)};
     } else {
         note_capture(self, target, use);
     }
@@ -260,7 +259,7 @@ static void read_argument(reader *self, cx_cursor parameter, const char *text)
     ferry_arena *arena = &self->declaration->arena;
     const char *value = strrchr(text, ')') ? strrchr(text, ')') + 1 : text;
     add_constant(self, (ferry_constant){ferry_clang_keep(arena, clang.getCursorSpelling(parameter)),
-                                        ferry_clang_shape(arena, clang.getCursorType(parameter)),
+                                        ferry_clang_type(arena, clang.getCursorType(parameter)),
                                         *value == 't' ? 1 : strtoll(value, NULL, 10), 0});
 }
 
@@ -279,7 +278,7 @@ static cx_step read_head(cx_cursor cursor, cx_cursor parent, void *context)
         if (parent.kind == CX_FUNCTION) {
             ferry_declaration_offer(
                 declaration, index,
-                ferry_clang_shape(&declaration->arena, clang.getCursorType(cursor)));
+                ferry_clang_type(&declaration->arena, clang.getCursorType(cursor)));
         }
     } else if (cursor.kind == CX_BLOCK) {
         clang.visitChildren(cursor, read_statement, self);
@@ -351,7 +350,7 @@ static ferry_type *lay_out(reader *self)
         cx_cursor variable = self->captures[i].variable;
         cx_type type = clang.getCanonicalType(clang.getCursorType(variable));
         const char *spelt = ferry_clang_keep(arena, clang.getTypeSpelling(type));
-        const ferry_type *shape = ferry_clang_shape(
+        const ferry_type *shape = ferry_clang_type(
             arena, ferry_ends_with(spelt, "&") ? clang.getPointeeType(type) : type);
         bool is_this = variable.kind != CX_VARIABLE && variable.kind != CX_PARAMETER;
         closure->size += -closure->size % shape->align;

@@ -1,6 +1,6 @@
 /* From a DWARF type to its layout. */
-#ifndef FERRY_PROGRAM_DWARF_DWARF_SHAPE_H
-#define FERRY_PROGRAM_DWARF_DWARF_SHAPE_H
+#ifndef FERRY_PROGRAM_DWARF_DWARF_TYPE_H
+#define FERRY_PROGRAM_DWARF_DWARF_TYPE_H
 
 #include "base/hashmap.h"
 #include "kernel/type.h"
@@ -12,10 +12,10 @@ typedef struct {
     ferry_arena arena;
     ferry_hashmap known;
     unsigned nesting;
-} ferry_dwarf_shapes;
+} ferry_dwarf_types;
 
-const ferry_type *ferry_dwarf_shape(ferry_dwarf_shapes *shapes, Dwarf_Die *type);
-void ferry_dwarf_shapes_free(ferry_dwarf_shapes *shapes);
+const ferry_type *ferry_dwarf_convert(ferry_dwarf_types *shapes, Dwarf_Die *type);
+void ferry_dwarf_types_free(ferry_dwarf_types *shapes);
 
 /* The type of an entry, in `type`, which may be the entry itself; NULL for void. */
 Dwarf_Die *ferry_dwarf_type_of(Dwarf_Die *entry, Dwarf_Die *type);

@@ -1,4 +1,4 @@
-#include "program/dwarf/dwarf_shape.h"
+#include "program/dwarf/dwarf_type.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 
 static const ferry_type unknown = {FERRY_TYPE_OPAQUE, .align = 1};
 
-static const ferry_type *shape_of(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth);
+static const ferry_type *shape_of(ferry_dwarf_types *shapes, Dwarf_Die *type, unsigned depth);
 
 Dwarf_Die *ferry_dwarf_type_of(Dwarf_Die *entry, Dwarf_Die *type)
 {
@@ -61,7 +61,7 @@ static char *qualified_name(Dwarf_Die *type)
     return name.data;
 }
 
-static const ferry_type *read_number(ferry_dwarf_shapes *shapes, Dwarf_Die *type)
+static const ferry_type *read_number(ferry_dwarf_types *shapes, Dwarf_Die *type)
 {
     uint64_t encoding = number_of(type, DW_AT_encoding, 0);
     uint64_t size = number_of(type, DW_AT_byte_size, 0);
@@ -79,7 +79,7 @@ static const ferry_type *read_number(ferry_dwarf_shapes *shapes, Dwarf_Die *type
     return number;
 }
 
-static void read_enum(ferry_dwarf_shapes *shapes, Dwarf_Die *type, ferry_type *shape)
+static void read_enum(ferry_dwarf_types *shapes, Dwarf_Die *type, ferry_type *shape)
 {
     Dwarf_Die child;
     const ferry_type *base = shape_of(shapes, ferry_dwarf_type_of(type, &child), 0);
@@ -103,7 +103,7 @@ static void read_enum(ferry_dwarf_shapes *shapes, Dwarf_Die *type, ferry_type *s
 }
 
 /* `bound` is the outermost of those that are left. */
-static const ferry_type *read_bounds(ferry_dwarf_shapes *shapes, const ferry_type *element,
+static const ferry_type *read_bounds(ferry_dwarf_types *shapes, const ferry_type *element,
                                      Dwarf_Die bound)
 {
     uint64_t count =
@@ -145,7 +145,7 @@ static bool is_special(Dwarf_Die *owner, Dwarf_Die *function, bool *maybe)
     return count == 2 && of_own;
 }
 
-static void read_member(ferry_dwarf_shapes *shapes, Dwarf_Die *entry, unsigned depth,
+static void read_member(ferry_dwarf_types *shapes, Dwarf_Die *entry, unsigned depth,
                         ferry_type *owner)
 {
     Dwarf_Die type;
@@ -172,7 +172,7 @@ static void read_member(ferry_dwarf_shapes *shapes, Dwarf_Die *entry, unsigned d
 
 /* On the host, nvcc puts a struct with members f1, f2... in a lambda's place. That of a __host__
  * __device__ lambda is made from the lambda itself, whose members have the captures' names. */
-static void name_captures(ferry_dwarf_shapes *shapes, Dwarf_Die *wrapper, unsigned depth,
+static void name_captures(ferry_dwarf_types *shapes, Dwarf_Die *wrapper, unsigned depth,
                           ferry_type *closure)
 {
     const ferry_type *lambda = NULL;
@@ -204,7 +204,7 @@ static void name_captures(ferry_dwarf_shapes *shapes, Dwarf_Die *wrapper, unsign
     closure->closure = true;
 }
 
-static void read_struct(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth,
+static void read_struct(ferry_dwarf_types *shapes, Dwarf_Die *type, unsigned depth,
                         ferry_type *shape)
 {
     shape->kind = dwarf_tag(type) == DW_TAG_union_type ? FERRY_TYPE_BYTES : FERRY_TYPE_STRUCT;
@@ -234,7 +234,7 @@ static void read_struct(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned de
     }
 }
 
-static const ferry_type *read_named(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth)
+static const ferry_type *read_named(ferry_dwarf_types *shapes, Dwarf_Die *type, unsigned depth)
 {
     bool is_enum = dwarf_tag(type) == DW_TAG_enumeration_type;
     bool known = !dwarf_hasattr(type, DW_AT_declaration) &&
@@ -252,7 +252,7 @@ static const ferry_type *read_named(ferry_dwarf_shapes *shapes, Dwarf_Die *type,
     return shape;
 }
 
-static const ferry_type *read_type(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth)
+static const ferry_type *read_type(ferry_dwarf_types *shapes, Dwarf_Die *type, unsigned depth)
 {
     int tag = dwarf_tag(type);
     Dwarf_Die other;
@@ -287,7 +287,7 @@ static const ferry_type *read_type(ferry_dwarf_shapes *shapes, Dwarf_Die *type, 
     return tag == DW_TAG_base_type ? read_number(shapes, type) : &unknown;
 }
 
-static const ferry_type *shape_of(ferry_dwarf_shapes *shapes, Dwarf_Die *type, unsigned depth)
+static const ferry_type *shape_of(ferry_dwarf_types *shapes, Dwarf_Die *type, unsigned depth)
 {
     if (!type || shapes->nesting == DEEPEST) {
         return &unknown;
@@ -303,12 +303,12 @@ static const ferry_type *shape_of(ferry_dwarf_shapes *shapes, Dwarf_Die *type, u
     return *shape;
 }
 
-const ferry_type *ferry_dwarf_shape(ferry_dwarf_shapes *shapes, Dwarf_Die *type)
+const ferry_type *ferry_dwarf_convert(ferry_dwarf_types *shapes, Dwarf_Die *type)
 {
     return shape_of(shapes, type, 0);
 }
 
-void ferry_dwarf_shapes_free(ferry_dwarf_shapes *shapes)
+void ferry_dwarf_types_free(ferry_dwarf_types *shapes)
 {
     ferry_hashmap_free(&shapes->known);
     ferry_arena_free(&shapes->arena);

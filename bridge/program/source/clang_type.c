@@ -155,7 +155,7 @@ static const ferry_type *shape_of(ferry_arena *arena, cx_type type, unsigned dep
                : ferry_type_new(arena, (ferry_type){.kind = FERRY_TYPE_OPAQUE});
 }
 
-const ferry_type *ferry_clang_shape(ferry_arena *arena, cx_type type)
+const ferry_type *ferry_clang_type(ferry_arena *arena, cx_type type)
 {
     return shape_of(arena, type, 0);
 }
