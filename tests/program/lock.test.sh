@@ -110,9 +110,17 @@ twins() {
 
 test_a_pass_does_not_cover_a_kernel_of_that_name_in_another_file() {
     twins "a, b"
-    expect_exit 0 ferry verify --shadow -- ./twins
-    expect_exit 0 ferry run --require-verified -- ./twins
-    expect_exit 125 ferry run --require-verified -- ./twins second
+    expect_exit 2 ferry verify --shadow -- ./twins
+    expect_output "the name k is ambiguous"
+    # A program for each kernel, so that neither is ambiguous.
+    local name
+    for name in first second; do
+        { head -n 3 $name.cu; echo "int main() { float *x; cudaMalloc(&x, 4); $name(x); }"; } >$name-alone.cu
+        nvcc -g -cudart shared $name-alone.cu -o $name
+    done
+    expect_exit 0 ferry verify --shadow -- ./first
+    expect_exit 0 ferry run --require-verified -- ./first
+    expect_exit 125 ferry run --require-verified -- ./second
     expect_output "another source file"
 }
 
