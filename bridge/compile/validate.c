@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "compile/ahead.h"
 #include "compile/unit.h"
-#include "ptx/lexer.h"
 #include "ptx/module.h"
+#include "ptx/outline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,28 +23,19 @@ static uint64_t take_integer(ferry_ptx_lexer *lexer)
     return value;
 }
 
-static ferry_ptx_token take_function_name(ferry_ptx_lexer *lexer)
-{
-    ferry_ptx_token token = ferry_ptx_lexer_next(lexer);
-    if (!ferry_ptx_token_is(token, "(")) {
-        return token;
-    }
-    while (token.kind != FERRY_PTX_END && !ferry_ptx_token_is(token, ")")) {
-        token = ferry_ptx_lexer_next(lexer);
-    }
-    return ferry_ptx_lexer_next(lexer);
-}
-
 /* It goes by tokens, since the PTX may not parse. */
 static origin origin_of(const ferry_text *ptx, unsigned long line)
 {
     origin found = {.function.text = ""};
     ferry_ptx_lexer lexer = ferry_ptx_lexer_start(ptx->data, ptx->length);
+    ferry_ptx_definition at;
+    while (ferry_ptx_outline_next(&lexer, &at) && lexer.line < line) {
+    }
+    found.function = at.name.text ? at.name : found.function;
+    lexer = at.all;
     for (ferry_ptx_token token;
          (token = ferry_ptx_lexer_next(&lexer)).kind != FERRY_PTX_END && token.line <= line;) {
-        if (ferry_ptx_token_is(token, ".entry") || ferry_ptx_token_is(token, ".func")) {
-            found = (origin){.function = take_function_name(&lexer)};
-        } else if (ferry_ptx_token_is(token, ".loc")) {
+        if (ferry_ptx_token_is(token, ".loc")) {
             found.file = take_integer(&lexer);
             found.line = take_integer(&lexer);
         }

@@ -1,12 +1,11 @@
-/* The text is LLVM's, with one statement to a line. */
 #include "generate/stand_in.h"
 
 #include "kernel/entries.h"
+#include "ptx/edit.h"
+#include "ptx/outline.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define ENTRY ".visible .entry "
 
 /* Always zero, which ptxas cannot know. It also takes the place of the bridge's parameters. */
 #define ZEROS "ferry_never_set"
@@ -18,76 +17,90 @@ static const ferry_pairing *find_bodiless(const ferry_pairings *pairings, const 
 {
     for (const ferry_pairing *pairing = pairings->items;
          pairing < pairings->items + pairings->count; pairing++) {
-        size_t length = strlen(pairing->port->entry);
         if (!pairing->original->kernel->compilation_count &&
-            strncmp(entry, pairing->port->entry, length) == 0 && entry[length] == '(') {
+            strcmp(entry, pairing->port->entry) == 0) {
             return pairing;
         }
     }
     return NULL;
 }
 
-static void add_line(const ferry_pairing *pairing, const char *line, ferry_text *ptx)
+static ferry_ptx_span first_token(const char *text, ferry_ptx_span span)
 {
-    size_t declared = pairing->port->kernel->parameter_count;
-    char *stem = ferry_format("%s_param_", pairing->port->entry);
-    const char *parameter = strstr(line, stem);
-    size_t index = parameter ? strtoul(parameter + strlen(stem), NULL, 10) : 0;
-    const char *load = parameter ? strstr(line, "ld.param") : NULL;
-    if (ferry_starts_with(line, ENTRY)) {
-        ferry_text_printf(ptx, ENTRY "%s%s\n", pairing->original->kernel->signature.symbol,
-                          strchr(line, '('));
-    } else if (parameter && ferry_starts_with(line, "\t.param")) {
-        int length = (int)strcspn(line, ",");
-        if (index < declared) {
-            ferry_text_printf(ptx, "%.*s%s\n", length, line, index + 1 < declared ? "," : "");
-        }
-    } else if (load && index >= declared) {
-        const char *type = strchr(load + strlen("ld.param"), '.');
-        ferry_text_printf(ptx, "%.*sld.const%.*s" ZEROS "+%zu%s\n", (int)(load - line), line,
-                          (int)(parameter - type), type, 8 * (1 + index - declared),
-                          parameter + strlen(stem) +
-                              strspn(parameter + strlen(stem), "0123456789"));
-    } else {
-        ferry_text_printf(ptx, "%s\n%s", line, strcmp(line, "{") == 0 ? GUARD : "");
-    }
-    free(stem);
+    ferry_ptx_lexer lexer = ferry_ptx_lexer_start(text + span.start, span.end - span.start);
+    ferry_ptx_lexer_next(&lexer);
+    return (ferry_ptx_span){span.start, (uint32_t)(lexer.at - text)};
 }
 
-static bool is_for_tools(const char *line)
+static void edit_kernel(const char *text, const ferry_ptx_function *kernel,
+                        const ferry_pairing *pairing, ferry_ptx_edits *edits)
 {
-    line += strspn(line, " \t");
-    return !*line || ferry_starts_with(line, "//") || ferry_starts_with(line, ".loc\t") ||
-           ferry_starts_with(line, ".loc ") || ferry_starts_with(line, ".file");
+    ferry_text_printf(ferry_ptx_replace(edits, first_token(text, kernel->head)), " %s",
+                      pairing->original->kernel->signature.symbol);
+    ferry_text_add(ferry_ptx_replace(edits, first_token(text, kernel->body)), "\n{\n" GUARD);
+    size_t declared = pairing->port->kernel->parameter_count;
+    if (declared >= kernel->slot_count) {
+        return;
+    }
+    const ferry_ptx_slot *added = &kernel->slots[declared];
+    ferry_ptx_replace(edits, (ferry_ptx_span){declared ? added[-1].span.end : added->span.start,
+                                              kernel->slots[kernel->slot_count - 1].span.end});
+    for (size_t i = 0; i < kernel->instruction_count; i++) {
+        const ferry_ptx_instruction *load = &kernel->instructions[i];
+        const ferry_ptx_operand *operands = load->operands;
+        if (FERRY_PTX_IS(load->opcode, "ld.param") && load->operand_count == 2 &&
+            operands[1].kind == FERRY_PTX_PARAMETER && operands[1].value >= added->offset) {
+            ferry_text_printf(ferry_ptx_replace(edits, load->span),
+                              "ld.const%s %.*s, [" ZEROS "+%u];",
+                              strchrnul(load->opcode->text + strlen("ld.param"), '.'),
+                              FERRY_PTX_SPAN(text, operands[0].span),
+                              8 + (unsigned)operands[1].value - added->offset);
+        }
+    }
+}
+
+/* Debug information would name the kernels that are gone. */
+static void add_code(const ferry_text *text, ferry_text *ptx)
+{
+    ferry_ptx_lexer lexer = ferry_ptx_lexer_start(text->data, text->length);
+    for (ferry_ptx_definition next; ferry_ptx_outline_next(&lexer, &next);) {
+        const char *end = NULL;
+        for (ferry_ptx_token token;
+             next.name.text && (token = ferry_ptx_outline_token(&next.all)).kind;
+             end = next.all.at) {
+            ferry_text_printf(ptx, "%s%.*s",
+                              token.text == end        ? ""
+                              : !end || end[-1] == ';' ? "\n"
+                                                       : " ",
+                              (int)token.length, token.text);
+        }
+    }
 }
 
 void ferry_stand_ins_write(const ferry_kernel_file *file, const ferry_pairings *pairings,
                            ferry_text *ptx)
 {
-    char *text = ferry_strdup(file->text.data);
-    const ferry_pairing *pairing = NULL;
-    bool in_entry = false;
-    char *rest = NULL;
-    for (char *line = strtok_r(text, "\r\n", &rest); line && !ferry_starts_with(line, "\t.section");
-         line = strtok_r(NULL, "\r\n", &rest)) {
-        if (ferry_starts_with(line, ENTRY)) {
-            in_entry = true;
-            pairing = find_bodiless(pairings, line + strlen(ENTRY));
-        }
-        if (ferry_starts_with(line, ".target")) {
-            ferry_text_printf(ptx, "%.*s\n", (int)strcspn(line, ","), line);
-        } else if (ferry_starts_with(line, ".address_size")) {
-            ferry_text_printf(ptx, "%s\n.const .align 8 .b8 " ZEROS "[%d];\n", line,
-                              8 * (1 + FERRY_PARAMETER_LIMIT));
-        } else if (!in_entry && !is_for_tools(line)) {
-            ferry_text_printf(ptx, "%s\n", line);
-        } else if (pairing && !is_for_tools(line)) {
-            add_line(pairing, line, ptx);
-        }
-        if (strcmp(line, "}") == 0) {
-            in_entry = false;
-            pairing = NULL;
+    ferry_ptx_module module = {0};
+    ferry_ptx_edits edits = {0};
+    ferry_text edited = {0};
+    ferry_ptx_module_parse(file->text.data, file->text.length, &module);
+    for (const ferry_ptx_function *at = module.functions;
+         at < module.functions + module.function_count; at++) {
+        const ferry_pairing *pairing = find_bodiless(pairings, at->name);
+        if (pairing) {
+            edit_kernel(file->text.data, at, pairing, &edits);
+        } else if (at->kernel) {
+            ferry_ptx_replace(&edits, at->span);
         }
     }
-    free(text);
+    ferry_ptx_edits_apply(&edits, file->text.data, file->text.length, &edited);
+    ferry_text_printf(ptx,
+                      ".version %u.%u\n.target sm_%u%.1s\n.address_size 64\n"
+                      ".const .align 8 .b8 " ZEROS "[%d];",
+                      module.version / 10, module.version % 10, module.target, &module.suffix,
+                      8 * (1 + FERRY_PARAMETER_LIMIT));
+    add_code(&edited, ptx);
+    ferry_text_add(ptx, "\n");
+    free(edited.data);
+    ferry_ptx_module_free(&module);
 }

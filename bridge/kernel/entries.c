@@ -1,7 +1,7 @@
 #include "kernel/entries.h"
 
 #include "base/log.h"
-#include "ptx/lexer.h"
+#include "ptx/outline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,10 +73,9 @@ static ferry_ptx_token read_parameter(ferry_ptx_lexer *lexer, ferry_arena *arena
     return token;
 }
 
-/* Reads what follows .entry, up to the body. A declaration without one adds nothing. */
-static ferry_status read_entry(ferry_ptx_lexer *lexer, ferry_kernel_file *file)
+static ferry_status read_entry(ferry_ptx_token name, ferry_ptx_lexer *lexer,
+                               ferry_kernel_file *file)
 {
-    ferry_ptx_token name = ferry_ptx_lexer_next(lexer);
     if (name.length > FERRY_ENTRY_NAME_LIMIT) {
         return too_many(file, name.line, "characters in a name", FERRY_ENTRY_NAME_LIMIT);
     }
@@ -91,52 +90,33 @@ static ferry_status read_entry(ferry_ptx_lexer *lexer, ferry_kernel_file *file)
         }
         more = ferry_ptx_token_is(read_parameter(lexer, &file->arena, &parameters[count++]), ",");
     }
-    ahead = *lexer;
-    ferry_ptx_token token;
-    do {
-        token = ferry_ptx_lexer_next(&ahead);
-    } while (token.kind != FERRY_PTX_END && *token.text != '{' && *token.text != ';');
-    if (name.kind != FERRY_PTX_WORD || token.kind == FERRY_PTX_END) {
-        return cut(file, name.line);
+    if (file->port_count == FERRY_PORT_LIMIT) {
+        return too_many(file, name.line, "kernels", FERRY_PORT_LIMIT);
     }
-    if (*token.text == '{') {
-        if (file->port_count == FERRY_PORT_LIMIT) {
-            return too_many(file, name.line, "kernels", FERRY_PORT_LIMIT);
-        }
-        ferry_port *port = FERRY_APPEND(file->ports, file->port_count);
-        port->entry = ferry_arena_strndup(&file->arena, name.text, name.length);
-        port->parameters = memcpy(ferry_arena_alloc(&file->arena, count, sizeof *parameters),
-                                  parameters, count * sizeof *parameters);
-        port->parameter_count = count;
-    }
+    ferry_port *port = FERRY_APPEND(file->ports, file->port_count);
+    port->entry = ferry_arena_strndup(&file->arena, name.text, name.length);
+    port->parameters = memcpy(ferry_arena_alloc(&file->arena, count, sizeof *parameters),
+                              parameters, count * sizeof *parameters);
+    port->parameter_count = count;
     return FERRY_OK;
 }
 
 ferry_status ferry_entries_read(ferry_kernel_file *file)
 {
     ferry_ptx_lexer lexer = ferry_ptx_lexer_start(file->text.data, file->text.length);
-    ferry_ptx_token token = ferry_ptx_lexer_next(&lexer);
+    ferry_ptx_lexer ahead = lexer;
+    ferry_ptx_token token = ferry_ptx_lexer_next(&ahead);
     if (!ferry_ptx_token_is(token, ".version")) {
         return not_ptx(file, token);
     }
-    size_t depth = 0;
-    uint32_t open_line = 0; /* of the unfinished declaration, or 0 */
+    ferry_ptx_definition next;
     ferry_status status = FERRY_OK;
-    for (; token.kind != FERRY_PTX_END && status == FERRY_OK;
-         token = ferry_ptx_lexer_next(&lexer)) {
-        if (ferry_ptx_token_is(token, "{")) {
-            open_line = open_line ? open_line : token.line;
-            depth++;
-        } else if (ferry_ptx_token_is(token, "}") || ferry_ptx_token_is(token, ";")) {
-            depth -= depth && *token.text == '}';
-            open_line = depth ? open_line : 0;
-        } else if (!depth &&
-                   (ferry_ptx_token_is(token, ".visible") || ferry_ptx_token_is(token, ".func"))) {
-            open_line = token.line;
-        } else if (!depth && ferry_ptx_token_is(token, ".entry")) {
-            open_line = token.line;
-            status = read_entry(&lexer, file);
+    while (status == FERRY_OK && ferry_ptx_outline_next(&lexer, &next)) {
+        if (next.is_kernel && next.has_body) {
+            status = next.name.text ? read_entry(next.name, &next.head, file)
+                                    : cut(file, next.first.line);
         }
     }
-    return status == FERRY_OK && open_line ? cut(file, open_line) : status;
+    return status == FERRY_OK && next.first.kind == FERRY_PTX_WORD ? cut(file, next.first.line)
+                                                                   : status;
 }

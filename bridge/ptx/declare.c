@@ -307,6 +307,7 @@ void ferry_ptx_read_parameters(ferry_ptx_parser *parser)
     }
     do {
         qualifiers declared;
+        uint32_t start = (uint32_t)(parser->token.text - parser->text);
         if (!read_qualifiers(parser, &declared) ||
             (declared.registers ? function->kernel : declared.space != FERRY_PTX_PARAM)) {
             ferry_ptx_expected(parser, "a .param");
@@ -319,6 +320,7 @@ void ferry_ptx_read_parameters(ferry_ptx_parser *parser)
                     ? declare_slot(parser, &declared, FERRY_PTX_PARAMETER,
                                    &function->parameter_bytes)
                     : declare_slot(parser, &declared, FERRY_PTX_FRAME, &parser->frame_top);
+            slot.span = (ferry_ptx_span){start, parser->taken};
             *FERRY_APPEND(function->slots, function->slot_count) = slot;
         }
     } while (ferry_ptx_accept(parser, ","));

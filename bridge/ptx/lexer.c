@@ -107,6 +107,11 @@ bool ferry_ptx_token_is(ferry_ptx_token token, const char *text)
     return strncmp(token.text, text, token.length) == 0 && text[token.length] == '\0';
 }
 
+bool ferry_ptx_begins(ferry_ptx_token token, const char *prefix)
+{
+    return token.length >= strlen(prefix) && strncmp(token.text, prefix, strlen(prefix)) == 0;
+}
+
 bool ferry_ptx_token_integer(ferry_ptx_token token, uint64_t *value)
 {
     if (token.kind != FERRY_PTX_NUMBER) {

@@ -38,6 +38,7 @@ ferry_ptx_lexer ferry_ptx_lexer_start(const char *text, size_t length);
 ferry_ptx_token ferry_ptx_lexer_next(ferry_ptx_lexer *lexer);
 
 bool ferry_ptx_token_is(ferry_ptx_token token, const char *text);
+bool ferry_ptx_begins(ferry_ptx_token token, const char *prefix);
 
 /* The value of a decimal, hexadecimal, octal or binary integer. False for any other token, and for
  * one past 64 bits. */

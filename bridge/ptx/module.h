@@ -102,6 +102,7 @@ typedef struct {
     uint32_t offset;
     uint32_t size;
     uint32_t alignment;
+    ferry_ptx_span span;
 } ferry_ptx_slot;
 
 /* A device function's results and parameters begin its frame. A kernel's lie apart. */

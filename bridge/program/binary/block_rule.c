@@ -2,7 +2,7 @@
 
 #include "program/binary/cubin.h"
 #include "program/binary/fatbin.h"
-#include "ptx/lexer.h"
+#include "ptx/outline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,23 +22,21 @@ static void read_extent(ferry_ptx_lexer lexer, unsigned extent[3])
 static bool read_ptx(const char *text, size_t length, const char *symbol, ferry_block_rule *rule)
 {
     ferry_ptx_lexer lexer = ferry_ptx_lexer_start(text, length);
-    bool in_head = false;
-    for (ferry_ptx_token token; (token = ferry_ptx_lexer_next(&lexer)).kind != FERRY_PTX_END;) {
-        if (ferry_ptx_token_is(token, ".entry")) {
-            in_head = ferry_ptx_token_is(ferry_ptx_lexer_next(&lexer), symbol);
-        } else if (!in_head) {
-            continue;
-        } else if (ferry_ptx_token_is(token, ".reqntid")) {
-            read_extent(lexer, rule->required);
-        } else if (ferry_ptx_token_is(token, ".blocksareclusters")) {
-            rule->grid_of_clusters = true;
-        } else if (ferry_ptx_token_is(token, ".func")) {
-            in_head = false; /* that was a prototype */
-        } else if (ferry_ptx_token_is(token, "{")) {
-            return true;
+    ferry_ptx_definition kernel = {0};
+    while (!kernel.is_kernel || !kernel.name.text || !kernel.has_body ||
+           !ferry_ptx_token_is(kernel.name, symbol)) {
+        if (!ferry_ptx_outline_next(&lexer, &kernel)) {
+            return false;
         }
     }
-    return false;
+    for (ferry_ptx_token token;
+         (token = ferry_ptx_lexer_next(&kernel.head)).kind != FERRY_PTX_END;) {
+        if (ferry_ptx_token_is(token, ".reqntid")) {
+            read_extent(kernel.head, rule->required);
+        }
+        rule->grid_of_clusters |= ferry_ptx_token_is(token, ".blocksareclusters");
+    }
+    return true;
 }
 
 static bool read_cubin(const void *bytes, size_t length, const char *symbol, ferry_block_rule *rule)

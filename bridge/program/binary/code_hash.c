@@ -5,17 +5,14 @@
 #include "kernel/signature.h"
 #include "program/binary/cubin.h"
 #include "program/binary/fatbin.h"
-#include "ptx/statement.h"
+#include "ptx/outline.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    ferry_ptx_token name;
-    ferry_ptx_lexer definition; /* of a function or a variable; empty for a local name */
-    bool is_function;
-    bool has_body;
-    size_t number; /* from 1, in the order of first use; 0 while it is unused */
+    ferry_ptx_definition definition; /* empty for a local name */
+    size_t number;                   /* from 1, in the order of first use; 0 while it is unused */
 } symbol_entry;
 
 typedef struct {
@@ -24,65 +21,14 @@ typedef struct {
     size_t used_count;
 } symbol_table;
 
-static symbol_entry *find(const symbol_table *table, ferry_ptx_token name)
+static void *find(const ferry_hashmap *map, ferry_ptx_token name)
 {
-    return ferry_hashmap_find(&table->symbols, name.text, name.length);
+    return ferry_hashmap_find(map, name.text, name.length);
 }
 
-/* The first entry under a name stays. */
-static symbol_entry *enter(symbol_table *table, symbol_entry symbol)
+static bool has(ferry_ptx_token token, const char *part)
 {
-    symbol_entry *known =
-        ferry_hashmap_enter(&table->symbols, symbol.name.text, symbol.name.length, sizeof *known);
-    *known = known->name.text ? *known : symbol;
-    return known;
-}
-
-/* Skips the directives that end with their line, and the labels that only debuggers use. */
-static ferry_ptx_token next_token(ferry_ptx_lexer *lexer)
-{
-    static const char *const lines[] = {".loc", ".file", ".version", ".target", ".address_size"};
-    for (;;) {
-        ferry_ptx_token token = ferry_ptx_lexer_next(lexer);
-        bool is_line = false;
-        for (size_t i = 0; token.length && *token.text == '.' && i < FERRY_COUNT_OF(lines); i++) {
-            is_line |= ferry_ptx_token_is(token, lines[i]);
-        }
-        if (is_line) {
-            const char *end = memchr(lexer->at, '\n', (size_t)(lexer->end - lexer->at));
-            lexer->at = end ? end : lexer->end;
-        } else if (ferry_ptx_begins(token, "$L__tmp") || ferry_ptx_begins(token, "$L__func_")) {
-            ferry_ptx_lexer_next(lexer);
-        } else {
-            return token;
-        }
-    }
-}
-
-/* Reads up to the semicolon or the closing brace that ends a definition. */
-static bool read_definition(ferry_ptx_lexer *lexer, symbol_entry *symbol)
-{
-    *symbol = (symbol_entry){.definition = *lexer};
-    bool is_section = false;
-    for (int depth = 0;;) {
-        ferry_ptx_token token = next_token(lexer);
-        char mark = token.kind == FERRY_PTX_MARK ? *token.text : '\0';
-        if (token.kind == FERRY_PTX_END) {
-            return false;
-        }
-        if (!depth && token.kind == FERRY_PTX_WORD && !symbol->name.text) {
-            symbol->is_function |=
-                ferry_ptx_token_is(token, ".entry") || ferry_ptx_token_is(token, ".func");
-            is_section |= ferry_ptx_token_is(token, ".section");
-            symbol->name = *token.text == '.' ? symbol->name : token;
-        }
-        depth += (mark == '(' || mark == '{') - (mark == ')' || mark == '}');
-        symbol->has_body = !depth && mark == '}' && symbol->is_function;
-        if (symbol->has_body || (!depth && mark == (is_section ? '}' : ';'))) {
-            symbol->definition.end = lexer->at;
-            return true;
-        }
-    }
+    return memmem(token.text, token.length, part, strlen(part));
 }
 
 static size_t use(symbol_table *table, symbol_entry *symbol)
@@ -99,7 +45,7 @@ static bool is_made_up(ferry_ptx_token name)
 {
     static const char *const starts[] = {"__local_depot", "prototype_", "__unnamed",
                                          "_ZZ",           "alloc_",     "__const"};
-    bool made_up = ferry_ptx_has(name, "$") || ferry_ptx_has(name, "_param_");
+    bool made_up = has(name, "$") || has(name, "_param_");
     for (size_t i = 0; i < FERRY_COUNT_OF(starts); i++) {
         made_up |= ferry_ptx_begins(name, starts[i]);
     }
@@ -112,7 +58,7 @@ static void add_variable_name(ferry_ptx_token name, ferry_text *code)
     char *symbol = ferry_strndup(name.text, name.length);
     ferry_signature signature;
     ferry_signature_parse(ferry_signature_inner_symbol(symbol), &signature);
-    bool is_private = ferry_ptx_has(name, "_INTERNAL_") || ferry_ptx_has(name, "_GLOBAL__N_");
+    bool is_private = has(name, "_INTERNAL_") || has(name, "_GLOBAL__N_");
     ferry_text_add(code, is_private ? signature.unqualified : signature.name);
     ferry_signature_free(&signature);
     free(symbol);
@@ -120,16 +66,17 @@ static void add_variable_name(ferry_ptx_token name, ferry_text *code)
 
 static void add_word(symbol_table *table, ferry_ptx_token word, ferry_text *code)
 {
-    symbol_entry *symbol = *word.text == '%' || *word.text == '.' ? NULL : find(table, word);
+    symbol_entry *symbol =
+        *word.text == '%' || *word.text == '.' ? NULL : find(&table->symbols, word);
     if (!symbol && is_made_up(word)) {
-        symbol = enter(table, (symbol_entry){.name = word});
+        symbol = ferry_hashmap_enter(&table->symbols, word.text, word.length, sizeof *symbol);
     }
     if (symbol) {
         ferry_text_printf(code, "#%zu", use(table, symbol));
     }
-    if (!symbol || (symbol->is_function && !symbol->has_body)) {
+    if (!symbol || (symbol->definition.is_function && !symbol->definition.has_body)) {
         ferry_text_append(code, word.text, word.length);
-    } else if (!symbol->is_function && !is_made_up(word)) {
+    } else if (!symbol->definition.is_function && !is_made_up(word)) {
         add_variable_name(word, code);
     }
 }
@@ -142,23 +89,18 @@ static void add_word(symbol_table *table, ferry_ptx_token word, ferry_text *code
  *     st.volatile.global.b32 [%rd6], %r16;
  */
 typedef struct {
-    ferry_strings reports; /* the registers that point to the report */
-    ferry_strings places;  /* those whose values end up there as a place */
+    ferry_hashmap reports; /* the registers that point to the report */
+    ferry_hashmap places;  /* those whose values end up there as a place */
     const char **numbers;  /* where the text has the places themselves */
     size_t number_count;
 } panic_places;
-
-static bool is_among(const ferry_strings *names, ferry_ptx_token token)
-{
-    return ferry_ptx_index_in(names, token) < names->count;
-}
 
 static void take_place(panic_places *found, ferry_ptx_token value)
 {
     if (value.kind == FERRY_PTX_NUMBER) {
         *FERRY_APPEND(found->numbers, found->number_count) = value.text;
-    } else if (!is_among(&found->places, value)) {
-        ferry_ptx_add_token(&found->places, value);
+    } else {
+        ferry_hashmap_enter(&found->places, value.text, value.length, 1);
     }
 }
 
@@ -169,13 +111,13 @@ static void look_for_places(const ferry_ptx_statement *at, panic_places *found)
         return;
     }
     if (at->count == 2 && ferry_ptx_token_is(operands[1], FERRY_PANIC_SYMBOL) &&
-        !is_among(&found->reports, operands[0])) {
-        ferry_ptx_add_token(&found->reports, operands[0]);
-    } else if (ferry_ptx_begins(at->first, "st.") && is_among(&found->reports, operands[0]) &&
+        !find(&found->reports, operands[0])) {
+        ferry_hashmap_enter(&found->reports, operands[0].text, operands[0].length, 1);
+    } else if (ferry_ptx_begins(at->first, "st.") && find(&found->reports, operands[0]) &&
                (at->count == 2 || ferry_ptx_token_is(operands[1], "4"))) {
         take_place(found, operands[at->count - 1]);
     } else if ((ferry_ptx_begins(at->first, "mov.") || ferry_ptx_begins(at->first, "selp.")) &&
-               is_among(&found->places, operands[0])) {
+               find(&found->places, operands[0])) {
         for (size_t i = 1; i < at->count && i < 3; i++) {
             take_place(found, operands[i]);
         }
@@ -202,7 +144,7 @@ static void add_definition(symbol_table *table, ferry_ptx_lexer lexer, ferry_tex
 {
     panic_places found = find_places(lexer);
     size_t next_place = 0;
-    for (ferry_ptx_token token; (token = next_token(&lexer)).kind != FERRY_PTX_END;) {
+    for (ferry_ptx_token token; (token = ferry_ptx_outline_token(&lexer)).kind != FERRY_PTX_END;) {
         if (token.kind == FERRY_PTX_WORD) {
             add_word(table, token, code);
         } else if (next_place < found.number_count && token.text == found.numbers[next_place]) {
@@ -212,8 +154,8 @@ static void add_definition(symbol_table *table, ferry_ptx_lexer lexer, ferry_tex
         }
         ferry_text_add(code, " ");
     }
-    ferry_strings_free(&found.reports);
-    ferry_strings_free(&found.places);
+    ferry_hashmap_free(&found.reports);
+    ferry_hashmap_free(&found.places);
     free(found.numbers);
 }
 
@@ -221,21 +163,21 @@ bool ferry_code_add_ptx(const char *ptx, size_t length, const char *symbol, ferr
 {
     symbol_table table = {0};
     ferry_ptx_lexer lexer = ferry_ptx_lexer_start(ptx, length);
-    for (symbol_entry read; read_definition(&lexer, &read);) {
-        symbol_entry *known = read.name.text ? enter(&table, read) : NULL;
-        if (known && read.has_body) {
-            *known = read;
+    for (ferry_ptx_definition next; ferry_ptx_outline_next(&lexer, &next);) {
+        if (next.name.text && (next.has_body || !find(&table.symbols, next.name))) {
+            symbol_entry *entry = ferry_hashmap_enter(&table.symbols, next.name.text,
+                                                      next.name.length, sizeof *entry);
+            entry->definition = next;
         }
     }
-    symbol_entry *kernel =
-        find(&table, (ferry_ptx_token){.text = symbol, .length = strlen(symbol)});
-    bool defined = kernel && kernel->has_body;
+    symbol_entry *kernel = ferry_hashmap_find(&table.symbols, symbol, strlen(symbol));
+    bool defined = kernel && kernel->definition.has_body;
     if (defined) {
         use(&table, kernel);
     }
     for (size_t i = 0; i < table.used_count; i++) {
-        if (table.used[i]->definition.at) {
-            add_definition(&table, table.used[i]->definition, code);
+        if (table.used[i]->definition.all.at) {
+            add_definition(&table, table.used[i]->definition.all, code);
         }
     }
     ferry_hashmap_free(&table.symbols);
