@@ -170,7 +170,7 @@ static ferry_ptx_slot declare_slot(ferry_ptx_parser *parser, const qualifiers *d
     }
     ferry_ptx_bind(parser, &name->plain,
                    (ferry_ptx_operand){.kind = kind, .index = size, .value = offset});
-    return (ferry_ptx_slot){offset, size, declared->alignment};
+    return (ferry_ptx_slot){offset, size, .alignment = declared->alignment};
 }
 
 /* Reads name+8 or generic(name)+8. */

@@ -5,6 +5,7 @@
  * (order.c decides which that is). Then ptxas fuses those that only additions and subtractions
  * use. Both steps are taken here, and whatever remains is written with .rn, so that no later
  * compiler has a choice left. */
+#include "ptx/analysis/fusion.h"
 #include "compile/llvm/flow.h"
 #include "compile/unit.h"
 
@@ -182,30 +183,19 @@ static bool ends_stretch(ir_value instruction)
     return *callee && !ferry_is_check(instruction) && !ir_is_arithmetic(instruction);
 }
 
-typedef struct {
-    ir_map stretches; /* of the block's instructions, from 1 */
-    ir_value *sums;   /* that use the product in hand */
-    size_t count;
-    bool fast;
-} candidates;
-
-/* Lists the sums that use `value`, and returns whether nothing else does. */
-static bool list_sums(candidates *self, ir_value value, ir_value product)
+/* Whether nothing but sums in its stretch uses `value`. */
+static bool is_only_summed(const ir_map *stretches, ir_value value)
 {
+    bool all = true;
     IR_EACH_USE (use, value) {
         ir_value user = llvm.GetUser(use);
         bool ignored = false;
-        if (ir_map_get(&self->stretches, user) != ir_map_get(&self->stretches, product)) {
-            return false;
-        }
-        if (ir_is_sum(user) && without_negation(llvm.GetOperand(user, 0), &ignored) !=
-                                   without_negation(llvm.GetOperand(user, 1), &ignored)) {
-            *FERRY_APPEND(self->sums, self->count) = user;
-        } else if (ir_opcode(user) != IR_FNEG || !list_sums(self, user, product)) {
-            return false;
-        }
+        all = all && ir_map_get(stretches, user) == ir_map_get(stretches, value) &&
+              (ir_is_sum(user) ? without_negation(llvm.GetOperand(user, 0), &ignored) !=
+                                     without_negation(llvm.GetOperand(user, 1), &ignored)
+                               : ir_opcode(user) == IR_FNEG && is_only_summed(stretches, user));
     }
-    return true;
+    return all;
 }
 
 /* ptxas makes a product of an approximate quotient, with a reciprocal that only it can fold as it
@@ -219,57 +209,46 @@ static void leave_to_ptxas(ir_value sum)
     llvm.DisposeBuilder(builder);
 }
 
-/* Fuses one of a sum's products into all that use it, and returns whether it did. */
-static bool fuse_everywhere(candidates *self, ir_value sum, bool single)
-{
-    bool done = false;
-    for (unsigned side = 0; side < 2 && !done; side++) {
-        bool ignored = false;
-        ir_value product = without_negation(llvm.GetOperand(sum, side), &ignored);
-        bool is_quotient = self->fast && ferry_quotient_is_product(product);
-        done = (is_quotient || is_product(product)) && list_sums(self, product, product) &&
-               (self->count == 1 || !single);
-        for (size_t i = 0; i < self->count && done; i++) {
-            ir_map_set(&self->stretches, self->sums[i], 0);
-            if (is_quotient) {
-                leave_to_ptxas(self->sums[i]);
-            } else {
-                fuse(self->sums[i], product);
-            }
-        }
-        free(self->sums);
-        self->sums = NULL;
-        self->count = 0;
-    }
-    return done;
-}
-
 static void fuse_the_rest(ir_block block)
 {
-    candidates self = {.fast = ferry_is_fast(llvm.GetBasicBlockParent(block))};
-    ir_value *sums = NULL;
+    bool fast = ferry_is_fast(llvm.GetBasicBlockParent(block));
+    ir_map stretches = {0}; /* both count the block's instructions from 1 */
+    ir_map places = {0};
+    ir_value *all = NULL;
     size_t count = 0;
     size_t stretch = 1;
     IR_EACH_IN_BLOCK (instruction, block) {
-        ir_map_set(&self.stretches, instruction, stretch);
+        *FERRY_APPEND(all, count) = instruction;
+        ir_map_set(&places, instruction, count);
+        ir_map_set(&stretches, instruction, stretch);
         stretch += ends_stretch(instruction);
-        if (ir_is_sum(instruction)) {
-            *FERRY_APPEND(sums, count) = instruction;
-        }
     }
-    /* Products with one use go first. */
+    ferry_ptx_fusion *plan = ferry_alloc(count, sizeof *plan);
     for (size_t i = 0; i < count; i++) {
-        if (ir_map_get(&self.stretches, sums[i])) {
-            fuse_everywhere(&self, sums[i], true);
+        plan[i].rounded = !(is_product(all[i]) || (fast && ferry_quotient_is_product(all[i]))) ||
+                          !is_only_summed(&stretches, all[i]);
+        for (unsigned side = 0; side < 2 && ir_is_sum(all[i]); side++) {
+            size_t place = ir_map_get(
+                &places, without_negation(llvm.GetOperand(all[i], side), &plan[i].negated[side]));
+            plan[i].sides[side] = (uint32_t)place;
+            if (place) {
+                plan[place - 1].uses++;
+            }
         }
     }
+    ferry_ptx_fusion_choose(plan, count);
     for (size_t i = 0; i < count; i++) {
-        if (ir_map_get(&self.stretches, sums[i])) {
-            fuse_everywhere(&self, sums[i], false);
+        uint32_t place = plan[i].fused ? plan[i].sides[plan[i].side] : 0;
+        if (place && is_product(all[place - 1])) {
+            fuse(all[i], all[place - 1]);
+        } else if (place) {
+            leave_to_ptxas(all[i]);
         }
     }
-    free(sums);
-    ferry_hashmap_free(&self.stretches);
+    free(plan);
+    free(all);
+    free(places.slots);
+    free(stretches.slots);
 }
 
 ferry_status ferry_fuse(ferry_unit *unit)

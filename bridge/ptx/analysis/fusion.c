@@ -1,24 +1,16 @@
 /* Which mul and add or sub instructions ptxas fuses. Both must be without a rounding mode, agree on
  * .ftz, and lie in one basic block. The product may pass through mov and neg, and must have no use
- * but such sums.
- *
- * Products with one use go first. Then each other sum in turn takes the product with fewer uses, or
- * the left one. The product that it leaves must be rounded, so no later sum fuses that. */
+ * but such sums. */
 #include "ptx/analysis/fusion.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* What a register or an operand holds. */
 typedef struct {
     uint32_t product; /* a mul, from 1; or 0 */
     bool negated;
 } holding;
-
-typedef struct {
-    holding sides[2]; /* of an add */
-    uint32_t uses;    /* of a mul */
-    bool spoilt;      /* something needs the rounded product */
-} notes;
 
 typedef struct {
     holding held;
@@ -29,7 +21,6 @@ typedef struct {
 typedef struct {
     const ferry_ptx_instruction *instructions;
     ferry_ptx_fusion *plan;
-    notes *notes;
     register_notes *registers;
     uint32_t stretch; /* a basic block, or a part of one between calls */
 } planner;
@@ -85,7 +76,7 @@ static holding read_operand(planner *p, const ferry_ptx_operand *operand)
 static void spoil(planner *p, holding held)
 {
     if (held.product) {
-        p->notes[held.product - 1].spoilt = true;
+        p->plan[held.product - 1].rounded = true;
     }
 }
 
@@ -98,11 +89,12 @@ static void note_sum(planner *p, uint32_t index)
             continue;
         }
         const ferry_ptx_opcode *mul = p->instructions[sides[side].product - 1].opcode;
-        notes *product = &p->notes[sides[side].product - 1];
-        product->spoilt |= sides[0].product == sides[1].product ||
-                           mul->flushes != sum->opcode->flushes ||
-                           mul->type.bits != sum->opcode->type.bits || FERRY_PTX_HAS(mul, ".sat");
-        p->notes[index].sides[side] = sides[side];
+        ferry_ptx_fusion *product = &p->plan[sides[side].product - 1];
+        product->rounded |= sides[0].product == sides[1].product ||
+                            mul->flushes != sum->opcode->flushes ||
+                            mul->type.bits != sum->opcode->type.bits || FERRY_PTX_HAS(mul, ".sat");
+        p->plan[index].sides[side] = sides[side].product;
+        p->plan[index].negated[side] = sides[side].negated;
         product->uses++;
     }
 }
@@ -163,25 +155,29 @@ static void note_block(planner *p, ferry_ptx_block block, bool escapes_known)
 }
 
 /* How many uses a product has; UINT32_MAX if it cannot be fused. */
-static uint32_t cost(const planner *p, holding held)
+static uint32_t cost(const ferry_ptx_fusion *plan, uint32_t product)
 {
-    const notes *product = held.product ? &p->notes[held.product - 1] : NULL;
-    return product && !product->spoilt ? product->uses : UINT32_MAX;
+    return product && !plan[product - 1].rounded ? plan[product - 1].uses : UINT32_MAX;
 }
 
-static void choose(planner *p, size_t count, uint32_t most_uses)
+static void choose(ferry_ptx_fusion *plan, size_t count, uint32_t most_uses)
 {
-    for (size_t i = 0; i < count; i++) {
-        const holding *sides = p->notes[i].sides;
-        uint8_t side = cost(p, sides[1]) < cost(p, sides[0]);
-        if (!p->plan[i].fused && cost(p, sides[side]) <= most_uses) {
-            uint32_t mul = sides[side].product - 1;
-            p->plan[i] = (ferry_ptx_fusion){
-                .fused = true, .side = side, .negated = sides[side].negated, .product = mul};
-            p->plan[mul].fused = true;
-            spoil(p, sides[!side]);
+    for (ferry_ptx_fusion *sum = plan; sum < plan + count; sum++) {
+        uint8_t side = cost(plan, sum->sides[1]) < cost(plan, sum->sides[0]);
+        if (!sum->fused && cost(plan, sum->sides[side]) <= most_uses) {
+            sum->side = side;
+            sum->fused = plan[sum->sides[side] - 1].fused = true;
+            if (sum->sides[!side]) {
+                plan[sum->sides[!side] - 1].rounded = true;
+            }
         }
     }
+}
+
+void ferry_ptx_fusion_choose(ferry_ptx_fusion *plan, size_t count)
+{
+    choose(plan, count, 1);
+    choose(plan, count, UINT32_MAX - 1);
 }
 
 /* This must hold for any ptxas, so it ignores order and blocks, and looks through selp. */
@@ -215,19 +211,13 @@ ferry_ptx_fusion *ferry_ptx_fusion_plan(const ferry_ptx_function *function,
                  .plan = ferry_alloc(count, sizeof *p.plan),
                  .registers = ferry_alloc(function->register_count, sizeof *p.registers)};
     for (int pass = 0; pass < 2; pass++) {
-        free(p.notes);
-        p.notes = ferry_alloc(count, sizeof *p.notes);
+        memset(p.plan, 0, count * sizeof *p.plan);
         for (size_t i = 0; i < block_count; i++) {
             note_block(&p, blocks[i], pass == 1);
         }
     }
-    choose(&p, count, 1);
-    choose(&p, count, UINT32_MAX - 1);
-    for (size_t i = 0; i < count; i++) {
-        p.plan[i].rounded_too = p.notes[i].spoilt;
-    }
+    ferry_ptx_fusion_choose(p.plan, count);
     mark_fusable(function, p.plan);
-    free(p.notes);
     free(p.registers);
     return p.plan;
 }

@@ -191,7 +191,7 @@ static void lower_product(ferry_decoder *decoder)
         decoder->factors[fusion - decoder->fusions][i] =
             FERRY_APPLY(decoder, divides ? &factor_of_divisor : &ferry_move, decoder->type, factor);
     }
-    if (!fusion->fused || fusion->rounded_too) {
+    if (!fusion->fused || fusion->rounded) {
         lower_float(decoder);
     }
 }
@@ -203,9 +203,9 @@ static void lower_sum(ferry_decoder *decoder)
         lower_float(decoder);
         return;
     }
-    const ferry_row *factors = decoder->factors[fusion->product];
+    const ferry_row *factors = decoder->factors[fusion->sides[fusion->side] - 1];
     bool subtracts = FERRY_PTX_IS(decoder->opcode, "sub");
-    bool negated_product = fusion->negated != (subtracts && fusion->side == 1);
+    bool negated_product = fusion->negated[fusion->side] != (subtracts && fusion->side == 1);
     bool negated_term = subtracts && fusion->side == 0;
     ferry_op op = {.in = {factors[0], factors[1], ferry_decode_source(decoder, 2 - fusion->side)},
                    .mode = negated_product | negated_term << 1};
