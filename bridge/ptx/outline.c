@@ -19,19 +19,12 @@ ferry_ptx_token ferry_ptx_outline_token(ferry_ptx_lexer *lexer)
 {
     for (;;) {
         ferry_ptx_token token = ferry_ptx_lexer_next(lexer);
-        if (token.kind != FERRY_PTX_WORD) {
+        if (token.kind != FERRY_PTX_WORD || *token.text != '.' ||
+            !(IS(token, ".loc") || IS(token, ".file") || IS(token, ".version") ||
+              IS(token, ".target") || IS(token, ".address_size"))) {
             return token;
         }
-        if (*token.text == '.' &&
-            (IS(token, ".loc") || IS(token, ".file") || IS(token, ".version") ||
-             IS(token, ".target") || IS(token, ".address_size"))) {
-            skip_arguments(lexer, token);
-        } else if ((ferry_ptx_begins(token, "$L__tmp") || ferry_ptx_begins(token, "$L__func_")) &&
-                   lexer->at < lexer->end && *lexer->at == ':') {
-            ferry_ptx_lexer_next(lexer);
-        } else {
-            return token;
-        }
+        skip_arguments(lexer, token);
     }
 }
 

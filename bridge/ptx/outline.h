@@ -6,7 +6,7 @@
 #include "ptx/lexer.h"
 
 /* The next token of code. It skips the directives that have no semicolon (.version, .target,
- * .address_size, .file and .loc), and the labels that only debuggers use. */
+ * .address_size, .file and .loc). */
 ferry_ptx_token ferry_ptx_outline_token(ferry_ptx_lexer *lexer);
 
 /* A function, a variable or a section. */

@@ -145,6 +145,10 @@ static void add_definition(symbol_table *table, ferry_ptx_lexer lexer, ferry_tex
     panic_places found = find_places(lexer);
     size_t next_place = 0;
     for (ferry_ptx_token token; (token = ferry_ptx_outline_token(&lexer)).kind != FERRY_PTX_END;) {
+        if (ferry_ptx_begins(token, "$L__tmp") || ferry_ptx_begins(token, "$L__func_")) {
+            ferry_ptx_lexer_next(&lexer); /* a debugger's label, and the mark after it */
+            continue;
+        }
         if (token.kind == FERRY_PTX_WORD) {
             add_word(table, token, code);
         } else if (next_place < found.number_count && token.text == found.numbers[next_place]) {
