@@ -141,6 +141,18 @@ static void list_evidence(const reporter *self, const ferry_evidence_subject *su
     }
 }
 
+/* The lock file also has what other kernel files showed. That outdates no verdict of these runs. */
+static bool has_verdict(const port_row *own)
+{
+    for (size_t i = 0; i < own->count; i++) {
+        ferry_evidence_outcome outcome = own->entries[i]->outcome;
+        if (outcome == FERRY_OUTCOME_MATCH || outcome == FERRY_OUTCOME_DIFFERS) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A pass must be of one program's last build, while a difference with any program's counts. */
 static void judge(reporter *self, port_row *own)
 {
@@ -176,6 +188,9 @@ static void judge(reporter *self, port_row *own)
             own->build = entry;
             own->rebuilt = rebuilt;
         }
+    }
+    if (own->standing.state == FERRY_STATE_STALE && !has_verdict(own)) {
+        own->standing.state = FERRY_STATE_UNTRIED;
     }
     own->standing.difference = gravest.difference;
     own->standing.state =
