@@ -27,12 +27,10 @@ static void print_name(const ferry_setting_info *info)
 
 static void print_commands(unsigned commands)
 {
-    static const char *const names[] = {"build", "run",     "verify", "diff", "capture", "replay",
-                                        "scan",  "profile", "new",    "link", "report",  "doctor"};
     const char *separator = "";
-    for (size_t i = 0; i < FERRY_COUNT_OF(names); i++) {
-        if (commands & 1U << i) {
-            printf("%s%s", separator, names[i]);
+    for (size_t i = 0; i < FERRY_COMMAND_TOTAL; i++) {
+        if (commands & ferry_commands[i].id) {
+            printf("%s%s", separator, ferry_commands[i].name);
             separator = ", ";
         }
     }
