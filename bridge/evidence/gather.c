@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/words.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -218,7 +219,10 @@ void ferry_evidence_gather(const ferry_evidence_run *run, ferry_ledger *ledger)
     gatherer self = {
         .run = run,
         .ledger = ledger,
-        .common = {.time = run->time, .results = run->results, .tolerance.bounds = {-1, -1, -1}},
+        .common = {.time = run->time,
+                   .results = run->results,
+                   .tolerance.bounds = {-1, -1, -1},
+                   .worst = {INFINITY, INFINITY, INFINITY}},
         .agreeing = !verdict                                             ? FERRY_OUTCOME_UNTESTED
                     : run->damaged                                       ? FERRY_OUTCOME_TROUBLE
                     : ferry_document_says(verdict, "verdict", "match")   ? FERRY_OUTCOME_MATCH

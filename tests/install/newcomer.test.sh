@@ -85,7 +85,7 @@ port_with() {
     expect_output DIFFERS triad
     # As on a compute node: no program on the PATH, and the loader lists what it loads.
     expect_exit 0 as_user env PATH=/nowhere LD_DEBUG=files "$prefix/bin/ferry" run --device cpu \
-        --kernels port.ptx -- ./triad
+        --kernels port.ptx --allow-differing -- ./triad
     grep -qx -- -2 "$OUTPUT" || fail "the wrong port did not run"
     expect_output libferry.so libc.so
     expect_no_output libmpi
