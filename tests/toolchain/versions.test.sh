@@ -90,7 +90,7 @@ check_against_llvm_c() {
         while read -r name; do
             [[ " $LLVM_NAMES" =~ [[:space:]]$name=([A-Za-z]+) ]] || BASH_REMATCH[1]=_name_of_$name
             echo "_Static_assert((int)IR_$name == LLVM${BASH_REMATCH[1]}, \"IR_$name\");"
-        done < <(sed -nE 's/^    IR_([A-Z_0-9]+).*/\1/p' "$1/toolchain/llvm.h")
+        done < <(sed -nE 's/^    IR_([A-Z_0-9]+).*/\1/p' "$1/compile/llvm/llvm.h")
         cat <<'END'
 _Static_assert(IR_WHOLE_FUNCTION == (unsigned)LLVMAttributeFunctionIndex, "IR_WHOLE_FUNCTION");
 #define LLVM(result, name, ...) \
