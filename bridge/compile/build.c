@@ -58,7 +58,7 @@ static ferry_status add_machine_code(const ferry_strings *architectures, ferry_t
 {
     ferry_text fatbin = {0};
     ferry_status status = ferry_ahead_compile(ptx->data, architectures, &fatbin);
-    ferry_annex_add_code(architectures, &fatbin, ptx);
+    ferry_trailer_add_code(architectures, &fatbin, ptx);
     free(fatbin.data);
     return status;
 }

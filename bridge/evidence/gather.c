@@ -15,12 +15,12 @@ typedef struct {
     const ferry_record *record; /* the first that has it */
     ferry_record_kernel sum;
     bool panicked;
-} sighting;
+} port_total;
 
 typedef struct {
     const ferry_evidence_run *run;
     ferry_ledger *ledger;
-    sighting *sightings;
+    port_total *port_totals;
     size_t count;
     ferry_evidence common; /* what all of the run's entries share */
     ferry_evidence_outcome agreeing;
@@ -38,25 +38,25 @@ static bool has_panicked(const ferry_record *record, const char *port)
            ferry_starts_with(record->trouble + strlen(port), " panicked");
 }
 
-static void sight(gatherer *self, const ferry_record *record, const ferry_record_kernel *seen)
+static void add_up_port(gatherer *self, const ferry_record *record, const ferry_record_kernel *seen)
 {
     const char *port = seen->port ? seen->port : seen->name;
-    sighting *own = self->sightings;
-    while (own < self->sightings + self->count &&
+    port_total *own = self->port_totals;
+    while (own < self->port_totals + self->count &&
            (strcmp(own->port, port) != 0 || strcmp(own->sum.symbol, seen->symbol) != 0 ||
             (seen->pairing && !ferry_evidence_same(own->sum.pairing, seen->pairing)) ||
             (record->kernel_hash &&
              !ferry_evidence_same(own->record->kernel_hash, record->kernel_hash)))) {
         own++;
     }
-    if (own == self->sightings + self->count) {
-        own = FERRY_APPEND(self->sightings, self->count);
-        *own = (sighting){port, record,
-                          .sum = {.symbol = seen->symbol,
-                                  .replaces = seen->replaces,
-                                  .pairing = seen->pairing,
-                                  .code = seen->code,
-                                  .port_code = seen->port_code}};
+    if (own == self->port_totals + self->count) {
+        own = FERRY_APPEND(self->port_totals, self->count);
+        *own = (port_total){port, record,
+                            .sum = {.symbol = seen->symbol,
+                                    .replaces = seen->replaces,
+                                    .pairing = seen->pairing,
+                                    .code = seen->code,
+                                    .port_code = seen->port_code}};
     }
     ferry_record_kernel_add(&own->sum, seen, &self->arena);
     own->panicked |= has_panicked(record, port);
@@ -67,7 +67,7 @@ static void sight(gatherer *self, const ferry_record *record, const ferry_record
     }
 }
 
-static void sight_all(gatherer *self)
+static void add_up_ports(gatherer *self)
 {
     const ferry_record_set *set = self->run->records;
     const char *hash = self->common.code.kernel_file;
@@ -77,7 +77,7 @@ static void sight_all(gatherer *self)
         for (size_t j = 0; ours && j < record->kernel_count; j++) {
             const ferry_record_kernel *seen = &record->kernels[j];
             if (seen->port || (seen->replaces && !self->run->verdict)) {
-                sight(self, record, seen);
+                add_up_port(self, record, seen);
             }
         }
     }
@@ -150,7 +150,7 @@ static ferry_evidence_finding finding_of(const gatherer *self, const char *port)
         .agreeing = self->agreeing};
 }
 
-static void add_sighting(gatherer *self, const sighting *own)
+static void add_port_total(gatherer *self, const port_total *own)
 {
     const ferry_record *record = own->record;
     const ferry_record_kernel *sum = &own->sum;
@@ -205,7 +205,7 @@ static void add_unseen(gatherer *self, const json_t *ports)
         base.port = base.replaces = ferry_document_get(port, "name", "");
         bool seen = false;
         for (size_t i = 0; i < self->count; i++) {
-            seen |= strcmp(self->sightings[i].port, base.port) == 0;
+            seen |= strcmp(self->port_totals[i].port, base.port) == 0;
         }
         if (!seen) {
             add_entries(self, base, finding_of(self, base.port));
@@ -236,13 +236,13 @@ void ferry_evidence_gather(const ferry_evidence_run *run, ferry_ledger *ledger)
         add_capture(&self, capture);
     }
     if (!captures) {
-        sight_all(&self);
+        add_up_ports(&self);
         add_unseen(&self,
                    built_ports(&self) ? built_ports(&self) : json_object_get(verdict, "kernels"));
     }
     for (size_t i = 0; i < self.count; i++) {
-        add_sighting(&self, &self.sightings[i]);
+        add_port_total(&self, &self.port_totals[i]);
     }
-    free(self.sightings);
+    free(self.port_totals);
     ferry_arena_free(&self.arena);
 }

@@ -254,10 +254,11 @@ static void add_variables(writer *self, const ferry_ptx_module *module)
 static void add_options(const writer *self, const ferry_ptx_module *module, ferry_text *text)
 {
     const char *symbol = self->kernel->signature.symbol;
-    ferry_ptx_habits habits = module ? ferry_ptx_habits_of(module, symbol) : (ferry_ptx_habits){0};
+    ferry_ptx_float_traits traits =
+        module ? ferry_ptx_float_traits_of(module, symbol) : (ferry_ptx_float_traits){0};
     ferry_text_printf(text, "#[kernel(replaces = \"%s\"", self->stub->target);
-    if (habits.flushed || habits.unfused) {
-        ferry_text_printf(text, ", float = \"%s\"", habits.flushed ? "fast" : "strict");
+    if (traits.flushed || traits.unfused) {
+        ferry_text_printf(text, ", float = \"%s\"", traits.flushed ? "fast" : "strict");
     }
     for (size_t i = 0; module && i < module->function_count; i++) {
         const uint32_t *most = module->functions[i].max_threads;

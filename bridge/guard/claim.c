@@ -31,9 +31,9 @@ typedef struct {
     bool all;              /* the user has asked for every dead verify to be cleared up */
     const char *own;       /* the folder of this verify's journal, once it has one */
     char *rival;           /* what to say about a living verify that is in the way */
-} territory;
+} claim_check;
 
-static void add_patterns(territory *wanted, const ferry_strings *patterns, ferry_strings *claims)
+static void add_patterns(claim_check *wanted, const ferry_strings *patterns, ferry_strings *claims)
 {
     for (size_t i = 0; i < patterns->count; i++) {
         const char *in_run = ferry_pattern_in_run(patterns->items[i]);
@@ -50,7 +50,7 @@ static void add_patterns(territory *wanted, const ferry_strings *patterns, ferry
 }
 
 /* Where links lead out of a pattern's folders, a claim names the target. */
-static void add_targets(territory *wanted)
+static void add_targets(claim_check *wanted)
 {
     for (size_t i = 0; i < wanted->outputs.count; i++) {
         size_t anchor = wanted->folders.count;
@@ -59,10 +59,10 @@ static void add_targets(territory *wanted)
     }
 }
 
-static territory survey(const ferry_strings *outputs, const ferry_strings *inputs,
-                        const char *results)
+static claim_check survey(const ferry_strings *outputs, const ferry_strings *inputs,
+                          const char *results)
 {
-    territory wanted = {.results = results};
+    claim_check wanted = {.results = results};
     if (results) {
         ferry_strings_add(&wanted.anchors, results);
         ferry_strings_add(&wanted.folders, results);
@@ -86,7 +86,7 @@ static territory survey(const ferry_strings *outputs, const ferry_strings *input
     return wanted;
 }
 
-static void territory_free(territory *wanted)
+static void claim_check_free(claim_check *wanted)
 {
     ferry_strings_free(&wanted->outputs);
     ferry_strings_free(&wanted->inputs);
@@ -126,7 +126,7 @@ static const char *rewritten_input(const ferry_journal *other, const ferry_strin
     return found;
 }
 
-static const char *contested(const ferry_journal *other, const territory *wanted)
+static const char *contested(const ferry_journal *other, const claim_check *wanted)
 {
     const ferry_strings *outputs = &other->lines[FERRY_JOURNAL_OUTPUT];
     const char *claim = overlap(outputs, &wanted->outputs);
@@ -194,7 +194,7 @@ static bool is_alive(const ferry_journal *other, bool in_the_way)
     return true;
 }
 
-static ferry_status meet(const ferry_journal *other, territory *wanted)
+static ferry_status meet(const ferry_journal *other, claim_check *wanted)
 {
     const char *claim = contested(other, wanted);
     const char *host = ferry_journal_value(other, FERRY_JOURNAL_HOST);
@@ -226,7 +226,7 @@ static ferry_status meet(const ferry_journal *other, territory *wanted)
     return FERRY_OK;
 }
 
-static void find_journals(const territory *wanted, ferry_strings *journals)
+static void find_journals(const claim_check *wanted, ferry_strings *journals)
 {
     for (size_t i = 0; i < wanted->folders.count; i++) {
         char *folder = ferry_pattern_escape(wanted->folders.items[i]);
@@ -247,7 +247,7 @@ static void find_journals(const territory *wanted, ferry_strings *journals)
     ferry_paths_sort(journals);
 }
 
-static ferry_status meet_all(territory *wanted)
+static ferry_status meet_all(claim_check *wanted)
 {
     ferry_strings journals = {0};
     find_journals(wanted, &journals);
@@ -269,14 +269,14 @@ static ferry_status meet_all(territory *wanted)
 ferry_status ferry_claim_recover(const ferry_strings *outputs, const ferry_strings *inputs,
                                  bool all)
 {
-    territory wanted = survey(outputs, inputs, NULL);
+    claim_check wanted = survey(outputs, inputs, NULL);
     wanted.all = all;
     ferry_status status = meet_all(&wanted);
-    territory_free(&wanted);
+    claim_check_free(&wanted);
     return status;
 }
 
-static ferry_status publish(const territory *wanted, const char *results, ferry_journal *journal)
+static ferry_status publish(const claim_check *wanted, const char *results, ferry_journal *journal)
 {
     char *pid = ferry_format("%d", (int)getpid());
     ferry_journal_add(journal, FERRY_JOURNAL_HOST, ferry_rank_from_environment().host);
@@ -311,7 +311,7 @@ static ferry_status publish(const territory *wanted, const char *results, ferry_
     return status;
 }
 
-static ferry_status try_to_take(territory *wanted, const char *home, const char *results,
+static ferry_status try_to_take(claim_check *wanted, const char *home, const char *results,
                                 ferry_journal *journal)
 {
     ferry_journal made;
@@ -336,7 +336,7 @@ static ferry_status try_to_take(territory *wanted, const char *home, const char 
 ferry_status ferry_claim_take(const ferry_strings *outputs, const ferry_strings *inputs,
                               const char *results, ferry_journal *journal)
 {
-    territory wanted = survey(outputs, inputs, results);
+    claim_check wanted = survey(outputs, inputs, results);
     char *home = access(".", W_OK) == 0 ? ferry_path_canonical(".") : ferry_strdup(results);
     /* A results folder elsewhere needs a link to the journal. */
     ferry_status status = ferry_folder_make(ferry_path_below(results, home) ? home : results);
@@ -356,6 +356,6 @@ ferry_status ferry_claim_take(const ferry_strings *outputs, const ferry_strings 
         wanted.rival = NULL;
     }
     free(home);
-    territory_free(&wanted);
+    claim_check_free(&wanted);
     return status;
 }

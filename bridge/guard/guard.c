@@ -153,12 +153,12 @@ static ferry_status settle(const ferry_journal *journal, ferry_put_back *file,
 {
     const char *shown = ferry_path_shown(file->path);
     if (is_released(journal, file->path) && ferry_path_taken(file->path)) {
-        ferry_status shelved = ferry_put_back_shelve(file->held, file->keep, file->path);
-        if (shelved == FERRY_OK) {
+        ferry_status moved = ferry_put_back_move_aside(file->held, file->keep, file->path);
+        if (moved == FERRY_OK) {
             ferry_log("%s stays as another process wrote it; the earlier file is now %s", shown,
                       ferry_path_shown(file->keep));
         }
-        return shelved;
+        return moved;
     }
     ferry_status status = ferry_put_back_file(file);
     if (status == FERRY_OK) {

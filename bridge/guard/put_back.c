@@ -113,7 +113,7 @@ void ferry_put_back_free(ferry_put_back *file)
     free(file->keep);
 }
 
-ferry_status ferry_put_back_shelve(const char *file, const char *place, const char *path)
+ferry_status ferry_put_back_move_aside(const char *file, const char *place, const char *path)
 {
     int error = make_folder_for(place) ? ferry_transfer_move(file, place) : ENOTDIR;
     return error ? ferry_fail(FERRY_SYSTEM,

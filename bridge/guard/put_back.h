@@ -22,7 +22,7 @@ ferry_status ferry_put_back_check_kept(const ferry_put_back *file, const char *f
 void ferry_put_back_free(ferry_put_back *file);
 
 /* Moves `file`, which is some version of `path`, to `place`, and makes the folders for it. */
-ferry_status ferry_put_back_shelve(const char *file, const char *place, const char *path);
+ferry_status ferry_put_back_move_aside(const char *file, const char *place, const char *path);
 
 /* Empty for anything but a regular file. Free it, and the next too. */
 char *ferry_put_back_inode(const char *path);

@@ -40,7 +40,7 @@ static const char *first_part(const char *folder)
     return NULL;
 }
 
-static ferry_status shelve_earlier(const char *folder)
+static ferry_status move_earlier_aside(const char *folder)
 {
     char *shelf = NULL;
     for (unsigned number = 1; !shelf || ferry_path_taken(shelf); number++) {
@@ -99,7 +99,7 @@ ferry_status ferry_results_open(const char *folder, int *lock)
         status = take_lock(folder, &descriptor);
     }
     if (status == FERRY_OK && first_part(folder)) {
-        status = shelve_earlier(folder);
+        status = move_earlier_aside(folder);
     }
     if (status == FERRY_OK) {
         *lock = descriptor;

@@ -34,7 +34,7 @@ int ferry_transfer_rename(const char *from, const char *to)
 }
 
 /* With `sparse`, `out` must be empty: pieces of zeros are skipped. */
-static int pour(int in, int out, bool sparse, bool interruptible)
+static int copy_bytes(int in, int out, bool sparse, bool interruptible)
 {
     char *piece = ferry_alloc(PIECE, 1);
     int error = 0;
@@ -59,7 +59,8 @@ static int fill(int in, int out, bool fresh, bool interruptible)
     if (fstat(in, &about) != 0) {
         return errno;
     }
-    int error = fresh && ioctl(out, FICLONE, in) == 0 ? 0 : pour(in, out, fresh, interruptible);
+    int error =
+        fresh && ioctl(out, FICLONE, in) == 0 ? 0 : copy_bytes(in, out, fresh, interruptible);
     if (!error && fsync(out) != 0 && errno != EINVAL) {
         error = errno;
     }

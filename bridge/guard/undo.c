@@ -91,7 +91,7 @@ static ferry_status move_to_results(const undoer *self, const char *file, const 
                                     const char *path)
 {
     char *place = place_in(self, part, path);
-    ferry_status status = ferry_put_back_shelve(file, place, path);
+    ferry_status status = ferry_put_back_move_aside(file, place, path);
     free(place);
     return status;
 }

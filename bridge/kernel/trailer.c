@@ -21,17 +21,17 @@ static const char *next_line(const ferry_kernel_file *file, const char *at, cons
     return NULL;
 }
 
-void ferry_annex_add_source(const char *path, ferry_hash hash, ferry_text *ptx)
+void ferry_trailer_add_source(const char *path, ferry_hash hash, ferry_text *ptx)
 {
-    ferry_text_add(ptx, FERRY_ANNEX_SOURCE_MARK);
+    ferry_text_add(ptx, FERRY_TRAILER_SOURCE_MARK);
     ferry_manifest_quote(path, ptx);
     ferry_text_printf(ptx, " %s\n", hash.hex);
 }
 
-void ferry_annex_sources(const ferry_kernel_file *file, ferry_strings *sources)
+void ferry_trailer_sources(const ferry_kernel_file *file, ferry_strings *sources)
 {
     ferry_arena arena = {0};
-    for (const char *at = NULL; (at = next_line(file, at, FERRY_ANNEX_SOURCE_MARK " "));) {
+    for (const char *at = NULL; (at = next_line(file, at, FERRY_TRAILER_SOURCE_MARK " "));) {
         ferry_manifest_cursor cursor = {at, at + strcspn(at, "\r\n"), &arena, NULL};
         const char *path = ferry_manifest_word(&cursor);
         const char *hash = ferry_manifest_word(&cursor);
@@ -43,8 +43,8 @@ void ferry_annex_sources(const ferry_kernel_file *file, ferry_strings *sources)
     ferry_arena_free(&arena);
 }
 
-void ferry_annex_add_code(const ferry_strings *architectures, const ferry_text *fatbin,
-                          ferry_text *ptx)
+void ferry_trailer_add_code(const ferry_strings *architectures, const ferry_text *fatbin,
+                            ferry_text *ptx)
 {
     for (size_t i = 0; i < architectures->count; i++) {
         ferry_text_printf(ptx, ARCHITECTURE_MARK "%s\n", architectures->items[i]);
@@ -57,14 +57,14 @@ void ferry_annex_add_code(const ferry_strings *architectures, const ferry_text *
     }
 }
 
-void ferry_annex_architectures(const ferry_kernel_file *file, ferry_strings *architectures)
+void ferry_trailer_architectures(const ferry_kernel_file *file, ferry_strings *architectures)
 {
     for (const char *at = NULL; (at = next_line(file, at, ARCHITECTURE_MARK));) {
         ferry_strings_printf(architectures, "%.*s", (int)strcspn(at, "\r\n"), at);
     }
 }
 
-void ferry_annex_code(const ferry_kernel_file *file, ferry_text *fatbin)
+void ferry_trailer_code(const ferry_kernel_file *file, ferry_text *fatbin)
 {
     for (const char *at = NULL; (at = next_line(file, at, CODE_MARK));) {
         ferry_base64_decode(fatbin, at);

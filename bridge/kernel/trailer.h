@@ -5,20 +5,20 @@
 
 #include "kernel/kernel_file.h"
 
-#define FERRY_ANNEX_SOURCE_MARK "// ferry-source:"
+#define FERRY_TRAILER_SOURCE_MARK "// ferry-source:"
 
 /* A source file, and the hash that it had. */
-void ferry_annex_add_source(const char *path, ferry_hash hash, ferry_text *ptx);
+void ferry_trailer_add_source(const char *path, ferry_hash hash, ferry_text *ptx);
 
 /* Adds each source's path and then its hash. */
-void ferry_annex_sources(const ferry_kernel_file *file, ferry_strings *sources);
+void ferry_trailer_sources(const ferry_kernel_file *file, ferry_strings *sources);
 
 /* A fatbin with the same kernels, compiled for `architectures` ("sm_80"). */
-void ferry_annex_add_code(const ferry_strings *architectures, const ferry_text *fatbin,
-                          ferry_text *ptx);
+void ferry_trailer_add_code(const ferry_strings *architectures, const ferry_text *fatbin,
+                            ferry_text *ptx);
 
 /* Each adds nothing for a file that has no machine code. */
-void ferry_annex_architectures(const ferry_kernel_file *file, ferry_strings *architectures);
-void ferry_annex_code(const ferry_kernel_file *file, ferry_text *fatbin);
+void ferry_trailer_architectures(const ferry_kernel_file *file, ferry_strings *architectures);
+void ferry_trailer_code(const ferry_kernel_file *file, ferry_text *fatbin);
 
 #endif

@@ -32,7 +32,7 @@ int main(int argc, char **argv)
     }
     while (rest && *rest) {
         const char *line = strsep(&rest, "\n");
-        if (!ferry_starts_with(line, FERRY_ANNEX_SOURCE_MARK)) {
+        if (!ferry_starts_with(line, FERRY_TRAILER_SOURCE_MARK)) {
             copy_line(line, argv[3], &ptx);
         }
     }

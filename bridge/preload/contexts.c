@@ -73,7 +73,7 @@ static void retire(CUcontext context, CUdevice device, bool all)
         ferry_context *known = session->contexts[i];
         if (known->live && (all || known->context == context || known->device == device)) {
             ferry_faults_look(known);
-            ferry_bench_close(known);
+            ferry_workspace_close(known);
             ferry_timing_close(known);
             known->live = false;
             known->armed = false;

@@ -99,7 +99,7 @@ static void format_record(ferry_session *session, bool finished, ferry_text *tex
     }
     ferry_strings sources = {0};
     if (session->plan.against && session->linked.path) {
-        ferry_annex_sources(&session->linked, &sources);
+        ferry_trailer_sources(&session->linked, &sources);
     }
     ferry_record_object *linked_sources = ferry_alloc(sources.count / 2, sizeof *linked_sources);
     for (size_t i = 0; i < sources.count / 2; i++) {

@@ -195,7 +195,7 @@ void ferry_session_trouble(ferry_session *session, const char *format, ...)
     free(message.data);
 }
 
-void ferry_session_lose_sight(const char *function, int version)
+void ferry_session_note_unknown_hook(const char *function, int version)
 {
     pthread_mutex_lock(&starting);
     if (!unknown_function) {

@@ -73,7 +73,7 @@ typedef struct {
     atomic_bool armed; /* the ports' panics in it are reported to `panic` */
     ferry_panic_report *panic;
     bool survives; /* a panic does not end it: a shadowed port, say, runs only on copies */
-    struct ferry_bench *bench; /* NULL until a launch in it is shadowed */
+    struct ferry_workspace *workspace; /* NULL until a launch in it is shadowed */
     struct ferry_stopwatches *stopwatches;
 } ferry_context;
 
@@ -128,7 +128,7 @@ void ferry_session_trouble(ferry_session *session, const char *format, ...) FERR
 _Noreturn void ferry_session_stop(ferry_session *session);
 
 /* Notes that the program took a version of a hooked function that ferry does not know. */
-void ferry_session_lose_sight(const char *function, int version);
+void ferry_session_note_unknown_hook(const char *function, int version);
 
 /* Refuses to swap `original`. Ends the process with FERRY_EXIT_REFUSED, unless the plan keeps the
  * C++ kernel or only a shadow is refused; then it says so, once for each kernel, and returns. */

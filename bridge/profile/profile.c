@@ -66,7 +66,7 @@ static ferry_status show(const ferry_settings *settings, const char *results,
         ferry_profile_text(&usage, trial->records.count, &text);
         ferry_wording_line(&text, "  results  ", "%s", ferry_path_shown(results));
     }
-    ferry_outlet_print_text(&text, json);
+    ferry_verdict_print_text(&text, json);
     ferry_status status =
         json ? ferry_document_write(ferry_profile_encode(&usage, trial->records.count), json)
              : FERRY_OK;

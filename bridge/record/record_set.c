@@ -105,7 +105,7 @@ static bool diverged_earlier(const pool *a, const pool *b)
 }
 
 /* Takes the entries that have a pool out of the record. */
-static void pour(gatherer *self, ferry_record *record)
+static void move_to_pools(gatherer *self, ferry_record *record)
 {
     ferry_record_kernel *kernels = (ferry_record_kernel *)record->kernels;
     size_t left = 0;
@@ -162,7 +162,7 @@ static ferry_status gather(gatherer *self, const char *path)
     status = ferry_record_parse(path, &text, &scratch, &record);
     if (status == FERRY_OK) {
         add_up(&record);
-        pour(self, &record);
+        move_to_pools(self, &record);
         keep(self, ferry_record_fields, &record);
         record.path = ferry_arena_strndup(&self->set->arena, path, SIZE_MAX);
         *FERRY_APPEND(self->set->records, self->set->count) = record;

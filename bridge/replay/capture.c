@@ -119,7 +119,7 @@ int ferry_capture_job(const ferry_settings *settings)
     char *results = ferry_launch_results_folder(settings);
     ferry_trial trial = {.name = "capturing"};
     ferry_verdict verdict = {.device = ferry_setting_text(settings, FERRY_SETTING_DEVICE)};
-    bool ran = ferry_errand_run(&launch, FERRY_LAUNCH_BASELINE, results, "capture",
+    bool ran = ferry_replay_run(&launch, FERRY_LAUNCH_BASELINE, results, "capture",
                                 settings->operands.items, &trial) == FERRY_OK;
     if (ran) {
         judge(settings, &trial, &verdict);

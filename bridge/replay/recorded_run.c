@@ -33,7 +33,7 @@ static ferry_status make_new_folder(const char *results, const char *name, char 
     return status;
 }
 
-ferry_status ferry_errand_run(const ferry_launch *launch, ferry_launch_mode mode,
+ferry_status ferry_replay_run(const ferry_launch *launch, ferry_launch_mode mode,
                               const char *results, const char *name, char *const *argv,
                               ferry_trial *trial)
 {
@@ -66,7 +66,7 @@ static ferry_status take_cause(const ferry_trial *trial)
     return status;
 }
 
-ferry_status ferry_errand_run_part(const ferry_launch *launch, ferry_launch_mode mode,
+ferry_status ferry_replay_run_part(const ferry_launch *launch, ferry_launch_mode mode,
                                    const char *results, const char *name, const char *part,
                                    const char *const *arguments, ferry_trial *trial)
 {
@@ -80,7 +80,7 @@ ferry_status ferry_errand_run_part(const ferry_launch *launch, ferry_launch_mode
     for (; *arguments; arguments++) {
         ferry_strings_add(&argv, *arguments);
     }
-    status = ferry_errand_run(launch, mode, results, name, argv.items, trial);
+    status = ferry_replay_run(launch, mode, results, name, argv.items, trial);
     ferry_strings_free(&argv);
     free(program);
     return status == FERRY_OK && trial->end.exit_status == FERRY_EXIT_TROUBLE ? take_cause(trial)

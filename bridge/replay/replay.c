@@ -178,7 +178,7 @@ static ferry_status compare(const ferry_launch *launch, const char *results,
     char *name = ferry_format("%.200s" FERRY_RESULTS_REPLAYED, ferry_path_name(replayed->path));
     ferry_trial trial = {.name = "replay", .kind = FERRY_TRIAL_SHADOW};
     ferry_status status =
-        ferry_errand_run_part(launch, FERRY_LAUNCH_SWAPPED, results, name, FERRY_REPLAY_PART,
+        ferry_replay_run_part(launch, FERRY_LAUNCH_SWAPPED, results, name, FERRY_REPLAY_PART,
                               (const char *[]){repeats, replayed->path, NULL}, &trial);
     if (status == FERRY_OK) {
         ferry_excuses excuses = {.nonfinite =
@@ -353,7 +353,7 @@ static void print(const ferry_replay_outcome *outcome, const char *json)
     }
     ferry_text text = {0};
     ferry_replay_outcome_text(outcome, &text);
-    ferry_outlet_print_text(&text, json);
+    ferry_verdict_print_text(&text, json);
     free(text.data);
 }
 
@@ -366,10 +366,10 @@ int ferry_replay(const ferry_settings *given)
         .outcome.verdict = {.device = ferry_setting_text(given, FERRY_SETTING_DEVICE),
                             .kernel_file = ferry_setting_text(given, FERRY_SETTING_KERNELS)}};
     ferry_verdict *all = &self.outcome.verdict;
-    char *json = ferry_outlet_json_path(given);
+    char *json = ferry_verdict_json_path(given);
     ferry_signals_hold();
     ferry_log_redirect(take_as_problem, all);
-    if (!json || ferry_outlet_reserve(json) == FERRY_OK) {
+    if (!json || ferry_verdict_reserve(json) == FERRY_OK) {
         replay(&self);
         if (json) {
             write_json(&self, json);

@@ -35,7 +35,7 @@ static ferry_status run_side(const saver *self, bool port, bool *ran)
 {
     const char *side = port ? "port" : "original";
     ferry_trial trial = {0};
-    ferry_status status = ferry_errand_run_part(
+    ferry_status status = ferry_replay_run_part(
         &self->launch, port ? FERRY_LAUNCH_SWAPPED : FERRY_LAUNCH_BASELINE, self->results, "save",
         FERRY_REPLAY_SAVE_PART, (const char *[]){side, self->partial, self->capture, NULL}, &trial);
     int exit_status = trial.end.exit_status;

@@ -61,7 +61,7 @@ static const cached_file *find_kernels(ferry_stale_cache *cache, const char *pat
     cached_file *file = find(cache, path);
     if (file && !file->read && ferry_kernel_file_read(path, &file->kernels) == FERRY_OK) {
         ferry_strings sources = {0};
-        ferry_annex_sources(&file->kernels, &sources);
+        ferry_trailer_sources(&file->kernels, &sources);
         file->unbuilt = ferry_stale_unbuilt(&sources);
         ferry_strings_free(&sources);
     }

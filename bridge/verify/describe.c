@@ -37,7 +37,7 @@ json_t *ferry_describe_build(const ferry_launch *launch)
                                  ferry_strings_contain(&launch->selected, port->name)));
     }
     ferry_strings sources = {0};
-    ferry_annex_sources(file, &sources);
+    ferry_trailer_sources(file, &sources);
     json_t *hashes = json_array();
     for (size_t i = 0; i < sources.count; i += 2) {
         json_array_append_new(hashes, describe_file(sources.items[i], sources.items[i + 1]));

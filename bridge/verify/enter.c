@@ -110,7 +110,7 @@ void ferry_enter_bad_settings(ferry_command_id command, int argc, char *const *a
     ferry_settings_salvage(command, argc, argv, &settings);
     ferry_log_redirect(before.sink, before.context);
     verdict.device = ferry_setting_text(&settings, FERRY_SETTING_DEVICE);
-    char *json = ferry_outlet_json_path(&settings);
+    char *json = ferry_verdict_json_path(&settings);
     if (json && !ferry_path_is_stream(json) && ferry_path_is_file(json) &&
         !ferry_document_is_foreign(json, FERRY_VERDICT_FORMAT)) {
         ferry_verdict_write_json(&verdict, json);

@@ -206,7 +206,7 @@ static void run_session(verifier *self, const ferry_launch *launch, const ferry_
 static void note_unbuilt(const ferry_kernel_file *file, ferry_verdict *verdict)
 {
     ferry_strings sources = {0};
-    ferry_annex_sources(file, &sources);
+    ferry_trailer_sources(file, &sources);
     char *why = ferry_stale_unbuilt(&sources);
     if (why) {
         ferry_verdict_note(verdict, "not-built", "%s", why);
@@ -249,10 +249,10 @@ int ferry_verify(const ferry_settings *settings)
                     .device = ferry_setting_text(settings, FERRY_SETTING_DEVICE),
                     .against = ferry_setting_text(settings, FERRY_SETTING_AGAINST),
                     .saved_baseline = ferry_setting_text(settings, FERRY_SETTING_BASELINE)}};
-    char *json = ferry_outlet_json_path(settings);
+    char *json = ferry_verdict_json_path(settings);
     ferry_signals_hold();
     ferry_log_redirect(remember, &self);
-    if (!json || succeeded(&self, ferry_outlet_reserve(json))) {
+    if (!json || succeeded(&self, ferry_verdict_reserve(json))) {
         verify(&self);
         if (json) {
             write_json(&self, json);
@@ -262,7 +262,7 @@ int ferry_verify(const ferry_settings *settings)
 
     /* Before there are results, the error that was logged is all there is to say. */
     if (self.verdict.results) {
-        ferry_outlet_print(&self.verdict, json);
+        ferry_verdict_print(&self.verdict, json);
     } else {
         ferry_enter_failed_start(settings, &self.verdict);
     }

@@ -57,7 +57,7 @@ static void analyse(const char *bytes, size_t length)
     for (size_t i = 0; i < module.function_count; i++) {
         ferry_ptx_effects effects = {0};
         ferry_ptx_effects_find(&module, module.functions[i].name, &effects);
-        ferry_ptx_habits_of(&module, module.functions[i].name);
+        ferry_ptx_float_traits_of(&module, module.functions[i].name);
         free(effects.roots);
     }
     ferry_text levelled = {0};

@@ -166,7 +166,7 @@ static ferry_status write_linkage(ferry_linkage linkage, const char *path)
     ferry_status status = FERRY_OK;
     if (needs_stand_ins) {
         ferry_stand_ins_write(linkage.file, linkage.pairings, &ptx);
-        ferry_annex_architectures(linkage.file, &architectures);
+        ferry_trailer_architectures(linkage.file, &architectures);
         status = ferry_ahead_compile(ptx.data, &architectures, &fatbin);
     }
     ferry_text text = {0};

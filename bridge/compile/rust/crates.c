@@ -191,7 +191,7 @@ static ferry_status hash_sources(const char *archive, ferry_crates *crates)
             status = ferry_hash_file(name.data, FERRY_APPEND(hashes, count));
             char *whole = ferry_path_absolute(name.data);
             if (!is_ferrys(whole, device)) {
-                ferry_annex_add_source(whole, hashes[count - 1], &crates->sources);
+                ferry_trailer_add_source(whole, hashes[count - 1], &crates->sources);
             }
             free(whole);
         }

@@ -11,7 +11,7 @@ typedef struct {
     size_t count;
     char *device_source; /* the src folder of the ferry crate that they use */
     ferry_hash source_hash;
-    ferry_text sources; /* the annex that lists the files of the user's crates */
+    ferry_text sources; /* the trailer that lists the files of the user's crates */
 } ferry_crates;
 
 /* Free `crates` whatever the result. */

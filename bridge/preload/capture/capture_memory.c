@@ -64,22 +64,21 @@ static void add_pointer(survey *s, ferry_capture_pointer pointer)
 }
 
 /* Returns false if a variable was found only as part of something larger. */
-static bool add_entrance(survey *s, const ferry_entrance *entrance)
+static bool add_root(survey *s, const ferry_root *root)
 {
     ferry_capture_region *regions = s->capture->regions;
-    uint32_t target = region_at(s, entrance->address);
-    regions[target].stores |= entrance->stores;
-    if (entrance->variable && !entrance->place) {
+    uint32_t target = region_at(s, root->address);
+    regions[target].stores |= root->stores;
+    if (root->variable && !root->place) {
         return regions[target].variable;
     }
-    uint32_t holder = entrance->place ? region_at(s, entrance->place) : FERRY_CAPTURE_NO_REGION;
+    uint32_t holder = root->place ? region_at(s, root->place) : FERRY_CAPTURE_NO_REGION;
     add_pointer(s, (ferry_capture_pointer){
                        .holder = holder,
                        .target = target,
-                       .offset = entrance->place ? entrance->place - regions[holder].address
-                                                 : entrance->offset,
-                       .delta = entrance->address - regions[target].address,
-                       .stores = entrance->stores,
+                       .offset = root->place ? root->place - regions[holder].address : root->offset,
+                       .delta = root->address - regions[target].address,
+                       .stores = root->stores,
                    });
     return true;
 }
@@ -160,7 +159,7 @@ static void sort_pointers(ferry_capture *capture)
     capture->pointer_count = (size_t)(last - pointers) + 1;
 }
 
-static bool describe(survey *s, size_t entrances, ferry_text *why)
+static bool describe(survey *s, size_t roots, ferry_text *why)
 {
     ferry_capture *capture = s->capture;
     for (size_t i = 0; i < s->footprint.region_count; i++) {
@@ -171,10 +170,10 @@ static bool describe(survey *s, size_t entrances, ferry_text *why)
                                    .variable = region->variable,
                                    .written = region->written};
     }
-    for (size_t i = 0; i < entrances; i++) {
-        if (!add_entrance(s, &s->footprint.entrances[i])) {
+    for (size_t i = 0; i < roots; i++) {
+        if (!add_root(s, &s->footprint.roots[i])) {
             ferry_text_printf(why, "the variable %s overlaps other memory",
-                              s->footprint.entrances[i].variable);
+                              s->footprint.roots[i].variable);
             return false;
         }
     }
@@ -198,12 +197,12 @@ bool ferry_capture_survey(const ferry_footprint_source *kernel, ferry_capture *c
     /* Variables come first, or a pointer to one would lead to the driver's allocation around it. */
     bool found = add_as_read(&s, all_variables(kernel->origin), why) &&
                  ferry_footprint_add(&s.footprint, kernel, true, why);
-    size_t entrances = s.footprint.entrance_count;
+    size_t roots = s.footprint.root_count;
     ferry_ptx_effects words = possible_pointers(kernel);
     for (size_t i = 0; i < words.root_count; i++) {
         words.roots[i].whole = false; /* one that leads nowhere is no fault */
     }
-    found = add_as_read(&s, words, why) && found && describe(&s, entrances, why);
+    found = add_as_read(&s, words, why) && found && describe(&s, roots, why);
     ferry_footprint_free(&s.footprint);
     return found;
 }

@@ -166,7 +166,7 @@ static void wrap_lookup(lookup with, const char *name, int version, cuuint64_t f
     if (best < HOOKS) {
         *function = stand_in_for(best, BY_DRIVER, *function);
     } else if (watched) {
-        ferry_session_lose_sight(name, version);
+        ferry_session_note_unknown_hook(name, version);
     }
 }
 

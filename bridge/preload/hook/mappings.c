@@ -166,6 +166,6 @@ CUresult ferry_on_remap(ferry_next next, FERRY_WORDS)
 {
     CUresult result = ferry_pass_on(next, a, b, c, d, e, f);
     ferry_mappings_forget();
-    ferry_census_note(a);
+    ferry_checksums_note(a);
     return result;
 }

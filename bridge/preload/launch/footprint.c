@@ -14,7 +14,7 @@
 
 /* A way in, and the depths below it at which something is wanted. */
 typedef struct {
-    ferry_entrance entrance;
+    ferry_root root;
     uint8_t wanted;
     uint8_t writes;
     uint8_t deeper_stores;
@@ -96,21 +96,21 @@ static ferry_region *region_at(ferry_footprint *footprint, uint64_t address)
     return ferry_footprint_add_region(footprint, (ferry_region){.range = range});
 }
 
-bool ferry_footprint_add_written(ferry_footprint *footprint, ferry_entrance entrance)
+bool ferry_footprint_add_written(ferry_footprint *footprint, ferry_root root)
 {
-    ferry_region *region = region_at(footprint, entrance.address);
+    ferry_region *region = region_at(footprint, root.address);
     if (region) {
-        region->written = entrance.written = true;
-        *FERRY_APPEND(footprint->entrances, footprint->entrance_count) = entrance;
+        region->written = root.written = true;
+        *FERRY_APPEND(footprint->roots, footprint->root_count) = root;
     }
     return region;
 }
 
 static void follow(search *s, ferry_region *region, lead found)
 {
-    found.entrance.written = found.writes & FERRY_DEPTH_DIRECT;
-    region->written |= found.entrance.written;
-    *FERRY_APPEND(s->footprint->entrances, s->footprint->entrance_count) = found.entrance;
+    found.root.written = found.writes & FERRY_DEPTH_DIRECT;
+    region->written |= found.root.written;
+    *FERRY_APPEND(s->footprint->roots, s->footprint->root_count) = found.root;
     uint8_t asked = (found.wanted & FERRY_DEPTH_INDIRECT) | (found.writes & FERRY_DEPTH_INDIRECT)
                                                                 << 3;
     if (asked & ~region->searched) {
@@ -126,11 +126,11 @@ static uint8_t one_deeper(uint8_t depths)
 
 static CUresult search_region(search *s, lead holder, uint64_t *words)
 {
-    ferry_range range = ferry_footprint_find(s->footprint, holder.entrance.address)->range;
-    lead found = {holder.entrance, one_deeper(holder.wanted), one_deeper(holder.writes),
+    ferry_range range = ferry_footprint_find(s->footprint, holder.root.address)->range;
+    lead found = {holder.root, one_deeper(holder.wanted), one_deeper(holder.writes),
                   holder.deeper_stores};
-    found.entrance.holder = holder.entrance.address;
-    found.entrance.stores = holder.deeper_stores;
+    found.root.holder = holder.root.address;
+    found.root.stores = holder.deeper_stores;
     uint64_t limit = (range.start + range.size) & ~UINT64_C(7);
     for (uint64_t at = (range.start + 7) & ~UINT64_C(7); at < limit; at += SEARCH_BYTES) {
         size_t bytes = limit - at < SEARCH_BYTES ? limit - at : SEARCH_BYTES;
@@ -142,8 +142,8 @@ static CUresult search_region(search *s, lead holder, uint64_t *words)
             ferry_region *region =
                 may_be_address(words[i]) ? region_at(s->footprint, words[i]) : NULL;
             if (region) {
-                found.entrance.address = words[i];
-                found.entrance.place = at + 8 * i;
+                found.root.address = words[i];
+                found.root.place = at + 8 * i;
                 follow(s, region, found);
             }
         }
@@ -165,16 +165,16 @@ static bool add_root(search *s, const ferry_footprint_source *source, const ferr
     ferry_region *region = NULL;
     ferry_range range;
     if (!root->variable) {
-        memcpy(&found.entrance.address,
+        memcpy(&found.root.address,
                (char *)source->arguments[i] + root->offset - source->layout->slots[i].offset, 8);
-        region = region_at(s->footprint, found.entrance.address);
+        region = region_at(s->footprint, found.root.address);
     } else if (ferry_origin_variable(source->origin, root->variable, &range) && range.size) {
-        found.entrance.address = range.start;
+        found.root.address = range.start;
         region = ferry_footprint_add_region(s->footprint,
                                             (ferry_region){range, .variable = root->variable});
     }
     /* An integer that is added to a pointer is a root too, but seldom one so large. */
-    uint64_t address = found.entrance.address;
+    uint64_t address = found.root.address;
     bool is_address = address >> 32 && address < HIGHEST_ADDRESS;
     if (region) {
         follow(s, region, found);
@@ -243,6 +243,6 @@ bool ferry_footprint_add(ferry_footprint *footprint, const ferry_footprint_sourc
 void ferry_footprint_free(ferry_footprint *footprint)
 {
     free(footprint->regions);
-    free(footprint->entrances);
+    free(footprint->roots);
     *footprint = (ferry_footprint){0};
 }

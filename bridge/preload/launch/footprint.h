@@ -24,14 +24,14 @@ typedef struct {
     bool hidden;          /* no pointer to it is known: a kernel was only seen to write there */
     bool written;
     uint8_t stores; /* FERRY_STORES_*; 0 if nothing is known */
-} ferry_entrance;
+} ferry_root;
 
 /* Starts as {0}. Its regions do not overlap. */
 typedef struct {
     ferry_region *regions;
     size_t region_count;
-    ferry_entrance *entrances;
-    size_t entrance_count;
+    ferry_root *roots;
+    size_t root_count;
 } ferry_footprint;
 
 /* A kernel, as one launch calls it. */
@@ -51,7 +51,7 @@ bool ferry_footprint_add(ferry_footprint *footprint, const ferry_footprint_sourc
 
 /* Adds a way in, to be written through, with the allocation that it leads to. Returns false if the
  * driver knows none there. */
-bool ferry_footprint_add_written(ferry_footprint *footprint, ferry_entrance entrance);
+bool ferry_footprint_add_written(ferry_footprint *footprint, ferry_root root);
 
 /* Regions that it overlaps become one with it. The result lasts until the next is added. */
 ferry_region *ferry_footprint_add_region(ferry_footprint *footprint, ferry_region added);

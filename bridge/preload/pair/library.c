@@ -61,7 +61,7 @@ static CUresult load(const ferry_kernel_file *file, const char *image, int regis
 bool ferry_library_load(const ferry_kernel_file *file, ferry_text *why, CUlibrary *library)
 {
     ferry_text fatbin = {0};
-    ferry_annex_code(file, &fatbin);
+    ferry_trailer_code(file, &fatbin);
     bool whole = fatbin.length > 16 && ferry_fatbin_length(fatbin.data) == fatbin.length;
     CUresult result = whole ? load(file, fatbin.data, 0, library) : CUDA_ERROR_NOT_FOUND;
     free(fatbin.data);

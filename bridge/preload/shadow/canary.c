@@ -14,13 +14,13 @@ CUresult ferry_canary_launch(const ferry_site *site, const ferry_call *port)
     bool drained = ferry_drain_begin(site->session, &why);
     bool open = drained && ferry_trial_open(site, port, true, &trial, &why);
     if (open) {
-        ferry_sides_save_marked(trial.bench, false);
+        ferry_sides_save_marked(trial.workspace, false);
     }
     CUresult result = ferry_route_send_instead(site->via, site->call, port);
     if (open && result == CUDA_SUCCESS) {
-        ferry_tally_perturb(trial.bench, &trial.pieces);
+        ferry_tally_perturb(trial.workspace, &trial.pieces);
         site->original->perturbed +=
-            FERRY_BENCH_DO(trial.bench, cuStreamSynchronize(trial.bench->stream));
+            FERRY_WORKSPACE_DO(trial.workspace, cuStreamSynchronize(trial.workspace->stream));
     }
     if (open && site->original->perturbed == 1) {
         ferry_recorder_write(site->session, false); /* in case the job dies of it */

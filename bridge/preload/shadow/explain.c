@@ -29,12 +29,12 @@ static uint64_t count_shared_nans(const ferry_trial *trial, const ferry_piece_ta
 /* Returns false if the twin could not run to its end. */
 static bool run_without(ferry_trial *trial, const ferry_runner *runner, unsigned levels)
 {
-    ferry_bench *bench = trial->bench;
+    ferry_workspace *workspace = trial->workspace;
     ferry_trial_undo(trial);
-    ferry_observe_reset(bench);
+    ferry_observe_reset(workspace);
     /* An experiment that the driver turns down says nothing, and harms nothing. */
-    return !bench->error && !ferry_twins_launch(runner, bench, FERRY_RUN_WATCHED, levels) &&
-           !ferry_observe_strayed(bench) && !bench->error &&
+    return !workspace->error && !ferry_twins_launch(runner, workspace, FERRY_RUN_WATCHED, levels) &&
+           !ferry_observe_strayed(workspace) && !workspace->error &&
            !(trial->site->context->panic && trial->site->context->panic->site);
 }
 
@@ -44,7 +44,7 @@ static bool agree_without(ferry_trial *trial, unsigned levels, uint64_t shared_n
     if (!run_without(trial, &trial->rust, levels)) {
         return false;
     }
-    ferry_sides_settle(trial->bench, (ferry_settling){.save = FERRY_SIDE_OTHER});
+    ferry_sides_settle(trial->workspace, (ferry_settling){.save = FERRY_SIDE_OTHER});
     if (!run_without(trial, &trial->cpp, levels) || !ferry_trial_same(trial)) {
         return false;
     }
@@ -55,9 +55,10 @@ static bool agree_without(ferry_trial *trial, unsigned levels, uint64_t shared_n
     return changed && count_shared_nans(trial, trial->tallies) <= shared_nans;
 }
 
-/* The policy that would give the port the original's habits; NULL if it has that one already. */
-static const char *choose_policy(const char *policy, unsigned levels, const ferry_ptx_habits *cpp,
-                                 const ferry_ptx_habits *rust, const char **reason)
+/* The policy that would give the port the original's traits; NULL if it has that one already. */
+static const char *choose_policy(const char *policy, unsigned levels,
+                                 const ferry_ptx_float_traits *cpp,
+                                 const ferry_ptx_float_traits *rust, const char **reason)
 {
     unsigned fast = FERRY_LEVEL_FLUSHING | FERRY_LEVEL_APPROXIMATION;
     bool strict = strcmp(policy, "strict") == 0;
@@ -73,8 +74,8 @@ static const char *choose_policy(const char *policy, unsigned levels, const ferr
 }
 
 /* The attribute is what always works: it overrides ferry build's --float. */
-static void advise(const ferry_kernel *kernel, unsigned levels, const ferry_ptx_habits *cpp,
-                   const ferry_ptx_habits *rust, ferry_text *text)
+static void advise(const ferry_kernel *kernel, unsigned levels, const ferry_ptx_float_traits *cpp,
+                   const ferry_ptx_float_traits *rust, ferry_text *text)
 {
     const char *reason;
     const char *policy =
@@ -92,8 +93,8 @@ static void advise(const ferry_kernel *kernel, unsigned levels, const ferry_ptx_
     }
 }
 
-static char *word_causes(const ferry_trial *trial, unsigned levels, const ferry_ptx_habits *cpp,
-                         const ferry_ptx_habits *rust)
+static char *word_causes(const ferry_trial *trial, unsigned levels,
+                         const ferry_ptx_float_traits *cpp, const ferry_ptx_float_traits *rust)
 {
     const ferry_kernel *kernel = trial->site->original->port->kernel;
     ferry_text text = {0};
@@ -110,7 +111,7 @@ static char *word_causes(const ferry_trial *trial, unsigned levels, const ferry_
 
 /* No experiment can show this safely, since a loop may never converge in less precision. */
 static char *word_precision(const ferry_trial *trial, const ferry_piece_tally *found,
-                            const ferry_ptx_habits *cpp, const ferry_ptx_habits *rust)
+                            const ferry_ptx_float_traits *cpp, const ferry_ptx_float_traits *rust)
 {
     for (size_t i = 0; i < trial->pieces.count; i++) {
         if (found[i].wild || found[i].worst_absolute > found[i].largest / (1 << 18)) {
@@ -181,10 +182,10 @@ char *ferry_explain(ferry_trial *trial, const ferry_piece_tally *found)
         return ferry_strdup("unexplained: experiments need the original's PTX, whole and with no "
                             "calls through pointers.");
     }
-    ferry_ptx_habits cpp =
-        ferry_ptx_habits_of(&trial->origin->module, site->original->signature.symbol);
-    ferry_ptx_habits rust =
-        ferry_ptx_habits_of(ferry_trial_port_module(site->session), site->original->port->entry);
+    ferry_ptx_float_traits cpp =
+        ferry_ptx_float_traits_of(&trial->origin->module, site->original->signature.symbol);
+    ferry_ptx_float_traits rust = ferry_ptx_float_traits_of(ferry_trial_port_module(site->session),
+                                                            site->original->port->entry);
     uint64_t shared_nans = count_shared_nans(trial, found);
     unsigned levels = cpp.levels | rust.levels;
     if (!levels || !agree_without(trial, levels, shared_nans)) {

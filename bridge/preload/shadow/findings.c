@@ -8,10 +8,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static char *show(ferry_bench *bench, const ferry_piece *piece, ferry_side side, uint64_t index)
+static char *show(ferry_workspace *workspace, const ferry_piece *piece, ferry_side side,
+                  uint64_t index)
 {
     uint64_t bits =
-        ferry_sides_read(bench, side, piece->address + index * piece->stride, piece->size);
+        ferry_sides_read(workspace, side, piece->address + index * piece->stride, piece->size);
     ferry_number_format format = {piece->kind == FERRY_TYPE_SIGNED ? FERRY_NUMBER_SIGNED
                                                                    : FERRY_NUMBER_UNSIGNED,
                                   piece->size, .digits = 8 * piece->size};
@@ -25,8 +26,8 @@ ferry_finding ferry_finding_read(ferry_trial *trial, size_t piece, bool worst)
     const ferry_piece_tally *tally = &trial->tallies[piece];
     uint64_t index = worst ? tally->worst % (UINT64_C(1) << FERRY_INDEX_BITS) : ~tally->first;
     return (ferry_finding){ferry_piece_name(of, index),
-                           show(trial->bench, of, FERRY_SIDE_LIVE, index),
-                           show(trial->bench, of, FERRY_SIDE_OTHER, index)};
+                           show(trial->workspace, of, FERRY_SIDE_LIVE, index),
+                           show(trial->workspace, of, FERRY_SIDE_OTHER, index)};
 }
 
 void ferry_finding_free(ferry_finding *finding)
@@ -73,22 +74,23 @@ void ferry_findings_add(const ferry_trial *trial, const ferry_piece_tally *found
             record->ulps[bucket] += found[i].ulps[bucket];
         }
     }
-    trial->cpp.twins->fills |= trial->bench->sparse && written > trial->bench->side_bytes / 8;
+    trial->cpp.twins->fills |=
+        trial->workspace->sparse && written > trial->workspace->side_bytes / 8;
     record->blown_up += blown_up;
     record->effective |= trial->cpp_prints.threads.count > 0;
-    const ferry_bench *bench = trial->bench;
+    const ferry_workspace *workspace = trial->workspace;
     /* The first launch also loads the kernels, so its times stand only until there are others. */
     if (++record->compared == 2) {
         record->timed = record->port_ns = record->original_ns = 0;
     }
     if (trial->timed) {
         record->timed++;
-        record->port_ns += nanoseconds_after(&bench->events[0]);
-        record->original_ns += nanoseconds_after(&bench->events[2]);
+        record->port_ns += nanoseconds_after(&workspace->events[0]);
+        record->original_ns += nanoseconds_after(&workspace->events[2]);
     }
-    record->spilled += ferry_bench_has_spilled(bench);
-    if (record->copy_bytes < 2 * bench->side_bytes) {
-        record->copy_bytes = 2 * bench->side_bytes;
+    record->spilled += ferry_workspace_has_spilled(workspace);
+    if (record->copy_bytes < 2 * workspace->side_bytes) {
+        record->copy_bytes = 2 * workspace->side_bytes;
     }
 }
 

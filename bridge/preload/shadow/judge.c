@@ -106,7 +106,7 @@ static void capture(judgement *j, ferry_divergence *first)
     if (j->kept) {
         ferry_trial_undo(trial);
         first->capture =
-            trial->bench->error ? NULL : ferry_capture_save(trial->site, first->launch);
+            trial->workspace->error ? NULL : ferry_capture_save(trial->site, first->launch);
     }
 }
 
@@ -171,7 +171,7 @@ static void judge(judgement *j, ferry_divergence when, ferry_text *why)
     } else if (!differs && has_unexplained_change(j)) {
         ferry_text_add(why, "memory changed where the original had not been seen to write, and "
                             "where it writes depends on rounding or on the order of its threads");
-    } else if (!trial->bench->error) {
+    } else if (!trial->workspace->error) {
         ferry_findings_add(trial, j->found, record);
         record->values += trial->cpp_prints.threads.count || j->printed.line;
         record->unequal += !print_alike(trial);
@@ -209,10 +209,10 @@ void ferry_judge_launch(ferry_trial *trial, ferry_divergence when, ferry_shadow_
         return;
     }
     /* Until the original has been seen to change something, even a clean launch is looked into. */
-    if (!record->effective || !ferry_tally_is_clean(trial->bench, &trial->pieces)) {
+    if (!record->effective || !ferry_tally_is_clean(trial->workspace, &trial->pieces)) {
         compare(trial, &plan->tolerance);
     }
-    if (!FERRY_BENCH_DO(trial->bench, cuStreamSynchronize(trial->bench->stream))) {
+    if (!FERRY_WORKSPACE_DO(trial->workspace, cuStreamSynchronize(trial->workspace->stream))) {
         return;
     }
     judgement j = {

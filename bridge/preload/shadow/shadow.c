@@ -45,18 +45,18 @@ static void run_original(attempt *a)
 {
     ferry_trial *trial = &a->trial;
     const ferry_site *site = trial->site;
-    ferry_bench *bench = trial->bench;
-    uint64_t census = trial->observed ? 0 : ferry_census_take(trial);
+    ferry_workspace *workspace = trial->workspace;
+    uint64_t census = trial->observed ? 0 : ferry_checksums_take(trial);
     ferry_stopwatch *watch = ferry_timing_start_at(site, false);
-    FERRY_BENCH_DO(bench, cuEventRecord(bench->events[2], bench->stream));
+    FERRY_WORKSPACE_DO(workspace, cuEventRecord(workspace->events[2], workspace->stream));
     a->result = site->via->send(site->via, site->call);
     a->launched = true;
-    FERRY_BENCH_DO(bench, cuEventRecord(bench->events[3], bench->stream));
+    FERRY_WORKSPACE_DO(workspace, cuEventRecord(workspace->events[3], workspace->stream));
     ferry_timing_stop(site->session, watch, a->result);
     if (!trial->observed) {
-        ferry_sides_settle(bench, (ferry_settling){.marks_changes = true});
+        ferry_sides_settle(workspace, (ferry_settling){.marks_changes = true});
     }
-    if (!trial->observed && ferry_census_take(trial) != census) {
+    if (!trial->observed && ferry_checksums_take(trial) != census) {
         ferry_text_printf(&a->why_not,
                           "memory changed that ferry had no copy of, and it cannot see where the "
                           "original writes, since %s",
@@ -68,7 +68,7 @@ static void run_both(attempt *a)
 {
     ferry_trial *trial = &a->trial;
     const ferry_site *site = trial->site;
-    ferry_bench *bench = trial->bench;
+    ferry_workspace *workspace = trial->workspace;
     CUresult port_result = ferry_trial_run_port(trial, &a->why_not);
     if (!a->why_not.length) {
         run_original(a);
@@ -77,18 +77,18 @@ static void run_both(attempt *a)
     if (ran && port_result == CUDA_SUCCESS) {
         ferry_judge_launch(trial, a->when, a->record, &a->why_not);
     }
-    FERRY_BENCH_DO(bench, cuStreamSynchronize(bench->stream));
+    FERRY_WORKSPACE_DO(workspace, cuStreamSynchronize(workspace->stream));
     free(ferry_trial_take_panic(trial));
-    if (ran && port_result != CUDA_SUCCESS && !bench->error) {
+    if (ran && port_result != CUDA_SUCCESS && !workspace->error) {
         ferry_call_refuse_launch(site->session, site->original, site->call, port_result);
     }
-    if (bench->error) {
+    if (workspace->error) {
         /* Whatever the program's memory now holds, it may not be the original's results. */
         ferry_session_trouble(
             site->session,
             "shadowing %s failed on the device (%s), so this run's results are void\n"
             "  If a kernel faulted, --device cpu --check shows where.",
-            site->original->signature.name, ferry_driver_error(bench->error));
+            site->original->signature.name, ferry_driver_error(workspace->error));
     }
 }
 
@@ -99,7 +99,7 @@ static void try_to_compare(attempt *a, const ferry_site *site)
     if (ferry_call_swap(site->session, site->original, NULL, arguments, &port)) {
         ferry_faults_arm(site->session, site->context);
         if (ferry_trial_open(site, &port, false, &a->trial, &a->why_not) &&
-            (a->trial.observed || ferry_census_suffices(&a->trial, &a->why_not))) {
+            (a->trial.observed || ferry_checksums_suffice(&a->trial, &a->why_not))) {
             run_both(a);
         }
         ferry_trial_close(&a->trial);

@@ -87,19 +87,19 @@ static bool guess_for_port(ferry_trial *trial, ferry_text *why)
                                      &trial->port_layout,
                                      kernel ? trial->rust.call->parameters : trial->arguments,
                                      true};
-    size_t first = footprint->entrance_count;
+    size_t first = footprint->root_count;
     if (!ferry_footprint_add(footprint, &source, false, why)) {
         return false;
     }
     /* What the port stores says nothing that can be trusted about a buffer's type. */
-    for (size_t i = first; i < footprint->entrance_count; i++) {
-        footprint->entrances[i].stores = 0;
+    for (size_t i = first; i < footprint->root_count; i++) {
+        footprint->roots[i].stores = 0;
     }
     for (size_t i = 0; kernel && i < kernel->contract.buffer_count; i++) {
         size_t offset = pointer_offset(trial, i);
         if (kernel->contract.buffers[i].written) {
             ferry_footprint_add_written(
-                footprint, (ferry_entrance){port_word(trial, offset), .offset = (uint32_t)offset});
+                footprint, (ferry_root){port_word(trial, offset), .offset = (uint32_t)offset});
         }
     }
     trial->relocated = !trial->canary && can_relocate(trial, effects);
@@ -125,9 +125,9 @@ bool ferry_trial_open(const ferry_site *site, const ferry_call *port, bool canar
         (ferry_runner){site, site->call, ferry_twins_of(trial->origin, original->signature.symbol)};
     trial->rust = (ferry_runner){site, port, ferry_twins_of(&ports, original->port->entry)};
     trial->observed = !trial->cpp.twins->survey.obstacle;
-    trial->bench =
-        ferry_bench_open(site->session, site->context, ferry_route_stream(site->via), why);
-    if (!trial->bench || !guess_for_original(trial, why) || !guess_for_port(trial, why) ||
+    trial->workspace =
+        ferry_workspace_open(site->session, site->context, ferry_route_stream(site->via), why);
+    if (!trial->workspace || !guess_for_original(trial, why) || !guess_for_port(trial, why) ||
         !ferry_observe(trial, why)) {
         return false;
     }
@@ -150,10 +150,10 @@ void ferry_trial_close(ferry_trial *trial)
 
 static CUresult launch_port(ferry_trial *trial, const ferry_runner *port, ferry_run_way way)
 {
-    ferry_bench *bench = trial->bench;
-    FERRY_BENCH_DO(bench, cuEventRecord(bench->events[0], bench->stream));
-    CUresult result = bench->error ? CUDA_SUCCESS : ferry_twins_launch(port, bench, way, 0);
-    FERRY_BENCH_DO(bench, cuEventRecord(bench->events[1], bench->stream));
+    ferry_workspace *workspace = trial->workspace;
+    FERRY_WORKSPACE_DO(workspace, cuEventRecord(workspace->events[0], workspace->stream));
+    CUresult result = workspace->error ? CUDA_SUCCESS : ferry_twins_launch(port, workspace, way, 0);
+    FERRY_WORKSPACE_DO(workspace, cuEventRecord(workspace->events[1], workspace->stream));
     trial->timed = way == FERRY_RUN_AS_IT_IS;
     return result;
 }
@@ -174,7 +174,7 @@ static CUresult run_relocated(ferry_trial *trial)
         uint64_t pointer = port_word(trial, offset);
         const ferry_region *region = ferry_footprint_find(&trial->footprint, pointer);
         if (region && region->written) {
-            pointer = ferry_bench_place(trial->bench, FERRY_SIDE_OTHER, pointer);
+            pointer = ferry_workspace_place(trial->workspace, FERRY_SIDE_OTHER, pointer);
             memcpy(bytes + offset, &pointer, sizeof pointer);
         }
     }
@@ -215,18 +215,19 @@ static CUresult run_in_place(ferry_trial *trial, ferry_text *why)
                         : survey->prints                                    ? FERRY_RUN_QUIET
                                                                             : FERRY_RUN_AS_IT_IS;
     if (way != FERRY_RUN_AS_IT_IS) {
-        ferry_observe_reset(trial->bench);
+        ferry_observe_reset(trial->workspace);
     }
     CUresult result = launch_port(trial, &trial->rust, way);
-    bool unmarked = ferry_sides_settle(
-        trial->bench, (ferry_settling){FERRY_SIDE_OTHER, FERRY_SIDE_BEFORE, .spares_own = true});
-    if (way == FERRY_RUN_TRACED && ferry_observe_strayed(trial->bench)) {
+    bool unmarked =
+        ferry_sides_settle(trial->workspace, (ferry_settling){FERRY_SIDE_OTHER, FERRY_SIDE_BEFORE,
+                                                              .spares_own = true});
+    if (way == FERRY_RUN_TRACED && ferry_observe_strayed(trial->workspace)) {
         ferry_text_add(why, "the port writes to other allocations from one run to the next");
     } else if (way == FERRY_RUN_AS_IT_IS && unmarked && !repeatable) {
         give_up_undoing(trial, "the port");
         ferry_text_add(why, "the port's writes could not be undone");
     } else if (survey->prints) {
-        ferry_prints_take(trial->bench, &trial->rust_prints, why);
+        ferry_prints_take(trial->workspace, &trial->rust_prints, why);
     }
     return result;
 }
@@ -243,11 +244,11 @@ static ferry_run_way way_to_rerun(const ferry_trial *trial)
 
 CUresult ferry_trial_run_port(ferry_trial *trial, ferry_text *why)
 {
-    ferry_sides_save_marked(trial->bench, trial->relocated);
+    ferry_sides_save_marked(trial->workspace, trial->relocated);
     if (trial->observed && trial->cpp.twins->survey.prints) {
         ferry_trial_rerun(trial);
         ferry_trial_undo(trial);
-        ferry_prints_take(trial->bench, &trial->cpp_prints, why);
+        ferry_prints_take(trial->workspace, &trial->cpp_prints, why);
     }
     return why->length        ? CUDA_SUCCESS
            : trial->relocated ? run_relocated(trial)
@@ -257,13 +258,13 @@ CUresult ferry_trial_run_port(ferry_trial *trial, ferry_text *why)
 void ferry_trial_compare(ferry_trial *trial, const ferry_tolerance *tolerances)
 {
     ferry_observe_late(trial);
-    ferry_tally_compare(trial->bench, &trial->pieces, tolerances, trial->tallies);
+    ferry_tally_compare(trial->workspace, &trial->pieces, tolerances, trial->tallies);
 }
 
 bool ferry_trial_same(ferry_trial *trial)
 {
     ferry_trial_compare(trial, NULL);
-    bool same = !trial->bench->error;
+    bool same = !trial->workspace->error;
     for (size_t i = 0; i < trial->pieces.count; i++) {
         same &= !trial->tallies[i].unequal;
     }
@@ -285,34 +286,35 @@ char *ferry_trial_take_panic(const ferry_trial *trial)
 
 bool ferry_trial_keep(ferry_trial *trial, ferry_text *why)
 {
-    ferry_bench *bench = trial->bench;
-    bool kept = ferry_bench_make_room(bench, FERRY_ROOM_KEPT, bench->side_bytes, why);
+    ferry_workspace *workspace = trial->workspace;
+    bool kept = ferry_workspace_make_room(workspace, FERRY_ROOM_KEPT, workspace->side_bytes, why);
     if (kept) {
         ferry_observe_late(trial);
-        ferry_sides_keep(bench);
+        ferry_sides_keep(workspace);
     }
     return kept;
 }
 
 void ferry_trial_restore(ferry_trial *trial)
 {
-    ferry_sides_settle(trial->bench, (ferry_settling){.restore = FERRY_SIDE_KEPT});
+    ferry_sides_settle(trial->workspace, (ferry_settling){.restore = FERRY_SIDE_KEPT});
 }
 
 void ferry_trial_undo(ferry_trial *trial)
 {
-    ferry_sides_settle(trial->bench, (ferry_settling){.restore = FERRY_SIDE_BEFORE});
+    ferry_sides_settle(trial->workspace, (ferry_settling){.restore = FERRY_SIDE_BEFORE});
 }
 
 void ferry_trial_rerun(ferry_trial *trial)
 {
-    ferry_bench *bench = trial->bench;
+    ferry_workspace *workspace = trial->workspace;
     ferry_trial_undo(trial);
-    ferry_observe_reset(bench);
-    if (!bench->error) {
-        ferry_bench_note(bench, ferry_twins_launch(&trial->cpp, bench, way_to_rerun(trial), 0));
+    ferry_observe_reset(workspace);
+    if (!workspace->error) {
+        ferry_workspace_note(workspace,
+                             ferry_twins_launch(&trial->cpp, workspace, way_to_rerun(trial), 0));
     }
-    if (!trial->observed && ferry_sides_settle(bench, (ferry_settling){0}) &&
+    if (!trial->observed && ferry_sides_settle(workspace, (ferry_settling){0}) &&
         !trial->site->session->trouble) {
         give_up_undoing(trial, "a rerun");
     }
@@ -325,5 +327,5 @@ void ferry_trial_set_reference(ferry_trial *trial)
     } else {
         ferry_trial_rerun(trial);
     }
-    ferry_sides_settle(trial->bench, (ferry_settling){.save = FERRY_SIDE_OTHER});
+    ferry_sides_settle(trial->workspace, (ferry_settling){.save = FERRY_SIDE_OTHER});
 }

@@ -1,4 +1,4 @@
-/* One launch on the bench: what its kernels can write, and running them from the same bytes. */
+/* One launch on the workspace: what its kernels can write, and running them from the same bytes. */
 #ifndef FERRY_PRELOAD_SHADOW_TRIAL_H
 #define FERRY_PRELOAD_SHADOW_TRIAL_H
 
@@ -15,14 +15,14 @@ typedef struct {
     ferry_layout port_layout;
     ferry_footprint footprint;
     ferry_pieces pieces;
-    ferry_bench *bench;
+    ferry_workspace *workspace;
     ferry_piece_tally *tallies; /* one for each piece */
 
     bool canary;    /* only the port will run */
     bool observed;  /* a twin tells where the original writes; if not, a census has to */
     bool relocated; /* the port is safe, and runs on the copy OTHER */
     bool marked;    /* the mask is this launch's. If not, it can still be made at any time. */
-    bool timed;     /* the bench's events hold the times of both kernels as they are */
+    bool timed;     /* the workspace's events hold the times of both kernels as they are */
     ferry_prints cpp_prints, rust_prints;
 } ferry_trial;
 

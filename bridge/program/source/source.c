@@ -27,11 +27,11 @@ typedef struct {
     cx_cursor closure;
     unsigned closure_count;
     bool exact; /* the types of `kernel` have the very namespaces */
-} quarry;
+} kernel_search;
 
 typedef struct {
     void *unit;
-    quarry *quarries;
+    kernel_search *searches;
     size_t count;
     ferry_arena arena;
 } hunt;
@@ -97,7 +97,7 @@ static char *unqualify(const char *type)
     return plain;
 }
 
-static void consider_kernel(quarry *sought, cx_cursor function)
+static void consider_kernel(kernel_search *sought, cx_cursor function)
 {
     const ferry_signature *signature = &sought->declaration->kernel->signature;
     ferry_strings types = {0};
@@ -125,7 +125,7 @@ static void consider_kernel(quarry *sought, cx_cursor function)
 static void consider_function(hunt *self, cx_cursor function)
 {
     const char *own = ferry_clang_keep(&self->arena, clang.getCursorSpelling(function));
-    for (quarry *sought = self->quarries; sought < self->quarries + self->count; sought++) {
+    for (kernel_search *sought = self->searches; sought < self->searches + self->count; sought++) {
         const ferry_signature *signature = &sought->declaration->kernel->signature;
         cx_cursor closure;
         if (sought->wanted && strcmp(own, signature->unqualified) == 0 &&
@@ -149,9 +149,9 @@ static void consider_probe(hunt *self, cx_cursor alias)
         size_t which = strtoul(name + strlen(PROBE), &rest, 10);
         size_t parameter = strtoul(rest + 1, NULL, 10);
         ferry_declaration *declaration =
-            which < self->count ? self->quarries[which].declaration : NULL;
+            which < self->count ? self->searches[which].declaration : NULL;
         if (declaration && parameter < declaration->parameter_count &&
-            self->quarries[which].kernel.kind) {
+            self->searches[which].kernel.kind) {
             ferry_declaration_offer(
                 declaration, parameter,
                 ferry_clang_type(&declaration->arena, clang.getCursorType(alias)));
@@ -178,7 +178,7 @@ static cx_step visit(cx_cursor cursor, cx_cursor parent, void *context)
 static void add_targets(const hunt *self, ferry_strings *flags)
 {
     for (size_t i = 0; i < self->count; i++) {
-        const char *at = strstr(self->quarries[i].declaration->kernel->signature.symbol, "_SM_");
+        const char *at = strstr(self->searches[i].declaration->kernel->signature.symbol, "_SM_");
         size_t length = at ? strspn(at += strlen("_SM_"), "0123456789_") : 0;
         if (length > 1 && ferry_starts_with(at + length, "NS")) {
             char *list = ferry_strndup(at, length - 1);
@@ -198,11 +198,11 @@ static bool add_probes(hunt *self, ferry_text *text)
     ferry_text probes = {0};
     bool any = false;
     for (size_t i = 0; i < self->count; i++) {
-        quarry *sought = &self->quarries[i];
+        kernel_search *sought = &self->searches[i];
         const ferry_strings *types = &sought->declaration->kernel->signature.parameters;
-        *sought = (quarry){sought->declaration, sought->lambda, sought->function,
-                           .wanted = !sought->done && mentions(text->data, sought->function),
-                           .done = sought->done};
+        *sought = (kernel_search){sought->declaration, sought->lambda, sought->function,
+                                  .wanted = !sought->done && mentions(text->data, sought->function),
+                                  .done = sought->done};
         any |= sought->wanted;
         for (size_t j = 0; sought->wanted && j < types->count; j++) {
             if (strchr(types->items[j], '{')) {
@@ -274,7 +274,7 @@ static const char *first_error(hunt *self)
 
 static void take_findings(hunt *self)
 {
-    for (quarry *sought = self->quarries; sought < self->quarries + self->count; sought++) {
+    for (kernel_search *sought = self->searches; sought < self->searches + self->count; sought++) {
         bool has_closure = sought->closure_count == 1;
         if (!sought->kernel.kind || (sought->lambda && !has_closure)) {
             continue;
@@ -324,10 +324,10 @@ static ferry_status read_file(hunt *self, void *index, const ferry_source_file *
     return FERRY_OK;
 }
 
-static quarry quarry_of(ferry_arena *arena, ferry_declaration *declaration)
+static kernel_search kernel_search_of(ferry_arena *arena, ferry_declaration *declaration)
 {
     const ferry_signature *signature = &declaration->kernel->signature;
-    quarry sought = {.declaration = declaration, .function = signature->unqualified};
+    kernel_search sought = {.declaration = declaration, .function = signature->unqualified};
     ferry_strings lambdas = {0};
     ferry_signature_lambdas(signature, &lambdas);
     if (lambdas.count == 1) {
@@ -344,7 +344,7 @@ static void warn_of_missing(const hunt *self, const char *error)
     size_t missing = 0;
     const char *first = NULL;
     for (size_t i = self->count; i-- > 0;) {
-        const ferry_declaration *declaration = self->quarries[i].declaration;
+        const ferry_declaration *declaration = self->searches[i].declaration;
         missing += !declaration->file;
         first = declaration->file ? first : declaration->kernel->signature.name;
     }
@@ -374,9 +374,9 @@ ferry_status ferry_source_read(const ferry_strings *sources, ferry_declaration *
         return status;
     }
     *strrchr(header, '/') = '\0';
-    hunt self = {.quarries = ferry_alloc(count, sizeof *self.quarries), .count = count};
+    hunt self = {.searches = ferry_alloc(count, sizeof *self.searches), .count = count};
     for (size_t i = 0; i < count; i++) {
-        self.quarries[i] = quarry_of(&self.arena, &declarations[i]);
+        self.searches[i] = kernel_search_of(&self.arena, &declarations[i]);
     }
     void *index = clang.createIndex(0, 0);
     const char *error = NULL;
@@ -388,7 +388,7 @@ ferry_status ferry_source_read(const ferry_strings *sources, ferry_declaration *
     }
     clang.disposeIndex(index);
     ferry_arena_free(&self.arena);
-    free(self.quarries);
+    free(self.searches);
     free(header);
     ferry_source_list_free(&list);
     return status;

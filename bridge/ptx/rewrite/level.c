@@ -88,8 +88,8 @@ void ferry_ptx_level(const char *text, size_t length, unsigned levels, ferry_tex
     ferry_ptx_module_free(&module);
 }
 
-static void note_habits(const ferry_ptx_module *module, const ferry_ptx_function *kernel,
-                        ferry_ptx_habits *habits)
+static void note_traits(const ferry_ptx_module *module, const ferry_ptx_function *kernel,
+                        ferry_ptx_float_traits *traits)
 {
     bool fusable = false;
     bool keeps_subnormals = false;
@@ -97,37 +97,37 @@ static void note_habits(const ferry_ptx_module *module, const ferry_ptx_function
         const ferry_ptx_instruction *instruction = &kernel->instructions[i];
         const ferry_ptx_opcode *opcode = instruction->opcode;
         fusable |= is_fusable(opcode);
-        habits->unfused |= FERRY_PTX_IS(opcode, "add", "sub", "mul") && is_nearest(opcode);
+        traits->unfused |= FERRY_PTX_IS(opcode, "add", "sub", "mul") && is_nearest(opcode);
         if ((FERRY_PTX_IS(opcode, "add", "sub", "mul", "div", "setp") || is_fma(opcode)) &&
             float_bits(opcode) == 32) {
-            habits->flushed |= opcode->flushes;
+            traits->flushed |= opcode->flushes;
             keeps_subnormals |= !opcode->flushes;
         }
-        if (!habits->narrows && FERRY_PTX_IS(opcode, "cvt") && float_bits(opcode) == 64 &&
+        if (!traits->narrows && FERRY_PTX_IS(opcode, "cvt") && float_bits(opcode) == 64 &&
             FERRY_PTX_HAS(opcode, ".f32")) {
-            habits->narrows = true;
-            ferry_ptx_source_find(module, kernel, instruction, &habits->narrowing_file,
-                                  &habits->narrowing_line);
+            traits->narrows = true;
+            ferry_ptx_source_find(module, kernel, instruction, &traits->narrowing_file,
+                                  &traits->narrowing_line);
         }
     }
-    habits->unfused &= !fusable;
-    habits->flushed &= !keeps_subnormals;
+    traits->unfused &= !fusable;
+    traits->flushed &= !keeps_subnormals;
 }
 
-ferry_ptx_habits ferry_ptx_habits_of(const ferry_ptx_module *module, const char *kernel)
+ferry_ptx_float_traits ferry_ptx_float_traits_of(const ferry_ptx_module *module, const char *kernel)
 {
-    ferry_ptx_habits habits = {0};
+    ferry_ptx_float_traits traits = {0};
     for (size_t f = 0; f < module->function_count; f++) {
         const ferry_ptx_function *function = &module->functions[f];
         if (function->kernel && strcmp(function->name, kernel) != 0) {
             continue;
         }
         for (size_t i = 0; i < function->instruction_count; i++) {
-            habits.levels |= levels_of(function->instructions[i].opcode);
+            traits.levels |= levels_of(function->instructions[i].opcode);
         }
         if (function->kernel) {
-            note_habits(module, function, &habits);
+            note_traits(module, function, &traits);
         }
     }
-    return habits;
+    return traits;
 }

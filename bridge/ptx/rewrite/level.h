@@ -23,8 +23,9 @@ typedef struct {
     bool narrows;               /* it rounds an f64 to f32 */
     const char *narrowing_file; /* where it first does; NULL without line information */
     uint32_t narrowing_line;
-} ferry_ptx_habits;
+} ferry_ptx_float_traits;
 
-ferry_ptx_habits ferry_ptx_habits_of(const ferry_ptx_module *module, const char *kernel);
+ferry_ptx_float_traits ferry_ptx_float_traits_of(const ferry_ptx_module *module,
+                                                 const char *kernel);
 
 #endif

@@ -266,7 +266,7 @@ static void check_end(const ferry_trial *trial, ferry_verdict *verdict)
     }
 }
 
-static void take_stock(const ferry_trial *trial, ferry_verdict *verdict)
+static void summarise(const ferry_trial *trial, ferry_verdict *verdict)
 {
     *FERRY_APPEND(verdict->runs, verdict->run_count) = (ferry_verdict_run){
         trial->name, trial->end.exit_status, trial->end.seconds, trial->records.count};
@@ -285,7 +285,7 @@ static void take_stock(const ferry_trial *trial, ferry_verdict *verdict)
 bool ferry_judge_trial(const ferry_trial *trial, ferry_verdict *verdict)
 {
     size_t before = verdict->problems.count;
-    take_stock(trial, verdict);
+    summarise(trial, verdict);
     for (size_t i = 0; i < FERRY_COUNT_OF(record_checks); i++) {
         apply_check(&record_checks[i], trial, verdict);
     }

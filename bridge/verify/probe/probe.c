@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static void take_stock(const ferry_verdict *found, ferry_verdict *verdict)
+static void summarise(const ferry_verdict *found, ferry_verdict *verdict)
 {
     for (size_t i = 0; i < found->run_count; i++) {
         *FERRY_APPEND(verdict->runs, verdict->run_count) = found->runs[i];
@@ -34,7 +34,7 @@ ferry_status ferry_probe_run_job(const ferry_inquiry *inquiry, const ferry_launc
     session->verdict = verdict;
     session->settings = settings;
     free(name);
-    take_stock(&probe->found, verdict);
+    summarise(&probe->found, verdict);
     *sound = status == FERRY_OK && *sound &&
              ferry_judge_worlds(inquiry->baseline, &probe->trial, &probe->found);
     return status;

@@ -178,7 +178,7 @@ static void judge_matches(const collector *self, const ferry_strings by_kind[FIL
 }
 
 /* A folder that the job has linked into {run}, such as one of tables, was not cleared for it. */
-static bool is_bystander(const collector *self, const char *pattern, const char *match,
+static bool is_unrelated(const collector *self, const char *pattern, const char *match,
                          file_kind kind)
 {
     return (kind == STALE && ferry_pattern_in_run(pattern) && !in_run_folder(self, match)) ||
@@ -197,7 +197,7 @@ static ferry_status find_outputs(collector *self, size_t index, const char *patt
         if (kind == FRESH) {
             add_output(self, match, real);
         }
-        if (!is_bystander(self, pattern, match, kind)) {
+        if (!is_unrelated(self, pattern, match, kind)) {
             ferry_strings_add(&by_kind[kind], match);
         }
         ferry_strings_add(&self->matches, match);
@@ -303,14 +303,14 @@ static ferry_status keep(collector *self, const char *path, bool compared)
     bool replaces = write && write->old && strcmp(write->path, path) == 0;
     if (!stays && !replaces &&
         !ferry_paths_contain(&session->journal.lines[FERRY_JOURNAL_COPIED], path)) {
-        status = ferry_put_back_shelve(path, place, path);
+        status = ferry_put_back_move_aside(path, place, path);
     }
     /* A later run could write to it through its other name. */
     struct stat about;
     if (stays && lstat(path, &about) == 0 && S_ISREG(about.st_mode) && about.st_nlink > 1) {
         free(place);
         place = ferry_results_place(self->trial->folder, session->home, path);
-        status = ferry_put_back_shelve(path, place, path);
+        status = ferry_put_back_move_aside(path, place, path);
     }
     if (compared) {
         ferry_trial_files_add(&self->trial->kept, path, place);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-char *ferry_outlet_json_path(const ferry_settings *settings)
+char *ferry_verdict_json_path(const ferry_settings *settings)
 {
     const char *given = ferry_setting_text(settings, FERRY_SETTING_JSON);
     return !given                        ? NULL
@@ -17,7 +17,7 @@ char *ferry_outlet_json_path(const ferry_settings *settings)
                                          : ferry_path_resolve(given, NULL);
 }
 
-ferry_status ferry_outlet_reserve(const char *json_path)
+ferry_status ferry_verdict_reserve(const char *json_path)
 {
     if (ferry_path_is_stream(json_path)) {
         return FERRY_OK;
@@ -35,16 +35,16 @@ ferry_status ferry_outlet_reserve(const char *json_path)
     return status;
 }
 
-void ferry_outlet_print_text(const ferry_text *text, const char *json_path)
+void ferry_verdict_print_text(const ferry_text *text, const char *json_path)
 {
     bool json_has_stdout = json_path && strcmp(json_path, "/dev/stdout") == 0;
     ferry_write_all(json_has_stdout ? STDERR_FILENO : STDOUT_FILENO, text->data, text->length);
 }
 
-void ferry_outlet_print(const ferry_verdict *verdict, const char *json_path)
+void ferry_verdict_print(const ferry_verdict *verdict, const char *json_path)
 {
     ferry_text text = {0};
     ferry_verdict_text(verdict, &text);
-    ferry_outlet_print_text(&text, json_path);
+    ferry_verdict_print_text(&text, json_path);
     free(text.data);
 }

@@ -115,7 +115,7 @@ static bool report(ferry_warp *warp, const ferry_check_access *access, ferry_fin
     if (!ferry_finding_is_new(warp->run->program, kind, access->op, NULL)) {
         return false;
     }
-    const ferry_party parties[2] = {
+    const ferry_check_thread parties[2] = {
         {"by", warp->block->number, ferry_warp_thread(warp, access->lane), access->op}};
     char *headline =
         ferry_format("%s of %u bytes %s", ferry_use_name(access->use), access->size, what);

@@ -3,18 +3,18 @@
 
 #include <stdlib.h>
 
-static ferry_party party(const char *deed, const ferry_warp *warp, unsigned lane,
-                         const ferry_op *op)
+static ferry_check_thread party(const char *deed, const ferry_warp *warp, unsigned lane,
+                                const ferry_op *op)
 {
-    return (ferry_party){deed, warp->block->number, ferry_warp_thread(warp, lane), op};
+    return (ferry_check_thread){deed, warp->block->number, ferry_warp_thread(warp, lane), op};
 }
 
-static bool report(const ferry_run *run, const char *headline, ferry_party first,
-                   ferry_party second, const char *advice)
+static bool report(const ferry_run *run, const char *headline, ferry_check_thread first,
+                   ferry_check_thread second, const char *advice)
 {
     return ferry_finding_is_new(run->program, FERRY_FINDING_BARRIER, first.op, second.op) &&
            ferry_finding_report(run, FERRY_FINDING_BARRIER, headline,
-                                (const ferry_party[]){first, second}, advice);
+                                (const ferry_check_thread[]){first, second}, advice);
 }
 
 static const char same_barrier[] = "Every thread of a block must reach the same barrier.";
@@ -22,8 +22,8 @@ static const char same_barrier[] = "Every thread of a block must reach the same 
 void ferry_check_barrier_arrive(ferry_warp *warp, const ferry_op *op, unsigned lane,
                                 unsigned number)
 {
-    ferry_party *first = &warp->block->order->first_arrival[number];
-    ferry_party now = party("waiting:", warp, lane, op);
+    ferry_check_thread *first = &warp->block->order->first_arrival[number];
+    ferry_check_thread now = party("waiting:", warp, lane, op);
     bool must_agree =
         warp->block->barriers[number].needed == 0 || first->thread / FERRY_LANES == warp->index;
     if (!first->op) {
@@ -62,19 +62,19 @@ static bool leads_to(const ferry_program *program, const ferry_op *from, const f
 void ferry_check_barrier_release(ferry_block *block, unsigned number)
 {
     const ferry_run *run = block->worker->run;
-    ferry_party waiting = block->order->first_arrival[number];
+    ferry_check_thread waiting = block->order->first_arrival[number];
     block->order->first_arrival[number].op = NULL;
     for (uint32_t index = 0; index < run->warp_count && !block->barriers[number].needed; index++) {
         FERRY_FOR_BITS(lane, ~block->warps[index].alive)
         {
-            ferry_party ended = party("gone past:", &block->warps[index], lane, NULL);
+            ferry_check_thread ended = party("gone past:", &block->warps[index], lane, NULL);
             ended.op = block->order->threads[ended.thread].accessed;
             if (ended.op && waiting.op && ended.op > waiting.op &&
                 ferry_finding_is_new(run->program, FERRY_FINDING_BARRIER, waiting.op, ended.op) &&
                 leads_to(run->program, waiting.op, ended.op) &&
                 !leads_to(run->program, ended.op, waiting.op)) {
                 ferry_finding_report(run, FERRY_FINDING_BARRIER, "a thread skipped a barrier",
-                                     (const ferry_party[]){waiting, ended}, same_barrier);
+                                     (const ferry_check_thread[]){waiting, ended}, same_barrier);
             }
         }
     }
@@ -83,13 +83,13 @@ void ferry_check_barrier_release(ferry_block *block, unsigned number)
 void ferry_check_not_a_member(ferry_warp *warp, const ferry_op *op, unsigned lane)
 {
     report(warp->run, "a thread is not in the mask of its own warp instruction",
-           party("by", warp, lane, op), (ferry_party){0},
+           party("by", warp, lane, op), (ferry_check_thread){0},
            "The mask must name every lane that takes part.");
 }
 
 bool ferry_check_deadlock(ferry_block *block)
 {
-    ferry_party parties[2] = {{0}};
+    ferry_check_thread parties[2] = {{0}};
     FERRY_FOR_BITS(index, block->live)
     {
         const ferry_warp *warp = &block->warps[index];

@@ -22,7 +22,7 @@ typedef struct {
     uint64_t block;
     uint32_t thread;
     const ferry_op *op; /* NULL where there is no second thread */
-} ferry_party;
+} ferry_check_thread;
 
 bool ferry_check_enabled(void);
 bool ferry_check_covers(const char *symbol);
@@ -35,7 +35,7 @@ bool ferry_finding_is_new(ferry_program *program, ferry_finding_kind kind, const
 
 /* Logs and counts a new finding, unless it is suppressed; and gives whether it did. */
 bool ferry_finding_report(const ferry_run *run, ferry_finding_kind kind, const char *headline,
-                          const ferry_party parties[2], const char *detail);
+                          const ferry_check_thread parties[2], const char *detail);
 
 /* Accesses (cpu/machine/check/access.c). Those that give bool say whether they logged, unless said
  * otherwise.
@@ -107,7 +107,7 @@ struct ferry_block_order {
     uint32_t fenced[2];                               /* for the device; for the block at least */
     uint32_t knows_warp[FERRY_LANES][FERRY_LANES];    /* [warp][other warp] */
     uint32_t arrived_at[FERRY_BARRIERS][FERRY_LANES]; /* [barrier][warp] */
-    ferry_party first_arrival[FERRY_BARRIERS];
+    ferry_check_thread first_arrival[FERRY_BARRIERS];
     ferry_thread_order *threads;
     uint32_t (*knows_lane)[FERRY_LANES]; /* [thread][lane of its warp] */
 };

@@ -170,7 +170,7 @@ static bool is_first_at_lines(ferry_finding_kind kind, const char *symbol,
 }
 
 static void log_finding(const ferry_run *run, ferry_finding_kind kind, const char *headline,
-                        const ferry_party parties[2], const char *detail)
+                        const ferry_check_thread parties[2], const char *detail)
 {
     char *name = ferry_program_name(run->program);
     ferry_text text = {0};
@@ -191,7 +191,7 @@ static void log_finding(const ferry_run *run, ferry_finding_kind kind, const cha
 }
 
 bool ferry_finding_report(const ferry_run *run, ferry_finding_kind kind, const char *headline,
-                          const ferry_party parties[2], const char *detail)
+                          const ferry_check_thread parties[2], const char *detail)
 {
     const char *symbol = run->program->kernel->name;
     ferry_text places[2] = {{0}};

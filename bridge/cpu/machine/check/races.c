@@ -315,7 +315,7 @@ static void report(ferry_warp *warp, const ferry_check_access *access, stamp ear
 {
     static const char *const deeds[] = {NULL, "read by", "write by", "atomic update by"};
     ferry_program *program = warp->run->program;
-    const ferry_party parties[2] = {
+    const ferry_check_thread parties[2] = {
         {deeds[earlier.use], earlier.block, earlier.thread, &program->ops[earlier.op]},
         {deeds[now.use], now.block, now.thread, access->op}};
     if (ferry_finding_is_new(program, FERRY_FINDING_RACE, parties[0].op, parties[1].op)) {

@@ -12,7 +12,7 @@ static ferry_map seen;
 static uint64_t *addresses;
 static size_t address_count;
 
-void ferry_census_note(uint64_t address)
+void ferry_checksums_note(uint64_t address)
 {
     const ferry_session *session = ferry_session_get();
     if (!session || !session->plan.shadowing || !address) {
@@ -28,27 +28,27 @@ void ferry_census_note(uint64_t address)
 
 CUresult ferry_on_memory_query(ferry_next next, FERRY_WORDS)
 {
-    ferry_bench_yield();
+    ferry_workspace_yield();
     return ferry_pass_on(next, a, b, c, d, e, f);
 }
 
 CUresult ferry_on_reserve(ferry_next next, FERRY_WORDS)
 {
     CUresult result = ferry_pass_on(next, a, b, c, d, e, f);
-    bool again = result == CUDA_ERROR_OUT_OF_MEMORY && ferry_bench_yield();
+    bool again = result == CUDA_ERROR_OUT_OF_MEMORY && ferry_workspace_yield();
     return again ? ferry_pass_on(next, a, b, c, d, e, f) : result;
 }
 
 CUresult ferry_on_allocate(ferry_next next, FERRY_WORDS)
 {
     CUresult result = ferry_on_reserve(next, a, b, c, d, e, f);
-    ferry_census_note(result == CUDA_SUCCESS && a ? *(const uint64_t *)a : 0);
+    ferry_checksums_note(result == CUDA_SUCCESS && a ? *(const uint64_t *)a : 0);
     return result;
 }
 
 CUresult ferry_on_register(ferry_next next, FERRY_WORDS)
 {
-    ferry_census_note(a);
+    ferry_checksums_note(a);
     return ferry_pass_on(next, a, b, c, d, e, f);
 }
 
@@ -56,11 +56,11 @@ CUresult ferry_on_ipc_open(ferry_next next, CUdeviceptr *memory, CUipcMemHandle 
                            unsigned flags)
 {
     CUresult result = ((__typeof__(cuIpcOpenMemHandle) *)next.function)(memory, handle, flags);
-    ferry_census_note(result == CUDA_SUCCESS ? *memory : 0);
+    ferry_checksums_note(result == CUDA_SUCCESS ? *memory : 0);
     return result;
 }
 
-bool ferry_census_suffices(ferry_trial *trial, ferry_text *why)
+bool ferry_checksums_suffice(ferry_trial *trial, ferry_text *why)
 {
     int coherent = 0;
     ferry_driver.cuDeviceGetAttribute(&coherent, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
@@ -86,14 +86,14 @@ static bool is_counted(const ferry_trial *trial, const ferry_footprint *counted,
     const ferry_region *copied = ferry_footprint_find(&trial->footprint, range.start);
     bool borrowed = false;
     for (size_t i = 0; i < FERRY_ROOM_COUNT; i++) {
-        borrowed |= trial->bench->rooms[i].start == range.start;
+        borrowed |= trial->workspace->rooms[i].start == range.start;
     }
     return borrowed || ferry_footprint_find(counted, range.start) ||
            (copied && copied->written &&
             ferry_range_intersect(copied->range, range).size == range.size);
 }
 
-uint64_t ferry_census_take(ferry_trial *trial)
+uint64_t ferry_checksums_take(ferry_trial *trial)
 {
     ferry_footprint counted = {0};
     pthread_mutex_lock(&lock);
@@ -106,10 +106,10 @@ uint64_t ferry_census_take(ferry_trial *trial)
             ferry_call_find_allocation(NULL, address, &range) &&
             !is_counted(trial, &counted, range)) {
             ferry_footprint_add_region(&counted, (ferry_region){.range = range});
-            ferry_sides_add_checksum(trial->bench, range);
+            ferry_sides_add_checksum(trial->workspace, range);
         }
     }
     pthread_mutex_unlock(&lock);
     ferry_footprint_free(&counted);
-    return ferry_bench_take_answer(trial->bench);
+    return ferry_workspace_take_answer(trial->workspace);
 }

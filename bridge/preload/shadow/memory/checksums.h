@@ -6,12 +6,12 @@
 #include "preload/shadow/trial.h"
 
 /* Whether checksums would see all that the original can do. If not, adds the cause to `why`. */
-bool ferry_census_suffices(ferry_trial *trial, ferry_text *why);
+bool ferry_checksums_suffice(ferry_trial *trial, ferry_text *why);
 
-/* A checksum of all the program's memory that the bench has no copy of. */
-uint64_t ferry_census_take(ferry_trial *trial);
+/* A checksum of all the program's memory that the workspace has no copy of. */
+uint64_t ferry_checksums_take(ferry_trial *trial);
 
 /* Notes that the program has got memory at `address`. Thread-safe. */
-void ferry_census_note(uint64_t address);
+void ferry_checksums_note(uint64_t address);
 
 #endif

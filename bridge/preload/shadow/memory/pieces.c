@@ -32,14 +32,14 @@ static const char *keep(ferry_pieces *pieces, ferry_text *text)
 }
 
 static void describe_parameter(const ferry_original *original, size_t parameter_bytes,
-                               const ferry_entrance *entrance, ferry_text *name, buffer *found)
+                               const ferry_root *root, ferry_text *name, buffer *found)
 {
     const ferry_layout *layout = &original->layout;
-    size_t i = ferry_layout_find(layout, entrance->offset);
+    size_t i = ferry_layout_find(layout, root->offset);
     const ferry_kernel *kernel = original->port->kernel;
     if (i == layout->count) {
         /* Only a variable's address comes after the declared parameters, at the very end. */
-        size_t from_end = (parameter_bytes - entrance->offset) / 8;
+        size_t from_end = (parameter_bytes - root->offset) / 8;
         bool known = kernel && from_end <= kernel->variable_count;
         const ferry_parameter *variable =
             known ? &kernel->variables[kernel->variable_count - from_end] : NULL;
@@ -47,7 +47,7 @@ static void describe_parameter(const ferry_original *original, size_t parameter_
         found->type = variable ? variable->type : NULL;
         return;
     }
-    uint64_t offset = entrance->offset - layout->slots[i].offset;
+    uint64_t offset = root->offset - layout->slots[i].offset;
     ferry_interface_word word = ferry_interface_at(&original->signature, kernel, i, offset, name);
     if (!kernel) {
         ferry_text_printf(name, offset ? "(parameter %zu + %" PRIu64 ")" : "(parameter %zu)", i + 1,
@@ -56,30 +56,29 @@ static void describe_parameter(const ferry_original *original, size_t parameter_
     found->type = word.pointee;
     found->declared = word.buffer;
     found->untyped = !word.may_be_struct;
-    found->scalar = word.levels == (entrance->place ? 2 : 1) ? word.scalar : found->scalar;
+    found->scalar = word.levels == (root->place ? 2 : 1) ? word.scalar : found->scalar;
 }
 
 static buffer describe(const ferry_footprint *footprint, const ferry_original *original,
-                       size_t parameter_bytes, const ferry_entrance *entrance, ferry_pieces *pieces)
+                       size_t parameter_bytes, const ferry_root *root, ferry_pieces *pieces)
 {
-    buffer found = {entrance->address, .stores = entrance->stores};
+    buffer found = {root->address, .stores = root->stores};
     ferry_text name = {0};
-    if (entrance->hidden) {
-        ferry_text_printf(&name, "(memory at %#" PRIx64 ")", entrance->address);
+    if (root->hidden) {
+        ferry_text_printf(&name, "(memory at %#" PRIx64 ")", root->address);
         found.rank = -2;
-    } else if (entrance->variable) {
+    } else if (root->variable) {
         ferry_signature variable;
-        ferry_signature_parse(entrance->variable, &variable);
+        ferry_signature_parse(root->variable, &variable);
         ferry_text_add(&name, variable.name);
         ferry_signature_free(&variable);
     } else {
-        describe_parameter(original, parameter_bytes, entrance, &name, &found);
+        describe_parameter(original, parameter_bytes, root, &name, &found);
     }
-    if (entrance->place) {
-        const ferry_region *holder = ferry_footprint_find(footprint, entrance->holder);
-        if (holder->range.size > 8 || !entrance->variable) {
-            ferry_text_printf(&name, "[%" PRId64 "]",
-                              (int64_t)(entrance->place - entrance->holder) / 8);
+    if (root->place) {
+        const ferry_region *holder = ferry_footprint_find(footprint, root->holder);
+        if (holder->range.size > 8 || !root->variable) {
+            ferry_text_printf(&name, "[%" PRId64 "]", (int64_t)(root->place - root->holder) / 8);
         }
         found.type =
             found.type && found.type->kind == FERRY_TYPE_POINTER ? found.type->element : NULL;
@@ -293,10 +292,10 @@ void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *or
 {
     buffer *buffers = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < footprint->entrance_count; i++) {
-        if (footprint->entrances[i].written) {
+    for (size_t i = 0; i < footprint->root_count; i++) {
+        if (footprint->roots[i].written) {
             *FERRY_APPEND(buffers, count) = describe(footprint, original, ferry_layout_bytes(port),
-                                                     &footprint->entrances[i], pieces);
+                                                     &footprint->roots[i], pieces);
             buffers[count - 1].order = i;
             buffers[count - 1].length = length_of(buffers[count - 1].declared, arguments);
         }

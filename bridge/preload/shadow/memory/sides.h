@@ -8,13 +8,13 @@
 #include "preload/shadow/memory/workspace.h"
 
 /* Copies the program's memory to BEFORE, and if `other_too`, the same bytes to OTHER. */
-void ferry_sides_save(ferry_bench *bench, bool other_too);
+void ferry_sides_save(ferry_workspace *workspace, bool other_too);
 
-/* Likewise, once the mask is whole. On a sparse bench it copies only what is marked. */
-void ferry_sides_save_marked(ferry_bench *bench, bool other_too);
+/* Likewise, once the mask is whole. On a sparse workspace it copies only what is marked. */
+void ferry_sides_save_marked(ferry_workspace *workspace, bool other_too);
 
 /* Copies all of the program's memory to KEPT. */
-void ferry_sides_keep(ferry_bench *bench);
+void ferry_sides_keep(ferry_workspace *workspace);
 
 typedef struct {
     ferry_side save;    /* gets the marked bytes, with the rest as they were before */
@@ -24,13 +24,14 @@ typedef struct {
 } ferry_settling;
 
 /* Returns whether something that is not marked has changed. Unplaced pages do not count, and a
- * sparse bench does not look. */
-bool ferry_sides_settle(ferry_bench *bench, ferry_settling how);
+ * sparse workspace does not look. */
+bool ferry_sides_settle(ferry_workspace *workspace, ferry_settling how);
 
-/* Adds a checksum of the range to the bench's answer. */
-void ferry_sides_add_checksum(ferry_bench *bench, ferry_range range);
+/* Adds a checksum of the range to the workspace's answer. */
+void ferry_sides_add_checksum(ferry_workspace *workspace, ferry_range range);
 
 /* Up to eight bytes from a side. */
-uint64_t ferry_sides_read(ferry_bench *bench, ferry_side side, uint64_t address, size_t size);
+uint64_t ferry_sides_read(ferry_workspace *workspace, ferry_side side, uint64_t address,
+                          size_t size);
 
 #endif

@@ -14,7 +14,7 @@ enum {
     BLOCK_LIMIT = 8192,
     STATE_BYTES = 2 << 20 /* so much that the driver puts nothing of the program's beside it */
 };
-_Static_assert(sizeof(ferry_bench_state) <= STATE_BYTES, "the state fits in its room");
+_Static_assert(sizeof(ferry_workspace_state) <= STATE_BYTES, "the state fits in its room");
 
 static ferry_origin tools; /* guarded by the session's lock */
 
@@ -31,66 +31,69 @@ static CUresult load_tools(const ferry_session *session)
                                                         NULL, NULL, 0, NULL, NULL, 0);
 }
 
-bool ferry_bench_note(ferry_bench *bench, CUresult result)
+bool ferry_workspace_note(ferry_workspace *workspace, CUresult result)
 {
-    bench->error = bench->error ? bench->error : result;
-    return !bench->error;
+    workspace->error = workspace->error ? workspace->error : result;
+    return !workspace->error;
 }
 
-ferry_bench *ferry_bench_open(ferry_session *session, ferry_context *context, CUstream stream,
-                              ferry_text *why)
+ferry_workspace *ferry_workspace_open(ferry_session *session, ferry_context *context,
+                                      CUstream stream, ferry_text *why)
 {
-    ferry_bench *bench = context->bench ? context->bench : ferry_alloc(1, sizeof *bench);
-    context->bench = bench;
-    bench->stream = stream;
-    bench->limit_mib = session->plan.shadowing ? session->plan.shadow.memory_mib : UINT64_MAX;
-    bench->tools = &tools;
-    bench->error = load_tools(session);
-    for (size_t i = 0; i < FERRY_COUNT_OF(bench->events) && !bench->error; i++) {
-        bench->error = bench->events[i] ? 0 : ferry_driver.cuEventCreate(&bench->events[i], 0);
+    ferry_workspace *workspace =
+        context->workspace ? context->workspace : ferry_alloc(1, sizeof *workspace);
+    context->workspace = workspace;
+    workspace->stream = stream;
+    workspace->limit_mib = session->plan.shadowing ? session->plan.shadow.memory_mib : UINT64_MAX;
+    workspace->tools = &tools;
+    workspace->error = load_tools(session);
+    for (size_t i = 0; i < FERRY_COUNT_OF(workspace->events) && !workspace->error; i++) {
+        workspace->error =
+            workspace->events[i] ? 0 : ferry_driver.cuEventCreate(&workspace->events[i], 0);
     }
-    ferry_room *state = &bench->rooms[FERRY_ROOM_STATE];
+    ferry_room *state = &workspace->rooms[FERRY_ROOM_STATE];
     if (!state->bytes) {
-        ferry_bench_note(bench, ferry_room_make(state, STATE_BYTES, UINT64_MAX)
-                                    ? CUDA_SUCCESS
-                                    : CUDA_ERROR_OUT_OF_MEMORY);
-        FERRY_BENCH_DO(bench, cuMemsetD8Async(state->start, 0, sizeof(ferry_bench_state), stream));
+        ferry_workspace_note(workspace, ferry_room_make(state, STATE_BYTES, UINT64_MAX)
+                                            ? CUDA_SUCCESS
+                                            : CUDA_ERROR_OUT_OF_MEMORY);
+        FERRY_WORKSPACE_DO(workspace,
+                           cuMemsetD8Async(state->start, 0, sizeof(ferry_workspace_state), stream));
     }
-    if (bench->error) {
+    if (workspace->error) {
         ferry_text_printf(why, "the driver cannot set up %s (%s)", session->plan.tools,
-                          ferry_driver_error(bench->error));
+                          ferry_driver_error(workspace->error));
     }
-    return bench->error ? NULL : bench;
+    return workspace->error ? NULL : workspace;
 }
 
-void ferry_bench_close(ferry_context *context)
+void ferry_workspace_close(ferry_context *context)
 {
-    ferry_bench *bench = context->bench;
+    ferry_workspace *workspace = context->workspace;
     CUcontext popped;
-    if (bench && ferry_driver.cuCtxPushCurrent(context->context) == CUDA_SUCCESS) {
+    if (workspace && ferry_driver.cuCtxPushCurrent(context->context) == CUDA_SUCCESS) {
         for (size_t i = 0; i < FERRY_ROOM_COUNT; i++) {
-            ferry_room_free(&bench->rooms[i]);
+            ferry_room_free(&workspace->rooms[i]);
         }
-        for (size_t i = 0; i < FERRY_COUNT_OF(bench->events) && bench->events[i]; i++) {
-            ferry_driver.cuEventDestroy(bench->events[i]);
+        for (size_t i = 0; i < FERRY_COUNT_OF(workspace->events) && workspace->events[i]; i++) {
+            ferry_driver.cuEventDestroy(workspace->events[i]);
         }
         ferry_driver.cuCtxPopCurrent(&popped);
     }
-    free(bench ? bench->spans : NULL);
-    free(bench);
-    context->bench = NULL;
+    free(workspace ? workspace->spans : NULL);
+    free(workspace);
+    context->workspace = NULL;
 }
 
-static bool holds_device_memory(const ferry_bench *bench)
+static bool holds_device_memory(const ferry_workspace *workspace)
 {
     bool holds = false;
-    for (size_t i = 0; bench && i < FERRY_ROOM_COUNT; i++) {
-        holds |= bench->rooms[i].bytes && !bench->rooms[i].host;
+    for (size_t i = 0; workspace && i < FERRY_ROOM_COUNT; i++) {
+        holds |= workspace->rooms[i].bytes && !workspace->rooms[i].host;
     }
     return holds;
 }
 
-bool ferry_bench_yield(void)
+bool ferry_workspace_yield(void)
 {
     ferry_session *session = ferry_session_current;
     if (!session || !session->plan.tools) {
@@ -101,8 +104,8 @@ bool ferry_bench_yield(void)
     ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
     pthread_mutex_lock(&session->lock);
     for (size_t i = 0; i < session->context_count; i++) {
-        if (holds_device_memory(session->contexts[i]->bench)) {
-            ferry_bench_close(session->contexts[i]);
+        if (holds_device_memory(session->contexts[i]->workspace)) {
+            ferry_workspace_close(session->contexts[i]);
             yielded = true;
         }
     }
@@ -111,11 +114,13 @@ bool ferry_bench_yield(void)
     return yielded;
 }
 
-bool ferry_bench_make_room(ferry_bench *bench, ferry_room_use use, size_t bytes, ferry_text *why)
+bool ferry_workspace_make_room(ferry_workspace *workspace, ferry_room_use use, size_t bytes,
+                               ferry_text *why)
 {
     /* Twins update the mask atomically, which is very slow in host memory. */
     bool limited = use == FERRY_ROOM_COPIES || use == FERRY_ROOM_KEPT;
-    bool made = ferry_room_make(&bench->rooms[use], bytes, limited ? bench->limit_mib : UINT64_MAX);
+    bool made =
+        ferry_room_make(&workspace->rooms[use], bytes, limited ? workspace->limit_mib : UINT64_MAX);
     if (!made) {
         ferry_text_printf(why, "neither the GPU nor the host has %s bytes for the copies",
                           ferry_grouped(bytes).digits);
@@ -123,66 +128,69 @@ bool ferry_bench_make_room(ferry_bench *bench, ferry_room_use use, size_t bytes,
     return made;
 }
 
-bool ferry_bench_lay_out(ferry_bench *bench, const ferry_footprint *footprint, ferry_text *why)
+bool ferry_workspace_lay_out(ferry_workspace *workspace, const ferry_footprint *footprint,
+                             ferry_text *why)
 {
-    bench->spans = ferry_resize(bench->spans, footprint->region_count + 1, sizeof *bench->spans);
-    bench->span_count = 0;
+    workspace->spans =
+        ferry_resize(workspace->spans, footprint->region_count + 1, sizeof *workspace->spans);
+    workspace->span_count = 0;
     uint64_t used = 0;
     for (size_t i = 0; i < footprint->region_count; i++) {
         const ferry_region *region = &footprint->regions[i];
         if (region->written) {
             used += (region->range.start - used) % ALIGNMENT;
-            bench->spans[bench->span_count++] = (ferry_span){*region, used};
+            workspace->spans[workspace->span_count++] = (ferry_span){*region, used};
             used += region->range.size;
         }
     }
-    bench->side_bytes = used + -used % ALIGNMENT;
-    return ferry_bench_make_room(bench, FERRY_ROOM_COPIES, 2 * bench->side_bytes, why);
+    workspace->side_bytes = used + -used % ALIGNMENT;
+    return ferry_workspace_make_room(workspace, FERRY_ROOM_COPIES, 2 * workspace->side_bytes, why);
 }
 
-static uint64_t offset_of(const ferry_bench *bench, uint64_t address)
+static uint64_t offset_of(const ferry_workspace *workspace, uint64_t address)
 {
     size_t low = 0; /* becomes the number of spans that start at or before it */
-    for (size_t high = bench->span_count; low < high;) {
+    for (size_t high = workspace->span_count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (bench->spans[middle].region.range.start <= address) {
+        if (workspace->spans[middle].region.range.start <= address) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    const ferry_span *span = &bench->spans[low - 1];
+    const ferry_span *span = &workspace->spans[low - 1];
     return span->offset + (address - span->region.range.start);
 }
 
-uint64_t ferry_bench_place(const ferry_bench *bench, ferry_side side, uint64_t address)
+uint64_t ferry_workspace_place(const ferry_workspace *workspace, ferry_side side, uint64_t address)
 {
     if (side == FERRY_SIDE_NONE || side == FERRY_SIDE_LIVE) {
         return side == FERRY_SIDE_LIVE ? address : 0;
     }
-    return bench->rooms[side == FERRY_SIDE_KEPT ? FERRY_ROOM_KEPT : FERRY_ROOM_COPIES].start +
-           (side == FERRY_SIDE_OTHER ? bench->side_bytes : 0) + offset_of(bench, address);
+    return workspace->rooms[side == FERRY_SIDE_KEPT ? FERRY_ROOM_KEPT : FERRY_ROOM_COPIES].start +
+           (side == FERRY_SIDE_OTHER ? workspace->side_bytes : 0) + offset_of(workspace, address);
 }
 
-ferry_mask_place ferry_bench_marks(const ferry_bench *bench, uint64_t address)
+ferry_mask_place ferry_workspace_marks(const ferry_workspace *workspace, uint64_t address)
 {
-    return (ferry_mask_place){bench->rooms[FERRY_ROOM_MASK].start, offset_of(bench, address),
-                              bench->sparse};
+    return (ferry_mask_place){workspace->rooms[FERRY_ROOM_MASK].start,
+                              offset_of(workspace, address), workspace->sparse};
 }
 
-void ferry_bench_run(ferry_bench *bench, const char *tool, const char *type, uint64_t count,
-                     void **arguments)
+void ferry_workspace_run(ferry_workspace *workspace, const char *tool, const char *type,
+                         uint64_t count, void **arguments)
 {
     char name[48];
     snprintf(name, sizeof name, FERRY_OWN_KERNEL_PREFIX "%s_%s", tool, type);
     uint64_t threads = (count + EACH - 1) / EACH;
     uint64_t blocks = (threads + THREADS - 1) / THREADS;
     CUkernel kernel;
-    if (count && FERRY_BENCH_DO(bench, cuLibraryGetKernel(&kernel, tools.owner, name))) {
-        FERRY_BENCH_DO(bench, cuLaunchKernel((CUfunction)kernel,
-                                             blocks < BLOCK_LIMIT ? blocks : BLOCK_LIMIT, 1, 1,
-                                             blocks > 1 ? THREADS : threads + -threads % 32, 1, 1,
-                                             0, bench->stream, arguments, NULL));
+    if (count && FERRY_WORKSPACE_DO(workspace, cuLibraryGetKernel(&kernel, tools.owner, name))) {
+        FERRY_WORKSPACE_DO(workspace,
+                           cuLaunchKernel((CUfunction)kernel,
+                                          blocks < BLOCK_LIMIT ? blocks : BLOCK_LIMIT, 1, 1,
+                                          blocks > 1 ? THREADS : threads + -threads % 32, 1, 1, 0,
+                                          workspace->stream, arguments, NULL));
     }
 }
 
@@ -195,21 +203,21 @@ void ferry_stretches_of(ferry_range range, ferry_stretch stretches[3])
     stretches[2] = (ferry_stretch){range.start + head + 8 * words, (range.size - head) % 8, "u8"};
 }
 
-void ferry_bench_fetch(ferry_bench *bench, void *to, uint64_t from, size_t bytes)
+void ferry_workspace_fetch(ferry_workspace *workspace, void *to, uint64_t from, size_t bytes)
 {
-    FERRY_BENCH_DO(bench, cuMemcpyDtoHAsync(to, from, bytes, bench->stream));
-    if (!FERRY_BENCH_DO(bench, cuStreamSynchronize(bench->stream))) {
+    FERRY_WORKSPACE_DO(workspace, cuMemcpyDtoHAsync(to, from, bytes, workspace->stream));
+    if (!FERRY_WORKSPACE_DO(workspace, cuStreamSynchronize(workspace->stream))) {
         memset(to, 0, bytes);
     }
 }
 
-uint64_t ferry_bench_take_answer(ferry_bench *bench)
+uint64_t ferry_workspace_take_answer(ferry_workspace *workspace)
 {
     uint64_t answer;
-    ferry_bench_fetch(bench, &answer, FERRY_STATE_AT(bench, answer), sizeof answer);
+    ferry_workspace_fetch(workspace, &answer, FERRY_STATE_AT(workspace, answer), sizeof answer);
     if (answer) {
-        FERRY_BENCH_DO(
-            bench, cuMemsetD8Async(FERRY_STATE_AT(bench, answer), 0, sizeof answer, bench->stream));
+        FERRY_WORKSPACE_DO(workspace, cuMemsetD8Async(FERRY_STATE_AT(workspace, answer), 0,
+                                                      sizeof answer, workspace->stream));
     }
     return answer;
 }

@@ -18,7 +18,7 @@ typedef enum {
 } ferry_side;
 
 typedef enum {
-    FERRY_ROOM_STATE,  /* a ferry_bench_state */
+    FERRY_ROOM_STATE,  /* a ferry_workspace_state */
     FERRY_ROOM_COPIES, /* the sides BEFORE and OTHER */
     FERRY_ROOM_KEPT,
     FERRY_ROOM_MASK, /* and after it, the spans as twins read them */
@@ -49,16 +49,16 @@ typedef struct {
     uint64_t strays[FERRY_STRAY_SLOTS]; /* some of their addresses, under their FERRY_STORES_* */
     uint64_t answer;                    /* of a tool that gives one word */
     char results[FERRY_RESULT_BYTES];   /* of one that gives more */
-} ferry_bench_state;
-#define FERRY_STATE_AT(bench, field)                                                               \
-    ((bench)->rooms[FERRY_ROOM_STATE].start + offsetof(ferry_bench_state, field))
+} ferry_workspace_state;
+#define FERRY_STATE_AT(workspace, field)                                                           \
+    ((workspace)->rooms[FERRY_ROOM_STATE].start + offsetof(ferry_workspace_state, field))
 
 typedef struct {
     ferry_region region;
     uint64_t offset; /* in each copy, and in bits, in the mask */
 } ferry_span;
 
-typedef struct ferry_bench {
+typedef struct ferry_workspace {
     CUresult error;
     CUstream stream;
     uint64_t limit_mib; /* of device memory, for one room */
@@ -69,36 +69,38 @@ typedef struct ferry_bench {
     ferry_room rooms[FERRY_ROOM_COUNT];
     CUevent events[4];
     const ferry_origin *tools;
-} ferry_bench;
+} ferry_workspace;
 
 /* Returns NULL, with the cause, if the driver will not set it up. */
-ferry_bench *ferry_bench_open(ferry_session *session, ferry_context *context, CUstream stream,
-                              ferry_text *why);
+ferry_workspace *ferry_workspace_open(ferry_session *session, ferry_context *context,
+                                      CUstream stream, ferry_text *why);
 
 /* Gives everything back, before the context ends. */
-void ferry_bench_close(ferry_context *context);
+void ferry_workspace_close(ferry_context *context);
 
-/* Gives back the device memory of every context's bench. Returns whether there was any. */
-bool ferry_bench_yield(void);
+/* Gives back the device memory of every context's workspace. Returns whether there was any. */
+bool ferry_workspace_yield(void);
 
 /* Keeps `result`, unless there has been an error. Returns whether all is still well. */
-bool ferry_bench_note(ferry_bench *bench, CUresult result);
-#define FERRY_BENCH_DO(bench, call)                                                                \
-    ferry_bench_note(bench, (bench)->error ? (bench)->error : ferry_driver.call)
+bool ferry_workspace_note(ferry_workspace *workspace, CUresult result);
+#define FERRY_WORKSPACE_DO(workspace, call)                                                        \
+    ferry_workspace_note(workspace, (workspace)->error ? (workspace)->error : ferry_driver.call)
 
 /* These two return false, with the cause, if there is not enough memory. */
-bool ferry_bench_make_room(ferry_bench *bench, ferry_room_use use, size_t bytes, ferry_text *why);
+bool ferry_workspace_make_room(ferry_workspace *workspace, ferry_room_use use, size_t bytes,
+                               ferry_text *why);
 
 /* Makes a span, with room for its copies, of each region that is written. */
-bool ferry_bench_lay_out(ferry_bench *bench, const ferry_footprint *footprint, ferry_text *why);
+bool ferry_workspace_lay_out(ferry_workspace *workspace, const ferry_footprint *footprint,
+                             ferry_text *why);
 
-static inline bool ferry_bench_has_spilled(const ferry_bench *bench)
+static inline bool ferry_workspace_has_spilled(const ferry_workspace *workspace)
 {
-    return bench->rooms[FERRY_ROOM_COPIES].host;
+    return workspace->rooms[FERRY_ROOM_COPIES].host;
 }
 
 /* Where the byte at `address`, which must be in a span, is on a side. */
-uint64_t ferry_bench_place(const ferry_bench *bench, ferry_side side, uint64_t address);
+uint64_t ferry_workspace_place(const ferry_workspace *workspace, ferry_side side, uint64_t address);
 
 /* The kernels' `Marks`, for the memory from `address` on. */
 typedef struct {
@@ -106,11 +108,11 @@ typedef struct {
     uint64_t first;
     uint64_t sparse;
 } ferry_mask_place;
-ferry_mask_place ferry_bench_marks(const ferry_bench *bench, uint64_t address);
+ferry_mask_place ferry_workspace_marks(const ferry_workspace *workspace, uint64_t address);
 
 /* Launches ferry_shadow_`tool`_`type` for `count` numbers, with `type` as in u8 and f64. */
-void ferry_bench_run(ferry_bench *bench, const char *tool, const char *type, uint64_t count,
-                     void **arguments);
+void ferry_workspace_run(ferry_workspace *workspace, const char *tool, const char *type,
+                         uint64_t count, void **arguments);
 
 /* Cuts a range into bytes, whole aligned words, and bytes, for a tool that takes u8 or u64. */
 typedef struct {
@@ -120,10 +122,10 @@ typedef struct {
 } ferry_stretch;
 void ferry_stretches_of(ferry_range range, ferry_stretch stretches[3]);
 
-/* Waits for the stream, and copies from the bench's own memory. Gives zeros after an error. */
-void ferry_bench_fetch(ferry_bench *bench, void *to, uint64_t from, size_t bytes);
+/* Waits for the stream, and copies from the workspace's own memory. Gives zeros after an error. */
+void ferry_workspace_fetch(ferry_workspace *workspace, void *to, uint64_t from, size_t bytes);
 
 /* Gives the state's `answer`, and makes it 0 for the next tool. */
-uint64_t ferry_bench_take_answer(ferry_bench *bench);
+uint64_t ferry_workspace_take_answer(ferry_workspace *workspace);
 
 #endif

@@ -19,44 +19,47 @@ typedef struct {
     uint64_t start, end, bit;
 } watched_span;
 
-void ferry_observe_reset(ferry_bench *bench)
+void ferry_observe_reset(ferry_workspace *workspace)
 {
-    const ferry_room *mask = &bench->rooms[FERRY_ROOM_MASK];
-    const ferry_room *log = &bench->rooms[FERRY_ROOM_LOG];
-    ferry_watch watch = {mask->start + bench->side_bytes / 8, bench->span_count, mask->start,
-                         log->start, .log_capacity = log->bytes};
-    FERRY_BENCH_DO(bench, cuMemcpyHtoDAsync(FERRY_STATE_AT(bench, watch), &watch, sizeof watch,
-                                            bench->stream));
+    const ferry_room *mask = &workspace->rooms[FERRY_ROOM_MASK];
+    const ferry_room *log = &workspace->rooms[FERRY_ROOM_LOG];
+    ferry_watch watch = {mask->start + workspace->side_bytes / 8, workspace->span_count,
+                         mask->start, log->start, .log_capacity = log->bytes};
+    FERRY_WORKSPACE_DO(workspace, cuMemcpyHtoDAsync(FERRY_STATE_AT(workspace, watch), &watch,
+                                                    sizeof watch, workspace->stream));
 }
 
-bool ferry_observe_strayed(ferry_bench *bench)
+bool ferry_observe_strayed(ferry_workspace *workspace)
 {
     ferry_watch watch;
-    ferry_bench_fetch(bench, &watch, FERRY_STATE_AT(bench, watch), sizeof watch);
+    ferry_workspace_fetch(workspace, &watch, FERRY_STATE_AT(workspace, watch), sizeof watch);
     return watch.strayed;
 }
 
-static size_t table_bytes(const ferry_bench *bench)
+static size_t table_bytes(const ferry_workspace *workspace)
 {
-    return (bench->span_count + 1) * sizeof(watched_span);
+    return (workspace->span_count + 1) * sizeof(watched_span);
 }
 
 static void clear_mask(ferry_trial *trial)
 {
-    ferry_bench *bench = trial->bench;
-    watched_span *table = ferry_alloc(table_bytes(bench), 1);
-    for (size_t i = 0; i < bench->span_count; i++) {
-        ferry_range range = bench->spans[i].region.range;
-        table[i] = (watched_span){range.start, range.start + range.size, bench->spans[i].offset};
+    ferry_workspace *workspace = trial->workspace;
+    watched_span *table = ferry_alloc(table_bytes(workspace), 1);
+    for (size_t i = 0; i < workspace->span_count; i++) {
+        ferry_range range = workspace->spans[i].region.range;
+        table[i] =
+            (watched_span){range.start, range.start + range.size, workspace->spans[i].offset};
     }
-    uint64_t mask = bench->rooms[FERRY_ROOM_MASK].start;
-    FERRY_BENCH_DO(bench, cuMemsetD8Async(mask, 0, bench->side_bytes / 8, bench->stream));
-    FERRY_BENCH_DO(bench, cuMemsetD8Async(FERRY_STATE_AT(bench, strays), 0,
-                                          FERRY_STRAY_SLOTS * sizeof(uint64_t), bench->stream));
-    FERRY_BENCH_DO(bench, cuMemcpyHtoDAsync(mask + bench->side_bytes / 8, table, table_bytes(bench),
-                                            bench->stream));
+    uint64_t mask = workspace->rooms[FERRY_ROOM_MASK].start;
+    FERRY_WORKSPACE_DO(workspace,
+                       cuMemsetD8Async(mask, 0, workspace->side_bytes / 8, workspace->stream));
+    FERRY_WORKSPACE_DO(workspace,
+                       cuMemsetD8Async(FERRY_STATE_AT(workspace, strays), 0,
+                                       FERRY_STRAY_SLOTS * sizeof(uint64_t), workspace->stream));
+    FERRY_WORKSPACE_DO(workspace, cuMemcpyHtoDAsync(mask + workspace->side_bytes / 8, table,
+                                                    table_bytes(workspace), workspace->stream));
     free(table);
-    ferry_observe_reset(bench);
+    ferry_observe_reset(workspace);
     trial->marked = true;
 }
 
@@ -71,8 +74,8 @@ static ferry_hash identify_launch(const ferry_trial *trial)
     for (size_t i = 0; i < layout->count; i++) {
         ferry_text_append(&bytes, trial->arguments[i], layout->slots[i].size);
     }
-    for (size_t i = 0; i < trial->bench->span_count; i++) {
-        ferry_text_append(&bytes, (const char *)&trial->bench->spans[i].region.range,
+    for (size_t i = 0; i < trial->workspace->span_count; i++) {
+        ferry_text_append(&bytes, (const char *)&trial->workspace->spans[i].region.range,
                           sizeof(ferry_range));
     }
     ferry_hash hash = ferry_hash_bytes(bytes.data, bytes.length);
@@ -100,20 +103,20 @@ typedef enum {
     FAILED
 } outcome;
 
-static uint64_t sum_mask(ferry_bench *bench)
+static uint64_t sum_mask(ferry_workspace *workspace)
 {
-    ferry_sides_add_checksum(
-        bench, (ferry_range){bench->rooms[FERRY_ROOM_MASK].start, bench->side_bytes / 8});
-    return ferry_bench_take_answer(bench);
+    ferry_sides_add_checksum(workspace, (ferry_range){workspace->rooms[FERRY_ROOM_MASK].start,
+                                                      workspace->side_bytes / 8});
+    return ferry_workspace_take_answer(workspace);
 }
 
 static CUresult run_whole_twin(ferry_trial *trial, const ferry_runner *runner, bool *saved)
 {
     if (!*saved) {
-        ferry_sides_save(trial->bench, false);
+        ferry_sides_save(trial->workspace, false);
         *saved = true;
     }
-    CUresult result = ferry_twins_launch(runner, trial->bench, FERRY_RUN_WATCHED, 0);
+    CUresult result = ferry_twins_launch(runner, trial->workspace, FERRY_RUN_WATCHED, 0);
     ferry_trial_undo(trial);
     return result;
 }
@@ -127,25 +130,25 @@ static bool is_due_for_audit(const ferry_twins *twins)
  * write nowhere else. If it does, the inference is not trusted again. */
 static CUresult run_dry_twin(ferry_trial *trial, const ferry_runner *runner, bool *saved)
 {
-    ferry_bench *bench = trial->bench;
+    ferry_workspace *workspace = trial->workspace;
     ferry_twins *twins = runner->twins;
-    CUresult result = ferry_twins_launch(runner, bench, FERRY_RUN_DRY, 0);
-    if (result || !is_due_for_audit(twins) || ferry_observe_strayed(bench)) {
+    CUresult result = ferry_twins_launch(runner, workspace, FERRY_RUN_DRY, 0);
+    if (result || !is_due_for_audit(twins) || ferry_observe_strayed(workspace)) {
         return result;
     }
     twins->audited_at = twins->launches;
-    uint64_t marks = sum_mask(bench);
+    uint64_t marks = sum_mask(workspace);
     result = run_whole_twin(trial, runner, saved);
-    if (sum_mask(bench) != marks || ferry_observe_strayed(bench)) {
+    if (sum_mask(workspace) != marks || ferry_observe_strayed(workspace)) {
         twins->survey.oblivious = twins->survey.repeatable = false;
-        bench->sparse = false;
+        workspace->sparse = false;
     }
     return result;
 }
 
 static outcome watch(ferry_trial *trial, const ferry_runner *runner, bool *saved, ferry_text *why)
 {
-    ferry_bench *bench = trial->bench;
+    ferry_workspace *workspace = trial->workspace;
     const ferry_ptx_survey *survey = &runner->twins->survey;
     const char *whose = runner == &trial->cpp ? "the original" : "the port";
     if (survey->obstacle) {
@@ -155,8 +158,8 @@ static outcome watch(ferry_trial *trial, const ferry_runner *runner, bool *saved
     }
     CUresult result = survey->oblivious ? run_dry_twin(trial, runner, saved)
                                         : run_whole_twin(trial, runner, saved);
-    bool strayed = ferry_observe_strayed(bench);
-    result = bench->error ? bench->error : result;
+    bool strayed = ferry_observe_strayed(workspace);
+    result = workspace->error ? workspace->error : result;
     if (result != CUDA_SUCCESS) {
         ferry_faults_notice(result);
         ferry_text_printf(why,
@@ -176,7 +179,7 @@ static bool is_sparse(const ferry_trial *trial)
     for (int axis = 0; axis < 3; axis++) {
         threads *= (double)call->grid[axis] * call->block[axis];
     }
-    uint64_t bytes = trial->bench->side_bytes;
+    uint64_t bytes = trial->workspace->side_bytes;
     return (trial->canary || trial->cpp.twins->survey.repeatable) &&
            ferry_trial_port_is_repeatable(trial) && !trial->cpp.twins->fills &&
            bytes >= LEAST_SPARSE_BYTES && threads * SPARSE_BYTES_A_THREAD <= (double)bytes;
@@ -184,17 +187,18 @@ static bool is_sparse(const ferry_trial *trial)
 
 static bool make_rooms(ferry_trial *trial, ferry_text *why)
 {
-    ferry_bench *bench = trial->bench;
+    ferry_workspace *workspace = trial->workspace;
     bool prints = trial->cpp.twins->survey.prints || trial->rust.twins->survey.prints;
-    if (!ferry_bench_lay_out(bench, &trial->footprint, why)) {
+    if (!ferry_workspace_lay_out(workspace, &trial->footprint, why)) {
         return false;
     }
-    bench->sparse = is_sparse(trial);
+    workspace->sparse = is_sparse(trial);
     /* The port's time would mean nothing in host memory. */
-    trial->relocated &= !bench->sparse && !ferry_bench_has_spilled(bench);
-    return ferry_bench_make_room(bench, FERRY_ROOM_MASK, bench->side_bytes / 8 + table_bytes(bench),
-                                 why) &&
-           (!prints || ferry_bench_make_room(bench, FERRY_ROOM_LOG, FERRY_PRINTS_LIMIT, why));
+    trial->relocated &= !workspace->sparse && !ferry_workspace_has_spilled(workspace);
+    return ferry_workspace_make_room(workspace, FERRY_ROOM_MASK,
+                                     workspace->side_bytes / 8 + table_bytes(workspace), why) &&
+           (!prints ||
+            ferry_workspace_make_room(workspace, FERRY_ROOM_LOG, FERRY_PRINTS_LIMIT, why));
 }
 
 static outcome run_round(ferry_trial *trial, ferry_text *why)
@@ -242,7 +246,7 @@ void ferry_observe_late(ferry_trial *trial)
 {
     if (!trial->marked) {
         clear_mask(trial);
-        ferry_bench_note(trial->bench,
-                         ferry_twins_launch(&trial->cpp, trial->bench, FERRY_RUN_DRY, 0));
+        ferry_workspace_note(trial->workspace,
+                             ferry_twins_launch(&trial->cpp, trial->workspace, FERRY_RUN_DRY, 0));
     }
 }

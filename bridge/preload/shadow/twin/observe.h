@@ -6,8 +6,8 @@
 
 #include "preload/shadow/trial.h"
 
-/* Completes the trial's footprint and lays it out on the bench. The program's memory is left as it
- * was. Returns false, with the cause, if some write cannot be placed.
+/* Completes the trial's footprint and lays it out on the workspace. The program's memory is left as
+ * it was. Returns false, with the cause, if some write cannot be placed.
  *
  * The mask is put off where it can be made later, and is most likely not needed. */
 bool ferry_observe(ferry_trial *trial, ferry_text *why);
@@ -16,9 +16,9 @@ bool ferry_observe(ferry_trial *trial, ferry_text *why);
 void ferry_observe_late(ferry_trial *trial);
 
 /* Readies the watch for a twin: no strays, and an empty log. The mask stays. */
-void ferry_observe_reset(ferry_bench *bench);
+void ferry_observe_reset(ferry_workspace *workspace);
 
 /* Whether a twin has made a store outside the spans since then. */
-bool ferry_observe_strayed(ferry_bench *bench);
+bool ferry_observe_strayed(ferry_workspace *workspace);
 
 #endif

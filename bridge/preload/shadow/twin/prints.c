@@ -81,10 +81,10 @@ static void format_log(const char *log, size_t length, ferry_prints *prints)
     free(calls);
 }
 
-void ferry_prints_take(ferry_bench *bench, ferry_prints *prints, ferry_text *why)
+void ferry_prints_take(ferry_workspace *workspace, ferry_prints *prints, ferry_text *why)
 {
     ferry_watch watch;
-    ferry_bench_fetch(bench, &watch, FERRY_STATE_AT(bench, watch), sizeof watch);
+    ferry_workspace_fetch(workspace, &watch, FERRY_STATE_AT(workspace, watch), sizeof watch);
     if (watch.log_length > watch.log_capacity) {
         ferry_text_printf(why, "it prints more than ferry compares, which is %zu MiB in a launch",
                           FERRY_PRINTS_LIMIT >> 20);
@@ -92,7 +92,7 @@ void ferry_prints_take(ferry_bench *bench, ferry_prints *prints, ferry_text *why
         ferry_text_add(why, "it writes to other allocations from one run to the next");
     } else if (watch.log_length) {
         char *log = ferry_alloc(watch.log_length, 1);
-        ferry_bench_fetch(bench, log, watch.log, watch.log_length);
+        ferry_workspace_fetch(workspace, log, watch.log, watch.log_length);
         format_log(log, watch.log_length, prints);
         free(log);
     }

@@ -12,7 +12,7 @@ typedef struct {
 } ferry_prints;
 
 /* Reads the log. Adds to `why` if it was too long. */
-void ferry_prints_take(ferry_bench *bench, ferry_prints *prints, ferry_text *why);
+void ferry_prints_take(ferry_workspace *workspace, ferry_prints *prints, ferry_text *why);
 void ferry_prints_free(ferry_prints *prints);
 
 /* The first line that differs. Free both texts, which are quoted. */

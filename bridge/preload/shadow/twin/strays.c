@@ -41,23 +41,24 @@ static bool find_own(const ferry_trial *trial, uint64_t address, ferry_range *ra
     return holds(*range, address);
 }
 
-static bool is_borrowed(const ferry_bench *bench, uint64_t address)
+static bool is_borrowed(const ferry_workspace *workspace, uint64_t address)
 {
     bool borrowed = false;
     for (size_t i = 0; i < FERRY_ROOM_COUNT; i++) {
-        borrowed |= holds((ferry_range){bench->rooms[i].start, bench->rooms[i].bytes}, address);
+        borrowed |=
+            holds((ferry_range){workspace->rooms[i].start, workspace->rooms[i].bytes}, address);
     }
     return borrowed;
 }
 
 /* The best name for an allocation: a way in that was taken to be only read, a variable, or a
  * pointer at any offset in the arguments. */
-static ferry_entrance find_entrance(const ferry_trial *trial, ferry_range allocation)
+static ferry_root find_root(const ferry_trial *trial, ferry_range allocation)
 {
     const ferry_footprint *footprint = &trial->footprint;
-    for (size_t i = 0; i < footprint->entrance_count; i++) {
-        if (holds(allocation, footprint->entrances[i].address)) {
-            return footprint->entrances[i];
+    for (size_t i = 0; i < footprint->root_count; i++) {
+        if (holds(allocation, footprint->roots[i].address)) {
+            return footprint->roots[i];
         }
     }
     const ferry_strings *variables = &trial->origin->variables;
@@ -65,7 +66,7 @@ static ferry_entrance find_entrance(const ferry_trial *trial, ferry_range alloca
         ferry_range range;
         if (ferry_origin_variable(trial->origin, variables->items[i], &range) &&
             range.start == allocation.start) {
-            return (ferry_entrance){range.start, .variable = variables->items[i]};
+            return (ferry_root){range.start, .variable = variables->items[i]};
         }
     }
     const ferry_layout *layout = &trial->site->original->layout;
@@ -74,11 +75,11 @@ static ferry_entrance find_entrance(const ferry_trial *trial, ferry_range alloca
             uint64_t word;
             memcpy(&word, (const char *)trial->arguments[i] + at, sizeof word);
             if (holds(allocation, word)) {
-                return (ferry_entrance){word, .offset = (uint32_t)(layout->slots[i].offset + at)};
+                return (ferry_root){word, .offset = (uint32_t)(layout->slots[i].offset + at)};
             }
         }
     }
-    return (ferry_entrance){allocation.start, .hidden = true};
+    return (ferry_root){allocation.start, .hidden = true};
 }
 
 /* The driver knows nothing of the device's heap or of the host's own memory. Pages that adjoin
@@ -93,7 +94,7 @@ static void add_page(ferry_footprint *footprint, uint64_t address, uint8_t store
     ferry_footprint_find(footprint, address)->written = true;
     if (!continues) {
         ferry_footprint_add_written(footprint,
-                                    (ferry_entrance){address, .hidden = true, .stores = stores});
+                                    (ferry_root){address, .hidden = true, .stores = stores});
     }
 }
 
@@ -106,11 +107,11 @@ static bool place(ferry_trial *trial, bool by_port, uint64_t address, uint8_t st
         ferry_footprint_add_region(footprint, (ferry_region){range, .written = true, .own = true});
         return true;
     }
-    bool borrowed = is_borrowed(trial->bench, address);
+    bool borrowed = is_borrowed(trial->workspace, address);
     if (!borrowed && ferry_call_find_allocation(NULL, address, &range)) {
-        ferry_entrance entrance = find_entrance(trial, range);
-        entrance.stores = stores;
-        return ferry_footprint_add_written(footprint, entrance);
+        ferry_root root = find_root(trial, range);
+        root.stores = stores;
+        return ferry_footprint_add_written(footprint, root);
     }
     /* The original would write there in a plain run too. Where only the port does, there may be no
      * memory at all, and looking would end the program. */
@@ -129,8 +130,8 @@ static bool place(ferry_trial *trial, bool by_port, uint64_t address, uint8_t st
 bool ferry_strays_place(ferry_trial *trial, const ferry_runner *runner, ferry_text *why)
 {
     uint64_t *strays = ferry_alloc(FERRY_STRAY_SLOTS, sizeof *strays);
-    ferry_bench_fetch(trial->bench, strays, FERRY_STATE_AT(trial->bench, strays),
-                      FERRY_STRAY_SLOTS * sizeof *strays);
+    ferry_workspace_fetch(trial->workspace, strays, FERRY_STATE_AT(trial->workspace, strays),
+                          FERRY_STRAY_SLOTS * sizeof *strays);
     qsort(strays, FERRY_STRAY_SLOTS, sizeof *strays, by_address);
     bool by_port = runner == &trial->rust;
     bool placed = true;

@@ -96,12 +96,12 @@ static CUresult copy_constant(const ferry_ptx_variable *variable, ferry_home hom
 }
 
 /* Points the twin at the kernel's own variables. It has to have constants of its own. */
-static CUresult bind(const ferry_runner *runner, const twin *to, const ferry_bench *bench)
+static CUresult bind(const ferry_runner *runner, const twin *to, const ferry_workspace *workspace)
 {
     const ferry_ptx_survey *survey = &runner->twins->survey;
     ferry_home home = ferry_handle_home(ferry_handle_identify(runner->call->function));
     uint64_t *table = ferry_alloc(survey->variable_count + 1, sizeof *table);
-    table[0] = FERRY_STATE_AT(bench, watch);
+    table[0] = FERRY_STATE_AT(workspace, watch);
     ferry_range place;
     CUresult result = CUDA_SUCCESS;
     for (size_t i = 0; i < survey->variable_count && !result; i++) {
@@ -110,30 +110,31 @@ static CUresult bind(const ferry_runner *runner, const twin *to, const ferry_ben
             result = ferry_home_variable(home, variable->name, &place);
             table[i + 1] = result ? 0 : place.start;
         } else if (variable->space == FERRY_PTX_CONST && to->way != FERRY_RUN_DRY) {
-            result = copy_constant(variable, home, to->library, bench->stream);
+            result = copy_constant(variable, home, to->library, workspace->stream);
         }
     }
     if (!result) {
         result = ferry_home_variable((ferry_home){to->library, true}, FERRY_PTX_TWIN_TABLE, &place);
     }
     if (!result) {
-        result = ferry_driver.cuMemcpyHtoDAsync(place.start, table, place.size, bench->stream);
+        result = ferry_driver.cuMemcpyHtoDAsync(place.start, table, place.size, workspace->stream);
     }
     free(table);
     return result;
 }
 
-static CUresult launch_twin(const ferry_runner *runner, const ferry_bench *bench, twin wanted)
+static CUresult launch_twin(const ferry_runner *runner, const ferry_workspace *workspace,
+                            twin wanted)
 {
-    const twin *found = find(runner->twins, bench->tools, wanted);
-    CUresult result = found->result ? found->result : bind(runner, found, bench);
+    const twin *found = find(runner->twins, workspace->tools, wanted);
+    CUresult result = found->result ? found->result : bind(runner, found, workspace);
     ferry_call call = *runner->call;
     call.function = found->kernel;
     return result ? result : ferry_route_send_instead(runner->site->via, runner->site->call, &call);
 }
 
-CUresult ferry_twins_launch(const ferry_runner *runner, ferry_bench *bench, ferry_run_way way,
-                            unsigned levels)
+CUresult ferry_twins_launch(const ferry_runner *runner, ferry_workspace *workspace,
+                            ferry_run_way way, unsigned levels)
 {
     const ferry_site *site = runner->site;
     const ferry_call *call = runner->call;
@@ -146,12 +147,12 @@ CUresult ferry_twins_launch(const ferry_runner *runner, ferry_bench *bench, ferr
     /* A block of 1 may stand for the one that the kernel requires. */
     threads = threads > 1 ? threads : (uint64_t)most;
     twin wanted = {way, levels, .registers = ferry_library_register_limit(threads)};
-    CUresult result = launch_twin(runner, bench, wanted);
+    CUresult result = launch_twin(runner, workspace, wanted);
     /* The program sized the grid so that all the original's blocks are resident at once. */
     if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) {
         int registers = (site->original->cpp_needs.registers + 7) / 8 * 8;
         wanted.registers = registers > FEWEST_REGISTERS ? registers : FEWEST_REGISTERS;
-        result = launch_twin(runner, bench, wanted);
+        result = launch_twin(runner, workspace, wanted);
     }
     return result;
 }

@@ -48,9 +48,9 @@ typedef struct {
     ferry_twins *twins;
 } ferry_runner;
 
-/* Launches it into the bench's stream, with the causes of rounding in `levels` (FERRY_LEVEL_*)
- * taken out of a twin. Returns what the driver said, and leaves the bench's error alone. */
-CUresult ferry_twins_launch(const ferry_runner *runner, ferry_bench *bench, ferry_run_way way,
-                            unsigned levels);
+/* Launches it into the workspace's stream, with the causes of rounding in `levels` (FERRY_LEVEL_*)
+ * taken out of a twin. Returns what the driver said, and leaves the workspace's error alone. */
+CUresult ferry_twins_launch(const ferry_runner *runner, ferry_workspace *workspace,
+                            ferry_run_way way, unsigned levels);
 
 #endif
