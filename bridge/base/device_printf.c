@@ -73,7 +73,7 @@ static const char *convert(const ferry_printf_values *values, const char *start,
     return at + 1;
 }
 
-void ferry_device_printf(const char *format, const ferry_printf_values *values, ferry_text *text)
+void ferry_printf_format(const char *format, const ferry_printf_values *values, ferry_text *text)
 {
     for (const char *at = format; *at;) {
         size_t plain = strcspn(at, "%");

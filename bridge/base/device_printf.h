@@ -12,6 +12,6 @@ typedef struct {
 } ferry_printf_values;
 
 /* Any format is safe. One that it does not know is copied. */
-void ferry_device_printf(const char *format, const ferry_printf_values *values, ferry_text *text);
+void ferry_printf_format(const char *format, const ferry_printf_values *values, ferry_text *text);
 
 #endif

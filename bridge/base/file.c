@@ -15,7 +15,7 @@
 
 #define LINK_LIMIT 40 /* as in Linux */
 
-bool ferry_write_all(int descriptor, const void *bytes, size_t length)
+bool ferry_file_write_all(int descriptor, const void *bytes, size_t length)
 {
     for (const char *at = bytes; length;) {
         ssize_t written = write(descriptor, at, length);
@@ -77,7 +77,7 @@ static int write_and_close(int descriptor, const void *bytes, size_t length)
     if (descriptor < 0) {
         return errno;
     }
-    int error = ferry_write_all(descriptor, bytes, length) ? 0 : errno;
+    int error = ferry_file_write_all(descriptor, bytes, length) ? 0 : errno;
     return close(descriptor) != 0 && !error ? errno : error;
 }
 
@@ -335,7 +335,7 @@ static void add_if_executable(const char *path, ferry_strings *paths)
     }
 }
 
-void ferry_program_search(const char *name, ferry_strings *paths)
+void ferry_path_search(const char *name, ferry_strings *paths)
 {
     if (strchr(name, '/')) {
         add_if_executable(name, paths);

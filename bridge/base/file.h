@@ -8,7 +8,7 @@
 #define FERRY_PATH_OWN_PREFIX ".ferry-"
 
 /* Writes all of `bytes`. Logs nothing: on failure, errno has the cause. */
-bool ferry_write_all(int descriptor, const void *bytes, size_t length);
+bool ferry_file_write_all(int descriptor, const void *bytes, size_t length);
 
 /* Reads a whole file of at most `limit` bytes. `what` names it in errors, as in "kernel file".
  * contents->data is never NULL on success. */
@@ -66,6 +66,6 @@ char *ferry_path_resolve(const char *path, ferry_strings *links);
 ferry_status ferry_part_find(const char *relative, char **path);
 
 /* Every executable called `name` on the PATH, in order. A name with a slash is only checked. */
-void ferry_program_search(const char *name, ferry_strings *paths);
+void ferry_path_search(const char *name, ferry_strings *paths);
 
 #endif

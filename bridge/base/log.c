@@ -122,7 +122,7 @@ void ferry_log(const char *format, ...)
     } else {
         turn own = take_turn(line.data + prefix);
         ferry_text_add(&line, own == SECOND ? "\n  Further ranks will not repeat this.\n" : "\n");
-        ferry_write_all(STDERR_FILENO, line.data, own == LATER ? 0 : line.length);
+        ferry_file_write_all(STDERR_FILENO, line.data, own == LATER ? 0 : line.length);
     }
     free(line.data);
     errno = saved_errno;

@@ -15,7 +15,7 @@ static void *checked(void *memory)
 {
     static const char message[] = "ferry: out of memory\n";
     if (!memory) {
-        ferry_write_all(STDERR_FILENO, message, sizeof message - 1);
+        ferry_file_write_all(STDERR_FILENO, message, sizeof message - 1);
         _exit(FERRY_EXIT_TROUBLE);
     }
     return memory;

@@ -10,7 +10,7 @@
 
 static const char negative[] = "it cannot be negative; leave the sign out";
 
-const char *ferry_number_parse_real(const char *text, double *value)
+const char *ferry_parse_real(const char *text, double *value)
 {
     if (strchr(text, ',')) {
         return "it has a comma; write a decimal point, as in 0.5";
@@ -35,7 +35,7 @@ const char *ferry_number_parse_real(const char *text, double *value)
     return NULL;
 }
 
-const char *ferry_number_parse_count(const char *text, uint64_t *value)
+const char *ferry_parse_count(const char *text, uint64_t *value)
 {
     if (*text == '-') {
         return negative;

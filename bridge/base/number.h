@@ -8,10 +8,10 @@
 /* Each returns NULL, or what is wrong with `text` and how to write it. */
 
 /* A finite number that is not negative: 0.5, 1e-12, 1E-12, or Fortran's 1.0d-12. */
-const char *ferry_number_parse_real(const char *text, double *value);
+const char *ferry_parse_real(const char *text, double *value);
 
 /* A whole number that is not negative. */
-const char *ferry_number_parse_count(const char *text, uint64_t *value);
+const char *ferry_parse_count(const char *text, uint64_t *value);
 
 /* Between these, the calling thread prints numbers with a decimal point, whatever locale the
  * program that ferry is a guest in has chosen. */

@@ -85,7 +85,7 @@ static int build_for_cargo(const ferry_settings *settings, const char *out)
 {
     char *crate = enclosing_crate();
     if (!crate) {
-        return ferry_command_misuse(settings, "no Cargo.toml is here or above");
+        return ferry_cli_command_misuse(settings, "no Cargo.toml is here or above");
     }
     char *target = ferry_format("%s/target", crate);
     char *usual = ferry_format("%s/%s.ptx", target, ferry_path_name(crate));
@@ -109,10 +109,10 @@ int ferry_cli_build(const ferry_settings *settings, char **argv)
         return build_for_cargo(settings, out);
     }
     if (settings->operands.count != 1) {
-        return ferry_command_misuse(settings, "name one crate folder or .rs file");
+        return ferry_cli_command_misuse(settings, "name one crate folder or .rs file");
     }
     if (!out) {
-        return ferry_command_misuse(settings, "name the kernel file to write, with -o");
+        return ferry_cli_command_misuse(settings, "name the kernel file to write, with -o");
     }
     return build_into(settings, settings->operands.items[0], out);
 }

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-int ferry_command_misuse(const ferry_settings *settings, const char *problem)
+int ferry_cli_command_misuse(const ferry_settings *settings, const char *problem)
 {
     const ferry_command *command = ferry_command_of(settings->command);
     ferry_log("%s\n  Usage: ferry %s %s", problem, command->name, command->usage);

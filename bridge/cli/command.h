@@ -10,7 +10,7 @@
 #undef COMMAND
 
 /* Logs what is wrong with a command line, then the usage. Returns FERRY_EXIT_TROUBLE. */
-int ferry_command_misuse(const ferry_settings *settings, const char *problem);
+int ferry_cli_command_misuse(const ferry_settings *settings, const char *problem);
 
 /* Whether this was started as cargo ferry. */
 bool ferry_under_cargo(void);

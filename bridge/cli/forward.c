@@ -32,7 +32,7 @@ static int hand_over(const char *part, char **argv)
 int ferry_cli_scan(const ferry_settings *settings, char **argv)
 {
     if (!settings->operands.count) {
-        return ferry_command_misuse(settings, "name a program or a library");
+        return ferry_cli_command_misuse(settings, "name a program or a library");
     }
     return hand_over(FERRY_INSPECTOR_PART, argv - 1);
 }
@@ -41,7 +41,7 @@ int ferry_cli_profile(const ferry_settings *settings, char **argv)
 {
     (void)argv;
     if (!settings->operands.count) {
-        return ferry_command_misuse(settings, "name the program to run, after --");
+        return ferry_cli_command_misuse(settings, "name the program to run, after --");
     }
     return ferry_profile(settings);
 }
@@ -49,11 +49,11 @@ int ferry_cli_profile(const ferry_settings *settings, char **argv)
 int ferry_cli_new(const ferry_settings *settings, char **argv)
 {
     if (settings->operands.count < 2) {
-        return ferry_command_misuse(settings,
-                                    "name a program, and then kernels as ferry scan lists them");
+        return ferry_cli_command_misuse(
+            settings, "name a program, and then kernels as ferry scan lists them");
     }
     if (!ferry_setting_given(settings, FERRY_SETTING_CRATE)) {
-        return ferry_command_misuse(settings, "name the crate's folder, with -o");
+        return ferry_cli_command_misuse(settings, "name the crate's folder, with -o");
     }
     return hand_over(FERRY_INSPECTOR_PART, argv - 1);
 }
@@ -73,7 +73,7 @@ int ferry_cli_capture(const ferry_settings *settings, char **argv)
                               ? "name a folder for the captures with -o"
                           : !settings->operands.count ? "name the program to run, after --"
                                                       : NULL;
-    return lacking ? ferry_command_misuse(settings, lacking) : ferry_capture_job(settings);
+    return lacking ? ferry_cli_command_misuse(settings, lacking) : ferry_replay_capture(settings);
 }
 
 int ferry_cli_replay(const ferry_settings *settings, char **argv)
@@ -94,11 +94,11 @@ int ferry_cli_diff(const ferry_settings *settings, char **argv)
 int ferry_cli_link(const ferry_settings *settings, char **argv)
 {
     if (!settings->operands.count || !ferry_setting_given(settings, FERRY_SETTING_KERNELS)) {
-        return ferry_command_misuse(settings,
-                                    "name the kernel file, and the program's object files");
+        return ferry_cli_command_misuse(settings,
+                                        "name the kernel file, and the program's object files");
     }
     if (!ferry_setting_given(settings, FERRY_SETTING_LINK_OUT)) {
-        return ferry_command_misuse(settings, "name the C file to write, with -o");
+        return ferry_cli_command_misuse(settings, "name the C file to write, with -o");
     }
     return hand_over(FERRY_INSPECTOR_PART, argv - 1);
 }

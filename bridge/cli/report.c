@@ -88,13 +88,13 @@ int ferry_cli_report(const ferry_settings *settings, char **argv)
     ferry_report_gates gates = {gate(settings, FERRY_SETTING_MAX_SLOWDOWN),
                                 gate(settings, FERRY_SETTING_MIN_PORTED)};
     if (has_one_file_twice(settings)) {
-        return ferry_command_misuse(settings, "give --html, --junit and --json a file each");
+        return ferry_cli_command_misuse(settings, "give --html, --junit and --json a file each");
     }
     if (write_forms(settings, NULL) != FERRY_OK) {
         return FERRY_EXIT_TROUBLE;
     }
     if (!settings->operands.count) {
-        return ferry_command_misuse(settings, "name results folders, such as ferry-results");
+        return ferry_cli_command_misuse(settings, "name results folders, such as ferry-results");
     }
     if (gates.min_ported > 100 || (gates.min_ported > 0 && gates.min_ported < 1)) {
         return ferry_fail(FERRY_EXIT_TROUBLE,

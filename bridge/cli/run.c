@@ -31,7 +31,7 @@ int ferry_cli_run(const ferry_settings *settings, char **argv)
     (void)argv;
     char *const *command = settings->operands.items;
     if (!command) {
-        return ferry_command_misuse(settings, "name the program to run, after --");
+        return ferry_cli_command_misuse(settings, "name the program to run, after --");
     }
     if (set_environment(settings) != FERRY_OK) {
         return FERRY_EXIT_REFUSED;

@@ -68,7 +68,7 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
     /* make names its job server to every command, and opens it to few. rustc would warn. */
     unsetenv("MAKEFLAGS");
     unsetenv("MFLAGS");
-    ferry_rust rust = {0};
+    ferry_compile_rust rust = {0};
     ferry_crates crates = {0};
     ferry_unit unit = {0};
     ferry_text ptx = {0};
@@ -78,7 +78,7 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
         status = ferry_ahead_architectures(request->architectures, &architectures);
     }
     if (status == FERRY_OK) {
-        status = ferry_rust_open(&rust);
+        status = ferry_compile_rust_open(&rust);
     }
     if (request->debug) {
         ferry_strings_add(&rust.flags, "-Cdebuginfo=full");
@@ -112,6 +112,6 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
     ferry_strings_free(&architectures);
     ferry_unit_free(&unit);
     ferry_crates_free(&crates);
-    ferry_rust_free(&rust);
+    ferry_compile_rust_free(&rust);
     return status;
 }

@@ -200,7 +200,7 @@ static void adopt_lines(ferry_unit *unit, ir_value function)
     }
 }
 
-ferry_status ferry_entries_write(ferry_unit *unit, const ferry_build_request *request)
+ferry_status ferry_compile_entries_write(ferry_unit *unit, const ferry_build_request *request)
 {
     ferry_status status = collect_manifest(unit, request);
     if (status != FERRY_OK) {

@@ -2,7 +2,7 @@
 
 static ferry_status write_entries(ferry_unit *unit)
 {
-    return ferry_entries_write(unit, unit->request);
+    return ferry_compile_entries_write(unit, unit->request);
 }
 
 static ferry_status internalize(ferry_unit *unit)

@@ -25,7 +25,8 @@ void ferry_unit_target(ferry_unit *unit, const char *architecture)
                                              architecture, "+ptx81", IR_AGGRESSIVE, 0, 0);
 }
 
-ferry_status ferry_unit_open(const ferry_rust *rust, const ferry_crates *crates, ferry_unit *unit)
+ferry_status ferry_unit_open(const ferry_compile_rust *rust, const ferry_crates *crates,
+                             ferry_unit *unit)
 {
     *unit = (ferry_unit){.rust = rust, .crates = crates};
     ferry_status status = ferry_llvm_load(rust->libllvm);

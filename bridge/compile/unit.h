@@ -23,7 +23,7 @@
 
 typedef struct {
     const ferry_build_request *request;
-    const ferry_rust *rust;
+    const ferry_compile_rust *rust;
     const ferry_crates *crates;
     unsigned oldest_architecture; /* of those that --arch names, as 75 for sm_75; or 0 */
     ir_context context;
@@ -38,7 +38,8 @@ typedef struct {
 /* unit.c */
 
 /* Free `unit` whatever the result. */
-ferry_status ferry_unit_open(const ferry_rust *rust, const ferry_crates *crates, ferry_unit *unit);
+ferry_status ferry_unit_open(const ferry_compile_rust *rust, const ferry_crates *crates,
+                             ferry_unit *unit);
 void ferry_unit_free(ferry_unit *unit);
 
 /* Makes the PTX one for this architecture and later ones. It starts as sm_70. */
@@ -95,7 +96,7 @@ ferry_status ferry_link_close(ferry_unit *unit, ir_module module);
 void ferry_link_check(ferry_unit *unit);
 
 /* entry.c: collects the manifest, and writes an entry for each kernel in it. */
-ferry_status ferry_entries_write(ferry_unit *unit, const ferry_build_request *request);
+ferry_status ferry_compile_entries_write(ferry_unit *unit, const ferry_build_request *request);
 
 /* flatten.c: inlines each kernel's calls, and gives shared memory its place. */
 ferry_status ferry_flatten(ferry_unit *unit);
@@ -147,7 +148,7 @@ ferry_status ferry_checks_expand(ferry_unit *unit);
 bool ferry_is_check(ir_value instruction);
 
 /* Tells LLVM that ferry.fail or ferry.check touches none of a kernel's memory. */
-void ferry_check_describe(ir_value function);
+void ferry_compile_check_describe(ir_value function);
 
 /* merge_checks.c */
 ferry_status ferry_checks_merge(ferry_unit *unit);

@@ -34,8 +34,8 @@ ferry_status ferry_gate_open(const ferry_settings *settings, ferry_gate *gate)
                             unread);
 }
 
-ferry_evidence_subject ferry_gate_subject(const ferry_kernel_file *file, const ferry_port *port,
-                                          ferry_arena *arena)
+ferry_evidence_subject ferry_gate_subject(const ferry_kernel_file *file,
+                                          const ferry_kernel_port *port, ferry_arena *arena)
 {
     return (ferry_evidence_subject){
         .port = port->name,

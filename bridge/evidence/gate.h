@@ -22,8 +22,8 @@ typedef struct {
 ferry_status ferry_gate_open(const ferry_settings *settings, ferry_gate *gate);
 
 /* A port of the file, with no original yet. Its hashes are in `arena`. */
-ferry_evidence_subject ferry_gate_subject(const ferry_kernel_file *file, const ferry_port *port,
-                                          ferry_arena *arena);
+ferry_evidence_subject ferry_gate_subject(const ferry_kernel_file *file,
+                                          const ferry_kernel_port *port, ferry_arena *arena);
 
 /* Unless the port is to be used in silence, adds why, as a sentence about "it". */
 ferry_plan_action ferry_gate_decide(const ferry_gate *gate, ferry_evidence_subject subject,

@@ -62,7 +62,7 @@ static void add_up_port(gatherer *self, const ferry_record *record, const ferry_
     own->panicked |= has_panicked(record, port);
     if (seen->shadow && seen->shadow->first.launch) {
         own->record = record;
-        const char **panic = &((ferry_shadow_record *)own->sum.shadow)->first.panic;
+        const char **panic = &((ferry_record_shadow_record *)own->sum.shadow)->first.panic;
         *panic = *panic ? *panic : seen->shadow->first.panic;
     }
 }

@@ -161,10 +161,10 @@ static void read_outputs(const ferry_evidence_finding *finding, ferry_evidence *
 }
 
 /* The counts of a shadow, from a record or from a verdict. */
-static ferry_shadow_record shadow_of(const json_t *kernel)
+static ferry_record_shadow_record shadow_of(const json_t *kernel)
 {
     const json_t *shadow = json_object_get(kernel, "shadow");
-    ferry_shadow_record read = {0};
+    ferry_record_shadow_record read = {0};
 #define COUNT(json) (uint64_t) fmin(fmax(json_number_value(json), 0), 0x1p63)
 #define READ(member) (read.member = COUNT(json_object_get(shadow, #member)))
     READ(compared), READ(differed), READ(doubtful), READ(values), READ(unequal);
@@ -181,7 +181,7 @@ static ferry_shadow_record shadow_of(const json_t *kernel)
     return read;
 }
 
-static void take_shadow(const ferry_shadow_record *shadow, ferry_evidence_outcome agreeing,
+static void take_shadow(const ferry_record_shadow_record *shadow, ferry_evidence_outcome agreeing,
                         ferry_evidence *entry)
 {
     entry->scope.launches = (double)(shadow->differed ? shadow->differed : shadow->compared);
@@ -215,7 +215,7 @@ static void read_launches(const ferry_evidence_finding *finding, ferry_evidence 
     } else if (finding->seen && finding->seen->swaps &&
                (ferry_document_says(kernel, "launch_check", "agreed") ||
                 ferry_document_says(kernel, "launch_check", "differed"))) {
-        ferry_shadow_record shadow = shadow_of(kernel);
+        ferry_record_shadow_record shadow = shadow_of(kernel);
         take_shadow(&shadow, agreeing, entry);
     }
     /* Version 1 counted other values. */
@@ -247,7 +247,7 @@ static void read_replay(const ferry_evidence_finding *finding, ferry_evidence *e
                         ferry_arena *arena)
 {
     if (finding->capture) {
-        ferry_shadow_record shadow = shadow_of(finding->kernel);
+        ferry_record_shadow_record shadow = shadow_of(finding->kernel);
         take_shadow(&shadow, is_tested(finding) ? finding->agreeing : FERRY_OUTCOME_NONE, entry);
         entry->scope.launches = entry->scope.values = 0; /* those are of its repeats */
         read_tolerance(finding->verdict, entry, arena);

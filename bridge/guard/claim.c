@@ -169,7 +169,7 @@ static ferry_status recover(const ferry_journal *dead)
         status = ferry_guard_restore(dead, &restored);
     }
     if (restored.count) {
-        char *list = ferry_wording_paths(&restored);
+        char *list = ferry_guard_wording_paths(&restored);
         ferry_log("restored %s, which an earlier verify could not put back", list);
         free(list);
     }

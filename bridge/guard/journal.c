@@ -162,7 +162,7 @@ static bool flush(int descriptor)
 ferry_status ferry_journal_commit(ferry_journal *journal)
 {
     ferry_text *text = &journal->unwritten;
-    bool written = ferry_write_all(journal->descriptor, text->data, text->length) &&
+    bool written = ferry_file_write_all(journal->descriptor, text->data, text->length) &&
                    flush(journal->descriptor);
     int error = errno;
     free(ferry_text_take(text));

@@ -46,7 +46,7 @@ static int copy_bytes(int in, int out, bool sparse, bool interruptible)
         } else if (sparse && !piece[0] && memcmp(piece, piece + 1, (size_t)length - 1) == 0) {
             error = lseek(out, length, SEEK_CUR) < 0 ? errno : 0;
         } else {
-            error = ferry_write_all(out, piece, (size_t)length) ? 0 : errno;
+            error = ferry_file_write_all(out, piece, (size_t)length) ? 0 : errno;
         }
     }
     free(piece);

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "guard/results.h"
 
-char *ferry_wording_paths(const ferry_strings *paths)
+char *ferry_guard_wording_paths(const ferry_strings *paths)
 {
     ferry_strings shown = {0};
     for (size_t i = 0; i < paths->count; i++) {
@@ -14,7 +14,7 @@ char *ferry_wording_paths(const ferry_strings *paths)
     return list;
 }
 
-void ferry_wording_rest(ferry_text *text, size_t count, size_t shown, const char *noun)
+void ferry_guard_wording_rest(ferry_text *text, size_t count, size_t shown, const char *noun)
 {
     if (count > shown) {
         ferry_wording_line(text, "  ", "... and %s more %s%s, in " FERRY_RESULTS_VERDICT,

@@ -99,7 +99,7 @@ static bool add_entry(const ferry_journal *journal, const ferry_strings *names, 
         char *bare = ferry_format("%s" FERRY_TRACKER_BARE, key);
         *FERRY_APPEND(log->items, log->count) = (ferry_write){
             .path = path,
-            .was = (ferry_tracker_kind)*text,
+            .was = (ferry_protocol_tracker_kind)*text,
             .number = number,
             .old = ferry_paths_contain(names, old) ? ferry_path_join(log->folder, old) : NULL,
             .removed = ferry_paths_contain(names, removed),

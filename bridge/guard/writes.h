@@ -12,7 +12,7 @@
 typedef struct {
     char *path;
     ferry_hash key; /* the name of its entry */
-    ferry_tracker_kind was;
+    ferry_protocol_tracker_kind was;
     uintmax_t number; /* a file's inode, or a folder's mode */
     char *old;        /* where that file is saved, or NULL */
     bool removed;

@@ -28,7 +28,7 @@ static _Noreturn void become_feeder(pid_t ferry, int spool, int out)
             length = read(STDIN_FILENO, piece, sizeof piece);
             length = length > 0 ? pwrite(spool, piece, (size_t)length, sent) : 0;
         }
-        if (length > 0 && !ferry_write_all(out, piece, (size_t)length)) {
+        if (length > 0 && !ferry_file_write_all(out, piece, (size_t)length)) {
             break;
         }
     }

@@ -60,7 +60,7 @@ static ferry_status check_driver(void)
             FERRY_DRIVER,
             "no GPU: the libcuda.so.1 here is not a working driver" FERRY_NO_GPU_ADVICE);
     }
-    return ferry_driver_version_check(version);
+    return ferry_protocol_driver_version_check(version);
 }
 
 static ferry_status consult_lock(const ferry_settings *settings, ferry_launch *launch)
@@ -171,7 +171,8 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
     char *folder = ferry_path_absolute(records);
     char *path = file->path ? ferry_path_absolute(file->path) : NULL;
     ferry_arena arena = {0};
-    ferry_capture_plan capture = ferry_launch_capture_plan(launch->settings, shadowing, &arena);
+    ferry_protocol_capture_plan capture =
+        ferry_launch_capture_plan(launch->settings, shadowing, &arena);
     ferry_plan plan = {
         .records = folder,
         .kernel_file = path,
@@ -182,7 +183,8 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
         .specializing = ferry_setting_on(launch->settings, FERRY_SETTING_SPECIALIZE),
         .verifying = mode != FERRY_LAUNCH_RUN,
         .shadowing = shadowing,
-        .shadow = shadowing ? ferry_launch_shadow_plan(launch->settings) : (ferry_shadow_plan){0},
+        .shadow = shadowing ? ferry_launch_shadow_plan(launch->settings)
+                            : (ferry_protocol_shadow_plan){0},
         .capture = capture,
         .inspecting = tools || capture.folder,
         .canary = launch->canary,

@@ -25,12 +25,12 @@ static const char *move_into(ferry_arena *arena, char *text)
     return moved;
 }
 
-ferry_capture_plan ferry_launch_capture_plan(const ferry_settings *settings, bool shadowing,
-                                             ferry_arena *arena)
+ferry_protocol_capture_plan ferry_launch_capture_plan(const ferry_settings *settings,
+                                                      bool shadowing, ferry_arena *arena)
 {
     const char *folder = folder_of(settings, shadowing);
-    ferry_capture_plan plan = {.folder =
-                                   folder ? move_into(arena, ferry_path_absolute(folder)) : NULL};
+    ferry_protocol_capture_plan plan = {
+        .folder = folder ? move_into(arena, ferry_path_absolute(folder)) : NULL};
     const ferry_strings *names = ferry_setting_list(settings, FERRY_SETTING_CAPTURE_KERNEL);
     if (names->count) {
         ferry_text lines = {0};

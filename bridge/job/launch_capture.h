@@ -10,7 +10,7 @@
 ferry_status ferry_launch_capture_check(const ferry_settings *settings);
 
 /* It points into `settings` and `arena`. */
-ferry_capture_plan ferry_launch_capture_plan(const ferry_settings *settings, bool shadowing,
-                                             ferry_arena *arena);
+ferry_protocol_capture_plan ferry_launch_capture_plan(const ferry_settings *settings,
+                                                      bool shadowing, ferry_arena *arena);
 
 #endif

@@ -55,7 +55,7 @@ static bool file_sets_list(const char *path)
 static void add_parameter_files(ferry_strings *paths)
 {
     ferry_strings launchers = {0};
-    ferry_program_search("mpirun", &launchers);
+    ferry_path_search("mpirun", &launchers);
     if (launchers.count) {
         const char *path = launchers.items[0];
         ferry_strings_printf(paths, "%.*s/../etc/openmpi-mca-params.conf",

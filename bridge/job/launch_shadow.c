@@ -74,16 +74,16 @@ static uint64_t limit_of(const ferry_settings *settings, ferry_setting id)
     return ferry_setting_given(settings, id) ? ferry_setting_count(settings, id) : UINT64_MAX;
 }
 
-ferry_shadow_plan ferry_launch_shadow_plan(const ferry_settings *settings)
+ferry_protocol_shadow_plan ferry_launch_shadow_plan(const ferry_settings *settings)
 {
     bool noise = ferry_setting_is(settings, FERRY_SETTING_TOLERANCE, "noise");
-    return (ferry_shadow_plan){
+    return (ferry_protocol_shadow_plan){
         .every = ferry_setting_count(settings, FERRY_SETTING_EVERY),
         .skip = ferry_setting_count(settings, FERRY_SETTING_SKIP),
         .count = limit_of(settings, FERRY_SETTING_LAUNCH_COUNT),
         .ranks = ferry_setting_text(settings, FERRY_SETTING_RANKS),
         .memory_mib = limit_of(settings, FERRY_SETTING_SHADOW_MEMORY),
-        .tolerance = ferry_tolerance_of(settings),
+        .tolerance = ferry_settings_tolerance_of(settings),
         .noise_runs = noise ? ferry_setting_count(settings, FERRY_SETTING_NOISE_RUNS) : 0,
         .noise_cap = ferry_setting_real(settings, FERRY_SETTING_NOISE_CAP),
     };

@@ -9,6 +9,6 @@
 ferry_status ferry_launch_shadow_check(const ferry_settings *settings);
 
 /* It points into `settings`. */
-ferry_shadow_plan ferry_launch_shadow_plan(const ferry_settings *settings);
+ferry_protocol_shadow_plan ferry_launch_shadow_plan(const ferry_settings *settings);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-static void *add_argument(ferry_port_arguments *arguments, const void *bytes, size_t size)
+static void *add_argument(ferry_kernel_arguments *arguments, const void *bytes, size_t size)
 {
     arguments->used += size;
     return memcpy(arguments->bytes + arguments->used - size, bytes, size);
@@ -57,7 +57,7 @@ static bool measure_rest(const ferry_checker *self, size_t index)
 
 /* Finds the bytes of the hidden buffers, and adds the arguments that the program does not pass. */
 static bool find_hidden(const ferry_checker *self, const ferry_kernel *kernel,
-                        const ferry_range *variables, ferry_port_arguments *arguments)
+                        const ferry_range *variables, ferry_kernel_arguments *arguments)
 {
     const ferry_contract_buffer *buffers = kernel->contract.buffers;
     ferry_range *ranges = self->ranges;
@@ -85,9 +85,9 @@ static bool find_hidden(const ferry_checker *self, const ferry_kernel *kernel,
     return true;
 }
 
-bool ferry_checks_pass(const ferry_kernel *kernel, const ferry_checked_launch *launch,
-                       const ferry_range *variables, ferry_text *why,
-                       ferry_port_arguments *arguments)
+bool ferry_kernel_checks_pass(const ferry_kernel *kernel, const ferry_checked_launch *launch,
+                              const ferry_range *variables, ferry_text *why,
+                              ferry_kernel_arguments *arguments)
 {
     ferry_range ranges[FERRY_CONTRACT_BUFFERS];
     ferry_checker checker = {&kernel->contract, launch, ranges, why};

@@ -11,12 +11,12 @@ typedef struct {
     void *pointers[FERRY_PARAMETER_LIMIT];
     size_t used;
     unsigned char bytes[32768]; /* those that are not the program's own; CUDA allows no more */
-} ferry_port_arguments;
+} ferry_kernel_arguments;
 
 /* Holds a launch with the original's arguments to the kernel's contract. `variables` are where the
  * kernel's variables lie. On failure adds the cause to `why`; otherwise allocates nothing. */
-bool ferry_checks_pass(const ferry_kernel *kernel, const ferry_checked_launch *launch,
-                       const ferry_range *variables, ferry_text *why,
-                       ferry_port_arguments *arguments);
+bool ferry_kernel_checks_pass(const ferry_kernel *kernel, const ferry_checked_launch *launch,
+                              const ferry_range *variables, ferry_text *why,
+                              ferry_kernel_arguments *arguments);
 
 #endif

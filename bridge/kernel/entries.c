@@ -93,7 +93,7 @@ static ferry_status read_entry(ferry_ptx_token name, ferry_ptx_lexer *lexer,
     if (file->port_count == FERRY_PORT_LIMIT) {
         return too_many(file, name.line, "kernels", FERRY_PORT_LIMIT);
     }
-    ferry_port *port = FERRY_APPEND(file->ports, file->port_count);
+    ferry_kernel_port *port = FERRY_APPEND(file->ports, file->port_count);
     port->entry = ferry_arena_strndup(&file->arena, name.text, name.length);
     port->parameters = memcpy(ferry_arena_alloc(&file->arena, count, sizeof *parameters),
                               parameters, count * sizeof *parameters);

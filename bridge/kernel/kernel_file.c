@@ -19,7 +19,7 @@ static void drop_byte_order_mark(ferry_text *text)
 
 /* Without a manifest, an entry stands in for the kernel of its name. A name mangled as C++ means
  * exactly that symbol, and one mangled as Rust means its last part. */
-static void name_bare_port(ferry_arena *arena, ferry_port *port)
+static void name_bare_port(ferry_arena *arena, ferry_kernel_port *port)
 {
     ferry_signature signature;
     ferry_signature_parse(port->entry, &signature);
@@ -33,7 +33,7 @@ static ferry_status attach_manifest(ferry_kernel_file *file)
     const ferry_manifest *manifest = &file->manifest;
     bool agree = manifest->kernel_count == file->port_count;
     for (size_t i = 0; i < file->port_count && agree; i++) {
-        ferry_port *port = &file->ports[i];
+        ferry_kernel_port *port = &file->ports[i];
         for (size_t k = 0; k < manifest->kernel_count && !port->kernel; k++) {
             if (strcmp(manifest->kernels[k].name, port->entry) == 0) {
                 port->kernel = &manifest->kernels[k];

@@ -20,14 +20,14 @@ typedef struct {
     const ferry_kernel *kernel; /* NULL without a manifest */
     const ferry_entry_parameter *parameters;
     size_t parameter_count;
-} ferry_port;
+} ferry_kernel_port;
 
 typedef struct {
     char *path;
     ferry_text text;
     ferry_hash hash;
     ferry_manifest manifest; /* version 0 if there is none */
-    ferry_port *ports;
+    ferry_kernel_port *ports;
     size_t port_count;
     ferry_arena arena;
 } ferry_kernel_file;

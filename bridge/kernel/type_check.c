@@ -15,7 +15,7 @@ typedef enum {
 typedef struct {
     const ferry_signature *original;
     const ferry_layout *original_layout;
-    const ferry_port *port;
+    const ferry_kernel_port *port;
     const ferry_layout *port_layout;
 } pairing;
 
@@ -162,7 +162,7 @@ static bool check_count(const pairing *pair, ferry_text *mismatch)
 }
 
 /* Without a manifest, all that PTX can tell of a type is that it is a float. */
-static agreement compare_declaration(const ferry_port *port, size_t i, const ferry_type *cpp)
+static agreement compare_declaration(const ferry_kernel_port *port, size_t i, const ferry_type *cpp)
 {
     bool is_float = i < port->parameter_count && port->parameters[i].is_float;
     const ferry_type *scalar = ferry_cpp_type_scalar(cpp);
@@ -225,7 +225,8 @@ static bool describes(const ferry_kernel *kernel, const ferry_layout *layout)
 }
 
 bool ferry_type_check(const ferry_signature *original, const ferry_layout *original_layout,
-                      const ferry_port *port, const ferry_layout *port_layout, ferry_fit *fit)
+                      const ferry_kernel_port *port, const ferry_layout *port_layout,
+                      ferry_fit *fit)
 {
     ferry_layout declared = *port_layout; /* without those that the bridge supplies */
     if (port->kernel && !describes(port->kernel, port_layout)) {

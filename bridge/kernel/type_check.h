@@ -51,6 +51,7 @@ static inline size_t ferry_parameter_size(const ferry_parameter *parameter)
 /* Compares count, offsets and sizes, and then types, as far as both sides tell them. Returns
  * whether the port may be launched in place of the original. */
 bool ferry_type_check(const ferry_signature *original, const ferry_layout *original_layout,
-                      const ferry_port *port, const ferry_layout *port_layout, ferry_fit *fit);
+                      const ferry_kernel_port *port, const ferry_layout *port_layout,
+                      ferry_fit *fit);
 
 #endif

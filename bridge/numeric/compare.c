@@ -45,8 +45,8 @@ static double compare_integers(block *work, const ferry_comparison *how, const c
                                const char *b)
 {
     bool a_negative, b_negative;
-    ferry_bits x = ferry_integer_decode(&how->a, a, &a_negative);
-    ferry_bits y = ferry_integer_decode(&how->b, b, &b_negative);
+    ferry_bits x = ferry_numeric_integer_decode(&how->a, a, &a_negative);
+    ferry_bits y = ferry_numeric_integer_decode(&how->b, b, &b_negative);
     ferry_bits error = a_negative != b_negative ? x + y : x > y ? x - y : y - x;
     work->tally->census.finite++;
     if (!error) {

@@ -179,8 +179,8 @@ FERRY_VECTORISED static void widen_integers(const ferry_number_format *format,
     } else {
         for (size_t i = 0; i < count; i++) {
             bool negative;
-            int64_t magnitude =
-                (int64_t)ferry_integer_decode(format, numbers.data + i * numbers.stride, &negative);
+            int64_t magnitude = (int64_t)ferry_numeric_integer_decode(
+                format, numbers.data + i * numbers.stride, &negative);
             values[i] = (double)(negative ? -magnitude : magnitude);
         }
     }
@@ -207,7 +207,7 @@ static double finite_magnitude(const ferry_number_format *format, const char *nu
 {
     bool negative;
     if (format->kind != FERRY_NUMBER_FLOAT) {
-        return (double)ferry_integer_decode(format, number, &negative);
+        return (double)ferry_numeric_integer_decode(format, number, &negative);
     }
     ferry_float decoded = ferry_float_decode(format, number);
     double size =
@@ -254,7 +254,7 @@ static ferry_number_text show_integer(const ferry_number_format *format, const c
     char *end = shown.text + sizeof shown.text;
     char *at = end;
     bool negative;
-    ferry_bits magnitude = ferry_integer_decode(format, number, &negative);
+    ferry_bits magnitude = ferry_numeric_integer_decode(format, number, &negative);
     *--at = '\0';
     do {
         *--at = (char)('0' + (int)(magnitude % 10));

@@ -53,8 +53,8 @@ static inline ferry_bits ferry_number_bits(const ferry_number_format *format, co
 }
 
 /* Returns an integer's magnitude. */
-static inline ferry_bits ferry_integer_decode(const ferry_number_format *format, const char *number,
-                                              bool *negative)
+static inline ferry_bits ferry_numeric_integer_decode(const ferry_number_format *format,
+                                                      const char *number, bool *negative)
 {
     ferry_bits mask = ferry_bits_mask(format->digits);
     ferry_bits bits = ferry_number_bits(format, number) >> format->digits_at & mask;

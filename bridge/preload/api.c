@@ -15,7 +15,7 @@
 
 typedef struct {
     unsigned long long id; /* unlike the handle, never used again */
-    ferry_context context;
+    ferry_preload_context context;
 } place;
 
 struct ferry_kernels {
@@ -71,7 +71,7 @@ ferry_status ferry_kernels_load(const char *path, ferry_kernels **kernels)
 }
 
 /* The current context, ready for the kernels' panics; NULL if there is none. */
-static ferry_context *enter(ferry_kernels *kernels)
+static ferry_preload_context *enter(ferry_kernels *kernels)
 {
     CUcontext context = NULL;
     unsigned long long id;
@@ -100,7 +100,7 @@ static ferry_context *enter(ferry_kernels *kernels)
     return &found->context;
 }
 
-static const ferry_port *find_port(const ferry_kernel_file *file, const char *name)
+static const ferry_kernel_port *find_port(const ferry_kernel_file *file, const char *name)
 {
     for (size_t i = 0; i < file->port_count; i++) {
         if (strcmp(file->ports[i].name, name) == 0) {
@@ -112,8 +112,8 @@ static const ferry_port *find_port(const ferry_kernel_file *file, const char *na
     return NULL;
 }
 
-static bool check(const ferry_port *port, const ferry_checked_launch *launch, size_t count,
-                  ferry_text *why, ferry_port_arguments *checked)
+static bool check(const ferry_kernel_port *port, const ferry_checked_launch *launch, size_t count,
+                  ferry_text *why, ferry_kernel_arguments *checked)
 {
     size_t wanted = port->kernel ? port->kernel->parameter_count : port->parameter_count;
     size_t given = 0;
@@ -128,11 +128,12 @@ static bool check(const ferry_port *port, const ferry_checked_launch *launch, si
         ferry_text_add(why, "it uses a #[variable], which only a C++ kernel's port can have");
     }
     return !why->length &&
-           (!port->kernel || ferry_checks_pass(port->kernel, launch, NULL, why, checked));
+           (!port->kernel || ferry_kernel_checks_pass(port->kernel, launch, NULL, why, checked));
 }
 
-static CUresult send(CUlibrary library, const ferry_port *port, const ferry_checked_launch *launch,
-                     unsigned shared, CUstream stream, void **arguments)
+static CUresult send(CUlibrary library, const ferry_kernel_port *port,
+                     const ferry_checked_launch *launch, unsigned shared, CUstream stream,
+                     void **arguments)
 {
     CUkernel kernel;
     CUdevice device;
@@ -160,7 +161,7 @@ ferry_status ferry_kernels_launch(ferry_kernels *kernels, const char *kernel,
     if (!kernels || !kernel || !grid || !block || (count && !arguments)) {
         return ferry_fail(FERRY_INVALID, "ferry_kernels_launch was given a null pointer");
     }
-    const ferry_port *port = find_port(&kernels->file, kernel);
+    const ferry_kernel_port *port = find_port(&kernels->file, kernel);
     if (!port || !enter(kernels)) {
         return port ? FERRY_DRIVER : FERRY_NOT_FOUND;
     }
@@ -169,7 +170,7 @@ ferry_status ferry_kernels_launch(ferry_kernels *kernels, const char *kernel,
         .arguments = arguments, .find = ferry_call_find_allocation, .alias = ferry_mappings_alias};
     memcpy(launch.grid, grid, sizeof launch.grid);
     memcpy(launch.block, block, sizeof launch.block);
-    ferry_port_arguments checked;
+    ferry_kernel_arguments checked;
     ferry_text why = {0};
     if (!check(port, &launch, count, &why, &checked)) {
         ferry_log("cannot launch %s: %s", kernel, why.data);
@@ -187,7 +188,7 @@ ferry_status ferry_kernels_launch(ferry_kernels *kernels, const char *kernel,
                             kernel, ferry_driver_error(result));
 }
 
-static bool report_panic(const ferry_kernels *kernels, const ferry_context *context)
+static bool report_panic(const ferry_kernels *kernels, const ferry_preload_context *context)
 {
     if (!context->panic || !__atomic_load_n(&context->panic->site, __ATOMIC_ACQUIRE)) {
         return false;
@@ -205,7 +206,7 @@ ferry_status ferry_kernels_wait(ferry_kernels *kernels, void *stream)
     if (!kernels) {
         return ferry_fail(FERRY_INVALID, "ferry_kernels_wait was given a null pointer");
     }
-    ferry_context *context = enter(kernels);
+    ferry_preload_context *context = enter(kernels);
     if (!context) {
         return FERRY_DRIVER;
     }
@@ -231,7 +232,7 @@ void ferry_kernels_unload(ferry_kernels *kernels)
         ferry_driver.cuLibraryUnload(kernels->library);
     }
     for (size_t i = 0; i < kernels->place_count; i++) {
-        const ferry_context *context = &kernels->places[i]->context;
+        const ferry_preload_context *context = &kernels->places[i]->context;
         report_panic(kernels, context);
         /* A page that another context may still have pinned is left as it is. */
         if (context->panic && ferry_driver.cuMemHostUnregister(context->panic) == CUDA_SUCCESS) {

@@ -21,7 +21,7 @@ enum {
 
 static atomic_int retains[DEVICES]; /* of each primary context */
 static atomic_uint epoch;
-static _Thread_local ferry_context *last;
+static _Thread_local ferry_preload_context *last;
 static _Thread_local unsigned last_epoch;
 
 void ferry_contexts_invalidate(void)
@@ -70,7 +70,7 @@ static void retire(CUcontext context, CUdevice device, bool all)
     ferry_variants_wait(session);
     pthread_mutex_lock(&session->lock);
     for (size_t i = 0; i < session->context_count; i++) {
-        ferry_context *known = session->contexts[i];
+        ferry_preload_context *known = session->contexts[i];
         if (known->live && (all || known->context == context || known->device == device)) {
             ferry_faults_look(known);
             ferry_workspace_close(known);
@@ -91,7 +91,7 @@ static void retire_all(void)
     retire(NULL, CU_DEVICE_INVALID, true);
 }
 
-static ferry_context *find_or_add(ferry_session *session, CUcontext context)
+static ferry_preload_context *find_or_add(ferry_session *session, CUcontext context)
 {
     for (size_t i = 0; i < session->context_count; i++) {
         if (session->contexts[i]->context == context) {
@@ -102,12 +102,12 @@ static ferry_context *find_or_add(ferry_session *session, CUcontext context)
         /* Registered after the CUDA runtime's handler, so it runs while CUDA still works. */
         atexit(retire_all);
     }
-    ferry_context *added = ferry_alloc(1, sizeof *added);
+    ferry_preload_context *added = ferry_alloc(1, sizeof *added);
     added->context = context;
     return *FERRY_APPEND(session->contexts, session->context_count) = added;
 }
 
-ferry_context *ferry_contexts_current(ferry_session *session)
+ferry_preload_context *ferry_contexts_current(ferry_session *session)
 {
     CUcontext context = NULL;
     ferry_driver.cuCtxGetCurrent(&context);
@@ -131,7 +131,7 @@ CUresult ferry_on_blocking_work(ferry_next next, FERRY_WORDS)
     if (ferry_session_current) {
         ferry_contexts_current(ferry_session_current);
     }
-    return ferry_pass_on(next, a, b, c, d, e, f);
+    return ferry_preload_pass_on(next, a, b, c, d, e, f);
 }
 
 /* Handles are forgotten before they die: afterwards another thread may already have been given

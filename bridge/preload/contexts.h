@@ -5,7 +5,7 @@
 #include "preload/session.h"
 
 /* The calling thread's context, or NULL. Cheap when it is the one of the thread's last launch. */
-ferry_context *ferry_contexts_current(ferry_session *session);
+ferry_preload_context *ferry_contexts_current(ferry_session *session);
 
 /* Makes every thread look its context up again. */
 void ferry_contexts_invalidate(void);

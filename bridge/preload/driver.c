@@ -21,7 +21,7 @@ ferry_status ferry_driver_load(void)
     if (get_version) {
         get_version(&ferry_driver.version);
     }
-    ferry_status status = ferry_driver_version_check(ferry_driver.version);
+    ferry_status status = ferry_protocol_driver_version_check(ferry_driver.version);
     for (size_t i = 0; i < FERRY_COUNT_OF(functions) && status == FERRY_OK; i++) {
         void *function = ferry_loader_driver_symbol(functions[i].symbol);
         *(void **)((char *)&ferry_driver + functions[i].offset) = function;

@@ -58,7 +58,7 @@ void ferry_faults_report(CUresult fault)
     pthread_mutex_unlock(&session->lock);
 }
 
-void ferry_faults_look(const ferry_context *context)
+void ferry_faults_look(const ferry_preload_context *context)
 {
     CUresult result = ferry_driver.cuCtxPushCurrent(context->context);
     if (result == CUDA_SUCCESS) {
@@ -71,10 +71,10 @@ void ferry_faults_look(const ferry_context *context)
 
 CUresult ferry_on_wait(ferry_next next, FERRY_WORDS)
 {
-    return ferry_pass_on(next, a, b, c, d, e, f);
+    return ferry_preload_pass_on(next, a, b, c, d, e, f);
 }
 
-void ferry_faults_connect(const ferry_context *context, CUdeviceptr control)
+void ferry_faults_connect(const ferry_preload_context *context, CUdeviceptr control)
 {
     /* A stream of its own, so that this neither waits for the program's work nor joins a capture.
      */
@@ -90,7 +90,7 @@ void ferry_faults_connect(const ferry_context *context, CUdeviceptr control)
     }
 }
 
-void ferry_faults_connect_library(const ferry_context *context, CUlibrary library)
+void ferry_faults_connect_library(const ferry_preload_context *context, CUlibrary library)
 {
     CUdeviceptr control;
     if (context->panic && library &&
@@ -100,14 +100,14 @@ void ferry_faults_connect_library(const ferry_context *context, CUlibrary librar
     }
 }
 
-void ferry_faults_connect_ports(const ferry_session *session, const ferry_context *context)
+void ferry_faults_connect_ports(const ferry_session *session, const ferry_preload_context *context)
 {
     for (size_t i = 0; i < session->library_count; i++) {
         ferry_faults_connect_library(context, session->libraries[i].library);
     }
 }
 
-void ferry_faults_map_report(ferry_context *context)
+void ferry_faults_map_report(ferry_preload_context *context)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     if (!context->panic) {
@@ -120,7 +120,7 @@ void ferry_faults_map_report(ferry_context *context)
     }
 }
 
-void ferry_faults_arm_now(ferry_session *session, ferry_context *context)
+void ferry_faults_arm_now(ferry_session *session, ferry_preload_context *context)
 {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);

@@ -30,7 +30,7 @@ static inline bool ferry_faults_notice(CUresult result)
 }
 
 /* Asks a context whether it has faulted, without waiting for it. */
-void ferry_faults_look(const ferry_context *context);
+void ferry_faults_look(const ferry_preload_context *context);
 
 void ferry_faults_describe(const ferry_manifest *manifest, const ferry_panic_report *report,
                            ferry_text *text);
@@ -39,21 +39,21 @@ void ferry_faults_stop_on_panic(ferry_session *session);
 
 /* Points the ferry_panic_control at `control`, in the current context, to that context's report.
  * If that cannot be done, a panic there is a fault like any other. */
-void ferry_faults_connect(const ferry_context *context, CUdeviceptr control);
+void ferry_faults_connect(const ferry_preload_context *context, CUdeviceptr control);
 
 /* Gives the context a report, unless it has one, and lets the current context reach it. */
-void ferry_faults_map_report(ferry_context *context);
+void ferry_faults_map_report(ferry_preload_context *context);
 
 /* Likewise for the one in a library, if it has one. */
-void ferry_faults_connect_library(const ferry_context *context, CUlibrary library);
+void ferry_faults_connect_library(const ferry_preload_context *context, CUlibrary library);
 
 /* Likewise for each copy of the kernel file. */
-void ferry_faults_connect_ports(const ferry_session *session, const ferry_context *context);
+void ferry_faults_connect_ports(const ferry_session *session, const ferry_preload_context *context);
 
-void ferry_faults_arm_now(ferry_session *session, ferry_context *context);
+void ferry_faults_arm_now(ferry_session *session, ferry_preload_context *context);
 
 /* Readies the current context, which may be NULL, for the ports' panics. */
-static inline void ferry_faults_arm(ferry_session *session, ferry_context *context)
+static inline void ferry_faults_arm(ferry_session *session, ferry_preload_context *context)
 {
     if (context && !atomic_load_explicit(&context->armed, memory_order_acquire)) {
         ferry_faults_arm_now(session, context);

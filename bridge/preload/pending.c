@@ -189,8 +189,8 @@ static bool set_last(ferry_session *session, const void *key, bool is_port)
     return work;
 }
 
-void ferry_pending_note(ferry_session *session, const ferry_context *context, CUstream stream,
-                        bool is_port)
+void ferry_pending_note(ferry_session *session, const ferry_preload_context *context,
+                        CUstream stream, bool is_port)
 {
     CUcontext current = context ? context->context : NULL;
     stream = stream == CU_STREAM_PER_THREAD ? CU_STREAM_LEGACY : stream;

@@ -7,8 +7,8 @@
 #include "preload/session.h"
 
 /* Notes a launch that the driver accepted. `context` is the current one, and may be NULL. */
-void ferry_pending_note(ferry_session *session, const ferry_context *context, CUstream stream,
-                        bool is_port);
+void ferry_pending_note(ferry_session *session, const ferry_preload_context *context,
+                        CUstream stream, bool is_port);
 
 /* Waits for the ports in `context`, or in any context on `device`, which is about to end. The
  * caller does not hold the session's lock. */

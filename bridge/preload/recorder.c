@@ -47,11 +47,11 @@ static ferry_record_kernel describe_kernel(const ferry_session *session, ferry_o
         .cpp_ns = ferry_timing_total(&original->cpp_time),
         .rust_ns = ferry_timing_total(&original->rust_time),
     };
-    ferry_profile_describe(original, &kernel);
+    ferry_preload_profile_describe(original, &kernel);
     ferry_swap_times_describe(original, &kernel);
     kernel.launches = kernel.swaps + original->originals;
     kernel.shadow = ferry_shadow_describe(session, original);
-    const ferry_port *port = original->port;
+    const ferry_kernel_port *port = original->port;
     if (port) {
         kernel.port = port->name;
         kernel.track = tracks[port->kernel ? port->kernel->track : FERRY_TRACK_RAW];
@@ -105,7 +105,8 @@ static void format_record(ferry_session *session, bool finished, ferry_text *tex
     for (size_t i = 0; i < sources.count / 2; i++) {
         linked_sources[i] = (ferry_record_object){sources.items[2 * i], sources.items[2 * i + 1]};
     }
-    ferry_cpu_get_report_function *cpu_report = ferry_loader_driver_symbol(FERRY_CPU_REPORT_SYMBOL);
+    ferry_protocol_cpu_get_report_function *cpu_report =
+        ferry_loader_driver_symbol(FERRY_CPU_REPORT_SYMBOL);
     ferry_record record = {
         .ferry_version = ferry_version(),
         .rank = session->rank.rank,
@@ -164,7 +165,8 @@ static void enter_differences(const ferry_session *session)
 {
     bool any = false;
     for (size_t i = 0; session->plan.ledger && i < session->original_count; i++) {
-        const ferry_shadow_record *shadow = ferry_shadow_describe(session, session->originals[i]);
+        const ferry_record_shadow_record *shadow =
+            ferry_shadow_describe(session, session->originals[i]);
         any |= shadow && shadow->differed;
     }
     if (any && !ferry_helper_run((const char *[]){session->plan.ledger, session->plan.lock,
@@ -210,7 +212,7 @@ static void warn_of_unused_ports(const ferry_session *session)
         ferry_strings_add(&launched, session->originals[i]->signature.name);
     }
     for (size_t p = 0; p < session->kernels.port_count && launched.count; p++) {
-        const ferry_port *port = &session->kernels.ports[p];
+        const ferry_kernel_port *port = &session->kernels.ports[p];
         bool used = false;
         for (size_t i = 0; i < session->original_count; i++) {
             used |= session->originals[i]->port == port;

@@ -26,19 +26,20 @@ typedef struct {
 typedef struct {
     CUlibrary library; /* NULL if it could not be compiled so */
     int registers;     /* the most that it may use; 0 for no limit */
-} ferry_port_library;
+} ferry_preload_port_library;
 
 /* A C++ kernel that the program has launched. Lives as long as the process. */
 typedef struct {
     ferry_signature signature;
     ferry_layout layout;             /* only if it has a port, or in a profile */
-    const ferry_port *port;          /* the selected port that names it, or NULL */
+    const ferry_kernel_port *port;   /* the selected port that names it, or NULL */
     CUkernel replacement;            /* NULL unless that port fits and this run swaps */
     struct ferry_variants *variants; /* NULL unless this run specialises it */
     struct ferry_shadow *shadow;     /* NULL unless that port fits and this run shadows */
     CUkernel loaded;                 /* that port, if the driver took it */
-    const ferry_port *linked; /* set if this is no C++ kernel, but a port in the program itself */
-    const char *object;       /* as in its record, once it is vetted */
+    const ferry_kernel_port
+        *linked;        /* set if this is no C++ kernel, but a port in the program itself */
+    const char *object; /* as in its record, once it is vetted */
     ferry_hash pairing;
     ferry_hash port_code;
     struct ferry_swap_times *swap_times; /* NULL unless a verify has swapped it */
@@ -48,7 +49,7 @@ typedef struct {
     ferry_hash code;    /* "" if it cannot be read */
     atomic_uint_fast64_t attributes_copied; /* to `loaded`: a bit for each device */
     ferry_time cpp_time, rust_time;
-    struct ferry_profile *profile;
+    struct ferry_preload_profile *profile;
     ferry_fit fit;
     char *refusal;
     atomic_uint_fast64_t originals; /* launches that ran the C++ kernel */
@@ -75,7 +76,7 @@ typedef struct {
     bool survives; /* a panic does not end it: a shadowed port, say, runs only on copies */
     struct ferry_workspace *workspace; /* NULL until a launch in it is shadowed */
     struct ferry_stopwatches *stopwatches;
-} ferry_context;
+} ferry_preload_context;
 
 typedef struct {
     ferry_plan plan;
@@ -87,7 +88,7 @@ typedef struct {
     pthread_mutex_t lock; /* recursive; guards the rest, and writing to `handles` */
     ferry_original **originals;
     size_t original_count;
-    ferry_port_library *libraries; /* the first has no limit; none until a port is needed */
+    ferry_preload_port_library *libraries; /* the first has no limit; none until a port is needed */
     size_t library_count;
     ferry_kernel_file linked; /* the one that the program is linked with, if it has said so */
     char *linked_ports;
@@ -97,7 +98,7 @@ typedef struct {
     size_t object_count;
     ferry_time graph_time;
     ferry_map graphs; /* a CUgraphExec to the kernels in it */
-    ferry_context **contexts;
+    ferry_preload_context **contexts;
     size_t context_count;
     struct ferry_pending **pending;
     size_t pending_count;

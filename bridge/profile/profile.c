@@ -63,12 +63,12 @@ static ferry_status show(const ferry_settings *settings, const char *results,
     ferry_usage usage;
     ferry_usage_add_up(&trial->records, &usage);
     if (trial->records.count) {
-        ferry_profile_text(&usage, trial->records.count, &text);
+        ferry_report_profile_text(&usage, trial->records.count, &text);
         ferry_wording_line(&text, "  results  ", "%s", ferry_path_shown(results));
     }
     ferry_verdict_print_text(&text, json);
     ferry_status status =
-        json ? ferry_document_write(ferry_profile_encode(&usage, trial->records.count), json)
+        json ? ferry_document_write(ferry_report_profile_encode(&usage, trial->records.count), json)
              : FERRY_OK;
     free(text.data);
     ferry_usage_free(&usage);

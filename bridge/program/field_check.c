@@ -250,7 +250,8 @@ static bool check_variable(checker *self, const ferry_parameter *rust, const fer
     return !cpp || check_pointee(self, rust->type, cpp);
 }
 
-bool ferry_field_check(const ferry_declaration *original, const ferry_kernel *port, ferry_fit *fit)
+bool ferry_program_field_check(const ferry_declaration *original, const ferry_kernel *port,
+                               ferry_fit *fit)
 {
     if (original->contested) {
         ferry_text_add(&fit->mismatch, "several source files have a static kernel of that name, "

@@ -10,6 +10,7 @@
 #include "program/declaration.h"
 
 /* For a port whose signature fits. Replaces fit->unchecked, or fills in fit->mismatch. */
-bool ferry_field_check(const ferry_declaration *original, const ferry_kernel *port, ferry_fit *fit);
+bool ferry_program_field_check(const ferry_declaration *original, const ferry_kernel *port,
+                               ferry_fit *fit);
 
 #endif

@@ -71,7 +71,7 @@ ferry_status ferry_program_add_linked(ferry_program *program, const char *name)
 {
     ferry_strings found = {0};
     if (access(name, F_OK) != 0) {
-        ferry_program_search(name, &found);
+        ferry_path_search(name, &found);
     }
     const char *path = found.count ? found.items[0] : name;
     ferry_status status = ferry_program_add(program, path);

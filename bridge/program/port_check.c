@@ -28,8 +28,8 @@ static void refuse_ambiguous(const ferry_program *program, ferry_program_kernel 
 }
 
 /* Adds a pairing for each kernel of the port, or one that says why there is none. */
-static void pair(const ferry_program *program, const ferry_port *port, ferry_pairings *pairings,
-                 ferry_program_kernel ***kernels)
+static void pair(const ferry_program *program, const ferry_kernel_port *port,
+                 ferry_pairings *pairings, ferry_program_kernel ***kernels)
 {
     ferry_program_kernel **found = NULL;
     size_t count = 0;
@@ -48,11 +48,12 @@ static void pair(const ferry_program *program, const ferry_port *port, ferry_pai
     free(found);
 }
 
-static ferry_layout layout_of(const ferry_ptx_module *module, const ferry_port *port, size_t base)
+static ferry_layout layout_of(const ferry_ptx_module *module, const ferry_kernel_port *port,
+                              size_t base)
 {
     for (size_t i = 0; i < module->function_count; i++) {
         if (module->functions[i].kernel && strcmp(module->functions[i].name, port->entry) == 0) {
-            return ferry_ptx_layout(&module->functions[i], base);
+            return ferry_program_ptx_layout(&module->functions[i], base);
         }
     }
     return (ferry_layout){0};
@@ -107,7 +108,7 @@ static void check_pairing(const ferry_program *program, const ferry_ptx_module *
                                 &pairing->fit) &&
                manifest && has_variables(program, manifest, &pairing->fit.mismatch)) {
         pairing->fields_checked = true;
-        ferry_field_check(pairing->original, manifest, &pairing->fit);
+        ferry_program_field_check(pairing->original, manifest, &pairing->fit);
     }
     free(kernel->compilation_count ? NULL : original.slots);
     free(layout.slots);

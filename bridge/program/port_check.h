@@ -6,7 +6,7 @@
 
 /* A port, and one kernel that it names. */
 typedef struct {
-    const ferry_port *port;
+    const ferry_kernel_port *port;
     const ferry_declaration *original; /* NULL if it names none, or is ambiguous */
     ferry_fit fit;                     /* it fits if the mismatch is empty */
     bool fields_checked;

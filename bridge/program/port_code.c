@@ -43,7 +43,8 @@ static bool is_for_tools(const char *line)
 }
 
 /* What the manifest says of the port's launches, without its place in the source. */
-static void add_checks(const ferry_kernel_file *file, const ferry_port *port, ferry_text *code)
+static void add_checks(const ferry_kernel_file *file, const ferry_kernel_port *port,
+                       ferry_text *code)
 {
     ferry_text_printf(code, "%d", port->kernel->track);
     for (int axis = 0; axis < 3; axis++) {
@@ -61,7 +62,7 @@ static void add_checks(const ferry_kernel_file *file, const ferry_port *port, fe
     }
 }
 
-ferry_hash ferry_port_code(const ferry_kernel_file *file, const ferry_port *port)
+ferry_hash ferry_port_code(const ferry_kernel_file *file, const ferry_kernel_port *port)
 {
     ferry_text code = {0};
     ferry_text_printf(&code, "%s\n", port->target);
@@ -76,7 +77,7 @@ ferry_hash ferry_port_code(const ferry_kernel_file *file, const ferry_port *port
 }
 
 /* The text is LLVM's, with one statement to a line. */
-ferry_hash ferry_port_code_v1(const ferry_kernel_file *file, const ferry_port *port)
+ferry_hash ferry_port_code_v1(const ferry_kernel_file *file, const ferry_kernel_port *port)
 {
     if (!port->kernel) {
         return file->hash;

@@ -195,7 +195,7 @@ void ferry_program_code_hashes(const ferry_program_kernel *kernel, ferry_strings
     }
 }
 
-ferry_layout ferry_ptx_layout(const ferry_ptx_function *kernel, size_t base)
+ferry_layout ferry_program_ptx_layout(const ferry_ptx_function *kernel, size_t base)
 {
     ferry_layout layout = {0};
     for (size_t i = 0; i < kernel->slot_count; i++) {
@@ -212,7 +212,7 @@ static void read_ptx(unit *from, const ferry_ptx_module *module)
     for (size_t i = 0; i < module->function_count; i++) {
         const ferry_ptx_function *function = &module->functions[i];
         if (function->kernel && function->defined && !is_cudas(function->name)) {
-            ferry_layout layout = ferry_ptx_layout(function, 0);
+            ferry_layout layout = ferry_program_ptx_layout(function, 0);
             enter_kernel(from, function->name, &layout);
             free(layout.slots);
         }

@@ -72,7 +72,7 @@ void ferry_program_free(ferry_program *program);
 
 /* Where ptxas puts its parameters, if they begin at `base` in constant memory: it aligns each one's
  * address, and not its offset. Free the slots. */
-ferry_layout ferry_ptx_layout(const ferry_ptx_function *kernel, size_t base);
+ferry_layout ferry_program_ptx_layout(const ferry_ptx_function *kernel, size_t base);
 
 /* The module that holds a kernel's PTX; NULL if it has none that ferry can read. */
 const ferry_ptx_module *ferry_program_ptx(const ferry_program_kernel *kernel);

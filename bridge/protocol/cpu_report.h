@@ -11,7 +11,7 @@ typedef struct {
     bool approximate;  /* an .approx instruction ran, whose last bits can differ from a GPU's */
     bool fusable;      /* a mul and add ran that ptxas is free to fuse or not */
     uint64_t findings; /* faults that --check reported, less those suppressed */
-} ferry_cpu_report;
+} ferry_protocol_cpu_report;
 
 /* Begins the names of shadowing's kernels. They read whole allocations, so --check passes them by.
  */
@@ -20,6 +20,6 @@ typedef struct {
 #define FERRY_CPU_REPORT_SYMBOL "ferry_cpu_get_report"
 
 /* Callable at any time, also from exit handlers. */
-typedef void ferry_cpu_get_report_function(ferry_cpu_report *report);
+typedef void ferry_protocol_cpu_get_report_function(ferry_protocol_cpu_report *report);
 
 #endif

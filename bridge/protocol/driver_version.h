@@ -8,7 +8,7 @@
     "\n  Run on a node with a GPU, or add --device cpu to use ferry's CPU device."
 
 /* `version` is as cuDriverGetVersion gives it. */
-static inline ferry_status ferry_driver_version_check(int version)
+static inline ferry_status ferry_protocol_driver_version_check(int version)
 {
     if (version >= 12050) {
         return FERRY_OK;

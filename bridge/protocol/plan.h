@@ -15,7 +15,7 @@ typedef struct {
     ferry_tolerance tolerance;
     uint64_t noise_runs; /* 0 unless the tolerance is the original's noise */
     double noise_cap;
-} ferry_shadow_plan;
+} ferry_protocol_shadow_plan;
 
 /* Which launches are saved. With a folder and no kernels: those at which a shadow first differs. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     const char *kernels;  /* names, one to a line */
     const char *launches; /* as ferry_rank_listed takes them */
     const char *ranks;    /* likewise; NULL for all */
-} ferry_capture_plan;
+} ferry_protocol_capture_plan;
 
 /* A string that does not apply is NULL. */
 typedef struct {
@@ -36,8 +36,8 @@ typedef struct {
     bool specializing;       /* compile variants for arguments that recur */
     bool verifying;          /* time first swaps exactly, and leave the summing-up to the command */
     bool shadowing;          /* compare each port with its original, rather than swap it */
-    ferry_shadow_plan shadow;
-    ferry_capture_plan capture;
+    ferry_protocol_shadow_plan shadow;
+    ferry_protocol_capture_plan capture;
     bool inspecting;          /* keep the program's device code, to learn what its kernels touch */
     const char *canary;       /* the name of the port whose results are to be perturbed */
     const char *tools;        /* ferry's own kernel file, which those two need */

@@ -33,7 +33,7 @@ typedef enum {
     FERRY_TRACKER_ABSENT = 'a',
     FERRY_TRACKER_FILE = 'f', /* a regular file or a link */
     FERRY_TRACKER_FOLDER = 'd'
-} ferry_tracker_kind;
+} ferry_protocol_tracker_kind;
 
 enum {
     FERRY_TRACKER_SHARED = 's',

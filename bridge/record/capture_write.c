@@ -79,7 +79,7 @@ static void put(writer *to, const void *bytes, size_t length)
     if (!to->error && length > to->room) {
         to->error = EFBIG;
     }
-    if (!to->error && !ferry_write_all(to->descriptor, bytes, length)) {
+    if (!to->error && !ferry_file_write_all(to->descriptor, bytes, length)) {
         to->error = errno;
     }
     to->room -= length;

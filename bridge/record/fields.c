@@ -18,7 +18,7 @@
                                        .size = sizeof *((OWNER *)0)->member                        \
     }
 
-#define OWNER ferry_shadow_record
+#define OWNER ferry_record_shadow_record
 static const ferry_record_field shadow_fields[] = {
     FIELD(compared, COUNT),
     FIELD(differed, COUNT),

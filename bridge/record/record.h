@@ -72,7 +72,7 @@ typedef struct {
     size_t shape_count;
     const ferry_record_time *swap_times; /* the earliest first */
     size_t swap_time_count;
-    const ferry_shadow_record *shadow; /* NULL unless the run shadows this kernel */
+    const ferry_record_shadow_record *shadow; /* NULL unless the run shadows this kernel */
 } ferry_record_kernel;
 
 typedef struct {
@@ -116,7 +116,7 @@ typedef struct {
     /* Why this process cannot be trusted: ferry stopped it, the GPU faulted, or it launched kernels
      * in a way that ferry could not follow. NULL if there is no such reason. */
     const char *trouble;
-    ferry_cpu_report cpu;
+    ferry_protocol_cpu_report cpu;
     const ferry_record_kernel *kernels;
     size_t kernel_count;
     uint64_t graph_ns;                  /* the GPU time of its graphs, where kernels are timed */

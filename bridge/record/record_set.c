@@ -74,7 +74,7 @@ static int compare_pools(const void *left, const void *right)
     return order;
 }
 
-static bool is_consistent(const ferry_shadow_record *shadow)
+static bool is_consistent(const ferry_record_shadow_record *shadow)
 {
     const ferry_divergence *first = &shadow->first;
     return !first->launch
@@ -86,7 +86,7 @@ static bool is_consistent(const ferry_shadow_record *shadow)
 /* Whether an entry holds nothing but counts that add up, and perhaps a divergence. */
 static bool is_plain(const ferry_record_kernel *kernel)
 {
-    const ferry_shadow_record *shadow = kernel->shadow;
+    const ferry_record_shadow_record *shadow = kernel->shadow;
     return !kernel->errors && !kernel->refusal && !kernel->capturable && !kernel->captured &&
            (!kernel->swaps || (kernel->swaps == kernel->launches && !shadow)) &&
            (!shadow || (shadow->compared + shadow->skipped == kernel->launches &&

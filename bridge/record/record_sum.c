@@ -7,7 +7,8 @@
 #define ADD(count) ferry_count_add(&total->count, part->count, 1)
 #define RAISE(worst) (total->worst = part->worst > total->worst ? part->worst : total->worst)
 
-void ferry_shadow_record_add(ferry_shadow_record *total, const ferry_shadow_record *part)
+void ferry_record_shadow_record_add(ferry_record_shadow_record *total,
+                                    const ferry_record_shadow_record *part)
 {
     ADD(compared), ADD(differed), ADD(doubtful), ADD(blown_up), ADD(spilled), ADD(skipped);
     ADD(values), ADD(unequal), ADD(failed), ADD(new_nans), ADD(shared_nans), ADD(padding);
@@ -92,6 +93,6 @@ void ferry_record_kernel_add(ferry_record_kernel *total, const ferry_record_kern
     if (part->shadow) {
         total->shadow =
             total->shadow ? total->shadow : ferry_arena_alloc(arena, 1, sizeof *total->shadow);
-        ferry_shadow_record_add((ferry_shadow_record *)total->shadow, part->shadow);
+        ferry_record_shadow_record_add((ferry_record_shadow_record *)total->shadow, part->shadow);
     }
 }

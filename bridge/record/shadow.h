@@ -58,9 +58,10 @@ typedef struct {
     uint64_t copy_bytes; /* the most that one launch needed for its copies */
 
     ferry_divergence first;
-} ferry_shadow_record;
+} ferry_record_shadow_record;
 
 /* Adds the counts of `part`, and raises the maxima. Its texts and its divergence are left out. */
-void ferry_shadow_record_add(ferry_shadow_record *total, const ferry_shadow_record *part);
+void ferry_record_shadow_record_add(ferry_record_shadow_record *total,
+                                    const ferry_record_shadow_record *part);
 
 #endif

@@ -104,11 +104,11 @@ static void sum_up(const ferry_settings *settings, const ferry_record_set *set,
     ferry_text_printf(&text, "%s%s launch%s in %s\n", text.length ? "  captured   " : "CAPTURED ",
                       ferry_grouped(count).digits, count == 1 ? "" : "es",
                       ferry_setting_text(settings, FERRY_SETTING_CAPTURE_OUT));
-    ferry_write_all(STDOUT_FILENO, text.data, text.length);
+    ferry_file_write_all(STDOUT_FILENO, text.data, text.length);
     free(text.data);
 }
 
-int ferry_capture_job(const ferry_settings *settings)
+int ferry_replay_capture(const ferry_settings *settings)
 {
     ferry_launch launch;
     if (check_request(settings) != FERRY_OK ||

@@ -5,6 +5,6 @@
 #include "settings/settings.h"
 
 /* Prints the outcome, and returns the exit status. */
-int ferry_capture_job(const ferry_settings *settings);
+int ferry_replay_capture(const ferry_settings *settings);
 
 #endif

@@ -18,7 +18,7 @@ static int status_of(const ferry_replayed *capture)
 }
 
 /* Of a capture that matches or differs. */
-static const ferry_shadow_record *totals_of(const ferry_replayed *capture)
+static const ferry_record_shadow_record *totals_of(const ferry_replayed *capture)
 {
     const ferry_verdict *verdict = &capture->verdict;
     return &(verdict->first_to_diverge ? verdict->first_to_diverge : verdict->kernels)
@@ -35,7 +35,7 @@ static void add_match(const ferry_replay_outcome *outcome, ferry_text *text)
 {
     uint64_t values = 0, inexact = 0;
     for (size_t i = 0; i < outcome->count; i++) {
-        const ferry_shadow_record *total = totals_of(&outcome->captures[i]);
+        const ferry_record_shadow_record *total = totals_of(&outcome->captures[i]);
         values += share(total->values, total->compared);
         inexact += share(total->unequal, total->compared);
     }
@@ -47,7 +47,7 @@ static void add_match(const ferry_replay_outcome *outcome, ferry_text *text)
 
 static void add_difference(const ferry_replayed *capture, ferry_text *text)
 {
-    const ferry_shadow_record *total = totals_of(capture);
+    const ferry_record_shadow_record *total = totals_of(capture);
     const ferry_divergence *first = &total->first;
     ferry_text line = {0};
     ferry_text_add(&line, capture->path);
@@ -68,7 +68,7 @@ static void add_difference(const ferry_replayed *capture, ferry_text *text)
     if (capture->rank >= 0) {
         ferry_text_printf(&line, ", rank %d", capture->rank);
     }
-    ferry_shadow_text_divergence(first, &line);
+    ferry_verify_shadow_text_divergence(first, &line);
     ferry_wording_line(text, "DIFFERS  ", "%s", line.data);
     free(line.data);
 }
@@ -81,13 +81,13 @@ static void add_differences(const ferry_replay_outcome *outcome, ferry_text *tex
             add_difference(&outcome->captures[i], text);
         }
     }
-    ferry_wording_rest(text, count, MOST_DIFFERENCES, "difference");
+    ferry_guard_wording_rest(text, count, MOST_DIFFERENCES, "difference");
 }
 
 /* An interpreter's times say nothing of a port's speed. */
 static void add_row(const ferry_replayed *capture, ferry_text *text)
 {
-    const ferry_shadow_record *total = totals_of(capture);
+    const ferry_record_shadow_record *total = totals_of(capture);
     ferry_text line = {0};
     ferry_text_add(&line, capture->path);
     if (total->original_ns && total->timed && strcmp(capture->verdict.device, "gpu") == 0) {
@@ -110,7 +110,7 @@ static void add_rows(const ferry_replay_outcome *outcome, ferry_text *text)
             }
         }
     }
-    ferry_wording_rest(text, count, MOST_ROWS, "capture");
+    ferry_guard_wording_rest(text, count, MOST_ROWS, "capture");
 }
 
 static void add_unchecked(const ferry_replay_outcome *outcome, ferry_text *text)

@@ -105,7 +105,7 @@ static bool find_ports(const ferry_launch *launch, const ferry_signature *kernel
 {
     bool any = false;
     for (size_t i = 0; i < launch->kernels.port_count; i++) {
-        const ferry_port *port = &launch->kernels.ports[i];
+        const ferry_kernel_port *port = &launch->kernels.ports[i];
         bool stands_in = ferry_signature_matches(kernel, port->target);
         if (stands_in && ferry_strings_contain(&launch->selected, port->name)) {
             ferry_strings_add(ports, port->name);

@@ -51,10 +51,10 @@ void ferry_report_add_figures(const ferry_report_run *run, const ferry_evidence 
         const ferry_record *where;
         const ferry_divergence *first =
             ferry_usage_first_divergence(&run->records, seen->symbol, &where);
-        SET(row, "shadow", ferry_shadow_encode(seen->shadow));
+        SET(row, "shadow", ferry_report_shadow_encode(seen->shadow));
         if (first) {
             SET(row, "first_divergence",
-                ferry_divergence_encode(first, entry->port, where->rank, where->host));
+                ferry_report_divergence_encode(first, entry->port, where->rank, where->host));
         }
     }
     const json_t *shadow = json_object_get(row, "shadow");

@@ -37,7 +37,7 @@ static void take_usage(json_t *rows, const ferry_report_run *run, bool gives_sha
         if (gives_shares) {
             SET(row, "percent",
                 json_real(ferry_document_number(row, "percent") +
-                          100.0 * (double)ferry_kernel_ns(kernel) / (double)usage->gpu_ns));
+                          100.0 * (double)ferry_report_kernel_ns(kernel) / (double)usage->gpu_ns));
         }
     }
 }

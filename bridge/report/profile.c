@@ -13,7 +13,7 @@ static double share_of(const ferry_usage *usage, uint64_t ns)
 
 static void add_row(const ferry_usage *usage, const ferry_record_kernel *kernel, ferry_text *text)
 {
-    uint64_t ns = ferry_kernel_ns(kernel);
+    uint64_t ns = ferry_report_kernel_ns(kernel);
     uint64_t timed = kernel->launches - kernel->in_graphs;
     ferry_text launch = {0};
     if (kernel->shape_count) {
@@ -42,7 +42,7 @@ static void add_row(const ferry_usage *usage, const ferry_record_kernel *kernel,
     free(launch.data);
 }
 
-void ferry_profile_text(const ferry_usage *usage, size_t processes, ferry_text *text)
+void ferry_report_profile_text(const ferry_usage *usage, size_t processes, ferry_text *text)
 {
     char *gpus = ferry_wording_list(&usage->gpus);
     ferry_wording_line(text, "", "%s of GPU time in %s kernel%s, over %s process%s on %s",
@@ -63,7 +63,7 @@ void ferry_profile_text(const ferry_usage *usage, size_t processes, ferry_text *
         if (i < MOST_ROWS) {
             add_row(usage, &usage->kernels[i], text);
         } else {
-            rest += ferry_kernel_ns(&usage->kernels[i]);
+            rest += ferry_report_kernel_ns(&usage->kernels[i]);
         }
     }
     if (usage->count > MOST_ROWS) {
@@ -85,13 +85,14 @@ static json_t *encode_kernel(const ferry_usage *usage, const ferry_record_kernel
         "{so so sb sf sI sI sI si so}", "name",
         ferry_document_text(kernel->replaces ? kernel->replaces : kernel->name), "symbol",
         ferry_document_text(kernel->symbol), "rust", kernel->swaps || kernel->replaces, "percent",
-        share_of(usage, ferry_kernel_ns(kernel)), "gpu_ns", (json_int_t)ferry_kernel_ns(kernel),
-        "launches", (json_int_t)kernel->launches, "in_graphs", (json_int_t)kernel->in_graphs,
-        "registers", kernel->swaps || kernel->replaces ? kernel->port_registers : kernel->registers,
-        "shapes", shapes);
+        share_of(usage, ferry_report_kernel_ns(kernel)), "gpu_ns",
+        (json_int_t)ferry_report_kernel_ns(kernel), "launches", (json_int_t)kernel->launches,
+        "in_graphs", (json_int_t)kernel->in_graphs, "registers",
+        kernel->swaps || kernel->replaces ? kernel->port_registers : kernel->registers, "shapes",
+        shapes);
 }
 
-json_t *ferry_profile_encode(const ferry_usage *usage, size_t processes)
+json_t *ferry_report_profile_encode(const ferry_usage *usage, size_t processes)
 {
     json_t *kernels = json_array();
     for (size_t i = 0; i < usage->count; i++) {

@@ -10,7 +10,7 @@
 /* How the name of a profile's own results folder ends. */
 #define FERRY_PROFILE_SUFFIX "-profile"
 
-void ferry_profile_text(const ferry_usage *usage, size_t processes, ferry_text *text);
-json_t *ferry_profile_encode(const ferry_usage *usage, size_t processes);
+void ferry_report_profile_text(const ferry_usage *usage, size_t processes, ferry_text *text);
+json_t *ferry_report_profile_encode(const ferry_usage *usage, size_t processes);
 
 #endif

@@ -81,7 +81,7 @@ bool ferry_stale_update_port(ferry_stale_cache *cache, const char *path,
     ferry_evidence_code then = subject->code;
     subject->code.port = subject->code.kernel_file = NULL;
     for (size_t i = 0; i < file->kernels.port_count; i++) {
-        const ferry_port *port = &file->kernels.ports[i];
+        const ferry_kernel_port *port = &file->kernels.ports[i];
         if (strcmp(port->name, subject->port) == 0) {
             subject->code = ferry_gate_subject(&file->kernels, port, &cache->arena).code;
             subject->port_code_v1 = ferry_arena_strndup(
@@ -116,7 +116,7 @@ bool ferry_stale_update_original(ferry_stale_cache *cache, const ferry_evidence 
     cached_file *file = entry->build && entry->code.pairing ? find(cache, entry->program) : NULL;
     if (file && !file->read) {
         file->read = true;
-        file->build = ferry_build_id_of_file(file->path);
+        file->build = ferry_elf_id_of_file(file->path);
     }
     if (!file || !file->build || strcmp(file->build, entry->build) == 0) {
         return false;

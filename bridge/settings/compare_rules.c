@@ -10,7 +10,7 @@
 static const ferry_setting kinds[] = {FERRY_SETTING_ABS, FERRY_SETTING_REL, FERRY_SETTING_RELATIVE,
                                       FERRY_SETTING_REL_TO_MAX, FERRY_SETTING_ULP};
 
-ferry_tolerance ferry_tolerance_of(const ferry_settings *settings)
+ferry_tolerance ferry_settings_tolerance_of(const ferry_settings *settings)
 {
     ferry_tolerance tolerance = {
         .absolute = ferry_setting_real(settings, FERRY_SETTING_ABS),
@@ -96,7 +96,7 @@ static ferry_status read_rule(const ferry_config_node *node, ferry_rule *rule)
     ferry_text_add(&origin, "}");
     rule->origin = ferry_text_take(&origin);
     rule->below = true;
-    rule->tolerance = ferry_tolerance_of(&given);
+    rule->tolerance = ferry_settings_tolerance_of(&given);
     ferry_settings_free(&given);
     if (status == FERRY_OK && !rule->file && !rule->path && !rule->attribute) {
         return ferry_fail(FERRY_INVALID,
@@ -197,7 +197,7 @@ ferry_status ferry_rules_load(const ferry_settings *settings, ferry_rules *rules
     if (status != FERRY_OK) {
         return status;
     }
-    ferry_rules loaded = {.fallback = ferry_tolerance_of(settings)};
+    ferry_rules loaded = {.fallback = ferry_settings_tolerance_of(settings)};
     status = ferry_rules_read(&section, &loaded);
     ferry_config_free(&section);
     if (status != FERRY_OK) {

@@ -29,7 +29,7 @@ typedef struct {
 } ferry_rules;
 
 /* The tolerance that applies where no rule does. */
-ferry_tolerance ferry_tolerance_of(const ferry_settings *settings);
+ferry_tolerance ferry_settings_tolerance_of(const ferry_settings *settings);
 
 /* Gathers the tolerances, exclusions and rules of `settings`. */
 ferry_status ferry_rules_load(const ferry_settings *settings, ferry_rules *rules);

@@ -63,7 +63,7 @@ static ferry_status check_version(const ferry_config_node *root)
         const ferry_config_node *node = &root->children[i];
         double version;
         if (strcmp(node->key, "version") == 0 &&
-            (!node->text || ferry_number_parse_real(node->text, &version) ||
+            (!node->text || ferry_parse_real(node->text, &version) ||
              version != FERRY_CONFIG_VERSION)) {
             return ferry_fail(FERRY_UNSUPPORTED,
                               "%s: this ferry reads version %d of the file, not '%s'\n"

@@ -67,10 +67,10 @@ static ferry_status check_value(const ferry_setting_info *info, const char *text
     if (!*text) {
         problem = "it is empty";
     } else if (info->type == FERRY_VALUE_REAL) {
-        problem = ferry_number_parse_real(text, &real);
+        problem = ferry_parse_real(text, &real);
         problem = problem ? problem : check_tolerance(info, real);
     } else if (info->type == FERRY_VALUE_COUNT) {
-        problem = ferry_number_parse_count(text, &count);
+        problem = ferry_parse_count(text, &count);
         problem = problem ? problem : check_tolerance(info, (double)count);
     } else if (info->type == FERRY_VALUE_SWITCH && !means_on(text) && !means_off(text) &&
                !is_among(text, info->argument ? info->argument : "", strncmp)) {
@@ -96,7 +96,7 @@ static bool same_meaning(const ferry_setting_info *info, const char *a, const ch
         return means_off(a) == means_off(b);
     }
     if (info->type == FERRY_VALUE_REAL) {
-        return !ferry_number_parse_real(a, &x) && !ferry_number_parse_real(b, &y) && x == y;
+        return !ferry_parse_real(a, &x) && !ferry_parse_real(b, &y) && x == y;
     }
     return strcmp(a, b) == 0;
 }
@@ -229,14 +229,14 @@ double ferry_setting_real(const ferry_settings *settings, ferry_setting id)
 {
     const char *text = ferry_setting_text(settings, id);
     double value = 0;
-    return text && !ferry_number_parse_real(text, &value) ? value : 0;
+    return text && !ferry_parse_real(text, &value) ? value : 0;
 }
 
 uint64_t ferry_setting_count(const ferry_settings *settings, ferry_setting id)
 {
     const char *text = ferry_setting_text(settings, id);
     uint64_t value = 0;
-    return text && !ferry_number_parse_count(text, &value) ? value : 0;
+    return text && !ferry_parse_count(text, &value) ? value : 0;
 }
 
 ferry_status ferry_setting_refuse_idle(const ferry_settings *settings, ferry_setting id,

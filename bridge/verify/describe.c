@@ -31,7 +31,8 @@ json_t *ferry_describe_build(const ferry_launch *launch)
 {
     const ferry_kernel_file *file = &launch->kernels;
     json_t *ports = json_array();
-    for (const ferry_port *port = file->ports; port < file->ports + file->port_count; port++) {
+    for (const ferry_kernel_port *port = file->ports; port < file->ports + file->port_count;
+         port++) {
         json_array_append_new(
             ports, describe_port(port->name, port->target, ferry_port_code(file, port).hex,
                                  ferry_strings_contain(&launch->selected, port->name)));
@@ -87,7 +88,7 @@ json_t *ferry_describe_linked(const ferry_trial *trial, const ferry_verdict *ver
     return json_pack("{sn so so}", "path", "ports", ports, "sources", sources);
 }
 
-static json_t *describe_folder(const ferry_session *session)
+static json_t *describe_folder(const ferry_verify_session *session)
 {
     char *lock = ferry_path_canonical(ferry_setting_text(session->settings, FERRY_SETTING_LOCK));
     char *top = ferry_path_parent(lock);
@@ -108,7 +109,7 @@ static json_int_t modified(const char *path)
 }
 
 /* A job is the same after its program has been built again. */
-ferry_status ferry_describe_job(const ferry_session *session, json_t **job)
+ferry_status ferry_describe_job(const ferry_verify_session *session, json_t **job)
 {
     json_t *saved = NULL;
     ferry_status status = ferry_saved_describe(session, &saved);
@@ -131,7 +132,7 @@ ferry_status ferry_describe_job(const ferry_session *session, json_t **job)
 }
 
 /* Code is told by its own hashes, and a job is the same after other code has changed. */
-static bool is_code(const ferry_session *session, const char *path)
+static bool is_code(const ferry_verify_session *session, const char *path)
 {
     static const char *const endings[] = {".ptx", ".cubin", ".fatbin", ".pyc"};
     const char *given = ferry_setting_text(session->settings, FERRY_SETTING_KERNELS);
@@ -156,7 +157,7 @@ static ferry_hash identify(const char *path)
     return ferry_hash_bytes(marks, sizeof marks);
 }
 
-static void add_read(const ferry_session *session, const json_t *named, json_t *inputs)
+static void add_read(const ferry_verify_session *session, const json_t *named, json_t *inputs)
 {
     json_t *read = json_array();
     ferry_text hashes = {0};
@@ -178,7 +179,7 @@ static void add_read(const ferry_session *session, const json_t *named, json_t *
     json_decref(read);
 }
 
-void ferry_describe_settle_job(const ferry_session *session, json_t *job)
+void ferry_describe_settle_job(const ferry_verify_session *session, json_t *job)
 {
     json_t *inputs = json_object_get(job, "inputs");
     for (size_t i = json_array_size(inputs); i-- > 0;) {

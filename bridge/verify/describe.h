@@ -13,10 +13,10 @@ json_t *ferry_describe_linked(const ferry_trial *trial, const ferry_verdict *ver
 
 /* The "job", before it runs. Until it is settled, its "for_baseline" is what ferry_saved_describe
  * gives, so that the inputs are read only once. */
-ferry_status ferry_describe_job(const ferry_session *session, json_t **job);
+ferry_status ferry_describe_job(const ferry_verify_session *session, json_t **job);
 
 /* After it has run: drops the files that it wrote from its inputs, and adds the others that it
  * read, and what a pipe gave it. */
-void ferry_describe_settle_job(const ferry_session *session, json_t *job);
+void ferry_describe_settle_job(const ferry_verify_session *session, json_t *job);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct ferry_source_answer {
 } answer;
 
 static ferry_status ask(const ferry_launch *launch, ferry_record_object object,
-                        ferry_source_checks *checks, const ferry_text **text)
+                        ferry_verify_source_checks *checks, const ferry_text **text)
 {
     size_t at = 0;
     while (at < checks->count && strcmp(checks->answers[at].build, object.build) != 0) {
@@ -56,13 +56,14 @@ bool ferry_sources_is_program(const char *path)
     return is_elf;
 }
 
-ferry_status ferry_sources_check_command(const ferry_launch *launch, ferry_source_checks *checks)
+ferry_status ferry_sources_check_command(const ferry_launch *launch,
+                                         ferry_verify_source_checks *checks)
 {
     const ferry_strings *command = &launch->settings->operands;
     ferry_status status = FERRY_OK;
     for (size_t i = 0; is_wanted(launch) && i < command->count && status == FERRY_OK; i++) {
         char *path = ferry_path_resolve(command->items[i], NULL);
-        char *build = ferry_sources_is_program(path) ? ferry_build_id_of_file(path) : NULL;
+        char *build = ferry_sources_is_program(path) ? ferry_elf_id_of_file(path) : NULL;
         const ferry_text *text = NULL;
         status = build ? ask(launch, (ferry_record_object){path, build}, checks, &text) : FERRY_OK;
         const char *symbol;
@@ -97,7 +98,7 @@ static void apply(const ferry_text *text, const char *symbol, ferry_verdict_kern
 }
 
 ferry_status ferry_sources_check_trial(const ferry_launch *launch, const ferry_trial *trial,
-                                       ferry_source_checks *checks, ferry_verdict *verdict)
+                                       ferry_verify_source_checks *checks, ferry_verdict *verdict)
 {
     ferry_status status = FERRY_OK;
     for (size_t i = 0; is_wanted(launch) && i < trial->records.count; i++) {
@@ -117,7 +118,7 @@ ferry_status ferry_sources_check_trial(const ferry_launch *launch, const ferry_t
     return status;
 }
 
-void ferry_source_checks_free(ferry_source_checks *checks)
+void ferry_verify_source_checks_free(ferry_verify_source_checks *checks)
 {
     for (size_t i = 0; i < checks->count; i++) {
         free(checks->answers[i].build);

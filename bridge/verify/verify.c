@@ -27,7 +27,7 @@
 typedef struct {
     const ferry_settings *settings;
     ferry_verdict verdict;
-    ferry_source_checks sources;
+    ferry_verify_source_checks sources;
     char *message; /* the last that was logged, which after a failure is its cause */
 } verifier;
 
@@ -56,11 +56,12 @@ static bool succeeded(verifier *self, ferry_status status)
 }
 
 /* The difference stands, whatever becomes of the runs that look into it. */
-static void look_into_difference(verifier *self, const ferry_inquiry *inquiry, ferry_noise *noise)
+static void look_into_difference(verifier *self, const ferry_inquiry *inquiry,
+                                 ferry_verify_noise *noise)
 {
     ferry_status status = FERRY_OK;
     if (!noise->runs && !ferry_setting_on(self->settings, FERRY_SETTING_NO_RERUN)) {
-        status = ferry_noise_check_baseline(inquiry);
+        status = ferry_verify_noise_check_baseline(inquiry);
     }
     if (status == FERRY_OK && ferry_setting_on(self->settings, FERRY_SETTING_BISECT) &&
         !self->verdict.against) {
@@ -78,12 +79,12 @@ static void look_into_difference(verifier *self, const ferry_inquiry *inquiry, f
 static void judge_both(verifier *self, const ferry_inquiry *inquiry, const ferry_trial *swapped)
 {
     ferry_verdict *verdict = &self->verdict;
-    const ferry_session *session = inquiry->session;
-    ferry_noise noise = {0};
+    const ferry_verify_session *session = inquiry->session;
+    ferry_verify_noise noise = {0};
     if (succeeded(self,
                   ferry_differ_compare(session->differ, FERRY_DIFFER_JUDGE, session->home,
                                        session->results, inquiry->baseline, swapped, verdict)) &&
-        succeeded(self, ferry_noise_judge(inquiry, &noise, swapped, verdict))) {
+        succeeded(self, ferry_verify_noise_judge(inquiry, &noise, swapped, verdict))) {
         ferry_judge_outputs(ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE),
                             verdict);
     }
@@ -96,8 +97,8 @@ static void judge_both(verifier *self, const ferry_inquiry *inquiry, const ferry
     ferry_hashmap_free(&noise.fields);
 }
 
-static void compare_outputs(verifier *self, ferry_session *session, const ferry_launch *launch,
-                            ferry_trial *swapped)
+static void compare_outputs(verifier *self, ferry_verify_session *session,
+                            const ferry_launch *launch, ferry_trial *swapped)
 {
     ferry_trial baseline = {0};
     ferry_differ_add_settings(session->differ, &self->verdict);
@@ -112,14 +113,14 @@ static void compare_outputs(verifier *self, ferry_session *session, const ferry_
     ferry_trial_free(&baseline);
 }
 
-static void compare_launches(verifier *self, ferry_session *session, const ferry_launch *launch,
-                             ferry_trial *trial)
+static void compare_launches(verifier *self, ferry_verify_session *session,
+                             const ferry_launch *launch, ferry_trial *trial)
 {
     ferry_verdict *verdict = &self->verdict;
     bool sound;
     ferry_verdict_add_shadow_settings(verdict, self->settings);
-    bool ran = succeeded(self, ferry_session_run(session, launch, FERRY_LAUNCH_SWAPPED,
-                                                 FERRY_RESULTS_SHADOW, trial, &sound));
+    bool ran = succeeded(self, ferry_verify_session_run(session, launch, FERRY_LAUNCH_SWAPPED,
+                                                        FERRY_RESULTS_SHADOW, trial, &sound));
     ferry_excuses excuses = {ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_UNUSED),
                              ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE)};
     ferry_judge_shadow(&launch->selected, trial, excuses, verdict);
@@ -179,10 +180,10 @@ static ferry_status write_unfinished(const ferry_verdict *verdict)
 static void run_session(verifier *self, const ferry_launch *launch, const ferry_differ *differ)
 {
     ferry_verdict *verdict = &self->verdict;
-    ferry_session session;
+    ferry_verify_session session;
     ferry_trial ported = {0};
     bool shadow = ferry_setting_on(self->settings, FERRY_SETTING_SHADOW);
-    if (succeeded(self, ferry_session_open(self->settings, differ, verdict, &session)) &&
+    if (succeeded(self, ferry_verify_session_open(self->settings, differ, verdict, &session)) &&
         succeeded(self, write_unfinished(verdict)) &&
         succeeded(self, ferry_describe_job(&session, &verdict->job))) {
         (shadow ? compare_launches : compare_outputs)(self, &session, launch, &ported);
@@ -191,7 +192,7 @@ static void run_session(verifier *self, const ferry_launch *launch, const ferry_
     if (verdict->against) {
         verdict->ports = ferry_describe_linked(&ported, verdict);
     }
-    succeeded(self, ferry_session_restore(&session));
+    succeeded(self, ferry_verify_session_restore(&session));
     note_unselected(launch, verdict);
     clock_gettime(CLOCK_REALTIME, &verdict->time);
     if (verdict->results) {
@@ -200,7 +201,7 @@ static void run_session(verifier *self, const ferry_launch *launch, const ferry_
         write_verdict(self);
     }
     ferry_trial_free(&ported);
-    ferry_session_close(&session);
+    ferry_verify_session_close(&session);
 }
 
 static void note_unbuilt(const ferry_kernel_file *file, ferry_verdict *verdict)
@@ -267,7 +268,7 @@ int ferry_verify(const ferry_settings *settings)
         ferry_enter_failed_start(settings, &self.verdict);
     }
     int exit_status = ferry_verdict_exit_status(&self.verdict);
-    ferry_source_checks_free(&self.sources);
+    ferry_verify_source_checks_free(&self.sources);
     ferry_verdict_free(&self.verdict);
     free(self.message);
     free(json);

@@ -25,7 +25,7 @@ static void require_innocence(const ferry_record *record)
     for (size_t i = 0; i < record->kernel_count; i++) {
         const ferry_record_kernel *kernel = &record->kernels[i];
         if (kernel->port && strcmp(kernel->port, "step") == 0 && kernel->launches) {
-            const ferry_shadow_record *shadow = kernel->shadow;
+            const ferry_record_shadow_record *shadow = kernel->shadow;
             REQUIRE(shadow && shadow->compared + shadow->skipped == kernel->launches);
             REQUIRE(!shadow->differed && !shadow->failed && !shadow->first.launch);
             compared |= shadow->compared > 0;

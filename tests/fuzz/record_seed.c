@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-static ferry_status write_seed(const char *folder, const char *name, ferry_shadow_record shadow)
+static ferry_status write_seed(const char *folder, const char *name,
+                               ferry_record_shadow_record shadow)
 {
     shadow.compared = shadow.timed = 3;
     shadow.values = 48;
@@ -35,7 +36,7 @@ static ferry_status write_seed(const char *folder, const char *name, ferry_shado
 
 int main(int argc, char **argv)
 {
-    ferry_shadow_record differs = {
+    ferry_record_shadow_record differs = {
         .differed = 1,
         .unequal = 2,
         .failed = 2,
@@ -43,6 +44,6 @@ int main(int argc, char **argv)
         .ulps = {1, 0, 1},
         .first = {2, 5, "out[7]", "0.5", "0.75", NULL, "unexplained", NULL}};
     return argc != 2 || ferry_folder_make(argv[1]) != FERRY_OK ||
-           write_seed(argv[1], "match", (ferry_shadow_record){0}) != FERRY_OK ||
+           write_seed(argv[1], "match", (ferry_record_shadow_record){0}) != FERRY_OK ||
            write_seed(argv[1], "differs", differs) != FERRY_OK;
 }

@@ -117,10 +117,10 @@ int main(int count, char **arguments)
     ferry_build_request request = {
         .source = arguments[1], .float_policy = "contract", .features = &(ferry_strings){0}};
     ferry_crates crates = {0};
-    ferry_rust rust;
+    ferry_compile_rust rust;
     ferry_unit unit = {0};
     ferry_text ptx = {0};
-    ferry_status status = ferry_rust_open(&rust);
+    ferry_status status = ferry_compile_rust_open(&rust);
     if (status == FERRY_OK && is_rust) {
         status = ferry_crates_compile(&rust, &request, &crates);
     } else {
@@ -147,6 +147,6 @@ int main(int count, char **arguments)
     free(ptx.data);
     ferry_unit_free(&unit);
     ferry_crates_free(&crates);
-    ferry_rust_free(&rust);
+    ferry_compile_rust_free(&rust);
     return status == FERRY_OK ? 0 : FERRY_EXIT_TROUBLE;
 }

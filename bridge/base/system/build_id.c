@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-char *ferry_build_id_of_notes(const void *notes, size_t length, size_t alignment)
+char *ferry_elf_id_of_notes(const void *notes, size_t length, size_t alignment)
 {
     size_t mask = alignment == 8 ? 7 : 3;
     const unsigned char *bytes = notes;
@@ -30,7 +30,7 @@ char *ferry_build_id_of_notes(const void *notes, size_t length, size_t alignment
     return NULL;
 }
 
-char *ferry_build_id_of_file(const char *path)
+char *ferry_elf_id_of_file(const char *path)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
@@ -48,7 +48,7 @@ char *ferry_build_id_of_file(const char *path)
             segment.p_type == PT_NOTE) {
             size_t wanted = segment.p_filesz < sizeof notes ? segment.p_filesz : sizeof notes;
             ssize_t length = pread(file, notes, wanted, (off_t)segment.p_offset);
-            id = ferry_build_id_of_notes(notes, length > 0 ? (size_t)length : 0, segment.p_align);
+            id = ferry_elf_id_of_notes(notes, length > 0 ? (size_t)length : 0, segment.p_align);
         }
     }
     close(file);

@@ -6,9 +6,9 @@
 #include <stddef.h>
 
 /* From the contents of an ELF note segment; NULL if they hold no id. Free it. */
-char *ferry_build_id_of_notes(const void *notes, size_t length, size_t alignment);
+char *ferry_elf_id_of_notes(const void *notes, size_t length, size_t alignment);
 
 /* NULL, with nothing logged, if the file cannot be read. Free it. */
-char *ferry_build_id_of_file(const char *path);
+char *ferry_elf_id_of_file(const char *path);
 
 #endif

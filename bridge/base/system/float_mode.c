@@ -11,22 +11,22 @@ enum {
     X87_DEFAULT = 0x37f
 };
 
-static ferry_float_mode get_mode(void)
+static ferry_fenv get_mode(void)
 {
     uint32_t sse;
     uint16_t control;
     uint16_t status;
     __asm__ volatile("stmxcsr %0; fnstcw %1; fnstsw %2" : "=m"(sse), "=m"(control), "=a"(status));
-    return (ferry_float_mode){sse, (uint64_t)(status & X87_FLAGS) << 16 | control};
+    return (ferry_fenv){sse, (uint64_t)(status & X87_FLAGS) << 16 | control};
 }
 
-static ferry_float_mode as_default(ferry_float_mode mode)
+static ferry_fenv as_default(ferry_fenv mode)
 {
-    return (ferry_float_mode){SSE_DEFAULT | (mode.control & SSE_FLAGS),
-                              (uint16_t)mode.status == X87_DEFAULT ? mode.status : X87_DEFAULT};
+    return (ferry_fenv){SSE_DEFAULT | (mode.control & SSE_FLAGS),
+                        (uint16_t)mode.status == X87_DEFAULT ? mode.status : X87_DEFAULT};
 }
 
-static void set_mode(ferry_float_mode mode, ferry_float_mode present)
+static void set_mode(ferry_fenv mode, ferry_fenv present)
 {
     if (mode.control != present.control) {
         uint32_t sse = (uint32_t)mode.control;
@@ -43,19 +43,19 @@ static void set_mode(ferry_float_mode mode, ferry_float_mode present)
 
 #elif defined(__aarch64__)
 
-static ferry_float_mode get_mode(void)
+static ferry_fenv get_mode(void)
 {
-    ferry_float_mode mode;
+    ferry_fenv mode;
     __asm__ volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(mode.control), "=r"(mode.status));
     return mode;
 }
 
-static ferry_float_mode as_default(ferry_float_mode mode)
+static ferry_fenv as_default(ferry_fenv mode)
 {
-    return (ferry_float_mode){0, mode.status};
+    return (ferry_fenv){0, mode.status};
 }
 
-static void set_mode(ferry_float_mode mode, ferry_float_mode present)
+static void set_mode(ferry_fenv mode, ferry_fenv present)
 {
     if (mode.control != present.control || mode.status != present.status) {
         __asm__ volatile("msr fpcr, %0; msr fpsr, %1"
@@ -70,14 +70,14 @@ static void set_mode(ferry_float_mode mode, ferry_float_mode present)
 #endif
 
 /* Every launch comes through here, and writing these registers is slow, so only a change is. */
-ferry_float_mode ferry_float_mode_enter(void)
+ferry_fenv ferry_fenv_enter(void)
 {
-    ferry_float_mode programs = get_mode();
+    ferry_fenv programs = get_mode();
     set_mode(as_default(programs), programs);
     return programs;
 }
 
-void ferry_float_mode_leave(const ferry_float_mode *programs)
+void ferry_fenv_leave(const ferry_fenv *programs)
 {
     set_mode(*programs, get_mode());
 }

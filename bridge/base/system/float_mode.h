@@ -8,17 +8,17 @@
 typedef struct {
     uint64_t control;
     uint64_t status;
-} ferry_float_mode;
+} ferry_fenv;
 
 /* Sets IEEE 754's default mode for this thread, and gives the program's. */
-ferry_float_mode ferry_float_mode_enter(void);
+ferry_fenv ferry_fenv_enter(void);
 
 /* Puts the program's mode back, with its exception flags as they were. */
-void ferry_float_mode_leave(const ferry_float_mode *programs);
+void ferry_fenv_leave(const ferry_fenv *programs);
 
 /* The default mode, from here to the end of the block. */
 #define FERRY_DEFAULT_FLOAT_MODE                                                                   \
-    __attribute__((cleanup(ferry_float_mode_leave), unused))                                       \
-    const ferry_float_mode programs_float_mode = ferry_float_mode_enter()
+    __attribute__((cleanup(ferry_fenv_leave), unused)) const ferry_fenv programs_float_mode =      \
+        ferry_fenv_enter()
 
 #endif

@@ -42,7 +42,7 @@ static _Noreturn void become(const ferry_process *process, int output, int failu
         execvp(process->argv[0], process->argv);
     }
     int error = errno;
-    ferry_write_all(failure, &error, sizeof error);
+    ferry_file_write_all(failure, &error, sizeof error);
     _exit(127);
 }
 

@@ -17,7 +17,7 @@ static void list_roots(ferry_strings *roots)
         }
     }
     ferry_strings compilers = {0};
-    ferry_program_search("nvcc", &compilers);
+    ferry_path_search("nvcc", &compilers);
     for (size_t i = 0; i < compilers.count; i++) {
         char *nvcc = realpath(compilers.items[i], NULL);
         char *folder = ferry_path_parent(nvcc ? nvcc : compilers.items[i]);

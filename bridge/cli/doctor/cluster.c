@@ -74,7 +74,7 @@ ferry_doctor_state ferry_doctor_hdf5(void)
 static bool on_path(const char *program)
 {
     ferry_strings paths = {0};
-    ferry_program_search(program, &paths);
+    ferry_path_search(program, &paths);
     bool found = paths.count;
     ferry_strings_free(&paths);
     return found;

@@ -38,8 +38,8 @@ static bool builds_kernel(void)
 
 ferry_doctor_state ferry_doctor_rust(void)
 {
-    ferry_rust rust;
-    ferry_status status = ferry_rust_open(&rust);
+    ferry_compile_rust rust;
+    ferry_status status = ferry_compile_rust_open(&rust);
     ferry_doctor_state state =
         status == FERRY_NOT_FOUND ? FERRY_DOCTOR_MISSING : FERRY_DOCTOR_BROKEN;
     if (status == FERRY_INVALID) {
@@ -57,7 +57,7 @@ ferry_doctor_state ferry_doctor_rust(void)
         free(said.data);
         state = FERRY_DOCTOR_OK;
     }
-    ferry_rust_free(&rust);
+    ferry_compile_rust_free(&rust);
     return state;
 }
 

@@ -109,7 +109,7 @@ ferry_doctor_state ferry_doctor_gpu(void)
         return ferry_fail(FERRY_DOCTOR_BROKEN,
                           "the libcuda.so.1 here is not a working driver" ASK_FOR_DRIVER);
     }
-    ferry_doctor_state state = ferry_driver_version_check(version) == FERRY_OK
+    ferry_doctor_state state = ferry_protocol_driver_version_check(version) == FERRY_OK
                                    ? try_device(ASK_FOR_DRIVER)
                                    : FERRY_DOCTOR_BROKEN;
     if (state == FERRY_DOCTOR_OK) {

@@ -28,7 +28,7 @@ char *ferry_doctor_scratch(const char *name)
 /* Each message ends in a null, and is sent at once: the process may not outlive it. */
 static void send_message(void *channel, const char *message)
 {
-    ferry_write_all(*(int *)channel, message, strlen(message) + 1);
+    ferry_file_write_all(*(int *)channel, message, strlen(message) + 1);
 }
 
 static void end_group(int number)

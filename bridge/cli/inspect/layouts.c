@@ -22,7 +22,7 @@ int ferry_inspect_layouts(char **argv)
     for (char **source = argv + 4; *source; source++) {
         ferry_strings_add(&sources, *source);
     }
-    char *build = ferry_build_id_of_file(argv[0]);
+    char *build = ferry_elf_id_of_file(argv[0]);
     ferry_status status = build && strcmp(build, argv[1]) == 0
                               ? ferry_program_add(&program, argv[0])
                               : ferry_fail(FERRY_MISMATCH, "%s is not the build that ran", argv[0]);

@@ -60,7 +60,7 @@ static _Noreturn void stop(void *context, const char *message)
 {
     (void)context;
     message += ferry_starts_with(message, FERRY_LLVM_FAILED) ? strlen(FERRY_LLVM_FAILED) : 0;
-    ferry_write_all(STDOUT_FILENO, message, strcspn(message, "\n"));
+    ferry_file_write_all(STDOUT_FILENO, message, strcspn(message, "\n"));
     _exit(EXIT_FAILURE);
 }
 
@@ -84,7 +84,8 @@ static int generate_in_child(void *context)
                                              &buffer)) {
         stop(NULL, problem);
     }
-    return !ferry_write_all(STDOUT_FILENO, llvm.GetBufferStart(buffer), llvm.GetBufferSize(buffer));
+    return !ferry_file_write_all(STDOUT_FILENO, llvm.GetBufferStart(buffer),
+                                 llvm.GetBufferSize(buffer));
 }
 
 /* Compiles `part`: a function, an instruction, or with NULL the whole module. Adds to `said` the

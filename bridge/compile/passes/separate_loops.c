@@ -88,7 +88,7 @@ ferry_status ferry_loops_separate(ferry_unit *unit)
     ferry_status status = ferry_link_text(unit, "separate_loops", &text);
     if (status == FERRY_OK) {
         llvm.SetLinkage(llvm.GetNamedFunction(unit->module, SEPARATE), IR_INTERNAL);
-        ferry_check_describe(llvm.GetNamedFunction(unit->module, UNKNOWN));
+        ferry_compile_check_describe(llvm.GetNamedFunction(unit->module, UNKNOWN));
         status = ferry_unit_run(unit, unit->module, "always-inline");
     }
     return status;

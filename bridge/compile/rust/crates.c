@@ -13,7 +13,7 @@
 #define FILE_LIMIT ((size_t)1 << 30)
 
 typedef struct {
-    const ferry_rust *rust;
+    const ferry_compile_rust *rust;
     const ferry_strings *features;
     ferry_crates *crates;
     char *last;          /* the archive that was added last */
@@ -72,9 +72,9 @@ static ferry_status read_message(compilation *self, const char *line, size_t len
 static ferry_status choose_target(compilation *self, const char *folder)
 {
     ferry_strings command = {0};
-    ferry_command_add(&command, self->rust->cargo, "locate-project", "--workspace", NULL);
+    ferry_compile_command_add(&command, self->rust->cargo, "locate-project", "--workspace", NULL);
     ferry_text workspace = {0};
-    ferry_status status = ferry_rust_run(self->rust, &command, folder, &workspace);
+    ferry_status status = ferry_compile_rust_run(self->rust, &command, folder, &workspace);
     self->target = ferry_format("%s/target/%.16s%s", self->rust->cache,
                                 ferry_hash_bytes(workspace.data, workspace.length).hex,
                                 self->debug ? "-debug" : "");
@@ -132,16 +132,16 @@ static ferry_status run_cargo(compilation *self, const char *folder, const ferry
     }
     /* By dates, cargo would take a file that was restored from a copy for unchanged. */
     ferry_strings command = {0};
-    ferry_command_add(&command, self->rust->cargo, "rustc", "--lib", "--crate-type=rlib", "--quiet",
-                      "--release", "--target=" FERRY_RUST_TARGET,
-                      "--message-format=json-render-diagnostics",
-                      "--config=profile.release.lto='off'", "-Zchecksum-freshness", NULL);
+    ferry_compile_command_add(&command, self->rust->cargo, "rustc", "--lib", "--crate-type=rlib",
+                              "--quiet", "--release", "--target=" FERRY_RUST_TARGET,
+                              "--message-format=json-render-diagnostics",
+                              "--config=profile.release.lto='off'", "-Zchecksum-freshness", NULL);
     ferry_strings_printf(&command, "--target-dir=%s", self->target);
     for (size_t i = 0; features && i < features->count; i++) {
         ferry_strings_printf(&command, "--features=%s", features->items[i]);
     }
     ferry_text report = {0};
-    ferry_status status = ferry_rust_run(self->rust, &command, folder, &report);
+    ferry_status status = ferry_compile_rust_run(self->rust, &command, folder, &report);
     for (const char *line = ferry_text_view(&report); *line && status == FERRY_OK;) {
         size_t length = strcspn(line, "\n");
         status = read_message(self, line, length);
@@ -223,9 +223,9 @@ static ferry_status run_rustc(compilation *self, const char *source)
     const char *cache = self->rust->cache;
     char *archive = ferry_format("%s/libkernels.rlib", cache);
     ferry_strings command = {0};
-    ferry_rust_command(self->rust, &command);
-    ferry_command_add(&command, "--edition=2021", "--crate-name=kernels", "-Zcrate-attr=no_std",
-                      "-Aunused-attributes", NULL);
+    ferry_compile_rust_command(self->rust, &command);
+    ferry_compile_command_add(&command, "--edition=2021", "--crate-name=kernels",
+                              "-Zcrate-attr=no_std", "-Aunused-attributes", NULL);
     ferry_strings_printf(&command, "--emit=link=%s", archive);
     ferry_strings_printf(&command, "--emit=dep-info=%s/libkernels.d", cache);
     ferry_strings_printf(&command, "--out-dir=%s", cache);
@@ -233,8 +233,8 @@ static ferry_status run_rustc(compilation *self, const char *source)
         ferry_strings_add(&command, self->found.items[i]);
     }
     add_features(self->features, &command);
-    ferry_command_add(&command, "--", source, NULL);
-    ferry_status status = ferry_rust_run(self->rust, &command, NULL, NULL);
+    ferry_compile_command_add(&command, "--", source, NULL);
+    ferry_status status = ferry_compile_rust_run(self->rust, &command, NULL, NULL);
     if (status == FERRY_OK) {
         status = add_archive(self, archive);
     }
@@ -254,15 +254,15 @@ static ferry_status compile_file(compilation *self, const char *source)
     return status == FERRY_OK ? run_rustc(self, source) : status;
 }
 
-ferry_status ferry_crates_compile(const ferry_rust *rust, const ferry_build_request *request,
-                                  ferry_crates *crates)
+ferry_status ferry_crates_compile(const ferry_compile_rust *rust,
+                                  const ferry_build_request *request, ferry_crates *crates)
 {
     *crates = (ferry_crates){0};
     compilation self = {
         .rust = rust, .features = request->features, .crates = crates, .debug = request->debug};
     /* The lock lasts until the archives are read, since the next build may replace them. */
     int lock;
-    ferry_status status = ferry_rust_lock(rust, &lock);
+    ferry_status status = ferry_compile_rust_lock(rust, &lock);
     if (status != FERRY_OK) {
         return status;
     }

@@ -15,8 +15,8 @@ typedef struct {
 } ferry_crates;
 
 /* Free `crates` whatever the result. */
-ferry_status ferry_crates_compile(const ferry_rust *rust, const ferry_build_request *request,
-                                  ferry_crates *crates);
+ferry_status ferry_crates_compile(const ferry_compile_rust *rust,
+                                  const ferry_build_request *request, ferry_crates *crates);
 void ferry_crates_free(ferry_crates *crates);
 
 #endif

@@ -35,7 +35,7 @@ static const char *const device_flags[] = {
     "-Ctarget-cpu=sm_70",
 };
 
-void ferry_command_add(ferry_strings *command, ...)
+void ferry_compile_command_add(ferry_strings *command, ...)
 {
     va_list words;
     va_start(words, command);
@@ -49,7 +49,7 @@ void ferry_command_add(ferry_strings *command, ...)
 static char *ask(const char *program, const char *argument, const char *setting)
 {
     ferry_strings environment = {0};
-    ferry_command_add(&environment, setting, NULL);
+    ferry_compile_command_add(&environment, setting, NULL);
     ferry_text output = {0};
     ferry_process process = {.argv = (char *[]){(char *)program, (char *)argument, NULL},
                              .environment = &environment,
@@ -95,7 +95,7 @@ static char *cache_folder(const char *root, const char *version)
 }
 
 /* Fills in the toolchain under `root`, or says why it will not do. */
-static const char *examine(const char *root, ferry_rust *rust)
+static const char *examine(const char *root, ferry_compile_rust *rust)
 {
     char *core = ferry_format("%s" LIBRARY_SOURCE "/core/src/lib.rs", root);
     bool has_source = access(core, R_OK) == 0;
@@ -120,17 +120,17 @@ static const char *examine(const char *root, ferry_rust *rust)
     return rust->libllvm ? NULL : "has no shared libLLVM";
 }
 
-static ferry_status find(ferry_rust *rust, char **root)
+static ferry_status find(ferry_compile_rust *rust, char **root)
 {
     ferry_strings candidates = {0};
     ferry_text reasons = {0};
-    ferry_program_search("rustc", &candidates);
+    ferry_path_search("rustc", &candidates);
     for (size_t i = 0; i < candidates.count && !*root; i++) {
         char *candidate = ask(candidates.items[i], "--print=sysroot", NULL);
         const char *reason = candidate ? examine(candidate, rust) : "does not run";
         if (reason) {
             ferry_text_printf(&reasons, "\n  %s %s.", candidates.items[i], reason);
-            ferry_rust_free(rust);
+            ferry_compile_rust_free(rust);
             free(candidate);
         } else {
             *root = candidate;
@@ -146,7 +146,7 @@ static ferry_status find(ferry_rust *rust, char **root)
     return *root ? FERRY_OK : FERRY_NOT_FOUND;
 }
 
-ferry_status ferry_rust_lock(const ferry_rust *rust, int *lock)
+ferry_status ferry_compile_rust_lock(const ferry_compile_rust *rust, int *lock)
 {
     char *path = ferry_format("%s/lock", rust->cache);
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
@@ -163,16 +163,16 @@ ferry_status ferry_rust_lock(const ferry_rust *rust, int *lock)
     return status;
 }
 
-ferry_status ferry_rust_run(const ferry_rust *rust, const ferry_strings *command,
-                            const char *folder, ferry_text *output)
+ferry_status ferry_compile_rust_run(const ferry_compile_rust *rust, const ferry_strings *command,
+                                    const char *folder, ferry_text *output)
 {
     ferry_text flags = {0};
     for (size_t i = 0; i < rust->flags.count; i++) {
         ferry_text_printf(&flags, "%s%s", i ? "\x1f" : "", rust->flags.items[i]);
     }
     ferry_strings environment = {0};
-    ferry_command_add(&environment, "RUSTC_BOOTSTRAP=1", "CARGO_INCREMENTAL=0",
-                      "RUSTC_WORKSPACE_WRAPPER", NULL);
+    ferry_compile_command_add(&environment, "RUSTC_BOOTSTRAP=1", "CARGO_INCREMENTAL=0",
+                              "RUSTC_WORKSPACE_WRAPPER", NULL);
     ferry_strings_printf(&environment, "RUSTC=%s", rust->rustc);
     ferry_strings_printf(&environment, "CARGO_ENCODED_RUSTFLAGS=%s", flags.data);
     ferry_process process = {
@@ -187,30 +187,31 @@ ferry_status ferry_rust_run(const ferry_rust *rust, const ferry_strings *command
     return exit_status ? FERRY_INVALID : status;
 }
 
-void ferry_rust_command(const ferry_rust *rust, ferry_strings *command)
+void ferry_compile_rust_command(const ferry_compile_rust *rust, ferry_strings *command)
 {
-    ferry_command_add(command, rust->rustc, "--target=" FERRY_RUST_TARGET, "--crate-type=rlib",
-                      NULL);
+    ferry_compile_command_add(command, rust->rustc, "--target=" FERRY_RUST_TARGET,
+                              "--crate-type=rlib", NULL);
     for (size_t i = 0; i < rust->flags.count; i++) {
         ferry_strings_add(command, rust->flags.items[i]);
     }
 }
 
-static ferry_status compile_library(const ferry_rust *rust, const char *name, const char *source,
-                                    const char *folder)
+static ferry_status compile_library(const ferry_compile_rust *rust, const char *name,
+                                    const char *source, const char *folder)
 {
     ferry_strings command = {0};
-    ferry_rust_command(rust, &command);
-    ferry_command_add(&command, "--edition=2024", "--cap-lints=allow",
-                      "-Zforce-unstable-if-unmarked", "--crate-name", name, "--out-dir", folder,
-                      source, NULL);
-    ferry_status status = ferry_rust_run(rust, &command, rust->cache, NULL);
+    ferry_compile_rust_command(rust, &command);
+    ferry_compile_command_add(&command, "--edition=2024", "--cap-lints=allow",
+                              "-Zforce-unstable-if-unmarked", "--crate-name", name, "--out-dir",
+                              folder, source, NULL);
+    ferry_status status = ferry_compile_rust_run(rust, &command, rust->cache, NULL);
     ferry_strings_free(&command);
     return status;
 }
 
 /* The sysroot holds `core`, and an empty compiler_builtins: the GPU needs none of its functions. */
-static ferry_status build_sysroot(const ferry_rust *rust, const char *root, const char *done)
+static ferry_status build_sysroot(const ferry_compile_rust *rust, const char *root,
+                                  const char *done)
 {
     static const char builtins_text[] =
         "#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_std]\n";
@@ -237,7 +238,7 @@ static ferry_status build_sysroot(const ferry_rust *rust, const char *root, cons
     return status;
 }
 
-static ferry_status prepare_sysroot(ferry_rust *rust, const char *root)
+static ferry_status prepare_sysroot(ferry_compile_rust *rust, const char *root)
 {
     for (size_t i = 0; i < FERRY_COUNT_OF(device_flags); i++) {
         ferry_strings_add(&rust->flags, device_flags[i]);
@@ -251,7 +252,7 @@ static ferry_status prepare_sysroot(ferry_rust *rust, const char *root)
     int lock = -1;
     ferry_status status = ferry_folder_make(rust->cache);
     if (status == FERRY_OK) {
-        status = ferry_rust_lock(rust, &lock);
+        status = ferry_compile_rust_lock(rust, &lock);
     }
     if (status == FERRY_OK && (access(done, F_OK) != 0 || access(rust->core, F_OK) != 0)) {
         unlink(done);
@@ -262,9 +263,9 @@ static ferry_status prepare_sysroot(ferry_rust *rust, const char *root)
     return status;
 }
 
-ferry_status ferry_rust_open(ferry_rust *rust)
+ferry_status ferry_compile_rust_open(ferry_compile_rust *rust)
 {
-    *rust = (ferry_rust){0};
+    *rust = (ferry_compile_rust){0};
     char *root = NULL;
     ferry_status status = find(rust, &root);
     if (status == FERRY_OK && !rust->cache) {
@@ -276,14 +277,15 @@ ferry_status ferry_rust_open(ferry_rust *rust)
     }
     /* Inline PTX needs no attribute in the user's crate. Other unstable features, and a symbol that
      * takes the place of a device function, would let code without `unsafe` race. */
-    ferry_command_add(&rust->flags, "-Zcrate-attr=feature(asm_experimental_arch)",
-                      "-Zallow-features=asm_experimental_arch", "-Dunsafe-attr-outside-unsafe",
-                      "-Zcrate-attr=allow(unused_features,stable_features)", NULL);
+    ferry_compile_command_add(&rust->flags, "-Zcrate-attr=feature(asm_experimental_arch)",
+                              "-Zallow-features=asm_experimental_arch",
+                              "-Dunsafe-attr-outside-unsafe",
+                              "-Zcrate-attr=allow(unused_features,stable_features)", NULL);
     free(root);
     return status;
 }
 
-void ferry_rust_free(ferry_rust *rust)
+void ferry_compile_rust_free(ferry_compile_rust *rust)
 {
     free(rust->rustc);
     free(rust->cargo);
@@ -291,5 +293,5 @@ void ferry_rust_free(ferry_rust *rust)
     free(rust->cache);
     free(rust->core);
     ferry_strings_free(&rust->flags);
-    *rust = (ferry_rust){0};
+    *rust = (ferry_compile_rust){0};
 }

@@ -16,24 +16,24 @@ typedef struct {
     char *cache;         /* this toolchain's folder in the user's cache */
     char *core;          /* the archive of `core`, for the GPU */
     ferry_strings flags; /* for every crate that is compiled for the GPU */
-} ferry_rust;
+} ferry_compile_rust;
 
 /* Takes the first toolchain on the PATH that has rust-src, and builds its sysroot if the cache has
  * none. Free `rust` whatever the result. */
-ferry_status ferry_rust_open(ferry_rust *rust);
-void ferry_rust_free(ferry_rust *rust);
+ferry_status ferry_compile_rust_open(ferry_compile_rust *rust);
+void ferry_compile_rust_free(ferry_compile_rust *rust);
 
 /* Waits until no other build writes to the cache. Closing `lock` ends the turn. */
-ferry_status ferry_rust_lock(const ferry_rust *rust, int *lock);
+ferry_status ferry_compile_rust_lock(const ferry_compile_rust *rust, int *lock);
 
 /* Runs rustc or cargo, which explains its own failure. `output` may be NULL. */
-ferry_status ferry_rust_run(const ferry_rust *rust, const ferry_strings *command,
-                            const char *folder, ferry_text *output);
+ferry_status ferry_compile_rust_run(const ferry_compile_rust *rust, const ferry_strings *command,
+                                    const char *folder, ferry_text *output);
 
 /* Adds each of the words before the NULL. */
-void ferry_command_add(ferry_strings *command, ...) __attribute__((sentinel));
+void ferry_compile_command_add(ferry_strings *command, ...) __attribute__((sentinel));
 
 /* Adds the start of a call of rustc for the GPU. */
-void ferry_rust_command(const ferry_rust *rust, ferry_strings *command);
+void ferry_compile_rust_command(const ferry_compile_rust *rust, ferry_strings *command);
 
 #endif

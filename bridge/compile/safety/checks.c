@@ -87,12 +87,12 @@ static void straighten(ferry_unit *unit, ir_value branch)
     }
     ir_value check = ir_build_call(builder, FERRY_CHECK, llvm.VoidTypeInContext(unit->context),
                                    operands, FERRY_CHECK_OPERANDS);
-    ferry_check_describe(llvm.GetCalledValue(check));
+    ferry_compile_check_describe(llvm.GetCalledValue(check));
     llvm.SetCondition(branch, llvm.ConstInt(llvm.TypeOf(condition), side, false));
     llvm.DisposeBuilder(builder);
 }
 
-void ferry_check_describe(ir_value function)
+void ferry_compile_check_describe(ir_value function)
 {
     enum {
         ONLY_HIDDEN_MEMORY = 3 << 2 /* memory(inaccessiblemem: readwrite) */

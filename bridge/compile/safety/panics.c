@@ -179,7 +179,7 @@ static void lower(ferry_unit *unit, ir_map *sites, ir_value call, uint32_t kerne
     ir_builder builder = ir_builder_before(call);
     ir_value report = ir_build_call(builder, FERRY_FAIL, llvm.VoidTypeInContext(unit->context),
                                     arguments, FERRY_COUNT_OF(arguments));
-    ferry_check_describe(llvm.GetCalledValue(report));
+    ferry_compile_check_describe(llvm.GetCalledValue(report));
     ir_add_attribute(report, IR_WHOLE_FUNCTION, "noreturn");
     ir_add_attribute(report, IR_WHOLE_FUNCTION, "cold");
     llvm.DisposeBuilder(builder);

@@ -29,7 +29,7 @@ static void set_defaults(CUcontext context)
 
 static CUcontext create(int slot, CUdevice device)
 {
-    CUcontext context = ferry_handle_new(FERRY_HANDLE_CONTEXT, NULL, sizeof *context);
+    CUcontext context = ferry_cpu_handle_new(FERRY_HANDLE_CONTEXT, NULL, sizeof *context);
     context->slot = slot;
     context->device = device;
     set_defaults(context);
@@ -39,16 +39,16 @@ static CUcontext create(int slot, CUdevice device)
 static void drop_module(void *handle)
 {
     CUmodule module = handle;
-    if (!module->library || ferry_library_release_module(module)) {
+    if (!module->library || ferry_cpu_library_release_module(module)) {
         ferry_module_destroy(module);
     }
 }
 
 static void clear(CUcontext context)
 {
-    ferry_handle_destroy_all(context, FERRY_HANDLE_STREAM, ferry_stream_destroy);
-    ferry_handle_destroy_all(context, FERRY_HANDLE_EVENT, ferry_event_destroy);
-    ferry_handle_destroy_all(context, FERRY_HANDLE_MODULE, drop_module);
+    ferry_cpu_handle_destroy_all(context, FERRY_HANDLE_STREAM, ferry_stream_destroy);
+    ferry_cpu_handle_destroy_all(context, FERRY_HANDLE_EVENT, ferry_event_destroy);
+    ferry_cpu_handle_destroy_all(context, FERRY_HANDLE_MODULE, drop_module);
     ferry_machine_free_device(context->slot);
     set_defaults(context);
 }
@@ -77,8 +77,8 @@ CUcontext ferry_context_current(void)
 
 static CUresult check_exists(CUcontext context)
 {
-    return ferry_handle_is(context, FERRY_HANDLE_CONTEXT) ? CUDA_SUCCESS
-                                                          : CUDA_ERROR_INVALID_CONTEXT;
+    return ferry_cpu_handle_is(context, FERRY_HANDLE_CONTEXT) ? CUDA_SUCCESS
+                                                              : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 CUresult ferry_context_check(CUcontext context)
@@ -224,7 +224,7 @@ FERRY_CUDA_API CUresult cuCtxDestroy(CUcontext context)
     depth -= context == ferry_context_current();
     clear(context);
     contexts[context->slot] = NULL;
-    ferry_handle_free(context);
+    ferry_cpu_handle_free(context);
     return CUDA_SUCCESS;
 }
 FERRY_CUDA_ALIAS(cuCtxDestroy_v2, cuCtxDestroy);
@@ -270,7 +270,7 @@ FERRY_CUDA_API CUresult cuCtxSynchronize_v2(CUcontext context)
     ENTER(NEEDS_INIT, true);
     TRY(resolve(&context));
     TRY(ferry_context_check(context));
-    return ferry_capture_admit_context_wait(context);
+    return ferry_cpu_capture_admit_context_wait(context);
 }
 
 FERRY_CUDA_API CUresult cuCtxSynchronize(void)

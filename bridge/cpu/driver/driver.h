@@ -31,16 +31,16 @@ enum {
 typedef enum {
     NEEDS_INIT,   /* cuInit has been called in this process */
     NEEDS_CONTEXT /* and the thread has a context that no fault has ruined */
-} ferry_driver_need;
+} ferry_cpu_driver_need;
 
-CUresult ferry_driver_enter(ferry_driver_need need);
-void ferry_driver_leave(const CUresult *entered);
+CUresult ferry_cpu_driver_enter(ferry_cpu_driver_need need);
+void ferry_cpu_driver_leave(const CUresult *entered);
 
 /* Begins an entry point: holds the lock until it returns, and returns an error now if `need` is not
  * met or the arguments are not `valid`. */
 #define ENTER(need, valid)                                                                         \
-    __attribute__((cleanup(ferry_driver_leave))) const CUresult entered =                          \
-        ferry_driver_enter(need);                                                                  \
+    __attribute__((cleanup(ferry_cpu_driver_leave))) const CUresult entered =                      \
+        ferry_cpu_driver_enter(need);                                                              \
     if (entered || !(valid))                                                                       \
     return entered ? entered : CUDA_ERROR_INVALID_VALUE
 
@@ -62,31 +62,33 @@ typedef enum {
     FERRY_HANDLE_EXECUTABLE,
     FERRY_HANDLE_POOL,
     FERRY_HANDLE_PHYSICAL
-} ferry_handle_kind;
+} ferry_cpu_handle_kind;
 
 /* The first member of every object that a handle points to. */
 typedef struct {
-    ferry_handle_kind kind;
+    ferry_cpu_handle_kind kind;
     uint64_t id;       /* never used twice */
     CUcontext context; /* the owner, which destroys it; NULL for none */
-} ferry_handle;
+} ferry_cpu_handle;
 
-void *ferry_handle_new(ferry_handle_kind kind, CUcontext context, size_t size) FERRY_NEVER_NULL;
-bool ferry_handle_is(const void *handle, ferry_handle_kind kind);
-void ferry_handle_free(void *handle);
+void *ferry_cpu_handle_new(ferry_cpu_handle_kind kind, CUcontext context,
+                           size_t size) FERRY_NEVER_NULL;
+bool ferry_cpu_handle_is(const void *handle, ferry_cpu_handle_kind kind);
+void ferry_cpu_handle_free(void *handle);
 
 /* Calls `destroy` for each handle of `kind` that `context` owns. */
-void ferry_handle_destroy_all(CUcontext context, ferry_handle_kind kind, void (*destroy)(void *));
+void ferry_cpu_handle_destroy_all(CUcontext context, ferry_cpu_handle_kind kind,
+                                  void (*destroy)(void *));
 
-static inline CUresult ferry_handle_check(const void *handle, ferry_handle_kind kind)
+static inline CUresult ferry_cpu_handle_check(const void *handle, ferry_cpu_handle_kind kind)
 {
-    return ferry_handle_is(handle, kind) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+    return ferry_cpu_handle_is(handle, kind) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
 /* Devices and contexts. */
 
 struct CUctx_st {
-    ferry_handle handle;
+    ferry_cpu_handle handle;
     CUdevice device;
     int slot; /* what the machine knows it by; a primary context's is its device */
     unsigned flags;
@@ -112,7 +114,7 @@ CUresult ferry_context_check(CUcontext context);
 /* Code. */
 
 struct CUfunc_st {
-    ferry_handle handle;
+    ferry_cpu_handle handle;
     CUmodule module;
     CUkernel kernel; /* NULL unless it comes from a library */
     const ferry_machine_kernel *code;
@@ -122,7 +124,7 @@ struct CUfunc_st {
 };
 
 struct CUmod_st {
-    ferry_handle handle;
+    ferry_cpu_handle handle;
     CUlibrary library; /* NULL unless it is one's instance in a context */
     ferry_machine_module *code;
     CUfunction *functions;
@@ -130,7 +132,7 @@ struct CUmod_st {
 };
 
 struct CUkern_st {
-    ferry_handle handle;
+    ferry_cpu_handle handle;
     CUlibrary library;
     unsigned index;
     char *name;
@@ -142,7 +144,7 @@ typedef struct {
     size_t *lengths;
     size_t count;
     const char *origin; /* the program or library that it was compiled into; NULL for plain PTX */
-} ferry_code;
+} ferry_cpu_code;
 
 typedef struct {
     unsigned count;
@@ -151,11 +153,11 @@ typedef struct {
 } ferry_jit_options;
 
 /* Takes PTX, a fatbin, or nvcc's wrapper of one. */
-CUresult ferry_code_read(const void *image, ferry_code *code);
-/* Reads a file into an image for ferry_code_read. Free it. */
-CUresult ferry_code_read_file(const char *path, char **image);
-void ferry_code_free(ferry_code *code);
-CUresult ferry_module_load(const ferry_code *code, CUcontext context, ferry_jit_options options,
+CUresult ferry_cpu_code_read(const void *image, ferry_cpu_code *code);
+/* Reads a file into an image for ferry_cpu_code_read. Free it. */
+CUresult ferry_cpu_code_read_file(const char *path, char **image);
+void ferry_cpu_code_free(ferry_cpu_code *code);
+CUresult ferry_module_load(const ferry_cpu_code *code, CUcontext context, ferry_jit_options options,
                            CUmodule *module);
 void ferry_module_destroy(void *module);
 CUresult ferry_module_find_variable(CUmodule module, const char *name, CUdeviceptr *address,
@@ -163,14 +165,15 @@ CUresult ferry_module_find_variable(CUmodule module, const char *name, CUdevicep
 
 /* Lets go of a library's instance in a context that is being cleared. Returns false, and keeps it,
  * if the host may hold addresses of its managed variables. */
-bool ferry_library_release_module(CUmodule module);
+bool ferry_cpu_library_release_module(CUmodule module);
 
 /* Loads the kernel's library into `context` if need be; NULL takes any that has it. */
-CUresult ferry_kernel_function(CUkernel kernel, CUcontext context, CUfunction *function);
+CUresult ferry_cpu_kernel_function(CUkernel kernel, CUcontext context, CUfunction *function);
 
 /* What a launch accepts: a function of `context`, or a kernel cast to one. */
-CUresult ferry_function_resolve(CUfunction handle, CUcontext context, CUfunction *function);
-int ferry_function_resident_blocks(CUfunction function, uint64_t threads, size_t dynamic_shared);
+CUresult ferry_cpu_function_resolve(CUfunction handle, CUcontext context, CUfunction *function);
+int ferry_cpu_function_resident_blocks(CUfunction function, uint64_t threads,
+                                       size_t dynamic_shared);
 
 static inline void *ferry_address(CUdeviceptr address)
 {

@@ -32,7 +32,7 @@ static int device_count;
 static size_t check_only_count;
 static void *handles;
 
-CUresult ferry_driver_enter(ferry_driver_need need)
+CUresult ferry_cpu_driver_enter(ferry_cpu_driver_need need)
 {
     if (state != STARTED) {
         return CUDA_ERROR_NOT_INITIALIZED;
@@ -41,7 +41,7 @@ CUresult ferry_driver_enter(ferry_driver_need need)
     return need == NEEDS_CONTEXT ? ferry_context_check(ferry_context_current()) : CUDA_SUCCESS;
 }
 
-void ferry_driver_leave(const CUresult *entered)
+void ferry_cpu_driver_leave(const CUresult *entered)
 {
     if (*entered != CUDA_ERROR_NOT_INITIALIZED) {
         pthread_mutex_unlock(&lock);
@@ -53,45 +53,46 @@ static int compare_addresses(const void *left, const void *right)
     return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
 }
 
-void *ferry_handle_new(ferry_handle_kind kind, CUcontext context, size_t size)
+void *ferry_cpu_handle_new(ferry_cpu_handle_kind kind, CUcontext context, size_t size)
 {
     static uint64_t last_id;
-    ferry_handle *handle = ferry_alloc(1, size);
-    *handle = (ferry_handle){kind, ++last_id, context};
+    ferry_cpu_handle *handle = ferry_alloc(1, size);
+    *handle = (ferry_cpu_handle){kind, ++last_id, context};
     if (!tsearch(handle, &handles, compare_addresses)) {
         ferry_cpu_stop("out of memory");
     }
     return handle;
 }
 
-bool ferry_handle_is(const void *handle, ferry_handle_kind kind)
+bool ferry_cpu_handle_is(const void *handle, ferry_cpu_handle_kind kind)
 {
     return handle && tfind(handle, &handles, compare_addresses) &&
-           ((const ferry_handle *)handle)->kind == kind;
+           ((const ferry_cpu_handle *)handle)->kind == kind;
 }
 
-void ferry_handle_free(void *handle)
+void ferry_cpu_handle_free(void *handle)
 {
     tdelete(handle, &handles, compare_addresses);
     free(handle);
 }
 
-static ferry_handle **collected;
+static ferry_cpu_handle **collected;
 static size_t collected_count;
 
 static void collect(const void *node, VISIT visit, int depth)
 {
     (void)depth;
     if (visit == postorder || visit == leaf) {
-        *FERRY_APPEND(collected, collected_count) = *(ferry_handle *const *)node;
+        *FERRY_APPEND(collected, collected_count) = *(ferry_cpu_handle *const *)node;
     }
 }
 
-void ferry_handle_destroy_all(CUcontext context, ferry_handle_kind kind, void (*destroy)(void *))
+void ferry_cpu_handle_destroy_all(CUcontext context, ferry_cpu_handle_kind kind,
+                                  void (*destroy)(void *))
 {
     twalk(handles, collect);
     for (size_t i = 0; i < collected_count; i++) {
-        if (ferry_handle_is(collected[i], kind) && collected[i]->context == context) {
+        if (ferry_cpu_handle_is(collected[i], kind) && collected[i]->context == context) {
             destroy(collected[i]);
         }
     }
@@ -104,7 +105,7 @@ static unsigned read_count(const char *variable, unsigned least, unsigned most)
 {
     const char *text = getenv(variable);
     uint64_t count = least;
-    if (text && (ferry_number_parse_count(text, &count) || count < least || count > most)) {
+    if (text && (ferry_parse_count(text, &count) || count < least || count > most)) {
         ferry_cpu_stop("%s is not a number from %u to %u\n"
                        "  Start the program with ferry run --device cpu.",
                        variable, least, most);
@@ -169,9 +170,9 @@ FERRY_CUDA_API CUresult cuInit(unsigned flags)
     return state == STARTED ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
-FERRY_CUDA_API void ferry_cpu_get_report(ferry_cpu_report *report)
+FERRY_CUDA_API void ferry_cpu_get_report(ferry_protocol_cpu_report *report)
 {
-    *report = (ferry_cpu_report){0};
+    *report = (ferry_protocol_cpu_report){0};
     if (state == STARTED) {
         ferry_machine_get_report(report);
     }
@@ -199,7 +200,7 @@ static void judge_check(int status, void *unused)
     if (state != STARTED) {
         return;
     }
-    ferry_cpu_report report;
+    ferry_protocol_cpu_report report;
     ferry_machine_get_report(&report);
     /* One rank of several may have no part in a kernel. */
     ferry_rank self = ferry_rank_from_environment();

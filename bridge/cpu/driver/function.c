@@ -4,19 +4,19 @@
 /* The machine has no limit on registers. A GPU's occupancy is not limited by this many either. */
 #define REGISTERS 32
 
-CUresult ferry_function_resolve(CUfunction handle, CUcontext context, CUfunction *function)
+CUresult ferry_cpu_function_resolve(CUfunction handle, CUcontext context, CUfunction *function)
 {
-    if (ferry_handle_is(handle, FERRY_HANDLE_FUNCTION) && handle->handle.context == context) {
+    if (ferry_cpu_handle_is(handle, FERRY_HANDLE_FUNCTION) && handle->handle.context == context) {
         *function = handle;
         return CUDA_SUCCESS;
     }
-    return ferry_kernel_function((CUkernel)handle, context, function);
+    return ferry_cpu_kernel_function((CUkernel)handle, context, function);
 }
 
 FERRY_CUDA_API CUresult cuFuncGetName(const char **name, CUfunction function)
 {
     ENTER(NEEDS_INIT, name);
-    TRY(ferry_handle_check(function, FERRY_HANDLE_FUNCTION));
+    TRY(ferry_cpu_handle_check(function, FERRY_HANDLE_FUNCTION));
     *name = function->code->name;
     return CUDA_SUCCESS;
 }
@@ -24,7 +24,7 @@ FERRY_CUDA_API CUresult cuFuncGetName(const char **name, CUfunction function)
 FERRY_CUDA_API CUresult cuFuncGetModule(CUmodule *module, CUfunction function)
 {
     ENTER(NEEDS_INIT, module);
-    TRY(ferry_handle_check(function, FERRY_HANDLE_FUNCTION));
+    TRY(ferry_cpu_handle_check(function, FERRY_HANDLE_FUNCTION));
     *module = function->module;
     return CUDA_SUCCESS;
 }
@@ -33,7 +33,7 @@ FERRY_CUDA_API CUresult cuFuncGetParamInfo(CUfunction function, size_t index, si
                                            size_t *size)
 {
     ENTER(NEEDS_INIT, offset);
-    TRY(ferry_handle_check(function, FERRY_HANDLE_FUNCTION));
+    TRY(ferry_cpu_handle_check(function, FERRY_HANDLE_FUNCTION));
     if (index >= function->code->parameter_count) {
         return CUDA_ERROR_INVALID_VALUE;
     }
@@ -46,7 +46,7 @@ FERRY_CUDA_API CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attr
                                            CUfunction function)
 {
     ENTER(NEEDS_INIT, value && attribute < CU_FUNC_ATTRIBUTE_MAX);
-    TRY(ferry_handle_check(function, FERRY_HANDLE_FUNCTION));
+    TRY(ferry_cpu_handle_check(function, FERRY_HANDLE_FUNCTION));
     const int values[CU_FUNC_ATTRIBUTE_MAX] = {
         [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = (int)function->code->max_threads,
         [CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] = (int)function->code->shared_bytes,
@@ -67,7 +67,7 @@ FERRY_CUDA_API CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attri
                                            int value)
 {
     ENTER(NEEDS_INIT, attribute < CU_FUNC_ATTRIBUTE_MAX);
-    TRY(ferry_handle_check(function, FERRY_HANDLE_FUNCTION));
+    TRY(ferry_cpu_handle_check(function, FERRY_HANDLE_FUNCTION));
     if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value >= 0 &&
         value <= FERRY_MACHINE_SHARED_BYTES - (int)function->code->shared_bytes) {
         function->dynamic_shared_limit = value;
@@ -93,25 +93,25 @@ FERRY_CUDA_API CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attri
 FERRY_CUDA_API CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache cache)
 {
     ENTER(NEEDS_INIT, cache <= CU_FUNC_CACHE_PREFER_EQUAL);
-    return ferry_handle_check(function, FERRY_HANDLE_FUNCTION);
+    return ferry_cpu_handle_check(function, FERRY_HANDLE_FUNCTION);
 }
 
 FERRY_CUDA_API CUresult cuFuncSetSharedMemConfig(CUfunction function, CUsharedconfig banks)
 {
     ENTER(NEEDS_INIT, banks <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE);
-    return ferry_handle_check(function, FERRY_HANDLE_FUNCTION);
+    return ferry_cpu_handle_check(function, FERRY_HANDLE_FUNCTION);
 }
 
 FERRY_CUDA_API CUresult cuFuncLoad(CUfunction function)
 {
     ENTER(NEEDS_INIT, true);
-    return ferry_handle_check(function, FERRY_HANDLE_FUNCTION);
+    return ferry_cpu_handle_check(function, FERRY_HANDLE_FUNCTION);
 }
 
 FERRY_CUDA_API CUresult cuFuncIsLoaded(CUfunctionLoadingState *state, CUfunction function)
 {
     ENTER(NEEDS_INIT, state);
-    TRY(ferry_handle_check(function, FERRY_HANDLE_FUNCTION));
+    TRY(ferry_cpu_handle_check(function, FERRY_HANDLE_FUNCTION));
     *state = CU_FUNCTION_LOADING_STATE_LOADED;
     return CUDA_SUCCESS;
 }
@@ -121,7 +121,7 @@ static int smaller(size_t left, size_t right)
     return (int)(left < right ? left : right);
 }
 
-int ferry_function_resident_blocks(CUfunction function, uint64_t threads, size_t dynamic_shared)
+int ferry_cpu_function_resident_blocks(CUfunction function, uint64_t threads, size_t dynamic_shared)
 {
     if (threads > function->code->max_threads ||
         dynamic_shared > (size_t)function->dynamic_shared_limit) {
@@ -139,8 +139,8 @@ FERRY_CUDA_API CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
     int *blocks, CUfunction function, int threads, size_t dynamic_shared, unsigned flags)
 {
     ENTER(NEEDS_CONTEXT, blocks && threads > 0 && flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE);
-    TRY(ferry_function_resolve(function, ferry_context_current(), &function));
-    *blocks = ferry_function_resident_blocks(function, (uint64_t)threads, dynamic_shared);
+    TRY(ferry_cpu_function_resolve(function, ferry_context_current(), &function));
+    *blocks = ferry_cpu_function_resident_blocks(function, (uint64_t)threads, dynamic_shared);
     return CUDA_SUCCESS;
 }
 
@@ -161,12 +161,12 @@ FERRY_CUDA_API CUresult cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid, int
 {
     ENTER(NEEDS_CONTEXT,
           grid && block && limit >= 0 && flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE);
-    TRY(ferry_function_resolve(function, ferry_context_current(), &function));
+    TRY(ferry_cpu_function_resolve(function, ferry_context_current(), &function));
     int most = smaller(limit ? (size_t)limit : SIZE_MAX, function->code->max_threads);
     int best_blocks = 0, best_threads = 0;
     for (int threads = most; threads > 0;
          threads = (threads - 1) / FERRY_MACHINE_WARP * FERRY_MACHINE_WARP) {
-        int blocks = ferry_function_resident_blocks(
+        int blocks = ferry_cpu_function_resident_blocks(
             function, (uint64_t)threads, shared_for ? shared_for(threads) : dynamic_shared);
         if (blocks * threads > best_blocks * best_threads) {
             best_blocks = blocks;
@@ -190,8 +190,8 @@ FERRY_CUDA_API CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, C
                                                                 int blocks, int threads)
 {
     ENTER(NEEDS_CONTEXT, bytes && blocks > 0 && threads > 0);
-    TRY(ferry_function_resolve(function, ferry_context_current(), &function));
-    if (ferry_function_resident_blocks(function, (uint64_t)threads, 0) < blocks) {
+    TRY(ferry_cpu_function_resolve(function, ferry_context_current(), &function));
+    if (ferry_cpu_function_resident_blocks(function, (uint64_t)threads, 0) < blocks) {
         return CUDA_ERROR_INVALID_VALUE;
     }
     size_t spare = FERRY_DEVICE_PROCESSOR_SHARED_BYTES / (size_t)blocks -

@@ -6,8 +6,8 @@
 #include <string.h>
 
 struct CUlib_st {
-    ferry_handle handle;
-    ferry_code code;
+    ferry_cpu_handle handle;
+    ferry_cpu_code code;
     CUmodule modules[FERRY_CONTEXT_LIMIT];
     CUmodule managed; /* the module whose managed variables the host has asked for */
     CUkernel *kernels;
@@ -26,7 +26,7 @@ static void adopt(CUlibrary library, CUmodule module)
 static CUcontext usual_context(void)
 {
     CUcontext current = ferry_context_current();
-    return ferry_handle_is(current, FERRY_HANDLE_CONTEXT) ? current : ferry_context_at(0);
+    return ferry_cpu_handle_is(current, FERRY_HANDLE_CONTEXT) ? current : ferry_context_at(0);
 }
 
 static CUresult module_in(CUlibrary library, CUcontext context, CUmodule *module)
@@ -47,7 +47,7 @@ static CUresult module_in(CUlibrary library, CUcontext context, CUmodule *module
     return CUDA_SUCCESS;
 }
 
-bool ferry_library_release_module(CUmodule module)
+bool ferry_cpu_library_release_module(CUmodule module)
 {
     CUlibrary library = module->library;
     int slot = module->handle.context->slot;
@@ -59,9 +59,9 @@ bool ferry_library_release_module(CUmodule module)
     return true;
 }
 
-CUresult ferry_kernel_function(CUkernel kernel, CUcontext context, CUfunction *function)
+CUresult ferry_cpu_kernel_function(CUkernel kernel, CUcontext context, CUfunction *function)
 {
-    TRY(ferry_handle_check(kernel, FERRY_HANDLE_KERNEL));
+    TRY(ferry_cpu_handle_check(kernel, FERRY_HANDLE_KERNEL));
     CUmodule module;
     TRY(module_in(kernel->library, context, &module));
     *function = module->functions[kernel->index];
@@ -75,19 +75,19 @@ FERRY_CUDA_API CUresult cuLibraryLoadData(CUlibrary *loaded, const void *image,
 {
     ENTER(NEEDS_INIT, loaded && image && (!count || (options && values)) &&
                           (!hint_count || (hints && hint_values)));
-    ferry_code code;
-    TRY(ferry_code_read(image, &code));
+    ferry_cpu_code code;
+    TRY(ferry_cpu_code_read(image, &code));
     CUmodule module;
     CUresult result = ferry_module_load(&code, usual_context(),
                                         (ferry_jit_options){count, options, values}, &module);
     if (result) {
-        ferry_code_free(&code);
+        ferry_cpu_code_free(&code);
         return result;
     }
-    CUlibrary library = ferry_handle_new(FERRY_HANDLE_LIBRARY, NULL, sizeof *library);
+    CUlibrary library = ferry_cpu_handle_new(FERRY_HANDLE_LIBRARY, NULL, sizeof *library);
     library->code = code;
     for (unsigned i = 0; i < module->function_count; i++) {
-        CUkernel kernel = ferry_handle_new(FERRY_HANDLE_KERNEL, NULL, sizeof *kernel);
+        CUkernel kernel = ferry_cpu_handle_new(FERRY_HANDLE_KERNEL, NULL, sizeof *kernel);
         kernel->library = library;
         kernel->index = i;
         kernel->name = ferry_strdup(module->functions[i]->code->name);
@@ -105,7 +105,7 @@ FERRY_CUDA_API CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *pa
 {
     ENTER(NEEDS_INIT, path);
     char *image;
-    TRY(ferry_code_read_file(path, &image));
+    TRY(ferry_cpu_code_read_file(path, &image));
     CUresult result =
         cuLibraryLoadData(library, image, options, values, count, hints, hint_values, hint_count);
     free(image);
@@ -115,7 +115,7 @@ FERRY_CUDA_API CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *pa
 FERRY_CUDA_API CUresult cuLibraryUnload(CUlibrary library)
 {
     ENTER(NEEDS_INIT, true);
-    TRY(ferry_handle_check(library, FERRY_HANDLE_LIBRARY));
+    TRY(ferry_cpu_handle_check(library, FERRY_HANDLE_LIBRARY));
     for (int slot = 0; slot < FERRY_CONTEXT_LIMIT; slot++) {
         if (library->modules[slot]) {
             ferry_module_destroy(library->modules[slot]);
@@ -123,18 +123,18 @@ FERRY_CUDA_API CUresult cuLibraryUnload(CUlibrary library)
     }
     for (unsigned i = 0; i < library->kernel_count; i++) {
         free(library->kernels[i]->name);
-        ferry_handle_free(library->kernels[i]);
+        ferry_cpu_handle_free(library->kernels[i]);
     }
     free(library->kernels);
-    ferry_code_free(&library->code);
-    ferry_handle_free(library);
+    ferry_cpu_code_free(&library->code);
+    ferry_cpu_handle_free(library);
     return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name)
 {
     ENTER(NEEDS_INIT, kernel && name);
-    TRY(ferry_handle_check(library, FERRY_HANDLE_LIBRARY));
+    TRY(ferry_cpu_handle_check(library, FERRY_HANDLE_LIBRARY));
     for (unsigned i = 0; i < library->kernel_count; i++) {
         if (strcmp(library->kernels[i]->name, name) == 0) {
             *kernel = library->kernels[i];
@@ -147,7 +147,7 @@ FERRY_CUDA_API CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, 
 FERRY_CUDA_API CUresult cuLibraryGetKernelCount(unsigned *count, CUlibrary library)
 {
     ENTER(NEEDS_INIT, count);
-    TRY(ferry_handle_check(library, FERRY_HANDLE_LIBRARY));
+    TRY(ferry_cpu_handle_check(library, FERRY_HANDLE_LIBRARY));
     *count = library->kernel_count;
     return CUDA_SUCCESS;
 }
@@ -156,7 +156,7 @@ FERRY_CUDA_API CUresult cuLibraryEnumerateKernels(CUkernel *kernels, unsigned co
                                                   CUlibrary library)
 {
     ENTER(NEEDS_INIT, kernels);
-    TRY(ferry_handle_check(library, FERRY_HANDLE_LIBRARY));
+    TRY(ferry_cpu_handle_check(library, FERRY_HANDLE_LIBRARY));
     for (unsigned i = 0; i < count && i < library->kernel_count; i++) {
         kernels[i] = library->kernels[i];
     }
@@ -166,7 +166,7 @@ FERRY_CUDA_API CUresult cuLibraryEnumerateKernels(CUkernel *kernels, unsigned co
 FERRY_CUDA_API CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library)
 {
     ENTER(NEEDS_CONTEXT, module);
-    TRY(ferry_handle_check(library, FERRY_HANDLE_LIBRARY));
+    TRY(ferry_cpu_handle_check(library, FERRY_HANDLE_LIBRARY));
     return module_in(library, ferry_context_current(), module);
 }
 
@@ -183,7 +183,7 @@ FERRY_CUDA_API CUresult cuLibraryGetManaged(CUdeviceptr *address, size_t *size, 
                                             const char *name)
 {
     ENTER(NEEDS_INIT, name && (address || size));
-    TRY(ferry_handle_check(library, FERRY_HANDLE_LIBRARY));
+    TRY(ferry_cpu_handle_check(library, FERRY_HANDLE_LIBRARY));
     CUmodule module = library->managed;
     TRY(module ? CUDA_SUCCESS : module_in(library, NULL, &module));
     const ferry_machine_variable *variable = ferry_machine_variable_find(module->code, name);
@@ -197,7 +197,7 @@ FERRY_CUDA_API CUresult cuLibraryGetManaged(CUdeviceptr *address, size_t *size, 
 FERRY_CUDA_API CUresult cuKernelGetName(const char **name, CUkernel kernel)
 {
     ENTER(NEEDS_INIT, name);
-    TRY(ferry_handle_check(kernel, FERRY_HANDLE_KERNEL));
+    TRY(ferry_cpu_handle_check(kernel, FERRY_HANDLE_KERNEL));
     *name = kernel->name;
     return CUDA_SUCCESS;
 }
@@ -205,7 +205,7 @@ FERRY_CUDA_API CUresult cuKernelGetName(const char **name, CUkernel kernel)
 FERRY_CUDA_API CUresult cuKernelGetLibrary(CUlibrary *library, CUkernel kernel)
 {
     ENTER(NEEDS_INIT, library);
-    TRY(ferry_handle_check(kernel, FERRY_HANDLE_KERNEL));
+    TRY(ferry_cpu_handle_check(kernel, FERRY_HANDLE_KERNEL));
     *library = kernel->library;
     return CUDA_SUCCESS;
 }
@@ -213,7 +213,7 @@ FERRY_CUDA_API CUresult cuKernelGetLibrary(CUlibrary *library, CUkernel kernel)
 FERRY_CUDA_API CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
 {
     ENTER(NEEDS_CONTEXT, function);
-    return ferry_kernel_function(kernel, ferry_context_current(), function);
+    return ferry_cpu_kernel_function(kernel, ferry_context_current(), function);
 }
 
 FERRY_CUDA_API CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset,
@@ -221,7 +221,7 @@ FERRY_CUDA_API CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size
 {
     ENTER(NEEDS_INIT, true);
     CUfunction function;
-    TRY(ferry_kernel_function(kernel, NULL, &function));
+    TRY(ferry_cpu_kernel_function(kernel, NULL, &function));
     return cuFuncGetParamInfo(function, index, offset, size);
 }
 
@@ -229,7 +229,7 @@ static CUresult function_on(CUkernel kernel, CUdevice device, CUfunction *functi
 {
     TRY(ferry_device_check(device));
     CUcontext context = usual_context();
-    return ferry_kernel_function(
+    return ferry_cpu_kernel_function(
         kernel, context->device == device ? context : ferry_context_at(device), function);
 }
 

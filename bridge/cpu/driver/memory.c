@@ -33,7 +33,7 @@ CUresult ferry_memory_allocate(CUcontext context, size_t size, ferry_memory_kind
 static CUresult allocate(size_t size, ferry_memory_kind kind, unsigned flags, CUdeviceptr *address)
 {
     ENTER(NEEDS_CONTEXT, address && size);
-    TRY(ferry_capture_admit_unsafe_call());
+    TRY(ferry_cpu_capture_admit_unsafe_call());
     return ferry_memory_allocate(ferry_context_current(), size, kind, flags, address);
 }
 
@@ -50,7 +50,7 @@ static bool free_if(void *base, ferry_memory_kind kind)
 
 CUresult ferry_memory_free(CUdeviceptr address)
 {
-    ferry_graph_memory *held = ferry_graph_memory_find(address);
+    ferry_cpu_graph_memory *held = ferry_cpu_graph_memory_find(address);
     if (held) {
         bool was_in_use = held->in_use;
         held->in_use = false;
@@ -88,7 +88,7 @@ FERRY_CUDA_API CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, uns
 FERRY_CUDA_API CUresult cuMemFree_v2(CUdeviceptr address)
 {
     ENTER(NEEDS_CONTEXT, true);
-    TRY(address ? ferry_capture_admit_unsafe_call() : CUDA_SUCCESS);
+    TRY(address ? ferry_cpu_capture_admit_unsafe_call() : CUDA_SUCCESS);
     return ferry_memory_free(address);
 }
 
@@ -109,7 +109,7 @@ FERRY_CUDA_API CUresult cuMemAllocHost_v2(void **pointer, size_t size)
 FERRY_CUDA_API CUresult cuMemFreeHost(void *pointer)
 {
     ENTER(NEEDS_CONTEXT, true);
-    TRY(ferry_capture_admit_unsafe_call());
+    TRY(ferry_cpu_capture_admit_unsafe_call());
     bool freed = !pointer || free_if(pointer, FERRY_MEMORY_PINNED);
     return freed ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }

@@ -11,14 +11,14 @@
 
 #define WRAPPER_LINKED 2
 
-static void add_text(ferry_code *code, char *text)
+static void add_text(ferry_cpu_code *code, char *text)
 {
     code->lengths = ferry_grow(code->lengths, code->count, sizeof *code->lengths);
     code->lengths[code->count] = strlen(text);
     *FERRY_APPEND(code->texts, code->count) = text;
 }
 
-static void add_fatbin(ferry_code *code, const void *fatbin)
+static void add_fatbin(ferry_cpu_code *code, const void *fatbin)
 {
     ferry_text ptx;
     ferry_status status = ferry_fatbin_read_ptx(code->origin, fatbin, ferry_fatbin_length(fatbin),
@@ -30,10 +30,10 @@ static void add_fatbin(ferry_code *code, const void *fatbin)
     }
 }
 
-CUresult ferry_code_read(const void *image, ferry_code *code)
+CUresult ferry_cpu_code_read(const void *image, ferry_cpu_code *code)
 {
     const ferry_fatbin_wrapper *wrapper = ferry_fatbin_wrapper_of(image);
-    ferry_code read = {.origin = ferry_cpu_object_name(image)};
+    ferry_cpu_code read = {.origin = ferry_cpu_object_name(image)};
     if (wrapper && wrapper->version == WRAPPER_LINKED) {
         for (const void *const *unit = wrapper->units; *unit; unit++) {
             add_fatbin(&read, *unit);
@@ -58,7 +58,7 @@ CUresult ferry_code_read(const void *image, ferry_code *code)
     return CUDA_SUCCESS;
 }
 
-void ferry_code_free(ferry_code *code)
+void ferry_cpu_code_free(ferry_cpu_code *code)
 {
     for (size_t i = 0; i < code->count; i++) {
         free(code->texts[i]);
@@ -103,7 +103,7 @@ static ferry_status find_malformed_kernel(const ferry_machine_module *code, ferr
     return FERRY_OK;
 }
 
-static CUresult compile(const ferry_code *code, int slot, ferry_jit_options options,
+static CUresult compile(const ferry_cpu_code *code, int slot, ferry_jit_options options,
                         ferry_machine_module **compiled)
 {
     ferry_text log = {0};
@@ -134,15 +134,16 @@ static CUresult compile(const ferry_code *code, int slot, ferry_jit_options opti
     return status == FERRY_OK ? CUDA_SUCCESS : CUDA_ERROR_INVALID_PTX;
 }
 
-CUresult ferry_module_load(const ferry_code *code, CUcontext context, ferry_jit_options options,
+CUresult ferry_module_load(const ferry_cpu_code *code, CUcontext context, ferry_jit_options options,
                            CUmodule *loaded)
 {
     ferry_machine_module *compiled;
     TRY(compile(code, context->slot, options, &compiled));
-    CUmodule module = ferry_handle_new(FERRY_HANDLE_MODULE, context, sizeof *module);
+    CUmodule module = ferry_cpu_handle_new(FERRY_HANDLE_MODULE, context, sizeof *module);
     module->code = compiled;
     for (size_t i = 0; i < ferry_machine_kernel_count(compiled); i++) {
-        CUfunction function = ferry_handle_new(FERRY_HANDLE_FUNCTION, context, sizeof *function);
+        CUfunction function =
+            ferry_cpu_handle_new(FERRY_HANDLE_FUNCTION, context, sizeof *function);
         function->module = module;
         function->code = ferry_machine_kernel_at(compiled, i);
         int spare = FERRY_DEVICE_DEFAULT_SHARED_BYTES - (int)function->code->shared_bytes;
@@ -159,11 +160,11 @@ void ferry_module_destroy(void *handle)
 {
     CUmodule module = handle;
     for (unsigned i = 0; i < module->function_count; i++) {
-        ferry_handle_free(module->functions[i]);
+        ferry_cpu_handle_free(module->functions[i]);
     }
     free(module->functions);
     ferry_machine_module_unload(module->code);
-    ferry_handle_free(module);
+    ferry_cpu_handle_free(module);
 }
 
 CUresult ferry_module_find_variable(CUmodule module, const char *name, CUdeviceptr *address,
@@ -182,11 +183,11 @@ FERRY_CUDA_API CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, 
                                            CUjit_option *options, void **values)
 {
     ENTER(NEEDS_CONTEXT, module && image && (!count || (options && values)));
-    ferry_code code;
-    TRY(ferry_code_read(image, &code));
+    ferry_cpu_code code;
+    TRY(ferry_cpu_code_read(image, &code));
     CUresult result = ferry_module_load(&code, ferry_context_current(),
                                         (ferry_jit_options){count, options, values}, module);
-    ferry_code_free(&code);
+    ferry_cpu_code_free(&code);
     return result;
 }
 
@@ -196,7 +197,7 @@ FERRY_CUDA_API CUresult cuModuleLoadData(CUmodule *module, const void *image)
 }
 FERRY_CUDA_ALIAS(cuModuleLoadFatBinary, cuModuleLoadData);
 
-CUresult ferry_code_read_file(const char *path, char **image)
+CUresult ferry_cpu_code_read_file(const char *path, char **image)
 {
     ferry_text file;
     if (ferry_file_read(path, "module", FERRY_FATBIN_LIMIT, &file) != FERRY_OK) {
@@ -217,7 +218,7 @@ FERRY_CUDA_API CUresult cuModuleLoad(CUmodule *module, const char *path)
 {
     ENTER(NEEDS_CONTEXT, module && path);
     char *image;
-    TRY(ferry_code_read_file(path, &image));
+    TRY(ferry_cpu_code_read_file(path, &image));
     CUresult result = cuModuleLoadData(module, image);
     free(image);
     return result;
@@ -226,7 +227,7 @@ FERRY_CUDA_API CUresult cuModuleLoad(CUmodule *module, const char *path)
 FERRY_CUDA_API CUresult cuModuleUnload(CUmodule module)
 {
     ENTER(NEEDS_INIT, true);
-    TRY(ferry_handle_check(module, FERRY_HANDLE_MODULE));
+    TRY(ferry_cpu_handle_check(module, FERRY_HANDLE_MODULE));
     if (module->library) {
         return CUDA_ERROR_NOT_PERMITTED;
     }
@@ -237,7 +238,7 @@ FERRY_CUDA_API CUresult cuModuleUnload(CUmodule module)
 FERRY_CUDA_API CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
     ENTER(NEEDS_INIT, function && name);
-    TRY(ferry_handle_check(module, FERRY_HANDLE_MODULE));
+    TRY(ferry_cpu_handle_check(module, FERRY_HANDLE_MODULE));
     for (unsigned i = 0; i < module->function_count; i++) {
         if (strcmp(module->functions[i]->code->name, name) == 0) {
             *function = module->functions[i];
@@ -250,7 +251,7 @@ FERRY_CUDA_API CUresult cuModuleGetFunction(CUfunction *function, CUmodule modul
 FERRY_CUDA_API CUresult cuModuleGetFunctionCount(unsigned *count, CUmodule module)
 {
     ENTER(NEEDS_INIT, count);
-    TRY(ferry_handle_check(module, FERRY_HANDLE_MODULE));
+    TRY(ferry_cpu_handle_check(module, FERRY_HANDLE_MODULE));
     *count = module->function_count;
     return CUDA_SUCCESS;
 }
@@ -259,7 +260,7 @@ FERRY_CUDA_API CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsign
                                                    CUmodule module)
 {
     ENTER(NEEDS_INIT, functions);
-    TRY(ferry_handle_check(module, FERRY_HANDLE_MODULE));
+    TRY(ferry_cpu_handle_check(module, FERRY_HANDLE_MODULE));
     for (unsigned i = 0; i < count && i < module->function_count; i++) {
         functions[i] = module->functions[i];
     }
@@ -270,7 +271,7 @@ FERRY_CUDA_API CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size,
                                              const char *name)
 {
     ENTER(NEEDS_INIT, name);
-    TRY(ferry_handle_check(module, FERRY_HANDLE_MODULE));
+    TRY(ferry_cpu_handle_check(module, FERRY_HANDLE_MODULE));
     return ferry_module_find_variable(module, name, address, size);
 }
 

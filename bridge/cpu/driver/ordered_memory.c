@@ -6,7 +6,7 @@ static CUresult admit_synchronous(void)
 {
     CUstream stream = NULL;
     ENTER_STREAM(stream, true);
-    return ferry_capture_admit_stream_wait(stream);
+    return ferry_cpu_capture_admit_stream_wait(stream);
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuMemcpy3DAsync_v2)(const CUDA_MEMCPY3D *copy, CUstream stream)
@@ -128,13 +128,13 @@ MEMSETS(32, unsigned)
 static CUresult allocate(CUstream stream, CUmemoryPool pool, CUcontext owner, size_t size,
                          CUdeviceptr *address)
 {
-    TRY(ferry_capture_admit(stream));
+    TRY(ferry_cpu_capture_admit(stream));
     *address = 0;
     if (!size || !stream->capture) {
         return size ? ferry_pool_allocate(pool, owner, size, address) : CUDA_SUCCESS;
     }
     ferry_work work = {CU_GRAPH_NODE_TYPE_MEM_ALLOC, .context = owner};
-    TRY(ferry_graph_memory_new(owner, size, &work.allocation));
+    TRY(ferry_cpu_graph_memory_new(owner, size, &work.allocation));
     *address = work.allocation->address;
     return ferry_stream_submit(stream, &work);
 }
@@ -156,7 +156,7 @@ FERRY_CUDA_API CUresult PTSZ(cuMemAllocFromPoolAsync)(CUdeviceptr *address, size
 FERRY_CUDA_API CUresult PTSZ(cuMemFreeAsync)(CUdeviceptr address, CUstream stream)
 {
     ENTER_STREAM(stream, true);
-    if (stream->capture && address && !ferry_graph_memory_find(address)) {
+    if (stream->capture && address && !ferry_cpu_graph_memory_find(address)) {
         return CUDA_ERROR_INVALID_VALUE;
     }
     return ferry_stream_submit(stream,

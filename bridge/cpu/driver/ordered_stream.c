@@ -4,8 +4,8 @@
 FERRY_CUDA_API CUresult PTSZ(cuStreamSynchronize)(CUstream stream)
 {
     ENTER_STREAM(stream, true);
-    TRY(ferry_capture_admit_stream_wait(stream));
-    return ferry_capture_admit_unsafe_call();
+    TRY(ferry_cpu_capture_admit_stream_wait(stream));
+    return ferry_cpu_capture_admit_unsafe_call();
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuStreamQuery)(CUstream stream)
@@ -101,13 +101,13 @@ FERRY_CUDA_API CUresult PTSZ(cuStreamGetCtx)(CUstream stream, CUcontext *context
 FERRY_CUDA_API CUresult PTSZ(cuEventRecordWithFlags)(CUevent event, CUstream stream, unsigned flags)
 {
     ENTER_STREAM(stream, flags <= CU_EVENT_RECORD_EXTERNAL);
-    if (!ferry_handle_is(event, FERRY_HANDLE_EVENT) ||
+    if (!ferry_cpu_handle_is(event, FERRY_HANDLE_EVENT) ||
         event->handle.context != stream->handle.context) {
         return CUDA_ERROR_INVALID_HANDLE;
     }
     if (stream->capture && flags != CU_EVENT_RECORD_EXTERNAL) {
-        TRY(ferry_capture_admit(stream));
-        ferry_capture_record(stream, event);
+        TRY(ferry_cpu_capture_admit(stream));
+        ferry_cpu_capture_record(stream, event);
         return CUDA_SUCCESS;
     }
     return ferry_stream_submit(stream,
@@ -122,19 +122,19 @@ FERRY_CUDA_API CUresult PTSZ(cuEventRecord)(CUevent event, CUstream stream)
 FERRY_CUDA_API CUresult PTSZ(cuStreamWaitEvent)(CUstream stream, CUevent event, unsigned flags)
 {
     ENTER_STREAM(stream, flags <= CU_EVENT_WAIT_EXTERNAL);
-    TRY(ferry_handle_check(event, FERRY_HANDLE_EVENT));
+    TRY(ferry_cpu_handle_check(event, FERRY_HANDLE_EVENT));
     if (flags == CU_EVENT_WAIT_EXTERNAL) {
         return ferry_stream_submit(stream,
                                    &(ferry_work){CU_GRAPH_NODE_TYPE_WAIT_EVENT, .event = event});
     }
-    TRY(ferry_capture_admit(stream));
-    return ferry_capture_wait(stream, event);
+    TRY(ferry_cpu_capture_admit(stream));
+    return ferry_cpu_capture_wait(stream, event);
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuStreamBeginCapture_v2)(CUstream stream, CUstreamCaptureMode mode)
 {
     ENTER_STREAM(stream, mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
-    return ferry_capture_begin(stream, mode);
+    return ferry_cpu_capture_begin(stream, mode);
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuStreamBeginCapture)(CUstream stream)
@@ -145,7 +145,7 @@ FERRY_CUDA_API CUresult PTSZ(cuStreamBeginCapture)(CUstream stream)
 FERRY_CUDA_API CUresult PTSZ(cuStreamEndCapture)(CUstream stream, CUgraph *graph)
 {
     ENTER_STREAM(stream, true);
-    return ferry_capture_end(stream, graph);
+    return ferry_cpu_capture_end(stream, graph);
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuStreamGetCaptureInfo_v3)(
@@ -153,9 +153,9 @@ FERRY_CUDA_API CUresult PTSZ(cuStreamGetCaptureInfo_v3)(
     const CUgraphNode **dependencies, const CUgraphEdgeData **edges, size_t *count)
 {
     ENTER_STREAM(stream, status);
-    TRY(ferry_capture_describe(stream, status, id, graph));
+    TRY(ferry_cpu_capture_describe(stream, status, id, graph));
     GIVE(dependencies, stream->tail.items);
-    GIVE(edges, ferry_graph_plain_edges(stream->tail.count));
+    GIVE(edges, ferry_cpu_graph_plain_edges(stream->tail.count));
     GIVE(count, stream->tail.count);
     return CUDA_SUCCESS;
 }
@@ -185,11 +185,11 @@ FERRY_CUDA_API CUresult PTSZ(cuStreamUpdateCaptureDependencies)(CUstream stream,
 {
     ENTER_STREAM(stream, flags <= CU_STREAM_SET_CAPTURE_DEPENDENCIES);
     CUgraph graph;
-    TRY(ferry_capture_describe(stream, NULL, NULL, &graph));
+    TRY(ferry_cpu_capture_describe(stream, NULL, NULL, &graph));
     if (!graph) {
         return CUDA_ERROR_ILLEGAL_STATE;
     }
-    TRY(ferry_graph_check_nodes(graph, nodes, count));
+    TRY(ferry_cpu_graph_check_nodes(graph, nodes, count));
     ferry_nodes tail = {0}; /* `nodes` may be the stream's own list */
     if (flags == CU_STREAM_ADD_CAPTURE_DEPENDENCIES) {
         ferry_nodes_merge(&tail, stream->tail.items, stream->tail.count);
@@ -297,22 +297,22 @@ FERRY_CUDA_API CUresult PTSZ(cuStreamAddCallback)(CUstream given, CUstreamCallba
 {
     CUstream stream = given;
     ENTER_STREAM(stream, callback && flags == 0);
-    TRY(ferry_capture_admit_stream_wait(stream));
+    TRY(ferry_cpu_capture_admit_stream_wait(stream));
     callback(given, CUDA_SUCCESS, data);
     return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuGraphUpload)(CUgraphExec executable, CUstream stream)
 {
-    ENTER_STREAM(stream, ferry_handle_is(executable, FERRY_HANDLE_EXECUTABLE));
+    ENTER_STREAM(stream, ferry_cpu_handle_is(executable, FERRY_HANDLE_EXECUTABLE));
     return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuGraphLaunch)(CUgraphExec executable, CUstream stream)
 {
-    ENTER_STREAM(stream, ferry_handle_is(executable, FERRY_HANDLE_EXECUTABLE));
-    TRY(ferry_capture_admit_stream_wait(stream));
-    return ferry_graph_run(executable->graph);
+    ENTER_STREAM(stream, ferry_cpu_handle_is(executable, FERRY_HANDLE_EXECUTABLE));
+    TRY(ferry_cpu_capture_admit_stream_wait(stream));
+    return ferry_cpu_graph_run(executable->graph);
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuGraphInstantiateWithParams)(CUgraphExec *executable, CUgraph graph,

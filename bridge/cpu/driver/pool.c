@@ -5,7 +5,7 @@
 #include "protocol/cpu_environment.h"
 
 struct CUmemPoolHandle_st {
-    ferry_handle handle;
+    ferry_cpu_handle handle;
     unsigned number; /* from 1; it is in the flags of its allocations */
     CUdevice device;
     uint32_t users; /* a bit for each device that has been given access */
@@ -18,7 +18,7 @@ static CUmemoryPool defaults[FERRY_CPU_DEVICE_LIMIT], chosen[FERRY_CPU_DEVICE_LI
 
 static CUmemoryPool create(CUdevice device)
 {
-    CUmemoryPool pool = ferry_handle_new(FERRY_HANDLE_POOL, NULL, sizeof *pool);
+    CUmemoryPool pool = ferry_cpu_handle_new(FERRY_HANDLE_POOL, NULL, sizeof *pool);
     numbered = ferry_grow(numbered, pool_count, sizeof(CUmemoryPool));
     numbered[pool_count] = pool;
     pool->number = ++pool_count;
@@ -32,7 +32,7 @@ static CUmemoryPool create(CUdevice device)
 
 static bool is_pool(CUmemoryPool pool)
 {
-    return ferry_handle_is(pool, FERRY_HANDLE_POOL);
+    return ferry_cpu_handle_is(pool, FERRY_HANDLE_POOL);
 }
 
 static CUmemoryPool default_pool(CUdevice device)
@@ -113,7 +113,7 @@ FERRY_CUDA_API CUresult cuMemPoolDestroy(CUmemoryPool pool)
         chosen[pool->device] = NULL;
     }
     numbered[pool->number - 1] = NULL;
-    ferry_handle_free(pool);
+    ferry_cpu_handle_free(pool);
     return CUDA_SUCCESS;
 }
 

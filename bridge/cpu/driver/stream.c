@@ -5,7 +5,7 @@
 
 static CUstream create(CUcontext context)
 {
-    return ferry_handle_new(FERRY_HANDLE_STREAM, context, sizeof(struct CUstream_st));
+    return ferry_cpu_handle_new(FERRY_HANDLE_STREAM, context, sizeof(struct CUstream_st));
 }
 
 static CUstream legacy_stream(CUcontext context)
@@ -24,7 +24,7 @@ static CUstream own_stream(CUcontext context)
         uint64_t id;
     } streams[FERRY_CONTEXT_LIMIT];
     CUstream stream = streams[context->slot].stream;
-    if (!ferry_handle_is(stream, FERRY_HANDLE_STREAM) ||
+    if (!ferry_cpu_handle_is(stream, FERRY_HANDLE_STREAM) ||
         stream->handle.id != streams[context->slot].id) {
         stream = streams[context->slot].stream = create(context);
         streams[context->slot].id = stream->handle.id;
@@ -37,7 +37,7 @@ CUresult ferry_stream_resolve(CUstream fallback, CUstream *stream)
 {
     CUstream given = *stream ? *stream : fallback;
     if (given != CU_STREAM_LEGACY && given != CU_STREAM_PER_THREAD) {
-        TRY(ferry_handle_check(given, FERRY_HANDLE_STREAM));
+        TRY(ferry_cpu_handle_check(given, FERRY_HANDLE_STREAM));
         return given->handle.context->fault;
     }
     CUcontext context = ferry_context_current();
@@ -48,9 +48,9 @@ CUresult ferry_stream_resolve(CUstream fallback, CUstream *stream)
 
 CUresult ferry_stream_submit(CUstream stream, ferry_work *work)
 {
-    CUresult result = ferry_capture_admit(stream);
+    CUresult result = ferry_cpu_capture_admit(stream);
     if (!result && stream->capture) {
-        ferry_capture_add(stream, work);
+        ferry_cpu_capture_add(stream, work);
         return CUDA_SUCCESS;
     }
     result = result ? result : ferry_work_run(work);
@@ -68,9 +68,9 @@ void ferry_stream_destroy(void *handle)
 {
     CUstream stream = handle;
     if (stream->capture) {
-        ferry_capture_leave(stream);
+        ferry_cpu_capture_leave(stream);
     }
-    ferry_handle_free(stream);
+    ferry_cpu_handle_free(stream);
 }
 
 FERRY_CUDA_API CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority)
@@ -90,7 +90,7 @@ FERRY_CUDA_API CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 FERRY_CUDA_API CUresult cuStreamDestroy(CUstream stream)
 {
     ENTER(NEEDS_INIT, true);
-    if (!ferry_handle_is(stream, FERRY_HANDLE_STREAM) || stream->implicit) {
+    if (!ferry_cpu_handle_is(stream, FERRY_HANDLE_STREAM) || stream->implicit) {
         return CUDA_ERROR_INVALID_HANDLE;
     }
     ferry_stream_destroy(stream);
@@ -110,13 +110,13 @@ void ferry_event_destroy(void *handle)
 {
     CUevent event = handle;
     ferry_nodes_clear(&event->tail);
-    ferry_handle_free(event);
+    ferry_cpu_handle_free(event);
 }
 
 FERRY_CUDA_API CUresult cuEventCreate(CUevent *event, unsigned flags)
 {
     ENTER(NEEDS_CONTEXT, event && flags < 2 * CU_EVENT_INTERPROCESS);
-    *event = ferry_handle_new(FERRY_HANDLE_EVENT, ferry_context_current(), sizeof **event);
+    *event = ferry_cpu_handle_new(FERRY_HANDLE_EVENT, ferry_context_current(), sizeof **event);
     (*event)->flags = flags;
     return CUDA_SUCCESS;
 }
@@ -124,7 +124,7 @@ FERRY_CUDA_API CUresult cuEventCreate(CUevent *event, unsigned flags)
 FERRY_CUDA_API CUresult cuEventDestroy(CUevent event)
 {
     ENTER(NEEDS_INIT, true);
-    TRY(ferry_handle_check(event, FERRY_HANDLE_EVENT));
+    TRY(ferry_cpu_handle_check(event, FERRY_HANDLE_EVENT));
     ferry_event_destroy(event);
     return CUDA_SUCCESS;
 }
@@ -132,16 +132,16 @@ FERRY_CUDA_ALIAS(cuEventDestroy_v2, cuEventDestroy);
 
 static CUresult check_complete(CUevent event)
 {
-    TRY(ferry_handle_check(event, FERRY_HANDLE_EVENT));
+    TRY(ferry_cpu_handle_check(event, FERRY_HANDLE_EVENT));
     TRY(event->handle.context->fault);
-    return ferry_capture_admit_event_wait(event);
+    return ferry_cpu_capture_admit_event_wait(event);
 }
 
 FERRY_CUDA_API CUresult cuEventSynchronize(CUevent event)
 {
     ENTER(NEEDS_INIT, true);
     TRY(check_complete(event));
-    return ferry_capture_admit_unsafe_call();
+    return ferry_cpu_capture_admit_unsafe_call();
 }
 FERRY_CUDA_ALIAS(cuEventQuery, cuEventSynchronize);
 

@@ -9,7 +9,7 @@
 #define UNUSED_PAGES (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 
 typedef struct {
-    ferry_handle handle;
+    ferry_cpu_handle handle;
     int file;
     size_t size;
     CUmemAllocationProp properties;
@@ -59,15 +59,15 @@ static bool is_whole_mappings(CUdeviceptr start, size_t size)
 
 static physical *physical_of(CUmemGenericAllocationHandle handle)
 {
-    return ferry_handle_is(ferry_address(handle), FERRY_HANDLE_PHYSICAL) ? ferry_address(handle)
-                                                                         : NULL;
+    return ferry_cpu_handle_is(ferry_address(handle), FERRY_HANDLE_PHYSICAL) ? ferry_address(handle)
+                                                                             : NULL;
 }
 
 static void release(physical *memory)
 {
     if (--memory->references == 0) {
         close(memory->file);
-        ferry_handle_free(memory);
+        ferry_cpu_handle_free(memory);
     }
 }
 
@@ -158,7 +158,7 @@ FERRY_CUDA_API CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t
         close(file);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    physical *memory = ferry_handle_new(FERRY_HANDLE_PHYSICAL, NULL, sizeof *memory);
+    physical *memory = ferry_cpu_handle_new(FERRY_HANDLE_PHYSICAL, NULL, sizeof *memory);
     *memory = (physical){memory->handle, file, size, *properties, 1};
     *handle = (uintptr_t)memory;
     return CUDA_SUCCESS;

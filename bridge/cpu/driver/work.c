@@ -12,7 +12,7 @@ static CUresult choose_context(CUcontext *context)
 }
 
 /* The launch with the blocks, and the count of them, that __block_size__ makes of it. */
-static ferry_machine_launch as_run(const ferry_kernel_work *kernel)
+static ferry_machine_launch as_run(const ferry_cpu_kernel_work *kernel)
 {
     const ferry_machine_kernel *code = kernel->function->code;
     ferry_machine_launch launch = kernel->launch;
@@ -47,8 +47,8 @@ static bool shape_fits(CUfunction function, const ferry_machine_launch *launch)
 static bool all_resident(CUfunction function, const ferry_machine_launch *launch)
 {
     const uint32_t *grid = launch->grid, *block = launch->block;
-    int resident = ferry_function_resident_blocks(function, block[0] * block[1] * block[2],
-                                                  launch->dynamic_shared_bytes);
+    int resident = ferry_cpu_function_resident_blocks(function, block[0] * block[1] * block[2],
+                                                      launch->dynamic_shared_bytes);
     return (uint64_t)grid[0] * grid[1] * grid[2] <= (uint64_t)resident * FERRY_DEVICE_PROCESSORS;
 }
 
@@ -70,7 +70,8 @@ static const void *packed_parameters(void **extra, size_t needed)
 }
 
 /* Gives `kernel` its own parameters, from `packed` or else from `arguments`. */
-static void keep_parameters(ferry_kernel_work *kernel, const void *packed, void *const *arguments)
+static void keep_parameters(ferry_cpu_kernel_work *kernel, const void *packed,
+                            void *const *arguments)
 {
     const ferry_machine_kernel *code = kernel->function->code;
     char *bytes = ferry_alloc(code->parameter_bytes + 1, 1);
@@ -87,17 +88,18 @@ CUresult ferry_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *given, bool coopera
                            ferry_work *work)
 {
     CUcontext context = given->ctx;
-    if (!context && ferry_handle_is(given->func, FERRY_HANDLE_FUNCTION)) {
+    if (!context && ferry_cpu_handle_is(given->func, FERRY_HANDLE_FUNCTION)) {
         context = given->func->handle.context;
     }
     TRY(choose_context(&context));
-    ferry_kernel_work kernel = {.launch = {{given->gridDimX, given->gridDimY, given->gridDimZ},
-                                           {given->blockDimX, given->blockDimY, given->blockDimZ},
-                                           given->sharedMemBytes,
-                                           .cooperative = cooperative,
-                                           .heap = &context->heap}};
-    TRY(ferry_function_resolve(given->func ? given->func : (CUfunction)given->kern, context,
-                               &kernel.function));
+    ferry_cpu_kernel_work kernel = {
+        .launch = {{given->gridDimX, given->gridDimY, given->gridDimZ},
+                   {given->blockDimX, given->blockDimY, given->blockDimZ},
+                   given->sharedMemBytes,
+                   .cooperative = cooperative,
+                   .heap = &context->heap}};
+    TRY(ferry_cpu_function_resolve(given->func ? given->func : (CUfunction)given->kern, context,
+                                   &kernel.function));
     const ferry_machine_kernel *code = kernel.function->code;
     const void *packed = given->extra ? packed_parameters(given->extra, code->parameter_bytes) : 0;
     ferry_machine_launch launch = as_run(&kernel);
@@ -120,9 +122,9 @@ CUresult ferry_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *given, bool coopera
 }
 
 /* A graph can outlive the module that its kernel came from. */
-static bool is_loaded(const ferry_kernel_work *kernel)
+static bool is_loaded(const ferry_cpu_kernel_work *kernel)
 {
-    return ferry_handle_is(kernel->function, FERRY_HANDLE_FUNCTION) &&
+    return ferry_cpu_handle_is(kernel->function, FERRY_HANDLE_FUNCTION) &&
            kernel->function->handle.id == kernel->function_id;
 }
 
@@ -300,9 +302,9 @@ ferry_work ferry_work_clone(const ferry_work *work)
     if (work->type == CU_GRAPH_NODE_TYPE_KERNEL && is_loaded(&work->kernel)) {
         keep_parameters(&clone.kernel, work->kernel.launch.parameters, NULL);
     } else if (work->type == CU_GRAPH_NODE_TYPE_KERNEL) {
-        clone.kernel = (ferry_kernel_work){0};
+        clone.kernel = (ferry_cpu_kernel_work){0};
     } else if (work->type == CU_GRAPH_NODE_TYPE_GRAPH) {
-        clone.child = ferry_graph_clone(work->child);
+        clone.child = ferry_cpu_graph_clone(work->child);
     } else if (work->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
         work->allocation->nodes++;
     }
@@ -315,9 +317,9 @@ void ferry_work_free(ferry_work *work)
         free((void *)work->kernel.launch.parameters);
         free(work->kernel.arguments);
     } else if (work->type == CU_GRAPH_NODE_TYPE_GRAPH) {
-        ferry_graph_destroy(work->child);
+        ferry_cpu_graph_destroy(work->child);
     } else if (work->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
-        ferry_graph_memory_release(work->allocation);
+        ferry_cpu_graph_memory_release(work->allocation);
     }
 }
 
@@ -347,12 +349,12 @@ CUresult ferry_work_run(const ferry_work *work)
     case CU_GRAPH_NODE_TYPE_MEMSET:
         return run_set(&work->set);
     case CU_GRAPH_NODE_TYPE_GRAPH:
-        return ferry_graph_run(work->child);
+        return ferry_cpu_graph_run(work->child);
     case CU_GRAPH_NODE_TYPE_HOST:
         work->host.fn(work->host.userData);
         return CUDA_SUCCESS;
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
-        TRY(ferry_handle_check(work->event, FERRY_HANDLE_EVENT));
+        TRY(ferry_cpu_handle_check(work->event, FERRY_HANDLE_EVENT));
         ferry_event_stamp(work->event);
         return CUDA_SUCCESS;
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:

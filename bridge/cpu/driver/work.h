@@ -10,36 +10,36 @@ typedef struct {
     ferry_machine_launch launch; /* as the program gave it; owns its parameters */
     bool may_start_early;        /* a capture gives it programmatic edges */
     void **arguments;            /* points to each of them */
-} ferry_kernel_work;
+} ferry_cpu_kernel_work;
 
 /* What an allocation node hands out. Its address is the same in every launch, so the memory is held
  * for as long as any copy of the node exists. */
-typedef struct ferry_graph_memory {
-    struct ferry_graph_memory *next;
+typedef struct ferry_cpu_graph_memory {
+    struct ferry_cpu_graph_memory *next;
     CUdeviceptr address;
     size_t size;
     uint64_t id; /* of the allocation */
     unsigned nodes;
     bool in_use; /* between a run of the node and a free */
-} ferry_graph_memory;
+} ferry_cpu_graph_memory;
 
 /* The memory of an allocation node that begins at `address`, or NULL. */
-ferry_graph_memory *ferry_graph_memory_find(CUdeviceptr address);
-CUresult ferry_graph_memory_new(CUcontext owner, size_t size, ferry_graph_memory **memory);
-void ferry_graph_memory_release(ferry_graph_memory *memory);
+ferry_cpu_graph_memory *ferry_cpu_graph_memory_find(CUdeviceptr address);
+CUresult ferry_cpu_graph_memory_new(CUcontext owner, size_t size, ferry_cpu_graph_memory **memory);
+void ferry_cpu_graph_memory_release(ferry_cpu_graph_memory *memory);
 
 /* One operation: what a stream runs, and what a graph's node holds. */
 typedef struct {
     CUgraphNodeType type;
     CUcontext context;
     union {
-        ferry_kernel_work kernel;
+        ferry_cpu_kernel_work kernel;
         CUDA_MEMCPY3D copy;
         CUDA_MEMSET_NODE_PARAMS set;
         CUDA_HOST_NODE_PARAMS host;
         CUgraph child; /* owned */
         CUevent event;
-        ferry_graph_memory *allocation; /* shared */
+        ferry_cpu_graph_memory *allocation; /* shared */
         CUdeviceptr freed;
     };
 } ferry_work;
@@ -83,7 +83,7 @@ typedef struct {
 } ferry_edge_note;
 
 struct CUgraphNode_st {
-    ferry_handle handle;
+    ferry_cpu_handle handle;
     CUgraph graph;
     size_t index;    /* its place in the graph's nodes */
     uint64_t source; /* the id of the node that it is a clone of */
@@ -95,66 +95,66 @@ struct CUgraphNode_st {
 };
 
 /* Edge data only ever lets a node start early, which it need not, so it is only kept. */
-CUgraphEdgeData ferry_graph_edge(CUgraphNode from, CUgraphNode to);
-void ferry_graph_note_edge(CUgraphNode from, CUgraphNode to, CUgraphEdgeData data);
+CUgraphEdgeData ferry_cpu_graph_edge(CUgraphNode from, CUgraphNode to);
+void ferry_cpu_graph_note_edge(CUgraphNode from, CUgraphNode to, CUgraphEdgeData data);
 
 struct CUgraph_st {
-    ferry_handle handle;
+    ferry_cpu_handle handle;
     bool borrowed; /* a node or a capture owns it */
     ferry_nodes nodes;
-    ferry_nodes order; /* dependencies first; made by ferry_graph_schedule */
+    ferry_nodes order; /* dependencies first; made by ferry_cpu_graph_schedule */
 };
 
-CUgraph ferry_graph_new(void);
-CUgraph ferry_graph_clone(CUgraph graph);
-void ferry_graph_destroy(CUgraph graph);
+CUgraph ferry_cpu_graph_new(void);
+CUgraph ferry_cpu_graph_clone(CUgraph graph);
+void ferry_cpu_graph_destroy(CUgraph graph);
 
 /* Whether `graph` exists and has all of `nodes`. */
-CUresult ferry_graph_check_nodes(CUgraph graph, const CUgraphNode *nodes, size_t count);
+CUresult ferry_cpu_graph_check_nodes(CUgraph graph, const CUgraphNode *nodes, size_t count);
 
 /* The data of `count` ordinary edges. It lasts until the next call. */
-const CUgraphEdgeData *ferry_graph_plain_edges(size_t count);
+const CUgraphEdgeData *ferry_cpu_graph_plain_edges(size_t count);
 
 /* Takes over `work`. */
-CUgraphNode ferry_graph_add(CUgraph graph, const CUgraphNode *dependencies, size_t count,
-                            const ferry_work *work);
+CUgraphNode ferry_cpu_graph_insert(CUgraph graph, const CUgraphNode *dependencies, size_t count,
+                                   const ferry_work *work);
 
 /* The node of `clone` that was made from `original`, or NULL. */
-CUgraphNode ferry_graph_find_clone(CUgraph clone, CUgraphNode original);
+CUgraphNode ferry_cpu_graph_find_clone(CUgraph clone, CUgraphNode original);
 
 /* An executable's own copy of a node, or NULL, also for a handle that is not valid. */
-CUgraphNode ferry_graph_copy_in(CUgraphExec executable, CUgraphNode node);
+CUgraphNode ferry_cpu_graph_copy_in(CUgraphExec executable, CUgraphNode node);
 
 /* False if it has a cycle. */
-bool ferry_graph_schedule(CUgraph graph);
-CUresult ferry_graph_run(CUgraph graph);
+bool ferry_cpu_graph_schedule(CUgraph graph);
+CUresult ferry_cpu_graph_run(CUgraph graph);
 
 /* Gives `target` the work of `graph`, if they have the same shape. */
-bool ferry_graph_update(CUgraph target, CUgraph graph, CUgraphExecUpdateResultInfo *outcome);
+bool ferry_cpu_graph_update(CUgraph target, CUgraph graph, CUgraphExecUpdateResultInfo *outcome);
 
 struct CUgraphExec_st {
-    ferry_handle handle;
+    ferry_cpu_handle handle;
     CUgraph graph; /* a scheduled clone */
     cuuint64_t flags;
 };
 
 /* Streams and events. */
 
-typedef struct ferry_capture ferry_capture;
+typedef struct ferry_cpu_capture ferry_cpu_capture;
 
 struct CUstream_st {
-    ferry_handle handle;
+    ferry_cpu_handle handle;
     unsigned flags;
     int priority;
     CUaccessPolicyWindow window;
     CUsynchronizationPolicy policy; /* 0 until it is set */
     bool implicit;                  /* the legacy stream, or a thread's own */
-    ferry_capture *capture;         /* NULL unless it is capturing */
+    ferry_cpu_capture *capture;     /* NULL unless it is capturing */
     ferry_nodes tail;               /* what the next captured node will depend on */
 };
 
 struct CUevent_st {
-    ferry_handle handle;
+    ferry_cpu_handle handle;
     unsigned flags;
     double milliseconds; /* when it was last recorded; 0 for never */
     uint64_t capture;    /* the id of the capture that it was last recorded in, or 0 */
@@ -183,25 +183,25 @@ void ferry_event_destroy(void *event);
 
 /* Stream capture. A call that a capture forbids also breaks it. */
 
-CUresult ferry_capture_begin(CUstream stream, CUstreamCaptureMode mode);
-CUresult ferry_capture_end(CUstream stream, CUgraph *graph);
+CUresult ferry_cpu_capture_begin(CUstream stream, CUstreamCaptureMode mode);
+CUresult ferry_cpu_capture_end(CUstream stream, CUgraph *graph);
 /* Any output may be NULL. */
-CUresult ferry_capture_describe(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
-                                CUgraph *graph);
+CUresult ferry_cpu_capture_describe(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                    CUgraph *graph);
 /* Takes a capturing stream out of its capture, and drops the capture if it began there. */
-void ferry_capture_leave(CUstream stream);
+void ferry_cpu_capture_leave(CUstream stream);
 
 /* Whether `stream` can take work. */
-CUresult ferry_capture_admit(CUstream stream);
+CUresult ferry_cpu_capture_admit(CUstream stream);
 /* Whether the host can wait for `stream`, `context` or `event`. */
-CUresult ferry_capture_admit_stream_wait(CUstream stream);
-CUresult ferry_capture_admit_context_wait(CUcontext context);
-CUresult ferry_capture_admit_event_wait(CUevent event);
+CUresult ferry_cpu_capture_admit_stream_wait(CUstream stream);
+CUresult ferry_cpu_capture_admit_context_wait(CUcontext context);
+CUresult ferry_cpu_capture_admit_event_wait(CUevent event);
 /* Whether the capture modes let this thread make a call that synchronises, as allocation can. */
-CUresult ferry_capture_admit_unsafe_call(void);
+CUresult ferry_cpu_capture_admit_unsafe_call(void);
 
-void ferry_capture_add(CUstream stream, const ferry_work *work);
-void ferry_capture_record(CUstream stream, CUevent event);
-CUresult ferry_capture_wait(CUstream stream, CUevent event);
+void ferry_cpu_capture_add(CUstream stream, const ferry_work *work);
+void ferry_cpu_capture_record(CUstream stream, CUevent event);
+CUresult ferry_cpu_capture_wait(CUstream stream, CUevent event);
 
 #endif

@@ -50,7 +50,7 @@ ferry_status ferry_machine_suppression_validate(const char *suppression);
  * report, it may be asked for in an exit handler. */
 void ferry_machine_check_unmatched(ferry_strings *patterns);
 
-void ferry_machine_get_report(ferry_cpu_report *report);
+void ferry_machine_get_report(ferry_protocol_cpu_report *report);
 
 /* Memory. A device address is a host address, so the host copies with memcpy. Unless the machine
  * is coherent, kernels can reach only what is in the table, and any other address is a fault. */

@@ -128,7 +128,7 @@ static void note_taken_addresses(ferry_machine_module *module, const ferry_modul
 
 typedef struct {
     const ferry_machine_module *module;
-    ferry_reach reach;
+    ferry_cpu_reach reach;
     bool *functions;
     bool *variables;
     bool indirect;
@@ -167,7 +167,7 @@ static void reach_operands(walk *seen, const ferry_module_unit *unit,
 
 static void place_shared(walk *seen, uint32_t gap)
 {
-    ferry_reach *reach = &seen->reach;
+    ferry_cpu_reach *reach = &seen->reach;
     uint64_t top = FERRY_SHARED_START;
     uint64_t dynamic_alignment = 16;
     for (uint32_t i = 0; i < seen->module->variable_count; i++) {
@@ -188,7 +188,8 @@ static void place_shared(walk *seen, uint32_t gap)
     reach->dynamic_address = (top + dynamic_alignment - 1) & -dynamic_alignment;
 }
 
-ferry_reach ferry_module_reach(const ferry_machine_module *module, uint32_t kernel, uint32_t gap)
+ferry_cpu_reach ferry_module_reach(const ferry_machine_module *module, uint32_t kernel,
+                                   uint32_t gap)
 {
     walk seen = {.module = module,
                  .functions = ferry_alloc(module->function_count, sizeof(bool)),
@@ -206,7 +207,7 @@ ferry_reach ferry_module_reach(const ferry_machine_module *module, uint32_t kern
     return seen.reach;
 }
 
-void ferry_reach_free(ferry_reach *reach)
+void ferry_cpu_reach_free(ferry_cpu_reach *reach)
 {
     free(reach->functions);
     free(reach->shared);
@@ -224,8 +225,8 @@ static ferry_status add_kernel(ferry_machine_module *module, uint32_t index)
 {
     const ferry_ptx_function *ptx = module->functions[index].ptx;
     const ferry_ptx_module *text = &module->functions[index].unit->ptx;
-    ferry_reach reach = ferry_module_reach(module, index, 0);
-    ferry_reach_free(&reach);
+    ferry_cpu_reach reach = ferry_module_reach(module, index, 0);
+    ferry_cpu_reach_free(&reach);
     if (ptx->parameter_bytes > FERRY_MACHINE_PARAMETER_BYTES ||
         reach.shared_bytes > FERRY_MACHINE_SHARED_BYTES) {
         return ferry_fail(FERRY_TOO_LARGE,
@@ -315,7 +316,7 @@ void ferry_machine_module_unload(ferry_machine_module *module)
     }
     ferry_machine_unlock();
     for (size_t i = 0; i < module->kernel_count; i++) {
-        ferry_program_free(module->kernels[i].program);
+        ferry_cpu_program_free(module->kernels[i].program);
     }
     for (size_t i = 0; i < module->unit_count; i++) {
         ferry_ptx_module_free(&module->units[i].ptx);

@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     ferry_machine_kernel public; /* first, so that the two convert */
     uint32_t function;
-    struct ferry_program *program; /* once decoded */
+    struct ferry_cpu_program *program; /* once decoded */
 } ferry_module_kernel;
 
 struct ferry_machine_module {
@@ -69,10 +69,11 @@ typedef struct {
     size_t shared_count;
     uint64_t shared_bytes;
     uint64_t dynamic_address; /* of all .extern shared arrays */
-} ferry_reach;
+} ferry_cpu_reach;
 
 /* Leaves `gap` bytes between shared variables. */
-ferry_reach ferry_module_reach(const ferry_machine_module *module, uint32_t kernel, uint32_t gap);
-void ferry_reach_free(ferry_reach *reach);
+ferry_cpu_reach ferry_module_reach(const ferry_machine_module *module, uint32_t kernel,
+                                   uint32_t gap);
+void ferry_cpu_reach_free(ferry_cpu_reach *reach);
 
 #endif

@@ -64,7 +64,7 @@ static bool can_connect(const ferry_rank *self)
 
 static void tell_watcher(int value)
 {
-    ferry_write_all(to_watcher, &(char){(char)value}, 1);
+    ferry_file_write_all(to_watcher, &(char){(char)value}, 1);
 }
 
 /* MPI ends a process in which it fails, often with status 1, which would mean a difference. So MPI

@@ -63,7 +63,7 @@ static bool read_memory(const ferry_site *site, ferry_capture *capture, ferry_te
         pack_arguments(&layout, values, capture);
         ferry_footprint_source kernel = {ferry_origin_effects(origin, handle.symbol), origin,
                                          signature, &layout, .arguments = values};
-        read = ferry_capture_survey(&kernel, capture, why);
+        read = ferry_preload_capture_survey(&kernel, capture, why);
     } else {
         ferry_text_add(why, "the launch does not give all of the kernel's parameters");
     }
@@ -124,7 +124,7 @@ static void give_up(const ferry_site *site, uint64_t number, const ferry_text *w
                           site->original->signature.name, ferry_text_view(why));
 }
 
-char *ferry_capture_save(const ferry_site *site, uint64_t number)
+char *ferry_preload_capture_save(const ferry_site *site, uint64_t number)
 {
     int saved_errno = errno;
     ferry_text why = {0};
@@ -153,7 +153,7 @@ static bool is_named(const char *names, const ferry_signature *signature)
 
 static bool is_chosen(const ferry_session *session, const ferry_original *original)
 {
-    const ferry_capture_plan *plan = &session->plan.capture;
+    const ferry_protocol_capture_plan *plan = &session->plan.capture;
     int rank = session->rank.rank < 0 ? 0 : session->rank.rank;
     return original && (!plan->ranks || ferry_rank_listed(plan->ranks, rank) == 1) &&
            is_named(plan->kernels, &original->signature);
@@ -163,7 +163,7 @@ static void drain_and_save(const ferry_site *site, uint64_t number)
 {
     ferry_text why = {0};
     if (ferry_drain_begin(site->session, &why)) {
-        char *path = ferry_capture_save(site, number);
+        char *path = ferry_preload_capture_save(site, number);
         ferry_drain_end(site->session);
         if (path) {
             ferry_log("captured %s", path);
@@ -176,7 +176,7 @@ static void drain_and_save(const ferry_site *site, uint64_t number)
     ferry_recorder_write(site->session, false); /* this launch may be the program's last */
 }
 
-CUresult ferry_capture_launch(const ferry_site *site)
+CUresult ferry_preload_capture_launch(const ferry_site *site)
 {
     ferry_session *session = site->session;
     ferry_original *original = site->original;

@@ -190,8 +190,8 @@ static bool describe(survey *s, size_t roots, ferry_text *why)
     return true;
 }
 
-bool ferry_capture_survey(const ferry_footprint_source *kernel, ferry_capture *capture,
-                          ferry_text *why)
+bool ferry_preload_capture_survey(const ferry_footprint_source *kernel, ferry_capture *capture,
+                                  ferry_text *why)
 {
     survey s = {.kernel = kernel, .capture = capture};
     /* Variables come first, or a pointer to one would lead to the driver's allocation around it. */

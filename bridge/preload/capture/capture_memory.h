@@ -8,7 +8,7 @@
 /* Fills the regions and pointers of `capture`, which the caller frees, even on failure. They cover
  * what the kernel can touch and, since a port may read more, all variables and every allocation
  * that an argument points into. On failure adds the cause to `why`. */
-bool ferry_capture_survey(const ferry_footprint_source *kernel, ferry_capture *capture,
-                          ferry_text *why);
+bool ferry_preload_capture_survey(const ferry_footprint_source *kernel, ferry_capture *capture,
+                                  ferry_text *why);
 
 #endif

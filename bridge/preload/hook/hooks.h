@@ -25,7 +25,7 @@ typedef struct {
 #undef HOOK
 
 /* Passes on a call whose handler does not know its parameters. */
-static inline CUresult ferry_pass_on(ferry_next next, FERRY_WORDS)
+static inline CUresult ferry_preload_pass_on(ferry_next next, FERRY_WORDS)
 {
     return ((CUresult(*)(FERRY_WORDS))next.function)(a, b, c, d, e, f);
 }

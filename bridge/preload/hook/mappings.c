@@ -164,7 +164,7 @@ void ferry_mappings_forget(void)
 
 CUresult ferry_on_remap(ferry_next next, FERRY_WORDS)
 {
-    CUresult result = ferry_pass_on(next, a, b, c, d, e, f);
+    CUresult result = ferry_preload_pass_on(next, a, b, c, d, e, f);
     ferry_mappings_forget();
     ferry_checksums_note(a);
     return result;

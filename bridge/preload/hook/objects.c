@@ -23,8 +23,8 @@ static char *read_build_id(const struct dl_phdr_info *object)
     for (int i = 0; i < object->dlpi_phnum && !id; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         if (segment->p_type == PT_NOTE) {
-            id = ferry_build_id_of_notes((const void *)(object->dlpi_addr + segment->p_vaddr),
-                                         segment->p_memsz, segment->p_align);
+            id = ferry_elf_id_of_notes((const void *)(object->dlpi_addr + segment->p_vaddr),
+                                       segment->p_memsz, segment->p_align);
         }
     }
     return id;
@@ -44,7 +44,7 @@ static ferry_record_object enter(ferry_session *session, const struct dl_phdr_in
             return known;
         }
     }
-    build = build ? build : ferry_build_id_of_file(name);
+    build = build ? build : ferry_elf_id_of_file(name);
     return *FERRY_APPEND(session->objects, session->object_count) =
                (ferry_record_object){path, build ? build : ""};
 }

@@ -76,11 +76,11 @@ CUresult ferry_on_free(ferry_next next, FERRY_WORDS)
         *slot = slot->start == a ? (ferry_range){0} : *slot;
         pthread_mutex_unlock(&lock);
     }
-    return ferry_pass_on(next, a, b, c, d, e, f);
+    return ferry_preload_pass_on(next, a, b, c, d, e, f);
 }
 
 CUresult ferry_on_pool_destroy(ferry_next next, FERRY_WORDS)
 {
     ferry_pooled_forget_all();
-    return ferry_pass_on(next, a, b, c, d, e, f);
+    return ferry_preload_pass_on(next, a, b, c, d, e, f);
 }

@@ -76,7 +76,7 @@ bool ferry_call_find_allocation(void *context, uint64_t address, ferry_range *al
 }
 
 static bool check(const ferry_original *original, const ferry_call *call,
-                  ferry_future_memory *future, ferry_text *why, ferry_port_arguments *arguments)
+                  ferry_future_memory *future, ferry_text *why, ferry_kernel_arguments *arguments)
 {
     void *pointers[FERRY_PARAMETER_LIMIT];
     if (!ferry_call_unpack(call, &original->layout, pointers)) {
@@ -94,7 +94,7 @@ static bool check(const ferry_original *original, const ferry_call *call,
                                    .alias = ferry_mappings_alias};
     memcpy(launch.grid, call->grid, sizeof launch.grid);
     memcpy(launch.block, call->block, sizeof launch.block);
-    return ferry_checks_pass(kernel, &launch, variables, why, arguments);
+    return ferry_kernel_checks_pass(kernel, &launch, variables, why, arguments);
 }
 
 /* A port that is too heavy for a block which the original can run is compiled to fit. */
@@ -123,7 +123,7 @@ static bool check_attributes(const ferry_call *call, ferry_text *why)
 }
 
 bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_future_memory *future,
-                     ferry_port_arguments *arguments, ferry_call *call)
+                     ferry_kernel_arguments *arguments, ferry_call *call)
 {
     ferry_call port = *call;
     if (!ferry_shape_resolve(original, &port)) {

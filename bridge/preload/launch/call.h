@@ -41,7 +41,7 @@ bool ferry_call_is_empty(const ferry_call *call);
  * into `arguments`. Returns false, with `call` as it was, if the swap is refused or the
  * driver would not launch the original. Every route and every graph node comes through here. */
 bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_future_memory *future,
-                     ferry_port_arguments *arguments, ferry_call *call);
+                     ferry_kernel_arguments *arguments, ferry_call *call);
 
 /* Refuses the swap, since the driver took the original's launch and not the port's. */
 void ferry_call_refuse_launch(ferry_session *session, ferry_original *original,

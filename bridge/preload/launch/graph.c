@@ -151,7 +151,7 @@ static CUresult set_kernel(ferry_next next, kernel_setter *set, CUgraphExec exec
     for (size_t i = 0; i < contents->count; i++) {
         kernel = contents->kernels[i].node == node ? &contents->kernels[i] : kernel;
     }
-    ferry_port_arguments arguments;
+    ferry_kernel_arguments arguments;
     ferry_graph_kernel now =
         ferry_graph_edit_launch(session, &contents->memory, *kernel, &arguments, &launch);
     CUresult result = set(next, exec, node, &launch);
@@ -240,7 +240,7 @@ CUresult ferry_on_graph_set_enabled(ferry_next next, CUgraphExec exec, CUgraphNo
 CUresult ferry_on_graph_launch(ferry_next next, CUgraphExec exec, CUstream stream)
 {
     ferry_session *session = ferry_session_get();
-    ferry_context *context = session ? ferry_contexts_current(session) : NULL;
+    ferry_preload_context *context = session ? ferry_contexts_current(session) : NULL;
     ferry_route via = {.next = next, .stream = stream};
     ferry_stopwatch *watch =
         session && session->plan.timing && !ferry_route_is_capturing(&via)

@@ -30,7 +30,7 @@ static ferry_call as_call(const CUDA_KERNEL_NODE_PARAMS_v2 *launch)
 }
 
 static bool swap_launch(ferry_session *session, const ferry_graph_kernel *kernel,
-                        ferry_future_memory *memory, ferry_port_arguments *arguments,
+                        ferry_future_memory *memory, ferry_kernel_arguments *arguments,
                         CUDA_KERNEL_NODE_PARAMS_v2 *launch)
 {
     ferry_call call = as_call(launch);
@@ -63,7 +63,8 @@ static bool swap_launch(ferry_session *session, const ferry_graph_kernel *kernel
 }
 
 ferry_graph_kernel ferry_graph_edit_launch(ferry_session *session, ferry_future_memory *memory,
-                                           ferry_graph_kernel node, ferry_port_arguments *arguments,
+                                           ferry_graph_kernel node,
+                                           ferry_kernel_arguments *arguments,
                                            CUDA_KERNEL_NODE_PARAMS_v2 *launch)
 {
     node.original = ferry_match_find(session, as_call(launch).function);
@@ -101,7 +102,7 @@ static bool swap_node(ferry_graph_edit *edit, const ferry_graph_kernel *kernel,
     struct ferry_graph_undo undo = {.node = kernel->node, .launch = launch};
     keep_arguments(&original->layout, &undo);
     launch = undo.launch;
-    ferry_port_arguments arguments;
+    ferry_kernel_arguments arguments;
     if (swap_launch(edit->session, kernel, &edit->contents.memory, &arguments, &launch)) {
         CUresult result = ferry_driver.cuGraphKernelNodeSetParams(kernel->node, &launch);
         if (result == CUDA_SUCCESS) {
@@ -142,7 +143,7 @@ static void visit_kernel(ferry_graph_edit *edit, ferry_graph_kernel *kernel)
     }
     if (kernel->original && edit->session->plan.profiling) {
         ferry_call call = as_call(&launch);
-        ferry_profile_note(edit->session, kernel->original, &call);
+        ferry_preload_profile_note(edit->session, kernel->original, &call);
     }
     if (!kernel->original) {
         ferry_session_trouble(edit->session, "a graph has a kernel that the driver cannot name, so "

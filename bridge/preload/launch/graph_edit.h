@@ -42,7 +42,8 @@ void ferry_graph_edit_undo(ferry_graph_edit *edit);
 /* Makes `launch`, which is to be the new work of `node`, a launch of its kernel's port, if it has
  * one and passes the checks. Gives what `node` then is. */
 ferry_graph_kernel ferry_graph_edit_launch(ferry_session *session, ferry_future_memory *memory,
-                                           ferry_graph_kernel node, ferry_port_arguments *arguments,
+                                           ferry_graph_kernel node,
+                                           ferry_kernel_arguments *arguments,
                                            CUDA_KERNEL_NODE_PARAMS_v2 *launch);
 
 void ferry_graph_contents_free(ferry_graph_contents *contents);

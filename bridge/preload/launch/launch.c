@@ -49,8 +49,8 @@ static CUresult fall_back(const ferry_site *site, CUresult port_result)
     return result;
 }
 
-static bool launch_variant(ferry_session *session, ferry_context *context, ferry_original *original,
-                           const ferry_route *via, ferry_call port)
+static bool launch_variant(ferry_session *session, ferry_preload_context *context,
+                           ferry_original *original, const ferry_route *via, ferry_call port)
 {
     port.function = ferry_variants_find(session, context, original->variants, &port);
     if (!port.function) {
@@ -74,7 +74,7 @@ static CUresult send_port(const ferry_site *site, ferry_call *port)
     }
     if (session->plan.canary && strcmp(session->plan.canary, original->port->name) == 0 &&
         original->swaps < session->plan.canary_launches) {
-        return ferry_canary_launch(site, port);
+        return ferry_preload_canary_launch(site, port);
     }
     CUresult result = ferry_route_send_instead(site->via, site->call, port);
     /* The program sized the grid so that all the original's blocks are resident at once. */
@@ -93,7 +93,7 @@ __attribute__((noinline)) static CUresult launch_port(const ferry_site *site)
 {
     ferry_session *session = site->session;
     ferry_original *original = site->original;
-    ferry_port_arguments arguments;
+    ferry_kernel_arguments arguments;
     ferry_call port = *site->call;
     if (!ferry_call_swap(session, original, NULL, &arguments, &port)) {
         return account(site, ferry_timing_send(site));
@@ -126,7 +126,7 @@ static inline CUresult launch(const ferry_route *via, const ferry_call *call)
         return via->send(via, call);
     }
     FERRY_DEFAULT_FLOAT_MODE;
-    ferry_context *context = ferry_contexts_current(session);
+    ferry_preload_context *context = ferry_contexts_current(session);
     ferry_original *original = ferry_match_find(session, call->function);
     ferry_call shadowed;
     if (original && original->shadow && call->attribute_count <= FERRY_CALL_ATTRIBUTE_LIMIT) {
@@ -137,13 +137,13 @@ static inline CUresult launch(const ferry_route *via, const ferry_call *call)
     }
     const ferry_site site = {session, context, original, via, call};
     if (original && session->plan.profiling) {
-        ferry_profile_note(session, original, call);
+        ferry_preload_profile_note(session, original, call);
     }
     if (original && original->replacement) {
         return launch_port(&site);
     }
     return account(&site, session->plan.shadowing         ? ferry_shadow_launch(&site)
-                          : session->plan.capture.kernels ? ferry_capture_launch(&site)
+                          : session->plan.capture.kernels ? ferry_preload_capture_launch(&site)
                                                           : ferry_timing_send(&site));
 }
 

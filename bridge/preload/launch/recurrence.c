@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-bool ferry_pattern_fits(const ferry_pattern *pattern, const ferry_pattern *launch)
+bool ferry_preload_pattern_fits(const ferry_preload_pattern *pattern,
+                                const ferry_preload_pattern *launch)
 {
     for (uint64_t left = pattern->fixed; left; left &= left - 1) {
         int i = __builtin_ctzll(left);
@@ -13,7 +14,7 @@ bool ferry_pattern_fits(const ferry_pattern *pattern, const ferry_pattern *launc
     return memcmp(pattern->block, launch->block, sizeof launch->block) == 0;
 }
 
-static void note_values(ferry_recurrence *recurrence, const ferry_pattern *launch)
+static void note_values(ferry_recurrence *recurrence, const ferry_preload_pattern *launch)
 {
     for (uint64_t left = launch->fixed & ~recurrence->varying; left; left &= left - 1) {
         int i = __builtin_ctzll(left);
@@ -31,14 +32,14 @@ static void note_values(ferry_recurrence *recurrence, const ferry_pattern *launc
     }
 }
 
-bool ferry_recurrence_note(ferry_recurrence *recurrence, ferry_pattern *launch)
+bool ferry_recurrence_note(ferry_recurrence *recurrence, ferry_preload_pattern *launch)
 {
     note_values(recurrence, launch);
     launch->fixed &= ~recurrence->varying;
     size_t rarest = 0;
     for (size_t i = 0; i < FERRY_RECURRENCE_PATTERNS; i++) {
         unsigned *repeats = &recurrence->repeats[i];
-        if (*repeats && ferry_pattern_fits(&recurrence->patterns[i], launch)) {
+        if (*repeats && ferry_preload_pattern_fits(&recurrence->patterns[i], launch)) {
             *repeats = (*repeats + 1) % FERRY_RECURRENCE_REPEATS;
             return *repeats == 0;
         }

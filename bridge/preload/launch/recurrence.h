@@ -20,7 +20,7 @@ typedef struct {
     unsigned block[3];
     uint64_t fixed; /* a bit for each of `values` that belongs to the pattern */
     uint64_t values[FERRY_RECURRENCE_INTEGERS];
-} ferry_pattern;
+} ferry_preload_pattern;
 
 /* Starts as {0}. */
 typedef struct {
@@ -29,15 +29,16 @@ typedef struct {
         uint64_t values[FERRY_RECURRENCE_VALUES];
         unsigned count;
     } seen[FERRY_RECURRENCE_INTEGERS];
-    ferry_pattern patterns[FERRY_RECURRENCE_PATTERNS];
+    ferry_preload_pattern patterns[FERRY_RECURRENCE_PATTERNS];
     unsigned repeats[FERRY_RECURRENCE_PATTERNS];
 } ferry_recurrence;
 
 /* Whether a launch has the pattern's block shape and fixed values. */
-bool ferry_pattern_fits(const ferry_pattern *pattern, const ferry_pattern *launch);
+bool ferry_preload_pattern_fits(const ferry_preload_pattern *pattern,
+                                const ferry_preload_pattern *launch);
 
 /* Notes a launch, whose `fixed` has a bit for each of its integers. Returns whether its pattern has
  * just recurred often enough, and then leaves only the pattern's bits in `fixed`. */
-bool ferry_recurrence_note(ferry_recurrence *recurrence, ferry_pattern *launch);
+bool ferry_recurrence_note(ferry_recurrence *recurrence, ferry_preload_pattern *launch);
 
 #endif

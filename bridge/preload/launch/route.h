@@ -15,8 +15,8 @@ typedef struct ferry_route {
 /* A launch that the program has asked for, and all that is known of it. */
 typedef struct {
     ferry_session *session;
-    ferry_context *context;   /* NULL if the thread has none */
-    ferry_original *original; /* NULL if the driver cannot name the kernel */
+    ferry_preload_context *context; /* NULL if the thread has none */
+    ferry_original *original;       /* NULL if the driver cannot name the kernel */
     const ferry_route *via;
     const ferry_call *call;
 } ferry_site;

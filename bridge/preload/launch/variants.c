@@ -11,9 +11,9 @@
 #include <string.h>
 
 typedef struct variant {
-    ferry_pattern pattern;
+    ferry_preload_pattern pattern;
     ferry_variants *owner;
-    ferry_context *context;
+    ferry_preload_context *context;
     unsigned life;               /* the context's, when this was asked for */
     CUfunction _Atomic function; /* NULL until it is compiled, and if that fails */
     struct variant *queued_next;
@@ -21,7 +21,7 @@ typedef struct variant {
 
 struct ferry_variants {
     const ferry_kernel_file *file;
-    const ferry_port *port;
+    const ferry_kernel_port *port;
     ferry_ptx_constant integers[FERRY_RECURRENCE_INTEGERS]; /* where they are; without values */
     size_t integer_count;
 
@@ -61,7 +61,7 @@ static void list_integers(const ferry_type *type, uint32_t parameter, uint64_t o
     }
 }
 
-ferry_variants *ferry_variants_new(const ferry_session *session, const ferry_port *port)
+ferry_variants *ferry_variants_new(const ferry_session *session, const ferry_kernel_port *port)
 {
     const ferry_text *text = &session->kernels.text;
     const char *obstacle =
@@ -194,7 +194,7 @@ void ferry_variants_wait(ferry_session *session)
 }
 
 static void read_pattern(const ferry_variants *variants, const ferry_call *call,
-                         ferry_pattern *launch)
+                         ferry_preload_pattern *launch)
 {
     memcpy(launch->block, call->block, sizeof launch->block);
     for (size_t i = 0; i < variants->integer_count; i++) {
@@ -204,17 +204,17 @@ static void read_pattern(const ferry_variants *variants, const ferry_call *call,
     }
 }
 
-CUfunction ferry_variants_find(ferry_session *session, ferry_context *context,
+CUfunction ferry_variants_find(ferry_session *session, ferry_preload_context *context,
                                ferry_variants *variants, const ferry_call *call)
 {
-    ferry_pattern launch = {0};
+    ferry_preload_pattern launch = {0};
     read_pattern(variants, call, &launch);
     pthread_mutex_lock(&variants->lock);
     variant *found = NULL;
     for (size_t i = 0; i < variants->count && !found; i++) {
         variant *known = &variants->all[i];
         bool here = known->context == context && known->life == context->life;
-        found = here && ferry_pattern_fits(&known->pattern, &launch) ? known : NULL;
+        found = here && ferry_preload_pattern_fits(&known->pattern, &launch) ? known : NULL;
     }
     variant *wanted = NULL;
     if (!found && variants->count < FERRY_VARIANT_LIMIT &&

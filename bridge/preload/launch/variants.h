@@ -11,11 +11,11 @@
 typedef struct ferry_variants ferry_variants;
 
 /* NULL, after saying why, for a port that cannot be specialised. */
-ferry_variants *ferry_variants_new(const ferry_session *session, const ferry_port *port);
+ferry_variants *ferry_variants_new(const ferry_session *session, const ferry_kernel_port *port);
 
 /* The variant for a launch of the port in the current context, or NULL. Never waits for the
  * compiler. Thread-safe. */
-CUfunction ferry_variants_find(ferry_session *session, ferry_context *context,
+CUfunction ferry_variants_find(ferry_session *session, ferry_preload_context *context,
                                ferry_variants *variants, const ferry_call *call);
 
 /* Gives up a variant that the driver would not launch. */

@@ -74,7 +74,7 @@ bool ferry_library_load(const ferry_kernel_file *file, ferry_text *why, CUlibrar
     return result == CUDA_SUCCESS;
 }
 
-static void add_library(ferry_session *session, ferry_port_library added)
+static void add_library(ferry_session *session, ferry_preload_port_library added)
 {
     *FERRY_APPEND(session->libraries, session->library_count) = added;
     for (size_t i = 0; i < session->context_count; i++) {
@@ -83,7 +83,7 @@ static void add_library(ferry_session *session, ferry_port_library added)
     ferry_linked_tell(added.library);
 }
 
-bool ferry_library_find(ferry_session *session, const ferry_port *port, ferry_text *why,
+bool ferry_library_find(ferry_session *session, const ferry_kernel_port *port, ferry_text *why,
                         CUkernel *kernel)
 {
     CUlibrary library = session->library_count ? session->libraries[0].library : NULL;
@@ -91,7 +91,7 @@ bool ferry_library_find(ferry_session *session, const ferry_port *port, ferry_te
         if (!ferry_library_load(&session->kernels, why, &library)) {
             return false;
         }
-        add_library(session, (ferry_port_library){library, 0});
+        add_library(session, (ferry_preload_port_library){library, 0});
     }
     CUresult result = ferry_driver.cuLibraryGetKernel(kernel, library, port->entry);
     CUcontext context = NULL;
@@ -119,7 +119,7 @@ static CUlibrary find_capped(ferry_session *session, int registers)
     if (!strstr(file->text.data, FERRY_STATIC_PREFIX)) {
         load(file, file->text.data, registers, &library);
     }
-    add_library(session, (ferry_port_library){library, registers});
+    add_library(session, (ferry_preload_port_library){library, registers});
     return library;
 }
 
@@ -130,7 +130,7 @@ bool ferry_library_is_eager(void)
     return mode == CU_MODULE_EAGER_LOADING;
 }
 
-static ferry_needs preload_port(CUlibrary library, const ferry_port *port)
+static ferry_needs preload_port(CUlibrary library, const ferry_kernel_port *port)
 {
     CUkernel kernel;
     if (!library ||
@@ -147,7 +147,7 @@ static ferry_needs preload_port(CUlibrary library, const ferry_port *port)
 }
 
 /* Only on request: each cap compiles the whole file again, and few are ever used. */
-static void preload_caps(ferry_session *session, const ferry_port *port, ferry_needs needs)
+static void preload_caps(ferry_session *session, const ferry_kernel_port *port, ferry_needs needs)
 {
     for (int threads = 1024; threads > needs.most_threads; threads -= 128) {
         int registers = ferry_library_register_limit((uint64_t)threads);
@@ -157,7 +157,7 @@ static void preload_caps(ferry_session *session, const ferry_port *port, ferry_n
     }
 }
 
-void ferry_library_preload(ferry_session *session, ferry_context *context)
+void ferry_library_preload(ferry_session *session, ferry_preload_context *context)
 {
     const ferry_kernel_file *file = &session->kernels;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;

@@ -11,14 +11,14 @@ bool ferry_library_load(const ferry_kernel_file *file, ferry_text *why, CUlibrar
 
 /* Finds a port, which has then been compiled for the current context if there is one. The caller
  * holds the session's lock. */
-bool ferry_library_find(ferry_session *session, const ferry_port *port, ferry_text *why,
+bool ferry_library_find(ferry_session *session, const ferry_kernel_port *port, ferry_text *why,
                         CUkernel *kernel);
 
 /* Loading code, or growing the stack, waits for all running kernels, and one of those may be
  * waiting for a port. So this does both for all ports, before the first launch in the current
  * context. A failure is left for ferry_library_find to report. The caller holds the session's lock.
  */
-void ferry_library_preload(ferry_session *session, ferry_context *context);
+void ferry_library_preload(ferry_session *session, ferry_preload_context *context);
 
 /* Whether the program has asked that no launch wait for code to be loaded. */
 bool ferry_library_is_eager(void);

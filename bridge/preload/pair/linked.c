@@ -103,10 +103,10 @@ static bool is_in(CUlibrary library, ferry_home home)
     return home.pointer == (home.is_library ? (void *)library : module);
 }
 
-const ferry_port *ferry_linked_port(const ferry_session *session, ferry_handle handle)
+const ferry_kernel_port *ferry_linked_port(const ferry_session *session, ferry_handle handle)
 {
     for (size_t i = 0; i < session->linked.port_count; i++) {
-        const ferry_port *port = &session->linked.ports[i];
+        const ferry_kernel_port *port = &session->linked.ports[i];
         for (size_t j = 0; j < session->linked_library_count; j++) {
             if (strcmp(port->entry, handle.symbol) == 0 &&
                 is_in(session->linked_libraries[j], ferry_handle_home(handle))) {

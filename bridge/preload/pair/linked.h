@@ -34,6 +34,6 @@ FERRY_API void ferry_linked_announce(CUlibrary library, const char *kernel_file,
                                      const char *entries);
 
 /* The linked port that `handle` is, or NULL. The caller holds the session's lock. */
-const ferry_port *ferry_linked_port(const ferry_session *session, ferry_handle handle);
+const ferry_kernel_port *ferry_linked_port(const ferry_session *session, ferry_handle handle);
 
 #endif

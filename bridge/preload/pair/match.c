@@ -17,7 +17,7 @@
 static bool find_port(const ferry_kernel_file *file, ferry_original *original, ferry_text *why)
 {
     for (size_t i = 0; i < file->port_count; i++) {
-        const ferry_port *port = &file->ports[i];
+        const ferry_kernel_port *port = &file->ports[i];
         if (!ferry_signature_matches(&original->signature, port->target)) {
             continue;
         }
@@ -38,7 +38,7 @@ static bool find_port(const ferry_kernel_file *file, ferry_original *original, f
 static bool is_only_candidate(const ferry_session *session, ferry_handle handle,
                               const ferry_original *original, ferry_text *why)
 {
-    const ferry_port *port = original->port;
+    const ferry_kernel_port *port = original->port;
     ferry_strings symbols = {0};
     ferry_handle_siblings(handle, &symbols);
     ferry_strings others = {0};
@@ -88,7 +88,7 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
     ferry_text *why = &original->fit.mismatch;
     bool unique =
         !ferry_linked_may_replace(handle.symbol) || find_port(&session->kernels, original, why);
-    const ferry_port *port = original->port;
+    const ferry_kernel_port *port = original->port;
     if (port || session->plan.profiling) {
         read_layout(handle, &original->signature, &original->layout);
     }

@@ -17,11 +17,11 @@ CUresult ferry_on_capture_edge(ferry_next next, FERRY_WORDS)
     const ferry_session *session = ferry_session_current;
     CUstream stream = a ? (CUstream)a : next.per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
     if (!session || !session->plan.inspecting || stream == CU_STREAM_LEGACY) {
-        return ferry_pass_on(next, a, b, c, d, e, f);
+        return ferry_preload_pass_on(next, a, b, c, d, e, f);
     }
     pthread_rwlock_wrlock(&gate);
     captures -= is_capturing(stream);
-    CUresult result = ferry_pass_on(next, a, b, c, d, e, f);
+    CUresult result = ferry_preload_pass_on(next, a, b, c, d, e, f);
     captures += is_capturing(stream);
     pthread_rwlock_unlock(&gate);
     return result;

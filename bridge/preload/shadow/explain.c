@@ -17,7 +17,8 @@ static const struct {
               {FERRY_LEVEL_FLUSHING, "flush-to-zero"},
               {FERRY_LEVEL_APPROXIMATION, "approximate division or square root"}};
 
-static uint64_t count_shared_nans(const ferry_trial *trial, const ferry_piece_tally *tallies)
+static uint64_t count_shared_nans(const ferry_preload_trial *trial,
+                                  const ferry_preload_piece_tally *tallies)
 {
     uint64_t count = 0;
     for (size_t i = 0; i < trial->pieces.count; i++) {
@@ -27,10 +28,10 @@ static uint64_t count_shared_nans(const ferry_trial *trial, const ferry_piece_ta
 }
 
 /* Returns false if the twin could not run to its end. */
-static bool run_without(ferry_trial *trial, const ferry_runner *runner, unsigned levels)
+static bool run_without(ferry_preload_trial *trial, const ferry_runner *runner, unsigned levels)
 {
     ferry_workspace *workspace = trial->workspace;
-    ferry_trial_undo(trial);
+    ferry_preload_trial_undo(trial);
     ferry_observe_reset(workspace);
     /* An experiment that the driver turns down says nothing, and harms nothing. */
     return !workspace->error && !ferry_twins_launch(runner, workspace, FERRY_RUN_WATCHED, levels) &&
@@ -39,13 +40,13 @@ static bool run_without(ferry_trial *trial, const ferry_runner *runner, unsigned
 }
 
 /* Whether the kernels agree once these causes are gone from both, and not by both breaking down. */
-static bool agree_without(ferry_trial *trial, unsigned levels, uint64_t shared_nans)
+static bool agree_without(ferry_preload_trial *trial, unsigned levels, uint64_t shared_nans)
 {
     if (!run_without(trial, &trial->rust, levels)) {
         return false;
     }
     ferry_sides_settle(trial->workspace, (ferry_settling){.save = FERRY_SIDE_OTHER});
-    if (!run_without(trial, &trial->cpp, levels) || !ferry_trial_same(trial)) {
+    if (!run_without(trial, &trial->cpp, levels) || !ferry_preload_trial_same(trial)) {
         return false;
     }
     bool changed = false;
@@ -93,7 +94,7 @@ static void advise(const ferry_kernel *kernel, unsigned levels, const ferry_ptx_
     }
 }
 
-static char *word_causes(const ferry_trial *trial, unsigned levels,
+static char *word_causes(const ferry_preload_trial *trial, unsigned levels,
                          const ferry_ptx_float_traits *cpp, const ferry_ptx_float_traits *rust)
 {
     const ferry_kernel *kernel = trial->site->original->port->kernel;
@@ -110,7 +111,8 @@ static char *word_causes(const ferry_trial *trial, unsigned levels,
 }
 
 /* No experiment can show this safely, since a loop may never converge in less precision. */
-static char *word_precision(const ferry_trial *trial, const ferry_piece_tally *found,
+static char *word_precision(const ferry_preload_trial *trial,
+                            const ferry_preload_piece_tally *found,
                             const ferry_ptx_float_traits *cpp, const ferry_ptx_float_traits *rust)
 {
     for (size_t i = 0; i < trial->pieces.count; i++) {
@@ -136,7 +138,8 @@ static char *word_precision(const ferry_trial *trial, const ferry_piece_tally *f
                : NULL;
 }
 
-static bool is_within(const ferry_trial *trial, const ferry_piece_tally *found, uint64_t ulp)
+static bool is_within(const ferry_preload_trial *trial, const ferry_preload_piece_tally *found,
+                      uint64_t ulp)
 {
     bool within = true;
     for (size_t i = 0; i < trial->pieces.count; i++) {
@@ -146,26 +149,26 @@ static bool is_within(const ferry_trial *trial, const ferry_piece_tally *found, 
 }
 
 /* Whether a rerun of the original is about as far from it as the port is, in all that failed. */
-static bool is_like_noise(const ferry_trial *trial, const ferry_piece_tally *found)
+static bool is_like_noise(const ferry_preload_trial *trial, const ferry_preload_piece_tally *found)
 {
     bool like = true;
     for (size_t i = 0; i < trial->pieces.count; i++) {
-        const ferry_piece_tally *noise = &trial->tallies[i];
+        const ferry_preload_piece_tally *noise = &trial->tallies[i];
         like &= !found[i].failed || noise->wild ||
                 (!found[i].wild && found[i].worst_absolute <= NOISE_FACTOR * noise->worst_absolute);
     }
     return like;
 }
 
-char *ferry_explain(ferry_trial *trial, const ferry_piece_tally *found)
+char *ferry_explain(ferry_preload_trial *trial, const ferry_preload_piece_tally *found)
 {
     const ferry_site *site = trial->site;
     bool by_noise = site->session->plan.shadow.noise_runs;
     if (trial->observed) {
-        ferry_trial_set_reference(trial);
-        ferry_trial_rerun(trial);
+        ferry_preload_trial_set_reference(trial);
+        ferry_preload_trial_rerun(trial);
     }
-    if (trial->observed && !ferry_trial_same(trial)) {
+    if (trial->observed && !ferry_preload_trial_same(trial)) {
         trial->cpp.twins->differs_from_itself |= !by_noise && is_like_noise(trial, found);
         return ferry_strdup(by_noise ? "unexplained, and beyond the original's own noise."
                                      : "the original differs from itself too. Try --tolerance "
@@ -184,8 +187,8 @@ char *ferry_explain(ferry_trial *trial, const ferry_piece_tally *found)
     }
     ferry_ptx_float_traits cpp =
         ferry_ptx_float_traits_of(&trial->origin->module, site->original->signature.symbol);
-    ferry_ptx_float_traits rust = ferry_ptx_float_traits_of(ferry_trial_port_module(site->session),
-                                                            site->original->port->entry);
+    ferry_ptx_float_traits rust = ferry_ptx_float_traits_of(
+        ferry_preload_trial_port_module(site->session), site->original->port->entry);
     uint64_t shared_nans = count_shared_nans(trial, found);
     unsigned levels = cpp.levels | rust.levels;
     if (!levels || !agree_without(trial, levels, shared_nans)) {

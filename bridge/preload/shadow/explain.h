@@ -5,6 +5,6 @@
 #include "preload/shadow/trial.h"
 
 /* `found` is what the comparison found. The trial must have kept its results. Free the result. */
-char *ferry_explain(ferry_trial *trial, const ferry_piece_tally *found);
+char *ferry_explain(ferry_preload_trial *trial, const ferry_preload_piece_tally *found);
 
 #endif

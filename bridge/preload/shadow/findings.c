@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static char *show(ferry_workspace *workspace, const ferry_piece *piece, ferry_side side,
+static char *show(ferry_workspace *workspace, const ferry_preload_piece *piece, ferry_side side,
                   uint64_t index)
 {
     uint64_t bits =
@@ -20,12 +20,12 @@ static char *show(ferry_workspace *workspace, const ferry_piece *piece, ferry_si
     return ferry_strdup(ferry_number_show(&format, &bits).text);
 }
 
-ferry_finding ferry_finding_read(ferry_trial *trial, size_t piece, bool worst)
+ferry_finding ferry_finding_read(ferry_preload_trial *trial, size_t piece, bool worst)
 {
-    const ferry_piece *of = &trial->pieces.items[piece];
-    const ferry_piece_tally *tally = &trial->tallies[piece];
+    const ferry_preload_piece *of = &trial->pieces.items[piece];
+    const ferry_preload_piece_tally *tally = &trial->tallies[piece];
     uint64_t index = worst ? tally->worst % (UINT64_C(1) << FERRY_INDEX_BITS) : ~tally->first;
-    return (ferry_finding){ferry_piece_name(of, index),
+    return (ferry_finding){ferry_preload_piece_name(of, index),
                            show(trial->workspace, of, FERRY_SIDE_LIVE, index),
                            show(trial->workspace, of, FERRY_SIDE_OTHER, index)};
 }
@@ -45,15 +45,15 @@ static uint64_t nanoseconds_after(const CUevent *start)
 }
 
 /* A kernel that reads nothing and fills a buffer with infinity means to. */
-static bool has_blown_up(const ferry_trial *trial, const ferry_piece_tally *found)
+static bool has_blown_up(const ferry_preload_trial *trial, const ferry_preload_piece_tally *found)
 {
     const ferry_runner *known = trial->observed ? &trial->cpp : &trial->rust;
     return found->not_finite > found->written / 2 &&
            (found->shared_nans || known->twins->survey.reads);
 }
 
-void ferry_findings_add(const ferry_trial *trial, const ferry_piece_tally *found,
-                        ferry_shadow_record *record)
+void ferry_findings_add(const ferry_preload_trial *trial, const ferry_preload_piece_tally *found,
+                        ferry_record_shadow_record *record)
 {
     bool blown_up = false;
     uint64_t written = 0;
@@ -116,7 +116,7 @@ void ferry_shadow_sum_up(const ferry_session *session)
 {
     for (size_t i = 0; i < session->original_count; i++) {
         const ferry_original *original = session->originals[i];
-        const ferry_shadow_record *record = ferry_shadow_describe(session, original);
+        const ferry_record_shadow_record *record = ferry_shadow_describe(session, original);
         if (!record) {
             continue;
         }

@@ -12,12 +12,12 @@ typedef struct {
 } ferry_finding;
 
 /* The first value of a piece that failed, or its worst. The port's results must still be there. */
-ferry_finding ferry_finding_read(ferry_trial *trial, size_t piece, bool worst);
+ferry_finding ferry_finding_read(ferry_preload_trial *trial, size_t piece, bool worst);
 void ferry_finding_free(ferry_finding *finding);
 
 /* Adds one compared launch, with its times. */
-void ferry_findings_add(const ferry_trial *trial, const ferry_piece_tally *found,
-                        ferry_shadow_record *record);
+void ferry_findings_add(const ferry_preload_trial *trial, const ferry_preload_piece_tally *found,
+                        ferry_record_shadow_record *record);
 
 void ferry_findings_announce(const ferry_original *original, const ferry_divergence *first);
 

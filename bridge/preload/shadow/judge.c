@@ -15,10 +15,10 @@
 #define SUM_ULP 4096
 
 typedef struct {
-    ferry_trial *trial;
-    const ferry_shadow_plan *plan;
-    ferry_shadow_record *record;
-    ferry_piece_tally *found; /* by the comparison; reruns overwrite the trial's own */
+    ferry_preload_trial *trial;
+    const ferry_protocol_shadow_plan *plan;
+    ferry_record_shadow_record *record;
+    ferry_preload_piece_tally *found; /* by the comparison; reruns overwrite the trial's own */
     /* For each piece, its first value that failed and its worst. In a piece with noise the first
      * means little. They are read only for a kernel's first difference. */
     ferry_finding (*findings)[2];
@@ -30,16 +30,16 @@ typedef struct {
 
 /* --rel-to-max needs a first pass. It takes the largest of the values that differ, since the rest
  * of an allocation may hold anything. */
-static void compare(ferry_trial *trial, const ferry_tolerance *tolerance)
+static void compare(ferry_preload_trial *trial, const ferry_tolerance *tolerance)
 {
     ferry_tolerance *each = ferry_alloc(trial->pieces.count, sizeof *each);
-    if (!tolerance->of_largest || !ferry_trial_same(trial)) {
+    if (!tolerance->of_largest || !ferry_preload_trial_same(trial)) {
         for (size_t i = 0; i < trial->pieces.count; i++) {
             each[i] = trial->pieces.items[i].tolerant ? *tolerance : (ferry_tolerance){0};
             each[i].absolute =
                 ferry_larger(each[i].absolute, each[i].of_largest * trial->tallies[i].largest);
         }
-        ferry_trial_compare(trial, each);
+        ferry_preload_trial_compare(trial, each);
     }
     free(each);
 }
@@ -74,7 +74,7 @@ static void read_findings(judgement *j)
  * if the original is sure to have written where its twin did. */
 static bool has_unexplained_change(const judgement *j)
 {
-    const ferry_trial *trial = j->trial;
+    const ferry_preload_trial *trial = j->trial;
     bool any = false;
     for (size_t i = 0; i < trial->pieces.count; i++) {
         any |= j->found[i].unmarked &&
@@ -86,11 +86,11 @@ static bool has_unexplained_change(const judgement *j)
 /* Whether the order in which threads ran could account for the difference. */
 static bool may_be_noise(const judgement *j)
 {
-    const ferry_trial *trial = j->trial;
+    const ferry_preload_trial *trial = j->trial;
     const ferry_ptx_survey *survey = &(trial->observed ? trial->cpp : trial->rust).twins->survey;
     bool slight = any_failed(j);
     for (size_t i = 0; i < trial->pieces.count; i++) {
-        const ferry_piece_tally *found = &j->found[i];
+        const ferry_preload_piece_tally *found = &j->found[i];
         double ulp =
             found->largest * (trial->pieces.items[i].size == 8 ? DBL_EPSILON : FLT_EPSILON);
         slight &= !found->failed || (!found->wild && found->worst_absolute <= SUM_ULP * ulp);
@@ -101,12 +101,12 @@ static bool may_be_noise(const judgement *j)
 
 static void capture(judgement *j, ferry_divergence *first)
 {
-    ferry_trial *trial = j->trial;
+    ferry_preload_trial *trial = j->trial;
     trial->site->original->capturable++;
     if (j->kept) {
-        ferry_trial_undo(trial);
+        ferry_preload_trial_undo(trial);
         first->capture =
-            trial->workspace->error ? NULL : ferry_capture_save(trial->site, first->launch);
+            trial->workspace->error ? NULL : ferry_preload_capture_save(trial->site, first->launch);
     }
 }
 
@@ -140,7 +140,7 @@ static void note_divergence(judgement *j, ferry_divergence when, const char *no_
     }
 }
 
-static bool print_alike(const ferry_trial *trial)
+static bool print_alike(const ferry_preload_trial *trial)
 {
     ferry_print_difference found =
         ferry_prints_compare(&trial->cpp_prints, &trial->rust_prints, &(ferry_tolerance){0});
@@ -151,8 +151,8 @@ static bool print_alike(const ferry_trial *trial)
 
 static void judge(judgement *j, ferry_divergence when, ferry_text *why)
 {
-    ferry_trial *trial = j->trial;
-    ferry_shadow_record *record = j->record;
+    ferry_preload_trial *trial = j->trial;
+    ferry_record_shadow_record *record = j->record;
     bool is_first = !record->first.launch;
     bool by_noise = j->plan->noise_runs && any_failed(j) && !j->panic;
     ferry_text no_room = {0};
@@ -160,7 +160,7 @@ static void judge(judgement *j, ferry_divergence when, ferry_text *why)
         read_findings(j);
     }
     if (by_noise || (is_first && (any_failed(j) || j->panic || j->printed.line))) {
-        j->kept = ferry_trial_keep(trial, &no_room);
+        j->kept = ferry_preload_trial_keep(trial, &no_room);
     }
     if (by_noise && j->kept) {
         ferry_shadow_judge_noise(trial, j->found, record, j->noisy);
@@ -183,7 +183,7 @@ static void judge(judgement *j, ferry_divergence when, ferry_text *why)
         record->doubtful += differs && may_be_noise(j);
     }
     if (j->kept) {
-        ferry_trial_restore(trial);
+        ferry_preload_trial_restore(trial);
     }
     free(no_room.data);
 }
@@ -198,10 +198,10 @@ static bool passes_anything(const ferry_pieces *pieces, const ferry_tolerance *t
     return single && tolerance->ulp >> FLT_MANT_DIG;
 }
 
-void ferry_judge_launch(ferry_trial *trial, ferry_divergence when, ferry_shadow_record *record,
-                        ferry_text *why)
+void ferry_preload_judge_launch(ferry_preload_trial *trial, ferry_divergence when,
+                                ferry_record_shadow_record *record, ferry_text *why)
 {
-    const ferry_shadow_plan *plan = &trial->site->session->plan.shadow;
+    const ferry_protocol_shadow_plan *plan = &trial->site->session->plan.shadow;
     size_t count = trial->pieces.count;
     if (passes_anything(&trial->pieces, &plan->tolerance)) {
         ferry_text_printf(why, "it writes f32, of which an --ulp of 2^%d or more checks no digit",
@@ -209,7 +209,7 @@ void ferry_judge_launch(ferry_trial *trial, ferry_divergence when, ferry_shadow_
         return;
     }
     /* Until the original has been seen to change something, even a clean launch is looked into. */
-    if (!record->effective || !ferry_tally_is_clean(trial->workspace, &trial->pieces)) {
+    if (!record->effective || !ferry_preload_tally_is_clean(trial->workspace, &trial->pieces)) {
         compare(trial, &plan->tolerance);
     }
     if (!FERRY_WORKSPACE_DO(trial->workspace, cuStreamSynchronize(trial->workspace->stream))) {
@@ -222,7 +222,7 @@ void ferry_judge_launch(ferry_trial *trial, ferry_divergence when, ferry_shadow_
         memcpy(ferry_alloc(count, sizeof *j.found), trial->tallies, count * sizeof *j.found),
         ferry_alloc(count, sizeof *j.findings),
         ferry_alloc(count, sizeof *j.noisy),
-        ferry_trial_take_panic(trial),
+        ferry_preload_trial_take_panic(trial),
         .printed = ferry_prints_compare(&trial->cpp_prints, &trial->rust_prints, &plan->tolerance)};
     judge(&j, when, why);
     for (size_t i = 0; i < count; i++) {

@@ -4,12 +4,12 @@
 
 #include <stdlib.h>
 
-static void measure(ferry_trial *trial, ferry_noise_level *noise)
+static void measure(ferry_preload_trial *trial, ferry_noise_level *noise)
 {
-    ferry_trial_rerun(trial);
-    ferry_trial_compare(trial, NULL);
+    ferry_preload_trial_rerun(trial);
+    ferry_preload_trial_compare(trial, NULL);
     for (size_t i = 0; i < trial->pieces.count; i++) {
-        const ferry_piece_tally *rerun = &trial->tallies[i];
+        const ferry_preload_piece_tally *rerun = &trial->tallies[i];
         noise[i].varies |= rerun->unequal > 0;
         noise[i].wild |= (trial->pieces.items[i].tolerant ? rerun->wild : rerun->unequal) > 0;
         noise[i].worst = ferry_larger(noise[i].worst, rerun->worst_absolute);
@@ -17,14 +17,15 @@ static void measure(ferry_trial *trial, ferry_noise_level *noise)
     }
 }
 
-static ferry_noise_outcome weigh(const ferry_piece_tally *port, const ferry_noise_level *noise,
-                                 double cap)
+static ferry_noise_outcome weigh(const ferry_preload_piece_tally *port,
+                                 const ferry_noise_level *noise, double cap)
 {
     return port->failed ? ferry_noise_weigh(noise, !port->wild, port->worst_absolute, cap)
                         : FERRY_NOISE_WITHIN;
 }
 
-static char *describe_excess(const ferry_piece *piece, const ferry_noise_level *noise, double cap)
+static char *describe_excess(const ferry_preload_piece *piece, const ferry_noise_level *noise,
+                             double cap)
 {
     if (noise->wild) {
         return ferry_format("the original differs from itself in %s%s, in %s", piece->buffer,
@@ -35,12 +36,12 @@ static char *describe_excess(const ferry_piece *piece, const ferry_noise_level *
                         piece->buffer, piece->field, ferry_noise_share(noise), cap);
 }
 
-void ferry_shadow_judge_noise(ferry_trial *trial, ferry_piece_tally *found,
-                              ferry_shadow_record *record, bool *noisy)
+void ferry_shadow_judge_noise(ferry_preload_trial *trial, ferry_preload_piece_tally *found,
+                              ferry_record_shadow_record *record, bool *noisy)
 {
-    const ferry_shadow_plan *plan = &trial->site->session->plan.shadow;
+    const ferry_protocol_shadow_plan *plan = &trial->site->session->plan.shadow;
     ferry_noise_level *noise = ferry_alloc(trial->pieces.count, sizeof *noise);
-    ferry_trial_set_reference(trial);
+    ferry_preload_trial_set_reference(trial);
     bool open = true;
     for (uint64_t run = 0;
          run < plan->noise_runs || (open && run / FERRY_NOISE_PATIENCE < plan->noise_runs); run++) {

@@ -7,7 +7,7 @@
 /* Reruns the original, and clears `failed` in each of `found` whose errors its noise covers. The
  * trial must have kept its results.
  * Sets `noisy` for each piece in which the original differed from itself. */
-void ferry_shadow_judge_noise(ferry_trial *trial, ferry_piece_tally *found,
-                              ferry_shadow_record *record, bool *noisy);
+void ferry_shadow_judge_noise(ferry_preload_trial *trial, ferry_preload_piece_tally *found,
+                              ferry_record_shadow_record *record, bool *noisy);
 
 #endif

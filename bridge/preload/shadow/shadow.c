@@ -16,9 +16,9 @@ static uint64_t sequence; /* guarded by the session's lock */
 
 /* One launch that is to be compared. */
 typedef struct {
-    ferry_trial trial;
+    ferry_preload_trial trial;
     ferry_divergence when;
-    ferry_shadow_record *record;
+    ferry_record_shadow_record *record;
     ferry_text why_not;
     bool launched; /* the original has been sent, and `result` is the driver's answer */
     CUresult result;
@@ -32,7 +32,7 @@ static bool rank_is_chosen(const ferry_session *session)
 
 static bool is_sampled(const ferry_session *session, ferry_shadow *shadow)
 {
-    const ferry_shadow_plan *plan = &session->plan.shadow;
+    const ferry_protocol_shadow_plan *plan = &session->plan.shadow;
     uint64_t before = shadow->launches++;
     bool sampled = before >= plan->skip && (before - plan->skip) % plan->every == 0 &&
                    shadow->sampled < plan->count && rank_is_chosen(session);
@@ -43,7 +43,7 @@ static bool is_sampled(const ferry_session *session, ferry_shadow *shadow)
 /* Runs the original, which the program goes on with. */
 static void run_original(attempt *a)
 {
-    ferry_trial *trial = &a->trial;
+    ferry_preload_trial *trial = &a->trial;
     const ferry_site *site = trial->site;
     ferry_workspace *workspace = trial->workspace;
     uint64_t census = trial->observed ? 0 : ferry_checksums_take(trial);
@@ -66,19 +66,19 @@ static void run_original(attempt *a)
 
 static void run_both(attempt *a)
 {
-    ferry_trial *trial = &a->trial;
+    ferry_preload_trial *trial = &a->trial;
     const ferry_site *site = trial->site;
     ferry_workspace *workspace = trial->workspace;
-    CUresult port_result = ferry_trial_run_port(trial, &a->why_not);
+    CUresult port_result = ferry_preload_trial_run_port(trial, &a->why_not);
     if (!a->why_not.length) {
         run_original(a);
     }
     bool ran = a->launched && a->result == CUDA_SUCCESS && !a->why_not.length;
     if (ran && port_result == CUDA_SUCCESS) {
-        ferry_judge_launch(trial, a->when, a->record, &a->why_not);
+        ferry_preload_judge_launch(trial, a->when, a->record, &a->why_not);
     }
     FERRY_WORKSPACE_DO(workspace, cuStreamSynchronize(workspace->stream));
-    free(ferry_trial_take_panic(trial));
+    free(ferry_preload_trial_take_panic(trial));
     if (ran && port_result != CUDA_SUCCESS && !workspace->error) {
         ferry_call_refuse_launch(site->session, site->original, site->call, port_result);
     }
@@ -94,15 +94,15 @@ static void run_both(attempt *a)
 
 static void try_to_compare(attempt *a, const ferry_site *site)
 {
-    ferry_port_arguments *arguments = ferry_alloc(1, sizeof *arguments);
+    ferry_kernel_arguments *arguments = ferry_alloc(1, sizeof *arguments);
     ferry_call port = *site->call;
     if (ferry_call_swap(site->session, site->original, NULL, arguments, &port)) {
         ferry_faults_arm(site->session, site->context);
-        if (ferry_trial_open(site, &port, false, &a->trial, &a->why_not) &&
+        if (ferry_preload_trial_open(site, &port, false, &a->trial, &a->why_not) &&
             (a->trial.observed || ferry_checksums_suffice(&a->trial, &a->why_not))) {
             run_both(a);
         }
-        ferry_trial_close(&a->trial);
+        ferry_preload_trial_close(&a->trial);
     }
     free(arguments);
 }
@@ -151,13 +151,13 @@ CUresult ferry_shadow_launch(const ferry_site *site)
     return a.result;
 }
 
-const ferry_shadow_record *ferry_shadow_describe(const ferry_session *session,
-                                                 const ferry_original *original)
+const ferry_record_shadow_record *ferry_shadow_describe(const ferry_session *session,
+                                                        const ferry_original *original)
 {
     if (!original->shadow) {
         return NULL;
     }
-    ferry_shadow_record *record = &original->shadow->record;
+    ferry_record_shadow_record *record = &original->shadow->record;
     record->skipped = rank_is_chosen(session) ? record->skipped : original->originals;
     if (!record->why_not && original->originals > record->compared + record->skipped) {
         record->why_not = original->refusal ? "the port was refused"

@@ -9,7 +9,7 @@
 typedef struct ferry_shadow {
     uint64_t launches; /* into streams */
     uint64_t sampled;
-    ferry_shadow_record record;
+    ferry_record_shadow_record record;
 } ferry_shadow;
 
 /* Every launch of a run that shadows goes through this, so that none runs during a comparison.
@@ -17,13 +17,13 @@ typedef struct ferry_shadow {
 CUresult ferry_shadow_launch(const ferry_site *site);
 
 /* The kernel's part of the record; NULL if it has no shadow. */
-const ferry_shadow_record *ferry_shadow_describe(const ferry_session *session,
-                                                 const ferry_original *original);
+const ferry_record_shadow_record *ferry_shadow_describe(const ferry_session *session,
+                                                        const ferry_original *original);
 
 /* Says, in a line for each shadowed kernel, what this process found. */
 void ferry_shadow_sum_up(const ferry_session *session);
 
 /* Launches `port` in place of the site's call, and then perturbs each value that it changed. */
-CUresult ferry_canary_launch(const ferry_site *site, const ferry_call *port);
+CUresult ferry_preload_canary_launch(const ferry_site *site, const ferry_call *port);
 
 #endif

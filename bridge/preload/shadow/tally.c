@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 enum {
-    AT_ONCE = FERRY_RESULT_BYTES / sizeof(ferry_piece_tally)
+    AT_ONCE = FERRY_RESULT_BYTES / sizeof(ferry_preload_piece_tally)
 };
 
-static void run(ferry_workspace *workspace, const char *tool, const ferry_piece *piece,
+static void run(ferry_workspace *workspace, const char *tool, const ferry_preload_piece *piece,
                 void **arguments)
 {
     char type[8];
@@ -15,14 +15,14 @@ static void run(ferry_workspace *workspace, const char *tool, const ferry_piece 
     ferry_workspace_run(workspace, tool, type, piece->count, arguments);
 }
 
-bool ferry_tally_is_clean(ferry_workspace *workspace, const ferry_pieces *pieces)
+bool ferry_preload_tally_is_clean(ferry_workspace *workspace, const ferry_pieces *pieces)
 {
     if (workspace->sparse) {
         return false;
     }
     uint64_t found = FERRY_STATE_AT(workspace, answer);
     for (size_t i = 0; i < pieces->count; i++) {
-        ferry_piece piece = pieces->items[i];
+        ferry_preload_piece piece = pieces->items[i];
         uint64_t other = ferry_workspace_place(workspace, FERRY_SIDE_OTHER, piece.address);
         run(workspace, "screen", &piece,
             (void *[]){&piece.address, &other, &piece.count, &piece.stride, &found});
@@ -30,7 +30,7 @@ bool ferry_tally_is_clean(ferry_workspace *workspace, const ferry_pieces *pieces
     return !ferry_workspace_take_answer(workspace) && !workspace->error;
 }
 
-static void compare(ferry_workspace *workspace, ferry_piece piece, ferry_tolerance given,
+static void compare(ferry_workspace *workspace, ferry_preload_piece piece, ferry_tolerance given,
                     uint64_t tally)
 {
     struct {
@@ -46,8 +46,9 @@ static void compare(ferry_workspace *workspace, ferry_piece piece, ferry_toleran
                    &tally});
 }
 
-void ferry_tally_compare(ferry_workspace *workspace, const ferry_pieces *pieces,
-                         const ferry_tolerance *tolerances, ferry_piece_tally *tallies)
+void ferry_preload_tally_compare(ferry_workspace *workspace, const ferry_pieces *pieces,
+                                 const ferry_tolerance *tolerances,
+                                 ferry_preload_piece_tally *tallies)
 {
     uint64_t found = FERRY_STATE_AT(workspace, results);
     for (size_t first = 0; first < pieces->count; first += AT_ONCE) {
@@ -63,10 +64,10 @@ void ferry_tally_compare(ferry_workspace *workspace, const ferry_pieces *pieces,
     }
 }
 
-void ferry_tally_perturb(ferry_workspace *workspace, const ferry_pieces *pieces)
+void ferry_preload_tally_perturb(ferry_workspace *workspace, const ferry_pieces *pieces)
 {
     for (size_t i = 0; i < pieces->count; i++) {
-        ferry_piece piece = pieces->items[i];
+        ferry_preload_piece piece = pieces->items[i];
         uint64_t before = ferry_workspace_place(workspace, FERRY_SIDE_BEFORE, piece.address);
         ferry_mask_place marks = ferry_workspace_marks(workspace, piece.address);
         run(workspace, "perturb", &piece,

@@ -24,7 +24,7 @@ typedef struct {
     double worst_absolute;
     double worst_relative;
     double largest; /* of the first side's values, where the sides are unequal */
-} ferry_piece_tally;
+} ferry_preload_piece_tally;
 #define FERRY_INDEX_BITS 40
 
 static inline double ferry_larger(double a, double b)
@@ -34,14 +34,15 @@ static inline double ferry_larger(double a, double b)
 
 /* Whether OTHER has the program's bytes throughout, and all are finite. It needs no mask, and
  * cannot tell on a sparse workspace. */
-bool ferry_tally_is_clean(ferry_workspace *workspace, const ferry_pieces *pieces);
+bool ferry_preload_tally_is_clean(ferry_workspace *workspace, const ferry_pieces *pieces);
 
 /* Holds OTHER against the program's memory. Each piece has its own tolerance; NULL asks for
  * identity in all. */
-void ferry_tally_compare(ferry_workspace *workspace, const ferry_pieces *pieces,
-                         const ferry_tolerance *tolerances, ferry_piece_tally *tallies);
+void ferry_preload_tally_compare(ferry_workspace *workspace, const ferry_pieces *pieces,
+                                 const ferry_tolerance *tolerances,
+                                 ferry_preload_piece_tally *tallies);
 
 /* Changes each marked value in the program's memory that is no longer what it was before. */
-void ferry_tally_perturb(ferry_workspace *workspace, const ferry_pieces *pieces);
+void ferry_preload_tally_perturb(ferry_workspace *workspace, const ferry_pieces *pieces);
 
 #endif

@@ -9,7 +9,7 @@
 
 static ferry_origin ports; /* guarded by the session's lock. It borrows the session's text. */
 
-const ferry_ptx_module *ferry_trial_port_module(const ferry_session *session)
+const ferry_ptx_module *ferry_preload_trial_port_module(const ferry_session *session)
 {
     if (!ports.ptx.data) {
         ports.ptx = session->kernels.text;
@@ -19,7 +19,7 @@ const ferry_ptx_module *ferry_trial_port_module(const ferry_session *session)
 }
 
 /* Where the pointer of the port's buffer `index` lies among its parameters. */
-static size_t pointer_offset(const ferry_trial *trial, size_t index)
+static size_t pointer_offset(const ferry_preload_trial *trial, size_t index)
 {
     const ferry_contract_buffer *buffer =
         &trial->site->original->port->kernel->contract.buffers[index];
@@ -27,7 +27,7 @@ static size_t pointer_offset(const ferry_trial *trial, size_t index)
 }
 
 /* The eight bytes at `offset` among the port's parameters; 0 if no parameter has them all. */
-static uint64_t port_word(const ferry_trial *trial, size_t offset)
+static uint64_t port_word(const ferry_preload_trial *trial, size_t offset)
 {
     const ferry_layout *layout = &trial->port_layout;
     size_t at = ferry_layout_find(layout, offset);
@@ -39,14 +39,14 @@ static uint64_t port_word(const ferry_trial *trial, size_t offset)
     return word;
 }
 
-static bool is_safe(const ferry_trial *trial)
+static bool is_safe(const ferry_preload_trial *trial)
 {
     const ferry_kernel *kernel = trial->site->original->port->kernel;
     return kernel && kernel->track == FERRY_TRACK_SAFE;
 }
 
 /* A safe port writes only to its buffers. It can work on a copy of them, unless it could tell. */
-static bool can_relocate(const ferry_trial *trial, const ferry_ptx_effects *effects)
+static bool can_relocate(const ferry_preload_trial *trial, const ferry_ptx_effects *effects)
 {
     bool can = is_safe(trial) && !effects->lost && !trial->rust.twins->survey.prints;
     for (size_t i = 0; i < effects->root_count && can; i++) {
@@ -59,7 +59,7 @@ static bool can_relocate(const ferry_trial *trial, const ferry_ptx_effects *effe
     return can;
 }
 
-static bool guess_for_original(ferry_trial *trial, ferry_text *why)
+static bool guess_for_original(ferry_preload_trial *trial, ferry_text *why)
 {
     const ferry_original *original = trial->site->original;
     ferry_ptx_effects effects = *ferry_origin_effects(trial->origin, original->signature.symbol);
@@ -74,7 +74,7 @@ static bool guess_for_original(ferry_trial *trial, ferry_text *why)
     return ferry_footprint_add(&trial->footprint, &source, false, why);
 }
 
-static bool guess_for_port(ferry_trial *trial, ferry_text *why)
+static bool guess_for_port(ferry_preload_trial *trial, ferry_text *why)
 {
     const ferry_original *original = trial->site->original;
     const ferry_kernel *kernel = original->port->kernel;
@@ -106,13 +106,13 @@ static bool guess_for_port(ferry_trial *trial, ferry_text *why)
     return true;
 }
 
-bool ferry_trial_open(const ferry_site *site, const ferry_call *port, bool canary,
-                      ferry_trial *trial, ferry_text *why)
+bool ferry_preload_trial_open(const ferry_site *site, const ferry_call *port, bool canary,
+                              ferry_preload_trial *trial, ferry_text *why)
 {
     const ferry_original *original = site->original;
-    *trial =
-        (ferry_trial){site, .canary = canary,
-                      .origin = ferry_origin_find(ferry_handle_identify(site->call->function))};
+    *trial = (ferry_preload_trial){
+        site, .canary = canary,
+        .origin = ferry_origin_find(ferry_handle_identify(site->call->function))};
     if (!trial->origin || !site->context) {
         ferry_text_add(why, site->context ? "ferry cannot read the module that the kernel is in"
                                           : "its thread has no current context");
@@ -120,7 +120,7 @@ bool ferry_trial_open(const ferry_site *site, const ferry_call *port, bool canar
     }
     ferry_handle_layout((ferry_handle){port->function, true, original->port->entry},
                         original->port->parameter_count, &trial->port_layout);
-    ferry_trial_port_module(site->session);
+    ferry_preload_trial_port_module(site->session);
     trial->cpp =
         (ferry_runner){site, site->call, ferry_twins_of(trial->origin, original->signature.symbol)};
     trial->rust = (ferry_runner){site, port, ferry_twins_of(&ports, original->port->entry)};
@@ -137,7 +137,7 @@ bool ferry_trial_open(const ferry_site *site, const ferry_call *port, bool canar
     return true;
 }
 
-void ferry_trial_close(ferry_trial *trial)
+void ferry_preload_trial_close(ferry_preload_trial *trial)
 {
     free(trial->arguments);
     free(trial->port_layout.slots);
@@ -148,7 +148,8 @@ void ferry_trial_close(ferry_trial *trial)
     ferry_footprint_free(&trial->footprint);
 }
 
-static CUresult launch_port(ferry_trial *trial, const ferry_runner *port, ferry_run_way way)
+static CUresult launch_port(ferry_preload_trial *trial, const ferry_runner *port,
+                            ferry_preload_run_way way)
 {
     ferry_workspace *workspace = trial->workspace;
     FERRY_WORKSPACE_DO(workspace, cuEventRecord(workspace->events[0], workspace->stream));
@@ -159,7 +160,7 @@ static CUresult launch_port(ferry_trial *trial, const ferry_runner *port, ferry_
 }
 
 /* Runs the port on the side OTHER, by moving each of its buffers that is in written memory. */
-static CUresult run_relocated(ferry_trial *trial)
+static CUresult run_relocated(ferry_preload_trial *trial)
 {
     const ferry_kernel *kernel = trial->site->original->port->kernel;
     const ferry_layout *layout = &trial->port_layout;
@@ -189,7 +190,7 @@ static CUresult run_relocated(ferry_trial *trial)
 
 /* A kernel that is not repeatable may write where its twin did not. Then there is no telling its
  * bytes from those of another writer, and neither can be put back. */
-static void give_up_undoing(const ferry_trial *trial, const char *whose)
+static void give_up_undoing(const ferry_preload_trial *trial, const char *whose)
 {
     ferry_session_trouble(trial->site->session,
                           "while %s of %s ran, memory changed where ferry had not seen it write. "
@@ -199,7 +200,7 @@ static void give_up_undoing(const ferry_trial *trial, const char *whose)
 }
 
 /* Only safe code is known to have no data race. */
-bool ferry_trial_port_is_repeatable(const ferry_trial *trial)
+bool ferry_preload_trial_port_is_repeatable(const ferry_preload_trial *trial)
 {
     const ferry_ptx_survey *survey = &trial->rust.twins->survey;
     return survey->oblivious || (survey->repeatable && is_safe(trial));
@@ -207,13 +208,14 @@ bool ferry_trial_port_is_repeatable(const ferry_trial *trial)
 
 /* Where a port writes may depend on the order of its threads. Then its twin's run is the one that
  * counts, if that has the same bits, since only its stores are known exactly. */
-static CUresult run_in_place(ferry_trial *trial, ferry_text *why)
+static CUresult run_in_place(ferry_preload_trial *trial, ferry_text *why)
 {
     const ferry_ptx_survey *survey = &trial->rust.twins->survey;
-    bool repeatable = ferry_trial_port_is_repeatable(trial);
-    ferry_run_way way = !repeatable && (!survey->fusable || survey->prints) ? FERRY_RUN_TRACED
-                        : survey->prints                                    ? FERRY_RUN_QUIET
-                                                                            : FERRY_RUN_AS_IT_IS;
+    bool repeatable = ferry_preload_trial_port_is_repeatable(trial);
+    ferry_preload_run_way way = !repeatable && (!survey->fusable || survey->prints)
+                                    ? FERRY_RUN_TRACED
+                                : survey->prints ? FERRY_RUN_QUIET
+                                                 : FERRY_RUN_AS_IT_IS;
     if (way != FERRY_RUN_AS_IT_IS) {
         ferry_observe_reset(trial->workspace);
     }
@@ -233,7 +235,7 @@ static CUresult run_in_place(ferry_trial *trial, ferry_text *why)
 }
 
 /* A way to run the original that prints nothing, and whose writes the mask will cover. */
-static ferry_run_way way_to_rerun(const ferry_trial *trial)
+static ferry_preload_run_way way_to_rerun(const ferry_preload_trial *trial)
 {
     const ferry_ptx_survey *survey = &trial->cpp.twins->survey;
     if (!trial->observed || (survey->oblivious && !survey->prints)) {
@@ -242,12 +244,12 @@ static ferry_run_way way_to_rerun(const ferry_trial *trial)
     return survey->oblivious ? FERRY_RUN_QUIET : FERRY_RUN_WATCHED;
 }
 
-CUresult ferry_trial_run_port(ferry_trial *trial, ferry_text *why)
+CUresult ferry_preload_trial_run_port(ferry_preload_trial *trial, ferry_text *why)
 {
     ferry_sides_save_marked(trial->workspace, trial->relocated);
     if (trial->observed && trial->cpp.twins->survey.prints) {
-        ferry_trial_rerun(trial);
-        ferry_trial_undo(trial);
+        ferry_preload_trial_rerun(trial);
+        ferry_preload_trial_undo(trial);
         ferry_prints_take(trial->workspace, &trial->cpp_prints, why);
     }
     return why->length        ? CUDA_SUCCESS
@@ -255,15 +257,15 @@ CUresult ferry_trial_run_port(ferry_trial *trial, ferry_text *why)
                               : run_in_place(trial, why);
 }
 
-void ferry_trial_compare(ferry_trial *trial, const ferry_tolerance *tolerances)
+void ferry_preload_trial_compare(ferry_preload_trial *trial, const ferry_tolerance *tolerances)
 {
     ferry_observe_late(trial);
-    ferry_tally_compare(trial->workspace, &trial->pieces, tolerances, trial->tallies);
+    ferry_preload_tally_compare(trial->workspace, &trial->pieces, tolerances, trial->tallies);
 }
 
-bool ferry_trial_same(ferry_trial *trial)
+bool ferry_preload_trial_same(ferry_preload_trial *trial)
 {
-    ferry_trial_compare(trial, NULL);
+    ferry_preload_trial_compare(trial, NULL);
     bool same = !trial->workspace->error;
     for (size_t i = 0; i < trial->pieces.count; i++) {
         same &= !trial->tallies[i].unequal;
@@ -271,9 +273,9 @@ bool ferry_trial_same(ferry_trial *trial)
     return same;
 }
 
-char *ferry_trial_take_panic(const ferry_trial *trial)
+char *ferry_preload_trial_take_panic(const ferry_preload_trial *trial)
 {
-    const ferry_context *context = trial->site->context;
+    const ferry_preload_context *context = trial->site->context;
     if (!context->panic || !context->panic->site) {
         return NULL;
     }
@@ -284,7 +286,7 @@ char *ferry_trial_take_panic(const ferry_trial *trial)
     return text.data;
 }
 
-bool ferry_trial_keep(ferry_trial *trial, ferry_text *why)
+bool ferry_preload_trial_keep(ferry_preload_trial *trial, ferry_text *why)
 {
     ferry_workspace *workspace = trial->workspace;
     bool kept = ferry_workspace_make_room(workspace, FERRY_ROOM_KEPT, workspace->side_bytes, why);
@@ -295,20 +297,20 @@ bool ferry_trial_keep(ferry_trial *trial, ferry_text *why)
     return kept;
 }
 
-void ferry_trial_restore(ferry_trial *trial)
+void ferry_preload_trial_restore(ferry_preload_trial *trial)
 {
     ferry_sides_settle(trial->workspace, (ferry_settling){.restore = FERRY_SIDE_KEPT});
 }
 
-void ferry_trial_undo(ferry_trial *trial)
+void ferry_preload_trial_undo(ferry_preload_trial *trial)
 {
     ferry_sides_settle(trial->workspace, (ferry_settling){.restore = FERRY_SIDE_BEFORE});
 }
 
-void ferry_trial_rerun(ferry_trial *trial)
+void ferry_preload_trial_rerun(ferry_preload_trial *trial)
 {
     ferry_workspace *workspace = trial->workspace;
-    ferry_trial_undo(trial);
+    ferry_preload_trial_undo(trial);
     ferry_observe_reset(workspace);
     if (!workspace->error) {
         ferry_workspace_note(workspace,
@@ -320,12 +322,12 @@ void ferry_trial_rerun(ferry_trial *trial)
     }
 }
 
-void ferry_trial_set_reference(ferry_trial *trial)
+void ferry_preload_trial_set_reference(ferry_preload_trial *trial)
 {
     if (way_to_rerun(trial) == FERRY_RUN_AS_IT_IS) {
-        ferry_trial_restore(trial);
+        ferry_preload_trial_restore(trial);
     } else {
-        ferry_trial_rerun(trial);
+        ferry_preload_trial_rerun(trial);
     }
     ferry_sides_settle(trial->workspace, (ferry_settling){.save = FERRY_SIDE_OTHER});
 }

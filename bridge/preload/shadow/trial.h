@@ -16,7 +16,7 @@ typedef struct {
     ferry_footprint footprint;
     ferry_pieces pieces;
     ferry_workspace *workspace;
-    ferry_piece_tally *tallies; /* one for each piece */
+    ferry_preload_piece_tally *tallies; /* one for each piece */
 
     bool canary;    /* only the port will run */
     bool observed;  /* a twin tells where the original writes; if not, a census has to */
@@ -24,48 +24,48 @@ typedef struct {
     bool marked;    /* the mask is this launch's. If not, it can still be made at any time. */
     bool timed;     /* the workspace's events hold the times of both kernels as they are */
     ferry_prints cpp_prints, rust_prints;
-} ferry_trial;
+} ferry_preload_trial;
 
 /* The context must be idle. Close the trial even if this fails, which it says in `why`. The
  * program's memory is as it was in any case. */
-bool ferry_trial_open(const ferry_site *site, const ferry_call *port, bool canary,
-                      ferry_trial *trial, ferry_text *why);
-void ferry_trial_close(ferry_trial *trial);
+bool ferry_preload_trial_open(const ferry_site *site, const ferry_call *port, bool canary,
+                              ferry_preload_trial *trial, ferry_text *why);
+void ferry_preload_trial_close(ferry_preload_trial *trial);
 
 /* The kernel file, parsed; empty if ferry cannot read it. */
-const ferry_ptx_module *ferry_trial_port_module(const ferry_session *session);
+const ferry_ptx_module *ferry_preload_trial_port_module(const ferry_session *session);
 
 /* Whether the port is sure to write just where its twin does. */
-bool ferry_trial_port_is_repeatable(const ferry_trial *trial);
+bool ferry_preload_trial_port_is_repeatable(const ferry_preload_trial *trial);
 
 /* Saves the starting bytes and runs the port, so that its results are on the side OTHER and the
  * program's memory is as it was. Returns what the driver said to the launch. Adds to `why` if the
  * results cannot be compared. */
-CUresult ferry_trial_run_port(ferry_trial *trial, ferry_text *why);
+CUresult ferry_preload_trial_run_port(ferry_preload_trial *trial, ferry_text *why);
 
 /* Holds OTHER against the program's memory, where either kernel wrote. Overwrites the tallies. */
-void ferry_trial_compare(ferry_trial *trial, const ferry_tolerance *tolerances);
+void ferry_preload_trial_compare(ferry_preload_trial *trial, const ferry_tolerance *tolerances);
 
 /* Whether they have the same bytes there. */
-bool ferry_trial_same(ferry_trial *trial);
+bool ferry_preload_trial_same(ferry_preload_trial *trial);
 
 /* Takes the report of a panic, if there was one, and readies the kernel file for the next. Returns
  * NULL, or a description to be freed. The stream must be idle. */
-char *ferry_trial_take_panic(const ferry_trial *trial);
+char *ferry_preload_trial_take_panic(const ferry_preload_trial *trial);
 
 /* Once the original has run, kernels can run again between these two. The program is then left with
  * the results of that first run. Returns false, with the cause, if there is no room to keep them.
  */
-bool ferry_trial_keep(ferry_trial *trial, ferry_text *why);
-void ferry_trial_restore(ferry_trial *trial);
+bool ferry_preload_trial_keep(ferry_preload_trial *trial, ferry_text *why);
+void ferry_preload_trial_restore(ferry_preload_trial *trial);
 
 /* Puts the starting bytes back. */
-void ferry_trial_undo(ferry_trial *trial);
+void ferry_preload_trial_undo(ferry_preload_trial *trial);
 
 /* Runs the original again from the starting bytes. It prints nothing. */
-void ferry_trial_rerun(ferry_trial *trial);
+void ferry_preload_trial_rerun(ferry_preload_trial *trial);
 
 /* Puts on the side OTHER the results that a rerun is to be held against. */
-void ferry_trial_set_reference(ferry_trial *trial);
+void ferry_preload_trial_set_reference(ferry_preload_trial *trial);
 
 #endif

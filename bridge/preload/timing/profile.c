@@ -9,13 +9,13 @@ typedef struct {
     unsigned shared;
 } geometry;
 
-typedef struct ferry_profile {
+typedef struct ferry_preload_profile {
     geometry geometries[FERRY_RECORD_SHAPES];
     ferry_record_shape shapes[FERRY_RECORD_SHAPES];
     size_t shape_count;
     char *nulls;
     void **arguments;
-} ferry_profile;
+} ferry_preload_profile;
 
 static void add_extent(const unsigned extent[3], ferry_text *text)
 {
@@ -28,7 +28,7 @@ static void add_extent(const unsigned extent[3], ferry_text *text)
     }
 }
 
-static void note_shape(ferry_profile *profile, const geometry *shape)
+static void note_shape(ferry_preload_profile *profile, const geometry *shape)
 {
     size_t at = 0;
     while (at < profile->shape_count &&
@@ -51,7 +51,8 @@ static void note_shape(ferry_profile *profile, const geometry *shape)
     }
 }
 
-static void note_nulls(ferry_profile *profile, const ferry_layout *layout, const ferry_call *call)
+static void note_nulls(ferry_preload_profile *profile, const ferry_layout *layout,
+                       const ferry_call *call)
 {
     bool whole = ferry_call_unpack(call, layout, profile->arguments);
     for (size_t i = 0; whole && i < layout->count; i++) {
@@ -64,7 +65,8 @@ static void note_nulls(ferry_profile *profile, const ferry_layout *layout, const
     }
 }
 
-void ferry_profile_note(ferry_session *session, ferry_original *original, const ferry_call *call)
+void ferry_preload_profile_note(ferry_session *session, ferry_original *original,
+                                const ferry_call *call)
 {
     geometry shape = {.shared = call->shared};
     memcpy(shape.grid, call->grid, sizeof shape.grid);
@@ -81,7 +83,7 @@ void ferry_profile_note(ferry_session *session, ferry_original *original, const 
     pthread_mutex_unlock(&session->lock);
 }
 
-void ferry_profile_describe(const ferry_original *original, ferry_record_kernel *kernel)
+void ferry_preload_profile_describe(const ferry_original *original, ferry_record_kernel *kernel)
 {
     if (original->profile) {
         kernel->shapes = original->profile->shapes;

@@ -5,9 +5,10 @@
 #include "preload/launch/call.h"
 
 /* `shared` is the bytes of dynamic shared memory. A graph's kernel is noted once, as it is made. */
-void ferry_profile_note(ferry_session *session, ferry_original *original, const ferry_call *call);
+void ferry_preload_profile_note(ferry_session *session, ferry_original *original,
+                                const ferry_call *call);
 
 /* Fills in that part of a kernel's record. The caller holds the session's lock. */
-void ferry_profile_describe(const ferry_original *original, ferry_record_kernel *kernel);
+void ferry_preload_profile_describe(const ferry_original *original, ferry_record_kernel *kernel);
 
 #endif

@@ -63,7 +63,8 @@ static uint64_t next_gap(const ferry_time *time)
     return 1 + ferry_hash_mix(time->launches) % (2 * mean - 1);
 }
 
-static ferry_stopwatch *take_watch(ferry_context *context, ferry_time *time, CUstream stream)
+static ferry_stopwatch *take_watch(ferry_preload_context *context, ferry_time *time,
+                                   CUstream stream)
 {
     if (!context->stopwatches) {
         context->stopwatches = ferry_alloc(1, sizeof *context->stopwatches);
@@ -91,7 +92,7 @@ static ferry_stopwatch *take_watch(ferry_context *context, ferry_time *time, CUs
     return watch;
 }
 
-ferry_stopwatch *ferry_timing_start(ferry_session *session, ferry_context *context,
+ferry_stopwatch *ferry_timing_start(ferry_session *session, ferry_preload_context *context,
                                     ferry_time *time, CUstream stream)
 {
     FERRY_DEFAULT_FLOAT_MODE;
@@ -118,7 +119,7 @@ void ferry_timing_stop(ferry_session *session, ferry_stopwatch *watch, CUresult 
     pthread_mutex_unlock(&session->lock);
 }
 
-void ferry_timing_close(ferry_context *context)
+void ferry_timing_close(ferry_preload_context *context)
 {
     FERRY_DEFAULT_FLOAT_MODE;
     stopwatches *all = context->stopwatches;

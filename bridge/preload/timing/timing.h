@@ -9,7 +9,7 @@
 typedef struct ferry_stopwatch ferry_stopwatch;
 
 /* Counts a launch that is about to go into `stream`. Returns NULL unless it is to be timed. */
-ferry_stopwatch *ferry_timing_start(ferry_session *session, ferry_context *context,
+ferry_stopwatch *ferry_timing_start(ferry_session *session, ferry_preload_context *context,
                                     ferry_time *time, CUstream stream);
 
 /* Takes NULL. */
@@ -38,7 +38,7 @@ static inline CUresult ferry_timing_send(const ferry_site *site)
 
 /* Takes in what has finished, and gives up the events, before the context ends. The caller holds
  * the session's lock. */
-void ferry_timing_close(ferry_context *context);
+void ferry_timing_close(ferry_preload_context *context);
 
 /* The estimate for all launches. */
 uint64_t ferry_timing_total(const ferry_time *time);

@@ -85,7 +85,7 @@ static bool try_library(const char *name)
 static bool try_beside(const char *program)
 {
     ferry_strings paths = {0};
-    ferry_program_search(program, &paths);
+    ferry_path_search(program, &paths);
     for (size_t i = 0; i < paths.count && !clang.path; i++) {
         char *folder = ferry_path_parent(paths.items[i]);
         char *library = ferry_format("%s/../lib/libclang.so.13", folder);

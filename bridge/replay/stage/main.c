@@ -23,7 +23,7 @@ static ferry_status replay(const char *path, uint64_t times)
 int main(int argc, char **argv)
 {
     uint64_t times;
-    if (argc != 3 || ferry_number_parse_count(argv[1], &times) || !ferry_replay_begin()) {
+    if (argc != 3 || ferry_parse_count(argv[1], &times) || !ferry_replay_begin()) {
         return ferry_fail(FERRY_EXIT_TROUBLE, "this program is a part of ferry replay");
     }
     return replay(argv[2], times) == FERRY_OK ? EXIT_SUCCESS : FERRY_EXIT_TROUBLE;

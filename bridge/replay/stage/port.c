@@ -48,7 +48,7 @@ const ferry_kernel *ferry_replay_port(const ferry_capture *capture)
     ferry_signature_parse(capture->symbol, &signature);
     const ferry_kernel *found = NULL;
     for (size_t i = 0; i < file.port_count; i++) {
-        const ferry_port *port = &file.ports[i];
+        const ferry_kernel_port *port = &file.ports[i];
         char *listed = ferry_format(",%s,", port->entry);
         if (strstr(plan.ports, listed) && ferry_signature_matches(&signature, port->target) &&
             fits(port->kernel, capture)) {

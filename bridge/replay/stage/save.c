@@ -185,7 +185,7 @@ static void mark_file(void)
 {
     char *mark = ferry_format(FERRY_REPLAY_SAVE_MARK "%d\n", FERRY_REPLAY_SAVE_VERSION);
     int descriptor = (int)must(open(path, O_WRONLY | O_CLOEXEC));
-    must(ferry_write_all(descriptor, mark, strlen(mark)) ? close(descriptor) : -1);
+    must(ferry_file_write_all(descriptor, mark, strlen(mark)) ? close(descriptor) : -1);
     free(mark);
 }
 

@@ -1,7 +1,7 @@
 #include "report/runs/shadow_json.h"
 
-json_t *ferry_divergence_encode(const ferry_divergence *first, const char *kernel, int rank,
-                                const char *host)
+json_t *ferry_report_divergence_encode(const ferry_divergence *first, const char *kernel, int rank,
+                                       const char *host)
 {
     const ferry_document_member members[] = {
         {"kernel", ferry_document_text(kernel)},
@@ -19,7 +19,7 @@ json_t *ferry_divergence_encode(const ferry_divergence *first, const char *kerne
     return ferry_document_object(members, FERRY_COUNT_OF(members));
 }
 
-json_t *ferry_shadow_encode(const ferry_shadow_record *total)
+json_t *ferry_report_shadow_encode(const ferry_record_shadow_record *total)
 {
     json_t *ulps = json_array();
     for (int i = 0; i < FERRY_ULP_BUCKETS; i++) {

@@ -6,9 +6,9 @@
 #include "record/shadow.h"
 
 /* Without its divergence. */
-json_t *ferry_shadow_encode(const ferry_shadow_record *total);
+json_t *ferry_report_shadow_encode(const ferry_record_shadow_record *total);
 
-json_t *ferry_divergence_encode(const ferry_divergence *first, const char *kernel, int rank,
-                                const char *host);
+json_t *ferry_report_divergence_encode(const ferry_divergence *first, const char *kernel, int rank,
+                                       const char *host);
 
 #endif

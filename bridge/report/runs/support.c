@@ -49,7 +49,7 @@ static const char *find_lack(const ferry_report_run *run, const json_t *stated)
 {
     const ferry_record_kernel *seen =
         ferry_report_run_port(run, ferry_document_get(stated, "name", ""));
-    const ferry_shadow_record *shadow = seen ? seen->shadow : NULL;
+    const ferry_record_shadow_record *shadow = seen ? seen->shadow : NULL;
     if (!seen || !seen->launches) {
         return "never ran";
     }

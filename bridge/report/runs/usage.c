@@ -17,8 +17,8 @@ static int by_time(const void *left, const void *right)
 {
     const ferry_record_kernel *a = left;
     const ferry_record_kernel *b = right;
-    int order =
-        (ferry_kernel_ns(a) < ferry_kernel_ns(b)) - (ferry_kernel_ns(a) > ferry_kernel_ns(b));
+    int order = (ferry_report_kernel_ns(a) < ferry_report_kernel_ns(b)) -
+                (ferry_report_kernel_ns(a) > ferry_report_kernel_ns(b));
     return order ? order : strverscmp(a->name, b->name);
 }
 
@@ -90,7 +90,7 @@ const ferry_divergence *ferry_usage_first_divergence(const ferry_record_set *set
     const ferry_divergence *first = NULL;
     for (const ferry_record *record = set->records; record < set->records + set->count; record++) {
         for (size_t i = 0; i < record->kernel_count; i++) {
-            const ferry_shadow_record *shadow = record->kernels[i].shadow;
+            const ferry_record_shadow_record *shadow = record->kernels[i].shadow;
             if (shadow && shadow->first.launch && strcmp(record->kernels[i].symbol, symbol) == 0 &&
                 (!first || shadow->first.sequence < first->sequence)) {
                 first = &shadow->first;

@@ -23,7 +23,7 @@ const ferry_divergence *ferry_usage_first_divergence(const ferry_record_set *set
                                                      const char *symbol,
                                                      const ferry_record **where);
 
-static inline uint64_t ferry_kernel_ns(const ferry_record_kernel *kernel)
+static inline uint64_t ferry_report_kernel_ns(const ferry_record_kernel *kernel)
 {
     return kernel->cpp_ns + kernel->rust_ns;
 }

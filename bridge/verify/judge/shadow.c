@@ -34,7 +34,7 @@ static void take_divergence(const ferry_record *record, const ferry_divergence *
 
 /* The record of a process that was killed may be from the middle of a launch. */
 static bool adds_up(const ferry_record *record, const ferry_record_kernel *seen,
-                    const ferry_shadow_record *part)
+                    const ferry_record_shadow_record *part)
 {
     return (!record->finished || part->compared + part->skipped <= seen->launches) &&
            part->differed <= part->compared && !part->differed == !part->first.launch &&
@@ -47,7 +47,8 @@ static bool adds_up(const ferry_record *record, const ferry_record_kernel *seen,
 static bool merge(const ferry_record *record, const ferry_record_kernel *seen,
                   ferry_verdict_shadow *shadow, ferry_verdict *verdict)
 {
-    const ferry_shadow_record *part = seen->shadow ? seen->shadow : &(ferry_shadow_record){0};
+    const ferry_record_shadow_record *part =
+        seen->shadow ? seen->shadow : &(ferry_record_shadow_record){0};
     if (!adds_up(record, seen, part)) {
         return false;
     }
@@ -57,7 +58,7 @@ static bool merge(const ferry_record *record, const ferry_record_kernel *seen,
         keep_first(verdict, &shadow->total.why_not, part->why_not);
     }
     keep_first(verdict, &shadow->total.too_noisy, part->too_noisy);
-    ferry_shadow_record_add(&shadow->total, part);
+    ferry_record_shadow_record_add(&shadow->total, part);
     take_divergence(record, &part->first, shadow, verdict);
     return true;
 }
@@ -79,7 +80,7 @@ static void merge_record(const ferry_record *record, ferry_verdict *verdict)
 
 static void judge_nans(const ferry_verdict_kernel *kernel, bool allowed, ferry_verdict *verdict)
 {
-    const ferry_shadow_record *total = &kernel->shadow.total;
+    const ferry_record_shadow_record *total = &kernel->shadow.total;
     if (total->blown_up && !allowed) {
         ferry_verdict_problem(verdict, "not-finite",
                               "%s is unverified: in %s of its launches, what both kernels wrote to "
@@ -110,7 +111,7 @@ static void judge_padding(const ferry_verdict_kernel *kernel, ferry_verdict *ver
 
 static void judge_coverage(const ferry_verdict_kernel *kernel, ferry_verdict *verdict)
 {
-    const ferry_shadow_record *total = &kernel->shadow.total;
+    const ferry_record_shadow_record *total = &kernel->shadow.total;
     if (kernel->refusal) {
         ferry_verdict_problem(verdict, "refused", "%s is unverified: %s", kernel->name,
                               kernel->refusal);

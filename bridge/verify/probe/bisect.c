@@ -9,7 +9,7 @@
 
 typedef struct {
     const ferry_inquiry *inquiry;
-    ferry_noise *noise;
+    ferry_verify_noise *noise;
     ferry_strings suspects;
     size_t runs;
     size_t broken; /* runs in which the job failed */
@@ -35,7 +35,8 @@ static ferry_culprits_answer try_subset(void *context, const bool *chosen)
     self->status = ferry_probe_run(self->inquiry, &launch, FERRY_LAUNCH_SWAPPED, "bisect",
                                    ++self->runs, FERRY_DIFFER_JUDGE, &probe);
     if (self->status == FERRY_OK) {
-        self->status = ferry_noise_judge(self->inquiry, self->noise, &probe.trial, &probe.found);
+        self->status =
+            ferry_verify_noise_judge(self->inquiry, self->noise, &probe.trial, &probe.found);
     }
     self->broken += ferry_probe_broke(&probe);
     bool fails = ferry_probe_broke(&probe) || ferry_probe_difference(&probe);
@@ -108,7 +109,7 @@ static void report(const bisection *self, size_t rest, ferry_verdict *verdict)
     }
 }
 
-ferry_status ferry_bisect(const ferry_inquiry *inquiry, ferry_noise *noise)
+ferry_status ferry_bisect(const ferry_inquiry *inquiry, ferry_verify_noise *noise)
 {
     ferry_verdict *verdict = inquiry->session->verdict;
     if (verdict->baseline == FERRY_BASELINE_VARIES) {

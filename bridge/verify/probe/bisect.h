@@ -6,6 +6,6 @@
 
 /* For outputs that differ: runs the job with fewer ports swapped, and enters in the session's
  * verdict the smallest sets that change them. That never alters the exit status. */
-ferry_status ferry_bisect(const ferry_inquiry *inquiry, ferry_noise *noise);
+ferry_status ferry_bisect(const ferry_inquiry *inquiry, ferry_verify_noise *noise);
 
 #endif

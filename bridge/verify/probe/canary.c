@@ -45,7 +45,7 @@ static ferry_verdict_canary judge(const ferry_probe *probe, const char *port, bo
     return FERRY_CANARY_UNNOTICED;
 }
 
-static ferry_status try_port(const ferry_inquiry *inquiry, ferry_noise *noise, size_t number,
+static ferry_status try_port(const ferry_inquiry *inquiry, ferry_verify_noise *noise, size_t number,
                              bool required, ferry_verdict_kernel *kernel)
 {
     ferry_launch launch = *inquiry->launch;
@@ -57,7 +57,7 @@ static ferry_status try_port(const ferry_inquiry *inquiry, ferry_noise *noise, s
     ferry_status status = ferry_probe_run(inquiry, &launch, FERRY_LAUNCH_SWAPPED, "canary", number,
                                           FERRY_DIFFER_JUDGE, &probe);
     if (status == FERRY_OK) {
-        status = ferry_noise_judge(inquiry, noise, &probe.trial, &probe.found);
+        status = ferry_verify_noise_judge(inquiry, noise, &probe.trial, &probe.found);
     }
     if (status == FERRY_OK) {
         kernel->canary = judge(&probe, kernel->name, required, inquiry->session->verdict);
@@ -85,7 +85,7 @@ static void report(ferry_verdict *verdict, ferry_verdict_canary outcome, const c
     ferry_strings_free(&names);
 }
 
-ferry_status ferry_canary(const ferry_inquiry *inquiry, ferry_noise *noise)
+ferry_status ferry_canary(const ferry_inquiry *inquiry, ferry_verify_noise *noise)
 {
     ferry_verdict *verdict = inquiry->session->verdict;
     ferry_status status = FERRY_OK;
@@ -93,7 +93,7 @@ ferry_status ferry_canary(const ferry_inquiry *inquiry, ferry_noise *noise)
     for (size_t i = 0, runs = 0; i < verdict->kernel_count && status == FERRY_OK; i++) {
         ferry_verdict_kernel *kernel = &verdict->kernels[i];
         /* Nothing in a graph can be perturbed, nor can results that a kernel does not have. */
-        const ferry_shadow_record *shadow = &kernel->shadow.total;
+        const ferry_record_shadow_record *shadow = &kernel->shadow.total;
         bool worth_trying = kernel->launch_check == FERRY_LAUNCHES_INCONCLUSIVE &&
                             kernel->in_graphs < kernel->swaps &&
                             (!shadow->compared || shadow->effective || shadow->differed);

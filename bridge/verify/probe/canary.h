@@ -7,7 +7,7 @@
 /* For outputs that match: runs the job once more for each tested port. Under --canary, one whose
  * run still matches becomes unverified, and a problem of the session's verdict. Otherwise only
  * those are tried whose launches were inconclusive, and such a run is a note. */
-ferry_status ferry_canary(const ferry_inquiry *inquiry, ferry_noise *noise);
+ferry_status ferry_canary(const ferry_inquiry *inquiry, ferry_verify_noise *noise);
 
 static inline bool ferry_canary_reached(const ferry_verdict_kernel *kernel)
 {

@@ -33,7 +33,7 @@ static ferry_settings shadow_settings(const ferry_settings *given)
 /* Launches that could not be compared do not take away from those that could. */
 static bool has_agreed(const ferry_verdict *found, const ferry_verdict_kernel *kernel)
 {
-    const ferry_shadow_record *total = &kernel->shadow.total;
+    const ferry_record_shadow_record *total = &kernel->shadow.total;
     bool agreed = total->compared && total->effective && !total->differed;
     for (size_t i = 0; agreed && i < found->problems.count; i++) {
         const ferry_verdict_finding *problem = &found->problems.items[i];
@@ -49,7 +49,7 @@ static void take_shadow(const ferry_verdict_shadow *found, ferry_verdict_kernel 
                         ferry_verdict *verdict)
 {
     kernel->shadow = *found;
-    ferry_shadow_record *total = &kernel->shadow.total;
+    ferry_record_shadow_record *total = &kernel->shadow.total;
     const char **const texts[] = {&total->why_not, &total->too_noisy, &kernel->shadow.first_host};
     for (size_t i = 0; i < FERRY_COUNT_OF(texts); i++) {
         *texts[i] = ferry_verdict_keep(verdict, *texts[i]);
@@ -215,7 +215,7 @@ static void note_inconclusive(ferry_verdict *verdict)
 {
     for (size_t i = 0; i < verdict->kernel_count; i++) {
         const ferry_verdict_kernel *kernel = &verdict->kernels[i];
-        const ferry_shadow_record *total = &kernel->shadow.total;
+        const ferry_record_shadow_record *total = &kernel->shadow.total;
         const char *why =
             kernel->beyond_canary
                 ? "some differ, perhaps by more than rounding, and no canary makes up for that"
@@ -233,7 +233,7 @@ static void note_inconclusive(ferry_verdict *verdict)
     }
 }
 
-ferry_status ferry_confirm(const ferry_inquiry *inquiry, ferry_noise *noise)
+ferry_status ferry_confirm(const ferry_inquiry *inquiry, ferry_verify_noise *noise)
 {
     ferry_verdict *verdict = inquiry->session->verdict;
     const ferry_settings *settings = inquiry->session->settings;

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Enters the field if it is new. */
-static ferry_noise_level *find(ferry_noise *noise, const ferry_verdict_output *output,
+static ferry_noise_level *find(ferry_verify_noise *noise, const ferry_verdict_output *output,
                                const ferry_verdict_field *field)
 {
     char *key = ferry_format("%zu %s%s", strlen(output->name), output->name, field->path);
@@ -18,7 +18,7 @@ static ferry_noise_level *find(ferry_noise *noise, const ferry_verdict_output *o
     return own;
 }
 
-static void absorb(ferry_noise *noise, const ferry_verdict *rerun)
+static void absorb(ferry_verify_noise *noise, const ferry_verdict *rerun)
 {
     for (size_t i = 0; i < rerun->output_count; i++) {
         const ferry_verdict_output *output = &rerun->outputs[i];
@@ -36,7 +36,8 @@ static void absorb(ferry_noise *noise, const ferry_verdict *rerun)
     }
 }
 
-static ferry_status rerun(const ferry_inquiry *inquiry, ferry_noise *noise, ferry_verdict *verdict)
+static ferry_status rerun(const ferry_inquiry *inquiry, ferry_verify_noise *noise,
+                          ferry_verdict *verdict)
 {
     ferry_probe probe;
     ferry_status status = ferry_probe_run(inquiry, inquiry->launch, FERRY_LAUNCH_BASELINE, "rerun",
@@ -57,7 +58,7 @@ static ferry_noise_outcome weigh(const ferry_verdict_field *field, const ferry_n
     return ferry_noise_weigh(own, field->smooth, field->worst, cap);
 }
 
-static bool any_beyond(ferry_noise *noise, const ferry_verdict *verdict, double cap)
+static bool any_beyond(ferry_verify_noise *noise, const ferry_verdict *verdict, double cap)
 {
     for (size_t i = 0; i < verdict->output_count; i++) {
         const ferry_verdict_output *output = &verdict->outputs[i];
@@ -72,10 +73,10 @@ static bool any_beyond(ferry_noise *noise, const ferry_verdict *verdict, double 
 }
 
 /* Whether the trial is so far off that no noise under the cap could cover it. */
-static ferry_status find_hopeless(const ferry_inquiry *inquiry, ferry_noise *noise,
+static ferry_status find_hopeless(const ferry_inquiry *inquiry, ferry_verify_noise *noise,
                                   const ferry_trial *trial, double cap, bool *hopeless)
 {
-    const ferry_session *session = inquiry->session;
+    const ferry_verify_session *session = inquiry->session;
     ferry_verdict sized = {0};
     ferry_status status = ferry_differ_compare(session->differ, FERRY_DIFFER_MEASURE, session->home,
                                                trial->folder, inquiry->baseline, trial, &sized);
@@ -94,7 +95,7 @@ static ferry_status find_hopeless(const ferry_inquiry *inquiry, ferry_noise *noi
     return status;
 }
 
-static ferry_status measure(const ferry_inquiry *inquiry, ferry_noise *noise,
+static ferry_status measure(const ferry_inquiry *inquiry, ferry_verify_noise *noise,
                             const ferry_trial *trial, double cap, ferry_verdict *verdict)
 {
     uint64_t least = ferry_setting_count(inquiry->session->settings, FERRY_SETTING_NOISE_RUNS);
@@ -142,7 +143,7 @@ static void add_beyond(const char *text, const ferry_noise_level *own, size_t ru
     }
 }
 
-static void settle(ferry_noise *noise, double cap, ferry_verdict_output *output,
+static void settle(ferry_verify_noise *noise, double cap, ferry_verdict_output *output,
                    ferry_verdict *verdict)
 {
     ferry_strings standing = {0};
@@ -173,8 +174,8 @@ static void settle(ferry_noise *noise, double cap, ferry_verdict_output *output,
     output->differences = standing;
 }
 
-ferry_status ferry_noise_judge(const ferry_inquiry *inquiry, ferry_noise *noise,
-                               const ferry_trial *trial, ferry_verdict *verdict)
+ferry_status ferry_verify_noise_judge(const ferry_inquiry *inquiry, ferry_verify_noise *noise,
+                                      const ferry_trial *trial, ferry_verdict *verdict)
 {
     const ferry_settings *settings = inquiry->session->settings;
     bool differs = false;
@@ -196,7 +197,7 @@ ferry_status ferry_noise_judge(const ferry_inquiry *inquiry, ferry_noise *noise,
     return status;
 }
 
-ferry_status ferry_noise_check_baseline(const ferry_inquiry *inquiry)
+ferry_status ferry_verify_noise_check_baseline(const ferry_inquiry *inquiry)
 {
     ferry_verdict *verdict = inquiry->session->verdict;
     ferry_probe probe;

@@ -11,15 +11,15 @@ typedef struct {
     size_t runs;
     bool failed;          /* a rerun went wrong */
     ferry_hashmap fields; /* a ferry_noise_level for each output and path; free it */
-} ferry_noise;
+} ferry_verify_noise;
 
 /* Under --tolerance noise, weighs the differences of `trial` in its `verdict`, and reruns the
  * baseline as often as that needs. Those within the noise are struck out. So are those that cannot
  * be judged, which become problems. Otherwise it does nothing. */
-ferry_status ferry_noise_judge(const ferry_inquiry *inquiry, ferry_noise *noise,
-                               const ferry_trial *trial, ferry_verdict *verdict);
+ferry_status ferry_verify_noise_judge(const ferry_inquiry *inquiry, ferry_verify_noise *noise,
+                                      const ferry_trial *trial, ferry_verdict *verdict);
 
 /* Reruns the baseline once, and says in the session's verdict whether it matches itself. */
-ferry_status ferry_noise_check_baseline(const ferry_inquiry *inquiry);
+ferry_status ferry_verify_noise_check_baseline(const ferry_inquiry *inquiry);
 
 #endif

@@ -19,7 +19,7 @@ ferry_status ferry_probe_run_job(const ferry_inquiry *inquiry, const ferry_launc
                                  ferry_launch_mode mode, const char *kind, size_t number,
                                  ferry_probe *probe, bool *sound)
 {
-    ferry_session *session = inquiry->session;
+    ferry_verify_session *session = inquiry->session;
     ferry_verdict *verdict = session->verdict;
     *probe = (ferry_probe){
         .found = {.device = verdict->device,
@@ -29,7 +29,7 @@ ferry_status ferry_probe_run_job(const ferry_inquiry *inquiry, const ferry_launc
     const ferry_settings *settings = session->settings;
     session->settings = launch->settings;
     session->verdict = &probe->found;
-    ferry_status status = ferry_session_run(
+    ferry_status status = ferry_verify_session_run(
         session, launch, mode, ferry_verdict_keep(verdict, name), &probe->trial, sound);
     session->verdict = verdict;
     session->settings = settings;
@@ -44,7 +44,7 @@ ferry_status ferry_probe_run(const ferry_inquiry *inquiry, const ferry_launch *l
                              ferry_launch_mode mode, const char *kind, size_t number,
                              ferry_differ_task task, ferry_probe *probe)
 {
-    const ferry_session *session = inquiry->session;
+    const ferry_verify_session *session = inquiry->session;
     bool sound;
     ferry_status status = ferry_probe_run_job(inquiry, launch, mode, kind, number, probe, &sound);
     if (!sound) {

@@ -5,7 +5,7 @@
 #include "verify/run/session.h"
 
 typedef struct {
-    ferry_session *session;
+    ferry_verify_session *session;
     const ferry_launch *launch;
     const ferry_trial *baseline;
 } ferry_inquiry;

@@ -25,7 +25,7 @@ static void note_files(ferry_verdict *verdict, const char *code, const ferry_str
                        const char *what)
 {
     if (paths->count) {
-        char *list = ferry_wording_paths(paths);
+        char *list = ferry_guard_wording_paths(paths);
         char *text = ferry_format("%s: %s", list, what);
         note_once(verdict, code, text);
         free(text);
@@ -35,7 +35,7 @@ static void note_files(ferry_verdict *verdict, const char *code, const ferry_str
 
 /* A file that --output spells out is the job's, even if a step that ferry cannot follow wrote it.
  */
-static bool is_named_output(const ferry_session *session, const char *path)
+static bool is_named_output(const ferry_verify_session *session, const char *path)
 {
     const ferry_strings *patterns = ferry_setting_list(session->settings, FERRY_SETTING_OUTPUT);
     bool named = false;
@@ -48,7 +48,7 @@ static bool is_named_output(const ferry_session *session, const char *path)
 }
 
 /* `writes` is NULL between trials. */
-static ferry_status release_copied(ferry_session *session, const ferry_writes *writes,
+static ferry_status release_copied(ferry_verify_session *session, const ferry_writes *writes,
                                    ferry_strings *released)
 {
     const ferry_strings *paths = &session->journal.lines[FERRY_JOURNAL_COPIED];
@@ -67,7 +67,7 @@ static ferry_status release_copied(ferry_session *session, const ferry_writes *w
     return status;
 }
 
-static ferry_status reset_copied(ferry_session *session, const ferry_collection *collection,
+static ferry_status reset_copied(ferry_verify_session *session, const ferry_collection *collection,
                                  ferry_strings *reset)
 {
     ferry_strings released = {0}, inputs = {0};
@@ -78,7 +78,7 @@ static ferry_status reset_copied(ferry_session *session, const ferry_collection 
         }
     }
     if (inputs.count) {
-        char *list = ferry_wording_paths(&inputs);
+        char *list = ferry_guard_wording_paths(&inputs);
         ferry_verdict_problem(
             session->verdict, "input-changed",
             "%s: changed during the %s run, but by no process that ferry followed\n"
@@ -97,7 +97,7 @@ static ferry_status reset_copied(ferry_session *session, const ferry_collection 
 }
 
 /* What is still there of the job's, under a name that the user's file is to get back. */
-static void remember_written(ferry_session *session, const ferry_writes *writes, bool reset)
+static void remember_written(ferry_verify_session *session, const ferry_writes *writes, bool reset)
 {
     const ferry_journal *journal = &session->journal;
     for (size_t i = 0; i < writes->count; i++) {
@@ -111,7 +111,7 @@ static void remember_written(ferry_session *session, const ferry_writes *writes,
     ferry_paths_sort(&session->written);
 }
 
-static bool is_capture(const ferry_session *session, const char *path)
+static bool is_capture(const ferry_verify_session *session, const char *path)
 {
     const char *given = ferry_setting_text(session->settings, FERRY_SETTING_CAPTURE_DIVERGENCE);
     char *folder = given ? ferry_path_resolve(given, NULL) : NULL;
@@ -122,7 +122,7 @@ static bool is_capture(const ferry_session *session, const char *path)
     return is_one;
 }
 
-static void name_changed(ferry_session *session, const ferry_collection *collection,
+static void name_changed(ferry_verify_session *session, const ferry_collection *collection,
                          const ferry_strings *reset, const ferry_undo *undo)
 {
     ferry_verdict *verdict = session->verdict;
@@ -152,7 +152,7 @@ static void name_changed(ferry_session *session, const ferry_collection *collect
 }
 
 /* The first trial shows the job's inputs. A later one may go on from what the first has left. */
-static void take_reads(ferry_session *session, const ferry_collection *collection)
+static void take_reads(ferry_verify_session *session, const ferry_collection *collection)
 {
     const ferry_strings *read = &collection->writes.read;
     ferry_strings inherited = {0};
@@ -172,7 +172,7 @@ static void take_reads(ferry_session *session, const ferry_collection *collectio
     ferry_strings_free(&inherited);
 }
 
-ferry_status ferry_clear_up(ferry_session *session, const ferry_collection *collection)
+ferry_status ferry_clear_up(ferry_verify_session *session, const ferry_collection *collection)
 {
     const ferry_trial *trial = collection->trial;
     ferry_strings reset = {0}, outputs = {0};
@@ -193,7 +193,7 @@ ferry_status ferry_clear_up(ferry_session *session, const ferry_collection *coll
     return status == FERRY_OK ? undone : status;
 }
 
-ferry_status ferry_clear_up_release(ferry_session *session)
+ferry_status ferry_clear_up_release(ferry_verify_session *session)
 {
     ferry_strings released = {0};
     ferry_status status = release_copied(session, NULL, &released);

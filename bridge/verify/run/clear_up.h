@@ -6,9 +6,9 @@
 #include "verify/run/collect.h"
 
 /* Resets the copied files, undoes the trial's other writes, and names them in the verdict. */
-ferry_status ferry_clear_up(ferry_session *session, const ferry_collection *collection);
+ferry_status ferry_clear_up(ferry_verify_session *session, const ferry_collection *collection);
 
 /* Before the user's files go back: gives up the names that others have written to meanwhile. */
-ferry_status ferry_clear_up_release(ferry_session *session);
+ferry_status ferry_clear_up_release(ferry_verify_session *session);
 
 #endif

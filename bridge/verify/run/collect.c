@@ -32,7 +32,7 @@ typedef struct {
 } file_system;
 
 typedef struct {
-    ferry_session *session;
+    ferry_verify_session *session;
     const ferry_collection *from;
     ferry_trial *trial;
     int64_t end_ns;
@@ -90,7 +90,7 @@ static bool in_run_folder(const collector *self, const char *path)
 /* `path` is a regular file, and not a link to one. */
 static file_kind classify(collector *self, const char *path)
 {
-    const ferry_session *session = self->session;
+    const ferry_verify_session *session = self->session;
     ferry_guard_state state = ferry_guard_state_of(&session->journal, path);
     if (state == FERRY_GUARD_UNCHANGED) {
         return ferry_paths_contain(&session->inputs, path) ? INPUT : UNTOUCHED;
@@ -155,7 +155,7 @@ static void judge_matches(const collector *self, const ferry_strings by_kind[FIL
     ferry_verdict *verdict = self->session->verdict;
     const char *run = self->trial->name;
     file_kind worst = by_kind[FOREIGN].count ? FOREIGN : by_kind[STALE].count ? STALE : UNTOUCHED;
-    char *list = ferry_wording_paths(&by_kind[worst]);
+    char *list = ferry_guard_wording_paths(&by_kind[worst]);
     if (worst == FOREIGN) {
         ferry_verdict_problem(
             verdict, "unaccounted-output",
@@ -294,7 +294,7 @@ static ferry_status follow_links(collector *self)
 
 static ferry_status keep(collector *self, const char *path, bool compared)
 {
-    const ferry_session *session = self->session;
+    const ferry_verify_session *session = self->session;
     bool stays = in_run_folder(self, path);
     char *place =
         stays ? ferry_strdup(path) : ferry_results_place(self->trial->folder, session->home, path);
@@ -360,7 +360,7 @@ static void check_preload(const collector *self)
     free(deed);
 }
 
-ferry_status ferry_collect(ferry_session *session, const ferry_collection *collection)
+ferry_status ferry_collect(ferry_verify_session *session, const ferry_collection *collection)
 {
     collector self = {.session = session, .from = collection, .trial = collection->trial};
     if (!ferry_clock_read(self.trial->folder, &self.end_ns)) {

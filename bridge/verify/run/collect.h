@@ -18,6 +18,6 @@ typedef struct {
 /* Fills in the trial's outputs, and moves them into its folder; those that took the place of a file
  * get there by ferry_guard_reset or ferry_undo_run. Outputs that are missing, old or not known to
  * be the job's are problems of the verdict. */
-ferry_status ferry_collect(ferry_session *session, const ferry_collection *collection);
+ferry_status ferry_collect(ferry_verify_session *session, const ferry_collection *collection);
 
 #endif

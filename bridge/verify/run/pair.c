@@ -26,7 +26,7 @@ static bool judge_saved(const ferry_launch *launch, ferry_trial *baseline, ferry
     return sound;
 }
 
-static ferry_status get_baseline(ferry_session *session, const ferry_launch *launch,
+static ferry_status get_baseline(ferry_verify_session *session, const ferry_launch *launch,
                                  ferry_trial *baseline, bool *sound)
 {
     const json_t *job = json_object_get(session->verdict->job, "for_baseline");
@@ -35,14 +35,14 @@ static ferry_status get_baseline(ferry_session *session, const ferry_launch *lau
         status = ferry_saved_read(session, job, baseline);
         *sound = status == FERRY_OK && judge_saved(launch, baseline, session->verdict);
     } else {
-        status = ferry_session_run(session, launch, FERRY_LAUNCH_BASELINE, FERRY_RESULTS_BASELINE,
-                                   baseline, sound);
+        status = ferry_verify_session_run(session, launch, FERRY_LAUNCH_BASELINE,
+                                          FERRY_RESULTS_BASELINE, baseline, sound);
         status = status == FERRY_OK && *sound ? ferry_saved_write(job, baseline) : status;
     }
     return status;
 }
 
-ferry_status ferry_pair_run(ferry_session *session, const ferry_launch *launch,
+ferry_status ferry_pair_run(ferry_verify_session *session, const ferry_launch *launch,
                             ferry_trial *baseline, ferry_trial *swapped, bool *comparable)
 {
     ferry_verdict *verdict = session->verdict;
@@ -53,8 +53,8 @@ ferry_status ferry_pair_run(ferry_session *session, const ferry_launch *launch,
         (!verdict->against && !ferry_judge_baseline(&launch->selected, baseline, verdict))) {
         return status;
     }
-    status = ferry_session_run(session, launch, FERRY_LAUNCH_SWAPPED, FERRY_RESULTS_SWAPPED,
-                               swapped, &sound);
+    status = ferry_verify_session_run(session, launch, FERRY_LAUNCH_SWAPPED, FERRY_RESULTS_SWAPPED,
+                                      swapped, &sound);
     *comparable =
         status == FERRY_OK && sound && ferry_judge_worlds(baseline, swapped, verdict) &&
         (verdict->against

@@ -44,9 +44,9 @@ static ferry_status add_input(json_t *files, const char *name)
 
 /* The files that --input names, those that a word of the command does, alone or after an =, and the
  * one behind standard input. */
-static ferry_status hash_inputs(const ferry_session *session, json_t *files)
+static ferry_status hash_inputs(const ferry_verify_session *session, json_t *files)
 {
-    const ferry_strings *command = ferry_session_command(session, FERRY_LAUNCH_BASELINE);
+    const ferry_strings *command = ferry_verify_session_command(session, FERRY_LAUNCH_BASELINE);
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < session->inputs.count && status == FERRY_OK; i++) {
         status = add_input(files, session->inputs.items[i]);
@@ -65,16 +65,16 @@ static ferry_status hash_inputs(const ferry_session *session, json_t *files)
     return status;
 }
 
-ferry_status ferry_saved_describe(const ferry_session *session, json_t **job)
+ferry_status ferry_saved_describe(const ferry_verify_session *session, json_t **job)
 {
     const ferry_settings *settings = session->settings;
     json_t *inputs = json_object();
-    *job = json_pack("{so so ss so so}", "command",
-                     ferry_document_list(ferry_session_command(session, FERRY_LAUNCH_BASELINE)),
-                     "working folder", ferry_document_text(session->home), "device",
-                     ferry_setting_text(settings, FERRY_SETTING_DEVICE), "--output",
-                     ferry_document_list(ferry_setting_list(settings, FERRY_SETTING_OUTPUT)),
-                     "inputs", inputs);
+    *job = json_pack(
+        "{so so ss so so}", "command",
+        ferry_document_list(ferry_verify_session_command(session, FERRY_LAUNCH_BASELINE)),
+        "working folder", ferry_document_text(session->home), "device",
+        ferry_setting_text(settings, FERRY_SETTING_DEVICE), "--output",
+        ferry_document_list(ferry_setting_list(settings, FERRY_SETTING_OUTPUT)), "inputs", inputs);
     return hash_inputs(session, inputs);
 }
 
@@ -158,7 +158,7 @@ static ferry_status check_objects(const char *name, const ferry_record_set *reco
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < objects.count && status == FERRY_OK; i++) {
         const char *path = strchr(objects.items[i], ' ') + 1;
-        char *build = ferry_build_id_of_file(path);
+        char *build = ferry_elf_id_of_file(path);
         if (build && !(ferry_starts_with(objects.items[i], build) &&
                        objects.items[i][strlen(build)] == ' ')) {
             status = ferry_fail(FERRY_MISMATCH,
@@ -207,7 +207,7 @@ static ferry_status take_files(const char *name, const json_t *root, ferry_trial
     return status;
 }
 
-static ferry_status open_saved(ferry_session *session, const char *name, const char *results,
+static ferry_status open_saved(ferry_verify_session *session, const char *name, const char *results,
                                const char *path, json_t **root)
 {
     /* Whatever had changed since the baseline was made would count as noise, and excuse a port. */
@@ -227,7 +227,8 @@ static ferry_status open_saved(ferry_session *session, const char *name, const c
     return status == FERRY_OK ? ferry_document_read(path, FORMAT, VERSION, root) : status;
 }
 
-ferry_status ferry_saved_read(ferry_session *session, const json_t *job, ferry_trial *baseline)
+ferry_status ferry_saved_read(ferry_verify_session *session, const json_t *job,
+                              ferry_trial *baseline)
 {
     const char *name = ferry_setting_text(session->settings, FERRY_SETTING_BASELINE);
     char *results = ferry_path_resolve(name, NULL);
@@ -259,7 +260,7 @@ ferry_status ferry_saved_read(ferry_session *session, const json_t *job, ferry_t
     return status;
 }
 
-static ferry_status check_piped(const ferry_session *session, const char *hash)
+static ferry_status check_piped(const ferry_verify_session *session, const char *hash)
 {
     char *path =
         ferry_format("%s/" FERRY_RESULTS_BASELINE "/" PIPED_FILE, session->verdict->saved_baseline);
@@ -277,7 +278,7 @@ static ferry_status check_piped(const ferry_session *session, const char *hash)
     return status;
 }
 
-ferry_status ferry_saved_hash_pipe(const ferry_session *session, ferry_hash *hash)
+ferry_status ferry_saved_hash_pipe(const ferry_verify_session *session, ferry_hash *hash)
 {
     *hash = (ferry_hash){""};
     struct stat about;
@@ -290,7 +291,7 @@ ferry_status ferry_saved_hash_pipe(const ferry_session *session, ferry_hash *has
     return status;
 }
 
-ferry_status ferry_saved_note_pipe(const ferry_session *session, const ferry_trial *trial)
+ferry_status ferry_saved_note_pipe(const ferry_verify_session *session, const ferry_trial *trial)
 {
     ferry_hash hash;
     ferry_status status = ferry_saved_hash_pipe(session, &hash);

@@ -36,7 +36,8 @@ static void add_with_target(const char *path, ferry_strings *paths)
     free(real);
 }
 
-static ferry_status add_run_input(ferry_session *session, const char *pattern, const char *match)
+static ferry_status add_run_input(ferry_verify_session *session, const char *pattern,
+                                  const char *match)
 {
     char *spelt = ferry_pattern_spell(pattern, match);
     if (!spelt) {
@@ -53,7 +54,7 @@ static ferry_status add_run_input(ferry_session *session, const char *pattern, c
     return FERRY_OK;
 }
 
-static ferry_status find_input(ferry_session *session, const char *given)
+static ferry_status find_input(ferry_verify_session *session, const char *given)
 {
     const char *in_run = ferry_pattern_in_run(given);
     ferry_strings matches = {0};
@@ -74,7 +75,7 @@ static ferry_status find_input(ferry_session *session, const char *given)
     return status;
 }
 
-static void watch_folder_of(ferry_session *session, const char *path)
+static void watch_folder_of(ferry_verify_session *session, const char *path)
 {
     char *folder = ferry_path_is_folder(path) ? ferry_strdup(path) : ferry_path_parent(path);
     ferry_strings_add(&session->watched, folder);
@@ -84,7 +85,7 @@ static void watch_folder_of(ferry_session *session, const char *path)
 /* A regular file that matches is moved. A link stays, since a job may be meant to write through it;
  * so does the file behind it, which may be anyone's, and a file that another process is writing to.
  */
-static ferry_status find_old_outputs(ferry_session *session, const char *pattern,
+static ferry_status find_old_outputs(ferry_verify_session *session, const char *pattern,
                                      ferry_strings *to_move, ferry_strings *to_copy)
 {
     ferry_strings matches = {0};
@@ -121,7 +122,7 @@ static ferry_status find_old_outputs(ferry_session *session, const char *pattern
 }
 
 /* The job may rewrite the files that an old output reaches, or it may need them as they are. */
-static ferry_status add_reached(ferry_session *session, const ferry_strings *to_move,
+static ferry_status add_reached(ferry_verify_session *session, const ferry_strings *to_move,
                                 ferry_strings *to_copy)
 {
     ferry_strings old = {0};
@@ -145,7 +146,7 @@ static ferry_status add_reached(ferry_session *session, const ferry_strings *to_
 }
 
 /* With a wide pattern, the job's own program or settings would be moved away from under it. */
-static ferry_status refuse_needed(const ferry_session *session, const ferry_strings *to_move)
+static ferry_status refuse_needed(const ferry_verify_session *session, const ferry_strings *to_move)
 {
     const ferry_settings *settings = session->settings;
     const char *const needed[] = {ferry_setting_text(settings, FERRY_SETTING_KERNELS),
@@ -164,7 +165,7 @@ static ferry_status refuse_needed(const ferry_session *session, const ferry_stri
     return FERRY_OK;
 }
 
-static ferry_status protect(ferry_session *session)
+static ferry_status protect(ferry_verify_session *session)
 {
     const ferry_strings *inputs = ferry_setting_list(session->settings, FERRY_SETTING_INPUT);
     const ferry_strings *outputs = ferry_setting_list(session->settings, FERRY_SETTING_OUTPUT);
@@ -204,18 +205,18 @@ static ferry_status protect(ferry_session *session)
     return status;
 }
 
-ferry_status ferry_session_open(const ferry_settings *settings, const ferry_differ *differ,
-                                ferry_verdict *verdict, ferry_session *session)
+ferry_status ferry_verify_session_open(const ferry_settings *settings, const ferry_differ *differ,
+                                       ferry_verdict *verdict, ferry_verify_session *session)
 {
     char *results = ferry_launch_results_folder(settings);
-    *session = (ferry_session){.settings = settings,
-                               .differ = differ,
-                               .verdict = verdict,
-                               .home = ferry_path_canonical("."),
-                               .results = ferry_path_resolve(results, NULL),
-                               .results_lock = -1,
-                               .baseline_lock = -1,
-                               .job_lock = -1};
+    *session = (ferry_verify_session){.settings = settings,
+                                      .differ = differ,
+                                      .verdict = verdict,
+                                      .home = ferry_path_canonical("."),
+                                      .results = ferry_path_resolve(results, NULL),
+                                      .results_lock = -1,
+                                      .baseline_lock = -1,
+                                      .job_lock = -1};
     free(results);
     ferry_words_split(verdict->against ? verdict->against : "", &session->old_command);
     ferry_status status = ferry_claim_take(ferry_setting_list(settings, FERRY_SETTING_OUTPUT),
@@ -236,7 +237,7 @@ ferry_status ferry_session_open(const ferry_settings *settings, const ferry_diff
     return protect(session);
 }
 
-static ferry_status place_inputs(const ferry_session *session, const ferry_trial *trial,
+static ferry_status place_inputs(const ferry_verify_session *session, const ferry_trial *trial,
                                  ferry_trial_files *placed)
 {
     ferry_status status = FERRY_OK;
@@ -261,7 +262,8 @@ static ferry_status place_inputs(const ferry_session *session, const ferry_trial
     return status;
 }
 
-const ferry_strings *ferry_session_command(const ferry_session *session, ferry_launch_mode mode)
+const ferry_strings *ferry_verify_session_command(const ferry_verify_session *session,
+                                                  ferry_launch_mode mode)
 {
     bool old = mode == FERRY_LAUNCH_BASELINE && session->old_command.count;
     return old ? &session->old_command : &session->settings->operands;
@@ -286,12 +288,12 @@ static bool outwait_remote_ranks(const char *records)
     return true;
 }
 
-static ferry_status run_command(ferry_session *session, const ferry_strings *environment,
+static ferry_status run_command(ferry_verify_session *session, const ferry_strings *environment,
                                 const char *records, ferry_trial *trial)
 {
-    const ferry_strings *operands =
-        ferry_session_command(session, trial->kind == FERRY_TRIAL_BASELINE ? FERRY_LAUNCH_BASELINE
-                                                                           : FERRY_LAUNCH_SWAPPED);
+    const ferry_strings *operands = ferry_verify_session_command(
+        session,
+        trial->kind == FERRY_TRIAL_BASELINE ? FERRY_LAUNCH_BASELINE : FERRY_LAUNCH_SWAPPED);
     ferry_strings argv = {0};
     for (size_t i = 0; i < operands->count; i++) {
         char *word = ferry_pattern_substitute(operands->items[i], trial->run_folder);
@@ -318,11 +320,11 @@ static ferry_status run_command(ferry_session *session, const ferry_strings *env
     return status == FERRY_OK ? ferry_saved_note_pipe(session, trial) : status;
 }
 
-static void hint_at_inputs(const ferry_session *session)
+static void hint_at_inputs(const ferry_verify_session *session)
 {
     const ferry_strings *moved = &session->journal.lines[FERRY_JOURNAL_MOVED];
     if (moved->count) {
-        char *list = ferry_wording_paths(moved);
+        char *list = ferry_guard_wording_paths(moved);
         ferry_verdict_note(session->verdict, "moved-aside",
                            "%s matched --output, so the job ran without; name what it reads with "
                            "--input",
@@ -337,7 +339,8 @@ static ferry_status check_room(const char *records)
     static const char block[4096];
     char *path = ferry_path_join(records, FERRY_PATH_OWN_PREFIX "room");
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    int error = descriptor >= 0 && ferry_write_all(descriptor, block, sizeof block) ? 0 : errno;
+    int error =
+        descriptor >= 0 && ferry_file_write_all(descriptor, block, sizeof block) ? 0 : errno;
     if (descriptor >= 0) {
         error = close(descriptor) != 0 && !error ? errno : error;
         unlink(path);
@@ -353,7 +356,7 @@ static ferry_status check_room(const char *records)
 }
 
 /* Runs the job, and takes in what it left, however it ended. */
-static ferry_status run_and_collect(ferry_session *session, const ferry_strings *environment,
+static ferry_status run_and_collect(ferry_verify_session *session, const ferry_strings *environment,
                                     const char *records, ferry_collection *collection, bool *sound)
 {
     ferry_trial *trial = collection->trial;
@@ -388,7 +391,7 @@ static ferry_status run_and_collect(ferry_session *session, const ferry_strings 
     return status;
 }
 
-static ferry_status begin_log(ferry_session *session, ferry_collection *collection,
+static ferry_status begin_log(ferry_verify_session *session, ferry_collection *collection,
                               ferry_strings *environment)
 {
     /* Under a shadow, a job computes what a plain run does. */
@@ -406,9 +409,9 @@ static ferry_status begin_log(ferry_session *session, ferry_collection *collecti
     return status;
 }
 
-ferry_status ferry_session_run(ferry_session *session, const ferry_launch *launch,
-                               ferry_launch_mode mode, const char *name, ferry_trial *trial,
-                               bool *sound)
+ferry_status ferry_verify_session_run(ferry_verify_session *session, const ferry_launch *launch,
+                                      ferry_launch_mode mode, const char *name, ferry_trial *trial,
+                                      bool *sound)
 {
     *sound = false;
     bool shadow = ferry_setting_on(session->settings, FERRY_SETTING_SHADOW);
@@ -462,7 +465,7 @@ static ferry_status check_all_back(const ferry_journal *journal)
         }
     }
     ferry_strings_free(&files);
-    char *list = ferry_wording_paths(&gone);
+    char *list = ferry_guard_wording_paths(&gone);
     ferry_status status = FERRY_OK;
     if (gone.count) {
         status = ferry_fail(FERRY_NOT_FOUND,
@@ -475,7 +478,7 @@ static ferry_status check_all_back(const ferry_journal *journal)
     return status;
 }
 
-ferry_status ferry_session_restore(ferry_session *session)
+ferry_status ferry_verify_session_restore(ferry_verify_session *session)
 {
     if (session->job_lock >= 0) {
         close(session->job_lock);
@@ -500,7 +503,7 @@ ferry_status ferry_session_restore(ferry_session *session)
     return status;
 }
 
-void ferry_session_close(ferry_session *session)
+void ferry_verify_session_close(ferry_verify_session *session)
 {
     if (session->results_lock >= 0) {
         close(session->results_lock);

@@ -31,27 +31,28 @@ typedef struct {
     unsigned trials;
     bool blind;              /* what the last trial wrote is not known */
     ferry_strings left_over; /* for each --output, a file that matched before, or "" */
-} ferry_session;
+} ferry_verify_session;
 
 /* Claims the outputs, opens the results folder, and makes the user's files safe. Close the session
  * even if this fails. */
-ferry_status ferry_session_open(const ferry_settings *settings, const ferry_differ *differ,
-                                ferry_verdict *verdict, ferry_session *session);
+ferry_status ferry_verify_session_open(const ferry_settings *settings, const ferry_differ *differ,
+                                       ferry_verdict *verdict, ferry_verify_session *session);
 
 /* The command of a run, in which {run} still stands. */
-const ferry_strings *ferry_session_command(const ferry_session *session, ferry_launch_mode mode);
+const ferry_strings *ferry_verify_session_command(const ferry_verify_session *session,
+                                                  ferry_launch_mode mode);
 
 /* Runs the command, judges the trial, keeps its outputs and resets the inputs. `name` must outlive
  * the verdict. Returns FERRY_OK also for a trial that is not `sound`, whose
  * problems are then in the verdict. Free the trial in any case. */
-ferry_status ferry_session_run(ferry_session *session, const ferry_launch *launch,
-                               ferry_launch_mode mode, const char *name, ferry_trial *trial,
-                               bool *sound);
+ferry_status ferry_verify_session_run(ferry_verify_session *session, const ferry_launch *launch,
+                                      ferry_launch_mode mode, const char *name, ferry_trial *trial,
+                                      bool *sound);
 
 /* Puts the user's files back, and gives up the claim on them. */
-ferry_status ferry_session_restore(ferry_session *session);
+ferry_status ferry_verify_session_restore(ferry_verify_session *session);
 
 /* Also frees the results folder. */
-void ferry_session_close(ferry_session *session);
+void ferry_verify_session_close(ferry_verify_session *session);
 
 #endif

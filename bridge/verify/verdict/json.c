@@ -34,14 +34,14 @@ static json_t *encode_divergence(const ferry_verdict_kernel *kernel)
 {
     const ferry_verdict_shadow *shadow = kernel ? &kernel->shadow : NULL;
     return shadow && shadow->total.first.launch
-               ? ferry_divergence_encode(&shadow->total.first, kernel->name, shadow->first_rank,
-                                         shadow->first_host)
+               ? ferry_report_divergence_encode(&shadow->total.first, kernel->name,
+                                                shadow->first_rank, shadow->first_host)
                : json_null();
 }
 
 static json_t *encode_shadow(const ferry_verdict_kernel *kernel)
 {
-    json_t *shadow = ferry_shadow_encode(&kernel->shadow.total);
+    json_t *shadow = ferry_report_shadow_encode(&kernel->shadow.total);
     json_object_set_new(shadow, "missed", ferry_document_count(kernel->shadow.missed));
     json_object_set_new(shadow, "first_divergence", encode_divergence(kernel));
     return shadow;

@@ -38,7 +38,7 @@ ferry_status ferry_verdict_reserve(const char *json_path)
 void ferry_verdict_print_text(const ferry_text *text, const char *json_path)
 {
     bool json_has_stdout = json_path && strcmp(json_path, "/dev/stdout") == 0;
-    ferry_write_all(json_has_stdout ? STDERR_FILENO : STDOUT_FILENO, text->data, text->length);
+    ferry_file_write_all(json_has_stdout ? STDERR_FILENO : STDOUT_FILENO, text->data, text->length);
 }
 
 void ferry_verdict_print(const ferry_verdict *verdict, const char *json_path)

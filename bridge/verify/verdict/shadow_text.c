@@ -15,7 +15,7 @@ static void add_match(const ferry_verdict *verdict, ferry_text *text)
 {
     uint64_t kernels = 0, launches = 0, compared = 0, values = 0, inexact = 0;
     for (size_t i = 0; i < verdict->kernel_count; i++) {
-        const ferry_shadow_record *total = &verdict->kernels[i].shadow.total;
+        const ferry_record_shadow_record *total = &verdict->kernels[i].shadow.total;
         kernels += total->compared > 0;
         ferry_count_add(&launches, verdict->kernels[i].launches, 1);
         ferry_count_add(&compared, total->compared, 1);
@@ -29,7 +29,7 @@ static void add_match(const ferry_verdict *verdict, ferry_text *text)
     free(counts);
 }
 
-void ferry_shadow_text_divergence(const ferry_divergence *first, ferry_text *line)
+void ferry_verify_shadow_text_divergence(const ferry_divergence *first, ferry_text *line)
 {
     if (first->panic) {
         ferry_text_printf(line, ": %s", first->panic);
@@ -47,7 +47,7 @@ void ferry_shadow_text_divergence(const ferry_divergence *first, ferry_text *lin
 
 static void add_divergence(const ferry_verdict_kernel *kernel, ferry_text *text)
 {
-    const ferry_shadow_record *total = &kernel->shadow.total;
+    const ferry_record_shadow_record *total = &kernel->shadow.total;
     const ferry_divergence *first = &total->first;
     ferry_text line = {0};
     ferry_text_printf(&line, "%s: %s of %s compared launches", kernel->name,
@@ -61,12 +61,12 @@ static void add_divergence(const ferry_verdict_kernel *kernel, ferry_text *text)
     if (kernel->shadow.first_rank >= 0) {
         ferry_text_printf(&line, ", rank %d", kernel->shadow.first_rank);
     }
-    ferry_shadow_text_divergence(first, &line);
+    ferry_verify_shadow_text_divergence(first, &line);
     ferry_wording_line(text, "DIFFERS  ", "%s", line.data);
     free(line.data);
 }
 
-void ferry_shadow_text_head(const ferry_verdict *verdict, ferry_text *text)
+void ferry_verify_shadow_text_head(const ferry_verdict *verdict, ferry_text *text)
 {
     if (verdict->first_to_diverge) {
         add_divergence(verdict->first_to_diverge, text);
@@ -98,7 +98,7 @@ static void add_time(ferry_strings *cells, uint64_t nanoseconds, uint64_t launch
 
 static void add_row(const ferry_verdict_kernel *kernel, bool errors, ferry_strings *cells)
 {
-    const ferry_shadow_record *total = &kernel->shadow.total;
+    const ferry_record_shadow_record *total = &kernel->shadow.total;
     ferry_strings_add(cells, kernel->name);
     ferry_strings_printf(cells, "%s/%s", ferry_grouped(total->compared).digits,
                          ferry_grouped(kernel->launches).digits);
@@ -167,7 +167,7 @@ static int standing(const ferry_verdict *verdict, const ferry_verdict_kernel *ke
                                                   : 4;
 }
 
-void ferry_shadow_text_table(const ferry_verdict *verdict, ferry_text *text)
+void ferry_verify_shadow_text_table(const ferry_verdict *verdict, ferry_text *text)
 {
     const ferry_verdict_kernel *rows[MOST_ROWS];
     size_t count = 0, hidden = 0;
@@ -204,7 +204,7 @@ void ferry_shadow_text_table(const ferry_verdict *verdict, ferry_text *text)
         add_cells(&cells, columns, text);
     }
     ferry_strings_free(&cells);
-    ferry_wording_rest(text, hidden, 0, "kernel");
+    ferry_guard_wording_rest(text, hidden, 0, "kernel");
     for (size_t i = 0, shown = 0; i < count && shown < MOST_HISTOGRAMS; i++) {
         shown += add_histogram(rows[i], text);
     }

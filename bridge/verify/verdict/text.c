@@ -32,7 +32,7 @@ static void add_findings(ferry_text *text, const char *label,
     for (size_t i = 0; i < findings->count && i < most; i++) {
         ferry_wording_line(text, label, "%s", findings->items[i].text);
     }
-    ferry_wording_rest(text, findings->count, most, noun);
+    ferry_guard_wording_rest(text, findings->count, most, noun);
 }
 
 static void add_match(const ferry_verdict *verdict, ferry_text *text)
@@ -68,7 +68,7 @@ static void add_differences(const ferry_verdict *verdict, ferry_text *text)
             }
         }
     }
-    ferry_wording_rest(text, count, MOST_DIFFERENCES, "difference");
+    ferry_guard_wording_rest(text, count, MOST_DIFFERENCES, "difference");
 }
 
 static void add_kernels(const ferry_verdict *verdict, ferry_text *text)
@@ -141,7 +141,7 @@ static void add_answers(const ferry_verdict *verdict, ferry_text *text)
     for (size_t i = 0; i < answers->count && i < MOST_ANSWERS; i++) {
         ferry_wording_line(text, "  ", "%-10s %s", answers->items[i].code, answers->items[i].text);
     }
-    ferry_wording_rest(text, answers->count, MOST_ANSWERS, "answer");
+    ferry_guard_wording_rest(text, answers->count, MOST_ANSWERS, "answer");
 }
 
 static void add_noise(const ferry_verdict *verdict, ferry_text *text)
@@ -208,7 +208,7 @@ void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text)
 {
     int status = ferry_verdict_exit_status(verdict);
     if ((verdict->shadowing || verdict->first_to_diverge) && status != FERRY_EXIT_TROUBLE) {
-        ferry_shadow_text_head(verdict, text);
+        ferry_verify_shadow_text_head(verdict, text);
     } else if (status == FERRY_EXIT_MATCH) {
         add_match(verdict, text);
     } else if (status == FERRY_EXIT_DIFFERS) {
@@ -217,10 +217,10 @@ void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text)
     add_findings(text, "TROUBLE  ", &verdict->problems, MOST_PROBLEMS, "problem");
     add_answers(verdict, text);
     if (verdict->first_to_diverge && status == FERRY_EXIT_TROUBLE) {
-        ferry_shadow_text_head(verdict, text);
+        ferry_verify_shadow_text_head(verdict, text);
     }
     if (verdict->shadowing) {
-        ferry_shadow_text_table(verdict, text);
+        ferry_verify_shadow_text_table(verdict, text);
     }
     add_kernels(verdict, text);
     if (!verdict->shadowing) {
@@ -238,7 +238,7 @@ void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text)
     }
     add_findings(text, "  note       ", &verdict->notes, MOST_NOTES, "note");
     if (verdict->changed.count) {
-        char *list = ferry_wording_paths(&verdict->changed);
+        char *list = ferry_guard_wording_paths(&verdict->changed);
         ferry_wording_line(text, "  changed    ", "%s: not compared", list);
         free(list);
     }

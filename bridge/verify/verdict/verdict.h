@@ -43,9 +43,9 @@ typedef enum {
 
 /* What shadowing found in all ranks. */
 typedef struct {
-    ferry_shadow_record total; /* sums, maxima, and the earliest divergence */
-    uint64_t missed;           /* launches that were neither compared nor skipped */
-    int first_rank;            /* where that divergence was; -1 outside a launcher */
+    ferry_record_shadow_record total; /* sums, maxima, and the earliest divergence */
+    uint64_t missed;                  /* launches that were neither compared nor skipped */
+    int first_rank;                   /* where that divergence was; -1 outside a launcher */
     const char *first_host;
 } ferry_verdict_shadow;
 
@@ -143,7 +143,7 @@ typedef struct {
     ferry_ledger evidence; /* what all of this amounts to */
     char *kernel_hash;
     char *results;
-    ferry_cpu_report cpu;
+    ferry_protocol_cpu_report cpu;
     ferry_strings gpus; /* their names */
     int ranks;          /* of the largest world */
     ferry_verdict_run *runs;

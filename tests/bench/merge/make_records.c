@@ -13,7 +13,7 @@
 #include <string.h>
 
 typedef struct {
-    ferry_shadow_record shadow;
+    ferry_record_shadow_record shadow;
     ferry_record_shape shape;
     char name[64], symbol[96], port[32], element[32], original[32], rust[32];
 } parts;
@@ -22,7 +22,7 @@ typedef struct {
 
 static void add_divergence(parts *own, int rank, bool first, uint64_t mix)
 {
-    ferry_shadow_record *shadow = &own->shadow;
+    ferry_record_shadow_record *shadow = &own->shadow;
     shadow->differed = shadow->compared - 1;
     shadow->unequal = shadow->failed = shadow->ulps[5] = 1 + mix % 4096;
     shadow->worst_absolute = shadow->worst_relative = 1e-12 * (double)(1 + mix % 9973);
@@ -56,13 +56,13 @@ static ferry_record_kernel make_kernel(const char *kind, int rank, int ranks, in
         kernel.cpp_ns = ns;
         return kernel;
     }
-    own->shadow = (ferry_shadow_record){.compared = launches,
-                                        .effective = true,
-                                        .values = launches << 24,
-                                        .timed = launches,
-                                        .original_ns = ns,
-                                        .port_ns = ns + ns / 100,
-                                        .copy_bytes = 1 << 28};
+    own->shadow = (ferry_record_shadow_record){.compared = launches,
+                                               .effective = true,
+                                               .values = launches << 24,
+                                               .timed = launches,
+                                               .original_ns = ns,
+                                               .port_ns = ns + ns / 100,
+                                               .copy_bytes = 1 << 28};
     if (strcmp(kind, "differs") == 0) {
         add_divergence(own, rank, rank == ranks - 1, mix);
     }

@@ -41,7 +41,7 @@ static const char *judge(const char *cpp, int how, const ferry_type *type)
                                  .passing = how == VALUE ? FERRY_PASS_VALUE : FERRY_PASS_BUFFER};
     ferry_kernel kernel = {
         .name = "f", .file = "f.rs", .parameters = &parameter, .parameter_count = 1};
-    ferry_port port = {.name = "f", .kernel = &kernel};
+    ferry_kernel_port port = {.name = "f", .kernel = &kernel};
     ferry_layout layout = {&(ferry_slot){0, ferry_parameter_size(&parameter)}, 1};
     char *symbol = ferry_format("_Z1f%s", cpp);
     ferry_signature signature;

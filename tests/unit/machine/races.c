@@ -82,7 +82,7 @@ static bool pair_races(const step *first, const step *second)
 
 static uint64_t findings(void)
 {
-    ferry_cpu_report report;
+    ferry_protocol_cpu_report report;
     ferry_machine_get_report(&report);
     return report.findings;
 }

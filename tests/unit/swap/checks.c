@@ -21,7 +21,7 @@ static struct {
     const ferry_range *variables;
     uint64_t out[2], in[2], m;
     int32_t n;
-    ferry_port_arguments port;
+    ferry_kernel_arguments port;
     ferry_text why;
 } t;
 
@@ -58,7 +58,7 @@ static const char *refusal(void)
     free(ferry_text_take(&t.why));
     ferry_arena arena = {0};
     ferry_kernel_make_contract(&t.kernel, &arena);
-    bool passed = ferry_checks_pass(&t.kernel, &t.launch, t.variables, &t.why, &t.port);
+    bool passed = ferry_kernel_checks_pass(&t.kernel, &t.launch, t.variables, &t.why, &t.port);
     ferry_arena_free(&arena);
     CU_ASSERT_EQUAL(passed, t.why.length == 0);
     return ferry_text_view(&t.why);

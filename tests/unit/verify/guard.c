@@ -62,7 +62,7 @@ static ferry_status restore(ferry_journal *journal)
 static void write_in_place(const char *path)
 {
     int file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    ferry_write_all(file, "the job's", 9);
+    ferry_file_write_all(file, "the job's", 9);
     close(file);
 }
 

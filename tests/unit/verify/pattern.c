@@ -13,7 +13,7 @@ static void expect_matches(const char *pattern, const char *expected)
 {
     ferry_strings paths = {0};
     CU_ASSERT_EQUAL(ferry_pattern_match(pattern, NULL, &paths), FERRY_OK);
-    char *list = ferry_wording_paths(&paths);
+    char *list = ferry_guard_wording_paths(&paths);
     UNIT_EQUAL(list, expected);
     free(list);
     ferry_strings_free(&paths);

@@ -47,7 +47,7 @@ FERRY_CUDA_API CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph,
     ENTER(NEEDS_INIT, true);
     TRY(cuGraphAddNode(PLACE_NAMES, given));
     for (size_t i = 0; edges && i < count; i++) {
-        ferry_graph_note_edge(dependencies[i], *node, edges[i]);
+        ferry_cpu_graph_note_edge(dependencies[i], *node, edges[i]);
     }
     return CUDA_SUCCESS;
 }
@@ -76,5 +76,5 @@ FERRY_CUDA_API CUresult cuGraphExecNodeSetParams(CUgraphExec executable, CUgraph
     if (given->type == CU_GRAPH_NODE_TYPE_GRAPH) {
         return cuGraphExecChildGraphNodeSetParams(executable, node, given->graph.graph);
     }
-    return cuGraphNodeSetParams(ferry_graph_copy_in(executable, node), given);
+    return cuGraphNodeSetParams(ferry_cpu_graph_copy_in(executable, node), given);
 }

@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-struct ferry_capture {
-    ferry_capture *next;
+struct ferry_cpu_capture {
+    ferry_cpu_capture *next;
     CUgraph graph; /* whose id is also the capture's */
     CUstreamCaptureMode mode;
     pthread_t thread;
@@ -14,18 +14,18 @@ struct ferry_capture {
     size_t stream_count;
 };
 
-static ferry_capture *captures;
+static ferry_cpu_capture *captures;
 static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
-static CUresult spoil(ferry_capture *capture, CUresult cause)
+static CUresult spoil(ferry_cpu_capture *capture, CUresult cause)
 {
     capture->broken = true;
     return cause;
 }
 
-static ferry_capture *find_by_id(uint64_t id)
+static ferry_cpu_capture *find_by_id(uint64_t id)
 {
-    ferry_capture *capture = captures;
+    ferry_cpu_capture *capture = captures;
     while (capture && capture->graph->handle.id != id) {
         capture = capture->next;
     }
@@ -33,9 +33,9 @@ static ferry_capture *find_by_id(uint64_t id)
 }
 
 /* A capture that has a stream of `context` without any of the flags `unless`. */
-static ferry_capture *find_in_context(CUcontext context, unsigned unless)
+static ferry_cpu_capture *find_in_context(CUcontext context, unsigned unless)
 {
-    for (ferry_capture *capture = captures; capture; capture = capture->next) {
+    for (ferry_cpu_capture *capture = captures; capture; capture = capture->next) {
         for (size_t i = 0; i < capture->stream_count; i++) {
             CUstream stream = capture->streams[i];
             if (stream->handle.context == context && !(stream->flags & unless)) {
@@ -48,13 +48,13 @@ static ferry_capture *find_in_context(CUcontext context, unsigned unless)
 
 /* The capture that using `stream` would have to wait for: the legacy stream waits for all blocking
  * streams of its context. */
-static ferry_capture *find_awaited(CUstream stream)
+static ferry_cpu_capture *find_awaited(CUstream stream)
 {
     CUcontext context = stream->handle.context;
     return stream == context->legacy ? find_in_context(context, CU_STREAM_NON_BLOCKING) : NULL;
 }
 
-static void join(ferry_capture *capture, CUstream stream)
+static void join(ferry_cpu_capture *capture, CUstream stream)
 {
     stream->capture = capture;
     *FERRY_APPEND(capture->streams, capture->stream_count) = stream;
@@ -67,9 +67,9 @@ static void release(CUstream stream)
 }
 
 /* Ends a capture, and gives its graph. */
-static CUgraph finish(ferry_capture *capture)
+static CUgraph finish(ferry_cpu_capture *capture)
 {
-    ferry_capture **link = &captures;
+    ferry_cpu_capture **link = &captures;
     while (*link != capture) {
         link = &(*link)->next;
     }
@@ -84,7 +84,7 @@ static CUgraph finish(ferry_capture *capture)
     return graph;
 }
 
-CUresult ferry_capture_begin(CUstream stream, CUstreamCaptureMode mode)
+CUresult ferry_cpu_capture_begin(CUstream stream, CUstreamCaptureMode mode)
 {
     if (stream == stream->handle.context->legacy) {
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
@@ -92,8 +92,8 @@ CUresult ferry_capture_begin(CUstream stream, CUstreamCaptureMode mode)
     if (stream->capture) {
         return CUDA_ERROR_ILLEGAL_STATE;
     }
-    ferry_capture *capture = ferry_alloc(1, sizeof *capture);
-    *capture = (ferry_capture){captures, ferry_graph_new(), mode, .thread = pthread_self()};
+    ferry_cpu_capture *capture = ferry_alloc(1, sizeof *capture);
+    *capture = (ferry_cpu_capture){captures, ferry_cpu_graph_new(), mode, .thread = pthread_self()};
     capture->graph->borrowed = true;
     captures = capture;
     join(capture, stream);
@@ -118,9 +118,9 @@ static bool all_joined(CUgraph graph, const ferry_nodes *tail)
     return joined;
 }
 
-CUresult ferry_capture_end(CUstream stream, CUgraph *graph)
+CUresult ferry_cpu_capture_end(CUstream stream, CUgraph *graph)
 {
-    ferry_capture *capture = stream->capture;
+    ferry_cpu_capture *capture = stream->capture;
     GIVE(graph, NULL);
     if (!capture) {
         return CUDA_ERROR_ILLEGAL_STATE;
@@ -139,18 +139,18 @@ CUresult ferry_capture_end(CUstream stream, CUgraph *graph)
     }
     CUgraph captured = finish(capture);
     if (result || !graph) {
-        ferry_graph_destroy(captured);
+        ferry_cpu_graph_destroy(captured);
     } else {
         *graph = captured;
     }
     return result;
 }
 
-void ferry_capture_leave(CUstream stream)
+void ferry_cpu_capture_leave(CUstream stream)
 {
-    ferry_capture *capture = stream->capture;
+    ferry_cpu_capture *capture = stream->capture;
     if (stream == capture->streams[0]) {
-        ferry_graph_destroy(finish(capture));
+        ferry_cpu_graph_destroy(finish(capture));
         return;
     }
     size_t i = 1;
@@ -161,10 +161,10 @@ void ferry_capture_leave(CUstream stream)
     release(stream);
 }
 
-CUresult ferry_capture_describe(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
-                                CUgraph *graph)
+CUresult ferry_cpu_capture_describe(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                    CUgraph *graph)
 {
-    const ferry_capture *capture = stream->capture;
+    const ferry_cpu_capture *capture = stream->capture;
     if (find_awaited(stream)) {
         return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
     }
@@ -176,9 +176,9 @@ CUresult ferry_capture_describe(CUstream stream, CUstreamCaptureStatus *status, 
     return CUDA_SUCCESS;
 }
 
-CUresult ferry_capture_admit(CUstream stream)
+CUresult ferry_cpu_capture_admit(CUstream stream)
 {
-    ferry_capture *awaited = find_awaited(stream);
+    ferry_cpu_capture *awaited = find_awaited(stream);
     if (awaited) {
         return spoil(awaited, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
     }
@@ -186,25 +186,25 @@ CUresult ferry_capture_admit(CUstream stream)
                                                       : CUDA_SUCCESS;
 }
 
-CUresult ferry_capture_admit_stream_wait(CUstream stream)
+CUresult ferry_cpu_capture_admit_stream_wait(CUstream stream)
 {
     return stream->capture ? spoil(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
-                           : ferry_capture_admit(stream);
+                           : ferry_cpu_capture_admit(stream);
 }
 
-CUresult ferry_capture_admit_context_wait(CUcontext context)
+CUresult ferry_cpu_capture_admit_context_wait(CUcontext context)
 {
-    ferry_capture *capture = find_in_context(context, 0);
+    ferry_cpu_capture *capture = find_in_context(context, 0);
     return capture ? spoil(capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED) : CUDA_SUCCESS;
 }
 
-CUresult ferry_capture_admit_event_wait(CUevent event)
+CUresult ferry_cpu_capture_admit_event_wait(CUevent event)
 {
-    ferry_capture *capture = find_by_id(event->capture);
+    ferry_cpu_capture *capture = find_by_id(event->capture);
     return capture ? spoil(capture, CUDA_ERROR_CAPTURED_EVENT) : CUDA_SUCCESS;
 }
 
-static bool forbids_unsafe_calls(const ferry_capture *capture)
+static bool forbids_unsafe_calls(const ferry_cpu_capture *capture)
 {
     if (thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED) {
         return false;
@@ -216,10 +216,10 @@ static bool forbids_unsafe_calls(const ferry_capture *capture)
            capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
 }
 
-CUresult ferry_capture_admit_unsafe_call(void)
+CUresult ferry_cpu_capture_admit_unsafe_call(void)
 {
     CUresult result = CUDA_SUCCESS;
-    for (ferry_capture *capture = captures; capture; capture = capture->next) {
+    for (ferry_cpu_capture *capture = captures; capture; capture = capture->next) {
         if (forbids_unsafe_calls(capture)) {
             result = spoil(capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
         }
@@ -227,14 +227,14 @@ CUresult ferry_capture_admit_unsafe_call(void)
     return result;
 }
 
-void ferry_capture_add(CUstream stream, const ferry_work *work)
+void ferry_cpu_capture_add(CUstream stream, const ferry_work *work)
 {
-    CUgraphNode node =
-        ferry_graph_add(stream->capture->graph, stream->tail.items, stream->tail.count, work);
+    CUgraphNode node = ferry_cpu_graph_insert(stream->capture->graph, stream->tail.items,
+                                              stream->tail.count, work);
     bool early = work->type == CU_GRAPH_NODE_TYPE_KERNEL && work->kernel.may_start_early;
     for (size_t i = 0; early && i < stream->tail.count; i++) {
         if (stream->tail.items[i]->work.type == CU_GRAPH_NODE_TYPE_KERNEL) {
-            ferry_graph_note_edge(
+            ferry_cpu_graph_note_edge(
                 stream->tail.items[i], node,
                 (CUgraphEdgeData){.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
                                   .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC});
@@ -244,16 +244,16 @@ void ferry_capture_add(CUstream stream, const ferry_work *work)
     ferry_nodes_merge(&stream->tail, &node, 1);
 }
 
-void ferry_capture_record(CUstream stream, CUevent event)
+void ferry_cpu_capture_record(CUstream stream, CUevent event)
 {
     event->capture = stream->capture->graph->handle.id;
     ferry_nodes_clear(&event->tail);
     ferry_nodes_merge(&event->tail, stream->tail.items, stream->tail.count);
 }
 
-CUresult ferry_capture_wait(CUstream stream, CUevent event)
+CUresult ferry_cpu_capture_wait(CUstream stream, CUevent event)
 {
-    ferry_capture *capture = find_by_id(event->capture);
+    ferry_cpu_capture *capture = find_by_id(event->capture);
     if (!capture) {
         return stream->capture && event->milliseconds != 0
                    ? spoil(stream->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION)

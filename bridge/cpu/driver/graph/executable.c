@@ -4,16 +4,16 @@
 FERRY_CUDA_API CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
                                                     unsigned long long flags)
 {
-    ENTER(NEEDS_CONTEXT, executable && ferry_handle_is(graph, FERRY_HANDLE_GRAPH));
+    ENTER(NEEDS_CONTEXT, executable && ferry_cpu_handle_is(graph, FERRY_HANDLE_GRAPH));
     if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) {
         ferry_cpu_refuse("a graph that kernels launch");
     }
-    CUgraph clone = ferry_graph_clone(graph);
-    if (!ferry_graph_schedule(clone)) {
-        ferry_graph_destroy(clone);
+    CUgraph clone = ferry_cpu_graph_clone(graph);
+    if (!ferry_cpu_graph_schedule(clone)) {
+        ferry_cpu_graph_destroy(clone);
         return CUDA_ERROR_INVALID_VALUE;
     }
-    *executable = ferry_handle_new(FERRY_HANDLE_EXECUTABLE, NULL, sizeof **executable);
+    *executable = ferry_cpu_handle_new(FERRY_HANDLE_EXECUTABLE, NULL, sizeof **executable);
     (*executable)->graph = clone;
     (*executable)->flags = flags;
     return CUDA_SUCCESS;
@@ -32,16 +32,16 @@ FERRY_CUDA_ALIAS(cuGraphInstantiate_v2, cuGraphInstantiate);
 
 FERRY_CUDA_API CUresult cuGraphExecGetFlags(CUgraphExec executable, cuuint64_t *flags)
 {
-    ENTER(NEEDS_INIT, flags && ferry_handle_is(executable, FERRY_HANDLE_EXECUTABLE));
+    ENTER(NEEDS_INIT, flags && ferry_cpu_handle_is(executable, FERRY_HANDLE_EXECUTABLE));
     *flags = executable->flags;
     return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult cuGraphExecDestroy(CUgraphExec executable)
 {
-    ENTER(NEEDS_INIT, ferry_handle_is(executable, FERRY_HANDLE_EXECUTABLE));
-    ferry_graph_destroy(executable->graph);
-    ferry_handle_free(executable);
+    ENTER(NEEDS_INIT, ferry_cpu_handle_is(executable, FERRY_HANDLE_EXECUTABLE));
+    ferry_cpu_graph_destroy(executable->graph);
+    ferry_cpu_handle_free(executable);
     return CUDA_SUCCESS;
 }
 
@@ -90,7 +90,7 @@ static void take_work(CUgraph target, CUgraph graph)
     }
 }
 
-bool ferry_graph_update(CUgraph target, CUgraph graph, CUgraphExecUpdateResultInfo *outcome)
+bool ferry_cpu_graph_update(CUgraph target, CUgraph graph, CUgraphExecUpdateResultInfo *outcome)
 {
     *outcome = (CUgraphExecUpdateResultInfo){0};
     outcome->result = compare(target, graph, &outcome->errorNode);
@@ -103,9 +103,9 @@ bool ferry_graph_update(CUgraph target, CUgraph graph, CUgraphExecUpdateResultIn
 FERRY_CUDA_API CUresult cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph graph,
                                              CUgraphExecUpdateResultInfo *outcome)
 {
-    ENTER(NEEDS_INIT, outcome && ferry_handle_is(executable, FERRY_HANDLE_EXECUTABLE) &&
-                          ferry_handle_is(graph, FERRY_HANDLE_GRAPH));
-    bool updated = ferry_graph_update(executable->graph, graph, outcome);
+    ENTER(NEEDS_INIT, outcome && ferry_cpu_handle_is(executable, FERRY_HANDLE_EXECUTABLE) &&
+                          ferry_cpu_handle_is(graph, FERRY_HANDLE_GRAPH));
+    bool updated = ferry_cpu_graph_update(executable->graph, graph, outcome);
     return updated ? CUDA_SUCCESS : CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
 }
 

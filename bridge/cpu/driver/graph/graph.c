@@ -45,21 +45,21 @@ void ferry_nodes_clear(ferry_nodes *nodes)
     *nodes = (ferry_nodes){0};
 }
 
-CUgraph ferry_graph_new(void)
+CUgraph ferry_cpu_graph_new(void)
 {
-    return ferry_handle_new(FERRY_HANDLE_GRAPH, NULL, sizeof(struct CUgraph_st));
+    return ferry_cpu_handle_new(FERRY_HANDLE_GRAPH, NULL, sizeof(struct CUgraph_st));
 }
 
-CUresult ferry_graph_check_nodes(CUgraph graph, const CUgraphNode *nodes, size_t count)
+CUresult ferry_cpu_graph_check_nodes(CUgraph graph, const CUgraphNode *nodes, size_t count)
 {
-    bool valid = ferry_handle_is(graph, FERRY_HANDLE_GRAPH) && (nodes || !count);
+    bool valid = ferry_cpu_handle_is(graph, FERRY_HANDLE_GRAPH) && (nodes || !count);
     for (size_t i = 0; valid && i < count; i++) {
-        valid = ferry_handle_is(nodes[i], FERRY_HANDLE_NODE) && nodes[i]->graph == graph;
+        valid = ferry_cpu_handle_is(nodes[i], FERRY_HANDLE_NODE) && nodes[i]->graph == graph;
     }
     return valid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-const CUgraphEdgeData *ferry_graph_plain_edges(size_t count)
+const CUgraphEdgeData *ferry_cpu_graph_plain_edges(size_t count)
 {
     static CUgraphEdgeData *edges;
     static size_t known;
@@ -79,13 +79,13 @@ static ferry_edge_note *find_note(CUgraphNode from, CUgraphNode to)
     return NULL;
 }
 
-CUgraphEdgeData ferry_graph_edge(CUgraphNode from, CUgraphNode to)
+CUgraphEdgeData ferry_cpu_graph_edge(CUgraphNode from, CUgraphNode to)
 {
     const ferry_edge_note *note = from && to ? find_note(from, to) : NULL;
     return note ? note->data : (CUgraphEdgeData){0};
 }
 
-void ferry_graph_note_edge(CUgraphNode from, CUgraphNode to, CUgraphEdgeData data)
+void ferry_cpu_graph_note_edge(CUgraphNode from, CUgraphNode to, CUgraphEdgeData data)
 {
     ferry_edge_note *note = find_note(from, to);
     if (note || memcmp(&data, &(CUgraphEdgeData){0}, sizeof data) != 0) {
@@ -94,10 +94,10 @@ void ferry_graph_note_edge(CUgraphNode from, CUgraphNode to, CUgraphEdgeData dat
     }
 }
 
-CUgraphNode ferry_graph_add(CUgraph graph, const CUgraphNode *dependencies, size_t count,
-                            const ferry_work *work)
+CUgraphNode ferry_cpu_graph_insert(CUgraph graph, const CUgraphNode *dependencies, size_t count,
+                                   const ferry_work *work)
 {
-    CUgraphNode node = ferry_handle_new(FERRY_HANDLE_NODE, NULL, sizeof *node);
+    CUgraphNode node = ferry_cpu_handle_new(FERRY_HANDLE_NODE, NULL, sizeof *node);
     node->graph = graph;
     node->index = graph->nodes.count;
     node->work = *work;
@@ -106,21 +106,22 @@ CUgraphNode ferry_graph_add(CUgraph graph, const CUgraphNode *dependencies, size
     return node;
 }
 
-CUgraph ferry_graph_clone(CUgraph graph)
+CUgraph ferry_cpu_graph_clone(CUgraph graph)
 {
-    CUgraph clone = ferry_graph_new();
+    CUgraph clone = ferry_cpu_graph_new();
     clone->borrowed = true;
     for (size_t i = 0; i < graph->nodes.count; i++) {
         ferry_work work = ferry_work_clone(&graph->nodes.items[i]->work);
-        ferry_graph_add(clone, NULL, 0, &work)->source = graph->nodes.items[i]->handle.id;
+        ferry_cpu_graph_insert(clone, NULL, 0, &work)->source = graph->nodes.items[i]->handle.id;
     }
     for (size_t i = 0; i < clone->nodes.count; i++) {
         const ferry_nodes *before = &graph->nodes.items[i]->dependencies;
         for (size_t j = 0; j < before->count; j++) {
             CUgraphNode from = clone->nodes.items[before->items[j]->index];
             append(&clone->nodes.items[i]->dependencies, from);
-            ferry_graph_note_edge(from, clone->nodes.items[i],
-                                  ferry_graph_edge(before->items[j], graph->nodes.items[i]));
+            ferry_cpu_graph_note_edge(
+                from, clone->nodes.items[i],
+                ferry_cpu_graph_edge(before->items[j], graph->nodes.items[i]));
         }
     }
     return clone;
@@ -131,20 +132,20 @@ static void destroy_node(CUgraphNode node)
     ferry_work_free(&node->work);
     ferry_nodes_clear(&node->dependencies);
     free(node->notes);
-    ferry_handle_free(node);
+    ferry_cpu_handle_free(node);
 }
 
-void ferry_graph_destroy(CUgraph graph)
+void ferry_cpu_graph_destroy(CUgraph graph)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         destroy_node(graph->nodes.items[i]);
     }
     ferry_nodes_clear(&graph->nodes);
     ferry_nodes_clear(&graph->order);
-    ferry_handle_free(graph);
+    ferry_cpu_handle_free(graph);
 }
 
-CUgraphNode ferry_graph_find_clone(CUgraph clone, CUgraphNode original)
+CUgraphNode ferry_cpu_graph_find_clone(CUgraph clone, CUgraphNode original)
 {
     CUgraphNode found = NULL;
     for (size_t i = 0; i < clone->nodes.count && !found; i++) {
@@ -152,7 +153,7 @@ CUgraphNode ferry_graph_find_clone(CUgraph clone, CUgraphNode original)
         if (node->source == original->handle.id) {
             found = node;
         } else if (node->work.type == CU_GRAPH_NODE_TYPE_GRAPH) {
-            found = ferry_graph_find_clone(node->work.child, original);
+            found = ferry_cpu_graph_find_clone(node->work.child, original);
         }
     }
     return found;
@@ -165,11 +166,12 @@ static bool is_ready(CUgraphNode node, const bool *placed)
             return false;
         }
     }
-    return node->work.type != CU_GRAPH_NODE_TYPE_GRAPH || ferry_graph_schedule(node->work.child);
+    return node->work.type != CU_GRAPH_NODE_TYPE_GRAPH ||
+           ferry_cpu_graph_schedule(node->work.child);
 }
 
 /* One pass is enough unless an edge was added from a later node to an earlier one. */
-bool ferry_graph_schedule(CUgraph graph)
+bool ferry_cpu_graph_schedule(CUgraph graph)
 {
     bool *placed = ferry_alloc(graph->nodes.count + 1, sizeof *placed);
     ferry_nodes_clear(&graph->order);
@@ -186,7 +188,7 @@ bool ferry_graph_schedule(CUgraph graph)
     return graph->order.count == graph->nodes.count;
 }
 
-CUresult ferry_graph_run(CUgraph graph)
+CUresult ferry_cpu_graph_run(CUgraph graph)
 {
     for (size_t i = 0; i < graph->order.count; i++) {
         CUgraphNode node = graph->order.items[i];
@@ -198,14 +200,14 @@ CUresult ferry_graph_run(CUgraph graph)
 FERRY_CUDA_API CUresult cuGraphCreate(CUgraph *graph, unsigned flags)
 {
     ENTER(NEEDS_INIT, graph && flags == 0);
-    *graph = ferry_graph_new();
+    *graph = ferry_cpu_graph_new();
     return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult cuGraphClone(CUgraph *clone, CUgraph graph)
 {
-    ENTER(NEEDS_INIT, clone && ferry_handle_is(graph, FERRY_HANDLE_GRAPH));
-    *clone = ferry_graph_clone(graph);
+    ENTER(NEEDS_INIT, clone && ferry_cpu_handle_is(graph, FERRY_HANDLE_GRAPH));
+    *clone = ferry_cpu_graph_clone(graph);
     (*clone)->borrowed = false;
     return CUDA_SUCCESS;
 }
@@ -213,22 +215,22 @@ FERRY_CUDA_API CUresult cuGraphClone(CUgraph *clone, CUgraph graph)
 FERRY_CUDA_API CUresult cuGraphNodeFindInClone(CUgraphNode *found, CUgraphNode original,
                                                CUgraph clone)
 {
-    ENTER(NEEDS_INIT, found && ferry_handle_is(original, FERRY_HANDLE_NODE) &&
-                          ferry_handle_is(clone, FERRY_HANDLE_GRAPH));
-    *found = ferry_graph_find_clone(clone, original);
+    ENTER(NEEDS_INIT, found && ferry_cpu_handle_is(original, FERRY_HANDLE_NODE) &&
+                          ferry_cpu_handle_is(clone, FERRY_HANDLE_GRAPH));
+    *found = ferry_cpu_graph_find_clone(clone, original);
     return *found ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 FERRY_CUDA_API CUresult cuGraphDestroy(CUgraph graph)
 {
-    ENTER(NEEDS_INIT, ferry_handle_is(graph, FERRY_HANDLE_GRAPH) && !graph->borrowed);
-    ferry_graph_destroy(graph);
+    ENTER(NEEDS_INIT, ferry_cpu_handle_is(graph, FERRY_HANDLE_GRAPH) && !graph->borrowed);
+    ferry_cpu_graph_destroy(graph);
     return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult cuGraphDestroyNode(CUgraphNode node)
 {
-    ENTER(NEEDS_INIT, ferry_handle_is(node, FERRY_HANDLE_NODE) && !node->graph->borrowed);
+    ENTER(NEEDS_INIT, ferry_cpu_handle_is(node, FERRY_HANDLE_NODE) && !node->graph->borrowed);
     ferry_nodes *nodes = &node->graph->nodes;
     drop(nodes, node);
     for (size_t i = 0; i < nodes->count; i++) {
@@ -266,34 +268,34 @@ static CUresult give_followers(CUgraph graph, CUgraphNode before, CUgraphNode *r
 
 FERRY_CUDA_API CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 {
-    ENTER(NEEDS_INIT, count && ferry_handle_is(graph, FERRY_HANDLE_GRAPH));
+    ENTER(NEEDS_INIT, count && ferry_cpu_handle_is(graph, FERRY_HANDLE_GRAPH));
     return give_nodes(&graph->nodes, nodes, count);
 }
 
 FERRY_CUDA_API CUresult cuGraphGetRootNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 {
-    ENTER(NEEDS_INIT, count && ferry_handle_is(graph, FERRY_HANDLE_GRAPH));
+    ENTER(NEEDS_INIT, count && ferry_cpu_handle_is(graph, FERRY_HANDLE_GRAPH));
     return give_followers(graph, NULL, nodes, count);
 }
 
 FERRY_CUDA_API CUresult cuGraphNodeGetDependencies(CUgraphNode node, CUgraphNode *nodes,
                                                    size_t *count)
 {
-    ENTER(NEEDS_INIT, count && ferry_handle_is(node, FERRY_HANDLE_NODE));
+    ENTER(NEEDS_INIT, count && ferry_cpu_handle_is(node, FERRY_HANDLE_NODE));
     return give_nodes(&node->dependencies, nodes, count);
 }
 
 FERRY_CUDA_API CUresult cuGraphNodeGetDependentNodes(CUgraphNode node, CUgraphNode *nodes,
                                                      size_t *count)
 {
-    ENTER(NEEDS_INIT, count && ferry_handle_is(node, FERRY_HANDLE_NODE));
+    ENTER(NEEDS_INIT, count && ferry_cpu_handle_is(node, FERRY_HANDLE_NODE));
     return give_followers(node->graph, node, nodes, count);
 }
 
 FERRY_CUDA_API CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode *from, CUgraphNode *to,
                                         size_t *count)
 {
-    ENTER(NEEDS_INIT, count && !from == !to && ferry_handle_is(graph, FERRY_HANDLE_GRAPH));
+    ENTER(NEEDS_INIT, count && !from == !to && ferry_cpu_handle_is(graph, FERRY_HANDLE_GRAPH));
     ferry_nodes starts = {0}, ends = {0};
     for (size_t i = 0; i < graph->nodes.count; i++) {
         CUgraphNode node = graph->nodes.items[i];
@@ -313,14 +315,14 @@ static CUresult change_edges(CUgraph graph, const CUgraphNode *from, const CUgra
                              const CUgraphEdgeData *edges, size_t count, bool add)
 {
     ENTER(NEEDS_INIT, true);
-    TRY(ferry_graph_check_nodes(graph, from, count));
-    TRY(ferry_graph_check_nodes(graph, to, count));
+    TRY(ferry_cpu_graph_check_nodes(graph, from, count));
+    TRY(ferry_cpu_graph_check_nodes(graph, to, count));
     for (size_t i = 0; i < count; i++) {
         if (from[i] == to[i] || ferry_nodes_contain(&to[i]->dependencies, from[i]) == add) {
             return CUDA_ERROR_INVALID_VALUE;
         }
         (add ? append : drop)(&to[i]->dependencies, from[i]);
-        ferry_graph_note_edge(from[i], to[i], add && edges ? edges[i] : (CUgraphEdgeData){0});
+        ferry_cpu_graph_note_edge(from[i], to[i], add && edges ? edges[i] : (CUgraphEdgeData){0});
     }
     return CUDA_SUCCESS;
 }
@@ -345,7 +347,7 @@ FERRY_CUDA_API CUresult cuGraphNodeGetDependencies_v2(CUgraphNode node, CUgraphN
     ENTER(NEEDS_INIT, nodes || !edges);
     TRY(cuGraphNodeGetDependencies(node, nodes, count));
     for (size_t i = 0; edges && i < *count; i++) {
-        edges[i] = ferry_graph_edge(nodes[i], node);
+        edges[i] = ferry_cpu_graph_edge(nodes[i], node);
     }
     return CUDA_SUCCESS;
 }
@@ -356,7 +358,7 @@ FERRY_CUDA_API CUresult cuGraphNodeGetDependentNodes_v2(CUgraphNode node, CUgrap
     ENTER(NEEDS_INIT, nodes || !edges);
     TRY(cuGraphNodeGetDependentNodes(node, nodes, count));
     for (size_t i = 0; edges && i < *count; i++) {
-        edges[i] = ferry_graph_edge(node, nodes[i]);
+        edges[i] = ferry_cpu_graph_edge(node, nodes[i]);
     }
     return CUDA_SUCCESS;
 }
@@ -367,7 +369,7 @@ FERRY_CUDA_API CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *from, CUg
     ENTER(NEEDS_INIT, from || !edges);
     TRY(cuGraphGetEdges(graph, from, to, count));
     for (size_t i = 0; edges && i < *count; i++) {
-        edges[i] = ferry_graph_edge(from[i], to[i]);
+        edges[i] = ferry_cpu_graph_edge(from[i], to[i]);
     }
     return CUDA_SUCCESS;
 }

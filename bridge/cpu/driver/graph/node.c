@@ -7,18 +7,18 @@
 static CUresult add(PLACE, ferry_work work)
 {
     CUresult result =
-        node ? ferry_graph_check_nodes(graph, dependencies, count) : CUDA_ERROR_INVALID_VALUE;
+        node ? ferry_cpu_graph_check_nodes(graph, dependencies, count) : CUDA_ERROR_INVALID_VALUE;
     if (result) {
         ferry_work_free(&work);
     } else {
-        *node = ferry_graph_add(graph, dependencies, count, &work);
+        *node = ferry_cpu_graph_insert(graph, dependencies, count, &work);
     }
     return result;
 }
 
 static bool is_node(CUgraphNode node, CUgraphNodeType type)
 {
-    return ferry_handle_is(node, FERRY_HANDLE_NODE) && node->work.type == type;
+    return ferry_cpu_handle_is(node, FERRY_HANDLE_NODE) && node->work.type == type;
 }
 
 /* Takes over `work`. `node` may be NULL or of another type, which is an error. */
@@ -33,16 +33,16 @@ static CUresult replace(CUgraphNode node, ferry_work work)
     return CUDA_SUCCESS;
 }
 
-CUgraphNode ferry_graph_copy_in(CUgraphExec executable, CUgraphNode node)
+CUgraphNode ferry_cpu_graph_copy_in(CUgraphExec executable, CUgraphNode node)
 {
-    bool valid = ferry_handle_is(executable, FERRY_HANDLE_EXECUTABLE) &&
-                 ferry_handle_is(node, FERRY_HANDLE_NODE);
-    return valid ? ferry_graph_find_clone(executable->graph, node) : NULL;
+    bool valid = ferry_cpu_handle_is(executable, FERRY_HANDLE_EXECUTABLE) &&
+                 ferry_cpu_handle_is(node, FERRY_HANDLE_NODE);
+    return valid ? ferry_cpu_graph_find_clone(executable->graph, node) : NULL;
 }
 
 FERRY_CUDA_API CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
 {
-    ENTER(NEEDS_INIT, type && ferry_handle_is(node, FERRY_HANDLE_NODE));
+    ENTER(NEEDS_INIT, type && ferry_cpu_handle_is(node, FERRY_HANDLE_NODE));
     *type = node->work.type;
     return CUDA_SUCCESS;
 }
@@ -50,17 +50,17 @@ FERRY_CUDA_API CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *ty
 FERRY_CUDA_API CUresult cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode node,
                                               unsigned enabled)
 {
-    ENTER(NEEDS_INIT,
-          ferry_graph_copy_in(executable, node) && node->work.type <= CU_GRAPH_NODE_TYPE_MEMSET);
-    ferry_graph_copy_in(executable, node)->disabled = !enabled;
+    ENTER(NEEDS_INIT, ferry_cpu_graph_copy_in(executable, node) &&
+                          node->work.type <= CU_GRAPH_NODE_TYPE_MEMSET);
+    ferry_cpu_graph_copy_in(executable, node)->disabled = !enabled;
     return CUDA_SUCCESS;
 }
 
 FERRY_CUDA_API CUresult cuGraphNodeGetEnabled(CUgraphExec executable, CUgraphNode node,
                                               unsigned *enabled)
 {
-    ENTER(NEEDS_INIT, enabled && ferry_graph_copy_in(executable, node));
-    *enabled = !ferry_graph_copy_in(executable, node)->disabled;
+    ENTER(NEEDS_INIT, enabled && ferry_cpu_graph_copy_in(executable, node));
+    *enabled = !ferry_cpu_graph_copy_in(executable, node)->disabled;
     return CUDA_SUCCESS;
 }
 
@@ -100,7 +100,7 @@ FERRY_CUDA_API CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec executable
                                                           const CUDA_KERNEL_NODE_PARAMS_v2 *kernel)
 {
     ENTER(NEEDS_INIT, true);
-    return cuGraphKernelNodeSetParams_v2(ferry_graph_copy_in(executable, node), kernel);
+    return cuGraphKernelNodeSetParams_v2(ferry_cpu_graph_copy_in(executable, node), kernel);
 }
 
 /* The first version of the parameters is the beginning of the second. */
@@ -189,7 +189,7 @@ FERRY_CUDA_API CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUlaunch
     {                                                                                              \
         (void)context;                                                                             \
         ENTER(NEEDS_INIT, true);                                                                   \
-        return cuGraph##Name##NodeSetParams(ferry_graph_copy_in(executable, node), given);         \
+        return cuGraph##Name##NodeSetParams(ferry_cpu_graph_copy_in(executable, node), given);     \
     }
 
 MEMORY_NODE(Memcpy, CU_GRAPH_NODE_TYPE_MEMCPY, CUDA_MEMCPY3D, copy)
@@ -223,7 +223,7 @@ FERRY_CUDA_API CUresult cuGraphExecHostNodeSetParams(CUgraphExec executable, CUg
                                                      const CUDA_HOST_NODE_PARAMS *host)
 {
     ENTER(NEEDS_INIT, true);
-    return cuGraphHostNodeSetParams(ferry_graph_copy_in(executable, node), host);
+    return cuGraphHostNodeSetParams(ferry_cpu_graph_copy_in(executable, node), host);
 }
 
 FERRY_CUDA_API CUresult cuGraphAddEmptyNode(PLACE)
@@ -234,9 +234,9 @@ FERRY_CUDA_API CUresult cuGraphAddEmptyNode(PLACE)
 
 FERRY_CUDA_API CUresult cuGraphAddChildGraphNode(PLACE, CUgraph child)
 {
-    ENTER(NEEDS_INIT, ferry_handle_is(child, FERRY_HANDLE_GRAPH));
+    ENTER(NEEDS_INIT, ferry_cpu_handle_is(child, FERRY_HANDLE_GRAPH));
     return add(PLACE_NAMES,
-               (ferry_work){CU_GRAPH_NODE_TYPE_GRAPH, .child = ferry_graph_clone(child)});
+               (ferry_work){CU_GRAPH_NODE_TYPE_GRAPH, .child = ferry_cpu_graph_clone(child)});
 }
 
 FERRY_CUDA_API CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *child)
@@ -249,11 +249,12 @@ FERRY_CUDA_API CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph 
 FERRY_CUDA_API CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec executable, CUgraphNode node,
                                                            CUgraph child)
 {
-    ENTER(NEEDS_INIT, is_node(ferry_graph_copy_in(executable, node), CU_GRAPH_NODE_TYPE_GRAPH) &&
-                          ferry_handle_is(child, FERRY_HANDLE_GRAPH));
+    ENTER(NEEDS_INIT,
+          is_node(ferry_cpu_graph_copy_in(executable, node), CU_GRAPH_NODE_TYPE_GRAPH) &&
+              ferry_cpu_handle_is(child, FERRY_HANDLE_GRAPH));
     CUgraphExecUpdateResultInfo outcome;
-    bool updated =
-        ferry_graph_update(ferry_graph_copy_in(executable, node)->work.child, child, &outcome);
+    bool updated = ferry_cpu_graph_update(ferry_cpu_graph_copy_in(executable, node)->work.child,
+                                          child, &outcome);
     return updated ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
@@ -261,7 +262,7 @@ FERRY_CUDA_API CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec executabl
 #define EVENT_NODE(Name, TYPE)                                                                     \
     FERRY_CUDA_API CUresult cuGraphAdd##Name##Node(PLACE, CUevent event)                           \
     {                                                                                              \
-        ENTER(NEEDS_INIT, ferry_handle_is(event, FERRY_HANDLE_EVENT));                             \
+        ENTER(NEEDS_INIT, ferry_cpu_handle_is(event, FERRY_HANDLE_EVENT));                         \
         return add(PLACE_NAMES, (ferry_work){TYPE, .event = event});                               \
     }                                                                                              \
     FERRY_CUDA_API CUresult cuGraph##Name##NodeGetEvent(CUgraphNode node, CUevent *event)          \
@@ -272,14 +273,14 @@ FERRY_CUDA_API CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec executabl
     }                                                                                              \
     FERRY_CUDA_API CUresult cuGraph##Name##NodeSetEvent(CUgraphNode node, CUevent event)           \
     {                                                                                              \
-        ENTER(NEEDS_INIT, ferry_handle_is(event, FERRY_HANDLE_EVENT));                             \
+        ENTER(NEEDS_INIT, ferry_cpu_handle_is(event, FERRY_HANDLE_EVENT));                         \
         return replace(node, (ferry_work){TYPE, .event = event});                                  \
     }                                                                                              \
     FERRY_CUDA_API CUresult cuGraphExec##Name##NodeSetEvent(CUgraphExec executable,                \
                                                             CUgraphNode node, CUevent event)       \
     {                                                                                              \
         ENTER(NEEDS_INIT, true);                                                                   \
-        return cuGraph##Name##NodeSetEvent(ferry_graph_copy_in(executable, node), event);          \
+        return cuGraph##Name##NodeSetEvent(ferry_cpu_graph_copy_in(executable, node), event);      \
     }
 
 EVENT_NODE(EventRecord, CU_GRAPH_NODE_TYPE_EVENT_RECORD)
@@ -292,7 +293,7 @@ FERRY_CUDA_API CUresult cuGraphAddMemAllocNode(PLACE, CUDA_MEM_ALLOC_NODE_PARAMS
     CUdevice device = allocation->poolProps.location.id;
     TRY(ferry_device_check(device));
     ferry_work work = {CU_GRAPH_NODE_TYPE_MEM_ALLOC, .context = ferry_context_at(device)};
-    TRY(ferry_graph_memory_new(work.context, allocation->bytesize, &work.allocation));
+    TRY(ferry_cpu_graph_memory_new(work.context, allocation->bytesize, &work.allocation));
     TRY(add(PLACE_NAMES, work));
     allocation->dptr = work.allocation->address;
     return CUDA_SUCCESS;
@@ -300,7 +301,7 @@ FERRY_CUDA_API CUresult cuGraphAddMemAllocNode(PLACE, CUDA_MEM_ALLOC_NODE_PARAMS
 
 FERRY_CUDA_API CUresult cuGraphAddMemFreeNode(PLACE, CUdeviceptr address)
 {
-    ENTER(NEEDS_INIT, ferry_graph_memory_find(address));
+    ENTER(NEEDS_INIT, ferry_cpu_graph_memory_find(address));
     return add(PLACE_NAMES, (ferry_work){CU_GRAPH_NODE_TYPE_MEM_FREE, .freed = address});
 }
 

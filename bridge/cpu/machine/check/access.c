@@ -31,7 +31,7 @@ static uint64_t distance(object from, uint64_t address)
 
 static object nearest_shared(const ferry_run *run, uint64_t address)
 {
-    const ferry_reach *reach = &run->program->reach;
+    const ferry_cpu_reach *reach = &run->program->reach;
     object nearest = {reach->dynamic_address, run->launch->dynamic_shared_bytes,
                       "the dynamic shared memory", NULL};
     for (size_t i = 0; i < reach->shared_count; i++) {
@@ -63,7 +63,7 @@ static object nearest_object(const ferry_warp *warp, const ferry_check_access *a
                                         "a managed allocation", "registered host memory",
                                         "the variable",         "a mapping",
                                         "the device heap"};
-    const ferry_region *region = &access->region;
+    const ferry_cpu_region *region = &access->region;
     if (region->space == FERRY_PTX_SHARED) {
         object nearest = nearest_shared(warp->run, access->address - region->window);
         nearest.start += region->window;
@@ -109,10 +109,10 @@ char *ferry_check_describe_place(const ferry_warp *warp, const ferry_check_acces
                         ferry_grouped(near.size).digits);
 }
 
-static bool report(ferry_warp *warp, const ferry_check_access *access, ferry_finding_kind kind,
+static bool report(ferry_warp *warp, const ferry_check_access *access, ferry_cpu_finding_kind kind,
                    const char *what)
 {
-    if (!ferry_finding_is_new(warp->run->program, kind, access->op, NULL)) {
+    if (!ferry_cpu_finding_is_new(warp->run->program, kind, access->op, NULL)) {
         return false;
     }
     const ferry_check_thread parties[2] = {
@@ -120,7 +120,7 @@ static bool report(ferry_warp *warp, const ferry_check_access *access, ferry_fin
     char *headline =
         ferry_format("%s of %u bytes %s", ferry_use_name(access->use), access->size, what);
     char *place = ferry_check_describe_place(warp, access);
-    bool logged = ferry_finding_report(warp->run, kind, headline, parties, place);
+    bool logged = ferry_cpu_finding_report(warp->run, kind, headline, parties, place);
     free(headline);
     free(place);
     return logged;

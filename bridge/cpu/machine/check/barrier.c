@@ -12,9 +12,9 @@ static ferry_check_thread party(const char *deed, const ferry_warp *warp, unsign
 static bool report(const ferry_run *run, const char *headline, ferry_check_thread first,
                    ferry_check_thread second, const char *advice)
 {
-    return ferry_finding_is_new(run->program, FERRY_FINDING_BARRIER, first.op, second.op) &&
-           ferry_finding_report(run, FERRY_FINDING_BARRIER, headline,
-                                (const ferry_check_thread[]){first, second}, advice);
+    return ferry_cpu_finding_is_new(run->program, FERRY_FINDING_BARRIER, first.op, second.op) &&
+           ferry_cpu_finding_report(run, FERRY_FINDING_BARRIER, headline,
+                                    (const ferry_check_thread[]){first, second}, advice);
 }
 
 static const char same_barrier[] = "Every thread of a block must reach the same barrier.";
@@ -34,7 +34,7 @@ void ferry_check_barrier_arrive(ferry_warp *warp, const ferry_op *op, unsigned l
     }
 }
 
-static bool leads_to(const ferry_program *program, const ferry_op *from, const ferry_op *to)
+static bool leads_to(const ferry_cpu_program *program, const ferry_op *from, const ferry_op *to)
 {
     bool *seen = ferry_alloc(program->op_count, sizeof *seen);
     size_t *stack = ferry_alloc(program->op_count + 1, sizeof *stack);
@@ -59,7 +59,7 @@ static bool leads_to(const ferry_program *program, const ferry_op *from, const f
 
 /* A thread may return before a barrier. It has skipped one if it went on to touch memory in code
  * that comes only after it. */
-void ferry_check_barrier_release(ferry_block *block, unsigned number)
+void ferry_check_barrier_release(ferry_cpu_block *block, unsigned number)
 {
     const ferry_run *run = block->worker->run;
     ferry_check_thread waiting = block->order->first_arrival[number];
@@ -70,11 +70,13 @@ void ferry_check_barrier_release(ferry_block *block, unsigned number)
             ferry_check_thread ended = party("gone past:", &block->warps[index], lane, NULL);
             ended.op = block->order->threads[ended.thread].accessed;
             if (ended.op && waiting.op && ended.op > waiting.op &&
-                ferry_finding_is_new(run->program, FERRY_FINDING_BARRIER, waiting.op, ended.op) &&
+                ferry_cpu_finding_is_new(run->program, FERRY_FINDING_BARRIER, waiting.op,
+                                         ended.op) &&
                 leads_to(run->program, waiting.op, ended.op) &&
                 !leads_to(run->program, ended.op, waiting.op)) {
-                ferry_finding_report(run, FERRY_FINDING_BARRIER, "a thread skipped a barrier",
-                                     (const ferry_check_thread[]){waiting, ended}, same_barrier);
+                ferry_cpu_finding_report(run, FERRY_FINDING_BARRIER, "a thread skipped a barrier",
+                                         (const ferry_check_thread[]){waiting, ended},
+                                         same_barrier);
             }
         }
     }
@@ -87,14 +89,14 @@ void ferry_check_not_a_member(ferry_warp *warp, const ferry_op *op, unsigned lan
            "The mask must name every lane that takes part.");
 }
 
-bool ferry_check_deadlock(ferry_block *block)
+bool ferry_check_deadlock(ferry_cpu_block *block)
 {
     ferry_check_thread parties[2] = {{0}};
     FERRY_FOR_BITS(index, block->live)
     {
         const ferry_warp *warp = &block->warps[index];
         for (size_t i = 0; i < warp->path_count; i++) {
-            const ferry_path *path = &warp->paths[i];
+            const ferry_cpu_path *path = &warp->paths[i];
             if (!parties[1].op && path->waiting != parties[0].op) {
                 parties[parties[0].op != NULL] =
                     party("waiting:", warp, __builtin_ctz(path->lanes), path->waiting);

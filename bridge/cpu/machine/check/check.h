@@ -14,7 +14,7 @@ typedef enum {
     FERRY_FINDING_UNWRITTEN,
     FERRY_FINDING_RACE,
     FERRY_FINDING_BARRIER
-} ferry_finding_kind;
+} ferry_cpu_finding_kind;
 
 /* A thread's part in a finding. */
 typedef struct {
@@ -30,12 +30,13 @@ void ferry_check_note_launch(const char *symbol);
 uint64_t ferry_check_finding_count(void);
 
 /* Whether this kind has not been found at these ops before; it then has. */
-bool ferry_finding_is_new(ferry_program *program, ferry_finding_kind kind, const ferry_op *first,
-                          const ferry_op *second);
+bool ferry_cpu_finding_is_new(ferry_cpu_program *program, ferry_cpu_finding_kind kind,
+                              const ferry_op *first, const ferry_op *second);
 
 /* Logs and counts a new finding, unless it is suppressed; and gives whether it did. */
-bool ferry_finding_report(const ferry_run *run, ferry_finding_kind kind, const char *headline,
-                          const ferry_check_thread parties[2], const char *detail);
+bool ferry_cpu_finding_report(const ferry_run *run, ferry_cpu_finding_kind kind,
+                              const char *headline, const ferry_check_thread parties[2],
+                              const char *detail);
 
 /* Accesses (cpu/machine/check/access.c). Those that give bool say whether they logged, unless said
  * otherwise.
@@ -47,7 +48,7 @@ typedef struct {
     ferry_use use;
     uint64_t address;
     unsigned size;
-    ferry_region region;
+    ferry_cpu_region region;
     uint8_t *host; /* once it is known to be good */
 } ferry_check_access;
 
@@ -81,9 +82,9 @@ bool ferry_op_overwrites(const ferry_op *op);
 
 void ferry_check_barrier_arrive(ferry_warp *warp, const ferry_op *op, unsigned lane,
                                 unsigned number);
-void ferry_check_barrier_release(ferry_block *block, unsigned number);
+void ferry_check_barrier_release(ferry_cpu_block *block, unsigned number);
 void ferry_check_not_a_member(ferry_warp *warp, const ferry_op *op, unsigned lane);
-bool ferry_check_deadlock(ferry_block *block);
+bool ferry_check_deadlock(ferry_cpu_block *block);
 
 /* Races (races.c). */
 
@@ -91,7 +92,7 @@ bool ferry_check_deadlock(ferry_block *block);
 typedef struct {
     struct ferry_shadow_page **pages;
     size_t page_count;
-} ferry_shadow;
+} ferry_cpu_shadow;
 
 /* Times count synchronisations in the launch. To know a time of another thread is to be ordered
  * after all that it did before then. */
@@ -102,7 +103,7 @@ typedef struct {
 } ferry_thread_order;
 
 struct ferry_block_order {
-    ferry_shadow shadow;
+    ferry_cpu_shadow shadow;
     uint8_t *written;                                 /* a flag for each shared byte */
     uint32_t fenced[2];                               /* for the device; for the block at least */
     uint32_t knows_warp[FERRY_LANES][FERRY_LANES];    /* [warp][other warp] */
@@ -114,16 +115,16 @@ struct ferry_block_order {
 
 struct ferry_races *ferry_races_create(const ferry_run *run);
 void ferry_races_free(struct ferry_races *races);
-void ferry_races_block_begin(ferry_block *block);
-void ferry_races_block_free(ferry_block *block);
+void ferry_races_block_begin(ferry_cpu_block *block);
+void ferry_races_block_free(ferry_cpu_block *block);
 
 /* Of `size` bytes at `offset` in the access's region. With `same`, it writes what is there. */
 void ferry_races_access(ferry_warp *warp, const ferry_check_access *access, uint64_t offset,
                         unsigned size, bool same);
 
-void ferry_races_fence(ferry_block *block, const ferry_op *op);
+void ferry_races_fence(ferry_cpu_block *block, const ferry_op *op);
 void ferry_races_warp_sync(ferry_warp *warp, uint32_t lanes);
 void ferry_races_barrier_arrive(ferry_warp *warp, unsigned number);
-void ferry_races_barrier_release(ferry_block *block, unsigned number);
+void ferry_races_barrier_release(ferry_cpu_block *block, unsigned number);
 
 #endif

@@ -13,7 +13,7 @@ enum {
 };
 
 struct ferry_finding_key {
-    ferry_finding_kind kind;
+    ferry_cpu_finding_kind kind;
     const ferry_op *first;
     const ferry_op *second;
 };
@@ -118,8 +118,8 @@ void ferry_machine_check_unmatched(ferry_strings *patterns)
     }
 }
 
-bool ferry_finding_is_new(ferry_program *program, ferry_finding_kind kind, const ferry_op *first,
-                          const ferry_op *second)
+bool ferry_cpu_finding_is_new(ferry_cpu_program *program, ferry_cpu_finding_kind kind,
+                              const ferry_op *first, const ferry_op *second)
 {
     for (size_t i = program->finding_count; i-- > 0;) {
         const struct ferry_finding_key *seen = &program->findings[i];
@@ -139,7 +139,8 @@ static bool names_place(const char *pattern, const char *place)
            (strlen(place) == strlen(pattern) || place[strlen(place) - strlen(pattern) - 1] == '/');
 }
 
-static bool is_suppressed(ferry_finding_kind kind, const char *symbol, const ferry_text places[2])
+static bool is_suppressed(ferry_cpu_finding_kind kind, const char *symbol,
+                          const ferry_text places[2])
 {
     for (size_t i = 0; i < suppressions.count; i++) {
         const char *suppression = suppressions.items[i];
@@ -154,7 +155,7 @@ static bool is_suppressed(ferry_finding_kind kind, const char *symbol, const fer
 }
 
 /* A source line becomes many instructions, and two lines can race either way round. */
-static bool is_first_at_lines(ferry_finding_kind kind, const char *symbol,
+static bool is_first_at_lines(ferry_cpu_finding_kind kind, const char *symbol,
                               const ferry_text places[2])
 {
     const char *a = ferry_text_view(&places[0]);
@@ -169,10 +170,10 @@ static bool is_first_at_lines(ferry_finding_kind kind, const char *symbol,
     return first;
 }
 
-static void log_finding(const ferry_run *run, ferry_finding_kind kind, const char *headline,
+static void log_finding(const ferry_run *run, ferry_cpu_finding_kind kind, const char *headline,
                         const ferry_check_thread parties[2], const char *detail)
 {
-    char *name = ferry_program_name(run->program);
+    char *name = ferry_cpu_program_name(run->program);
     ferry_text text = {0};
     bool has_lines = true;
     ferry_text_printf(&text, "check: %s in %s: %s", kind_names[kind], name, headline);
@@ -190,14 +191,15 @@ static void log_finding(const ferry_run *run, ferry_finding_kind kind, const cha
     free(name);
 }
 
-bool ferry_finding_report(const ferry_run *run, ferry_finding_kind kind, const char *headline,
-                          const ferry_check_thread parties[2], const char *detail)
+bool ferry_cpu_finding_report(const ferry_run *run, ferry_cpu_finding_kind kind,
+                              const char *headline, const ferry_check_thread parties[2],
+                              const char *detail)
 {
     const char *symbol = run->program->kernel->name;
     ferry_text places[2] = {{0}};
     for (size_t i = 0; i < 2 && parties[i].op; i++) {
         const ferry_op *op = parties[i].op;
-        ferry_program_describe(run->program, op->routine, op->source, &places[i]);
+        ferry_cpu_program_describe(run->program, op->routine, op->source, &places[i]);
     }
     bool counts = !is_suppressed(kind, symbol, places) && is_first_at_lines(kind, symbol, places);
     free(places[0].data);

@@ -60,7 +60,7 @@ typedef struct {
 
 typedef struct ferry_races {
     uint32_t now;
-    ferry_shadow *shadows; /* for each allocation */
+    ferry_cpu_shadow *shadows; /* for each allocation */
     size_t shadow_count;
     history *histories; /* for each block, up to the last that released */
     size_t history_count;
@@ -87,13 +87,13 @@ static void free_page(page *old)
     }
 }
 
-static void clear_shadow(ferry_shadow *shadow)
+static void clear_shadow(ferry_cpu_shadow *shadow)
 {
     for (size_t i = 0; i < shadow->page_count; i++) {
         free_page(shadow->pages[i]);
     }
     free(shadow->pages);
-    *shadow = (ferry_shadow){0};
+    *shadow = (ferry_cpu_shadow){0};
 }
 
 struct ferry_races *ferry_races_create(const ferry_run *run)
@@ -121,7 +121,7 @@ void ferry_races_free(struct ferry_races *state)
     free(state);
 }
 
-void ferry_races_block_free(ferry_block *block)
+void ferry_races_block_free(ferry_cpu_block *block)
 {
     if (block->order) {
         clear_shadow(&block->order->shadow);
@@ -132,7 +132,7 @@ void ferry_races_block_free(ferry_block *block)
     }
 }
 
-void ferry_races_block_begin(ferry_block *block)
+void ferry_races_block_begin(ferry_cpu_block *block)
 {
     const ferry_run *run = block->worker->run;
     size_t threads = (size_t)run->warp_count * FERRY_LANES;
@@ -144,7 +144,7 @@ void ferry_races_block_begin(ferry_block *block)
     tick(run->races);
 }
 
-void ferry_races_fence(ferry_block *block, const ferry_op *op)
+void ferry_races_fence(ferry_cpu_block *block, const ferry_op *op)
 {
     block->order->fenced[1] = tick(block->worker->run->races);
     if (!(op->order & FERRY_ORDER_BLOCK)) {
@@ -201,7 +201,7 @@ void ferry_races_barrier_arrive(ferry_warp *warp, unsigned number)
     warp->block->order->arrived_at[number][warp->index] = tick(warp->run->races);
 }
 
-void ferry_races_barrier_release(ferry_block *block, unsigned number)
+void ferry_races_barrier_release(ferry_cpu_block *block, unsigned number)
 {
     const ferry_run *run = block->worker->run;
     struct ferry_block_order *order = block->order;
@@ -314,16 +314,17 @@ static bool conflict(const ferry_op *ops, stamp earlier, stamp now, bool same_va
 static void report(ferry_warp *warp, const ferry_check_access *access, stamp earlier, stamp now)
 {
     static const char *const deeds[] = {NULL, "read by", "write by", "atomic update by"};
-    ferry_program *program = warp->run->program;
+    ferry_cpu_program *program = warp->run->program;
     const ferry_check_thread parties[2] = {
         {deeds[earlier.use], earlier.block, earlier.thread, &program->ops[earlier.op]},
         {deeds[now.use], now.block, now.thread, access->op}};
-    if (ferry_finding_is_new(program, FERRY_FINDING_RACE, parties[0].op, parties[1].op)) {
+    if (ferry_cpu_finding_is_new(program, FERRY_FINDING_RACE, parties[0].op, parties[1].op)) {
         char *place = ferry_check_describe_place(warp, access);
-        ferry_finding_report(warp->run, FERRY_FINDING_RACE,
-                             access->region.entry ? "nothing orders two accesses to global memory"
-                                                  : "nothing orders two accesses to shared memory",
-                             parties, place);
+        ferry_cpu_finding_report(warp->run, FERRY_FINDING_RACE,
+                                 access->region.entry
+                                     ? "nothing orders two accesses to global memory"
+                                     : "nothing orders two accesses to shared memory",
+                                 parties, place);
         free(place);
     }
 }
@@ -407,7 +408,8 @@ static page *refine(page *coarse, unsigned shift)
     return fine;
 }
 
-static page *page_for(ferry_shadow *shadow, uint64_t region_size, uint64_t offset, unsigned shift)
+static page *page_for(ferry_cpu_shadow *shadow, uint64_t region_size, uint64_t offset,
+                      unsigned shift)
 {
     if (!shadow->pages) {
         shadow->page_count = (region_size + PAGE_BYTES - 1) / PAGE_BYTES;
@@ -424,7 +426,7 @@ void ferry_races_access(ferry_warp *warp, const ferry_check_access *access, uint
                         unsigned size, bool same)
 {
     const ferry_run *run = warp->run;
-    const ferry_region *region = &access->region;
+    const ferry_cpu_region *region = &access->region;
     if (run->races->now == UINT32_MAX) {
         return;
     }
@@ -437,9 +439,9 @@ void ferry_races_access(ferry_warp *warp, const ferry_check_access *access, uint
                  .thread = ferry_warp_thread(warp, access->lane),
                  .use = access->use,
                  .order = access->op->order};
-    ferry_shadow *shadow = region->entry
-                               ? &run->races->shadows[region->entry - run->memory->entries]
-                               : &warp->block->order->shadow;
+    ferry_cpu_shadow *shadow = region->entry
+                                   ? &run->races->shadows[region->entry - run->memory->entries]
+                                   : &warp->block->order->shadow;
     /* Registered memory need not start at a round address. */
     offset += region->start % 8;
     page *found = page_for(shadow, region->size + 8, offset, __builtin_ctz(size));

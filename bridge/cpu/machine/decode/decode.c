@@ -8,8 +8,9 @@ static void refuse(ferry_decoder *decoder, ferry_status status, char *reason)
 {
     if (decoder->status == FERRY_OK) {
         ferry_text place = {0};
-        char *name = ferry_program_name(decoder->program);
-        ferry_program_describe(decoder->program, decoder->routine, decoder->instruction, &place);
+        char *name = ferry_cpu_program_name(decoder->program);
+        ferry_cpu_program_describe(decoder->program, decoder->routine, decoder->instruction,
+                                   &place);
         decoder->status = ferry_fail(
             status, "the CPU device cannot run %s: %s, at %s%s", name, reason, place.data,
             status == FERRY_UNSUPPORTED ? "\n  Run this kernel on a GPU." : "");
@@ -45,7 +46,7 @@ unsigned ferry_decode_choice(const ferry_decoder *decoder, const char *const *su
     return otherwise;
 }
 
-ferry_width ferry_type_width(ferry_ptx_type type)
+ferry_width ferry_cpu_type_width(ferry_ptx_type type)
 {
     uint64_t top = (uint64_t)1 << ((type.bits - 1) & 63);
     return (ferry_width){top | (top - 1), type.kind == 's' ? top : 0, type.bits};
@@ -71,7 +72,7 @@ static uint64_t variable_address(ferry_decoder *decoder, const ferry_ptx_operand
 {
     uint32_t index = ferry_module_resolve(decoder->module, decoder->function->unit, operand);
     const ferry_module_variable *variable = &decoder->module->variables[index];
-    const ferry_reach *reach = &decoder->program->reach;
+    const ferry_cpu_reach *reach = &decoder->program->reach;
     if (variable->ptx->space != FERRY_PTX_SHARED) {
         if (!variable->public.address) {
             ferry_decode_lacks(decoder, "definition of", variable->ptx->name);
@@ -199,7 +200,7 @@ ferry_row ferry_decode_compute(ferry_decoder *decoder, const ferry_compute *comp
 
 void ferry_decode_assign(ferry_decoder *decoder, ferry_row target, ferry_row value)
 {
-    ferry_program *program = decoder->program;
+    ferry_cpu_program *program = decoder->program;
     if (value <= decoder->carry || program->ops[program->op_count - 1].out[0] != value) {
         FERRY_APPLY(decoder, &ferry_move, decoder->type, value);
     }
@@ -215,7 +216,7 @@ void ferry_decode_result(ferry_decoder *decoder, ferry_row value)
 
 void ferry_lower_compute(ferry_decoder *decoder)
 {
-    ferry_op op = {.width = ferry_type_width(decoder->type)};
+    ferry_op op = {.width = ferry_cpu_type_width(decoder->type)};
     for (size_t i = 1; i < decoder->instruction->operand_count; i++) {
         op.in[i - 1] = ferry_decode_source(decoder, i);
     }

@@ -32,7 +32,7 @@ enum {
 };
 
 /* Each ends with a NULL pattern. */
-extern const ferry_form ferry_integer_forms[], ferry_float_forms[], ferry_convert_forms[],
+extern const ferry_form ferry_integer_forms[], ferry_cpu_float_forms[], ferry_convert_forms[],
     ferry_select_forms[], ferry_access_forms[], ferry_atomic_forms[], ferry_control_forms[],
     ferry_collective_forms[], ferry_barrier_forms[], ferry_texture_forms[];
 
@@ -49,7 +49,7 @@ enum {
 };
 
 struct ferry_decoder {
-    ferry_program *program;
+    ferry_cpu_program *program;
     const ferry_machine_module *module;
     ferry_status status;
     bool wide;
@@ -83,7 +83,7 @@ bool ferry_decode_has(const ferry_decoder *decoder, const char *suffix);
 unsigned ferry_decode_choice(const ferry_decoder *decoder, const char *const *suffixes,
                              unsigned otherwise);
 
-ferry_width ferry_type_width(ferry_ptx_type type);
+ferry_width ferry_cpu_type_width(ferry_ptx_type type);
 
 ferry_row ferry_decode_constant(ferry_decoder *decoder, uint64_t value);
 ferry_row ferry_decode_temporary(ferry_decoder *decoder);
@@ -113,7 +113,7 @@ ferry_row ferry_decode_compute(ferry_decoder *decoder, const ferry_compute *comp
 
 #define FERRY_APPLY(decoder, compute, type, ...)                                                   \
     ferry_decode_compute(decoder, compute,                                                         \
-                         (ferry_op){.width = ferry_type_width(type), .in = {__VA_ARGS__}})
+                         (ferry_op){.width = ferry_cpu_type_width(type), .in = {__VA_ARGS__}})
 
 /* Makes `value` the content of `target`, under the guard. A temporary is used up by this. */
 void ferry_decode_assign(ferry_decoder *decoder, ferry_row target, ferry_row value);

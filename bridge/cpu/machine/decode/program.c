@@ -31,7 +31,7 @@ static void decode_instruction(ferry_decoder *decoder, const ferry_ptx_instructi
         ferry_decode_invalid(decoder, "has the wrong number of operands");
         return;
     }
-    ferry_program *program = decoder->program;
+    ferry_cpu_program *program = decoder->program;
     size_t first = program->op_count;
     decoder->form->lower(decoder);
     if (program->op_count > first) {
@@ -66,7 +66,7 @@ static void decode_block(ferry_decoder *decoder, ferry_ptx_block block, const fe
 
 static void decode_routine(ferry_decoder *decoder, ferry_routine *routine)
 {
-    ferry_program *program = decoder->program;
+    ferry_cpu_program *program = decoder->program;
     const ferry_ptx_function *function = routine->function->ptx;
     size_t count;
     /* In this order, running the path that is furthest behind joins lanes early. */
@@ -101,7 +101,7 @@ static void decode_routine(ferry_decoder *decoder, ferry_routine *routine)
     free(blocks);
 }
 
-static void spread_constants(ferry_program *program, const uint64_t *values)
+static void spread_constants(ferry_cpu_program *program, const uint64_t *values)
 {
     size_t count = program->constant_count;
     program->constants = ferry_alloc(count, FERRY_LANES * sizeof *program->constants);
@@ -113,7 +113,7 @@ static void spread_constants(ferry_program *program, const uint64_t *values)
 static ferry_status decode(ferry_module_kernel *kernel)
 {
     const ferry_machine_module *module = kernel->public.module;
-    ferry_program *program = ferry_alloc(1, sizeof *program);
+    ferry_cpu_program *program = ferry_alloc(1, sizeof *program);
     program->kernel = &kernel->public;
     program->checked = ferry_check_covers(kernel->public.name);
     program->reach =
@@ -134,7 +134,7 @@ static ferry_status decode(ferry_module_kernel *kernel)
         spread_constants(program, decoder.constants);
         kernel->program = program;
     } else {
-        ferry_program_free(program);
+        ferry_cpu_program_free(program);
     }
     free(decoder.constants);
     return decoder.status;
@@ -151,7 +151,7 @@ bool ferry_machine_wide(void)
 #endif
 }
 
-ferry_status ferry_program_get(const ferry_machine_kernel *kernel, ferry_program **program)
+ferry_status ferry_cpu_program_get(const ferry_machine_kernel *kernel, ferry_cpu_program **program)
 {
     ferry_module_kernel *whole = (ferry_module_kernel *)kernel;
     ferry_status status = whole->program ? FERRY_OK : decode(whole);
@@ -164,17 +164,17 @@ ferry_status ferry_program_get(const ferry_machine_kernel *kernel, ferry_program
 ferry_status ferry_machine_kernel_prepare(const ferry_machine_kernel *kernel)
 {
     FERRY_DEFAULT_FLOAT_MODE;
-    ferry_program *program;
+    ferry_cpu_program *program;
     ferry_machine_lock();
-    ferry_status status = ferry_program_get(kernel, &program);
+    ferry_status status = ferry_cpu_program_get(kernel, &program);
     ferry_machine_unlock();
     return status;
 }
 
-void ferry_program_free(ferry_program *program)
+void ferry_cpu_program_free(ferry_cpu_program *program)
 {
     if (program) {
-        ferry_reach_free(&program->reach);
+        ferry_cpu_reach_free(&program->reach);
         free(program->routines);
         free(program->routine_of);
         free(program->ops);
@@ -184,8 +184,8 @@ void ferry_program_free(ferry_program *program)
     }
 }
 
-bool ferry_program_describe(const ferry_program *program, uint32_t routine,
-                            const ferry_ptx_instruction *instruction, ferry_text *text)
+bool ferry_cpu_program_describe(const ferry_cpu_program *program, uint32_t routine,
+                                const ferry_ptx_instruction *instruction, ferry_text *text)
 {
     const ferry_module_function *function = program->routines[routine].function;
     const char *path;
@@ -199,7 +199,7 @@ bool ferry_program_describe(const ferry_program *program, uint32_t routine,
     return false;
 }
 
-char *ferry_program_name(const ferry_program *program)
+char *ferry_cpu_program_name(const ferry_cpu_program *program)
 {
     ferry_signature signature;
     ferry_signature_parse(program->kernel->name, &signature);

@@ -87,9 +87,9 @@ typedef struct {
     uint32_t frame_bytes;
 } ferry_routine;
 
-typedef struct ferry_program {
+typedef struct ferry_cpu_program {
     const ferry_machine_kernel *kernel;
-    ferry_reach reach;
+    ferry_cpu_reach reach;
     ferry_routine *routines; /* in the order of reach.functions */
     uint32_t *routine_of;    /* for each function of the module, from 1; or 0 */
     ferry_op *ops;
@@ -100,20 +100,20 @@ typedef struct ferry_program {
     bool allocates;                     /* it calls malloc */
     struct ferry_finding_key *findings; /* those that --check has seen */
     size_t finding_count;
-} ferry_program;
+} ferry_cpu_program;
 
 /* Whether to use the handlers for AVX2 and FMA. */
 bool ferry_machine_wide(void);
 
 /* Decodes the kernel, unless that is done. Needs the machine's lock. */
-ferry_status ferry_program_get(const ferry_machine_kernel *kernel, ferry_program **program);
-void ferry_program_free(ferry_program *program);
+ferry_status ferry_cpu_program_get(const ferry_machine_kernel *kernel, ferry_cpu_program **program);
+void ferry_cpu_program_free(ferry_cpu_program *program);
 
 /* Adds "heat.cu:41" or, without line information, "PTX line 97"; and says which. */
-bool ferry_program_describe(const ferry_program *program, uint32_t routine,
-                            const ferry_ptx_instruction *instruction, ferry_text *text);
+bool ferry_cpu_program_describe(const ferry_cpu_program *program, uint32_t routine,
+                                const ferry_ptx_instruction *instruction, ferry_text *text);
 
 /* The kernel's name as its source spells it. Free it. */
-char *ferry_program_name(const ferry_program *program);
+char *ferry_cpu_program_name(const ferry_cpu_program *program);
 
 #endif

@@ -33,7 +33,7 @@ FERRY_INLINE uint8_t *locate_run(ferry_warp *warp, const ferry_op *op, const fer
     if ((uneven & at->mask) || address % size) {
         return NULL;
     }
-    ferry_region region = ferry_region_find(warp, op, op->space, address);
+    ferry_cpu_region region = ferry_cpu_region_find(warp, op, op->space, address);
     uint64_t offset = address - region.start;
     bool inside = offset < region.size && (end - first) * size <= region.size - offset;
     return inside && region.space <= FERRY_PTX_SHARED && !region.read_only ? region.host + offset
@@ -48,7 +48,7 @@ FERRY_INLINE const ferry_op *load(ferry_warp *warp, const ferry_op *op, uint32_t
     uint64_t unread[FERRY_LANES];
     uint64_t *out[FERRY_OP_OUTPUTS];
     for (unsigned i = 0; i < count; i++) {
-        out[i] = op->out[i] ? ferry_path_row(warp, warp->path, op->out[i]) : unread;
+        out[i] = op->out[i] ? ferry_cpu_path_row(warp, warp->path, op->out[i]) : unread;
     }
     const uint8_t *run = count == 1 ? locate_run(warp, op, &at, lanes, bytes) : NULL;
     if (run) {
@@ -152,8 +152,8 @@ static const ferry_op *test_space(ferry_warp *warp, const ferry_op *op, uint32_t
     FERRY_FOR_BITS(lane, lanes)
     {
         uint64_t address = ferry_warp_row(warp, op->in[0])[lane];
-        ferry_path_row(warp, warp->path, op->out[0])[lane] =
-            ferry_region_find(warp, op, FERRY_PTX_GENERIC, address).space == op->space;
+        ferry_cpu_path_row(warp, warp->path, op->out[0])[lane] =
+            ferry_cpu_region_find(warp, op, FERRY_PTX_GENERIC, address).space == op->space;
     }
     return op + 1;
 }
@@ -189,7 +189,7 @@ ferry_op ferry_decode_access(ferry_decoder *decoder, size_t address_index, bool 
     ferry_ptx_operand address = decoder->operands[address_index];
     ferry_op op = {.steady = true,
                    .space = decode_space(decoder),
-                   .width = ferry_type_width(decoder->type),
+                   .width = ferry_cpu_type_width(decoder->type),
                    .count = decoder->opcode->vector,
                    .order = ferry_decode_order(decoder, atomic),
                    .short_address = address.kind == FERRY_PTX_REGISTER && address.bits < 64};

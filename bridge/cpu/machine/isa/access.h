@@ -17,7 +17,7 @@ typedef struct {
     const uint64_t *addresses;
     uint64_t offset;
     uint64_t mask;
-    ferry_region region; /* that the last lane went to */
+    ferry_cpu_region region; /* that the last lane went to */
 } ferry_cursor;
 
 FERRY_INLINE ferry_cursor ferry_cursor_for(const ferry_warp *warp, const ferry_op *op)
@@ -31,13 +31,13 @@ FERRY_INLINE ferry_cursor ferry_cursor_for(const ferry_warp *warp, const ferry_o
 FERRY_INLINE uint8_t *ferry_locate(ferry_warp *warp, const ferry_op *op, ferry_cursor *at,
                                    unsigned lane, unsigned size, ferry_use use)
 {
-    const ferry_region *region = &at->region;
+    const ferry_cpu_region *region = &at->region;
     uint64_t address = (at->addresses[lane] + at->offset) & at->mask;
     if (__builtin_expect(address - region->start < region->size && address % size == 0, 1)) {
         return region->host + (address - region->start) + lane * region->lane_stride;
     }
     /* By way of a copy, so that the caller's can stay in registers. */
-    ferry_region found = *region;
+    ferry_cpu_region found = *region;
     uint8_t *host = ferry_address_resolve(warp, op, lane, address, use, &found);
     at->region = found;
     return host;

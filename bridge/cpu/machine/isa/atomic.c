@@ -103,7 +103,7 @@ static const ferry_op *update(ferry_warp *warp, const ferry_op *op, uint32_t lan
 {
     const uint64_t *bs = ferry_warp_row(warp, op->in[1]);
     const uint64_t *cs = ferry_warp_row(warp, op->in[2]);
-    const ferry_block *block = warp->block;
+    const ferry_cpu_block *block = warp->block;
     ferry_cursor at = ferry_cursor_for(warp, op);
     FERRY_FOR_BITS(lane, lanes)
     {
@@ -115,7 +115,7 @@ static const ferry_op *update(ferry_warp *warp, const ferry_op *op, uint32_t lan
                       warp->run->shared_end - FERRY_SHARED_START;
         uint64_t old = update_one(op, host, bs[lane] & op->width.mask, cs[lane], global);
         if (op->out[0]) {
-            ferry_path_row(warp, warp->path, op->out[0])[lane] = old;
+            ferry_cpu_path_row(warp, warp->path, op->out[0])[lane] = old;
             ferry_note_poll(warp, host, old);
         }
     }

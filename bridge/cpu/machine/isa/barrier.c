@@ -20,21 +20,21 @@ enum {
 static void let_go(ferry_warp *warp, const ferry_barrier *barrier)
 {
     for (size_t i = 0; i < warp->path_count; i++) {
-        ferry_path *path = &warp->paths[i];
+        ferry_cpu_path *path = &warp->paths[i];
         const ferry_op *op = path->waiting;
         uint64_t result = op->mode == COUNT ? barrier->votes
                           : op->mode == ALL ? barrier->votes == barrier->voters
                                             : barrier->votes > 0;
         FERRY_FOR_BITS(lane, op->out[0] ? path->lanes : 0)
         {
-            ferry_path_row(warp, path, op->out[0])[lane] = result;
+            ferry_cpu_path_row(warp, path, op->out[0])[lane] = result;
         }
         path->waiting = NULL;
     }
     warp->at_barrier = 0;
 }
 
-static void release_if_complete(ferry_block *block, unsigned number)
+static void release_if_complete(ferry_cpu_block *block, unsigned number)
 {
     ferry_barrier *barrier = &block->barriers[number];
     bool enough =
@@ -55,7 +55,7 @@ static void release_if_complete(ferry_block *block, unsigned number)
 
 void ferry_barrier_settle(ferry_warp *warp)
 {
-    ferry_block *block = warp->block;
+    ferry_cpu_block *block = warp->block;
     if (!warp->alive) {
         for (unsigned number = 0; number < FERRY_BARRIERS; number++) {
             if (block->barriers[number].arrived) {

@@ -11,8 +11,8 @@ typedef struct {
     const ferry_ptx_operand *callee; /* or NULL */
     const ferry_ptx_operand *arguments;
     size_t argument_count;
-} ferry_call;
+} ferry_cpu_call;
 
-ferry_call ferry_call_parts(const ferry_ptx_instruction *call);
+ferry_cpu_call ferry_cpu_call_parts(const ferry_ptx_instruction *call);
 
 #endif

@@ -90,7 +90,7 @@ static outcome combine(const ferry_warp *warp, const ferry_op *op, unsigned lane
     return (outcome){reduce(warp, op, group), false};
 }
 
-static void finish(ferry_warp *warp, ferry_path *path, uint32_t group)
+static void finish(ferry_warp *warp, ferry_cpu_path *path, uint32_t group)
 {
     const ferry_op *op = path->waiting;
     bool alike = op->mode >= VOTE_ALL && op->mode != MATCH_ANY;
@@ -101,9 +101,9 @@ static void finish(ferry_warp *warp, ferry_path *path, uint32_t group)
         if (!alike || lane == (unsigned)__builtin_ctz(path->lanes)) {
             result = combine(warp, op, lane, group);
         }
-        ferry_path_row(warp, path, op->out[0])[lane] = result.value;
+        ferry_cpu_path_row(warp, path, op->out[0])[lane] = result.value;
         if (op->out[1]) {
-            ferry_path_row(warp, path, op->out[1])[lane] = result.flag;
+            ferry_cpu_path_row(warp, path, op->out[1])[lane] = result.flag;
         }
     }
 }
@@ -123,9 +123,9 @@ void ferry_collective_settle(ferry_warp *warp)
         }
         warp->at_collective &= ~group;
         for (size_t i = 0, count = warp->path_count; i < count; i++) {
-            ferry_path *path = &warp->paths[i];
+            ferry_cpu_path *path = &warp->paths[i];
             if (path->lanes & group) {
-                finish(warp, ferry_path_split(warp, path, path->lanes & group), group);
+                finish(warp, ferry_cpu_path_split(warp, path, path->lanes & group), group);
             }
         }
         if (warp->run->races) {
@@ -169,7 +169,7 @@ static void lower_meeting(ferry_decoder *decoder, collective first, const char *
     size_t last = decoder->instruction->operand_count - 1;
     ferry_op op = {.execute = meet,
                    .mode = first + (names ? ferry_decode_choice(decoder, names, 0) : 0),
-                   .width = ferry_type_width(decoder->type)};
+                   .width = ferry_cpu_type_width(decoder->type)};
     for (size_t i = 1; i < last; i++) {
         op.in[i - 1] = ferry_decode_source(decoder, i);
     }

@@ -11,7 +11,7 @@ enum {
 };
 
 /* Counts a turn of a loop, or a call. */
-static void take_turn(ferry_warp *warp, ferry_path *path)
+static void take_turn(ferry_warp *warp, ferry_cpu_path *path)
 {
     bool polled = warp->polled != 0;
     if (polled) {
@@ -34,7 +34,7 @@ static void take_turn(ferry_warp *warp, ferry_path *path)
 static const ferry_op *jump(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
 {
     const ferry_op *target = warp->run->program->ops + op->target;
-    ferry_path *path = ferry_warp_split(warp, op, lanes);
+    ferry_cpu_path *path = ferry_warp_split(warp, op, lanes);
     path->op = target;
     if (target <= op) {
         take_turn(warp, path);
@@ -77,9 +77,9 @@ static const ferry_op *rest(ferry_warp *warp, const ferry_op *op, uint32_t lanes
     return op + 1;
 }
 
-ferry_call ferry_call_parts(const ferry_ptx_instruction *call)
+ferry_cpu_call ferry_cpu_call_parts(const ferry_ptx_instruction *call)
 {
-    ferry_call parts = {0};
+    ferry_cpu_call parts = {0};
     const ferry_ptx_operand *at = call->operands;
     const ferry_ptx_operand *end = at + call->operand_count;
     if (at < end && at->kind == FERRY_PTX_LIST) {
@@ -94,7 +94,7 @@ ferry_call ferry_call_parts(const ferry_ptx_instruction *call)
     return parts;
 }
 
-static bool call_fits(const ferry_call *call, const ferry_ptx_function *callee)
+static bool call_fits(const ferry_cpu_call *call, const ferry_ptx_function *callee)
 {
     return call->result_count <= callee->result_count &&
            call->argument_count == callee->slot_count - callee->result_count;
@@ -112,7 +112,7 @@ static void copy_local(ferry_warp *warp, uint32_t lanes, size_t to, size_t from,
 
 static void enter(ferry_warp *warp, const ferry_op *op, uint32_t lanes, uint32_t routine)
 {
-    const ferry_program *program = warp->run->program;
+    const ferry_cpu_program *program = warp->run->program;
     const ferry_routine *caller = &program->routines[op->routine];
     const ferry_routine *callee = &program->routines[routine];
     uint32_t frame = warp->path->frame + caller->rows;
@@ -125,19 +125,19 @@ static void enter(ferry_warp *warp, const ferry_op *op, uint32_t lanes, uint32_t
     if (!ferry_warp_reserve(warp, frame + callee->rows, stack + callee->frame_bytes)) {
         return;
     }
-    ferry_call call = ferry_call_parts(op->source);
+    ferry_cpu_call call = ferry_cpu_call_parts(op->source);
     const ferry_ptx_function *function = callee->function->ptx;
     for (size_t i = 0; i < call.argument_count; i++) {
         ferry_ptx_slot slot = function->slots[function->result_count + i];
         copy_local(warp, lanes, stack + slot.offset, warp->path->stack + call.arguments[i].value,
                    slot.size, call.arguments[i].index);
     }
-    ferry_path *path = ferry_warp_split(warp, op, lanes);
-    *path = (ferry_path){
+    ferry_cpu_path *path = ferry_warp_split(warp, op, lanes);
+    *path = (ferry_cpu_path){
         .op = program->ops + callee->entry, .lanes = lanes, .frame = frame, .stack = stack};
     FERRY_FOR_BITS(lane, lanes)
     {
-        ferry_path_row(warp, path, 0)[lane] = (uintptr_t)op;
+        ferry_cpu_path_row(warp, path, 0)[lane] = (uintptr_t)op;
     }
     take_turn(warp, path);
 }
@@ -161,21 +161,21 @@ static uint32_t like_the_first(const uint64_t *row, uint32_t lanes)
 
 static const ferry_op *call_indirect(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
 {
-    const ferry_program *program = warp->run->program;
+    const ferry_cpu_program *program = warp->run->program;
     const uint64_t *pointers = ferry_warp_row(warp, op->in[0]);
     uint32_t same = like_the_first(pointers, lanes);
     uint64_t pointer = pointers[__builtin_ctz(lanes)];
     uint64_t index = (pointer - FERRY_FUNCTION_ADDRESS(0)) / 16;
     bool known = index < program->kernel->module->function_count &&
                  pointer == FERRY_FUNCTION_ADDRESS(index) && program->routine_of[index] > 1;
-    ferry_call call = ferry_call_parts(op->source);
+    ferry_cpu_call call = ferry_cpu_call_parts(op->source);
     if (!known || !call_fits(&call, program->kernel->module->functions[index].ptx)) {
         return ferry_warp_fault(warp, op, __builtin_ctz(lanes), FERRY_FAULT_PC,
                                 "a call of 0x%llx, which is no such function of this module",
                                 (unsigned long long)pointer);
     }
     if (same != lanes) {
-        ferry_path_split(warp, warp->path, lanes & ~same)->op = op;
+        ferry_cpu_path_split(warp, warp->path, lanes & ~same)->op = op;
     }
     enter(warp, op, same, program->routine_of[index] - 1);
     return NULL;
@@ -188,9 +188,9 @@ static const ferry_op *leave(ferry_warp *warp, const ferry_op *op, uint32_t lane
     while (lanes) {
         const ferry_op *site = (const ferry_op *)warp->frame[__builtin_ctz(lanes)];
         uint32_t same = like_the_first(warp->frame, lanes);
-        ferry_path *path = ferry_warp_split(warp, op, same);
+        ferry_cpu_path *path = ferry_warp_split(warp, op, same);
         uint32_t stack = path->stack - routines[site->routine].frame_bytes;
-        ferry_call call = ferry_call_parts(site->source);
+        ferry_cpu_call call = ferry_cpu_call_parts(site->source);
         for (size_t i = 0; i < call.result_count; i++) {
             copy_local(warp, same, stack + call.results[i].value,
                        path->stack + function->slots[i].offset, call.results[i].index,
@@ -273,7 +273,7 @@ static bool all_in_frame(const ferry_decoder *decoder, const ferry_ptx_operand *
     return true;
 }
 
-static void lower_direct_call(ferry_decoder *decoder, const ferry_call *call)
+static void lower_direct_call(ferry_decoder *decoder, const ferry_cpu_call *call)
 {
     uint32_t index = ferry_module_resolve(decoder->module, decoder->function->unit, call->callee);
     const ferry_ptx_function *callee = decoder->module->functions[index].ptx;
@@ -295,7 +295,7 @@ static void lower_direct_call(ferry_decoder *decoder, const ferry_call *call)
 
 static void lower_call(ferry_decoder *decoder)
 {
-    ferry_call call = ferry_call_parts(decoder->instruction);
+    ferry_cpu_call call = ferry_cpu_call_parts(decoder->instruction);
     if (!all_in_frame(decoder, call.results, call.result_count) ||
         !all_in_frame(decoder, call.arguments, call.argument_count)) {
         ferry_decode_lacks(decoder, "instruction", "call with arguments outside .param");

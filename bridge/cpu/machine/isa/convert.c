@@ -124,7 +124,8 @@ static ferry_row apply_mode(ferry_decoder *decoder, const ferry_compute *compute
                             ferry_ptx_type type, ferry_row value, unsigned mode)
 {
     return ferry_decode_compute(
-        decoder, compute, (ferry_op){.width = ferry_type_width(type), .in = {value}, .mode = mode});
+        decoder, compute,
+        (ferry_op){.width = ferry_cpu_type_width(type), .in = {value}, .mode = mode});
 }
 
 static void lower_between_integers(ferry_decoder *decoder)
@@ -169,7 +170,7 @@ static void finish_float(ferry_decoder *decoder, ferry_row value)
 
 static void lower_rounded(ferry_decoder *decoder)
 {
-    ferry_op op = {.width = ferry_type_width(decoder->type),
+    ferry_op op = {.width = ferry_cpu_type_width(decoder->type),
                    .in = {ferry_decode_source(decoder, 1)},
                    .rounding = decoder->opcode->rounding};
     finish_float(decoder, ferry_decode_compute(decoder, decoder->form->compute, op));
@@ -186,7 +187,7 @@ static void lower_to_integer(ferry_decoder *decoder)
     ferry_ptx_type to = decoder->opcode->first_type;
     bool nan_is_zero = decoder->type.bits < 64 && to.bits < 64;
     ferry_row nan = ferry_decode_constant(decoder, nan_is_zero ? 0 : (uint64_t)1 << (to.bits - 1));
-    ferry_op op = {.width = ferry_type_width(to),
+    ferry_op op = {.width = ferry_cpu_type_width(to),
                    .in = {widened(decoder), nan},
                    .mode = decoder->opcode->rounding};
     ferry_decode_result(decoder, ferry_decode_compute(decoder, &to_integer, op));

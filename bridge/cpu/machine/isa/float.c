@@ -155,7 +155,7 @@ static void finish(ferry_decoder *decoder, const ferry_compute *compute, ferry_o
 {
     bool flushes = decoder->type.bits == 32 && decoder->opcode->flushes;
     const ferry_compute *twin = flushes ? flushing_twin(compute) : NULL;
-    op.width = ferry_type_width(decoder->type);
+    op.width = ferry_cpu_type_width(decoder->type);
     op.rounding = decoder->opcode->rounding;
     ferry_row value = ferry_decode_compute(decoder, twin ? twin : compute, op);
     if (flushes && !twin) {
@@ -212,7 +212,7 @@ static void lower_sum(ferry_decoder *decoder)
     finish(decoder, decoder->type.bits == 32 ? &fma_32 : &fma_64, op);
 }
 
-const ferry_form ferry_float_forms[] = {
+const ferry_form ferry_cpu_float_forms[] = {
     {"add " ROUNDING "? .ftz? .sat? .f32", 3, lower_sum, &add_32},
     {"add " ROUNDING "? .f64", 3, lower_sum, &add_64},
     {"sub " ROUNDING "? .ftz? .sat? .f32", 3, lower_sum, &subtract_32},

@@ -65,7 +65,7 @@ FERRY_SCALAR(static, classify_64, (CLASS(ferry_double(a)) & mode) != 0);
 
 static ferry_row compare(ferry_decoder *decoder, ferry_row a, ferry_row b, unsigned outcomes)
 {
-    ferry_op op = {.width = ferry_type_width(decoder->type), .in = {a, b}, .mode = outcomes};
+    ferry_op op = {.width = ferry_cpu_type_width(decoder->type), .in = {a, b}, .mode = outcomes};
     return ferry_decode_compute(decoder, decoder->form->compute, op);
 }
 

@@ -28,7 +28,7 @@ static uint8_t *slot_of(const caller *thread, const ferry_ptx_operand *slot)
 
 static uint64_t argument(const caller *thread, size_t index)
 {
-    const ferry_ptx_operand *slot = &ferry_call_parts(thread->op->source).arguments[index];
+    const ferry_ptx_operand *slot = &ferry_cpu_call_parts(thread->op->source).arguments[index];
     uint64_t value = 0;
     if (slot->index > 0) {
         memcpy(&value, slot_of(thread, slot), slot->index < 8 ? slot->index : 8);
@@ -38,7 +38,7 @@ static uint64_t argument(const caller *thread, size_t index)
 
 static void give_result(const caller *thread, const void *value, size_t size)
 {
-    ferry_call call = ferry_call_parts(thread->op->source);
+    ferry_cpu_call call = ferry_cpu_call_parts(thread->op->source);
     if (call.result_count > 0 && call.results->index >= size) {
         memcpy(slot_of(thread, call.results), value, size);
     }
@@ -47,7 +47,8 @@ static void give_result(const caller *thread, const void *value, size_t size)
 /* The bytes from `address` to the end of what holds it, of which there are at least `least`. */
 static const char *bytes_at(const caller *thread, uint64_t address, size_t least, size_t *length)
 {
-    ferry_region region = ferry_region_find(thread->warp, thread->op, FERRY_PTX_GENERIC, address);
+    ferry_cpu_region region =
+        ferry_cpu_region_find(thread->warp, thread->op, FERRY_PTX_GENERIC, address);
     uint64_t offset = address - region.start;
     if (offset < region.size && least <= region.size - offset) {
         *length = region.size - offset;
@@ -101,7 +102,7 @@ static int32_t print_for(caller *thread, ferry_text *text)
     }
     char *format = string_at(thread, argument(thread, 0));
     thread->next_value = argument(thread, 1);
-    ferry_device_printf(format, &(ferry_printf_values){next_value, string_at, thread}, text);
+    ferry_printf_format(format, &(ferry_printf_values){next_value, string_at, thread}, text);
     free(format);
     return (int32_t)thread->value_count;
 }

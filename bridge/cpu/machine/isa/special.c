@@ -118,7 +118,7 @@ static const ferry_op *read_for_warp(ferry_warp *warp, const ferry_op *op, uint3
 static const ferry_op *read_thread(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
 {
     const uint64_t *values = &warp->run->thread_index[op->mode][ferry_warp_thread(warp, 0)];
-    uint64_t *out = ferry_path_row(warp, warp->path, op->out[0]);
+    uint64_t *out = ferry_cpu_path_row(warp, warp->path, op->out[0]);
     if (lanes == warp->alive) {
         memcpy(out, values, FERRY_LANES * sizeof *out);
         return op + 1;
@@ -136,7 +136,7 @@ static const ferry_op *read_lane(ferry_warp *warp, const ferry_op *op, uint32_t 
     {
         uint32_t bit = 1U << lane;
         const uint32_t values[] = {lane, bit, bit - 1, bit | (bit - 1), -bit ^ bit, -bit};
-        ferry_path_row(warp, warp->path, op->out[0])[lane] = values[op->mode - LANE];
+        ferry_cpu_path_row(warp, warp->path, op->out[0])[lane] = values[op->mode - LANE];
     }
     return op + 1;
 }

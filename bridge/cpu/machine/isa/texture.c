@@ -74,7 +74,7 @@ static int64_t place(const ferry_machine_texture *texture, size_t axis, uint64_t
 
 static uint32_t channel_value(const ferry_machine_texture *texture, const uint8_t *bytes)
 {
-    ferry_width width = ferry_type_width(FERRY_TYPE(texture->kind, 8 * texture->channel_bytes));
+    ferry_width width = ferry_cpu_type_width(FERRY_TYPE(texture->kind, 8 * texture->channel_bytes));
     uint64_t value = 0;
     memcpy(&value, bytes, texture->channel_bytes);
     if (texture->kind == 'f') {
@@ -127,7 +127,8 @@ static bool sample(ferry_warp *warp, const ferry_op *op, unsigned lane, uint32_t
                                  .use = FERRY_READ,
                                  .address = address,
                                  .size = size,
-                                 .region = ferry_region_find(warp, op, FERRY_PTX_GLOBAL, address)};
+                                 .region =
+                                     ferry_cpu_region_find(warp, op, FERRY_PTX_GLOBAL, address)};
     uint64_t offset = address - access.region.start;
     if (offset >= access.region.size || size > access.region.size - offset) {
         bool logged = false;
@@ -154,7 +155,7 @@ static const ferry_op *fetch(ferry_warp *warp, const ferry_op *op, uint32_t lane
             return NULL;
         }
         for (size_t i = 0; i < CHANNELS; i++) {
-            ferry_path_row(warp, warp->path, op->out[i])[lane] = texel[i];
+            ferry_cpu_path_row(warp, warp->path, op->out[i])[lane] = texel[i];
         }
     }
     return op + 1;

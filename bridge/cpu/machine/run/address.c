@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void find_global(const ferry_run *run, uint64_t address, ferry_region *region)
+static void find_global(const ferry_run *run, uint64_t address, ferry_cpu_region *region)
 {
     const ferry_memory_entry *entry = region->entry = ferry_memory_lookup(run->memory, address, 0);
     if (!entry && run->pageable->count) {
@@ -22,11 +22,11 @@ static void find_global(const ferry_run *run, uint64_t address, ferry_region *re
     }
 }
 
-ferry_region ferry_region_find(const ferry_warp *warp, const ferry_op *op, ferry_ptx_space space,
-                               uint64_t address)
+ferry_cpu_region ferry_cpu_region_find(const ferry_warp *warp, const ferry_op *op,
+                                       ferry_ptx_space space, uint64_t address)
 {
     const ferry_run *run = warp->run;
-    ferry_region region = {.space = space};
+    ferry_cpu_region region = {.space = space};
     if (space == FERRY_PTX_GENERIC) {
         uint64_t window = (address - FERRY_WINDOW(0)) >> 56;
         bool in_window = window >= FERRY_PTX_SHARED && window <= FERRY_PTX_PARAM;
@@ -63,7 +63,7 @@ static void fault(ferry_warp *warp, const ferry_check_access *access, bool misal
 }
 
 uint8_t *ferry_address_resolve(ferry_warp *warp, const ferry_op *op, unsigned lane,
-                               uint64_t address, ferry_use use, ferry_region *region)
+                               uint64_t address, ferry_use use, ferry_cpu_region *region)
 {
     /* Where an access goes that --check has reported and lets pass. */
     static _Alignas(32) uint8_t nowhere[32];
@@ -74,8 +74,8 @@ uint8_t *ferry_address_resolve(ferry_warp *warp, const ferry_op *op, unsigned la
                                  .use = use,
                                  .address = address,
                                  .size = op->count * op->width.bits / 8,
-                                 .region = ferry_region_find(warp, op, op->space, address)};
-    const ferry_region *found = &access.region;
+                                 .region = ferry_cpu_region_find(warp, op, op->space, address)};
+    const ferry_cpu_region *found = &access.region;
     uint64_t offset = address - found->start;
     bool misaligned = address & (access.size - 1);
     bool inside = offset < found->size && access.size <= found->size - offset &&

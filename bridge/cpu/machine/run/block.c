@@ -18,7 +18,7 @@ typedef enum {
     SPINNING
 } block_state;
 
-static void free_block(ferry_block *block)
+static void free_block(ferry_cpu_block *block)
 {
     for (size_t i = 0; i < block->worker->run->warp_count; i++) {
         free(block->warps[i].stacks.rows);
@@ -29,10 +29,10 @@ static void free_block(ferry_block *block)
     free(block);
 }
 
-static ferry_block *make_block(ferry_worker *worker)
+static ferry_cpu_block *make_block(ferry_worker *worker)
 {
     const ferry_run *run = worker->run;
-    ferry_block *block = ferry_alloc(1, sizeof *block + run->warp_count * sizeof *block->warps);
+    ferry_cpu_block *block = ferry_alloc(1, sizeof *block + run->warp_count * sizeof *block->warps);
     block->worker = worker;
     block->shared = ferry_alloc(run->shared_end - FERRY_SHARED_START, 1);
     for (uint32_t i = 0; i < run->warp_count; i++) {
@@ -43,7 +43,7 @@ static ferry_block *make_block(ferry_worker *worker)
     return block;
 }
 
-static bool begin_next(ferry_block *block)
+static bool begin_next(ferry_cpu_block *block)
 {
     ferry_run *run = block->worker->run;
     block->number = atomic_fetch_add_explicit(&run->next_block, 1, memory_order_relaxed);
@@ -62,7 +62,7 @@ static bool begin_next(ferry_block *block)
         ferry_warp *warp = &block->warps[i];
         uint32_t lanes = run->thread_count - i * FERRY_LANES;
         warp->alive = lanes < FERRY_LANES ? (1U << lanes) - 1 : FERRY_ALL_LANES;
-        warp->paths[0] = (ferry_path){.op = run->program->ops, .lanes = warp->alive};
+        warp->paths[0] = (ferry_cpu_path){.op = run->program->ops, .lanes = warp->alive};
         warp->path_count = 1;
         warp->polled = warp->polled_before = warp->repeats = warp->turns = 0;
     }
@@ -87,16 +87,16 @@ static bool run_warp(ferry_worker *worker, ferry_warp *warp)
     return ran;
 }
 
-static void report_deadlock(ferry_block *block)
+static void report_deadlock(ferry_cpu_block *block)
 {
     ferry_warp *warp = &block->warps[__builtin_ctz(block->live)];
-    const ferry_path *path = warp->paths;
+    const ferry_cpu_path *path = warp->paths;
     bool logged = warp->run->races && ferry_check_deadlock(block);
     ferry_warp_fault(warp, path->waiting, __builtin_ctz(path->lanes), FERRY_FAULT_TRAP,
                      logged ? NULL : "threads wait at a barrier for others that can never arrive");
 }
 
-static block_state run_round(ferry_block *block)
+static block_state run_round(ferry_cpu_block *block)
 {
     bool ran = false;
     block->spun = false;
@@ -116,7 +116,7 @@ static void hand_in_count(ferry_worker *worker)
     worker->executed = 0;
 }
 
-static void enforce_limit(ferry_block *block)
+static void enforce_limit(ferry_cpu_block *block)
 {
     ferry_run *run = block->worker->run;
     /* Counting the round itself ends even a launch of empty blocks. */
@@ -128,7 +128,7 @@ static void enforce_limit(ferry_block *block)
 }
 
 typedef struct {
-    ferry_block **blocks;
+    ferry_cpu_block **blocks;
     size_t count;
 } residents;
 
@@ -140,7 +140,7 @@ static bool admit(ferry_worker *worker, residents *resident)
          run->resident_warps * FERRY_LANES >= FERRY_MACHINE_RESIDENT_THREADS)) {
         return false;
     }
-    ferry_block *block = make_block(worker);
+    ferry_cpu_block *block = make_block(worker);
     if (!begin_next(block)) {
         free_block(block);
         return false;
@@ -155,7 +155,7 @@ static bool run_residents(ferry_worker *worker, residents *resident)
 {
     bool spinning = true;
     for (size_t i = 0; i < resident->count;) {
-        ferry_block *block = resident->blocks[i];
+        ferry_cpu_block *block = resident->blocks[i];
         block_state state = run_round(block);
         spinning &= state == SPINNING;
         if (worker->run->launch->instruction_limit) {

@@ -162,7 +162,7 @@ static uint64_t cleared_workspace(void)
     return workspace ? (uintptr_t)memset(workspace, 0, WORKSPACE_BYTES) : 0;
 }
 
-static void set_up(ferry_run *run, ferry_program *program, const ferry_machine_launch *launch)
+static void set_up(ferry_run *run, ferry_cpu_program *program, const ferry_machine_launch *launch)
 {
     const uint32_t *block = launch->block;
     run->program = program;
@@ -211,7 +211,7 @@ static void wind_up(ferry_run *run)
         free(ferry_text_take(&run->output));
     }
     if (run->fault_message) {
-        char *name = ferry_program_name(run->program);
+        char *name = ferry_cpu_program_name(run->program);
         ferry_log("the kernel %s stopped: %s", name, run->fault_message);
         free(name);
         free(run->fault_message);
@@ -228,10 +228,10 @@ ferry_machine_fault ferry_machine_run(const ferry_machine_kernel *kernel,
     }
     FERRY_DEFAULT_FLOAT_MODE; /* which new helpers inherit */
     ferry_machine_fault fault = FERRY_FAULT_UNSUPPORTED;
-    ferry_program *program;
+    ferry_cpu_program *program;
     ferry_machine_lock();
     uint64_t start = ferry_nanoseconds();
-    if (ferry_program_get(kernel, &program) == FERRY_OK) {
+    if (ferry_cpu_program_get(kernel, &program) == FERRY_OK) {
         if (program->checked) {
             ferry_check_note_launch(kernel->name);
         }
@@ -259,9 +259,9 @@ __attribute__((destructor)) static void log_totals(void)
     }
 }
 
-void ferry_machine_get_report(ferry_cpu_report *report)
+void ferry_machine_get_report(ferry_protocol_cpu_report *report)
 {
-    *report = (ferry_cpu_report){.approximate = seen_flags & FERRY_OP_APPROXIMATE,
-                                 .fusable = seen_flags & FERRY_OP_FUSABLE,
-                                 .findings = ferry_check_finding_count()};
+    *report = (ferry_protocol_cpu_report){.approximate = seen_flags & FERRY_OP_APPROXIMATE,
+                                          .fusable = seen_flags & FERRY_OP_FUSABLE,
+                                          .findings = ferry_check_finding_count()};
 }

@@ -88,7 +88,7 @@ FERRY_WIDE static void run_path_wide(ferry_warp *warp, const ferry_op *stop)
     run_path(warp, stop);
 }
 
-static bool is_behind(const ferry_path *a, const ferry_path *b)
+static bool is_behind(const ferry_cpu_path *a, const ferry_cpu_path *b)
 {
     return a->frame != b->frame ? a->frame > b->frame : a->op < b->op;
 }
@@ -96,11 +96,11 @@ static bool is_behind(const ferry_path *a, const ferry_path *b)
 /* Sets warp->path, with all that are at the same place joined to it, and where it should stop. */
 static bool choose_path(ferry_warp *warp, const ferry_op **stop)
 {
-    ferry_path *best = NULL;
+    ferry_cpu_path *best = NULL;
     size_t count = 0;
     for (size_t i = 0; i < warp->path_count; i++) {
         if (warp->paths[i].lanes) {
-            ferry_path *path = &warp->paths[count++];
+            ferry_cpu_path *path = &warp->paths[count++];
             *path = warp->paths[i];
             if (!path->waiting && !path->yielded && (!best || is_behind(path, best))) {
                 best = path;
@@ -110,7 +110,7 @@ static bool choose_path(ferry_warp *warp, const ferry_op **stop)
     warp->path_count = count;
     *stop = NULL;
     for (size_t i = warp->path_count; best && i-- > 0;) {
-        ferry_path *other = &warp->paths[i];
+        ferry_cpu_path *other = &warp->paths[i];
         if (other == best || other->waiting || other->frame != best->frame ||
             other->stack != best->stack) {
             continue;
@@ -140,29 +140,29 @@ bool ferry_warp_run(ferry_warp *warp)
             }
             break;
         }
-        warp->frame = ferry_path_row(warp, warp->path, 0);
+        warp->frame = ferry_cpu_path_row(warp, warp->path, 0);
         (warp->run->wide ? run_path_wide : run_path_plain)(warp, stop);
         ran = true;
     }
     return ran;
 }
 
-ferry_path *ferry_path_split(ferry_warp *warp, ferry_path *path, uint32_t lanes)
+ferry_cpu_path *ferry_cpu_path_split(ferry_warp *warp, ferry_cpu_path *path, uint32_t lanes)
 {
     if (lanes == path->lanes) {
         return path;
     }
-    ferry_path *part = &warp->paths[warp->path_count++];
+    ferry_cpu_path *part = &warp->paths[warp->path_count++];
     *part = *path;
     part->lanes = lanes;
     path->lanes &= ~lanes;
     return part;
 }
 
-ferry_path *ferry_warp_split(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
+ferry_cpu_path *ferry_warp_split(ferry_warp *warp, const ferry_op *op, uint32_t lanes)
 {
     warp->path->op = op + 1;
-    return ferry_path_split(warp, warp->path, lanes);
+    return ferry_cpu_path_split(warp, warp->path, lanes);
 }
 
 /* Gives zeroed memory for `count` pieces of `size`, each starting with its piece of `old`. */
@@ -219,7 +219,7 @@ bool ferry_run_describe(const ferry_run *run, uint64_t block, uint32_t thread, c
                       (unsigned)run->thread_index[0][thread],
                       (unsigned)run->thread_index[1][thread],
                       (unsigned)run->thread_index[2][thread], index[0], index[1], index[2]);
-    return ferry_program_describe(run->program, op->routine, op->source, text);
+    return ferry_cpu_program_describe(run->program, op->routine, op->source, text);
 }
 
 const ferry_op *ferry_warp_fault(ferry_warp *warp, const ferry_op *op, unsigned lane,

@@ -25,7 +25,7 @@ enum {
          bit##_rest && ((bit) = __builtin_ctz(bit##_rest), 1); bit##_rest &= bit##_rest - 1)
 
 typedef struct {
-    ferry_program *program;
+    ferry_cpu_program *program;
     const ferry_machine_launch *launch;
     const ferry_memory_table *memory;
     const ferry_memory_table *pageable;
@@ -59,7 +59,7 @@ typedef struct {
     uint32_t frame; /* its function's first row */
     uint32_t stack; /* and first local address */
     bool yielded;
-} ferry_path;
+} ferry_cpu_path;
 
 /* A warp's registers and local memory. Lanes in different functions use the same rows. */
 typedef struct {
@@ -86,18 +86,18 @@ typedef struct {
     uint32_t voters;
 } ferry_barrier;
 
-typedef struct ferry_block ferry_block;
+typedef struct ferry_cpu_block ferry_cpu_block;
 
 struct ferry_warp {
     ferry_run *run;
-    ferry_block *block;
+    ferry_cpu_block *block;
     uint32_t index;
     uint32_t alive; /* lanes */
     ferry_stacks stacks;
-    uint64_t *frame;  /* of the running path */
-    ferry_path *path; /* running */
+    uint64_t *frame;      /* of the running path */
+    ferry_cpu_path *path; /* running */
     size_t path_count;
-    ferry_path paths[FERRY_LANES + 1];
+    ferry_cpu_path paths[FERRY_LANES + 1];
 
     /* To tell a spin from work: a digest of what volatile and atomic reads gave in this turn of a
      * loop and in the one before. */
@@ -113,7 +113,7 @@ struct ferry_warp {
     uint64_t exchange[FERRY_EXCHANGE_ROWS][FERRY_LANES];
 };
 
-struct ferry_block {
+struct ferry_cpu_block {
     ferry_worker *worker;
     uint64_t number;
     uint32_t index[3];
@@ -130,8 +130,8 @@ static inline const uint64_t *ferry_warp_row(const ferry_warp *warp, ferry_row r
     return (row < 0 ? warp->run->constants : warp->frame) + (ptrdiff_t)row * FERRY_LANES;
 }
 
-static inline uint64_t *ferry_path_row(const ferry_warp *warp, const ferry_path *path,
-                                       ferry_row row)
+static inline uint64_t *ferry_cpu_path_row(const ferry_warp *warp, const ferry_cpu_path *path,
+                                           ferry_row row)
 {
     return warp->stacks.rows + ((size_t)path->frame + (size_t)row) * FERRY_LANES;
 }
@@ -152,10 +152,10 @@ static inline uint32_t ferry_warp_thread(const ferry_warp *warp, unsigned lane)
 bool ferry_warp_run(ferry_warp *warp);
 
 /* Sends the running path on to the op after `op`, and gives a path of `lanes` alone to redirect. */
-ferry_path *ferry_warp_split(ferry_warp *warp, const ferry_op *op, uint32_t lanes);
+ferry_cpu_path *ferry_warp_split(ferry_warp *warp, const ferry_op *op, uint32_t lanes);
 
 /* Gives a path of `lanes`, which are some or all of those in `path`. */
-ferry_path *ferry_path_split(ferry_warp *warp, ferry_path *path, uint32_t lanes);
+ferry_cpu_path *ferry_cpu_path_split(ferry_warp *warp, ferry_cpu_path *path, uint32_t lanes);
 
 /* Makes the stacks at least this large, or faults. */
 bool ferry_warp_reserve(ferry_warp *warp, uint32_t rows, uint32_t local_bytes);
@@ -204,16 +204,16 @@ typedef struct {
     bool read_only;
     uint64_t window;                 /* what makes `start` generic, if it is */
     const ferry_memory_entry *entry; /* of global memory, unless it is pageable */
-} ferry_region;
+} ferry_cpu_region;
 
 /* The region that `address` is in or, for the spaces that have only one, is meant for. Its size is
  * 0 if there is none. */
-ferry_region ferry_region_find(const ferry_warp *warp, const ferry_op *op, ferry_ptx_space space,
-                               uint64_t address);
+ferry_cpu_region ferry_cpu_region_find(const ferry_warp *warp, const ferry_op *op,
+                                       ferry_ptx_space space, uint64_t address);
 
 /* Where one lane's access goes. Gives NULL after a fault. Sets `region` to one in which further
  * aligned accesses by this op need no more thought. */
 uint8_t *ferry_address_resolve(ferry_warp *warp, const ferry_op *op, unsigned lane,
-                               uint64_t address, ferry_use use, ferry_region *region);
+                               uint64_t address, ferry_use use, ferry_cpu_region *region);
 
 #endif

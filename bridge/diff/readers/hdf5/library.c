@@ -39,7 +39,7 @@ static void give_up(const char *how)
     const char *parts[] = {"ferry: ", how, place,
                            "\n  A file is probably damaged. There is no verdict.\n"};
     for (size_t i = 0; i < FERRY_COUNT_OF(parts); i++) {
-        ferry_write_all(STDERR_FILENO, parts[i], strlen(parts[i]));
+        ferry_file_write_all(STDERR_FILENO, parts[i], strlen(parts[i]));
     }
     _exit(FERRY_EXIT_TROUBLE);
 }

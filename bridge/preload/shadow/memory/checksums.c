@@ -29,14 +29,14 @@ void ferry_checksums_note(uint64_t address)
 CUresult ferry_on_memory_query(ferry_next next, FERRY_WORDS)
 {
     ferry_workspace_yield();
-    return ferry_pass_on(next, a, b, c, d, e, f);
+    return ferry_preload_pass_on(next, a, b, c, d, e, f);
 }
 
 CUresult ferry_on_reserve(ferry_next next, FERRY_WORDS)
 {
-    CUresult result = ferry_pass_on(next, a, b, c, d, e, f);
+    CUresult result = ferry_preload_pass_on(next, a, b, c, d, e, f);
     bool again = result == CUDA_ERROR_OUT_OF_MEMORY && ferry_workspace_yield();
-    return again ? ferry_pass_on(next, a, b, c, d, e, f) : result;
+    return again ? ferry_preload_pass_on(next, a, b, c, d, e, f) : result;
 }
 
 CUresult ferry_on_allocate(ferry_next next, FERRY_WORDS)
@@ -49,7 +49,7 @@ CUresult ferry_on_allocate(ferry_next next, FERRY_WORDS)
 CUresult ferry_on_register(ferry_next next, FERRY_WORDS)
 {
     ferry_checksums_note(a);
-    return ferry_pass_on(next, a, b, c, d, e, f);
+    return ferry_preload_pass_on(next, a, b, c, d, e, f);
 }
 
 CUresult ferry_on_ipc_open(ferry_next next, CUdeviceptr *memory, CUipcMemHandle handle,
@@ -60,7 +60,7 @@ CUresult ferry_on_ipc_open(ferry_next next, CUdeviceptr *memory, CUipcMemHandle 
     return result;
 }
 
-bool ferry_checksums_suffice(ferry_trial *trial, ferry_text *why)
+bool ferry_checksums_suffice(ferry_preload_trial *trial, ferry_text *why)
 {
     int coherent = 0;
     ferry_driver.cuDeviceGetAttribute(&coherent, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
@@ -81,7 +81,8 @@ bool ferry_checksums_suffice(ferry_trial *trial, ferry_text *why)
     return !gap;
 }
 
-static bool is_counted(const ferry_trial *trial, const ferry_footprint *counted, ferry_range range)
+static bool is_counted(const ferry_preload_trial *trial, const ferry_footprint *counted,
+                       ferry_range range)
 {
     const ferry_region *copied = ferry_footprint_find(&trial->footprint, range.start);
     bool borrowed = false;
@@ -93,7 +94,7 @@ static bool is_counted(const ferry_trial *trial, const ferry_footprint *counted,
             ferry_range_intersect(copied->range, range).size == range.size);
 }
 
-uint64_t ferry_checksums_take(ferry_trial *trial)
+uint64_t ferry_checksums_take(ferry_preload_trial *trial)
 {
     ferry_footprint counted = {0};
     pthread_mutex_lock(&lock);

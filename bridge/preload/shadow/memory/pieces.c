@@ -143,8 +143,8 @@ static ferry_type element_of(const buffer *of)
 typedef struct {
     ferry_pieces *pieces;
     const buffer *of;
-    ferry_piece whole; /* all of the elements */
-    uint64_t done;     /* bytes of an element */
+    ferry_preload_piece whole; /* all of the elements */
+    uint64_t done;             /* bytes of an element */
     bool is_padding; /* what is in no piece so far; not so if a misaligned field was passed over */
     bool is_scalar;
 } cutter;
@@ -163,7 +163,7 @@ static double least_float(const buffer *of, uint8_t stored_as)
 static void add_leaf(cutter *c, uint64_t offset, const ferry_type *type, const char *field)
 {
     uint8_t stored_as = type->size == 8 ? FERRY_STORES_F64 : FERRY_STORES_F32;
-    ferry_piece piece = c->whole;
+    ferry_preload_piece piece = c->whole;
     piece.address += offset;
     piece.size = (uint8_t)type->size;
     piece.kind =
@@ -222,15 +222,15 @@ static void add_bytes(ferry_pieces *pieces, const buffer *of, uint64_t start, ui
 {
     if (start < end) {
         *FERRY_APPEND(pieces->items, pieces->count) =
-            (ferry_piece){.address = start,
-                          .count = end - start,
-                          .stride = 1,
-                          .size = 1,
-                          .kind = FERRY_TYPE_UNSIGNED,
-                          .buffer = of->name,
-                          .field = "",
-                          .first = (int64_t)(start - of->address),
-                          .loose = true};
+            (ferry_preload_piece){.address = start,
+                                  .count = end - start,
+                                  .stride = 1,
+                                  .size = 1,
+                                  .kind = FERRY_TYPE_UNSIGNED,
+                                  .buffer = of->name,
+                                  .field = "",
+                                  .first = (int64_t)(start - of->address),
+                                  .loose = true};
     }
 }
 
@@ -329,7 +329,7 @@ void ferry_pieces_free(ferry_pieces *pieces)
     ferry_arena_free(&pieces->arena);
 }
 
-char *ferry_piece_name(const ferry_piece *piece, uint64_t index)
+char *ferry_preload_piece_name(const ferry_preload_piece *piece, uint64_t index)
 {
     return ferry_format(piece->loose ? "%s, byte %" PRId64 "%s" : "%s[%" PRId64 "]%s",
                         piece->buffer, piece->first + (int64_t)index, piece->field);

@@ -20,11 +20,11 @@ typedef struct {
     const char *field;
     int64_t first;
     bool loose; /* bytes outside any whole element */
-} ferry_piece;
+} ferry_preload_piece;
 
 /* Starts as {0}. */
 typedef struct {
-    ferry_piece *items;
+    ferry_preload_piece *items;
     size_t count;
     ferry_arena arena;
 } ferry_pieces;
@@ -34,6 +34,6 @@ void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *or
 void ferry_pieces_free(ferry_pieces *pieces);
 
 /* "out[17]", "atoms[4].x". Free it. */
-char *ferry_piece_name(const ferry_piece *piece, uint64_t index);
+char *ferry_preload_piece_name(const ferry_preload_piece *piece, uint64_t index);
 
 #endif

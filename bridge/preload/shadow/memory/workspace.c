@@ -37,7 +37,7 @@ bool ferry_workspace_note(ferry_workspace *workspace, CUresult result)
     return !workspace->error;
 }
 
-ferry_workspace *ferry_workspace_open(ferry_session *session, ferry_context *context,
+ferry_workspace *ferry_workspace_open(ferry_session *session, ferry_preload_context *context,
                                       CUstream stream, ferry_text *why)
 {
     ferry_workspace *workspace =
@@ -66,7 +66,7 @@ ferry_workspace *ferry_workspace_open(ferry_session *session, ferry_context *con
     return workspace->error ? NULL : workspace;
 }
 
-void ferry_workspace_close(ferry_context *context)
+void ferry_workspace_close(ferry_preload_context *context)
 {
     ferry_workspace *workspace = context->workspace;
     CUcontext popped;

@@ -41,11 +41,11 @@ typedef struct {
     uint64_t log_capacity;
     uint64_t log_length; /* more than the capacity, if some calls were left out */
     uint64_t strayed;    /* whether any store was in no span */
-} ferry_watch;
+} ferry_preload_watch;
 
 /* In device memory. */
 typedef struct {
-    ferry_watch watch;
+    ferry_preload_watch watch;
     uint64_t strays[FERRY_STRAY_SLOTS]; /* some of their addresses, under their FERRY_STORES_* */
     uint64_t answer;                    /* of a tool that gives one word */
     char results[FERRY_RESULT_BYTES];   /* of one that gives more */
@@ -72,11 +72,11 @@ typedef struct ferry_workspace {
 } ferry_workspace;
 
 /* Returns NULL, with the cause, if the driver will not set it up. */
-ferry_workspace *ferry_workspace_open(ferry_session *session, ferry_context *context,
+ferry_workspace *ferry_workspace_open(ferry_session *session, ferry_preload_context *context,
                                       CUstream stream, ferry_text *why);
 
 /* Gives everything back, before the context ends. */
-void ferry_workspace_close(ferry_context *context);
+void ferry_workspace_close(ferry_preload_context *context);
 
 /* Gives back the device memory of every context's workspace. Returns whether there was any. */
 bool ferry_workspace_yield(void);

@@ -23,15 +23,15 @@ void ferry_observe_reset(ferry_workspace *workspace)
 {
     const ferry_room *mask = &workspace->rooms[FERRY_ROOM_MASK];
     const ferry_room *log = &workspace->rooms[FERRY_ROOM_LOG];
-    ferry_watch watch = {mask->start + workspace->side_bytes / 8, workspace->span_count,
-                         mask->start, log->start, .log_capacity = log->bytes};
+    ferry_preload_watch watch = {mask->start + workspace->side_bytes / 8, workspace->span_count,
+                                 mask->start, log->start, .log_capacity = log->bytes};
     FERRY_WORKSPACE_DO(workspace, cuMemcpyHtoDAsync(FERRY_STATE_AT(workspace, watch), &watch,
                                                     sizeof watch, workspace->stream));
 }
 
 bool ferry_observe_strayed(ferry_workspace *workspace)
 {
-    ferry_watch watch;
+    ferry_preload_watch watch;
     ferry_workspace_fetch(workspace, &watch, FERRY_STATE_AT(workspace, watch), sizeof watch);
     return watch.strayed;
 }
@@ -41,7 +41,7 @@ static size_t table_bytes(const ferry_workspace *workspace)
     return (workspace->span_count + 1) * sizeof(watched_span);
 }
 
-static void clear_mask(ferry_trial *trial)
+static void clear_mask(ferry_preload_trial *trial)
 {
     ferry_workspace *workspace = trial->workspace;
     watched_span *table = ferry_alloc(table_bytes(workspace), 1);
@@ -64,7 +64,7 @@ static void clear_mask(ferry_trial *trial)
 }
 
 /* All that decides where an oblivious kernel writes, and where it may. */
-static ferry_hash identify_launch(const ferry_trial *trial)
+static ferry_hash identify_launch(const ferry_preload_trial *trial)
 {
     const ferry_layout *layout = &trial->site->original->layout;
     const ferry_call *call = trial->site->call;
@@ -110,14 +110,14 @@ static uint64_t sum_mask(ferry_workspace *workspace)
     return ferry_workspace_take_answer(workspace);
 }
 
-static CUresult run_whole_twin(ferry_trial *trial, const ferry_runner *runner, bool *saved)
+static CUresult run_whole_twin(ferry_preload_trial *trial, const ferry_runner *runner, bool *saved)
 {
     if (!*saved) {
         ferry_sides_save(trial->workspace, false);
         *saved = true;
     }
     CUresult result = ferry_twins_launch(runner, trial->workspace, FERRY_RUN_WATCHED, 0);
-    ferry_trial_undo(trial);
+    ferry_preload_trial_undo(trial);
     return result;
 }
 
@@ -128,7 +128,7 @@ static bool is_due_for_audit(const ferry_twins *twins)
 
 /* That a kernel is oblivious is only inferred. Ever more rarely, its whole twin runs too, and must
  * write nowhere else. If it does, the inference is not trusted again. */
-static CUresult run_dry_twin(ferry_trial *trial, const ferry_runner *runner, bool *saved)
+static CUresult run_dry_twin(ferry_preload_trial *trial, const ferry_runner *runner, bool *saved)
 {
     ferry_workspace *workspace = trial->workspace;
     ferry_twins *twins = runner->twins;
@@ -146,7 +146,8 @@ static CUresult run_dry_twin(ferry_trial *trial, const ferry_runner *runner, boo
     return result;
 }
 
-static outcome watch(ferry_trial *trial, const ferry_runner *runner, bool *saved, ferry_text *why)
+static outcome watch(ferry_preload_trial *trial, const ferry_runner *runner, bool *saved,
+                     ferry_text *why)
 {
     ferry_workspace *workspace = trial->workspace;
     const ferry_ptx_survey *survey = &runner->twins->survey;
@@ -172,7 +173,7 @@ static outcome watch(ferry_trial *trial, const ferry_runner *runner, bool *saved
 
 /* A kernel that fills a halo writes a few bytes of a large allocation. Copying only those is far
  * cheaper, if both kernels are sure to write just where their twins do. */
-static bool is_sparse(const ferry_trial *trial)
+static bool is_sparse(const ferry_preload_trial *trial)
 {
     const ferry_call *call = trial->site->call;
     double threads = 1;
@@ -181,11 +182,11 @@ static bool is_sparse(const ferry_trial *trial)
     }
     uint64_t bytes = trial->workspace->side_bytes;
     return (trial->canary || trial->cpp.twins->survey.repeatable) &&
-           ferry_trial_port_is_repeatable(trial) && !trial->cpp.twins->fills &&
+           ferry_preload_trial_port_is_repeatable(trial) && !trial->cpp.twins->fills &&
            bytes >= LEAST_SPARSE_BYTES && threads * SPARSE_BYTES_A_THREAD <= (double)bytes;
 }
 
-static bool make_rooms(ferry_trial *trial, ferry_text *why)
+static bool make_rooms(ferry_preload_trial *trial, ferry_text *why)
 {
     ferry_workspace *workspace = trial->workspace;
     bool prints = trial->cpp.twins->survey.prints || trial->rust.twins->survey.prints;
@@ -201,7 +202,7 @@ static bool make_rooms(ferry_trial *trial, ferry_text *why)
             ferry_workspace_make_room(workspace, FERRY_ROOM_LOG, FERRY_PRINTS_LIMIT, why));
 }
 
-static outcome run_round(ferry_trial *trial, ferry_text *why)
+static outcome run_round(ferry_preload_trial *trial, ferry_text *why)
 {
     if (!make_rooms(trial, why)) {
         return FAILED;
@@ -227,7 +228,7 @@ static outcome run_round(ferry_trial *trial, ferry_text *why)
     return found;
 }
 
-bool ferry_observe(ferry_trial *trial, ferry_text *why)
+bool ferry_observe(ferry_preload_trial *trial, ferry_text *why)
 {
     trial->cpp.twins->launches++;
     trial->rust.twins->launches++;
@@ -242,7 +243,7 @@ bool ferry_observe(ferry_trial *trial, ferry_text *why)
     return found == CONTAINED;
 }
 
-void ferry_observe_late(ferry_trial *trial)
+void ferry_observe_late(ferry_preload_trial *trial)
 {
     if (!trial->marked) {
         clear_mask(trial);

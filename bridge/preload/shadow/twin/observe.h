@@ -10,10 +10,10 @@
  * it was. Returns false, with the cause, if some write cannot be placed.
  *
  * The mask is put off where it can be made later, and is most likely not needed. */
-bool ferry_observe(ferry_trial *trial, ferry_text *why);
+bool ferry_observe(ferry_preload_trial *trial, ferry_text *why);
 
 /* Makes the mask, if that was put off. */
-void ferry_observe_late(ferry_trial *trial);
+void ferry_observe_late(ferry_preload_trial *trial);
 
 /* Readies the watch for a twin: no strays, and an empty log. The mask stays. */
 void ferry_observe_reset(ferry_workspace *workspace);

@@ -66,7 +66,7 @@ static void format_log(const char *log, size_t length, ferry_prints *prints)
     for (size_t i = 0; i < count; i++) {
         reader from = {(const char *)(calls[i] + 1), (const char *)calls[i] + calls[i]->length};
         char *format = read_string(&from, 0);
-        ferry_device_printf(format, &(ferry_printf_values){read_value, read_string, &from}, &text);
+        ferry_printf_format(format, &(ferry_printf_values){read_value, read_string, &from}, &text);
         free(format);
         if (text.length && (i + 1 == count || calls[i + 1]->thread != calls[i]->thread)) {
             /* A %c of 0 must not hide what follows it. */
@@ -83,7 +83,7 @@ static void format_log(const char *log, size_t length, ferry_prints *prints)
 
 void ferry_prints_take(ferry_workspace *workspace, ferry_prints *prints, ferry_text *why)
 {
-    ferry_watch watch;
+    ferry_preload_watch watch;
     ferry_workspace_fetch(workspace, &watch, FERRY_STATE_AT(workspace, watch), sizeof watch);
     if (watch.log_length > watch.log_capacity) {
         ferry_text_printf(why, "it prints more than ferry compares, which is %zu MiB in a launch",

@@ -22,7 +22,7 @@ static bool holds(ferry_range range, uint64_t address)
 }
 
 /* The port's statics, and the report of its panics. */
-static bool find_own(const ferry_trial *trial, uint64_t address, ferry_range *range)
+static bool find_own(const ferry_preload_trial *trial, uint64_t address, ferry_range *range)
 {
     const ferry_ptx_survey *survey = &trial->rust.twins->survey;
     ferry_home home = ferry_handle_home(ferry_handle_identify(trial->rust.call->function));
@@ -53,7 +53,7 @@ static bool is_borrowed(const ferry_workspace *workspace, uint64_t address)
 
 /* The best name for an allocation: a way in that was taken to be only read, a variable, or a
  * pointer at any offset in the arguments. */
-static ferry_root find_root(const ferry_trial *trial, ferry_range allocation)
+static ferry_root find_root(const ferry_preload_trial *trial, ferry_range allocation)
 {
     const ferry_footprint *footprint = &trial->footprint;
     for (size_t i = 0; i < footprint->root_count; i++) {
@@ -98,7 +98,7 @@ static void add_page(ferry_footprint *footprint, uint64_t address, uint8_t store
     }
 }
 
-static bool place(ferry_trial *trial, bool by_port, uint64_t address, uint8_t stores,
+static bool place(ferry_preload_trial *trial, bool by_port, uint64_t address, uint8_t stores,
                   ferry_text *why)
 {
     ferry_footprint *footprint = &trial->footprint;
@@ -127,7 +127,7 @@ static bool place(ferry_trial *trial, bool by_port, uint64_t address, uint8_t st
     return true;
 }
 
-bool ferry_strays_place(ferry_trial *trial, const ferry_runner *runner, ferry_text *why)
+bool ferry_strays_place(ferry_preload_trial *trial, const ferry_runner *runner, ferry_text *why)
 {
     uint64_t *strays = ferry_alloc(FERRY_STRAY_SLOTS, sizeof *strays);
     ferry_workspace_fetch(trial->workspace, strays, FERRY_STATE_AT(trial->workspace, strays),

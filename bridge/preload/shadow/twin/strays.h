@@ -6,6 +6,6 @@
 
 /* Adds the memory of each to the trial's footprint. Returns false, with the cause, for one that
  * cannot be copied and compared. */
-bool ferry_strays_place(ferry_trial *trial, const ferry_runner *runner, ferry_text *why);
+bool ferry_strays_place(ferry_preload_trial *trial, const ferry_runner *runner, ferry_text *why);
 
 #endif

@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct ferry_twin {
-    ferry_run_way way;
+    ferry_preload_run_way way;
     unsigned levels;
     int registers; /* the most that it may use */
     CUresult result;
@@ -134,7 +134,7 @@ static CUresult launch_twin(const ferry_runner *runner, const ferry_workspace *w
 }
 
 CUresult ferry_twins_launch(const ferry_runner *runner, ferry_workspace *workspace,
-                            ferry_run_way way, unsigned levels)
+                            ferry_preload_run_way way, unsigned levels)
 {
     const ferry_site *site = runner->site;
     const ferry_call *call = runner->call;

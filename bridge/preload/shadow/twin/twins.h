@@ -14,7 +14,7 @@ typedef enum {
     FERRY_RUN_TRACED,  /* one that also marks its stores, and stops at one that is astray */
     FERRY_RUN_WATCHED, /* the same under a name of ferry's own, which --check leaves alone */
     FERRY_RUN_DRY /* one that marks where an oblivious kernel would write, and writes nothing */
-} ferry_run_way;
+} ferry_preload_run_way;
 
 enum {
     FERRY_LAUNCHES_REMEMBERED = 64
@@ -51,6 +51,6 @@ typedef struct {
 /* Launches it into the workspace's stream, with the causes of rounding in `levels` (FERRY_LEVEL_*)
  * taken out of a twin. Returns what the driver said, and leaves the workspace's error alone. */
 CUresult ferry_twins_launch(const ferry_runner *runner, ferry_workspace *workspace,
-                            ferry_run_way way, unsigned levels);
+                            ferry_preload_run_way way, unsigned levels);
 
 #endif
