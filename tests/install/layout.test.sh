@@ -48,4 +48,11 @@ test_a_second_definition_of_a_name_is_refused() {
     expect_output {FERRY_LIMIT,ferry_opaque,ferry_type,ferry_open}": defined in"
 }
 
+test_a_prefix_in_two_folders_is_refused() {
+    make_sound_tree
+    echo 'int ferry_open_again(void);' >tree/high/c.h
+    expect_exit 1 "$ROOT/.ci/layout" tree
+    expect_output "ferry_open: a prefix in"
+}
+
 run_tests "$@"
