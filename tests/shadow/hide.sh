@@ -80,7 +80,7 @@ for ((k = 0; k < KERNELS; k++)); do
     deal writes && write=$card
     deal types && read -r type rust_type <<<"$card"
     next 1500 && count=$((number + 2))
-    next $count && spoilt=$number
+    next "$count" && spoilt=$number
     cat >&3 <<END
 
 // $memory, $encoding, $carrier
