@@ -4,7 +4,11 @@
 #include "cpu/runtime/runtime.h"
 
 /* The toolkit's, if it has the same major number as the including file's VERSION. */
-const int ferry_runtime_version = CUDA_VERSION / 1000 == VERSION / 1000 ? CUDA_VERSION : VERSION;
+#if CUDA_VERSION / 1000 == VERSION / 1000
+const int ferry_runtime_version = CUDA_VERSION;
+#else
+const int ferry_runtime_version = VERSION;
+#endif
 
 /* clang-format off */
 FORWARD(BOUND, REVISED(cudaMemAdvise, _v2), cuMemAdvise, CUdeviceptr, size_t, CUmem_advise,
