@@ -189,7 +189,7 @@ static ferry_status append(const ferry_crate *crate, const char *relative, const
     return status;
 }
 
-static ferry_status start_crate(const ferry_crate *crate)
+ferry_status ferry_crate_start(const ferry_crate *crate, const char *library)
 {
     char *device;
     ferry_status status = ferry_part_find("share/ferry/kernels/ferry", &device);
@@ -211,8 +211,7 @@ static ferry_status start_crate(const ferry_crate *crate)
     ferry_text_add_json(&manifest, device);
     ferry_text_add(&manifest, " }\n\n[workspace]\n");
     if (status == FERRY_OK) {
-        status = append(crate, "src/lib.rs",
-                        "//! Rust ports of CUDA C++ kernels, a module each.\n#![no_std]\n\n", "");
+        status = append(crate, "src/lib.rs", library, "");
     }
     if (status == FERRY_OK) {
         status = append(crate, "Cargo.toml", manifest.data, "");
@@ -231,7 +230,9 @@ static ferry_status start_crate(const ferry_crate *crate)
 
 ferry_status ferry_crate_save(const ferry_crate *crate)
 {
-    ferry_status status = crate->exists || !crate->added.count ? FERRY_OK : start_crate(crate);
+    const char *library = "//! Rust ports of CUDA C++ kernels, a module each.\n#![no_std]\n\n";
+    ferry_status status =
+        crate->exists || !crate->added.count ? FERRY_OK : ferry_crate_start(crate, library);
     ferry_text modules = {0};
     if (status == FERRY_OK && crate->types.shared.length) {
         ferry_text_add(&modules, has(crate, "src/types.rs") ? "" : "pub mod types;\n\n");

@@ -24,6 +24,9 @@ const char *ferry_crate_find(const ferry_crate *crate, const ferry_signature *ke
 /* A name for the kernel's port that nothing in the crate has. Free it. */
 char *ferry_crate_name(ferry_crate *crate, const ferry_signature *kernel);
 
+/* Makes a crate that does not exist yet, with `library` as its lib.rs. */
+ferry_status ferry_crate_start(const ferry_crate *crate, const char *library);
+
 /* Writes the added modules and types. */
 ferry_status ferry_crate_save(const ferry_crate *crate);
 

@@ -4,6 +4,7 @@
 #define FERRY_CLI_INSPECT_INSPECT_H
 
 #include "program/port_check.h"
+#include "report/runs/usage.h"
 #include "settings/settings.h"
 
 int ferry_inspect_scan(const ferry_settings *settings);
@@ -19,5 +20,17 @@ ferry_status ferry_inspect_read_ports(const ferry_settings *settings, ferry_kern
 
 /* Says why a program that has no kernel may have none. */
 ferry_status ferry_inspect_need_kernels(const ferry_program *program, const char *name);
+
+/* Adds the kernels that a target or a glob names, to an empty array that FERRY_APPEND grows. Fails
+ * if there is none, or if a target is ambiguous. Free the array in any case. */
+ferry_status ferry_inspect_find_kernels(const ferry_program *program, const char *name,
+                                        ferry_program_kernel ***found, size_t *count);
+
+bool ferry_inspect_fits_glob(const ferry_program_kernel *kernel, const char *glob);
+
+/* What a profile has of the kernel, and which of its parameters were null there; or NULL. */
+const ferry_record_kernel *ferry_inspect_launches(const ferry_usage *usage,
+                                                  const ferry_program_kernel *kernel);
+const char *ferry_inspect_nulls(const ferry_usage *usage, const ferry_program_kernel *kernel);
 
 #endif

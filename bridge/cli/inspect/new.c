@@ -5,7 +5,6 @@
 #include "generate/stub.h"
 #include "report/profile.h"
 
-#include <fnmatch.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,18 +20,6 @@ typedef struct {
     ferry_usage usage;
     ferry_text report;
 } maker;
-
-static bool fits_glob(const ferry_program_kernel *kernel, const char *glob)
-{
-    ferry_strings names = {0};
-    ferry_program_add_names(kernel, &names);
-    bool fits = false;
-    for (size_t i = 0; i < names.count; i++) {
-        fits |= fnmatch(glob, names.items[i], 0) == 0;
-    }
-    ferry_strings_free(&names);
-    return fits;
-}
 
 static void choose(maker *self, ferry_program_kernel *kernel)
 {
@@ -54,54 +41,16 @@ static void choose(maker *self, ferry_program_kernel *kernel)
     }
 }
 
-static ferry_status refuse(const ferry_program *program, const char *name,
-                           ferry_program_kernel **found, size_t count)
-{
-    ferry_text text = {0};
-    ferry_program_list_targets(program, found, count, &text);
-    char *nearest = ferry_program_nearest(program, name);
-    if (count) {
-        ferry_log(
-            "the name %s is ambiguous. It could mean:%s\n  Give one of those, or a glob for all.",
-            name, text.data);
-    } else {
-        ferry_log("%s has no kernel %s\n  The nearest is %s, and ferry scan lists them all.",
-                  program->objects[0]->path, name, nearest);
-    }
-    free(nearest);
-    free(text.data);
-    return FERRY_NOT_FOUND;
-}
-
 static ferry_status choose_named(maker *self, const char *name)
 {
-    const ferry_program *program = &self->program;
     ferry_program_kernel **found = NULL;
     size_t count = 0;
-    bool alone = ferry_program_match(program, name, &found, &count);
-    for (size_t i = 0, exact = count; !exact && i < program->kernel_count; i++) {
-        if (fits_glob(program->kernels[i], name)) {
-            *FERRY_APPEND(found, count) = program->kernels[i];
-        }
-    }
-    ferry_status status = count && alone ? FERRY_OK : refuse(program, name, found, count);
+    ferry_status status = ferry_inspect_find_kernels(&self->program, name, &found, &count);
     for (size_t i = 0; i < count && status == FERRY_OK; i++) {
         choose(self, found[i]);
     }
     free(found);
     return status;
-}
-
-static const char *nulls_of(const maker *self, const ferry_program_kernel *kernel)
-{
-    for (size_t i = 0; i < self->usage.count; i++) {
-        const ferry_record_kernel *seen = &self->usage.kernels[i];
-        if (seen->nulls && strcmp(seen->symbol, kernel->signature.symbol) == 0 &&
-            strlen(seen->nulls) == ferry_layout_bytes(&kernel->layout) / 8) {
-            return seen->nulls;
-        }
-    }
-    return NULL;
 }
 
 static ferry_status read_profile(maker *self)
@@ -115,7 +64,7 @@ static ferry_status read_profile(maker *self)
     ferry_usage_add_up(&self->records, &self->usage);
     bool useful = false;
     for (size_t i = 0; i < self->count; i++) {
-        useful |= nulls_of(self, self->kernels[i]) != NULL;
+        useful |= ferry_inspect_nulls(&self->usage, self->kernels[i]) != NULL;
     }
     if (useful) {
         ferry_wording_line(&self->report, "read     ", "%s, for the pointers that are null",
@@ -138,7 +87,7 @@ static void add_stub(maker *self, const ferry_declaration *declaration)
     ferry_text text = {0};
     ferry_strings lacks = {0};
     ferry_stub_write(&(ferry_stub){&self->program, declaration, name, target,
-                                   nulls_of(self, kernel),
+                                   ferry_inspect_nulls(&self->usage, kernel),
                                    ferry_setting_on(self->settings, FERRY_SETTING_RAW)},
                      &self->crate.types, &text, &lacks);
     ferry_strings_add(&self->crate.added, name);
