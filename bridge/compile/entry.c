@@ -16,11 +16,12 @@ static int compare_names(const void *left, const void *right)
     return strcmp(ir_name(*(const ir_value *)left), ir_name(*(const ir_value *)right));
 }
 
-/* The macro sees only a kernel's own text, and not a helper that takes a view's raw pointer. */
-static bool exposes_a_view(const ferry_unit *unit, ir_value global)
+/* Whether the kernel of the records `global` can reach `marker`. The macro sees only a kernel's own
+ * text, and not a helper that takes a view's raw pointer or has shared memory. */
+static bool reaches(const ferry_unit *unit, ir_value global, const char *marker)
 {
     ir_map users = {0};
-    ir_find_users(llvm.GetNamedFunction(unit->module, "ferry.exposed"), &users);
+    ir_find_users(llvm.GetNamedFunction(unit->module, marker), &users);
     char *name = ferry_format("ferry.kernel.%s", ir_name(global) + strlen(RECORDS_PREFIX));
     bool found = ir_map_get(&users, llvm.GetNamedFunction(unit->module, name));
     free(name);
@@ -39,13 +40,16 @@ static void add_records(ferry_unit *unit, ir_value global, const char *policy)
     const char *rest = stated ? strchr(stated + 1, ' ') : NULL;
     if (rest) {
         bool is_default = ferry_starts_with(stated, " default ");
-        bool is_mixed = ferry_starts_with(rest, " safe ") && exposes_a_view(unit, global);
+        bool is_mixed = ferry_starts_with(rest, " safe ") && reaches(unit, global, "ferry.exposed");
         ferry_text_printf(&unit->records, "%.*s%s%s%s",
                           (int)((is_default ? stated + 1 : rest) - text), text,
                           is_default ? policy : "", is_mixed ? " mixed" : "",
                           is_mixed ? rest + strlen(" safe") : rest);
     } else {
         ferry_text_add(&unit->records, text);
+    }
+    if (reaches(unit, global, "ferry.unordered_shared")) {
+        ferry_text_add(&unit->records, "\nunordered-shared");
     }
     free(text);
 }
@@ -119,7 +123,7 @@ static void add_value(entry *self, const ferry_parameter *parameter)
 }
 
 /* The bridge checks that no written buffer overlaps another. Threads may still share a written
- * buffer: in unsafe code, or if it holds atomics, and so is written without being `&mut`. */
+ * buffer: in unsafe code, or if its elements are atomic or unordered. */
 static bool is_unaliased(const ferry_kernel *kernel, const ferry_parameter *buffer)
 {
     bool paired = buffer->in_place;
@@ -127,7 +131,7 @@ static bool is_unaliased(const ferry_kernel *kernel, const ferry_parameter *buff
     for (size_t i = 0; (other = ferry_kernel_parameter(kernel, i)); i++) {
         paired |= other->in_place == buffer;
     }
-    bool exclusive = kernel->track == FERRY_TRACK_SAFE && strstr(buffer->spelling, "&mut");
+    bool exclusive = kernel->track == FERRY_TRACK_SAFE && buffer->access == FERRY_ACCESS_OWNED;
     return !paired && (!buffer->written || exclusive);
 }
 

@@ -29,6 +29,8 @@ const ferry_pass ferry_pipeline[] = {
     {"flatten", ferry_flatten},
     {"lower-panics", ferry_panics_lower},
     {"check-uniformity", ferry_uniformity_check},
+    {"align-barriers", ferry_barriers_align},
+    {"lower-unordered", ferry_unordered_lower},
     {"lower-markers", ferry_markers_lower},
     {"state-facts", ferry_facts_state},
     {"mark-readings", ferry_readings_mark},

@@ -17,6 +17,9 @@
 /* inner_buffer(field) is the pointer of a #[from] buffer, until its loads are marked. */
 #define FERRY_INNER_BUFFER "ferry.inner_buffer"
 
+/* block::barrier, which threads may reach from different places. */
+#define FERRY_UNALIGNED_BARRIER "ferry.unaligned_barrier"
+
 /* Until jumps are threaded, branches have to stay. A select in the place of an iterator's would
  * hide the counter of every `for` loop. */
 #define FERRY_KEEP_BRANCHES "simplifycfg<no-speculate-blocks>"
@@ -116,6 +119,13 @@ ferry_status ferry_uniformity_check(ferry_unit *unit);
 
 /* Whether that would find all threads together at each barrier. Logs nothing. */
 bool ferry_uniformity_holds(ir_module module);
+
+/* Makes block::barrier the cheaper bar.sync in each kernel whose threads reach all such together.
+ */
+ferry_status ferry_barriers_align(ferry_unit *unit);
+
+/* unordered.c: turns the markers of ferry::Unordered into loads and stores. */
+ferry_status ferry_unordered_lower(ferry_unit *unit);
 
 /* floats.c: links the maths library, and gives each kernel its float policy. */
 ferry_status ferry_floats_apply(ferry_unit *unit);

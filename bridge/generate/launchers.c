@@ -121,9 +121,9 @@ static void add_buffer(launcher *self, size_t i, ferry_text *row, ferry_text *ou
     ferry_text_printf(row, "NULL, %u, %u, %u, ", buffer->parameter, buffer->argument,
                       buffer->offset);
     add_expression(self, &buffer->length, row, out);
-    ferry_text_printf(row, ", %" PRIu64 ", %" PRIu64 ", %#x, %d, %d, %d", buffer->size,
+    ferry_text_printf(row, ", %" PRIu64 ", %" PRIu64 ", %#x, %d, %d, %d, %d", buffer->size,
                       buffer->align, buffer->in_place, buffer->written, buffer->nullable,
-                      buffer->hidden);
+                      buffer->hidden, buffer->unordered);
 }
 
 static void add_condition(launcher *self, size_t i, ferry_text *row, ferry_text *out)

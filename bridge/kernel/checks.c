@@ -41,14 +41,15 @@ static bool measure_variable(const ferry_checker *self, const ferry_parameter *p
                         parameter->spelling);
 }
 
-/* A #[len(rest)] buffer ends with its allocation, or where the next buffer begins. */
+/* A #[len(rest)] buffer ends with its allocation, or where the next buffer begins that it
+ * must not overlap. */
 static bool measure_rest(const ferry_checker *self, size_t index)
 {
     ferry_range *rest = &self->ranges[index];
     bool found = !rest->start || ferry_check_room(self, index);
     for (size_t i = 0; i < self->contract->buffer_count; i++) {
         uint64_t distance = self->ranges[i].start - rest->start;
-        if (distance && distance < rest->size) {
+        if (distance && distance < rest->size && !ferry_check_may_overlap(self, index, i)) {
             rest->size = distance;
         }
     }

@@ -13,16 +13,25 @@ typedef enum {
     FERRY_PASS_SLICE   /* a slice without: one 16-byte parameter, the pointer and then the length */
 } ferry_passing;
 
+/* How threads reach a buffer's elements. What the last two leave there may depend on scheduling. */
+typedef enum {
+    FERRY_ACCESS_READ,
+    FERRY_ACCESS_OWNED,
+    FERRY_ACCESS_ATOMIC,
+    FERRY_ACCESS_UNORDERED
+} ferry_buffer_access;
+
 typedef struct ferry_parameter ferry_parameter;
 
 struct ferry_parameter {
     const char *name;
     const char *spelling; /* the Rust type as written: "&mut [f64]" */
     ferry_passing passing;
-    const ferry_type *type;  /* of the value; for a BUFFER or SLICE, of one element */
-    bool written;            /* BUFFER, SLICE */
-    ferry_expression length; /* BUFFER: in elements; it has no terms if `rest` is set */
-    bool nullable;           /* BUFFER: null is passed on as it is, whatever the length */
+    const ferry_type *type;     /* of the value; for a BUFFER or SLICE, of one element */
+    bool written;               /* BUFFER, SLICE */
+    ferry_buffer_access access; /* BUFFER, SLICE */
+    ferry_expression length;    /* BUFFER: in elements; it has no terms if `rest` is set */
+    bool nullable;              /* BUFFER: null is passed on as it is, whatever the length */
     /* BUFFER: #[len(rest)]. The entry takes the length, in elements, as a further 64-bit parameter.
      * These follow the declared ones, in the order of ferry_kernel_parameter. */
     bool rest;
@@ -54,6 +63,7 @@ typedef struct {
     const char *name;     /* the Rust function, which is also the PTX entry */
     const char *replaces; /* the C++ kernel, where the name alone does not say; else NULL */
     ferry_track track;
+    bool unordered_shared;    /* it has shared memory that any of a block's threads may write */
     const char *float_policy; /* "contract", "strict" or "fast" */
     const char *file;
     uint32_t line;
@@ -101,6 +111,10 @@ static inline size_t ferry_kernel_entry_parameters(const ferry_kernel *kernel)
     }
     return count;
 }
+
+/* Adds the names of the buffers with this access to the empty `names`, with commas between them. */
+void ferry_kernel_list_buffers(const ferry_kernel *kernel, ferry_buffer_access access,
+                               ferry_text *names);
 
 /* Derives `contract` from the rest of the kernel. */
 void ferry_kernel_make_contract(ferry_kernel *kernel, ferry_arena *arena);

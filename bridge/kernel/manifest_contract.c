@@ -52,6 +52,7 @@ void ferry_kernel_make_contract(ferry_kernel *kernel, ferry_arena *arena)
             .in_place = declared->in_place ? number_of(kernel, declared->in_place) : UINT32_MAX,
             .written = declared->written,
             .nullable = declared->nullable,
-            .hidden = declared->rest || declared->variable};
+            .hidden = declared->rest || declared->variable,
+            .unordered = declared->access == FERRY_ACCESS_UNORDERED};
     }
 }

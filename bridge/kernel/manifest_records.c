@@ -159,6 +159,11 @@ static void read_replaces(reader *self)
     expect(self, *self->kernel->replaces, "it names no kernel");
 }
 
+static void read_unordered_shared(reader *self)
+{
+    self->kernel->unordered_shared = true;
+}
+
 #define BAD_BLOCK "a block takes from 1 to 1,024 threads"
 
 static void read_block(reader *self)
@@ -194,6 +199,10 @@ static ferry_parameter read_declaration(reader *self, ferry_passing passing)
         return parameter;
     }
     parameter.written = ferry_manifest_accept(cursor, "written");
+    parameter.access = !parameter.written                           ? FERRY_ACCESS_READ
+                       : ferry_manifest_accept(cursor, "unordered") ? FERRY_ACCESS_UNORDERED
+                       : strstr(parameter.spelling, "&mut")         ? FERRY_ACCESS_OWNED
+                                                                    : FERRY_ACCESS_ATOMIC;
     parameter.nullable = passing == FERRY_PASS_BUFFER && ferry_manifest_accept(cursor, "nullable");
     parameter.rest = passing == FERRY_PASS_BUFFER && ferry_manifest_accept(cursor, "rest");
     return parameter;
@@ -324,14 +333,23 @@ static const struct {
     bool of_kernel;
     void (*read)(reader *self);
 } records[] = {
-    {"source", false, read_source},    {"kernel", false, read_kernel},
-    {"replaces", true, read_replaces}, {"block", true, read_block},
-    {"bounds", true, read_bounds},     {"value", true, read_value},
-    {"buffer", true, read_buffer},     {"slice", true, read_slice},
-    {"inner", true, read_inner},       {"length", true, read_length},
-    {"in-place", true, read_in_place}, {"require", true, read_require},
-    {"panic", false, read_panic},      {"end", false, read_end},
-    {"variable", true, read_variable}, {"cover", true, read_cover},
+    {"source", false, read_source},
+    {"kernel", false, read_kernel},
+    {"replaces", true, read_replaces},
+    {"block", true, read_block},
+    {"bounds", true, read_bounds},
+    {"value", true, read_value},
+    {"buffer", true, read_buffer},
+    {"slice", true, read_slice},
+    {"inner", true, read_inner},
+    {"length", true, read_length},
+    {"in-place", true, read_in_place},
+    {"require", true, read_require},
+    {"panic", false, read_panic},
+    {"end", false, read_end},
+    {"variable", true, read_variable},
+    {"cover", true, read_cover},
+    {"unordered-shared", true, read_unordered_shared},
 };
 
 static void read_record(reader *self)

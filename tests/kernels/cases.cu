@@ -4,6 +4,7 @@
 #include "faults.cuh"
 #include "maths.cuh"
 #include "primitives.cuh"
+#include "unordered.cuh"
 #include "views.cuh"
 
 #include <map>
@@ -14,7 +15,7 @@ int main(int argc, char **argv)
     const std::map<std::string, void (*)()> groups = {
         {"buffers", run_buffers},   {"views", run_views},           {"blocks", run_blocks},
         {"maths", run_maths},       {"primitives", run_primitives}, {"textures", run_textures},
-        {"printing", run_printing}, {"control", run_control}};
+        {"printing", run_printing}, {"control", run_control},       {"unordered", run_unordered}};
     if (argc == 3) {
         run_fault(argv[2]);
     } else {

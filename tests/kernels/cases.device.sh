@@ -63,6 +63,19 @@ test_tiles_reductions_and_scans() {
     expect_tracks safe
 }
 
+test_unordered_memory_barriers_and_owners() {
+    expect_same unordered 8
+    expect_tracks safe
+}
+
+test_shared_elements_stay_within_their_checks() {
+    expect_refusal two_threads_a_place "gives this element to another thread" unordered.rs
+    expect_refusal rows_that_meet "gives this element to another thread" "thread (6, 0, 0)"
+    expect_refusal short_dynamic_memory "index out of bounds" unordered.rs
+    expect_refusal misaligned_cast "not aligned for the type"
+    expect_refusal unordered_over_input "error is written, and overlaps order"
+}
+
 test_maths_gives_the_bits_of_cuda() {
     expect_same maths 4
 }
@@ -97,7 +110,7 @@ test_other_panics_say_why() {
     expect_panic 5 "a window" "a window reaches outside its field"
     expect_panic 6 "an assertion" "the density is negative"
     expect_panic 7 "a division" "divide by zero"
-    expect_refusal plain_launch "sync_grid needs a cooperative launch"
+    expect_refusal plain_launch "a barrier for the grid needs a cooperative launch"
 }
 
 test_a_view_that_shares_elements_or_leaves_its_buffer_panics() {

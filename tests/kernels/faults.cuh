@@ -3,6 +3,7 @@
 #pragma once
 #include "buffers.cuh"
 #include "primitives.cuh"
+#include "unordered.cuh"
 
 #include <string>
 
@@ -42,6 +43,16 @@ inline void run_fault(const std::string &name)
         bad_view<<<1, dim3(8, 4)>>>(u, 128, 0, 7, 8);
     } else if (name == "rows_past_the_end") {
         bad_view<<<1, dim3(8, 4)>>>(u, 128, 97, 8, 8);
+    } else if (name == "two_threads_a_place") {
+        row_a_block<<<2, dim3(32, 2)>>>(u, 32, 2);
+    } else if (name == "rows_that_meet") {
+        unfolded<<<1, 32>>>(u, table, 7, 3, 6);
+    } else if (name == "short_dynamic_memory") {
+        reverse_blocks<<<1, 32, 32 * 12 - 1>>>(reals, u, 32);
+    } else if (name == "misaligned_cast") {
+        copy_within<<<1, 32>>>(reinterpret_cast<float *>(u + 65), reinterpret_cast<float *>(u), 4);
+    } else if (name == "unordered_over_input") {
+        scatter_fields<<<1, 32>>>(reinterpret_cast<Particle *>(reals), u, u + 1, 4);
     } else if (name == "extra_axis") {
         bad_view<<<dim3(1, 1, 2), dim3(8, 4)>>>(u, 128, 0, 8, 8);
     } else if (name == "negative_extents") {

@@ -72,7 +72,7 @@ static void reach(statement *self, ir_value value)
 
 static bool reads_memory(ir_value load)
 {
-    return ir_is_plain_load(load) && ir_is_real(load) &&
+    return ir_is_unordered_load(load) && ir_is_real(load) &&
            ir_opcode(ir_base(llvm.GetOperand(load, 0))) != IR_ALLOCA &&
            llvm.InstructionGetDebugLoc(load);
 }

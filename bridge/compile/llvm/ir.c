@@ -77,6 +77,22 @@ bool ir_is_plain_load(ir_value value)
     return ir_opcode(value) == IR_LOAD && !llvm.GetOrdering(value) && !llvm.GetVolatile(value);
 }
 
+static bool is_unordered(ir_value value, unsigned opcode)
+{
+    return ir_opcode(value) == opcode && llvm.GetOrdering(value) <= IR_UNORDERED &&
+           !llvm.GetVolatile(value);
+}
+
+bool ir_is_unordered_load(ir_value value)
+{
+    return is_unordered(value, IR_LOAD);
+}
+
+bool ir_is_unordered_store(ir_value value)
+{
+    return is_unordered(value, IR_STORE);
+}
+
 bool ir_is_plain_store(ir_value value)
 {
     return ir_opcode(value) == IR_STORE && !llvm.GetOrdering(value) && !llvm.GetVolatile(value);

@@ -43,6 +43,10 @@ bool ir_is_byval(ir_value value);
 bool ir_is_plain_load(ir_value value);
 bool ir_is_plain_store(ir_value value);
 
+/* The same, or with LLVM's weakest atomic ordering, which may be reordered as freely. */
+bool ir_is_unordered_load(ir_value value);
+bool ir_is_unordered_store(ir_value value);
+
 /* A call that only tells LLVM something, and becomes no code. */
 bool ir_is_hint(ir_value value);
 

@@ -114,6 +114,8 @@ enum {
     IR_AGGRESSIVE = 3     /* the code generator's level */
 };
 
+#define IR_UNORDERED 1 /* the weakest atomic ordering */
+
 #define IR_SHARED_SPACE 3 /* NVPTX's address space */
 
 #define IR_WHOLE_FUNCTION (~0U) /* where an attribute stands; parameters count from 1 */

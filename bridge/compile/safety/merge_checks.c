@@ -159,8 +159,8 @@ static void merge_in_block(ir_block block)
     bool has_store = false;
     size_t checks = 0;
     IR_EACH_IN_BLOCK (instruction, block) {
-        bool is_load = ir_is_plain_load(instruction);
-        bool is_store = ir_is_plain_store(instruction);
+        bool is_load = ir_is_unordered_load(instruction);
+        bool is_store = ir_is_unordered_store(instruction);
         bool is_check = ferry_is_check(instruction);
         bool moves = is_load || is_check || ir_is_arithmetic(instruction);
         bool ends = is_load    ? has_store && !ir_has_metadata(instruction, "invariant.load")

@@ -11,7 +11,7 @@
  *
  * A thread that panics ends the kernel or exits, and a barrier waits for neither.
  *
- * This pass changes no code. It runs before any pass has copied or moved a barrier. What it does
+ * The check changes no code. It runs before any pass has copied or moved a barrier. What it does
  * not know varies: the result of any other call, and memory whose address is lost to view. */
 #include "compile/llvm/flow.h"
 #include "compile/unit.h"
@@ -279,5 +279,50 @@ ferry_status ferry_uniformity_check(ferry_unit *unit)
                               "function that is recursive or is called through a pointer");
         }
     }
+    return FERRY_OK;
+}
+
+static bool is_unaligned_barrier(ir_value instruction)
+{
+    return strcmp(ir_callee(instruction), FERRY_UNALIGNED_BARRIER) == 0;
+}
+
+/* One barrier that threads may reach apart can meet any other, so all change or none does. */
+static void align_barriers(ferry_unit *unit, ir_value function)
+{
+    analysis self = analyse(function);
+    bool together = true;
+    IR_EACH_INSTRUCTION (call, function) {
+        together &=
+            !is_unaligned_barrier(call) || !self.parted[ferry_flow_block_of(&self.flow, call)];
+    }
+    analysis_free(&self);
+    IR_EACH_INSTRUCTION (call, function) {
+        if (together && is_unaligned_barrier(call)) {
+            ir_builder builder = ir_builder_before(call);
+            ir_value aligned = ir_build_call(builder, "ferry.barrier",
+                                             llvm.VoidTypeInContext(unit->context), NULL, 0);
+            ir_add_attribute(llvm.GetCalledValue(aligned), IR_WHOLE_FUNCTION, "convergent");
+            llvm.DisposeBuilder(builder);
+            llvm.InstructionEraseFromParent(call);
+        }
+    }
+}
+
+ferry_status ferry_barriers_align(ferry_unit *unit)
+{
+    ir_map users = {0};
+    ir_find_users(llvm.GetNamedFunction(unit->module, FERRY_UNALIGNED_BARRIER), &users);
+    bool all_inlined = true;
+    IR_EACH_FUNCTION (function, unit->module) {
+        all_inlined &= !ir_map_get(&users, function) || llvm.IsDeclaration(function) ||
+                       ferry_starts_with(ir_name(function), FERRY_ENTRY_PREFIX);
+    }
+    IR_EACH_FUNCTION (function, unit->module) {
+        if (all_inlined && ir_map_get(&users, function) && !llvm.IsDeclaration(function)) {
+            align_barriers(unit, function);
+        }
+    }
+    ferry_hashmap_free(&users);
     return FERRY_OK;
 }

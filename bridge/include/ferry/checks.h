@@ -124,6 +124,11 @@ static inline bool ferry_check_extent(const ferry_checker *self, size_t i)
                         ferry_grouped(room / buffer->size).digits, buffer->length.text);
 }
 
+static inline bool ferry_check_may_overlap(const ferry_checker *self, size_t i, size_t j)
+{
+    return self->contract->buffers[i].unordered && self->contract->buffers[j].unordered;
+}
+
 /* `i` and `j` may be one buffer, which can then hold some memory twice. */
 static inline bool ferry_check_apart(const ferry_checker *self, size_t i, size_t j)
 {
@@ -135,6 +140,7 @@ static inline bool ferry_check_apart(const ferry_checker *self, size_t i, size_t
     bool in_place =
         first.start == second.start && (a->in_place == b->parameter || b->in_place == a->parameter);
     bool overlap = i != j && !in_place && ferry_range_intersect(first, second).size;
+    overlap = overlap && !ferry_check_may_overlap(self, i, j);
     return (!overlap && !(self->launch->alias && self->launch->alias(first, second))) ||
            FERRY_REFUSE(self->why,
                         "%s is written, and overlaps %s%s\n"

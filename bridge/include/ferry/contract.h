@@ -56,7 +56,8 @@ typedef struct {
     uint32_t in_place; /* the `parameter` of a buffer that may have its address, or UINT32_MAX */
     bool written;
     bool nullable;
-    bool hidden; /* its pointer or length is an argument that the C++ kernel does not have */
+    bool hidden;    /* its pointer or length is an argument that the C++ kernel does not have */
+    bool unordered; /* every access to it is a relaxed one */
 } ferry_contract_buffer;
 
 /* What a kernel asks of a launch. A limit of 0 is none. */

@@ -82,6 +82,17 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
     };
     let settle =
         |field: &Field| code!("$0::settle(&raw mut (*__at).$1);", type_of(field), field.member);
+    let load = |field: &Field| {
+        code!(
+            "$1: $0::load_unordered(&raw const (*__at).$1, __align)",
+            type_of(field),
+            field.member
+        )
+    };
+    let store = |field: &Field| {
+        let call = "$0::store_unordered(&raw mut (*__at).$1, __value.$1, __align);";
+        code!(call, type_of(field), field.member)
+    };
     let types = generics.iter().filter(|generic| generic.constant.is_none());
     Ok(code!(
         "#[automatically_derived]
@@ -90,6 +101,7 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
              const OUTLINE: $P::Type = $6;
              #[inline(always)]
              unsafe fn settle(__at: *mut Self) { unsafe { $7 } }
+             $8
          }",
         list(generics.iter().map(|generic| generic.declaration.clone())),
         name,
@@ -99,5 +111,18 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
         whole,
         outline,
         fields.iter().map(settle).collect::<TokenStream>(),
+        code!(
+            "#[inline(always)]
+             unsafe fn load_unordered(__at: *const Self, __align: $P::usize) -> Self {
+                 $0 unsafe { Self { $1 } }
+             }
+             #[inline(always)]
+             unsafe fn store_unordered(__at: *mut Self, __value: Self, __align: $P::usize) {
+                 $0 unsafe { $2 }
+             }",
+            code!("let __align = ::core::cmp::min(__align, ::core::mem::align_of::<Self>());"),
+            list(fields.iter().map(load)),
+            fields.iter().map(store).collect::<TokenStream>(),
+        ),
     ))
 }

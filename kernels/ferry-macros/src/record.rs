@@ -96,8 +96,9 @@ fn declaration(parameter: &Parameter) -> TokenStream {
     };
     let flags = format!(
         r#"$0 $P::Word::Type(<$1 as ::ferry::Element>::STORED),
-           $P::flag({} || <$1 as ::ferry::Element>::WRITTEN, "written"),
-           $P::flag({}, "nullable"), $P::flag({}, "rest"),"#,
+           $P::flag({0} || <$1 as ::ferry::Element>::WRITTEN, "written"),
+           $P::unordered::<$1>({0}),
+           $P::flag({1}, "nullable"), $P::flag({2}, "rest"),"#,
         buffer.written,
         buffer.optional,
         matches!(buffer.length, Length::Rest),

@@ -2,7 +2,7 @@
 
 use crate::scope::{Device, Operation, Scope, System};
 use crate::types::Kind;
-use crate::{Element, Integer, Scalar};
+use crate::{ptx, Element, Integer, Scalar};
 use core::cell::UnsafeCell;
 use core::marker::PhantomData;
 
@@ -157,5 +157,28 @@ impl<T: Scalar + Integer, S: Scope> Atomic<T, S> {
     #[inline(always)]
     pub fn fetch_xor(&self, value: T) -> T {
         self.apply(Operation::Xor, value, value)
+    }
+}
+
+macro_rules! counters {
+    ($($name:ident $cuda:literal $instruction:literal;)*) => {$(
+        #[doc = $cuda]
+        #[inline(always)]
+        pub fn $name(&self, limit: u32) -> u32 {
+            let before;
+            // SAFETY: the place holds a `u32`.
+            unsafe {
+                ptx!($instruction, out(reg32) before, in(reg64) self.0.get(), in(reg32) limit);
+            }
+            before
+        }
+    )*};
+}
+
+impl Atomic<u32> {
+    counters! {
+        fetch_inc "`atomicInc`: adds 1, or from `limit` up goes to 0." "atom.inc.u32 {}, [{}], {};";
+        fetch_dec "`atomicDec`: takes 1 off, or from 0 and from above `limit` goes to `limit`."
+            "atom.dec.u32 {}, [{}], {};";
     }
 }

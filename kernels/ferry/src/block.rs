@@ -1,10 +1,11 @@
 //! The block of threads that this one belongs to.
 //!
 //! All of a block's threads must call [`sync`], [`count`], [`reduce`] and [`scan`] together.
-//! `ferry build` refuses a kernel in which it cannot prove that they do.
+//! `ferry build` refuses a kernel in which it cannot prove that they do. A [`barrier`] can stand
+//! anywhere.
 
 use crate::thread::ThisThread;
-use crate::{device, raw, warp, Phase, Scalar};
+use crate::{device, ptx, raw, warp, DeviceCopy, Phase, Scalar, Unordered};
 use core::marker::PhantomData;
 
 /// A thread's place in its block. It owns the element of a [`Tile`](crate::Tile) that is there.
@@ -74,6 +75,48 @@ pub fn sync<P: Phase>(tiles: P) -> P::Next {
         raw::sync_threads();
         next
     }
+}
+
+/// `__syncthreads`: waits until each of the block's threads is at some call of this or has returned,
+/// and orders their accesses to [`Unordered`] memory.
+#[inline(always)]
+pub fn barrier() {
+    device::unaligned_barrier();
+}
+
+/// `__syncthreads_count`: like [`barrier`], among the calls of this and the next two functions. It
+/// counts the threads in which `condition` holds.
+#[inline(always)]
+pub fn barrier_count(condition: bool) -> i32 {
+    let count;
+    // SAFETY: this form is defined wherever it stands, and nothing else uses barrier 2.
+    unsafe {
+        ptx!("{{ .reg .pred %holds; setp.ne.u32 %holds, {1}, 0; barrier.red.popc.u32 {0}, 2, %holds; }}",
+             out(reg32) count, in(reg32) u32::from(condition));
+    }
+    count
+}
+
+/// `__syncthreads_or`.
+#[inline(always)]
+pub fn barrier_any(condition: bool) -> bool {
+    barrier_count(condition) != 0
+}
+
+/// `__syncthreads_and`.
+#[inline(always)]
+pub fn barrier_all(condition: bool) -> bool {
+    !barrier_any(!condition)
+}
+
+/// `extern __shared__ T[]`: as many elements as fit in the shared memory that the launch asks for.
+/// Every call gives the same memory; part it with subslices and [`Unordered::cast`].
+#[inline(always)]
+pub fn dynamic_shared<'a, T: DeviceCopy>() -> &'a [Unordered<T>] {
+    device::unordered_shared();
+    let length = device::dynamic_shared_size() as usize / size_of::<T>();
+    // SAFETY: the launch gave that many bytes, and safe code has no other way to them.
+    unsafe { Unordered::from_raw(raw::dynamic_shared(), length) }
 }
 
 /// The number of the block's threads in which `condition` holds.

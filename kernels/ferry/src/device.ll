@@ -66,9 +66,17 @@ define i32 @ferry.grid_size_z() {
 ; Later LLVMs have renamed these. Each upgrades an old name that is declared.
 declare void @llvm.nvvm.barrier0()
 declare i32 @llvm.nvvm.barrier0.popc(i32)
+declare void @llvm.nvvm.barrier.sync(i32)
 
 define void @ferry.barrier() {
   call void @llvm.nvvm.barrier0()
+  ret void
+}
+
+; Threads may come to this one from different places. It has a number of its own, so that it can
+; never stand in for the barrier between the phases of a tile.
+define void @ferry.unaligned_barrier() {
+  call void @llvm.nvvm.barrier.sync(i32 1)
   ret void
 }
 
@@ -106,6 +114,15 @@ define i32 @ferry.ballot(i32 %mask, i32 %predicate) {
 
 define void @ferry.exposed() {
   ret void
+}
+
+define void @ferry.unordered_shared() {
+  ret void
+}
+
+define i32 @ferry.dynamic_shared_size() {
+  %size = call i32 asm "mov.u32 $0, %dynamic_smem_size;", "=r"() nounwind willreturn memory(none)
+  ret i32 %size
 }
 
 define ptr @ferry.dynamic_shared() {

@@ -44,6 +44,7 @@ device_functions! {
     safe fn grid_size_z() -> u32;
 
     unsafe fn barrier();
+    safe fn unaligned_barrier();
     unsafe fn barrier_count(predicate: u32) -> u32;
     unsafe fn warp_barrier(mask: u32);
     unsafe fn shuffle(mode: u32, mask: u32, value: u32, lane: u32, limit: u32) -> u32;
@@ -53,6 +54,7 @@ device_functions! {
     unsafe fn load_read_only(to: *mut u8, from: *const u8, size: u32);
     unsafe fn print(format: *const u8, arguments: *const u8);
     safe fn dynamic_shared() -> *mut u8;
+    safe fn dynamic_shared_size() -> u32;
 
     // Markers. The build fails unless all of a block's threads reach `together` together, and with
     // one value. Each call of `shared` in the source, and each of `tile` after inlining, becomes an
@@ -63,6 +65,8 @@ device_functions! {
     safe fn unroll(count: u32);
     // A kernel that can reach this one may share a written buffer between its threads.
     safe fn exposed();
+    // One that can reach this has `Unordered` shared memory.
+    safe fn unordered_shared();
     // Gives `field`. What the launch checks say of a `#[from]` buffer holds for this copy alone.
     safe fn inner_buffer(field: *const u8) -> *mut u8;
 }

@@ -5,7 +5,7 @@
 use crate::layout::{Layout, Linear, Mapping, ReadOnly};
 use crate::record::thread_limit;
 use crate::sealed::Sealed;
-use crate::{DeviceCopy, Element, Field, InPlace, Integer, ViewMut};
+use crate::{DeviceCopy, Element, Field, InPlace, Integer, Unordered, ViewMut};
 use core::any::TypeId;
 use core::hint::assert_unchecked;
 use core::mem::{transmute_copy, ManuallyDrop, MaybeUninit};
@@ -213,6 +213,14 @@ pub fn needs_gpu() -> ! {
 #[inline(never)]
 pub fn shared<T, Site>(_: Site) -> *mut T {
     crate::device::shared(const { size_of::<T>() }, const { align_of::<T>() }).cast()
+}
+
+/// The same for the safe `shared!`.
+#[inline(always)]
+pub fn unordered_shared<'a, T: DeviceCopy, Site>(_: Site) -> &'a Unordered<T> {
+    crate::device::unordered_shared();
+    // SAFETY: the closure's type is this function's own, so nothing else reaches the memory.
+    unsafe { &Unordered::from_raw(shared::<T, _>(|| ()), 1)[0] }
 }
 
 #[inline(always)]

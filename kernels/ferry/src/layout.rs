@@ -5,9 +5,13 @@
 
 mod axes;
 mod mapping;
+mod owners;
+mod steps;
 
 pub(crate) use axes::{for_each, Axes, Axis};
 pub use mapping::{Components, Flat, Linear, Mapping, Owns, PerBlock};
+pub use owners::{OwnedBy, Owner};
+pub use steps::{Owned, Step};
 
 use crate::sealed::Sealed;
 use core::hint::assert_unchecked;
@@ -98,9 +102,27 @@ impl<const N: usize> Layout<N> {
     pub const fn per_block(self) -> PerBlock<N> {
         PerBlock(self.0)
     }
+
+    /// Names who owns the places along each axis. The view then takes plain coordinates, and panics
+    /// at another thread's. Of threads that differ only in what no axis names, the first owns.
+    ///
+    /// The places go round: with 256 threads in a block, `ThreadX` gives thread 3 the coordinates
+    /// 3, 259, 515 and so on.
+    #[inline(always)]
+    pub const fn owned_by(self, owners: [Owner; N]) -> OwnedBy<N> {
+        OwnedBy { axes: self.0, owners }
+    }
 }
 
 impl Layout<1> {
+    /// Names the owners of a flat index, which is `first` plus one term for each of `steps`, finest
+    /// first: `j + i * n` is `owned(0, [Owner::X.step(1), Owner::Y.step(n)])`. A thread has all that
+    /// lies within the finest step. The view takes the flat index, and panics at another thread's.
+    #[inline(always)]
+    pub const fn owned<const N: usize>(self, first: i32, steps: [Step; N]) -> Owned<N> {
+        Owned { line: self.0, first, steps }
+    }
+
     /// The box whose element `p` is at `first + Σ p[d] * stride[d]`. Panics unless each axis steps
     /// over all that the axes with smaller strides span.
     #[inline(always)]

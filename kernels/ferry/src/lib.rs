@@ -45,6 +45,7 @@ mod texture;
 pub mod thread;
 mod tile;
 mod types;
+mod unordered;
 pub mod vector;
 mod view;
 pub mod warp;
@@ -52,20 +53,23 @@ pub mod warp;
 pub use atomic::Atomic;
 pub use ferry_macros::{kernel, DeviceCopy};
 pub use field::{Around, Coordinates, Field};
-pub use layout::Layout;
+pub use layout::{Layout, Owner};
 pub use math::Real;
 pub use rounding::{Round, Rounded};
 pub use texture::{Texel, Texture};
 pub use tile::{Phase, Reading, Tile, Writing};
-pub use types::{Bool, DeviceCopy, Element, Integer, Pointee, Scalar};
+pub use types::{reinterpret, Bool, DeviceCopy, Element, Integer, Pointee, Scalar};
+pub use unordered::Unordered;
 pub use view::{InPlace, ViewMut};
 
 /// All that most kernels need.
 pub mod prelude {
     pub use crate::vector::*;
-    pub use crate::{block, fast, grid, kernel, printf, ptx, raw, scope, thread, unroll, warp};
+    pub use crate::{block, fast, grid, raw, scope, thread, warp};
+    pub use crate::{kernel, member, printf, ptx, reinterpret, shared, unroll};
     pub use crate::{
-        Atomic, Bool, DeviceCopy, Field, Layout, Real, Round, Rounded, Texture, Tile, ViewMut,
+        Atomic, Bool, DeviceCopy, Field, Layout, Owner, Real, Round, Rounded, Texture, Tile,
+        Unordered, ViewMut,
     };
 }
 

@@ -1,7 +1,7 @@
 //! CUDA's primitives, with CUDA's duties.
 
 use crate::scope::Scope;
-use crate::{block, device, grid, ptx, DeviceCopy, Scalar};
+use crate::{device, grid, ptx, DeviceCopy, Scalar};
 use core::mem::MaybeUninit;
 
 /// `__shared__ T`: a `*mut T` to shared memory, which is not initialised. Each use in the source is
@@ -53,29 +53,8 @@ pub unsafe fn sync_threads_count(condition: bool) -> u32 {
 /// Every thread of the grid must reach this same call.
 #[inline(always)]
 pub unsafe fn sync_grid() {
-    // The driver gives a cooperative launch a counter. Between them the blocks add 2^31 to it, so
-    // its top bit turns over when the last one arrives.
-    const TURN: u32 = 1 << 31;
-    // SAFETY: the counter is the second word of the workspace that these registers point to.
-    unsafe {
-        sync_threads();
-        if block::leader().is_some() {
-            let (high, low, before): (u32, u32, u32);
-            ptx!("mov.u32 {}, %envreg1;", out(reg32) high);
-            ptx!("mov.u32 {}, %envreg2;", out(reg32) low);
-            let workspace = u64::from(high) << 32 | u64::from(low);
-            assert!(workspace != 0, "sync_grid needs a cooperative launch");
-            let ([x, y, z], [i, j, k]) = (grid::size(), block::index());
-            let share = if i | j | k == 0 { TURN - (x * y * z - 1) as u32 } else { 1 };
-            ptx!("atom.release.gpu.add.u32 {}, [{}+4], {};",
-                 out(reg32) before, in(reg64) workspace, in(reg32) share);
-            let mut now = before;
-            while (now ^ before) & TURN == 0 {
-                ptx!("ld.acquire.gpu.u32 {}, [{}+4];", out(reg32) now, in(reg64) workspace);
-            }
-        }
-        sync_threads();
-    }
+    // SAFETY: passed on.
+    grid::meet(|| unsafe { sync_threads() });
 }
 
 /// `__threadfence_block`, `__threadfence` or `__threadfence_system`, by its [scope](crate::scope).

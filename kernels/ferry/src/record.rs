@@ -156,6 +156,12 @@ pub const fn flag(condition: bool, keyword: &'static str) -> Word {
     Word::Plain(if condition { keyword } else { "" })
 }
 
+/// The word that marks a buffer of `Unordered` elements.
+pub const fn unordered<T: crate::Element>(is_mut: bool) -> Word {
+    assert!(!(T::UNORDERED && is_mut), "threads share an unordered buffer: leave out its `mut`");
+    flag(T::UNORDERED, "unordered")
+}
+
 /// The word that marks a `#[restrict]` parameter.
 pub const fn restrict(parameter: Type) -> Word {
     assert!(matches!(parameter, Type::Pointer(..)), "#[restrict] is for raw pointers");

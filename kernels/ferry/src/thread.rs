@@ -43,9 +43,17 @@ pub fn index_3d() -> Index3d {
 }
 
 #[inline(always)]
-fn along(axis: usize) -> i32 {
+pub(crate) fn along(axis: usize) -> i32 {
     let first = block::index()[axis].wrapping_mul(block::size()[axis]);
     first.wrapping_add(block::thread().get()[axis])
+}
+
+/// `blockIdx.x * blockDim.y + threadIdx.y`: the index of a launch whose blocks run along x and whose
+/// threads run along y, as Kokkos's do. It goes with [`Owner::AlongY`](crate::Owner::AlongY).
+#[inline(always)]
+pub fn along_y() -> i64 {
+    let first = i64::from(device::block_x()) * i64::from(device::block_size_y());
+    first + i64::from(device::thread_y())
 }
 
 /// This thread's share of `0..end`, for a grid-stride loop: [`index_1d`], and every index a whole

@@ -3,7 +3,7 @@
 use crate::block::{self, Thread};
 use crate::layout::Axes;
 use crate::sealed::Sealed;
-use crate::{device, Coordinates, Element, Field};
+use crate::{device, raw, Coordinates, DeviceCopy, Element, Field};
 use core::marker::PhantomData;
 use core::ops::{Index, IndexMut};
 
@@ -72,6 +72,33 @@ impl<T: Element, const X: usize, const Y: usize, const Z: usize> Tile<T, X, Y, Z
                 })
             })
         });
+    }
+}
+
+impl<T: DeviceCopy, const X: usize> Tile<T, X> {
+    /// Reduces the tile in place, and gives every thread the result. The order is that of the usual
+    /// loop in C++: element `k` takes in element `k + half`, for halves from `X / 2` down to 1. All
+    /// of the block's threads must call this together.
+    #[inline(always)]
+    pub fn reduce(self, combine: impl Fn(T, T) -> T) -> T {
+        const { assert!(X.is_power_of_two(), "a tile that is reduced has a power of two elements") };
+        device::together(self.first.cast());
+        let [_, y, z] = block::thread().get();
+        // SAFETY: the whole block is here. Between two barriers, a thread writes only its own
+        // elements of the lower half, and none writes the upper. Afterwards the tile is gone.
+        unsafe {
+            raw::sync_threads();
+            for half in (0..X.ilog2()).rev().map(|step| 1 << step) {
+                if y | z == 0 {
+                    each_own(0, half, |k| {
+                        let own = self.first.add(k as usize);
+                        *own = combine(*own, *own.add(half));
+                    });
+                }
+                raw::sync_threads();
+            }
+            *self.first
+        }
     }
 }
 

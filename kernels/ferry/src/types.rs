@@ -1,6 +1,7 @@
 //! The types that can cross from the host to a kernel.
 
 use crate::sealed::Sealed;
+use crate::unordered::{load_pieces, store_pieces, Piece};
 use core::ffi::c_void;
 
 /// A layout, as the manifest records it.
@@ -25,6 +26,22 @@ impl Type {
             Type::Pointer(..) => 8,
             Type::Array(count, element) => count * element.size(),
             Type::Number(_, size) | Type::Struct(_, size, ..) | Type::Opaque(_, size, _) => size,
+        }
+    }
+
+    /// Whether it has no padding.
+    pub(crate) const fn is_dense(&self) -> bool {
+        match *self {
+            Type::Array(_, element) => element.is_dense(),
+            Type::Struct(_, size, _, mut members) => {
+                let mut used = 0;
+                while let [Member(_, _, first), rest @ ..] = members {
+                    used += if first.is_dense() { first.size() } else { 0 };
+                    members = rest;
+                }
+                used == size
+            }
+            _ => true,
         }
     }
 
@@ -78,6 +95,31 @@ pub unsafe trait DeviceCopy: Copy + 'static {
     #[doc(hidden)]
     #[inline(always)]
     unsafe fn settle(_: *mut Self) {}
+
+    /// Loads each number of the value in one relaxed access, and no padding.
+    ///
+    /// # Safety
+    ///
+    /// The place must hold a `Self`, and be aligned to the lesser of `align` and the type's own
+    /// alignment, which differ in a packed struct.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn load_unordered(from: *const Self, align: usize) -> Self {
+        // SAFETY: passed on.
+        unsafe { load_pieces(from, align) }
+    }
+
+    /// Likewise stores them.
+    ///
+    /// # Safety
+    ///
+    /// As for a load.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn store_unordered(to: *mut Self, value: Self, align: usize) {
+        // SAFETY: passed on. A type with padding has its own form of this.
+        unsafe { store_pieces(to, value, align) }
+    }
 }
 
 /// What a raw pointer among a kernel's parameters can point to: plain data, or `c_void`.
@@ -108,14 +150,15 @@ unsafe impl Pointee for c_void {
     const BRIEF: Type = Self::WHOLE;
 }
 
-/// What a buffer or a [`Tile`](crate::Tile) can hold: plain data, or an [`Atomic`](crate::Atomic).
+/// What a buffer or a [`Tile`](crate::Tile) can hold: plain data, an [`Atomic`](crate::Atomic), or an
+/// [`Unordered`](crate::Unordered).
 ///
 /// # Safety
 ///
 /// Only this crate implements it. `WRITTEN` says whether a shared reference can change the value.
 #[diagnostic::on_unimplemented(
     message = "a kernel's buffer cannot hold `{Self}`",
-    note = "it can hold plain data (DeviceCopy), or ferry::Atomic where threads share an element"
+    note = "it can hold plain data (DeviceCopy), or ferry::Atomic or ferry::Unordered where threads share an element"
 )]
 pub unsafe trait Element: 'static {
     /// What C++ sees.
@@ -130,6 +173,8 @@ pub unsafe trait Element: 'static {
     };
     #[doc(hidden)]
     const WRITTEN: bool;
+    #[doc(hidden)]
+    const UNORDERED: bool = false;
 }
 
 // SAFETY: plain data holds no cell.
@@ -149,6 +194,18 @@ unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
             // SAFETY: each element is inside the array.
             (0..N).for_each(|i| unsafe { T::settle(array.cast::<T>().add(i)) });
         }
+    }
+
+    #[inline(always)]
+    unsafe fn load_unordered(from: *const Self, align: usize) -> Self {
+        // SAFETY: each element is inside the array.
+        core::array::from_fn(|i| unsafe { T::load_unordered(from.cast::<T>().add(i), align) })
+    }
+
+    #[inline(always)]
+    unsafe fn store_unordered(to: *mut Self, value: Self, align: usize) {
+        // SAFETY: each element is inside the array.
+        (0..N).for_each(|i| unsafe { T::store_unordered(to.cast::<T>().add(i), value[i], align) });
     }
 }
 
@@ -200,17 +257,61 @@ macro_rules! pointers {
 pointers!(const mut);
 
 macro_rules! numbers {
-    ($($type:ident $stored:literal)*) => {$(
+    ($($type:ident $stored:literal $(as $piece:ident)?),*) => {$(
         impl Sealed for $type {}
         // SAFETY: any bits are a number.
         unsafe impl DeviceCopy for $type {
             const TYPE: Type = Type::Number($stored, size_of::<$type>());
+            $(
+                #[inline(always)]
+                unsafe fn load_unordered(from: *const Self, align: usize) -> Self {
+                    // SAFETY: passed on.
+                    unsafe {
+                        if align < size_of::<Self>() {
+                            return load_pieces(from, align);
+                        }
+                        $piece::load(from.cast()) as Self
+                    }
+                }
+
+                #[inline(always)]
+                unsafe fn store_unordered(to: *mut Self, value: Self, align: usize) {
+                    // SAFETY: passed on.
+                    unsafe {
+                        if align < size_of::<Self>() {
+                            return store_pieces(to, value, align);
+                        }
+                        $piece::store(to.cast(), value as $piece)
+                    }
+                }
+            )?
         }
     )*};
 }
-numbers!(i8 "i8" i16 "i16" i32 "i32" i64 "i64" isize "i64" f32 "f32");
-numbers!(u8 "u8" u16 "u16" u32 "u32" u64 "u64" usize "u64" f64 "f64");
-numbers!(i128 "i128" u128 "u128");
+numbers!(i8 "i8", i16 "i16", i32 "i32" as u32, i64 "i64" as u64, isize "i64", f32 "f32" as f32);
+numbers!(u8 "u8", u16 "u16", u32 "u32" as u32, u64 "u64" as u64, usize "u64", f64 "f64" as f64);
+numbers!(i128 "i128", u128 "u128");
+
+/// The start and number of the values of `U` that fit in `values`.
+#[inline(always)]
+pub(crate) fn cast_slice<U: DeviceCopy, T: DeviceCopy>(values: *const [T]) -> (*const U, usize) {
+    const {
+        let _ = <U as Element>::STORED;
+        assert!(T::TYPE.is_dense(), "a type with padding cannot be cast");
+    }
+    let first = values.cast::<U>();
+    assert!(first.is_aligned(), "the memory is not aligned for the type that it is cast to");
+    (first, values.len() * size_of::<T>() / size_of::<U>())
+}
+
+/// `reinterpret_cast`: as many values of `U` as fit in the same memory. Panics unless it is aligned
+/// for them. The type that is cast from must have no padding.
+#[inline(always)]
+pub fn reinterpret<U: DeviceCopy>(values: &[impl DeviceCopy]) -> &[U] {
+    let (first, length) = cast_slice::<U, _>(values);
+    // SAFETY: the values are aligned and within the slice, and any bytes are a valid `U`.
+    unsafe { core::slice::from_raw_parts(first, length) }
+}
 
 /// A primitive integer of up to 64 bits. Lengths and coordinates can be of any of them.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]

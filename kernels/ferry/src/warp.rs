@@ -1,7 +1,12 @@
 //! Exchanges among the threads of a warp. The last warp of a block can be a partial one.
 //!
-//! All of a *block's* threads must call these together, and `ferry build` refuses a kernel in which
-//! it cannot prove that they do. [`raw`] has the forms that take a mask.
+//! All of a *block's* threads must call [`shuffle`], [`ballot`], [`reduce`] and [`scan`] together,
+//! and `ferry build` refuses a kernel in which it cannot prove that they do. The methods of a
+//! [`Group`] can stand anywhere.
+
+mod group;
+
+pub use group::{active, group, partition, Group, ALL};
 
 use crate::{block, device, raw, Scalar};
 

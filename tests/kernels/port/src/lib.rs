@@ -6,4 +6,5 @@ pub mod buffers;
 pub mod faults;
 pub mod maths;
 pub mod primitives;
+pub mod unordered;
 pub mod views;
