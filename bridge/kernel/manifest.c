@@ -178,14 +178,3 @@ void ferry_manifest_quote(const char *string, ferry_text *record)
     }
     ferry_text_add(record, "\"");
 }
-
-void ferry_kernel_list_buffers(const ferry_kernel *kernel, ferry_buffer_access access,
-                               ferry_text *names)
-{
-    const ferry_parameter *buffer;
-    for (size_t i = 0; (buffer = ferry_kernel_parameter(kernel, i)); i++) {
-        if (buffer->passing != FERRY_PASS_VALUE && buffer->access == access) {
-            ferry_text_printf(names, "%s%s", names->length ? ", " : "", buffer->name);
-        }
-    }
-}

@@ -45,6 +45,13 @@ struct ferry_parameter {
     bool whole;           /* a variable: the buffer must have exactly its size */
 };
 
+/* Whether C++ must not have it const. A buffer is also unordered where it may overlap one that is
+ * written, as a const pointer may. */
+static inline bool ferry_parameter_needs_writable(const ferry_parameter *buffer)
+{
+    return buffer->written && (buffer->access != FERRY_ACCESS_UNORDERED || buffer->variable);
+}
+
 /* One axis of a written buffer that has a thread for each element. A kernel lists these for all its
  * written views or for none, and the greatest along each axis give its natural grid. */
 typedef struct {
@@ -63,7 +70,11 @@ typedef struct {
     const char *name;     /* the Rust function, which is also the PTX entry */
     const char *replaces; /* the C++ kernel, where the name alone does not say; else NULL */
     ferry_track track;
-    bool unordered_shared;    /* it has shared memory that any of a block's threads may write */
+    bool unordered_shared; /* it has shared memory that any of a block's threads may write */
+    /* What may depend on scheduling, as reports list it: "sums, shared memory". NULL for nothing.
+     */
+    const char *atomic;
+    const char *unordered;
     const char *float_policy; /* "contract", "strict" or "fast" */
     const char *file;
     uint32_t line;
@@ -111,10 +122,6 @@ static inline size_t ferry_kernel_entry_parameters(const ferry_kernel *kernel)
     }
     return count;
 }
-
-/* Adds the names of the buffers with this access to the empty `names`, with commas between them. */
-void ferry_kernel_list_buffers(const ferry_kernel *kernel, ferry_buffer_access access,
-                               ferry_text *names);
 
 /* Derives `contract` from the rest of the kernel. */
 void ferry_kernel_make_contract(ferry_kernel *kernel, ferry_arena *arena);

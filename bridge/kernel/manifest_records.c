@@ -89,6 +89,25 @@ static void resolve_in_place(reader *self, ferry_parameter *buffer)
     buffer->in_place = other;
 }
 
+/* The names of the kernel's buffers with this access; NULL if there are none. */
+static const char *list_buffers(reader *self, ferry_buffer_access access)
+{
+    ferry_text names = {0};
+    const ferry_parameter *buffer;
+    for (size_t i = 0; (buffer = parameter_at(self, i)); i++) {
+        if (buffer->access == access) {
+            ferry_text_printf(&names, "%s%s", names.length ? ", " : "", buffer->name);
+        }
+    }
+    if (access == FERRY_ACCESS_UNORDERED && self->kernel->unordered_shared) {
+        ferry_text_printf(&names, "%sshared memory", names.length ? ", " : "");
+    }
+    const char *kept =
+        names.length ? ferry_manifest_keep(&self->cursor, names.data, names.length + 1, 1) : NULL;
+    free(names.data);
+    return kept;
+}
+
 static void finish_kernel(reader *self)
 {
     ferry_kernel *kernel = self->kernel;
@@ -116,6 +135,8 @@ static void finish_kernel(reader *self)
             resolve_in_place(self, parameter);
         }
     }
+    kernel->atomic = list_buffers(self, FERRY_ACCESS_ATOMIC);
+    kernel->unordered = list_buffers(self, FERRY_ACCESS_UNORDERED);
     ferry_kernel_make_contract(kernel, self->cursor.arena);
     free(self->parameters);
     free(self->inner_buffers);

@@ -69,8 +69,10 @@ static agreement compare_parameter(const ferry_parameter *rust, const ferry_type
     if (rust->passing == FERRY_PASS_SLICE) {
         return cpp->kind == FERRY_TYPE_OPAQUE && cpp->name ? FITS_UNSEEN : DIFFERS;
     }
-    ferry_type pointer = {
-        .kind = FERRY_TYPE_POINTER, .size = 8, .element = rust->type, .writable = rust->written};
+    ferry_type pointer = {.kind = FERRY_TYPE_POINTER,
+                          .size = 8,
+                          .element = rust->type,
+                          .writable = ferry_parameter_needs_writable(rust)};
     return compare(&pointer, cpp, false);
 }
 

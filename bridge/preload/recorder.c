@@ -68,6 +68,11 @@ static ferry_record_kernel describe_kernel(const ferry_session *session, ferry_o
         kernel.port_registers = kernel.registers;
         kernel.cpp_ns = kernel.registers = 0;
     }
+    const ferry_kernel_port *stated = original->linked ? original->linked : port;
+    if (stated && stated->kernel) {
+        kernel.atomic = stated->kernel->atomic;
+        kernel.unordered = stated->kernel->unordered;
+    }
     return kernel;
 }
 

@@ -205,7 +205,7 @@ static void begin(checker *self, const ferry_parameter *parameter)
 
 static bool check_buffer(checker *self, const ferry_parameter *buffer, const ferry_type *pointer)
 {
-    if (!pointer->writable && buffer->written) {
+    if (!pointer->writable && ferry_parameter_needs_writable(buffer)) {
         ferry_text_printf(self->mismatch, "%s is written in Rust, and const in C++", buffer->name);
         return false;
     }

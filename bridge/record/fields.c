@@ -81,6 +81,8 @@ static const ferry_record_field kernel_fields[] = {
     FIELD(checked, TEXT_OR_NULL),
     FIELD(unchecked, TEXT_OR_NULL),
     FIELD(refusal, TEXT_OR_NULL),
+    OPTIONAL(atomic, TEXT_OR_NULL),
+    OPTIONAL(unordered, TEXT_OR_NULL),
     OPTIONAL(object, TEXT_OR_NULL),
     OPTIONAL(pairing, TEXT_OR_NULL),
     OPTIONAL(code, TEXT_OR_NULL),

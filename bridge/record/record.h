@@ -35,10 +35,12 @@ void ferry_record_times_add(ferry_record_time *times, size_t *count, ferry_recor
 /* One C++ kernel that the process launched. Strings that do not apply are NULL. */
 typedef struct {
     const char *symbol;
-    const char *name;    /* demangled, without parameters */
-    const char *port;    /* the selected Rust kernel that stands in for it; set in a baseline too */
-    const char *track;   /* "safe", "mixed" or "raw" */
-    const char *checked; /* how far the signature was checked: "types" or "sizes" */
+    const char *name;   /* demangled, without parameters */
+    const char *port;   /* the selected Rust kernel that stands in for it; set in a baseline too */
+    const char *track;  /* "safe", "mixed" or "raw" */
+    const char *atomic; /* the names of the port's buffers of atomics */
+    const char *unordered; /* and of what any of its threads may write */
+    const char *checked;   /* how far the signature was checked: "types" or "sizes" */
     const char *unchecked; /* what that left out, in words */
     const char *refusal;   /* the message of the first refusal */
     uint64_t launches;    /* all that the driver accepted; a graph's count each time that it runs */
