@@ -24,6 +24,8 @@ static void take_usage(json_t *rows, const ferry_report_run *run, bool gives_sha
                 : ferry_document_says(row, "port", kernel->port ? kernel->port : kernel->name);
         if (kernel->track && is_its_port) {
             SET(row, "track", ferry_document_text(kernel->track));
+            SET(row, "atomic", ferry_document_text(kernel->atomic));
+            SET(row, "unordered", ferry_document_text(kernel->unordered));
         }
         if (kernel->registers > 0 && !usage->on_cpu) {
             SET(row, "registers", json_integer(kernel->registers));

@@ -17,6 +17,8 @@ static json_t *add_row(json_t *rows)
                                        "method",
                                        "identical",
                                        "track",
+                                       "atomic",
+                                       "unordered",
                                        "unchecked",
                                        "percent",
                                        "launches",

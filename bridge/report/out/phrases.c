@@ -109,6 +109,13 @@ void ferry_phrase_entries(const json_t *kernel, ferry_strings *lines)
             ferry_strings_add(lines, ferry_document_get(entry, "text", ""));
         }
     }
+    static const char *const accesses[] = {"atomic", "unordered"};
+    for (size_t i = 0; i < FERRY_COUNT_OF(accesses); i++) {
+        const char *names = ferry_document_get(kernel, accesses[i], NULL);
+        if (names) {
+            ferry_strings_printf(lines, "%s, so scheduling may matter: %s", accesses[i], names);
+        }
+    }
 }
 
 void ferry_phrase_ulps(const json_t *kernel, ferry_text *text)

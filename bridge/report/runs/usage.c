@@ -64,6 +64,8 @@ void ferry_usage_add_up(const ferry_record_set *set, ferry_usage *usage)
         ferry_record_kernel *sum = &usage->kernels[usage->count - 1];
         sum->port = sum->port ? sum->port : part->port;
         sum->track = sum->track ? sum->track : part->track;
+        sum->atomic = sum->atomic ? sum->atomic : part->atomic;
+        sum->unordered = sum->unordered ? sum->unordered : part->unordered;
         sum->pairing = sum->pairing ? sum->pairing : part->pairing;
         sum->refusal = sum->refusal ? sum->refusal : part->refusal;
         ferry_record_kernel_add(sum, part, &usage->arena);

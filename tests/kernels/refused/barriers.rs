@@ -354,3 +354,22 @@ mod barrier_that_depends_on_a_tile_of_atomics {
         }
     }
 }
+
+mod branch_on_unordered_memory {
+    #[kernel]
+    fn k(flag: &Unordered<i32>) {
+        if flag.get() != 0 {
+            block::sync(Tile::<f32, 32>::new()); //~ may get here without the rest
+        }
+    }
+}
+
+mod some_reduce_a_tile {
+    #[kernel]
+    fn k() {
+        let tile = Tile::<f32, 32>::new();
+        if block::barrier_any(true) {
+            tile.reduce(f32::max); //~ may get here without the rest
+        }
+    }
+}

@@ -332,3 +332,34 @@ mod index_from_a_function_of_ones_own {
         0
     }
 }
+
+mod unordered_and_owned {
+    #[kernel]
+    fn k(a: &mut [Unordered<f32>]) {} //~ leave out its `mut`
+}
+
+mod reference_into_an_unordered {
+    #[kernel]
+    fn k(a: &[Unordered<[f32; 2]>]) {
+        let _: &[f32] = &a[0]; //~ mismatched types
+    }
+}
+
+mod cast_from_padding {
+    #[kernel]
+    fn k(a: &[Unordered<u8>]) {
+        #[repr(C)]
+        #[derive(Clone, Copy, DeviceCopy)]
+        struct Padded(u8, u32);
+        let mut own = [Padded(0, 0)];
+        let bytes = Unordered::cast::<u8>(Unordered::from_mut_slice(&mut own)); //~ with padding
+        a[0].set(bytes[1].get());
+    }
+}
+
+mod shared_bools {
+    #[kernel]
+    fn k() {
+        assert!(shared!(bool).get()); //~ use ferry::Bool
+    }
+}
