@@ -13,6 +13,6 @@ file(CREATE_LINK ferry ${PROJECT_BINARY_DIR}/bin/cargo-ferry SYMBOLIC)
 ferry_helper(ferry-sample SOURCES doctor/sample.c USES ferry_diff_hdf5)
 file(GLOB sources CONFIGURE_DEPENDS inspect/*.c)
 ferry_helper(ferry-inspect SOURCES ${sources}
-             USES ferry_generate ferry_compile ferry_report PkgConfig::LIBDW)
+             USES ferry_cli ferry_report PkgConfig::LIBDW)
 
 add_subdirectory(manual)

@@ -1,5 +1,6 @@
 /* ferry build: compiles Rust to a kernel file. */
-#include "compile/build.h"
+#include "cli/build.h"
+
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/command.h"
@@ -31,7 +32,8 @@ static ferry_status write_header(const char *path, const char *kernels, const fe
     return status;
 }
 
-static int build_into(const ferry_settings *settings, const char *source, const char *out)
+static int build_into(const ferry_settings *settings, ferry_cli_compiler *compile,
+                      const char *source, const char *out)
 {
     const char *header = ferry_setting_text(settings, FERRY_SETTING_HEADER);
     ferry_build_request request = {
@@ -47,7 +49,7 @@ static int build_into(const ferry_settings *settings, const char *source, const 
         status = ferry_file_check_ours(header, "build", FERRY_LAUNCHERS_MARK);
     }
     if (status == FERRY_OK) {
-        status = ferry_build(&request, &file);
+        status = compile(settings, &request, &file);
         if (status != FERRY_OK && access(out, F_OK) == 0) {
             ferry_log("%s is unchanged, and still holds an earlier build", out);
         }
@@ -81,7 +83,8 @@ static char *enclosing_crate(void)
 }
 
 /* As with cargo's own commands, the crate is the one here, and the result goes to its target. */
-static int build_for_cargo(const ferry_settings *settings, const char *out)
+static int build_for_cargo(const ferry_settings *settings, ferry_cli_compiler *compile,
+                           const char *out)
 {
     char *crate = enclosing_crate();
     if (!crate) {
@@ -90,7 +93,7 @@ static int build_for_cargo(const ferry_settings *settings, const char *out)
     char *target = ferry_format("%s/target", crate);
     char *usual = ferry_format("%s/%s.ptx", target, ferry_path_name(crate));
     int status = out || ferry_folder_make(target) == FERRY_OK
-                     ? build_into(settings, crate, out ? out : usual)
+                     ? build_into(settings, compile, crate, out ? out : usual)
                      : FERRY_EXIT_TROUBLE;
     if (status == EXIT_SUCCESS && !out) {
         puts(usual);
@@ -101,18 +104,10 @@ static int build_for_cargo(const ferry_settings *settings, const char *out)
     return status;
 }
 
-int ferry_cli_build(const ferry_settings *settings, char **argv)
+int ferry_cli_build_with(const ferry_settings *settings, ferry_cli_compiler *compile)
 {
-    (void)argv;
     const char *out = ferry_setting_text(settings, FERRY_SETTING_OUT);
-    if (settings->operands.count == 0 && ferry_under_cargo()) {
-        return build_for_cargo(settings, out);
-    }
-    if (settings->operands.count != 1) {
-        return ferry_cli_command_misuse(settings, "name one crate folder or .rs file");
-    }
-    if (!out) {
-        return ferry_cli_command_misuse(settings, "name the kernel file to write, with -o");
-    }
-    return build_into(settings, settings->operands.items[0], out);
+    return settings->operands.count
+               ? build_into(settings, compile, settings->operands.items[0], out)
+               : build_for_cargo(settings, compile, out);
 }

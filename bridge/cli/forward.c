@@ -2,6 +2,7 @@
  * ferry's executables. */
 #include "base/file.h"
 #include "base/log.h"
+#include "cli/build.h"
 #include "cli/command.h"
 #include "profile/profile.h"
 #include "program/inspection.h"
@@ -56,6 +57,28 @@ int ferry_cli_new(const ferry_settings *settings, char **argv)
         return ferry_cli_command_misuse(settings, "name the crate's folder, with -o");
     }
     return hand_over(FERRY_INSPECTOR_PART, argv - 1);
+}
+
+static ferry_status compile(const ferry_settings *settings, const ferry_build_request *request,
+                            ferry_text *file)
+{
+    (void)settings;
+    return ferry_build(request, file);
+}
+
+int ferry_cli_build(const ferry_settings *settings, char **argv)
+{
+    if (settings->operands.count || !ferry_under_cargo()) {
+        if (settings->operands.count != 1) {
+            return ferry_cli_command_misuse(settings, "name one crate folder or .rs file");
+        }
+        if (!ferry_setting_given(settings, FERRY_SETTING_OUT)) {
+            return ferry_cli_command_misuse(settings, "name the kernel file to write, with -o");
+        }
+    }
+    return ferry_setting_given(settings, FERRY_SETTING_LIKE)
+               ? hand_over(FERRY_INSPECTOR_PART, argv - 1)
+               : ferry_cli_build_with(settings, compile);
 }
 
 int ferry_cli_verify(const ferry_settings *settings, char **argv)

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "compile/ahead.h"
+#include "compile/like/like.h"
 #include "compile/pipeline.h"
 #include "kernel/kernel_file.h"
 #include "kernel/trailer.h"
@@ -73,7 +74,11 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
     ferry_unit unit = {0};
     ferry_text ptx = {0};
     ferry_strings architectures = {0};
+    ferry_like like = {0};
     ferry_status status = check_source(request->source);
+    if (status == FERRY_OK) {
+        status = ferry_like_open(request, &like);
+    }
     if (status == FERRY_OK && request->architectures) {
         status = ferry_ahead_architectures(request->architectures, &architectures);
     }
@@ -91,14 +96,21 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
     }
     if (status == FERRY_OK) {
         unit.request = request;
+        unit.like = &like;
         unit.oldest_architecture = oldest_of(&architectures);
         status = ferry_pipeline_run(&unit);
     }
     if (status == FERRY_OK) {
         status = ferry_emit(&unit, &ptx);
     }
+    if (status == FERRY_OK) {
+        status = ferry_like_apply(&like, &unit.manifest, &ptx);
+    }
     if (status == FERRY_OK && architectures.count) {
         status = add_machine_code(&architectures, &ptx);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_like_finish(&like, &crates.sources);
     }
     if (status == FERRY_OK) {
         ferry_text_add(&ptx, ferry_text_view(&crates.sources));
@@ -110,6 +122,7 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
     }
     free(ptx.data);
     ferry_strings_free(&architectures);
+    ferry_like_free(&like);
     ferry_unit_free(&unit);
     ferry_crates_free(&crates);
     ferry_compile_rust_free(&rust);

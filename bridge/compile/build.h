@@ -4,11 +4,14 @@
 
 #include "base/text.h"
 
+typedef struct ferry_originals ferry_originals;
+
 typedef struct {
     const char *source;       /* a crate's folder, or a .rs file */
     const char *float_policy; /* of the kernels that set none */
     const ferry_strings *features;
     const ferry_strings *architectures; /* as --arch takes them; may be NULL */
+    const ferry_originals *originals; /* to take float choices from; see like/program.h */
     bool debug;
 } ferry_build_request;
 

@@ -1,6 +1,7 @@
 /* For each kernel, #[kernel] leaves its records, and a function that takes the address of each
  * parameter. The entry is written from the records, so its signature is the manifest's by
  * construction, and Rust's ABI plays no part. */
+#include "compile/like/like.h"
 #include "compile/unit.h"
 
 #include "base/log.h"
@@ -54,6 +55,34 @@ static void add_records(ferry_unit *unit, ir_value global, const char *policy)
     free(text);
 }
 
+/* A kernel that has float choices has the policy that goes with them. */
+static ferry_status take_chosen_policies(ferry_unit *unit)
+{
+    ferry_status status = ferry_like_find_originals(unit->like, &unit->manifest);
+    if (status != FERRY_OK || !unit->like->choices.count) {
+        return status;
+    }
+    ferry_text records = {0};
+    const char *rest = unit->records.data;
+    for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
+        const ferry_kernel *kernel = &unit->manifest.kernels[i];
+        const ferry_kernel_choices *choices = ferry_like_choices_of(unit->like, kernel);
+        char *start = ferry_format("\nkernel %s ", kernel->name);
+        const char *policy = choices ? strstr(rest, start) : NULL;
+        if (policy) {
+            policy += strlen(start);
+            ferry_text_printf(&records, "%.*s%s", (int)(policy - rest), rest, choices->policy);
+            rest = policy + strlen(kernel->float_policy);
+        }
+        free(start);
+    }
+    ferry_text_add(&records, rest);
+    free(unit->records.data);
+    unit->records = records;
+    ferry_manifest_free(&unit->manifest);
+    return ferry_manifest_from_records(unit->request->source, records.data, &unit->manifest);
+}
+
 static ferry_status collect_manifest(ferry_unit *unit, const ferry_build_request *request)
 {
     ir_value *globals = NULL;
@@ -73,7 +102,9 @@ static ferry_status collect_manifest(ferry_unit *unit, const ferry_build_request
         add_records(unit, globals[i], request->float_policy);
     }
     free(globals);
-    return ferry_manifest_from_records(request->source, unit->records.data, &unit->manifest);
+    ferry_status status =
+        ferry_manifest_from_records(request->source, unit->records.data, &unit->manifest);
+    return status == FERRY_OK && unit->like ? take_chosen_policies(unit) : status;
 }
 
 typedef struct {

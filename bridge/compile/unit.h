@@ -26,6 +26,7 @@
 
 typedef struct {
     const ferry_build_request *request;
+    struct ferry_like *like; /* the float choices; may be NULL */
     const ferry_compile_rust *rust;
     const ferry_crates *crates;
     unsigned oldest_architecture; /* of those that --arch names, as 75 for sm_75; or 0 */

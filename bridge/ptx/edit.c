@@ -5,22 +5,27 @@
 struct ferry_ptx_edit {
     ferry_ptx_span span;
     ferry_text text;
+    size_t number;
 };
 
 ferry_text *ferry_ptx_replace(ferry_ptx_edits *edits, ferry_ptx_span span)
 {
     struct ferry_ptx_edit *edit = FERRY_APPEND(edits->items, edits->count);
-    *edit = (struct ferry_ptx_edit){.span = span};
+    *edit = (struct ferry_ptx_edit){.span = span, .number = edits->count};
     return &edit->text;
 }
 
-/* An insertion comes before a replacement that starts at the same place. */
+/* An insertion comes before a replacement that starts at the same place, and after insertions that
+ * were made there earlier. */
 static int compare_edits(const void *left, const void *right)
 {
-    ferry_ptx_span a = ((const struct ferry_ptx_edit *)left)->span;
-    ferry_ptx_span b = ((const struct ferry_ptx_edit *)right)->span;
+    const struct ferry_ptx_edit *first = left;
+    const struct ferry_ptx_edit *second = right;
+    ferry_ptx_span a = first->span;
+    ferry_ptx_span b = second->span;
     return a.start != b.start ? (a.start > b.start) - (a.start < b.start)
-                              : (a.end > b.end) - (a.end < b.end);
+           : a.end != b.end   ? (a.end > b.end) - (a.end < b.end)
+                              : (first->number > second->number) - (first->number < second->number);
 }
 
 void ferry_ptx_edits_apply(ferry_ptx_edits *edits, const char *text, size_t length, ferry_text *out)

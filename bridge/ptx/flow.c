@@ -103,15 +103,54 @@ static void find_postdominators(ferry_ptx_flow *flow, const uint32_t *order, siz
     }
 }
 
-ferry_ptx_flow ferry_ptx_flow_of(const ferry_ptx_module *module, const ferry_ptx_function *function)
+static ferry_ptx_flow measure(ferry_ptx_flow flow)
 {
-    ferry_ptx_flow flow = find_edges(module, function);
     for (uint32_t i = 0; i <= flow.end; i++) {
         flow.nodes[i].distance = flow.nodes[i].postdominator = FERRY_PTX_NO_NODE;
     }
     uint32_t *order = ferry_alloc(flow.end + 1, sizeof *order);
     find_postdominators(&flow, order, find_distances(&flow, order));
     free(order);
+    return flow;
+}
+
+ferry_ptx_flow ferry_ptx_flow_of(const ferry_ptx_module *module, const ferry_ptx_function *function)
+{
+    return measure(find_edges(module, function));
+}
+
+/* The edges of `flow` that begin and end at nodes which are `kept`. It frees `flow`. */
+static ferry_ptx_flow keep_edges(ferry_ptx_flow flow, const bool *kept)
+{
+    ferry_ptx_flow rest = {ferry_alloc(flow.end + 1, sizeof *rest.nodes), flow.end};
+    for (uint32_t i = 0; i < flow.end; i++) {
+        for (size_t k = 0; kept[i] && k < flow.nodes[i].successor_count; k++) {
+            if (kept[flow.nodes[i].successors[k]]) {
+                add_edge(&rest, i, flow.nodes[i].successors[k]);
+            }
+        }
+    }
+    ferry_ptx_flow_free(&flow);
+    return measure(rest);
+}
+
+ferry_ptx_flow ferry_ptx_flow_without_panics(const ferry_ptx_module *module,
+                                             const ferry_ptx_function *function)
+{
+    ferry_ptx_flow flow = find_edges(NULL, function);
+    bool *kept = ferry_alloc(flow.end + 1, sizeof *kept);
+    kept[flow.end] = true;
+    for (uint32_t i = 0; i < flow.end; i++) {
+        const ferry_ptx_instruction *instruction = &function->instructions[i];
+        kept[i] = instruction->guard || !(FERRY_PTX_IS(instruction->opcode, "trap") ||
+                                          ferry_ptx_begins_panic(module, instruction));
+    }
+    flow = keep_edges(flow, kept);
+    for (uint32_t i = 0; i < flow.end; i++) {
+        kept[i] = flow.nodes[i].distance != FERRY_PTX_NO_NODE;
+    }
+    flow = keep_edges(flow, kept);
+    free(kept);
     return flow;
 }
 

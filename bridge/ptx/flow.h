@@ -25,6 +25,12 @@ typedef struct {
 /* A panic or a failed assertion leads straight to the end. */
 ferry_ptx_flow ferry_ptx_flow_of(const ferry_ptx_module *module,
                                  const ferry_ptx_function *function);
+
+/* The same, but that no edge leads to where every way ends in a panic, a failed assertion or a
+ * trap. A check then has one successor. */
+ferry_ptx_flow ferry_ptx_flow_without_panics(const ferry_ptx_module *module,
+                                             const ferry_ptx_function *function);
+
 void ferry_ptx_flow_free(ferry_ptx_flow *flow);
 
 /* Sets `reached` for each node that can come after `from` and before `stop`, which may be

@@ -14,6 +14,7 @@ static const struct {
 } commands[] = {
     {FERRY_COMMAND_SCAN, ferry_inspect_scan},
     {FERRY_COMMAND_NEW, ferry_inspect_new},
+    {FERRY_COMMAND_BUILD, ferry_inspect_build},
     {FERRY_COMMAND_LINK, ferry_inspect_link},
 };
 

@@ -1,4 +1,5 @@
 /* The float policies. Each gets its own copy of the functions that its kernels call. */
+#include "compile/like/like.h"
 #include "compile/unit.h"
 
 #include <stdlib.h>
@@ -11,10 +12,19 @@ typedef struct {
     const char *name;
     bool fused;
     bool fast;
+    bool chosen; /* for kernels with stored choices, which are fused once they are PTX */
 } policy;
 
 static const policy policies[] = {
-    {"contract", true, false}, {"strict", false, false}, {"fast", true, true}};
+    {"contract", true, false, false}, {"strict", false, false, false}, {"fast", true, true, false},
+    {"contract", false, false, true}, {"strict", false, false, true},  {"fast", false, true, true}};
+
+static bool applies(const ferry_unit *unit, const policy *candidate, size_t index)
+{
+    const ferry_kernel *kernel = &unit->manifest.kernels[index];
+    return strcmp(kernel->float_policy, candidate->name) == 0 &&
+           candidate->chosen == (ferry_like_choices_of(unit->like, kernel) != NULL);
+}
 
 /* What --use_fast_math turns into intrinsics. */
 static const char *const approximated[] = {"sinf",  "cosf",   "tanf", "sincosf", "logf",
@@ -124,7 +134,7 @@ static ferry_status flush_subnormals(ferry_unit *unit, ir_attribute *attribute)
 static ferry_status apply(ferry_unit *unit, const policy *chosen)
 {
     for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
-        if (strcmp(unit->manifest.kernels[i].float_policy, chosen->name) != 0) {
+        if (!applies(unit, chosen, i)) {
             llvm.DeleteFunction(ferry_unit_entry(unit, i));
         }
     }
@@ -159,11 +169,11 @@ static ferry_status apply(ferry_unit *unit, const policy *chosen)
     return status;
 }
 
-static bool is_used(const ferry_manifest *manifest, const policy *candidate)
+static bool is_used(const ferry_unit *unit, const policy *candidate)
 {
     bool used = false;
-    for (size_t i = 0; i < manifest->kernel_count; i++) {
-        used |= strcmp(manifest->kernels[i].float_policy, candidate->name) == 0;
+    for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
+        used |= applies(unit, candidate, i);
     }
     return used;
 }
@@ -180,7 +190,7 @@ ferry_status ferry_floats_apply(ferry_unit *unit)
     }
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < FERRY_COUNT_OF(policies) && status == FERRY_OK; i++) {
-        if (is_used(&unit->manifest, &policies[i])) {
+        if (is_used(unit, &policies[i])) {
             unit->module = llvm.CloneModule(whole);
             status = apply(unit, &policies[i]);
             if (!joined) {

@@ -1,0 +1,203 @@
+#include "compile/like/pair.h"
+
+#include <stdlib.h>
+
+/* What the original did with two terms. For a quotient or a root, the ways are its options. */
+enum {
+    ROUNDED,
+    FUSED_SMALLER,
+    FUSED_LARGER,
+    EXACT_SMALLER, /* fused, but to no effect */
+    EXACT_LARGER
+};
+
+/* All the original's events of one key, in one run. */
+typedef struct {
+    uint32_t ways[2]; /* a bit for each: on the thread's own way, and on detours */
+    bool paired;
+} occasion;
+
+typedef struct {
+    const occasion *rough;
+    const ferry_ptx_instruction *instruction;
+} fused_sum;
+
+typedef struct {
+    ferry_like_original *original;
+    ferry_like_sites *sites;
+    unsigned run;
+    ferry_hashmap occasions;
+    fused_sum *fused; /* in this run */
+    size_t fused_count;
+    ferry_hashmap partnered; /* for each instruction that is such a sum, whether it ever was */
+    size_t partnered_count;
+} pairing;
+
+static unsigned way_of(pairing *self, const ferry_like_event *event)
+{
+    const ferry_ptx_function *function = event->function->ptx;
+    if (event->role != FERRY_LIKE_SUM && event->role != FERRY_LIKE_FMA) {
+        return ferry_like_form_of(function->instructions[event->index].opcode);
+    }
+    unsigned side = event->role == FERRY_LIKE_FMA
+                        ? 1
+                        : ferry_like_original_fused(self->original, function, event->index);
+    if (!side) {
+        return ROUNDED;
+    }
+    return (event->terms[side - 1].inexact ? FUSED_SMALLER : EXACT_SMALLER) +
+           (ferry_like_event_larger(event) == side - 1);
+}
+
+static void observe_original(void *context, const ferry_like_event *event)
+{
+    pairing *self = context;
+    unsigned way = way_of(self, event);
+    occasion *found = NULL;
+    for (int rough = 0; rough < 2; rough++) {
+        uint64_t key = ferry_like_event_key(event, rough);
+        found = ferry_hashmap_enter(&self->occasions, &key, sizeof key, sizeof *found);
+        found->ways[event->on_detour] |= 1U << way;
+    }
+    if ((way == FUSED_SMALLER || way == FUSED_LARGER) && !event->on_detour &&
+        event->terms[0].value != 0 && event->terms[1].value != 0) {
+        *FERRY_APPEND(self->fused, self->fused_count) =
+            (fused_sum){found, &event->function->ptx->instructions[event->index]};
+    }
+}
+
+/* The options of a sum that give the bits of the original's `way`. `literal` is the most like it.
+ */
+static uint32_t options_like(const ferry_like_site *site, const ferry_like_event *event,
+                             unsigned way, unsigned *literal)
+{
+    const ferry_like_term *terms = event->terms;
+    unsigned larger = ferry_like_event_larger(event);
+    unsigned side = way == FUSED_LARGER || way == EXACT_LARGER ? larger : !larger;
+    if (terms[0].value == terms[1].value) {
+        side = !(site->products[0] && terms[0].inexact);
+    }
+    *literal =
+        way != ROUNDED && site->products[side] ? FERRY_LIKE_FUSE_LEFT + side : FERRY_LIKE_ROUND;
+    if (terms[0].value == 0 || terms[1].value == 0) {
+        return ferry_like_site_options(site);
+    }
+    if (way == FUSED_SMALLER || way == FUSED_LARGER) {
+        return site->products[side] && terms[side].inexact ? 1U << *literal : 0;
+    }
+    return ferry_like_site_options(site) & ~((uint32_t)terms[0].inexact << FERRY_LIKE_FUSE_LEFT |
+                                             (uint32_t)terms[1].inexact << FERRY_LIKE_FUSE_RIGHT);
+}
+
+static void weigh(ferry_like_site *site, const ferry_like_event *event, const occasion *found)
+{
+    uint32_t ways = found->ways[0] ? found->ways[0] : found->ways[1];
+    ferry_like_evidence *evidence = &site->evidence[event->on_detour || !found->ways[0]];
+    uint32_t some = 0, all = UINT32_MAX;
+    for (unsigned way = 0; ways >> way; way++) {
+        if (ways >> way & 1) {
+            unsigned literal = way;
+            uint32_t options =
+                site->role == FERRY_LIKE_SUM ? options_like(site, event, way, &literal) : 1U << way;
+            some |= options;
+            all &= options;
+            evidence->votes[literal]++;
+        }
+    }
+    evidence->found = true;
+    evidence->refuted |= ~some;
+    evidence->ambiguous |= some && !all;
+    evidence->decisive |= all && all != ferry_like_site_options(site);
+}
+
+static void observe_port(void *context, const ferry_like_event *event)
+{
+    pairing *self = context;
+    ferry_like_site *site =
+        event->role == FERRY_LIKE_FMA ? NULL : ferry_like_sites_note(self->sites, event, self->run);
+    for (int rough = 0; rough < 2 && self->original; rough++) {
+        uint64_t key = ferry_like_event_key(event, rough);
+        occasion *found = ferry_hashmap_find(&self->occasions, &key, sizeof key);
+        if (found && site) {
+            weigh(site, event, found);
+            site = NULL;
+        }
+        if (found) {
+            found->paired = true;
+        }
+    }
+}
+
+static void end_run(pairing *self)
+{
+    for (size_t i = 0; i < self->fused_count; i++) {
+        bool *partnered = ferry_hashmap_enter(&self->partnered, &self->fused[i].instruction,
+                                              sizeof(void *), sizeof *partnered);
+        self->partnered_count += !*partnered && self->fused[i].rough->paired;
+        *partnered |= self->fused[i].rough->paired;
+    }
+    self->fused_count = 0;
+    ferry_hashmap_free(&self->occasions);
+    self->occasions = (ferry_hashmap){0};
+}
+
+static void choose(ferry_like_site *site)
+{
+    const ferry_like_evidence *own = &site->evidence[0];
+    uint32_t options = ferry_like_site_options(site);
+    bool open = !own->found || (!(own->refuted & options) && site->evidence[1].decisive);
+    const ferry_like_evidence *evidence = &site->evidence[open];
+    if (!evidence->found) {
+        return;
+    }
+    if (!(options & ~evidence->refuted)) {
+        site->problem = options == 1U << FERRY_LIKE_ROUND
+                            ? "the original fuses a product that is out of the port's reach"
+                            : FERRY_LIKE_SEVERAL_WAYS;
+    } else {
+        options &= ~evidence->refuted;
+        site->problem = evidence->ambiguous && !evidence->decisive ? FERRY_LIKE_SEVERAL_WAYS : NULL;
+    }
+    site->chosen = true;
+    site->choice = (unsigned)__builtin_ctz(options);
+    for (unsigned option = 0; option < FERRY_LIKE_OPTIONS; option++) {
+        if (options >> option & 1 && evidence->votes[option] > evidence->votes[site->choice]) {
+            site->choice = option;
+        }
+    }
+}
+
+static void walk(pairing *self, const ferry_kernel *kernel, ferry_like_code *code,
+                 const ferry_ptx_function *entry, ferry_like_observer *observe)
+{
+    ferry_like_inputs inputs = {kernel, code->module, entry, .run = self->run};
+    ferry_like_walk(code, &inputs, observe, self);
+    ferry_like_inputs_free(&inputs);
+}
+
+size_t ferry_like_pair(const ferry_like_port *port, ferry_like_original *original,
+                       ferry_like_sites *sites)
+{
+    pairing self = {.original = original, .sites = sites};
+    for (; self.run < FERRY_LIKE_RUNS; self.run++) {
+        if (original) {
+            walk(&self, port->kernel, &original->code, original->kernel, observe_original);
+        }
+        walk(&self, port->kernel, port->code, port->entry, observe_port);
+        end_run(&self);
+    }
+    size_t count;
+    const ferry_ptx_function **functions =
+        ferry_like_reach(port->code->module, port->entry, &count);
+    for (size_t i = 0; i < count; i++) {
+        ferry_like_sites_complete(sites, ferry_like_function_of(port->code, functions[i]));
+    }
+    for (size_t i = 0; i < sites->count; i++) {
+        choose(sites->items[i]);
+    }
+    size_t alone = self.partnered.count - self.partnered_count;
+    free(functions);
+    free(self.fused);
+    ferry_hashmap_free(&self.partnered);
+    return alone;
+}
