@@ -12,7 +12,7 @@ file(CREATE_LINK ferry ${PROJECT_BINARY_DIR}/bin/cargo-ferry SYMBOLIC)
 
 ferry_helper(ferry-sample SOURCES doctor/sample.c USES ferry_diff_hdf5)
 file(GLOB sources CONFIGURE_DEPENDS inspect/*.c)
-ferry_helper(ferry-inspect SOURCES ${sources}
-             USES ferry_cli ferry_report PkgConfig::LIBDW)
+ferry_helper(ferry-inspect SOURCES ${sources} build.c command.c
+             USES ferry_generate ferry_compile ferry_report PkgConfig::LIBDW)
 
 add_subdirectory(manual)

@@ -438,7 +438,8 @@ void ferry_like_rewrite(const char *text, ferry_like_site **sites, size_t count,
         }
     }
     if (self.declared > 1) {
-        ferry_text_printf(insert_at(&self, function->body.start + 1),
+        const char *brace = strchr(text + function->body.start, '{');
+        ferry_text_printf(insert_at(&self, (uint32_t)(brace + 1 - text)),
                           " .reg .b32 %%likef<%u>; .reg .b64 %%liked<%u>; .reg .pred %%likep;",
                           self.declared, self.declared);
     }
