@@ -4,6 +4,7 @@ project(ferry VERSION 0.1.0 LANGUAGES C
 
 option(FERRY_TESTS "Build the tests, the benchmarks and the legacy codes" ON)
 option(FERRY_SHADOW "Build the device code of --shadow and --canary, which needs rustc" ON)
+option(FERRY_CLANG "Build the reader of C++ for --source and ferry port, which needs Clang 22" ON)
 option(FERRY_NVTX "Name ferry's launches for Nsight, which needs NVTX's headers" ON)
 option(FERRY_STATIC_COMPRESSORS "Put zstd and LZ4 into libferry_link.a" ON)
 option(FERRY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -16,6 +17,7 @@ ferry_require(FERRY_TESTS FERRY_NVCC "The tests need nvcc. Put it on the PATH")
 find_path(FERRY_NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ${FERRY_CUDA_INCLUDE})
 ferry_require(FERRY_NVTX FERRY_NVTX_INCLUDE
               "NVTX's headers were not found. Install them (on conda-forge: cuda-nvtx-dev)")
+include(bridge/packaging/clang.cmake)
 include(bridge/packaging/hdf5.cmake)
 include(bridge/packaging/kernels.cmake)
 

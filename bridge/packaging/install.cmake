@@ -3,6 +3,10 @@
 
 set(packaging ${CMAKE_CURRENT_LIST_DIR})
 set(helpers ferry-diff ferry-inspect ferry-ledger ferry-replay ferry-replay-save ferry-sample)
+if(FERRY_CLANG)
+  list(APPEND helpers ferry-clang)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ferry/clang DESTINATION share/ferry)
+endif()
 set(stand_ins ferry_cpu_driver ferry_cpu_runtime12 ferry_cpu_runtime13)
 
 # The programs remember where HDF5 and MPI were found, as a cluster's modules need. They are linked

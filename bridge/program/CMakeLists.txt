@@ -7,5 +7,10 @@ ferry_find_library(ferry::zstd zstd.h zstd libzstd-dev)
 ferry_find_library(ferry::lz4 lz4.h lz4 liblz4-dev)
 
 # Only ferry-inspect links libdw.
-ferry_library(ferry_program USES ferry_kernel ferry::zstd ferry::lz4 ${CMAKE_DL_LIBS})
+ferry_library(ferry_program USES ferry_kernel ferry::zstd ferry::lz4 ferry::jansson ${CMAKE_DL_LIBS})
 target_include_directories(ferry_program SYSTEM PUBLIC ${LIBDW_INCLUDE_DIRS})
+
+set_property(SOURCE source/parse.c PROPERTY COMPILE_DEFINITIONS ${ferry_has_clang})
+if(FERRY_CLANG)
+  add_subdirectory(exporter)
+endif()

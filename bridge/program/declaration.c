@@ -90,12 +90,8 @@ ferry_status ferry_declarations_read(const ferry_program *program,
     if (!sources->count || !count) {
         return FERRY_OK;
     }
-    bool has_flags = true;
-    for (size_t i = 0; i < sources->count; i++) {
-        has_flags &= ferry_ends_with(sources->items[i], ".json");
-    }
     for (size_t i = 0; i < count; i++) {
-        all[i].assumed = !has_flags && has_gaps(&all[i]);
+        all[i].assumed = has_gaps(&all[i]);
     }
     return ferry_source_read(sources, all, count);
 }

@@ -26,6 +26,7 @@ typedef struct {
     size_t variable_count;
     bool contested; /* kernels of several source files have this symbol, and other structs */
     /* The rest needs the source. */
+    bool was_sought;  /* --source was given */
     bool assumed;     /* it was needed for a layout, and was read without the macros of the build */
     const char *body; /* the kernel's definition, and then its lambda's */
     const char *file;

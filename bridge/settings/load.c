@@ -119,6 +119,20 @@ static ferry_status read_environment(ferry_settings *settings)
     return status;
 }
 
+/* -D and -I go wherever --source goes, so they join its list, as -DNAME and -IDIR. */
+static ferry_status add_to_source(ferry_settings *settings, ferry_setting id)
+{
+    if (!ferry_setting_given(settings, FERRY_SETTING_SOURCE)) {
+        return ferry_setting_refuse_idle(settings, id, "--source");
+    }
+    const ferry_strings *values = ferry_setting_list(settings, id);
+    for (size_t i = 0; i < values->count; i++) {
+        ferry_strings_printf(&settings->values[FERRY_SETTING_SOURCE].texts, "-%c%s",
+                             ferry_setting_table[id].letter, values->items[i]);
+    }
+    return FERRY_OK;
+}
+
 ferry_status ferry_settings_load(ferry_command_id command, int argc, char *const *argv,
                                  ferry_settings *settings)
 {
@@ -128,6 +142,12 @@ ferry_status ferry_settings_load(ferry_command_id command, int argc, char *const
         status = read_environment(&loaded);
         if (status == FERRY_OK) {
             status = ferry_config_apply(&loaded);
+        }
+        if (status == FERRY_OK) {
+            status = add_to_source(&loaded, FERRY_SETTING_DEFINE);
+        }
+        if (status == FERRY_OK) {
+            status = add_to_source(&loaded, FERRY_SETTING_INCLUDE);
         }
     }
     if (status != FERRY_OK) {

@@ -1,10 +1,9 @@
-/* What writes and builds ports: Rust, the CUDA toolkit and libclang. */
+/* What writes and builds ports: Rust, the CUDA toolkit and Clang. */
 #include "base/file.h"
 #include "base/system/toolkit.h"
 #include "cli/doctor/doctor.h"
 #include "compile/build.h"
 #include "compile/rust/rust.h"
-#include "program/inspection.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -99,24 +98,25 @@ ferry_doctor_state ferry_doctor_toolkit(void)
 
 ferry_doctor_state ferry_doctor_libclang(void)
 {
-    char *inspector;
-    if (ferry_part_find(FERRY_INSPECTOR_PART, &inspector) != FERRY_OK) {
+    char *tool;
+    if (!FERRY_HAS_CLANG) {
+        ferry_log("this ferry was built with -DFERRY_CLANG=OFF, and cannot read C++");
+        return FERRY_DOCTOR_MISSING;
+    }
+    if (ferry_part_find("libexec/ferry/ferry-clang", &tool) != FERRY_OK) {
         return FERRY_DOCTOR_BROKEN;
     }
     ferry_text said = {0};
-    int exit_status = ferry_doctor_ask((char *[]){inspector, "libclang", NULL}, &said);
-    /* Its message, less the prefix, which names a rank under a launcher. */
-    const char *message = exit_status == EXIT_FAILURE ? strstr(ferry_text_view(&said), ": ") : NULL;
-    if (message) {
-        ferry_log("%s", message + strlen(": "));
-    } else if (exit_status) {
-        ferry_log("cannot try it: %s\n  Set FERRY_LIBCLANG to a libclang that works.",
-                  ferry_doctor_first_line(&said));
+    int exit_status = ferry_doctor_ask((char *[]){tool, NULL}, &said);
+    if (exit_status) {
+        ferry_log(
+            "%s\n  Reading C++ needs Clang 22's libraries and headers. Install them (on Debian: "
+            "libclang-cpp22 libclang-common-22-dev).",
+            ferry_doctor_first_line(&said));
     } else {
         ferry_log("%s", ferry_doctor_first_line(&said));
     }
-    bool absent = message && !getenv("FERRY_LIBCLANG");
     free(said.data);
-    free(inspector);
-    return !exit_status ? FERRY_DOCTOR_OK : absent ? FERRY_DOCTOR_MISSING : FERRY_DOCTOR_BROKEN;
+    free(tool);
+    return exit_status ? FERRY_DOCTOR_MISSING : FERRY_DOCTOR_OK;
 }

@@ -2,7 +2,7 @@
 #include "base/wording.h"
 #include "cli/inspect/inspect.h"
 #include "kernel/selection.h"
-#include "program/source/clang.h"
+#include "program/source/sources.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,6 +64,24 @@ static int print_code(const char *path, const char *symbol)
     return status == FERRY_OK ? EXIT_SUCCESS : FERRY_EXIT_TROUBLE;
 }
 
+/* For those who work on the translator: prints the typed tree of what --source would name. */
+static int print_tree(const ferry_strings *sources)
+{
+    ferry_cxx_tree tree = {0};
+    ferry_status status = ferry_cxx_read_all(sources, &tree);
+    for (size_t i = 0; i < tree.decl_count; i++) {
+        const ferry_cxx_decl *decl = tree.decls[i];
+        bool is_part =
+            decl->kind == FERRY_CXX_DECL_FIELD || decl->kind == FERRY_CXX_DECL_ENUMERATOR ||
+            (decl->kind == FERRY_CXX_DECL_VARIABLE && decl->space <= FERRY_CXX_SPACE_PARAMETER);
+        if (!is_part && (!decl->is_system || getenv("FERRY_INTERNAL_WHOLE_TREE"))) {
+            ferry_cxx_dump_decl(stdout, decl);
+        }
+    }
+    ferry_cxx_tree_free(&tree);
+    return status == FERRY_OK ? EXIT_SUCCESS : FERRY_EXIT_TROUBLE;
+}
+
 int main(int argc, char **argv)
 {
     if (argc >= 6 && strcmp(argv[1], "layouts") == 0) {
@@ -72,10 +90,8 @@ int main(int argc, char **argv)
     if (argc == 4 && strcmp(argv[1], "code") == 0) {
         return print_code(argv[2], argv[3]);
     }
-    /* For ferry doctor. */
-    if (argc == 2 && strcmp(argv[1], "libclang") == 0) {
-        return ferry_clang_load() == FERRY_OK && puts(clang.path) >= 0 ? EXIT_SUCCESS
-                                                                       : EXIT_FAILURE;
+    if (argc >= 3 && strcmp(argv[1], "tree") == 0) {
+        return print_tree(&(ferry_strings){argv + 2, (size_t)argc - 2});
     }
     for (size_t i = 0; argc > 1 && i < FERRY_COUNT_OF(commands); i++) {
         ferry_settings settings;

@@ -124,7 +124,6 @@ void ferry_manual_overview(ferry_text *page)
         {"FERRY_*", "A setting comes from its flag, else its variable, else ferry.yaml, else its "
                     "default. Each command's page names the variables and the keys."},
         {"CUDA_HOME, CUDA_PATH", "The CUDA toolkit. By default, the one with nvcc on the PATH."},
-        {"FERRY_LIBCLANG", "The libclang that reads C++ sources."},
         {"XDG_CACHE_HOME", "Compiled Rust is kept in its folder ferry. By default, ~/.cache."},
     };
     add_head(page, "ferry", "move a CUDA C++ simulation to Rust, one kernel at a time");

@@ -1,395 +1,243 @@
-/* Each file that mentions a kernel is parsed once, with a line after it for each parameter's type.
- * That makes clang lay out the instances of templates, which it does not list otherwise. */
 #include "program/source/source.h"
 
-#include "base/file.h"
 #include "base/log.h"
-#include "base/system/toolkit.h"
-#include "program/source/source_body.h"
-#include "program/source/source_list.h"
+#include "program/source/layout.h"
+#include "program/source/sources.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define PROBE "ferry_probe_"
-#define STAND_INS "/ferry-empty-headers"
-#define SOURCE_LIMIT ((size_t)64 << 20)
-
-/* A kernel that is looked for. */
 typedef struct {
     ferry_declaration *declaration;
-    const char *lambda;   /* the one in its name, or NULL */
-    const char *function; /* the unqualified name of the function that holds that, or its own */
-    bool wanted;          /* in the present file */
-    bool done;
-    cx_cursor kernel; /* these are of kind 0 until they are found */
-    cx_cursor closure;
-    unsigned closure_count;
-    bool exact; /* the types of `kernel` have the very namespaces */
-} kernel_search;
+    const ferry_cxx_decl *function; /* whose body is being read */
+    bool *is_seen;                  /* of each function in the tree */
+    bool is_shown;                  /* the stub gets its text and its constants */
+    bool in_library;                /* only system functions lead here from the kernel */
+} reader;
 
-typedef struct {
-    void *unit;
-    kernel_search *searches;
-    size_t count;
-    ferry_arena arena;
-} hunt;
-
-static bool is_word(char c)
+static const char *keep(ferry_declaration *declaration, const char *text)
 {
-    return isalnum((unsigned char)c) || c == '_';
+    return text ? ferry_arena_strndup(&declaration->arena, text, SIZE_MAX) : NULL;
 }
 
-static bool mentions(const char *text, const char *name)
+static bool add_constant(ferry_declaration *declaration, const char *name,
+                         const ferry_cxx_type *type, ferry_cxx_value value)
 {
-    for (const char *at = text; *name && (at = strstr(at, name)); at++) {
-        if ((at == text || !is_word(at[-1])) && !is_word(at[strlen(name)])) {
-            return true;
+    if (!name || (value.kind != FERRY_CXX_VALUE_INTEGER && value.kind != FERRY_CXX_VALUE_FLOAT)) {
+        return false;
+    }
+    const ferry_type *layout = ferry_cxx_layout(&declaration->arena, type);
+    bool is_known = !ferry_type_is_number(layout);
+    for (size_t i = 0; i < declaration->constant_count; i++) {
+        is_known |= strcmp(declaration->constants[i].name, name) == 0;
+    }
+    if (!is_known) {
+        *FERRY_APPEND(declaration->constants, declaration->constant_count) =
+            (ferry_constant){keep(declaration, name), layout, value.integer, value.real};
+    }
+    return true;
+}
+
+static void read_name(reader *self, const ferry_cxx_node *node)
+{
+    ferry_declaration *declaration = self->declaration;
+    const ferry_cxx_decl *named = node->decl;
+    bool is_variable =
+        named->space == FERRY_CXX_SPACE_CONSTANT || named->space == FERRY_CXX_SPACE_DEVICE;
+    if (named->is_system || named->parent == self->function || node->capture) {
+        return;
+    }
+    if (is_variable && named->qualified) {
+        *FERRY_APPEND(declaration->variables, declaration->variable_count) =
+            (ferry_declared){keep(declaration, named->qualified),
+                             ferry_cxx_layout(&declaration->arena, named->type)};
+    }
+    if (self->is_shown && (!is_variable || named->type->is_const)) {
+        add_constant(declaration, named->name, named->type, named->value);
+    }
+}
+
+static void read_function(reader outer, const ferry_cxx_decl *function);
+
+static bool read_node(ferry_cxx_node *node, void *context)
+{
+    reader *self = context;
+    const ferry_cxx_decl *macro = node->expansion ? node->expansion->macro : NULL;
+    if (self->is_shown && macro && !macro->is_function_like && node->type &&
+        add_constant(self->declaration, macro->name, node->type, node->value)) {
+        return false;
+    }
+    if (self->is_shown && node->type) {
+        add_constant(self->declaration, node->template_parameter, node->type, node->value);
+    }
+    if (node->decl && node->decl->kind == FERRY_CXX_DECL_FUNCTION) {
+        read_function(*self, node->decl);
+    } else if (node->kind == FERRY_CXX_NAME) {
+        read_name(self, node);
+    }
+    return true;
+}
+
+static void add_text(ferry_declaration *declaration, const ferry_cxx_decl *function)
+{
+    char *body = ferry_format("%s%s%s", declaration->body ? declaration->body : "",
+                              declaration->body ? "\n\n" : "", function->text);
+    declaration->body = keep(declaration, body);
+    declaration->file = keep(declaration, function->place.file);
+    declaration->line = function->place.line;
+    free(body);
+}
+
+/* The stub shows the kernel, the lambdas that the host gives it, and the functors that the
+ * program gives to a library's kernel. */
+static void read_function(reader outer, const ferry_cxx_decl *function)
+{
+    if (outer.is_seen[function->id]) {
+        return;
+    }
+    outer.is_seen[function->id] = true;
+    const ferry_cxx_decl *record = function->parent;
+    reader self = outer;
+    self.function = function;
+    self.is_shown = function->text && !function->is_implicit &&
+                    (outer.in_library || (record && record->is_closure && !record->parent));
+    self.in_library &= function->is_system;
+    if (self.is_shown) {
+        add_text(self.declaration, function);
+    }
+    for (size_t i = 0; self.is_shown && i < function->template_argument_count; i++) {
+        const ferry_cxx_template_argument *argument = &function->template_arguments[i];
+        add_constant(self.declaration, argument->name, argument->type, argument->value);
+    }
+    ferry_cxx_walk(function->body, read_node, &self);
+}
+
+/* Debug information shows closures, but not their names. */
+static void name_captures(const ferry_type *own, const ferry_type *whole)
+{
+    ferry_type *shown = (ferry_type *)ferry_declaration_unnamed(whole);
+    if (shown && own->closure) {
+        size_t count = shown->field_count;
+        count -= shown->fields[count - 1].name != NULL;
+        bool alike = count == own->field_count;
+        for (size_t i = 0; alike && i < count; i++) {
+            alike = own->fields[i].type->size == shown->fields[i].type->size;
+        }
+        for (size_t i = 0; alike && i < count; i++) {
+            shown->fields[i].name = own->fields[i].name;
         }
     }
-    return false;
-}
-
-/* "hydro::Solver::run" for "(anonymous namespace)::hydro::Solver<3>::run::{lambda(int)#1}". */
-static const char *plain_name(ferry_arena *arena, const char *name)
-{
-    char *plain = ferry_arena_strndup(arena, name, SIZE_MAX);
-    char *to = plain;
-    int depth = 0;
-    for (const char *at = name; *at && !(depth == 0 && ferry_starts_with(at, "::{")); at++) {
-        if (ferry_starts_with(at, "(anonymous namespace)::")) {
-            at += strlen("(anonymous namespace)::") - 1;
-            continue;
-        }
-        depth += *at == '<' || *at == '[';
-        if (depth == 0) {
-            *to++ = *at;
-        }
-        depth -= *at == '>' || *at == ']';
-    }
-    *to = '\0';
-    return plain;
-}
-
-static bool is_named(hunt *self, cx_cursor function, const char *own, const char *name)
-{
-    const char *wanted = plain_name(&self->arena, name);
-    const char *last = strrchr(wanted, ':');
-    return strcmp(last ? last + 1 : wanted, own) == 0 &&
-           strcmp(ferry_source_qualify(&self->arena, function), wanted) == 0;
-}
-
-/* "complex<float> *" for "thrust::complex<float> *". Free it. */
-static char *unqualify(const char *type)
-{
-    char *plain = ferry_strdup(type), *to = plain, *word = plain;
-    for (const char *at = type; *at; at++) {
-        if (ferry_starts_with(at, "::")) {
-            to = word;
-            at++;
-        } else {
-            *to++ = *at;
-            word = is_word(*at) ? word : to;
-        }
-    }
-    *to = '\0';
-    return plain;
-}
-
-static void consider_kernel(kernel_search *sought, cx_cursor function)
-{
-    const ferry_signature *signature = &sought->declaration->kernel->signature;
-    ferry_strings types = {0};
-    size_t count = ferry_source_parameter_types(function, &types);
-    bool is_instance = ferry_ends_with(signature->name, ">");
-    bool fits = count == sought->declaration->parameter_count &&
-                is_instance == (function.kind == CX_FUNCTION_TEMPLATE);
-    bool exact = true;
-    for (size_t i = 0; fits && !is_instance && signature->typed && i < count; i++) {
-        /* clang leaves inline namespaces out of a type's name, and a symbol has them. */
-        char *own = unqualify(types.items[i]), *wanted = unqualify(signature->parameters.items[i]);
-        fits = ferry_signature_same_type(own, wanted);
-        exact &= ferry_signature_same_type(types.items[i], signature->parameters.items[i]);
-        free(wanted);
-        free(own);
-    }
-    bool better = exact == sought->exact ? clang.isCursorDefinition(function) : exact;
-    if (fits && (!sought->kernel.kind || better)) {
-        sought->kernel = function;
-        sought->exact = exact;
-    }
-    ferry_strings_free(&types);
-}
-
-static void consider_function(hunt *self, cx_cursor function)
-{
-    const char *own = ferry_clang_keep(&self->arena, clang.getCursorSpelling(function));
-    for (kernel_search *sought = self->searches; sought < self->searches + self->count; sought++) {
-        const ferry_signature *signature = &sought->declaration->kernel->signature;
-        cx_cursor closure;
-        if (sought->wanted && strcmp(own, signature->unqualified) == 0 &&
-            (!signature->typed || is_named(self, function, own, signature->name))) {
-            consider_kernel(sought, function);
-        }
-        if (sought->wanted && sought->lambda && strcmp(own, sought->function) == 0 &&
-            is_named(self, function, own, sought->lambda) &&
-            ferry_source_find_lambda(function, sought->lambda, &closure)) {
-            sought->closure = closure;
-            sought->closure_count++;
-        }
+    for (size_t i = 0; shown && i < own->field_count; i++) {
+        name_captures(own->fields[i].type, whole);
     }
 }
 
-static void consider_probe(hunt *self, cx_cursor alias)
+/* nvcc ends a lambda that is __host__ too with a pointer. Only the parameter's size tells. */
+static void add_host_copy(ferry_arena *arena, ferry_type *closure)
 {
-    const char *name = ferry_clang_keep(&self->arena, clang.getCursorSpelling(alias));
-    if (ferry_starts_with(name, PROBE) && !clang.isInvalidDeclaration(alias)) {
-        char *rest;
-        size_t which = strtoul(name + strlen(PROBE), &rest, 10);
-        size_t parameter = strtoul(rest + 1, NULL, 10);
-        ferry_declaration *declaration =
-            which < self->count ? self->searches[which].declaration : NULL;
-        if (declaration && parameter < declaration->parameter_count &&
-            self->searches[which].kernel.kind) {
-            ferry_declaration_offer(
-                declaration, parameter,
-                ferry_clang_type(&declaration->arena, clang.getCursorType(alias)));
-        }
+    const ferry_field *last =
+        closure->field_count ? &closure->fields[closure->field_count - 1] : NULL;
+    uint64_t end = last ? last->offset + last->type->size : 0;
+    end += -end % 8;
+    closure->align = closure->align > 8 ? closure->align : 8;
+    closure->size = end + 8 + -(end + 8) % closure->align;
+    const ferry_type *to = ferry_type_new(arena, (ferry_type){.kind = FERRY_TYPE_OPAQUE});
+    ferry_type_add_field(
+        arena, closure,
+        (ferry_field){FERRY_TYPE_HOST_COPY, end, ferry_type_pointer(arena, to, false)});
+}
+
+/* Debug information does not say that a struct is packed. */
+static void take_alignments(const ferry_type *own, const ferry_type *shown)
+{
+    if (own->kind != shown->kind || own->size != shown->size ||
+        own->field_count != shown->field_count) {
+        return;
+    }
+    if (own->align < shown->align && ferry_type_is_composite(own)) {
+        ((ferry_type *)shown)->align = own->align;
+    }
+    if (own->element) {
+        take_alignments(own->element, shown->element);
+    }
+    for (size_t i = 0; i < own->field_count; i++) {
+        take_alignments(own->fields[i].type, shown->fields[i].type);
     }
 }
 
-static cx_step visit(cx_cursor cursor, cx_cursor parent, void *context)
+static void read_parameter(ferry_declaration *declaration, size_t index,
+                           const ferry_cxx_decl *parameter)
 {
-    (void)parent;
-    int kind = cursor.kind;
-    if (kind == CX_FUNCTION || kind == CX_FUNCTION_TEMPLATE || kind == CX_METHOD ||
-        kind == CX_CONSTRUCTOR) {
-        consider_function(context, cursor);
-    } else if (kind == CX_ALIAS) {
-        consider_probe(context, cursor);
+    const ferry_layout *slots = &declaration->kernel->layout;
+    ferry_declared *declared = &declaration->parameters[index];
+    const ferry_type *own = ferry_cxx_layout(&declaration->arena, parameter->type);
+    declared->name = keep(declaration, parameter->name);
+    name_captures(own, declared->type);
+    take_alignments(own, declared->type);
+    if (own->closure && slots->count && own->size != slots->slots[index].size) {
+        add_host_copy(&declaration->arena, (ferry_type *)own);
     }
-    bool is_scope = kind <= CX_CLASS || kind == CX_NAMESPACE || kind == CX_LINKAGE ||
-                    kind == CX_CLASS_TEMPLATE || kind == CX_PARTIAL_SPECIALIZATION;
-    return is_scope ? CX_RECURSE : CX_CONTINUE;
+    ferry_declaration_offer(declaration, index, own);
 }
 
-/* Thrust and CUB name a namespace after nvcc's targets, as in THRUST_300001_SM_800_900_NS. */
-static void add_targets(const hunt *self, ferry_strings *flags)
+static void read_kernel(const ferry_cxx_tree *tree, const ferry_cxx_decl *kernel,
+                        ferry_declaration *declaration)
 {
-    for (size_t i = 0; i < self->count; i++) {
-        const char *at = strstr(self->searches[i].declaration->kernel->signature.symbol, "_SM_");
-        size_t length = at ? strspn(at += strlen("_SM_"), "0123456789_") : 0;
-        if (length > 1 && ferry_starts_with(at + length, "NS")) {
-            char *list = ferry_strndup(at, length - 1);
-            for (char *gap; (gap = strchr(list, '_'));) {
-                *gap = ',';
-            }
-            ferry_strings_printf(flags, "-D__CUDA_ARCH_LIST__=%s", list);
-            free(list);
-            return;
-        }
+    for (size_t i = 0; i < kernel->member_count; i++) {
+        read_parameter(declaration, i, kernel->members[i]);
     }
+    declaration->file = keep(declaration, kernel->place.file);
+    declaration->line = kernel->place.line;
+    reader self = {.declaration = declaration,
+                   .is_seen = ferry_alloc(tree->decl_count, sizeof(bool)),
+                   .in_library = true};
+    read_function(self, kernel);
+    free(self.is_seen);
 }
 
-/* Returns whether the file may have any kernel that is still looked for. */
-static bool add_probes(hunt *self, ferry_text *text)
+/* One warning for each cause. */
+static void warn_of_problems(const ferry_cxx_kernel *found, const ferry_declaration *declarations,
+                             size_t count)
 {
-    ferry_text probes = {0};
-    bool any = false;
-    for (size_t i = 0; i < self->count; i++) {
-        kernel_search *sought = &self->searches[i];
-        const ferry_strings *types = &sought->declaration->kernel->signature.parameters;
-        *sought = (kernel_search){sought->declaration, sought->lambda, sought->function,
-                                  .wanted = !sought->done && mentions(text->data, sought->function),
-                                  .done = sought->done};
-        any |= sought->wanted;
-        for (size_t j = 0; sought->wanted && j < types->count; j++) {
-            if (strchr(types->items[j], '{')) {
-                continue;
-            }
-            ferry_text_printf(&probes, "\nusing " PROBE "%zu_%zu = ", i, j);
-            for (const char *at = types->items[j]; *at; at++) {
-                at += ferry_starts_with(at, "(anonymous namespace)::")
-                          ? strlen("(anonymous namespace)::")
-                          : 0;
-                ferry_text_append(&probes, at, 1);
-            }
-            ferry_text_printf(&probes, ";\nstatic_assert(sizeof(" PROBE "%zu_%zu), \"\");", i, j);
-            if (ferry_ends_with(types->items[j], "*")) {
-                ferry_text_printf(&probes, "\nstatic_assert(sizeof(*(" PROBE "%zu_%zu)0), \"\");",
-                                  i, j);
+    for (size_t i = 0; i < count; i++) {
+        size_t first = i, alike = 0;
+        for (size_t j = count; j-- > 0;) {
+            if (ferry_same_text(found[j].problem, found[i].problem)) {
+                first = j;
+                alike++;
             }
         }
-    }
-    ferry_text_printf(text, "\n%s\n", ferry_text_view(&probes));
-    free(probes.data);
-    return any;
-}
-
-static void list_flags(const ferry_source_file *file, const char *cuda, ferry_strings *flags)
-{
-    static const char *const fixed[] = {"-xcuda",
-                                        "--cuda-host-only",
-                                        "-nocudainc",
-                                        "-nocudalib",
-                                        "-w",
-                                        "-ferror-limit=0",
-                                        "-std=c++17",
-                                        "-D__CUDACC_EXTENDED_LAMBDA__",
-                                        "-D_ALLOW_UNSUPPORTED_LIBCPP",
-                                        "-Xclang",
-                                        "-target-sdk-version=12.0",
-                                        "-include__clang_cuda_runtime_wrapper.h"};
-    for (size_t i = 0; i < FERRY_COUNT_OF(fixed); i++) {
-        ferry_strings_add(flags, fixed[i]);
-    }
-    for (size_t i = 0; i < file->flags.count; i++) {
-        ferry_strings_add(flags, file->flags.items[i]);
-    }
-    ferry_strings_printf(flags, "-resource-dir=%s", clang.headers);
-    ferry_strings_printf(flags, "-isystem%s", cuda);
-    ferry_strings_printf(flags, "-isystem%s/cccl", cuda);
-    ferry_strings_add(flags, "-idirafter" STAND_INS);
-}
-
-/* The first error that was not a probe's, which may explain what is missing; or NULL. */
-static const char *first_error(hunt *self)
-{
-    enum {
-        ERROR = 3,
-        WITH_PLACE = 1
-    };
-    const char *found = NULL;
-    for (unsigned i = 0; !found && i < clang.getNumDiagnostics(self->unit); i++) {
-        void *diagnostic = clang.getDiagnostic(self->unit, i);
-        if (clang.getDiagnosticSeverity(diagnostic) >= ERROR) {
-            found = ferry_clang_keep(&self->arena, clang.formatDiagnostic(diagnostic, WITH_PLACE));
-            found = strstr(found, "sizeof") || strstr(found, PROBE) ? NULL : found;
+        if (found[i].problem && first == i) {
+            ferry_warn("--source %s %s%s\n  %s",
+                       declarations[i].file ? "may not show all of" : "does not show",
+                       declarations[i].kernel->signature.name, alike > 1 ? ", among others" : "",
+                       found[i].problem);
         }
-        clang.disposeDiagnostic(diagnostic);
-    }
-    return found;
-}
-
-static void take_findings(hunt *self)
-{
-    for (kernel_search *sought = self->searches; sought < self->searches + self->count; sought++) {
-        bool has_closure = sought->closure_count == 1;
-        if (!sought->kernel.kind || (sought->lambda && !has_closure)) {
-            continue;
-        }
-        sought->declaration->body = NULL;
-        ferry_source_take_kernel(self->unit, sought->kernel, sought->declaration);
-        if (has_closure) {
-            ferry_source_take_lambda(self->unit, sought->closure, sought->declaration);
-        }
-        sought->done = clang.isCursorDefinition(sought->kernel) ||
-                       !sought->declaration->kernel->compilation_count;
-    }
-}
-
-static ferry_status read_file(hunt *self, void *index, const ferry_source_file *file,
-                              const char *cuda, const char **error)
-{
-    enum {
-        KEEP_GOING = 0x200
-    };
-    ferry_text text;
-    ferry_status status = ferry_file_read(file->path, "source", SOURCE_LIMIT, &text);
-    if (status != FERRY_OK) {
-        return status;
-    }
-    ferry_strings flags = {0};
-    list_flags(file, cuda, &flags);
-    add_targets(self, &flags);
-    self->unit = NULL;
-    if (add_probes(self, &text)) {
-        /* clang's wrapper wants headers that CUDA 13, or a small installation, does not have. */
-        cx_unsaved_file files[] = {{file->path, text.data, text.length},
-                                   {STAND_INS "/texture_fetch_functions.h", "", 0},
-                                   {STAND_INS "/curand_mtgp32_kernel.h", "", 0}};
-        clang.parseTranslationUnit2(index, file->path, flags.items, (int)flags.count, files,
-                                    FERRY_COUNT_OF(files), KEEP_GOING, &self->unit);
-        *error = *error || self->unit ? *error : "clang cannot parse it with the flags that it has";
-    }
-    if (self->unit) {
-        clang.visitChildren(clang.getTranslationUnitCursor(self->unit), visit, self);
-        take_findings(self);
-        *error = *error ? *error : first_error(self);
-        clang.disposeTranslationUnit(self->unit);
-    }
-    ferry_strings_free(&flags);
-    free(text.data);
-    return FERRY_OK;
-}
-
-static kernel_search kernel_search_of(ferry_arena *arena, ferry_declaration *declaration)
-{
-    const ferry_signature *signature = &declaration->kernel->signature;
-    kernel_search sought = {.declaration = declaration, .function = signature->unqualified};
-    ferry_strings lambdas = {0};
-    ferry_signature_lambdas(signature, &lambdas);
-    if (lambdas.count == 1) {
-        sought.lambda = ferry_arena_strndup(arena, lambdas.items[0], SIZE_MAX);
-        const char *holder = plain_name(arena, sought.lambda);
-        sought.function = strrchr(holder, ':') ? strrchr(holder, ':') + 1 : holder;
-    }
-    ferry_strings_free(&lambdas);
-    return sought;
-}
-
-static void warn_of_missing(const hunt *self, const char *error)
-{
-    size_t missing = 0;
-    const char *first = NULL;
-    for (size_t i = self->count; i-- > 0;) {
-        const ferry_declaration *declaration = self->searches[i].declaration;
-        missing += !declaration->file;
-        first = declaration->file ? first : declaration->kernel->signature.name;
-    }
-    if (missing) {
-        ferry_warn("--source does not show %s%s\n  %s%s", first,
-                   missing > 1 ? ", among others" : "",
-                   error ? "clang found: "
-                         : "Name the file that launches it, or the compile_commands.json.",
-                   error ? error : "");
     }
 }
 
 ferry_status ferry_source_read(const ferry_strings *sources, ferry_declaration *declarations,
                                size_t count)
 {
-    ferry_source_list list = {0};
-    char *header = NULL;
-    ferry_status status = ferry_source_list_read(sources, &list);
-    if (status == FERRY_OK) {
-        status = ferry_clang_load();
-    }
-    if (status == FERRY_OK) {
-        status = ferry_toolkit_find("include/cuda_runtime.h", "reading C++", &header);
-    }
-    if (status != FERRY_OK) {
-        ferry_source_list_free(&list);
-        return status;
-    }
-    *strrchr(header, '/') = '\0';
-    hunt self = {.searches = ferry_alloc(count, sizeof *self.searches), .count = count};
+    ferry_cxx_tree tree = {0};
+    ferry_cxx_kernel *found = ferry_alloc(count, sizeof *found);
     for (size_t i = 0; i < count; i++) {
-        self.searches[i] = kernel_search_of(&self.arena, &declarations[i]);
+        found[i] = ferry_cxx_kernel_of(declarations[i].kernel);
     }
-    void *index = clang.createIndex(0, 0);
-    const char *error = NULL;
-    for (size_t i = 0; i < list.count && status == FERRY_OK; i++) {
-        status = read_file(&self, index, &list.files[i], header, &error);
+    ferry_status status = ferry_cxx_read(sources, found, count, &tree);
+    for (size_t i = 0; i < count && status == FERRY_OK; i++) {
+        ferry_declaration *declaration = &declarations[i];
+        const ferry_cxx_decl *kernel = found[i].function;
+        declaration->was_sought = true;
+        declaration->assumed &= found[i].problem || !found[i].has_flags;
+        if (kernel && kernel->member_count == declaration->parameter_count) {
+            read_kernel(&tree, kernel, declaration);
+        }
     }
     if (status == FERRY_OK) {
-        warn_of_missing(&self, error);
+        warn_of_problems(found, declarations, count);
     }
-    clang.disposeIndex(index);
-    ferry_arena_free(&self.arena);
-    free(self.searches);
-    free(header);
-    ferry_source_list_free(&list);
+    free(found);
+    ferry_cxx_tree_free(&tree);
     return status;
 }

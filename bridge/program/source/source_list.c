@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/words.h"
+#include "program/source/flags.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -14,58 +15,7 @@
 
 #define DATABASE "compile_commands.json"
 #define MOST_FILES 100000
-
-/* Flags that have a value, in the same word, after an = or in the next; and clang's for them. */
-static const struct {
-    const char *given;
-    const char *passed;
-    bool is_path;
-} valued[] = {{"-I", "-I", true},
-              {"--include-path", "-I", true},
-              {"-isystem", "-isystem", true},
-              {"-include", "-include", true},
-              {"--pre-include", "-include", true},
-              {"-D", "-D", false},
-              {"--define-macro", "-D", false},
-              {"-U", "-U", false},
-              {"-std", "-std=", false},
-              {"--std", "-std=", false},
-              {"--options-file", NULL, true},
-              {"@", NULL, true}};
-
-static void add_flags(const ferry_strings *words, const char *folder, int depth,
-                      ferry_strings *flags)
-{
-    for (size_t i = 1 - (depth > 0); i < words->count; i++) {
-        const char *word = words->items[i];
-        size_t kind = 0;
-        while (kind < FERRY_COUNT_OF(valued) && !ferry_starts_with(word, valued[kind].given)) {
-            kind++;
-        }
-        if (kind == FERRY_COUNT_OF(valued) || ferry_starts_with(word, "-stdlib")) {
-            continue;
-        }
-        const char *value = word + strlen(valued[kind].given);
-        if (*value == '=') {
-            value++;
-        } else if (!*value && i + 1 < words->count) {
-            value = words->items[++i];
-        }
-        char *whole = valued[kind].is_path ? ferry_path_from(folder, value) : ferry_strdup(value);
-        ferry_text more = {0};
-        ferry_strings inner = {0};
-        if (valued[kind].passed) {
-            ferry_strings_printf(flags, "%s%s", valued[kind].passed, whole);
-        } else if (depth < 4 && access(whole, R_OK) == 0 &&
-                   ferry_file_read(whole, "file of flags", 1 << 24, &more) == FERRY_OK) {
-            ferry_words_split(more.data, &inner);
-            add_flags(&inner, folder, depth + 1, flags);
-        }
-        ferry_strings_free(&inner);
-        free(more.data);
-        free(whole);
-    }
-}
+#define DATABASE_LIMIT ((size_t)1 << 30)
 
 static bool is_one_of(const char *path, const char *suffixes)
 {
@@ -78,10 +28,47 @@ static bool is_one_of(const char *path, const char *suffixes)
 #define COMPILED ".cu .cpp .cc .cxx .C .hip "
 #define HEADERS ".cuh .h .hpp .hh .hxx .inl "
 
+static ferry_source_file *add_file(ferry_source_list *list, const char *path)
+{
+    ferry_source_file *added = FERRY_APPEND(list->files, list->count);
+    added->path = ferry_strdup(path);
+    added->is_header = is_one_of(path, HEADERS);
+    added->is_cuda = is_one_of(path, ".cu ");
+    return added;
+}
+
+static ferry_status add_command(ferry_source_list *list, const char *folder, const char *file,
+                                const ferry_strings *words)
+{
+    char *path = ferry_path_from(folder, file);
+    ferry_source_file *added = add_file(list, path);
+    free(path);
+    bool is_nvcc = false;
+    /* It may follow a launcher, such as ccache. */
+    for (size_t i = 0; i < words->count && *words->items[i] != '-'; i++) {
+        is_nvcc |= strcmp(ferry_path_name(words->items[i]), "nvcc") == 0;
+        added->is_cuda |= ferry_starts_with(ferry_path_name(words->items[i]), "nvcc");
+    }
+    added->has_flags = true;
+    return ferry_source_flags_add(words, is_nvcc, folder, &added->flags);
+}
+
 static ferry_status read_database(const char *path, ferry_source_list *list)
 {
+    ferry_text text;
+    ferry_status status = ferry_file_read(path, "compilation database", DATABASE_LIMIT, &text);
+    if (status != FERRY_OK) {
+        return status;
+    }
+    size_t mark = ferry_starts_with(text.data, "\xef\xbb\xbf") ? 3 : 0;
+    bool is_wide =
+        ferry_starts_with(text.data, "\xff\xfe") || ferry_starts_with(text.data, "\xfe\xff");
     json_error_t error;
-    json_t *root = json_load_file(path, 0, &error);
+    json_t *root = json_loadb(text.data + mark, text.length - mark, 0, &error);
+    free(text.data);
+    if (is_wide) {
+        return ferry_fail(FERRY_INVALID, "%s is saved as UTF-16\n  Save it as UTF-8.", path);
+    }
     if (!json_is_array(root)) {
         json_decref(root);
         return ferry_fail(FERRY_INVALID,
@@ -89,7 +76,8 @@ static ferry_status read_database(const char *path, ferry_source_list *list)
                           "  CMake writes one with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON.",
                           path, root ? "it is no list" : error.text);
     }
-    for (size_t i = 0; i < json_array_size(root); i++) {
+    char *own_folder = ferry_path_parent(path);
+    for (size_t i = 0; i < json_array_size(root) && status == FERRY_OK; i++) {
         const json_t *entry = json_array_get(root, i);
         const char *folder = json_string_value(json_object_get(entry, "directory"));
         const char *file = json_string_value(json_object_get(entry, "file"));
@@ -104,13 +92,14 @@ static ferry_status read_database(const char *path, ferry_source_list *list)
             const char *word = json_string_value(json_array_get(arguments, j));
             ferry_strings_add(&words, word ? word : "");
         }
-        ferry_source_file *added = FERRY_APPEND(list->files, list->count);
-        added->path = ferry_path_from(folder, file);
-        add_flags(&words, folder, 0, &added->flags);
+        char *whole = ferry_path_from(own_folder, folder);
+        status = add_command(list, whole, file, &words);
+        free(whole);
         ferry_strings_free(&words);
     }
+    free(own_folder);
     json_decref(root);
-    return FERRY_OK;
+    return status;
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)
@@ -148,9 +137,8 @@ static ferry_status read_folder(char *root, ferry_source_list *list)
         fts_close(walk);
     }
     for (size_t i = 0; seen < MOST_FILES && i < found[0].count + found[1].count; i++) {
-        ferry_source_file *added = FERRY_APPEND(list->files, list->count);
-        added->path = ferry_strdup(i < found[0].count ? found[0].items[i]
-                                                      : found[1].items[i - found[0].count]);
+        ferry_source_file *added = add_file(
+            list, i < found[0].count ? found[0].items[i] : found[1].items[i - found[0].count]);
         for (size_t j = 0; j < flags.count; j++) {
             ferry_strings_add(&added->flags, flags.items[j]);
         }
@@ -180,23 +168,67 @@ static ferry_status read_source(const char *given, ferry_source_list *list)
     } else if (ferry_ends_with(path, ".json")) {
         status = read_database(path, list);
     } else {
-        FERRY_APPEND(list->files, list->count)->path = ferry_strdup(path);
+        add_file(list, path)->is_cuda = true;
     }
     free(database);
     free(path);
     return status;
 }
 
+static bool is_flag(const char *source)
+{
+    return ferry_starts_with(source, "-D") || ferry_starts_with(source, "-I");
+}
+
+/* Macros come last, and folders first, so that both win over the build's. */
+static void add_given(const ferry_strings *given, ferry_source_file *file)
+{
+    ferry_strings all = {0};
+    for (size_t i = 0; i < given->count; i++) {
+        if (given->items[i][1] != 'D') {
+            ferry_strings_add(&all, given->items[i]);
+        }
+    }
+    if (!file->has_flags) {
+        ferry_strings_add(&all, "-D__CUDACC_EXTENDED_LAMBDA__");
+    }
+    for (size_t i = 0; i < file->flags.count; i++) {
+        ferry_strings_add(&all, file->flags.items[i]);
+    }
+    for (size_t i = 0; i < given->count; i++) {
+        if (given->items[i][1] == 'D') {
+            ferry_strings_add(&all, given->items[i]);
+        }
+    }
+    ferry_strings_free(&file->flags);
+    file->flags = all;
+}
+
 ferry_status ferry_source_list_read(const ferry_strings *sources, ferry_source_list *list)
 {
+    ferry_strings words = {0}, given = {0};
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < sources->count && status == FERRY_OK; i++) {
         size_t before = list->count;
+        if (is_flag(sources->items[i])) {
+            ferry_strings_add(&words, sources->items[i]);
+            continue;
+        }
         status = read_source(sources->items[i], list);
         if (status == FERRY_OK && list->count == before) {
             status = ferry_fail(FERRY_NOT_FOUND, "--source %s has no C++ file", sources->items[i]);
         }
     }
+    char *here = ferry_path_absolute(".");
+    if (status == FERRY_OK) {
+        status = ferry_source_flags_add(&words, true, here, &given);
+    }
+    for (size_t i = 0; i < list->count; i++) {
+        add_given(&given, &list->files[i]);
+    }
+    free(here);
+    ferry_strings_free(&words);
+    ferry_strings_free(&given);
     return status;
 }
 

@@ -34,6 +34,7 @@ typedef struct ferry_cxx_node ferry_cxx_node;
 typedef struct {
     const char *file; /* absolute */
     unsigned line, column;
+    unsigned begin, end; /* in bytes */
 } ferry_cxx_place;
 
 /* Comments come without their delimiters, and their lines are joined by '\n'. */
@@ -72,6 +73,7 @@ struct ferry_cxx_type {
     ferry_cxx_type_kind kind;
     size_t size, align; /* in bytes; 0 if incomplete */
     bool is_signed;     /* INTEGER, ENUM */
+    bool is_char;       /* plain `char`, which is sugar for `signed char` or `unsigned char` */
     bool is_const, is_volatile, is_restrict;
     /* What a pointer or a reference refers to, an array's element, an enum's integer type, or a
      * function's result. It keeps its sugar. */
@@ -344,8 +346,8 @@ struct ferry_cxx_decl {
     ferry_cxx_decl *parent; /* the record, enum or device function that it is declared in */
     bool is_system;         /* from Clang, CUDA or the C++ library */
     bool is_implicit;       /* made by the compiler */
+    bool is_defined;        /* of a function or a global: some source has its definition */
     ferry_cxx_place place;
-    unsigned end_line;
     ferry_cxx_comments comments;
 
     /* A function's or a macro's parameters, a record's bases and fields in the order of their
@@ -361,8 +363,9 @@ struct ferry_cxx_decl {
 
     /* FUNCTION */
     ferry_cxx_role role;
-    /* A BLOCK. NULL if no source defines it, and for the functions of CUDA and the C and C++
-     * libraries, which are known by `qualified` and their parameters' types. */
+    /* A BLOCK. NULL if no source defines it, and for the maths and intrinsics that Clang defines in
+     * its own way. Know a system function by `qualified` and its parameters' types first: some
+     * bodies, such as atomicAdd's, only lead to one of those. */
     ferry_cxx_node *body;
     bool is_const_method, is_variadic, is_virtual, is_extern_c, is_noinline;
     unsigned max_threads, min_blocks; /* __launch_bounds__, or 0 */
@@ -373,6 +376,9 @@ struct ferry_cxx_decl {
     ferry_cxx_node *initialiser; /* but a local's is the child of its DECLARE */
     ferry_cxx_value value;       /* of a constant, or what a global starts as */
     size_t align;                /* if it asks for one */
+    /* What is written in each [] of its declarator, from the left; NULL for an empty one. */
+    ferry_cxx_node **lengths;
+    size_t length_count;
 
     /* FIELD. A closure's fields are named after what they capture. */
     size_t offset;                  /* in bytes */
@@ -383,12 +389,15 @@ struct ferry_cxx_decl {
     /* RECORD, ENUM */
     bool is_union, is_closure, is_scoped;
     bool has_vtable;
+    bool is_passed_by_address;     /* it has a copy constructor or a destructor */
     ferry_cxx_decl *destructor;    /* unless it is trivial. No node calls it. */
     ferry_cxx_decl *call_operator; /* of a closure that is not generic */
 
     /* MACRO */
     bool is_function_like;
-    /* What a macro expands to. For a function with a body, its source as written. */
+
+    /* What a macro expands to, or a record's or an enum's whole name, with template arguments. For
+     * a function with a body, its source as written, unless it is a system's. */
     const char *text;
 };
 
@@ -398,7 +407,7 @@ typedef struct {
     ferry_cxx_decl **decls; /* by id */
     size_t decl_count;
     size_t node_count;
-    ferry_hashmap types, shared_decls; /* private */
+    ferry_hashmap types, shared_decls, paths; /* private */
 } ferry_cxx_tree;
 
 void ferry_cxx_tree_free(ferry_cxx_tree *tree);
@@ -434,7 +443,7 @@ const ferry_cxx_type *ferry_cxx_type_pointer(ferry_cxx_tree *tree, const ferry_c
 /* The type that equals `model`, whose `canonical`, `plain` and `spelling` are worked out. */
 const ferry_cxx_type *ferry_cxx_type_intern(ferry_cxx_tree *tree, const ferry_cxx_type *model);
 
-/* "for", "+", "integer_to_float" */
+/* "for", "+", "-x", "integer_to_float" */
 const char *ferry_cxx_kind_name(ferry_cxx_kind kind);
 const char *ferry_cxx_operator_name(ferry_cxx_operator op);
 const char *ferry_cxx_cast_name(ferry_cxx_cast cast);

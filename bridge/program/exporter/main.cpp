@@ -1,0 +1,259 @@
+/* ferry-clang [KERNEL...] -- FLAG... FILE
+ *
+ * A KERNEL is a name without namespaces or template arguments. With none, it exports every kernel
+ * that is not from a system header. Errors in the source are part of the output. With no
+ * arguments, it prints Clang's version. */
+#include "program/exporter/exporter.h"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/Basic/Version.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Tooling/Tooling.h>
+
+namespace ferry
+{
+
+constexpr int format_version = 1;
+
+/* What is gathered while the source is parsed. */
+struct Parse : DiagnosticConsumer, CommentHandler {
+    std::vector<std::string> kernels;
+    std::vector<Error> errors;
+    std::vector<std::string> missing;
+    std::map<FileID, json::Array> comments;
+    bool is_written = false;
+
+    void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic &about) override
+    {
+        if (level < DiagnosticsEngine::Error) {
+            return;
+        }
+        SmallString<256> text;
+        about.FormatDiagnostic(text);
+        Error error{{}, "error: " + text.str().str()};
+        if (about.hasSourceManager() && about.getLocation().isValid()) {
+            const SourceManager &sources = about.getSourceManager();
+            error.place = sources.getExpansionLoc(about.getLocation());
+            error.message = error.place.printToString(sources) + ": " + error.message;
+        }
+        errors.push_back(error);
+    }
+
+    bool HandleComment(Preprocessor &preprocessor, SourceRange range) override
+    {
+        const SourceManager &sources = preprocessor.getSourceManager();
+        if (!sources.isInSystemHeader(range.getBegin())) {
+            comments[sources.getFileID(range.getBegin())].push_back(json::Array{
+                sources.getFileOffset(range.getBegin()), sources.getFileOffset(range.getEnd())});
+        }
+        return false;
+    }
+};
+
+/* The program's files must take this compiler for nvcc, and CUDA's headers must know it for Clang,
+ * or they would use nvcc's extensions. So each sees only the macros that name its own. */
+class Includes : public PPCallbacks
+{
+  public:
+    Includes(Preprocessor &preprocessor, Parse &parse) : preprocessor(preprocessor), parse(parse)
+    {
+    }
+
+  private:
+    void FileChanged(SourceLocation place, FileChangeReason, SrcMgr::CharacteristicKind kind,
+                     FileID) override
+    {
+        const SourceManager &sources = preprocessor.getSourceManager();
+        in_system = SrcMgr::isSystem(kind);
+        if (sources.isWrittenInBuiltinFile(place) || sources.isWrittenInCommandLineFile(place)) {
+            return;
+        }
+        for (const char *name :
+             {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__", "__CUDACC_VER_BUILD__"}) {
+            show(name, !in_system, place);
+        }
+        for (const char *name : {"__clang__", "__clang_major__", "__clang_minor__", "__CUDA__"}) {
+            show(name, in_system, place);
+        }
+    }
+
+    void show(const char *name, bool is_shown, SourceLocation place)
+    {
+        IdentifierInfo *identifier = preprocessor.getIdentifierInfo(name);
+        MacroInfo *present = preprocessor.getMacroInfo(identifier);
+        if (present && !is_shown) {
+            hidden[identifier] = present;
+            preprocessor.appendMacroDirective(identifier,
+                                              new (preprocessor.getPreprocessorAllocator())
+                                                  UndefMacroDirective(place));
+        } else if (!present && is_shown && hidden.count(identifier)) {
+            preprocessor.appendDefMacroDirective(identifier, hidden[identifier], place);
+        }
+    }
+
+    /* A header that only host code needs, such as mpi.h, should not end the parse. */
+    bool FileNotFound(StringRef name) override
+    {
+        if (!in_system) {
+            parse.missing.push_back(name.str());
+        }
+        return true;
+    }
+
+    Preprocessor &preprocessor;
+    Parse &parse;
+    std::map<const IdentifierInfo *, MacroInfo *> hidden;
+    bool in_system = false;
+};
+
+class Writer : public ASTConsumer
+{
+  public:
+    Writer(Parse &parse, const Macros &macros) : parse(parse), macros(macros)
+    {
+    }
+
+  private:
+    void consider(const FunctionDecl *function, bool is_system)
+    {
+        bool is_wanted = parse.kernels.empty()
+                             ? !is_system
+                             : llvm::is_contained(parse.kernels, function->getNameAsString());
+        /* With -rdc, another file's kernel may call it. */
+        bool is_exported = !is_system && function->hasAttr<CUDADeviceAttr>() &&
+                           function->isExternallyVisible() && !function->isInlined() &&
+                           function->isThisDeclarationADefinition();
+        if (!function->isTemplated() &&
+            (function->hasAttr<CUDAGlobalAttr>() ? is_wanted : is_exported)) {
+            roots.push_back(function);
+        }
+    }
+
+    void search(const DeclContext *scope, const SourceManager &sources)
+    {
+        for (const Decl *decl : scope->decls()) {
+            bool is_system = sources.isInSystemHeader(decl->getLocation());
+            if (isa<NamespaceDecl, LinkageSpecDecl, CXXRecordDecl>(decl)) {
+                search(cast<DeclContext>(decl), sources);
+            } else if (auto *record = dyn_cast<ClassTemplateDecl>(decl)) {
+                search(record->getTemplatedDecl(), sources);
+            } else if (auto *generic = dyn_cast<FunctionTemplateDecl>(decl)) {
+                for (const FunctionDecl *instance : generic->specializations()) {
+                    if (instance->isDefined() || instance->isUsed()) {
+                        consider(instance, is_system);
+                    }
+                }
+            } else if (auto *function = dyn_cast<FunctionDecl>(decl)) {
+                consider(function, is_system);
+            } else if (auto *variable = dyn_cast<VarDecl>(decl)) {
+                if (!is_system && variable->isExternallyVisible() && !variable->isTemplated() &&
+                    variable->isThisDeclarationADefinition() && !variable->isConstexpr() &&
+                    (variable->hasAttr<CUDADeviceAttr>() ||
+                     variable->hasAttr<CUDAConstantAttr>())) {
+                    roots.push_back(variable);
+                }
+            }
+            const FunctionDecl *function = decl->getAsFunction();
+            if (!parse.errors.empty() && function && function->doesThisDeclarationHaveABody() &&
+                function->getBody()) {
+                CharSourceRange body =
+                    sources.getExpansionRange(function->getBody()->getSourceRange());
+                for (Error &error : parse.errors) {
+                    error.in_function |=
+                        error.place.isValid() && body.isValid() &&
+                        sources.isPointWithin(error.place, body.getBegin(), body.getEnd());
+                }
+            }
+        }
+    }
+
+    void HandleTranslationUnit(ASTContext &context) override
+    {
+        const SourceManager &sources = context.getSourceManager();
+        search(context.getTranslationUnitDecl(), sources);
+        Exporter exporter(context, macros, parse.errors);
+        json::Array ids, files, errors, items;
+        for (const NamedDecl *root : roots) {
+            ids.push_back(exporter.root(root));
+        }
+        for (FileID file : exporter.files) {
+            StringRef path =
+                sources.getFileManager().getCanonicalName(*sources.getFileEntryRefForID(file));
+            files.push_back(
+                json::Object{{"path", path}, {"comments", std::move(parse.comments[file])}});
+        }
+        for (const Error &error : parse.errors) {
+            errors.push_back(
+                json::Object{{"message", error.message}, {"in_function", error.in_function}});
+        }
+        for (json::Object &item : exporter.items) {
+            items.push_back(std::move(item));
+        }
+        llvm::outs() << json::Value(json::Object{{"version", format_version},
+                                                 {"roots", std::move(ids)},
+                                                 {"files", std::move(files)},
+                                                 {"errors", std::move(errors)},
+                                                 {"missing", json::Array(parse.missing)},
+                                                 {"items", std::move(items)}});
+        parse.is_written = true;
+    }
+
+    Parse &parse;
+    const Macros &macros;
+    std::vector<const NamedDecl *> roots;
+};
+
+class Action : public ASTFrontendAction
+{
+  public:
+    explicit Action(Parse &parse) : parse(parse)
+    {
+    }
+
+  private:
+    std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override
+    {
+        Preprocessor &preprocessor = compiler.getPreprocessor();
+        auto owned = std::make_unique<Macros>(preprocessor);
+        Macros *macros = owned.get();
+        preprocessor.addPPCallbacks(std::move(owned));
+        preprocessor.addPPCallbacks(std::make_unique<Includes>(preprocessor, parse));
+        preprocessor.setTokenWatcher([macros](const Token &token) { macros->watch(token); });
+        preprocessor.addCommentHandler(&parse);
+        return std::make_unique<Writer>(parse, *macros);
+    }
+
+    Parse &parse;
+};
+
+} // namespace ferry
+
+int main(int argc, char **argv)
+{
+    char **end = argv + argc;
+    char **flags = std::find(argv + 1, end, llvm::StringRef("--"));
+    if (flags == end) {
+        bool is_whole = llvm::sys::fs::exists(FERRY_CLANG_RESOURCES "/include/stddef.h");
+        llvm::outs() << "Clang " CLANG_VERSION_STRING
+                     << (is_whole ? "\n" : " lacks its headers in " FERRY_CLANG_RESOURCES "\n");
+        return is_whole ? 0 : 1;
+    }
+    ferry::Parse parse;
+    parse.kernels.assign(argv + 1, flags);
+    /* Clang looks for the C++ library beside itself too, which is where conda has it. */
+    std::vector<std::string> command{FERRY_CLANG_PREFIX "/bin/clang++", "-fsyntax-only",
+                                     "-resource-dir=" FERRY_CLANG_RESOURCES};
+    command.insert(command.end(), flags + 1, end);
+    auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions());
+    clang::tooling::ToolInvocation invocation(command, std::make_unique<ferry::Action>(parse),
+                                              files.get());
+    invocation.setDiagnosticConsumer(&parse);
+    invocation.run();
+    for (size_t i = 0; !parse.is_written && i < parse.errors.size(); i++) {
+        llvm::outs() << parse.errors[i].message << "\n";
+    }
+    return parse.is_written ? 0 : 1;
+}
