@@ -58,8 +58,9 @@ pub fn size() -> [i32; 3] {
     [device::block_size_x() as i32, device::block_size_y() as i32, device::block_size_z() as i32]
 }
 
+/// The number of threads in the block.
 #[inline(always)]
-pub(crate) fn threads() -> i32 {
+pub fn threads() -> i32 {
     let [x, y, z] = size();
     x * y * z
 }

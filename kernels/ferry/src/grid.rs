@@ -8,6 +8,32 @@ pub fn size() -> [i32; 3] {
     [device::grid_size_x() as i32, device::grid_size_y() as i32, device::grid_size_z() as i32]
 }
 
+/// The number of blocks in the launch.
+#[inline(always)]
+pub fn blocks() -> u64 {
+    let [x, y, z] = size();
+    x as u64 * y as u64 * z as u64
+}
+
+/// The number of threads in the launch.
+#[inline(always)]
+pub fn threads() -> u64 {
+    blocks() * block::threads() as u64
+}
+
+/// This block's position among all, with x fastest.
+#[inline(always)]
+pub fn block_rank() -> u64 {
+    let ([x, y, z], [width, height, _]) = (block::index(), size());
+    (z as u64 * height as u64 + y as u64) * width as u64 + x as u64
+}
+
+/// This thread's position among all, block by block.
+#[inline(always)]
+pub fn thread_rank() -> u64 {
+    block_rank() * block::threads() as u64 + block::thread().rank() as u64
+}
+
 /// `this_grid().sync()`: a [barrier](block::barrier) for every thread of the launch, all of which
 /// must call it equally often. Panics unless the launch is a cooperative one.
 #[inline(always)]

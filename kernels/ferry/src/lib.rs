@@ -27,6 +27,7 @@ mod math;
 
 mod atomic;
 pub mod block;
+pub mod cub;
 pub mod fast;
 mod field;
 pub mod grid;
@@ -65,7 +66,7 @@ pub use view::{InPlace, ViewMut};
 /// All that most kernels need.
 pub mod prelude {
     pub use crate::vector::*;
-    pub use crate::{block, fast, grid, raw, scope, thread, warp};
+    pub use crate::{block, cub, fast, grid, raw, scope, thread, warp};
     pub use crate::{kernel, member, printf, ptx, reinterpret, shared, unroll};
     pub use crate::{
         Atomic, Bool, DeviceCopy, Field, Layout, Owner, Real, Round, Rounded, Texture, Tile,

@@ -71,6 +71,12 @@ macro_rules! fetches {
 }
 
 impl<T: Texel> Texture<T> {
+    /// The texture of a `cudaTextureObject_t` that came as a number.
+    #[inline(always)]
+    pub fn from_handle(handle: u64) -> Self {
+        Texture(handle, PhantomData)
+    }
+
     fetches! {
         fetch(index: i32) "tex1Dfetch" "1d" "s32" "{5}";
         sample_1d(x: f32) "tex1D" "1d" "f32" "{5}";

@@ -74,6 +74,12 @@ impl Group {
         lane() & (self.size() - 1)
     }
 
+    /// How many lanes of the mask come before this one.
+    #[inline(always)]
+    pub fn lanes_below(self) -> i32 {
+        (self.mask & ((1 << lane()) - 1)).count_ones() as i32
+    }
+
     #[inline(always)]
     fn members(self) -> u32 {
         let is_member = self.mask == u32::MAX || self.mask >> lane() & 1 != 0;
@@ -86,6 +92,18 @@ impl Group {
         shuffle_up shuffle_up_within(distance) "__shfl_up_sync";
         shuffle_down shuffle_down_within(distance) "__shfl_down_sync";
         shuffle_xor shuffle_xor_within(bits) "__shfl_xor_sync";
+    }
+
+    /// `cooperative_groups::reduce`, in its order: gives each lane the combination of the values of
+    /// all within the width.
+    #[inline(always)]
+    pub fn reduce<T: Scalar>(self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
+        for bits in [16, 8, 4, 2, 1] {
+            if bits < self.width {
+                value = combine(value, self.shuffle_xor(value, bits));
+            }
+        }
+        value
     }
 
     /// `__syncwarp`: orders these lanes' accesses to [`Unordered`](crate::Unordered) memory.

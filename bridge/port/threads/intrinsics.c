@@ -1,0 +1,227 @@
+/* CUDA's barriers, fences, shuffles, votes and texture fetches.
+ *
+ *     __syncthreads();                        block::barrier();
+ *     __shfl_down_sync(~0, x, 4, 8)    =>     warp::ALL.width(8).shuffle_down(x, 4)
+ *
+ * Their safe forms can stand wherever the originals can, so the control flow round them stays. */
+#include "port/threads/threads.h"
+
+#include <string.h>
+
+typedef ferry_rs *lowering(ferry_port_function *function, ferry_cxx_node *call, const char *rust);
+
+const char *ferry_threads_callee(const ferry_cxx_node *node, const char *prefix)
+{
+    const ferry_cxx_decl *callee = node->kind == FERRY_CXX_CALL ? node->decl : NULL;
+    return callee && (callee->is_system || !callee->body) && callee->qualified &&
+                   ferry_starts_with(callee->qualified, prefix)
+               ? callee->name
+               : NULL;
+}
+
+bool ferry_threads_is_barrier(const ferry_cxx_node *statement)
+{
+    return ferry_threads_callee(statement, "__syncthreads") ||
+           ferry_threads_callee(statement, "__syncwarp") ||
+           ferry_rs_is_among(ferry_threads_callee(statement, "cooperative_groups::"), "sync");
+}
+
+static const ferry_cxx_type *bool_type(const ferry_port_function *function)
+{
+    return ferry_cxx_type_scalar(function->tree, FERRY_CXX_TYPE_BOOL, 1, false);
+}
+
+ferry_rs *ferry_threads_result(ferry_port_function *function, const ferry_cxx_node *call,
+                               ferry_rs *value, const char *type)
+{
+    if (!type) {
+        return value;
+    }
+    ferry_rs_typed(value, type);
+    return strcmp(type, "bool") == 0
+               ? ferry_port_convert(function, value, bool_type(function), call->type)
+               : ferry_rs_cast(value, ferry_port_type(function, call->type));
+}
+
+/* What C++ converted to the integer type of a parameter, if that has no more bits. */
+static ferry_cxx_node *unconverted(ferry_cxx_node *node)
+{
+    bool converts = node->kind == FERRY_CXX_CAST && node->cast == FERRY_CXX_CAST_INTEGER &&
+                    node->is_implicit && node->children[0]->type->size <= node->type->size;
+    return converts ? node->children[0] : node;
+}
+
+static ferry_rs *predicate(ferry_port_function *function, ferry_cxx_node *node)
+{
+    node = unconverted(node);
+    return ferry_port_convert(function, ferry_port_value(function, node), node->type,
+                              bool_type(function));
+}
+
+/* A lane, a distance or a width, which Rust takes in any integer type. */
+static ferry_rs *any_integer(ferry_port_function *function, ferry_cxx_node *node)
+{
+    ferry_cxx_node *plain = unconverted(node);
+    return ferry_port_value(function, plain->type->kind == FERRY_CXX_TYPE_INTEGER ? plain : node);
+}
+
+static bool is_constant(const ferry_cxx_node *node, uint32_t value)
+{
+    return node->value.kind == FERRY_CXX_VALUE_INTEGER && (uint32_t)node->value.integer == value;
+}
+
+static bool is_whole_width(ferry_cxx_node *width)
+{
+    const ferry_cxx_node *plain = ferry_threads_unwrap(width);
+    return is_constant(width, FERRY_THREADS_WARP) ||
+           (plain->kind == FERRY_CXX_BUILTIN && plain->builtin == FERRY_CXX_WARP_SIZE);
+}
+
+static ferry_rs *lanes_of(ferry_port_function *function, ferry_cxx_node *mask)
+{
+    if (is_constant(mask, UINT32_MAX)) {
+        return ferry_rs_name("warp::ALL");
+    }
+    return ferry_threads_callee(mask, "__activemask")
+               ? ferry_rs_call("warp::active")
+               : ferry_rs_call("warp::group", ferry_port_value(function, mask));
+}
+
+ferry_rs *ferry_threads_exchange(ferry_port_function *function, ferry_cxx_node *call,
+                                 ferry_rs *lanes, const char *method, ferry_cxx_node **operands)
+{
+    ferry_rs *result = ferry_rs_method(lanes, method);
+    if (strcmp(method, "sync") == 0) {
+        return result;
+    }
+    if (ferry_rs_is_among(method, "any all ballot")) {
+        ferry_rs_add(result, predicate(function, operands[0]));
+        return ferry_threads_result(function, call, result, *method == 'b' ? "u32" : "bool");
+    }
+    const ferry_cxx_type *type = operands[0]->type;
+    bool is_integer = type->kind == FERRY_CXX_TYPE_INTEGER;
+    if (!is_integer && type->kind != FERRY_CXX_TYPE_FLOAT) {
+        return ferry_port_refuse(function, call, "%s of a %s", call->decl->name, type->spelling);
+    }
+    const char *moved = type->size < sizeof(int32_t) ? "i32" : ferry_port_type(function, type);
+    ferry_rs *value = ferry_rs_cast(ferry_port_value(function, operands[0]), moved);
+    value->is_typed |= value->kind == FERRY_RS_LITERAL;
+    ferry_rs_add(result, value);
+    if (strcmp(method, "match_any") == 0) {
+        return ferry_threads_result(function, call, result, "u32");
+    }
+    ferry_rs_add(result, any_integer(function, operands[1]));
+    return ferry_threads_result(function, call, result, moved);
+}
+
+static ferry_rs *lower_plain(ferry_port_function *function, ferry_cxx_node *call, const char *rust)
+{
+    (void)function, (void)call;
+    return ferry_rs_call(rust);
+}
+
+static ferry_rs *lower_active(ferry_port_function *function, ferry_cxx_node *call, const char *rust)
+{
+    return ferry_threads_result(function, call, ferry_rs_method(ferry_rs_call(rust), "mask"),
+                                "u32");
+}
+
+static ferry_rs *lower_block_vote(ferry_port_function *function, ferry_cxx_node *call,
+                                  const char *rust)
+{
+    ferry_rs *vote = ferry_rs_call(rust, predicate(function, call->children[0]));
+    return ferry_threads_result(function, call, vote, strstr(rust, "count") ? "i32" : "bool");
+}
+
+static ferry_rs *lower_warp(ferry_port_function *function, ferry_cxx_node *call, const char *rust)
+{
+    enum {
+        WIDTH = 3
+    };
+    ferry_rs *lanes = lanes_of(function, call->children[0]);
+    if (call->count > WIDTH && !is_whole_width(call->children[WIDTH])) {
+        lanes = ferry_rs_method(lanes, "width", any_integer(function, call->children[WIDTH]));
+    }
+    return ferry_threads_exchange(function, call, lanes, rust, call->children + 1);
+}
+
+/* The order in which integers are combined does not show. */
+static ferry_rs *lower_redux(ferry_port_function *function, ferry_cxx_node *call, const char *rust)
+{
+    if (!is_constant(call->children[0], UINT32_MAX)) {
+        return ferry_port_refuse(function, call, "%s among some lanes", call->decl->name);
+    }
+    ferry_rs *result =
+        ferry_rs_method(ferry_rs_name("warp::ALL"), "reduce",
+                        ferry_port_value(function, call->children[1]), ferry_rs_name(rust));
+    return ferry_rs_typed(result, ferry_port_type(function, call->type));
+}
+
+/* A texture of narrow integers gives them as 32 bits. */
+static ferry_rs *lower_texture(ferry_port_function *function, ferry_cxx_node *call,
+                               const char *rust)
+{
+    const ferry_cxx_type *type = call->type;
+    const char *texel = type->kind == FERRY_CXX_TYPE_VOID ? NULL : ferry_port_type(function, type);
+    if (type->kind == FERRY_CXX_TYPE_INTEGER && type->size < sizeof(int32_t)) {
+        texel = type->is_signed ? "i32" : "u32";
+    }
+    if (!ferry_rs_is_among(texel, "f32 i32 u32 Float2 Float4 Int2 Int4 UInt2 UInt4") ||
+        call->children[call->count - 1]->type->kind == FERRY_CXX_TYPE_POINTER) {
+        return ferry_port_refuse(function, call, "this form of %s", call->decl->name);
+    }
+    ferry_rs *texture = ferry_rs_call(ferry_rs_text("Texture::<%s>::from_handle", texel),
+                                      ferry_port_value(function, call->children[0]));
+    ferry_rs *fetch = ferry_rs_method(texture, rust);
+    for (size_t i = 1; i < call->count; i++) {
+        ferry_rs_add(fetch, ferry_port_value(function, call->children[i]));
+    }
+    ferry_rs_unsafe(fetch, "no launch check can see that a texture object is valid");
+    return ferry_threads_result(function, call, fetch, texel);
+}
+
+static const struct {
+    const char *cuda;
+    size_t least_arguments;
+    lowering *lower;
+    const char *rust;
+} intrinsics[] = {
+    {"__syncthreads", 0, lower_plain, "block::barrier"},
+    {"__syncthreads_count", 1, lower_block_vote, "block::barrier_count"},
+    {"__syncthreads_or", 1, lower_block_vote, "block::barrier_any"},
+    {"__syncthreads_and", 1, lower_block_vote, "block::barrier_all"},
+    {"__threadfence_block", 0, lower_plain, "raw::fence::<scope::Block>"},
+    {"__threadfence", 0, lower_plain, "raw::fence::<scope::Device>"},
+    {"__threadfence_system", 0, lower_plain, "raw::fence::<scope::System>"},
+    {"__activemask", 0, lower_active, "warp::active"},
+    {"__syncwarp", 1, lower_warp, "sync"},
+    {"__shfl_sync", 3, lower_warp, "shuffle"},
+    {"__shfl_up_sync", 3, lower_warp, "shuffle_up"},
+    {"__shfl_down_sync", 3, lower_warp, "shuffle_down"},
+    {"__shfl_xor_sync", 3, lower_warp, "shuffle_xor"},
+    {"__ballot_sync", 2, lower_warp, "ballot"},
+    {"__any_sync", 2, lower_warp, "any"},
+    {"__all_sync", 2, lower_warp, "all"},
+    {"__match_any_sync", 2, lower_warp, "match_any"},
+    {"__reduce_add_sync", 2, lower_redux, "|a, b| a.wrapping_add(b)"},
+    {"__reduce_min_sync", 2, lower_redux, "Ord::min"},
+    {"__reduce_max_sync", 2, lower_redux, "Ord::max"},
+    {"__reduce_and_sync", 2, lower_redux, "|a, b| a & b"},
+    {"__reduce_or_sync", 2, lower_redux, "|a, b| a | b"},
+    {"__reduce_xor_sync", 2, lower_redux, "|a, b| a ^ b"},
+    {"tex1Dfetch", 2, lower_texture, "fetch"},
+    {"tex1D", 2, lower_texture, "sample_1d"},
+    {"tex2D", 3, lower_texture, "sample_2d"},
+    {"tex3D", 4, lower_texture, "sample_3d"},
+};
+
+ferry_rs *ferry_threads_intrinsic(ferry_port_function *function, ferry_cxx_node *call)
+{
+    for (size_t i = 0; ferry_threads_callee(call, "") && i < FERRY_COUNT_OF(intrinsics); i++) {
+        if (strcmp(call->decl->qualified, intrinsics[i].cuda) == 0 &&
+            call->count >= intrinsics[i].least_arguments) {
+            return intrinsics[i].lower(function, call, intrinsics[i].rust);
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,128 @@
+/* CUB's reductions of one number a thread. The device crate has them with the same order, and with
+ * shared memory of their own.
+ *
+ *     __shared__ BlockReduce::TempStorage storage;
+ *     sum = BlockReduce(storage).Sum(x);   =>  sum = cub::block_reduce(256, x, |a, b| a + b);
+ */
+#include "port/threads/threads.h"
+
+#include <string.h>
+
+/* The library's functors, as its headers define them. */
+static const struct {
+    const char *namespace;
+    const char *names;
+    const char *body;
+} functors[] = {
+    {"cooperative_groups::", "plus", "a + b"},
+    {"cooperative_groups::", "less", "if b < a { b } else { a }"},
+    {"cooperative_groups::", "greater", "if a < b { b } else { a }"},
+    {"cooperative_groups::", "bit_and", "a & b"},
+    {"cooperative_groups::", "bit_or", "a | b"},
+    {"cooperative_groups::", "bit_xor", "a ^ b"},
+    {"cuda::", "plus", "a + b"},
+    {"cuda::", "minimum", "if a < b { a } else { b }"},
+    {"cuda::", "maximum", "if a < b { b } else { a }"},
+    {"cub::", "Sum", "a + b"},
+    {"cub::", "Min", "if b < a { b } else { a }"},
+    {"cub::", "Max", "if b > a { b } else { a }"},
+};
+
+static bool is_named(const ferry_cxx_decl *decl, const char *namespace, const char *names)
+{
+    return decl && decl->qualified && ferry_starts_with(decl->qualified, namespace) &&
+           ferry_rs_is_among(decl->name, names);
+}
+
+static ferry_rs *closure(const char *body, const ferry_cxx_type *type)
+{
+    bool wraps =
+        strcmp(body, "a + b") == 0 && type->kind == FERRY_CXX_TYPE_INTEGER && !type->is_signed;
+    return ferry_rs_name(ferry_rs_text("|a, b| %s", wraps ? "a.wrapping_add(b)" : body));
+}
+
+static ferry_rs *lower_functor(ferry_port_function *function, ferry_cxx_node *functor,
+                               const ferry_cxx_type *type)
+{
+    const ferry_cxx_decl *record = functor->type->decl;
+    for (size_t i = 0; i < FERRY_COUNT_OF(functors); i++) {
+        if (!is_named(record, functors[i].namespace, functors[i].names)) {
+            continue;
+        }
+        /* One for another type would convert its operands. */
+        const ferry_cxx_type *operand =
+            record->template_argument_count ? record->template_arguments[0].type : type;
+        if (operand->kind == FERRY_CXX_TYPE_VOID || operand->plain == type->plain) {
+            return closure(functors[i].body, type);
+        }
+    }
+    return record && record->call_operator
+               ? ferry_port_value(function, ferry_threads_unwrap(functor))
+               : ferry_port_refuse(function, functor, "a reduction by %s", functor->type->spelling);
+}
+
+ferry_rs *ferry_threads_reduce(ferry_port_function *function, ferry_rs *receiver, const char *name,
+                               ferry_cxx_node *value, ferry_cxx_node *functor)
+{
+    const ferry_cxx_type *type = value->type;
+    bool is_number = type->kind == FERRY_CXX_TYPE_INTEGER || type->kind == FERRY_CXX_TYPE_FLOAT;
+    if (!is_number || type->size < sizeof(int32_t)) {
+        return ferry_port_refuse(function, value, "a reduction of %s", type->spelling);
+    }
+    ferry_rs *call = receiver ? ferry_rs_method(receiver, name) : ferry_rs_call(name);
+    ferry_rs *own = ferry_port_value(function, value);
+    own->is_typed |= own->kind == FERRY_RS_LITERAL;
+    ferry_rs_add(call, own);
+    ferry_rs_add(call, functor ? lower_functor(function, functor, type) : closure("a + b", type));
+    return ferry_rs_typed(call, ferry_port_type(function, type));
+}
+
+bool ferry_threads_is_cub_storage(const ferry_cxx_type *type)
+{
+    while (type->kind == FERRY_CXX_TYPE_ARRAY || type->kind == FERRY_CXX_TYPE_REFERENCE) {
+        type = type->target;
+    }
+    return is_named(type->decl, "cub::", "TempStorage");
+}
+
+static int64_t template_integer(const ferry_cxx_decl *record, size_t index)
+{
+    return index < record->template_argument_count ? record->template_arguments[index].value.integer
+                                                   : -1;
+}
+
+ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *call)
+{
+    enum {
+        THREADS = 1, /* template arguments */
+        ALGORITHM,
+        THREADS_Y,
+        THREADS_Z,
+        BY_WARP_REDUCTIONS = 2 /* the default algorithm */
+    };
+    const char *name = ferry_threads_callee(call, "cub::");
+    if (!name) {
+        return NULL;
+    }
+    const ferry_cxx_decl *record = call->decl->parent;
+    bool adds = strcmp(name, "Sum") == 0 && call->count == 2;
+    const char *rust = NULL;
+    if (is_named(record, "cub::", "BlockReduce") &&
+        template_integer(record, ALGORITHM) == BY_WARP_REDUCTIONS) {
+        rust = "cub::block_reduce";
+    } else if (is_named(record, "cub::", "WarpReduce") &&
+               template_integer(record, THREADS) == FERRY_THREADS_WARP) {
+        rust = "cub::warp_reduce";
+    }
+    if (!rust || !(adds || (strcmp(name, "Reduce") == 0 && call->count == 3))) {
+        return ferry_port_refuse(function, call, "this use of %s", call->decl->qualified);
+    }
+    ferry_rs *reduced = ferry_threads_reduce(function, NULL, rust, call->children[1],
+                                             adds ? NULL : call->children[2]);
+    if (is_named(record, "cub::", "BlockReduce") && !ferry_port_has_failed(function)) {
+        int64_t threads = template_integer(record, THREADS) * template_integer(record, THREADS_Y) *
+                          template_integer(record, THREADS_Z);
+        ferry_rs_insert(reduced, 0, ferry_rs_integer(threads, "i32"));
+    }
+    return reduced;
+}

@@ -1,0 +1,98 @@
+/* What the files of ferry_port_threads_part share. Each function that gives a ferry_rs or a bool
+ * for a node declines as a hook does. */
+#ifndef FERRY_PORT_THREADS_THREADS_H
+#define FERRY_PORT_THREADS_THREADS_H
+
+#include "port/lower/lower.h"
+
+enum {
+    FERRY_THREADS_WARP = 32
+};
+
+typedef enum {
+    FERRY_THREADS_NO_GROUP,
+    FERRY_THREADS_GRID,
+    FERRY_THREADS_BLOCK,
+    FERRY_THREADS_TILE,
+    FERRY_THREADS_COALESCED
+} ferry_threads_group_kind;
+
+/* A cooperative group. Only a coalesced one has a value at run time. */
+typedef struct {
+    ferry_threads_group_kind kind;
+    int64_t width;   /* TILE */
+    ferry_rs *lanes; /* COALESCED */
+} ferry_threads_group;
+
+typedef struct {
+    const ferry_cxx_decl *variable;
+    ferry_threads_group group;
+} ferry_threads_binding;
+
+/* Of one function. */
+typedef struct {
+    ferry_threads_binding *bindings;
+    size_t binding_count;
+    const ferry_cxx_node *passed_on; /* a statement that the other rules are now to lower */
+    /* Only the kernel's are used. */
+    bool in_lockstep; /* warp syncs have been added since the last barrier */
+    bool reported;
+} ferry_threads_state;
+
+/* intrinsics.c: barriers, fences, shuffles, votes and textures. */
+ferry_rs *ferry_threads_intrinsic(ferry_port_function *function, ferry_cxx_node *call);
+
+/* Whether a statement waits for the block or the warp. */
+bool ferry_threads_is_barrier(const ferry_cxx_node *statement);
+
+/* The name of the library's function that `node` calls, if its qualified name begins with `prefix`.
+ * Otherwise NULL. */
+const char *ferry_threads_callee(const ferry_cxx_node *node, const char *prefix);
+
+/* `lanes.method(operands...)`, as a value of the call's type. `method` is one of warp::Group's. */
+ferry_rs *ferry_threads_exchange(ferry_port_function *function, ferry_cxx_node *call,
+                                 ferry_rs *lanes, const char *method, ferry_cxx_node **operands);
+
+/* A result of the Rust type `type`, converted to that of the call. */
+ferry_rs *ferry_threads_result(ferry_port_function *function, const ferry_cxx_node *call,
+                               ferry_rs *value, const char *type);
+
+/* groups.c: cooperative groups. */
+ferry_rs *ferry_threads_group_value(ferry_port_function *function, ferry_cxx_node *node);
+bool ferry_threads_group_bind(ferry_port_function *function, const ferry_cxx_decl *variable,
+                              ferry_cxx_node *initialiser, bool is_parameter);
+
+/* reductions.c: CUB's reductions, and the functors that they and cooperative groups take. */
+ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *call);
+bool ferry_threads_is_cub_storage(const ferry_cxx_type *type);
+
+/* `receiver.name(value, combine)`, or `name(value, combine)` if `receiver` is NULL. A NULL
+ * `functor` adds. */
+ferry_rs *ferry_threads_reduce(ferry_port_function *function, ferry_rs *receiver, const char *name,
+                               ferry_cxx_node *value, ferry_cxx_node *functor);
+
+/* lockstep.c: puts warp syncs round the statements that count on a warp's running in step. */
+bool ferry_threads_lockstep(ferry_port_function *function, ferry_cxx_node *statement);
+
+/* context.c: where a statement stands. These look through helpers' parameters to their callers. */
+
+/* What lies below casts, temporaries, base classes and constructors of one argument. */
+ferry_cxx_node *ferry_threads_unwrap(ferry_cxx_node *node);
+
+/* Whether an lvalue is in shared memory, or a pointer points there. */
+bool ferry_threads_is_shared(const ferry_port_function *function, ferry_cxx_node *node);
+
+/* Whether a value is known to be the same in all lanes of a warp. */
+bool ferry_threads_is_uniform(const ferry_port_function *function, ferry_cxx_node *value);
+
+typedef struct {
+    bool whole_warp;     /* all lanes that have not left the kernel come to it together */
+    bool first_warp;     /* it is under a test such as threadIdx.x < 32 */
+    bool before_barrier; /* the next thing that a thread does is to wait at one */
+    bool is_else_if;
+} ferry_threads_context;
+
+ferry_threads_context ferry_threads_context_of(const ferry_port_function *function,
+                                               const ferry_cxx_node *statement);
+
+#endif
