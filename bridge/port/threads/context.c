@@ -80,6 +80,26 @@ bool ferry_threads_is_shared(const ferry_port_function *function, ferry_cxx_node
     return is_shared((term){function, node}, 0);
 }
 
+const ferry_cxx_decl *ferry_threads_target(const ferry_cxx_node *statement)
+{
+    const ferry_cxx_node *node = statement->kind == FERRY_CXX_ASSIGN ? statement : NULL;
+    while (node && node->kind != FERRY_CXX_NAME) {
+        node = node->count ? node->children[0] : NULL;
+    }
+    return node ? node->decl : NULL;
+}
+
+bool ferry_threads_may_use(const ferry_cxx_node *node, const ferry_cxx_decl *variable, bool calls)
+{
+    bool uses =
+        node && ((node->kind == FERRY_CXX_NAME && node->decl == variable) ||
+                 (calls && node->kind == FERRY_CXX_CALL && (!node->decl || node->decl->body)));
+    for (size_t i = 0; node && !uses && i < node->count; i++) {
+        uses = ferry_threads_may_use(node->children[i], variable, calls);
+    }
+    return uses;
+}
+
 /* Looks through variables that never change. */
 static term resolve(term at)
 {
@@ -202,13 +222,19 @@ typedef struct {
     const ferry_port_function *function;
     const ferry_cxx_node *wanted;
     ferry_threads_context found;
+    const ferry_cxx_decl *target; /* while the search is in its function */
     bool knows_next;
 } search;
 
-static void note_next(search *self, const ferry_cxx_node *next)
+/* Goes through a block's statements from `first` on. */
+static void note_next(search *self, const ferry_cxx_node *block, size_t first)
 {
-    self->found.before_barrier |= !self->knows_next && ferry_threads_is_barrier(next);
-    self->knows_next = true;
+    for (size_t i = first; i < block->count && !self->knows_next; i++) {
+        const ferry_cxx_node *next = block->children[i];
+        self->found.before_barrier = ferry_threads_is_barrier(next);
+        self->knows_next = self->found.before_barrier || !self->target ||
+                           ferry_threads_may_use(next, self->target, true);
+    }
 }
 
 /* Notes what `parent` means for its child at `index`, which holds the statement. */
@@ -216,9 +242,7 @@ static void note_parent(search *self, const ferry_cxx_node *parent, size_t index
 {
     bool *whole_warp = &self->found.whole_warp;
     if (parent->kind == FERRY_CXX_BLOCK) {
-        if (index + 1 < parent->count) {
-            note_next(self, parent->children[index + 1]);
-        }
+        note_next(self, parent, index + 1);
     } else if (parent->kind == FERRY_CXX_IF) {
         term condition = resolve((term){self->function, parent->children[0]});
         int64_t limit = condition.node->op == FERRY_CXX_OP_LT ? operand_of_thread(condition) : -1;
@@ -226,10 +250,7 @@ static void note_parent(search *self, const ferry_cxx_node *parent, size_t index
         self->found.is_else_if |= parent->children[index] == self->wanted;
         *whole_warp &= is_uniform(condition, NULL, 0);
     } else if (parent->kind == FERRY_CXX_FOR || parent->kind == FERRY_CXX_WHILE) {
-        const ferry_cxx_node *body = parent->children[parent->count - 1];
-        if (body->count) {
-            note_next(self, body->children[0]);
-        }
+        note_next(self, parent->children[parent->count - 1], 0);
         *whole_warp &= parent->kind == FERRY_CXX_FOR && is_uniform_loop(self->function, parent);
     } else {
         *whole_warp &= parent->kind == FERRY_CXX_DECLARE || parent->kind == FERRY_CXX_RETURN ||
@@ -252,13 +273,15 @@ static bool find(search *self, const ferry_cxx_node *node)
 ferry_threads_context ferry_threads_context_of(const ferry_port_function *function,
                                                const ferry_cxx_node *statement)
 {
-    search self = {function, statement, {.whole_warp = true}, false};
+    search self = {
+        function, statement, {.whole_warp = true}, ferry_threads_target(statement), false};
     for (; self.function;
          self.wanted = self.function->call, self.function = self.function->caller) {
         const ferry_cxx_node *body = self.function->body;
         if (!find(&self, body) || has_jump(self.function, body)) {
             self.found.whole_warp = false;
         }
+        self.target = NULL;
     }
     return self.found;
 }

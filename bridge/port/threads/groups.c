@@ -14,10 +14,13 @@
 
 typedef ferry_threads_group group;
 
-static group tile_of(const ferry_cxx_value *size)
+static group tile_of(const ferry_cxx_value *size, group parent)
 {
     bool fits = size->kind == FERRY_CXX_VALUE_INTEGER && size->integer <= FERRY_THREADS_WARP;
-    return fits ? (group){FERRY_THREADS_TILE, size->integer, NULL} : (group){0};
+    return fits ? (group){.kind = FERRY_THREADS_TILE,
+                          .width = size->integer,
+                          .of_block = parent.kind == FERRY_THREADS_BLOCK}
+                : (group){0};
 }
 
 static bool is_in_namespace(const ferry_cxx_decl *decl)
@@ -32,7 +35,10 @@ static group group_of_class(const ferry_cxx_decl *record)
         return (group){0};
     }
     if (strstr(record->name, "tile") && record->template_argument_count) {
-        return tile_of(&record->template_arguments[0].value);
+        const ferry_cxx_type *parent =
+            record->template_argument_count > 1 ? record->template_arguments[1].type : NULL;
+        return tile_of(&record->template_arguments[0].value,
+                       parent ? group_of_class(parent->decl) : (group){0});
     }
     return (group){.kind = strcmp(record->name, "thread_block") == 0 ? FERRY_THREADS_BLOCK
                            : strcmp(record->name, "grid_group") == 0 ? FERRY_THREADS_GRID
@@ -50,11 +56,13 @@ static group group_of(const ferry_port_function *function, ferry_cxx_node *node)
     }
     const char *maker = ferry_threads_callee(node, NAMESPACE);
     if (ferry_rs_is_among(maker, "coalesced_threads")) {
-        return (group){FERRY_THREADS_COALESCED, 0, ferry_rs_call("warp::active")};
+        return (group){.kind = FERRY_THREADS_COALESCED, .lanes = ferry_rs_call("warp::active")};
     }
-    if (ferry_rs_is_among(maker, "tiled_partition") && node->count == 2) {
-        bool is_dense = group_of(function, node->children[0]).kind != FERRY_THREADS_COALESCED;
-        return is_dense ? tile_of(&node->children[1]->value) : (group){0};
+    if (ferry_rs_is_among(maker, "tiled_partition")) {
+        group parent = group_of(function, node->children[0]);
+        const ferry_cxx_value *size =
+            node->count > 1 ? &node->children[1]->value : &node->decl->template_arguments[0].value;
+        return parent.kind == FERRY_THREADS_COALESCED ? (group){0} : tile_of(size, parent);
     }
     return group_of_class(node->type->decl);
 }
@@ -130,17 +138,10 @@ static const struct {
                  {"ballot", 1, "ballot"},
                  {"match_any", 1, "match_any"}};
 
-/* The tiles of a block, which is the parent that the class of `call` must have. */
+/* A tile's place among those of its block, or their number. */
 static ferry_rs *lower_meta_group(ferry_port_function *function, ferry_cxx_node *call,
                                   int64_t width)
 {
-    const ferry_cxx_decl *tile = call->decl->parent;
-    const ferry_cxx_type *parent =
-        tile && tile->template_argument_count > 1 ? tile->template_arguments[1].type : NULL;
-    if (!parent || (parent->kind != FERRY_CXX_TYPE_VOID &&
-                    group_of_class(parent->decl).kind != FERRY_THREADS_BLOCK)) {
-        return NULL;
-    }
     ferry_rs *count = ferry_rs_typed(ferry_rs_form("block::thread().rank()"), "i32");
     if (strcmp(call->decl->name, "meta_group_size") == 0) {
         count = ferry_rs_binary(ferry_rs_typed(ferry_rs_call("block::threads"), "i32"), "+",
@@ -155,7 +156,7 @@ static ferry_rs *lower_tile_call(ferry_port_function *function, ferry_cxx_node *
     const char *name = call->decl->name;
     ferry_cxx_node **operands = call->children + 1;
     if (ferry_rs_is_among(name, "meta_group_rank meta_group_size")) {
-        return lower_meta_group(function, call, tile.width);
+        return tile.of_block ? lower_meta_group(function, call, tile.width) : NULL;
     }
     if (strcmp(name, "reduce") == 0 && call->count == 3) {
         return ferry_threads_reduce(function, lanes_of(tile), "reduce", operands[0], operands[1]);

@@ -86,7 +86,9 @@ static bool lower_store(ferry_port_function *function, ferry_cxx_node *store)
     ferry_threads_context context = ferry_threads_context_of(function, store);
     ferry_cxx_node *value = store->children[1];
     bool exchanges = reads_shared(function, value);
-    bool counts_on_it = store->children[0]->type->is_volatile || (exchanges && context.first_warp);
+    bool counts_on_it =
+        store->children[0]->type->is_volatile ||
+        (context.first_warp && ferry_threads_may_use(value, ferry_threads_target(store), false));
     if (!counts_on_it || (context.before_barrier && !kernel->in_lockstep)) {
         return false;
     }

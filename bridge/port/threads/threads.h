@@ -21,6 +21,7 @@ typedef enum {
 typedef struct {
     ferry_threads_group_kind kind;
     int64_t width;   /* TILE */
+    bool of_block;   /* TILE: it is known to be cut from the block itself */
     ferry_rs *lanes; /* COALESCED */
 } ferry_threads_group;
 
@@ -82,13 +83,19 @@ ferry_cxx_node *ferry_threads_unwrap(ferry_cxx_node *node);
 /* Whether an lvalue is in shared memory, or a pointer points there. */
 bool ferry_threads_is_shared(const ferry_port_function *function, ferry_cxx_node *node);
 
+/* The variable through which an assignment stores: `s` in s[i].x = 0. NULL if there is none. */
+const ferry_cxx_decl *ferry_threads_target(const ferry_cxx_node *statement);
+
+/* Whether anything in `node` names the variable, or with `calls`, calls the program's own code. */
+bool ferry_threads_may_use(const ferry_cxx_node *node, const ferry_cxx_decl *variable, bool calls);
+
 /* Whether a value is known to be the same in all lanes of a warp. */
 bool ferry_threads_is_uniform(const ferry_port_function *function, ferry_cxx_node *value);
 
 typedef struct {
     bool whole_warp;     /* all lanes that have not left the kernel come to it together */
     bool first_warp;     /* it is under a test such as threadIdx.x < 32 */
-    bool before_barrier; /* the next thing that a thread does is to wait at one */
+    bool before_barrier; /* one follows before its variable can be used again */
     bool is_else_if;
 } ferry_threads_context;
 
