@@ -68,3 +68,16 @@ const char *ferry_inspect_nulls(const ferry_usage *usage, const ferry_program_ke
         seen && seen->nulls && strlen(seen->nulls) == ferry_layout_bytes(&kernel->layout) / 8;
     return fits ? seen->nulls : NULL;
 }
+
+bool ferry_inspect_along_y(const ferry_usage *usage, const ferry_program_kernel *kernel)
+{
+    const ferry_record_kernel *seen = ferry_inspect_launches(usage, kernel);
+    bool all = seen && seen->shape_count;
+    for (size_t i = 0; all && i < seen->shape_count; i++) {
+        /* "8, (1, 128)" */
+        const char *block = seen->shapes[i].shape + strspn(seen->shapes[i].shape, "0123456789");
+        const char *height = ferry_starts_with(block, ", (1, ") ? block + strlen(", (1, ") : "";
+        all = height[strspn(height, "0123456789")] == ')';
+    }
+    return all;
+}
