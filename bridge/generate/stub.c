@@ -45,11 +45,15 @@ static ferry_ptx_root use_of(const writer *self, uint64_t offset, const char *va
     return use;
 }
 
+static bool is_atomic(const ferry_type *element, ferry_ptx_root use)
+{
+    return use.atomic && ferry_type_is_number(element) && element->size >= 4 && !element->name;
+}
+
 static void add_element(writer *self, const ferry_type *element, ferry_ptx_root use,
                         ferry_text *text)
 {
-    bool atomic =
-        use.atomic && ferry_type_is_number(element) && element->size >= 4 && !element->name;
+    bool atomic = is_atomic(element, use);
     ferry_text_add(text, atomic ? "&[Atomic<" : use.writes ? "&mut [" : "&[");
     if (element->kind == FERRY_TYPE_OPAQUE) {
         ferry_text_add(text, "u8");
@@ -68,8 +72,13 @@ static void add_buffer(writer *self, const char *name, const ferry_type *pointer
     const char *nulls = self->stub->nulls;
     bool optional =
         used && nulls && offset / 8 < strlen(nulls) && nulls[offset / 8] == FERRY_RECORD_NULL;
-    ferry_text_printf(text, "#[len(%s)]%s%s: %s", used ? "rest" : "0",
-                      text == &self->derived ? "\n    " : " ", name, optional ? "Option<" : "");
+    bool has_view = self->stub->along_y && use.writes && !is_atomic(pointer->element, use);
+    ferry_text_printf(text, "#[len(%s)]", used ? "rest" : "0");
+    if (has_view) {
+        ferry_text_printf(text, "\n    #[view(%s.owned_by([Owner::AlongY]))]", name);
+    }
+    ferry_text_printf(text, "%s%s: %s", has_view || text == &self->derived ? "\n    " : " ", name,
+                      optional ? "Option<" : "");
     add_element(self, pointer->element, use, text);
     ferry_text_add(text, optional ? ">,\n" : ",\n");
 }

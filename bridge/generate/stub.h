@@ -12,6 +12,7 @@ typedef struct {
     const char *target; /* for `replaces` */
     const char *nulls;  /* as a profile's record has them; may be NULL */
     bool raw;
+    bool along_y; /* its threads run along y, as those of Kokkos do */
 } ferry_stub;
 
 /* Adds a whole module to `text`, and to `lacks` what the stub had to do without, with the cure. */

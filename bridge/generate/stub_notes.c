@@ -39,6 +39,9 @@ void ferry_stub_add_head(const ferry_stub *stub, const ferry_strings *lacks, fer
                           declaration->line);
     }
     ferry_text_add(&line, ".");
+    if (stub->along_y) {
+        ferry_text_add(&line, " Its threads run along y, so its index is `thread::along_y()`.");
+    }
     add_comment("//!", line.data, line.length, text);
     ferry_text_add(text, lacks->count ? "//!\n//! The stub was written without:\n" : "");
     for (size_t i = 0; i < lacks->count; i++) {

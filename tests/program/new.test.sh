@@ -48,6 +48,17 @@ test_the_ptx_tells_what_is_written_and_a_profile_what_is_null() {
     expect_equal "$(grep -c 'Option<&\[f64\]>' port/src/gather.rs)" 1
 }
 
+test_a_stub_for_threads_along_y_passes_the_launch_checks() {
+    echo '__global__ void k(int *y) { y[blockIdx.x * blockDim.y + threadIdx.y] += 1; }
+          int main() { int *y; cudaMalloc(&y, 1024); k<<<2, dim3(1, 128)>>>(y); }' >k.cu
+    nvcc -cudart shared -arch=sm_80 k.cu -o app
+    expect_exit 0 ferry profile --device cpu -- ./app
+    expect_exit 0 ferry new app k -o port
+    sed -i 's/todo!.*/arg1[thread::along_y()] += 1;/' port/src/k.rs
+    expect_exit 0 ferry build port/src/k.rs -o k.ptx
+    expect_exit 0 ferry verify --device cpu --shadow --kernels k.ptx -- ./app
+}
+
 test_the_ptx_tells_the_float_policy() {
     echo '__global__ void k(float *x) { x[0] = x[1] * x[2] + x[3] / x[4]; }' >k.cu
     local case

@@ -207,6 +207,13 @@ static void blow_up()
 }
 
 // The first cell has NetCDF's value for missing data.
+static void grow_half()
+{
+    double *a = filled(64, 1.0);
+    grow<<<1, 32>>>(a, 32);
+    print_sum(a, 64);
+}
+
 static void grow_masked()
 {
     double *a = filled(32, 1.0);
@@ -259,6 +266,7 @@ static const std::map<std::string, std::function<void()>> cases = {
     {"wide-halo-by-data", [] { beside_halo(raise_low, 256, 1 << 20); }},
     {"halo-by-data", [] { beside_halo(raise_low); }},
     {"grow", [] { once(grow, 32); }},
+    {"grow-half", grow_half},
     {"masked", grow_masked},
     {"blow-up", blow_up},
     {"untyped", [] { scale_untyped<<<1, 32>>>(filled(32, atof(argument))); }},

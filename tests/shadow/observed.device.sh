@@ -117,6 +117,15 @@ test_a_port_that_writes_elsewhere_each_time_leaves_no_trace() {
     expect_shadow compared=5 differed=5
 }
 
+test_an_unordered_buffer_is_compared_in_full_and_named_in_the_report() {
+    verdict 0 grow grow_unordered
+    expect_exit 0 ferry report ferry-results/*
+    expect_output "unordered, so scheduling may matter: a"
+    prints_as_alone grow-half grow_astray
+    expect_shadow differed=1 failed=1 first_port=-7
+    expect_equal "$(json_lines records/*.record.json | matching doubtful)" ""
+}
+
 test_a_port_with_a_data_race_is_only_run_where_it_is_watched() {
     prints_as_alone grow racing
     expect_shadow differed=1 timed=0

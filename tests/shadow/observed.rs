@@ -199,3 +199,21 @@ pub fn dispatch(#[len(32)] a: &mut [f64], _: u64) {
 
 #[kernel(replaces = "dispatch")]
 pub fn idle(_: *mut f64, _: u64) {}
+
+#[kernel(replaces = "grow")]
+pub fn grow_unordered(#[len(rest)] a: &[Unordered<f64>], n: i32) {
+    for i in thread::grid_stride(n) {
+        a[i].update(|x| x + 1.0);
+    }
+}
+
+/// One thread also writes an element that the data chooses, and that the original leaves alone.
+#[kernel(replaces = "grow")]
+pub fn grow_astray(#[len(rest)] a: &[Unordered<f64>], n: i32) {
+    for i in thread::grid_stride(n) {
+        a[i].update(|x| x + 1.0);
+        if i == 0 && a[i].get() > 0.0 {
+            a[a.len() - 1].set(-7.0);
+        }
+    }
+}

@@ -34,4 +34,7 @@ const ferry_record_kernel *ferry_inspect_launches(const ferry_usage *usage,
                                                   const ferry_program_kernel *kernel);
 const char *ferry_inspect_nulls(const ferry_usage *usage, const ferry_program_kernel *kernel);
 
+/* Whether all its launches had their blocks along x, and their threads along y. */
+bool ferry_inspect_along_y(const ferry_usage *usage, const ferry_program_kernel *kernel);
+
 #endif

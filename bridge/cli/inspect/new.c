@@ -88,7 +88,8 @@ static void add_stub(maker *self, const ferry_declaration *declaration)
     ferry_strings lacks = {0};
     ferry_stub_write(&(ferry_stub){&self->program, declaration, name, target,
                                    ferry_inspect_nulls(&self->usage, kernel),
-                                   ferry_setting_on(self->settings, FERRY_SETTING_RAW)},
+                                   ferry_setting_on(self->settings, FERRY_SETTING_RAW),
+                                   ferry_inspect_along_y(&self->usage, kernel)},
                      &self->crate.types, &text, &lacks);
     ferry_strings_add(&self->crate.added, name);
     ferry_strings_add(&self->crate.added, text.data);

@@ -93,7 +93,7 @@ bool ferry_threads_may_use(const ferry_cxx_node *node, const ferry_cxx_decl *var
 {
     bool uses =
         node && ((node->kind == FERRY_CXX_NAME && node->decl == variable) ||
-                 (calls && node->kind == FERRY_CXX_CALL && (!node->decl || node->decl->body)));
+                 (calls && node->kind == FERRY_CXX_CALL && (!node->decl || !node->decl->is_system)));
     for (size_t i = 0; node && !uses && i < node->count; i++) {
         uses = ferry_threads_may_use(node->children[i], variable, calls);
     }

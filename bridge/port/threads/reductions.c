@@ -101,10 +101,11 @@ ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *
         BY_WARP_REDUCTIONS = 2 /* the default algorithm */
     };
     const char *name = ferry_threads_callee(call, "cub::");
-    if (!name) {
+    const ferry_cxx_decl *record = name ? call->decl->parent : NULL;
+    if (!record || !record->name ||
+        !(ferry_starts_with(record->name, "Block") || ferry_starts_with(record->name, "Warp"))) {
         return NULL;
     }
-    const ferry_cxx_decl *record = call->decl->parent;
     bool adds = strcmp(name, "Sum") == 0 && call->count == 2;
     const char *rust = NULL;
     if (is_named(record, "cub::", "BlockReduce") &&

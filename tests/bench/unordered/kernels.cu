@@ -1,5 +1,5 @@
-// What unordered memory and views by owner cost. Run it alone, and with the ports of unordered.rs
-// swapped in: each line has a kernel's median time in milliseconds, and a hash of what it wrote.
+// What unordered memory and views by owner cost; see run.sh.
+// Each line has a kernel's median time in milliseconds, and a hash of what it wrote.
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-//! The ports of unordered.cu, with its index expressions.
+//! The ports of kernels.cu, with its index expressions.
 
 use ferry::prelude::*;
 
