@@ -45,11 +45,12 @@ typedef struct {
     ferry_port_caution caution;
     const char *caution_reason; /* why that is not the first level; may be NULL */
     const char *nulls; /* as a record has them: which words of the parameters were seen null */
-    unsigned block[3]; /* the block size of all launches that were seen, or zeros */
+    unsigned grid[3], block[3]; /* the greatest sizes of the launches that were seen, or zeros */
 
     /* Found. `caution` becomes the level that was used. */
-    const char *name; /* of the kernel in the kernel file */
-    const char *file; /* the `path` of its module */
+    const char *name;    /* of the kernel in the kernel file */
+    const char *file;    /* the `path` of its module */
+    ferry_strings items; /* the names of the functions, types and constants that it uses */
     ferry_port_track track;
     ferry_port_note *notes; /* a stub has just one of FERRY_PORT_NOTE_STUB */
     size_t note_count;

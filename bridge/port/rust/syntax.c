@@ -370,3 +370,39 @@ bool ferry_rs_is_integer_type(const char *type)
 {
     return ferry_rs_is_among(type, "i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize");
 }
+
+bool ferry_rs_is_pure(const ferry_rs *node)
+{
+    static const char known[] =
+        "get len min max is_null wrapping_add wrapping_sub wrapping_mul wrapping_neg contains rank "
+        "thread::index_1d thread::index_2d thread::index_3d block::thread block::index block::size "
+        "grid::size warp::lane";
+    bool calls = node->kind == FERRY_RS_CALL || node->kind == FERRY_RS_METHOD;
+    if (calls && !node->is_pure && !ferry_rs_is_among(node->text, known) &&
+        !ferry_ends_with(node->text, "::from")) {
+        return false;
+    }
+    if (node->has_effects || node->kind == FERRY_RS_ASSIGN || node->kind > FERRY_RS_LET ||
+        (node->kind == FERRY_RS_FORM && strchr(node->text, '('))) {
+        return false;
+    }
+    for (size_t i = 0; node->kind != FERRY_RS_CLOSURE && i < node->count; i++) {
+        if (!ferry_rs_is_pure(node->parts[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const ferry_rs *ferry_rs_root(const ferry_rs *place)
+{
+    while (place->kind == FERRY_RS_FIELD || place->kind == FERRY_RS_INDEX) {
+        place = place->parts[0];
+    }
+    return place->kind == FERRY_RS_NAME ? place : NULL;
+}
+
+const char *ferry_rs_join(const char *first, const char *second)
+{
+    return first && second ? ferry_rs_text("%s\n%s", first, second) : first ? first : second;
+}

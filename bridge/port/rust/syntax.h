@@ -25,7 +25,7 @@ typedef enum {
     FERRY_RS_TUPLE,   /* (0, ...) */
     FERRY_RS_STRUCT,  /* text { 0, ... }, whose parts are MEMBERs */
     FERRY_RS_MEMBER,  /* text: 0; or ..0 if text is NULL */
-    FERRY_RS_CLOSURE, /* |text| 0 */
+    FERRY_RS_CLOSURE, /* |text| 0; with a BLOCK and a type, |text| -> type 0 */
     FERRY_RS_FORM,    /* text, with the parts in the places of its $ and @ */
     FERRY_RS_HOLE,    /* stands for what ferry_rs_fill puts there */
     FERRY_RS_BLOCK,   /* label: { 0; ... } */
@@ -60,7 +60,13 @@ struct ferry_rs {
     bool spaced;               /* a blank line comes first */
     bool mutates;              /* METHOD: it takes `&mut self` */
     bool yields;               /* BLOCK: its last part is its value */
-    bool is_mutable;           /* LET, PARAMETER, FOR; tidying sets it */
+    bool is_pure;              /* CALL, METHOD: it changes nothing. `*`: of a reference. */
+    bool is_open;              /* LET, FOR: only literals give it its type; for tidying */
+    bool is_private;           /* FUNCTION: not `pub`, as in a trait */
+    const void *unset;  /* LET: the variable, if C++ gives it no value and the part is a zero */
+    size_t field_count; /* of a struct, if this is its zero */
+    bool has_effects;   /* CALL, METHOD: even if it has the name of one that has none */
+    bool is_mutable;    /* LET, PARAMETER, FOR; tidying sets it */
     bool is_typed; /* LET: the type is written; LITERAL: the suffix is. Tidying adds to these. */
 };
 
@@ -148,7 +154,25 @@ const char *ferry_rs_find_word(const char *text, const char *word);
 /* The node as source text, in the pool. */
 const char *ferry_rs_print(const ferry_rs *node);
 
-/* Rewrites a FUNCTION as a person would write it, with the same meaning. */
+/* Adds the lines of a comment, which may be NULL; as documentation, unless rustdoc would misread
+ * it.
+ */
+void ferry_rs_print_comment(ferry_text *out, const char *comment, bool documents);
+
+/* Rewrites a FUNCTION as a person would write it, with the same meaning. A LET that is still
+ * `unset` afterwards may be read before it is assigned. */
 void ferry_rs_tidy(ferry_rs *function);
+
+/* A CLOSURE with the parameters, the result and the body of a FUNCTION. */
+ferry_rs *ferry_rs_closure(ferry_rs *function);
+
+/* Whether evaluating it changes nothing. It may still panic. */
+bool ferry_rs_is_pure(const ferry_rs *node);
+
+/* The variable that a place is part of, or NULL. It does not look through `*`. */
+const ferry_rs *ferry_rs_root(const ferry_rs *place);
+
+/* Joins two comments, of which either may be NULL. */
+const char *ferry_rs_join(const char *first, const char *second);
 
 #endif

@@ -1,0 +1,191 @@
+/* What the general rules of lowering share among themselves. */
+#ifndef FERRY_PORT_LOWER_RULES_H
+#define FERRY_PORT_LOWER_RULES_H
+
+#include "port/analysis/effects.h"
+#include "port/lower/items.h"
+
+/* What a variable stands for. */
+typedef struct {
+    const ferry_cxx_decl *variable; /* NULL for *this */
+    const char *name;
+    ferry_port_place place;
+    ferry_cxx_node *expression;        /* is lowered in its place */
+    const ferry_cxx_node *initialiser; /* if it never changes */
+    struct ferry_port_lambda *lambda;
+} ferry_port_binding;
+
+/* A statement that `break`, `continue`, `goto` or an inlined `return` can leave. */
+typedef struct ferry_port_target {
+    const ferry_cxx_node *source;
+    ferry_rs *lowered;    /* a loop, or a BLOCK that gets a label if a jump needs one */
+    const char *hint;     /* for that label */
+    ferry_cxx_node *step; /* a `continue` must first do this, */
+    ferry_cxx_node *test; /* and leave the loop unless this holds */
+    bool is_labelled;     /* a BLOCK that may get a label, so that jumps across it need one too */
+    struct ferry_port_target *outer;
+} ferry_port_target;
+
+/* A node that is lowered as a name: an argument, in the function that is made of a macro. */
+typedef struct {
+    const ferry_cxx_node *node;
+    const char *name;
+} ferry_port_stand_in;
+
+typedef struct ferry_port_locals {
+    ferry_port_binding *bindings;
+    size_t binding_count;
+    const char **names; /* in scope */
+    size_t name_count;
+    const char **all_names, **lasting_names;
+    size_t all_name_count, lasting_name_count;
+    ferry_port_target *target;
+    size_t label_count;
+
+    /* The statement in hand, if its x++ can wait until after it, and where those wait. */
+    const ferry_cxx_node *full_expression;
+    ferry_rs *full_block, *postponed;
+
+    ferry_port_stand_in *stand_ins;
+    size_t stand_in_count;
+    bool is_constant;  /* the text must be a Rust constant */
+    bool is_plain;     /* the parts are not asked */
+    bool is_generic;   /* the template's values are const generics */
+    bool drops_result; /* the function gives back an argument, which its callers have anyway */
+    const ferry_cxx_node *inlined_body; /* of the innermost call that is being inlined */
+} ferry_port_locals;
+
+#define FERRY_PORT_PART_COUNT 2
+extern const ferry_port_part *const ferry_port_parts[FERRY_PORT_PART_COUNT];
+
+/* context.c */
+
+/* A context in which nothing is declared. `like` gives the tree, the kernel and the unit. */
+ferry_port_function *ferry_port_function_new(const ferry_port_function *like,
+                                             ferry_cxx_decl *source);
+ferry_port_binding *ferry_port_binding_new(ferry_port_function *function,
+                                           const ferry_cxx_decl *variable);
+ferry_port_binding *ferry_port_binding_of(const ferry_port_function *function,
+                                          const ferry_cxx_decl *variable);
+
+/* An item's name, as a path if a local or a generic parameter hides it. */
+const char *ferry_port_item_path(const ferry_port_function *function, const ferry_port_item *item);
+
+/* types.c */
+
+#define FERRY_PORT_GENERIC_FLOAT "T"
+
+/* Whether a field has a place in the Rust struct. An empty base has none. */
+bool ferry_port_is_stored(const ferry_cxx_decl *field);
+
+/* Whether the record is one of CUDA's vectors, which the prelude has. */
+bool ferry_port_is_vector(const ferry_cxx_decl *record);
+
+/* A value for a field or an element in memory, where a bool is a Bool. */
+ferry_rs *ferry_port_stored(ferry_rs *value, const ferry_cxx_type *type);
+
+/* constants.c */
+
+ferry_rs *ferry_port_literal(ferry_port_function *function, const ferry_cxx_node *node);
+ferry_rs *ferry_port_constant(ferry_port_function *function, const ferry_cxx_value *value,
+                              const ferry_cxx_type *type);
+
+/* `spelling` is used if it gives that value; it may be NULL. */
+ferry_rs *ferry_port_float(double value, const char *type, const char *spelling);
+
+/* For an enumerator, or a global that is const. */
+ferry_rs *ferry_port_named_constant(ferry_port_function *function, const ferry_cxx_node *name);
+
+/* For a node that is a template's parameter, or a macro that is a constant; or NULL. */
+ferry_rs *ferry_port_symbolic_constant(ferry_port_function *function, ferry_cxx_node *node);
+
+/* macros.c: a call of the function that is made of the node's macro, or NULL. */
+ferry_rs *ferry_port_macro_call(ferry_port_function *function, ferry_cxx_node *node);
+
+/* convert.c */
+
+ferry_rs *ferry_port_cast(ferry_port_function *function, ferry_cxx_node *node);
+
+/* The bool from which an integer was converted, or NULL. */
+ferry_rs *ferry_port_as_bool(ferry_rs *value);
+
+/* expression.c */
+
+/* The value, without a look at the node's macro, and without asking the parts. */
+ferry_rs *ferry_port_general_value(ferry_port_function *function, ferry_cxx_node *node);
+
+/* `left op right`, in that type. */
+ferry_rs *ferry_port_operate(ferry_rs *left, ferry_cxx_operator op, ferry_rs *right);
+
+/* Adds `operand` to `list`. If lowering it has emitted statements from `mark` on, the earlier parts
+ * that have effects move before those. */
+void ferry_port_add_operand(ferry_port_function *function, ferry_rs *list, size_t mark,
+                            ferry_rs *operand);
+
+/* A BLOCK that has the node's value. */
+ferry_rs *ferry_port_value_block(ferry_port_function *function, ferry_cxx_node *node);
+
+/* place.c */
+
+ferry_port_place ferry_port_general_place(ferry_port_function *function, ferry_cxx_node *node,
+                                          ferry_port_use use);
+ferry_rs *ferry_port_load(ferry_port_place place);
+void ferry_port_store(ferry_port_function *function, ferry_port_place place, ferry_rs *value);
+
+/* Emits an ASSIGN, ++ or --. Gives its value if that is `wanted`. */
+ferry_rs *ferry_port_assign(ferry_port_function *function, ferry_cxx_node *node, bool wanted);
+
+/* The lvalue, with each index that may change replaced by a variable that is declared now. */
+ferry_cxx_node *ferry_port_pin(ferry_port_function *function, ferry_cxx_node *lvalue);
+
+/* statement.c */
+
+/* Declares a variable as C++ would, with an initialiser that may be NULL. */
+void ferry_port_define(ferry_port_function *function, ferry_cxx_decl *variable,
+                       ferry_cxx_node *initialiser);
+
+/* Emits the children of a BLOCK from `first` to before `end`. */
+void ferry_port_statements(ferry_port_function *function, ferry_cxx_node *block, size_t first,
+                           size_t end);
+void ferry_port_emit_comment(ferry_port_function *function, const char *comment);
+
+/* loop.c, jump.c */
+
+void ferry_port_loop(ferry_port_function *function, ferry_cxx_node *node);
+void ferry_port_switch(ferry_port_function *function, ferry_cxx_node *node);
+void ferry_port_jump(ferry_port_function *function, ferry_cxx_node *node);
+
+/* Emits `if !test { break; }` for the innermost loop. */
+void ferry_port_break_unless(ferry_port_function *function, ferry_cxx_node *test);
+
+/* call.c, function.c, inline.c. A call with no value gives NULL, and has been emitted. */
+
+ferry_rs *ferry_port_call(ferry_port_function *function, ferry_cxx_node *node);
+ferry_port_place ferry_port_call_place(ferry_port_function *function, ferry_cxx_node *node,
+                                       ferry_port_use use);
+
+/* Fills in `function->item`, which is then tidy, and has FERRY_PORT_OWN_NAME for its name. With
+ * `is_operator`, its first parameter is `self`, as a trait wants it. */
+void ferry_port_lower(ferry_port_function *function, bool is_operator);
+
+/* The generic arguments that the lowered function needs, as `caller` would write them; or NULL.
+ * For a kernel, `caller` is NULL. */
+const char *ferry_port_generic_arguments(ferry_port_function *function,
+                                         const ferry_port_function *caller);
+
+/* The index of the argument that a function gives back by reference, as `a += b` does; or -1. */
+int ferry_port_returned_argument(const ferry_cxx_decl *callee);
+
+/* Whether a call must be replaced by the function's body, and that replacement. */
+bool ferry_port_needs_inlining(ferry_port_function *function, ferry_cxx_node *call);
+ferry_rs *ferry_port_inline(ferry_port_function *function, ferry_cxx_node *call);
+
+/* The place that an accessor of one line gives. */
+ferry_port_place ferry_port_inline_place(ferry_port_function *function, ferry_cxx_node *call,
+                                         ferry_port_use use);
+
+/* Declares a variable that holds a local lambda. False if the initialiser is none. */
+bool ferry_port_define_lambda(ferry_port_function *function, ferry_cxx_decl *variable,
+                              ferry_cxx_node *initialiser);
+
+#endif

@@ -1,0 +1,369 @@
+/* Rust's types for C++'s. A struct has the same layout, or the kernel is refused. */
+#include "port/lower/rules.h"
+
+#include <string.h>
+
+/* The longest array for which Rust has Default. */
+#define LONGEST_DEFAULT 32
+
+static const char *const vectors[][2] = {
+    {"char", "Char"},   {"uchar", "UChar"},   {"short", "Short"},   {"ushort", "UShort"},
+    {"int", "Int"},     {"uint", "UInt"},     {"long", "Long"},     {"ulong", "ULong"},
+    {"float", "Float"}, {"double", "Double"}, {"longlong", "Long"}, {"ulonglong", "ULong"}};
+
+static const char *vector_name(const ferry_cxx_decl *record)
+{
+    const char *name = ferry_same_text(record->name, "dim3") ? "uint3" : record->name;
+    size_t length = record->is_system && name ? strcspn(name, "234") : 0;
+    bool is_sized = length && name[length] && ferry_rs_is_among(name + length, "2 3 4 4_16a");
+    for (size_t i = 0; is_sized && i < FERRY_COUNT_OF(vectors); i++) {
+        if (strlen(vectors[i][0]) == length && strncmp(name, vectors[i][0], length) == 0) {
+            return ferry_rs_text("%s%c", vectors[i][1], name[length]);
+        }
+    }
+    return NULL;
+}
+
+bool ferry_port_is_vector(const ferry_cxx_decl *record)
+{
+    return vector_name(record) != NULL;
+}
+
+static size_t stored_count(const ferry_cxx_decl *record)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < record->member_count; i++) {
+        count += ferry_port_is_stored(record->members[i]);
+    }
+    return count;
+}
+
+bool ferry_port_is_stored(const ferry_cxx_decl *field)
+{
+    return !field->is_base || stored_count(field->type->decl) > 0;
+}
+
+static const char *field_hint(const ferry_cxx_decl *field)
+{
+    return field->is_base ? "base" : field->name ? field->name : "inner";
+}
+
+/* Where there are both, `n` keeps its name and `N` becomes `n_upper`. */
+static const char *field_stem(const ferry_cxx_decl *field)
+{
+    const char *name = ferry_port_spell(field_hint(field), FERRY_CASE_SNAKE);
+    for (size_t i = 0; strcmp(name, field_hint(field)) != 0 && i < field->parent->member_count;
+         i++) {
+        if (strcmp(field_hint(field->parent->members[i]), name) == 0) {
+            return ferry_rs_text("%s_upper", name);
+        }
+    }
+    return name;
+}
+
+const char *ferry_port_field_name(ferry_port_function *function, const ferry_cxx_decl *field)
+{
+    const char **name = ferry_hashmap_enter(&function->unit->field_names, &field->id,
+                                            sizeof field->id, sizeof *name);
+    if (!*name) {
+        const char *stem = field_stem(field);
+        int number = 1;
+        for (size_t i = 0; i < field->parent->member_count && field->parent->members[i] != field;
+             i++) {
+            number += strcmp(field_stem(field->parent->members[i]), stem) == 0;
+        }
+        *name = number > 1 ? ferry_rs_text("%s_%d", stem, number) : stem;
+    }
+    return *name;
+}
+
+/* Why Rust has no such type, or NULL. It does not look behind pointers. */
+static const char *obstacle(const ferry_cxx_type *type)
+{
+    if (type->kind == FERRY_CXX_TYPE_ARRAY) {
+        return obstacle(type->target);
+    }
+    if (type->kind == FERRY_CXX_TYPE_UNSUPPORTED || type->kind == FERRY_CXX_TYPE_FUNCTION ||
+        (type->kind == FERRY_CXX_TYPE_FLOAT && type->size != 4 && type->size != 8)) {
+        return "the type";
+    }
+    const ferry_cxx_decl *record = type->kind == FERRY_CXX_TYPE_RECORD ? type->decl : NULL;
+    if (!record) {
+        return NULL;
+    }
+    if (!type->size || record->has_vtable) {
+        return type->size ? "the virtual functions of" : "the incomplete type";
+    }
+    if (record->destructor && record->destructor->body && record->destructor->body->count &&
+        ferry_port_function_has_effects(record->destructor)) {
+        return "the destructor of";
+    }
+    size_t end = 0;
+    for (size_t i = 0; i < record->member_count; i++) {
+        const ferry_cxx_decl *field = record->members[i];
+        bool is_reference = field->type->kind == FERRY_CXX_TYPE_REFERENCE;
+        size_t align = is_reference ? 8 : field->type->plain->align;
+        if (!ferry_port_is_stored(field)) {
+            continue;
+        }
+        const char *inner = field->bit_width ? "the bit-fields of" : obstacle(field->type);
+        if (inner) {
+            return inner;
+        }
+        if (!record->is_union && align && field->offset != (end + align - 1) / align * align) {
+            return "the packed or padded layout of";
+        }
+        end = field->offset + (is_reference ? 8 : field->type->size);
+    }
+    return NULL;
+}
+
+typedef bool type_test(const ferry_cxx_type *type);
+
+static bool has_part(const ferry_cxx_type *type, type_test *test)
+{
+    bool found = test(type) || (type->kind == FERRY_CXX_TYPE_ARRAY && has_part(type->target, test));
+    for (size_t i = 0; type->kind == FERRY_CXX_TYPE_RECORD && i < type->decl->member_count; i++) {
+        found = found || has_part(type->decl->members[i]->type, test);
+    }
+    return found;
+}
+
+static bool is_union(const ferry_cxx_type *type)
+{
+    return type->kind == FERRY_CXX_TYPE_RECORD && type->decl->is_union;
+}
+
+static bool lacks_default(const ferry_cxx_type *type)
+{
+    return is_union(type) || type->kind == FERRY_CXX_TYPE_POINTER ||
+           type->kind == FERRY_CXX_TYPE_REFERENCE ||
+           (type->kind == FERRY_CXX_TYPE_ARRAY && type->length > LONGEST_DEFAULT);
+}
+
+/* `typedef struct { ... } Cell;` has its name and its comments on the typedef. */
+static const ferry_cxx_decl *naming_decl(const ferry_cxx_tree *tree, const ferry_cxx_decl *decl)
+{
+    for (size_t i = 0; !decl->is_closure && i < tree->decl_count; i++) {
+        const ferry_cxx_decl *alias = tree->decls[i];
+        if (alias->kind == FERRY_CXX_DECL_ALIAS && alias->type && alias->type->decl == decl &&
+            (!decl->name ||
+             (alias->place.begin <= decl->place.begin && alias->place.end >= decl->place.end &&
+              !alias->parent && ferry_same_text(alias->place.file, decl->place.file)))) {
+            return alias;
+        }
+    }
+    return decl;
+}
+
+static void add_fields(ferry_port_function *function, const ferry_cxx_decl *record,
+                       ferry_text *text)
+{
+    for (size_t i = 0; i < record->member_count; i++) {
+        const ferry_cxx_decl *field = record->members[i];
+        if (ferry_port_is_stored(field)) {
+            ferry_rs_print_comment(text, ferry_port_documentation(field), true);
+            ferry_text_printf(text, "    pub %s: %s,\n", ferry_port_field_name(function, field),
+                              ferry_port_declared_type(function, field->type, true));
+        }
+    }
+    if (!stored_count(record)) {
+        ferry_text_add(text, "    /// C++ gives an empty struct one byte.\n    pub unused: u8,\n");
+    }
+}
+
+static const char *record_text(ferry_port_function *function, const ferry_cxx_type *type,
+                               const ferry_cxx_decl *named)
+{
+    const ferry_cxx_decl *record = type->decl;
+    size_t natural = 1;
+    for (size_t i = 0; i < record->member_count; i++) {
+        size_t align = record->members[i]->type->plain->align;
+        natural = align > natural ? align : natural;
+    }
+    ferry_text text = {0};
+    const char *comment = ferry_port_documentation(record);
+    ferry_rs_print_comment(&text, comment ? comment : ferry_port_documentation(named), true);
+    ferry_text_printf(&text, type->align > natural ? "#[repr(C, align(%zu))]\n" : "#[repr(C)]\n",
+                      type->align);
+    ferry_text_printf(&text, "#[derive(Clone, Copy%s%s)]\npub %s " FERRY_PORT_OWN_NAME " {\n",
+                      has_part(type, lacks_default) ? "" : ", Default",
+                      has_part(type, is_union) ? "" : ", DeviceCopy",
+                      record->is_union ? "union" : "struct");
+    add_fields(function, record, &text);
+    ferry_text_add(&text, "}\n");
+    return ferry_rs_keep(&text);
+}
+
+static const char *record_name(ferry_port_function *function, const ferry_cxx_type *type)
+{
+    const ferry_cxx_decl *record = type->decl;
+    if (ferry_port_is_vector(record)) {
+        return vector_name(record);
+    }
+    const char *key = ferry_rs_text("type %zu", record->id);
+    ferry_port_item *item = ferry_port_item_find(function->unit, key);
+    if (item) {
+        return item->name;
+    }
+    if (obstacle(type)) {
+        return ferry_port_refuse(function, NULL, "%s `%s`", obstacle(type), type->spelling)->text;
+    }
+    const ferry_cxx_decl *named = naming_decl(function->tree, record);
+    const char *cpp = record->is_closure ? "Captures" : ferry_port_instance_name(named, true);
+    ferry_port_item model = {.kind = FERRY_PORT_ITEM_TYPE,
+                             .name = ferry_port_spell(cpp, FERRY_CASE_CAMEL),
+                             .place = record->is_system ? function->source->place : record->place};
+    item = ferry_port_item_add(function->unit, key, model, NULL);
+    size_t generic_float = function->unit->attempt.generic_float;
+    function->unit->attempt.generic_float = 0;
+    ferry_port_item_define(item, record_text(function, type->plain, named));
+    function->unit->attempt.generic_float = generic_float;
+    return item->name;
+}
+
+/* An enum's values are promoted to int, so it is simplest as one. */
+static const char *integer_name(const ferry_cxx_type *type)
+{
+    bool is_signed = type->is_signed;
+    if (type->kind == FERRY_CXX_TYPE_ENUM && type->size == 4 && !type->decl->is_scoped) {
+        is_signed = true;
+        for (size_t i = 0; i < type->decl->member_count; i++) {
+            is_signed &= type->decl->members[i]->value.integer <= INT32_MAX;
+        }
+    }
+    return ferry_rs_text("%c%zu", is_signed ? 'i' : 'u', 8 * type->size);
+}
+
+static const char *alias_name(ferry_port_function *function, const ferry_cxx_decl *decl,
+                              const char *meaning)
+{
+    ferry_text text = {0};
+    ferry_rs_print_comment(&text, ferry_port_documentation(decl), true);
+    ferry_text_printf(&text, "pub type " FERRY_PORT_OWN_NAME " = %s;\n", meaning);
+    /* `real` is the commonest alias, and the prelude has a trait of that name. */
+    const char *name = ferry_port_spell(decl->name, FERRY_CASE_CAMEL);
+    name = strcmp(name, "RealCpp") == 0 ? "RealT" : name;
+    ferry_port_item model = {.kind = FERRY_PORT_ITEM_TYPE,
+                             .name = name,
+                             .text = ferry_rs_keep(&text),
+                             .owner = NULL,
+                             .place = decl->place};
+    const char *key = ferry_rs_text("alias %s %s", decl->name, meaning);
+    return ferry_port_item_add(function->unit, key, model, NULL)->name;
+}
+
+static const char *spell(ferry_port_function *function, const ferry_cxx_type *type,
+                         bool with_aliases, bool in_memory)
+{
+    bool is_number = ferry_port_is_arithmetic(type) && type->kind != FERRY_CXX_TYPE_BOOL;
+    if (type->kind == FERRY_CXX_TYPE_FLOAT && type->size == function->unit->attempt.generic_float) {
+        return FERRY_PORT_GENERIC_FLOAT;
+    }
+    if (with_aliases && is_number && type->sugar == FERRY_CXX_SUGAR_ALIAS && type->alias &&
+        !type->alias->is_system && !type->alias->parent) {
+        return alias_name(function, type->alias, spell(function, type, false, in_memory));
+    }
+    switch (type->kind) {
+    case FERRY_CXX_TYPE_VOID:
+        return "()";
+    case FERRY_CXX_TYPE_BOOL:
+        return in_memory ? "Bool" : "bool";
+    case FERRY_CXX_TYPE_ENUM:
+        return with_aliases && type->decl->name && !type->decl->is_system
+                   ? alias_name(function, type->decl, integer_name(type))
+                   : integer_name(type);
+    case FERRY_CXX_TYPE_INTEGER:
+        return integer_name(type);
+    case FERRY_CXX_TYPE_NULLPTR:
+        return "*mut core::ffi::c_void";
+    case FERRY_CXX_TYPE_POINTER:
+    case FERRY_CXX_TYPE_REFERENCE:
+        return ferry_rs_text("*%s %s", type->target->is_const ? "const" : "mut",
+                             type->target->kind == FERRY_CXX_TYPE_VOID || obstacle(type->target)
+                                 ? "core::ffi::c_void"
+                                 : spell(function, type->target, with_aliases, true));
+    case FERRY_CXX_TYPE_ARRAY:
+        return ferry_rs_text("[%s; %zu]", spell(function, type->target, with_aliases, in_memory),
+                             type->length);
+    case FERRY_CXX_TYPE_RECORD:
+        return record_name(function, type);
+    default:
+        return obstacle(type)
+                   ? ferry_port_refuse(function, NULL, "the type `%s`", type->spelling)->text
+               : type->size == 4 ? "f32"
+                                 : "f64";
+    }
+}
+
+const char *ferry_port_type(ferry_port_function *function, const ferry_cxx_type *type)
+{
+    return spell(function, type, false, false);
+}
+
+const char *ferry_port_declared_type(ferry_port_function *function, const ferry_cxx_type *type,
+                                     bool in_memory)
+{
+    return spell(function, type, true, in_memory);
+}
+
+ferry_rs *ferry_port_stored(ferry_rs *value, const ferry_cxx_type *type)
+{
+    if (type->kind == FERRY_CXX_TYPE_BOOL) {
+        return ferry_rs_typed(ferry_rs_call("Bool::from", value), "Bool");
+    }
+    size_t count = value->kind == FERRY_RS_ARRAY ? value->count : value->kind == FERRY_RS_REPEAT;
+    for (size_t i = 0; type->kind == FERRY_CXX_TYPE_ARRAY && i < count; i++) {
+        value->parts[i] = ferry_port_stored(value->parts[i], type->target);
+    }
+    return value;
+}
+
+static ferry_rs *zero_record(ferry_port_function *function, const ferry_cxx_type *type)
+{
+    const char *name = ferry_port_type(function, type);
+    const ferry_cxx_decl *record = type->decl, *largest = NULL;
+    if (!has_part(type, lacks_default) && !function->locals->is_constant) {
+        ferry_rs *call = ferry_rs_call(ferry_rs_text("%s::default", name));
+        call->is_pure = true;
+        call->field_count = stored_count(record);
+        return call;
+    }
+    for (size_t i = 0; record->is_union && i < record->member_count; i++) {
+        const ferry_cxx_decl *field = record->members[i];
+        largest = !largest || field->type->size > largest->type->size ? field : largest;
+    }
+    ferry_rs *literal = ferry_rs_node(FERRY_RS_STRUCT, name);
+    literal->field_count = largest ? 0 : stored_count(record);
+    for (size_t i = 0; i < record->member_count; i++) {
+        const ferry_cxx_decl *field = record->members[i];
+        if (ferry_port_is_stored(field) && (!largest || field == largest)) {
+            ferry_rs *zero = ferry_port_stored(ferry_port_zero(function, field->type), field->type);
+            ferry_rs_add(literal, ferry_rs_node(FERRY_RS_MEMBER,
+                                                ferry_port_field_name(function, field), zero));
+        }
+    }
+    return literal;
+}
+
+ferry_rs *ferry_port_zero(ferry_port_function *function, const ferry_cxx_type *type)
+{
+    if (ferry_port_is_arithmetic(type)) {
+        ferry_cxx_value zero = {.kind = type->kind == FERRY_CXX_TYPE_FLOAT
+                                            ? FERRY_CXX_VALUE_FLOAT
+                                            : FERRY_CXX_VALUE_INTEGER};
+        return ferry_port_constant(function, &zero, type);
+    }
+    ferry_rs *zero;
+    if (type->kind == FERRY_CXX_TYPE_ARRAY) {
+        zero = ferry_rs_node(FERRY_RS_REPEAT, NULL, ferry_port_zero(function, type->target),
+                             ferry_rs_integer((int64_t)type->length, "usize"));
+    } else if (type->kind == FERRY_CXX_TYPE_RECORD) {
+        zero = zero_record(function, type);
+    } else {
+        zero = ferry_rs_call(type->target && type->target->is_const ? "core::ptr::null"
+                                                                    : "core::ptr::null_mut");
+        zero->is_pure = true;
+    }
+    return ferry_rs_typed(zero, ferry_port_type(function, type));
+}

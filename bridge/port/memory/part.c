@@ -1,0 +1,3 @@
+#include "port/lower/lower.h"
+
+const ferry_port_part ferry_port_memory_part = {0};

@@ -1,0 +1,343 @@
+/* Tries each kernel at rising levels of caution, and makes items of the results. */
+#include "port/translate.h"
+
+#include "port/lower/library.h"
+#include "port/lower/rules.h"
+#include "port/modules.h"
+
+#include <string.h>
+
+typedef struct {
+    ferry_port_kernel *kernel;
+    ferry_rs *function;    /* NULL for a stub */
+    const char *text;      /* of that, with no #[kernel] */
+    const char *options;   /* for #[kernel], each behind a comma */
+    const char *arguments; /* the generic ones, or NULL */
+    ferry_port_attempt attempt;
+} translation;
+
+const char *ferry_port_track_name(ferry_port_track track)
+{
+    static const char *const names[] = {"owned", "unordered", "unsafe", "raw", "stub"};
+    return names[track];
+}
+
+typedef struct {
+    ferry_cxx_tree *tree;
+    const ferry_cxx_decl *closure;
+} closure_rewrite;
+
+/* In a lambda that a kernel is given, a captured variable is a field: x becomes (*this).x. */
+static bool make_field(ferry_cxx_node *node, void *context)
+{
+    ferry_cxx_tree *tree = ((closure_rewrite *)context)->tree;
+    ferry_cxx_decl *field = node->capture;
+    if (field && node->kind == FERRY_CXX_NAME &&
+        field->parent == ((closure_rewrite *)context)->closure) {
+        const ferry_cxx_type *closure = field->parent->type;
+        ferry_cxx_node *object = ferry_cxx_node_new(tree, FERRY_CXX_UNARY, closure, 1);
+        object->op = FERRY_CXX_OP_DEREFERENCE;
+        object->is_lvalue = object->is_implicit = true;
+        object->children[0] =
+            ferry_cxx_node_new(tree, FERRY_CXX_THIS, ferry_cxx_type_pointer(tree, closure), 0);
+        object->place = object->children[0]->place = node->place;
+        node->kind = FERRY_CXX_MEMBER;
+        node->decl = field;
+        node->capture = NULL;
+        ferry_cxx_node_insert(tree, node, 0, object);
+    }
+    return true;
+}
+
+static void make_fields(ferry_cxx_tree *tree, const ferry_cxx_type *type)
+{
+    const ferry_cxx_decl *record = type->kind == FERRY_CXX_TYPE_RECORD ? type->decl : NULL;
+    for (size_t i = 0; record && i < record->member_count; i++) {
+        make_fields(tree, record->members[i]->type);
+    }
+    for (size_t i = 0; record && record->is_closure && i < tree->decl_count; i++) {
+        if (tree->decls[i]->parent == record && tree->decls[i]->body) {
+            ferry_cxx_walk(tree->decls[i]->body, make_field, &(closure_rewrite){tree, record});
+        }
+    }
+}
+
+static const char *options_of(const ferry_port_function *function)
+{
+    const ferry_cxx_decl *source = function->source;
+    ferry_text text = {0};
+    if (function->kernel->float_policy) {
+        ferry_text_printf(&text, ", float = \"%s\"", function->kernel->float_policy);
+    }
+    if (function->options) {
+        ferry_text_printf(&text, ", %s", function->options);
+    }
+    if (source->max_threads && source->min_blocks) {
+        ferry_text_printf(&text, ", launch_bounds = (%u, %u)", source->max_threads,
+                          source->min_blocks);
+    } else if (source->max_threads) {
+        ferry_text_printf(&text, ", launch_bounds = %u", source->max_threads);
+    }
+    return ferry_rs_keep(&text);
+}
+
+/* Lowers the kernel at its present level. */
+static bool attempt(ferry_port_function *context, translation *result, size_t generic_float)
+{
+    ferry_port_unit *unit = context->unit;
+    unit->attempt = (ferry_port_attempt){unit->item_count, .generic_float = generic_float};
+    context->kernel = result->kernel;
+    ferry_port_function *function = ferry_port_function_new(context, result->kernel->function);
+    if (function->body) {
+        ferry_port_lower(function, false);
+    } else {
+        ferry_port_refuse(function, NULL, "a kernel that no source defines");
+    }
+    result->function = unit->attempt.has_failed ? NULL : function->item;
+    if (result->function) {
+        result->arguments = ferry_port_generic_arguments(function, NULL);
+        result->options = options_of(function);
+        result->text = ferry_rs_print(function->item);
+    } else {
+        ferry_port_items_discard(unit, unit->attempt.first_item);
+    }
+    result->attempt = unit->attempt;
+    return result->function != NULL;
+}
+
+static void translate_kernel(ferry_port_function *context, translation *result,
+                             ferry_port_crate *crate)
+{
+    ferry_port_kernel *kernel = result->kernel;
+    ferry_port_note reason = {FERRY_PORT_NOTE_STUB, kernel->function->place,
+                              kernel->caution_reason ? kernel->caution_reason
+                                                     : "a translation that does not build"};
+    while (kernel->caution < FERRY_PORT_STUB && !attempt(context, result, 0)) {
+        reason = result->attempt.reason;
+        kernel->caution = result->attempt.next_level;
+        kernel->caution_reason = ferry_port_crate_keep(crate, reason.text);
+    }
+    ferry_port_attempt *found = &result->attempt;
+    if (!result->function) {
+        *found = (ferry_port_attempt){.track = FERRY_PORT_TRACK_STUB};
+        *FERRY_RS_APPEND(found->notes, found->note_count) = reason;
+    } else if (result->function->unsafe_reason) {
+        found->track = FERRY_PORT_TRACK_RAW;
+        reason.kind = FERRY_PORT_NOTE_UNSAFE;
+        *FERRY_RS_APPEND(found->notes, found->note_count) = reason;
+    }
+}
+
+/* The size of the float that is the template's only type, or 0. */
+static size_t float_argument(const ferry_cxx_decl *function)
+{
+    size_t size = 0, count = 0;
+    for (size_t i = 0; i < function->template_argument_count; i++) {
+        const ferry_cxx_template_argument *argument = &function->template_arguments[i];
+        if (!argument->value.kind) {
+            count++;
+            size = argument->type && argument->type->kind == FERRY_CXX_TYPE_FLOAT
+                       ? argument->type->size
+                       : 0;
+        }
+    }
+    return count == 1 ? size : 0;
+}
+
+static bool are_instances(const translation *a, const translation *b)
+{
+    const char *pattern = a->kernel->function->pattern;
+    return a == b || (pattern && ferry_same_text(pattern, b->kernel->function->pattern));
+}
+
+/* Whether the text does with T only what `Real` allows. */
+static bool suits_real(const char *text)
+{
+    static const char *const unfit[] = {"Atomic<T",    "T::MAX",  "T::MIN", "T::EPSILON",
+                                        "T::INFINITY", "T::NAN",  "Round",  "to_bits",
+                                        "fast::",      "printf!", "raw::"};
+    for (size_t i = 0; i < FERRY_COUNT_OF(unfit); i++) {
+        if (strstr(text, unfit[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Translates the instances of a template for float and double with T for that type. They can be one
+ * function if that gives one text, since no other float can then have been taken for T. */
+static bool translate_generically(ferry_port_function *context, translation *all, size_t first,
+                                  size_t count)
+{
+    size_t sizes = 0, first_item = context->unit->item_count;
+    bool fits = true;
+    for (size_t i = first; i < count; i++) {
+        if (are_instances(&all[first], &all[i])) {
+            sizes |= float_argument(all[i].kernel->function);
+            fits &= float_argument(all[i].kernel->function) &&
+                    all[i].kernel->caution == FERRY_PORT_INFERRED;
+        }
+    }
+    fits &= sizes == (4 | 8);
+    for (size_t i = first; fits && i < count; i++) {
+        fits = !are_instances(&all[first], &all[i]) ||
+               (attempt(context, &all[i], float_argument(all[i].kernel->function)) &&
+                strcmp(all[i].text, all[first].text) == 0 && suits_real(all[i].text));
+    }
+    for (size_t i = first_item; fits && i < context->unit->item_count; i++) {
+        fits = suits_real(context->unit->items[i]->text);
+    }
+    for (size_t i = first; !fits && i < count; i++) {
+        all[i].function = are_instances(&all[first], &all[i]) ? NULL : all[i].function;
+    }
+    if (!fits) {
+        ferry_port_items_discard(context->unit, first_item);
+    }
+    return fits;
+}
+
+/* A kernel that runs a lambda is named after the function that the lambda is in. */
+static const char *cpp_name(const ferry_cxx_decl *function)
+{
+    for (size_t i = 0; i < function->member_count; i++) {
+        const ferry_cxx_decl *record = function->members[i]->type->decl;
+        const char *end = record && record->is_closure && record->qualified
+                              ? strchr(record->qualified, '(')
+                              : NULL;
+        if (end && end > record->qualified) {
+            int length = (int)(end - record->qualified);
+            length -= length > 2 && end[-1] == ':' ? 2 : 0;
+            return ferry_rs_text("%.*s", length, record->qualified);
+        }
+    }
+    return ferry_port_instance_name(function, true);
+}
+
+static ferry_port_item *new_item(ferry_port_unit *unit, const translation *from, const char *cpp,
+                                 const char *purpose)
+{
+    const ferry_cxx_decl *function = from->kernel->function;
+    ferry_port_item model = {.kind = from->function ? FERRY_PORT_ITEM_KERNEL : FERRY_PORT_ITEM_STUB,
+                             .name = ferry_port_spell(cpp, FERRY_CASE_SNAKE),
+                             .place = function->place};
+    for (size_t i = 0; i < function->member_count; i++) {
+        const ferry_cxx_decl *record = function->members[i]->type->decl;
+        model.place = record && record->is_closure ? record->place : model.place;
+    }
+    return ferry_port_item_add(unit, ferry_rs_text("%s %p", purpose, (const void *)from), model,
+                               NULL);
+}
+
+static const char *replaces_option(const ferry_port_kernel *kernel)
+{
+    return !kernel->replaces || strcmp(kernel->replaces, kernel->name) == 0
+               ? ""
+               : ferry_rs_text(", replaces = %s", ferry_port_quote(kernel->replaces));
+}
+
+static const char *stub_text(const translation *stub)
+{
+    const ferry_port_note *why = &stub->attempt.notes[0];
+    const ferry_cxx_decl *function = stub->kernel->function;
+    const char *file = why->place.file ? why->place.file : "";
+    const char *head = ferry_rs_text(
+        "TODO: port `%s` by hand. Until then the C++ kernel runs.\n%s:%u: cannot translate %s.",
+        stub->kernel->replaces ? stub->kernel->replaces : function->name,
+        strrchr(file, '/') ? strrchr(file, '/') + 1 : file, why->place.line, why->text);
+    ferry_text text = {0};
+    ferry_rs_print_comment(
+        &text, function->text ? ferry_rs_text("%s\n\n%s", head, function->text) : head, false);
+    return ferry_rs_keep(&text);
+}
+
+static void define_kernel(ferry_port_item *item, const translation *from, const char *options)
+{
+    const char *attribute =
+        *options ? ferry_rs_text("#[kernel(%s)]", options + strlen(", ")) : "#[kernel]";
+    from->function->attributes = attribute;
+    ferry_port_item_define(item, ferry_rs_print(from->function));
+}
+
+/* Gives an item to the kernel `first`, and to the later instances that have the same text. */
+static void make_item(ferry_port_unit *unit, translation *all, size_t first, size_t count,
+                      ferry_port_item **items)
+{
+    translation *leader = &all[first];
+    const ferry_cxx_decl *function = leader->kernel->function;
+    if (!leader->function || !leader->arguments) {
+        items[first] = new_item(unit, leader, cpp_name(function), "kernel");
+        leader->kernel->name = items[first]->name;
+        if (leader->function) {
+            define_kernel(items[first], leader,
+                          ferry_rs_text("%s%s", replaces_option(leader->kernel), leader->options));
+        } else {
+            ferry_port_item_define(items[first], stub_text(leader));
+        }
+        return;
+    }
+    ferry_port_item *item = new_item(unit, leader, function->name, "kernel");
+    ferry_text options = {0};
+    for (size_t i = first; i < count; i++) {
+        if (all[i].function && are_instances(leader, &all[i]) &&
+            strcmp(all[i].text, leader->text) == 0) {
+            ferry_port_kernel *kernel = all[i].kernel;
+            items[i] = item;
+            kernel->name = new_item(unit, &all[i], cpp_name(kernel->function), "instance")->name;
+            ferry_text_printf(&options, ", instance(%s = <%s>%s%s)", kernel->name, all[i].arguments,
+                              replaces_option(kernel), all[i].options);
+        }
+    }
+    const char *list = ferry_rs_keep(&options);
+    define_kernel(item, leader, list);
+}
+
+static void publish(const translation *result, ferry_port_crate *crate)
+{
+    ferry_port_kernel *kernel = result->kernel;
+    kernel->name = ferry_port_crate_keep(crate, kernel->name);
+    kernel->track = result->attempt.track;
+    kernel->note_count = result->attempt.note_count;
+    kernel->notes = ferry_arena_alloc(&crate->arena, kernel->note_count + 1, sizeof *kernel->notes);
+    for (size_t i = 0; i < kernel->note_count; i++) {
+        kernel->notes[i] = result->attempt.notes[i];
+        kernel->notes[i].text = ferry_port_crate_keep(crate, kernel->notes[i].text);
+    }
+}
+
+void ferry_port_translate(ferry_cxx_tree *tree, ferry_port_kernel *kernels, size_t count,
+                          ferry_port_crate *crate)
+{
+    *crate = (ferry_port_crate){0};
+    ferry_port_unit unit = {0};
+    ferry_port_function context = {.tree = tree, .unit = &unit};
+    translation *all = ferry_rs_alloc(count + 1, sizeof *all);
+    ferry_port_item **items = ferry_rs_alloc(count + 1, sizeof *items);
+    for (size_t i = 0; i < count; i++) {
+        all[i].kernel = &kernels[i];
+        for (size_t k = 0; k < kernels[i].function->member_count; k++) {
+            make_fields(tree, kernels[i].function->members[k]->type);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!all[i].function && !translate_generically(&context, all, i, count)) {
+            translate_kernel(&context, &all[i], crate);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!items[i]) {
+            make_item(&unit, all, i, count, items);
+        }
+        publish(&all[i], crate);
+    }
+    ferry_port_write_modules(&unit, kernels, items, count, crate);
+    ferry_hashmap_free(&unit.by_key);
+    ferry_hashmap_free(&unit.by_name);
+    ferry_hashmap_free(&unit.field_names);
+    ferry_rs_release();
+}
+
+void ferry_port_crate_free(ferry_port_crate *crate)
+{
+    ferry_arena_free(&crate->arena);
+    *crate = (ferry_port_crate){0};
+}
