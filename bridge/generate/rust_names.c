@@ -13,7 +13,7 @@ static const char reserved[] =
     "self"
     " static struct super trait true try type typeof unsafe unsized use virtual where while yield"
     " rest Self Option Some None Result Ok Err Clone Copy Default Iterator Atomic Bool DeviceCopy"
-    " Field Layout Real Round Rounded Texture Tile ViewMut ";
+    " Field Layout Owned Owner Real Round Rounded Texture Tile Unordered ViewMut ";
 
 static const char *const renamed[][2] = {{"double", "f64"}, {"float", "f32"}, {"const", ""}};
 

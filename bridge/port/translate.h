@@ -10,6 +10,7 @@
 typedef enum {
     FERRY_PORT_INFERRED,  /* lengths and views from the index expressions */
     FERRY_PORT_UNORDERED, /* only #[len(rest)], and buffers that any thread may write */
+    FERRY_PORT_ALIASED,   /* all buffers are such, so that one may be passed twice */
     FERRY_PORT_RAW,       /* pointers, in an `unsafe fn` */
     FERRY_PORT_STUB       /* no translation */
 } ferry_port_caution;

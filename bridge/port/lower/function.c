@@ -281,7 +281,7 @@ void ferry_port_lower(ferry_port_function *function, bool is_operator)
         parameters(function, is_operator);
         body(function);
     }
-    for (size_t i = FERRY_PORT_PART_COUNT; i-- && !ferry_port_has_failed(function);) {
+    for (size_t i = FERRY_PORT_PART_COUNT; i--;) {
         if (ferry_port_parts[i]->end) {
             ferry_port_parts[i]->end(function);
         }

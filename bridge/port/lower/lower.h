@@ -71,7 +71,8 @@ typedef struct {
     bool (*place)(ferry_port_function *function, ferry_cxx_node *node, ferry_port_use use,
                   ferry_port_place *place);
 
-    /* After the body, and before tidying. Parameters and their attributes can still change. */
+    /* After the body, and before tidying. Parameters and their attributes can still change.
+     * After a failure it is called too, even if `begin` was not. */
     void (*end)(ferry_port_function *function);
 } ferry_port_part;
 

@@ -54,7 +54,7 @@ pub mod warp;
 pub use atomic::Atomic;
 pub use ferry_macros::{kernel, DeviceCopy};
 pub use field::{Around, Coordinates, Field};
-pub use layout::{Layout, Owner};
+pub use layout::{Layout, Owned, Owner};
 pub use math::Real;
 pub use rounding::{Round, Rounded};
 pub use texture::{Texel, Texture};
@@ -69,7 +69,7 @@ pub mod prelude {
     pub use crate::{block, cub, fast, grid, raw, scope, thread, warp};
     pub use crate::{kernel, member, printf, ptx, reinterpret, shared, unroll};
     pub use crate::{
-        Atomic, Bool, DeviceCopy, Field, Layout, Owner, Real, Round, Rounded, Texture, Tile,
+        Atomic, Bool, DeviceCopy, Field, Layout, Owned, Owner, Real, Round, Rounded, Texture, Tile,
         Unordered, ViewMut,
     };
 }

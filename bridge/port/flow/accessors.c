@@ -1,0 +1,154 @@
+/* Inlines accessors. A function that gives a reference or a pointer into a buffer has no safe Rust
+ * form that suits every view, but the subscript that it stands for has. */
+#include "port/flow/flow.h"
+#include "port/lower/lower.h"
+
+typedef struct {
+    ferry_cxx_tree *tree;
+    const ferry_cxx_decl **visited;
+    size_t visited_count;
+} inliner;
+
+typedef struct {
+    ferry_cxx_tree *tree;
+    const ferry_cxx_node *call;
+} expansion;
+
+static ferry_cxx_node *wrap(ferry_cxx_tree *tree, ferry_cxx_kind kind, const ferry_cxx_type *type,
+                            ferry_cxx_node *child)
+{
+    ferry_cxx_node *node = ferry_cxx_node_new(tree, kind, type, 1);
+    node->children[0] = child;
+    node->place = child->place;
+    node->is_lvalue = kind == FERRY_CXX_TEMPORARY;
+    return node;
+}
+
+/* The argument or the initialiser that a name in the accessor stands for. */
+static ferry_cxx_node *meaning(const expansion *in, const ferry_cxx_node *name)
+{
+    const ferry_cxx_decl *function = in->call->decl;
+    size_t first = function->role == FERRY_CXX_FUNCTION_METHOD;
+    for (size_t i = 0; name->kind == FERRY_CXX_NAME && i < function->member_count; i++) {
+        if (function->members[i] == name->decl) {
+            return in->call->children[first + i];
+        }
+    }
+    return NULL;
+}
+
+static ferry_cxx_node *local_value(const expansion *in, const ferry_cxx_node *name)
+{
+    const ferry_cxx_node *body = in->call->decl->body;
+    for (size_t i = 0; name->kind == FERRY_CXX_NAME && i < body->count; i++) {
+        const ferry_cxx_node *statement = body->children[i];
+        if (statement->kind == FERRY_CXX_DECLARE && statement->decl == name->decl) {
+            return statement->count ? statement->children[0] : NULL;
+        }
+    }
+    return NULL;
+}
+
+/* `node` is a copy, which this changes. */
+static ferry_cxx_node *substitute(const expansion *in, ferry_cxx_node *node)
+{
+    ferry_cxx_tree *tree = in->tree;
+    if (node->kind == FERRY_CXX_THIS) {
+        ferry_cxx_node *address = wrap(tree, FERRY_CXX_UNARY, node->type,
+                                       ferry_cxx_node_copy(tree, in->call->children[0]));
+        address->op = FERRY_CXX_OP_ADDRESS;
+        return address;
+    }
+    ferry_cxx_node *argument = meaning(in, node), *local = local_value(in, node);
+    if (argument || local) {
+        ferry_cxx_node *value = ferry_cxx_node_copy(tree, argument ? argument : local);
+        value = argument ? value : substitute(in, value);
+        if (ferry_port_is_cast(value, FERRY_CXX_CAST_LOAD)) {
+            return value->children[0];
+        }
+        return value->is_lvalue ? value : wrap(tree, FERRY_CXX_TEMPORARY, node->type, value);
+    }
+    node->place = in->call->place;
+    for (size_t i = 0; i < node->count; i++) {
+        node->children[i] = substitute(in, node->children[i]);
+    }
+    const ferry_cxx_node *inner = node->count ? node->children[0] : node;
+    bool undoes =
+        (ferry_port_is_cast(node, FERRY_CXX_CAST_LOAD) && inner->kind == FERRY_CXX_TEMPORARY) ||
+        (ferry_port_is_unary(node, FERRY_CXX_OP_DEREFERENCE) &&
+         ferry_port_is_unary(inner, FERRY_CXX_OP_ADDRESS));
+    return undoes ? inner->children[0] : node;
+}
+
+static bool is_plain_declaration(const ferry_cxx_node *statement)
+{
+    if (statement->kind != FERRY_CXX_DECLARE) {
+        return statement->kind == FERRY_CXX_EMPTY;
+    }
+    return statement->decl->space == FERRY_CXX_SPACE_EXTERN_SHARED ||
+           (statement->decl->space == FERRY_CXX_SPACE_LOCAL && statement->count &&
+            statement->children[0] && !ferry_port_has_effects(statement->children[0]));
+}
+
+/* What the function returns, if it does nothing else and its arguments can be repeated. */
+static ferry_cxx_node *result_of(const ferry_cxx_node *call)
+{
+    const ferry_cxx_decl *function = call->decl;
+    const ferry_cxx_node *body = function->body;
+    ferry_cxx_type_kind kind = function->type->kind;
+    if ((kind != FERRY_CXX_TYPE_POINTER && kind != FERRY_CXX_TYPE_REFERENCE) || !body->count ||
+        (function->parent && function->parent->is_closure)) {
+        return NULL;
+    }
+    const ferry_cxx_node *last = body->children[body->count - 1];
+    bool fits = last->kind == FERRY_CXX_RETURN && !ferry_port_has_effects(last->children[0]);
+    for (size_t i = 0; fits && i + 1 < body->count; i++) {
+        fits = is_plain_declaration(body->children[i]);
+    }
+    for (size_t i = 0; fits && i < call->count; i++) {
+        fits = !ferry_port_has_effects(call->children[i]);
+    }
+    /* `const T &max(const T &, const T &)` is a function of values. */
+    bool is_choice = fits && last->children[0]->kind == FERRY_CXX_CONDITIONAL && call->is_lvalue;
+    return fits && !is_choice ? last->children[0] : NULL;
+}
+
+static void inline_in(inliner *self, const ferry_cxx_decl *function);
+
+static bool visit(ferry_cxx_node *node, void *context)
+{
+    inliner *self = context;
+    for (size_t i = 0; i < node->count; i++) {
+        ferry_cxx_walk(node->children[i], visit, self);
+    }
+    bool is_call = node->kind == FERRY_CXX_CALL || node->kind == FERRY_CXX_CONSTRUCT;
+    if (!is_call || !node->decl || !node->decl->body) {
+        return false;
+    }
+    inline_in(self, node->decl);
+    ferry_cxx_node *result = node->kind == FERRY_CXX_CALL ? result_of(node) : NULL;
+    if (result) {
+        expansion in = {self->tree, node};
+        ferry_cxx_node inlined = *substitute(&in, ferry_cxx_node_copy(self->tree, result));
+        inlined.comments = node->comments;
+        *node = inlined;
+    }
+    return false;
+}
+
+static void inline_in(inliner *self, const ferry_cxx_decl *function)
+{
+    for (size_t i = 0; i < self->visited_count; i++) {
+        if (self->visited[i] == function) {
+            return;
+        }
+    }
+    *FERRY_RS_APPEND(self->visited, self->visited_count) = function;
+    ferry_cxx_walk(function->body, visit, self);
+}
+
+void ferry_flow_inline_accessors(ferry_cxx_tree *tree, ferry_cxx_decl *kernel)
+{
+    inliner self = {.tree = tree};
+    inline_in(&self, kernel);
+}

@@ -1,0 +1,57 @@
+/* CUDA's atomics, and its loads with a cache hint, which are plain loads here. */
+#include "port/memory/pointer.h"
+
+#include <string.h>
+
+static const char *const methods[][2] = {
+    {"atomicAdd", "fetch_add"}, {"atomicSub", "fetch_sub"},       {"atomicMin", "fetch_min"},
+    {"atomicMax", "fetch_max"}, {"atomicAnd", "fetch_and"},       {"atomicOr", "fetch_or"},
+    {"atomicXor", "fetch_xor"}, {"atomicInc", "fetch_inc"},       {"atomicDec", "fetch_dec"},
+    {"atomicExch", "swap"},     {"atomicCAS", "compare_exchange"}};
+
+static const char *method_of(const char *name)
+{
+    size_t length = strcspn(name, "_");
+    for (size_t i = 0; i < FERRY_COUNT_OF(methods); i++) {
+        if (strlen(methods[i][0]) == length && strncmp(name, methods[i][0], length) == 0) {
+            return methods[i][1];
+        }
+    }
+    return NULL;
+}
+
+/* An atomic of the block's scope is done in the device's, which includes it. */
+static ferry_rs *atomic(ferry_port_function *function, ferry_cxx_node *call)
+{
+    const char *name = call->decl->name, *method = method_of(name);
+    const ferry_cxx_type *element = call->children[0]->type->target;
+    if (!method || !ferry_port_is_arithmetic(element) || element->size < 4 || element->size > 8) {
+        return ferry_port_refuse(function, call, "`%s` of `%s`", name, element->spelling);
+    }
+    ferry_memory_pointer pointer = ferry_memory_lower(function, call->children[0]);
+    const char *scope = ferry_ends_with(name, "_system") ? "scope::System" : NULL;
+    ferry_rs *result = ferry_rs_method(ferry_memory_atomic(function, pointer, scope), method);
+    for (size_t i = 1; i < call->count; i++) {
+        ferry_rs_add(result, ferry_port_pure_value(function, call->children[i]));
+    }
+    if (call->count == 3) {
+        result =
+            ferry_rs_method(result, "unwrap_or_else", ferry_rs_name("core::convert::identity"));
+    }
+    result->has_effects = true;
+    return ferry_rs_typed(result, ferry_port_type(function, call->type));
+}
+
+ferry_rs *ferry_memory_intrinsic(ferry_port_function *function, ferry_cxx_node *call)
+{
+    if (ferry_flow_is_load(call)) {
+        ferry_cxx_node *element =
+            ferry_cxx_node_new(function->tree, FERRY_CXX_UNARY, call->type, 1);
+        element->op = FERRY_CXX_OP_DEREFERENCE;
+        element->is_lvalue = true;
+        element->place = call->place;
+        element->children[0] = call->children[0];
+        return ferry_port_value(function, element);
+    }
+    return ferry_flow_is_atomic(call) ? atomic(function, call) : NULL;
+}

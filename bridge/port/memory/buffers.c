@@ -1,0 +1,253 @@
+/* The roots that pointers start from: a kernel's buffers, the program's variables, and shared
+ * memory. All belong to the kernel, which hands them down to the helpers that name them. */
+#include "port/lower/rules.h"
+#include "port/memory/pointer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static ferry_memory_pointer start_of(ferry_flow_root *root, const char *name)
+{
+    const ferry_cxx_type *type = root->decl->type;
+    bool is_array = type->kind == FERRY_CXX_TYPE_ARRAY,
+         is_parameter = root->space == FERRY_FLOW_PARAMETER;
+    ferry_memory_access access = root->plan ? root->plan->access
+                                 : root->decl->space == FERRY_CXX_SPACE_CONSTANT
+                                     ? FERRY_MEMORY_READ
+                                     : FERRY_MEMORY_CELL;
+    return (ferry_memory_pointer){.access = access,
+                                  .element = is_parameter ? root->element
+                                             : is_array   ? type->target
+                                                          : type,
+                                  .base = access == FERRY_MEMORY_OWNED ? ferry_rs_name(name)
+                                                                       : ferry_memory_behind(name),
+                                  .steps = root->plan ? root->plan->owners.count : 0,
+                                  .group = root->group,
+                                  .is_single = !is_parameter && !is_array};
+}
+
+ferry_memory_pointer ferry_memory_buffer(ferry_port_function *function, ferry_flow_root *root,
+                                         const char *name)
+{
+    ferry_memory_state *state = function->memory;
+    ferry_memory_pointer pointer = start_of(root, name), declared = pointer;
+    declared.access = pointer.access == FERRY_MEMORY_OWNED ? FERRY_MEMORY_MUTABLE : pointer.access;
+    ferry_rs *parameter =
+        ferry_rs_parameter(NULL, name, ferry_memory_borrowed_type(function, declared));
+    parameter->comment =
+        root->path && !root->path->outer ? ferry_port_documentation(root->decl) : NULL;
+    ferry_port_pass(function, parameter, NULL);
+    *FERRY_RS_APPEND(state->buffers, state->buffer_count) =
+        (struct ferry_memory_buffer){root, parameter};
+    if (pointer.access == FERRY_MEMORY_CELL) {
+        ferry_port_limit_track(function, FERRY_PORT_TRACK_UNORDERED);
+    }
+    return ferry_memory_bind(function, root, pointer)->pointer;
+}
+
+/* The array's type, with the lengths as its declaration names them. */
+static const char *shared_type(ferry_port_function *function, const ferry_cxx_decl *variable,
+                               const ferry_cxx_type *type, size_t depth)
+{
+    if (type->kind != FERRY_CXX_TYPE_ARRAY || depth >= variable->length_count ||
+        !variable->lengths[depth]) {
+        return ferry_port_declared_type(function, type, true);
+    }
+    ferry_cxx_node *length = variable->lengths[depth];
+    const ferry_cxx_node *named = length;
+    while (named->kind == FERRY_CXX_CAST) {
+        named = named->children[0];
+    }
+    bool is_constant =
+        (named->expansion && !named->count) ||
+        (named->kind == FERRY_CXX_NAME && named->decl->space == FERRY_CXX_SPACE_GLOBAL);
+    return ferry_rs_text("[%s; %s]", shared_type(function, variable, type->target, depth + 1),
+                         is_constant && !named->template_parameter && !function->locals->is_generic
+                             ? ferry_rs_print(ferry_port_index(function, length))
+                             : ferry_rs_text("%zu", type->length));
+}
+
+static ferry_memory_pointer allocate(ferry_port_function *function, ferry_flow_root *root,
+                                     const char *name, ferry_rs *block)
+{
+    const ferry_cxx_decl *variable = root->decl;
+    ferry_memory_pointer pointer = start_of(root, name);
+    ferry_rs *memory;
+    if (variable->space == FERRY_CXX_SPACE_SHARED) {
+        memory = ferry_rs_call("shared!",
+                               ferry_rs_form(shared_type(function, variable, variable->type, 0)));
+    } else {
+        memory =
+            ferry_rs_call(ferry_rs_text("block::dynamic_shared::<%s>",
+                                        ferry_port_declared_type(function, pointer.element, true)));
+        memory = pointer.is_single
+                     ? ferry_rs_unary("&", ferry_rs_index(memory, ferry_rs_integer(0, "usize")))
+                     : memory;
+    }
+    memory->is_pure = true;
+    ferry_rs_add(block, ferry_rs_let(name, NULL, memory));
+    return ferry_memory_bind(function, root, pointer)->pointer;
+}
+
+void ferry_memory_share(ferry_port_function *function, const ferry_cxx_decl *variable)
+{
+    const ferry_memory_state *state = function->memory;
+    ferry_flow_root *root = ferry_flow_global(state->flow, variable);
+    /* A helper's is one allocation for all its calls, so the kernel makes it when it is used. */
+    bool is_own = !function->caller && !function->locals->inlined_body &&
+                  variable->space == FERRY_CXX_SPACE_SHARED;
+    bool is_outermost = function->block == function->item->parts[0] && !function->caller;
+    if ((is_own || is_outermost) && !ferry_memory_binding_of(function, root)) {
+        allocate(function, root, ferry_port_declare(function, variable), function->block);
+    }
+}
+
+ferry_memory_pointer ferry_memory_root(ferry_port_function *function, ferry_flow_root *root,
+                                       const char *hint)
+{
+    const ferry_memory_binding *binding = ferry_memory_binding_of(function, root);
+    if (binding) {
+        return binding->pointer;
+    }
+    const char *name = ferry_port_fresh_everywhere(function, hint);
+    if (!function->caller) {
+        const ferry_memory_state *state = function->memory;
+        return root->space == FERRY_FLOW_SHARED ? allocate(function, root, name, state->prologue)
+                                                : ferry_memory_buffer(function, root, name);
+    }
+    ferry_memory_pointer pointer = ferry_memory_root(function->caller, root, hint);
+    ferry_port_pass(function,
+                    ferry_rs_parameter(NULL, name, ferry_memory_borrowed_type(function, pointer)),
+                    ferry_memory_borrow(pointer));
+    pointer.base = ferry_memory_behind(name);
+    return ferry_memory_bind(function, root, pointer)->pointer;
+}
+
+static ferry_rs *path_value(ferry_port_function *function, const ferry_parameter_path *path)
+{
+    ferry_rs *value = path->outer ? ferry_rs_field(path_value(function, path->outer),
+                                                   ferry_port_field_name(function, path->decl))
+                                  : ferry_rs_name(ferry_port_name_of(function, path->decl));
+    return ferry_rs_typed(value, ferry_port_type(function, path->decl->type));
+}
+
+/* A polynomial of parameters. With `casts` it is an i32; a length needs none. */
+static ferry_rs *formula(ferry_port_function *function, const ferry_poly *poly, bool casts);
+
+static ferry_rs *term_formula(ferry_port_function *function, const ferry_poly_term *term,
+                              int64_t coefficient, bool casts)
+{
+    ferry_rs *product =
+        coefficient != 1 || !term->degree ? ferry_rs_integer(coefficient, "i32") : NULL;
+    for (size_t i = 0; i < term->degree; i++) {
+        const ferry_atom *atom = term->factors[i];
+        ferry_rs *factor = atom->path
+                               ? path_value(function, atom->path)
+                               : ferry_rs_binary(formula(function, atom->dividend, casts), "/",
+                                                 formula(function, atom->divisor, casts));
+        factor = casts ? ferry_rs_cast(factor, "i32") : factor;
+        product = product ? ferry_rs_binary(product, "*", factor) : factor;
+    }
+    return product;
+}
+
+static ferry_rs *formula(ferry_port_function *function, const ferry_poly *poly, bool casts)
+{
+    ferry_rs *sum = NULL;
+    for (size_t i = 0; i < poly->count; i++) {
+        int64_t coefficient = poly->terms[i].coefficient;
+        bool subtracts = sum && coefficient < 0;
+        ferry_rs *term =
+            term_formula(function, &poly->terms[i], subtracts ? -coefficient : coefficient, casts);
+        sum = sum ? ferry_rs_binary(sum, subtracts ? "-" : "+", term) : term;
+    }
+    return sum ? sum : ferry_rs_integer(0, "i32");
+}
+
+static const char *printed(ferry_port_function *function, const ferry_poly *poly, bool casts)
+{
+    return ferry_rs_print(formula(function, poly, casts));
+}
+
+static void add_step(ferry_port_function *function, const ferry_memory_step *step, ferry_text *text)
+{
+    const ferry_atom *owner = step->owner;
+    if (owner) {
+        const char *kind = owner->kind == FERRY_ATOM_THREAD  ? "Thread"
+                           : owner->kind == FERRY_ATOM_BLOCK ? "Block"
+                                                             : "";
+        ferry_text_printf(text, "Owner::%s%c", kind, "XYZ"[owner->axis]);
+    } else {
+        ferry_text_add(text, "Owner::Any");
+    }
+    if (step->is_next) {
+        ferry_text_add(text, ".next()");
+    } else {
+        ferry_text_printf(text, ".step(%s)", printed(function, step->size, true));
+    }
+    if (owner && !ferry_poly_is(step->weight, 1)) {
+        ferry_text_printf(text, ".weight(%s)", printed(function, step->weight, true));
+    }
+    ferry_text_add(text, step->is_cyclic ? ".cyclic()" : "");
+}
+
+static const char *view_of(ferry_port_function *function, const ferry_memory_owners *owners,
+                           const char *name)
+{
+    ferry_text text = {0};
+    ferry_text_printf(&text, "#[view(%s.owned(%s, [", name, printed(function, owners->first, true));
+    for (size_t i = 0; i < owners->count; i++) {
+        ferry_text_add(&text, i ? ", " : "");
+        add_step(function, &owners->steps[i], &text);
+    }
+    ferry_text_add(&text, "]))]");
+    return ferry_rs_keep(&text);
+}
+
+static const char *length_of(ferry_port_function *function, const ferry_flow_root *root)
+{
+    if (!ferry_flow_group_of(root->group)->uses) {
+        return "#[len(0)]";
+    }
+    const ferry_poly *length = ferry_poly_constant(1);
+    for (size_t i = 0; i < root->plan->rank; i++) {
+        length = ferry_poly_multiply(length, root->plan->extents[i]);
+    }
+    const char *text = root->plan->rank && length ? printed(function, length, false) : NULL;
+    return ferry_rs_text(ferry_same_text(text, "rest") ? "#[len((%s))]" : "#[len(%s)]",
+                         text ? text : "rest");
+}
+
+static const char *variable_of(ferry_port_function *function, const ferry_cxx_decl *variable,
+                               const char *name)
+{
+    static const char unnamed[] = "(anonymous namespace)::";
+    const char *cpp = variable->qualified;
+    if (cpp && ferry_starts_with(cpp, unnamed)) {
+        cpp += strlen(unnamed);
+    }
+    if (!cpp || strpbrk(cpp, "(<")) {
+        ferry_port_refuse(function, NULL, "the static variable `%s`", variable->name);
+        return NULL;
+    }
+    return strcmp(cpp, name) == 0 ? "#[variable]" : ferry_rs_text("#[variable(\"%s\")]", cpp);
+}
+
+void ferry_memory_describe_buffers(ferry_port_function *function)
+{
+    const ferry_memory_state *state = function->memory;
+    for (size_t i = 0; i < state->buffer_count; i++) {
+        const ferry_flow_root *root = state->buffers[i].root;
+        ferry_rs *parameter = state->buffers[i].parameter;
+        const char *lines = root->path ? length_of(function, root)
+                                       : variable_of(function, root->decl, parameter->text);
+        if (root->path && root->path->outer) {
+            lines = ferry_rs_text("#[from(%s)]\n%s",
+                                  ferry_rs_print(path_value(function, root->path)), lines);
+        }
+        if (root->plan && root->plan->access == FERRY_MEMORY_OWNED) {
+            lines = ferry_rs_join(lines, view_of(function, &root->plan->owners, parameter->text));
+        }
+        parameter->attributes = lines;
+    }
+}

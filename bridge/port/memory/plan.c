@@ -1,0 +1,171 @@
+#include "port/memory/plan.h"
+
+#include "port/rust/syntax.h"
+
+static const unsigned CHANGED = FERRY_FLOW_WRITTEN | FERRY_FLOW_ATOMIC;
+
+static const char *why_raw(const ferry_flow_group *group)
+{
+    bool has_local = group->spaces & FERRY_FLOW_LOCAL;
+    unsigned buffers = FERRY_FLOW_PARAMETER | FERRY_FLOW_VARIABLE;
+    if (group->root && group->root->element && group->root->element->kind == FERRY_CXX_TYPE_VOID) {
+        return "a buffer's type is not known";
+    }
+    if (group->is_in_field && (group->root_count != 1 || !(group->spaces & buffers))) {
+        return "a struct holds a pointer that may be to more than one buffer, or to none";
+    }
+    if (has_local && group->spaces != FERRY_FLOW_LOCAL &&
+        (group->uses & CHANGED || group->spaces & FERRY_FLOW_SHARED)) {
+        return "a pointer is to a local at one time, and to a buffer at another";
+    }
+    if (has_local && group->uses & FERRY_FLOW_ATOMIC) {
+        return "an atomic changes a local";
+    }
+    if (has_local && group->uses & FERRY_FLOW_WRITTEN && group->is_aliased) {
+        return "two pointers to one local are in use at once";
+    }
+    return NULL;
+}
+
+static const ferry_cxx_type *element_of(const ferry_flow_root *root)
+{
+    const ferry_cxx_type *type = root->decl->type;
+    if (root->space == FERRY_FLOW_PARAMETER) {
+        return root->element;
+    }
+    return type->kind == FERRY_CXX_TYPE_ARRAY ? type->target : type;
+}
+
+/* As ferry_memory_access_of, with owned buffers as cells. */
+static ferry_memory_access safe_access(const ferry_flow_group *group, ferry_port_caution caution)
+{
+    if (group->spaces & FERRY_FLOW_SHARED) {
+        return FERRY_MEMORY_CELL;
+    }
+    if (group->spaces & FERRY_FLOW_LOCAL || !group->spaces) {
+        return group->spaces == FERRY_FLOW_LOCAL || group->uses & CHANGED ? FERRY_MEMORY_MUTABLE
+                                                                          : FERRY_MEMORY_READ;
+    }
+    bool may_overlap = caution >= FERRY_PORT_ALIASED && group->spaces & FERRY_FLOW_PARAMETER;
+    if (may_overlap || group->uses & (FERRY_FLOW_WRITTEN | FERRY_FLOW_VOLATILE)) {
+        return FERRY_MEMORY_CELL;
+    }
+    if (group->uses & FERRY_FLOW_ATOMIC) {
+        const ferry_cxx_type *element = element_of(group->root);
+        bool is_number =
+            element->kind == FERRY_CXX_TYPE_INTEGER || element->kind == FERRY_CXX_TYPE_FLOAT;
+        return is_number && !(group->uses & FERRY_FLOW_CAST) ? FERRY_MEMORY_ATOMIC
+                                                             : FERRY_MEMORY_CELL;
+    }
+    return FERRY_MEMORY_READ;
+}
+
+ferry_memory_access ferry_memory_access_of(const ferry_flow_group *group,
+                                           const ferry_port_kernel *kernel)
+{
+    if (!group || kernel->caution >= FERRY_PORT_RAW || group->raw_reason || why_raw(group)) {
+        return FERRY_MEMORY_RAW;
+    }
+    const ferry_memory_plan *plan = group->root ? group->root->plan : NULL;
+    return plan && plan->access == FERRY_MEMORY_OWNED ? FERRY_MEMORY_OWNED
+                                                      : safe_access(group, kernel->caution);
+}
+
+/* The box of threads that an access is made by, if each has the element at its own place in that
+ * box and nothing else holds one back. */
+static size_t find_box(ferry_flow *flow, const ferry_flow_access *access,
+                       const ferry_poly **extents)
+{
+    const ferry_poly *rest = ferry_flow_normalise(flow, access->index),
+                     *step = ferry_poly_constant(1);
+    size_t rank = 0, guards = 0;
+    for (; rank < 3 && rest && rest->count; rank++) {
+        const ferry_atom *atom = ferry_flow_launch_atom(flow, FERRY_ATOM_GLOBAL, (unsigned)rank);
+        const ferry_atom *found = ferry_poly_find(rest, FERRY_ATOM_GLOBAL);
+        atom = !rank && found && found->is_cyclic ? found : atom;
+        extents[rank] = ferry_poly_offset(ferry_memory_greatest(flow, access->guards, atom), 1);
+        if (!ferry_poly_has_only(extents[rank], FERRY_ATOM_PARAMETER) ||
+            extents[rank]->count != 1 || !ferry_poly_is_natural(extents[rank]) ||
+            !extents[rank]->terms[0].degree) {
+            return 0;
+        }
+        rest = ferry_poly_subtract(rest, ferry_poly_multiply(step, ferry_poly_atom(atom)));
+        step = ferry_poly_multiply(step, extents[rank]);
+    }
+    for (const ferry_flow_guard *guard = access->guards; guard; guard = guard->outer) {
+        guards++;
+    }
+    return ferry_poly_is(rest, 0) && guards == rank ? rank : 0;
+}
+
+/* A length is claimed only if the kernel is sure to reach the last element, and none beyond. */
+static void find_extents(ferry_flow *flow, ferry_memory_plan *plan)
+{
+    const ferry_flow_access *sure = NULL;
+    for (size_t i = 0; !plan->rank && i < plan->access_count; i++) {
+        sure = plan->accesses[i];
+        plan->rank = find_box(flow, sure, plan->extents);
+    }
+    for (size_t i = 0; plan->rank && i < plan->access_count; i++) {
+        const ferry_flow_guard *guard = plan->accesses[i]->guards;
+        while (guard && guard != sure->guards) {
+            guard = guard->outer;
+        }
+        plan->rank =
+            guard && ferry_poly_equal(plan->accesses[i]->index, sure->index) ? plan->rank : 0;
+    }
+}
+
+static bool may_be_owned(const ferry_flow_root *root, const ferry_flow_group *group)
+{
+    unsigned forbidden =
+        FERRY_FLOW_ATOMIC | FERRY_FLOW_VOLATILE | FERRY_FLOW_CAST | FERRY_FLOW_TESTED;
+    bool has_elements =
+        root->space == FERRY_FLOW_PARAMETER ||
+        (root->space == FERRY_FLOW_VARIABLE && root->decl->type->kind == FERRY_CXX_TYPE_ARRAY);
+    return has_elements && group->root_count == 1 && !group->is_aliased &&
+           group->uses & FERRY_FLOW_WRITTEN && !(group->uses & forbidden);
+}
+
+static void plan_root(ferry_flow *flow, const ferry_port_kernel *kernel, ferry_flow_root *root)
+{
+    const ferry_flow_group *group = ferry_flow_group_of(root->group);
+    ferry_memory_plan *plan = root->plan = ferry_rs_alloc(1, sizeof *plan);
+    for (size_t i = 0; i < flow->access_count; i++) {
+        if (ferry_flow_group_of(flow->accesses[i].group) == group) {
+            *FERRY_RS_APPEND(plan->accesses, plan->access_count) = &flow->accesses[i];
+        }
+    }
+    plan->access = ferry_memory_access_of(group, kernel);
+    if (plan->access == FERRY_MEMORY_RAW && root->space != FERRY_FLOW_PARAMETER) {
+        /* A variable keeps a safe form, from which pointers are taken. */
+        bool is_read =
+            root->decl->space == FERRY_CXX_SPACE_CONSTANT ||
+            (root->space == FERRY_FLOW_VARIABLE && !group->raw_reason && !(group->uses & CHANGED));
+        plan->access = is_read ? FERRY_MEMORY_READ : FERRY_MEMORY_CELL;
+    } else if (plan->access != FERRY_MEMORY_RAW && kernel->caution == FERRY_PORT_INFERRED) {
+        if (may_be_owned(root, group) && ferry_memory_find_owners(flow, kernel, plan)) {
+            plan->access = FERRY_MEMORY_OWNED;
+        }
+        if (root->space == FERRY_FLOW_PARAMETER && group->root_count == 1 &&
+            !(group->uses & (FERRY_FLOW_TESTED | FERRY_FLOW_CAST))) {
+            find_extents(flow, plan);
+        }
+    }
+}
+
+const char *ferry_memory_raw_reason(const ferry_flow_group *group, const ferry_port_kernel *kernel)
+{
+    if (kernel->caution >= FERRY_PORT_RAW && kernel->caution_reason) {
+        return kernel->caution_reason;
+    }
+    const char *reason = !group ? NULL : group->raw_reason ? group->raw_reason : why_raw(group);
+    return reason ? reason : "its pointers are not checked";
+}
+
+void ferry_memory_plan_all(ferry_flow *flow, const ferry_port_kernel *kernel)
+{
+    for (size_t i = 0; i < flow->root_count; i++) {
+        plan_root(flow, kernel, flow->roots[i]);
+    }
+}
