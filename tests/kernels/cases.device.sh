@@ -64,7 +64,7 @@ test_tiles_reductions_and_scans() {
 }
 
 test_unordered_memory_barriers_and_owners() {
-    expect_same unordered 8
+    expect_same unordered 9
     expect_tracks safe
 }
 

@@ -103,6 +103,26 @@ __global__ void unfolded(int *u, int *v, int width, int height, int pitch)
     }
 }
 
+// Adds each thread's number to the elements that it owns. This is the definition, by division, of
+// the port's three views. With any steps at all, an element has one owner at most.
+__global__ void claims(int *exact, int *weighted, int *cyclic, int first, int fine, int coarse,
+                       int weight)
+{
+    const int number = 1 + INDEX(x) + 100 * INDEX(y);
+    for (int element = max(first, 0); element < 200 && fine > 0 && coarse > 0; element++) {
+        const int high = (element - first) / coarse, low = (element - first) % coarse / fine;
+        if (low == INDEX(x) && high == INDEX(y)) {
+            exact[element] += number;
+        }
+        if (low + weight * high == INDEX(x) && INDEX(y) == 0) {
+            weighted[element] += number;
+        }
+        if (low % blockDim.y == threadIdx.y && high == blockIdx.x && !threadIdx.x && !blockIdx.y) {
+            cyclic[element] += number;
+        }
+    }
+}
+
 inline void run_unordered()
 {
     Particle *particles = filled<Particle>(50, [](int i) { return Particle{0, {1.0 * i, 2}, {}}; });
@@ -120,4 +140,11 @@ inline void run_unordered()
     CASE(along_y, 3, dim3(1, 32), whole<double>(250), 250);
     CASE(row_a_block, 5, 32, whole<int>(350), 70, 5);
     CASE(unfolded, 2, 32, whole<int>(100), whole<int>(105), 7, 5, 10);
+    srand(1);
+    for (int trial = 0; trial < 30; trial++) {
+        const dim3 grid(1 + rand() % 3, 1 + rand() % 2), block(1 + rand() % 5, 1 + rand() % 3);
+        const int first = rand() % 40 - 20, fine = rand() % 6 - 1, coarse = rand() % 30 - 2;
+        CASE(claims, grid, block, whole<int>(200), whole<int>(200), whole<int>(200), first, fine,
+             coarse, rand() % 9 - 2);
+    }
 }

@@ -155,3 +155,28 @@ pub fn unfolded(
         }
     }
 }
+
+#[kernel]
+pub fn claims(
+    #[len(200)]
+    #[view(exact.owned(first, [Owner::X.step(fine), Owner::Y.step(coarse)]))]
+    exact: &mut [i32],
+    #[len(200)]
+    #[view(weighted.owned(first, [Owner::X.step(fine), Owner::X.step(coarse).weight(weight)]))]
+    weighted: &mut [i32],
+    #[len(200)]
+    #[view(cyclic.owned(first, [Owner::ThreadY.step(fine).cyclic(), Owner::BlockX.step(coarse)]))]
+    cyclic: &mut [i32],
+    first: i32,
+    fine: i32,
+    coarse: i32,
+    weight: i32,
+) {
+    let [x, y] = thread::index_2d().get();
+    for element in -1..=200 {
+        let own = [exact.get_mut(element), weighted.get_mut(element), cyclic.get_mut(element)];
+        for own in own.into_iter().flatten() {
+            *own += 1 + x + 100 * y;
+        }
+    }
+}
