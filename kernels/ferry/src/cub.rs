@@ -24,6 +24,7 @@ pub fn warp_reduce<T: Scalar>(value: T, combine: impl Fn(T, T) -> T) -> T {
 #[inline(always)]
 pub fn block_reduce<T: Scalar>(threads: i32, value: T, combine: impl Fn(T, T) -> T) -> T {
     let (rank, totals) = (block::thread().rank(), shared!([T; 32]));
+    let threads = threads.max(1);
     let mut total = fold(value, warp::SIZE.min(threads - (rank & -warp::SIZE)), &combine);
     if warp::lane() == 0 {
         totals[(rank / warp::SIZE) as usize].set(total);

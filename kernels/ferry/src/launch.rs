@@ -209,10 +209,19 @@ pub fn needs_gpu() -> ! {
     panic!("this works only in a kernel that ferry build has compiled")
 }
 
-/// The shared memory of one `shared!` in the source. `Site` is a type that only it has.
+/// The shared memory of one `shared!` in the source. `Site` is a type that only it has. What has
+/// room for a vector is aligned for one, so that it can be cast.
 #[inline(never)]
 pub fn shared<T, Site>(_: Site) -> *mut T {
-    crate::device::shared(const { size_of::<T>() }, const { align_of::<T>() }).cast()
+    let align = const {
+        let widest = if size_of::<T>() < 16 { size_of::<T>().next_power_of_two() } else { 16 };
+        if widest > align_of::<T>() {
+            widest
+        } else {
+            align_of::<T>()
+        }
+    };
+    crate::device::shared(const { size_of::<T>() }, align).cast()
 }
 
 /// The same for the safe `shared!`.

@@ -31,6 +31,7 @@ pub mod cub;
 pub mod fast;
 mod field;
 pub mod grid;
+pub mod half;
 #[allow(missing_docs)]
 mod launch;
 pub mod layout;
@@ -65,6 +66,7 @@ pub use view::{InPlace, ViewMut};
 
 /// All that most kernels need.
 pub mod prelude {
+    pub use crate::half::*;
     pub use crate::vector::*;
     pub use crate::{block, cub, fast, grid, raw, scope, thread, warp};
     pub use crate::{kernel, member, printf, ptx, reinterpret, shared, unroll};
