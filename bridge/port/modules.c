@@ -33,8 +33,8 @@ static const char crate_head[] =
     ")]\n\n";
 
 /* What the prelude has, by how it is used: as a type, before `::`, and before `!`. */
-static const char prelude_types[] =
-    "kernel Atomic Bool DeviceCopy Field Layout Real Round Texture Tile Unordered ViewMut";
+static const char prelude_types[] = "kernel Atomic BFloat16 BFloat162 Bool Half Half2 DeviceCopy "
+                                    "Field Layout Real Round Texture Tile Unordered ViewMut";
 static const char prelude_modules[] = "block fast grid raw scope thread warp";
 static const char prelude_macros[] = "printf ptx shared unroll";
 

@@ -1,6 +1,7 @@
 /* Tries each kernel at rising levels of caution, and makes items of the results. */
 #include "port/translate.h"
 
+#include "port/half/half.h"
 #include "port/lower/library.h"
 #include "port/lower/rules.h"
 #include "port/modules.h"
@@ -308,6 +309,7 @@ void ferry_port_translate(ferry_cxx_tree *tree, ferry_port_kernel *kernels, size
                           ferry_port_crate *crate)
 {
     *crate = (ferry_port_crate){0};
+    ferry_port_half_rewrite(tree);
     ferry_port_unit unit = {0};
     ferry_port_function context = {.tree = tree, .unit = &unit};
     translation *all = ferry_rs_alloc(count + 1, sizeof *all);

@@ -1,6 +1,7 @@
 /* The tables of CUDA's maths functions and intrinsics. */
 #include "port/lower/library.h"
 
+#include "port/half/half.h"
 #include "port/lower/rules.h"
 
 #include <string.h>
@@ -168,7 +169,7 @@ bool ferry_port_library_is_pure(const ferry_cxx_decl *function)
     return *name &&
            (is_listed(name, same_name, true) || form_of(name) || rounded_form_of(name, &rounding) ||
             ferry_rs_is_among(name, declared) || ferry_rs_is_among(name, extremes) ||
-            makes_vector(function) ||
+            makes_vector(function) || ferry_port_half_is_operation(function) ||
             ferry_rs_is_among(
                 name, "abs fmod fmodf fdividef move forward __ldg lowest epsilon infinity"));
 }
@@ -399,6 +400,9 @@ static ferry_rs *limit(ferry_port_function *function, const ferry_cxx_node *call
 
 ferry_rs *ferry_port_library_call(ferry_port_function *function, ferry_cxx_node *call)
 {
+    if (ferry_port_half_is_operation(call->decl)) {
+        return ferry_port_half_lower(function, call);
+    }
     const char *name = library_name(call->decl);
     bool takes_numbers = call->count > 0;
     for (size_t i = 0; i < call->count; i++) {

@@ -1,4 +1,5 @@
 /* Rust's types for C++'s. A struct has the same layout, or the kernel is refused. */
+#include "port/half/half.h"
 #include "port/lower/rules.h"
 
 #include <string.h>
@@ -13,6 +14,9 @@ static const char *const vectors[][2] = {
 
 static const char *vector_name(const ferry_cxx_decl *record)
 {
+    if (ferry_port_half_name(record)) {
+        return ferry_port_half_name(record);
+    }
     const char *name = ferry_same_text(record->name, "dim3") ? "uint3" : record->name;
     size_t length = record->is_system && name ? strcspn(name, "234") : 0;
     bool is_sized = length && name[length] && ferry_rs_is_among(name + length, "2 3 4 4_16a");

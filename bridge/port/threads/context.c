@@ -92,8 +92,9 @@ const ferry_cxx_decl *ferry_threads_target(const ferry_cxx_node *statement)
 bool ferry_threads_may_use(const ferry_cxx_node *node, const ferry_cxx_decl *variable, bool calls)
 {
     bool uses =
-        node && ((node->kind == FERRY_CXX_NAME && node->decl == variable) ||
-                 (calls && node->kind == FERRY_CXX_CALL && (!node->decl || !node->decl->is_system)));
+        node &&
+        ((node->kind == FERRY_CXX_NAME && node->decl == variable) ||
+         (calls && node->kind == FERRY_CXX_CALL && (!node->decl || !node->decl->is_system)));
     for (size_t i = 0; node && !uses && i < node->count; i++) {
         uses = ferry_threads_may_use(node->children[i], variable, calls);
     }

@@ -106,24 +106,27 @@ ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *
         !(ferry_starts_with(record->name, "Block") || ferry_starts_with(record->name, "Warp"))) {
         return NULL;
     }
-    bool adds = strcmp(name, "Sum") == 0 && call->count == 2;
+    bool adds = strcmp(name, "Sum") == 0, is_block = is_named(record, "cub::", "BlockReduce");
+    size_t operands = adds ? 2 : 3; /* a block's may be followed by how many threads take part */
     const char *rust = NULL;
-    if (is_named(record, "cub::", "BlockReduce") &&
-        template_integer(record, ALGORITHM) == BY_WARP_REDUCTIONS) {
+    if (is_block && template_integer(record, ALGORITHM) == BY_WARP_REDUCTIONS) {
         rust = "cub::block_reduce";
     } else if (is_named(record, "cub::", "WarpReduce") &&
                template_integer(record, THREADS) == FERRY_THREADS_WARP) {
         rust = "cub::warp_reduce";
     }
-    if (!rust || !(adds || (strcmp(name, "Reduce") == 0 && call->count == 3))) {
+    if (!rust || !ferry_rs_is_among(name, "Sum Reduce") || call->count > operands + is_block) {
         return ferry_port_refuse(function, call, "this use of %s", call->decl->qualified);
     }
     ferry_rs *reduced = ferry_threads_reduce(function, NULL, rust, call->children[1],
                                              adds ? NULL : call->children[2]);
-    if (is_named(record, "cub::", "BlockReduce") && !ferry_port_has_failed(function)) {
+    if (is_block && !ferry_port_has_failed(function)) {
         int64_t threads = template_integer(record, THREADS) * template_integer(record, THREADS_Y) *
                           template_integer(record, THREADS_Z);
-        ferry_rs_insert(reduced, 0, ferry_rs_integer(threads, "i32"));
+        ferry_rs_insert(reduced, 0,
+                        call->count > operands
+                            ? ferry_port_value(function, call->children[operands])
+                            : ferry_rs_integer(threads, "i32"));
     }
     return reduced;
 }

@@ -1,0 +1,194 @@
+// Kernels whose threads work together, as people write them. Each is launched once.
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+#include <cub/block/block_reduce.cuh>
+
+namespace cg = cooperative_groups;
+
+extern __shared__ double workspace[];
+
+// The last block has threads that return before the barriers.
+__global__ void reverse_blocks(double *out, const double *x, int *counts, int n)
+{
+    double *values = workspace;
+    int *ranks = (int *)(values + blockDim.x);
+    const int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;
+    const int size = min((int)blockDim.x, n - (int)(blockIdx.x * blockDim.x));
+    if (i >= n) {
+        return;
+    }
+    values[t] = x[i];
+    ranks[t] = t;
+    __syncthreads();
+    out[i] = values[size - 1 - t] + ranks[(t + 1) % size];
+    counts[i] = __syncthreads_count(values[t] < 0.01) + __syncthreads_or(t == 90) +
+                __syncthreads_and(t < 90);
+    __threadfence();
+}
+
+__device__ void finish_in_step(volatile double *sums, int t)
+{
+    sums[t] += sums[t + 32];
+    sums[t] += sums[t + 16];
+    sums[t] += sums[t + 8];
+    for (int half = 4; half > 0; half /= 2) {
+        if (t < half) {
+            sums[t] = sums[t] + sums[t + half];
+        }
+    }
+}
+
+__global__ void lockstep_sum(double *out, const double *x)
+{
+    __shared__ double sums[128];
+    const int t = threadIdx.x;
+    sums[t] = x[blockIdx.x * 128 + t];
+    __syncthreads();
+    if (t < 64) {
+        sums[t] += sums[t + 64];
+    }
+    __syncthreads();
+    if (t < 32) {
+        finish_in_step(sums, t);
+    }
+    if (t == 0) {
+        out[blockIdx.x] = sums[0];
+    }
+}
+
+template <int HALF> __device__ void halve(double *values)
+{
+    if (HALF > 16) {
+        __syncthreads();
+    }
+    if (threadIdx.x < HALF) {
+        values[threadIdx.x] = fmax(values[threadIdx.x], values[threadIdx.x + HALF]);
+        halve<HALF / 2>(values);
+    }
+}
+
+template <> __device__ void halve<0>(double *)
+{
+}
+
+__global__ void nested_maximum(double *out, const double *x)
+{
+    __shared__ double values[128];
+    values[threadIdx.x] = x[blockIdx.x * 128 + threadIdx.x];
+    halve<64>(values);
+    if (threadIdx.x == 0) {
+        out[blockIdx.x] = values[0];
+    }
+}
+
+// Its barriers are all there, so it gets no warp syncs.
+__global__ void two_sums(double *out, const double *x)
+{
+    __shared__ double sums[32], squares[32];
+    const int t = threadIdx.x;
+    sums[t] = x[t];
+    squares[t] = x[t] / 3;
+    __syncthreads();
+    if (t < 16) {
+        sums[t] += sums[t + 16];
+        squares[t] += squares[t + 16];
+    }
+    __syncthreads();
+    out[t] = sums[t % 16] - squares[15 - t % 16];
+}
+
+__global__ void exchanges(double *out, const double *x, int *counts)
+{
+    const int t = threadIdx.x;
+    double sum = x[t];
+    for (int distance = warpSize / 2; distance > 0; distance /= 2) {
+        sum += __shfl_down_sync(0xffffffff, sum, distance);
+    }
+    out[t] = __shfl_sync(0xffffffff, sum, 0) + __shfl_up_sync(~0u, x[t], 2, 8) -
+             __shfl_xor_sync(~0u, (float)x[t], 5, warpSize);
+    const unsigned odd = __ballot_sync(~0u, t & 1);
+    counts[t] = __any_sync(~0u, t == 40) + __reduce_add_sync(~0u, t);
+    if (t & 1) {
+        __syncwarp(odd);
+        counts[t] += __match_any_sync(odd, t % 3) % 1000 + __all_sync(odd, t < 33);
+    }
+    __syncwarp();
+}
+
+__device__ double group_sum(cg::thread_group group, double *scratch, double value)
+{
+    const int rank = group.thread_rank();
+    for (int half = group.size() / 2; half > 0; half /= 2) {
+        scratch[rank] = value;
+        group.sync();
+        if (rank < half) {
+            value += scratch[rank + half];
+        }
+        cg::sync(group);
+    }
+    return value;
+}
+
+__global__ void groups(double *out, const double *x, int *counts)
+{
+    __shared__ double scratch[64];
+    cg::thread_block block = cg::this_thread_block();
+    cg::thread_block_tile<8> tile = cg::tiled_partition<8>(block);
+    const int i = block.group_index().x * block.size() + block.thread_index().x;
+    const double whole = group_sum(block, scratch, x[i]);
+    block.sync();
+    const double part = group_sum(tile, scratch + 8 * tile.meta_group_rank(), x[i]);
+    out[i] = whole + part + tile.shfl_down(x[i], 3) + cg::reduce(tile, x[i], cg::plus<double>());
+    counts[i] = tile.ballot(i % 3 == 0) + 1000 * (int)cg::this_grid().thread_rank();
+}
+
+__global__ void cub_sums(double *out, const double *x)
+{
+    using Reduce = cub::BlockReduce<double, 80>;
+    __shared__ Reduce::TempStorage storage;
+    const double own = x[blockIdx.x * 80 + threadIdx.x];
+    const double sum = Reduce(storage).Sum(own);
+    __syncthreads();
+    const double least = Reduce(storage).Reduce(own, [](double a, double b) { return fmin(a, b); });
+    __syncthreads();
+    const double some = Reduce(storage).Sum(own, 7 + 30 * blockIdx.x);
+    if (threadIdx.x == 0) {
+        out[2 * blockIdx.x] = sum + some;
+        out[2 * blockIdx.x + 1] = least;
+    }
+}
+
+__global__ void look_up(double *out, cudaTextureObject_t table)
+{
+    out[threadIdx.x] = tex1Dfetch<int>(table, 63 - threadIdx.x);
+}
+
+int main()
+{
+    const int n = 256;
+    double *out, *x;
+    int *counts;
+    cudaMallocManaged(&out, n * sizeof *out);
+    cudaMallocManaged(&x, n * sizeof *x);
+    cudaMalloc(&counts, n * sizeof *counts);
+    cudaMemset(counts, 0, n * sizeof *counts);
+    for (int i = 0; i < n; i++) {
+        out[i] = 0;
+        x[i] = 1.0 / (1 + i * 37 % 251);
+    }
+    reverse_blocks<<<2, 96, 96 * 12>>>(out, x, counts, 137);
+    lockstep_sum<<<2, 128>>>(out, x);
+    nested_maximum<<<2, 128>>>(out, x);
+    two_sums<<<1, 32>>>(out, x);
+    exchanges<<<1, 64>>>(out, x, counts);
+    groups<<<2, 64>>>(out, x, counts);
+    cub_sums<<<3, 80>>>(out, x);
+
+    cudaResourceDesc resource = {cudaResourceTypeLinear};
+    resource.res.linear = {counts, cudaCreateChannelDesc<int>(), n * sizeof *counts};
+    const cudaTextureDesc sampling = {};
+    cudaTextureObject_t table;
+    cudaCreateTextureObject(&table, &resource, &sampling, nullptr);
+    look_up<<<1, 64>>>(out, table);
+    return cudaDeviceSynchronize();
+}
