@@ -5,6 +5,7 @@
 #include "port/lower/library.h"
 #include "port/lower/rules.h"
 #include "port/modules.h"
+#include "port/rewrite/rewrite.h"
 
 #include <string.h>
 
@@ -21,46 +22,6 @@ const char *ferry_port_track_name(ferry_port_track track)
 {
     static const char *const names[] = {"owned", "unordered", "unsafe", "raw", "stub"};
     return names[track];
-}
-
-typedef struct {
-    ferry_cxx_tree *tree;
-    const ferry_cxx_decl *closure;
-} closure_rewrite;
-
-/* In a lambda that a kernel is given, a captured variable is a field: x becomes (*this).x. */
-static bool make_field(ferry_cxx_node *node, void *context)
-{
-    ferry_cxx_tree *tree = ((closure_rewrite *)context)->tree;
-    ferry_cxx_decl *field = node->capture;
-    if (field && node->kind == FERRY_CXX_NAME &&
-        field->parent == ((closure_rewrite *)context)->closure) {
-        const ferry_cxx_type *closure = field->parent->type;
-        ferry_cxx_node *object = ferry_cxx_node_new(tree, FERRY_CXX_UNARY, closure, 1);
-        object->op = FERRY_CXX_OP_DEREFERENCE;
-        object->is_lvalue = object->is_implicit = true;
-        object->children[0] =
-            ferry_cxx_node_new(tree, FERRY_CXX_THIS, ferry_cxx_type_pointer(tree, closure), 0);
-        object->place = object->children[0]->place = node->place;
-        node->kind = FERRY_CXX_MEMBER;
-        node->decl = field;
-        node->capture = NULL;
-        ferry_cxx_node_insert(tree, node, 0, object);
-    }
-    return true;
-}
-
-static void make_fields(ferry_cxx_tree *tree, const ferry_cxx_type *type)
-{
-    const ferry_cxx_decl *record = type->kind == FERRY_CXX_TYPE_RECORD ? type->decl : NULL;
-    for (size_t i = 0; record && i < record->member_count; i++) {
-        make_fields(tree, record->members[i]->type);
-    }
-    for (size_t i = 0; record && record->is_closure && i < tree->decl_count; i++) {
-        if (tree->decls[i]->parent == record && tree->decls[i]->body) {
-            ferry_cxx_walk(tree->decls[i]->body, make_field, &(closure_rewrite){tree, record});
-        }
-    }
 }
 
 static const char *options_of(const ferry_port_function *function)
@@ -198,20 +159,11 @@ static bool translate_generically(ferry_port_function *context, translation *all
 }
 
 /* A kernel that runs a lambda is named after the function that the lambda is in. */
-static const char *cpp_name(const ferry_cxx_decl *function)
+static const char *cpp_name(const ferry_cxx_tree *tree, const ferry_cxx_decl *function)
 {
-    for (size_t i = 0; i < function->member_count; i++) {
-        const ferry_cxx_decl *record = function->members[i]->type->decl;
-        const char *end = record && record->is_closure && record->qualified
-                              ? strchr(record->qualified, '(')
-                              : NULL;
-        if (end && end > record->qualified) {
-            int length = (int)(end - record->qualified);
-            length -= length > 2 && end[-1] == ':' ? 2 : 0;
-            return ferry_rs_text("%.*s", length, record->qualified);
-        }
-    }
-    return ferry_port_instance_name(function, true);
+    const ferry_cxx_decl *closure = ferry_port_closure_of(function);
+    const char *name = closure ? ferry_port_lambda_name(tree, closure, true) : NULL;
+    return name ? name : ferry_port_instance_name(function, true);
 }
 
 static ferry_port_item *new_item(ferry_port_unit *unit, const translation *from, const char *cpp,
@@ -221,10 +173,8 @@ static ferry_port_item *new_item(ferry_port_unit *unit, const translation *from,
     ferry_port_item model = {.kind = from->function ? FERRY_PORT_ITEM_KERNEL : FERRY_PORT_ITEM_STUB,
                              .name = ferry_port_spell(cpp, FERRY_CASE_SNAKE),
                              .place = function->place};
-    for (size_t i = 0; i < function->member_count; i++) {
-        const ferry_cxx_decl *record = function->members[i]->type->decl;
-        model.place = record && record->is_closure ? record->place : model.place;
-    }
+    const ferry_cxx_decl *closure = ferry_port_closure_of(function);
+    model.place = closure ? closure->place : model.place;
     return ferry_port_item_add(unit, ferry_rs_text("%s %p", purpose, (const void *)from), model,
                                NULL);
 }
@@ -236,7 +186,7 @@ static const char *replaces_option(const ferry_port_kernel *kernel)
                : ferry_rs_text(", replaces = %s", ferry_port_quote(kernel->replaces));
 }
 
-static const char *stub_text(const translation *stub)
+static const char *stub_text(const ferry_cxx_tree *tree, const translation *stub)
 {
     const ferry_port_note *why = &stub->attempt.notes[0];
     const ferry_cxx_decl *function = stub->kernel->function;
@@ -246,33 +196,42 @@ static const char *stub_text(const translation *stub)
         stub->kernel->replaces ? stub->kernel->replaces : function->name,
         strrchr(file, '/') ? strrchr(file, '/') + 1 : file, why->place.line, why->text);
     ferry_text text = {0};
-    ferry_rs_print_comment(
-        &text, function->text ? ferry_rs_text("%s\n\n%s", head, function->text) : head, false);
+    const ferry_cxx_decl *closure = ferry_port_closure_of(function);
+    const ferry_cxx_decl *sources[] = {function,
+                                       closure ? ferry_port_call_operator(tree, closure) : NULL};
+    for (size_t i = 0; i < FERRY_COUNT_OF(sources); i++) {
+        head = sources[i] && sources[i]->text ? ferry_rs_text("%s\n\n%s", head, sources[i]->text)
+                                              : head;
+    }
+    ferry_rs_print_comment(&text, head, false);
     return ferry_rs_keep(&text);
 }
 
 static void define_kernel(ferry_port_item *item, const translation *from, const char *options)
 {
-    const char *attribute =
-        *options ? ferry_rs_text("#[kernel(%s)]", options + strlen(", ")) : "#[kernel]";
-    from->function->attributes = attribute;
+    /* rustfmt does not break up an instance's line. */
+    const char *end = strchr(options, '\n') ? "\n" : "";
+    from->function->attributes =
+        *options ? ferry_rs_text("#[kernel(%s%s)]", options + strspn(options, ", "), end)
+                 : "#[kernel]";
     ferry_port_item_define(item, ferry_rs_print(from->function));
 }
 
 /* Gives an item to the kernel `first`, and to the later instances that have the same text. */
-static void make_item(ferry_port_unit *unit, translation *all, size_t first, size_t count,
-                      ferry_port_item **items)
+static void make_item(const ferry_port_function *context, translation *all, size_t first,
+                      size_t count, ferry_port_item **items)
 {
+    ferry_port_unit *unit = context->unit;
     translation *leader = &all[first];
     const ferry_cxx_decl *function = leader->kernel->function;
     if (!leader->function || !leader->arguments) {
-        items[first] = new_item(unit, leader, cpp_name(function), "kernel");
+        items[first] = new_item(unit, leader, cpp_name(context->tree, function), "kernel");
         leader->kernel->name = items[first]->name;
         if (leader->function) {
             define_kernel(items[first], leader,
                           ferry_rs_text("%s%s", replaces_option(leader->kernel), leader->options));
         } else {
-            ferry_port_item_define(items[first], stub_text(leader));
+            ferry_port_item_define(items[first], stub_text(context->tree, leader));
         }
         return;
     }
@@ -283,9 +242,11 @@ static void make_item(ferry_port_unit *unit, translation *all, size_t first, siz
             strcmp(all[i].text, leader->text) == 0) {
             ferry_port_kernel *kernel = all[i].kernel;
             items[i] = item;
-            kernel->name = new_item(unit, &all[i], cpp_name(kernel->function), "instance")->name;
-            ferry_text_printf(&options, ", instance(%s = <%s>%s%s)", kernel->name, all[i].arguments,
-                              replaces_option(kernel), all[i].options);
+            kernel->name =
+                new_item(unit, &all[i], cpp_name(context->tree, kernel->function), "instance")
+                    ->name;
+            ferry_text_printf(&options, ",\n    instance(%s = <%s>%s%s)", kernel->name,
+                              all[i].arguments, replaces_option(kernel), all[i].options);
         }
     }
     const char *list = ferry_rs_keep(&options);
@@ -316,9 +277,8 @@ void ferry_port_translate(ferry_cxx_tree *tree, ferry_port_kernel *kernels, size
     ferry_port_item **items = ferry_rs_alloc(count + 1, sizeof *items);
     for (size_t i = 0; i < count; i++) {
         all[i].kernel = &kernels[i];
-        for (size_t k = 0; k < kernels[i].function->member_count; k++) {
-            make_fields(tree, kernels[i].function->members[k]->type);
-        }
+        ferry_port_merge_functor(tree, kernels[i].function);
+        ferry_port_make_calls_direct(tree, kernels[i].function);
     }
     for (size_t i = 0; i < count; i++) {
         if (!all[i].function && !translate_generically(&context, all, i, count)) {
@@ -327,7 +287,7 @@ void ferry_port_translate(ferry_cxx_tree *tree, ferry_port_kernel *kernels, size
     }
     for (size_t i = 0; i < count; i++) {
         if (!items[i]) {
-            make_item(&unit, all, i, count, items);
+            make_item(&context, all, i, count, items);
         }
         publish(&all[i], crate);
     }

@@ -258,7 +258,7 @@ ferry_rs *ferry_port_call(ferry_port_function *function, ferry_cxx_node *node)
     if (!source) {
         return ferry_port_refuse(function, node, "a call through a function pointer");
     }
-    if (!source->body) {
+    if (ferry_port_is_library_call(node)) {
         return ferry_port_library_call(function, node);
     }
     const char *why = obstacle(function, source);

@@ -114,7 +114,7 @@ static const char *hint_for(const ferry_port_function *function, const char *cpp
         has_capital |= isupper((unsigned char)*at) != 0;
     }
     if (!has_capital) {
-        return cpp;
+        return strcmp(cpp, "in") == 0 ? "input" : cpp;
     }
     const char *snake = ferry_port_spell(cpp, FERRY_CASE_SNAKE);
     bool collides = declares_name(function->body, snake);
@@ -203,6 +203,10 @@ static ferry_port_note note(const ferry_port_function *function, ferry_port_note
 {
     ferry_text text = {0};
     ferry_text_vprintf(&text, format, arguments);
+    /* The user can mend only the line that calls a library. */
+    for (; function->source->is_system && function->caller; function = function->caller) {
+        node = function->call;
+    }
     return (ferry_port_note){kind, node && node->place.file ? node->place : function->source->place,
                              ferry_rs_keep(&text)};
 }

@@ -1,5 +1,8 @@
 #include "port/lower/items.h"
 
+#include "port/rewrite/rewrite.h"
+
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -97,6 +100,37 @@ const char *ferry_port_instance_name(const ferry_cxx_decl *decl, bool with_value
         }
     }
     return ferry_rs_keep(&name);
+}
+
+/* The symbol of its call operator has both: _ZZN5hydro4stepEvENKUliE1_clEi is step's third. */
+const char *ferry_port_lambda_name(const ferry_cxx_tree *tree, const ferry_cxx_decl *closure,
+                                   bool with_number)
+{
+    const ferry_cxx_decl *callee = ferry_port_call_operator(tree, closure);
+    if (!callee || !callee->symbol || !ferry_starts_with(callee->symbol, "_ZZ")) {
+        return NULL;
+    }
+    const char *at = callee->symbol + strlen("_ZZ"), *name = NULL;
+    bool is_nested = *at == 'N';
+    at += strspn(at, "NKL");
+    while (isdigit((unsigned char)*at) && (is_nested || !name)) {
+        char *start;
+        size_t length = strtoul(at, &start, 10);
+        name = ferry_rs_text("%.*s", (int)strnlen(start, length), start);
+        at = start + strlen(name);
+        at += *at == 'L';
+    }
+    const char *end = NULL;
+    for (const char *next = strstr(at, "_cl"); next; next = strstr(next + 1, "_cl")) {
+        end = next;
+    }
+    const char *digits = end;
+    while (digits && isdigit((unsigned char)digits[-1])) {
+        digits--;
+    }
+    return name && with_number && digits != end
+               ? ferry_rs_text("%s_%lu", name, strtoul(digits, NULL, 10) + 2)
+               : name;
 }
 
 const char *ferry_port_documentation(const ferry_cxx_decl *decl)

@@ -72,6 +72,11 @@ const char *ferry_port_spell(const char *cpp, ferry_name_case style);
 /* A declaration's name and its template's arguments, for ferry_port_spell: "norm<float, 2>". */
 const char *ferry_port_instance_name(const ferry_cxx_decl *decl, bool with_values);
 
+/* The function that a lambda is in, perhaps with the lambda's number there, if it is not the first:
+ * "update_halo_3". NULL if it is in none. */
+const char *ferry_port_lambda_name(const ferry_cxx_tree *tree, const ferry_cxx_decl *closure,
+                                   bool with_number);
+
 /* Rust source, with its comments and strings left out. */
 const char *ferry_port_without_comments(const char *text);
 

@@ -174,6 +174,23 @@ bool ferry_port_library_is_pure(const ferry_cxx_decl *function)
                 name, "abs fmod fmodf fdividef move forward __ldg lowest epsilon infinity"));
 }
 
+bool ferry_port_is_library_call(const ferry_cxx_node *call)
+{
+    const ferry_cxx_decl *callee = call->decl;
+    const char *name = library_name(callee);
+    if (!callee->body || !*name) {
+        return !callee->body;
+    }
+    bool takes_numbers = ferry_port_is_arithmetic(call->type);
+    for (size_t i = 0; i < call->count; i++) {
+        takes_numbers &= ferry_port_is_arithmetic(call->children[i]->type);
+    }
+    bool is_known =
+        call->count ? ferry_port_library_is_pure(callee) : call->value.kind != FERRY_CXX_VALUE_NONE;
+    return makes_vector(callee) || (takes_numbers && is_known) ||
+           (ferry_rs_is_among(name, "move forward") && call->count == 1);
+}
+
 bool ferry_port_library_has_method(const char *name)
 {
     static const char others[] = "mul_add round_ties_even powf powi exp_m1 ln ln_1p ilogb ldexp "

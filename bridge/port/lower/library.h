@@ -7,7 +7,10 @@
 /* Whether it is known, and changes nothing. */
 bool ferry_port_library_is_pure(const ferry_cxx_decl *function);
 
-/* Lowers a CALL of a function that has no body; NULL if it has no value. */
+/* Whether the tables take the call: it has no body, or the body is one that Rust has a form for. */
+bool ferry_port_is_library_call(const ferry_cxx_node *call);
+
+/* Lowers such a CALL; NULL if it has no value. */
 ferry_rs *ferry_port_library_call(ferry_port_function *function, ferry_cxx_node *call);
 
 /* Whether the prelude must be in scope for a method of that name. */

@@ -49,7 +49,10 @@ bool ferry_port_is_stored(const ferry_cxx_decl *field)
 
 static const char *field_hint(const ferry_cxx_decl *field)
 {
-    return field->is_base ? "base" : field->name ? field->name : "inner";
+    return field->is_base              ? "base"
+           : field->name               ? field->name
+           : field->parent->is_closure ? "this"
+                                       : "inner";
 }
 
 /* Where there are both, `n` keeps its name and `N` becomes `n_upper`. */
@@ -199,6 +202,24 @@ static const char *record_text(ferry_port_function *function, const ferry_cxx_ty
     return ferry_rs_keep(&text);
 }
 
+/* The lambdas of one function that capture the same share a struct. */
+static const char *closure_name(ferry_port_function *function, const ferry_cxx_type *type)
+{
+    const char *home = ferry_port_lambda_name(function->tree, type->decl, false);
+    const char *numbered = ferry_port_lambda_name(function->tree, type->decl, true);
+    size_t generic_float = function->unit->attempt.generic_float;
+    function->unit->attempt.generic_float = 0;
+    ferry_port_item model = {
+        .kind = FERRY_PORT_ITEM_TYPE,
+        .name =
+            ferry_port_spell(ferry_rs_text("%s captures", home ? numbered : ""), FERRY_CASE_CAMEL),
+        .text = record_text(function, type->plain, type->decl),
+        .place = type->decl->place};
+    function->unit->attempt.generic_float = generic_float;
+    const char *key = ferry_rs_text("closure %s %s", home ? home : "", model.text);
+    return ferry_port_item_add(function->unit, key, model, NULL)->name;
+}
+
 static const char *record_name(ferry_port_function *function, const ferry_cxx_type *type)
 {
     const ferry_cxx_decl *record = type->decl;
@@ -213,8 +234,11 @@ static const char *record_name(ferry_port_function *function, const ferry_cxx_ty
     if (obstacle(type)) {
         return ferry_port_refuse(function, NULL, "%s `%s`", obstacle(type), type->spelling)->text;
     }
+    if (record->is_closure) {
+        return closure_name(function, type);
+    }
     const ferry_cxx_decl *named = naming_decl(function->tree, record);
-    const char *cpp = record->is_closure ? "Captures" : ferry_port_instance_name(named, true);
+    const char *cpp = ferry_port_instance_name(named, true);
     ferry_port_item model = {.kind = FERRY_PORT_ITEM_TYPE,
                              .name = ferry_port_spell(cpp, FERRY_CASE_CAMEL),
                              .place = record->is_system ? function->source->place : record->place};

@@ -199,6 +199,13 @@ static bool fits(int64_t value, const char *type)
     return bits >= 63 || (value < (INT64_C(1) << bits) && value >= -(INT64_C(1) << bits));
 }
 
+static bool yields_natural(const ferry_rs *block, const char *type)
+{
+    int64_t number;
+    return block->kind == FERRY_RS_BLOCK && block->count == 1 &&
+           ferry_rs_is_integer(block->parts[0], &number) && number >= 0 && fits(number, type);
+}
+
 ferry_rs *ferry_rs_cast(ferry_rs *value, const char *type)
 {
     int64_t number;
@@ -208,6 +215,12 @@ ferry_rs *ferry_rs_cast(ferry_rs *value, const char *type)
     if (ferry_rs_is_integer_type(type) && ferry_rs_is_integer(value, &number) &&
         fits(number, type)) {
         return number > 0 ? ferry_rs_literal(value->text, type) : ferry_rs_integer(number, type);
+    }
+    if (value->kind == FERRY_RS_IF && value->count == 3 && ferry_rs_is_integer_type(type) &&
+        yields_natural(value->parts[1], type) && yields_natural(value->parts[2], type)) {
+        return ferry_rs_if(value->parts[0],
+                           ferry_rs_yield(NULL, ferry_rs_cast(value->parts[1]->parts[0], type)),
+                           ferry_rs_yield(NULL, ferry_rs_cast(value->parts[2]->parts[0], type)));
     }
     /* (x as A) as B is x as B, if A has all the bits of B. */
     if (value->kind == FERRY_RS_CAST && ferry_rs_is_integer_type(type) &&

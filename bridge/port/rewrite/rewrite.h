@@ -1,0 +1,20 @@
+/* Rewrites of the C++ tree before it is lowered. Each keeps the meaning, and may be done again. */
+#ifndef FERRY_PORT_REWRITE_REWRITE_H
+#define FERRY_PORT_REWRITE_REWRITE_H
+
+#include "program/source/tree.h"
+
+/* The closure among a kernel's parameters, or NULL. */
+const ferry_cxx_decl *ferry_port_closure_of(const ferry_cxx_decl *kernel);
+
+/* The call operator of a closure, or the first instance of a generic one; or NULL. */
+const ferry_cxx_decl *ferry_port_call_operator(const ferry_cxx_tree *tree,
+                                               const ferry_cxx_decl *closure);
+
+/* functors.c */
+void ferry_port_merge_functor(ferry_cxx_tree *tree, ferry_cxx_decl *kernel);
+
+/* direct_calls.c */
+void ferry_port_make_calls_direct(ferry_cxx_tree *tree, ferry_cxx_decl *kernel);
+
+#endif
