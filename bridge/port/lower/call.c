@@ -236,6 +236,9 @@ static const char *obstacle(const ferry_port_function *function, const ferry_cxx
             return "a recursive call of";
         }
     }
+    if (ferry_same_text(callee->name, "__invoke") && !callee->body->count) {
+        return "a pointer to a lambda, through";
+    }
     return callee->is_virtual                                  ? "a virtual call of"
            : callee->is_variadic                               ? "the variadic function"
            : ++function->unit->attempt.call_count > MOST_CALLS ? "so many calls, up to one of"
