@@ -15,6 +15,7 @@ static const struct {
 } forms[] = {
     {FERRY_SETTING_HTML, FERRY_REPORT_HTML_MARK, ferry_report_html},
     {FERRY_SETTING_JUNIT, FERRY_REPORT_JUNIT_MARK, ferry_report_junit},
+    {FERRY_SETTING_LCOV, FERRY_REPORT_LCOV_MARK, ferry_report_lcov},
     {FERRY_SETTING_JSON, FERRY_DOCUMENT_MARK(FERRY_REPORT_FORMAT), NULL},
 };
 
@@ -86,9 +87,11 @@ int ferry_cli_report(const ferry_settings *settings, char **argv)
 {
     (void)argv;
     ferry_report_gates gates = {gate(settings, FERRY_SETTING_MAX_SLOWDOWN),
-                                gate(settings, FERRY_SETTING_MIN_PORTED)};
+                                gate(settings, FERRY_SETTING_MIN_PORTED),
+                                gate(settings, FERRY_SETTING_MIN_COVERAGE)};
     if (has_one_file_twice(settings)) {
-        return ferry_cli_command_misuse(settings, "give --html, --junit and --json a file each");
+        return ferry_cli_command_misuse(settings,
+                                        "give --html, --junit, --lcov and --json a file each");
     }
     if (write_forms(settings, NULL) != FERRY_OK) {
         return FERRY_EXIT_TROUBLE;
@@ -96,10 +99,14 @@ int ferry_cli_report(const ferry_settings *settings, char **argv)
     if (!settings->operands.count) {
         return ferry_cli_command_misuse(settings, "name results folders, such as ferry-results");
     }
-    if (gates.min_ported > 100 || (gates.min_ported > 0 && gates.min_ported < 1)) {
-        return ferry_fail(FERRY_EXIT_TROUBLE,
-                          "%s is a percentage, from 1 to 100\n  Write 80 for four fifths.",
-                          settings->values[FERRY_SETTING_MIN_PORTED].origin);
+    static const ferry_setting shares[] = {FERRY_SETTING_MIN_PORTED, FERRY_SETTING_MIN_COVERAGE};
+    for (size_t i = 0; i < FERRY_COUNT_OF(shares); i++) {
+        double share = gate(settings, shares[i]);
+        if (share > 100 || (share > 0 && share < 1)) {
+            return ferry_fail(FERRY_EXIT_TROUBLE,
+                              "%s is a percentage, from 1 to 100\n  Write 80 for four fifths.",
+                              settings->values[shares[i]].origin);
+        }
     }
     json_t *made;
     if (ferry_report_make(&settings->operands, ferry_setting_text(settings, FERRY_SETTING_LOCK),

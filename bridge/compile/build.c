@@ -113,6 +113,7 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
         status = ferry_like_finish(&like, &crates.sources);
     }
     if (status == FERRY_OK) {
+        ferry_text_add(&ptx, ferry_text_view(&unit.probed));
         ferry_text_add(&ptx, ferry_text_view(&crates.sources));
         for (size_t i = 0; i < unit.panics.count; i++) {
             ferry_text_printf(&unit.records, "\n%s", unit.panics.items[i]);

@@ -134,3 +134,9 @@ ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx)
     free(assembly.data);
     return status;
 }
+
+ferry_status ferry_emit_quickly(ferry_unit *unit, ferry_text *ptx)
+{
+    name_symbols(unit);
+    return unit->failed ? FERRY_INVALID : ferry_backend_run_quickly(unit, ptx);
+}

@@ -1,5 +1,7 @@
 #include "compile/pipeline.h"
 
+#include "compile/coverage/coverage.h"
+
 static ferry_status write_entries(ferry_unit *unit)
 {
     return ferry_compile_entries_write(unit, unit->request);
@@ -38,6 +40,7 @@ const ferry_pass ferry_pipeline[] = {
     {"link-device", ferry_link_device},
     {"apply-float-policies", ferry_floats_apply},
     {"internalize", internalize},
+    {"make-probed-copy", ferry_probed_copy_make},
 
     /* Code of the shape that the C++ has. */
     {"limit-proofs", ferry_effort_limit_proofs},

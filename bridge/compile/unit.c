@@ -46,6 +46,7 @@ void ferry_unit_free(ferry_unit *unit)
         llvm.ContextDispose(unit->context);
     }
     free(unit->records.data);
+    free(unit->probed.data);
     ferry_manifest_free(&unit->manifest);
     ferry_strings_free(&unit->panics);
     *unit = (ferry_unit){0};
@@ -138,6 +139,12 @@ ir_metadata ferry_unit_place(const ferry_unit *unit, ir_value instruction)
         place = caller;
     }
     return place;
+}
+
+bool ferry_unit_is_users(const ferry_unit *unit, ir_value instruction)
+{
+    ir_metadata place = llvm.InstructionGetDebugLoc(instruction);
+    return place && llvm.DILocationGetLine(place) && !is_in_library(unit, place);
 }
 
 void ferry_unit_locate(const ferry_unit *unit, ir_value instruction, ferry_text *text)

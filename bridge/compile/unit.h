@@ -37,6 +37,7 @@ typedef struct {
     ferry_text records;      /* the manifest, but for its panics */
     ferry_manifest manifest; /* the same, as read */
     ferry_strings panics;    /* the record of each panic site */
+    ferry_text probed;       /* the trailer's lines for the copy that measures coverage */
 } ferry_unit;
 
 /* unit.c */
@@ -64,6 +65,9 @@ const ferry_kernel *ferry_unit_kernel_of(const ferry_unit *unit, ir_value value)
 /* Of the calls through which an instruction was inlined, the innermost in the user's own source.
  * NULL if it has no place at all. */
 ir_metadata ferry_unit_place(const ferry_unit *unit, ir_value instruction);
+
+/* Whether an instruction is itself of a line in the user's source. */
+bool ferry_unit_is_users(const ferry_unit *unit, ir_value instruction);
 
 /* The file of a place: as rustc names it in errors, and from the root. Free them. */
 char *ferry_place_file(ir_metadata place);
@@ -221,10 +225,16 @@ ferry_status ferry_limits_check_memory(ferry_unit *unit);
 /* backend.c: sets `assembly` to the PTX as LLVM writes it. */
 ferry_status ferry_backend_run(ferry_unit *unit, ferry_text *assembly);
 
+/* The same, but a failure is not explained, and the unit is left fit for nothing else. */
+ferry_status ferry_backend_run_quickly(ferry_unit *unit, ferry_text *assembly);
+
 /* validate.c */
 ferry_status ferry_validate(ferry_unit *unit, const ferry_text *ptx, bool has_inline_ptx);
 
 /* emit.c */
 ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx);
+
+/* Likewise for code whose speed matters little. It is not validated. */
+ferry_status ferry_emit_quickly(ferry_unit *unit, ferry_text *ptx);
 
 #endif

@@ -1,5 +1,7 @@
 #include "evidence/kinds.h"
 
+#include "evidence/coverage.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -250,7 +252,60 @@ static void read_replay(const ferry_evidence_finding *finding, ferry_evidence *e
         ferry_record_shadow_record shadow = shadow_of(finding->kernel);
         take_shadow(&shadow, is_tested(finding) ? finding->agreeing : FERRY_OUTCOME_NONE, entry);
         entry->scope.launches = entry->scope.values = 0; /* those are of its repeats */
+        if (shadow.differed && ferry_document_says(finding->capture, "varied", "nonfinite")) {
+            entry->blame = FERRY_BLAME_NONFINITE;
+        }
         read_tolerance(finding->verdict, entry, arena);
+    }
+}
+
+static double error_of(const json_t *variations, const char *key)
+{
+    const json_t *error = json_object_get(variations, key);
+    return json_is_number(error) ? json_number_value(error) : INFINITY;
+}
+
+static void read_varied(const ferry_evidence_finding *finding, ferry_evidence *entry,
+                        ferry_arena *arena)
+{
+    const json_t *variations = json_object_get(finding->capture, "variations");
+    entry->scope.launches = ferry_document_number(variations, "compared");
+    if (entry->scope.launches == 0) {
+        return;
+    }
+    char *sampling =
+        ferry_format("vary %.0f, seed %lld", ferry_document_number(variations, "asked"),
+                     (long long)json_integer_value(json_object_get(variations, "seed")));
+    ferry_evidence_list_add(&entry->scope.sampling, sampling, arena);
+    free(sampling);
+    read_tolerance(finding->verdict, entry, arena);
+    entry->outcome = finding->agreeing;
+    if (ferry_document_number(variations, "number") > 0) {
+        entry->outcome = FERRY_OUTCOME_DIFFERS;
+        entry->scope.launches = 1;
+        entry->blame = json_is_true(json_object_get(variations, "nonfinite"))
+                           ? FERRY_BLAME_NONFINITE
+                       : json_is_true(json_object_get(variations, "doubtful")) ? FERRY_BLAME_NOISE
+                                                                               : FERRY_BLAME_PORT;
+        entry->worst = (ferry_evidence_error){error_of(variations, "worst_absolute"),
+                                              error_of(variations, "worst_relative"), INFINITY};
+    }
+}
+
+/* Branches count only where the launches that took them agreed. */
+static void read_coverage(const ferry_evidence_finding *finding, ferry_evidence *entry,
+                          ferry_arena *arena)
+{
+    const json_t *kernel = finding->kernel;
+    if (finding->verdict && is_tested(finding) && !shadow_of(kernel).differed &&
+        (finding->seen || finding->capture) &&
+        !ferry_document_says(kernel, "launch_check", "inconclusive")) {
+        entry->coverage = ferry_coverage_decode(json_object_get(kernel, "coverage"), arena);
+    } else if (!finding->verdict && finding->seen->shadow && !finding->seen->shadow->differed) {
+        entry->coverage = finding->seen->shadow->coverage;
+    }
+    if (entry->coverage.launches && finding->agreeing != FERRY_OUTCOME_TROUBLE) {
+        entry->outcome = finding->agreeing;
     }
 }
 
@@ -273,6 +328,11 @@ const ferry_evidence_kind_info ferry_evidence_kinds[FERRY_EVIDENCE_KINDS] = {
                                false, true, read_canary},
     [FERRY_EVIDENCE_REPLAY] = {"replay", "a capture matched", "a capture differed",
                                FERRY_STATE_UNTRIED, true, false, read_replay},
+    [FERRY_EVIDENCE_VARIED] = {"varied", "variations of a capture matched, any NaN for any NaN",
+                               "a variation of a capture differed", FERRY_STATE_UNTRIED, true,
+                               false, read_varied},
+    [FERRY_EVIDENCE_COVERAGE] = {"coverage", "branches were measured", NULL, FERRY_STATE_UNTRIED,
+                                 false, false, read_coverage},
     [FERRY_EVIDENCE_VERSION_1] = {"version-1", "it passed under an earlier ferry", NULL,
                                   FERRY_STATE_VERIFIED, false, true, read_version_1},
 };

@@ -53,6 +53,11 @@ static const struct {
     MEMBER("worst_relative", ERROR, worst.relative),
     MEMBER("worst_ulp", ERROR, worst.ulp),
     MEMBER("panicked", SWITCH, panicked),
+    MEMBER("ways", TEXT, coverage.port.taken),
+    MEMBER("original_ways", TEXT, coverage.original.taken),
+    MEMBER(NULL, TEXT, coverage.port.places),
+    MEMBER(NULL, TEXT, coverage.original.places),
+    MEMBER(NULL, TEXT, coverage.why_not),
     MEMBER(NULL, TEXT, program),
     MEMBER(NULL, TEXT, build),
     MEMBER(NULL, TEXT, kernel_file),
@@ -60,7 +65,7 @@ static const struct {
 };
 
 static const char *const outcomes[] = {"none", "untested", "trouble", "agreed", "match", "differs"};
-static const char *const blames[] = {"port", "unknown", "noise"};
+static const char *const blames[] = {"port", "unknown", "noise", "nonfinite"};
 
 /* To the digits that a file keeps, so that an entry is judged alike before and after it is stored.
  */

@@ -3,7 +3,7 @@
 #ifndef FERRY_EVIDENCE_LEDGER_H
 #define FERRY_EVIDENCE_LEDGER_H
 
-#include "base/text.h"
+#include "record/coverage.h"
 
 /* Each is a row of ferry_evidence_kinds, in kinds.c. */
 typedef enum {
@@ -11,6 +11,8 @@ typedef enum {
     FERRY_EVIDENCE_LAUNCHES,
     FERRY_EVIDENCE_CANARY,
     FERRY_EVIDENCE_REPLAY,
+    FERRY_EVIDENCE_VARIED,
+    FERRY_EVIDENCE_COVERAGE,
     FERRY_EVIDENCE_VERSION_1,
     FERRY_EVIDENCE_KINDS
 } ferry_evidence_kind;
@@ -28,8 +30,9 @@ typedef enum {
 /* Whose a difference is. */
 typedef enum {
     FERRY_BLAME_PORT,
-    FERRY_BLAME_UNKNOWN, /* other ports ran too, or the baseline was not checked against itself */
-    FERRY_BLAME_NOISE    /* atomics, or a baseline that differs from itself */
+    FERRY_BLAME_UNKNOWN,  /* other ports ran too, or the baseline was not checked against itself */
+    FERRY_BLAME_NOISE,    /* atomics, or a baseline that differs from itself */
+    FERRY_BLAME_NONFINITE /* an input that ferry made NaN or infinite */
 } ferry_evidence_blame;
 
 /* Hashes. Each is NULL where it is not known. */
@@ -75,6 +78,8 @@ typedef struct {
     ferry_evidence_tolerance tolerance;
     const char *time;    /* as ferry_document_time gives it; with `results`, it names the run */
     const char *results; /* the folder; may be NULL */
+
+    ferry_coverage coverage; /* of that kind. Only the ways that were taken are stored. */
 
     /* Of a difference. */
     ferry_evidence_blame blame;
@@ -128,7 +133,7 @@ typedef struct {
     const ferry_evidence *outdated;   /* in a stale state, what no longer holds */
 } ferry_evidence_standing;
 
-/* The rule. It and the four below touch no file and change nothing. */
+/* The rule. It and the five below touch no file and change nothing. */
 ferry_evidence_standing ferry_ledger_judge(const ferry_ledger *ledger,
                                            const ferry_evidence_subject *subject);
 
@@ -139,6 +144,12 @@ bool ferry_ledger_passes(const ferry_ledger *ledger);
 /* Whether one of the ledger's entries is a pass that holds, or a difference that stands. */
 bool ferry_ledger_counts(const ferry_ledger *ledger, const ferry_evidence_subject *subject,
                          const ferry_evidence *entry);
+
+/* Adds the coverage of all entries that are of the subject's two kernels. Returns the last that has
+ * the places of the port's branches, or NULL. */
+const ferry_evidence *ferry_ledger_coverage(const ferry_ledger *ledger,
+                                            const ferry_evidence_subject *subject,
+                                            ferry_coverage *coverage, ferry_arena *arena);
 
 /* Whether two entries are of one code, scope and outcome, and `entry` has no smaller an error. */
 bool ferry_evidence_subsumes(const ferry_evidence *entry, const ferry_evidence *other);

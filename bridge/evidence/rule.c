@@ -61,7 +61,7 @@ static question pose(const ferry_ledger *ledger, const ferry_evidence_subject *s
     question posed = {ledger, *subject, !subject->code.original && !subject->code.pairing};
     for (size_t i = 0; posed.bodiless && i < ledger->count; i++) {
         const ferry_evidence *entry = &ledger->entries[i];
-        bool is_current = entry->kind != FERRY_EVIDENCE_REPLAY || !posed.subject.code.original;
+        bool is_current = ferry_evidence_kinds[entry->kind].of_job || !posed.subject.code.original;
         if (ferry_evidence_same(entry->port, subject->port) && entry->code.original && is_current &&
             (!subject->symbol || ferry_same_text(entry->symbol, subject->symbol))) {
             posed.subject.code.original = entry->code.original;
@@ -202,10 +202,10 @@ static bool is_accepted(const question *posed, const ferry_evidence *difference)
     return false;
 }
 
-/* The state that a standing difference leads to. Noise leaves it as it is. */
+/* The state that a standing difference leads to. Noise and NaN as input leave it as it is. */
 static ferry_evidence_state weigh(const question *posed, const ferry_evidence *difference)
 {
-    if (difference->blame == FERRY_BLAME_NOISE) {
+    if (difference->blame == FERRY_BLAME_NOISE || difference->blame == FERRY_BLAME_NONFINITE) {
         return FERRY_STATE_UNTRIED;
     }
     bool known = difference->blame == FERRY_BLAME_PORT && is_about(posed, difference) &&
@@ -222,7 +222,8 @@ ferry_evidence_standing ferry_ledger_judge(const ferry_ledger *ledger,
     const ferry_evidence *old_pass = NULL, *old_difference = NULL;
     for (size_t i = 0; i < ledger->count; i++) {
         const ferry_evidence *entry = &ledger->entries[i];
-        if (entry->outcome < FERRY_OUTCOME_AGREED || !ferry_same_text(entry->port, subject->port)) {
+        if (entry->outcome < FERRY_OUTCOME_AGREED || entry->kind == FERRY_EVIDENCE_COVERAGE ||
+            !ferry_same_text(entry->port, subject->port)) {
             continue;
         }
         bool differs = entry->outcome == FERRY_OUTCOME_DIFFERS;
@@ -260,6 +261,22 @@ bool ferry_ledger_counts(const ferry_ledger *ledger, const ferry_evidence_subjec
                : entry->outcome == FERRY_OUTCOME_MATCH && holds(&posed, entry);
 }
 
+const ferry_evidence *ferry_ledger_coverage(const ferry_ledger *ledger,
+                                            const ferry_evidence_subject *subject,
+                                            ferry_coverage *coverage, ferry_arena *arena)
+{
+    question posed = pose(ledger, subject);
+    const ferry_evidence *placed = NULL;
+    for (const ferry_evidence *entry = ledger->entries; entry < ledger->entries + ledger->count;
+         entry++) {
+        if (entry->kind == FERRY_EVIDENCE_COVERAGE && is_about(&posed, entry)) {
+            ferry_coverage_add(coverage, &entry->coverage, arena);
+            placed = entry->coverage.port.places ? entry : placed;
+        }
+    }
+    return placed;
+}
+
 bool ferry_ledger_passes(const ferry_ledger *ledger)
 {
     bool matched = false;
@@ -270,7 +287,7 @@ bool ferry_ledger_passes(const ferry_ledger *ledger)
             ferry_ledger_counts(ledger, &subject, entry)) {
             return false;
         }
-        matched |= entry->outcome == FERRY_OUTCOME_MATCH;
+        matched |= entry->outcome == FERRY_OUTCOME_MATCH && entry->kind != FERRY_EVIDENCE_COVERAGE;
     }
     return matched;
 }
@@ -292,6 +309,7 @@ bool ferry_evidence_subsumes(const ferry_evidence *entry, const ferry_evidence *
            EQUAL(code.pairing) && EQUAL(scope.job) && EQUAL(scope.process) && EQUAL(scope.folder) &&
            EQUAL(scope.inputs) && EQUAL(scope.outputs) && EQUAL(scope.excluded) &&
            EQUAL(scope.sampling) && entry->scope.on_gpu == other->scope.on_gpu &&
+           EQUAL(coverage.port.taken) && EQUAL(coverage.original.taken) &&
            EQUAL(tolerance.settings) && entry->scope.values >= other->scope.values &&
            entry->worst.absolute >= other->worst.absolute &&
            entry->worst.relative >= other->worst.relative && entry->worst.ulp >= other->worst.ulp;

@@ -48,6 +48,9 @@ const char *ferry_evidence_doubt(const ferry_evidence_standing *standing)
     if (difference->blame == FERRY_BLAME_NOISE) {
         return "that may be noise; --tolerance noise would tell";
     }
+    if (difference->blame == FERRY_BLAME_NONFINITE) {
+        return "that needs NaN or Inf as input";
+    }
     if (difference->blame == FERRY_BLAME_UNKNOWN) {
         return "--shadow or --bisect would tell if this port is to blame";
     }

@@ -183,8 +183,9 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
         .specializing = ferry_setting_on(launch->settings, FERRY_SETTING_SPECIALIZE),
         .verifying = mode != FERRY_LAUNCH_RUN,
         .shadowing = shadowing,
-        .shadow = shadowing ? ferry_launch_shadow_plan(launch->settings)
-                            : (ferry_protocol_shadow_plan){0},
+        .shadow = shadowing || mode == FERRY_LAUNCH_BARE
+                      ? ferry_launch_shadow_plan(launch->settings)
+                      : (ferry_protocol_shadow_plan){0},
         .capture = capture,
         .inspecting = tools || capture.folder,
         .canary = launch->canary,
@@ -200,6 +201,7 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
         .lock = lock,
         .ledger = ledger,
     };
+    plan.shadow.nans_alike = launch->nans_alike;
     ferry_plan_export(&plan, changes);
     ferry_arena_free(&arena);
     free(path);
@@ -259,7 +261,7 @@ ferry_status ferry_launch_environment(const ferry_launch *launch, ferry_launch_m
     }
     /* libferry.so goes first: a preload that wraps dlsym ahead of it would seldom pass calls on.
      * The CPU device goes last, behind the user's preloads, where a real driver would be. */
-    status = ferry_launch_preload(changes, library, true);
+    status = mode == FERRY_LAUNCH_BARE ? FERRY_OK : ferry_launch_preload(changes, library, true);
     free(library);
     ferry_strings device = {0};
     if (status == FERRY_OK && ferry_setting_is(launch->settings, FERRY_SETTING_DEVICE, "cpu")) {

@@ -13,6 +13,7 @@ typedef struct {
     ferry_strings selected;    /* the names of the ports left by --only and --except */
     const char *canary;        /* one of them, to have its results perturbed; or NULL */
     uint64_t canary_launches;  /* how many of its launches, at most, in each process */
+    bool nans_alike;           /* in a shadow, any NaN equals any NaN */
     char *inspector;
     char *decisions; /* as the plan has them; NULL unless `run` swaps */
 } ferry_launch;
@@ -20,7 +21,8 @@ typedef struct {
 typedef enum {
     FERRY_LAUNCH_RUN,      /* swap */
     FERRY_LAUNCH_BASELINE, /* verify's first run: match and count, but swap nothing */
-    FERRY_LAUNCH_SWAPPED   /* verify's second run: swap or shadow, and time first swaps exactly */
+    FERRY_LAUNCH_SWAPPED,  /* verify's second run: swap or shadow, and time first swaps exactly */
+    FERRY_LAUNCH_BARE /* a part of ferry that gets the device and the plan, but no libferry.so */
 } ferry_launch_mode;
 
 /* Does all that can fail before a program starts: reads the kernel file, resolves the selection,

@@ -30,6 +30,9 @@ static ferry_status check_idle_flags(const ferry_settings *settings)
     if (status == FERRY_OK && !shadow && settings->command == FERRY_COMMAND_RUN) {
         status = refuse_idle(settings, judging, FERRY_COUNT_OF(judging), "--shadow");
     }
+    if (status == FERRY_OK && !shadow && settings->command == FERRY_COMMAND_RUN) {
+        status = ferry_setting_refuse_idle(settings, FERRY_SETTING_COVERAGE, "--shadow");
+    }
     if (status == FERRY_OK && !ferry_setting_is(settings, FERRY_SETTING_TOLERANCE, "noise")) {
         status = refuse_idle(settings, noise, FERRY_COUNT_OF(noise), "--tolerance noise");
     }
@@ -74,6 +77,19 @@ static uint64_t limit_of(const ferry_settings *settings, ferry_setting id)
     return ferry_setting_given(settings, id) ? ferry_setting_count(settings, id) : UINT64_MAX;
 }
 
+ferry_coverage_plan ferry_launch_coverage_plan(const ferry_settings *settings)
+{
+    if (ferry_setting_is(settings, FERRY_SETTING_COVERAGE, "all")) {
+        return FERRY_COVERAGE_ALL;
+    }
+    bool by_default =
+        settings->command != FERRY_COMMAND_RUN && ferry_setting_on(settings, FERRY_SETTING_SHADOW);
+    bool on = ferry_setting_given(settings, FERRY_SETTING_COVERAGE)
+                  ? ferry_setting_on(settings, FERRY_SETTING_COVERAGE)
+                  : by_default;
+    return on ? FERRY_COVERAGE_SAMPLED : FERRY_COVERAGE_NONE;
+}
+
 ferry_protocol_shadow_plan ferry_launch_shadow_plan(const ferry_settings *settings)
 {
     bool noise = ferry_setting_is(settings, FERRY_SETTING_TOLERANCE, "noise");
@@ -86,5 +102,6 @@ ferry_protocol_shadow_plan ferry_launch_shadow_plan(const ferry_settings *settin
         .tolerance = ferry_settings_tolerance_of(settings),
         .noise_runs = noise ? ferry_setting_count(settings, FERRY_SETTING_NOISE_RUNS) : 0,
         .noise_cap = ferry_setting_real(settings, FERRY_SETTING_NOISE_CAP),
+        .coverage = ferry_launch_coverage_plan(settings),
     };
 }

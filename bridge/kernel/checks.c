@@ -4,6 +4,8 @@
 #include "ferry/checks.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
 static void *add_argument(ferry_kernel_arguments *arguments, const void *bytes, size_t size)
 {
@@ -112,4 +114,38 @@ bool ferry_kernel_checks_pass(const ferry_kernel *kernel, const ferry_checked_la
         }
     }
     return true;
+}
+
+const char *ferry_variable_symbol(const char *name, char symbol[FERRY_VARIABLE_SYMBOL_SIZE])
+{
+    if (!strstr(name, "::")) {
+        return name;
+    }
+    char *end = stpcpy(symbol, "_ZN");
+    for (const char *part = name; *part; part += strspn(part, ":")) {
+        int length = (int)strcspn(part, ":");
+        end += sprintf(end, "%d%.*s", length, length, part);
+        part += length;
+    }
+    memcpy(end, "E", 2);
+    return symbol;
+}
+
+void ferry_panic_describe(const ferry_manifest *manifest, const ferry_panic_report *report,
+                          ferry_text *text)
+{
+    bool named = report->kernel < manifest->kernel_count;
+    ferry_text_printf(text, "%s panicked",
+                      named ? manifest->kernels[report->kernel].name : "a port");
+    if (report->site <= manifest->panic_site_count) {
+        const ferry_panic_site *site = &manifest->panic_sites[report->site - 1];
+        ferry_text_printf(text, " at %s:%u: %s", site->file, site->line, site->message);
+        if (site->has_index) {
+            ferry_text_printf(text, ": the index is %" PRId64 ", and the length is %" PRId64,
+                              report->index, report->length);
+        }
+    }
+    ferry_text_printf(text, "\n  in block (%u, %u, %u), thread (%u, %u, %u)", report->block[0],
+                      report->block[1], report->block[2], report->thread[0], report->thread[1],
+                      report->thread[2]);
 }

@@ -19,4 +19,14 @@ bool ferry_kernel_checks_pass(const ferry_kernel *kernel, const ferry_checked_la
                               const ferry_range *variables, ferry_text *why,
                               ferry_kernel_arguments *arguments);
 
+/* A length takes no more characters than the name and the "::" beside it. */
+#define FERRY_VARIABLE_SYMBOL_SIZE (2 * FERRY_MANIFEST_VARIABLE_NAME)
+
+/* hydro::gas is _ZN5hydro3gasE, and a name outside any namespace is its own symbol. */
+const char *ferry_variable_symbol(const char *name, char symbol[FERRY_VARIABLE_SYMBOL_SIZE]);
+
+/* Adds where and why a port panicked, and in which thread. */
+void ferry_panic_describe(const ferry_manifest *manifest, const ferry_panic_report *report,
+                          ferry_text *text);
+
 #endif

@@ -7,6 +7,7 @@
 
 #define ARCHITECTURE_MARK "// ferry-architecture: "
 #define CODE_MARK "// ferry-code: "
+#define PROBED_MARK "// ferry-probed-1: "
 #define LINE_BYTES 96
 
 /* What follows `mark` on the next line after `at` that begins with it, or NULL. Without a manifest
@@ -19,6 +20,23 @@ static const char *next_line(const ferry_kernel_file *file, const char *at, cons
         }
     }
     return NULL;
+}
+
+static void add_bytes(const char *mark, const ferry_text *bytes, ferry_text *ptx)
+{
+    for (size_t at = 0; at < bytes->length; at += LINE_BYTES) {
+        ferry_text_add(ptx, mark);
+        ferry_base64_encode(ptx, bytes->data + at,
+                            bytes->length - at < LINE_BYTES ? bytes->length - at : LINE_BYTES);
+        ferry_text_add(ptx, "\n");
+    }
+}
+
+static void read_bytes(const ferry_kernel_file *file, const char *mark, ferry_text *bytes)
+{
+    for (const char *at = NULL; (at = next_line(file, at, mark));) {
+        ferry_base64_decode(bytes, at);
+    }
 }
 
 void ferry_trailer_add_source(const char *path, ferry_hash hash, ferry_text *ptx)
@@ -49,12 +67,7 @@ void ferry_trailer_add_code(const ferry_strings *architectures, const ferry_text
     for (size_t i = 0; i < architectures->count; i++) {
         ferry_text_printf(ptx, ARCHITECTURE_MARK "%s\n", architectures->items[i]);
     }
-    for (size_t at = 0; at < fatbin->length; at += LINE_BYTES) {
-        ferry_text_add(ptx, CODE_MARK);
-        ferry_base64_encode(ptx, fatbin->data + at,
-                            fatbin->length - at < LINE_BYTES ? fatbin->length - at : LINE_BYTES);
-        ferry_text_add(ptx, "\n");
-    }
+    add_bytes(CODE_MARK, fatbin, ptx);
 }
 
 void ferry_trailer_architectures(const ferry_kernel_file *file, ferry_strings *architectures)
@@ -66,7 +79,15 @@ void ferry_trailer_architectures(const ferry_kernel_file *file, ferry_strings *a
 
 void ferry_trailer_code(const ferry_kernel_file *file, ferry_text *fatbin)
 {
-    for (const char *at = NULL; (at = next_line(file, at, CODE_MARK));) {
-        ferry_base64_decode(fatbin, at);
-    }
+    read_bytes(file, CODE_MARK, fatbin);
+}
+
+void ferry_trailer_add_probed(const ferry_text *packed, ferry_text *ptx)
+{
+    add_bytes(PROBED_MARK, packed, ptx);
+}
+
+void ferry_trailer_probed(const ferry_kernel_file *file, ferry_text *packed)
+{
+    read_bytes(file, PROBED_MARK, packed);
 }

@@ -21,4 +21,8 @@ void ferry_trailer_add_code(const ferry_strings *architectures, const ferry_text
 void ferry_trailer_architectures(const ferry_kernel_file *file, ferry_strings *architectures);
 void ferry_trailer_code(const ferry_kernel_file *file, ferry_text *fatbin);
 
+/* The bytes that program/probed_ports.h packs. The second adds nothing if the file has none. */
+void ferry_trailer_add_probed(const ferry_text *packed, ferry_text *ptx);
+void ferry_trailer_probed(const ferry_kernel_file *file, ferry_text *packed);
+
 #endif

@@ -2,7 +2,8 @@
 # parts relative to itself, so an installation can be moved.
 
 set(packaging ${CMAKE_CURRENT_LIST_DIR})
-set(helpers ferry-diff ferry-inspect ferry-ledger ferry-replay ferry-replay-save ferry-sample)
+set(helpers ferry-diff ferry-inspect ferry-ledger ferry-replay ferry-replay-save ferry-replay-vary
+            ferry-sample)
 if(FERRY_CLANG)
   list(APPEND helpers ferry-clang)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ferry/clang DESTINATION share/ferry)

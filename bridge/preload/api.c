@@ -194,7 +194,7 @@ static bool report_panic(const ferry_kernels *kernels, const ferry_preload_conte
         return false;
     }
     ferry_text text = {0};
-    ferry_faults_describe(&kernels->file.manifest, context->panic, &text);
+    ferry_panic_describe(&kernels->file.manifest, context->panic, &text);
     ferry_log("%s", text.data);
     free(text.data);
     *context->panic = (ferry_panic_report){0};

@@ -2,29 +2,9 @@
 
 #include "preload/hook/hooks.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-void ferry_faults_describe(const ferry_manifest *manifest, const ferry_panic_report *report,
-                           ferry_text *text)
-{
-    bool named = report->kernel < manifest->kernel_count;
-    ferry_text_printf(text, "%s panicked",
-                      named ? manifest->kernels[report->kernel].name : "a port");
-    if (report->site <= manifest->panic_site_count) {
-        const ferry_panic_site *site = &manifest->panic_sites[report->site - 1];
-        ferry_text_printf(text, " at %s:%u: %s", site->file, site->line, site->message);
-        if (site->has_index) {
-            ferry_text_printf(text, ": the index is %" PRId64 ", and the length is %" PRId64,
-                              report->index, report->length);
-        }
-    }
-    ferry_text_printf(text, "\n  in block (%u, %u, %u), thread (%u, %u, %u)", report->block[0],
-                      report->block[1], report->block[2], report->thread[0], report->thread[1],
-                      report->thread[2]);
-}
 
 void ferry_faults_stop_on_panic(ferry_session *session)
 {
@@ -33,7 +13,7 @@ void ferry_faults_stop_on_panic(ferry_session *session)
         const ferry_panic_report *report = session->contexts[i]->panic;
         if (report && __atomic_load_n(&report->site, __ATOMIC_ACQUIRE)) {
             ferry_text text = {0};
-            ferry_faults_describe(&session->kernels.manifest, report, &text);
+            ferry_panic_describe(&session->kernels.manifest, report, &text);
             ferry_session_trouble(session, "%s", text.data);
             ferry_session_stop(session);
         }

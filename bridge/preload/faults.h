@@ -32,9 +32,6 @@ static inline bool ferry_faults_notice(CUresult result)
 /* Asks a context whether it has faulted, without waiting for it. */
 void ferry_faults_look(const ferry_preload_context *context);
 
-void ferry_faults_describe(const ferry_manifest *manifest, const ferry_panic_report *report,
-                           ferry_text *text);
-
 void ferry_faults_stop_on_panic(ferry_session *session);
 
 /* Points the ferry_panic_control at `control`, in the current context, to that context's report.

@@ -5,6 +5,12 @@
 #include "base/text.h"
 #include "numeric/compare.h"
 
+typedef enum {
+    FERRY_COVERAGE_NONE,
+    FERRY_COVERAGE_SAMPLED,
+    FERRY_COVERAGE_ALL /* compared launches */
+} ferry_coverage_plan;
+
 /* How launches are shadowed. */
 typedef struct {
     uint64_t every;
@@ -13,8 +19,10 @@ typedef struct {
     const char *ranks;   /* as ferry_rank_listed takes them; NULL for all */
     uint64_t memory_mib; /* of device memory, for copies */
     ferry_tolerance tolerance;
+    bool nans_alike;     /* any NaN equals any NaN, even without a tolerance */
     uint64_t noise_runs; /* 0 unless the tolerance is the original's noise */
     double noise_cap;
+    uint64_t coverage; /* a ferry_coverage_plan */
 } ferry_protocol_shadow_plan;
 
 /* Which launches are saved. With a folder and no kernels: those at which a shadow first differs. */

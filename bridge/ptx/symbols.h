@@ -9,4 +9,7 @@
  * While that is zero, a panic only traps. */
 #define FERRY_PANIC_SYMBOL "ferry_panic"
 
+/* An instruction of ferry's own, with a number, in the probed copy of a port. No driver sees it. */
+#define FERRY_PTX_PROBE "ferry.probe"
+
 #endif

@@ -50,6 +50,13 @@ typedef struct {
     uint32_t size;
 } ferry_capture_parameter;
 
+/* Where a capture's floats come from. */
+typedef enum {
+    FERRY_CAPTURE_OF_PROGRAM,
+    FERRY_CAPTURE_VARIED,   /* ferry changed them, so that any NaN has to equal any NaN */
+    FERRY_CAPTURE_NONFINITE /* and made some NaN or infinite */
+} ferry_capture_variety;
+
 typedef struct {
     const char *ferry_version;
     const char *program; /* without its folder */
@@ -74,6 +81,7 @@ typedef struct {
     size_t region_count;
     ferry_capture_pointer *pointers; /* by holder, then offset; they do not overlap */
     size_t pointer_count;
+    ferry_capture_variety variety;
 } ferry_capture;
 
 /* Moves one piece of a region between `bytes` and the device. It logs its own failure. */

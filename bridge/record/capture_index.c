@@ -111,6 +111,10 @@ const char *ferry_capture_index_read(const char *text, size_t length, ferry_aren
     capture->symbol = read_text(&from, root, "symbol");
     capture->rank = (int)read_number(&from, root, "rank", -1, INT_MAX);
     capture->launch = read_number(&from, root, "launch", 1, INT64_MAX);
+    if (json_object_get(root, "varied")) {
+        capture->variety = (ferry_capture_variety)read_number(
+            &from, root, "varied", FERRY_CAPTURE_VARIED, FERRY_CAPTURE_NONFINITE);
+    }
     read_shape(&from, root, "grid", 1, capture->grid);
     read_shape(&from, root, "block", 1, capture->block);
     read_shape(&from, root, "cluster", 0, capture->cluster);

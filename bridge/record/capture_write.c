@@ -46,6 +46,9 @@ static void format_index(const ferry_capture *capture, ferry_text *index)
     add_text(index, "program", capture->program);
     add_text(index, "device", capture->device);
     add_text(index, "symbol", capture->symbol);
+    if (capture->variety) {
+        ferry_text_printf(index, "\"varied\": %d, ", (int)capture->variety);
+    }
     add_shape(index, "grid", capture->grid);
     add_shape(index, "block", capture->block);
     add_shape(index, "cluster", capture->cluster);

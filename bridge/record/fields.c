@@ -8,6 +8,10 @@
         COMMON(name, kind, member)                                                                 \
     }
 #define FIELD(member, kind) NAMED(#member, kind, member)
+#define OPTIONAL_NAMED(name, kind, member)                                                         \
+    {                                                                                              \
+        COMMON(name, kind, member), .optional = true                                               \
+    }
 #define OPTIONAL(member, kind)                                                                     \
     {                                                                                              \
         COMMON(#member, kind, member), .optional = true                                            \
@@ -52,6 +56,12 @@ static const ferry_record_field shadow_fields[] = {
     NAMED("first_panic", TEXT_OR_NULL, first.panic),
     NAMED("first_explanation", TEXT_OR_NULL, first.explanation),
     NAMED("first_capture", TEXT_OR_NULL, first.capture),
+    OPTIONAL_NAMED("measured", COUNT, coverage.launches),
+    OPTIONAL_NAMED("why_not_measured", TEXT_OR_NULL, coverage.why_not),
+    OPTIONAL_NAMED("port_ways", TEXT_OR_NULL, coverage.port.taken),
+    OPTIONAL_NAMED("port_places", TEXT_OR_NULL, coverage.port.places),
+    OPTIONAL_NAMED("original_ways", TEXT_OR_NULL, coverage.original.taken),
+    OPTIONAL_NAMED("original_places", TEXT_OR_NULL, coverage.original.places),
     {0},
 };
 #undef OWNER

@@ -1,9 +1,8 @@
-/* What shadowing found for one kernel in one process. Its size is fixed. */
+/* What shadowing found for one kernel in one process. */
 #ifndef FERRY_RECORD_SHADOW_H
 #define FERRY_RECORD_SHADOW_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "record/coverage.h"
 
 /* A histogram's buckets hold errors of up to so many units in the last place. */
 #define FERRY_ULP_BUCKETS 8
@@ -58,9 +57,11 @@ typedef struct {
     uint64_t copy_bytes; /* the most that one launch needed for its copies */
 
     ferry_divergence first;
+    ferry_coverage coverage;
 } ferry_record_shadow_record;
 
-/* Adds the counts of `part`, and raises the maxima. Its texts and its divergence are left out. */
+/* Adds the counts of `part`, and raises the maxima. Its texts, its divergence and its coverage are
+ * left out. */
 void ferry_record_shadow_record_add(ferry_record_shadow_record *total,
                                     const ferry_record_shadow_record *part);
 

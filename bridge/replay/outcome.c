@@ -3,6 +3,8 @@
 #include "guard/results.h"
 #include "guard/wording.h"
 #include "protocol/document.h"
+#include "replay/varied.h"
+#include "verify/verdict/coverage.h"
 #include "verify/verdict/shadow_text.h"
 
 #include <jansson.h>
@@ -14,7 +16,8 @@
 
 static int status_of(const ferry_replayed *capture)
 {
-    return ferry_verdict_exit_status(&capture->verdict);
+    return capture->varied.number ? FERRY_EXIT_DIFFERS
+                                  : ferry_verdict_exit_status(&capture->verdict);
 }
 
 /* Of a capture that matches or differs. */
@@ -69,6 +72,10 @@ static void add_difference(const ferry_replayed *capture, ferry_text *text)
         ferry_text_printf(&line, ", rank %d", capture->rank);
     }
     ferry_verify_shadow_text_divergence(first, &line);
+    if (capture->variety == FERRY_CAPTURE_NONFINITE) {
+        ferry_text_add(
+            &line, "\n  this variation has NaN or Inf as input, so ferry run still uses the port.");
+    }
     ferry_wording_line(text, "DIFFERS  ", "%s", line.data);
     free(line.data);
 }
@@ -78,7 +85,8 @@ static void add_differences(const ferry_replay_outcome *outcome, ferry_text *tex
     size_t count = 0;
     for (size_t i = 0; i < outcome->count; i++) {
         if (status_of(&outcome->captures[i]) == FERRY_EXIT_DIFFERS && count++ < MOST_DIFFERENCES) {
-            add_difference(&outcome->captures[i], text);
+            const ferry_replayed *capture = &outcome->captures[i];
+            (capture->varied.number ? ferry_varied_add_difference : add_difference)(capture, text);
         }
     }
     ferry_guard_wording_rest(text, count, MOST_DIFFERENCES, "difference");
@@ -96,7 +104,8 @@ static void add_row(const ferry_replayed *capture, ferry_text *text)
                           scale * (double)total->original_ns, scale * (double)total->port_ns,
                           (double)total->port_ns / (double)total->original_ns);
     }
-    ferry_wording_line(text, total->differed ? "  differs    " : "  matches    ", "%s", line.data);
+    ferry_wording_line(text, status_of(capture) ? "  differs    " : "  matches    ", "%s",
+                       line.data);
     free(line.data);
 }
 
@@ -132,6 +141,47 @@ static void add_unchecked(const ferry_replay_outcome *outcome, ferry_text *text)
     ferry_strings_free(&names);
 }
 
+/* A verdict that has only each port's coverage, over all its captures. Free it. */
+static ferry_verdict sum_coverage(const ferry_replay_outcome *outcome)
+{
+    ferry_verdict sum = {0};
+    for (size_t i = 0; i < outcome->count; i++) {
+        const ferry_verdict *own = &outcome->captures[i].verdict;
+        for (const ferry_verdict_kernel *part = own->kernels;
+             part < own->kernels + own->kernel_count; part++) {
+            size_t at = 0;
+            while (at < sum.kernel_count && strcmp(sum.kernels[at].name, part->name) != 0) {
+                at++;
+            }
+            if (at == sum.kernel_count) {
+                FERRY_APPEND(sum.kernels, sum.kernel_count)->name = ferry_strdup(part->name);
+            }
+            /* Repeats take the same branches, so none was missed. */
+            ferry_record_shadow_record *total = &sum.kernels[at].shadow.total;
+            ferry_coverage_add(&total->coverage, &part->shadow.total.coverage, &sum.arena);
+            total->compared = total->coverage.launches;
+        }
+    }
+    return sum;
+}
+
+static void add_scope(const ferry_replay_outcome *outcome, int status, ferry_text *text)
+{
+    bool any_saved = false;
+    for (size_t i = 0; i < outcome->count; i++) {
+        any_saved |= outcome->captures[i].variety != FERRY_CAPTURE_OF_PROGRAM;
+    }
+    if (any_saved) {
+        ferry_wording_line(text, "  varied     ", "in a saved variation, any NaN equals any NaN");
+    }
+    ferry_varied_add_scope(outcome, text);
+    ferry_verdict sum = sum_coverage(outcome);
+    if (status == FERRY_EXIT_MATCH) {
+        ferry_verdict_coverage_text(&sum, text);
+    }
+    ferry_verdict_free(&sum);
+}
+
 void ferry_replay_outcome_text(const ferry_replay_outcome *outcome, ferry_text *text)
 {
     /* A verdict that is not concluded has no first line, so it can be shown in two parts. */
@@ -152,6 +202,7 @@ void ferry_replay_outcome_text(const ferry_replay_outcome *outcome, ferry_text *
         add_differences(outcome, text);
     }
     add_rows(outcome, text);
+    add_scope(outcome, status, text);
     add_unchecked(outcome, text);
     ferry_verdict_text(&circumstances, text);
 }
@@ -169,6 +220,13 @@ static json_t *encode_capture(const ferry_replayed *capture)
                            json_pack("{so so so}", "symbol", ferry_document_text(capture->symbol),
                                      "code", ferry_document_text(capture->code), "hash",
                                      ferry_document_text(capture->hash)));
+    static const char *const varieties[] = {
+        [FERRY_CAPTURE_VARIED] = "finite", [FERRY_CAPTURE_NONFINITE] = "nonfinite"};
+    json_object_set_new(encoded, "varied", ferry_document_text(varieties[capture->variety]));
+    json_object_set_new(encoded, "variations", ferry_varied_encode(capture));
+    if (capture->varied.number) {
+        json_object_set_new(encoded, "verdict", json_string("differs"));
+    }
     json_decref(whole);
     return encoded;
 }
@@ -178,8 +236,16 @@ json_t *ferry_replay_outcome_encode(const ferry_replay_outcome *outcome)
     json_t *root = ferry_verdict_encode(&outcome->verdict);
     json_t *captures = json_array();
     for (size_t i = 0; i < outcome->count; i++) {
-        json_array_append_new(captures, encode_capture(&outcome->captures[i]));
+        json_t *capture = encode_capture(&outcome->captures[i]);
+        json_t *first = json_object_get(json_object_get(capture, "variations"), "first_divergence");
+        if (first && json_is_null(json_object_get(root, "first_divergence"))) {
+            json_object_set(root, "first_divergence", first);
+        }
+        json_array_append_new(captures, capture);
     }
+    ferry_verdict sum = sum_coverage(outcome);
+    json_object_set_new(root, "coverage", ferry_verdict_coverage_encode(&sum));
+    ferry_verdict_free(&sum);
     json_object_set_new(root, "captures", captures);
     return root;
 }
@@ -188,6 +254,7 @@ void ferry_replay_outcome_free(ferry_replay_outcome *outcome)
 {
     for (size_t i = 0; i < outcome->count; i++) {
         ferry_verdict_free(&outcome->captures[i].verdict);
+        ferry_variation_result_free(&outcome->captures[i].varied);
     }
     free(outcome->captures);
     ferry_verdict_free(&outcome->verdict);

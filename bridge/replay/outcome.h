@@ -2,6 +2,8 @@
 #ifndef FERRY_REPLAY_OUTCOME_H
 #define FERRY_REPLAY_OUTCOME_H
 
+#include "protocol/variation.h"
+#include "record/capture.h"
 #include "verify/verdict/verdict.h"
 
 /* One capture. Its strings are its verdict's, and are NULL if it could not be opened. */
@@ -15,7 +17,11 @@ typedef struct {
     const char *device; /* the one that it was captured on */
     uint64_t launch;
     int rank;
+    ferry_capture_variety variety;
     ferry_verdict verdict; /* of its repeats, as launches */
+    uint64_t variations;   /* that were asked for; 0 if it was not varied */
+    uint64_t seed;
+    ferry_variation_result varied;
 } ferry_replayed;
 
 typedef struct {

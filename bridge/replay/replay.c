@@ -12,6 +12,7 @@
 #include "replay/outcome.h"
 #include "replay/recorded_run.h"
 #include "replay/saving.h"
+#include "replay/varied.h"
 #include "verify/describe.h"
 #include "verify/enter.h"
 #include "verify/judge/judge.h"
@@ -73,12 +74,17 @@ static ferry_status check_request(const ferry_settings *settings, ferry_strings 
     if (!ferry_setting_given(settings, FERRY_SETTING_KERNELS)) {
         return ferry_fail(FERRY_INVALID, "name the kernel file with --kernels" USAGE);
     }
-    if (ferry_setting_given(settings, FERRY_SETTING_REPEAT) &&
-        !ferry_setting_count(settings, FERRY_SETTING_REPEAT)) {
-        return ferry_fail(FERRY_INVALID, "%s is 0\n  Give 1 or more.",
-                          settings->values[FERRY_SETTING_REPEAT].origin);
+    static const ferry_setting positive[] = {FERRY_SETTING_REPEAT, FERRY_SETTING_VARY};
+    for (size_t i = 0; i < FERRY_COUNT_OF(positive); i++) {
+        if (ferry_setting_given(settings, positive[i]) &&
+            !ferry_setting_count(settings, positive[i])) {
+            return ferry_fail(FERRY_INVALID, "%s is 0\n  Give 1 or more.",
+                              settings->values[positive[i]].origin);
+        }
     }
-    ferry_status status = FERRY_OK;
+    ferry_status status = ferry_setting_given(settings, FERRY_SETTING_VARY)
+                              ? FERRY_OK
+                              : ferry_setting_refuse_idle(settings, FERRY_SETTING_SEED, "--vary");
     for (size_t i = 0; i < settings->operands.count && status == FERRY_OK; i++) {
         const char *path = settings->operands.items[i];
         if (ferry_path_is_folder(path)) {
@@ -146,6 +152,7 @@ static ferry_status examine(replayer *self, ferry_replayed *replayed, ferry_stri
     replayed->device = ferry_verdict_keep(&replayed->verdict, file.capture.device);
     replayed->launch = file.capture.launch;
     replayed->rank = file.capture.rank;
+    replayed->variety = file.capture.variety;
     bool ported = find_ports(&self->launch, &kernel, ports);
     for (size_t i = 0; i < ports->count; i++) {
         ferry_strings_add_once(&self->used, ports->items[i]);
@@ -182,6 +189,7 @@ static ferry_status compare(const ferry_launch *launch, const char *results,
                               (const char *[]){repeats, replayed->path, NULL}, &trial);
     if (status == FERRY_OK) {
         ferry_excuses excuses = {.nonfinite =
+                                     replayed->variety ||
                                      ferry_setting_on(settings, FERRY_SETTING_ALLOW_NONFINITE)};
         ferry_judge_trial(&trial, &replayed->verdict);
         ferry_judge_shadow(&launch->selected, &trial, excuses, &replayed->verdict);
@@ -259,11 +267,15 @@ static ferry_status replay_one(replayer *self, const char *path)
         return FERRY_OK;
     }
     if (status == FERRY_OK) {
+        launch.nans_alike = replayed.variety != FERRY_CAPTURE_OF_PROGRAM;
         status = compare(&launch, all->results, &replayed);
     }
     if (status == FERRY_OK) {
         gather(&replayed, all);
         status = save(&launch, path, all);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_varied_run(&launch, &replayed, all);
     }
     *FERRY_APPEND(self->outcome.captures, self->outcome.count) = replayed;
     ferry_strings_free(&launch.selected);

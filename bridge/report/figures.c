@@ -47,6 +47,15 @@ void ferry_report_add_figures(const ferry_report_run *run, const ferry_evidence 
         copy(row, "shadow", stated);
         copy(row, "first_divergence", json_object_get(stated, "shadow"));
     }
+    FERRY_EACH (capture, entry->kind == FERRY_EVIDENCE_VARIED
+                             ? json_object_get(run->verdict, "captures")
+                             : NULL) {
+        const json_t *variations = json_object_get(capture, "variations");
+        if (ferry_document_says(json_object_get(variations, "first_divergence"), "kernel",
+                                entry->port)) {
+            copy(row, "first_divergence", variations);
+        }
+    }
     if (shadowed) {
         const ferry_record *where;
         const ferry_divergence *first =

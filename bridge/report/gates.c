@@ -1,6 +1,7 @@
 #include "report/gates.h"
 
 #include "base/wording.h"
+#include "evidence/coverage.h"
 #include "report/out/phrases.h"
 
 #include <stdlib.h>
@@ -61,6 +62,26 @@ static void gate_share(json_t *report, double least)
     }
 }
 
+static void gate_coverage(json_t *report, double least)
+{
+    const json_t *coverage = json_object_get(report, "coverage");
+    bool measured = json_is_number(json_object_get(coverage, "percent"));
+    bool whole = measured && !json_array_size(json_object_get(coverage, "unmeasured"));
+    ferry_text text = {0};
+    ferry_coverage_describe(coverage, &text);
+    if (whole) {
+        ferry_text_printf(&text, "; %g%% is asked for", least);
+    } else if (!ferry_document_get(coverage, "why_not", NULL)) {
+        ferry_text_add(&text, ": verify with --shadow or --coverage");
+    }
+    bool enough = ferry_document_number(coverage, "percent") + 1e-9 >= least;
+    add_gate(report, "min-coverage",
+             !whole   ? "unknown"
+             : enough ? "passed"
+                      : "failed",
+             ferry_text_take(&text));
+}
+
 void ferry_report_add_gates(ferry_report_gates gates, json_t *report)
 {
     if (gates.max_slowdown >= 0) {
@@ -68,5 +89,8 @@ void ferry_report_add_gates(ferry_report_gates gates, json_t *report)
     }
     if (gates.min_ported >= 0) {
         gate_share(report, gates.min_ported);
+    }
+    if (gates.min_coverage >= 0) {
+        gate_coverage(report, gates.min_coverage);
     }
 }

@@ -1,5 +1,6 @@
 #include "report/ports.h"
 
+#include "evidence/coverage.h"
 #include "evidence/forms.h"
 #include "evidence/kinds.h"
 #include "kernel/signature.h"
@@ -48,7 +49,7 @@ static json_t *row_of(json_t *rows, const ferry_report_run *run, const ferry_evi
 
 static bool is_linked(const ferry_evidence *entry)
 {
-    return entry->program && !entry->symbol && entry->kind != FERRY_EVIDENCE_REPLAY;
+    return entry->program && !entry->symbol && ferry_evidence_kinds[entry->kind].of_job;
 }
 
 /* A kernel file can have several ports of one kernel. The row is of the one that was judged last.
@@ -93,7 +94,7 @@ static void find_port_code(reporter *self, port_row *own)
 /* Whether the entry is of the last build of its program. A capture may be of an old one. */
 static bool is_current(const port_row *own, const ferry_evidence *entry)
 {
-    bool replayed = entry->kind == FERRY_EVIDENCE_REPLAY;
+    bool replayed = !ferry_evidence_kinds[entry->kind].of_job;
     for (size_t i = 0; entry->program && i < own->count; i++) {
         const ferry_evidence *other = own->entries[i];
         bool later = strcmp(other->time, entry->time) > 0;
@@ -125,6 +126,7 @@ static void list_evidence(const reporter *self, const ferry_evidence_subject *su
     for (size_t i = 0; i < self->ledger->count; i++) {
         const ferry_evidence *entry = &self->ledger->entries[i];
         if (ferry_evidence_same(entry->port, subject->port) &&
+            entry->kind != FERRY_EVIDENCE_COVERAGE &&
             ferry_ledger_counts(self->ledger, subject, entry)) {
             ferry_text text = {0};
             ferry_evidence_describe(entry, &text);
@@ -151,6 +153,17 @@ static bool has_verdict(const port_row *own)
         }
     }
     return false;
+}
+
+static void set_coverage(const reporter *self, const ferry_evidence_subject *subject, json_t *row)
+{
+    ferry_arena arena = {0};
+    ferry_coverage coverage = {0};
+    const ferry_evidence *placed = ferry_ledger_coverage(self->ledger, subject, &coverage, &arena);
+    json_t *encoded = ferry_coverage_encode(&coverage);
+    SAY(encoded, "folder", placed ? placed->results : NULL);
+    SET(row, "coverage", encoded);
+    ferry_arena_free(&arena);
 }
 
 /* A pass must be of one program's last build, while a difference with any program's counts. */
@@ -187,6 +200,7 @@ static void judge(reporter *self, port_row *own)
             own->standing = standing;
             own->build = entry;
             own->rebuilt = rebuilt;
+            set_coverage(self, &subject, own->row);
         }
     }
     if (own->standing.state == FERRY_STATE_STALE && !has_verdict(own)) {
@@ -235,7 +249,7 @@ static void explain_stale(const port_row *own, ferry_text *reason)
 static const char *explain_untested(const ferry_report_run *run, const ferry_evidence *entry)
 {
     return !run->verdict ? "it was shadowed only in a run that verifies nothing"
-           : entry->kind == FERRY_EVIDENCE_REPLAY && entry->outcome == FERRY_OUTCOME_MATCH
+           : !ferry_evidence_kinds[entry->kind].of_job && entry->outcome == FERRY_OUTCOME_MATCH
                ? "only captures were compared, and no job"
            : ferry_report_run_is(run, "match")       ? "the input never reached it"
            : entry->outcome == FERRY_OUTCOME_DIFFERS ? "its difference has been cleared since"
@@ -330,7 +344,7 @@ void ferry_report_add_ports(const ferry_report_runs *runs, const ferry_ledger *l
     for (size_t i = 0; i < ledger->count; i++) {
         const ferry_evidence *entry = &ledger->entries[i];
         const ferry_report_run *run = ferry_report_run_of(runs, entry);
-        if (!run) {
+        if (!run || entry->kind == FERRY_EVIDENCE_COVERAGE) {
             continue;
         }
         json_t *row = row_of(rows, run, entry);

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "report/coverage.h"
 #include "report/gates.h"
 #include "report/kernels.h"
 #include "report/notes.h"
@@ -198,6 +199,7 @@ ferry_status ferry_report_make(const ferry_strings *folders, const char *lock,
                            json_pack("{so so}", "ranks_of", ferry_document_text(shown->folder),
                                      "ranks", ferry_report_ranks_encode(shown)));
     add_summary(&runs, made);
+    ferry_report_add_coverage(&runs, made);
     ferry_report_add_gates(gates, made);
     ferry_ledger_free(&ledger);
     ferry_report_runs_free(&runs);

@@ -9,11 +9,13 @@
 #define FERRY_REPORT_HTML_MARK "<!DOCTYPE html>\n<!-- Written by ferry report. -->"
 #define FERRY_REPORT_JUNIT_MARK                                                                    \
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"ferry report\""
+#define FERRY_REPORT_LCOV_MARK "TN:ferry_report\n"
 
 /* Each is negative if it is not asked for. */
 typedef struct {
     double max_slowdown;
     double min_ported;
+    double min_coverage;
 } ferry_report_gates;
 
 ferry_status ferry_report_make(const ferry_strings *folders, const char *lock,
@@ -27,6 +29,7 @@ void ferry_report_text(const json_t *report, ferry_text *text);
 void ferry_report_text_details(const json_t *kernel, const char *indent, ferry_text *text);
 
 void ferry_report_junit(const json_t *report, ferry_text *xml);
+void ferry_report_lcov(const json_t *report, ferry_text *text);
 void ferry_report_html(const json_t *report, ferry_text *html);
 
 #endif

@@ -30,7 +30,8 @@ static json_t *add_row(json_t *rows)
                                        "shadow",
                                        "first_divergence",
                                        "known_to_differ",
-                                       "evidence"};
+                                       "evidence",
+                                       "coverage"};
     json_t *row = json_object();
     for (size_t i = 0; i < FERRY_COUNT_OF(keys); i++) {
         json_object_set_new(row, keys[i], json_null());

@@ -50,6 +50,21 @@ static ferry_status check_shadow(const ferry_settings *settings)
                         FERRY_SETTING_SHADOW, "compares launches");
 }
 
+static ferry_status check_coverage(const ferry_settings *settings)
+{
+    static const ferry_setting ids[] = {FERRY_SETTING_COVERAGE};
+    ferry_status status = FERRY_OK;
+    if (ferry_setting_on(settings, FERRY_SETTING_OUTPUTS_ONLY)) {
+        status = refuse_flags(settings, ids, 1, "comparing launches", FERRY_SETTING_OUTPUTS_ONLY,
+                              "skips that");
+    }
+    if (status == FERRY_OK && ferry_setting_given(settings, FERRY_SETTING_AGAINST)) {
+        status = refuse_flags(settings, ids, 1, "comparing launches", FERRY_SETTING_AGAINST,
+                              "compares two programs");
+    }
+    return status;
+}
+
 static ferry_status check_against(const ferry_settings *settings)
 {
     static const ferry_setting ids[] = {FERRY_SETTING_KERNELS, FERRY_SETTING_ONLY,
@@ -108,6 +123,7 @@ ferry_status ferry_request_check(const ferry_settings *settings)
     ferry_status status = shadow    ? check_shadow(settings)
                           : against ? check_against(settings)
                                     : FERRY_OK;
+    status = status == FERRY_OK ? check_coverage(settings) : status;
     if (status == FERRY_OK && ferry_request_reuses_baseline(settings)) {
         status = ferry_fail(FERRY_INVALID,
                             "--baseline and --results are one folder\n  Give --results another.");

@@ -197,3 +197,15 @@ ferry_status ferry_backend_run(ferry_unit *unit, ferry_text *assembly)
     free(said.data);
     return status;
 }
+
+ferry_status ferry_backend_run_quickly(ferry_unit *unit, ferry_text *assembly)
+{
+    char *architecture = llvm.GetTargetMachineCPU(unit->machine);
+    char *features = llvm.GetTargetMachineFeatureString(unit->machine);
+    llvm.DisposeTargetMachine(unit->machine);
+    unit->machine = llvm.CreateTargetMachine(llvm.GetTargetFromName("nvptx64"), FERRY_RUST_TARGET,
+                                             architecture, features, IR_UNOPTIMISED, 0, 0);
+    llvm.DisposeMessage(features);
+    llvm.DisposeMessage(architecture);
+    return generate(unit, NULL, assembly);
+}

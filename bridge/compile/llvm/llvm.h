@@ -111,7 +111,8 @@ enum {
     IR_SEVERITY_ERROR = 0,
     IR_ASSEMBLY = 0,      /* what to emit */
     IR_RETURN_STATUS = 2, /* what the verifier does on a fault */
-    IR_AGGRESSIVE = 3     /* the code generator's level */
+    IR_UNOPTIMISED = 0,   /* the code generator's levels */
+    IR_AGGRESSIVE = 3
 };
 
 #define IR_UNORDERED 1 /* the weakest atomic ordering */

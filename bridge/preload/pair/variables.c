@@ -3,36 +3,14 @@
 #include "preload/pair/linked.h"
 #include "preload/pair/origin.h"
 
-#include <stdio.h>
-#include <string.h>
-
-/* A length takes no more characters than the name and the "::" beside it. */
-#define SYMBOL_SIZE (2 * FERRY_MANIFEST_VARIABLE_NAME)
-
-/* hydro::gas is _ZN5hydro3gasE, and a name outside any namespace is its own symbol. */
-static const char *mangle(const char *name, char symbol[SYMBOL_SIZE])
-{
-    if (!strstr(name, "::")) {
-        return name;
-    }
-    char *end = stpcpy(symbol, "_ZN");
-    for (const char *part = name; *part; part += strspn(part, ":")) {
-        int length = (int)strcspn(part, ":");
-        end += sprintf(end, "%d%.*s", length, length, part);
-        part += length;
-    }
-    memcpy(end, "E", 2);
-    return symbol;
-}
-
 static bool find_variable(const ferry_kernel *port, ferry_home in, const char *name,
                           ferry_text *why, ferry_range *place)
 {
-    char symbol[SYMBOL_SIZE];
-    CUresult result = ferry_home_variable(in, mangle(name, symbol), place);
+    char symbol[FERRY_VARIABLE_SYMBOL_SIZE];
+    CUresult result = ferry_home_variable(in, ferry_variable_symbol(name, symbol), place);
     /* A kernel whose C++ body is gone has no module in common with its variables. */
     if (result == CUDA_ERROR_NOT_FOUND && ferry_linked_kernels_present()) {
-        result = ferry_origin_search(mangle(name, symbol), place);
+        result = ferry_origin_search(ferry_variable_symbol(name, symbol), place);
     }
     if (result == CUDA_ERROR_INVALID_VALUE) {
         ferry_text_printf(why,

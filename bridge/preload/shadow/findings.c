@@ -1,6 +1,7 @@
 #include "preload/shadow/findings.h"
 
 #include "base/log.h"
+#include "base/wording.h"
 #include "numeric/compare.h"
 #include "preload/shadow/memory/sides.h"
 #include "preload/shadow/shadow.h"
@@ -112,6 +113,30 @@ void ferry_findings_announce(const ferry_original *original, const ferry_diverge
     free(text.data);
 }
 
+static void add_coverage(const ferry_coverage *coverage, ferry_text *text)
+{
+    ferry_branch_count port = {0}, original = {0};
+    ferry_strings untested = {0};
+    ferry_branches_count(&coverage->port, &port);
+    ferry_branches_count(&coverage->original, &original);
+    ferry_branches_name_untested(&coverage->port, &untested);
+    if (coverage->port.taken) {
+        ferry_text_printf(text, "\n  coverage: %zu of %zu branches in Rust (%d%%)", port.taken,
+                          port.all, (int)ferry_branch_count_percent(port));
+    } else {
+        ferry_text_printf(text, "\n  coverage: not measured in Rust (%s)", coverage->why_not);
+    }
+    if (original.all) {
+        ferry_text_printf(text, ", and %zu of %zu in C++", original.taken, original.all);
+    }
+    if (untested.count) {
+        char *list = ferry_wording_list(&untested);
+        ferry_text_printf(text, "\n  untested: %s", list);
+        free(list);
+    }
+    ferry_strings_free(&untested);
+}
+
 void ferry_shadow_sum_up(const ferry_session *session)
 {
     for (size_t i = 0; i < session->original_count; i++) {
@@ -140,6 +165,9 @@ void ferry_shadow_sum_up(const ferry_session *session)
         if (record->compared && !record->effective) {
             ferry_text_add(&text,
                            "\n  the original changed nothing in them, so that proves little");
+        }
+        if (record->coverage.port.taken || record->coverage.why_not) {
+            add_coverage(&record->coverage, &text);
         }
         ferry_log("%s", text.data);
         free(text.data);

@@ -280,7 +280,7 @@ char *ferry_preload_trial_take_panic(const ferry_preload_trial *trial)
         return NULL;
     }
     ferry_text text = {0};
-    ferry_faults_describe(&trial->site->session->kernels.manifest, context->panic, &text);
+    ferry_panic_describe(&trial->site->session->kernels.manifest, context->panic, &text);
     *context->panic = (ferry_panic_report){0};
     ferry_faults_connect_ports(trial->site->session, context);
     return text.data;

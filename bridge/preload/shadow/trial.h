@@ -6,6 +6,12 @@
 #include "preload/shadow/twin/prints.h"
 #include "preload/shadow/twin/twins.h"
 
+enum {
+    FERRY_PROBED_PORT,
+    FERRY_PROBED_ORIGINAL,
+    FERRY_PROBED_SIDES
+};
+
 typedef struct {
     const ferry_site *site;
     ferry_runner cpp;
@@ -23,6 +29,8 @@ typedef struct {
     bool relocated; /* the port is safe, and runs on the copy OTHER */
     bool marked;    /* the mask is this launch's. If not, it can still be made at any time. */
     bool timed;     /* the workspace's events hold the times of both kernels as they are */
+    bool measured;  /* its branches count towards coverage */
+    ferry_runner probed[FERRY_PROBED_SIDES];
     ferry_prints cpp_prints, rust_prints;
 } ferry_preload_trial;
 

@@ -57,7 +57,7 @@ static size_t slot_of(const writer *w, uint32_t variable)
 static const ferry_ptx_operand *find_bound(const writer *w,
                                            const ferry_ptx_instruction *instruction)
 {
-    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+    for (uint32_t i = 0; i < instruction->operand_count && !w->request->own_variables; i++) {
         const ferry_ptx_operand *operand = &instruction->operands[i];
         if (operand->kind == FERRY_PTX_VARIABLE &&
             w->module->variables[operand->index].space == FERRY_PTX_GLOBAL) {
@@ -311,7 +311,10 @@ static void add_variable(const ferry_ptx_variable *variable, ferry_text *out)
 {
     bool shared = variable->space == FERRY_PTX_SHARED;
     ferry_text_printf(out, "%s%s .align %u .b8 %s[", shared && !variable->size ? ".extern " : "",
-                      shared ? ".shared" : ".const", variable->alignment, variable->name);
+                      shared                               ? ".shared"
+                      : variable->space == FERRY_PTX_CONST ? ".const"
+                                                           : ".global",
+                      variable->alignment, variable->name);
     if (variable->size) {
         ferry_text_printf(out, "%" PRIu64, variable->size);
     }
@@ -337,7 +340,7 @@ static void add_header(const ferry_ptx_twin_request *request, ferry_text *out)
                       8 * (request->survey->variable_count + 1));
     for (size_t i = 0; i < request->survey->variable_count; i++) {
         const ferry_ptx_variable *variable = &module->variables[request->survey->variables[i]];
-        if (variable->space != FERRY_PTX_GLOBAL && !variable->inner) {
+        if ((variable->space != FERRY_PTX_GLOBAL || request->own_variables) && !variable->inner) {
             add_variable(variable, out);
         }
     }

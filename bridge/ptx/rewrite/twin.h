@@ -29,6 +29,7 @@ typedef struct {
     const char *text; /* that the survey's module was parsed from */
     const ferry_ptx_module *tools;
     const char *tools_text;
+    bool own_variables; /* it has copies of the kernel's, as they start, and needs no addresses */
 } ferry_ptx_twin_request;
 
 /* The survey must have found no obstacle. */

@@ -8,7 +8,7 @@
 static ferry_status replay(const char *path, uint64_t times)
 {
     ferry_stage stage;
-    ferry_status status = ferry_stage_open(path, &stage);
+    ferry_status status = ferry_stage_open(path, NULL, &stage);
     if (status == FERRY_OK && times > 1) {
         ferry_stage_keep_spares(&stage);
     }

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "protocol/plan.h"
 #include "protocol/replay.h"
 
 #include <inttypes.h>
@@ -33,31 +32,57 @@ bool ferry_replay_begin(void)
     return true;
 }
 
-static bool fits(const ferry_kernel *port, const ferry_capture *capture)
+const ferry_plan *ferry_replay_plan(void)
 {
-    bool same = port && port->parameter_count == capture->parameter_count;
+    return &plan;
+}
+
+const ferry_kernel_file *ferry_replay_kernel_file(void)
+{
+    return &file;
+}
+
+static bool fits(const ferry_kernel_port *candidate, const ferry_capture *capture)
+{
+    const ferry_kernel *port = candidate->kernel;
+    if (!port) {
+        return candidate->parameter_count == capture->parameter_count;
+    }
+    bool same = port->parameter_count == capture->parameter_count;
     for (size_t i = 0; same && i < port->parameter_count; i++) {
         same = ferry_parameter_size(&port->parameters[i]) == capture->parameters[i].size;
     }
     return same;
 }
 
-const ferry_kernel *ferry_replay_port(const ferry_capture *capture)
+static const ferry_kernel_port *find_port(const ferry_capture *capture)
 {
     ferry_signature signature;
     ferry_signature_parse(capture->symbol, &signature);
-    const ferry_kernel *found = NULL;
+    const ferry_kernel_port *found = NULL;
     for (size_t i = 0; i < file.port_count; i++) {
         const ferry_kernel_port *port = &file.ports[i];
         char *listed = ferry_format(",%s,", port->entry);
         if (strstr(plan.ports, listed) && ferry_signature_matches(&signature, port->target) &&
-            fits(port->kernel, capture)) {
-            found = port->kernel;
+            fits(port, capture)) {
+            found = port;
         }
         free(listed);
     }
     ferry_signature_free(&signature);
     return found;
+}
+
+const char *ferry_replay_entry(const ferry_capture *capture)
+{
+    const ferry_kernel_port *port = find_port(capture);
+    return port ? port->entry : NULL;
+}
+
+const ferry_kernel *ferry_replay_port(const ferry_capture *capture)
+{
+    const ferry_kernel_port *port = find_port(capture);
+    return port ? port->kernel : NULL;
 }
 
 ferry_interface_word ferry_replay_word_at(const ferry_capture *capture, const ferry_kernel *port,

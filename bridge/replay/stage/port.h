@@ -3,11 +3,19 @@
 #define FERRY_REPLAY_STAGE_PORT_H
 
 #include "kernel/interface.h"
+#include "kernel/kernel_file.h"
+#include "protocol/plan.h"
 #include "record/capture.h"
 
 /* Takes the plan of the replay that started this process, and sends errors back to it. Returns
  * false if none did. */
 bool ferry_replay_begin(void);
+
+const ferry_plan *ferry_replay_plan(void);
+const ferry_kernel_file *ferry_replay_kernel_file(void);
+
+/* The PTX name of the selected port for `capture`; NULL if there is none. */
+const char *ferry_replay_entry(const ferry_capture *capture);
 
 /* The manifest's account of the selected port for `capture`, from the plan's kernel file; NULL if
  * there is none. It lives as long as the process. */

@@ -247,7 +247,7 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     ferry_stage stage;
-    ferry_status status = ferry_stage_open(argv[3], &stage);
+    ferry_status status = ferry_stage_open(argv[3], NULL, &stage);
     if (status == FERRY_OK) {
         status = save(&stage, argv[1]);
     }

@@ -13,39 +13,16 @@
 #define ALIGNMENT 256              /* of every allocation */
 #define SHARED_BY_RIGHT (48 << 10) /* a kernel must ask for more */
 
-#define FUNCTIONS(X)                                                                               \
-    X(cuCtxSetCurrent)                                                                             \
-    X(cuCtxSynchronize)                                                                            \
-    X(cuDeviceGet)                                                                                 \
-    X(cuDevicePrimaryCtxRetain)                                                                    \
-    X(cuFuncGetParamInfo)                                                                          \
-    X(cuFuncSetAttribute)                                                                          \
-    X(cuGetErrorName)                                                                              \
-    X(cuInit)                                                                                      \
-    X(cuLaunchKernelEx)                                                                            \
-    X(cuMemAlloc)                                                                                  \
-    X(cuMemFree)                                                                                   \
-    X(cuMemcpyDtoD)                                                                                \
-    X(cuMemcpyDtoH)                                                                                \
-    X(cuMemcpyHtoD)                                                                                \
-    X(cuModuleGetFunction)                                                                         \
-    X(cuModuleGetGlobal)                                                                           \
-    X(cuModuleLoadData)                                                                            \
-    X(cuModuleUnload)
+ferry_stage_functions ferry_stage_driver;
+static ferry_stage_functions *const cuda = &ferry_stage_driver;
 
-static struct {
-#define FIELD(name) __typeof__(name) *(name);
-    FUNCTIONS(FIELD)
-    CUcontext context;
-} cuda;
-
-static ferry_status check(const ferry_stage *stage, CUresult result, const char *what)
+ferry_status ferry_stage_check(const ferry_stage *stage, CUresult result, const char *what)
 {
     const char *name = "an unknown CUDA error";
     if (result == CUDA_SUCCESS) {
         return FERRY_OK;
     }
-    cuda.cuGetErrorName(result, &name);
+    cuda->cuGetErrorName(result, &name);
     return ferry_fail(FERRY_DRIVER, "cannot replay %s: %s (%s)", stage->file.path, what, name);
 }
 
@@ -54,17 +31,16 @@ static ferry_status start_cuda(const ferry_stage *stage)
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
     bool whole = driver;
 #define SPELL(symbol) #symbol
-#define FIND(name) whole = whole && (cuda.name = dlsym(driver, SPELL(name)));
-    FUNCTIONS(FIND)
+#define FIND(name) whole = whole && (cuda->name = dlsym(driver, SPELL(name)));
+    FERRY_STAGE_FUNCTIONS(FIND)
     if (!whole) {
         return ferry_fail(FERRY_DRIVER, "no GPU: %s" FERRY_NO_GPU_ADVICE, dlerror());
     }
-    CUdevice device = 0;
-    CUresult result = cuda.cuInit(0);
-    result = result ? result : cuda.cuDeviceGet(&device, 0);
-    result = result ? result : cuda.cuDevicePrimaryCtxRetain(&cuda.context, device);
-    return check(stage, result ? result : cuda.cuCtxSetCurrent(cuda.context),
-                 "the device does not start");
+    CUresult result = cuda->cuInit(0);
+    result = result ? result : cuda->cuDeviceGet(&cuda->device, 0);
+    result = result ? result : cuda->cuDevicePrimaryCtxRetain(&cuda->context, cuda->device);
+    return ferry_stage_check(stage, result ? result : cuda->cuCtxSetCurrent(cuda->context),
+                             "the device does not start");
 }
 
 /* The driver takes code without its length, and believes what the code says. */
@@ -77,7 +53,7 @@ static bool is_whole(const char *code, size_t length)
 static bool takes_parameters(CUfunction function, const ferry_capture *capture)
 {
     size_t count = 0;
-    for (size_t offset, size; cuda.cuFuncGetParamInfo(function, count, &offset, &size) == 0;
+    for (size_t offset, size; cuda->cuFuncGetParamInfo(function, count, &offset, &size) == 0;
          count++) {
         if (count == capture->parameter_count || capture->parameters[count].size != size) {
             return false;
@@ -86,14 +62,25 @@ static bool takes_parameters(CUfunction function, const ferry_capture *capture)
     return count == capture->parameter_count;
 }
 
-static ferry_status load_kernel(ferry_stage *stage)
+ferry_status ferry_stage_allow_shared(const ferry_stage *stage, CUfunction function)
+{
+    unsigned shared = stage->file.capture.shared;
+    CUresult result =
+        shared <= SHARED_BY_RIGHT
+            ? CUDA_SUCCESS
+            : cuda->cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       (int)shared);
+    return ferry_stage_check(stage, result, "it needs more shared memory than this device has");
+}
+
+static ferry_status load_kernel(ferry_stage *stage, const char *ptx)
 {
     const ferry_capture *capture = &stage->file.capture;
-    CUresult result = is_whole(capture->code, capture->code_bytes)
-                          ? cuda.cuModuleLoadData(&stage->module, capture->code)
+    CUresult result = ptx || is_whole(capture->code, capture->code_bytes)
+                          ? cuda->cuModuleLoadData(&stage->module, ptx ? ptx : capture->code)
                           : CUDA_ERROR_INVALID_IMAGE;
     result = result ? result
-                    : cuda.cuModuleGetFunction(&stage->function, stage->module, capture->symbol);
+                    : cuda->cuModuleGetFunction(&stage->function, stage->module, capture->symbol);
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
         return ferry_fail(FERRY_UNSUPPORTED,
                           "cannot replay %s: it has no code that this device can run\n"
@@ -103,14 +90,8 @@ static ferry_status load_kernel(ferry_stage *stage)
     if (!result && !takes_parameters(stage->function, capture)) {
         result = CUDA_ERROR_INVALID_IMAGE;
     }
-    if (!result && capture->shared > SHARED_BY_RIGHT) {
-        return check(stage,
-                     cuda.cuFuncSetAttribute(stage->function,
-                                             CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                             (int)capture->shared),
-                     "it needs more shared memory than this device has");
-    }
-    return check(stage, result, "its kernel does not load");
+    return result ? ferry_stage_check(stage, result, "its kernel does not load")
+                  : ferry_stage_allow_shared(stage, stage->function);
 }
 
 static bool is_pointed_at(const ferry_capture *capture, size_t region)
@@ -129,7 +110,7 @@ static ferry_status find_variable(ferry_stage *stage, size_t index)
     const ferry_capture_region *region = &stage->file.capture.regions[index];
     CUdeviceptr address = 0;
     size_t size = 0;
-    CUresult result = cuda.cuModuleGetGlobal(&address, &size, stage->module, region->variable);
+    CUresult result = cuda->cuModuleGetGlobal(&address, &size, stage->module, region->variable);
     if (result == CUDA_ERROR_NOT_FOUND && !region->written &&
         !is_pointed_at(&stage->file.capture, index)) {
         return FERRY_OK;
@@ -155,11 +136,11 @@ static ferry_status allocate(ferry_stage *stage, size_t first)
         stage->bases[end] = size;
         size += capture->regions[end++].size;
     } while (end < capture->region_count && capture->regions[end].joined);
-    CUresult result = cuda.cuMemAlloc(&stage->allocations[first], size);
+    CUresult result = cuda->cuMemAlloc(&stage->allocations[first], size);
     for (size_t i = first; i < end; i++) {
         stage->bases[i] += stage->allocations[first];
     }
-    return check(stage, result, "its memory does not fit on this device");
+    return ferry_stage_check(stage, result, "its memory does not fit on this device");
 }
 
 /* Drops the guesses that the port refutes, and takes functions' addresses from the new module. */
@@ -185,30 +166,39 @@ static ferry_status settle_pointers(ferry_stage *stage)
     return status;
 }
 
+ferry_status ferry_stage_write(const ferry_stage *stage, size_t region, uint64_t offset,
+                               char *bytes, size_t length)
+{
+    if (!stage->bases[region]) {
+        return FERRY_OK;
+    }
+    ferry_capture_relocate(&stage->file.capture, stage->bases, (uint32_t)region, offset, bytes,
+                           length);
+    return ferry_stage_check(stage,
+                             cuda->cuMemcpyHtoD(stage->bases[region] + offset, bytes, length),
+                             "its memory cannot be written");
+}
+
 static ferry_status deliver(void *context, size_t region, uint64_t offset, char *bytes,
                             size_t length)
 {
     const ferry_stage *stage = context;
-    const ferry_capture *capture = &stage->file.capture;
-    if (!stage->bases[region] || (stage->refilling && !capture->regions[region].written)) {
-        return FERRY_OK;
-    }
-    ferry_capture_relocate(capture, stage->bases, (uint32_t)region, offset, bytes, length);
-    return check(stage, cuda.cuMemcpyHtoD(stage->bases[region] + offset, bytes, length),
-                 "its memory cannot be written");
+    return stage->refilling && !stage->file.capture.regions[region].written
+               ? FERRY_OK
+               : ferry_stage_write(stage, region, offset, bytes, length);
 }
 
-ferry_status ferry_stage_open(const char *path, ferry_stage *stage)
+ferry_status ferry_stage_open(const char *path, const char *ptx, ferry_stage *stage)
 {
     *stage = (ferry_stage){0};
     ferry_capture *capture = &stage->file.capture;
     ferry_status status = ferry_capture_open(path, &stage->file);
-    if (status == FERRY_OK && !cuda.context) {
+    if (status == FERRY_OK && !cuda->context) {
         status = start_cuda(stage);
     }
     if (status == FERRY_OK) {
         stage->port = ferry_replay_port(capture);
-        status = load_kernel(stage);
+        status = load_kernel(stage, ptx);
     }
     stage->bases = ferry_alloc(capture->region_count, sizeof *stage->bases);
     stage->allocations = ferry_alloc(capture->region_count, sizeof *stage->allocations);
@@ -233,14 +223,14 @@ void ferry_stage_close(ferry_stage *stage)
 {
     for (size_t i = 0; i < stage->file.capture.region_count; i++) {
         if (stage->allocations[i]) {
-            cuda.cuMemFree(stage->allocations[i]);
+            cuda->cuMemFree(stage->allocations[i]);
         }
         if (stage->spares[i]) {
-            cuda.cuMemFree(stage->spares[i]);
+            cuda->cuMemFree(stage->spares[i]);
         }
     }
     if (stage->module) {
-        cuda.cuModuleUnload(stage->module);
+        cuda->cuModuleUnload(stage->module);
     }
     free(stage->spares);
     free(stage->allocations);
@@ -248,7 +238,7 @@ void ferry_stage_close(ferry_stage *stage)
     ferry_capture_close(&stage->file);
 }
 
-ferry_status ferry_stage_launch(const ferry_stage *stage)
+ferry_status ferry_stage_send(const ferry_stage *stage, CUfunction function, void **values)
 {
     const ferry_capture *capture = &stage->file.capture;
     const unsigned *grid = capture->grid, *block = capture->block, *cluster = capture->cluster;
@@ -264,15 +254,24 @@ ferry_status ferry_stage_launch(const ferry_stage *stage)
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                 .value.clusterDim = {cluster[0], cluster[1], cluster[2]}};
     }
+    ferry_status status =
+        ferry_stage_check(stage, cuda->cuLaunchKernelEx(&config, function, values, NULL),
+                          "this device will not launch it");
+    return status == FERRY_OK
+               ? ferry_stage_check(stage, cuda->cuCtxSynchronize(), "its kernel failed")
+               : status;
+}
+
+ferry_status ferry_stage_launch(const ferry_stage *stage)
+{
+    const ferry_capture *capture = &stage->file.capture;
     void **values = ferry_alloc(capture->parameter_count, sizeof *values);
     for (size_t i = 0; i < capture->parameter_count; i++) {
         values[i] = capture->arguments + capture->parameters[i].offset;
     }
-    ferry_status status =
-        check(stage, cuda.cuLaunchKernelEx(&config, stage->function, values, NULL),
-              "this device will not launch it");
+    ferry_status status = ferry_stage_send(stage, stage->function, values);
     free(values);
-    return status == FERRY_OK ? check(stage, cuda.cuCtxSynchronize(), "its kernel failed") : status;
+    return status;
 }
 
 void ferry_stage_keep_spares(ferry_stage *stage)
@@ -281,13 +280,13 @@ void ferry_stage_keep_spares(ferry_stage *stage)
     for (size_t i = 0; i < capture->region_count; i++) {
         CUdeviceptr spare;
         uint64_t size = capture->regions[i].size;
-        if (!capture->regions[i].written || cuda.cuMemAlloc(&spare, size) != CUDA_SUCCESS) {
+        if (!capture->regions[i].written || cuda->cuMemAlloc(&spare, size) != CUDA_SUCCESS) {
             continue;
         }
-        if (cuda.cuMemcpyDtoD(spare, stage->bases[i], size) == CUDA_SUCCESS) {
+        if (cuda->cuMemcpyDtoD(spare, stage->bases[i], size) == CUDA_SUCCESS) {
             stage->spares[i] = spare;
         } else {
-            cuda.cuMemFree(spare);
+            cuda->cuMemFree(spare);
         }
     }
 }
@@ -302,14 +301,16 @@ ferry_status ferry_stage_rewind(ferry_stage *stage)
             return ferry_capture_read_memory(&stage->file, deliver, stage);
         }
         if (stage->spares[i]) {
-            result = cuda.cuMemcpyDtoD(stage->bases[i], stage->spares[i], capture->regions[i].size);
+            result =
+                cuda->cuMemcpyDtoD(stage->bases[i], stage->spares[i], capture->regions[i].size);
         }
     }
-    return check(stage, result, "its memory cannot be written");
+    return ferry_stage_check(stage, result, "its memory cannot be written");
 }
 
 ferry_status ferry_stage_read(const ferry_stage *stage, uint64_t address, size_t length,
                               void *bytes)
 {
-    return check(stage, cuda.cuMemcpyDtoH(bytes, address, length), "its memory cannot be read");
+    return ferry_stage_check(stage, cuda->cuMemcpyDtoH(bytes, address, length),
+                             "its memory cannot be read");
 }

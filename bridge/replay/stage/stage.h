@@ -2,28 +2,32 @@
 #ifndef FERRY_REPLAY_STAGE_STAGE_H
 #define FERRY_REPLAY_STAGE_STAGE_H
 
+#include "replay/stage/driver.h"
 #include "replay/stage/port.h"
-
-#include <cuda.h>
 
 typedef struct {
     ferry_capture_file file; /* with its arguments relocated */
     const ferry_kernel *port;
     uint64_t *bases; /* where each region now lies */
+    CUmodule module;
 
-    CUmodule module; /* the rest is private */
-    CUfunction function;
+    CUfunction function;      /* the rest is private */
     CUdeviceptr *allocations; /* for each region: one that starts with it, or 0 */
     CUdeviceptr *spares;      /* for each region: a copy of its saved bytes, or 0 */
     bool refilling;
 } ferry_stage;
 
-/* Starts CUDA if need be. Call ferry_stage_close, even after a failure. */
-ferry_status ferry_stage_open(const char *path, ferry_stage *stage);
+/* Starts CUDA if need be. `ptx`, unless NULL, takes the place of the capture's code. Call
+ * ferry_stage_close, even after a failure. */
+ferry_status ferry_stage_open(const char *path, const char *ptx, ferry_stage *stage);
 void ferry_stage_close(ferry_stage *stage);
 
 /* Launches the kernel and waits for it. */
 ferry_status ferry_stage_launch(const ferry_stage *stage);
+
+/* Likewise for another kernel in its place, which ferry_stage_allow_shared has readied. */
+ferry_status ferry_stage_send(const ferry_stage *stage, CUfunction function, void **values);
+ferry_status ferry_stage_allow_shared(const ferry_stage *stage, CUfunction function);
 
 /* Copies what the kernel can write, as far as the device has room, to make rewinding quick. */
 void ferry_stage_keep_spares(ferry_stage *stage);
@@ -33,5 +37,12 @@ ferry_status ferry_stage_rewind(ferry_stage *stage);
 
 ferry_status ferry_stage_read(const ferry_stage *stage, uint64_t address, size_t length,
                               void *bytes);
+
+/* Writes a piece of a region. The pointers in `bytes` are relocated first. */
+ferry_status ferry_stage_write(const ferry_stage *stage, size_t region, uint64_t offset,
+                               char *bytes, size_t length);
+
+/* Unless the driver's `result` is success, logs that the capture cannot be replayed, and why. */
+ferry_status ferry_stage_check(const ferry_stage *stage, CUresult result, const char *what);
 
 #endif

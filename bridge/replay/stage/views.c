@@ -28,7 +28,7 @@ static void add_view(ferry_views *views, char *name, ferry_type element, uint64_
                      uint64_t count)
 {
     if (count) {
-        *FERRY_APPEND(views->items, views->count) = (ferry_view){name, element, address, count};
+        *FERRY_APPEND(views->items, views->count) = (ferry_view){name, element, address, count, 0};
     } else {
         free(name);
     }
@@ -115,6 +115,7 @@ void ferry_views_of_memory(const ferry_stage *stage, ferry_views *views)
     const ferry_capture *capture = &stage->file.capture;
     for (size_t i = 0; i < capture->region_count; i++) {
         const ferry_capture_region *region = &capture->regions[i];
+        size_t first = views->count;
         bool named = add_buffers(stage, i, views);
         if (region->variable && stage->bases[i]) {
             add_variable(stage, i, views);
@@ -122,6 +123,9 @@ void ferry_views_of_memory(const ferry_stage *stage, ferry_views *views)
             char *name = ferry_format("allocation%zu", i + 1);
             add_span(views, name, stored_type(region->stores), stage->bases[i], region->size);
             free(name);
+        }
+        for (; first < views->count; first++) {
+            views->items[first].region = i;
         }
     }
 }

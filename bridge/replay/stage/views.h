@@ -9,6 +9,7 @@ typedef struct {
     ferry_type element;
     uint64_t address; /* on the device; of an argument, its offset among them */
     uint64_t count;
+    size_t region; /* that it lies in, unless it is an argument */
 } ferry_view;
 
 typedef struct {

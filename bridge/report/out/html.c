@@ -248,6 +248,7 @@ void ferry_report_html(const json_t *report, ferry_text *html)
     FERRY_EACH (note, json_object_get(report, "notes")) {
         ADD(html, "<p class=soft>@</p>\n", json_string_value(note));
     }
+    ferry_markup_coverage(report, html);
     add_ranks(report, html);
     add_maps(json_object_get(report, "maps"), html);
     add_next(report, html);

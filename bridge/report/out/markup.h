@@ -23,4 +23,7 @@ static inline const char *ferry_markup_tone(const json_t *kernel)
 /* The table of the kernels, and a card for each that has more to tell. */
 void ferry_markup_kernels(const json_t *report, ferry_text *html);
 
+/* The share of branches that were taken, and the source round those that were not. */
+void ferry_markup_coverage(const json_t *report, ferry_text *html);
+
 #endif

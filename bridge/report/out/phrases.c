@@ -1,9 +1,11 @@
 #include "report/out/phrases.h"
 
 #include "base/wording.h"
+#include "evidence/coverage.h"
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define SAY(phrase, ...) snprintf((phrase).text, sizeof(phrase).text, __VA_ARGS__)
 
@@ -115,6 +117,16 @@ void ferry_phrase_entries(const json_t *kernel, ferry_strings *lines)
         if (names) {
             ferry_strings_printf(lines, "%s, so scheduling may matter: %s", accesses[i], names);
         }
+    }
+    const json_t *coverage = json_object_get(kernel, "coverage");
+    if (json_is_object(coverage)) {
+        ferry_text share = {0}, untested = {0};
+        ferry_coverage_describe(coverage, &share);
+        ferry_coverage_describe_untested(coverage, &untested);
+        ferry_strings_printf(lines, "coverage: %s%s%s", share.data,
+                             untested.length ? "; untested: " : "", ferry_text_view(&untested));
+        free(untested.data);
+        free(share.data);
     }
 }
 

@@ -27,7 +27,7 @@ ferry_phrase_row ferry_phrase_kernel(const json_t *kernel);
 void ferry_phrase_evidence(const json_t *kernel, ferry_text *text);
 
 /* A line for each difference that stands, and for the latest pass of each kind. Then one for
- * what the port writes atomically, and one for what any of its threads may write. */
+ * what the port writes atomically, one for what any of its threads may write, and its coverage. */
 void ferry_phrase_entries(const json_t *kernel, ferry_strings *lines);
 
 /* "24 up to 1; 3 over 2^32". Adds nothing if no finite floats were unequal. */

@@ -1,5 +1,6 @@
 /* A report for a terminal. Long lists are cut; the other forms have all. */
 #include "base/wording.h"
+#include "evidence/coverage.h"
 #include "report/out/phrases.h"
 #include "report/report.h"
 
@@ -22,6 +23,12 @@ static void add_head(const json_t *report, ferry_text *text)
             text, "         ", "%s of %s is in verified Rust",
             ferry_phrase_percent(ferry_document_number(report, "percent_verified")).text,
             ferry_phrase_time(report));
+    }
+    const json_t *coverage = json_object_get(report, "coverage");
+    if (json_is_number(json_object_get(coverage, "percent"))) {
+        line.length = 0;
+        ferry_coverage_describe(coverage, &line);
+        ferry_wording_line(text, "         ", "compared launches took %s", line.data);
     }
     FERRY_EACH (gate, json_object_get(report, "gates")) {
         ferry_wording_line(text,

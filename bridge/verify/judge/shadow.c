@@ -59,6 +59,7 @@ static bool merge(const ferry_record *record, const ferry_record_kernel *seen,
     }
     keep_first(verdict, &shadow->total.too_noisy, part->too_noisy);
     ferry_record_shadow_record_add(&shadow->total, part);
+    ferry_coverage_add(&shadow->total.coverage, &part->coverage, &verdict->arena);
     take_divergence(record, &part->first, shadow, verdict);
     return true;
 }
@@ -109,7 +110,7 @@ static void judge_padding(const ferry_verdict_kernel *kernel, ferry_verdict *ver
     }
 }
 
-static void judge_coverage(const ferry_verdict_kernel *kernel, ferry_verdict *verdict)
+static void judge_sampling(const ferry_verdict_kernel *kernel, ferry_verdict *verdict)
 {
     const ferry_record_shadow_record *total = &kernel->shadow.total;
     if (kernel->refusal) {
@@ -154,7 +155,7 @@ static void judge_kernels(const ferry_trial *trial, ferry_excuses excuses, ferry
         ferry_verdict_kernel *kernel = &verdict->kernels[i];
         size_t problems = verdict->problems.count;
         if (kernel->launches || kernel->refusal) {
-            judge_coverage(kernel, verdict);
+            judge_sampling(kernel, verdict);
             judge_nans(kernel, excuses.nonfinite, verdict);
             judge_padding(kernel, verdict);
             bool tested = verdict->problems.count == problems;

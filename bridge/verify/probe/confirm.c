@@ -21,7 +21,12 @@ static ferry_settings shadow_settings(const ferry_settings *given)
         FERRY_SETTING_EVERY, FERRY_SETTING_SKIP,       FERRY_SETTING_LAUNCH_COUNT,
         FERRY_SETTING_RANKS, FERRY_SETTING_SPECIALIZE, FERRY_SETTING_CAPTURE_DIVERGENCE};
     static char *on[] = {"true", NULL};
+    static char *off[] = {"false", NULL};
     ferry_settings settings = *given;
+    if (!ferry_setting_given(given, FERRY_SETTING_COVERAGE)) {
+        settings.values[FERRY_SETTING_COVERAGE] = (ferry_setting_value){
+            .texts = {off, 1}, .source = FERRY_SOURCE_FLAG, .origin = "--output"};
+    }
     for (size_t i = 0; i < FERRY_COUNT_OF(dropped); i++) {
         settings.values[dropped[i]] = (ferry_setting_value){0};
     }
@@ -55,6 +60,8 @@ static void take_shadow(const ferry_verdict_shadow *found, ferry_verdict_kernel 
         *texts[i] = ferry_verdict_keep(verdict, *texts[i]);
     }
     ferry_verdict_keep_divergence(verdict, &total->first);
+    total->coverage = (ferry_coverage){0};
+    ferry_coverage_add(&total->coverage, &found->total.coverage, &verdict->arena);
 }
 
 /* Free the probe in any case. */

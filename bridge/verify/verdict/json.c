@@ -1,8 +1,10 @@
 /* The verdict as JSON. Keys are only ever added. */
 #include "verify/verdict/verdict.h"
 
+#include "evidence/coverage.h"
 #include "evidence/forms.h"
 #include "report/runs/shadow_json.h"
+#include "verify/verdict/coverage.h"
 
 #include <string.h>
 
@@ -77,6 +79,7 @@ static json_t *encode_kernel(const void *item)
     json_object_set_new(encoded, "after_last_output",
                         ferry_document_count(kernel->after_last_output));
     json_object_set_new(encoded, "launch_check", ferry_document_text(checks[kernel->launch_check]));
+    json_object_set_new(encoded, "coverage", ferry_coverage_encode(&kernel->shadow.total.coverage));
     if (kernel->launch_check) {
         json_object_set_new(encoded, "shadow", encode_shadow(kernel));
     }
@@ -181,6 +184,7 @@ json_t *ferry_verdict_encode(const ferry_verdict *verdict)
         {"runs", EACH(verdict->runs, verdict->run_count, encode_run)},
         {"kernels", EACH(verdict->kernels, verdict->kernel_count,
                          verdict->shadowing ? encode_shadowed_kernel : encode_kernel)},
+        {"coverage", ferry_verdict_coverage_encode(verdict)},
         {"outputs", EACH(verdict->outputs, verdict->output_count, encode_output)},
         {"baseline_repeats", verdict->baseline == FERRY_BASELINE_UNCHECKED
                                  ? json_null()

@@ -5,6 +5,7 @@
 #include "evidence/kinds.h"
 #include "guard/results.h"
 #include "guard/wording.h"
+#include "verify/verdict/coverage.h"
 #include "verify/verdict/shadow_text.h"
 
 #include <stdlib.h>
@@ -225,6 +226,9 @@ void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text)
     add_kernels(verdict, text);
     if (!verdict->shadowing) {
         add_states(verdict, text);
+    }
+    if (status == FERRY_EXIT_MATCH) {
+        ferry_verdict_coverage_text(verdict, text);
     }
     if (verdict->output_count || verdict->shadowing) {
         add_tolerance(verdict, text);

@@ -18,6 +18,8 @@ pub struct Limits {
     padding: u64,
     /// If not 0, these elements are known to be of that struct, and not other data behind its array.
     bounded: u64,
+    /// If not 0, any NaN equals any NaN.
+    nans_alike: u64,
 }
 
 /// `ferry_piece_tally`, as words. Those before `FIRST` are sums, and the rest are maxima, for which
@@ -92,7 +94,7 @@ impl Tally {
         let (a_is_nan, b_is_nan) = (a.value().is_nan(), b.value().is_nan());
         self.0[SHARED_NANS] += u64::from(a_is_nan && b_is_nan);
         self.0[NOT_FINITE] += u64::from(!a.value().is_finite() && !b.value().is_finite());
-        if a.bits() == b.bits() {
+        if a.bits() == b.bits() || (a_is_nan && b_is_nan && limits.nans_alike != 0) {
             return;
         }
         self.0[UNEQUAL] += 1;

@@ -2,6 +2,7 @@
 
 #include "preload/faults.h"
 #include "preload/shadow/memory/sides.h"
+#include "preload/shadow/twin/coverage.h"
 #include "preload/shadow/twin/strays.h"
 
 #include <stdlib.h>
@@ -228,10 +229,8 @@ static outcome run_round(ferry_preload_trial *trial, ferry_text *why)
     return found;
 }
 
-bool ferry_observe(ferry_preload_trial *trial, ferry_text *why)
+static bool run_rounds(ferry_preload_trial *trial, ferry_text *why)
 {
-    trial->cpp.twins->launches++;
-    trial->rust.twins->launches++;
     outcome found = GROWN;
     for (int round = 0; round < MOST_ROUNDS && found == GROWN; round++) {
         found = run_round(trial, why);
@@ -241,6 +240,39 @@ bool ferry_observe(ferry_preload_trial *trial, ferry_text *why)
                           MOST_ROUNDS);
     }
     return found == CONTAINED;
+}
+
+/* Runs the twins that have probes. Returns whether the mask is as it was, or can still wait. */
+static bool run_probed_twins(ferry_preload_trial *trial)
+{
+    ferry_workspace *workspace = trial->workspace;
+    bool was_marked = trial->marked;
+    if (!was_marked) {
+        clear_mask(trial);
+    }
+    uint64_t marks = was_marked ? sum_mask(workspace) : 0;
+    ferry_sides_save(workspace, false);
+    for (int side = 0; side < FERRY_PROBED_SIDES && !workspace->error; side++) {
+        if (trial->probed[side].twins) {
+            CUresult result =
+                ferry_twins_launch(&trial->probed[side], workspace, FERRY_RUN_PROBED, 0);
+            ferry_preload_trial_undo(trial);
+            ferry_coverage_collect(trial, side, result);
+            ferry_observe_reset(workspace);
+        }
+    }
+    trial->marked = was_marked;
+    return !was_marked || sum_mask(workspace) == marks;
+}
+
+bool ferry_observe(ferry_preload_trial *trial, ferry_text *why)
+{
+    trial->cpp.twins->launches++;
+    trial->rust.twins->launches++;
+    if (!run_rounds(trial, why)) {
+        return false;
+    }
+    return !ferry_coverage_choose(trial) || run_probed_twins(trial) || run_rounds(trial, why);
 }
 
 void ferry_observe_late(ferry_preload_trial *trial)

@@ -9,7 +9,8 @@
 /* Completes the trial's footprint and lays it out on the workspace. The program's memory is left as
  * it was. Returns false, with the cause, if some write cannot be placed.
  *
- * The mask is put off where it can be made later, and is most likely not needed. */
+ * It also measures coverage, where that is due. The mask is put off where it can be made later, and
+ * is most likely not needed. */
 bool ferry_observe(ferry_preload_trial *trial, ferry_text *why);
 
 /* Makes the mask, if that was put off. */

@@ -41,7 +41,7 @@ ferry_twins *ferry_twins_of(const ferry_origin *origin, const char *symbol)
 
 static void load(const ferry_twins *twins, const ferry_origin *tools, twin *wanted)
 {
-    bool own_name = wanted->way == FERRY_RUN_WATCHED || wanted->way == FERRY_RUN_DRY;
+    bool own_name = wanted->way >= FERRY_RUN_WATCHED;
     ferry_ptx_twin_request request = {wanted->way == FERRY_RUN_QUIET ? FERRY_PTX_TWIN_QUIET
                                       : wanted->way == FERRY_RUN_DRY ? FERRY_PTX_TWIN_DRY
                                                                      : FERRY_PTX_TWIN_WATCHED,
@@ -49,15 +49,20 @@ static void load(const ferry_twins *twins, const ferry_origin *tools, twin *want
                                       &twins->survey,
                                       twins->origin->ptx.data,
                                       &tools->module,
-                                      tools->ptx.data};
+                                      tools->ptx.data,
+                                      twins->probing == FERRY_PTX_PROBE_MARKS};
     ferry_text text = {0};
     ferry_text levelled = {0};
     ferry_ptx_twin_write(&request, &text);
-    ferry_ptx_level(text.data, text.length, wanted->levels, &levelled);
+    if (wanted->way == FERRY_RUN_PROBED) {
+        ferry_ptx_probes_add(&text, request.name, twins->probing, &levelled);
+    } else {
+        ferry_ptx_level(text.data, text.length, wanted->levels, &levelled);
+    }
     CUjit_option option = CU_JIT_MAX_REGISTERS;
     void *value = (void *)(uintptr_t)wanted->registers;
-    wanted->result = ferry_driver.cuLibraryLoadData(&wanted->library, levelled.data, &option,
-                                                    &value, 1, NULL, NULL, 0);
+    wanted->result = ferry_driver.cuLibraryLoadData(&wanted->library, ferry_text_view(&levelled),
+                                                    &option, &value, 1, NULL, NULL, 0);
     if (wanted->result == CUDA_SUCCESS) {
         wanted->result =
             ferry_driver.cuLibraryGetKernel(&wanted->kernel, wanted->library, request.name);
@@ -104,7 +109,8 @@ static CUresult bind(const ferry_runner *runner, const twin *to, const ferry_wor
     table[0] = FERRY_STATE_AT(workspace, watch);
     ferry_range place;
     CUresult result = CUDA_SUCCESS;
-    for (size_t i = 0; i < survey->variable_count && !result; i++) {
+    size_t count = runner->twins->probing == FERRY_PTX_PROBE_MARKS ? 0 : survey->variable_count;
+    for (size_t i = 0; i < count && !result; i++) {
         const ferry_ptx_variable *variable = &survey->module->variables[survey->variables[i]];
         if (variable->space == FERRY_PTX_GLOBAL) {
             result = ferry_home_variable(home, variable->name, &place);
@@ -123,11 +129,24 @@ static CUresult bind(const ferry_runner *runner, const twin *to, const ferry_wor
     return result;
 }
 
+static CUresult clear_probes(ferry_twins *twins, const twin *of, const ferry_workspace *workspace)
+{
+    ferry_range place = {0};
+    CUresult result =
+        ferry_home_variable((ferry_home){of->library, true}, FERRY_PTX_PROBES, &place);
+    twins->probes = place.start;
+    return result ? result
+                  : ferry_driver.cuMemsetD8Async(place.start, 0, place.size, workspace->stream);
+}
+
 static CUresult launch_twin(const ferry_runner *runner, const ferry_workspace *workspace,
                             twin wanted)
 {
     const twin *found = find(runner->twins, workspace->tools, wanted);
     CUresult result = found->result ? found->result : bind(runner, found, workspace);
+    if (!result && wanted.way == FERRY_RUN_PROBED) {
+        result = clear_probes(runner->twins, found, workspace);
+    }
     ferry_call call = *runner->call;
     call.function = found->kernel;
     return result ? result : ferry_route_send_instead(runner->site->via, runner->site->call, &call);

@@ -5,7 +5,7 @@
 
 #include "preload/launch/route.h"
 #include "preload/shadow/memory/workspace.h"
-#include "ptx/analysis/survey.h"
+#include "ptx/rewrite/probes.h"
 
 /* The ways to run a kernel. No twin prints: each logs instead. */
 typedef enum {
@@ -13,6 +13,7 @@ typedef enum {
     FERRY_RUN_QUIET,   /* a twin that differs only in that */
     FERRY_RUN_TRACED,  /* one that also marks its stores, and stops at one that is astray */
     FERRY_RUN_WATCHED, /* the same under a name of ferry's own, which --check leaves alone */
+    FERRY_RUN_PROBED,  /* the same with probes, which are cleared first */
     FERRY_RUN_DRY /* one that marks where an oblivious kernel would write, and writes nothing */
 } ferry_preload_run_way;
 
@@ -30,6 +31,9 @@ typedef struct ferry_twins {
     size_t contained_count;
     uint64_t launches;   /* that were compared */
     uint64_t audited_at; /* the last of them in which its dry twin was held against a whole one */
+    /* For FERRY_RUN_PROBED. A kernel with marks is a probed copy, and has variables of its own. */
+    ferry_ptx_probing probing;
+    uint64_t probes; /* the address of those of the last such launch */
 
     const ferry_origin *origin; /* the rest is private */
     uint64_t serial;
