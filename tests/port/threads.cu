@@ -142,6 +142,13 @@ __global__ void groups(double *out, const double *x, int *counts)
     counts[i] = tile.ballot(i % 3 == 0) + 1000 * (int)cg::this_grid().thread_rank();
 }
 
+struct Larger {
+    template <typename T> __device__ T operator()(const T &a, const T &b) const
+    {
+        return a > b ? a : b;
+    }
+};
+
 __global__ void cub_sums(double *out, const double *x)
 {
     using Reduce = cub::BlockReduce<double, 80>;
@@ -152,9 +159,11 @@ __global__ void cub_sums(double *out, const double *x)
     const double least = Reduce(storage).Reduce(own, [](double a, double b) { return fmin(a, b); });
     __syncthreads();
     const double some = Reduce(storage).Sum(own, 7 + 30 * blockIdx.x);
+    __syncthreads();
+    const double most = Reduce(storage).Reduce(own, Larger());
     if (threadIdx.x == 0) {
         out[2 * blockIdx.x] = sum + some;
-        out[2 * blockIdx.x + 1] = least;
+        out[2 * blockIdx.x + 1] = most - least;
     }
 }
 

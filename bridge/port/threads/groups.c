@@ -2,9 +2,8 @@
  * parameters are left out, and each use names those threads.
  *
  *     auto tile = cg::tiled_partition<8>(block);
- *     block.sync();                                =>     block::barrier();
- *     x = tile.shfl_down(x, 4);                           x = warp::partition(8).shuffle_down(x,
- * 4);
+ *     block.sync();                       =>     block::barrier();
+ *     x = tile.shfl_down(x, 4);                  x = warp::partition(8).shuffle_down(x, 4);
  */
 #include "port/threads/threads.h"
 
@@ -55,6 +54,9 @@ static group group_of(const ferry_port_function *function, ferry_cxx_node *node)
         }
     }
     const char *maker = ferry_threads_callee(node, NAMESPACE);
+    if (maker && node->count == 1 && ferry_starts_with(maker, "operator ")) {
+        return group_of(function, node->children[0]);
+    }
     if (ferry_rs_is_among(maker, "coalesced_threads")) {
         return (group){.kind = FERRY_THREADS_COALESCED, .lanes = ferry_rs_call("warp::active")};
     }

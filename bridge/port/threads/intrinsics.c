@@ -43,6 +43,21 @@ ferry_rs *ferry_threads_result(ferry_port_function *function, const ferry_cxx_no
                : ferry_rs_cast(value, ferry_port_type(function, call->type));
 }
 
+ferry_cxx_node *ferry_threads_stand_in(ferry_port_function *function, ferry_rs *variable,
+                                       const ferry_cxx_node *like)
+{
+    const ferry_cxx_type *type = like->type->plain;
+    ferry_cxx_node *name = ferry_cxx_node_new(function->tree, FERRY_CXX_NAME, type, 0);
+    ferry_cxx_node *load = ferry_cxx_node_new(function->tree, FERRY_CXX_CAST, type, 1);
+    name->decl = ferry_cxx_decl_new(function->tree, FERRY_CXX_DECL_VARIABLE, "value", type);
+    name->is_lvalue = true;
+    load->cast = FERRY_CXX_CAST_LOAD;
+    load->children[0] = name;
+    name->place = load->place = like->place;
+    ferry_port_bind(function, name->decl, (ferry_port_place){.load = variable});
+    return load;
+}
+
 /* What C++ converted to the integer type of a parameter, if that has no more bits. */
 static ferry_cxx_node *unconverted(ferry_cxx_node *node)
 {

@@ -67,17 +67,8 @@ static void pass_on(ferry_port_function *function, ferry_cxx_node *statement)
 /* Computes a value now, and gives a node that stands for it. */
 static ferry_cxx_node *compute_first(ferry_port_function *function, ferry_cxx_node *value)
 {
-    const ferry_cxx_type *type = value->type->plain;
-    ferry_cxx_node *name = ferry_cxx_node_new(function->tree, FERRY_CXX_NAME, type, 0);
-    ferry_cxx_node *load = ferry_cxx_node_new(function->tree, FERRY_CXX_CAST, type, 1);
-    name->decl = ferry_cxx_decl_new(function->tree, FERRY_CXX_DECL_VARIABLE, "value", type);
-    name->is_lvalue = true;
-    load->cast = FERRY_CXX_CAST_LOAD;
-    load->children[0] = name;
-    name->place = load->place = value->place;
     ferry_rs *held = ferry_port_hoist(function, "value", ferry_port_value(function, value));
-    ferry_port_bind(function, name->decl, (ferry_port_place){.load = held});
-    return load;
+    return ferry_threads_stand_in(function, held, value);
 }
 
 static bool lower_store(ferry_port_function *function, ferry_cxx_node *store)

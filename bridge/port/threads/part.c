@@ -15,21 +15,28 @@ static bool lower_parameter(ferry_port_function *function, ferry_cxx_decl *param
             ferry_threads_group_bind(function, parameter, argument, true));
 }
 
-static bool lower_statement(ferry_port_function *function, ferry_cxx_node *node)
-{
-    if (node->kind != FERRY_CXX_DECLARE) {
-        return ferry_threads_lockstep(function, node);
-    }
-    return ferry_threads_is_cub_storage(node->decl->type) ||
-           (node->count && node->children[0] &&
-            ferry_threads_group_bind(function, node->decl, node->children[0], false));
-}
-
 static ferry_rs *lower_value(ferry_port_function *function, ferry_cxx_node *node)
 {
     ferry_rs *value = ferry_threads_group_value(function, node);
     value = value ? value : ferry_threads_cub_call(function, node);
     return value ? value : ferry_threads_intrinsic(function, node);
+}
+
+static bool lower_statement(ferry_port_function *function, ferry_cxx_node *node)
+{
+    if (node->kind != FERRY_CXX_DECLARE) {
+        if (ferry_threads_lockstep(function, node)) {
+            return true;
+        }
+        ferry_rs *call = node->kind == FERRY_CXX_CALL ? lower_value(function, node) : NULL;
+        if (call) {
+            ferry_port_emit(function, call);
+        }
+        return call != NULL;
+    }
+    return ferry_threads_is_cub_storage(node->decl->type) ||
+           (node->count && node->children[0] &&
+            ferry_threads_group_bind(function, node->decl, node->children[0], false));
 }
 
 const ferry_port_part ferry_port_threads_part = {.begin = begin,

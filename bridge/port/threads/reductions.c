@@ -41,6 +41,55 @@ static ferry_rs *closure(const char *body, const ferry_cxx_type *type)
     return ferry_rs_name(ferry_rs_text("|a, b| %s", wraps ? "a.wrapping_add(b)" : body));
 }
 
+static bool is_of_type(const ferry_cxx_type *declared, const ferry_cxx_type *type)
+{
+    return (declared->kind == FERRY_CXX_TYPE_REFERENCE ? declared->target : declared)->plain ==
+           type->plain;
+}
+
+/* The program's own function that a functor runs on two values of that type, or NULL. */
+static ferry_cxx_decl *function_of(const ferry_cxx_tree *tree, const ferry_cxx_node *functor,
+                                   const ferry_cxx_type *type)
+{
+    for (size_t i = 0; i < tree->decl_count; i++) {
+        ferry_cxx_decl *decl = tree->decls[i];
+        bool is_called = functor->type->decl ? decl->parent == functor->type->decl &&
+                                                   ferry_same_text(decl->name, "operator()")
+                                             : decl == functor->decl;
+        if (is_called && decl->body && decl->member_count == 2 && is_of_type(decl->type, type) &&
+            is_of_type(decl->members[0]->type, type) && is_of_type(decl->members[1]->type, type)) {
+            return decl;
+        }
+    }
+    return NULL;
+}
+
+/* |a, b| functor(a, b) */
+static ferry_rs *call_closure(ferry_port_function *function, ferry_cxx_decl *callee,
+                              ferry_cxx_node *functor, const ferry_cxx_type *type)
+{
+    ferry_cxx_tree *tree = function->tree;
+    ferry_cxx_node *call = ferry_cxx_node_new(tree, FERRY_CXX_CALL, type->plain, 0);
+    call->decl = callee;
+    call->place = functor->place;
+    if (callee->role == FERRY_CXX_FUNCTION_METHOD) {
+        ferry_cxx_node_insert(tree, call, 0, functor);
+    }
+    ferry_port_scope scope = ferry_port_open(function);
+    ferry_rs *inner = ferry_rs_node(FERRY_RS_FUNCTION, NULL, function->block);
+    inner->type = ferry_port_type(function, type);
+    for (size_t i = 0; i < 2; i++) {
+        const char *name = ferry_port_fresh(function, i ? "b" : "a");
+        ferry_rs_add(inner, ferry_rs_parameter(NULL, name, inner->type));
+        ferry_cxx_node *load = ferry_threads_stand_in(function, ferry_rs_name(name), call);
+        bool is_reference = callee->members[i]->type->kind == FERRY_CXX_TYPE_REFERENCE;
+        ferry_cxx_node_insert(tree, call, call->count, is_reference ? load->children[0] : load);
+    }
+    ferry_rs *value = ferry_port_value(function, call);
+    ferry_rs_yield(ferry_port_close(function, scope), value);
+    return ferry_rs_closure(inner);
+}
+
 static ferry_rs *lower_functor(ferry_port_function *function, ferry_cxx_node *functor,
                                const ferry_cxx_type *type)
 {
@@ -56,8 +105,10 @@ static ferry_rs *lower_functor(ferry_port_function *function, ferry_cxx_node *fu
             return closure(functors[i].body, type);
         }
     }
-    return record && record->call_operator
-               ? ferry_port_value(function, ferry_threads_unwrap(functor))
+    ferry_cxx_node *object = ferry_threads_unwrap(functor);
+    ferry_cxx_decl *callee = function_of(function->tree, object, type);
+    return callee
+               ? call_closure(function, callee, object, type)
                : ferry_port_refuse(function, functor, "a reduction by %s", functor->type->spelling);
 }
 

@@ -58,6 +58,10 @@ ferry_rs *ferry_threads_exchange(ferry_port_function *function, ferry_cxx_node *
 ferry_rs *ferry_threads_result(ferry_port_function *function, const ferry_cxx_node *call,
                                ferry_rs *value, const char *type);
 
+/* A LOAD that is lowered as a Rust variable, and has the type and the place of `like`. */
+ferry_cxx_node *ferry_threads_stand_in(ferry_port_function *function, ferry_rs *variable,
+                                       const ferry_cxx_node *like);
+
 /* groups.c: cooperative groups. */
 ferry_rs *ferry_threads_group_value(ferry_port_function *function, ferry_cxx_node *node);
 bool ferry_threads_group_bind(ferry_port_function *function, const ferry_cxx_decl *variable,
