@@ -36,11 +36,11 @@ LZ4|has_header lz4.h|liblz4-dev|lz4-c lz4-c-static
 libdeflate|has_header libdeflate.h|libdeflate-dev|libdeflate
 libpng and zlib|has_header png.h|libpng-dev|libpng zlib
 libelf and libdw|has_header elfutils/libdw.h|libdw-dev|elfutils
+Clang 22's libraries|has_libclang|libclang-22-dev libclang-cpp22-dev llvm-22-dev|clangdev=22 llvmdev=22
 END
     [[ ${1:-} != ci ]] || cat <<'END'
 clang with libFuzzer|has_fuzzer|clang libclang-rt-dev|clang clangxx compiler-rt
 clang-format and clang-tidy|has_programs clang-format clang-tidy|clang-format clang-tidy|clang-tools
-libclang 16 or later|has_libclang|libclang1-22 libclang-common-22-dev|libclang13
 LLVM's C headers and FileCheck|has_llvm|llvm-22-dev|llvmdev
 a Fortran compiler|has_programs gfortran|gfortran|gfortran
 the AArch64 compiler|has_programs aarch64-linux-gnu-gcc|gcc-aarch64-linux-gnu libc6-dev-arm64-cross|
@@ -79,10 +79,16 @@ ferry_setup_has_fuzzer() {
     compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*"
 }
 
+# Looks where the build does.
 ferry_setup_has_libclang() {
-    compgen -G "/usr/lib/llvm-[2-9]?/lib/clang/*/include/stddef.h" ||
-        compgen -G "/usr/lib/llvm-1[6-9]/lib/clang/*/include/stddef.h" ||
-        [[ -e $ferry_setup_conda/lib/libclang.so.13 ]]
+    local prefix prefixes
+    IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
+    for prefix in "${prefixes[@]}" /usr/lib/llvm-22 /usr/lib64/llvm22 /usr; do
+        [[ -e $prefix/lib/clang/22/include/stddef.h && -e $prefix/include/clang/Tooling/Tooling.h &&
+            -e $prefix/include/llvm/Support/JSON.h ]] &&
+            compgen -G "$prefix/lib*/libclang-cpp.so*" && return 0
+    done
+    return 1
 }
 
 ferry_setup_has_llvm() {

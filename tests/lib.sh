@@ -68,6 +68,14 @@ skip() {
     exit $SKIPPED
 }
 
+has_clang() {
+    [[ -x $BUILD/libexec/ferry/ferry-clang ]]
+}
+
+need_clang() {
+    has_clang || skip "this ferry was built with -DFERRY_CLANG=OFF"
+}
+
 # expect_exit STATUS COMMAND...: runs it, with stdout and stderr in the file $OUTPUT. STATUS is
 # a number, or a pattern like [12].
 expect_exit() {

@@ -102,3 +102,21 @@ char *ferry_rust_name(const char *cpp, ferry_name_case style, ferry_strings *tak
     free(name.data);
     return unique;
 }
+
+char *ferry_rust_name_among(const char *cpp, const ferry_strings *scope, ferry_name_case style,
+                            ferry_strings *taken)
+{
+    ferry_strings none = {0};
+    char *plain = ferry_rust_name(cpp, style, &none);
+    bool is_anothers = strcmp(plain, cpp) != 0 && ferry_strings_contain(scope, plain);
+    const char *suffix = !is_anothers                  ? ""
+                         : strcasecmp(plain, cpp) != 0 ? "_other"
+                         : style == FERRY_CASE_UPPER   ? "_lower"
+                                                       : "_upper";
+    char *apart = ferry_format("%s%s", cpp, suffix);
+    char *name = ferry_rust_name(apart, style, taken);
+    free(apart);
+    free(plain);
+    ferry_strings_free(&none);
+    return name;
+}

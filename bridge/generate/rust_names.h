@@ -14,4 +14,9 @@ typedef enum {
  * The result is no keyword and is not yet `taken`, to which it is added. */
 char *ferry_rust_name(const char *cpp, ferry_name_case style, ferry_strings *taken);
 
+/* Likewise for one of the C++ names in `scope`. Where two differ only in case, the one that Rust
+ * spells as it is keeps its name, so `T` beside `t` is "t_upper". */
+char *ferry_rust_name_among(const char *cpp, const ferry_strings *scope, ferry_name_case style,
+                            ferry_strings *taken);
+
 #endif

@@ -29,16 +29,21 @@ static bool add_vector(const ferry_type *type, ferry_text *text)
 
 void ferry_rust_fields(const ferry_type *type, ferry_strings *names)
 {
+    ferry_strings scope = {0};
+    for (size_t i = 0; i < type->field_count; i++) {
+        ferry_strings_add(&scope, type->fields[i].name ? type->fields[i].name : "");
+    }
     for (size_t i = 0; i < type->field_count; i++) {
         const char *own = type->fields[i].name;
         char *numbered = ferry_format("capture_%zu", i + 1);
         if (own && type->closure && strcmp(own, FERRY_TYPE_HOST_COPY) == 0) {
             ferry_strings_add(names, own);
         } else {
-            free(ferry_rust_name(own ? own : numbered, FERRY_CASE_SNAKE, names));
+            free(ferry_rust_name_among(own ? own : numbered, &scope, FERRY_CASE_SNAKE, names));
         }
         free(numbered);
     }
+    ferry_strings_free(&scope);
 }
 
 static void define_enum(const ferry_type *type, const char *name, ferry_text *text)
@@ -49,9 +54,13 @@ static void define_enum(const ferry_type *type, const char *name, ferry_text *te
                       name);
     ferry_type_spell_rust(type, text);
     ferry_text_printf(text, ");\n\nimpl %s {\n", name);
-    ferry_strings names = {0};
+    ferry_strings names = {0}, scope = {0};
     for (size_t i = 0; i < type->enumerator_count; i++) {
-        char *constant = ferry_rust_name(type->enumerators[i].name, FERRY_CASE_UPPER, &names);
+        ferry_strings_add(&scope, type->enumerators[i].name);
+    }
+    for (size_t i = 0; i < type->enumerator_count; i++) {
+        char *constant =
+            ferry_rust_name_among(type->enumerators[i].name, &scope, FERRY_CASE_UPPER, &names);
         unsigned unused = 64 - 8 * (unsigned)type->size;
         uint64_t bits = (uint64_t)type->enumerators[i].value << unused;
         ferry_text_printf(text, "    pub const %s: Self = Self(", constant);
@@ -63,6 +72,7 @@ static void define_enum(const ferry_type *type, const char *name, ferry_text *te
         free(constant);
     }
     ferry_text_add(text, "}\n");
+    ferry_strings_free(&scope);
     ferry_strings_free(&names);
 }
 

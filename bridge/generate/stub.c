@@ -10,19 +10,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BY_DWARF "Build the program with -g, or give --source."
-
 typedef struct {
     const ferry_stub *stub;
     const ferry_program_kernel *kernel;
     ferry_rust_types *types;
     ferry_ptx_effects effects; /* lost if there is no PTX */
     ferry_strings names;       /* of the parameters */
+    ferry_strings scope;       /* the C++ names that the body may use */
     ferry_text declared;       /* the program's parameters, a line each */
     ferry_text derived;        /* those that the bridge makes of them */
     ferry_strings *lacks;
     ferry_arena arena;
 } writer;
+
+/* How to get what the source shows, and debug information too if `is_in_dwarf`. */
+static const char *advice(const writer *self, bool is_in_dwarf)
+{
+    if (self->stub->declaration->was_sought) {
+        return is_in_dwarf ? "Build the program with -g, since --source does not show it."
+                           : "--source did not show that; it may need the build's -D and -I.";
+    }
+    return is_in_dwarf ? "Build the program with -g, or give --source." : "Give --source.";
+}
 
 /* What the kernel does through a pointer or with a variable. Where its code cannot be followed,
  * that is all that the type allows. */
@@ -163,13 +172,30 @@ static const ferry_type *shape_of(writer *self, size_t index, const char *name)
     const ferry_type *type = self->stub->declaration->parameters[index].type;
     const ferry_type *base = ferry_type_base(type);
     if (base->kind == FERRY_TYPE_OPAQUE && (base->name || !type->size)) {
-        ferry_strings_printf(self->lacks, "the type of %s%s, which is left as plain %s. " BY_DWARF,
+        ferry_strings_printf(self->lacks, "the type of %s%s, which is left as plain %s. %s",
                              type->size ? "the elements of " : "", name,
-                             type->size ? "bytes" : "words");
+                             type->size ? "bytes" : "words", advice(self, true));
     } else if (ferry_declaration_unnamed(type)) {
-        ferry_strings_printf(self->lacks, "the names of the captures in %s. Give --source.", name);
+        ferry_strings_printf(self->lacks, "the names of the captures in %s. %s", name,
+                             advice(self, false));
     }
     return type->size ? type : guess_shape(self, index);
+}
+
+static void list_scope(writer *self)
+{
+    const ferry_declaration *declaration = self->stub->declaration;
+    for (size_t i = 0; i < declaration->parameter_count; i++) {
+        const char *name = declaration->parameters[i].name;
+        ferry_strings_add(&self->scope, name ? name : "");
+    }
+    for (size_t i = 0; i < declaration->variable_count; i++) {
+        const char *name = declaration->variables[i].name;
+        ferry_strings_add(&self->scope, strrchr(name, ':') ? strrchr(name, ':') + 1 : name);
+    }
+    for (size_t i = 0; i < declaration->constant_count; i++) {
+        ferry_strings_add(&self->scope, declaration->constants[i].name);
+    }
 }
 
 static void add_parameters(writer *self)
@@ -179,11 +205,13 @@ static void add_parameters(writer *self)
     for (size_t i = 0; i < declaration->parameter_count; i++) {
         const char *own = declaration->parameters[i].name;
         char *numbered = ferry_format("arg%zu", i + 1);
-        free(ferry_rust_name(own ? own : numbered, FERRY_CASE_SNAKE, &self->names));
+        free(ferry_rust_name_among(own ? own : numbered, &self->scope, FERRY_CASE_SNAKE,
+                                   &self->names));
         free(numbered);
     }
     if (!named) {
-        ferry_strings_add(self->lacks, "the parameters' names and the C++ body. Give --source.");
+        ferry_strings_printf(self->lacks, "the parameters' names and the C++ body. %s",
+                             advice(self, false));
     }
     for (size_t i = 0; i < declaration->parameter_count; i++) {
         const char *name = self->names.items[i];
@@ -221,14 +249,15 @@ static void add_variable(writer *self, const ferry_program_variable *variable, f
     const ferry_signature *own = &variable->name;
     bool by_name =
         !strpbrk(own->name, "(<[") && ferry_signature_inner_symbol(own->symbol) == own->symbol;
-    char *name = ferry_rust_name(own->unqualified, FERRY_CASE_SNAKE, &self->names);
+    char *name =
+        ferry_rust_name_among(own->unqualified, &self->scope, FERRY_CASE_SNAKE, &self->names);
     const ferry_type *type = ferry_declaration_variable(self->stub->declaration, own->name);
     ferry_text_printf(&self->derived,
                       "    #[variable(\"%s\")] %s: ", by_name ? own->name : own->symbol, name);
     if (!type || type->size != variable->size) {
         ferry_strings_printf(self->lacks,
-                             "the type of the variable %s, which is left as plain bytes. " BY_DWARF,
-                             own->name);
+                             "the type of the variable %s, which is left as plain bytes. %s",
+                             own->name, advice(self, true));
         add_element(self, &(ferry_type){.kind = FERRY_TYPE_OPAQUE}, use, &self->derived);
     } else if (type->kind == FERRY_TYPE_ARRAY || use.writes) {
         add_element(self, type->kind == FERRY_TYPE_ARRAY ? type->element : type, use,
@@ -272,8 +301,9 @@ static void add_options(const writer *self, const ferry_ptx_module *module, ferr
     for (size_t i = 0; module && i < module->function_count; i++) {
         const uint32_t *most = module->functions[i].max_threads;
         if (most[0] && strcmp(module->functions[i].name, symbol) == 0) {
-            ferry_text_printf(text, ", launch_bounds = %u",
-                              most[0] * (most[1] ? most[1] : 1) * (most[2] ? most[2] : 1));
+            uint32_t blocks = module->functions[i].min_blocks[0];
+            ferry_text_printf(text, blocks ? ", launch_bounds = (%u, %u)" : ", launch_bounds = %u",
+                              most[0] * (most[1] ? most[1] : 1) * (most[2] ? most[2] : 1), blocks);
         }
     }
     ferry_text_add(text, ")]\n");
@@ -289,17 +319,20 @@ void ferry_stub_write(const ferry_stub *stub, ferry_rust_types *types, ferry_tex
     if (!module || !ferry_ptx_effects_find(module, kernel->signature.symbol, &self.effects)) {
         ferry_strings_add(lacks, "its PTX, which tells what it writes and how it rounds. Build the "
                                  "program with -arch=sm_XX, which keeps PTX.");
+    } else if (self.effects.only_barrier_lost) {
+        self.effects.lost = false;
     } else if (self.effects.lost) {
         ferry_strings_add(lacks, "which buffers it writes, since its code cannot be followed. All "
                                  "that are not const are taken as written.");
     }
+    list_scope(&self);
     add_parameters(&self);
     add_variables(&self, module);
 
     ferry_stub_add_head(stub, lacks, text);
     ferry_text_printf(text, "%suse ferry::prelude::*;\n",
                       types->uses_shared ? "use crate::types::*;\n" : "");
-    ferry_stub_add_constants(stub->declaration, text);
+    ferry_stub_add_constants(stub->declaration, &self.scope, text);
     ferry_text_printf(text, "%s\n", ferry_text_view(&types->local));
     add_options(&self, module, text);
     ferry_text_printf(text, "#[allow(unused_variables)]\npub %sfn %s(%s%s%s) {\n",
@@ -311,6 +344,7 @@ void ferry_stub_write(const ferry_stub *stub, ferry_rust_types *types, ferry_tex
     ferry_rust_types_next(types);
     ferry_arena_free(&self.arena);
     ferry_strings_free(&self.names);
+    ferry_strings_free(&self.scope);
     free(self.declared.data);
     free(self.derived.data);
     free(self.effects.roots);

@@ -77,11 +77,13 @@ static void add_value(const ferry_constant *constant, ferry_text *text)
     }
 }
 
-void ferry_stub_add_constants(const ferry_declaration *declaration, ferry_text *text)
+void ferry_stub_add_constants(const ferry_declaration *declaration, const ferry_strings *scope,
+                              ferry_text *text)
 {
     ferry_strings names = {0};
     for (size_t i = 0; i < declaration->constant_count; i++) {
-        char *name = ferry_rust_name(declaration->constants[i].name, FERRY_CASE_UPPER, &names);
+        char *name =
+            ferry_rust_name_among(declaration->constants[i].name, scope, FERRY_CASE_UPPER, &names);
         ferry_text_printf(text, "%spub const %s: ", i ? "" : "\n", name);
         add_value(&declaration->constants[i], text);
         ferry_text_add(text, ";\n");

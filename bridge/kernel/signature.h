@@ -29,6 +29,10 @@ char *ferry_signature_demangle(const char *symbol);
 /* The symbol without what -rdc puts before that of a static kernel. */
 const char *ferry_signature_inner_symbol(const char *symbol);
 
+/* Takes out the inline namespaces in which Thrust, CUB and libcu++ name their release and nvcc's
+ * targets, such as CUB_300001_SM_900. Names are compared without them. */
+void ferry_signature_drop_releases(char *name);
+
 /* Whether two spellings are of one type, be they a demangler's or a compiler's. */
 bool ferry_signature_same_type(const char *a, const char *b);
 

@@ -76,9 +76,39 @@ static char *replace_all(char *text, const char *from, const char *to)
     return text;
 }
 
+static bool is_release(const char *word, size_t length)
+{
+    static const char *const prefixes[] = {"CUB_", "THRUST_", "_V_"};
+    for (size_t i = 0; i < FERRY_COUNT_OF(prefixes); i++) {
+        if (ferry_starts_with(word, prefixes[i]) &&
+            isdigit((unsigned char)word[strlen(prefixes[i])])) {
+            return memmem(word, length, "_SM_", 4) || ferry_starts_with(word + length - 3, "_NS");
+        }
+    }
+    return length == 3 && ferry_starts_with(word, "__") && isdigit((unsigned char)word[2]);
+}
+
+void ferry_signature_drop_releases(char *name)
+{
+    for (char *at = name; (at = strstr(at, "::"));) {
+        at += strlen("::");
+        size_t length = 0;
+        while (is_word(at[length])) {
+            length++;
+        }
+        if (ferry_starts_with(at + length, "::") && is_release(at, length)) {
+            memmove(at - strlen("::"), at + length, strlen(at + length) + 1);
+            at -= strlen("::");
+        }
+    }
+}
+
 static char *normalise(const char *source)
 {
-    char *text = tokenise(source);
+    char *plain = ferry_strdup(source);
+    ferry_signature_drop_releases(plain);
+    char *text = tokenise(plain);
+    free(plain);
     for (size_t i = 0; i < FERRY_COUNT_OF(synonyms); i++) {
         text = replace_all(text, synonyms[i][0], synonyms[i][1]);
     }

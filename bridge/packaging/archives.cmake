@@ -23,5 +23,9 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "rustc-web | rustc (>= 1.91), cargo-web | cargo, \
 rust-web-src | rust-src, bash-completion")
+if(FERRY_CLANG)
+  # Clang's own headers, which dpkg-shlibdeps cannot see the need for.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libclang-common-${ferry_clang_release}-dev, g++")
+endif()
 
 include(CPack)

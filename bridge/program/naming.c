@@ -40,6 +40,9 @@ char *ferry_program_target(const ferry_program *program, const ferry_program_ker
     ferry_strings_add(&candidates, spelt);
     ferry_strings_printf(&candidates, "::%s", spelt);
     free(spelt);
+    for (size_t i = 0; i < candidates.count; i++) {
+        ferry_signature_drop_releases(candidates.items[i]);
+    }
     size_t i = 0;
     while (i < candidates.count && !names_only(program, own, candidates.items[i])) {
         i++;

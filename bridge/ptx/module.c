@@ -63,7 +63,8 @@ static void read_tuning(ferry_ptx_parser *parser, ferry_ptx_function *function)
     while (parser->token.kind == FERRY_PTX_WORD && *parser->token.text == '.') {
         ferry_ptx_token directive = ferry_ptx_take(parser);
         uint32_t ignored[3];
-        uint32_t *shape = ferry_ptx_token_is(directive, ".maxntid")   ? function->max_threads
+        uint32_t *shape = ferry_ptx_token_is(directive, ".maxntid")        ? function->max_threads
+                          : ferry_ptx_token_is(directive, ".minnctapersm") ? function->min_blocks
                           : ferry_ptx_token_is(directive, ".reqntid") ? function->required_threads
                           : ferry_ptx_token_is(directive, ".reqnctapercluster") ? function->cluster
                                                                                 : ignored;

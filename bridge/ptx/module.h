@@ -123,6 +123,7 @@ typedef struct {
     uint32_t frame_bytes;
     uint32_t register_count;
     uint32_t max_threads[3];
+    uint32_t min_blocks[3]; /* the first is from .minnctapersm */
     uint32_t required_threads[3];
     uint32_t cluster[3];   /* from .reqnctapercluster, else zeros */
     bool grid_of_clusters; /* it has .blocksareclusters */

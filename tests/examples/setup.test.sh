@@ -23,7 +23,7 @@ install() (
     PATH=$PWD/bin
     # shellcheck source=../../examples/setup.sh
     . examples/setup.sh
-    for probe in header parallel_hdf5 toolkit rust; do
+    for probe in header libclang parallel_hdf5 toolkit rust; do
         eval "ferry_setup_has_$probe() { [[ \"$probe \$*\" != '$1'* ]] || grep -E 'install|create' calls; }"
     done
     ferry_setup_needs() { grep -v has_programs <<<"$NEEDS"; }
@@ -52,12 +52,18 @@ test_apt_installs_only_what_is_missing() {
     expect_equal "$(tail -n 1 calls)" "apt-get -qq install -y --no-install-recommends liblz4-dev"
 }
 
+test_clangs_libraries_come_from_apt() {
+    with_apt
+    expect_exit 0 install libclang
+    expect_in calls "recommends libclang-22-dev libclang-cpp22-dev llvm-22-dev"
+}
+
 test_a_missing_toolkit_brings_everything_from_conda_forge() {
     with_apt
     mock conda
     expect_exit 0 install toolkit
     expect_exit 0 cat calls
-    expect_output "conda create" "-p $PWD/build/conda" "-c conda-forge" cuda-nvcc rust-src
+    expect_output "conda create" "-p $PWD/build/conda" "-c conda-forge" cuda-nvcc rust-src clangdev=22
     expect_no_output apt-get
 }
 

@@ -119,11 +119,15 @@ test_a_damaged_toolkit_is_broken() {
     expect_finding BROKEN toolkit "is not LLVM bitcode"
 }
 
-test_a_chosen_libclang_has_to_load() {
-    FERRY_LIBCLANG=$PWD/none.so expect_finding BROKEN libclang "$PWD/none.so is not that"
-    local library
-    library=$("$BUILD/libexec/ferry/ferry-inspect" libclang) || skip "libclang is not installed"
-    FERRY_LIBCLANG=$library expect_finding ok libclang "$library"
+test_clangs_libraries_have_to_load() {
+    need_clang
+    expect_finding ok libclang "Clang 22"
+    install_and_move
+    mock "$PREFIX/libexec/ferry/ferry-clang" 'echo "libclang-cpp.so: cannot open" >&2; exit 127'
+    expect_finding missing libclang "libclang-cpp.so: cannot open" libclang-cpp22
+    expect_exit 2 ferry new "$BUILD/tests/install/triad" triad -o port \
+        --source "$ROOT/tests/install/triad.cu"
+    expect_output "do not load" "ferry doctor"
 }
 
 test_a_launcher_that_fails_is_broken() {

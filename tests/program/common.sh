@@ -9,7 +9,3 @@ COMMUTED=$(cuda_program tests/program/commuted)
 KERNELS=$HERE/ports.ptx
 SOURCE=$ROOT/tests/program/app.cu
 export APP COMMUTED SOURCE
-
-need_libclang() {
-    "$BUILD/libexec/ferry/ferry-inspect" libclang >/dev/null 2>&1 || skip "no libclang 16 or later"
-}

@@ -27,7 +27,7 @@ test_every_kernel_of_the_legacy_codes_gets_a_stub_that_fits() {
 }
 
 test_the_source_gives_names_bodies_and_lambdas() {
-    need_libclang
+    need_clang
     strip -o app "$APP"
     cat >compile_commands.json <<END
 [{"directory": "${SOURCE%/*}", "file": "app.cu",
@@ -114,12 +114,18 @@ test_a_struct_that_has_changed_is_not_taken_for_the_one_in_the_crate() {
     expect_fit one.o 3 two.o
 }
 
-test_the_source_of_a_kernel_with_thrusts_types_is_read() {
-    need_libclang
-    printf '#include <thrust/complex.h>\n__global__ void k(thrust::complex<float> *waves) {}' >k.cu
-    nvcc -c k.cu || skip "this toolkit has no Thrust"
-    expect_exit 0 ferry new k.o k --source k.cu -o port
-    expect_in port/src/k.rs "waves: &"
+test_an_input_stays_one_across_a_barrier_of_the_grid() {
+    cat >k.cu <<'END'
+#include <cooperative_groups.h>
+__global__ void k(float *to, float *from) {
+    to[threadIdx.x] = from[0];
+    cooperative_groups::this_grid().sync();
+    to[threadIdx.x] += from[1];
+}
+END
+    nvcc -arch=compute_80 -c k.cu
+    expect_exit 0 ferry new k.o k -o port
+    expect_in port/src/k.rs "arg1: &mut [f32]" "arg2: &[f32]"
 }
 
 test_without_debug_information_a_stub_says_what_it_lacks() {

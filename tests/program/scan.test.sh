@@ -56,7 +56,7 @@ test_a_layout_that_nothing_shows_is_reported_as_unchecked() {
 }
 
 test_the_source_shows_layouts_that_the_program_does_not() {
-    need_libclang
+    need_clang
     strip -o app "$APP"
     expect_exit 1 ferry scan app --kernels "$KERNELS" --only swapped --source "$SOURCE"
     expect_exit 0 ferry scan app --kernels "$KERNELS" --only tune,shift,blend --source "$SOURCE"

@@ -79,16 +79,16 @@ static char *word_of(const ferry_signature *signature)
 /* Thrust and CUB name a namespace after nvcc's targets, as in THRUST_300001_SM_800_900_NS. */
 static const char *targets_in(search *self, const char *symbol)
 {
-    const char *at = strstr(symbol, "_SM_");
-    size_t length = at ? strspn(at += strlen("_SM_"), "0123456789_") : 0;
-    if (length < 2 || !isdigit((unsigned char)*at)) {
-        return NULL;
+    char *name = ferry_signature_demangle(ferry_signature_inner_symbol(symbol));
+    const char *at = name ? strstr(name, "_SM_") : NULL;
+    ferry_text list = {0};
+    for (at = at ? at + strlen("_SM") : ""; *at == '_' && isdigit((unsigned char)at[1]);) {
+        char *end;
+        ferry_text_printf(&list, "%s%lu", list.length ? "," : "", strtoul(at + 1, &end, 10));
+        at = end;
     }
-    char *list = ferry_strndup(at, length);
-    for (char *gap = list; (gap = strchr(gap, '_'));) {
-        *gap = strspn(gap + 1, "0123456789") >= 3 ? ',' : '\0';
-    }
-    return keep(self, list);
+    free(name);
+    return list.length ? keep(self, list.data) : NULL;
 }
 
 /* nvcc and Clang mangle static kernels and unnamed namespaces differently. */

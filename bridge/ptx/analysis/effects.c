@@ -50,6 +50,8 @@ typedef struct {
     const ferry_ptx_function *function; /* the one being read */
     int64_t *parameter_places; /* of its registers: which parameter byte each points at, or < 0 */
     uint8_t *float_kinds;      /* of its registers: FERRY_STORES_F32 or _F64 if one holds a float */
+    bool *in_workspace;        /* of its registers: one has an address in the driver's workspace */
+    bool uses_workspace;
 
     size_t width; /* words in a set */
     uint64_t *sets;
@@ -213,11 +215,42 @@ static void find_float_kinds(analysis *a)
     }
 }
 
+/* A grid's barrier counts in memory whose address is in %envreg1 and %envreg2. */
+static void find_workspace(analysis *a)
+{
+    uint8_t *writes = ferry_ptx_count_writes(a->function);
+    free(a->in_workspace);
+    a->in_workspace = ferry_alloc(a->function->register_count + 1, sizeof(bool));
+    for (size_t i = 0; i < a->function->instruction_count; i++) {
+        const ferry_ptx_instruction *instruction = &a->function->instructions[i];
+        const ferry_ptx_operand *to = instruction->operands;
+        bool any = false, all = instruction->operand_count && to->kind == FERRY_PTX_REGISTER &&
+                                !to->address && writes[to->index] == 1;
+        for (const ferry_ptx_operand *from = to + 1; all && from < to + instruction->operand_count;
+             from++) {
+            bool is_workspace = from->kind == FERRY_PTX_REGISTER
+                                    ? a->in_workspace[from->index] && !from->address
+                                    : from->kind == FERRY_PTX_UNRESOLVED &&
+                                          ferry_starts_with(from->name, "%envreg");
+            any |= is_workspace;
+            all = is_workspace || from->kind == FERRY_PTX_INTEGER;
+        }
+        if (any && all) {
+            a->in_workspace[to->index] = true;
+        }
+    }
+    free(writes);
+}
+
 /* A load or a store of each item of `values`. */
 static void add_access(analysis *a, const ferry_ptx_opcode *opcode,
                        const ferry_ptx_operand *address, const ferry_ptx_operand *values,
                        bool store)
 {
+    if (address->kind == FERRY_PTX_REGISTER && a->in_workspace[address->index]) {
+        a->uses_workspace = true;
+        return;
+    }
     uint32_t bytes = opcode->type.bits / 8;
     uint32_t base = opcode->space == FERRY_PTX_LOCAL    ? a->root_nodes[ROOT_LOCAL]
                     : opcode->space == FERRY_PTX_SHARED ? a->root_nodes[ROOT_SHARED]
@@ -510,13 +543,16 @@ bool ferry_ptx_effects_find(const ferry_ptx_module *module, const char *kernel,
         a.function = &module->functions[a.queue[next]];
         find_parameter_places(&a);
         find_float_kinds(&a);
+        find_workspace(&a);
         for (size_t i = 0; i < a.function->instruction_count; i++) {
             add_instruction(&a, &a.function->instructions[i]);
         }
     }
     solve(&a);
+    effects->only_barrier_lost = a.uses_workspace && !effects->lost;
+    effects->lost |= a.uses_workspace;
     void *all[] = {a.roots, a.root_nodes,       a.variable_roots, a.first_nodes, a.queue,
-                   a.flows, a.parameter_places, a.float_kinds,    a.sets};
+                   a.flows, a.parameter_places, a.float_kinds,    a.sets,        a.in_workspace};
     for (size_t i = 0; i < FERRY_COUNT_OF(all); i++) {
         free(all[i]);
     }

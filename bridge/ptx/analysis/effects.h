@@ -31,9 +31,10 @@ typedef struct {
 typedef struct {
     ferry_ptx_root *roots; /* only those that are read or written through, or escape; free it */
     size_t root_count;
-    bool lost;          /* some address or call could not be followed, so the roots are not all */
-    bool reads_opaque;  /* it reads through a texture, a surface or a tensor map */
-    bool writes_opaque; /* likewise */
+    bool lost; /* some address or call could not be followed, so the roots are not all */
+    bool only_barrier_lost; /* all that was lost is the driver's memory for a grid's barrier */
+    bool reads_opaque;      /* it reads through a texture, a surface or a tensor map */
+    bool writes_opaque;     /* likewise */
 } ferry_ptx_effects;
 
 /* Returns false if the module does not define that kernel. */

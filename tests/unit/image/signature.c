@@ -84,3 +84,14 @@ UNIT_TEST(a_target_never_names_a_kernel_that_differs)
     }
     CU_ASSERT_FALSE(matches("_Z3runIN5hydro4fluxEEvv", "flux"));
 }
+
+UNIT_TEST(a_librarys_release_and_targets_are_no_part_of_a_name)
+{
+    static const char for_sm_80[] = "_ZN3cub16CUB_300001_SM_8006detail4eachI4KickEEvT_";
+    CU_ASSERT(matches(for_sm_80, "cub::detail::each<Kick>"));
+    CU_ASSERT(matches(for_sm_80, "cub::CUB_200802_SM_800_900::detail::each<Kick>"));
+    CU_ASSERT_FALSE(matches(for_sm_80, "cub::detail::each<Drift>"));
+    CU_ASSERT(matches("_ZN6thrust23THRUST_300001_SM_900_NS4fillEi", "thrust::fill(int)"));
+    CU_ASSERT_FALSE(matches("_ZN3cub8CUB_TILE4fillEi", "cub::fill"));
+    CU_ASSERT_FALSE(matches("_ZN4mine5SM_804fillEi", "mine::fill"));
+}
