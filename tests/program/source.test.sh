@@ -118,8 +118,9 @@ END
 }
 
 test_the_tree_has_what_decides_the_bits() {
-    # What the C++ library calls that type depends on its release.
-    tree "$ROOT/tests/program/tree.cu" | sed -E 's/(std::pow <)\w+ = /\1/' >printed
+    # What the C++ library calls the type of pow depends on its release.
+    tree "$ROOT/tests/program/tree.cu" |
+        sed -E 's/(std::pow <)\w+ = /\1/; s|(lambda at )[^>]*/|\1|g' >printed
     diff -u "$ROOT/tests/program/tree.txt" printed
 }
 

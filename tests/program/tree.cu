@@ -29,4 +29,6 @@ __global__ void relax(Cell *cells, real rate)
 #ifdef __CUDA_ARCH__
     cell.kind = cell.mass;
 #endif
+    int (*twice)(int) = [](auto x) { return 2 * x; };
+    cell.kind = twice(1);
 }

@@ -292,6 +292,23 @@ template <typename Attribute> static bool is_written(const Decl *given)
     return given->hasAttr<Attribute>() && !given->getAttr<Attribute>()->isImplicit();
 }
 
+/* A lambda that is made a pointer leads to a static function, whose body Clang leaves empty. This
+ * gives the operator() that it stands for, and any other function as it is. */
+static const FunctionDecl *as_written(const FunctionDecl *function)
+{
+    auto *method = dyn_cast<CXXMethodDecl>(function);
+    if (!method || !method->isLambdaStaticInvoker()) {
+        return function;
+    }
+    const FunctionDecl *call = method->getParent()->getLambdaCallOperator();
+    if (const TemplateArgumentList *arguments = method->getTemplateSpecializationArgs()) {
+        void *unused;
+        call =
+            call->getDescribedFunctionTemplate()->findSpecialization(arguments->asArray(), unused);
+    }
+    return call ? call : function;
+}
+
 void Exporter::describe_function(const FunctionDecl *function, json::Object &item)
 {
     auto *method = dyn_cast<CXXMethodDecl>(function);
@@ -312,7 +329,7 @@ void Exporter::describe_function(const FunctionDecl *function, json::Object &ite
     item["is_external"] = function->isExternallyVisible();
     item["is_defined"] = function->isDefined();
     Ids parameters;
-    for (const ParmVarDecl *parameter : function->parameters()) {
+    for (const ParmVarDecl *parameter : as_written(function)->parameters()) {
         parameters.push_back(decl(parameter));
     }
     item["@members"] = json::Array(parameters);
@@ -335,7 +352,7 @@ void Exporter::describe_function(const FunctionDecl *function, json::Object &ite
     /* Clang's headers do not define CUDA's functions as nvcc's do. */
     StringRef file = sources.getFilename(sources.getExpansionLoc(function->getLocation()));
     if (function->doesThisDeclarationHaveABody() && !file.contains("/__clang_cuda_")) {
-        item["@body"] = body(function);
+        item["@body"] = body(as_written(function));
     }
 }
 
@@ -454,14 +471,15 @@ static std::string qualify(const NamedDecl *given)
 void Exporter::describe(const NamedDecl *given, json::Object &item)
 {
     SourceLocation location = given->getLocation();
-    SourceRange range = given->getSourceRange();
     auto *function = dyn_cast<FunctionDecl>(given);
-    const FunctionDecl *pattern = function ? function->getTemplateInstantiationPattern() : nullptr;
+    const FunctionDecl *written = function ? as_written(function) : nullptr;
+    SourceRange range = (written ? written : given)->getSourceRange();
+    const FunctionDecl *pattern = written ? written->getTemplateInstantiationPattern() : nullptr;
     if (pattern) {
         const FunctionTemplateDecl *whole = pattern->getDescribedFunctionTemplate();
         range = whole ? whole->getSourceRange() : pattern->getSourceRange();
     }
-    if (function && isLambdaCallOperator(function)) {
+    if (written && isLambdaCallOperator(written)) {
         range.setBegin(llvm::cast<CXXMethodDecl>(function)->getParent()->getLocation());
     }
     item["name"] = given->getNameAsString();
