@@ -107,6 +107,9 @@ ferry_flow_value ferry_flow_call(ferry_flow *flow, const ferry_cxx_node *node)
         arguments[i] = argument(flow, node, i);
     }
     const ferry_cxx_decl *function = node->decl;
+    if (ferry_flow_is_collective(function)) {
+        return ferry_flow_collective(flow, node, arguments);
+    }
     if (!function || !function->body || ferry_flow_is_atomic(node) || ferry_flow_is_load(node)) {
         return library_call(flow, node, arguments);
     }
