@@ -58,10 +58,10 @@ ferry_flow_value ferry_flow_collective(ferry_flow *flow, const ferry_cxx_node *c
 {
     const ferry_cxx_decl *function = call->decl;
     for (size_t i = 0; i < call->count; i++) {
-        /* CUB's constructors take the storage. */
+        /* CUB's constructors take the storage, which it uses with no race. */
         if (call->children[i]->is_lvalue) {
             ferry_flow_touch(flow, arguments[i],
-                             call->kind == FERRY_CXX_CONSTRUCT ? FERRY_FLOW_WRITTEN
+                             call->kind == FERRY_CXX_CONSTRUCT ? FERRY_FLOW_ATOMIC
                                                                : FERRY_FLOW_READ,
                              call->children[i]);
         }
