@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     ferry_cxx_tree *tree;
     const ferry_cxx_node *call;
+    ferry_cxx_expansion *as_macro; /* so that the subscript can be written once */
 } expansion;
 
 static ferry_cxx_node *wrap(ferry_cxx_tree *tree, ferry_cxx_kind kind, const ferry_cxx_type *type,
@@ -49,6 +50,44 @@ static ferry_cxx_node *local_value(const expansion *in, const ferry_cxx_node *na
     return NULL;
 }
 
+/* A macro with the accessor's parameters, which is named after the object. */
+static ferry_cxx_expansion *as_macro(ferry_cxx_tree *tree, const ferry_cxx_node *call)
+{
+    const ferry_cxx_decl *function = call->decl;
+    const ferry_cxx_decl *named = function->role == FERRY_CXX_FUNCTION_METHOD
+                                      ? ferry_cxx_skip_loads(call->children[0])->decl
+                                      : NULL;
+    ferry_cxx_expansion *use = ferry_arena_alloc(&tree->arena, 1, sizeof *use);
+    use->macro = ferry_cxx_decl_new(tree, FERRY_CXX_DECL_MACRO,
+                                    named && named->name ? named->name : "element", NULL);
+    use->macro->is_function_like = true;
+    use->macro->members = function->members;
+    use->argument_count = use->macro->member_count = function->member_count;
+    use->arguments =
+        ferry_arena_alloc(&tree->arena, use->argument_count + 1, sizeof *use->arguments);
+    return use;
+}
+
+static void record_use(const expansion *in, const ferry_cxx_decl *parameter, ferry_cxx_node *value)
+{
+    while (value->kind == FERRY_CXX_CAST && value->is_implicit) {
+        value = value->children[0];
+    }
+    for (size_t i = 0; i < in->as_macro->argument_count; i++) {
+        ferry_cxx_macro_argument *argument = &in->as_macro->arguments[i];
+        if (in->as_macro->macro->members[i] == parameter) {
+            ferry_cxx_node **uses =
+                ferry_arena_alloc(&in->tree->arena, argument->use_count + 1, sizeof *uses);
+            for (size_t k = 0; k < argument->use_count; k++) {
+                uses[k] = argument->uses[k];
+            }
+            uses[argument->use_count] = value;
+            *argument = (ferry_cxx_macro_argument){
+                .uses = uses, .use_count = argument->use_count + 1, .is_whole = true};
+        }
+    }
+}
+
 /* `node` is a copy, which this changes. */
 static ferry_cxx_node *substitute(const expansion *in, ferry_cxx_node *node)
 {
@@ -63,6 +102,7 @@ static ferry_cxx_node *substitute(const expansion *in, ferry_cxx_node *node)
     if (argument || local) {
         ferry_cxx_node *value = ferry_cxx_node_copy(tree, argument ? argument : local);
         value = argument ? value : substitute(in, value);
+        record_use(in, node->decl, value);
         if (ferry_port_is_cast(value, FERRY_CXX_CAST_LOAD)) {
             return value->children[0];
         }
@@ -128,9 +168,10 @@ static bool visit(ferry_cxx_node *node, void *context)
     inline_in(self, node->decl);
     ferry_cxx_node *result = node->kind == FERRY_CXX_CALL ? result_of(node) : NULL;
     if (result) {
-        expansion in = {self->tree, node};
+        expansion in = {self->tree, node, as_macro(self->tree, node)};
         ferry_cxx_node inlined = *substitute(&in, ferry_cxx_node_copy(self->tree, result));
         inlined.comments = node->comments;
+        inlined.expansion = inlined.kind == FERRY_CXX_INDEX ? in.as_macro : NULL;
         *node = inlined;
     }
     return false;

@@ -287,6 +287,7 @@ void ferry_port_lower(ferry_port_function *function, bool is_operator)
         }
     }
     if (!ferry_port_has_failed(function)) {
+        ferry_port_place_formulas(function);
         ferry_rs_tidy(function->item);
         report_findings(function, function->item);
     }

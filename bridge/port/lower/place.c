@@ -93,7 +93,9 @@ static ferry_port_place element(ferry_port_function *function, ferry_cxx_node *n
         return just(ferry_port_refuse(function, node, "this use of a pointer"));
     }
     ferry_rs *array = container(function, node->children[0]->children[0], use);
-    ferry_rs *load = ferry_rs_index(array, ferry_port_index(function, node->children[1]));
+    ferry_rs *subscript = ferry_port_subscript(function, node);
+    ferry_rs *load = ferry_rs_index(
+        array, subscript ? subscript : ferry_port_index(function, node->children[1]));
     if (ferry_rs_find_word(array->type, "Bool")) {
         load->type = ferry_port_declared_type(function, node->type, true);
     }

@@ -32,6 +32,12 @@ typedef struct {
     const char *name;
 } ferry_port_stand_in;
 
+/* A closure that is made of a macro. */
+typedef struct {
+    const char *key;
+    ferry_rs *let;
+} ferry_port_formula;
+
 typedef struct ferry_port_locals {
     ferry_port_binding *bindings;
     size_t binding_count;
@@ -48,6 +54,8 @@ typedef struct ferry_port_locals {
 
     ferry_port_stand_in *stand_ins;
     size_t stand_in_count;
+    ferry_port_formula *formulas;
+    size_t formula_count;
     bool is_constant;  /* the text must be a Rust constant */
     bool is_plain;     /* the parts are not asked */
     bool is_generic;   /* the template's values are const generics */
@@ -101,6 +109,12 @@ ferry_rs *ferry_port_symbolic_constant(ferry_port_function *function, ferry_cxx_
 
 /* macros.c: a call of the function that is made of the node's macro, or NULL. */
 ferry_rs *ferry_port_macro_call(ferry_port_function *function, ferry_cxx_node *node);
+
+/* Likewise for the subscript of an INDEX, as a usize. */
+ferry_rs *ferry_port_subscript(ferry_port_function *function, ferry_cxx_node *element);
+
+/* Declares the closures that those two have made, each as early as it can be. */
+void ferry_port_place_formulas(ferry_port_function *function);
 
 /* convert.c */
 

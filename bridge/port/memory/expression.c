@@ -114,8 +114,9 @@ ferry_memory_pointer ferry_memory_locate(ferry_port_function *function, ferry_cx
     }
     if (lvalue->kind == FERRY_CXX_INDEX) {
         ferry_memory_pointer start = ferry_memory_lower(function, lvalue->children[0]);
+        ferry_rs *subscript = ferry_port_subscript(function, lvalue);
         return ferry_memory_advance(function, start, FERRY_CXX_OP_ADD,
-                                    integer(function, lvalue->children[1]));
+                                    subscript ? subscript : integer(function, lvalue->children[1]));
     }
     if (!ferry_memory_holds(function, lvalue)) {
         return local(function, lvalue);

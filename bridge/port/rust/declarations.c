@@ -27,7 +27,9 @@ bool ferry_rs_uses(const ferry_rs *node, const char *name)
     if (ferry_rs_mentions(&alone, name)) {
         return true;
     }
-    size_t count = ferry_rs_is(node, FERRY_RS_FOR, name) ? 1 : node->count;
+    size_t count = ferry_rs_hides(node, name)              ? 0
+                   : ferry_rs_is(node, FERRY_RS_FOR, name) ? 1
+                                                           : node->count;
     for (size_t i = 0; i < count; i++) {
         if (ferry_rs_uses(node->parts[i], name)) {
             return true;

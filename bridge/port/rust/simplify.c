@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define SHORT_ELEMENT 16
+
 void ferry_rs_replace(ferry_rs *node, const ferry_rs *with)
 {
     ferry_rs old = *node;
@@ -144,6 +146,22 @@ static void simplify_assignment(ferry_rs *node)
     }
 }
 
+/* `a[i].set(a[i].get() + x)` is `a[i].update(|old| old + x)`, unless the element is short. */
+static void simplify_set(ferry_rs *node)
+{
+    ferry_rs *first = node->parts[1];
+    while (first->kind == FERRY_RS_BINARY) {
+        first = first->parts[0];
+    }
+    if (first != node->parts[1] && ferry_rs_is(first, FERRY_RS_METHOD, "get") &&
+        ferry_rs_same(first->parts[0], node->parts[0]) && ferry_rs_is_pure(node->parts[1]) &&
+        !ferry_rs_mentions(node, "old") && strlen(ferry_rs_print(node->parts[0])) > SHORT_ELEMENT) {
+        *first = *ferry_rs_typed(ferry_rs_name("old"), first->type);
+        node->text = "update";
+        node->parts[1] = ferry_rs_node(FERRY_RS_CLOSURE, "old", node->parts[1]);
+    }
+}
+
 static const ferry_rs *only_value(const ferry_rs *block)
 {
     return block->yields && block->count == 1 && !block->label ? block->parts[0] : NULL;
@@ -261,6 +279,9 @@ void ferry_rs_simplify(ferry_rs *node)
         simplify_binary(node);
     } else if (node->kind == FERRY_RS_ASSIGN) {
         simplify_assignment(node);
+    } else if (ferry_rs_is(node, FERRY_RS_METHOD, "set") && node->count == 2 &&
+               !node->has_effects && !node->is_pure && node->parts[0]->kind == FERRY_RS_INDEX) {
+        simplify_set(node);
     } else if (node->kind == FERRY_RS_IF) {
         simplify_if(node);
     } else if (node->kind == FERRY_RS_BLOCK) {
@@ -336,6 +357,16 @@ void ferry_rs_make_tails(ferry_rs *function)
     inline_last_let(body);
 }
 
+static bool has_own_type(const ferry_rs *node)
+{
+    if (node->kind == FERRY_RS_BINARY && !ferry_rs_is_comparison(node)) {
+        return has_own_type(node->parts[0]) ||
+               (!ferry_rs_is_among(node->text, "<< >>") && has_own_type(node->parts[1]));
+    }
+    return node->kind != FERRY_RS_LITERAL && node->kind != FERRY_RS_UNARY &&
+           node->kind <= FERRY_RS_INDEX;
+}
+
 ferry_rs *ferry_rs_closure(ferry_rs *function)
 {
     ferry_rs_simplify(function);
@@ -347,9 +378,13 @@ ferry_rs *ferry_rs_closure(ferry_rs *function)
         ferry_text_printf(&parameters, "%s%s", i > 1 ? ", " : "",
                           ferry_rs_print(function->parts[i]));
     }
-    return ferry_rs_typed(
-        ferry_rs_node(FERRY_RS_CLOSURE, ferry_rs_keep(&parameters), function->parts[0]),
-        function->type);
+    ferry_rs *body = function->parts[0];
+    /* The result's type is written only if a literal may be all that gives it. */
+    bool is_formula = only_value(body) && !body->parts[0]->comment && !body->parts[0]->trailing &&
+                      has_own_type(body->parts[0]);
+    return ferry_rs_typed(ferry_rs_node(FERRY_RS_CLOSURE, ferry_rs_keep(&parameters),
+                                        is_formula ? body->parts[0] : body),
+                          function->type);
 }
 
 void ferry_rs_tidy(ferry_rs *function)

@@ -206,6 +206,15 @@ static bool yields_natural(const ferry_rs *block, const char *type)
            ferry_rs_is_integer(block->parts[0], &number) && number >= 0 && fits(number, type);
 }
 
+/* Such as block::size()[0], which is never negative. */
+static bool is_coordinate(const ferry_rs *node)
+{
+    const ferry_rs *all = node->kind == FERRY_RS_INDEX ? node->parts[0] : node;
+    all = ferry_rs_is(all, FERRY_RS_METHOD, "get") ? all->parts[0] : all;
+    return all->kind == FERRY_RS_CALL &&
+           ferry_rs_is_among(all->text, "block::thread block::index block::size grid::size");
+}
+
 ferry_rs *ferry_rs_cast(ferry_rs *value, const char *type)
 {
     int64_t number;
@@ -222,10 +231,11 @@ ferry_rs *ferry_rs_cast(ferry_rs *value, const char *type)
                            ferry_rs_yield(NULL, ferry_rs_cast(value->parts[1]->parts[0], type)),
                            ferry_rs_yield(NULL, ferry_rs_cast(value->parts[2]->parts[0], type)));
     }
-    /* (x as A) as B is x as B, if A has all the bits of B. */
+    /* (x as A) as B is x as B, if A has all the bits of B, or of x. */
     if (value->kind == FERRY_RS_CAST && ferry_rs_is_integer_type(type) &&
         ferry_rs_is_integer_type(value->type) && ferry_rs_is_integer_type(value->parts[0]->type) &&
-        ferry_rs_bits(value->type) >= ferry_rs_bits(type)) {
+        (ferry_rs_bits(value->type) >= ferry_rs_bits(type) ||
+         (ferry_rs_bits(value->type) >= 32 && is_coordinate(value->parts[0])))) {
         return ferry_rs_cast(value->parts[0], type);
     }
     return ferry_rs_typed(ferry_rs_node(FERRY_RS_CAST, NULL, value), type);
@@ -358,8 +368,16 @@ const char *ferry_rs_find_word(const char *text, const char *word)
     return NULL;
 }
 
+bool ferry_rs_hides(const ferry_rs *node, const char *name)
+{
+    return node->kind == FERRY_RS_CLOSURE && ferry_rs_find_word(node->text, name);
+}
+
 bool ferry_rs_mentions(const ferry_rs *node, const char *name)
 {
+    if (ferry_rs_hides(node, name)) {
+        return false;
+    }
     bool is_code = node->kind == FERRY_RS_NAME || node->kind == FERRY_RS_FORM ||
                    node->kind == FERRY_RS_VERBATIM;
     const char *at = is_code ? ferry_rs_find_word(node->text, name) : NULL;

@@ -138,6 +138,9 @@ bool ferry_rs_is_integer(const ferry_rs *node, int64_t *value);
 bool ferry_rs_is(const ferry_rs *node, ferry_rs_kind kind, const char *text);
 bool ferry_rs_is_comparison(const ferry_rs *node);
 bool ferry_rs_same(const ferry_rs *a, const ferry_rs *b);
+
+/* Whether it is a CLOSURE with that parameter. */
+bool ferry_rs_hides(const ferry_rs *node, const char *name);
 bool ferry_rs_mentions(const ferry_rs *node, const char *name);
 
 /* "f32" or "f64"; "i32", "usize" and so on. `type` may be NULL. */
