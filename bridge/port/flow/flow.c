@@ -61,12 +61,23 @@ ferry_flow_group *ferry_flow_unite(ferry_flow_group *a, ferry_flow_group *b)
     a->is_mentioned |= b->is_mentioned;
     a->is_aliased |= b->is_aliased;
     a->is_in_field |= b->is_in_field;
+ a->has_fixed_local |= b->has_fixed_local;
     a->has_offsets |= b->has_offsets;
     if (!a->raw_reason) {
         a->raw_reason = b->raw_reason;
         a->raw_node = b->raw_node;
     }
     return a;
+}
+
+static bool has_only_numbers(const ferry_cxx_type *type)
+{
+    bool is_record = type->kind == FERRY_CXX_TYPE_RECORD && !type->decl->is_union;
+    for (size_t i = 0; is_record && i < type->decl->member_count; i++) {
+        is_record = has_only_numbers(type->decl->members[i]->type);
+    }
+    return is_record || type->kind == FERRY_CXX_TYPE_INTEGER || type->kind == FERRY_CXX_TYPE_FLOAT ||
+           (type->kind == FERRY_CXX_TYPE_ARRAY && has_only_numbers(type->target));
 }
 
 ferry_flow_root *ferry_flow_new_root(ferry_flow *flow, ferry_flow_space space,
@@ -77,6 +88,8 @@ ferry_flow_root *ferry_flow_new_root(ferry_flow *flow, ferry_flow_space space,
     *root->group = (ferry_flow_group){.root = root, .root_count = 1, .spaces = space};
     if (space != FERRY_FLOW_LOCAL) {
         *FERRY_RS_APPEND(flow->roots, flow->root_count) = root;
+    } else {
+        root->group->has_fixed_local = !decl || decl->space != FERRY_CXX_SPACE_LOCAL || !has_only_numbers(decl->type);
     }
     return root;
 }
@@ -277,7 +290,7 @@ void ferry_flow_set(ferry_flow *flow, ferry_flow_variable *variable, ferry_flow_
         !is_moved && (!value.base || (variable->is_set && value.base != own->base));
     variable->is_rebased |= value.is_single && variable->decl &&
                             ferry_flow_is_pointer(variable->decl->type) && value.base != variable;
-    group->is_aliased |= variable->is_set && variable->is_rebased;
+    group->is_aliased |= (variable->is_set || variable->is_set_late) && variable->is_rebased;
     group->has_offsets |= !ferry_poly_is(value.number, 0) || value.reach;
     variable->is_set = true;
 

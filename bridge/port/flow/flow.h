@@ -52,7 +52,8 @@ struct ferry_flow_group {
     unsigned spaces, uses;
     bool is_mentioned;
     bool is_aliased;  /* two Rust references to it would be needed at once */
-    bool is_in_field; /* a pointer of the group is taken from a struct */
+    bool has_fixed_local; /* a local in it is no variable of plain numbers, which could be cells */
+ bool is_in_field; /* a pointer of the group is taken from a struct */
     bool has_offsets; /* a variable points past its root's start */
     const char *raw_reason;
     const ferry_cxx_node *raw_node;
@@ -102,6 +103,7 @@ struct ferry_flow_variable {
     /* Of a pointer or a reference */
     unsigned uses;
     bool is_set;
+ bool is_set_late; /* it has no initialiser */
     bool is_rebased;  /* it is given pointers into different slices, or into one with no name */
     bool changes;     /* it is set more than once */
     bool moves;       /* it is given a pointer that may be past its slice's start */

@@ -260,8 +260,8 @@ static void declare(ferry_flow *flow, const ferry_cxx_decl *decl, const ferry_cx
         return;
     }
     ferry_flow_variable *variable = ferry_flow_declare(flow, decl, decl->type);
-    if (initialiser) {
-        ferry_flow_set(flow, variable, ferry_flow_initial(flow, decl->type, initialiser),
+    variable->is_set_late = !initialiser;
+ if (initialiser) { ferry_flow_set(flow, variable, ferry_flow_initial(flow, decl->type, initialiser),
                        initialiser);
     }
 }

@@ -155,11 +155,16 @@ static ferry_rs *formula(ferry_port_function *function, const ferry_poly *poly, 
 {
     ferry_rs *sum = NULL;
     for (size_t i = 0; i < poly->count; i++) {
-        int64_t coefficient = poly->terms[i].coefficient;
-        bool subtracts = sum && coefficient < 0;
-        ferry_rs *term =
-            term_formula(function, &poly->terms[i], subtracts ? -coefficient : coefficient, casts);
-        sum = sum ? ferry_rs_binary(sum, subtracts ? "-" : "+", term) : term;
+        if (poly->terms[i].coefficient > 0) {
+            ferry_rs *term = term_formula(function, &poly->terms[i], poly->terms[i].coefficient, casts);
+            sum = sum ? ferry_rs_binary(sum, "+", term) : term;
+        }
+    }
+    for (size_t i = 0; i < poly->count; i++) {
+        if (poly->terms[i].coefficient < 0) {
+            ferry_rs *term = term_formula(function, &poly->terms[i], -poly->terms[i].coefficient, casts);
+            sum = sum ? ferry_rs_binary(sum, "-", term) : ferry_rs_unary("-", term);
+        }
     }
     return sum ? sum : ferry_rs_integer(0, "i32");
 }
@@ -242,8 +247,8 @@ void ferry_memory_describe_buffers(ferry_port_function *function)
         const char *lines = root->path ? length_of(function, root)
                                        : variable_of(function, root->decl, parameter->text);
         if (root->path && root->path->outer) {
-            lines = ferry_rs_text("#[from(%s)]\n%s",
-                                  ferry_rs_print(path_value(function, root->path)), lines);
+            const char *from = ferry_rs_text("#[from(%s)]", ferry_rs_print(path_value(function, root->path)));
+            lines = ferry_rs_join(from, ferry_same_text(lines, "#[len(rest)]") ? NULL : lines);
         }
         if (root->plan && root->plan->access == FERRY_MEMORY_OWNED) {
             lines = ferry_rs_join(lines, view_of(function, &root->plan->owners, parameter->text));

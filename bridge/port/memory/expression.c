@@ -31,11 +31,12 @@ static ferry_cxx_node *meaning_of(const ferry_port_function *function, const fer
     return binding ? binding->expression : NULL;
 }
 
+/* For a reference, and for a local that is kept in cells. */
 static const ferry_memory_binding *reference_of(const ferry_port_function *function,
                                                 const ferry_cxx_node *node)
 {
     bool is_reference =
-        node->kind == FERRY_CXX_NAME && node->decl->type->kind == FERRY_CXX_TYPE_REFERENCE;
+        node->kind == FERRY_CXX_NAME && !ferry_flow_is_pointer(node->decl->type);
     return is_reference ? ferry_memory_binding_of(function, node->decl) : NULL;
 }
 
@@ -106,6 +107,8 @@ static ferry_memory_pointer local(ferry_port_function *function, ferry_cxx_node 
                                   .is_single = true};
 }
 
+static ferry_memory_pointer decay(ferry_port_function *function, ferry_cxx_node *array);
+
 ferry_memory_pointer ferry_memory_locate(ferry_port_function *function, ferry_cxx_node *lvalue)
 {
     ferry_cxx_node *meaning = meaning_of(function, lvalue);
@@ -113,7 +116,10 @@ ferry_memory_pointer ferry_memory_locate(ferry_port_function *function, ferry_cx
         return ferry_memory_locate(function, meaning);
     }
     if (lvalue->kind == FERRY_CXX_INDEX) {
-        ferry_memory_pointer start = ferry_memory_lower(function, lvalue->children[0]);
+        ferry_cxx_node *pointer = lvalue->children[0];
+        ferry_memory_pointer start = ferry_port_is_cast(pointer, FERRY_CXX_CAST_ARRAY_TO_POINTER)
+                                         ? decay(function, pointer->children[0])
+                                         : ferry_memory_lower(function, pointer);
         ferry_rs *subscript = ferry_port_subscript(function, lvalue);
         return ferry_memory_advance(function, start, FERRY_CXX_OP_ADD,
                                     subscript ? subscript : integer(function, lvalue->children[1]));
@@ -185,6 +191,23 @@ static const char *field_hint(const ferry_cxx_node *node, bool is_last)
     return outer ? ferry_rs_text("%s_%s", outer, own) : own;
 }
 
+/* The name of the view that holds the root, unless another view has it too. */
+static const char *view_name(const ferry_flow *flow, const ferry_flow_root *root)
+{
+    const ferry_parameter_path *view = root->path ? root->path->outer : NULL;
+    if (!view || !view->outer || view->decl->is_base) {
+        return NULL;
+    }
+    for (size_t i = 0; i < flow->root_count; i++) {
+        const ferry_flow_root *other = flow->roots[i];
+        if (other != root && other->path && other->path->outer && ferry_flow_group_of(other->group)->uses &&
+            ferry_same_text(other->path->outer->decl->name, view->decl->name)) {
+            return NULL;
+        }
+    }
+    return pointer_count(root->decl->parent) == 1 ? view->decl->name : NULL;
+}
+
 /* `node` is the lvalue, or the cast that reads it. */
 static ferry_memory_pointer load(ferry_port_function *function, ferry_cxx_node *node)
 {
@@ -202,7 +225,9 @@ static ferry_memory_pointer load(ferry_port_function *function, ferry_cxx_node *
     ferry_flow_group *group = ferry_memory_group_of(function, node);
     if (ferry_memory_access_of(group, function->kernel) != FERRY_MEMORY_RAW && group->is_in_field &&
         !ferry_memory_holds(function, lvalue)) {
-        const char *hint = field_hint(lvalue, true);
+        const ferry_memory_state *state = function->memory;
+        const char *hint = function->caller ? NULL : view_name(state->flow, group->root);
+        hint = hint ? hint : field_hint(lvalue, true);
         return ferry_memory_root(function, group->root, hint ? hint : "buffer");
     }
     if (!group && lvalue->kind == FERRY_CXX_MEMBER && !ferry_memory_holds(function, lvalue) &&
@@ -269,28 +294,36 @@ static ferry_memory_pointer choose(ferry_port_function *function, ferry_cxx_node
     return chosen;
 }
 
-/* The row of `m[k]` or `&m[k][i]`, whose pointer may go on into the next row. */
-static bool is_row(const ferry_cxx_node *pointer)
+static ferry_memory_pointer address(ferry_port_function *function, ferry_cxx_node *lvalue);
+
+/* A pointer into a row of `m[j][i]` may go on into the next, so it is one into all rows. */
+static ferry_memory_pointer into_array(ferry_port_function *function, ferry_cxx_node *array)
 {
-    return ferry_port_is_cast(pointer, FERRY_CXX_CAST_ARRAY_TO_POINTER) &&
-           pointer->children[0]->kind == FERRY_CXX_INDEX;
+    if (array->kind != FERRY_CXX_INDEX) {
+        return decay(function, array);
+    }
+    ferry_memory_pointer rows = address(function, array);
+    bool is_flattened = rows.access != FERRY_MEMORY_OWNED && !rows.is_single;
+    if (is_flattened) {
+        return ferry_memory_cast(function, rows, array->type->target, true);
+    }
+    rows = ferry_memory_single(function, rows);
+    rows.element = array->type->target;
+    rows.is_single = false;
+    return rows;
 }
 
 static ferry_memory_pointer address(ferry_port_function *function, ferry_cxx_node *lvalue)
 {
-    bool is_first_row = lvalue->kind == FERRY_CXX_INDEX && is_row(lvalue->children[0]) &&
-                        lvalue->children[1]->value.kind && !lvalue->children[1]->value.integer;
-    if (!is_first_row) {
-        ferry_memory_pointer pointer = ferry_memory_locate(function, lvalue);
-        bool is_whole_root = lvalue->type->kind == FERRY_CXX_TYPE_ARRAY &&
-                             ferry_flow_same_element(pointer.element, lvalue->type->target);
-        return is_whole_root ? ferry_memory_cast(function, pointer, lvalue->type, true) : pointer;
+    ferry_cxx_node *start = lvalue->kind == FERRY_CXX_INDEX ? lvalue->children[0] : NULL;
+    if (start && ferry_port_is_cast(start, FERRY_CXX_CAST_ARRAY_TO_POINTER)) {
+        ferry_memory_pointer first = into_array(function, start->children[0]);
+        return ferry_memory_advance(function, first, FERRY_CXX_OP_ADD, integer(function, lvalue->children[1]));
     }
-    ferry_cxx_node *row = lvalue->children[0]->children[0];
-    ferry_memory_pointer rows = address(function, row);
-    return rows.access == FERRY_MEMORY_OWNED
-               ? ferry_memory_locate(function, lvalue)
-               : ferry_memory_cast(function, rows, lvalue->type, true);
+    ferry_memory_pointer pointer = ferry_memory_locate(function, lvalue);
+    bool is_whole_root = lvalue->type->kind == FERRY_CXX_TYPE_ARRAY &&
+                         ferry_flow_same_element(pointer.element, lvalue->type->target);
+    return is_whole_root ? ferry_memory_cast(function, pointer, lvalue->type, true) : pointer;
 }
 
 static ferry_memory_pointer lower_cast(ferry_port_function *function, ferry_cxx_node *node)
@@ -304,7 +337,7 @@ static ferry_memory_pointer lower_cast(ferry_port_function *function, ferry_cxx_
     case FERRY_CXX_CAST_NO_OP:
         return ferry_memory_lower(function, operand);
     case FERRY_CXX_CAST_ARRAY_TO_POINTER:
-        return decay(function, operand);
+        return into_array(function, operand);
     case FERRY_CXX_CAST_NULL_TO_POINTER:
         return (ferry_memory_pointer){.element = node->type->target};
     case FERRY_CXX_CAST_POINTER:

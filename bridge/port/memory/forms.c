@@ -359,6 +359,21 @@ ferry_port_place ferry_memory_place(ferry_port_function *function, ferry_memory_
     return place;
 }
 
+void ferry_memory_join_updates(ferry_rs *node)
+{
+    for (size_t i = 0; i < node->count; i++) {
+        ferry_memory_join_updates(node->parts[i]);
+    }
+    ferry_rs *value = ferry_rs_is(node, FERRY_RS_METHOD, "set") && node->count == 2 ? node->parts[1] : NULL;
+    ferry_rs *old = value && value->kind == FERRY_RS_BINARY ? value->parts[0] : NULL;
+    if (old && ferry_rs_is(old, FERRY_RS_METHOD, "get") && old->parts[0]->kind == FERRY_RS_INDEX &&
+        ferry_rs_same(old->parts[0], node->parts[0]) && ferry_rs_is_pure(value) && !ferry_rs_mentions(value, "old")) {
+        value->parts[0] = ferry_rs_typed(ferry_rs_name("old"), old->type);
+        node->parts[1] = ferry_rs_node(FERRY_RS_CLOSURE, "old", value);
+        node->text = "update";
+    }
+}
+
 ferry_rs *ferry_memory_atomic(ferry_port_function *function, ferry_memory_pointer pointer,
                               const char *scope)
 {

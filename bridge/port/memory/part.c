@@ -96,6 +96,13 @@ ferry_memory_binding *ferry_memory_bind(ferry_port_function *function, const voi
     return *FERRY_RS_APPEND(state->bindings, state->binding_count) = binding;
 }
 
+void ferry_memory_unbind(ferry_port_function *function, const void *subject)
+{
+    for (ferry_memory_binding *binding; (binding = ferry_memory_binding_of(function, subject));) {
+        binding->subject = NULL;
+    }
+}
+
 ferry_memory_pointer ferry_memory_give_up(ferry_port_function *function, const ferry_cxx_node *node,
                                           const char *reason)
 {
@@ -220,7 +227,8 @@ static void end(ferry_port_function *function)
     for (size_t i = 0; i < state->prologue->count; i++) {
         ferry_rs_insert(item->parts[0], i, state->prologue->parts[i]);
     }
-    const char *reason = unsafe_reason_in(item);
+    ferry_memory_join_updates(item);
+ const char *reason = unsafe_reason_in(item);
     if (!item->unsafe_reason && reason &&
         (takes_raw_pointer(item) || function->kernel->caution >= FERRY_PORT_RAW)) {
         item->unsafe_reason = reason;

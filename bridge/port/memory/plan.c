@@ -4,9 +4,17 @@
 
 static const unsigned CHANGED = FERRY_FLOW_WRITTEN | FERRY_FLOW_ATOMIC;
 
+/* Whether the group's locals cannot be reached by Rust's references. */
+static bool needs_cells(const ferry_flow_group *group)
+{
+    if (group->spaces == FERRY_FLOW_LOCAL) {
+        return group->uses & FERRY_FLOW_WRITTEN && group->is_aliased;
+    }
+    return group->spaces & FERRY_FLOW_LOCAL && (group->uses & CHANGED || group->spaces & FERRY_FLOW_SHARED);
+}
+
 static const char *why_raw(const ferry_flow_group *group)
 {
-    bool has_local = group->spaces & FERRY_FLOW_LOCAL;
     unsigned buffers = FERRY_FLOW_PARAMETER | FERRY_FLOW_VARIABLE;
     if (group->root && group->root->element && group->root->element->kind == FERRY_CXX_TYPE_VOID) {
         return "a buffer's type is not known";
@@ -14,15 +22,12 @@ static const char *why_raw(const ferry_flow_group *group)
     if (group->is_in_field && (group->root_count != 1 || !(group->spaces & buffers))) {
         return "a struct holds a pointer that may be to more than one buffer, or to none";
     }
-    if (has_local && group->spaces != FERRY_FLOW_LOCAL &&
-        (group->uses & CHANGED || group->spaces & FERRY_FLOW_SHARED)) {
-        return "a pointer is to a local at one time, and to a buffer at another";
+    if (group->has_fixed_local && needs_cells(group)) {
+        return group->spaces == FERRY_FLOW_LOCAL ? "two pointers to one local are in use at once"
+                   : "a pointer is to a local at one time, and to a buffer at another";
     }
-    if (has_local && group->uses & FERRY_FLOW_ATOMIC) {
+    if (group->spaces & FERRY_FLOW_LOCAL && group->uses & FERRY_FLOW_ATOMIC) {
         return "an atomic changes a local";
-    }
-    if (has_local && group->uses & FERRY_FLOW_WRITTEN && group->is_aliased) {
-        return "two pointers to one local are in use at once";
     }
     return NULL;
 }
@@ -39,7 +44,7 @@ static const ferry_cxx_type *element_of(const ferry_flow_root *root)
 /* As ferry_memory_access_of, with owned buffers as cells. */
 static ferry_memory_access safe_access(const ferry_flow_group *group, ferry_port_caution caution)
 {
-    if (group->spaces & FERRY_FLOW_SHARED) {
+    if (group->spaces & FERRY_FLOW_SHARED || needs_cells(group)) {
         return FERRY_MEMORY_CELL;
     }
     if (group->spaces & FERRY_FLOW_LOCAL || !group->spaces) {

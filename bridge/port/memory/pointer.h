@@ -62,6 +62,9 @@ ferry_memory_binding *ferry_memory_binding_of(const ferry_port_function *functio
 ferry_memory_binding *ferry_memory_bind(ferry_port_function *function, const void *subject,
                                         ferry_memory_pointer pointer);
 
+/* For a variable that is declared again, in a body that is inlined again. */
+void ferry_memory_unbind(ferry_port_function *function, const void *subject);
+
 /* Has the kernel translated again with raw pointers, and gives a placeholder. */
 ferry_memory_pointer ferry_memory_give_up(ferry_port_function *function, const ferry_cxx_node *node,
                                           const char *reason);
@@ -108,6 +111,9 @@ ferry_rs *ferry_memory_raw(ferry_port_function *function, ferry_memory_pointer p
 /* How what it points to is read and written. */
 ferry_port_place ferry_memory_place(ferry_port_function *function, ferry_memory_pointer pointer,
                                     bool is_volatile);
+
+/* Turns each `a.set(a.get() + x)` below `node` into `a.update(|old| old + x)`. */
+void ferry_memory_join_updates(ferry_rs *node);
 
 /* The `Atomic` that it points to. `scope` is NULL for the device. */
 ferry_rs *ferry_memory_atomic(ferry_port_function *function, ferry_memory_pointer pointer,

@@ -148,6 +148,30 @@ static void declare_pointer(ferry_port_function *function, const ferry_cxx_decl 
     }
 }
 
+/* A local that is reached in several ways at once. */
+static bool declare_cells(ferry_port_function *function, const ferry_cxx_decl *decl, ferry_cxx_node *initialiser)
+{
+    const ferry_flow_variable *variable = ferry_memory_variable_of(function, decl);
+    ferry_flow_group *group = variable ? ferry_flow_group_of(variable->storage->group) : NULL;
+    if (decl->type->kind == FERRY_CXX_TYPE_REFERENCE) {
+        return false;
+    }
+    if (ferry_memory_access_of(group, function->kernel) != FERRY_MEMORY_CELL) {
+        ferry_memory_unbind(function, decl);
+        return false;
+    }
+    ferry_rs *value = initialiser ? ferry_port_value(function, initialiser) : ferry_port_zero(function, decl->type);
+    ferry_memory_pointer pointer = {
+        .access = FERRY_MEMORY_MUTABLE, .element = decl->type, .group = group, .is_single = true};
+    pointer.base = ferry_port_hoist(function, ferry_rs_text("%s_storage", decl->name), value);
+    pointer = ferry_memory_convert(function, pointer, FERRY_MEMORY_CELL, initialiser);
+    const char *name = ferry_port_declare(function, decl);
+    ferry_port_emit(function, ferry_rs_let(name, NULL, ferry_memory_borrow(pointer)));
+    pointer.base = ferry_memory_behind(name);
+    ferry_memory_bind(function, decl, pointer);
+    return true;
+}
+
 bool ferry_memory_declare(ferry_port_function *function, ferry_cxx_node *declaration)
 {
     const ferry_cxx_decl *decl = declaration->decl;
@@ -158,10 +182,11 @@ bool ferry_memory_declare(ferry_port_function *function, ferry_cxx_node *declara
     if (decl->space > FERRY_CXX_SPACE_PARAMETER) {
         return decl->space != FERRY_CXX_SPACE_GLOBAL;
     }
+    ferry_cxx_node *initialiser = declaration->count ? declaration->children[0] : NULL;
     if (!ferry_flow_is_pointer(decl->type)) {
-        return false;
+        return declare_cells(function, decl, initialiser);
     }
-    declare_pointer(function, decl, declaration->count ? declaration->children[0] : NULL);
+    declare_pointer(function, decl, initialiser);
     return true;
 }
 

@@ -249,6 +249,10 @@ impl Parameter {
                 }
                 Ok(())
             }
+            Some(Buffer { length: length @ Length::Passed, from: Some(_), .. }) => {
+                *length = Length::Rest;
+                Ok(())
+            }
             Some(Buffer { length: Length::Passed, optional, .. })
                 if *optional || !seen.is_empty() =>
             {
