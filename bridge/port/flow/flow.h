@@ -24,7 +24,8 @@ enum {
     FERRY_FLOW_FAR = 32,     /* and not just by constants and counters that go forwards */
     FERRY_FLOW_TESTED = 64,  /* against null */
     FERRY_FLOW_CAST = 128,   /* to a pointer to another type */
-    FERRY_FLOW_COMPARED = 256
+    FERRY_FLOW_RESHAPED = 256, /* which is not a number of the same size */
+ FERRY_FLOW_COMPARED = 512
 };
 
 typedef enum {

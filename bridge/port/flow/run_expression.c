@@ -238,7 +238,9 @@ static ferry_flow_value reinterpret(ferry_flow *flow, ferry_flow_value pointer,
             return pointer;
         }
     }
-    ferry_flow_use(pointer, FERRY_FLOW_CAST | FERRY_FLOW_INDEXED);
+    bool is_alike = pointer.element && pointer.element->size == element->size &&
+                    (element->kind == FERRY_CXX_TYPE_INTEGER || element->kind == FERRY_CXX_TYPE_FLOAT);
+    ferry_flow_use(pointer, FERRY_FLOW_CAST | FERRY_FLOW_INDEXED | (is_alike ? 0 : FERRY_FLOW_RESHAPED | FERRY_FLOW_FAR));
     if (pointer.target) {
         ferry_flow_escape(*pointer.target, node, "a pointer is read as another type");
         ferry_flow_forget(flow, &pointer);

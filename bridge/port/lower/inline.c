@@ -225,7 +225,8 @@ static bool writes_through(const ferry_cxx_node *call, size_t index)
            (type->kind == FERRY_CXX_TYPE_POINTER && !type->target->is_const);
 }
 
-static bool lacks_reference(ferry_port_function *function, ferry_cxx_node *argument)
+/* The memory part passes references to what threads share, but not as `this`. */
+static bool lacks_reference(ferry_port_function *function, ferry_cxx_node *argument, bool is_this)
 {
     const ferry_cxx_node *whole = ferry_port_whole_object(argument);
     if (whole->kind == FERRY_CXX_NAME && ferry_port_is_local(whole->decl)) {
@@ -234,7 +235,7 @@ static bool lacks_reference(ferry_port_function *function, ferry_cxx_node *argum
     ferry_port_scope scope = ferry_port_open(function);
     ferry_port_place place = ferry_port_lvalue(function, argument, FERRY_PORT_UPDATE);
     ferry_port_close(function, scope);
-    return place.store || ferry_same_text(place.load->type, "Bool");
+    return place.store ? is_this : ferry_same_text(place.load->type, "Bool");
 }
 
 bool ferry_port_needs_inlining(ferry_port_function *function, ferry_cxx_node *call)
@@ -254,7 +255,7 @@ bool ferry_port_needs_inlining(ferry_port_function *function, ferry_cxx_node *ca
                       ferry_port_whole_object(call->children[i])->kind != FERRY_CXX_NAME);
         }
         needs = needs || (passing_of(call, i) == BY_REFERENCE &&
-                          lacks_reference(function, call->children[i]));
+                          lacks_reference(function, call->children[i], i == 0 && has_this(call->decl)));
     }
     return needs;
 }

@@ -277,8 +277,7 @@ static update update_of(ferry_port_function *function, ferry_cxx_node *node)
                     ferry_port_pure_value(function, node->children[1])};
 }
 
-/* Whether the x++ of a[x++] = y can be a statement after this one. */
-static bool can_postpone(const ferry_port_function *function, const ferry_cxx_node *target)
+bool ferry_port_can_postpone(const ferry_port_function *function, const ferry_cxx_node *target)
 {
     const ferry_port_locals *locals = function->locals;
     return locals->full_expression && locals->full_block == function->block &&
@@ -302,7 +301,7 @@ static ferry_rs *modify(ferry_port_function *function, ferry_cxx_node *node, boo
     ferry_rs *old = ferry_port_load((ferry_port_place){.load = ferry_rs_copy(place.load)});
     bool gives_old = wanted && node->op >= FERRY_CXX_OP_POST_INCREMENT;
     ferry_rs *block = function->block;
-    if (gives_old && can_postpone(function, target)) {
+    if (gives_old && ferry_port_can_postpone(function, target)) {
         function->block = function->locals->postponed;
     } else if (gives_old) {
         old = ferry_port_hoist(function, "old", old);

@@ -146,6 +146,9 @@ ferry_port_place ferry_port_general_place(ferry_port_function *function, ferry_c
 ferry_rs *ferry_port_load(ferry_port_place place);
 void ferry_port_store(ferry_port_function *function, ferry_port_place place, ferry_rs *value);
 
+/* Whether the x++ of a[x++] = y can be a statement after this one. */
+bool ferry_port_can_postpone(const ferry_port_function *function, const ferry_cxx_node *target);
+
 /* Emits an ASSIGN, ++ or --. Gives its value if that is `wanted`. */
 ferry_rs *ferry_port_assign(ferry_port_function *function, ferry_cxx_node *node, bool wanted);
 

@@ -30,6 +30,12 @@ static bool is_exclusive(ferry_memory_pointer pointer)
     return pointer.access == FERRY_MEMORY_MUTABLE || pointer.access == FERRY_MEMORY_OWNED;
 }
 
+static bool is_scalar(const ferry_cxx_type *type)
+{
+    return (type->kind == FERRY_CXX_TYPE_INTEGER || type->kind == FERRY_CXX_TYPE_FLOAT) &&
+           (type->size == 4 || type->size == 8);
+}
+
 static const char *element_name(ferry_port_function *function, const ferry_cxx_type *element)
 {
     return ferry_port_declared_type(function, element, true);
@@ -244,8 +250,14 @@ ferry_memory_pointer ferry_memory_cast(ferry_port_function *function, ferry_memo
     if (element->kind == FERRY_CXX_TYPE_VOID) {
         return pointer;
     }
-    if (pointer.access == FERRY_MEMORY_OWNED || pointer.access == FERRY_MEMORY_ATOMIC) {
-        return ferry_memory_give_up(function, NULL, "a buffer is used as two types");
+    if (pointer.access == FERRY_MEMORY_ATOMIC && from->size == element->size && is_scalar(element)) {
+        ferry_memory_pointer all = ferry_memory_sliced(pointer);
+        const char *name = ferry_rs_text("Atomic::<%s>::cast", element_name(function, element));
+        all.base = behind(pure(ferry_rs_call(name, ferry_memory_borrow(all))));
+        all.element = element;
+        return all;
+    }
+    if (pointer.access == FERRY_MEMORY_OWNED || pointer.access == FERRY_MEMORY_ATOMIC) { return ferry_memory_give_up(function, NULL, "a buffer is used as two types");
     }
     /* Where each element becomes a whole number of new ones, the offset can stay outside. */
     ferry_rs *offset = NULL;
@@ -272,12 +284,28 @@ ferry_memory_pointer ferry_memory_cast(ferry_port_function *function, ferry_memo
     return pointer;
 }
 
+static ferry_rs *read_only(ferry_rs *place)
+{
+    if (ferry_rs_is(place, FERRY_RS_METHOD, "as_flattened_mut")) {
+        place->text = "as_flattened";
+        place->mutates = false;
+    }
+    if (place->count && place->kind != FERRY_RS_CALL) {
+        read_only(place->parts[0]);
+    }
+    return place;
+}
+
 ferry_memory_pointer ferry_memory_convert(ferry_port_function *function,
                                           ferry_memory_pointer pointer, ferry_memory_access access,
                                           const ferry_cxx_node *node)
 {
     bool is_mutable = pointer.access == FERRY_MEMORY_MUTABLE;
-    if (!pointer.base || pointer.access == access || (is_mutable && access == FERRY_MEMORY_READ)) {
+    if (pointer.base && is_mutable && access == FERRY_MEMORY_READ) {
+        pointer.base = read_only(ferry_rs_copy(pointer.base));
+        pointer.access = access;
+    }
+    if (!pointer.base || pointer.access == access) {
         pointer.access = access;
         return pointer;
     }
@@ -320,12 +348,6 @@ ferry_rs *ferry_memory_raw(ferry_port_function *function, ferry_memory_pointer p
         pointer.base = address_of(function, pointer);
     }
     return ferry_rs_cast(moved(pointer), ferry_port_declared_type(function, type, true));
-}
-
-static bool is_scalar(const ferry_cxx_type *type)
-{
-    return (type->kind == FERRY_CXX_TYPE_INTEGER || type->kind == FERRY_CXX_TYPE_FLOAT) &&
-           (type->size == 4 || type->size == 8);
 }
 
 static ferry_port_place accessed(const ferry_rs *object, const char *load, const char *store)

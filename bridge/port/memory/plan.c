@@ -59,7 +59,7 @@ static ferry_memory_access safe_access(const ferry_flow_group *group, ferry_port
         const ferry_cxx_type *element = element_of(group->root);
         bool is_number =
             element->kind == FERRY_CXX_TYPE_INTEGER || element->kind == FERRY_CXX_TYPE_FLOAT;
-        return is_number && !(group->uses & FERRY_FLOW_CAST) ? FERRY_MEMORY_ATOMIC
+        return is_number && element->size >= 4 && !(group->uses & FERRY_FLOW_RESHAPED) ? FERRY_MEMORY_ATOMIC
                                                              : FERRY_MEMORY_CELL;
     }
     return FERRY_MEMORY_READ;

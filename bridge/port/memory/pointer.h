@@ -33,6 +33,7 @@ typedef struct {
     const void *subject;
     ferry_memory_pointer pointer;
     ferry_rs *slice, *offset; /* the Rust variables that an assignment sets; either may be NULL */
+bool is_fixed; /* nothing assigns to it */
 } ferry_memory_binding;
 
 /* Of one function. */

@@ -44,13 +44,25 @@ static ferry_memory_access held_access(const ferry_port_function *function,
     return access == FERRY_MEMORY_MUTABLE && !is_written ? FERRY_MEMORY_READ : access;
 }
 
+static bool is_fixed_offset(const ferry_port_function *function, const ferry_rs *index)
+{
+    const ferry_memory_state *state = function->memory;
+    for (size_t i = state->binding_count; index->kind == FERRY_RS_NAME && i--;) {
+        const ferry_memory_binding *binding = state->bindings[i];
+        if (binding->offset && ferry_rs_same(binding->offset, index)) {
+            return binding->is_fixed;
+        }
+    }
+    return false;
+}
+
 /* Gives each index in a place a variable, so that the place stays the same. */
 static void pin(ferry_port_function *function, ferry_rs *place, const char *name)
 {
     if (place->kind == FERRY_RS_INDEX) {
         bool is_range = place->parts[1]->kind == FERRY_RS_FORM;
         ferry_rs **index = is_range ? &place->parts[1]->parts[0] : &place->parts[1];
-        if ((*index)->kind != FERRY_RS_LITERAL) {
+        if ((*index)->kind != FERRY_RS_LITERAL && !is_fixed_offset(function, *index)) {
             *index = ferry_port_hoist(function, ferry_rs_text("%s_start", name), *index);
         }
     }
@@ -144,6 +156,7 @@ static void declare_pointer(ferry_port_function *function, const ferry_cxx_decl 
     if (has_offset(variable, pointer, changes)) {
         ferry_rs *let = define_offset(binding, holds ? offset_name(function, name) : name);
         let->unset = initialiser ? NULL : decl;
+ binding->is_fixed = !changes;
         ferry_port_emit(function, let);
     }
 }
@@ -195,8 +208,8 @@ static void bind_parameter(ferry_port_function *function, const ferry_cxx_decl *
                            ferry_memory_pointer pointer, const char *name)
 {
     const ferry_flow_variable *variable = ferry_memory_variable_of(function, parameter);
-    bool changes = ever_changes(function, parameter);
-    ferry_memory_binding *binding = ferry_memory_bind(function, parameter, pointer);
+    bool changes = ferry_flow_is_pointer(parameter->type) && ever_changes(function, parameter);
+ ferry_memory_binding *binding = ferry_memory_bind(function, parameter, pointer);
     if (changes && (!variable || variable->is_switched)) {
         hold(function, binding, name);
     }
@@ -254,16 +267,28 @@ static void pass(ferry_port_function *function, const ferry_cxx_decl *parameter,
     bind_parameter(function, parameter, pointer, name);
 }
 
+static bool is_shared_by_threads(ferry_port_function *function, ferry_cxx_node *lvalue)
+{
+    if (!ferry_memory_holds(function, lvalue)) {
+        return false;
+    }
+    ferry_port_scope scope = ferry_port_open(function);
+    ferry_port_place place = ferry_port_lvalue(function, lvalue, FERRY_PORT_UPDATE);
+    ferry_port_close(function, scope);
+    return place.store != NULL;
+}
+
 /* A reference that the general rules would copy, or could not take. */
 static bool reference_parameter(ferry_port_function *function, const ferry_cxx_decl *parameter,
                                 ferry_cxx_node *argument)
 {
-    if (parameter->type->target->kind != FERRY_CXX_TYPE_ARRAY || !argument->is_lvalue) {
+    bool is_array = parameter->type->target->kind == FERRY_CXX_TYPE_ARRAY;
+    if (!argument->is_lvalue || ferry_flow_is_pointer(argument->type) ||
+        !(is_array || (ferry_port_function_has_effects(function->source) && is_shared_by_threads(function->caller, argument)))) {
         return false;
     }
     ferry_memory_pointer pointer = ferry_memory_locate(function->caller, argument);
-    if (pointer.element->kind == FERRY_CXX_TYPE_ARRAY &&
-        ferry_flow_same_element(pointer.element, argument->type)) {
+    if (!is_array || ferry_flow_same_element(pointer.element, argument->type)) {
         pointer = ferry_memory_single(function->caller, pointer);
     }
     pass(function, parameter, pointer, argument);
@@ -396,10 +421,11 @@ ferry_memory_pointer ferry_memory_assign(ferry_port_function *function, ferry_cx
     }
     ferry_memory_pointer result = binding->pointer;
     ferry_rs *by = ferry_rs_cast(step_of(function, node), "usize");
-    if (wanted && gives_old_value(node)) {
+    bool waits = wanted && gives_old_value(node) && ferry_port_can_postpone(function, target);
+    if (wanted && gives_old_value(node) && !waits) {
         result.offset = ferry_port_hoist(function, "old", ferry_rs_copy(binding->offset));
     }
-    ferry_port_emit(function, ferry_rs_node(FERRY_RS_ASSIGN, op == FERRY_CXX_OP_ADD ? "+=" : "-=",
+    ferry_rs_add(waits ? function->locals->postponed : function->block, ferry_rs_node(FERRY_RS_ASSIGN, op == FERRY_CXX_OP_ADD ? "+=" : "-=",
                                             ferry_rs_copy(binding->offset), by));
     return result;
 }

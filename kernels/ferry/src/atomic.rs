@@ -40,6 +40,15 @@ impl<T: Scalar> Atomic<T> {
     pub const fn new(value: T) -> Self {
         Atomic(UnsafeCell::new(value), PhantomData)
     }
+
+    /// The same memory as numbers of another type of that size, as in `atomicMax((int *)p, bits)`.
+    #[inline(always)]
+    pub fn cast<U: Scalar>(atomics: &[Atomic<U>]) -> &[Self] {
+        const { assert!(size_of::<T>() == size_of::<U>(), "atomics are cast only within a size") };
+        // SAFETY: scalars of one size have one alignment and take any bits, and all accesses stay
+        // atomic ones of that size.
+        unsafe { core::slice::from_raw_parts(atomics.as_ptr().cast(), atomics.len()) }
+    }
 }
 
 impl<T: Scalar, S: Scope> Atomic<T, S> {
