@@ -112,6 +112,22 @@ pub fn floor_keeping_nan(#[len(n)] x: &mut [f64], n: i32, gain: f64, _last: i32)
 }
 
 #[kernel]
+pub fn truncate_ratio(#[len(n)] x: &mut [f64], n: i32, gain: f64, _last: i32) {
+    let i = thread::index_1d();
+    if x.contains(i) {
+        x[i] = f64::from((gain * x[i] / x[i]) as i32);
+    }
+}
+
+#[kernel(replaces = "truncate_ratio")]
+pub fn floor_ratio(#[len(n)] x: &mut [f64], n: i32, gain: f64, _last: i32) {
+    let i = thread::index_1d();
+    if x.contains(i) {
+        x[i] = f64::from((gain * x[i] / x[i]).floor() as i32);
+    }
+}
+
+#[kernel]
 pub fn normalise(#[len(n)] x: &mut [f64], n: i32, _gain: f64, _last: i32) {
     let i = thread::index_1d();
     if x.contains(i) {

@@ -44,6 +44,15 @@ __global__ void floor_at(double *x, int n, double gain, int last)
     }
 }
 
+// The quotient of two zeros is NaN, whose cast is undefined.
+__global__ void truncate_ratio(double *x, int n, double gain, int last)
+{
+    int i = global_index();
+    if (i < n) {
+        x[i] = static_cast<int>(gain * x[i] / x[i]);
+    }
+}
+
 // It never ends on a value that is not positive.
 __global__ void normalise(double *x, int n, double gain, int last)
 {
@@ -106,10 +115,11 @@ int main(int argc, char **argv)
         } else if (!strcmp(name, "gather")) {
             gather<<<blocks, 64>>>(x, n, cells);
         } else {
-            auto kernel = !strcmp(name, "limit")      ? limit
-                          : !strcmp(name, "finish")   ? finish
-                          : !strcmp(name, "floor_at") ? floor_at
-                                                      : normalise;
+            auto kernel = !strcmp(name, "limit")       ? limit
+                          : !strcmp(name, "finish")    ? finish
+                          : !strcmp(name, "floor_at")  ? floor_at
+                          : !strcmp(name, "normalise") ? normalise
+                                                       : truncate_ratio;
             kernel<<<blocks, 64>>>(x, n, 1.5, last);
         }
     }

@@ -38,4 +38,11 @@ test_an_original_that_faults_is_dropped() {
     expect_output "the original faulted"
 }
 
+test_a_cast_of_nan_is_dropped_and_hides_no_bug() {
+    capture truncate_ratio 1
+    vary 0 truncate_ratio 16
+    expect_output "cast NaN to an integer"
+    vary 1 floor_ratio 64
+}
+
 run_tests "$@"

@@ -91,6 +91,17 @@ ferry_status ferry_image_download(const ferry_stage *stage, ferry_image *image)
     return status;
 }
 
+void ferry_image_relocate(ferry_image *image, const ferry_stage *stage)
+{
+    const ferry_capture *capture = &stage->file.capture;
+    for (uint32_t i = 0; i < capture->region_count; i++) {
+        if (stage->bases[i]) {
+            ferry_capture_relocate(capture, stage->bases, i, 0, image->parts[i],
+                                   capture->regions[i].size);
+        }
+    }
+}
+
 ferry_status ferry_image_save(const ferry_image *image, ferry_capture_variety variety,
                               uint64_t number, const char *folder, char **path)
 {

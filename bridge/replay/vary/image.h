@@ -26,6 +26,9 @@ ferry_status ferry_image_upload(ferry_image *image, ferry_stage *stage);
 /* Fills its regions from the device. */
 ferry_status ferry_image_download(const ferry_stage *stage, ferry_image *image);
 
+/* Makes the pointers in its regions those of the stage. */
+void ferry_image_relocate(ferry_image *image, const ferry_stage *stage);
+
 /* Writes a new capture in `folder`. Free the path. */
 ferry_status ferry_image_save(const ferry_image *image, ferry_capture_variety variety,
                               uint64_t number, const char *folder, char **path);

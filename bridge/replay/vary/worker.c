@@ -5,6 +5,7 @@
 #include "program/binary/fatbin.h"
 #include "protocol/cpu_environment.h"
 #include "protocol/variation.h"
+#include "ptx/rewrite/nan_casts.h"
 #include "replay/vary/mutate.h"
 
 #include <math.h>
@@ -34,6 +35,7 @@ typedef struct {
     ferry_guide guide;
     ferry_mutator mutator;
     bool depends_on_order; /* of atomics */
+    ferry_text zeroing;    /* the original with Rust's casts of NaN; empty if it has those */
     ferry_image captured, input, expected, actual;
     size_t parent; /* of the input */
     bool nonfinite;
@@ -76,6 +78,9 @@ static void study_kernels(worker *self, const char *entry)
         ferry_mutator_add_thresholds(&self->mutator, &survey);
         if (texts[i] == &cpp || !cpp.length) {
             self->depends_on_order = survey.sums_floats || survey.takes_turns;
+        }
+        if (texts[i] == &cpp) {
+            ferry_ptx_nan_casts_zero(&survey, &cpp, &self->zeroing);
         }
         if (texts[i] == &cpp && !self->task->given) {
             ferry_guide_open(&self->stage, entry, &cpp, &survey, &self->guide);
@@ -193,22 +198,23 @@ static double original_limit(const worker *self)
     return self->progress->number ? ORIGINAL_SECONDS + ORIGINAL_TIMES * self->progress->seconds : 0;
 }
 
-static ferry_status run_original(worker *self, ferry_image *output, double *seconds)
+static ferry_status run_original(worker *self, ferry_stage *stage, ferry_image *output,
+                                 double *seconds)
 {
-    ferry_status status = ferry_image_upload(&self->input, &self->stage);
+    ferry_status status = ferry_image_upload(&self->input, stage);
     if (status != FERRY_OK) {
         return status;
     }
     double start = ferry_vary_now();
     enter(self, self->progress->number ? FERRY_VARY_ORIGINAL : FERRY_VARY_NOTHING,
           original_limit(self));
-    status = ferry_stage_launch(&self->stage);
+    status = ferry_stage_launch(stage);
     if (status != FERRY_OK) {
         return status;
     }
     enter(self, FERRY_VARY_NOTHING, 0);
     *seconds = ferry_vary_now() - start;
-    return ferry_image_download(&self->stage, output);
+    return ferry_image_download(stage, output);
 }
 
 static void drop(ferry_vary_progress *progress, const char *why)
@@ -259,14 +265,38 @@ static ferry_status judge_panic(worker *self)
     return status;
 }
 
+/* Whether the original gives the port's results once its casts of NaN give 0, as C++ allows. */
+static ferry_status blame_casts(worker *self, bool *to_blame)
+{
+    ferry_stage stage;
+    ferry_image output = {0};
+    double seconds;
+    ferry_status status = ferry_stage_open(self->task->capture, self->zeroing.data, &stage);
+    status = status == FERRY_OK ? ferry_image_make(&self->stage, &output) : status;
+    status = status == FERRY_OK ? run_original(self, &stage, &output, &seconds) : status;
+    if (status == FERRY_OK) {
+        ferry_image_relocate(&output, &self->stage);
+        *to_blame = !ferry_image_compare(&self->stage, &output, &self->actual,
+                                         ferry_replay_plan()->shadow.tolerance)
+                         .failed;
+        ferry_stage_close(&stage);
+    }
+    ferry_image_free(&output);
+    return status;
+}
+
 /* Data may make threads race that never did, or make the order of a sum count for more. */
 static ferry_status judge_difference(worker *self, const ferry_image_difference *difference)
 {
-    ferry_status status = FERRY_OK;
     bool explained = false;
+    ferry_status status = self->zeroing.length ? blame_casts(self, &explained) : FERRY_OK;
+    if (explained) {
+        drop(self->progress, "the original cast NaN to an integer, which C++ leaves undefined");
+        return FERRY_OK;
+    }
     for (int i = 0; i < RERUNS && status == FERRY_OK && !explained; i++) {
         double seconds;
-        status = run_original(self, &self->actual, &seconds);
+        status = run_original(self, &self->stage, &self->actual, &seconds);
         ferry_image_difference noise =
             ferry_image_compare(&self->stage, &self->expected, &self->actual, (ferry_tolerance){0});
         explained =
@@ -321,7 +351,7 @@ static ferry_status run_both(worker *self)
 {
     double seconds = 0;
     bool ran = false;
-    ferry_status status = run_original(self, &self->expected, &seconds);
+    ferry_status status = run_original(self, &self->stage, &self->expected, &seconds);
     if (status == FERRY_OK) {
         status = run_port(self, PORT_SECONDS + PORT_TIMES * seconds, &ran);
     }
@@ -359,7 +389,7 @@ static ferry_status run_variation(worker *self, ferry_vary_phase lost)
     if (!progress->number) {
         start_from(self, 0);
         ferry_status status =
-            lost ? FERRY_OK : run_original(self, &self->expected, &progress->seconds);
+            lost ? FERRY_OK : run_original(self, &self->stage, &self->expected, &progress->seconds);
         return status == FERRY_OK && !lost ? measure(self) : status;
     }
     ferry_status status = FERRY_OK;
