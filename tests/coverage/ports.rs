@@ -59,6 +59,16 @@ pub fn limit_one_ulp(#[len(n)] x: &mut [f64], n: i32, gain: f64, _last: i32) {
 }
 
 #[kernel(replaces = "limit")]
+pub fn limit_negative_zero(#[len(n)] x: &mut [f64], n: i32, gain: f64, _last: i32) {
+    let i = thread::index_1d();
+    if x.contains(i) {
+        let value = gain * x[i];
+        let value = if value < 0.0 { -0.5 * value + 1.0 } else { value };
+        x[i] = if value == 0.0 { -0.0 } else { value };
+    }
+}
+
+#[kernel(replaces = "limit")]
 pub fn limit_other_nan(#[len(n)] x: &mut [f64], n: i32, gain: f64, _last: i32) {
     let i = thread::index_1d();
     if x.contains(i) {

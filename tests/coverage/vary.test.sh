@@ -57,6 +57,17 @@ test_the_seed_decides() {
     [[ ${firsts[0]} != "${firsts[2]}" ]] || fail "another seed gave the same variation"
 }
 
+test_a_difference_outlasts_passes_that_did_not_meet_it() {
+    capture limit 1
+    vary 1 limit_negative_zero 32
+    expect_output "C++ 0" "Rust -0"
+    with_port 0 replay limit_negative_zero c
+    vary 0 limit_negative_zero 1
+    shadow 0 limit_negative_zero -- "$PROGRAM" limit 1
+    expect_output "still stands"
+    with_port 125 run limit_negative_zero -- "$PROGRAM" limit 1
+}
+
 test_flags_that_would_do_nothing_are_refused() {
     capture limit 1
     vary 2 limit 0

@@ -5,6 +5,7 @@ function show(label) {
 }
 
 BEGIN { FS = "\t" }
+$1 == "unchanged" { unchanged++; next }
 $1 != "nothing" { caught[$1]++ }
 $1 != "nothing" && $2 == "equal" { wrong++; details = details show("WRONG PROOF") }
 $1 == "nothing" && $2 == "counterexample" { caught["proof"]++ }
@@ -14,6 +15,7 @@ $2 != "untried" { tried++ }
 
 END {
     printf "%s%d mutants, and the prover was tried on %d\n", details, NR, tried
+    printf "%6d compile to the same code as their port\n", unchanged
     printf "%6d differ in a shadow\n", caught["shadow"]
     printf "%6d are refused, or give other trouble in a shadow\n", caught["trouble"]
     printf "%6d differ in a variation\n", caught["variation"]
