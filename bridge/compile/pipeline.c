@@ -40,7 +40,7 @@ const ferry_pass ferry_pipeline[] = {
     {"link-device", ferry_link_device},
     {"apply-float-policies", ferry_floats_apply},
     {"internalize", internalize},
-    {"make-probed-copy", ferry_probed_copy_make},
+    {"make-probed-copy", ferry_compile_probed_copy},
 
     /* Code of the shape that the C++ has. */
     {"limit-proofs", ferry_effort_limit_proofs},

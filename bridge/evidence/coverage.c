@@ -43,7 +43,7 @@ static json_t *encode_places(const ferry_branches *branches)
     return list;
 }
 
-json_t *ferry_coverage_encode(const ferry_coverage *coverage)
+json_t *ferry_coverage_encode(const ferry_record_coverage *coverage)
 {
     if (!coverage->port.taken && !coverage->original.taken && !coverage->why_not) {
         return json_null();
@@ -74,16 +74,17 @@ static ferry_branches decode_branches(const json_t *encoded, ferry_arena *arena)
     return branches;
 }
 
-ferry_coverage ferry_coverage_decode(const json_t *encoded, ferry_arena *arena)
+ferry_record_coverage ferry_coverage_decode(const json_t *encoded, ferry_arena *arena)
 {
-    return (ferry_coverage){decode_branches(encoded, arena),
-                            decode_branches(json_object_get(encoded, "original"), arena),
-                            (uint64_t)json_integer_value(json_object_get(encoded, "launches")),
-                            ferry_document_get(encoded, "why_not", NULL)};
+    return (ferry_record_coverage){
+        decode_branches(encoded, arena),
+        decode_branches(json_object_get(encoded, "original"), arena),
+        (uint64_t)json_integer_value(json_object_get(encoded, "launches")),
+        ferry_document_get(encoded, "why_not", NULL)};
 }
 
 void ferry_coverage_sum_add(ferry_coverage_sum *sum, const char *port,
-                            const ferry_coverage *coverage)
+                            const ferry_record_coverage *coverage)
 {
     ferry_branches_count(&coverage->port, &sum->ports);
     ferry_branches_count(&coverage->original, &sum->originals);

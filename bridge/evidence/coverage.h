@@ -6,10 +6,10 @@
 #include "record/coverage.h"
 
 /* Of one port; null if nobody tried to measure it. */
-json_t *ferry_coverage_encode(const ferry_coverage *coverage);
+json_t *ferry_coverage_encode(const ferry_record_coverage *coverage);
 
 /* The texts are in `encoded` or the arena. */
-ferry_coverage ferry_coverage_decode(const json_t *encoded, ferry_arena *arena);
+ferry_record_coverage ferry_coverage_decode(const json_t *encoded, ferry_arena *arena);
 
 /* The sum over ports. Starts as {0}. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 } ferry_coverage_sum;
 
 void ferry_coverage_sum_add(ferry_coverage_sum *sum, const char *port,
-                            const ferry_coverage *coverage);
+                            const ferry_record_coverage *coverage);
 void ferry_coverage_sum_free(ferry_coverage_sum *sum);
 
 /* null if no port was added. */

@@ -79,7 +79,7 @@ typedef struct {
     const char *time;    /* as ferry_document_time gives it; with `results`, it names the run */
     const char *results; /* the folder; may be NULL */
 
-    ferry_coverage coverage; /* of that kind. Only the ways that were taken are stored. */
+    ferry_record_coverage coverage; /* of that kind. Only the ways that were taken are stored. */
 
     /* Of a difference. */
     ferry_evidence_blame blame;
@@ -149,7 +149,7 @@ bool ferry_ledger_counts(const ferry_ledger *ledger, const ferry_evidence_subjec
  * the places of the port's branches, or NULL. */
 const ferry_evidence *ferry_ledger_coverage(const ferry_ledger *ledger,
                                             const ferry_evidence_subject *subject,
-                                            ferry_coverage *coverage, ferry_arena *arena);
+                                            ferry_record_coverage *coverage, ferry_arena *arena);
 
 /* Whether two entries are of one code, scope and outcome, and `entry` has no smaller an error. */
 bool ferry_evidence_subsumes(const ferry_evidence *entry, const ferry_evidence *other);

@@ -263,14 +263,14 @@ bool ferry_ledger_counts(const ferry_ledger *ledger, const ferry_evidence_subjec
 
 const ferry_evidence *ferry_ledger_coverage(const ferry_ledger *ledger,
                                             const ferry_evidence_subject *subject,
-                                            ferry_coverage *coverage, ferry_arena *arena)
+                                            ferry_record_coverage *coverage, ferry_arena *arena)
 {
     question posed = pose(ledger, subject);
     const ferry_evidence *placed = NULL;
     for (const ferry_evidence *entry = ledger->entries; entry < ledger->entries + ledger->count;
          entry++) {
         if (entry->kind == FERRY_EVIDENCE_COVERAGE && is_about(&posed, entry)) {
-            ferry_coverage_add(coverage, &entry->coverage, arena);
+            ferry_record_coverage_add(coverage, &entry->coverage, arena);
             placed = entry->coverage.port.places ? entry : placed;
         }
     }

@@ -77,7 +77,7 @@ static uint64_t limit_of(const ferry_settings *settings, ferry_setting id)
     return ferry_setting_given(settings, id) ? ferry_setting_count(settings, id) : UINT64_MAX;
 }
 
-ferry_coverage_plan ferry_launch_coverage_plan(const ferry_settings *settings)
+ferry_protocol_coverage_plan ferry_launch_coverage_plan(const ferry_settings *settings)
 {
     if (ferry_setting_is(settings, FERRY_SETTING_COVERAGE, "all")) {
         return FERRY_COVERAGE_ALL;

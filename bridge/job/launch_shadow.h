@@ -12,6 +12,6 @@ ferry_status ferry_launch_shadow_check(const ferry_settings *settings);
 ferry_protocol_shadow_plan ferry_launch_shadow_plan(const ferry_settings *settings);
 
 /* verify --shadow and replay measure coverage unless they are told not to. */
-ferry_coverage_plan ferry_launch_coverage_plan(const ferry_settings *settings);
+ferry_protocol_coverage_plan ferry_launch_coverage_plan(const ferry_settings *settings);
 
 #endif

@@ -9,7 +9,7 @@ typedef enum {
     FERRY_COVERAGE_NONE,
     FERRY_COVERAGE_SAMPLED,
     FERRY_COVERAGE_ALL /* compared launches */
-} ferry_coverage_plan;
+} ferry_protocol_coverage_plan;
 
 /* How launches are shadowed. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     bool nans_alike;     /* any NaN equals any NaN, even without a tolerance */
     uint64_t noise_runs; /* 0 unless the tolerance is the original's noise */
     double noise_cap;
-    uint64_t coverage; /* a ferry_coverage_plan */
+    uint64_t coverage; /* a ferry_protocol_coverage_plan */
 } ferry_protocol_shadow_plan;
 
 /* Which launches are saved. With a folder and no kernels: those at which a shadow first differs. */

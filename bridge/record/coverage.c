@@ -25,7 +25,8 @@ void ferry_branches_add(ferry_branches *total, const ferry_branches *part, ferry
     }
 }
 
-void ferry_coverage_add(ferry_coverage *total, const ferry_coverage *part, ferry_arena *arena)
+void ferry_record_coverage_add(ferry_record_coverage *total, const ferry_record_coverage *part,
+                               ferry_arena *arena)
 {
     ferry_branches_add(&total->port, &part->port, arena);
     ferry_branches_add(&total->original, &part->original, arena);

@@ -16,12 +16,13 @@ typedef struct {
     ferry_branches port, original;
     uint64_t launches;   /* that were measured */
     const char *why_not; /* the port could not be measured; may be NULL */
-} ferry_coverage;
+} ferry_record_coverage;
 
 /* Adds the ways that `part` took, and takes its places if it has any. Branches of another number
  * are of other source, and the part then replaces the total. Texts are copied to the arena. */
 void ferry_branches_add(ferry_branches *total, const ferry_branches *part, ferry_arena *arena);
-void ferry_coverage_add(ferry_coverage *total, const ferry_coverage *part, ferry_arena *arena);
+void ferry_record_coverage_add(ferry_record_coverage *total, const ferry_record_coverage *part,
+                               ferry_arena *arena);
 
 typedef struct {
     size_t taken, all;

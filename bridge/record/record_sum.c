@@ -95,6 +95,6 @@ void ferry_record_kernel_add(ferry_record_kernel *total, const ferry_record_kern
             total->shadow ? total->shadow : ferry_arena_alloc(arena, 1, sizeof *total->shadow);
         ferry_record_shadow_record *sum = (ferry_record_shadow_record *)total->shadow;
         ferry_record_shadow_record_add(sum, part->shadow);
-        ferry_coverage_add(&sum->coverage, &part->shadow->coverage, arena);
+        ferry_record_coverage_add(&sum->coverage, &part->shadow->coverage, arena);
     }
 }

@@ -57,7 +57,7 @@ typedef struct {
     uint64_t copy_bytes; /* the most that one launch needed for its copies */
 
     ferry_divergence first;
-    ferry_coverage coverage;
+    ferry_record_coverage coverage;
 } ferry_record_shadow_record;
 
 /* Adds the counts of `part`, and raises the maxima. Its texts, its divergence and its coverage are

@@ -158,7 +158,7 @@ static ferry_verdict sum_coverage(const ferry_replay_outcome *outcome)
             }
             /* Repeats take the same branches, so none was missed. */
             ferry_record_shadow_record *total = &sum.kernels[at].shadow.total;
-            ferry_coverage_add(&total->coverage, &part->shadow.total.coverage, &sum.arena);
+            ferry_record_coverage_add(&total->coverage, &part->shadow.total.coverage, &sum.arena);
             total->compared = total->coverage.launches;
         }
     }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static ferry_status read_result(const ferry_variation_request *request, const ferry_trial *trial,
+static ferry_status read_result(const ferry_vary_request *request, const ferry_trial *trial,
                                 ferry_variation_result *result)
 {
     if (trial->end.exit_status) {
@@ -28,7 +28,7 @@ static ferry_status read_result(const ferry_variation_request *request, const fe
     return status;
 }
 
-static ferry_status run(const ferry_variation_request *request, const char *how, uint64_t count,
+static ferry_status run(const ferry_vary_request *request, const char *how, uint64_t count,
                         const char *source, ferry_variation_result *result)
 {
     /* What --check finds on data that the program never had is of no use. */
@@ -51,13 +51,12 @@ static ferry_status run(const ferry_variation_request *request, const char *how,
     return status;
 }
 
-ferry_status ferry_variation_try(const ferry_variation_request *request,
-                                 const ferry_variation *variations, size_t count,
-                                 ferry_variation_result *result)
+ferry_status ferry_vary_try(const ferry_vary_request *request, const ferry_vary_changes *variations,
+                            size_t count, ferry_variation_result *result)
 {
     *result = (ferry_variation_result){0};
     ferry_text bytes = {0};
-    for (const ferry_variation *at = variations; at < variations + count; at++) {
+    for (const ferry_vary_changes *at = variations; at < variations + count; at++) {
         uint64_t length = at->count;
         ferry_text_append(&bytes, (const char *)&length, sizeof length);
         if (length) {
@@ -79,8 +78,8 @@ ferry_status ferry_variation_try(const ferry_variation_request *request,
     return status;
 }
 
-ferry_status ferry_variation_search(const ferry_variation_request *request, uint64_t count,
-                                    uint64_t seed, ferry_variation_result *result)
+ferry_status ferry_vary_search(const ferry_vary_request *request, uint64_t count, uint64_t seed,
+                               ferry_variation_result *result)
 {
     *result = (ferry_variation_result){0};
     char *digits = ferry_format("%" PRIu64, seed);

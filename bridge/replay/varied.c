@@ -21,12 +21,12 @@ ferry_status ferry_varied_run(const ferry_launch *launch, ferry_replayed *replay
     replayed->variations = ferry_setting_count(launch->settings, FERRY_SETTING_VARY);
     replayed->seed = ferry_setting_count(launch->settings, FERRY_SETTING_SEED);
     ferry_status status =
-        ferry_variation_search(&(ferry_variation_request){launch, all->results, replayed->path},
-                               replayed->variations, replayed->seed, result);
+        ferry_vary_search(&(ferry_vary_request){launch, all->results, replayed->path},
+                          replayed->variations, replayed->seed, result);
     if (status != FERRY_OK) {
         return status;
     }
-    ferry_coverage *coverage = &own->kernels->shadow.total.coverage;
+    ferry_record_coverage *coverage = &own->kernels->shadow.total.coverage;
     ferry_branches *sides[] = {&coverage->port, &coverage->original};
     const char *taken[] = {result->taken, result->original_taken};
     for (size_t i = 0; i < FERRY_COUNT_OF(sides); i++) {

@@ -85,7 +85,7 @@ void ferry_report_add_coverage(const ferry_report_runs *runs, json_t *report)
     json_t *files = json_array();
     FERRY_EACH (kernel, json_object_get(report, "kernels")) {
         const json_t *own = json_object_get(kernel, "coverage");
-        ferry_coverage coverage = ferry_coverage_decode(own, &arena);
+        ferry_record_coverage coverage = ferry_coverage_decode(own, &arena);
         if (json_is_object(own) || ferry_document_says(kernel, "result", "match")) {
             ferry_coverage_sum_add(&sum, ferry_document_get(kernel, "port", ""), &coverage);
             add_ways(runs, kernel, &coverage.port, files);

@@ -158,7 +158,7 @@ static bool has_verdict(const port_row *own)
 static void set_coverage(const reporter *self, const ferry_evidence_subject *subject, json_t *row)
 {
     ferry_arena arena = {0};
-    ferry_coverage coverage = {0};
+    ferry_record_coverage coverage = {0};
     const ferry_evidence *placed = ferry_ledger_coverage(self->ledger, subject, &coverage, &arena);
     json_t *encoded = ferry_coverage_encode(&coverage);
     SAY(encoded, "folder", placed ? placed->results : NULL);

@@ -6,9 +6,9 @@
 
 /* Makes the copy from the module as it is, and puts it in unit->probed. The module stays as it is.
  * If the copy cannot be made, the ports have none, and nothing is said. */
-ferry_status ferry_probed_copy_make(ferry_unit *unit);
+ferry_status ferry_compile_probed_copy(ferry_unit *unit);
 
 /* Calls FERRY_PTX_PROBE on each way of the source's branches, and adds the place of each number. */
-ferry_status ferry_branches_mark(ferry_unit *unit, ferry_strings *places);
+ferry_status ferry_compile_mark_branches(ferry_unit *unit, ferry_strings *places);
 
 #endif

@@ -120,7 +120,7 @@ static void mark_function(marker *self, ir_value function)
     ferry_hashmap_free(&self->doomed);
 }
 
-ferry_status ferry_branches_mark(ferry_unit *unit, ferry_strings *places)
+ferry_status ferry_compile_mark_branches(ferry_unit *unit, ferry_strings *places)
 {
     /* Each way then begins with a block of its own. */
     ferry_status status = ferry_unit_run(unit, unit->module, "function(break-crit-edges)");

@@ -69,7 +69,7 @@ static int make_in_child(void *context)
     ferry_unit *unit = context;
     ferry_log_redirect(ignore, NULL);
     ferry_probed_ports probed = {0};
-    ferry_status status = ferry_branches_mark(unit, &probed.places);
+    ferry_status status = ferry_compile_mark_branches(unit, &probed.places);
     for (size_t i = 0; i < FERRY_COUNT_OF(passes) && status == FERRY_OK; i++) {
         status = passes[i](unit);
     }
@@ -84,7 +84,7 @@ static int make_in_child(void *context)
     return !written;
 }
 
-ferry_status ferry_probed_copy_make(ferry_unit *unit)
+ferry_status ferry_compile_probed_copy(ferry_unit *unit)
 {
     int exit_status = 0;
     ferry_status status = ferry_process_call(make_in_child, unit, &unit->probed, &exit_status);

@@ -113,7 +113,7 @@ void ferry_findings_announce(const ferry_original *original, const ferry_diverge
     free(text.data);
 }
 
-static void add_coverage(const ferry_coverage *coverage, ferry_text *text)
+static void add_coverage(const ferry_record_coverage *coverage, ferry_text *text)
 {
     ferry_branch_count port = {0}, original = {0};
     ferry_strings untested = {0};

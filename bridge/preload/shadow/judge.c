@@ -174,7 +174,7 @@ static void judge(judgement *j, ferry_divergence when, ferry_text *why)
                             "where it writes depends on rounding or on the order of its threads");
     } else if (!trial->workspace->error) {
         ferry_findings_add(trial, j->found, record);
-        ferry_coverage_enter(trial);
+        ferry_preload_coverage_enter(trial);
         record->values += trial->cpp_prints.threads.count || j->printed.line;
         record->unequal += !print_alike(trial);
         record->failed += j->printed.line > 0;

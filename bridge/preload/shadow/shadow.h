@@ -10,7 +10,7 @@ typedef struct ferry_shadow {
     uint64_t launches; /* into streams */
     uint64_t sampled;
     ferry_record_shadow_record record;
-    struct ferry_coverage_state *coverage; /* NULL until a launch is measured */
+    struct ferry_preload_coverage_state *coverage; /* NULL until a launch is measured */
 } ferry_shadow;
 
 /* Every launch of a run that shadows goes through this, so that none runs during a comparison.

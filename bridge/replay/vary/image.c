@@ -119,7 +119,7 @@ ferry_status ferry_image_save(const ferry_image *image, ferry_capture_variety va
 }
 
 /* `at` has the places of some values of `type`. */
-static void add_fields(const ferry_type *type, ferry_float_field at, ferry_float_fields *fields)
+static void add_fields(const ferry_type *type, ferry_vary_field at, ferry_vary_fields *fields)
 {
     if (type->kind == FERRY_TYPE_FLOAT && type->size >= sizeof(float)) {
         at.size = (unsigned)type->size;
@@ -134,32 +134,32 @@ static void add_fields(const ferry_type *type, ferry_float_field at, ferry_float
         }
     } else if (type->kind == FERRY_TYPE_STRUCT) {
         for (size_t i = 0; i < type->field_count; i++) {
-            ferry_float_field member = at;
+            ferry_vary_field member = at;
             member.offset += type->fields[i].offset;
             add_fields(type->fields[i].type, member, fields);
         }
     }
 }
 
-ferry_float_fields ferry_image_fields(const ferry_stage *stage)
+ferry_vary_fields ferry_image_fields(const ferry_stage *stage)
 {
     ferry_views views = {0};
     ferry_views_of_memory(stage, &views);
     size_t in_memory = views.count;
     ferry_views_of_arguments(stage, &views);
-    ferry_float_fields fields = {0};
+    ferry_vary_fields fields = {0};
     for (size_t i = 0; i < views.count; i++) {
         const ferry_view *view = &views.items[i];
         size_t part = i < in_memory ? view->region : stage->file.capture.region_count;
         uint64_t offset = view->address - (i < in_memory ? stage->bases[part] : 0);
         add_fields(&view->element,
-                   (ferry_float_field){part, offset, view->element.size, view->count, 0}, &fields);
+                   (ferry_vary_field){part, offset, view->element.size, view->count, 0}, &fields);
     }
     ferry_views_free(&views);
     return fields;
 }
 
-double ferry_image_get(const ferry_image *image, const ferry_float_field *field, uint64_t index)
+double ferry_image_get(const ferry_image *image, const ferry_vary_field *field, uint64_t index)
 {
     union {
         float single;
@@ -169,7 +169,7 @@ double ferry_image_get(const ferry_image *image, const ferry_float_field *field,
     return field->size == sizeof(float) ? value.single : value.wide;
 }
 
-void ferry_image_set(ferry_image *image, const ferry_float_field *field, uint64_t index,
+void ferry_image_set(ferry_image *image, const ferry_vary_field *field, uint64_t index,
                      double value)
 {
     float single = (float)value;

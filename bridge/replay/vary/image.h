@@ -38,18 +38,18 @@ typedef struct {
     size_t part;
     uint64_t offset, stride, count;
     unsigned size;
-} ferry_float_field;
+} ferry_vary_field;
 
 typedef struct {
-    ferry_float_field *items;
+    ferry_vary_field *items;
     size_t count;
-} ferry_float_fields;
+} ferry_vary_fields;
 
 /* All that the port or the C++ signature declares as f32 or f64. Free `items`. */
-ferry_float_fields ferry_image_fields(const ferry_stage *stage);
+ferry_vary_fields ferry_image_fields(const ferry_stage *stage);
 
-double ferry_image_get(const ferry_image *image, const ferry_float_field *field, uint64_t index);
-void ferry_image_set(ferry_image *image, const ferry_float_field *field, uint64_t index,
+double ferry_image_get(const ferry_image *image, const ferry_vary_field *field, uint64_t index);
+void ferry_image_set(ferry_image *image, const ferry_vary_field *field, uint64_t index,
                      double value);
 
 #endif

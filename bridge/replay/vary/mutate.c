@@ -185,7 +185,7 @@ static double limited(const subject *s, double value)
 }
 
 static subject survey_field(const ferry_mutator *mutator, const ferry_image *image,
-                            const ferry_float_field *field)
+                            const ferry_vary_field *field)
 {
     subject s = {.mutator = mutator, .positive = true, .single = field->size == sizeof(float)};
     for (uint64_t i = 0; i < field->count; i++) {
@@ -198,7 +198,7 @@ static subject survey_field(const ferry_mutator *mutator, const ferry_image *ima
     return s;
 }
 
-static bool is_parameter(const ferry_image *image, const ferry_float_field *field)
+static bool is_parameter(const ferry_image *image, const ferry_vary_field *field)
 {
     const ferry_capture *capture = image->capture;
     return field->count <= MOST_IN_PARAMETER &&
@@ -234,7 +234,7 @@ typedef struct {
 static void mutate_field(const ferry_mutator *mutator, const plan *all, size_t index,
                          ferry_image *image)
 {
-    const ferry_float_field *field = &mutator->fields.items[index];
+    const ferry_vary_field *field = &mutator->fields.items[index];
     bool parameter = is_parameter(image, field) && !all->parameters_are_data;
     subject s = survey_field(mutator, image, field);
     s.previous = ferry_image_get(image, field, 0);
@@ -282,7 +282,7 @@ void ferry_mutate_nonfinite(const ferry_mutator *mutator, uint64_t number, ferry
     bool parameters_too = !has_data(mutator, image) || number % 4 == 1;
     uint64_t one_in = UINT64_C(4) << pick(chance, 0, 3);
     for (size_t k = 0; k < mutator->fields.count; k++) {
-        const ferry_float_field *field = &mutator->fields.items[k];
+        const ferry_vary_field *field = &mutator->fields.items[k];
         for (uint64_t i = 0; i < field->count && (parameters_too || !is_parameter(image, field));
              i++) {
             uint64_t own = ferry_mutate_hash(chance, k, i);

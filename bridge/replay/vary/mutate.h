@@ -7,7 +7,7 @@
 
 typedef struct {
     uint64_t seed;
-    ferry_float_fields fields;
+    ferry_vary_fields fields;
     double *thresholds; /* the constants that the kernels compare with */
     size_t threshold_count;
 } ferry_mutator;

@@ -157,7 +157,7 @@ static bool apply_change(worker *self, const char *bytes)
         return false;
     }
     memcpy(self->input.parts[part] + change.offset, &change.bits, change.size);
-    ferry_float_field field = {part, change.offset, 0, 1, change.size};
+    ferry_vary_field field = {part, change.offset, 0, 1, change.size};
     self->nonfinite |= !isfinite(ferry_image_get(&self->input, &field, 0));
     return true;
 }

@@ -59,7 +59,7 @@ static bool merge(const ferry_record *record, const ferry_record_kernel *seen,
     }
     keep_first(verdict, &shadow->total.too_noisy, part->too_noisy);
     ferry_record_shadow_record_add(&shadow->total, part);
-    ferry_coverage_add(&shadow->total.coverage, &part->coverage, &verdict->arena);
+    ferry_record_coverage_add(&shadow->total.coverage, &part->coverage, &verdict->arena);
     take_divergence(record, &part->first, shadow, verdict);
     return true;
 }

@@ -60,8 +60,8 @@ static void take_shadow(const ferry_verdict_shadow *found, ferry_verdict_kernel 
         *texts[i] = ferry_verdict_keep(verdict, *texts[i]);
     }
     ferry_verdict_keep_divergence(verdict, &total->first);
-    total->coverage = (ferry_coverage){0};
-    ferry_coverage_add(&total->coverage, &found->total.coverage, &verdict->arena);
+    total->coverage = (ferry_record_coverage){0};
+    ferry_record_coverage_add(&total->coverage, &found->total.coverage, &verdict->arena);
 }
 
 /* Free the probe in any case. */

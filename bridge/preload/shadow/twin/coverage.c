@@ -23,7 +23,7 @@ typedef struct {
     bool collected;
 } kernel_state;
 
-typedef struct ferry_coverage_state {
+typedef struct ferry_preload_coverage_state {
     kernel_state sides[FERRY_PROBED_SIDES];
     double work;
     uint64_t next; /* the compared launch, from 0, that is to be measured next */
@@ -108,7 +108,7 @@ static double work_of(const ferry_preload_trial *trial)
     return work > LEAST_WORK ? work : LEAST_WORK;
 }
 
-bool ferry_coverage_choose(ferry_preload_trial *trial)
+bool ferry_preload_coverage_choose(ferry_preload_trial *trial)
 {
     ferry_shadow *shadow = trial->site->original->shadow;
     uint64_t plan = trial->site->session->plan.shadow.coverage;
@@ -134,7 +134,7 @@ bool ferry_coverage_choose(ferry_preload_trial *trial)
     return any;
 }
 
-void ferry_coverage_collect(ferry_preload_trial *trial, int side, CUresult result)
+void ferry_preload_coverage_collect(ferry_preload_trial *trial, int side, CUresult result)
 {
     ferry_shadow *shadow = trial->site->original->shadow;
     kernel_state *own = &shadow->coverage->sides[side];
@@ -150,14 +150,14 @@ void ferry_coverage_collect(ferry_preload_trial *trial, int side, CUresult resul
     }
 }
 
-void ferry_coverage_enter(const ferry_preload_trial *trial)
+void ferry_preload_coverage_enter(const ferry_preload_trial *trial)
 {
     if (!trial->measured) {
         return;
     }
     ferry_shadow *shadow = trial->site->original->shadow;
     state *own = shadow->coverage;
-    ferry_coverage *record = &shadow->record.coverage;
+    ferry_record_coverage *record = &shadow->record.coverage;
     ferry_branches *branches[] = {
         [FERRY_PROBED_PORT] = &record->port, [FERRY_PROBED_ORIGINAL] = &record->original};
     bool any_new = false;

@@ -7,12 +7,12 @@
 
 /* Decides whether this launch is measured. If so, it sets the trial's `probed` runners, of which
  * one that is not needed has no twins. */
-bool ferry_coverage_choose(ferry_preload_trial *trial);
+bool ferry_preload_coverage_choose(ferry_preload_trial *trial);
 
 /* Takes the probes of `probed[side]`, whose launch the driver answered with `result`. */
-void ferry_coverage_collect(ferry_preload_trial *trial, int side, CUresult result);
+void ferry_preload_coverage_collect(ferry_preload_trial *trial, int side, CUresult result);
 
 /* Enters what was collected in the kernel's record, now that the launch has been compared. */
-void ferry_coverage_enter(const ferry_preload_trial *trial);
+void ferry_preload_coverage_enter(const ferry_preload_trial *trial);
 
 #endif

@@ -257,7 +257,7 @@ static bool run_probed_twins(ferry_preload_trial *trial)
             CUresult result =
                 ferry_twins_launch(&trial->probed[side], workspace, FERRY_RUN_PROBED, 0);
             ferry_preload_trial_undo(trial);
-            ferry_coverage_collect(trial, side, result);
+            ferry_preload_coverage_collect(trial, side, result);
             ferry_observe_reset(workspace);
         }
     }
@@ -272,7 +272,8 @@ bool ferry_observe(ferry_preload_trial *trial, ferry_text *why)
     if (!run_rounds(trial, why)) {
         return false;
     }
-    return !ferry_coverage_choose(trial) || run_probed_twins(trial) || run_rounds(trial, why);
+    return !ferry_preload_coverage_choose(trial) || run_probed_twins(trial) ||
+           run_rounds(trial, why);
 }
 
 void ferry_observe_late(ferry_preload_trial *trial)
