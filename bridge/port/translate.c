@@ -2,9 +2,9 @@
 #include "port/translate.h"
 
 #include "port/half/half.h"
+#include "port/items/modules.h"
 #include "port/lower/library.h"
 #include "port/lower/rules.h"
-#include "port/modules.h"
 #include "port/rewrite/rewrite.h"
 
 #include <string.h>
@@ -235,7 +235,13 @@ static void make_item(const ferry_port_function *context, translation *all, size
         }
         return;
     }
-    ferry_port_item *item = new_item(unit, leader, function->name, "kernel");
+    bool is_only_text = true;
+    for (size_t i = 0; i < count; i++) {
+        is_only_text &=
+            !are_instances(leader, &all[i]) || ferry_same_text(all[i].text, leader->text);
+    }
+    const char *name = is_only_text ? function->name : ferry_port_instance_name(function, false);
+    ferry_port_item *item = new_item(unit, leader, name, "kernel");
     ferry_text options = {0};
     for (size_t i = first; i < count; i++) {
         if (all[i].function && are_instances(leader, &all[i]) &&

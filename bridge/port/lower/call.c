@@ -175,6 +175,12 @@ static const char *longer_name(const ferry_port_function *callee, const char *na
         return ferry_port_spell(ferry_port_instance_name(&renamed, !callee->locals->is_generic),
                                 FERRY_CASE_SNAKE);
     }
+    if (source->parent && source->parent->template_argument_count &&
+        source->role == FERRY_CXX_FUNCTION_FREE) {
+        return ferry_port_spell(
+            ferry_rs_text("%s %s", ferry_port_instance_name(source->parent, true), name),
+            FERRY_CASE_SNAKE);
+    }
     const char *last = NULL;
     for (size_t i = 0; i < source->member_count && i < 2; i++) {
         const ferry_cxx_type *type = source->members[i]->type;
@@ -196,10 +202,11 @@ static ferry_rs *function_call(ferry_port_function *callee)
                          is_own_struct(parent->type) &&
                          (has_self || source->role == FERRY_CXX_FUNCTION_CONSTRUCTOR);
     const char *name = plain_name(callee->call), *longer = longer_name(callee, name);
-    bool is_operator = operator_of(callee->call) && !is_associated;
+    bool needs_longer = !is_associated &&
+                        (operator_of(callee->call) || (parent && parent->template_argument_count));
     ferry_port_item model = {
         .kind = is_associated ? FERRY_PORT_ITEM_METHOD : FERRY_PORT_ITEM_FUNCTION,
-        .name = is_operator ? longer : ferry_port_spell(name, FERRY_CASE_SNAKE),
+        .name = needs_longer ? longer : ferry_port_spell(name, FERRY_CASE_SNAKE),
         .text = ferry_rs_print(item),
         .owner = is_associated ? ferry_port_type(caller, parent->type) : NULL,
         .place = source->is_system ? caller->source->place : source->place};

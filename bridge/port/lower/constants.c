@@ -1,6 +1,7 @@
 /* Literals, and the constants that have names: enumerators, globals, macros and templates' values.
  */
 #include "port/lower/rules.h"
+#include "port/rust/passes.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -188,9 +189,7 @@ static ferry_rs *define(ferry_port_function *function, definition constant)
     ferry_rs_tidy(inner->item);
 
     ferry_text text = {0};
-    bool is_function = constant.decl->kind == FERRY_CXX_DECL_FUNCTION;
-    ferry_rs_print_comment(&text, is_function ? NULL : ferry_port_documentation(constant.decl),
-                           true);
+    ferry_rs_print_comment(&text, ferry_port_documentation(constant.decl), true);
     ferry_text_printf(&text, "pub const " FERRY_PORT_OWN_NAME ": %s = %s;\n", declared,
                       ferry_rs_print(inner->block->parts[0]));
     ferry_port_item model = {.kind = FERRY_PORT_ITEM_CONSTANT,
@@ -227,26 +226,6 @@ ferry_rs *ferry_port_named_constant(ferry_port_function *function, const ferry_c
     return define(function, (definition){decl, full, decl->type, formula, &decl->value});
 }
 
-static ferry_rs *template_value(ferry_port_function *function, ferry_cxx_node *node)
-{
-    const ferry_cxx_decl *source = function->source;
-    for (size_t i = 0; function->locals->is_generic && i < source->template_argument_count; i++) {
-        const ferry_cxx_template_argument *argument = &source->template_arguments[i];
-        if (ferry_same_text(argument->name, node->template_parameter) &&
-            argument->value.integer == node->value.integer) {
-            const char *name = ferry_port_spell(argument->name, FERRY_CASE_UPPER);
-            return ferry_rs_cast(
-                ferry_rs_typed(ferry_rs_name(name), ferry_port_type(function, argument->type)),
-                ferry_port_type(function, node->type));
-        }
-    }
-    if (node->type->kind == FERRY_CXX_TYPE_BOOL) {
-        return ferry_port_constant(function, &node->value, node->type);
-    }
-    return define(function,
-                  (definition){source, node->template_parameter, node->type, NULL, &node->value});
-}
-
 static bool depends_on_context(const ferry_cxx_node *node)
 {
     bool depends = node->template_parameter ||
@@ -268,13 +247,33 @@ static ferry_rs *system_macro(ferry_port_function *function, const ferry_cxx_nod
     return ferry_port_constant(function, &node->value, node->type);
 }
 
+ferry_rs *ferry_port_length(ferry_port_function *function, const ferry_cxx_decl *variable,
+                            const ferry_cxx_type *type, size_t depth)
+{
+    ferry_cxx_node *length = depth < variable->length_count ? variable->lengths[depth] : NULL;
+    if (length && ferry_port_length_parameter(length) && function->locals->is_generic) {
+        const char *name = ferry_port_length_parameter(length)->template_parameter;
+        return ferry_rs_typed(ferry_rs_name(ferry_port_spell(name, FERRY_CASE_UPPER)), "usize");
+    }
+    if (!length || !is_formula(length) || length->value.integer != (int64_t)type->length) {
+        return ferry_rs_integer((int64_t)type->length, "usize");
+    }
+    ferry_port_locals outer = *function->locals;
+    function->locals->is_constant = function->locals->is_plain = true;
+    ferry_rs *value = ferry_port_index(function, length);
+    function->locals->is_constant = outer.is_constant;
+    function->locals->is_plain = outer.is_plain;
+    ferry_rs_simplify(value);
+    return value;
+}
+
 ferry_rs *ferry_port_symbolic_constant(ferry_port_function *function, ferry_cxx_node *node)
 {
     if (node->value.kind == FERRY_CXX_VALUE_NONE || !ferry_port_is_arithmetic(node->type)) {
         return NULL;
     }
     if (node->template_parameter) {
-        return template_value(function, node);
+        return ferry_port_template_value(function, node);
     }
     const ferry_cxx_decl *macro = node->expansion ? node->expansion->macro : NULL;
     if (!macro || macro->is_function_like || depends_on_context(node)) {

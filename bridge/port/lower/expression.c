@@ -251,6 +251,10 @@ ferry_rs *ferry_port_general_value(ferry_port_function *function, ferry_cxx_node
     case FERRY_CXX_LAMBDA:
         return ferry_port_refuse(function, node, "a lambda that is stored or returned");
     default:
+        if (node->kind == FERRY_CXX_UNSUPPORTED && node->text && strstr(node->text, "error: ")) {
+            return ferry_port_refuse(function, node, "code that Clang rejects, with %s",
+                                     strstr(node->text, "error: "));
+        }
         return ferry_port_refuse(function, node, "the construct `%s`",
                                  node->kind == FERRY_CXX_UNSUPPORTED && node->text
                                      ? node->text

@@ -1,8 +1,6 @@
 /* A function's signature and body. */
 #include "port/lower/rules.h"
 
-#include <string.h>
-
 static bool has_this(const ferry_cxx_decl *function)
 {
     return function->role == FERRY_CXX_FUNCTION_METHOD;
@@ -99,97 +97,6 @@ static void parameters(ferry_port_function *function, bool is_operator)
     }
 }
 
-/* Whether a value of the template may be fixed in the text other than by name. */
-static bool fixes_values(const ferry_cxx_node *node)
-{
-    if (!node) {
-        return false;
-    }
-    const ferry_cxx_type *type = node->kind == FERRY_CXX_DECLARE ? node->decl->type : NULL;
-    bool found = node->is_constexpr || (type && type->kind == FERRY_CXX_TYPE_ARRAY &&
-                                        node->decl->space != FERRY_CXX_SPACE_LOCAL);
-    for (size_t i = 0; !found && i < node->count; i++) {
-        found = fixes_values(node->children[i]);
-    }
-    return found;
-}
-
-static bool has_array_of(const ferry_cxx_node *node, int64_t length)
-{
-    bool found = false;
-    for (const ferry_cxx_type *type = node && node->kind == FERRY_CXX_DECLARE ? node->decl->type
-                                                                              : NULL;
-         type && type->kind == FERRY_CXX_TYPE_ARRAY; type = type->target) {
-        found |=
-            length > 1 && (int64_t)type->length % length <= 2 && (int64_t)type->length >= length;
-    }
-    for (size_t i = 0; node && !found && i < node->count; i++) {
-        found = has_array_of(node->children[i], length);
-    }
-    return found;
-}
-
-/* An array's length is a number in the tree, so one that may come from a value keeps the function
- * from being generic. Either choice is right for this instance. */
-static bool can_be_generic(const ferry_cxx_decl *source)
-{
-    bool can = source->pattern && !fixes_values(source->body);
-    for (size_t i = 0; can && i < source->template_argument_count; i++) {
-        const ferry_cxx_template_argument *argument = &source->template_arguments[i];
-        can =
-            !argument->value.kind || (argument->name && ferry_port_is_arithmetic(argument->type) &&
-                                      !has_array_of(source->body, argument->value.integer) &&
-                                      !(i && ferry_same_text(argument->name, argument[-1].name)));
-    }
-    return can;
-}
-
-static const char *value_argument(ferry_port_function *function, const ferry_port_function *caller,
-                                  const ferry_cxx_template_argument *argument)
-{
-    for (size_t i = 0;
-         caller && caller->locals->is_generic && i < caller->source->template_argument_count; i++) {
-        const ferry_cxx_template_argument *own = &caller->source->template_arguments[i];
-        if (ferry_same_text(own->name, argument->name) && own->value.kind &&
-            own->value.integer == argument->value.integer &&
-            own->type->plain == argument->type->plain) {
-            return ferry_port_spell(own->name, FERRY_CASE_UPPER);
-        }
-    }
-    ferry_rs *value = ferry_port_constant(function, &argument->value, argument->type);
-    return ferry_rs_text(value->kind == FERRY_RS_NAME ? "{ %s }" : "%s", ferry_rs_print(value));
-}
-
-const char *ferry_port_generic_arguments(ferry_port_function *function,
-                                         const ferry_port_function *caller)
-{
-    ferry_rs *item = function->item;
-    ferry_text declared = {0}, given = {0};
-    const char *comment = item->comment;
-    item->comment = NULL;
-    const char *code = ferry_port_without_comments(ferry_rs_print(item));
-    item->comment = comment;
-    size_t size = function->unit->attempt.generic_float;
-    if (size && ferry_rs_find_word(code, FERRY_PORT_GENERIC_FLOAT)) {
-        ferry_text_add(&declared, FERRY_PORT_GENERIC_FLOAT ": Real");
-        ferry_text_add(&given, caller ? FERRY_PORT_GENERIC_FLOAT : size == 4 ? "f32" : "f64");
-    }
-    for (size_t i = 0;
-         function->locals->is_generic && i < function->source->template_argument_count; i++) {
-        const ferry_cxx_template_argument *argument = &function->source->template_arguments[i];
-        const char *name =
-            argument->value.kind ? ferry_port_spell(argument->name, FERRY_CASE_UPPER) : NULL;
-        if (name && ferry_rs_find_word(code, name)) {
-            ferry_text_printf(&declared, "%sconst %s: %s", declared.length ? ", " : "", name,
-                              ferry_port_type(function, argument->type));
-            ferry_text_printf(&given, "%s%s", given.length ? ", " : "",
-                              value_argument(function, caller, argument));
-        }
-    }
-    item->label = declared.length ? ferry_rs_keep(&declared) : NULL;
-    return given.length ? ferry_rs_keep(&given) : NULL;
-}
-
 /* The argument that a `return` gives back, or -1. */
 static int argument_in(const ferry_cxx_decl *callee, const ferry_cxx_node *result)
 {
@@ -269,7 +176,7 @@ static void body(ferry_port_function *function)
 void ferry_port_lower(ferry_port_function *function, bool is_operator)
 {
     const ferry_cxx_decl *source = function->source;
-    function->locals->is_generic = !is_operator && can_be_generic(source);
+    function->locals->is_generic = !is_operator && ferry_port_can_be_generic(function);
     function->item->comment = ferry_port_documentation(source);
     function->item->attributes = source->is_noinline ? "#[inline(never)]" : NULL;
     for (size_t i = 0; i < FERRY_PORT_PART_COUNT && !ferry_port_has_failed(function); i++) {
@@ -289,6 +196,7 @@ void ferry_port_lower(ferry_port_function *function, bool is_operator)
     if (!ferry_port_has_failed(function)) {
         ferry_port_place_formulas(function);
         ferry_rs_tidy(function->item);
+        ferry_port_place_template_values(function);
         report_findings(function, function->item);
     }
 }

@@ -340,6 +340,9 @@ ferry_rs *ferry_port_inline(ferry_port_function *function, ferry_cxx_node *call)
         block->yields = true;
     }
     block->comment = NULL;
+    if (block->yields && block->count == 1 && !block->label) {
+        block = block->parts[0];
+    }
     return ferry_port_hoist(function, is_named ? callee->name : "result",
                             ferry_rs_typed(block, ferry_port_type(function, call->type)));
 }

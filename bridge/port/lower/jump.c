@@ -30,7 +30,12 @@ static ferry_rs *leave(ferry_port_function *function, const char *keyword,
     }
     if (needs_label && !target->lowered->label) {
         const char *name = ferry_port_spell(target->hint, FERRY_CASE_SNAKE);
-        size_t number = ++function->locals->label_count;
+        ferry_port_locals *locals = function->locals;
+        size_t number = 1;
+        for (size_t i = 0; i < locals->label_count; i++) {
+            number += strcmp(locals->labels[i], name) == 0;
+        }
+        *FERRY_RS_APPEND(locals->labels, locals->label_count) = name;
         target->lowered->label = number > 1 ? ferry_rs_text("%s_%zu", name, number) : name;
     }
     ferry_rs *jump = ferry_rs_node(FERRY_RS_JUMP, keyword);

@@ -223,6 +223,27 @@ static void counted(ferry_port_function *function, ferry_cxx_node *node, const c
     ferry_port_emit(function, lowered);
 }
 
+/* Rust copies the array, so the body must not change it. */
+static bool takes_values(const ferry_port_function *function, const ferry_cxx_node *node)
+{
+    const ferry_cxx_node *array = node->children[0];
+    return array->kind == FERRY_CXX_NAME && ferry_port_is_local(array->decl) &&
+           !function->locals->inlined_body &&
+           node->decl->type->plain == array->type->target->plain &&
+           ferry_port_is_arithmetic(node->decl->type) &&
+           ferry_port_is_invariant(function->body, node, array);
+}
+
+static void over_values(ferry_port_function *function, ferry_cxx_node *node)
+{
+    ferry_rs *array = ferry_port_value(function, node->children[0]);
+    size_t name_count = function->locals->name_count;
+    ferry_rs *loop = ferry_rs_node(FERRY_RS_FOR, ferry_port_declare(function, node->decl), array);
+    ferry_port_loop_body(function, node, loop);
+    function->locals->name_count = name_count;
+    ferry_port_emit(function, loop);
+}
+
 static void over_array(ferry_port_function *function, ferry_cxx_node *node)
 {
     ferry_cxx_tree *tree = function->tree;
@@ -290,7 +311,7 @@ void ferry_port_loop(ferry_port_function *function, ferry_cxx_node *node)
 {
     counted_loop loop = {0};
     if (node->kind == FERRY_CXX_FOR_EACH) {
-        over_array(function, node);
+        (takes_values(function, node) ? over_values : over_array)(function, node);
     } else if (node->kind == FERRY_CXX_DO && runs_once(node)) {
         ferry_port_emit(function, ferry_port_block(function, node->children[0]));
     } else if (node->kind != FERRY_CXX_FOR) {

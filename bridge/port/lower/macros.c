@@ -141,6 +141,10 @@ static ferry_port_function *pass_arguments(ferry_port_function *function, const 
     inner->locals->is_plain = true;
     inner->lowered_call = ferry_rs_call(NULL);
     inner->lowered_call->is_pure = true;
+    for (size_t i = 0; i < function->locals->template_value_count; i++) {
+        *FERRY_RS_APPEND(inner->locals->names, inner->locals->name_count) =
+            function->locals->template_values[i].key;
+    }
     for (size_t i = 0; i < self->captured_count; i++) {
         *FERRY_RS_APPEND(inner->locals->names, inner->locals->name_count) = self->captured[i];
     }

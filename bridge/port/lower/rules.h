@@ -3,7 +3,7 @@
 #define FERRY_PORT_LOWER_RULES_H
 
 #include "port/analysis/effects.h"
-#include "port/lower/items.h"
+#include "port/items/items.h"
 
 /* What a variable stands for. */
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
     const char *name;
 } ferry_port_stand_in;
 
-/* A closure that is made of a macro. */
+/* A closure that is made of a macro, or a constant of a template's value. */
 typedef struct {
     const char *key;
     ferry_rs *let;
@@ -46,6 +46,7 @@ typedef struct ferry_port_locals {
     const char **all_names, **lasting_names;
     size_t all_name_count, lasting_name_count;
     ferry_port_target *target;
+    const char **labels;
     size_t label_count;
 
     /* The statement in hand, if its x++ can wait until after it, and where those wait. */
@@ -54,8 +55,8 @@ typedef struct ferry_port_locals {
 
     ferry_port_stand_in *stand_ins;
     size_t stand_in_count;
-    ferry_port_formula *formulas;
-    size_t formula_count;
+    ferry_port_formula *formulas, *template_values;
+    size_t formula_count, template_value_count;
     bool is_constant;  /* the text must be a Rust constant */
     bool is_plain;     /* the parts are not asked */
     bool is_generic;   /* the template's values are const generics */
@@ -83,6 +84,10 @@ const char *ferry_port_item_path(const ferry_port_function *function, const ferr
 
 #define FERRY_PORT_GENERIC_FLOAT "T"
 
+/* As ferry_port_declared_type, with the lengths of an array as the declaration names them. */
+const char *ferry_port_variable_type(ferry_port_function *function, const ferry_cxx_decl *variable,
+                                     bool in_memory);
+
 /* Whether a field has a place in the Rust struct. An empty base has none. */
 bool ferry_port_is_stored(const ferry_cxx_decl *field);
 
@@ -106,6 +111,24 @@ ferry_rs *ferry_port_named_constant(ferry_port_function *function, const ferry_c
 
 /* For a node that is a template's parameter, or a macro that is a constant; or NULL. */
 ferry_rs *ferry_port_symbolic_constant(ferry_port_function *function, ferry_cxx_node *node);
+
+/* The length of `type`, which is `depth` levels into the variable's, as its declaration names it.
+ */
+ferry_rs *ferry_port_length(ferry_port_function *function, const ferry_cxx_decl *variable,
+                            const ferry_cxx_type *type, size_t depth);
+
+/* templates.c */
+
+bool ferry_port_can_be_generic(const ferry_port_function *function);
+
+/* The template's parameter that an array's length is, or NULL. */
+ferry_cxx_node *ferry_port_length_parameter(ferry_cxx_node *length);
+
+/* For a node that is a template's parameter. */
+ferry_rs *ferry_port_template_value(ferry_port_function *function, const ferry_cxx_node *node);
+
+/* Declares the constants that it has made. */
+void ferry_port_place_template_values(ferry_port_function *function);
 
 /* macros.c: a call of the function that is made of the node's macro, or NULL. */
 ferry_rs *ferry_port_macro_call(ferry_port_function *function, ferry_cxx_node *node);

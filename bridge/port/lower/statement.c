@@ -32,6 +32,25 @@ static bool can_be_copied(const ferry_port_function *function, const ferry_cxx_d
            (whole->kind != FERRY_CXX_CALL || (whole->decl && !whole->decl->body));
 }
 
+/* The binding of a variable of the same name and value, as when a lambda is passed its namesake. */
+static const ferry_port_binding *namesake(const ferry_port_function *function,
+                                          const ferry_cxx_decl *variable,
+                                          const ferry_cxx_node *initialiser)
+{
+    const ferry_cxx_node *source = ferry_cxx_skip_loads(initialiser);
+    bool is_same = source && source->kind == FERRY_CXX_NAME && ferry_port_is_local(source->decl) &&
+                   source->decl != variable && source->decl->type->is_const &&
+                   !function->locals->inlined_body && ferry_port_is_arithmetic(variable->type) &&
+                   ferry_same_text(source->decl->name, variable->name) &&
+                   !ferry_port_changes(function->body, variable);
+    return is_same ? ferry_port_binding_of(function, source->decl) : NULL;
+}
+
+static const ferry_cxx_type *row_type(const ferry_cxx_type *array, size_t depth)
+{
+    return depth ? row_type(array->target, depth - 1) : array;
+}
+
 static void declare(ferry_port_function *function, ferry_cxx_node *node)
 {
     ferry_cxx_decl *variable = node->decl;
@@ -45,6 +64,12 @@ static void declare(ferry_port_function *function, ferry_cxx_node *node)
         ferry_port_refuse(function, node, "the variable `%s`, which threads share", variable->name);
         return;
     }
+    if (namesake(function, variable, initialiser)) {
+        ferry_port_binding same = *namesake(function, variable, initialiser);
+        same.variable = variable;
+        *ferry_port_binding_new(function, variable) = same;
+        return;
+    }
     if (type->kind == FERRY_CXX_TYPE_REFERENCE) {
         if (!can_be_copied(function, variable, initialiser)) {
             ferry_port_substitute(function, variable, ferry_port_pin(function, initialiser));
@@ -54,8 +79,13 @@ static void declare(ferry_port_function *function, ferry_cxx_node *node)
     }
     ferry_rs *value =
         initialiser ? ferry_port_value(function, initialiser) : ferry_port_zero(function, type);
+    ferry_rs *row = value;
+    for (size_t depth = 0; type == variable->type && row->kind == FERRY_RS_REPEAT;
+         depth++, row = row->parts[0]) {
+        row->parts[1] = ferry_port_length(function, variable, row_type(type, depth), depth);
+    }
     ferry_rs *let = ferry_rs_let(ferry_port_declare(function, variable),
-                                 ferry_port_declared_type(function, type, false), value);
+                                 ferry_port_variable_type(function, variable, false), value);
     let->unset = initialiser ? NULL : variable;
     ferry_port_emit(function, let);
     if (initialiser && ferry_port_is_arithmetic(type) && !function->locals->inlined_body &&

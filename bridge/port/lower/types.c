@@ -166,12 +166,13 @@ static const ferry_cxx_decl *naming_decl(const ferry_cxx_tree *tree, const ferry
 static void add_fields(ferry_port_function *function, const ferry_cxx_decl *record,
                        ferry_text *text)
 {
+    ferry_port_function *outside = ferry_port_function_new(function, function->source);
     for (size_t i = 0; i < record->member_count; i++) {
         const ferry_cxx_decl *field = record->members[i];
         if (ferry_port_is_stored(field)) {
             ferry_rs_print_comment(text, ferry_port_documentation(field), true);
             ferry_text_printf(text, "    pub %s: %s,\n", ferry_port_field_name(function, field),
-                              ferry_port_declared_type(function, field->type, true));
+                              ferry_port_variable_type(outside, field, true));
         }
     }
     if (!stored_count(record)) {
@@ -333,6 +334,26 @@ const char *ferry_port_declared_type(ferry_port_function *function, const ferry_
                                      bool in_memory)
 {
     return spell(function, type, true, in_memory);
+}
+
+static const char *array_type(ferry_port_function *function, const ferry_cxx_decl *variable,
+                              const ferry_cxx_type *type, size_t depth, bool in_memory)
+{
+    if (type->kind != FERRY_CXX_TYPE_ARRAY) {
+        return ferry_port_declared_type(function, type, in_memory);
+    }
+    const char *element = array_type(function, variable, type->target, depth + 1, in_memory);
+    return ferry_rs_text("[%s; %s]", element,
+                         ferry_rs_print(ferry_port_length(function, variable, type, depth)));
+}
+
+const char *ferry_port_variable_type(ferry_port_function *function, const ferry_cxx_decl *variable,
+                                     bool in_memory)
+{
+    const ferry_cxx_type *type = variable->type;
+    bool is_copy = type->kind == FERRY_CXX_TYPE_REFERENCE && variable->kind != FERRY_CXX_DECL_FIELD;
+    return array_type(function, variable, is_copy ? type->target : type,
+                      is_copy ? variable->length_count : 0, in_memory);
 }
 
 ferry_rs *ferry_port_stored(ferry_rs *value, const ferry_cxx_type *type)

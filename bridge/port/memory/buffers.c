@@ -45,26 +45,12 @@ ferry_memory_pointer ferry_memory_buffer(ferry_port_function *function, ferry_fl
     return ferry_memory_bind(function, root, pointer)->pointer;
 }
 
-/* The array's type, with the lengths as its declaration names them. */
-static const char *shared_type(ferry_port_function *function, const ferry_cxx_decl *variable,
-                               const ferry_cxx_type *type, size_t depth)
+/* A helper's array is made by the kernel, which does not have the helper's generics. */
+static const char *shared_type(ferry_port_function *function, const ferry_cxx_decl *variable)
 {
-    if (type->kind != FERRY_CXX_TYPE_ARRAY || depth >= variable->length_count ||
-        !variable->lengths[depth]) {
-        return ferry_port_declared_type(function, type, true);
-    }
-    ferry_cxx_node *length = variable->lengths[depth];
-    const ferry_cxx_node *named = length;
-    while (named->kind == FERRY_CXX_CAST) {
-        named = named->children[0];
-    }
-    bool is_constant =
-        (named->expansion && !named->count) ||
-        (named->kind == FERRY_CXX_NAME && named->decl->space == FERRY_CXX_SPACE_GLOBAL);
-    return ferry_rs_text("[%s; %s]", shared_type(function, variable, type->target, depth + 1),
-                         is_constant && !named->template_parameter && !function->locals->is_generic
-                             ? ferry_rs_print(ferry_port_index(function, length))
-                             : ferry_rs_text("%zu", type->length));
+    bool is_own = ferry_port_count(function->body, FERRY_CXX_DECLARE, variable);
+    return ferry_port_variable_type(
+        is_own ? function : ferry_port_function_new(function, function->source), variable, true);
 }
 
 static ferry_memory_pointer allocate(ferry_port_function *function, ferry_flow_root *root,
@@ -74,8 +60,7 @@ static ferry_memory_pointer allocate(ferry_port_function *function, ferry_flow_r
     ferry_memory_pointer pointer = start_of(root, name);
     ferry_rs *memory;
     if (variable->space == FERRY_CXX_SPACE_SHARED) {
-        memory = ferry_rs_call("shared!",
-                               ferry_rs_form(shared_type(function, variable, variable->type, 0)));
+        memory = ferry_rs_call("shared!", ferry_rs_form(shared_type(function, variable)));
     } else {
         memory =
             ferry_rs_call(ferry_rs_text("block::dynamic_shared::<%s>",

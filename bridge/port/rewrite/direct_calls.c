@@ -102,6 +102,11 @@ static bool rewrite_call(ferry_cxx_node *call, void *context)
         const ferry_cxx_node *body = call->decl->body;
         if (name && !ferry_port_changes(body, call->decl->members[i]) &&
             !ferry_port_count(body, FERRY_CXX_LAMBDA, NULL)) {
+            /* A lambda has no name but the parameter's. */
+            if (ferry_same_text(name->decl->name, "__invoke") && name->decl->body &&
+                name->decl->body->count && call->decl->members[i]->name) {
+                name->decl->name = call->decl->members[i]->name;
+            }
             call->decl = without_parameter(self->tree, call->decl, i, name->decl);
             remove_child(call, first + i);
             self->copy_count++;

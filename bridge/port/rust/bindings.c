@@ -154,3 +154,31 @@ void ferry_rs_mark_mutable(ferry_rs *node)
         ferry_rs_mark_mutable(part);
     }
 }
+
+static bool copies_name(const ferry_rs *node)
+{
+    return node->kind == FERRY_RS_LET && node->count && node->parts[0]->kind == FERRY_RS_NAME;
+}
+
+/* `let (a, b) = f(); let s = a; let c = b;` is `let (s, c) = f();` */
+void ferry_rs_name_pairs(ferry_rs *node)
+{
+    for (size_t i = 0; i < node->count; i++) {
+        ferry_rs *pair = node->parts[i], **next = node->parts + i + 1;
+        ferry_rs_name_pairs(pair);
+        if (pair->kind != FERRY_RS_LET || i + 2 >= node->count || !copies_name(next[0]) ||
+            !copies_name(next[1])) {
+            continue;
+        }
+        const char *first = next[0]->parts[0]->text, *second = next[1]->parts[0]->text;
+        ferry_rs rest = scope_of(node, i + 2);
+        if (strcmp(pair->text, ferry_rs_text("(%s, %s)", first, second)) == 0 &&
+            !ferry_rs_uses(&rest, first) && !ferry_rs_uses(&rest, second)) {
+            pair->text =
+                ferry_rs_text("(%s%s, %s%s)", next[0]->is_mutable ? "mut " : "", next[0]->text,
+                              next[1]->is_mutable ? "mut " : "", next[1]->text);
+            ferry_rs_drop_statement(node, i + 1);
+            ferry_rs_drop_statement(node, i + 1);
+        }
+    }
+}

@@ -396,6 +396,8 @@ void ferry_rs_tidy(ferry_rs *function)
     ferry_rs_simplify(function);
     ferry_rs_drop_unused(function);
     ferry_rs_mark_mutable(function);
+    ferry_rs_name_pairs(function);
+    ferry_rs_name_coordinates(function);
     ferry_rs_type_literals(function);
     ferry_rs_wrap_unsafe(function);
 }

@@ -206,15 +206,6 @@ static bool yields_natural(const ferry_rs *block, const char *type)
            ferry_rs_is_integer(block->parts[0], &number) && number >= 0 && fits(number, type);
 }
 
-/* Such as block::size()[0], which is never negative. */
-static bool is_coordinate(const ferry_rs *node)
-{
-    const ferry_rs *all = node->kind == FERRY_RS_INDEX ? node->parts[0] : node;
-    all = ferry_rs_is(all, FERRY_RS_METHOD, "get") ? all->parts[0] : all;
-    return all->kind == FERRY_RS_CALL &&
-           ferry_rs_is_among(all->text, "block::thread block::index block::size grid::size");
-}
-
 ferry_rs *ferry_rs_cast(ferry_rs *value, const char *type)
 {
     int64_t number;
@@ -235,7 +226,7 @@ ferry_rs *ferry_rs_cast(ferry_rs *value, const char *type)
     if (value->kind == FERRY_RS_CAST && ferry_rs_is_integer_type(type) &&
         ferry_rs_is_integer_type(value->type) && ferry_rs_is_integer_type(value->parts[0]->type) &&
         (ferry_rs_bits(value->type) >= ferry_rs_bits(type) ||
-         (ferry_rs_bits(value->type) >= 32 && is_coordinate(value->parts[0])))) {
+         (ferry_rs_bits(value->type) >= 32 && ferry_rs_is_coordinate(value->parts[0])))) {
         return ferry_rs_cast(value->parts[0], type);
     }
     return ferry_rs_typed(ferry_rs_node(FERRY_RS_CAST, NULL, value), type);

@@ -136,6 +136,7 @@ ferry_rs *ferry_rs_fill(const ferry_rs *node, const ferry_rs *value);
 /* Whether it is a literal integer, with or without a minus. `value` may be NULL. */
 bool ferry_rs_is_integer(const ferry_rs *node, int64_t *value);
 bool ferry_rs_is(const ferry_rs *node, ferry_rs_kind kind, const char *text);
+bool ferry_rs_is_coordinate(const ferry_rs *node); /* such as block::size()[0]: never negative */
 bool ferry_rs_is_comparison(const ferry_rs *node);
 bool ferry_rs_same(const ferry_rs *a, const ferry_rs *b);
 

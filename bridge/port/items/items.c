@@ -1,4 +1,4 @@
-#include "port/lower/items.h"
+#include "port/items/items.h"
 
 #include "port/rewrite/rewrite.h"
 

@@ -1,8 +1,8 @@
 /* Lays the items out as a crate: a module for each C++ file. */
-#ifndef FERRY_PORT_MODULES_H
-#define FERRY_PORT_MODULES_H
+#ifndef FERRY_PORT_ITEMS_MODULES_H
+#define FERRY_PORT_ITEMS_MODULES_H
 
-#include "port/lower/items.h"
+#include "port/items/items.h"
 
 /* `items` has the item of each kernel. Fills in the crate's files, and each kernel's `file` and
  * `items`. An item that no kernel reaches is left out. */

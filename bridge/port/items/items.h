@@ -1,6 +1,6 @@
 /* The items of the crate that is being made: each is kept once, under a name of its own. */
-#ifndef FERRY_PORT_LOWER_ITEMS_H
-#define FERRY_PORT_LOWER_ITEMS_H
+#ifndef FERRY_PORT_ITEMS_ITEMS_H
+#define FERRY_PORT_ITEMS_ITEMS_H
 
 #include "generate/rust_names.h"
 #include "port/lower/lower.h"

@@ -1,4 +1,4 @@
-#include "port/modules.h"
+#include "port/items/modules.h"
 
 #include "port/lower/library.h"
 
@@ -188,7 +188,7 @@ static const module *module_for(layout *all, const char *source)
 static int by_place(const void *left, const void *right)
 {
     const entry *a = *(entry *const *)left, *b = *(entry *const *)right;
-    unsigned x = a->item->place.line, y = b->item->place.line;
+    unsigned x = a->item->place.begin, y = b->item->place.begin;
     return x != y ? (x > y) - (x < y) : (a->order > b->order) - (a->order < b->order);
 }
 
@@ -260,7 +260,8 @@ static const char *module_text(const layout *all, const module *home)
         if (item && item->kind == FERRY_PORT_ITEM_METHOD) {
             add_methods(members, i, count, &text);
         } else if (item) {
-            bool joins = previous && previous->kind == item->kind && is_one_line(item);
+            bool joins = previous && previous->kind == item->kind &&
+                         item->kind < FERRY_PORT_ITEM_METHOD && is_one_line(item);
             ferry_text_printf(&text, "%s%s", joins ? "" : "\n", item->text);
         }
         previous = item ? item : previous;
