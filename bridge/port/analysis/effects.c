@@ -268,6 +268,18 @@ bool ferry_port_escapes(const ferry_cxx_node *body, const ferry_cxx_decl *variab
     return changes(body, &(change_search){variable, true}, false);
 }
 
+bool ferry_port_has_alias(const ferry_cxx_node *body, const ferry_cxx_decl *variable)
+{
+    bool found = false;
+    for (size_t i = 0; body && !found && i < body->count; i++) {
+        const ferry_cxx_node *child = body->children[i];
+        bool is_direct = ferry_port_is_cast(body, FERRY_CXX_CAST_LOAD) || (stores(body) && i == 0);
+        found = child && child->kind == FERRY_CXX_NAME ? child->decl == variable && !is_direct
+                                                       : ferry_port_has_alias(child, variable);
+    }
+    return found;
+}
+
 static bool may_alias(const ferry_cxx_type *a, const ferry_cxx_type *b)
 {
     return !a || !ferry_port_is_arithmetic(a) || !ferry_port_is_arithmetic(b) || a->size == 1 ||

@@ -29,6 +29,9 @@ bool ferry_port_is_self_contained(const ferry_cxx_decl *function);
 /* Whether a pointer, a reference or a lambda that outlives a statement may change the variable. */
 bool ferry_port_escapes(const ferry_cxx_node *body, const ferry_cxx_decl *variable);
 
+/* Whether one may even read it. */
+bool ferry_port_has_alias(const ferry_cxx_node *body, const ferry_cxx_decl *variable);
+
 /* Whether `expression` has one value throughout `within`, which is part of `body`. */
 bool ferry_port_is_invariant(const ferry_cxx_node *body, const ferry_cxx_node *within,
                              const ferry_cxx_node *expression);

@@ -145,7 +145,9 @@ static void end_conflicts(ferry_port_function *caller, ferry_rs *call)
         for (size_t k = i + 1; borrows && borrowed->kind == FERRY_RS_NAME && k < call->count; k++) {
             ferry_rs *later = call->parts[k];
             if (later->type && later->type[0] != '&' && ferry_rs_mentions(later, borrowed->text)) {
+                size_t mark = caller->block->count;
                 call->parts[k] = ferry_port_hoist(caller, "argument", later);
+                ferry_port_keep_order(caller, call->parts, k, mark);
             }
         }
     }

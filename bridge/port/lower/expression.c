@@ -63,16 +63,43 @@ static bool overflows(const ferry_cxx_node *node)
     return exact != (uint64_t)node->value.integer || (carries && !node->type->is_signed);
 }
 
+void ferry_port_keep_place(ferry_port_function *function, ferry_rs *place, size_t mark)
+{
+    if (place->kind == FERRY_RS_INDEX) {
+        ferry_rs *index = place->parts[1];
+        bool is_range = index->kind == FERRY_RS_FORM;
+        ferry_port_keep_order(function, is_range ? index->parts : &place->parts[1], 1, mark);
+    }
+    if (place->count) {
+        ferry_port_keep_place(function, place->parts[0], mark);
+    }
+}
+
+void ferry_port_keep_order(ferry_port_function *function, ferry_rs **earlier, size_t count,
+                           size_t mark)
+{
+    ferry_rs *block = function->block;
+    for (size_t i = count; block->count > mark && i--;) {
+        bool moves = !ferry_rs_is_pure(earlier[i]);
+        if (!moves && (!earlier[i]->type || earlier[i]->type[0] == '&')) {
+            ferry_port_keep_place(function, earlier[i], mark);
+            continue;
+        }
+        for (size_t k = mark; !moves && k < block->count; k++) {
+            moves = ferry_rs_disturbs(block->parts[k], earlier[i]);
+        }
+        if (moves) {
+            earlier[i] = ferry_port_hoist(function, "operand", earlier[i]);
+            ferry_rs *let = block->parts[--block->count];
+            ferry_rs_insert(block, mark, let);
+        }
+    }
+}
+
 void ferry_port_add_operand(ferry_port_function *function, ferry_rs *list, size_t mark,
                             ferry_rs *operand)
 {
-    for (size_t i = 0; function->block->count > mark && i < list->count; i++) {
-        if (!ferry_rs_is_pure(list->parts[i])) {
-            list->parts[i] = ferry_port_hoist(function, "operand", list->parts[i]);
-            ferry_rs *let = function->block->parts[--function->block->count];
-            ferry_rs_insert(function->block, mark++, let);
-        }
-    }
+    ferry_port_keep_order(function, list->parts, list->count, mark);
     ferry_rs_add(list, operand);
 }
 

@@ -31,10 +31,13 @@ static void pass(ferry_port_function *function, ferry_rs *parameter, ferry_cxx_n
     ferry_port_pass(function, parameter, NULL);
     if (argument) {
         ferry_port_function *caller = function->caller;
-        size_t mark = caller->block->count;
         ferry_rs *value =
             by_reference ? borrow(caller, argument) : ferry_port_value(caller, argument);
-        ferry_port_add_operand(caller, function->lowered_call, mark, value);
+        /* An argument with no type is taken for a reference. */
+        if (!by_reference && !value->type) {
+            value->type = ferry_port_type(caller, argument->type);
+        }
+        ferry_rs_add(function->lowered_call, value);
     }
 }
 
@@ -84,6 +87,8 @@ static void parameters(ferry_port_function *function, bool is_operator)
     for (size_t i = 0; i < first + source->member_count; i++) {
         ferry_cxx_decl *parameter = i < first ? NULL : source->members[i - first];
         ferry_cxx_node *argument = function->call ? function->call->children[i] : NULL;
+        size_t earlier = argument ? function->lowered_call->count : 0;
+        size_t mark = argument ? function->caller->block->count : 0;
         bool is_taken = false;
         for (size_t k = 0; !is_taken && !is_operator && k < FERRY_PORT_PART_COUNT; k++) {
             const ferry_port_part *part = ferry_port_parts[k];
@@ -93,6 +98,9 @@ static void parameters(ferry_port_function *function, bool is_operator)
             general_parameter(function, parameter, argument, is_operator && i == 0);
         } else if (!is_taken) {
             this_parameter(function, argument);
+        }
+        if (argument) {
+            ferry_port_keep_order(function->caller, function->lowered_call->parts, earlier, mark);
         }
     }
 }

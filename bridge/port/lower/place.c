@@ -93,9 +93,11 @@ static ferry_port_place element(ferry_port_function *function, ferry_cxx_node *n
         return just(ferry_port_refuse(function, node, "this use of a pointer"));
     }
     ferry_rs *array = container(function, node->children[0]->children[0], use);
+    size_t mark = function->block->count;
     ferry_rs *subscript = ferry_port_subscript(function, node);
     ferry_rs *load = ferry_rs_index(
         array, subscript ? subscript : ferry_port_index(function, node->children[1]));
+    ferry_port_keep_place(function, array, mark);
     if (ferry_rs_find_word(array->type, "Bool")) {
         load->type = ferry_port_declared_type(function, node->type, true);
     }
@@ -116,6 +118,36 @@ static ferry_port_place either(ferry_port_function *function, ferry_cxx_node *no
     ferry_rs *then = borrow_block(function, node->children[1]);
     ferry_rs *chosen = ferry_rs_if(condition, then, borrow_block(function, node->children[2]));
     return just(ferry_rs_unary("*", ferry_port_hoist(function, "chosen", chosen)));
+}
+
+/* Declares a variable that has the node's value now, and gives what stands for the node. */
+static ferry_cxx_node *evaluated(ferry_port_function *function, const char *hint,
+                                 ferry_cxx_node *node)
+{
+    ferry_cxx_decl *variable =
+        ferry_cxx_decl_new(function->tree, FERRY_CXX_DECL_VARIABLE, hint, node->type);
+    ferry_port_define(function, variable, node);
+    ferry_cxx_node *name = ferry_cxx_node_new(function->tree, FERRY_CXX_NAME, node->type, 0);
+    ferry_cxx_node *load = ferry_cxx_node_new(function->tree, FERRY_CXX_CAST, node->type, 1);
+    name->decl = variable;
+    name->is_lvalue = true;
+    load->cast = FERRY_CXX_CAST_LOAD;
+    load->children[0] = name;
+    return node->is_lvalue ? name : load;
+}
+
+/* Emits an assignment or a ++x, and gives its target, pinned. */
+static ferry_cxx_node *assigned(ferry_port_function *function, const ferry_cxx_node *node)
+{
+    ferry_cxx_node pinned = *node,
+                   *children[] = {node->children[0], node->children[node->count - 1]};
+    if (node->count == 2 && children[0]->kind != FERRY_CXX_NAME && !children[1]->value.kind) {
+        children[1] = evaluated(function, "value", children[1]);
+    }
+    children[0] = ferry_port_pin(function, children[0]);
+    pinned.children = children;
+    ferry_port_assign(function, &pinned, false);
+    return children[0];
 }
 
 ferry_port_place ferry_port_general_place(ferry_port_function *function, ferry_cxx_node *node,
@@ -153,12 +185,7 @@ ferry_port_place ferry_port_general_place(ferry_port_function *function, ferry_c
         return just(ferry_port_general_value(function, node));
     }
     if (node->kind == FERRY_CXX_ASSIGN || ferry_port_is_step(node)) {
-        ferry_cxx_node pinned = *node;
-        ferry_cxx_node *children[] = {ferry_port_pin(function, node->children[0]),
-                                      node->children[node->count - 1]};
-        pinned.children = children;
-        ferry_port_assign(function, &pinned, false);
-        return ferry_port_lvalue(function, children[0], use);
+        return ferry_port_lvalue(function, assigned(function, node), use);
     }
     if (node->kind == FERRY_CXX_BINARY && node->op == FERRY_CXX_OP_COMMA) {
         ferry_port_statement(function, node->children[0]);
@@ -193,6 +220,13 @@ ferry_port_place ferry_port_lvalue(ferry_port_function *function, ferry_cxx_node
 
 ferry_cxx_node *ferry_port_pin(ferry_port_function *function, ferry_cxx_node *lvalue)
 {
+    if (lvalue->is_lvalue && (lvalue->kind == FERRY_CXX_ASSIGN || ferry_port_is_step(lvalue))) {
+        return assigned(function, lvalue);
+    }
+    if (lvalue->is_lvalue && lvalue->kind == FERRY_CXX_BINARY) {
+        ferry_port_statement(function, lvalue->children[0]);
+        return ferry_port_pin(function, lvalue->children[1]);
+    }
     bool is_path = lvalue->kind == FERRY_CXX_MEMBER || lvalue->kind == FERRY_CXX_INDEX ||
                    lvalue->kind == FERRY_CXX_NAME ||
                    ferry_port_is_unary(lvalue, FERRY_CXX_OP_DEREFERENCE) ||
@@ -208,19 +242,10 @@ ferry_cxx_node *ferry_port_pin(ferry_port_function *function, ferry_cxx_node *lv
              ferry_port_is_invariant(function->body, function->body, lvalue))) {
             return lvalue;
         }
-        ferry_cxx_decl *variable =
-            ferry_cxx_decl_new(function->tree, FERRY_CXX_DECL_VARIABLE, "at", lvalue->type);
         if (lvalue->is_lvalue && lvalue->kind != FERRY_CXX_TEMPORARY) {
             ferry_port_refuse(function, lvalue, "a reference to the result of this expression");
         }
-        ferry_port_define(function, variable, lvalue);
-        ferry_cxx_node *name = ferry_cxx_node_new(function->tree, FERRY_CXX_NAME, lvalue->type, 0);
-        ferry_cxx_node *load = ferry_cxx_node_new(function->tree, FERRY_CXX_CAST, lvalue->type, 1);
-        name->decl = variable;
-        name->is_lvalue = true;
-        load->cast = FERRY_CXX_CAST_LOAD;
-        load->children[0] = name;
-        return lvalue->is_lvalue ? name : load;
+        return evaluated(function, "at", lvalue);
     }
     ferry_cxx_node *result = lvalue;
     for (size_t i = 0; i < lvalue->count; i++) {
@@ -284,7 +309,8 @@ bool ferry_port_can_postpone(const ferry_port_function *function, const ferry_cx
            target->kind == FERRY_CXX_NAME && ferry_port_is_local(target->decl) &&
            !target->capture &&
            ferry_port_count(locals->full_expression, FERRY_CXX_NAME, target->decl) == 1 &&
-           !ferry_port_escapes(function->body, target->decl);
+           !ferry_port_has_alias(function->body, target->decl) &&
+           !ferry_port_has_alias(locals->inlined_body, target->decl);
 }
 
 static ferry_rs *modify(ferry_port_function *function, ferry_cxx_node *node, bool wanted)
@@ -322,8 +348,28 @@ static ferry_rs *modify(ferry_port_function *function, ferry_cxx_node *node, boo
     return old;
 }
 
+/* `(c ? a : b) = x` is `if c { a = x; } else { b = x; }`, so x may read a and b. */
+static void assign_either(ferry_port_function *function, ferry_cxx_node *node)
+{
+    ferry_cxx_node *choice = ferry_cxx_node_new(function->tree, FERRY_CXX_IF, NULL, 3);
+    ferry_cxx_node *value = node->children[1];
+    value = value->value.kind ? value : evaluated(function, "value", value);
+    choice->children[0] = node->children[0]->children[0];
+    for (size_t i = 1; i < 3; i++) {
+        choice->children[i] = ferry_cxx_node_copy(function->tree, node);
+        choice->children[i]->children[0] = node->children[0]->children[i];
+        choice->children[i]->children[1] = value;
+        choice->children[i]->comments = (ferry_cxx_comments){0};
+    }
+    ferry_port_statement(function, choice);
+}
+
 ferry_rs *ferry_port_assign(ferry_port_function *function, ferry_cxx_node *node, bool wanted)
 {
+    if (!wanted && node->count == 2 && node->children[0]->kind == FERRY_CXX_CONDITIONAL) {
+        assign_either(function, node);
+        return NULL;
+    }
     if (node->op != FERRY_CXX_OP_NONE) {
         return modify(function, node, wanted);
     }
@@ -335,6 +381,7 @@ ferry_rs *ferry_port_assign(ferry_port_function *function, ferry_cxx_node *node,
     bool is_variable = !place.store && place.load->kind == FERRY_RS_NAME;
     bool is_overtaken = (function->block->count > mark &&
                          (ferry_port_has_effects(target) || !ferry_rs_is_pure(value)));
+    is_overtaken |= place.store && ferry_rs_disturbs(value, place.store);
     if (!source->value.kind && ((wanted && !is_variable) || is_overtaken)) {
         value = ferry_port_hoist(function, "value", value);
         ferry_rs *let = function->block->parts[--function->block->count];

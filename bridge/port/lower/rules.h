@@ -154,8 +154,16 @@ ferry_rs *ferry_port_general_value(ferry_port_function *function, ferry_cxx_node
 /* `left op right`, in that type. */
 ferry_rs *ferry_port_operate(ferry_rs *left, ferry_cxx_operator op, ferry_rs *right);
 
-/* Adds `operand` to `list`. If lowering it has emitted statements from `mark` on, the earlier parts
- * that have effects move before those. */
+/* nvcc reads operands and arguments from left to right, even where C++ leaves the order open. A
+ * later one has emitted the statements from `mark` on. This moves before those each `earlier` one
+ * that has effects, or that they may change. */
+void ferry_port_keep_order(ferry_port_function *function, ferry_rs **earlier, size_t count,
+                           size_t mark);
+
+/* Likewise for a place or a reference, of which only the indices move. */
+void ferry_port_keep_place(ferry_port_function *function, ferry_rs *place, size_t mark);
+
+/* Does that for the parts of `list`, and adds the later `operand`. */
 void ferry_port_add_operand(ferry_port_function *function, ferry_rs *list, size_t mark,
                             ferry_rs *operand);
 

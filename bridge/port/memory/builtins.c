@@ -21,7 +21,7 @@ static ferry_rs *coordinate(const ferry_cxx_node *node)
     case FERRY_CXX_GRID_DIM:
         return component(ferry_rs_call("grid::size"), node->axis);
     default:
-        return ferry_rs_typed(ferry_rs_name("warp::SIZE"), "u32");
+        return ferry_rs_typed(ferry_rs_name("warp::SIZE"), "i32");
     }
 }
 

@@ -173,6 +173,9 @@ ferry_rs *ferry_rs_closure(ferry_rs *function);
 /* Whether evaluating it changes nothing. It may still panic. */
 bool ferry_rs_is_pure(const ferry_rs *node);
 
+/* Whether running `code` may change what `value` gives. */
+bool ferry_rs_disturbs(const ferry_rs *code, const ferry_rs *value);
+
 /* The variable that a place is part of, or NULL. It does not look through `*`. */
 const ferry_rs *ferry_rs_root(const ferry_rs *place);
 
