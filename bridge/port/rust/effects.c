@@ -56,7 +56,7 @@ static bool stores_raw(const ferry_rs *node)
     while (place && !place->unsafe_reason && place->count) {
         place = place->parts[0];
     }
-    return place ? place->unsafe_reason : is_effect(node) && node->unsafe_reason;
+    return place ? place->unsafe_reason != NULL : is_effect(node) && node->unsafe_reason;
 }
 
 static bool reads_variable(const ferry_rs *node)

@@ -156,6 +156,11 @@ static void visit(scope *names, ferry_rs *node)
     }
     names->count = outer;
     ferry_rs *first = node->count ? node->parts[0] : NULL;
+    /* A shift's count takes no type from what is shifted. */
+    if (ferry_rs_is_among(node->text, "<< >> <<= >>=") && node->count == 2 &&
+        node->parts[1]->count && needs_context(names, node->parts[1])) {
+        settle(names, node->parts[1]);
+    }
     if (node->kind == FERRY_RS_LET) {
         bind(names, node);
     } else if (node->kind == FERRY_RS_METHOD && !ferry_rs_is_among(node->text, "rev step_by")) {
