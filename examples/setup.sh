@@ -24,6 +24,7 @@ Ninja|has_programs ninja|ninja-build|ninja
 pkg-config|has_programs pkg-config|pkg-config|pkg-config
 the CUDA toolkit, 12.5 or later|has_toolkit||cuda-nvcc cuda-cudart-dev cuda-nvtx-dev cuda-version>=12.5,<14
 Rust 1.91 or later, with its sources|has_rust|rustc-web cargo-web rust-web-src|rust rust-src
+rustfmt|has_rust rustfmt|rustfmt-web|
 Open MPI|has_programs mpicc mpirun|openmpi-bin libopenmpi-dev|openmpi
 parallel HDF5|has_parallel_hdf5|libhdf5-openmpi-dev|hdf5=1.*=mpi_openmpi*
 HDF5's tools|has_programs h5diff h5dump|hdf5-tools|
@@ -51,7 +52,7 @@ Slurm and munge|has_programs sbatch /usr/sbin/slurmctld /usr/sbin/slurmd /usr/sb
 MPICH's mpiexec|has_programs mpiexec.hydra|mpich|
 Universal Ctags|has_programs ctags|universal-ctags|universal-ctags
 ShellCheck|has_programs shellcheck|shellcheck|shellcheck
-rustfmt and Clippy|has_rust rustfmt cargo-clippy|rustfmt-web rust-web-clippy|
+Clippy|has_rust cargo-clippy|rust-web-clippy|
 END
 }
 

@@ -1,5 +1,5 @@
 ferry_library(ferry_cli EXCEPT "main.c|doctor/sample.c|inspect/.*|manual/.*"
-              USES ferry_compile ferry_generate ferry_profile ferry_replay)
+              USES ferry_compile ferry_generate ferry_migrate ferry_profile ferry_replay)
 set_property(SOURCE doctor/compilers.c PROPERTY COMPILE_DEFINITIONS ${ferry_has_clang})
 
 add_executable(ferry main.c)
@@ -14,7 +14,7 @@ file(CREATE_LINK ferry ${PROJECT_BINARY_DIR}/bin/cargo-ferry SYMBOLIC)
 ferry_helper(ferry-sample SOURCES doctor/sample.c USES ferry_diff_hdf5)
 file(GLOB sources CONFIGURE_DEPENDS inspect/*.c)
 ferry_helper(ferry-inspect SOURCES ${sources} build.c command.c
-             USES ferry_generate ferry_compile ferry_report PkgConfig::LIBDW)
+             USES ferry_port ferry_compile ferry_report PkgConfig::LIBDW)
 if(FERRY_CLANG)
   add_dependencies(ferry ferry-clang)
 endif()

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/build.h"
 #include "cli/command.h"
+#include "migrate/migrate.h"
 #include "profile/profile.h"
 #include "program/inspection.h"
 #include "protocol/diff.h"
@@ -17,6 +18,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#define CRATE_ADVICE "a folder for the Rust, as in -o port"
+#define SOURCE_ADVICE                                                                              \
+    "the C++ source, with --source\n  It takes a file, a folder, or best the "                     \
+    "compile_commands.json that CMake writes\n  under -DCMAKE_EXPORT_COMPILE_COMMANDS=ON."
+
 /* Becomes the executable, which is given `argv` from its second word on. */
 static int hand_over(const char *part, char **argv)
 {
@@ -28,6 +34,32 @@ static int hand_over(const char *part, char **argv)
         free(program);
     }
     return FERRY_EXIT_TROUBLE;
+}
+
+/* NULL if the command has both. */
+static const char *lacks_source_or_crate(const ferry_settings *settings)
+{
+    bool source = ferry_setting_given(settings, FERRY_SETTING_SOURCE);
+    if (ferry_setting_given(settings, FERRY_SETTING_CRATE)) {
+        return source ? NULL : "name " SOURCE_ADVICE;
+    }
+    return source ? "name " CRATE_ADVICE : "name " CRATE_ADVICE ", and " SOURCE_ADVICE;
+}
+
+int ferry_cli_migrate(const ferry_settings *settings, char **argv)
+{
+    (void)argv;
+    const char *lacking = settings->operands.count ? lacks_source_or_crate(settings)
+                                                   : "name the job to run, after --";
+    return lacking ? ferry_cli_command_misuse(settings, lacking) : ferry_migrate(settings);
+}
+
+int ferry_cli_port(const ferry_settings *settings, char **argv)
+{
+    const char *lacking =
+        settings->operands.count ? lacks_source_or_crate(settings) : "name the program";
+    return lacking ? ferry_cli_command_misuse(settings, lacking)
+                   : hand_over(FERRY_INSPECTOR_PART, argv - 1);
 }
 
 int ferry_cli_scan(const ferry_settings *settings, char **argv)

@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SOURCE_LIMIT ((size_t)64 << 20)
-
 static char *identifier_at(const char *at)
 {
     size_t length = 0;
@@ -94,7 +92,8 @@ static ferry_status read_sources(ferry_crate *crate)
         free(module);
         ferry_text text = {0};
         if (entry->fts_info == FTS_F && ferry_ends_with(entry->fts_name, ".rs")) {
-            status = ferry_file_read(entry->fts_path, "Rust source", SOURCE_LIMIT, &text);
+            status =
+                ferry_file_read(entry->fts_path, "Rust source", FERRY_CRATE_SOURCE_LIMIT, &text);
         }
         add_ports(crate, entry->fts_path, ferry_text_view(&text));
         add_names(ferry_text_view(&text), " fn ", &crate->names);
@@ -175,7 +174,7 @@ static ferry_status append(const ferry_crate *crate, const char *relative, const
     char *real = realpath(path, NULL);
     ferry_text text = {0};
     ferry_status status =
-        real ? ferry_file_read(real, "Rust source", SOURCE_LIMIT, &text) : FERRY_OK;
+        real ? ferry_file_read(real, "Rust source", FERRY_CRATE_SOURCE_LIMIT, &text) : FERRY_OK;
     ferry_text_add(&text, !real                                               ? start
                           : text.length && text.data[text.length - 1] != '\n' ? "\n"
                                                                               : "");

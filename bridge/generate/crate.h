@@ -6,6 +6,8 @@
 #include "generate/rust_types.h"
 #include "kernel/signature.h"
 
+#define FERRY_CRATE_SOURCE_LIMIT ((size_t)64 << 20)
+
 typedef struct {
     char *folder;
     bool exists;

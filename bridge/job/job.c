@@ -27,6 +27,12 @@ typedef struct {
     bool all_gone;       /* and all of its processes */
 } job_report;
 
+static void print_to(int descriptor)
+{
+    dup2(descriptor, STDOUT_FILENO);
+    dup2(descriptor, STDERR_FILENO);
+}
+
 static _Noreturn void become_command(const ferry_job *job, job_report *report)
 {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -45,8 +51,7 @@ static _Noreturn void become_command(const ferry_job *job, job_report *report)
     }
     int nowhere = job->quiet ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
     if (nowhere >= 0) {
-        dup2(nowhere, STDOUT_FILENO);
-        dup2(nowhere, STDERR_FILENO);
+        print_to(nowhere);
     }
     execvp(job->argv[0], job->argv);
     report->start_error = errno;
@@ -106,6 +111,9 @@ static _Noreturn void become_keeper(const ferry_job *job, pid_t ferry, job_repor
     prctl(PR_SET_NAME, "ferry-keeper");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (job->output) {
+        print_to(job->output);
+    }
     ferry_processes_drop_descriptors(job->lock, job->input);
     if (getppid() != ferry) {
         _exit(0);

@@ -17,6 +17,7 @@ typedef struct {
     const char *id;                   /* the mark of its processes, or NULL */
     int lock;                         /* a descriptor that they inherit, or 0 */
     int input;                        /* the descriptor to read as standard input */
+    int output;                       /* the descriptor that gets all that it prints, or 0 */
     bool quiet;                       /* discards what it prints */
 } ferry_job;
 

@@ -41,8 +41,8 @@ static ferry_status mark_ports(const ferry_settings *settings, const ferry_kerne
     return status;
 }
 
-static ferry_status select_ports(const ferry_settings *settings, const ferry_kernel_file *file,
-                                 ferry_strings *selected)
+ferry_status ferry_selection_choose(const ferry_settings *settings, const ferry_kernel_file *file,
+                                    ferry_strings *selected)
 {
     size_t count = file->port_count;
     bool *chosen = ferry_alloc(count, sizeof *chosen);
@@ -72,7 +72,7 @@ ferry_status ferry_selection_read(const ferry_settings *settings, ferry_kernel_f
     const char *path = ferry_setting_text(settings, FERRY_SETTING_KERNELS);
     if (path) {
         ferry_status status = ferry_kernel_file_read(path, file);
-        return status == FERRY_OK ? select_ports(settings, file, selected) : status;
+        return status == FERRY_OK ? ferry_selection_choose(settings, file, selected) : status;
     }
     if (ferry_setting_given(settings, FERRY_SETTING_ONLY) ||
         ferry_setting_given(settings, FERRY_SETTING_EXCEPT)) {

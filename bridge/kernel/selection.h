@@ -10,6 +10,10 @@
 ferry_status ferry_selection_read(const ferry_settings *settings, ferry_kernel_file *file,
                                   ferry_strings *selected);
 
+/* The same for a file that has been read. */
+ferry_status ferry_selection_choose(const ferry_settings *settings, const ferry_kernel_file *file,
+                                    ferry_strings *selected);
+
 /* The PTX entries of those ports, as ",a,b,". Free it. */
 char *ferry_selection_entries(const ferry_kernel_file *file, const ferry_strings *selected);
 

@@ -1,1 +1,1 @@
-ferry_library(ferry_kernel_port USES ferry_generate)
+ferry_library(ferry_port USES ferry_generate ferry_protocol)

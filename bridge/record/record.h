@@ -21,6 +21,9 @@ typedef struct {
     uint64_t launches;
 } ferry_record_shape;
 
+/* The sizes that a shape's text gives. */
+void ferry_record_shape_sizes(const ferry_record_shape *shape, unsigned grid[3], unsigned block[3]);
+
 /* Under `verify`, the times of a port's swaps: so many were made up to then, since the time before.
  * The closest times are joined, so that there are at most FERRY_RECORD_TIMES. */
 #define FERRY_RECORD_TIMES 32

@@ -10,6 +10,7 @@
 int ferry_inspect_scan(const ferry_settings *settings);
 int ferry_inspect_new(const ferry_settings *settings);
 int ferry_inspect_build(const ferry_settings *settings);
+int ferry_inspect_port(const ferry_settings *settings);
 int ferry_inspect_link(const ferry_settings *settings);
 
 /* `argv` is as program/inspection.h describes, from the object on. */

@@ -12,9 +12,8 @@ static const struct {
     ferry_command_id id;
     int (*main)(const ferry_settings *settings);
 } commands[] = {
-    {FERRY_COMMAND_SCAN, ferry_inspect_scan},
-    {FERRY_COMMAND_NEW, ferry_inspect_new},
-    {FERRY_COMMAND_BUILD, ferry_inspect_build},
+    {FERRY_COMMAND_SCAN, ferry_inspect_scan},   {FERRY_COMMAND_NEW, ferry_inspect_new},
+    {FERRY_COMMAND_BUILD, ferry_inspect_build}, {FERRY_COMMAND_PORT, ferry_inspect_port},
     {FERRY_COMMAND_LINK, ferry_inspect_link},
 };
 
@@ -102,5 +101,6 @@ int main(int argc, char **argv)
             return status;
         }
     }
-    return ferry_fail(FERRY_EXIT_TROUBLE, "ferry-inspect is a part of ferry scan, new and link");
+    return ferry_fail(FERRY_EXIT_TROUBLE,
+                      "ferry-inspect is a part of ferry scan, new, port and link");
 }

@@ -1,0 +1,1 @@
+ferry_library(ferry_migrate USES ferry_port ferry_report ferry_verify)

@@ -1,0 +1,140 @@
+/* The stage that looks beyond the job's own input: it captures a launch of each port that has
+ * passed, compares the kernels on variations of it, and tries to prove them equal on it. */
+#include "base/path.h"
+#include "base/system/process.h"
+#include "base/wording.h"
+#include "migrate/migration.h"
+
+#include <stdlib.h>
+
+/* Larger launches make captures of gigabytes, and take the prover and the CPU device minutes. */
+#define MOST_THREADS (1 << 20)
+
+#define VARIATIONS "64"
+
+/* Of its first launch, which is the one that is captured. */
+static double threads_of(const ferry_record_kernel *seen)
+{
+    unsigned grid[3] = {0}, block[3] = {0};
+    if (seen->shape_count) {
+        ferry_record_shape_sizes(&seen->shapes[0], grid, block);
+    }
+    return (double)grid[0] * grid[1] * grid[2] * block[0] * block[1] * block[2];
+}
+
+/* Sets aside the kernels whose launches are too large, and gives the number of the others. */
+static size_t ask_for_captures(ferry_migration *self, ferry_strings *words)
+{
+    ferry_strings ranks = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        ferry_migration_kernel *kernel = &self->kernels[i];
+        if (kernel->chosen && threads_of(kernel->seen) > MOST_THREADS) {
+            kernel->chosen = false;
+            ferry_strings_printf(&kernel->left,
+                                 "to vary and prove it, migrate an input that gives it at most %s "
+                                 "threads",
+                                 ferry_grouped(MOST_THREADS).digits);
+        }
+        if (kernel->chosen) {
+            ferry_strings_printf(words, "--kernel=%s", kernel->seen->symbol);
+            count++;
+        }
+        char *rank = ferry_format("%d", kernel->rank);
+        if (kernel->chosen && kernel->rank >= 0) {
+            ferry_strings_add_once(&ranks, rank);
+        }
+        free(rank);
+    }
+    ferry_text list = {0};
+    for (size_t i = 0; i < ranks.count; i++) {
+        ferry_text_printf(&list, "%s%s", i ? "," : "--ranks=", ranks.items[i]);
+    }
+    if (ranks.count) {
+        ferry_strings_add(words, list.data);
+    }
+    free(list.data);
+    ferry_strings_free(&ranks);
+    return count;
+}
+
+/* `folder` stays NULL if nothing was captured. */
+static ferry_status capture(ferry_migration *self, char **folder)
+{
+    ferry_step step = {.command = FERRY_COMMAND_CAPTURE, .depends = self->code};
+    size_t count = ask_for_captures(self, &step.words);
+    char *title =
+        ferry_format("the first launch of %zu kernel%s", count, ferry_wording_plural(count));
+    char *captures = ferry_format("%s-captures", self->profile);
+    step.title = title;
+    ferry_strings_printf(&step.words, "--out=%s", captures);
+    ferry_status status = count ? ferry_step_run(&self->steps, &step) : FERRY_OK;
+    if (status == FERRY_OK && step.exit_status) {
+        ferry_strings_printf(&self->remarks, "some launches could not be captured: see %s",
+                             step.log);
+    }
+    *folder = count && ferry_path_is_folder(captures) ? ferry_strdup(captures) : NULL;
+    ferry_step_free(&step);
+    free(captures);
+    free(title);
+    return status;
+}
+
+/* A login node has no GPU, although the job has. */
+static const char *device_here(const ferry_migration *self)
+{
+    if (ferry_setting_is(self->settings, FERRY_SETTING_DEVICE, "cpu")) {
+        return "cpu";
+    }
+    ferry_text printed = {0};
+    int exit_status = 1;
+    ferry_process_run(&(ferry_process){.argv = (char *[]){self->steps.ferry, "doctor", "gpu", NULL},
+                                       .output = &printed,
+                                       .merge_errors = true},
+                      &exit_status);
+    free(printed.data);
+    return exit_status ? "cpu" : "gpu";
+}
+
+/* Consumes the step. What it cannot decide is no trouble: the shadow's verdict stands. */
+static ferry_status examine(ferry_migration *self, const char *captures, ferry_step *step)
+{
+    step->depends = self->code;
+    ferry_migration_select(self, &step->words);
+    ferry_strings_add(&step->words, captures);
+    ferry_status status = ferry_step_run(&self->steps, step);
+    if (status == FERRY_OK && step->exit_status == FERRY_EXIT_TROUBLE) {
+        ferry_strings_printf(&self->remarks, "ferry %s could not decide on every kernel: see %s",
+                             ferry_command_of(step->command)->name, step->log);
+    }
+    self->differs |= status == FERRY_OK && step->exit_status == FERRY_EXIT_DIFFERS;
+    ferry_step_free(step);
+    return status;
+}
+
+ferry_status ferry_migration_probe(ferry_migration *self)
+{
+    const char *variations = ferry_setting_given(self->settings, FERRY_SETTING_VARY)
+                                 ? ferry_setting_text(self->settings, FERRY_SETTING_VARY)
+                                 : VARIATIONS;
+    char *captures = NULL;
+    ferry_status status = capture(self, &captures);
+    if (status == FERRY_OK && captures) {
+        char *title = ferry_format("%s variations of each", variations);
+        ferry_step step = {.command = FERRY_COMMAND_REPLAY, .title = title};
+        ferry_strings_printf(&step.words, "--vary=%s", variations);
+        ferry_strings_printf(&step.words, "--device=%s", device_here(self));
+        ferry_migration_add_judging(self, &step.words);
+        status = examine(self, captures, &step);
+        free(title);
+    }
+#ifdef HAVE_PROVE
+    if (status == FERRY_OK && captures) {
+        status =
+            examine(self, captures,
+                    &(ferry_step){.command = FERRY_COMMAND_PROVE, .title = "each, for all data"});
+    }
+#endif
+    free(captures);
+    return status;
+}

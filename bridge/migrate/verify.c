@@ -1,0 +1,164 @@
+/* The stage that shadows the job. A verify is a pass only if all of its ports are. So one that the
+ * launch checks refuse, or that panics, is translated again with fewer assumptions; any other that
+ * fails is set aside; and the rest are verified again. */
+#include "base/path.h"
+#include "base/wording.h"
+#include "migrate/migration.h"
+#include "port/crate/state.h"
+#include "record/results.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A kernel with float atomics differs from itself. Any other must still be bit-identical. */
+void ferry_migration_add_judging(const ferry_migration *self, ferry_strings *words)
+{
+    static const ferry_setting ids[] = {FERRY_SETTING_TOLERANCE, FERRY_SETTING_ABS,
+                                        FERRY_SETTING_REL, FERRY_SETTING_ULP,
+                                        FERRY_SETTING_REL_TO_MAX};
+    bool given = false;
+    for (size_t i = 0; i < FERRY_COUNT_OF(ids); i++) {
+        given |= ferry_setting_given(self->settings, ids[i]);
+    }
+    if (!given) {
+        ferry_strings_add(words, "--tolerance=noise");
+    }
+}
+
+/* A kernel's problems begin with its name. */
+static bool is_about(const json_t *problem, const char *port)
+{
+    const char *text = ferry_document_get(problem, "text", "");
+    return ferry_starts_with(text, port) && text[strlen(port)] == ' ';
+}
+
+static bool can_assume_less(const ferry_migration_kernel *kernel)
+{
+    const char *caution = ferry_document_get(kernel->entry, "caution", NULL);
+    return caution && ferry_port_caution_named(caution) + 1 < FERRY_PORT_STUB &&
+           !json_is_true(json_object_get(kernel->entry, "edited"));
+}
+
+typedef enum {
+    KEEP,
+    RETRY,
+    SET_ASIDE,
+    DIFFERS
+} decision;
+
+static decision decide(ferry_migration_kernel *kernel, const json_t *verdict)
+{
+    const json_t *found =
+        ferry_document_find(json_object_get(verdict, "kernels"), "name", kernel->port);
+    const json_t *first = json_object_get(json_object_get(found, "shadow"), "first_divergence");
+    bool misfit = ferry_document_get(first, "panic", NULL);
+    bool troubled = false;
+    FERRY_EACH (problem, json_object_get(verdict, "problems")) {
+        bool own = is_about(problem, kernel->port);
+        troubled |= own;
+        misfit |= own && ferry_document_says(problem, "code", "refused");
+    }
+    if (misfit && can_assume_less(kernel)) {
+        return RETRY;
+    }
+    FERRY_EACH (problem, json_object_get(verdict, "problems")) {
+        if (is_about(problem, kernel->port)) {
+            ferry_strings_add(&kernel->left, ferry_document_get(problem, "text", ""));
+        }
+    }
+    if (json_is_object(first)) {
+        return DIFFERS;
+    }
+    return troubled ? SET_ASIDE : KEEP;
+}
+
+/* `again` tells whether another round can get further. */
+static ferry_status sort_out(ferry_migration *self, const json_t *verdict, bool *again)
+{
+    ferry_migration_kernel **retried = NULL;
+    size_t count = 0;
+    *again = false;
+    for (size_t i = 0; i < self->count; i++) {
+        ferry_migration_kernel *kernel = &self->kernels[i];
+        decision made = kernel->chosen ? decide(kernel, verdict) : KEEP;
+        if (made == RETRY) {
+            *FERRY_APPEND(retried, count) = kernel;
+        }
+        self->differs |= made == DIFFERS;
+        kernel->chosen &= made == KEEP || made == RETRY;
+        *again |= made != KEEP;
+    }
+    ferry_status status = count ? ferry_migration_port_again(self, retried, count) : FERRY_OK;
+    free(retried);
+    return status;
+}
+
+/* `verdict` stays NULL if no port is chosen. */
+static ferry_status verify(ferry_migration *self, bool shadow, json_t **verdict)
+{
+    ferry_step step = {.command = FERRY_COMMAND_VERIFY, .depends = self->code};
+    size_t count = ferry_migration_select(self, &step.words);
+    char *title = ferry_format("%zu port%s, %s", count, ferry_wording_plural(count),
+                               shadow ? "launch by launch" : "by the job's outputs");
+    step.title = title;
+    ferry_strings_add(&step.words, shadow ? "--shadow" : "--outputs-only");
+    ferry_strings_add(&step.words, "--on-refusal=original");
+    ferry_migration_add_judging(self, &step.words);
+    step.unsampled = !shadow;
+    ferry_status status = count ? ferry_step_run(&self->steps, &step) : FERRY_OK;
+    if (count && status == FERRY_OK) {
+        char *path = ferry_path_join(step.results, FERRY_RESULTS_VERDICT);
+        status = ferry_path_is_file(path) ? ferry_document_read(path, FERRY_VERDICT_FORMAT,
+                                                                FERRY_VERDICT_VERSION, verdict)
+                                          : ferry_step_fail(&step);
+        ferry_strings_add(&self->steps.results, step.results);
+        free(path);
+    }
+    if (count && status != FERRY_OK) {
+        ferry_step_forget(&self->steps, &step);
+    }
+    ferry_step_free(&step);
+    free(title);
+    return status;
+}
+
+/* A failure that no port can be blamed for stands against all. */
+static void give_up(ferry_migration *self, const json_t *verdict)
+{
+    self->differs |= ferry_document_says(verdict, "verdict", "differs");
+    FERRY_EACH (problem, json_object_get(verdict, "problems")) {
+        ferry_strings_add(&self->problems, ferry_document_get(problem, "text", ""));
+    }
+    ferry_strings_printf(&self->problems, "ferry verify says \"%s\": see %s.log",
+                         ferry_document_get(verdict, "verdict", "trouble"),
+                         self->steps.results.items[self->steps.results.count - 1]);
+    for (size_t i = 0; i < self->count; i++) {
+        self->kernels[i].chosen = false;
+    }
+}
+
+ferry_status ferry_migration_verify(ferry_migration *self)
+{
+    ferry_status status = FERRY_OK;
+    for (bool again = true; again && status == FERRY_OK;) {
+        json_t *verdict = NULL;
+        status = verify(self, true, &verdict);
+        again = false;
+        if (verdict && !ferry_document_says(verdict, "verdict", "match")) {
+            status = sort_out(self, verdict, &again);
+            if (!again) {
+                give_up(self, verdict);
+            }
+        }
+        json_decref(verdict);
+    }
+    json_t *verdict = NULL;
+    if (status == FERRY_OK && ferry_setting_given(self->settings, FERRY_SETTING_OUTPUT)) {
+        status = verify(self, false, &verdict);
+    }
+    if (verdict && !ferry_document_says(verdict, "verdict", "match")) {
+        give_up(self, verdict);
+    }
+    json_decref(verdict);
+    return status;
+}

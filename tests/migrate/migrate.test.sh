@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# ferry migrate, where not all goes well.
+# shellcheck source=common.sh disable=SC2016
+. "$(dirname "$0")/common.sh"
+
+# migrate STATUS COMMAND...
+migrate() {
+    expect_exit "$1" ferry migrate --source "$SOURCE" -o port --json report.json -- "${@:2}"
+}
+
+test_what_is_lacking_is_named() {
+    expect_exit 2 ferry migrate -- "$APP"
+    expect_output "-o port" --source compile_commands.json
+    migrate 2 "$APP" fail
+    expect_output "stops at ferry profile" "the deck is missing"
+    migrate 2 true
+    [[ ! -e port && ! -e report.json ]]
+}
+
+test_a_refused_port_is_translated_again_with_fewer_assumptions() {
+    migrate 0 "$APP" alias
+    expect_output "1 kernel again"
+    expect_kernel report.json scale state=verified track=safe
+    expect_kernel port/ferry.port fall track=owned caution=inferred
+}
+
+test_a_stub_and_an_idle_kernel_are_no_match_and_the_others_are_verified() {
+    migrate 2 "$APP" jump idle
+    expect_output "TROUBLE  2 of 4" "Left to do by hand" "port it: " "changed nothing"
+    expect_kernel report.json scale state=verified
+    expect_kernel report.json clear state=ported
+    expect_kernel report.json jump state=cpp
+}
+
+test_a_wrong_edit_differs_even_in_a_branch_that_the_job_never_takes() {
+    migrate 0 "$APP"
+    cp port/src/app.rs right.rs
+    sed -i 's/9\.81/9.8/' port/src/app.rs
+    migrate 1 "$APP"
+    expect_kernel report.json fall result=differs
+    expect_kernel report.json scale state=verified
+
+    sed '0,/55\.0/s//56.0/' right.rs >port/src/app.rs
+    migrate 1 "$APP"
+    expect_output "DIFFERS"
+    expect_exit 125 ferry run --kernels port/target/port.ptx -- "$APP"
+
+    # A pass must not outlive a migration that fails.
+    migrate 2 "$APP" fail
+    [[ ! -e report.json ]]
+}
+
+test_a_stopped_migration_goes_on_where_it_was() {
+    # The third run of the job is the one that captures.
+    local job=(sh -c 'echo >>runs; [ "$(wc -l <runs)" != 3 ] || { kill -TERM "$(cat pid)"; sleep 60; }
+                      exec "$0"' "$APP")
+    expect_exit 2 sh -c 'echo $$ >pid; exec "$@"' - \
+        ferry migrate --source "$SOURCE" -o port -- "${job[@]}"
+    expect_output "The same command goes on with it"
+    expect_exit 0 ferry migrate --source "$SOURCE" -o port -- "${job[@]}"
+    expect_output resuming
+    expect_equal "$(wc -l <runs)" 4
+
+    # One that has finished says nothing of today's input.
+    expect_exit 0 ferry migrate --source "$SOURCE" -o port -- "${job[@]}"
+    expect_equal "$(wc -l <runs)" 7
+}
+
+run_tests "$@"
