@@ -38,7 +38,7 @@ static ir_value first_user(ir_value value)
 }
 
 /* Whether `to` is reached from `from` without passing a place where paths join. */
-static bool follows_alone(const ferry_flow *flow, size_t from, size_t to)
+static bool follows_alone(const ferry_llvm_flow *flow, size_t from, size_t to)
 {
     while (to != from && flow->previous[to].count == 1) {
         to = flow->previous[to].items[0];
@@ -47,7 +47,7 @@ static bool follows_alone(const ferry_flow *flow, size_t from, size_t to)
 }
 
 /* A product that only one arm of a branch needs is computed there. */
-static void sink_products(const ferry_flow *flow)
+static void sink_products(const ferry_llvm_flow *flow)
 {
     for (size_t i = flow->reached; i-- > 0;) {
         size_t from = flow->order[i];
@@ -56,7 +56,7 @@ static void sink_products(const ferry_flow *flow)
             ir_value user = ir_opcode(product) == IR_FMUL || ir_opcode(product) == IR_FNEG
                                 ? first_user(product)
                                 : NULL;
-            if (user && follows_alone(flow, from, ferry_flow_block_of(flow, user))) {
+            if (user && follows_alone(flow, from, ferry_llvm_flow_block_of(flow, user))) {
                 ir_builder builder = ir_builder_before(user);
                 ir_move(product, builder);
                 llvm.DisposeBuilder(builder);
@@ -257,10 +257,10 @@ ferry_status ferry_fuse(ferry_unit *unit)
         if (!ferry_is_fused(function)) {
             continue;
         }
-        ferry_flow flow;
-        ferry_flow_read(function, &flow);
+        ferry_llvm_flow flow;
+        ferry_llvm_flow_read(function, &flow);
         sink_products(&flow);
-        ferry_flow_free(&flow);
+        ferry_llvm_flow_free(&flow);
         IR_EACH_BLOCK (block, function) {
             fuse_additions(block);
             fuse_the_rest(block);

@@ -52,7 +52,7 @@ static void rank_block(ir_block block, size_t base, ir_map *ranks)
     }
 }
 
-static void rank_function(ir_value function, const ferry_flow *flow, ir_map *ranks)
+static void rank_function(ir_value function, const ferry_llvm_flow *flow, ir_map *ranks)
 {
     unsigned parameters = llvm.CountParams(function);
     for (unsigned i = 0; i < parameters; i++) {
@@ -93,7 +93,7 @@ static ir_value move_sign(ir_value sum, ir_map *ranks)
     return sum;
 }
 
-static void order_operands(ir_value function, const ferry_flow *flow)
+static void order_operands(ir_value function, const ferry_llvm_flow *flow)
 {
     ir_map ranks = {0};
     rank_function(function, flow, &ranks);
@@ -115,10 +115,10 @@ ferry_status ferry_order_sums(ferry_unit *unit)
 {
     IR_EACH_FUNCTION (function, unit->module) {
         if (ferry_is_fused(function)) {
-            ferry_flow flow;
-            ferry_flow_read(function, &flow);
+            ferry_llvm_flow flow;
+            ferry_llvm_flow_read(function, &flow);
             order_operands(function, &flow);
-            ferry_flow_free(&flow);
+            ferry_llvm_flow_free(&flow);
         }
         IR_EACH_INSTRUCTION (call, function) {
             if (ferry_is_reading(call)) {

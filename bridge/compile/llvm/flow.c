@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void connect(ferry_flow *flow, size_t from, size_t to)
+static void connect(ferry_llvm_flow *flow, size_t from, size_t to)
 {
     *FERRY_APPEND(flow->next[from].items, flow->next[from].count) = to;
     *FERRY_APPEND(flow->previous[to].items, flow->previous[to].count) = from;
@@ -69,9 +69,9 @@ static size_t *find_dominators(const ferry_edges *next, const ferry_edges *previ
     return nearest;
 }
 
-void ferry_flow_read(ir_value function, ferry_flow *flow)
+void ferry_llvm_flow_read(ir_value function, ferry_llvm_flow *flow)
 {
-    *flow = (ferry_flow){0};
+    *flow = (ferry_llvm_flow){0};
     IR_EACH_BLOCK (block, function) {
         ir_map_set(&flow->numbers, block, flow->count);
         *FERRY_APPEND(flow->blocks, flow->count) = block;
@@ -102,7 +102,7 @@ void ferry_flow_read(ir_value function, ferry_flow *flow)
     flow->post_dominator = find_dominators(flow->previous, flow->next, nodes, flow->count);
 }
 
-void ferry_flow_free(ferry_flow *flow)
+void ferry_llvm_flow_free(ferry_llvm_flow *flow)
 {
     for (size_t i = 0; i <= flow->count; i++) {
         free(flow->next[i].items);
@@ -117,12 +117,12 @@ void ferry_flow_free(ferry_flow *flow)
     ferry_hashmap_free(&flow->numbers);
 }
 
-size_t ferry_flow_block_of(const ferry_flow *flow, ir_value instruction)
+size_t ferry_llvm_flow_block_of(const ferry_llvm_flow *flow, ir_value instruction)
 {
     return ir_map_get(&flow->numbers, llvm.GetInstructionParent(instruction));
 }
 
-bool ferry_flow_dominates(const ferry_flow *flow, size_t first, size_t second)
+bool ferry_llvm_flow_dominates(const ferry_llvm_flow *flow, size_t first, size_t second)
 {
     while (second != first && second != 0 && second != FERRY_NO_BLOCK) {
         second = flow->dominator[second];
@@ -146,19 +146,19 @@ static void spread(const ferry_edges *edges, size_t nodes, size_t start, size_t 
     free(stack);
 }
 
-bool *ferry_flow_reach(const ferry_flow *flow, size_t start, size_t stop)
+bool *ferry_llvm_flow_reach(const ferry_llvm_flow *flow, size_t start, size_t stop)
 {
     bool *reached = ferry_alloc(flow->count + 1, sizeof *reached);
     spread(flow->next, flow->count + 1, start, stop, reached);
     return reached;
 }
 
-bool *ferry_flow_loop(const ferry_flow *flow, size_t header)
+bool *ferry_llvm_flow_loop(const ferry_llvm_flow *flow, size_t header)
 {
     bool *inside = NULL;
     for (size_t i = 0; i < flow->previous[header].count; i++) {
         size_t latch = flow->previous[header].items[i];
-        if (ferry_flow_dominates(flow, header, latch)) {
+        if (ferry_llvm_flow_dominates(flow, header, latch)) {
             inside = inside ? inside : ferry_alloc(flow->count + 1, sizeof *inside);
             inside[header] = inside[latch] = true;
             if (latch != header) {
@@ -169,10 +169,10 @@ bool *ferry_flow_loop(const ferry_flow *flow, size_t header)
     return inside;
 }
 
-size_t ferry_flow_header(const ferry_flow *flow, size_t block)
+size_t ferry_llvm_flow_header(const ferry_llvm_flow *flow, size_t block)
 {
     for (size_t at = block; at != 0 && at != FERRY_NO_BLOCK; at = flow->dominator[at]) {
-        bool *inside = ferry_flow_loop(flow, at);
+        bool *inside = ferry_llvm_flow_loop(flow, at);
         bool found = inside && inside[block];
         free(inside);
         if (found) {
@@ -183,8 +183,8 @@ size_t ferry_flow_header(const ferry_flow *flow, size_t block)
 }
 
 /* A loop's properties are a node that begins with itself, on each branch back to its header. */
-void ferry_flow_hint(const ferry_flow *flow, size_t header, const char *name, unsigned value,
-                     bool open)
+void ferry_llvm_flow_hint(const ferry_llvm_flow *flow, size_t header, const char *name,
+                          unsigned value, bool open)
 {
     static const char afterwards[] = "llvm.loop.unroll.followup_all";
     ir_context context =
@@ -200,7 +200,7 @@ void ferry_flow_hint(const ferry_flow *flow, size_t header, const char *name, un
     llvm.MetadataReplaceAllUsesWith(parts[0], loop);
     for (size_t i = 0; i < flow->previous[header].count; i++) {
         size_t latch = flow->previous[header].items[i];
-        if (ferry_flow_dominates(flow, header, latch)) {
+        if (ferry_llvm_flow_dominates(flow, header, latch)) {
             ir_set_metadata(llvm.GetBasicBlockTerminator(flow->blocks[latch]), "llvm.loop", loop);
         }
     }

@@ -94,20 +94,20 @@ static void apply_unroll_hints(ferry_unit *unit)
     IR_EACH_USE (use, marker) {
         ir_value call = llvm.GetUser(use);
         ir_value count = llvm.GetOperand(call, 0);
-        ferry_flow flow;
-        ferry_flow_read(ir_function_of(call), &flow);
-        size_t header = ferry_flow_header(&flow, ferry_flow_block_of(&flow, call));
+        ferry_llvm_flow flow;
+        ferry_llvm_flow_read(ir_function_of(call), &flow);
+        size_t header = ferry_llvm_flow_header(&flow, ferry_llvm_flow_block_of(&flow, call));
         if (!llvm.IsAConstantInt(count)) {
             ferry_unit_refuse(unit, call, "the count of an unroll hint is not a constant");
         } else if (header != FERRY_NO_BLOCK) {
             unsigned times = (unsigned)llvm.ConstIntGetZExtValue(count);
-            ferry_flow_hint(&flow, header,
-                            times == 0   ? "llvm.loop.unroll.enable"
-                            : times == 1 ? "llvm.loop.unroll.disable"
-                                         : "llvm.loop.unroll.count",
-                            times == 1 ? 0 : times, false);
+            ferry_llvm_flow_hint(&flow, header,
+                                 times == 0   ? "llvm.loop.unroll.enable"
+                                 : times == 1 ? "llvm.loop.unroll.disable"
+                                              : "llvm.loop.unroll.count",
+                                 times == 1 ? 0 : times, false);
         }
-        ferry_flow_free(&flow);
+        ferry_llvm_flow_free(&flow);
     }
 }
 

@@ -23,7 +23,7 @@ enum {
 };
 
 /* Whether just one of the two ways out of `block` can only end in a panic. */
-static bool ends_in_check(const ferry_flow *flow, size_t block)
+static bool ends_in_check(const ferry_llvm_flow *flow, size_t block)
 {
     const ferry_edges *next = &flow->next[block];
     return next->count == 2 &&
@@ -34,8 +34,8 @@ static bool ends_in_check(const ferry_flow *flow, size_t block)
 
 static void hide_in(ir_value function)
 {
-    ferry_flow flow;
-    ferry_flow_read(function, &flow);
+    ferry_llvm_flow flow;
+    ferry_llvm_flow_read(function, &flow);
     ir_list checks = {0};
     for (size_t i = 0; i < flow.reached; i++) {
         if (ends_in_check(&flow, flow.order[i])) {
@@ -51,7 +51,7 @@ static void hide_in(ir_value function)
         llvm.DisposeBuilder(builder);
     }
     free(checks.items);
-    ferry_flow_free(&flow);
+    ferry_llvm_flow_free(&flow);
 }
 
 ferry_status ferry_checks_hide(ferry_unit *unit)

@@ -48,8 +48,8 @@ static bool is_ferrys_own(const ferry_unit *unit, ir_block header)
 /* Lists the last instruction before each loop. */
 static void find_loops(const ferry_unit *unit, ir_value function, ir_list *loops)
 {
-    ferry_flow flow;
-    ferry_flow_read(function, &flow);
+    ferry_llvm_flow flow;
+    ferry_llvm_flow_read(function, &flow);
     bool *passed = ferry_alloc(flow.count + 1, sizeof *passed);
     for (size_t i = 0; i < flow.reached; i++) {
         size_t block = flow.order[i];
@@ -63,7 +63,7 @@ static void find_loops(const ferry_unit *unit, ir_value function, ir_list *loops
         }
     }
     free(passed);
-    ferry_flow_free(&flow);
+    ferry_llvm_flow_free(&flow);
 }
 
 ferry_status ferry_loops_separate(ferry_unit *unit)

@@ -37,7 +37,7 @@ static unsigned choose_count(ir_block body)
     return !gathers || length > LONGEST_BODY ? 0 : checks ? CHECKED_COUNT : PLAIN_COUNT;
 }
 
-static bool is_own_successor(const ferry_flow *flow, size_t block)
+static bool is_own_successor(const ferry_llvm_flow *flow, size_t block)
 {
     bool found = false;
     for (size_t i = 0; i < flow->next[block].count; i++) {
@@ -52,8 +52,8 @@ ferry_status ferry_unroll_gathers(ferry_unit *unit)
         if (llvm.IsDeclaration(function)) {
             continue;
         }
-        ferry_flow flow;
-        ferry_flow_read(function, &flow);
+        ferry_llvm_flow flow;
+        ferry_llvm_flow_read(function, &flow);
         for (size_t i = 0; i < flow.reached; i++) {
             size_t block = flow.order[i];
             bool hinted =
@@ -61,11 +61,11 @@ ferry_status ferry_unroll_gathers(ferry_unit *unit)
             unsigned count =
                 is_own_successor(&flow, block) && !hinted ? choose_count(flow.blocks[block]) : 0;
             if (count) {
-                ferry_flow_hint(&flow, block, "llvm.loop.unroll.count", count,
-                                count == PLAIN_COUNT);
+                ferry_llvm_flow_hint(&flow, block, "llvm.loop.unroll.count", count,
+                                     count == PLAIN_COUNT);
             }
         }
-        ferry_flow_free(&flow);
+        ferry_llvm_flow_free(&flow);
     }
     return FERRY_OK;
 }

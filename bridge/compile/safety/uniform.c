@@ -20,7 +20,7 @@
 #include <string.h>
 
 typedef struct {
-    ferry_flow flow;
+    ferry_llvm_flow flow;
     ir_map varying;
     ir_value *parted; /* for each block, a branch that only some threads may have taken to it */
     bool changed;
@@ -106,9 +106,9 @@ static void visit_call(analysis *self, ir_value call, bool differs)
 
 static void visit_branch(analysis *self, ir_value branch, size_t block)
 {
-    const ferry_flow *flow = &self->flow;
+    const ferry_llvm_flow *flow = &self->flow;
     size_t meeting = flow->post_dominator[block];
-    bool *between = ferry_flow_reach(flow, block, meeting);
+    bool *between = ferry_llvm_flow_reach(flow, block, meeting);
     for (size_t i = 0; i < flow->count; i++) {
         self->parted[i] = between[i] && !self->parted[i] ? branch : self->parted[i];
     }
@@ -161,7 +161,7 @@ static void visit(analysis *self, ir_value instruction, size_t block)
 /* Returns whether the call passes. */
 static bool check_together(ferry_unit *unit, const analysis *self, ir_value call)
 {
-    ir_value branch = self->parted[ferry_flow_block_of(&self->flow, call)];
+    ir_value branch = self->parted[ferry_llvm_flow_block_of(&self->flow, call)];
     if (branch) {
         ferry_text place = {0};
         ir_value condition = llvm.GetOperand(branch, 0);
@@ -188,8 +188,8 @@ static bool check_together(ferry_unit *unit, const analysis *self, ir_value call
 
 static bool check_tile(ferry_unit *unit, const analysis *self, ir_value call)
 {
-    size_t block = ferry_flow_block_of(&self->flow, call);
-    bool *after = ferry_flow_reach(&self->flow, block, FERRY_NO_BLOCK);
+    size_t block = ferry_llvm_flow_block_of(&self->flow, call);
+    bool *after = ferry_llvm_flow_reach(&self->flow, block, FERRY_NO_BLOCK);
     bool repeats = after[block];
     free(after);
     if (repeats) {
@@ -219,7 +219,7 @@ static ir_value first_marker(ir_value function)
 static analysis analyse(ir_value function)
 {
     analysis self = {.changed = true};
-    ferry_flow_read(function, &self.flow);
+    ferry_llvm_flow_read(function, &self.flow);
     self.parted = ferry_alloc(self.flow.count, sizeof *self.parted);
     while (self.changed) {
         self.changed = false;
@@ -236,7 +236,7 @@ static void analysis_free(analysis *self)
 {
     free(self->parted);
     ferry_hashmap_free(&self->varying);
-    ferry_flow_free(&self->flow);
+    ferry_llvm_flow_free(&self->flow);
 }
 
 static void check_kernel(ferry_unit *unit, ir_value function)
@@ -259,7 +259,7 @@ bool ferry_uniformity_holds(ir_module module)
             analysis self = analyse(function);
             IR_EACH_INSTRUCTION (call, function) {
                 holds &= strcmp(ir_callee(call), "ferry.together") != 0 ||
-                         !self.parted[ferry_flow_block_of(&self.flow, call)];
+                         !self.parted[ferry_llvm_flow_block_of(&self.flow, call)];
             }
             analysis_free(&self);
         }
@@ -294,7 +294,7 @@ static void align_barriers(ferry_unit *unit, ir_value function)
     bool together = true;
     IR_EACH_INSTRUCTION (call, function) {
         together &=
-            !is_unaligned_barrier(call) || !self.parted[ferry_flow_block_of(&self.flow, call)];
+            !is_unaligned_barrier(call) || !self.parted[ferry_llvm_flow_block_of(&self.flow, call)];
     }
     analysis_free(&self);
     IR_EACH_INSTRUCTION (call, function) {
