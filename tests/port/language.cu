@@ -264,6 +264,30 @@ KERNEL(functions)
     OUT(5) = sum_of_steps<2>(threadIdx.x) - sum_of_steps<3>(threadIdx.x);
 }
 
+union Word {
+    float real;
+    int bits;
+    unsigned char bytes[4];
+};
+
+KERNEL(puns)
+{
+    const char digits[20] = "0123456789abcdef";
+    const unsigned char *key = (const unsigned char *)"sigma\n";
+    float x = floats[threadIdx.x];
+    Word word;
+    word.bits = ints[threadIdx.x] & 0x3fffffff;
+    OUT(0) = word.real;
+    word.bytes[1] ^= 0x80;
+    word.bits += 3;
+    OUT(1) = word.bits + word.bytes[3];
+    OUT(2) = *(unsigned *)&x;
+    int copy;
+    memcpy(&copy, &x, sizeof copy);
+    OUT(3) = copy;
+    OUT(4) = digits[threadIdx.x % 20] + key[threadIdx.x % 7];
+}
+
 template <typename T, int POWER> __global__ void power(double *out, const T *values)
 {
     T product = 1;
@@ -316,7 +340,7 @@ int main()
         floats[i] = i < 6 ? odd_floats[i] : 0.37f * i - 4;
     }
     cudaMemset(out, 0, THREADS * WIDTH * sizeof *out);
-    for (auto kernel : {conversions, overloads, order, control, objects, functions}) {
+    for (auto kernel : {conversions, overloads, order, control, objects, functions, puns}) {
         kernel<<<1, THREADS>>>(out, ints, floats);
     }
     power<float, 2><<<1, THREADS>>>(out, floats);

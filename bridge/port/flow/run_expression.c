@@ -238,9 +238,11 @@ static ferry_flow_value reinterpret(ferry_flow *flow, ferry_flow_value pointer,
             return pointer;
         }
     }
-    bool is_alike = pointer.element && pointer.element->size == element->size &&
-                    (element->kind == FERRY_CXX_TYPE_INTEGER || element->kind == FERRY_CXX_TYPE_FLOAT);
-    ferry_flow_use(pointer, FERRY_FLOW_CAST | FERRY_FLOW_INDEXED | (is_alike ? 0 : FERRY_FLOW_RESHAPED | FERRY_FLOW_FAR));
+    bool is_alike =
+        pointer.element && pointer.element->size == element->size &&
+        (element->kind == FERRY_CXX_TYPE_INTEGER || element->kind == FERRY_CXX_TYPE_FLOAT);
+    ferry_flow_use(pointer, FERRY_FLOW_CAST | FERRY_FLOW_INDEXED |
+                                (is_alike ? 0 : FERRY_FLOW_RESHAPED | FERRY_FLOW_FAR));
     if (pointer.target) {
         ferry_flow_escape(*pointer.target, node, "a pointer is read as another type");
         ferry_flow_forget(flow, &pointer);
@@ -505,9 +507,7 @@ static ferry_flow_value evaluate(ferry_flow *flow, const ferry_cxx_node *node)
         ferry_flow_execute(flow, node->children[0]);
         return ferry_flow_unknown(flow, node->type, node, "a block's value is a pointer");
     case FERRY_CXX_STRING:
-        value = start_of(ferry_flow_new_root(flow, FERRY_FLOW_LOCAL, NULL), node->type);
-        ferry_flow_escape(value, node, "a pointer to a string");
-        return value;
+        return start_of(ferry_flow_new_root(flow, FERRY_FLOW_LOCAL, NULL), node->type);
     default:
         return ferry_flow_is_pointer(node->type)
                    ? (ferry_flow_value){0}

@@ -96,7 +96,12 @@ const char *ferry_port_instance_name(const ferry_cxx_decl *decl, bool with_value
         if (argument->spelling && !(record && record->is_closure) &&
             (with_values || argument->value.kind == FERRY_CXX_VALUE_NONE)) {
             bool is_negative = argument->spelling[0] == '-';
-            ferry_text_printf(&name, "%s%s, ", is_negative ? "minus " : "", argument->spelling);
+            const ferry_cxx_type *type = argument->value.kind ? NULL : argument->type;
+            if (type && type->kind == FERRY_CXX_TYPE_INTEGER) {
+                ferry_text_printf(&name, "%c%zu, ", type->is_signed ? 'i' : 'u', 8 * type->size);
+            } else {
+                ferry_text_printf(&name, "%s%s, ", is_negative ? "minus " : "", argument->spelling);
+            }
         }
     }
     return ferry_rs_keep(&name);

@@ -86,6 +86,9 @@ static ferry_rs *list_constant(ferry_port_function *function, const ferry_cxx_va
                                const ferry_cxx_type *type)
 {
     bool is_array = type->kind == FERRY_CXX_TYPE_ARRAY;
+    if (!is_array && type->decl->is_union) {
+        return ferry_port_refuse(function, NULL, "a constant of the union `%s`", type->spelling);
+    }
     const char *name = ferry_port_type(function, type);
     ferry_rs *list = ferry_rs_node(is_array ? FERRY_RS_ARRAY : FERRY_RS_STRUCT, name);
     for (size_t i = 0; i < value->count; i++) {
@@ -152,7 +155,8 @@ static bool is_formula(const ferry_cxx_node *node)
     bool is_plain = node->kind == FERRY_CXX_LITERAL || node->kind == FERRY_CXX_UNARY ||
                     node->kind == FERRY_CXX_BINARY || node->kind == FERRY_CXX_CONDITIONAL ||
                     node->kind == FERRY_CXX_CAST || node->kind == FERRY_CXX_SIZEOF ||
-                    node->kind == FERRY_CXX_LIST || node->kind == FERRY_CXX_ZERO;
+                    node->kind == FERRY_CXX_LIST || node->kind == FERRY_CXX_ZERO ||
+                    node->kind == FERRY_CXX_STRING;
     if (node->kind == FERRY_CXX_NAME) {
         return node->decl->kind == FERRY_CXX_DECL_ENUMERATOR ||
                node->decl->space == FERRY_CXX_SPACE_GLOBAL;

@@ -144,6 +144,13 @@ ferry_port_binding *ferry_port_binding_of(const ferry_port_function *function,
     return NULL;
 }
 
+const ferry_cxx_decl *ferry_port_variable_of(const ferry_port_function *function,
+                                             const ferry_cxx_node *node)
+{
+    return node->kind == FERRY_CXX_NAME || ferry_port_binding_of(function, node->decl) ? node->decl
+                                                                                       : NULL;
+}
+
 const char *ferry_port_declare(ferry_port_function *function, const ferry_cxx_decl *variable)
 {
     const char *name =

@@ -173,6 +173,24 @@ static bool is_bare_number(const ferry_cxx_node *node)
             (node->kind == FERRY_CXX_UNARY && is_bare_number(node->children[0])));
 }
 
+static ferry_rs *same_bits(ferry_rs *value, const char *type)
+{
+    if (ferry_same_text(value->type, type)) {
+        return value;
+    }
+    const char *word = ferry_rs_text("u%u", ferry_rs_bits(type));
+    if (ferry_rs_is_float_type(value->type)) {
+        value = ferry_rs_typed(ferry_rs_method(value, "to_bits"), word);
+        value->is_pure = true;
+    }
+    if (ferry_rs_is_float_type(type)) {
+        value = ferry_rs_typed(
+            ferry_rs_call(ferry_rs_text("%s::from_bits", type), ferry_rs_cast(value, word)), type);
+        value->is_pure = true;
+    }
+    return ferry_rs_cast(value, type);
+}
+
 ferry_rs *ferry_port_cast(ferry_port_function *function, ferry_cxx_node *node)
 {
     ferry_cxx_node *operand = node->children[0];
@@ -195,6 +213,13 @@ ferry_rs *ferry_port_cast(ferry_port_function *function, ferry_cxx_node *node)
         }
         return ferry_port_convert(function, ferry_port_value(function, operand), operand->type,
                                   node->type);
+    case FERRY_CXX_CAST_BITS:
+        if (operand->is_lvalue || !ferry_port_is_arithmetic(node->type) ||
+            node->type->kind == FERRY_CXX_TYPE_BOOL || function->unit->attempt.generic_float) {
+            break;
+        }
+        return same_bits(ferry_port_value(function, operand),
+                         ferry_port_type(function, node->type));
     case FERRY_CXX_CAST_NULL_TO_POINTER:
         return ferry_port_zero(function, node->type);
     default:

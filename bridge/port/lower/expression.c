@@ -1,4 +1,5 @@
 /* The values of expressions. */
+#include "port/lower/library.h"
 #include "port/lower/rules.h"
 
 #include <string.h>
@@ -187,6 +188,13 @@ static ferry_rs *record(ferry_port_function *function, ferry_cxx_node *node)
     ferry_rs *literal = ferry_rs_node(FERRY_RS_STRUCT, ferry_port_type(function, node->type));
     for (size_t i = 0; i < node->count; i++) {
         const ferry_cxx_decl *field = decl->is_union ? node->decl : decl->members[i];
+        if (field != decl->members[i]) {
+            return node->children[i]->kind == FERRY_CXX_ZERO
+                       ? ferry_port_zero(function, node->type)
+                       : ferry_port_refuse(function, node,
+                                           "a union that starts with its field `%s` set",
+                                           field->name ? field->name : "");
+        }
         if (field->type->kind == FERRY_CXX_TYPE_REFERENCE) {
             return ferry_port_refuse(function, node, "a struct that holds a reference");
         }
@@ -274,7 +282,7 @@ ferry_rs *ferry_port_general_value(ferry_port_function *function, ferry_cxx_node
     case FERRY_CXX_BLOCK_VALUE:
         return block_value(function, node->children[0]);
     case FERRY_CXX_STRING:
-        return ferry_port_refuse(function, node, "a string outside printf");
+        return ferry_port_string(function, node);
     case FERRY_CXX_LAMBDA:
         return ferry_port_refuse(function, node, "a lambda that is stored or returned");
     default:

@@ -198,7 +198,8 @@ static const ferry_cxx_node *origin_of(const ferry_port_function *function,
         }
         node = node->children[node->kind == FERRY_CXX_CONDITIONAL];
     }
-    const ferry_port_binding *binding = ferry_port_binding_of(function, node->decl);
+    const ferry_port_binding *binding =
+        ferry_port_binding_of(function, ferry_port_variable_of(function, node));
     return binding && binding->expression ? origin_of(function, binding->expression) : node;
 }
 
@@ -215,7 +216,9 @@ static bool may_overlap(const ferry_port_function *function, const ferry_cxx_nod
                         const ferry_cxx_node *b)
 {
     const ferry_cxx_node *first = origin_of(function, a), *second = origin_of(function, b);
-    return first && second && first->decl == second->decl && !are_other_fields(a, b);
+    return first && second &&
+           ferry_port_variable_of(function, first) == ferry_port_variable_of(function, second) &&
+           !are_other_fields(a, b);
 }
 
 static bool writes_through(const ferry_cxx_node *call, size_t index)
@@ -254,10 +257,28 @@ bool ferry_port_needs_inlining(ferry_port_function *function, ferry_cxx_node *ca
                      (passing_of(call, k) == BY_REFERENCE ||
                       ferry_port_whole_object(call->children[i])->kind != FERRY_CXX_NAME);
         }
-        needs = needs || (passing_of(call, i) == BY_REFERENCE &&
-                          lacks_reference(function, call->children[i], i == 0 && has_this(call->decl)));
+        needs =
+            needs || (passing_of(call, i) == BY_REFERENCE &&
+                      lacks_reference(function, call->children[i], i == 0 && has_this(call->decl)));
     }
     return needs;
+}
+
+/* Tells the method's `this` from its caller's; see ferry_port_variable_of. */
+static void mark_this(ferry_port_function *function, ferry_cxx_node *node, ferry_cxx_decl *method)
+{
+    if (node && node->kind == FERRY_CXX_THIS) {
+        node->decl = method;
+    }
+    for (size_t i = 0; node && node->kind == FERRY_CXX_LAMBDA && i < function->tree->decl_count;
+         i++) {
+        if (function->tree->decls[i]->parent == node->decl) {
+            mark_this(function, function->tree->decls[i]->body, method);
+        }
+    }
+    for (size_t i = 0; node && i < node->count; i++) {
+        mark_this(function, node->children[i], method);
+    }
 }
 
 /* Declares the parameters. Gives the lambda that is called, if it is one. */
@@ -281,16 +302,8 @@ static ferry_port_lambda *bind_arguments(ferry_port_function *function, ferry_cx
         *ferry_port_binding_new(function, NULL) = lambda->copies[i];
     }
     if (object && !lambda) {
-        /* Each `this` in the arguments would now mean the callee's. */
-        const ferry_cxx_node *whole = ferry_port_whole_object(object);
-        bool is_same =
-            whole == object && whole->count && whole->children[0]->kind == FERRY_CXX_THIS;
-        if (ferry_port_count(call, FERRY_CXX_THIS, NULL) && !is_same) {
-            ferry_port_refuse(function, call,
-                              "a method that is given two references to one object");
-        } else if (!is_same) {
-            ferry_port_substitute(function, NULL, object);
-        }
+        mark_this(function, callee->body, call->decl);
+        ferry_port_substitute(function, callee, object);
     }
     return lambda;
 }

@@ -447,6 +447,10 @@ ferry_rs *ferry_port_library_call(ferry_port_function *function, ferry_cxx_node 
     if (strcmp(name, "printf") == 0) {
         return ferry_port_printf(function, call);
     }
+    value = ferry_port_timer(function, call, name);
+    if (value) {
+        return value;
+    }
     if (strcmp(name, "swap") == 0 && call->count == 2) {
         swap(function, call);
     } else if (ferry_rs_is_among(

@@ -1,4 +1,4 @@
-/* printf and inline PTX. */
+/* Strings, printf and inline PTX. */
 #include "port/lower/library.h"
 #include "port/lower/rules.h"
 
@@ -29,6 +29,82 @@ const char *ferry_port_quote(const char *text)
     }
     ferry_text_add(&quoted, "\"");
     return ferry_rs_keep(&quoted);
+}
+
+static const char signed_chars[] =
+    "/// The bytes of a string, as C++ has them.\n"
+    "pub const fn " FERRY_PORT_OWN_NAME "<const N: usize>(bytes: &[u8; N]) -> [i8; N] {\n"
+    "    let (mut chars, mut i) = ([0; N], 0);\n"
+    "    while i < N {\n"
+    "        chars[i] = bytes[i] as i8;\n"
+    "        i += 1;\n"
+    "    }\n"
+    "    chars\n"
+    "}\n";
+
+ferry_rs *ferry_port_string(ferry_port_function *function, const ferry_cxx_node *node)
+{
+    const ferry_cxx_type *type = node->type;
+    if (type->kind != FERRY_CXX_TYPE_ARRAY || type->target->size != 1) {
+        return ferry_port_refuse(function, node, "a string of wide characters");
+    }
+    ferry_text text = {0};
+    ferry_text_add(&text, "b\"");
+    for (size_t i = 0; i < type->length; i++) {
+        unsigned char byte = (unsigned char)node->text[i];
+        if (byte == '\n') {
+            ferry_text_add(&text, "\\n");
+        } else if (!byte) {
+            ferry_text_add(&text, isdigit((unsigned char)node->text[i + (i + 1 < type->length)])
+                                      ? "\\x00"
+                                      : "\\0");
+        } else {
+            ferry_text_printf(
+                &text, byte < 127 && isprint(byte) && !strchr("\"\\", byte) ? "%c" : "\\x%02x",
+                byte);
+        }
+    }
+    ferry_text_add(&text, "\"");
+    ferry_rs *bytes = ferry_rs_literal(ferry_rs_keep(&text), "&[u8]");
+    if (!type->target->is_signed) {
+        return ferry_rs_typed(ferry_rs_unary("*", bytes), ferry_port_type(function, type));
+    }
+    ferry_port_item model = {.kind = FERRY_PORT_ITEM_FUNCTION,
+                             .name = "chars",
+                             .text = signed_chars,
+                             .place = node->place};
+    const char *name =
+        ferry_port_item_path(function, ferry_port_item_add(function->unit, "chars", model, NULL));
+    ferry_rs *chars = ferry_rs_call(name, bytes);
+    chars->is_pure = true;
+    return ferry_rs_typed(function->locals->is_constant ? chars
+                                                        : ferry_rs_form("const { $ }", chars),
+                          ferry_port_type(function, type));
+}
+
+ferry_rs *ferry_port_timer(ferry_port_function *function, ferry_cxx_node *call, const char *name)
+{
+    static const char reason[] = "the instruction touches no memory";
+    if (strcmp(name, "__nanosleep") == 0) {
+        ferry_rs *time = ferry_port_value(function, call->children[0]);
+        time->is_typed = time->kind == FERRY_RS_LITERAL;
+        return ferry_rs_unsafe(ferry_rs_call("ptx!",
+                                             ferry_rs_literal("\"nanosleep.u32 {0};\"", "&str"),
+                                             ferry_rs_form("in(reg32) $", time)),
+                               reason);
+    }
+    if (!ferry_rs_is_among(name, "clock clock64")) {
+        return NULL;
+    }
+    ferry_rs *cycles = ferry_port_hoist(function, "cycles", ferry_rs_integer(0, "i64"));
+    ferry_rs *let = function->block->parts[function->block->count - 1];
+    let->is_mutable = let->is_typed = true;
+    ferry_port_emit(
+        function, ferry_rs_unsafe(
+                      ferry_rs_call("ptx!", ferry_rs_literal("\"mov.u64 {0}, %clock64;\"", "&str"),
+                                    ferry_rs_form("inout(reg64) $", ferry_rs_copy(cycles))),
+                      reason));
+    return ferry_port_convert(function, cycles, call->type, call->type);
 }
 
 static const char *string_in(const ferry_cxx_node *node)

@@ -80,9 +80,6 @@ static ferry_port_place member(ferry_port_function *function, ferry_cxx_node *no
     if (element->kind == FERRY_CXX_TYPE_BOOL) {
         load->type = ferry_port_declared_type(function, field->type, true);
     }
-    if (field->parent->is_union && (use != FERRY_PORT_WRITE || element != field->type)) {
-        ferry_rs_unsafe(load, "the union's fields are plain data, for which any bits are valid");
-    }
     return just(load);
 }
 
@@ -168,7 +165,7 @@ ferry_port_place ferry_port_general_place(ferry_port_function *function, ferry_c
             return ferry_port_lvalue(function, pointer->children[0], use);
         }
         return pointer->kind == FERRY_CXX_THIS
-                   ? bound(function, node, NULL, use)
+                   ? bound(function, node, ferry_port_variable_of(function, pointer), use)
                    : just(ferry_port_refuse(function, node, "this use of a pointer"));
     }
     if (ferry_port_is_cast(node, FERRY_CXX_CAST_NO_OP)) {

@@ -77,6 +77,11 @@ ferry_port_binding *ferry_port_binding_new(ferry_port_function *function,
 ferry_port_binding *ferry_port_binding_of(const ferry_port_function *function,
                                           const ferry_cxx_decl *variable);
 
+/* What a NAME or a THIS is bound as. That is NULL for the function's own `this`, and the method for
+ * that of one which is being inlined. */
+const ferry_cxx_decl *ferry_port_variable_of(const ferry_port_function *function,
+                                             const ferry_cxx_node *node);
+
 /* An item's name, as a path if a local or a generic parameter hides it. */
 const char *ferry_port_item_path(const ferry_port_function *function, const ferry_port_item *item);
 

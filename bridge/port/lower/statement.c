@@ -174,6 +174,11 @@ static void initialise(ferry_port_function *function, ferry_cxx_node *node)
     if (node->decl && !ferry_port_is_stored(node->decl)) {
         return;
     }
+    if (node->decl && node->decl->parent->is_union &&
+        node->decl != node->decl->parent->members[0]) {
+        ferry_port_refuse(function, node, "a union that starts with a field of another size set");
+        return;
+    }
     if (node->decl && node->decl->type->kind == FERRY_CXX_TYPE_REFERENCE) {
         ferry_port_refuse(function, node, "a struct that holds a reference");
         return;

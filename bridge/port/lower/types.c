@@ -117,7 +117,7 @@ static const char *obstacle(const ferry_cxx_type *type)
         if (inner) {
             return inner;
         }
-        if (!record->is_union && align && field->offset != (end + align - 1) / align * align) {
+        if (align && field->offset != (end + align - 1) / align * align) {
             return "the packed or padded layout of";
         }
         end = field->offset + (is_reference ? 8 : field->type->size);
@@ -125,27 +125,15 @@ static const char *obstacle(const ferry_cxx_type *type)
     return NULL;
 }
 
-typedef bool type_test(const ferry_cxx_type *type);
-
-static bool has_part(const ferry_cxx_type *type, type_test *test)
-{
-    bool found = test(type) || (type->kind == FERRY_CXX_TYPE_ARRAY && has_part(type->target, test));
-    for (size_t i = 0; type->kind == FERRY_CXX_TYPE_RECORD && i < type->decl->member_count; i++) {
-        found = found || has_part(type->decl->members[i]->type, test);
-    }
-    return found;
-}
-
-static bool is_union(const ferry_cxx_type *type)
-{
-    return type->kind == FERRY_CXX_TYPE_RECORD && type->decl->is_union;
-}
-
 static bool lacks_default(const ferry_cxx_type *type)
 {
-    return is_union(type) || type->kind == FERRY_CXX_TYPE_POINTER ||
-           type->kind == FERRY_CXX_TYPE_REFERENCE ||
-           (type->kind == FERRY_CXX_TYPE_ARRAY && type->length > LONGEST_DEFAULT);
+    bool lacks = type->kind == FERRY_CXX_TYPE_POINTER || type->kind == FERRY_CXX_TYPE_REFERENCE ||
+                 (type->kind == FERRY_CXX_TYPE_ARRAY &&
+                  (type->length > LONGEST_DEFAULT || lacks_default(type->target)));
+    for (size_t i = 0; type->kind == FERRY_CXX_TYPE_RECORD && i < type->decl->member_count; i++) {
+        lacks = lacks || lacks_default(type->decl->members[i]->type);
+    }
+    return lacks;
 }
 
 /* `typedef struct { ... } Cell;` has its name and its comments on the typedef. */
@@ -192,12 +180,14 @@ static const char *record_text(ferry_port_function *function, const ferry_cxx_ty
     ferry_text text = {0};
     const char *comment = ferry_port_documentation(record);
     ferry_rs_print_comment(&text, comment ? comment : ferry_port_documentation(named), true);
+    ferry_text_add(&text, record->is_union
+                              ? "// A union in C++. Its other fields are casts of this one.\n"
+                              : "");
     ferry_text_printf(&text, type->align > natural ? "#[repr(C, align(%zu))]\n" : "#[repr(C)]\n",
                       type->align);
-    ferry_text_printf(&text, "#[derive(Clone, Copy%s%s)]\npub %s " FERRY_PORT_OWN_NAME " {\n",
-                      has_part(type, lacks_default) ? "" : ", Default",
-                      has_part(type, is_union) ? "" : ", DeviceCopy",
-                      record->is_union ? "union" : "struct");
+    ferry_text_printf(
+        &text, "#[derive(Clone, Copy%s, DeviceCopy)]\npub struct " FERRY_PORT_OWN_NAME " {\n",
+        lacks_default(type) ? "" : ", Default");
     add_fields(function, record, &text);
     ferry_text_add(&text, "}\n");
     return ferry_rs_keep(&text);
@@ -371,22 +361,18 @@ ferry_rs *ferry_port_stored(ferry_rs *value, const ferry_cxx_type *type)
 static ferry_rs *zero_record(ferry_port_function *function, const ferry_cxx_type *type)
 {
     const char *name = ferry_port_type(function, type);
-    const ferry_cxx_decl *record = type->decl, *largest = NULL;
-    if (!has_part(type, lacks_default) && !function->locals->is_constant) {
+    const ferry_cxx_decl *record = type->decl;
+    if (!lacks_default(type) && !function->locals->is_constant) {
         ferry_rs *call = ferry_rs_call(ferry_rs_text("%s::default", name));
         call->is_pure = true;
         call->field_count = stored_count(record);
         return call;
     }
-    for (size_t i = 0; record->is_union && i < record->member_count; i++) {
-        const ferry_cxx_decl *field = record->members[i];
-        largest = !largest || field->type->size > largest->type->size ? field : largest;
-    }
     ferry_rs *literal = ferry_rs_node(FERRY_RS_STRUCT, name);
-    literal->field_count = largest ? 0 : stored_count(record);
+    literal->field_count = stored_count(record);
     for (size_t i = 0; i < record->member_count; i++) {
         const ferry_cxx_decl *field = record->members[i];
-        if (ferry_port_is_stored(field) && (!largest || field == largest)) {
+        if (ferry_port_is_stored(field)) {
             ferry_rs *zero = ferry_port_stored(ferry_port_zero(function, field->type), field->type);
             ferry_rs_add(literal, ferry_rs_node(FERRY_RS_MEMBER,
                                                 ferry_port_field_name(function, field), zero));

@@ -94,6 +94,28 @@ static bool has_natural_operands(const ferry_cxx_node *node)
             (node->op >= FERRY_CXX_OP_SHR && node->op <= FERRY_CXX_OP_NE));
 }
 
+/* A number that the value is surely within 0 and, or more than INT32_MAX. */
+static uint64_t greatest(const ferry_cxx_node *node)
+{
+    static const uint64_t unknown = UINT32_MAX, most_threads = 1024, most_rows = 65535;
+    if (node->value.kind == FERRY_CXX_VALUE_INTEGER) {
+        return is_natural(node) ? (uint64_t)node->value.integer : unknown;
+    }
+    if (node->kind == FERRY_CXX_BUILTIN) {
+        bool is_of_grid =
+            node->builtin == FERRY_CXX_BLOCK_IDX || node->builtin == FERRY_CXX_GRID_DIM;
+        return !is_of_grid ? most_threads : node->axis ? most_rows : INT32_MAX;
+    }
+    uint64_t left = node->kind == FERRY_CXX_BINARY ? greatest(node->children[0]) : unknown;
+    uint64_t right = left <= INT32_MAX ? greatest(node->children[1]) : unknown;
+    return right > INT32_MAX                                                  ? unknown
+           : node->op == FERRY_CXX_OP_ADD                                     ? left + right
+           : node->op == FERRY_CXX_OP_MUL                                     ? left * right
+           : node->op == FERRY_CXX_OP_REM || node->op == FERRY_CXX_OP_BIT_AND ? right
+           : node->op == FERRY_CXX_OP_DIV || node->op == FERRY_CXX_OP_SHR     ? left
+                                                                              : unknown;
+}
+
 ferry_rs *ferry_memory_builtin(ferry_port_function *function, ferry_cxx_node *node)
 {
     ferry_rs *value = node->kind == FERRY_CXX_BUILTIN ? coordinate(node) : global_index(node);
@@ -105,6 +127,9 @@ ferry_rs *ferry_memory_builtin(ferry_port_function *function, ferry_cxx_node *no
                node->type->size == 4 && node->type->kind == FERRY_CXX_TYPE_INTEGER &&
                !ferry_port_has_effects(node)) {
         value = as_signed(function, node);
+    }
+    if (value) {
+        value->is_natural = greatest(node) <= INT32_MAX;
     }
     return value ? ferry_rs_cast(value, ferry_port_type(function, node->type)) : NULL;
 }

@@ -27,7 +27,9 @@ static ferry_cxx_node *meaning_of(const ferry_port_function *function, const fer
     }
     bool is_named = pointer ? pointer->kind == FERRY_CXX_THIS : node->kind == FERRY_CXX_NAME;
     const ferry_port_binding *binding =
-        is_named ? ferry_port_binding_of(function, pointer ? NULL : node->decl) : NULL;
+        is_named ? ferry_port_binding_of(function,
+                                         ferry_port_variable_of(function, pointer ? pointer : node))
+                 : NULL;
     return binding ? binding->expression : NULL;
 }
 
@@ -35,8 +37,7 @@ static ferry_cxx_node *meaning_of(const ferry_port_function *function, const fer
 static const ferry_memory_binding *reference_of(const ferry_port_function *function,
                                                 const ferry_cxx_node *node)
 {
-    bool is_reference =
-        node->kind == FERRY_CXX_NAME && !ferry_flow_is_pointer(node->decl->type);
+    bool is_reference = node->kind == FERRY_CXX_NAME && !ferry_flow_is_pointer(node->decl->type);
     return is_reference ? ferry_memory_binding_of(function, node->decl) : NULL;
 }
 
@@ -66,6 +67,10 @@ static ferry_rs *integer(ferry_port_function *function, ferry_cxx_node *node)
 {
     ferry_rs *value = ferry_port_pure_value(function, node);
     ferry_rs *truth = ferry_port_as_bool(value);
+    if (value->kind == FERRY_RS_CAST && value->parts[0]->is_natural &&
+        ferry_rs_bits(value->type) >= 32) {
+        return value->parts[0];
+    }
     return truth ? ferry_rs_typed(ferry_rs_call("usize::from", truth), "usize") : value;
 }
 
@@ -200,7 +205,8 @@ static const char *view_name(const ferry_flow *flow, const ferry_flow_root *root
     }
     for (size_t i = 0; i < flow->root_count; i++) {
         const ferry_flow_root *other = flow->roots[i];
-        if (other != root && other->path && other->path->outer && ferry_flow_group_of(other->group)->uses &&
+        if (other != root && other->path && other->path->outer &&
+            ferry_flow_group_of(other->group)->uses &&
             ferry_same_text(other->path->outer->decl->name, view->decl->name)) {
             return NULL;
         }
@@ -318,7 +324,8 @@ static ferry_memory_pointer address(ferry_port_function *function, ferry_cxx_nod
     ferry_cxx_node *start = lvalue->kind == FERRY_CXX_INDEX ? lvalue->children[0] : NULL;
     if (start && ferry_port_is_cast(start, FERRY_CXX_CAST_ARRAY_TO_POINTER)) {
         ferry_memory_pointer first = into_array(function, start->children[0]);
-        return ferry_memory_advance(function, first, FERRY_CXX_OP_ADD, integer(function, lvalue->children[1]));
+        return ferry_memory_advance(function, first, FERRY_CXX_OP_ADD,
+                                    integer(function, lvalue->children[1]));
     }
     ferry_memory_pointer pointer = ferry_memory_locate(function, lvalue);
     bool is_whole_root = lvalue->type->kind == FERRY_CXX_TYPE_ARRAY &&

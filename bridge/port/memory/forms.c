@@ -190,10 +190,6 @@ ferry_memory_pointer ferry_memory_member(ferry_port_function *function, ferry_me
     member.element = field->type;
     if (member.access != FERRY_MEMORY_CELL) {
         member.base = ferry_rs_field(whole, name);
-        if (field->parent->is_union) {
-            ferry_rs_unsafe(member.base,
-                            "the union's fields are plain data, for which any bits are valid");
-        }
     } else if (ferry_rs_is(whole, FERRY_RS_CALL, "member!")) {
         whole->parts[1]->text = ferry_rs_text("%s.%s", whole->parts[1]->text, name);
         member.base = behind(whole);
@@ -250,14 +246,16 @@ ferry_memory_pointer ferry_memory_cast(ferry_port_function *function, ferry_memo
     if (element->kind == FERRY_CXX_TYPE_VOID) {
         return pointer;
     }
-    if (pointer.access == FERRY_MEMORY_ATOMIC && from->size == element->size && is_scalar(element)) {
+    if (pointer.access == FERRY_MEMORY_ATOMIC && from->size == element->size &&
+        is_scalar(element)) {
         ferry_memory_pointer all = ferry_memory_sliced(pointer);
         const char *name = ferry_rs_text("Atomic::<%s>::cast", element_name(function, element));
         all.base = behind(pure(ferry_rs_call(name, ferry_memory_borrow(all))));
         all.element = element;
         return all;
     }
-    if (pointer.access == FERRY_MEMORY_OWNED || pointer.access == FERRY_MEMORY_ATOMIC) { return ferry_memory_give_up(function, NULL, "a buffer is used as two types");
+    if (pointer.access == FERRY_MEMORY_OWNED || pointer.access == FERRY_MEMORY_ATOMIC) {
+        return ferry_memory_give_up(function, NULL, "a buffer is used as two types");
     }
     /* Where each element becomes a whole number of new ones, the offset can stay outside. */
     ferry_rs *offset = NULL;
@@ -386,10 +384,12 @@ void ferry_memory_join_updates(ferry_rs *node)
     for (size_t i = 0; i < node->count; i++) {
         ferry_memory_join_updates(node->parts[i]);
     }
-    ferry_rs *value = ferry_rs_is(node, FERRY_RS_METHOD, "set") && node->count == 2 ? node->parts[1] : NULL;
+    ferry_rs *value =
+        ferry_rs_is(node, FERRY_RS_METHOD, "set") && node->count == 2 ? node->parts[1] : NULL;
     ferry_rs *old = value && value->kind == FERRY_RS_BINARY ? value->parts[0] : NULL;
     if (old && ferry_rs_is(old, FERRY_RS_METHOD, "get") && old->parts[0]->kind == FERRY_RS_INDEX &&
-        ferry_rs_same(old->parts[0], node->parts[0]) && ferry_rs_is_pure(value) && !ferry_rs_mentions(value, "old")) {
+        ferry_rs_same(old->parts[0], node->parts[0]) && ferry_rs_is_pure(value) &&
+        !ferry_rs_mentions(value, "old")) {
         value->parts[0] = ferry_rs_typed(ferry_rs_name("old"), old->type);
         node->parts[1] = ferry_rs_node(FERRY_RS_CLOSURE, "old", value);
         node->text = "update";

@@ -25,11 +25,6 @@ static int array_of(const ferry_rs *node)
     return -1;
 }
 
-bool ferry_rs_is_coordinate(const ferry_rs *node)
-{
-    return array_of(node) >= 0;
-}
-
 typedef struct {
     int array;
     int64_t axis;

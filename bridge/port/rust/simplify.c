@@ -129,6 +129,11 @@ static void simplify_binary(ferry_rs *node)
 static void simplify_assignment(ferry_rs *node)
 {
     ferry_rs *place = node->parts[0], *value = node->parts[1];
+    if (strcmp(node->text, "=") == 0 && ferry_rs_same(place, value) && ferry_rs_root(place) &&
+        ferry_rs_is_pure(place)) {
+        ferry_rs_replace(node, ferry_rs_block());
+        return;
+    }
     if (strcmp(node->text, "=") != 0 || value->kind != FERRY_RS_BINARY ||
         !ferry_rs_is_among(value->text, "+ - * / % & | ^ << >>") || !ferry_rs_is_pure(place) ||
         !ferry_rs_is_pure(value) || !value->type ||

@@ -226,7 +226,7 @@ ferry_rs *ferry_rs_cast(ferry_rs *value, const char *type)
     if (value->kind == FERRY_RS_CAST && ferry_rs_is_integer_type(type) &&
         ferry_rs_is_integer_type(value->type) && ferry_rs_is_integer_type(value->parts[0]->type) &&
         (ferry_rs_bits(value->type) >= ferry_rs_bits(type) ||
-         (ferry_rs_bits(value->type) >= 32 && ferry_rs_is_coordinate(value->parts[0])))) {
+         (ferry_rs_bits(value->type) >= 32 && value->parts[0]->is_natural))) {
         return ferry_rs_cast(value->parts[0], type);
     }
     return ferry_rs_typed(ferry_rs_node(FERRY_RS_CAST, NULL, value), type);

@@ -64,6 +64,7 @@ struct ferry_rs {
     bool is_open;              /* LET, FOR: only literals give it its type; for tidying */
     bool is_private;           /* FUNCTION: not `pub`, as in a trait */
     const void *unset;  /* LET: the variable, if C++ gives it no value and the part is a zero */
+    bool is_natural;    /* an i32 that is never negative */
     size_t field_count; /* of a struct, if this is its zero */
     bool has_effects;   /* CALL, METHOD: even if it has the name of one that has none */
     bool is_mutable;    /* LET, PARAMETER, FOR; tidying sets it */
@@ -136,7 +137,6 @@ ferry_rs *ferry_rs_fill(const ferry_rs *node, const ferry_rs *value);
 /* Whether it is a literal integer, with or without a minus. `value` may be NULL. */
 bool ferry_rs_is_integer(const ferry_rs *node, int64_t *value);
 bool ferry_rs_is(const ferry_rs *node, ferry_rs_kind kind, const char *text);
-bool ferry_rs_is_coordinate(const ferry_rs *node); /* such as block::size()[0]: never negative */
 bool ferry_rs_is_comparison(const ferry_rs *node);
 bool ferry_rs_same(const ferry_rs *a, const ferry_rs *b);
 

@@ -284,10 +284,10 @@ static ferry_cxx_expansion *read_inside(reader *self, const json_t *item, size_t
     return made;
 }
 
-static const char *read_bytes(reader *self, const char *hex)
+static const char *read_bytes(reader *self, const char *hex, const ferry_cxx_type *type)
 {
     size_t count = hex ? strlen(hex) / 2 : 0;
-    char *bytes = ferry_arena_alloc(&self->tree->arena, count + 1, 1);
+    char *bytes = ferry_arena_alloc(&self->tree->arena, count + 1 + (type ? type->size : 0), 1);
     for (size_t i = 0; i < count; i++) {
         bytes[i] = (char)strtoul((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
     }
@@ -323,8 +323,9 @@ static ferry_cxx_node *read_node(reader *self, const json_t *reference, open_exp
     node->operand_type = read_type(self, json_object_get(item, "@operand_type"));
     node->decl = read_decl(self, json_object_get(item, "@decl"));
     node->capture = read_decl(self, json_object_get(item, "@capture"));
-    node->text = node->kind == FERRY_CXX_STRING ? read_bytes(self, text_of(item, "bytes"))
-                                                : keep(self, json_object_get(item, "text"));
+    node->text = node->kind == FERRY_CXX_STRING
+                     ? read_bytes(self, text_of(item, "bytes"), node->type)
+                     : keep(self, json_object_get(item, "text"));
     node->builtin = word_of(item, "builtin", ferry_cxx_builtin_words);
     node->axis = (unsigned)number_of(item, "axis");
     node->unroll = (int)json_integer_value(json_object_get(item, "unroll"));
