@@ -1,5 +1,5 @@
 ferry_library(ferry_cli EXCEPT "main.c|doctor/sample.c|inspect/.*|manual/.*"
-              USES ferry_compile ferry_generate ferry_migrate ferry_profile ferry_replay)
+              USES ferry_compile ferry_generate ferry_migrate ferry_profile ferry_prove)
 set_property(SOURCE doctor/compilers.c PROPERTY COMPILE_DEFINITIONS ${ferry_has_clang})
 
 add_executable(ferry main.c)

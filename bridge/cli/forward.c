@@ -8,6 +8,7 @@
 #include "profile/profile.h"
 #include "program/inspection.h"
 #include "protocol/diff.h"
+#include "prove/command/prove.h"
 #include "replay/capture.h"
 #include "replay/replay.h"
 #include "verify/verify.h"
@@ -135,6 +136,12 @@ int ferry_cli_replay(const ferry_settings *settings, char **argv)
 {
     (void)argv;
     return ferry_replay(settings);
+}
+
+int ferry_cli_prove(const ferry_settings *settings, char **argv)
+{
+    (void)argv;
+    return ferry_prove_captures(settings);
 }
 
 int ferry_cli_diff(const ferry_settings *settings, char **argv)

@@ -86,7 +86,7 @@ int main(int argc, char **argv)
     }
     ferry_settings settings;
     if (ferry_settings_load(command->id, argc - 1, argv + 1, &settings) != FERRY_OK) {
-        if (command->id & (FERRY_COMMAND_VERIFY | FERRY_COMMAND_REPLAY)) {
+        if (command->id & (FERRY_COMMAND_VERIFY | FERRY_COMMAND_REPLAY | FERRY_COMMAND_PROVE)) {
             ferry_enter_bad_settings(command->id, argc - 1, argv + 1);
         }
         return FERRY_EXIT_TROUBLE;

@@ -48,7 +48,7 @@ const ferry_pass ferry_pipeline[] = {
     {"separate-loops", ferry_loops_separate},
     {"simplify", ferry_simplify},
     {"widen-late", ferry_integers_widen_late},
-    {"prove", ferry_prove},
+    {"prove", ferry_propagate_facts},
     {"rejoin-loops", ferry_loops_rejoin},
     {"show-checks", ferry_checks_show},
     {"mark-invariant-loads", ferry_invariant_loads_mark},

@@ -212,7 +212,7 @@ ferry_status ferry_effort_limit_back_end(ferry_unit *unit);
 
 /* optimise.c */
 ferry_status ferry_simplify(ferry_unit *unit);
-ferry_status ferry_prove(ferry_unit *unit);
+ferry_status ferry_propagate_facts(ferry_unit *unit);
 ferry_status ferry_simplify_again(ferry_unit *unit);
 ferry_status ferry_optimise(ferry_unit *unit);
 ferry_status ferry_fold_guards(ferry_unit *unit);

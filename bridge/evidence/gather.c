@@ -182,7 +182,12 @@ static void add_capture(gatherer *self, const json_t *capture)
 {
     ferry_evidence base = self->common;
     const char *path = ferry_document_get(capture, "path", "");
-    char *command = ferry_format("ferry replay %s", path);
+    bool proving = json_is_object(json_object_get(capture, "proof"));
+    char *command = ferry_format("ferry %s %s", proving ? "prove" : "replay", path);
+    /* Most programs have a kernel that cannot be proved. That says nothing against the others. */
+    bool stands_alone =
+        proving && !self->run->damaged && !ferry_document_says(capture, "verdict", "differs");
+    ferry_evidence_outcome agreeing = stands_alone ? FERRY_OUTCOME_MATCH : self->agreeing;
     base.command = command;
     base.scope.job = keep_hash(self, ferry_document_get(capture, "hash", path));
     base.symbol = ferry_document_get(capture, "symbol", NULL);
@@ -191,9 +196,9 @@ static void add_capture(gatherer *self, const json_t *capture)
     base.code.original = ferry_document_get(capture, "code", NULL);
     FERRY_EACH (kernel, json_object_get(capture, "kernels")) {
         base.port = ferry_document_get(kernel, "name", "");
-        add_entries(self, base,
-                    (ferry_evidence_finding){self->run->verdict, capture, kernel,
-                                             .agreeing = self->agreeing});
+        add_entries(
+            self, base,
+            (ferry_evidence_finding){self->run->verdict, capture, kernel, .agreeing = agreeing});
     }
     free(command);
 }

@@ -265,6 +265,18 @@ static double error_of(const json_t *variations, const char *key)
     return json_is_number(error) ? json_number_value(error) : INFINITY;
 }
 
+/* One that differed. */
+static void take_variation(const json_t *variations, ferry_evidence *entry)
+{
+    entry->outcome = FERRY_OUTCOME_DIFFERS;
+    entry->scope.launches = 1;
+    entry->blame = json_is_true(json_object_get(variations, "nonfinite"))  ? FERRY_BLAME_NONFINITE
+                   : json_is_true(json_object_get(variations, "doubtful")) ? FERRY_BLAME_NOISE
+                                                                           : FERRY_BLAME_PORT;
+    entry->worst = (ferry_evidence_error){error_of(variations, "worst_absolute"),
+                                          error_of(variations, "worst_relative"), INFINITY};
+}
+
 static void read_varied(const ferry_evidence_finding *finding, ferry_evidence *entry,
                         ferry_arena *arena)
 {
@@ -281,14 +293,19 @@ static void read_varied(const ferry_evidence_finding *finding, ferry_evidence *e
     read_tolerance(finding->verdict, entry, arena);
     entry->outcome = finding->agreeing;
     if (ferry_document_number(variations, "number") > 0) {
-        entry->outcome = FERRY_OUTCOME_DIFFERS;
-        entry->scope.launches = 1;
-        entry->blame = json_is_true(json_object_get(variations, "nonfinite"))
-                           ? FERRY_BLAME_NONFINITE
-                       : json_is_true(json_object_get(variations, "doubtful")) ? FERRY_BLAME_NOISE
-                                                                               : FERRY_BLAME_PORT;
-        entry->worst = (ferry_evidence_error){error_of(variations, "worst_absolute"),
-                                              error_of(variations, "worst_relative"), INFINITY};
+        take_variation(variations, entry);
+    }
+}
+
+static void read_proof(const ferry_evidence_finding *finding, ferry_evidence *entry,
+                       ferry_arena *arena)
+{
+    (void)arena;
+    const json_t *proof = json_object_get(finding->capture, "proof");
+    if (ferry_document_says(proof, "result", "proved")) {
+        entry->outcome = finding->agreeing;
+    } else if (ferry_document_says(proof, "result", "refuted")) {
+        take_variation(json_object_get(proof, "counterexample"), entry);
     }
 }
 
@@ -331,6 +348,10 @@ const ferry_evidence_kind_info ferry_evidence_kinds[FERRY_EVIDENCE_KINDS] = {
     [FERRY_EVIDENCE_VARIED] = {"varied", "variations of a capture matched, any NaN for any NaN",
                                "a variation of a capture differed", FERRY_STATE_UNTRIED, true,
                                false, read_varied},
+    [FERRY_EVIDENCE_PROOF] = {"proof",
+                              "a capture was proved for all float data, any NaN for any NaN",
+                              "a counterexample to its proof differed", FERRY_STATE_UNTRIED, true,
+                              false, read_proof},
     [FERRY_EVIDENCE_COVERAGE] = {"coverage", "branches were measured", NULL, FERRY_STATE_UNTRIED,
                                  false, false, read_coverage},
     [FERRY_EVIDENCE_VERSION_1] = {"version-1", "it passed under an earlier ferry", NULL,

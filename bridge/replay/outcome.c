@@ -80,7 +80,7 @@ static void add_difference(const ferry_replayed *capture, ferry_text *text)
     free(line.data);
 }
 
-static void add_differences(const ferry_replay_outcome *outcome, ferry_text *text)
+void ferry_replay_outcome_differences(const ferry_replay_outcome *outcome, ferry_text *text)
 {
     size_t count = 0;
     for (size_t i = 0; i < outcome->count; i++) {
@@ -195,11 +195,11 @@ void ferry_replay_outcome_text(const ferry_replay_outcome *outcome, ferry_text *
     if (status == FERRY_EXIT_MATCH) {
         add_match(outcome, text);
     } else if (status == FERRY_EXIT_DIFFERS) {
-        add_differences(outcome, text);
+        ferry_replay_outcome_differences(outcome, text);
     }
     ferry_verdict_text(&problems, text);
     if (status == FERRY_EXIT_TROUBLE) {
-        add_differences(outcome, text);
+        ferry_replay_outcome_differences(outcome, text);
     }
     add_rows(outcome, text);
     add_scope(outcome, status, text);
@@ -224,8 +224,11 @@ static json_t *encode_capture(const ferry_replayed *capture)
         [FERRY_CAPTURE_VARIED] = "finite", [FERRY_CAPTURE_NONFINITE] = "nonfinite"};
     json_object_set_new(encoded, "varied", ferry_document_text(varieties[capture->variety]));
     json_object_set_new(encoded, "variations", ferry_varied_encode(capture));
+    json_object_set(encoded, "proof", capture->proof ? capture->proof : json_null());
     if (capture->varied.number) {
         json_object_set_new(encoded, "verdict", json_string("differs"));
+    } else if (ferry_document_says(capture->proof, "result", "unknown")) {
+        json_object_set_new(encoded, "verdict", json_string("trouble"));
     }
     json_decref(whole);
     return encoded;
@@ -237,7 +240,10 @@ json_t *ferry_replay_outcome_encode(const ferry_replay_outcome *outcome)
     json_t *captures = json_array();
     for (size_t i = 0; i < outcome->count; i++) {
         json_t *capture = encode_capture(&outcome->captures[i]);
-        json_t *first = json_object_get(json_object_get(capture, "variations"), "first_divergence");
+        json_t *proof = outcome->captures[i].proof;
+        json_t *first = json_object_get(proof ? json_object_get(proof, "counterexample")
+                                              : json_object_get(capture, "variations"),
+                                        "first_divergence");
         if (first && json_is_null(json_object_get(root, "first_divergence"))) {
             json_object_set(root, "first_divergence", first);
         }
@@ -255,6 +261,7 @@ void ferry_replay_outcome_free(ferry_replay_outcome *outcome)
     for (size_t i = 0; i < outcome->count; i++) {
         ferry_verdict_free(&outcome->captures[i].verdict);
         ferry_variation_result_free(&outcome->captures[i].varied);
+        json_decref(outcome->captures[i].proof);
     }
     free(outcome->captures);
     ferry_verdict_free(&outcome->verdict);

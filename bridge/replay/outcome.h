@@ -21,7 +21,8 @@ typedef struct {
     ferry_verdict verdict; /* of its repeats, as launches */
     uint64_t variations;   /* that were asked for; 0 if it was not varied */
     uint64_t seed;
-    ferry_variation_result varied;
+    ferry_variation_result varied; /* for ferry prove, the counterexample */
+    json_t *proof;                 /* as a verdict has it; NULL if none was tried */
 } ferry_replayed;
 
 typedef struct {
@@ -29,6 +30,9 @@ typedef struct {
     size_t count;
     ferry_verdict verdict; /* of them all: it has their problems and notes, and no kernels */
 } ferry_replay_outcome;
+
+/* Adds lines that begin with DIFFERS, for the first few captures that do. */
+void ferry_replay_outcome_differences(const ferry_replay_outcome *outcome, ferry_text *text);
 
 void ferry_replay_outcome_text(const ferry_replay_outcome *outcome, ferry_text *text);
 

@@ -25,11 +25,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#define USAGE "\n  Usage: ferry replay DIR --kernels K.ptx [flags]"
+#define USAGE "\n  Usage: ferry %s DIR --kernels K.ptx [flags]"
 #define GPU_REPEATS 10
 
 typedef struct {
     const ferry_settings *settings;
+    ferry_replay_step *step; /* may be NULL */
     ferry_launch launch;
     ferry_replay_outcome outcome;
     ferry_strings used;     /* the ports that have a capture */
@@ -68,11 +69,12 @@ static ferry_status add_folder(const char *folder, ferry_strings *paths)
 
 static ferry_status check_request(const ferry_settings *settings, ferry_strings *paths)
 {
+    const char *command = ferry_command_of(settings->command)->name;
     if (!settings->operands.count) {
-        return ferry_fail(FERRY_INVALID, "name a capture, or a folder of them" USAGE);
+        return ferry_fail(FERRY_INVALID, "name a capture, or a folder of them" USAGE, command);
     }
     if (!ferry_setting_given(settings, FERRY_SETTING_KERNELS)) {
-        return ferry_fail(FERRY_INVALID, "name the kernel file with --kernels" USAGE);
+        return ferry_fail(FERRY_INVALID, "name the kernel file with --kernels" USAGE, command);
     }
     static const ferry_setting positive[] = {FERRY_SETTING_REPEAT, FERRY_SETTING_VARY};
     for (size_t i = 0; i < FERRY_COUNT_OF(positive); i++) {
@@ -189,7 +191,7 @@ static ferry_status compare(const ferry_launch *launch, const char *results,
                               (const char *[]){repeats, replayed->path, NULL}, &trial);
     if (status == FERRY_OK) {
         ferry_excuses excuses = {.nonfinite =
-                                     replayed->variety ||
+                                     launch->nans_alike ||
                                      ferry_setting_on(settings, FERRY_SETTING_ALLOW_NONFINITE)};
         ferry_judge_trial(&trial, &replayed->verdict);
         ferry_judge_shadow(&launch->selected, &trial, excuses, &replayed->verdict);
@@ -267,8 +269,11 @@ static ferry_status replay_one(replayer *self, const char *path)
         return FERRY_OK;
     }
     if (status == FERRY_OK) {
-        launch.nans_alike = replayed.variety != FERRY_CAPTURE_OF_PROGRAM;
+        launch.nans_alike = self->step || replayed.variety != FERRY_CAPTURE_OF_PROGRAM;
         status = compare(&launch, all->results, &replayed);
+    }
+    if (status == FERRY_OK && self->step) {
+        status = self->step(&launch, &replayed, all);
     }
     if (status == FERRY_OK) {
         gather(&replayed, all);
@@ -357,24 +362,32 @@ static void replay(replayer *self)
 }
 
 /* Before there are results, an error is all there is to say. */
-static void print(const ferry_replay_outcome *outcome, const char *json)
+static void print(const ferry_replay_outcome *outcome, ferry_replay_wording *wording,
+                  const char *json)
 {
     if (!outcome->verdict.results) {
         ferry_log("%s", outcome->verdict.problems.items[0].text);
         return;
     }
     ferry_text text = {0};
-    ferry_replay_outcome_text(outcome, &text);
+    wording(outcome, &text);
     ferry_verdict_print_text(&text, json);
     free(text.data);
 }
 
-int ferry_replay(const ferry_settings *given)
+int ferry_replay(const ferry_settings *settings)
+{
+    return ferry_replay_further(settings, NULL, ferry_replay_outcome_text);
+}
+
+int ferry_replay_further(const ferry_settings *given, ferry_replay_step *step,
+                         ferry_replay_wording *wording)
 {
     ferry_settings settings = *given;
     ferry_settings_assign(&settings, FERRY_SETTING_SHADOW, "true", FERRY_SOURCE_FLAG, "replay");
     replayer self = {
         .settings = &settings,
+        .step = step,
         .outcome.verdict = {.device = ferry_setting_text(given, FERRY_SETTING_DEVICE),
                             .kernel_file = ferry_setting_text(given, FERRY_SETTING_KERNELS)}};
     ferry_verdict *all = &self.outcome.verdict;
@@ -389,7 +402,7 @@ int ferry_replay(const ferry_settings *given)
     }
     ferry_log_redirect(NULL, NULL);
 
-    print(&self.outcome, json);
+    print(&self.outcome, wording, json);
     if (!all->results) {
         ferry_enter_failed_start(given, all);
     }

@@ -65,8 +65,12 @@ void ferry_varied_add_difference(const ferry_replayed *replayed, ferry_text *tex
 {
     const ferry_variation_result *result = &replayed->varied;
     ferry_text line = {0};
-    ferry_text_printf(&line, "%s, variation %s of seed %" PRIu64, replayed->path,
-                      ferry_grouped(result->number).digits, replayed->seed);
+    if (replayed->proof) {
+        ferry_text_printf(&line, "%s, on other float data", replayed->path);
+    } else {
+        ferry_text_printf(&line, "%s, variation %s of seed %" PRIu64, replayed->path,
+                          ferry_grouped(result->number).digits, replayed->seed);
+    }
     if (result->failed) {
         ferry_text_printf(&line, ": %s value%s", ferry_grouped(result->failed).digits,
                           ferry_wording_plural(result->failed));
@@ -102,19 +106,26 @@ void ferry_varied_add_scope(const ferry_replay_outcome *outcome, ferry_text *tex
     }
 }
 
+json_t *ferry_varied_encode_difference(const ferry_replayed *replayed)
+{
+    json_t *encoded = ferry_variation_result_encode(&replayed->varied);
+    ferry_divergence first = divergence_of(replayed);
+    json_object_set_new(encoded, "first_divergence",
+                        replayed->varied.number
+                            ? ferry_report_divergence_encode(
+                                  &first, replayed->verdict.kernels->name, replayed->rank, NULL)
+                            : json_null());
+    return encoded;
+}
+
 json_t *ferry_varied_encode(const ferry_replayed *replayed)
 {
     if (!replayed->variations) {
         return json_null();
     }
-    json_t *encoded = ferry_variation_result_encode(&replayed->varied);
-    ferry_divergence first = divergence_of(replayed);
-    json_object_update_new(
-        encoded, json_pack("{so so so}", "asked", ferry_document_count(replayed->variations),
-                           "seed", ferry_document_count(replayed->seed), "first_divergence",
-                           replayed->varied.number
-                               ? ferry_report_divergence_encode(
-                                     &first, replayed->verdict.kernels->name, replayed->rank, NULL)
-                               : json_null()));
+    json_t *encoded = ferry_varied_encode_difference(replayed);
+    json_object_update_new(encoded,
+                           json_pack("{so so}", "asked", ferry_document_count(replayed->variations),
+                                     "seed", ferry_document_count(replayed->seed)));
     return encoded;
 }

@@ -19,4 +19,7 @@ void ferry_varied_add_scope(const ferry_replay_outcome *outcome, ferry_text *tex
 /* A new reference; null if it was not varied. */
 json_t *ferry_varied_encode(const ferry_replayed *replayed);
 
+/* Likewise, without what was asked for, and whether or not it was. */
+json_t *ferry_varied_encode_difference(const ferry_replayed *replayed);
+
 #endif

@@ -43,7 +43,7 @@ ferry_status ferry_simplify(ferry_unit *unit)
     return status;
 }
 
-ferry_status ferry_prove(ferry_unit *unit)
+ferry_status ferry_propagate_facts(ferry_unit *unit)
 {
     return ferry_unit_run(unit, unit->module,
                           "function(correlated-propagation,constraint-elimination," TIDY ")");

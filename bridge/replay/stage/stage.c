@@ -219,6 +219,20 @@ ferry_status ferry_stage_open(const char *path, const char *ptx, ferry_stage *st
     return status;
 }
 
+void ferry_stage_read_ptx(const ferry_stage *stage, ferry_text *ptx)
+{
+    const ferry_capture *capture = &stage->file.capture;
+    int major = 0, minor = 0;
+    cuda->cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, cuda->device);
+    cuda->cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, cuda->device);
+    if (ferry_fatbin_length(capture->code)) {
+        ferry_fatbin_read_ptx(capture->symbol, capture->code, capture->code_bytes,
+                              (unsigned)(10 * major + minor), ptx);
+    } else if (!ferry_cubin_length(capture->code)) {
+        ferry_text_add(ptx, capture->code);
+    }
+}
+
 void ferry_stage_close(ferry_stage *stage)
 {
     for (size_t i = 0; i < stage->file.capture.region_count; i++) {

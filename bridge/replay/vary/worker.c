@@ -1,8 +1,6 @@
 #include "replay/vary/worker.h"
 
 #include "base/log.h"
-#include "program/binary/cubin.h"
-#include "program/binary/fatbin.h"
 #include "protocol/cpu_environment.h"
 #include "protocol/variation.h"
 #include "ptx/rewrite/nan_casts.h"
@@ -48,25 +46,11 @@ double ferry_vary_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static void read_original(const ferry_capture *capture, ferry_text *ptx)
-{
-    const ferry_stage_functions *cuda = &ferry_stage_driver;
-    int major = 0, minor = 0;
-    cuda->cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, cuda->device);
-    cuda->cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, cuda->device);
-    if (ferry_fatbin_length(capture->code)) {
-        ferry_fatbin_read_ptx(capture->symbol, capture->code, capture->code_bytes,
-                              (unsigned)(10 * major + minor), ptx);
-    } else if (!ferry_cubin_length(capture->code)) {
-        ferry_text_add(ptx, capture->code);
-    }
-}
-
 /* Takes what the kernels' PTX tells, as far as there is any. */
 static void study_kernels(worker *self, const char *entry)
 {
     ferry_text cpp = {0};
-    read_original(&self->stage.file.capture, &cpp);
+    ferry_stage_read_ptx(&self->stage, &cpp);
     const ferry_text *texts[] = {&cpp, &ferry_replay_kernel_file()->text};
     const char *names[] = {self->stage.file.capture.symbol, entry};
     for (size_t i = 0; i < FERRY_COUNT_OF(texts); i++) {

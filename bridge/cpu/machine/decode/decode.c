@@ -193,6 +193,7 @@ ferry_row ferry_decode_compute(ferry_decoder *decoder, const ferry_compute *comp
 {
     if (compute) {
         op.compute = decoder->wide && compute->wide ? compute->wide : compute->plain;
+        op.computes = compute;
     }
     op.out[0] = ferry_decode_temporary(decoder);
     return append(decoder, op)->out[0];

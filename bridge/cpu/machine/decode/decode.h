@@ -10,12 +10,6 @@
 
 #define FERRY_TYPE(kind, bits) ((ferry_ptx_type){kind, bits})
 
-/* A compute function for any processor, and its twin for those with AVX2 and FMA, if it has one. */
-typedef struct {
-    ferry_compute_function *plain;
-    ferry_compute_function *wide;
-} ferry_compute;
-
 typedef struct ferry_decoder ferry_decoder;
 
 /* A pattern is the opcode's name, then groups of suffixes. An opcode has one suffix from each
@@ -126,6 +120,14 @@ void ferry_lower_compute(ferry_decoder *decoder);
 
 /* A row with a special register's value; 0 if there is none of that name. */
 ferry_row ferry_decode_special(ferry_decoder *decoder, const char *name);
+
+/* What an op with FERRY_ROLE_SHAPE gives a thread of a block, whose frame starts at `stack`. */
+uint64_t ferry_special_value(const ferry_op *op, const ferry_machine_launch *launch,
+                             const uint32_t block[3], uint32_t thread, uint32_t stack);
+
+/* The lane that a shuffle reads, given its second and third inputs. */
+unsigned ferry_shuffle_source(const ferry_op *op, unsigned lane, uint64_t b, uint64_t c,
+                              bool *in_range);
 
 /* The names of all of them in turn, then NULL. */
 const char *ferry_special_at(size_t index);

@@ -23,6 +23,13 @@ typedef struct ferry_warp ferry_warp;
 /* Fills all lanes of `out`, which may be one of `in`. Lanes that are not running hold anything. */
 typedef void ferry_compute_function(const ferry_op *op, uint64_t *out, const uint64_t *const *in);
 
+/* A compute function for any processor, and its twin for those with AVX2 and FMA, if it has one. */
+typedef struct {
+    ferry_compute_function *plain;
+    ferry_compute_function *wide;
+    const char *name; /* the prover knows its identities by this */
+} ferry_compute;
+
 /* Acts for `lanes`, of which there is at least one. Gives the running path's next op, or NULL if
  * the warp must choose a path again. */
 typedef const ferry_op *ferry_execute_function(ferry_warp *warp, const ferry_op *op,
@@ -53,6 +60,24 @@ enum {
     FERRY_ORDER_ALIGNED = 8 /* all threads must use the same instruction */
 };
 
+/* What an op that executes does, for the prover, which runs ops without a warp. */
+typedef enum {
+    FERRY_ROLE_OTHER,
+    FERRY_ROLE_SHAPE, /* it reads what follows from the launch and the thread's place in it */
+    FERRY_ROLE_LOAD,
+    FERRY_ROLE_STORE,
+    FERRY_ROLE_ATOMIC,
+    FERRY_ROLE_FENCE,
+    FERRY_ROLE_JUMP,
+    FERRY_ROLE_CALL,
+    FERRY_ROLE_SERVICE,
+    FERRY_ROLE_RETURN,
+    FERRY_ROLE_EXIT,
+    FERRY_ROLE_FAULT,
+    FERRY_ROLE_BARRIER,
+    FERRY_ROLE_COLLECTIVE
+} ferry_role;
+
 struct ferry_op {
     ferry_compute_function *compute; /* one of these two */
     ferry_execute_function *execute;
@@ -67,6 +92,7 @@ struct ferry_op {
     uint8_t space;       /* of an access */
     uint8_t count;       /* of its elements */
     uint8_t order;       /* FERRY_ORDER_ */
+    uint8_t role;        /* a ferry_role */
     bool short_address;  /* it is in a 32-bit register */
     bool jumps;
     bool steady;      /* it executes, and its path always goes straight on */
@@ -77,6 +103,7 @@ struct ferry_op {
     ferry_width width;
     uint64_t offset;
     const ferry_ptx_instruction *source;
+    const ferry_compute *computes; /* what `compute` is a form of */
 };
 
 /* A function within a program. */

@@ -221,6 +221,7 @@ static void lower_load(ferry_decoder *decoder)
     uint32_t available = decoder->program->kernel->parameter_bytes;
     bool direct = decoder->operands[1].kind == FERRY_PTX_PARAMETER && op.offset < available &&
                   op.count * bytes <= available - op.offset;
+    op.role = FERRY_ROLE_LOAD;
     op.execute = direct ? load_parameter : loads[__builtin_ctz(bytes)];
     ferry_decode_emit(decoder, op);
 }
@@ -233,6 +234,7 @@ static void lower_store(ferry_decoder *decoder)
     for (size_t i = 0; values && i < op.count; i++) {
         op.in[i + 1] = ferry_decode_value(decoder, &values[i], decoder->type);
     }
+    op.role = FERRY_ROLE_STORE;
     op.execute = stores[__builtin_ctz(decoder->type.bits / 8)];
     ferry_decode_emit(decoder, op);
 }

@@ -137,6 +137,7 @@ static void lower_update(ferry_decoder *decoder)
     size_t address = FERRY_PTX_IS(decoder->opcode, "atom");
     ferry_op op = ferry_decode_access(decoder, address, true);
     op.execute = update;
+    op.role = FERRY_ROLE_ATOMIC;
     op.mode =
         decoder->type.kind == 'f' ? ADD_FLOAT : CAS + ferry_decode_choice(decoder, update_names, 0);
     for (size_t i = address + 1; i < decoder->instruction->operand_count; i++) {
@@ -148,8 +149,9 @@ static void lower_update(ferry_decoder *decoder)
 
 static void lower_fence(ferry_decoder *decoder)
 {
-    ferry_decode_emit(decoder,
-                      (ferry_op){.execute = fence, .order = ferry_decode_order(decoder, false)});
+    ferry_decode_emit(decoder, (ferry_op){.execute = fence,
+                                          .role = FERRY_ROLE_FENCE,
+                                          .order = ferry_decode_order(decoder, false)});
 }
 
 const ferry_form ferry_atomic_forms[] = {

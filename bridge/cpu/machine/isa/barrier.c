@@ -122,6 +122,7 @@ static void lower_barrier(ferry_decoder *decoder)
     const ferry_ptx_operand *number = &decoder->operands[votes];
     bool aligned = FERRY_PTX_IS(decoder->opcode, "bar") || ferry_decode_has(decoder, ".aligned");
     ferry_op op = {.execute = arrive,
+                   .role = FERRY_ROLE_BARRIER,
                    .mode = ferry_decode_choice(decoder, kinds, SYNC),
                    .order = aligned ? FERRY_ORDER_ALIGNED : 0};
     op.in[NUMBER] = ferry_decode_value(decoder, number, FERRY_TYPE('u', 32));

@@ -32,18 +32,26 @@ typedef struct {
     bool flag;
 } outcome;
 
-static outcome shuffle(const ferry_warp *warp, collective kind, int lane, uint32_t group)
+unsigned ferry_shuffle_source(const ferry_op *op, unsigned lane, uint64_t b, uint64_t c,
+                              bool *in_range)
 {
-    int b = (int)(warp->exchange[1][lane] & 31);
-    int c = (int)(warp->exchange[2][lane] & 0x1f1f);
-    int segment = c >> 8;
-    int bound = (lane & segment) | (c & 31 & ~segment);
-    int source = kind == SHUFFLE_UP          ? lane - b
-                 : kind == SHUFFLE_DOWN      ? lane + b
-                 : kind == SHUFFLE_BUTTERFLY ? lane ^ b
-                                             : (lane & segment) | (b & ~segment);
-    bool in_range = kind == SHUFFLE_UP ? source >= bound : source <= bound;
-    source = in_range ? source : lane;
+    int own = (int)lane;
+    int step = (int)(b & 31);
+    int segment = (int)(c >> 8 & 31);
+    int bound = (own & segment) | ((int)(c & 31) & ~segment);
+    int source = op->mode == SHUFFLE_UP          ? own - step
+                 : op->mode == SHUFFLE_DOWN      ? own + step
+                 : op->mode == SHUFFLE_BUTTERFLY ? own ^ step
+                                                 : (own & segment) | (step & ~segment);
+    *in_range = op->mode == SHUFFLE_UP ? source >= bound : source <= bound;
+    return *in_range ? (unsigned)source : lane;
+}
+
+static outcome shuffle(const ferry_warp *warp, const ferry_op *op, unsigned lane, uint32_t group)
+{
+    bool in_range;
+    unsigned source =
+        ferry_shuffle_source(op, lane, warp->exchange[1][lane], warp->exchange[2][lane], &in_range);
     return (outcome){group >> source & 1 ? warp->exchange[0][source] : 0, in_range};
 }
 
@@ -76,7 +84,7 @@ static outcome combine(const ferry_warp *warp, const ferry_op *op, unsigned lane
 {
     collective kind = op->mode;
     if (kind <= SHUFFLE_INDEX) {
-        return shuffle(warp, kind, (int)lane, group);
+        return shuffle(warp, op, lane, group);
     }
     if (kind <= VOTE_BALLOT) {
         uint32_t yes = matching(warp, group, 1, 1);
@@ -168,6 +176,7 @@ static void lower_meeting(ferry_decoder *decoder, collective first, const char *
 {
     size_t last = decoder->instruction->operand_count - 1;
     ferry_op op = {.execute = meet,
+                   .role = FERRY_ROLE_COLLECTIVE,
                    .mode = first + (names ? ferry_decode_choice(decoder, names, 0) : 0),
                    .width = ferry_cpu_type_width(decoder->type)};
     for (size_t i = 1; i < last; i++) {

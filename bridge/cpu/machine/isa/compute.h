@@ -28,19 +28,19 @@
 /* Each defines a ferry_compute called `name`. The second is for what is common and vectorises. */
 #define FERRY_SCALAR(linkage, name, expression)                                                    \
     static FERRY_EACH_LANE(name##_plain, , expression)                                             \
-        linkage const ferry_compute name = {name##_plain, NULL}
+        linkage const ferry_compute name = {name##_plain, NULL, #name}
 
 #ifdef __x86_64__
 #define FERRY_WIDE __attribute__((target("avx2,fma")))
 #define FERRY_VECTOR(linkage, name, expression)                                                    \
     static FERRY_EACH_LANE(name##_plain, , expression)                                             \
         FERRY_WIDE static FERRY_EACH_LANE(name##_wide, _Pragma("omp simd"), expression)            \
-            linkage const ferry_compute name = {name##_plain, name##_wide}
+            linkage const ferry_compute name = {name##_plain, name##_wide, #name}
 #else
 #define FERRY_WIDE
 #define FERRY_VECTOR(linkage, name, expression)                                                    \
     static FERRY_EACH_LANE(name##_plain, _Pragma("omp simd"), expression)                          \
-        linkage const ferry_compute name = {name##_plain, NULL}
+        linkage const ferry_compute name = {name##_plain, NULL, #name}
 #endif
 
 /* Those that more than one family uses. */

@@ -206,8 +206,11 @@ static const ferry_op *leave(ferry_warp *warp, const ferry_op *op, uint32_t lane
 
 void ferry_decode_jump(ferry_decoder *decoder, uint32_t instruction)
 {
-    ferry_decode_emit(
-        decoder, (ferry_op){.execute = jump, .jumps = true, .leaves = true, .target = instruction});
+    ferry_decode_emit(decoder, (ferry_op){.execute = jump,
+                                          .role = FERRY_ROLE_JUMP,
+                                          .jumps = true,
+                                          .leaves = true,
+                                          .target = instruction});
 }
 
 static bool is_kernels_end(const ferry_ptx_function *function, uint32_t label)
@@ -259,7 +262,8 @@ static void lower_indexed_branch(ferry_decoder *decoder)
     }
     decoder->guard = guard;
     decoder->guard_negated = negated;
-    ferry_decode_emit(decoder, (ferry_op){.execute = miss_table, .leaves = true});
+    ferry_decode_emit(decoder,
+                      (ferry_op){.execute = miss_table, .role = FERRY_ROLE_FAULT, .leaves = true});
 }
 
 static bool all_in_frame(const ferry_decoder *decoder, const ferry_ptx_operand *list, size_t count)
@@ -288,8 +292,10 @@ static void lower_direct_call(ferry_decoder *decoder, const ferry_cpu_call *call
         ferry_decode_invalid(decoder, "has the wrong number of arguments or results");
     } else {
         decoder->program->allocates |= !routine && strcmp(callee->name, "malloc") == 0;
-        ferry_decode_emit(
-            decoder, (ferry_op){.execute = routine ? call_direct : service, .target = routine - 1});
+        ferry_decode_emit(decoder,
+                          (ferry_op){.execute = routine ? call_direct : service,
+                                     .role = routine ? FERRY_ROLE_CALL : FERRY_ROLE_SERVICE,
+                                     .target = routine - 1});
     }
 }
 
@@ -311,18 +317,22 @@ static void lower_call(ferry_decoder *decoder)
 
 static void lower_exit(ferry_decoder *decoder)
 {
-    ferry_decode_emit(decoder, (ferry_op){.execute = end_threads, .leaves = true});
+    ferry_decode_emit(decoder,
+                      (ferry_op){.execute = end_threads, .role = FERRY_ROLE_EXIT, .leaves = true});
 }
 
 void ferry_lower_return(ferry_decoder *decoder)
 {
     bool kernel = decoder->function->ptx->kernel;
-    ferry_decode_emit(decoder, (ferry_op){.execute = kernel ? end_threads : leave, .leaves = true});
+    ferry_decode_emit(decoder, (ferry_op){.execute = kernel ? end_threads : leave,
+                                          .role = kernel ? FERRY_ROLE_EXIT : FERRY_ROLE_RETURN,
+                                          .leaves = true});
 }
 
 static void lower_trap(ferry_decoder *decoder)
 {
-    ferry_decode_emit(decoder, (ferry_op){.execute = trap, .leaves = true});
+    ferry_decode_emit(decoder,
+                      (ferry_op){.execute = trap, .role = FERRY_ROLE_FAULT, .leaves = true});
 }
 
 static void lower_sleep(ferry_decoder *decoder)

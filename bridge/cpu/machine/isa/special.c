@@ -69,13 +69,31 @@ uint64_t ferry_nanoseconds(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+uint64_t ferry_special_value(const ferry_op *op, const ferry_machine_launch *launch,
+                             const uint32_t block[3], uint32_t thread, uint32_t stack)
+{
+    const uint32_t *size = launch->block;
+    if (op->mode < BLOCK_SIZE) {
+        const uint32_t index[] = {thread % size[0], thread / size[0] % size[1],
+                                  thread / size[0] / size[1]};
+        return index[op->mode];
+    }
+    if (op->mode < LANE) {
+        const uint32_t *shapes[] = {size, block, launch->grid};
+        return shapes[op->mode / 3 - 1][op->mode % 3];
+    }
+    if (op->mode <= LANES_FROM) {
+        uint32_t lane = thread % FERRY_LANES;
+        uint32_t bit = 1U << lane;
+        const uint32_t values[] = {lane, bit, bit - 1, bit | (bit - 1), -bit ^ bit, -bit};
+        return values[op->mode - LANE];
+    }
+    return op->mode == DYNAMIC_SHARED ? launch->dynamic_shared_bytes : stack + op->offset;
+}
+
 static uint64_t warp_value(const ferry_warp *warp, const ferry_op *op)
 {
     const ferry_run *run = warp->run;
-    if (op->mode < LANE) {
-        const uint32_t *shapes[] = {run->launch->block, warp->block->index, run->launch->grid};
-        return shapes[op->mode / 3 - 1][op->mode % 3];
-    }
     switch (op->mode) {
     case WARP:
         return warp->index;
@@ -83,14 +101,12 @@ static uint64_t warp_value(const ferry_warp *warp, const ferry_op *op)
         return run->number;
     case TIME:
         return ferry_nanoseconds();
-    case DYNAMIC_SHARED:
-        return run->launch->dynamic_shared_bytes;
     case WORKSPACE_HIGH:
         return run->workspace >> 32;
     case WORKSPACE_LOW:
         return run->workspace;
     default:
-        return warp->path->stack + op->offset;
+        return ferry_special_value(op, run->launch, warp->block->index, 0, warp->path->stack);
     }
 }
 
@@ -134,9 +150,8 @@ static const ferry_op *read_lane(ferry_warp *warp, const ferry_op *op, uint32_t 
 {
     FERRY_FOR_BITS(lane, lanes)
     {
-        uint32_t bit = 1U << lane;
-        const uint32_t values[] = {lane, bit, bit - 1, bit | (bit - 1), -bit ^ bit, -bit};
-        ferry_cpu_path_row(warp, warp->path, op->out[0])[lane] = values[op->mode - LANE];
+        ferry_cpu_path_row(warp, warp->path, op->out[0])[lane] =
+            ferry_special_value(op, warp->run->launch, warp->block->index, lane, 0);
     }
     return op + 1;
 }
@@ -154,8 +169,10 @@ ferry_row ferry_decode_special(ferry_decoder *decoder, const char *name)
         ferry_execute_function *read = what < BLOCK_SIZE                    ? read_thread
                                        : what >= LANE && what <= LANES_FROM ? read_lane
                                                                             : read_for_warp;
-        return ferry_decode_compute(decoder, NULL,
-                                    (ferry_op){.execute = read, .steady = true, .mode = what});
+        ferry_role role =
+            what <= LANES_FROM || what == DYNAMIC_SHARED ? FERRY_ROLE_SHAPE : FERRY_ROLE_OTHER;
+        return ferry_decode_compute(
+            decoder, NULL, (ferry_op){.execute = read, .role = role, .steady = true, .mode = what});
     }
     return 0;
 }
@@ -171,5 +188,7 @@ ferry_row ferry_decode_frame_address(ferry_decoder *decoder, uint64_t offset)
         return ferry_decode_constant(decoder, offset);
     }
     return ferry_decode_compute(
-        decoder, NULL, (ferry_op){.execute = read_for_warp, .mode = FRAME, .offset = offset});
+        decoder, NULL,
+        (ferry_op){
+            .execute = read_for_warp, .role = FERRY_ROLE_SHAPE, .mode = FRAME, .offset = offset});
 }

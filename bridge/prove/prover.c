@@ -1,0 +1,191 @@
+#include "prove/prover.h"
+
+#include "base/system/float_mode.h"
+#include "prove/execute/run.h"
+#include "prove/solve/search.h"
+
+#include <stdlib.h>
+
+#define SEARCH_EFFORT (UINT64_C(1) << 22)
+
+enum {
+    MOST_SEARCHES = 6 /* each is on another form of goal */
+};
+
+typedef struct {
+    ferry_expr_graph graph;
+    const ferry_prove_task *task;
+    ferry_prove_run runs[FERRY_PROVE_SIDES];
+    ferry_prove_solver solver;
+    ferry_prove_result result;
+    unsigned searches;
+    bool refuted; /* there is a candidate whose inputs are finite */
+} prover;
+
+static void search(prover *self, ferry_prove_goal goal)
+{
+    ferry_prove_candidate candidate;
+    ferry_prove_found found = ferry_prove_search(&self->graph, goal, SEARCH_EFFORT, &candidate);
+    if (found) {
+        *FERRY_APPEND(self->result.candidates, self->result.candidate_count) = candidate;
+    }
+    self->refuted |= found == FERRY_PROVE_FOUND_FINITE;
+    self->searches++;
+}
+
+static bool is_done(const prover *self)
+{
+    return self->refuted || self->searches >= MOST_SEARCHES || self->graph.exhausted;
+}
+
+/* The cell of a byte that the kernel can write, or NULL. */
+static const ferry_prove_cell *written_cell(const ferry_prove_area *area, uint64_t offset)
+{
+    uint64_t at = area->region.address % FERRY_PROVE_PAGE_BYTES + offset;
+    size_t page = at / FERRY_PROVE_PAGE_BYTES;
+    const ferry_prove_cell *cells = page < area->page_count ? area->pages[page] : NULL;
+    return cells && cells[at % FERRY_PROVE_PAGE_BYTES].op ? &cells[at % FERRY_PROVE_PAGE_BYTES]
+                                                          : NULL;
+}
+
+/* The bytes that are compared as one: a float, or else as many as are aligned and of one kind. */
+static unsigned size_at(const ferry_prove_region *region, uint64_t offset)
+{
+    unsigned most = region->contents[offset] == FERRY_PROVE_F32 ? sizeof(float) : sizeof(double);
+    unsigned alike = 1, size = most;
+    while (alike < most && offset + alike < region->size &&
+           region->contents[offset + alike] == region->contents[offset]) {
+        alike++;
+    }
+    while (size > alike || (region->address + offset) % size) {
+        size /= 2;
+    }
+    return size;
+}
+
+static void compare_value(prover *self, uint32_t region, uint64_t offset, unsigned size)
+{
+    ferry_expr_graph *graph = &self->graph;
+    ferry_prove_run *writer = NULL;
+    const ferry_op *op = NULL;
+    for (ferry_prove_run *run = self->runs; run < self->runs + FERRY_PROVE_SIDES; run++) {
+        for (unsigned i = 0; i < size; i++) {
+            const ferry_prove_cell *cell = written_cell(&run->areas[region], offset + i);
+            writer = cell ? run : writer;
+            op = cell ? &run->program->ops[cell->op - 1] : op;
+        }
+    }
+    if (!writer) {
+        return;
+    }
+    ferry_expr exprs[FERRY_PROVE_SIDES];
+    for (size_t side = 0; side < FERRY_PROVE_SIDES; side++) {
+        ferry_prove_place place = {&self->runs[side].areas[region], offset, size};
+        exprs[side] = ferry_prove_expr_of(graph, ferry_prove_peek(graph, place, false), 8 * size);
+    }
+    /* What the port takes for padding is no padding if the original computes it. */
+    ferry_prove_content content = self->task->regions[region].contents[offset];
+    if (content == FERRY_PROVE_PADDING && ferry_expr_at(graph, exprs[0]).settled) {
+        return;
+    }
+    self->result.values++;
+    ferry_prove_goal goal = {exprs[0], exprs[1],
+                             content ==
+                                     (size == sizeof(float) ? FERRY_PROVE_F32 : FERRY_PROVE_F64) &&
+                                 size >= sizeof(float)};
+    ferry_prove_answer answer = ferry_prove_solve(&self->solver, goal);
+    if (answer != FERRY_PROVE_EQUAL && !self->result.obstacle) {
+        ferry_prove_stop(writer, op, "unequal", "the kernels' formulas are not shown to be equal");
+        self->result.in_memory = true;
+        self->result.region = region;
+        self->result.offset = offset;
+    }
+    if (answer == FERRY_PROVE_OPEN && !graph->exhausted) {
+        search(self, goal);
+    }
+}
+
+static void compare_region(prover *self, uint32_t index)
+{
+    const ferry_prove_region *region = &self->task->regions[index];
+    unsigned size;
+    for (uint64_t offset = 0; offset < region->size && !is_done(self); offset += size) {
+        size = size_at(region, offset);
+        compare_value(self, index, offset, size);
+        if (offset % (1 << 14) < size) {
+            ferry_expr_in_time(&self->graph);
+        }
+    }
+}
+
+static void count_inputs(prover *self)
+{
+    for (ferry_expr expr = 1; expr < self->graph.count; expr++) {
+        self->result.floats += ferry_expr_is(&self->graph, expr, FERRY_EXPR_INPUT);
+        self->result.untyped += ferry_expr_is(&self->graph, expr, FERRY_EXPR_UNTYPED);
+    }
+}
+
+/* What was found past a limit means nothing. A candidate is harmless, since it is to be run. */
+static void note_limit(prover *self)
+{
+    ferry_prove_result *result = &self->result;
+    free(result->reason);
+    free(result->place);
+    result->obstacle = "limit";
+    result->place = NULL;
+    result->in_memory = false;
+    switch (self->graph.exhausted) {
+    case FERRY_EXPR_OUT_OF_TIME:
+        result->reason = ferry_strdup("it needs more time than --time-limit gives");
+        break;
+    case FERRY_EXPR_OUT_OF_MEMORY:
+        result->reason = ferry_strdup("it needs more memory than --memory-limit gives");
+        break;
+    default:
+        result->reason = ferry_strdup("one condition depends on too many comparisons");
+    }
+}
+
+ferry_prove_result ferry_prove_kernels(const ferry_prove_task *task)
+{
+    FERRY_DEFAULT_FLOAT_MODE;
+    prover self = {.task = task, .solver.graph = &self.graph};
+    ferry_expr_graph_open(&self.graph, task->seconds, task->bytes);
+    size_t started = 0;
+    bool ended = true;
+    for (; started < FERRY_PROVE_SIDES && ended; started++) {
+        ended =
+            ferry_prove_run_launch(&self.graph, task, started, &self.result, &self.runs[started]);
+    }
+    for (uint32_t i = 0; ended && i < task->region_count; i++) {
+        compare_region(&self, i);
+    }
+    ferry_expr failing = self.runs[FERRY_PROVE_PORT].failing;
+    if (failing && !self.graph.exhausted) {
+        search(&self, (ferry_prove_goal){failing, FERRY_EXPR_FALSE, false});
+    }
+    if (self.graph.exhausted) {
+        note_limit(&self);
+    } else if (!self.result.obstacle && !self.result.values) {
+        ferry_prove_stop(self.runs, NULL, "no-effect", "it writes nothing in this launch");
+    }
+    count_inputs(&self);
+    while (started--) {
+        ferry_prove_run_close(&self.runs[started]);
+    }
+    ferry_prove_solver_free(&self.solver);
+    ferry_expr_graph_close(&self.graph);
+    return self.result;
+}
+
+void ferry_prove_result_free(ferry_prove_result *result)
+{
+    for (size_t i = 0; i < result->candidate_count; i++) {
+        free(result->candidates[i].changes);
+    }
+    free(result->candidates);
+    free(result->reason);
+    free(result->place);
+    *result = (ferry_prove_result){0};
+}
