@@ -67,6 +67,23 @@ static bool attempt(ferry_port_function *context, translation *result, size_t ge
     return result->function != NULL;
 }
 
+/* A kernel that is given as a stub has only the text of its reason, so the place is found again. */
+static ferry_cxx_place place_of_refusal(ferry_port_function *context,
+                                        const ferry_port_kernel *kernel, ferry_port_note reason)
+{
+    ferry_port_kernel copy = *kernel;
+    translation trial = {.kernel = &copy};
+    size_t first_item = context->unit->item_count;
+    for (copy.caution = FERRY_PORT_INFERRED;
+         copy.caution < FERRY_PORT_STUB && !attempt(context, &trial, 0);) {
+        copy.caution = trial.attempt.next_level;
+    }
+    ferry_port_items_discard(context->unit, first_item);
+    return !trial.function && strcmp(trial.attempt.reason.text, reason.text) == 0
+               ? trial.attempt.reason.place
+               : reason.place;
+}
+
 static void translate_kernel(ferry_port_function *context, translation *result,
                              ferry_port_crate *crate)
 {
@@ -74,6 +91,9 @@ static void translate_kernel(ferry_port_function *context, translation *result,
     ferry_port_note reason = {FERRY_PORT_NOTE_STUB, kernel->function->place,
                               kernel->caution_reason ? kernel->caution_reason
                                                      : "a translation that does not build"};
+    if (kernel->caution == FERRY_PORT_STUB) {
+        reason.place = place_of_refusal(context, kernel, reason);
+    }
     while (kernel->caution < FERRY_PORT_STUB && !attempt(context, result, 0)) {
         reason = result->attempt.reason;
         kernel->caution = result->attempt.next_level;

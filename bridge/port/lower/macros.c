@@ -251,7 +251,9 @@ ferry_rs *ferry_port_subscript(ferry_port_function *function, ferry_cxx_node *el
         return NULL;
     }
     ferry_port_function *inner = pass_arguments(function, &self);
-    return call_closure(function, inner, ferry_rs_text("%s_at", inner->source->name),
+    const char *name = ferry_port_spell(inner->source->name, FERRY_CASE_SNAKE);
+    return call_closure(function, inner,
+                        strcmp(name, "at") == 0 ? name : ferry_rs_text("%s_at", name),
                         ferry_port_index(inner, subscript));
 }
 
