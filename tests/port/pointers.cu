@@ -1,5 +1,6 @@
 // Each kernel uses pointers in another way. The argument is the number of rows.
 #include <cstdlib>
+#include <cstring>
 
 constexpr int WIDTH = 12;
 
@@ -15,6 +16,10 @@ struct Mesh {
     double *values;
     int nx;
     __device__ double &operator()(int i, int j) const { return values[j * nx + i]; }
+};
+
+struct Components {
+    double *u[3];
 };
 
 __constant__ double weights[2][3] = {{0.25, 0.5, 0.25}, {-1, 0, 1}};
@@ -145,6 +150,49 @@ __global__ void other_types(double *out, const double *x, int n)
     }
 }
 
+__global__ void vectors(double *out, const double *x, int n)
+{
+    double2 *pairs = reinterpret_cast<double2 *>(out) + 2 * own();
+    if (own() < n) {
+        __align__(16) double staged[4];
+        memcpy(staged, x + own(), sizeof staged);
+        double2 v = *(double2 *)&staged[2];
+        (&v.x)[own() % 2] += 1;
+        *pairs++ = v;
+        *pairs = *(double2 *)staged;
+        out[4 * own() + 3] += 2;
+    }
+}
+
+template <typename T> __device__ void exchange(T &a, T &b)
+{
+    T kept = a;
+    a = b;
+    b = kept;
+}
+
+__device__ void skip(const double **pointer, int count) { *pointer += count; }
+
+__global__ void moved_by_helpers(double *out, const double *x, const double *y, int n)
+{
+    skip(&x, 2);
+    if (own() % 2) {
+        exchange(x, y);
+    }
+    const auto second = [](const double *values) { return values[1]; };
+    if (own() < n) {
+        out[own()] = second(x + own()) - second(own() % 3 ? x : y);
+    }
+}
+
+__global__ void arrays_of_pointers(Components c, const double *x, const double *y, int n)
+{
+    const double *const inputs[] = {x, y};
+    if (own() < n) {
+        c.u[0][own()] = c.u[2][own()] + inputs[own() % 2][3] - inputs[1][own()];
+    }
+}
+
 __global__ void by_block_and_variable(double *out, const double *x)
 {
     history[threadIdx.x] += x[threadIdx.x];
@@ -212,6 +260,19 @@ __global__ void passed_twice(double *to, const double *from, int n)
     }
 }
 
+__global__ void components(Components c, int n)
+{
+    for (int k = 0; k < 3 && own() < n; k++) {
+        c.u[k][own()] += k;
+    }
+}
+
+// It looks as if a row ends where the next begins, but the only row is longer than `pitch`.
+__global__ void misleads(double *out, int pitch)
+{
+    out[threadIdx.y * pitch + threadIdx.x] = threadIdx.x;
+}
+
 // What stays unsafe
 
 __global__ void pointers_in_memory(double *out, double *const *rows, int n)
@@ -253,6 +314,11 @@ int main(int, char **argv)
     inside_elements<<<1, 8>>>(particles, x, n);
     local_arrays<<<blocks, 32>>>(out, x, n);
     other_types<<<blocks, 32>>>(out, x, n);
+    vectors<<<blocks, 32>>>(out, x, n);
+    moved_by_helpers<<<blocks, 32>>>(out, x, y, n);
+    arrays_of_pointers<<<blocks, 32>>>({{out, nullptr, zeros<double>(n)}}, x, y, n);
+    components<<<blocks, 32>>>({{out, x, y}}, n);
+    misleads<<<1, 32>>>(out, 4);
     by_block_and_variable<<<1, 64>>>(out, x);
     atomics<<<blocks, 32>>>(zeros<int>(5), zeros<float>(1), x, n);
     shared_memory<<<blocks, 32, 32 * 12>>>(out, x);

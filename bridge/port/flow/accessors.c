@@ -153,6 +153,73 @@ static ferry_cxx_node *result_of(const ferry_cxx_node *call)
     return fits && !is_choice ? last->children[0] : NULL;
 }
 
+/* Whether a parameter is `T *&` or `T **`, and its argument is a pointer variable. */
+static bool lends_pointer(const ferry_cxx_node *call, size_t position)
+{
+    const ferry_cxx_decl *parameter = call->decl->members[position];
+    const ferry_cxx_node *argument = call->children[position];
+    if (ferry_port_is_unary(argument, FERRY_CXX_OP_ADDRESS) &&
+        !ferry_port_changes(call->decl->body, parameter)) {
+        argument = argument->children[0];
+    } else if (parameter->type->kind != FERRY_CXX_TYPE_REFERENCE) {
+        return false;
+    }
+    argument = ferry_cxx_skip_loads(argument);
+    return argument->kind == FERRY_CXX_NAME && ferry_flow_is_pointer(argument->type);
+}
+
+static bool changes_pointers(const ferry_cxx_node *statement)
+{
+    const ferry_cxx_decl *function = statement->kind == FERRY_CXX_CALL ? statement->decl : NULL;
+    bool lends = false;
+    if (!function || !function->body || function->role != FERRY_CXX_FUNCTION_FREE ||
+        function->member_count != statement->count) {
+        return false;
+    }
+    for (size_t i = 0; i < statement->count; i++) {
+        lends |= lends_pointer(statement, i);
+    }
+    const ferry_cxx_node *body = function->body;
+    return lends && !ferry_port_count(body, FERRY_CXX_RETURN, NULL) &&
+           !ferry_port_count(body, FERRY_CXX_LAMBDA, NULL) &&
+           !ferry_port_count(body, FERRY_CXX_LABEL, NULL) &&
+           !ferry_port_count(body, FERRY_CXX_CALL, function);
+}
+
+static ferry_cxx_node *lend(ferry_cxx_tree *tree, const ferry_cxx_node *call, ferry_cxx_node *node)
+{
+    const ferry_cxx_node *name =
+        ferry_port_is_cast(node, FERRY_CXX_CAST_LOAD) ? node->children[0] : node;
+    for (size_t i = 0; name->kind == FERRY_CXX_NAME && i < call->count; i++) {
+        bool is_reference = name->decl->type->kind == FERRY_CXX_TYPE_REFERENCE;
+        if (name->decl == call->decl->members[i] && lends_pointer(call, i) &&
+            is_reference == (name == node)) {
+            return ferry_cxx_node_copy(tree, call->children[i]);
+        }
+    }
+    for (size_t i = 0; i < node->count; i++) {
+        node->children[i] = node->children[i] ? lend(tree, call, node->children[i]) : NULL;
+    }
+    bool undoes = ferry_port_is_unary(node, FERRY_CXX_OP_DEREFERENCE) &&
+                  ferry_port_is_unary(node->children[0], FERRY_CXX_OP_ADDRESS);
+    return undoes ? node->children[0]->children[0] : node;
+}
+
+/* A pointer variable is an offset, so a function that moves its caller's is inlined too. */
+static ferry_cxx_node *body_for(ferry_cxx_tree *tree, const ferry_cxx_node *call)
+{
+    ferry_cxx_node *body = lend(tree, call, ferry_cxx_node_copy(tree, call->decl->body));
+    for (size_t i = call->count; i--;) {
+        if (!lends_pointer(call, i)) {
+            ferry_cxx_node *declaration = wrap(tree, FERRY_CXX_DECLARE, NULL, call->children[i]);
+            declaration->decl = call->decl->members[i];
+            ferry_cxx_node_insert(tree, body, 0, declaration);
+        }
+    }
+    body->comments = call->comments;
+    return body;
+}
+
 static void inline_in(inliner *self, const ferry_cxx_decl *function);
 
 static bool visit(ferry_cxx_node *node, void *context)
@@ -160,6 +227,9 @@ static bool visit(ferry_cxx_node *node, void *context)
     inliner *self = context;
     for (size_t i = 0; i < node->count; i++) {
         ferry_cxx_walk(node->children[i], visit, self);
+        if (node->kind == FERRY_CXX_BLOCK && changes_pointers(node->children[i])) {
+            node->children[i] = body_for(self->tree, node->children[i]);
+        }
     }
     bool is_call = node->kind == FERRY_CXX_CALL || node->kind == FERRY_CXX_CONSTRUCT;
     if (!is_call || !node->decl || !node->decl->body) {

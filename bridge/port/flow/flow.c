@@ -1,10 +1,12 @@
 /* The state of the abstract run: groups, values, variables and frames. */
 #include "port/flow/run.h"
+#include "port/lower/lower.h"
 
 #include <string.h>
 
 enum {
-    MAX_FRAMES = 20000
+    MAX_FRAMES = 20000,
+    LONGEST_TABLE = 32 /* of pointers that are followed one by one */
 };
 
 typedef struct {
@@ -16,7 +18,8 @@ typedef struct {
 enum {
     CALLEE,
     VARIABLE,
-    GROUP
+    GROUP,
+    FIELD
 };
 
 static void *look_up(const ferry_flow *flow, table_key key)
@@ -61,8 +64,9 @@ ferry_flow_group *ferry_flow_unite(ferry_flow_group *a, ferry_flow_group *b)
     a->is_mentioned |= b->is_mentioned;
     a->is_aliased |= b->is_aliased;
     a->is_in_field |= b->is_in_field;
- a->has_fixed_local |= b->has_fixed_local;
-    a->has_offsets |= b->has_offsets;
+    a->has_fixed_local |= b->has_fixed_local;
+    a->is_stored |= b->is_stored;
+    a->align = a->align > b->align ? a->align : b->align;
     if (!a->raw_reason) {
         a->raw_reason = b->raw_reason;
         a->raw_node = b->raw_node;
@@ -76,7 +80,8 @@ static bool has_only_numbers(const ferry_cxx_type *type)
     for (size_t i = 0; is_record && i < type->decl->member_count; i++) {
         is_record = has_only_numbers(type->decl->members[i]->type);
     }
-    return is_record || type->kind == FERRY_CXX_TYPE_INTEGER || type->kind == FERRY_CXX_TYPE_FLOAT ||
+    return is_record || type->kind == FERRY_CXX_TYPE_INTEGER ||
+           type->kind == FERRY_CXX_TYPE_FLOAT ||
            (type->kind == FERRY_CXX_TYPE_ARRAY && has_only_numbers(type->target));
 }
 
@@ -89,7 +94,8 @@ ferry_flow_root *ferry_flow_new_root(ferry_flow *flow, ferry_flow_space space,
     if (space != FERRY_FLOW_LOCAL) {
         *FERRY_RS_APPEND(flow->roots, flow->root_count) = root;
     } else {
-        root->group->has_fixed_local = !decl || decl->space != FERRY_CXX_SPACE_LOCAL || !has_only_numbers(decl->type);
+        root->group->has_fixed_local =
+            !decl || decl->space != FERRY_CXX_SPACE_LOCAL || !has_only_numbers(decl->type);
     }
     return root;
 }
@@ -144,6 +150,12 @@ static bool has_fields(const ferry_cxx_type *type)
     return type->kind == FERRY_CXX_TYPE_RECORD && type->decl && !type->decl->is_union;
 }
 
+bool ferry_flow_is_table(const ferry_cxx_type *type)
+{
+    return type->kind == FERRY_CXX_TYPE_ARRAY && ferry_flow_is_pointer(type->target) &&
+           type->length <= LONGEST_TABLE;
+}
+
 static bool is_address(const ferry_cxx_type *type)
 {
     return type->kind == FERRY_CXX_TYPE_POINTER || type->kind == FERRY_CXX_TYPE_REFERENCE;
@@ -158,6 +170,12 @@ ferry_flow_value ferry_flow_unknown(ferry_flow *flow, const ferry_cxx_type *type
         value.fields = ferry_rs_alloc(value.field_count + 1, sizeof *value.fields);
         for (size_t i = 0; i < value.field_count; i++) {
             value.fields[i] = ferry_flow_unknown(flow, type->decl->members[i]->type, node, reason);
+        }
+    } else if (type && ferry_flow_is_table(type)) {
+        value.field_count = type->length;
+        value.fields = ferry_rs_alloc(value.field_count + 1, sizeof *value.fields);
+        for (size_t i = 0; i < value.field_count; i++) {
+            value.fields[i] = ferry_flow_unknown(flow, type->target, node, reason);
         }
     } else if (type && is_address(type)) {
         value.group = new_group();
@@ -186,22 +204,25 @@ void ferry_flow_forget(ferry_flow *flow, ferry_flow_value *value)
 }
 
 /* What the kernel is given for a parameter, or for a field of one. */
-static ferry_flow_value given(ferry_flow *flow, const ferry_parameter_path *outer,
-                              const ferry_cxx_decl *decl)
+static ferry_flow_value given(ferry_flow *flow, ferry_parameter_path where)
 {
     ferry_parameter_path *path = ferry_rs_alloc(1, sizeof *path);
-    *path = (ferry_parameter_path){outer, decl};
-    const ferry_cxx_type *type = decl->type;
+    *path = where;
+    const ferry_cxx_decl *decl = where.decl;
+    const ferry_cxx_type *type = where.is_element ? decl->type->target : decl->type;
     ferry_flow_value value = ferry_flow_unknown(flow, type, NULL, "a reference in a parameter");
     for (size_t i = 0; i < value.field_count; i++) {
-        value.fields[i] = given(flow, path, type->decl->members[i]);
+        bool is_table = type->kind == FERRY_CXX_TYPE_ARRAY;
+        value.fields[i] =
+            given(flow, (ferry_parameter_path){path, is_table ? decl : type->decl->members[i],
+                                               is_table, i});
     }
     if (type->kind == FERRY_CXX_TYPE_POINTER) {
         ferry_flow_root *root = ferry_flow_new_root(flow, FERRY_FLOW_PARAMETER, decl);
         root->path = path;
         root->element = type->target;
         value.group = root->group;
-        value.base = root;
+        value.base = value.root = root;
         value.number = ferry_poly_constant(0);
     } else if (type->kind == FERRY_CXX_TYPE_INTEGER && !decl->bit_width && type->size <= 8) {
         ferry_atom *atom = ferry_flow_new_atom(flow, FERRY_ATOM_PARAMETER);
@@ -257,6 +278,11 @@ void ferry_flow_touch(ferry_flow *flow, ferry_flow_value pointer, unsigned use,
     if (group && group->spaces != FERRY_FLOW_LOCAL && !flow->dead) {
         *FERRY_RS_APPEND(flow->accesses, flow->access_count) = (ferry_flow_access){
             group, pointer.number, flow->guards, use, node, flow->frame, flow->barriers};
+        if (pointer.width > 1) {
+            ferry_flow_access last = flow->accesses[flow->access_count - 1];
+            last.index = ferry_poly_offset(last.index, (int64_t)pointer.width - 1);
+            *FERRY_RS_APPEND(flow->accesses, flow->access_count) = last;
+        }
     }
 }
 
@@ -290,14 +316,18 @@ void ferry_flow_set(ferry_flow *flow, ferry_flow_variable *variable, ferry_flow_
         !is_moved && (!value.base || (variable->is_set && value.base != own->base));
     variable->is_rebased |= value.is_single && variable->decl &&
                             ferry_flow_is_pointer(variable->decl->type) && value.base != variable;
-    group->is_aliased |= (variable->is_set || variable->is_set_late) && variable->is_rebased;
-    group->has_offsets |= !ferry_poly_is(value.number, 0) || value.reach;
+    group->is_aliased |= variable->is_switched || (variable->is_set_late && variable->is_rebased);
+
     variable->is_set = true;
 
+    value.root = variable->changes ? NULL : value.root;
     value.element = value.element ? value.element : own->element;
     *own = value;
     own->group = group;
     own->holder = variable;
+    if (!variable->decl || ferry_port_changes(flow->frame->function->body, variable->decl)) {
+        own->root = NULL;
+    }
     own->reach = 0;
     own->is_computed = false;
     if (variable->is_rebased) {
@@ -310,8 +340,11 @@ void ferry_flow_store(ferry_flow_value *to, ferry_flow_value value, const ferry_
     if (to->group) {
         to->group = ferry_flow_unite(to->group, value.group);
         to->number = ferry_poly_constant(0);
-        to->base = to->group->root;
-        bool is_whole = ferry_poly_is(value.number, 0) && !value.is_inner && !value.target;
+        to->group->is_stored |= !value.root || (to->root && to->root != value.root);
+        to->base = to->root = value.root;
+        to->element = value.element ? value.element : to->element;
+        bool is_whole =
+            ferry_poly_is(value.number, 0) && !value.is_inner && !value.target && !value.width;
         if (!value.group) {
             ferry_flow_escape(*to, node, "a struct holds a null pointer");
         } else if (!is_whole) {
@@ -351,6 +384,23 @@ void ferry_flow_remember(ferry_flow *flow, const void *key, ferry_flow_group *gr
     if (group) {
         put(flow, where, ferry_flow_unite(look_up(flow, where), group));
     }
+}
+
+void ferry_flow_remember_field(ferry_flow *flow, const ferry_cxx_node *lvalue,
+                               ferry_flow_value *field, ferry_flow_group *group)
+{
+    table_key where = {flow->frame, lvalue, FIELD};
+    const ferry_flow_value *before = look_up(flow, where);
+    group->is_in_field = true;
+    group->is_stored |= before && before != field;
+    put(flow, where, field);
+    ferry_flow_enter(flow, group, NULL);
+}
+
+const ferry_flow_value *ferry_flow_node_field(const ferry_flow *flow, const ferry_flow_frame *frame,
+                                              const ferry_cxx_node *lvalue)
+{
+    return look_up(flow, (table_key){frame, lvalue, FIELD});
 }
 
 ferry_flow_group *ferry_flow_node_group(const ferry_flow *flow, const ferry_flow_frame *frame,
@@ -403,7 +453,7 @@ void ferry_flow_run(ferry_flow *flow, const ferry_cxx_decl *kernel)
     for (size_t i = 0; i < kernel->member_count; i++) {
         const ferry_cxx_decl *parameter = kernel->members[i];
         ferry_flow_variable *variable = ferry_flow_declare(flow, parameter, parameter->type);
-        ferry_flow_value value = given(flow, NULL, parameter);
+        ferry_flow_value value = given(flow, (ferry_parameter_path){.decl = parameter});
         value.base_holder = variable;
         ferry_flow_set(flow, variable, value, NULL);
     }

@@ -20,12 +20,13 @@ enum {
     FERRY_FLOW_WRITTEN = 2,
     FERRY_FLOW_ATOMIC = 4,
     FERRY_FLOW_VOLATILE = 8,
-    FERRY_FLOW_INDEXED = 16, /* more than the element that it points to is reached */
-    FERRY_FLOW_FAR = 32,     /* and not just by constants and counters that go forwards */
-    FERRY_FLOW_TESTED = 64,  /* against null */
-    FERRY_FLOW_CAST = 128,   /* to a pointer to another type */
+    FERRY_FLOW_INDEXED = 16,   /* more than the element that it points to is reached */
+    FERRY_FLOW_FAR = 32,       /* and not just by constants and counters that go forwards */
+    FERRY_FLOW_TESTED = 64,    /* against null */
+    FERRY_FLOW_CAST = 128,     /* to a pointer to another type */
     FERRY_FLOW_RESHAPED = 256, /* which is not a number of the same size */
- FERRY_FLOW_COMPARED = 512
+    FERRY_FLOW_SPLIT = 512,    /* nor a whole number of elements */
+    FERRY_FLOW_COMPARED = 1024
 };
 
 typedef enum {
@@ -52,10 +53,11 @@ struct ferry_flow_group {
     size_t root_count;
     unsigned spaces, uses;
     bool is_mentioned;
-    bool is_aliased;  /* two Rust references to it would be needed at once */
+    bool is_aliased;      /* two Rust references to it would be needed at once */
     bool has_fixed_local; /* a local in it is no variable of plain numbers, which could be cells */
- bool is_in_field; /* a pointer of the group is taken from a struct */
-    bool has_offsets; /* a variable points past its root's start */
+    bool is_in_field;     /* a pointer of the group is taken from a struct */
+    bool is_stored;       /* and the root that a field has is known only if the group has one */
+    size_t align;         /* the most that a cast needs */
     const char *raw_reason;
     const ferry_cxx_node *raw_node;
 };
@@ -80,12 +82,14 @@ typedef struct {
 typedef struct ferry_flow_value {
     const ferry_poly *number; /* for a pointer, the index of the root's element that it is in */
 
-    ferry_flow_group *group;          /* NULL if it is null, or no pointer */
-    struct ferry_flow_value *target;  /* the local that it points to */
-    const ferry_cxx_type *element;    /* what it points to, even as a `void *` */
-    ferry_flow_variable *holder;      /* the variable that it was last in */
-    unsigned reach;                   /* how it has moved since: INDEXED, FAR */
-    const void *base;                 /* stands for the slice that its offset counts from */
+    ferry_flow_group *group;         /* NULL if it is null, or no pointer */
+    struct ferry_flow_value *target; /* the local that it points to */
+    const ferry_cxx_type *element;   /* what it points to, even as a `void *` */
+    ferry_flow_variable *holder;     /* the variable that it was last in */
+    unsigned reach;                  /* how it has moved since: INDEXED, FAR */
+    ferry_flow_root *root;           /* the one that it is sure to start from, or NULL */
+    size_t width;     /* if not 0, a cast has made its element so many of the root's */
+    const void *base; /* stands for the slice that its offset counts from */
     ferry_flow_variable *base_holder; /* the parameter that is that slice */
     bool is_inner;                    /* it points into an element */
     bool is_single;                   /* and not into an array */
@@ -104,7 +108,7 @@ struct ferry_flow_variable {
     /* Of a pointer or a reference */
     unsigned uses;
     bool is_set;
- bool is_set_late; /* it has no initialiser */
+    bool is_set_late; /* it has no initialiser */
     bool is_rebased;  /* it is given pointers into different slices, or into one with no name */
     bool changes;     /* it is set more than once */
     bool moves;       /* it is given a pointer that may be past its slice's start */
@@ -155,7 +159,7 @@ void ferry_flow_inline_accessors(ferry_cxx_tree *tree, ferry_cxx_decl *kernel);
 
 void ferry_flow_run(ferry_flow *flow, const ferry_cxx_decl *kernel);
 
-/* Frees the tables, after which only the four functions below cannot be used. */
+/* Frees the tables, which the functions that take a frame need. */
 void ferry_flow_free(ferry_flow *flow);
 
 /* These give NULL for what the run never came to. `decl` is NULL for `this`. */
@@ -167,6 +171,10 @@ ferry_flow_variable *ferry_flow_variable_of(const ferry_flow *flow, const ferry_
 /* The group of a pointer expression, or of what an lvalue lies in. */
 ferry_flow_group *ferry_flow_node_group(const ferry_flow *flow, const ferry_flow_frame *frame,
                                         const ferry_cxx_node *node);
+
+/* The field that a pointer is loaded from, or the array of them if its index is not constant. */
+const ferry_flow_value *ferry_flow_node_field(const ferry_flow *flow, const ferry_flow_frame *frame,
+                                              const ferry_cxx_node *lvalue);
 
 /* The root of a variable that is not a local, which is made if it is new. */
 ferry_flow_root *ferry_flow_global(ferry_flow *flow, const ferry_cxx_decl *variable);
@@ -188,6 +196,9 @@ bool ferry_flow_is_load(const ferry_cxx_node *call);
 
 /* Whether it is a __constant__ or __device__ variable that the program can change. */
 bool ferry_flow_is_device_variable(const ferry_cxx_decl *decl);
+
+/* Whether it is an array of pointers whose elements are followed as a struct's fields are. */
+bool ferry_flow_is_table(const ferry_cxx_type *type);
 
 /* Whether elements of the two types are one to Rust. */
 bool ferry_flow_same_element(const ferry_cxx_type *a, const ferry_cxx_type *b);

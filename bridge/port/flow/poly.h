@@ -31,6 +31,8 @@ typedef enum {
 typedef struct ferry_parameter_path {
     const struct ferry_parameter_path *outer;
     const ferry_cxx_decl *decl;
+    bool is_element; /* of the array `outer`, which has the same `decl` */
+    size_t index;
 } ferry_parameter_path;
 
 typedef struct {

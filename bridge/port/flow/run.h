@@ -45,6 +45,10 @@ void ferry_flow_enter(ferry_flow *flow, ferry_flow_group *group, const void *way
 /* For ferry_flow_node_group. `key` is the node, or a closure's field. */
 void ferry_flow_remember(ferry_flow *flow, const void *key, ferry_flow_group *group);
 
+/* For ferry_flow_node_field: a pointer of the group is taken from a field. */
+void ferry_flow_remember_field(ferry_flow *flow, const ferry_cxx_node *lvalue,
+                               ferry_flow_value *field, ferry_flow_group *group);
+
 /* The frame for a call from the current one; NULL for recursion, or one call too many. */
 ferry_flow_frame *ferry_flow_open(ferry_flow *flow, const ferry_cxx_node *call);
 
@@ -81,6 +85,9 @@ ferry_flow_branches ferry_flow_test(ferry_flow *flow, const ferry_cxx_node *node
 /* What a variable of this type gets from an initialiser or an argument. */
 ferry_flow_value ferry_flow_initial(ferry_flow *flow, const ferry_cxx_type *type,
                                     const ferry_cxx_node *node);
+
+/* So many of a pointer's elements, in its root's. */
+const ferry_poly *ferry_flow_scale(ferry_flow_value pointer, const ferry_poly *by);
 
 /* A pointer, `by` elements further on. */
 ferry_flow_value ferry_flow_advance(ferry_flow *flow, ferry_flow_value pointer,

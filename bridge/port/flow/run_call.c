@@ -138,10 +138,7 @@ ferry_flow_value ferry_flow_call(ferry_flow *flow, const ferry_cxx_node *node)
         bind(flow, NULL, arguments[0], node->children[0]);
     }
     for (size_t i = first; i < node->count && i - first < function->member_count; i++) {
-        if (home && !node->children[i]->is_lvalue) {
-            ferry_flow_escape((ferry_flow_value){.group = arguments[i].group}, node,
-                              "a pointer is passed to a lambda");
-        }
+
         bind(flow, function->members[i - first], arguments[i], node->children[i]);
     }
     ferry_flow_execute(flow, function->body);

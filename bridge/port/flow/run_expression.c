@@ -89,6 +89,18 @@ static unsigned qualified(unsigned use, const ferry_cxx_node *node)
     return node->type && node->type->is_volatile ? use | FERRY_FLOW_VOLATILE : use;
 }
 
+/* An element of an array of pointers, at an index that is not constant. */
+static ferry_flow_value load_any(ferry_flow *flow, const ferry_cxx_node *node,
+                                 ferry_flow_value *table)
+{
+    ferry_flow_value value = {.number = ferry_poly_constant(0), .element = node->type->target};
+    for (size_t i = 0; i < table->field_count; i++) {
+        value.group = ferry_flow_unite(value.group, table->fields[i].group);
+    }
+    ferry_flow_remember_field(flow, node, table, value.group);
+    return value;
+}
+
 static ferry_flow_value load(ferry_flow *flow, const ferry_cxx_node *node, ferry_flow_value pointer)
 {
     ferry_flow_touch(flow, pointer, qualified(FERRY_FLOW_READ, node), node);
@@ -97,12 +109,15 @@ static ferry_flow_value load(ferry_flow *flow, const ferry_cxx_node *node, ferry
     }
     ferry_flow_value value = *pointer.target;
     ferry_flow_group *group = ferry_flow_group_of(value.group);
-    if (group && !pointer_variable(flow, node)) {
+    bool is_copy = node->kind == FERRY_CXX_CONDITIONAL || node->kind == FERRY_CXX_TEMPORARY;
+    if (ferry_flow_is_pointer(node->type) && value.field_count) {
+        return load_any(flow, node, pointer.target);
+    }
+    if (group && !is_copy && !pointer_variable(flow, node)) {
         if (value.holder) {
             ferry_flow_escape(value, node, "a pointer is reached through a pointer or a reference");
         }
-        group->is_in_field = true;
-        ferry_flow_enter(flow, group, NULL);
+        ferry_flow_remember_field(flow, node, pointer.target, group);
         if (node->capture) {
             ferry_flow_remember(flow, node->capture, group);
         }
@@ -122,6 +137,9 @@ void ferry_flow_write(ferry_flow *flow, ferry_flow_value pointer, ferry_flow_val
         ferry_flow_set(flow, variable, value, node);
     } else if (!pointer.target) {
         ferry_flow_escape(value, node, IN_MEMORY);
+    } else if (ferry_flow_is_pointer(node->type) && pointer.target->field_count) {
+        ferry_flow_escape(value, node, IN_MEMORY);
+        ferry_flow_escape(*pointer.target, node, IN_MEMORY);
     } else {
         if (pointer.target->holder) {
             ferry_flow_escape(*pointer.target, node,
@@ -129,6 +147,12 @@ void ferry_flow_write(ferry_flow *flow, ferry_flow_value pointer, ferry_flow_val
         }
         ferry_flow_store(pointer.target, value, node);
     }
+}
+
+const ferry_poly *ferry_flow_scale(ferry_flow_value pointer, const ferry_poly *by)
+{
+    return pointer.width ? ferry_poly_multiply(by, ferry_poly_constant((int64_t)pointer.width))
+                         : by;
 }
 
 ferry_flow_value ferry_flow_advance(ferry_flow *flow, ferry_flow_value pointer,
@@ -146,9 +170,8 @@ ferry_flow_value ferry_flow_advance(ferry_flow *flow, ferry_flow_value pointer,
         pointer.reach |= is_near ? FERRY_FLOW_INDEXED : FERRY_FLOW_INDEXED | FERRY_FLOW_FAR;
     }
     if (!pointer.is_inner) {
-        pointer.number = ferry_flow_compute(flow, pointer.number, FERRY_CXX_OP_ADD, by);
-    } else if (pointer.group) {
-        ferry_flow_group_of(pointer.group)->has_offsets = true;
+        pointer.number = ferry_flow_compute(flow, pointer.number, FERRY_CXX_OP_ADD,
+                                            ferry_flow_scale(pointer, by));
     }
     pointer.target = NULL;
     return pointer;
@@ -214,8 +237,15 @@ static ferry_flow_value decay(ferry_flow_value array, const ferry_cxx_node *node
         array.is_computed = true;
         array.base = array.base_holder = NULL;
     }
-    /* A row, or an array in a struct, lies within one element of its root. */
-    array.is_inner |= !is_named || array.holder;
+    if (array.target) {
+        ferry_flow_escape(*array.target, node, IN_MEMORY);
+    }
+    /* A row, or an array in a struct, lies within one element of its root, unless a cast made it.
+     */
+    size_t length = node->children[0]->type->length;
+    bool is_wide = !array.is_inner && length && array.width && array.width % length == 0;
+    array.width /= is_wide ? length : 1;
+    array.is_inner |= !is_wide && (!is_named || array.holder);
     array.is_single = false;
     array.target = NULL;
     array.element = node->type->target;
@@ -247,10 +277,18 @@ static ferry_flow_value reinterpret(ferry_flow *flow, ferry_flow_value pointer,
         ferry_flow_escape(*pointer.target, node, "a pointer is read as another type");
         ferry_flow_forget(flow, &pointer);
     }
+    group->align = element->align > group->align ? element->align : group->align;
+    size_t unit = pointer.element ? pointer.element->size / (pointer.width ? pointer.width : 1) : 0;
+    if (!pointer.is_inner && unit && element->size && element->size % unit == 0) {
+        pointer.width = element->size / unit;
+    } else if (!pointer.is_inner || (pointer.element && element->size > pointer.element->size)) {
+        ferry_flow_use(pointer, FERRY_FLOW_SPLIT);
+        pointer.is_inner = true;
+        pointer.number = NULL;
+    }
     pointer.element = element;
-    pointer.is_inner = pointer.is_computed = true;
+    pointer.is_computed = true;
     pointer.is_single = false;
-    pointer.number = NULL;
     pointer.target = NULL;
     pointer.base = pointer.base_holder = NULL;
     return pointer;
@@ -402,13 +440,17 @@ static ferry_flow_value list(ferry_flow *flow, const ferry_cxx_node *node)
     for (size_t i = 0; i < node->count; i++) {
         const ferry_cxx_node *item = node->children[i];
         bool is_field = i < record.field_count;
-        const ferry_cxx_type *type = is_field ? node->type->decl->members[i]->type : item->type;
+        const ferry_cxx_type *type =
+            is_field && node->type->decl ? node->type->decl->members[i]->type : item->type;
         ferry_flow_value value = ferry_flow_initial(flow, type, item);
         if (is_field) {
             ferry_flow_store(&record.fields[i], value, item);
         } else {
             ferry_flow_escape(value, item, IN_MEMORY);
         }
+    }
+    for (size_t i = node->count; i < record.field_count; i++) {
+        ferry_flow_escape(record.fields[i], node, NULL_IN_STRUCT);
     }
     return record;
 }
@@ -433,8 +475,10 @@ static ferry_flow_value unary(ferry_flow *flow, const ferry_cxx_node *node)
         return assign(flow, node);
     }
     ferry_flow_value value = ferry_flow_evaluate(flow, node->children[0]);
-    if (node->op == FERRY_CXX_OP_ADDRESS && value.target && value.target->group) {
+    if (node->op == FERRY_CXX_OP_ADDRESS && value.target &&
+        ferry_flow_is_pointer(node->children[0]->type)) {
         ferry_flow_escape(value, node, "the address of a pointer is taken");
+        ferry_flow_escape(*value.target, node, "the address of a pointer is taken");
     }
     if (node->op == FERRY_CXX_OP_NEGATE) {
         return combine(flow, node, FERRY_CXX_OP_SUB, number(flow, ferry_poly_constant(0)), value);
@@ -465,6 +509,24 @@ static ferry_flow_value self(ferry_flow *flow, const ferry_cxx_node *node)
     return ferry_flow_is_pointer(node->capture->type) ? load(flow, node, object) : object;
 }
 
+static ferry_flow_value subscript(ferry_flow *flow, const ferry_cxx_node *node)
+{
+    const ferry_cxx_node *start = node->children[0];
+    bool is_table = ferry_port_is_cast(start, FERRY_CXX_CAST_ARRAY_TO_POINTER) &&
+                    ferry_flow_is_table(start->children[0]->type);
+    ferry_flow_value pointer = ferry_flow_evaluate(flow, is_table ? start->children[0] : start);
+    const ferry_poly *index = ferry_flow_evaluate(flow, node->children[1]).number;
+    if (!is_table || !pointer.target) {
+        return ferry_flow_advance(flow, is_table ? decay(pointer, start) : pointer, index, node);
+    }
+    const ferry_cxx_value *fixed = &node->children[1]->value;
+    if (fixed->kind && (uint64_t)fixed->integer < pointer.target->field_count) {
+        pointer.target = &pointer.target->fields[fixed->integer];
+    }
+    pointer.element = node->type;
+    return pointer;
+}
+
 static ferry_flow_value evaluate(ferry_flow *flow, const ferry_cxx_node *node)
 {
     ferry_flow_value value;
@@ -481,9 +543,7 @@ static ferry_flow_value evaluate(ferry_flow *flow, const ferry_cxx_node *node)
         value = ferry_flow_member(value, node->decl);
         return node->is_lvalue ? value : load(flow, node, value);
     case FERRY_CXX_INDEX:
-        value = ferry_flow_evaluate(flow, node->children[0]);
-        return ferry_flow_advance(flow, value, ferry_flow_evaluate(flow, node->children[1]).number,
-                                  node);
+        return subscript(flow, node);
     case FERRY_CXX_UNARY:
         return unary(flow, node);
     case FERRY_CXX_BINARY:

@@ -167,7 +167,8 @@ static void loop(ferry_flow *flow, const ferry_cxx_node *condition, const ferry_
     const ferry_atom *iteration = ferry_flow_new_atom(flow, FERRY_ATOM_COUNTER);
     for (size_t i = 0; i < found.count; i++) {
         const change *changed = &found.items[i];
-        const ferry_poly *by = changed->by ? step_of(flow, changed) : NULL;
+        const ferry_poly *by =
+            changed->by ? ferry_flow_scale(changed->variable->value, step_of(flow, changed)) : NULL;
         if (is_older(by, first_atom) && !changed->variable->value.is_inner) {
             bool is_even = always_runs(step, changed->by) || always_runs(body, changed->by);
             const ferry_atom *counter =
@@ -256,12 +257,13 @@ static void give_back(ferry_flow *flow, const ferry_cxx_node *node)
 
 static void declare(ferry_flow *flow, const ferry_cxx_decl *decl, const ferry_cxx_node *initialiser)
 {
-    if (decl->space != FERRY_CXX_SPACE_LOCAL) {
+    if (decl->space > FERRY_CXX_SPACE_PARAMETER) {
         return;
     }
     ferry_flow_variable *variable = ferry_flow_declare(flow, decl, decl->type);
     variable->is_set_late = !initialiser;
- if (initialiser) { ferry_flow_set(flow, variable, ferry_flow_initial(flow, decl->type, initialiser),
+    if (initialiser) {
+        ferry_flow_set(flow, variable, ferry_flow_initial(flow, decl->type, initialiser),
                        initialiser);
     }
 }
@@ -269,6 +271,9 @@ static void declare(ferry_flow *flow, const ferry_cxx_decl *decl, const ferry_cx
 static void for_each(ferry_flow *flow, const ferry_cxx_node *node)
 {
     ferry_flow_value element = ferry_flow_evaluate(flow, node->children[0]);
+    if (element.target) {
+        ferry_flow_escape(*element.target, node, "a pointer is kept in memory");
+    }
     element.target = NULL;
     element.number = element.is_inner ? element.number : NULL;
     ferry_flow_touch(flow, element, FERRY_FLOW_READ, node->children[0]);

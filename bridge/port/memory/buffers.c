@@ -22,6 +22,7 @@ static ferry_memory_pointer start_of(ferry_flow_root *root, const char *name)
                                   .base = access == FERRY_MEMORY_OWNED ? ferry_rs_name(name)
                                                                        : ferry_memory_behind(name),
                                   .steps = root->plan ? root->plan->owners.count : 0,
+                                  .stored = is_parameter ? root->element : type->target,
                                   .group = root->group,
                                   .is_single = !is_parameter && !is_array};
 }
@@ -110,6 +111,10 @@ ferry_memory_pointer ferry_memory_root(ferry_port_function *function, ferry_flow
 
 static ferry_rs *path_value(ferry_port_function *function, const ferry_parameter_path *path)
 {
+    if (path->is_element) {
+        return ferry_rs_index(path_value(function, path->outer),
+                              ferry_rs_integer((int64_t)path->index, "usize"));
+    }
     ferry_rs *value = path->outer ? ferry_rs_field(path_value(function, path->outer),
                                                    ferry_port_field_name(function, path->decl))
                                   : ferry_rs_name(ferry_port_name_of(function, path->decl));
@@ -141,13 +146,15 @@ static ferry_rs *formula(ferry_port_function *function, const ferry_poly *poly, 
     ferry_rs *sum = NULL;
     for (size_t i = 0; i < poly->count; i++) {
         if (poly->terms[i].coefficient > 0) {
-            ferry_rs *term = term_formula(function, &poly->terms[i], poly->terms[i].coefficient, casts);
+            ferry_rs *term =
+                term_formula(function, &poly->terms[i], poly->terms[i].coefficient, casts);
             sum = sum ? ferry_rs_binary(sum, "+", term) : term;
         }
     }
     for (size_t i = 0; i < poly->count; i++) {
         if (poly->terms[i].coefficient < 0) {
-            ferry_rs *term = term_formula(function, &poly->terms[i], -poly->terms[i].coefficient, casts);
+            ferry_rs *term =
+                term_formula(function, &poly->terms[i], -poly->terms[i].coefficient, casts);
             sum = sum ? ferry_rs_binary(sum, "-", term) : ferry_rs_unary("-", term);
         }
     }
@@ -232,7 +239,8 @@ void ferry_memory_describe_buffers(ferry_port_function *function)
         const char *lines = root->path ? length_of(function, root)
                                        : variable_of(function, root->decl, parameter->text);
         if (root->path && root->path->outer) {
-            const char *from = ferry_rs_text("#[from(%s)]", ferry_rs_print(path_value(function, root->path)));
+            const char *from =
+                ferry_rs_text("#[from(%s)]", ferry_rs_print(path_value(function, root->path)));
             lines = ferry_rs_join(from, ferry_same_text(lines, "#[len(rest)]") ? NULL : lines);
         }
         if (root->plan && root->plan->access == FERRY_MEMORY_OWNED) {

@@ -109,7 +109,8 @@ static ferry_memory_pointer local(ferry_port_function *function, ferry_cxx_node 
                                       type->is_const ? FERRY_MEMORY_READ : FERRY_MEMORY_MUTABLE,
                                   .element = lvalue->type,
                                   .base = place.load,
-                                  .is_single = true};
+                                  .is_single = true,
+                                  .has_plain_bools = !ferry_rs_find_word(place.load->type, "Bool")};
 }
 
 static ferry_memory_pointer decay(ferry_port_function *function, ferry_cxx_node *array);
@@ -150,6 +151,11 @@ ferry_memory_pointer ferry_memory_locate(ferry_port_function *function, ferry_cx
 static ferry_memory_pointer decay(ferry_port_function *function, ferry_cxx_node *array)
 {
     ferry_memory_pointer pointer = ferry_memory_locate(function, array);
+    if (pointer.access == FERRY_MEMORY_OWNED &&
+        !ferry_flow_same_element(pointer.element, pointer.stored) &&
+        array->type->target->size % pointer.stored->size == 0) {
+        pointer.element = array->type->target;
+    }
     /* An array that is a root is a slice already. */
     if (pointer.element->kind == FERRY_CXX_TYPE_ARRAY &&
         !ferry_flow_same_element(pointer.element, array->type->target)) {
@@ -214,6 +220,47 @@ static const char *view_name(const ferry_flow *flow, const ferry_flow_root *root
     return pointer_count(root->decl->parent) == 1 ? view->decl->name : NULL;
 }
 
+static ferry_memory_pointer field_root(ferry_port_function *function, const ferry_cxx_node *lvalue,
+                                       ferry_flow_root *root)
+{
+    if (!root) {
+        return ferry_memory_give_up(function, lvalue, "a pointer in a struct cannot be followed");
+    }
+    const ferry_memory_state *state = function->memory;
+    bool is_element = lvalue->kind == FERRY_CXX_INDEX;
+    const char *hint = function->caller || is_element ? NULL : view_name(state->flow, root);
+    hint = hint ? hint
+                : field_hint(is_element ? lvalue->children[0]->children[0] : lvalue, !is_element);
+    hint = hint ? hint : "buffer";
+    return ferry_memory_root(function, root,
+                             root->path && root->path->is_element
+                                 ? ferry_rs_text("%s_%zu", hint, root->path->index)
+                                 : hint);
+}
+
+/* A pointer in a struct is the start of a root. From an array of them, one root is chosen. */
+static ferry_memory_pointer load_field(ferry_port_function *function, const ferry_cxx_node *lvalue,
+                                       const ferry_flow_group *group)
+{
+    const ferry_flow_value *field = ferry_memory_field_of(function, lvalue);
+    if (group->root_count == 1 || !field || !field->field_count) {
+        return field_root(function, lvalue,
+                          group->root_count == 1 ? group->root
+                          : field                ? field->root
+                                                 : NULL);
+    }
+    ferry_memory_pointer pointer = {0};
+    ferry_rs *slices = ferry_rs_node(FERRY_RS_ARRAY, NULL);
+    for (size_t i = 0; i < field->field_count; i++) {
+        pointer = field_root(function, lvalue, field->fields[i].root);
+        ferry_rs_add(slices, ferry_memory_borrow(pointer));
+    }
+    pointer.base = ferry_rs_index(slices, ferry_port_index(function, lvalue->children[1]));
+    pointer.base = ferry_memory_behind(ferry_port_hoist(function, "chosen", pointer.base)->text);
+    pointer.is_unstable = true;
+    return pointer;
+}
+
 /* `node` is the lvalue, or the cast that reads it. */
 static ferry_memory_pointer load(ferry_port_function *function, ferry_cxx_node *node)
 {
@@ -231,10 +278,7 @@ static ferry_memory_pointer load(ferry_port_function *function, ferry_cxx_node *
     ferry_flow_group *group = ferry_memory_group_of(function, node);
     if (ferry_memory_access_of(group, function->kernel) != FERRY_MEMORY_RAW && group->is_in_field &&
         !ferry_memory_holds(function, lvalue)) {
-        const ferry_memory_state *state = function->memory;
-        const char *hint = function->caller ? NULL : view_name(state->flow, group->root);
-        hint = hint ? hint : field_hint(lvalue, true);
-        return ferry_memory_root(function, group->root, hint ? hint : "buffer");
+        return load_field(function, lvalue, group);
     }
     if (!group && lvalue->kind == FERRY_CXX_MEMBER && !ferry_memory_holds(function, lvalue) &&
         function->kernel->caution < FERRY_PORT_RAW) {
@@ -309,7 +353,9 @@ static ferry_memory_pointer into_array(ferry_port_function *function, ferry_cxx_
         return decay(function, array);
     }
     ferry_memory_pointer rows = address(function, array);
-    bool is_flattened = rows.access != FERRY_MEMORY_OWNED && !rows.is_single;
+    bool is_flattened = rows.access == FERRY_MEMORY_OWNED
+                            ? array->type->target->size % rows.stored->size == 0
+                            : !rows.is_single;
     if (is_flattened) {
         return ferry_memory_cast(function, rows, array->type->target, true);
     }
@@ -338,7 +384,8 @@ static ferry_memory_pointer lower_cast(ferry_port_function *function, ferry_cxx_
     ferry_cxx_node *operand = node->children[0];
     switch (node->cast) {
     case FERRY_CXX_CAST_LOAD:
-        return operand->kind == FERRY_CXX_NAME || operand->kind == FERRY_CXX_MEMBER
+        return operand->kind == FERRY_CXX_NAME || operand->kind == FERRY_CXX_MEMBER ||
+                       operand->kind == FERRY_CXX_INDEX || is_dereference(operand)
                    ? load(function, node)
                    : ferry_memory_lower(function, operand);
     case FERRY_CXX_CAST_NO_OP:
@@ -439,8 +486,11 @@ static ferry_rs *compare(ferry_port_function *function, ferry_cxx_node *node)
     const char *symbol = ferry_cxx_operator_name(node->op);
     if (left.base && right.base && left.access != FERRY_MEMORY_RAW &&
         ferry_rs_same(left.base, right.base)) {
-        return ferry_rs_binary(ferry_rs_cast(ferry_memory_offset(left), "i64"), symbol,
-                               ferry_rs_cast(ferry_memory_offset(right), "i64"));
+        ferry_rs *result = ferry_rs_binary(ferry_rs_cast(ferry_memory_offset(left), "i64"), symbol,
+                                           ferry_rs_cast(ferry_memory_offset(right), "i64"));
+        ferry_rs *width =
+            ferry_rs_cast(ferry_memory_scale(left, ferry_rs_integer(1, "i32")), "i64");
+        return node->op == FERRY_CXX_OP_SUB ? ferry_rs_binary(result, "/", width) : result;
     }
     ferry_rs *a = ferry_memory_raw(function, left, type),
              *b = ferry_memory_raw(function, right, type);

@@ -60,12 +60,26 @@ ferry_rs *ferry_memory_offset(ferry_memory_pointer pointer)
                           : ferry_rs_integer(0, "usize");
 }
 
+ferry_rs *ferry_memory_scale(ferry_memory_pointer pointer, ferry_rs *by)
+{
+    size_t width =
+        pointer.access == FERRY_MEMORY_OWNED ? pointer.element->size / pointer.stored->size : 1;
+    int64_t number;
+    if (width > 1 && ferry_rs_is_integer(by, &number) && number == (int16_t)number) {
+        return ferry_rs_integer(number * (int64_t)width, "i32");
+    }
+    return width > 1 ? ferry_rs_binary(ferry_rs_cast(by, "usize"), "*",
+                                       ferry_rs_integer((int64_t)width, "usize"))
+                     : by;
+}
+
 /* A usize wraps as an address does, so a sum is exact whatever the types of its terms. */
 ferry_memory_pointer ferry_memory_advance(ferry_port_function *function,
                                           ferry_memory_pointer pointer, ferry_cxx_operator op,
                                           ferry_rs *by)
 {
     int64_t number, start = 0;
+    by = ferry_memory_scale(pointer, by);
     bool is_constant = ferry_rs_is_integer(by, &number);
     if (is_constant && !number) {
         return pointer;
@@ -124,7 +138,12 @@ ferry_memory_pointer ferry_memory_single(ferry_port_function *function,
     } else if (pointer.access == FERRY_MEMORY_OWNED) {
         ferry_rs *index =
             pointer.offset ? ferry_rs_copy(pointer.offset) : ferry_rs_integer(0, "i32");
-        pointer.base = ferry_rs_index(receiver(pointer.base), index);
+        if (ferry_flow_same_element(pointer.element, pointer.stored)) {
+            pointer.base = ferry_rs_index(receiver(pointer.base), index);
+        } else {
+            const char *name = ferry_rs_text("wide::<%s>", element_name(function, pointer.element));
+            pointer.base = behind(pure(ferry_rs_method(receiver(pointer.base), name, index)));
+        }
         pointer.access = FERRY_MEMORY_MUTABLE;
     } else {
         ferry_rs *elements = receiver(pointer.base);
@@ -147,9 +166,11 @@ ferry_rs *ferry_memory_borrow(ferry_memory_pointer pointer)
 
 const char *ferry_memory_borrowed_type(ferry_port_function *function, ferry_memory_pointer pointer)
 {
-    const char *element = element_name(function, pointer.element);
+    const char *element =
+        ferry_port_declared_type(function, pointer.element, !pointer.has_plain_bools);
     if (pointer.access == FERRY_MEMORY_OWNED) {
-        return ferry_rs_text("&mut ViewMut<%s, Owned<%zu>>", element, pointer.steps);
+        return ferry_rs_text("&mut ViewMut<%s, Owned<%zu>>", element_name(function, pointer.stored),
+                             pointer.steps);
     }
     if (pointer.access == FERRY_MEMORY_ATOMIC || pointer.access == FERRY_MEMORY_CELL) {
         element = ferry_rs_text(
@@ -188,6 +209,7 @@ ferry_memory_pointer ferry_memory_member(ferry_port_function *function, ferry_me
     const char *name = ferry_port_field_name(function, field);
     ferry_rs *whole = receiver(member.base);
     member.element = field->type;
+    member.has_plain_bools = false;
     if (member.access != FERRY_MEMORY_CELL) {
         member.base = ferry_rs_field(whole, name);
     } else if (ferry_rs_is(whole, FERRY_RS_CALL, "member!")) {
@@ -233,7 +255,9 @@ ferry_memory_pointer ferry_memory_cast(ferry_port_function *function, ferry_memo
 {
     const ferry_cxx_type *from = pointer.element;
     bool is_raw = pointer.access == FERRY_MEMORY_RAW || pointer.is_shared_with_raw;
-    if (!pointer.base || (!is_raw && ferry_flow_same_element(from, element))) {
+    bool is_wide = pointer.access == FERRY_MEMORY_OWNED && element->size &&
+                   element->size % pointer.stored->size == 0;
+    if (!pointer.base || (!is_raw && (is_wide || ferry_flow_same_element(from, element)))) {
         pointer.element = element;
         return pointer;
     }
@@ -268,13 +292,13 @@ ferry_memory_pointer ferry_memory_cast(ferry_port_function *function, ferry_memo
     if (pointer.access != FERRY_MEMORY_CELL && ferry_flow_same_element(innermost(from), element)) {
         pointer = flatten(pointer, element);
     } else {
-        if (pointer.access == FERRY_MEMORY_MUTABLE && is_written) {
-            pointer = as_cells(pointer);
+        if (pointer.access == FERRY_MEMORY_MUTABLE && !is_written) {
+            pointer = ferry_memory_convert(function, pointer, FERRY_MEMORY_READ, NULL);
         }
-        bool is_cell = pointer.access == FERRY_MEMORY_CELL;
-        pointer.access = is_cell ? FERRY_MEMORY_CELL : FERRY_MEMORY_READ;
-        const char *name = ferry_rs_text("%s::<%s>", is_cell ? "Unordered::cast" : "reinterpret",
-                                         element_name(function, element));
+        const char *caster = pointer.access == FERRY_MEMORY_CELL ? "Unordered::cast"
+                             : is_exclusive(pointer)             ? "reinterpret_mut"
+                                                                 : "reinterpret";
+        const char *name = ferry_rs_text("%s::<%s>", caster, element_name(function, element));
         pointer.base = behind(pure(ferry_rs_call(name, ferry_memory_borrow(pointer))));
     }
     pointer.element = element;
@@ -288,7 +312,15 @@ static ferry_rs *read_only(ferry_rs *place)
         place->text = "as_flattened";
         place->mutates = false;
     }
-    if (place->count && place->kind != FERRY_RS_CALL) {
+    static const char writer[] = "reinterpret_mut";
+    if (place->kind == FERRY_RS_CALL && ferry_starts_with(place->text, writer)) {
+        place->text = ferry_rs_text("reinterpret%s", place->text + strlen(writer));
+    } else if (ferry_rs_is(place, FERRY_RS_CALL, "core::slice::from_mut")) {
+        place->text = "core::slice::from_ref";
+    } else if (ferry_rs_is(place, FERRY_RS_UNARY, "&mut ")) {
+        place->text = "&";
+    }
+    if (place->count) {
         read_only(place->parts[0]);
     }
     return place;
@@ -315,7 +347,8 @@ ferry_memory_pointer ferry_memory_convert(ferry_port_function *function,
 /* The start of a safe pointer's slice or object. */
 static ferry_rs *address_of(ferry_port_function *function, ferry_memory_pointer pointer)
 {
-    const char *element = element_name(function, pointer.element);
+    const char *element =
+        ferry_port_declared_type(function, pointer.element, !pointer.has_plain_bools);
     ferry_rs *base = ferry_rs_copy(pointer.base);
     if (pointer.access == FERRY_MEMORY_CELL) {
         base =
@@ -371,10 +404,10 @@ ferry_port_place ferry_memory_place(ferry_port_function *function, ferry_memory_
     } else if (object.access == FERRY_MEMORY_CELL) {
         place = accessed(object.base, "get", "set");
     }
-    /* A bool in memory is a Bool, but a local one is not. */
-    bool is_local = object.group && ferry_flow_group_of(object.group)->spaces == FERRY_FLOW_LOCAL;
+
     if (innermost(object.element)->kind == FERRY_CXX_TYPE_BOOL && !place.load->type) {
-        place.load->type = ferry_port_declared_type(function, object.element, !is_local);
+        place.load->type =
+            ferry_port_declared_type(function, object.element, !object.has_plain_bools);
     }
     return place;
 }

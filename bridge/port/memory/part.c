@@ -1,9 +1,10 @@
 /* Offers each construct to the rules for pointers, and finds what the analysis knows of it. */
+#include "port/lower/rules.h"
 #include "port/memory/pointer.h"
 
 static void add_frame(ferry_memory_state *state, const ferry_flow_frame *frame)
 {
-    if (frame) {
+    if (frame && (!state->frame_count || state->frames[state->frame_count - 1] != frame)) {
         *FERRY_RS_APPEND(state->frames, state->frame_count) = frame;
     }
 }
@@ -49,6 +50,13 @@ static const ferry_flow_value *value_of(const ferry_port_function *function,
         bool is_reference = decl && decl->type->kind == FERRY_CXX_TYPE_REFERENCE;
         return !variable ? NULL : is_reference ? variable->value.target : &variable->value;
     }
+    if (node->kind == FERRY_CXX_INDEX &&
+        ferry_port_is_cast(node->children[0], FERRY_CXX_CAST_ARRAY_TO_POINTER)) {
+        const ferry_flow_value *table = value_of(function, node->children[0]->children[0]);
+        const ferry_cxx_value *fixed = &node->children[1]->value;
+        bool is_known = table && fixed->kind && (uint64_t)fixed->integer < table->field_count;
+        return is_known ? &table->fields[fixed->integer] : table;
+    }
     bool is_member = node->kind == FERRY_CXX_MEMBER;
     if (!is_member && !ferry_port_is_unary(node, FERRY_CXX_OP_DEREFERENCE)) {
         return NULL;
@@ -72,7 +80,20 @@ ferry_flow_group *ferry_memory_group_of(const ferry_port_function *function,
     }
     /* The lowering copies nodes, which the analysis then does not know. */
     const ferry_flow_value *value = group ? NULL : value_of(function, node);
+    value =
+        value && value->field_count && ferry_flow_is_pointer(node->type) ? value->fields : value;
     return value ? ferry_flow_group_of(value->group) : group;
+}
+
+const ferry_flow_value *ferry_memory_field_of(const ferry_port_function *function,
+                                              const ferry_cxx_node *lvalue)
+{
+    const ferry_memory_state *state = function->memory;
+    const ferry_flow_value *field = NULL;
+    for (size_t i = state->frame_count; !field && i--;) {
+        field = ferry_flow_node_field(state->flow, state->frames[i], lvalue);
+    }
+    return field ? field : value_of(function, lvalue);
 }
 
 ferry_memory_binding *ferry_memory_binding_of(const ferry_port_function *function,
@@ -138,6 +159,11 @@ static bool sets_pointer(const ferry_cxx_node *node)
 
 static bool lower_statement(ferry_port_function *function, ferry_cxx_node *node)
 {
+    /* The arguments of a call that is inlined may have had calls of the same function. */
+    const ferry_port_target *target = function->locals->target;
+    if (target && target->source) {
+        note_call(function, target->source);
+    }
     if (node->kind == FERRY_CXX_DECLARE) {
         return ferry_memory_declare(function, node);
     }
@@ -182,8 +208,11 @@ static bool lower_place(ferry_port_function *function, ferry_cxx_node *node, fer
 {
     note_call(function, node);
     if (ferry_memory_holds(function, node)) {
-        *place = ferry_memory_place(function, ferry_memory_locate(function, node),
-                                    node->type->is_volatile);
+        ferry_memory_pointer pointer = ferry_memory_locate(function, node);
+        if (use == FERRY_PORT_READ && pointer.access == FERRY_MEMORY_MUTABLE) {
+            pointer = ferry_memory_convert(function, pointer, FERRY_MEMORY_READ, node);
+        }
+        *place = ferry_memory_place(function, pointer, node->type->is_volatile);
         return true;
     }
     const ferry_memory_binding *binding =
@@ -228,9 +257,10 @@ static void end(ferry_port_function *function)
         ferry_rs_insert(item->parts[0], i, state->prologue->parts[i]);
     }
     ferry_memory_join_updates(item);
- const char *reason = unsafe_reason_in(item);
+    const char *reason = unsafe_reason_in(item);
     if (!item->unsafe_reason && reason &&
-        (takes_raw_pointer(item) || function->kernel->caution >= FERRY_PORT_RAW)) {
+        ((function->caller && takes_raw_pointer(item)) ||
+         function->kernel->caution >= FERRY_PORT_RAW)) {
         item->unsafe_reason = reason;
     }
     if (!function->caller) {

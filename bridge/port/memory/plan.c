@@ -10,7 +10,8 @@ static bool needs_cells(const ferry_flow_group *group)
     if (group->spaces == FERRY_FLOW_LOCAL) {
         return group->uses & FERRY_FLOW_WRITTEN && group->is_aliased;
     }
-    return group->spaces & FERRY_FLOW_LOCAL && (group->uses & CHANGED || group->spaces & FERRY_FLOW_SHARED);
+    return group->spaces & FERRY_FLOW_LOCAL &&
+           (group->uses & CHANGED || group->spaces & FERRY_FLOW_SHARED);
 }
 
 static const char *why_raw(const ferry_flow_group *group)
@@ -19,11 +20,13 @@ static const char *why_raw(const ferry_flow_group *group)
     if (group->root && group->root->element && group->root->element->kind == FERRY_CXX_TYPE_VOID) {
         return "a buffer's type is not known";
     }
-    if (group->is_in_field && (group->root_count != 1 || !(group->spaces & buffers))) {
+    if (group->is_in_field &&
+        ((group->is_stored && group->root_count != 1) || !(group->spaces & buffers))) {
         return "a struct holds a pointer that may be to more than one buffer, or to none";
     }
     if (group->has_fixed_local && needs_cells(group)) {
-        return group->spaces == FERRY_FLOW_LOCAL ? "two pointers to one local are in use at once"
+        return group->spaces == FERRY_FLOW_LOCAL
+                   ? "two pointers to one local are in use at once"
                    : "a pointer is to a local at one time, and to a buffer at another";
     }
     if (group->spaces & FERRY_FLOW_LOCAL && group->uses & FERRY_FLOW_ATOMIC) {
@@ -59,8 +62,9 @@ static ferry_memory_access safe_access(const ferry_flow_group *group, ferry_port
         const ferry_cxx_type *element = element_of(group->root);
         bool is_number =
             element->kind == FERRY_CXX_TYPE_INTEGER || element->kind == FERRY_CXX_TYPE_FLOAT;
-        return is_number && element->size >= 4 && !(group->uses & FERRY_FLOW_RESHAPED) ? FERRY_MEMORY_ATOMIC
-                                                             : FERRY_MEMORY_CELL;
+        return is_number && element->size >= 4 && !(group->uses & FERRY_FLOW_RESHAPED)
+                   ? FERRY_MEMORY_ATOMIC
+                   : FERRY_MEMORY_CELL;
     }
     return FERRY_MEMORY_READ;
 }
@@ -124,7 +128,7 @@ static void find_extents(ferry_flow *flow, ferry_memory_plan *plan)
 static bool may_be_owned(const ferry_flow_root *root, const ferry_flow_group *group)
 {
     unsigned forbidden =
-        FERRY_FLOW_ATOMIC | FERRY_FLOW_VOLATILE | FERRY_FLOW_CAST | FERRY_FLOW_TESTED;
+        FERRY_FLOW_ATOMIC | FERRY_FLOW_VOLATILE | FERRY_FLOW_SPLIT | FERRY_FLOW_TESTED;
     bool has_elements =
         root->space == FERRY_FLOW_PARAMETER ||
         (root->space == FERRY_FLOW_VARIABLE && root->decl->type->kind == FERRY_CXX_TYPE_ARRAY);

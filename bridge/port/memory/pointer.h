@@ -20,12 +20,14 @@ typedef struct {
     /* A place: the elements, or for `is_single` the one object. For FERRY_MEMORY_RAW, a raw
      * pointer. NULL for a null pointer. */
     ferry_rs *base;
-    ferry_rs *offset; /* an integer of any type, or NULL for 0 */
-    size_t steps;     /* of an owned view */
+    ferry_rs *offset;             /* an integer of any type, or NULL for 0 */
+    size_t steps;                 /* of an owned view */
+    const ferry_cxx_type *stored; /* its own elements, which `offset` counts even after a cast */
     ferry_flow_group *group;
     bool is_single;
     bool is_unstable;        /* `base` is a variable that is later given another slice */
     bool is_shared_with_raw; /* `base` lies behind a raw pointer */
+    bool has_plain_bools;    /* they are a local's, and no Bools */
 } ferry_memory_pointer;
 
 /* What a variable or a root stands for in one function. */
@@ -33,7 +35,7 @@ typedef struct {
     const void *subject;
     ferry_memory_pointer pointer;
     ferry_rs *slice, *offset; /* the Rust variables that an assignment sets; either may be NULL */
-bool is_fixed; /* nothing assigns to it */
+    bool is_fixed;            /* nothing assigns to it */
 } ferry_memory_binding;
 
 /* Of one function. */
@@ -58,6 +60,8 @@ ferry_flow_variable *ferry_memory_variable_of(const ferry_port_function *functio
                                               const ferry_cxx_decl *variable);
 ferry_flow_group *ferry_memory_group_of(const ferry_port_function *function,
                                         const ferry_cxx_node *node);
+const ferry_flow_value *ferry_memory_field_of(const ferry_port_function *function,
+                                              const ferry_cxx_node *lvalue);
 ferry_memory_binding *ferry_memory_binding_of(const ferry_port_function *function,
                                               const void *subject);
 ferry_memory_binding *ferry_memory_bind(ferry_port_function *function, const void *subject,
@@ -74,6 +78,9 @@ ferry_memory_pointer ferry_memory_give_up(ferry_port_function *function, const f
 
 /* `*name`, for a variable that holds a reference. */
 ferry_rs *ferry_memory_behind(const char *name);
+
+/* So many of a pointer's elements, as its offset counts them. */
+ferry_rs *ferry_memory_scale(ferry_memory_pointer pointer, ferry_rs *by);
 
 /* `op` is ADD or SUB. */
 ferry_memory_pointer ferry_memory_advance(ferry_port_function *function,

@@ -156,27 +156,44 @@ static void declare_pointer(ferry_port_function *function, const ferry_cxx_decl 
     if (has_offset(variable, pointer, changes)) {
         ferry_rs *let = define_offset(binding, holds ? offset_name(function, name) : name);
         let->unset = initialiser ? NULL : decl;
- binding->is_fixed = !changes;
+        binding->is_fixed = !changes;
         ferry_port_emit(function, let);
     }
 }
 
-/* A local that is reached in several ways at once. */
-static bool declare_cells(ferry_port_function *function, const ferry_cxx_decl *decl, ferry_cxx_node *initialiser)
+/* A local that is reached in several ways at once, or as a type with a greater alignment. */
+static bool declare_object(ferry_port_function *function, const ferry_cxx_decl *decl,
+                           ferry_cxx_node *initialiser)
 {
     const ferry_flow_variable *variable = ferry_memory_variable_of(function, decl);
     ferry_flow_group *group = variable ? ferry_flow_group_of(variable->storage->group) : NULL;
     if (decl->type->kind == FERRY_CXX_TYPE_REFERENCE) {
         return false;
     }
-    if (ferry_memory_access_of(group, function->kernel) != FERRY_MEMORY_CELL) {
-        ferry_memory_unbind(function, decl);
+    ferry_memory_unbind(function, decl);
+    bool has_cells = ferry_memory_access_of(group, function->kernel) == FERRY_MEMORY_CELL;
+    bool is_aligned = group && group->align > decl->type->align;
+    if (!has_cells && !is_aligned) {
         return false;
     }
-    ferry_rs *value = initialiser ? ferry_port_value(function, initialiser) : ferry_port_zero(function, decl->type);
+    ferry_rs *value = initialiser ? ferry_port_value(function, initialiser)
+                                  : ferry_port_zero(function, decl->type);
     ferry_memory_pointer pointer = {
         .access = FERRY_MEMORY_MUTABLE, .element = decl->type, .group = group, .is_single = true};
-    pointer.base = ferry_port_hoist(function, ferry_rs_text("%s_storage", decl->name), value);
+    if (is_aligned) {
+        const char *type =
+            ferry_rs_text("Aligned<%s>", ferry_port_declared_type(function, decl->type, false));
+        value = ferry_rs_typed(ferry_rs_call("Aligned", value), type);
+        value->is_pure = true;
+    }
+    pointer.base = ferry_port_hoist(
+        function, has_cells ? ferry_rs_text("%s_storage", decl->name) : decl->name, value);
+    function->block->parts[function->block->count - 1]->is_typed = true;
+    pointer.base = is_aligned ? ferry_rs_field(pointer.base, "0") : pointer.base;
+    if (!has_cells) {
+        ferry_port_bind(function, decl, (ferry_port_place){.load = pointer.base});
+        return true;
+    }
     pointer = ferry_memory_convert(function, pointer, FERRY_MEMORY_CELL, initialiser);
     const char *name = ferry_port_declare(function, decl);
     ferry_port_emit(function, ferry_rs_let(name, NULL, ferry_memory_borrow(pointer)));
@@ -197,7 +214,7 @@ bool ferry_memory_declare(ferry_port_function *function, ferry_cxx_node *declara
     }
     ferry_cxx_node *initialiser = declaration->count ? declaration->children[0] : NULL;
     if (!ferry_flow_is_pointer(decl->type)) {
-        return declare_cells(function, decl, initialiser);
+        return declare_object(function, decl, initialiser);
     }
     declare_pointer(function, decl, initialiser);
     return true;
@@ -209,7 +226,7 @@ static void bind_parameter(ferry_port_function *function, const ferry_cxx_decl *
 {
     const ferry_flow_variable *variable = ferry_memory_variable_of(function, parameter);
     bool changes = ferry_flow_is_pointer(parameter->type) && ever_changes(function, parameter);
- ferry_memory_binding *binding = ferry_memory_bind(function, parameter, pointer);
+    ferry_memory_binding *binding = ferry_memory_bind(function, parameter, pointer);
     if (changes && (!variable || variable->is_switched)) {
         hold(function, binding, name);
     }
@@ -229,7 +246,8 @@ static bool kernel_parameter(ferry_port_function *function, const ferry_cxx_decl
     const ferry_flow *flow = ((ferry_memory_state *)function->memory)->flow;
     for (size_t i = 0; i < flow->root_count; i++) {
         ferry_flow_root *root = flow->roots[i];
-        if (root->decl == parameter && root->plan->access != FERRY_MEMORY_RAW) {
+        if (root->decl == parameter && !root->path->outer &&
+            root->plan->access != FERRY_MEMORY_RAW) {
             const char *name = ferry_port_declare(function, parameter);
             bind_parameter(function, parameter, ferry_memory_buffer(function, root, name), name);
             return true;
@@ -284,7 +302,8 @@ static bool reference_parameter(ferry_port_function *function, const ferry_cxx_d
 {
     bool is_array = parameter->type->target->kind == FERRY_CXX_TYPE_ARRAY;
     if (!argument->is_lvalue || ferry_flow_is_pointer(argument->type) ||
-        !(is_array || (ferry_port_function_has_effects(function->source) && is_shared_by_threads(function->caller, argument)))) {
+        !(is_array || (ferry_port_function_has_effects(function->source) &&
+                       is_shared_by_threads(function->caller, argument)))) {
         return false;
     }
     ferry_memory_pointer pointer = ferry_memory_locate(function->caller, argument);
@@ -420,12 +439,13 @@ ferry_memory_pointer ferry_memory_assign(ferry_port_function *function, ferry_cx
                                     "a pointer moves in a way that cannot be followed");
     }
     ferry_memory_pointer result = binding->pointer;
-    ferry_rs *by = ferry_rs_cast(step_of(function, node), "usize");
+    ferry_rs *by = ferry_rs_cast(ferry_memory_scale(result, step_of(function, node)), "usize");
     bool waits = wanted && gives_old_value(node) && ferry_port_can_postpone(function, target);
     if (wanted && gives_old_value(node) && !waits) {
         result.offset = ferry_port_hoist(function, "old", ferry_rs_copy(binding->offset));
     }
-    ferry_rs_add(waits ? function->locals->postponed : function->block, ferry_rs_node(FERRY_RS_ASSIGN, op == FERRY_CXX_OP_ADD ? "+=" : "-=",
-                                            ferry_rs_copy(binding->offset), by));
+    ferry_rs_add(waits ? function->locals->postponed : function->block,
+                 ferry_rs_node(FERRY_RS_ASSIGN, op == FERRY_CXX_OP_ADD ? "+=" : "-=",
+                               ferry_rs_copy(binding->offset), by));
     return result;
 }

@@ -60,7 +60,9 @@ pub use math::Real;
 pub use rounding::{Round, Rounded};
 pub use texture::{Texel, Texture};
 pub use tile::{Phase, Reading, Tile, Writing};
-pub use types::{reinterpret, Bool, DeviceCopy, Element, Integer, Pointee, Scalar};
+pub use types::{
+    reinterpret, reinterpret_mut, Aligned, Bool, DeviceCopy, Element, Integer, Pointee, Scalar,
+};
 pub use unordered::Unordered;
 pub use view::{InPlace, ViewMut};
 
@@ -69,10 +71,10 @@ pub mod prelude {
     pub use crate::half::*;
     pub use crate::vector::*;
     pub use crate::{block, cub, fast, grid, raw, scope, thread, warp};
-    pub use crate::{kernel, member, printf, ptx, reinterpret, shared, unroll};
+    pub use crate::{kernel, member, printf, ptx, reinterpret, reinterpret_mut, shared, unroll};
     pub use crate::{
-        Atomic, Bool, DeviceCopy, Field, Layout, Owned, Owner, Real, Round, Rounded, Texture, Tile,
-        Unordered, ViewMut,
+        Aligned, Atomic, Bool, DeviceCopy, Field, Layout, Owned, Owner, Real, Round, Rounded,
+        Texture, Tile, Unordered, ViewMut,
     };
 }
 

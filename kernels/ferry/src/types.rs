@@ -313,6 +313,30 @@ pub fn reinterpret<U: DeviceCopy>(values: &[impl DeviceCopy]) -> &[U] {
     unsafe { core::slice::from_raw_parts(first, length) }
 }
 
+/// As [`reinterpret`], for writing. Neither type may have padding.
+#[inline(always)]
+pub fn reinterpret_mut<U: DeviceCopy>(values: &mut [impl DeviceCopy]) -> &mut [U] {
+    let (first, length) = cast_slice_mut::<U, _>(values);
+    // SAFETY: the values are aligned and within the slice, and any bytes are valid for both types.
+    unsafe { core::slice::from_raw_parts_mut(first, length) }
+}
+
+/// As `cast_slice`, if what is written as `U` is also a valid `T`.
+#[inline(always)]
+pub(crate) fn cast_slice_mut<U: DeviceCopy, T: DeviceCopy>(values: *mut [T]) -> (*mut U, usize) {
+    const {
+        let _ = <T as Element>::STORED;
+        assert!(U::TYPE.is_dense(), "a type with padding cannot be cast");
+    }
+    let (first, length) = cast_slice::<U, T>(values);
+    (first.cast_mut(), length)
+}
+
+/// A value that is aligned for any vector, so that it can be [reinterpreted](reinterpret) as one.
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Aligned<T>(pub T);
+
 /// A primitive integer of up to 64 bits. Lengths and coordinates can be of any of them.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
 pub trait Integer: DeviceCopy + Sealed {

@@ -2,6 +2,8 @@
 
 use crate::layout::{Components, Flat, Layout, Linear, Owns};
 use crate::thread::Index1d;
+use crate::types::cast_slice_mut;
+use crate::{DeviceCopy, Integer};
 use core::marker::PhantomData;
 use core::ops::{Index, IndexMut};
 
@@ -47,6 +49,26 @@ impl<T, M> ViewMut<'_, T, M> {
     pub fn as_mut_ptr(&mut self) -> *mut T {
         crate::device::exposed();
         self.buffer
+    }
+}
+
+impl<T: DeviceCopy, M: Owns<i64>> ViewMut<'_, T, M> {
+    /// The elements from `first` on as one `U`, like `*(float4 *)&a[first]`. Panics unless they are
+    /// all this thread's, and aligned for it. Neither type may have padding.
+    #[inline(always)]
+    pub fn wide<U: DeviceCopy>(&mut self, first: impl Integer) -> &mut U {
+        const { assert!(size_of::<U>() % size_of::<T>() == 0, "it must cover whole elements") };
+        let (first, count) = (first.wide(), size_of::<U>() / size_of::<T>());
+        let start = self.mapping.locate(first);
+        for k in 1..count {
+            let adjoins = self.mapping.locate(first + k as i64) == start + k as isize;
+            assert!(adjoins, "the elements are not side by side");
+        }
+        // SAFETY: the elements are in the buffer, and no other thread can reach them.
+        unsafe {
+            let elements = core::ptr::slice_from_raw_parts_mut(self.buffer.offset(start), count);
+            &mut *cast_slice_mut::<U, T>(elements).0
+        }
     }
 }
 

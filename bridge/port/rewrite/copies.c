@@ -1,0 +1,227 @@
+/* Bytes and fields that are reached past their types become elements that have a type.
+ *
+ *   memcpy(to, from, 3 * sizeof *to);      for (size_t k = 0; k < 3; k++) to[k] = from[k];
+ *   memset(to, 0, 3 * sizeof *to);         for (size_t k = 0; k < 3; k++) to[k] = {};
+ *   (&v.x)[k]                              ((float *)&v)[k] */
+#include "port/rewrite/rewrite.h"
+
+#include "port/analysis/effects.h"
+#include "port/rust/syntax.h"
+
+static ferry_cxx_node *make(ferry_cxx_tree *tree, ferry_cxx_node model, ferry_cxx_node *first,
+                            ferry_cxx_node *second)
+{
+    ferry_cxx_node *node = ferry_cxx_node_new(tree, model.kind, model.type, !!first + !!second);
+    model.id = node->id;
+    model.children = node->children;
+    model.count = node->count;
+    *node = model;
+    if (first) {
+        node->children[0] = first;
+        node->place = first->place;
+    }
+    if (second) {
+        node->children[1] = second;
+    }
+    return node;
+}
+
+static ferry_cxx_node *cast(ferry_cxx_tree *tree, ferry_cxx_cast how, const ferry_cxx_type *type,
+                            ferry_cxx_node *operand)
+{
+    return make(tree, (ferry_cxx_node){FERRY_CXX_CAST, .type = type, .cast = how}, operand, NULL);
+}
+
+static const ferry_cxx_type *size_type(ferry_cxx_tree *tree)
+{
+    return ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_INTEGER, 8, false);
+}
+
+static ferry_cxx_node *size(ferry_cxx_tree *tree, size_t value)
+{
+    ferry_cxx_value constant = {FERRY_CXX_VALUE_INTEGER, .integer = (int64_t)value};
+    return make(tree,
+                (ferry_cxx_node){FERRY_CXX_LITERAL, .type = size_type(tree), .value = constant},
+                NULL, NULL);
+}
+
+static ferry_cxx_node *name(ferry_cxx_tree *tree, ferry_cxx_decl *variable)
+{
+    return make(tree,
+                (ferry_cxx_node){FERRY_CXX_NAME, .type = variable->type, .decl = variable,
+                                 .is_lvalue = true},
+                NULL, NULL);
+}
+
+static ferry_cxx_node *value_of(ferry_cxx_tree *tree, ferry_cxx_decl *variable)
+{
+    return cast(tree, FERRY_CXX_CAST_LOAD, variable->type, name(tree, variable));
+}
+
+static ferry_cxx_node *declare(ferry_cxx_tree *tree, const char *hint, ferry_cxx_node *value)
+{
+    ferry_cxx_decl *variable = ferry_cxx_decl_new(tree, FERRY_CXX_DECL_VARIABLE, hint, value->type);
+    return make(tree, (ferry_cxx_node){FERRY_CXX_DECLARE, .decl = variable}, value, NULL);
+}
+
+static ferry_cxx_decl *add_variable(ferry_cxx_tree *tree, ferry_cxx_node *block, const char *hint,
+                                    ferry_cxx_node *value)
+{
+    ferry_cxx_node *declaration = declare(tree, hint, value);
+    ferry_cxx_node_insert(tree, block, block->count, declaration);
+    return declaration->decl;
+}
+
+/* The pointer, before it became a `void *`. */
+static ferry_cxx_node *typed(ferry_cxx_node *pointer)
+{
+    while (pointer->kind == FERRY_CXX_CAST && pointer->type->target->kind == FERRY_CXX_TYPE_VOID &&
+           (pointer->cast == FERRY_CXX_CAST_POINTER || pointer->cast == FERRY_CXX_CAST_NO_OP)) {
+        pointer = pointer->children[0];
+    }
+    return pointer;
+}
+
+static const ferry_cxx_type *element_of(ferry_cxx_node *pointer)
+{
+    const ferry_cxx_type *type = typed(pointer)->type->target;
+    while (type->kind == FERRY_CXX_TYPE_ARRAY) {
+        type = type->target;
+    }
+    return type->plain;
+}
+
+static bool is_multiple(const ferry_cxx_node *bytes, size_t unit)
+{
+    if (bytes->value.kind == FERRY_CXX_VALUE_INTEGER) {
+        return (uint64_t)bytes->value.integer % unit == 0;
+    }
+    return bytes->kind == FERRY_CXX_BINARY && bytes->op == FERRY_CXX_OP_MUL &&
+           (is_multiple(bytes->children[0], unit) || is_multiple(bytes->children[1], unit));
+}
+
+/* What one turn of the loop copies or sets. */
+static const ferry_cxx_type *unit_of(ferry_cxx_tree *tree, const ferry_cxx_node *call, bool copies)
+{
+    const ferry_cxx_type *to = element_of(call->children[0]);
+    const ferry_cxx_type *from = copies ? element_of(call->children[1]) : to;
+    const ferry_cxx_type *unit = from->align < to->align ? from : to;
+    const ferry_cxx_value *byte = &call->children[1]->value;
+    bool is_number = unit->kind == FERRY_CXX_TYPE_INTEGER || unit->kind == FERRY_CXX_TYPE_FLOAT;
+    bool fits = unit->size && (from == to || is_number) &&
+                is_multiple(call->children[2], unit->size) &&
+                (copies || (byte->kind && !byte->integer));
+    return fits ? unit : ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_INTEGER, 1, false);
+}
+
+static ferry_cxx_node *element(ferry_cxx_tree *tree, ferry_cxx_node *block, ferry_cxx_node *pointer,
+                               const ferry_cxx_type *unit, ferry_cxx_decl *counter)
+{
+    pointer = typed(pointer);
+    if (pointer->type->target->plain != unit) {
+        pointer = cast(tree, FERRY_CXX_CAST_POINTER, ferry_cxx_type_pointer(tree, unit), pointer);
+    }
+    ferry_cxx_decl *start = add_variable(tree, block, block->count ? "from" : "to", pointer);
+    return make(tree,
+                (ferry_cxx_node){FERRY_CXX_INDEX, .type = pointer->type->target, .is_lvalue = true},
+                value_of(tree, start), value_of(tree, counter));
+}
+
+static ferry_cxx_node *operation(ferry_cxx_tree *tree, const ferry_cxx_type *type,
+                                 ferry_cxx_node *left, ferry_cxx_operator op, ferry_cxx_node *right)
+{
+    ferry_cxx_kind kind = right ? FERRY_CXX_BINARY : FERRY_CXX_UNARY;
+    return make(tree, (ferry_cxx_node){kind, .type = type, .op = op}, left, right);
+}
+
+static ferry_cxx_node *as_loop(ferry_cxx_tree *tree, const ferry_cxx_node *call, bool copies)
+{
+    const ferry_cxx_type *unit = unit_of(tree, call, copies), *sizes = size_type(tree);
+    ferry_cxx_node *block = ferry_cxx_node_new(tree, FERRY_CXX_BLOCK, NULL, 0);
+    ferry_cxx_node *start = declare(tree, "k", size(tree, 0)), *source = call->children[1];
+    ferry_cxx_node *target = element(tree, block, call->children[0], unit, start->decl);
+    if (copies) {
+        source =
+            cast(tree, FERRY_CXX_CAST_LOAD, unit, element(tree, block, source, unit, start->decl));
+    } else if (source->value.kind && !source->value.integer) {
+        source = make(tree, (ferry_cxx_node){FERRY_CXX_ZERO, .type = unit}, NULL, NULL);
+    } else {
+        source = value_of(tree, add_variable(tree, block, "byte",
+                                             cast(tree, FERRY_CXX_CAST_INTEGER, unit, source)));
+    }
+    ferry_cxx_node *bytes = call->children[2], *count;
+    if (bytes->value.kind) {
+        count = size(tree, (size_t)bytes->value.integer / unit->size);
+    } else {
+        count = operation(tree, sizes, bytes, FERRY_CXX_OP_DIV, size(tree, unit->size));
+        count = value_of(tree, add_variable(tree, block, "count", count));
+    }
+    ferry_cxx_node *store =
+        make(tree, (ferry_cxx_node){FERRY_CXX_ASSIGN, .type = target->type, .is_lvalue = true},
+             target, source);
+    ferry_cxx_node *loop = ferry_cxx_node_new(tree, FERRY_CXX_FOR, NULL, 4);
+    loop->children[0] = start;
+    loop->children[1] = operation(tree, ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_BOOL, 1, false),
+                                  value_of(tree, start->decl), FERRY_CXX_OP_LT, count);
+    loop->children[2] =
+        operation(tree, sizes, name(tree, start->decl), FERRY_CXX_OP_POST_INCREMENT, NULL);
+    loop->children[3] = make(tree, (ferry_cxx_node){.kind = FERRY_CXX_BLOCK}, store, NULL);
+    ferry_cxx_node_insert(tree, block, block->count, loop);
+    block->place = loop->place = call->place;
+    block->comments.before = call->comments.before;
+    block->comments.blank_line = call->comments.blank_line;
+    loop->comments.after = call->comments.after;
+    return block;
+}
+
+static bool calls(const ferry_cxx_node *node, const char *names)
+{
+    return node->kind == FERRY_CXX_CALL && node->decl && node->decl->is_system &&
+           node->count == 3 && ferry_rs_is_among(node->decl->name, names);
+}
+
+/* Whether it is the address of the first field of a struct whose fields are all alike. */
+static bool starts_fields(const ferry_cxx_node *pointer)
+{
+    const ferry_cxx_node *member =
+        ferry_port_is_unary(pointer, FERRY_CXX_OP_ADDRESS) ? pointer->children[0] : NULL;
+    if (!member || member->kind != FERRY_CXX_MEMBER || !ferry_port_is_arithmetic(member->type)) {
+        return false;
+    }
+    const ferry_cxx_decl *record = member->decl->parent;
+    bool alike = record->member_count > 1 && record->members[0] == member->decl;
+    for (size_t i = 0; alike && i < record->member_count; i++) {
+        alike = record->members[i]->type->plain == member->type->plain;
+    }
+    return alike && record->type->size == record->member_count * member->type->size;
+}
+
+static bool visit(ferry_cxx_node *node, void *context)
+{
+    ferry_cxx_tree *tree = context;
+    for (size_t i = 0; node->kind == FERRY_CXX_BLOCK && i < node->count; i++) {
+        bool copies = calls(node->children[i], "memcpy __builtin_memcpy");
+        if (copies || calls(node->children[i], "memset __builtin_memset")) {
+            node->children[i] = as_loop(tree, node->children[i], copies);
+        }
+    }
+    bool may_move = node->kind == FERRY_CXX_INDEX || node->kind == FERRY_CXX_DECLARE ||
+                    (node->kind == FERRY_CXX_BINARY && node->op == FERRY_CXX_OP_ADD);
+    ferry_cxx_node *pointer = may_move && node->count ? node->children[0] : NULL;
+    if (pointer && starts_fields(pointer)) {
+        ferry_cxx_node *record = pointer->children[0]->children[0];
+        ferry_cxx_node *whole = operation(tree, ferry_cxx_type_pointer(tree, record->type), record,
+                                          FERRY_CXX_OP_ADDRESS, NULL);
+        node->children[0] = cast(tree, FERRY_CXX_CAST_POINTER, pointer->type, whole);
+    }
+    return true;
+}
+
+void ferry_port_rewrite_copies(ferry_cxx_tree *tree)
+{
+    for (size_t i = 0; i < tree->decl_count; i++) {
+        if (tree->decls[i]->kind == FERRY_CXX_DECL_FUNCTION) {
+            ferry_cxx_walk(tree->decls[i]->body, visit, tree);
+        }
+    }
+}
