@@ -72,7 +72,10 @@ static void describe(kernel_state *side, ferry_twins *twins, ferry_ptx_probing p
     }
     side->twins = twins;
     side->places = placed ? ferry_text_take(&places) : NULL;
-    side->taken = memset(ferry_alloc(side->ways + 1, 1), '0', side->ways);
+    side->taken = ferry_alloc(side->ways + 1, 1);
+    for (size_t i = 0; i < side->ways; i++) {
+        side->taken[i] = '0';
+    }
     side->seen = ferry_alloc(side->ways + 1, 1);
     free(places.data);
     free(ways);
