@@ -9,7 +9,7 @@ $1 == "unchanged" { unchanged++; next }
 $1 != "nothing" { caught[$1]++ }
 $1 != "nothing" && $2 == "equal" { wrong++; details = details show("WRONG PROOF") }
 $1 == "nothing" && $2 == "counterexample" { caught["proof"]++ }
-$1 == "nothing" && $2 == "equal" { equal++ }
+$1 == "nothing" && $2 == "equal" { equal++; details = details show("proved equal") }
 $1 == "nothing" && $2 ~ /^un/ { survivors++; details = details show("survivor") }
 $2 != "untried" { tried++ }
 

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "compile/pipeline.h"
+#include "program/probed_ports.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,6 +86,21 @@ static ferry_status run(ferry_unit *unit, const char *name)
     return status;
 }
 
+static void print_probed_copy(const ferry_unit *unit)
+{
+    ferry_kernel_file file = {.manifest.version = 1};
+    ferry_text_printf(&file.text, "\n%s", ferry_text_view(&unit->probed));
+    ferry_probed_ports probed;
+    if (ferry_probed_ports_read(&file, &probed)) {
+        for (size_t i = 0; i < probed.places.count; i++) {
+            printf("; probe %zu: %s\n", i, probed.places.items[i]);
+        }
+        fputs(probed.ptx.data, stdout);
+    }
+    ferry_probed_ports_free(&probed);
+    free(file.text.data);
+}
+
 static void print_module(const ferry_unit *unit)
 {
     for (const char *at = ferry_text_view(&unit->records); *at; at += *at == '\n') {
@@ -95,6 +111,7 @@ static void print_module(const ferry_unit *unit)
     for (size_t i = 0; i < unit->panics.count; i++) {
         printf(RECORD "%s\n", unit->panics.items[i]);
     }
+    print_probed_copy(unit);
     char *text = llvm.PrintModuleToString(unit->module);
     fputs(text, stdout);
     llvm.DisposeMessage(text);
