@@ -15,7 +15,10 @@ struct Particle {
 struct Mesh {
     double *values;
     int nx;
-    __device__ double &operator()(int i, int j) const { return values[j * nx + i]; }
+    __device__ double &operator()(int i, int j) const
+    {
+        return values[j * nx + i];
+    }
 };
 
 struct Components {
@@ -26,7 +29,10 @@ __constant__ double weights[2][3] = {{0.25, 0.5, 0.25}, {-1, 0, 1}};
 __device__ int failures;
 __device__ double history[64];
 
-__device__ int own() { return blockIdx.x * blockDim.x + threadIdx.x; }
+__device__ int own()
+{
+    return blockIdx.x * blockDim.x + threadIdx.x;
+}
 
 // Buffers of which each thread writes its own
 
@@ -41,9 +47,15 @@ __global__ void row_before_guard(double *out, const double *x, int n)
     }
 }
 
-__device__ double slope(const double *centre, int stride) { return centre[stride] - centre[-stride]; }
+__device__ double slope(const double *centre, int stride)
+{
+    return centre[stride] - centre[-stride];
+}
 
-__device__ void put(double *to, int k, double value) { to[k] = value; }
+__device__ void put(double *to, int k, double value)
+{
+    to[k] = value;
+}
 
 __global__ void helpers_look_back(double *out, const double *x, int n)
 {
@@ -68,7 +80,10 @@ __global__ void chooses_input(double *out, const double *x, const double *y, int
     }
 }
 
-__device__ double scaled(const double *scale, int i) { return scale ? scale[i] : 1.0; }
+__device__ double scaled(const double *scale, int i)
+{
+    return scale ? scale[i] : 1.0;
+}
 
 __global__ void may_be_null(double *out, const double *scale, const double *unused, int n)
 {
@@ -116,7 +131,10 @@ __device__ double sum(const double *values, int count)
     return total;
 }
 
-__device__ void square(double *result, const double *a) { *result = 1 + *a, *result *= *a; }
+__device__ void square(double *result, const double *a)
+{
+    *result = 1 + *a, *result *= *a;
+}
 
 __global__ void local_arrays(double *out, const double *x, int n)
 {
@@ -171,7 +189,10 @@ template <typename T> __device__ void exchange(T &a, T &b)
     b = kept;
 }
 
-__device__ void skip(const double **pointer, int count) { *pointer += count; }
+__device__ void skip(const double **pointer, int count)
+{
+    *pointer += count;
+}
 
 __global__ void moved_by_helpers(double *out, const double *x, const double *y, int n)
 {
@@ -199,7 +220,10 @@ __global__ void by_block_and_variable(double *out, const double *x)
     out[threadIdx.x] = x[63 - threadIdx.x];
 }
 
-__device__ void count(int &counter) { atomicAdd(&counter, 1); }
+__device__ void count(int &counter)
+{
+    atomicAdd(&counter, 1);
+}
 
 __global__ void atomics(int *counts, float *largest, const double *x, int n)
 {
@@ -238,7 +262,10 @@ __global__ void shared_memory(double *out, const double *x)
 
 // Buffers that any thread may write
 
-__device__ void add(double &to, double value) { to += value; }
+__device__ void add(double &to, double value)
+{
+    to += value;
+}
 
 __global__ void scatter(Particle *particles, double *out, const double *x, int n)
 {

@@ -46,9 +46,7 @@ pub fn minmod(a: RealT, b: RealT) -> RealT {
 
 #[kernel(replaces = "_Z11signalSpeedPdPK4Cellii4Wall")]
 pub fn signal_speed(
-    #[len(rest)]
-    #[view(speed.owned(0, [Owner::X.step(1), Owner::Y.step(nx)]))]
-    speed: &mut [RealT],
+    #[view(speed.owned(0, [Owner::X.step(1), Owner::Y.step(nx)]))] speed: &mut [RealT],
     #[len(rest)] cells: &[Cell],
     nx: i32,
     ny: i32,

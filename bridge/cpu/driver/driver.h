@@ -181,12 +181,12 @@ static inline void *ferry_address(CUdeviceptr address)
 }
 
 /* Memory that belongs to `context`. */
-CUresult ferry_memory_allocate(CUcontext context, size_t size, ferry_memory_kind kind,
-                               unsigned flags, CUdeviceptr *address);
-CUresult ferry_memory_free(CUdeviceptr address);
+CUresult ferry_cpu_memory_allocate(CUcontext context, size_t size, ferry_cpu_memory_kind kind,
+                                   unsigned flags, CUdeviceptr *address);
+CUresult ferry_cpu_memory_free(CUdeviceptr address);
 
 /* Whether the range lies in one managed allocation, as hints about placement require. */
-CUresult ferry_memory_check_managed(CUdeviceptr address, size_t size);
+CUresult ferry_cpu_memory_check_managed(CUdeviceptr address, size_t size);
 
 /* The reservation of virtual memory that holds `address`. */
 bool ferry_virtual_memory_find(CUdeviceptr address, CUdeviceptr *start, size_t *size);

@@ -18,8 +18,8 @@ static size_t free_bytes(CUdevice device)
     return used < total ? total - used : 0;
 }
 
-CUresult ferry_memory_allocate(CUcontext context, size_t size, ferry_memory_kind kind,
-                               unsigned flags, CUdeviceptr *address)
+CUresult ferry_cpu_memory_allocate(CUcontext context, size_t size, ferry_cpu_memory_kind kind,
+                                   unsigned flags, CUdeviceptr *address)
 {
     void *base;
     if (size > free_bytes(context->device) ||
@@ -30,14 +30,15 @@ CUresult ferry_memory_allocate(CUcontext context, size_t size, ferry_memory_kind
     return CUDA_SUCCESS;
 }
 
-static CUresult allocate(size_t size, ferry_memory_kind kind, unsigned flags, CUdeviceptr *address)
+static CUresult allocate(size_t size, ferry_cpu_memory_kind kind, unsigned flags,
+                         CUdeviceptr *address)
 {
     ENTER(NEEDS_CONTEXT, address && size);
     TRY(ferry_cpu_capture_admit_unsafe_call());
-    return ferry_memory_allocate(ferry_context_current(), size, kind, flags, address);
+    return ferry_cpu_memory_allocate(ferry_context_current(), size, kind, flags, address);
 }
 
-static bool free_if(void *base, ferry_memory_kind kind)
+static bool free_if(void *base, ferry_cpu_memory_kind kind)
 {
     ferry_allocation allocation;
     if (!ferry_machine_find(base, &allocation) || allocation.kind != kind ||
@@ -48,7 +49,7 @@ static bool free_if(void *base, ferry_memory_kind kind)
     return true;
 }
 
-CUresult ferry_memory_free(CUdeviceptr address)
+CUresult ferry_cpu_memory_free(CUdeviceptr address)
 {
     ferry_cpu_graph_memory *held = ferry_cpu_graph_memory_find(address);
     if (held) {
@@ -89,7 +90,7 @@ FERRY_CUDA_API CUresult cuMemFree_v2(CUdeviceptr address)
 {
     ENTER(NEEDS_CONTEXT, true);
     TRY(address ? ferry_cpu_capture_admit_unsafe_call() : CUDA_SUCCESS);
-    return ferry_memory_free(address);
+    return ferry_cpu_memory_free(address);
 }
 
 FERRY_CUDA_API CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
@@ -260,7 +261,7 @@ FERRY_CUDA_API CUresult cuPointerSetAttribute(const void *value, CUpointer_attri
     return CUDA_SUCCESS;
 }
 
-CUresult ferry_memory_check_managed(CUdeviceptr address, size_t size)
+CUresult ferry_cpu_memory_check_managed(CUdeviceptr address, size_t size)
 {
     ferry_allocation allocation;
     if (!ferry_machine_find(ferry_address(address), &allocation)) {
@@ -277,7 +278,7 @@ FERRY_CUDA_API CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advi
 {
     ENTER(NEEDS_CONTEXT, advice > 0 && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY);
     (void)device;
-    return ferry_memory_check_managed(address, size);
+    return ferry_cpu_memory_check_managed(address, size);
 }
 
 FERRY_CUDA_API CUresult cuMemAdvise_v2(CUdeviceptr address, size_t size, CUmem_advise advice,

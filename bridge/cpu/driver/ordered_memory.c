@@ -170,7 +170,7 @@ FERRY_CUDA_API CUresult PTSZ(cuMemPrefetchAsync)(CUdeviceptr address, size_t siz
 {
     ENTER_STREAM(stream, true);
     TRY(device == CU_DEVICE_CPU ? CUDA_SUCCESS : ferry_device_check(device));
-    return ferry_memory_check_managed(address, size);
+    return ferry_cpu_memory_check_managed(address, size);
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuMemPrefetchAsync_v2)(CUdeviceptr address, size_t size,
@@ -186,5 +186,5 @@ FERRY_CUDA_API CUresult PTSZ(cuStreamAttachMemAsync)(CUstream stream, CUdevicept
                                                      size_t size, unsigned flags)
 {
     ENTER_STREAM(stream, flags && flags <= CU_MEM_ATTACH_SINGLE);
-    return ferry_memory_check_managed(address, size);
+    return ferry_cpu_memory_check_managed(address, size);
 }

@@ -73,7 +73,7 @@ static void set_usage(CUmemoryPool pool, cuuint64_t bytes)
 
 CUresult ferry_pool_allocate(CUmemoryPool pool, CUcontext owner, size_t size, CUdeviceptr *address)
 {
-    TRY(ferry_memory_allocate(owner, size, FERRY_MEMORY_DEVICE, pool->number, address));
+    TRY(ferry_cpu_memory_allocate(owner, size, FERRY_MEMORY_DEVICE, pool->number, address));
     set_usage(pool, pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] + size);
     return CUDA_SUCCESS;
 }

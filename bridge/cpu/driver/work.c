@@ -361,7 +361,7 @@ CUresult ferry_work_run(const ferry_work *work)
         work->allocation->in_use = true;
         return CUDA_SUCCESS;
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
-        return ferry_memory_free(work->freed);
+        return ferry_cpu_memory_free(work->freed);
     default: /* an empty node, or a wait for work that has already run */
         return CUDA_SUCCESS;
     }

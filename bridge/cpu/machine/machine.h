@@ -63,12 +63,12 @@ typedef enum {
     FERRY_MEMORY_VARIABLE,   /* a module's .global or .const variable */
     FERRY_MEMORY_MAPPED,     /* one mapping of virtual memory */
     FERRY_MEMORY_HEAP        /* a device heap, which only kernels know of */
-} ferry_memory_kind;
+} ferry_cpu_memory_kind;
 
 typedef struct {
     void *base;
     size_t size;
-    ferry_memory_kind kind;
+    ferry_cpu_memory_kind kind;
     int device;     /* as given when it was made; the machine only keeps it */
     unsigned flags; /* likewise */
     uint64_t id;    /* never used twice in a process */
@@ -77,7 +77,7 @@ typedef struct {
 
 /* Gives `size` (not 0) bytes of device, pinned or managed memory, aligned to 512. Returns false,
  * and logs nothing, if the host has no memory for it. */
-bool ferry_machine_allocate(size_t size, ferry_memory_kind kind, int device, unsigned flags,
+bool ferry_machine_allocate(size_t size, ferry_cpu_memory_kind kind, int device, unsigned flags,
                             void **base);
 
 /* Lets kernels reach the program's own memory. False if it overlaps an allocation. */

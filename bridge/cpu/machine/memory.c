@@ -17,8 +17,8 @@ enum {
 static pthread_mutex_t machine_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER; /* taken second */
 
-static ferry_memory_table table;
-static ferry_memory_table snapshot;
+static ferry_cpu_memory_table table;
+static ferry_cpu_memory_table snapshot;
 static bool changed;
 static uint64_t last_id;
 static size_t held_bytes, peak_bytes;
@@ -54,7 +54,7 @@ __attribute__((constructor(101))) static void guard_forks(void)
 }
 
 /* How many entries begin at or before `address`. */
-static size_t rank_of(const ferry_memory_table *in, uint64_t address)
+static size_t rank_of(const ferry_cpu_memory_table *in, uint64_t address)
 {
     size_t low = 0;
     for (size_t high = in->count; low < high;) {
@@ -68,8 +68,8 @@ static size_t rank_of(const ferry_memory_table *in, uint64_t address)
     return low;
 }
 
-ferry_memory_entry *ferry_memory_lookup(const ferry_memory_table *in, uint64_t address,
-                                        uint64_t margin)
+ferry_cpu_memory_entry *ferry_cpu_memory_lookup(const ferry_cpu_memory_table *in, uint64_t address,
+                                                uint64_t margin)
 {
     size_t rank = rank_of(in, address);
     if (rank > 0) {
@@ -84,13 +84,13 @@ ferry_memory_entry *ferry_memory_lookup(const ferry_memory_table *in, uint64_t a
     return NULL;
 }
 
-static ferry_memory_entry *live_entry(const void *address)
+static ferry_cpu_memory_entry *live_entry(const void *address)
 {
-    ferry_memory_entry *entry = ferry_memory_lookup(&table, (uintptr_t)address, 0);
+    ferry_cpu_memory_entry *entry = ferry_cpu_memory_lookup(&table, (uintptr_t)address, 0);
     return entry && !entry->freed ? entry : NULL;
 }
 
-const ferry_memory_table *ferry_memory_snapshot(void)
+const ferry_cpu_memory_table *ferry_cpu_memory_snapshot(void)
 {
     pthread_mutex_lock(&table_lock);
     if (changed) {
@@ -121,7 +121,7 @@ static void release(void *block, size_t size)
     }
 }
 
-static void insert(ferry_memory_entry entry)
+static void insert(ferry_cpu_memory_entry entry)
 {
     size_t rank = rank_of(&table, (uintptr_t)entry.allocation.base);
     (void)FERRY_APPEND(table.entries, table.count);
@@ -134,7 +134,7 @@ static void insert(ferry_memory_entry entry)
     changed = true;
 }
 
-static void *add(ferry_memory_entry entry, size_t alignment)
+static void *add(ferry_cpu_memory_entry entry, size_t alignment)
 {
     size_t size = entry.allocation.size;
     size_t guard = ferry_check_enabled() ? FERRY_MEMORY_GUARD : 0;
@@ -157,7 +157,7 @@ static void *add(ferry_memory_entry entry, size_t alignment)
     return entry.allocation.base;
 }
 
-static void erase(ferry_memory_entry *entry)
+static void erase(ferry_cpu_memory_entry *entry)
 {
     release(entry->written, entry->allocation.size);
     release(entry->block, entry->block_size);
@@ -167,7 +167,7 @@ static void erase(ferry_memory_entry *entry)
     changed = true;
 }
 
-static void retire(ferry_memory_entry *entry)
+static void retire(ferry_cpu_memory_entry *entry)
 {
     if (!ferry_check_enabled() || !entry->block) {
         erase(entry);
@@ -183,36 +183,36 @@ static void retire(ferry_memory_entry *entry)
     entry->freed = changed = true;
 
     void **slot = &quarantine[quarantined++ % QUARANTINE];
-    ferry_memory_entry *oldest = ferry_memory_lookup(&table, (uintptr_t)*slot, 0);
+    ferry_cpu_memory_entry *oldest = ferry_cpu_memory_lookup(&table, (uintptr_t)*slot, 0);
     *slot = entry->allocation.base;
     if (oldest) {
         erase(oldest);
     }
 }
 
-bool ferry_machine_allocate(size_t size, ferry_memory_kind kind, int device, unsigned flags,
+bool ferry_machine_allocate(size_t size, ferry_cpu_memory_kind kind, int device, unsigned flags,
                             void **base)
 {
     ferry_allocation wanted = {.size = size, .kind = kind, .device = device, .flags = flags};
-    void *made = size ? add((ferry_memory_entry){.allocation = wanted}, ALIGNMENT) : NULL;
+    void *made = size ? add((ferry_cpu_memory_entry){.allocation = wanted}, ALIGNMENT) : NULL;
     if (made) {
         *base = made;
     }
     return made != NULL;
 }
 
-void *ferry_memory_add_variable(const char *name, size_t size, size_t alignment, int device)
+void *ferry_cpu_memory_add_variable(const char *name, size_t size, size_t alignment, int device)
 {
     ferry_allocation wanted = {
         .size = size ? size : 1, .kind = FERRY_MEMORY_VARIABLE, .device = device};
-    return add((ferry_memory_entry){.allocation = wanted, .name = name},
+    return add((ferry_cpu_memory_entry){.allocation = wanted, .name = name},
                alignment > 32 ? alignment : 32);
 }
 
-void ferry_memory_remove_variable(void *base)
+void ferry_cpu_memory_remove_variable(void *base)
 {
     pthread_mutex_lock(&table_lock);
-    ferry_memory_entry *entry = live_entry(base);
+    ferry_cpu_memory_entry *entry = live_entry(base);
     if (entry) {
         erase(entry);
     }
@@ -228,10 +228,10 @@ static bool borrow(ferry_allocation allocation)
         return false;
     }
     pthread_mutex_lock(&table_lock);
-    bool vacant = !ferry_memory_lookup(&table, first, 0) &&
+    bool vacant = !ferry_cpu_memory_lookup(&table, first, 0) &&
                   rank_of(&table, first) == rank_of(&table, first + size - 1);
     if (vacant) {
-        insert((ferry_memory_entry){.allocation = allocation});
+        insert((ferry_cpu_memory_entry){.allocation = allocation});
     }
     pthread_mutex_unlock(&table_lock);
     return vacant;
@@ -251,7 +251,7 @@ bool ferry_machine_map(void *base, size_t size, int device, bool read_only)
 bool ferry_machine_free(void *base)
 {
     lock_both();
-    ferry_memory_entry *entry = live_entry(base);
+    ferry_cpu_memory_entry *entry = live_entry(base);
     bool found =
         entry && entry->allocation.base == base && entry->allocation.kind != FERRY_MEMORY_VARIABLE;
     if (found) {
@@ -265,7 +265,7 @@ void ferry_machine_free_device(int device)
 {
     lock_both();
     for (size_t i = table.count; i-- > 0;) {
-        ferry_memory_entry *entry = &table.entries[i];
+        ferry_cpu_memory_entry *entry = &table.entries[i];
         if (i < table.count && !entry->freed && entry->allocation.device == device &&
             entry->allocation.kind != FERRY_MEMORY_VARIABLE &&
             entry->allocation.kind != FERRY_MEMORY_MAPPED) {
@@ -278,7 +278,7 @@ void ferry_machine_free_device(int device)
 bool ferry_machine_find(const void *address, ferry_allocation *allocation)
 {
     pthread_mutex_lock(&table_lock);
-    const ferry_memory_entry *entry = live_entry(address);
+    const ferry_cpu_memory_entry *entry = live_entry(address);
     bool found = entry && entry->allocation.kind != FERRY_MEMORY_HEAP;
     if (found) {
         *allocation = entry->allocation;
@@ -302,7 +302,7 @@ size_t ferry_machine_allocated(int device)
     return sum;
 }
 
-size_t ferry_memory_peak(void)
+size_t ferry_cpu_memory_peak(void)
 {
     return peak_bytes;
 }
@@ -310,7 +310,7 @@ size_t ferry_memory_peak(void)
 /* The flags of `size` bytes at `address`, if they have any. Cuts `size` to the allocation. */
 static uint8_t *written_flags(const void *address, size_t *size)
 {
-    const ferry_memory_entry *entry = live_entry(address);
+    const ferry_cpu_memory_entry *entry = live_entry(address);
     if (!entry || !entry->written) {
         return NULL;
     }

@@ -16,35 +16,35 @@ typedef struct {
     bool freed;       /* --check keeps the address from being used again for a while */
     void *block;      /* what the host gave */
     size_t block_size;
-} ferry_memory_entry;
+} ferry_cpu_memory_entry;
 
 /* In order of address. */
 typedef struct {
-    ferry_memory_entry *entries;
+    ferry_cpu_memory_entry *entries;
     size_t count;
-} ferry_memory_table;
+} ferry_cpu_memory_table;
 
 /* Held for a whole launch, and by whatever could pull something from under one. */
 void ferry_machine_lock(void);
 void ferry_machine_unlock(void);
 
 /* A copy of the table that needs no further locking. It lasts while the machine's lock is held. */
-const ferry_memory_table *ferry_memory_snapshot(void);
+const ferry_cpu_memory_table *ferry_cpu_memory_snapshot(void);
 
 /* What the process has mapped now, or nothing unless the machine is coherent. It lasts likewise. */
-const ferry_memory_table *ferry_memory_pageable(void);
+const ferry_cpu_memory_table *ferry_cpu_memory_pageable(void);
 
 /* The entry, freed or not, that holds `address` or is within `margin` of it; or NULL. */
-ferry_memory_entry *ferry_memory_lookup(const ferry_memory_table *table, uint64_t address,
-                                        uint64_t margin);
+ferry_cpu_memory_entry *ferry_cpu_memory_lookup(const ferry_cpu_memory_table *table,
+                                                uint64_t address, uint64_t margin);
 
 /* Zeroed memory for a variable, or NULL. `name` must outlive it. */
-void *ferry_memory_add_variable(const char *name, size_t size, size_t alignment, int device);
+void *ferry_cpu_memory_add_variable(const char *name, size_t size, size_t alignment, int device);
 
 /* The most bytes that were allocated at once. */
-size_t ferry_memory_peak(void);
+size_t ferry_cpu_memory_peak(void);
 
 /* Needs the machine's lock. */
-void ferry_memory_remove_variable(void *base);
+void ferry_cpu_memory_remove_variable(void *base);
 
 #endif

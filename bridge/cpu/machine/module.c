@@ -76,7 +76,7 @@ static ferry_status allocate_variables(ferry_machine_module *module, int device)
             module->variables[i].definition != i) {
             continue;
         }
-        void *address = ferry_memory_add_variable(ptx->name, ptx->size, ptx->alignment, device);
+        void *address = ferry_cpu_memory_add_variable(ptx->name, ptx->size, ptx->alignment, device);
         if (!address) {
             return ferry_fail(FERRY_TOO_LARGE, "no memory for the %s bytes of the variable %s",
                               ferry_grouped(ptx->size).digits, ptx->name);
@@ -312,7 +312,7 @@ void ferry_machine_module_unload(ferry_machine_module *module)
 {
     ferry_machine_lock();
     for (size_t i = 0; i < module->variable_count; i++) {
-        ferry_memory_remove_variable(module->variables[i].public.address);
+        ferry_cpu_memory_remove_variable(module->variables[i].public.address);
     }
     ferry_machine_unlock();
     for (size_t i = 0; i < module->kernel_count; i++) {

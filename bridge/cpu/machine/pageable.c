@@ -17,11 +17,11 @@ bool ferry_machine_is_coherent(void)
     return coherent;
 }
 
-const ferry_memory_table *ferry_memory_pageable(void)
+const ferry_cpu_memory_table *ferry_cpu_memory_pageable(void)
 {
-    static ferry_memory_table table;
+    static ferry_cpu_memory_table table;
     free(table.entries);
-    table = (ferry_memory_table){0};
+    table = (ferry_cpu_memory_table){0};
     FILE *maps = coherent ? fopen("/proc/self/maps", "re") : NULL;
     char *line = NULL;
     for (size_t room = 0; maps && getline(&line, &room, maps) > 0;) {

@@ -204,18 +204,17 @@ void ferry_flow_forget(ferry_flow *flow, ferry_flow_value *value)
 }
 
 /* What the kernel is given for a parameter, or for a field of one. */
-static ferry_flow_value given(ferry_flow *flow, ferry_parameter_path where)
+static ferry_flow_value given(ferry_flow *flow, ferry_flow_path where)
 {
-    ferry_parameter_path *path = ferry_rs_alloc(1, sizeof *path);
+    ferry_flow_path *path = ferry_rs_alloc(1, sizeof *path);
     *path = where;
     const ferry_cxx_decl *decl = where.decl;
     const ferry_cxx_type *type = where.is_element ? decl->type->target : decl->type;
     ferry_flow_value value = ferry_flow_unknown(flow, type, NULL, "a reference in a parameter");
     for (size_t i = 0; i < value.field_count; i++) {
         bool is_table = type->kind == FERRY_CXX_TYPE_ARRAY;
-        value.fields[i] =
-            given(flow, (ferry_parameter_path){path, is_table ? decl : type->decl->members[i],
-                                               is_table, i});
+        value.fields[i] = given(
+            flow, (ferry_flow_path){path, is_table ? decl : type->decl->members[i], is_table, i});
     }
     if (type->kind == FERRY_CXX_TYPE_POINTER) {
         ferry_flow_root *root = ferry_flow_new_root(flow, FERRY_FLOW_PARAMETER, decl);
@@ -453,7 +452,7 @@ void ferry_flow_run(ferry_flow *flow, const ferry_cxx_decl *kernel)
     for (size_t i = 0; i < kernel->member_count; i++) {
         const ferry_cxx_decl *parameter = kernel->members[i];
         ferry_flow_variable *variable = ferry_flow_declare(flow, parameter, parameter->type);
-        ferry_flow_value value = given(flow, (ferry_parameter_path){.decl = parameter});
+        ferry_flow_value value = given(flow, (ferry_flow_path){.decl = parameter});
         value.base_holder = variable;
         ferry_flow_set(flow, variable, value, NULL);
     }

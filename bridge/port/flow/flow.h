@@ -39,9 +39,9 @@ typedef enum {
 /* Memory that pointers can start from. */
 typedef struct {
     ferry_flow_space space;
-    const ferry_cxx_decl *decl;       /* the variable, the parameter or its field */
-    const ferry_parameter_path *path; /* of a PARAMETER */
-    const ferry_cxx_type *element;    /* of a PARAMETER: for `void *`, what it is cast to */
+    const ferry_cxx_decl *decl;    /* the variable, the parameter or its field */
+    const ferry_flow_path *path;   /* of a PARAMETER */
+    const ferry_cxx_type *element; /* of a PARAMETER: for `void *`, what it is cast to */
     ferry_flow_group *group;
     struct ferry_memory_plan *plan; /* see plan.h */
 } ferry_flow_root;

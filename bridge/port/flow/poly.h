@@ -28,19 +28,19 @@ typedef enum {
 } ferry_atom_kind;
 
 /* A kernel's parameter, or a field of one at any depth. */
-typedef struct ferry_parameter_path {
-    const struct ferry_parameter_path *outer;
+typedef struct ferry_flow_path {
+    const struct ferry_flow_path *outer;
     const ferry_cxx_decl *decl;
     bool is_element; /* of the array `outer`, which has the same `decl` */
     size_t index;
-} ferry_parameter_path;
+} ferry_flow_path;
 
 typedef struct {
     ferry_atom_kind kind;
     size_t id; /* orders them; a later one has a greater id */
     unsigned axis;
     bool is_cyclic; /* a coordinate plus any multiple of its extent, as in a grid-stride loop */
-    const ferry_parameter_path *path;
+    const ferry_flow_path *path;
     const ferry_poly *dividend, *divisor;
 } ferry_atom;
 

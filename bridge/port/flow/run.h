@@ -1,5 +1,5 @@
 /* What the files of the abstract run share: flow.c has its state, numbers.c its arithmetic,
- * run_expression.c and run_statement.c its rules. */
+ * and the files run_*.c its rules. */
 #ifndef FERRY_PORT_FLOW_RUN_H
 #define FERRY_PORT_FLOW_RUN_H
 
@@ -85,6 +85,19 @@ ferry_flow_branches ferry_flow_test(ferry_flow *flow, const ferry_cxx_node *node
 /* What a variable of this type gets from an initialiser or an argument. */
 ferry_flow_value ferry_flow_initial(ferry_flow *flow, const ferry_cxx_type *type,
                                     const ferry_cxx_node *node);
+
+/* run_pointer.c */
+
+#define FERRY_FLOW_IN_MEMORY "a pointer is kept in memory"
+
+/* The value of the lvalue `node`, which `pointer` points to. */
+ferry_flow_value ferry_flow_load(ferry_flow *flow, const ferry_cxx_node *node,
+                                 ferry_flow_value pointer);
+
+/* A pointer to an array's first element, and one to another type. `node` is the cast. */
+ferry_flow_value ferry_flow_decay(ferry_flow_value array, const ferry_cxx_node *node);
+ferry_flow_value ferry_flow_reinterpret(ferry_flow *flow, ferry_flow_value pointer,
+                                        const ferry_cxx_type *element, const ferry_cxx_node *node);
 
 /* So many of a pointer's elements, in its root's. */
 const ferry_poly *ferry_flow_scale(ferry_flow_value pointer, const ferry_poly *by);

@@ -2,7 +2,6 @@
 #include "port/flow/run.h"
 
 static const char NULL_IN_STRUCT[] = "a struct holds a null pointer";
-static const char IN_MEMORY[] = "a pointer is kept in memory";
 
 static ferry_flow_value number(ferry_flow *flow, const ferry_poly *poly)
 {
@@ -55,128 +54,6 @@ static ferry_flow_value name(ferry_flow *flow, const ferry_cxx_node *node)
     return pointer;
 }
 
-/* The pointer variable that an lvalue is, if it is one. */
-static ferry_flow_variable *pointer_variable(ferry_flow *flow, const ferry_cxx_node *node)
-{
-    while (ferry_port_is_cast(node, FERRY_CXX_CAST_NO_OP)) {
-        node = node->children[0];
-    }
-    bool is_one = node->kind == FERRY_CXX_NAME && ferry_flow_is_pointer(node->decl->type);
-    return is_one ? ferry_flow_variable_of(flow, flow->frame, node->decl) : NULL;
-}
-
-ferry_flow_value ferry_flow_member(ferry_flow_value record, const ferry_cxx_decl *field)
-{
-    ferry_flow_value member = record;
-    member.target = NULL;
-    for (size_t i = 0; record.target && i < record.target->field_count; i++) {
-        if (field->parent && i < field->parent->member_count &&
-            field->parent->members[i] == field) {
-            member.target = &record.target->fields[i];
-        }
-    }
-    if (field->type->kind == FERRY_CXX_TYPE_REFERENCE && member.target) {
-        return *member.target;
-    }
-    member.element = field->type;
-    member.is_inner = member.is_single = member.is_computed = true;
-    member.base = member.base_holder = NULL;
-    return member;
-}
-
-static unsigned qualified(unsigned use, const ferry_cxx_node *node)
-{
-    return node->type && node->type->is_volatile ? use | FERRY_FLOW_VOLATILE : use;
-}
-
-/* An element of an array of pointers, at an index that is not constant. */
-static ferry_flow_value load_any(ferry_flow *flow, const ferry_cxx_node *node,
-                                 ferry_flow_value *table)
-{
-    ferry_flow_value value = {.number = ferry_poly_constant(0), .element = node->type->target};
-    for (size_t i = 0; i < table->field_count; i++) {
-        value.group = ferry_flow_unite(value.group, table->fields[i].group);
-    }
-    ferry_flow_remember_field(flow, node, table, value.group);
-    return value;
-}
-
-static ferry_flow_value load(ferry_flow *flow, const ferry_cxx_node *node, ferry_flow_value pointer)
-{
-    ferry_flow_touch(flow, pointer, qualified(FERRY_FLOW_READ, node), node);
-    if (!pointer.target) {
-        return ferry_flow_unknown(flow, node->type, node, IN_MEMORY);
-    }
-    ferry_flow_value value = *pointer.target;
-    ferry_flow_group *group = ferry_flow_group_of(value.group);
-    bool is_copy = node->kind == FERRY_CXX_CONDITIONAL || node->kind == FERRY_CXX_TEMPORARY;
-    if (ferry_flow_is_pointer(node->type) && value.field_count) {
-        return load_any(flow, node, pointer.target);
-    }
-    if (group && !is_copy && !pointer_variable(flow, node)) {
-        if (value.holder) {
-            ferry_flow_escape(value, node, "a pointer is reached through a pointer or a reference");
-        }
-        ferry_flow_remember_field(flow, node, pointer.target, group);
-        if (node->capture) {
-            ferry_flow_remember(flow, node->capture, group);
-        }
-    }
-    if (group) {
-        group->is_mentioned = true;
-    }
-    return value;
-}
-
-void ferry_flow_write(ferry_flow *flow, ferry_flow_value pointer, ferry_flow_value value,
-                      const ferry_cxx_node *node)
-{
-    ferry_flow_touch(flow, pointer, qualified(FERRY_FLOW_WRITTEN, node), node);
-    ferry_flow_variable *variable = pointer_variable(flow, node);
-    if (variable) {
-        ferry_flow_set(flow, variable, value, node);
-    } else if (!pointer.target) {
-        ferry_flow_escape(value, node, IN_MEMORY);
-    } else if (ferry_flow_is_pointer(node->type) && pointer.target->field_count) {
-        ferry_flow_escape(value, node, IN_MEMORY);
-        ferry_flow_escape(*pointer.target, node, IN_MEMORY);
-    } else {
-        if (pointer.target->holder) {
-            ferry_flow_escape(*pointer.target, node,
-                              "a pointer is set through a pointer or a reference");
-        }
-        ferry_flow_store(pointer.target, value, node);
-    }
-}
-
-const ferry_poly *ferry_flow_scale(ferry_flow_value pointer, const ferry_poly *by)
-{
-    return pointer.width ? ferry_poly_multiply(by, ferry_poly_constant((int64_t)pointer.width))
-                         : by;
-}
-
-ferry_flow_value ferry_flow_advance(ferry_flow *flow, ferry_flow_value pointer,
-                                    const ferry_poly *by, const ferry_cxx_node *node)
-{
-    if (ferry_poly_is(by, 0)) {
-        return pointer;
-    }
-    if (pointer.is_single) {
-        ferry_flow_escape(pointer, node, "a pointer leaves the object that it points to");
-    }
-    by = ferry_flow_known(flow, by);
-    if (!pointer.is_computed) {
-        bool is_near = ferry_poly_has_only(by, FERRY_ATOM_COUNTER) && ferry_poly_is_natural(by);
-        pointer.reach |= is_near ? FERRY_FLOW_INDEXED : FERRY_FLOW_INDEXED | FERRY_FLOW_FAR;
-    }
-    if (!pointer.is_inner) {
-        pointer.number = ferry_flow_compute(flow, pointer.number, FERRY_CXX_OP_ADD,
-                                            ferry_flow_scale(pointer, by));
-    }
-    pointer.target = NULL;
-    return pointer;
-}
-
 static ferry_flow_value combine(ferry_flow *flow, const ferry_cxx_node *node, ferry_cxx_operator op,
                                 ferry_flow_value left, ferry_flow_value right)
 {
@@ -217,81 +94,17 @@ static ferry_flow_value assign(ferry_flow *flow, const ferry_cxx_node *node)
                                      : ferry_flow_initial(flow, target->type, node->children[1]);
     ferry_flow_value pointer = ferry_flow_evaluate(flow, target), before = {0};
     if (op != FERRY_CXX_OP_NONE) {
-        before = load(flow, target, pointer);
+        before = ferry_flow_load(flow, target, pointer);
         value = combine(flow, target, op, before, value);
     }
     ferry_flow_write(flow, pointer, value, target);
     if (ferry_flow_is_pointer(target->type)) {
         ferry_flow_group *kept = pointer.target ? pointer.target->group : NULL;
-        ferry_flow_remember(flow, &node->children[0],
-                            kept ? kept
-                                 : ferry_flow_unknown(flow, target->type, node, IN_MEMORY).group);
+        ferry_flow_remember(
+            flow, &node->children[0],
+            kept ? kept : ferry_flow_unknown(flow, target->type, node, FERRY_FLOW_IN_MEMORY).group);
     }
     return node->is_lvalue ? pointer : before;
-}
-
-static ferry_flow_value decay(ferry_flow_value array, const ferry_cxx_node *node)
-{
-    bool is_named = node->children[0]->kind == FERRY_CXX_NAME && !array.is_computed;
-    if (!is_named) {
-        array.is_computed = true;
-        array.base = array.base_holder = NULL;
-    }
-    if (array.target) {
-        ferry_flow_escape(*array.target, node, IN_MEMORY);
-    }
-    /* A row, or an array in a struct, lies within one element of its root, unless a cast made it.
-     */
-    size_t length = node->children[0]->type->length;
-    bool is_wide = !array.is_inner && length && array.width && array.width % length == 0;
-    array.width /= is_wide ? length : 1;
-    array.is_inner |= !is_wide && (!is_named || array.holder);
-    array.is_single = false;
-    array.target = NULL;
-    array.element = node->type->target;
-    return array;
-}
-
-static ferry_flow_value reinterpret(ferry_flow *flow, ferry_flow_value pointer,
-                                    const ferry_cxx_type *element, const ferry_cxx_node *node)
-{
-    ferry_flow_group *group = ferry_flow_group_of(pointer.group);
-    if (!group || element->kind == FERRY_CXX_TYPE_VOID ||
-        (pointer.element && ferry_flow_same_element(pointer.element, element))) {
-        return pointer;
-    }
-    ferry_flow_root *root = group->root;
-    if (root && root->element && pointer.element && pointer.element->kind == FERRY_CXX_TYPE_VOID) {
-        root->element = root->element->kind == FERRY_CXX_TYPE_VOID ? element : root->element;
-        if (ferry_flow_same_element(root->element, element)) {
-            pointer.element = element;
-            return pointer;
-        }
-    }
-    bool is_alike =
-        pointer.element && pointer.element->size == element->size &&
-        (element->kind == FERRY_CXX_TYPE_INTEGER || element->kind == FERRY_CXX_TYPE_FLOAT);
-    ferry_flow_use(pointer, FERRY_FLOW_CAST | FERRY_FLOW_INDEXED |
-                                (is_alike ? 0 : FERRY_FLOW_RESHAPED | FERRY_FLOW_FAR));
-    if (pointer.target) {
-        ferry_flow_escape(*pointer.target, node, "a pointer is read as another type");
-        ferry_flow_forget(flow, &pointer);
-    }
-    group->align = element->align > group->align ? element->align : group->align;
-    size_t unit = pointer.element ? pointer.element->size / (pointer.width ? pointer.width : 1) : 0;
-    if (!pointer.is_inner && unit && element->size && element->size % unit == 0) {
-        pointer.width = element->size / unit;
-    } else if (!pointer.is_inner || (pointer.element && element->size > pointer.element->size)) {
-        ferry_flow_use(pointer, FERRY_FLOW_SPLIT);
-        pointer.is_inner = true;
-        pointer.number = NULL;
-    }
-    pointer.element = element;
-    pointer.is_computed = true;
-    pointer.is_single = false;
-    pointer.target = NULL;
-    pointer.base = pointer.base_holder = NULL;
-    return pointer;
 }
 
 static ferry_flow_value cast(ferry_flow *flow, const ferry_cxx_node *node)
@@ -300,21 +113,21 @@ static ferry_flow_value cast(ferry_flow *flow, const ferry_cxx_node *node)
     ferry_flow_value value = ferry_flow_evaluate(flow, operand);
     switch (node->cast) {
     case FERRY_CXX_CAST_LOAD:
-        return load(flow, operand, value);
+        return ferry_flow_load(flow, operand, value);
     case FERRY_CXX_CAST_NO_OP:
         return value;
     case FERRY_CXX_CAST_INTEGER:
         return number(flow, node->type->size >= 4 ? value.number : NULL);
     case FERRY_CXX_CAST_ARRAY_TO_POINTER:
-        return decay(value, node);
+        return ferry_flow_decay(value, node);
     case FERRY_CXX_CAST_NULL_TO_POINTER:
         return (ferry_flow_value){0};
     case FERRY_CXX_CAST_POINTER:
-        return reinterpret(flow, value, node->type->target, node);
+        return ferry_flow_reinterpret(flow, value, node->type->target, node);
     case FERRY_CXX_CAST_LVALUE_BITS:
-        return reinterpret(flow, value, node->type, node);
+        return ferry_flow_reinterpret(flow, value, node->type, node);
     case FERRY_CXX_CAST_BITS:
-        load(flow, operand, value);
+        ferry_flow_load(flow, operand, value);
         break;
     case FERRY_CXX_CAST_TO_BOOL:
         ferry_flow_use(value, FERRY_FLOW_TESTED);
@@ -410,7 +223,7 @@ static ferry_flow_value choose(ferry_flow *flow, const ferry_cxx_node *node)
     if (node->is_lvalue) {
         /* Such a choice is nearly always read at once, so each side keeps its own group. */
         for (size_t holds = 0; holds < 2; holds++) {
-            values[holds] = load(flow, node->children[holds ? 1 : 2], values[holds]);
+            values[holds] = ferry_flow_load(flow, node->children[holds ? 1 : 2], values[holds]);
         }
     }
     ferry_flow_value result = fixed->kind && !values[0].group && !values[1].group
@@ -424,7 +237,7 @@ ferry_flow_value ferry_flow_initial(ferry_flow *flow, const ferry_cxx_type *type
 {
     ferry_flow_value value = ferry_flow_evaluate(flow, node);
     if (type->kind != FERRY_CXX_TYPE_REFERENCE) {
-        return node->is_lvalue ? load(flow, node, value) : value;
+        return node->is_lvalue ? ferry_flow_load(flow, node, value) : value;
     }
     ferry_flow_touch(flow, value, FERRY_FLOW_READ, node);
     value.is_single = true;
@@ -446,7 +259,7 @@ static ferry_flow_value list(ferry_flow *flow, const ferry_cxx_node *node)
         if (is_field) {
             ferry_flow_store(&record.fields[i], value, item);
         } else {
-            ferry_flow_escape(value, item, IN_MEMORY);
+            ferry_flow_escape(value, item, FERRY_FLOW_IN_MEMORY);
         }
     }
     for (size_t i = node->count; i < record.field_count; i++) {
@@ -506,7 +319,8 @@ static ferry_flow_value self(ferry_flow *flow, const ferry_cxx_node *node)
         return object;
     }
     object = ferry_flow_member(object, node->capture);
-    return ferry_flow_is_pointer(node->capture->type) ? load(flow, node, object) : object;
+    return ferry_flow_is_pointer(node->capture->type) ? ferry_flow_load(flow, node, object)
+                                                      : object;
 }
 
 static ferry_flow_value subscript(ferry_flow *flow, const ferry_cxx_node *node)
@@ -517,7 +331,8 @@ static ferry_flow_value subscript(ferry_flow *flow, const ferry_cxx_node *node)
     ferry_flow_value pointer = ferry_flow_evaluate(flow, is_table ? start->children[0] : start);
     const ferry_poly *index = ferry_flow_evaluate(flow, node->children[1]).number;
     if (!is_table || !pointer.target) {
-        return ferry_flow_advance(flow, is_table ? decay(pointer, start) : pointer, index, node);
+        return ferry_flow_advance(flow, is_table ? ferry_flow_decay(pointer, start) : pointer,
+                                  index, node);
     }
     const ferry_cxx_value *fixed = &node->children[1]->value;
     if (fixed->kind && (uint64_t)fixed->integer < pointer.target->field_count) {
@@ -541,7 +356,7 @@ static ferry_flow_value evaluate(ferry_flow *flow, const ferry_cxx_node *node)
         value = ferry_flow_evaluate(flow, node->children[0]);
         value = node->children[0]->is_lvalue ? value : temporary(flow, node->children[0], value);
         value = ferry_flow_member(value, node->decl);
-        return node->is_lvalue ? value : load(flow, node, value);
+        return node->is_lvalue ? value : ferry_flow_load(flow, node, value);
     case FERRY_CXX_INDEX:
         return subscript(flow, node);
     case FERRY_CXX_UNARY:

@@ -272,7 +272,7 @@ static void for_each(ferry_flow *flow, const ferry_cxx_node *node)
 {
     ferry_flow_value element = ferry_flow_evaluate(flow, node->children[0]);
     if (element.target) {
-        ferry_flow_escape(*element.target, node, "a pointer is kept in memory");
+        ferry_flow_escape(*element.target, node, FERRY_FLOW_IN_MEMORY);
     }
     element.target = NULL;
     element.number = element.is_inner ? element.number : NULL;
@@ -281,7 +281,7 @@ static void for_each(ferry_flow *flow, const ferry_cxx_node *node)
     if (node->decl->type->kind == FERRY_CXX_TYPE_REFERENCE) {
         ferry_flow_set(flow, variable, element, node);
     } else {
-        ferry_flow_escape(variable->value, node, "a pointer is kept in memory");
+        ferry_flow_escape(variable->value, node, FERRY_FLOW_IN_MEMORY);
     }
     loop(flow, NULL, NULL, node->children[1]);
 }
@@ -296,7 +296,7 @@ static void initialise(ferry_flow *flow, const ferry_cxx_node *node)
     if (field.target) {
         ferry_flow_store(field.target, value, source);
     } else {
-        ferry_flow_escape(value, source, "a pointer is kept in memory");
+        ferry_flow_escape(value, source, FERRY_FLOW_IN_MEMORY);
     }
     if (node->decl && node->decl->type->kind == FERRY_CXX_TYPE_REFERENCE) {
         ferry_flow_escape(value, source, "a struct holds a reference");

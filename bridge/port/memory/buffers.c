@@ -39,7 +39,7 @@ ferry_memory_pointer ferry_memory_buffer(ferry_port_function *function, ferry_fl
         root->path && !root->path->outer ? ferry_port_documentation(root->decl) : NULL;
     ferry_port_pass(function, parameter, NULL);
     *FERRY_RS_APPEND(state->buffers, state->buffer_count) =
-        (struct ferry_memory_buffer){root, parameter};
+        (struct ferry_memory_declared){root, parameter};
     if (pointer.access == FERRY_MEMORY_CELL) {
         ferry_port_limit_track(function, FERRY_PORT_TRACK_UNORDERED);
     }
@@ -109,7 +109,7 @@ ferry_memory_pointer ferry_memory_root(ferry_port_function *function, ferry_flow
     return ferry_memory_bind(function, root, pointer)->pointer;
 }
 
-static ferry_rs *path_value(ferry_port_function *function, const ferry_parameter_path *path)
+static ferry_rs *path_value(ferry_port_function *function, const ferry_flow_path *path)
 {
     if (path->is_element) {
         return ferry_rs_index(path_value(function, path->outer),
@@ -236,14 +236,19 @@ void ferry_memory_describe_buffers(ferry_port_function *function)
     for (size_t i = 0; i < state->buffer_count; i++) {
         const ferry_flow_root *root = state->buffers[i].root;
         ferry_rs *parameter = state->buffers[i].parameter;
+        bool is_inner = root->path && root->path->outer;
+        bool is_owned = root->plan && root->plan->access == FERRY_MEMORY_OWNED;
         const char *lines = root->path ? length_of(function, root)
                                        : variable_of(function, root->decl, parameter->text);
-        if (root->path && root->path->outer) {
-            const char *from =
-                ferry_rs_text("#[from(%s)]", ferry_rs_print(path_value(function, root->path)));
-            lines = ferry_rs_join(from, ferry_same_text(lines, "#[len(rest)]") ? NULL : lines);
+        if ((is_inner || is_owned) && ferry_same_text(lines, "#[len(rest)]")) {
+            lines = NULL;
         }
-        if (root->plan && root->plan->access == FERRY_MEMORY_OWNED) {
+        if (is_inner) {
+            lines = ferry_rs_join(
+                ferry_rs_text("#[from(%s)]", ferry_rs_print(path_value(function, root->path))),
+                lines);
+        }
+        if (is_owned) {
             lines = ferry_rs_join(lines, view_of(function, &root->plan->owners, parameter->text));
         }
         parameter->attributes = lines;

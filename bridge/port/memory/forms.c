@@ -138,6 +138,11 @@ ferry_memory_pointer ferry_memory_single(ferry_port_function *function,
     } else if (pointer.access == FERRY_MEMORY_OWNED) {
         ferry_rs *index =
             pointer.offset ? ferry_rs_copy(pointer.offset) : ferry_rs_integer(0, "i32");
+        /* A view ends below 2^31, so it refuses the same bits whether they are signed or not. */
+        if (index->kind == FERRY_RS_CAST && ferry_same_text(index->type, "u32") &&
+            ferry_same_text(index->parts[0]->type, "i32")) {
+            index = index->parts[0];
+        }
         if (ferry_flow_same_element(pointer.element, pointer.stored)) {
             pointer.base = ferry_rs_index(receiver(pointer.base), index);
         } else {
@@ -420,7 +425,7 @@ void ferry_memory_join_updates(ferry_rs *node)
     ferry_rs *value =
         ferry_rs_is(node, FERRY_RS_METHOD, "set") && node->count == 2 ? node->parts[1] : NULL;
     ferry_rs *old = value && value->kind == FERRY_RS_BINARY ? value->parts[0] : NULL;
-    if (old && ferry_rs_is(old, FERRY_RS_METHOD, "get") && old->parts[0]->kind == FERRY_RS_INDEX &&
+    if (old && ferry_rs_is(old, FERRY_RS_METHOD, "get") &&
         ferry_rs_same(old->parts[0], node->parts[0]) && ferry_rs_is_pure(value) &&
         !ferry_rs_mentions(value, "old")) {
         value->parts[0] = ferry_rs_typed(ferry_rs_name("old"), old->type);

@@ -47,7 +47,7 @@ typedef struct {
     ferry_memory_binding **bindings;
     size_t binding_count;
     ferry_rs *prologue; /* a BLOCK, for the start of the body */
-    struct ferry_memory_buffer {
+    struct ferry_memory_declared {
         ferry_flow_root *root;
         ferry_rs *parameter;
     } * buffers; /* of a kernel */
@@ -137,6 +137,11 @@ bool ferry_memory_holds(const ferry_port_function *function, const ferry_cxx_nod
 
 /* For a comparison, a difference or a test of pointers; otherwise NULL. */
 ferry_rs *ferry_memory_compare(ferry_port_function *function, ferry_cxx_node *node);
+
+/* fields.c: the pointer in a field, or in an element of an array, whose group is a safe one. */
+ferry_memory_pointer ferry_memory_load_field(ferry_port_function *function,
+                                             const ferry_cxx_node *lvalue,
+                                             const ferry_flow_group *group);
 
 /* variables.c. Each declines as a hook does. */
 

@@ -249,7 +249,10 @@ impl Parameter {
                 }
                 Ok(())
             }
-            Some(Buffer { length: length @ Length::Passed, from: Some(_), .. }) => {
+            Some(
+                Buffer { length: length @ Length::Passed, from: Some(_), .. }
+                | Buffer { length: length @ Length::Passed, view: Some(_), .. },
+            ) => {
                 *length = Length::Rest;
                 Ok(())
             }

@@ -26,7 +26,7 @@ CUresult ferry_cpu_graph_memory_new(CUcontext owner, size_t size, ferry_cpu_grap
 {
     CUdeviceptr address;
     ferry_allocation allocation;
-    TRY(ferry_memory_allocate(owner, size, FERRY_MEMORY_DEVICE, 0, &address));
+    TRY(ferry_cpu_memory_allocate(owner, size, FERRY_MEMORY_DEVICE, 0, &address));
     ferry_machine_find(ferry_address(address), &allocation);
     *memory = ferry_alloc(1, sizeof **memory);
     **memory = (ferry_cpu_graph_memory){held, address, size, allocation.id, .nodes = 1};

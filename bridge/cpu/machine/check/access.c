@@ -47,12 +47,12 @@ static object nearest_shared(const ferry_run *run, uint64_t address)
 }
 
 /* The closer of the allocations on either side of `address`, within `margin`. */
-static const ferry_memory_entry *nearest_entry(const ferry_run *run, uint64_t address,
-                                               uint64_t margin)
+static const ferry_cpu_memory_entry *nearest_entry(const ferry_run *run, uint64_t address,
+                                                   uint64_t margin)
 {
-    const ferry_memory_entry *entry = NULL;
+    const ferry_cpu_memory_entry *entry = NULL;
     for (uint64_t reach = 1; !entry && reach <= margin; reach *= 2) {
-        entry = ferry_memory_lookup(run->memory, address, reach / 2 * 2);
+        entry = ferry_cpu_memory_lookup(run->memory, address, reach / 2 * 2);
     }
     return entry;
 }
@@ -75,7 +75,7 @@ static object nearest_object(const ferry_warp *warp, const ferry_check_access *a
                                                          : "the kernel's read-only parameters",
                         NULL};
     }
-    const ferry_memory_entry *entry = nearest_entry(warp->run, access->address, NEARBY);
+    const ferry_cpu_memory_entry *entry = nearest_entry(warp->run, access->address, NEARBY);
     return !entry ? (object){0}
                   : (object){(uintptr_t)entry->allocation.base, entry->allocation.size,
                              entry->freed ? "a freed allocation" : kinds[entry->allocation.kind],

@@ -6,13 +6,15 @@
 
 static void find_global(const ferry_run *run, uint64_t address, ferry_cpu_region *region)
 {
-    const ferry_memory_entry *entry = region->entry = ferry_memory_lookup(run->memory, address, 0);
+    const ferry_cpu_memory_entry *entry = region->entry =
+        ferry_cpu_memory_lookup(run->memory, address, 0);
     if (!entry && run->pageable->count) {
         /* The guards around an allocation are host memory too, and --check keeps them. */
-        const ferry_memory_entry *near =
-            run->observed ? ferry_memory_lookup(run->memory, address, FERRY_MEMORY_GUARD) : NULL;
+        const ferry_cpu_memory_entry *near =
+            run->observed ? ferry_cpu_memory_lookup(run->memory, address, FERRY_MEMORY_GUARD)
+                          : NULL;
         bool in_guard = near && address - (uintptr_t)near->block < near->block_size;
-        entry = in_guard ? NULL : ferry_memory_lookup(run->pageable, address, 0);
+        entry = in_guard ? NULL : ferry_cpu_memory_lookup(run->pageable, address, 0);
     }
     if (entry && !entry->freed) {
         region->host = entry->allocation.base;

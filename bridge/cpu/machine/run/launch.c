@@ -157,7 +157,7 @@ static uint64_t cleared_workspace(void)
 {
     static void *workspace;
     if (!workspace) {
-        workspace = ferry_memory_add_variable("the grid's barrier", WORKSPACE_BYTES, 64, 0);
+        workspace = ferry_cpu_memory_add_variable("the grid's barrier", WORKSPACE_BYTES, 64, 0);
     }
     return workspace ? (uintptr_t)memset(workspace, 0, WORKSPACE_BYTES) : 0;
 }
@@ -171,8 +171,8 @@ static void set_up(ferry_run *run, ferry_cpu_program *program, const ferry_machi
     if (program->allocates && launch->heap) {
         ferry_heap_open(launch->heap);
     }
-    run->memory = ferry_memory_snapshot();
-    run->pageable = ferry_memory_pageable();
+    run->memory = ferry_cpu_memory_snapshot();
+    run->pageable = ferry_cpu_memory_pageable();
     run->constants = program->constants + program->constant_count * FERRY_LANES;
     run->block_count = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
     run->thread_count = block[0] * block[1] * block[2];
@@ -255,7 +255,7 @@ __attribute__((destructor)) static void log_totals(void)
 {
     if (executed > 0 && getenv("FERRY_INTERNAL_CPU_TOTALS")) {
         ferry_log("totals: %" PRIu64 " instructions %" PRIu64 " nanoseconds %zu bytes",
-                  (uint64_t)executed, (uint64_t)busy_nanoseconds, ferry_memory_peak());
+                  (uint64_t)executed, (uint64_t)busy_nanoseconds, ferry_cpu_memory_peak());
     }
 }
 

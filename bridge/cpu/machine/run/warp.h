@@ -27,8 +27,8 @@ enum {
 typedef struct {
     ferry_cpu_program *program;
     const ferry_machine_launch *launch;
-    const ferry_memory_table *memory;
-    const ferry_memory_table *pageable;
+    const ferry_cpu_memory_table *memory;
+    const ferry_cpu_memory_table *pageable;
     const uint64_t *constants; /* row 0 of them, which is past the last */
     uint64_t block_count;
     uint32_t thread_count; /* in a block, as are the next two */
@@ -202,8 +202,8 @@ typedef struct {
     size_t lane_stride;
     ferry_ptx_space space;
     bool read_only;
-    uint64_t window;                 /* what makes `start` generic, if it is */
-    const ferry_memory_entry *entry; /* of global memory, unless it is pageable */
+    uint64_t window;                     /* what makes `start` generic, if it is */
+    const ferry_cpu_memory_entry *entry; /* of global memory, unless it is pageable */
 } ferry_cpu_region;
 
 /* The region that `address` is in or, for the spaces that have only one, is meant for. Its size is
