@@ -107,6 +107,9 @@ static ferry_status examine(ferry_migration *self, const char *captures, ferry_s
         ferry_strings_printf(&self->remarks, "ferry %s could not decide on every kernel: see %s",
                              ferry_command_of(step->command)->name, step->log);
     }
+    if (status == FERRY_OK && step->results && ferry_path_is_folder(step->results)) {
+        ferry_strings_add(&self->steps.results, step->results);
+    }
     self->differs |= status == FERRY_OK && step->exit_status == FERRY_EXIT_DIFFERS;
     ferry_step_free(step);
     return status;
@@ -128,13 +131,11 @@ ferry_status ferry_migration_probe(ferry_migration *self)
         status = examine(self, captures, &step);
         free(title);
     }
-#ifdef HAVE_PROVE
     if (status == FERRY_OK && captures) {
         status =
             examine(self, captures,
                     &(ferry_step){.command = FERRY_COMMAND_PROVE, .title = "each, for all data"});
     }
-#endif
     free(captures);
     return status;
 }

@@ -266,6 +266,7 @@ ferry_status ferry_step_run(ferry_steps *steps, ferry_step *step)
             all, key.hex, json_pack("{s:s, s:i}", "name", name, "exit_status", step->exit_status));
         status = save(steps);
     }
+    fflush(stdout);
     free(name);
     free(basis);
     ferry_strings_free(&words);

@@ -4,6 +4,7 @@
 #include "evidence/forms.h"
 #include "evidence/kinds.h"
 #include "kernel/signature.h"
+#include "port/crate/state.h"
 #include "report/figures.h"
 #include "report/rows.h"
 #include "report/stale.h"
@@ -30,6 +31,7 @@ typedef struct {
     bool port_changed;                 /* on disk, since that entry */
     const ferry_evidence *build;       /* the entry that tells which build a pass must be of */
     bool rebuilt;                      /* on disk, since that entry */
+    bool outdated;                     /* that build has other C++ than was translated */
     ferry_evidence_standing standing;
 } port_row;
 
@@ -176,6 +178,8 @@ static void judge(reporter *self, port_row *own)
         any_differs |= entry->outcome == FERRY_OUTCOME_DIFFERS &&
                        ferry_evidence_same(entry->port, own->port.port);
     }
+    const json_t *translation =
+        ferry_stale_translation(&self->cache, own->newest_code->kernel_file);
     ferry_evidence_standing gravest = {0};
     json_t *evidence = json_array();
     const ferry_evidence *judged = NULL;
@@ -190,7 +194,8 @@ static void judge(reporter *self, port_row *own)
         subject.code.original = entry->code.original;
         subject.code.pairing = entry->code.pairing;
         subject.symbol = entry->symbol;
-        bool rebuilt = ferry_stale_update_original(&self->cache, entry, any_differs, &subject);
+        bool rebuilt =
+            ferry_stale_update_original(&self->cache, entry, any_differs || translation, &subject);
         ferry_evidence_standing standing = ferry_ledger_judge(self->ledger, &subject);
         list_evidence(self, &subject, evidence);
         if (standing.difference && (!gravest.difference || standing.state >= gravest.state)) {
@@ -200,6 +205,8 @@ static void judge(reporter *self, port_row *own)
             own->standing = standing;
             own->build = entry;
             own->rebuilt = rebuilt;
+            own->outdated =
+                ferry_port_state_outdated(translation, entry->symbol, subject.code.original);
             set_coverage(self, &subject, own->row);
         }
     }
@@ -319,6 +326,9 @@ static void fill_row(reporter *self, port_row *own)
     judge(self, own);
     ferry_text reason = {0};
     const ferry_evidence *basis = set_result(self, own, &reason);
+    if (own->outdated) {
+        ferry_text_printf(&reason, "%s" FERRY_PORT_OUTDATED, reason.length ? "; " : "");
+    }
     const ferry_report_run *coded = ferry_report_run_of(self->runs, own->newest_code);
     const char *unbuilt = basis && basis == own->standing.pass
                               ? ferry_stale_source(&self->cache, own->newest_code->kernel_file,
@@ -326,6 +336,7 @@ static void fill_row(reporter *self, port_row *own)
                               : NULL;
     SAY(own->row, "port", own->port.port);
     SAY(own->row, "state", unbuilt ? "stale" : states[own->standing.state]);
+    SET(own->row, "cpp_changed", json_boolean(own->outdated));
     SET(own->row, "known_to_differ", json_boolean(own->standing.state == FERRY_STATE_DIFFERS));
     SAY(own->row, "reason", unbuilt ? unbuilt : reason.length ? reason.data : NULL);
     const ferry_report_run *run = basis ? ferry_report_run_of(self->runs, basis) : NULL;

@@ -30,6 +30,7 @@ static json_t *add_row(json_t *rows)
                                        "shadow",
                                        "first_divergence",
                                        "known_to_differ",
+                                       "cpp_changed",
                                        "evidence",
                                        "coverage"};
     json_t *row = json_object();

@@ -5,6 +5,7 @@
 #include "base/system/helper.h"
 #include "evidence/gate.h"
 #include "kernel/trailer.h"
+#include "port/crate/state.h"
 #include "program/inspection.h"
 #include "program/port_code.h"
 
@@ -36,6 +37,7 @@ typedef struct ferry_stale_file {
     const char *path;
     bool read;
     ferry_kernel_file kernels; /* all zero if it cannot be read */
+    json_t *translation;       /* the state of their crate, if ferry port wrote it */
     char *unbuilt;
     char *build;
 } cached_file;
@@ -63,6 +65,7 @@ static const cached_file *find_kernels(ferry_stale_cache *cache, const char *pat
         ferry_strings sources = {0};
         ferry_trailer_sources(&file->kernels, &sources);
         file->unbuilt = ferry_stale_unbuilt(&sources);
+        file->translation = ferry_port_state_of(&file->kernels);
         ferry_strings_free(&sources);
     }
     if (file) {
@@ -127,6 +130,12 @@ bool ferry_stale_update_original(ferry_stale_cache *cache, const ferry_evidence 
     return true;
 }
 
+const json_t *ferry_stale_translation(ferry_stale_cache *cache, const char *path)
+{
+    const cached_file *file = find_kernels(cache, path);
+    return file ? file->translation : NULL;
+}
+
 const char *ferry_stale_source(ferry_stale_cache *cache, const char *path, const json_t *build)
 {
     const cached_file *file = find_kernels(cache, path);
@@ -149,6 +158,7 @@ void ferry_stale_cache_free(ferry_stale_cache *cache)
 {
     for (size_t i = 0; i < cache->count; i++) {
         ferry_kernel_file_free(&cache->files[i].kernels);
+        json_decref(cache->files[i].translation);
         free(cache->files[i].unbuilt);
         free(cache->files[i].build);
     }

@@ -24,6 +24,9 @@ bool ferry_stale_update_port(ferry_stale_cache *cache, const char *path,
 bool ferry_stale_update_original(ferry_stale_cache *cache, const ferry_evidence *entry, bool wanted,
                                  ferry_evidence_subject *subject);
 
+/* What ferry port noted of the crate of the kernel file at `path`, or NULL. */
+const json_t *ferry_stale_translation(ferry_stale_cache *cache, const char *path);
+
 /* Says which source is the first to have changed since it was built, or gives NULL. `sources` has a
  * path and then a hash for each. Free it. */
 char *ferry_stale_unbuilt(const ferry_strings *sources);

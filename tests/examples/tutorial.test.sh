@@ -8,11 +8,11 @@ test_the_tutorial_catches_its_bug_and_ends_with_a_linked_port() {
          $0 == "```sh" { end = ""; inside = 1; next }
          $0 == "```" { print end; inside = 0 }
          inside' "$ROOT/docs/start/tutorial.md" >tutorial.sh
-    has_clang || sed -i 's/ --source [^ ]*//' tutorial.sh
+    has_clang || skip "ferry migrate needs Clang"
     ln -s "$ROOT/legacy" "$ROOT/examples" .
     expect_exit 0 bash -eu tutorial.sh
     expect_equal "$(grep -oE '^(FITS|DIFFERS|TROUBLE|MATCH|exit status .)' "$OUTPUT" | xargs)" \
-        "FITS DIFFERS exit status 1 MATCH MATCH MATCH MATCH"
+        "MATCH FITS DIFFERS exit status 1 MATCH MATCH MATCH MATCH"
     expect_no_output "ferry: warning"
     expect_not_in heat-port/heat3d/kernels.cu 'void step'
     [[ -s heat-port/report.html ]]

@@ -85,4 +85,25 @@ test_another_configuration_becomes_a_feature() {
     port 2 "$APP-drag" --feature '../up'
 }
 
+test_scan_and_report_say_that_the_cpp_has_changed() {
+    cp "$APP" app
+    port 0 ./app fall scale
+    verify 0 port.ptx ./app
+    expect_exit 0 ferry scan ./app --kernels port/target/port.ptx
+    expect_no_output changed:
+
+    cp "$APP-drag" app
+    expect_exit 0 ferry scan ./app --kernels port/target/port.ptx --json scan.json
+    expect_output changed: "run ferry port again"
+    expect_json scan.json ports.0.name=fall ports.0.cpp_changed=true ports.1.cpp_changed=false
+    expect_exit 2 ferry report ferry-results --json report.json
+    expect_output "run ferry port again"
+    expect_kernel report.json fall cpp_changed=true
+    expect_kernel report.json scale cpp_changed=false
+
+    port 0 ./app -DDRAG fall
+    expect_exit 0 ferry scan ./app --kernels port/target/port.ptx
+    expect_no_output changed:
+}
+
 run_tests "$@"

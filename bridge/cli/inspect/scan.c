@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/wording.h"
 #include "cli/inspect/inspect.h"
+#include "port/crate/state.h"
 #include "protocol/document.h"
 
 #include <stdio.h>
@@ -85,8 +86,23 @@ static void add_libraries(const ferry_strings *names, const char *label, const c
     free(list);
 }
 
+static bool is_outdated(const ferry_pairing *pairing, const json_t *translation)
+{
+    if (!translation || !pairing->original) {
+        return false;
+    }
+    const ferry_program_kernel *kernel = pairing->original->kernel;
+    ferry_strings hashes = {0};
+    ferry_program_code_hashes(kernel, &hashes);
+    bool outdated = hashes.count && ferry_port_state_outdated(translation, kernel->signature.symbol,
+                                                              hashes.items[0]);
+    ferry_strings_free(&hashes);
+    return outdated;
+}
+
 /* Returns whether all fit. */
-static bool add_pairings(const ferry_pairings *pairings, ferry_text *text)
+static bool add_pairings(const ferry_pairings *pairings, const json_t *translation,
+                         ferry_text *text)
 {
     bool all = true;
     for (size_t i = 0; i < pairings->count; i++) {
@@ -101,6 +117,9 @@ static bool add_pairings(const ferry_pairings *pairings, ferry_text *text)
         ferry_wording_line(text, "FITS     ", "%s: %s", pairing->port->name, signature);
         if (pairing->fit.unchecked.length) {
             ferry_wording_line(text, "  not checked: ", "%s", pairing->fit.unchecked.data);
+        }
+        if (is_outdated(pairing, translation)) {
+            ferry_text_add(text, "  changed: " FERRY_PORT_OUTDATED "\n");
         }
         free(signature);
     }
@@ -138,7 +157,8 @@ static json_t *encode_kernel(const ferry_program *program, const ferry_program_k
     return encoded;
 }
 
-static json_t *encode(const ferry_program *program, const ferry_pairings *pairings)
+static json_t *encode(const ferry_program *program, const ferry_pairings *pairings,
+                      const json_t *translation)
 {
     json_t *kernels = json_array();
     for (size_t i = 0; i < program->kernel_count; i++) {
@@ -157,11 +177,13 @@ static json_t *encode(const ferry_program *program, const ferry_pairings *pairin
         const ferry_pairing *pairing = &pairings->items[i];
         json_array_append_new(
             ports,
-            json_pack("{so so so so}", "name", ferry_document_text(pairing->port->name), "symbol",
+            json_pack("{so so so so sb}", "name", ferry_document_text(pairing->port->name),
+                      "symbol",
                       ferry_document_text(
                           pairing->original ? pairing->original->kernel->signature.symbol : NULL),
                       "refusal", ferry_document_text(pairing->fit.mismatch.data), "unchecked",
-                      ferry_document_text(pairing->fit.unchecked.data)));
+                      ferry_document_text(pairing->fit.unchecked.data), "cpp_changed",
+                      is_outdated(pairing, translation)));
     }
     return json_pack("{ss si so so so so so}", "format", FORMAT, "version", 1, "kernels", kernels,
                      "variables", variables, "ports", ports, "not_scanned",
@@ -201,7 +223,8 @@ int ferry_inspect_scan(const ferry_settings *settings)
         ferry_pairings_refuse_twins(&pairings);
     }
     ferry_text text = {0};
-    bool fit = status == FERRY_OK && add_pairings(&pairings, &text);
+    json_t *translation = status == FERRY_OK && file.path ? ferry_port_state_of(&file) : NULL;
+    bool fit = status == FERRY_OK && add_pairings(&pairings, translation, &text);
     /* A kernel file in ferry.yaml does not hide the listing. */
     for (size_t i = 0; status == FERRY_OK &&
                        settings->values[FERRY_SETTING_KERNELS].source != FERRY_SOURCE_FLAG &&
@@ -213,8 +236,10 @@ int ferry_inspect_scan(const ferry_settings *settings)
         add_libraries(&program.passed_over, "not scanned: ", ", being NVIDIA's", &text);
         add_libraries(&program.missing, "not found: ", "", &text);
         fputs(ferry_text_view(&text), json && strcmp(json, "/dev/stdout") == 0 ? stderr : stdout);
-        status = json ? ferry_document_write(encode(&program, &pairings), json) : FERRY_OK;
+        status =
+            json ? ferry_document_write(encode(&program, &pairings, translation), json) : FERRY_OK;
     }
+    json_decref(translation);
     free(text.data);
     free(entries);
     ferry_pairings_free(&pairings);

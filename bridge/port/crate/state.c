@@ -1,6 +1,7 @@
 #include "port/crate/state.h"
 
 #include "base/path.h"
+#include "kernel/trailer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,6 +61,42 @@ ferry_status ferry_port_state_write(const char *crate, json_t *state)
     ferry_status status = ferry_document_write(json_incref(state), path);
     free(path);
     return status;
+}
+
+json_t *ferry_port_state_of(const ferry_kernel_file *file)
+{
+    static const char root[] = "/src/lib.rs";
+    ferry_strings sources = {0};
+    ferry_trailer_sources(file, &sources);
+    json_t *state = NULL;
+    for (size_t i = 0; i < sources.count && !state; i += 2) {
+        const char *source = sources.items[i];
+        if (!ferry_ends_with(source, root)) {
+            continue;
+        }
+        char *path = ferry_format("%.*s/" FERRY_PORT_STATE_FILE,
+                                  (int)(strlen(source) - strlen(root)), source);
+        if (ferry_path_is_file(path)) {
+            ferry_document_read(path, FORMAT, VERSION, &state);
+        }
+        free(path);
+    }
+    ferry_strings_free(&sources);
+    return state;
+}
+
+bool ferry_port_state_outdated(const json_t *state, const char *symbol, const char *code)
+{
+    bool translated = false, current = false;
+    FERRY_EACH (entry, json_object_get(state, "kernels")) {
+        const char *origin = ferry_document_get(entry, "code", NULL);
+        if (symbol && code && origin && ferry_document_says(entry, "symbol", symbol) &&
+            !ferry_document_says(entry, "track", "stub")) {
+            translated = true;
+            current |= strcmp(origin, code) == 0;
+        }
+    }
+    return translated && !current;
 }
 
 json_t *ferry_port_state_kernel(const json_t *state, const char *symbol, const char *feature)
