@@ -5,7 +5,7 @@ set_property(SOURCE doctor/compilers.c PROPERTY COMPILE_DEFINITIONS ${ferry_has_
 add_executable(ferry main.c)
 set_target_properties(ferry PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_link_libraries(ferry PRIVATE ferry_cli)
-add_dependencies(ferry ferry-inspect ferry-ledger)
+add_dependencies(ferry ferry-inspect ferry-ledger ferry-prove ferry-replay ferry-replay-vary)
 
 # cargo ferry
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

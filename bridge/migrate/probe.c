@@ -11,6 +11,7 @@
 #define MOST_THREADS (1 << 20)
 
 #define VARIATIONS "64"
+#define PROOF_SECONDS "10"
 
 /* Of its first launch, which is the one that is captured. */
 static double threads_of(const ferry_record_kernel *seen)
@@ -132,9 +133,9 @@ ferry_status ferry_migration_probe(ferry_migration *self)
         free(title);
     }
     if (status == FERRY_OK && captures) {
-        status =
-            examine(self, captures,
-                    &(ferry_step){.command = FERRY_COMMAND_PROVE, .title = "each, for all data"});
+        ferry_step step = {.command = FERRY_COMMAND_PROVE, .title = "each, for all data"};
+        ferry_strings_add(&step.words, "--time-limit=" PROOF_SECONDS);
+        status = examine(self, captures, &step);
     }
     free(captures);
     return status;

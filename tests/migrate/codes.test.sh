@@ -24,6 +24,7 @@ expect_all_identical() {
 
 test_heat3d_is_bit_identical() {
     migrate heat3d 5 2 --size 8 --steps 2
+    expect_output "bit-identical, varied, proved"
     expect_all_identical
     expect_exit 0 ferry run --kernels port/target/port.ptx --require-verified -- \
         mpirun -n 2 "$BUILD/legacy/heat3d/heat3d-shared" --size 8 --steps 2 --output again.h5
@@ -31,7 +32,7 @@ test_heat3d_is_bit_identical() {
 }
 
 test_euler2d_is_bit_identical() {
-    migrate euler2d 9 2 --size 16 --steps 2
+    migrate euler2d 9 2 --nx 16 --ny 12 --steps 2
     expect_all_identical
 }
 

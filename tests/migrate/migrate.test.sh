@@ -66,4 +66,16 @@ test_a_stopped_migration_goes_on_where_it_was() {
     expect_equal "$(wc -l <runs)" 7
 }
 
+test_a_migration_of_version_1_is_resumed() {
+    local job=(sh -c 'echo >>runs; exec "$0"' "$APP") hash
+    echo 'int unrelated;' >other.cu
+    expect_exit 2 ferry migrate --source other.cu -o port --results r -- "${job[@]}"
+    hash=$(json_lines r/migration.json | sed -n 's/^job=//p')
+    sed "s/\"job\": \"[0-9a-f]*/\"job\": \"$hash/" "$ROOT/tests/migrate/version-1/migration.json" \
+        >r/migration.json
+    expect_exit 0 ferry migrate --source "$SOURCE" -o port --results r -- "${job[@]}"
+    expect_output "done before"
+    expect_equal "$(wc -l <runs)" 3
+}
+
 run_tests "$@"

@@ -106,4 +106,13 @@ test_scan_and_report_say_that_the_cpp_has_changed() {
     expect_no_output changed:
 }
 
+test_a_crate_of_version_1_is_known_as_unedited() {
+    port 0 "$APP" fall
+    cp "$ROOT/tests/migrate/version-1/ferry.port" port
+    cp "$ROOT/tests/migrate/version-1/app.rs.txt" port/src/app.rs
+    port 0 "$APP" scale
+    [[ ! -e port/src/app.rs.new ]]
+    expect_in port/src/app.rs "fn clear" "fn scale"
+}
+
 run_tests "$@"
