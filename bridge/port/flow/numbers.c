@@ -134,6 +134,10 @@ static const ferry_poly *quotient(ferry_flow *flow, const ferry_poly *a, const f
     if (!atom || !ferry_poly_equal(rest, ferry_poly_atom(atom))) {
         return ferry_poly_is(rest, 0) ? whole : NULL;
     }
+    if (atom->kind == FERRY_ATOM_GLOBAL && !atom->is_cyclic &&
+        ferry_poly_equal(b, launch(flow, FERRY_ATOM_BLOCK_SIZE, atom->axis))) {
+        return ferry_poly_add(whole, launch(flow, FERRY_ATOM_BLOCK, atom->axis));
+    }
     ferry_atom model = {.kind = FERRY_ATOM_QUOTIENT, .dividend = rest, .divisor = b};
     if (atom->kind == FERRY_ATOM_QUOTIENT) {
         model.dividend = atom->dividend;

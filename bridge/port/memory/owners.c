@@ -9,7 +9,9 @@
  *     u[id % w + (id / w) * pitch]     [X.step(1), X.step(pitch).weight(w)]
  *
  * That a coordinate stays below the next step is taken on trust, unless the guards show otherwise:
- * if it did not, two threads of the original would write one element. */
+ * if it did not, two threads of the original would write one element.
+ *
+ * Where the free parts are too much for that algebra, search.c looks for the gaps by example. */
 #include "port/memory/plan.h"
 #include "port/rust/syntax.h"
 
@@ -24,7 +26,7 @@ static const unsigned FREE = FERRY_ATOM_COUNTER | FERRY_ATOM_UNKNOWN;
 /* An access, with its digits taken out. */
 typedef struct {
     const ferry_flow_access *access;
-    const ferry_poly *free;    /* in which each counter has been turned to go upwards */
+    const ferry_poly *free;    /* in which each counter has been turned to go upwards; or NULL */
     const ferry_poly *written; /* the uniform terms, before that */
 } remainder;
 
@@ -179,6 +181,7 @@ static bool tells_thread(ferry_flow *flow, const ferry_port_kernel *kernel,
     for (unsigned axis = 0; axis < 3; axis++) {
         const ferry_atom *global = ferry_flow_launch_atom(flow, FERRY_ATOM_GLOBAL, axis);
         unsigned varies = flow->mentioned[axis] | (kernel->block[axis] > 1 ? FERRY_ATOM_THREAD : 0);
+        varies &= kernel->block[axis] == 1 ? FERRY_ATOM_BLOCK : FERRY_ATOM_COORDINATES;
         for (unsigned kind = FERRY_ATOM_THREAD; kind <= FERRY_ATOM_BLOCK; kind++) {
             const ferry_atom *own = ferry_flow_launch_atom(flow, kind, axis);
             if (varies & kind && !names(owners, kind | FERRY_ATOM_GLOBAL, axis) &&
@@ -211,10 +214,26 @@ static const ferry_poly *turn_upwards(ferry_flow *flow, const ferry_flow_access 
     return rest ? free : NULL;
 }
 
+/* Leaves out each quotient that the guards make zero, as in `if (i < n) a[i % n]`. */
+static const ferry_poly *plain_index(ferry_flow *flow, const ferry_flow_access *access)
+{
+    const ferry_poly *index = ferry_flow_normalise(flow, access->index), *rest = index;
+    for (const ferry_atom *atom; (atom = ferry_poly_find(rest, FERRY_ATOM_QUOTIENT));) {
+        const ferry_atom *coordinate = ferry_poly_find(atom->dividend, OF_THREAD);
+        const ferry_poly *last = ferry_memory_greatest(flow, access->guards, coordinate);
+        if (ferry_poly_is_natural(
+                ferry_poly_offset(ferry_poly_subtract(atom->divisor, last), -1))) {
+            index = ferry_poly_subtract(index, times(ferry_poly_coefficient(index, atom), atom));
+        }
+        rest = ferry_poly_subtract(rest, times(ferry_poly_coefficient(rest, atom), atom));
+    }
+    return index;
+}
+
 static bool take_apart(ferry_flow *flow, const ferry_port_kernel *kernel, remainder *left,
                        ferry_memory_owners *owners)
 {
-    const ferry_poly *index = ferry_flow_normalise(flow, left->access->index);
+    const ferry_poly *index = plain_index(flow, left->access);
     for (const ferry_atom *atom; (atom = ferry_poly_find(index, OF_THREAD));) {
         atom = atom->dividend ? ferry_poly_find(atom->dividend, OF_THREAD) : atom;
         unsigned overlapping = atom->kind == FERRY_ATOM_GLOBAL ? FERRY_ATOM_COORDINATES
@@ -226,7 +245,7 @@ static bool take_apart(ferry_flow *flow, const ferry_port_kernel *kernel, remain
     }
     left->written = ferry_poly_only(index, FERRY_ATOM_UNIFORM);
     left->free = turn_upwards(flow, left->access, index);
-    return left->free && tells_thread(flow, kernel, left->access, owners);
+    return index && tells_thread(flow, kernel, left->access, owners);
 }
 
 static bool agree(ferry_memory_owners *owners, const ferry_memory_owners *other)
@@ -379,7 +398,7 @@ static bool fill_gaps(ferry_flow *flow, remainder *lefts, size_t count, ferry_me
 }
 
 /* A view is made from the parameters alone, so the launch's sizes can come in only by `next`. */
-static bool can_be_written(ferry_flow *flow, ferry_memory_owners *owners)
+bool ferry_memory_can_write_owners(ferry_flow *flow, ferry_memory_owners *owners)
 {
     bool can = ferry_poly_has_only(owners->first, FERRY_ATOM_ARGUMENTS);
     for (size_t i = 0; can && i < owners->count; i++) {
@@ -412,11 +431,20 @@ bool ferry_memory_find_owners(ferry_flow *flow, const ferry_port_kernel *kernel,
         *owners = i ? *owners : own;
         first = i ? ferry_poly_least(first, start) : start;
     }
-    /* With no digit, the first thread has the whole buffer. */
-    owners->first = owners->count ? first : ferry_poly_constant(0);
+    if (!owners->count) {
+        /* With no digit, the first thread has the whole buffer. */
+        owners->first = ferry_poly_constant(0);
+        return true;
+    }
+    const ferry_memory_owners digits = *owners;
+    owners->first = first;
     for (size_t i = 0; i < count; i++) {
         lefts[i].free = ferry_poly_subtract(lefts[i].free, first);
     }
-    return (!owners->count || fill_gaps(flow, lefts, count, owners)) &&
-           can_be_written(flow, owners);
+    if (first && fill_gaps(flow, lefts, count, owners) &&
+        ferry_memory_can_write_owners(flow, owners)) {
+        return true;
+    }
+    *owners = digits;
+    return ferry_memory_search_gaps(flow, plan);
 }

@@ -56,6 +56,12 @@ const char *ferry_memory_raw_reason(const ferry_flow_group *group, const ferry_p
 bool ferry_memory_find_owners(ferry_flow *flow, const ferry_port_kernel *kernel,
                               ferry_memory_plan *plan);
 
+/* Gives `plan->owners`, which has only the coordinates' steps, a first element and free steps. */
+bool ferry_memory_search_gaps(ferry_flow *flow, ferry_memory_plan *plan);
+
+/* Whether a view can say them. Sets each step's `is_next`. */
+bool ferry_memory_can_write_owners(ferry_flow *flow, ferry_memory_owners *owners);
+
 /* The greatest value that the guards allow an atom, in launch-uniform terms, or NULL. */
 const ferry_poly *ferry_memory_greatest(ferry_flow *flow, const ferry_flow_guard *guards,
                                         const ferry_atom *atom);
