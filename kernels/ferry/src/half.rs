@@ -148,11 +148,14 @@ macro_rules! single {
             }
         }
 
-        // An f32 has so many more digits that rounding twice does no harm.
+        // CUDA mends an approximate f32 quotient until it is the nearest. An f32 division here
+        // would be made approximate by `ferry build --like`, and not mended.
         operators! { $name:
-            Div div(a, b) => Self::from_f32(
-                compute!("div.rn.f32 {}, {}, {};" -> reg32 f32; reg32 a.to_f32(), reg32 b.to_f32())
-            );
+            Div div(a, b) => {
+                let wide = |x: f32| compute!("cvt.f64.f32 {}, {};" -> reg64 f64; reg32 x);
+                let quotient = Self::from_f64(wide(a.to_f32()) / wide(b.to_f32()));
+                quotient.with_bits_or_nan(quotient.bits)
+            };
         }
         assignments!($name);
     };
@@ -290,7 +293,8 @@ impl Half {
     }
 }
 
-// Kernel files are for GPUs with no instructions for this format, so it goes by way of f32.
+// Kernel files are for GPUs with no instructions for this format, so it goes by way of f32. That
+// has so many more digits that rounding twice does no harm.
 impl BFloat16 {
     /// The nearest.
     #[inline(always)]
