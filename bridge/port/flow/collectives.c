@@ -24,6 +24,10 @@ static const ferry_poly *of_tile(ferry_flow *flow, const char *query, int64_t wi
         return ferry_flow_compute(flow, along(flow, FERRY_ATOM_THREAD, 0),
                                   *query == 't' ? FERRY_CXX_OP_REM : FERRY_CXX_OP_DIV, size);
     }
+    if (strcmp(query, "meta_group_size") == 0) {
+        return ferry_flow_compute(flow, along(flow, FERRY_ATOM_BLOCK_SIZE, 0), FERRY_CXX_OP_DIV,
+                                  size);
+    }
     return ferry_rs_is_among(query, "size num_threads") ? size : NULL;
 }
 

@@ -187,6 +187,10 @@ const ferry_atom *ferry_flow_launch_atom(ferry_flow *flow, ferry_atom_kind kind,
 /* How many values a coordinate takes in a launch. */
 const ferry_poly *ferry_flow_extent(ferry_flow *flow, const ferry_atom *coordinate);
 
+/* `a op b`, or NULL if that is no polynomial. */
+const ferry_poly *ferry_flow_compute(ferry_flow *flow, const ferry_poly *a, ferry_cxx_operator op,
+                                     const ferry_poly *b);
+
 /* Puts GLOBAL atoms in the place of `blockIdx * blockDim + threadIdx`. */
 const ferry_poly *ferry_flow_normalise(ferry_flow *flow, const ferry_poly *poly);
 

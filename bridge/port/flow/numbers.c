@@ -125,8 +125,16 @@ static const ferry_poly *quotient(ferry_flow *flow, const ferry_poly *a, const f
         ferry_atom fraction = {.kind = FERRY_ATOM_FRACTION, .dividend = a, .divisor = b};
         return exact ? exact : ferry_poly_atom(intern(flow, fraction));
     }
-    if (!a || !ferry_poly_has_only(b, FERRY_ATOM_UNIFORM)) {
+    if (!a || !ferry_poly_has_only(b, FERRY_ATOM_UNIFORM) || !b->count) {
         return NULL;
+    }
+    if (ferry_poly_has_only(a, FERRY_ATOM_UNIFORM) && !ferry_poly_divide(a, b, NULL)) {
+        /* A view cannot name the launch's sizes, but see join_warps. */
+        bool can_be_named = ferry_poly_has_only(a, FERRY_ATOM_ARGUMENTS) &&
+                            ferry_poly_has_only(b, FERRY_ATOM_ARGUMENTS);
+        ferry_atom_kind kind = can_be_named ? FERRY_ATOM_FRACTION : FERRY_ATOM_UNKNOWN;
+        return ferry_poly_atom(
+            intern(flow, (ferry_atom){.kind = kind, .dividend = a, .divisor = b}));
     }
     assume_block(flow, a);
     const ferry_poly *rest, *whole = ferry_poly_divide(ferry_flow_normalise(flow, a), b, &rest);
@@ -152,6 +160,21 @@ static const ferry_poly *modulo(ferry_flow *flow, const ferry_poly *a, const fer
     return ferry_poly_subtract(ferry_flow_normalise(flow, a), multiple);
 }
 
+/* blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32 is the global index / 32. */
+static const ferry_poly *join_warps(ferry_flow *flow, const ferry_poly *sum)
+{
+    const ferry_atom *warp = ferry_poly_find(sum, FERRY_ATOM_QUOTIENT);
+    if (!warp || !ferry_poly_equal(warp->dividend, launch(flow, FERRY_ATOM_THREAD, 0))) {
+        return sum;
+    }
+    const ferry_poly *warps = quotient(flow, launch(flow, FERRY_ATOM_BLOCK_SIZE, 0), warp->divisor);
+    const ferry_poly *parts = ferry_poly_add(
+        ferry_poly_multiply(launch(flow, FERRY_ATOM_BLOCK, 0), warps), ferry_poly_atom(warp));
+    return ferry_poly_equal(sum, parts)
+               ? quotient(flow, launch(flow, FERRY_ATOM_GLOBAL, 0), warp->divisor)
+               : sum;
+}
+
 const ferry_poly *ferry_flow_compute(ferry_flow *flow, const ferry_poly *a, ferry_cxx_operator op,
                                      const ferry_poly *b)
 {
@@ -161,7 +184,7 @@ const ferry_poly *ferry_flow_compute(ferry_flow *flow, const ferry_poly *a, ferr
         right >= 0 && right <= MAX_SHIFT ? ferry_poly_constant(INT64_C(1) << right) : NULL;
     switch (op) {
     case FERRY_CXX_OP_ADD:
-        return ferry_flow_normalise(flow, ferry_poly_add(a, b));
+        return ferry_flow_normalise(flow, join_warps(flow, ferry_poly_add(a, b)));
     case FERRY_CXX_OP_SUB:
         return ferry_poly_subtract(a, b);
     case FERRY_CXX_OP_MUL:

@@ -17,7 +17,7 @@ typedef enum {
     FERRY_ATOM_BLOCK_SIZE = 8, /* blockDim */
     FERRY_ATOM_GRID_SIZE = 16, /* gridDim */
     FERRY_ATOM_PARAMETER = 32, /* an integer among the kernel's parameters */
-    FERRY_ATOM_FRACTION = 64,  /* dividend / divisor, of parameters and a constant */
+    FERRY_ATOM_FRACTION = 64,  /* dividend / divisor, of parameters and constants */
     FERRY_ATOM_QUOTIENT = 128, /* dividend / divisor, of a thread's coordinate */
     FERRY_ATOM_COUNTER = 256,  /* the number of a loop's iteration, from 0 */
     FERRY_ATOM_UNKNOWN = 512,

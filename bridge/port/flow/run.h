@@ -64,9 +64,6 @@ const ferry_poly *ferry_flow_known(ferry_flow *flow, const ferry_poly *poly);
 const ferry_poly *ferry_flow_cycle(ferry_flow *flow, const ferry_poly *start,
                                    const ferry_poly *step);
 
-const ferry_poly *ferry_flow_compute(ferry_flow *flow, const ferry_poly *a, ferry_cxx_operator op,
-                                     const ferry_poly *b);
-
 /* The guards, and that `a op b` is as `holds` says. */
 const ferry_flow_guard *ferry_flow_guard_by(const ferry_flow_guard *guards, const ferry_poly *a,
                                             ferry_cxx_operator op, const ferry_poly *b, bool holds);

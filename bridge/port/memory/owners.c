@@ -17,7 +17,8 @@
 
 enum {
     /* Nearer than this, another element is a neighbour, and not a second plane. */
-    LEAST_PLANE = 32
+    LEAST_PLANE = 32,
+    WARP = 32
 };
 
 static const unsigned OF_THREAD = FERRY_ATOM_COORDINATES | FERRY_ATOM_QUOTIENT;
@@ -81,7 +82,7 @@ static bool is_finer(const ferry_poly *a, const ferry_poly *b)
 {
     int64_t left, right;
     if (ferry_poly_is_constant(a, &left)) {
-        return ferry_poly_is_constant(b, &right) ? left < right : left < LEAST_PLANE;
+        return !ferry_poly_is_constant(b, &right) || left < right;
     }
     const ferry_poly *ratio = ferry_poly_divide(b, a, NULL);
     return ratio && ratio->count && ratio->terms[0].coefficient > 0 && !ferry_poly_is(ratio, 1);
@@ -104,22 +105,6 @@ static bool insert(ferry_memory_owners *owners, ferry_memory_step step)
     return at + 1 == owners->count || is_finer(step.size, owners->steps[at + 1].size);
 }
 
-/* Whether a guard says that `poly`, which is never negative, is zero. */
-static bool is_zero(ferry_flow *flow, const ferry_flow_guard *guards, const ferry_poly *poly)
-{
-    for (; guards; guards = guards->outer) {
-        const ferry_poly *sum = negated(ferry_flow_normalise(flow, guards->at_least_zero));
-        const ferry_atom *atom = poly->count == 1 ? ferry_poly_find(poly, OF_THREAD) : NULL;
-        if (ferry_poly_equal(sum, poly) ||
-            (atom && ferry_poly_is_natural(sum) &&
-             ferry_poly_has_only(sum, FERRY_ATOM_COORDINATES | FERRY_ATOM_UNIFORM) &&
-             ferry_poly_coefficient(sum, atom)->count)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Among the quotients of a coordinate in an index, the one with the least divisor. */
 static const ferry_atom *next_quotient(const ferry_poly *index, const ferry_atom *coordinate)
 {
@@ -132,6 +117,53 @@ static const ferry_atom *next_quotient(const ferry_poly *index, const ferry_atom
         index = ferry_poly_subtract(index, times(ferry_poly_coefficient(index, atom), atom));
     }
     return best;
+}
+
+/* A lane is threadIdx.x % 32, and also the thread's global index % 32. This writes it in the second
+ * way, if `model` divides that index by the size of a warp or of a part of one. */
+static const ferry_poly *with_global_lanes(ferry_flow *flow, const ferry_poly *poly,
+                                           const ferry_poly *model)
+{
+    const ferry_atom *thread = ferry_flow_launch_atom(flow, FERRY_ATOM_THREAD, 0);
+    const ferry_atom *global = ferry_flow_launch_atom(flow, FERRY_ATOM_GLOBAL, 0);
+    const ferry_atom *warp = next_quotient(model, global);
+    int64_t lanes;
+    if (!warp || !next_quotient(poly, thread) || !ferry_poly_is_constant(warp->divisor, &lanes) ||
+        lanes <= 0 || WARP % lanes) {
+        return poly;
+    }
+    const ferry_poly *change = ferry_poly_subtract(
+        ferry_flow_compute(flow, ferry_poly_atom(global), FERRY_CXX_OP_REM, warp->divisor),
+        ferry_flow_compute(flow, ferry_poly_atom(thread), FERRY_CXX_OP_REM, warp->divisor));
+    return ferry_poly_add(poly, ferry_poly_multiply(change, ferry_poly_coefficient(poly, thread)));
+}
+
+/* Whether a guard says that `poly`, which is never negative, is zero. */
+static bool is_zero(ferry_flow *flow, const ferry_flow_guard *guards, const ferry_poly *poly)
+{
+    for (; guards; guards = guards->outer) {
+        const ferry_poly *sum = negated(ferry_flow_normalise(flow, guards->at_least_zero));
+        const ferry_atom *atom = poly->count == 1 ? ferry_poly_find(poly, OF_THREAD) : NULL;
+        if (ferry_poly_equal(with_global_lanes(flow, sum, poly), poly) ||
+            (atom && ferry_poly_is_natural(sum) &&
+             ferry_poly_has_only(sum, FERRY_ATOM_COORDINATES | FERRY_ATOM_UNIFORM) &&
+             ferry_poly_coefficient(sum, atom)->count)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the last digit of a coordinate may be taken to be zero, as in `if (i < n) a[i % (w *
+ * h)]`.
+ */
+static bool is_out_of_reach(ferry_flow *flow, const ferry_flow_access *access,
+                            const ferry_atom *quotient)
+{
+    const ferry_poly *last =
+        ferry_memory_greatest(flow, access->guards, ferry_poly_find(quotient->dividend, OF_THREAD));
+    return last && last->count && last->terms[0].degree && quotient->divisor->count &&
+           quotient->divisor->terms[0].degree > last->terms[0].degree;
 }
 
 /* Takes one coordinate's digits out of an index, and gives the rest; NULL if they do not tell the
@@ -154,7 +186,10 @@ static const ferry_poly *take_digits(ferry_flow *flow, const ferry_flow_access *
             return NULL;
         }
         ferry_memory_step step = {coordinate, size, weight, coordinate->is_cyclic, false};
-        if (size->count ? !insert(owners, step) : !is_zero(flow, access->guards, digit)) {
+        bool is_absent =
+            !size->count && (is_zero(flow, access->guards, digit) ||
+                             (!next && atom->dividend && is_out_of_reach(flow, access, atom)));
+        if (!is_absent && !insert(owners, step)) {
             return NULL;
         }
         carried = ferry_poly_multiply(size, radix);
@@ -217,7 +252,8 @@ static const ferry_poly *turn_upwards(ferry_flow *flow, const ferry_flow_access 
 /* Leaves out each quotient that the guards make zero, as in `if (i < n) a[i % n]`. */
 static const ferry_poly *plain_index(ferry_flow *flow, const ferry_flow_access *access)
 {
-    const ferry_poly *index = ferry_flow_normalise(flow, access->index), *rest = index;
+    const ferry_poly *index = ferry_flow_normalise(flow, access->index);
+    const ferry_poly *rest = index = with_global_lanes(flow, index, index);
     for (const ferry_atom *atom; (atom = ferry_poly_find(rest, FERRY_ATOM_QUOTIENT));) {
         const ferry_atom *coordinate = ferry_poly_find(atom->dividend, OF_THREAD);
         const ferry_poly *last = ferry_memory_greatest(flow, access->guards, coordinate);
@@ -248,17 +284,23 @@ static bool take_apart(ferry_flow *flow, const ferry_port_kernel *kernel, remain
     return index && tells_thread(flow, kernel, left->access, owners);
 }
 
+/* Whether the steps of one are among those of the other, which `owners` then becomes. An access
+ * lacks a digit only where its guards make that zero. */
 static bool agree(ferry_memory_owners *owners, const ferry_memory_owners *other)
 {
-    bool same = owners->count == other->count;
-    for (size_t i = 0; same && i < owners->count; i++) {
+    const ferry_memory_owners fewer = owners->count < other->count ? *owners : *other;
+    *owners = owners->count < other->count ? *other : *owners;
+    size_t found = 0;
+    for (size_t i = 0; found < fewer.count && i < owners->count; i++) {
         ferry_memory_step *step = &owners->steps[i];
-        same = same_owner(step->owner, other->steps[i].owner) &&
-               ferry_poly_equal(step->size, other->steps[i].size) &&
-               ferry_poly_equal(step->weight, other->steps[i].weight);
-        step->is_cyclic |= other->steps[i].is_cyclic;
+        const ferry_memory_step *wanted = &fewer.steps[found];
+        if (same_owner(step->owner, wanted->owner) && ferry_poly_equal(step->size, wanted->size) &&
+            ferry_poly_equal(step->weight, wanted->weight)) {
+            step->is_cyclic |= wanted->is_cyclic;
+            found++;
+        }
     }
-    return same;
+    return found == fewer.count;
 }
 
 /* The greatest value of a free part, or NULL. */
@@ -416,7 +458,7 @@ bool ferry_memory_can_write_owners(ferry_flow *flow, ferry_memory_owners *owners
 bool ferry_memory_find_owners(ferry_flow *flow, const ferry_port_kernel *kernel,
                               ferry_memory_plan *plan)
 {
-    size_t count = plan->access_count;
+    size_t count = plan->access_count, fewest = FERRY_MEMORY_MAX_STEPS;
     ferry_memory_owners *owners = &plan->owners;
     remainder *lefts = ferry_rs_alloc(count + 1, sizeof *lefts);
     const ferry_poly *first = ferry_poly_constant(0);
@@ -424,11 +466,11 @@ bool ferry_memory_find_owners(ferry_flow *flow, const ferry_port_kernel *kernel,
     for (size_t i = 0; i < count; i++) {
         ferry_memory_owners own = {0};
         lefts[i].access = plan->accesses[i];
-        if (!take_apart(flow, kernel, &lefts[i], &own) || (i && !agree(owners, &own))) {
+        if (!take_apart(flow, kernel, &lefts[i], &own) || !agree(owners, &own)) {
             return false;
         }
         const ferry_poly *start = ferry_poly_only(lefts[i].free, FERRY_ATOM_UNIFORM);
-        *owners = i ? *owners : own;
+        fewest = own.count < fewest ? own.count : fewest;
         first = i ? ferry_poly_least(first, start) : start;
     }
     if (!owners->count) {
@@ -436,12 +478,13 @@ bool ferry_memory_find_owners(ferry_flow *flow, const ferry_port_kernel *kernel,
         owners->first = ferry_poly_constant(0);
         return true;
     }
-    const ferry_memory_owners digits = *owners;
     owners->first = first;
+    const ferry_memory_owners digits = *owners;
     for (size_t i = 0; i < count; i++) {
         lefts[i].free = ferry_poly_subtract(lefts[i].free, first);
     }
-    if (first && fill_gaps(flow, lefts, count, owners) &&
+    /* In the place of a missing digit there may be another thread's, which only examples show. */
+    if (first && fewest == owners->count && fill_gaps(flow, lefts, count, owners) &&
         ferry_memory_can_write_owners(flow, owners)) {
         return true;
     }

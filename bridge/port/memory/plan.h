@@ -56,7 +56,8 @@ const char *ferry_memory_raw_reason(const ferry_flow_group *group, const ferry_p
 bool ferry_memory_find_owners(ferry_flow *flow, const ferry_port_kernel *kernel,
                               ferry_memory_plan *plan);
 
-/* Gives `plan->owners`, which has only the coordinates' steps, a first element and free steps. */
+/* Gives `plan->owners`, which has only the coordinates' steps, free steps and a first element. It
+ * may have a guess at that. */
 bool ferry_memory_search_gaps(ferry_flow *flow, ferry_memory_plan *plan);
 
 /* Whether a view can say them. Sets each step's `is_next`. */

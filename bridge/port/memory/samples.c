@@ -9,17 +9,21 @@
 #include <string.h>
 
 enum {
-    LAUNCHES_TRIED = 48,
-    LAUNCHES_WANTED = 6,
+    LAUNCHES_TRIED = 32,
+    LAUNCHES_WANTED = 8,
     LAUNCHES_NEEDED = 3,
     LEAST_PARAMETER = 6,
     PARAMETER_RANGE = 12,
+    GREAT_PARAMETER = 256, /* is added to some, in every other launch */
     SAMPLES_A_LAUNCH = 1000,
-    LEAST_SAMPLES_AN_ACCESS = 40,
+    LEAST_SAMPLES_AN_ACCESS = 48, /* more than probe_pairs makes */
     STARTS_TRIED = 600,
     GREATEST_COUNTER = 1 << 12,
+    WARP = 32,
+    MANY_BLOCKS = 1024,
     MOST_ROUNDS = 3, /* of a grid-stride loop */
-    MOST_VARIABLES = 32
+    MOST_VARIABLES = 32,
+    MOST_PAIRED = 8
 };
 
 static const unsigned FREE = FERRY_ATOM_COUNTER | FERRY_ATOM_UNKNOWN;
@@ -36,6 +40,7 @@ typedef struct {
 
 typedef struct {
     uint64_t seed;
+    bool has_great_parameters;
     coordinates size;
     sample *samples;
     size_t count;
@@ -100,9 +105,12 @@ static int64_t value_of(const point *self, const ferry_atom *atom)
         int64_t divisor = evaluate(self, atom->divisor);
         return divisor > 0 ? evaluate(self, atom->dividend) / divisor : 0;
     }
-    return atom->kind & FREE
-               ? own
-               : LEAST_PARAMETER + (int64_t)(mix(self->in->seed + atom->id) % PARAMETER_RANGE);
+    if (atom->kind & FREE) {
+        return own;
+    }
+    uint64_t bits = mix(self->in->seed + atom->id);
+    bool is_great = self->in->has_great_parameters && bits / PARAMETER_RANGE % 3;
+    return LEAST_PARAMETER + (int64_t)(bits % PARAMETER_RANGE) + (is_great ? GREAT_PARAMETER : 0);
 }
 
 /* It wraps, as only an absurd example can. */
@@ -132,7 +140,7 @@ static void find_variables(point *self, const ferry_poly *poly)
     for (size_t i = 0; poly && i < poly->count; i++) {
         for (size_t k = 0; k < poly->terms[i].degree; k++) {
             const ferry_atom *atom = poly->terms[i].factors[k];
-            bool is_new = atom->kind & (FREE | FERRY_ATOM_COORDINATES);
+            bool is_new = atom->kind & (FREE | FERRY_ATOM_COORDINATES) && !atom->dividend;
             for (size_t known = 0; known < self->count; known++) {
                 is_new &= self->variables[known] != atom;
             }
@@ -206,24 +214,84 @@ static void step(point *self, const ferry_flow_guard *guards, uint64_t *random)
     }
 }
 
+static void record(launch *in, const point *at, const ferry_flow_access *access)
+{
+    in->samples[in->count++] =
+        (sample){evaluate(at, access->index), at->at, access->use & FERRY_FLOW_WRITTEN};
+}
+
+/* Records the point that is `distance` along one variable, or as near as can be. Gives how far the
+ * index has moved. */
+static int64_t probe(launch *in, point at, const ferry_flow_access *access, size_t variable,
+                     int64_t distance)
+{
+    const ferry_atom *atom = at.variables[variable];
+    int64_t before = evaluate(&at, access->index), goal = value_of(&at, atom) + distance;
+    move(&at, variable, goal < greatest_of(&at, atom) ? goal : greatest_of(&at, atom),
+         access->guards);
+    record(in, &at, access);
+    return in->samples[in->count - 1].element - before;
+}
+
+/* Chance seldom finds two ways to one element. So this tries to go as far with each variable as one
+ * step of each other does. */
+static void probe_pairs(launch *in, const point *at, const ferry_flow_access *access, size_t count)
+{
+    int64_t strides[MOST_PAIRED];
+    for (size_t i = 0; i < count; i++) {
+        strides[i] = probe(in, *at, access, i, 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < count; k++) {
+            if (k != i && strides[i] > 0 && strides[k] > strides[i]) {
+                probe(in, *at, access, i, strides[k] / strides[i]);
+            }
+        }
+    }
+}
+
+/* Whether an equality holds it to one value. */
+static bool is_pinned(const ferry_atom *atom, const ferry_flow_guard *guard)
+{
+    for (; guard && guard->outer; guard = guard->outer) {
+        const ferry_poly *fact = guard->at_least_zero;
+        if (ferry_poly_is(ferry_poly_add(fact, guard->outer->at_least_zero), 0) &&
+            ferry_poly_coefficient(fact, atom)->count) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the access was made, and each counter of its index has moved if it ever can. */
 static bool walk(launch *in, const ferry_flow_access *access, size_t steps, uint64_t *random)
 {
     point self = {.in = in};
     find_variables(&self, access->index);
+    size_t in_index = self.count, end = in->count + steps;
     for (const ferry_flow_guard *guard = access->guards; guard; guard = guard->outer) {
         find_variables(&self, guard->at_least_zero);
     }
     if (!start(&self, access->guards, random)) {
         return false;
     }
-    for (size_t i = 0; i < steps; i++) {
-        in->samples[in->count++] =
-            (sample){evaluate(&self, access->index), self.at, access->use & FERRY_FLOW_WRITTEN};
+    probe_pairs(in, &self, access, in_index < MOST_PAIRED ? in_index : MOST_PAIRED);
+    const point first = self;
+    bool has_moved[MOST_VARIABLES];
+    for (size_t i = 0; i < in_index; i++) {
+        has_moved[i] =
+            !(self.variables[i]->kind & FREE) || is_pinned(self.variables[i], access->guards);
+    }
+    while (in->count < end) {
+        record(in, &self, access);
+        for (size_t i = 0; i < in_index; i++) {
+            has_moved[i] |= self.values[i] != first.values[i];
+        }
         if (self.count) {
             step(&self, access->guards, random);
         }
     }
-    return true;
+    return !memchr(has_moved, false, in_index);
 }
 
 static int by_element(const void *a, const void *b)
@@ -232,13 +300,16 @@ static int by_element(const void *a, const void *b)
     return (left->element > right->element) - (left->element < right->element);
 }
 
-static bool has_two_writers(launch *in)
+/* Finds two threads that write one element. */
+static bool find_clash(launch *in, coordinates clash[2])
 {
     qsort(in->samples, in->count, sizeof *in->samples, by_element);
     const sample *last = NULL;
     for (const sample *next = in->samples; next < in->samples + in->count; next++) {
         if (next->is_written && last && last->element == next->element &&
             memcmp(&last->by, &next->by, sizeof next->by) != 0) {
+            clash[0] = last->by;
+            clash[1] = next->by;
             return true;
         }
         last = next->is_written ? next : last;
@@ -246,42 +317,98 @@ static bool has_two_writers(launch *in)
     return false;
 }
 
-static coordinates random_size(const ferry_flow *flow, uint64_t *random)
+/* Halves the launch along the coordinate in which the two are farthest apart, if it can. */
+static bool shrink(const ferry_flow *flow, coordinates *size, const coordinates clash[2])
 {
-    static const int64_t threads[] = {2, 3, 4, 4, 8, 32, 256}, blocks[] = {2, 2, 3, 5, 1024};
+    int64_t *extent = NULL, farthest = 1;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        int64_t threads = llabs(clash[0].thread[axis] - clash[1].thread[axis]);
+        int64_t blocks = llabs(clash[0].block[axis] - clash[1].block[axis]);
+        if (threads > farthest && !flow->assumed_block[axis]) {
+            extent = &size->thread[axis];
+            farthest = threads;
+        }
+        if (blocks > farthest) {
+            extent = &size->block[axis];
+            farthest = blocks;
+        }
+    }
+    if (extent) {
+        *extent = farthest < *extent / 2 ? farthest : (*extent + 1) / 2;
+    }
+    return extent != NULL;
+}
+
+static bool is_guarded(const ferry_memory_plan *plan, unsigned axis)
+{
+    point mentioned = {0};
+    for (const ferry_flow_guard *guard = plan->accesses[0]->guards; guard; guard = guard->outer) {
+        find_variables(&mentioned, guard->at_least_zero);
+    }
+    bool found = false;
+    for (size_t i = 0; i < mentioned.count; i++) {
+        const ferry_atom *atom = mentioned.variables[i];
+        found |= atom->kind & (FERRY_ATOM_BLOCK | FERRY_ATOM_GLOBAL) && atom->axis == axis;
+    }
+    return found;
+}
+
+/* There are many blocks only where a guard may hold them back, since a clash is harder to find in a
+ * large launch. */
+static coordinates random_size(const ferry_flow *flow, const ferry_memory_plan *plan,
+                               uint64_t *random)
+{
     coordinates size;
     for (unsigned axis = 0; axis < 3; axis++) {
-        int64_t chosen = threads[below(random, FERRY_COUNT_OF(threads))];
-        size.thread[axis] = flow->assumed_block[axis] ? flow->assumed_block[axis] : chosen;
-        size.block[axis] = blocks[below(random, FERRY_COUNT_OF(blocks))];
+        int64_t threads = (axis ? 2 : WARP) << below(random, 4);
+        size.thread[axis] = flow->assumed_block[axis] ? flow->assumed_block[axis] : threads;
+        size.block[axis] =
+            is_guarded(plan, axis) && below(random, 2) ? MANY_BLOCKS : 2 + below(random, 2);
     }
     return size;
 }
 
+/* Fills in the samples of a launch, which may shrink. False if two threads write one element even
+ * so. */
+static bool run(const ferry_flow *flow, const ferry_memory_plan *plan, launch *in, bool *is_covered,
+                uint64_t *random)
+{
+    size_t steps = LEAST_SAMPLES_AN_ACCESS + SAMPLES_A_LAUNCH / plan->access_count;
+    if (!in->samples) {
+        in->samples = ferry_rs_alloc(plan->access_count * steps, sizeof *in->samples);
+    }
+    coordinates clash[2];
+    do {
+        in->count = 0;
+        for (size_t i = 0; i < plan->access_count; i++) {
+            is_covered[i] = walk(in, plan->accesses[i], steps, random);
+        }
+        if (!find_clash(in, clash)) {
+            return in->count > 0;
+        }
+    } while (shrink(flow, &in->size, clash));
+    return false;
+}
+
 ferry_memory_samples *ferry_memory_sample(const ferry_flow *flow, const ferry_memory_plan *plan)
 {
-    size_t count = plan->access_count, steps = LEAST_SAMPLES_AN_ACCESS + SAMPLES_A_LAUNCH / count;
+    size_t count = plan->access_count;
     ferry_memory_samples *all = ferry_rs_alloc(1, sizeof *all);
-    bool *is_made = ferry_rs_alloc(2 * count, sizeof *is_made), *was_made = is_made + count;
+    bool *is_covered = ferry_rs_alloc(2 * count, sizeof(bool)), *was_covered = is_covered + count;
     uint64_t random = 0;
     for (size_t trial = 0; trial < LAUNCHES_TRIED && all->count < LAUNCHES_WANTED; trial++) {
         launch *in = &all->launches[all->count];
-        in->samples =
-            in->samples ? in->samples : ferry_rs_alloc(count * steps, sizeof *in->samples);
-        in->count = 0;
         in->seed = mix(++random);
-        in->size = random_size(flow, &random);
-        for (size_t i = 0; i < count; i++) {
-            is_made[i] = walk(in, plan->accesses[i], steps, &random);
-        }
-        if (in->count && !has_two_writers(in)) {
+        in->has_great_parameters = trial % 2;
+        in->size = random_size(flow, plan, &random);
+        if (run(flow, plan, in, is_covered, &random)) {
             all->count++;
             for (size_t i = 0; i < count; i++) {
-                was_made[i] |= is_made[i];
+                was_covered[i] |= is_covered[i];
             }
         }
     }
-    return all->count >= LAUNCHES_NEEDED && !memchr(was_made, false, count) ? all : NULL;
+    return all->count >= LAUNCHES_NEEDED && !memchr(was_covered, false, count) ? all : NULL;
 }
 
 /* The rule of Layout::owned, for the coordinates that the steps name. */
@@ -334,10 +461,10 @@ bool ferry_memory_samples_agree(const ferry_memory_samples *samples,
 bool ferry_memory_samples_order(const ferry_memory_samples *samples, const ferry_poly *less,
                                 const ferry_poly *more)
 {
-    bool all = true;
-    for (size_t i = 0; all && i < samples->count; i++) {
+    bool found = false;
+    for (size_t i = 0; !found && i < samples->count; i++) {
         const point uniform = {.in = &samples->launches[i]};
-        all = evaluate(&uniform, less) < evaluate(&uniform, more);
+        found = evaluate(&uniform, less) < evaluate(&uniform, more);
     }
-    return all;
+    return found;
 }

@@ -7,14 +7,14 @@
 
 typedef struct ferry_memory_samples ferry_memory_samples;
 
-/* NULL if too few such launches were found, or some access was made in none. */
+/* NULL if too few such launches were found, or they do not cover some access. */
 ferry_memory_samples *ferry_memory_sample(const ferry_flow *flow, const ferry_memory_plan *plan);
 
 /* Whether each access in them is to an element that the steps give to its thread. */
 bool ferry_memory_samples_agree(const ferry_memory_samples *samples,
                                 const ferry_memory_owners *owners);
 
-/* Whether one uniform value is below another in all of them. */
+/* Whether one uniform value is below another in any of them. */
 bool ferry_memory_samples_order(const ferry_memory_samples *samples, const ferry_poly *less,
                                 const ferry_poly *more);
 

@@ -47,6 +47,7 @@ static void offer_size(search *self, const ferry_poly *size)
 static void find_candidates(search *self, const ferry_memory_plan *plan)
 {
     offer(&self->firsts, ferry_poly_constant(0));
+    offer(&self->firsts, self->digits.first);
     for (size_t i = 0; i < plan->access_count; i++) {
         const ferry_poly *rest = plan->accesses[i]->index;
         offer(&self->firsts, ferry_poly_only(rest, FERRY_ATOM_UNIFORM));
