@@ -1,4 +1,5 @@
-// Kernels in half precision. With an argument it also launches those that the CPU device cannot run.
+// Kernels in half precision. With an argument it also launches those that the CPU device cannot
+// run.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
@@ -40,17 +41,24 @@ template <typename T> __global__ void compute(T *out, const T *in)
     own[2] = c;
     own[2] += a;
     own[3] = a / b;
-    own[4] = __hfma(a, b, c);
+    own[4] = -b;
     own[5] = __hmax(a, __hmin(b, c));
-    own[6] = a < b ? -a : __habs(c);
+    own[6] = a < b ? a : __habs(c);
     own[7] = a == b || b >= c || __hisnan(a) ? b : c;
+}
+
+template <typename T> __global__ void fuse(T *out, const T *in)
+{
+#if __CUDA_ARCH__ >= 800
+    out[THREAD] = __hfma(in[3 * THREAD], in[3 * THREAD + 1], in[3 * THREAD + 2]);
+#endif
 }
 
 template <typename T> __global__ void compute_pairs(T *out, const T *in)
 {
     const T a = in[THREAD], b = in[THREAD + 1];
     out[2 * THREAD] = __hadd2(a, b);
-    out[2 * THREAD + 1] = __hfma2(a, b, T(b.y, a.x));
+    out[2 * THREAD + 1] = a * T(b.y, a.x);
 }
 
 int main(int argc, char **)
@@ -81,6 +89,8 @@ int main(int argc, char **)
     compute_pairs<<<blocks, threads>>>((__nv_bfloat162 *)out, (__nv_bfloat162 *)in + 1000);
     if (argc > 1) {
         compute<<<blocks, threads>>>((half *)out, (half *)in);
+        fuse<<<blocks, threads>>>((half *)out, (half *)in);
+        fuse<<<blocks, threads>>>((bfloat *)out, (bfloat *)in);
         compute_pairs<<<blocks, threads>>>((half2 *)out, (half2 *)in + 1000);
     }
     return cudaDeviceSynchronize();

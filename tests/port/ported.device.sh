@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Programs that the build has translated: each port must do what its original does.
+# shellcheck source=../lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+# expect_same PROGRAM KERNELS LAUNCHES ARGUMENT...: that many kernels are launched that often.
+expect_same() {
+    local port=$BUILD/tests/port/$1-port
+    expect_exit 0 ferry run --device "$DEVICE" --shadow --kernels "$port/target/$1-port.ptx" -- \
+        "$BUILD/tests/port/$1" "${@:4}"
+    expect_no_output DIFFERS
+    expect_equal "$(grep -c ": $3 of $3 launches compared here, and 0 differed" "$OUTPUT")" "$2"
+}
+
+# not_owned PROGRAM: each kernel that is on another track, with that track.
+not_owned() {
+    json_lines "$BUILD/tests/port/$1-port/ferry.port" | sed -nE 's/^kernels\.[0-9]+\.(port|track)=//p' |
+        paste - - | matching -v 'owned$' | xargs
+}
+
+set_up_script() {
+    [[ -d $BUILD/tests/port/threads-port ]] || skip "ferry was built without Clang"
+}
+
+test_barriers_warps_groups_and_textures() {
+    expect_same threads 8 1
+    expect_equal "$(not_owned threads)" "look_up unsafe"
+}
+
+test_owners_hold_at_two_sizes() {
+    expect_same owners 8 2
+    expect_equal "$(not_owned owners)" "shares_neighbours unordered shares_the_last_row unordered"
+}
+
+test_half_precision() {
+    if [[ $DEVICE == gpu ]]; then expect_same half 10 1 all; else expect_same half 6 1; fi
+    expect_equal "$(not_owned half)" ""
+}
+
+run_tests "$@"
