@@ -78,6 +78,21 @@ static void drop_rust_hash(char *name)
     }
 }
 
+/* nvcc puts what a static function holds into a namespace whose name changes with each build. */
+static void drop_private_namespaces(char *name)
+{
+    static const char prefix[] = "_INTERNAL_";
+    for (char *at = name; (at = strstr(at, prefix));) {
+        const char *hash = at + strlen(prefix), *end = at + strcspn(at, ":<>(), ");
+        if ((at == name || strchr("<(, ", at[-1])) && strspn(hash, "0123456789abcdef") == 8 &&
+            ferry_starts_with(end, "::")) {
+            memmove(at, end + 2, strlen(end + 2) + 1);
+        } else {
+            at++;
+        }
+    }
+}
+
 #define LAMBDA "::{lambda("
 
 /* A lambda's name has all the parameters of the function that holds it. This leaves those out. */
@@ -137,6 +152,9 @@ void ferry_signature_parse(const char *symbol, ferry_signature *signature)
 {
     *signature = (ferry_signature){.symbol = ferry_strdup(symbol)};
     char *text = ferry_signature_demangle(ferry_signature_inner_symbol(symbol));
+    if (text) {
+        drop_private_namespaces(text);
+    }
     const char *end = text ? text + strlen(text) : NULL;
     const char *open = text && ferry_ends_with(text, ")") ? last_outside(text, end, "(") : NULL;
     if (open) {

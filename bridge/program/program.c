@@ -102,7 +102,7 @@ static bool is_cudas(const char *symbol)
             return true;
         }
     }
-    return strstr(symbol, "cuda_device_runtime") || strstr(symbol, "_INTERNAL_");
+    return strstr(symbol, "cuda_device_runtime");
 }
 
 static void enter_variable(unit *from, const char *symbol, uint64_t size, bool constant)
@@ -115,7 +115,7 @@ static void enter_variable(unit *from, const char *symbol, uint64_t size, bool c
             return;
         }
     }
-    if (!is_cudas(symbol)) {
+    if (!is_cudas(symbol) && !strstr(symbol, "_INTERNAL_")) {
         ferry_program_variable *added = FERRY_APPEND(program->variables, program->variable_count);
         *added =
             (ferry_program_variable){.object = from->object, .size = size, .constant = constant};

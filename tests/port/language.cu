@@ -314,7 +314,7 @@ template <typename F> __global__ void for_each(int count, F body)
     }
 }
 
-void fill_rows(Matrix matrix, const int *ints)
+static void fill_rows(Matrix matrix, const int *ints)
 {
     for_each<<<1, THREADS>>>(THREADS - 1, [=] __device__(int row) {
         if (ints[row] < 0) {

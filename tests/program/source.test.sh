@@ -55,19 +55,21 @@ extern "C" __global__ void plain(int *fifth) {}
 struct __attribute__((packed)) Knob { float gain; int steps; };
 struct Consts { double G, g; };
 __global__ void fall(char band, Knob knob, Consts c, double T, double t) {}
-inline void go() { in_header<<<1, 1>>>(0); unnamed<<<1, 1>>>(0, 0); generic<double, 3><<<1, 1>>>(0); }
+template <class F> __global__ void each(F f) { f(); }
+static void hidden(int *sixth) { each<<<1, 1>>>([=] __device__() { *sixth = 1; }); }
+inline void go() { hidden(0); in_header<<<1, 1>>>(0); unnamed<<<1, 1>>>(0, 0); generic<double, 3><<<1, 1>>>(0); }
 END
     printf '#include "k.hpp"\nint main() { go(); }\n' >k.cu
-    compile -g
+    compile -g --extended-lambda
     expect_exit 0 ferry new k.o '*' --source . -o port
     expect_no_output warning lacks
     cat port/src/*.rs >all
-    expect_in all {first,second,third,fourth,fifth}: "launch_bounds = (64, 8)" "N: i32 = 3" packed
+    expect_in all {first,second,third,fourth,fifth,sixth}: "launch_bounds = (64, 8)" "N: i32 = 3" packed
     expect_equal "$(grep -oE '\b[gt](_[a-z0-9]+)?: f64' all | sort -s -k1.1,1.1 | xargs)" \
         "g_upper: f64 g: f64 t_upper: f64 t: f64"
     expect_exit 0 ferry build port -o port.ptx
     expect_exit 0 ferry scan k.o --kernels port.ptx
-    expect_equal "$(grep -c ^FITS "$OUTPUT")" 6
+    expect_equal "$(grep -c ^FITS "$OUTPUT")" 7
 }
 
 test_a_parse_error_shows_clangs_message_and_macros_and_folders_mend_it() {

@@ -43,6 +43,8 @@ UNIT_TEST(symbols_are_spelt_as_people_write_them)
     expect_spelling("__nv_static_25__0cf1d2aa_4_a_cu_98e1a2f3__Z4stepi", "step", "step(int)");
     expect_spelling("_Z3runIZ4mainEUliE_EvT_", "run",
                     "run<main::{lambda(int)#1}>(main::{lambda(int)#1})");
+    expect_spelling("_Z3runIZN34_INTERNAL_4c7d7658_4_a_cu_d6accac74fillEvEUliE_EvT_", "run",
+                    "run<fill()::{lambda(int)#1}>");
     expect_spelling("_Z1kILi3EENSt9enable_ifIXltT_Li4EEvE4typeEPf", "k", "k<3>(float *)");
     expect_spelling("_ZN4port4step17h0123456789abcdefE", "step", "port::step");
 }
