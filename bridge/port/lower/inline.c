@@ -212,10 +212,25 @@ static bool are_other_fields(const ferry_cxx_node *a, const ferry_cxx_node *b)
            a->children[0]->kind != FERRY_CXX_INDEX;
 }
 
+/* Whether it is a local pointer that may lead to the other's variable. */
+static bool may_point_to(const ferry_port_function *function, const ferry_cxx_node *pointer,
+                         const ferry_cxx_node *other)
+{
+    return pointer->kind == FERRY_CXX_NAME && other->kind == FERRY_CXX_NAME &&
+           pointer->decl->type->kind == FERRY_CXX_TYPE_POINTER &&
+           pointer->decl->space == FERRY_CXX_SPACE_LOCAL &&
+           other->decl->type->kind != FERRY_CXX_TYPE_POINTER &&
+           ferry_port_escapes(function->body, other->decl);
+}
+
 static bool may_overlap(const ferry_port_function *function, const ferry_cxx_node *a,
                         const ferry_cxx_node *b)
 {
     const ferry_cxx_node *first = origin_of(function, a), *second = origin_of(function, b);
+    if (first && second &&
+        (may_point_to(function, first, second) || may_point_to(function, second, first))) {
+        return true;
+    }
     return first && second &&
            ferry_port_variable_of(function, first) == ferry_port_variable_of(function, second) &&
            !are_other_fields(a, b);
@@ -226,6 +241,47 @@ static bool writes_through(const ferry_cxx_node *call, size_t index)
     const ferry_cxx_type *type = call->children[index]->type;
     return passing_of(call, index) == BY_REFERENCE ||
            (type->kind == FERRY_CXX_TYPE_POINTER && !type->target->is_const);
+}
+
+/* The memory part sees to pointers that overlap each other or a variable, but not to fields. */
+static bool conflicts(const ferry_port_function *function, const ferry_cxx_node *call, size_t used,
+                      size_t written)
+{
+    const ferry_cxx_node *a = call->children[used], *b = call->children[written];
+    bool is_pointer = passing_of(call, used) == BY_VALUE;
+    if ((is_pointer && a->type->kind != FERRY_CXX_TYPE_POINTER) || !writes_through(call, written) ||
+        !may_overlap(function, a, b)) {
+        return false;
+    }
+    const ferry_cxx_node *origin = origin_of(function, a);
+    bool is_in_record = origin->kind == FERRY_CXX_NAME &&
+                        origin->type->kind == FERRY_CXX_TYPE_RECORD &&
+                        (ferry_port_is_unary(a, FERRY_CXX_OP_ADDRESS) ||
+                         ferry_port_is_unary(b, FERRY_CXX_OP_ADDRESS));
+    return is_in_record || (!is_pointer && (passing_of(call, written) == BY_REFERENCE ||
+                                            passing_of(call, used) == BY_CONST_REFERENCE ||
+                                            ferry_port_whole_object(a)->kind != FERRY_CXX_NAME));
+}
+
+/* Whether evaluating `later` may change an object that a reference is already bound to. */
+static bool changes_referent(const ferry_port_function *function, const ferry_cxx_node *later,
+                             const ferry_cxx_node *referent)
+{
+    if (!later || !ferry_port_has_effects(later)) {
+        return false;
+    }
+    bool found = false;
+    for (size_t i = 0; !found && i < later->count; i++) {
+        const ferry_cxx_node *part = later->children[i];
+        bool is_target = later->kind == FERRY_CXX_CALL
+                             ? later->decl && later->decl->body && !later->decl->is_variadic &&
+                                   writes_through(later, i)
+                             : (later->kind == FERRY_CXX_ASSIGN || ferry_port_is_step(later)) && !i;
+        found = part && (is_local_lambda(function, part) ||
+                         (is_target && may_overlap(function, part, referent)) ||
+                         changes_referent(function, part, referent));
+    }
+    return found;
 }
 
 /* The memory part passes references to what threads share, but not as `this`. */
@@ -246,16 +302,18 @@ bool ferry_port_needs_inlining(ferry_port_function *function, ferry_cxx_node *ca
     bool needs = false;
     for (size_t i = 0; i < call->count; i++) {
         needs |= is_local_lambda(function, call->children[i]);
+        for (size_t k = i + 1; call->kind == FERRY_CXX_CALL && k < call->count; k++) {
+            needs |= passing_of(call, i) == BY_CONST_REFERENCE &&
+                     origin_of(function, call->children[i]) &&
+                     changes_referent(function, call->children[k], call->children[i]);
+        }
     }
     if (needs || call->kind != FERRY_CXX_CALL || !ferry_port_function_has_effects(call->decl)) {
         return needs && call->kind == FERRY_CXX_CALL;
     }
     for (size_t i = 0; !needs && i < call->count; i++) {
-        for (size_t k = 0; passing_of(call, i) != BY_VALUE && k < call->count; k++) {
-            needs |= k != i && writes_through(call, k) &&
-                     may_overlap(function, call->children[i], call->children[k]) &&
-                     (passing_of(call, k) == BY_REFERENCE ||
-                      ferry_port_whole_object(call->children[i])->kind != FERRY_CXX_NAME);
+        for (size_t k = 0; k < call->count; k++) {
+            needs |= k != i && conflicts(function, call, i, k);
         }
         needs =
             needs || (passing_of(call, i) == BY_REFERENCE &&
