@@ -62,6 +62,14 @@ expect_files_restored() {
     expect_files ferry-results heat.h5 "slurm-$JOB.out"
 }
 
+test_a_migration_runs_its_jobs_through_srun() {
+    need_clang
+    expect_exit 0 ferry migrate --device cpu --source "$ROOT/tests/migrate/app.cu" -o port \
+        --vary 2 --results results -- srun -N 2 -n 2 "$BUILD/tests/migrate/app"
+    expect_output "MATCH    2 of 2 kernels"
+    expect_equal "$(values host results/3-verify/shadow/records)" "node1 node2"
+}
+
 test_a_right_port_passes_and_a_planted_bug_fails_in_one_folder() {
     right=$(submit verify "$RIGHT_HEAT3D" "${IN_RUN[@]}")
     wrong=$(submit verify "$WRONG_HEAT3D" "${IN_RUN[@]}")

@@ -8,7 +8,7 @@ test_the_tutorial_catches_its_bug_and_ends_with_a_linked_port() {
          $0 == "```sh" { end = ""; inside = 1; next }
          $0 == "```" { print end; inside = 0 }
          inside' "$ROOT/docs/start/tutorial.md" >tutorial.sh
-    has_clang || skip "ferry migrate needs Clang"
+    need_clang
     ln -s "$ROOT/legacy" "$ROOT/examples" .
     expect_exit 0 bash -eu tutorial.sh
     expect_equal "$(grep -oE '^(FITS|DIFFERS|TROUBLE|MATCH|exit status .)' "$OUTPUT" | xargs)" \

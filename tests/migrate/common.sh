@@ -6,6 +6,10 @@ export FERRY_DEVICE=cpu
 APP=$BUILD/tests/migrate/app
 SOURCE=$ROOT/tests/migrate/app.cu
 
+set_up_script() {
+    need_clang
+}
+
 # row_of FILE NAME: the path of the item of `kernels` that has that name, as in kernels.2.
 row_of() {
     json_lines "$1" | sed -n "s/^\(kernels\.[0-9]*\)\.name=$2\$/\1/p" | grep .
