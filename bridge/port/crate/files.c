@@ -232,9 +232,11 @@ static ferry_status choose_style(const char *folder)
     bool chosen = ferry_path_taken(manifest) || ferry_path_taken(style);
     free(style);
     free(manifest);
-    return chosen ? FERRY_OK
-                  : store(folder, "rustfmt.toml",
-                          "style_edition = \"2024\"\nuse_small_heuristics = \"Max\"\n");
+    return chosen
+               ? FERRY_OK
+               : store(
+                     folder, "rustfmt.toml",
+                     "style_edition = \"2024\"\nmax_width = 120\nuse_small_heuristics = \"Max\"\n");
 }
 
 static ferry_status start(const ferry_port_files *files, const char *stage)

@@ -24,6 +24,7 @@ static const char crate_head[] =
     "    clippy::manual_clamp,\n"
     "    clippy::manual_div_ceil,\n"
     "    clippy::manual_is_multiple_of,\n"
+    "    clippy::manual_memcpy,\n"
     "    clippy::manual_range_contains,\n"
     "    clippy::manual_rotate,\n"
     "    clippy::manual_swap,\n"

@@ -47,6 +47,14 @@ ferry_rs *ferry_port_operate(ferry_rs *left, ferry_cxx_operator op, ferry_rs *ri
         truth_of(right)) {
         return ferry_rs_binary(ferry_port_as_bool(left), symbols[op], truth_of(right));
     }
+    /* Against a small number, one that is never negative compares alike in either type. */
+    if (op >= FERRY_CXX_OP_LT && op <= FERRY_CXX_OP_NE && left->kind == FERRY_RS_CAST &&
+        left->parts[0]->is_natural && ferry_rs_is_integer_type(left->type) &&
+        ferry_rs_bits(left->type) >= 32 && right->kind == FERRY_RS_LITERAL &&
+        ferry_rs_cast(right, "i32")->kind == FERRY_RS_LITERAL) {
+        return ferry_rs_binary(left->parts[0], symbols[op],
+                               ferry_rs_cast(right, left->parts[0]->type));
+    }
     return ferry_rs_binary(left, symbols[op], right);
 }
 

@@ -187,22 +187,24 @@ static ferry_rs *call_closure(ferry_port_function *function, ferry_port_function
 }
 
 static ferry_rs *call_function(ferry_port_function *function, ferry_port_function *inner,
-                               const ferry_cxx_node *node, ferry_rs *value)
+                               const char *name, const ferry_cxx_node *node, ferry_rs *value)
 {
     const ferry_cxx_decl *macro = inner->source;
     ferry_rs *item = inner->item, *call = inner->lowered_call;
-    item->type = ferry_port_type(function, node->type);
+    item->type = value->type;
     item->comment = ferry_port_documentation(macro);
     ferry_rs_yield(inner->block, value);
     ferry_rs_tidy(item);
 
     ferry_port_item model = {.kind = FERRY_PORT_ITEM_FUNCTION,
-                             .name = ferry_port_spell(macro->name, FERRY_CASE_SNAKE),
+                             .name = ferry_port_spell(name, FERRY_CASE_SNAKE),
                              .text = ferry_rs_print(item),
                              .place = macro->place.file ? macro->place : node->place};
-    const char *typed = ferry_port_spell(ferry_rs_text("%s_%s", macro->name, item->parts[1]->type),
-                                         FERRY_CASE_SNAKE);
-    const char *key = ferry_rs_text("macro %s %s", macro->name, model.text);
+    const char *typed = node->kind == FERRY_CXX_INDEX
+                            ? NULL
+                            : ferry_port_spell(ferry_rs_text("%s_%s", name, item->parts[1]->type),
+                                               FERRY_CASE_SNAKE);
+    const char *key = ferry_rs_text("macro %s %s", name, model.text);
     call->text =
         ferry_port_item_path(function, ferry_port_item_add(function->unit, key, model, typed));
     return ferry_rs_typed(call, item->type);
@@ -239,22 +241,25 @@ ferry_rs *ferry_port_macro_call(ferry_port_function *function, ferry_cxx_node *n
     body.expansion = NULL;
     ferry_rs *value = ferry_port_value(inner, &body);
     return self.captured_count ? call_closure(function, inner, inner->source->name, value)
-                               : call_function(function, inner, node, value);
+                               : call_function(function, inner, inner->source->name, node, value);
 }
 
-ferry_rs *ferry_port_subscript(ferry_port_function *function, ferry_cxx_node *element)
+ferry_rs *ferry_port_subscript(ferry_port_function *function, ferry_cxx_node *element,
+                               bool as_usize)
 {
     formula self = {.function = function, .expansion = element->expansion};
     ferry_cxx_node *subscript = element->children[1];
     if (!self.expansion || self.expansion->argument_count < 2 || !read_formula(&self, subscript) ||
-        !is_worth_a_closure(&self)) {
+        (self.captured_count && !is_worth_a_closure(&self))) {
         return NULL;
     }
     ferry_port_function *inner = pass_arguments(function, &self);
     const char *name = ferry_port_spell(inner->source->name, FERRY_CASE_SNAKE);
-    return call_closure(function, inner,
-                        strcmp(name, "at") == 0 ? name : ferry_rs_text("%s_at", name),
-                        ferry_port_index(inner, subscript));
+    name = strcmp(name, "at") == 0 ? name : ferry_rs_text("%s_at", name);
+    ferry_rs *value =
+        as_usize ? ferry_port_index(inner, subscript) : ferry_port_value(inner, subscript);
+    return self.captured_count ? call_closure(function, inner, name, value)
+                               : call_function(function, inner, name, element, value);
 }
 
 void ferry_port_place_formulas(ferry_port_function *function)

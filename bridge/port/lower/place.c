@@ -91,7 +91,7 @@ static ferry_port_place element(ferry_port_function *function, ferry_cxx_node *n
     }
     ferry_rs *array = container(function, node->children[0]->children[0], use);
     size_t mark = function->block->count;
-    ferry_rs *subscript = ferry_port_subscript(function, node);
+    ferry_rs *subscript = ferry_port_subscript(function, node, true);
     ferry_rs *load = ferry_rs_index(
         array, subscript ? subscript : ferry_port_index(function, node->children[1]));
     ferry_port_keep_place(function, array, mark);
@@ -286,7 +286,7 @@ static ferry_rs *updated(ferry_port_function *function, const ferry_cxx_type *ta
     return ferry_port_convert(function, ferry_port_operate(left, change.op, right), type, target);
 }
 
-static update update_of(ferry_port_function *function, ferry_cxx_node *node)
+static update update_of(ferry_port_function *function, ferry_cxx_node *node, bool wanted)
 {
     const ferry_cxx_type *target = node->children[0]->type;
     if (ferry_port_is_step(node)) {
@@ -295,8 +295,15 @@ static update update_of(ferry_port_function *function, ferry_cxx_node *node)
         return (update){rises ? FERRY_CXX_OP_ADD : FERRY_CXX_OP_SUB, target,
                         ferry_rs_integer(1, "i32")};
     }
-    return (update){node->op, node->operand_type,
-                    ferry_port_pure_value(function, node->children[1])};
+    /* Nothing that the right side does can change a variable that it does not name. */
+    const ferry_cxx_node *name = node->children[0];
+    bool is_apart = name->kind == FERRY_CXX_NAME && ferry_port_is_local(name->decl) &&
+                    !name->capture && !function->locals->inlined_body && !wanted &&
+                    !ferry_port_changes(node->children[1], name->decl) &&
+                    !ferry_port_has_alias(function->body, name->decl);
+    return (update){
+        node->op, node->operand_type,
+        (is_apart ? ferry_port_value : ferry_port_pure_value)(function, node->children[1])};
 }
 
 bool ferry_port_can_postpone(const ferry_port_function *function, const ferry_cxx_node *target)
@@ -316,7 +323,7 @@ static ferry_rs *modify(ferry_port_function *function, ferry_cxx_node *node, boo
     if (!ferry_port_is_arithmetic(target->type)) {
         return ferry_port_refuse(function, node, "arithmetic on `%s`", target->type->spelling);
     }
-    update change = update_of(function, node);
+    update change = update_of(function, node, wanted);
     if (node->count == 2 && !node->children[1]->value.kind && ferry_port_has_effects(target)) {
         change.value = ferry_port_hoist(function, "value", change.value);
     }

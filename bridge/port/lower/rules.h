@@ -138,8 +138,9 @@ void ferry_port_place_template_values(ferry_port_function *function);
 /* macros.c: a call of the function that is made of the node's macro, or NULL. */
 ferry_rs *ferry_port_macro_call(ferry_port_function *function, ferry_cxx_node *node);
 
-/* Likewise for the subscript of an INDEX, as a usize. */
-ferry_rs *ferry_port_subscript(ferry_port_function *function, ferry_cxx_node *element);
+/* Likewise for the subscript of an INDEX. */
+ferry_rs *ferry_port_subscript(ferry_port_function *function, ferry_cxx_node *element,
+                               bool as_usize);
 
 /* Declares the closures that those two have made, each as early as it can be. */
 void ferry_port_place_formulas(ferry_port_function *function);

@@ -126,7 +126,8 @@ ferry_memory_pointer ferry_memory_locate(ferry_port_function *function, ferry_cx
         ferry_memory_pointer start = ferry_port_is_cast(pointer, FERRY_CXX_CAST_ARRAY_TO_POINTER)
                                          ? decay(function, pointer->children[0])
                                          : ferry_memory_lower(function, pointer);
-        ferry_rs *subscript = ferry_port_subscript(function, lvalue);
+        ferry_rs *subscript =
+            ferry_port_subscript(function, lvalue, start.access != FERRY_MEMORY_OWNED);
         return ferry_memory_advance(function, start, FERRY_CXX_OP_ADD,
                                     subscript ? subscript : integer(function, lvalue->children[1]));
     }

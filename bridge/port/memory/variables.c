@@ -108,6 +108,17 @@ static ferry_rs *last_let_of(const ferry_port_function *function, const ferry_rs
                : NULL;
 }
 
+/* A cast, or shared memory under another name, is clearer by the variable's name. */
+static bool deserves_name(ferry_memory_pointer pointer)
+{
+    unsigned spaces = pointer.group ? ferry_flow_group_of(pointer.group)->spaces : FERRY_FLOW_LOCAL;
+    if (!pointer.base || pointer.offset || pointer.is_single || spaces & FERRY_FLOW_LOCAL ||
+        (pointer.access != FERRY_MEMORY_READ && pointer.access != FERRY_MEMORY_CELL)) {
+        return false;
+    }
+    return spaces == FERRY_FLOW_SHARED || ferry_memory_borrow(pointer)->kind == FERRY_RS_CALL;
+}
+
 static void declare_pointer(ferry_port_function *function, const ferry_cxx_decl *decl,
                             ferry_cxx_node *initialiser)
 {
@@ -140,6 +151,10 @@ static void declare_pointer(ferry_port_function *function, const ferry_cxx_decl 
         pointer = changes ? ferry_memory_sliced(pointer) : pointer;
         pointer.base = ferry_rs_copy(pointer.base);
         pin(function, pointer.base, name);
+    }
+    if (!holds && !changes && deserves_name(pointer)) {
+        ferry_port_emit(function, ferry_rs_let(name, NULL, ferry_memory_borrow(pointer)));
+        pointer.base = ferry_memory_behind(name);
     }
     ferry_memory_binding *binding = ferry_memory_bind(function, decl, pointer);
     if (holds) {

@@ -6,6 +6,7 @@
 
 /* Takes any node. */
 void ferry_rs_simplify(ferry_rs *node);
+void ferry_rs_fold_index(ferry_rs *node);
 
 void ferry_rs_make_tails(ferry_rs *function);
 void ferry_rs_sink_declarations(ferry_rs *function);
@@ -13,6 +14,7 @@ void ferry_rs_drop_unused(ferry_rs *function);
 void ferry_rs_mark_mutable(ferry_rs *function);
 void ferry_rs_name_pairs(ferry_rs *function);
 void ferry_rs_name_coordinates(ferry_rs *function);
+void ferry_rs_type_indices(ferry_rs *function);
 void ferry_rs_type_literals(ferry_rs *function);
 void ferry_rs_wrap_unsafe(ferry_rs *function);
 

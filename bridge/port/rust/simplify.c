@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define SHORT_ELEMENT 16
+#define MANY_REPEATS 4
 
 void ferry_rs_replace(ferry_rs *node, const ferry_rs *with)
 {
@@ -242,6 +243,30 @@ static void simplify_block(ferry_rs *block)
     }
 }
 
+/* A macro such as REPEAT_64(x = x * a + b) gives a run of equal assignments. */
+static void roll_up(ferry_rs *block)
+{
+    for (size_t i = 0; i < block->count; i++) {
+        ferry_rs *first = block->parts[i];
+        size_t run = 1;
+        while (first->kind == FERRY_RS_ASSIGN && i + run < block->count &&
+               !block->parts[i + run]->comment && !block->parts[i + run]->trailing &&
+               ferry_rs_same(first, block->parts[i + run])) {
+            run++;
+        }
+        if (run >= MANY_REPEATS) {
+            ferry_rs *body =
+                ferry_rs_node(FERRY_RS_BLOCK, NULL, ferry_rs_call("unroll!"), block->parts[i + 1]);
+            ferry_rs *range = ferry_rs_binary(ferry_rs_integer(0, "i32"), "..",
+                                              ferry_rs_integer((int64_t)run, "i32"));
+            ferry_rs_replace(first, ferry_rs_node(FERRY_RS_FOR, "_", range, body));
+            memmove(block->parts + i + 1, block->parts + i + run,
+                    (block->count - i - run) * sizeof *block->parts);
+            block->count -= run - 1;
+        }
+    }
+}
+
 /* Removes a jump to where control would go anyway. */
 static void drop_last_jump(ferry_rs *block, const char *keyword, const char *label)
 {
@@ -289,8 +314,11 @@ void ferry_rs_simplify(ferry_rs *node)
         simplify_set(node);
     } else if (node->kind == FERRY_RS_IF) {
         simplify_if(node);
+    } else if (node->kind == FERRY_RS_CAST) {
+        ferry_rs_fold_index(node);
     } else if (node->kind == FERRY_RS_BLOCK) {
         simplify_block(node);
+        roll_up(node);
     } else if (follows && ferry_rs_is(node->parts[0], FERRY_RS_UNARY, "*") &&
                node->parts[0]->is_pure) {
         node->parts[0] = node->parts[0]->parts[0];
@@ -403,6 +431,7 @@ void ferry_rs_tidy(ferry_rs *function)
     ferry_rs_mark_mutable(function);
     ferry_rs_name_pairs(function);
     ferry_rs_name_coordinates(function);
+    ferry_rs_type_indices(function);
     ferry_rs_type_literals(function);
     ferry_rs_wrap_unsafe(function);
 }

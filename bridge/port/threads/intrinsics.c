@@ -38,6 +38,8 @@ ferry_rs *ferry_threads_result(ferry_port_function *function, const ferry_cxx_no
         return value;
     }
     ferry_rs_typed(value, type);
+    value->is_natural |=
+        value->kind == FERRY_RS_METHOD && ferry_rs_is_among(value->text, "rank size");
     return strcmp(type, "bool") == 0
                ? ferry_port_convert(function, value, bool_type(function), call->type)
                : ferry_rs_cast(value, ferry_port_type(function, call->type));
