@@ -145,6 +145,13 @@ KERNEL(control)
     }
     sum = -sum;
 done:
+    int stride = 1;
+    for (int k = 0; k < n; k++, stride += 3) {
+        if (k == 2) {
+            continue;
+        }
+        sum += stride;
+    }
     const int weights[] = {3, 5, 7};
     for (int weight : weights) {
         sum += weight * n;

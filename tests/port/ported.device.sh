@@ -32,6 +32,11 @@ test_owners_hold_at_two_sizes() {
     expect_equal "$(not_owned owners)" "shares_neighbours unordered shares_the_last_row unordered"
 }
 
+test_conversions_control_flow_objects_and_lambdas() {
+    expect_same language 10 1
+    expect_equal "$(not_owned language)" "power_f32_2 unordered power_i32_3 unordered"
+}
+
 test_half_precision() {
     if [[ $DEVICE == gpu ]]; then expect_same half 10 1 all; else expect_same half 6 1; fi
     expect_equal "$(not_owned half)" ""

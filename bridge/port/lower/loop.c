@@ -8,7 +8,8 @@
 typedef struct {
     ferry_cxx_decl *variable;
     ferry_cxx_node *start, *bound;
-    ferry_cxx_node *stride; /* NULL for 1 */
+    ferry_cxx_node *stride;     /* NULL for 1 */
+    ferry_cxx_node *other_step; /* what else the step does, or NULL */
     bool falls, is_inclusive;
 } counted_loop;
 
@@ -96,7 +97,17 @@ static bool read_start(ferry_cxx_node *start, counted_loop *loop)
 
 static bool read_step(ferry_cxx_node *step, counted_loop *loop)
 {
-    if (!step->count || !step->children[0] || !names(step->children[0], loop->variable)) {
+    if (step->kind == FERRY_CXX_BINARY && step->op == FERRY_CXX_OP_COMMA) {
+        bool is_first = ferry_port_count(step->children[0], FERRY_CXX_NAME, loop->variable) > 0;
+        loop->other_step = step->children[is_first];
+        if (ferry_port_count(loop->other_step, FERRY_CXX_NAME, loop->variable) ||
+            ferry_port_count(loop->other_step, FERRY_CXX_CALL, NULL)) {
+            return false;
+        }
+        step = step->children[!is_first];
+    }
+    if (step->kind == FERRY_CXX_BINARY || !step->count || !step->children[0] ||
+        !names(step->children[0], loop->variable)) {
         return false;
     }
     if (ferry_port_is_step(step)) {
@@ -217,7 +228,10 @@ static void counted(ferry_port_function *function, ferry_cxx_node *node, const c
         name = ferry_port_declare(function, loop->variable);
     }
     ferry_rs *lowered = ferry_rs_node(FERRY_RS_FOR, name, range);
-    ferry_port_loop_body(function, node, lowered);
+    ferry_port_scope scope = ferry_port_open(function);
+    lower_body(function, node,
+               &(ferry_port_target){.lowered = lowered, .hint = "outer", .step = loop->other_step});
+    ferry_rs_add(lowered, ferry_port_close(function, scope));
     function->locals->name_count = name_count;
     function->locals->binding_count = binding_count;
     ferry_port_emit(function, lowered);
