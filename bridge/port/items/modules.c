@@ -31,6 +31,7 @@ static const char crate_head[] =
     "    clippy::needless_range_loop,\n"
     "    clippy::neg_cmp_op_on_partial_ord,\n"
     "    clippy::neg_multiply,\n"
+    "    clippy::not_unsafe_ptr_arg_deref,\n"
     "    clippy::should_implement_trait,\n"
     "    clippy::too_many_arguments\n"
     ")]\n\n";

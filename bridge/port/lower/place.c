@@ -382,7 +382,11 @@ ferry_rs *ferry_port_assign(ferry_port_function *function, ferry_cxx_node *node,
     ferry_rs *value = ferry_port_value(function, source);
     size_t mark = function->block->count;
     ferry_port_place place = ferry_port_lvalue(function, target, FERRY_PORT_WRITE);
-    bool is_variable = !place.store && place.load->kind == FERRY_RS_NAME;
+    const ferry_rs *whole = place.load;
+    while (whole->kind == FERRY_RS_FIELD && !holds_bytes(whole)) {
+        whole = whole->parts[0];
+    }
+    bool is_variable = !place.store && whole->kind == FERRY_RS_NAME;
     bool is_overtaken = (function->block->count > mark &&
                          (ferry_port_has_effects(target) || !ferry_rs_is_pure(value)));
     is_overtaken |= place.store && ferry_rs_disturbs(value, place.store);

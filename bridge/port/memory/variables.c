@@ -271,13 +271,21 @@ static bool kernel_parameter(ferry_port_function *function, const ferry_cxx_decl
     return false;
 }
 
+/* A buffer that is never indexed may be a null pointer, which a helper does not follow. */
+static bool has_elements(ferry_memory_pointer pointer)
+{
+    const ferry_flow_group *group = ferry_flow_group_of(pointer.group);
+    return group && (!(group->spaces & FERRY_FLOW_PARAMETER) || group->uses & FERRY_FLOW_INDEXED) &&
+           !(group->uses & FERRY_FLOW_TESTED) && pointer.access != FERRY_MEMORY_OWNED;
+}
+
 /* The least that serves the helper: one element, the elements from there on, or all and an offset.
  */
 static ferry_memory_pointer narrow(ferry_port_function *function, ferry_memory_pointer pointer,
                                    unsigned uses)
 {
     if (!(uses & (FERRY_FLOW_INDEXED | FERRY_FLOW_TESTED)) && pointer.base &&
-        (pointer.is_single || pointer.offset)) {
+        (pointer.is_single || pointer.offset || has_elements(pointer))) {
         return ferry_memory_single(function, pointer);
     }
     bool is_near =
