@@ -330,6 +330,10 @@ static void fill_rows(Matrix matrix, const int *ints)
         matrix(0, row) = ints[row];
         matrix(1, row) = matrix(0, row) + 1;
     });
+    const int step = 3;
+    // nvcc lays out a lambda differently if it is for the host too.
+    for_each<<<1, THREADS>>>(THREADS,
+                             [=] __host__ __device__(int row) { matrix(2, row) = row * step; });
 }
 
 int main()

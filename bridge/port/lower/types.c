@@ -1,4 +1,5 @@
 /* Rust's types for C++'s. A struct has the same layout, or the kernel is refused. */
+#include "kernel/type.h"
 #include "port/half/half.h"
 #include "port/lower/rules.h"
 
@@ -128,6 +129,7 @@ static const char *obstacle(const ferry_cxx_type *type)
 static bool lacks_default(const ferry_cxx_type *type)
 {
     bool lacks = type->kind == FERRY_CXX_TYPE_POINTER || type->kind == FERRY_CXX_TYPE_REFERENCE ||
+                 (type->kind == FERRY_CXX_TYPE_RECORD && type->decl->has_host_copy) ||
                  (type->kind == FERRY_CXX_TYPE_ARRAY &&
                   (type->length > LONGEST_DEFAULT || lacks_default(type->target)));
     for (size_t i = 0; type->kind == FERRY_CXX_TYPE_RECORD && i < type->decl->member_count; i++) {
@@ -163,7 +165,10 @@ static void add_fields(ferry_port_function *function, const ferry_cxx_decl *reco
                               ferry_port_variable_type(outside, field, true));
         }
     }
-    if (!stored_count(record)) {
+    if (record->has_host_copy) {
+        ferry_text_add(text, "    /// nvcc's pointer to the host's copy of the lambda.\n"
+                             "    pub " FERRY_TYPE_HOST_COPY ": *mut core::ffi::c_void,\n");
+    } else if (!stored_count(record)) {
         ferry_text_add(text, "    /// C++ gives an empty struct one byte.\n    pub unused: u8,\n");
     }
 }

@@ -132,7 +132,6 @@ static void name_captures(const ferry_type *own, const ferry_type *whole)
     }
 }
 
-/* nvcc ends a lambda that is __host__ too with a pointer. Only the parameter's size tells. */
 static void add_host_copy(ferry_arena *arena, ferry_type *closure)
 {
     const ferry_field *last =
@@ -168,13 +167,12 @@ static void take_alignments(const ferry_type *own, const ferry_type *shown)
 static void read_parameter(ferry_declaration *declaration, size_t index,
                            const ferry_cxx_decl *parameter)
 {
-    const ferry_layout *slots = &declaration->kernel->layout;
     ferry_declared *declared = &declaration->parameters[index];
     const ferry_type *own = ferry_cxx_layout(&declaration->arena, parameter->type);
     declared->name = keep(declaration, parameter->name);
     name_captures(own, declared->type);
     take_alignments(own, declared->type);
-    if (own->closure && slots->count && own->size != slots->slots[index].size) {
+    if (own->closure && parameter->type->decl->has_host_copy) {
         add_host_copy(&declaration->arena, (ferry_type *)own);
     }
     ferry_declaration_offer(declaration, index, own);

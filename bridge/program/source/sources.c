@@ -40,7 +40,8 @@ typedef struct {
 ferry_cxx_kernel ferry_cxx_kernel_of(const ferry_program_kernel *kernel)
 {
     ferry_cxx_kernel wanted = {.symbol = kernel->signature.symbol,
-                               .is_declared_only = !kernel->compilation_count};
+                               .is_declared_only = !kernel->compilation_count,
+                               .layout = kernel->layout};
     for (size_t i = 0; i < kernel->compilation_count; i++) {
         if (kernel->compilations[i].architecture > wanted.architecture) {
             wanted.architecture = kernel->compilations[i].architecture;
@@ -267,6 +268,33 @@ static void close_search(search *self)
     ferry_source_list_free(&self->list);
 }
 
+static bool holds_closure(const ferry_cxx_decl *record)
+{
+    bool holds = false;
+    for (size_t i = 0; i < record->member_count && !holds; i++) {
+        const ferry_cxx_type *type = record->members[i]->type;
+        holds = type->kind == FERRY_CXX_TYPE_RECORD &&
+                (type->decl->is_closure || holds_closure(type->decl));
+    }
+    return holds;
+}
+
+/* Only a parameter's size tells that a lambda has a host's copy. It does not tell which of two. */
+static void find_host_copies(const ferry_cxx_kernel *kernel)
+{
+    const ferry_cxx_decl *function = kernel->function;
+    if (!function || function->member_count != kernel->layout.count) {
+        return;
+    }
+    for (size_t i = 0; i < function->member_count; i++) {
+        const ferry_cxx_type *type = function->members[i]->type;
+        if (type->kind == FERRY_CXX_TYPE_RECORD && type->decl->is_closure &&
+            type->size < kernel->layout.slots[i].size && !holds_closure(type->decl)) {
+            type->decl->has_host_copy = true;
+        }
+    }
+}
+
 ferry_status ferry_cxx_read(const ferry_strings *sources, ferry_cxx_kernel *kernels, size_t count,
                             ferry_cxx_tree *tree)
 {
@@ -292,6 +320,7 @@ ferry_status ferry_cxx_read(const ferry_strings *sources, ferry_cxx_kernel *kern
         if (rank_of(&kernels[i]) < 2) {
             kernels[i].problem = explain(&self, &self.requests[i]);
         }
+        find_host_copies(&kernels[i]);
     }
     close_search(&self);
     return status;

@@ -9,6 +9,7 @@ typedef struct {
     const char *symbol;    /* as the program has it */
     unsigned architecture; /* 90 for sm_90, which sets __CUDA_ARCH__; 0 for sm_80 */
     bool is_declared_only; /* the program has no body for it, so none is looked for */
+    ferry_layout layout;   /* of its parameters in the program; may be empty */
     /* NULL if no source has it. It has no body if the sources only declare it. */
     ferry_cxx_decl *function;
     /* NULL, or why `function` is missing or in doubt, and what to do: lines for a message, of which
