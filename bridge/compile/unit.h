@@ -171,6 +171,9 @@ ferry_status ferry_checks_merge(ferry_unit *unit);
 /* integers.c */
 ferry_status ferry_integers_widen_late(ferry_unit *unit);
 
+/* narrow_checks.c */
+ferry_status ferry_checks_narrow(ferry_unit *unit);
+
 /* conversions.c */
 ferry_status ferry_casts_lower(ferry_unit *unit);
 

@@ -71,6 +71,10 @@ test_unordered_memory_barriers_and_owners() {
 test_shared_elements_stay_within_their_checks() {
     expect_refusal two_threads_a_place "gives this element to another thread" unordered.rs
     expect_refusal rows_that_meet "gives this element to another thread" "thread (6, 0, 0)"
+    expect_refusal half_a_pair "gives this element to another thread"
+    expect_refusal misaligned_pair "not aligned for the type"
+    expect_refusal before_the_rest "index out of bounds" "the length is 120"
+    expect_refusal past_the_rest "index out of bounds" "the length is 2"
     expect_refusal short_dynamic_memory "index out of bounds" unordered.rs
     expect_refusal misaligned_cast "not aligned for the type"
     expect_refusal unordered_over_input "error is written, and overlaps order"

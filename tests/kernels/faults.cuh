@@ -19,6 +19,9 @@ __global__ void flat_square(int *u, int nx, int ny)
 __global__ void read_alike(const int *a, const int *b, int n, int m)
 {
 }
+__global__ void pairs(int *u, const int *table, int step, int first)
+{
+}
 __global__ void inferred(int *u)
 {
 }
@@ -47,6 +50,14 @@ inline void run_fault(const std::string &name)
         row_a_block<<<2, dim3(32, 2)>>>(u, 32, 2);
     } else if (name == "rows_that_meet") {
         unfolded<<<1, 32>>>(u, table, 7, 3, 6);
+    } else if (name == "half_a_pair") {
+        pairs<<<1, 1>>>(u, table, 1, 0);
+    } else if (name == "misaligned_pair") {
+        pairs<<<1, 1>>>(u, table, 4, 1);
+    } else if (name == "before_the_rest") {
+        pairs<<<1, 1>>>(u, table + 8, 4, -2);
+    } else if (name == "past_the_rest") {
+        pairs<<<1, 1>>>(u, table + 126, 4, 2);
     } else if (name == "short_dynamic_memory") {
         reverse_blocks<<<1, 32, 32 * 12 - 1>>>(reals, u, 32);
     } else if (name == "misaligned_cast") {

@@ -95,3 +95,14 @@ pub fn wrong(#[len(4)] out: &mut [i32]) {
     let i = thread::index_1d();
     out[i] = if i == 2 { 2 } else { 1 };
 }
+
+#[kernel]
+pub fn pairs(
+    #[view(u.owned(0, [Owner::X.step(step)]))] u: &mut [i32],
+    #[len(rest)] table: &[i32],
+    step: i32,
+    first: i32,
+) {
+    let at = first + step * thread::index_1d().get() as i32;
+    *u.wide::<Int2>(at) = Int2 { x: table[at as usize], y: 0 };
+}
