@@ -137,34 +137,50 @@ static void leave_folder(char *folder)
     free(folder);
 }
 
-/* sm_75 is the oldest that all toolkits since 12.5 compile for. */
-ferry_status ferry_ahead_check(const char *ptx, ferry_text *errors)
+ferry_status ferry_ahead_assemble(const char *ptx, const ferry_strings *options,
+                                  const char *purpose, ferry_text *cubin, ferry_text *errors)
 {
     char *folder;
     char *ptxas = NULL;
+    ferry_strings words = {0};
     ferry_text said = {0};
     int exit_status = 0;
     ferry_status status = enter_folder(ptx, &folder);
     if (status == FERRY_OK) {
-        status = ferry_toolkit_find("bin/ptxas", "inline PTX", &ptxas);
+        status = ferry_toolkit_find("bin/ptxas", purpose, &ptxas);
     }
     if (status == FERRY_OK) {
-        char *words[] = {ptxas,
-                         "--gpu-name=sm_75",
-                         "--opt-level=0",
-                         "--disable-warnings",
-                         "--output-file=result",
-                         "ptx",
-                         NULL};
-        status =
-            ferry_process_run(&(ferry_process){words, NULL, folder, &said, true}, &exit_status);
+        ferry_strings_add(&words, ptxas);
+        for (size_t i = 0; i < options->count; i++) {
+            ferry_strings_add(&words, options->items[i]);
+        }
+        ferry_strings_add(&words, "--disable-warnings");
+        ferry_strings_add(&words, "--output-file=result");
+        ferry_strings_add(&words, "ptx");
+        status = ferry_process_run(&(ferry_process){words.items, NULL, folder, &said, true},
+                                   &exit_status);
     }
     if (exit_status) {
         ferry_text_printf(errors, "%s\n", ferry_text_view(&said));
+    } else if (status == FERRY_OK) {
+        char *result = ferry_path_join(folder, "result");
+        status = ferry_file_read(result, "cubin", FERRY_KERNEL_FILE_LIMIT, cubin);
+        free(result);
     }
     leave_folder(folder);
+    ferry_strings_free(&words);
     free(said.data);
     free(ptxas);
+    return status;
+}
+
+/* sm_75 is the oldest that all toolkits since 12.5 compile for. */
+ferry_status ferry_ahead_check(const char *ptx, ferry_text *errors)
+{
+    ferry_strings options = {(char *[]){"--gpu-name=sm_75", "--opt-level=0"}, 2};
+    ferry_text cubin = {0};
+    ferry_status status = ferry_ahead_assemble(ptx, &options, "inline PTX", &cubin, errors);
+    free(cubin.data);
     return status;
 }
 

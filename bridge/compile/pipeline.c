@@ -43,6 +43,7 @@ const ferry_pass ferry_pipeline[] = {
     {"make-probed-copy", ferry_compile_probed_copy},
 
     /* Code of the shape that the C++ has. */
+    {"keep-lines", ferry_lines_keep},
     {"limit-proofs", ferry_effort_limit_proofs},
     {"hide-checks", ferry_checks_hide},
     {"separate-loops", ferry_loops_separate},
@@ -60,12 +61,15 @@ const ferry_pass ferry_pipeline[] = {
     /* nvcc's choices, and then LLVM's. */
     {"fold-quotients", ferry_quotients_fold},
     {"order-sums", ferry_order_sums},
+    {"keep-lines", ferry_lines_keep},
     {"fuse", ferry_fuse},
+    {"keep-lines", ferry_lines_keep},
     {"unroll-gathers", ferry_unroll_gathers},
     {"optimise", ferry_optimise},
     {"rejoin-loops", ferry_loops_rejoin},
 
     /* What LLVM would have undone. */
+    {"keep-lines", ferry_lines_keep},
     {"lower-casts", ferry_casts_lower},
     {"lower-quotients", ferry_quotients_lower},
     {"drop-passed-checks", ferry_checks_drop_passed},
@@ -79,6 +83,7 @@ const ferry_pass ferry_pipeline[] = {
     {"link-device", ferry_link_device},
     {"internalize", internalize},
     {"finish", ferry_finish},
+    {"keep-lines", ferry_lines_keep},
     {"check-symbols", check_symbols},
     {"limit-back-end", ferry_effort_limit_back_end},
     {"check-memory-limits", ferry_limits_check_memory},

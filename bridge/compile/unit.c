@@ -46,6 +46,7 @@ void ferry_unit_free(ferry_unit *unit)
         llvm.ContextDispose(unit->context);
     }
     free(unit->records.data);
+    free(unit->kept_lines);
     free(unit->probed.data);
     ferry_manifest_free(&unit->manifest);
     ferry_strings_free(&unit->panics);

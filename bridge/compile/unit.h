@@ -38,6 +38,8 @@ typedef struct {
     ferry_manifest manifest; /* the same, as read */
     ferry_strings panics;    /* the record of each panic site */
     ferry_text probed;       /* the trailer's lines for the copy that measures coverage */
+    struct ferry_kept_line *kept_lines;
+    size_t kept_line_count;
 } ferry_unit;
 
 /* unit.c */
@@ -136,6 +138,9 @@ ferry_status ferry_unordered_lower(ferry_unit *unit);
 ferry_status ferry_floats_apply(ferry_unit *unit);
 bool ferry_is_fused(ir_value function);
 bool ferry_is_fast(ir_value function);
+
+/* lines.c: gives back the line that LLVM has taken from a float operation. */
+ferry_status ferry_lines_keep(ferry_unit *unit);
 
 /* quotients.c: makes an fdiv approximate; folds quotients of constants; chooses the instructions.
  */

@@ -27,11 +27,14 @@ struct ferry_parameter {
     const char *name;
     const char *spelling; /* the Rust type as written: "&mut [f64]" */
     ferry_passing passing;
-    const ferry_type *type;     /* of the value; for a BUFFER or SLICE, of one element */
-    bool written;               /* BUFFER, SLICE */
-    ferry_buffer_access access; /* BUFFER, SLICE */
-    ferry_expression length;    /* BUFFER: in elements; it has no terms if `rest` is set */
-    bool nullable;              /* BUFFER: null is passed on as it is, whatever the length */
+    const ferry_type *type;          /* of the value; for a BUFFER or SLICE, of one element */
+    bool written;                    /* BUFFER, SLICE */
+    ferry_buffer_access access;      /* BUFFER, SLICE */
+    ferry_expression length;         /* BUFFER: in elements; it has no terms if `rest` is set */
+    const ferry_expression *extents; /* BUFFER with several axes: of each, the fastest first */
+    size_t extent_count;
+    bool has_components; /* its last axis is that of a view's components */
+    bool nullable;       /* BUFFER: null is passed on as it is, whatever the length */
     /* BUFFER: #[len(rest)]. The entry takes the length, in elements, as a further 64-bit parameter.
      * These follow the declared ones, in the order of ferry_kernel_parameter. */
     bool rest;
@@ -168,6 +171,7 @@ enum {
     FERRY_MANIFEST_FIELDS = 1024, /* of one struct */
     FERRY_MANIFEST_TYPE_DEPTH = 32,
     FERRY_MANIFEST_TYPE_BYTES = 1 << 30,
+    FERRY_MANIFEST_AXES = 4,   /* of one buffer */
     FERRY_MANIFEST_TERMS = 256 /* of one expression */
 };
 

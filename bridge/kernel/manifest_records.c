@@ -284,6 +284,23 @@ static void read_length(reader *self)
     }
 }
 
+static void read_extent(reader *self)
+{
+    ferry_parameter *buffer = read_buffer_name(self);
+    if (!buffer ||
+        !expect(self, buffer->extent_count < FERRY_MANIFEST_AXES, "it has too many axes")) {
+        return;
+    }
+    ferry_expression extents[FERRY_MANIFEST_AXES];
+    for (size_t i = 0; i < buffer->extent_count; i++) {
+        extents[i] = buffer->extents[i];
+    }
+    buffer->has_components = ferry_manifest_accept(&self->cursor, "components");
+    extents[buffer->extent_count++] = ferry_manifest_expression(&self->cursor, self->kernel);
+    buffer->extents =
+        ferry_manifest_keep(&self->cursor, extents, buffer->extent_count, sizeof *extents);
+}
+
 static void read_in_place(reader *self)
 {
     ferry_parameter *buffer = read_buffer_name(self);
@@ -354,23 +371,15 @@ static const struct {
     bool of_kernel;
     void (*read)(reader *self);
 } records[] = {
-    {"source", false, read_source},
-    {"kernel", false, read_kernel},
-    {"replaces", true, read_replaces},
-    {"block", true, read_block},
-    {"bounds", true, read_bounds},
-    {"value", true, read_value},
-    {"buffer", true, read_buffer},
-    {"slice", true, read_slice},
-    {"inner", true, read_inner},
-    {"length", true, read_length},
-    {"in-place", true, read_in_place},
-    {"require", true, read_require},
-    {"panic", false, read_panic},
-    {"end", false, read_end},
-    {"variable", true, read_variable},
-    {"cover", true, read_cover},
-    {"unordered-shared", true, read_unordered_shared},
+    {"source", false, read_source},    {"kernel", false, read_kernel},
+    {"replaces", true, read_replaces}, {"block", true, read_block},
+    {"bounds", true, read_bounds},     {"value", true, read_value},
+    {"buffer", true, read_buffer},     {"slice", true, read_slice},
+    {"inner", true, read_inner},       {"length", true, read_length},
+    {"extent", true, read_extent},     {"in-place", true, read_in_place},
+    {"require", true, read_require},   {"panic", false, read_panic},
+    {"end", false, read_end},          {"variable", true, read_variable},
+    {"cover", true, read_cover},       {"unordered-shared", true, read_unordered_shared},
 };
 
 static void read_record(reader *self)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define ARCHITECTURE_MARK "// ferry-architecture: "
+#define CHOICES_MARK "// ferry-choices: "
 #define CODE_MARK "// ferry-code: "
 #define PROBED_MARK "// ferry-probed-1: "
 #define LINE_BYTES 96
@@ -59,6 +60,20 @@ void ferry_trailer_sources(const ferry_kernel_file *file, ferry_strings *sources
         }
     }
     ferry_arena_free(&arena);
+}
+
+void ferry_trailer_add_choices(const char *kernel, ferry_text *ptx)
+{
+    ferry_text_printf(ptx, CHOICES_MARK "%s\n", kernel);
+}
+
+bool ferry_trailer_has_choices(const ferry_kernel_file *file, const char *kernel)
+{
+    const char *at = next_line(file, NULL, CHOICES_MARK);
+    while (at && !(ferry_starts_with(at, kernel) && strcspn(at, "\r\n") == strlen(kernel))) {
+        at = next_line(file, at, CHOICES_MARK);
+    }
+    return at;
 }
 
 void ferry_trailer_add_code(const ferry_strings *architectures, const ferry_text *fatbin,

@@ -13,6 +13,10 @@ void ferry_trailer_add_source(const char *path, ferry_hash hash, ferry_text *ptx
 /* Adds each source's path and then its hash. */
 void ferry_trailer_sources(const ferry_kernel_file *file, ferry_strings *sources);
 
+/* A kernel that was built with the float choices of its original. */
+void ferry_trailer_add_choices(const char *kernel, ferry_text *ptx);
+bool ferry_trailer_has_choices(const ferry_kernel_file *file, const char *kernel);
+
 /* A fatbin with the same kernels, compiled for `architectures` ("sm_80"). */
 void ferry_trailer_add_code(const ferry_strings *architectures, const ferry_text *fatbin,
                             ferry_text *ptx);

@@ -20,6 +20,7 @@ struct ferry_code {
     const char *name;
     const char *fatbin;
     size_t length;
+    bool relocatable;
     bool parsed;
     ferry_ptx_module module;
     ferry_code *next;
@@ -184,6 +185,30 @@ const ferry_ptx_module *ferry_program_ptx(const ferry_program_kernel *kernel)
     return kernel->code ? parse(kernel->code) : NULL;
 }
 
+static char *read_text(const ferry_code *code)
+{
+    ferry_text ptx = {0};
+    ferry_fatbin_read_ptx(code->name, code->fatbin, code->length, UINT32_MAX, &ptx);
+    return ferry_text_take(&ptx);
+}
+
+char *ferry_program_ptx_text(const ferry_program_kernel *kernel, bool *relocatable)
+{
+    *relocatable = kernel->code->relocatable;
+    return read_text(kernel->code);
+}
+
+void ferry_program_relocatable_ptx(const ferry_program *program, ferry_strings *texts)
+{
+    for (const ferry_code *code = program->codes; code; code = code->next) {
+        if (code->relocatable) {
+            char *text = read_text(code);
+            ferry_strings_add(texts, text);
+            free(text);
+        }
+    }
+}
+
 void ferry_program_code_hashes(const ferry_program_kernel *kernel, ferry_strings *hashes)
 {
     for (size_t i = 0; i < kernel->copy_count; i++) {
@@ -227,10 +252,10 @@ static void read_ptx(unit *from, const ferry_ptx_module *module)
 }
 
 static ferry_status read_fatbin(ferry_program *program, ferry_object *object, const char *bytes,
-                                size_t length)
+                                size_t length, bool relocatable)
 {
     ferry_code *code = ferry_alloc(1, sizeof *code);
-    *code = (ferry_code){object->path, bytes, length, .next = program->codes};
+    *code = (ferry_code){object->path, bytes, length, relocatable, .next = program->codes};
     program->codes = code;
     unit from = {.program = program, .object = object, .code = code};
     ferry_status status = ferry_fatbin_each(object->path, bytes, length, read_image, &from);
@@ -250,13 +275,13 @@ static ferry_status read_fatbin(ferry_program *program, ferry_object *object, co
 
 /* A section holds one fatbin after another, with zeros between them. */
 static ferry_status read_fatbins(ferry_program *program, ferry_object *object, const char *bytes,
-                                 size_t length)
+                                 size_t length, bool relocatable)
 {
     ferry_status status = FERRY_OK;
     for (size_t at = 0; at + 16 <= length && status == FERRY_OK;) {
         size_t stated = bytes[at] ? ferry_fatbin_length(bytes + at) : 0;
         if (bytes[at]) {
-            status = read_fatbin(program, object, bytes + at, length - at);
+            status = read_fatbin(program, object, bytes + at, length - at, relocatable);
         }
         at += stated && stated <= length - at ? stated : 1;
     }
@@ -299,7 +324,8 @@ static ferry_status read_elf(ferry_program *program, ferry_object *object, Elf *
                 gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
             if (name && strcmp(name, wanted[pass]) == 0 && header.sh_type != SHT_NOBITS &&
                 header.sh_offset <= length && header.sh_size <= length - header.sh_offset) {
-                status = read_fatbins(program, object, bytes + header.sh_offset, header.sh_size);
+                status = read_fatbins(program, object, bytes + header.sh_offset, header.sh_size,
+                                      pass == 1);
             } else if (name && pass == 0 && header.sh_type == SHT_SYMTAB && file.e_type == ET_REL) {
                 read_symbols(object, elf, section, &header);
             }

@@ -77,6 +77,12 @@ ferry_layout ferry_program_ptx_layout(const ferry_ptx_function *kernel, size_t b
 /* The module that holds a kernel's PTX; NULL if it has none that ferry can read. */
 const ferry_ptx_module *ferry_program_ptx(const ferry_program_kernel *kernel);
 
+/* The text of that PTX. Free it. `relocatable` is set if it was compiled with -rdc. */
+char *ferry_program_ptx_text(const ferry_program_kernel *kernel, bool *relocatable);
+
+/* Adds the PTX of each source file that was compiled with -rdc. */
+void ferry_program_relocatable_ptx(const ferry_program *program, ferry_strings *texts);
+
 /* Adds each ferry_code_hash that the kernel has. It has none if it is only declared. */
 void ferry_program_code_hashes(const ferry_program_kernel *kernel, ferry_strings *hashes);
 

@@ -54,6 +54,8 @@ static const ferry_record_field shadow_fields[] = {
     NAMED("first_original", TEXT_OR_NULL, first.original),
     NAMED("first_port", TEXT_OR_NULL, first.port),
     NAMED("first_panic", TEXT_OR_NULL, first.panic),
+    NAMED("first_thread", TEXT_OR_NULL, first.thread),
+    NAMED("first_operation", TEXT_OR_NULL, first.operation),
     NAMED("first_explanation", TEXT_OR_NULL, first.explanation),
     NAMED("first_capture", TEXT_OR_NULL, first.capture),
     OPTIONAL_NAMED("measured", COUNT, coverage.launches),

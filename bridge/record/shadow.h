@@ -18,10 +18,15 @@ typedef struct {
     const char *element;  /* "out[65535]", "cells.rho[17]", "atoms[4].x" */
     const char *original; /* the two values, in the fewest digits that tell them apart */
     const char *port;
-    const char *panic;       /* instead of those three: where and why the port panicked */
+    const char *panic;     /* instead of those three: where and why the port panicked */
+    const char *thread;    /* that wrote it: "block [2, 0, 0], thread [17, 3, 0]" */
+    const char *operation; /* the first that differs there: "flux.rs:7: C++ 1 + 2 = 3  Rust ..." */
     const char *explanation; /* the outcome of the experiments, as a sentence */
     const char *capture;     /* the file that this launch was saved in */
 } ferry_divergence;
+
+/* Adds its values or its panic, and then a line for each further thing that is known. */
+void ferry_divergence_describe(const ferry_divergence *first, ferry_text *text);
 
 typedef struct {
     /* Launches. Those that are neither compared nor skipped could not be compared. */

@@ -36,13 +36,14 @@ static ferry_status write_seed(const char *folder, const char *name,
 
 int main(int argc, char **argv)
 {
-    ferry_record_shadow_record differs = {
-        .differed = 1,
-        .unequal = 2,
-        .failed = 2,
-        .worst_ulp = 3,
-        .ulps = {1, 0, 1},
-        .first = {2, 5, "out[7]", "0.5", "0.75", NULL, "unexplained", NULL}};
+    ferry_record_shadow_record differs = {.differed = 1,
+                                          .unequal = 2,
+                                          .failed = 2,
+                                          .worst_ulp = 3,
+                                          .ulps = {1, 0, 1},
+                                          .first = {2, 5, "out[7]", "0.5", "0.75", NULL,
+                                                    "block [0, 0, 0], thread [7, 0, 0]", NULL,
+                                                    "unexplained", NULL}};
     return argc != 2 || ferry_folder_make(argv[1]) != FERRY_OK ||
            write_seed(argv[1], "match", (ferry_record_shadow_record){0}) != FERRY_OK ||
            write_seed(argv[1], "differs", differs) != FERRY_OK;

@@ -19,7 +19,7 @@ test_a_strict_port_differs_by_fusion_only() {
 test_a_strict_port_with_a_bug_does_not() {
     PLANTED=$BUILD/tests/planted/heat3d-strict.ptx
     job 1 verify --shadow --kernels "$PLANTED" --only bug_wrong_constant
-    expect_output "first at bug_wrong_constant" unexplained
+    expect_output "first at bug_wrong_constant" "the formulas differ"
     expect_no_output "differs only by"
 }
 

@@ -11,13 +11,13 @@ expect_explanation() {
 }
 
 test_fusion_is_told_from_a_bug_of_the_same_size() {
-    expect_explanation blend unfused "differs only by FMA fusion." '#[kernel(float = "contract")]'
-    expect_explanation blend unfused_and_wrong unexplained
+    expect_explanation blend unfused "differs only by FMA fusion." "ferry build --like"
+    expect_explanation blend unfused_and_wrong "the formulas differ" "ports.rs:"
     expect_no_output "differs only by"
 }
 
 test_flush_to_zero_is_named() {
-    expect_explanation shrink flushing "differs only by flush-to-zero." "--float contract"
+    expect_explanation shrink flushing "differs only by flush-to-zero." "ferry build --like"
 }
 
 test_approximate_division_is_named() {

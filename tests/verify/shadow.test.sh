@@ -26,7 +26,7 @@ test_a_wrong_port_is_located_and_measured() {
     verify 1 --kernels "$WRONG" --only scale,shift -- job shift scale scale
     expect_output "DIFFERS  scale: 2 of 2 compared launches, 2 of 32 values" \
         "first at scale, launch 1: (parameter 1)[5]  C++ 9.375  Rust 9.37500000937" \
-        unexplained "scale: 2 up to 2^32"
+        "the formulas differ" "scale: 2 up to 2^32"
     grep -qE "^  scale +2/2 +2 +1.4e-08 +1.0e-09 +7.9e\+06 +0 " "$OUTPUT" || fail "the row is wrong"
     expect_json $VERDICT verdict=differs first_divergence.{kernel=scale,launch=1,sequence=2} \
         first_divergence.original=9.375 kernels.0.shadow.{failed=2,ulps.6=2} \

@@ -39,10 +39,12 @@ ferry_status ferry_like_find_originals(ferry_like *like, const ferry_manifest *m
     ferry_status status = FERRY_OK;
     size_t found = 0;
     for (size_t i = 0; program && i < manifest->kernel_count && status == FERRY_OK; i++) {
-        ferry_like_original *original = &like->originals[i];
-        status = program->find(program, &manifest->kernels[i], &original->code.module,
-                               &original->kernel);
-        if (original->kernel) {
+        ferry_like_unit *unit = NULL;
+        const ferry_ptx_function *kernel = NULL;
+        status = program->find(program, &manifest->kernels[i], &unit, &kernel);
+        if (kernel) {
+            ferry_like_original *original = &like->originals[i];
+            *original = ferry_like_original_open(unit, kernel);
             bool flushes;
             const char *policy = ferry_like_original_policy(original, &flushes);
             ferry_choices_begin(&like->choices, target_of(&manifest->kernels[i]), policy, flushes);
@@ -68,16 +70,25 @@ static bool has_choice(const ferry_like_site *site)
     return ferry_like_site_options(site) != 1U << FERRY_LIKE_ROUND;
 }
 
-/* Where nothing else says: fuse, as the compilers mostly do, unless they would have folded it. */
+/* Where nothing else says, a sum does as it does with the products that reach it on other paths. If
+ * there are none it fuses, as the compilers mostly do, unless they would have folded it. */
 static unsigned usual_choice(const ferry_like_site *site, const ferry_kernel_choices *choices)
 {
     if (site->role != FERRY_LIKE_SUM) {
         return ferry_like_form_of(site->function->ptx->instructions[site->index].opcode);
     }
-    if (strcmp(choices->policy, "strict") == 0 || (site->seen && !site->varies)) {
-        return FERRY_LIKE_ROUND;
+    bool rounds = strcmp(choices->policy, "strict") == 0 || (site->seen && !site->varies);
+    for (const ferry_like_site *other = site->sibling; other != site; other = other->sibling) {
+        unsigned side = other->choice == FERRY_LIKE_FUSE_RIGHT;
+        if (other->chosen && other->choice != FERRY_LIKE_ROUND &&
+            other->products[side] == site->products[side]) {
+            return other->choice;
+        }
+        rounds |= other->chosen;
     }
-    return site->products[0] ? FERRY_LIKE_FUSE_LEFT : FERRY_LIKE_FUSE_RIGHT;
+    return rounds              ? FERRY_LIKE_ROUND
+           : site->products[0] ? FERRY_LIKE_FUSE_LEFT
+                               : FERRY_LIKE_FUSE_RIGHT;
 }
 
 /* Whether the usual choice may give other bits than the original's. */
@@ -291,6 +302,9 @@ ferry_status ferry_like_apply(ferry_like *like, const ferry_manifest *manifest, 
     }
     if (status == FERRY_OK && count) {
         status = choose(tasks, count, ptx);
+    }
+    for (size_t i = 0; i < count; i++) {
+        ferry_trailer_add_choices(tasks[i].kernel->name, ptx);
     }
     free(tasks);
     return status;

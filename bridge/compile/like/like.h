@@ -6,17 +6,17 @@
 #define FERRY_COMPILE_LIKE_LIKE_H
 
 #include "compile/build.h"
+#include "compile/like/assembly.h"
 #include "compile/like/choices.h"
 #include "kernel/manifest.h"
-#include "ptx/module.h"
 
 /* Where the originals come from. */
 struct ferry_originals {
-    /* Sets `module` and `kernel`, or leaves them NULL for a port that has no original here. */
+    /* Sets `unit` and `kernel`, or leaves them NULL for a port that has no original here. */
     ferry_status (*find)(const ferry_originals *self, const ferry_kernel *port,
-                         const ferry_ptx_module **module, const ferry_ptx_function **kernel);
+                         ferry_like_unit **unit, const ferry_ptx_function **kernel);
     const char *name; /* of the program */
-    const void *context;
+    void *context;
 };
 
 typedef struct ferry_like {

@@ -51,38 +51,105 @@ const char *ferry_like_original_policy(const ferry_like_original *original, bool
     return of.unfusable && !of.fusable ? "strict" : "contract";
 }
 
+ferry_like_original ferry_like_original_open(ferry_like_unit *unit,
+                                             const ferry_ptx_function *kernel)
+{
+    size_t function_count;
+    const ferry_ptx_function **functions = ferry_like_reach(&unit->module, kernel, &function_count);
+    bool fusable = false;
+    for (size_t f = 0; f < function_count && !unit->module.debug; f++) {
+        ferry_ptx_fusion *plan = ferry_ptx_fusion_plan(functions[f], NULL, 0);
+        for (size_t i = 0; i < functions[f]->instruction_count; i++) {
+            fusable |= plan[i].fusable;
+        }
+        free(plan);
+    }
+    free(functions);
+    if (fusable) {
+        ferry_strings_add_once(&unit->entries, kernel->name);
+    }
+    return (ferry_like_original){unit, {.module = &unit->module}, .kernel = kernel};
+}
+
 static uint8_t *model_fusion(const ferry_ptx_module *module, const ferry_ptx_function *function)
 {
     size_t block_count;
     ferry_ptx_block *blocks = ferry_ptx_flow_blocks(function, &block_count);
     ferry_ptx_fusion *plan =
         ferry_ptx_fusion_plan(function, blocks, module->debug ? 0 : block_count);
-    uint8_t *fused = ferry_alloc(function->instruction_count, sizeof *fused);
+    uint8_t *options = ferry_alloc(function->instruction_count, sizeof *options);
     for (size_t i = 0; i < function->instruction_count; i++) {
-        fused[i] = plan[i].fused && plan[i].sides[plan[i].side] ? 1 + plan[i].side : 0;
+        bool fused = plan[i].fused && plan[i].sides[plan[i].side];
+        options[i] = fused ? FERRY_LIKE_FUSE_LEFT + plan[i].side : FERRY_LIKE_ROUND;
     }
     free(plan);
     free(blocks);
-    return fused;
+    return options;
 }
 
-unsigned ferry_like_original_fused(ferry_like_original *original,
-                                   const ferry_ptx_function *function, uint32_t index)
+static unsigned modelled_option(ferry_like_original *original, const ferry_like_event *sum)
 {
     const ferry_ptx_module *module = original->code.module;
-    if (!original->fused) {
-        original->fused = ferry_alloc(module->function_count, sizeof *original->fused);
+    const ferry_ptx_function *function = sum->function->ptx;
+    if (!original->modelled) {
+        original->modelled = ferry_alloc(module->function_count, sizeof *original->modelled);
     }
-    uint8_t **fused = &original->fused[function - module->functions];
-    *fused = *fused ? *fused : model_fusion(module, function);
-    return (*fused)[index];
+    uint8_t **options = &original->modelled[function - module->functions];
+    *options = *options ? *options : model_fusion(module, function);
+    return (*options)[sum->index];
+}
+
+/* The line of the product on one side of a sum, if ptxas may fuse it; else 0. */
+static uint32_t fusable_line(const ferry_like_event *sum, unsigned side)
+{
+    const ferry_ptx_instruction *instructions = sum->function->ptx->instructions;
+    uint32_t product = sum->terms[side].product;
+    const ferry_ptx_opcode *opcode = product ? instructions[product - 1].opcode : NULL;
+    return opcode && (opcode->fusable_product || opcode->fusable_sum)
+               ? instructions[product - 1].line
+               : 0;
+}
+
+/* Of two products, the one that is left must be computed on its own. */
+static unsigned fused_option(ferry_like_original *original, const ferry_like_event *sum,
+                             uint32_t addend)
+{
+    uint32_t lines[] = {fusable_line(sum, 0), fusable_line(sum, 1)};
+    if (!lines[0] || !lines[1]) {
+        return lines[0] ? FERRY_LIKE_FUSE_LEFT : FERRY_LIKE_FUSE_RIGHT;
+    }
+    if (addend == lines[0] || addend == lines[1]) {
+        return addend == lines[0] ? FERRY_LIKE_FUSE_RIGHT : FERRY_LIKE_FUSE_LEFT;
+    }
+    bool computed[2];
+    for (unsigned side = 0; side < 2; side++) {
+        ferry_like_line line = ferry_like_unit_line(original->unit, lines[side]);
+        computed[side] = line.multiplies || line.adds;
+    }
+    if (computed[0] != computed[1]) {
+        return computed[0] ? FERRY_LIKE_FUSE_RIGHT : FERRY_LIKE_FUSE_LEFT;
+    }
+    unsigned modelled = modelled_option(original, sum);
+    return modelled ? modelled : FERRY_LIKE_FUSE_LEFT;
+}
+
+unsigned ferry_like_original_fusion(ferry_like_original *original, const ferry_like_event *sum)
+{
+    const ferry_ptx_instruction *instruction = &sum->function->ptx->instructions[sum->index];
+    if (!instruction->opcode->fusable_sum || (!fusable_line(sum, 0) && !fusable_line(sum, 1))) {
+        return 1U << FERRY_LIKE_ROUND;
+    }
+    ferry_like_line line = ferry_like_unit_line(original->unit, instruction->line);
+    unsigned options = (unsigned)line.adds << FERRY_LIKE_ROUND |
+                       (line.fuses ? 1U << fused_option(original, sum, line.addend) : 0);
+    return options ? options : 1U << modelled_option(original, sum);
 }
 
 void ferry_like_original_free(ferry_like_original *original)
 {
-    for (size_t i = 0; original->fused && i < original->code.module->function_count; i++) {
-        free(original->fused[i]);
+    for (size_t i = 0; original->modelled && i < original->code.module->function_count; i++) {
+        free(original->modelled[i]);
     }
-    free(original->fused);
+    free(original->modelled);
     ferry_like_code_free(&original->code);
 }

@@ -14,6 +14,7 @@ enum {
 /* All the original's events of one key, in one run. */
 typedef struct {
     uint32_t ways[2]; /* a bit for each: on the thread's own way, and on detours */
+    uint32_t taken;   /* those of them that the port has written out, as an fma */
     bool paired;
 } occasion;
 
@@ -22,6 +23,13 @@ typedef struct {
     const ferry_ptx_instruction *instruction;
 } fused_sum;
 
+/* An event of the port's. */
+typedef struct {
+    ferry_like_site *site;
+    ferry_like_event event;
+    const occasion *partner;
+} pair;
+
 typedef struct {
     ferry_like_original *original;
     ferry_like_sites *sites;
@@ -29,52 +37,56 @@ typedef struct {
     ferry_hashmap occasions;
     fused_sum *fused; /* in this run */
     size_t fused_count;
+    pair *pairs; /* likewise */
+    size_t pair_count;
     ferry_hashmap partnered; /* for each instruction that is such a sum, whether it ever was */
     size_t partnered_count;
 } pairing;
 
-static unsigned way_of(pairing *self, const ferry_like_event *event)
+/* A bit for each way. */
+static uint32_t ways_of(pairing *self, const ferry_like_event *event)
 {
-    const ferry_ptx_function *function = event->function->ptx;
     if (event->role != FERRY_LIKE_SUM && event->role != FERRY_LIKE_FMA) {
-        return ferry_like_form_of(function->instructions[event->index].opcode);
+        return 1U << ferry_like_form_of(event->function->ptx->instructions[event->index].opcode);
     }
-    unsigned side = event->role == FERRY_LIKE_FMA
-                        ? 1
-                        : ferry_like_original_fused(self->original, function, event->index);
-    if (!side) {
-        return ROUNDED;
+    unsigned options = event->role == FERRY_LIKE_FMA
+                           ? 1U << FERRY_LIKE_FUSE_LEFT
+                           : ferry_like_original_fusion(self->original, event);
+    uint32_t ways = (options >> FERRY_LIKE_ROUND & 1) << ROUNDED;
+    for (unsigned side = 0; side < 2; side++) {
+        unsigned way = (event->terms[side].inexact ? FUSED_SMALLER : EXACT_SMALLER) +
+                       (ferry_like_event_larger(event) == side);
+        ways |= (options >> (FERRY_LIKE_FUSE_LEFT + side) & 1) << way;
     }
-    return (event->terms[side - 1].inexact ? FUSED_SMALLER : EXACT_SMALLER) +
-           (ferry_like_event_larger(event) == side - 1);
+    return ways;
 }
 
 static void observe_original(void *context, const ferry_like_event *event)
 {
     pairing *self = context;
-    unsigned way = way_of(self, event);
+    uint32_t ways = ways_of(self, event);
     occasion *found = NULL;
     for (int rough = 0; rough < 2; rough++) {
         uint64_t key = ferry_like_event_key(event, rough);
         found = ferry_hashmap_enter(&self->occasions, &key, sizeof key, sizeof *found);
-        found->ways[event->on_detour] |= 1U << way;
+        found->ways[event->on_detour] |= ways;
     }
-    if ((way == FUSED_SMALLER || way == FUSED_LARGER) && !event->on_detour &&
+    bool sums = event->role == FERRY_LIKE_SUM || event->role == FERRY_LIKE_FMA;
+    if (sums && ways & (1U << FUSED_SMALLER | 1U << FUSED_LARGER) && !event->on_detour &&
         event->terms[0].value != 0 && event->terms[1].value != 0) {
         *FERRY_APPEND(self->fused, self->fused_count) =
             (fused_sum){found, &event->function->ptx->instructions[event->index]};
     }
 }
 
-/* The options of a sum that give the bits of the original's `way`. `literal` is the most like it.
- */
+/* The options of a sum that give the bits of the original's `way`. `literal` is the nearest. */
 static uint32_t options_like(const ferry_like_site *site, const ferry_like_event *event,
                              unsigned way, unsigned *literal)
 {
     const ferry_like_term *terms = event->terms;
     unsigned larger = ferry_like_event_larger(event);
     unsigned side = way == FUSED_LARGER || way == EXACT_LARGER ? larger : !larger;
-    if (terms[0].value == terms[1].value) {
+    if (terms[0].value == terms[1].value && terms[0].factor == terms[1].factor) {
         side = !(site->products[0] && terms[0].inexact);
     }
     *literal =
@@ -92,6 +104,7 @@ static uint32_t options_like(const ferry_like_site *site, const ferry_like_event
 static void weigh(ferry_like_site *site, const ferry_like_event *event, const occasion *found)
 {
     uint32_t ways = found->ways[0] ? found->ways[0] : found->ways[1];
+    ways = ways & ~found->taken ? ways & ~found->taken : ways;
     ferry_like_evidence *evidence = &site->evidence[event->on_detour || !found->ways[0]];
     uint32_t some = 0, all = UINT32_MAX;
     for (unsigned way = 0; ways >> way; way++) {
@@ -107,6 +120,8 @@ static void weigh(ferry_like_site *site, const ferry_like_event *event, const oc
     evidence->found = true;
     evidence->refuted |= ~some;
     evidence->ambiguous |= some && !all;
+    evidence->clear |= all && event->terms[0].value != 0 &&
+                       (event->terms[1].value != 0 || site->role == FERRY_LIKE_ROOT);
     evidence->decisive |= all && all != ferry_like_site_options(site);
 }
 
@@ -119,8 +134,11 @@ static void observe_port(void *context, const ferry_like_event *event)
         uint64_t key = ferry_like_event_key(event, rough);
         occasion *found = ferry_hashmap_find(&self->occasions, &key, sizeof key);
         if (found && site) {
-            weigh(site, event, found);
+            *FERRY_APPEND(self->pairs, self->pair_count) = (pair){site, *event, found};
             site = NULL;
+        }
+        if (found && event->role == FERRY_LIKE_FMA) {
+            found->taken |= ways_of(self, event);
         }
         if (found) {
             found->paired = true;
@@ -128,15 +146,25 @@ static void observe_port(void *context, const ferry_like_event *event)
     }
 }
 
+/* A run in which little pairs has inputs that the program never gives, such as a second block for a
+ * kernel that goes by threadIdx alone. */
 static void end_run(pairing *self)
 {
+    for (const pair *at = self->pairs; at < self->pairs + self->pair_count; at++) {
+        weigh(at->site, &at->event, at->partner);
+    }
+    size_t paired = 0;
     for (size_t i = 0; i < self->fused_count; i++) {
+        paired += self->fused[i].rough->paired;
+    }
+    for (size_t i = 0; i < self->fused_count && (2 * paired > self->fused_count || !self->run);
+         i++) {
         bool *partnered = ferry_hashmap_enter(&self->partnered, &self->fused[i].instruction,
                                               sizeof(void *), sizeof *partnered);
         self->partnered_count += !*partnered && self->fused[i].rough->paired;
         *partnered |= self->fused[i].rough->paired;
     }
-    self->fused_count = 0;
+    self->fused_count = self->pair_count = 0;
     ferry_hashmap_free(&self->occasions);
     self->occasions = (ferry_hashmap){0};
 }
@@ -156,12 +184,13 @@ static void choose(ferry_like_site *site)
                             : FERRY_LIKE_SEVERAL_WAYS;
     } else {
         options &= ~evidence->refuted;
-        site->problem = evidence->ambiguous && !evidence->decisive ? FERRY_LIKE_SEVERAL_WAYS : NULL;
+        site->problem = evidence->ambiguous && !evidence->clear ? FERRY_LIKE_SEVERAL_WAYS : NULL;
     }
     site->chosen = true;
     site->choice = (unsigned)__builtin_ctz(options);
     for (unsigned option = 0; option < FERRY_LIKE_OPTIONS; option++) {
-        if (options >> option & 1 && evidence->votes[option] > evidence->votes[site->choice]) {
+        if (options >> option & 1 && evidence->votes[option] &&
+            evidence->votes[option] >= evidence->votes[site->choice]) {
             site->choice = option;
         }
     }
@@ -198,6 +227,7 @@ size_t ferry_like_pair(const ferry_like_port *port, ferry_like_original *origina
     size_t alone = self.partnered.count - self.partnered_count;
     free(functions);
     free(self.fused);
+    free(self.pairs);
     ferry_hashmap_free(&self.partnered);
     return alone;
 }

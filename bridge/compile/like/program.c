@@ -2,16 +2,24 @@
 
 #include "base/log.h"
 #include "compile/like/like.h"
+#include "ptx/rewrite/link.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static ferry_status refuse_without_ptx(const ferry_program_kernel *kernel)
+static unsigned newest_architecture(const ferry_program_kernel *kernel)
 {
     unsigned newest = 0;
     for (size_t i = 0; i < kernel->compilation_count; i++) {
         unsigned architecture = kernel->compilations[i].architecture;
         newest = architecture > newest ? architecture : newest;
     }
+    return newest;
+}
+
+static ferry_status refuse_without_ptx(const ferry_program_kernel *kernel)
+{
+    unsigned newest = newest_architecture(kernel);
     return ferry_fail(
         FERRY_NOT_FOUND,
         "%s has no PTX for %s that ferry can read, and --like needs it\n"
@@ -20,10 +28,42 @@ static ferry_status refuse_without_ptx(const ferry_program_kernel *kernel)
         kernel->object->path, kernel->signature.name, newest, newest, newest, newest);
 }
 
-static ferry_status find(const ferry_originals *self, const ferry_kernel *port,
-                         const ferry_ptx_module **module, const ferry_ptx_function **kernel)
+/* The source files that have been asked for. */
+typedef struct {
+    const ferry_program *program;
+    ferry_hashmap by_code;
+    ferry_like_unit **items;
+    size_t count;
+    ferry_strings relocatable; /* the PTX of all that have -rdc, once one of them is asked for */
+} units;
+
+static ferry_like_unit *open_unit(units *all, const ferry_program_kernel *kernel)
 {
-    const ferry_program *program = self->context;
+    ferry_like_unit *unit =
+        ferry_hashmap_enter(&all->by_code, &kernel->code, sizeof(void *), sizeof *unit);
+    if (unit->text) {
+        return unit;
+    }
+    *FERRY_APPEND(all->items, all->count) = unit;
+    unit->text = ferry_program_ptx_text(kernel, &unit->relocatable);
+    unit->architecture = newest_architecture(kernel);
+    ferry_text linked = {0};
+    if (unit->relocatable) {
+        if (!all->relocatable.count) {
+            ferry_program_relocatable_ptx(all->program, &all->relocatable);
+        }
+        ferry_ptx_link(unit->text, &all->relocatable, &linked);
+    }
+    const char *text = unit->relocatable ? linked.data : unit->text;
+    ferry_ptx_module_parse(text, strlen(text), &unit->module);
+    free(linked.data);
+    return unit;
+}
+
+static ferry_status find(const ferry_originals *self, const ferry_kernel *port,
+                         ferry_like_unit **unit, const ferry_ptx_function **kernel)
+{
+    const ferry_program *program = ((units *)self->context)->program;
     const char *target = port->replaces ? port->replaces : port->name;
     ferry_program_kernel **found = NULL;
     size_t count = 0;
@@ -40,8 +80,9 @@ static ferry_status find(const ferry_originals *self, const ferry_kernel *port,
         ferry_warn("%s has no kernel %s, so it decides nothing about %s", self->name, target,
                    port->name);
     } else {
-        *module = ferry_program_ptx(found[0]);
-        *kernel = *module ? ferry_ptx_kernel_find(*module, found[0]->signature.symbol) : NULL;
+        *unit = found[0]->code ? open_unit(self->context, found[0]) : NULL;
+        *kernel =
+            *unit ? ferry_ptx_kernel_find(&(*unit)->module, found[0]->signature.symbol) : NULL;
         status = *kernel ? FERRY_OK : refuse_without_ptx(found[0]);
     }
     free(found);
@@ -51,8 +92,16 @@ static ferry_status find(const ferry_originals *self, const ferry_kernel *port,
 ferry_status ferry_build_like(const ferry_build_request *request, const ferry_program *program,
                               ferry_text *file)
 {
-    ferry_originals originals = {find, program->objects[0]->path, program};
+    units all = {.program = program};
+    ferry_originals originals = {find, program->objects[0]->path, &all};
     ferry_build_request like = *request;
     like.originals = &originals;
-    return ferry_build(&like, file);
+    ferry_status status = ferry_build(&like, file);
+    for (size_t i = 0; i < all.count; i++) {
+        ferry_like_unit_free(all.items[i]);
+    }
+    free(all.items);
+    ferry_hashmap_free(&all.by_code);
+    ferry_strings_free(&all.relocatable);
+    return status;
 }

@@ -39,7 +39,10 @@ unsigned ferry_like_event_larger(const ferry_like_event *event)
 {
     double left = event->terms[0].value;
     double right = event->terms[1].value;
-    return fabs(left) != fabs(right) ? fabs(right) > fabs(left) : right > left;
+    float factors[] = {event->terms[0].factor, event->terms[1].factor};
+    return fabs(left) != fabs(right)  ? fabs(right) > fabs(left)
+           : factors[0] != factors[1] ? factors[1] > factors[0]
+                                      : right > left;
 }
 
 uint64_t ferry_like_event_key(const ferry_like_event *event, bool rough)
@@ -72,6 +75,11 @@ static ferry_like_site *enter(ferry_like_sites *sites, const ferry_like_function
     if (!site->function) {
         *site = (ferry_like_site){function, index, {products[0], products[1]}, .role = role};
         *FERRY_APPEND(sites->items, sites->count) = site;
+        ferry_like_site **first =
+            ferry_hashmap_enter(&sites->by_place, place, 2 * sizeof *place, sizeof *first);
+        *first = *first ? *first : site;
+        site->sibling = (*first)->sibling ? (*first)->sibling : site;
+        (*first)->sibling = site;
     }
     return site;
 }

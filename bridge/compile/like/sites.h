@@ -26,17 +26,19 @@ typedef struct {
     uint32_t refuted; /* a bit for each option that would give other bits */
     uint32_t votes[FERRY_LIKE_OPTIONS];
     bool found;
-    bool decisive;  /* at least once, it mattered and the original did one thing */
+    bool clear;     /* at least once, the original did one thing with terms other than 0 */
+    bool decisive;  /* at least once, it did one thing, and that mattered */
     bool ambiguous; /* at least once, it did two */
 } ferry_like_evidence;
 
 /* A quotient, a root, or a sum with the products that reach it. A sum in a loop may be several
  * sites, as when its first round takes a product from before the loop. */
-typedef struct {
+typedef struct ferry_like_site {
     const ferry_like_function *function;
     uint32_t index;
     uint32_t products[2]; /* instructions, from 1; or 0 */
     ferry_like_role role;
+    struct ferry_like_site *sibling; /* the next in a ring of the sites of this instruction */
 
     bool ran;     /* other than on a detour */
     bool seen;    /* in any event */
@@ -74,7 +76,8 @@ uint32_t ferry_like_site_options(const ferry_like_site *site);
  * key goes by their leading digits alone. */
 uint64_t ferry_like_event_key(const ferry_like_event *event, bool rough);
 
-/* Which term of a sum is the larger. Compilers may change their order, and not this. */
+/* Which term of a sum is the larger, or else has the larger factor. Compilers may change their
+ * order, and not this. */
 unsigned ferry_like_event_larger(const ferry_like_event *event);
 
 void ferry_like_sites_free(ferry_like_sites *sites);

@@ -177,8 +177,9 @@ static bool is_inexact(const ferry_like_step *step, const uint64_t *sources, uns
     double a = ferry_like_real(sources[0], width);
     double b = ferry_like_real(sources[1], width);
     double rounded = ferry_like_real(result, width);
+    /* ptxas fuses a quotient as a product with the reciprocal. */
     return step->role == FERRY_LIKE_PRODUCT    ? fma(a, b, -rounded) != 0
-           : step->role == FERRY_LIKE_QUOTIENT ? fma(rounded, b, -a) != 0
+           : step->role == FERRY_LIKE_QUOTIENT ? fma(a, (float)(1 / b), -rounded) != 0
                                                : false;
 }
 
@@ -209,8 +210,11 @@ static ferry_like_value compute(ferry_like_thread *thread, const ferry_like_fram
     }
     result.bits = step->evaluate(opcode, sources);
     if (step->is_product) {
+        unsigned width = opcode->type.bits;
+        double second = step->role == FERRY_LIKE_SUM ? 2 : ferry_like_real(sources[1], width);
         result.product = index + 1;
-        result.inexact = is_inexact(step, sources, opcode->type.bits, result.bits);
+        result.factor = (float)fmax(fabs(ferry_like_real(sources[0], width)), fabs(second));
+        result.inexact = is_inexact(step, sources, width, result.bits);
     }
     return result;
 }

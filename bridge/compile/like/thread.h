@@ -9,6 +9,7 @@
 typedef struct {
     uint64_t bits;
     uint32_t product; /* the instruction of this function whose result it is, from 1; or 0 */
+    float factor;     /* the larger of that product's two, without its sign */
     bool inexact;     /* that product was rounded */
     bool varies;      /* it depends on the inputs */
 } ferry_like_value;

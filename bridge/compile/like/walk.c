@@ -57,14 +57,15 @@ static void show(walker *self, const ferry_like_frame *frame, uint32_t at)
     for (uint32_t i = 1; i < instruction->operand_count; i++) {
         ferry_like_value value = ferry_like_read(&self->thread, frame, &instruction->operands[i],
                                                  instruction->opcode->type);
-        terms[i - 1] =
-            (ferry_like_term){ferry_like_real(value.bits, width), value.product, value.inexact};
+        terms[i - 1] = (ferry_like_term){ferry_like_real(value.bits, width), value.product,
+                                         value.factor, value.inexact};
         event.varies |= value.varies;
     }
     double a = terms[0].value, b = terms[1].value;
     if (step->role == FERRY_LIKE_FMA) {
         double product = ferry_like_real(ferry_like_bits(a * b, width), width);
-        terms[0] = (ferry_like_term){product, at + 1, fma(a, b, -product) != 0};
+        terms[0] = (ferry_like_term){product, at + 1, (float)fmax(fabs(a), fabs(b)),
+                                     fma(a, b, -product) != 0};
         terms[1] = terms[2];
     } else if (step->role == FERRY_LIKE_QUOTIENT && instruction->operand_count == 2) {
         terms[0].value = 1;

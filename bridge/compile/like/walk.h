@@ -17,6 +17,7 @@ enum {
 typedef struct {
     double value;     /* with the sign that it is added with */
     uint32_t product; /* as in ferry_like_value; in an fma, that instruction */
+    float factor;
     bool inexact;
 } ferry_like_term;
 

@@ -6,6 +6,7 @@
 #include "preload/hook/objects.h"
 #include "program/binary/cubin.h"
 #include "program/binary/fatbin.h"
+#include "ptx/rewrite/link.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -210,6 +211,54 @@ ferry_origin *ferry_origin_find(ferry_handle kernel)
     return origin && open_origin(origin, kernel.symbol) ? origin : NULL;
 }
 
+static void free_linked(ferry_origin *linked)
+{
+    ferry_ptx_module_free(&linked->module);
+    free(linked->ptx.data);
+    free(linked);
+}
+
+static ferry_origin *link_unit(const char *text, const ferry_strings *texts, const char *symbol)
+{
+    ferry_origin *linked = ferry_alloc(1, sizeof *linked);
+    ferry_ptx_link(text, texts, &linked->ptx);
+    ferry_ptx_module_parse(linked->ptx.data, linked->ptx.length, &linked->module);
+    if (!ferry_ptx_kernel_find(&linked->module, symbol)) {
+        free_linked(linked);
+        return NULL;
+    }
+    linked->serial = ++loads;
+    return linked;
+}
+
+const ferry_origin *ferry_origin_linked(ferry_origin *origin, const char *symbol)
+{
+    ferry_origin *linked = origin->linked;
+    while (linked && !ferry_ptx_kernel_find(&linked->module, symbol)) {
+        linked = linked->next;
+    }
+    if (linked || !origin->units) {
+        return linked;
+    }
+    ferry_strings texts = {0};
+    for (const void *const *unit = origin->units; *unit; unit++) {
+        ferry_text ptx = {0};
+        ferry_fatbin_read_ptx(symbol, *unit, ferry_fatbin_length(*unit),
+                              ferry_origin_architecture(), &ptx);
+        ferry_strings_add(&texts, ferry_text_view(&ptx));
+        free(ptx.data);
+    }
+    for (size_t i = 0; i < texts.count && !linked; i++) {
+        linked = strstr(texts.items[i], symbol) ? link_unit(texts.items[i], &texts, symbol) : NULL;
+    }
+    ferry_strings_free(&texts);
+    if (linked) {
+        linked->next = origin->linked;
+        origin->linked = linked;
+    }
+    return linked;
+}
+
 static bool declares(const ferry_origin *origin, const char *function)
 {
     size_t i = 0;
@@ -305,6 +354,10 @@ void ferry_origin_forget(const void *owner)
         free(known->effects.roots);
         free(known->symbol);
         free(known);
+    }
+    for (ferry_origin *linked = origin->linked, *next; linked; linked = next) {
+        next = linked->next;
+        free_linked(linked);
     }
     ferry_strings_free(&origin->variables);
     ferry_ptx_module_free(&origin->module);

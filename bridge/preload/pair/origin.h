@@ -29,6 +29,7 @@ typedef struct ferry_origin {
     bool opened;
     bool readable;
     struct ferry_analysed *analysed;
+    struct ferry_origin *linked; /* one for each unit that has been asked for, through `next` */
 } ferry_origin;
 
 /* NULL if the kernel was loaded in a way that ferry did not see, or cannot be read. The caller
@@ -37,6 +38,11 @@ ferry_origin *ferry_origin_find(ferry_handle kernel);
 
 /* Likewise, but without reading it. Its image may be NULL. */
 const ferry_origin *ferry_origin_locate(ferry_handle kernel);
+
+/* For a kernel that was linked with -rdc: an origin with only a `ptx` and a `module`, which hold
+ * the kernel and what it calls. Else NULL, as it is if there is no PTX. It lives as long as
+ * `origin`. */
+const ferry_origin *ferry_origin_linked(ferry_origin *origin, const char *symbol);
 
 /* The last that was loaded, unread; or NULL. */
 const ferry_origin *ferry_origin_newest(void);

@@ -1,7 +1,8 @@
 #include "preload/shadow/explain.h"
 
+#include "kernel/trailer.h"
+#include "preload/shadow/locate.h"
 #include "preload/shadow/memory/sides.h"
-#include "preload/shadow/twin/observe.h"
 #include "ptx/rewrite/level.h"
 
 #include <stdlib.h>
@@ -27,26 +28,24 @@ static uint64_t count_shared_nans(const ferry_preload_trial *trial,
     return count;
 }
 
-/* Returns false if the twin could not run to its end. */
-static bool run_without(ferry_preload_trial *trial, const ferry_runner *runner, unsigned levels)
+/* Runs both with these causes gone, and compares them. Returns false if one could not run. */
+static bool compare_without(ferry_preload_trial *trial, unsigned levels, bool *same)
 {
-    ferry_workspace *workspace = trial->workspace;
-    ferry_preload_trial_undo(trial);
-    ferry_observe_reset(workspace);
-    /* An experiment that the driver turns down says nothing, and harms nothing. */
-    return !workspace->error && !ferry_twins_launch(runner, workspace, FERRY_RUN_WATCHED, levels) &&
-           !ferry_observe_strayed(workspace) && !workspace->error &&
-           !(trial->site->context->panic && trial->site->context->panic->site);
+    ferry_runner cpp = ferry_preload_trial_original(trial);
+    if (!ferry_preload_trial_experiment(trial, &trial->rust, FERRY_RUN_WATCHED, levels)) {
+        return false;
+    }
+    ferry_sides_settle(trial->workspace, (ferry_settling){.save = FERRY_SIDE_OTHER});
+    bool ran = ferry_preload_trial_experiment(trial, &cpp, FERRY_RUN_WATCHED, levels);
+    *same = ran && ferry_preload_trial_same(trial);
+    return ran;
 }
 
 /* Whether the kernels agree once these causes are gone from both, and not by both breaking down. */
 static bool agree_without(ferry_preload_trial *trial, unsigned levels, uint64_t shared_nans)
 {
-    if (!run_without(trial, &trial->rust, levels)) {
-        return false;
-    }
-    ferry_sides_settle(trial->workspace, (ferry_settling){.save = FERRY_SIDE_OTHER});
-    if (!run_without(trial, &trial->cpp, levels) || !ferry_preload_trial_same(trial)) {
+    bool same;
+    if (!compare_without(trial, levels, &same) || !same) {
         return false;
     }
     bool changed = false;
@@ -56,48 +55,31 @@ static bool agree_without(ferry_preload_trial *trial, unsigned levels, uint64_t 
     return changed && count_shared_nans(trial, trial->tallies) <= shared_nans;
 }
 
-/* The policy that would give the port the original's traits; NULL if it has that one already. */
-static const char *choose_policy(const char *policy, unsigned levels,
-                                 const ferry_ptx_float_traits *cpp,
-                                 const ferry_ptx_float_traits *rust, const char **reason)
+/* Only what is sure to work. A policy is sure only where it leaves no choice, and stored choices
+ * override it. */
+static void advise(const ferry_site *site, unsigned levels, const ferry_ptx_float_traits *cpp,
+                   ferry_text *text)
 {
-    unsigned fast = FERRY_LEVEL_FLUSHING | FERRY_LEVEL_APPROXIMATION;
-    bool strict = strcmp(policy, "strict") == 0;
-    const char *chosen = NULL;
-    if (levels & fast & cpp->levels & ~rust->levels) {
-        chosen = "fast", *reason = "as the original has --use_fast_math";
-    } else if (cpp->unfused && !strict) {
-        chosen = "strict", *reason = "as the original has -fmad=false";
-    } else if ((strict && !cpp->unfused) || levels & fast & rust->levels & ~cpp->levels) {
-        chosen = "contract", *reason = "which matches nvcc's default";
-    }
-    return chosen && strcmp(chosen, policy) != 0 ? chosen : NULL;
-}
-
-/* The attribute is what always works: it overrides ferry build's --float. */
-static void advise(const ferry_kernel *kernel, unsigned levels, const ferry_ptx_float_traits *cpp,
-                   const ferry_ptx_float_traits *rust, ferry_text *text)
-{
-    const char *reason;
-    const char *policy =
-        choose_policy(kernel ? kernel->float_policy : "strict", levels, cpp, rust, &reason);
-    if (!policy) {
-        ferry_text_add(text, "The two choose differently where to do so: write it out, as with "
-                             "mul_add, or give a tolerance.");
-    } else if (kernel) {
-        ferry_text_printf(text,
-                          "Give the port #[kernel(float = \"%s\")], %s. --float %s does the same "
-                          "for all kernels that have no such attribute.",
-                          policy, reason, policy);
+    const ferry_kernel *kernel = site->original->port->kernel;
+    if (!kernel) {
+        ferry_text_add(text, "Build the port with ferry build --like, or give a tolerance.");
+    } else if (ferry_trailer_has_choices(&site->session->kernels, kernel->name)) {
+        ferry_text_add(text, "The port has stored choices: if it or the program has changed, build "
+                             "with --like again. Where that warns of a line, give a tolerance.");
     } else {
-        ferry_text_printf(text, "Build the port with ferry build --float %s, %s.", policy, reason);
+        ferry_text_add(text, "Build the port with ferry build --like APP. That overrides any float "
+                             "attribute.");
+        if (levels == FERRY_LEVEL_FUSION && cpp->unfused && !cpp->flushed &&
+            strcmp(kernel->float_policy, "strict") != 0) {
+            ferry_text_add(text, " Or give it #[kernel(float = \"strict\")], as the original has "
+                                 "-fmad=false.");
+        }
     }
 }
 
 static char *word_causes(const ferry_preload_trial *trial, unsigned levels,
-                         const ferry_ptx_float_traits *cpp, const ferry_ptx_float_traits *rust)
+                         const ferry_ptx_float_traits *cpp)
 {
-    const ferry_kernel *kernel = trial->site->original->port->kernel;
     ferry_text text = {0};
     for (size_t i = 0; i < FERRY_COUNT_OF(causes); i++) {
         if (levels & causes[i].level) {
@@ -106,7 +88,7 @@ static char *word_causes(const ferry_preload_trial *trial, unsigned levels,
         }
     }
     ferry_text_add(&text, ". ");
-    advise(kernel, levels, cpp, rust, &text);
+    advise(trial->site, levels, cpp, &text);
     return text.data;
 }
 
@@ -160,7 +142,38 @@ static bool is_like_noise(const ferry_preload_trial *trial, const ferry_preload_
     return like;
 }
 
-char *ferry_explain(ferry_preload_trial *trial, const ferry_preload_piece_tally *found)
+/* The operation at which the formulas part. Rounding would come before it, so that is taken out.
+ * The value that differs first may then be another. */
+static char *locate_formula(ferry_preload_trial *trial, unsigned levels, const ferry_finding *first)
+{
+    bool same;
+    size_t piece = 0;
+    if (!compare_without(trial, levels, &same) || same) {
+        return NULL;
+    }
+    while (piece < trial->pieces.count && !trial->tallies[piece].failed) {
+        piece++;
+    }
+    if (piece == trial->pieces.count) {
+        return NULL;
+    }
+    ferry_finding finding = ferry_finding_at(trial, first->piece, first->index);
+    if (finding.original_bits == finding.port_bits) {
+        ferry_finding_free(&finding);
+        finding = ferry_finding_read(trial, piece, false);
+    }
+    char *operation = ferry_locate_operation(trial, &finding, levels);
+    if (operation && finding.address != first->address) {
+        char *elsewhere = ferry_format("%s, for %s", operation, finding.element);
+        free(operation);
+        operation = elsewhere;
+    }
+    ferry_finding_free(&finding);
+    return operation;
+}
+
+static char *find_cause(ferry_preload_trial *trial, const ferry_preload_piece_tally *found,
+                        const ferry_finding *finding, const char **operation)
 {
     const ferry_site *site = trial->site;
     bool by_noise = site->session->plan.shadow.noise_runs;
@@ -181,21 +194,26 @@ char *ferry_explain(ferry_preload_trial *trial, const ferry_preload_piece_tally 
         return ferry_strdup("perhaps only the order of the original's atomic additions, which its "
                             "reruns can repeat. If those values are sums, give --ulp or --rel.");
     }
-    if (!trial->observed || trial->rust.twins->survey.obstacle) {
+    const ferry_ptx_survey *survey = &ferry_preload_trial_original(trial).twins->survey;
+    if (survey->obstacle || trial->rust.twins->survey.obstacle) {
         return ferry_strdup("unexplained: experiments need the original's PTX, whole and with no "
                             "calls through pointers.");
     }
     ferry_ptx_float_traits cpp =
-        ferry_ptx_float_traits_of(&trial->origin->module, site->original->signature.symbol);
+        ferry_ptx_float_traits_of(survey->module, site->original->signature.symbol);
     ferry_ptx_float_traits rust = ferry_ptx_float_traits_of(
         ferry_preload_trial_port_module(site->session), site->original->port->entry);
     uint64_t shared_nans = count_shared_nans(trial, found);
     unsigned levels = cpp.levels | rust.levels;
     if (!levels || !agree_without(trial, levels, shared_nans)) {
         char *precision = word_precision(trial, found, &cpp, &rust);
+        *operation = locate_formula(trial, levels, finding);
         return precision ? precision
-                         : ferry_strdup("unexplained: it is not FMA fusion, flush-to-zero, or "
-                                        "approximate division or square root.");
+               : *operation
+                   ? ferry_strdup("the formulas differ, and not only in how they round. Check that "
+                                  "line, and the branches that lead to it.")
+                   : ferry_strdup("unexplained: it is not FMA fusion, flush-to-zero, or "
+                                  "approximate division or square root.");
     }
     for (size_t i = FERRY_COUNT_OF(causes); i-- > 0;) {
         unsigned fewer = levels & ~causes[i].level;
@@ -203,5 +221,13 @@ char *ferry_explain(ferry_preload_trial *trial, const ferry_preload_piece_tally 
             levels = fewer;
         }
     }
-    return word_causes(trial, levels, &cpp, &rust);
+    *operation = ferry_locate_operation(trial, finding, 0);
+    return word_causes(trial, levels, &cpp);
+}
+
+void ferry_explain(ferry_preload_trial *trial, const ferry_preload_piece_tally *found,
+                   const ferry_finding *finding, ferry_divergence *first)
+{
+    first->explanation = find_cause(trial, found, finding, &first->operation);
+    first->thread = ferry_locate_thread(trial, finding);
 }

@@ -1,10 +1,12 @@
-/* Finding out, by experiment, whether a difference is only one of rounding. */
+/* Finding out, by experiment, where a difference arises, and whether it is only one of rounding. */
 #ifndef FERRY_PRELOAD_SHADOW_EXPLAIN_H
 #define FERRY_PRELOAD_SHADOW_EXPLAIN_H
 
-#include "preload/shadow/trial.h"
+#include "preload/shadow/findings.h"
 
-/* `found` is what the comparison found. The trial must have kept its results. Free the result. */
-char *ferry_explain(ferry_preload_trial *trial, const ferry_preload_piece_tally *found);
+/* Sets the thread, the operation and the explanation of `first`. `found` is what the comparison
+ * found, and `finding` the value that `first` names. The trial must have kept its results. */
+void ferry_explain(ferry_preload_trial *trial, const ferry_preload_piece_tally *found,
+                   const ferry_finding *finding, ferry_divergence *first);
 
 #endif

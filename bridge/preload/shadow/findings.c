@@ -9,11 +9,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static char *show(ferry_workspace *workspace, const ferry_preload_piece *piece, ferry_side side,
-                  uint64_t index)
+static char *show(const ferry_preload_piece *piece, uint64_t bits)
 {
-    uint64_t bits =
-        ferry_sides_read(workspace, side, piece->address + index * piece->stride, piece->size);
     ferry_number_format format = {piece->kind == FERRY_TYPE_SIGNED ? FERRY_NUMBER_SIGNED
                                                                    : FERRY_NUMBER_UNSIGNED,
                                   piece->size, .digits = 8 * piece->size};
@@ -23,12 +20,25 @@ static char *show(ferry_workspace *workspace, const ferry_preload_piece *piece, 
 
 ferry_finding ferry_finding_read(ferry_preload_trial *trial, size_t piece, bool worst)
 {
-    const ferry_preload_piece *of = &trial->pieces.items[piece];
     const ferry_preload_piece_tally *tally = &trial->tallies[piece];
-    uint64_t index = worst ? tally->worst % (UINT64_C(1) << FERRY_INDEX_BITS) : ~tally->first;
+    return ferry_finding_at(
+        trial, piece, worst ? tally->worst % (UINT64_C(1) << FERRY_INDEX_BITS) : ~tally->first);
+}
+
+ferry_finding ferry_finding_at(ferry_preload_trial *trial, size_t piece, uint64_t index)
+{
+    const ferry_preload_piece *of = &trial->pieces.items[piece];
+    uint64_t address = of->address + index * of->stride;
+    uint64_t original = ferry_sides_read(trial->workspace, FERRY_SIDE_LIVE, address, of->size);
+    uint64_t port = ferry_sides_read(trial->workspace, FERRY_SIDE_OTHER, address, of->size);
     return (ferry_finding){ferry_preload_piece_name(of, index),
-                           show(trial->workspace, of, FERRY_SIDE_LIVE, index),
-                           show(trial->workspace, of, FERRY_SIDE_OTHER, index)};
+                           show(of, original),
+                           show(of, port),
+                           piece,
+                           index,
+                           address,
+                           original,
+                           port};
 }
 
 void ferry_finding_free(ferry_finding *finding)
@@ -100,12 +110,7 @@ void ferry_findings_announce(const ferry_original *original, const ferry_diverge
     ferry_text text = {0};
     ferry_text_printf(&text, "%s DIFFERS at launch %" PRIu64 ": ", original->signature.name,
                       first->launch);
-    if (first->panic) {
-        ferry_text_add(&text, first->panic);
-    } else {
-        ferry_text_printf(&text, "%s  C++ %s  Rust %s\n  %s", first->element, first->original,
-                          first->port, first->explanation);
-    }
+    ferry_divergence_describe(first, &text);
     if (first->capture) {
         ferry_text_printf(&text, "\n  saved as %s", first->capture);
     }

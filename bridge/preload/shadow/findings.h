@@ -9,10 +9,16 @@ typedef struct {
     char *element;
     char *original;
     char *port;
+    size_t piece;
+    uint64_t index;
+    uint64_t address;
+    uint64_t original_bits;
+    uint64_t port_bits;
 } ferry_finding;
 
 /* The first value of a piece that failed, or its worst. The port's results must still be there. */
 ferry_finding ferry_finding_read(ferry_preload_trial *trial, size_t piece, bool worst);
+ferry_finding ferry_finding_at(ferry_preload_trial *trial, size_t piece, uint64_t index);
 void ferry_finding_free(ferry_finding *finding);
 
 /* Adds one compared launch, with its times. */

@@ -124,9 +124,12 @@ static void note_divergence(judgement *j, ferry_divergence when, const char *no_
         first->element = finding->element;
         first->original = finding->original;
         first->port = finding->port;
+        if (j->kept) {
+            ferry_explain(j->trial, j->found, finding, first);
+        } else {
+            first->explanation = ferry_format("unexplained: %s", no_room);
+        }
         *finding = (ferry_finding){0};
-        first->explanation =
-            j->kept ? ferry_explain(j->trial, j->found) : ferry_format("unexplained: %s", no_room);
     } else {
         first->element = ferry_format("printf, line %" PRIu64, j->printed.line);
         first->original = ferry_strdup(j->printed.original);

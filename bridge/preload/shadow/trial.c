@@ -322,6 +322,32 @@ void ferry_preload_trial_rerun(ferry_preload_trial *trial)
     }
 }
 
+ferry_runner ferry_preload_trial_original(const ferry_preload_trial *trial)
+{
+    const char *symbol = trial->site->original->signature.symbol;
+    const ferry_origin *linked = ferry_origin_linked(trial->origin, symbol);
+    ferry_runner runner = trial->cpp;
+    runner.twins = linked ? ferry_twins_of(linked, symbol) : runner.twins;
+    return runner;
+}
+
+bool ferry_preload_trial_experiment(ferry_preload_trial *trial, const ferry_runner *runner,
+                                    ferry_preload_run_way way, unsigned levels)
+{
+    ferry_workspace *workspace = trial->workspace;
+    if (runner->twins->survey.obstacle) {
+        return false;
+    }
+    ferry_preload_trial_undo(trial);
+    ferry_observe_reset(workspace);
+    bool ran = !workspace->error && !ferry_twins_launch(runner, workspace, way, levels) &&
+               !ferry_observe_strayed(workspace) && !workspace->error;
+    char *panic = ferry_preload_trial_take_panic(trial);
+    ran &= !panic;
+    free(panic);
+    return ran;
+}
+
 void ferry_preload_trial_set_reference(ferry_preload_trial *trial)
 {
     if (way_to_rerun(trial) == FERRY_RUN_AS_IT_IS) {

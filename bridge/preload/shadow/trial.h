@@ -73,6 +73,15 @@ void ferry_preload_trial_undo(ferry_preload_trial *trial);
 /* Runs the original again from the starting bytes. It prints nothing. */
 void ferry_preload_trial_rerun(ferry_preload_trial *trial);
 
+/* The original, with twins that experiments can run. Those of a program that was linked with -rdc
+ * are made from the PTX of its source files. */
+ferry_runner ferry_preload_trial_original(const ferry_preload_trial *trial);
+
+/* Runs a twin from the starting bytes. Returns false if there is none, or it did not run to its
+ * end. That says nothing, and harms nothing. */
+bool ferry_preload_trial_experiment(ferry_preload_trial *trial, const ferry_runner *runner,
+                                    ferry_preload_run_way way, unsigned levels);
+
 /* Puts on the side OTHER the results that a rerun is to be held against. */
 void ferry_preload_trial_set_reference(ferry_preload_trial *trial);
 

@@ -270,3 +270,135 @@ bool ferry_cubin_add_code(const void *bytes, size_t length, const char *symbol, 
     }
     return found;
 }
+
+/* A DWARF line program, as ptxas writes it: a sequence for each function, which begins with an
+ * address that is relocated. */
+typedef struct {
+    image table;
+    uint64_t at;
+    image code;
+    uint64_t address;
+    uint64_t line;
+    uint64_t shown; /* the address up to which instructions have been */
+    uint64_t shown_line;
+    ferry_cubin_visitor *visit;
+    void *context;
+} line_reader;
+
+enum {
+    LINE_EXTENDED = 0,
+    LINE_COPY = 1,
+    LINE_ADVANCE_PC = 2,
+    LINE_ADVANCE_LINE = 3,
+    LINE_END_SEQUENCE = 1,
+    LINE_SET_ADDRESS = 2
+};
+
+static uint64_t read_leb128(line_reader *lines, bool is_signed)
+{
+    uint64_t value = 0;
+    uint8_t byte = 0x80;
+    unsigned shift = 0;
+    for (; byte & 0x80 && shift < 63 && read_item(lines->table, lines->at++, 0, 1, &byte);
+         shift += 7) {
+        value |= (uint64_t)(byte & 0x7f) << shift;
+    }
+    return is_signed && byte & 0x40 ? value | UINT64_MAX << shift : value;
+}
+
+static void add_row(line_reader *lines)
+{
+    uint64_t words[2];
+    for (; lines->shown < lines->address &&
+           read_item(lines->code, lines->shown, 0, sizeof words, words);
+         lines->shown += sizeof words) {
+        lines->visit(lines->context, (uint32_t)lines->shown_line, words);
+    }
+    lines->shown_line = lines->line;
+}
+
+static void begin_sequence(const reader *from, const Elf64_Shdr *relocations, line_reader *lines)
+{
+    image list = {from->file.bytes + relocations->sh_offset, relocations->sh_size};
+    size_t size = relocations->sh_type == SHT_REL ? sizeof(Elf64_Rel) : sizeof(Elf64_Rela);
+    Elf64_Rela entry = {0};
+    Elf64_Sym symbol = {0};
+    for (size_t i = 0; read_item(list, 0, i, size, &entry); i++) {
+        if (entry.r_offset == lines->at) {
+            read_item(contents_of(from, relocations->sh_link), 0, ELF64_R_SYM(entry.r_info),
+                      sizeof symbol, &symbol);
+            break;
+        }
+    }
+    lines->code = contents_of(from, symbol.st_shndx);
+    lines->address = lines->shown = symbol.st_value + (uint64_t)entry.r_addend;
+    lines->line = 1;
+}
+
+static bool read_lines(const reader *from, const Elf64_Shdr *relocations, line_reader *lines)
+{
+    struct __attribute__((packed)) {
+        uint32_t length;
+        uint16_t version;
+        uint32_t rest_length;
+        uint8_t step, is_statement;
+        int8_t line_base;
+        uint8_t line_range, first_special;
+    } head;
+    if (!read_item(lines->table, 0, 0, sizeof head, &head) || head.version > 3 ||
+        !head.line_range) {
+        return false;
+    }
+    lines->at = offsetof(__typeof__(head), step) + head.rest_length;
+    for (uint8_t opcode; read_item(lines->table, lines->at++, 0, 1, &opcode);) {
+        if (opcode >= head.first_special) {
+            int special = opcode - head.first_special;
+            lines->address += (uint64_t)(special / head.line_range) * head.step;
+            lines->line += (uint64_t)(head.line_base + special % head.line_range);
+            add_row(lines);
+        } else if (opcode == LINE_EXTENDED) {
+            uint64_t length = read_leb128(lines, false);
+            uint64_t end = lines->at + length;
+            read_item(lines->table, lines->at++, 0, 1, &opcode);
+            if (opcode == LINE_SET_ADDRESS) {
+                begin_sequence(from, relocations, lines);
+            } else if (opcode == LINE_END_SEQUENCE) {
+                add_row(lines);
+            }
+            lines->at = end;
+        } else if (opcode == LINE_COPY) {
+            add_row(lines);
+        } else if (opcode == LINE_ADVANCE_PC) {
+            lines->address += read_leb128(lines, false) * head.step;
+        } else if (opcode == LINE_ADVANCE_LINE) {
+            lines->line += read_leb128(lines, true);
+        } else {
+            uint8_t operands = 0;
+            read_item(lines->table, sizeof head, opcode - 1U, 1, &operands);
+            while (operands--) {
+                read_leb128(lines, false);
+            }
+        }
+    }
+    return true;
+}
+
+bool ferry_cubin_each_instruction(const void *bytes, size_t length, ferry_cubin_visitor *visit,
+                                  void *context)
+{
+    reader from = {.file = {bytes, length}};
+    if (!read_item(from.file, 0, 0, sizeof from.header, &from.header)) {
+        return false;
+    }
+    from.section_names = contents_of(&from, from.header.e_shstrndx);
+    Elf64_Shdr section;
+    for (size_t i = 0; read_section(&from, i, &section); i++) {
+        if ((section.sh_type == SHT_REL || section.sh_type == SHT_RELA) &&
+            is_named(&from, i, ".nv_debug_line_sass") && contents_of(&from, i).length) {
+            line_reader lines = {contents_of(&from, section.sh_info), .visit = visit,
+                                 .context = context};
+            return read_lines(&from, &section, &lines);
+        }
+    }
+    return false;
+}

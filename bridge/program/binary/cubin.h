@@ -41,4 +41,10 @@ void ferry_cubin_free(ferry_cubin *cubin);
 /* Adds a kernel's instructions and the constants that it can read. Returns false if it has none. */
 bool ferry_cubin_add_code(const void *bytes, size_t length, const char *symbol, ferry_text *code);
 
+/* Shows each instruction with its line of PTX, in order. The cubin must be for sm_70 or later, and
+ * compiled with line information. Returns false if it has none. */
+typedef void ferry_cubin_visitor(void *context, uint32_t line, const uint64_t words[2]);
+bool ferry_cubin_each_instruction(const void *bytes, size_t length, ferry_cubin_visitor *visit,
+                                  void *context);
+
 #endif

@@ -1,7 +1,12 @@
 /* Which mul and add or sub instructions ptxas fuses. Both must be without a rounding mode, agree on
  * .ftz, and lie in one basic block. The product may pass through mov and neg, and must have no use
- * but such sums. */
+ * but such sums.
+ *
+ * A product with a factor that is a constant or a parameter need not lie in the sum's block: ptxas
+ * computes it again where it is used, since that takes no more registers. */
 #include "ptx/analysis/fusion.h"
+
+#include "ptx/instruction.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +21,8 @@ typedef struct {
     holding held;
     uint32_t written_in; /* the stretch, from 1 */
     bool escapes;        /* some stretch reads it before writing it */
+    bool constant;       /* it only ever holds a literal, or what lies in constant memory */
+    bool movable;        /* it only ever holds a product that has such a factor */
 } register_notes;
 
 typedef struct {
@@ -69,6 +76,9 @@ static holding read_operand(planner *p, const ferry_ptx_operand *operand)
         return (holding){0};
     }
     register_notes *read = &p->registers[operand->index];
+    if (read->movable) {
+        return read->held;
+    }
     read->escapes |= read->written_in != p->stretch;
     return read->written_in == p->stretch ? read->held : (holding){0};
 }
@@ -154,6 +164,40 @@ static void note_block(planner *p, ferry_ptx_block block, bool escapes_known)
     }
 }
 
+static bool is_constant(const planner *p, const ferry_ptx_operand *operand)
+{
+    return operand->kind == FERRY_PTX_REGISTER
+               ? !operand->address && p->registers[operand->index].constant
+               : operand->kind >= FERRY_PTX_INTEGER && operand->kind <= FERRY_PTX_DOUBLE;
+}
+
+static void note_constants(planner *p, ferry_ptx_block block, const uint8_t *writes)
+{
+    for (uint32_t i = block.first; i < block.end; i++) {
+        const ferry_ptx_instruction *at = &p->instructions[i];
+        const ferry_ptx_operand *o = at->operands;
+        if (at->guard || at->operand_count < 2) {
+            continue;
+        }
+        bool loads = FERRY_PTX_IS(at->opcode, "ld") &&
+                     (o[1].kind == FERRY_PTX_PARAMETER ||
+                      (o[1].kind == FERRY_PTX_VARIABLE && at->opcode->space == FERRY_PTX_CONST));
+        uint32_t count;
+        const ferry_ptx_operand *results = ferry_ptx_items(o, &count);
+        for (const ferry_ptx_operand *result = results; result < results + count; result++) {
+            if (result->kind != FERRY_PTX_REGISTER || result->address ||
+                writes[result->index] != 1) {
+                continue;
+            }
+            register_notes *notes = &p->registers[result->index];
+            bool copies = FERRY_PTX_IS(at->opcode, "mov", "neg") && count == 1;
+            notes->constant = loads || (copies && is_constant(p, &o[1]));
+            notes->movable = is_product(at) && !at->opcode->approximate &&
+                             (is_constant(p, &o[1]) || is_constant(p, &o[2]));
+        }
+    }
+}
+
 /* How many uses a product has; UINT32_MAX if it cannot be fused. */
 static uint32_t cost(const ferry_ptx_fusion *plan, uint32_t product)
 {
@@ -210,6 +254,11 @@ ferry_ptx_fusion *ferry_ptx_fusion_plan(const ferry_ptx_function *function,
     planner p = {.instructions = function->instructions,
                  .plan = ferry_alloc(count, sizeof *p.plan),
                  .registers = ferry_alloc(function->register_count, sizeof *p.registers)};
+    uint8_t *writes = ferry_ptx_count_writes(function);
+    for (size_t i = 0; i < block_count; i++) {
+        note_constants(&p, blocks[i], writes);
+    }
+    free(writes);
     for (int pass = 0; pass < 2; pass++) {
         memset(p.plan, 0, count * sizeof *p.plan);
         for (size_t i = 0; i < block_count; i++) {

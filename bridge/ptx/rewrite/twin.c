@@ -3,6 +3,8 @@
 #include "ptx/analysis/taint.h"
 #include "ptx/instruction.h"
 #include "ptx/lexer.h"
+#include "ptx/rewrite/link.h"
+#include "ptx/rewrite/trace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -53,6 +55,14 @@ static size_t slot_of(const writer *w, uint32_t variable)
     return slot + 1;
 }
 
+bool ferry_ptx_twin_binds(const ferry_ptx_variable *variable)
+{
+    bool is_table =
+        ferry_starts_with(variable->name, "__cudart_") ||
+        (ferry_starts_with(variable->name, "$") && strstr(variable->name, FERRY_PTX_LINK_SUFFIX));
+    return variable->space == FERRY_PTX_GLOBAL && !is_table;
+}
+
 /* The operand that names a variable in global memory, or NULL. No instruction has a use for two. */
 static const ferry_ptx_operand *find_bound(const writer *w,
                                            const ferry_ptx_instruction *instruction)
@@ -60,7 +70,7 @@ static const ferry_ptx_operand *find_bound(const writer *w,
     for (uint32_t i = 0; i < instruction->operand_count && !w->request->own_variables; i++) {
         const ferry_ptx_operand *operand = &instruction->operands[i];
         if (operand->kind == FERRY_PTX_VARIABLE &&
-            w->module->variables[operand->index].space == FERRY_PTX_GLOBAL) {
+            ferry_ptx_twin_binds(&w->module->variables[operand->index])) {
             return operand;
         }
     }
@@ -189,6 +199,9 @@ static void add_instruction(const writer *w, uint32_t index)
     const ferry_ptx_operand *bound = find_bound(w, instruction);
     statement parts = read_statement(w, instruction, bound);
     bool watched = w->request->kind != FERRY_PTX_TWIN_QUIET;
+    if (w->request->traces) {
+        ferry_ptx_trace_before(instruction, w->out);
+    }
     if (bound) {
         ferry_text_printf(w->out,
                           "{ .reg .b64 %%ferry_bound;\n"
@@ -206,6 +219,9 @@ static void add_instruction(const writer *w, uint32_t index)
         add_dry(w, index, &parts);
     } else {
         ferry_text_printf(w->out, "%s%s", parts.guard, parts.rest);
+    }
+    if (w->request->traces) {
+        ferry_ptx_trace_after(w->text, w->module, w->function, index, bound, w->out);
     }
     ferry_text_add(w->out, bound ? " }" : "");
     if (watched && !w->tainted && hears_from_others(instruction)) {
@@ -256,6 +272,13 @@ static void add_body(const writer *w)
     ferry_ptx_lexer lexer = read_span(w, function->body);
     const char *copied = lexer.at;
     uint32_t next = 0;
+    if (count && w->request->traces) {
+        const ferry_ptx_survey *survey = w->request->survey;
+        ferry_ptx_lexer_next(&lexer);
+        copied = lexer.at;
+        ferry_text_add(w->out, "\n{");
+        ferry_ptx_trace_begin(function->kernel && !survey->racy && !survey->syncs_grid, w->out);
+    }
     for (ferry_ptx_token token; (token = ferry_ptx_lexer_next(&lexer)).kind != FERRY_PTX_END;) {
         bool instruction =
             next < count && token.text == w->text + function->instructions[next].span.start;
@@ -338,9 +361,12 @@ static void add_header(const ferry_ptx_twin_request *request, ferry_text *out)
     }
     ferry_text_printf(out, ".visible .global .align 8 .b8 " FERRY_PTX_TWIN_TABLE "[%zu];\n",
                       8 * (request->survey->variable_count + 1));
+    if (request->traces) {
+        ferry_text_add(out, ".visible .global .align 8 .b8 " FERRY_PTX_TRACE_PLACE "[8];\n");
+    }
     for (size_t i = 0; i < request->survey->variable_count; i++) {
         const ferry_ptx_variable *variable = &module->variables[request->survey->variables[i]];
-        if ((variable->space != FERRY_PTX_GLOBAL || request->own_variables) && !variable->inner) {
+        if ((!ferry_ptx_twin_binds(variable) || request->own_variables) && !variable->inner) {
             add_variable(variable, out);
         }
     }

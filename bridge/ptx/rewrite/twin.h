@@ -30,7 +30,12 @@ typedef struct {
     const ferry_ptx_module *tools;
     const char *tools_text;
     bool own_variables; /* it has copies of the kernel's, as they start, and needs no addresses */
+    bool traces;        /* one thread, as ptx/rewrite/trace.h has it */
 } ferry_ptx_twin_request;
+
+/* Whether a twin works on the kernel's own variable. It has copies of the compiler's constant
+ * tables, which a linker may have renamed. */
+bool ferry_ptx_twin_binds(const ferry_ptx_variable *variable);
 
 /* The survey must have found no obstacle. */
 void ferry_ptx_twin_write(const ferry_ptx_twin_request *request, ferry_text *twin);

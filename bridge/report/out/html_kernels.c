@@ -94,6 +94,10 @@ static void add_divergence(const json_t *first, ferry_text *html)
             "<dt>Rust</dt><dd><code>@</code></dd>\n",
             TEXT(first, "element"), TEXT(first, "original"), TEXT(first, "port"));
     }
+    ADD(html, *TEXT(first, "thread") ? "<dt>Written by</dt><dd>@</dd>\n" : "",
+        TEXT(first, "thread"));
+    ADD(html, *TEXT(first, "operation") ? "<dt>Operation</dt><dd><code>@</code></dd>\n" : "",
+        TEXT(first, "operation"));
     ADD(html, *TEXT(first, "explanation") ? "<dt>Cause</dt><dd>@</dd>\n" : "",
         TEXT(first, "explanation"));
     ADD(html, *TEXT(first, "capture") ? "<dt>Saved in</dt><dd><code>@</code></dd>\n" : "",

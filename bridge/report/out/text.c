@@ -63,7 +63,8 @@ void ferry_report_text_details(const json_t *kernel, const char *indent, ferry_t
     /* Any other reason is the evidence itself. */
     bool judged = ferry_document_says(kernel, "result", "match") ||
                   ferry_document_says(kernel, "result", "differs");
-    const char *const sentences[] = {ferry_document_get(first, "explanation", NULL),
+    const char *const sentences[] = {ferry_document_get(first, "operation", NULL),
+                                     ferry_document_get(first, "explanation", NULL),
                                      judged ? ferry_document_get(kernel, "reason", NULL) : NULL};
     for (size_t i = 0; i < FERRY_COUNT_OF(sentences); i++) {
         if (sentences[i]) {

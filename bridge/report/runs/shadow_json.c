@@ -13,6 +13,8 @@ json_t *ferry_report_divergence_encode(const ferry_divergence *first, const char
         {"original", ferry_document_text(first->original)},
         {"port", ferry_document_text(first->port)},
         {"panic", ferry_document_text(first->panic)},
+        {"thread", ferry_document_text(first->thread)},
+        {"operation", ferry_document_text(first->operation)},
         {"explanation", ferry_document_text(first->explanation)},
         {"capture", ferry_document_text(first->capture)},
     };

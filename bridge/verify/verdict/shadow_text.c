@@ -31,15 +31,8 @@ static void add_match(const ferry_verdict *verdict, ferry_text *text)
 
 void ferry_verify_shadow_text_divergence(const ferry_divergence *first, ferry_text *line)
 {
-    if (first->panic) {
-        ferry_text_printf(line, ": %s", first->panic);
-    } else {
-        ferry_text_printf(line, ": %s  C++ %s  Rust %s", first->element, first->original,
-                          first->port);
-    }
-    if (first->explanation) {
-        ferry_text_printf(line, "\n  %s", first->explanation);
-    }
+    ferry_text_add(line, ": ");
+    ferry_divergence_describe(first, line);
     if (first->capture) {
         ferry_text_printf(line, "\n  saved as %s", ferry_path_shown(first->capture));
     }

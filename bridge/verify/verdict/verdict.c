@@ -47,8 +47,9 @@ const char *ferry_verdict_keep(ferry_verdict *verdict, const char *text)
 
 void ferry_verdict_keep_divergence(ferry_verdict *verdict, ferry_divergence *first)
 {
-    const char **const texts[] = {&first->element, &first->original,    &first->port,
-                                  &first->panic,   &first->explanation, &first->capture};
+    const char **const texts[] = {&first->element,     &first->original, &first->port,
+                                  &first->panic,       &first->thread,   &first->operation,
+                                  &first->explanation, &first->capture};
     for (size_t i = 0; i < FERRY_COUNT_OF(texts); i++) {
         *texts[i] = ferry_verdict_keep(verdict, *texts[i]);
     }

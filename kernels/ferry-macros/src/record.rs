@@ -134,6 +134,7 @@ fn checks(kernel: &Kernel) -> TokenStream {
             "length",
             code!("$0 $1", name(&parameter.name), Expression::product(extents).words()),
         ));
+        records.extend(axes(parameter, buffer, extents));
         let strides = (2..extents.len()).map(|axis| Expression::product(&extents[..axis]));
         for condition in extents.iter().cloned().chain(strides).filter(|_| buffer.rank().is_some())
         {
@@ -188,4 +189,20 @@ pub fn words(kernel: &Kernel, instance: &Instance) -> TokenStream {
     words.extend(checks(kernel));
     words.extend(covers(kernel));
     words
+}
+
+/// The extents of a written buffer that has several, so that a report can give its coordinates.
+fn axes(parameter: &Parameter, buffer: &Buffer, extents: &[Expression]) -> TokenStream {
+    let mut records = TokenStream::new();
+    let view = buffer.view.as_ref().map_or(String::new(), |(_, view)| view.to_string());
+    for (axis, extent) in extents.iter().enumerate().filter(|_| buffer.written && extents.len() > 1)
+    {
+        let components = view.replace(' ', "").ends_with(&format!(".components({axis})"));
+        let flag = code!(format!(r#"$P::flag({components}, "components"),"#));
+        records.extend(record(
+            "extent",
+            code!("$0 $1 $2", name(&parameter.name), flag, extent.words()),
+        ));
+    }
+    records
 }

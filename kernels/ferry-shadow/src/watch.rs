@@ -27,12 +27,21 @@ struct Watch {
     log_capacity: u64,
     log_length: Atomic<u64>,
     strayed: Atomic<u64>,
+    sought: u64,
+    writer: Atomic<u64>,
     strays: [Atomic<u64>; STRAY_SLOTS as usize],
 }
 
 fn end_thread() {
     // SAFETY: a twin's threads hold nothing that has to be given back.
     unsafe { ptx!("exit;") };
+}
+
+fn flat_thread() -> u64 {
+    let flat = |[x, y, z]: [i32; 3], [width, height, _]: [i32; 3]| {
+        x as u64 + width as u64 * (y as u64 + height as u64 * z as u64)
+    };
+    flat(block::index(), grid::size()) << 10 | flat(block::thread().get(), block::size())
 }
 
 /// Marks the bytes of a store. One that is misaligned, or lies in no span, is noted, and its thread
@@ -49,6 +58,9 @@ pub unsafe fn ferry_shadow_mark(watch: u64, address: u64, store: u64) {
     // SAFETY: the caller's.
     let watch = unsafe { &*(watch as *const Watch) };
     let size = store & 0xff;
+    if watch.sought.wrapping_sub(address) < size {
+        watch.writer.store(flat_thread() + 1);
+    }
     let mut stray = address;
     let aligned = address & (size - 1) == 0;
     let (mut low, mut high) = (0, if aligned { watch.span_count as usize } else { 0 });
@@ -157,11 +169,7 @@ pub unsafe fn ferry_shadow_print(watch: u64, format: u64, values: u64) {
     if format == 0 {
         return;
     }
-    let flat = |[x, y, z]: [i32; 3], [width, height, _]: [i32; 3]| {
-        x as u64 + width as u64 * (y as u64 + height as u64 * z as u64)
-    };
-    let thread =
-        flat(block::index(), grid::size()) << 10 | flat(block::thread().get(), block::size());
+    let thread = flat_thread();
     // SAFETY: the caller's. Nothing is written beyond the part of the log that this call took.
     unsafe {
         let watch = &*(watch as *const Watch);

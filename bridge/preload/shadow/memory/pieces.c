@@ -17,6 +17,7 @@ typedef struct {
     ferry_type scalar;               /* from the C++ signature; of size 0 if that does not say */
     const ferry_parameter *declared; /* the port's buffer, if it is one */
     int64_t length;                  /* in elements, where that has one; else -1 */
+    const ferry_piece_shape *shape;
     bool untyped; /* C++ has no struct there, whose padding the port's could stand for */
     uint8_t stores;
     int rank;     /* of several at one address, the highest names it */
@@ -95,6 +96,25 @@ static int64_t length_of(const ferry_parameter *declared, void *const *arguments
     bool known = declared && declared->length.term_count &&
                  ferry_expression_evaluate(&declared->length, arguments, &length);
     return known ? length : -1;
+}
+
+static const ferry_piece_shape *shape_of(const buffer *of, void *const *arguments,
+                                         ferry_pieces *pieces)
+{
+    if (of->length <= 0 || of->declared->extent_count < 2) {
+        return NULL;
+    }
+    ferry_piece_shape *shape = ferry_arena_alloc(&pieces->arena, 1, sizeof *shape);
+    *shape = (ferry_piece_shape){.count = of->declared->extent_count,
+                                 .length = of->length,
+                                 .has_components = of->declared->has_components};
+    for (size_t i = 0; i < shape->count; i++) {
+        if (!ferry_expression_evaluate(&of->declared->extents[i], arguments, &shape->extents[i]) ||
+            shape->extents[i] <= 0) {
+            return NULL;
+        }
+    }
+    return shape;
 }
 
 static int by_address(const void *left, const void *right)
@@ -254,7 +274,7 @@ static void cut_elements(ferry_pieces *pieces, const buffer *of, const ferry_typ
                 of,
                 {of->address + (uint64_t)first * element->size, (uint64_t)(end - first),
                  element->size, .bounded = inside && of->length >= 0, .buffer = of->name,
-                 .first = first},
+                 .first = first, .shape = of->shape},
                 .is_padding = inside && !of->untyped,
                 .is_scalar = is_number(element)};
     if (first < end) {
@@ -298,6 +318,7 @@ void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *or
                                                      &footprint->roots[i], pieces);
             buffers[count - 1].order = i;
             buffers[count - 1].length = length_of(buffers[count - 1].declared, arguments);
+            buffers[count - 1].shape = shape_of(&buffers[count - 1], arguments, pieces);
         }
     }
     ferry_sort(buffers, count, sizeof *buffers, by_address);
@@ -331,6 +352,22 @@ void ferry_pieces_free(ferry_pieces *pieces)
 
 char *ferry_preload_piece_name(const ferry_preload_piece *piece, uint64_t index)
 {
-    return ferry_format(piece->loose ? "%s, byte %" PRId64 "%s" : "%s[%" PRId64 "]%s",
-                        piece->buffer, piece->first + (int64_t)index, piece->field);
+    const ferry_piece_shape *shape = piece->shape;
+    int64_t rest = piece->first + (int64_t)index;
+    if (!shape || rest < 0 || rest >= shape->length) {
+        return ferry_format(piece->loose ? "%s, byte %" PRId64 "%s" : "%s[%" PRId64 "]%s",
+                            piece->buffer, rest, piece->field);
+    }
+    size_t axes = shape->count - shape->has_components;
+    ferry_text name = {0};
+    ferry_text_printf(&name, "%s[%s", piece->buffer, axes > 1 ? "[" : "");
+    for (size_t i = 0; i < axes; rest /= shape->extents[i++]) {
+        ferry_text_printf(&name, "%s%" PRId64, i ? ", " : "", rest % shape->extents[i]);
+    }
+    ferry_text_add(&name, axes > 1 ? "]" : "");
+    if (shape->has_components) {
+        ferry_text_printf(&name, ", field %" PRId64, rest);
+    }
+    ferry_text_printf(&name, "]%s", piece->field);
+    return name.data;
 }

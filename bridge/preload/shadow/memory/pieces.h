@@ -5,6 +5,14 @@
 
 #include "preload/launch/footprint.h"
 
+/* The axes of a buffer that the port declares several for. */
+typedef struct {
+    int64_t extents[FERRY_MANIFEST_AXES];
+    size_t count;
+    int64_t length;
+    bool has_components;
+} ferry_piece_shape;
+
 typedef struct {
     uint64_t address; /* of the first number, in the program's memory */
     uint64_t count;
@@ -19,7 +27,8 @@ typedef struct {
     const char *buffer; /* number i is buffer[first + i]field */
     const char *field;
     int64_t first;
-    bool loose; /* bytes outside any whole element */
+    const ferry_piece_shape *shape; /* or NULL */
+    bool loose;                     /* bytes outside any whole element */
 } ferry_preload_piece;
 
 /* Starts as {0}. */
@@ -33,7 +42,7 @@ void ferry_pieces_cut(const ferry_footprint *footprint, const ferry_original *or
                       void *const *arguments, const ferry_layout *port, ferry_pieces *pieces);
 void ferry_pieces_free(ferry_pieces *pieces);
 
-/* "out[17]", "atoms[4].x". Free it. */
+/* "out[17]", "atoms[4].x", "u[[17, 3]]", "flux[[17, 3], field 2]". Free it. */
 char *ferry_preload_piece_name(const ferry_preload_piece *piece, uint64_t index);
 
 #endif

@@ -21,8 +21,9 @@ typedef enum {
     FERRY_ROOM_STATE,  /* a ferry_workspace_state */
     FERRY_ROOM_COPIES, /* the sides BEFORE and OTHER */
     FERRY_ROOM_KEPT,
-    FERRY_ROOM_MASK, /* and after it, the spans as twins read them */
-    FERRY_ROOM_LOG,  /* of what a twin would print */
+    FERRY_ROOM_MASK,  /* and after it, the spans as twins read them */
+    FERRY_ROOM_LOG,   /* of what a twin would print */
+    FERRY_ROOM_TRACE, /* a ferry_ptx_trace */
     FERRY_ROOM_COUNT
 } ferry_room_use;
 
@@ -41,6 +42,9 @@ typedef struct {
     uint64_t log_capacity;
     uint64_t log_length; /* more than the capacity, if some calls were left out */
     uint64_t strayed;    /* whether any store was in no span */
+    uint64_t sought;     /* an address, or 0 */
+    uint64_t
+        writer; /* a thread that stored there: its block's flat index << 10 | its own, plus 1 */
 } ferry_preload_watch;
 
 /* In device memory. */
@@ -67,6 +71,7 @@ typedef struct ferry_workspace {
     uint64_t side_bytes;
     bool sparse; /* only marked bytes matter, and few are: the copies need have no others */
     ferry_room rooms[FERRY_ROOM_COUNT];
+    uint64_t sought; /* the address whose writer a twin is to note, or 0 */
     CUevent events[4];
     const ferry_origin *tools;
 } ferry_workspace;

@@ -24,8 +24,12 @@ void ferry_observe_reset(ferry_workspace *workspace)
 {
     const ferry_room *mask = &workspace->rooms[FERRY_ROOM_MASK];
     const ferry_room *log = &workspace->rooms[FERRY_ROOM_LOG];
-    ferry_preload_watch watch = {mask->start + workspace->side_bytes / 8, workspace->span_count,
-                                 mask->start, log->start, .log_capacity = log->bytes};
+    ferry_preload_watch watch = {mask->start + workspace->side_bytes / 8,
+                                 workspace->span_count,
+                                 mask->start,
+                                 log->start,
+                                 .log_capacity = log->bytes,
+                                 .sought = workspace->sought};
     FERRY_WORKSPACE_DO(workspace, cuMemcpyHtoDAsync(FERRY_STATE_AT(workspace, watch), &watch,
                                                     sizeof watch, workspace->stream));
 }

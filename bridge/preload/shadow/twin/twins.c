@@ -3,6 +3,7 @@
 #include "preload/pair/library.h"
 #include "protocol/cpu_report.h"
 #include "ptx/rewrite/level.h"
+#include "ptx/rewrite/trace.h"
 #include "ptx/rewrite/twin.h"
 
 #include <stdlib.h>
@@ -39,10 +40,16 @@ ferry_twins *ferry_twins_of(const ferry_origin *origin, const char *symbol)
     return found;
 }
 
+static bool is_stepped(const twin *of)
+{
+    return of->way == FERRY_RUN_STEPPED || of->way == FERRY_RUN_STEPPED_QUIET;
+}
+
 static void load(const ferry_twins *twins, const ferry_origin *tools, twin *wanted)
 {
     bool own_name = wanted->way >= FERRY_RUN_WATCHED;
-    ferry_ptx_twin_request request = {wanted->way == FERRY_RUN_QUIET ? FERRY_PTX_TWIN_QUIET
+    bool quiet = wanted->way == FERRY_RUN_QUIET || wanted->way == FERRY_RUN_STEPPED_QUIET;
+    ferry_ptx_twin_request request = {quiet                          ? FERRY_PTX_TWIN_QUIET
                                       : wanted->way == FERRY_RUN_DRY ? FERRY_PTX_TWIN_DRY
                                                                      : FERRY_PTX_TWIN_WATCHED,
                                       own_name ? FERRY_OWN_KERNEL_PREFIX "twin" : twins->symbol,
@@ -50,7 +57,8 @@ static void load(const ferry_twins *twins, const ferry_origin *tools, twin *want
                                       twins->origin->ptx.data,
                                       &tools->module,
                                       tools->ptx.data,
-                                      twins->probing == FERRY_PTX_PROBE_MARKS};
+                                      twins->probing == FERRY_PTX_PROBE_MARKS,
+                                      is_stepped(wanted)};
     ferry_text text = {0};
     ferry_text levelled = {0};
     ferry_ptx_twin_write(&request, &text);
@@ -112,7 +120,7 @@ static CUresult bind(const ferry_runner *runner, const twin *to, const ferry_wor
     size_t count = runner->twins->probing == FERRY_PTX_PROBE_MARKS ? 0 : survey->variable_count;
     for (size_t i = 0; i < count && !result; i++) {
         const ferry_ptx_variable *variable = &survey->module->variables[survey->variables[i]];
-        if (variable->space == FERRY_PTX_GLOBAL) {
+        if (ferry_ptx_twin_binds(variable)) {
             result = ferry_home_variable(home, variable->name, &place);
             table[i + 1] = result ? 0 : place.start;
         } else if (variable->space == FERRY_PTX_CONST && to->way != FERRY_RUN_DRY) {
@@ -139,6 +147,17 @@ static CUresult clear_probes(ferry_twins *twins, const twin *of, const ferry_wor
                   : ferry_driver.cuMemsetD8Async(place.start, 0, place.size, workspace->stream);
 }
 
+static CUresult bind_trace(const twin *of, const ferry_workspace *workspace)
+{
+    ferry_range place;
+    CUresult result =
+        ferry_home_variable((ferry_home){of->library, true}, FERRY_PTX_TRACE_PLACE, &place);
+    return result ? result
+                  : ferry_driver.cuMemcpyHtoDAsync(place.start,
+                                                   &workspace->rooms[FERRY_ROOM_TRACE].start,
+                                                   sizeof(uint64_t), workspace->stream);
+}
+
 static CUresult launch_twin(const ferry_runner *runner, const ferry_workspace *workspace,
                             twin wanted)
 {
@@ -146,6 +165,8 @@ static CUresult launch_twin(const ferry_runner *runner, const ferry_workspace *w
     CUresult result = found->result ? found->result : bind(runner, found, workspace);
     if (!result && wanted.way == FERRY_RUN_PROBED) {
         result = clear_probes(runner->twins, found, workspace);
+    } else if (!result && is_stepped(found)) {
+        result = bind_trace(found, workspace);
     }
     ferry_call call = *runner->call;
     call.function = found->kernel;

@@ -10,10 +10,12 @@
 /* The ways to run a kernel. No twin prints: each logs instead. */
 typedef enum {
     FERRY_RUN_AS_IT_IS,
-    FERRY_RUN_QUIET,   /* a twin that differs only in that */
-    FERRY_RUN_TRACED,  /* one that also marks its stores, and stops at one that is astray */
-    FERRY_RUN_WATCHED, /* the same under a name of ferry's own, which --check leaves alone */
-    FERRY_RUN_PROBED,  /* the same with probes, which are cleared first */
+    FERRY_RUN_QUIET,         /* a twin that differs only in that */
+    FERRY_RUN_TRACED,        /* one that also marks its stores, and stops at one that is astray */
+    FERRY_RUN_WATCHED,       /* the same under a name of ferry's own, which --check leaves alone */
+    FERRY_RUN_PROBED,        /* the same with probes, which are cleared first */
+    FERRY_RUN_STEPPED,       /* a watched one that logs one thread's steps in FERRY_ROOM_TRACE */
+    FERRY_RUN_STEPPED_QUIET, /* the same, but that it marks nothing */
     FERRY_RUN_DRY /* one that marks where an oblivious kernel would write, and writes nothing */
 } ferry_preload_run_way;
 
