@@ -39,7 +39,8 @@ ferry_evidence_subject ferry_gate_subject(const ferry_kernel_file *file,
 {
     return (ferry_evidence_subject){
         .port = port->name,
-        .code = {.port = ferry_arena_strndup(arena, ferry_port_code(file, port).hex, SIZE_MAX),
+        .code = {.port =
+                     ferry_arena_strndup(arena, ferry_program_port_code(file, port).hex, SIZE_MAX),
                  .kernel_file = ferry_arena_strndup(arena, file->hash.hex, SIZE_MAX)}};
 }
 

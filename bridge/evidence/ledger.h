@@ -38,7 +38,7 @@ typedef enum {
 
 /* Hashes. Each is NULL where it is not known. */
 typedef struct {
-    const char *port;        /* ferry_port_code */
+    const char *port;        /* ferry_program_port_code */
     const char *kernel_file; /* of the whole file */
     const char *original;    /* ferry_code_hash */
     const char *pairing;     /* of the program's build, as in a run record */
@@ -112,7 +112,7 @@ typedef struct {
     /* Without a pairing, as in an object file, a pass in any build of that original counts. Without
      * an original too, as when its body is gone, it is the one that was last compared. */
     ferry_evidence_code code;
-    const char *port_code_v1; /* ferry_port_code_v1; may be NULL */
+    const char *port_code_v1; /* ferry_program_port_code_v1; may be NULL */
     const char *symbol;       /* may be NULL */
     bool on_gpu;
 } ferry_evidence_subject;

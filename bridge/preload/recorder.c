@@ -22,7 +22,7 @@
 static ferry_record_kernel describe_kernel(const ferry_session *session, ferry_original *original)
 {
     if (original->linked && !*original->port_code.hex) {
-        original->port_code = ferry_port_code(&session->linked, original->linked);
+        original->port_code = ferry_program_port_code(&session->linked, original->linked);
     }
     static const char *const tracks[] = {
         [FERRY_TRACK_SAFE] = "safe", [FERRY_TRACK_MIXED] = "mixed", [FERRY_TRACK_RAW] = "raw"};

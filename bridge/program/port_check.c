@@ -127,8 +127,8 @@ static void refuse_rivals(ferry_pairings *pairings, ferry_pairing *pairing)
     }
 }
 
-ferry_status ferry_port_check(const ferry_program *program, const ferry_kernel_file *file,
-                              const ferry_strings *sources, ferry_pairings *pairings)
+ferry_status ferry_program_check_ports(const ferry_program *program, const ferry_kernel_file *file,
+                                       const ferry_strings *sources, ferry_pairings *pairings)
 {
     *pairings = (ferry_pairings){0};
     ferry_program_kernel **kernels = NULL;

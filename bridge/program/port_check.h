@@ -22,8 +22,8 @@ typedef struct {
 
 /* Checks each port of the file. Fails only if the kernel file or a source cannot be
  * read. Free the result in any case. */
-ferry_status ferry_port_check(const ferry_program *program, const ferry_kernel_file *file,
-                              const ferry_strings *sources, ferry_pairings *pairings);
+ferry_status ferry_program_check_ports(const ferry_program *program, const ferry_kernel_file *file,
+                                       const ferry_strings *sources, ferry_pairings *pairings);
 
 /* Also refuses each port whose kernel has a twin. */
 void ferry_pairings_refuse_twins(ferry_pairings *pairings);

@@ -62,7 +62,7 @@ static void add_checks(const ferry_kernel_file *file, const ferry_kernel_port *p
     }
 }
 
-ferry_hash ferry_port_code(const ferry_kernel_file *file, const ferry_kernel_port *port)
+ferry_hash ferry_program_port_code(const ferry_kernel_file *file, const ferry_kernel_port *port)
 {
     ferry_text code = {0};
     ferry_text_printf(&code, "%s\n", port->target);
@@ -77,7 +77,7 @@ ferry_hash ferry_port_code(const ferry_kernel_file *file, const ferry_kernel_por
 }
 
 /* The text is LLVM's, with one statement to a line. */
-ferry_hash ferry_port_code_v1(const ferry_kernel_file *file, const ferry_kernel_port *port)
+ferry_hash ferry_program_port_code_v1(const ferry_kernel_file *file, const ferry_kernel_port *port)
 {
     if (!port->kernel) {
         return file->hash;

@@ -6,10 +6,10 @@
 
 /* A hash of the port's entry, all that it reaches, and its launch checks. Line numbers and the
  * other ports' code do not count. */
-ferry_hash ferry_port_code(const ferry_kernel_file *file, const ferry_kernel_port *port);
+ferry_hash ferry_program_port_code(const ferry_kernel_file *file, const ferry_kernel_port *port);
 
 /* The hash in a verdict that has no "job". It also covers all that the file's entries share.
  * Without a manifest it is the whole file's. */
-ferry_hash ferry_port_code_v1(const ferry_kernel_file *file, const ferry_kernel_port *port);
+ferry_hash ferry_program_port_code_v1(const ferry_kernel_file *file, const ferry_kernel_port *port);
 
 #endif

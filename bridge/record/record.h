@@ -59,12 +59,13 @@ typedef struct {
      * --capture, 1 once it has diverged. */
     uint64_t capturable;
     uint64_t captured;
-    const char *object;    /* if it has a port: the executable or library that holds it */
-    const char *pairing;   /* then: a hash of that object's build and the program's */
-    const char *code;      /* then: ferry_code_hash of it, if its code can be read */
-    const char *port_code; /* ferry_port_code of its port, or of itself if it is a linked one */
-    const char *replaces;  /* if it is itself a port that the program was linked with: of what */
-    int registers;         /* 0 if unknown */
+    const char *object;  /* if it has a port: the executable or library that holds it */
+    const char *pairing; /* then: a hash of that object's build and the program's */
+    const char *code;    /* then: ferry_code_hash of it, if its code can be read */
+    const char
+        *port_code; /* ferry_program_port_code of its port, or of itself if it is a linked one */
+    const char *replaces; /* if it is itself a port that the program was linked with: of what */
+    int registers;        /* 0 if unknown */
     int port_registers;
     uint64_t in_graphs; /* those of its launches that were a graph's */
     /* In runs that time kernels: the GPU time of all its other launches, from a sample of them. */

@@ -88,7 +88,7 @@ bool ferry_stale_update_port(ferry_stale_cache *cache, const char *path,
         if (strcmp(port->name, subject->port) == 0) {
             subject->code = ferry_gate_subject(&file->kernels, port, &cache->arena).code;
             subject->port_code_v1 = ferry_arena_strndup(
-                &cache->arena, ferry_port_code_v1(&file->kernels, port).hex, SIZE_MAX);
+                &cache->arena, ferry_program_port_code_v1(&file->kernels, port).hex, SIZE_MAX);
         }
     }
     return !ferry_evidence_same(then.port, subject->code.port) &&

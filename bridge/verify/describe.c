@@ -34,7 +34,7 @@ json_t *ferry_describe_build(const ferry_launch *launch)
     for (const ferry_kernel_port *port = file->ports; port < file->ports + file->port_count;
          port++) {
         json_array_append_new(
-            ports, describe_port(port->name, port->target, ferry_port_code(file, port).hex,
+            ports, describe_port(port->name, port->target, ferry_program_port_code(file, port).hex,
                                  ferry_strings_contain(&launch->selected, port->name)));
     }
     ferry_strings sources = {0};

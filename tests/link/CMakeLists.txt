@@ -16,3 +16,7 @@ ferry_rust_kernels(triad.ptx ${PROJECT_SOURCE_DIR}/examples/api/triad.rs)
 add_executable(api api.c)
 target_link_libraries(api PRIVATE ferry_preload ferry::cuda_headers ${FERRY_CUDA_STUB})
 set_target_properties(api PROPERTIES SKIP_BUILD_RPATH ON LINK_FLAGS [[-Wl,-rpath,'$ORIGIN/../../lib']])
+
+# Tells clang-tidy the example's flags.
+add_library(api_example OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/api/triad.c)
+target_link_libraries(api_example PRIVATE ferry_preload ferry::cuda_headers)

@@ -31,7 +31,7 @@ int ferry_inspect_layouts(char **argv)
     }
     if (status == FERRY_OK) {
         ferry_selection_keep(&file, argv[3]);
-        status = ferry_port_check(&program, &file, &sources, &pairings);
+        status = ferry_program_check_ports(&program, &file, &sources, &pairings);
     }
     for (size_t i = 0; i < pairings.count && status == FERRY_OK; i++) {
         const ferry_pairing *pairing = &pairings.items[i];

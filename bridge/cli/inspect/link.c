@@ -204,8 +204,8 @@ int ferry_inspect_link(const ferry_settings *settings)
     }
     if (status == FERRY_OK) {
         add_declared(&program, &file);
-        status = ferry_port_check(&program, &file,
-                                  ferry_setting_list(settings, FERRY_SETTING_SOURCE), &pairings);
+        status = ferry_program_check_ports(
+            &program, &file, ferry_setting_list(settings, FERRY_SETTING_SOURCE), &pairings);
         ferry_pairings_refuse_twins(&pairings);
     }
     ferry_linkage linkage = {&file, entries, &pairings, .per_thread = true};

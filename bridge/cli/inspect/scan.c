@@ -218,8 +218,8 @@ int ferry_inspect_scan(const ferry_settings *settings)
         status = read_program(&settings->operands, &program);
     }
     if (status == FERRY_OK && file.path) {
-        status = ferry_port_check(&program, &file,
-                                  ferry_setting_list(settings, FERRY_SETTING_SOURCE), &pairings);
+        status = ferry_program_check_ports(
+            &program, &file, ferry_setting_list(settings, FERRY_SETTING_SOURCE), &pairings);
         ferry_pairings_refuse_twins(&pairings);
     }
     ferry_text text = {0};

@@ -153,7 +153,7 @@ bool ferry_vetting_pass(ferry_session *session, ferry_handle handle, ferry_origi
             ferry_code_hash_linked(origin->image, origin->length, origin->units, handle.symbol);
     }
     if (session->plan.records) {
-        original->port_code = ferry_port_code(&session->kernels, original->port);
+        original->port_code = ferry_program_port_code(&session->kernels, original->port);
     }
     return check_not_nested(origin, original) && check_layouts(session, object, original) &&
            (!session->plan.decisions || check_lock(session, original));
