@@ -114,7 +114,9 @@ __global__ void claims(int *exact, int *weighted, int *cyclic, int first, int fi
         if (low == INDEX(x) && high == INDEX(y)) {
             exact[element] += number;
         }
-        if (low + weight * high == INDEX(x) && INDEX(y) == 0) {
+        const int radix = max(weight, 1);
+        if (low == INDEX(x) % radix && high == INDEX(x) / radix &&
+            low + weight * high == INDEX(x) && INDEX(y) == 0) {
             weighted[element] += number;
         }
         if (low % blockDim.y == threadIdx.y && high == blockIdx.x && !threadIdx.x && !blockIdx.y) {

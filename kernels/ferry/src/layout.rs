@@ -120,7 +120,7 @@ impl Layout<1> {
     /// lies within the finest step. The view takes the flat index, and panics at another thread's.
     #[inline(always)]
     pub const fn owned<const N: usize>(self, first: i32, steps: [Step; N]) -> Owned<N> {
-        Owned { line: self.0, first, steps }
+        Owned::new(self.0, first, steps)
     }
 
     /// The box whose element `p` is at `first + Σ p[d] * stride[d]`. Panics unless each axis steps

@@ -1,6 +1,6 @@
 //! Written buffers.
 
-use crate::layout::{Components, Flat, Layout, Linear, Owns};
+use crate::layout::{Components, Flat, Layout, Linear, Mapping, Owns};
 use crate::thread::Index1d;
 use crate::types::cast_slice_mut;
 use crate::{DeviceCopy, Integer};
@@ -15,16 +15,19 @@ pub struct ViewMut<'a, T, M = Linear> {
     borrow: PhantomData<&'a mut T>,
 }
 
-impl<T, M> ViewMut<'_, T, M> {
+impl<T, M: Mapping> ViewMut<'_, T, M> {
     /// # Safety
     ///
     /// The mapping must lie within the buffer and be the same in all threads, the launch must be
     /// within its limits, and nothing else may touch its elements.
     #[inline(always)]
-    pub(crate) unsafe fn new(buffer: *mut T, mapping: M) -> Self {
+    pub(crate) unsafe fn new(buffer: *mut T, mut mapping: M) -> Self {
+        mapping.prepare();
         ViewMut { buffer, mapping, borrow: PhantomData }
     }
+}
 
+impl<T, M> ViewMut<'_, T, M> {
     /// Whether the view has an element at `index`.
     #[inline(always)]
     pub fn contains<K>(&self, index: K) -> bool

@@ -12,6 +12,11 @@ pub trait Mapping: Sealed {
     /// The most threads along each axis for which that holds, or 0 for any number.
     #[doc(hidden)]
     const MAX_THREADS: [i64; 3];
+
+    /// Works out what depends on the thread, before the first access.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prepare(&mut self) {}
 }
 
 /// The mapping can be indexed by `K`, which proves that this thread owns the element.

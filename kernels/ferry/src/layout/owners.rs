@@ -90,7 +90,7 @@ impl Turn {
 
     /// The first test is the usual case, and folds away where the number is the thread's own.
     #[inline(always)]
-    fn has(&self, number: i64, cyclic: bool) -> bool {
+    pub fn has(&self, number: i64, cyclic: bool) -> bool {
         number == self.own
             || (cyclic
                 && (self.count..=i32::MAX.into()).contains(&number)
