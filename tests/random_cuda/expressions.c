@@ -238,11 +238,12 @@ static expression wild_conversion(unsigned depth)
     return cast(of, INT + pick(FLOAT - INT));
 }
 
+/* nvcc takes it that ++ and -- never wrap a signed char or a short round. */
 static bool can_step(const variable *candidate, type unused)
 {
     (void)unused;
     type of = candidate->type;
-    return candidate->is_tally || (of != BOOL && (of < INT || is_real(of) || !types[of].is_signed));
+    return candidate->is_tally || (of != BOOL && (is_real(of) || !types[of].is_signed));
 }
 
 expression step(unsigned depth)

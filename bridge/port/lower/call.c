@@ -131,6 +131,21 @@ static ferry_rs *operator_call(ferry_port_function *callee)
                          place == operands[0] ? ferry_rs_unary("*", place) : place, operands[1]);
 }
 
+/* Computes beforehand each index that reads `borrowed`, in a part of the argument at `index`. */
+static void end_conflicts_in_place(ferry_port_function *caller, ferry_rs *call, size_t index,
+                                   ferry_rs *place, const char *borrowed)
+{
+    for (; place->count; place = place->parts[0]) {
+        ferry_rs **at = place->kind == FERRY_RS_INDEX ? &place->parts[1] : NULL;
+        at = at && (*at)->kind == FERRY_RS_FORM ? (*at)->parts : at;
+        if (at && ferry_rs_mentions(*at, borrowed)) {
+            size_t mark = caller->block->count;
+            *at = ferry_port_hoist(caller, "index", *at);
+            ferry_port_keep_order(caller, call->parts, index, mark);
+        }
+    }
+}
+
 /* An argument cannot read what an earlier one has borrowed, so it is computed beforehand. */
 static void end_conflicts(ferry_port_function *caller, ferry_rs *call)
 {
@@ -148,6 +163,8 @@ static void end_conflicts(ferry_port_function *caller, ferry_rs *call)
                 size_t mark = caller->block->count;
                 call->parts[k] = ferry_port_hoist(caller, "argument", later);
                 ferry_port_keep_order(caller, call->parts, k, mark);
+            } else {
+                end_conflicts_in_place(caller, call, k, later, borrowed->text);
             }
         }
     }

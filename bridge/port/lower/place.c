@@ -317,18 +317,40 @@ bool ferry_port_can_postpone(const ferry_port_function *function, const ferry_cx
            !ferry_port_has_alias(locals->inlined_body, target->decl);
 }
 
+/* The target of an update, its value so far, and the operand. The right side comes first, as C++
+ * says, but nvcc divides floats from left to right. */
+static ferry_rs *read_update(ferry_port_function *function, ferry_cxx_node *node, bool wanted,
+                             ferry_port_place *place, update *change)
+{
+    ferry_cxx_node *target = node->children[0];
+    bool is_left_first =
+        node->op == FERRY_CXX_OP_DIV && node->operand_type->kind == FERRY_CXX_TYPE_FLOAT;
+    if (!is_left_first) {
+        *change = update_of(function, node, wanted);
+    }
+    size_t mark = function->block->count;
+    *place = ferry_port_lvalue(function, target, FERRY_PORT_UPDATE);
+    ferry_rs *old = ferry_port_load((ferry_port_place){.load = ferry_rs_copy(place->load)});
+    if (!is_left_first) {
+        ferry_port_keep_order(function, &change->value, 1, mark);
+        return old;
+    }
+    mark = function->block->count;
+    *change = update_of(function, node, wanted);
+    ferry_port_keep_order(function, &old, 1, mark);
+    ferry_port_keep_place(function, place->store ? place->store : place->load, mark);
+    return old;
+}
+
 static ferry_rs *modify(ferry_port_function *function, ferry_cxx_node *node, bool wanted)
 {
     ferry_cxx_node *target = node->children[0];
     if (!ferry_port_is_arithmetic(target->type)) {
         return ferry_port_refuse(function, node, "arithmetic on `%s`", target->type->spelling);
     }
-    update change = update_of(function, node, wanted);
-    if (node->count == 2 && !node->children[1]->value.kind && ferry_port_has_effects(target)) {
-        change.value = ferry_port_hoist(function, "value", change.value);
-    }
-    ferry_port_place place = ferry_port_lvalue(function, target, FERRY_PORT_UPDATE);
-    ferry_rs *old = ferry_port_load((ferry_port_place){.load = ferry_rs_copy(place.load)});
+    update change;
+    ferry_port_place place;
+    ferry_rs *old = read_update(function, node, wanted, &place, &change);
     bool gives_old = wanted && node->op >= FERRY_CXX_OP_POST_INCREMENT;
     ferry_rs *block = function->block;
     if (gives_old && ferry_port_can_postpone(function, target)) {
@@ -337,6 +359,9 @@ static ferry_rs *modify(ferry_port_function *function, ferry_cxx_node *node, boo
         old = ferry_port_hoist(function, "old", old);
     }
     ferry_rs *new = updated(function, target->type, ferry_rs_copy(old), change);
+    if (!gives_old) {
+        old = ferry_port_load((ferry_port_place){.load = ferry_rs_copy(place.load)});
+    }
     if (wanted && !gives_old && target->kind != FERRY_CXX_NAME) {
         old = new = ferry_port_hoist(function, "new", new);
     }
@@ -352,28 +377,8 @@ static ferry_rs *modify(ferry_port_function *function, ferry_cxx_node *node, boo
     return old;
 }
 
-/* `(c ? a : b) = x` is `if c { a = x; } else { b = x; }`, so x may read a and b. */
-static void assign_either(ferry_port_function *function, ferry_cxx_node *node)
-{
-    ferry_cxx_node *choice = ferry_cxx_node_new(function->tree, FERRY_CXX_IF, NULL, 3);
-    ferry_cxx_node *value = node->children[1];
-    value = value->value.kind ? value : evaluated(function, "value", value);
-    choice->children[0] = node->children[0]->children[0];
-    for (size_t i = 1; i < 3; i++) {
-        choice->children[i] = ferry_cxx_node_copy(function->tree, node);
-        choice->children[i]->children[0] = node->children[0]->children[i];
-        choice->children[i]->children[1] = value;
-        choice->children[i]->comments = (ferry_cxx_comments){0};
-    }
-    ferry_port_statement(function, choice);
-}
-
 ferry_rs *ferry_port_assign(ferry_port_function *function, ferry_cxx_node *node, bool wanted)
 {
-    if (!wanted && node->count == 2 && node->children[0]->kind == FERRY_CXX_CONDITIONAL) {
-        assign_either(function, node);
-        return NULL;
-    }
     if (node->op != FERRY_CXX_OP_NONE) {
         return modify(function, node, wanted);
     }

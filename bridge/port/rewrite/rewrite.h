@@ -20,6 +20,9 @@ void ferry_port_rewrite_puns(ferry_cxx_tree *tree);
 /* copies.c */
 void ferry_port_rewrite_copies(ferry_cxx_tree *tree);
 
+/* choices.c */
+void ferry_port_rewrite_choices(ferry_cxx_tree *tree);
+
 /* direct_calls.c */
 void ferry_port_make_calls_direct(ferry_cxx_tree *tree, ferry_cxx_decl *kernel);
 
