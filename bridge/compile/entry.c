@@ -66,7 +66,7 @@ static ferry_status take_chosen_policies(ferry_unit *unit)
     const char *rest = unit->records.data;
     for (size_t i = 0; i < unit->manifest.kernel_count; i++) {
         const ferry_kernel *kernel = &unit->manifest.kernels[i];
-        const ferry_kernel_choices *choices = ferry_like_choices_of(unit->like, kernel);
+        const ferry_choices_list *choices = ferry_like_choices_of(unit->like, kernel);
         char *start = ferry_format("\nkernel %s ", kernel->name);
         const char *policy = choices ? strstr(rest, start) : NULL;
         if (policy) {

@@ -11,7 +11,7 @@ test_heat3d_on_two_ranks() {
     expect_output "MATCH    5 captures" "bit-identical"
     expect_exit 1 ferry replay c --device "$DEVICE" --only step \
         --kernels "$BUILD/tests/toolchain/heat3d-wrong.ptx"
-    expect_output "first at step, launch 1, rank 1: next["
+    expect_output "first at step, launch 1, rank 1: next[["
 }
 
 test_euler2d_with_its_templates_and_no_launcher() {

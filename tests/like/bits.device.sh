@@ -33,7 +33,7 @@ test_what_the_model_of_nvcc_misses() {
     expect_exit 1 "${verify[@]}" --kernels "$BUILD/tests/like/modelled.ptx" -- "$program"
     expect_equal "$(grep -cE '^  (fluxes|damp|bessel|sweep) +1/1 +1 ' "$OUTPUT")" 4
     expect_exit 0 "${verify[@]}" --kernels "$BUILD/tests/like/cases.ptx" -- "$program"
-    expect_output "MATCH    4 kernels"
+    expect_output "MATCH    5 kernels"
 }
 
 run_tests "$@"

@@ -1,4 +1,5 @@
-// Kernels that ferry's model of nvcc fuses otherwise than nvcc does, and one for wrong ports.
+// Kernels that ferry's model of nvcc fuses otherwise than nvcc does, or that are hard to pair,
+// and one for wrong ports.
 #include <cstdlib>
 
 __device__ inline double flux(double d, double v, double p, double e, double g)
@@ -26,6 +27,19 @@ __global__ void damp(double *o, const double *x, int *alarm, int n)
             *alarm = i;
         }
         o[i] = keep * z;
+    }
+}
+
+// Both sums of squares have the same terms, and only the second is fused.
+__global__ void twice(double *o, const double *x, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        double a = x[i], b = x[n - 1 - i], aa = a * a, bb = b * b;
+        double ratio = aa / bb / (aa + bb);
+        a = fmax(1e-16, a);
+        b = fmax(1e-16, b);
+        o[i] = ratio + sqrt(a * a + b * b);
     }
 }
 
@@ -81,6 +95,7 @@ int main()
     }
     fluxes<<<4, 128>>>(o, x, n);
     damp<<<4, 128>>>(o, x, alarm, n);
+    twice<<<4, 128>>>(o, x, n);
     bessel<<<4, 128>>>(o, x, n);
     sweep<<<1, 64>>>(b, a, 64, 7);
     limit<<<dim3(2, 2), dim3(16, 2)>>>(o, x, 32, 4);

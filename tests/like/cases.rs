@@ -30,6 +30,18 @@ pub fn damp(#[len(n)] o: &mut [f64], #[len(n)] x: &[f64], alarm: &Atomic<i32>, n
 }
 
 #[kernel]
+pub fn twice(#[len(n)] o: &mut [f64], #[len(n)] x: &[f64], n: i32) {
+    let i = thread::index_1d();
+    if i < n {
+        let (a, b) = (x[i], x[n as usize - 1 - i.get()]);
+        let (aa, bb) = (a * a, b * b);
+        let ratio = aa / bb / (aa + bb);
+        let (a, b) = (a.max(1e-16), b.max(1e-16));
+        o[i] = ratio + (a * a + b * b).sqrt();
+    }
+}
+
+#[kernel]
 pub fn bessel(#[len(n)] o: &mut [f64], #[len(n)] x: &[f64], n: i32) {
     let i = thread::index_1d();
     if i < n {

@@ -26,7 +26,7 @@ char *ferry_choices_path(const char *source)
                : ferry_path_join(source, "ferry.choices");
 }
 
-ferry_kernel_choices *ferry_choices_find(const ferry_choices *choices, const char *target)
+ferry_choices_list *ferry_choices_find(const ferry_choices *choices, const char *target)
 {
     for (size_t i = 0; i < choices->count; i++) {
         if (strcmp(choices->kernels[i]->target, target) == 0) {
@@ -36,17 +36,17 @@ ferry_kernel_choices *ferry_choices_find(const ferry_choices *choices, const cha
     return NULL;
 }
 
-ferry_kernel_choices *ferry_choices_begin(ferry_choices *choices, const char *target,
-                                          const char *policy, bool flushes)
+ferry_choices_list *ferry_choices_begin(ferry_choices *choices, const char *target,
+                                        const char *policy, bool flushes)
 {
-    ferry_kernel_choices *kernel = ferry_choices_find(choices, target);
+    ferry_choices_list *kernel = ferry_choices_find(choices, target);
     if (!kernel) {
         kernel = *FERRY_APPEND(choices->kernels, choices->count) = ferry_alloc(1, sizeof *kernel);
         kernel->target = ferry_strdup(target);
     }
     free(kernel->items);
     ferry_hashmap_free(&kernel->index);
-    *kernel = (ferry_kernel_choices){kernel->target, policy, .flushes = flushes};
+    *kernel = (ferry_choices_list){kernel->target, policy, .flushes = flushes};
     return kernel;
 }
 
@@ -60,13 +60,13 @@ static uint32_t number_of(const char *option)
     return number;
 }
 
-bool ferry_choices_have(const ferry_kernel_choices *kernel, ferry_choice choice)
+bool ferry_choices_have(const ferry_choices_list *kernel, ferry_choice choice)
 {
     uint32_t key[] = {number_of(choice.option), choice.text, choice.values};
     return ferry_hashmap_find(&kernel->index, key, sizeof key);
 }
 
-void ferry_choices_add(ferry_kernel_choices *kernel, ferry_choice choice)
+void ferry_choices_add(ferry_choices_list *kernel, ferry_choice choice)
 {
     if (!ferry_choices_have(kernel, choice)) {
         *FERRY_APPEND(kernel->items, kernel->count) = choice;
@@ -89,7 +89,7 @@ static bool read_hash(const char *word, uint32_t *hash)
 }
 
 /* "kernel" is followed by the policy, by "flush" or "keep", and by the name. */
-static ferry_kernel_choices *read_kernel(char **rest, ferry_choices *choices)
+static ferry_choices_list *read_kernel(char **rest, ferry_choices *choices)
 {
     static const char *const policies[] = {"contract", "strict", "fast"};
     const char *policy = strtok_r(NULL, BLANKS, rest);
@@ -111,7 +111,7 @@ static ferry_kernel_choices *read_kernel(char **rest, ferry_choices *choices)
     return NULL;
 }
 
-static bool read_row(const char *option, char **rest, ferry_kernel_choices *kernel)
+static bool read_row(const char *option, char **rest, ferry_choices_list *kernel)
 {
     uint32_t number = number_of(option);
     ferry_choice choice = {0};
@@ -132,7 +132,7 @@ static bool read_row(const char *option, char **rest, ferry_kernel_choices *kern
 
 static ferry_status read_lines(const char *path, char *text, ferry_choices *choices)
 {
-    ferry_kernel_choices *kernel = NULL;
+    ferry_choices_list *kernel = NULL;
     bool ended = false;
     unsigned number = 2;
     for (char *line; (line = strsep(&text, "\n")); number++) {
@@ -190,8 +190,8 @@ ferry_status ferry_choices_read(const char *path, ferry_choices *choices)
 
 static int compare_kernels(const void *left, const void *right)
 {
-    return strcmp((*(ferry_kernel_choices *const *)left)->target,
-                  (*(ferry_kernel_choices *const *)right)->target);
+    return strcmp((*(ferry_choices_list *const *)left)->target,
+                  (*(ferry_choices_list *const *)right)->target);
 }
 
 static int compare_choices(const void *left, const void *right)
@@ -203,7 +203,7 @@ static int compare_choices(const void *left, const void *right)
     return order ? order : (a->values > b->values) - (a->values < b->values);
 }
 
-static void write_kernel(ferry_kernel_choices *kernel, ferry_text *text)
+static void write_kernel(ferry_choices_list *kernel, ferry_text *text)
 {
     ferry_text_printf(text, "\n\nkernel %s %s %s", kernel->policy,
                       kernel->flushes ? "flush" : "keep", kernel->target);

@@ -24,11 +24,11 @@ typedef struct {
     ferry_choice *items;
     size_t count;
     ferry_hashmap index;
-} ferry_kernel_choices;
+} ferry_choices_list;
 
 /* Starts as {0}. */
 typedef struct {
-    ferry_kernel_choices **kernels;
+    ferry_choices_list **kernels;
     size_t count;
 } ferry_choices;
 
@@ -44,15 +44,15 @@ ferry_status ferry_choices_write(const char *path, ferry_choices *choices);
 void ferry_choices_free(ferry_choices *choices);
 
 /* NULL if that kernel has none. */
-ferry_kernel_choices *ferry_choices_find(const ferry_choices *choices, const char *target);
+ferry_choices_list *ferry_choices_find(const ferry_choices *choices, const char *target);
 
 /* Gives that kernel a policy, and no choices. */
-ferry_kernel_choices *ferry_choices_begin(ferry_choices *choices, const char *target,
-                                          const char *policy, bool flushes);
+ferry_choices_list *ferry_choices_begin(ferry_choices *choices, const char *target,
+                                        const char *policy, bool flushes);
 
-void ferry_choices_add(ferry_kernel_choices *kernel, ferry_choice choice);
+void ferry_choices_add(ferry_choices_list *kernel, ferry_choice choice);
 
 /* Whether there is such a choice. A hash of 0 stands for any. */
-bool ferry_choices_have(const ferry_kernel_choices *kernel, ferry_choice choice);
+bool ferry_choices_have(const ferry_choices_list *kernel, ferry_choice choice);
 
 #endif

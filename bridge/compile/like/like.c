@@ -14,7 +14,7 @@
 /* One kernel that has choices. */
 typedef struct {
     const ferry_kernel *kernel;
-    ferry_kernel_choices *choices;
+    ferry_choices_list *choices;
     ferry_like_original *original; /* NULL if they are the stored ones */
     ferry_like_sites sites;
     size_t missing; /* the original's fused sums that it lacks */
@@ -60,7 +60,7 @@ ferry_status ferry_like_find_originals(ferry_like *like, const ferry_manifest *m
     return status;
 }
 
-ferry_kernel_choices *ferry_like_choices_of(const ferry_like *like, const ferry_kernel *kernel)
+ferry_choices_list *ferry_like_choices_of(const ferry_like *like, const ferry_kernel *kernel)
 {
     return like ? ferry_choices_find(&like->choices, target_of(kernel)) : NULL;
 }
@@ -72,7 +72,7 @@ static bool has_choice(const ferry_like_site *site)
 
 /* Where nothing else says, a sum does as it does with the products that reach it on other paths. If
  * there are none it fuses, as the compilers mostly do, unless they would have folded it. */
-static unsigned usual_choice(const ferry_like_site *site, const ferry_kernel_choices *choices)
+static unsigned usual_choice(const ferry_like_site *site, const ferry_choices_list *choices)
 {
     if (site->role != FERRY_LIKE_SUM) {
         return ferry_like_form_of(site->function->ptx->instructions[site->index].opcode);
@@ -92,7 +92,7 @@ static unsigned usual_choice(const ferry_like_site *site, const ferry_kernel_cho
 }
 
 /* Whether the usual choice may give other bits than the original's. */
-static bool is_in_doubt(const ferry_like_site *site, const ferry_kernel_choices *choices)
+static bool is_in_doubt(const ferry_like_site *site, const ferry_choices_list *choices)
 {
     if (site->role != FERRY_LIKE_SUM) {
         return strcmp(choices->policy, "fast") == 0;
@@ -291,7 +291,7 @@ ferry_status ferry_like_apply(ferry_like *like, const ferry_manifest *manifest, 
     size_t count = 0;
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < manifest->kernel_count && status == FERRY_OK; i++) {
-        ferry_kernel_choices *choices = ferry_like_choices_of(like, &manifest->kernels[i]);
+        ferry_choices_list *choices = ferry_like_choices_of(like, &manifest->kernels[i]);
         if (choices) {
             task *added = FERRY_APPEND(tasks, count);
             *added = (task){&manifest->kernels[i], choices,

@@ -34,7 +34,7 @@ ferry_status ferry_like_open(const ferry_build_request *request, ferry_like *lik
 ferry_status ferry_like_find_originals(ferry_like *like, const ferry_manifest *manifest);
 
 /* NULL for a kernel that has no choices. `like` may be NULL. */
-ferry_kernel_choices *ferry_like_choices_of(const ferry_like *like, const ferry_kernel *kernel);
+ferry_choices_list *ferry_like_choices_of(const ferry_like *like, const ferry_kernel *kernel);
 
 /* Makes the choices in `ptx`, and warns of each place where it cannot. */
 ferry_status ferry_like_apply(ferry_like *like, const ferry_manifest *manifest, ferry_text *ptx);

@@ -118,13 +118,13 @@ static ferry_choice name(ferry_like_sources *sources, const ferry_like_site *sit
 }
 
 void ferry_like_remember(ferry_like_sources *sources, const ferry_like_site *site,
-                         ferry_kernel_choices *choices)
+                         ferry_choices_list *choices)
 {
     ferry_choices_add(choices, name(sources, site, site->choice));
 }
 
 bool ferry_like_recall(ferry_like_sources *sources, const ferry_like_site *site,
-                       const ferry_kernel_choices *choices, unsigned *choice)
+                       const ferry_choices_list *choices, unsigned *choice)
 {
     enum {
         BY_BOTH,

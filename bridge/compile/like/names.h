@@ -16,10 +16,10 @@ typedef struct {
 void ferry_like_sources_free(ferry_like_sources *sources);
 
 void ferry_like_remember(ferry_like_sources *sources, const ferry_like_site *site,
-                         ferry_kernel_choices *choices);
+                         ferry_choices_list *choices);
 
 /* Returns false if no choice is stored for the site, or two are. */
 bool ferry_like_recall(ferry_like_sources *sources, const ferry_like_site *site,
-                       const ferry_kernel_choices *choices, unsigned *choice);
+                       const ferry_choices_list *choices, unsigned *choice);
 
 #endif

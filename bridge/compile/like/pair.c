@@ -11,10 +11,22 @@ enum {
     EXACT_LARGER
 };
 
+enum {
+    MOST_IN_ORDER = 4
+};
+
+/* The instructions that one kernel has for a key, in the order in which they first ran. */
+typedef struct {
+    const ferry_ptx_instruction *items[MOST_IN_ORDER];
+    unsigned count; /* MOST_IN_ORDER + 1, if there are more */
+} order;
+
 /* All the original's events of one key, in one run. */
 typedef struct {
     uint32_t ways[2]; /* a bit for each: on the thread's own way, and on detours */
     uint32_t taken;   /* those of them that the port has written out, as an fma */
+    order original, port;
+    uint32_t ways_in_order[MOST_IN_ORDER + 1];
     bool paired;
 } occasion;
 
@@ -28,6 +40,7 @@ typedef struct {
     ferry_like_site *site;
     ferry_like_event event;
     const occasion *partner;
+    unsigned place; /* in its order */
 } pair;
 
 typedef struct {
@@ -42,6 +55,20 @@ typedef struct {
     ferry_hashmap partnered; /* for each instruction that is such a sum, whether it ever was */
     size_t partnered_count;
 } pairing;
+
+static unsigned take_place(order *in, const ferry_like_event *event)
+{
+    const ferry_ptx_instruction *instruction = &event->function->ptx->instructions[event->index];
+    unsigned place = 0;
+    while (place < in->count && place < MOST_IN_ORDER && in->items[place] != instruction) {
+        place++;
+    }
+    if (place < MOST_IN_ORDER) {
+        in->items[place] = instruction;
+    }
+    in->count += place == in->count;
+    return place;
+}
 
 /* A bit for each way. */
 static uint32_t ways_of(pairing *self, const ferry_like_event *event)
@@ -70,6 +97,7 @@ static void observe_original(void *context, const ferry_like_event *event)
         uint64_t key = ferry_like_event_key(event, rough);
         found = ferry_hashmap_enter(&self->occasions, &key, sizeof key, sizeof *found);
         found->ways[event->on_detour] |= ways;
+        found->ways_in_order[take_place(&found->original, event)] |= ways;
     }
     bool sums = event->role == FERRY_LIKE_SUM || event->role == FERRY_LIKE_FMA;
     if (sums && ways & (1U << FUSED_SMALLER | 1U << FUSED_LARGER) && !event->on_detour &&
@@ -101,11 +129,24 @@ static uint32_t options_like(const ferry_like_site *site, const ferry_like_event
                                              (uint32_t)terms[1].inexact << FERRY_LIKE_FUSE_RIGHT);
 }
 
-static void weigh(ferry_like_site *site, const ferry_like_event *event, const occasion *found)
+/* Two formulas can have the same operands, as x * x + y * y has before and after abs. If both
+ * kernels have as many, they are paired in order. */
+static uint32_t partner_ways(const pair *of)
 {
-    uint32_t ways = found->ways[0] ? found->ways[0] : found->ways[1];
-    ways = ways & ~found->taken ? ways & ~found->taken : ways;
-    ferry_like_evidence *evidence = &site->evidence[event->on_detour || !found->ways[0]];
+    const occasion *found = of->partner;
+    if (found->port.count == found->original.count && found->port.count <= MOST_IN_ORDER) {
+        return found->ways_in_order[of->place];
+    }
+    uint32_t ways = found->ways[0] | (of->event.on_detour || !found->ways[0] ? found->ways[1] : 0);
+    return ways & ~found->taken ? ways & ~found->taken : ways;
+}
+
+static void weigh(const pair *of)
+{
+    ferry_like_site *site = of->site;
+    const ferry_like_event *event = &of->event;
+    uint32_t ways = partner_ways(of);
+    ferry_like_evidence *evidence = &site->evidence[event->on_detour || !of->partner->ways[0]];
     uint32_t some = 0, all = UINT32_MAX;
     for (unsigned way = 0; ways >> way; way++) {
         if (ways >> way & 1) {
@@ -133,15 +174,16 @@ static void observe_port(void *context, const ferry_like_event *event)
     for (int rough = 0; rough < 2 && self->original; rough++) {
         uint64_t key = ferry_like_event_key(event, rough);
         occasion *found = ferry_hashmap_find(&self->occasions, &key, sizeof key);
-        if (found && site) {
-            *FERRY_APPEND(self->pairs, self->pair_count) = (pair){site, *event, found};
+        if (!found) {
+            continue;
+        }
+        unsigned place = take_place(&found->port, event);
+        found->paired = true;
+        if (site) {
+            *FERRY_APPEND(self->pairs, self->pair_count) = (pair){site, *event, found, place};
             site = NULL;
-        }
-        if (found && event->role == FERRY_LIKE_FMA) {
+        } else if (event->role == FERRY_LIKE_FMA) {
             found->taken |= ways_of(self, event);
-        }
-        if (found) {
-            found->paired = true;
         }
     }
 }
@@ -151,7 +193,7 @@ static void observe_port(void *context, const ferry_like_event *event)
 static void end_run(pairing *self)
 {
     for (const pair *at = self->pairs; at < self->pairs + self->pair_count; at++) {
-        weigh(at->site, &at->event, at->partner);
+        weigh(at);
     }
     size_t paired = 0;
     for (size_t i = 0; i < self->fused_count; i++) {

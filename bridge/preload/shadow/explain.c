@@ -162,7 +162,7 @@ static char *locate_formula(ferry_preload_trial *trial, unsigned levels, const f
         ferry_finding_free(&finding);
         finding = ferry_finding_read(trial, piece, false);
     }
-    char *operation = ferry_locate_operation(trial, &finding, levels);
+    char *operation = ferry_preload_locate_operation(trial, &finding, levels);
     if (operation && finding.address != first->address) {
         char *elsewhere = ferry_format("%s, for %s", operation, finding.element);
         free(operation);
@@ -221,7 +221,7 @@ static char *find_cause(ferry_preload_trial *trial, const ferry_preload_piece_ta
             levels = fewer;
         }
     }
-    *operation = ferry_locate_operation(trial, finding, 0);
+    *operation = ferry_preload_locate_operation(trial, finding, 0);
     return word_causes(trial, levels, &cpp);
 }
 
@@ -229,5 +229,5 @@ void ferry_explain(ferry_preload_trial *trial, const ferry_preload_piece_tally *
                    const ferry_finding *finding, ferry_divergence *first)
 {
     first->explanation = find_cause(trial, found, finding, &first->operation);
-    first->thread = ferry_locate_thread(trial, finding);
+    first->thread = ferry_preload_locate_thread(trial, finding);
 }

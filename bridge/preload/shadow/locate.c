@@ -41,7 +41,7 @@ static void add_thread(const ferry_call *call, uint64_t writer, ferry_text *text
     add_index(", thread", (writer - 1) % (1 << THREAD_BITS), call->block, text);
 }
 
-char *ferry_locate_thread(ferry_preload_trial *trial, const ferry_finding *finding)
+char *ferry_preload_locate_thread(ferry_preload_trial *trial, const ferry_finding *finding)
 {
     const ferry_runner runners[] = {ferry_preload_trial_original(trial), trial->rust};
     ferry_text threads[2] = {0};
@@ -75,7 +75,7 @@ static bool can_trace(const ferry_ptx_survey *survey)
 
 /* A mark is a call, across which ptxas does not fuse. An oblivious original can do without. */
 static bool trace(ferry_preload_trial *trial, const ferry_runner *runner, uint64_t address,
-                  unsigned levels, ferry_steps *steps)
+                  unsigned levels, ferry_preload_steps *steps)
 {
     ferry_workspace *workspace = trial->workspace;
     const ferry_ptx_survey *survey = &runner->twins->survey;
@@ -97,27 +97,27 @@ static bool trace(ferry_preload_trial *trial, const ferry_runner *runner, uint64
     }
     ferry_ptx_trace *copy = ferry_alloc(1, sizeof *copy);
     ferry_workspace_fetch(workspace, copy, start, sizeof *copy);
-    ferry_steps_read(survey->module, copy->entries, address, steps);
+    ferry_preload_steps_read(survey->module, copy->entries, address, steps);
     free(copy);
     return true;
 }
 
-char *ferry_locate_operation(ferry_preload_trial *trial, const ferry_finding *finding,
-                             unsigned levels)
+char *ferry_preload_locate_operation(ferry_preload_trial *trial, const ferry_finding *finding,
+                                     unsigned levels)
 {
     ferry_runner cpp = ferry_preload_trial_original(trial);
-    ferry_steps original = {0};
-    ferry_steps port = {0};
+    ferry_preload_steps original = {0};
+    ferry_preload_steps port = {0};
     ferry_text no_room = {0};
     bool traced = ferry_workspace_make_room(trial->workspace, FERRY_ROOM_TRACE,
                                             sizeof(ferry_ptx_trace), &no_room) &&
                   trace(trial, &cpp, finding->address, levels, &original) &&
-                  ferry_steps_stored(&original, finding->original_bits) &&
+                  ferry_preload_steps_stored(&original, finding->original_bits) &&
                   trace(trial, &trial->rust, finding->address, levels, &port) &&
-                  ferry_steps_stored(&port, finding->port_bits);
-    char *operation = traced ? ferry_steps_compare(&port, &original) : NULL;
-    ferry_steps_free(&original);
-    ferry_steps_free(&port);
+                  ferry_preload_steps_stored(&port, finding->port_bits);
+    char *operation = traced ? ferry_preload_steps_compare(&port, &original) : NULL;
+    ferry_preload_steps_free(&original);
+    ferry_preload_steps_free(&port);
     free(no_room.data);
     return operation;
 }

@@ -17,7 +17,7 @@ typedef struct {
     ferry_type scalar;               /* from the C++ signature; of size 0 if that does not say */
     const ferry_parameter *declared; /* the port's buffer, if it is one */
     int64_t length;                  /* in elements, where that has one; else -1 */
-    const ferry_piece_shape *shape;
+    const ferry_preload_piece_shape *shape;
     bool untyped; /* C++ has no struct there, whose padding the port's could stand for */
     uint8_t stores;
     int rank;     /* of several at one address, the highest names it */
@@ -98,16 +98,16 @@ static int64_t length_of(const ferry_parameter *declared, void *const *arguments
     return known ? length : -1;
 }
 
-static const ferry_piece_shape *shape_of(const buffer *of, void *const *arguments,
-                                         ferry_pieces *pieces)
+static const ferry_preload_piece_shape *shape_of(const buffer *of, void *const *arguments,
+                                                 ferry_pieces *pieces)
 {
     if (of->length <= 0 || of->declared->extent_count < 2) {
         return NULL;
     }
-    ferry_piece_shape *shape = ferry_arena_alloc(&pieces->arena, 1, sizeof *shape);
-    *shape = (ferry_piece_shape){.count = of->declared->extent_count,
-                                 .length = of->length,
-                                 .has_components = of->declared->has_components};
+    ferry_preload_piece_shape *shape = ferry_arena_alloc(&pieces->arena, 1, sizeof *shape);
+    *shape = (ferry_preload_piece_shape){.count = of->declared->extent_count,
+                                         .length = of->length,
+                                         .has_components = of->declared->has_components};
     for (size_t i = 0; i < shape->count; i++) {
         if (!ferry_expression_evaluate(&of->declared->extents[i], arguments, &shape->extents[i]) ||
             shape->extents[i] <= 0) {
@@ -352,7 +352,7 @@ void ferry_pieces_free(ferry_pieces *pieces)
 
 char *ferry_preload_piece_name(const ferry_preload_piece *piece, uint64_t index)
 {
-    const ferry_piece_shape *shape = piece->shape;
+    const ferry_preload_piece_shape *shape = piece->shape;
     int64_t rest = piece->first + (int64_t)index;
     if (!shape || rest < 0 || rest >= shape->length) {
         return ferry_format(piece->loose ? "%s, byte %" PRId64 "%s" : "%s[%" PRId64 "]%s",

@@ -11,7 +11,7 @@ typedef struct {
     size_t count;
     int64_t length;
     bool has_components;
-} ferry_piece_shape;
+} ferry_preload_piece_shape;
 
 typedef struct {
     uint64_t address; /* of the first number, in the program's memory */
@@ -27,8 +27,8 @@ typedef struct {
     const char *buffer; /* number i is buffer[first + i]field */
     const char *field;
     int64_t first;
-    const ferry_piece_shape *shape; /* or NULL */
-    bool loose;                     /* bytes outside any whole element */
+    const ferry_preload_piece_shape *shape; /* or NULL */
+    bool loose;                             /* bytes outside any whole element */
 } ferry_preload_piece;
 
 /* Starts as {0}. */

@@ -13,7 +13,7 @@ enum {
     SOURCES = 3
 };
 
-typedef struct ferry_step {
+typedef struct ferry_preload_step {
     const ferry_ptx_function *function;
     const ferry_ptx_instruction *instruction;
     uint64_t bits;
@@ -30,7 +30,7 @@ enum {
 };
 
 typedef struct {
-    ferry_steps *steps;
+    ferry_preload_steps *steps;
     uint32_t **writers;   /* for each function and register, the last step that wrote it */
     ferry_hashmap stored; /* for each value, the last step that stored it */
 } reader;
@@ -70,13 +70,13 @@ static uint64_t magnitude(uint64_t bits, unsigned width)
     return bits & (sign_of(width) - 1);
 }
 
-static void note_value(ferry_steps *steps, uint64_t bits, unsigned width, uint8_t how)
+static void note_value(ferry_preload_steps *steps, uint64_t bits, unsigned width, uint8_t how)
 {
     uint64_t key = magnitude(bits, width);
     *(uint8_t *)ferry_hashmap_enter(&steps->values, &key, sizeof key, 1) |= how;
 }
 
-static bool has_value(const ferry_steps *steps, const step *of)
+static bool has_value(const ferry_preload_steps *steps, const step *of)
 {
     uint64_t key = magnitude(of->bits, of->width);
     const uint8_t *how = ferry_hashmap_find(&steps->values, &key, sizeof key);
@@ -135,7 +135,7 @@ static void read_operands(const reader *self, const uint32_t *writers, unsigned 
     }
 }
 
-static void complete(ferry_steps *steps, step *of)
+static void complete(ferry_preload_steps *steps, step *of)
 {
     const ferry_ptx_opcode *opcode = of->instruction->opcode;
     unsigned width = float_width(IS(of, "cvt") ? opcode->first_type : opcode->type);
@@ -158,7 +158,7 @@ static void complete(ferry_steps *steps, step *of)
 
 static void read_step(reader *self, const ferry_ptx_trace_entry *entry)
 {
-    ferry_steps *steps = self->steps;
+    ferry_preload_steps *steps = self->steps;
     const ferry_ptx_function *function = &steps->module->functions[entry->function];
     uint32_t **writers = &self->writers[entry->function];
     *writers = *writers ? *writers : ferry_alloc(function->register_count + 1, sizeof **writers);
@@ -195,8 +195,8 @@ static bool is_sound(const ferry_ptx_module *module, const ferry_ptx_trace_entry
            (entry->item < count || entry->item == FERRY_PTX_TRACE_ADDRESS);
 }
 
-void ferry_steps_read(const ferry_ptx_module *module, const ferry_ptx_trace_entry *entries,
-                      uint64_t address, ferry_steps *steps)
+void ferry_preload_steps_read(const ferry_ptx_module *module, const ferry_ptx_trace_entry *entries,
+                              uint64_t address, ferry_preload_steps *steps)
 {
     reader self = {steps, .writers = ferry_alloc(module->function_count, sizeof *self.writers)};
     steps->module = module;
@@ -223,13 +223,13 @@ void ferry_steps_read(const ferry_ptx_module *module, const ferry_ptx_trace_entr
     ferry_hashmap_free(&self.stored);
 }
 
-void ferry_steps_free(ferry_steps *steps)
+void ferry_preload_steps_free(ferry_preload_steps *steps)
 {
     free(steps->items);
     ferry_hashmap_free(&steps->values);
 }
 
-bool ferry_steps_stored(const ferry_steps *steps, uint64_t bits)
+bool ferry_preload_steps_stored(const ferry_preload_steps *steps, uint64_t bits)
 {
     const step *store = &steps->items[steps->store];
     return steps->store && (store->bits == bits || store->instruction->opcode->atomic);
@@ -248,7 +248,7 @@ static bool shares_operand(const step *a, const step *b)
 
 /* Of the steps that lead to the store: the first whose value `others` lack, or if there is one, the
  * first of those that has an operand of `like`. Else NULL. `last` is set to the last float. */
-static const step *find_foreign(const ferry_steps *steps, const ferry_steps *others,
+static const step *find_foreign(const ferry_preload_steps *steps, const ferry_preload_steps *others,
                                 const step *like, const step **last)
 {
     bool *needed = ferry_alloc(steps->count, sizeof *needed);
@@ -312,7 +312,7 @@ static void describe(const step *of, ferry_text *text)
     ferry_text_add(text, opcode->approximate ? " (approximate)" : "");
 }
 
-static bool add_place(const ferry_steps *steps, const step *of, const char *before,
+static bool add_place(const ferry_preload_steps *steps, const step *of, const char *before,
                       ferry_text *text)
 {
     const char *path;
@@ -324,9 +324,10 @@ static bool add_place(const ferry_steps *steps, const step *of, const char *befo
     return known;
 }
 
-char *ferry_steps_compare(const ferry_steps *port, const ferry_steps *original)
+char *ferry_preload_steps_compare(const ferry_preload_steps *port,
+                                  const ferry_preload_steps *original)
 {
-    const ferry_steps *both[] = {port, original};
+    const ferry_preload_steps *both[] = {port, original};
     const step *found[2] = {0};
     if (!port->store || !original->store ||
         port->items[port->store].bits == original->items[original->store].bits) {
