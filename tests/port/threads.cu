@@ -1,6 +1,7 @@
 // Kernels whose threads work together, as people write them. Each is launched once.
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
+#include <cub/block/block_adjacent_difference.cuh>
 #include <cub/block/block_reduce.cuh>
 
 namespace cg = cooperative_groups;
@@ -167,6 +168,32 @@ __global__ void cub_sums(double *out, const double *x)
     }
 }
 
+__global__ void cub_differences(double *out, const double *x)
+{
+    using Differences = cub::BlockAdjacentDifference<double, 80>;
+    __shared__ Differences::TempStorage storage;
+    const int first = 3 * threadIdx.x;
+    double items[] = {x[first], x[first + 1], x[first + 2]}, left[3];
+    Differences(storage).SubtractLeft(items, left, [](double a, double b) { return a - b; });
+    __syncthreads();
+    Differences(storage).SubtractRight(left, items, [](double a, double b) { return a - 2 * b; });
+    for (int k = 0; k < 3; k++) {
+        out[first + k] = items[k];
+    }
+}
+
+__global__ void among_some_lanes(double *out, const double *x)
+{
+    __shared__ volatile double seen[64];
+    const int t = threadIdx.x;
+    const double own = seen[t] = x[t];
+    const double other = seen[t ^ 1];
+    if (t % 3) {
+        cg::coalesced_group some = cg::coalesced_threads();
+        out[t] = some.shfl(own, 4) + some.thread_rank() * other + some.any(t == 40);
+    }
+}
+
 __global__ void look_up(double *out, cudaTextureObject_t table)
 {
     out[threadIdx.x] = tex1Dfetch<int>(table, 63 - threadIdx.x);
@@ -192,6 +219,8 @@ int main()
     exchanges<<<1, 64>>>(out, x, counts);
     groups<<<2, 64>>>(out, x, counts);
     cub_sums<<<3, 80>>>(out, x);
+    cub_differences<<<1, 80>>>(out, x);
+    among_some_lanes<<<1, 64>>>(out, x);
 
     cudaResourceDesc resource = {cudaResourceTypeLinear};
     resource.res.linear = {counts, cudaCreateChannelDesc<int>(), n * sizeof *counts};

@@ -58,16 +58,20 @@ static const ferry_poly *number_of(ferry_flow *flow, const ferry_cxx_decl *metho
 }
 
 ferry_flow_value ferry_flow_collective(ferry_flow *flow, const ferry_cxx_node *call,
-                                       const ferry_flow_value *arguments)
+                                       ferry_flow_value *arguments)
 {
     const ferry_cxx_decl *function = call->decl;
     for (size_t i = 0; i < call->count; i++) {
+        const ferry_cxx_node *argument = call->children[i];
         /* CUB's constructors take the storage, which it uses with no race. */
-        if (call->children[i]->is_lvalue) {
-            ferry_flow_touch(flow, arguments[i],
-                             call->kind == FERRY_CXX_CONSTRUCT ? FERRY_FLOW_ATOMIC
-                                                               : FERRY_FLOW_READ,
-                             call->children[i]);
+        unsigned use = call->kind == FERRY_CXX_CONSTRUCT ? FERRY_FLOW_ATOMIC : FERRY_FLOW_READ;
+        if (argument->type->kind == FERRY_CXX_TYPE_ARRAY && !argument->type->target->is_const &&
+            i > 1) {
+            use = FERRY_FLOW_WRITTEN;
+            ferry_flow_forget(flow, &arguments[i]);
+        }
+        if (argument->is_lvalue) {
+            ferry_flow_touch(flow, arguments[i], use, argument);
         }
     }
     flow->barriers += ferry_same_text(function->name, "sync");

@@ -123,6 +123,6 @@ void ferry_flow_forget_changed(ferry_flow *flow, const ferry_cxx_node *within);
 /* collectives.c: calls of cooperative groups and of CUB. */
 bool ferry_flow_is_collective(const ferry_cxx_decl *function);
 ferry_flow_value ferry_flow_collective(ferry_flow *flow, const ferry_cxx_node *call,
-                                       const ferry_flow_value *arguments);
+                                       ferry_flow_value *arguments);
 
 #endif

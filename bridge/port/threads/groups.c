@@ -179,6 +179,25 @@ static ferry_rs *lower_tile_call(ferry_port_function *function, ferry_cxx_node *
     return NULL;
 }
 
+/* Its ranks count only the lanes that it has. */
+static ferry_rs *lower_coalesced_call(ferry_port_function *function, ferry_cxx_node *call,
+                                      group lanes)
+{
+    const char *name = call->decl->name;
+    if (!ferry_rs_is_among(name, "shfl any all")) {
+        return NULL;
+    }
+    ferry_cxx_node *operands[] = {call->children[1], call->children[call->count - 1]};
+    if (*name == 's') {
+        ferry_rs *lane =
+            ferry_rs_method(lanes_of(lanes), "nth_lane", ferry_port_value(function, operands[1]));
+        operands[1] = ferry_threads_stand_in(
+            function, ferry_port_hoist(function, "lane", ferry_rs_typed(lane, "i32")), operands[1]);
+    }
+    return ferry_threads_exchange(function, call, lanes_of(lanes), *name == 's' ? "shuffle" : name,
+                                  operands);
+}
+
 static ferry_rs *lower_call(ferry_port_function *function, ferry_cxx_node *call)
 {
     /* Many methods are static, and so have no object. */
@@ -192,8 +211,10 @@ static ferry_rs *lower_call(ferry_port_function *function, ferry_cxx_node *call)
                                         queries[i].type);
         }
     }
-    ferry_rs *result =
-        threads.kind == FERRY_THREADS_TILE ? lower_tile_call(function, call, threads) : NULL;
+    ferry_rs *result = threads.kind == FERRY_THREADS_TILE ? lower_tile_call(function, call, threads)
+                       : threads.kind == FERRY_THREADS_COALESCED
+                           ? lower_coalesced_call(function, call, threads)
+                           : NULL;
     return result
                ? result
                : ferry_port_refuse(function, call, "this use of " NAMESPACE "%s", call->decl->name);

@@ -125,5 +125,13 @@ bool ferry_threads_lockstep(ferry_port_function *function, ferry_cxx_node *state
     if (statement->kind == FERRY_CXX_IF) {
         return has_volatile_store(function, statement) && lower_branch(function, statement);
     }
+    if (statement->kind == FERRY_CXX_DECLARE && has_volatile_store(function, statement)) {
+        /* int sum = sums[t] = x; */
+        bool whole_warp = ferry_threads_context_of(function, statement).whole_warp;
+        emit_sync(function, whole_warp);
+        pass_on(function, statement);
+        emit_sync(function, whole_warp);
+        return true;
+    }
     return stores_shared(function, statement) && lower_store(function, statement);
 }

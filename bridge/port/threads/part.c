@@ -24,10 +24,10 @@ static ferry_rs *lower_value(ferry_port_function *function, ferry_cxx_node *node
 
 static bool lower_statement(ferry_port_function *function, ferry_cxx_node *node)
 {
+    if (ferry_threads_lockstep(function, node)) {
+        return true;
+    }
     if (node->kind != FERRY_CXX_DECLARE) {
-        if (ferry_threads_lockstep(function, node)) {
-            return true;
-        }
         ferry_rs *call = node->kind == FERRY_CXX_CALL ? lower_value(function, node) : NULL;
         if (call) {
             ferry_port_emit(function, call);

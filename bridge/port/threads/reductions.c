@@ -1,5 +1,5 @@
-/* CUB's reductions of one number a thread. The device crate has them with the same order, and with
- * shared memory of their own.
+/* CUB's reductions of one number a thread, and its differences. The device crate has them with the
+ * same order, and with shared memory of their own.
  *
  *     __shared__ BlockReduce::TempStorage storage;
  *     sum = BlockReduce(storage).Sum(x);   =>  sum = cub::block_reduce(256, x, |a, b| a + b);
@@ -39,6 +39,12 @@ static ferry_rs *closure(const char *body, const ferry_cxx_type *type)
     bool wraps =
         strcmp(body, "a + b") == 0 && type->kind == FERRY_CXX_TYPE_INTEGER && !type->is_signed;
     return ferry_rs_name(ferry_rs_text("|a, b| %s", wraps ? "a.wrapping_add(b)" : body));
+}
+
+static bool is_scalar(const ferry_cxx_type *type)
+{
+    return (type->kind == FERRY_CXX_TYPE_INTEGER || type->kind == FERRY_CXX_TYPE_FLOAT) &&
+           type->size >= sizeof(int32_t);
 }
 
 static bool is_of_type(const ferry_cxx_type *declared, const ferry_cxx_type *type)
@@ -116,8 +122,7 @@ ferry_rs *ferry_threads_reduce(ferry_port_function *function, ferry_rs *receiver
                                ferry_cxx_node *value, ferry_cxx_node *functor)
 {
     const ferry_cxx_type *type = value->type;
-    bool is_number = type->kind == FERRY_CXX_TYPE_INTEGER || type->kind == FERRY_CXX_TYPE_FLOAT;
-    if (!is_number || type->size < sizeof(int32_t)) {
+    if (!is_scalar(type)) {
         return ferry_port_refuse(function, value, "a reduction of %s", type->spelling);
     }
     ferry_rs *call = receiver ? ferry_rs_method(receiver, name) : ferry_rs_call(name);
@@ -142,6 +147,20 @@ static int64_t template_integer(const ferry_cxx_decl *record, size_t index)
                                                    : -1;
 }
 
+static ferry_rs *lower_difference(ferry_port_function *function, ferry_cxx_node *call,
+                                  const char *rust)
+{
+    ferry_cxx_node *input = call->children[1], *output = call->children[2];
+    const ferry_cxx_type *type = input->type->target;
+    if (!is_scalar(type) || output->type->target->plain != type->plain) {
+        return ferry_port_refuse(function, call, "differences of %s", type->spelling);
+    }
+    ferry_rs *items = ferry_port_value(function, input);
+    ferry_rs *value = ferry_rs_call(rust, items, lower_functor(function, call->children[3], type));
+    ferry_port_place place = ferry_port_lvalue(function, output, FERRY_PORT_WRITE);
+    return place.store ? ferry_rs_fill(place.store, value) : ferry_rs_assign(place.load, value);
+}
+
 ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *call)
 {
     enum {
@@ -156,6 +175,10 @@ ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *
     if (!record || !record->name ||
         !(ferry_starts_with(record->name, "Block") || ferry_starts_with(record->name, "Warp"))) {
         return NULL;
+    }
+    if (ferry_rs_is_among(name, "SubtractLeft SubtractRight") && call->count == 4) {
+        return lower_difference(
+            function, call, strstr(name, "Left") ? "cub::subtract_left" : "cub::subtract_right");
     }
     bool adds = strcmp(name, "Sum") == 0, is_block = is_named(record, "cub::", "BlockReduce");
     size_t operands = adds ? 2 : 3; /* a block's may be followed by how many threads take part */

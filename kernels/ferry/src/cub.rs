@@ -1,4 +1,4 @@
-//! Reductions in the order of CUB's, for ports that must have the same bits.
+//! Some of CUB's collectives, in CUB's order, for ports that must have the same bits.
 
 use crate::{block, shared, warp, Scalar};
 
@@ -37,4 +37,51 @@ pub fn block_reduce<T: Scalar>(threads: i32, value: T, combine: impl Fn(T, T) ->
     }
     block::barrier();
     total
+}
+
+/// The `value` of the thread that is one rank lower or higher, if the block has that thread.
+#[inline(always)]
+fn from_neighbour<T: Scalar>(value: T, direction: i32) -> Option<T> {
+    let (rank, edges) = (block::thread().rank(), shared!([T; 32]));
+    let is_inside = |lane| (0..warp::SIZE).contains(&lane);
+    let within = warp::ALL.shuffle(value, warp::lane() + direction);
+    if !is_inside(warp::lane() - direction) {
+        edges[(rank / warp::SIZE) as usize].set(value);
+    }
+    block::barrier();
+    let found = (0..block::threads()).contains(&(rank + direction)).then(|| {
+        match is_inside(warp::lane() + direction) {
+            true => within,
+            false => edges[(rank / warp::SIZE + direction) as usize].get(),
+        }
+    });
+    block::barrier();
+    found
+}
+
+/// `cub::BlockAdjacentDifference::SubtractLeft`: combines each of the block's items with the one
+/// before. The first stays as it is. All of the block's threads must call it.
+#[inline(always)]
+pub fn subtract_left<T: Scalar, const N: usize>(
+    items: [T; N],
+    subtract: impl Fn(T, T) -> T,
+) -> [T; N] {
+    let outer = from_neighbour(items[N - 1], -1);
+    core::array::from_fn(|k| {
+        let before = if k > 0 { Some(items[k - 1]) } else { outer };
+        before.map_or(items[k], |before| subtract(items[k], before))
+    })
+}
+
+/// `SubtractRight`: likewise with the one after.
+#[inline(always)]
+pub fn subtract_right<T: Scalar, const N: usize>(
+    items: [T; N],
+    subtract: impl Fn(T, T) -> T,
+) -> [T; N] {
+    let outer = from_neighbour(items[0], 1);
+    core::array::from_fn(|k| {
+        let after = items.get(k + 1).copied().or(outer);
+        after.map_or(items[k], |after| subtract(items[k], after))
+    })
 }

@@ -80,6 +80,13 @@ impl Group {
         (self.mask & ((1 << lane()) - 1)).count_ones() as i32
     }
 
+    /// The lane that has `rank` lanes of the mask before it, or 32 if there is none.
+    #[inline(always)]
+    pub fn nth_lane(self, rank: impl Integer) -> i32 {
+        let skipped = 0..rank.wide().clamp(0, SIZE.into());
+        skipped.fold(self.mask, |mask, _| mask & mask.wrapping_sub(1)).trailing_zeros() as i32
+    }
+
     #[inline(always)]
     fn members(self) -> u32 {
         let is_member = self.mask == u32::MAX || self.mask >> lane() & 1 != 0;
