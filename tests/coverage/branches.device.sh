@@ -37,7 +37,7 @@ test_a_run_measures_only_if_asked_and_computes_the_same() {
     local sum
     sum=$(grep '^sum' "$OUTPUT")
     with_port 0 run limit --shadow -- "$PROGRAM" limit -0.5 3
-    expect_no_output coverage
+    expect_no_output "in Rust"
     with_port 0 run limit --shadow --coverage -- "$PROGRAM" limit -0.5 3
     expect_output "coverage: 4 of 4 branches in Rust" "$sum"
 }

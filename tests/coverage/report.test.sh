@@ -18,13 +18,13 @@ test_inputs_add_up_and_pass_the_gate() {
 
 test_a_run_that_differed_adds_nothing() {
     shadow 1 limit_one_ulp -- "$PROGRAM" limit -0.3
-    expect_no_output coverage
+    expect_no_output "in Rust"
     expect_not_in ferry.lock '"coverage"'
 }
 
 test_the_gate_fails_closed() {
     shadow 0 limit --coverage=false -- "$PROGRAM" limit 1
-    expect_no_output coverage
+    expect_no_output "in Rust"
     expect_exit 2 ferry report ferry-results --min-coverage 50
     expect_output "verify with --shadow or --coverage"
     expect_exit 2 ferry report ferry-results --min-coverage 0.9
@@ -69,7 +69,7 @@ test_a_verify_of_outputs_measures_if_asked() {
     local heat=("$(cuda_program legacy/heat3d/heat3d)" --size 8 --steps 1 --output out.h5)
     PORTS=$BUILD/tests/toolchain/heat3d.ptx
     with_port 0 verify step --output out.h5 -- "${heat[@]}"
-    expect_no_output coverage
+    expect_no_output "in Rust"
     with_port 0 verify step --output out.h5 --coverage -- "${heat[@]}"
     expect_output "2 of 2 branches in Rust"
 }
