@@ -248,7 +248,9 @@ static void read_canary(const ferry_evidence_finding *finding, ferry_evidence *e
 static void read_replay(const ferry_evidence_finding *finding, ferry_evidence *entry,
                         ferry_arena *arena)
 {
-    if (finding->capture) {
+    /* What ferry prove goes on from is no replay's match: it excuses NaN, and the order of atomics.
+     */
+    if (finding->capture && !json_is_object(json_object_get(finding->capture, "proof"))) {
         ferry_record_shadow_record shadow = shadow_of(finding->kernel);
         take_shadow(&shadow, is_tested(finding) ? finding->agreeing : FERRY_OUTCOME_NONE, entry);
         entry->scope.launches = entry->scope.values = 0; /* those are of its repeats */

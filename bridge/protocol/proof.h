@@ -13,4 +13,7 @@
 #define FERRY_PROOF_FORMAT "ferry-proof"
 #define FERRY_PROOF_VERSION 1
 
+/* In a verdict, the code of the problem that a capture is neither proved nor refuted. */
+#define FERRY_PROOF_UNPROVED "unproved"
+
 #endif

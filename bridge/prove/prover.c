@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-#define SEARCH_EFFORT (UINT64_C(1) << 22)
-
 enum {
     MOST_SEARCHES = 6 /* each is on another form of goal */
 };
@@ -25,7 +23,8 @@ typedef struct {
 static void search(prover *self, ferry_prove_goal goal)
 {
     ferry_prove_candidate candidate;
-    ferry_prove_found found = ferry_prove_search(&self->graph, goal, SEARCH_EFFORT, &candidate);
+    ferry_prove_found found =
+        ferry_prove_search(&self->graph, goal, self->task->trials, &candidate);
     if (found) {
         *FERRY_APPEND(self->result.candidates, self->result.candidate_count) = candidate;
     }
@@ -63,19 +62,64 @@ static unsigned size_at(const ferry_prove_region *region, uint64_t offset)
     return size;
 }
 
+/* No counterexample changes an untyped word, so the user is told if one may be the cause. */
+static void find_lopsided(prover *self, ferry_prove_goal goal)
+{
+    ferry_expr_walk walk = {0};
+    ferry_expr_walk_both(&self->graph, goal.b, goal.a, &walk);
+    for (uint32_t at = walk.roots[0] + 1; at < walk.count && !self->result.lopsided; at++) {
+        ferry_expr_node node = ferry_expr_at(&self->graph, walk.steps[at].expr);
+        self->result.lopsided =
+            node.kind == FERRY_EXPR_UNTYPED && node.region != FERRY_PROVE_ARGUMENTS;
+        self->result.input_region = node.region;
+        self->result.input_offset = node.offset;
+    }
+    free(walk.steps);
+}
+
+/* Who writes some bytes. */
+typedef struct {
+    ferry_prove_run *run; /* the port, unless only the original does; NULL if neither does */
+    const ferry_op *op;
+    bool alone; /* one kernel overwrites a byte unread, and the other leaves it */
+} writer;
+
+static writer find_writer(prover *self, uint32_t region, uint64_t offset, unsigned size)
+{
+    writer found = {0};
+    for (uint64_t at = offset; at < offset + size; at++) {
+        const ferry_prove_cell *cells[FERRY_PROVE_SIDES];
+        for (size_t side = 0; side < FERRY_PROVE_SIDES; side++) {
+            cells[side] = written_cell(&self->runs[side].areas[region], at);
+        }
+        size_t side = cells[FERRY_PROVE_PORT] ? FERRY_PROVE_PORT : FERRY_PROVE_ORIGINAL;
+        if (cells[side] && !found.alone) {
+            found = (writer){&self->runs[side], &self->runs[side].program->ops[cells[side]->op - 1],
+                             !cells[!side] && !cells[side]->read.time};
+        }
+    }
+    return found;
+}
+
+/* Says whether this is the first. */
+static bool note_unequal(prover *self, writer by, uint32_t region, uint64_t offset,
+                         const char *reason)
+{
+    if (self->result.obstacle) {
+        return false;
+    }
+    ferry_prove_stop(by.run, by.op, "unequal", "%s", reason);
+    self->result.in_memory = true;
+    self->result.region = region;
+    self->result.offset = offset;
+    return true;
+}
+
 static void compare_value(prover *self, uint32_t region, uint64_t offset, unsigned size)
 {
     ferry_expr_graph *graph = &self->graph;
-    ferry_prove_run *writer = NULL;
-    const ferry_op *op = NULL;
-    for (ferry_prove_run *run = self->runs; run < self->runs + FERRY_PROVE_SIDES; run++) {
-        for (unsigned i = 0; i < size; i++) {
-            const ferry_prove_cell *cell = written_cell(&run->areas[region], offset + i);
-            writer = cell ? run : writer;
-            op = cell ? &run->program->ops[cell->op - 1] : op;
-        }
-    }
-    if (!writer) {
+    writer by = find_writer(self, region, offset, size);
+    if (!by.run) {
         return;
     }
     ferry_expr exprs[FERRY_PROVE_SIDES];
@@ -89,16 +133,17 @@ static void compare_value(prover *self, uint32_t region, uint64_t offset, unsign
         return;
     }
     self->result.values++;
-    ferry_prove_goal goal = {exprs[0], exprs[1],
-                             content ==
-                                     (size == sizeof(float) ? FERRY_PROVE_F32 : FERRY_PROVE_F64) &&
-                                 size >= sizeof(float)};
+    bool floats = (content == FERRY_PROVE_F32 && size == sizeof(float)) ||
+                  (content == FERRY_PROVE_F64 && size == sizeof(double));
+    ferry_prove_goal goal = {exprs[0], exprs[1], floats};
     ferry_prove_answer answer = ferry_prove_solve(&self->solver, goal);
-    if (answer != FERRY_PROVE_EQUAL && !self->result.obstacle) {
-        ferry_prove_stop(writer, op, "unequal", "the kernels' formulas are not shown to be equal");
-        self->result.in_memory = true;
-        self->result.region = region;
-        self->result.offset = offset;
+    if (answer != FERRY_PROVE_EQUAL &&
+        note_unequal(self, by, region, offset, "the kernels' formulas are not shown to be equal")) {
+        find_lopsided(self, goal);
+    }
+    /* The capture may have held that integer by chance. */
+    if (by.alone && (content == FERRY_PROVE_INTEGER || content == FERRY_PROVE_FIXED)) {
+        note_unequal(self, by, region, offset, "only one of the kernels writes an integer");
     }
     if (answer == FERRY_PROVE_OPEN && !graph->exhausted) {
         search(self, goal);
@@ -134,7 +179,7 @@ static void note_limit(prover *self)
     free(result->place);
     result->obstacle = "limit";
     result->place = NULL;
-    result->in_memory = false;
+    result->in_memory = result->lopsided = false;
     switch (self->graph.exhausted) {
     case FERRY_EXPR_OUT_OF_TIME:
         result->reason = ferry_strdup("it needs more time than --time-limit gives");
@@ -147,17 +192,18 @@ static void note_limit(prover *self)
     }
 }
 
+static bool run(prover *self, ferry_prove_side side)
+{
+    return ferry_prove_run_launch(&self->graph, self->task, side, &self->result, &self->runs[side]);
+}
+
 ferry_prove_result ferry_prove_kernels(const ferry_prove_task *task)
 {
     FERRY_DEFAULT_FLOAT_MODE;
     prover self = {.task = task, .solver.graph = &self.graph};
     ferry_expr_graph_open(&self.graph, task->seconds, task->bytes);
-    size_t started = 0;
-    bool ended = true;
-    for (; started < FERRY_PROVE_SIDES && ended; started++) {
-        ended =
-            ferry_prove_run_launch(&self.graph, task, started, &self.result, &self.runs[started]);
-    }
+    /* The port goes first, since a line of Rust says more of an obstacle than one of PTX. */
+    bool ended = run(&self, FERRY_PROVE_PORT) && run(&self, FERRY_PROVE_ORIGINAL);
     for (uint32_t i = 0; ended && i < task->region_count; i++) {
         compare_region(&self, i);
     }
@@ -171,8 +217,8 @@ ferry_prove_result ferry_prove_kernels(const ferry_prove_task *task)
         ferry_prove_stop(self.runs, NULL, "no-effect", "it writes nothing in this launch");
     }
     count_inputs(&self);
-    while (started--) {
-        ferry_prove_run_close(&self.runs[started]);
+    for (size_t side = 0; side < FERRY_PROVE_SIDES; side++) {
+        ferry_prove_run_close(&self.runs[side]);
     }
     ferry_prove_solver_free(&self.solver);
     ferry_expr_graph_close(&self.graph);

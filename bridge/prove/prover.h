@@ -43,6 +43,7 @@ typedef struct {
     size_t region_count;
     double seconds; /* of processor time */
     uint64_t bytes;
+    uint64_t trials; /* the most inputs that one search for a difference tries */
 } ferry_prove_task;
 
 typedef struct {
@@ -59,6 +60,11 @@ typedef struct {
     bool in_memory;
     uint32_t region;
     uint64_t offset;
+
+    /* An untyped word that only the original's formula for that memory has, if `lopsided`. */
+    bool lopsided;
+    uint32_t input_region;
+    uint64_t input_offset;
 
     uint64_t values;  /* that either kernel can write */
     uint64_t floats;  /* that either reads */

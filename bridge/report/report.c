@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "protocol/proof.h"
 #include "report/coverage.h"
 #include "report/gates.h"
 #include "report/kernels.h"
@@ -8,6 +9,7 @@
 #include "report/runs/run_json.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define MOST_NEXT 5
 
@@ -72,7 +74,14 @@ static void add_findings(const ferry_report_run *run, json_t *report)
     json_array_extend(problems, own);
     json_decref(own);
     FERRY_EACH (problem, json_object_get(run->verdict, "problems")) {
-        json_array_append_new(problems, json_string(ferry_document_get(problem, "text", "?")));
+        /* That a port cannot be proved says nothing against it. */
+        const char *text = ferry_document_get(problem, "text", "?");
+        if (ferry_document_says(problem, "code", FERRY_PROOF_UNPROVED)) {
+            json_array_append_new(json_object_get(report, "notes"),
+                                  json_sprintf("Not proved: %.*s", (int)strcspn(text, "\n"), text));
+        } else {
+            json_array_append_new(problems, json_string(text));
+        }
     }
     /* Where the baseline differs from itself, for one, the outputs blame no port. */
     json_t *differences =

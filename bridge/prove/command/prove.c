@@ -10,6 +10,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Tried where the formulas differ and the prover's own candidates do not. */
 #define VARIATIONS 64
@@ -104,12 +105,26 @@ static void forgive_no_effect(ferry_verdict_findings *problems)
     problems->count = kept;
 }
 
-/* Whether the replay's difference may be no more than the order of atomics. */
-static bool is_doubtful(const ferry_verdict *replay)
+/* Whether the replay's difference may be no more than the order of threads. Values that differ are
+ * compared again, as a variation with no changes, which also runs the original against itself. */
+static ferry_status doubt(const ferry_vary_request *request, const ferry_verdict *replay,
+                          bool *doubtful)
 {
     const ferry_record_shadow_record *total =
         replay->first_to_diverge ? &replay->first_to_diverge->shadow.total : NULL;
-    return total && total->differed <= total->doubtful;
+    *doubtful = total && total->differed <= total->doubtful;
+    if (!total || *doubtful || !total->first.element ||
+        ferry_starts_with(total->first.element, "printf, ")) {
+        return FERRY_OK;
+    }
+    ferry_variation_result again;
+    ferry_status status = ferry_vary_try(request, &(ferry_vary_changes){0}, 1, &again);
+    *doubtful = !again.number || again.doubtful;
+    if (again.capture) {
+        unlink(again.capture); /* it is a copy of the capture */
+    }
+    ferry_variation_result_free(&again);
+    return status;
 }
 
 static ferry_status conclude(const ferry_vary_request *request, const json_t *document,
@@ -137,7 +152,7 @@ static ferry_status conclude(const ferry_vary_request *request, const json_t *do
     if (!proved && !refuted) {
         ferry_text why = {0};
         ferry_prove_explain(proof, &why);
-        ferry_verdict_problem(all, FERRY_PROVE_UNPROVED, "%s: %s", replayed->path, why.data);
+        ferry_verdict_problem(all, FERRY_PROOF_UNPROVED, "%s: %s", replayed->path, why.data);
         free(why.data);
     }
     return status;
@@ -147,18 +162,19 @@ static ferry_status prove_capture(const ferry_launch *launch, ferry_replayed *re
                                   ferry_verdict *all)
 {
     ferry_verdict *replay = &replayed->verdict;
-    bool doubtful = is_doubtful(replay);
+    ferry_vary_request request = {launch, all->results, replayed->path};
+    bool doubtful;
+    ferry_status status = doubt(&request, replay, &doubtful);
     forgive_no_effect(&replay->problems);
     if (doubtful) {
         replay->port_differs = false;
         replay->first_to_diverge = NULL;
     }
-    if (ferry_verdict_exit_status(replay) != FERRY_EXIT_MATCH) {
-        return FERRY_OK;
+    if (status != FERRY_OK || ferry_verdict_exit_status(replay) != FERRY_EXIT_MATCH) {
+        return status;
     }
-    ferry_vary_request request = {launch, all->results, replayed->path};
     json_t *document = NULL;
-    ferry_status status = run_prover(&request, &document);
+    status = run_prover(&request, &document);
     if (status == FERRY_OK) {
         status = conclude(&request, document, doubtful, replayed, all);
     }

@@ -5,9 +5,6 @@
 
 #include "replay/outcome.h"
 
-/* The code of the problem that a capture is neither proved nor refuted. */
-#define FERRY_PROVE_UNPROVED "unproved"
-
 /* Prints the verdict, writes its JSON, and returns the exit status. */
 int ferry_prove_captures(const ferry_settings *settings);
 

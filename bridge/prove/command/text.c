@@ -1,6 +1,7 @@
 #include "prove/command/prove.h"
 
 #include "guard/wording.h"
+#include "protocol/proof.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,18 +11,24 @@
 
 static const char *advice_for(const json_t *proof)
 {
-    return ferry_document_says(proof, "obstacle", "limit")
-               ? "Capture a smaller launch, or raise the limit."
-           : ferry_document_says(proof, "obstacle", "no-effect")
-               ? "Capture a launch that gives it work."
-           : ferry_document_says(proof, "obstacle", "unequal")
-               ? "No input was found on which they differ. Write the formula as the original does."
-               : "ferry replay --vary can still test it on other data.";
+    static const char *const advice[][2] = {
+        {"limit", "Capture a smaller launch, or raise the limit."},
+        {"no-effect", "Capture a launch that gives it work."},
+        {"unequal", "No input was found on which they differ. Write it as the original does."},
+        {"address", "Look-ups do that, as in sin and cos. ferry replay --vary can still test it."},
+    };
+    for (size_t i = 0; i < FERRY_COUNT_OF(advice); i++) {
+        if (ferry_document_says(proof, "obstacle", advice[i][0])) {
+            return advice[i][1];
+        }
+    }
+    return "ferry replay --vary can still test it on other data.";
 }
 
 void ferry_prove_explain(const json_t *proof, ferry_text *text)
 {
     const char *element = ferry_document_get(proof, "element", NULL);
+    const char *ignored = ferry_document_get(proof, "ignored", NULL);
     const char *place = ferry_document_get(proof, "place", NULL);
     ferry_text_add(text, ferry_document_get(proof, "reason", ""));
     if (element) {
@@ -30,7 +37,12 @@ void ferry_prove_explain(const json_t *proof, ferry_text *text)
     if (place) {
         ferry_text_printf(text, "\n  in %s", place);
     }
-    ferry_text_printf(text, "\n  %s", advice_for(proof));
+    if (ignored) {
+        ferry_text_printf(text, "\n  Only the original reads %s. Read it in the port too.",
+                          ignored);
+    } else {
+        ferry_text_printf(text, "\n  %s", advice_for(proof));
+    }
 }
 
 static bool is_proved(const ferry_replayed *capture)
@@ -92,7 +104,7 @@ void ferry_prove_text(const ferry_replay_outcome *outcome, ferry_text *text)
     size_t unknown_count = 0;
     for (size_t i = 0; i < all->problems.count; i++) {
         const ferry_verdict_finding *problem = &all->problems.items[i];
-        if (strcmp(problem->code, FERRY_PROVE_UNPROVED) != 0) {
+        if (strcmp(problem->code, FERRY_PROOF_UNPROVED) != 0) {
             *FERRY_APPEND(troubles.problems.items, troubles.problems.count) = *problem;
         } else if (unknown_count++ < MOST_UNKNOWN) {
             ferry_wording_line(&unknown, "UNKNOWN  ", "%s", problem->text);

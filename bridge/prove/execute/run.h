@@ -79,7 +79,7 @@ typedef struct {
 } ferry_prove_run;
 
 /* Runs the whole launch. Says whether it ended; if not, the result has an obstacle, or the graph is
- * past a limit. Close the run in any case (launch.c). */
+ * past a limit. Close the run in any case; one of all zeros can be closed too (launch.c). */
 bool ferry_prove_run_launch(ferry_expr_graph *graph, const ferry_prove_task *task,
                             ferry_prove_side side, ferry_prove_result *result,
                             ferry_prove_run *run);

@@ -77,9 +77,10 @@ typedef struct {
     size_t slot_count;
     ferry_expr_operation *operations;
     size_t operation_count;
-    struct ferry_expr_memo *memos; /* of logic.c */
-    unsigned depth, descents;      /* of its recursion */
-    uint32_t *places;              /* of walk.c */
+    struct ferry_expr_memo *memos;   /* of logic.c */
+    unsigned depth;                  /* of its recursion */
+    uint64_t descents, last_descent; /* the second is 0 outside an attempt */
+    uint32_t *places;                /* of walk.c */
     uint32_t place_count;
 
     /* Past a limit, results are wrong but harmless to use. Nothing may be concluded from them. */
@@ -157,6 +158,11 @@ ferry_expr ferry_expr_or(ferry_expr_graph *graph, ferry_expr a, ferry_expr b);
 
 /* An expression, mostly a simpler one, that equals `expr` wherever `care` holds. */
 ferry_expr ferry_expr_restrict(ferry_expr_graph *graph, ferry_expr expr, ferry_expr care);
+
+/* Bounds the work on conditions between the two calls, which do not nest. If the second gives
+ * false, the work was cut short, and nothing that was made since the first may be used. */
+void ferry_expr_attempt_begin(ferry_expr_graph *graph, uint64_t steps);
+bool ferry_expr_attempt_end(ferry_expr_graph *graph);
 
 /* Pieces of values (bits.c). */
 

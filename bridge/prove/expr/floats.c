@@ -76,8 +76,24 @@ static bool adds_nothing(const ferry_expr_graph *graph, const ferry_expr_use *us
     return is_number(graph, term, -0.0) && op_of(graph, use).rounding != FERRY_PTX_ROUND_DOWN;
 }
 
+/* The constant that a node adds, if it has the operation of `use`; else NaN. */
+static double added_constant(const ferry_expr_graph *graph, const ferry_expr_use *use,
+                             ferry_expr_node node)
+{
+    bool alike = node.kind == FERRY_EXPR_APPLY && node.detail == use->operation &&
+                 ferry_expr_is(graph, node.in[1], FERRY_EXPR_CONSTANT);
+    return alike ? ferry_expr_float(ferry_expr_value(graph, node.in[1]), use->bits) : NAN;
+}
+
 static ferry_expr sum(ferry_expr_graph *graph, ferry_expr_use *use)
 {
+    /* (x + 0) + k = x + k, unless k is a zero: the first sum changes only the sign of a zero. */
+    ferry_expr_node left = ferry_expr_at(graph, use->in[0]);
+    if (added_constant(graph, use, left) == 0 &&
+        ferry_expr_is(graph, use->in[1], FERRY_EXPR_CONSTANT) && !is_number(graph, use->in[1], 0) &&
+        !is_number(graph, use->in[1], -0.0)) {
+        return other(graph, use, sums, left.in[0], use->in[1]);
+    }
     if (use->in[0] == use->in[1]) {
         return other(graph, use, products, use->in[0], number(graph, 2, use->bits));
     }

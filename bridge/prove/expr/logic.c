@@ -3,7 +3,7 @@
 #include "prove/expr/expr.h"
 
 enum {
-    MEMOS = 1 << 12,
+    MEMOS = 1 << 16,
     MOST_DEPTH = 1 << 14,
     RESTRICTS = 0 /* in a memo, in the place of a third operand */
 };
@@ -26,13 +26,40 @@ static bool remembers(const memo *kept, ferry_expr a, ferry_expr b, ferry_expr c
     return kept->in[0] == a && kept->in[1] == b && kept->in[2] == c;
 }
 
-/* Counts a level of recursion, unless the graph is past a limit. */
+static bool is_cut_short(const ferry_expr_graph *graph)
+{
+    return graph->last_descent && graph->descents >= graph->last_descent;
+}
+
+void ferry_expr_attempt_begin(ferry_expr_graph *graph, uint64_t steps)
+{
+    graph->last_descent = graph->descents + steps;
+}
+
+bool ferry_expr_attempt_end(ferry_expr_graph *graph)
+{
+    bool whole = !is_cut_short(graph);
+    graph->last_descent = 0;
+    return whole;
+}
+
+/* What an attempt gives once it is cut short is wrong, and must not outlast it. */
+static ferry_expr remember(const ferry_expr_graph *graph, memo *kept, memo made)
+{
+    if (!is_cut_short(graph)) {
+        *kept = made;
+    }
+    return made.result;
+}
+
+/* Counts a level of recursion, unless the graph or an attempt is past a limit. */
 static bool descend(ferry_expr_graph *graph)
 {
     if (graph->depth >= MOST_DEPTH && !graph->exhausted) {
         graph->exhausted = FERRY_EXPR_TOO_DEEP;
     }
-    if (graph->exhausted || (++graph->descents % MEMOS == 0 && !ferry_expr_in_time(graph))) {
+    if (graph->exhausted || is_cut_short(graph) ||
+        (++graph->descents % MEMOS == 0 && !ferry_expr_in_time(graph))) {
         return false;
     }
     graph->depth++;
@@ -96,8 +123,8 @@ static ferry_expr if_then_else(ferry_expr_graph *graph, ferry_expr a, ferry_expr
                          cofactor(graph, c, atom, holds));
     }
     graph->depth--;
-    *kept = (memo){{a, b, c}, decision(graph, atom, sides[true], sides[false])};
-    return kept->result;
+    ferry_expr result = decision(graph, atom, sides[true], sides[false]);
+    return remember(graph, kept, (memo){{a, b, c}, result});
 }
 
 ferry_expr ferry_expr_not(ferry_expr_graph *graph, ferry_expr a)
@@ -147,8 +174,7 @@ static ferry_expr restrict_condition(ferry_expr_graph *graph, ferry_expr a, ferr
         result = decision(graph, atom, yes, restrict_condition(graph, no, care_no));
     }
     graph->depth--;
-    *kept = (memo){{a, care, RESTRICTS}, result};
-    return result;
+    return remember(graph, kept, (memo){{a, care, RESTRICTS}, result});
 }
 
 ferry_expr ferry_expr_restrict(ferry_expr_graph *graph, ferry_expr expr, ferry_expr care)

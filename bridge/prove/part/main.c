@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define TRIALS (1 << 18)
+
 typedef struct {
     ferry_stage stage;
     uint8_t **contents;
@@ -159,11 +161,15 @@ static ferry_status write_result(const setting *self, const ferry_prove_result *
     char *element = result->in_memory
                         ? ferry_prove_element_name(&self->stage, result->region, result->offset)
                         : NULL;
+    char *ignored = result->lopsided ? ferry_prove_element_name(&self->stage, result->input_region,
+                                                                result->input_offset)
+                                     : NULL;
     const ferry_document_member members[] = {
         {"obstacle", ferry_document_text(result->obstacle)},
         {"reason", ferry_document_text(result->reason)},
         {"place", ferry_document_text(result->place)},
         {"element", ferry_document_text(element)},
+        {"ignored", ferry_document_text(ignored)},
         {"values", ferry_document_count(result->values)},
         {"floats", ferry_document_count(result->floats)},
         {"untyped", ferry_document_count(result->untyped)},
@@ -177,6 +183,7 @@ static ferry_status write_result(const setting *self, const ferry_prove_result *
                   encode_candidates(result)),
         path);
     free(path);
+    free(ignored);
     free(element);
     return status;
 }
@@ -212,6 +219,7 @@ int main(int argc, char **argv)
         ferry_parse_count(argv[2], &mebibytes) || !ferry_replay_begin()) {
         return ferry_fail(FERRY_EXIT_TROUBLE, "this program is a part of ferry prove");
     }
+    self.task.trials = TRIALS;
     self.task.seconds = (double)seconds;
     self.task.bytes = (mebibytes < UINT32_MAX ? mebibytes : UINT32_MAX) << 20;
     return prove(&self, argv[3]) == FERRY_OK ? EXIT_SUCCESS : FERRY_EXIT_TROUBLE;

@@ -7,18 +7,23 @@
 
 enum {
     MOST_ASSUMPTIONS = 256,
+    MOST_DEPTH = 2 * MOST_ASSUMPTIONS,
+    COST_OF_BITS = 64, /* of a node, against looking at it */
     ORDERED = FERRY_EXPR_LESS | FERRY_EXPR_EQUAL | FERRY_EXPR_GREATER
 };
 
 typedef struct {
     ferry_expr atom;
     bool holds;
+    ferry_expr known; /* with a blaster: it and all earlier ones, as a condition on bits */
 } assumption;
 
 typedef struct {
     ferry_expr_graph *graph;
+    ferry_prove_blaster *blaster; /* may be NULL */
     assumption assumptions[MOST_ASSUMPTIONS];
     size_t count;
+    unsigned depth;
     uint64_t effort;
     bool floats;
 } prover;
@@ -73,12 +78,33 @@ static unsigned possible_outcomes(const prover *self, ferry_expr_order order, fe
     return possible;
 }
 
+static ferry_expr known_bits(const prover *self)
+{
+    return self->count ? self->assumptions[self->count - 1].known : FERRY_EXPR_TRUE;
+}
+
+static void assume(prover *self, ferry_expr atom, bool holds)
+{
+    ferry_expr known = known_bits(self);
+    if (self->blaster) {
+        known = ferry_prove_blast_assume(self->blaster, known, atom, holds);
+    }
+    self->assumptions[self->count++] = (assumption){atom, holds, known};
+}
+
 static ferry_expr decide_atom(const prover *self, ferry_expr atom)
 {
     for (size_t i = 0; i < self->count; i++) {
         if (self->assumptions[i].atom == atom) {
             return self->assumptions[i].holds ? FERRY_EXPR_TRUE : FERRY_EXPR_FALSE;
         }
+    }
+    ferry_expr by_bits = atom;
+    if (self->blaster && atom > FERRY_EXPR_TRUE) {
+        ferry_prove_blast_where(self->blaster, atom, known_bits(self), &by_bits);
+    }
+    if (by_bits <= FERRY_EXPR_TRUE) {
+        return by_bits;
     }
     ferry_expr_node node = ferry_expr_at(self->graph, atom);
     if (node.kind != FERRY_EXPR_COMPARE) {
@@ -143,8 +169,29 @@ static ferry_expr decide(const prover *self, ferry_expr expr)
     return top > FERRY_EXPR_TRUE ? expr : decide(self, node.in[top == FERRY_EXPR_TRUE ? 1 : 2]);
 }
 
-static ferry_prove_goal under_assumptions(const prover *self, const ferry_expr_walk *walk)
+/* The first expression in `seen` that has the same bits under the assumptions; or a constant. */
+static ferry_expr with_same_bits(const prover *self, ferry_expr expr, ferry_hashmap *seen)
 {
+    ferry_expr_graph *graph = self->graph;
+    unsigned bits = ferry_expr_bits(graph, expr);
+    ferry_expr key[64];
+    ferry_prove_blast_where(self->blaster, expr, known_bits(self), key);
+    uint64_t value = 0;
+    bool constant = true;
+    for (unsigned i = 0; i < bits; i++) {
+        value |= (uint64_t)(key[i] == FERRY_EXPR_TRUE) << i;
+        constant &= key[i] <= FERRY_EXPR_TRUE;
+    }
+    ferry_expr *first = ferry_hashmap_enter(seen, key, bits * sizeof *key, sizeof *first);
+    *first = constant ? ferry_expr_constant(graph, value, bits) : *first ? *first : expr;
+    return *first;
+}
+
+/* With `by_bits`, parts that have the same bits become one. */
+static ferry_prove_goal under_assumptions(const prover *self, const ferry_expr_walk *walk,
+                                          bool by_bits)
+{
+    ferry_hashmap seen = {0};
     ferry_expr *built = ferry_alloc(walk->count, sizeof *built);
     for (uint32_t at = 1; at < walk->count; at++) {
         const ferry_expr_step *step = &walk->steps[at];
@@ -156,7 +203,9 @@ static ferry_prove_goal under_assumptions(const prover *self, const ferry_expr_w
         }
         ferry_expr_node node = ferry_expr_at(self->graph, step->expr);
         built[at] = decide(self, changed ? ferry_expr_rebuild(self->graph, node, in) : step->expr);
+        built[at] = by_bits ? with_same_bits(self, built[at], &seen) : built[at];
     }
+    ferry_hashmap_free(&seen);
     ferry_prove_goal goal = {built[walk->roots[0]], built[walk->roots[1]], self->floats};
     free(built);
     return goal;
@@ -239,6 +288,34 @@ static ferry_expr choose_atom(const prover *self, const ferry_expr_walk *walk)
     return atom;
 }
 
+static bool prove(prover *self, ferry_prove_goal goal);
+
+static bool prove_both_ways(prover *self, const ferry_expr_walk *walk, ferry_expr atom)
+{
+    bool equal = true;
+    for (int holds = 0; holds < 2 && equal; holds++) {
+        assume(self, atom, holds);
+        equal = known_bits(self) == FERRY_EXPR_FALSE ||
+                prove(self, under_assumptions(self, walk, false));
+        self->count--;
+    }
+    return equal;
+}
+
+/* For a case in which no atom is left. */
+static bool prove_by_bits(prover *self, const ferry_expr_walk *walk)
+{
+    uint64_t cost = (uint64_t)COST_OF_BITS * walk->count;
+    if (!self->blaster || self->effort < cost) {
+        return false;
+    }
+    self->effort -= cost;
+    ferry_prove_goal goal = under_assumptions(self, walk, true);
+    bool changed =
+        goal.a != walk->steps[walk->roots[0]].expr || goal.b != walk->steps[walk->roots[1]].expr;
+    return changed && prove(self, goal);
+}
+
 static bool prove(prover *self, ferry_prove_goal goal)
 {
     ferry_expr_graph *graph = self->graph;
@@ -251,24 +328,23 @@ static bool prove(prover *self, ferry_prove_goal goal)
     ferry_expr_walk_both(graph, goal.a, goal.b, &walk);
     uint64_t bytes = walk.capacity * sizeof *walk.steps;
     bool equal = self->effort >= walk.count && self->count < MOST_ASSUMPTIONS &&
-                 ferry_expr_in_time(graph) && ferry_expr_spend(graph, bytes);
+                 self->depth < MOST_DEPTH && ferry_expr_in_time(graph) &&
+                 ferry_expr_spend(graph, bytes);
     if (equal) {
         self->effort -= walk.count;
         ferry_expr atom = choose_atom(self, &walk);
-        equal = atom;
-        for (int holds = 0; holds < 2 && equal; holds++) {
-            self->assumptions[self->count++] = (assumption){atom, holds};
-            equal = prove(self, under_assumptions(self, &walk));
-            self->count--;
-        }
+        self->depth++;
+        equal = atom ? prove_both_ways(self, &walk, atom) : prove_by_bits(self, &walk);
+        self->depth--;
         graph->bytes_left += bytes;
     }
     free(walk.steps);
     return equal;
 }
 
-bool ferry_prove_by_cases(ferry_expr_graph *graph, ferry_prove_goal goal, uint64_t effort)
+bool ferry_prove_by_cases(ferry_expr_graph *graph, ferry_prove_blaster *blaster,
+                          ferry_prove_goal goal, uint64_t effort)
 {
-    prover self = {.graph = graph, .effort = effort, .floats = goal.floats};
+    prover self = {.graph = graph, .blaster = blaster, .effort = effort, .floats = goal.floats};
     return prove(&self, goal) && !graph->exhausted;
 }

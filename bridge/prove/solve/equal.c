@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "prove/solve/samples.h"
+#include "prove/solve/search.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@ enum {
     CASES_OF_PART = 32,
     TRIES_OF_PART = 3,
     SAMPLE_ROUNDS = 4,
+    QUICK_TRIALS = 1 << 10,
     FORM_WORDS = 2 + FERRY_EXPR_OPERANDS /* of each step */
 };
 
@@ -121,14 +123,16 @@ static void sign_parts(ferry_expr_graph *graph, const ferry_expr_walk *walk, par
     ferry_hashmap_free(&latest);
 }
 
-static ferry_expr merge_part(ferry_expr_graph *graph, const part *parts, uint32_t at, size_t size)
+static ferry_expr merge_part(ferry_expr_graph *graph, ferry_prove_blaster *blaster,
+                             const part *parts, uint32_t at, size_t size)
 {
     ferry_expr own = parts[at].built;
     uint32_t other = parts[at].earlier;
     for (int tries = 0; other && tries < TRIES_OF_PART; tries++, other = parts[other].earlier) {
         ferry_prove_goal goal = {parts[other].built, own, false};
         if (ferry_expr_bits(graph, goal.a) == ferry_expr_bits(graph, own) &&
-            ferry_prove_by_cases(graph, goal, CASES_OF_PART * size)) {
+            ferry_prove_by_cases(graph, blaster, goal,
+                                 CASES_OF_PART * size * (blaster ? CASES_OF_PART : 1))) {
             return goal.a;
         }
     }
@@ -137,7 +141,8 @@ static ferry_expr merge_part(ferry_expr_graph *graph, const part *parts, uint32_
 
 /* Builds both expressions again, with their minima and maxima sorted. With `merges`, a part of the
  * second becomes the part of the first that it is shown to equal. */
-static ferry_prove_goal sweep(ferry_expr_graph *graph, ferry_prove_goal goal, bool merges)
+static ferry_prove_goal sweep(ferry_expr_graph *graph, ferry_prove_blaster *blaster,
+                              ferry_prove_goal goal, bool merges)
 {
     ferry_expr_walk walk = {0};
     ferry_expr_walk_both(graph, goal.a, goal.b, &walk);
@@ -168,7 +173,7 @@ static ferry_prove_goal sweep(ferry_expr_graph *graph, ferry_prove_goal goal, bo
                               ? sort_extreme(graph, built)
                               : built;
         if (at > walk.roots[0] && !ferry_expr_is_leaf(node) && (!extreme || parts[at].outermost)) {
-            parts[at].built = merge_part(graph, parts, at, walk.count);
+            parts[at].built = merge_part(graph, blaster, parts, at, walk.count);
         }
     }
     if (!graph->exhausted) {
@@ -180,14 +185,30 @@ static ferry_prove_goal sweep(ferry_expr_graph *graph, ferry_prove_goal goal, bo
     return goal;
 }
 
+static bool is_seen_to_differ(ferry_expr_graph *graph, ferry_prove_goal goal)
+{
+    ferry_prove_candidate candidate = {0};
+    bool differs = ferry_prove_search(graph, goal, QUICK_TRIALS, &candidate);
+    free(candidate.changes);
+    return differs;
+}
+
+/* The cheaper ways come first. */
 static bool decide(ferry_expr_graph *graph, ferry_prove_goal goal)
 {
-    ferry_prove_goal sorted = sweep(graph, goal, false);
-    if (sorted.a == sorted.b) {
+    goal = sweep(graph, NULL, goal, false);
+    if (goal.a == goal.b || is_seen_to_differ(graph, goal)) {
+        return goal.a == goal.b;
+    }
+    goal = sweep(graph, NULL, goal, true);
+    if (ferry_prove_by_cases(graph, NULL, goal, EFFORT_OF_GOAL)) {
         return true;
     }
-    return ferry_prove_by_cases(graph, sweep(graph, sorted, true), EFFORT_OF_GOAL) ||
-           ferry_prove_by_cases(graph, goal, EFFORT_OF_GOAL / CASES_OF_PART);
+    ferry_prove_blaster blaster = {.graph = graph};
+    bool equal =
+        ferry_prove_by_cases(graph, &blaster, sweep(graph, &blaster, goal, true), EFFORT_OF_GOAL);
+    ferry_hashmap_free(&blaster.words);
+    return equal;
 }
 
 ferry_prove_answer ferry_prove_solve(ferry_prove_solver *solver, ferry_prove_goal goal)

@@ -2,8 +2,8 @@
 #ifndef FERRY_PROVE_SOLVE_EQUAL_H
 #define FERRY_PROVE_SOLVE_EQUAL_H
 
-#include "base/hashmap.h"
 #include "prove/expr/walk.h"
+#include "prove/solve/blast.h"
 
 /* Two expressions of one width. */
 typedef struct {
@@ -33,7 +33,9 @@ bool ferry_prove_values_agree(const ferry_expr_graph *graph, ferry_prove_goal go
                               uint64_t b);
 
 /* Decides by cases, on the conditions in which the expressions differ. It gives up once it has
- * looked at `effort` nodes (cases.c). */
-bool ferry_prove_by_cases(ferry_expr_graph *graph, ferry_prove_goal goal, uint64_t effort);
+ * looked at `effort` nodes. With a blaster it also reasons about bits, which is slower (cases.c).
+ */
+bool ferry_prove_by_cases(ferry_expr_graph *graph, ferry_prove_blaster *blaster,
+                          ferry_prove_goal goal, uint64_t effort);
 
 #endif

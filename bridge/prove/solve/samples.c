@@ -51,7 +51,7 @@ uint64_t ferry_prove_sample_below(ferry_prove_sampler *sampler, uint64_t count)
     uint64_t z = sampler->state += 0x9e3779b97f4a7c15;
     z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
     z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return (z ^ z >> 31) % count;
+    return (uint64_t)((unsigned __int128)(z ^ z >> 31) * count >> 64);
 }
 
 #define BELOW(count) ferry_prove_sample_below(self, count)

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_ROUNDS = 1 << 14,
+    STEPS_OF_TRIAL = 512, /* a longer walk gets fewer trials */
     NONFINITE_SHARE = 8,
     OUTCOMES = 4,
     MOST_KEPT_VALUES = 1 << 22,
@@ -144,10 +144,10 @@ static ferry_prove_found take(const searcher *self, unsigned lane, ferry_prove_c
     return finite ? FERRY_PROVE_FOUND_FINITE : FERRY_PROVE_FOUND_NONFINITE;
 }
 
-static ferry_prove_found search(searcher *self, uint64_t effort, ferry_prove_candidate *candidate)
+static ferry_prove_found search(searcher *self, uint64_t trials, ferry_prove_candidate *candidate)
 {
-    uint64_t rounds = self->sampler.input_count ? effort / self->walk.count : 0;
-    rounds = NONFINITE_SHARE + (rounds < MOST_ROUNDS ? rounds : MOST_ROUNDS);
+    uint64_t cost = FERRY_LANES * (1 + self->walk.count / STEPS_OF_TRIAL);
+    uint64_t rounds = NONFINITE_SHARE + (self->sampler.input_count ? trials / cost : 0);
     for (uint64_t round = 0; round < rounds && ferry_expr_in_time(self->sampler.graph); round++) {
         self->sampler.nonfinite = round >= rounds - rounds / NONFINITE_SHARE;
         unsigned lane = try_round(self);
@@ -160,7 +160,7 @@ static ferry_prove_found search(searcher *self, uint64_t effort, ferry_prove_can
 }
 
 ferry_prove_found ferry_prove_search(ferry_expr_graph *graph, ferry_prove_goal goal,
-                                     uint64_t effort, ferry_prove_candidate *candidate)
+                                     uint64_t trials, ferry_prove_candidate *candidate)
 {
     searcher self = {.goal = goal};
     ferry_prove_found found = FERRY_PROVE_FOUND_NONE;
@@ -173,7 +173,7 @@ ferry_prove_found ferry_prove_search(ferry_expr_graph *graph, ferry_prove_goal g
             }
         }
         self.features = ferry_alloc(self.comparison_count * OUTCOMES, sizeof *self.features);
-        found = search(&self, effort, candidate);
+        found = search(&self, trials, candidate);
         for (size_t i = 0; i < self.comparison_count * OUTCOMES; i++) {
             free(self.features[i].inputs);
         }

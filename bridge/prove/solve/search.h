@@ -11,9 +11,9 @@ typedef enum {
     FERRY_PROVE_FOUND_FINITE
 } ferry_prove_found;
 
-/* Evaluates about `effort` nodes, each on a warp's worth of inputs. What it finds has as few
- * changes to the captured values as it could manage, and is the caller's to free. */
+/* Tries at most `trials` inputs, and fewer on large expressions. What it finds has as few changes
+ * to the captured values as it could manage, and is the caller's to free. */
 ferry_prove_found ferry_prove_search(ferry_expr_graph *graph, ferry_prove_goal goal,
-                                     uint64_t effort, ferry_prove_candidate *candidate);
+                                     uint64_t trials, ferry_prove_candidate *candidate);
 
 #endif

@@ -51,7 +51,11 @@ static void read_verify(ferry_report_run *run)
     ferry_record_set_merge(records, &run->records);
     const char *time = ferry_document_get(run->verdict, "time", NULL);
     run->time = time ? ferry_strdup(time) : time_of(concluded ? path : run->folder);
-    run->kind = json_object_get(run->verdict, "captures") ? "replay" : "verify";
+    const json_t *captures = json_object_get(run->verdict, "captures");
+    run->kind = captures ? "replay" : "verify";
+    FERRY_EACH (capture, captures) {
+        run->kind = json_is_object(json_object_get(capture, "proof")) ? "proof" : run->kind;
+    }
     free(records);
     free(path);
 }

@@ -1,6 +1,7 @@
 /* Whatever the graph makes of an operation has the values that the CPU device's function gives. */
 #include "cpu/machine/isa/compute.h"
 #include "prove/expr/walk.h"
+#include "prove/solve/blast.h"
 #include "unit/unit.h"
 
 #include <math.h>
@@ -72,13 +73,12 @@ static void evaluate(pool *self, ferry_expr expr, uint64_t *out)
     free(walk.steps);
 }
 
+/* No instruction has the first two as its own. */
 static const ferry_compute *any_compute(void)
 {
-    static const ferry_compute *all[256] = {&ferry_flush, &ferry_extension};
-    static size_t count = 2;
-    const ferry_form *form;
-    for (size_t i = count > 2 ? SIZE_MAX / 2 : 0; i < SIZE_MAX / 2 && (form = ferry_form_at(i));
-         i++) {
+    static const ferry_compute *all[512] = {&ferry_flush, &ferry_extension};
+    static size_t count = 2, forms;
+    for (const ferry_form *form; (form = ferry_form_at(forms)); forms++) {
         if (form->compute) {
             all[count++] = form->compute;
         }
@@ -171,16 +171,35 @@ static bool add_structure(pool *self)
     return right;
 }
 
-UNIT_TEST(identities_keep_every_value)
+static bool has_its_bits(pool *self, ferry_prove_blaster *blaster, ferry_expr expr)
+{
+    unsigned bits = ferry_expr_bits(&self->graph, expr), bit = below(2) ? bits - 1 : below(bits);
+    ferry_expr_lanes whole, part;
+    evaluate(self, expr, whole);
+    evaluate(self, ferry_prove_blast(blaster, expr)[bit], part);
+    bool right = true;
+    for (size_t lane = 0; lane < FERRY_LANES; lane++) {
+        right &= part[lane] == (whole[lane] >> bit & 1);
+    }
+    return right;
+}
+
+UNIT_TEST(identities_and_bit_blasting_keep_every_value)
 {
     for (int i = 0; i < POOLS; i++) {
         pool self = {.seed = unit_random()};
-        ferry_expr_graph_open(&self.graph, INFINITY, UINT64_MAX);
+        ferry_expr_graph_open(&self.graph, 10, 1 << 28);
         bool right = true;
         while (self.count < POOL_SIZE && right) {
             right = below(3) ? add_operation(&self) : add_structure(&self);
         }
+        ferry_prove_blaster blaster = {.graph = &self.graph};
+        for (size_t k = 0; i % 4 == 0 && k < self.count && right; k++) {
+            right = has_its_bits(&self, &blaster, self.exprs[k]);
+        }
+        ferry_hashmap_free(&blaster.words);
+        right &= !self.graph.exhausted;
         ferry_expr_graph_close(&self.graph);
-        UNIT_REQUIRE(right);
+        CU_ASSERT_FATAL(right);
     }
 }

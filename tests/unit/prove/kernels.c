@@ -239,6 +239,26 @@ UNIT_TEST(floats_in_memory_of_another_type_are_not_taken_as_captured)
     }
 }
 
+UNIT_TEST(an_integer_that_was_there_by_chance_is_not_proved)
+{
+    const char *bodies[] = {"st.global.u32 [%own], 7; st.global.u32 [%own+4], 0;",
+                            "st.global.u32 [%own], 7;"};
+    pair kernels;
+    pair_open(&kernels, "", bodies, 1, 1, FERRY_PROVE_INTEGER);
+    UNIT_EQUAL(verdict_of(&kernels), "unequal");
+}
+
+UNIT_TEST(a_test_of_bits_equals_a_test_of_the_float)
+{
+#define BY_BITS(bound)                                                                             \
+    "mov.b64 {%r1, %r2}, %d1; and.b32 %r2, %r2, 0x7ff00000; setp.lt.u32 %p1, %r2, " bound ";"      \
+    "selp.f64 %d0, %d2, %d3, %p1;"
+#define IS_FINITE                                                                                  \
+    "abs.f64 %d4, %d1; setp.lt.f64 %p1, %d4, 0d7FF0000000000000; selp.f64 %d0, %d2, %d3, %p1;"
+    UNIT_EQUAL(FORMULAS(BY_BITS("0x7ff00000"), IS_FINITE), "proved");
+    UNIT_EQUAL(FORMULAS(BY_BITS("0x7fe00000"), IS_FINITE), "refuted");
+}
+
 UNIT_TEST(an_index_in_memory_of_no_type_is_as_captured)
 {
     const char *body = "ld.global.u32 %r1, [%own+32]; mad.wide.u32 %x1, %r1, 8, %own;"

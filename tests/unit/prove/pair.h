@@ -33,7 +33,8 @@ static inline void pair_open(pair *self, const char *functions, const char *cons
                         .regions = &self->region,
                         .region_count = 1,
                         .seconds = 20,
-                        .bytes = 1 << 28},
+                        .bytes = 1 << 28,
+                        .trials = 1 << 12},
                .contents = memset(ferry_alloc(size, 1), content, size)};
     UNIT_REQUIRE(ferry_machine_allocate(size, FERRY_MEMORY_DEVICE, 0, 0, (void **)&self->memory));
     memset(self->memory, 0, size);
@@ -77,18 +78,20 @@ static inline bool pair_is_nan(const uint8_t *bytes, size_t size)
                                  : (bits & INT64_MAX) > 0x7ff0000000000000;
 }
 
-/* Runs both from the buffer as it is, which it leaves so. Any NaN equals any NaN. */
+/* Runs both from the buffer as it is, which it leaves so. Any NaN equals any NaN, and nothing
+ * differs from an original that faults. */
 static inline bool pair_runs_differ(pair *self)
 {
     size_t size = self->region.size, each = *self->contents == FERRY_PROVE_F32 ? 4 : 8;
     uint8_t *before = memcpy(ferry_alloc(size, 1), self->memory, size), *after[FERRY_PROVE_SIDES];
-    bool differ = false;
+    bool faults[FERRY_PROVE_SIDES];
     for (size_t side = 0; side < FERRY_PROVE_SIDES; side++) {
-        differ |=
+        faults[side] =
             ferry_machine_run(self->task.kernels[side], &self->task.launch) != FERRY_FAULT_NONE;
         after[side] = memcpy(ferry_alloc(size, 1), self->memory, size);
         memcpy(self->memory, before, size);
     }
+    bool differ = faults[FERRY_PROVE_PORT];
     for (size_t at = 0; at < size; at += each) {
         differ |= memcmp(after[0] + at, after[1] + at, each) != 0 &&
                   !(pair_is_nan(after[0] + at, each) && pair_is_nan(after[1] + at, each));
@@ -96,7 +99,7 @@ static inline bool pair_runs_differ(pair *self)
     free(before);
     free(after[0]);
     free(after[1]);
-    return differ;
+    return differ && !faults[FERRY_PROVE_ORIGINAL];
 }
 
 /* Whether the kernels differ on one of the result's candidates. */
