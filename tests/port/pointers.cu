@@ -230,6 +230,7 @@ __global__ void atomics(int *counts, float *largest, const double *x, int n)
     if (own() < n) {
         count(counts[own() % 3]);
         atomicCAS(counts + 4, 0, 7);
+        __nv_atomic_fetch_add(counts + 3, 2, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE);
         atomicMax((int *)largest, __float_as_int(x[own()]));
         atomicInc((unsigned *)&failures, 1000);
     }

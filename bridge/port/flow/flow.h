@@ -196,6 +196,10 @@ const ferry_poly *ferry_flow_normalise(ferry_flow *flow, const ferry_poly *poly)
 
 /* Whether it is CUDA's atomicAdd, atomicCAS_block or the like, or __ldg. */
 bool ferry_flow_is_atomic(const ferry_cxx_node *call);
+/* How the names of nvcc's built-in atomics begin. Their last arguments are an order and a scope. */
+#define FERRY_FLOW_BUILT_IN_ATOMIC "__nv_atomic_"
+/* Whether an atomic's scope includes the host. */
+bool ferry_flow_is_system_wide(const ferry_cxx_node *atomic);
 bool ferry_flow_is_load(const ferry_cxx_node *call);
 
 /* Whether it is a __constant__ or __device__ variable that the program can change. */

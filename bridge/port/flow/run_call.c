@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* __NV_THREAD_SCOPE_DEVICE */
+#define DEVICE_SCOPE 3
+
 static bool takes_pointer(const ferry_cxx_node *call)
 {
     return call->kind == FERRY_CXX_CALL && call->decl &&
@@ -12,7 +15,17 @@ static bool takes_pointer(const ferry_cxx_node *call)
 
 bool ferry_flow_is_atomic(const ferry_cxx_node *call)
 {
-    return takes_pointer(call) && ferry_starts_with(call->decl->name, "atomic");
+    return takes_pointer(call) && (ferry_starts_with(call->decl->name, "atomic") ||
+                                   ferry_starts_with(call->decl->name, FERRY_FLOW_BUILT_IN_ATOMIC));
+}
+
+bool ferry_flow_is_system_wide(const ferry_cxx_node *atomic)
+{
+    if (!ferry_starts_with(atomic->decl->name, FERRY_FLOW_BUILT_IN_ATOMIC)) {
+        return ferry_ends_with(atomic->decl->name, "_system");
+    }
+    const ferry_cxx_value *scope = &atomic->children[atomic->count - 1]->value;
+    return scope->kind != FERRY_CXX_VALUE_INTEGER || scope->integer > DEVICE_SCOPE;
 }
 
 bool ferry_flow_is_load(const ferry_cxx_node *call)
@@ -64,7 +77,7 @@ static ferry_flow_value library_call(ferry_flow *flow, const ferry_cxx_node *cal
         if (i == 0 && (ferry_flow_is_atomic(call) || ferry_flow_is_load(call))) {
             ferry_flow_touch(flow, arguments[i],
                              ferry_flow_is_load(call) ? FERRY_FLOW_READ : FERRY_FLOW_ATOMIC, node);
-            if (ferry_ends_with(name, "_system")) {
+            if (ferry_flow_is_system_wide(call)) {
                 ferry_flow_escape(arguments[i], node, "an atomic is shared with the host");
             }
         } else if (node->is_lvalue ? !node->type->is_const : has_results) {

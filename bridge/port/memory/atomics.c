@@ -9,8 +9,19 @@ static const char *const methods[][2] = {
     {"atomicXor", "fetch_xor"}, {"atomicInc", "fetch_inc"},       {"atomicDec", "fetch_dec"},
     {"atomicExch", "swap"},     {"atomicCAS", "compare_exchange"}};
 
+static const char *built_in_method(const char *name)
+{
+    return strcmp(name, "load_n") == 0       ? "load"
+           : strcmp(name, "store_n") == 0    ? "store"
+           : strcmp(name, "exchange_n") == 0 ? "swap"
+                                             : name;
+}
+
 static const char *method_of(const char *name)
 {
+    if (ferry_starts_with(name, FERRY_FLOW_BUILT_IN_ATOMIC)) {
+        return built_in_method(name + strlen(FERRY_FLOW_BUILT_IN_ATOMIC));
+    }
     size_t length = strcspn(name, "_");
     for (size_t i = 0; i < FERRY_COUNT_OF(methods); i++) {
         if (strlen(methods[i][0]) == length && strncmp(name, methods[i][0], length) == 0) {
@@ -28,13 +39,22 @@ static ferry_rs *atomic(ferry_port_function *function, ferry_cxx_node *call)
     if (!method || !ferry_port_is_arithmetic(element) || element->size < 4 || element->size > 8) {
         return ferry_port_refuse(function, call, "`%s` of `%s`", name, element->spelling);
     }
+    size_t count = call->count;
+    if (ferry_starts_with(name, FERRY_FLOW_BUILT_IN_ATOMIC)) {
+        count -= 2;
+        const ferry_cxx_value *order = &call->children[count]->value;
+        if (order->kind != FERRY_CXX_VALUE_INTEGER || order->integer != 0) {
+            return ferry_port_refuse(function, call, "`%s` with an order that is not relaxed",
+                                     name);
+        }
+    }
     ferry_memory_pointer pointer = ferry_memory_lower(function, call->children[0]);
-    const char *scope = ferry_ends_with(name, "_system") ? "scope::System" : NULL;
+    const char *scope = ferry_flow_is_system_wide(call) ? "scope::System" : NULL;
     ferry_rs *result = ferry_rs_method(ferry_memory_atomic(function, pointer, scope), method);
-    for (size_t i = 1; i < call->count; i++) {
+    for (size_t i = 1; i < count; i++) {
         ferry_rs_add(result, ferry_port_pure_value(function, call->children[i]));
     }
-    if (call->count == 3) {
+    if (count == 3) {
         result =
             ferry_rs_method(result, "unwrap_or_else", ferry_rs_name("core::convert::identity"));
     }

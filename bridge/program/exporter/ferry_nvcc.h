@@ -36,6 +36,31 @@ FERRY_HOST_PAIRS(float, double)
 #undef FERRY_HOST_PAIRS
 #undef FERRY_HOST_PAIR
 
+/* nvcc's built-in atomics. Each ends with an order and a scope. */
+#define __NV_ATOMIC_RELAXED 0
+#define __NV_ATOMIC_CONSUME 1
+#define __NV_ATOMIC_ACQUIRE 2
+#define __NV_ATOMIC_RELEASE 3
+#define __NV_ATOMIC_ACQ_REL 4
+#define __NV_ATOMIC_SEQ_CST 5
+#define __NV_THREAD_SCOPE_THREAD 0
+#define __NV_THREAD_SCOPE_BLOCK 1
+#define __NV_THREAD_SCOPE_CLUSTER 2
+#define __NV_THREAD_SCOPE_DEVICE 3
+#define __NV_THREAD_SCOPE_SYSTEM 4
+#define FERRY_ATOMIC(result, name, ...)                                                            \
+    template <typename T>                                                                          \
+    __device__ result __nv_atomic_##name(__VA_ARGS__, int, int = __NV_THREAD_SCOPE_SYSTEM);
+FERRY_ATOMIC(T, load_n, T *)
+FERRY_ATOMIC(void, store_n, T *, __remove_cv(T))
+FERRY_ATOMIC(T, exchange_n, T *, __remove_cv(T))
+FERRY_ATOMIC(T, fetch_add, T *, __remove_cv(T))
+FERRY_ATOMIC(T, fetch_sub, T *, __remove_cv(T))
+FERRY_ATOMIC(T, fetch_and, T *, __remove_cv(T))
+FERRY_ATOMIC(T, fetch_or, T *, __remove_cv(T))
+FERRY_ATOMIC(T, fetch_xor, T *, __remove_cv(T))
+#undef FERRY_ATOMIC
+
 /* Clang has no managed variables. To device code they are like any other. */
 #undef __managed__
 #define __managed__ __attribute__((device))
