@@ -152,6 +152,9 @@ done:
         }
         sum += stride;
     }
+    for (int k = n; k < 40; k += stride) {
+        sum ^= k;
+    }
     const int weights[] = {3, 5, 7};
     for (int weight : weights) {
         sum += weight * n;

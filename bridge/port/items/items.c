@@ -125,6 +125,10 @@ const char *ferry_port_lambda_name(const ferry_cxx_tree *tree, const ferry_cxx_d
         at = start + strlen(name);
         at += *at == 'L';
     }
+    /* Lambdas with other parameters are numbered apart. */
+    if (name && with_number && callee->member_count > 1) {
+        name = ferry_rs_text("%s_%zud", name, callee->member_count);
+    }
     const char *end = NULL;
     for (const char *next = strstr(at, "_cl"); next; next = strstr(next + 1, "_cl")) {
         end = next;

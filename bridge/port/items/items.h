@@ -72,8 +72,8 @@ const char *ferry_port_spell(const char *cpp, ferry_name_case style);
 /* A declaration's name and its template's arguments, for ferry_port_spell: "norm<float, 2>". */
 const char *ferry_port_instance_name(const ferry_cxx_decl *decl, bool with_values);
 
-/* The function that a lambda is in, perhaps with the lambda's number there, if it is not the first:
- * "update_halo_3". NULL if it is in none. */
+/* The function that a lambda is in, perhaps with its rank and its number there, unless those are 1:
+ * "update_halo_2d_3". NULL if it is in none. */
 const char *ferry_port_lambda_name(const ferry_cxx_tree *tree, const ferry_cxx_decl *closure,
                                    bool with_number);
 

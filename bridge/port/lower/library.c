@@ -194,7 +194,7 @@ bool ferry_port_is_library_call(const ferry_cxx_node *call)
 bool ferry_port_library_has_method(const char *name)
 {
     static const char others[] = "mul_add round_ties_even powf powi exp_m1 ln ln_1p ilogb ldexp "
-                                 "sin_cos sincospi frexp modf remquo";
+                                 "sin_cos sincospi frexp modf remquo stride";
     return strcmp(name, "copysign") != 0 &&
            (ferry_rs_is_among(name, same_name) || ferry_rs_is_among(name, others));
 }

@@ -1,6 +1,7 @@
 /* Loops. A `for` that counts towards a fixed bound stays one, and the others become `while`.
  *
  *   for (int i = 0; i < n; i += 2)      for i in (0..n).step_by(2)
+ *   for (int i = t; i < n; i += s)      for i in (t..n).stride(s)
  *   for (int k = n - 1; k >= 0; k--)    for k in (0..n).rev()
  *   for (s = 16; s > 0; s /= 2) { }     let mut s = 16; while s > 0 { s /= 2; } */
 #include "port/lower/rules.h"
@@ -168,8 +169,9 @@ static bool is_counted(const ferry_port_function *function, ferry_cxx_node *node
     }
     const ferry_cxx_node *body =
         function->locals->inlined_body ? function->locals->inlined_body : function->body;
+    bool takes_any_stride = !loop->falls && loop->variable->type->plain == loop->bound->type->plain;
     if (loop->stride && (loop->stride->value.kind ? loop->stride->value.integer <= 0
-                                                  : !is_natural(function, loop->stride))) {
+                                                  : !takes_any_stride && !is_natural(function, loop->stride))) {
         return false;
     }
     return !ferry_port_changes(node->children[3], loop->variable) &&
@@ -213,9 +215,12 @@ static void counted(ferry_port_function *function, ferry_cxx_node *node, const c
     } else {
         range = ferry_rs_binary(start, "..", loop->is_inclusive ? successor(bound) : bound);
     }
-    ferry_rs *stride = loop->stride ? ferry_port_index(function, loop->stride) : NULL;
-    if (stride && !ferry_rs_is(stride, FERRY_RS_LITERAL, "1")) {
-        range = ferry_rs_method(range, "step_by", stride);
+    ferry_rs *stride = loop->stride ? ferry_port_pure_value(function, loop->stride) : NULL;
+    if (stride && !loop->falls && stride->kind != FERRY_RS_LITERAL) {
+        stride = ferry_port_convert(function, stride, loop->stride->type, loop->variable->type);
+        range = ferry_rs_method(range, "stride", stride);
+    } else if (stride && !ferry_rs_is(stride, FERRY_RS_LITERAL, "1")) {
+        range = ferry_rs_method(range, "step_by", ferry_rs_cast(stride, "usize"));
     }
     size_t name_count = function->locals->name_count;
     const char *name = node->children[0]->kind == FERRY_CXX_DECLARE

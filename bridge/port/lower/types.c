@@ -202,13 +202,12 @@ static const char *record_text(ferry_port_function *function, const ferry_cxx_ty
 static const char *closure_name(ferry_port_function *function, const ferry_cxx_type *type)
 {
     const char *home = ferry_port_lambda_name(function->tree, type->decl, false);
-    const char *numbered = ferry_port_lambda_name(function->tree, type->decl, true);
     size_t generic_float = function->unit->attempt.generic_float;
     function->unit->attempt.generic_float = 0;
     ferry_port_item model = {
         .kind = FERRY_PORT_ITEM_TYPE,
         .name =
-            ferry_port_spell(ferry_rs_text("%s captures", home ? numbered : ""), FERRY_CASE_CAMEL),
+            ferry_port_spell(ferry_rs_text("%s captures", home ? home : ""), FERRY_CASE_CAMEL),
         .text = record_text(function, type->plain, type->decl),
         .place = type->decl->place};
     function->unit->attempt.generic_float = generic_float;

@@ -43,6 +43,7 @@ pub mod raw;
 mod record;
 mod rounding;
 pub mod scope;
+mod stride;
 mod texture;
 pub mod thread;
 mod tile;
@@ -58,6 +59,7 @@ pub use field::{Around, Coordinates, Field};
 pub use layout::{Layout, Owned, Owner};
 pub use math::Real;
 pub use rounding::{Round, Rounded};
+pub use stride::Stride;
 pub use texture::{Texel, Texture};
 pub use tile::{Phase, Reading, Tile, Writing};
 pub use types::{
@@ -70,6 +72,7 @@ pub use view::{InPlace, ViewMut};
 pub mod prelude {
     pub use crate::half::*;
     pub use crate::vector::*;
+    pub use crate::Stride as _;
     pub use crate::{block, cub, fast, grid, raw, scope, thread, warp};
     pub use crate::{kernel, member, printf, ptx, reinterpret, reinterpret_mut, shared, unroll};
     pub use crate::{
