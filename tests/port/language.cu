@@ -310,7 +310,7 @@ template <typename T, int POWER> __global__ void power(double *out, const T *val
 struct Matrix {
     size_t columns;
     double *data;
-    __device__ double &operator()(size_t i, size_t j) const
+    __host__ __device__ double &operator()(size_t i, size_t j) const
     {
         return data[i + j * columns];
     }
@@ -326,8 +326,9 @@ template <typename F> __global__ void for_each(int count, F body)
 
 static void fill_rows(Matrix matrix, const int *ints)
 {
+    const int least = 0; // nvcc captures it, though C++ does not
     for_each<<<1, THREADS>>>(THREADS - 1, [=] __device__(int row) {
-        if (ints[row] < 0) {
+        if (least > ints[row]) {
             return;
         }
         matrix(0, row) = ints[row];

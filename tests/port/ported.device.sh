@@ -33,7 +33,7 @@ test_owners_hold_at_two_sizes() {
 }
 
 test_conversions_control_flow_objects_and_lambdas() {
-    expect_same language 10 1
+    expect_same language 11 1
     expect_equal "$(not_owned language)" "power_f32_2 unordered power_i32_3 unordered"
 }
 

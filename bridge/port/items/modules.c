@@ -32,6 +32,7 @@ static const char crate_head[] =
     "    clippy::neg_cmp_op_on_partial_ord,\n"
     "    clippy::neg_multiply,\n"
     "    clippy::not_unsafe_ptr_arg_deref,\n"
+    "    clippy::ptr_eq,\n"
     "    clippy::should_implement_trait,\n"
     "    clippy::too_many_arguments\n"
     ")]\n\n";

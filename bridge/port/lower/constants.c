@@ -218,7 +218,8 @@ ferry_rs *ferry_port_named_constant(ferry_port_function *function, const ferry_c
     if (decl->value.kind == FERRY_CXX_VALUE_NONE) {
         return ferry_port_refuse(function, name, "`%s`, whose value is not known", decl->name);
     }
-    if (decl->is_system || ferry_port_is_local(decl)) {
+    /* A host function's constant is the only local that a lambda names without having it. */
+    if (decl->is_system || (ferry_port_is_local(decl) && decl->parent)) {
         return ferry_port_constant(function, &decl->value, decl->type);
     }
     const ferry_cxx_decl *parent = decl->parent;

@@ -423,6 +423,8 @@ void Exporter::describe_record(const CXXRecordDecl *record, json::Object &item)
     item["@members"] = json::Array(members);
     item["has_vtable"] = record->isDynamicClass();
     item["is_closure"] = record->isLambda();
+    item["captures_by_default"] =
+        record->isLambda() && record->getLambdaCaptureDefault() != LCD_None;
     item["is_passed_by_address"] = !record->canPassInRegisters();
     if (record->hasNonTrivialDestructor()) {
         item["^destructor"] = decl(record->getDestructor());

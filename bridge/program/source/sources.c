@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/path.h"
+#include "program/source/captures.h"
 #include "program/source/includes.h"
 #include "program/source/parse.h"
 
@@ -319,6 +320,9 @@ ferry_status ferry_cxx_read(const ferry_strings *sources, ferry_cxx_kernel *kern
     for (size_t i = 0; i < count; i++) {
         if (rank_of(&kernels[i]) < 2) {
             kernels[i].problem = explain(&self, &self.requests[i]);
+        }
+        if (kernels[i].function) {
+            ferry_cxx_capture_constants(tree, kernels[i].function);
         }
         find_host_copies(&kernels[i]);
     }

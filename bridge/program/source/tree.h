@@ -391,6 +391,7 @@ struct ferry_cxx_decl {
     bool has_vtable;
     /* nvcc ends a kernel's __host__ __device__ lambda with a pointer. `type` leaves it out. */
     bool has_host_copy;
+    bool captures_by_default;      /* [=] or [&] */
     bool is_passed_by_address;     /* it has a copy constructor or a destructor */
     ferry_cxx_decl *destructor;    /* unless it is trivial. No node calls it. */
     ferry_cxx_decl *call_operator; /* of a closure that is not generic */

@@ -405,6 +405,7 @@ static void read_flags(const json_t *item, ferry_cxx_decl *decl)
     FLAG(is_base);
     FLAG(is_union);
     FLAG(is_closure);
+    FLAG(captures_by_default);
     FLAG(is_scoped);
     FLAG(has_vtable);
     FLAG(is_passed_by_address);
