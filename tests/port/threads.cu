@@ -25,6 +25,9 @@ __global__ void reverse_blocks(double *out, const double *x, int *counts, int n)
     counts[i] = __syncthreads_count(values[t] < 0.01) + __syncthreads_or(t == 90) +
                 __syncthreads_and(t < 90);
     __threadfence();
+    const long long start = clock64();
+    __nanosleep(10);
+    counts[i] += clock64() >= start;
 }
 
 __device__ void finish_in_step(volatile double *sums, int t)

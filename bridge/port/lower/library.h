@@ -23,7 +23,7 @@ void ferry_port_assembly(ferry_port_function *function, ferry_cxx_node *node);
 /* The array that a STRING is. */
 ferry_rs *ferry_port_string(ferry_port_function *function, const ferry_cxx_node *node);
 
-/* For a call that reads the clock or sleeps; otherwise NULL. */
+/* For a call that reads the clock; otherwise NULL. */
 ferry_rs *ferry_port_timer(ferry_port_function *function, ferry_cxx_node *call, const char *name);
 
 /* A Rust string literal. */

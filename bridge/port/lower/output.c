@@ -84,26 +84,10 @@ ferry_rs *ferry_port_string(ferry_port_function *function, const ferry_cxx_node 
 
 ferry_rs *ferry_port_timer(ferry_port_function *function, ferry_cxx_node *call, const char *name)
 {
-    static const char reason[] = "the instruction touches no memory";
-    if (strcmp(name, "__nanosleep") == 0) {
-        ferry_rs *time = ferry_port_value(function, call->children[0]);
-        time->is_typed = time->kind == FERRY_RS_LITERAL;
-        return ferry_rs_unsafe(ferry_rs_call("ptx!",
-                                             ferry_rs_literal("\"nanosleep.u32 {0};\"", "&str"),
-                                             ferry_rs_form("in(reg32) $", time)),
-                               reason);
-    }
     if (!ferry_rs_is_among(name, "clock clock64")) {
         return NULL;
     }
-    ferry_rs *cycles = ferry_port_hoist(function, "cycles", ferry_rs_integer(0, "i64"));
-    ferry_rs *let = function->block->parts[function->block->count - 1];
-    let->is_mutable = let->is_typed = true;
-    ferry_port_emit(
-        function, ferry_rs_unsafe(
-                      ferry_rs_call("ptx!", ferry_rs_literal("\"mov.u64 {0}, %clock64;\"", "&str"),
-                                    ferry_rs_form("inout(reg64) $", ferry_rs_copy(cycles))),
-                      reason));
+    ferry_rs *cycles = ferry_rs_typed(ferry_rs_call("thread::clock"), "i64");
     return ferry_port_convert(function, cycles, call->type, call->type);
 }
 

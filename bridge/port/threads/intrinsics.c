@@ -137,6 +137,11 @@ static ferry_rs *lower_plain(ferry_port_function *function, ferry_cxx_node *call
     return ferry_rs_call(rust);
 }
 
+static ferry_rs *lower_sleep(ferry_port_function *function, ferry_cxx_node *call, const char *rust)
+{
+    return ferry_rs_call(rust, ferry_port_value(function, call->children[0]));
+}
+
 static ferry_rs *lower_active(ferry_port_function *function, ferry_cxx_node *call, const char *rust)
 {
     return ferry_threads_result(function, call, ferry_rs_method(ferry_rs_call(rust), "mask"),
@@ -210,6 +215,7 @@ static const struct {
     {"__threadfence_block", 0, lower_plain, "raw::fence::<scope::Block>"},
     {"__threadfence", 0, lower_plain, "raw::fence::<scope::Device>"},
     {"__threadfence_system", 0, lower_plain, "raw::fence::<scope::System>"},
+    {"__nanosleep", 1, lower_sleep, "thread::sleep"},
     {"__activemask", 0, lower_active, "warp::active"},
     {"__syncwarp", 1, lower_warp, "sync"},
     {"__shfl_sync", 3, lower_warp, "shuffle"},

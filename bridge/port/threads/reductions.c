@@ -70,6 +70,16 @@ static ferry_cxx_decl *function_of(const ferry_cxx_tree *tree, const ferry_cxx_n
     return NULL;
 }
 
+/* The result of a lambda that captures nothing and is one `return`, or NULL. */
+static ferry_cxx_node *only_result(const ferry_cxx_decl *callee)
+{
+    const ferry_cxx_node *body = callee->body;
+    return callee->parent && callee->parent->is_closure && !callee->parent->member_count &&
+                   body->count == 1 && body->children[0]->kind == FERRY_CXX_RETURN
+               ? body->children[0]->children[0]
+               : NULL;
+}
+
 /* |a, b| functor(a, b) */
 static ferry_rs *call_closure(ferry_port_function *function, ferry_cxx_decl *callee,
                               ferry_cxx_node *functor, const ferry_cxx_type *type)
@@ -81,17 +91,19 @@ static ferry_rs *call_closure(ferry_port_function *function, ferry_cxx_decl *cal
     if (callee->role == FERRY_CXX_FUNCTION_METHOD) {
         ferry_cxx_node_insert(tree, call, 0, functor);
     }
+    ferry_cxx_node *result = only_result(callee);
     ferry_port_scope scope = ferry_port_open(function);
     ferry_rs *inner = ferry_rs_node(FERRY_RS_FUNCTION, NULL, function->block);
     inner->type = ferry_port_type(function, type);
     for (size_t i = 0; i < 2; i++) {
-        const char *name = ferry_port_fresh(function, i ? "b" : "a");
+        const char *name = result ? ferry_port_declare(function, callee->members[i])
+                                  : ferry_port_fresh(function, i ? "b" : "a");
         ferry_rs_add(inner, ferry_rs_parameter(NULL, name, inner->type));
         ferry_cxx_node *load = ferry_threads_stand_in(function, ferry_rs_name(name), call);
         bool is_reference = callee->members[i]->type->kind == FERRY_CXX_TYPE_REFERENCE;
         ferry_cxx_node_insert(tree, call, call->count, is_reference ? load->children[0] : load);
     }
-    ferry_rs *value = ferry_port_value(function, call);
+    ferry_rs *value = ferry_port_value(function, result ? result : call);
     ferry_rs_yield(ferry_port_close(function, scope), value);
     return ferry_rs_closure(inner);
 }

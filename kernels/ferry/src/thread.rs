@@ -3,7 +3,7 @@
 //! An index is proof of ownership: only this module makes one, and no thread is given an index that
 //! another has. It is not `Send` or plain data, so it cannot reach another thread.
 
-use crate::{block, device, grid, Integer};
+use crate::{block, device, grid, ptx, Integer};
 use core::cmp::Ordering;
 use core::marker::PhantomData;
 
@@ -125,6 +125,22 @@ impl<const N: usize> IndexNd<N> {
     pub fn get(self) -> [i32; N] {
         self.0
     }
+}
+
+/// `clock64`: the cycles of this thread's multiprocessor.
+#[inline(always)]
+pub fn clock() -> i64 {
+    let cycles;
+    // SAFETY: the instruction touches no memory.
+    unsafe { ptx!("mov.u64 {}, %clock64;", out(reg64) cycles) };
+    cycles
+}
+
+/// `__nanosleep`.
+#[inline(always)]
+pub fn sleep(nanoseconds: u32) {
+    // SAFETY: the instruction touches no memory.
+    unsafe { ptx!("nanosleep.u32 {};", in(reg32) nanoseconds) };
 }
 
 impl<I: Integer> PartialEq<I> for Index1d {

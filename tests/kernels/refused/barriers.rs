@@ -355,6 +355,15 @@ mod barrier_that_depends_on_a_tile_of_atomics {
     }
 }
 
+mod branch_on_the_clock {
+    #[kernel]
+    fn k() {
+        if thread::clock() % 2 == 0 {
+            block::count(true); //~ may get here without the rest
+        }
+    }
+}
+
 mod branch_on_unordered_memory {
     #[kernel]
     fn k(flag: &Unordered<i32>) {

@@ -363,3 +363,29 @@ mod shared_bools {
         assert!(shared!(bool).get()); //~ use ferry::Bool
     }
 }
+
+mod bytes_into_bools {
+    #[kernel]
+    fn k() {
+        let mut flags = [false; 2];
+        ferry::reinterpret_mut::<u8>(&mut flags)[0] = 2; //~ use ferry::Bool
+        assert!(flags[0]);
+    }
+}
+
+mod padding_into_a_buffer {
+    #[kernel]
+    fn k(#[view(a.owned(0, [Owner::X.step(8)]))] a: &mut [u8]) {
+        #[repr(C)]
+        #[derive(Clone, Copy, DeviceCopy)]
+        struct Padded(u8, u32);
+        *a.wide(0) = Padded(0, 0); //~ with padding
+    }
+}
+
+mod wider_atomics {
+    #[kernel]
+    fn k(#[len(1)] a: &[Atomic<u32>]) {
+        Atomic::<u64>::cast(a)[0].store(0); //~ only within a size
+    }
+}
