@@ -45,7 +45,7 @@ expect_plain_output() {
 # expect_located NAME LAUNCH RANK ELEMENT: the last three as in the list of bugs.
 expect_located() {
     local name=$1 launch=$2 rank=$3 element=${4//\[/\\[} where
-    RANKS=$((rank + 1))
+    element=${element//,/, } RANKS=$((rank + 1))
     with_bug "$name" 1 verify --shadow "${TOLERANCE[@]}" --output out.h5 --results results
     cat "$OUTPUT"
     where=$(grep -m 1 'first at' "$OUTPUT")

@@ -4,7 +4,7 @@
 #   bug NAME PORT              a copy of the kernel PORT, called bug_NAME
 #   - TEXT                     in which this, wherever it stands,
 #   + TEXT                     becomes this
-#   at LAUNCH RANK ELEMENT     where it first shows; each is a pattern with * for any text
+#   at LAUNCH RANK ELEMENT     where it first shows; each is a pattern with * for any text, and no blanks
 
 function stop(problem) {
     print "plant.awk: " problem > "/dev/stderr"
