@@ -61,6 +61,7 @@ test_a_part_that_is_gone_or_damaged_is_broken() {
 lib/libferry.so ferry
 libexec/ferry/ferry-inspect ferry
 libexec/ferry/ferry-replay ferry
+libexec/ferry/ferry-prove ferry
 libexec/ferry/ferry-diff hdf5
 lib/ferry/cpu/libcuda.so.1 cpu
 lib/ferry/cpu/libcudart.so.12 cpu

@@ -5,8 +5,10 @@
 #include "kernel/kernel_file.h"
 #include "program/inspection.h"
 #include "protocol/diff.h"
+#include "protocol/proof.h"
 #include "protocol/replay.h"
 #include "protocol/tracker.h"
+#include "protocol/variation.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -25,6 +27,8 @@ static const struct {
     {FERRY_INSPECTOR_PART, X_OK},
     {FERRY_REPLAY_PART, X_OK},
     {FERRY_REPLAY_SAVE_PART, X_OK},
+    {FERRY_VARIATION_PART, X_OK},
+    {FERRY_PROOF_PART, X_OK},
     {FERRY_SAMPLE_PART, X_OK},
     {"include/ferry/ferry.h", R_OK},
     {"include/ferry/contract.h", R_OK},

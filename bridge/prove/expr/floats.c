@@ -206,7 +206,7 @@ const ferry_expr_rule ferry_expr_float_rules[] = {
     {"subtract_64", "lll", EXACT, difference},
     {"multiply_32", "sss", COMMUTES, product},
     {"multiply_64", "lll", COMMUTES, product},
-    {"multiply_flushed", "sss", COMMUTES | FLUSHED, odd},
+    {"multiply_flushed", "sss", COMMUTES | FERRY_RULE_FLUSHED, odd},
     {"fma_32", "ssss", EXACT, fused},
     {"fma_64", "llll", EXACT, fused},
     {"fma_flushed", "ssss", FLUSHED, fused},
