@@ -280,6 +280,16 @@ union Word {
     unsigned char bytes[4];
 };
 
+struct __attribute__((packed)) Tight {
+    char tag;
+    int value;
+};
+
+constexpr __device__ int log_2(int n)
+{
+    return n < 2 ? 0 : 1 + log_2(n / 2);
+}
+
 KERNEL(puns)
 {
     const char digits[20] = "0123456789abcdef";
@@ -295,6 +305,11 @@ KERNEL(puns)
     int copy;
     memcpy(&copy, &x, sizeof copy);
     OUT(3) = copy;
+    OUT(5) = __funnelshift_l(copy, word.bits, 3 * threadIdx.x) ^
+             __funnelshift_rc(copy, word.bits, 3 * threadIdx.x);
+    OUT(6) = __funnelshift_lc(copy, word.bits, 3 * threadIdx.x) ^
+             __funnelshift_r(copy, word.bits, 3 * threadIdx.x);
+    OUT(7) = ((const Tight *)ints)[threadIdx.x / log_2(4)].value;
     OUT(4) = digits[threadIdx.x % 20] + key[threadIdx.x % 7];
 }
 

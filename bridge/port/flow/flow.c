@@ -106,8 +106,9 @@ bool ferry_flow_is_device_variable(const ferry_cxx_decl *decl)
     while (type->kind == FERRY_CXX_TYPE_ARRAY && !type->is_const) {
         type = type->target;
     }
+    bool is_table = decl->type->kind == FERRY_CXX_TYPE_ARRAY; /* such as cuRAND's */
     bool is_fixed = (type->is_const || decl->is_constexpr) && decl->value.kind;
-    return decl->kind == FERRY_CXX_DECL_VARIABLE && !is_fixed && !decl->is_system &&
+    return decl->kind == FERRY_CXX_DECL_VARIABLE && !is_fixed && (!decl->is_system || is_table) &&
            (decl->space == FERRY_CXX_SPACE_CONSTANT || decl->space == FERRY_CXX_SPACE_DEVICE);
 }
 

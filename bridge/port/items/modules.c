@@ -112,7 +112,10 @@ static void read_word(const layout *all, entry *from, const char *code, const ch
         (ferry_rs_is_among(word, prelude_modules) && ferry_starts_with(after, "::")) ||
         (ferry_rs_is_among(word, prelude_macros) && *after == '!');
     const ferry_port_item *item = ferry_port_item_named(all->unit, NULL, word);
-    if (item && !is_defined &&
+    bool is_hidden = item && item != from->item && item->kind == FERRY_PORT_ITEM_CONSTANT &&
+                     !(at > code && at[-1] == ':') &&
+                     strstr(code, ferry_rs_text("const %s:", word));
+    if (item && !is_defined && !is_hidden &&
         (item->kind < FERRY_PORT_ITEM_METHOD ||
          (item->kind == FERRY_PORT_ITEM_FUNCTION && is_called))) {
         add_named(from, entry_of(all, item));

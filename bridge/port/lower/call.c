@@ -290,6 +290,11 @@ ferry_rs *ferry_port_call(ferry_port_function *function, ferry_cxx_node *node)
     if (ferry_port_is_library_call(node)) {
         return ferry_port_library_call(function, node);
     }
+    /* A constexpr function may recurse while it is compiled. */
+    if (node->value.kind && ferry_port_is_arithmetic(node->type) &&
+        ferry_port_count(source->body, FERRY_CXX_CALL, source)) {
+        return ferry_port_constant(function, &node->value, node->type);
+    }
     const char *why = obstacle(function, source);
     if (why || ferry_port_has_failed(function)) {
         return ferry_port_refuse(function, node, "%s `%s`", why ? why : "", source->name);

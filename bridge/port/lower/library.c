@@ -4,6 +4,7 @@
 #include "port/half/half.h"
 #include "port/lower/rules.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Methods of Real that have the C name. Each is also known with an `f` at the end. */
@@ -71,6 +72,17 @@ static const function_form forms[] = {
 static const char declared[] =
     "__ffs __ffsll __mulhi __umulhi __mul64hi __umul64hi __mul24 __umul24 __byte_perm __sad __usad "
     "__hadd __rhadd __uhadd __urhadd __hiloint2double jn jnf yn ynf";
+
+/* Those that neither has: the name, and the rest of a Rust function. */
+static const char *const defined[][2] = {
+    {"__funnelshift_l", "(lo: u32, hi: u32, shift: u32) -> u32 {\n(((u64::from(hi) << 32) | "
+                        "u64::from(lo)) << (shift & 31) >> 32) as u32"},
+    {"__funnelshift_lc", "(lo: u32, hi: u32, shift: u32) -> u32 {\n(((u64::from(hi) << 32) | "
+                         "u64::from(lo)) << shift.min(32) >> 32) as u32"},
+    {"__funnelshift_r", "(lo: u32, hi: u32, shift: u32) -> u32 {\n(((u64::from(hi) << 32) | "
+                        "u64::from(lo)) >> (shift & 31)) as u32"},
+    {"__funnelshift_rc", "(lo: u32, hi: u32, shift: u32) -> u32 {\n(((u64::from(hi) << 32) | "
+                         "u64::from(lo)) >> shift.min(32)) as u32"}};
 
 /* Those with a rounding: the stem, which `_rn`, `_rz`, `_ru` or `_rd` follows. */
 static const function_form rounded_forms[] = {
@@ -144,6 +156,16 @@ static const function_form *rounded_form_of(const char *name, const char **round
     return NULL;
 }
 
+static const char *definition_of(const char *name)
+{
+    for (size_t i = 0; i < FERRY_COUNT_OF(defined); i++) {
+        if (strcmp(name, defined[i][0]) == 0) {
+            return defined[i][1];
+        }
+    }
+    return NULL;
+}
+
 static bool makes_vector(const ferry_cxx_decl *function)
 {
     const ferry_cxx_decl *record =
@@ -158,9 +180,16 @@ static const char *library_name(const ferry_cxx_decl *function)
 {
     bool is_foreign = function->qualified && (strstr(function->qualified, "cooperative_groups") ||
                                               ferry_starts_with(function->qualified, "cub::"));
-    return function->name && !is_foreign && (function->is_system || function->is_implicit)
-               ? function->name
-               : "";
+    if (!function->name || is_foreign || !(function->is_system || function->is_implicit)) {
+        return "";
+    }
+    /* The C++ library spells fabs as __builtin_fabs. */
+    const char *bare = function->name +
+                       (ferry_starts_with(function->name, "__builtin_") ? strlen("__builtin_") : 0);
+    return is_listed(bare, same_name, true) || form_of(bare) ||
+                   ferry_rs_is_among(bare, "fmod fmodf abs")
+               ? bare
+               : function->name;
 }
 
 bool ferry_port_library_is_pure(const ferry_cxx_decl *function)
@@ -168,10 +197,12 @@ bool ferry_port_library_is_pure(const ferry_cxx_decl *function)
     const char *name = library_name(function), *rounding;
     return *name &&
            (is_listed(name, same_name, true) || form_of(name) || rounded_form_of(name, &rounding) ||
-            ferry_rs_is_among(name, declared) || ferry_rs_is_among(name, extremes) ||
-            makes_vector(function) || ferry_port_half_is_operation(function) ||
+            ferry_rs_is_among(name, declared) || definition_of(name) ||
+            ferry_rs_is_among(name, extremes) || makes_vector(function) ||
+            ferry_port_half_is_operation(function) ||
             ferry_rs_is_among(
-                name, "abs fmod fmodf fdividef move forward __ldg lowest epsilon infinity"));
+                name,
+                "nan nanf abs fmod fmodf fdividef move forward __ldg lowest epsilon infinity"));
 }
 
 bool ferry_port_is_library_call(const ferry_cxx_node *call)
@@ -312,6 +343,22 @@ static ferry_rs *from_libdevice(ferry_port_function *function, ferry_cxx_node *c
     return pure(lowered, type);
 }
 
+static ferry_rs *from_definition(ferry_port_function *function, ferry_cxx_node *call,
+                                 const char *name)
+{
+    ferry_rs *lowered = arguments_of(function, call, call->count, NULL);
+    ferry_port_item model = {.kind = FERRY_PORT_ITEM_FUNCTION,
+                             .name = ferry_port_spell(name, FERRY_CASE_SNAKE),
+                             .text = ferry_rs_text("/// CUDA's `%s`.\npub fn " FERRY_PORT_OWN_NAME
+                                                   "%s\n}\n",
+                                                   name, definition_of(name)),
+                             .place = function->source->place};
+    lowered->kind = FERRY_RS_CALL;
+    lowered->text =
+        ferry_port_item_path(function, ferry_port_item_add(function->unit, name, model, NULL));
+    return pure(lowered, ferry_port_type(function, call->type));
+}
+
 static ferry_port_place pointee(ferry_port_function *function, ferry_cxx_node *pointer)
 {
     ferry_cxx_node *target =
@@ -395,6 +442,9 @@ static ferry_rs *number(ferry_port_function *function, ferry_cxx_node *call, con
     if (ferry_rs_is_among(name, extremes) && call->count == 2) {
         return extreme(function, call, name);
     }
+    if (definition_of(name)) {
+        return from_definition(function, call, name);
+    }
     return ferry_rs_is_among(name, declared) ? from_libdevice(function, call, name) : NULL;
 }
 
@@ -437,6 +487,9 @@ ferry_rs *ferry_port_library_call(ferry_port_function *function, ferry_cxx_node 
     }
     if (call->value.kind && ferry_port_is_arithmetic(call->type) && call->decl->qualified) {
         return limit(function, call, name);
+    }
+    if (ferry_rs_is_among(name, "nan nanf")) {
+        return ferry_port_float(NAN, ferry_port_type(function, call->type), NULL);
     }
     if (*name && makes_vector(call->decl)) {
         return vector(function, call);

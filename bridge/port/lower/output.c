@@ -99,6 +99,19 @@ static const char *string_in(const ferry_cxx_node *node)
     return node->kind == FERRY_CXX_STRING ? node->text : NULL;
 }
 
+/* printf! knows a size_t as %lu, and not as %zu. */
+static const char *without_sizes(const char *format)
+{
+    char *copy = (char *)ferry_rs_text("%s", format);
+    for (char *at = strchr(copy, '%'); at; at = strchr(at + (*at != '\0'), '%')) {
+        at += 1 + strspn(at + 1, "0123456789.-+ #");
+        if (*at == 'z') {
+            *at = 'l';
+        }
+    }
+    return copy;
+}
+
 ferry_rs *ferry_port_printf(ferry_port_function *function, ferry_cxx_node *call)
 {
     const char *format = string_in(call->children[0]);
@@ -106,7 +119,7 @@ ferry_rs *ferry_port_printf(ferry_port_function *function, ferry_cxx_node *call)
         return ferry_port_refuse(function, call, "a printf whose format is no literal");
     }
     ferry_rs *lowered =
-        ferry_rs_call("printf!", ferry_rs_literal(ferry_port_quote(format), "&str"));
+        ferry_rs_call("printf!", ferry_rs_literal(ferry_port_quote(without_sizes(format)), "&str"));
     for (size_t i = 1; i < call->count; i++) {
         ferry_cxx_node *argument = call->children[i];
         const char *string = string_in(argument);

@@ -111,6 +111,7 @@ static const char *obstacle(const ferry_cxx_type *type)
         const ferry_cxx_decl *field = record->members[i];
         bool is_reference = field->type->kind == FERRY_CXX_TYPE_REFERENCE;
         size_t align = is_reference ? 8 : field->type->plain->align;
+        align = align > type->align && ferry_port_is_arithmetic(field->type) ? type->align : align;
         if (!ferry_port_is_stored(field)) {
             continue;
         }
@@ -188,7 +189,10 @@ static const char *record_text(ferry_port_function *function, const ferry_cxx_ty
     ferry_text_add(&text, record->is_union
                               ? "// A union in C++. Its other fields are casts of this one.\n"
                               : "");
-    ferry_text_printf(&text, type->align > natural ? "#[repr(C, align(%zu))]\n" : "#[repr(C)]\n",
+    ferry_text_printf(&text,
+                      type->align == natural  ? "#[repr(C)]\n"
+                      : type->align > natural ? "#[repr(C, align(%zu))]\n"
+                                              : "#[repr(C, packed(%zu))]\n",
                       type->align);
     ferry_text_printf(
         &text, "#[derive(Clone, Copy%s, DeviceCopy)]\npub struct " FERRY_PORT_OWN_NAME " {\n",
@@ -206,8 +210,7 @@ static const char *closure_name(ferry_port_function *function, const ferry_cxx_t
     function->unit->attempt.generic_float = 0;
     ferry_port_item model = {
         .kind = FERRY_PORT_ITEM_TYPE,
-        .name =
-            ferry_port_spell(ferry_rs_text("%s captures", home ? home : ""), FERRY_CASE_CAMEL),
+        .name = ferry_port_spell(ferry_rs_text("%s captures", home ? home : ""), FERRY_CASE_CAMEL),
         .text = record_text(function, type->plain, type->decl),
         .place = type->decl->place};
     function->unit->attempt.generic_float = generic_float;
