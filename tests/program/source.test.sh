@@ -48,7 +48,9 @@ test_kernels_are_found_however_they_are_declared() {
     cat >k.hpp <<'END'
 static __global__ void in_header(float *first) {}
 namespace { __global__ void unnamed(const float *const __restrict__ second, const volatile int n) {} }
-template <class T, int N> __global__ void __launch_bounds__(64, 8) generic(T *third) { *third = N; }
+#include <type_traits>
+template <class T, int N, std::enable_if_t<(N > 0), int> = 0>
+__global__ void __launch_bounds__(64, 8) generic(T *third) { *third = N; }
 #define DEFINE(name) __global__ void pasted_##name(int *fourth) {}
 DEFINE(one)
 extern "C" __global__ void plain(int *fifth) {}

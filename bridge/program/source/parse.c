@@ -48,13 +48,15 @@ void ferry_cxx_parser_close(ferry_cxx_parser *parser)
 static void list_arguments(const ferry_cxx_parser *parser, const ferry_source_file *file,
                            ferry_strings *words)
 {
-    /* Without the SDK's version, <<<...>>> does not parse. Many warnings are errors by default. */
+    /* Without the SDK's version, <<<...>>> does not parse. Many warnings are errors by default.
+     * Since 18, Clang mangles a template's enable_if parameter, which nvcc does not. */
     static const char *const fixed[] = {"--",
                                         "-xcuda",
                                         "--cuda-device-only",
                                         "-nocudainc",
                                         "-nocudalib",
                                         "-fgpu-rdc",
+                                        "-fclang-abi-compat=17",
                                         "-Wno-everything",
                                         "-ferror-limit=0",
                                         "-fbracket-depth=2048",
