@@ -103,13 +103,22 @@ const ferry_poly *ferry_flow_scale(ferry_flow_value pointer, const ferry_poly *b
                          : by;
 }
 
+/* A __device__ variable is as good as an array of one. */
+static bool is_whole_variable(ferry_flow_value pointer)
+{
+    const ferry_flow_group *group = ferry_flow_group_of(pointer.group);
+    return group && !pointer.is_inner && group->root_count == 1 &&
+           group->spaces == FERRY_FLOW_VARIABLE &&
+           group->root->decl->type->kind != FERRY_CXX_TYPE_ARRAY;
+}
+
 ferry_flow_value ferry_flow_advance(ferry_flow *flow, ferry_flow_value pointer,
                                     const ferry_poly *by, const ferry_cxx_node *node)
 {
     if (ferry_poly_is(by, 0)) {
         return pointer;
     }
-    if (pointer.is_single) {
+    if (pointer.is_single && !is_whole_variable(pointer)) {
         ferry_flow_escape(pointer, node, "a pointer leaves the object that it points to");
     }
     by = ferry_flow_known(flow, by);
