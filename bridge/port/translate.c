@@ -297,7 +297,7 @@ void ferry_port_translate(ferry_cxx_tree *tree, ferry_port_kernel *kernels, size
 {
     *crate = (ferry_port_crate){0};
     ferry_port_rewrite_puns(tree);
-    ferry_port_rewrite_copies(tree);
+    ferry_port_rewrite_addresses(tree);
     ferry_port_rewrite_choices(tree);
     ferry_port_half_rewrite(tree);
     ferry_port_unit unit = {0};

@@ -202,7 +202,8 @@ __global__ void moved_by_helpers(double *out, const double *x, const double *y, 
     }
     const auto second = [](const double *values) { return values[1]; };
     if (own() < n) {
-        out[own()] = second(x + own()) - second(own() % 3 ? x : y);
+        const double *end = x + 3;
+        out[own()] = *--end + second(x + own()) - second(own() % 3 ? x : y);
     }
 }
 
@@ -312,6 +313,29 @@ __global__ void pointers_in_memory(double *out, double *const *rows, int n)
     }
 }
 
+struct Tally {
+    const double &step;
+    double &total;
+    __device__ Tally(const double &step, double &total) : step(step), total(total)
+    {
+    }
+    __device__ void add()
+    {
+        total += step;
+    }
+};
+
+__global__ void references_in_structs(double *out, const double *x, int n)
+{
+    double step = x[own()], total = 1;
+    Tally tally(step, total);
+    step += 1;
+    tally.add();
+    if (own() < n) {
+        out[own()] = total;
+    }
+}
+
 template <typename T> static T *zeros(int count)
 {
     T *buffer;
@@ -353,5 +377,6 @@ int main(int, char **argv)
     scatter<<<blocks, 32>>>(particles, out, x, n);
     passed_twice<<<blocks, 32>>>(out, out, n);
     pointers_in_memory<<<blocks, 32>>>(out, rows, n);
+    references_in_structs<<<blocks, 32>>>(out, x, n);
     return cudaDeviceSynchronize();
 }

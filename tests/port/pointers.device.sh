@@ -34,7 +34,7 @@ test_pointers_become_safe_rust_that_matches_and_wrong_guesses_are_refused() {
 test_only_kernels_that_need_it_are_unordered_or_unsafe() {
     expect_exit 0 "$BUILD/tests/port/print_rust" "$HERE/pointers.cu"
     expect_equal "$(grep -E '^\w+: (unordered|unsafe|raw|stub)$' "$OUTPUT" | xargs)" \
-        "scatter: unordered components: unordered pointers_in_memory: unsafe"
+        "scatter: unordered components: unordered pointers_in_memory: unsafe references_in_structs: unsafe"
     expect_output "// SAFETY: as in the C++, unchecked: a pointer is kept in memory."
 }
 

@@ -134,6 +134,7 @@ bool ferry_flow_same_element(const ferry_cxx_type *a, const ferry_cxx_type *b)
 void ferry_flow_escape(ferry_flow_value value, const ferry_cxx_node *node, const char *reason)
 {
     ferry_flow_group *group = ferry_flow_group_of(value.group);
+    ferry_flow_use(value, reason ? FERRY_FLOW_KEPT : 0);
     if (group && !group->raw_reason) {
         group->raw_reason = reason;
         group->raw_node = node;

@@ -26,7 +26,8 @@ enum {
     FERRY_FLOW_CAST = 128,     /* to a pointer to another type */
     FERRY_FLOW_RESHAPED = 256, /* which is not a number of the same size */
     FERRY_FLOW_SPLIT = 512,    /* nor a whole number of elements */
-    FERRY_FLOW_COMPARED = 1024
+    FERRY_FLOW_COMPARED = 1024,
+    FERRY_FLOW_KEPT = 2048 /* it goes where it cannot be followed */
 };
 
 typedef enum {

@@ -5,7 +5,8 @@
 /* The pointer variable that an lvalue is, if it is one. */
 static ferry_flow_variable *pointer_variable(ferry_flow *flow, const ferry_cxx_node *node)
 {
-    while (ferry_port_is_cast(node, FERRY_CXX_CAST_NO_OP)) {
+    while (ferry_port_is_cast(node, FERRY_CXX_CAST_NO_OP) || node->kind == FERRY_CXX_ASSIGN ||
+           ferry_port_is_step(node)) {
         node = node->children[0];
     }
     bool is_one = node->kind == FERRY_CXX_NAME && ferry_flow_is_pointer(node->decl->type);

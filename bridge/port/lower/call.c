@@ -95,42 +95,6 @@ static ferry_rs *as_receiver(ferry_rs *argument)
     return ferry_rs_is(argument, FERRY_RS_UNARY, "&mut ") ? argument->parts[0] : argument;
 }
 
-static ferry_rs *operator_call(ferry_port_function *callee)
-{
-    const ferry_cxx_node *call = callee->call;
-    const operator_name *entry = operator_of(call);
-    ferry_rs *item = callee->item, **operands = callee->lowered_call->parts;
-    const char *left = ferry_port_type(callee, call->children[0]->type);
-    const char *right = ferry_port_type(callee, call->children[call->count - 1]->type);
-    const char *trait =
-        strcmp(left, right) ? ferry_rs_text("%s<%s>", entry->trait, right) : entry->trait;
-    item->text = entry->name;
-    item->is_private = true;
-    const char *output = item->type ? ferry_rs_text("    type Output = %s;\n\n", item->type) : "";
-    ferry_port_item model = {.kind = FERRY_PORT_ITEM_OPERATOR,
-                             .name = ferry_rs_text("%s for %s", trait, left),
-                             .text = ferry_rs_text("impl core::ops::%s for %s {\n%s%s}\n", trait,
-                                                   left, output, ferry_rs_print(item)),
-                             .owner = is_own_struct(call->children[0]->type) ? left : right,
-                             .place = callee->source->place};
-    const char *key = ferry_rs_text("operator %s", model.text);
-    if (strcmp(ferry_port_item_add(callee->unit, key, model, NULL)->name, model.name) != 0) {
-        return ferry_port_retry(callee->caller, FERRY_PORT_RAW, call,
-                                "two operators for the same types");
-    }
-    if (call->count == 1) {
-        return ferry_rs_typed(ferry_rs_node(FERRY_RS_UNARY, "-", operands[0]),
-                              ferry_port_type(callee, call->type));
-    }
-    if (entry->cpp[1] != '=') {
-        return ferry_rs_typed(ferry_rs_binary(operands[0], entry->cpp, operands[1]),
-                              ferry_port_type(callee, call->type));
-    }
-    ferry_rs *place = as_receiver(operands[0]);
-    return ferry_rs_node(FERRY_RS_ASSIGN, entry->cpp,
-                         place == operands[0] ? ferry_rs_unary("*", place) : place, operands[1]);
-}
-
 /* Computes beforehand each index that reads `borrowed`, in a part of the argument at `index`. */
 static void end_conflicts_in_place(ferry_port_function *caller, ferry_rs *call, size_t index,
                                    ferry_rs *place, const char *borrowed)
@@ -168,6 +132,43 @@ static void end_conflicts(ferry_port_function *caller, ferry_rs *call)
             }
         }
     }
+}
+
+static ferry_rs *operator_call(ferry_port_function *callee)
+{
+    const ferry_cxx_node *call = callee->call;
+    const operator_name *entry = operator_of(call);
+    ferry_rs *item = callee->item, **operands = callee->lowered_call->parts;
+    const char *left = ferry_port_type(callee, call->children[0]->type);
+    const char *right = ferry_port_type(callee, call->children[call->count - 1]->type);
+    const char *trait =
+        strcmp(left, right) ? ferry_rs_text("%s<%s>", entry->trait, right) : entry->trait;
+    item->text = entry->name;
+    item->is_private = true;
+    const char *output = item->type ? ferry_rs_text("    type Output = %s;\n\n", item->type) : "";
+    ferry_port_item model = {.kind = FERRY_PORT_ITEM_OPERATOR,
+                             .name = ferry_rs_text("%s for %s", trait, left),
+                             .text = ferry_rs_text("impl core::ops::%s for %s {\n%s%s}\n", trait,
+                                                   left, output, ferry_rs_print(item)),
+                             .owner = is_own_struct(call->children[0]->type) ? left : right,
+                             .place = callee->source->place};
+    const char *key = ferry_rs_text("operator %s", model.text);
+    if (strcmp(ferry_port_item_add(callee->unit, key, model, NULL)->name, model.name) != 0) {
+        return ferry_port_retry(callee->caller, FERRY_PORT_RAW, call,
+                                "two operators for the same types");
+    }
+    if (call->count == 1) {
+        return ferry_rs_typed(ferry_rs_node(FERRY_RS_UNARY, "-", operands[0]),
+                              ferry_port_type(callee, call->type));
+    }
+    if (entry->cpp[1] != '=') {
+        return ferry_rs_typed(ferry_rs_binary(operands[0], entry->cpp, operands[1]),
+                              ferry_port_type(callee, call->type));
+    }
+    end_conflicts(callee->caller, callee->lowered_call);
+    ferry_rs *place = as_receiver(operands[0]);
+    return ferry_rs_node(FERRY_RS_ASSIGN, entry->cpp,
+                         place == operands[0] ? ferry_rs_unary("*", place) : place, operands[1]);
 }
 
 static const char *plain_name(const ferry_cxx_node *call)

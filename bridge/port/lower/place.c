@@ -365,8 +365,14 @@ static ferry_rs *modify(ferry_port_function *function, ferry_cxx_node *node, boo
     if (wanted && !gives_old && target->kind != FERRY_CXX_NAME) {
         old = new = ferry_port_hoist(function, "new", new);
     }
-    bool is_compound = !place.store && new->kind == FERRY_RS_BINARY && !holds_bytes(place.load) &&
-                       !ferry_rs_is_comparison(new) && ferry_rs_same(new->parts[0], place.load);
+    /* The += of a generic type borrows its target first. */
+    bool may_borrow =
+        ferry_same_text(new->type, FERRY_PORT_GENERIC_FLOAT) && place.load->kind != FERRY_RS_NAME;
+    const ferry_rs *root = may_borrow ? ferry_rs_root(place.load) : NULL;
+    bool conflicts = root && new->count == 2 && ferry_rs_mentions(new->parts[1], root->text);
+    bool is_compound = !conflicts && !place.store && new->kind == FERRY_RS_BINARY &&
+                       !holds_bytes(place.load) && !ferry_rs_is_comparison(new) &&
+                       ferry_rs_same(new->parts[0], place.load);
     if (is_compound) {
         ferry_port_emit(function, ferry_rs_node(FERRY_RS_ASSIGN, ferry_rs_text("%s=", new->text),
                                                 place.load, new->parts[1]));

@@ -99,8 +99,11 @@ static ferry_memory_pointer local(ferry_port_function *function, ferry_cxx_node 
     while (type->kind == FERRY_CXX_TYPE_ARRAY && !type->is_const) {
         type = type->target;
     }
-    ferry_port_place place =
-        ferry_port_lvalue(function, lvalue, type->is_const ? FERRY_PORT_READ : FERRY_PORT_BORROW);
+    ferry_port_place place = ferry_port_lvalue(
+        function, lvalue,
+        type->is_const && ferry_port_whole_object(lvalue)->kind != FERRY_CXX_TEMPORARY
+            ? FERRY_PORT_READ
+            : FERRY_PORT_BORROW);
     if (place.store) {
         return ferry_memory_give_up(function, lvalue,
                                     "a reference to an element that threads share");

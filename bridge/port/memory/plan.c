@@ -132,8 +132,8 @@ static bool may_be_owned(const ferry_flow_root *root, const ferry_flow_group *gr
     bool has_elements =
         root->space == FERRY_FLOW_PARAMETER ||
         (root->space == FERRY_FLOW_VARIABLE && root->decl->type->kind == FERRY_CXX_TYPE_ARRAY);
-    return has_elements && group->root_count == 1 && !group->is_aliased &&
-           group->uses & FERRY_FLOW_WRITTEN && !(group->uses & forbidden);
+    return has_elements && !element_of(root)->is_const && group->root_count == 1 &&
+           !group->is_aliased && group->uses & FERRY_FLOW_WRITTEN && !(group->uses & forbidden);
 }
 
 static void plan_root(ferry_flow *flow, const ferry_port_kernel *kernel, ferry_flow_root *root)

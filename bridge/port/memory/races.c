@@ -73,12 +73,12 @@ void ferry_memory_report_races(ferry_port_function *function, ferry_flow *flow)
         const ferry_flow_root *root = flow->roots[i];
         const ferry_flow_group *group = ferry_flow_group_of(root->group);
         const ferry_memory_plan *plan = root->plan;
-        if (group->root_count != 1 || plan->access == FERRY_MEMORY_OWNED || !root->decl->name) {
+        if (group->root_count != 1 || group->raw_reason || plan->access == FERRY_MEMORY_OWNED ||
+            !root->decl->name) {
             continue;
         }
         if (root->space == FERRY_FLOW_SHARED && root->decl->space == FERRY_CXX_SPACE_SHARED &&
-            plan->access_count && !group->raw_reason &&
-            !(group->uses & (FERRY_FLOW_WRITTEN | FERRY_FLOW_ATOMIC))) {
+            plan->access_count && !(group->uses & (FERRY_FLOW_WRITTEN | FERRY_FLOW_ATOMIC))) {
             ferry_port_report(function, FERRY_PORT_NOTE_UNINITIALISED, plan->accesses[0]->node,
                               "the shared `%s` is read, and never written", root->decl->name);
         }

@@ -325,7 +325,8 @@ static bool reference_parameter(ferry_port_function *function, const ferry_cxx_d
 {
     bool is_array = parameter->type->target->kind == FERRY_CXX_TYPE_ARRAY;
     if (!argument->is_lvalue || ferry_flow_is_pointer(argument->type) ||
-        !(is_array || (ferry_port_function_has_effects(function->source) &&
+        !(is_array || ((ferry_port_function_has_effects(function->source) ||
+                        ferry_port_changes(function->body, parameter)) &&
                        is_shared_by_threads(function->caller, argument)))) {
         return false;
     }
@@ -337,13 +338,42 @@ static bool reference_parameter(ferry_port_function *function, const ferry_cxx_d
     return true;
 }
 
+/* A reference whose address outlasts the call, or is moved, cannot become a copy or a borrow. */
+static bool raw_reference(ferry_port_function *function, const ferry_cxx_decl *parameter,
+                          ferry_cxx_node *argument)
+{
+    const ferry_flow_variable *variable = ferry_memory_variable_of(function, parameter);
+    ferry_flow_group *group = variable ? ferry_flow_group_of(variable->value.group) : NULL;
+    if (!group || !group->raw_reason || !(variable->uses & FERRY_FLOW_KEPT)) {
+        return false;
+    }
+    const ferry_cxx_type *type = ferry_cxx_type_pointer(function->tree, argument->type);
+    const char *spelt = ferry_port_declared_type(function, type, true);
+    ferry_rs *address =
+        ferry_memory_raw(function->caller, ferry_memory_locate(function->caller, argument), type);
+    const char *name =
+        parameter ? ferry_port_declare(function, parameter) : ferry_port_fresh(function, "this");
+    ferry_port_pass(function, ferry_rs_parameter(NULL, name, spelt), address);
+    ferry_memory_pointer pointer = {.access = FERRY_MEMORY_RAW,
+                                    .element = argument->type,
+                                    .base = ferry_rs_typed(ferry_rs_name(name), spelt),
+                                    .group = group};
+    if (parameter) {
+        ferry_memory_bind(function, parameter, pointer);
+    } else {
+        ferry_port_bind(function, NULL, ferry_memory_place(function, pointer, false));
+    }
+    return true;
+}
+
 bool ferry_memory_parameter(ferry_port_function *function, ferry_cxx_decl *parameter,
                             ferry_cxx_node *argument)
 {
-    if (parameter && argument && parameter->type->kind == FERRY_CXX_TYPE_REFERENCE) {
-        return reference_parameter(function, parameter, argument);
+    if (!parameter || (argument && parameter->type->kind == FERRY_CXX_TYPE_REFERENCE)) {
+        return raw_reference(function, parameter, argument) ||
+               (parameter && reference_parameter(function, parameter, argument));
     }
-    if (!parameter || !ferry_flow_is_pointer(parameter->type)) {
+    if (!ferry_flow_is_pointer(parameter->type)) {
         return false;
     }
     if (!argument) {

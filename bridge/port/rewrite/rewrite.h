@@ -17,8 +17,8 @@ void ferry_port_merge_functor(ferry_cxx_tree *tree, ferry_cxx_decl *kernel);
 /* puns.c. Afterwards a BITS cast of a number takes its value. */
 void ferry_port_rewrite_puns(ferry_cxx_tree *tree);
 
-/* copies.c */
-void ferry_port_rewrite_copies(ferry_cxx_tree *tree);
+/* addresses.c */
+void ferry_port_rewrite_addresses(ferry_cxx_tree *tree);
 
 /* choices.c */
 void ferry_port_rewrite_choices(ferry_cxx_tree *tree);

@@ -1,8 +1,10 @@
-/* Bytes and fields that are reached past their types become elements that have a type.
+/* Gives the rarer ways to reach memory the form of a pointer to elements.
  *
  *   memcpy(to, from, 3 * sizeof *to);      for (size_t k = 0; k < 3; k++) to[k] = from[k];
  *   memset(to, 0, 3 * sizeof *to);         for (size_t k = 0; k < 3; k++) to[k] = {};
- *   (&v.x)[k]                              ((float *)&v)[k] */
+ *   (&v.x)[k]                              ((float *)&v)[k]
+ *   &(c ? a : b)                           c ? &a : &b
+ *   struct { float &r; } s;  s.r           struct { float *r; } s;  *s.r */
 #include "port/rewrite/rewrite.h"
 
 #include "port/analysis/effects.h"
@@ -196,6 +198,61 @@ static bool starts_fields(const ferry_cxx_node *pointer)
     return alike && record->type->size == record->member_count * member->type->size;
 }
 
+/* The pointer to a choice is the choice of two pointers. */
+static void choose_pointers(ferry_cxx_tree *tree, ferry_cxx_node *node)
+{
+    bool points = ferry_port_is_cast(node, FERRY_CXX_CAST_ARRAY_TO_POINTER) ||
+                  ferry_port_is_unary(node, FERRY_CXX_OP_ADDRESS);
+    ferry_cxx_node *choice = points ? node->children[0] : NULL;
+    if (choice && choice->kind == FERRY_CXX_CONDITIONAL) {
+        for (size_t i = 1; i < choice->count; i++) {
+            choice->children[i] = make(tree, *node, choice->children[i], NULL);
+        }
+        choice->type = node->type;
+        choice->is_lvalue = false;
+        *node = *choice;
+    }
+}
+
+static bool is_reference_field(const ferry_cxx_decl *decl)
+{
+    return decl->kind == FERRY_CXX_DECL_FIELD && decl->type->kind == FERRY_CXX_TYPE_REFERENCE &&
+           !decl->parent->is_closure && !decl->parent->is_system;
+}
+
+static void bind_field(ferry_cxx_tree *tree, const ferry_cxx_decl *field, ferry_cxx_node **lvalue)
+{
+    if (field && is_reference_field(field)) {
+        *lvalue = operation(tree, ferry_cxx_type_pointer(tree, field->type->target), *lvalue,
+                            FERRY_CXX_OP_ADDRESS, NULL);
+    }
+}
+
+static bool use_references_as_pointers(ferry_cxx_node *node, void *context)
+{
+    ferry_cxx_tree *tree = context;
+    bool is_record = node->kind == FERRY_CXX_LIST && node->type->kind == FERRY_CXX_TYPE_RECORD;
+    for (size_t i = 0; i < node->count; i++) {
+        ferry_cxx_walk(node->children[i], use_references_as_pointers, tree);
+        if (is_record || node->kind == FERRY_CXX_INITIALISE) {
+            bind_field(tree, is_record ? node->type->decl->members[i] : node->decl,
+                       &node->children[i]);
+        }
+    }
+    if (node->kind == FERRY_CXX_MEMBER && is_reference_field(node->decl)) {
+        ferry_cxx_node *pointer = make(tree, *node, node->children[0], NULL);
+        pointer->type = ferry_cxx_type_pointer(tree, node->type);
+        pointer->is_lvalue = node->children[0]->is_lvalue;
+        pointer->expansion = NULL;
+        node->children[0] =
+            pointer->is_lvalue ? cast(tree, FERRY_CXX_CAST_LOAD, pointer->type, pointer) : pointer;
+        node->kind = FERRY_CXX_UNARY;
+        node->op = FERRY_CXX_OP_DEREFERENCE;
+        node->decl = NULL;
+    }
+    return false;
+}
+
 static bool visit(ferry_cxx_node *node, void *context)
 {
     ferry_cxx_tree *tree = context;
@@ -205,6 +262,7 @@ static bool visit(ferry_cxx_node *node, void *context)
             node->children[i] = as_loop(tree, node->children[i], copies);
         }
     }
+    choose_pointers(tree, node);
     bool may_move = node->kind == FERRY_CXX_INDEX || node->kind == FERRY_CXX_DECLARE ||
                     (node->kind == FERRY_CXX_BINARY && node->op == FERRY_CXX_OP_ADD);
     ferry_cxx_node *pointer = may_move && node->count ? node->children[0] : NULL;
@@ -217,11 +275,17 @@ static bool visit(ferry_cxx_node *node, void *context)
     return true;
 }
 
-void ferry_port_rewrite_copies(ferry_cxx_tree *tree)
+void ferry_port_rewrite_addresses(ferry_cxx_tree *tree)
 {
     for (size_t i = 0; i < tree->decl_count; i++) {
         if (tree->decls[i]->kind == FERRY_CXX_DECL_FUNCTION) {
+            ferry_cxx_walk(tree->decls[i]->body, use_references_as_pointers, tree);
             ferry_cxx_walk(tree->decls[i]->body, visit, tree);
+        }
+    }
+    for (size_t i = 0; i < tree->decl_count; i++) {
+        if (is_reference_field(tree->decls[i])) {
+            tree->decls[i]->type = ferry_cxx_type_pointer(tree, tree->decls[i]->type->target);
         }
     }
 }
