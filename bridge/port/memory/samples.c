@@ -16,14 +16,14 @@ enum {
     PARAMETER_RANGE = 12,
     GREAT_PARAMETER = 256, /* is added to some, in every other launch */
     SAMPLES_A_LAUNCH = 1000,
-    LEAST_SAMPLES_AN_ACCESS = 48, /* more than probe_pairs makes */
+    LEAST_SAMPLES_AN_ACCESS = 48, /* more than the probes make */
     STARTS_TRIED = 600,
     GREATEST_COUNTER = 1 << 12,
     WARP = 32,
     MANY_BLOCKS = 1024,
     MOST_ROUNDS = 3, /* of a grid-stride loop */
     MOST_VARIABLES = 32,
-    MOST_PAIRED = 8
+    MOST_PROBED = 8
 };
 
 static const unsigned FREE = FERRY_ATOM_COUNTER | FERRY_ATOM_UNKNOWN;
@@ -220,34 +220,40 @@ static void record(launch *in, const point *at, const ferry_flow_access *access)
         (sample){evaluate(at, access->index), at->at, access->use & FERRY_FLOW_WRITTEN};
 }
 
-/* Records the point that is `distance` along one variable, or as near as can be. Gives how far the
- * index has moved. */
-static int64_t probe(launch *in, point at, const ferry_flow_access *access, size_t variable,
-                     int64_t distance)
+/* Goes `distance` along one variable, or as far as can be. Gives how far the index has moved. */
+static int64_t advance(point *at, const ferry_flow_access *access, size_t variable,
+                       int64_t distance)
 {
-    const ferry_atom *atom = at.variables[variable];
-    int64_t before = evaluate(&at, access->index), goal = value_of(&at, atom) + distance;
-    move(&at, variable, goal < greatest_of(&at, atom) ? goal : greatest_of(&at, atom),
-         access->guards);
-    record(in, &at, access);
-    return in->samples[in->count - 1].element - before;
+    const ferry_atom *atom = at->variables[variable];
+    int64_t before = evaluate(at, access->index), goal = value_of(at, atom) + distance;
+    move(at, variable, goal < greatest_of(at, atom) ? goal : greatest_of(at, atom), access->guards);
+    return evaluate(at, access->index) - before;
 }
 
-/* Chance seldom finds two ways to one element. So this tries to go as far with each variable as one
- * step of each other does. */
-static void probe_pairs(launch *in, const point *at, const ferry_flow_access *access, size_t count)
+/* Chance seldom finds two ways to one element. So this takes one step along a variable, and tries
+ * to close that gap with the others, the longest stride first. */
+static void probe(launch *in, const point *at, const ferry_flow_access *access, size_t count,
+                  size_t stepped)
 {
-    int64_t strides[MOST_PAIRED];
+    point low = *at, high = *at;
+    int64_t gap = advance(&high, access, stepped, 1), strides[MOST_PROBED];
     for (size_t i = 0; i < count; i++) {
-        strides[i] = probe(in, *at, access, i, 1);
+        point moved = *at;
+        strides[i] = i == stepped ? 0 : advance(&moved, access, i, 1);
     }
-    for (size_t i = 0; i < count; i++) {
-        for (size_t k = 0; k < count; k++) {
-            if (k != i && strides[i] > 0 && strides[k] > strides[i]) {
-                probe(in, *at, access, i, strides[k] / strides[i]);
-            }
+    for (size_t round = 0; round < count && gap > 0; round++) {
+        size_t longest = 0;
+        for (size_t i = 0; i < count; i++) {
+            longest = llabs(strides[i]) > llabs(strides[longest]) ? i : longest;
         }
+        int64_t stride = strides[longest];
+        if (stride) {
+            gap -= llabs(advance(stride > 0 ? &low : &high, access, longest, gap / llabs(stride)));
+        }
+        strides[longest] = 0;
     }
+    record(in, &low, access);
+    record(in, &high, access);
 }
 
 /* Whether an equality holds it to one value. */
@@ -275,7 +281,10 @@ static bool walk(launch *in, const ferry_flow_access *access, size_t steps, uint
     if (!start(&self, access->guards, random)) {
         return false;
     }
-    probe_pairs(in, &self, access, in_index < MOST_PAIRED ? in_index : MOST_PAIRED);
+    size_t probed = in_index < MOST_PROBED ? in_index : MOST_PROBED;
+    for (size_t i = 0; i < probed; i++) {
+        probe(in, &self, access, probed, i);
+    }
     const point first = self;
     bool has_moved[MOST_VARIABLES];
     for (size_t i = 0; i < in_index; i++) {

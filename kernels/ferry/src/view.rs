@@ -60,7 +60,10 @@ impl<T: DeviceCopy, M: Owns<i64>> ViewMut<'_, T, M> {
     /// all this thread's, and aligned for it. Neither type may have padding.
     #[inline(always)]
     pub fn wide<U: DeviceCopy>(&mut self, first: impl Integer) -> &mut U {
-        const { assert!(size_of::<U>() % size_of::<T>() == 0, "it must cover whole elements") };
+        const {
+            let left_over = size_of::<U>() % size_of::<T>();
+            assert!(left_over == 0, "it must cover whole elements");
+        }
         let (first, count) = (first.wide(), size_of::<U>() / size_of::<T>());
         let start = self.mapping.locate(first);
         for k in 1..count {
