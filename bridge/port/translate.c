@@ -110,20 +110,20 @@ static void translate_kernel(ferry_port_function *context, translation *result,
     }
 }
 
-/* The size of the float that is the template's only type, or 0. */
+static bool is_float(const ferry_cxx_template_argument *argument)
+{
+    return !argument->value.kind && argument->type && argument->type->kind == FERRY_CXX_TYPE_FLOAT;
+}
+
+/* The size of the template's floats, if it has some and they are of one type; or 0. */
 static size_t float_argument(const ferry_cxx_decl *function)
 {
-    size_t size = 0, count = 0;
+    size_t sizes = 0;
     for (size_t i = 0; i < function->template_argument_count; i++) {
         const ferry_cxx_template_argument *argument = &function->template_arguments[i];
-        if (!argument->value.kind) {
-            count++;
-            size = argument->type && argument->type->kind == FERRY_CXX_TYPE_FLOAT
-                       ? argument->type->size
-                       : 0;
-        }
+        sizes |= is_float(argument) ? argument->type->size : 0;
     }
-    return count == 1 ? size : 0;
+    return sizes == 4 || sizes == 8 ? sizes : 0;
 }
 
 static bool are_instances(const translation *a, const translation *b)
@@ -132,12 +132,26 @@ static bool are_instances(const translation *a, const translation *b)
     return a == b || (pattern && ferry_same_text(pattern, b->kernel->function->pattern));
 }
 
+/* Whether they are instances whose types differ only as float and double do. */
+static bool are_siblings(const translation *a, const translation *b)
+{
+    const ferry_cxx_decl *one = a->kernel->function, *other = b->kernel->function;
+    bool are = are_instances(a, b) && float_argument(one) && float_argument(other) &&
+               one->template_argument_count == other->template_argument_count;
+    for (size_t i = 0; are && i < one->template_argument_count; i++) {
+        const ferry_cxx_template_argument *x = &one->template_arguments[i],
+                                          *y = &other->template_arguments[i];
+        are = x->value.kind || (is_float(x) && is_float(y)) ||
+              ferry_same_text(x->spelling, y->spelling);
+    }
+    return are;
+}
+
 /* Whether the text does with T only what `Real` allows. */
 static bool suits_real(const char *text)
 {
-    static const char *const unfit[] = {"Atomic<T",    "T::MAX",  "T::MIN", "T::EPSILON",
-                                        "T::INFINITY", "T::NAN",  "Round",  "to_bits",
-                                        "fast::",      "printf!", "raw::"};
+    static const char *const unfit[] = {"T::MAX", "T::MIN",  "T::EPSILON", "T::INFINITY", "T::NAN",
+                                        "Round",  "to_bits", "fast::",     "printf!",     "raw::"};
     for (size_t i = 0; i < FERRY_COUNT_OF(unfit); i++) {
         if (strstr(text, unfit[i])) {
             return false;
@@ -154,15 +168,14 @@ static bool translate_generically(ferry_port_function *context, translation *all
     size_t sizes = 0, first_item = context->unit->item_count;
     bool fits = true;
     for (size_t i = first; i < count; i++) {
-        if (are_instances(&all[first], &all[i])) {
+        if (are_siblings(&all[first], &all[i])) {
             sizes |= float_argument(all[i].kernel->function);
-            fits &= float_argument(all[i].kernel->function) &&
-                    all[i].kernel->caution == FERRY_PORT_INFERRED;
+            fits &= all[i].kernel->caution == FERRY_PORT_INFERRED;
         }
     }
     fits &= sizes == (4 | 8);
     for (size_t i = first; fits && i < count; i++) {
-        fits = !are_instances(&all[first], &all[i]) ||
+        fits = !are_siblings(&all[first], &all[i]) ||
                (attempt(context, &all[i], float_argument(all[i].kernel->function)) &&
                 strcmp(all[i].text, all[first].text) == 0 && suits_real(all[i].text));
     }
@@ -170,7 +183,7 @@ static bool translate_generically(ferry_port_function *context, translation *all
         fits = suits_real(context->unit->items[i]->text);
     }
     for (size_t i = first; !fits && i < count; i++) {
-        all[i].function = are_instances(&all[first], &all[i]) ? NULL : all[i].function;
+        all[i].function = are_siblings(&all[first], &all[i]) ? NULL : all[i].function;
     }
     if (!fits) {
         ferry_port_items_discard(context->unit, first_item);
@@ -260,7 +273,9 @@ static void make_item(const ferry_port_function *context, translation *all, size
         is_only_text &=
             !are_instances(leader, &all[i]) || ferry_same_text(all[i].text, leader->text);
     }
-    const char *name = is_only_text ? function->name : ferry_port_instance_name(function, false);
+    const char *name = is_only_text || leader->attempt.generic_float
+                           ? function->name
+                           : ferry_port_instance_name(function, false);
     ferry_port_item *item = new_item(unit, leader, name, "kernel");
     ferry_text options = {0};
     for (size_t i = first; i < count; i++) {

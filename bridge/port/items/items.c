@@ -99,6 +99,8 @@ const char *ferry_port_instance_name(const ferry_cxx_decl *decl, bool with_value
             const ferry_cxx_type *type = argument->value.kind ? NULL : argument->type;
             if (type && type->kind == FERRY_CXX_TYPE_INTEGER) {
                 ferry_text_printf(&name, "%c%zu, ", type->is_signed ? 'i' : 'u', 8 * type->size);
+            } else if (type && record && record->template_argument_count) {
+                ferry_text_add(&name, ferry_port_instance_name(record, true));
             } else {
                 ferry_text_printf(&name, "%s%s, ", is_negative ? "minus " : "", argument->spelling);
             }

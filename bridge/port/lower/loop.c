@@ -170,8 +170,9 @@ static bool is_counted(const ferry_port_function *function, ferry_cxx_node *node
     const ferry_cxx_node *body =
         function->locals->inlined_body ? function->locals->inlined_body : function->body;
     bool takes_any_stride = !loop->falls && loop->variable->type->plain == loop->bound->type->plain;
-    if (loop->stride && (loop->stride->value.kind ? loop->stride->value.integer <= 0
-                                                  : !takes_any_stride && !is_natural(function, loop->stride))) {
+    if (loop->stride &&
+        (loop->stride->value.kind ? loop->stride->value.integer <= 0
+                                  : !takes_any_stride && !is_natural(function, loop->stride))) {
         return false;
     }
     return !ferry_port_changes(node->children[3], loop->variable) &&

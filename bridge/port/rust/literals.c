@@ -36,7 +36,9 @@ static size_t typed_parts(const ferry_rs *node, size_t *first)
     case FERRY_RS_BINARY:
         return ferry_rs_is_comparison(node) ? 0 : ferry_rs_is_among(node->text, "<< >>") ? 1 : 2;
     case FERRY_RS_METHOD:
-        return ferry_rs_is_among(node->text, "rev step_by stride") ? node->count - ferry_same_text(node->text, "step_by") : 0;
+        return ferry_rs_is_among(node->text, "rev step_by stride")
+                   ? node->count - ferry_same_text(node->text, "step_by")
+                   : 0;
     case FERRY_RS_INDEX:
     case FERRY_RS_REPEAT:
     case FERRY_RS_ARM:
@@ -163,7 +165,8 @@ static void visit(scope *names, ferry_rs *node)
     }
     if (node->kind == FERRY_RS_LET) {
         bind(names, node);
-    } else if (node->kind == FERRY_RS_METHOD && !ferry_rs_is_among(node->text, "rev step_by stride")) {
+    } else if (node->kind == FERRY_RS_METHOD &&
+               !ferry_rs_is_among(node->text, "rev step_by stride")) {
         settle(names, first);
     } else if (node->kind == FERRY_RS_CAST) {
         /* A cast lends its type to a literal, even through branches. */

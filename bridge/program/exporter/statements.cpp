@@ -65,6 +65,7 @@ Id Exporter::body(const FunctionDecl *function)
     }
     Id id = block(whole, first);
     captures.clear();
+    last_marked = {}; // the next instance of a template has the same ranges
     captured_this = nullptr;
     return id;
 }
