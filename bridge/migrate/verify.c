@@ -3,6 +3,7 @@
  * fails is set aside; and the rest are verified again. */
 #include "base/path.h"
 #include "base/wording.h"
+#include "kernel/checks.h"
 #include "migrate/migration.h"
 #include "port/crate/state.h"
 #include "record/results.h"
@@ -32,6 +33,15 @@ static bool is_about(const json_t *problem, const char *port)
     return ferry_starts_with(text, port) && text[strlen(port)] == ' ';
 }
 
+/* No other translation would mend any other refusal. */
+static bool is_of_launch_checks(const json_t *problem, const char *port)
+{
+    char *line = ferry_format(FERRY_CHECKS_PORT, port);
+    bool found = strstr(ferry_document_get(problem, "text", ""), line);
+    free(line);
+    return found && ferry_document_says(problem, "code", "refused");
+}
+
 static bool can_assume_less(const ferry_migration_kernel *kernel)
 {
     const char *caution = ferry_document_get(kernel->entry, "caution", NULL);
@@ -56,7 +66,7 @@ static decision decide(ferry_migration_kernel *kernel, const json_t *verdict)
     FERRY_EACH (problem, json_object_get(verdict, "problems")) {
         bool own = is_about(problem, kernel->port);
         troubled |= own;
-        misfit |= own && ferry_document_says(problem, "code", "refused");
+        misfit |= own && is_of_launch_checks(problem, kernel->port);
     }
     if (misfit && can_assume_less(kernel)) {
         return RETRY;

@@ -13,6 +13,12 @@ test_an_untested_arm_is_named() {
     expect_json verdict.json coverage.taken=3 coverage.branches=4 "coverage.untested.0=$NEGATIVE_ARM"
 }
 
+test_arms_that_compute_nothing_count() {
+    shadow 0 limit_floored -- "$PROGRAM" limit 1
+    expect_output "4 of 6 branches in Rust" "ports.rs:$(line_of ports.rs "let floored")" \
+        "ports.rs:$(line_of ports.rs "if capped")"
+}
+
 test_a_branch_that_the_port_left_out_shows_in_the_original() {
     shadow 0 limit_forgotten -- "$PROGRAM" limit 1
     expect_output "2 of 2 branches in Rust (100%), and 3 of 4 in C++" \

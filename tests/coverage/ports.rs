@@ -24,6 +24,20 @@ pub fn limit(#[len(n)] x: &mut [f64], n: i32, gain: f64, _last: i32) {
 }
 
 #[kernel(replaces = "limit")]
+pub fn limit_floored(#[len(n)] x: &mut [f64], n: i32, gain: f64, _last: i32) {
+    let i = thread::index_1d();
+    if x.contains(i) {
+        let value = gain * x[i];
+        let floored = if value < 1e-9 { 99.0 } else { value };
+        let mut capped = floored;
+        if capped > 1e9 {
+            capped = gain;
+        }
+        x[i] = capped;
+    }
+}
+
+#[kernel(replaces = "limit")]
 pub fn limit_forgotten(#[len(n)] x: &mut [f64], n: i32, gain: f64, _last: i32) {
     let i = thread::index_1d();
     if x.contains(i) {

@@ -199,6 +199,11 @@ static void add_kernel(porter *self, const choice *chosen, const ferry_cxx_kerne
              "device code can launch it, and ferry can swap only the host's launches");
         return;
     }
+    if (ferry_program_has_twins(original)) {
+        miss(self, original,
+             "source files have different kernels with this one symbol: rename all but one");
+        return;
+    }
     if (!function || !function->body) {
         miss(self, original, found->problem ? found->problem : "--source does not define it");
         return;

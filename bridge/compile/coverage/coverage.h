@@ -4,6 +4,9 @@
 
 #include "compile/unit.h"
 
+/* Takes a condition, and the numbers of the probes for its two ways. */
+#define FERRY_PROBE_EITHER "ferry.probe.either"
+
 /* Makes the copy from the module as it is, and puts it in unit->probed. The module stays as it is.
  * If the copy cannot be made, the ports have none, and nothing is said. */
 ferry_status ferry_compile_probed_copy(ferry_unit *unit);

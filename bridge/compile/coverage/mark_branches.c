@@ -1,7 +1,8 @@
 /* Marks each way of each branch in the user's source. It runs while kernels are inlined, and their
- * constants folded, but before any branch has become a select.
+ * constants folded. Only a branch whose arms compute nothing has become a select by then.
  *
  *     br %c, %then, %else      =>      then: call ferry.probe(0) ...     else: call ferry.probe(1)
+ *     select %c, %a, %b        =>      call ferry.probe.either(%c, 2, 3)
  *
  * Copies of one branch in one function share their numbers. A way that only panics has none, so an
  * assertion or a bounds check is no branch. */
@@ -67,8 +68,10 @@ static unsigned find_first_line(ir_block block, ir_metadata branch)
     return 0;
 }
 
-static size_t number_way(marker *self, ir_value branch, unsigned way)
+/* `branch` may be a select. */
+static ir_value number_way(marker *self, ir_value branch, unsigned way)
 {
+    bool is_select = ir_opcode(branch) == IR_SELECT;
     ir_metadata place = llvm.InstructionGetDebugLoc(branch);
     unsigned line = llvm.DILocationGetLine(place);
     char *path = ferry_place_path(place);
@@ -76,23 +79,23 @@ static size_t number_way(marker *self, ir_value branch, unsigned way)
         *newline = '?';
     }
     char *key = ferry_format("%u %u %u %u %s", line, llvm.DILocationGetColumn(place), way,
-                             llvm.GetNumSuccessors(branch), path);
+                             is_select ? 2 : llvm.GetNumSuccessors(branch), path);
     size_t *number = ferry_hashmap_enter(&self->numbers, key, strlen(key), sizeof *number);
     if (!*number) {
         ferry_strings_printf(self->places, "%u %u %s", line,
-                             find_first_line(llvm.GetSuccessor(branch, way), place), path);
+                             is_select ? 0 : find_first_line(llvm.GetSuccessor(branch, way), place),
+                             path);
         *number = self->places->count;
     }
     free(key);
     free(path);
-    return *number - 1;
+    return llvm.ConstInt(llvm.IntTypeInContext(self->unit->context, 32), *number - 1, false);
 }
 
 static void mark_way(marker *self, ir_value branch, unsigned way)
 {
     ir_context context = self->unit->context;
-    ir_value number =
-        llvm.ConstInt(llvm.IntTypeInContext(context, 32), number_way(self, branch, way), false);
+    ir_value number = number_way(self, branch, way);
     ir_value first = llvm.GetFirstInstruction(llvm.GetSuccessor(branch, way));
     while (ir_opcode(first) == IR_PHI) {
         first = llvm.GetNextInstruction(first);
@@ -102,10 +105,29 @@ static void mark_way(marker *self, ir_value branch, unsigned way)
     llvm.DisposeBuilder(builder);
 }
 
+static void mark_selects(marker *self, ir_block block)
+{
+    IR_EACH_IN_BLOCK (instruction, block) {
+        if (ir_opcode(instruction) != IR_SELECT || !ferry_unit_is_users(self->unit, instruction)) {
+            continue;
+        }
+        ir_value arguments[3] = {llvm.GetOperand(instruction, 0)};
+        arguments[1] = number_way(self, instruction, 0);
+        arguments[2] = number_way(self, instruction, 1);
+        ir_builder builder = ir_builder_before(instruction);
+        ir_build_call(builder, FERRY_PROBE_EITHER, llvm.VoidTypeInContext(self->unit->context),
+                      arguments, FERRY_COUNT_OF(arguments));
+        llvm.DisposeBuilder(builder);
+    }
+}
+
 static void mark_function(marker *self, ir_value function)
 {
     find_doomed(self, function);
     IR_EACH_BLOCK (block, function) {
+        if (!ir_map_get(&self->doomed, block)) {
+            mark_selects(self, block);
+        }
         ir_value end = llvm.GetBasicBlockTerminator(block);
         if (count_live_ways(self, end) < 2 || !ferry_unit_is_users(self->unit, end)) {
             continue;
