@@ -5,6 +5,10 @@ source "$(dirname "$0")/../lib.sh"
 
 HERE=$ROOT/tests/port
 
+set_up_script() {
+    [[ -x $BUILD/libexec/ferry/ferry-clang ]] || skip "ferry was built without Clang"
+}
+
 shadow() {
     ferry run --device "$DEVICE" --shadow --kernels port/target/port.ptx "$@"
 }

@@ -333,6 +333,9 @@ static bool reference_parameter(ferry_port_function *function, const ferry_cxx_d
     ferry_memory_pointer pointer = ferry_memory_locate(function->caller, argument);
     if (!is_array || ferry_flow_same_element(pointer.element, argument->type)) {
         pointer = ferry_memory_single(function->caller, pointer);
+        /* An array goes as a slice, which also fits a length that is generic in the caller. */
+        pointer.element = is_array ? argument->type->target : pointer.element;
+        pointer.is_single = !is_array;
     }
     pass(function, parameter, pointer, argument);
     return true;
