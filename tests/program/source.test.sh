@@ -34,7 +34,7 @@ test_flags_count_in_each_form_that_nvcc_takes() {
 struct Par { real dt; char flags[FIRST + LISTED + LONG + HOST + IN_FILE + IN_HEADER + AS_NVCC]; };
 __global__ void step(const Par *par, double *u) { *u = par->dt; }
 END
-    local flags=(-DFIRST=1,LISTED=2,GONE --define-macro LONG=4 -UGONE '-Xcompiler=-fPIC,-DHOST=8'
+    local flags=('-DFIRST=1,LISTED=2,GONE' --define-macro LONG=4 -UGONE '-Xcompiler=-fPIC,-DHOST=8'
         '-Ifirst,second' --options-file options)
     compile "${flags[@]}"
     printf '\xef\xbb\xbf[{"directory": "%s", "file": "k.cu",\r\n"command": "ccache nvcc %s -c k.cu"}]' \

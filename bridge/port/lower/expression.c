@@ -314,14 +314,22 @@ static ferry_rs *ask_parts(ferry_port_function *function, ferry_cxx_node *node)
     return value;
 }
 
-ferry_rs *ferry_port_value(ferry_port_function *function, ferry_cxx_node *node)
+static ferry_rs *stand_in_of(const ferry_port_function *function, const ferry_cxx_node *node)
 {
-    ferry_rs *value = NULL;
     for (size_t i = 0; i < function->locals->stand_in_count; i++) {
         if (function->locals->stand_ins[i].node == node) {
-            value = ferry_rs_name(function->locals->stand_ins[i].name);
+            return ferry_rs_name(function->locals->stand_ins[i].name);
         }
     }
+    /* The sides of `?:` are made const alike. */
+    return node->is_lvalue && ferry_port_is_cast(node, FERRY_CXX_CAST_NO_OP)
+               ? stand_in_of(function, node->children[0])
+               : NULL;
+}
+
+ferry_rs *ferry_port_value(ferry_port_function *function, ferry_cxx_node *node)
+{
+    ferry_rs *value = stand_in_of(function, node);
     value = value ? value : ferry_port_symbolic_constant(function, node);
     value = value || node->is_lvalue ? value : ask_parts(function, node);
     value = value ? value : ferry_port_macro_call(function, node);
