@@ -182,6 +182,12 @@ const ferry_poly *ferry_flow_compute(ferry_flow *flow, const ferry_poly *a, ferr
     ferry_poly_is_constant(b, &right);
     const ferry_poly *power =
         right >= 0 && right <= MAX_SHIFT ? ferry_poly_constant(INT64_C(1) << right) : NULL;
+    /* These two round down, and a quotient rounds towards zero. */
+    int64_t left;
+    if (ferry_poly_is_constant(a, &left) && left < 0 &&
+        (op == FERRY_CXX_OP_SHR || op == FERRY_CXX_OP_BIT_AND)) {
+        return op == FERRY_CXX_OP_BIT_AND && right >= 0 ? ferry_poly_constant(left & right) : NULL;
+    }
     switch (op) {
     case FERRY_CXX_OP_ADD:
         return ferry_flow_normalise(flow, join_warps(flow, ferry_poly_add(a, b)));

@@ -303,8 +303,10 @@ void ferry_rs_simplify(ferry_rs *node)
     if (node->unsafe_reason && node->kind != FERRY_RS_FUNCTION) {
         return;
     }
+    /* A reference to an integer has a `min` and a `max` of its own. */
     bool follows = node->kind == FERRY_RS_FIELD || node->kind == FERRY_RS_INDEX ||
-                   node->kind == FERRY_RS_METHOD;
+                   (node->kind == FERRY_RS_METHOD && !(ferry_rs_is_among(node->text, "min max") &&
+                                                       !ferry_rs_is_float_type(node->type)));
     if (node->kind == FERRY_RS_BINARY) {
         simplify_binary(node);
     } else if (node->kind == FERRY_RS_ASSIGN) {
