@@ -68,17 +68,17 @@ static bool attempt(ferry_port_function *context, translation *result, size_t ge
 }
 
 /* A kernel that is given as a stub has only the text of its reason, so the place is found again. */
-static ferry_cxx_place place_of_refusal(ferry_port_function *context,
+static ferry_cxx_place place_of_refusal(ferry_port_function context,
                                         const ferry_port_kernel *kernel, ferry_port_note reason)
 {
     ferry_port_kernel copy = *kernel;
     translation trial = {.kernel = &copy};
-    size_t first_item = context->unit->item_count;
+    size_t first_item = context.unit->item_count;
     for (copy.caution = FERRY_PORT_INFERRED;
-         copy.caution < FERRY_PORT_STUB && !attempt(context, &trial, 0);) {
+         copy.caution < FERRY_PORT_STUB && !attempt(&context, &trial, 0);) {
         copy.caution = trial.attempt.next_level;
     }
-    ferry_port_items_discard(context->unit, first_item);
+    ferry_port_items_discard(context.unit, first_item);
     return !trial.function && strcmp(trial.attempt.reason.text, reason.text) == 0
                ? trial.attempt.reason.place
                : reason.place;
@@ -92,7 +92,7 @@ static void translate_kernel(ferry_port_function *context, translation *result,
                               kernel->caution_reason ? kernel->caution_reason
                                                      : "a translation that does not build"};
     if (kernel->caution == FERRY_PORT_STUB) {
-        reason.place = place_of_refusal(context, kernel, reason);
+        reason.place = place_of_refusal(*context, kernel, reason);
     }
     while (kernel->caution < FERRY_PORT_STUB && !attempt(context, result, 0)) {
         reason = result->attempt.reason;

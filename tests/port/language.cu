@@ -260,6 +260,11 @@ __device__ float halve(float x)
     return x / 2;
 }
 
+__device__ int fibonacci(int n)
+{
+    return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+}
+
 KERNEL(functions)
 {
     const float x = floats[threadIdx.x];
@@ -269,6 +274,7 @@ KERNEL(functions)
     OUT(0) = shifted(1) / shifted(2);
     OUT(1) = fold<5>(x, [&](float y, int i) { return y / 3 + i + calls++; });
     OUT(2) = calls - before();
+    OUT(6) = fibonacci(threadIdx.x % 9);
     OUT(3) = Tower<2>::of(x, halve);
     OUT(4) = Tower<1>::of(x, [](float y) { return -y; });
     OUT(5) = sum_of_steps<2>(threadIdx.x) - sum_of_steps<3>(threadIdx.x);

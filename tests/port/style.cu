@@ -85,12 +85,12 @@ __global__ void __launch_bounds__(128) firstPositive(int *found, const float *x,
     atomicMin(found, first);
 }
 
-__device__ int depth(int n)
+__device__ int depth(const int *parents, int node)
 {
-    return n > 1 ? 1 + depth(n / 2) : 0;
+    return node ? 1 + depth(parents, parents[node]) : 0;
 }
 
-__global__ void levels(int *out)
+__global__ void levels(int *out, const int *parents)
 {
-    out[threadIdx.x] = depth(threadIdx.x);
+    out[threadIdx.x] = depth(parents, threadIdx.x);
 }

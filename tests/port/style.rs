@@ -118,10 +118,10 @@ pub fn first_positive(
     found[0].fetch_min(first);
 }
 
-// TODO: port `_Z6levelsPi` by hand. Until then the C++ kernel runs.
+// TODO: port `_Z6levelsPiPKi` by hand. Until then the C++ kernel runs.
 // style.cu:90: cannot translate a recursive call of `depth`.
 //
-// __global__ void levels(int *out)
+// __global__ void levels(int *out, const int *parents)
 // {
-//     out[threadIdx.x] = depth(threadIdx.x);
+//     out[threadIdx.x] = depth(parents, threadIdx.x);
 // }

@@ -22,6 +22,18 @@ test_the_translation_is_the_golden_file() {
     expect_equal "$(grep -c "before it is set" findings)" 1
 }
 
+test_namesakes_are_told_apart_by_scope_or_value() {
+    cat >names.cu <<'END'
+namespace gas { constexpr int Q = 3; __device__ int f(int x) { return x + Q; } }
+namespace ice { constexpr int Q = 4; __device__ int f(int x) { return x * Q; } }
+template <int N> __device__ int tower(int x) { return tower<N - 1>(x) * N; }
+template <> __device__ int tower<0>(int x) { return x; }
+__global__ void k(int *out) { out[threadIdx.x] = gas::f(1) + ice::f(2) + tower<2>(3); }
+END
+    translate names.cu
+    expect_in module.rs "f(1) + ice_f(2) + tower_2(3)" "x * ICE_Q" "tower_1(x) * N"
+}
+
 test_each_refusal_names_its_line_and_construct() {
     cat >refused.cu <<'END'
 struct Flags { unsigned on : 1; };

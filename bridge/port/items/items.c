@@ -86,6 +86,17 @@ const char *ferry_port_spell(const char *cpp, ferry_name_case style)
     return kept;
 }
 
+const char *ferry_port_scoped_name(const ferry_cxx_decl *decl)
+{
+    const char *scope = decl->qualified, *end = scope ? strstr(scope, "::") : NULL;
+    for (; end && strstr(end + 2, "::"); end = strstr(scope, "::")) {
+        scope = end + 2;
+    }
+    return end && isalpha((unsigned char)*scope) && decl->name
+               ? ferry_rs_text("%.*s %s", (int)(end - scope), scope, decl->name)
+               : NULL;
+}
+
 const char *ferry_port_instance_name(const ferry_cxx_decl *decl, bool with_values)
 {
     ferry_text name = {0};

@@ -24,6 +24,7 @@ typedef struct {
     const char *text;
     const char *owner; /* the type of a METHOD or an OPERATOR */
     ferry_cxx_place place;
+    const char *qualified; /* the C++ name of a FUNCTION */
     bool is_discarded;
 } ferry_port_item;
 
@@ -68,6 +69,9 @@ void ferry_port_items_discard(ferry_port_unit *unit, size_t first);
 
 /* ferry_rust_name, in the pool. */
 const char *ferry_port_spell(const char *cpp, ferry_name_case style);
+
+/* A declaration's name behind its namespace or class, for ferry_port_spell; NULL if it has none. */
+const char *ferry_port_scoped_name(const ferry_cxx_decl *decl);
 
 /* A declaration's name and its template's arguments, for ferry_port_spell: "norm<float, 2>". */
 const char *ferry_port_instance_name(const ferry_cxx_decl *decl, bool with_values);

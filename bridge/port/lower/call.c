@@ -201,6 +201,13 @@ static const char *longer_name(const ferry_port_function *callee, const char *na
             ferry_rs_text("%s %s", ferry_port_instance_name(source->parent, true), name),
             FERRY_CASE_SNAKE);
     }
+    const ferry_port_item *namesake =
+        ferry_port_item_named(callee->unit, NULL, ferry_port_spell(name, FERRY_CASE_SNAKE));
+    const char *scoped =
+        source->parent || operator_of(callee->call) ? NULL : ferry_port_scoped_name(source);
+    if (scoped && namesake && !ferry_same_text(namesake->qualified, source->qualified)) {
+        return ferry_port_spell(scoped, FERRY_CASE_SNAKE);
+    }
     const char *last = NULL;
     for (size_t i = 0; i < source->member_count && i < 2; i++) {
         const ferry_cxx_type *type = source->members[i]->type;
@@ -209,6 +216,15 @@ static const char *longer_name(const ferry_port_function *callee, const char *na
         last = spelt;
     }
     return ferry_port_spell(name, FERRY_CASE_SNAKE);
+}
+
+static bool has_values(const ferry_cxx_decl *function)
+{
+    bool has = false;
+    for (size_t i = 0; i < function->template_argument_count; i++) {
+        has |= function->template_arguments[i].value.kind && function->template_arguments[i].name;
+    }
+    return has;
 }
 
 static ferry_rs *function_call(ferry_port_function *callee)
@@ -223,13 +239,15 @@ static ferry_rs *function_call(ferry_port_function *callee)
                          (has_self || source->role == FERRY_CXX_FUNCTION_CONSTRUCTOR);
     const char *name = plain_name(callee->call), *longer = longer_name(callee, name);
     bool needs_longer = !is_associated &&
-                        (operator_of(callee->call) || (parent && parent->template_argument_count));
+                        (operator_of(callee->call) || (parent && parent->template_argument_count) ||
+                         (has_values(source) && !callee->locals->is_generic));
     ferry_port_item model = {
         .kind = is_associated ? FERRY_PORT_ITEM_METHOD : FERRY_PORT_ITEM_FUNCTION,
         .name = needs_longer ? longer : ferry_port_spell(name, FERRY_CASE_SNAKE),
         .text = ferry_rs_print(item),
         .owner = is_associated ? ferry_port_type(caller, parent->type) : NULL,
-        .place = source->is_system ? caller->source->place : source->place};
+        .place = source->is_system ? caller->source->place : source->place,
+        .qualified = source->qualified};
     const char *key =
         ferry_rs_text("function %s %s %s", model.owner ? model.owner : "", name, model.text);
     ferry_port_item *added = ferry_port_item_add(caller->unit, key, model, longer);
@@ -272,6 +290,30 @@ static const char *obstacle(const ferry_port_function *function, const ferry_cxx
                                                                : NULL;
 }
 
+/* Its parameters must be known before its body is lowered, as they are if all are numbers. */
+static bool can_recurse(const ferry_port_function *function)
+{
+    const ferry_cxx_decl *source = function->source;
+    bool can = source->role == FERRY_CXX_FUNCTION_FREE && !source->template_argument_count &&
+               !source->is_variadic && ferry_port_is_arithmetic(source->type) &&
+               !function->unit->attempt.generic_float;
+    for (size_t i = 0; i < source->member_count; i++) {
+        can &= ferry_port_is_arithmetic(source->members[i]->type);
+    }
+    return can;
+}
+
+static ferry_rs *recursive_call(ferry_port_function *function, ferry_cxx_node *node)
+{
+    ferry_rs *call = ferry_rs_call(FERRY_PORT_OWN_NAME);
+    for (size_t i = 0; i < node->count; i++) {
+        size_t mark = function->block->count;
+        ferry_port_add_operand(function, call, mark, ferry_port_value(function, node->children[i]));
+    }
+    function->locals->recurses = call->has_effects = true;
+    return ferry_rs_typed(call, ferry_port_type(function, node->type));
+}
+
 /* An array of objects that a constructor makes. */
 static ferry_rs *repeated(ferry_rs *element, const ferry_cxx_type *type)
 {
@@ -296,6 +338,9 @@ ferry_rs *ferry_port_call(ferry_port_function *function, ferry_cxx_node *node)
         ferry_port_count(source->body, FERRY_CXX_CALL, source)) {
         return ferry_port_constant(function, &node->value, node->type);
     }
+    if (source == function->source && can_recurse(function)) {
+        return recursive_call(function, node);
+    }
     const char *why = obstacle(function, source);
     if (why || ferry_port_has_failed(function)) {
         return ferry_port_refuse(function, node, "%s `%s`", why ? why : "", source->name);
@@ -309,6 +354,10 @@ ferry_rs *ferry_port_call(ferry_port_function *function, ferry_cxx_node *node)
     callee->lowered_call = ferry_rs_call("untranslated");
     bool is_operator = has_trait(function, node);
     ferry_port_lower(callee, is_operator);
+    if (callee->locals->recurses && callee->item->count != source->member_count + 1) {
+        ferry_port_refuse(function, node, "a recursive call of `%s`, which uses memory",
+                          source->name);
+    }
     if (ferry_port_has_failed(function)) {
         return ferry_rs_typed(callee->lowered_call, "i32");
     }

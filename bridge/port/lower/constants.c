@@ -206,8 +206,11 @@ static ferry_rs *define(ferry_port_function *function, definition constant)
         constant.value->kind == FERRY_CXX_VALUE_INTEGER
             ? ferry_rs_text("%s_%" PRIu64, model.name, (uint64_t)constant.value->integer)
             : NULL;
+    const char *scoped = ferry_port_scoped_name(constant.decl);
     const char *key = ferry_rs_text("constant %s %s", constant.name, model.text);
-    ferry_port_item *item = ferry_port_item_add(function->unit, key, model, with_value);
+    ferry_port_item *item = ferry_port_item_add(
+        function->unit, key, model,
+        scoped && !constant.decl->parent ? ferry_port_spell(scoped, FERRY_CASE_UPPER) : with_value);
     ferry_rs *name = ferry_rs_typed(ferry_rs_name(ferry_port_item_path(function, item)), type);
     return ferry_port_convert(function, name, constant.type, constant.type);
 }

@@ -57,8 +57,9 @@ typedef struct ferry_port_locals {
     size_t stand_in_count;
     ferry_port_formula *formulas, *template_values;
     size_t formula_count, template_value_count;
-    bool is_constant;  /* the text must be a Rust constant */
-    bool is_plain;     /* the parts are not asked */
+    bool is_constant; /* the text must be a Rust constant */
+    bool is_plain;    /* the parts are not asked */
+    bool recurses;
     bool is_generic;   /* the template's values are const generics */
     bool drops_result; /* the function gives back an argument, which its callers have anyway */
     const ferry_cxx_node *inlined_body; /* of the innermost call that is being inlined */

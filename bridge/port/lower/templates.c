@@ -41,12 +41,16 @@ static bool starts_as_zero(const ferry_cxx_node *node)
 }
 
 /* Whether a value of the template would be fixed in the text other than by name. */
-static bool fixes_values(const ferry_cxx_node *node, bool allows_lengths)
+static bool fixes_values(const ferry_cxx_decl *function, const ferry_cxx_node *node,
+                         bool allows_lengths)
 {
     if (!node) {
         return false;
     }
-    bool found = node->is_constexpr;
+    bool calls_instance = node->kind == FERRY_CXX_CALL && node->decl &&
+                          node->decl->template_argument_count &&
+                          ferry_same_text(node->decl->qualified, function->qualified);
+    bool found = node->is_constexpr || calls_instance;
     for (size_t i = 0; node->kind == FERRY_CXX_DECLARE && i < node->decl->length_count; i++) {
         ferry_cxx_node *length = node->decl->lengths[i];
         found |= length && may_use_parameter(length) &&
@@ -54,7 +58,7 @@ static bool fixes_values(const ferry_cxx_node *node, bool allows_lengths)
                    starts_as_zero(node->count ? node->children[0] : NULL));
     }
     for (size_t i = 0; !found && i < node->count; i++) {
-        found = fixes_values(node->children[i], allows_lengths);
+        found = fixes_values(function, node->children[i], allows_lengths);
     }
     return found;
 }
@@ -63,8 +67,9 @@ static bool fixes_values(const ferry_cxx_node *node, bool allows_lengths)
 bool ferry_port_can_be_generic(const ferry_port_function *function)
 {
     const ferry_cxx_decl *source = function->source;
-    bool can = source->template_argument_count && source->pattern &&
-               !fixes_values(source->body, function->kernel->caution == FERRY_PORT_INFERRED);
+    bool can =
+        source->template_argument_count && source->pattern &&
+        !fixes_values(source, source->body, function->kernel->caution == FERRY_PORT_INFERRED);
     for (size_t i = 0; can && i < source->template_argument_count; i++) {
         const ferry_cxx_template_argument *argument = &source->template_arguments[i];
         can =
