@@ -22,6 +22,10 @@ typedef struct {
 
 static void search(prover *self, ferry_prove_goal goal)
 {
+    self->searches++;
+    if (!self->task->trials) {
+        return;
+    }
     ferry_prove_candidate candidate;
     ferry_prove_found found =
         ferry_prove_search(&self->graph, goal, self->task->trials, &candidate);
@@ -29,7 +33,6 @@ static void search(prover *self, ferry_prove_goal goal)
         *FERRY_APPEND(self->result.candidates, self->result.candidate_count) = candidate;
     }
     self->refuted |= found == FERRY_PROVE_FOUND_FINITE;
-    self->searches++;
 }
 
 static bool is_done(const prover *self)
@@ -200,7 +203,8 @@ static bool run(prover *self, ferry_prove_side side)
 ferry_prove_result ferry_prove_kernels(const ferry_prove_task *task)
 {
     FERRY_DEFAULT_FLOAT_MODE;
-    prover self = {.task = task, .solver.graph = &self.graph};
+    prover self = {.task = task,
+                   .solver = {.graph = &self.graph, .samples_first = task->trials > 0}};
     ferry_expr_graph_open(&self.graph, task->seconds, task->bytes);
     /* The port goes first, since a line of Rust says more of an obstacle than one of PTX. */
     bool ended = run(&self, FERRY_PROVE_PORT) && run(&self, FERRY_PROVE_ORIGINAL);

@@ -43,7 +43,7 @@ typedef struct {
     size_t region_count;
     double seconds; /* of processor time */
     uint64_t bytes;
-    uint64_t trials; /* the most inputs that one search for a difference tries */
+    uint64_t trials; /* the most inputs that one search for a difference tries; may be 0 */
 } ferry_prove_task;
 
 typedef struct {

@@ -38,8 +38,9 @@ void ferry_prove_explain(const json_t *proof, ferry_text *text)
         ferry_text_printf(text, "\n  in %s", place);
     }
     if (ignored) {
-        ferry_text_printf(text, "\n  Only the original reads %s. Read it in the port too.",
-                          ignored);
+        ferry_text_printf(
+            text, "\n  The original uses %s as a float. Declare and use it as one in the port.",
+            ignored);
     } else {
         ferry_text_printf(text, "\n  %s", advice_for(proof));
     }

@@ -85,7 +85,8 @@ char *ferry_prove_element_name(const ferry_stage *stage, uint32_t region, uint64
     for (const ferry_view *view = views.items; view < views.items + views.count; view++) {
         uint64_t at = stage->bases[region] + offset - view->address, size = view->element.size;
         if (!name.length && view->region == region && at < view->count * size) {
-            ferry_text_printf(&name, "%s[%" PRIu64 "]", view->name, at / size);
+            ferry_text_printf(&name, size > 1 ? "%s[%" PRIu64 "]" : "%s, at byte %" PRIu64,
+                              view->name, at / size);
             ferry_type_leaf(&view->element, &(uint64_t){at % size}, &name);
         }
     }

@@ -194,10 +194,11 @@ static bool is_seen_to_differ(ferry_expr_graph *graph, ferry_prove_goal goal)
 }
 
 /* The cheaper ways come first. */
-static bool decide(ferry_expr_graph *graph, ferry_prove_goal goal)
+static bool decide(const ferry_prove_solver *solver, ferry_prove_goal goal)
 {
+    ferry_expr_graph *graph = solver->graph;
     goal = sweep(graph, NULL, goal, false);
-    if (goal.a == goal.b || is_seen_to_differ(graph, goal)) {
+    if (goal.a == goal.b || (solver->samples_first && is_seen_to_differ(graph, goal))) {
         return goal.a == goal.b;
     }
     goal = sweep(graph, NULL, goal, true);
@@ -224,7 +225,7 @@ ferry_prove_answer ferry_prove_solve(ferry_prove_solver *solver, ferry_prove_goa
     if (*answer) {
         return *answer == FERRY_PROVE_EQUAL ? FERRY_PROVE_EQUAL : FERRY_PROVE_OPEN_AGAIN;
     }
-    *answer = decide(graph, goal) && !graph->exhausted ? FERRY_PROVE_EQUAL : FERRY_PROVE_OPEN;
+    *answer = decide(solver, goal) && !graph->exhausted ? FERRY_PROVE_EQUAL : FERRY_PROVE_OPEN;
     return *answer;
 }
 

@@ -11,9 +11,10 @@ typedef struct {
     bool floats; /* any NaN equals any NaN */
 } ferry_prove_goal;
 
-/* Starts with only its graph. */
+/* Starts with only its first two members. */
 typedef struct {
     ferry_expr_graph *graph;
+    bool samples_first;    /* it gives up at once on a goal that a few inputs refute */
     ferry_hashmap answers; /* by the form of a goal, in which inputs are only numbered */
     ferry_expr_walk walk;
     uint32_t *form;

@@ -73,6 +73,28 @@ UNIT_TEST(identities_of_real_numbers_are_refuted)
                "refuted");
 }
 
+/* With no search for a difference, which would stop the solver before it could go wrong. */
+static const char *by_solver_alone(const char *a, const char *b)
+{
+    pair kernels;
+    pair_open(&kernels, "", (const char *[]){a, b}, 1, 1, FERRY_PROVE_F64);
+    kernels.task.trials = 0;
+    return verdict_of(&kernels);
+}
+
+UNIT_TEST(a_selection_is_a_maximum_only_if_it_takes_the_same_zero)
+{
+#define CLAMP(test, zero)                                                                          \
+    LOAD "setp." test ".f64 %p1, %d1, " zero "; selp.f64 %d0, %d1, " zero ", %p1;" STORE
+#define EXTREME(name, zero) LOAD name ".f64 %d0, %d1, " zero ";" STORE
+    UNIT_EQUAL(by_solver_alone(EXTREME("max", ZERO), CLAMP("ge", ZERO)), "unequal");
+    UNIT_EQUAL(by_solver_alone(EXTREME("max", ZERO), CLAMP("gtu", ZERO)), "unequal");
+    UNIT_EQUAL(by_solver_alone(EXTREME("min", ZERO), CLAMP("lt", ZERO)), "unequal");
+    UNIT_EQUAL(by_solver_alone(EXTREME("min", ZERO), CLAMP("le", ZERO)), "proved");
+    UNIT_EQUAL(by_solver_alone(EXTREME("max", MINUS_ZERO), CLAMP("gt", MINUS_ZERO)), "unequal");
+    UNIT_EQUAL(by_solver_alone(EXTREME("max", MINUS_ZERO), CLAMP("ge", MINUS_ZERO)), "proved");
+}
+
 UNIT_TEST(what_ptxas_fuses_counts)
 {
     UNIT_EQUAL(

@@ -374,15 +374,22 @@ UNIT_TEST(no_pair_that_differs_is_proved)
             kernels.task.bytes = draw(&state, 1 << 18); /* so that it may stop at any point */
         }
         ferry_prove_result result = ferry_prove_kernels(&kernels.task);
-        bool is_refuted = pair_is_refuted(&kernels, &result);
-        bool differ = !is_refuted && runs_differ((const char *const *)bodies, bits, seed);
+        bool is_refuted = pair_is_refuted(&kernels, &result), is_proved = !result.obstacle;
+        bool differ = is_refuted || runs_differ((const char *const *)bodies, bits, seed);
+        if (differ && !is_proved) {
+            /* The search for a difference would hide a solver that accepts too much. */
+            ferry_prove_result_free(&result);
+            kernels.task.trials = 0;
+            kernels.task.bytes = 1 << 20;
+            result = ferry_prove_kernels(&kernels.task);
+        }
         if (differ && !result.obstacle) {
             printf("seed %lu is proved, and differs:\n%s\nand\n%s", seed, bodies[0], bodies[1]);
             CU_FAIL("a wrong proof");
         }
-        proved += !result.obstacle;
+        proved += is_proved;
         refuted += is_refuted;
-        missed += differ;
+        missed += differ && !is_refuted;
         ferry_prove_result_free(&result);
         pair_close(&kernels);
         free(bodies[0]);
