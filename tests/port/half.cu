@@ -57,7 +57,9 @@ template <typename T> __global__ void fuse(T *out, const T *in)
 template <typename T> __global__ void compute_pairs(T *out, const T *in)
 {
     const T a = in[THREAD], b = in[THREAD + 1];
-    out[2 * THREAD] = __hadd2(a, b);
+    T sum = __hadd2(a, b);
+    sum -= __shfl_down_sync(~0u, a, 1);
+    out[2 * THREAD] = sum;
     out[2 * THREAD + 1] = a * T(b.y, a.x);
 }
 

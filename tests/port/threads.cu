@@ -3,6 +3,7 @@
 #include <cooperative_groups/reduce.h>
 #include <cub/block/block_adjacent_difference.cuh>
 #include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
 
 namespace cg = cooperative_groups;
 
@@ -171,6 +172,33 @@ __global__ void cub_sums(double *out, const double *x)
     }
 }
 
+struct Range {
+    double least, most;
+};
+
+__device__ Range join(Range a, Range b)
+{
+    return {fmin(a.least, b.least), fmax(a.most, b.most)};
+}
+
+__global__ void cub_ranges_and_scans(double *out, const double *x, int *counts)
+{
+    using Reduce = cub::BlockReduce<Range, 80>;
+    using Scan = cub::BlockScan<int, 80>;
+    __shared__ Reduce::TempStorage storage;
+    __shared__ Scan::TempStorage scan_storage;
+    const int t = threadIdx.x;
+    Reduce reduce(storage);
+    const Range range = reduce.Reduce(Range{x[t], x[t]}, join);
+    if (t == 0) {
+        out[0] = range.most - range.least;
+    }
+    int count = t % 7 - 2, total;
+    Scan(scan_storage).ExclusiveSum(count, count, total);
+    __syncthreads();
+    Scan(scan_storage).InclusiveSum(count + total, counts[t]);
+}
+
 __global__ void cub_differences(double *out, const double *x)
 {
     using Differences = cub::BlockAdjacentDifference<double, 80>;
@@ -222,6 +250,7 @@ int main()
     exchanges<<<1, 64>>>(out, x, counts);
     groups<<<2, 64>>>(out, x, counts);
     cub_sums<<<3, 80>>>(out, x);
+    cub_ranges_and_scans<<<1, 80>>>(out, x, counts);
     cub_differences<<<1, 80>>>(out, x);
     among_some_lanes<<<1, 64>>>(out, x);
 

@@ -65,8 +65,10 @@ ferry_flow_value ferry_flow_collective(ferry_flow *flow, const ferry_cxx_node *c
         const ferry_cxx_node *argument = call->children[i];
         /* CUB's constructors take the storage, which it uses with no race. */
         unsigned use = call->kind == FERRY_CXX_CONSTRUCT ? FERRY_FLOW_ATOMIC : FERRY_FLOW_READ;
-        if (argument->type->kind == FERRY_CXX_TYPE_ARRAY && !argument->type->target->is_const &&
-            i > 1) {
+        /* After the object and the input come the outputs. */
+        if (i > 1 && argument->is_lvalue && !argument->type->is_const &&
+            ferry_starts_with(function->qualified, "cub::") &&
+            argument->type->kind != FERRY_CXX_TYPE_FUNCTION) {
             use = FERRY_FLOW_WRITTEN;
             ferry_flow_forget(flow, &arguments[i]);
         }

@@ -211,8 +211,15 @@ static ferry_cxx_node *as_assignment(ferry_cxx_tree *tree, const ferry_cxx_node 
     if (ferry_same_text(name, "operator=")) {
         return assign(tree, target, convert(tree, call->children[1], target->type));
     }
-    if (!ferry_rs_is_among(name, "operator+= operator-= operator*= operator/=") ||
-        ferry_port_has_effects(target) || ferry_port_has_effects(call->children[1])) {
+    if (!ferry_rs_is_among(name, "operator+= operator-= operator*= operator/=")) {
+        return NULL;
+    }
+    /* The target is then read first, and named twice. */
+    const ferry_cxx_node *value = call->children[1];
+    bool stays = target->kind == FERRY_CXX_NAME && ferry_port_is_local(target->decl) &&
+                 target->decl->type->kind != FERRY_CXX_TYPE_REFERENCE &&
+                 !ferry_port_changes(value, target->decl);
+    if (ferry_port_has_effects(target) || (!stays && ferry_port_has_effects(value))) {
         return NULL;
     }
     const char *rust =

@@ -1,5 +1,5 @@
-/* CUB's reductions of one number a thread, and its differences. The device crate has them with the
- * same order, and with shared memory of their own.
+/* CUB's reductions and scans of one value a thread, and its differences. The device crate has them
+ * with the same order, and with shared memory of their own.
  *
  *     __shared__ BlockReduce::TempStorage storage;
  *     sum = BlockReduce(storage).Sum(x);   =>  sum = cub::block_reduce(256, x, |a, b| a + b);
@@ -134,7 +134,10 @@ ferry_rs *ferry_threads_reduce(ferry_port_function *function, ferry_rs *receiver
                                ferry_cxx_node *value, ferry_cxx_node *functor)
 {
     const ferry_cxx_type *type = value->type;
-    if (!is_scalar(type)) {
+    /* CUB's also take a struct, with a functor. */
+    bool is_words = !receiver && functor && type->kind == FERRY_CXX_TYPE_RECORD &&
+                    type->align >= sizeof(int32_t);
+    if (!is_scalar(type) && !is_words) {
         return ferry_port_refuse(function, value, "a reduction of %s", type->spelling);
     }
     ferry_rs *call = receiver ? ferry_rs_method(receiver, name) : ferry_rs_call(name);
@@ -150,13 +153,40 @@ bool ferry_threads_is_cub_storage(const ferry_cxx_type *type)
     while (type->kind == FERRY_CXX_TYPE_ARRAY || type->kind == FERRY_CXX_TYPE_REFERENCE) {
         type = type->target;
     }
-    return is_named(type->decl, "cub::", "TempStorage");
+    return is_named(type->decl, "cub::",
+                    "TempStorage BlockReduce WarpReduce BlockScan BlockAdjacentDifference");
 }
 
 static int64_t template_integer(const ferry_cxx_decl *record, size_t index)
 {
     return index < record->template_argument_count ? record->template_arguments[index].value.integer
                                                    : -1;
+}
+
+static ferry_rs *store(ferry_port_function *function, ferry_cxx_node *target, ferry_rs *value)
+{
+    ferry_port_place place = ferry_port_lvalue(function, target, FERRY_PORT_WRITE);
+    return place.store ? ferry_rs_fill(place.store, value) : ferry_rs_assign(place.load, value);
+}
+
+/* The order in which integers are added does not show. */
+static ferry_rs *lower_scan(ferry_port_function *function, ferry_cxx_node *call, const char *rust)
+{
+    const ferry_cxx_type *type = call->children[1]->type;
+    ferry_cxx_node *last = call->children[call->count - 1];
+    if (!is_scalar(type) || type->kind != FERRY_CXX_TYPE_INTEGER ||
+        last->type->plain != type->plain) {
+        return ferry_port_refuse(function, call, "this scan of %s", type->spelling);
+    }
+    ferry_rs *own = ferry_port_value(function, call->children[1]);
+    own->is_typed |= own->kind == FERRY_RS_LITERAL;
+    ferry_rs *sums = ferry_port_hoist(function, "sums", ferry_rs_call(rust, own));
+    bool has_total = last != call->children[2];
+    if (has_total) {
+        ferry_port_emit(
+            function, store(function, call->children[2], ferry_rs_field(ferry_rs_copy(sums), "0")));
+    }
+    return store(function, last, ferry_rs_field(sums, has_total ? "1" : "0"));
 }
 
 static ferry_rs *lower_difference(ferry_port_function *function, ferry_cxx_node *call,
@@ -169,8 +199,7 @@ static ferry_rs *lower_difference(ferry_port_function *function, ferry_cxx_node 
     }
     ferry_rs *items = ferry_port_value(function, input);
     ferry_rs *value = ferry_rs_call(rust, items, lower_functor(function, call->children[3], type));
-    ferry_port_place place = ferry_port_lvalue(function, output, FERRY_PORT_WRITE);
-    return place.store ? ferry_rs_fill(place.store, value) : ferry_rs_assign(place.load, value);
+    return store(function, output, value);
 }
 
 ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *call)
@@ -191,6 +220,11 @@ ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *
     if (ferry_rs_is_among(name, "SubtractLeft SubtractRight") && call->count == 4) {
         return lower_difference(
             function, call, strstr(name, "Left") ? "cub::subtract_left" : "cub::subtract_right");
+    }
+    if (is_named(record, "cub::", "BlockScan") &&
+        ferry_rs_is_among(name, "ExclusiveSum InclusiveSum")) {
+        return lower_scan(function, call,
+                          *name == 'E' ? "cub::exclusive_sum" : "cub::inclusive_sum");
     }
     bool adds = strcmp(name, "Sum") == 0, is_block = is_named(record, "cub::", "BlockReduce");
     size_t operands = adds ? 2 : 3; /* a block's may be followed by how many threads take part */

@@ -69,6 +69,8 @@ bool ferry_threads_group_bind(ferry_port_function *function, const ferry_cxx_dec
 
 /* reductions.c: CUB's reductions, and the functors that they and cooperative groups take. */
 ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *call);
+
+/* Whether it is one of CUB's collectives, or its storage. Rust has neither. */
 bool ferry_threads_is_cub_storage(const ferry_cxx_type *type);
 
 /* `receiver.name(value, combine)`, or `name(value, combine)` if `receiver` is NULL. A NULL
