@@ -309,6 +309,11 @@ static ferry_status attempt(porter *self, bool *again)
                             self->files.folder);
     }
     free(printed.data);
+    /* The next round reads the reasons, and the translation holds some of them. */
+    for (size_t i = 0; i < self->count; i++) {
+        const char **reason = &self->kernels[i].caution_reason;
+        *reason = *reason ? ferry_arena_strndup(&self->arena, *reason, SIZE_MAX) : NULL;
+    }
     ferry_port_crate_free(&translation);
     return status;
 }
