@@ -33,6 +33,7 @@ static const char crate_head[] =
     "    clippy::neg_multiply,\n"
     "    clippy::not_unsafe_ptr_arg_deref,\n"
     "    clippy::ptr_eq,\n"
+    "    clippy::redundant_closure,\n"
     "    clippy::should_implement_trait,\n"
     "    clippy::too_many_arguments\n"
     ")]\n\n";
