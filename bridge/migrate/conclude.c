@@ -1,6 +1,7 @@
 /* The report, and the table that ends a migration. The states in it are the report's. */
 #include "base/file.h"
 #include "base/wording.h"
+#include "evidence/coverage.h"
 #include "migrate/migration.h"
 #include "report/out/phrases.h"
 #include "report/report.h"
@@ -90,6 +91,9 @@ static void add_left(const ferry_migration_kernel *kernel, const json_t *row, fe
     if (ferry_document_says(row, "result", "differs")) {
         ferry_report_text_details(row, "      ", &lines);
     }
+    if (kernel->entry && !kernel->port && !lines.length) {
+        ferry_wording_line(&lines, "      ", "port it: the crate no longer has its port");
+    }
     if (lines.length) {
         ferry_wording_line(text, "  ", "%s", kernel->seen->name);
         ferry_text_add(text, lines.data);
@@ -167,6 +171,12 @@ static void print(const ferry_migration *self, const summary *sum, const json_t 
     if (sum->left.length) {
         ferry_text_printf(&text, "Left to do by hand:\n%s\n", sum->left.data);
     }
+    ferry_text untested = {0};
+    ferry_coverage_describe_untested(json_object_get(report, "coverage"), &untested);
+    if (untested.length) {
+        ferry_wording_line(&text, "  untested ", "%s", untested.data);
+    }
+    free(untested.data);
     add_lines("  note     ", &self->remarks, &text);
     if (self->usage.on_cpu) {
         ferry_wording_line(

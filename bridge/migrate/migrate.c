@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/system/build_id.h"
 #include "job/signals.h"
 #include "migrate/migration.h"
 #include "report/report.h"
@@ -10,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static ferry_migration_kernel *find(ferry_migration *self, const char *symbol)
+ferry_migration_kernel *ferry_migration_find(ferry_migration *self, const char *symbol)
 {
     for (size_t i = 0; i < self->count; i++) {
         if (strcmp(self->kernels[i].seen->symbol, symbol) == 0) {
@@ -31,7 +30,7 @@ static void list_kernels(ferry_migration *self)
     for (size_t i = 0; i < self->records.count; i++) {
         const ferry_record *record = &self->records.records[i];
         for (size_t j = 0; j < record->kernel_count; j++) {
-            ferry_migration_kernel *kernel = find(self, record->kernels[j].symbol);
+            ferry_migration_kernel *kernel = ferry_migration_find(self, record->kernels[j].symbol);
             if (kernel && record->kernels[j].launches && !kernel->program) {
                 kernel->program = record->program;
                 kernel->rank = record->rank;
@@ -40,27 +39,10 @@ static void list_kernels(ferry_migration *self)
     }
 }
 
-static bool was_rebuilt(const ferry_record_set *set)
-{
-    bool rebuilt = false;
-    for (size_t i = 0; i < set->count && !rebuilt; i++) {
-        const ferry_record *record = &set->records[i];
-        if (!i || !ferry_same_text(record->program, record[-1].program)) {
-            char *build = ferry_elf_id_of_file(record->program);
-            rebuilt = build && !ferry_same_text(build, record->build);
-            free(build);
-        }
-    }
-    return rebuilt;
-}
-
-/* `outdated` tells of a profile that an earlier build of the program left. */
-static ferry_status take_profile(ferry_migration *self, bool *outdated)
+ferry_status ferry_migration_profile(ferry_migration *self)
 {
     ferry_step step = {
         .command = FERRY_COMMAND_PROFILE, .title = "the job, as it is", .depends = ""};
-    ferry_record_set_free(&self->records);
-    self->records = (ferry_record_set){0};
     ferry_status status = ferry_step_run(&self->steps, &step);
     if (status == FERRY_OK && step.exit_status) {
         status = ferry_step_fail(&step);
@@ -68,23 +50,11 @@ static ferry_status take_profile(ferry_migration *self, bool *outdated)
     if (status == FERRY_OK) {
         status = ferry_record_set_read(step.results, &self->records);
     }
-    *outdated = status == FERRY_OK && was_rebuilt(&self->records);
-    if (status != FERRY_OK || *outdated) {
+    if (status != FERRY_OK) {
         ferry_step_forget(&self->steps, &step);
     }
-    free(self->profile);
     self->profile = ferry_strdup(step.results);
     ferry_step_free(&step);
-    return status;
-}
-
-ferry_status ferry_migration_profile(ferry_migration *self)
-{
-    bool outdated;
-    ferry_status status = take_profile(self, &outdated);
-    if (outdated) {
-        status = take_profile(self, &outdated);
-    }
     if (status != FERRY_OK) {
         return status;
     }

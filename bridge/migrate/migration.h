@@ -41,6 +41,9 @@ ferry_status ferry_migration_port(ferry_migration *self);
 ferry_status ferry_migration_verify(ferry_migration *self);
 ferry_status ferry_migration_probe(ferry_migration *self);
 
+/* NULL if the profile did not launch it. */
+ferry_migration_kernel *ferry_migration_find(ferry_migration *self, const char *symbol);
+
 /* Writes the report, prints the table, and gives the exit status. */
 int ferry_migration_conclude(ferry_migration *self);
 

@@ -97,6 +97,29 @@ static const char *device_here(const ferry_migration *self)
     return exit_status ? "cpu" : "gpu";
 }
 
+/* A racy port can agree in every launch that is compared. */
+static ferry_status note_races(ferry_migration *self, const char *results)
+{
+    char *path = ferry_path_join(results, FERRY_RESULTS_VERDICT);
+    json_t *verdict = NULL;
+    ferry_status status =
+        ferry_path_is_file(path)
+            ? ferry_document_read(path, FERRY_VERDICT_FORMAT, FERRY_VERDICT_VERSION, &verdict)
+            : FERRY_OK;
+    FERRY_EACH (capture, json_object_get(verdict, "captures")) {
+        const json_t *proof = json_object_get(capture, "proof");
+        const char *place = ferry_document_get(proof, "place", "");
+        if (json_is_true(json_object_get(proof, "port_races"))) {
+            ferry_strings_printf(&self->problems, "%s has a race that the C++ has not: %s, in %s",
+                                 ferry_document_get(capture, "kernel", ""),
+                                 ferry_document_get(proof, "reason", ""), place);
+        }
+    }
+    json_decref(verdict);
+    free(path);
+    return status;
+}
+
 /* Consumes the step. What it cannot decide is no trouble: the shadow's verdict stands. */
 static ferry_status examine(ferry_migration *self, const char *captures, ferry_step *step)
 {
@@ -110,6 +133,7 @@ static ferry_status examine(ferry_migration *self, const char *captures, ferry_s
     }
     if (status == FERRY_OK && step->results && ferry_path_is_folder(step->results)) {
         ferry_strings_add(&self->steps.results, step->results);
+        status = note_races(self, step->results);
     }
     self->differs |= status == FERRY_OK && step->exit_status == FERRY_EXIT_DIFFERS;
     ferry_step_free(step);
@@ -124,6 +148,8 @@ ferry_status ferry_migration_probe(ferry_migration *self)
     char *captures = NULL;
     ferry_status status = capture(self, &captures);
     if (status == FERRY_OK && captures) {
+        ferry_strings_add(&self->remarks, "Varied and proved are of a kernel's first launch: other "
+                                          "floats, with the same sizes and integers.");
         char *title = ferry_format("%s variations of each", variations);
         ferry_step step = {.command = FERRY_COMMAND_REPLAY, .title = title};
         ferry_strings_printf(&step.words, "--vary=%s", variations);
@@ -133,7 +159,7 @@ ferry_status ferry_migration_probe(ferry_migration *self)
         free(title);
     }
     if (status == FERRY_OK && captures) {
-        ferry_step step = {.command = FERRY_COMMAND_PROVE, .title = "each, for all data"};
+        ferry_step step = {.command = FERRY_COMMAND_PROVE, .title = "each, for all float data"};
         ferry_strings_add(&step.words, "--time-limit=" PROOF_SECONDS);
         status = examine(self, captures, &step);
     }

@@ -3,10 +3,12 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "base/system/build_id.h"
 #include "base/wording.h"
 #include "base/words.h"
 #include "job/job.h"
 #include "job/launch.h"
+#include "record/record.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -108,6 +110,54 @@ static ferry_status save(const ferry_steps *steps)
     return status;
 }
 
+static bool was_rebuilt(const char *path, const char *build, ferry_strings *checked)
+{
+    if (!path || ferry_strings_contain(checked, path)) {
+        return false;
+    }
+    ferry_strings_add(checked, path);
+    char *now = ferry_elf_id_of_file(path);
+    bool rebuilt = now && !ferry_same_text(now, build);
+    free(now);
+    return rebuilt;
+}
+
+/* Whether the programs and libraries that a step's records name are as they were. */
+static bool is_current(const char *folder, const json_t *step)
+{
+    char *results = ferry_path_join(folder, ferry_document_get(step, "name", ""));
+    char *records = ferry_ends_with(results, "-verify")
+                        ? ferry_path_join(results, FERRY_STEP_SHADOW_RECORDS)
+                        : ferry_strdup(results);
+    ferry_record_set set = {0};
+    ferry_strings checked = {0};
+    bool current = ferry_record_set_merge(records, &set) == FERRY_OK;
+    for (size_t i = 0; i < set.count && current; i++) {
+        const ferry_record *record = &set.records[i];
+        current = !was_rebuilt(record->program, record->build, &checked);
+        for (size_t j = 0; j < record->object_count && current; j++) {
+            current = !was_rebuilt(record->objects[j].path, record->objects[j].build, &checked);
+        }
+    }
+    ferry_strings_free(&checked);
+    ferry_record_set_free(&set);
+    free(records);
+    free(results);
+    return current;
+}
+
+static bool are_current(const char *folder, json_t *steps)
+{
+    bool current = true;
+    const char *key;
+    json_t *step;
+    json_object_foreach(steps, key, step)
+    {
+        current = current && is_current(folder, step);
+    }
+    return current;
+}
+
 static bool resume(ferry_steps *steps, const char *folder, const char *job)
 {
     char *path = ferry_path_join(folder, JOURNAL);
@@ -116,7 +166,8 @@ static bool resume(ferry_steps *steps, const char *folder, const char *job)
                 ferry_document_read(path, FORMAT, VERSION, &journal) == FERRY_OK &&
                 ferry_document_says(journal, "job", job) &&
                 json_is_object(json_object_get(journal, "steps")) &&
-                json_is_false(json_object_get(journal, "finished"));
+                json_is_false(json_object_get(journal, "finished")) &&
+                are_current(folder, json_object_get(journal, "steps"));
     if (fits) {
         steps->folder = ferry_strdup(folder);
         steps->journal = json_incref(journal);

@@ -4,7 +4,11 @@
 
 #include "job/feed.h"
 #include "protocol/document.h"
+#include "record/results.h"
 #include "settings/settings.h"
+
+/* In the results of a step that shadows. */
+#define FERRY_STEP_SHADOW_RECORDS FERRY_RESULTS_SHADOW "/records"
 
 typedef struct {
     const ferry_settings *settings;

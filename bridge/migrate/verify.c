@@ -103,6 +103,29 @@ static ferry_status sort_out(ferry_migration *self, const json_t *verdict, bool 
     return status;
 }
 
+/* A job that restarts from its own checkpoint may launch other kernels than its profile did. */
+static ferry_status note_unprofiled(ferry_migration *self, const char *results)
+{
+    char *folder = ferry_path_join(results, FERRY_STEP_SHADOW_RECORDS);
+    ferry_record_set set = {0};
+    ferry_status status = ferry_record_set_merge(folder, &set);
+    for (size_t i = 0; i < set.count; i++) {
+        for (size_t j = 0; j < set.records[i].kernel_count; j++) {
+            const ferry_record_kernel *seen = &set.records[i].kernels[j];
+            if (seen->launches && !ferry_migration_find(self, seen->symbol)) {
+                char *problem = ferry_format("%s ran in a later run of the job, and not in its "
+                                             "profile: give each run the same start",
+                                             seen->name);
+                ferry_strings_add_once(&self->problems, problem);
+                free(problem);
+            }
+        }
+    }
+    ferry_record_set_free(&set);
+    free(folder);
+    return status;
+}
+
 /* `verdict` stays NULL if no port is chosen. */
 static ferry_status verify(ferry_migration *self, bool shadow, json_t **verdict)
 {
@@ -123,6 +146,9 @@ static ferry_status verify(ferry_migration *self, bool shadow, json_t **verdict)
                                           : ferry_step_fail(&step);
         ferry_strings_add(&self->steps.results, step.results);
         free(path);
+    }
+    if (count && shadow && status == FERRY_OK) {
+        status = note_unprofiled(self, step.results);
     }
     if (count && status != FERRY_OK) {
         ferry_step_forget(&self->steps, &step);

@@ -200,6 +200,18 @@ static bool run(prover *self, ferry_prove_side side)
     return ferry_prove_run_launch(&self->graph, self->task, side, &self->result, &self->runs[side]);
 }
 
+/* After the port has stopped at accesses whose order matters: whether the original has none. */
+static bool original_is_ordered(prover *self)
+{
+    ferry_prove_result result = {0};
+    ferry_prove_run original = {0};
+    bool ended =
+        ferry_prove_run_launch(&self->graph, self->task, FERRY_PROVE_ORIGINAL, &result, &original);
+    ferry_prove_run_close(&original);
+    ferry_prove_result_free(&result);
+    return ended && !self->graph.exhausted;
+}
+
 ferry_prove_result ferry_prove_kernels(const ferry_prove_task *task)
 {
     FERRY_DEFAULT_FLOAT_MODE;
@@ -207,7 +219,10 @@ ferry_prove_result ferry_prove_kernels(const ferry_prove_task *task)
                    .solver = {.graph = &self.graph, .samples_first = task->trials > 0}};
     ferry_expr_graph_open(&self.graph, task->seconds, task->bytes);
     /* The port goes first, since a line of Rust says more of an obstacle than one of PTX. */
-    bool ended = run(&self, FERRY_PROVE_PORT) && run(&self, FERRY_PROVE_ORIGINAL);
+    bool ended = run(&self, FERRY_PROVE_PORT);
+    self.result.port_races =
+        !ended && ferry_same_text(self.result.obstacle, "order") && original_is_ordered(&self);
+    ended = ended && run(&self, FERRY_PROVE_ORIGINAL);
     for (uint32_t i = 0; ended && i < task->region_count; i++) {
         compare_region(&self, i);
     }

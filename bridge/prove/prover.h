@@ -54,7 +54,8 @@ typedef struct {
 typedef struct {
     const char *obstacle; /* NULL for a proof; else a code of docs/reference/prove.md */
     char *reason;
-    char *place; /* "the port, at gas.rs:48"; may be NULL */
+    char *place;     /* "the port, at gas.rs:48"; may be NULL */
+    bool port_races; /* the order of its accesses matters, and not that of the original's */
 
     /* The memory that the reason is about, if `in_memory`. */
     bool in_memory;

@@ -78,4 +78,31 @@ test_a_migration_of_version_1_is_resumed() {
     expect_equal "$(wc -l <runs)" 3
 }
 
+test_a_kernel_that_the_profile_missed_is_no_match() {
+    migrate 2 sh -c '[ ! -e checkpoint ] || exec "$0" jump; touch checkpoint; exec "$0"' "$APP"
+    expect_output "jump ran in a later run"
+}
+
+test_a_rebuilt_library_is_not_resumed() {
+    echo 'int version = 1;' >library.c
+    cc -shared -fPIC library.c -o library.so
+    local job=(sh -c 'echo >>runs; [ "$(wc -l <runs)" != 3 ] || { kill -TERM "$(cat pid)"; sleep 60; }
+                      LD_PRELOAD=$LD_PRELOAD:$PWD/library.so exec "$0"' "$APP")
+    expect_exit 2 sh -c 'echo $$ >pid; exec "$@"' - \
+        ferry migrate --source "$SOURCE" -o port -- "${job[@]}"
+    echo 'int version = 2;' >library.c
+    cc -shared -fPIC library.c -o library.so
+    expect_exit 0 ferry migrate --source "$SOURCE" -o port -- "${job[@]}"
+    expect_no_output "done before"
+}
+
+test_a_port_that_has_lost_its_barrier_is_no_match() {
+    SOURCE=$ROOT/tests/migrate/tile.cu
+    expect_exit 0 ferry port "$BUILD/tests/migrate/tile" --source "$SOURCE" -o port
+    sed -i '/barrier/d' port/src/tile.rs
+    migrate 2 "$BUILD/tests/migrate/tile"
+    expect_output "spread has a race that the C++ has not"
+    expect_no_output "flag has a race"
+}
+
 run_tests "$@"

@@ -173,6 +173,7 @@ static ferry_status write_result(const setting *self, const ferry_prove_result *
         {"values", ferry_document_count(result->values)},
         {"floats", ferry_document_count(result->floats)},
         {"untyped", ferry_document_count(result->untyped)},
+        {"port_races", json_boolean(result->port_races)},
         {"fusable", json_boolean(result->fusable)},
         {"approximate", json_boolean(result->approximate)},
     };
