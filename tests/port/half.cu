@@ -9,7 +9,7 @@ template <typename T> __global__ void round_numbers(T *out, const float *x, cons
 {
     const int i = THREAD;
     T third;
-    third = x[i] / 3.0;
+    third = fmaxf(x[i], -INFINITY) / 3.0; // the bits of a NaN would depend on the GPU
     out[3 * i] = T(x[i]);
     out[3 * i + 1] = third;
     out[3 * i + 2] = k[i];

@@ -23,7 +23,7 @@ set_up_script() {
 }
 
 test_barriers_warps_groups_and_textures() {
-    expect_same threads 11 1
+    expect_same threads 12 1
     expect_equal "$(not_owned threads)" "look_up unsafe"
 }
 

@@ -102,6 +102,15 @@ __global__ void two_sums(double *out, const double *x)
     out[t] = sums[t % 16] - squares[15 - t % 16];
 }
 
+__global__ void volatile_with_barrier(double *out, const double *x)
+{
+    __shared__ volatile double values[64];
+    values[threadIdx.x] = x[threadIdx.x];
+    values[threadIdx.x + 32] = 0;
+    __syncthreads();
+    out[threadIdx.x] = values[threadIdx.x + 16];
+}
+
 __global__ void exchanges(double *out, const double *x, int *counts)
 {
     const int t = threadIdx.x;
@@ -247,6 +256,7 @@ int main()
     lockstep_sum<<<2, 128>>>(out, x);
     nested_maximum<<<2, 128>>>(out, x);
     two_sums<<<1, 32>>>(out, x);
+    volatile_with_barrier<<<1, 32>>>(out, x);
     exchanges<<<1, 64>>>(out, x, counts);
     groups<<<2, 64>>>(out, x, counts);
     cub_sums<<<3, 80>>>(out, x);

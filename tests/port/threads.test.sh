@@ -22,6 +22,12 @@ test_only_lockstep_gets_warp_syncs() {
     expect_not_in barriers "warp::"
 }
 
+test_only_lockstep_is_reported_as_a_race() {
+    json_lines "$PORT/ferry.port" >lines
+    awk -F= '/^kernels\.[0-9]+\.port=/ { port = $2 } /no __syncwarp/ { print port }' lines >racy
+    expect_equal "$(xargs <racy)" "among_some_lanes lockstep_sum nested_maximum"
+}
+
 test_a_port_that_lacks_a_barrier_differs() {
     {
         echo 'use ferry::prelude::*; #[kernel]'

@@ -224,7 +224,7 @@ typedef struct {
     const ferry_cxx_node *wanted;
     ferry_threads_context found;
     const ferry_cxx_decl *target; /* while the search is in its function */
-    bool knows_next;
+    bool knows_next, has_stores_next;
 } search;
 
 /* Goes through a block's statements from `first` on. */
@@ -232,9 +232,14 @@ static void note_next(search *self, const ferry_cxx_node *block, size_t first)
 {
     for (size_t i = first; i < block->count && !self->knows_next; i++) {
         const ferry_cxx_node *next = block->children[i];
-        self->found.before_barrier = ferry_threads_is_barrier(next);
-        self->knows_next = self->found.before_barrier || !self->target ||
-                           ferry_threads_may_use(next, self->target, true);
+        bool only_stores = self->target && ferry_threads_target(next) == self->target &&
+                           next->op == FERRY_CXX_OP_NONE &&
+                           !ferry_threads_may_use(next->children[1], self->target, true);
+        self->has_stores_next |= only_stores;
+        self->found.is_unread = ferry_threads_is_barrier(next);
+        self->found.before_barrier = self->found.is_unread && !self->has_stores_next;
+        self->knows_next = self->found.is_unread || !self->target ||
+                           (!only_stores && ferry_threads_may_use(next, self->target, true));
     }
 }
 
@@ -275,7 +280,7 @@ ferry_threads_context ferry_threads_context_of(const ferry_port_function *functi
                                                const ferry_cxx_node *statement)
 {
     search self = {
-        function, statement, {.whole_warp = true}, ferry_threads_target(statement), false};
+        function, statement, {.whole_warp = true}, .target = ferry_threads_target(statement)};
     for (; self.function;
          self.wanted = self.function->call, self.function = self.function->caller) {
         const ferry_cxx_node *body = self.function->body;

@@ -71,6 +71,17 @@ static ferry_cxx_node *compute_first(ferry_port_function *function, ferry_cxx_no
     return ferry_threads_stand_in(function, held, value);
 }
 
+/* Once for each kernel. */
+static void report(ferry_port_function *function, const ferry_cxx_node *store)
+{
+    ferry_threads_state *kernel = kernel_state(function);
+    if (!kernel->reported) {
+        ferry_port_report(function, FERRY_PORT_NOTE_RACE, store,
+                          "a warp shares memory with no __syncwarp; the port adds syncs");
+    }
+    kernel->reported = true;
+}
+
 static bool lower_store(ferry_port_function *function, ferry_cxx_node *store)
 {
     ferry_threads_state *kernel = kernel_state(function);
@@ -83,11 +94,10 @@ static bool lower_store(ferry_port_function *function, ferry_cxx_node *store)
     if (!counts_on_it || (context.before_barrier && !kernel->in_lockstep)) {
         return false;
     }
-    if (!kernel->reported) {
-        ferry_port_report(function, FERRY_PORT_NOTE_RACE, store,
-                          "a warp shares memory with no __syncwarp; the port adds syncs");
+    if (exchanges || !context.is_unread) {
+        report(function, store);
     }
-    kernel->reported = kernel->in_lockstep = true;
+    kernel->in_lockstep = true;
     store->children[1] = exchanges ? compute_first(function, value) : value;
     emit_sync(function, context.whole_warp);
     pass_on(function, store);
@@ -127,10 +137,13 @@ bool ferry_threads_lockstep(ferry_port_function *function, ferry_cxx_node *state
     }
     if (statement->kind == FERRY_CXX_DECLARE && has_volatile_store(function, statement)) {
         /* int sum = sums[t] = x; */
-        bool whole_warp = ferry_threads_context_of(function, statement).whole_warp;
-        emit_sync(function, whole_warp);
+        ferry_threads_context context = ferry_threads_context_of(function, statement);
+        if (!context.is_unread) {
+            report(function, statement);
+        }
+        emit_sync(function, context.whole_warp);
         pass_on(function, statement);
-        emit_sync(function, whole_warp);
+        emit_sync(function, context.whole_warp);
         return true;
     }
     return stores_shared(function, statement) && lower_store(function, statement);

@@ -102,6 +102,7 @@ typedef struct {
     bool whole_warp;     /* all lanes that have not left the kernel come to it together */
     bool first_warp;     /* it is under a test such as threadIdx.x < 32 */
     bool before_barrier; /* one follows before its variable can be used again */
+    bool is_unread;      /* or at least before it can be read */
     bool is_else_if;
 } ferry_threads_context;
 
