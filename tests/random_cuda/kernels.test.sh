@@ -15,6 +15,14 @@ test_random_kernels_agree_with_nvccs() {
     expect_output "20 kernels, 0 failed"
 }
 
+test_what_random_kernels_have_found_stays_mended() {
+    local source=$ROOT/tests/random_cuda/found.cu
+    nvcc -std=c++17 -arch=compute_80 -cudart shared -w -g "$source" -o app
+    expect_exit 0 ferry port ./app --source "$source" -o port
+    expect_json port/ferry.port kernels.0.caution=inferred
+    expect_exit 0 ferry verify --device cpu --shadow --kernels port/target/port.ptx -- ./app
+}
+
 test_a_wrong_value_a_panic_and_a_stub_are_failures() {
     cat >spoiled <<'END'
 #!/usr/bin/env bash

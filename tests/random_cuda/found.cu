@@ -1,0 +1,63 @@
+// What random kernels have found, cut down. Seeds would not keep these when the generator changes.
+#include "program.cuh"
+
+struct Tally {
+    int count;
+
+    __device__ void add(int *other)
+    {
+        count += ++*other;
+    }
+};
+
+__device__ unsigned clipped(unsigned &x)
+{
+    x += 2;
+    return x - min(x, 3u);
+}
+
+__device__ int larger(int *a, const int *b)
+{
+    return ++*a + LARGER(*a, b[1]);
+}
+
+__global__ void found(PARAMETERS)
+{
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) {
+        return;
+    }
+    Results kept = {};
+    unsigned u = ints[i];
+    kept.wholes[0] = u - u++;
+    kept.wholes[1] = lesser(u, next(u));
+    kept.wholes[2] = clipped(u);
+    kept.wholes[3] = (longs[i] >> (3000000000 & 63)) + (i & 1 ? u : warpSize);
+
+    int at = i, row[2] = {1, 2};
+    kept.wholes[4] = larger(&at, ints + i);
+    exchange(at, row[at & 1]);
+    kept.wholes[5] = at + 10 * row[0] + 1000 * row[1];
+
+    Tally tally = {i};
+    tally.add(&tally.count);
+    kept.wholes[6] = tally.count;
+
+    unsigned char byte = 3;
+    (i % 3 ? bytes[i] : byte) += byte;
+    kept.wholes[7] = byte;
+
+    int none = 0;
+    pairs[2 * i + (--none & 1)] = i;
+
+    double d = 8 + i;
+    d /= d /= 2;
+    kept.reals[0] = d;
+    results[i] = kept;
+}
+
+int main()
+{
+    launch(found);
+    return cudaDeviceSynchronize();
+}
