@@ -26,6 +26,10 @@ test_what_is_lacking_is_named() {
     echo mine >port/src/app.rs
     port 2 "$APP"
     expect_equal "$(<port/src/app.rs)" mine
+    printf '[package]\nname = "other"\n' >port/Cargo.toml
+    touch port/src/lib.rs
+    port 2 "$APP"
+    expect_output "does not depend on ferry"
 }
 
 test_a_kernel_that_cannot_be_translated_is_a_stub_and_the_others_go_on() {

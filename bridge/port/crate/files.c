@@ -239,6 +239,21 @@ static ferry_status choose_style(const char *folder)
                      "style_edition = \"2024\"\nmax_width = 120\nuse_small_heuristics = \"Max\"\n");
 }
 
+/* Or else no kernel would build, and each would be blamed for it. */
+static ferry_status check_dependency(const char *folder)
+{
+    ferry_text manifest = {0};
+    ferry_status status = load(folder, "Cargo.toml", &manifest);
+    if (status == FERRY_OK && !strstr(ferry_text_view(&manifest), "ferry")) {
+        status = ferry_fail(FERRY_INVALID,
+                            "%s is a crate that does not depend on ferry\n"
+                            "  Give -o a new folder, or add that dependency to its Cargo.toml.",
+                            folder);
+    }
+    free(manifest.data);
+    return status;
+}
+
 static ferry_status start(const ferry_port_files *files, const char *stage)
 {
     ferry_crate crate;
@@ -247,6 +262,9 @@ static ferry_status start(const ferry_port_files *files, const char *stage)
     if (status == FERRY_OK && !crate.exists) {
         status = load(stage, "src/lib.rs", &library);
         status = status == FERRY_OK ? ferry_crate_start(&crate, ferry_text_view(&library)) : status;
+    }
+    if (status == FERRY_OK && crate.exists) {
+        status = check_dependency(files->folder);
     }
     free(library.data);
     ferry_crate_close(&crate);

@@ -65,7 +65,8 @@ static void advise(const ferry_site *site, unsigned levels, const ferry_ptx_floa
         ferry_text_add(text, "Build the port with ferry build --like, or give a tolerance.");
     } else if (ferry_trailer_has_choices(&site->session->kernels, kernel->name)) {
         ferry_text_add(text, "The port has stored choices: if it or the program has changed, build "
-                             "with --like again. Where that warns of a line, give a tolerance.");
+                             "with --like again. Where that warns of a line, give a tolerance. It "
+                             "never changes a mul_add: write one only where the C++ has fma.");
     } else {
         ferry_text_add(text, "Build the port with ferry build --like APP. That overrides any float "
                              "attribute.");
