@@ -81,6 +81,15 @@ __global__ void shares_the_last_row(double *u, int nx, int ny)
     }
 }
 
+__global__ void shares_a_triangle(double *u, int n)
+{
+    const int i = THREAD(x);
+    for (int j = i; j < n; j++) {
+        u[i * 100 + j] += 1;
+        u[j * 100 + i] = u[i * 100 + j];
+    }
+}
+
 int main()
 {
     const int size = 1 << 14, shapes[][3] = {{70, 9, 5}, {64, 4, 13}};
@@ -97,6 +106,7 @@ int main()
         fill_tiles<<<dim3(2, 3), dim3(4, 2)>>>(u, nx);
         row_a_warp<<<5, 64>>>(u, u + size, nx, ny);
         part_a_block<<<nz, 32>>>(u, nx, nz);
+        shares_a_triangle<<<2, 8>>>(u, ny);
         shares_neighbours<<<2, 8>>>(u, nx, ny);
         shares_the_last_row<<<3, 32>>>(u, nx, ny);
     }

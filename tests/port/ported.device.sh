@@ -28,8 +28,9 @@ test_barriers_warps_groups_and_textures() {
 }
 
 test_owners_hold_at_two_sizes() {
-    expect_same owners 8 2
-    expect_equal "$(not_owned owners)" "shares_neighbours unordered shares_the_last_row unordered"
+    expect_same owners 9 2
+    expect_equal "$(not_owned owners)" \
+        "shares_a_triangle unordered shares_neighbours unordered shares_the_last_row unordered"
 }
 
 test_conversions_control_flow_objects_and_lambdas() {

@@ -108,7 +108,7 @@ __global__ void volatile_with_barrier(double *out, const double *x)
     values[threadIdx.x] = x[threadIdx.x];
     values[threadIdx.x + 32] = 0;
     __syncthreads();
-    out[threadIdx.x] = values[threadIdx.x + 16];
+    atomicAdd_system(out + threadIdx.x, values[threadIdx.x + 16]);
 }
 
 __global__ void exchanges(double *out, const double *x, int *counts)

@@ -77,9 +77,6 @@ static ferry_flow_value library_call(ferry_flow *flow, const ferry_cxx_node *cal
         if (i == 0 && (ferry_flow_is_atomic(call) || ferry_flow_is_load(call))) {
             ferry_flow_touch(flow, arguments[i],
                              ferry_flow_is_load(call) ? FERRY_FLOW_READ : FERRY_FLOW_ATOMIC, node);
-            if (ferry_flow_is_system_wide(call)) {
-                ferry_flow_escape(arguments[i], node, "an atomic is shared with the host");
-            }
         } else if (node->is_lvalue ? !node->type->is_const : has_results) {
             ferry_flow_touch(flow, arguments[i], FERRY_FLOW_WRITTEN, node);
             ferry_flow_forget(flow, &arguments[i]);

@@ -438,10 +438,11 @@ ferry_rs *ferry_memory_atomic(ferry_port_function *function, ferry_memory_pointe
                               const char *scope)
 {
     if (pointer.base &&
-        (pointer.access == FERRY_MEMORY_ATOMIC || pointer.access == FERRY_MEMORY_CELL) && !scope) {
+        (pointer.access == FERRY_MEMORY_ATOMIC || pointer.access == FERRY_MEMORY_CELL)) {
         ferry_rs *object = receiver(ferry_memory_single(function, pointer).base);
-        return pointer.access == FERRY_MEMORY_CELL ? pure(ferry_rs_method(object, "atomic"))
-                                                   : object;
+        object =
+            pointer.access == FERRY_MEMORY_CELL ? pure(ferry_rs_method(object, "atomic")) : object;
+        return scope ? pure(ferry_rs_method(object, "system")) : object;
     }
     const ferry_cxx_type *type = ferry_cxx_type_pointer(function->tree, pointer.element->plain);
     const char *name =

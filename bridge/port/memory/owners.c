@@ -332,7 +332,9 @@ static bool fits(ferry_flow *flow, const remainder *left, const ferry_poly *part
     }
     for (const ferry_atom *atom; (atom = ferry_poly_find(part, FERRY_ATOM_COUNTER));) {
         const ferry_poly *step = ferry_poly_coefficient(part, atom);
-        if (!ferry_poly_is_constant(step, NULL) && !ferry_poly_divide(limit, step, NULL)) {
+        bool must_divide =
+            !ferry_poly_is_constant(step, NULL) || ferry_poly_is_constant(limit, NULL);
+        if (must_divide && !ferry_poly_divide(limit, step, NULL)) {
             return false;
         }
         part = ferry_poly_subtract(part, times(step, atom));

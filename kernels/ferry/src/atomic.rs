@@ -41,6 +41,13 @@ impl<T: Scalar> Atomic<T> {
         Atomic(UnsafeCell::new(value), PhantomData)
     }
 
+    /// The same number, for operations that are also atomic with the host's and other devices'.
+    #[inline(always)]
+    pub fn system(&self) -> &Atomic<T, System> {
+        // SAFETY: the wider scope takes in all that this one does.
+        unsafe { Atomic::from_ptr(self.0.get()) }
+    }
+
     /// The same memory as numbers of another type of that size, as in `atomicMax((int *)p, bits)`.
     #[inline(always)]
     pub fn cast<U: Scalar>(atomics: &[Atomic<U>]) -> &[Self] {
