@@ -10,7 +10,10 @@ ferry_find_library(ferry::lz4 lz4.h lz4 liblz4-dev)
 ferry_library(ferry_program USES ferry_kernel ferry::zstd ferry::lz4 ferry::jansson ${CMAKE_DL_LIBS})
 target_include_directories(ferry_program SYSTEM PUBLIC ${LIBDW_INCLUDE_DIRS})
 
-set_property(SOURCE source/parse.c PROPERTY COMPILE_DEFINITIONS ${ferry_has_clang})
+# nvcc sees the host compiler's own headers, of which Clang lacks some.
+find_path(FERRY_OPENMP_INCLUDE omp.h PATHS ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES} NO_DEFAULT_PATH)
+set_property(SOURCE source/parse.c PROPERTY COMPILE_DEFINITIONS ${ferry_has_clang}
+             $<$<BOOL:${FERRY_OPENMP_INCLUDE}>:FERRY_OPENMP_INCLUDE="${FERRY_OPENMP_INCLUDE}">)
 if(FERRY_CLANG)
   add_subdirectory(exporter)
 endif()

@@ -22,6 +22,7 @@ test_flags_count_in_each_form_that_nvcc_takes() {
     echo '#define IN_HEADER 64' >second/early.h
     printf -- '-DIN_FILE=16\r\n--pre-include early.h\r\n' >options
     cat >k.cu <<'END'
+#include <omp.h>
 #include <real.h>
 #if defined __NVCC__ && __CUDACC_VER_MAJOR__ >= 12 && __CUDA_ARCH__ == 800 && !defined __clang__
 #define AS_NVCC 128

@@ -85,6 +85,9 @@ static void list_arguments(const ferry_cxx_parser *parser, const ferry_source_fi
     for (size_t i = 0; i < file->flags.count; i++) {
         ferry_strings_add(words, file->flags.items[i]);
     }
+#ifdef FERRY_OPENMP_INCLUDE
+    ferry_strings_add(words, "-idirafter" FERRY_OPENMP_INCLUDE);
+#endif
     ferry_strings_add(words, file->path);
 }
 
