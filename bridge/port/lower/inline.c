@@ -59,6 +59,7 @@ static ferry_port_lambda *capture(ferry_port_function *function, const ferry_cxx
             ferry_port_define(function, variable, node->children[i]);
         } else if (variable && is_copy && ever_changes(function, node->decl, variable)) {
             if (field->type->kind == FERRY_CXX_TYPE_POINTER &&
+                function->kernel->caution < FERRY_PORT_RAW &&
                 ferry_port_changes(function->body, variable)) {
                 ferry_port_retry(function, FERRY_PORT_RAW, node,
                                  "a lambda's copy of a pointer that moves");
