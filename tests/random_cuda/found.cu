@@ -50,6 +50,10 @@ __global__ void found(PARAMETERS)
     int none = 0;
     pairs[2 * i + (--none & 1)] = i;
 
+    bool flag = i % 3;
+    flag -= flag ^= flag;
+    kept.wholes[8] = flag;
+
     double d = 8 + i;
     d /= d /= 2;
     kept.reals[0] = d;

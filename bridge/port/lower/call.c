@@ -115,8 +115,8 @@ static void end_conflicts(ferry_port_function *caller, ferry_rs *call)
 {
     for (size_t i = 0; i < call->count; i++) {
         const ferry_rs *borrowed = as_receiver(call->parts[i]);
-        while (borrowed->kind == FERRY_RS_FIELD || borrowed->kind == FERRY_RS_INDEX ||
-               ferry_rs_is(borrowed, FERRY_RS_UNARY, "*")) {
+        while (borrowed->kind == FERRY_RS_FIELD || borrowed->kind == FERRY_RS_METHOD ||
+               borrowed->kind == FERRY_RS_INDEX || ferry_rs_is(borrowed, FERRY_RS_UNARY, "*")) {
             borrowed = borrowed->parts[0];
         }
         bool borrows = ferry_rs_is(call->parts[i], FERRY_RS_UNARY, "&mut ") ||

@@ -167,6 +167,9 @@ static ferry_rs *unary(ferry_port_function *function, ferry_cxx_node *node)
 static ferry_rs *element(ferry_port_function *function, const ferry_cxx_node *list, size_t index)
 {
     ferry_rs *value = ferry_port_value(function, list->children[index]);
+    if (list->type->kind == FERRY_CXX_TYPE_RECORD) {
+        value = ferry_port_stored(value, list->children[index]->type);
+    }
     for (size_t i = index + 1; value->kind != FERRY_RS_LITERAL && i < list->count; i++) {
         if (!list->children[i]->value.kind && ferry_port_has_effects(list->children[i])) {
             return ferry_port_hoist(function, "element", value);
@@ -207,7 +210,7 @@ static ferry_rs *record(ferry_port_function *function, ferry_cxx_node *node)
             return ferry_port_refuse(function, node, "a struct that holds a reference");
         }
         if (ferry_port_is_stored(field)) {
-            ferry_rs *value = ferry_port_stored(element(function, node, i), field->type);
+            ferry_rs *value = element(function, node, i);
             ferry_rs_add(literal, ferry_rs_node(FERRY_RS_MEMBER,
                                                 ferry_port_field_name(function, field), value));
         }

@@ -318,13 +318,14 @@ bool ferry_port_can_postpone(const ferry_port_function *function, const ferry_cx
 }
 
 /* The target of an update, its value so far, and the operand. The right side comes first, as C++
- * says, but nvcc divides floats from left to right. */
+ * says, but nvcc updates a bool, and divides floats, from left to right. */
 static ferry_rs *read_update(ferry_port_function *function, ferry_cxx_node *node, bool wanted,
                              ferry_port_place *place, update *change)
 {
     ferry_cxx_node *target = node->children[0];
     bool is_left_first =
-        node->op == FERRY_CXX_OP_DIV && node->operand_type->kind == FERRY_CXX_TYPE_FLOAT;
+        target->type->kind == FERRY_CXX_TYPE_BOOL ||
+        (node->op == FERRY_CXX_OP_DIV && node->operand_type->kind == FERRY_CXX_TYPE_FLOAT);
     if (!is_left_first) {
         *change = update_of(function, node, wanted);
     }
