@@ -1,1 +1,1 @@
-ferry_library(ferry_migrate USES ferry_port ferry_report ferry_verify)
+ferry_library(ferry_migrate USES ferry_report ferry_verify)

@@ -18,12 +18,6 @@ typedef struct {
     ferry_port_attempt attempt;
 } translation;
 
-const char *ferry_port_track_name(ferry_port_track track)
-{
-    static const char *const names[] = {"owned", "unordered", "unsafe", "raw", "stub"};
-    return names[track];
-}
-
 static const char *options_of(const ferry_port_function *function)
 {
     const ferry_cxx_decl *source = function->source;

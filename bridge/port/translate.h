@@ -77,7 +77,4 @@ void ferry_port_translate(ferry_cxx_tree *tree, ferry_port_kernel *kernels, size
                           ferry_port_crate *crate);
 void ferry_port_crate_free(ferry_port_crate *crate);
 
-/* "owned", "unordered", "unsafe", "raw", "stub" */
-const char *ferry_port_track_name(ferry_port_track track);
-
 #endif

@@ -1,4 +1,4 @@
-ferry_library(ferry_report USES ferry_evidence ferry_port)
+ferry_library(ferry_report USES ferry_evidence ferry_port_state)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS out/page.css)
 file(READ out/page.css style HEX)

@@ -3,6 +3,7 @@
  *   print_rust SOURCE... [-DNAME] [-IFOLDER]
  *
  * The modules go to standard output, and each kernel's track and notes to standard error. */
+#include "port/crate/state.h"
 #include "port/translate.h"
 #include "program/source/sources.h"
 

@@ -38,11 +38,11 @@ test_a_pass_and_a_failure_of_euler2d() {
     report 1 differs
     look pass.html r.html
 
-    expect_output "pass.html "{"verdict MATCH in green","headings Kernels, Ranks, What was run"} \
+    expect_output "pass.html "{"verdict MATCH in green","headings Kernels, Coverage, Ranks, What was run"} \
         "pass.html shows MATCH 2 of 9 kernels are verified in Rust" \
         "pass.html shows hydro::flux<0> verified safe" "pass.html pictures 0 of 0"
     expect_output "r.html verdict DIFFERS in red" "r.html pictures 3 of 3" \
-        "r.html headings Kernels, Ranks, Difference maps, What was run" \
+        "r.html headings Kernels, Coverage, Ranks, Difference maps, What was run" \
         "r.html shows hydro::flux<1> verified safe" "r.html shows hydro::flux<0> ported, differs" \
         "r.html shows hydro::update<0> ported, differs First at launch 1, rank 0" \
         "Cause probably f32 against f64" "r.xml case hydro::flux<0> failure" \

@@ -21,6 +21,12 @@ static const char *const note_kinds[] = {
     [FERRY_PORT_NOTE_STUB] = "stub",
 };
 
+const char *ferry_port_track_name(ferry_port_track track)
+{
+    static const char *const names[] = {"owned", "unordered", "unsafe", "raw", "stub"};
+    return names[track];
+}
+
 const char *ferry_port_caution_name(ferry_port_caution caution)
 {
     return cautions[caution];

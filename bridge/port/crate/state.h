@@ -35,6 +35,8 @@ json_t *ferry_port_state_enter(json_t *state, const char *crate, const char *sym
 /* The kernel file that the crate is built into, as by cargo ferry build. Free it. */
 char *ferry_port_kernel_file(const char *crate, const char *feature);
 
+const char *ferry_port_track_name(ferry_port_track track);
+
 /* As the state spells it. An unknown name is the first level. */
 const char *ferry_port_caution_name(ferry_port_caution caution);
 ferry_port_caution ferry_port_caution_named(const char *name);
