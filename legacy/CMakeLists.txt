@@ -27,6 +27,7 @@ function(legacy_program name)
   foreach(source ${ARGN})
     add_custom_command(OUTPUT ${source}.o DEPENDS ${source} DEPFILE ${source}.d VERBATIM
                        COMMAND ${FERRY_NVCC} -O3 -g ${compile_flags} -MD -MF ${source}.d
+                               -MT ${source}.o
                                -c -o ${CMAKE_CURRENT_BINARY_DIR}/${source}.o
                                ${CMAKE_CURRENT_SOURCE_DIR}/${source})
     list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${source}.o)

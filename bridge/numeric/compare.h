@@ -96,7 +96,11 @@ typedef struct {
 
 /* Adds `more`, `times` over. A count stops at 2^63 - 1, so that failures never wrap round to none.
  */
-void ferry_count_add(uint64_t *count, uint64_t more, uint64_t times);
+static inline void ferry_count_add(uint64_t *count, uint64_t more, uint64_t times)
+{
+    unsigned __int128 total = *count + (unsigned __int128)more * times;
+    *count = total < INT64_MAX ? (uint64_t)total : INT64_MAX;
+}
 
 /* Adds `other` to `tally`, `times` over. */
 void ferry_tally_merge(ferry_tally *tally, const ferry_tally *other, uint64_t times);

@@ -53,12 +53,6 @@ static void merge_times(ferry_sum *sum, ferry_sum other, uint64_t times)
     ferry_sum_merge(sum, &other);
 }
 
-void ferry_count_add(uint64_t *count, uint64_t more, uint64_t times)
-{
-    unsigned __int128 total = *count + (unsigned __int128)more * times;
-    *count = total < INT64_MAX ? (uint64_t)total : INT64_MAX;
-}
-
 void ferry_tally_merge(ferry_tally *tally, const ferry_tally *other, uint64_t times)
 {
     ferry_count_add(&tally->unequal, other->unequal, times);
