@@ -10,7 +10,7 @@ migrate() {
     expect_exit 0 ferry migrate --source "$ROOT/legacy/$code" "${flags[@]}" -o port \
         --output out.h5 --json report.json --vary 8 -- \
         mpirun -n "$3" "$BUILD/legacy/$code/$code-shared" "${@:4}" --output out.h5
-    expect_output "MATCH    $count of $count kernels are verified in Rust"
+    expect_output "MATCH    $count of $count kernels are verified in Rust" ", varied, proved"
     json_lines report.json >lines
     expect_equal "$(grep -cE '^kernels\.[0-9]+\.state=verified$' lines)" "$count"
     expect_equal "$(grep -cE '^kernels\.[0-9]+\.track=safe$' lines)" "$count"
@@ -24,7 +24,6 @@ expect_all_identical() {
 
 test_heat3d_is_bit_identical() {
     migrate heat3d 5 2 --size 8 --steps 2
-    expect_output "bit-identical, varied, proved"
     expect_all_identical
     expect_exit 0 ferry run --kernels port/target/port.ptx --require-verified -- \
         mpirun -n 2 "$BUILD/legacy/heat3d/heat3d-shared" --size 8 --steps 2 --output again.h5

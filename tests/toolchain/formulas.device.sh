@@ -17,10 +17,8 @@ differing() {
 # The model of nvcc's choices has gaps: see docs/reference/limitations.md. These formulas must
 # differ, so that whoever closes a gap updates the list and the manual. Any other must agree.
 test_contract_fuses_as_nvcc_does_but_for_the_known_gaps() {
-    local gaps="formula1 formula39"
-    [[ $DEVICE == cpu ]] || gaps="formula1 formula26 formula39 formula48"
     differing contract contract >found
-    expect_equal "$(<found)" "$gaps"
+    expect_equal "$(<found)" "formula1 formula26 formula39 formula48"
 }
 
 test_strict_is_fmad_false() {

@@ -76,7 +76,8 @@ LLVM_NAMES='RET=Ret SWITCH=Switch UNREACHABLE=Unreachable ADD=Add FADD=FAdd SUB=
     FLOAT_TYPE=FloatTypeKind DOUBLE_TYPE=DoubleTypeKind INTEGER_TYPE=IntegerTypeKind
     POINTER_TYPE=PointerTypeKind ORDERED=RealORD EQ=IntEQ UGT=IntUGT UGE=IntUGE ULT=IntULT ULE=IntULE
     SGE=IntSGE SLE=IntSLE SEVERITY_ERROR=DSError ASSEMBLY=AssemblyFile
-    RETURN_STATUS=ReturnStatusAction AGGRESSIVE=CodeGenLevelAggressive'
+    RETURN_STATUS=ReturnStatusAction UNOPTIMISED=CodeGenLevelNone
+    AGGRESSIVE=CodeGenLevelAggressive'
 
 # check_against_llvm_c FOLDER: compiles assertions about FOLDER/toolchain/llvm.h and llvm.def.
 check_against_llvm_c() {
