@@ -11,7 +11,7 @@ typedef struct {
     const char *float_policy; /* of the kernels that set none */
     const ferry_strings *features;
     const ferry_strings *architectures; /* as --arch takes them; may be NULL */
-    const ferry_originals *originals; /* to take float choices from; see like/program.h */
+    const ferry_originals *originals;   /* to take float choices from; see like/program.h */
     bool debug;
 } ferry_build_request;
 

@@ -9,8 +9,8 @@
 /* The program's preloads and profilers have no business in a helper. */
 static void pass_environment(ferry_strings *environment)
 {
-    static const char *const kept[] = {
-        "LD_LIBRARY_PATH=", "PATH=", "CUDA_", "CPATH=", "CPLUS_INCLUDE_PATH="};
+    static const char *const kept[] = {"LD_LIBRARY_PATH=", "PATH=", "CUDA_",
+                                       "CPATH=", "CPLUS_INCLUDE_PATH="};
     ferry_strings_add(environment, "LC_ALL=C");
     for (char **entry = environ; entry && *entry; entry++) {
         for (size_t i = 0; i < FERRY_COUNT_OF(kept); i++) {
