@@ -98,14 +98,10 @@ static const char *device_here(const ferry_migration *self)
 }
 
 /* A racy port can agree in every launch that is compared. */
-static ferry_status note_races(ferry_migration *self, const char *results)
+static ferry_status note_races(ferry_migration *self, const ferry_step *step)
 {
-    char *path = ferry_path_join(results, FERRY_RESULTS_VERDICT);
     json_t *verdict = NULL;
-    ferry_status status =
-        ferry_path_is_file(path)
-            ? ferry_document_read(path, FERRY_VERDICT_FORMAT, FERRY_VERDICT_VERSION, &verdict)
-            : FERRY_OK;
+    ferry_status status = ferry_step_read_verdict(step, &verdict);
     FERRY_EACH (capture, json_object_get(verdict, "captures")) {
         const json_t *proof = json_object_get(capture, "proof");
         const char *place = ferry_document_get(proof, "place", "");
@@ -116,7 +112,6 @@ static ferry_status note_races(ferry_migration *self, const char *results)
         }
     }
     json_decref(verdict);
-    free(path);
     return status;
 }
 
@@ -133,7 +128,7 @@ static ferry_status examine(ferry_migration *self, const char *captures, ferry_s
     }
     if (status == FERRY_OK && step->results && ferry_path_is_folder(step->results)) {
         ferry_strings_add(&self->steps.results, step->results);
-        status = note_races(self, step->results);
+        status = note_races(self, step);
     }
     self->differs |= status == FERRY_OK && step->exit_status == FERRY_EXIT_DIFFERS;
     ferry_step_free(step);

@@ -324,6 +324,17 @@ ferry_status ferry_step_run(ferry_steps *steps, ferry_step *step)
     return status;
 }
 
+ferry_status ferry_step_read_verdict(const ferry_step *step, json_t **verdict)
+{
+    char *path = ferry_path_join(step->results, FERRY_RESULTS_VERDICT);
+    ferry_status status =
+        ferry_path_is_file(path)
+            ? ferry_document_read(path, FERRY_VERDICT_FORMAT, FERRY_VERDICT_VERSION, verdict)
+            : FERRY_OK;
+    free(path);
+    return status;
+}
+
 void ferry_step_forget(ferry_steps *steps, const ferry_step *step)
 {
     json_t *all = json_object_get(steps->journal, "steps"), *done;

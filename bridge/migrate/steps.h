@@ -43,6 +43,9 @@ void ferry_steps_close(ferry_steps *steps, bool finished);
 /* Fails only if the command could not be run to its end. */
 ferry_status ferry_step_run(ferry_steps *steps, ferry_step *step);
 
+/* `verdict` stays NULL if the step left none. */
+ferry_status ferry_step_read_verdict(const ferry_step *step, json_t **verdict);
+
 /* Has a step run again, although it is done. */
 void ferry_step_forget(ferry_steps *steps, const ferry_step *step);
 

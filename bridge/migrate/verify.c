@@ -6,7 +6,6 @@
 #include "kernel/checks.h"
 #include "migrate/migration.h"
 #include "port/crate/state.h"
-#include "record/results.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -140,12 +139,11 @@ static ferry_status verify(ferry_migration *self, bool shadow, json_t **verdict)
     step.unsampled = !shadow;
     ferry_status status = count ? ferry_step_run(&self->steps, &step) : FERRY_OK;
     if (count && status == FERRY_OK) {
-        char *path = ferry_path_join(step.results, FERRY_RESULTS_VERDICT);
-        status = ferry_path_is_file(path) ? ferry_document_read(path, FERRY_VERDICT_FORMAT,
-                                                                FERRY_VERDICT_VERSION, verdict)
-                                          : ferry_step_fail(&step);
+        status = ferry_step_read_verdict(&step, verdict);
         ferry_strings_add(&self->steps.results, step.results);
-        free(path);
+    }
+    if (count && status == FERRY_OK && !*verdict) {
+        status = ferry_step_fail(&step);
     }
     if (count && shadow && status == FERRY_OK) {
         status = note_unprofiled(self, step.results);

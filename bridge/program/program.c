@@ -220,6 +220,15 @@ void ferry_program_code_hashes(const ferry_program_kernel *kernel, ferry_strings
     }
 }
 
+char *ferry_program_first_code_hash(const ferry_program_kernel *kernel)
+{
+    ferry_strings hashes = {0};
+    ferry_program_code_hashes(kernel, &hashes);
+    char *first = hashes.count ? ferry_strdup(hashes.items[0]) : NULL;
+    ferry_strings_free(&hashes);
+    return first;
+}
+
 ferry_layout ferry_program_ptx_layout(const ferry_ptx_function *kernel, size_t base)
 {
     ferry_layout layout = {0};

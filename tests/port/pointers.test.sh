@@ -6,7 +6,7 @@ source "$(dirname "$0")/../lib.sh"
 HERE=$ROOT/tests/port
 
 set_up_script() {
-    [[ -x $BUILD/libexec/ferry/ferry-clang ]] || skip "ferry was built without Clang"
+    need_clang
 }
 
 shadow() {

@@ -5,7 +5,7 @@
 source "$(dirname "$0")/../lib.sh"
 
 set_up_script() {
-    [[ -x $BUILD/libexec/ferry/ferry-clang ]] || skip "ferry was built without Clang"
+    need_clang
 }
 
 # translate FILE: its module goes to module.rs, and the findings to findings.

@@ -127,11 +127,9 @@ static ferry_status read_profile(porter *self)
 /* NULL if the program has none that ferry can read. */
 static const char *code_of(porter *self, const ferry_program_kernel *kernel)
 {
-    ferry_strings hashes = {0};
-    ferry_program_code_hashes(kernel, &hashes);
-    const char *code =
-        hashes.count ? ferry_arena_strndup(&self->arena, hashes.items[0], SIZE_MAX) : NULL;
-    ferry_strings_free(&hashes);
+    char *hash = ferry_program_first_code_hash(kernel);
+    const char *code = hash ? ferry_arena_strndup(&self->arena, hash, SIZE_MAX) : NULL;
+    free(hash);
     return code;
 }
 

@@ -92,11 +92,9 @@ static bool is_outdated(const ferry_pairing *pairing, const json_t *translation)
         return false;
     }
     const ferry_program_kernel *kernel = pairing->original->kernel;
-    ferry_strings hashes = {0};
-    ferry_program_code_hashes(kernel, &hashes);
-    bool outdated = hashes.count && ferry_port_state_outdated(translation, kernel->signature.symbol,
-                                                              hashes.items[0]);
-    ferry_strings_free(&hashes);
+    char *code = ferry_program_first_code_hash(kernel);
+    bool outdated = ferry_port_state_outdated(translation, kernel->signature.symbol, code);
+    free(code);
     return outdated;
 }
 

@@ -27,11 +27,6 @@ const char *ferry_port_track_name(ferry_port_track track)
     return names[track];
 }
 
-const char *ferry_port_caution_name(ferry_port_caution caution)
-{
-    return cautions[caution];
-}
-
 ferry_port_caution ferry_port_caution_named(const char *name)
 {
     for (size_t i = 0; i < FERRY_COUNT_OF(cautions); i++) {

@@ -38,7 +38,6 @@ char *ferry_port_kernel_file(const char *crate, const char *feature);
 const char *ferry_port_track_name(ferry_port_track track);
 
 /* As the state spells it. An unknown name is the first level. */
-const char *ferry_port_caution_name(ferry_port_caution caution);
 ferry_port_caution ferry_port_caution_named(const char *name);
 
 #endif

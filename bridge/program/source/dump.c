@@ -121,11 +121,6 @@ static void dump_node(FILE *out, const ferry_cxx_node *node, int depth)
     }
 }
 
-void ferry_cxx_dump_node(FILE *out, const ferry_cxx_node *node)
-{
-    dump_node(out, node, 0);
-}
-
 static void dump_decl(FILE *out, const ferry_cxx_decl *decl, int depth)
 {
     fprintf(out, "%*s%s %s", 2 * depth, "", ferry_cxx_decl_words[decl->kind], name_of(decl));

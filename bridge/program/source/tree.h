@@ -452,7 +452,6 @@ const char *ferry_cxx_operator_name(ferry_cxx_operator op);
 const char *ferry_cxx_cast_name(ferry_cxx_cast cast);
 
 /* For people: a node on each line, indented. */
-void ferry_cxx_dump_node(FILE *out, const ferry_cxx_node *node);
 void ferry_cxx_dump_decl(FILE *out, const ferry_cxx_decl *decl);
 
 #endif
