@@ -19,7 +19,7 @@ END
 crate() {
     mkdir -p "$1/src"
     printf '%s\n' '[package]' 'name = "port"' 'version = "0.0.0"' 'edition = "2021"' \
-        '[dependencies]' "ferry = { path = \"$ROOT/kernels/ferry\" }" >"$1/Cargo.toml"
+        '[dependencies]' "ferry = { path = \"$BUILD/share/ferry/kernels/ferry\" }" >"$1/Cargo.toml"
     kernel "$1/src/lib.rs" 'x[i]'
     sed -i '1i #![no_std]' "$1/src/lib.rs"
 }
@@ -83,6 +83,17 @@ test_an_older_source_is_not_taken_for_the_one_that_was_built_last() {
     cp -p b/port/src/lib.rs a/port/src/lib.rs
     expect_exit 0 ferry build a/port -o a.ptx
     grep -q neg.f32 a.ptx || fail "a file that was restored with its date was missed"
+}
+
+test_a_new_crate_does_not_compile_ferrys_own_again() {
+    crate first
+    crate second
+    expect_exit 0 ferry build first -o first.ptx
+    printf '#!/bin/sh\necho "$*" >>"%s/calls"\nexec "$@"\n' "$PWD" >wrapper
+    chmod +x wrapper
+    RUSTC_WRAPPER=$PWD/wrapper expect_exit 0 ferry build second -o second.ptx
+    [[ $(grep -o -- '--crate-name [a-z][a-z_]*' calls) == '--crate-name port' ]] ||
+        fail "compiled: $(cat calls)"
 }
 
 test_a_crate_that_lacks_ferry_is_told_the_line_to_add() {

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "compile/rust/cargo.h"
 #include "kernel/trailer.h"
 
 #include <jansson.h>
@@ -17,7 +18,6 @@ typedef struct {
     const ferry_strings *features;
     ferry_crates *crates;
     char *last;          /* the archive that was added last */
-    char *target;        /* cargo's folder */
     ferry_strings found; /* flags by which rustc finds what cargo has built */
     bool debug;
 } compilation;
@@ -68,21 +68,6 @@ static ferry_status read_message(compilation *self, const char *line, size_t len
     return status;
 }
 
-/* cargo knows a crate by its place in its workspace, so two workspaces cannot share a folder. */
-static ferry_status choose_target(compilation *self, const char *folder)
-{
-    ferry_strings command = {0};
-    ferry_compile_command_add(&command, self->rust->cargo, "locate-project", "--workspace", NULL);
-    ferry_text workspace = {0};
-    ferry_status status = ferry_compile_rust_run(self->rust, &command, folder, &workspace);
-    self->target = ferry_format("%s/target/%.16s%s", self->rust->cache,
-                                ferry_hash_bytes(workspace.data, workspace.length).hex,
-                                self->debug ? "-debug" : "");
-    free(workspace.data);
-    ferry_strings_free(&command);
-    return status;
-}
-
 /* `problem` is what the crate does wrong, and `action` says where the right line goes. */
 static ferry_status advise_dependency(const char *folder, const char *problem, const char *action)
 {
@@ -127,16 +112,10 @@ static void explain_manifest(const char *folder)
 
 static ferry_status run_cargo(compilation *self, const char *folder, const ferry_strings *features)
 {
-    if (choose_target(self, folder) != FERRY_OK) {
+    ferry_strings command = {0};
+    if (ferry_compile_cargo_command(self->rust, folder, self->debug, &command) != FERRY_OK) {
         return FERRY_INVALID;
     }
-    /* By dates, cargo would take a file that was restored from a copy for unchanged. */
-    ferry_strings command = {0};
-    ferry_compile_command_add(&command, self->rust->cargo, "rustc", "--lib", "--crate-type=rlib",
-                              "--quiet", "--release", "--target=" FERRY_RUST_TARGET,
-                              "--message-format=json-render-diagnostics",
-                              "--config=profile.release.lto='off'", "-Zchecksum-freshness", NULL);
-    ferry_strings_printf(&command, "--target-dir=%s", self->target);
     for (size_t i = 0; features && i < features->count; i++) {
         ferry_strings_printf(&command, "--features=%s", features->items[i]);
     }
@@ -275,7 +254,6 @@ ferry_status ferry_crates_compile(const ferry_compile_rust *rust,
     }
     close(lock);
     free(self.last);
-    free(self.target);
     ferry_strings_free(&self.found);
     return status;
 }
