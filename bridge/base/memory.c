@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct ferry_arena_block {
@@ -16,7 +17,9 @@ static void *checked(void *memory)
     static const char message[] = "ferry: out of memory\n";
     if (!memory) {
         ferry_file_write_all(STDERR_FILENO, message, sizeof message - 1);
-        _exit(FERRY_EXIT_TROUBLE);
+        /* libferry.so would take an _exit for the program's own, and finish its record. */
+        syscall(SYS_exit_group, FERRY_EXIT_TROUBLE);
+        __builtin_unreachable();
     }
     return memory;
 }

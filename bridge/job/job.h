@@ -18,12 +18,15 @@ typedef struct {
     int lock;                         /* a descriptor that they inherit, or 0 */
     int input;                        /* the descriptor to read as standard input */
     int output;                       /* the descriptor that gets all that it prints, or 0 */
+    bool (*is_done)(void *context);   /* if given: is asked now and then, and true ends the job */
+    void *context;
     bool quiet;                       /* discards what it prints */
 } ferry_job;
 
 typedef struct {
     int exit_status; /* as a shell gives it */
     int signal;      /* the one that killed the command, or 0 */
+    bool cut_short;  /* is_done ended it */
     double seconds;
     char straggler[32]; /* a process that it left running, and that was stopped; or "" */
 } ferry_job_end;

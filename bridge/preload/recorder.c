@@ -138,6 +138,7 @@ static void format_record(ferry_session *session, bool finished, ferry_text *tex
         .swapping = session->plan.swapping,
         .shadowing = session->plan.shadowing,
         .finished = finished,
+        .progress = session->progress,
         .trouble = session->trouble,
         .kernels = kernels,
         .kernel_count = session->original_count,
@@ -232,13 +233,8 @@ static void warn_of_unused_ports(const ferry_session *session)
     ferry_strings_free(&launched);
 }
 
-/* A destructor runs after the program's exit handlers, which may still launch kernels. */
-__attribute__((destructor)) static void finish(void)
+void ferry_recorder_finish(ferry_session *session)
 {
-    ferry_session *session = ferry_session_current;
-    if (!session) {
-        return;
-    }
     pthread_mutex_lock(&session->lock);
     ferry_faults_stop_on_panic(session);
     if (session->plan.records && !session->plan.verifying && session->rank.rank <= 0) {

@@ -7,6 +7,9 @@
 /* A record that cannot be written is reported once, and does not stop the program. */
 void ferry_recorder_write(ferry_session *session, bool finished);
 
+/* Writes the finished record, as the process ends. */
+void ferry_recorder_finish(ferry_session *session);
+
 /* Counts one launch that the driver accepted. */
 static inline void ferry_recorder_count(ferry_session *session, ferry_original *original,
                                         bool swapped)

@@ -8,6 +8,7 @@
 #include "preload/faults.h"
 #include "preload/hook/hooks.h"
 #include "preload/pair/linked.h"
+#include "preload/rank_marks.h"
 #include "preload/recorder.h"
 #include "protocol/driver_version.h"
 
@@ -40,6 +41,7 @@ static void import_plan(void)
     rank = ferry_rank_from_environment();
     if (planned && plan.records) {
         ferry_log_share(plan.records);
+        ferry_marks_begin(plan.records, &rank);
     }
     if (planned && plan.records && plan.verifying) {
         ferry_presence_enter(plan.records);
@@ -117,6 +119,7 @@ static ferry_session *new_session(void)
     ferry_session *session = ferry_alloc(1, sizeof *session);
     session->plan = plan;
     session->rank = rank;
+    session->pid = (int)getpid();
     session->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     return session;
 }

@@ -1,5 +1,6 @@
 /* What libferry.so knows in one process. A session starts when the process first uses CUDA; until
- * then the library has touched no file and printed nothing. A forked child starts without one. */
+ * then the library has printed nothing, and made no file but a rank's marks. A forked child starts
+ * without one. */
 #ifndef FERRY_PRELOAD_SESSION_H
 #define FERRY_PRELOAD_SESSION_H
 
@@ -81,6 +82,8 @@ typedef struct {
 typedef struct {
     ferry_plan plan;
     ferry_rank rank;
+    int pid;
+    atomic_bool ended; /* the process is on its way out */
     ferry_kernel_file kernels; /* holds only the selected ports */
     char *record_path;
     ferry_map handles; /* a CUfunction or CUkernel to its ferry_original */
@@ -108,6 +111,7 @@ typedef struct {
     struct ferry_compiler *compiler; /* of variants; NULL until one is wanted */
     char *trouble;
     bool record_failed;
+    int progress; /* as in its record */
 } ferry_session;
 
 extern ferry_session *_Atomic ferry_session_current;

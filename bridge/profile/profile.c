@@ -84,6 +84,7 @@ int ferry_profile(const ferry_settings *settings)
         ferry_setting_given(settings, FERRY_SETTING_RESULTS) ? "" : FERRY_PROFILE_SUFFIX);
     ferry_launch launch = {0};
     ferry_trial trial = {.name = "profiled"};
+    trial.expected_status = (int)ferry_setting_count(settings, FERRY_SETTING_EXPECT_STATUS);
     ferry_status status = check_request(results, ferry_setting_text(settings, FERRY_SETTING_JSON));
     if (status == FERRY_OK) {
         status = ferry_launch_prepare(settings, &launch);

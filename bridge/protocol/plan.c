@@ -32,6 +32,7 @@ static const struct {
     FIELD("EVERY", shadow.every, WORD),
     FIELD("SKIP", shadow.skip, WORD),
     FIELD("COUNT", shadow.count, WORD),
+    FIELD("THEN_STOP", shadow.then_stop, SWITCH),
     FIELD("RANKS", shadow.ranks, TEXT),
     FIELD("MEMORY", shadow.memory_mib, WORD),
     FIELD("BY_VALUE", shadow.tolerance.by_value, SWITCH),

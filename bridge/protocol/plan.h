@@ -11,11 +11,15 @@ typedef enum {
     FERRY_COVERAGE_ALL /* compared launches */
 } ferry_protocol_coverage_plan;
 
+/* A file beside the records, with which ferry says that it is about to end the job. */
+#define FERRY_PLAN_STOP ".ferry-stop"
+
 /* How launches are shadowed. */
 typedef struct {
     uint64_t every;
     uint64_t skip;
     uint64_t count;
+    bool then_stop;      /* report when that many are compared, and wait for FERRY_PLAN_STOP */
     const char *ranks;   /* as ferry_rank_listed takes them; NULL for all */
     uint64_t memory_mib; /* of device memory, for copies */
     ferry_tolerance tolerance;

@@ -143,6 +143,7 @@ const ferry_record_field ferry_record_fields[] = {
     FIELD(swapping, BOOL),
     FIELD(shadowing, BOOL),
     FIELD(finished, BOOL),
+    OPTIONAL(progress, INT),
     FIELD(trouble, TEXT_OR_NULL),
     NAMED("cpu_approximate", BOOL, cpu.approximate),
     NAMED("cpu_fusable", BOOL, cpu.fusable),

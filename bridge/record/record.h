@@ -92,6 +92,13 @@ typedef struct {
     const char *build; /* its build id, or else a hash of its file */
 } ferry_record_object;
 
+/* How far a process is under --then-stop. */
+enum {
+    FERRY_RECORD_COMPARING,
+    FERRY_RECORD_COUNTED,  /* it has compared all that --count asks of the kernels that it runs */
+    FERRY_RECORD_CUT_SHORT /* it was alive when ferry ended the job, and its counts are of then */
+};
+
 typedef struct {
     const char *path; /* where it was read from */
     struct {
@@ -119,6 +126,7 @@ typedef struct {
     bool swapping;            /* false in a baseline, and in a run that shadows */
     bool shadowing;
     bool finished; /* it reached exit */
+    int progress;
     /* Why this process cannot be trusted: ferry stopped it, the GPU faulted, or it launched kernels
      * in a way that ferry could not follow. NULL if there is no such reason. */
     const char *trouble;
@@ -142,8 +150,15 @@ void ferry_record_kernel_add(ferry_record_kernel *total, const ferry_record_kern
 typedef struct {
     ferry_record *records; /* by job, then rank */
     size_t count;
+    ferry_strings marks; /* the names of the folder's rank marks */
     ferry_arena arena;
 } ferry_record_set;
+
+/* Whether its process left it as it meant to, and was not killed first. */
+static inline bool ferry_record_is_final(const ferry_record *record)
+{
+    return record->finished || record->progress == FERRY_RECORD_CUT_SHORT;
+}
 
 /* Reads every record in a folder; a folder that is missing has none. A record that is damaged, or
  * of a later version, is an error that names it. */

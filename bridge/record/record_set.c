@@ -3,6 +3,7 @@
 #include "base/hashmap.h"
 #include "base/log.h"
 #include "numeric/compare.h"
+#include "protocol/rank_marks.h"
 #include "record/fields.h"
 
 #include <errno.h>
@@ -209,6 +210,9 @@ static ferry_status read_folder(const char *folder, bool merging, ferry_record_s
         }
     }
     ferry_strings_free(&names);
+    char *marks = ferry_path_join(folder, FERRY_RANK_MARKS_FOLDER);
+    ferry_folder_list(marks, &set->marks);
+    free(marks);
     tdestroy(self.pools, leave);
     ferry_hashmap_free(&self.strings);
     ferry_sort(set->records, set->count, sizeof *set->records, compare_records);
@@ -244,6 +248,7 @@ ferry_status ferry_record_set_read_one(const char *path, ferry_record_set *set)
 void ferry_record_set_free(ferry_record_set *set)
 {
     free(set->records);
+    ferry_strings_free(&set->marks);
     ferry_arena_free(&set->arena);
     *set = (ferry_record_set){0};
 }

@@ -118,6 +118,7 @@ int ferry_replay_capture(const ferry_settings *settings)
     ferry_signals_hold();
     char *results = ferry_launch_results_folder(settings);
     ferry_trial trial = {.name = "capturing"};
+    trial.expected_status = (int)ferry_setting_count(settings, FERRY_SETTING_EXPECT_STATUS);
     ferry_verdict verdict = {.device = ferry_setting_text(settings, FERRY_SETTING_DEVICE)};
     bool ran = ferry_replay_run(&launch, FERRY_LAUNCH_BASELINE, results, "capture",
                                 settings->operands.items, &trial) == FERRY_OK;

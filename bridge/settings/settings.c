@@ -58,6 +58,20 @@ static const char *check_tolerance(const ferry_setting_info *info, double value)
     return NULL;
 }
 
+/* Shells and launchers report signal N, of which there are 64, as 128 + N. */
+static const char *check_exit_status(const ferry_setting_info *info, uint64_t status)
+{
+    if (info != &ferry_setting_table[FERRY_SETTING_EXPECT_STATUS]) {
+        return NULL;
+    }
+    if (status > 255) {
+        return "an exit status is from 0 to 255, and exit(-1) gives 255";
+    }
+    return status >= FERRY_EXIT_REFUSED && status <= 128 + 64
+               ? "125 to 192 stand for a crash, or for a program that could not be started"
+               : NULL;
+}
+
 static ferry_status check_value(const ferry_setting_info *info, const char *text,
                                 const char *origin)
 {
@@ -72,6 +86,7 @@ static ferry_status check_value(const ferry_setting_info *info, const char *text
     } else if (info->type == FERRY_VALUE_COUNT) {
         problem = ferry_parse_count(text, &count);
         problem = problem ? problem : check_tolerance(info, (double)count);
+        problem = problem ? problem : check_exit_status(info, count);
     } else if (info->type == FERRY_VALUE_SWITCH && !means_on(text) && !means_off(text) &&
                !is_among(text, info->argument ? info->argument : "", strncmp)) {
         problem = "write true or false";

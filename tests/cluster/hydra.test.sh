@@ -21,7 +21,7 @@ END
 }
 
 test_ranks_of_one_launch_do_not_stand_in_for_those_of_another() {
-    local hosts without='two sh -c "[ \$PMI_RANK = $1 ] || job scale"'
+    local hosts without='two sh -c "[ \$PMI_RANK != $1 ] || exec env -i true; job scale"'
     for hosts in "${LAYOUTS[@]}"; do
         use_hosts "$hosts"
         verify 0 --shadow -- sh -c 'two job scale && two sh -c "job scale; true"'

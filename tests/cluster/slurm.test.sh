@@ -184,7 +184,7 @@ test_mpichs_ranks_are_not_taken_for_those_of_its_srun() {
         -- mpiexec.hydra -n 4 -ppn 2 sh -c)
     expect_exit 0 "${job[@]}" 'job scale'
     expect_output "4 ranks"
-    expect_exit 2 "${job[@]}" '[ $PMI_RANK = 3 ] || job scale'
+    expect_exit 2 "${job[@]}" '[ $PMI_RANK != 3 ] || exec env -i true; job scale'
     expect_output "rank 3 of 4 left no run record"
 }
 

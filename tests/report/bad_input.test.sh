@@ -26,7 +26,7 @@ test_a_match_needs_its_records() {
     spoiled "reads up to 1" sed -i 's/"version": 1/"version": 2/' "$record"
     spoiled "was killed" sed -i 's/"finished": true/"finished": false/' "$record"
     spoiled "the GPU faulted" sed -i 's/"trouble": null/"trouble": "the GPU faulted"/' "$record"
-    spoiled "only 0 of 2 ranks" sed -i 's/"world": 0/"world": 2/' "$record"
+    spoiled "no record of ranks 0-1 of 2" sed -i 's/"world": 0/"world": 2/' "$record"
     spoiled "another kernel file" sed -i 's/"kernel_hash": "/&0/' "$record"
     spoiled "scale never ran" sed -i 's/"port": "scale"/"port": null/' "$record"
     spoiled "scale was never compared" sed -i 's/"compared": 1/"compared": 0/' "$record"
@@ -90,8 +90,8 @@ test_a_killed_verify_counts_until_the_ports_are_verified_again() {
 test_a_job_that_lacks_a_rank_or_mixes_kernel_files_is_trouble() {
     make_records good/run shadow 4 2
     local third=all/run/rank-2.node0000.record.json
-    spoiled "only 3 of 4 ranks" rm $third
-    spoiled "only 3 of 4 ranks" sed -i 's/"rank": 2/"rank": 1/' $third
+    spoiled "no record of rank 2 of 4" rm $third
+    spoiled "no record of rank 2 of 4" sed -i 's/"rank": 2/"rank": 1/' $third
     spoiled "different kernel files" sed -i 's/"kernel_hash": .*/"kernel_hash": null,/' $third
     spoiled "trouble on 2 (node0000)" sed -i 's/"finished": true/"finished": false/' $third
 }

@@ -106,7 +106,7 @@ test_a_kernel_that_never_ran_is_named_with_the_nearest() {
 test_a_rank_that_left_no_record() {
     # shellcheck disable=SC2016
     expect_trouble missing-rank --output 'a*.h5' -- mpirun -n 3 \
-        sh -c 'rank=$OMPI_COMM_WORLD_RANK; [ $rank = 2 ] || job scale write a$rank.h5'
+        sh -c 'rank=$OMPI_COMM_WORLD_RANK; [ $rank != 2 ] || exec env -i true; job scale write a$rank.h5'
     expect_problem missing-rank "rank 2 of 3"
 }
 

@@ -113,7 +113,7 @@ test_the_job_ignores_a_fault_in_the_port() {
 
 test_a_wrapper_hides_a_crash() {
     expect_trouble unfinished --output a.h5 -- sh -c "job scale write a.h5 crash; true"
-    expect_trouble unfinished --output a.h5 -- job scale write a.h5 vanish
+    expect_trouble unfinished --output a.h5 -- job scale write a.h5 become true
 }
 
 test_a_wrapper_hides_the_findings_of_check() {

@@ -12,16 +12,25 @@
  *   virtual FILE TARGET  likewise, as a virtual dataset
  *   raw FILE TARGET      writes the field as /u, with its values in the plain file TARGET
  *   sh COMMAND           runs a shell command, and stops if it fails
- *   crash, vanish        ends by SIGSEGV, or by _exit(0)
+ *   crash                ends by SIGSEGV
+ *   catch                makes a later SIGSEGV or SIGTERM end it by _exit(1)
+ *   exit N, _exit N      ends so
+ *   become PROGRAM       ends by exec
+ *   worker N             lets a forked child do the next N words and _exit(0), and waits for it
+ *   forever KERNEL       launches that kernel until it is stopped
+ *
+ * It starts CUDA at once. If the first word is "lazily", it does so at its first launch.
  */
 #include <cuda.h>
 #include <hdf5.h>
 #include <math.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define LENGTH 16
@@ -49,14 +58,14 @@ static void start(void)
     CUDA(cuCtxSetCurrent(context));
     CUDA(cuModuleLoad(&module, JOB_KERNELS));
     CUDA(cuMemAlloc(&on_device, sizeof field));
-    for (int i = 0; i < LENGTH; i++) {
-        field[i] = i + 1;
-    }
 }
 
 /* Like many a legacy code, it ignores errors. */
 static void launch(const char *name, unsigned threads)
 {
+    if (!module) {
+        start();
+    }
     char symbol[64];
     snprintf(symbol, sizeof symbol, "_Z%zu%sPdi", strlen(name), name);
     CUfunction kernel;
@@ -110,6 +119,29 @@ static const char *next_word(void)
     return *words++;
 }
 
+static void (*on_crash)(int) = SIG_DFL;
+
+static void leave(int number)
+{
+    (void)number;
+    _exit(EXIT_FAILURE);
+}
+
+static void obey(const char *verb);
+
+static void run_worker(long count)
+{
+    char **end = words + count;
+    if (fork() == 0) {
+        while (words < end) {
+            obey(next_word());
+        }
+        _exit(EXIT_SUCCESS);
+    }
+    wait(NULL);
+    words = end;
+}
+
 static void obey(const char *verb)
 {
     if (!strcmp(verb, "write") || !strcmp(verb, "integers") || !strcmp(verb, "empty")) {
@@ -130,10 +162,22 @@ static void obey(const char *verb)
         require(system(next_word()) == 0, "the shell command");
     } else if (!strcmp(verb, "crash")) {
         setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-        signal(SIGSEGV, SIG_DFL);
+        signal(SIGSEGV, on_crash);
         raise(SIGSEGV);
-    } else if (!strcmp(verb, "vanish")) {
-        _exit(EXIT_SUCCESS);
+    } else if (!strcmp(verb, "catch")) {
+        on_crash = leave;
+        signal(SIGTERM, leave);
+    } else if (!strcmp(verb, "exit") || !strcmp(verb, "_exit")) {
+        (*verb == '_' ? _exit : exit)((int)strtol(next_word(), NULL, 10));
+    } else if (!strcmp(verb, "become")) {
+        const char *program = next_word();
+        require(execlp(program, program, (char *)NULL) == 0, program);
+    } else if (!strcmp(verb, "worker")) {
+        run_worker(strtol(next_word(), NULL, 10));
+    } else if (!strcmp(verb, "forever")) {
+        for (const char *name = next_word();; usleep(1000)) {
+            launch(name, LENGTH);
+        }
     } else if (!strcmp(verb, "oversize")) {
         launch("scale", 4096);
     } else {
@@ -143,9 +187,14 @@ static void obey(const char *verb)
 
 int main(int argc, char **argv)
 {
-    (void)argc;
-    start();
-    for (words = argv + 1; *words;) {
+    for (int i = 0; i < LENGTH; i++) {
+        field[i] = i + 1;
+    }
+    bool lazily = argc > 1 && !strcmp(argv[1], "lazily");
+    if (!lazily) {
+        start();
+    }
+    for (words = argv + 1 + lazily; *words;) {
         obey(next_word());
     }
     return EXIT_SUCCESS;

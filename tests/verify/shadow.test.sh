@@ -75,7 +75,7 @@ test_buffers_that_are_mostly_nan_prove_nothing() {
 }
 
 test_every_rank_must_finish() {
-    expect_trouble unfinished -- sh -c "$(ranks scale "scale vanish")"
+    expect_trouble unfinished -- sh -c "$(ranks scale "scale become true")"
     expect_trouble missing-rank -- env PMI_RANK=0 PMI_SIZE=2 job scale
     expect_trouble no-records -- true
 }

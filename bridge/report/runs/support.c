@@ -1,7 +1,10 @@
 #include "report/runs/support.h"
 
+#include "base/wording.h"
 #include "record/results.h"
+#include "record/worlds.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define PROBLEM(run, ...) ferry_strings_printf(&(run)->problems, __VA_ARGS__)
@@ -17,20 +20,30 @@ const char *ferry_report_ported_trial(const json_t *verdict)
 /* `first` to `end` are the records of one job, by rank. */
 static void check_job(ferry_report_run *run, const ferry_record *first, const ferry_record *end)
 {
-    int ranks = 0, world = 0;
     for (const ferry_record *record = first; record < end && !run->problems.count; record++) {
-        ranks += record->rank >= 0 && (record == first || record[-1].rank != record->rank);
-        world = record->world > world ? record->world : world;
-        if (record->trouble || !record->finished) {
+        if (record->trouble || !ferry_record_is_final(record)) {
             PROBLEM(run, "%s, on %s: %s", record->path, record->host,
                     record->trouble ? record->trouble : "the process was killed, or still runs");
         } else if (*record->job && !ferry_same_text(first->kernel_hash, record->kernel_hash)) {
             PROBLEM(run, "the ranks in %s loaded different kernel files", run->folder);
         }
     }
-    if (!run->problems.count && ranks < world) {
-        PROBLEM(run, "%s has records of only %d of %d ranks", run->folder, ranks, world);
+}
+
+static void check_ranks(ferry_report_run *run)
+{
+    ferry_record_worlds worlds = ferry_record_worlds_find(&run->records);
+    for (size_t i = 0; i < worlds.count && !run->problems.count; i++) {
+        const ferry_record_world *world = &worlds.items[i];
+        const ferry_strings *absent = world->missing.count ? &world->missing : &world->lost;
+        if (world->processes && absent->count) {
+            char *list = ferry_wording_list(absent);
+            PROBLEM(run, "%s has no record of rank%s %s of %d", run->folder,
+                    strpbrk(list, " -") ? "s" : "", list, world->size);
+            free(list);
+        }
     }
+    ferry_record_worlds_free(&worlds);
 }
 
 static void check_processes(ferry_report_run *run)
@@ -42,6 +55,7 @@ static void check_processes(ferry_report_run *run)
         }
         check_job(run, &all[first], &all[end]);
     }
+    check_ranks(run);
 }
 
 /* What the records lack for a port that the verdict calls tested, or NULL. */

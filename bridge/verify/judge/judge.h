@@ -7,8 +7,8 @@
 #include "verify/run/trial.h"
 #include "verify/verdict/verdict.h"
 
-/* Whether a trial is sound: it exited 0, and every rank left a finished record that is free of
- * trouble, from the device and the kernel file that the verdict names. */
+/* Whether a trial is sound: it ended as expected, and every rank that used CUDA left a finished
+ * record that is free of trouble, from the device and the kernel file that the verdict names. */
 bool ferry_judge_trial(const ferry_trial *trial, ferry_verdict *verdict);
 
 /* Enters the selected ports with their launches in the baseline. False if it reached none. */

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/system/rank.h"
 #include "guard/wording.h"
+#include "record/worlds.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,9 +50,10 @@ static char *check_finished(const ferry_record *record, const ferry_trial *trial
                             const ferry_verdict *verdict)
 {
     (void)trial, (void)verdict;
-    bool news = !record->finished && !record->trouble;
+    bool news = !ferry_record_is_final(record) && !record->trouble;
     return news ? ferry_format("%s did not finish its run record\n"
-                               "  It was killed, or left by _exit or exec.",
+                               "  It crashed, was killed, or left by exec. Let a pool's workers end, "
+                               "as by close() and join().",
                                record->program)
                 : NULL;
 }
@@ -147,72 +149,53 @@ static void apply_check(const record_rule *rule, const ferry_trial *trial, ferry
     free(message);
 }
 
-/* The processes of one launch. Those outside any launcher make one of size 0. */
-typedef struct {
-    int size;
-    size_t processes;
-    bool pooled;           /* it has no name and some rank twice, and so may be several launches */
-    ferry_strings missing; /* runs of ranks: "3", "8-11" */
-} world;
-
-static int world_size(const ferry_record *record)
+/* "rank 3 of 4", or "ranks 1 and 8-11 of 16". Free it. */
+static char *name_ranks(const ferry_strings *ranks, int size)
 {
-    return record->rank < 0 ? 0 : record->world;
+    char *list = ferry_wording_list(ranks);
+    char *name = ferry_format("rank%s %s of %d", strpbrk(list, " -") ? "s" : "", list, size);
+    free(list);
+    return name;
 }
 
-static int compare_members(const void *left, const void *right)
+static void report_ranks(const ferry_trial *trial, const ferry_strings *ranks, int size,
+                         const char *advice, ferry_verdict *verdict)
 {
-    const ferry_record *a = *(const ferry_record *const *)left;
-    const ferry_record *b = *(const ferry_record *const *)right;
-    int order = (world_size(a) > world_size(b)) - (world_size(a) < world_size(b));
-    order = order ? order : strcmp(a->job, b->job);
-    return order ? order : (a->rank > b->rank) - (a->rank < b->rank);
-}
-
-static void add_gap(world *launch, int64_t from, int64_t to)
-{
-    if (to - from == 1) {
-        ferry_strings_printf(&launch->missing, "%d", (int)from);
-    } else if (to > from) {
-        ferry_strings_printf(&launch->missing, "%d-%d", (int)from, (int)to - 1);
+    if (ranks->count) {
+        char *name = name_ranks(ranks, size);
+        ferry_verdict_problem(verdict, "missing-rank", "%s run: %s left no run record\n  %s",
+                              trial->name, name, advice);
+        free(name);
     }
 }
 
-static world *find_worlds(const ferry_record_set *set, size_t *count)
+static void check_world(const ferry_trial *trial, const ferry_record_world *world,
+                        ferry_verdict *verdict)
 {
-    const ferry_record **members = ferry_alloc(set->count, sizeof *members);
-    for (size_t i = 0; i < set->count; i++) {
-        members[i] = &set->records[i];
+    /* A launch that uses no CUDA matters only if its crash could pass for the expected status. */
+    if (world->processes || (trial->expected_status && !trial->end.cut_short)) {
+        report_ranks(trial, &world->lost, world->size,
+                     "A process there crashed, was killed, or went on without ferry's environment.",
+                     verdict);
     }
-    qsort(members, set->count, sizeof *members, compare_members);
-
-    world *worlds = NULL;
-    *count = 0;
-    for (size_t first = 0, i = 0; first < set->count; first = i) {
-        world *launch = FERRY_APPEND(worlds, *count);
-        launch->size = world_size(members[first]);
-        int64_t next = 0;
-        for (; i < set->count && world_size(members[i]) == launch->size &&
-               strcmp(members[i]->job, members[first]->job) == 0;
-             i++) {
-            add_gap(launch, next,
-                    members[i]->rank < launch->size ? members[i]->rank : launch->size);
-            launch->pooled |= launch->size > 1 && !*members[i]->job && members[i]->rank < next;
-            next = (int64_t)members[i]->rank + 1;
-            launch->processes++;
-        }
-        add_gap(launch, next, launch->size);
+    if (!world->processes) {
+        return;
     }
-    free(members);
-    return worlds;
-}
-
-static void free_worlds(world *worlds, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        ferry_strings_free(&worlds[i].missing);
+    report_ranks(trial, &world->missing, world->size,
+                 "Every rank must start, get ferry's environment, and be able to write to the "
+                 "results folder.",
+                 verdict);
+    if (world->pooled && !world->missing.count && !world->lost.count) {
+        ferry_verdict_problem(verdict, "unknown-world",
+                              "%s run: several processes were the same rank of %d, and the launcher "
+                              "does not name its launches, so a missing rank would go unseen\n"
+                              "  Verify one launch at a time, or start them with srun.",
+                              trial->name, world->size);
+    } else if (world->without_cuda.count && verdict->run_count == 1) {
+        char *name = name_ranks(&world->without_cuda, world->size);
+        ferry_verdict_note(verdict, "no-cuda", "%s used no CUDA", name);
+        free(name);
     }
-    free(worlds);
 }
 
 static void check_ranks(const ferry_trial *trial, ferry_verdict *verdict)
@@ -224,39 +207,43 @@ static void check_ranks(const ferry_trial *trial, ferry_verdict *verdict)
                               "its environment on.",
                               trial->name);
     }
-    size_t count;
-    world *worlds = find_worlds(&trial->records, &count);
-    for (size_t i = 0; i < count; i++) {
-        const ferry_strings *missing = &worlds[i].missing;
-        if (missing->count) {
-            char *list = ferry_wording_list(missing);
-            ferry_verdict_problem(verdict, "missing-rank",
-                                  "%s run: rank%s %s of %d left no run record\n"
-                                  "  Every rank must use CUDA, get ferry's environment, and be "
-                                  "able to write to the results folder.",
-                                  trial->name, strpbrk(list, " -") ? "s" : "", list,
-                                  worlds[i].size);
-            free(list);
-        } else if (worlds[i].pooled) {
-            ferry_verdict_problem(verdict, "unknown-world",
-                                  "%s run: %zu processes were ranks of %d, and the launcher does "
-                                  "not name its launches, so a missing rank would go unseen\n"
-                                  "  Verify one launch at a time, or start them with srun.",
-                                  trial->name, worlds[i].processes, worlds[i].size);
-        }
+    ferry_record_worlds worlds = ferry_record_worlds_find(&trial->records);
+    for (size_t i = 0; i < worlds.count; i++) {
+        check_world(trial, &worlds.items[i], verdict);
     }
-    free_worlds(worlds, count);
+    ferry_record_worlds_free(&worlds);
+}
+
+/* Whether the program may have chosen the status itself, as its verdict on the run. */
+static bool may_be_meant(const ferry_trial *trial)
+{
+    bool meant = trial->records.count && trial->kind != FERRY_TRIAL_SWAPPED &&
+                 (trial->end.exit_status < FERRY_EXIT_REFUSED || trial->end.exit_status == 255);
+    for (size_t i = 0; i < trial->records.count; i++) {
+        meant &= trial->records.records[i].finished && !trial->records.records[i].trouble;
+    }
+    return meant;
 }
 
 static void check_end(const ferry_trial *trial, ferry_verdict *verdict)
 {
     const ferry_job_end *end = &trial->end;
-    if (end->signal) {
+    if (end->cut_short) {
+        ferry_verdict_note(verdict, "cut-short",
+                           "the job was cut short once its kernels were compared, as --then-stop "
+                           "asks; what it would have done later is not covered");
+    } else if (end->signal) {
         ferry_verdict_problem(verdict, "job-failed", "the %s run was killed by signal %d (%s)",
                               trial->name, end->signal, strsignal(end->signal));
-    } else if (end->exit_status) {
-        ferry_verdict_problem(verdict, "job-failed", "the %s run failed with exit status %d",
-                              trial->name, end->exit_status);
+    } else if (end->exit_status != trial->expected_status && trial->expected_status) {
+        ferry_verdict_problem(verdict, "job-failed",
+                              "the %s run ended with exit status %d, and --expect-status is %d",
+                              trial->name, end->exit_status, trial->expected_status);
+    } else if (end->exit_status != trial->expected_status) {
+        ferry_verdict_problem(
+            verdict, "job-failed", "the %s run failed with exit status %d%s", trial->name,
+            end->exit_status,
+            may_be_meant(trial) ? "\n  If it ends so on purpose, say so with --expect-status." : "");
     } else if (*end->straggler) {
         ferry_verdict_problem(
             verdict, "job-lingered",
@@ -272,7 +259,7 @@ static void summarise(const ferry_trial *trial, ferry_verdict *verdict)
         trial->name, trial->end.exit_status, trial->end.seconds, trial->records.count};
     for (size_t i = 0; i < trial->records.count; i++) {
         const ferry_record *record = &trial->records.records[i];
-        int ranks = world_size(record) > 1 ? record->world : 1;
+        int ranks = record->rank >= 0 && record->world > 1 ? record->world : 1;
         verdict->ranks = ranks > verdict->ranks ? ranks : verdict->ranks;
         verdict->cpu.approximate |= record->cpu.approximate;
         verdict->cpu.fusable |= record->cpu.fusable;
@@ -291,10 +278,10 @@ bool ferry_judge_trial(const ferry_trial *trial, ferry_verdict *verdict)
     }
     check_end(trial, verdict);
     /* Where a lone process failed, that says it all. */
-    if (trial->end.exit_status == 0 || trial->records.count > 1) {
+    if (ferry_trial_succeeded(trial) || trial->records.count > 1) {
         apply_check(&(record_rule){"unfinished", check_finished}, trial, verdict);
     }
-    if (trial->end.exit_status == 0) {
+    if (ferry_trial_succeeded(trial)) {
         check_ranks(trial, verdict);
     }
     return verdict->problems.count == before;
@@ -303,13 +290,20 @@ bool ferry_judge_trial(const ferry_trial *trial, ferry_verdict *verdict)
 /* Job ids differ from run to run, so only the sizes are told. */
 static char *describe_worlds(const ferry_trial *trial)
 {
-    size_t count;
-    world *worlds = find_worlds(&trial->records, &count);
+    ferry_record_worlds worlds = ferry_record_worlds_find(&trial->records);
     ferry_strings parts = {0};
-    for (size_t i = 0; i < count; i++) {
-        size_t processes = worlds[i].processes;
-        int size = worlds[i].size;
-        if (processes == (size_t)size) {
+    for (size_t i = 0; i < worlds.count; i++) {
+        size_t processes = worlds.items[i].processes;
+        int size = worlds.items[i].size;
+        if (!processes) {
+            continue;
+        }
+        if (worlds.items[i].without_cuda.count) {
+            char *name = name_ranks(&worlds.items[i].without_cuda, size);
+            ferry_strings_printf(&parts, "%zu process%s with CUDA and %s without", processes,
+                                 processes > 1 ? "es" : "", name);
+            free(name);
+        } else if (processes == (size_t)size) {
             ferry_strings_printf(&parts, "%d rank%s", size, ferry_wording_plural(processes));
         } else if (size) {
             ferry_strings_printf(&parts, "%d ranks in %zu processes", size, processes);
@@ -318,7 +312,7 @@ static char *describe_worlds(const ferry_trial *trial)
                                  processes > 1 ? "es" : "");
         }
     }
-    free_worlds(worlds, count);
+    ferry_record_worlds_free(&worlds);
 
     ferry_strings kinds = {0};
     for (size_t i = 0; i < parts.count; i++) {

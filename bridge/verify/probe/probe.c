@@ -79,7 +79,7 @@ const char *ferry_probe_problem(const ferry_probe *probe)
 
 bool ferry_probe_broke(const ferry_probe *probe)
 {
-    bool broke = probe->trial.end.exit_status != 0;
+    bool broke = !ferry_trial_succeeded(&probe->trial);
     for (size_t i = 0; i < probe->trial.records.count; i++) {
         broke |= probe->trial.records.records[i].trouble != NULL;
     }

@@ -107,6 +107,7 @@ ferry_status ferry_saved_write(const json_t *job, const ferry_trial *baseline)
         json_decref(root);
         return status;
     }
+    json_object_set_new(root, "exit_status", json_integer(baseline->end.exit_status));
     char *path = ferry_path_join(baseline->folder, FILE_NAME);
     status = ferry_document_write(root, path);
     free(path);
@@ -251,6 +252,8 @@ ferry_status ferry_saved_read(ferry_verify_session *session, const json_t *job,
     if (status == FERRY_OK) {
         baseline->run_folder = ferry_strdup(ferry_document_get(root, "run_folder", ""));
         baseline->end.seconds = json_number_value(json_object_get(root, "seconds"));
+        baseline->end.exit_status = (int)ferry_document_number(root, "exit_status");
+        baseline->expected_status = (int)ferry_setting_count(session->settings, FERRY_SETTING_EXPECT_STATUS);
         status = take_files(name, root, baseline);
     }
     json_decref(root);

@@ -384,7 +384,7 @@ static ferry_status run_and_collect(ferry_verify_session *session, const ferry_s
     ferry_status cleared = ferry_clear_up(session, collection);
     status = status != FERRY_OK ? status : collected != FERRY_OK ? collected : cleared;
     *sound = status == FERRY_OK && session->verdict->problems.count == problems;
-    if (status == FERRY_OK && trial->kind != FERRY_TRIAL_SWAPPED && trial->end.exit_status &&
+    if (status == FERRY_OK && trial->kind != FERRY_TRIAL_SWAPPED && !ferry_trial_succeeded(trial) &&
         trial->end.exit_status != FERRY_EXIT_REFUSED) {
         hint_at_inputs(session);
     }
@@ -419,6 +419,7 @@ ferry_status ferry_verify_session_run(ferry_verify_session *session, const ferry
                            .kind = mode == FERRY_LAUNCH_BASELINE ? FERRY_TRIAL_BASELINE
                                    : shadow                      ? FERRY_TRIAL_SHADOW
                                                                  : FERRY_TRIAL_SWAPPED};
+    trial->expected_status = (int)ferry_setting_count(session->settings, FERRY_SETTING_EXPECT_STATUS);
     trial->folder = ferry_results_run(session->results, name);
     trial->run_folder = ferry_path_join(trial->folder, "run");
     char *records = ferry_path_join(trial->folder, "records");

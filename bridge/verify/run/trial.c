@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+bool ferry_trial_succeeded(const ferry_trial *trial)
+{
+    const ferry_job_end *end = &trial->end;
+    return end->cut_short || (!end->signal && end->exit_status == trial->expected_status);
+}
+
 void ferry_trial_files_add(ferry_trial_files *files, const char *was, const char *now)
 {
     *FERRY_APPEND(files->items, files->count) =

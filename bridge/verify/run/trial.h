@@ -34,12 +34,16 @@ typedef struct {
     char *folder;
     char *run_folder; /* what {run} stands for */
     ferry_job_end end;
+    int expected_status;
     ferry_record_set records;
     ferry_trial_output *outputs; /* by name, in the order of ferry_paths_sort */
     size_t output_count;
     ferry_trial_files kept; /* the outputs, and the files that they reach */
     ferry_strings shared;   /* the inputs that they reach */
 } ferry_trial;
+
+/* Whether its command ended as it was meant to. */
+bool ferry_trial_succeeded(const ferry_trial *trial);
 
 void ferry_trial_files_add(ferry_trial_files *files, const char *was, const char *now);
 void ferry_trial_files_free(ferry_trial_files *files);
