@@ -37,9 +37,9 @@ test_a_saved_baseline_keeps_its_status() {
 }
 
 test_a_canary_does_not_count_the_expected_status_as_its_effect() {
-    verify 2 --expect-status 3 --canary --output a.h5 -- \
-        sh -c 'job scale; job write a.h5; exit 3'
-    expect_no_output MATCH
+    job write start
+    expect_trouble canary-unnoticed --expect-status 3 --canary --output a.h5 -- \
+        job scale read start write a.h5 exit 3
 }
 
 test_profile_and_capture_take_the_expected_status() {
