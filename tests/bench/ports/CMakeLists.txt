@@ -1,0 +1,3 @@
+add_executable(bench_ports_time_captures time_captures.c)
+set_target_properties(bench_ports_time_captures PROPERTIES OUTPUT_NAME time_captures)
+target_link_libraries(bench_ports_time_captures PRIVATE ferry_replay_stage)
