@@ -126,6 +126,21 @@ ferry_preload_context *ferry_contexts_current(ferry_session *session)
     return last;
 }
 
+ferry_contexts_life ferry_contexts_life_current(void)
+{
+    ferry_contexts_life life = {0};
+    ferry_driver.cuCtxGetCurrent(&life.handle);
+    ferry_driver.cuCtxGetId(life.handle, &life.id);
+    return life;
+}
+
+bool ferry_contexts_life_lasts(ferry_contexts_life life)
+{
+    unsigned long long id;
+    return life.handle && ferry_driver.cuCtxGetId(life.handle, &id) == CUDA_SUCCESS &&
+           id == life.id;
+}
+
 CUresult ferry_on_blocking_work(ferry_next next, FERRY_WORDS)
 {
     if (ferry_session_current) {

@@ -10,4 +10,13 @@ ferry_preload_context *ferry_contexts_current(ferry_session *session);
 /* Makes every thread look its context up again. */
 void ferry_contexts_invalidate(void);
 
+/* A context for as long as it lasts. The driver may then give its handle to another. */
+typedef struct {
+    CUcontext handle;
+    unsigned long long id;
+} ferry_contexts_life;
+
+ferry_contexts_life ferry_contexts_life_current(void);
+bool ferry_contexts_life_lasts(ferry_contexts_life life);
+
 #endif

@@ -29,17 +29,29 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
     X(cuEventElapsedTime)                                                                          \
     X(cuEventQuery)                                                                                \
     X(cuEventRecord)                                                                               \
+    X(cuEventSynchronize)                                                                          \
     X(cuFuncGetAttribute)                                                                          \
     X(cuFuncGetModule)                                                                             \
     X(cuFuncGetName)                                                                               \
     X(cuFuncGetParamInfo)                                                                          \
     X(cuGraphAddDependencies_v2)                                                                   \
+    X(cuGraphAddNode_v2)                                                                           \
     X(cuGraphChildGraphNodeGetGraph)                                                               \
+    X(cuGraphCreate)                                                                               \
+    X(cuGraphDestroy)                                                                              \
+    X(cuGraphEventRecordNodeGetEvent)                                                              \
+    X(cuGraphEventWaitNodeGetEvent)                                                                \
+    X(cuGraphExecDestroy)                                                                          \
     X(cuGraphGetNodes)                                                                             \
+    X(cuGraphHostNodeGetParams)                                                                    \
+    X(cuGraphInstantiateWithFlags)                                                                 \
     X(cuGraphKernelNodeGetAttribute)                                                               \
     X(cuGraphKernelNodeGetParams)                                                                  \
     X(cuGraphKernelNodeSetParams)                                                                  \
+    X(cuGraphLaunch)                                                                               \
     X(cuGraphMemAllocNodeGetParams)                                                                \
+    X(cuGraphMemcpyNodeGetParams)                                                                  \
+    X(cuGraphMemsetNodeGetParams)                                                                  \
     X(cuGraphNodeGetDependencies_v2)                                                               \
     X(cuGraphNodeGetDependentNodes_v2)                                                             \
     X(cuGraphNodeGetType)                                                                          \
@@ -51,6 +63,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
     X(cuKernelGetParamInfo)                                                                        \
     X(cuKernelSetAttribute)                                                                        \
     X(cuLaunchKernel)                                                                              \
+    X(cuLaunchKernelEx)                                                                            \
     X(cuLibraryEnumerateKernels)                                                                   \
     X(cuLibraryGetGlobal)                                                                          \
     X(cuLibraryGetKernel)                                                                          \
@@ -61,6 +74,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
     X(cuLibraryUnload)                                                                             \
     X(cuMemAlloc)                                                                                  \
     X(cuMemFree)                                                                                   \
+    X(cuMemFreeAsync)                                                                              \
     X(cuMemFreeHost)                                                                               \
     X(cuMemGetAddressRange)                                                                        \
     X(cuMemHostAlloc)                                                                              \
@@ -83,10 +97,12 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
     X(cuPointerGetAttribute)                                                                       \
     X(cuStreamCreate)                                                                              \
     X(cuStreamDestroy)                                                                             \
+    X(cuStreamGetCaptureInfo_v3)                                                                   \
     X(cuStreamGetCtx)                                                                              \
     X(cuStreamIsCapturing)                                                                         \
     X(cuStreamQuery)                                                                               \
     X(cuStreamSynchronize)                                                                         \
+    X(cuStreamWaitEvent)                                                                           \
     X(cuThreadExchangeStreamCaptureMode)
 
 typedef struct {

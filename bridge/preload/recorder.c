@@ -44,6 +44,7 @@ static ferry_record_kernel describe_kernel(const ferry_session *session, ferry_o
         .registers = original->cpp_needs.registers,
         .port_registers = original->rust_needs.registers,
         .in_graphs = original->in_graphs,
+        .timed_in_graphs = original->timed_in_graphs,
         .cpp_ns = ferry_timing_total(&original->cpp_time),
         .rust_ns = ferry_timing_total(&original->rust_time),
     };

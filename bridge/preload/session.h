@@ -60,6 +60,8 @@ typedef struct {
     atomic_uint_fast64_t errors;
     atomic_int_fast64_t first_swap_ns;
     uint64_t in_graphs; /* the rest is guarded by the session's lock */
+    uint64_t timed_in_graphs;
+    char *graph_obstacle; /* why some of those were not looked at, or NULL */
     bool capped;
     uint64_t capturable;
     uint64_t captured;

@@ -68,7 +68,8 @@ typedef struct {
     int registers;        /* 0 if unknown */
     int port_registers;
     uint64_t in_graphs; /* those of its launches that were a graph's */
-    /* In runs that time kernels: the GPU time of all its other launches, from a sample of them. */
+    uint64_t timed_in_graphs; /* those of them that are not in the record's graph_ns */
+    /* In runs that time kernels: the GPU time of the launches that are not, from a sample of them. */
     uint64_t cpp_ns;
     uint64_t rust_ns;
     /* In a profile: a character for each 8 bytes of its parameters, which is FERRY_RECORD_NULL if
@@ -80,6 +81,12 @@ typedef struct {
     size_t swap_time_count;
     const ferry_record_shadow_record *shadow; /* NULL unless the run shadows this kernel */
 } ferry_record_kernel;
+
+/* The launches that its times are of. */
+static inline uint64_t ferry_record_kernel_timed(const ferry_record_kernel *kernel)
+{
+    return kernel->launches - kernel->in_graphs + kernel->timed_in_graphs;
+}
 
 typedef struct {
     const char *uuid;

@@ -75,7 +75,8 @@ void ferry_record_kernel_add(ferry_record_kernel *total, const ferry_record_kern
                              ferry_arena *arena)
 {
     ADD(launches), ADD(swaps), ADD(specialized), ADD(errors), ADD(perturbed);
-    ADD(capturable), ADD(captured), ADD(in_graphs), ADD(cpp_ns), ADD(rust_ns);
+    ADD(capturable), ADD(captured), ADD(in_graphs), ADD(timed_in_graphs);
+    ADD(cpp_ns), ADD(rust_ns);
     RAISE(registers), RAISE(port_registers);
     if (part->first_swap_ns &&
         (!total->first_swap_ns || part->first_swap_ns < total->first_swap_ns)) {

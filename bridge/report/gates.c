@@ -34,7 +34,7 @@ static void gate_speed(json_t *report, double most)
                  ferry_format("over %g times the original's time: %s", most, list));
     } else if (unknown.count || !ports) {
         add_gate(report, "max-slowdown", "unknown",
-                 ferry_format("%s%s timed on a GPU, outside graphs", *list ? list : "no port",
+                 ferry_format("%s%s timed on a GPU", *list ? list : "no port",
                               !*list               ? " was"
                               : unknown.count == 1 ? " was not"
                                                    : " were not"));

@@ -14,7 +14,7 @@ static double share_of(const ferry_usage *usage, uint64_t ns)
 static void add_row(const ferry_usage *usage, const ferry_record_kernel *kernel, ferry_text *text)
 {
     uint64_t ns = ferry_report_kernel_ns(kernel);
-    uint64_t timed = kernel->launches - kernel->in_graphs;
+    uint64_t timed = ferry_record_kernel_timed(kernel);
     ferry_text launch = {0};
     if (kernel->shape_count) {
         ferry_text_printf(&launch, "<<<%s>>>", kernel->shapes[0].shape);
@@ -25,7 +25,7 @@ static void add_row(const ferry_usage *usage, const ferry_record_kernel *kernel,
     }
     if (kernel->in_graphs) {
         ferry_text_printf(&launch, ", %s in graphs",
-                          timed ? ferry_grouped(kernel->in_graphs).digits : "all");
+                          kernel->in_graphs < kernel->launches ? ferry_grouped(kernel->in_graphs).digits : "all");
     }
     if (timed) {
         ferry_text_printf(text, "%6.1f%% %9s %11s %9s", share_of(usage, ns),
@@ -54,7 +54,7 @@ void ferry_report_profile_text(const ferry_usage *usage, size_t processes, ferry
     ferry_text_printf(text, "%7s %9s %11s %9s  %s\n", "share", "time", "launches", "each",
                       "kernel");
     if (usage->graph_ns) {
-        ferry_text_printf(text, "%6.1f%% %9s %11s %9s  graphs, which are timed as a whole\n",
+        ferry_text_printf(text, "%6.1f%% %9s %11s %9s  graphs that were timed as a whole\n",
                           share_of(usage, usage->graph_ns),
                           ferry_wording_duration((double)usage->graph_ns).text, "", "");
     }

@@ -147,7 +147,8 @@ static void add_summary(const ferry_report_runs *runs, json_t *report)
     json_t *notes = json_object_get(report, "notes");
     if (timed && timed->usage.graph_ns) {
         json_array_append_new(
-            notes, json_sprintf("%s of %s is in graphs, and is counted for no kernel.",
+            notes, json_sprintf("%s of %s is in graphs that were timed as a whole, and is "
+"counted for no kernel.",
                                 ferry_phrase_percent(100.0 * (double)timed->usage.graph_ns /
                                                      (double)timed->usage.gpu_ns)
                                     .text,

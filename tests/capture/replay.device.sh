@@ -100,9 +100,9 @@ test_ranks_can_be_chosen() {
     expect_output "first at relax, launch 4, rank 2: field.next[17]"
 }
 
-test_a_launch_in_a_graph_is_not_captured() {
-    capture 2 graph --kernel count_down
-    expect_output "count_down has no launch 1" "in a graph"
+test_a_launch_in_a_graph_is_captured() {
+    capture 0 graph --kernel count_down
+    replay 0 count_down c
 }
 
 run_tests "$@"

@@ -68,11 +68,21 @@ test_an_error_that_a_rule_allows_is_not_gross() {
     expect_gates unverified
 }
 
-test_a_port_in_a_graph_has_outputs_only() {
+test_a_port_in_a_graph_is_shadowed_and_perturbed() {
     start right
-    check 0 --output out.h5 -- "${JOB[@]}" 200 graph
-    expect_output MATCH "scale: outputs only" "in a graph"
-    expect_equal "$(ls all/1/further)" launches-1
+    check 0 --canary --output out.h5 -- "${JOB[@]}" 200 graph
+    expect_output "the outputs notice a fault in scale"
+    expect_gates verified
+    check 2 --canary --output out.h5 -- sh -c './app 200 graph && job write out.h5'
+    expect_output "the outputs do not test scale"
+    use_port wrong
+    check 1 --output out.h5 -- sh -c './app 200 graph && job write out.h5'
+    expect_output "DIFFERS  scale: 1 of 4 compared launches" "outputs    match"
+}
+
+test_a_port_with_outputs_only_is_not_verified() {
+    start right
+    check 0 --outputs-only --output out.h5 -- "${JOB[@]}" 200
     expect_gates unverified
     report 1 unverified --min-ported 1
     expect_kernel scale "state=outputs only"

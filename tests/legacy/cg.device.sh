@@ -29,9 +29,20 @@ test_the_ports_give_the_same_bits_in_a_graph_and_on_two_ranks() {
 
 test_each_launch_is_the_same_and_the_outputs_depend_on_it() {
     need_cublas
-    expect_exit 0 ferry verify --kernels "$PORT" --shadow -- "$CG" --size 64 --no-graph
+    expect_exit 0 ferry verify --kernels "$PORT" --shadow -- "$CG" --size 64 --iterations 20
+    [[ $(<"$OUTPUT") =~ \ ([0-9]+)\ of\ ([0-9]+)\ launches ]]
+    expect_equal "${BASH_REMATCH[1]}" "${BASH_REMATCH[2]}"
+    expect_output 20/20
     expect_exit 0 ferry verify --kernels "$PORT" --canary --output cg.h5 -- \
-        "$CG" --size 64 --no-graph --iterations 20
+        "$CG" --size 64 --iterations 20
+}
+
+test_a_fault_in_a_kernel_of_the_graph_is_located() {
+    need_cublas
+    # The solution starts at zero, so that losing it first shows in the second iteration.
+    expect_exit 1 ferry verify --kernels "$BUILD/tests/legacy/cg_wrong.ptx" --shadow \
+        --only advance_solution -- "$CG" --size 64 --iterations 20
+    expect_output "launch 2" "y[777]"
 }
 
 run_tests "$@"

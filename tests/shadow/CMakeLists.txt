@@ -2,6 +2,7 @@ ferry_cuda_program(program program.cu)
 ferry_nvcc(program-no-ptx program.cu -gencode arch=compute_80,code=sm_80
            -gencode arch=compute_90,code=sm_90)
 ferry_rust_kernels(ports.ptx ports.rs)
+ferry_cuda_program(graphs graphs.cu -Xcompiler -O0)
 
 ferry_cuda_program(observed observed.cu -Xcompiler -g)
 ferry_nvcc(observed-stripped observed.cu -cudart shared)

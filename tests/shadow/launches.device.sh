@@ -31,10 +31,9 @@ test_bad_sampling_is_refused() {
     expect_output "--shadow"
 }
 
-test_launches_in_a_graph_run_the_original_and_are_not_compared() {
-    shadow_unseen graph late
-    expect_shadow compared=1 skipped=0 differed=0
-    expect_output "1 of 11 launches compared" "10 could not be compared: they ran in a graph"
+test_launches_in_a_graph_are_compared() {
+    shadow_unseen graph accumulate
+    expect_shadow compared=11 skipped=0 differed=0
 }
 
 test_a_capture_in_another_stream_survives() {

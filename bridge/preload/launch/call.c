@@ -50,6 +50,21 @@ bool ferry_call_unpack(const ferry_call *call, const ferry_layout *layout, void 
     return true;
 }
 
+bool ferry_call_keep_arguments(ferry_call *call, const ferry_layout *layout, ferry_arena *arena)
+{
+    void **pointers = ferry_arena_alloc(arena, layout->count + 1, sizeof *pointers);
+    if (!ferry_call_unpack(call, layout, pointers)) {
+        return false;
+    }
+    for (size_t i = 0; i < layout->count; i++) {
+        size_t size = layout->slots[i].size;
+        pointers[i] = memcpy(ferry_arena_alloc(arena, size, 1), pointers[i], size);
+    }
+    call->parameters = pointers;
+    call->extra = NULL;
+    return true;
+}
+
 /* Any but a pool's is asked for afresh at every launch: its extent could outlive a free. */
 bool ferry_call_find_allocation(void *context, uint64_t address, ferry_range *allocation)
 {

@@ -50,4 +50,7 @@ void ferry_call_refuse_launch(ferry_session *session, ferry_original *original,
 /* Points at each of the launch's parameters. Returns false if the program gave too few. */
 bool ferry_call_unpack(const ferry_call *call, const ferry_layout *layout, void **pointers);
 
+/* Makes the call's parameters copies in `arena`. Fails likewise, and then changes nothing. */
+bool ferry_call_keep_arguments(ferry_call *call, const ferry_layout *layout, ferry_arena *arena);
+
 #endif

@@ -1,4 +1,6 @@
 /* Launches into a stream. */
+#include "preload/launch/launch.h"
+
 #include "base/system/float_mode.h"
 #include "preload/capture/capture.h"
 #include "preload/contexts.h"
@@ -6,7 +8,7 @@
 #include "preload/hook/hooks.h"
 #include "preload/launch/attributes.h"
 #include "preload/launch/call.h"
-#include "preload/launch/graph_node.h"
+#include "preload/graph/node.h"
 #include "preload/launch/route.h"
 #include "preload/launch/variants.h"
 #include "preload/pair/handle.h"
@@ -206,6 +208,12 @@ static CUresult send_configured(const ferry_route *via, const ferry_call *call)
     }
     return ((__typeof__(cuLaunchKernelEx) *)via->next.function)(&config, call->function,
                                                                 call->parameters, call->extra);
+}
+
+CUresult ferry_call_launch(const ferry_call *call, CUstream stream)
+{
+    const ferry_next next = {.function = ferry_driver.cuLaunchKernelEx};
+    return launch(&(ferry_route){next, send_configured, stream}, call);
 }
 
 /* Whatever waits for a programmatic event may start before the kernel has ended, and may be a port,

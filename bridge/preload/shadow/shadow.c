@@ -160,10 +160,7 @@ const ferry_record_shadow_record *ferry_shadow_describe(const ferry_session *ses
     ferry_record_shadow_record *record = &original->shadow->record;
     record->skipped = rank_is_chosen(session) ? record->skipped : original->originals;
     if (!record->why_not && original->originals > record->compared + record->skipped) {
-        record->why_not = original->refusal ? "the port was refused"
-                          : original->originals > original->shadow->launches
-                              ? "they ran in a graph, where nothing can be compared"
-                              : NULL;
+        record->why_not = original->refusal ? "the port was refused" : original->graph_obstacle;
     }
     return record;
 }

@@ -12,6 +12,20 @@ typedef struct ferry_stopwatch ferry_stopwatch;
 ferry_stopwatch *ferry_timing_start(ferry_session *session, ferry_preload_context *context,
                                     ferry_time *time, CUstream stream);
 
+/* Counts a launch in a graph that runs as a whole, where it cannot be timed. The caller holds the
+ * session's lock. */
+static inline void ferry_timing_pass(ferry_time *time)
+{
+    time->launches++;
+    time->sampled_at++;
+}
+
+/* Lets the next launch stand for so many of those, which were the same node's. Likewise. */
+static inline void ferry_timing_stand_for(ferry_time *time, uint64_t launches)
+{
+    time->sampled_at -= launches;
+}
+
 /* Takes NULL. */
 void ferry_timing_stop(ferry_session *session, ferry_stopwatch *watch, CUresult launched);
 

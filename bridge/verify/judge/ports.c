@@ -24,14 +24,13 @@ static void count_launches(const ferry_record_kernel *seen, bool baseline,
                            ferry_verdict_kernel *kernel)
 {
     kernel->times[!baseline].ns += baseline ? seen->cpp_ns + seen->rust_ns : seen->rust_ns;
-    kernel->times[!baseline].launches += seen->launches - seen->in_graphs;
+    kernel->times[!baseline].launches += ferry_record_kernel_timed(seen);
     if (baseline) {
         kernel->baseline_launches += seen->launches;
         return;
     }
     kernel->launches += seen->launches;
     kernel->swaps += seen->swaps;
-    kernel->in_graphs += seen->in_graphs;
     for (size_t i = 0; i < seen->swap_time_count; i++) {
         ferry_record_times_add(kernel->swap_times, &kernel->swap_time_count, seen->swap_times[i]);
     }

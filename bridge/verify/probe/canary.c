@@ -34,7 +34,7 @@ static ferry_verdict_canary judge(const ferry_probe *probe, const char *port, bo
     }
     if (problem || !perturbed) {
         say(verdict, "canary-failed", "%s has no canary: %s", port,
-            problem ? problem : "its results could not be perturbed, as in a graph");
+            problem ? problem : "its results could not be perturbed");
         return FERRY_CANARY_NONE;
     }
     say(verdict, "canary-unnoticed",
@@ -92,10 +92,9 @@ ferry_status ferry_canary(const ferry_inquiry *inquiry, ferry_verify_noise *nois
     bool required = ferry_setting_on(inquiry->session->settings, FERRY_SETTING_CANARY);
     for (size_t i = 0, runs = 0; i < verdict->kernel_count && status == FERRY_OK; i++) {
         ferry_verdict_kernel *kernel = &verdict->kernels[i];
-        /* Nothing in a graph can be perturbed, nor can results that a kernel does not have. */
+        /* Results that a kernel does not have cannot be perturbed. */
         const ferry_record_shadow_record *shadow = &kernel->shadow.total;
         bool worth_trying = kernel->launch_check == FERRY_LAUNCHES_INCONCLUSIVE &&
-                            kernel->in_graphs < kernel->swaps &&
                             (!shadow->compared || shadow->effective || shadow->differed);
         if (kernel->state == FERRY_KERNEL_TESTED && (required || worth_trying)) {
             status = try_port(inquiry, noise, ++runs, required, kernel);

@@ -58,7 +58,7 @@ typedef struct {
     uint64_t swaps;
     struct {
         uint64_t ns, launches;
-    } times[2];            /* outside graphs: of the original in the baseline, and of the port */
+    } times[2];            /* of the original in the baseline, and of the port */
     int64_t first_swap_ns; /* the earliest of any rank, or 0 */
     char *track;           /* NULL until it has run, as are the next two */
     char *unchecked;       /* what the signature check left out, if anything */
@@ -67,7 +67,6 @@ typedef struct {
     ferry_verdict_canary canary;
     ferry_verdict_launch_check launch_check;
     bool beyond_canary; /* its launches differ in a way that the outputs may not show */
-    uint64_t in_graphs;
     ferry_record_time swap_times[FERRY_RECORD_TIMES + 1];
     size_t swap_time_count;
     uint64_t after_last_output; /* swaps that the outputs do not cover */

@@ -1,10 +1,10 @@
 /* Executable graphs: ports go in when one is made or updated, and count each time that it runs. */
 #include "preload/contexts.h"
+#include "preload/graph/edit.h"
+#include "preload/graph/run.h"
 #include "preload/hook/hooks.h"
-#include "preload/launch/graph_edit.h"
 #include "preload/pending.h"
 #include "preload/recorder.h"
-#include "preload/timing/timing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,105 +20,11 @@ static void forget(ferry_session *session, CUgraphExec exec)
 {
     ferry_graph_contents *contents = ferry_map_get(&session->graphs, exec);
     if (contents) {
+        ferry_graph_run_free(contents->run);
         ferry_graph_contents_free(contents);
         free(contents);
         ferry_map_set(&session->graphs, exec, NULL);
     }
-}
-
-static CUresult finish_instantiate(ferry_graph_edit *edit, const CUgraphExec *exec,
-                                   unsigned long long flags, CUresult result)
-{
-    ferry_session *session = edit->session;
-    if (session && result == CUDA_SUCCESS) {
-        ferry_graph_contents *contents = ferry_alloc(1, sizeof *contents);
-        *contents = edit->contents;
-        forget(session, *exec);
-        ferry_map_set(&session->graphs, *exec, contents);
-        for (size_t i = 0; i < contents->count; i++) {
-            ferry_original *original = contents->kernels[i].original;
-            if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH && original && original->port) {
-                ferry_session_trouble(session,
-                                      "%s is in a graph that the GPU can launch, and such launches "
-                                      "cannot be counted",
-                                      original->signature.name);
-            }
-        }
-    } else {
-        ferry_graph_contents_free(&edit->contents);
-    }
-    ferry_graph_edit_undo(edit);
-    return result;
-}
-
-CUresult ferry_on_graph_instantiate_with_log(ferry_next next, CUgraphExec *exec, CUgraph graph,
-                                             CUgraphNode *node, char *log, size_t size)
-{
-    ferry_graph_edit edit = ferry_graph_edit_apply(graph);
-    CUresult result = CALL(next, instantiate_with_log, exec, graph, node, log, size);
-    return finish_instantiate(&edit, exec, 0, result);
-}
-
-CUresult ferry_on_graph_instantiate_with_flags(ferry_next next, CUgraphExec *exec, CUgraph graph,
-                                               unsigned long long flags)
-{
-    ferry_graph_edit edit = ferry_graph_edit_apply(graph);
-    CUresult result = CALL(next, cuGraphInstantiateWithFlags, exec, graph, flags);
-    return finish_instantiate(&edit, exec, flags, result);
-}
-
-CUresult ferry_on_graph_instantiate_with_params(ferry_next next, CUgraphExec *exec, CUgraph graph,
-                                                CUDA_GRAPH_INSTANTIATE_PARAMS *how)
-{
-    ferry_graph_edit edit = ferry_graph_edit_apply(graph);
-    CUresult result = CALL(next, cuGraphInstantiateWithParams, exec, graph, how);
-    return finish_instantiate(&edit, exec, how ? how->flags : 0, result);
-}
-
-/* An update keeps the topology, and the program goes on naming nodes by the first graph's. So the
- * new kernels take the places of the old in order: of all of them, or of those nested in `top`. */
-static CUresult finish_update(ferry_graph_edit *edit, CUgraphExec exec, CUgraphNode top,
-                              CUresult result)
-{
-    ferry_graph_contents *contents = edit->session && result == CUDA_SUCCESS
-                                         ? ferry_map_get(&edit->session->graphs, exec)
-                                         : NULL;
-    size_t taken = 0;
-    for (size_t i = 0; contents && i < contents->count && taken < edit->contents.count; i++) {
-        ferry_graph_kernel *kernel = &contents->kernels[i];
-        if (!top || kernel->top == top) {
-            const ferry_graph_kernel *now = &edit->contents.kernels[taken++];
-            kernel->original = now->original;
-            kernel->swapped = now->swapped;
-            kernel->unsuited = now->unsuited;
-            kernel->has_cluster = now->has_cluster;
-        }
-    }
-    ferry_graph_contents_free(&edit->contents);
-    ferry_graph_edit_undo(edit);
-    return result;
-}
-
-CUresult ferry_on_graph_update_v1(ferry_next next, CUgraphExec exec, CUgraph graph,
-                                  CUgraphNode *node, CUgraphExecUpdateResult *outcome)
-{
-    ferry_graph_edit edit = ferry_graph_edit_apply(graph);
-    return finish_update(&edit, exec, NULL, CALL(next, update_v1, exec, graph, node, outcome));
-}
-
-CUresult ferry_on_graph_update(ferry_next next, CUgraphExec exec, CUgraph graph,
-                               CUgraphExecUpdateResultInfo *outcome)
-{
-    ferry_graph_edit edit = ferry_graph_edit_apply(graph);
-    return finish_update(&edit, exec, NULL, CALL(next, cuGraphExecUpdate, exec, graph, outcome));
-}
-
-CUresult ferry_on_graph_set_child(ferry_next next, CUgraphExec exec, CUgraphNode node,
-                                  CUgraph child)
-{
-    ferry_graph_edit edit = ferry_graph_edit_apply(child);
-    CUresult result = CALL(next, cuGraphExecChildGraphNodeSetParams, exec, node, child);
-    return finish_update(&edit, exec, node, result);
 }
 
 /* Locks the session and gives what it knows of `exec`; or else gives NULL, and locks nothing. */
@@ -133,6 +39,128 @@ static ferry_graph_contents *open_graph(ferry_session *session, CUgraphExec exec
         pthread_mutex_unlock(&session->lock);
     }
     return contents;
+}
+
+static ferry_graph_run *find_run(CUgraphExec exec)
+{
+    ferry_session *session = ferry_session_current;
+    const ferry_graph_contents *contents = session ? ferry_map_get(&session->graphs, exec) : NULL;
+    return contents ? contents->run : NULL;
+}
+
+static CUresult finish_instantiate(ferry_graph_edit *edit, CUgraph graph, const CUgraphExec *exec,
+                                   unsigned long long flags, CUresult result)
+{
+    ferry_session *session = edit->session;
+    ferry_graph_edit_undo(edit);
+    if (session && result == CUDA_SUCCESS) {
+        ferry_graph_contents *contents = ferry_alloc(1, sizeof *contents);
+        *contents = edit->contents;
+        contents->run = ferry_graph_run_new(session, graph, flags);
+        forget(session, *exec);
+        ferry_map_set(&session->graphs, *exec, contents);
+        for (size_t i = 0; i < contents->count; i++) {
+            ferry_original *original = contents->kernels[i].original;
+            if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH && original && original->port) {
+                ferry_session_trouble(session,
+                                      "%s is in a graph that the GPU can launch, and such launches "
+                                      "cannot be counted",
+                                      original->signature.name);
+            }
+        }
+    } else {
+        ferry_graph_contents_free(&edit->contents);
+    }
+    ferry_graph_edit_end(edit);
+    return result;
+}
+
+CUresult ferry_on_graph_instantiate_with_log(ferry_next next, CUgraphExec *exec, CUgraph graph,
+                                             CUgraphNode *node, char *log, size_t size)
+{
+    ferry_graph_edit edit = ferry_graph_edit_apply(graph);
+    CUresult result = CALL(next, instantiate_with_log, exec, graph, node, log, size);
+    return finish_instantiate(&edit, graph, exec, 0, result);
+}
+
+CUresult ferry_on_graph_instantiate_with_flags(ferry_next next, CUgraphExec *exec, CUgraph graph,
+                                               unsigned long long flags)
+{
+    ferry_graph_edit edit = ferry_graph_edit_apply(graph);
+    CUresult result = CALL(next, cuGraphInstantiateWithFlags, exec, graph, flags);
+    return finish_instantiate(&edit, graph, exec, flags, result);
+}
+
+CUresult ferry_on_graph_instantiate_with_params(ferry_next next, CUgraphExec *exec, CUgraph graph,
+                                                CUDA_GRAPH_INSTANTIATE_PARAMS *how)
+{
+    ferry_graph_edit edit = ferry_graph_edit_apply(graph);
+    CUresult result = CALL(next, cuGraphInstantiateWithParams, exec, graph, how);
+    return finish_instantiate(&edit, graph, exec, how ? how->flags : 0, result);
+}
+
+static ferry_graph_edit begin_update(CUgraphExec exec, CUgraph graph)
+{
+    ferry_graph_run_wait(find_run(exec));
+    return ferry_graph_edit_apply(graph);
+}
+
+/* An update keeps the topology, and the program goes on naming nodes by the first graph's. So the
+ * new kernels take the places of the old in order: of all of them, or of those nested in `top`. */
+static CUresult finish_update(ferry_graph_edit *edit, CUgraph graph, CUgraphExec exec,
+                              CUgraphNode top, CUresult result)
+{
+    ferry_graph_edit_undo(edit);
+    ferry_graph_contents *contents = edit->session && result == CUDA_SUCCESS
+                                         ? ferry_map_get(&edit->session->graphs, exec)
+                                         : NULL;
+    size_t taken = 0;
+    for (size_t i = 0; contents && i < contents->count && taken < edit->contents.count; i++) {
+        ferry_graph_kernel *kernel = &contents->kernels[i];
+        if (!top || kernel->top == top) {
+            const ferry_graph_kernel *now = &edit->contents.kernels[taken++];
+            kernel->original = now->original;
+            kernel->swapped = now->swapped;
+            kernel->unsuited = now->unsuited;
+            kernel->has_cluster = now->has_cluster;
+        }
+    }
+    if (contents) {
+        ferry_graph_run_update(contents->run, top, graph);
+    }
+    ferry_graph_contents_free(&edit->contents);
+    ferry_graph_edit_end(edit);
+    return result;
+}
+
+CUresult ferry_on_graph_update_v1(ferry_next next, CUgraphExec exec, CUgraph graph,
+                                  CUgraphNode *node, CUgraphExecUpdateResult *outcome)
+{
+    ferry_graph_edit edit = begin_update(exec, graph);
+    return finish_update(&edit, graph, exec, NULL, CALL(next, update_v1, exec, graph, node, outcome));
+}
+
+CUresult ferry_on_graph_update(ferry_next next, CUgraphExec exec, CUgraph graph,
+                               CUgraphExecUpdateResultInfo *outcome)
+{
+    ferry_graph_edit edit = begin_update(exec, graph);
+    return finish_update(&edit, graph, exec, NULL, CALL(next, cuGraphExecUpdate, exec, graph, outcome));
+}
+
+CUresult ferry_on_graph_set_child(ferry_next next, CUgraphExec exec, CUgraphNode node,
+                                  CUgraph child)
+{
+    ferry_graph_edit edit = begin_update(exec, child);
+    CUresult result = CALL(next, cuGraphExecChildGraphNodeSetParams, exec, node, child);
+    return finish_update(&edit, child, exec, node, result);
+}
+
+/* The driver's structs have padding, which must be zero. */
+static CUgraphNodeParams *blank(CUgraphNodeType type, CUgraphNodeParams *work)
+{
+    memset(work, 0, sizeof *work);
+    work->type = type;
+    return work;
 }
 
 typedef CUresult kernel_setter(ferry_next next, CUgraphExec exec, CUgraphNode node,
@@ -151,12 +179,16 @@ static CUresult set_kernel(ferry_next next, kernel_setter *set, CUgraphExec exec
     for (size_t i = 0; i < contents->count; i++) {
         kernel = contents->kernels[i].node == node ? &contents->kernels[i] : kernel;
     }
+    CUgraphNodeParams given = {.type = CU_GRAPH_NODE_TYPE_KERNEL};
+    memcpy(&given.kernel, &launch, sizeof launch);
     ferry_kernel_arguments arguments;
     ferry_graph_kernel now =
         ferry_graph_edit_launch(session, &contents->memory, *kernel, &arguments, &launch);
     CUresult result = set(next, exec, node, &launch);
-    *kernel = result == CUDA_SUCCESS ? now : *kernel;
-    if (result != CUDA_SUCCESS && now.original) {
+    if (result == CUDA_SUCCESS) {
+        *kernel = now;
+        ferry_graph_run_change(contents->run, node, &given);
+    } else if (now.original) {
         now.original->errors++;
     }
     pthread_mutex_unlock(&session->lock);
@@ -180,9 +212,7 @@ static CUresult set_as_node(ferry_next next, CUgraphExec exec, CUgraphNode node,
                             const CUDA_KERNEL_NODE_PARAMS_v2 *launch)
 {
     CUgraphNodeParams contents;
-    memset(&contents, 0, sizeof contents);
-    contents.type = CU_GRAPH_NODE_TYPE_KERNEL;
-    memcpy(&contents.kernel, launch, sizeof *launch);
+    memcpy(&blank(CU_GRAPH_NODE_TYPE_KERNEL, &contents)->kernel, launch, sizeof *launch);
     return CALL(next, cuGraphExecNodeSetParams, exec, node, &contents);
 }
 
@@ -204,6 +234,71 @@ CUresult ferry_on_graph_set_kernel(ferry_next next, CUgraphExec exec, CUgraphNod
                   : set_as_v2(next, exec, node, NULL);
 }
 
+static CUresult note_change(CUgraphExec exec, CUgraphNode node, const CUgraphNodeParams *work,
+                            CUresult result)
+{
+    ferry_session *session = ferry_session_current;
+    ferry_graph_contents *contents = result == CUDA_SUCCESS ? open_graph(session, exec) : NULL;
+    if (contents) {
+        ferry_graph_run_change(contents->run, node, work);
+        pthread_mutex_unlock(&session->lock);
+    }
+    return result;
+}
+
+CUresult ferry_on_graph_set_copy(ferry_next next, CUgraphExec exec, CUgraphNode node,
+                                 const CUDA_MEMCPY3D *copy, CUcontext context)
+{
+    CUgraphNodeParams work;
+    blank(CU_GRAPH_NODE_TYPE_MEMCPY, &work)->memcpy.copyCtx = context;
+    if (copy) {
+        work.memcpy.copyParams = *copy;
+    }
+    return note_change(exec, node, &work,
+                       CALL(next, cuGraphExecMemcpyNodeSetParams, exec, node, copy, context));
+}
+
+CUresult ferry_on_graph_set_memset(ferry_next next, CUgraphExec exec, CUgraphNode node,
+                                   const CUDA_MEMSET_NODE_PARAMS *set, CUcontext context)
+{
+    CUgraphNodeParams work;
+    blank(CU_GRAPH_NODE_TYPE_MEMSET, &work)->memset.ctx = context;
+    if (set) {
+        memcpy(&work.memset, set, sizeof *set);
+    }
+    return note_change(exec, node, &work,
+                       CALL(next, cuGraphExecMemsetNodeSetParams, exec, node, set, context));
+}
+
+CUresult ferry_on_graph_set_host(ferry_next next, CUgraphExec exec, CUgraphNode node,
+                                 const CUDA_HOST_NODE_PARAMS *host)
+{
+    CUgraphNodeParams work;
+    blank(CU_GRAPH_NODE_TYPE_HOST, &work);
+    if (host) {
+        memcpy(&work.host, host, sizeof *host);
+    }
+    return note_change(exec, node, &work,
+                       CALL(next, cuGraphExecHostNodeSetParams, exec, node, host));
+}
+
+CUresult ferry_on_graph_set_record(ferry_next next, CUgraphExec exec, CUgraphNode node,
+                                   CUevent event)
+{
+    CUgraphNodeParams work;
+    blank(CU_GRAPH_NODE_TYPE_EVENT_RECORD, &work)->eventRecord.event = event;
+    return note_change(exec, node, &work,
+                       CALL(next, cuGraphExecEventRecordNodeSetEvent, exec, node, event));
+}
+
+CUresult ferry_on_graph_set_wait(ferry_next next, CUgraphExec exec, CUgraphNode node, CUevent event)
+{
+    CUgraphNodeParams work;
+    blank(CU_GRAPH_NODE_TYPE_WAIT_EVENT, &work)->eventWait.event = event;
+    return note_change(exec, node, &work,
+                       CALL(next, cuGraphExecEventWaitNodeSetEvent, exec, node, event));
+}
+
 CUresult ferry_on_graph_set_node(ferry_next next, CUgraphExec exec, CUgraphNode node,
                                  CUgraphNodeParams *contents)
 {
@@ -213,11 +308,12 @@ CUresult ferry_on_graph_set_node(ferry_next next, CUgraphExec exec, CUgraphNode 
         return set_kernel(next, set_as_node, exec, node, launch);
     }
     if (contents && contents->type == CU_GRAPH_NODE_TYPE_GRAPH) {
-        ferry_graph_edit edit = ferry_graph_edit_apply(contents->graph.graph);
+        ferry_graph_edit edit = begin_update(exec, contents->graph.graph);
         CUresult result = CALL(next, cuGraphExecNodeSetParams, exec, node, contents);
-        return finish_update(&edit, exec, node, result);
+        return finish_update(&edit, contents->graph.graph, exec, node, result);
     }
-    return CALL(next, cuGraphExecNodeSetParams, exec, node, contents);
+    return note_change(exec, node, contents,
+                       CALL(next, cuGraphExecNodeSetParams, exec, node, contents));
 }
 
 CUresult ferry_on_graph_set_enabled(ferry_next next, CUgraphExec exec, CUgraphNode node,
@@ -232,55 +328,67 @@ CUresult ferry_on_graph_set_enabled(ferry_next next, CUgraphExec exec, CUgraphNo
                 contents->kernels[i].disabled = !enabled;
             }
         }
+        ferry_graph_run_enable(contents->run, node, enabled);
         pthread_mutex_unlock(&session->lock);
     }
     return result;
 }
 
+static void count_kernel(ferry_session *session, const ferry_graph_kernel *kernel,
+                         ferry_graph_outcome outcome)
+{
+    ferry_original *original = kernel->original;
+    if (outcome.result != CUDA_SUCCESS) {
+        original->errors += !outcome.counted;
+        return;
+    }
+    if (!outcome.counted) {
+        ferry_recorder_count(session, original, kernel->swapped);
+    }
+    original->in_graphs++;
+    original->timed_in_graphs += outcome.timed && session->plan.timing;
+    if (outcome.obstacle && !original->graph_obstacle) {
+        original->graph_obstacle = ferry_format("they ran in a graph %s", outcome.obstacle);
+    }
+}
+
 CUresult ferry_on_graph_launch(ferry_next next, CUgraphExec exec, CUstream stream)
 {
     ferry_session *session = ferry_session_get();
-    ferry_preload_context *context = session ? ferry_contexts_current(session) : NULL;
-    ferry_route via = {.next = next, .stream = stream};
-    ferry_stopwatch *watch =
-        session && session->plan.timing && !ferry_route_is_capturing(&via)
-            ? ferry_timing_start(session, context, &session->graph_time, ferry_route_stream(&via))
-            : NULL;
-    CUresult result = CALL(next, cuGraphLaunch, exec, stream);
-    ferry_timing_stop(session, watch, result);
+    if (!session) {
+        return CALL(next, cuGraphLaunch, exec, stream);
+    }
+    ferry_preload_context *context = ferry_contexts_current(session);
+    const ferry_route via = {.next = next, .stream = stream};
+    ferry_graph_outcome outcome = ferry_graph_run_launch(session, find_run(exec), &via, exec);
     ferry_graph_contents *contents = open_graph(session, exec);
     if (!contents) {
-        if (session && result == CUDA_SUCCESS) {
+        if (outcome.result == CUDA_SUCCESS) {
             ferry_session_trouble(session,
                                   "the program launched a graph that ferry did not see "
                                   "being made, so its kernels ran unswapped and uncounted");
         }
-        return result;
+        return outcome.result;
     }
     bool has_port = false;
     for (size_t i = 0; i < contents->count; i++) {
         const ferry_graph_kernel *kernel = &contents->kernels[i];
-        if (!kernel->original || kernel->disabled) {
-            continue;
-        }
-        if (result == CUDA_SUCCESS) {
-            ferry_recorder_count(session, kernel->original, kernel->swapped);
-            kernel->original->in_graphs++;
+        if (kernel->original && !kernel->disabled) {
+            count_kernel(session, kernel, outcome);
             has_port |= kernel->swapped || kernel->original->linked;
-        } else {
-            kernel->original->errors++;
         }
     }
-    if (result == CUDA_SUCCESS) {
+    if (outcome.result == CUDA_SUCCESS) {
         ferry_pending_note(session, context, ferry_route_stream(&via), has_port);
     }
     pthread_mutex_unlock(&session->lock);
-    return result;
+    return outcome.result;
 }
 
 CUresult ferry_on_graph_destroy(ferry_next next, CUgraphExec exec)
 {
     ferry_session *session = ferry_session_current;
+    ferry_graph_run_wait(find_run(exec));
     if (open_graph(session, exec)) {
         forget(session, exec);
         pthread_mutex_unlock(&session->lock);

@@ -1,4 +1,4 @@
-#include "preload/launch/graph_edit.h"
+#include "preload/graph/edit.h"
 
 #include "preload/contexts.h"
 #include "preload/faults.h"
@@ -17,23 +17,11 @@ struct ferry_graph_undo {
     ferry_arena arena;
 };
 
-static ferry_call as_call(const CUDA_KERNEL_NODE_PARAMS_v2 *launch)
-{
-    return (ferry_call){
-        .function = launch->func ? (void *)launch->func : (void *)launch->kern,
-        .grid = {launch->gridDimX, launch->gridDimY, launch->gridDimZ},
-        .block = {launch->blockDimX, launch->blockDimY, launch->blockDimZ},
-        .parameters = launch->kernelParams,
-        .extra = launch->extra,
-        .shared = launch->sharedMemBytes,
-    };
-}
-
 static bool swap_launch(ferry_session *session, const ferry_graph_kernel *kernel,
                         ferry_future_memory *memory, ferry_kernel_arguments *arguments,
                         CUDA_KERNEL_NODE_PARAMS_v2 *launch)
 {
-    ferry_call call = as_call(launch);
+    ferry_call call = ferry_graph_node_call(launch);
     /* The node keeps its own attributes. Those that are refused have made it unsuited. */
     static const CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
     call.attributes = &cluster;
@@ -67,7 +55,7 @@ ferry_graph_kernel ferry_graph_edit_launch(ferry_session *session, ferry_future_
                                            ferry_kernel_arguments *arguments,
                                            CUDA_KERNEL_NODE_PARAMS_v2 *launch)
 {
-    node.original = ferry_match_find(session, as_call(launch).function);
+    node.original = ferry_match_find(session, ferry_graph_node_call(launch).function);
     bool ported = node.original && node.original->replacement;
     if (ported && node.unsuited) {
         ferry_session_refuse(
@@ -81,26 +69,15 @@ ferry_graph_kernel ferry_graph_edit_launch(ferry_session *session, ferry_future_
     return node;
 }
 
-static void keep_arguments(const ferry_layout *layout, struct ferry_graph_undo *undo)
-{
-    void **pointers = ferry_arena_alloc(&undo->arena, layout->count, sizeof *pointers);
-    ferry_call call = as_call(&undo->launch);
-    if (ferry_call_unpack(&call, layout, pointers)) {
-        for (size_t i = 0; i < layout->count; i++) {
-            size_t size = layout->slots[i].size;
-            pointers[i] = memcpy(ferry_arena_alloc(&undo->arena, size, 1), pointers[i], size);
-        }
-        undo->launch.kernelParams = pointers;
-        undo->launch.extra = NULL;
-    }
-}
-
 static bool swap_node(ferry_graph_edit *edit, const ferry_graph_kernel *kernel,
                       CUDA_KERNEL_NODE_PARAMS_v2 launch)
 {
     ferry_original *original = kernel->original;
     struct ferry_graph_undo undo = {.node = kernel->node, .launch = launch};
-    keep_arguments(&original->layout, &undo);
+    ferry_call call = ferry_graph_node_call(&launch);
+    ferry_call_keep_arguments(&call, &original->layout, &undo.arena);
+    undo.launch.kernelParams = call.parameters;
+    undo.launch.extra = call.extra;
     launch = undo.launch;
     ferry_kernel_arguments arguments;
     if (swap_launch(edit->session, kernel, &edit->contents.memory, &arguments, &launch)) {
@@ -139,10 +116,10 @@ static void visit_kernel(ferry_graph_edit *edit, ferry_graph_kernel *kernel)
 {
     CUDA_KERNEL_NODE_PARAMS_v2 launch = {0};
     if (ferry_driver.cuGraphKernelNodeGetParams(kernel->node, &launch) == CUDA_SUCCESS) {
-        kernel->original = ferry_match_find(edit->session, as_call(&launch).function);
+        kernel->original = ferry_match_find(edit->session, ferry_graph_node_call(&launch).function);
     }
     if (kernel->original && edit->session->plan.profiling) {
-        ferry_call call = as_call(&launch);
+        ferry_call call = ferry_graph_node_call(&launch);
         ferry_preload_profile_note(edit->session, kernel->original, &call);
     }
     if (!kernel->original) {
@@ -227,6 +204,10 @@ void ferry_graph_edit_undo(ferry_graph_edit *edit)
         ferry_arena_free(&undo->arena);
     }
     free(edit->undos);
+}
+
+void ferry_graph_edit_end(const ferry_graph_edit *edit)
+{
     if (edit->session) {
         pthread_mutex_unlock(&edit->session->lock);
     }

@@ -1,10 +1,22 @@
-#include "preload/launch/graph_node.h"
+#include "preload/graph/node.h"
 
 #include "preload/hook/hooks.h"
 #include "preload/launch/attributes.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+ferry_call ferry_graph_node_call(const CUDA_KERNEL_NODE_PARAMS_v2 *launch)
+{
+    return (ferry_call){
+        .function = launch->func ? (void *)launch->func : (void *)launch->kern,
+        .grid = {launch->gridDimX, launch->gridDimY, launch->gridDimZ},
+        .block = {launch->blockDimX, launch->blockDimY, launch->blockDimZ},
+        .parameters = launch->kernelParams,
+        .extra = launch->extra,
+        .shared = launch->sharedMemBytes,
+    };
+}
 
 /* Guarded by the session's lock. A node's attributes are asked for in this order. */
 static CUlaunchAttributeID watched[FERRY_NODE_ATTRIBUTE_LIMIT] = {

@@ -1,12 +1,15 @@
-/* What a graph says about a kernel node beside its parameters: its attributes and its edges. */
-#ifndef FERRY_PRELOAD_LAUNCH_GRAPH_NODE_H
-#define FERRY_PRELOAD_LAUNCH_GRAPH_NODE_H
+/* What a graph says about a kernel node: its launch, its attributes and its edges. */
+#ifndef FERRY_PRELOAD_GRAPH_NODE_H
+#define FERRY_PRELOAD_GRAPH_NODE_H
 
 #include "preload/launch/call.h"
 
 enum {
     FERRY_NODE_ATTRIBUTE_LIMIT = 16
 };
+
+/* The launch that a kernel node makes, without its attributes. */
+ferry_call ferry_graph_node_call(const CUDA_KERNEL_NODE_PARAMS_v2 *launch);
 
 /* Those of a node's attributes that decide whether it can be swapped. */
 typedef struct {

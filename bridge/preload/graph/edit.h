@@ -1,9 +1,9 @@
 /* Putting ports into a graph for as long as the driver takes to copy it into an executable one.
  * The program's graph is then put back, so it never sees a port. */
-#ifndef FERRY_PRELOAD_LAUNCH_GRAPH_EDIT_H
-#define FERRY_PRELOAD_LAUNCH_GRAPH_EDIT_H
+#ifndef FERRY_PRELOAD_GRAPH_EDIT_H
+#define FERRY_PRELOAD_GRAPH_EDIT_H
 
-#include "preload/launch/graph_node.h"
+#include "preload/graph/node.h"
 
 /* A kernel node of an executable graph. */
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
     ferry_graph_kernel *kernels;
     size_t count;
     ferry_future_memory memory;
+    struct ferry_graph_run *run; /* of an executable graph, if this run looks at single kernels */
 } ferry_graph_contents;
 
 typedef struct {
@@ -33,11 +34,12 @@ typedef struct {
 } ferry_graph_edit;
 
 /* Swaps every kernel node that has a port, in child graphs too, and lists the contents. The session
- * stays locked until ferry_graph_edit_undo, since threads may instantiate one graph at once. */
+ * stays locked until ferry_graph_edit_end, since threads may instantiate one graph at once. */
 ferry_graph_edit ferry_graph_edit_apply(CUgraph graph);
 
 /* Puts the graph back. The contents remain the caller's. */
 void ferry_graph_edit_undo(ferry_graph_edit *edit);
+void ferry_graph_edit_end(const ferry_graph_edit *edit);
 
 /* Makes `launch`, which is to be the new work of `node`, a launch of its kernel's port, if it has
  * one and passes the checks. Gives what `node` then is. */
