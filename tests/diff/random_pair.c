@@ -1,7 +1,7 @@
 #include "diff/random_pair.h"
 
 #include "diff/random_storage.h"
-#include "diff/readers/hdf5/library.h"
+#include "diff/readers/hdf5/handle.h"
 
 #include <math.h>
 #include <stdio.h>

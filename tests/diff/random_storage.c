@@ -1,6 +1,6 @@
 #include "diff/random_storage.h"
 
-#include "diff/readers/hdf5/library.h"
+#include "diff/readers/hdf5/handle.h"
 
 #include <stdio.h>
 #include <stdlib.h>

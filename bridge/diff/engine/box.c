@@ -3,28 +3,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-ferry_status ferry_diff_shape_read(hid_t space, const char *file, ferry_diff_shape *shape)
+ferry_status ferry_diff_shape_settle(ferry_diff_shape *shape, const char *file)
 {
-    ferry_diff_shape read = {.class = space < 0 ? H5S_NO_CLASS : H5Sget_simple_extent_type(space)};
-    if (read.class == H5S_NO_CLASS || H5Sget_simple_extent_ndims(space) > H5S_MAX_RANK ||
-        (read.rank = H5Sget_simple_extent_dims(space, read.size, NULL)) < 0) {
-        return ferry_diff_unreadable(file, "the shape");
-    }
-    if (!read.rank) {
-        read.rank = 1;
-        read.size[0] = read.class != H5S_NULL;
+    if (!shape->rank) {
+        shape->class = shape->class == FERRY_DIFF_NULL ? FERRY_DIFF_NULL : FERRY_DIFF_SCALAR;
+        shape->rank = 1;
+        shape->size[0] = shape->class == FERRY_DIFF_SCALAR;
     }
     bool empty = false, overflow = false;
-    read.elements = 1;
-    for (int d = 0; d < read.rank; d++) {
-        empty |= !read.size[d];
-        overflow |= __builtin_mul_overflow(read.elements, read.size[d], &read.elements);
+    shape->elements = 1;
+    for (int d = 0; d < shape->rank; d++) {
+        empty |= !shape->size[d];
+        overflow |= __builtin_mul_overflow(shape->elements, shape->size[d], &shape->elements);
     }
-    if (!empty && (overflow || read.elements > INT64_MAX)) {
+    if (!empty && (overflow || shape->elements > INT64_MAX)) {
         return ferry_fail(FERRY_TOO_LARGE, "its shape in %s is over the limit of 2^63 values",
                           file);
     }
-    *shape = read;
     return FERRY_OK;
 }
 
@@ -36,14 +31,14 @@ bool ferry_diff_shape_equal(const ferry_diff_shape *a, const ferry_diff_shape *b
 
 void ferry_diff_shape_describe(const ferry_diff_shape *shape, ferry_text *text)
 {
-    if (shape->class == H5S_SIMPLE) {
+    if (shape->class == FERRY_DIFF_SIMPLE) {
         ferry_diff_point_describe(shape->rank, shape->size, text);
     } else {
-        ferry_text_add(text, shape->class == H5S_SCALAR ? "scalar" : "null");
+        ferry_text_add(text, shape->class == FERRY_DIFF_SCALAR ? "scalar" : "null");
     }
 }
 
-uint64_t ferry_diff_index_of(int rank, const hsize_t *size, const hsize_t *point)
+uint64_t ferry_diff_index_of(int rank, const uint64_t *size, const uint64_t *point)
 {
     uint64_t index = 0;
     for (int d = 0; d < rank; d++) {
@@ -52,7 +47,7 @@ uint64_t ferry_diff_index_of(int rank, const hsize_t *size, const hsize_t *point
     return index;
 }
 
-void ferry_diff_point_of(int rank, const hsize_t *size, uint64_t index, hsize_t *point)
+void ferry_diff_point_of(int rank, const uint64_t *size, uint64_t index, uint64_t *point)
 {
     for (int d = rank - 1; d > 0; d--) {
         point[d] = index % size[d];
@@ -61,7 +56,7 @@ void ferry_diff_point_of(int rank, const hsize_t *size, uint64_t index, hsize_t 
     point[0] = index;
 }
 
-void ferry_diff_point_describe(int rank, const hsize_t *point, ferry_text *text)
+void ferry_diff_point_describe(int rank, const uint64_t *point, ferry_text *text)
 {
     ferry_text_add(text, "[");
     for (int d = 0; d < rank; d++) {
@@ -90,14 +85,14 @@ ferry_diff_box ferry_diff_box_common(const ferry_diff_box *a, const ferry_diff_b
 {
     ferry_diff_box box = {.rank = a->rank};
     for (int d = 0; d < box.rank; d++) {
-        hsize_t a_end = a->start[d] + a->count[d], b_end = b->start[d] + b->count[d];
+        uint64_t a_end = a->start[d] + a->count[d], b_end = b->start[d] + b->count[d];
         box.start[d] = a->start[d] > b->start[d] ? a->start[d] : b->start[d];
         box.count[d] = (a_end < b_end ? a_end : b_end) - box.start[d];
     }
     return box;
 }
 
-bool ferry_diff_box_step(const ferry_diff_box *box, int rank, hsize_t *point)
+bool ferry_diff_box_step(const ferry_diff_box *box, int rank, uint64_t *point)
 {
     for (int d = rank - 1; d >= 0; d--) {
         if (++point[d] < box->start[d] + box->count[d]) {
@@ -108,7 +103,7 @@ bool ferry_diff_box_step(const ferry_diff_box *box, int rank, hsize_t *point)
     return false;
 }
 
-static uint64_t offset_in(const ferry_diff_box *box, const hsize_t *point)
+static uint64_t offset_in(const ferry_diff_box *box, const uint64_t *point)
 {
     uint64_t offset = 0;
     for (int d = 0; d < box->rank; d++) {
@@ -135,20 +130,10 @@ bool ferry_diff_box_runs(const ferry_diff_box *part, const ferry_diff_box *from,
     return true;
 }
 
-hid_t ferry_diff_box_select(hid_t space, const ferry_diff_box *box)
+ferry_diff_grid ferry_diff_grid_make(const ferry_diff_shape *shape, const uint64_t *cell)
 {
-    hid_t copy = H5Scopy(space);
-    if ((H5Sget_simple_extent_type(copy) == H5S_SCALAR
-             ? H5Sselect_all(copy)
-             : H5Sselect_hyperslab(copy, H5S_SELECT_SET, box->start, NULL, box->count, NULL)) < 0) {
-        ferry_diff_close(&copy);
-    }
-    return copy;
-}
-
-ferry_diff_grid ferry_diff_grid_make(const ferry_diff_shape *shape, const hsize_t *cell)
-{
-    ferry_diff_grid grid = {.cells = {.class = H5S_SIMPLE, .rank = shape->rank, .elements = 1}};
+    ferry_diff_grid grid = {
+        .cells = {.class = FERRY_DIFF_SIMPLE, .rank = shape->rank, .elements = 1}};
     for (int d = 0; d < shape->rank; d++) {
         grid.cell[d] = cell[d];
         grid.cells.size[d] = (shape->size[d] + cell[d] - 1) / cell[d];

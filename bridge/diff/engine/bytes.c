@@ -160,10 +160,8 @@ void ferry_diff_compare_user_blocks(ferry_diff_walk *walk, const ferry_diff_obje
 {
     extent blocks[2];
     for (int side = 0; side < 2; side++) {
-        FERRY_SCOPED hid_t file = H5Iget_file_id(roots[side].id);
-        FERRY_SCOPED hid_t creation = H5Fget_create_plist(file);
-        hsize_t bytes = 0;
-        H5Pget_userblock(creation, &bytes);
+        const ferry_diff_tree *tree = roots[side].file->format->tree;
+        uint64_t bytes = tree->user_block ? tree->user_block(&roots[side]) : 0;
         blocks[side] = (extent){roots[side].file->path, bytes};
         if (bytes && (walk->job->exclude_user_block || walk->job->objects[0] ||
                       is_matlab_header(blocks[side]))) {

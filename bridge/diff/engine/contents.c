@@ -8,7 +8,8 @@
 
 /* Returns whether there are values to compare. If not, says why. */
 static bool line_up(ferry_diff_walk *walk, const char *path, const ferry_diff_shape *const *shapes,
-                    const hid_t *types, const ferry_tolerance *tolerance, ferry_diff_plan *plan)
+                    const ferry_diff_type *const *types, const ferry_tolerance *tolerance,
+                    ferry_diff_plan *plan)
 {
     if (shapes && !ferry_diff_shape_equal(shapes[0], shapes[1])) {
         ferry_text text = {0};
@@ -45,53 +46,11 @@ static ferry_diff_task make_task(ferry_diff_walk *walk, const ferry_diff_place *
                              .targets = partial ? &walk->targets : NULL};
 }
 
-typedef struct {
-    hid_t id;
-    hid_t type;
-    hid_t space;
-    ferry_diff_shape shape;
-    ferry_diff_buffer values;
-    bool read;
-} attribute;
-
-static ferry_status read_attribute(const ferry_diff_object *object, const char *name,
-                                   attribute *loaded)
-{
-    const char *file = object->file->path;
-    if ((loaded->id = H5Aopen(object->id, name, H5P_DEFAULT)) < 0 ||
-        (loaded->type = H5Aget_type(loaded->id)) < 0) {
-        return ferry_diff_unreadable(file, "the attribute");
-    }
-    loaded->space = H5Aget_space(loaded->id);
-    ferry_status status = ferry_diff_shape_read(loaded->space, file, &loaded->shape);
-    if (status == FERRY_OK) {
-        status = ferry_diff_buffer_reserve(&loaded->values, loaded->shape.elements,
-                                           H5Tget_size(loaded->type));
-    }
-    if (status == FERRY_OK && loaded->shape.elements) {
-        loaded->read = H5Aread(loaded->id, loaded->type, loaded->values.data) >= 0;
-        status = loaded->read ? FERRY_OK : ferry_diff_unreadable(file, "the attribute");
-    }
-    return status;
-}
-
-static void close_attribute(attribute *loaded)
-{
-    if (loaded->read && !ferry_diff_type_is_plain(loaded->type)) {
-        H5Dvlen_reclaim(loaded->type, loaded->space, H5P_DEFAULT, loaded->values.data);
-    }
-    free(loaded->values.data);
-    ferry_diff_close(&loaded->space);
-    ferry_diff_close(&loaded->type);
-    ferry_diff_close(&loaded->id);
-}
-
-static void compare_loaded(ferry_diff_walk *walk, const char *path, const attribute *both,
-                           ferry_diff_task task)
+static void compare_loaded(ferry_diff_walk *walk, const char *path,
+                           const ferry_diff_attribute *both, ferry_diff_task task)
 {
     ferry_diff_box box = ferry_diff_box_whole(task.shape);
-    ferry_diff_stretch all = {&box, both[0].values.data,  both[1].values.data,
-                              0,    task.shape->elements, true};
+    ferry_diff_stretch all = {&box, both[0].values, both[1].values, 0, task.shape->elements, true};
     ferry_status status = FERRY_OK;
     for (int passes = 1 + ferry_diff_task_needs_measure(&task); passes && status == FERRY_OK;
          passes--) {
@@ -118,21 +77,24 @@ static void compare_attribute(ferry_diff_walk *walk, const ferry_diff_place *at,
         return;
     }
     char *path = ferry_format("%s@%s", at->path, name);
-    attribute both[2] = {{0}};
+    ferry_diff_attribute both[2] = {0};
     ferry_diff_plan plan = {0};
     if (order) {
         ferry_diff_walk_say(walk, FERRY_DIFF_DIFFERENCE, order < 0 ? "only_in_a" : "only_in_b",
                             path, "this attribute is only in %s",
                             at->objects[order > 0].file->path);
-    } else if (ferry_diff_walk_check(walk, path, read_attribute(&at->objects[0], name, &both[0])) &&
-               ferry_diff_walk_check(walk, path, read_attribute(&at->objects[1], name, &both[1])) &&
+    } else if (ferry_diff_walk_check(walk, path,
+                                     ferry_diff_attribute_read(&at->objects[0], name, &both[0])) &&
+               ferry_diff_walk_check(walk, path,
+                                     ferry_diff_attribute_read(&at->objects[1], name, &both[1])) &&
                line_up(walk, path, (const ferry_diff_shape *[]){&both[0].shape, &both[1].shape},
-                       (hid_t[]){both[0].type, both[1].type}, tolerance, &plan)) {
+                       (const ferry_diff_type *[]){&both[0].type, &both[1].type}, tolerance,
+                       &plan)) {
         compare_loaded(walk, path, both, make_task(walk, at, &both[0].shape, &plan));
     }
     ferry_diff_plan_free(&plan);
-    close_attribute(&both[0]);
-    close_attribute(&both[1]);
+    ferry_diff_attribute_free(&both[0]);
+    ferry_diff_attribute_free(&both[1]);
     free(path);
 }
 
@@ -187,12 +149,12 @@ static const ferry_diff_file *common_storage(ferry_diff_source *a, ferry_diff_so
 }
 
 static void compare_values(ferry_diff_walk *walk, const ferry_diff_place *at,
-                           ferry_diff_source *sources, ferry_diff_task task)
+                           ferry_diff_source *const *sources, ferry_diff_task task)
 {
     const ferry_diff_job *job = walk->job;
-    ferry_diff_tiling tiling = ferry_diff_tiling_make(&sources[0], &sources[1]);
+    ferry_diff_tiling tiling = ferry_diff_tiling_make(sources[0], sources[1]);
     bool together = tiling.large && !task.plan->references;
-    ferry_diff_scan scan = {.sources = {&sources[0], &sources[1]},
+    ferry_diff_scan scan = {.sources = {sources[0], sources[1]},
                             .tiling = &tiling,
                             .team = together ? walk->team : (ferry_diff_team){0, 1},
                             .step = ((uint64_t)(walk->pair - job->pairs) << 40 | walk->step) ^
@@ -221,14 +183,13 @@ static void compare_values(ferry_diff_walk *walk, const ferry_diff_place *at,
 }
 
 static void compare_sources(ferry_diff_walk *walk, const ferry_diff_place *at,
-                            ferry_diff_source *sources, ferry_diff_plan *plan)
+                            ferry_diff_source *const *sources, ferry_diff_plan *plan)
 {
-    ferry_diff_task task = make_task(walk, at, &sources[0].shape, plan);
-    const ferry_diff_file *common =
-        walk->one_file ? NULL : common_storage(&sources[0], &sources[1]);
-    bool unwritten[] = {sources[0].way == FERRY_DIFF_UNWRITTEN,
-                        sources[1].way == FERRY_DIFF_UNWRITTEN};
-    const ferry_diff_source *blank = &sources[unwritten[1]];
+    ferry_diff_task task = make_task(walk, at, &sources[0]->shape, plan);
+    task.hint = sources[0]->hint;
+    const ferry_diff_file *common = walk->one_file ? NULL : common_storage(sources[0], sources[1]);
+    bool unwritten[] = {sources[0]->unwritten, sources[1]->unwritten};
+    const ferry_diff_source *blank = sources[unwritten[1]];
     uint64_t values = 0;
     for (size_t i = 0; i < plan->field_count; i++) {
         ferry_count_add(&values, plan->fields[i].per_element, task.shape->elements);
@@ -258,24 +219,27 @@ static void compare_sources(ferry_diff_walk *walk, const ferry_diff_place *at,
 
 void ferry_diff_compare_datasets(ferry_diff_walk *walk, const ferry_diff_place *at)
 {
-    ferry_diff_source sources[2] = {0};
+    ferry_diff_source *sources[2] = {0};
     ferry_diff_plan plan = {0};
     if (ferry_diff_walk_check(walk, at->path,
                               ferry_diff_source_open(&at->objects[0], &sources[0])) &&
         ferry_diff_walk_check(walk, at->path,
                               ferry_diff_source_open(&at->objects[1], &sources[1])) &&
-        line_up(walk, at->path, (const ferry_diff_shape *[]){&sources[0].shape, &sources[1].shape},
-                (hid_t[]){sources[0].type, sources[1].type}, at->tolerance, &plan)) {
+        line_up(walk, at->path,
+                (const ferry_diff_shape *[]){&sources[0]->shape, &sources[1]->shape},
+                (const ferry_diff_type *[]){&sources[0]->type, &sources[1]->type},
+                sources[0]->exact || sources[1]->exact ? &(ferry_tolerance){0} : at->tolerance,
+                &plan)) {
         compare_sources(walk, at, sources, &plan);
     }
     ferry_diff_plan_free(&plan);
-    ferry_diff_source_close(&sources[0]);
-    ferry_diff_source_close(&sources[1]);
+    ferry_diff_source_close(sources[0]);
+    ferry_diff_source_close(sources[1]);
 }
 
 static bool same_labels(const ferry_diff_plan *plan, const ferry_diff_node *node)
 {
-    const ferry_diff_slot *a = &node->slots[0], *b = &node->slots[1];
+    const ferry_diff_type *a = node->types[0], *b = node->types[1];
     bool same = a->label_count == b->label_count;
     for (size_t i = 0; i < a->label_count && same; i++) {
         const ferry_comparison *how = &plan->fields[node->field].how;
@@ -293,8 +257,8 @@ static bool same_labels(const ferry_diff_plan *plan, const ferry_diff_node *node
 /* A named type has no values, so its widths and labels are all that there is to compare. */
 static bool same_definition(const ferry_diff_plan *plan, const ferry_diff_node *node)
 {
-    bool same = node->slots[0].bits == node->slots[1].bits && same_labels(plan, node) &&
-                (node->kind != FERRY_DIFF_STRING || node->slots[0].size == node->slots[1].size);
+    bool same = node->types[0]->bits == node->types[1]->bits && same_labels(plan, node) &&
+                (node->kind != FERRY_DIFF_STRING || node->types[0]->size == node->types[1]->size);
     for (size_t i = 0; i < node->child_count && same; i++) {
         same = same_definition(plan, &node->children[i]);
     }
@@ -305,7 +269,15 @@ void ferry_diff_compare_types(ferry_diff_walk *walk, const ferry_diff_place *at)
 {
     ferry_diff_plan plan = {0};
     walk->pair->counts.others += walk->owner;
-    if (line_up(walk, at->path, NULL, (hid_t[]){at->objects[0].id, at->objects[1].id},
+    ferry_diff_type types[2] = {0};
+    bool read = true;
+    for (int side = 0; side < 2 && read; side++) {
+        const ferry_diff_object *object = &at->objects[side];
+        read = ferry_diff_walk_check(walk, at->path,
+                                     object->file->format->tree->named_type(object, &types[side]));
+    }
+    if (read &&
+        line_up(walk, at->path, NULL, (const ferry_diff_type *[]){&types[0], &types[1]},
                 at->tolerance, &plan) &&
         (plan.remark.length || !same_definition(&plan, &plan.root))) {
         ferry_diff_walk_say(walk, FERRY_DIFF_DIFFERENCE, "type", at->path, "the types differ: %s",
@@ -313,4 +285,6 @@ void ferry_diff_compare_types(ferry_diff_walk *walk, const ferry_diff_place *at)
                                                : "in a width or an enum's members");
     }
     ferry_diff_plan_free(&plan);
+    ferry_diff_type_free(&types[0]);
+    ferry_diff_type_free(&types[1]);
 }

@@ -1,5 +1,7 @@
 #include "diff/engine/marks.h"
 
+#include "numeric/compare_number.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -41,10 +43,10 @@ void ferry_diff_marks_add_defaults(ferry_diff_plan *plan)
     }
 }
 
-static void add_fill(const ferry_diff_source *sources, int side, const ferry_diff_task *task)
+static void add_fill(ferry_diff_source *const *sources, int side, const ferry_diff_task *task)
 {
-    char *zeros = ferry_alloc(1, sources[!side].size);
-    const char *fill = sources[side].fill;
+    char *zeros = ferry_alloc(1, sources[!side]->type.size);
+    const char *fill = sources[side]->fill;
     ferry_diff_box box = ferry_diff_box_whole(task->shape);
     ferry_diff_stretch one = {&box, side ? zeros : fill, side ? fill : zeros, 0, 1, false};
     ferry_diff_outcome outcome = ferry_diff_outcome_make(task->plan->field_count, 0, 0);
@@ -65,55 +67,70 @@ static const struct {
     {"valid_min", true},   {"valid_max", true},
 };
 
-/* Returns the attribute's largest magnitude; 0 if there is none. */
-static double add_attribute(hid_t dataset, const char *name, bool bounds, ferry_diff_plan *plan)
+static double magnitude_of(const ferry_number_format *format, const char *number)
 {
-    if (H5Aexists(dataset, name) <= 0) {
-        return 0;
+    ferry_strided one = {number, format->size};
+    if (!ferry_number_fits_double(format)) {
+        return ferry_number_largest(format, one, 1, &(ferry_marks){0});
     }
-    FERRY_SCOPED hid_t attribute = H5Aopen(dataset, name, H5P_DEFAULT);
-    FERRY_SCOPED hid_t space = H5Aget_space(attribute);
-    hssize_t count = H5Sget_simple_extent_npoints(space);
-    double *values = count > 0 ? calloc((size_t)count, sizeof *values) : NULL;
-    bool numbers = values && H5Aread(attribute, H5T_NATIVE_DOUBLE, values) >= 0;
-    double largest = 0;
-    for (hssize_t i = 0; i < count && numbers; i++) {
-        largest = fmax(largest, fabs(values[i]));
-        for (size_t field = 0; field < plan->field_count && !bounds; field++) {
-            add_mark(&plan->fields[field].marks, values[i]);
-        }
-    }
-    free(values);
-    return largest;
+    double value;
+    ferry_number_widen(format, one, 1, &value);
+    return fabs(value);
 }
 
-static void add_attributes(hid_t dataset, ferry_diff_plan *plan)
+/* Raises `most` to the largest magnitude of an attribute that gives bounds. */
+static ferry_status add_attribute(const ferry_diff_object *dataset, const char *name, bool bounds,
+                                  ferry_diff_plan *plan, double *most)
+{
+    ferry_diff_attribute read = {0};
+    ferry_status status = ferry_diff_attribute_read(dataset, name, &read);
+    for (size_t i = 0; status == FERRY_OK && read.type.number.size && i < read.shape.elements;
+         i++) {
+        double magnitude = magnitude_of(&read.type.number, read.values + i * read.type.size);
+        *most = bounds ? fmax(*most, magnitude) : *most;
+        for (size_t field = 0; field < plan->field_count && !bounds; field++) {
+            add_mark(&plan->fields[field].marks, magnitude);
+        }
+    }
+    ferry_diff_attribute_free(&read);
+    return status;
+}
+
+static ferry_status add_attributes(const ferry_diff_object *dataset, ferry_diff_plan *plan)
 {
     double most = 0;
-    for (size_t i = 0; i < FERRY_COUNT_OF(attributes); i++) {
-        double largest = add_attribute(dataset, attributes[i].name, attributes[i].bounds, plan);
-        most = attributes[i].bounds ? fmax(most, largest) : most;
+    ferry_strings names = {0};
+    ferry_status status = ferry_diff_object_attributes(dataset, &names);
+    for (size_t i = 0; i < FERRY_COUNT_OF(attributes) && status == FERRY_OK; i++) {
+        if (ferry_strings_contain(&names, attributes[i].name)) {
+            status = add_attribute(dataset, attributes[i].name, attributes[i].bounds, plan, &most);
+        }
     }
-    bool bounded = H5Aexists(dataset, "valid_range") > 0 || H5Aexists(dataset, "valid_max") > 0;
+    bool bounded =
+        ferry_strings_contain(&names, "valid_range") || ferry_strings_contain(&names, "valid_max");
+    ferry_strings_free(&names);
     for (size_t i = 0; i < plan->field_count && bounded && most > 0; i++) {
         double *known = &plan->fields[i].marks.most_valid;
         *known = *known > 0 ? fmin(*known, most) : most;
     }
+    return status;
 }
 
-ferry_status ferry_diff_marks_find(ferry_diff_source *sources, ferry_diff_task task)
+ferry_status ferry_diff_marks_find(ferry_diff_source *const *sources, ferry_diff_task task)
 {
     task.measuring = true;
     task.targets = NULL;
     for (int side = 0; side < 2; side++) {
-        ferry_status status = ferry_diff_source_need_fill(&sources[side]);
+        ferry_status status = ferry_diff_source_need_fill(sources[side]);
         if (status != FERRY_OK) {
             return status;
         }
-        if (sources[side].fill) {
+        if (sources[side]->fill) {
             add_fill(sources, side, &task);
         }
-        add_attributes(sources[side].object.id, task.plan);
+        if ((status = add_attributes(&sources[side]->object, task.plan)) != FERRY_OK) {
+            return status;
+        }
     }
     return FERRY_OK;
 }

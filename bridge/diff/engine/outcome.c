@@ -1,6 +1,7 @@
 #include "diff/engine/outcome.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,29 @@ void ferry_diff_outcome_free(ferry_diff_outcome *outcome)
     free(outcome->scores);
     free(outcome->trouble.data);
     *outcome = (ferry_diff_outcome){0};
+}
+
+void ferry_diff_sample_quote(ferry_diff_sample *sample, const ferry_diff_span *texts,
+                             const char *quote)
+{
+    enum {
+        SHOWN = 44
+    };
+    size_t common = 0;
+    while (common < texts[0].length && common < texts[1].length &&
+           texts[0].text[common] == texts[1].text[common]) {
+        common++;
+    }
+    size_t from = common > SHOWN - 8 ? common - SHOWN / 2 : 0;
+    for (int side = 0; side < 2; side++) {
+        char shown[SHOWN + 1] = "";
+        size_t length = texts[side].length - from;
+        for (size_t i = 0; i < length && i < SHOWN; i++) {
+            shown[i] = texts[side].text[from + i] ? texts[side].text[from + i] : '?';
+        }
+        snprintf(sample->values[side], sizeof sample->values[side], "%.1s%s%s%s%.1s", quote,
+                 from ? "..." : "", shown, length > SHOWN ? "..." : "", quote);
+    }
 }
 
 /* Puts `sample` in the heap of `count`, whose top is vacant. */
@@ -70,7 +94,7 @@ void ferry_diff_samples_sort(ferry_diff_samples *list)
     }
 }
 
-void ferry_diff_score_include(ferry_diff_score *score, int rank, const hsize_t *point)
+void ferry_diff_score_include(ferry_diff_score *score, int rank, const uint64_t *point)
 {
     for (int d = 0; d < rank; d++) {
         score->low[d] = point[d] < score->low[d] ? point[d] : score->low[d];
@@ -95,8 +119,8 @@ static void merge_counts(ferry_diff_score *score, const ferry_diff_score *other,
     ferry_count_add(&score->compared, other->compared, times);
     score->largest = fmax(score->largest, other->largest);
     if (other->tally.failed) {
-        ferry_diff_score_include(score, H5S_MAX_RANK, other->low);
-        ferry_diff_score_include(score, H5S_MAX_RANK, other->high);
+        ferry_diff_score_include(score, FERRY_DIFF_MAX_RANK, other->low);
+        ferry_diff_score_include(score, FERRY_DIFF_MAX_RANK, other->high);
     }
 }
 

@@ -17,6 +17,15 @@ typedef struct {
     char values[2][56]; /* a number's bytes, or anything else as text */
 } ferry_diff_sample;
 
+typedef struct {
+    const char *text;
+    size_t length;
+} ferry_diff_span;
+
+/* Keeps two texts as the sample's values. Long ones are shown from near where they part. */
+void ferry_diff_sample_quote(ferry_diff_sample *sample, const ferry_diff_span *texts,
+                             const char *quote);
+
 /* The best `limit` samples by some order. */
 typedef struct {
     ferry_diff_sample *items; /* a heap, with the next to go on top, until sorted */
@@ -29,8 +38,8 @@ typedef struct {
     ferry_tally tally;
     uint64_t compared;
     double largest;
-    hsize_t low[H5S_MAX_RANK]; /* the box of the failures, if there are any */
-    hsize_t high[H5S_MAX_RANK];
+    uint64_t low[FERRY_DIFF_MAX_RANK]; /* the box of the failures, if there are any */
+    uint64_t high[FERRY_DIFF_MAX_RANK];
     ferry_diff_samples first;
     ferry_diff_samples worst;
 } ferry_diff_score;
@@ -55,7 +64,7 @@ void ferry_diff_outcome_pack(const ferry_diff_outcome *outcome, ferry_text *byte
 const char *ferry_diff_outcome_unpack(ferry_diff_outcome *outcome, const char *bytes);
 
 /* Widens the box of failures to hold `point`. */
-void ferry_diff_score_include(ferry_diff_score *score, int rank, const hsize_t *point);
+void ferry_diff_score_include(ferry_diff_score *score, int rank, const uint64_t *point);
 
 static inline bool ferry_diff_sample_precedes(const ferry_diff_sample *a,
                                               const ferry_diff_sample *b, bool by_error)

@@ -2,7 +2,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "diff/engine/result.h"
-#include "diff/readers/hdf5/object.h"
 #include "protocol/diff.h"
 #include "record/record.h"
 
@@ -16,19 +15,6 @@
 enum {
     MAX_FOLDER_DEPTH = 32
 };
-
-/* By its name too, so that an output that is empty or damaged is not passed over. */
-static bool should_be_hdf5(const char *path)
-{
-    static const char *const endings[] = {".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc4", ".cgns"};
-    for (size_t i = 0; i < FERRY_COUNT_OF(endings); i++) {
-        if (ferry_ends_with(path, endings[i])) {
-            return true;
-        }
-    }
-    struct stat about;
-    return stat(path, &about) == 0 && S_ISREG(about.st_mode) && H5Fis_hdf5(path) != 0;
-}
 
 /* What a job, Slurm and ferry itself write about a run. No two runs have the same. */
 static bool is_log(const char *path)
@@ -45,7 +31,7 @@ static bool is_log(const char *path)
 
 /* The files of a folder, by their paths within it. */
 typedef struct {
-    ferry_strings hdf5;
+    ferry_strings known;
     ferry_strings plain;
     size_t logs;
 } contents;
@@ -64,8 +50,8 @@ static ferry_status list_folder(const char *root, const char *prefix, int depth,
             char *inner = ferry_format("%s%s/", prefix, name);
             status = list_folder(root, inner, depth + 1, files);
             free(inner);
-        } else if (should_be_hdf5(path)) {
-            ferry_strings_printf(&files->hdf5, "%s%s", prefix, name);
+        } else if (ferry_diff_format_guess(path)) {
+            ferry_strings_printf(&files->known, "%s%s", prefix, name);
         } else if (is_log(path)) {
             files->logs++;
         } else {
@@ -111,10 +97,10 @@ static ferry_status pair_folders(ferry_diff_job *job)
     ferry_status status = FERRY_OK;
     for (int side = 0; side < 2 && status == FERRY_OK; side++) {
         status = list_folder(job->folders[side], "", 0, &files[side]);
-        ferry_diff_names_sort(&files[side].hdf5);
+        ferry_diff_names_sort(&files[side].known);
         ferry_diff_names_sort(&files[side].plain);
     }
-    pair_names(job, &files[0].hdf5, &files[1].hdf5, false);
+    pair_names(job, &files[0].known, &files[1].known, false);
     if (status == FERRY_OK && !job->pair_count) {
         status = ferry_fail(FERRY_NOT_FOUND, "neither %s nor %s holds an HDF5 file",
                             job->folders[0], job->folders[1]);
@@ -125,7 +111,7 @@ static ferry_status pair_folders(ferry_diff_job *job)
         job->logs = files[0].logs + files[1].logs;
     }
     for (int side = 0; side < 2; side++) {
-        ferry_strings_free(&files[side].hdf5);
+        ferry_strings_free(&files[side].known);
         ferry_strings_free(&files[side].plain);
     }
     return status;
@@ -270,7 +256,11 @@ static const char *read_map(json_t *root, ferry_diff_job *job)
                         &b) != 0) {
             return "a pair lacks 'name', 'a' or 'b'";
         }
-        ferry_diff_job_add_pair(job, name, a, b);
+        const char *format = json_string_value(json_object_get(json_array_get(pairs, i), "format"));
+        ferry_diff_pair *pair = ferry_diff_job_add_pair(job, name, a, b);
+        if (format && !(pair->format = ferry_diff_format_named(format))) {
+            return "a pair has an unknown 'format'";
+        }
     }
     return problem || job->pair_count ? problem : "it has no pairs";
 }

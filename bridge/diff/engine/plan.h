@@ -3,26 +3,8 @@
 #ifndef FERRY_DIFF_ENGINE_PLAN_H
 #define FERRY_DIFF_ENGINE_PLAN_H
 
-#include "diff/readers/hdf5/library.h"
-#include "numeric/compare.h"
-
-typedef struct {
-    char *name;
-    unsigned char value[16];
-} ferry_diff_label;
-
-/* One side of a node. */
-typedef struct {
-    size_t offset; /* within the parent */
-    size_t size;
-    bool variable; /* a string that is a pointer */
-    H5T_str_t padding;
-    bool big_endian; /* for bits: the significant ones */
-    size_t first_bit;
-    size_t bits;
-    ferry_diff_label *labels; /* an enum's, sorted by value */
-    size_t label_count;
-} ferry_diff_slot;
+#include "base/log.h"
+#include "diff/readers/type.h"
 
 typedef struct ferry_diff_node {
     enum {
@@ -36,7 +18,7 @@ typedef struct ferry_diff_node {
         FERRY_DIFF_ARRAY,
         FERRY_DIFF_COMPOUND
     } kind;
-    ferry_diff_slot slots[2];
+    const ferry_diff_type *types[2];
     bool alike; /* equal bytes are equal values, and there is nothing in them to count */
     size_t field;
     size_t length; /* of an array */
@@ -62,12 +44,9 @@ typedef struct {
 } ferry_diff_plan;
 
 /* `plan` must start as {0}, and be freed even if this fails. Returns FERRY_MISMATCH, and logs
- * nothing, for types that differ in kind. */
-ferry_status ferry_diff_plan_make(hid_t a, hid_t b, const ferry_tolerance *tolerance,
-                                  ferry_diff_plan *plan);
+ * nothing, for types that differ in kind. The types must outlive it. */
+ferry_status ferry_diff_plan_make(const ferry_diff_type *a, const ferry_diff_type *b,
+                                  const ferry_tolerance *tolerance, ferry_diff_plan *plan);
 void ferry_diff_plan_free(ferry_diff_plan *plan);
-
-/* The name of an enum's value, or NULL. */
-const char *ferry_diff_slot_label(const ferry_diff_slot *slot, const char *value);
 
 #endif

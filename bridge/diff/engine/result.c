@@ -28,6 +28,8 @@ static void pack(const ferry_diff_job *job, ferry_text *bytes)
     }
     for (size_t i = 0; i < job->pair_count; i++) {
         ferry_text_append(bytes, (const char *)&job->pairs[i].counts, sizeof job->pairs[i].counts);
+        const char *format = job->pairs[i].format ? job->pairs[i].format->name : "";
+        ferry_text_append(bytes, format, strlen(format) + 1);
     }
     ferry_text_append(bytes, (const char *)&job->finding_count, sizeof job->finding_count);
     for (size_t i = 0; i < job->finding_count; i++) {
@@ -58,6 +60,8 @@ static const char *unpack(ferry_diff_job *job, const char *bytes)
 #define X(name) ferry_count_add(&job->pairs[i].counts.name, counts.name, 1);
         FERRY_DIFF_COUNTS(X)
 #undef X
+        job->pairs[i].format = *bytes ? ferry_diff_format_named(bytes) : job->pairs[i].format;
+        bytes += strlen(bytes) + 1;
     }
     size_t count;
     for (take(&bytes, &count, sizeof count); count; count--) {

@@ -3,7 +3,7 @@
 #define FERRY_DIFF_ENGINE_RESULT_H
 
 #include "diff/engine/team.h"
-#include "diff/readers/hdf5/side.h"
+#include "diff/readers/reader.h"
 #include "settings/compare_rules.h"
 
 /* The counts of protocol.h, and others for telling how much was compared. */
@@ -44,8 +44,9 @@ typedef struct {
 
 typedef struct {
     char *name;
-    char *paths[2]; /* one is NULL for a file that only the other folder has */
-    bool plain;     /* not HDF5, and so compared by its bytes */
+    char *paths[2];                  /* one is NULL for a file that only the other folder has */
+    bool plain;                      /* not HDF5, and so compared by its bytes */
+    const ferry_diff_format *format; /* NULL to go by the files; then that of the first */
     ferry_diff_counts counts;
     /* Once the result is settled: */
     const ferry_diff_finding *findings;

@@ -79,19 +79,13 @@ static ferry_status compare_tile(worker *self, uint64_t cell)
     ferry_diff_source *const *sources = scan->sources;
     ferry_diff_reader *readers = self->readers;
     ferry_diff_box box = ferry_diff_tiling_box(scan->tiling, cell);
-    if (!scan->tiling->alike || !ferry_diff_chunk_exists(sources[0], cell) ||
-        !ferry_diff_chunk_exists(sources[1], cell)) {
-        return compare_box(self, &box);
-    }
-    ferry_status status = ferry_diff_chunk_fetch(sources[0], cell, &readers[0]);
-    if (status != FERRY_OK ||
-        (status = ferry_diff_chunk_fetch(sources[1], cell, &readers[1])) != FERRY_OK) {
-        return status;
-    }
-    const ferry_diff_decoder *a = &readers[0].decoder, *b = &readers[1].decoder;
-    if (!sources[0]->pipeline.count || a->length != b->length || a->skipped != b->skipped ||
-        memcmp(a->data.data, b->data.data, a->length) != 0) {
-        return compare_box(self, &box);
+    bool same = false;
+    ferry_status status =
+        scan->tiling->alike
+            ? sources[0]->object.file->format->tree->same_chunk(sources, cell, readers, &same)
+            : FERRY_OK;
+    if (status != FERRY_OK || !same) {
+        return status == FERRY_OK ? compare_box(self, &box) : status;
     }
     if (!scan->read_all && !self->shared->task->measuring) {
         self->outcome.unread += ferry_diff_box_elements(&box);
@@ -132,7 +126,7 @@ static void compare_rest(worker *self)
 {
     const ferry_diff_task *task = self->shared->task;
     ferry_diff_box first;
-    hsize_t low[H5S_MAX_RANK], high[H5S_MAX_RANK];
+    uint64_t low[FERRY_DIFF_MAX_RANK], high[FERRY_DIFF_MAX_RANK];
     uint64_t rest = ferry_diff_tiling_rest(self->shared->scan->tiling, &first, low, high);
     if (!rest || self->outcome.trouble.length) {
         return;

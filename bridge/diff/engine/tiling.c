@@ -17,7 +17,7 @@ static size_t tile_size(size_t usual)
     return size ? strtoul(size, NULL, 10) : usual;
 }
 
-static hsize_t smaller(hsize_t a, hsize_t b)
+static uint64_t smaller(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
@@ -25,20 +25,19 @@ static hsize_t smaller(hsize_t a, hsize_t b)
 /* What is best read in one piece. */
 static ferry_diff_box unit_of(const ferry_diff_source *source)
 {
-    bool whole = source->chunked && source->way != FERRY_DIFF_UNWRITTEN &&
-                 (source->pipeline.count || source->chunk_bytes <= FERRY_DIFF_LARGE_CHUNK);
     ferry_diff_box unit = {.rank = source->shape.rank};
     for (int d = 0; d < unit.rank; d++) {
-        unit.count[d] = whole ? smaller(source->chunks.cell[d], source->shape.size[d]) : 1;
+        unit.count[d] =
+            source->unit.rank ? smaller(source->unit.count[d], source->shape.size[d]) : 1;
     }
     return unit;
 }
 
-static hsize_t common_multiple(hsize_t a, hsize_t b, hsize_t most)
+static uint64_t common_multiple(uint64_t a, uint64_t b, uint64_t most)
 {
-    hsize_t divisor = a, multiple;
-    for (hsize_t rest = b; rest;) {
-        hsize_t next = divisor % rest;
+    uint64_t divisor = a, multiple;
+    for (uint64_t rest = b; rest;) {
+        uint64_t next = divisor % rest;
         divisor = rest;
         rest = next;
     }
@@ -99,20 +98,19 @@ static void list_tiles(const ferry_diff_source *source, ferry_diff_tiling *tilin
 
 static bool is_sparse(const ferry_diff_source *source)
 {
-    return source->sparse || source->way == FERRY_DIFF_UNWRITTEN;
+    return source->sparse || source->unwritten;
 }
 
 static size_t memory_for(const ferry_diff_source *source, uint64_t elements)
 {
-    size_t chunk =
-        source->pipeline.count || source->way == FERRY_DIFF_RAW_CHUNKS ? source->chunk_bytes : 0;
-    return elements * (source->size + 1) + 2 * chunk + (source->plain ? 0 : FERRY_DIFF_HEAP_LIMIT);
+    return elements * (source->type.size + 1) + source->scratch +
+           (source->plain ? 0 : FERRY_DIFF_HEAP_LIMIT);
 }
 
 ferry_diff_tiling ferry_diff_tiling_make(const ferry_diff_source *a, const ferry_diff_source *b)
 {
     const ferry_diff_shape *shape = &a->shape;
-    size_t size = a->size > b->size ? a->size : b->size;
+    size_t size = a->type.size > b->type.size ? a->type.size : b->type.size;
     ferry_diff_box units[] = {unit_of(a), unit_of(b)};
     uint64_t elements[] = {ferry_diff_box_elements(&units[0]), ferry_diff_box_elements(&units[1])};
     uint64_t unit = elements[0] > elements[1] ? elements[0] : elements[1];
@@ -120,8 +118,8 @@ ferry_diff_tiling ferry_diff_tiling_make(const ferry_diff_source *a, const ferry
         fit_units(shape, &units[0], &units[1], unit > MAX_TILE / size ? unit : MAX_TILE / size);
     ferry_diff_tiling tiling = {.whole = ferry_diff_box_whole(shape),
                                 .sparse = is_sparse(a) && is_sparse(b),
-                                .alike = ferry_diff_chunks_alike(a, b)};
-    bool gathers = unit > 1 || a->way == FERRY_DIFF_VIRTUAL || b->way == FERRY_DIFF_VIRTUAL;
+                                .alike = ferry_diff_sources_alike(a, b)};
+    bool gathers = unit > 1 || a->gathered || b->gathered;
     bool chunk_by_chunk =
         tiling.sparse && (unit > 1 || a->chunk_bytes + b->chunk_bytes <= MAX_TILE);
     if (!tiling.alike && !chunk_by_chunk) {
@@ -152,20 +150,20 @@ ferry_diff_box ferry_diff_tiling_box(const ferry_diff_tiling *tiling, uint64_t c
 }
 
 /* How many slabs at one end of dimension `d` consist of listed tiles alone. */
-static hsize_t full_slabs(const ferry_diff_tiling *tiling, int d, bool from_end)
+static uint64_t full_slabs(const ferry_diff_tiling *tiling, int d, bool from_end)
 {
     const ferry_diff_shape *cells = &tiling->grid.cells;
     size_t count = tiling->listed.count;
     uint64_t *listed = ferry_alloc(count + 1, sizeof *listed);
     for (size_t i = 0; i < count; i++) {
-        hsize_t point[H5S_MAX_RANK];
+        uint64_t point[FERRY_DIFF_MAX_RANK];
         ferry_diff_point_of(cells->rank, cells->size, tiling->listed.items[i], point);
-        hsize_t slab = from_end ? cells->size[d] - 1 - point[d] : point[d];
+        uint64_t slab = from_end ? cells->size[d] - 1 - point[d] : point[d];
         if (slab < count) {
             listed[slab]++;
         }
     }
-    hsize_t full = 0;
+    uint64_t full = 0;
     while (listed[full] == cells->elements / cells->size[d]) {
         full++;
     }
@@ -174,7 +172,7 @@ static hsize_t full_slabs(const ferry_diff_tiling *tiling, int d, bool from_end)
 }
 
 uint64_t ferry_diff_tiling_rest(const ferry_diff_tiling *tiling, ferry_diff_box *first,
-                                hsize_t *low, hsize_t *high)
+                                uint64_t *low, uint64_t *high)
 {
     if (tiling->count == tiling->grid.cells.elements) {
         return 0;
@@ -187,8 +185,8 @@ uint64_t ferry_diff_tiling_rest(const ferry_diff_tiling *tiling, ferry_diff_box 
     }
     *first = ferry_diff_tiling_box(tiling, cell);
     for (int d = 0; d < first->rank; d++) {
-        hsize_t step = tiling->grid.cell[d];
-        hsize_t end = (tiling->grid.cells.size[d] - full_slabs(tiling, d, true)) * step;
+        uint64_t step = tiling->grid.cell[d];
+        uint64_t end = (tiling->grid.cells.size[d] - full_slabs(tiling, d, true)) * step;
         first->count[d] = 1;
         low[d] = full_slabs(tiling, d, false) * step;
         high[d] = smaller(end, tiling->whole.count[d]) - 1;

@@ -3,7 +3,7 @@
 #ifndef FERRY_DIFF_ENGINE_TILING_H
 #define FERRY_DIFF_ENGINE_TILING_H
 
-#include "diff/readers/hdf5/source.h"
+#include "diff/readers/source.h"
 
 typedef struct {
     ferry_diff_grid grid;
@@ -26,6 +26,6 @@ ferry_diff_box ferry_diff_tiling_box(const ferry_diff_tiling *tiling, uint64_t c
 /* Returns the number of elements in no listed tile. If there are any, gives the first of them as a
  * box, and the corners of the box that holds them all. */
 uint64_t ferry_diff_tiling_rest(const ferry_diff_tiling *tiling, ferry_diff_box *first,
-                                hsize_t *low, hsize_t *high);
+                                uint64_t *low, uint64_t *high);
 
 #endif

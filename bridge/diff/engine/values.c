@@ -21,11 +21,6 @@ typedef struct {
     bool within;       /* the item advances, and not the position */
 } batch;
 
-typedef struct {
-    const char *text;
-    size_t length;
-} span;
-
 static batch part_of(const batch *all, uint64_t first, uint64_t count)
 {
     batch part = *all;
@@ -37,7 +32,7 @@ static batch part_of(const batch *all, uint64_t first, uint64_t count)
 }
 
 /* Gives the coordinates of a position in the box, and returns how many more its row has. */
-static uint64_t locate(const context *work, uint64_t position, hsize_t *point)
+static uint64_t locate(const context *work, uint64_t position, uint64_t *point)
 {
     const ferry_diff_box *box = work->stretch->box;
     ferry_diff_point_of(box->rank, box->count, position, point);
@@ -81,7 +76,7 @@ static void note_numbers(const context *work, const ferry_diff_node *node, const
     const ferry_diff_shape *shape = work->task->shape;
     ferry_diff_score *score = &work->outcome->scores[node->field];
     ferry_diff_sample sample = {0};
-    hsize_t point[H5S_MAX_RANK];
+    uint64_t point[FERRY_DIFF_MAX_RANK];
     uint64_t step = !block->within;
     for (uint64_t i = 0; i < block->count;) {
         if (errors[i] < 0) {
@@ -91,7 +86,7 @@ static void note_numbers(const context *work, const ferry_diff_node *node, const
         uint64_t start = i, end = i + 1 + locate(work, block->position + i * step, point);
         end = block->within || end > block->count ? block->count : end;
         uint64_t element = ferry_diff_index_of(shape->rank, shape->size, point);
-        hsize_t column = point[shape->rank - 1];
+        uint64_t column = point[shape->rank - 1];
         ferry_diff_score_include(score, shape->rank, point);
         sample.element = element;
         sample.item = block->item + i * !step;
@@ -113,7 +108,7 @@ static void note_numbers(const context *work, const ferry_diff_node *node, const
                 for (int side = 0; side < 2; side++) {
                     memcpy(sample.values[side],
                            block->data[side].data + i * block->data[side].stride,
-                           node->slots[side].size);
+                           node->types[side]->size);
                 }
                 offer(score, &sample);
             }
@@ -152,34 +147,17 @@ static void compare_numbers(context *work, const ferry_diff_node *node, const ba
     }
 }
 
-/* Notes that one value, not a number, differs. Long texts are shown from near where they part. */
+/* Notes that one value, not a number, differs. */
 static void note_texts(const context *work, const ferry_diff_node *node, const batch *one,
-                       const span *texts, const char *quote)
+                       const ferry_diff_span *texts, const char *quote)
 {
-    enum {
-        SHOWN = 44
-    };
     const ferry_diff_shape *shape = work->task->shape;
     ferry_diff_score *score = &work->outcome->scores[node->field];
-    hsize_t point[H5S_MAX_RANK];
+    uint64_t point[FERRY_DIFF_MAX_RANK];
     locate(work, one->position, point);
     ferry_diff_sample sample = {.element = ferry_diff_index_of(shape->rank, shape->size, point),
                                 .item = one->item};
-    size_t common = 0;
-    while (common < texts[0].length && common < texts[1].length &&
-           texts[0].text[common] == texts[1].text[common]) {
-        common++;
-    }
-    size_t from = common > SHOWN - 8 ? common - SHOWN / 2 : 0;
-    for (int side = 0; side < 2; side++) {
-        char shown[SHOWN + 1] = "";
-        size_t length = texts[side].length - from;
-        for (size_t i = 0; i < length && i < SHOWN; i++) {
-            shown[i] = texts[side].text[from + i] ? texts[side].text[from + i] : '?';
-        }
-        snprintf(sample.values[side], sizeof sample.values[side], "%.1s%s%s%s%.1s", quote,
-                 from ? "..." : "", shown, length > SHOWN ? "..." : "", quote);
-    }
+    ferry_diff_sample_quote(&sample, texts, quote);
     score->tally.unequal++;
     score->tally.failed++;
     ferry_diff_score_include(score, shape->rank, point);
@@ -189,28 +167,29 @@ static void note_texts(const context *work, const ferry_diff_node *node, const b
     }
 }
 
-static span span_of(const char *text)
+static ferry_diff_span span_of(const char *text)
 {
-    return (span){text, strlen(text)};
+    return (ferry_diff_span){text, strlen(text)};
 }
 
-static bool spans_differ(const span *texts)
+static bool spans_differ(const ferry_diff_span *texts)
 {
     return texts[0].length != texts[1].length ||
            memcmp(texts[0].text, texts[1].text, texts[0].length) != 0;
 }
 
-static span string_in(const ferry_diff_slot *slot, const char *value)
+static ferry_diff_span string_in(const ferry_diff_type *type, const char *value)
 {
-    if (slot->variable) {
+    if (type->variable) {
         const char *stored;
         memcpy(&stored, value, sizeof(const char *));
         return span_of(stored ? stored : "");
     }
-    span text = {value,
-                 slot->padding == H5T_STR_NULLTERM ? strnlen(value, slot->size) : slot->size};
-    while (text.length && (!value[text.length - 1] ||
-                           (value[text.length - 1] == ' ' && slot->padding == H5T_STR_SPACEPAD))) {
+    ferry_diff_span text = {value, type->padding == FERRY_DIFF_NUL_TERMINATED
+                                       ? strnlen(value, type->size)
+                                       : type->size};
+    while (text.length && (!value[text.length - 1] || (value[text.length - 1] == ' ' &&
+                                                       type->padding == FERRY_DIFF_SPACE_PADDED))) {
         text.length--;
     }
     return text;
@@ -218,41 +197,41 @@ static span string_in(const ferry_diff_slot *slot, const char *value)
 
 static void compare_string(context *work, const ferry_diff_node *node, const batch *one)
 {
-    span texts[] = {string_in(&node->slots[0], one->data[0].data),
-                    string_in(&node->slots[1], one->data[1].data)};
+    ferry_diff_span texts[] = {string_in(node->types[0], one->data[0].data),
+                               string_in(node->types[1], one->data[1].data)};
     if (spans_differ(texts)) {
         note_texts(work, node, one, texts, "\"");
     }
 }
 
 /* Eight of the significant bits, counted from the least. */
-static unsigned octet_of(const ferry_diff_slot *slot, const char *value, size_t index)
+static unsigned octet_of(const ferry_diff_type *type, const char *value, size_t index)
 {
-    if (8 * index >= slot->bits) {
+    if (8 * index >= type->bits) {
         return 0;
     }
     unsigned pair = 0;
-    for (size_t i = 0, at = slot->first_bit / 8 + index; i < 2 && at < slot->size; i++, at++) {
-        pair |= (unsigned)(unsigned char)value[slot->big_endian ? slot->size - 1 - at : at]
+    for (size_t i = 0, at = type->first_bit / 8 + index; i < 2 && at < type->size; i++, at++) {
+        pair |= (unsigned)(unsigned char)value[type->big_endian ? type->size - 1 - at : at]
                 << 8 * i;
     }
-    size_t left = slot->bits - 8 * index;
-    return pair >> slot->first_bit % 8 & (left < 8 ? (1u << left) - 1 : 255);
+    size_t left = type->bits - 8 * index;
+    return pair >> type->first_bit % 8 & (left < 8 ? (1u << left) - 1 : 255);
 }
 
 static void compare_bits(context *work, const ferry_diff_node *node, const batch *one)
 {
-    const ferry_diff_slot *a = &node->slots[0], *b = &node->slots[1];
+    const ferry_diff_type *a = node->types[0], *b = node->types[1];
     size_t octets = ((a->bits > b->bits ? a->bits : b->bits) + 7) / 8;
     char *digits = ferry_alloc(2, 2 + 2 * octets);
-    span texts[2];
+    ferry_diff_span texts[2];
     for (int side = 0; side < 2; side++) {
         char *at = digits + (size_t)side * (2 + 2 * octets);
-        texts[side] = (span){at, 2 + 2 * octets};
+        texts[side] = (ferry_diff_span){at, 2 + 2 * octets};
         *at++ = '0';
         *at++ = 'x';
         for (size_t i = octets; i-- > 0;) {
-            unsigned octet = octet_of(&node->slots[side], one->data[side].data, i);
+            unsigned octet = octet_of(node->types[side], one->data[side].data, i);
             *at++ = "0123456789abcdef"[octet >> 4];
             *at++ = "0123456789abcdef"[octet & 15];
         }
@@ -268,9 +247,9 @@ static void compare_enum(context *work, const ferry_diff_node *node, const batch
     const ferry_comparison *how = &work->task->plan->fields[node->field].how;
     ferry_number_text numbers[2];
     const char *labels[2];
-    span texts[2];
+    ferry_diff_span texts[2];
     for (int side = 0; side < 2; side++) {
-        labels[side] = ferry_diff_slot_label(&node->slots[side], one->data[side].data);
+        labels[side] = ferry_diff_type_label(node->types[side], one->data[side].data);
         if (!labels[side]) {
             numbers[side] = ferry_number_show(side ? &how->b : &how->a, one->data[side].data);
         }
@@ -296,7 +275,7 @@ static void compare_reference(context *work, const ferry_diff_node *node, const 
     const char *paths[2] = {"", ""}, *inner[2] = {NULL, NULL};
     ferry_text regions[2] = {{0}};
     for (int side = 0; side < 2 && work->status == FERRY_OK; side++) {
-        work->status = ferry_diff_reference_describe(
+        work->status = task->files[side]->format->tree->reference(
             task->files[side], node->kind == FERRY_DIFF_REGION_REFERENCE, one->data[side].data,
             &paths[side], &regions[side]);
         inner[side] = below(task->roots[side], paths[side]);
@@ -309,7 +288,7 @@ static void compare_reference(context *work, const ferry_diff_node *node, const 
             shown[side] = ferry_format("%s%s", *paths[side] ? paths[side] : "null",
                                        ferry_text_view(&regions[side]));
         }
-        note_texts(work, node, one, (span[]){span_of(shown[0]), span_of(shown[1])}, "");
+        note_texts(work, node, one, (ferry_diff_span[]){span_of(shown[0]), span_of(shown[1])}, "");
         free(shown[0]);
         free(shown[1]);
     } else if (task->targets && *paths[0]) {
@@ -326,7 +305,7 @@ static void compare_items(context *work, const ferry_diff_node *node, const batc
                           const char *a, const char *b, uint64_t length)
 {
     const ferry_diff_node *child = node->children;
-    batch items = {{{a, child->slots[0].size}, {b, child->slots[1].size}},
+    batch items = {{{a, child->types[0]->size}, {b, child->types[1]->size}},
                    length,
                    one->position,
                    one->item * length,
@@ -336,16 +315,17 @@ static void compare_items(context *work, const ferry_diff_node *node, const batc
 
 static void compare_sequence(context *work, const ferry_diff_node *node, const batch *one)
 {
-    hvl_t a, b;
+    ferry_diff_sequence a, b;
     memcpy(&a, one->data[0].data, sizeof a);
     memcpy(&b, one->data[1].data, sizeof b);
-    if (a.len == b.len) {
-        compare_items(work, node, one, a.p, b.p, a.len);
+    if (a.length == b.length) {
+        compare_items(work, node, one, a.items, b.items, a.length);
     } else {
         char lengths[2][32];
-        snprintf(lengths[0], sizeof lengths[0], "length %zu", a.len);
-        snprintf(lengths[1], sizeof lengths[1], "length %zu", b.len);
-        note_texts(work, node, one, (span[]){span_of(lengths[0]), span_of(lengths[1])}, "");
+        snprintf(lengths[0], sizeof lengths[0], "length %zu", a.length);
+        snprintf(lengths[1], sizeof lengths[1], "length %zu", b.length);
+        note_texts(work, node, one, (ferry_diff_span[]){span_of(lengths[0]), span_of(lengths[1])},
+                   "");
     }
 }
 
@@ -362,8 +342,8 @@ static void compare_arrays(context *work, const ferry_diff_node *node, const bat
     for (uint64_t i = 0; i < node->length; i++) {
         batch column = *all;
         column.item = all->item * node->length + i;
-        column.data[0].data += i * node->children->slots[0].size;
-        column.data[1].data += i * node->children->slots[1].size;
+        column.data[0].data += i * node->children->types[0]->size;
+        column.data[1].data += i * node->children->types[1]->size;
         compare_batch(work, node->children, &column);
     }
 }
@@ -372,8 +352,8 @@ static void compare_members(context *work, const ferry_diff_node *node, const ba
 {
     for (size_t i = 0; i < node->child_count; i++) {
         batch members = *all;
-        members.data[0].data += node->children[i].slots[0].offset;
-        members.data[1].data += node->children[i].slots[1].offset;
+        members.data[0].data += node->children[i].types[0]->offset;
+        members.data[1].data += node->children[i].types[1]->offset;
         compare_batch(work, &node->children[i], &members);
     }
 }
@@ -414,7 +394,7 @@ static void compare_batch(context *work, const ferry_diff_node *node, const batc
         return;
     }
     for (uint64_t i = 0; i < all->count && work->status == FERRY_OK; i++) {
-        if (node->alike && (i = skip_equal(all, node->slots[0].size, i)) == all->count) {
+        if (node->alike && (i = skip_equal(all, node->types[0]->size, i)) == all->count) {
             break;
         }
         batch one = part_of(all, i, 1);
@@ -429,7 +409,7 @@ ferry_status ferry_diff_values_compare(const ferry_diff_task *task,
 {
     const ferry_diff_node *root = &task->plan->root;
     context work = {task, stretch, outcome, FERRY_OK};
-    batch box = {.data = {{stretch->a, root->slots[0].size}, {stretch->b, root->slots[1].size}}};
+    batch box = {.data = {{stretch->a, root->types[0]->size}, {stretch->b, root->types[1]->size}}};
     batch all = part_of(&box, stretch->first, stretch->count);
     compare_batch(&work, root, &all);
     return work.status;

@@ -5,7 +5,7 @@
 #include "diff/engine/outcome.h"
 #include "diff/engine/plan.h"
 #include "diff/out/plot.h"
-#include "diff/readers/hdf5/side.h"
+#include "diff/readers/reader.h"
 
 /* What a pair of references leads to. */
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct {
     const ferry_diff_shape *shape;
     size_t first; /* how many samples to keep */
     size_t worst;
+    const char *hint;          /* a sentence to show with a difference; may be NULL */
     bool measuring;            /* find each field's largest magnitude, and compare nothing */
     const ferry_diff_map *map; /* may be NULL */
     /* References match if their targets have the same path, or the same below these roots. */
@@ -48,10 +49,5 @@ ferry_status ferry_diff_values_compare(const ferry_diff_task *task,
 
 /* Whether the task needs a pass of measuring first. */
 bool ferry_diff_task_needs_measure(const ferry_diff_task *task);
-
-/* Gives the path of a reference's target, "" if it is null, and adds any region to `selection`. */
-ferry_status ferry_diff_reference_describe(ferry_diff_file *file, bool region,
-                                           const char *reference, const char **path,
-                                           ferry_text *selection);
 
 #endif

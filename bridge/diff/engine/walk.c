@@ -62,9 +62,9 @@ static void take_step(ferry_diff_walk *walk, const char *path, ferry_diff_share 
 
 static const char *noun_of(const ferry_diff_object *object)
 {
-    return object->type == H5O_TYPE_GROUP     ? "a group"
-           : object->type == H5O_TYPE_DATASET ? "a dataset"
-                                              : "a named type";
+    return object->type == FERRY_DIFF_GROUP     ? "a group"
+           : object->type == FERRY_DIFF_DATASET ? "a dataset"
+                                                : "a named type";
 }
 
 static void compare_links(ferry_diff_walk *walk, const char *path, const ferry_diff_object *groups,
@@ -142,15 +142,15 @@ static void compare_objects(ferry_diff_walk *walk, const ferry_diff_place *at,
     } else if (a->foreign && b->foreign && !walk->one_file && !a->file->shared &&
                ferry_diff_file_same(a->file, b->file) && a->address == b->address) {
         ferry_diff_walk_refuse_alias(walk, at->path, a->file);
-    } else if (a->type == H5O_TYPE_GROUP) {
+    } else if (a->type == FERRY_DIFF_GROUP) {
         enter_groups(walk, at, share);
     } else {
         if (ferry_diff_walk_is_partial(walk, at->objects)) {
             visit_of(walk, at->objects)->visits++;
         }
         ferry_diff_compare_attributes(walk, at);
-        (a->type == H5O_TYPE_DATASET ? ferry_diff_compare_datasets : ferry_diff_compare_types)(walk,
-                                                                                               at);
+        (a->type == FERRY_DIFF_DATASET ? ferry_diff_compare_datasets
+                                       : ferry_diff_compare_types)(walk, at);
     }
 }
 
@@ -224,8 +224,8 @@ static void compare_links(ferry_diff_walk *walk, const char *path, const ferry_d
     } else if (sound) {
         compare_texts(walk, &at, links, follow);
     }
-    ferry_diff_close(&at.objects[0].id);
-    ferry_diff_close(&at.objects[1].id);
+    ferry_diff_object_close(&at.objects[0]);
+    ferry_diff_object_close(&at.objects[1]);
 }
 
 /* Finds the last link of `path`, and the group that holds it. The root gets a hard link. */
@@ -236,7 +236,7 @@ static ferry_status find_link(const ferry_diff_object *root, const char *path,
     ferry_status status = ferry_diff_object_find(root, parent, group);
     free(parent);
     if (status == FERRY_OK && (!*path || !path[1])) {
-        *link = (ferry_diff_link){.type = H5L_TYPE_HARD, .address = root->address};
+        *link = (ferry_diff_link){.type = FERRY_DIFF_HARD, .address = root->address};
     } else if (status == FERRY_OK) {
         status = ferry_diff_link_read(group, ferry_path_name(path), link);
     }
@@ -268,7 +268,7 @@ static void compare_paths(ferry_diff_walk *walk, const ferry_diff_object *roots,
     }
     for (int side = 0; side < 2; side++) {
         ferry_diff_link_free(&links[side]);
-        ferry_diff_close(&groups[side].id);
+        ferry_diff_object_close(&groups[side]);
     }
 }
 
@@ -287,7 +287,7 @@ static void compare_target(ferry_diff_walk *walk, const ferry_diff_object *tops,
         compare_paths(walk, roots, target.paths, true, share);
     }
     for (int side = 0; side < 2; side++) {
-        ferry_diff_close(&roots[side].id);
+        ferry_diff_object_close(&roots[side]);
         free(target.paths[side]);
     }
 }
@@ -318,40 +318,82 @@ static bool is_overwritten(const ferry_diff_walk *walk, const ferry_diff_file *a
     return two_folders && !a->shared && !b->shared;
 }
 
-static void compare_files(ferry_diff_walk *walk, ferry_diff_share share)
+static void compare_trees(ferry_diff_walk *walk, ferry_diff_file *const *files,
+                          ferry_diff_share share)
 {
-    ferry_diff_job *job = walk->job;
     ferry_diff_object roots[2] = {{0}};
     bool open = true;
     for (int side = 0; side < 2; side++) {
-        ferry_diff_file *file;
-        walk->roots[side] = tidy_path(job->objects[side]);
-        open &=
-            ferry_diff_walk_check(
-                walk, "", ferry_diff_side_top(&job->sides[side], walk->pair->paths[side], &file)) &&
-            ferry_diff_walk_check(walk, "", ferry_diff_object_root(file, &roots[side]));
+        open &= ferry_diff_walk_check(walk, "", ferry_diff_object_root(files[side], &roots[side]));
     }
     if (open) {
-        walk->one_file = ferry_diff_file_same(roots[0].file, roots[1].file);
-        bool itself = walk->one_file && strcmp(walk->roots[0], walk->roots[1]) == 0;
-        if (itself && is_overwritten(walk, roots[0].file, roots[1].file)) {
-            ferry_diff_walk_refuse_alias(walk, "", roots[0].file);
-        } else {
-            if (itself) {
-                ferry_diff_walk_say(walk, FERRY_DIFF_NOTE, "one_file", "",
-                                    "both sides are one file");
-            }
-            ferry_diff_compare_user_blocks(walk, roots);
-            compare_paths(walk, roots, walk->roots, false, share);
-        }
+        ferry_diff_compare_user_blocks(walk, roots);
+        compare_paths(walk, roots, walk->roots, false, share);
     }
     for (size_t i = 0; i < walk->targets.count; i++) {
         compare_target(walk, roots, walk->targets.items[i],
                        (ferry_diff_share){share.start + share.length, 0});
     }
+    ferry_diff_object_close(&roots[0]);
+    ferry_diff_object_close(&roots[1]);
+}
+
+/* Returns whether both files are there, and of formats that can be compared. */
+static bool find_files(ferry_diff_walk *walk, ferry_diff_file **files)
+{
+    ferry_diff_pair *pair = walk->pair;
+    bool found = true;
     for (int side = 0; side < 2; side++) {
-        ferry_diff_close(&roots[side].id);
-        ferry_diff_side_clear(&job->sides[side]);
+        ferry_status status =
+            ferry_diff_side_top(&walk->job->sides[side], pair->paths[side], &files[side]);
+        if (status == FERRY_OK) {
+            files[side]->format = pair->format;
+            status = ferry_diff_format_choose(files[side]);
+        }
+        found &= ferry_diff_walk_check(walk, "", status);
+    }
+    if (!found) {
+        return false;
+    }
+    const ferry_diff_format *a = files[0]->format, *b = files[1]->format;
+    pair->format = a;
+    if (a != b && (a->compare || b->compare)) {
+        ferry_diff_walk_say(walk, FERRY_DIFF_TROUBLE, "format", "", "%s is %s, and %s is %s",
+                            files[0]->path, a->noun, files[1]->path, b->noun);
+        return false;
+    }
+    return true;
+}
+
+static void compare_found(ferry_diff_walk *walk, ferry_diff_file *const *files,
+                          ferry_diff_share share)
+{
+    walk->one_file = ferry_diff_file_same(files[0], files[1]);
+    if (walk->one_file && strcmp(walk->roots[0], walk->roots[1]) == 0) {
+        if (is_overwritten(walk, files[0], files[1])) {
+            ferry_diff_walk_refuse_alias(walk, "", files[0]);
+            return;
+        }
+        ferry_diff_walk_say(walk, FERRY_DIFF_NOTE, "one_file", "", "both sides are one file");
+    }
+    if (files[0]->format->tree) {
+        compare_trees(walk, files, share);
+    } else if (walk->owner) {
+        files[0]->format->compare(walk, files);
+    }
+}
+
+static void compare_files(ferry_diff_walk *walk, ferry_diff_share share)
+{
+    ferry_diff_file *files[2];
+    for (int side = 0; side < 2; side++) {
+        walk->roots[side] = tidy_path(walk->job->objects[side]);
+    }
+    if (find_files(walk, files)) {
+        compare_found(walk, files, share);
+    }
+    for (int side = 0; side < 2; side++) {
+        ferry_diff_side_clear(&walk->job->sides[side]);
         free(walk->roots[side]);
     }
 }

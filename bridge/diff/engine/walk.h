@@ -10,12 +10,11 @@
 #include "diff/engine/result.h"
 #include "diff/engine/values.h"
 #include "diff/out/progress.h"
-#include "diff/readers/hdf5/object.h"
 
 /* Compares every pair of the job, and adds to its findings. */
 void ferry_diff_job_run(ferry_diff_job *job, ferry_diff_team team);
 
-typedef struct {
+typedef struct ferry_diff_walk {
     ferry_diff_job *job;
     ferry_diff_pair *pair;
     ferry_diff_team team;

@@ -72,6 +72,7 @@ typedef struct {
     const ferry_diff_shape *shape;
     const ferry_diff_field *field;
     const ferry_diff_score *score;
+    const char *hint;
 } subject;
 
 static uint64_t values_in(const subject *about)
@@ -80,19 +81,39 @@ static uint64_t values_in(const subject *about)
                                      : about->score->compared;
 }
 
-static void add_point(const subject *about, const hsize_t *point, ferry_text *text)
+static bool has_lines(const subject *about)
 {
-    ferry_diff_point_describe(about->shape->class == H5S_SCALAR ? 0 : about->shape->rank, point,
-                              text);
+    return about->shape->class == FERRY_DIFF_LINES;
+}
+
+static void add_point(const subject *about, const uint64_t *point, ferry_text *text)
+{
+    if (has_lines(about)) {
+        ferry_text_printf(text, "line %llu, column %llu", (unsigned long long)point[0],
+                          (unsigned long long)point[1]);
+    } else {
+        ferry_diff_point_describe(about->shape->class == FERRY_DIFF_SCALAR ? 0 : about->shape->rank,
+                                  point, text);
+    }
+}
+
+static void locate(const subject *about, const ferry_diff_sample *sample, uint64_t *point)
+{
+    if (has_lines(about)) {
+        point[0] = sample->element;
+        point[1] = sample->item;
+    } else {
+        ferry_diff_point_of(about->shape->rank, about->shape->size, sample->element, point);
+    }
 }
 
 static void add_place(const subject *about, const ferry_diff_sample *sample, ferry_text *text)
 {
-    hsize_t point[H5S_MAX_RANK];
-    ferry_diff_point_of(about->shape->rank, about->shape->size, sample->element, point);
+    uint64_t point[FERRY_DIFF_MAX_RANK];
+    locate(about, sample, point);
     ferry_text_add(text, "at ");
     add_point(about, point, text);
-    if (about->field->per_element != 1) {
+    if (about->field->per_element != 1 && !has_lines(about)) {
         ferry_text_printf(text, " item %llu", (unsigned long long)sample->item);
     }
 }
@@ -181,10 +202,10 @@ static json_t *encode_real(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-static json_t *encode_point(const subject *about, const hsize_t *point)
+static json_t *encode_point(const subject *about, const uint64_t *point)
 {
     json_t *list = json_array();
-    for (int d = 0; about->shape->class != H5S_SCALAR && d < about->shape->rank; d++) {
+    for (int d = 0; about->shape->class != FERRY_DIFF_SCALAR && d < about->shape->rank; d++) {
         json_array_append_new(list, ferry_document_count(point[d]));
     }
     return list;
@@ -195,13 +216,13 @@ static json_t *encode_samples(const subject *about, const ferry_diff_samples *sa
     json_t *list = json_array();
     for (size_t i = 0; i < samples->count; i++) {
         const ferry_diff_sample *sample = &samples->items[i];
-        hsize_t point[H5S_MAX_RANK];
-        ferry_diff_point_of(about->shape->rank, about->shape->size, sample->element, point);
+        uint64_t point[FERRY_DIFF_MAX_RANK];
+        locate(about, sample, point);
         char *a = show_value(about, sample, 0), *b = show_value(about, sample, 1);
         json_array_append_new(
             list, json_pack("{so so so so so}", "at", encode_point(about, point), "item",
-                            ferry_document_count(sample->item), "a", ferry_document_text(a), "b",
-                            ferry_document_text(b), "error",
+                            ferry_document_count(has_lines(about) ? 0 : sample->item), "a",
+                            ferry_document_text(a), "b", ferry_document_text(b), "error",
                             encode_real(about->field->numeric ? sample->error : NAN)));
         free(a);
         free(b);
@@ -262,6 +283,9 @@ static void judge_field(ferry_diff_walk *walk, const char *path, const subject *
     ferry_diff_finding *finding = NULL;
     if (tally->failed) {
         describe_difference(about, &text);
+        if (about->hint) {
+            ferry_text_printf(&text, "\n%s", about->hint);
+        }
         finding = ferry_diff_walk_say(walk, FERRY_DIFF_DIFFERENCE, "values", path, "%s%s%s",
                                       text.data, plot ? "\nplotted in " : "", plot ? plot : "");
     } else if (about->field->numeric && ulps_span_the_type(&about->field->how)) {
@@ -331,7 +355,7 @@ void ferry_diff_walk_judge(ferry_diff_walk *walk, const char *path, bool dataset
     char *plot = all.failed && task->map ? draw(walk, path, task->map) : NULL;
     uint64_t values = 0, unread = 0;
     for (size_t i = 0; i < outcome->count; i++) {
-        subject about = {task->shape, &task->plan->fields[i], &outcome->scores[i]};
+        subject about = {task->shape, &task->plan->fields[i], &outcome->scores[i], task->hint};
         values += values_in(&about);
         unread += outcome->unread * about.field->per_element;
         if (about.score->tally.unequal) {

@@ -51,7 +51,7 @@ static void raise_cell(const ferry_diff_map *map, size_t cell, uint64_t bits)
     }
 }
 
-void ferry_diff_map_mark(const ferry_diff_map *map, const hsize_t *point, double error)
+void ferry_diff_map_mark(const ferry_diff_map *map, const uint64_t *point, double error)
 {
     size_t row = map->axes[0] < 0 ? 0 : point[map->axes[0]] / map->steps[0];
     uint64_t bits;

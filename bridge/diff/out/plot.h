@@ -6,9 +6,9 @@
 #include "diff/engine/box.h"
 
 typedef struct {
-    int axes[2];      /* the dimensions down and across; the first is -1 for a single row */
-    hsize_t sizes[2]; /* of those dimensions */
-    hsize_t steps[2]; /* elements in a cell */
+    int axes[2];       /* the dimensions down and across; the first is -1 for a single row */
+    uint64_t sizes[2]; /* of those dimensions */
+    uint64_t steps[2]; /* elements in a cell */
     size_t cells[2];
     _Atomic uint64_t *errors; /* 0 for none; else one more than the bits of a double */
 } ferry_diff_map;
@@ -17,7 +17,7 @@ typedef struct {
 ferry_diff_map ferry_diff_map_make(const ferry_diff_shape *shape);
 
 /* Thread-safe. */
-void ferry_diff_map_mark(const ferry_diff_map *map, const hsize_t *point, double error);
+void ferry_diff_map_mark(const ferry_diff_map *map, const uint64_t *point, double error);
 
 /* For ranks to send each other. Unpacking merges, and returns the end of what it read. */
 void ferry_diff_map_pack(const ferry_diff_map *map, ferry_text *bytes);

@@ -2,6 +2,7 @@
 #include "diff/engine/walk.h"
 #include "diff/out/report.h"
 #include "diff/random_pair.h"
+#include "diff/readers/hdf5/handle.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>

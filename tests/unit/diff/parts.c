@@ -40,12 +40,12 @@ UNIT_TEST(the_worst_samples_are_those_of_a_full_sort)
 
 static const char *decode(H5Z_filter_t filter, const void *stored, size_t length, size_t bytes)
 {
-    ferry_diff_decoder decoder = {.length = length};
+    ferry_hdf5_decoder decoder = {.length = length};
     ferry_diff_buffer_reserve(&decoder.data, length, 1);
     memcpy(decoder.data.data, stored, length);
     const char *problem =
-        ferry_diff_decode(&(ferry_diff_pipeline){1, {filter}, {0}, false}, bytes, &decoder);
-    ferry_diff_decoder_free(&decoder);
+        ferry_hdf5_decode(&(ferry_hdf5_pipeline){1, {filter}, {0}, false}, bytes, &decoder);
+    ferry_hdf5_decoder_free(&decoder);
     return problem ? problem : "sound";
 }
 
@@ -73,11 +73,12 @@ static uint32_t colour_of(const png_image *image, const unsigned char *pixels, i
 
 UNIT_TEST(a_map_shows_the_largest_error_along_the_short_axes)
 {
-    ferry_diff_map map = ferry_diff_map_make(&(ferry_diff_shape){H5S_SIMPLE, 3, {4, 2, 4}, 32});
-    ferry_diff_map_mark(&map, (hsize_t[]){0, 0, 3}, 1e-2);
-    ferry_diff_map_mark(&map, (hsize_t[]){0, 1, 3}, 1e-9);
-    ferry_diff_map_mark(&map, (hsize_t[]){1, 1, 1}, 1e-9);
-    ferry_diff_map_mark(&map, (hsize_t[]){2, 0, 0}, INFINITY);
+    ferry_diff_map map =
+        ferry_diff_map_make(&(ferry_diff_shape){FERRY_DIFF_SIMPLE, 3, {4, 2, 4}, 32});
+    ferry_diff_map_mark(&map, (uint64_t[]){0, 0, 3}, 1e-2);
+    ferry_diff_map_mark(&map, (uint64_t[]){0, 1, 3}, 1e-9);
+    ferry_diff_map_mark(&map, (uint64_t[]){1, 1, 1}, 1e-9);
+    ferry_diff_map_mark(&map, (uint64_t[]){2, 0, 0}, INFINITY);
     char *path;
     UNIT_REQUIRE(ferry_diff_map_draw(&map, ".", "run.h5 /x", &path) == FERRY_OK);
     png_image image = {.version = PNG_IMAGE_VERSION};

@@ -6,31 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-ferry_status ferry_diff_buffer_reserve(ferry_diff_buffer *buffer, uint64_t count, size_t size)
+bool ferry_hdf5_pipeline_read(hid_t creation, ferry_hdf5_pipeline *pipeline)
 {
-    size_t bytes;
-    bool overflow = __builtin_mul_overflow(count, size, &bytes);
-    if (!overflow && buffer->data && bytes <= buffer->capacity) {
-        return FERRY_OK;
-    }
-    free(buffer->data);
-    buffer->data = overflow ? NULL : malloc(bytes ? bytes : 1);
-    buffer->capacity = bytes;
-    return buffer->data ? FERRY_OK
-                        : ferry_fail(FERRY_SYSTEM, "there is no memory for %s values of %zu bytes",
-                                     ferry_grouped(count).digits, size);
-}
-
-void ferry_diff_buffer_swap(ferry_diff_buffer *a, ferry_diff_buffer *b)
-{
-    ferry_diff_buffer held = *a;
-    *a = *b;
-    *b = held;
-}
-
-bool ferry_diff_pipeline_read(hid_t creation, ferry_diff_pipeline *pipeline)
-{
-    *pipeline = (ferry_diff_pipeline){.count = H5Pget_nfilters(creation)};
+    *pipeline = (ferry_hdf5_pipeline){.count = H5Pget_nfilters(creation)};
     if (pipeline->count < 0 || pipeline->count > H5Z_MAX_NFILTERS) {
         return false;
     }
@@ -99,7 +77,7 @@ static bool checksum_holds(const unsigned char *bytes, size_t length)
     return false;
 }
 
-static const char *undo(H5Z_filter_t id, size_t width, size_t limit, ferry_diff_decoder *decoder)
+static const char *undo(H5Z_filter_t id, size_t width, size_t limit, ferry_hdf5_decoder *decoder)
 {
     if (id == H5Z_FILTER_FLETCHER32) {
         bool holds = decoder->length >= 4 &&
@@ -124,8 +102,8 @@ static const char *undo(H5Z_filter_t id, size_t width, size_t limit, ferry_diff_
     return NULL;
 }
 
-const char *ferry_diff_decode(const ferry_diff_pipeline *pipeline, size_t bytes,
-                              ferry_diff_decoder *decoder)
+const char *ferry_hdf5_decode(const ferry_hdf5_pipeline *pipeline, size_t bytes,
+                              ferry_hdf5_decoder *decoder)
 {
     /* On the way, data can be longer than at either end: deflate adds to what it cannot shrink. */
     size_t limit = bytes + bytes / 64 + 1024;
@@ -141,10 +119,10 @@ const char *ferry_diff_decode(const ferry_diff_pipeline *pipeline, size_t bytes,
     return decoder->length == bytes ? NULL : "has the wrong length";
 }
 
-void ferry_diff_decoder_free(ferry_diff_decoder *decoder)
+void ferry_hdf5_decoder_free(ferry_hdf5_decoder *decoder)
 {
     free(decoder->data.data);
     free(decoder->spare.data);
     libdeflate_free_decompressor(decoder->inflater);
-    *decoder = (ferry_diff_decoder){0};
+    *decoder = (ferry_hdf5_decoder){0};
 }

@@ -2,24 +2,15 @@
 #ifndef FERRY_DIFF_READERS_HDF5_FILTER_H
 #define FERRY_DIFF_READERS_HDF5_FILTER_H
 
-#include "diff/readers/hdf5/library.h"
-
-/* Starts as {0}; free() its data. */
-typedef struct {
-    char *data;
-    size_t capacity;
-} ferry_diff_buffer;
-
-/* Makes room for `count` things of `size` bytes. The contents are lost. */
-ferry_status ferry_diff_buffer_reserve(ferry_diff_buffer *buffer, uint64_t count, size_t size);
-void ferry_diff_buffer_swap(ferry_diff_buffer *a, ferry_diff_buffer *b);
+#include "diff/readers/hdf5/handle.h"
+#include "diff/readers/source.h"
 
 typedef struct {
     int count;
     H5Z_filter_t ids[H5Z_MAX_NFILTERS];
     unsigned widths[H5Z_MAX_NFILTERS]; /* of a shuffle's elements */
     bool foreign;                      /* some filter is none of the three */
-} ferry_diff_pipeline;
+} ferry_hdf5_pipeline;
 
 /* Starts as {0}. */
 typedef struct {
@@ -28,13 +19,13 @@ typedef struct {
     uint32_t skipped; /* a bit for each filter that this chunk did not go through */
     ferry_diff_buffer spare;
     struct libdeflate_decompressor *inflater;
-} ferry_diff_decoder;
+} ferry_hdf5_decoder;
 
-bool ferry_diff_pipeline_read(hid_t creation, ferry_diff_pipeline *pipeline);
+bool ferry_hdf5_pipeline_read(hid_t creation, ferry_hdf5_pipeline *pipeline);
 
 /* Decodes decoder->data in place, to `bytes` bytes. Returns NULL, or what is wrong with it. */
-const char *ferry_diff_decode(const ferry_diff_pipeline *pipeline, size_t bytes,
-                              ferry_diff_decoder *decoder);
-void ferry_diff_decoder_free(ferry_diff_decoder *decoder);
+const char *ferry_hdf5_decode(const ferry_hdf5_pipeline *pipeline, size_t bytes,
+                              ferry_hdf5_decoder *decoder);
+void ferry_hdf5_decoder_free(ferry_hdf5_decoder *decoder);
 
 #endif

@@ -1,5 +1,5 @@
 /* What references point at. Their bytes are addresses, which mean nothing across files. */
-#include "diff/engine/values.h"
+#include "diff/readers/hdf5/file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,9 +19,9 @@ static bool describe_selection(hid_t space, ferry_text *text)
         return false;
     }
     size_t width = (size_t)(points ? rank : 2 * rank);
-    hsize_t *list = calloc((size_t)count + 1, width * sizeof *list);
+    uint64_t *list = calloc((size_t)count + 1, width * sizeof *list);
     bool read = list && (points ? H5Sget_select_elem_pointlist : H5Sget_select_hyper_blocklist)(
-                            space, 0, (hsize_t)count, list) >= 0;
+                            space, 0, (hsize_t)count, FERRY_HSIZES(list)) >= 0;
     for (size_t i = 0; i < (size_t)count && read; i++) {
         ferry_text_add(text, " ");
         ferry_diff_point_describe(rank, list + i * width, text);
@@ -34,9 +34,8 @@ static bool describe_selection(hid_t space, ferry_text *text)
     return read;
 }
 
-ferry_status ferry_diff_reference_describe(ferry_diff_file *file, bool region,
-                                           const char *reference, const char **path,
-                                           ferry_text *selection)
+ferry_status ferry_hdf5_reference(ferry_diff_file *file, bool region, const char *reference,
+                                  const char **path, ferry_text *selection)
 {
     haddr_t address;
     memcpy(&address, reference, sizeof address);
@@ -46,7 +45,7 @@ ferry_status ferry_diff_reference_describe(ferry_diff_file *file, bool region,
     }
     if (region) {
         hid_t id;
-        ferry_status status = ferry_diff_file_open(file, &id);
+        ferry_status status = ferry_hdf5_file_open(file, &id);
         if (status != FERRY_OK) {
             return status;
         }
@@ -56,10 +55,10 @@ ferry_status ferry_diff_reference_describe(ferry_diff_file *file, bool region,
         H5O_info_t info;
         if (space < 0 || H5Oget_info2(target, &info, H5O_INFO_BASIC) < 0 ||
             !describe_selection(space, selection)) {
-            return ferry_diff_unreadable(file->path, "a region reference");
+            return ferry_hdf5_unreadable(file->path, "a region reference");
         }
         address = info.addr;
         ferry_diff_library_tick();
     }
-    return ferry_diff_file_name(file, address, path);
+    return ferry_hdf5_file_name(file, address, path);
 }

@@ -1,6 +1,7 @@
-#include "diff/readers/hdf5/side.h"
+#include "diff/readers/side.h"
 
 #include "base/file.h"
+#include "diff/readers/reader.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -8,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static const struct {
     const char *noun;
@@ -165,6 +165,8 @@ ferry_status ferry_diff_side_find(const ferry_diff_file *from, ferry_diff_reason
     ferry_strings_free(&folders);
     if (status == FERRY_OK && reason == FERRY_DIFF_RAW_STORAGE) {
         (*file)->raw = true;
+    } else if (status == FERRY_OK && !(*file)->format) {
+        (*file)->format = from->format;
     }
     return status;
 }
@@ -191,11 +193,9 @@ void ferry_diff_side_clear(ferry_diff_side *side)
     for (size_t i = 0; i < side->file_count; i++) {
         ferry_diff_file *file = side->files[i];
         tdelete(file, &side->by_origin, by_first_string);
-        ferry_diff_close(&file->id);
-        for (size_t j = 0; j < file->name_count; j++) {
-            free(file->names[j].path);
+        if (file->state) {
+            file->format->tree->close_file(file);
         }
-        free(file->names);
         free(file->origin);
         free(file->path);
         free(file);
@@ -218,87 +218,7 @@ void ferry_diff_side_free(ferry_diff_side *side)
     *side = (ferry_diff_side){0};
 }
 
-/* HDF5 counts cached metadata by its size on disk; in memory it is some twenty times that. */
-static hid_t make_access_list(void)
-{
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
-    H5Pget_mdc_config(access, &cache);
-    cache.max_size = 2 << 20;
-    cache.min_size = cache.initial_size = 1 << 20;
-    H5Pset_mdc_config(access, &cache);
-    H5Pset_fapl_sec2(access);
-    return access;
-}
-
-ferry_status ferry_diff_file_open(ferry_diff_file *file, hid_t *id)
-{
-    if (file->id <= 0) {
-        if (access(file->path, R_OK) != 0) {
-            return ferry_fail(FERRY_SYSTEM, "cannot read %s: %s", file->path, strerror(errno));
-        }
-        if (H5Fis_hdf5(file->path) == 0) {
-            return ferry_fail(FERRY_INVALID, "%s is %s", file->path,
-                              file->size ? "not an HDF5 file" : "empty");
-        }
-        FERRY_SCOPED hid_t list = make_access_list();
-        file->id = H5Fopen(file->path, H5F_ACC_RDONLY, list);
-        if (file->id < 0) {
-            return ferry_diff_unreadable(file->path, "the header");
-        }
-        /* A file whose handle is closed stays open for as long as any of its objects is. */
-        ferry_diff_side *side = file->side;
-        ferry_diff_file **slot = &side->open[side->open_count % FERRY_COUNT_OF(side->open)];
-        if (side->open_count++ >= FERRY_COUNT_OF(side->open)) {
-            ferry_diff_close(&(*slot)->id);
-        }
-        *slot = file;
-    }
-    *id = file->id;
-    return FERRY_OK;
-}
-
 bool ferry_diff_file_same(const ferry_diff_file *a, const ferry_diff_file *b)
 {
     return a->device == b->device && a->inode == b->inode;
-}
-
-static herr_t add_name(hid_t root, const char *name, const H5O_info_t *info, void *context)
-{
-    (void)root;
-    ferry_diff_file *file = context;
-    *FERRY_APPEND(file->names, file->name_count) =
-        (ferry_diff_name){info->addr, ferry_format("/%s", strcmp(name, ".") != 0 ? name : "")};
-    ferry_diff_library_tick();
-    return 0;
-}
-
-static int by_address(const void *a, const void *b)
-{
-    haddr_t x = ((const ferry_diff_name *)a)->address, y = ((const ferry_diff_name *)b)->address;
-    return (x > y) - (x < y);
-}
-
-ferry_status ferry_diff_file_name(ferry_diff_file *file, haddr_t address, const char **path)
-{
-    if (!file->names) {
-        hid_t id;
-        ferry_status status = ferry_diff_file_open(file, &id);
-        if (status != FERRY_OK) {
-            return status;
-        }
-        if (H5Ovisit2(id, H5_INDEX_NAME, H5_ITER_INC, add_name, file, H5O_INFO_BASIC) < 0 ||
-            !file->names) {
-            return ferry_diff_unreadable(file->path, "the targets of references");
-        }
-        qsort(file->names, file->name_count, sizeof *file->names, by_address);
-    }
-    const ferry_diff_name *name = bsearch(&(ferry_diff_name){.address = address}, file->names,
-                                          file->name_count, sizeof *name, by_address);
-    if (!name) {
-        return ferry_fail(FERRY_INVALID, "a reference in %s leads to no object that has a name",
-                          file->path);
-    }
-    *path = name->path;
-    return FERRY_OK;
 }

@@ -1,76 +1,35 @@
 /* Listing the files that an output reaches. */
 #include "base/file.h"
 #include "diff/out/report.h"
-#include "diff/readers/hdf5/source.h"
+#include "diff/readers/reader.h"
 #include "protocol/diff.h"
 #include "protocol/document.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    ferry_diff_object root;
-    bool stores_values;
-    ferry_status status;
-} search;
-
-static ferry_status look_at(search *within, const char *path, const H5L_info_t *info)
-{
-    const ferry_diff_object *root = &within->root;
-    ferry_status status = FERRY_OK;
-    if (info->type == H5L_TYPE_HARD) {
-        ferry_diff_object object = {0};
-        ferry_diff_source source = {0};
-        status = ferry_diff_object_at(root->file, info->u.address, &object);
-        if (status == FERRY_OK && object.type == H5O_TYPE_DATASET) {
-            status = ferry_diff_source_open(&object, &source);
-            within->stores_values |= source.data == object.id && source.way != FERRY_DIFF_VIRTUAL &&
-                                     source.way != FERRY_DIFF_UNWRITTEN;
-        }
-        ferry_diff_source_close(&source);
-        ferry_diff_close(&object.id);
-    } else if (info->type == H5L_TYPE_EXTERNAL) {
-        ferry_diff_link link = {0};
-        ferry_diff_file *file;
-        status = ferry_diff_link_read(root, path, &link);
-        if (status == FERRY_OK &&
-            (status = ferry_diff_side_find(root->file, FERRY_DIFF_EXTERNAL_LINK, link.file,
-                                           &file)) == FERRY_NOT_FOUND) {
-            status = ferry_diff_side_miss(root->file, FERRY_DIFF_EXTERNAL_LINK, link.file);
-        }
-        ferry_diff_link_free(&link);
-    }
-    return status;
-}
-
-static herr_t on_link(hid_t group, const char *path, const H5L_info_t *info, void *context)
-{
-    (void)group;
-    search *within = context;
-    ferry_diff_library_at(within->root.file->path, path);
-    within->status = look_at(within, path, info);
-    return within->status != FERRY_OK;
-}
-
 /* The side gathers each file that is found, so its list grows while it is gone through. */
 static ferry_status survey(ferry_diff_side *side, const char *path, ferry_strings *hollow)
 {
     ferry_diff_file *top;
     ferry_status status = ferry_diff_side_top(side, path, &top);
+    status = status == FERRY_OK ? ferry_diff_format_choose(top) : status;
     for (size_t i = 0; i < side->file_count && status == FERRY_OK; i++) {
-        search within = {0};
-        ferry_diff_library_at(side->files[i]->path, "");
-        if (side->files[i]->raw ||
-            (status = ferry_diff_object_root(side->files[i], &within.root)) != FERRY_OK) {
+        ferry_diff_file *file = side->files[i];
+        ferry_diff_object root = {0};
+        bool stores_values = true;
+        ferry_diff_library_at(file->path, "");
+        if (file->raw || !file->format->tree ||
+            (status = ferry_diff_object_root(file, &root)) != FERRY_OK) {
             continue;
         }
-        status = H5Lvisit(within.root.id, H5_INDEX_NAME, H5_ITER_NATIVE, on_link, &within) < 0
-                     ? ferry_diff_unreadable(side->files[i]->path, "the links")
-                     : within.status;
-        if (!within.stores_values) {
-            ferry_strings_add(hollow, side->files[i]->path);
+        if (file->format->tree->survey) {
+            status = file->format->tree->survey(&root, &stores_values);
         }
-        ferry_diff_close(&within.root.id);
+        if (!stores_values) {
+            ferry_strings_add(hollow, file->path);
+        }
+        ferry_diff_object_close(&root);
     }
     return status;
 }

@@ -1,11 +1,11 @@
 /* One side of a comparison, and the files that it reaches.
  *
- * HDF5 never resolves a file name for ferry: it would look where files are now, and two copies that
+ * No library resolves a file name for ferry: it would look where files are now, and two copies that
  * were moved aside would then both read whatever the last run left behind. */
-#ifndef FERRY_DIFF_READERS_HDF5_SIDE_H
-#define FERRY_DIFF_READERS_HDF5_SIDE_H
+#ifndef FERRY_DIFF_READERS_SIDE_H
+#define FERRY_DIFF_READERS_SIDE_H
 
-#include "diff/readers/hdf5/library.h"
+#include "diff/readers/library.h"
 
 #include <sys/types.h>
 
@@ -17,11 +17,6 @@ typedef struct {
 } ferry_diff_move;
 
 typedef struct {
-    haddr_t address;
-    char *path;
-} ferry_diff_name;
-
-typedef struct {
     char *origin; /* where it was, from which its own links start */
     char *path;   /* where it is */
     struct ferry_diff_side *side;
@@ -30,9 +25,8 @@ typedef struct {
     off_t size;
     bool shared; /* both sides may reach it */
     bool raw;    /* external storage, not HDF5 */
-    hid_t id;
-    ferry_diff_name *names; /* for references; sorted by address, and read on first use */
-    size_t name_count;
+    const struct ferry_diff_format *format;
+    void *state; /* the format's, once it has opened the file */
 } ferry_diff_file;
 
 typedef struct ferry_diff_side {
@@ -50,7 +44,7 @@ typedef struct ferry_diff_side {
     ferry_diff_file **files; /* in the order found */
     size_t file_count;
     void *by_origin;
-    ferry_diff_file *open[16];
+    ferry_diff_file *open[16]; /* those that a format keeps open, in turn */
     size_t open_count;
 } ferry_diff_side;
 
@@ -79,12 +73,6 @@ ferry_status ferry_diff_side_miss(const ferry_diff_file *from, ferry_diff_reason
 void ferry_diff_side_clear(ferry_diff_side *side);
 void ferry_diff_side_free(ferry_diff_side *side);
 
-/* The file's handle, which stays valid until the next call for the same side. */
-ferry_status ferry_diff_file_open(ferry_diff_file *file, hid_t *id);
-
 bool ferry_diff_file_same(const ferry_diff_file *a, const ferry_diff_file *b);
-
-/* The first path, in order of names, of the object at `address`. It lives as long as the file. */
-ferry_status ferry_diff_file_name(ferry_diff_file *file, haddr_t address, const char **path);
 
 #endif

@@ -1,4 +1,4 @@
-#include "diff/readers/hdf5/library.h"
+#include "diff/readers/library.h"
 
 #include "base/file.h"
 
@@ -21,14 +21,6 @@ static char place[2048];
 static atomic_int idle_seconds;
 static atomic_bool waits;
 
-void ferry_diff_close(hid_t *id)
-{
-    if (*id > 0) {
-        H5Idec_ref(*id);
-    }
-    *id = H5I_INVALID_HID;
-}
-
 static void give_up(const char *how)
 {
     static atomic_flag said = ATOMIC_FLAG_INIT;
@@ -49,7 +41,7 @@ static void on_signal(int number)
     if (number != SIGVTALRM) {
         give_up("crashed while reading ");
     } else if (*place && !waits && ++idle_seconds > PATIENCE_SECONDS) {
-        give_up("HDF5 makes no progress in ");
+        give_up("reading makes no progress in ");
     }
 }
 
@@ -64,8 +56,11 @@ void ferry_diff_library_start(bool show_stack)
     }
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){{.tv_sec = 1}, {.tv_sec = 1}}, NULL);
     shows_stack = show_stack;
-    H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+bool ferry_diff_library_shows_stack(void)
+{
+    return shows_stack;
 }
 
 void ferry_diff_library_at(const char *files, const char *path)
@@ -82,30 +77,6 @@ void ferry_diff_library_tick(void)
 void ferry_diff_library_wait(bool waiting)
 {
     waits = waiting;
-}
-
-static herr_t keep_innermost(unsigned position, const H5E_error2_t *error, void *reason)
-{
-    if (position == 0 && error->desc) {
-        /* What follows is the time and buffer addresses, which would differ between ranks. */
-        const char *end = strstr(error->desc, ": time =");
-        ferry_text_append(reason, error->desc,
-                          end ? (size_t)(end - error->desc) : strlen(error->desc));
-    }
-    return 0;
-}
-
-void ferry_diff_log_unreadable(const char *file, const char *what)
-{
-    ferry_text reason = {0};
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &reason);
-    if (shows_stack) {
-        H5Eprint2(H5E_DEFAULT, stderr);
-    }
-    ferry_log("cannot read %s in %s: %s\n  The file may be damaged, cut short, or still open for "
-              "writing.",
-              what, file, reason.length ? reason.data : "it is inconsistent");
-    free(reason.data);
 }
 
 void ferry_diff_library_lock(void)

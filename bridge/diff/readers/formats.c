@@ -1,0 +1,71 @@
+/* The formats, and telling which one a file has. */
+#include "base/path.h"
+#include "diff/readers/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static const ferry_diff_format *const formats[] = {&ferry_diff_hdf5};
+
+const ferry_diff_format *ferry_diff_format_named(const char *name)
+{
+    for (size_t i = 0; i < FERRY_COUNT_OF(formats); i++) {
+        if (strcmp(formats[i]->name, name) == 0) {
+            return formats[i];
+        }
+    }
+    return NULL;
+}
+
+static const ferry_diff_format *by_ending(const char *path)
+{
+    for (size_t i = 0; i < FERRY_COUNT_OF(formats); i++) {
+        for (const char *const *ending = formats[i]->endings; ending && *ending; ending++) {
+            if (ferry_ends_with(path, *ending)) {
+                return formats[i];
+            }
+        }
+    }
+    return NULL;
+}
+
+/* Returns 0, or the reason why the file cannot be opened. */
+static int by_signature(const char *path, const ferry_diff_format **format)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return errno;
+    }
+    for (size_t i = 0; i < FERRY_COUNT_OF(formats) && !*format; i++) {
+        if (formats[i]->recognise && formats[i]->recognise(descriptor)) {
+            *format = formats[i];
+        }
+    }
+    close(descriptor);
+    return 0;
+}
+
+const ferry_diff_format *ferry_diff_format_guess(const char *path)
+{
+    const ferry_diff_format *format = by_ending(path);
+    /* What cannot be opened may be anything, and is then reported. */
+    if (!format && ferry_path_is_file(path) && by_signature(path, &format) != 0) {
+        return &ferry_diff_hdf5;
+    }
+    return format;
+}
+
+ferry_status ferry_diff_format_choose(ferry_diff_file *file)
+{
+    int error = file->format ? 0 : by_signature(file->path, &file->format);
+    if (error) {
+        return ferry_fail(FERRY_SYSTEM, "cannot read %s: %s", file->path, strerror(error));
+    }
+    if (file->format) {
+        return FERRY_OK;
+    }
+    return ferry_fail(FERRY_INVALID, "%s is %s", file->path,
+                      file->size ? "not an HDF5 file" : "empty");
+}
