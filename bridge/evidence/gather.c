@@ -221,6 +221,8 @@ static void add_unseen(gatherer *self, const json_t *ports)
 void ferry_evidence_gather(const ferry_evidence_run *run, ferry_ledger *ledger)
 {
     const json_t *verdict = run->verdict;
+    bool passes = ferry_document_says(verdict, "verdict", "match") ||
+                  json_is_true(json_object_get(verdict, "only_idle"));
     gatherer self = {
         .run = run,
         .ledger = ledger,
@@ -230,7 +232,7 @@ void ferry_evidence_gather(const ferry_evidence_run *run, ferry_ledger *ledger)
                    .worst = {INFINITY, INFINITY, INFINITY}},
         .agreeing = !verdict                                             ? FERRY_OUTCOME_UNTESTED
                     : run->damaged                                       ? FERRY_OUTCOME_TROUBLE
-                    : ferry_document_says(verdict, "verdict", "match")   ? FERRY_OUTCOME_MATCH
+                    : passes ? FERRY_OUTCOME_MATCH
                     : ferry_document_says(verdict, "verdict", "differs") ? FERRY_OUTCOME_AGREED
                                                                          : FERRY_OUTCOME_TROUBLE};
     if (verdict) {

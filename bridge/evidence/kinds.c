@@ -169,7 +169,7 @@ static ferry_record_shadow_record shadow_of(const json_t *kernel)
     ferry_record_shadow_record read = {0};
 #define COUNT(json) (uint64_t) fmin(fmax(json_number_value(json), 0), 0x1p63)
 #define READ(member) (read.member = COUNT(json_object_get(shadow, #member)))
-    READ(compared), READ(differed), READ(doubtful), READ(values), READ(unequal);
+    READ(compared), READ(differed), READ(doubtful), READ(values), READ(unequal), READ(poisoned);
     for (size_t i = 0; i < FERRY_ULP_BUCKETS; i++) {
         read.ulps[i] = COUNT(json_array_get(json_object_get(shadow, "ulps"), i));
     }
@@ -188,6 +188,7 @@ static void take_shadow(const ferry_record_shadow_record *shadow, ferry_evidence
 {
     entry->scope.launches = (double)(shadow->differed ? shadow->differed : shadow->compared);
     entry->scope.values = (double)shadow->values;
+    entry->scope.poisoned = shadow->differed ? 0 : (double)shadow->poisoned;
     entry->outcome = shadow->differed   ? FERRY_OUTCOME_DIFFERS
                      : shadow->compared ? agreeing
                                         : FERRY_OUTCOME_NONE;
@@ -252,7 +253,9 @@ static void read_replay(const ferry_evidence_finding *finding, ferry_evidence *e
      */
     if (finding->capture && !json_is_object(json_object_get(finding->capture, "proof"))) {
         ferry_record_shadow_record shadow = shadow_of(finding->kernel);
-        take_shadow(&shadow, is_tested(finding) ? finding->agreeing : FERRY_OUTCOME_NONE, entry);
+        /* One that changed nothing may be tested by its variations alone. */
+        bool idle = json_is_false(json_object_get(json_object_get(finding->kernel, "shadow"), "effective"));
+        take_shadow(&shadow, is_tested(finding) && !idle ? finding->agreeing : FERRY_OUTCOME_NONE, entry);
         entry->scope.launches = entry->scope.values = 0; /* those are of its repeats */
         if (shadow.differed && ferry_document_says(finding->capture, "varied", "nonfinite")) {
             entry->blame = FERRY_BLAME_NONFINITE;
@@ -284,7 +287,8 @@ static void read_varied(const ferry_evidence_finding *finding, ferry_evidence *e
 {
     const json_t *variations = json_object_get(finding->capture, "variations");
     entry->scope.launches = ferry_document_number(variations, "compared");
-    if (entry->scope.launches == 0) {
+    bool differs = ferry_document_number(variations, "number") > 0;
+    if (entry->scope.launches == 0 || (!differs && !is_tested(finding))) {
         return;
     }
     char *sampling =
@@ -294,7 +298,7 @@ static void read_varied(const ferry_evidence_finding *finding, ferry_evidence *e
     free(sampling);
     read_tolerance(finding->verdict, entry, arena);
     entry->outcome = finding->agreeing;
-    if (ferry_document_number(variations, "number") > 0) {
+    if (differs) {
         take_variation(variations, entry);
     }
 }

@@ -44,6 +44,7 @@ static const struct {
     MEMBER("sampling", LIST, scope.sampling),
     MEMBER("launches", COUNT, scope.launches),
     MEMBER("values", COUNT, scope.values),
+    MEMBER("poisoned", COUNT, scope.poisoned),
     MEMBER("tolerance", LIST, tolerance.settings),
     MEMBER("abs", BOUND, tolerance.bounds.absolute),
     MEMBER("rel", BOUND, tolerance.bounds.relative),

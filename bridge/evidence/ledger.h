@@ -56,6 +56,7 @@ typedef struct {
     bool on_gpu;
     double launches; /* in a difference, those that differed */
     double values;
+    double poisoned; /* launches that changed nothing, and agreed again on poisoned memory */
 } ferry_evidence_scope;
 
 typedef struct {

@@ -30,6 +30,7 @@ void ferry_evidence_describe(const ferry_evidence *entry, ferry_text *text)
         ferry_text_printf(text, " in `%.*s%s`", (int)length, entry->command,
                           entry->command[length] ? "..." : "");
     }
+    ferry_text_add(text, entry->scope.poisoned > 0 ? ", on poisoned memory too" : "");
     add_list(", with ", entry->tolerance.settings, text);
     add_list(", with ", entry->scope.excluded, text);
     add_list(", sampled by ", entry->scope.sampling, text);

@@ -5,9 +5,6 @@
 #include "kernel/entries.h"
 #include "kernel/type_check.h"
 
-/* Begins the last line of a refusal by the launch checks, and of no other. %s is the port. */
-#define FERRY_CHECKS_PORT "\n  Rust  %s   "
-
 /* The arguments that the port is launched with: the program's, the length of each #[len(rest)]
  * buffer, and the address of each variable. It needs no initialising. */
 typedef struct {

@@ -66,6 +66,20 @@ ferry_status ferry_selection_choose(const ferry_settings *settings, const ferry_
     return status;
 }
 
+ferry_status ferry_selection_named(const ferry_settings *settings, const ferry_kernel_file *file,
+                                   ferry_setting id, ferry_strings *named)
+{
+    bool *chosen = ferry_alloc(file->port_count + 1, sizeof *chosen);
+    ferry_status status = mark_ports(settings, file, id, true, chosen);
+    for (size_t i = 0; i < file->port_count; i++) {
+        if (chosen[i]) {
+            ferry_strings_add(named, file->ports[i].name);
+        }
+    }
+    free(chosen);
+    return status;
+}
+
 ferry_status ferry_selection_read(const ferry_settings *settings, ferry_kernel_file *file,
                                   ferry_strings *selected)
 {

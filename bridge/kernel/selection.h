@@ -14,6 +14,10 @@ ferry_status ferry_selection_read(const ferry_settings *settings, ferry_kernel_f
 ferry_status ferry_selection_choose(const ferry_settings *settings, const ferry_kernel_file *file,
                                     ferry_strings *selected);
 
+/* Adds the ports that another setting names, as --only does. Every name must be a port's. */
+ferry_status ferry_selection_named(const ferry_settings *settings, const ferry_kernel_file *file,
+                                   ferry_setting id, ferry_strings *named);
+
 /* The PTX entries of those ports, as ",a,b,". Free it. */
 char *ferry_selection_entries(const ferry_kernel_file *file, const ferry_strings *selected);
 

@@ -54,7 +54,7 @@ static char *verdict_of(const ferry_migration_kernel *kernel, const json_t *row)
         return ferry_strdup("DIFFERS");
     }
     if (!is_verified(row)) {
-        return ferry_strdup(kernel->left_out ? "left out" : kernel->port ? "not verified" : "");
+        return ferry_strdup(kernel->left_out ? "left out" : kernel->excused ? "idle, excused" : kernel->port ? "not verified" : "");
     }
     return ferry_format(
         "%s%s%s",
@@ -120,7 +120,7 @@ static void add_kernel(const ferry_migration *self, const ferry_migration_kernel
                                              : "",
                        cells.speed.text, kernel->seen->name);
     free(verdict);
-    if (!nvidias && !kernel->left_out) {
+    if (!nvidias && !kernel->left_out && !kernel->excused) {
         sum->own++;
         sum->verified += is_verified(row);
         sum->differing += ferry_document_says(row, "result", "differs");

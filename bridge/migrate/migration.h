@@ -13,6 +13,7 @@ typedef struct {
     const json_t *entry;             /* in the crate's ferry.port; NULL if it was not translated */
     const char *port;                /* its kernel in the kernel file, or NULL */
     bool left_out;                   /* by --only or --except */
+    bool excused;                    /* by --allow-idle */
     bool chosen;                     /* it has a port, and nothing speaks against that so far */
     ferry_strings left;              /* sentences on what is left to do by hand */
 } ferry_migration_kernel;

@@ -8,6 +8,7 @@
 #include "base/words.h"
 #include "job/job.h"
 #include "job/launch.h"
+#include "migrate/inputs.h"
 #include "record/record.h"
 
 #include <errno.h>
@@ -168,6 +169,13 @@ static bool resume(ferry_steps *steps, const char *folder, const char *job)
                 json_is_object(json_object_get(journal, "steps")) &&
                 json_is_false(json_object_get(journal, "finished")) &&
                 are_current(folder, json_object_get(journal, "steps"));
+    const char *changed =
+        fits ? ferry_migration_inputs_changed(json_object_get(journal, "inputs")) : NULL;
+    if (changed) {
+        printf("not resuming the migration in %s: %s may have changed\n", ferry_path_shown(folder),
+               changed);
+        fits = false;
+    }
     if (fits) {
         steps->folder = ferry_strdup(folder);
         steps->journal = json_incref(journal);
@@ -193,8 +201,8 @@ ferry_status ferry_steps_open(const ferry_settings *settings, ferry_steps *steps
     globfree(&earlier);
     if (!steps->journal) {
         steps->folder = ferry_format("%s%s", ferry_path_shown(folder), named ? "" : SUFFIX);
-        steps->journal = json_pack("{s:s, s:i, s:s, s:b, s:{}}", "format", FORMAT, "version",
-                                   VERSION, "job", job.hex, "finished", false, "steps");
+        steps->journal = json_pack("{s:s, s:i, s:s, s:b, s:{}, s:o}", "format", FORMAT, "version",
+                                   VERSION, "job", job.hex, "finished", false, "steps", "inputs", ferry_migration_inputs_named(&settings->operands));
     }
     free(folder);
     ferry_status status = ferry_part_find("bin/ferry", &steps->ferry);
@@ -287,6 +295,19 @@ static ferry_status take(ferry_steps *steps, ferry_step *step, const ferry_strin
     return status == FERRY_OK && end.signal ? ferry_step_fail(step) : status;
 }
 
+static ferry_status note_inputs(ferry_steps *steps, const ferry_step *step)
+{
+    json_t *inputs = json_object_get(steps->journal, "inputs"), *verdict = NULL;
+    if (step->command == FERRY_COMMAND_PROFILE) {
+        ferry_migration_inputs_drop_written(inputs);
+    }
+    ferry_status status =
+        step->command == FERRY_COMMAND_VERIFY ? ferry_step_read_verdict(step, &verdict) : FERRY_OK;
+    ferry_migration_inputs_add_read(inputs, verdict);
+    json_decref(verdict);
+    return status;
+}
+
 ferry_status ferry_step_run(ferry_steps *steps, ferry_step *step)
 {
     const char *command = ferry_command_of(step->command)->name;
@@ -311,6 +332,7 @@ ferry_status ferry_step_run(ferry_steps *steps, ferry_step *step)
         puts("done before");
     } else {
         status = take(steps, step, &words);
+        status = status == FERRY_OK ? note_inputs(steps, step) : status;
     }
     if (status == FERRY_OK && step->depends && !done) {
         json_object_set_new(

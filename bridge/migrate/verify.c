@@ -1,14 +1,12 @@
-/* The stage that shadows the job. A verify is a pass only if all of its ports are. So one that the
- * launch checks refuse, or that panics, is translated again with fewer assumptions; any other that
+/* The stage that shadows the job. A verify is a pass only if all of its ports are, but for those
+ * whose kernels change nothing. So one that the launch checks refuse, or that panics, is translated again with fewer assumptions; any other that
  * fails is set aside; and the rest are verified again. */
 #include "base/path.h"
 #include "base/wording.h"
-#include "kernel/checks.h"
 #include "migrate/migration.h"
 #include "port/crate/state.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A kernel with float atomics differs from itself. Any other must still be bit-identical. */
 void ferry_migration_add_judging(const ferry_migration *self, ferry_strings *words)
@@ -23,22 +21,6 @@ void ferry_migration_add_judging(const ferry_migration *self, ferry_strings *wor
     if (!given) {
         ferry_strings_add(words, "--tolerance=noise");
     }
-}
-
-/* A kernel's problems begin with its name. */
-static bool is_about(const json_t *problem, const char *port)
-{
-    const char *text = ferry_document_get(problem, "text", "");
-    return ferry_starts_with(text, port) && text[strlen(port)] == ' ';
-}
-
-/* No other translation would mend any other refusal. */
-static bool is_of_launch_checks(const json_t *problem, const char *port)
-{
-    char *line = ferry_format(FERRY_CHECKS_PORT, port);
-    bool found = strstr(ferry_document_get(problem, "text", ""), line);
-    free(line);
-    return found && ferry_document_says(problem, "code", "refused");
 }
 
 static bool can_assume_less(const ferry_migration_kernel *kernel)
@@ -60,19 +42,16 @@ static decision decide(ferry_migration_kernel *kernel, const json_t *verdict)
     const json_t *found =
         ferry_document_find(json_object_get(verdict, "kernels"), "name", kernel->port);
     const json_t *first = json_object_get(json_object_get(found, "shadow"), "first_divergence");
-    bool misfit = ferry_document_get(first, "panic", NULL);
-    bool troubled = false;
-    FERRY_EACH (problem, json_object_get(verdict, "problems")) {
-        bool own = is_about(problem, kernel->port);
-        troubled |= own;
-        misfit |= own && is_of_launch_checks(problem, kernel->port);
-    }
+    /* No other translation would mend any other refusal. */
+    bool misfit = ferry_document_get(first, "panic", NULL) || json_is_true(json_object_get(found, "misfit"));
     if (misfit && can_assume_less(kernel)) {
         return RETRY;
     }
+    bool troubled = false;
     FERRY_EACH (problem, json_object_get(verdict, "problems")) {
-        if (is_about(problem, kernel->port)) {
+        if (ferry_document_says(problem, "port", kernel->port)) {
             ferry_strings_add(&kernel->left, ferry_document_get(problem, "text", ""));
+            troubled = true;
         }
     }
     if (json_is_object(first)) {
@@ -171,6 +150,18 @@ static void give_up(ferry_migration *self, const json_t *verdict)
     }
 }
 
+static void leave_out_excused(ferry_migration *self, const json_t *verdict)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        ferry_migration_kernel *kernel = &self->kernels[i];
+        const json_t *found = kernel->chosen ? ferry_document_find(json_object_get(verdict, "kernels"), "name", kernel->port) : NULL;
+        if (ferry_document_says(found, "state", "excused") && ferry_document_number(found, "launches") > 0) {
+            kernel->chosen = false;
+            kernel->excused = true;
+        }
+    }
+}
+
 ferry_status ferry_migration_verify(ferry_migration *self)
 {
     ferry_status status = FERRY_OK;
@@ -178,9 +169,12 @@ ferry_status ferry_migration_verify(ferry_migration *self)
         json_t *verdict = NULL;
         status = verify(self, true, &verdict);
         again = false;
+        leave_out_excused(self, verdict);
         if (verdict && !ferry_document_says(verdict, "verdict", "match")) {
             status = sort_out(self, verdict, &again);
-            if (!again) {
+            if (json_is_true(json_object_get(verdict, "only_idle"))) {
+                again = false; /* the others have passed */
+            } else if (!again) {
                 give_up(self, verdict);
             }
         }

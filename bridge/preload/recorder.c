@@ -30,6 +30,7 @@ static ferry_record_kernel describe_kernel(const ferry_session *session, ferry_o
         .symbol = original->signature.symbol,
         .name = original->signature.name,
         .refusal = original->refusal,
+        .misfit = original->misfit,
         .swaps = original->swaps,
         .specialized = original->specialized,
         .perturbed = original->perturbed,

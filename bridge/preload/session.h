@@ -53,6 +53,7 @@ typedef struct {
     struct ferry_preload_profile *profile;
     ferry_fit fit;
     char *refusal;
+    _Atomic bool misfit; /* the launch checks have refused a launch */
     atomic_uint_fast64_t originals; /* launches that ran the C++ kernel */
     atomic_uint_fast64_t swaps;
     atomic_uint_fast64_t specialized; /* those swaps that ran a variant */

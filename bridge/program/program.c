@@ -1,6 +1,7 @@
 #include "program/program.h"
 
 #include "base/log.h"
+#include "base/path.h"
 #include "program/binary/code_hash.h"
 #include "program/binary/cubin.h"
 #include "program/binary/fatbin.h"
@@ -220,13 +221,17 @@ void ferry_program_code_hashes(const ferry_program_kernel *kernel, ferry_strings
     }
 }
 
-char *ferry_program_first_code_hash(const ferry_program_kernel *kernel)
+char *ferry_program_code_list(const ferry_program_kernel *kernel)
 {
     ferry_strings hashes = {0};
     ferry_program_code_hashes(kernel, &hashes);
-    char *first = hashes.count ? ferry_strdup(hashes.items[0]) : NULL;
+    ferry_paths_sort(&hashes);
+    ferry_text list = {0};
+    for (size_t i = 0; i < hashes.count; i++) {
+        ferry_text_printf(&list, "%s%s", i ? " " : "", hashes.items[i]);
+    }
     ferry_strings_free(&hashes);
-    return first;
+    return list.data;
 }
 
 ferry_layout ferry_program_ptx_layout(const ferry_ptx_function *kernel, size_t base)

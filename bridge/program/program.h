@@ -86,8 +86,8 @@ void ferry_program_relocatable_ptx(const ferry_program *program, ferry_strings *
 /* Adds each ferry_code_hash that the kernel has. It has none if it is only declared. */
 void ferry_program_code_hashes(const ferry_program_kernel *kernel, ferry_strings *hashes);
 
-/* The one of those by which a translation knows its original; NULL if there is none. Free it. */
-char *ferry_program_first_code_hash(const ferry_program_kernel *kernel);
+/* All of those in order, with spaces between; NULL if there is none. Free it. */
+char *ferry_program_code_list(const ferry_program_kernel *kernel);
 
 /* Adds the kernels that `target` names, to an empty array that FERRY_APPEND grows. Returns false if
  * they have more than one symbol. */

@@ -22,6 +22,7 @@ static const struct {
 } members[] = {
     MEMBER(floats, COUNT),
     MEMBER(compared, COUNT),
+    MEMBER(effective, COUNT),
     MEMBER(dropped, COUNT),
     MEMBER(why_dropped, TEXT),
     MEMBER(taken, TEXT),

@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     uint64_t floats;      /* that could be changed */
     uint64_t compared;    /* variations that both kernels ran */
+    uint64_t effective;   /* of those that agreed: the original changed its finite input */
     uint64_t dropped;     /* the original faulted, did not end, or differed from itself */
     char *why_dropped;    /* the first such */
     char *taken;          /* the branches that they took, as in ferry_branches: of the port, */

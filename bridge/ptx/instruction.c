@@ -82,6 +82,14 @@ ferry_ptx_writing ferry_ptx_writes(const ferry_ptx_instruction *instruction)
                                                              : FERRY_PTX_WRITES_UNKNOWN;
 }
 
+const ferry_ptx_operand *ferry_ptx_member_mask(const ferry_ptx_instruction *instruction)
+{
+    const ferry_ptx_opcode *opcode = instruction->opcode;
+    bool has = FERRY_PTX_IS(opcode, "shfl", "vote", "match", "redux", "bar.warp") &&
+               FERRY_PTX_HAS(opcode, ".sync") && instruction->operand_count;
+    return has ? &instruction->operands[instruction->operand_count - 1] : NULL;
+}
+
 bool ferry_ptx_begins_panic(const ferry_ptx_module *module,
                             const ferry_ptx_instruction *instruction)
 {

@@ -30,6 +30,9 @@ uint8_t *ferry_ptx_count_writes(const ferry_ptx_function *function);
 /* What a call names: a function or a register. NULL for any other instruction. */
 const ferry_ptx_operand *ferry_ptx_callee(const ferry_ptx_instruction *instruction);
 
+/* The lanes that a shuffle, a vote or the like names as taking part. NULL for any other. */
+const ferry_ptx_operand *ferry_ptx_member_mask(const ferry_ptx_instruction *instruction);
+
 typedef enum {
     FERRY_PTX_WRITES_NOTHING, /* outside shared and local memory */
     FERRY_PTX_WRITES_ADDRESS, /* its vector of its type, at ferry_ptx_address */

@@ -46,6 +46,7 @@ typedef struct {
     const char *checked;   /* how far the signature was checked: "types" or "sizes" */
     const char *unchecked; /* what that left out, in words */
     const char *refusal;   /* the message of the first refusal */
+    bool misfit;           /* the launch checks refused some launch */
     uint64_t launches;    /* all that the driver accepted; a graph's count each time that it runs */
     uint64_t swaps;       /* those of them that ran the port */
     uint64_t specialized; /* those swaps that ran a variant made by --specialize */

@@ -38,6 +38,8 @@ typedef struct {
     uint64_t skipped;    /* left out by --every, --skip, --count or --ranks */
     const char *why_not; /* why the first that could not be compared could not; may be NULL */
     bool effective;      /* in some compared launch, the original changed what was compared */
+    uint64_t poisoned;   /* of those compared: it did so only once what it writes was poisoned */
+    const char *why_idle; /* why the first launch that changed nothing is no evidence; or NULL */
 
     /* Values, over all compared launches. */
     uint64_t values;

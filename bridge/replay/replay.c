@@ -218,15 +218,23 @@ static void gather(const ferry_replayed *replayed, ferry_verdict *all)
     const ferry_verdict *one = &replayed->verdict;
     for (size_t i = 0; i < one->problems.count; i++) {
         const ferry_verdict_finding *problem = &one->problems.items[i];
-        ferry_verdict_problem(all, problem->code, "%s: %s", replayed->path,
-                              strcmp(problem->code, "no-effect") != 0
-                                  ? problem->text
-                                  : "the C++ kernel changes nothing, so this tests no port\n"
-                                    "  Capture a launch that gives it work.");
+        if (strcmp(problem->code, "no-effect") == 0) {
+            const char *why = one->kernels->shadow.total.why_idle;
+            ferry_verdict_problem(all, problem->code,
+                                  "%s: the C++ kernel changes nothing, so this tests no port%s%s\n"
+                                  "  Capture a launch that gives it work%s.",
+                                  replayed->path, why ? ": " : "", why ? why : "",
+                                  replayed->variations ? "" : ", or try --vary");
+        } else {
+            ferry_verdict_problem(all, problem->code, "%s: %s", replayed->path, problem->text);
+        }
     }
     for (size_t i = 0; i < one->notes.count; i++) {
         ferry_verdict_note(all, one->notes.items[i].code, "%s: %s", replayed->path,
                            one->notes.items[i].text);
+    }
+    if (one->kernel_count && one->kernels->shadow.total.poisoned) {
+        ferry_verdict_note(all, "poisoned", "%s: it changed nothing, so was also compared on poisoned memory", replayed->path);
     }
     for (size_t i = 0; i < one->gpus.count; i++) {
         ferry_strings_add_once(&all->gpus, one->gpus.items[i]);
@@ -276,11 +284,11 @@ static ferry_status replay_one(replayer *self, const char *path)
         status = self->step(&launch, &replayed, all);
     }
     if (status == FERRY_OK) {
+        status = ferry_varied_run(&launch, &replayed, all);
         gather(&replayed, all);
-        status = save(&launch, path, all);
     }
     if (status == FERRY_OK) {
-        status = ferry_varied_run(&launch, &replayed, all);
+        status = save(&launch, path, all);
     }
     *FERRY_APPEND(self->outcome.captures, self->outcome.count) = replayed;
     ferry_strings_free(&launch.selected);

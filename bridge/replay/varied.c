@@ -13,8 +13,9 @@ ferry_status ferry_varied_run(const ferry_launch *launch, ferry_replayed *replay
                               ferry_verdict *all)
 {
     ferry_verdict *own = &replayed->verdict;
+    bool idle = ferry_verdict_is_only_idle(own);
     if (!ferry_setting_given(launch->settings, FERRY_SETTING_VARY) ||
-        ferry_verdict_exit_status(own) != FERRY_EXIT_MATCH) {
+        (!idle && ferry_verdict_exit_status(own) != FERRY_EXIT_MATCH)) {
         return FERRY_OK;
     }
     ferry_variation_result *result = &replayed->varied;
@@ -32,6 +33,14 @@ ferry_status ferry_varied_run(const ferry_launch *launch, ferry_replayed *replay
     for (size_t i = 0; i < FERRY_COUNT_OF(sides); i++) {
         ferry_branches_add(sides[i], &(ferry_branches){sides[i]->taken ? taken[i] : NULL, NULL},
                            &own->arena);
+    }
+    if (idle && (result->effective || result->number)) {
+        ferry_verdict_forgive_idle(own);
+        own->kernels->state = FERRY_KERNEL_TESTED;
+    }
+    if (idle && result->effective) {
+        ferry_verdict_note(all, "idle", "%s: it changed nothing, but %s of its variations did",
+                           replayed->path, ferry_grouped(result->effective).digits);
     }
     all->port_differs |= result->number > 0;
     if (!result->floats) {

@@ -255,7 +255,14 @@ static void explain_stale(const port_row *own, ferry_text *reason)
 
 static const char *explain_untested(const ferry_report_run *run, const ferry_evidence *entry)
 {
+    const json_t *kernel =
+        ferry_document_find(json_object_get(run->verdict, "kernels"), "name", entry->port);
+    const json_t *shadow = json_object_get(kernel, "shadow");
+    bool idle = ferry_document_number(shadow, "compared") > 0 &&
+                json_is_false(json_object_get(shadow, "effective")) &&
+                entry->outcome != FERRY_OUTCOME_DIFFERS;
     return !run->verdict ? "it was shadowed only in a run that verifies nothing"
+           : idle ? "its kernel changed nothing on this input"
            : !ferry_evidence_kinds[entry->kind].of_job && entry->outcome == FERRY_OUTCOME_MATCH
                ? "only captures were compared, and no job"
            : ferry_report_run_is(run, "match")       ? "the input never reached it"

@@ -40,6 +40,7 @@ typedef struct ferry_stale_file {
     json_t *translation;       /* the state of their crate, if ferry port wrote it */
     char *unbuilt;
     char *build;
+    const char *codes; /* of a program: a line for each kernel, with a hash and a symbol */
 } cached_file;
 
 /* NULL if it is not on this machine. The result lasts until the next call. */
@@ -97,20 +98,22 @@ bool ferry_stale_update_port(ferry_stale_cache *cache, const char *path,
 }
 
 /* NULL unless the program has exactly one such kernel. */
-static const char *read_original(ferry_stale_cache *cache, const ferry_evidence *entry)
+static const char *read_original(ferry_stale_cache *cache, cached_file *program, const char *symbol)
 {
     char *inspector;
-    ferry_text answer = {0};
-    if (ferry_part_find(FERRY_INSPECTOR_PART, &inspector) == FERRY_OK) {
-        ferry_helper_run((const char *[]){inspector, "code", entry->program, entry->symbol, NULL},
-                         true, &answer);
+    if (!program->codes && ferry_part_find(FERRY_INSPECTOR_PART, &inspector) == FERRY_OK) {
+        ferry_text answer = {0};
+        ferry_helper_run((const char *[]){inspector, "code", program->path, NULL}, true, &answer);
+        program->codes = ferry_arena_strndup(&cache->arena, ferry_text_view(&answer), SIZE_MAX);
+        free(answer.data);
         free(inspector);
     }
-    const char *code = answer.length == sizeof(ferry_hash)
-                           ? ferry_arena_strndup(&cache->arena, answer.data, answer.length - 1)
-                           : NULL;
-    free(answer.data);
-    return code;
+    const size_t digits = sizeof(ferry_hash) - 1;
+    char *end = ferry_format(" %s\n", symbol);
+    const char *found = program->codes ? strstr(program->codes, end) : NULL;
+    bool is_one = found && (size_t)(found - program->codes) >= digits && !strstr(found + 1, end);
+    free(end);
+    return is_one ? ferry_arena_strndup(&cache->arena, found - digits, digits) : NULL;
 }
 
 bool ferry_stale_update_original(ferry_stale_cache *cache, const ferry_evidence *entry, bool wanted,
@@ -125,7 +128,7 @@ bool ferry_stale_update_original(ferry_stale_cache *cache, const ferry_evidence 
         return false;
     }
     subject->code.pairing = file->build;
-    const char *code = wanted ? read_original(cache, entry) : NULL;
+    const char *code = wanted && entry->symbol ? read_original(cache, file, entry->symbol) : NULL;
     subject->code.original = code ? code : subject->code.original;
     return true;
 }

@@ -88,7 +88,7 @@ static void apply(const ferry_text *text, const char *symbol, ferry_verdict_kern
     if (!ferry_inspection_apply(text, symbol, &fit) && !kernel->refusal) {
         kernel->refusal = ferry_text_take(&fit.mismatch);
         kernel->state = FERRY_KERNEL_UNVERIFIED;
-        ferry_verdict_problem(verdict, "refused", "%s is unverified: %s", kernel->name,
+        ferry_verdict_port_problem(verdict, kernel, "refused", "%s is unverified: %s", kernel->name,
                               kernel->refusal);
     }
     free(kernel->unchecked);

@@ -10,6 +10,7 @@
 #include "kernel/trailer.h"
 #include "protocol/document.h"
 #include "report/stale.h"
+#include "kernel/selection.h"
 #include "verify/describe.h"
 #include "verify/enter.h"
 #include "verify/judge/judge.h"
@@ -28,6 +29,7 @@ typedef struct {
     const ferry_settings *settings;
     ferry_verdict verdict;
     ferry_verify_source_checks sources;
+    ferry_strings idle; /* the ports that --allow-idle names */
     char *message; /* the last that was logged, which after a failure is its cause */
 } verifier;
 
@@ -122,9 +124,9 @@ static void compare_launches(verifier *self, ferry_verify_session *session,
     bool ran = succeeded(self, ferry_verify_session_run(session, launch, FERRY_LAUNCH_SWAPPED,
                                                         FERRY_RESULTS_SHADOW, trial, &sound));
     ferry_excuses excuses = {ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_UNUSED),
-                             ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE)};
+                             ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE), self->idle};
     ferry_judge_shadow(&launch->selected, trial, excuses, verdict);
-    if (!verdict->problems.count) {
+    if (!verdict->problems.count || ferry_verdict_is_only_idle(verdict)) {
         ferry_judge_ranks(ferry_setting_text(self->settings, FERRY_SETTING_RANKS), verdict);
     }
     verdict->concluded &= ran;
@@ -170,7 +172,7 @@ static ferry_status write_unfinished(const ferry_verdict *verdict)
 {
     ferry_verdict unfinished = *verdict;
     unfinished.problems = (ferry_verdict_findings){
-        &(ferry_verdict_finding){"interrupted", "the verify has not finished"}, 1};
+        &(ferry_verdict_finding){"interrupted", "the verify has not finished", NULL}, 1};
     char *path = ferry_path_join(verdict->results, FERRY_RESULTS_VERDICT);
     ferry_status status = ferry_verdict_write_json(&unfinished, path);
     free(path);
@@ -234,7 +236,8 @@ static void verify(verifier *self)
         note_unbuilt(&launch.kernels, &self->verdict);
     }
     ferry_differ differ;
-    if (succeeded(self, ferry_sources_check_command(&launch, &self->sources)) &&
+    if ((!launch.kernels.path || succeeded(self, ferry_selection_named(settings, &launch.kernels, FERRY_SETTING_ALLOW_IDLE, &self->idle))) &&
+        succeeded(self, ferry_sources_check_command(&launch, &self->sources)) &&
         succeeded(self, ferry_differ_open(settings, &differ))) {
         run_session(self, &launch, &differ);
         ferry_differ_close(&differ);
@@ -270,6 +273,7 @@ int ferry_verify(const ferry_settings *settings)
     int exit_status = ferry_verdict_exit_status(&self.verdict);
     ferry_verify_source_checks_free(&self.sources);
     ferry_verdict_free(&self.verdict);
+    ferry_strings_free(&self.idle);
     free(self.message);
     free(json);
     return exit_status;

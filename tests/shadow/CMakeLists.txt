@@ -8,6 +8,9 @@ ferry_cuda_program(observed observed.cu -Xcompiler -g)
 ferry_nvcc(observed-stripped observed.cu -cudart shared)
 ferry_rust_kernels(observed.ptx observed.rs)
 
+ferry_cuda_program(idle idle.cu)
+ferry_rust_kernels(idle.ptx idle.rs)
+
 # Give another seed to try other hiding places.
 set(FERRY_HIDING_SEED 1 CACHE STRING "The seed of the programs that hide their buffers")
 cmake_path(GET FERRY_CUDA_STUB PARENT_PATH stubs)

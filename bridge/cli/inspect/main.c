@@ -44,21 +44,19 @@ ferry_status ferry_inspect_need_kernels(const ferry_program *program, const char
     return FERRY_NOT_FOUND;
 }
 
-/* For ferry report: prints the hashes of a kernel's code in a program, one to a line. */
-static int print_code(const char *path, const char *symbol)
+/* For ferry report: prints each hash of each kernel's code, with its symbol, one to a line. */
+static int print_code(const char *path)
 {
     ferry_program program = {0};
-    ferry_strings hashes = {0};
     ferry_status status = ferry_program_add(&program, path);
     for (size_t i = 0; i < program.kernel_count && status == FERRY_OK; i++) {
-        if (strcmp(program.kernels[i]->signature.symbol, symbol) == 0) {
-            ferry_program_code_hashes(program.kernels[i], &hashes);
+        ferry_strings hashes = {0};
+        ferry_program_code_hashes(program.kernels[i], &hashes);
+        for (size_t k = 0; k < hashes.count; k++) {
+            printf("%s %s\n", hashes.items[k], program.kernels[i]->signature.symbol);
         }
+        ferry_strings_free(&hashes);
     }
-    for (size_t i = 0; i < hashes.count; i++) {
-        puts(hashes.items[i]);
-    }
-    ferry_strings_free(&hashes);
     ferry_program_free(&program);
     return status == FERRY_OK ? EXIT_SUCCESS : FERRY_EXIT_TROUBLE;
 }
@@ -86,8 +84,8 @@ int main(int argc, char **argv)
     if (argc >= 6 && strcmp(argv[1], "layouts") == 0) {
         return ferry_inspect_layouts(argv + 2);
     }
-    if (argc == 4 && strcmp(argv[1], "code") == 0) {
-        return print_code(argv[2], argv[3]);
+    if (argc == 3 && strcmp(argv[1], "code") == 0) {
+        return print_code(argv[2]);
     }
     if (argc >= 3 && strcmp(argv[1], "tree") == 0) {
         return print_tree(&(ferry_strings){argv + 2, (size_t)argc - 2});

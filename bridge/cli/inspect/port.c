@@ -127,7 +127,7 @@ static ferry_status read_profile(porter *self)
 /* NULL if the program has none that ferry can read. */
 static const char *code_of(porter *self, const ferry_program_kernel *kernel)
 {
-    char *hash = ferry_program_first_code_hash(kernel);
+    char *hash = ferry_program_code_list(kernel);
     const char *code = hash ? ferry_arena_strndup(&self->arena, hash, SIZE_MAX) : NULL;
     free(hash);
     return code;

@@ -92,7 +92,7 @@ static bool is_outdated(const ferry_pairing *pairing, const json_t *translation)
         return false;
     }
     const ferry_program_kernel *kernel = pairing->original->kernel;
-    char *code = ferry_program_first_code_hash(kernel);
+    char *code = ferry_program_code_list(kernel);
     bool outdated = ferry_port_state_outdated(translation, kernel->signature.symbol, code);
     free(code);
     return outdated;

@@ -86,6 +86,18 @@ json_t *ferry_port_state_of(const ferry_kernel_file *file)
     return state;
 }
 
+static bool includes(const char *list, const char *part)
+{
+    bool all = true;
+    for (const char *at = part; *at && all; at += strspn(at, " ")) {
+        char *hash = ferry_strndup(at, strcspn(at, " "));
+        all = strstr(list, hash);
+        at += strlen(hash);
+        free(hash);
+    }
+    return all;
+}
+
 bool ferry_port_state_outdated(const json_t *state, const char *symbol, const char *code)
 {
     bool translated = false, current = false;
@@ -94,7 +106,7 @@ bool ferry_port_state_outdated(const json_t *state, const char *symbol, const ch
         if (symbol && code && origin && ferry_document_says(entry, "symbol", symbol) &&
             !ferry_document_says(entry, "track", "stub")) {
             translated = true;
-            current |= strcmp(origin, code) == 0;
+            current |= includes(origin, code);
         }
     }
     return translated && !current;

@@ -16,8 +16,8 @@ ferry_status ferry_port_state_write(const char *crate, json_t *state);
 /* The state of the crate that a kernel file was built from; NULL if that is not on this machine. */
 json_t *ferry_port_state_of(const ferry_kernel_file *file);
 
-/* Whether the kernel was translated, but never from the C++ whose code has this hash. Any argument
- * may be NULL. */
+/* Whether the kernel was translated, but never from the C++ whose code has these hashes, which have
+ * spaces between them. Any argument may be NULL. */
 bool ferry_port_state_outdated(const json_t *state, const char *symbol, const char *code);
 
 #define FERRY_PORT_OUTDATED                                                                        \
@@ -27,7 +27,7 @@ bool ferry_port_state_outdated(const json_t *state, const char *symbol, const ch
 /* The entry of a kernel under a Cargo feature, which is NULL for the default; or NULL. */
 json_t *ferry_port_state_kernel(const json_t *state, const char *symbol, const char *feature);
 
-/* Makes that entry anew. `code` is a hash of the C++ kernel's code, or NULL. */
+/* Makes that entry anew. `code` has the hashes of the C++ kernel's code, or NULL. */
 json_t *ferry_port_state_enter(json_t *state, const char *crate, const char *symbol,
                                const char *feature, const char *code,
                                const ferry_port_kernel *kernel);

@@ -90,7 +90,7 @@ bool ferry_call_find_allocation(void *context, uint64_t address, ferry_range *al
     return address - start < size;
 }
 
-static bool check(const ferry_original *original, const ferry_call *call,
+static bool check(ferry_original *original, const ferry_call *call,
                   ferry_future_memory *future, ferry_text *why, ferry_kernel_arguments *arguments)
 {
     void *pointers[FERRY_PARAMETER_LIMIT];
@@ -109,7 +109,11 @@ static bool check(const ferry_original *original, const ferry_call *call,
                                    .alias = ferry_mappings_alias};
     memcpy(launch.grid, call->grid, sizeof launch.grid);
     memcpy(launch.block, call->block, sizeof launch.block);
-    return ferry_kernel_checks_pass(kernel, &launch, variables, why, arguments);
+    bool passes = ferry_kernel_checks_pass(kernel, &launch, variables, why, arguments);
+    if (!passes) {
+        original->misfit = true;
+    }
+    return passes;
 }
 
 /* A port that is too heavy for a block which the original can run is compiled to fit. */

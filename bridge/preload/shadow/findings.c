@@ -67,10 +67,11 @@ void ferry_findings_add(const ferry_preload_trial *trial, const ferry_preload_pi
                         ferry_record_shadow_record *record)
 {
     bool blown_up = false;
+    bool changed = trial->cpp_prints.threads.count > 0;
     uint64_t written = 0;
     for (size_t i = 0; i < trial->pieces.count; i++) {
         blown_up |= has_blown_up(trial, &found[i]);
-        record->effective |= found[i].changed > 0;
+        changed |= found[i].changed > 0;
         written += found[i].written * trial->pieces.items[i].size;
         record->padding += found[i].padding;
         record->values += trial->pieces.items[i].count;
@@ -88,7 +89,8 @@ void ferry_findings_add(const ferry_preload_trial *trial, const ferry_preload_pi
     trial->cpp.twins->fills |=
         trial->workspace->sparse && written > trial->workspace->side_bytes / 8;
     record->blown_up += blown_up;
-    record->effective |= trial->cpp_prints.threads.count > 0;
+    record->effective |= changed;
+    trial->site->original->shadow->has_changed |= changed && !trial->workspace->poisoned;
     const ferry_workspace *workspace = trial->workspace;
     /* The first launch also loads the kernels, so its times stand only until there are others. */
     if (++record->compared == 2) {
@@ -103,6 +105,18 @@ void ferry_findings_add(const ferry_preload_trial *trial, const ferry_preload_pi
     if (record->copy_bytes < 2 * workspace->side_bytes) {
         record->copy_bytes = 2 * workspace->side_bytes;
     }
+}
+
+void ferry_findings_add_poisoned(const ferry_record_shadow_record *found, bool passed,
+                                 ferry_record_shadow_record *record)
+{
+    ferry_record_shadow_record part = *found;
+    part.compared = part.values = part.blown_up = part.shared_nans = part.spilled = 0;
+    part.timed = part.port_ns = part.original_ns = 0;
+    part.effective = passed;
+    part.poisoned = passed;
+    ferry_record_shadow_record_add(record, &part);
+    record->first = found->first;
 }
 
 void ferry_findings_announce(const ferry_original *original, const ferry_divergence *first)
@@ -167,9 +181,13 @@ void ferry_shadow_sum_up(const ferry_session *session)
             ferry_text_printf(&text, "\n  %s wrote mostly NaN or infinity, so they prove little",
                               ferry_grouped(record->blown_up).digits);
         }
-        if (record->compared && !record->effective) {
-            ferry_text_add(&text,
-                           "\n  the original changed nothing in them, so that proves little");
+        if (record->compared && !record->effective && !record->differed) {
+            ferry_text_printf(&text, "\n  the original changed nothing in them, so that proves little: %s",
+                              record->why_idle);
+        }
+        if (record->poisoned) {
+            ferry_text_printf(&text, "\n  %s changed nothing, and agreed again on poisoned memory",
+                              ferry_grouped(record->poisoned).digits);
         }
         if (record->coverage.port.taken || record->coverage.why_not) {
             add_coverage(&record->coverage, &text);

@@ -3,8 +3,12 @@
 #include "preload/capture/capture.h"
 #include "preload/shadow/explain.h"
 #include "preload/shadow/findings.h"
+#include "preload/shadow/memory/sides.h"
 #include "preload/shadow/noise.h"
+#include "preload/shadow/poison.h"
+#include "preload/shadow/shadow.h"
 #include "preload/shadow/twin/coverage.h"
+#include "preload/shadow/twin/observe.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -31,16 +35,22 @@ typedef struct {
 
 /* --rel-to-max needs a first pass. It takes the largest of the values that differ, since the rest
  * of an allocation may hold anything. */
-static void compare(ferry_preload_trial *trial, const ferry_tolerance *tolerance)
+static void compare(ferry_preload_trial *trial, ferry_side side, const ferry_tolerance *tolerance)
 {
+    ferry_observe_late(trial);
+    if (tolerance->of_largest) {
+        ferry_preload_tally_compare(trial->workspace, &trial->pieces, side, NULL, trial->tallies);
+    }
     ferry_tolerance *each = ferry_alloc(trial->pieces.count, sizeof *each);
-    if (!tolerance->of_largest || !ferry_preload_trial_same(trial)) {
-        for (size_t i = 0; i < trial->pieces.count; i++) {
-            each[i] = trial->pieces.items[i].tolerant ? *tolerance : (ferry_tolerance){0};
-            each[i].absolute =
-                ferry_larger(each[i].absolute, each[i].of_largest * trial->tallies[i].largest);
-        }
-        ferry_preload_trial_compare(trial, each);
+    bool open = !tolerance->of_largest;
+    for (size_t i = 0; i < trial->pieces.count; i++) {
+        open |= trial->tallies[i].unequal > 0;
+        each[i] = trial->pieces.items[i].tolerant ? *tolerance : (ferry_tolerance){0};
+        each[i].absolute =
+            ferry_larger(each[i].absolute, each[i].of_largest * trial->tallies[i].largest);
+    }
+    if (open) {
+        ferry_preload_tally_compare(trial->workspace, &trial->pieces, side, each, trial->tallies);
     }
     free(each);
 }
@@ -111,6 +121,26 @@ static void capture(judgement *j, ferry_divergence *first)
     }
 }
 
+/* Mostly one kernel has left the poison where it was, which needs no experiment. */
+static void explain_poisoned(judgement *j, const ferry_finding *finding, ferry_divergence *first)
+{
+    ferry_preload_trial *trial = j->trial;
+    uint64_t poison = ferry_sides_read(trial->workspace, FERRY_SIDE_BEFORE, finding->address,
+                                       trial->pieces.items[finding->piece].size);
+    const char *cause = finding->port_bits == poison       ? "Only the C++ kernel stores there."
+                        : finding->original_bits == poison ? "Only the port stores there."
+                                                           : NULL;
+    if (!cause && j->kept) {
+        ferry_explain(trial, j->found, finding, first);
+    }
+    char *found = (char *)first->explanation;
+    first->explanation =
+        ferry_format("the launch stored what was already there, so ferry poisoned those places "
+                     "and compared it again.%s%s",
+                     cause ? " " : found ? "\n  " : "", cause ? cause : found ? found : "");
+    free(found);
+}
+
 static void note_divergence(judgement *j, ferry_divergence when, const char *no_room)
 {
     const ferry_site *site = j->trial->site;
@@ -124,7 +154,9 @@ static void note_divergence(judgement *j, ferry_divergence when, const char *no_
         first->element = finding->element;
         first->original = finding->original;
         first->port = finding->port;
-        if (j->kept) {
+        if (j->trial->workspace->poisoned) {
+            explain_poisoned(j, finding, first);
+        } else if (j->kept) {
             ferry_explain(j->trial, j->found, finding, first);
         } else {
             first->explanation = ferry_format("unexplained: %s", no_room);
@@ -193,6 +225,106 @@ static void judge(judgement *j, ferry_divergence when, ferry_text *why)
     free(no_room.data);
 }
 
+/* Judges what the trial's tallies hold. */
+static void judge_tallies(ferry_preload_trial *trial, char *panic, ferry_divergence when,
+                          ferry_record_shadow_record *record, ferry_text *why)
+{
+    const ferry_protocol_shadow_plan *plan = &trial->site->session->plan.shadow;
+    size_t count = trial->pieces.count;
+    judgement j = {
+        trial,
+        plan,
+        record,
+        memcpy(ferry_alloc(count, sizeof *j.found), trial->tallies, count * sizeof *j.found),
+        ferry_alloc(count, sizeof *j.findings),
+        ferry_alloc(count, sizeof *j.noisy),
+        panic,
+        .printed = ferry_prints_compare(&trial->cpp_prints, &trial->rust_prints, &plan->tolerance)};
+    judge(&j, when, why);
+    for (size_t i = 0; i < count; i++) {
+        ferry_finding_free(&j.findings[i][0]);
+        ferry_finding_free(&j.findings[i][1]);
+    }
+    void *all[] = {j.found, j.findings, j.noisy, j.panic, j.printed.original, j.printed.port};
+    for (size_t i = 0; i < FERRY_COUNT_OF(all); i++) {
+        free(all[i]);
+    }
+}
+
+/* The name of a buffer that is written, and in which a port that stores nothing would have passed;
+ * or NULL. The tallies must be of the side BEFORE. */
+static const char *find_unchanged(const ferry_preload_trial *trial)
+{
+    const ferry_preload_piece *pieces = trial->pieces.items;
+    for (size_t first = 0, end = 0; first < trial->pieces.count; first = end) {
+        bool written = false, failed = false;
+        for (; end < trial->pieces.count && pieces[end].buffer == pieces[first].buffer; end++) {
+            written |= trial->tallies[end].written > 0;
+            failed |= trial->tallies[end].failed > 0;
+        }
+        if (written && !failed) {
+            return pieces[first].buffer;
+        }
+    }
+    return NULL;
+}
+
+/* Both kernels have run on poisoned memory. Gives what that shows in `found`. If the launch had
+ * `changed` something, that has been judged, and is left out. */
+static void judge_poisoned(ferry_preload_trial *trial, const ferry_poison_kind *kinds, bool changed,
+                           ferry_divergence when, ferry_record_shadow_record *found,
+                           ferry_text *why)
+{
+    const ferry_tolerance *tolerance = &trial->site->session->plan.shadow.tolerance;
+    compare(trial, FERRY_SIDE_BEFORE, tolerance);
+    const char *unchanged = find_unchanged(trial);
+    compare(trial, FERRY_SIDE_OTHER, tolerance);
+    for (size_t i = 0; changed && i < trial->pieces.count; i++) {
+        trial->tallies[i] = kinds[i] ? trial->tallies[i] : (ferry_preload_piece_tally){0};
+    }
+    trial->measured = false;
+    ferry_text failure = {0};
+    char *panic = ferry_preload_trial_take_panic(trial);
+    if (!panic) {
+        judge_tallies(trial, NULL, when, found, &failure);
+    }
+    const char *cause = panic              ? "the port panics"
+                        : failure.length   ? failure.data
+                        : found->too_noisy ? found->too_noisy
+                        : found->blown_up  ? "the results are mostly NaN or infinite"
+                                           : NULL;
+    if (!why->length && cause) {
+        ferry_text_printf(why, "once its memory is poisoned, %s", cause);
+    } else if (!why->length && unchanged) {
+        ferry_text_printf(why, "it leaves %s as it is even when that is poisoned", unchanged);
+    }
+    free(failure.data);
+    free(panic);
+}
+
+/* A difference always counts. Agreement does only if all that the launch writes was tested. */
+static void compare_poisoned(ferry_preload_trial *trial, const ferry_preload_piece_tally *tallies,
+                             ferry_divergence when, ferry_record_shadow_record *record)
+{
+    bool changed = trial->site->original->shadow->has_changed;
+    ferry_poison_kind *kinds = ferry_alloc(trial->pieces.count, sizeof *kinds);
+    ferry_record_shadow_record found = {.first = record->first};
+    ferry_text why = {0};
+    if (ferry_poison_run(trial, tallies, changed, kinds, &why)) {
+        judge_poisoned(trial, kinds, changed, when, &found, &why);
+        ferry_poison_end(trial);
+    }
+    bool passed = !changed && found.compared && !found.differed && !why.length;
+    if (passed || found.differed) {
+        ferry_findings_add_poisoned(&found, passed, record);
+    } else if (!changed && !record->why_idle) {
+        record->why_idle = ferry_strdup(why.length ? why.data : "it stores nothing");
+    }
+    free((char *)found.too_noisy);
+    free(why.data);
+    free(kinds);
+}
+
 /* So many steps leave no digit of an f32. */
 static bool passes_anything(const ferry_pieces *pieces, const ferry_tolerance *tolerance)
 {
@@ -214,28 +346,19 @@ void ferry_preload_judge_launch(ferry_preload_trial *trial, ferry_divergence whe
         return;
     }
     /* Until the original has been seen to change something, even a clean launch is looked into. */
-    if (!record->effective || !ferry_preload_tally_is_clean(trial->workspace, &trial->pieces)) {
-        compare(trial, &plan->tolerance);
+    bool was_idle = !trial->site->original->shadow->has_changed;
+    if (was_idle || !ferry_preload_tally_is_clean(trial->workspace, &trial->pieces)) {
+        compare(trial, FERRY_SIDE_OTHER, &plan->tolerance);
     }
     if (!FERRY_WORKSPACE_DO(trial->workspace, cuStreamSynchronize(trial->workspace->stream))) {
         return;
     }
-    judgement j = {
-        trial,
-        plan,
-        record,
-        memcpy(ferry_alloc(count, sizeof *j.found), trial->tallies, count * sizeof *j.found),
-        ferry_alloc(count, sizeof *j.findings),
-        ferry_alloc(count, sizeof *j.noisy),
-        ferry_preload_trial_take_panic(trial),
-        .printed = ferry_prints_compare(&trial->cpp_prints, &trial->rust_prints, &plan->tolerance)};
-    judge(&j, when, why);
-    for (size_t i = 0; i < count; i++) {
-        ferry_finding_free(&j.findings[i][0]);
-        ferry_finding_free(&j.findings[i][1]);
+    ferry_preload_piece_tally *tallies =
+        memcpy(ferry_alloc(count, sizeof *tallies), trial->tallies, count * sizeof *tallies);
+    uint64_t agreed = record->compared - record->differed;
+    judge_tallies(trial, ferry_preload_trial_take_panic(trial), when, record, why);
+    if (was_idle && record->compared - record->differed > agreed) {
+        compare_poisoned(trial, tallies, when, record);
     }
-    void *all[] = {j.found, j.findings, j.noisy, j.panic, j.printed.original, j.printed.port};
-    for (size_t i = 0; i < FERRY_COUNT_OF(all); i++) {
-        free(all[i]);
-    }
+    free(tallies);
 }

@@ -9,6 +9,7 @@
 typedef struct ferry_shadow {
     uint64_t launches; /* into streams */
     uint64_t sampled;
+    bool has_changed; /* in a compared launch, the original changed the values that it was given */
     ferry_record_shadow_record record;
     struct ferry_preload_coverage_state *coverage; /* NULL until a launch is measured */
 } ferry_shadow;

@@ -30,8 +30,8 @@ bool ferry_preload_tally_is_clean(ferry_workspace *workspace, const ferry_pieces
     return !ferry_workspace_take_answer(workspace) && !workspace->error;
 }
 
-static void compare(ferry_workspace *workspace, ferry_preload_piece piece, ferry_tolerance given,
-                    uint64_t tally)
+static void compare(ferry_workspace *workspace, ferry_preload_piece piece, ferry_side side,
+                    ferry_tolerance given, uint64_t tally)
 {
     struct {
         double absolute, relative, least;
@@ -39,8 +39,8 @@ static void compare(ferry_workspace *workspace, ferry_preload_piece piece, ferry
     } limits = {given.absolute, given.relative,
                 piece.least,    given.ulp,
                 given.by_value, piece.padding,
-                piece.bounded,  ferry_session_current->plan.shadow.nans_alike};
-    uint64_t other = ferry_workspace_place(workspace, FERRY_SIDE_OTHER, piece.address);
+                piece.bounded,  ferry_session_current->plan.shadow.nans_alike || workspace->poisoned};
+    uint64_t other = ferry_workspace_place(workspace, side, piece.address);
     uint64_t before = ferry_workspace_place(workspace, FERRY_SIDE_BEFORE, piece.address);
     ferry_mask_place marks = ferry_workspace_marks(workspace, piece.address);
     run(workspace, "compare", &piece,
@@ -49,7 +49,7 @@ static void compare(ferry_workspace *workspace, ferry_preload_piece piece, ferry
 }
 
 void ferry_preload_tally_compare(ferry_workspace *workspace, const ferry_pieces *pieces,
-                                 const ferry_tolerance *tolerances,
+                                 ferry_side side, const ferry_tolerance *tolerances,
                                  ferry_preload_piece_tally *tallies)
 {
     uint64_t found = FERRY_STATE_AT(workspace, results);
@@ -58,7 +58,7 @@ void ferry_preload_tally_compare(ferry_workspace *workspace, const ferry_pieces 
         FERRY_WORKSPACE_DO(workspace,
                            cuMemsetD8Async(found, 0, count * sizeof *tallies, workspace->stream));
         for (size_t i = 0; i < count; i++) {
-            compare(workspace, pieces->items[first + i],
+            compare(workspace, pieces->items[first + i], side,
                     tolerances ? tolerances[first + i] : (ferry_tolerance){0},
                     found + i * sizeof *tallies);
         }
@@ -75,4 +75,14 @@ void ferry_preload_tally_perturb(ferry_workspace *workspace, const ferry_pieces 
         run(workspace, "perturb", &piece,
             (void *[]){&piece.address, &before, &marks, &piece.count, &piece.stride});
     }
+}
+
+void ferry_preload_tally_poison(ferry_workspace *workspace, const ferry_pieces *pieces,
+                                size_t index, bool gently)
+{
+    ferry_preload_piece piece = pieces->items[index];
+    ferry_mask_place marks = ferry_workspace_marks(workspace, piece.address);
+    uint64_t seed = index + 1, is_gentle = gently;
+    run(workspace, "poison", &piece,
+        (void *[]){&piece.address, &marks, &piece.count, &piece.stride, &seed, &is_gentle});
 }

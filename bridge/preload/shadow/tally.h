@@ -36,13 +36,18 @@ static inline double ferry_larger(double a, double b)
  * cannot tell on a sparse workspace. */
 bool ferry_preload_tally_is_clean(ferry_workspace *workspace, const ferry_pieces *pieces);
 
-/* Holds OTHER against the program's memory. Each piece has its own tolerance; NULL asks for
+/* Holds a side against the program's memory. Each piece has its own tolerance; NULL asks for
  * identity in all. */
 void ferry_preload_tally_compare(ferry_workspace *workspace, const ferry_pieces *pieces,
-                                 const ferry_tolerance *tolerances,
+                                 ferry_side side, const ferry_tolerance *tolerances,
                                  ferry_preload_piece_tally *tallies);
 
 /* Changes each marked value in the program's memory that is no longer what it was before. */
 void ferry_preload_tally_perturb(ferry_workspace *workspace, const ferry_pieces *pieces);
+
+/* Gives each marked value of one piece another in the program's memory. With `gently`, an integer
+ * changes only in its lowest bits. */
+void ferry_preload_tally_poison(ferry_workspace *workspace, const ferry_pieces *pieces,
+                                size_t index, bool gently);
 
 #endif

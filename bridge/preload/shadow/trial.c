@@ -26,15 +26,16 @@ static size_t pointer_offset(const ferry_preload_trial *trial, size_t index)
     return trial->port_layout.slots[buffer->argument].offset + buffer->offset;
 }
 
-/* The eight bytes at `offset` among the port's parameters; 0 if no parameter has them all. */
-static uint64_t port_word(const ferry_preload_trial *trial, size_t offset)
+uint64_t ferry_preload_trial_word(const ferry_preload_trial *trial, bool of_port, size_t offset)
 {
-    const ferry_layout *layout = &trial->port_layout;
+    const ferry_original *original = trial->site->original;
+    const ferry_layout *layout = of_port ? &trial->port_layout : &original->layout;
+    void *const *arguments =
+        of_port && original->port->kernel ? trial->rust.call->parameters : trial->arguments;
     size_t at = ferry_layout_find(layout, offset);
     uint64_t word = 0;
     if (at < layout->count) {
-        memcpy(&word, (char *)trial->rust.call->parameters[at] + offset - layout->slots[at].offset,
-               sizeof word);
+        memcpy(&word, (char *)arguments[at] + offset - layout->slots[at].offset, sizeof word);
     }
     return word;
 }
@@ -54,7 +55,7 @@ static bool can_relocate(const ferry_preload_trial *trial, const ferry_ptx_effec
         can = root->variable ||
               (!((root->reads | root->writes) & FERRY_DEPTH_INDIRECT) &&
                !(root->escapes &&
-                 ferry_footprint_find(&trial->footprint, port_word(trial, root->offset))));
+                 ferry_footprint_find(&trial->footprint, ferry_preload_trial_word(trial, true, root->offset))));
     }
     return can;
 }
@@ -62,7 +63,8 @@ static bool can_relocate(const ferry_preload_trial *trial, const ferry_ptx_effec
 static bool guess_for_original(ferry_preload_trial *trial, ferry_text *why)
 {
     const ferry_original *original = trial->site->original;
-    ferry_ptx_effects effects = *ferry_origin_effects(trial->origin, original->signature.symbol);
+    trial->effects = ferry_origin_effects(trial->origin, original->signature.symbol);
+    ferry_ptx_effects effects = *trial->effects;
     effects.lost |= !trial->observed;
     trial->arguments = ferry_alloc(original->layout.count, sizeof *trial->arguments);
     if (!ferry_call_unpack(trial->site->call, &original->layout, trial->arguments)) {
@@ -80,6 +82,7 @@ static bool guess_for_port(ferry_preload_trial *trial, ferry_text *why)
     const ferry_kernel *kernel = original->port->kernel;
     ferry_footprint *footprint = &trial->footprint;
     const ferry_ptx_effects *effects = ferry_origin_effects(&ports, original->port->entry);
+    trial->port_effects = effects;
     /* A port with no manifest has the original's parameters, which may be packed. */
     ferry_footprint_source source = {effects,
                                      NULL,
@@ -99,7 +102,7 @@ static bool guess_for_port(ferry_preload_trial *trial, ferry_text *why)
         size_t offset = pointer_offset(trial, i);
         if (kernel->contract.buffers[i].written) {
             ferry_footprint_add_written(
-                footprint, (ferry_root){port_word(trial, offset), .offset = (uint32_t)offset});
+                footprint, (ferry_root){ferry_preload_trial_word(trial, true, offset), .offset = (uint32_t)offset});
         }
     }
     trial->relocated = !trial->canary && can_relocate(trial, effects);
@@ -172,7 +175,7 @@ static CUresult run_relocated(ferry_preload_trial *trial)
     }
     for (size_t i = 0; i < kernel->contract.buffer_count; i++) {
         size_t offset = pointer_offset(trial, i);
-        uint64_t pointer = port_word(trial, offset);
+        uint64_t pointer = ferry_preload_trial_word(trial, true, offset);
         const ferry_region *region = ferry_footprint_find(&trial->footprint, pointer);
         if (region && region->written) {
             pointer = ferry_workspace_place(trial->workspace, FERRY_SIDE_OTHER, pointer);
@@ -260,7 +263,7 @@ CUresult ferry_preload_trial_run_port(ferry_preload_trial *trial, ferry_text *wh
 void ferry_preload_trial_compare(ferry_preload_trial *trial, const ferry_tolerance *tolerances)
 {
     ferry_observe_late(trial);
-    ferry_preload_tally_compare(trial->workspace, &trial->pieces, tolerances, trial->tallies);
+    ferry_preload_tally_compare(trial->workspace, &trial->pieces, FERRY_SIDE_OTHER, tolerances, trial->tallies);
 }
 
 bool ferry_preload_trial_same(ferry_preload_trial *trial)
@@ -292,7 +295,7 @@ bool ferry_preload_trial_keep(ferry_preload_trial *trial, ferry_text *why)
     bool kept = ferry_workspace_make_room(workspace, FERRY_ROOM_KEPT, workspace->side_bytes, why);
     if (kept) {
         ferry_observe_late(trial);
-        ferry_sides_keep(workspace);
+        ferry_sides_keep(workspace, FERRY_SIDE_KEPT);
     }
     return kept;
 }

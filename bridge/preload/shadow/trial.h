@@ -18,6 +18,7 @@ typedef struct {
     ferry_runner rust; /* its call is checked, and has pointers into the program's memory */
     ferry_origin *origin;
     void **arguments; /* the original's, one for each parameter */
+    const ferry_ptx_effects *effects, *port_effects;
     ferry_layout port_layout;
     ferry_footprint footprint;
     ferry_pieces pieces;
@@ -42,6 +43,9 @@ void ferry_preload_trial_close(ferry_preload_trial *trial);
 
 /* The kernel file, parsed; empty if ferry cannot read it. */
 const ferry_ptx_module *ferry_preload_trial_port_module(const ferry_session *session);
+
+/* The eight bytes at `offset` among a kernel's parameters; 0 if no parameter has them all. */
+uint64_t ferry_preload_trial_word(const ferry_preload_trial *trial, bool of_port, size_t offset);
 
 /* Whether the port is sure to write just where its twin does. */
 bool ferry_preload_trial_port_is_repeatable(const ferry_preload_trial *trial);

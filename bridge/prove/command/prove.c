@@ -91,20 +91,6 @@ static ferry_status refute(const ferry_vary_request *request, const json_t *docu
     return status;
 }
 
-/* A launch that changes nothing as it was captured may do so on other data. */
-static void forgive_no_effect(ferry_verdict_findings *problems)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < problems->count; i++) {
-        if (strcmp(problems->items[i].code, "no-effect") == 0) {
-            free(problems->items[i].text);
-        } else {
-            problems->items[kept++] = problems->items[i];
-        }
-    }
-    problems->count = kept;
-}
-
 /* Whether the replay's difference may be no more than the order of threads. Values that differ are
  * compared again, as a variation with no changes, which also runs the original against itself. */
 static ferry_status doubt(const ferry_vary_request *request, const ferry_verdict *replay,
@@ -165,7 +151,8 @@ static ferry_status prove_capture(const ferry_launch *launch, ferry_replayed *re
     ferry_vary_request request = {launch, all->results, replayed->path};
     bool doubtful;
     ferry_status status = doubt(&request, replay, &doubtful);
-    forgive_no_effect(&replay->problems);
+    /* A launch that changes nothing as it was captured may do so on other data. */
+    ferry_verdict_forgive_idle(replay);
     if (doubtful) {
         replay->port_differs = false;
         replay->first_to_diverge = NULL;

@@ -27,6 +27,7 @@ typedef struct {
     uint32_t source; /* the source, or the address */
     uint8_t stores;
     bool atomic;
+    const ferry_ptx_instruction *instruction;
 } flow;
 
 typedef struct {
@@ -48,6 +49,7 @@ typedef struct {
     size_t flow_count;
 
     const ferry_ptx_function *function; /* the one being read */
+    const ferry_ptx_instruction *instruction;
     int64_t *parameter_places; /* of its registers: which parameter byte each points at, or < 0 */
     uint8_t *float_kinds;      /* of its registers: FERRY_STORES_F32 or _F64 if one holds a float */
     bool *in_workspace;        /* of its registers: one has an address in the driver's workspace */
@@ -67,6 +69,7 @@ static uint32_t add_root(analysis *a, ferry_ptx_root root)
 
 static void add_flow(analysis *a, flow added)
 {
+    added.instruction = a->instruction;
     if (added.kind != COPY || (added.value != NO_NODE && added.source != NO_NODE)) {
         *FERRY_APPEND(a->flows, a->flow_count) = added;
     }
@@ -274,7 +277,7 @@ static void add_access(analysis *a, const ferry_ptx_opcode *opcode,
             uint8_t kind =
                 values[i].kind == FERRY_PTX_REGISTER ? a->float_kinds[values[i].index] : 0;
             add_flow(a, (flow){store ? STORE : LOAD, value, base,
-                               kind ? kind : ferry_ptx_store_kind(opcode), opcode->atomic});
+                               kind ? kind : ferry_ptx_store_kind(opcode), .atomic = opcode->atomic});
         }
     }
 }
@@ -451,6 +454,7 @@ static void note_access(analysis *a, const flow *step, uint32_t stored)
     {
         ferry_ptx_root *root = &a->roots[mark / DEPTHS];
         *(step->kind == STORE ? &root->writes : &root->reads) |= 1 << mark % DEPTHS;
+        root->loads |= step->kind == LOAD && mark % DEPTHS == 0 ? step->stores : 0;
         if (step->kind == STORE) {
             root->stores[mark % DEPTHS > 0] |= step->stores;
             root->atomic |= step->atomic && mark % DEPTHS == 0;
@@ -521,6 +525,41 @@ static void solve(analysis *a)
     conclude(a, stored);
 }
 
+static void analyse(analysis *a)
+{
+    const ferry_ptx_module *module = a->module;
+    a->variable_roots = ferry_alloc(module->variable_count, sizeof *a->variable_roots);
+    a->first_nodes = ferry_alloc(module->function_count, sizeof *a->first_nodes);
+    for (uint32_t i = 0; i < PRIVATE_ROOTS; i++) {
+        add_root(a, (ferry_ptx_root){0});
+        a->contents[i] = a->node_count++;
+    }
+    for (uint32_t offset = 0; offset < a->kernel->parameter_bytes; offset += 8) {
+        add_root(a, (ferry_ptx_root){.offset = offset});
+    }
+    first_node(a, a->kernel);
+    for (size_t next = 0; next < a->queued; next++) {
+        a->function = &module->functions[a->queue[next]];
+        find_parameter_places(a);
+        find_float_kinds(a);
+        find_workspace(a);
+        for (size_t i = 0; i < a->function->instruction_count; i++) {
+            a->instruction = &a->function->instructions[i];
+            add_instruction(a, a->instruction);
+        }
+    }
+    solve(a);
+}
+
+static void release(analysis *a)
+{
+    void *all[] = {a->roots, a->root_nodes, a->variable_roots,   a->first_nodes, a->queue,
+                   a->flows, a->sets,       a->parameter_places, a->float_kinds, a->in_workspace};
+    for (size_t i = 0; i < FERRY_COUNT_OF(all); i++) {
+        free(all[i]);
+    }
+}
+
 bool ferry_ptx_effects_find(const ferry_ptx_module *module, const char *kernel,
                             ferry_ptx_effects *effects)
 {
@@ -529,32 +568,41 @@ bool ferry_ptx_effects_find(const ferry_ptx_module *module, const char *kernel,
         return false;
     }
     *effects = (ferry_ptx_effects){0};
-    a.variable_roots = ferry_alloc(module->variable_count, sizeof *a.variable_roots);
-    a.first_nodes = ferry_alloc(module->function_count, sizeof *a.first_nodes);
-    for (uint32_t i = 0; i < PRIVATE_ROOTS; i++) {
-        add_root(&a, (ferry_ptx_root){0});
-        a.contents[i] = a.node_count++;
-    }
-    for (uint32_t offset = 0; offset < a.kernel->parameter_bytes; offset += 8) {
-        add_root(&a, (ferry_ptx_root){.offset = offset});
-    }
-    first_node(&a, a.kernel);
-    for (size_t next = 0; next < a.queued; next++) {
-        a.function = &module->functions[a.queue[next]];
-        find_parameter_places(&a);
-        find_float_kinds(&a);
-        find_workspace(&a);
-        for (size_t i = 0; i < a.function->instruction_count; i++) {
-            add_instruction(&a, &a.function->instructions[i]);
-        }
-    }
-    solve(&a);
+    analyse(&a);
     effects->only_barrier_lost = a.uses_workspace && !effects->lost;
     effects->lost |= a.uses_workspace;
-    void *all[] = {a.roots, a.root_nodes,       a.variable_roots, a.first_nodes, a.queue,
-                   a.flows, a.parameter_places, a.float_kinds,    a.sets,        a.in_workspace};
-    for (size_t i = 0; i < FERRY_COUNT_OF(all); i++) {
-        free(all[i]);
-    }
+    release(&a);
     return true;
+}
+
+static bool is_apart(const analysis *a, const flow *load, ferry_ptx_memory memory)
+{
+    bool apart = next_mark(a, load->source, 0) != SIZE_MAX;
+    EACH_MARK(mark, a, load->source)
+    {
+        size_t root = mark / DEPTHS;
+        apart &= root < PRIVATE_ROOTS
+                     ? root == ROOT_PARAMETERS
+                     : mark % DEPTHS == 0 && !memory.has(&a->roots[root], memory.context);
+    }
+    return apart;
+}
+
+bool *ferry_ptx_effects_loads_apart(const ferry_ptx_module *module,
+                                    const ferry_ptx_function *kernel, ferry_ptx_memory memory)
+{
+    ferry_ptx_effects effects = {0};
+    analysis a = {module, kernel, .effects = &effects};
+    analyse(&a);
+    bool *apart = ferry_alloc(kernel->instruction_count + 1, sizeof *apart);
+    for (size_t i = 0; a.sets && i < a.flow_count; i++) {
+        size_t index = ((uintptr_t)a.flows[i].instruction - (uintptr_t)kernel->instructions) /
+                       sizeof *kernel->instructions;
+        if (a.flows[i].kind == LOAD && index < kernel->instruction_count) {
+            apart[index] = is_apart(&a, &a.flows[i], memory);
+        }
+    }
+    release(&a);
+    free(effects.roots);
+    return apart;
 }

@@ -26,6 +26,7 @@ typedef struct {
     uint8_t reads;        /* FERRY_DEPTH_* */
     uint8_t writes;
     uint8_t stores[2]; /* FERRY_STORES_*, of direct and of indirect writes */
+    uint8_t loads;     /* likewise, of direct reads */
 } ferry_ptx_root;
 
 typedef struct {
@@ -40,5 +41,16 @@ typedef struct {
 /* Returns false if the module does not define that kernel. */
 bool ferry_ptx_effects_find(const ferry_ptx_module *module, const char *kernel,
                             ferry_ptx_effects *effects);
+
+/* Some global memory, known by whether a root points straight into it. */
+typedef struct {
+    bool (*has)(const ferry_ptx_root *root, const void *context);
+    const void *context;
+} ferry_ptx_memory;
+
+/* For each of the kernel's own instructions, whether it is a load that can see neither that memory,
+ * nor shared or local memory, where its values may have been put. Free it. */
+bool *ferry_ptx_effects_loads_apart(const ferry_ptx_module *module,
+                                    const ferry_ptx_function *kernel, ferry_ptx_memory memory);
 
 #endif

@@ -117,11 +117,35 @@ static void taint_results(taint *t, const ferry_ptx_instruction *instruction)
     }
 }
 
+static taint start(const ferry_ptx_function *kernel, const ferry_ptx_flow *flow)
+{
+    return (taint){kernel, flow, ferry_alloc(kernel->register_count + 1, sizeof(bool)),
+                   ferry_alloc(flow->end + 1, sizeof(bool)),
+                   ferry_alloc(flow->end + 1, sizeof(bool))};
+}
+
+static void spread(taint *t)
+{
+    for (bool grown = true; grown;) {
+        grown = false;
+        for (uint32_t i = 0; i < t->flow->end; i++) {
+            if (t->tainted[i] || !depends(t, i)) {
+                continue;
+            }
+            grown = t->tainted[i] = true;
+            taint_results(t, &t->kernel->instructions[i]);
+            /* A branch among controlled instructions controls none but those. */
+            if (t->flow->nodes[i].successor_count > 1 && !t->controlled[i]) {
+                ferry_ptx_flow_reach(t->flow, i, t->flow->nodes[i].postdominator, t->controlled);
+            }
+        }
+    }
+}
+
 bool *ferry_ptx_taint(const ferry_ptx_function *kernel, const ferry_ptx_flow *flow,
                       ferry_ptx_source source)
 {
-    taint t = {kernel, flow, ferry_alloc(kernel->register_count + 1, sizeof(bool)),
-               ferry_alloc(flow->end + 1, sizeof(bool)), ferry_alloc(flow->end + 1, sizeof(bool))};
+    taint t = start(kernel, flow);
     if (source == FERRY_PTX_TAINT_CHANCE) {
         mark_chance(&t);
     }
@@ -133,21 +157,39 @@ bool *ferry_ptx_taint(const ferry_ptx_function *kernel, const ferry_ptx_flow *fl
             t.tainted[i] = ferry_ptx_writes(instruction) != FERRY_PTX_WRITES_ADDRESS;
         }
     }
-    for (bool grown = true; grown;) {
-        grown = false;
-        for (uint32_t i = 0; i < flow->end; i++) {
-            if (t.tainted[i] || !depends(&t, i)) {
-                continue;
-            }
-            grown = t.tainted[i] = true;
+    spread(&t);
+    free(t.controlled);
+    free(t.registers);
+    return t.tainted;
+}
+
+uint8_t *ferry_ptx_taint_from(const ferry_ptx_function *kernel, const ferry_ptx_flow *flow,
+                              const bool *sources)
+{
+    taint t = start(kernel, flow);
+    for (uint32_t i = 0; i < flow->end; i++) {
+        if (sources[i]) {
             taint_results(&t, &kernel->instructions[i]);
-            /* A branch among controlled instructions controls none but those. */
-            if (flow->nodes[i].successor_count > 1 && !t.controlled[i]) {
-                ferry_ptx_flow_reach(flow, i, flow->nodes[i].postdominator, t.controlled);
+        }
+    }
+    spread(&t);
+    uint8_t *parts = ferry_alloc(flow->end + 1, 1);
+    for (uint32_t i = 0; i < flow->end; i++) {
+        const ferry_ptx_instruction *instruction = &kernel->instructions[i];
+        const ferry_ptx_operand *operands = instruction->operands;
+        bool guarded = t.controlled[i] || (instruction->guard && is_tainted(&t, instruction->guard));
+        parts[i] = guarded ? FERRY_PTX_TAINTED_GUARD : 0;
+        for (uint32_t k = 0; k < instruction->operand_count; k++) {
+            if (any_of(&t, &operands[k], 1, is_tainted)) {
+                parts[i] |= (operands[k].address ? FERRY_PTX_TAINTED_ADDRESS : 0) |
+                            (&operands[k] == ferry_ptx_member_mask(instruction)
+                                 ? FERRY_PTX_TAINTED_GUARD
+                                 : FERRY_PTX_TAINTED_OPERAND);
             }
         }
     }
     free(t.controlled);
     free(t.registers);
-    return t.tainted;
+    free(t.tainted);
+    return parts;
 }

@@ -23,6 +23,16 @@ typedef enum {
 bool *ferry_ptx_taint(const ferry_ptx_function *kernel, const ferry_ptx_flow *flow,
                       ferry_ptx_source source);
 
+enum {
+    FERRY_PTX_TAINTED_GUARD = 1 << 0, /* whether it runs, or which lanes it waits for */
+    FERRY_PTX_TAINTED_ADDRESS = 1 << 1,
+    FERRY_PTX_TAINTED_OPERAND = 1 << 2
+};
+
+/* For each instruction, which of its parts depend on the results of `sources`. Free it. */
+uint8_t *ferry_ptx_taint_from(const ferry_ptx_function *kernel, const ferry_ptx_flow *flow,
+                              const bool *sources);
+
 /* Whether its result depends on the order in which threads run, or on where and when they do. */
 bool ferry_ptx_sees_timing(const ferry_ptx_instruction *instruction);
 

@@ -165,6 +165,31 @@ static void add_mark(const writer *w, const ferry_ptx_instruction *store, const 
     ferry_text_add(out, "}\n\t");
 }
 
+static void add_member_check(const writer *w, const ferry_ptx_instruction *instruction,
+                             const statement *parts)
+{
+    const ferry_ptx_operand *mask = ferry_ptx_member_mask(instruction);
+    if (!mask || (mask->kind == FERRY_PTX_INTEGER && (uint32_t)mask->value == UINT32_MAX)) {
+        return;
+    }
+    const char *comma = strrchr(parts->rest, ',');
+    const char *text = comma ? comma + 1 : parts->rest + strlen(instruction->opcode->text);
+    ferry_text_printf(w->out,
+                      "{ .reg .b64 %%ferry_a<3>; .reg .b32 %%ferry_mask, %%ferry_lane;\n"
+                      "\t.reg .pred %%ferry_outside;\n"
+                      "\tmov.u32 %%ferry_mask, 1;\n"
+                      "\t%smov.b32 %%ferry_mask, %.*s;\n"
+                      "\tmov.u32 %%ferry_lane, %%laneid;\n"
+                      "\t%sshr.b32 %%ferry_mask, %%ferry_mask, %%ferry_lane;\n"
+                      "\tand.b32 %%ferry_mask, %%ferry_mask, 1;\n"
+                      "\tsetp.eq.u32 %%ferry_outside, %%ferry_mask, 0;\n"
+                      "\tmov.u64 %%ferry_a1, %" PRIu64 "; mov.u64 %%ferry_a2, 1;\n",
+                      parts->guard, (int)strcspn(text, ";"), text, parts->guard,
+                      FERRY_PTX_TWIN_NOT_A_MEMBER);
+    add_call(w->out, "mark", 2, "@%ferry_outside ");
+    ferry_text_add(w->out, "}\n\t");
+}
+
 /* Where a thread can learn from another, or wait for one. If that one has been ended at a stray
  * store, what it learns is garbage, and the wait never ends. */
 static bool hears_from_others(const ferry_ptx_instruction *instruction)
@@ -214,6 +239,9 @@ static void add_instruction(const writer *w, uint32_t index)
     if (watched && ferry_ptx_writes(instruction) && !(w->tainted && w->tainted[index]) &&
         (address == bound || address->kind != FERRY_PTX_VARIABLE)) {
         add_mark(w, instruction, &parts, address == bound);
+    }
+    if (watched && !w->tainted) {
+        add_member_check(w, instruction, &parts);
     }
     if (w->tainted) {
         add_dry(w, index, &parts);

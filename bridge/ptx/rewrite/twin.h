@@ -16,6 +16,10 @@
  * each of the survey's variables. Only those in global memory are read. */
 #define FERRY_PTX_TWIN_TABLE "ferry_shadow_table"
 
+/* A lane that is not in the member mask of its own warp instruction counts as a stray store to this
+ * address. A GPU may let that pass in one compilation of a kernel, and fault in another. */
+#define FERRY_PTX_TWIN_NOT_A_MEMBER UINT64_C(0x0fffffffffffffff)
+
 typedef enum {
     FERRY_PTX_TWIN_QUIET,   /* its stores are left alone */
     FERRY_PTX_TWIN_WATCHED, /* it marks each store, and ends the thread at one that is astray */

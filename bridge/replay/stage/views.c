@@ -110,6 +110,30 @@ static void add_variable(const ferry_stage *stage, size_t index, ferry_views *vi
     ferry_signature_free(&demangled);
 }
 
+/* The type of an allocation that is a row of a `float **` argument; else `fallback`. */
+static ferry_type row_type(const ferry_stage *stage, size_t region, ferry_type fallback)
+{
+    const ferry_capture *capture = &stage->file.capture;
+    size_t arguments = first_argument(capture);
+    for (size_t row = 0; row < arguments; row++) {
+        const ferry_capture_pointer *pointer = &capture->pointers[row];
+        for (size_t i = arguments; pointer->target == region && i < capture->pointer_count; i++) {
+            if (!is_argument_into(&capture->pointers[i], pointer->holder)) {
+                continue;
+            }
+            ferry_interface_word word =
+                ferry_replay_word_at(capture, stage->port, capture->pointers[i].offset, NULL);
+            bool to_pointers = word.pointee && word.pointee->kind == FERRY_TYPE_POINTER;
+            ferry_type type =
+                choose_type(to_pointers ? word.pointee->element : NULL, word, 2, byte);
+            if (type.size > 1 && pointer->delta % type.size == 0) {
+                return type;
+            }
+        }
+    }
+    return fallback;
+}
+
 void ferry_views_of_memory(const ferry_stage *stage, ferry_views *views)
 {
     const ferry_capture *capture = &stage->file.capture;
@@ -121,7 +145,7 @@ void ferry_views_of_memory(const ferry_stage *stage, ferry_views *views)
             add_variable(stage, i, views);
         } else if (!region->variable && !named) {
             char *name = ferry_format("allocation%zu", i + 1);
-            add_span(views, name, stored_type(region->stores), stage->bases[i], region->size);
+            add_span(views, name, row_type(stage, i, stored_type(region->stores)), stage->bases[i], region->size);
             free(name);
         }
         for (; first < views->count; first++) {

@@ -89,6 +89,7 @@ static ferry_status write_result(ferry_vary_progress *progress)
     ferry_variation_result result = {
         .floats = progress->floats,
         .compared = progress->compared,
+        .effective = progress->effective,
         .dropped = progress->dropped,
         .why_dropped = or_null(progress->why_dropped),
         .taken = or_null(progress->taken.port),

@@ -5,6 +5,7 @@
 #include "protocol/variation.h"
 #include "ptx/rewrite/nan_casts.h"
 #include "replay/vary/mutate.h"
+#include "replay/vary/variables.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -65,6 +66,7 @@ static void study_kernels(worker *self, const char *entry)
         }
         if (texts[i] == &cpp) {
             ferry_ptx_nan_casts_zero(&survey, &cpp, &self->zeroing);
+            ferry_vary_variables_add(&survey, &self->captured, &self->mutator.fields);
         }
         if (texts[i] == &cpp && !self->task->given) {
             ferry_guide_open(&self->stage, entry, &cpp, &survey, &self->guide);
@@ -97,11 +99,11 @@ static ferry_status set_up(worker *self)
         return status;
     }
     self->mutator = (ferry_mutator){.seed = self->task->seed, .fields = ferry_image_fields(stage)};
+    study_kernels(self, entry);
     self->progress->floats = 0;
     for (size_t i = 0; i < self->mutator.fields.count; i++) {
         self->progress->floats += self->mutator.fields.items[i].count;
     }
-    study_kernels(self, entry);
     return FERRY_OK;
 }
 
@@ -351,6 +353,9 @@ static ferry_status run_both(worker *self)
         return judge_difference(self, &difference);
     }
     self->progress->compared++;
+    self->progress->effective +=
+        !self->nonfinite && ferry_image_compare(&self->stage, &self->expected, &self->input,
+                                                ferry_replay_plan()->shadow.tolerance).failed;
     return measure(self);
 }
 

@@ -46,7 +46,7 @@ typedef struct {
     size_t parent_count;
 
     /* The rest is as in ferry_variation_result. */
-    uint64_t floats, compared, dropped;
+    uint64_t floats, compared, effective, dropped;
     char why_dropped[FERRY_VARY_MESSAGE_BYTES];
     ferry_guide_taken taken;
     struct {

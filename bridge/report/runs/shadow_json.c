@@ -34,6 +34,7 @@ json_t *ferry_report_shadow_encode(const ferry_record_shadow_record *total)
         {"skipped", ferry_document_count(total->skipped)},
         {"spilled", ferry_document_count(total->spilled)},
         {"effective", json_boolean(total->effective)},
+        {"poisoned", ferry_document_count(total->poisoned)},
         {"values", ferry_document_count(total->values)},
         {"unequal", ferry_document_count(total->unequal)},
         {"failed", ferry_document_count(total->failed)},

@@ -31,6 +31,7 @@ void ferry_judge_compared(ferry_verdict *verdict);
 typedef struct {
     bool unused;    /* --allow-unused */
     bool nonfinite; /* --allow-nonfinite */
+    ferry_strings idle; /* the ports that --allow-idle names */
 } ferry_excuses;
 
 /* For a shadow run, this follows ferry_judge_trial, whatever that returned, in place of the rest.

@@ -39,6 +39,7 @@ static void count_launches(const ferry_record_kernel *seen, bool baseline,
         kernel->first_swap_ns = seen->first_swap_ns;
     }
     keep_first(&kernel->track, seen->track);
+    kernel->misfit |= seen->misfit;
     keep_first(&kernel->refusal, seen->refusal);
     keep_first(&kernel->unchecked, seen->unchecked);
     if (seen->checked && strcmp(seen->checked, "types") != 0) {
@@ -88,14 +89,13 @@ void ferry_judge_name_unused(const ferry_trial *trial, bool offer_excuse, ferry_
             continue;
         }
         if (!names.count) {
-            ferry_verdict_problem(verdict, "unused-kernel",
+            ferry_verdict_port_problem(verdict, kernel, "unused-kernel",
                                   "%s is unverified: the program launched no kernel", kernel->name);
             continue;
         }
         /* The records have only the kernels that ran, and the program may have others. */
         const char *similar = ferry_suggest(kernel->name, &names);
-        ferry_verdict_problem(
-            verdict, "unused-kernel",
+        ferry_verdict_port_problem(verdict, kernel, "unused-kernel",
             "%s is unverified: it never ran%s%s\n  ferry scan --kernels tells whether the program "
             "has its kernel.%s",
             kernel->name, similar ? "; a kernel with a similar name did: " : "",
@@ -132,10 +132,10 @@ bool ferry_judge_baseline(const ferry_strings *ports, const ferry_trial *baselin
 static void judge_swaps_of(ferry_verdict_kernel *kernel, ferry_verdict *verdict)
 {
     if (kernel->refusal) {
-        ferry_verdict_problem(verdict, "refused", "%s is unverified: %s", kernel->name,
+        ferry_verdict_port_problem(verdict, kernel, "refused", "%s is unverified: %s", kernel->name,
                               kernel->refusal);
     } else if (kernel->swaps != kernel->launches) {
-        ferry_verdict_problem(verdict, "partly-swapped",
+        ferry_verdict_port_problem(verdict, kernel, "partly-swapped",
                               "%s is unverified: %s of its %s launches were swapped", kernel->name,
                               ferry_grouped(kernel->swaps).digits,
                               ferry_grouped(kernel->launches).digits);
@@ -306,7 +306,7 @@ static void judge_launch_counts(ferry_verdict *verdict)
             ferry_verdict_note(verdict, "launch-count", "%s was %s", kernel->name, counts);
         } else {
             kernel->state = FERRY_KERNEL_UNVERIFIED;
-            ferry_verdict_problem(verdict, "fewer-launches",
+            ferry_verdict_port_problem(verdict, kernel, "fewer-launches",
                                   "%s is unverified: it was %s\n  If the job went on from a file "
                                   "that the baseline left, have it write that file under {run}.",
                                   kernel->name, counts);
@@ -366,7 +366,7 @@ void ferry_judge_outputs(bool allow_nonfinite, ferry_verdict *verdict)
         }
         kernel->state = FERRY_KERNEL_UNVERIFIED;
         if (latest) {
-            ferry_verdict_problem(verdict, "swapped-too-late",
+            ferry_verdict_port_problem(verdict, kernel, "swapped-too-late",
                                   "%s is unverified: it first ran after the last output was "
                                   "written\n  Name a later output, or leave it out with --except.",
                                   kernel->name);

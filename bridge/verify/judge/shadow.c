@@ -57,6 +57,7 @@ static bool merge(const ferry_record *record, const ferry_record_kernel *seen,
         ferry_count_add(&shadow->missed, seen->launches - accounted, 1);
         keep_first(verdict, &shadow->total.why_not, part->why_not);
     }
+    keep_first(verdict, &shadow->total.why_idle, part->why_idle);
     keep_first(verdict, &shadow->total.too_noisy, part->too_noisy);
     ferry_record_shadow_record_add(&shadow->total, part);
     ferry_record_coverage_add(&shadow->total.coverage, &part->coverage, &verdict->arena);
@@ -83,7 +84,7 @@ static void judge_nans(const ferry_verdict_kernel *kernel, bool allowed, ferry_v
 {
     const ferry_record_shadow_record *total = &kernel->shadow.total;
     if (total->blown_up && !allowed) {
-        ferry_verdict_problem(verdict, "not-finite",
+        ferry_verdict_port_problem(verdict, kernel, "not-finite",
                               "%s is unverified: in %s of its launches, what both kernels wrote to "
                               "a buffer is mostly NaN or infinite\n"
                               "  Use an input that does not blow up. If they are a mask, pass "
@@ -101,7 +102,7 @@ static void judge_nans(const ferry_verdict_kernel *kernel, bool allowed, ferry_v
 static void judge_padding(const ferry_verdict_kernel *kernel, ferry_verdict *verdict)
 {
     if (kernel->shadow.total.padding && kernel->unchecked) {
-        ferry_verdict_problem(verdict, "padding",
+        ferry_verdict_port_problem(verdict, kernel, "padding",
                               "%s is unverified: the kernels differ in what the port takes for a "
                               "struct's padding, and ferry could not check %s\n"
                               "  Build the program with -g, or give --source. If ferry has those, "
@@ -114,30 +115,55 @@ static void judge_sampling(const ferry_verdict_kernel *kernel, ferry_verdict *ve
 {
     const ferry_record_shadow_record *total = &kernel->shadow.total;
     if (kernel->refusal) {
-        ferry_verdict_problem(verdict, "refused", "%s is unverified: %s", kernel->name,
+        ferry_verdict_port_problem(verdict, kernel, "refused", "%s is unverified: %s", kernel->name,
                               kernel->refusal);
     } else if (kernel->shadow.missed) {
-        ferry_verdict_problem(verdict, "not-compared",
+        ferry_verdict_port_problem(verdict, kernel, "not-compared",
                               "%s is unverified: %s of its %s launches could not be compared: %s\n"
                               "  Verify it with --output in place of --shadow.",
                               kernel->name, ferry_grouped(kernel->shadow.missed).digits,
                               ferry_grouped(kernel->launches).digits,
                               total->why_not ? total->why_not : "the records do not say why");
     } else if (!total->compared) {
-        ferry_verdict_problem(verdict, "not-sampled",
+        ferry_verdict_port_problem(verdict, kernel, "not-sampled",
                               "%s is unverified: none of its %s launches was sampled\n"
                               "  Widen --skip or --ranks, or leave it out with --except.",
                               kernel->name, ferry_grouped(kernel->launches).digits);
-    } else if (!total->effective && !total->differed) {
-        ferry_verdict_problem(verdict, "no-effect",
-                              "%s is unverified: the original changed nothing in the launches that "
-                              "were compared\n  Use an input that gives it work, sample more, or "
-                              "leave it out with --except.",
-                              kernel->name);
     }
     if (total->too_noisy) {
-        ferry_verdict_problem(verdict, "too-noisy", "%s cannot be judged by its noise: %s",
+        ferry_verdict_port_problem(verdict, kernel, "too-noisy", "%s cannot be judged by its noise: %s",
                               kernel->name, total->too_noisy);
+    }
+}
+
+static bool is_idle(const ferry_verdict_kernel *kernel)
+{
+    const ferry_record_shadow_record *total = &kernel->shadow.total;
+    return total->compared && !total->effective && !total->differed && !kernel->shadow.missed &&
+           !kernel->refusal;
+}
+
+/* An excuse needs another port that was tested, or the match would be of nothing. */
+static void judge_idle(const ferry_strings *excused, ferry_verdict *verdict)
+{
+    bool any_tested = false;
+    for (size_t i = 0; i < verdict->kernel_count; i++) {
+        any_tested |= verdict->kernels[i].state == FERRY_KERNEL_TESTED;
+    }
+    for (size_t i = 0; i < verdict->kernel_count; i++) {
+        ferry_verdict_kernel *kernel = &verdict->kernels[i];
+        const char *why = kernel->shadow.total.why_idle;
+        if (is_idle(kernel) && any_tested && ferry_strings_contain(excused, kernel->name)) {
+            kernel->state = FERRY_KERNEL_EXCUSED;
+        } else if (is_idle(kernel)) {
+            ferry_verdict_port_problem(
+                verdict, kernel, "no-effect",
+                "%s is unverified: the original changed nothing in the launches that were "
+                "compared%s%s\n  Use an input that gives it work, or sample more.%s%s%s",
+                kernel->name, why ? ", and " : "", why ? why : "",
+                any_tested ? " Or pass --allow-idle " : "", any_tested ? kernel->name : "",
+                any_tested ? "." : "");
+        }
     }
 }
 
@@ -158,12 +184,13 @@ static void judge_kernels(const ferry_trial *trial, ferry_excuses excuses, ferry
             judge_sampling(kernel, verdict);
             judge_nans(kernel, excuses.nonfinite, verdict);
             judge_padding(kernel, verdict);
-            bool tested = verdict->problems.count == problems;
+            bool tested = verdict->problems.count == problems && !is_idle(kernel);
             kernel->state = tested ? FERRY_KERNEL_TESTED : FERRY_KERNEL_UNVERIFIED;
         } else if (any && excuses.unused) {
             kernel->state = FERRY_KERNEL_EXCUSED;
         }
     }
+    judge_idle(&excuses.idle, verdict);
     if (!any || !excuses.unused) {
         ferry_judge_name_unused(trial, any, verdict);
     }

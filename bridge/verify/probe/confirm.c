@@ -44,8 +44,7 @@ static bool has_agreed(const ferry_verdict *found, const ferry_verdict_kernel *k
         const ferry_verdict_finding *problem = &found->problems.items[i];
         agreed = strcmp(problem->code, "not-compared") == 0 ||
                  (strcmp(problem->code, "damaged-record") != 0 &&
-                  !(ferry_starts_with(problem->text, kernel->name) &&
-                    problem->text[strlen(kernel->name)] == ' '));
+                  !ferry_same_text(problem->port, kernel->name));
     }
     return agreed;
 }
@@ -55,7 +54,7 @@ static void take_shadow(const ferry_verdict_shadow *found, ferry_verdict_kernel 
 {
     kernel->shadow = *found;
     ferry_record_shadow_record *total = &kernel->shadow.total;
-    const char **const texts[] = {&total->why_not, &total->too_noisy, &kernel->shadow.first_host};
+    const char **const texts[] = {&total->why_not, &total->why_idle, &total->too_noisy, &kernel->shadow.first_host};
     for (size_t i = 0; i < FERRY_COUNT_OF(texts); i++) {
         *texts[i] = ferry_verdict_keep(verdict, *texts[i]);
     }
@@ -76,7 +75,7 @@ static ferry_status run_shadow(const ferry_inquiry *inquiry, const ferry_setting
         ferry_verdict_note(inquiry->session->verdict, "launches-failed",
                            "the launches could not be compared: %s", ferry_probe_problem(probe));
     }
-    ferry_excuses excuses = {true, ferry_setting_on(settings, FERRY_SETTING_ALLOW_NONFINITE)};
+    ferry_excuses excuses = {true, .nonfinite = ferry_setting_on(settings, FERRY_SETTING_ALLOW_NONFINITE)};
     ferry_judge_shadow(&launch.selected, &probe->trial, excuses, &probe->found);
     return status;
 }

@@ -22,7 +22,8 @@ static json_t *each(const void *items, size_t count, size_t size, json_t *(*enco
 static json_t *encode_finding(const void *item)
 {
     const ferry_verdict_finding *finding = item;
-    return json_pack("{ss so}", "code", finding->code, "text", ferry_document_text(finding->text));
+    return json_pack("{ss so so}", "code", finding->code, "text", ferry_document_text(finding->text),
+                     "port", ferry_document_text(finding->port));
 }
 
 static json_t *encode_run(const void *item)
@@ -78,6 +79,7 @@ static json_t *encode_kernel(const void *item)
         encode_time(kernel, 0), "port_ns", encode_time(kernel, 1));
     json_object_set_new(encoded, "after_last_output",
                         ferry_document_count(kernel->after_last_output));
+    json_object_set_new(encoded, "misfit", json_boolean(kernel->misfit));
     json_object_set_new(encoded, "launch_check", ferry_document_text(checks[kernel->launch_check]));
     json_object_set_new(encoded, "coverage", ferry_coverage_encode(&kernel->shadow.total.coverage));
     if (kernel->launch_check) {
@@ -158,6 +160,7 @@ json_t *ferry_verdict_encode(const ferry_verdict *verdict)
         {"format", json_string(FERRY_VERDICT_FORMAT)},
         {"version", json_integer(FERRY_VERDICT_VERSION)},
         {"verdict", json_string(words[ferry_verdict_exit_status(verdict)])},
+        {"only_idle", json_boolean(ferry_verdict_is_only_idle(verdict))},
         {"method", json_string(verdict->shadowing ? "shadow" : "outputs")},
         {"first_divergence", encode_divergence(verdict->first_to_diverge)},
         {"problems", EACH(verdict->problems.items, verdict->problems.count, encode_finding)},

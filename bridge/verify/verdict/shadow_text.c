@@ -16,6 +16,9 @@ static void add_match(const ferry_verdict *verdict, ferry_text *text)
     uint64_t kernels = 0, launches = 0, compared = 0, values = 0, inexact = 0;
     for (size_t i = 0; i < verdict->kernel_count; i++) {
         const ferry_record_shadow_record *total = &verdict->kernels[i].shadow.total;
+        if (verdict->kernels[i].state == FERRY_KERNEL_EXCUSED) {
+            continue;
+        }
         kernels += total->compared > 0;
         ferry_count_add(&launches, verdict->kernels[i].launches, 1);
         ferry_count_add(&compared, total->compared, 1);

@@ -74,7 +74,7 @@ static void add_differences(const ferry_verdict *verdict, ferry_text *text)
 
 static void add_kernels(const ferry_verdict *verdict, ferry_text *text)
 {
-    ferry_strings swapped = {0}, excused = {0}, partial = {0};
+    ferry_strings swapped = {0}, unused = {0}, idle = {0}, poisoned = {0}, partial = {0};
     for (size_t i = 0; i < verdict->kernel_count; i++) {
         const ferry_verdict_kernel *kernel = &verdict->kernels[i];
         if (kernel->swaps) {
@@ -82,14 +82,19 @@ static void add_kernels(const ferry_verdict *verdict, ferry_text *text)
                                  ferry_grouped(kernel->swaps).digits);
         }
         if (kernel->state == FERRY_KERNEL_EXCUSED) {
-            ferry_strings_add(&excused, kernel->name);
+            ferry_strings_add(kernel->launches ? &idle : &unused, kernel->name);
+        }
+        if (kernel->shadow.total.poisoned) {
+            ferry_strings_add(&poisoned, kernel->name);
         }
         if (kernel->unchecked) {
             ferry_strings_add(&partial, kernel->name);
         }
     }
     add_list(text, "  swapped    ", &swapped, "");
-    add_list(text, "  unverified ", &excused, ": never ran, excused by --allow-unused");
+    add_list(text, "  unverified ", &unused, ": never ran, excused by --allow-unused");
+    add_list(text, "  unverified ", &idle, ": changed nothing, excused by --allow-idle");
+    add_list(text, "  poisoned   ", &poisoned, ": changed nothing, so also compared on poisoned memory");
     add_list(text, "  signature  ", &partial, ": checked in part, see " FERRY_RESULTS_VERDICT);
 }
 
@@ -224,7 +229,7 @@ void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text)
         ferry_verify_shadow_text_table(verdict, text);
     }
     add_kernels(verdict, text);
-    if (!verdict->shadowing) {
+    if (!verdict->shadowing || ferry_verdict_is_only_idle(verdict)) {
         add_states(verdict, text);
     }
     if (status == FERRY_EXIT_MATCH) {

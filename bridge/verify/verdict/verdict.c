@@ -13,7 +13,7 @@ static void add(ferry_verdict_findings *findings, const char *code, const char *
     ferry_text text = {0};
     ferry_text_vprintf(&text, format, arguments);
     *FERRY_APPEND(findings->items, findings->count) =
-        (ferry_verdict_finding){code, ferry_text_take(&text)};
+        (ferry_verdict_finding){code, ferry_text_take(&text), NULL};
 }
 
 void ferry_verdict_problem(ferry_verdict *verdict, const char *code, const char *format, ...)
@@ -22,6 +22,16 @@ void ferry_verdict_problem(ferry_verdict *verdict, const char *code, const char 
     va_start(arguments, format);
     add(&verdict->problems, code, format, arguments);
     va_end(arguments);
+}
+
+void ferry_verdict_port_problem(ferry_verdict *verdict, const ferry_verdict_kernel *kernel,
+                                const char *code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add(&verdict->problems, code, format, arguments);
+    va_end(arguments);
+    verdict->problems.items[verdict->problems.count - 1].port = kernel->name;
 }
 
 void ferry_verdict_note(ferry_verdict *verdict, const char *code, const char *format, ...)
@@ -115,6 +125,29 @@ int ferry_verdict_exit_status(const ferry_verdict *verdict)
         return FERRY_EXIT_DIFFERS;
     }
     return verdict->problems.count ? FERRY_EXIT_TROUBLE : FERRY_EXIT_MATCH;
+}
+
+bool ferry_verdict_is_only_idle(const ferry_verdict *verdict)
+{
+    bool only = verdict->concluded && !verdict->port_differs && verdict->problems.count;
+    for (size_t i = 0; i < verdict->problems.count; i++) {
+        only &= strcmp(verdict->problems.items[i].code, "no-effect") == 0;
+    }
+    return only;
+}
+
+void ferry_verdict_forgive_idle(ferry_verdict *verdict)
+{
+    ferry_verdict_findings *problems = &verdict->problems;
+    size_t kept = 0;
+    for (size_t i = 0; i < problems->count; i++) {
+        if (strcmp(problems->items[i].code, "no-effect") == 0) {
+            free(problems->items[i].text);
+        } else {
+            problems->items[kept++] = problems->items[i];
+        }
+    }
+    problems->count = kept;
 }
 
 static void free_findings(ferry_verdict_findings *findings)

@@ -13,6 +13,7 @@
 typedef struct {
     const char *code; /* static, and part of the stored format: "missing-rank" */
     char *text;
+    const char *port; /* that it is about, and no other; or NULL */
 } ferry_verdict_finding;
 
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
 
 typedef enum {
     FERRY_KERNEL_UNVERIFIED,
-    FERRY_KERNEL_EXCUSED, /* it never ran, and --allow-unused was given */
+    FERRY_KERNEL_EXCUSED, /* it never ran or changed nothing, and a flag excuses that */
     FERRY_KERNEL_TESTED   /* its results were compared, in an output or launch by launch */
 } ferry_verdict_kernel_state;
 
@@ -63,6 +64,7 @@ typedef struct {
     char *track;           /* NULL until it has run, as are the next two */
     char *unchecked;       /* what the signature check left out, if anything */
     char *refusal;
+    bool misfit; /* the launch checks refused some launch */
     ferry_verdict_shadow shadow;
     ferry_verdict_canary canary;
     ferry_verdict_launch_check launch_check;
@@ -191,6 +193,8 @@ void ferry_verdict_add_shadow_settings(ferry_verdict *verdict, const ferry_setti
 
 void ferry_verdict_problem(ferry_verdict *verdict, const char *code, const char *format, ...)
     FERRY_PRINTF(3, 4);
+void ferry_verdict_port_problem(ferry_verdict *verdict, const ferry_verdict_kernel *kernel,
+                                const char *code, const char *format, ...) FERRY_PRINTF(4, 5);
 void ferry_verdict_note(ferry_verdict *verdict, const char *code, const char *format, ...)
     FERRY_PRINTF(3, 4);
 void ferry_verdict_answer(ferry_verdict *verdict, const char *code, const char *format, ...)
@@ -199,6 +203,13 @@ void ferry_verdict_answer(ferry_verdict *verdict, const char *code, const char *
 /* FERRY_EXIT_DIFFERS if the port differs, whatever else stayed unverified; FERRY_EXIT_MATCH if all
  * was checked and there is no problem; else FERRY_EXIT_TROUBLE. */
 int ferry_verdict_exit_status(const ferry_verdict *verdict);
+
+/* Whether it would be a match, but that some kernels changed nothing. That says nothing against
+ * the others. */
+bool ferry_verdict_is_only_idle(const ferry_verdict *verdict);
+
+/* Takes out the problems that say so. */
+void ferry_verdict_forgive_idle(ferry_verdict *verdict);
 
 /* For a terminal. Long lists are cut, so that it fits on a screen. */
 void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text);

@@ -1,7 +1,7 @@
 //! Holding one kernel's results against another's.
 
 use crate::number::Number;
-use crate::{nonzero_bytes, rounds, Marks, EACH};
+use crate::{nonzero_bytes, rounds, Marks, EACH, LOW_BITS};
 use ferry::prelude::*;
 
 /// A pair of finite floats passes if it meets any one of these, given `by_value`.
@@ -255,6 +255,59 @@ pub unsafe fn perturb<T: Number>(
     unsafe { marks.visit::<T>(count, stride, perturb) };
 }
 
+/// Gives each marked number at `now` another value, which varies with its index. With `gently`, an
+/// integer changes only in its lowest bits, and a `bool` stays one.
+///
+/// # Safety
+///
+/// It must have `count` aligned numbers, `stride` bytes apart, which `marks` covers.
+#[kernel(
+    float = "strict",
+    instance(ferry_shadow_poison_u8 = <u8>),
+    instance(ferry_shadow_poison_u16 = <u16>),
+    instance(ferry_shadow_poison_u32 = <u32>),
+    instance(ferry_shadow_poison_u64 = <u64>),
+    instance(ferry_shadow_poison_f32 = <f32>),
+    instance(ferry_shadow_poison_f64 = <f64>)
+)]
+pub unsafe fn poison<T: Number>(
+    now: *mut u8,
+    marks: Marks,
+    count: u64,
+    stride: u64,
+    seed: u64,
+    gently: u64,
+) {
+    let poison = |index: u64, marked: u64| {
+        if marked == 0 {
+            return;
+        }
+        // SAFETY: the index is below `count`, and no other thread has it.
+        let place = unsafe { now.add((index * stride) as usize) };
+        // SAFETY: likewise.
+        let old = unsafe { *place.cast::<T>() };
+        let chance = (scramble(scramble(index ^ seed << INDEX_BITS)) >> 32) as u32;
+        let whole = marked.count_ones() as usize == 8 * size_of::<T>();
+        let new = if T::SIGN != 0 && whole {
+            old.poisoned(chance).bits()
+        } else {
+            let lowest = marked & marked.wrapping_neg();
+            let flips = if size_of::<T>() == 1 { 1 } else { u64::from(1 + chance % 3) };
+            old.bits() ^ (lowest * flips | if gently == 0 { marked & LOW_BITS } else { 0 })
+        };
+        for byte in (0..size_of::<T>()).filter(|byte| marked >> (8 * byte) & 1 != 0) {
+            // SAFETY: it is a byte of that number.
+            unsafe { *place.add(byte) = (new >> (8 * byte)) as u8 };
+        }
+    };
+    // SAFETY: the caller's.
+    unsafe { marks.visit::<T>(count, stride, poison) };
+}
+
+fn scramble(x: u64) -> u64 {
+    (x ^ x >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
 /// Adds to `*sum` a number that changes with any of the numbers at `from`.
 ///
 /// # Safety
@@ -262,7 +315,6 @@ pub unsafe fn perturb<T: Number>(
 /// There must be `count` aligned numbers.
 #[kernel(instance(ferry_shadow_checksum_u8 = <u8>), instance(ferry_shadow_checksum_u64 = <u64>))]
 pub unsafe fn checksum<T: Number>(from: *const u8, count: u64, sum: *mut u64) {
-    let scramble = |x: u64| (x ^ x >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let own = thread::grid_stride(count).fold(0u64, |own, index| {
         // SAFETY: the index is below `count`.
         let place = unsafe { from.cast::<T>().add(index.get()) };

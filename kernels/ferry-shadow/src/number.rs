@@ -9,6 +9,10 @@ pub trait Number: Copy {
     fn value(self) -> f64;
     /// Another number, near to this one. An integer changes only in one of these bytes.
     fn perturbed(self, bytes: u64) -> Self;
+    /// For a float, another of its sign that is far from it, and of a size that formulas can take.
+    fn poisoned(self, _chance: u32) -> Self {
+        self
+    }
 }
 
 macro_rules! integers {
@@ -33,6 +37,10 @@ macro_rules! floats {
             fn value(self) -> f64 { self.into() }
             fn perturbed(self, _: u64) -> Self {
                 if self == 0.0 { 1.0 / 1024.0 } else { self * (1.0 + 1.0 / 1024.0) }
+            }
+            fn poisoned(self, chance: u32) -> Self {
+                let least = if (0.125..0.625).contains(&self.abs()) { 0.75 } else { 0.25 };
+                (least + chance as $type / (1u64 << 34) as $type).copysign(self)
             }
         }
     )*};

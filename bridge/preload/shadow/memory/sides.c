@@ -43,10 +43,10 @@ void ferry_sides_save(ferry_workspace *workspace, bool other_too)
     }
 }
 
-void ferry_sides_keep(ferry_workspace *workspace)
+void ferry_sides_keep(ferry_workspace *workspace, ferry_side side)
 {
     for (size_t i = 0; i < workspace->span_count; i++) {
-        copy(workspace, &workspace->spans[i], 0, FERRY_SIDE_KEPT, FERRY_SIDE_LIVE);
+        copy(workspace, &workspace->spans[i], 0, side, FERRY_SIDE_LIVE);
     }
 }
 

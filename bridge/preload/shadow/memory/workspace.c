@@ -118,7 +118,7 @@ bool ferry_workspace_make_room(ferry_workspace *workspace, ferry_room_use use, s
                                ferry_text *why)
 {
     /* Twins update the mask atomically, which is very slow in host memory. */
-    bool limited = use == FERRY_ROOM_COPIES || use == FERRY_ROOM_KEPT;
+    bool limited = use == FERRY_ROOM_COPIES || use == FERRY_ROOM_KEPT || use == FERRY_ROOM_TRUE;
     bool made =
         ferry_room_make(&workspace->rooms[use], bytes, limited ? workspace->limit_mib : UINT64_MAX);
     if (!made) {
@@ -167,7 +167,10 @@ uint64_t ferry_workspace_place(const ferry_workspace *workspace, ferry_side side
     if (side == FERRY_SIDE_NONE || side == FERRY_SIDE_LIVE) {
         return side == FERRY_SIDE_LIVE ? address : 0;
     }
-    return workspace->rooms[side == FERRY_SIDE_KEPT ? FERRY_ROOM_KEPT : FERRY_ROOM_COPIES].start +
+    ferry_room_use use = side == FERRY_SIDE_KEPT   ? FERRY_ROOM_KEPT
+                         : side == FERRY_SIDE_TRUE ? FERRY_ROOM_TRUE
+                                                   : FERRY_ROOM_COPIES;
+    return workspace->rooms[use].start +
            (side == FERRY_SIDE_OTHER ? workspace->side_bytes : 0) + offset_of(workspace, address);
 }
 

@@ -14,13 +14,15 @@ typedef enum {
     FERRY_SIDE_LIVE,   /* the program's memory */
     FERRY_SIDE_BEFORE, /* as it was before the launch */
     FERRY_SIDE_OTHER,  /* the results that are held against the original's */
-    FERRY_SIDE_KEPT    /* the original's, while kernels run again */
+    FERRY_SIDE_KEPT,   /* the original's, while kernels run again */
+    FERRY_SIDE_TRUE    /* the original's, while all the others are of poisoned memory */
 } ferry_side;
 
 typedef enum {
     FERRY_ROOM_STATE,  /* a ferry_workspace_state */
     FERRY_ROOM_COPIES, /* the sides BEFORE and OTHER */
     FERRY_ROOM_KEPT,
+    FERRY_ROOM_TRUE,
     FERRY_ROOM_MASK,  /* and after it, the spans as twins read them */
     FERRY_ROOM_LOG,   /* of what a twin would print */
     FERRY_ROOM_TRACE, /* a ferry_ptx_trace */
@@ -70,6 +72,7 @@ typedef struct ferry_workspace {
     size_t span_count;
     uint64_t side_bytes;
     bool sparse; /* only marked bytes matter, and few are: the copies need have no others */
+    bool poisoned; /* the values are not the program's, so any NaN equals any NaN */
     ferry_room rooms[FERRY_ROOM_COUNT];
     uint64_t sought; /* the address whose writer a twin is to note, or 0 */
     CUevent events[4];

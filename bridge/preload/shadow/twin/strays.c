@@ -1,5 +1,7 @@
 #include "preload/shadow/twin/strays.h"
 
+#include "ptx/rewrite/twin.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -134,7 +136,13 @@ bool ferry_strays_place(ferry_preload_trial *trial, const ferry_runner *runner, 
                           FERRY_STRAY_SLOTS * sizeof *strays);
     qsort(strays, FERRY_STRAY_SLOTS, sizeof *strays, by_address);
     bool by_port = runner == &trial->rust;
-    bool placed = true;
+    bool placed = ADDRESS_OF(strays[FERRY_STRAY_SLOTS - 1]) != FERRY_PTX_TWIN_NOT_A_MEMBER;
+    if (!placed) {
+        ferry_text_printf(why,
+                          "in the %s, a lane shuffles, votes or syncs with a mask that leaves it "
+                          "out. That is undefined, and --device cpu --check gives the line",
+                          by_port ? "port" : "original");
+    }
     bool grown = false;
     for (size_t i = 0; i < FERRY_STRAY_SLOTS && placed; i++) {
         const ferry_region *known = ferry_footprint_find(&trial->footprint, ADDRESS_OF(strays[i]));
