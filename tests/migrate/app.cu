@@ -44,7 +44,9 @@ __global__ void jump(int *out, int n)
 
 __global__ void clear(double *out)
 {
-    out[threadIdx.x] = 0;
+    if (out[threadIdx.x] < 0) {
+        out[threadIdx.x] = 0;
+    }
 }
 
 static bool has(int argc, char **argv, const char *word)

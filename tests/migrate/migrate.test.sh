@@ -30,6 +30,8 @@ test_a_stub_and_an_idle_kernel_are_no_match_and_the_others_are_verified() {
     expect_kernel report.json scale state=verified
     expect_kernel report.json clear state=ported
     expect_kernel report.json jump state=cpp
+    expect_exit 0 ferry migrate --source "$SOURCE" -o port --allow-idle clear -- "$APP" idle
+    expect_output "MATCH    2 of 2" "idle, excused"
 }
 
 test_a_wrong_edit_differs_even_in_a_branch_that_the_job_never_takes() {
@@ -64,6 +66,20 @@ test_a_stopped_migration_goes_on_where_it_was() {
     # One that has finished says nothing of today's input.
     expect_exit 0 ferry migrate --source "$SOURCE" -o port -- "${job[@]}"
     expect_equal "$(wc -l <runs)" 7
+}
+
+test_a_migration_is_not_resumed_once_an_input_has_changed() {
+    # The job reads deck, which no word of the command names.
+    echo 1 >deck
+    local job=(sh -c 'echo >>runs; [ "$(wc -l <runs)" != 3 ] || { kill -TERM "$(cat pid)"; sleep 60; }
+                      cat deck; exec "$0"' "$APP")
+    expect_exit 2 sh -c 'echo $$ >pid; exec "$@"' - \
+        ferry migrate --source "$SOURCE" -o port -- "${job[@]}"
+    echo 2 >deck
+    echo 'int unrelated;' >other.cu
+    expect_exit 2 ferry migrate --source other.cu -o port -- "${job[@]}"
+    expect_output "deck may have changed"
+    expect_no_output "done before"
 }
 
 test_a_migration_of_version_1_is_resumed() {
