@@ -223,18 +223,18 @@ void ferry_evidence_gather(const ferry_evidence_run *run, ferry_ledger *ledger)
     const json_t *verdict = run->verdict;
     bool passes = ferry_document_says(verdict, "verdict", "match") ||
                   json_is_true(json_object_get(verdict, "only_idle"));
-    gatherer self = {
-        .run = run,
-        .ledger = ledger,
-        .common = {.time = run->time,
-                   .results = run->results,
-                   .tolerance.bounds = {-1, -1, -1},
-                   .worst = {INFINITY, INFINITY, INFINITY}},
-        .agreeing = !verdict                                             ? FERRY_OUTCOME_UNTESTED
-                    : run->damaged                                       ? FERRY_OUTCOME_TROUBLE
-                    : passes ? FERRY_OUTCOME_MATCH
-                    : ferry_document_says(verdict, "verdict", "differs") ? FERRY_OUTCOME_AGREED
-                                                                         : FERRY_OUTCOME_TROUBLE};
+    gatherer self = {.run = run,
+                     .ledger = ledger,
+                     .common = {.time = run->time,
+                                .results = run->results,
+                                .tolerance.bounds = {-1, -1, -1},
+                                .worst = {INFINITY, INFINITY, INFINITY}},
+                     .agreeing = !verdict       ? FERRY_OUTCOME_UNTESTED
+                                 : run->damaged ? FERRY_OUTCOME_TROUBLE
+                                 : passes       ? FERRY_OUTCOME_MATCH
+                                 : ferry_document_says(verdict, "verdict", "differs")
+                                     ? FERRY_OUTCOME_AGREED
+                                     : FERRY_OUTCOME_TROUBLE};
     if (verdict) {
         describe_job(&self);
     }

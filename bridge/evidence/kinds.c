@@ -254,8 +254,10 @@ static void read_replay(const ferry_evidence_finding *finding, ferry_evidence *e
     if (finding->capture && !json_is_object(json_object_get(finding->capture, "proof"))) {
         ferry_record_shadow_record shadow = shadow_of(finding->kernel);
         /* One that changed nothing may be tested by its variations alone. */
-        bool idle = json_is_false(json_object_get(json_object_get(finding->kernel, "shadow"), "effective"));
-        take_shadow(&shadow, is_tested(finding) && !idle ? finding->agreeing : FERRY_OUTCOME_NONE, entry);
+        bool idle =
+            json_is_false(json_object_get(json_object_get(finding->kernel, "shadow"), "effective"));
+        take_shadow(&shadow, is_tested(finding) && !idle ? finding->agreeing : FERRY_OUTCOME_NONE,
+                    entry);
         entry->scope.launches = entry->scope.values = 0; /* those are of its repeats */
         if (shadow.differed && ferry_document_says(finding->capture, "varied", "nonfinite")) {
             entry->blame = FERRY_BLAME_NONFINITE;

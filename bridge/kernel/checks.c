@@ -98,8 +98,7 @@ bool ferry_kernel_checks_pass(const ferry_kernel *kernel, const ferry_checked_la
     arguments->used = 0;
     if (!find_hidden(&checker, kernel, variables, arguments) ||
         !ferry_check_launch(&checker, true)) {
-        return FERRY_REFUSE(why, "\n  Rust  %s   %s:%u", kernel->name, kernel->file,
-                            kernel->line);
+        return FERRY_REFUSE(why, "\n  Rust  %s   %s:%u", kernel->name, kernel->file, kernel->line);
     }
     for (size_t i = 0; i < kernel->contract.buffer_count; i++) {
         const ferry_contract_buffer *buffer = &kernel->contract.buffers[i];

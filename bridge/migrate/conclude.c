@@ -54,7 +54,10 @@ static char *verdict_of(const ferry_migration_kernel *kernel, const json_t *row)
         return ferry_strdup("DIFFERS");
     }
     if (!is_verified(row)) {
-        return ferry_strdup(kernel->left_out ? "left out" : kernel->excused ? "idle, excused" : kernel->port ? "not verified" : "");
+        return ferry_strdup(kernel->left_out  ? "left out"
+                            : kernel->excused ? "idle, excused"
+                            : kernel->port    ? "not verified"
+                                              : "");
     }
     return ferry_format(
         "%s%s%s",

@@ -202,7 +202,8 @@ ferry_status ferry_steps_open(const ferry_settings *settings, ferry_steps *steps
     if (!steps->journal) {
         steps->folder = ferry_format("%s%s", ferry_path_shown(folder), named ? "" : SUFFIX);
         steps->journal = json_pack("{s:s, s:i, s:s, s:b, s:{}, s:o}", "format", FORMAT, "version",
-                                   VERSION, "job", job.hex, "finished", false, "steps", "inputs", ferry_migration_inputs_named(&settings->operands));
+                                   VERSION, "job", job.hex, "finished", false, "steps", "inputs",
+                                   ferry_migration_inputs_named(&settings->operands));
     }
     free(folder);
     ferry_status status = ferry_part_find("bin/ferry", &steps->ferry);

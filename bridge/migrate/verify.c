@@ -1,6 +1,7 @@
 /* The stage that shadows the job. A verify is a pass only if all of its ports are, but for those
- * whose kernels change nothing. So one that the launch checks refuse, or that panics, is translated again with fewer assumptions; any other that
- * fails is set aside; and the rest are verified again. */
+ * whose kernels change nothing. So one that the launch checks refuse, or that panics, is translated
+ * again with fewer assumptions; any other that fails is set aside; and the rest are verified again.
+ */
 #include "base/path.h"
 #include "base/wording.h"
 #include "migrate/migration.h"
@@ -43,7 +44,8 @@ static decision decide(ferry_migration_kernel *kernel, const json_t *verdict)
         ferry_document_find(json_object_get(verdict, "kernels"), "name", kernel->port);
     const json_t *first = json_object_get(json_object_get(found, "shadow"), "first_divergence");
     /* No other translation would mend any other refusal. */
-    bool misfit = ferry_document_get(first, "panic", NULL) || json_is_true(json_object_get(found, "misfit"));
+    bool misfit =
+        ferry_document_get(first, "panic", NULL) || json_is_true(json_object_get(found, "misfit"));
     if (misfit && can_assume_less(kernel)) {
         return RETRY;
     }
@@ -154,8 +156,12 @@ static void leave_out_excused(ferry_migration *self, const json_t *verdict)
 {
     for (size_t i = 0; i < self->count; i++) {
         ferry_migration_kernel *kernel = &self->kernels[i];
-        const json_t *found = kernel->chosen ? ferry_document_find(json_object_get(verdict, "kernels"), "name", kernel->port) : NULL;
-        if (ferry_document_says(found, "state", "excused") && ferry_document_number(found, "launches") > 0) {
+        const json_t *found =
+            kernel->chosen
+                ? ferry_document_find(json_object_get(verdict, "kernels"), "name", kernel->port)
+                : NULL;
+        if (ferry_document_says(found, "state", "excused") &&
+            ferry_document_number(found, "launches") > 0) {
             kernel->chosen = false;
             kernel->excused = true;
         }

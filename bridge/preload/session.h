@@ -53,7 +53,7 @@ typedef struct {
     struct ferry_preload_profile *profile;
     ferry_fit fit;
     char *refusal;
-    _Atomic bool misfit; /* the launch checks have refused a launch */
+    _Atomic bool misfit;            /* the launch checks have refused a launch */
     atomic_uint_fast64_t originals; /* launches that ran the C++ kernel */
     atomic_uint_fast64_t swaps;
     atomic_uint_fast64_t specialized; /* those swaps that ran a variant */
@@ -86,7 +86,7 @@ typedef struct {
     ferry_plan plan;
     ferry_rank rank;
     int pid;
-    atomic_bool ended; /* the process is on its way out */
+    atomic_bool ended;         /* the process is on its way out */
     ferry_kernel_file kernels; /* holds only the selected ports */
     char *record_path;
     ferry_map handles; /* a CUfunction or CUkernel to its ferry_original */

@@ -20,24 +20,15 @@ static const struct {
     member_type type;
     size_t offset;
 } members[] = {
-    MEMBER(floats, COUNT),
-    MEMBER(compared, COUNT),
-    MEMBER(effective, COUNT),
-    MEMBER(dropped, COUNT),
-    MEMBER(why_dropped, TEXT),
-    MEMBER(taken, TEXT),
-    MEMBER(original_taken, TEXT),
-    MEMBER(number, COUNT),
-    MEMBER(nonfinite, SWITCH),
-    MEMBER(doubtful, SWITCH),
-    MEMBER(capture, TEXT),
-    MEMBER(element, TEXT),
-    MEMBER(original, TEXT),
-    MEMBER(port, TEXT),
-    MEMBER(failure, TEXT),
-    MEMBER(failed, COUNT),
-    MEMBER(worst_absolute, ERROR),
-    MEMBER(worst_relative, ERROR),
+    MEMBER(floats, COUNT),         MEMBER(compared, COUNT),
+    MEMBER(effective, COUNT),      MEMBER(dropped, COUNT),
+    MEMBER(why_dropped, TEXT),     MEMBER(taken, TEXT),
+    MEMBER(original_taken, TEXT),  MEMBER(number, COUNT),
+    MEMBER(nonfinite, SWITCH),     MEMBER(doubtful, SWITCH),
+    MEMBER(capture, TEXT),         MEMBER(element, TEXT),
+    MEMBER(original, TEXT),        MEMBER(port, TEXT),
+    MEMBER(failure, TEXT),         MEMBER(failed, COUNT),
+    MEMBER(worst_absolute, ERROR), MEMBER(worst_relative, ERROR),
 };
 
 json_t *ferry_variation_result_encode(const ferry_variation_result *result)

@@ -68,9 +68,10 @@ typedef struct {
     const char *replaces; /* if it is itself a port that the program was linked with: of what */
     int registers;        /* 0 if unknown */
     int port_registers;
-    uint64_t in_graphs; /* those of its launches that were a graph's */
+    uint64_t in_graphs;       /* those of its launches that were a graph's */
     uint64_t timed_in_graphs; /* those of them that are not in the record's graph_ns */
-    /* In runs that time kernels: the GPU time of the launches that are not, from a sample of them. */
+    /* In runs that time kernels: the GPU time of the launches that are not, from a sample of them.
+     */
     uint64_t cpp_ns;
     uint64_t rust_ns;
     /* In a profile: a character for each 8 bytes of its parameters, which is FERRY_RECORD_NULL if

@@ -31,14 +31,14 @@ void ferry_divergence_describe(const ferry_divergence *first, ferry_text *text);
 typedef struct {
     /* Launches. Those that are neither compared nor skipped could not be compared. */
     uint64_t compared;
-    uint64_t differed;   /* of those compared: a value failed, or the port panicked */
-    uint64_t doubtful;   /* of those that differed: it may be only the order of atomics */
-    uint64_t blown_up;   /* of those compared: most floats written to a buffer were not finite */
-    uint64_t spilled;    /* of those compared: their copies were in host memory */
-    uint64_t skipped;    /* left out by --every, --skip, --count or --ranks */
-    const char *why_not; /* why the first that could not be compared could not; may be NULL */
-    bool effective;      /* in some compared launch, the original changed what was compared */
-    uint64_t poisoned;   /* of those compared: it did so only once what it writes was poisoned */
+    uint64_t differed;    /* of those compared: a value failed, or the port panicked */
+    uint64_t doubtful;    /* of those that differed: it may be only the order of atomics */
+    uint64_t blown_up;    /* of those compared: most floats written to a buffer were not finite */
+    uint64_t spilled;     /* of those compared: their copies were in host memory */
+    uint64_t skipped;     /* left out by --every, --skip, --count or --ranks */
+    const char *why_not;  /* why the first that could not be compared could not; may be NULL */
+    bool effective;       /* in some compared launch, the original changed what was compared */
+    uint64_t poisoned;    /* of those compared: it did so only once what it writes was poisoned */
     const char *why_idle; /* why the first launch that changed nothing is no evidence; or NULL */
 
     /* Values, over all compared launches. */

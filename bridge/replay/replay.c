@@ -234,7 +234,9 @@ static void gather(const ferry_replayed *replayed, ferry_verdict *all)
                            one->notes.items[i].text);
     }
     if (one->kernel_count && one->kernels->shadow.total.poisoned) {
-        ferry_verdict_note(all, "poisoned", "%s: it changed nothing, so was also compared on poisoned memory", replayed->path);
+        ferry_verdict_note(all, "poisoned",
+                           "%s: it changed nothing, so was also compared on poisoned memory",
+                           replayed->path);
     }
     for (size_t i = 0; i < one->gpus.count; i++) {
         ferry_strings_add_once(&all->gpus, one->gpus.items[i]);

@@ -262,7 +262,7 @@ static const char *explain_untested(const ferry_report_run *run, const ferry_evi
                 json_is_false(json_object_get(shadow, "effective")) &&
                 entry->outcome != FERRY_OUTCOME_DIFFERS;
     return !run->verdict ? "it was shadowed only in a run that verifies nothing"
-           : idle ? "its kernel changed nothing on this input"
+           : idle        ? "its kernel changed nothing on this input"
            : !ferry_evidence_kinds[entry->kind].of_job && entry->outcome == FERRY_OUTCOME_MATCH
                ? "only captures were compared, and no job"
            : ferry_report_run_is(run, "match")       ? "the input never reached it"

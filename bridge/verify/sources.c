@@ -89,7 +89,7 @@ static void apply(const ferry_text *text, const char *symbol, ferry_verdict_kern
         kernel->refusal = ferry_text_take(&fit.mismatch);
         kernel->state = FERRY_KERNEL_UNVERIFIED;
         ferry_verdict_port_problem(verdict, kernel, "refused", "%s is unverified: %s", kernel->name,
-                              kernel->refusal);
+                                   kernel->refusal);
     }
     free(kernel->unchecked);
     kernel->unchecked = fit.unchecked.length ? ferry_text_take(&fit.unchecked) : NULL;

@@ -7,10 +7,10 @@
 #include "guard/results.h"
 #include "guard/wording.h"
 #include "job/signals.h"
+#include "kernel/selection.h"
 #include "kernel/trailer.h"
 #include "protocol/document.h"
 #include "report/stale.h"
-#include "kernel/selection.h"
 #include "verify/describe.h"
 #include "verify/enter.h"
 #include "verify/judge/judge.h"
@@ -30,7 +30,7 @@ typedef struct {
     ferry_verdict verdict;
     ferry_verify_source_checks sources;
     ferry_strings idle; /* the ports that --allow-idle names */
-    char *message; /* the last that was logged, which after a failure is its cause */
+    char *message;      /* the last that was logged, which after a failure is its cause */
 } verifier;
 
 static void remember(void *context, const char *message)
@@ -124,7 +124,8 @@ static void compare_launches(verifier *self, ferry_verify_session *session,
     bool ran = succeeded(self, ferry_verify_session_run(session, launch, FERRY_LAUNCH_SWAPPED,
                                                         FERRY_RESULTS_SHADOW, trial, &sound));
     ferry_excuses excuses = {ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_UNUSED),
-                             ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE), self->idle};
+                             ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE),
+                             self->idle};
     ferry_judge_shadow(&launch->selected, trial, excuses, verdict);
     if (!verdict->problems.count || ferry_verdict_is_only_idle(verdict)) {
         ferry_judge_ranks(ferry_setting_text(self->settings, FERRY_SETTING_RANKS), verdict);
@@ -236,7 +237,9 @@ static void verify(verifier *self)
         note_unbuilt(&launch.kernels, &self->verdict);
     }
     ferry_differ differ;
-    if ((!launch.kernels.path || succeeded(self, ferry_selection_named(settings, &launch.kernels, FERRY_SETTING_ALLOW_IDLE, &self->idle))) &&
+    if ((!launch.kernels.path ||
+         succeeded(self, ferry_selection_named(settings, &launch.kernels, FERRY_SETTING_ALLOW_IDLE,
+                                               &self->idle))) &&
         succeeded(self, ferry_sources_check_command(&launch, &self->sources)) &&
         succeeded(self, ferry_differ_open(settings, &differ))) {
         run_session(self, &launch, &differ);

@@ -11,7 +11,10 @@
 #define KERNEL extern "C" __global__
 #define INDEX int(blockIdx.x * blockDim.x + threadIdx.x)
 
-enum { N = 96, ROOM = 1 << 16 };
+enum {
+    N = 96,
+    ROOM = 1 << 16
+};
 
 KERNEL void clear(float *u, int n)
 {

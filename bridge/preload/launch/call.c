@@ -90,8 +90,8 @@ bool ferry_call_find_allocation(void *context, uint64_t address, ferry_range *al
     return address - start < size;
 }
 
-static bool check(ferry_original *original, const ferry_call *call,
-                  ferry_future_memory *future, ferry_text *why, ferry_kernel_arguments *arguments)
+static bool check(ferry_original *original, const ferry_call *call, ferry_future_memory *future,
+                  ferry_text *why, ferry_kernel_arguments *arguments)
 {
     void *pointers[FERRY_PARAMETER_LIMIT];
     if (!ferry_call_unpack(call, &original->layout, pointers)) {

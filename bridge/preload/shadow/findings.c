@@ -182,7 +182,8 @@ void ferry_shadow_sum_up(const ferry_session *session)
                               ferry_grouped(record->blown_up).digits);
         }
         if (record->compared && !record->effective && !record->differed) {
-            ferry_text_printf(&text, "\n  the original changed nothing in them, so that proves little: %s",
+            ferry_text_printf(&text,
+                              "\n  the original changed nothing in them, so that proves little: %s",
                               record->why_idle);
         }
         if (record->poisoned) {

@@ -137,7 +137,12 @@ static void explain_poisoned(judgement *j, const ferry_finding *finding, ferry_d
     first->explanation =
         ferry_format("the launch stored what was already there, so ferry poisoned those places "
                      "and compared it again.%s%s",
-                     cause ? " " : found ? "\n  " : "", cause ? cause : found ? found : "");
+                     cause   ? " "
+                     : found ? "\n  "
+                             : "",
+                     cause   ? cause
+                     : found ? found
+                             : "");
     free(found);
 }
 

@@ -66,7 +66,8 @@ static bool is_steered(const ferry_preload_trial *trial, bool is_port)
 static bool is_host_memory(const ferry_region *region)
 {
     unsigned type = 0;
-    ferry_driver.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, region->range.start);
+    ferry_driver.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                       region->range.start);
     return region->unplaced || type == CU_MEMORYTYPE_HOST;
 }
 
@@ -109,7 +110,8 @@ static bool can_run_again(const ferry_preload_trial *trial, ferry_text *why)
     } else if (trial->rust.twins->survey.obstacle) {
         explain(why, "its memory", "ferry cannot see where the port writes");
     } else if (!trial->cpp.twins->survey.repeatable) {
-        explain(why, "its memory", "where it writes depends on rounding or on the order of threads");
+        explain(why, "its memory",
+                "where it writes depends on rounding or on the order of threads");
     }
     return !why->length && !trial->cpp_prints.threads.count;
 }

@@ -17,8 +17,8 @@ typedef enum {
 /* `found` is what comparing the launch gave. If it has `changed` something, only pieces that are
  * unchanged and unread are poisoned, so that all results must be as before.
  *
- * Sets `kinds` for each piece, and returns whether any was poisoned. Then both kernels have run, and
- * ferry_poison_end must follow. Adds to `why` if some piece had to be left out. */
+ * Sets `kinds` for each piece, and returns whether any was poisoned. Then both kernels have run,
+ * and ferry_poison_end must follow. Adds to `why` if some piece had to be left out. */
 bool ferry_poison_run(ferry_preload_trial *trial, const ferry_preload_piece_tally *found,
                       bool changed, ferry_poison_kind *kinds, ferry_text *why);
 

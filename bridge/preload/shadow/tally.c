@@ -36,10 +36,11 @@ static void compare(ferry_workspace *workspace, ferry_preload_piece piece, ferry
     struct {
         double absolute, relative, least;
         uint64_t ulp, by_value, padding, bounded, nans_alike;
-    } limits = {given.absolute, given.relative,
-                piece.least,    given.ulp,
-                given.by_value, piece.padding,
-                piece.bounded,  ferry_session_current->plan.shadow.nans_alike || workspace->poisoned};
+    } limits = {
+        given.absolute, given.relative,
+        piece.least,    given.ulp,
+        given.by_value, piece.padding,
+        piece.bounded,  ferry_session_current->plan.shadow.nans_alike || workspace->poisoned};
     uint64_t other = ferry_workspace_place(workspace, side, piece.address);
     uint64_t before = ferry_workspace_place(workspace, FERRY_SIDE_BEFORE, piece.address);
     ferry_mask_place marks = ferry_workspace_marks(workspace, piece.address);

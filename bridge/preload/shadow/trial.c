@@ -55,7 +55,8 @@ static bool can_relocate(const ferry_preload_trial *trial, const ferry_ptx_effec
         can = root->variable ||
               (!((root->reads | root->writes) & FERRY_DEPTH_INDIRECT) &&
                !(root->escapes &&
-                 ferry_footprint_find(&trial->footprint, ferry_preload_trial_word(trial, true, root->offset))));
+                 ferry_footprint_find(&trial->footprint,
+                                      ferry_preload_trial_word(trial, true, root->offset))));
     }
     return can;
 }
@@ -101,8 +102,9 @@ static bool guess_for_port(ferry_preload_trial *trial, ferry_text *why)
     for (size_t i = 0; kernel && i < kernel->contract.buffer_count; i++) {
         size_t offset = pointer_offset(trial, i);
         if (kernel->contract.buffers[i].written) {
-            ferry_footprint_add_written(
-                footprint, (ferry_root){ferry_preload_trial_word(trial, true, offset), .offset = (uint32_t)offset});
+            ferry_footprint_add_written(footprint,
+                                        (ferry_root){ferry_preload_trial_word(trial, true, offset),
+                                                     .offset = (uint32_t)offset});
         }
     }
     trial->relocated = !trial->canary && can_relocate(trial, effects);
@@ -263,7 +265,8 @@ CUresult ferry_preload_trial_run_port(ferry_preload_trial *trial, ferry_text *wh
 void ferry_preload_trial_compare(ferry_preload_trial *trial, const ferry_tolerance *tolerances)
 {
     ferry_observe_late(trial);
-    ferry_preload_tally_compare(trial->workspace, &trial->pieces, FERRY_SIDE_OTHER, tolerances, trial->tallies);
+    ferry_preload_tally_compare(trial->workspace, &trial->pieces, FERRY_SIDE_OTHER, tolerances,
+                                trial->tallies);
 }
 
 bool ferry_preload_trial_same(ferry_preload_trial *trial)

@@ -276,8 +276,9 @@ static void add_access(analysis *a, const ferry_ptx_opcode *opcode,
         } else {
             uint8_t kind =
                 values[i].kind == FERRY_PTX_REGISTER ? a->float_kinds[values[i].index] : 0;
-            add_flow(a, (flow){store ? STORE : LOAD, value, base,
-                               kind ? kind : ferry_ptx_store_kind(opcode), .atomic = opcode->atomic});
+            add_flow(a,
+                     (flow){store ? STORE : LOAD, value, base,
+                            kind ? kind : ferry_ptx_store_kind(opcode), .atomic = opcode->atomic});
         }
     }
 }

@@ -11,8 +11,9 @@
 #include "ptx/analysis/survey.h"
 
 enum {
-    FERRY_PTX_STEERS_ACCESSES = 1 << 0, /* an address, or whether it loads, stores, prints or fails */
-    FERRY_PTX_STEERS_PROGRESS = 1 << 1  /* the end of a loop, or which threads meet */
+    FERRY_PTX_STEERS_ACCESSES =
+        1 << 0, /* an address, or whether it loads, stores, prints or fails */
+    FERRY_PTX_STEERS_PROGRESS = 1 << 1 /* the end of a loop, or which threads meet */
 };
 
 /* The survey must have found no obstacle. Values are not followed through global memory, so

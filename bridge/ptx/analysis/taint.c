@@ -177,7 +177,8 @@ uint8_t *ferry_ptx_taint_from(const ferry_ptx_function *kernel, const ferry_ptx_
     for (uint32_t i = 0; i < flow->end; i++) {
         const ferry_ptx_instruction *instruction = &kernel->instructions[i];
         const ferry_ptx_operand *operands = instruction->operands;
-        bool guarded = t.controlled[i] || (instruction->guard && is_tainted(&t, instruction->guard));
+        bool guarded =
+            t.controlled[i] || (instruction->guard && is_tainted(&t, instruction->guard));
         parts[i] = guarded ? FERRY_PTX_TAINTED_GUARD : 0;
         for (uint32_t k = 0; k < instruction->operand_count; k++) {
             if (any_of(&t, &operands[k], 1, is_tainted)) {

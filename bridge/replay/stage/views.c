@@ -145,7 +145,8 @@ void ferry_views_of_memory(const ferry_stage *stage, ferry_views *views)
             add_variable(stage, i, views);
         } else if (!region->variable && !named) {
             char *name = ferry_format("allocation%zu", i + 1);
-            add_span(views, name, row_type(stage, i, stored_type(region->stores)), stage->bases[i], region->size);
+            add_span(views, name, row_type(stage, i, stored_type(region->stores)), stage->bases[i],
+                     region->size);
             free(name);
         }
         for (; first < views->count; first++) {

@@ -7,7 +7,9 @@
 
 static unsigned float_size(uint8_t kinds)
 {
-    return kinds == FERRY_STORES_F32 ? sizeof(float) : kinds == FERRY_STORES_F64 ? sizeof(double) : 0;
+    return kinds == FERRY_STORES_F32   ? sizeof(float)
+           : kinds == FERRY_STORES_F64 ? sizeof(double)
+                                       : 0;
 }
 
 static bool has_field(const ferry_vary_fields *fields, size_t part, const uint64_t *offset)
@@ -51,7 +53,8 @@ static void add_variable(const ferry_ptx_survey *original, const ferry_ptx_effec
 {
     unsigned each = 0;
     for (size_t i = 0; i < effects->root_count; i++) {
-        if (ferry_same_text(effects->roots[i].variable, original->module->variables[variable].name)) {
+        if (ferry_same_text(effects->roots[i].variable,
+                            original->module->variables[variable].name)) {
             each = float_size(effects->roots[i].loads);
         }
     }
@@ -77,11 +80,13 @@ void ferry_vary_variables_add(const ferry_ptx_survey *original, const ferry_imag
     for (size_t part = 0; part < capture->region_count; part++) {
         const ferry_capture_region *region = &capture->regions[part];
         for (size_t i = 0; i < original->variable_count; i++) {
-            const ferry_ptx_variable *variable = &original->module->variables[original->variables[i]];
+            const ferry_ptx_variable *variable =
+                &original->module->variables[original->variables[i]];
             if (ferry_same_text(variable->name, region->variable) &&
                 !has_field(fields, part, NULL) &&
                 !is_as_initialised(variable, captured->parts[part], region->size)) {
-                add_variable(original, &effects, original->variables[i], part, region->size, fields);
+                add_variable(original, &effects, original->variables[i], part, region->size,
+                             fields);
             }
         }
     }

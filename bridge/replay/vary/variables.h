@@ -1,5 +1,5 @@
-/* Finding the floats in a variable that the port does not declare, by how the original loads them. A
- * port that has such a value as a constant is right only until the program sets another. */
+/* Finding the floats in a variable that the port does not declare, by how the original loads them.
+ * A port that has such a value as a constant is right only until the program sets another. */
 #ifndef FERRY_REPLAY_VARY_VARIABLES_H
 #define FERRY_REPLAY_VARY_VARIABLES_H
 

@@ -355,7 +355,8 @@ static ferry_status run_both(worker *self)
     self->progress->compared++;
     self->progress->effective +=
         !self->nonfinite && ferry_image_compare(&self->stage, &self->expected, &self->input,
-                                                ferry_replay_plan()->shadow.tolerance).failed;
+                                                ferry_replay_plan()->shadow.tolerance)
+                                .failed;
     return measure(self);
 }
 

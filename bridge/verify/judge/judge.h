@@ -29,8 +29,8 @@ void ferry_judge_outputs(bool allow_nonfinite, ferry_verdict *verdict);
 void ferry_judge_compared(ferry_verdict *verdict);
 
 typedef struct {
-    bool unused;    /* --allow-unused */
-    bool nonfinite; /* --allow-nonfinite */
+    bool unused;        /* --allow-unused */
+    bool nonfinite;     /* --allow-nonfinite */
     ferry_strings idle; /* the ports that --allow-idle names */
 } ferry_excuses;
 

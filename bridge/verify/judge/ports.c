@@ -90,12 +90,14 @@ void ferry_judge_name_unused(const ferry_trial *trial, bool offer_excuse, ferry_
         }
         if (!names.count) {
             ferry_verdict_port_problem(verdict, kernel, "unused-kernel",
-                                  "%s is unverified: the program launched no kernel", kernel->name);
+                                       "%s is unverified: the program launched no kernel",
+                                       kernel->name);
             continue;
         }
         /* The records have only the kernels that ran, and the program may have others. */
         const char *similar = ferry_suggest(kernel->name, &names);
-        ferry_verdict_port_problem(verdict, kernel, "unused-kernel",
+        ferry_verdict_port_problem(
+            verdict, kernel, "unused-kernel",
             "%s is unverified: it never ran%s%s\n  ferry scan --kernels tells whether the program "
             "has its kernel.%s",
             kernel->name, similar ? "; a kernel with a similar name did: " : "",
@@ -133,12 +135,12 @@ static void judge_swaps_of(ferry_verdict_kernel *kernel, ferry_verdict *verdict)
 {
     if (kernel->refusal) {
         ferry_verdict_port_problem(verdict, kernel, "refused", "%s is unverified: %s", kernel->name,
-                              kernel->refusal);
+                                   kernel->refusal);
     } else if (kernel->swaps != kernel->launches) {
         ferry_verdict_port_problem(verdict, kernel, "partly-swapped",
-                              "%s is unverified: %s of its %s launches were swapped", kernel->name,
-                              ferry_grouped(kernel->swaps).digits,
-                              ferry_grouped(kernel->launches).digits);
+                                   "%s is unverified: %s of its %s launches were swapped",
+                                   kernel->name, ferry_grouped(kernel->swaps).digits,
+                                   ferry_grouped(kernel->launches).digits);
     } else if (kernel->swaps) {
         kernel->state = FERRY_KERNEL_TESTED;
     }
@@ -306,10 +308,11 @@ static void judge_launch_counts(ferry_verdict *verdict)
             ferry_verdict_note(verdict, "launch-count", "%s was %s", kernel->name, counts);
         } else {
             kernel->state = FERRY_KERNEL_UNVERIFIED;
-            ferry_verdict_port_problem(verdict, kernel, "fewer-launches",
-                                  "%s is unverified: it was %s\n  If the job went on from a file "
-                                  "that the baseline left, have it write that file under {run}.",
-                                  kernel->name, counts);
+            ferry_verdict_port_problem(
+                verdict, kernel, "fewer-launches",
+                "%s is unverified: it was %s\n  If the job went on from a file "
+                "that the baseline left, have it write that file under {run}.",
+                kernel->name, counts);
         }
         free(counts);
     }
@@ -366,10 +369,11 @@ void ferry_judge_outputs(bool allow_nonfinite, ferry_verdict *verdict)
         }
         kernel->state = FERRY_KERNEL_UNVERIFIED;
         if (latest) {
-            ferry_verdict_port_problem(verdict, kernel, "swapped-too-late",
-                                  "%s is unverified: it first ran after the last output was "
-                                  "written\n  Name a later output, or leave it out with --except.",
-                                  kernel->name);
+            ferry_verdict_port_problem(
+                verdict, kernel, "swapped-too-late",
+                "%s is unverified: it first ran after the last output was "
+                "written\n  Name a later output, or leave it out with --except.",
+                kernel->name);
         }
     }
     if (!verdict->port_differs) {

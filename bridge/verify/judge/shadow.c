@@ -84,12 +84,13 @@ static void judge_nans(const ferry_verdict_kernel *kernel, bool allowed, ferry_v
 {
     const ferry_record_shadow_record *total = &kernel->shadow.total;
     if (total->blown_up && !allowed) {
-        ferry_verdict_port_problem(verdict, kernel, "not-finite",
-                              "%s is unverified: in %s of its launches, what both kernels wrote to "
-                              "a buffer is mostly NaN or infinite\n"
-                              "  Use an input that does not blow up. If they are a mask, pass "
-                              "--allow-nonfinite.",
-                              kernel->name, ferry_grouped(total->blown_up).digits);
+        ferry_verdict_port_problem(
+            verdict, kernel, "not-finite",
+            "%s is unverified: in %s of its launches, what both kernels wrote to "
+            "a buffer is mostly NaN or infinite\n"
+            "  Use an input that does not blow up. If they are a mask, pass "
+            "--allow-nonfinite.",
+            kernel->name, ferry_grouped(total->blown_up).digits);
     } else if (total->shared_nans) {
         ferry_verdict_note(verdict, "not-finite", "%s: %s value%s NaN under both kernels",
                            kernel->name, ferry_grouped(total->shared_nans).digits,
@@ -102,12 +103,13 @@ static void judge_nans(const ferry_verdict_kernel *kernel, bool allowed, ferry_v
 static void judge_padding(const ferry_verdict_kernel *kernel, ferry_verdict *verdict)
 {
     if (kernel->shadow.total.padding && kernel->unchecked) {
-        ferry_verdict_port_problem(verdict, kernel, "padding",
-                              "%s is unverified: the kernels differ in what the port takes for a "
-                              "struct's padding, and ferry could not check %s\n"
-                              "  Build the program with -g, or give --source. If ferry has those, "
-                              "declare the padding as a field, and write it as C++ does.",
-                              kernel->name, kernel->unchecked);
+        ferry_verdict_port_problem(
+            verdict, kernel, "padding",
+            "%s is unverified: the kernels differ in what the port takes for a "
+            "struct's padding, and ferry could not check %s\n"
+            "  Build the program with -g, or give --source. If ferry has those, "
+            "declare the padding as a field, and write it as C++ does.",
+            kernel->name, kernel->unchecked);
     }
 }
 
@@ -116,23 +118,25 @@ static void judge_sampling(const ferry_verdict_kernel *kernel, ferry_verdict *ve
     const ferry_record_shadow_record *total = &kernel->shadow.total;
     if (kernel->refusal) {
         ferry_verdict_port_problem(verdict, kernel, "refused", "%s is unverified: %s", kernel->name,
-                              kernel->refusal);
+                                   kernel->refusal);
     } else if (kernel->shadow.missed) {
-        ferry_verdict_port_problem(verdict, kernel, "not-compared",
-                              "%s is unverified: %s of its %s launches could not be compared: %s\n"
-                              "  Verify it with --output in place of --shadow.",
-                              kernel->name, ferry_grouped(kernel->shadow.missed).digits,
-                              ferry_grouped(kernel->launches).digits,
-                              total->why_not ? total->why_not : "the records do not say why");
+        ferry_verdict_port_problem(
+            verdict, kernel, "not-compared",
+            "%s is unverified: %s of its %s launches could not be compared: %s\n"
+            "  Verify it with --output in place of --shadow.",
+            kernel->name, ferry_grouped(kernel->shadow.missed).digits,
+            ferry_grouped(kernel->launches).digits,
+            total->why_not ? total->why_not : "the records do not say why");
     } else if (!total->compared) {
         ferry_verdict_port_problem(verdict, kernel, "not-sampled",
-                              "%s is unverified: none of its %s launches was sampled\n"
-                              "  Widen --skip or --ranks, or leave it out with --except.",
-                              kernel->name, ferry_grouped(kernel->launches).digits);
+                                   "%s is unverified: none of its %s launches was sampled\n"
+                                   "  Widen --skip or --ranks, or leave it out with --except.",
+                                   kernel->name, ferry_grouped(kernel->launches).digits);
     }
     if (total->too_noisy) {
-        ferry_verdict_port_problem(verdict, kernel, "too-noisy", "%s cannot be judged by its noise: %s",
-                              kernel->name, total->too_noisy);
+        ferry_verdict_port_problem(verdict, kernel, "too-noisy",
+                                   "%s cannot be judged by its noise: %s", kernel->name,
+                                   total->too_noisy);
     }
 }
 

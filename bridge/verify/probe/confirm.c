@@ -54,7 +54,8 @@ static void take_shadow(const ferry_verdict_shadow *found, ferry_verdict_kernel 
 {
     kernel->shadow = *found;
     ferry_record_shadow_record *total = &kernel->shadow.total;
-    const char **const texts[] = {&total->why_not, &total->why_idle, &total->too_noisy, &kernel->shadow.first_host};
+    const char **const texts[] = {&total->why_not, &total->why_idle, &total->too_noisy,
+                                  &kernel->shadow.first_host};
     for (size_t i = 0; i < FERRY_COUNT_OF(texts); i++) {
         *texts[i] = ferry_verdict_keep(verdict, *texts[i]);
     }
@@ -75,7 +76,8 @@ static ferry_status run_shadow(const ferry_inquiry *inquiry, const ferry_setting
         ferry_verdict_note(inquiry->session->verdict, "launches-failed",
                            "the launches could not be compared: %s", ferry_probe_problem(probe));
     }
-    ferry_excuses excuses = {true, .nonfinite = ferry_setting_on(settings, FERRY_SETTING_ALLOW_NONFINITE)};
+    ferry_excuses excuses = {true, .nonfinite =
+                                       ferry_setting_on(settings, FERRY_SETTING_ALLOW_NONFINITE)};
     ferry_judge_shadow(&launch.selected, &probe->trial, excuses, &probe->found);
     return status;
 }

@@ -22,8 +22,9 @@ static json_t *each(const void *items, size_t count, size_t size, json_t *(*enco
 static json_t *encode_finding(const void *item)
 {
     const ferry_verdict_finding *finding = item;
-    return json_pack("{ss so so}", "code", finding->code, "text", ferry_document_text(finding->text),
-                     "port", ferry_document_text(finding->port));
+    return json_pack("{ss so so}", "code", finding->code, "text",
+                     ferry_document_text(finding->text), "port",
+                     ferry_document_text(finding->port));
 }
 
 static json_t *encode_run(const void *item)

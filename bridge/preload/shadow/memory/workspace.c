@@ -170,8 +170,8 @@ uint64_t ferry_workspace_place(const ferry_workspace *workspace, ferry_side side
     ferry_room_use use = side == FERRY_SIDE_KEPT   ? FERRY_ROOM_KEPT
                          : side == FERRY_SIDE_TRUE ? FERRY_ROOM_TRUE
                                                    : FERRY_ROOM_COPIES;
-    return workspace->rooms[use].start +
-           (side == FERRY_SIDE_OTHER ? workspace->side_bytes : 0) + offset_of(workspace, address);
+    return workspace->rooms[use].start + (side == FERRY_SIDE_OTHER ? workspace->side_bytes : 0) +
+           offset_of(workspace, address);
 }
 
 ferry_mask_place ferry_workspace_marks(const ferry_workspace *workspace, uint64_t address)

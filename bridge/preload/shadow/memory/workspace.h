@@ -71,7 +71,7 @@ typedef struct ferry_workspace {
     ferry_span *spans;  /* by address */
     size_t span_count;
     uint64_t side_bytes;
-    bool sparse; /* only marked bytes matter, and few are: the copies need have no others */
+    bool sparse;   /* only marked bytes matter, and few are: the copies need have no others */
     bool poisoned; /* the values are not the program's, so any NaN equals any NaN */
     ferry_room rooms[FERRY_ROOM_COUNT];
     uint64_t sought; /* the address whose writer a twin is to note, or 0 */
