@@ -12,9 +12,10 @@
 
 enum {
     WORKSPACE_BYTES = 64, /* of a cooperative launch, which is the driver's and holds no results */
-    /* ferry_shadow_mark takes a store's size, its FERRY_STORES_* and this flag, in one word. */
+    /* ferry_shadow_mark takes a store's size, its FERRY_STORES_* and these flags, in one word. */
     KIND_SHIFT = 8,
     GOES_ON = 1 << 16,
+    ATOMIC = 1 << 17,
     OLDEST_TARGET = 70 /* that has the tools' instructions */
 };
 
@@ -147,7 +148,7 @@ static void add_mark(const writer *w, const ferry_ptx_instruction *store, const 
                       "\t%ssetp.ne.u64 %%ferry_marks, %%ferry_a2, 0;\n",
                       store->opcode->type.bits / 8 * store->opcode->vector |
                           (unsigned)ferry_ptx_store_kind(store->opcode) << KIND_SHIFT |
-                          (w->tainted ? GOES_ON : 0),
+                          (w->tainted ? GOES_ON : 0) | (store->opcode->atomic ? ATOMIC : 0),
                       parts->guard);
     if (store->opcode->space != FERRY_PTX_GLOBAL) {
         ferry_text_add(out, "\t@%ferry_marks isspacep.global %ferry_marks, %ferry_a1;\n");

@@ -72,7 +72,9 @@ pub unsafe fn settle<T: Number>(sides: Sides, marks: Marks, count: u64, unmarked
             let (now, was) = (read(sides.live), read(sides.before));
             let others = nonzero_bytes(now ^ was) & !marked;
             if others != 0 && unmarked.is_null() {
-                marks.set(offset as u64, ((others & DIAGONAL).wrapping_mul(LOW_BITS) >> 56) as u32);
+                let bytes = ((others & DIAGONAL).wrapping_mul(LOW_BITS) >> 56) as u32;
+                let (word, bits) = marks.word(offset as u64, bytes);
+                word.fetch_or(bits);
                 marked |= others;
             } else if others != 0 {
                 Atomic::<u64>::from_ptr(unmarked).store(1);

@@ -90,16 +90,15 @@ impl Marks {
         }
     }
 
-    /// Marks up to 32 bytes from `offset` on, one for each of `bits`.
+    /// The word of the mask for up to 32 bytes from `offset` on, and `bits` in their place there.
     ///
     /// # Safety
     ///
     /// The mask must have those bits, in one aligned word.
-    unsafe fn set(self, offset: u64, bits: u32) {
+    unsafe fn word<'a>(self, offset: u64, bits: u32) -> (&'a Atomic<u32>, u32) {
         let bit = self.first + offset;
         // SAFETY: the caller's.
-        let word: &Atomic<u32> =
-            unsafe { Atomic::from_ptr(self.mask.cast::<u32>().add(bit as usize / 32)) };
-        word.fetch_or(bits << (bit % 32));
+        let word = unsafe { Atomic::from_ptr(self.mask.cast::<u32>().add(bit as usize / 32)) };
+        (word, bits << (bit % 32))
     }
 }

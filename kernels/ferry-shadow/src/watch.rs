@@ -8,6 +8,10 @@ const STRAY_SLOTS: u64 = 4096;
 const PAGE_BITS: u32 = 12;
 /// Where a stray keeps the kind of its store, above the address.
 const KIND_SHIFT: u32 = 60;
+/// The thread goes on after a stray store.
+const GOES_ON: u64 = 1 << 16;
+/// Many threads may store to one place, and would queue to mark it again.
+const ATOMIC: u64 = 1 << 17;
 
 /// Memory that may be written: from `start` to before `end`, with its first bit in the mask.
 #[repr(C)]
@@ -47,8 +51,7 @@ fn flat_thread() -> u64 {
 /// Marks the bytes of a store. One that is misaligned, or lies in no span, is noted, and its thread
 /// ends before it.
 ///
-/// `store` has its size in the first byte, and its kind in the second. With bit 16, the thread
-/// goes on even so.
+/// `store` has its size in the first byte, and its kind in the second. Flags follow.
 ///
 /// # Safety
 ///
@@ -75,7 +78,12 @@ pub unsafe fn ferry_shadow_mark(watch: u64, address: u64, store: u64) {
         } else if size <= span.end - address {
             let marks = Marks { mask: watch.mask, first: span.bit, sparse: 0 };
             // SAFETY: the store is in the span, and aligned.
-            return unsafe { marks.set(address - span.start, ((1u64 << size) - 1) as u32) };
+            let (word, bits) =
+                unsafe { marks.word(address - span.start, ((1u64 << size) - 1) as u32) };
+            if store & ATOMIC == 0 || word.load() & bits != bits {
+                word.fetch_or(bits);
+            }
+            return;
         } else {
             stray = span.end;
             break;
@@ -85,7 +93,7 @@ pub unsafe fn ferry_shadow_mark(watch: u64, address: u64, store: u64) {
     let slot = (stray >> PAGE_BITS) % STRAY_SLOTS;
     watch.strays[slot as usize].store(stray << 4 >> 4 | (store >> 8 & 0xf) << KIND_SHIFT);
     watch.strayed.store(1);
-    if store >> 16 == 0 {
+    if store & GOES_ON == 0 {
         raw::fence::<scope::Device>();
         end_thread();
     }
