@@ -32,6 +32,28 @@ char *ferry_wording_values(uint64_t values, uint64_t inexact)
                         inexact ? " of them only within the tolerance" : "bit-identical");
 }
 
+char *ferry_wording_numbers(uint64_t numbers, uint64_t inexact, const int digits[2],
+                            uint64_t ignored_lines)
+{
+    ferry_text text = {0};
+    ferry_text_printf(&text, "%s number%s", ferry_grouped(numbers).digits,
+                      ferry_wording_plural(numbers));
+    if (!digits[1]) {
+        ferry_text_add(&text, " with no digits but those of integers and zeros");
+    } else if (digits[0] == digits[1]) {
+        ferry_text_printf(&text, " printed with %d digit%s", digits[1], digits[1] > 1 ? "s" : "");
+    } else {
+        ferry_text_printf(&text, " printed with %d to %d digits", digits[0], digits[1]);
+    }
+    ferry_text_printf(&text, ", %s%s", inexact ? ferry_grouped(inexact).digits : "",
+                      inexact ? " of them only within the tolerance" : "equal as printed");
+    if (ignored_lines) {
+        ferry_text_printf(&text, "; %s line%s ignored", ferry_grouped(ignored_lines).digits,
+                          ferry_wording_plural(ignored_lines));
+    }
+    return ferry_text_take(&text);
+}
+
 void ferry_wording_line(ferry_text *text, const char *label, const char *format, ...)
 {
     ferry_text body = {0};

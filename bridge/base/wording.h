@@ -13,6 +13,18 @@ const char *ferry_wording_plural(uint64_t count);
 /* "4,096 values, bit-identical", or how many of them needed the tolerance. */
 char *ferry_wording_values(uint64_t values, uint64_t inexact);
 
+/* The same for text, which has no bits: "52 numbers printed with 6 to 14 digits, equal as printed;
+ * 2 lines ignored". `digits` are the fewest and the most significant ones of any float, or 0. */
+char *ferry_wording_numbers(uint64_t numbers, uint64_t inexact, const int digits[2],
+                            uint64_t ignored_lines);
+
+/* Makes such a range hold another. */
+static inline void ferry_wording_widen_digits(int digits[2], int fewest, int most)
+{
+    digits[0] = fewest && (!digits[0] || fewest < digits[0]) ? fewest : digits[0];
+    digits[1] = most > digits[1] ? most : digits[1];
+}
+
 /* Adds a line. Names come from the job, so they can neither steer the terminal nor start a line
  * that is not indented. */
 void ferry_wording_line(ferry_text *text, const char *label, const char *format, ...)

@@ -1,5 +1,5 @@
 /* ferry-diff, which `ferry diff` execs with its own arguments. */
-#include "base/file.h"
+#include "base/path.h"
 #include "diff/engine/walk.h"
 #include "diff/out/report.h"
 
@@ -50,7 +50,28 @@ static ferry_status read_options(const ferry_settings *settings, int cores, ferr
     if (!job->list_values && !ferry_setting_given(settings, FERRY_SETTING_DIFF_COUNT)) {
         job->first = 1;
     }
-    return ferry_rules_load(settings, &job->rules);
+    job->texts = ferry_setting_list(settings, FERRY_SETTING_TEXT);
+    /* In ferry.yaml it is about the job that verify runs. */
+    job->interleaved = settings->values[FERRY_SETTING_STDOUT].source == FERRY_SOURCE_FLAG &&
+                       ferry_setting_on(settings, FERRY_SETTING_STDOUT);
+    ferry_status status = ferry_ignores_load(settings, &job->ignores);
+    return status == FERRY_OK ? ferry_rules_load(settings, &job->rules) : status;
+}
+
+/* In `ferry diff --text A B`, the flag has taken the first file for its glob. */
+static void take_back_first_file(ferry_settings *settings)
+{
+    const ferry_setting_value *text = &settings->values[FERRY_SETTING_TEXT];
+    if (settings->operands.count == 1 && text->source == FERRY_SOURCE_FLAG &&
+        text->texts.count == 1 && ferry_path_taken(text->texts.items[0])) {
+        ferry_strings operands = {0};
+        ferry_strings_add(&operands, text->texts.items[0]);
+        ferry_strings_add(&operands, settings->operands.items[0]);
+        ferry_strings_free(&settings->operands);
+        settings->operands = operands;
+        free(text->texts.items[0]);
+        text->texts.items[0] = ferry_strdup("*");
+    }
 }
 
 static ferry_status prepare(const ferry_settings *settings, int cores, ferry_diff_job *job)
@@ -134,6 +155,7 @@ int main(int argc, char **argv)
     if (ferry_settings_load(FERRY_COMMAND_DIFF, argc, argv, &settings) != FERRY_OK) {
         return FERRY_EXIT_TROUBLE;
     }
+    take_back_first_file(&settings);
     bool reach = ferry_setting_on(&settings, FERRY_SETTING_REACH);
     int cores = ferry_diff_cores();
     ferry_diff_team team = reach || ferry_setting_given(&settings, FERRY_SETTING_RELOCATED)

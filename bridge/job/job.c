@@ -114,6 +114,9 @@ static _Noreturn void become_keeper(const ferry_job *job, pid_t ferry, job_repor
     if (job->output) {
         print_to(job->output);
     }
+    if (job->printed) {
+        dup2(job->printed, STDOUT_FILENO);
+    }
     ferry_processes_drop_descriptors(job->lock, job->input);
     if (getppid() != ferry) {
         _exit(0);

@@ -18,9 +18,10 @@ typedef struct {
     int lock;                         /* a descriptor that they inherit, or 0 */
     int input;                        /* the descriptor to read as standard input */
     int output;                       /* the descriptor that gets all that it prints, or 0 */
+    int printed;                      /* the one that gets its standard output alone, or 0 */
     bool (*is_done)(void *context);   /* if given: is asked now and then, and true ends the job */
     void *context;
-    bool quiet;                       /* discards what it prints */
+    bool quiet; /* discards what it prints */
 } ferry_job;
 
 typedef struct {

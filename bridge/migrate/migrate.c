@@ -5,6 +5,7 @@
 #include "job/signals.h"
 #include "migrate/migration.h"
 #include "report/report.h"
+#include "verify/request.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -105,6 +106,7 @@ int ferry_migrate(const ferry_settings *settings)
                             .crate = ferry_setting_text(settings, FERRY_SETTING_CRATE)};
     ferry_signals_hold();
     ferry_status status = remove_earlier_report(settings);
+    status = status == FERRY_OK ? ferry_request_check_text(settings) : status;
     if (status == FERRY_OK) {
         status = ferry_steps_open(settings, &self.steps);
     }

@@ -6,6 +6,7 @@
 #include "base/wording.h"
 #include "migrate/migration.h"
 #include "port/crate/state.h"
+#include "verify/request.h"
 
 #include <stdlib.h>
 
@@ -187,7 +188,7 @@ ferry_status ferry_migration_verify(ferry_migration *self)
         json_decref(verdict);
     }
     json_t *verdict = NULL;
-    if (status == FERRY_OK && ferry_setting_given(self->settings, FERRY_SETTING_OUTPUT)) {
+    if (status == FERRY_OK && ferry_request_names_outputs(self->settings)) {
         status = verify(self, false, &verdict);
     }
     if (verdict && !ferry_document_says(verdict, "verdict", "match")) {

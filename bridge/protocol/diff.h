@@ -69,6 +69,10 @@
 /* For ferry_part_find. */
 #define FERRY_DIFF_PART "libexec/ferry/ferry-diff"
 
+/* For the "format" of a pair in a map. */
+#define FERRY_DIFF_TEXT "text"
+#define FERRY_DIFF_INTERLEAVED "stdout" /* text in which the lines of ranks are mixed */
+
 enum {
     FERRY_DIFF_REACH_VERSION = 1,
     FERRY_DIFF_MAP_VERSION = 1,

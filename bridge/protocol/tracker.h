@@ -20,6 +20,12 @@
 #define FERRY_TRACKER_PART "lib/ferry/" FERRY_TRACKER_NAME
 #define FERRY_TRACKER_VARIABLE "FERRY_INTERNAL_WRITES" /* the log's folder */
 
+/* Under --stdout: the inode of the pipe that the job prints to, and straight after it the folder,
+ * RUN/stdout, in which rank 3 is to print to rank-3.txt. */
+#define FERRY_TRACKER_PRINTED_VARIABLE "FERRY_INTERNAL_PRINTED"
+#define FERRY_TRACKER_PRINTED "stdout"
+#define FERRY_TRACKER_PRINTED_RANK "rank-"
+
 #define FERRY_TRACKER_HOST "host"
 #define FERRY_TRACKER_REMOTE "remote"
 #define FERRY_TRACKER_ENDED "ended"

@@ -2,6 +2,8 @@
 
 #include "report/runs/shadow_json.h"
 
+#include <math.h>
+
 #define SET(row, key, value) json_object_set_new(row, key, value)
 
 static void copy(json_t *row, const char *key, const json_t *from)
@@ -67,13 +69,23 @@ void ferry_report_add_figures(const ferry_report_run *run, const ferry_evidence 
         }
     }
     const json_t *shadow = json_object_get(row, "shadow");
-    double unequal = ferry_document_number(shadow, "unequal");
+    double unequal = ferry_document_number(shadow, "unequal"), most_digits = 0;
+    bool as_text = false;
     FERRY_EACH (output, json_object_get(run->verdict, "outputs")) {
         unequal += ferry_document_number(output, "within_tolerance");
+        const json_t *digits = json_object_get(output, "digits");
+        as_text |= digits != NULL;
+        most_digits = fmax(most_digits, json_number_value(json_array_get(digits, 1)));
     }
     SET(row, "method", ferry_document_text(ferry_document_get(run->verdict, "method", "shadow")));
     if (ferry_document_says(row, "result", "match")) {
-        SET(row, "identical", json_boolean(unequal == 0));
+        /* Text has no bits to compare. */
+        bool only_text = as_text && !ferry_document_number(shadow, "compared");
+        SET(row, "identical", json_boolean(unequal == 0 && !only_text));
+        if (only_text) {
+            SET(row, "text",
+                json_pack("{si sb}", "digits", (int)most_digits, "equal", unequal == 0));
+        }
     }
     add_times(run, stated, shadowed ? shadow : NULL, row);
 }

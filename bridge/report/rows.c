@@ -16,6 +16,7 @@ static json_t *add_row(json_t *rows)
                                        "folder",
                                        "method",
                                        "identical",
+                                       "text",
                                        "track",
                                        "atomic",
                                        "unordered",

@@ -22,6 +22,8 @@ static ferry_status take_flag(ferry_settings *settings, ferry_setting id, const 
         value = "true";
     } else if (!value && rest->next < rest->end && !ferry_starts_with(*rest->next, "--")) {
         value = *rest->next++;
+    } else if (!value && id == FERRY_SETTING_TEXT && settings->command == FERRY_COMMAND_DIFF) {
+        value = "*"; /* as the --text of diff(1) */
     } else if (!value) {
         return ferry_fail(FERRY_INVALID, "--%s needs a value: --%s %s", info->name, info->name,
                           info->argument);

@@ -124,10 +124,13 @@ ferry_status ferry_describe_job(const ferry_verify_session *session, json_t **jo
             json_array_append_new(inputs, input);
         }
     }
-    *job =
-        json_pack("{so so so so}", "folder", describe_folder(session), "inputs", inputs, "outputs",
-                  ferry_document_list(ferry_setting_list(session->settings, FERRY_SETTING_OUTPUT)),
-                  "for_baseline", saved);
+    json_t *outputs = ferry_document_list(&session->patterns);
+    if (ferry_setting_on(session->settings, FERRY_SETTING_STDOUT)) {
+        json_array_append_new(outputs, json_string(FERRY_PRINTED_NAME));
+        json_array_append_new(outputs, json_string(FERRY_PRINTED_NAME " of rank *"));
+    }
+    *job = json_pack("{so so so so}", "folder", describe_folder(session), "inputs", inputs,
+                     "outputs", outputs, "for_baseline", saved);
     return status;
 }
 

@@ -6,6 +6,7 @@
 #include "base/words.h"
 #include "guard/pattern.h"
 #include "job/launch.h"
+#include "settings/ignores.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,8 @@
 
 static ferry_status check_patterns(const ferry_settings *settings)
 {
-    static const ferry_setting ids[] = {FERRY_SETTING_OUTPUT, FERRY_SETTING_INPUT};
+    static const ferry_setting ids[] = {FERRY_SETTING_OUTPUT, FERRY_SETTING_TEXT,
+                                        FERRY_SETTING_INPUT};
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < FERRY_COUNT_OF(ids); i++) {
         const ferry_strings *patterns = ferry_setting_list(settings, ids[i]);
@@ -84,6 +86,28 @@ static ferry_status check_against(const ferry_settings *settings)
                         FERRY_SETTING_AGAINST, "judges linked ones");
 }
 
+static bool names_text(const ferry_settings *settings)
+{
+    return ferry_setting_given(settings, FERRY_SETTING_TEXT) ||
+           ferry_setting_on(settings, FERRY_SETTING_STDOUT);
+}
+
+bool ferry_request_names_outputs(const ferry_settings *settings)
+{
+    return ferry_setting_given(settings, FERRY_SETTING_OUTPUT) || names_text(settings);
+}
+
+ferry_status ferry_request_check_text(const ferry_settings *settings)
+{
+    ferry_ignores ignores = {0};
+    ferry_status status =
+        names_text(settings)
+            ? ferry_ignores_load(settings, &ignores)
+            : ferry_setting_refuse_idle(settings, FERRY_SETTING_IGNORE_LINES, "--text or --stdout");
+    ferry_ignores_free(&ignores);
+    return status;
+}
+
 /* Earlier results are moved aside when a folder is used again. */
 bool ferry_request_reuses_baseline(const ferry_settings *settings)
 {
@@ -110,9 +134,13 @@ ferry_status ferry_request_check(const ferry_settings *settings)
         return ferry_fail(FERRY_INVALID, "name the kernel file with --kernels" EXAMPLE);
     }
     bool shadow = ferry_setting_on(settings, FERRY_SETTING_SHADOW);
-    if (!shadow && !ferry_setting_given(settings, FERRY_SETTING_OUTPUT)) {
-        return ferry_fail(FERRY_INVALID, "name what the job writes with --output, or compare each "
-                                         "launch with --shadow" EXAMPLE);
+    if (!shadow && !ferry_request_names_outputs(settings)) {
+        return ferry_fail(FERRY_INVALID,
+                          "name what the job writes with --output or --text, what it prints with "
+                          "--stdout, or compare each launch with --shadow" EXAMPLE);
+    }
+    if (ferry_request_check_text(settings) != FERRY_OK) {
+        return FERRY_INVALID;
     }
     if (ferry_rank_from_environment().world > 1) {
         return ferry_fail(

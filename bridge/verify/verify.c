@@ -16,6 +16,7 @@
 #include "verify/judge/judge.h"
 #include "verify/probe/bisect.h"
 #include "verify/probe/confirm.h"
+#include "verify/probe/timings.h"
 #include "verify/request.h"
 #include "verify/run/pair.h"
 #include "verify/run/session.h"
@@ -86,6 +87,7 @@ static void judge_both(verifier *self, const ferry_inquiry *inquiry, const ferry
     if (succeeded(self,
                   ferry_differ_compare(session->differ, FERRY_DIFFER_JUDGE, session->home,
                                        session->results, inquiry->baseline, swapped, verdict)) &&
+        succeeded(self, ferry_timings_set_aside(inquiry)) &&
         succeeded(self, ferry_verify_noise_judge(inquiry, &noise, swapped, verdict))) {
         ferry_judge_outputs(ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE),
                             verdict);
@@ -223,10 +225,11 @@ static void verify(verifier *self)
 {
     const ferry_settings *settings = self->settings;
     ferry_launch launch;
-    if (!succeeded(self, ferry_claim_recover(ferry_setting_list(settings, FERRY_SETTING_OUTPUT),
-                                             ferry_setting_list(settings, FERRY_SETTING_INPUT),
-                                             !settings->operands.count)) ||
-        !succeeded(self, ferry_request_check(settings)) ||
+    ferry_strings patterns = ferry_verify_session_patterns(settings);
+    ferry_status recovered = ferry_claim_recover(
+        &patterns, ferry_setting_list(settings, FERRY_SETTING_INPUT), !settings->operands.count);
+    ferry_strings_free(&patterns);
+    if (!succeeded(self, recovered) || !succeeded(self, ferry_request_check(settings)) ||
         !succeeded(self, ferry_launch_prepare(settings, &launch))) {
         return;
     }

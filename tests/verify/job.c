@@ -6,6 +6,7 @@
  *   nudge N X            adds X to value N
  *   integers FILE        writes the field as /u, in 64-bit integers
  *   write FILE           writes the field as /u
+ *   print DIGITS         prints the field, a value a line
  *   read FILE            reads it
  *   empty FILE           writes a file with no dataset
  *   link FILE TARGET     writes a file whose /u is an external link to that of TARGET
@@ -151,6 +152,12 @@ static void obey(const char *verb)
         write_file(verb, path, next_word());
     } else if (!strcmp(verb, "read")) {
         read_field(next_word());
+    } else if (!strcmp(verb, "print")) {
+        int digits = (int)strtol(next_word(), NULL, 10);
+        for (int i = 0; i < LENGTH; i++) {
+            printf("u[%d] = %.*e\n", i, digits - 1, field[i]);
+            fflush(stdout);
+        }
     } else if (!strcmp(verb, "poison")) {
         for (long i = strtol(next_word(), NULL, 10); i > 0; i--) {
             field[(i - 1) % LENGTH] = NAN;

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "diff/engine/result.h"
+#include "diff/readers/text/lines.h"
 #include "protocol/diff.h"
 #include "record/record.h"
 
@@ -36,7 +37,36 @@ typedef struct {
     size_t logs;
 } contents;
 
-static ferry_status list_folder(const char *root, const char *prefix, int depth, contents *files)
+/* By its path within a folder, or by its name. */
+static bool is_named_as_text(const ferry_diff_job *job, const char *path)
+{
+    for (size_t i = 0; job->texts && i < job->texts->count; i++) {
+        const char *glob = job->texts->items[i];
+        if (strcmp(glob, path) == 0 || fnmatch(glob, path, 0) == 0 ||
+            fnmatch(glob, ferry_path_name(path), 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const ferry_diff_format *text_format(const ferry_diff_job *job)
+{
+    return job->interleaved ? &ferry_diff_interleaved : &ferry_diff_text;
+}
+
+/* Two files that the user names need no --text if they look like it. One may be empty. */
+static bool are_text(const ferry_diff_job *job, const char *a, const char *b)
+{
+    if (job->interleaved || is_named_as_text(job, a) || is_named_as_text(job, b)) {
+        return true;
+    }
+    return !ferry_diff_format_guess(a) && !ferry_diff_format_guess(b) &&
+           ferry_diff_look_like_text(a, b);
+}
+
+static ferry_status list_folder(const ferry_diff_job *job, const char *root, const char *prefix,
+                                int depth, contents *files)
 {
     char *folder = ferry_format("%s/%s", root, prefix);
     ferry_strings names = {0};
@@ -48,9 +78,10 @@ static ferry_status list_folder(const char *root, const char *prefix, int depth,
         char *path = ferry_format("%s%s", folder, name);
         if (ferry_path_is_folder(path) && strcmp(name, FERRY_LOG_CLAIMS) != 0) {
             char *inner = ferry_format("%s%s/", prefix, name);
-            status = list_folder(root, inner, depth + 1, files);
+            status = list_folder(job, root, inner, depth + 1, files);
             free(inner);
-        } else if (ferry_diff_format_guess(path)) {
+        } else if (ferry_diff_format_guess(path) ||
+                   is_named_as_text(job, path + strlen(root) + 1)) {
             ferry_strings_printf(&files->known, "%s%s", prefix, name);
         } else if (is_log(path)) {
             files->logs++;
@@ -96,14 +127,22 @@ static ferry_status pair_folders(ferry_diff_job *job)
     contents files[2] = {0};
     ferry_status status = FERRY_OK;
     for (int side = 0; side < 2 && status == FERRY_OK; side++) {
-        status = list_folder(job->folders[side], "", 0, &files[side]);
+        status = list_folder(job, job->folders[side], "", 0, &files[side]);
         ferry_diff_names_sort(&files[side].known);
         ferry_diff_names_sort(&files[side].plain);
     }
     pair_names(job, &files[0].known, &files[1].known, false);
+    for (ferry_diff_pair *pair = job->pairs; pair < job->pairs + job->pair_count; pair++) {
+        if (is_named_as_text(job, pair->name) &&
+            !ferry_diff_format_guess(pair->paths[!pair->paths[0]])) {
+            pair->format = text_format(job);
+        }
+    }
     if (status == FERRY_OK && !job->pair_count) {
-        status = ferry_fail(FERRY_NOT_FOUND, "neither %s nor %s holds an HDF5 file",
-                            job->folders[0], job->folders[1]);
+        status =
+            ferry_fail(FERRY_NOT_FOUND,
+                       "neither %s nor %s holds an HDF5 file\n  Name any text files with --text.",
+                       job->folders[0], job->folders[1]);
     }
     /* Whoever names an object asks about nothing else. */
     if (!job->objects[0]) {
@@ -139,7 +178,8 @@ ferry_status ferry_diff_job_from_operands(ferry_diff_job *job, const ferry_strin
     const char *names[] = {ferry_path_name(a), ferry_path_name(b)};
     char *name = strcmp(names[0], names[1]) == 0 ? ferry_strdup(names[0])
                                                  : ferry_format("%s and %s", names[0], names[1]);
-    ferry_diff_job_add_pair(job, name, a, b);
+    ferry_diff_job_add_pair(job, name, a, b)->format =
+        are_text(job, a, b) ? text_format(job) : NULL;
     free(name);
     return FERRY_OK;
 }

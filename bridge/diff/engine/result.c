@@ -26,6 +26,9 @@ static void pack(const ferry_diff_job *job, ferry_text *bytes)
     for (size_t i = 0; i < job->rules.count; i++) {
         ferry_text_append(bytes, job->rules.items[i].used ? "1" : "0", 1);
     }
+    for (size_t i = 0; i < job->ignores.count; i++) {
+        ferry_text_append(bytes, job->ignores.items[i].used ? "1" : "0", 1);
+    }
     for (size_t i = 0; i < job->pair_count; i++) {
         ferry_text_append(bytes, (const char *)&job->pairs[i].counts, sizeof job->pairs[i].counts);
         const char *format = job->pairs[i].format ? job->pairs[i].format->name : "";
@@ -53,6 +56,9 @@ static const char *unpack(ferry_diff_job *job, const char *bytes)
 {
     for (size_t i = 0; i < job->rules.count; i++) {
         job->rules.items[i].used |= *bytes++ == '1';
+    }
+    for (size_t i = 0; i < job->ignores.count; i++) {
+        job->ignores.items[i].used |= *bytes++ == '1';
     }
     for (size_t i = 0; i < job->pair_count; i++) {
         ferry_diff_counts counts;
@@ -114,27 +120,33 @@ static void put_in_order(ferry_diff_job *job)
  * attributes and links that remain are not enough. verify has a stricter rule of its own. */
 static void require_something(ferry_diff_job *job)
 {
-    uint64_t compared = 0, values = 0, excluded = 0, objects = 0;
+    uint64_t compared = 0, values = 0, excluded = 0, objects = 0, ignored = 0;
+    bool text = false;
     for (size_t i = 0; i < job->pair_count - job->plain_count; i++) {
         const ferry_diff_counts *counts = &job->pairs[i].counts;
         compared += counts->datasets + counts->attributes + counts->others;
         ferry_count_add(&values, counts->values, 1);
         excluded += counts->excluded;
         objects += counts->excluded_objects;
+        ignored += counts->ignored_lines;
+        text |= ferry_diff_pair_is_text(&job->pairs[i]);
     }
     bool failed = false;
     for (size_t i = 0; i < job->finding_count; i++) {
         failed |= job->findings[i].kind >= FERRY_DIFF_DIFFERENCE;
     }
-    bool no_values = objects && !values && job->sides[0].mode != FERRY_DIFF_RELOCATED;
+    bool no_values = (objects || text) && !values && job->sides[0].mode != FERRY_DIFF_RELOCATED;
     if (!failed && (no_values || (excluded && !compared))) {
+        const char *why = excluded  ? "/: the exclusions leave nothing to compare; narrow them"
+                          : ignored ? "/: --ignore-lines leaves no number to compare; narrow it"
+                                    : "/: the text has no number, so a match would prove nothing";
         *FERRY_APPEND(job->findings, job->finding_count) = (ferry_diff_finding){
             .step = UINT64_MAX,
             .kind = FERRY_DIFF_TROUBLE,
             .path = ferry_strdup("/"),
-            .text = ferry_strdup("/: the exclusions leave nothing to compare; narrow them"),
+            .text = ferry_strdup(why),
             .details = ferry_strdup(""),
-            .code = ferry_strdup("excluded"),
+            .code = ferry_strdup(excluded || ignored ? "excluded" : "no_numbers"),
             .json = ferry_strdup("")};
     }
 }
@@ -168,6 +180,7 @@ void ferry_diff_job_free(ferry_diff_job *job)
     free(job->findings);
     free(job->pairs);
     ferry_rules_free(&job->rules);
+    ferry_ignores_free(&job->ignores);
     ferry_diff_side_free(&job->sides[0]);
     ferry_diff_side_free(&job->sides[1]);
     *job = (ferry_diff_job){0};

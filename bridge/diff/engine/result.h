@@ -5,6 +5,7 @@
 #include "diff/engine/team.h"
 #include "diff/readers/reader.h"
 #include "settings/compare_rules.h"
+#include "settings/ignores.h"
 
 /* The counts of protocol.h, and others for telling how much was compared. */
 #define FERRY_DIFF_COUNTS(X)                                                                       \
@@ -13,7 +14,9 @@
     X(values)                                                                                      \
     X(finite)                                                                                      \
     X(shared_nan)                                                                                  \
-    X(shared_inf) X(unread) X(within_tolerance) X(others) X(excluded) X(excluded_objects)
+    X(shared_inf)                                                                                  \
+    X(unread) X(within_tolerance) X(others) X(excluded) X(excluded_objects) X(ignored_lines)       \
+        X(fewest_digits) X(most_digits)
 
 typedef struct {
 #define X(name) uint64_t name;
@@ -64,7 +67,10 @@ typedef struct {
     const char *objects[2]; /* NULL for whole files */
 
     ferry_rules rules;
-    bool follow; /* links stand for their targets, whatever their texts */
+    ferry_ignores ignores;
+    const ferry_strings *texts; /* the globs of --text; may be NULL */
+    bool interleaved;           /* --stdout */
+    bool follow;                /* links stand for their targets, whatever their texts */
     bool exclude_user_block;
     bool no_dangling;
     bool list_values; /* -r */
@@ -83,6 +89,11 @@ typedef struct {
 
 ferry_diff_pair *ferry_diff_job_add_pair(ferry_diff_job *job, const char *name, const char *a,
                                          const char *b);
+
+static inline bool ferry_diff_pair_is_text(const ferry_diff_pair *pair)
+{
+    return pair->format == &ferry_diff_text || pair->format == &ferry_diff_interleaved;
+}
 
 /* These set up the sides and the pairs. They fail if there is nothing to compare. */
 ferry_status ferry_diff_job_from_operands(ferry_diff_job *job, const ferry_strings *operands);

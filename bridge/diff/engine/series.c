@@ -18,18 +18,15 @@ struct ferry_diff_series {
     char *path;
     ferry_diff_field fields[FIELDS];
     ferry_diff_plan plan;
-    ferry_diff_shape shape; /* as far as a survey saw */
     ferry_diff_outcome outcome;
-    ferry_diff_map map;
+    ferry_diff_spot first;
+    const ferry_diff_map *map;
     bool surveying;
 };
 
-ferry_diff_series *ferry_diff_series_open(ferry_diff_walk *walk, const char *path)
+ferry_diff_series *ferry_diff_series_open(ferry_diff_walk *walk, const char *path,
+                                          const ferry_tolerance *tolerance)
 {
-    const ferry_tolerance *tolerance = ferry_diff_walk_rules(walk, path, NULL);
-    if (!tolerance) {
-        return NULL;
-    }
     ferry_number_format format =
         ferry_diff_type_float(sizeof(double), __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__).number;
     ferry_diff_series *series = ferry_alloc(1, sizeof *series);
@@ -37,35 +34,22 @@ ferry_diff_series *ferry_diff_series_open(ferry_diff_walk *walk, const char *pat
         .walk = walk,
         .path = ferry_strdup(path),
         .fields = {{.name = "", .numeric = true, .how = {format, format, *tolerance, 0}},
-                   {.name = ""}},
+                   {.name = "", .how.tolerance = *tolerance}},
         .plan = {.fields = series->fields, .field_count = FIELDS},
-        .shape = {.class = FERRY_DIFF_LINES, .rank = 2, .size = {1, 1}},
         .outcome = ferry_diff_outcome_make(FIELDS, walk->job->first, walk->job->worst),
-        .surveying = tolerance->of_largest > 0 || walk->job->plots_left};
+        .surveying = tolerance->of_largest > 0};
     ferry_diff_marks_add_defaults(&series->plan);
     return series;
 }
 
-bool ferry_diff_series_needs_survey(const ferry_diff_series *series)
-{
-    return series->surveying;
-}
-
-void ferry_diff_series_rewind(ferry_diff_series *series)
+void ferry_diff_series_rewind(ferry_diff_series *series, const ferry_diff_map *map)
 {
     const ferry_diff_job *job = series->walk->job;
     ferry_diff_outcome_free(&series->outcome);
     series->outcome = ferry_diff_outcome_make(FIELDS, job->first, job->worst);
-    if (series->surveying && job->plots_left) {
-        series->map = ferry_diff_map_make(&series->shape);
-    }
+    series->first = (ferry_diff_spot){0};
+    series->map = map;
     series->surveying = false;
-}
-
-static void stretch_to(ferry_diff_shape *shape, ferry_diff_spot spot)
-{
-    shape->size[0] = spot.line < shape->size[0] ? shape->size[0] : spot.line + 1;
-    shape->size[1] = spot.column < shape->size[1] ? shape->size[1] : spot.column + 1;
 }
 
 static void note(ferry_diff_series *series, int field, const ferry_diff_sample *sample)
@@ -73,11 +57,20 @@ static void note(ferry_diff_series *series, int field, const ferry_diff_sample *
     const uint64_t point[] = {sample->element, sample->item};
     ferry_diff_score *score = &series->outcome.scores[field];
     ferry_diff_score_include(score, 2, point);
-    ferry_diff_samples_offer(&score->first, sample);
-    ferry_diff_samples_offer(&score->worst, sample);
-    if (series->map.errors && point[0] < series->shape.size[0] &&
-        point[1] < series->shape.size[1]) {
-        ferry_diff_map_mark(&series->map, point, field == WORDS ? INFINITY : sample->error);
+    if (ferry_diff_samples_want(&score->first, sample)) {
+        ferry_diff_samples_offer(&score->first, sample);
+    }
+    if (ferry_diff_samples_want(&score->worst, sample)) {
+        ferry_diff_samples_offer(&score->worst, sample);
+    }
+    ferry_diff_spot *first = &series->first;
+    if (!first->line || point[0] < first->line ||
+        (point[0] == first->line && point[1] < first->column)) {
+        *first = (ferry_diff_spot){point[0], point[1]};
+    }
+    const ferry_diff_map *map = series->map;
+    if (map && point[0] < map->sizes[0] && point[1] < map->sizes[1]) {
+        ferry_diff_map_mark(map, point, field == WORDS ? INFINITY : sample->error);
     }
 }
 
@@ -91,29 +84,23 @@ void ferry_diff_series_numbers(ferry_diff_series *series, const double *a, const
 {
     ferry_comparison *how = &series->fields[NUMBERS].how;
     ferry_diff_score *score = &series->outcome.scores[NUMBERS];
-    ferry_diff_library_tick();
     if (series->surveying) {
         const ferry_marks *marks = &series->fields[NUMBERS].marks;
-        how->largest =
-            fmax(how->largest, fmax(ferry_number_largest(&how->a, packed(a), count, marks),
-                                    ferry_number_largest(&how->b, packed(b), count, marks)));
-        for (size_t i = 0; i < count; i++) {
-            stretch_to(&series->shape, spots[i]);
-        }
+        how->largest = fmax(how->largest, ferry_number_largest(&how->a, packed(a), count, marks));
+        how->largest = fmax(how->largest, ferry_number_largest(&how->b, packed(b), count, marks));
         return;
     }
     double errors[FERRY_COMPARE_BLOCK];
-    for (size_t done = 0; done < count; done += FERRY_COMPARE_BLOCK) {
-        size_t some = count - done < FERRY_COMPARE_BLOCK ? count - done : FERRY_COMPARE_BLOCK;
-        bool fails = ferry_compare_block(how, packed(a + done), packed(b + done), some,
-                                         &score->tally, errors);
-        for (size_t i = done; fails && i < done + some; i++) {
-            if (errors[i - done] >= 0) {
-                ferry_diff_sample sample = {spots[i].line, spots[i].column, errors[i - done], {""}};
-                memcpy(sample.values[0], &a[i], sizeof *a);
-                memcpy(sample.values[1], &b[i], sizeof *b);
-                note(series, NUMBERS, &sample);
-            }
+    bool fails = ferry_compare_block(how, packed(a), packed(b), count, &score->tally, errors);
+    ferry_diff_sample sample = {0};
+    for (size_t i = 0; fails && i < count; i++) {
+        if (errors[i] >= 0) {
+            sample.element = spots[i].line;
+            sample.item = spots[i].column;
+            sample.error = errors[i];
+            memcpy(sample.values[0], &a[i], sizeof *a);
+            memcpy(sample.values[1], &b[i], sizeof *b);
+            note(series, NUMBERS, &sample);
         }
     }
     score->compared += count;
@@ -121,20 +108,16 @@ void ferry_diff_series_numbers(ferry_diff_series *series, const double *a, const
 
 void ferry_diff_series_same(ferry_diff_series *series, uint64_t finite)
 {
-    ferry_diff_library_tick();
     series->outcome.scores[NUMBERS].compared += finite;
     series->outcome.scores[NUMBERS].tally.census.finite += finite;
 }
 
-void ferry_diff_series_words(ferry_diff_series *series, ferry_diff_spot spot, const char *a,
-                             size_t a_length, const char *b, size_t b_length)
+void ferry_diff_series_unlike(ferry_diff_series *series, ferry_diff_spot spot, const char *a,
+                              const char *b)
 {
-    ferry_diff_library_tick();
-    if (series->surveying) {
-        stretch_to(&series->shape, spot);
-    }
     ferry_diff_sample sample = {.element = spot.line, .item = spot.column};
-    ferry_diff_sample_quote(&sample, (ferry_diff_span[]){{a, a_length}, {b, b_length}}, "\"");
+    memcpy(sample.values[0], a, strnlen(a, FERRY_DIFF_SERIES_SHOWN - 1));
+    memcpy(sample.values[1], b, strnlen(b, FERRY_DIFF_SERIES_SHOWN - 1));
     ferry_diff_score *score = &series->outcome.scores[WORDS];
     score->compared++;
     score->tally.unequal++;
@@ -142,22 +125,30 @@ void ferry_diff_series_words(ferry_diff_series *series, ferry_diff_spot spot, co
     note(series, WORDS, &sample);
 }
 
-void ferry_diff_series_close(ferry_diff_series *series, bool judge)
+bool ferry_diff_series_tolerates(const ferry_diff_series *series)
 {
-    ferry_diff_task task = {
-        .plan = &series->plan,
-        .shape = &series->shape,
-        .map = series->map.errors && series->walk->job->plots_left ? &series->map : NULL};
+    return series->fields[NUMBERS].how.tolerance.by_value;
+}
+
+ferry_diff_spot ferry_diff_series_first(const ferry_diff_series *series)
+{
+    return series->first;
+}
+
+double ferry_diff_series_worst_relative(const ferry_diff_series *series)
+{
+    return series->outcome.scores[NUMBERS].tally.worst_relative;
+}
+
+void ferry_diff_series_close(ferry_diff_series *series, bool judge, bool draw)
+{
+    ferry_diff_task task = {.plan = &series->plan,
+                            .shape = &(ferry_diff_shape){.class = FERRY_DIFF_LINES, .rank = 2},
+                            .map = draw ? series->map : NULL};
     if (judge) {
-        ferry_diff_walk_check(
-            series->walk, series->path,
-            series->surveying
-                ? ferry_fail(FERRY_INVALID, "its values were surveyed, and never compared")
-                : FERRY_OK);
         ferry_diff_walk_judge(series->walk, series->path, true, &task, &series->outcome);
     }
     ferry_diff_outcome_free(&series->outcome);
-    free(series->map.errors);
     free(series->path);
     free(series);
 }

@@ -157,12 +157,32 @@ static void add_norms(const ferry_tally *tally, ferry_text *text)
                       tally->worst, tally->worst_relative);
 }
 
+/* In a text, for all that is not a float. */
+static void describe_words(const subject *about, ferry_text *text)
+{
+    const ferry_diff_score *score = about->score;
+    if (score->tally.failed > 1) {
+        ferry_text_printf(text, "in %s places, first ", ferry_grouped(score->tally.failed).digits);
+    }
+    add_place(about, score->first.items, text);
+    ferry_text_add(text, ": ");
+    add_values(about, score->first.items, text);
+    add_samples(about, "then", score->first.items + 1, score->first.count - 1, text);
+    if (about->field->how.tolerance.by_value) {
+        ferry_text_add(text, "\nno tolerance applies to words and integers");
+    }
+}
+
 static void describe_difference(const subject *about, ferry_text *text)
 {
     const ferry_diff_score *score = about->score;
     const ferry_diff_sample *worst = score->worst.items;
     if (values_in(about) == 1 && about->field->per_element == 1) {
         add_values(about, worst, text);
+        return;
+    }
+    if (has_lines(about) && !about->field->numeric) {
+        describe_words(about, text);
         return;
     }
     ferry_text_printf(text, "%s of %s values, ", ferry_grouped(score->tally.failed).digits,

@@ -78,9 +78,17 @@ static json_t *encode_pair(const ferry_diff_pair *pair)
     return ferry_document_object(members, FERRY_COUNT_OF(members));
 }
 
-static json_t *encode_rules(const ferry_rules *rules, bool used)
+static json_t *encode_rules(const ferry_diff_job *job, bool used)
 {
+    const ferry_rules *rules = &job->rules;
     json_t *list = json_array();
+    for (size_t i = 0; i < job->ignores.count && !used; i++) {
+        if (!job->ignores.items[i].used) {
+            char *text = ferry_format("%s matches nothing", job->ignores.items[i].origin);
+            json_array_append_new(list, ferry_document_text(text));
+            free(text);
+        }
+    }
     for (size_t i = 0; i < rules->count; i++) {
         if (rules->items[i].used == used) {
             char *text =
@@ -106,8 +114,8 @@ ferry_status ferry_diff_report_json(const ferry_diff_job *job, const char *path)
     json_t *root = json_pack(
         "{ss si ss so so so so}", "format", json_format, "version", FERRY_DIFF_RESULT_VERSION,
         "verdict", verdicts[ferry_diff_job_verdict(job)], "first_divergence",
-        ferry_document_text(first ? first->name : NULL), "rules", encode_rules(&job->rules, true),
-        "unused_rules", encode_rules(&job->rules, false), "pairs", pairs);
+        ferry_document_text(first ? first->name : NULL), "rules", encode_rules(job, true),
+        "unused_rules", encode_rules(job, false), "pairs", pairs);
     return ferry_document_save(root, path, FERRY_DOCUMENT_EXACT);
 }
 

@@ -54,11 +54,26 @@ static void add_count(ferry_text *text, uint64_t count, const char *noun, const 
                       ferry_wording_plural(count), then);
 }
 
-static void add_match(const ferry_diff_job *job, const ferry_diff_counts *all, ferry_text *text)
+/* Of the pairs that are text, or of the others. Returns how many those are. */
+static size_t sum_counts(const ferry_diff_job *job, bool of_text, ferry_diff_counts *all,
+                         int *digits)
 {
-    if (job->folders[0]) {
-        add_count(text, job->pair_count - job->plain_count, "file", ", ");
+    size_t count = 0;
+    for (const ferry_diff_pair *pair = job->pairs; pair < job->pairs + job->pair_count; pair++) {
+        if (ferry_diff_pair_is_text(pair) == of_text) {
+#define X(name) ferry_count_add(&all->name, pair->counts.name, 1);
+            FERRY_DIFF_COUNTS(X)
+#undef X
+            ferry_wording_widen_digits(digits, (int)pair->counts.fewest_digits,
+                                       (int)pair->counts.most_digits);
+            count += !pair->plain;
+        }
     }
+    return count;
+}
+
+static void add_datasets(const ferry_diff_counts *all, ferry_text *text)
+{
     add_count(text, all->datasets, "dataset", " of ");
     add_count(text, all->values, "value", " and ");
     add_count(text, all->attributes, "attribute", ", ");
@@ -68,8 +83,29 @@ static void add_match(const ferry_diff_job *job, const ferry_diff_counts *all, f
     } else {
         ferry_text_add(text, "all identical");
     }
-    if (all->excluded) {
-        ferry_text_printf(text, "; %s excluded", ferry_grouped(all->excluded).digits);
+}
+
+static void add_match(const ferry_diff_job *job, ferry_text *text)
+{
+    ferry_diff_counts data = {0}, texts = {0};
+    int digits[2] = {0};
+    bool has_data = sum_counts(job, false, &data, digits),
+         has_text = sum_counts(job, true, &texts, digits);
+    if (job->folders[0]) {
+        add_count(text, job->pair_count - job->plain_count, "file", ", ");
+    }
+    if (has_data) {
+        add_datasets(&data, text);
+    }
+    if (has_text) {
+        char *numbers = ferry_wording_numbers(texts.values, texts.within_tolerance, digits,
+                                              texts.ignored_lines);
+        ferry_text_printf(text, "%s%s", has_data ? "; in text, " : "", numbers);
+        free(numbers);
+    }
+    if (data.excluded + texts.excluded) {
+        ferry_text_printf(text, "; %s excluded",
+                          ferry_grouped(data.excluded + texts.excluded).digits);
     }
     size_t plain = 0;
     for (size_t i = 0; i < job->pair_count; i++) {
@@ -84,12 +120,8 @@ static void add_match(const ferry_diff_job *job, const ferry_diff_counts *all, f
 /* For two files that differ, the first difference is the verdict. */
 static void add_verdict(const ferry_diff_job *job, ferry_text *text)
 {
-    ferry_diff_counts all = {0};
     size_t troubles = 0, differing = 0;
     for (size_t i = 0; i < job->pair_count; i++) {
-#define X(name) ferry_count_add(&all.name, job->pairs[i].counts.name, 1);
-        FERRY_DIFF_COUNTS(X)
-#undef X
         troubles += job->pairs[i].totals[FERRY_DIFF_TROUBLE];
         differing += job->pairs[i].totals[FERRY_DIFF_DIFFERENCE] > 0;
     }
@@ -104,7 +136,7 @@ static void add_verdict(const ferry_diff_job *job, ferry_text *text)
         ferry_text_add(&line, " the comparison incomplete");
         add_line(text, "TROUBLE  ", line.data, line.length);
     } else if (!differing) {
-        add_match(job, &all, &line);
+        add_match(job, &line);
         add_line(text, "MATCH    ", line.data, line.length);
     } else if (job->folders[0]) {
         ferry_text_printf(&line, "%s of ", ferry_grouped(differing).digits);
@@ -152,8 +184,15 @@ static void add_findings(const ferry_diff_job *job, ferry_diff_kind kind, bool r
 }
 
 /* A ferry.yaml or a variable that the user has forgotten must not loosen a verdict unseen. */
-static void add_leniencies(const ferry_rules *rules, ferry_text *text)
+static void add_leniencies(const ferry_diff_job *job, ferry_text *text)
 {
+    const ferry_rules *rules = &job->rules;
+    for (size_t i = 0; i < job->ignores.count; i++) {
+        const ferry_ignores_pattern *pattern = &job->ignores.items[i];
+        if (pattern->used && !pattern->flag) {
+            add_line(text, "using    ", pattern->origin, strlen(pattern->origin));
+        }
+    }
     for (size_t i = 0; i < rules->unseen.count; i++) {
         add_line(text, "using    ", rules->unseen.items[i], strlen(rules->unseen.items[i]));
     }
@@ -179,7 +218,7 @@ void ferry_diff_report_print(const ferry_diff_job *job, bool quiet)
         }
         if (ferry_diff_job_verdict(job) == FERRY_EXIT_MATCH) {
             add_unread(job, &text);
-            add_leniencies(&job->rules, &text);
+            add_leniencies(job, &text);
         }
         fputs(ferry_text_view(&text), stdout);
         fflush(stdout);
@@ -191,6 +230,11 @@ void ferry_diff_report_print(const ferry_diff_job *job, bool quiet)
     for (size_t i = 0; i < job->rules.count; i++) {
         if (!job->rules.items[i].used) {
             ferry_warn("%s matches nothing", job->rules.items[i].origin);
+        }
+    }
+    for (size_t i = 0; i < job->ignores.count; i++) {
+        if (!job->ignores.items[i].used && job->ignores.items[i].flag) {
+            ferry_warn("%s matches nothing", job->ignores.items[i].origin);
         }
     }
 }

@@ -7,7 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static const ferry_diff_format *const formats[] = {&ferry_diff_hdf5};
+static const ferry_diff_format *const formats[] = {&ferry_diff_hdf5, &ferry_diff_text,
+                                                   &ferry_diff_interleaved};
 
 const ferry_diff_format *ferry_diff_format_named(const char *name)
 {

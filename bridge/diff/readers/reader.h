@@ -65,6 +65,8 @@ typedef struct ferry_diff_format {
 } ferry_diff_format;
 
 extern const ferry_diff_format ferry_diff_hdf5;
+/* These two have no signature. In the second, the lines of a job's ranks are mixed. */
+extern const ferry_diff_format ferry_diff_text, ferry_diff_interleaved;
 
 /* NULL if there is none. */
 const ferry_diff_format *ferry_diff_format_named(const char *name);

@@ -30,6 +30,16 @@ static bool opens_stream(const char *path, const char *mode)
     return opens(AT_FDCWD, path, flags | (memchr(mode, 'x', length) ? O_EXCL : 0));
 }
 
+static int safe_flags(const char *path, int flags)
+{
+    return ferry_tracker_reopens_printed(path) ? (flags & ~O_TRUNC) | O_APPEND : flags;
+}
+
+static const char *safe_mode(const char *path, const char *mode)
+{
+    return *mode == 'w' && ferry_tracker_reopens_printed(path) ? "a" : mode;
+}
+
 static bool creates(int folder, const char *path)
 {
     return ferry_tracker_announce(folder, path, FERRY_TRACKER_CREATES);
@@ -75,6 +85,7 @@ static bool renames(int from_folder, const char *from, int to_folder, const char
         bool has_mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;                     \
         mode_t mode = has_mode ? va_arg(rest, mode_t) : 0;                                         \
         va_end(rest);                                                                              \
+        flags = safe_flags(path, flags);                                                           \
         return opens(folder, path, flags) ? FERRY_TRACKER_CALL(name, arguments) : -1;              \
     }
 
@@ -101,10 +112,10 @@ static bool renames(int from_folder, const char *from, int to_folder, const char
            opens(AT_FDCWD, path, O_WRONLY | O_CREAT), -1)                                          \
     BEFORE(int, truncate##bits, (const char *path, off_t size), (path, size),                      \
            opens(AT_FDCWD, path, O_WRONLY), -1)                                                    \
-    BEFORE(FILE *, fopen##bits, (const char *path, const char *mode), (path, mode),                \
-           opens_stream(path, mode), NULL)                                                         \
+    BEFORE(FILE *, fopen##bits, (const char *path, const char *mode),                              \
+           (path, safe_mode(path, mode)), opens_stream(path, mode), NULL)                          \
     BEFORE(FILE *, freopen##bits, (const char *path, const char *mode, FILE *stream),              \
-           (path, mode, stream), opens_stream(path, mode), NULL)                                   \
+           (path, safe_mode(path, mode), stream), opens_stream(path, mode), NULL)                  \
     TEMPORARY(int, mkstemp##bits, (char *path), (path), -1)                                        \
     TEMPORARY(int, mkostemp##bits, (char *path, int flags), (path, flags), -1)                     \
     TEMPORARY(int, mkstemps##bits, (char *path, int tail), (path, tail), -1)                       \

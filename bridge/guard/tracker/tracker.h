@@ -44,6 +44,10 @@ const ferry_tracker_process *ferry_tracker_self(void);
 /* Enters this program in the log if it is bare and has loaded the CUDA driver. */
 void ferry_tracker_look_for_cuda(void);
 
+/* Whether `path` is /dev/stdout, and leads to the file that a rank prints to. It must then be
+ * opened for appending, or what was printed before would be lost. */
+bool ferry_tracker_reopens_printed(const char *path);
+
 /* What a call is about to do to a name. */
 enum {
     FERRY_TRACKER_CREATES = 1,  /* if there is no such file */

@@ -77,6 +77,7 @@ void ferry_phrase_evidence(const json_t *kernel, ferry_text *text)
     double compared = ferry_document_number(shadow, "compared");
     const char *launches = compared == 1 ? "launch" : "launches";
     bool identical = json_is_true(json_object_get(kernel, "identical"));
+    const json_t *as_text = json_object_get(kernel, "text");
     if (ferry_document_says(kernel, "result", "differs") && compared) {
         ferry_text_printf(text, "%s of %s %s differed",
                           ferry_phrase_number(shadow, "differed").digits,
@@ -89,6 +90,11 @@ void ferry_phrase_evidence(const json_t *kernel, ferry_text *text)
                           launches);
         ferry_text_printf(text, identical ? "bit-identical" : "worst %.3g ULP",
                           ferry_document_number(shadow, "worst_ulp"));
+    } else if (ferry_document_says(kernel, "result", "match") && json_is_object(as_text)) {
+        ferry_text_printf(text, "text outputs %s, up to %.0f digits",
+                          json_is_true(json_object_get(as_text, "equal")) ? "equal"
+                                                                          : "within the tolerance",
+                          ferry_document_number(as_text, "digits"));
     } else if (ferry_document_says(kernel, "result", "match")) {
         ferry_text_add(text, identical ? "outputs bit-identical" : "outputs within the tolerance");
     } else if (!ferry_document_says(kernel, "state", "cpp")) {

@@ -266,7 +266,7 @@ static int64_t weigh_evidence(int64_t first_swap_ns, ferry_verdict *verdict)
         const ferry_strings *names;
         const char *reason;
     } kinds[] = {{"written-before-swap", &early, "written before any swap"},
-                 {"no-values", &empty, "no finite value in any dataset"}};
+                 {"no-values", &empty, "no finite value"}};
     for (size_t i = 0; i < FERRY_COUNT_OF(kinds); i++) {
         char *list = ferry_wording_list(kinds[i].names);
         if (*list && latest) {

@@ -199,14 +199,16 @@ static ferry_status seek_gross_errors(const ferry_inquiry *inquiry)
 static bool is_difference(const ferry_verdict *verdict, const ferry_verdict_kernel *kernel,
                           bool canaries_tried)
 {
-    bool has_rules = false;
+    bool has_rules = false, lenient = false;
     for (size_t i = 0; i < verdict->setting_count; i++) {
         has_rules |= !verdict->settings[i].name;
+        lenient |= !ferry_same_text(verdict->settings[i].name,
+                                    ferry_setting_table[FERRY_SETTING_IGNORE_LINES].name);
     }
     if (!has_differed(kernel) || has_rules) {
         return false;
     }
-    return !verdict->setting_count || first_differs_too_late(verdict, kernel) ||
+    return !lenient || first_differs_too_late(verdict, kernel) ||
            (canaries_tried && !ferry_canary_reached(kernel));
 }
 

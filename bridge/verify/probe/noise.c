@@ -4,6 +4,7 @@
 #include "guard/wording.h"
 #include "numeric/compare.h"
 #include "numeric/noise.h"
+#include "verify/probe/timings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -209,13 +210,17 @@ ferry_status ferry_verify_noise_check_baseline(const ferry_inquiry *inquiry)
     if (output) {
         const char *text = output->differences.items[0];
         verdict->baseline = FERRY_BASELINE_VARIES;
+        ferry_text flags = {0};
+        ferry_timings_suggest(&probe.found, &flags);
         ferry_verdict_answer(verdict, "baseline",
                              "differs from itself too, so the port may be right: %s %.*s\n"
-                             "             %s",
+                             "             %s%s",
                              output->name, (int)strcspn(text, "\n"), text,
                              verdict->saved_baseline
                                  ? "An input may have changed. Leave out --baseline."
-                                 : "Try --tolerance noise, or --shadow.");
+                                 : "Try --tolerance noise, or --shadow.",
+                             ferry_text_view(&flags));
+        free(flags.data);
     } else if (ferry_probe_problem(&probe)) {
         ferry_verdict_answer(verdict, "baseline", "could not be checked against itself: %s",
                              ferry_probe_problem(&probe));

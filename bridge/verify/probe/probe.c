@@ -1,6 +1,7 @@
 #include "verify/probe/probe.h"
 
 #include "verify/judge/judge.h"
+#include "verify/probe/timings.h"
 
 #include <stdlib.h>
 
@@ -52,6 +53,7 @@ ferry_status ferry_probe_run(const ferry_inquiry *inquiry, const ferry_launch *l
     }
     status = ferry_differ_compare(session->differ, task, session->home, probe->trial.folder,
                                   inquiry->baseline, &probe->trial, &probe->found);
+    ferry_timings_drop(session->verdict, &probe->found);
     ferry_judge_compared(&probe->found);
     return status;
 }

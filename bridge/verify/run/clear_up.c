@@ -37,7 +37,7 @@ static void note_files(ferry_verdict *verdict, const char *code, const ferry_str
  */
 static bool is_named_output(const ferry_verify_session *session, const char *path)
 {
-    const ferry_strings *patterns = ferry_setting_list(session->settings, FERRY_SETTING_OUTPUT);
+    const ferry_strings *patterns = &session->patterns;
     bool named = false;
     for (size_t i = 0; i < patterns->count && !named; i++) {
         char *real = ferry_path_resolve(patterns->items[i], NULL);

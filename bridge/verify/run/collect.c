@@ -122,11 +122,19 @@ static char *name_of(const collector *self, const char *path)
                   : ferry_strdup(ferry_path_shown(path));
 }
 
-static void add_output(collector *self, const char *match, const char *real)
+/* `index` is that of its pattern. */
+static void add_output(collector *self, size_t index, const char *match, const char *real)
 {
     ferry_trial *trial = self->trial;
+    bool text = index >= ferry_setting_list(self->session->settings, FERRY_SETTING_OUTPUT)->count;
+    char *name = name_of(self, match);
+    /* A file's name must not be taken for that of what the job prints. */
+    bool clashes = ferry_setting_on(self->session->settings, FERRY_SETTING_STDOUT) &&
+                   ferry_starts_with(name, FERRY_PRINTED_NAME);
     *FERRY_APPEND(trial->outputs, trial->output_count) =
-        (ferry_trial_output){name_of(self, match), ferry_strdup(real), written_at(self, real)};
+        (ferry_trial_output){ferry_format("%s%s", clashes ? "./" : "", name), ferry_strdup(real),
+                             written_at(self, real), text ? FERRY_TRIAL_TEXT : FERRY_TRIAL_DATA};
+    free(name);
     ferry_strings_add(&self->fresh, real);
 }
 
@@ -195,7 +203,7 @@ static ferry_status find_outputs(collector *self, size_t index, const char *patt
         char *real = ferry_path_resolve(match, NULL);
         file_kind kind = ferry_path_is_file(real) ? classify(self, real) : UNTOUCHED;
         if (kind == FRESH) {
-            add_output(self, match, real);
+            add_output(self, index, match, real);
         }
         if (!is_unrelated(self, pattern, match, kind)) {
             ferry_strings_add(&by_kind[kind], match);
@@ -218,13 +226,16 @@ static int compare_outputs(const void *a, const void *b)
     return strverscmp(((const ferry_trial_output *)a)->name, ((const ferry_trial_output *)b)->name);
 }
 
-/* Several patterns may have matched one file. */
+/* Several patterns may have matched one file. It is text if any of --text did. */
 static void sort_outputs(ferry_trial *trial)
 {
     ferry_sort(trial->outputs, trial->output_count, sizeof *trial->outputs, compare_outputs);
     size_t count = 0;
     for (size_t i = 0; i < trial->output_count; i++) {
         if (count && compare_outputs(&trial->outputs[count - 1], &trial->outputs[i]) == 0) {
+            if (trial->outputs[i].kind == FERRY_TRIAL_TEXT) {
+                trial->outputs[count - 1].kind = FERRY_TRIAL_TEXT;
+            }
             free(trial->outputs[i].name);
             free(trial->outputs[i].path);
         } else {
@@ -261,13 +272,18 @@ static ferry_status follow_links(collector *self)
     ferry_verdict *verdict = self->session->verdict;
     ferry_strings paths = {0};
     for (size_t i = 0; i < trial->output_count; i++) {
-        ferry_strings_add(&paths, trial->outputs[i].path);
+        if (trial->outputs[i].kind == FERRY_TRIAL_DATA) {
+            ferry_strings_add(&paths, trial->outputs[i].path);
+        }
     }
     ferry_reach *reaches = NULL;
     ferry_status status =
         ferry_differ_reach(self->session->differ, trial->folder, &paths, &reaches);
-    for (size_t i = 0; i < paths.count && status == FERRY_OK; i++) {
-        ferry_trial_output *output = &trial->outputs[i];
+    ferry_trial_output *output = trial->outputs;
+    for (size_t i = 0; i < paths.count && status == FERRY_OK; i++, output++) {
+        while (output->kind != FERRY_TRIAL_DATA) {
+            output++;
+        }
         if (reaches[i].trouble) {
             ferry_verdict_problem(verdict, "unreadable-output",
                                   "%s of the %s run cannot be read: %s", output->name, trial->name,
@@ -367,7 +383,7 @@ ferry_status ferry_collect(ferry_verify_session *session, const ferry_collection
         return ferry_fail(FERRY_SYSTEM, "cannot write in %s: %s", self.trial->folder,
                           strerror(errno));
     }
-    const ferry_strings *patterns = ferry_setting_list(session->settings, FERRY_SETTING_OUTPUT);
+    const ferry_strings *patterns = &session->patterns;
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < patterns->count && status == FERRY_OK; i++) {
         status = find_outputs(&self, i, patterns->items[i]);

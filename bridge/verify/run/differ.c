@@ -19,7 +19,8 @@ static bool is_for_comparing(ferry_setting id)
 {
     const unsigned both = FERRY_COMMAND_DIFF | FERRY_COMMAND_VERIFY;
     return (ferry_setting_table[id].commands & both) == both && id != FERRY_SETTING_JSON &&
-           id != FERRY_SETTING_CONFIG && id != FERRY_SETTING_HELP;
+           id != FERRY_SETTING_CONFIG && id != FERRY_SETTING_HELP && id != FERRY_SETTING_TEXT &&
+           id != FERRY_SETTING_STDOUT;
 }
 
 /* "" if there is no such file, and for one that can be read only once. */
@@ -215,6 +216,16 @@ static json_t *encode_map(const char *home, const ferry_trial *const trials[2], 
                      shared, "pairs", pairs);
 }
 
+static json_t *encode_pair(const ferry_trial_output *baseline, const ferry_trial_output *other)
+{
+    static const char *const formats[] = {[FERRY_TRIAL_TEXT] = FERRY_DIFF_TEXT,
+                                          [FERRY_TRIAL_PRINTED] = FERRY_DIFF_TEXT,
+                                          [FERRY_TRIAL_INTERLEAVED] = FERRY_DIFF_INTERLEAVED};
+    return json_pack("{so so so ss*}", "name", ferry_document_text(other->name), "a",
+                     ferry_document_text(baseline->path), "b", ferry_document_text(other->path),
+                     "format", formats[other->kind]);
+}
+
 /* Enters the outputs of both trials in the verdict, and lists those that both have. */
 static json_t *add_pairs(const ferry_trial *const trials[2], ferry_verdict *verdict)
 {
@@ -227,6 +238,8 @@ static json_t *add_pairs(const ferry_trial *const trials[2], ferry_verdict *verd
         ferry_verdict_output *output = FERRY_APPEND(verdict->outputs, verdict->output_count);
         output->name =
             ferry_strdup(order < 0 ? trials[0]->outputs[i].name : trials[1]->outputs[j].name);
+        output->text = order >= 0 && trials[1]->outputs[j].kind != FERRY_TRIAL_DATA;
+        output->printed = order >= 0 && trials[1]->outputs[j].kind >= FERRY_TRIAL_PRINTED;
         output->written_ns = order ? INT64_MAX : trials[1]->outputs[j].written_ns;
         if (order) {
             ferry_strings_printf(&output->differences, "was written only by the %s run",
@@ -234,9 +247,7 @@ static json_t *add_pairs(const ferry_trial *const trials[2], ferry_verdict *verd
             FERRY_APPEND(output->fields, output->field_count)->path = "";
         } else {
             json_array_append_new(pairs,
-                                  json_pack("{so so so}", "name", ferry_document_text(output->name),
-                                            "a", ferry_document_text(trials[0]->outputs[i].path),
-                                            "b", ferry_document_text(trials[1]->outputs[j].path)));
+                                  encode_pair(&trials[0]->outputs[i], &trials[1]->outputs[j]));
         }
         i += order <= 0;
         j += order >= 0;
@@ -264,14 +275,20 @@ static void take_field(const json_t *finding, ferry_verdict_output *output, ferr
 {
     const json_t *worst = json_object_get(finding, "linf");
     const json_t *largest = json_object_get(finding, "largest");
-    *FERRY_APPEND(output->fields, output->field_count) =
-        (ferry_verdict_field){.path = ferry_verdict_keep(verdict, text_at(finding, "path")),
-                              .smooth = json_is_true(json_object_get(finding, "float")) &&
-                                        json_is_number(worst) && !count_at(finding, "not_finite"),
-                              .measured = json_is_number(largest),
-                              .failed = count_at(finding, "failed"),
-                              .worst = json_number_value(worst),
-                              .largest = json_number_value(largest)};
+    *FERRY_APPEND(output->fields, output->field_count) = (ferry_verdict_field){
+        .path = ferry_verdict_keep(verdict, text_at(finding, "path")),
+        .smooth = json_is_true(json_object_get(finding, "float")) && json_is_number(worst) &&
+                  !count_at(finding, "not_finite"),
+        .measured = json_is_number(largest),
+        .failed = count_at(finding, "failed"),
+        .worst = json_number_value(worst),
+        .largest = json_number_value(largest),
+        .line = ferry_verdict_keep(verdict, ferry_document_get(finding, "line", NULL)),
+        .pattern = ferry_verdict_keep(verdict, ferry_document_get(finding, "pattern", NULL)),
+        .shares_line = json_is_true(json_object_get(finding, "shares_line")),
+        .timing = ferry_document_says(finding, "timing", "surely")    ? FERRY_TIMING_SURELY
+                  : ferry_document_says(finding, "timing", "perhaps") ? FERRY_TIMING_PERHAPS
+                                                                      : FERRY_TIMING_NO};
 }
 
 static void take_fields(const json_t *pair, ferry_verdict_output *output, ferry_verdict *verdict)
@@ -293,6 +310,9 @@ static bool take_pair(const json_t *pair, ferry_verdict_output *output)
     output->finite = count_at(pair, "finite");
     output->shared_nonfinite = count_at(pair, "shared_nan") + count_at(pair, "shared_inf");
     output->within_tolerance = count_at(pair, "within_tolerance");
+    output->ignored_lines = count_at(pair, "ignored_lines");
+    output->digits[0] = (int)count_at(pair, "fewest_digits");
+    output->digits[1] = (int)count_at(pair, "most_digits");
     take_findings(pair, "differences", &output->differences);
     take_findings(pair, "troubles", &output->troubles);
     take_strings(pair, "mostly_nonfinite", &output->mostly_nonfinite);
@@ -318,6 +338,23 @@ static void take_rules(const json_t *answer, ferry_verdict *verdict)
     ferry_strings_free(&rules);
 }
 
+/* Most ranks print nothing, and a launcher may not either. One of them stays if all are so. */
+static void drop_silent(ferry_verdict *verdict)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < verdict->output_count; i++) {
+        ferry_verdict_output *output = &verdict->outputs[i];
+        bool silent = output->printed && output->compared && !output->values &&
+                      !output->field_count && !output->ignored_lines;
+        if (silent && (kept || i + 1 < verdict->output_count)) {
+            free(output->name);
+        } else {
+            verdict->outputs[kept++] = *output;
+        }
+    }
+    verdict->output_count = kept;
+}
+
 static ferry_status take_answer(const json_t *answer, size_t pairs, int exit_status,
                                 ferry_verdict *verdict)
 {
@@ -337,6 +374,7 @@ static ferry_status take_answer(const json_t *answer, size_t pairs, int exit_sta
                           exit_status);
     }
     take_rules(answer, verdict);
+    drop_silent(verdict);
     return FERRY_OK;
 }
 

@@ -75,6 +75,14 @@ ferry_status ferry_saved_describe(const ferry_verify_session *session, json_t **
         "working folder", ferry_document_text(session->home), "device",
         ferry_setting_text(settings, FERRY_SETTING_DEVICE), "--output",
         ferry_document_list(ferry_setting_list(settings, FERRY_SETTING_OUTPUT)), "inputs", inputs);
+    /* Only where they are given, so that a baseline from before these flags is of the same job. */
+    if (ferry_setting_given(settings, FERRY_SETTING_TEXT)) {
+        json_object_set_new(*job, "--text",
+                            ferry_document_list(ferry_setting_list(settings, FERRY_SETTING_TEXT)));
+    }
+    if (ferry_setting_on(settings, FERRY_SETTING_STDOUT)) {
+        json_object_set_new(*job, "--stdout", json_true());
+    }
     return hash_inputs(session, inputs);
 }
 
@@ -179,10 +187,10 @@ static ferry_status take_files(const char *name, const json_t *root, ferry_trial
     const json_t *shared = json_object_get(root, "shared");
     for (size_t i = 0; i < json_array_size(outputs); i++) {
         const json_t *output = json_array_get(outputs, i);
-        *FERRY_APPEND(trial->outputs, trial->output_count) =
-            (ferry_trial_output){ferry_strdup(ferry_document_get(output, "name", "")),
-                                 ferry_strdup(ferry_document_get(output, "path", "")),
-                                 json_integer_value(json_object_get(output, "written_ns"))};
+        *FERRY_APPEND(trial->outputs, trial->output_count) = (ferry_trial_output){
+            ferry_strdup(ferry_document_get(output, "name", "")),
+            ferry_strdup(ferry_document_get(output, "path", "")),
+            json_integer_value(json_object_get(output, "written_ns")), FERRY_TRIAL_DATA};
     }
     for (size_t i = 0; i < json_array_size(shared); i++) {
         const char *path = json_string_value(json_array_get(shared, i));
@@ -222,7 +230,7 @@ static ferry_status open_saved(ferry_verify_session *session, const char *name, 
         return ferry_fail(
             FERRY_NOT_FOUND,
             "%s holds no finished baseline\n"
-            "  Give --baseline the results of a verify that ran its own, with --output.",
+            "  Give --baseline the results of a verify that ran its own, without --shadow.",
             name);
     }
     return status == FERRY_OK ? ferry_document_read(path, FORMAT, VERSION, root) : status;
@@ -253,7 +261,8 @@ ferry_status ferry_saved_read(ferry_verify_session *session, const json_t *job,
         baseline->run_folder = ferry_strdup(ferry_document_get(root, "run_folder", ""));
         baseline->end.seconds = json_number_value(json_object_get(root, "seconds"));
         baseline->end.exit_status = (int)ferry_document_number(root, "exit_status");
-        baseline->expected_status = (int)ferry_setting_count(session->settings, FERRY_SETTING_EXPECT_STATUS);
+        baseline->expected_status =
+            (int)ferry_setting_count(session->settings, FERRY_SETTING_EXPECT_STATUS);
         status = take_files(name, root, baseline);
     }
     json_decref(root);

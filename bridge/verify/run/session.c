@@ -145,6 +145,13 @@ static ferry_status add_reached(ferry_verify_session *session, const ferry_strin
     return status;
 }
 
+static const char *flags_of(const ferry_settings *settings)
+{
+    return !ferry_setting_given(settings, FERRY_SETTING_TEXT)    ? "--output"
+           : ferry_setting_given(settings, FERRY_SETTING_OUTPUT) ? "--output or --text"
+                                                                 : "--text";
+}
+
 /* With a wide pattern, the job's own program or settings would be moved away from under it. */
 static ferry_status refuse_needed(const ferry_verify_session *session, const ferry_strings *to_move)
 {
@@ -157,9 +164,9 @@ static ferry_status refuse_needed(const ferry_verify_session *session, const fer
         free(path);
         if (matched) {
             return ferry_fail(FERRY_INVALID,
-                              "--output matches %s, which the verify needs\n"
-                              "  Name only the HDF5 files that the job writes.",
-                              needed[i]);
+                              "%s matches %s, which the verify needs\n"
+                              "  Name only the files that the job writes.",
+                              flags_of(settings), needed[i]);
         }
     }
     return FERRY_OK;
@@ -168,7 +175,7 @@ static ferry_status refuse_needed(const ferry_verify_session *session, const fer
 static ferry_status protect(ferry_verify_session *session)
 {
     const ferry_strings *inputs = ferry_setting_list(session->settings, FERRY_SETTING_INPUT);
-    const ferry_strings *outputs = ferry_setting_list(session->settings, FERRY_SETTING_OUTPUT);
+    const ferry_strings *outputs = &session->patterns;
     ferry_strings to_move = {0}, others = {0}, to_copy = {0};
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < inputs->count && status == FERRY_OK; i++) {
@@ -205,6 +212,19 @@ static ferry_status protect(ferry_verify_session *session)
     return status;
 }
 
+ferry_strings ferry_verify_session_patterns(const ferry_settings *settings)
+{
+    static const ferry_setting ids[] = {FERRY_SETTING_OUTPUT, FERRY_SETTING_TEXT};
+    ferry_strings patterns = {0};
+    for (size_t i = 0; i < FERRY_COUNT_OF(ids); i++) {
+        const ferry_strings *given = ferry_setting_list(settings, ids[i]);
+        for (size_t j = 0; j < given->count; j++) {
+            ferry_strings_add(&patterns, given->items[j]);
+        }
+    }
+    return patterns;
+}
+
 ferry_status ferry_verify_session_open(const ferry_settings *settings, const ferry_differ *differ,
                                        ferry_verdict *verdict, ferry_verify_session *session)
 {
@@ -214,14 +234,15 @@ ferry_status ferry_verify_session_open(const ferry_settings *settings, const fer
                                       .verdict = verdict,
                                       .home = ferry_path_canonical("."),
                                       .results = ferry_path_resolve(results, NULL),
+                                      .patterns = ferry_verify_session_patterns(settings),
                                       .results_lock = -1,
                                       .baseline_lock = -1,
                                       .job_lock = -1};
     free(results);
     ferry_words_split(verdict->against ? verdict->against : "", &session->old_command);
-    ferry_status status = ferry_claim_take(ferry_setting_list(settings, FERRY_SETTING_OUTPUT),
-                                           ferry_setting_list(settings, FERRY_SETTING_INPUT),
-                                           session->results, &session->journal);
+    ferry_status status =
+        ferry_claim_take(&session->patterns, ferry_setting_list(settings, FERRY_SETTING_INPUT),
+                         session->results, &session->journal);
     if (status == FERRY_OK) {
         status = ferry_results_open(session->results, &session->results_lock);
     }
@@ -306,6 +327,7 @@ static ferry_status run_command(ferry_verify_session *session, const ferry_strin
                      .environment = environment,
                      .id = session->journal.id,
                      .lock = session->job_lock,
+                     .printed = session->printed.descriptor,
                      .input = session->feed.input};
     if (status == FERRY_OK) {
         ferry_journal_follow_job(&session->journal, records);
@@ -326,9 +348,8 @@ static void hint_at_inputs(const ferry_verify_session *session)
     if (moved->count) {
         char *list = ferry_guard_wording_paths(moved);
         ferry_verdict_note(session->verdict, "moved-aside",
-                           "%s matched --output, so the job ran without; name what it reads with "
-                           "--input",
-                           list);
+                           "%s matched %s, so the job ran without; name what it reads with --input",
+                           list, flags_of(session->settings));
         free(list);
     }
 }
@@ -376,6 +397,8 @@ static ferry_status run_and_collect(ferry_verify_session *session, const ferry_s
     if (status == FERRY_OK) {
         status = ferry_record_set_merge(records, &trial->records);
     }
+    ferry_status printed = ferry_printed_end(&session->printed, status == FERRY_OK ? trial : NULL);
+    status = status == FERRY_OK ? printed : status;
     if (status == FERRY_OK) {
         status = check_room(records);
     }
@@ -419,7 +442,8 @@ ferry_status ferry_verify_session_run(ferry_verify_session *session, const ferry
                            .kind = mode == FERRY_LAUNCH_BASELINE ? FERRY_TRIAL_BASELINE
                                    : shadow                      ? FERRY_TRIAL_SHADOW
                                                                  : FERRY_TRIAL_SWAPPED};
-    trial->expected_status = (int)ferry_setting_count(session->settings, FERRY_SETTING_EXPECT_STATUS);
+    trial->expected_status =
+        (int)ferry_setting_count(session->settings, FERRY_SETTING_EXPECT_STATUS);
     trial->folder = ferry_results_run(session->results, name);
     trial->run_folder = ferry_path_join(trial->folder, "run");
     char *records = ferry_path_join(trial->folder, "records");
@@ -437,6 +461,10 @@ ferry_status ferry_verify_session_run(ferry_verify_session *session, const ferry
     if (status == FERRY_OK) {
         status = begin_log(session, &collection, &environment);
     }
+    if (status == FERRY_OK && !shadow &&
+        ferry_setting_on(session->settings, FERRY_SETTING_STDOUT)) {
+        status = ferry_printed_begin(trial, &environment, &session->printed);
+    }
     if (status == FERRY_OK) {
         status = ferry_launch_environment(launch, mode, records, &environment);
     }
@@ -447,6 +475,7 @@ ferry_status ferry_verify_session_run(ferry_verify_session *session, const ferry
         ferry_watch_take(&session->watched, &before);
         status = run_and_collect(session, &environment, records, &collection, sound);
     }
+    ferry_printed_end(&session->printed, NULL);
     rmdir(trial->run_folder); /* only if the job had no use for it */
     ferry_trial_files_free(&collection.placed);
     ferry_writes_free(&collection.writes);
@@ -513,6 +542,7 @@ void ferry_verify_session_close(ferry_verify_session *session)
         close(session->baseline_lock);
     }
     ferry_feed_free(&session->feed);
+    ferry_strings_free(&session->patterns);
     ferry_strings_free(&session->old_command);
     ferry_strings_free(&session->inputs);
     ferry_strings_free(&session->run_inputs);

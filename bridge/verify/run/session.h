@@ -8,6 +8,7 @@
 #include "job/feed.h"
 #include "job/launch.h"
 #include "verify/run/differ.h"
+#include "verify/run/printed.h"
 
 typedef struct {
     const ferry_settings *settings;
@@ -19,6 +20,8 @@ typedef struct {
     int baseline_lock; /* on the results that --baseline names */
     ferry_journal journal;
     ferry_feed feed;
+    ferry_printed printed;
+    ferry_strings patterns; /* those of --output, and then those of --text */
     int job_lock;
     bool job_survives;         /* so the files cannot be put back yet */
     ferry_strings old_command; /* of --against */
@@ -30,8 +33,11 @@ typedef struct {
     ferry_strings read;       /* the files that the first trial read, and left as they were */
     unsigned trials;
     bool blind;              /* what the last trial wrote is not known */
-    ferry_strings left_over; /* for each --output, a file that matched before, or "" */
+    ferry_strings left_over; /* for each pattern, a file that matched before, or "" */
 } ferry_verify_session;
+
+/* The patterns of --output, and then those of --text. Free them. */
+ferry_strings ferry_verify_session_patterns(const ferry_settings *settings);
 
 /* Claims the outputs, opens the results folder, and makes the user's files safe. Close the session
  * even if this fails. */

@@ -16,10 +16,18 @@ typedef struct {
     size_t count;
 } ferry_trial_files;
 
+typedef enum {
+    FERRY_TRIAL_DATA, /* of --output; its contents tell its format */
+    FERRY_TRIAL_TEXT,
+    FERRY_TRIAL_PRINTED,
+    FERRY_TRIAL_INTERLEAVED /* printed by several processes that could not be kept apart */
+} ferry_trial_output_kind;
+
 typedef struct {
     char *name;         /* the same in all trials: "heat.h5", "{run}/heat.h5" */
     char *path;         /* where its file was */
     int64_t written_ns; /* of the last file that holds values of it, by the records' clock */
+    ferry_trial_output_kind kind; /* not kept with a saved baseline */
 } ferry_trial_output;
 
 typedef enum {

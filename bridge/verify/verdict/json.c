@@ -114,12 +114,18 @@ static json_t *encode_output(const void *item)
     const char *verdict = output->differences.count ? "differs"
                           : output->compared        ? "match"
                                                     : "trouble";
-    return json_pack(
+    json_t *encoded = json_pack(
         "{so ss sb sI sI sI sI so so}", "name", ferry_document_text(output->name), "verdict",
         verdict, "evidence", output->evidence, "values", (json_int_t)output->values, "finite",
         (json_int_t)output->finite, "shared_nonfinite", (json_int_t)output->shared_nonfinite,
         "within_tolerance", (json_int_t)output->within_tolerance, "differences",
         ferry_document_list(&output->differences), "worst_absolute", encode_worst(output));
+    if (output->text) {
+        json_object_update_new(encoded, json_pack("{s[ii] so}", "digits", output->digits[0],
+                                                  output->digits[1], "ignored_lines",
+                                                  ferry_document_count(output->ignored_lines)));
+    }
+    return encoded;
 }
 
 static json_t *encode_setting(const void *item)

@@ -36,22 +36,33 @@ static void add_findings(ferry_text *text, const char *label,
     ferry_guard_wording_rest(text, findings->count, most, noun);
 }
 
-static void add_match(const ferry_verdict *verdict, ferry_text *text)
+/* Of the outputs that are text, or of the others. */
+static void add_match(const ferry_verdict *verdict, bool of_text, ferry_text *text)
 {
-    uint64_t values = 0;
-    uint64_t inexact = 0;
-    for (size_t i = 0; i < verdict->output_count; i++) {
-        values += verdict->outputs[i].values;
-        inexact += verdict->outputs[i].within_tolerance;
-    }
-    size_t others = verdict->output_count - 1;
+    uint64_t values = 0, inexact = 0, ignored = 0;
+    int digits[2] = {0};
+    size_t count = 0;
     ferry_text line = {0};
-    ferry_text_add(&line, verdict->outputs[0].name);
+    for (size_t i = 0; i < verdict->output_count; i++) {
+        const ferry_verdict_output *output = &verdict->outputs[i];
+        if (output->text == of_text) {
+            ferry_text_add(&line, count++ ? "" : output->name);
+            values += output->values;
+            inexact += output->within_tolerance;
+            ignored += output->ignored_lines;
+            ferry_wording_widen_digits(digits, output->digits[0], output->digits[1]);
+        }
+    }
+    if (!count) {
+        return;
+    }
+    size_t others = count - 1;
     if (others) {
         ferry_text_printf(&line, " and %s more file%s", ferry_grouped(others).digits,
                           ferry_wording_plural(others));
     }
-    char *counts = ferry_wording_values(values, inexact);
+    char *counts = of_text ? ferry_wording_numbers(values, inexact, digits, ignored)
+                           : ferry_wording_values(values, inexact);
     ferry_wording_line(text, "MATCH    ", "%s: %s", line.data, counts);
     free(counts);
     free(line.data);
@@ -136,8 +147,12 @@ static void add_tolerance(const ferry_verdict *verdict, ferry_text *text)
                                  setting->origin);
         }
     }
+    bool all_text = verdict->output_count > 0;
+    for (size_t i = 0; i < verdict->output_count; i++) {
+        all_text &= verdict->outputs[i].text;
+    }
     if (!given.count) {
-        ferry_strings_add(&given, "none: bit equality");
+        ferry_strings_add(&given, all_text ? "none: every printed digit" : "none: bit equality");
     }
     add_list(text, "  tolerance  ", &given, "");
 }
@@ -217,7 +232,8 @@ void ferry_verdict_text(const ferry_verdict *verdict, ferry_text *text)
     if ((verdict->shadowing || verdict->first_to_diverge) && status != FERRY_EXIT_TROUBLE) {
         ferry_verify_shadow_text_head(verdict, text);
     } else if (status == FERRY_EXIT_MATCH) {
-        add_match(verdict, text);
+        add_match(verdict, false, text);
+        add_match(verdict, true, text);
     } else if (status == FERRY_EXIT_DIFFERS) {
         add_differences(verdict, text);
     }

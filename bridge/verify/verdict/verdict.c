@@ -196,6 +196,7 @@ void ferry_verdict_free(ferry_verdict *verdict)
     free(verdict->results);
     ferry_strings_free(&verdict->gpus);
     ferry_strings_free(&verdict->changed);
+    ferry_strings_free(&verdict->timings);
     ferry_strings_free(&verdict->sampling);
     ferry_arena_free(&verdict->arena);
     *verdict = (ferry_verdict){0};

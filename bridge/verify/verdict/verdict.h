@@ -82,6 +82,15 @@ typedef struct {
     uint64_t failed;
     double worst;   /* absolute error */
     double largest; /* magnitude */
+    /* In text; otherwise NULL and 0. */
+    const char *line;    /* one of those that it is in */
+    const char *pattern; /* for --ignore-lines, if there is one that tells those lines */
+    bool shares_line;    /* with floats that do not look like timings */
+    enum {
+        FERRY_TIMING_NO,
+        FERRY_TIMING_PERHAPS, /* a time, which may be the simulation's */
+        FERRY_TIMING_SURELY
+    } timing;
 } ferry_verdict_field;
 
 /* A field in which the baseline differs from itself. */
@@ -101,9 +110,13 @@ typedef struct {
     uint64_t finite;
     uint64_t shared_nonfinite;
     uint64_t within_tolerance;
-    int64_t written_ns;             /* in the swapped run; INT64_MAX if only one run wrote it */
-    ferry_strings differences;      /* what follows the name; further lines are indented */
-    ferry_strings troubles;         /* likewise */
+    bool text;
+    bool printed;              /* it is a standard output */
+    int digits[2];             /* of its floats: the fewest and the most significant ones, or 0 */
+    uint64_t ignored_lines;    /* in the baseline's */
+    int64_t written_ns;        /* in the swapped run; INT64_MAX if only one run wrote it */
+    ferry_strings differences; /* what follows the name; further lines are indented */
+    ferry_strings troubles;    /* likewise */
     ferry_strings mostly_nonfinite; /* datasets */
     bool undecided;                 /* it differs where noise rules out a judgement */
     ferry_verdict_field *fields;    /* one for each difference, then those within the tolerance */
@@ -158,6 +171,8 @@ typedef struct {
     size_t setting_count;
     ferry_strings sampling; /* "every 100 (from --every)" */
     ferry_strings changed;  /* other files that changed while a job ran; canonical */
+
+    ferry_strings timings; /* the patterns, or else the paths, of those that vary in the baseline */
 
     size_t reruns; /* of the baseline */
     enum {

@@ -1,3 +1,5 @@
 add_executable(bench_diff_make_input make_input.c)
 target_link_libraries(bench_diff_make_input PRIVATE ferry_diff_hdf5 m)
 set_target_properties(bench_diff_make_input PROPERTIES OUTPUT_NAME make_input)
+add_executable(bench_diff_make_text make_text.c)
+set_target_properties(bench_diff_make_text PROPERTIES OUTPUT_NAME make_text)
