@@ -16,6 +16,7 @@ typedef struct {
     ferry_strings outputs;
     ferry_strings lines;
     ferry_strings patterns;
+    ferry_strings covered; /* the line of each */
     ferry_strings paths; /* of those that share their lines with other numbers */
 } advice;
 
@@ -23,11 +24,14 @@ static void advise(advice *self, const ferry_verdict_output *output,
                    const ferry_verdict_field *field)
 {
     ferry_strings_add_once(&self->outputs, output->name);
-    if (!field->pattern || !ferry_strings_contain(&self->patterns, field->pattern)) {
+    /* One pattern is enough for a line, and one line for a pattern. */
+    if (!field->pattern) {
         ferry_strings_add_once(&self->lines, field->line);
-    }
-    if (field->pattern) {
-        ferry_strings_add_once(&self->patterns, field->pattern);
+    } else if (!ferry_strings_contain(&self->patterns, field->pattern) &&
+               !ferry_strings_contain(&self->covered, field->line)) {
+        ferry_strings_add_once(&self->lines, field->line);
+        ferry_strings_add(&self->covered, field->line);
+        ferry_strings_add(&self->patterns, field->pattern);
     }
     if ((field->shares_line || !field->pattern) && *field->path) {
         ferry_strings_add_once(&self->paths, field->path);
@@ -76,6 +80,7 @@ static void free_advice(advice *self)
     ferry_strings_free(&self->outputs);
     ferry_strings_free(&self->lines);
     ferry_strings_free(&self->patterns);
+    ferry_strings_free(&self->covered);
     ferry_strings_free(&self->paths);
 }
 
