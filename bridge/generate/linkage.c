@@ -1,11 +1,15 @@
 #include "generate/linkage.h"
 
+#include "kernel/embedded.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Of a larger struct, no calling convention looks at the members. */
 #define IN_REGISTERS 32
+
+#define IN_SECTION(name) "__attribute__((used, section(\"" name "\"))) "
 
 /* The file is both C and C++. These have names of their own, since nvcc includes headers that
  * declare the same functions with other types. */
@@ -30,6 +34,7 @@ static const char preamble[] = FERRY_LINKAGE_MARK
     "#include <assert.h>\n#include <stddef.h>\n\n"
     "#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
     "extern const char ferry_linked_file[], ferry_linked_entries[], ferry_linked_symbols[];\n"
+    "extern const char ferry_linked_table[];\n"
     "extern const size_t ferry_linked_length;\nvoid ferry_linked_start(void);\n"
     "#ifdef __cplusplus\n}\n#endif\n";
 
@@ -166,10 +171,48 @@ static void add_bytes(const char *declaration, const ferry_text *bytes, ferry_te
     ferry_text_add(text, "\";\n");
 }
 
+static bool is_idle(const ferry_ptx_instruction *instruction)
+{
+    static const char *const idle[] = {"ret", "exit", "trap", "bra", "ld.param", "mov", "cvta"};
+    bool found = false;
+    for (size_t i = 0; i < FERRY_COUNT_OF(idle); i++) {
+        found |= ferry_starts_with(instruction->opcode->text, idle[i]);
+    }
+    return found;
+}
+
+static ferry_embedded_body body_of(const ferry_program_kernel *kernel)
+{
+    if (!kernel->compilation_count) {
+        return FERRY_BODY_NONE;
+    }
+    const ferry_ptx_module *module = ferry_program_ptx(kernel);
+    const ferry_ptx_function *code =
+        module ? ferry_ptx_kernel_find(module, kernel->signature.symbol) : NULL;
+    bool empty = code;
+    for (size_t i = 0; empty && i < code->instruction_count; i++) {
+        empty = is_idle(&code->instructions[i]);
+    }
+    return empty ? FERRY_BODY_EMPTY : FERRY_BODY_KEPT;
+}
+
+static void add_table(const ferry_pairings *pairings, ferry_text *text)
+{
+    ferry_text table = {0};
+    for (size_t i = 0; i < pairings->count; i++) {
+        const ferry_program_kernel *kernel = pairings->items[i].original->kernel;
+        ferry_embedded_table_add((ferry_embedded_row){pairings->items[i].port->entry,
+                                                      body_of(kernel), kernel->signature.symbol},
+                                 &table);
+    }
+    add_bytes(IN_SECTION(FERRY_EMBEDDED_TABLE) "const char ferry_linked_table", &table, text);
+    free(table.data);
+}
+
 void ferry_linkage_write(const ferry_linkage *linkage, ferry_text *text)
 {
     ferry_text_add(text, preamble);
-    add_bytes("const char ferry_linked_file", &linkage->file->text, text);
+    add_bytes(IN_SECTION(FERRY_EMBEDDED_FILE) "const char ferry_linked_file", &linkage->file->text, text);
     ferry_text_printf(text,
                       "const size_t ferry_linked_length = sizeof ferry_linked_file - 1;\n"
                       "const char ferry_linked_entries[] = \"%s\";\n",
@@ -186,6 +229,7 @@ void ferry_linkage_write(const ferry_linkage *linkage, ferry_text *text)
     }
     add_bytes("const char ferry_linked_symbols", &symbols, text);
     free(symbols.data);
+    add_table(linkage->pairings, text);
     ferry_text start = {0};
     if (linkage->stand_ins->length) {
         add_bytes("__attribute__((aligned(8))) static const char stand_ins", linkage->stand_ins,

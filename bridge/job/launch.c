@@ -6,6 +6,7 @@
 #include "evidence/gate.h"
 #include "job/launch_capture.h"
 #include "job/launch_cpu.h"
+#include "job/launch_linked.h"
 #include "job/launch_mpi.h"
 #include "job/launch_nested.h"
 #include "job/launch_shadow.h"
@@ -106,7 +107,7 @@ ferry_status ferry_launch_prepare(const ferry_settings *settings, ferry_launch *
     ferry_status status =
         ferry_setting_given(settings, FERRY_SETTING_AGAINST)
             ? FERRY_OK
-            : ferry_selection_read(settings, &prepared.kernels, &prepared.selected);
+            : ferry_launch_linked_select(settings, &prepared);
     if (status == FERRY_OK && prepared.kernels.path) {
         status = ferry_part_find(FERRY_INSPECTOR_PART, &prepared.inspector);
     }
@@ -139,6 +140,8 @@ void ferry_launch_free(ferry_launch *launch)
 {
     ferry_kernel_file_free(&launch->kernels);
     ferry_strings_free(&launch->selected);
+    ferry_strings_free(&launch->bodiless);
+    free(launch->unlinked);
     free(launch->inspector);
     free(launch->decisions);
 }
@@ -178,6 +181,7 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
         .kernel_file = path,
         .kernel_hash = path ? file->hash.hex : NULL,
         .ports = path ? ports : NULL,
+        .unlinked = launch->unlinked,
         .swapping = ported && !shadowing,
         .keep_original = ferry_setting_is(launch->settings, FERRY_SETTING_ON_REFUSAL, "original"),
         .specializing = ferry_setting_on(launch->settings, FERRY_SETTING_SPECIALIZE),

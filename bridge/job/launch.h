@@ -11,6 +11,8 @@ typedef struct {
     const ferry_settings *settings;
     ferry_kernel_file kernels; /* all zero without --kernels */
     ferry_strings selected;    /* the names of the ports left by --only and --except */
+    ferry_strings bodiless;    /* others of those, which the program has with no C++ body */
+    char *unlinked;            /* as the plan has them; it stays if `selected` is narrowed */
     const char *canary;        /* one of them, to have its results perturbed; or NULL */
     uint64_t canary_launches;  /* how many of its launches, at most, in each process */
     bool nans_alike;           /* in a shadow, any NaN equals any NaN */

@@ -56,12 +56,6 @@ ferry_status ferry_launch_shadow_check(const ferry_settings *settings)
                           settings->values[FERRY_SETTING_RANKS].origin, ranks);
     }
     bool shadow = ferry_setting_on(settings, FERRY_SETTING_SHADOW);
-    if (shadow && !ferry_setting_given(settings, FERRY_SETTING_KERNELS)) {
-        return ferry_fail(FERRY_INVALID,
-                          "%s compares ports with their originals\n"
-                          "  Name the ports with --kernels K.ptx.",
-                          settings->values[FERRY_SETTING_SHADOW].origin);
-    }
     if (shadow && ferry_setting_on(settings, FERRY_SETTING_SPECIALIZE)) {
         return ferry_fail(FERRY_INVALID,
                           "%s has no effect under %s, which runs each port as it is\n"

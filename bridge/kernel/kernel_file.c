@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "kernel/embedded.h"
 #include "kernel/entries.h"
 #include "kernel/signature.h"
 
@@ -93,11 +94,34 @@ static ferry_status adopt(const char *path, ferry_text text, ferry_kernel_file *
     return FERRY_OK;
 }
 
+static ferry_status keep_linked(const ferry_embedded_table *table, ferry_kernel_file *file)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < file->port_count; i++) {
+        if (ferry_embedded_has(table, file->ports[i].entry)) {
+            file->ports[kept++] = file->ports[i];
+        }
+    }
+    file->port_count = kept;
+    if (kept) {
+        return FERRY_OK;
+    }
+    ferry_status status =
+        ferry_fail(FERRY_INVALID, "the ports in %s are damaged\n  Link it again.", file->path);
+    ferry_kernel_file_free(file);
+    return status;
+}
+
 ferry_status ferry_kernel_file_read(const char *path, ferry_kernel_file *file)
 {
-    ferry_text text;
-    ferry_status status = ferry_file_read(path, "kernel file", FERRY_KERNEL_FILE_LIMIT, &text);
-    return status == FERRY_OK ? adopt(path, text, file) : status;
+    ferry_text text = {0};
+    ferry_embedded_table table = ferry_embedded_read(path, &text);
+    ferry_status status =
+        text.data ? FERRY_OK : ferry_file_read(path, "kernel file", FERRY_KERNEL_FILE_LIMIT, &text);
+    status = status == FERRY_OK ? adopt(path, text, file) : status;
+    status = status == FERRY_OK && table.count ? keep_linked(&table, file) : status;
+    ferry_embedded_table_free(&table);
+    return status;
 }
 
 ferry_status ferry_kernel_file_parse(const char *name, const char *text, size_t length,

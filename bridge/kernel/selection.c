@@ -107,15 +107,21 @@ char *ferry_selection_entries(const ferry_kernel_file *file, const ferry_strings
     return ferry_text_take(&entries);
 }
 
+bool ferry_selection_has(const char *entries, const char *entry)
+{
+    char *listed = ferry_format(",%s,", entry);
+    bool found = strstr(entries, listed);
+    free(listed);
+    return found;
+}
+
 void ferry_selection_keep(ferry_kernel_file *file, const char *entries)
 {
     size_t kept = 0;
     for (size_t i = 0; i < file->port_count; i++) {
-        char *listed = ferry_format(",%s,", file->ports[i].entry);
-        if (strstr(entries, listed)) {
+        if (ferry_selection_has(entries, file->ports[i].entry)) {
             file->ports[kept++] = file->ports[i];
         }
-        free(listed);
     }
     file->port_count = kept;
 }

@@ -24,4 +24,6 @@ char *ferry_selection_entries(const ferry_kernel_file *file, const ferry_strings
 /* Drops the file's other ports. */
 void ferry_selection_keep(ferry_kernel_file *file, const char *entries);
 
+bool ferry_selection_has(const char *entries, const char *entry);
+
 #endif

@@ -24,6 +24,7 @@ static const struct {
     FIELD("KERNEL_FILE", kernel_file, TEXT),
     FIELD("KERNEL_HASH", kernel_hash, TEXT),
     FIELD("PORTS", ports, TEXT),
+    FIELD("UNLINKED", unlinked, TEXT),
     FIELD("SWAPPING", swapping, SWITCH),
     FIELD("KEEP_ORIGINAL", keep_original, SWITCH),
     FIELD("SPECIALIZING", specializing, SWITCH),

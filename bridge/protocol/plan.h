@@ -43,6 +43,7 @@ typedef struct {
     const char *kernel_file; /* absolute */
     const char *kernel_hash; /* of the file as the command read it */
     const char *ports;       /* the PTX entries of the selected kernels, as ",a,b," */
+    const char *unlinked;    /* likewise: those that a program linked with them is to leave alone */
     bool swapping;           /* false in a baseline, which matches and checks but swaps nothing */
     bool keep_original;      /* on a refusal, rather than stop */
     bool specializing;       /* compile variants for arguments that recur */

@@ -71,7 +71,7 @@ static ferry_status check_against(const ferry_settings *settings)
 {
     static const ferry_setting ids[] = {FERRY_SETTING_KERNELS, FERRY_SETTING_ONLY,
                                         FERRY_SETTING_EXCEPT,  FERRY_SETTING_BISECT,
-                                        FERRY_SETTING_CANARY,  FERRY_SETTING_SPECIALIZE,
+                                        FERRY_SETTING_SPECIALIZE,
                                         FERRY_SETTING_SOURCE,  FERRY_SETTING_ON_REFUSAL};
     ferry_strings words = {0};
     bool whole = ferry_words_split(ferry_setting_text(settings, FERRY_SETTING_AGAINST), &words) &&
@@ -130,9 +130,6 @@ ferry_status ferry_request_check(const ferry_settings *settings)
         return ferry_fail(FERRY_INVALID, "name the command to verify, after --" EXAMPLE);
     }
     bool against = ferry_setting_given(settings, FERRY_SETTING_AGAINST);
-    if (!against && !ferry_setting_given(settings, FERRY_SETTING_KERNELS)) {
-        return ferry_fail(FERRY_INVALID, "name the kernel file with --kernels" EXAMPLE);
-    }
     bool shadow = ferry_setting_on(settings, FERRY_SETTING_SHADOW);
     if (!shadow && !ferry_request_names_outputs(settings)) {
         return ferry_fail(FERRY_INVALID,

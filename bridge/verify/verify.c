@@ -15,6 +15,7 @@
 #include "verify/enter.h"
 #include "verify/judge/judge.h"
 #include "verify/probe/bisect.h"
+#include "verify/probe/canary.h"
 #include "verify/probe/confirm.h"
 #include "verify/probe/timings.h"
 #include "verify/request.h"
@@ -95,8 +96,9 @@ static void judge_both(verifier *self, const ferry_inquiry *inquiry, const ferry
     int exit_status = ferry_verdict_exit_status(verdict);
     if (exit_status == FERRY_EXIT_DIFFERS) {
         look_into_difference(self, inquiry, &noise);
-    } else if (exit_status == FERRY_EXIT_MATCH && !verdict->against) {
-        succeeded(self, ferry_confirm(inquiry, &noise));
+    } else if (exit_status == FERRY_EXIT_MATCH) {
+        succeeded(self, verdict->against ? ferry_canary_linked(inquiry, swapped, &noise)
+                                         : ferry_confirm(inquiry, &noise));
     }
     ferry_hashmap_free(&noise.fields);
 }
@@ -150,7 +152,8 @@ static void note_unselected(const ferry_launch *launch, ferry_verdict *verdict)
 {
     ferry_strings names = {0};
     for (size_t i = 0; i < launch->kernels.port_count; i++) {
-        if (!ferry_strings_contain(&launch->selected, launch->kernels.ports[i].name)) {
+        if (!ferry_strings_contain(&launch->selected, launch->kernels.ports[i].name) &&
+            !ferry_strings_contain(&launch->bodiless, launch->kernels.ports[i].name)) {
             ferry_strings_add(&names, launch->kernels.ports[i].name);
         }
     }
@@ -161,6 +164,15 @@ static void note_unselected(const ferry_launch *launch, ferry_verdict *verdict)
         free(list);
     }
     ferry_strings_free(&names);
+}
+
+static void note_bodiless(const ferry_launch *launch, ferry_verdict *verdict)
+{
+    char *list = ferry_wording_list(&launch->bodiless);
+    if (*list) {
+        ferry_verdict_note(verdict, "no-body", "%s: linked with no C++ body, so not compared", list);
+    }
+    free(list);
 }
 
 static void write_verdict(verifier *self)
@@ -199,6 +211,7 @@ static void run_session(verifier *self, const ferry_launch *launch, const ferry_
     }
     succeeded(self, ferry_verify_session_restore(&session));
     note_unselected(launch, verdict);
+    note_bodiless(launch, verdict);
     clock_gettime(CLOCK_REALTIME, &verdict->time);
     if (verdict->results) {
         ferry_enter_verdict(self->settings, ferry_verdict_encode(verdict), &ported.records,
@@ -234,7 +247,7 @@ static void verify(verifier *self)
         return;
     }
     if (launch.kernels.path) {
-        self->verdict.kernel_file = ferry_setting_text(settings, FERRY_SETTING_KERNELS);
+        self->verdict.kernel_file = ferry_verdict_keep(&self->verdict, launch.kernels.path);
         self->verdict.kernel_hash = ferry_strdup(launch.kernels.hash.hex);
         self->verdict.ports = ferry_describe_build(&launch);
         note_unbuilt(&launch.kernels, &self->verdict);

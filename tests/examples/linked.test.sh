@@ -18,7 +18,7 @@ test_heat3d_without_its_cpp_kernels_is_bit_identical_and_a_wrong_port_is_not() {
     expect_exit 0 cmake -S "$ROOT/examples/linked" -B build -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared
     expect_exit 0 cmake --build build
     against 0 build/heat3d
-    expect_output MATCH bit-identical "step (6)"
+    expect_output MATCH bit-identical "step (6)" "the outputs notice a fault in"
     expect_no_output "ferry["
 
     # Neither a program against itself, nor one with no port, proves anything.
@@ -33,7 +33,7 @@ test_heat3d_without_its_cpp_kernels_is_bit_identical_and_a_wrong_port_is_not() {
     ln -s "$ROOT" checkout # make splits paths at spaces
     local make=(make here=checkout/examples/linked/ "NVCCFLAGS=-cudart shared")
     expect_exit 0 "${make[@]}"
-    against 0 ./heat3d
+    FERRY_OUTPUTS_ONLY=1 against 0 ./heat3d
     expect_exit 0 ferry build "$ROOT/kernels/heat3d" --features wrong-coefficient -o port.ptx
     expect_exit 0 "${make[@]}"
     against 1 ./heat3d

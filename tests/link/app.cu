@@ -31,6 +31,9 @@ __global__ void twice(double *values, int count)
 {
     if (threadIdx.x < count) {
         values[threadIdx.x] *= 2;
+#ifdef DRIFT
+        values[threadIdx.x] += threadIdx.x == 77;
+#endif
     }
 }
 } // namespace sums

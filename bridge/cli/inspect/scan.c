@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/wording.h"
 #include "cli/inspect/inspect.h"
+#include "kernel/embedded.h"
 #include "port/crate/state.h"
 #include "protocol/document.h"
 
@@ -11,10 +12,36 @@
 
 #define FORMAT "ferry-scan"
 
+/* The ports that the program is linked with. */
+typedef struct {
+    ferry_embedded_table table;
+    ferry_kernel_file file;
+} linked_ports;
+
+/* Gives the kernel's row, and its port's name; or NULL. */
+static const ferry_embedded_row *find_linked(const linked_ports *linked, const char *symbol,
+                                             const char **port)
+{
+    for (size_t i = 0; i < linked->table.count * linked->file.port_count; i++) {
+        const ferry_embedded_row *row = &linked->table.rows[i / linked->file.port_count];
+        const ferry_kernel_port *own = &linked->file.ports[i % linked->file.port_count];
+        if (strcmp(row->entry, own->entry) == 0 &&
+            strcmp(ferry_signature_inner_symbol(row->symbol),
+                   ferry_signature_inner_symbol(symbol)) == 0) {
+            *port = own->name;
+            return row;
+        }
+    }
+    return NULL;
+}
+
 /* A lambda's type is in its kernel's name already. */
 static char *spell(const ferry_program_kernel *kernel)
 {
     const ferry_signature *signature = &kernel->signature;
+    if (!kernel->compilation_count) {
+        return ferry_signature_spell(signature);
+    }
     ferry_text text = {0};
     ferry_text_printf(&text, "%s(", signature->name);
     for (size_t i = 0; i < kernel->layout.count; i++) {
@@ -31,8 +58,12 @@ static char *spell(const ferry_program_kernel *kernel)
     return text.data;
 }
 
-static void add_kernel(const ferry_program_kernel *kernel, ferry_text *text)
+static void add_kernel(const ferry_program_kernel *kernel, const linked_ports *linked,
+                       ferry_text *text)
 {
+    static const char *const bodies[] = {[FERRY_BODY_NONE] = "there is no C++ body",
+                                         [FERRY_BODY_EMPTY] = "the C++ body is empty",
+                                         [FERRY_BODY_KEPT] = "the C++ body is kept"};
     char *signature = spell(kernel);
     ferry_text line = {0};
     for (size_t i = 0; i < kernel->compilation_count; i++) {
@@ -43,19 +74,26 @@ static void add_kernel(const ferry_program_kernel *kernel, ferry_text *text)
             ferry_text_printf(&line, " with %u registers", one->registers);
         }
     }
-    ferry_wording_line(text, "  ", "%s\n      %s%s", signature, line.data,
+    const char *port;
+    const ferry_embedded_row *row = find_linked(linked, kernel->signature.symbol, &port);
+    if (row) {
+        ferry_text_printf(&line, "%sreplaced by the linked Rust port %s; %s",
+                          line.length ? "\n      " : "", port, bodies[row->body]);
+    }
+    ferry_wording_line(text, "  ", "%s\n      %s%s", signature, ferry_text_view(&line),
                        kernel->nested ? "; device code can launch it" : "");
     free(line.data);
     free(signature);
 }
 
-static void add_object(const ferry_program *program, const ferry_object *object, ferry_text *text)
+static void add_object(const ferry_program *program, const ferry_object *object,
+                       const linked_ports *linked, ferry_text *text)
 {
     ferry_text lines = {0};
     size_t count = 0;
     for (size_t i = 0; i < program->kernel_count; i++) {
         if (program->kernels[i]->object == object) {
-            add_kernel(program->kernels[i], &lines);
+            add_kernel(program->kernels[i], linked, &lines);
             count++;
         }
     }
@@ -124,7 +162,8 @@ static bool add_pairings(const ferry_pairings *pairings, const json_t *translati
     return all;
 }
 
-static json_t *encode_kernel(const ferry_program *program, const ferry_program_kernel *kernel)
+static json_t *encode_kernel(const ferry_program *program, const linked_ports *linked,
+                             const ferry_program_kernel *kernel)
 {
     const ferry_signature *signature = &kernel->signature;
     json_t *parameters = json_array();
@@ -152,15 +191,21 @@ static json_t *encode_kernel(const ferry_program *program, const ferry_program_k
         ferry_document_text(signature->symbol), "target", ferry_document_text(target), "file",
         ferry_document_text(kernel->object->path), "parameters", parameters, "code", code);
     free(target);
+    const char *port;
+    const ferry_embedded_row *row = find_linked(linked, signature->symbol, &port);
+    json_object_set_new(encoded, "linked",
+                        row ? json_pack("{so ss}", "port", ferry_document_text(port), "body",
+                                        ferry_embedded_body_name(row->body))
+                            : json_null());
     return encoded;
 }
 
-static json_t *encode(const ferry_program *program, const ferry_pairings *pairings,
+static json_t *encode(const ferry_program *program, const linked_ports *linked, const ferry_pairings *pairings,
                       const json_t *translation)
 {
     json_t *kernels = json_array();
     for (size_t i = 0; i < program->kernel_count; i++) {
-        json_array_append_new(kernels, encode_kernel(program, program->kernels[i]));
+        json_array_append_new(kernels, encode_kernel(program, linked, program->kernels[i]));
     }
     json_t *variables = json_array();
     for (size_t i = 0; i < program->variable_count; i++) {
@@ -189,12 +234,27 @@ static json_t *encode(const ferry_program *program, const ferry_pairings *pairin
                      ferry_document_list(&program->missing));
 }
 
-static ferry_status read_program(const ferry_strings *operands, ferry_program *program)
+/* A kernel that has no body is in no fatbin, so it is added here. */
+static ferry_status read_linked(ferry_program *program, linked_ports *linked)
+{
+    ferry_object *executable = program->objects[0];
+    linked->table = ferry_embedded_read(executable->path, NULL);
+    for (size_t i = 0; i < linked->table.count; i++) {
+        if (linked->table.rows[i].body == FERRY_BODY_NONE) {
+            ferry_program_declare(program, executable, linked->table.rows[i].symbol);
+        }
+    }
+    return linked->table.count ? ferry_kernel_file_read(executable->path, &linked->file) : FERRY_OK;
+}
+
+static ferry_status read_program(const ferry_strings *operands, ferry_program *program,
+                                 linked_ports *linked)
 {
     ferry_status status = ferry_program_add_linked(program, operands->items[0]);
     for (size_t i = 1; i < operands->count && status == FERRY_OK; i++) {
         status = ferry_program_add(program, operands->items[i]);
     }
+    status = status == FERRY_OK ? read_linked(program, linked) : status;
     return status == FERRY_OK ? ferry_inspect_need_kernels(program, operands->items[0]) : status;
 }
 
@@ -204,6 +264,7 @@ int ferry_inspect_scan(const ferry_settings *settings)
     ferry_program program = {0};
     ferry_kernel_file file = {0};
     ferry_pairings pairings = {0};
+    linked_ports linked = {0};
     char *entries;
     ferry_status status = ferry_inspect_read_ports(settings, &file, &entries);
     if (status == FERRY_OK && !file.path) {
@@ -213,7 +274,7 @@ int ferry_inspect_scan(const ferry_settings *settings)
         status = ferry_file_check_ours(json, "scan", FERRY_DOCUMENT_MARK(FORMAT));
     }
     if (status == FERRY_OK) {
-        status = read_program(&settings->operands, &program);
+        status = read_program(&settings->operands, &program, &linked);
     }
     if (status == FERRY_OK && file.path) {
         status = ferry_program_check_ports(
@@ -228,20 +289,22 @@ int ferry_inspect_scan(const ferry_settings *settings)
                        settings->values[FERRY_SETTING_KERNELS].source != FERRY_SOURCE_FLAG &&
                        i < program.object_count;
          i++) {
-        add_object(&program, program.objects[i], &text);
+        add_object(&program, program.objects[i], &linked, &text);
     }
     if (status == FERRY_OK) {
         add_libraries(&program.passed_over, "not scanned: ", ", being NVIDIA's", &text);
         add_libraries(&program.missing, "not found: ", "", &text);
         fputs(ferry_text_view(&text), json && strcmp(json, "/dev/stdout") == 0 ? stderr : stdout);
         status =
-            json ? ferry_document_write(encode(&program, &pairings, translation), json) : FERRY_OK;
+            json ? ferry_document_write(encode(&program, &linked, &pairings, translation), json) : FERRY_OK;
     }
     json_decref(translation);
     free(text.data);
     free(entries);
     ferry_pairings_free(&pairings);
     ferry_kernel_file_free(&file);
+    ferry_kernel_file_free(&linked.file);
+    ferry_embedded_table_free(&linked.table);
     ferry_program_free(&program);
     return status != FERRY_OK ? FERRY_EXIT_TROUBLE : fit ? EXIT_SUCCESS : FERRY_EXIT_DIFFERS;
 }

@@ -1,6 +1,7 @@
 #include "preload/pair/linked.h"
 
 #include "base/log.h"
+#include "kernel/embedded.h"
 #include "kernel/selection.h"
 #include "preload/hook/loader.h"
 #include "preload/hook/objects.h"
@@ -17,6 +18,7 @@ extern const char ferry_linked_file[] GENERATED;
 extern const size_t ferry_linked_length GENERATED;
 extern const char ferry_linked_entries[] GENERATED;
 extern const char ferry_linked_symbols[] GENERATED;
+extern const char ferry_linked_table[] GENERATED;
 
 bool ferry_linked_kernels_present(void)
 {
@@ -63,7 +65,23 @@ bool ferry_linked_block_unknown(const char *symbol)
 
 ferry_status ferry_linked_read(ferry_kernel_file *file)
 {
-    return ferry_kernel_file_parse(NAME, ferry_linked_file, ferry_linked_length, file);
+    ferry_status status =
+        ferry_kernel_file_parse(NAME, ferry_linked_file, ferry_linked_length, file);
+    __typeof__(ferry_linked_take_over) *take_over = ferry_loader_next("ferry_linked_take_over");
+    if (status != FERRY_OK || !take_over || !ferry_linked_table) {
+        return status;
+    }
+    ferry_embedded_table table = ferry_embedded_table_parse(ferry_linked_table);
+    size_t kept = 0;
+    for (size_t i = 0; i < file->port_count; i++) {
+        const char *entry = file->ports[i].entry;
+        if (!take_over(file->hash.hex, entry, ferry_embedded_has_body(&table, entry))) {
+            file->ports[kept++] = file->ports[i];
+        }
+    }
+    file->port_count = kept;
+    ferry_embedded_table_free(&table);
+    return FERRY_OK;
 }
 
 void ferry_linked_tell(CUlibrary library)
@@ -92,6 +110,30 @@ void ferry_linked_announce(CUlibrary library, const char *kernel_file, size_t le
         *FERRY_APPEND(session->linked_libraries, session->linked_library_count) = library;
     }
     pthread_mutex_unlock(&session->lock);
+}
+
+/* What stands in for a lost body must never run, so that only a canary's port can do without. */
+bool ferry_linked_take_over(const char *hash, const char *entry, bool has_body)
+{
+    const ferry_session *session = ferry_session_get();
+    const ferry_plan *plan = session ? &session->plan : NULL;
+    if (!plan || !plan->unlinked || !plan->kernel_hash || strcmp(plan->kernel_hash, hash) != 0) {
+        return false;
+    }
+    return ferry_selection_has(plan->unlinked, entry) &&
+           (has_body || (plan->canary && plan->against && !plan->keep_original));
+}
+
+const ferry_kernel_port *ferry_linked_counterpart(const ferry_session *session,
+                                                  const ferry_kernel_port *linked)
+{
+    for (size_t i = 0; i < session->kernels.port_count; i++) {
+        const ferry_kernel_port *port = &session->kernels.ports[i];
+        if (strcmp(port->entry, linked->entry) == 0 || strcmp(port->target, linked->target) == 0) {
+            return port;
+        }
+    }
+    return NULL;
 }
 
 static bool is_in(CUlibrary library, ferry_home home)

@@ -88,6 +88,9 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
     ferry_text *why = &original->fit.mismatch;
     bool unique =
         !ferry_linked_may_replace(handle.symbol) || find_port(&session->kernels, original, why);
+    if (original->linked && !original->port) {
+        original->port = ferry_linked_counterpart(session, original->linked);
+    }
     const ferry_kernel_port *port = original->port;
     if (port || session->plan.profiling) {
         read_layout(handle, &original->signature, &original->layout);
@@ -99,8 +102,12 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
         return;
     }
     if (original->linked) {
-        ferry_text_add(why, "the program is linked with a port of that name\n"
-                            "  Leave it out with --except, or link the new one.");
+        bool same = strcmp(session->linked.hash.hex, session->kernels.hash.hex) == 0;
+        ferry_text_printf(why, "the program is linked with a port of that name, %s",
+                          same ? "and has no C++ body for it, or an earlier ferry linked it\n"
+                                 "  Leave it out with --except, or link the program again."
+                               : "from another kernel file\n"
+                                 "  Give --kernels the program itself, or link the new file.");
         unique = false;
     }
     CUkernel kernel = NULL;

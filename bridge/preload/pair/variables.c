@@ -9,7 +9,8 @@ static bool find_variable(const ferry_kernel *port, ferry_home in, const char *n
     char symbol[FERRY_VARIABLE_SYMBOL_SIZE];
     CUresult result = ferry_home_variable(in, ferry_variable_symbol(name, symbol), place);
     /* A kernel whose C++ body is gone has no module in common with its variables. */
-    if (result == CUDA_ERROR_NOT_FOUND && ferry_linked_kernels_present()) {
+    if (result == CUDA_ERROR_NOT_FOUND &&
+        (ferry_linked_kernels_present() || ferry_session_current->linked.path)) {
         result = ferry_origin_search(ferry_variable_symbol(name, symbol), place);
     }
     if (result == CUDA_ERROR_INVALID_VALUE) {

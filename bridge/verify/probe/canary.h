@@ -9,6 +9,11 @@
  * those are tried whose launches were inconclusive, and such a run is a note. */
 ferry_status ferry_canary(const ferry_inquiry *inquiry, ferry_verify_noise *noise);
 
+/* Likewise for the ports that the program of `swapped` is linked with. No launch of theirs has been
+ * compared, so all are tried. */
+ferry_status ferry_canary_linked(const ferry_inquiry *inquiry, const ferry_trial *swapped,
+                                 ferry_verify_noise *noise);
+
 static inline bool ferry_canary_reached(const ferry_verdict_kernel *kernel)
 {
     return kernel->canary == FERRY_CANARY_NOTICED || kernel->canary == FERRY_CANARY_FATAL;
