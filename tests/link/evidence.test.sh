@@ -87,4 +87,15 @@ test_an_empty_body_is_not_taken_for_the_original() {
     expect_output "the C++ body is empty"
 }
 
+test_the_first_version_of_the_table_is_read_and_a_later_one_is_not() {
+    objcopy --add-section .ferry.kernels="$HERE/ports.ptx" \
+        --add-section .ferry.ports="$ROOT/tests/link/version-1.ports" "$HERE/old-shared" app
+    expect_exit 0 ferry scan app
+    expect_output "linked Rust port twice; the C++ body is kept"
+    sed 's/ports 1/ports 2/' "$ROOT/tests/link/version-1.ports" >later
+    objcopy --update-section .ferry.ports=later app
+    expect_exit 2 ferry verify --shadow -- ./app
+    expect_output "no ports to compare"
+}
+
 run_tests "$@"

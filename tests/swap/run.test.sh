@@ -85,7 +85,7 @@ test_the_library_needs_only_libc_and_exports_only_its_api_and_hooks() {
     expect_equal "$(readelf -d "$library" | grep NEEDED | matching -vE 'lib(c|dl|pthread)\.so|ld-linux')" ""
     expect_equal "$(nm -D --defined-only "$library" | cut -d' ' -f3 | grep -v '^cu[A-Z]' | LC_ALL=C sort | xargs)" \
         "_Exit _exit dlsym execve ferry_kernels_launch ferry_kernels_load ferry_kernels_unload ferry_kernels_wait \
-ferry_linked_announce ferry_version"
+ferry_linked_announce ferry_linked_take_over ferry_version"
 }
 
 test_the_command_starts_without_mpi_hdf5_or_llvm() {
