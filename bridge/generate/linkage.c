@@ -212,7 +212,8 @@ static void add_table(const ferry_pairings *pairings, ferry_text *text)
 void ferry_linkage_write(const ferry_linkage *linkage, ferry_text *text)
 {
     ferry_text_add(text, preamble);
-    add_bytes(IN_SECTION(FERRY_EMBEDDED_FILE) "const char ferry_linked_file", &linkage->file->text, text);
+    add_bytes(IN_SECTION(FERRY_EMBEDDED_FILE) "const char ferry_linked_file", &linkage->file->text,
+              text);
     ferry_text_printf(text,
                       "const size_t ferry_linked_length = sizeof ferry_linked_file - 1;\n"
                       "const char ferry_linked_entries[] = \"%s\";\n",

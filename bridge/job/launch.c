@@ -104,10 +104,9 @@ ferry_status ferry_launch_prepare(const ferry_settings *settings, ferry_launch *
     }
     ferry_launch prepared = {.settings = settings};
     /* A kernel file that ferry.yaml names has been linked by now. */
-    ferry_status status =
-        ferry_setting_given(settings, FERRY_SETTING_AGAINST)
-            ? FERRY_OK
-            : ferry_launch_linked_select(settings, &prepared);
+    ferry_status status = ferry_setting_given(settings, FERRY_SETTING_AGAINST)
+                              ? FERRY_OK
+                              : ferry_launch_linked_select(settings, &prepared);
     if (status == FERRY_OK && prepared.kernels.path) {
         status = ferry_part_find(FERRY_INSPECTOR_PART, &prepared.inspector);
     }

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Gives the table of `path` if it is a linked program: with `file`, one that is linked with that. */
+/* Gives the table of `path` if it is a linked program: with `file`, one that is linked with that.
+ */
 static ferry_embedded_table read_table(const char *path, const ferry_kernel_file *file)
 {
     ferry_text text = {0};
@@ -62,7 +63,8 @@ static ferry_status set_bodiless_aside(const char *program, ferry_launch *launch
                           "  Compare it with the old program, by ferry verify --against.",
                           program, launch->bodiless.items[0]);
     }
-    for (size_t i = 0; launch->settings->command != FERRY_COMMAND_VERIFY && i < launch->bodiless.count; i++) {
+    for (size_t i = 0;
+         launch->settings->command != FERRY_COMMAND_VERIFY && i < launch->bodiless.count; i++) {
         ferry_warn("%s has no C++ body, so it runs as it is linked, and is not compared",
                    launch->bodiless.items[i]);
     }

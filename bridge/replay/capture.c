@@ -67,7 +67,7 @@ static void judge_kernel(const char *name, uint64_t last, const ferry_record_set
             "%s has no launch %" PRIu64 ": at most %s could be captured in one process\n  %s", name,
             last, ferry_grouped(most).digits,
             elsewhere ? "Others ran in ranks that --ranks leaves out, or in a graph that "
-"cannot run node by node."
+                        "cannot run node by node."
                       : "Choose an earlier one with --launch.");
     }
     ferry_strings_free(&launched);

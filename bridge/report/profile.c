@@ -24,8 +24,9 @@ static void add_row(const ferry_usage *usage, const ferry_record_kernel *kernel,
                           kernel->shape_count == FERRY_RECORD_SHAPES ? " or" : "");
     }
     if (kernel->in_graphs) {
-        ferry_text_printf(&launch, ", %s in graphs",
-                          kernel->in_graphs < kernel->launches ? ferry_grouped(kernel->in_graphs).digits : "all");
+        ferry_text_printf(
+            &launch, ", %s in graphs",
+            kernel->in_graphs < kernel->launches ? ferry_grouped(kernel->in_graphs).digits : "all");
     }
     if (timed) {
         ferry_text_printf(text, "%6.1f%% %9s %11s %9s", share_of(usage, ns),

@@ -148,7 +148,7 @@ static void add_summary(const ferry_report_runs *runs, json_t *report)
     if (timed && timed->usage.graph_ns) {
         json_array_append_new(
             notes, json_sprintf("%s of %s is in graphs that were timed as a whole, and is "
-"counted for no kernel.",
+                                "counted for no kernel.",
                                 ferry_phrase_percent(100.0 * (double)timed->usage.graph_ns /
                                                      (double)timed->usage.gpu_ns)
                                     .text,

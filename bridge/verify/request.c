@@ -69,10 +69,10 @@ static ferry_status check_coverage(const ferry_settings *settings)
 
 static ferry_status check_against(const ferry_settings *settings)
 {
-    static const ferry_setting ids[] = {FERRY_SETTING_KERNELS, FERRY_SETTING_ONLY,
-                                        FERRY_SETTING_EXCEPT,  FERRY_SETTING_BISECT,
-                                        FERRY_SETTING_SPECIALIZE,
-                                        FERRY_SETTING_SOURCE,  FERRY_SETTING_ON_REFUSAL};
+    static const ferry_setting ids[] = {FERRY_SETTING_KERNELS,    FERRY_SETTING_ONLY,
+                                        FERRY_SETTING_EXCEPT,     FERRY_SETTING_BISECT,
+                                        FERRY_SETTING_SPECIALIZE, FERRY_SETTING_SOURCE,
+                                        FERRY_SETTING_ON_REFUSAL};
     ferry_strings words = {0};
     bool whole = ferry_words_split(ferry_setting_text(settings, FERRY_SETTING_AGAINST), &words) &&
                  words.count;

@@ -170,7 +170,8 @@ static void note_bodiless(const ferry_launch *launch, ferry_verdict *verdict)
 {
     char *list = ferry_wording_list(&launch->bodiless);
     if (*list) {
-        ferry_verdict_note(verdict, "no-body", "%s: linked with no C++ body, so not compared", list);
+        ferry_verdict_note(verdict, "no-body", "%s: linked with no C++ body, so not compared",
+                           list);
     }
     free(list);
 }

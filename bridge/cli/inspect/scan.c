@@ -200,8 +200,8 @@ static json_t *encode_kernel(const ferry_program *program, const linked_ports *l
     return encoded;
 }
 
-static json_t *encode(const ferry_program *program, const linked_ports *linked, const ferry_pairings *pairings,
-                      const json_t *translation)
+static json_t *encode(const ferry_program *program, const linked_ports *linked,
+                      const ferry_pairings *pairings, const json_t *translation)
 {
     json_t *kernels = json_array();
     for (size_t i = 0; i < program->kernel_count; i++) {
@@ -295,8 +295,9 @@ int ferry_inspect_scan(const ferry_settings *settings)
         add_libraries(&program.passed_over, "not scanned: ", ", being NVIDIA's", &text);
         add_libraries(&program.missing, "not found: ", "", &text);
         fputs(ferry_text_view(&text), json && strcmp(json, "/dev/stdout") == 0 ? stderr : stdout);
-        status =
-            json ? ferry_document_write(encode(&program, &linked, &pairings, translation), json) : FERRY_OK;
+        status = json
+                     ? ferry_document_write(encode(&program, &linked, &pairings, translation), json)
+                     : FERRY_OK;
     }
     json_decref(translation);
     free(text.data);

@@ -137,14 +137,16 @@ CUresult ferry_on_graph_update_v1(ferry_next next, CUgraphExec exec, CUgraph gra
                                   CUgraphNode *node, CUgraphExecUpdateResult *outcome)
 {
     ferry_graph_edit edit = begin_update(exec, graph);
-    return finish_update(&edit, graph, exec, NULL, CALL(next, update_v1, exec, graph, node, outcome));
+    return finish_update(&edit, graph, exec, NULL,
+                         CALL(next, update_v1, exec, graph, node, outcome));
 }
 
 CUresult ferry_on_graph_update(ferry_next next, CUgraphExec exec, CUgraph graph,
                                CUgraphExecUpdateResultInfo *outcome)
 {
     ferry_graph_edit edit = begin_update(exec, graph);
-    return finish_update(&edit, graph, exec, NULL, CALL(next, cuGraphExecUpdate, exec, graph, outcome));
+    return finish_update(&edit, graph, exec, NULL,
+                         CALL(next, cuGraphExecUpdate, exec, graph, outcome));
 }
 
 CUresult ferry_on_graph_set_child(ferry_next next, CUgraphExec exec, CUgraphNode node,

@@ -114,7 +114,8 @@ static ferry_graph_allocation *provide(CUgraph graph, const CUDA_MEM_ALLOC_NODE_
     any_replaced = true;
     ferry_checksums_note(own);
     ferry_graph_allocation *self = ferry_alloc(1, sizeof *self);
-    *self = (ferry_graph_allocation){allocations,      graph, wanted->dptr, own,
+    *self = (ferry_graph_allocation){allocations,      graph,
+                                     wanted->dptr,     own,
                                      wanted->bytesize, .context = ferry_contexts_life_current()};
     return allocations = self;
 }

@@ -20,9 +20,9 @@ enum {
 struct ferry_graph_run {
     pthread_mutex_t launching;
     ferry_graph_steps steps;
-    const char *obstacle;       /* one that no update removes */
+    const char *obstacle;        /* one that no update removes */
     ferry_contexts_life context; /* of the stream of its first launch */
-    CUevent finished;           /* by the latest launch; launches of one graph never overlap */
+    CUevent finished;            /* by the latest launch; launches of one graph never overlap */
     bool latest_by_nodes;
     bool ever_by_nodes;
     uint64_t launches;
@@ -307,7 +307,8 @@ static ferry_graph_outcome run_planned(graph_launch *launch, const ferry_route *
     if (launch->by_nodes) {
         outcome.result = each_step(&run->steps, run_step, launch);
         run->untimed = 0;
-        run->gap = run->launches < ALWAYS_TIMED ? 0 : ferry_hash_mix(run->launches) % (2 * MEAN_GAP);
+        run->gap =
+            run->launches < ALWAYS_TIMED ? 0 : ferry_hash_mix(run->launches) % (2 * MEAN_GAP);
     } else {
         outcome.result = run_whole(launch->session, via, exec, !outcome.timed);
         run->untimed++;

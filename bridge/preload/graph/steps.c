@@ -15,7 +15,8 @@ static void *keep(ferry_arena *arena, const void *bytes, size_t size)
     return memcpy(ferry_arena_alloc(arena, size + 1, 1), bytes, size);
 }
 
-/* The driver's copy of the arguments dies with the node, and the program's when its call returns. */
+/* The driver's copy of the arguments dies with the node, and the program's when its call returns.
+ */
 static void take_kernel(ferry_graph_step *step, const CUDA_KERNEL_NODE_PARAMS_v2 *launch,
                         const CUlaunchAttribute *attributes, unsigned attribute_count)
 {
@@ -98,7 +99,8 @@ static CUresult read_work(ferry_graph_step *step)
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
         step->allocation = ferry_graph_allocation_hold(node);
-        step->obstacle = step->allocation ? NULL : "that allocates memory which ferry cannot provide";
+        step->obstacle =
+            step->allocation ? NULL : "that allocates memory which ferry cannot provide";
         return CUDA_SUCCESS;
     case CU_GRAPH_NODE_TYPE_EMPTY:
         return CUDA_SUCCESS;

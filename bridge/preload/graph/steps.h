@@ -18,7 +18,7 @@ typedef struct ferry_graph_step {
     CUgraphNode node; /* the program's name for it, which may no longer be a valid handle */
     uint64_t edges;   /* a hash of its place in its graph */
     bool disabled;
-    const char *obstacle; /* why it cannot run outside its graph, as in "a graph ..."; or NULL */
+    const char *obstacle;   /* why it cannot run outside its graph, as in "a graph ..."; or NULL */
     CUgraphNodeParams work; /* its type; and all of a copy, a memset, a host call or an event */
     CUgraphExec alone;      /* a graph of only that work; NULL until one is needed */
     ferry_call call;        /* a kernel, whose arguments and attributes lie in `arena` */

@@ -36,7 +36,8 @@ void ferry_linked_tell(CUlibrary library);
 FERRY_API void ferry_linked_announce(CUlibrary library, const char *kernel_file, size_t length,
                                      const char *entries);
 
-/* Whether this copy takes over that port of the kernel file with that hash. Nor does this change. */
+/* Whether this copy takes over that port of the kernel file with that hash. Nor does this change.
+ */
 FERRY_API bool ferry_linked_take_over(const char *hash, const char *entry, bool has_body);
 
 /* The port of this copy's kernel file that has the name or the kernel of `linked`, or NULL. */
