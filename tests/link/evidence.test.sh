@@ -49,6 +49,19 @@ test_canaries_verify_ports_that_have_no_body() {
     expect_output "Link it with this ferry"
 }
 
+test_a_refusal_in_a_canary_run_is_not_taken_for_its_effect() {
+    echo 'namespace other { __global__ void twice(double *x, int) { *x = 7; } }
+          void other_twice(double *x) { other::twice<<<1, 1>>>(x, 1); }' >other.cu
+    sed 's/^int main/void other_twice(double *);\n&/; s/^    if (cudaGetLastError/other_twice(values);\n&/' \
+        "$ROOT/tests/link/app.cu" >app.cu
+    nvcc -c -g --extended-lambda app.cu other.cu
+    expect_exit 0 ferry link --kernels "$HERE/ports.ptx" --only twice,mix app.o -o ports.c
+    nvcc -cudart shared ports.c app.o other.o "$BUILD/lib/libferry_link.a" -o app
+    against 0 "$IGNORING" ./app stream
+    expect_output "twice has no canary"
+    expect_no_output "the job fails on a fault"
+}
+
 test_a_canary_perturbs_the_port_and_not_its_kept_body() {
     against 0 "$KEEPING" "$HERE/drifted-shared" stream
     expect_output "the outputs notice a fault in mix and twice"

@@ -91,7 +91,7 @@ test_a_profile_times_each_kernel() {
         expect_json p.json graph_ns=0
         expect_not_in <(json_lines p.json) $'.gpu_ns=0\n'
     done
-    expect_in <(json_lines p.json) .launches=100 .in_graphs=100 .launches=50
+    expect_in <(json_lines p.json) .in_graphs=100 .shapes.0.launches=100 .shapes.0.launches=50
 }
 
 test_a_graph_on_two_gpus_is_not_compared() {

@@ -5,7 +5,6 @@
 #include "preload/launch/attributes.h"
 #include "preload/pair/handle.h"
 #include "preload/pair/match.h"
-#include "preload/timing/profile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -117,10 +116,6 @@ static void visit_kernel(ferry_graph_edit *edit, ferry_graph_kernel *kernel)
     CUDA_KERNEL_NODE_PARAMS_v2 launch = {0};
     if (ferry_driver.cuGraphKernelNodeGetParams(kernel->node, &launch) == CUDA_SUCCESS) {
         kernel->original = ferry_match_find(edit->session, ferry_graph_node_call(&launch).function);
-    }
-    if (kernel->original && edit->session->plan.profiling) {
-        ferry_call call = ferry_graph_node_call(&launch);
-        ferry_preload_profile_note(edit->session, kernel->original, &call);
     }
     if (!kernel->original) {
         ferry_session_trouble(edit->session, "a graph has a kernel that the driver cannot name, so "

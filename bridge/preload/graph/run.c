@@ -4,6 +4,7 @@
 #include "preload/contexts.h"
 #include "preload/launch/launch.h"
 #include "preload/pair/match.h"
+#include "preload/timing/profile.h"
 #include "preload/timing/timing.h"
 
 #include <stdlib.h>
@@ -238,26 +239,36 @@ static void plan_launch(graph_launch *launch, CUcontext context)
     ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
 }
 
-static ferry_time *time_of(const graph_launch *launch, const ferry_graph_step *step)
+/* Keeps the books that a launch into a stream does not keep by itself. */
+static void note_kernel(const graph_launch *launch, ferry_original *original,
+                        const ferry_call *call)
 {
-    ferry_original *original = launch->session->plan.timing ? original_of(launch, step) : NULL;
-    return !original ? NULL : original->replacement ? &original->rust_time : &original->cpp_time;
+    const ferry_graph_run *run = launch->run;
+    ferry_time *time = original->replacement ? &original->rust_time : &original->cpp_time;
+    if (launch->by_nodes) {
+        ferry_timing_stand_for(time, run->ever_by_nodes ? run->untimed : 0);
+        return;
+    }
+    if (run->ever_by_nodes && !launch->obstacle) {
+        ferry_timing_pass(time);
+    }
+    if (launch->session->plan.profiling) {
+        ferry_preload_profile_note(launch->session, original, call);
+    }
 }
 
-/* Keeps the books of a step, whoever runs it. */
+/* For each step, whoever runs it. */
 static CUresult note_step(ferry_graph_step *step, void *state)
 {
     const graph_launch *launch = state;
-    ferry_time *time = time_of(launch, step);
+    ferry_original *original = launch->session->plan.timing ? original_of(launch, step) : NULL;
     pthread_mutex_lock(&launch->session->lock);
     if (step->allocation) {
         ferry_graph_allocation_note_launch(step->allocation,
                                            step->work.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC,
                                            !launch->by_nodes, launch->stream);
-    } else if (time && launch->by_nodes) {
-        ferry_timing_stand_for(time, launch->run->ever_by_nodes ? launch->run->untimed : 0);
-    } else if (time && launch->run->ever_by_nodes && !launch->obstacle) {
-        ferry_timing_pass(time);
+    } else if (original) {
+        note_kernel(launch, original, &step->call);
     }
     pthread_mutex_unlock(&launch->session->lock);
     return CUDA_SUCCESS;

@@ -4,7 +4,7 @@
 
 #include "preload/launch/call.h"
 
-/* `shared` is the bytes of dynamic shared memory. A graph's kernel is noted once, as it is made. */
+/* `shared` is the bytes of dynamic shared memory. */
 void ferry_preload_profile_note(ferry_session *session, ferry_original *original,
                                 const ferry_call *call);
 

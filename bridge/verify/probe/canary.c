@@ -23,16 +23,18 @@ static bool was_perturbed(const ferry_trial *trial, const char *port)
     return false;
 }
 
-static bool was_refused(const ferry_trial *trial)
+/* A linked port is paired with its kernel anew in this run. That may bring a refusal or other
+ * trouble which the swapped run did not have, and which is no effect of the canary. */
+static bool broke_linked(const ferry_trial *trial)
 {
-    bool refused = false;
+    bool broke = !ferry_trial_succeeded(trial);
     for (size_t i = 0; i < trial->records.count; i++) {
         const ferry_record *record = &trial->records.records[i];
         for (size_t j = 0; j < record->kernel_count; j++) {
-            refused |= record->kernels[j].refusal != NULL;
+            broke &= !record->kernels[j].refusal;
         }
     }
-    return refused;
+    return broke;
 }
 
 static ferry_verdict_canary judge(const ferry_probe *probe, const char *port, bool required,
@@ -40,13 +42,11 @@ static ferry_verdict_canary judge(const ferry_probe *probe, const char *port, bo
 {
     __typeof__(ferry_verdict_note) *say = required ? ferry_verdict_problem : ferry_verdict_note;
     const char *problem = ferry_probe_problem(probe);
-    /* A linked port is paired with its kernel anew in this run, which may be what failed. */
-    bool perturbed =
-        was_perturbed(&probe->trial, port) && !(verdict->against && was_refused(&probe->trial));
+    bool perturbed = was_perturbed(&probe->trial, port);
     if (perturbed && ferry_probe_difference(probe)) {
         return FERRY_CANARY_NOTICED;
     }
-    if (perturbed && ferry_probe_broke(probe)) {
+    if (perturbed && (verdict->against ? broke_linked(&probe->trial) : ferry_probe_broke(probe))) {
         return FERRY_CANARY_FATAL;
     }
     if (problem || !perturbed) {
