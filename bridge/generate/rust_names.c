@@ -12,9 +12,9 @@ static const char reserved[] =
     " final fn for gen if impl in let loop macro match mod move mut override priv pub ref return "
     "self"
     " static struct super trait true try type typeof unsafe unsized use virtual where while yield"
-    " rest Self Option Some None Result Ok Err Clone Copy Default Iterator Aligned Atomic Bool "
+    " rest halving Self Option Some None Result Ok Err Clone Copy Default Iterator Aligned Atomic Bool "
     "DeviceCopy"
-    " Field Layout Owned Owner Real Round Rounded Texture Tile Unordered ViewMut ";
+    " Field Layout Offset Owned Owner Real Round Rounded Texture Tile Unordered ViewMut ";
 
 static const char *const renamed[][2] = {{"double", "f64"}, {"float", "f32"}, {"const", ""}};
 

@@ -1,6 +1,7 @@
 /* Tries each kernel at rising levels of caution, and makes items of the results. */
 #include "port/translate.h"
 
+#include "port/generic/generic.h"
 #include "port/half/half.h"
 #include "port/items/modules.h"
 #include "port/lower/library.h"
@@ -9,12 +10,15 @@
 
 #include <string.h>
 
+#define LINE_WIDTH 120
+
 typedef struct {
     ferry_port_kernel *kernel;
     ferry_rs *function;    /* NULL for a stub */
     const char *text;      /* of that, with no #[kernel] */
     const char *options;   /* for #[kernel], each behind a comma */
     const char *arguments; /* the generic ones, or NULL */
+    bool is_unified;       /* with other instances */
     ferry_port_attempt attempt;
 } translation;
 
@@ -156,7 +160,7 @@ static bool suits_real(const char *text)
 
 /* Translates the instances of a template for float and double with T for that type. They can be one
  * function if that gives one text, since no other float can then have been taken for T. */
-static bool translate_generically(ferry_port_function *context, translation *all, size_t first,
+static void translate_generically(ferry_port_function *context, translation *all, size_t first,
                                   size_t count)
 {
     size_t sizes = 0, first_item = context->unit->item_count;
@@ -182,7 +186,65 @@ static bool translate_generically(ferry_port_function *context, translation *all
     if (!fits) {
         ferry_port_items_discard(context->unit, first_item);
     }
-    return fits;
+}
+
+/* Translates the instances from `first` on that have no translation yet, and joins those whose types
+ * are all that differs. If that joins none, or with `needs_all` not all, it leaves no trace. */
+static bool unify_instances(ferry_port_function *context, translation *all, size_t first,
+                            size_t count, bool needs_all)
+{
+    size_t first_item = context->unit->item_count, found = 0;
+    translation **chosen = ferry_rs_alloc(count, sizeof *chosen);
+    for (size_t i = first; i < count; i++) {
+        if (!all[i].function && are_instances(&all[first], &all[i]) &&
+            all[i].kernel->caution == FERRY_PORT_INFERRED &&
+            !ferry_port_closure_of(all[i].kernel->function)) {
+            chosen[found++] = &all[i];
+        }
+    }
+    ferry_generic_instance *instances = ferry_rs_alloc(found + 1, sizeof *instances);
+    size_t lowered = 0;
+    for (size_t i = 0; found > 1 && i < found; i++) {
+        translation *one = chosen[i];
+        if (attempt(context, one, 0)) {
+            chosen[lowered] = one;
+            instances[lowered++] =
+                (ferry_generic_instance){one->kernel->function, one->function, one->arguments};
+        }
+    }
+    bool joins = ferry_generic_unify(context, instances, lowered, first_item, needs_all);
+    for (size_t i = 0; i < lowered; i++) {
+        chosen[i]->is_unified = joins && instances[i].function != chosen[i]->function;
+        chosen[i]->function = joins ? instances[i].function : NULL;
+        chosen[i]->text = ferry_rs_print(instances[i].function);
+        chosen[i]->arguments = instances[i].arguments;
+    }
+    if (!joins) {
+        ferry_port_items_discard(context->unit, first_item);
+    }
+    return joins;
+}
+
+/* `Real` has the maths functions, so it comes first, unless there are other types to take in. */
+static void translate_instances(ferry_port_function *context, translation *all, size_t first,
+                                size_t count)
+{
+    bool has_others = false;
+    for (size_t i = 0; i < count; i++) {
+        if (i < first && are_instances(&all[first], &all[i])) {
+            return;
+        }
+        has_others |= are_instances(&all[first], &all[i]) && !are_siblings(&all[first], &all[i]);
+    }
+    if (has_others && unify_instances(context, all, first, count, true)) {
+        return;
+    }
+    for (size_t i = first; i < count; i++) {
+        if (!all[i].function && are_instances(&all[first], &all[i])) {
+            translate_generically(context, all, i, count);
+        }
+    }
+    unify_instances(context, all, first, count, false);
 }
 
 /* A kernel that runs a lambda is named after the function that the lambda is in. */
@@ -234,14 +296,25 @@ static const char *stub_text(const ferry_cxx_tree *tree, const translation *stub
     return ferry_rs_keep(&text);
 }
 
+/* Each of the options is behind a comma, and an instance is on a line of its own. rustfmt neither
+ * joins nor breaks those lines. */
+static const char *kernel_attribute(const char *options, bool defaults_to_rest)
+{
+    const char *first = options + strspn(options, ", \n");
+    const char *rest = !defaults_to_rest ? "" : *first ? ", len = rest" : "len = rest";
+    const char *line = *first || *rest ? ferry_rs_text("#[kernel(%s%s)]", first, rest) : "#[kernel]";
+    if (!strchr(options, '\n') || (!strchr(first, '\n') && strlen(line) <= LINE_WIDTH)) {
+        return line;
+    }
+    return ferry_rs_text("#[kernel(\n    %s%s\n)]", first, *rest ? ",\n    len = rest" : "");
+}
+
 static void define_kernel(ferry_port_item *item, const translation *from, const char *options)
 {
-    /* rustfmt does not break up an instance's line. */
-    const char *end = strchr(options, '\n') ? "\n" : "";
-    from->function->attributes =
-        *options ? ferry_rs_text("#[kernel(%s%s)]", options + strspn(options, ", "), end)
-                 : "#[kernel]";
-    ferry_port_item_define(item, ferry_rs_print(from->function));
+    ferry_rs *kernel = from->function;
+    kernel->attributes = ferry_rs_join(kernel_attribute(options, ferry_port_gather_lengths(kernel)),
+                                       ferry_port_gather_variables(kernel));
+    ferry_port_item_define(item, ferry_rs_print(kernel));
 }
 
 /* Gives an item to the kernel `first`, and to the later instances that have the same text. */
@@ -267,7 +340,7 @@ static void make_item(const ferry_port_function *context, translation *all, size
         is_only_text &=
             !are_instances(leader, &all[i]) || ferry_same_text(all[i].text, leader->text);
     }
-    const char *name = is_only_text || leader->attempt.generic_float
+    const char *name = is_only_text || leader->attempt.generic_float || leader->is_unified
                            ? function->name
                            : ferry_port_instance_name(function, false);
     ferry_port_item *item = new_item(unit, leader, name, "kernel");
@@ -284,8 +357,7 @@ static void make_item(const ferry_port_function *context, translation *all, size
                               all[i].arguments, replaces_option(kernel), all[i].options);
         }
     }
-    const char *list = ferry_rs_keep(&options);
-    define_kernel(item, leader, list);
+    define_kernel(item, leader, ferry_rs_keep(&options));
 }
 
 static void publish(const translation *result, ferry_port_crate *crate)
@@ -319,7 +391,8 @@ void ferry_port_translate(ferry_cxx_tree *tree, ferry_port_kernel *kernels, size
         ferry_port_make_calls_direct(tree, kernels[i].function);
     }
     for (size_t i = 0; i < count; i++) {
-        if (!all[i].function && !translate_generically(&context, all, i, count)) {
+        translate_instances(&context, all, i, count);
+        if (!all[i].function) {
             translate_kernel(&context, &all[i], crate);
         }
     }

@@ -1,5 +1,5 @@
 add_executable(print_rust print_rust.c)
-target_link_libraries(print_rust PRIVATE ferry_port)
+target_link_libraries(print_rust PRIVATE ferry_port PkgConfig::LIBDW)
 
 # ferry_ported_program(NAME FLAG...): builds NAME.cu, and its translation as NAME-port.
 function(ferry_ported_program name)
@@ -17,6 +17,7 @@ endfunction()
 if(TARGET ferry-clang)
   ferry_ported_program(threads -arch=sm_80)
   ferry_ported_program(owners)
+  ferry_ported_program(generic --extended-lambda)
   ferry_ported_program(language --extended-lambda --expt-relaxed-constexpr)
   # The CPU device gets the PTX, which has no instructions for bfloat16.
   ferry_ported_program(half -gencode=arch=compute_75,code=compute_75

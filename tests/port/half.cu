@@ -63,6 +63,16 @@ template <typename T> __global__ void compute_pairs(T *out, const T *in)
     out[2 * THREAD + 1] = a * T(b.y, a.x);
 }
 
+// Each sum is a whole number, and so is the same in any order.
+template <typename T, typename Pair> __global__ void tally(T *counts)
+{
+    const T one = 1.0f, two = 2.0f;
+    if (THREAD < 100) {
+        atomicAdd(counts + THREAD % 2, one);
+        atomicAdd((Pair *)counts + 1 + THREAD % 3, Pair{one, two});
+    }
+}
+
 int main(int argc, char **)
 {
     const int blocks = 16, threads = 128, n = blocks * threads;
@@ -83,6 +93,10 @@ int main(int argc, char **)
         in[i] = i < 3000 ? edges[digit] : i % 2 ? seed >> 16 : 0x3c00 ^ (seed >> 16 & 0x87ff);
     }
     using bfloat = __nv_bfloat16;
+    tally<bfloat, __nv_bfloat162><<<2, 64>>>((bfloat *)out);
+    if (argc > 1) {
+        tally<half, half2><<<2, 64>>>((half *)more);
+    }
     round_numbers<<<blocks, threads>>>((half *)out, (float *)in + 1000, (int *)in + 1000);
     round_numbers<<<blocks, threads>>>((bfloat *)out, (float *)in + 1000, (int *)in + 1000);
     widen<<<blocks, threads>>>((float *)out, (int *)more, (half *)in + 2000);

@@ -24,7 +24,7 @@ set_up_script() {
 
 test_barriers_warps_groups_and_textures() {
     expect_same threads 12 1
-    expect_equal "$(not_owned threads)" "look_up unsafe"
+    expect_equal "$(not_owned threads)" ""
 }
 
 test_owners_hold_at_two_sizes() {
@@ -38,9 +38,18 @@ test_conversions_control_flow_objects_and_lambdas() {
     expect_equal "$(not_owned language)" "power_f32_2 unordered power_i32_3 unordered"
 }
 
+test_instances_that_share_a_function() {
+    expect_same generic 13 1
+    expect_equal "$(not_owned generic)" ""
+    expect_in "$BUILD/tests/port/generic-port/src/generic.rs" "fn spread<T: ferry::Integer>(" \
+        "fn least<T: ferry::Integer>(" "fn count<T: ferry::Number + ferry::Scalar>(" \
+        "fn settle<Payoff: DeviceCopy + Call>(" "fn negate_i64(" "fn for_each_cell_index(" \
+        "#[variables(gas::{" "Offset::new(" "in halving("
+}
+
 test_half_precision() {
-    if [[ $DEVICE == gpu ]]; then expect_same half 10 1 all; else expect_same half 6 1; fi
-    expect_equal "$(not_owned half)" ""
+    if [[ $DEVICE == gpu ]]; then expect_same half 12 1 all; else expect_same half 7 1; fi
+    expect_equal "$(not_owned half)" "tally_half_half2 unordered tally_nv_bfloat16_nv_bfloat162 unordered"
 }
 
 run_tests "$@"

@@ -5,9 +5,11 @@
  * The modules go to standard output, and each kernel's track and notes to standard error. */
 #include "port/crate/state.h"
 #include "port/translate.h"
+#include "program/program.h"
 #include "program/source/sources.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void print_findings(const ferry_port_kernel *kernel)
 {
@@ -15,6 +17,25 @@ static void print_findings(const ferry_port_kernel *kernel)
     for (size_t i = 0; i < kernel->note_count; i++) {
         fprintf(stderr, "  line %u: %s\n", kernel->notes[i].place.line, kernel->notes[i].text);
     }
+}
+
+/* Names the originals as `ferry port` would, in a program that has just these. */
+static void name_originals(ferry_port_kernel *kernels, size_t count, ferry_arena *arena)
+{
+    ferry_program program = {0};
+    for (size_t i = 0; i < count; i++) {
+        ferry_program_declare(&program, NULL, kernels[i].function->symbol);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t at = 0;
+        while (strcmp(program.kernels[at]->signature.symbol, kernels[i].function->symbol) != 0) {
+            at++;
+        }
+        char *target = ferry_program_target(&program, program.kernels[at]);
+        kernels[i].replaces = ferry_arena_strndup(arena, target, SIZE_MAX);
+        free(target);
+    }
+    ferry_program_free(&program);
 }
 
 int main(int argc, char **argv)
@@ -29,10 +50,10 @@ int main(int argc, char **argv)
         ferry_cxx_decl *decl = tree.decls[i];
         if (decl->kind == FERRY_CXX_DECL_FUNCTION && decl->role == FERRY_CXX_FUNCTION_KERNEL &&
             !decl->is_system) {
-            *FERRY_APPEND(kernels, count) =
-                (ferry_port_kernel){.function = decl, .replaces = decl->symbol};
+            *FERRY_APPEND(kernels, count) = (ferry_port_kernel){.function = decl};
         }
     }
+    name_originals(kernels, count, &tree.arena);
     ferry_port_crate crate;
     ferry_port_translate(&tree, kernels, count, &crate);
     for (size_t i = 0; i < crate.file_count; i++) {

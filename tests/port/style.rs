@@ -44,9 +44,9 @@ pub fn minmod(a: RealT, b: RealT) -> RealT {
     }
 }
 
-#[kernel(replaces = "_Z11signalSpeedPdPK4Cellii4Wall")]
+#[kernel(replaces = "signalSpeed")]
 pub fn signal_speed(
-    #[view(speed.owned(0, [Owner::X.step(1), Owner::Y.step(nx)]))] speed: &mut [RealT],
+    #[owned(X + nx * Y)] speed: &mut [RealT],
     #[len(rest)] cells: &[Cell],
     nx: i32,
     ny: i32,
@@ -54,8 +54,7 @@ pub fn signal_speed(
 ) {
     let at = |i: i32, j: i32| (i + nx * j) as usize;
 
-    let i = thread::index_1d().get() as i32;
-    let j = thread::index_2d().get()[1];
+    let [i, j] = thread::index_2d().get();
     if i < 1 || i >= nx - 1 || j >= ny {
         return;
     }
@@ -75,16 +74,10 @@ pub fn signal_speed(
 }
 
 #[kernel(
-    instance(horner_f32 = <f32>, replaces = "_Z6hornerIfEvPT_PKS0_i"),
-    instance(horner_f64 = <f64>, replaces = "_Z6hornerIdEvPT_PKS0_i")
+    instance(horner_f32 = <f32>, replaces = "horner<float>"),
+    instance(horner_f64 = <f64>, replaces = "horner<double>")
 )]
-pub fn horner<T: Real>(
-    #[len(n)]
-    #[view(y.owned(0, [Owner::X.step(1)]))]
-    y: &mut [T],
-    #[len(rest)] x: &[T],
-    n: i32,
-) {
+pub fn horner<T: Real>(#[owned(X, len = n)] y: &mut [T], #[len(rest)] x: &[T], n: i32) {
     let i = thread::index_1d().get() as i32;
     if i < n {
         let mut powers = [T::of(0.0); STAGES as usize];
@@ -101,13 +94,8 @@ pub fn horner<T: Real>(
     }
 }
 
-#[kernel(replaces = "_Z13firstPositivePiPKfii", launch_bounds = 128)]
-pub fn first_positive(
-    #[len(rest)] found: &[Atomic<i32>],
-    #[len(rest)] x: &[f32],
-    n: i32,
-    n_upper: i32,
-) {
+#[kernel(replaces = "firstPositive", launch_bounds = 128, len = rest)]
+pub fn first_positive(found: &[Atomic<i32>], x: &[f32], n: i32, n_upper: i32) {
     let mut first = 0;
     for i in n..n_upper {
         if x[i as usize] > 0.0 {
@@ -118,7 +106,7 @@ pub fn first_positive(
     found[0].fetch_min(first);
 }
 
-// TODO: port `_Z6levelsPiPKi` by hand. Until then the C++ kernel runs.
+// TODO: port `levels` by hand. Until then the C++ kernel runs.
 // style.cu:90: cannot translate a recursive call of `depth`.
 //
 // __global__ void levels(int *out, const int *parents)

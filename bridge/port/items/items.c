@@ -76,6 +76,23 @@ void ferry_port_items_discard(ferry_port_unit *unit, size_t first)
     }
 }
 
+void ferry_port_item_discard(ferry_port_unit *unit, size_t index)
+{
+    unit->items[index]->is_discarded = true;
+    unit->item_count--;
+    memmove(unit->items + index, unit->items + index + 1,
+            (unit->item_count - index) * sizeof *unit->items);
+}
+
+bool ferry_port_is_prelude_value(const char *word)
+{
+    size_t length = strlen(word);
+    return ferry_rs_is_among(word, "Half Half2 BFloat16 BFloat162") ||
+           (strchr("234", word[length - 1]) &&
+            ferry_rs_is_among(ferry_rs_text("%.*s", (int)length - 1, word),
+                              "Char UChar Short UShort Int UInt Long ULong Float Double"));
+}
+
 const char *ferry_port_spell(const char *cpp, ferry_name_case style)
 {
     ferry_strings taken = {0};

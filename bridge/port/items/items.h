@@ -25,6 +25,9 @@ typedef struct {
     const char *owner; /* the type of a METHOD or an OPERATOR */
     ferry_cxx_place place;
     const char *qualified; /* the C++ name of a FUNCTION */
+    /* Of a FUNCTION or a METHOD that is one in C++ too. */
+    const ferry_cxx_decl *source;
+    ferry_rs *function;
     bool is_discarded;
 } ferry_port_item;
 
@@ -66,6 +69,17 @@ void ferry_port_item_define(ferry_port_item *item, const char *text);
 
 /* Forgets the items from that index on. */
 void ferry_port_items_discard(ferry_port_unit *unit, size_t first);
+
+/* Forgets the one at that index. */
+void ferry_port_item_discard(ferry_port_unit *unit, size_t index);
+
+/* Whether it names one of the prelude's vectors, or of its floats of 16 bits. */
+bool ferry_port_is_prelude_value(const char *word);
+
+/* signature.c. Each takes attributes or parameters out of a kernel's FUNCTION. The first says if
+ * it then needs `len = rest`, and the second gives the attributes that it needs, or NULL. */
+bool ferry_port_gather_lengths(ferry_rs *kernel);
+const char *ferry_port_gather_variables(ferry_rs *kernel);
 
 /* ferry_rust_name, in the pool. */
 const char *ferry_port_spell(const char *cpp, ferry_name_case style);

@@ -38,10 +38,10 @@ static const char crate_head[] =
     "    clippy::too_many_arguments\n"
     ")]\n\n";
 
-/* What the prelude has, by how it is used: as a type, before `::`, and before `!`. */
-static const char prelude_types[] = "kernel Atomic BFloat16 BFloat162 Bool Half Half2 DeviceCopy "
-                                    "Field Layout Real Round Texture Tile Unordered ViewMut";
+/* What the prelude has, by how it is used: as a type, before `::`, `(` and `!`. */
+static const char prelude_types[] = "kernel Atomic Bool DeviceCopy Field Layout Offset Real Round Texture Tile Unordered ViewMut";
 static const char prelude_modules[] = "block fast grid raw scope thread warp";
+static const char prelude_functions[] = "halving";
 static const char prelude_macros[] = "printf ptx shared unroll";
 
 typedef struct module {
@@ -86,14 +86,6 @@ static void add_named(entry *from, entry *to)
     }
 }
 
-static bool is_vector(const char *word)
-{
-    size_t length = strlen(word);
-    return strchr("234", word[length - 1]) &&
-           ferry_rs_is_among(ferry_rs_text("%.*s", (int)length - 1, word),
-                             "Char UChar Short UShort Int UInt Long ULong Float Double");
-}
-
 static void read_word(const layout *all, entry *from, const char *code, const char *at,
                       size_t length)
 {
@@ -109,7 +101,7 @@ static void read_word(const layout *all, entry *from, const char *code, const ch
     }
     from->needs_prelude |=
         (ferry_rs_is_among(word, prelude_types) && (word[0] != 'k' || at[-1] == '[')) ||
-        is_vector(word) ||
+        ferry_port_is_prelude_value(word) || (is_called && ferry_rs_is_among(word, prelude_functions)) ||
         (ferry_rs_is_among(word, prelude_modules) && ferry_starts_with(after, "::")) ||
         (ferry_rs_is_among(word, prelude_macros) && *after == '!');
     const ferry_port_item *item = ferry_port_item_named(all->unit, NULL, word);

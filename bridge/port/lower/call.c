@@ -247,7 +247,9 @@ static ferry_rs *function_call(ferry_port_function *callee)
         .text = ferry_rs_print(item),
         .owner = is_associated ? ferry_port_type(caller, parent->type) : NULL,
         .place = source->is_system ? caller->source->place : source->place,
-        .qualified = source->qualified};
+        .qualified = source->qualified,
+        .source = source,
+        .function = item};
     const char *key =
         ferry_rs_text("function %s %s %s", model.owner ? model.owner : "", name, model.text);
     ferry_port_item *added = ferry_port_item_add(caller->unit, key, model, longer);
@@ -263,6 +265,7 @@ static ferry_rs *function_call(ferry_port_function *callee)
                  : is_associated ? ferry_rs_text("%s::%s", added->owner, added->name)
                                  : ferry_port_item_path(caller, added);
     call->text = generics ? ferry_rs_text("%s::<%s>", call->text, generics) : call->text;
+    call->callee = added;
     call->has_effects = ferry_port_function_has_effects(source);
     call->is_pure = !call->has_effects;
     call->unsafe_reason = item->unsafe_reason;

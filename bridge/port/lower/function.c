@@ -1,4 +1,5 @@
 /* A function's signature and body. */
+#include "port/items/runner.h"
 #include "port/lower/rules.h"
 
 static bool has_this(const ferry_cxx_decl *function)
@@ -196,6 +197,8 @@ void ferry_port_lower(ferry_port_function *function, bool is_operator)
         parameters(function, is_operator);
         body(function);
     }
+    ferry_port_runner runner =
+        ferry_port_has_failed(function) ? (ferry_port_runner){0} : ferry_port_runner_split(function);
     for (size_t i = FERRY_PORT_PART_COUNT; i--;) {
         if (ferry_port_parts[i]->end) {
             ferry_port_parts[i]->end(function);
@@ -204,6 +207,7 @@ void ferry_port_lower(ferry_port_function *function, bool is_operator)
     if (!ferry_port_has_failed(function)) {
         ferry_port_place_formulas(function);
         ferry_rs_tidy(function->item);
+        ferry_port_runner_bind(function, &runner);
         ferry_port_place_template_values(function);
         report_findings(function, function->item);
     }

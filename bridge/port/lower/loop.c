@@ -3,7 +3,8 @@
  *   for (int i = 0; i < n; i += 2)      for i in (0..n).step_by(2)
  *   for (int i = t; i < n; i += s)      for i in (t..n).stride(s)
  *   for (int k = n - 1; k >= 0; k--)    for k in (0..n).rev()
- *   for (s = 16; s > 0; s /= 2) { }     let mut s = 16; while s > 0 { s /= 2; } */
+ *   for (s = 16; s > 0; s /= 2)         for s in halving(16)
+ *   for (s = 1; s < n; s *= 2) { }      let mut s = 1; while s < n { s *= 2; } */
 #include "port/lower/rules.h"
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     ferry_cxx_node *start, *bound;
     ferry_cxx_node *stride;     /* NULL for 1 */
     ferry_cxx_node *other_step; /* what else the step does, or NULL */
-    bool falls, is_inclusive;
+    bool falls, is_inclusive, halves;
 } counted_loop;
 
 static void lower_body(ferry_port_function *function, ferry_cxx_node *source,
@@ -159,12 +160,37 @@ static bool compares_alike(const ferry_port_function *function, const counted_lo
                                 : false);
 }
 
+/* Whether it is `variable op number`, or `variable op= number`. */
+static bool applies(const ferry_cxx_node *node, const counted_loop *loop, ferry_cxx_operator op,
+                    int64_t number)
+{
+    return node->op == op && names(node->children[0], loop->variable) &&
+           node->children[1]->value.kind == FERRY_CXX_VALUE_INTEGER &&
+           node->children[1]->value.integer == number;
+}
+
+static bool read_halving(const ferry_cxx_node *test, const ferry_cxx_node *step, counted_loop *loop)
+{
+    if (step->kind != FERRY_CXX_ASSIGN || !names(step->children[0], loop->variable) ||
+        test->kind != FERRY_CXX_BINARY || loop->variable->type->size > sizeof(int64_t)) {
+        return false;
+    }
+    step = step->op ? step : step->children[1];
+    loop->halves =
+        (applies(test, loop, FERRY_CXX_OP_GT, 0) || applies(test, loop, FERRY_CXX_OP_GE, 1)) &&
+        test->children[0]->type->plain == loop->variable->type->plain &&
+        (applies(step, loop, FERRY_CXX_OP_DIV, 2) || applies(step, loop, FERRY_CXX_OP_SHR, 1));
+    loop->bound = test->children[1];
+    return loop->halves;
+}
+
 static bool is_counted(const ferry_port_function *function, ferry_cxx_node *node,
                        counted_loop *loop)
 {
     ferry_cxx_node *start = node->children[0], *test = node->children[1], *step = node->children[2];
-    if (!start || !test || !step || !read_start(start, loop) || !read_step(step, loop) ||
-        !read_test(test, loop) || !compares_alike(function, loop)) {
+    if (!start || !test || !step || !read_start(start, loop) ||
+        !(read_halving(test, step, loop) ||
+          (read_step(step, loop) && read_test(test, loop) && compares_alike(function, loop)))) {
         return false;
     }
     const ferry_cxx_node *body =
@@ -193,6 +219,10 @@ static ferry_rs *folded_successor(ferry_rs *value)
         number > 0 && value->type[0] == 'i') {
         return ferry_rs_binary(value->parts[0], "-", ferry_rs_integer(number - 1, value->type));
     }
+    if (ferry_rs_is(value, FERRY_RS_BINARY, "+") && ferry_rs_is_integer(value->parts[1], &number) &&
+        number >= 0 && number < INT32_MAX) {
+        return ferry_rs_binary(value->parts[0], "+", ferry_rs_integer(number + 1, value->type));
+    }
     return NULL;
 }
 
@@ -203,9 +233,12 @@ static ferry_rs *successor(ferry_rs *value)
     return folded ? folded : ferry_rs_binary(value, "+", ferry_rs_integer(1, value->type));
 }
 
-static void counted(ferry_port_function *function, ferry_cxx_node *node, const counted_loop *loop)
+static ferry_rs *range_of(ferry_port_function *function, const counted_loop *loop)
 {
     ferry_rs *start = ferry_port_pure_value(function, loop->start);
+    if (loop->halves) {
+        return ferry_rs_call("halving", start);
+    }
     ferry_rs *bound = ferry_port_convert(function, ferry_port_value(function, loop->bound),
                                          loop->bound->type, loop->variable->type);
     ferry_rs *range;
@@ -223,6 +256,12 @@ static void counted(ferry_port_function *function, ferry_cxx_node *node, const c
     } else if (stride && !ferry_rs_is(stride, FERRY_RS_LITERAL, "1")) {
         range = ferry_rs_method(range, "step_by", ferry_rs_cast(stride, "usize"));
     }
+    return range;
+}
+
+static void counted(ferry_port_function *function, ferry_cxx_node *node, const counted_loop *loop)
+{
+    ferry_rs *range = range_of(function, loop);
     size_t name_count = function->locals->name_count;
     const char *name = node->children[0]->kind == FERRY_CXX_DECLARE
                            ? NULL

@@ -180,8 +180,9 @@ static ferry_rs *call_closure(ferry_port_function *function, ferry_port_function
     }
     if (!call->text) {
         call->text = ferry_port_fresh_everywhere(function, hint);
-        *FERRY_RS_APPEND(locals->formulas, locals->formula_count) =
-            (ferry_port_formula){key, ferry_rs_let(call->text, NULL, closure)};
+        ferry_rs *let = ferry_rs_let(call->text, NULL, closure);
+        let->is_temporary = true;
+        *FERRY_RS_APPEND(locals->formulas, locals->formula_count) = (ferry_port_formula){key, let};
     }
     return ferry_rs_typed(call, value->type);
 }

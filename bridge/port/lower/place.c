@@ -343,6 +343,16 @@ static ferry_rs *read_update(ferry_port_function *function, ferry_cxx_node *node
     return old;
 }
 
+/* Whether it is a variable, or a field of one. */
+static bool is_variable(ferry_port_place place)
+{
+    const ferry_rs *whole = place.load;
+    while (whole->kind == FERRY_RS_FIELD && !holds_bytes(whole)) {
+        whole = whole->parts[0];
+    }
+    return !place.store && whole->kind == FERRY_RS_NAME;
+}
+
 static ferry_rs *modify(ferry_port_function *function, ferry_cxx_node *node, bool wanted)
 {
     ferry_cxx_node *target = node->children[0];
@@ -363,7 +373,7 @@ static ferry_rs *modify(ferry_port_function *function, ferry_cxx_node *node, boo
     if (!gives_old) {
         old = ferry_port_load((ferry_port_place){.load = ferry_rs_copy(place.load)});
     }
-    if (wanted && !gives_old && target->kind != FERRY_CXX_NAME) {
+    if (wanted && !gives_old && target->kind != FERRY_CXX_NAME && !is_variable(place)) {
         old = new = ferry_port_hoist(function, "new", new);
     }
     /* The += of a generic type borrows its target first. */
@@ -394,19 +404,14 @@ ferry_rs *ferry_port_assign(ferry_port_function *function, ferry_cxx_node *node,
     ferry_rs *value = ferry_port_value(function, source);
     size_t mark = function->block->count;
     ferry_port_place place = ferry_port_lvalue(function, target, FERRY_PORT_WRITE);
-    const ferry_rs *whole = place.load;
-    while (whole->kind == FERRY_RS_FIELD && !holds_bytes(whole)) {
-        whole = whole->parts[0];
-    }
-    bool is_variable = !place.store && whole->kind == FERRY_RS_NAME;
     bool is_overtaken = (function->block->count > mark &&
                          (ferry_port_has_effects(target) || !ferry_rs_is_pure(value)));
     is_overtaken |= place.store && ferry_rs_disturbs(value, place.store);
-    if (!source->value.kind && ((wanted && !is_variable) || is_overtaken)) {
+    if (!source->value.kind && ((wanted && !is_variable(place)) || is_overtaken)) {
         value = ferry_port_hoist(function, "value", value);
         ferry_rs *let = function->block->parts[--function->block->count];
         ferry_rs_insert(function->block, mark, let);
     }
     ferry_port_store(function, place, ferry_rs_copy(value));
-    return is_variable && !source->value.kind ? place.load : value;
+    return is_variable(place) && !source->value.kind ? place.load : value;
 }

@@ -1,4 +1,5 @@
 /* CUDA's atomics, and its loads with a cache hint, which are plain loads here. */
+#include "port/half/half.h"
 #include "port/memory/pointer.h"
 
 #include <string.h>
@@ -31,11 +32,29 @@ static const char *method_of(const char *name)
     return NULL;
 }
 
+/* Floats of 16 bits are always in cells, which can add atomically. */
+static ferry_rs *add_halves(ferry_port_function *function, ferry_cxx_node *call)
+{
+    ferry_memory_pointer pointer = ferry_memory_lower(function, call->children[0]);
+    if (!pointer.base || pointer.access != FERRY_MEMORY_CELL) {
+        return ferry_port_refuse(function, call, "`atomicAdd` of `%s` through a raw pointer",
+                                 call->type->spelling);
+    }
+    ferry_rs *cell = ferry_rs_copy(ferry_memory_single(function, pointer).base);
+    ferry_rs *result =
+        ferry_rs_method(cell, "fetch_add", ferry_port_pure_value(function, call->children[1]));
+    result->has_effects = true;
+    return ferry_rs_typed(result, ferry_port_type(function, call->type));
+}
+
 /* An atomic of the block's scope is done in the device's, which includes it. */
 static ferry_rs *atomic(ferry_port_function *function, ferry_cxx_node *call)
 {
     const char *name = call->decl->name, *method = method_of(name);
     const ferry_cxx_type *element = call->children[0]->type->target;
+    if (strcmp(name, "atomicAdd") == 0 && ferry_port_half_name(element->decl)) {
+        return add_halves(function, call);
+    }
     if (!method || !ferry_port_is_arithmetic(element) || element->size < 4 || element->size > 8) {
         return ferry_port_refuse(function, call, "`%s` of `%s`", name, element->spelling);
     }

@@ -71,7 +71,9 @@ static ferry_memory_pointer allocate(ferry_port_function *function, ferry_flow_r
                      : memory;
     }
     memory->is_pure = true;
-    ferry_rs_add(block, ferry_rs_let(name, NULL, memory));
+    ferry_rs *let = ferry_rs_let(name, NULL, memory);
+    let->is_temporary = variable->space == FERRY_CXX_SPACE_EXTERN_SHARED;
+    ferry_rs_add(block, let);
     return ferry_memory_bind(function, root, pointer)->pointer;
 }
 
@@ -166,17 +168,65 @@ static const char *printed(ferry_port_function *function, const ferry_poly *poly
     return ferry_rs_print(formula(function, poly, casts));
 }
 
+static const char *owner_name(const ferry_atom *owner)
+{
+    if (!owner) {
+        return "Any";
+    }
+    const char *kind = owner->kind == FERRY_ATOM_THREAD  ? "Thread"
+                       : owner->kind == FERRY_ATOM_BLOCK ? "Block"
+                                                         : "";
+    return ferry_rs_text("%s%c", kind, "XYZ"[owner->axis]);
+}
+
+/* `X`, `X % w` or `X / w`; NULL if only a #[view] can say it. */
+static ferry_rs *digit_of(ferry_port_function *function, const ferry_memory_owners *owners,
+                          const ferry_memory_step *step)
+{
+    const char *name = owner_name(step->owner);
+    const ferry_poly *radix = NULL;
+    size_t digits = 0, quotients = 0;
+    for (size_t i = 0; step->owner && i < owners->count; i++) {
+        const ferry_memory_step *other = &owners->steps[i];
+        if (strcmp(owner_name(other->owner), name) == 0) {
+            digits++;
+            quotients += !ferry_poly_is(other->weight, 1);
+            radix = ferry_poly_is(other->weight, 1) ? radix : other->weight;
+        }
+    }
+    if ((step->is_next && radix) || quotients > 1 || digits > quotients + 1) {
+        return NULL;
+    }
+    ferry_rs *owner = ferry_rs_name(name);
+    owner = step->is_next ? ferry_rs_method(owner, "next") : owner;
+    owner = step->is_cyclic ? ferry_rs_method(owner, "cyclic") : owner;
+    return radix ? ferry_rs_binary(owner, ferry_poly_is(step->weight, 1) ? "%" : "/",
+                                   formula(function, radix, false))
+                 : owner;
+}
+
+/* The index as #[owned] takes it, or NULL. */
+static const char *owned_index(ferry_port_function *function, const ferry_memory_owners *owners)
+{
+    ferry_rs *sum = ferry_poly_is(owners->first, 0) ? NULL : formula(function, owners->first, false);
+    for (size_t i = 0; i < owners->count; i++) {
+        const ferry_memory_step *step = &owners->steps[i];
+        ferry_rs *term = digit_of(function, owners, step);
+        if (!term) {
+            return NULL;
+        }
+        if (!step->is_next && !ferry_poly_is(step->size, 1)) {
+            term = ferry_rs_binary(formula(function, step->size, false), "*", term);
+        }
+        sum = sum ? ferry_rs_binary(sum, "+", term) : term;
+    }
+    return sum ? ferry_rs_print(sum) : "0";
+}
+
 static void add_step(ferry_port_function *function, const ferry_memory_step *step, ferry_text *text)
 {
     const ferry_atom *owner = step->owner;
-    if (owner) {
-        const char *kind = owner->kind == FERRY_ATOM_THREAD  ? "Thread"
-                           : owner->kind == FERRY_ATOM_BLOCK ? "Block"
-                                                             : "";
-        ferry_text_printf(text, "Owner::%s%c", kind, "XYZ"[owner->axis]);
-    } else {
-        ferry_text_add(text, "Owner::Any");
-    }
+    ferry_text_printf(text, "Owner::%s", owner_name(owner));
     if (step->is_next) {
         ferry_text_add(text, ".next()");
     } else {
@@ -201,18 +251,18 @@ static const char *view_of(ferry_port_function *function, const ferry_memory_own
     return ferry_rs_keep(&text);
 }
 
+/* What #[len] takes; NULL for the rest of the allocation. */
 static const char *length_of(ferry_port_function *function, const ferry_flow_root *root)
 {
     if (!ferry_flow_group_of(root->group)->uses) {
-        return "#[len(0)]";
+        return "0";
     }
     const ferry_poly *length = ferry_poly_constant(1);
     for (size_t i = 0; i < root->plan->rank; i++) {
         length = ferry_poly_multiply(length, root->plan->extents[i]);
     }
     const char *text = root->plan->rank && length ? printed(function, length, false) : NULL;
-    return ferry_rs_text(ferry_same_text(text, "rest") ? "#[len((%s))]" : "#[len(%s)]",
-                         text ? text : "rest");
+    return ferry_same_text(text, "rest") ? "(rest)" : text;
 }
 
 static const char *variable_of(ferry_port_function *function, const ferry_cxx_decl *variable,
@@ -230,27 +280,30 @@ static const char *variable_of(ferry_port_function *function, const ferry_cxx_de
     return strcmp(cpp, name) == 0 ? "#[variable]" : ferry_rs_text("#[variable(\"%s\")]", cpp);
 }
 
+static const char *attributes_of(ferry_port_function *function, const ferry_flow_root *root,
+                                 const char *name)
+{
+    const char *source = root->path ? NULL : variable_of(function, root->decl, name);
+    if (root->path && root->path->outer) {
+        source = ferry_rs_text("#[from(%s)]", ferry_rs_print(path_value(function, root->path)));
+    }
+    const char *length = root->path ? length_of(function, root) : NULL;
+    bool is_owned = root->plan && root->plan->access == FERRY_MEMORY_OWNED;
+    const char *index = is_owned ? owned_index(function, &root->plan->owners) : NULL;
+    if (index) {
+        return ferry_rs_join(source, ferry_rs_text("#[owned(%s%s%s)]", index,
+                                                   length ? ", len = " : "", length ? length : ""));
+    }
+    const char *lines = ferry_rs_join(source, length ? ferry_rs_text("#[len(%s)]", length) : NULL);
+    lines = ferry_rs_join(lines, is_owned ? view_of(function, &root->plan->owners, name) : NULL);
+    return lines ? lines : "#[len(rest)]";
+}
+
 void ferry_memory_describe_buffers(ferry_port_function *function)
 {
     const ferry_memory_state *state = function->memory;
     for (size_t i = 0; i < state->buffer_count; i++) {
-        const ferry_flow_root *root = state->buffers[i].root;
         ferry_rs *parameter = state->buffers[i].parameter;
-        bool is_inner = root->path && root->path->outer;
-        bool is_owned = root->plan && root->plan->access == FERRY_MEMORY_OWNED;
-        const char *lines = root->path ? length_of(function, root)
-                                       : variable_of(function, root->decl, parameter->text);
-        if ((is_inner || is_owned) && ferry_same_text(lines, "#[len(rest)]")) {
-            lines = NULL;
-        }
-        if (is_inner) {
-            lines = ferry_rs_join(
-                ferry_rs_text("#[from(%s)]", ferry_rs_print(path_value(function, root->path))),
-                lines);
-        }
-        if (is_owned) {
-            lines = ferry_rs_join(lines, view_of(function, &root->plan->owners, parameter->text));
-        }
-        parameter->attributes = lines;
+        parameter->attributes = attributes_of(function, state->buffers[i].root, parameter->text);
     }
 }

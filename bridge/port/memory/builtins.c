@@ -94,6 +94,11 @@ static bool has_natural_operands(const ferry_cxx_node *node)
             (node->op >= FERRY_CXX_OP_SHR && node->op <= FERRY_CXX_OP_NE));
 }
 
+static bool is_size(const ferry_cxx_node *node)
+{
+    return node->kind == FERRY_CXX_BUILTIN && node->builtin >= FERRY_CXX_BLOCK_DIM;
+}
+
 /* A number that the value is surely within 0 and, or more than INT32_MAX. */
 static uint64_t greatest(const ferry_cxx_node *node)
 {
@@ -105,6 +110,10 @@ static uint64_t greatest(const ferry_cxx_node *node)
         bool is_of_grid =
             node->builtin == FERRY_CXX_BLOCK_IDX || node->builtin == FERRY_CXX_GRID_DIM;
         return !is_of_grid ? most_threads : node->axis ? most_rows : INT32_MAX;
+    }
+    if (is_operation(node, FERRY_CXX_OP_SUB) && is_size(node->children[0]) &&
+        greatest(node->children[1]) == 1) {
+        return greatest(node->children[0]);
     }
     uint64_t left = node->kind == FERRY_CXX_BINARY ? greatest(node->children[0]) : unknown;
     uint64_t right = left <= INT32_MAX ? greatest(node->children[1]) : unknown;

@@ -1,5 +1,6 @@
 /* The Rust for what is done with a pointer, for each kind of access. */
 #include "port/memory/pointer.h"
+#include "port/rust/passes.h"
 
 #include <string.h>
 
@@ -79,6 +80,12 @@ ferry_memory_pointer ferry_memory_advance(ferry_port_function *function,
                                           ferry_rs *by)
 {
     int64_t number, start = 0;
+    /* An address in shared memory has 32 bits, so there an index wraps as an i32 does. */
+    const ferry_flow_group *group = ferry_flow_group_of(pointer.group);
+    if (group && group->spaces == FERRY_FLOW_SHARED && by->kind == FERRY_RS_CAST &&
+        ferry_same_text(by->type, "u32") && ferry_same_text(by->parts[0]->type, "i32")) {
+        by = by->parts[0];
+    }
     by = ferry_memory_scale(pointer, by);
     bool is_constant = ferry_rs_is_integer(by, &number);
     if (is_constant && !number) {
@@ -199,7 +206,11 @@ ferry_memory_pointer ferry_memory_sliced(ferry_memory_pointer pointer)
 ferry_memory_pointer ferry_memory_tail(ferry_memory_pointer pointer)
 {
     pointer = ferry_memory_sliced(pointer);
-    if (pointer.offset && pointer.base) {
+    if (pointer.offset) {
+        pointer.offset = ferry_rs_copy(pointer.offset);
+        ferry_rs_simplify(pointer.offset);
+    }
+    if (pointer.offset && pointer.base && !ferry_rs_is(pointer.offset, FERRY_RS_LITERAL, "0")) {
         ferry_rs *range = ferry_rs_form("$..", ferry_memory_offset(pointer));
         pointer.base = ferry_rs_index(receiver(pointer.base), range);
     }

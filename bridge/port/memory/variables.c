@@ -112,11 +112,20 @@ static ferry_rs *last_let_of(const ferry_port_function *function, const ferry_rs
 static bool deserves_name(ferry_memory_pointer pointer)
 {
     unsigned spaces = pointer.group ? ferry_flow_group_of(pointer.group)->spaces : FERRY_FLOW_LOCAL;
-    if (!pointer.base || pointer.offset || pointer.is_single || spaces & FERRY_FLOW_LOCAL ||
+    if (!pointer.base || pointer.is_single || spaces & FERRY_FLOW_LOCAL ||
         (pointer.access != FERRY_MEMORY_READ && pointer.access != FERRY_MEMORY_CELL)) {
         return false;
     }
-    return spaces == FERRY_FLOW_SHARED || ferry_memory_borrow(pointer)->kind == FERRY_RS_CALL;
+    return (spaces == FERRY_FLOW_SHARED && !pointer.offset) || ferry_memory_borrow(pointer)->kind == FERRY_RS_CALL;
+}
+
+/* The variable that holds its slice, if that is a shared reference; or NULL. */
+static const char *shared_slice_of(ferry_memory_pointer pointer)
+{
+    bool is_shared = pointer.access == FERRY_MEMORY_READ || pointer.access == FERRY_MEMORY_CELL ||
+                     pointer.access == FERRY_MEMORY_ATOMIC;
+    const ferry_rs *slice = ferry_memory_borrow(pointer);
+    return is_shared && !pointer.is_single && slice->kind == FERRY_RS_NAME ? slice->text : NULL;
 }
 
 static void declare_pointer(ferry_port_function *function, const ferry_cxx_decl *decl,
@@ -153,8 +162,12 @@ static void declare_pointer(ferry_port_function *function, const ferry_cxx_decl 
         pin(function, pointer.base, name);
     }
     if (!holds && !changes && deserves_name(pointer)) {
-        ferry_port_emit(function, ferry_rs_let(name, NULL, ferry_memory_borrow(pointer)));
-        pointer.base = ferry_memory_behind(name);
+        const char *slice =
+            pointer.offset ? ferry_port_fresh(function, ferry_rs_text("%s_all", name)) : name;
+        ferry_rs *let = ferry_rs_let(slice, NULL, ferry_memory_borrow(pointer));
+        let->is_temporary = pointer.offset != NULL;
+        ferry_port_emit(function, let);
+        pointer.base = ferry_memory_behind(slice);
     }
     ferry_memory_binding *binding = ferry_memory_bind(function, decl, pointer);
     if (holds) {
@@ -172,6 +185,7 @@ static void declare_pointer(ferry_port_function *function, const ferry_cxx_decl 
         ferry_rs *let = define_offset(binding, holds ? offset_name(function, name) : name);
         let->unset = initialiser ? NULL : decl;
         binding->is_fixed = !changes;
+        let->slice = changes || holds ? NULL : shared_slice_of(pointer);
         ferry_port_emit(function, let);
     }
 }

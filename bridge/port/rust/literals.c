@@ -39,6 +39,8 @@ static size_t typed_parts(const ferry_rs *node, size_t *first)
         return ferry_rs_is_among(node->text, "rev step_by stride")
                    ? node->count - ferry_same_text(node->text, "step_by")
                    : 0;
+    case FERRY_RS_CALL:
+        return ferry_same_text(node->text, "halving");
     case FERRY_RS_INDEX:
     case FERRY_RS_REPEAT:
     case FERRY_RS_ARM:

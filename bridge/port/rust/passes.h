@@ -7,6 +7,7 @@
 /* Takes any node. */
 void ferry_rs_simplify(ferry_rs *node);
 void ferry_rs_fold_index(ferry_rs *node);
+void ferry_rs_narrow_casts(ferry_rs *node);
 
 void ferry_rs_make_tails(ferry_rs *function);
 void ferry_rs_sink_declarations(ferry_rs *function);
@@ -16,6 +17,10 @@ void ferry_rs_name_pairs(ferry_rs *function);
 void ferry_rs_name_coordinates(ferry_rs *function);
 void ferry_rs_type_indices(ferry_rs *function);
 void ferry_rs_type_literals(ferry_rs *function);
+void ferry_rs_join_coordinates(ferry_rs *function);
+void ferry_rs_give_elements(ferry_rs *function);
+void ferry_rs_make_offsets(ferry_rs *function);
+void ferry_rs_drop_stars(ferry_rs *function);
 void ferry_rs_wrap_unsafe(ferry_rs *function);
 
 /* Whether the statement never ends in the ordinary way. */

@@ -425,6 +425,7 @@ ferry_rs *ferry_rs_closure(ferry_rs *function)
 void ferry_rs_tidy(ferry_rs *function)
 {
     ferry_rs_simplify(function);
+    ferry_rs_narrow_casts(function);
     ferry_rs_drop_unused(function);
     ferry_rs_sink_declarations(function);
     ferry_rs_make_tails(function);
@@ -435,5 +436,9 @@ void ferry_rs_tidy(ferry_rs *function)
     ferry_rs_name_coordinates(function);
     ferry_rs_type_indices(function);
     ferry_rs_type_literals(function);
+    ferry_rs_give_elements(function);
+    ferry_rs_make_offsets(function);
+    ferry_rs_join_coordinates(function);
+    ferry_rs_drop_stars(function);
     ferry_rs_wrap_unsafe(function);
 }

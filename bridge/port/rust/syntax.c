@@ -383,6 +383,15 @@ bool ferry_rs_mentions(const ferry_rs *node, const char *name)
     return found;
 }
 
+bool ferry_rs_declares(const ferry_rs *node, const char *name)
+{
+    bool found = node->kind >= FERRY_RS_LET && ferry_rs_find_word(node->text, name);
+    for (size_t i = 0; !found && i < node->count; i++) {
+        found = ferry_rs_declares(node->parts[i], name);
+    }
+    return found;
+}
+
 bool ferry_rs_is_float_type(const char *type)
 {
     return ferry_rs_is_among(type, "f32 f64");

@@ -62,8 +62,11 @@ struct ferry_rs {
     bool yields;               /* BLOCK: its last part is its value */
     bool is_pure;              /* CALL, METHOD: it changes nothing. `*`: of a reference. */
     bool is_open;              /* LET, FOR: only literals give it its type; for tidying */
+    bool is_temporary;         /* LET: it may lose its name */
     bool is_private;           /* FUNCTION: not `pub`, as in a trait */
     const void *unset;  /* LET: the variable, if C++ gives it no value and the part is a zero */
+    const char *slice;  /* LET: the `&[T]` into which it is an offset that never changes */
+    const void *callee; /* CALL, METHOD: the item of the program's own function */
     bool is_natural;    /* an i32 that is never negative */
     size_t field_count; /* of a struct, if this is its zero */
     bool has_effects;   /* CALL, METHOD: even if it has the name of one that has none */
@@ -143,6 +146,9 @@ bool ferry_rs_same(const ferry_rs *a, const ferry_rs *b);
 /* Whether it is a CLOSURE with that parameter. */
 bool ferry_rs_hides(const ferry_rs *node, const char *name);
 bool ferry_rs_mentions(const ferry_rs *node, const char *name);
+
+/* Whether a LET, a FOR or a PARAMETER in it has that name. */
+bool ferry_rs_declares(const ferry_rs *node, const char *name);
 
 /* "f32" or "f64"; "i32", "usize" and so on. `type` may be NULL. */
 bool ferry_rs_is_float_type(const char *type);

@@ -198,7 +198,6 @@ static ferry_rs *lower_texture(ferry_port_function *function, ferry_cxx_node *ca
     for (size_t i = 1; i < call->count; i++) {
         ferry_rs_add(fetch, ferry_port_value(function, call->children[i]));
     }
-    ferry_rs_unsafe(fetch, "no launch check can see that a texture object is valid");
     return ferry_threads_result(function, call, fetch, texel);
 }
 

@@ -20,9 +20,11 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    fn parse(item: TokenStream) -> Result<Kernel> {
+    fn parse(item: TokenStream, defaults_to_rest: bool) -> Result<Kernel> {
         let mut item = Cursor::new(item, Span::call_site());
-        let attributes = item.attributes().into_iter().map(|attribute| attribute.whole).collect();
+        let (variables, attributes): (Vec<_>, Vec<_>) =
+            item.attributes().into_iter().partition(|attribute| attribute.name == "variables");
+        let attributes = attributes.into_iter().map(|attribute| attribute.whole).collect();
         let visibility = item.visibility();
         let safety = item.until(|token| !tokens::is(token, "unsafe")).tokens();
         if !item.accept("fn") {
@@ -36,7 +38,11 @@ impl Kernel {
         if item.accept("-") {
             return fail(item.span(), "a kernel returns nothing: write its result to a buffer");
         }
-        let parameters = parameter::parse(parameters)?;
+        let mut parameters = parameters.split();
+        for list in variables {
+            parameters.extend(parameter::variables(list.arguments)?);
+        }
+        let parameters = parameter::parse(parameters, defaults_to_rest)?;
         if let Some(promise) =
             parameters.iter().find(|parameter| parameter.restrict && safety.is_empty())
         {
@@ -172,7 +178,8 @@ impl Kernel {
 }
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
-    let kernel = Kernel::parse(item)?;
+    let (arguments, defaults_to_rest) = options::take_length(arguments)?;
+    let kernel = Kernel::parse(item, defaults_to_rest)?;
     let mut expanded = kernel.function();
     expanded.extend(
         kernel.buffers().filter_map(|(parameter, buffer)| kernel.define_view(parameter, buffer)),

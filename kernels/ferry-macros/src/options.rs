@@ -1,7 +1,7 @@
 //! The arguments of `#[kernel(...)]`.
 
-use crate::tokens::{code, fail, Cursor, Result, Tokens};
-use proc_macro::{Delimiter, Ident, TokenStream};
+use crate::tokens::{code, fail, list, Cursor, Result, Tokens};
+use proc_macro::{Delimiter, Ident, Span, TokenStream};
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -51,7 +51,7 @@ impl Options {
             "block" => self.block = Some(numbers(value()?, 3, "1")?),
             "launch_bounds" => self.launch_bounds = Some(numbers(value()?, 2, "0")?),
             _ => {
-                let known = "replaces, float, block, launch_bounds and instance";
+                let known = "replaces, float, block, launch_bounds, len and instance";
                 return fail(name.span(), format!("unknown option `{name}`: there are {known}"));
             }
         }
@@ -75,6 +75,21 @@ fn instance(mut inner: Cursor, mut options: Options) -> Result<Instance> {
         arguments: arguments.split().iter().map(Cursor::tokens).collect(),
         options,
     })
+}
+
+/// Takes out `len = rest`, which is the function's and no instance's, and says if it was there.
+pub fn take_length(arguments: TokenStream) -> Result<(TokenStream, bool)> {
+    let (mut others, mut found) = (Vec::new(), false);
+    for mut option in Cursor::new(arguments, Span::call_site()).split() {
+        if !option.accept("len") {
+            others.push(option.tokens());
+        } else if option.accept("=") && option.accept("rest") && option.is_empty() {
+            found = true;
+        } else {
+            return fail(option.span(), "expected `len = rest`: other lengths go on each buffer");
+        }
+    }
+    Ok((list(others), found))
 }
 
 /// The kernels to make of the function `name`, which has `generics` generic parameters.

@@ -4,7 +4,8 @@
 //! and a buffer's elements must be `Element`, so the type system has the last word on both.
 
 use crate::expression::{Expression, Place, Values};
-use crate::tokens::{code, fail, is, plain, spell, Attribute, Cursor, Result, Tokens};
+use crate::owned;
+use crate::tokens::{code, fail, is, plain, spell, text, Attribute, Cursor, Result, Tokens};
 use proc_macro::{Delimiter, Ident, TokenStream};
 
 pub struct Parameter {
@@ -118,6 +119,17 @@ impl Buffer {
             }
             _ if self.single => return fail(span, "this attribute is for slices"),
             "len" => self.length = Length::parse(arguments, values)?,
+            "view" | "owned" if self.view.is_some() => {
+                return fail(span, "a parameter has one #[view] or #[owned]")
+            }
+            "owned" => {
+                let formula = arguments.until(|token| is(token, ","));
+                self.view = Some((name.clone(), owned::view(name, formula, values)?));
+                if arguments.accept(",") {
+                    arguments.expect("len").and_then(|()| arguments.expect("="))?;
+                    self.length = Length::parse(arguments, values)?;
+                }
+            }
             "view" => self.view = Some((name.clone(), arguments.tokens())),
             _ => {
                 self.in_place = Some(arguments.name()?);
@@ -189,7 +201,7 @@ impl Parameter {
 
     /// Also returns ferry's attributes, which can be read only when all parameters are known.
     fn parse(position: usize, mut cursor: Cursor) -> Result<(Parameter, Vec<Attribute>)> {
-        let ours = ["len", "view", "from", "in_place", "restrict", "variable"];
+        let ours = ["len", "view", "owned", "from", "in_place", "restrict", "variable"];
         let (attributes, others): (Vec<_>, Vec<_>) =
             cursor.attributes().into_iter().partition(|attribute| ours.contains(&&*attribute.name));
         if let Some(cfg) = others.iter().find(|other| other.name.starts_with("cfg")) {
@@ -299,12 +311,36 @@ pub fn values(parameters: &[Parameter]) -> Vec<(Ident, TokenStream)> {
     values.map(|value| (value.name.clone(), value.ty.clone())).collect()
 }
 
-pub fn parse(list: Cursor) -> Result<Vec<Parameter>> {
-    let parsed =
-        list.split().into_iter().enumerate().map(|(at, piece)| Parameter::parse(at, piece));
+/// The parameters that `#[variables(ns::{a, b}: f64)]` stands for.
+pub fn variables(mut list: Cursor) -> Result<Vec<Cursor>> {
+    let mut scope = String::new();
+    let names = loop {
+        if let Some(names) = list.group(Delimiter::Brace) {
+            break names.split();
+        }
+        scope += &(plain(&list.name()?) + "::");
+        if !(list.accept(":") && list.accept(":")) {
+            return fail(list.span(), "expected a list such as `hydro::{dt, dx}: f64`");
+        }
+    };
+    list.expect(":")?;
+    let parameter = |mut piece: Cursor| {
+        let name = piece.name()?;
+        piece.finish()?;
+        let cpp = text(&format!("{scope}{}", plain(&name)));
+        Ok(Cursor::new(code!("#[variable($0)] $1: &$2", cpp, name, list), name.span()))
+    };
+    names.into_iter().map(parameter).collect()
+}
+
+pub fn parse(list: Vec<Cursor>, defaults_to_rest: bool) -> Result<Vec<Parameter>> {
+    let parsed = list.into_iter().enumerate().map(|(at, piece)| Parameter::parse(at, piece));
     let (mut parameters, attributes): (Vec<_>, Vec<_>) = parsed.collect::<Result<_>>()?;
     let values = values(&parameters);
     for (parameter, attributes) in parameters.iter_mut().zip(attributes) {
+        if let Some(Buffer { length: length @ Length::Passed, .. }) = &mut parameter.buffer {
+            *length = if defaults_to_rest { Length::Rest } else { Length::Passed };
+        }
         parameter.apply(attributes, &values)?;
     }
     let mut pointers = Vec::new();

@@ -3,7 +3,7 @@
 //! Each operation rounds to nearest and keeps subnormals, whatever the float policy.
 
 use crate::vector::Float2;
-use crate::{ptx, DeviceCopy};
+use crate::{ptx, DeviceCopy, Unordered};
 use core::cmp::Ordering;
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
@@ -361,4 +361,50 @@ impl BFloat162 {
     pub fn mul_add(self, factor: Self, term: Self) -> Self {
         Self::new(self.x.mul_add(factor.x, term.x), self.y.mul_add(factor.y, term.y))
     }
+}
+
+/// `$step` makes the sum at `$place`, and gives the bits that were there.
+macro_rules! atomic_add {
+    ($($name:ident($place:ident, $value:ident) => $step:expr;)*) => {$(
+        impl Unordered<$name> {
+            /// `atomicAdd`, which gives the value before. In a pair, each number is atomic alone.
+            #[inline(always)]
+            pub fn fetch_add(&self, $value: $name) -> $name {
+                let $place = self;
+                $name::from_bits($step)
+            }
+        }
+    )*};
+}
+
+/// What one `atom` instruction finds in an `Unordered`.
+macro_rules! atom {
+    ($template:literal $class:ident $bits:ident $place:ident $(, $operand:expr)*) => {{
+        let found: $bits;
+        // SAFETY: the place has that size and alignment, and every other access to it is atomic.
+        unsafe { ptx!($template, out($class) found, in(reg64) $place.address() $(, in($class) $operand)*) };
+        found
+    }};
+}
+
+/// Likewise for a format with no instruction: it swaps in the sum until no other thread is first.
+macro_rules! swap_sum {
+    ($template:literal $class:ident $bits:ident $name:ident $place:ident $value:ident) => {{
+        let mut seen = $place.get().to_bits();
+        loop {
+            let sum = ($name::from_bits(seen) + $value).to_bits();
+            let found = atom!($template $class $bits $place, seen, sum);
+            if found == seen {
+                break found;
+            }
+            seen = found;
+        }
+    }};
+}
+
+atomic_add! {
+    Half(at, value) => atom!("atom.add.noftz.f16 {}, [{}], {};" reg16 u16 at, value.to_bits());
+    Half2(at, value) => atom!("atom.add.noftz.f16x2 {}, [{}], {};" reg32 u32 at, value.to_bits());
+    BFloat16(at, value) => swap_sum!("atom.cas.b16 {}, [{}], {}, {};" reg16 u16 BFloat16 at value);
+    BFloat162(at, value) => swap_sum!("atom.cas.b32 {}, [{}], {}, {};" reg32 u32 BFloat162 at value);
 }

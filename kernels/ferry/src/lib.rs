@@ -35,6 +35,8 @@ pub mod half;
 #[allow(missing_docs)]
 mod launch;
 pub mod layout;
+mod number;
+mod offset;
 #[allow(missing_docs)]
 mod print;
 mod ptx;
@@ -58,8 +60,10 @@ pub use ferry_macros::{kernel, DeviceCopy};
 pub use field::{Around, Coordinates, Field};
 pub use layout::{Layout, Owned, Owner};
 pub use math::Real;
+pub use number::Number;
+pub use offset::Offset;
 pub use rounding::{Round, Rounded};
-pub use stride::Stride;
+pub use stride::{halving, Stride};
 pub use texture::{Texel, Texture};
 pub use tile::{Phase, Reading, Tile, Writing};
 pub use types::{
@@ -74,9 +78,10 @@ pub mod prelude {
     pub use crate::vector::*;
     pub use crate::Stride as _;
     pub use crate::{block, cub, fast, grid, raw, scope, thread, warp};
-    pub use crate::{kernel, member, printf, ptx, reinterpret, reinterpret_mut, shared, unroll};
+    pub use crate::{halving, reinterpret, reinterpret_mut};
+    pub use crate::{kernel, member, printf, ptx, shared, unroll};
     pub use crate::{
-        Aligned, Atomic, Bool, DeviceCopy, Field, Layout, Owned, Owner, Real, Round, Rounded,
+        Aligned, Atomic, Bool, DeviceCopy, Field, Layout, Offset, Owned, Owner, Real, Round, Rounded,
         Texture, Tile, Unordered, ViewMut,
     };
 }

@@ -1,5 +1,6 @@
-//! Loops whose step is known only at run time.
+//! Loops of C that Rust's ranges lack.
 
+use crate::Integer;
 use core::ops::{Add, Range};
 
 /// C's `for (i = start; i < end; i += step)`.
@@ -28,4 +29,20 @@ impl<T: Copy + PartialOrd + Add<Output = T>> Stride<T> for Range<T> {
             (value < end).then_some(value)
         })
     }
+}
+
+/// C's `for (i = start; i > 0; i /= 2)`, the loop of a reduction.
+///
+/// ```
+/// assert!(ferry::halving(12).eq([12, 6, 3, 1]));
+/// assert_eq!(ferry::halving(-4).next(), None);
+/// ```
+#[inline(always)]
+pub fn halving<T: Integer>(start: T) -> impl Iterator<Item = T> {
+    let mut next = start;
+    core::iter::from_fn(move || {
+        let value = next;
+        next = value >> 1;
+        (value > T::cast_from(0)).then_some(value)
+    })
 }

@@ -8,13 +8,14 @@ use core::marker::PhantomData;
 
 /// A `cudaTextureObject_t` whose fetches give a `T`.
 ///
-/// Each fetch is unsafe: the object must be live, have as many dimensions as the fetch, and give
-/// that type, and nothing may write to its memory during the launch.
+/// A fetch writes nothing, the GPU keeps it within the texture, and any bits are a texel. So it is
+/// safe, but nothing checks the object. One that is not live, has other dimensions or texels, or
+/// whose memory the launch writes, gives arbitrary numbers or ends the launch with a fault.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug)]
 pub struct Texture<T: Texel>(u64, PhantomData<T>);
 
-// SAFETY: it is a number, which only unsafe code can use.
+// SAFETY: it is a number.
 unsafe impl<T: Texel> DeviceCopy for Texture<T> {
     const TYPE: Type = u64::TYPE;
 }
@@ -42,22 +43,19 @@ texels!('f' f32 Float2 Float4 's' i32 Int2 Int4 'u' u32 UInt2 UInt4);
 macro_rules! fetches {
     ($($name:ident($($at:ident: $type:ty),*) $cuda:literal $shape:literal $index:literal $list:literal;)*) => {$(
         #[doc = concat!("`", $cuda, "`.")]
-        ///
-        /// # Safety
-        ///
-        /// See [`Texture`].
         #[inline(always)]
-        pub unsafe fn $name(self, $($at: $type),*) -> T {
+        pub fn $name(self, $($at: $type),*) -> T {
             let (r, g, b, a): (u32, u32, u32, u32);
             macro_rules! tex {
                 ($result:literal) => {
                     ptx!(concat!("tex.", $shape, ".v4.", $result, ".", $index,
                                  " {{{0}, {1}, {2}, {3}}}, [{4}, {{", $list, "}}];"),
                          out(reg32) r, out(reg32) g, out(reg32) b, out(reg32) a, in(reg64) self.0,
-                         $(in(reg32) $at,)* options(pure, nomem))
+                         $(in(reg32) $at,)* options(nomem))
                 };
             }
-            // SAFETY: passed on. A texel is the first one, two or four channels.
+            // SAFETY: it only sets the four channels, and as it is not `pure`, the compiler assumes
+            // nothing of them. A texel is the first one, two or four.
             unsafe {
                 match T::LETTER {
                     'f' => tex!("f32"),

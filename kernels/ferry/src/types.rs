@@ -2,7 +2,10 @@
 
 use crate::sealed::Sealed;
 use crate::unordered::{load_pieces, store_pieces, Piece};
+use crate::Number;
 use core::ffi::c_void;
+use core::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign};
+use core::ops::{Not, Rem, RemAssign, Shl, ShlAssign, Shr, ShrAssign};
 
 /// A layout, as the manifest records it.
 #[derive(Clone, Copy)]
@@ -339,7 +342,23 @@ pub struct Aligned<T>(pub T);
 
 /// A primitive integer of up to 64 bits. Lengths and coordinates can be of any of them.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
-pub trait Integer: DeviceCopy + Sealed {
+pub trait Integer:
+    Number
+    + Ord
+    + Not<Output = Self>
+    + Rem<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Shl<i32, Output = Self>
+    + Shr<i32, Output = Self>
+    + RemAssign
+    + BitAndAssign
+    + BitOrAssign
+    + BitXorAssign
+    + ShlAssign<i32>
+    + ShrAssign<i32>
+{
     /// The value, or `i64::MAX` if it is greater.
     #[doc(hidden)]
     fn wide(self) -> i64;

@@ -93,6 +93,12 @@ impl<T: DeviceCopy> Unordered<T> {
         unsafe { &Unordered::from_raw(self.0.get().byte_add(offset).cast(), 1)[0] }
     }
 
+    /// The address, for this crate's atomic instructions.
+    #[inline(always)]
+    pub(crate) fn address(&self) -> *mut T {
+        self.0.get()
+    }
+
     /// The address, for unsafe code. A kernel that can reach a call of this is mixed.
     #[inline(always)]
     pub fn as_ptr(&self) -> *mut T {
