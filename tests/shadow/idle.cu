@@ -130,6 +130,15 @@ static float **one_row()
     return rows;
 }
 
+static float *managed()
+{
+    float *u;
+    MUST(cudaMallocManaged(&u, ROOM * 4));
+    std::fill(u, u + ROOM, 0.0f);
+    buffers.push_back(u);
+    return u;
+}
+
 static float *pinned()
 {
     float *u;
@@ -141,6 +150,7 @@ static float *pinned()
 static const std::map<std::string, std::function<void()>> cases = {
     {"clear", [] { clear<<<4, 32>>>(zeros<float>(), N); }},
     {"clear-much", [] { clear<<<160, 32>>>(zeros<float>(), 5000); }},
+    {"clear-managed", [] { clear<<<4, 32>>>(managed(), N); }},
     {"clear-pinned", [] { clear<<<4, 32>>>(pinned(), N); }},
     {"twice", [] { twice<<<4, 32>>>(zeros<float>(), N); }},
     {"start", [] { start<<<4, 32>>>(zeros<float>(), zeros<int>(), N); }},

@@ -22,7 +22,7 @@ replay() {
 
 test_right_ports_match_and_the_program_sees_no_poison() {
     local pair
-    for pair in clear:clear clear-much:clear twice:twice scatter:scatter; do
+    for pair in clear:clear clear-much:clear clear-managed:clear twice:twice scatter:scatter; do
         shadow_unseen "${pair%:*}" "${pair#*:}"
         expect_shadow compared=1 differed=0 effective=true poisoned=1
         expect_output "agreed again on poisoned memory"
