@@ -108,6 +108,11 @@ test_scan_and_report_say_that_the_cpp_has_changed() {
     port 0 ./app -DDRAG fall
     expect_exit 0 ferry scan ./app --kernels port/target/port.ptx
     expect_no_output changed:
+
+    # A kernel with several copies has a hash for each.
+    sed -i 's/"code": "/&00000000000000000000000000000000 /' port/ferry.port
+    expect_exit 0 ferry scan ./app --kernels port/target/port.ptx
+    expect_no_output changed:
 }
 
 test_a_crate_of_version_1_is_known_as_unedited() {

@@ -36,8 +36,9 @@ test_right_ports_match_and_the_program_sees_no_poison() {
 
 test_a_fill_of_too_little_or_too_much_differs() {
     local row case port element side
-    for row in clear:clear_nothing:_u[0]:C++ clear:clear_less:u[95]:C++ clear:clear_more:u[96]:port \
-        clear-much:clear_less:u[4999]:C++ clear-much:clear_more:u[5000]:port; do
+    for row in 'clear:clear_nothing:_u[0]:C++' 'clear:clear_less:u[95]:C++' \
+        'clear:clear_more:u[96]:port' 'clear-much:clear_less:u[4999]:C++' \
+        'clear-much:clear_more:u[5000]:port'; do
         IFS=: read -r case port element side <<<"$row"
         shadow_unseen "$case" "$port"
         expect_shadow compared=1 differed=1 "first_element=$element"

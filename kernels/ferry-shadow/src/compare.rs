@@ -293,7 +293,8 @@ pub unsafe fn poison<T: Number>(
         } else {
             let lowest = marked & marked.wrapping_neg();
             let flips = if size_of::<T>() == 1 { 1 } else { u64::from(1 + chance % 3) };
-            old.bits() ^ (lowest * flips | if gently == 0 { marked & LOW_BITS } else { 0 })
+            let others = if gently == 0 { marked & LOW_BITS } else { 0 };
+            old.bits() ^ ((lowest * flips) | others)
         };
         for byte in (0..size_of::<T>()).filter(|byte| marked >> (8 * byte) & 1 != 0) {
             // SAFETY: it is a byte of that number.
