@@ -22,7 +22,7 @@ C and C++ compilers|has_programs cc c++ ar make|build-essential|c-compiler cxx-c
 CMake|has_programs cmake|cmake|cmake
 Ninja|has_programs ninja|ninja-build|ninja
 pkg-config|has_programs pkg-config|pkg-config|pkg-config
-the CUDA toolkit, 12.5 or later|has_toolkit||cuda-nvcc cuda-cudart-dev cuda-nvtx-dev cuda-version>=12.5,<14
+the CUDA toolkit, 12.5 or later|has_toolkit||cuda-nvcc cuda-cudart-dev cuda-nvrtc-dev cuda-nvtx-dev cuda-version>=12.5,<14
 Rust 1.91 or later, with its sources|has_rust|rustc-web cargo-web rust-web-src|rust rust-src
 rustfmt|has_rust rustfmt|rustfmt-web|
 Open MPI|has_programs mpicc mpirun|openmpi-bin libopenmpi-dev|openmpi
@@ -45,7 +45,7 @@ clang-format and clang-tidy|has_programs clang-format clang-tidy|clang-format cl
 LLVM's C headers and FileCheck|has_llvm|llvm-22-dev|llvmdev
 a Fortran compiler|has_programs gfortran|gfortran|gfortran
 the AArch64 compiler|has_programs aarch64-linux-gnu-gcc|gcc-aarch64-linux-gnu libc6-dev-arm64-cross|
-Environment Modules|has_programs modulecmd|environment-modules|environment-modules
+Environment Modules|has_programs modulecmd|environment-modules|
 groff, file and git|has_programs groff file git|groff-base file git|groff file git
 Chromium|has_programs chromium|chromium|
 Slurm and munge|has_programs sbatch /usr/sbin/slurmctld /usr/sbin/slurmd /usr/sbin/munged ip ss|slurm-wlm munge iproute2|

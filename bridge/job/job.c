@@ -23,6 +23,7 @@ typedef struct {
     ferry_job_end end;
     int start_error;
     _Atomic int warning; /* a signal that ferry has had, for the keeper to pass on */
+    _Atomic bool done;   /* is_done has said so */
     bool ended;          /* the command itself */
     bool all_gone;       /* and all of its processes */
 } job_report;
@@ -89,11 +90,12 @@ static void pass_on_warning(pid_t command, job_report *report)
 static void watch_over(pid_t command, job_report *report)
 {
     double start = ferry_clock_seconds();
-    while (reap(command, report) && !report->ended && !ferry_signals_wait(1000)) {
+    while (reap(command, report) && !report->ended && !report->done && !ferry_signals_wait(1000)) {
         pass_on_warning(command, report);
     }
+    report->end.cut_short = report->done && !report->ended;
     report->end.seconds = ferry_clock_seconds() - start;
-    double limit = ferry_clock_seconds() + FERRY_JOB_LINGER_SECONDS;
+    double limit = ferry_clock_seconds() + (report->end.cut_short ? 0 : FERRY_JOB_LINGER_SECONDS);
     while (reap(command, report) && ferry_clock_seconds() < limit && !ferry_signals_wait(100)) {
     }
     char *straggler = reap(command, report) ? ferry_processes_name_one(NULL) : NULL;
@@ -151,8 +153,11 @@ static job_report run_under_keeper(const ferry_job *job)
         *shared = (job_report){.start_error = errno, .all_gone = true};
     }
     while (keeper > 0 && waitpid(keeper, NULL, WNOHANG) == 0) {
-        if (ferry_signals_wait(1000)) {
+        if (ferry_signals_wait(job->is_done ? 100 : 1000)) {
             kill(keeper, SIGTERM);
+        } else if (job->is_done && !shared->done && job->is_done(job->context)) {
+            shared->done = true;
+            kill(keeper, SIGCHLD);
         }
         int warning = ferry_signals_take_warning();
         if (warning) {

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/system/pmix.h"
 #include "base/system/rank.h"
 #include "evidence/gate.h"
 #include "job/launch_capture.h"
@@ -26,7 +27,8 @@ static bool may_run_elsewhere(const ferry_strings *command)
 {
     static const char *const signs[] = {"srun",       "salloc",       "-H",
                                         "-host",      "--host",       "-hostfile",
-                                        "--hostfile", "-machinefile", "--machinefile"};
+                                        "--hostfile", "-machinefile", "--machinefile",
+"flux", "jsrun", "aprun", "prun"};
     for (size_t i = 0; i < command->count; i++) {
         for (size_t sign = 0; sign < FERRY_COUNT_OF(signs); sign++) {
             if (strcmp(ferry_path_name(command->items[i]), signs[sign]) == 0) {
@@ -110,6 +112,9 @@ ferry_status ferry_launch_prepare(const ferry_settings *settings, ferry_launch *
     if (status == FERRY_OK && prepared.kernels.path) {
         status = ferry_part_find(FERRY_INSPECTOR_PART, &prepared.inspector);
     }
+    if (status == FERRY_OK) {
+        status = ferry_part_find(FERRY_PMIX_PART, &prepared.pmix);
+    }
     if (status == FERRY_OK && (settings->command & (FERRY_COMMAND_RUN | FERRY_COMMAND_PROFILE))) {
         status = consult_lock(settings, &prepared);
     }
@@ -142,6 +147,7 @@ void ferry_launch_free(ferry_launch *launch)
     ferry_strings_free(&launch->bodiless);
     free(launch->unlinked);
     free(launch->inspector);
+    free(launch->pmix);
     free(launch->decisions);
 }
 
@@ -198,6 +204,8 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
         .against = mode == FERRY_LAUNCH_SWAPPED &&
                    ferry_setting_given(launch->settings, FERRY_SETTING_AGAINST),
         .inspector = launch->inspector,
+        .pmix = launch->pmix,
+        .expected_status = ferry_setting_count(launch->settings, FERRY_SETTING_EXPECT_STATUS),
         .canary_launches = launch->canary_launches,
         .decisions = launch->decisions,
         .token = token,

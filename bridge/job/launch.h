@@ -17,6 +17,7 @@ typedef struct {
     uint64_t canary_launches;  /* how many of its launches, at most, in each process */
     bool nans_alike;           /* in a shadow, any NaN equals any NaN */
     char *inspector;
+    char *pmix;
     char *decisions; /* as the plan has them; NULL unless `run` swaps */
 } ferry_launch;
 

@@ -97,11 +97,11 @@ static char *find_own_list(const ferry_strings *command)
     return found;
 }
 
-/* Under a launcher there is nothing to forward. A world of one may be a shell from srun --pty, in
- * which mpirun is yet to come. */
+/* Under a launcher there is nothing to forward. A world of one may be a shell, in which mpirun is
+ * yet to come. */
 static bool is_launched(void)
 {
-    return ferry_rank_from_environment().world > 1;
+    return ferry_rank_is_one_of_several();
 }
 
 void ferry_launch_mpi_check(const ferry_strings *command)

@@ -33,6 +33,9 @@ static ferry_status check_idle_flags(const ferry_settings *settings)
     if (status == FERRY_OK && !shadow && settings->command == FERRY_COMMAND_RUN) {
         status = ferry_setting_refuse_idle(settings, FERRY_SETTING_COVERAGE, "--shadow");
     }
+    if (status == FERRY_OK && !ferry_setting_given(settings, FERRY_SETTING_LAUNCH_COUNT)) {
+        status = ferry_setting_refuse_idle(settings, FERRY_SETTING_THEN_STOP, "--shadow --count N");
+    }
     if (status == FERRY_OK && !ferry_setting_is(settings, FERRY_SETTING_TOLERANCE, "noise")) {
         status = refuse_idle(settings, noise, FERRY_COUNT_OF(noise), "--tolerance noise");
     }
@@ -91,6 +94,7 @@ ferry_protocol_shadow_plan ferry_launch_shadow_plan(const ferry_settings *settin
         .every = ferry_setting_count(settings, FERRY_SETTING_EVERY),
         .skip = ferry_setting_count(settings, FERRY_SETTING_SKIP),
         .count = limit_of(settings, FERRY_SETTING_LAUNCH_COUNT),
+        .then_stop = ferry_setting_on(settings, FERRY_SETTING_THEN_STOP),
         .ranks = ferry_setting_text(settings, FERRY_SETTING_RANKS),
         .memory_mib = limit_of(settings, FERRY_SETTING_SHADOW_MEMORY),
         .tolerance = ferry_settings_tolerance_of(settings),

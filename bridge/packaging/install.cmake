@@ -2,7 +2,7 @@
 # parts relative to itself, so an installation can be moved.
 
 set(packaging ${CMAKE_CURRENT_LIST_DIR})
-set(helpers ferry-diff ferry-inspect ferry-ledger ferry-replay ferry-replay-save ferry-replay-vary
+set(helpers ferry-diff ferry-inspect ferry-ledger ferry-pmix ferry-replay ferry-replay-save ferry-replay-vary
             ferry-prove ferry-sample)
 if(FERRY_CLANG)
   list(APPEND helpers ferry-clang)

@@ -6,6 +6,7 @@
 #include "preload/recorder.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -74,8 +75,8 @@ static void finish(void)
     ferry_session *session = own_session();
     if (session && !has_crashed() && !atomic_exchange(&session->ended, true)) {
         ferry_recorder_finish(session);
-    } else if (!session && ferry_marks_wanted() && !has_crashed() && !driver_was_started()) {
-        ferry_marks_leave();
+    } else if (!session && ferry_preload_marks_wanted() && !has_crashed() && !driver_was_started()) {
+        ferry_preload_marks_leave();
     }
 }
 
@@ -83,7 +84,7 @@ static void finish(void)
 static void finish_early(void)
 {
     ferry_session *session = own_session();
-    if ((!session && !ferry_marks_wanted()) || has_crashed() || was_stopped()) {
+    if ((!session && !ferry_preload_marks_wanted()) || has_crashed() || was_stopped()) {
         return;
     }
     if (session && !session->ended) {
@@ -98,12 +99,26 @@ __attribute__((destructor)) static void finish_at_exit(void)
     finish();
 }
 
+/* Registered before main, so it runs after the destructors. exit would flush the streams later. */
+static void wait_for_other_ranks(int status, void *unused)
+{
+    (void)unused;
+    if (ferry_preload_marks_wanted() && getpid() == loaded_in && !has_crashed() &&
+        (own_session() || ferry_loader_next("PMPI_Init"))) {
+        fflush(NULL);
+        ferry_preload_marks_wait_for_others(status);
+    }
+}
+
 __attribute__((constructor)) static void watch_exits(void)
 {
     loaded_in = getpid();
     next_exit = ferry_loader_next("_exit");
     next_execve = ferry_loader_next("execve");
     at_quick_exit(finish_early);
+    if (getenv(FERRY_PLAN_EXPECTED_STATUS)) {
+        on_exit(wait_for_other_ranks, NULL);
+    }
 }
 
 EXPORTED void _exit(int status)
@@ -127,6 +142,6 @@ EXPORTED void _Exit(int status)
 /* Shells start programs with vfork, which runs no handler, and the program may lack ferry. */
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
 {
-    ferry_marks_enter();
+    ferry_preload_marks_enter();
     return next_execve ? next_execve(path, argv, envp) : (int)syscall(SYS_execve, path, argv, envp);
 }

@@ -5,6 +5,7 @@
 #include "base/system/presence.h"
 #include "kernel/selection.h"
 #include "preload/contexts.h"
+#include "preload/counting.h"
 #include "preload/faults.h"
 #include "preload/hook/hooks.h"
 #include "preload/pair/linked.h"
@@ -41,7 +42,7 @@ static void import_plan(void)
     rank = ferry_rank_from_environment();
     if (planned && plan.records) {
         ferry_log_share(plan.records);
-        ferry_marks_begin(plan.records, &rank);
+        ferry_preload_marks_begin(&plan, &rank);
     }
     if (planned && plan.records && plan.verifying) {
         ferry_presence_enter(plan.records);
@@ -137,6 +138,7 @@ static ferry_session *begin(void)
         ferry_session_trouble(session, "%s", unknown_function);
     }
     ferry_contexts_invalidate();
+    ferry_counting_start(session);
     ferry_recorder_write(session, false);
     ferry_log_redirect(keep_trouble, session);
     if (agree_on_kernels() != FERRY_OK) {

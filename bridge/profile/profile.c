@@ -16,7 +16,7 @@
 
 static ferry_status check_request(const char *results, const char *json)
 {
-    if (ferry_rank_from_environment().world > 1) {
+    if (ferry_rank_is_one_of_several()) {
         return ferry_fail(FERRY_INVALID,
                           "ferry profile starts the job itself, and cannot be one of its ranks\n"
                           "  Put the launcher after --, as in: ferry profile -- srun ./app");

@@ -56,6 +56,8 @@ static const struct {
     FIELD("PROFILING", profiling, SWITCH),
     FIELD("AGAINST", against, SWITCH),
     FIELD("INSPECTOR", inspector, TEXT),
+    FIELD("PMIX", pmix, TEXT),
+    FIELD("EXPECTED_STATUS", expected_status, WORD),
     FIELD("LOCK", lock, TEXT),
     FIELD("LEDGER", ledger, TEXT),
     FIELD("DECISIONS", decisions, TEXT),

@@ -14,6 +14,9 @@ typedef enum {
 /* A file beside the records, with which ferry says that it is about to end the job. */
 #define FERRY_PLAN_STOP ".ferry-stop"
 
+/* The variable that is set if a status other than 0 is expected. */
+#define FERRY_PLAN_EXPECTED_STATUS "FERRY_INTERNAL_EXPECTED_STATUS"
+
 /* How launches are shadowed. */
 typedef struct {
     uint64_t every;
@@ -58,6 +61,8 @@ typedef struct {
     bool profiling;           /* and keep its launches' shapes and null pointers */
     bool against;             /* count the ports that the program is linked with as swaps */
     const char *inspector;    /* the executable that checks the layouts of structs */
+    const char *pmix;         /* the one that asks a PMIx server for the number of ranks */
+    uint64_t expected_status;
     uint64_t canary_launches; /* after so many, the canary's port is left alone */
     /* Under ferry run: */
     const char *decisions; /* for ferry_plan_decide */

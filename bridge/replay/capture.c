@@ -28,7 +28,7 @@ static ferry_status check_request(const ferry_settings *settings)
         return ferry_fail(FERRY_INVALID,
                           "--ranks: '%s' is not a list of ranks\n  Write it as in 0,4-7.", ranks);
     }
-    if (ferry_rank_from_environment().world > 1) {
+    if (ferry_rank_is_one_of_several()) {
         return ferry_fail(
             FERRY_INVALID,
             "ferry capture starts the job itself, and cannot be one of its ranks\n"

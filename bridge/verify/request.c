@@ -139,7 +139,7 @@ ferry_status ferry_request_check(const ferry_settings *settings)
     if (ferry_request_check_text(settings) != FERRY_OK) {
         return FERRY_INVALID;
     }
-    if (ferry_rank_from_environment().world > 1) {
+    if (ferry_rank_is_one_of_several()) {
         return ferry_fail(
             FERRY_INVALID,
             "ferry verify starts the job itself, and cannot be one of its ranks\n"

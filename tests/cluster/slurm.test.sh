@@ -188,6 +188,24 @@ test_mpichs_ranks_are_not_taken_for_those_of_its_srun() {
     expect_output "rank 3 of 4 left no run record"
 }
 
+test_verify_works_in_the_shell_of_srun_pty() {
+    cat >typed <<'END'
+[ "$SLURM_PROCID" = 0 ] || exit 0
+v() { ferry verify --only scale --shadow --kernels "$@" >out 2>&1; echo "$? $(grep -o '[0-9]* ranks* on the' out)"; }
+{
+    v "$PORT" -- job scale
+    v "$WRONG" -- job scale
+    v "$PORT" -- srun --overlap -n 4 sh -c 'job scale; true'
+    v "$PORT" -- srun --overlap -n 4 sh -c '[ $SLURM_PROCID != 0 ] || exec env -i true; job scale'
+} >said
+END
+    expect_exit 0 script -qec 'srun --nodes=2 --ntasks=4 --pty bash typed' /dev/null
+    expect_contents said "0 1 rank on the
+1 1 rank on the
+0 4 ranks on the
+2 4 ranks on the"
+}
+
 set_up_script() {
     enter_namespaces "$@"
     start_cluster || fail "Slurm did not start:"$'\n'"$(tail -n 20 "$CLUSTER"/*.log)"

@@ -21,6 +21,11 @@ test_a_job_that_exits_3_on_purpose_gets_a_verdict() {
     done
 }
 
+test_a_launcher_does_not_kill_the_ranks_that_end_later() {
+    verify 0 --expect-status 3 --shadow -- \
+        mpirun -n 1 job scale exit 3 : -n 1 job scale sh 'sleep 2.5' exit 3
+}
+
 test_any_other_status_is_trouble() {
     expect_trouble job-failed --expect-status 3 --shadow -- job scale
     expect_problem job-failed "exit status 0, and --expect-status is 3"

@@ -1,5 +1,6 @@
 #include "base/system/hydra.h"
 
+#include "base/system/ancestors.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -8,39 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static FILE *open_part(int pid, const char *part)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, part);
-    return fopen(path, "re");
-}
-
-/* A command's name may hold any character, so the fields are counted from its last bracket. */
-static bool read_stat(ferry_hydra_proxy *process, int *parent, bool *is_proxy)
-{
-    char line[1024] = "";
-    FILE *file = open_part(process->pid, "stat");
-    if (file) {
-        line[fread(line, 1, sizeof line - 1, file)] = '\0';
-        fclose(file);
-    }
-    *is_proxy = strstr(line, "pmi_proxy)");
-    const char *field = strrchr(line, ')');
-    for (int number = 3; field && (field = strchr(field + 1, ' ')); number++) {
-        if (number == 4) {
-            *parent = (int)strtol(field, NULL, 10);
-        } else if (number == 22) {
-            process->start = strtoull(field, NULL, 10);
-            return true;
-        }
-    }
-    return false;
-}
-
 /* False also if its environment cannot be read, as that of a container's setuid starter. */
 static bool is_outside_the_launch(int pid)
 {
-    FILE *file = open_part(pid, "environ");
+    FILE *file = ferry_ancestor_open(pid, "environ");
     char *entry = NULL;
     size_t capacity = 0;
     bool outside = file;
@@ -56,7 +28,7 @@ static bool is_outside_the_launch(int pid)
 
 static void read_control(ferry_hydra_proxy *proxy)
 {
-    FILE *file = open_part(proxy->pid, "cmdline");
+    FILE *file = ferry_ancestor_open(proxy->pid, "cmdline");
     char *word = NULL;
     size_t capacity = 0;
     for (bool is_next = false; file && getdelim(&word, &capacity, '\0', file) > 0;) {
@@ -79,13 +51,11 @@ bool ferry_hydra_find_proxy(ferry_hydra_proxy *proxy)
 {
     int saved_errno = errno;
     bool found = false, is_proxy = false;
-    for (int pid = getppid(); pid > 1 && !is_proxy;) {
-        ferry_hydra_proxy process = {.pid = pid};
-        if (!read_stat(&process, &pid, &is_proxy)) {
-            break;
-        }
+    ferry_ancestor process = {.parent = (int)getppid()};
+    while (!is_proxy && process.parent > 1 && ferry_ancestor_read(process.parent, &process)) {
+        is_proxy = ferry_ends_with(process.name, "pmi_proxy");
         if (is_proxy || (!found && is_outside_the_launch(process.pid))) {
-            *proxy = process;
+            *proxy = (ferry_hydra_proxy){.pid = process.pid, .start = process.start};
             found = true;
         }
     }

@@ -2,6 +2,7 @@
 #ifndef FERRY_BASE_SYSTEM_RANK_H
 #define FERRY_BASE_SYSTEM_RANK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -20,6 +21,9 @@ typedef struct {
 } ferry_rank;
 
 ferry_rank ferry_rank_from_environment(void);
+
+/* Whether this process is known to be. */
+bool ferry_rank_is_one_of_several(void);
 
 /* Whether `rank` is in a list such as "0,4-7": 1 or 0, or -1 if that is no such list. */
 int ferry_rank_listed(const char *list, int rank);

@@ -249,18 +249,22 @@ FERRY_CUDA_API CUresult cuGetErrorString(CUresult code, const char **text)
     return describe_error(code, false, text);
 }
 
-/* The driver's private tables. NVIDIA's runtime asks for them before it does anything else, so the
- * caller has that runtime linked into it. */
+/* The driver's private tables. NVRTC asks for one, and does without it. NVIDIA's runtime asks for
+ * others before it does anything else, so any other caller has that runtime linked into it. */
 FERRY_CUDA_API CUresult cuGetExportTable(const void **table, const CUuuid *id)
 {
-    (void)table;
-    (void)id;
+    static const char nvrtcs[] = "\xda\x91\x51\xd3\x3a\xe6\xcc\x41\xa5\xc0\x4f\x26\xd5\x33\xe3\x28";
+    const char *caller = ferry_cpu_object_name(__builtin_return_address(0));
+    GIVE(table, NULL);
+    if (strstr(caller, "libnvrtc") || (id && memcmp(id->bytes, nvrtcs, sizeof id->bytes) == 0)) {
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
     ferry_cpu_stop("%s has the CUDA runtime linked in statically, and the CPU device cannot "
                    "replace it\n"
                    "  Link it with nvcc -cudart shared (in CMake, set CMAKE_CUDA_RUNTIME_LIBRARY "
                    "to Shared).\n"
                    "  NVIDIA's own libraries, such as cuBLAS, run only on a GPU.",
-                   ferry_cpu_object_name(__builtin_return_address(0)));
+                   caller);
 }
 
 /* As on a GPU when no profiler is attached, these have nothing to do. */

@@ -47,6 +47,10 @@ CUresult ferry_cpu_code_read(const void *image, ferry_cpu_code *code)
     } else if (!ferry_starts_with(image, "\177ELF")) {
         read.origin = NULL;
         add_text(&read, ferry_strdup(image));
+    } else {
+        ferry_cpu_stop("%s loads a cubin, and the CPU device cannot run machine code\n"
+                       "  Let it load PTX, as from nvcc -ptx or nvrtcGetPTX.",
+                       read.origin);
     }
     if (read.count == 0) {
         ferry_cpu_stop("%s has kernels without PTX, and the CPU device cannot run machine code\n"

@@ -4,6 +4,7 @@
 #include "preload/capture/capture_memory.h"
 #include "preload/recorder.h"
 #include "preload/shadow/drain.h"
+#include "program/binary/units.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -39,7 +40,9 @@ static void pack_arguments(const ferry_layout *layout, void *const *values, ferr
     }
 }
 
-static bool read_memory(const ferry_site *site, ferry_capture *capture, ferry_text *why)
+/* `code` holds what the capture points to, where that is not the program's own image. */
+static bool read_memory(const ferry_site *site, ferry_capture *capture, ferry_text *code,
+                        ferry_text *why)
 {
     const ferry_signature *signature = &site->original->signature;
     ferry_handle handle = ferry_handle_identify(site->call->function);
@@ -48,12 +51,15 @@ static bool read_memory(const ferry_site *site, ferry_capture *capture, ferry_te
         ferry_text_add(why, "ferry cannot read the code that the program loaded it from");
         return false;
     }
-    if (!origin->ptx.length && !site->original->captured) {
+    bool linked = ferry_origin_linked(origin, handle.symbol);
+    if (linked) {
+        ferry_units_pack(origin->image, origin->units, code);
+    } else if (!origin->ptx.length && !site->original->captured) {
         ferry_warn("%s has no PTX, so its capture replays only on this kind of GPU",
                    signature->name);
     }
-    capture->code = origin->image;
-    capture->code_bytes = origin->length;
+    capture->code = linked ? code->data : origin->image;
+    capture->code_bytes = linked ? code->length : origin->length;
 
     ferry_layout layout;
     ferry_handle_layout(handle, signature->typed ? signature->parameters.count : SIZE_MAX, &layout);
@@ -103,7 +109,8 @@ static char *save(const ferry_site *site, uint64_t number, ferry_text *why)
     };
     read_launch(site->call, &capture);
     char *path = NULL;
-    if (read_memory(site, &capture, why)) {
+    ferry_text code = {0};
+    if (read_memory(site, &capture, &code, why)) {
         const ferry_signature *signature = &site->original->signature;
         const char *name = strstr(signature->name, signature->unqualified);
         ferry_log_redirect(keep_cause, why);
@@ -111,6 +118,7 @@ static char *save(const ferry_site *site, uint64_t number, ferry_text *why)
                             fetch, &capture, &path);
         ferry_log_redirect(NULL, NULL);
     }
+    free(code.data);
     free(capture.pointers);
     free(capture.regions);
     free(capture.parameters);

@@ -6,6 +6,7 @@
 #include "preload/hook/objects.h"
 #include "program/binary/cubin.h"
 #include "program/binary/fatbin.h"
+#include "program/binary/units.h"
 #include "ptx/rewrite/link.h"
 
 #include <dlfcn.h>
@@ -115,14 +116,8 @@ unsigned ferry_origin_architecture(void)
     return (unsigned)(10 * major + minor);
 }
 
-static void read_ptx(ferry_origin *origin, const char *name)
+static void parse_ptx(ferry_origin *origin)
 {
-    if (ferry_fatbin_length(origin->image)) {
-        ferry_fatbin_read_ptx(name, origin->image, origin->length, ferry_origin_architecture(),
-                              &origin->ptx);
-    } else if (!ferry_cubin_length(origin->image)) {
-        ferry_text_add(&origin->ptx, origin->image);
-    }
     if (origin->ptx.length &&
         ferry_ptx_module_parse(origin->ptx.data, origin->ptx.length, &origin->module) != FERRY_OK) {
         free(ferry_text_take(&origin->ptx));
@@ -132,6 +127,33 @@ static void read_ptx(ferry_origin *origin, const char *name)
             ferry_strings_add(&origin->variables, origin->module.variables[i].name);
         }
     }
+}
+
+static bool read_ptx(ferry_origin *origin, const char *name)
+{
+    if (ferry_fatbin_length(origin->image)) {
+        ferry_fatbin_read_ptx(name, origin->image, origin->length, ferry_origin_architecture(),
+                              &origin->ptx);
+    } else if (!ferry_cubin_length(origin->image)) {
+        ferry_text_add(&origin->ptx, origin->image);
+    }
+    parse_ptx(origin);
+    return origin->ptx.length;
+}
+
+/* With -rdc and no machine code, the driver links the units' PTX itself. */
+static bool read_units(ferry_origin *origin)
+{
+    ferry_strings texts = {0};
+    if (origin->units && !origin->cubin.length) {
+        ferry_units_read_ptx(origin->units, ferry_origin_architecture(), &texts);
+    }
+    if (texts.count) {
+        ferry_ptx_link_module(&texts, FERRY_PTX_LINK_ALL, &origin->ptx);
+        parse_ptx(origin);
+    }
+    ferry_strings_free(&texts);
+    return origin->ptx.length;
 }
 
 /* Returns false if it cannot tell which variables there are. */
@@ -154,8 +176,7 @@ static bool open_origin(ferry_origin *origin, const char *name)
 {
     if (origin->image && !origin->opened) {
         origin->opened = true;
-        read_ptx(origin, name);
-        origin->readable = origin->ptx.length || read_cubin(origin, name);
+        origin->readable = read_ptx(origin, name) || read_cubin(origin, name) || read_units(origin);
     }
     return origin->readable;
 }
@@ -218,19 +239,6 @@ static void free_linked(ferry_origin *linked)
     free(linked);
 }
 
-static ferry_origin *link_unit(const char *text, const ferry_strings *texts, const char *symbol)
-{
-    ferry_origin *linked = ferry_alloc(1, sizeof *linked);
-    ferry_ptx_link(text, texts, &linked->ptx);
-    ferry_ptx_module_parse(linked->ptx.data, linked->ptx.length, &linked->module);
-    if (!ferry_ptx_kernel_find(&linked->module, symbol)) {
-        free_linked(linked);
-        return NULL;
-    }
-    linked->serial = ++loads;
-    return linked;
-}
-
 const ferry_origin *ferry_origin_linked(ferry_origin *origin, const char *symbol)
 {
     ferry_origin *linked = origin->linked;
@@ -240,22 +248,22 @@ const ferry_origin *ferry_origin_linked(ferry_origin *origin, const char *symbol
     if (linked || !origin->units) {
         return linked;
     }
+    linked = ferry_alloc(1, sizeof *linked);
     ferry_strings texts = {0};
-    for (const void *const *unit = origin->units; *unit; unit++) {
-        ferry_text ptx = {0};
-        ferry_fatbin_read_ptx(symbol, *unit, ferry_fatbin_length(*unit),
-                              ferry_origin_architecture(), &ptx);
-        ferry_strings_add(&texts, ferry_text_view(&ptx));
-        free(ptx.data);
-    }
-    for (size_t i = 0; i < texts.count && !linked; i++) {
-        linked = strstr(texts.items[i], symbol) ? link_unit(texts.items[i], &texts, symbol) : NULL;
+    ferry_units_read_ptx(origin->units, ferry_origin_architecture(), &texts);
+    size_t own = ferry_units_find(&texts, symbol);
+    if (own < texts.count) {
+        ferry_ptx_link(texts.items[own], &texts, &linked->ptx);
     }
     ferry_strings_free(&texts);
-    if (linked) {
-        linked->next = origin->linked;
-        origin->linked = linked;
+    if (!linked->ptx.length ||
+        ferry_ptx_module_parse(linked->ptx.data, linked->ptx.length, &linked->module) != FERRY_OK) {
+        free_linked(linked);
+        return NULL;
     }
+    linked->serial = ++loads;
+    linked->next = origin->linked;
+    origin->linked = linked;
     return linked;
 }
 

@@ -66,7 +66,7 @@ static ferry_status too_large(const char *name, const char *what, uint64_t limit
 
 const ferry_fatbin_wrapper *ferry_fatbin_wrapper_of(const void *bytes)
 {
-    return ferry_starts_with(bytes, "\xb1\x43\x62\x46") ? bytes : NULL;
+    return ferry_starts_with(bytes, FERRY_FATBIN_WRAPPER_MAGIC) ? bytes : NULL;
 }
 
 size_t ferry_fatbin_length(const void *bytes)

@@ -9,6 +9,8 @@
 #define FERRY_FATBIN_PTX_LIMIT ((size_t)256 << 20) /* bytes of one PTX text, once unpacked */
 #define FERRY_FATBIN_IMAGE_LIMIT 4096
 
+#define FERRY_FATBIN_WRAPPER_MAGIC "\xb1\x43\x62\x46"
+
 /* What nvcc's host code registers. */
 typedef struct {
     char magic[4];

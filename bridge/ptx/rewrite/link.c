@@ -13,6 +13,7 @@ typedef struct {
     ferry_ptx_lexer tokens;
     ferry_ptx_token name;
     bool is_public;
+    bool is_external;
     bool is_kernel;
     bool is_function;
     bool has_body;
@@ -59,6 +60,7 @@ static statement read_statement(ferry_ptx_lexer *lexer)
         if (!depth && !read.name.kind && token.kind == FERRY_PTX_WORD) {
             read.is_public |= IS(token, ".extern") || IS(token, ".visible") || IS(token, ".weak") ||
                               IS(token, ".common");
+            read.is_external |= IS(token, ".extern");
             read.is_kernel |= IS(token, ".entry");
             read.is_function |= read.is_kernel || IS(token, ".func");
             read.name = *token.text == '.' ? read.name : token;
@@ -126,7 +128,7 @@ static void copy(const statement *from, const ferry_hashmap *renamed, size_t num
 }
 
 static void add_unit(ferry_hashmap *symbols, const statements *unit, size_t number,
-                     ferry_text *linked)
+                     bool with_kernels, ferry_text *linked)
 {
     ferry_hashmap renamed = {0};
     for (const statement *at = unit->items; at < unit->items + unit->count; at++) {
@@ -135,12 +137,44 @@ static void add_unit(ferry_hashmap *symbols, const statements *unit, size_t numb
         }
     }
     for (const statement *at = unit->items; at < unit->items + unit->count; at++) {
-        if (!at->is_kernel && (ferry_hashmap_find(&renamed, at->name.text, at->name.length) ||
+        if ((with_kernels || !at->is_kernel) && (ferry_hashmap_find(&renamed, at->name.text, at->name.length) ||
                                declare(symbols, at))) {
             copy(at, &renamed, number, linked);
         }
     }
     ferry_hashmap_free(&renamed);
+}
+
+/* Adds the units that define a wanted function, until there are no more. */
+static void add_wanted(ferry_hashmap *symbols, statements *units, size_t count, ferry_text *linked)
+{
+    for (bool grown = true; grown;) {
+        grown = false;
+        for (size_t i = 0; i < count; i++) {
+            if (is_wanted(symbols, &units[i])) {
+                add_unit(symbols, &units[i], i, false, linked);
+                units[i].count = 0;
+                grown = true;
+            }
+        }
+    }
+}
+
+static statements *split_all(const ferry_strings *texts)
+{
+    statements *units = ferry_alloc(texts->count + 1, sizeof *units);
+    for (size_t i = 0; i < texts->count; i++) {
+        units[i] = split(texts->items[i]);
+    }
+    return units;
+}
+
+static void free_all(statements *units, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        free(units[i].items);
+    }
+    free(units);
 }
 
 void ferry_ptx_link(const char *text, const ferry_strings *units, ferry_text *linked)
@@ -151,24 +185,64 @@ void ferry_ptx_link(const char *text, const ferry_strings *units, ferry_text *li
         declare(&symbols, &own.items[i]);
     }
     ferry_text_printf(linked, "%s\n", text);
-    statements *others = ferry_alloc(units->count + 1, sizeof *others);
-    for (size_t i = 0; i < units->count; i++) {
-        others[i] = split(units->items[i]);
-    }
-    for (bool grown = true; grown;) {
-        grown = false;
-        for (size_t i = 0; i < units->count; i++) {
-            if (is_wanted(&symbols, &others[i])) {
-                add_unit(&symbols, &others[i], i, linked);
-                others[i].count = 0;
-                grown = true;
+    statements *others = split_all(units);
+    add_wanted(&symbols, others, units->count, linked);
+    free_all(others, units->count);
+    free(own.items);
+    ferry_hashmap_free(&symbols);
+}
+
+/* A variable must be defined before its first use, so the definition takes the place of the first
+ * declaration. */
+static void define_externals(statements *units, size_t count)
+{
+    ferry_hashmap defined = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        for (statements *unit = units; unit < units + count; unit++) {
+            for (statement *at = unit->items; at < unit->items + unit->count; at++) {
+                if (!at->is_public || at->is_function) {
+                    continue;
+                }
+                statement *definition =
+                    ferry_hashmap_enter(&defined, at->name.text, at->name.length, sizeof *at);
+                if (!at->is_external) {
+                    *definition = *at;
+                } else if (pass && definition->name.kind) {
+                    *at = *definition;
+                }
             }
         }
     }
-    for (size_t i = 0; i < units->count; i++) {
-        free(others[i].items);
+    ferry_hashmap_free(&defined);
+}
+
+/* The directives before its first function or variable, which give the version and the target. */
+static void add_header(const char *text, ferry_text *linked)
+{
+    ferry_ptx_lexer end = ferry_ptx_lexer_start(text, strlen(text)), ahead = end;
+    while (!read_statement(&ahead).name.kind && ahead.at != end.at) {
+        end = ahead;
     }
-    free(others);
-    free(own.items);
+    ferry_text_printf(linked, "%.*s\n", (int)(end.at - text), text);
+}
+
+void ferry_ptx_link_module(const ferry_strings *units, size_t only, ferry_text *linked)
+{
+    if (units->count == 1) {
+        ferry_text_add(linked, units->items[0]);
+        return;
+    }
+    statements *all = split_all(units);
+    define_externals(all, units->count);
+    add_header(units->items[only == FERRY_PTX_LINK_ALL ? 0 : only], linked);
+    ferry_hashmap symbols = {0};
+    for (size_t i = 0; i < units->count; i++) {
+        if (only == FERRY_PTX_LINK_ALL || only == i) {
+            add_unit(&symbols, &all[i], i, true, linked);
+            all[i].count = 0;
+        }
+    }
+    add_wanted(&symbols, all, units->count, linked);
     ferry_hashmap_free(&symbols);
+    free_all(all, units->count);
 }

@@ -2,8 +2,9 @@
 
 #include "base/log.h"
 #include "program/binary/cubin.h"
-#include "program/binary/fatbin.h"
+#include "program/binary/units.h"
 #include "protocol/driver_version.h"
+#include "ptx/rewrite/link.h"
 
 #include <dlfcn.h>
 #include <elf.h>
@@ -73,12 +74,27 @@ ferry_status ferry_stage_allow_shared(const ferry_stage *stage, CUfunction funct
     return ferry_stage_check(stage, result, "it needs more shared memory than this device has");
 }
 
+/* With -rdc the device gets what the program gave it, so that it can fall back on the units' PTX. */
+static CUresult load_code(ferry_stage *stage)
+{
+    const ferry_capture *capture = &stage->file.capture;
+    if (!is_whole(capture->code, capture->code_bytes)) {
+        return CUDA_ERROR_INVALID_IMAGE;
+    }
+    const void **units = ferry_units_unpack(capture->code, capture->code_bytes);
+    if (units) {
+        stage->linked = ferry_alloc(1, sizeof *stage->linked);
+        *stage->linked = (ferry_fatbin_wrapper){FERRY_FATBIN_WRAPPER_MAGIC, 2, capture->code, units};
+    }
+    return units && cuda->cuModuleLoadData(&stage->module, stage->linked) == CUDA_SUCCESS
+               ? CUDA_SUCCESS
+               : cuda->cuModuleLoadData(&stage->module, capture->code);
+}
+
 static ferry_status load_kernel(ferry_stage *stage, const char *ptx)
 {
     const ferry_capture *capture = &stage->file.capture;
-    CUresult result = ptx || is_whole(capture->code, capture->code_bytes)
-                          ? cuda->cuModuleLoadData(&stage->module, ptx ? ptx : capture->code)
-                          : CUDA_ERROR_INVALID_IMAGE;
+    CUresult result = ptx ? cuda->cuModuleLoadData(&stage->module, ptx) : load_code(stage);
     result = result ? result
                     : cuda->cuModuleGetFunction(&stage->function, stage->module, capture->symbol);
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
@@ -225,9 +241,18 @@ void ferry_stage_read_ptx(const ferry_stage *stage, ferry_text *ptx)
     int major = 0, minor = 0;
     cuda->cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, cuda->device);
     cuda->cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, cuda->device);
-    if (ferry_fatbin_length(capture->code)) {
-        ferry_fatbin_read_ptx(capture->symbol, capture->code, capture->code_bytes,
-                              (unsigned)(10 * major + minor), ptx);
+    unsigned architecture = (unsigned)(10 * major + minor);
+    if (stage->linked) {
+        ferry_strings texts = {0};
+        ferry_units_read_ptx(stage->linked->units, architecture, &texts);
+        size_t own = ferry_units_find(&texts, capture->symbol);
+        if (own < texts.count) {
+            ferry_ptx_link_module(&texts, own, ptx);
+        }
+        ferry_strings_free(&texts);
+    } else if (ferry_fatbin_length(capture->code)) {
+        ferry_fatbin_read_ptx(capture->symbol, capture->code, capture->code_bytes, architecture,
+                              ptx);
     } else if (!ferry_cubin_length(capture->code)) {
         ferry_text_add(ptx, capture->code);
     }
@@ -246,6 +271,8 @@ void ferry_stage_close(ferry_stage *stage)
     if (stage->module) {
         cuda->cuModuleUnload(stage->module);
     }
+    free(stage->linked ? (void *)stage->linked->units : NULL);
+    free(stage->linked);
     free(stage->spares);
     free(stage->allocations);
     free(stage->bases);

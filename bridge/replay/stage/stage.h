@@ -2,6 +2,7 @@
 #ifndef FERRY_REPLAY_STAGE_STAGE_H
 #define FERRY_REPLAY_STAGE_STAGE_H
 
+#include "program/binary/fatbin.h"
 #include "replay/stage/driver.h"
 #include "replay/stage/port.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     CUfunction function;      /* the rest is private */
     CUdeviceptr *allocations; /* for each region: one that starts with it, or 0 */
     CUdeviceptr *spares;      /* for each region: a copy of its saved bytes, or 0 */
+    ferry_fatbin_wrapper *linked; /* of code that was linked with -rdc, else NULL */
     bool refilling;
 } ferry_stage;
 

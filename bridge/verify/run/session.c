@@ -12,6 +12,7 @@
 #include "guard/wording.h"
 #include "job/clock.h"
 #include "job/processes.h"
+#include "job/stopping.h"
 #include "verify/judge/judge.h"
 #include "verify/run/clear_up.h"
 #include "verify/run/collect.h"
@@ -323,12 +324,19 @@ static ferry_status run_command(ferry_verify_session *session, const ferry_strin
     }
     ferry_log("starting the %s run", trial->name);
     ferry_status status = ferry_feed_start(&session->feed);
+    ferry_stopping stopping = {.records = records,
+                               .ports = session->ports,
+                               .ranks = ferry_setting_text(session->settings, FERRY_SETTING_RANKS)};
     ferry_job job = {.argv = argv.items,
                      .environment = environment,
                      .id = session->journal.id,
                      .lock = session->job_lock,
                      .printed = session->printed.descriptor,
                      .input = session->feed.input};
+    if (ferry_setting_on(session->settings, FERRY_SETTING_THEN_STOP)) {
+        job.is_done = ferry_stopping_is_done;
+        job.context = &stopping;
+    }
     if (status == FERRY_OK) {
         ferry_journal_follow_job(&session->journal, records);
         status = ferry_job_run(&job, &trial->end);
@@ -417,8 +425,9 @@ static ferry_status run_and_collect(ferry_verify_session *session, const ferry_s
 static ferry_status begin_log(ferry_verify_session *session, ferry_collection *collection,
                               ferry_strings *environment)
 {
-    /* Under a shadow, a job computes what a plain run does. */
-    bool plain = ++session->trials == 1 && collection->trial->kind != FERRY_TRIAL_SWAPPED;
+    /* Under a shadow, a job computes what a plain run does, unless it is cut short. */
+    bool plain = ++session->trials == 1 && collection->trial->kind != FERRY_TRIAL_SWAPPED &&
+                 !ferry_setting_on(session->settings, FERRY_SETTING_THEN_STOP);
     char *library = NULL;
     ferry_status status = ferry_part_find(FERRY_TRACKER_PART, &library);
     if (status == FERRY_OK) {
@@ -437,6 +446,7 @@ ferry_status ferry_verify_session_run(ferry_verify_session *session, const ferry
                                       bool *sound)
 {
     *sound = false;
+    session->ports = &launch->selected;
     bool shadow = ferry_setting_on(session->settings, FERRY_SETTING_SHADOW);
     *trial = (ferry_trial){.name = name,
                            .kind = mode == FERRY_LAUNCH_BASELINE ? FERRY_TRIAL_BASELINE

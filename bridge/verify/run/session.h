@@ -31,6 +31,7 @@ typedef struct {
     ferry_strings in_use;     /* they matched --output, but others were writing to them; sorted */
     ferry_strings written;    /* the journal's files whose names the job has written to; sorted */
     ferry_strings read;       /* the files that the first trial read, and left as they were */
+    const ferry_strings *ports; /* those of the trial that is running */
     unsigned trials;
     bool blind;              /* what the last trial wrote is not known */
     ferry_strings left_over; /* for each pattern, a file that matched before, or "" */
