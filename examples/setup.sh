@@ -27,7 +27,10 @@ Rust 1.91 or later, with its sources|has_rust|rustc-web cargo-web rust-web-src|r
 rustfmt|has_rust rustfmt|rustfmt-web|
 Open MPI|has_programs mpicc mpirun|openmpi-bin libopenmpi-dev|openmpi
 parallel HDF5|has_parallel_hdf5|libhdf5-openmpi-dev|hdf5=1.*=mpi_openmpi*
+NetCDF|has_netcdf|libnetcdf-mpi-dev|libnetcdf=*=mpi_openmpi*
+LZF|has_lzf|liblzf-dev|liblzf
 HDF5's tools|has_programs h5diff h5dump|hdf5-tools|
+NetCDF's tools|has_programs ncgen|netcdf-bin|
 CUnit|has_header CUnit/CUnit.h|libcunit1-dev|cunit
 Jansson|has_header jansson.h|libjansson-dev|jansson
 libyaml|has_header yaml.h|libyaml-dev|yaml
@@ -74,6 +77,14 @@ ferry_setup_has_header() {
 
 ferry_setup_has_parallel_hdf5() {
     ferry_setup_has_programs h5pcc || pkg-config --exists hdf5-openmpi
+}
+
+ferry_setup_has_netcdf() {
+    pkg-config --exists netcdf-mpi || [[ $(nc-config --has-parallel) == yes ]]
+}
+
+ferry_setup_has_lzf() {
+    ferry_setup_has_header lzf.h || ferry_setup_has_header liblzf/lzf.h
 }
 
 ferry_setup_has_fuzzer() {

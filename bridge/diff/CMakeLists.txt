@@ -1,6 +1,20 @@
 ferry_find_library(ferry::deflate libdeflate.h deflate libdeflate-dev)
+find_path(FERRY_lzf_INCLUDE lzf.h PATH_SUFFIXES liblzf)
+ferry_find_library(ferry::lzf lzf.h lzf liblzf-dev)
 ferry_find_library(ferry::png png.h png libpng-dev)
 ferry_find_library(ferry::zlib zlib.h z zlib1g-dev)
+
+# libnetcdf loads an HDF5 too, which has to be the same. Debian has a build for its parallel one.
+find_path(FERRY_NETCDF_INCLUDE netcdf.h PATH_SUFFIXES ${CMAKE_LIBRARY_ARCHITECTURE}/netcdf/mpi/include
+          PATHS /usr/lib)
+find_library(FERRY_NETCDF_LIBRARY NAMES netcdf_mpi netcdf NAMES_PER_DIR)
+if(NOT FERRY_NETCDF_INCLUDE OR NOT FERRY_NETCDF_LIBRARY)
+  message(FATAL_ERROR "libnetcdf was not found. Install it (on Debian: libnetcdf-mpi-dev), "
+                      "or add its prefix to CMAKE_PREFIX_PATH.")
+endif()
+add_library(ferry::netcdf UNKNOWN IMPORTED GLOBAL)
+set_target_properties(ferry::netcdf PROPERTIES IMPORTED_LOCATION ${FERRY_NETCDF_LIBRARY}
+                      INTERFACE_INCLUDE_DIRECTORIES ${FERRY_NETCDF_INCLUDE})
 
 # HDF5 and MPI, for ferry-diff and for the programs that test it.
 add_library(ferry_diff_hdf5 INTERFACE)
@@ -9,7 +23,8 @@ target_include_directories(ferry_diff_hdf5 SYSTEM INTERFACE ${ferry_hdf5_include
 target_compile_definitions(ferry_diff_hdf5 INTERFACE H5_USE_110_API)
 
 ferry_library(ferry_diff EXCEPT main.c
-              USES ferry_protocol ferry_diff_hdf5 ferry::deflate ferry::png ferry::zlib)
+              USES ferry_protocol ferry_diff_hdf5 ferry::deflate ferry::lzf ferry::netcdf
+                   ferry::png ferry::zlib)
 # The loops that run over every value are written for the vectoriser.
 set_source_files_properties(readers/hdf5/filter.c PROPERTIES COMPILE_OPTIONS -O3)
 

@@ -55,6 +55,7 @@ static ferry_status read_options(const ferry_settings *settings, int cores, ferr
     job->interleaved = settings->values[FERRY_SETTING_STDOUT].source == FERRY_SOURCE_FLAG &&
                        ferry_setting_on(settings, FERRY_SETTING_STDOUT);
     ferry_status status = ferry_ignores_load(settings, &job->ignores);
+    status = status == FERRY_OK ? ferry_raw_layouts_load(settings, &job->layouts) : status;
     return status == FERRY_OK ? ferry_rules_load(settings, &job->rules) : status;
 }
 

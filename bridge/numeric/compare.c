@@ -336,11 +336,12 @@ static void take_census(const ferry_number_format *format, const char *data, siz
                         ferry_tally *tally)
 {
     tally->census.finite += count;
-    if (format->kind != FERRY_NUMBER_FLOAT) {
+    if (format->kind != FERRY_NUMBER_FLOAT || format->top == FERRY_TOP_FINITE) {
         return;
     }
     ferry_bits exponent = ferry_bits_mask(format->exponent_digits) << format->exponent_at;
     ferry_bits fraction = ferry_bits_mask(ferry_float_fraction(format)) << format->digits_at;
+    exponent |= format->top == FERRY_TOP_ONE_NAN ? fraction : 0;
     unsigned char stored[16] = {0};
     for (size_t i = 0; i < format->size; i++) {
         stored[format->big_endian ? format->size - 1 - i : i] = (unsigned char)(exponent >> 8 * i);

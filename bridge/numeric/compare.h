@@ -27,6 +27,11 @@ typedef struct {
     uint8_t exponent_digits;
     bool explicit_one; /* the mantissa holds its leading 1, as in x87's long double */
     int32_t bias;
+    enum {
+        FERRY_TOP_NOT_FINITE, /* what the greatest exponent holds: as in IEEE 754, */
+        FERRY_TOP_ONE_NAN,    /* numbers and, where all digits are 1, a NaN, as in FP8's E4M3, */
+        FERRY_TOP_FINITE      /* or only numbers, as in FP6 and FP4 */
+    } top;
 } ferry_number_format;
 
 /* IEEE 754's format of 2, 4, 8 or 16 bytes, little-endian. */

@@ -22,7 +22,7 @@ bool ferry_number_same_format(const ferry_number_format *a, const ferry_number_f
     return a->kind == b->kind && a->size == b->size && a->big_endian == b->big_endian &&
            a->digits_at == b->digits_at && a->digits == b->digits && a->sign_at == b->sign_at &&
            a->exponent_at == b->exponent_at && a->exponent_digits == b->exponent_digits &&
-           a->explicit_one == b->explicit_one && a->bias == b->bias;
+           a->explicit_one == b->explicit_one && a->bias == b->bias && a->top == b->top;
 }
 
 static bool is_ieee(const ferry_number_format *format, size_t size)
@@ -40,7 +40,11 @@ ferry_float ferry_float_decode(const ferry_number_format *format, const char *nu
     int fraction = ferry_float_fraction(format);
     ferry_float decoded = {.negative = bits >> format->sign_at & 1,
                            .digits = bits >> format->digits_at & ferry_bits_mask(format->digits)};
-    if (exponent == top) {
+    if (exponent == top && format->top == FERRY_TOP_ONE_NAN &&
+        decoded.digits == ferry_bits_mask(format->digits)) {
+        return (ferry_float){FERRY_FLOAT_NAN, decoded.negative, 0, (ferry_bits)1 << 127};
+    }
+    if (exponent == top && format->top == FERRY_TOP_NOT_FINITE) {
         decoded.digits = decoded.digits << (127 - fraction) << 1;
         decoded.class = decoded.digits ? FERRY_FLOAT_NAN : FERRY_FLOAT_INFINITE;
         return decoded;

@@ -157,7 +157,6 @@ static void add_exclusions(const ferry_settings *settings, ferry_setting id, fer
     const ferry_setting_value *value = &settings->values[id];
     for (size_t i = 0; i < patterns->count; i++) {
         const char *pattern = patterns->items[i];
-        const char *at = id == FERRY_SETTING_EXCLUDE_ATTRIBUTE ? strrchr(pattern, '@') : NULL;
         ferry_rule *rule = FERRY_APPEND(rules->items, rules->count);
         rule->origin = ferry_format(
             "%s%s%s", value->source == FERRY_SOURCE_FLAG ? value->origin : settings->config,
@@ -165,16 +164,9 @@ static void add_exclusions(const ferry_settings *settings, ferry_setting id, fer
         rule->exclude = true;
         rule->flag = value->source == FERRY_SOURCE_FLAG;
         rule->below = id != FERRY_SETTING_EXCLUDE_ATTRIBUTE;
-        if (id == FERRY_SETTING_EXCLUDE_FILE) {
-            rule->file = ferry_strdup(pattern);
-            continue;
-        }
-        if (at != pattern) {
-            rule->path = ferry_strndup(pattern, at ? (size_t)(at - pattern) : strlen(pattern));
-        }
-        if (!rule->below) {
-            rule->attribute = ferry_strdup(at ? at + 1 : "*");
-        }
+        rule->joined = !rule->below;
+        rule->attribute = rule->joined ? ferry_strdup("*") : NULL;
+        *(id == FERRY_SETTING_EXCLUDE_FILE ? &rule->file : &rule->path) = ferry_strdup(pattern);
     }
 }
 
@@ -270,15 +262,54 @@ static bool path_matches(const char *pattern, const char *path, bool below)
     return true;
 }
 
+bool ferry_rules_name_file(const char *pattern, const char *file)
+{
+    return name_matches(pattern, file) || name_matches(pattern, ferry_path_name(file));
+}
+
+static bool start_matches(const char *pattern, const char *end, const char *path)
+{
+    char *start = ferry_strndup(pattern, (size_t)(end - pattern));
+    bool matches = *path && path_matches(start, path, false);
+    free(start);
+    return matches;
+}
+
+static bool any_split_matches(const char *pattern, const char *path, const char *attribute)
+{
+    for (const char *at = pattern; (at = strchr(at, '@')); at++) {
+        if (name_matches(at + 1, attribute) &&
+            (at == pattern || start_matches(pattern, at, path))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void ferry_rules_describe_progress(const ferry_rules *rules, const char *path, ferry_text *progress)
+{
+    for (const ferry_rule *rule = rules->items; rule < rules->items + rules->count; rule++) {
+        for (const char *at = rule->path; at && *at; at++) {
+            if (at == rule->path || *at == '/' || *at == '@') {
+                ferry_text_add(progress, start_matches(rule->path, at, path) ? "1" : "0");
+            }
+        }
+        ferry_text_add(progress,
+                       rule->path && path_matches(rule->path, path, rule->below) ? "1" : "0");
+    }
+}
+
 static bool rule_matches(const ferry_rule *rule, const char *file, const char *path,
                          const char *attribute)
 {
     if (rule->attribute && (!attribute || !name_matches(rule->attribute, attribute))) {
         return false;
     }
-    if (rule->file && !name_matches(rule->file, file) &&
-        !name_matches(rule->file, ferry_path_name(file))) {
+    if (rule->file && !ferry_rules_name_file(rule->file, file)) {
         return false;
+    }
+    if (rule->joined && attribute && any_split_matches(rule->path, path, attribute)) {
+        return true;
     }
     return !rule->path || (*path && path_matches(rule->path, path, rule->below));
 }

@@ -13,6 +13,7 @@ typedef struct {
     char *file;   /* each of the three patterns is NULL for any */
     char *path;
     char *attribute; /* with one, the rule is for attributes alone */
+    bool joined;     /* `path` is PATH[@NAME], in which any @ may be a part of either */
     bool below;      /* the path also covers what is below it */
     bool exclude;
     bool flag; /* from the command line */
@@ -51,5 +52,13 @@ const ferry_tolerance *ferry_rules_apply(ferry_rules *rules, const char *file, c
 /* Whether the command line's exclusions alone exclude it. h5diff takes their paths from the group
  * that is compared, so this is for asking again with such a path. */
 bool ferry_rules_exclude_by_flag(ferry_rules *rules, const char *path, const char *attribute);
+
+/* Whether a pattern for files matches this one, by its path or by its name. */
+bool ferry_rules_name_file(const char *pattern, const char *file);
+
+/* Adds how far each rule has matched at a group's path. Below two paths for which that is the same,
+ * the rules say the same. */
+void ferry_rules_describe_progress(const ferry_rules *rules, const char *path,
+                                   ferry_text *progress);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "settings/compare_rules.h"
+#include "settings/raw_layout.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -99,21 +100,25 @@ static ferry_status assign_text(ferry_settings *settings, ferry_setting id, cons
 static ferry_status assign_section(ferry_settings *settings, ferry_setting id,
                                    const ferry_text *file, const ferry_config_node *node)
 {
+    ferry_status status = FERRY_OK;
     if (id == FERRY_SETTING_RULES) {
         ferry_rules rules = {0};
-        ferry_status status = ferry_rules_read(node, &rules);
+        status = ferry_rules_read(node, &rules);
         ferry_rules_list_overridden(&rules, &settings->overridden);
         ferry_rules_free(&rules);
-        if (status != FERRY_OK) {
-            return status;
-        }
+    } else if (id == FERRY_SETTING_RAW_LAYOUTS) {
+        ferry_raw_layouts layouts = {0};
+        status = ferry_raw_layouts_read(node, &layouts);
+        ferry_raw_layouts_free(&layouts);
+    }
+    if (status != FERRY_OK) {
+        return status;
     }
     char *digits = ferry_alloc(2 * file->length + 1, 1);
     for (size_t i = 0; i < 2 * file->length; i++) {
         digits[i] = "0123456789abcdef"[(unsigned char)file->data[i / 2] >> (i % 2 ? 0 : 4) & 15];
     }
-    ferry_status status =
-        ferry_settings_assign(settings, id, digits, FERRY_SOURCE_YAML, node->origin);
+    status = ferry_settings_assign(settings, id, digits, FERRY_SOURCE_YAML, node->origin);
     free(digits);
     return status;
 }

@@ -49,7 +49,7 @@ test_a_selection_that_matches_nothing_is_trouble() {
     expect_output "the exclusions leave nothing to compare"
     mkdir one two
     is_trouble one/ two/
-    expect_output "neither one/ nor two/ holds an HDF5 file"
+    expect_output "neither one/ nor two/ holds an HDF5, NetCDF or .npy file"
 }
 
 test_h5diffs_flags_carry_over() {

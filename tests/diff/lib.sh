@@ -16,12 +16,21 @@ pair() {
     h5 b.h5 "/x $2"
 }
 
+# binary TYPE VALUE...: prints the values as they are stored.
+binary() {
+    local scratch=${OUTPUT%/*}/binary
+    "$BUILD/tests/diff/write_file" "$scratch.h5" "/x $1 $(($# - 1)) = ${*:2}"
+    h5dump -d /x -b FILE -o "$scratch" "$scratch.h5" >/dev/null
+    cat "$scratch"
+}
+
 # These run ferry diff, on a.h5 and b.h5 unless the arguments name files.
 verdict_is() {
     local status=$1 files=(a.h5 b.h5) argument
     shift
     for argument; do
-        [[ $argument != *.h5 && $argument != */ ]] || files=()
+        [[ $argument != *.h5 && $argument != *.nc && $argument != *.npy && $argument != *.bin &&
+            $argument != */ ]] || files=()
     done
     expect_exit "$status" ferry diff "${files[@]}" "$@"
 }

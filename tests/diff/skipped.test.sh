@@ -71,7 +71,7 @@ test_other_files_of_folders_are_compared_by_their_bytes() {
     expect_output "1 other file with the same bytes"
     overwrite new/raw/rho.bin 299999 x
     is_trouble old/ new/ --json r.json
-    expect_output "raw/rho.bin is not HDF5, and its bytes differ, first at offset 299,999" \
+    expect_output "raw/rho.bin is of no format that ferry knows, and its bytes differ, first at offset 299,999" \
         "--exclude-file 'raw/rho.bin'"
     expect_json r.json pairs.0.verdict=match pairs.1.hdf5=false pairs.1.troubles.0.kind=other_file
     matches old/ new/ --exclude-file raw/rho.bin

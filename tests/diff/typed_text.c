@@ -42,16 +42,15 @@ static name take_name(const char **at)
     return taken;
 }
 
-static hid_t make_float(size_t bits)
+static hid_t make_float(size_t bits, size_t exponent)
 {
-    size_t exponent = bits == 16 ? 5 : bits == 32 ? 8 : bits == 64 ? 11 : 15;
     size_t digits = bits - 1 - exponent;
     hid_t type = H5Tcopy(H5T_IEEE_F64LE);
     MUST(H5Tset_size(type, 16));
     MUST(H5Tset_precision(type, 128));
     MUST(H5Tset_fields(type, bits - 1, digits, exponent, 0, digits));
     MUST(H5Tset_precision(type, bits));
-    MUST(H5Tset_size(type, bits == 80 ? 16 : bits / 8));
+    MUST(H5Tset_size(type, bits == 80 ? 16 : (bits + 7) / 8));
     MUST(H5Tset_ebias(type, ((size_t)1 << (exponent - 1)) - 1));
     MUST(H5Tset_norm(type, bits == 80 ? H5T_NORM_NONE : H5T_NORM_IMPLIED));
     return type;
@@ -61,6 +60,9 @@ static hid_t take_atomic(const char **at)
 {
     char kind = *(*at)++;
     size_t width = (size_t)take_number(at);
+    if (kind == 'm') {
+        return make_float(1 + width / 10 + width % 10, width / 10);
+    }
     if (kind == 'o') {
         hid_t type = H5Tcreate(H5T_OPAQUE, width);
         MUST(take(at, ":") ? H5Tset_tag(type, take_name(at).text) : -1);
@@ -74,7 +76,10 @@ static hid_t take_atomic(const char **at)
                                                      : H5T_STR_NULLTERM));
         return type;
     }
-    hid_t type = kind == 'f' ? make_float(width)
+    hid_t type = kind == 'f' ? make_float(width, width == 16   ? 5
+                                                 : width == 32 ? 8
+                                                 : width == 64 ? 11
+                                                               : 15)
                              : H5Tcopy(kind == 'i'   ? H5T_STD_I8LE
                                        : kind == 'u' ? H5T_STD_U8LE
                                                      : H5T_STD_B8LE);

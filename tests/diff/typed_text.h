@@ -1,6 +1,7 @@
 /* HDF5 types and values from short texts, for tests. Any failure ends the process.
  *
  *   i8 to i256, u8 to u256, f16 f32 f64 f80 f128, b8 to b64    with "be" behind for big-endian
+ *   m43                     a float of 4 bits of exponent and 3 of mantissa
  *   s8 s8pad s8space str    strings: ended by NUL, padded with NUL or spaces, of variable length
  *   o4:tag                  opaque bytes
  *   enum(red:1,green:2)     {x:f64,n:i32}     [3]f64     <f64> of variable length

@@ -1,21 +1,24 @@
 /* write_file FILE STATEMENT...: writes an HDF5 file. typed_text.h describes types and values.
  *
- *   latest | userblock                          first, for the file as a whole
+ *   latest | userblock | family | split         first, for the file as a whole
  *   PATH group | PATH type TYPE
  *   PATH soft TARGET | PATH hard TARGET | PATH external FILE TARGET
  *   PATH TYPE SHAPE [OPTION...] [= VALUE...]    a dataset; an attribute if PATH has an @
  *   PATH write START COUNT = VALUE...           part of a dataset
  *
- * SHAPE is 2x3, scalar or null. The options are compact, chunk=2x3, max=*x3, gzip, shuffle,
+ * SHAPE is 2x3, scalar or null. The options are compact, chunk=2x3, max=*x3, gzip, lzf, shuffle,
  * fletcher, nbit, private (a filter that no reader has), fill=VALUE, external=FILE, and
  * map=FILE,PATH,START,COUNT for each part of a virtual dataset, where FILE may number its parts. */
 #include "diff/typed_text.h"
 
+#include <lzf.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    PRIVATE_FILTER = 300
+    PRIVATE_FILTER = 300,
+    LZF_FILTER = 32000,
+    MEMBER_BYTES = 4096
 };
 
 static ferry_arena heap;
@@ -87,6 +90,17 @@ static size_t pass_through(unsigned flags, size_t count, const unsigned *paramet
     return bytes;
 }
 
+/* As h5py's, it leaves alone a chunk that it cannot shrink. */
+static size_t pack_lzf(unsigned flags, size_t count, const unsigned *parameters, size_t bytes,
+                       size_t *capacity, void **data)
+{
+    (void)flags, (void)count, (void)parameters, (void)capacity;
+    void *packed = ferry_arena_alloc(&heap, bytes, 1);
+    size_t length = lzf_compress(*data, (unsigned)bytes, packed, (unsigned)bytes);
+    memcpy(*data, packed, length);
+    return length;
+}
+
 static herr_t apply_option(hid_t creation, hid_t type, hid_t space, char *option)
 {
     char *value = option + strcspn(option, "=") + 1;
@@ -97,6 +111,11 @@ static herr_t apply_option(hid_t creation, hid_t type, hid_t space, char *option
     if (ferry_starts_with(option, "fill=")) {
         value_words word = {.words = &value, .count = 1, .heap = &heap};
         return H5Pset_fill_value(creation, type, make_values(type, H5Screate(H5S_SCALAR), word));
+    }
+    if (is(option, "lzf")) {
+        H5Zregister(
+            &(H5Z_class2_t){H5Z_CLASS_T_VERS, LZF_FILTER, 1, 1, "lzf", NULL, NULL, pack_lzf});
+        return H5Pset_filter(creation, LZF_FILTER, H5Z_FLAG_OPTIONAL, 0, NULL);
     }
     if (is(option, "private")) {
         H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, PRIVATE_FILTER, 1, 1, "private", NULL, NULL,
@@ -184,6 +203,9 @@ int main(int argc, char **argv)
     for (; next < argc && *argv[next] != '/'; next++) {
         MUST(is(argv[next], "latest")
                  ? H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST)
+             : is(argv[next], "family") ? H5Pset_fapl_family(access, MEMBER_BYTES, H5P_DEFAULT)
+             : is(argv[next], "split")
+                 ? H5Pset_fapl_split(access, "-m.h5", H5P_DEFAULT, "-r.h5", H5P_DEFAULT)
                  : H5Pset_userblock(creation, is(argv[next], "userblock") ? 1024 : 1));
     }
     hid_t file = MUST(argc > 1 ? H5Fcreate(argv[1], H5F_ACC_TRUNC, creation, access) : -1);

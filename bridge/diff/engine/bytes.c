@@ -1,4 +1,4 @@
-/* Comparing bytes that HDF5 does not describe: a folder's other files, and user blocks. ferry
+/* Comparing bytes that no format describes: a folder's other files, and user blocks. ferry
  * cannot tell a result from a date in them, so where they differ there is no verdict. */
 #include "diff/engine/walk.h"
 
@@ -83,7 +83,8 @@ static void refuse_plain(ferry_diff_walk *walk, const char *problem)
 {
     char *flag = exclusion_of(walk->pair->name);
     ferry_diff_walk_say(walk, FERRY_DIFF_TROUBLE, "other_file", "",
-                        "%s is not HDF5, and %s\nIf it holds no results, leave it out with %s.",
+                        "%s is of no format that ferry knows, and %s\nIf it holds no results, "
+                        "leave it out with %s.",
                         walk->pair->name, problem, flag);
     free(flag);
 }

@@ -41,9 +41,7 @@ typedef struct {
 static bool is_named_as_text(const ferry_diff_job *job, const char *path)
 {
     for (size_t i = 0; job->texts && i < job->texts->count; i++) {
-        const char *glob = job->texts->items[i];
-        if (strcmp(glob, path) == 0 || fnmatch(glob, path, 0) == 0 ||
-            fnmatch(glob, ferry_path_name(path), 0) == 0) {
+        if (ferry_rules_name_file(job->texts->items[i], path)) {
             return true;
         }
     }
@@ -55,14 +53,18 @@ static const ferry_diff_format *text_format(const ferry_diff_job *job)
     return job->interleaved ? &ferry_diff_interleaved : &ferry_diff_text;
 }
 
+static bool is_known(const ferry_diff_job *job, const char *path, const char *name)
+{
+    return ferry_diff_format_guess(path) || ferry_raw_layouts_find(&job->layouts, name);
+}
+
 /* Two files that the user names need no --text if they look like it. One may be empty. */
 static bool are_text(const ferry_diff_job *job, const char *a, const char *b)
 {
     if (job->interleaved || is_named_as_text(job, a) || is_named_as_text(job, b)) {
         return true;
     }
-    return !ferry_diff_format_guess(a) && !ferry_diff_format_guess(b) &&
-           ferry_diff_look_like_text(a, b);
+    return !is_known(job, a, a) && !is_known(job, b, b) && ferry_diff_look_like_text(a, b);
 }
 
 static ferry_status list_folder(const ferry_diff_job *job, const char *root, const char *prefix,
@@ -76,12 +78,12 @@ static ferry_status list_folder(const ferry_diff_job *job, const char *root, con
     for (size_t i = 0; i < names.count && status == FERRY_OK; i++) {
         const char *name = names.items[i];
         char *path = ferry_format("%s%s", folder, name);
+        const char *within = path + strlen(root) + 1;
         if (ferry_path_is_folder(path) && strcmp(name, FERRY_LOG_CLAIMS) != 0) {
             char *inner = ferry_format("%s%s/", prefix, name);
             status = list_folder(job, root, inner, depth + 1, files);
             free(inner);
-        } else if (ferry_diff_format_guess(path) ||
-                   is_named_as_text(job, path + strlen(root) + 1)) {
+        } else if (is_known(job, path, within) || is_named_as_text(job, within)) {
             ferry_strings_printf(&files->known, "%s%s", prefix, name);
         } else if (is_log(path)) {
             files->logs++;
@@ -95,8 +97,8 @@ static ferry_status list_folder(const ferry_diff_job *job, const char *root, con
     return status;
 }
 
-/* `a` and `b` are sorted. A file whose namesake is of the other kind pairs with it as HDF5, which
- * is trouble, and not merely absent. */
+/* `a` and `b` are sorted. A file whose namesake is of the other kind pairs with it as a known one,
+ * which is trouble, and not merely absent. */
 static void pair_names(ferry_diff_job *job, const ferry_strings *a, const ferry_strings *b,
                        bool plain)
 {
@@ -139,10 +141,10 @@ static ferry_status pair_folders(ferry_diff_job *job)
         }
     }
     if (status == FERRY_OK && !job->pair_count) {
-        status =
-            ferry_fail(FERRY_NOT_FOUND,
-                       "neither %s nor %s holds an HDF5 file\n  Name any text files with --text.",
-                       job->folders[0], job->folders[1]);
+        status = ferry_fail(FERRY_NOT_FOUND,
+                            "neither %s nor %s holds an HDF5, NetCDF or .npy file\n"
+                            "  Name any text files with --text, and raw data in ferry.yaml.",
+                            job->folders[0], job->folders[1]);
     }
     /* Whoever names an object asks about nothing else. */
     if (!job->objects[0]) {
@@ -178,8 +180,11 @@ ferry_status ferry_diff_job_from_operands(ferry_diff_job *job, const ferry_strin
     const char *names[] = {ferry_path_name(a), ferry_path_name(b)};
     char *name = strcmp(names[0], names[1]) == 0 ? ferry_strdup(names[0])
                                                  : ferry_format("%s and %s", names[0], names[1]);
-    ferry_diff_job_add_pair(job, name, a, b)->format =
-        are_text(job, a, b) ? text_format(job) : NULL;
+    char *paths[] = {ferry_diff_format_resolve(a), ferry_diff_format_resolve(b)};
+    ferry_diff_job_add_pair(job, name, paths[0], paths[1])->format =
+        are_text(job, paths[0], paths[1]) ? text_format(job) : NULL;
+    free(paths[0]);
+    free(paths[1]);
     free(name);
     return FERRY_OK;
 }

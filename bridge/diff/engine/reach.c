@@ -19,7 +19,7 @@ static ferry_status survey(ferry_diff_side *side, const char *path, ferry_string
         ferry_diff_object root = {0};
         bool stores_values = true;
         ferry_diff_library_at(file->path, "");
-        if (file->raw || !file->format->tree ||
+        if (file->raw || file->head || !file->format->tree ||
             (status = ferry_diff_object_root(file, &root)) != FERRY_OK) {
             continue;
         }

@@ -181,6 +181,7 @@ void ferry_diff_job_free(ferry_diff_job *job)
     free(job->pairs);
     ferry_rules_free(&job->rules);
     ferry_ignores_free(&job->ignores);
+    ferry_raw_layouts_free(&job->layouts);
     ferry_diff_side_free(&job->sides[0]);
     ferry_diff_side_free(&job->sides[1]);
     *job = (ferry_diff_job){0};

@@ -6,6 +6,7 @@
 #include "diff/readers/reader.h"
 #include "settings/compare_rules.h"
 #include "settings/ignores.h"
+#include "settings/raw_layout.h"
 
 /* The counts of protocol.h, and others for telling how much was compared. */
 #define FERRY_DIFF_COUNTS(X)                                                                       \
@@ -15,7 +16,8 @@
     X(finite)                                                                                      \
     X(shared_nan)                                                                                  \
     X(shared_inf)                                                                                  \
-    X(unread) X(within_tolerance) X(others) X(excluded) X(excluded_objects) X(ignored_lines)       \
+    X(unread)                                                                                      \
+    X(within_tolerance) X(others) X(excluded) X(excluded_objects) X(ignored_lines)                 \
         X(fewest_digits) X(most_digits)
 
 typedef struct {
@@ -48,7 +50,7 @@ typedef struct {
 typedef struct {
     char *name;
     char *paths[2];                  /* one is NULL for a file that only the other folder has */
-    bool plain;                      /* not HDF5, and so compared by its bytes */
+    bool plain;                      /* a folder's file of no known format */
     const ferry_diff_format *format; /* NULL to go by the files; then that of the first */
     ferry_diff_counts counts;
     /* Once the result is settled: */
@@ -61,12 +63,13 @@ typedef struct {
     ferry_diff_side sides[2];
     ferry_diff_pair *pairs;
     size_t pair_count;
-    size_t plain_count;     /* those that are not HDF5, which come last */
+    size_t plain_count;     /* those that are plain, which come last */
     const char *folders[2]; /* if it is folders that are compared */
     size_t logs;            /* their logs, which are not compared */
     const char *objects[2]; /* NULL for whole files */
 
     ferry_rules rules;
+    ferry_raw_layouts layouts;
     ferry_ignores ignores;
     const ferry_strings *texts; /* the globs of --text; may be NULL */
     bool interleaved;           /* --stdout */

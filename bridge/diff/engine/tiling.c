@@ -6,7 +6,6 @@
 /* In bytes on each side. */
 enum {
     STREAM_TILE = 256 << 10, /* both sides stay in a core's cache between reading and comparing */
-    GATHER_TILE = 4 << 20,   /* where a tile is put together from chunks or sources */
     MAX_TILE = 16 << 20
 };
 
@@ -123,7 +122,8 @@ ferry_diff_tiling ferry_diff_tiling_make(const ferry_diff_source *a, const ferry
     bool chunk_by_chunk =
         tiling.sparse && (unit > 1 || a->chunk_bytes + b->chunk_bytes <= MAX_TILE);
     if (!tiling.alike && !chunk_by_chunk) {
-        grow(&tile, shape, tile_size(gathers && a->plain ? GATHER_TILE : STREAM_TILE) / size);
+        grow(&tile, shape,
+             tile_size(gathers && a->plain ? FERRY_DIFF_GATHER_TILE : STREAM_TILE) / size);
     }
     tiling.grid = ferry_diff_grid_make(shape, tile.count);
     if (tiling.sparse) {

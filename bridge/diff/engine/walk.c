@@ -8,7 +8,7 @@
 
 enum {
     MAX_DEPTH = 1000,
-    MAX_VISITS = 1000 /* to one group, where rules make each of its paths a case of its own */
+    MAX_VISITS = 1000 /* to one group, by paths that the rules tell apart */
 };
 
 typedef struct {
@@ -24,18 +24,12 @@ static visit *visit_of(ferry_diff_walk *walk, const ferry_diff_object *objects)
     return ferry_hashmap_enter(&walk->seen, key, sizeof key, sizeof(visit));
 }
 
-/* The name that `file:` rules are held against. */
-static const char *file_name(const ferry_diff_walk *walk)
-{
-    bool named = walk->job->folders[0] || walk->job->sides[0].mode == FERRY_DIFF_RELOCATED;
-    return named ? walk->pair->name : walk->pair->paths[0];
-}
-
 const ferry_tolerance *ferry_diff_walk_rules(ferry_diff_walk *walk, const char *path,
                                              const char *attribute)
 {
     ferry_rules *rules = &walk->job->rules;
-    const ferry_tolerance *tolerance = ferry_rules_apply(rules, file_name(walk), path, attribute);
+    const ferry_tolerance *tolerance =
+        ferry_rules_apply(rules, ferry_diff_walk_file_name(walk, 0), path, attribute);
     size_t root = *path && walk->roots[0] ? strlen(walk->roots[0]) : 0;
     if (tolerance && root && ferry_starts_with(path, walk->roots[0]) && path[root] == '/' &&
         ferry_rules_exclude_by_flag(rules, path + root, attribute)) {
@@ -109,10 +103,30 @@ static void compare_groups(ferry_diff_walk *walk, const ferry_diff_place *at,
     ferry_diff_links_free(&b);
 }
 
+/* Whether these groups were compared by a path below which the rules say the same. */
+static bool *done_at(ferry_diff_walk *walk, const visit *groups, const char *path)
+{
+    ferry_text progress = {0};
+    ferry_text_printf(&progress, "%p ", (const void *)groups);
+    ferry_rules_describe_progress(&walk->job->rules, path, &progress);
+    size_t root = strlen(walk->roots[0]);
+    if (root && ferry_starts_with(path, walk->roots[0]) && path[root] == '/') {
+        ferry_rules_describe_progress(&walk->job->rules, path + root, &progress);
+    }
+    bool *done = ferry_hashmap_enter(&walk->done, progress.data, progress.length, sizeof *done);
+    free(progress.data);
+    return done;
+}
+
 static void enter_groups(ferry_diff_walk *walk, const ferry_diff_place *at, ferry_diff_share share)
 {
     visit *seen = visit_of(walk, at->objects);
+    walk->cycles += seen->entered;
     if (seen->entered || (seen->visits && !walk->job->rules.count)) {
+        return;
+    }
+    bool *done = walk->job->rules.count ? done_at(walk, seen, at->path) : &(bool){false};
+    if (*done) {
         return;
     }
     if (walk->depth == MAX_DEPTH || ++seen->visits > MAX_VISITS) {
@@ -124,12 +138,15 @@ static void enter_groups(ferry_diff_walk *walk, const ferry_diff_place *at, ferr
         }
         return;
     }
+    size_t cycles = walk->cycles;
     seen->entered = true;
     walk->depth++;
     ferry_diff_compare_attributes(walk, at);
     compare_groups(walk, at, share);
     walk->depth--;
     seen->entered = false;
+    /* By another path, a link back may lead to a group that the walk is not in. */
+    *done = walk->cycles == cycles;
 }
 
 static void compare_objects(ferry_diff_walk *walk, const ferry_diff_place *at,
@@ -243,7 +260,9 @@ static ferry_status find_link(const ferry_diff_object *root, const char *path,
     if (status == FERRY_NOT_FOUND) {
         return ferry_fail(FERRY_INVALID, "%s has no object %s\n  %s", root->file->path, path,
                           strchr(path, '[') ? "ferry compares whole datasets; leave out the [...]."
-                                            : "h5ls -r lists what it has.");
+                          : root->file->format == &ferry_diff_hdf5
+                              ? "h5ls -r lists what it has."
+                              : "ferry diff -v lists what it has.");
     }
     return status;
 }
@@ -338,33 +357,6 @@ static void compare_trees(ferry_diff_walk *walk, ferry_diff_file *const *files,
     ferry_diff_object_close(&roots[1]);
 }
 
-/* Returns whether both files are there, and of formats that can be compared. */
-static bool find_files(ferry_diff_walk *walk, ferry_diff_file **files)
-{
-    ferry_diff_pair *pair = walk->pair;
-    bool found = true;
-    for (int side = 0; side < 2; side++) {
-        ferry_status status =
-            ferry_diff_side_top(&walk->job->sides[side], pair->paths[side], &files[side]);
-        if (status == FERRY_OK) {
-            files[side]->format = pair->format;
-            status = ferry_diff_format_choose(files[side]);
-        }
-        found &= ferry_diff_walk_check(walk, "", status);
-    }
-    if (!found) {
-        return false;
-    }
-    const ferry_diff_format *a = files[0]->format, *b = files[1]->format;
-    pair->format = a;
-    if (a != b && (a->compare || b->compare)) {
-        ferry_diff_walk_say(walk, FERRY_DIFF_TROUBLE, "format", "", "%s is %s, and %s is %s",
-                            files[0]->path, a->noun, files[1]->path, b->noun);
-        return false;
-    }
-    return true;
-}
-
 static void compare_found(ferry_diff_walk *walk, ferry_diff_file *const *files,
                           ferry_diff_share share)
 {
@@ -389,7 +381,7 @@ static void compare_files(ferry_diff_walk *walk, ferry_diff_share share)
     for (int side = 0; side < 2; side++) {
         walk->roots[side] = tidy_path(walk->job->objects[side]);
     }
-    if (find_files(walk, files)) {
+    if (ferry_diff_walk_find_files(walk, files)) {
         compare_found(walk, files, share);
     }
     for (int side = 0; side < 2; side++) {
@@ -420,6 +412,7 @@ static void compare_pair(ferry_diff_job *job, ferry_diff_pair *pair, ferry_diff_
     }
     ferry_log_redirect(NULL, NULL);
     ferry_hashmap_free(&walk.seen);
+    ferry_hashmap_free(&walk.done);
     free(walk.targets.items);
     free(walk.message.data);
     free(walk.label);

@@ -1,5 +1,5 @@
 /* Going through a pair of files. walk.c follows the links, contents.c compares what it finds,
- * bytes.c compares what is not HDF5, and finding.c puts that into words.
+ * bytes.c compares a folder's other files, and finding.c puts that into words.
  *
  * All ranks of a team take the same steps. Each step has an owner, who reads its attributes and
  * small datasets and reports on it; large datasets are read by all. */
@@ -25,7 +25,9 @@ typedef struct ferry_diff_walk {
     char *roots[2];     /* the objects that are compared; "" for the root group */
     ferry_text message; /* what was logged */
     ferry_hashmap seen; /* pairs of objects */
+    ferry_hashmap done; /* pairs of groups, with the progress of the rules */
     int depth;
+    size_t cycles;              /* links back to a group that the walk was in */
     ferry_diff_targets targets; /* of references, to be compared last */
 } ferry_diff_walk;
 
@@ -35,6 +37,13 @@ typedef struct {
     ferry_diff_object objects[2];
     const ferry_tolerance *tolerance;
 } ferry_diff_place;
+
+/* The name that patterns for files are held against. */
+const char *ferry_diff_walk_file_name(const ferry_diff_walk *walk, int side);
+
+/* Finds the pair's two files and their formats. Returns whether they are to be compared; if not,
+ * says why. */
+bool ferry_diff_walk_find_files(ferry_diff_walk *walk, ferry_diff_file **files);
 
 /* Whether only a part of the file that holds these objects is compared: what the user chose, or
  * what a link leads to. Their references and soft links may then lead to what the walk would miss.
@@ -66,7 +75,7 @@ void ferry_diff_compare_attributes(ferry_diff_walk *walk, const ferry_diff_place
 void ferry_diff_compare_datasets(ferry_diff_walk *walk, const ferry_diff_place *at);
 void ferry_diff_compare_types(ferry_diff_walk *walk, const ferry_diff_place *at);
 
-/* Compares a pair that is not HDF5. Only one rank takes such a pair. */
+/* Compares a pair that is plain. Only one rank takes such a pair. */
 void ferry_diff_compare_plain(ferry_diff_walk *walk);
 
 void ferry_diff_compare_user_blocks(ferry_diff_walk *walk, const ferry_diff_object *roots);

@@ -7,8 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const ferry_diff_format *const formats[] = {&ferry_diff_hdf5, &ferry_diff_text,
-                                                   &ferry_diff_interleaved};
+static const ferry_diff_format *const formats[] = {
+    &ferry_diff_hdf5,  &ferry_diff_netcdf, &ferry_diff_npy,        &ferry_diff_raw,
+    &ferry_diff_bytes, &ferry_diff_text,   &ferry_diff_interleaved};
 
 const ferry_diff_format *ferry_diff_format_named(const char *name)
 {
@@ -58,15 +59,38 @@ const ferry_diff_format *ferry_diff_format_guess(const char *path)
     return format;
 }
 
+char *ferry_diff_format_resolve(const char *name)
+{
+    char *head = NULL;
+    for (size_t i = 0; i < FERRY_COUNT_OF(formats) && !head; i++) {
+        if (formats[i]->head_named && access(name, F_OK) != 0) {
+            head = formats[i]->head_named(name);
+        }
+    }
+    return head ? head : ferry_strdup(name);
+}
+
 ferry_status ferry_diff_format_choose(ferry_diff_file *file)
 {
     int error = file->format ? 0 : by_signature(file->path, &file->format);
     if (error) {
         return ferry_fail(FERRY_SYSTEM, "cannot read %s: %s", file->path, strerror(error));
     }
+    for (size_t i = 0; i < FERRY_COUNT_OF(formats) && !file->format; i++) {
+        if (formats[i]->head_of && (file->head = formats[i]->head_of(file))) {
+            file->format = formats[i];
+        }
+    }
     if (file->format) {
         return FERRY_OK;
     }
-    return ferry_fail(FERRY_INVALID, "%s is %s", file->path,
-                      file->size ? "not an HDF5 file" : "empty");
+    if (!file->size) {
+        return ferry_fail(FERRY_INVALID, "%s is empty", file->path);
+    }
+    const ferry_diff_format *promised = by_ending(file->path);
+    if (promised) {
+        return ferry_fail(FERRY_INVALID, "%s is not %s", file->path, promised->noun);
+    }
+    file->format = file->layout ? &ferry_diff_raw : &ferry_diff_bytes;
+    return FERRY_OK;
 }

@@ -30,8 +30,24 @@ void ferry_diff_object_close(ferry_diff_object *object)
 ferry_status ferry_diff_link_read(const ferry_diff_object *group, const char *name,
                                   ferry_diff_link *link)
 {
-    return group->type == FERRY_DIFF_GROUP ? tree_of(group)->link(group, name, link)
-                                           : FERRY_NOT_FOUND;
+    if (group->type != FERRY_DIFF_GROUP) {
+        return FERRY_NOT_FOUND;
+    }
+    if (tree_of(group)->link) {
+        return tree_of(group)->link(group, name, link);
+    }
+    ferry_diff_links all = {0};
+    ferry_status status = tree_of(group)->links(group, &all);
+    status = status == FERRY_OK ? FERRY_NOT_FOUND : status;
+    for (size_t i = 0; i < all.count && status == FERRY_NOT_FOUND; i++) {
+        if (strcmp(all.items[i].name, name) == 0) {
+            *link = all.items[i];
+            all.items[i] = (ferry_diff_link){0};
+            status = FERRY_OK;
+        }
+    }
+    ferry_diff_links_free(&all);
+    return status;
 }
 
 void ferry_diff_link_free(ferry_diff_link *link)

@@ -2,7 +2,7 @@
  *
  * Most formats hold arrays. Such a reader shows its file as a tree of groups, datasets and
  * attributes. The engine pairs those by name, and reads them a box at a time, on threads and ranks.
- * flat.h does most of that for a format that has no groups.
+ * flat/flat.h does most of that for a format that has no groups.
  *
  * Any other format has only `compare`. It pairs the values of two files itself, and hands them to
  * engine/series.h. Either way, tolerances, rules, norms, maps and reports are the engine's.
@@ -13,6 +13,7 @@
 
 #include "diff/readers/source.h"
 
+struct ferry_diff_flat;
 struct ferry_diff_walk;
 
 /* Each function does what its namesake in object.h or source.h says. */
@@ -21,12 +22,8 @@ typedef struct {
     /* Opens the object at `address`, in the file of `near`, which is open. */
     ferry_status (*open)(const ferry_diff_object *near, uint64_t address,
                          ferry_diff_object *object);
-    ferry_status (*link)(const ferry_diff_object *group, const char *name, ferry_diff_link *link);
-    /* These two list in any order. */
+    /* In any order. */
     ferry_status (*links)(const ferry_diff_object *group, ferry_diff_links *links);
-    ferry_status (*attributes)(const ferry_diff_object *object, ferry_strings *names);
-    ferry_status (*attribute)(const ferry_diff_object *object, const char *name,
-                              ferry_diff_attribute *attribute);
     ferry_status (*open_source)(const ferry_diff_object *object, ferry_diff_source **source);
     /* The reader has room for the box, which holds fill values if `partial` is set. */
     ferry_status (*read)(ferry_diff_source *source, const ferry_diff_box *box,
@@ -37,6 +34,11 @@ typedef struct {
 
     /* The rest are NULL where the format has no such thing. */
     void (*close)(ferry_diff_object *object);
+    /* Finds one link faster than a list of all would. */
+    ferry_status (*link)(const ferry_diff_object *group, const char *name, ferry_diff_link *link);
+    ferry_status (*attributes)(const ferry_diff_object *object, ferry_strings *names);
+    ferry_status (*attribute)(const ferry_diff_object *object, const char *name,
+                              ferry_diff_attribute *attribute);
     ferry_status (*need_fill)(ferry_diff_source *source);
     ferry_status (*named_type)(const ferry_diff_object *object, ferry_diff_type *type);
     /* Gives the path of a reference's target, "" if it is null, and adds any region to `selection`.
@@ -62,9 +64,18 @@ typedef struct ferry_diff_format {
     /* One of these two. `compare` is called on one rank only. */
     const ferry_diff_tree *tree;
     void (*compare)(struct ferry_diff_walk *walk, ferry_diff_file *const *files);
+
+    /* For ferry_diff_flat_tree: lists the file's arrays. */
+    ferry_status (*describe)(const ferry_diff_file *file, struct ferry_diff_flat *flat);
+
+    /* For a format whose files may lie in several parts. Each gives the part that stands for the
+     * whole, or NULL: from a name for the whole, as a path to free; and from another part. */
+    char *(*head_named)(const char *name);
+    ferry_diff_file *(*head_of)(ferry_diff_file *part);
 } ferry_diff_format;
 
-extern const ferry_diff_format ferry_diff_hdf5;
+extern const ferry_diff_format ferry_diff_hdf5, ferry_diff_netcdf, ferry_diff_npy, ferry_diff_raw,
+    ferry_diff_bytes;
 /* These two have no signature. In the second, the lines of a job's ranks are mixed. */
 extern const ferry_diff_format ferry_diff_text, ferry_diff_interleaved;
 
@@ -75,7 +86,13 @@ const ferry_diff_format *ferry_diff_format_named(const char *name);
  * not passed over. NULL if there is none. */
 const ferry_diff_format *ferry_diff_format_guess(const char *path);
 
-/* Sets file->format. Fails for a file that is empty, or is not what its name promises. */
+/* The file that a user means by `name`: that file or, if there is none, the head of a file in
+ * parts. Free it. */
+char *ferry_diff_format_resolve(const char *name);
+
+/* Sets file->format, if it is not set: by its signature; as a part of another file, and then sets
+ * file->head; by its layout; or else to bytes. Fails for a file that is empty, or is not what its
+ * name promises. */
 ferry_status ferry_diff_format_choose(ferry_diff_file *file);
 
 #endif

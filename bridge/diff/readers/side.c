@@ -128,6 +128,11 @@ static void list_folders(const ferry_diff_file *from, ferry_diff_reason reason,
                          ferry_strings *folders)
 {
     char *beside = ferry_path_parent(from->origin);
+    if (reason == FERRY_DIFF_PART_OF_FILE) {
+        ferry_strings_add(folders, beside);
+        free(beside);
+        return;
+    }
     for (const char *at = getenv(reasons[reason].variable); at && *at; at += *at == ':') {
         int length = (int)strcspn(at, ":");
         int skip = ferry_starts_with(at, "${ORIGIN}") ? (int)strlen("${ORIGIN}") : 0;
@@ -163,7 +168,8 @@ ferry_status ferry_diff_side_find(const ferry_diff_file *from, ferry_diff_reason
         status = try_path(from->side, folders.items[i], name, file);
     }
     ferry_strings_free(&folders);
-    if (status == FERRY_OK && reason == FERRY_DIFF_RAW_STORAGE) {
+    if (status == FERRY_OK &&
+        (reason == FERRY_DIFF_RAW_STORAGE || reason == FERRY_DIFF_PART_OF_FILE)) {
         (*file)->raw = true;
     } else if (status == FERRY_OK && !(*file)->format) {
         (*file)->format = from->format;

@@ -16,7 +16,7 @@ typedef struct {
     bool aliased; /* the other side has the same file */
 } ferry_diff_move;
 
-typedef struct {
+typedef struct ferry_diff_file {
     char *origin; /* where it was, from which its own links start */
     char *path;   /* where it is */
     struct ferry_diff_side *side;
@@ -24,9 +24,11 @@ typedef struct {
     ino_t inode;
     off_t size;
     bool shared; /* both sides may reach it */
-    bool raw;    /* external storage, not HDF5 */
+    bool raw;    /* external storage or a part, which means nothing alone */
     const struct ferry_diff_format *format;
-    void *state; /* the format's, once it has opened the file */
+    const struct ferry_raw_layout *layout; /* what ferry.yaml says of it; may be NULL */
+    struct ferry_diff_file *head;          /* the file of which it is a part, or NULL */
+    void *state;                           /* the format's, once it has opened the file */
 } ferry_diff_file;
 
 typedef struct ferry_diff_side {
@@ -51,7 +53,8 @@ typedef struct ferry_diff_side {
 typedef enum {
     FERRY_DIFF_EXTERNAL_LINK,
     FERRY_DIFF_VIRTUAL_SOURCE,
-    FERRY_DIFF_RAW_STORAGE
+    FERRY_DIFF_RAW_STORAGE,
+    FERRY_DIFF_PART_OF_FILE /* which lies beside it */
 } ferry_diff_reason;
 
 /* ferry_path_resolve, for a path that starts at `folder`. */

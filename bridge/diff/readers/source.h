@@ -6,7 +6,8 @@
 #include "diff/readers/object.h"
 
 enum {
-    FERRY_DIFF_HEAP_LIMIT = 32 << 20 /* bytes of variable-length data in one box */
+    FERRY_DIFF_GATHER_TILE = 4 << 20, /* bytes in a box that is put together from units */
+    FERRY_DIFF_HEAP_LIMIT = 32 << 20  /* bytes of variable-length data in one box */
 };
 
 /* A stretch of storage outside the dataset itself. */

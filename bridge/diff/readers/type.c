@@ -85,7 +85,6 @@ void ferry_diff_type_describe(const ferry_diff_type *type, ferry_text *text)
 {
     static const char *const nouns[] = {
         [FERRY_DIFF_CLASS_UNKNOWN] = "an unknown type",
-        [FERRY_DIFF_CLASS_TIME] = "a time",
         [FERRY_DIFF_CLASS_ENUM] = "an enum",
         [FERRY_DIFF_CLASS_OBJECT_REFERENCE] = "an object reference",
         [FERRY_DIFF_CLASS_REGION_REFERENCE] = "a region reference",
@@ -98,6 +97,12 @@ void ferry_diff_type_describe(const ferry_diff_type *type, ferry_text *text)
         break;
     case FERRY_DIFF_CLASS_FLOAT:
         ferry_text_printf(text, "f%zu", type->bits);
+        if (type->number.size && type->bits <= 16 && type->number.digits != 10) {
+            ferry_text_printf(text, " (E%dM%d)", type->number.exponent_digits, type->number.digits);
+        }
+        break;
+    case FERRY_DIFF_CLASS_TIME:
+        ferry_text_printf(text, "a time%s%s", type->tag ? " in " : "", type->tag ? type->tag : "");
         break;
     case FERRY_DIFF_CLASS_BITFIELD:
         ferry_text_printf(text, "a bitfield of %zu", type->bits);

@@ -25,10 +25,12 @@ class Ferry(CMakePackage):
     depends_on("rust@1.91:", type=("build", "run"))
 
     depends_on("mpi")
-    depends_on("hdf5@1.10.7:1 +mpi")
+    depends_on("hdf5@1.10.7: +mpi")
+    depends_on("netcdf-c +mpi")
     depends_on("elfutils")
     depends_on("jansson")
     depends_on("libdeflate")
+    depends_on("liblzf")
     depends_on("libpng")
     depends_on("libyaml")
     depends_on("xxhash")

@@ -1,4 +1,4 @@
-#include "diff/readers/hdf5/file.h"
+#include "diff/readers/hdf5/dimensions.h"
 
 enum {
     TYPE,
@@ -7,9 +7,10 @@ enum {
 
 static herr_t add_name(hid_t object, const char *name, const H5A_info_t *info, void *names)
 {
-    (void)object;
     (void)info;
-    ferry_strings_add(names, name);
+    if (!ferry_hdf5_dimensions_hide(object, name)) {
+        ferry_strings_add(names, name);
+    }
     return 0;
 }
 
@@ -58,5 +59,5 @@ ferry_status ferry_hdf5_attribute(const ferry_diff_object *object, const char *n
         H5Iinc_ref(attribute->handles[SPACE] = space);
         attribute->release = reclaim;
     }
-    return FERRY_OK;
+    return ferry_hdf5_dimensions_settle(object->file, name, attribute);
 }

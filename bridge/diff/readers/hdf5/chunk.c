@@ -192,7 +192,8 @@ static ferry_status fetch(const ferry_hdf5_source *source, uint64_t index,
     const ferry_diff_file *file = source->base.object.file;
     ferry_diff_library_lock();
     decoder->length = stored_bytes(source, &chunk);
-    ferry_status status = decoder->length && decoder->length <= (size_t)file->size
+    ferry_status status = decoder->length && (decoder->length <= (size_t)file->size ||
+                                              ((const ferry_hdf5_file *)file->state)->spread)
                               ? ferry_diff_buffer_reserve(&decoder->data, decoder->length, 1)
                               : ferry_hdf5_unreadable(file->path, "a chunk");
     if (status == FERRY_OK && H5Dread_chunk(source->data, H5P_DEFAULT, FERRY_HSIZES(chunk.start),

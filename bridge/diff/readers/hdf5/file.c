@@ -1,5 +1,8 @@
 #include "diff/readers/hdf5/file.h"
 
+#include "diff/readers/hdf5/filter.h"
+#include "diff/readers/hdf5/parts.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -27,6 +30,7 @@ static void start_library(void)
         started = true;
         H5dont_atexit();
         H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+        ferry_hdf5_register_lzf();
     }
 }
 
@@ -72,7 +76,13 @@ ferry_status ferry_hdf5_file_open(ferry_diff_file *file, hid_t *id)
         FERRY_SCOPED hid_t list = make_access_list();
         own->id = H5Fopen(file->path, H5F_ACC_RDONLY, list);
         if (own->id < 0) {
-            return explain_failure(file);
+            FERRY_SCOPED hid_t errors = H5Eget_current_stack();
+            ferry_status status = ferry_hdf5_parts_open(file, list, own);
+            if (status != FERRY_OK) {
+                H5Eset_current_stack(errors);
+                errors = H5I_INVALID_HID;
+                return status == FERRY_NOT_FOUND ? explain_failure(file) : status;
+            }
         }
         /* A file whose handle is closed stays open for as long as any of its objects is. */
         ferry_diff_side *side = file->side;
@@ -93,7 +103,12 @@ void ferry_hdf5_file_close(ferry_diff_file *file)
     for (size_t i = 0; i < own->name_count; i++) {
         free(own->names[i].path);
     }
+    for (size_t i = 0; i < own->dimension_count; i++) {
+        free(own->dimensions[i].path);
+    }
     free(own->names);
+    free(own->dimensions);
+    free(own->parts);
     free(own);
 }
 

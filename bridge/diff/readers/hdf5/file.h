@@ -15,6 +15,11 @@ typedef struct {
     hid_t id;
     ferry_hdf5_name *names; /* for references; sorted by address, and read on first use */
     size_t name_count;
+    ferry_hdf5_name *dimensions; /* NetCDF-4's, with their numbers; read on first use */
+    size_t dimension_count;
+    bool spread;             /* it is the head of a file in parts, */
+    ferry_diff_file **parts; /* and these are the others */
+    size_t part_count;
 } ferry_hdf5_file;
 
 bool ferry_hdf5_recognise(int descriptor);

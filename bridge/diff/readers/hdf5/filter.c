@@ -2,7 +2,10 @@
 
 #include "numeric/compare_number.h"
 
+#include <errno.h>
 #include <libdeflate.h>
+#include <limits.h>
+#include <lzf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,8 +25,8 @@ bool ferry_hdf5_pipeline_read(hid_t creation, ferry_hdf5_pipeline *pipeline)
         }
         pipeline->ids[i] = id;
         pipeline->widths[i] = id == H5Z_FILTER_SHUFFLE ? first : 0;
-        pipeline->foreign |=
-            id != H5Z_FILTER_DEFLATE && id != H5Z_FILTER_FLETCHER32 && !pipeline->widths[i];
+        pipeline->foreign |= id != H5Z_FILTER_DEFLATE && id != FERRY_HDF5_LZF &&
+                             id != H5Z_FILTER_FLETCHER32 && !pipeline->widths[i];
     }
     return true;
 }
@@ -77,6 +80,46 @@ static bool checksum_holds(const unsigned char *bytes, size_t length)
     return false;
 }
 
+/* Returns the length; or 0, and then errno is E2BIG if there was too little room. */
+static size_t unpack_lzf(const void *packed, size_t length, void *room, size_t limit)
+{
+    errno = EINVAL;
+    return length && length <= UINT_MAX
+               ? lzf_decompress(packed, (unsigned)length, room,
+                                limit < UINT_MAX ? (unsigned)limit : UINT_MAX)
+               : 0;
+}
+
+/* The length that h5py keeps among the parameters is only a guess. */
+static size_t lzf_filter(unsigned flags, size_t count, const unsigned *parameters, size_t length,
+                         size_t *capacity, void **buffer)
+{
+    size_t limit = count > 2 && parameters[2] > length ? parameters[2] : length + 1;
+    for (; flags & H5Z_FLAG_REVERSE && limit / 2 < UINT_MAX; limit *= 2) {
+        void *room = H5allocate_memory(limit, false);
+        size_t unpacked = room ? unpack_lzf(*buffer, length, room, limit) : 0;
+        bool retry = room && errno == E2BIG;
+        H5free_memory(unpacked ? *buffer : room);
+        if (unpacked) {
+            *buffer = room;
+            *capacity = limit;
+        }
+        if (unpacked || !retry) {
+            return unpacked;
+        }
+    }
+    return 0;
+}
+
+void ferry_hdf5_register_lzf(void)
+{
+    H5Zregister(&(H5Z_class2_t){.version = H5Z_CLASS_T_VERS,
+                                .id = FERRY_HDF5_LZF,
+                                .decoder_present = true,
+                                .name = "lzf",
+                                .filter = lzf_filter});
+}
+
 static const char *undo(H5Z_filter_t id, size_t width, size_t limit, ferry_hdf5_decoder *decoder)
 {
     if (id == H5Z_FILTER_FLETCHER32) {
@@ -93,6 +136,12 @@ static const char *undo(H5Z_filter_t id, size_t width, size_t limit, ferry_hdf5_
     }
     if (id == H5Z_FILTER_SHUFFLE) {
         unshuffle(decoder->data.data, width, decoder->length, decoder->spare.data);
+    } else if (id == FERRY_HDF5_LZF) {
+        decoder->length =
+            unpack_lzf(decoder->data.data, decoder->length, decoder->spare.data, limit);
+        if (!decoder->length) {
+            return "does not unpack";
+        }
     } else if (libdeflate_zlib_decompress(decoder->inflater, decoder->data.data, decoder->length,
                                           decoder->spare.data, limit,
                                           &decoder->length) != LIBDEFLATE_SUCCESS) {

@@ -33,9 +33,12 @@ void ferry_hdf5_log_unreadable(const char *file, const char *what)
     if (ferry_diff_library_shows_stack()) {
         H5Eprint2(H5E_DEFAULT, stderr);
     }
-    ferry_log("cannot read %s in %s: %s\n  The file may be damaged, cut short, or still open for "
-              "writing.",
-              what, file, reason.length ? reason.data : "it is inconsistent");
+    bool newer = H5_VERS_MAJOR < 2 && strstr(ferry_text_view(&reason), "bad version number");
+    ferry_log("cannot read %s in %s: %s\n  %s", what, file,
+              reason.length ? reason.data : "it is inconsistent",
+              newer ? "If HDF5 2 wrote it, as it does complex numbers, build ferry with HDF5 2. "
+                      "Otherwise the file is damaged."
+                    : "The file may be damaged, cut short, or still open for writing.");
     free(reason.data);
 }
 

@@ -1,4 +1,5 @@
 /* HDF5's objects and links, and the format's table of functions. */
+#include "diff/readers/hdf5/parts.h"
 #include "diff/readers/hdf5/source.h"
 
 #include <stdlib.h>
@@ -129,7 +130,9 @@ static const ferry_diff_tree tree = {
 const ferry_diff_format ferry_diff_hdf5 = {
     .name = "hdf5",
     .noun = "an HDF5 file",
-    .endings = (const char *const[]){".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc4", ".cgns", NULL},
+    .endings = (const char *const[]){".h5", ".hdf5", ".hdf", ".he5", ".nc4", ".cgns", NULL},
     .recognise = ferry_hdf5_recognise,
     .tree = &tree,
+    .head_named = ferry_hdf5_head_named,
+    .head_of = ferry_hdf5_head_of,
 };

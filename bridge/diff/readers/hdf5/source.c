@@ -166,9 +166,14 @@ ferry_status ferry_hdf5_source_open(const ferry_diff_object *object, ferry_hdf5_
         return ferry_hdf5_unreadable(object->file->path, "the type");
     }
     source->base.plain = ferry_diff_type_is_plain(&source->base.type);
+    const ferry_hdf5_file *file = object->file->state;
+    for (size_t i = 0; i < file->part_count; i++) {
+        ferry_diff_source_add_origin(&source->base, (ferry_diff_origin){file->parts[i], 0});
+    }
     /* The common case needs no creation list, which is slow to get. Where there is no offset, HDF5
      * gives one less than the size of the user block: that is 0 or a power of two. */
-    source->offset = source->base.plain ? H5Dget_offset(source->data) : HADDR_UNDEF;
+    source->offset =
+        source->base.plain && !file->spread ? H5Dget_offset(source->data) : HADDR_UNDEF;
     return source->offset & (source->offset + 1) ? open_direct(source) : open_by_layout(source);
 }
 

@@ -35,6 +35,20 @@ static void read_integer(hid_t id, ferry_diff_type *type)
     }
 }
 
+/* HDF5's description of the Open Compute Project's small floats does not say that they have no
+ * infinity. */
+static void mark_small_float(ferry_number_format *format, size_t bits)
+{
+    if (format->bias != (1 << (format->exponent_digits - 1)) - 1 || format->explicit_one) {
+        return;
+    }
+    if (bits == 8 && format->exponent_digits == 4 && format->digits == 3) {
+        format->top = FERRY_TOP_ONE_NAN;
+    } else if (bits == 6 || bits == 4) {
+        format->top = FERRY_TOP_FINITE;
+    }
+}
+
 static void read_float(hid_t id, ferry_diff_type *type)
 {
     read_bits(id, type);
@@ -60,6 +74,7 @@ static void read_float(hid_t id, ferry_diff_type *type)
                                              .exponent_digits = (uint8_t)exponent_digits,
                                              .explicit_one = norm != H5T_NORM_IMPLIED,
                                              .bias = (int32_t)bias};
+        mark_small_float(&type->number, 1 + exponent_digits + digits);
     }
 }
 
@@ -136,6 +151,20 @@ static void read_compound(hid_t id, ferry_diff_type *type)
     }
 }
 
+#if H5_VERSION_GE(2, 0, 0)
+static void read_complex(hid_t id, ferry_diff_type *type)
+{
+    FERRY_SCOPED hid_t base = H5Tget_super(id);
+    ferry_diff_type part = ferry_hdf5_type_read(base);
+    if (part.class == FERRY_DIFF_CLASS_FLOAT && 2 * part.size == type->size) {
+        *type = ferry_diff_type_complex(&part);
+    } else {
+        type->flaw = "a complex number of an unusual format";
+    }
+    ferry_diff_type_free(&part);
+}
+#endif
+
 ferry_diff_type ferry_hdf5_type_read(hid_t id)
 {
     static const struct {
@@ -153,6 +182,9 @@ ferry_diff_type ferry_hdf5_type_read(hid_t id)
         [H5T_ENUM] = {FERRY_DIFF_CLASS_ENUM, read_enum},
         [H5T_VLEN] = {FERRY_DIFF_CLASS_SEQUENCE, read_items},
         [H5T_ARRAY] = {FERRY_DIFF_CLASS_ARRAY, read_array},
+#if H5_VERSION_GE(2, 0, 0)
+        [H5T_COMPLEX] = {FERRY_DIFF_CLASS_COMPOUND, read_complex},
+#endif
     };
     H5T_class_t class = H5Tget_class(id);
     ferry_diff_type type = {.size = H5Tget_size(id)};
