@@ -250,4 +250,34 @@ test_a_plot_is_drawn_for_each_dataset_that_differs() {
     expect_equal "$(cat "${maps[0]}")" mine
 }
 
+test_any_at_sign_of_an_exclusion_may_be_part_of_a_name() {
+    h5 a.h5 "/x f64 1 = 1" "/x@made@site i32 1 = 1" "/t@Meta hard /x"
+    h5 b.h5 "/x f64 1 = 1" "/x@made@site i32 1 = 2" "/t@Meta hard /x"
+    differs -A /x
+    matches -A /x -A /t@Meta
+    matches -A /x@made@site -A /t@Meta@made@site
+    matches -A @made@site
+    differs -A /x@made -A /t
+}
+
+test_a_group_with_many_paths_is_compared_once_for_each_case_of_the_rules() {
+    local links=() step
+    for step in {1..1100}; do
+        links+=("/step$step/mesh hard /mesh")
+    done
+    h5 a.h5 "/mesh/x f64 1 = 1" "/u f64 1 = 1" "/timers f64 1 = 1" "${links[@]}"
+    h5 b.h5 "/mesh/x f64 1 = 2" "/u f64 1 = 1" "/timers f64 1 = 2" "${links[@]}"
+    matches -E /timers -E '/**/x'
+    differs -E /timers -E /mesh/x -E '/step?/mesh/x' -E '/step??*[0-8]/*/x' -E '/step??/mesh/x'
+    expect_output /step109/mesh/x
+}
+
+test_h5diffs_ways_of_opening_a_file_are_accepted_if_they_read_the_same() {
+    pair "f64 1 = 1" "f64 1 = 2"
+    differs --page-buffer-size=4096 --no-compact-subset --vfd-name-1 sec2 --vfd-value-2=1 \
+        --vol-name-1=native --vol-value-2 0
+    is_trouble --vfd-name-1 onion --vfd-info-1 2
+    is_trouble --vol-name-2 daos
+}
+
 run_tests "$@"

@@ -234,4 +234,15 @@ test_no_damage_ends_in_a_signal() {
     [[ $seen == *2* ]] || fail "no damage was noticed"
 }
 
+test_h5pys_lzf_is_read() {
+    for type in "f64 1000 chunk=300 shuffle" "i32 1000 chunk=300 nbit" "str 1000 chunk=300"; do
+        h5 a.h5 "/x $type lzf = 1 1 1 2"
+        h5 b.h5 "/x ${type% chunk*} = 1 1 1 2"
+        matches
+        h5 b.h5 "/x $type lzf = 1 1 1 2" "/x write 777 1 = 3"
+        differs
+        expect_output "1 of 1,000 values" "at [777]"
+    done
+}
+
 run_tests "$@"

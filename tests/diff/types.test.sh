@@ -247,4 +247,21 @@ test_scalar_empty_and_null_spaces_are_all_distinct() {
     done
 }
 
+test_small_floats_have_numbers_where_ieee_has_infinity() {
+    pair "m43 2 = #79 #7e" "f32 2 = 288 448"
+    matches
+    pair "m43 2 = #79 #7f" "m43 2 = #7e #7f"
+    differs --rel 0.1
+    expect_output "288 against 448" "both hold 1 NaN and 0 Inf"
+    pair "m43 2 = #78 #7f" "m43 2 = #78 #7f"
+    matches
+    expect_output "both hold 1 NaN and 0 Inf"
+    for largest in "m23 #1f 7.5" "m32 #1f 28" "m21 #07 6" "m52 #7b 57344" "m87 #4049 3.140625"; do
+        read -r type bits value <<<"$largest"
+        pair "$type 1 = $bits" "f64 1 = $value"
+        matches
+        expect_no_output NaN
+    done
+}
+
 run_tests "$@"

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 
+#include <endian.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,6 +78,36 @@ static ferry_status add_part(ferry_diff_file *head, const char *name, ferry_hdf5
     return status;
 }
 
+/* HDF5 reads zeros past the end of a part. */
+static ferry_status check_length(const ferry_diff_file *part, uint64_t length)
+{
+    return (uint64_t)part->size < length
+               ? ferry_fail(FERRY_INVALID, "%s is cut short: it has %s bytes of %s", part->path,
+                            ferry_grouped((uint64_t)part->size).digits,
+                            ferry_grouped(length).digits)
+               : FERRY_OK;
+}
+
+/* No call gives the lengths of a split file's parts. They are in the driver's information, behind
+ * the superblock: its name, a map of 8 bytes, and each part's address and length. */
+static ferry_status check_split(const ferry_diff_file *head, const ferry_diff_file *values)
+{
+    char start[4096];
+    uint64_t words[6];
+    int descriptor = open(head->path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = descriptor < 0 ? 0 : read(descriptor, start, sizeof start);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    const char *found = length > 0 ? memmem(start, (size_t)length, "NCSAmult", 8) : NULL;
+    if (!found || start + length - found < (ssize_t)sizeof words) {
+        return ferry_fail(FERRY_INVALID, "%s does not give the lengths of its parts", head->path);
+    }
+    memcpy(words, found, sizeof words);
+    ferry_status status = check_length(head, le64toh(words[3]));
+    return status == FERRY_OK ? check_length(values, le64toh(words[5])) : status;
+}
+
 static ferry_status open_split(ferry_diff_file *head, const char *const *endings, hid_t access,
                                ferry_hdf5_file *own)
 {
@@ -90,7 +121,8 @@ static ferry_status open_split(ferry_diff_file *head, const char *const *endings
         FERRY_SCOPED hid_t split = H5Pcopy(access);
         H5Pset_fapl_split(split, endings[0], access, endings[1], access);
         own->id = H5Fopen(stem, H5F_ACC_RDONLY, split);
-        status = own->id < 0 ? ferry_hdf5_unreadable(head->path, "the header") : FERRY_OK;
+        status = own->id < 0 ? ferry_hdf5_unreadable(head->path, "the header")
+                             : check_split(head, own->parts[0]);
     }
     free(stem);
     free(values);
@@ -112,7 +144,7 @@ static char *pattern_of(const char *path, numbering family)
     return ferry_text_take(&pattern);
 }
 
-/* HDF5 reads zeros past the end of a member. All but the last that holds anything must be full. */
+/* All members but the last that holds anything must be full. */
 static ferry_status check_members(const ferry_diff_file *head, const ferry_hdf5_file *own)
 {
     FERRY_SCOPED hid_t access = H5Fget_access_plist(own->id);
@@ -125,9 +157,7 @@ static ferry_status check_members(const ferry_diff_file *head, const ferry_hdf5_
     for (size_t i = 0; i < own->part_count; before = own->parts[i++]) {
         partial = partial || (hsize_t)before->size >= full ? partial : before;
         if (partial && own->parts[i]->size) {
-            return ferry_fail(FERRY_INVALID, "%s is cut short: it has %s bytes of %s",
-                              partial->path, ferry_grouped((uint64_t)partial->size).digits,
-                              ferry_grouped(full).digits);
+            return check_length(partial, full);
         }
     }
     return FERRY_OK;

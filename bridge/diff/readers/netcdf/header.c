@@ -1,6 +1,7 @@
 /* The grammar is that of "The NetCDF Classic Format Specification", and of PnetCDF's for CDF-5. */
 #include "diff/readers/netcdf/header.h"
 
+#include "base/wording.h"
 #include "diff/engine/box.h"
 
 #include <netcdf.h>
@@ -195,9 +196,9 @@ static ferry_status check_extent(header *in, uint64_t records, const char *path)
     if (step && sum(in->record_end, product(records, step)) <= in->size &&
         !is_blank_from(in, padded(end))) {
         return ferry_fail(FERRY_INVALID,
-                          "%s holds more than the %s records that its header counts\n"
+                          "%s holds more than the %s record%s that its header counts\n"
                           "  Its writer is still running, or ended without closing it.",
-                          path, ferry_grouped(records).digits);
+                          path, ferry_grouped(records).digits, ferry_wording_plural(records));
     }
     return FERRY_OK;
 }
