@@ -24,7 +24,7 @@ endfunction()
 
 # Each folder uses only those before it.
 set(layers base numeric settings protocol ptx kernel program record evidence compile preload cpu diff
-           generate port job guard report verify profile replay prove migrate cli)
+           generate port job guard report verify profile replay prove tune migrate cli)
 foreach(layer ${layers})
   add_subdirectory(${layer})
 endforeach()

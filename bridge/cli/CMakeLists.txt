@@ -1,11 +1,12 @@
 ferry_library(ferry_cli EXCEPT "main.c|doctor/sample.c|inspect/.*|manual/.*"
-              USES ferry_compile ferry_generate ferry_migrate ferry_profile ferry_prove)
+              USES ferry_compile ferry_generate ferry_migrate ferry_profile ferry_prove ferry_tune)
 set_property(SOURCE doctor/compilers.c PROPERTY COMPILE_DEFINITIONS ${ferry_has_clang})
 
 add_executable(ferry main.c)
 set_target_properties(ferry PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_link_libraries(ferry PRIVATE ferry_cli)
-add_dependencies(ferry ferry-inspect ferry-ledger ferry-prove ferry-replay ferry-replay-vary)
+add_dependencies(ferry ferry-inspect ferry-ledger ferry-prove ferry-replay ferry-replay-vary
+                 ferry-tune)
 
 # cargo ferry
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

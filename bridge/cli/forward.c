@@ -11,6 +11,7 @@
 #include "prove/command/prove.h"
 #include "replay/capture.h"
 #include "replay/replay.h"
+#include "tune/tune.h"
 #include "verify/verify.h"
 
 #include <errno.h>
@@ -142,6 +143,16 @@ int ferry_cli_prove(const ferry_settings *settings, char **argv)
 {
     (void)argv;
     return ferry_prove_captures(settings);
+}
+
+int ferry_cli_tune(const ferry_settings *settings, char **argv)
+{
+    (void)argv;
+    const char *lacking = !settings->operands.count ? "name a capture, or a folder of them"
+                          : !ferry_setting_given(settings, FERRY_SETTING_KERNELS)
+                              ? "name the kernel file with --kernels"
+                              : NULL;
+    return lacking ? ferry_cli_command_misuse(settings, lacking) : ferry_tune(settings);
 }
 
 int ferry_cli_diff(const ferry_settings *settings, char **argv)

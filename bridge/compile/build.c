@@ -1,9 +1,11 @@
 #include "compile/build.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "compile/ahead.h"
 #include "compile/like/like.h"
 #include "compile/pipeline.h"
+#include "compile/tuning/tuning.h"
 #include "kernel/kernel_file.h"
 #include "kernel/trailer.h"
 
@@ -64,6 +66,30 @@ static ferry_status add_machine_code(const ferry_strings *architectures, ferry_t
     return status;
 }
 
+/* A debugger is shown the plain kernels. */
+static ferry_status read_tuning(const ferry_build_request *request, ferry_tuning *tuning)
+{
+    char *path = ferry_tuning_path(request->source);
+    char *whole = ferry_path_canonical(path);
+    ferry_status status = request->debug ? FERRY_OK : ferry_tuning_read(whole, tuning);
+    free(whole);
+    free(path);
+    return status;
+}
+
+static ferry_status add_forms(const char *source, const ferry_tuning *tuning,
+                              const ferry_strings *architectures, ferry_text *file)
+{
+    ferry_kernel_file plain;
+    ferry_status status = ferry_kernel_file_parse(source, file->data, file->length, &plain);
+    if (status == FERRY_OK) {
+        free(ferry_text_take(file));
+        status = ferry_tuning_apply(tuning, &plain, architectures, file);
+        ferry_kernel_file_free(&plain);
+    }
+    return status;
+}
+
 ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
 {
     /* make names its job server to every command, and opens it to few. rustc would warn. */
@@ -75,9 +101,13 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
     ferry_text ptx = {0};
     ferry_strings architectures = {0};
     ferry_like like = {0};
+    ferry_tuning tuning = {0};
     ferry_status status = check_source(request->source);
     if (status == FERRY_OK) {
         status = ferry_like_open(request, &like);
+    }
+    if (status == FERRY_OK) {
+        status = read_tuning(request, &tuning);
     }
     if (status == FERRY_OK && request->architectures) {
         status = ferry_ahead_architectures(request->architectures, &architectures);
@@ -106,7 +136,7 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
     if (status == FERRY_OK) {
         status = ferry_like_apply(&like, &unit.manifest, &ptx);
     }
-    if (status == FERRY_OK && architectures.count) {
+    if (status == FERRY_OK && architectures.count && !tuning.count) {
         status = add_machine_code(&architectures, &ptx);
     }
     if (status == FERRY_OK) {
@@ -115,12 +145,19 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
     if (status == FERRY_OK) {
         ferry_text_add(&ptx, ferry_text_view(&unit.probed));
         ferry_text_add(&ptx, ferry_text_view(&crates.sources));
+        if (tuning.path) {
+            ferry_trailer_add_tuning(tuning.path, &ptx);
+        }
         for (size_t i = 0; i < unit.panics.count; i++) {
             ferry_text_printf(&unit.records, "\n%s", unit.panics.items[i]);
         }
         ferry_manifest_seal(unit.records.data, ptx.data, file);
         status = check_size(request->source, &unit.records, file);
     }
+    if (status == FERRY_OK && tuning.count) {
+        status = add_forms(request->source, &tuning, &architectures, file);
+    }
+    ferry_tuning_free(&tuning);
     free(ptx.data);
     ferry_strings_free(&architectures);
     ferry_like_free(&like);

@@ -2,13 +2,14 @@
 #ifndef FERRY_KERNEL_CHECKS_H
 #define FERRY_KERNEL_CHECKS_H
 
-#include "kernel/entries.h"
+#include "kernel/forms.h"
 #include "kernel/type_check.h"
 
 /* The arguments that the port is launched with: the program's, the length of each #[len(rest)]
  * buffer, and the address of each variable. It needs no initialising. */
 typedef struct {
     void *pointers[FERRY_PARAMETER_LIMIT];
+    ferry_kernel_form_launch form; /* for a caller that goes on to launch a tuned form */
     size_t used;
     unsigned char bytes[32768]; /* those that are not the program's own; CUDA allows no more */
 } ferry_kernel_arguments;

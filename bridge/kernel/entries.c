@@ -1,6 +1,7 @@
 #include "kernel/entries.h"
 
 #include "base/log.h"
+#include "kernel/forms.h"
 #include "ptx/outline.h"
 
 #include <stdlib.h>
@@ -101,6 +102,12 @@ static ferry_status read_entry(ferry_ptx_token name, ferry_ptx_lexer *lexer,
     return FERRY_OK;
 }
 
+static bool is_form(const ferry_kernel_file *file, ferry_ptx_token name)
+{
+    return file->manifest.version && name.text &&
+           memmem(name.text, name.length, FERRY_KERNEL_FORM_INFIX, strlen(FERRY_KERNEL_FORM_INFIX));
+}
+
 ferry_status ferry_entries_read(ferry_kernel_file *file)
 {
     ferry_ptx_lexer lexer = ferry_ptx_lexer_start(file->text.data, file->text.length);
@@ -112,7 +119,7 @@ ferry_status ferry_entries_read(ferry_kernel_file *file)
     ferry_ptx_definition next;
     ferry_status status = FERRY_OK;
     while (status == FERRY_OK && ferry_ptx_outline_next(&lexer, &next)) {
-        if (next.is_kernel && next.has_body) {
+        if (next.is_kernel && next.has_body && !is_form(file, next.name)) {
             status = next.name.text ? read_entry(next.name, &next.head, file)
                                     : cut(file, next.first.line);
         }

@@ -6,10 +6,11 @@
 #include "kernel/kernel_file.h"
 
 #define FERRY_PORT_LIMIT 4096
+#define FERRY_PORT_FORM_LIMIT 64
 #define FERRY_PARAMETER_LIMIT 512
 #define FERRY_ENTRY_NAME_LIMIT 4096
 
-/* Adds a port, with its entry and parameters, for each kernel in file->text. Fails if the text is
+/* Adds a port, with its entry and parameters, for each kernel in file->text but tuned forms. Fails if the text is
  * not PTX, or ends in the middle of something. */
 ferry_status ferry_entries_read(ferry_kernel_file *file);
 

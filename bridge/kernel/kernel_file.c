@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "kernel/embedded.h"
-#include "kernel/entries.h"
+#include "kernel/forms.h"
 #include "kernel/signature.h"
 
 #include <stdlib.h>
@@ -50,7 +50,7 @@ static ferry_status attach_manifest(ferry_kernel_file *file)
                           "kernels\n  Build it again with ferry build.",
                           file->path);
     }
-    return FERRY_OK;
+    return ferry_kernel_forms_read(file);
 }
 
 static ferry_status describe(ferry_kernel_file *file)

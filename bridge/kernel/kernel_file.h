@@ -20,6 +20,8 @@ typedef struct {
     const ferry_kernel *kernel; /* NULL without a manifest */
     const ferry_entry_parameter *parameters;
     size_t parameter_count;
+    struct ferry_kernel_form *forms; /* see forms.h */
+    size_t form_count;
 } ferry_kernel_port;
 
 typedef struct {

@@ -9,6 +9,7 @@
 #define CHOICES_MARK "// ferry-choices: "
 #define CODE_MARK "// ferry-code: "
 #define PROBED_MARK "// ferry-probed-1: "
+#define TUNING_MARK "// ferry-tuning:"
 #define LINE_BYTES 96
 
 /* What follows `mark` on the next line after `at` that begins with it, or NULL. Without a manifest
@@ -74,6 +75,29 @@ bool ferry_trailer_has_choices(const ferry_kernel_file *file, const char *kernel
         at = next_line(file, at, CHOICES_MARK);
     }
     return at;
+}
+
+void ferry_trailer_add_tuning(const char *path, ferry_text *ptx)
+{
+    ferry_text_add(ptx, TUNING_MARK);
+    ferry_manifest_quote(path, ptx);
+    ferry_text_add(ptx, "\n");
+}
+
+const char *ferry_trailer_tuning(const ferry_kernel_file *file, ferry_arena *arena)
+{
+    const char *at = next_line(file, NULL, TUNING_MARK " ");
+    if (!at) {
+        return NULL;
+    }
+    ferry_manifest_cursor cursor = {at, at + strcspn(at, "\r\n"), arena, NULL};
+    const char *path = ferry_manifest_word(&cursor);
+    return cursor.problem ? NULL : path;
+}
+
+bool ferry_trailer_is_code(const char *line)
+{
+    return ferry_starts_with(line, ARCHITECTURE_MARK) || ferry_starts_with(line, CODE_MARK);
 }
 
 void ferry_trailer_add_code(const ferry_strings *architectures, const ferry_text *fatbin,

@@ -17,9 +17,16 @@ void ferry_trailer_sources(const ferry_kernel_file *file, ferry_strings *sources
 void ferry_trailer_add_choices(const char *kernel, ferry_text *ptx);
 bool ferry_trailer_has_choices(const ferry_kernel_file *file, const char *kernel);
 
+/* Where the forms that ferry tune chooses are stored. The second gives NULL if the file does not say. */
+void ferry_trailer_add_tuning(const char *path, ferry_text *ptx);
+const char *ferry_trailer_tuning(const ferry_kernel_file *file, ferry_arena *arena);
+
 /* A fatbin with the same kernels, compiled for `architectures` ("sm_80"). */
 void ferry_trailer_add_code(const ferry_strings *architectures, const ferry_text *fatbin,
                             ferry_text *ptx);
+
+/* Whether a line is one of those. */
+bool ferry_trailer_is_code(const char *line);
 
 /* Each adds nothing for a file that has no machine code. */
 void ferry_trailer_architectures(const ferry_kernel_file *file, ferry_strings *architectures);

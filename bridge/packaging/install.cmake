@@ -3,7 +3,7 @@
 
 set(packaging ${CMAKE_CURRENT_LIST_DIR})
 set(helpers ferry-diff ferry-inspect ferry-ledger ferry-pmix ferry-replay ferry-replay-save ferry-replay-vary
-            ferry-prove ferry-sample)
+            ferry-prove ferry-sample ferry-tune)
 if(FERRY_CLANG)
   list(APPEND helpers ferry-clang)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ferry/clang DESTINATION share/ferry)

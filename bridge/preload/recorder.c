@@ -33,6 +33,7 @@ static ferry_record_kernel describe_kernel(const ferry_session *session, ferry_o
         .misfit = original->misfit,
         .swaps = original->swaps,
         .specialized = original->specialized,
+        .tuned = original->tuned,
         .perturbed = original->perturbed,
         .capturable = original->capturable,
         .captured = original->captured,

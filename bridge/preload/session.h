@@ -38,6 +38,7 @@ typedef struct {
     struct ferry_variants *variants; /* NULL unless this run specialises it */
     struct ferry_shadow *shadow;     /* NULL unless that port fits and this run shadows */
     CUkernel loaded;                 /* that port, if the driver took it */
+    CUkernel *forms;                 /* its tuned forms, likewise; NULL if it has none */
     const ferry_kernel_port
         *linked;        /* set if this is no C++ kernel, but a port in the program itself */
     const char *object; /* as in its record, once it is vetted */
@@ -57,6 +58,7 @@ typedef struct {
     atomic_uint_fast64_t originals; /* launches that ran the C++ kernel */
     atomic_uint_fast64_t swaps;
     atomic_uint_fast64_t specialized; /* those swaps that ran a variant */
+    atomic_uint_fast64_t tuned;
     atomic_uint_fast64_t perturbed;
     atomic_uint_fast64_t errors;
     atomic_int_fast64_t first_swap_ns;

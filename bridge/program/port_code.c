@@ -1,5 +1,6 @@
 #include "program/port_code.h"
 
+#include "kernel/forms.h"
 #include "kernel/manifest_parser.h"
 #include "program/binary/code_hash.h"
 
@@ -69,17 +70,29 @@ ferry_hash ferry_program_port_code(const ferry_kernel_file *file, const ferry_ke
     if (port->kernel) {
         add_checks(file, port, &code);
     }
-    ferry_hash hash = ferry_code_add_ptx(file->text.data, file->text.length, port->entry, &code)
-                          ? ferry_hash_bytes(code.data, code.length)
-                          : file->hash;
+    bool defined = ferry_code_add_ptx(file->text.data, file->text.length, port->entry, &code);
+    for (size_t i = 0; i < port->form_count; i++) {
+        ferry_text_printf(&code, "\n%s\n", port->forms[i].description);
+        defined &=
+            ferry_code_add_ptx(file->text.data, file->text.length, port->forms[i].entry, &code);
+    }
+    ferry_hash hash = defined ? ferry_hash_bytes(code.data, code.length) : file->hash;
     free(code.data);
     return hash;
+}
+
+ferry_hash ferry_program_plain_port_code(const ferry_kernel_file *file,
+                                         const ferry_kernel_port *port)
+{
+    ferry_kernel_port plain = *port;
+    plain.form_count = 0;
+    return ferry_program_port_code(file, &plain);
 }
 
 /* The text is LLVM's, with one statement to a line. */
 ferry_hash ferry_program_port_code_v1(const ferry_kernel_file *file, const ferry_kernel_port *port)
 {
-    if (!port->kernel) {
+    if (!port->kernel || port->form_count) {
         return file->hash;
     }
     ferry_text code = {0};

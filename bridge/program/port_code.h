@@ -4,9 +4,13 @@
 
 #include "kernel/kernel_file.h"
 
-/* A hash of the port's entry, all that it reaches, and its launch checks. Line numbers and the
- * other ports' code do not count. */
+/* A hash of the port's entry, all that it reaches, its launch checks and its tuned forms. Line
+ * numbers and the other ports' code do not count. */
 ferry_hash ferry_program_port_code(const ferry_kernel_file *file, const ferry_kernel_port *port);
+
+/* The same, as if it had no forms. */
+ferry_hash ferry_program_plain_port_code(const ferry_kernel_file *file,
+                                         const ferry_kernel_port *port);
 
 /* The hash in a verdict that has no "job". It also covers all that the file's entries share.
  * Without a manifest it is the whole file's. */

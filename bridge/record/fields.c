@@ -106,6 +106,7 @@ static const ferry_record_field kernel_fields[] = {
     OPTIONAL(registers, INT),
     OPTIONAL(port_registers, INT),
     OPTIONAL(in_graphs, COUNT),
+    OPTIONAL(tuned, COUNT),
     OPTIONAL(timed_in_graphs, COUNT),
     OPTIONAL(cpp_ns, COUNT),
     OPTIONAL(rust_ns, COUNT),

@@ -67,6 +67,20 @@ static ferry_status add_folder(const char *folder, ferry_strings *paths)
                                               folder);
 }
 
+ferry_status ferry_replay_list_captures(const ferry_strings *operands, ferry_strings *paths)
+{
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < operands->count && status == FERRY_OK; i++) {
+        if (ferry_path_is_folder(operands->items[i])) {
+            status = add_folder(operands->items[i], paths);
+        } else {
+            ferry_strings_add(paths, operands->items[i]);
+        }
+    }
+    ferry_paths_sort(paths);
+    return status;
+}
+
 static ferry_status check_request(const ferry_settings *settings, ferry_strings *paths)
 {
     const char *command = ferry_command_of(settings->command)->name;
@@ -87,15 +101,7 @@ static ferry_status check_request(const ferry_settings *settings, ferry_strings 
     ferry_status status = ferry_setting_given(settings, FERRY_SETTING_VARY)
                               ? FERRY_OK
                               : ferry_setting_refuse_idle(settings, FERRY_SETTING_SEED, "--vary");
-    for (size_t i = 0; i < settings->operands.count && status == FERRY_OK; i++) {
-        const char *path = settings->operands.items[i];
-        if (ferry_path_is_folder(path)) {
-            status = add_folder(path, paths);
-        } else {
-            ferry_strings_add(paths, path);
-        }
-    }
-    ferry_paths_sort(paths);
+    status = status == FERRY_OK ? ferry_replay_list_captures(&settings->operands, paths) : status;
     const char *save = ferry_setting_text(settings, FERRY_SETTING_SAVE);
     if (status != FERRY_OK || !save) {
         return status;

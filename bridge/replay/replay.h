@@ -8,6 +8,9 @@
 /* Prints the verdict, writes its JSON, and returns the exit status. */
 int ferry_replay(const ferry_settings *settings);
 
+/* Adds the files that are named, and the captures in the folders that are, in order. */
+ferry_status ferry_replay_list_captures(const ferry_strings *operands, ferry_strings *paths);
+
 /* Goes on with a capture that has been compared. `launch` selects its port. What it finds goes into
  * `replayed`, and problems into `all`. */
 typedef ferry_status ferry_replay_step(const ferry_launch *launch, ferry_replayed *replayed,

@@ -56,7 +56,7 @@ test_each_float_policy_shows_in_ptx_that_ptxas_takes() {
 
 # code FILE: without the path in its line information, and the hash that covers that.
 code() {
-    sed '1d; /\.file/d; /^\/\/ ferry-source:/d' "$1"
+    sed '1d; /\.file/d; /^\/\/ ferry-\(source\|tuning\):/d' "$1"
 }
 
 test_the_same_source_gives_the_same_code_in_any_folder() {

@@ -3,6 +3,7 @@
 #include "preload/contexts.h"
 #include "preload/faults.h"
 #include "preload/launch/attributes.h"
+#include "preload/launch/forms.h"
 #include "preload/pair/handle.h"
 #include "preload/pair/match.h"
 
@@ -29,6 +30,9 @@ static bool swap_launch(ferry_session *session, const ferry_graph_kernel *kernel
     bool pushed = context && ferry_driver.cuCtxPushCurrent(context) == CUDA_SUCCESS;
     CUfunction port = NULL;
     bool swapped = ferry_call_swap(session, kernel->original, memory, arguments, &call);
+    if (swapped && !kernel->cooperative) {
+        ferry_call_tune(kernel->original, &arguments->form, &call);
+    }
     if (swapped) {
         ferry_faults_arm(session, ferry_contexts_current(session));
         ferry_driver.cuKernelGetFunction(&port, call.function);
@@ -101,6 +105,8 @@ static bool prepare_node(ferry_graph_edit *edit, ferry_graph_kernel *kernel, fer
     ferry_graph_node_attributes(kernel->node, &attributes);
     for (unsigned i = 0; i < attributes.count; i++) {
         kernel->has_cluster |= attributes.items[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+        kernel->cooperative |= attributes.items[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE &&
+ attributes.items[i].value.cooperative;
         if (!ferry_attribute_allows(&attributes.items[i], why)) {
             return false;
         }

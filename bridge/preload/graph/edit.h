@@ -15,6 +15,7 @@ typedef struct {
     bool disabled;
     bool unsuited; /* its edges or attributes went into the executable graph, and suit no port */
     bool has_cluster;
+    bool cooperative;
 } ferry_graph_kernel;
 
 typedef struct {

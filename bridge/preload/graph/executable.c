@@ -123,6 +123,7 @@ static CUresult finish_update(ferry_graph_edit *edit, CUgraph graph, CUgraphExec
             kernel->swapped = now->swapped;
             kernel->unsuited = now->unsuited;
             kernel->has_cluster = now->has_cluster;
+            kernel->cooperative = now->cooperative;
         }
     }
     if (contents) {

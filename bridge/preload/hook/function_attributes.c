@@ -49,6 +49,9 @@ bool ferry_function_attributes_follow(ferry_session *session, ferry_original *or
     bool known = at == unknown_count;
     if (known) {
         ferry_function_attributes_copy(ferry_handle_identify(handle), original->loaded);
+        for (size_t i = 0; original->forms && i < original->port->form_count; i++) {
+            ferry_function_attributes_copy(ferry_handle_identify(handle), original->forms[i]);
+        }
         original->attributes_copied |= bit;
     } else {
         ferry_attribute_explain(FERRY_ATTRIBUTE_FUNCTION, unknowns[at].number, why);

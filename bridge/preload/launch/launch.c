@@ -9,6 +9,7 @@
 #include "preload/hook/hooks.h"
 #include "preload/launch/attributes.h"
 #include "preload/launch/call.h"
+#include "preload/launch/forms.h"
 #include "preload/launch/route.h"
 #include "preload/launch/variants.h"
 #include "preload/pair/handle.h"
@@ -66,16 +67,27 @@ static bool launch_variant(ferry_session *session, ferry_preload_context *contex
     return true;
 }
 
+static bool launch_form(const ferry_site *site, ferry_call port)
+{
+    ferry_kernel_form_launch form;
+    return ferry_call_tune(site->original, &form, &port) &&
+           site->via->send(site->via, &port) == CUDA_SUCCESS;
+}
+
 static CUresult send_port(const ferry_site *site, ferry_call *port)
 {
     ferry_session *session = site->session;
     ferry_original *original = site->original;
+    bool canary = session->plan.canary && strcmp(session->plan.canary, original->port->name) == 0 &&
+                  original->swaps < session->plan.canary_launches;
+    if (!canary && original->forms && launch_form(site, *port)) {
+        return CUDA_SUCCESS;
+    }
     if (original->variants && site->context &&
         launch_variant(session, site->context, original, site->via, *port)) {
         return CUDA_SUCCESS;
     }
-    if (session->plan.canary && strcmp(session->plan.canary, original->port->name) == 0 &&
-        original->swaps < session->plan.canary_launches) {
+    if (canary) {
         return ferry_preload_canary_launch(site, port);
     }
     CUresult result = ferry_route_send_instead(site->via, site->call, port);

@@ -1,6 +1,7 @@
 #include "preload/pair/library.h"
 
 #include "base/log.h"
+#include "kernel/forms.h"
 #include "kernel/trailer.h"
 #include "preload/faults.h"
 #include "preload/pair/linked.h"
@@ -106,6 +107,18 @@ bool ferry_library_find(ferry_session *session, const ferry_kernel_port *port, f
     return result == CUDA_SUCCESS;
 }
 
+CUkernel *ferry_library_forms(const ferry_session *session, const ferry_kernel_port *port)
+{
+    CUkernel *forms = port->form_count ? ferry_alloc(port->form_count, sizeof(CUkernel)) : NULL;
+    for (size_t i = 0; i < port->form_count; i++) {
+        if (ferry_driver.cuLibraryGetKernel(&forms[i], session->libraries[0].library,
+                                            port->forms[i].entry) != CUDA_SUCCESS) {
+            forms[i] = NULL;
+        }
+    }
+    return forms;
+}
+
 static CUlibrary find_capped(ferry_session *session, int registers)
 {
     for (size_t i = 0; i < session->library_count; i++) {
@@ -130,14 +143,14 @@ bool ferry_library_is_eager(void)
     return mode == CU_MODULE_EAGER_LOADING;
 }
 
-static ferry_needs preload_port(CUlibrary library, const ferry_kernel_port *port)
+static ferry_needs preload_entry(CUlibrary library, const char *entry)
 {
     CUkernel kernel;
     if (!library ||
-        ferry_driver.cuLibraryGetKernel(&kernel, library, port->entry) != CUDA_SUCCESS) {
+        ferry_driver.cuLibraryGetKernel(&kernel, library, entry) != CUDA_SUCCESS) {
         return (ferry_needs){0};
     }
-    ferry_needs needs = ferry_handle_needs((ferry_handle){kernel, true, port->entry});
+    ferry_needs needs = ferry_handle_needs((ferry_handle){kernel, true, entry});
     size_t stack = SIZE_MAX;
     ferry_driver.cuCtxGetLimit(&stack, CU_LIMIT_STACK_SIZE);
     if ((size_t)needs.stack_bytes > stack) {
@@ -152,7 +165,7 @@ static void preload_caps(ferry_session *session, const ferry_kernel_port *port, 
     for (int threads = 1024; threads > needs.most_threads; threads -= 128) {
         int registers = ferry_library_register_limit((uint64_t)threads);
         if (registers > 0 && registers < needs.registers) {
-            preload_port(find_capped(session, registers), port);
+            preload_entry(find_capped(session, registers), port->entry);
         }
     }
 }
@@ -166,9 +179,13 @@ void ferry_library_preload(ferry_session *session, ferry_preload_context *contex
     CUkernel first;
     if (file->port_count && ferry_library_find(session, file->ports, &why, &first)) {
         for (size_t i = 0; i < file->port_count; i++) {
-            ferry_needs needs = preload_port(session->libraries[0].library, &file->ports[i]);
+            const ferry_kernel_port *port = &file->ports[i];
+            ferry_needs needs = preload_entry(session->libraries[0].library, port->entry);
+            for (size_t k = 0; k < port->form_count; k++) {
+                preload_entry(session->libraries[0].library, port->forms[k].entry);
+            }
             if (session->plan.swapping && ferry_library_is_eager()) {
-                preload_caps(session, &file->ports[i], needs);
+                preload_caps(session, port, needs);
             }
         }
         ferry_faults_arm(session, session->plan.swapping ? context : NULL);

@@ -14,6 +14,10 @@ bool ferry_library_load(const ferry_kernel_file *file, ferry_text *why, CUlibrar
 bool ferry_library_find(ferry_session *session, const ferry_kernel_port *port, ferry_text *why,
                         CUkernel *kernel);
 
+/* The tuned forms of a port that has been found; NULL if it has none. One that the driver does not
+ * take is NULL. */
+CUkernel *ferry_library_forms(const ferry_session *session, const ferry_kernel_port *port);
+
 /* Loading code, or growing the stack, waits for all running kernels, and one of those may be
  * waiting for a port. So this does both for all ports, before the first launch in the current
  * context. A failure is left for ferry_library_find to report. The caller holds the session's lock.

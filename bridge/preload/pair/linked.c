@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "kernel/embedded.h"
+#include "kernel/forms.h"
 #include "kernel/selection.h"
 #include "preload/hook/loader.h"
 #include "preload/hook/objects.h"
@@ -150,7 +151,7 @@ const ferry_kernel_port *ferry_linked_port(const ferry_session *session, ferry_h
     for (size_t i = 0; i < session->linked.port_count; i++) {
         const ferry_kernel_port *port = &session->linked.ports[i];
         for (size_t j = 0; j < session->linked_library_count; j++) {
-            if (strcmp(port->entry, handle.symbol) == 0 &&
+            if (ferry_kernel_form_is_of(port, handle.symbol) &&
                 is_in(session->linked_libraries[j], ferry_handle_home(handle))) {
                 return port;
             }

@@ -122,6 +122,7 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
                ferry_vetting_pass(session, handle, original);
         free(layout.slots);
         original->loaded = kernel;
+        original->forms = ferry_library_forms(session, port);
         original->rust_needs = ferry_handle_needs((ferry_handle){kernel, true, port->entry});
         if (fits && ferry_twins_exist(session, original)) {
             ferry_text_printf(why, FERRY_TWIN_KERNELS, port->target);

@@ -10,6 +10,11 @@
     X(cuDeviceGet)                                                                                 \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDevicePrimaryCtxRetain)                                                                    \
+    X(cuEventCreate)                                                                               \
+    X(cuEventDestroy)                                                                              \
+    X(cuEventElapsedTime)                                                                          \
+    X(cuEventRecord)                                                                               \
+    X(cuFuncGetAttribute)                                                                          \
     X(cuFuncGetParamInfo)                                                                          \
     X(cuFuncSetAttribute)                                                                          \
     X(cuGetErrorName)                                                                              \

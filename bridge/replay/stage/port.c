@@ -55,7 +55,7 @@ static bool fits(const ferry_kernel_port *candidate, const ferry_capture *captur
     return same;
 }
 
-static const ferry_kernel_port *find_port(const ferry_capture *capture)
+const ferry_kernel_port *ferry_replay_find_port(const ferry_capture *capture)
 {
     ferry_signature signature;
     ferry_signature_parse(capture->symbol, &signature);
@@ -75,13 +75,13 @@ static const ferry_kernel_port *find_port(const ferry_capture *capture)
 
 const char *ferry_replay_entry(const ferry_capture *capture)
 {
-    const ferry_kernel_port *port = find_port(capture);
+    const ferry_kernel_port *port = ferry_replay_find_port(capture);
     return port ? port->entry : NULL;
 }
 
 const ferry_kernel *ferry_replay_port(const ferry_capture *capture)
 {
-    const ferry_kernel_port *port = find_port(capture);
+    const ferry_kernel_port *port = ferry_replay_find_port(capture);
     return port ? port->kernel : NULL;
 }
 

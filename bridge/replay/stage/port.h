@@ -14,6 +14,9 @@ bool ferry_replay_begin(void);
 const ferry_plan *ferry_replay_plan(void);
 const ferry_kernel_file *ferry_replay_kernel_file(void);
 
+/* The selected port for `capture`; NULL if there is none. */
+const ferry_kernel_port *ferry_replay_find_port(const ferry_capture *capture);
+
 /* The PTX name of the selected port for `capture`; NULL if there is none. */
 const char *ferry_replay_entry(const ferry_capture *capture);
 

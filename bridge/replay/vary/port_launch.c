@@ -95,11 +95,15 @@ static CUresult arm(const ferry_staged_port *port)
     return result ? result : cuda->cuMemcpyHtoD(control, &fresh, sizeof fresh);
 }
 
+ferry_status ferry_staged_port_arm(const ferry_stage *stage, const ferry_staged_port *port)
+{
+    return ferry_stage_check(stage, port->panic ? arm(port) : CUDA_SUCCESS, "its port does not load");
+}
+
 ferry_status ferry_staged_port_launch(const ferry_stage *stage, const ferry_staged_port *port,
                                       ferry_kernel_arguments *arguments)
 {
-    ferry_status status =
-        ferry_stage_check(stage, port->panic ? arm(port) : CUDA_SUCCESS, "its port does not load");
+    ferry_status status = ferry_staged_port_arm(stage, port);
     return status == FERRY_OK ? ferry_stage_send(stage, port->function, arguments->pointers)
                               : status;
 }

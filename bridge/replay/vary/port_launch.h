@@ -19,6 +19,9 @@ ferry_status ferry_staged_port_load(const ferry_stage *stage, const char *ptx, c
 bool ferry_staged_port_check(const ferry_stage *stage, ferry_text *why,
                              ferry_kernel_arguments *arguments);
 
+/* Has its next panic reported in `panic`, rather than end the context. */
+ferry_status ferry_staged_port_arm(const ferry_stage *stage, const ferry_staged_port *port);
+
 /* Launches it and waits. After a panic, which is no failure here, `panic` has a site. */
 ferry_status ferry_staged_port_launch(const ferry_stage *stage, const ferry_staged_port *port,
                                       ferry_kernel_arguments *arguments);

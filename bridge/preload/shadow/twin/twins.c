@@ -1,5 +1,6 @@
 #include "preload/shadow/twin/twins.h"
 
+#include "preload/launch/forms.h"
 #include "preload/pair/library.h"
 #include "protocol/cpu_report.h"
 #include "ptx/rewrite/level.h"
@@ -173,14 +174,21 @@ static CUresult launch_twin(const ferry_runner *runner, const ferry_workspace *w
     return result ? result : ferry_route_send_instead(runner->site->via, runner->site->call, &call);
 }
 
+/* The form that a swap would run is the one that is compared. Twins are of the plain port. */
+static CUresult launch_port(const ferry_site *site, ferry_call port)
+{
+    ferry_kernel_form_launch form;
+    ferry_call_tune(site->original, &form, &port);
+    return ferry_route_send_instead(site->via, site->call, &port);
+}
+
 CUresult ferry_twins_launch(const ferry_runner *runner, ferry_workspace *workspace,
                             ferry_preload_run_way way, unsigned levels)
 {
     const ferry_site *site = runner->site;
     const ferry_call *call = runner->call;
     if (way == FERRY_RUN_AS_IT_IS) {
-        return call == site->call ? site->via->send(site->via, call)
-                                  : ferry_route_send_instead(site->via, site->call, call);
+        return call == site->call ? site->via->send(site->via, call) : launch_port(site, *call);
     }
     uint64_t threads = (uint64_t)call->block[0] * call->block[1] * call->block[2];
     int most = ferry_handle_needs(ferry_handle_identify(call->function)).most_threads;

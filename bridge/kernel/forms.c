@@ -1,0 +1,225 @@
+#include "kernel/forms.h"
+
+#include "base/log.h"
+#include "base/system/float_mode.h"
+#include "kernel/manifest_parser.h"
+#include "kernel/trailer.h"
+#include "ptx/analysis/survey.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FORM_MARK "// ferry-form-1: "
+#define RECIPE_MARK "// ferry-recipe:"
+#define END_MARK "// ferry-form-end\n"
+#define OWN_COMMENT "// ferry"
+
+/* ".b8[24]" has 24 bytes, and ".f32" 4. */
+static size_t size_of(const ferry_entry_parameter *parameter)
+{
+    char *end;
+    size_t size = strlen(parameter->declaration) > 2 ? strtoul(parameter->declaration + 2, &end, 10) / 8 : 0;
+    return size && *end == '[' ? size * strtoul(end + 1, NULL, 10) : size;
+}
+
+static bool read_recipe(const ferry_kernel_port *port, const char *text, ferry_arena *arena,
+                        ferry_ptx_recipe *recipe)
+{
+    size_t sizes[FERRY_PARAMETER_LIMIT];
+    for (size_t i = 0; i < port->parameter_count; i++) {
+        sizes[i] = size_of(&port->parameters[i]);
+    }
+    return ferry_ptx_recipe_parse(text, sizes, port->parameter_count, arena, recipe);
+}
+
+/* Moves `at` to the next line. */
+static char *take_line(const char **at, ferry_arena *arena)
+{
+    char *line = ferry_arena_strndup(arena, *at, strcspn(*at, "\r\n"));
+    *at = strchrnul(*at, '\n');
+    *at += **at != '\0';
+    return line;
+}
+
+/* `at` follows FORM_MARK. */
+static bool read_form(const ferry_kernel_port *port, const char *at, ferry_arena *arena,
+                      ferry_kernel_form *form)
+{
+    const char *line = take_line(&at, arena);
+    const char *recipe = take_line(&at, arena);
+    const char *architecture = strchrnul(line, ' ');
+    if (!ferry_starts_with(architecture, " sm_") || !ferry_starts_with(recipe, RECIPE_MARK)) {
+        return false;
+    }
+    char *words;
+    form->entry = ferry_arena_strndup(arena, line, (size_t)(architecture - line));
+    form->architecture = (unsigned)strtoul(architecture + strlen(" sm_"), &words, 10);
+    recipe += strlen(RECIPE_MARK);
+    char *description = ferry_format("%s%s", line, recipe);
+    form->description = ferry_arena_strndup(arena, description, SIZE_MAX);
+    free(description);
+    return *words == ' ' && !ferry_ptx_form_parse(words + 1, &form->form) &&
+           read_recipe(port, recipe, arena, &form->recipe);
+}
+
+bool ferry_kernel_form_is_of(const ferry_kernel_port *port, const char *entry)
+{
+    size_t length = strlen(port->entry);
+    return ferry_starts_with(entry, port->entry) &&
+           (!entry[length] || ferry_starts_with(entry + length, FERRY_KERNEL_FORM_INFIX));
+}
+
+static ferry_kernel_port *port_of(const ferry_kernel_file *file, const char *entry)
+{
+    for (ferry_kernel_port *port = file->ports; port < file->ports + file->port_count; port++) {
+        if (ferry_kernel_form_is_of(port, entry)) {
+            return port;
+        }
+    }
+    return NULL;
+}
+
+ferry_status ferry_kernel_forms_read(ferry_kernel_file *file)
+{
+    for (const char *at = file->text.data; (at = strstr(at, "\n" FORM_MARK));) {
+        at += strlen("\n" FORM_MARK);
+        ferry_kernel_port *port = port_of(file, at);
+        ferry_kernel_form form;
+        if (!port || port->form_count == FERRY_PORT_FORM_LIMIT ||
+            !read_form(port, at, &file->arena, &form)) {
+            return ferry_fail(FERRY_INVALID,
+                              "kernel file %s is damaged: one of its tuned forms is not valid\n"
+                              "  Build it again with ferry build.",
+                              file->path);
+        }
+        if (!port->forms) {
+            port->forms = ferry_arena_alloc(&file->arena, FERRY_PORT_FORM_LIMIT, sizeof form);
+        }
+        port->forms[port->form_count++] = form;
+    }
+    return FERRY_OK;
+}
+
+void ferry_kernel_forms_strip(const ferry_kernel_file *file, ferry_text *records, ferry_text *rest)
+{
+    bool in_form = false;
+    for (const char *at = strchrnul(file->text.data, '\n'); *at && *++at; at = strchrnul(at, '\n')) {
+        int length = (int)strcspn(at, "\r\n");
+        in_form |= ferry_starts_with(at, FORM_MARK);
+        if (ferry_starts_with(at, FERRY_MANIFEST_MARK)) {
+            int mark = strlen(FERRY_MANIFEST_MARK);
+            bool last = length == mark + 3 && ferry_starts_with(at + mark, "end");
+            ferry_text_printf(records, last ? "" : "%.*s\n", length - mark, at + mark);
+        } else if (!in_form && !ferry_trailer_is_code(at)) {
+            ferry_text_printf(rest, "%.*s\n", length, at);
+        }
+        in_form &= strncmp(at, END_MARK, strlen(END_MARK) - 1) != 0;
+    }
+}
+
+void ferry_kernel_forms_plain_code(const ferry_kernel_file *file, ferry_text *code)
+{
+    ferry_text records = {0};
+    ferry_text rest = {0};
+    ferry_kernel_forms_strip(file, &records, &rest);
+    for (const char *at = ferry_text_view(&rest); *at;) {
+        size_t length = strcspn(at, "\n") + 1;
+        ferry_text_append(code, at, ferry_starts_with(at, OWN_COMMENT) ? 0 : length);
+        at += length;
+    }
+    free(records.data);
+    free(rest.data);
+}
+
+/* A shadow compares a twin of the plain port where it cannot foresee the port's stores. A form must
+ * not go uncompared. */
+static const char *find_obstacle(const ferry_kernel_port *port, const ferry_ptx_module *module)
+{
+    const char *obstacle = ferry_ptx_form_obstacle(module, port->entry);
+    if (obstacle) {
+        return obstacle;
+    }
+    ferry_ptx_survey survey = ferry_ptx_survey_of(module, port->entry);
+    bool repeatable =
+        survey.oblivious || (survey.repeatable && port->kernel->track == FERRY_TRACK_SAFE);
+    ferry_ptx_survey_free(&survey);
+    return repeatable ? NULL : "where it writes may depend on the order of its threads";
+}
+
+/* Safe code reaches an element of a plain written buffer from one thread only, and the launch checks
+ * keep such buffers apart from all others. */
+static const char *find_dependence(const ferry_kernel_port *port, const ferry_ptx_module *module)
+{
+    const ferry_kernel *kernel = port->kernel;
+    return kernel->track != FERRY_TRACK_SAFE ? "it has unsafe code"
+           : kernel->atomic                  ? "it has atomics"
+           : kernel->unordered || kernel->unordered_shared
+               ? "it has unordered memory"
+               : ferry_ptx_form_dependence(module, port->entry);
+}
+
+ferry_kernel_form_writer ferry_kernel_form_writer_open(const ferry_kernel_port *port,
+                                                       const char *code,
+                                                       const ferry_ptx_module *module)
+{
+    ferry_kernel_form_writer writer = {port, find_obstacle(port, module),
+                                       .dependence = find_dependence(port, module)};
+    ferry_ptx_form_isolate(code, module, port->entry, &writer.isolated);
+    ferry_ptx_form_isolate(code, module, "", &writer.shared);
+    return writer;
+}
+
+void ferry_kernel_form_writer_free(ferry_kernel_form_writer *writer)
+{
+    free(writer->isolated.data);
+    free(writer->shared.data);
+}
+
+const char *ferry_kernel_form_write(const ferry_kernel_form_writer *writer,
+                                    const ferry_ptx_form *form, unsigned architecture,
+                                    size_t number, ferry_arena *arena, ferry_text *text,
+                                    ferry_kernel_form *written)
+{
+    bool moves = ferry_ptx_form_moves(form, 0) || ferry_ptx_form_moves(form, 1) ||
+                 ferry_ptx_form_moves(form, 2);
+    if (writer->obstacle || (moves && writer->dependence)) {
+        return writer->obstacle ? writer->obstacle : writer->dependence;
+    }
+    char *entry = ferry_format("%s" FERRY_KERNEL_FORM_INFIX "%zu", writer->port->entry, number);
+    ferry_text definition = {0};
+    ferry_text recipe = {0};
+    ferry_text whole = {0};
+    bool valid = ferry_ptx_form_write(writer->isolated.data, form, entry, &definition, &recipe);
+    if (valid) {
+        ferry_text_printf(&whole, FORM_MARK "%s sm_%u ", entry, architecture);
+        ferry_ptx_form_print(form, &whole);
+        ferry_text_printf(&whole, "\n" RECIPE_MARK "%s\n%s" END_MARK, ferry_text_view(&recipe),
+                          definition.data);
+        valid = read_form(writer->port, whole.data + strlen(FORM_MARK), arena, written);
+    }
+    if (valid) {
+        ferry_text_add(text, whole.data);
+    }
+    free(whole.data);
+    free(recipe.data);
+    free(definition.data);
+    free(entry);
+    return valid ? NULL : "its code cannot be put in that form";
+}
+
+bool ferry_kernel_form_plan(const ferry_kernel_port *port, const ferry_kernel_form *form,
+                            const unsigned grid[3], const unsigned block[3], void *const *arguments,
+                            ferry_kernel_form_launch *launch)
+{
+    if (memcmp(block, form->form.launched, sizeof form->form.launched) != 0 ||
+        !ferry_ptx_form_grid(&form->form, grid, launch->grid)) {
+        return false;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        launch->words[axis] = grid[axis];
+    }
+    memcpy(launch->pointers, arguments, port->parameter_count * sizeof *arguments);
+    launch->pointers[port->parameter_count] = launch->words;
+    FERRY_DEFAULT_FLOAT_MODE;
+    return ferry_ptx_recipe_run(&form->recipe, arguments, launch->words);
+}
