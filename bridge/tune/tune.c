@@ -84,10 +84,10 @@ static ferry_status read_choices(tuner *self)
 {
     ferry_kernel_file *file = &self->launch.kernels;
     const char *path = ferry_trailer_tuning(file, &file->arena);
-    if (!path) {
+    if (!file->manifest.version) {
         return ferry_fail(FERRY_UNSUPPORTED,
-                          "%s cannot be tuned\n"
-                          "  Make it with this release of ferry build, and without --debug.",
+                          "%s cannot be tuned, since it has no manifest\n"
+                          "  Only what ferry build makes can be.",
                           file->path);
     }
     if (!can_write_beside(file->path)) {
@@ -96,7 +96,7 @@ static ferry_status read_choices(tuner *self)
                           "  Tune a copy.",
                           file->path);
     }
-    self->source_absent = !has_source(file, path);
+    self->source_absent = !path || !has_source(file, path);
     if (!self->source_absent) {
         return ferry_tuning_read(path, &self->tuning);
     }
@@ -196,8 +196,9 @@ static void print(tuner *self)
                           ferry_path_shown(self->tuning.path));
     }
     if (self->tuning.count && self->source_absent) {
+        const char *path = ferry_trailer_tuning(file, &file->arena);
         ferry_text_printf(&text, "The source is not here. For later builds, copy the choices to %s.\n",
-                          ferry_trailer_tuning(file, &file->arena));
+                          path ? path : "ferry.tuning in its crate");
     }
     const char *json = ferry_setting_text(self->launch.settings, FERRY_SETTING_JSON);
     fputs(text.data, json && ferry_path_is_stream(json) ? stderr : stdout);

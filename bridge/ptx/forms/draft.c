@@ -1,5 +1,7 @@
 #include "ptx/forms/draft.h"
 
+#include "ptx/lexer.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +71,10 @@ static void apply_edits(ferry_ptx_draft *draft)
 bool ferry_ptx_draft_revise(ferry_ptx_draft *draft)
 {
     if (draft->declarations.length) {
-        uint32_t brace = draft->kernel->body.start;
+        ferry_ptx_span body = draft->kernel->body;
+        ferry_ptx_lexer lexer =
+            ferry_ptx_lexer_start(draft->text.data + body.start, body.end - body.start);
+        uint32_t brace = (uint32_t)(ferry_ptx_lexer_next(&lexer).text - draft->text.data);
         ferry_text_printf(ferry_ptx_replace(&draft->edits, (ferry_ptx_span){brace, brace + 1}),
                           "{\n%s", draft->declarations.data);
     }

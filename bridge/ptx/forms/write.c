@@ -30,9 +30,9 @@ static void write_head(ferry_ptx_draft *draft, const char *name, size_t words)
     }
     ferry_text_printf(out, "\t.param .align 8 .b8 " FERRY_PTX_DRAFT_WORDS "[%zu]\n)\n", 8 * words);
     if (form->registers) {
-        ferry_text_printf(out, ".maxnreg %u\n", form->registers);
+        ferry_text_printf(out, ".maxnreg %u", form->registers);
     } else {
-        ferry_text_printf(out, ".maxntid %u, %u, %u\n", form->block[0], form->block[1],
+        ferry_text_printf(out, ".maxntid %u, %u, %u", form->block[0], form->block[1],
                           form->block[2]);
     }
 }

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define LEAD 0.01 /* by which a candidate must beat the best so far */
+#define LONG_ENOUGH 0.3 /* seconds of timing, after which more runs tell little */
 #define TIME_RAN_OUT "the time ran out. Give a higher --time-limit"
 enum {
     MOST_COMPILERS = 16,
@@ -136,6 +137,13 @@ static size_t affordable_runs(const searcher *self, size_t kernels, double share
     return runs >= (double)most ? most : runs >= 1 ? (size_t)runs : 0;
 }
 
+/* Likewise for timing them. A long kernel has little noise, and needs few runs. */
+static size_t worthwhile_runs(const searcher *self, size_t kernels, double share, size_t most)
+{
+    double enough = 1e6 * LONG_ENOUGH / (ferry_tune_median(&self->best->times) * (double)kernels);
+    return affordable_runs(self, kernels, share, enough < (double)most ? (size_t)enough : most);
+}
+
 static int compare_medians(const void *left, const void *right)
 {
     double a = ferry_tune_median(&(*(ferry_tune_contender *const *)left)->times);
@@ -152,7 +160,7 @@ static ferry_status confirm(searcher *self)
 {
     ferry_tune_bench *bench = &self->bench;
     ferry_tune_contender *all[] = {self->best, &bench->plain, &bench->original};
-    size_t runs = affordable_runs(self, FERRY_COUNT_OF(all), 0.1, FERRY_TUNE_MOST_RUNS);
+    size_t runs = worthwhile_runs(self, FERRY_COUNT_OF(all), 0.1, FERRY_TUNE_MOST_RUNS);
     ferry_status status = ferry_tune_bench_time(bench, all, FERRY_COUNT_OF(all),
                                                 runs > FEWEST_RUNS ? runs : FEWEST_RUNS);
     if (status == FERRY_OK && ferry_tune_is_faster(&self->best->times, &bench->plain.times)) {
@@ -217,7 +225,7 @@ static ferry_status play_round(searcher *self, const ferry_tune_round *round)
     }
     size_t count = compile(&all);
     all.contenders[count] = self->best;
-    size_t runs = affordable_runs(self, count + 1, 0.05, QUICK_RUNS);
+    size_t runs = worthwhile_runs(self, count + 1, 0.05, QUICK_RUNS);
     ferry_status status = FERRY_OK;
     if (count) {
         status = ferry_tune_bench_time(&self->bench, all.contenders, count + 1, runs ? runs : 1);
@@ -248,14 +256,14 @@ static ferry_status measure_start(searcher *self)
         }
     }
     ferry_tune_contender *both[] = {&bench->plain, &bench->original};
+    self->best = &bench->plain;
     double start = now();
     ferry_status status = ferry_tune_bench_time(bench, both, 2, 1);
     self->run_seconds = (now() - start) / 2;
-    size_t runs = affordable_runs(self, 2, 0.02, QUICK_RUNS);
+    size_t runs = worthwhile_runs(self, 2, 0.02, QUICK_RUNS);
     status = status == FERRY_OK && runs ? ferry_tune_bench_time(bench, both, 2, runs) : status;
     set_time(self, "original_us", &bench->original);
     set_time(self, "plain_us", &bench->plain);
-    self->best = &bench->plain;
     return status;
 }
 
