@@ -28,7 +28,7 @@ static ferry_record_kernel describe_kernel(const ferry_session *session, ferry_o
         [FERRY_TRACK_SAFE] = "safe", [FERRY_TRACK_MIXED] = "mixed", [FERRY_TRACK_RAW] = "raw"};
     ferry_record_kernel kernel = {
         .symbol = original->signature.symbol,
-        .name = original->signature.name,
+        .name = original->linked ? original->linked->name : original->signature.name,
         .refusal = original->refusal,
         .misfit = original->misfit,
         .swaps = original->swaps,

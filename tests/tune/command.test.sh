@@ -111,7 +111,7 @@ test_a_linked_program_runs_the_form() {
     local plain
     plain=$(ferry run --device cpu -- "$PROGRAM" axpy 777 32)
     expect_equal "$(ferry run --device cpu --results linked.results -- ./linked axpy 777 32)" "$plain"
-    expect_json linked.results/*.record.json kernels.0.port=axpy "kernels.0.symbol=axpy\$tuned0"
+    expect_json linked.results/*.record.json kernels.0.name=axpy "kernels.0.symbol=axpy\$tuned0"
 }
 
 # The hash in the fixture is that of another compiler's code.

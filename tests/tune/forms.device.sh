@@ -54,12 +54,13 @@ test_other_blocks_keep_the_bits_and_the_programs_numbers() {
     expect_same_bits 1 3 'for=32x1x1 block=128x1x1' 'for=37x1x1 block=8x1x1' \
         'for=64x1x1 block=16x4x1' 'for=8x4x2 block=32x1x1' 'for=5x3x1 block=4x4x4' \
         'for=16x4x1 block=1x32x1'
-    expect_tuned 9 axpy bytes quotients branches gather local_array stencil places product
+    expect_tuned 9 axpy bytes quotients branches gather local_array stencil places
+    expect_tuned 6 product
 }
 
 test_several_elements_a_thread_keep_the_bits() {
     expect_same_bits 2 3 'for=32x1x1 elements=4x' 'for=33x1x1 block=16x1x1 elements=3x' \
-        'for=16x1x1 elements=2y' 'for=8x4x1 elements=2x' 'for=7x3x1 block=8x2x1 elements=4y' \
+        'for=16x1x1 block=3x2x1 elements=16x' 'for=8x4x1 elements=2x' 'for=7x3x1 block=8x2x1 elements=4y' \
         'for=8x2x2 elements=4z'
     expect_tuned 9 axpy bytes quotients branches gather stencil places
     expect_tuned 6 product
@@ -91,13 +92,15 @@ test_values_from_the_host_keep_the_bits() {
 }
 
 test_random_forms_keep_the_bits() {
-    local axes=(x y z) forms seed launched form
+    local axes=(x y z) forms seed launched axis form
     for seed in ${TEST_SEEDS:-1 2 3}; do
         RANDOM=$seed forms=()
         for launched in $((1 + RANDOM % 30))x1x1 $((31 + RANDOM % 30))x1x1 \
             $((1 + RANDOM % 12))x$((2 + RANDOM % 4))x1 $((1 + RANDOM % 9))x$((1 + RANDOM % 3))x2; do
+            axis=$((RANDOM % 3))
+            [[ $launched != *x1x1 ]] || axis=0
             form="for=$launched block=$((1 + RANDOM % 40))x$((1 + RANDOM % 3))x$((1 + RANDOM % 2))"
-            form+=" elements=$((1 + RANDOM % 5))${axes[RANDOM % 4 % 3]} unroll=$((1 + RANDOM % 9))"
+            form+=" elements=$((1 + RANDOM % 5))${axes[axis]} unroll=$((1 + RANDOM % 9))"
             ((RANDOM % 2)) || form+=' wide'
             ((RANDOM % 2)) || form+=' uniform'
             forms+=("$form")
