@@ -21,8 +21,8 @@ tune() {
         mkdir -p rigged/{bin,libexec/ferry}
         cp "$BUILD/bin/ferry" rigged/bin/
         ln -s "$BUILD"/{lib,share} rigged/
-        ln -s "$BUILD/libexec/ferry/ferry-inspect" rigged/libexec/ferry/
-        ln -s "$HERE/rigged_search" rigged/libexec/ferry/ferry-tune
+        ln -s "$BUILD"/libexec/ferry/* rigged/libexec/ferry/
+        ln -sf "$HERE/rigged_search" rigged/libexec/ferry/ferry-tune
     fi
     LD_LIBRARY_PATH=$BUILD/lib/ferry/cpu PATH=/nowhere rigged/bin/ferry tune "$@"
 }
