@@ -115,8 +115,8 @@ test_lines_can_be_ignored_but_not_all() {
 
 test_a_timing_comes_with_the_flag_that_ignores_it() {
     texts 1 'Time step 1\nTime 0.5\n' 'Time step 1\nTime 0.6\n'
-    expect_output "--ignore-lines '^Time\\s*-?\\d'"
-    expect_exit 0 ferry diff a.txt b.txt --ignore-lines '^Time\s*-?\d'
+    expect_output "--ignore-lines '^\\s*Time\\s*-?\\d'"
+    expect_exit 0 ferry diff a.txt b.txt --ignore-lines '^\s*Time\s*-?\d'
     expect_output "1 number"
     texts 1 'step,sum,seconds\n1,2.5,0.5\n' 'step,sum,seconds\n1,2.5,0.6\n'
     expect_output "--exclude-path /seconds"

@@ -152,7 +152,7 @@ static char *unit_after(const char *at)
 static char *pattern_of(const char *line, ferry_diff_part part, bool before_number)
 {
     ferry_text pattern = {0};
-    ferry_text_add(&pattern, part.from ? "" : is_blank(*line) ? "^\\s*" : "^");
+    ferry_text_add(&pattern, part.from ? "" : "^\\s*");
     part.from += strspn(line + part.from, " \t");
     size_t length = part.to > part.from ? part.to - part.from : 0;
     before_number &= length <= LONGEST_SHOWN;
