@@ -32,6 +32,13 @@ test_ranks_of_one_launch_do_not_stand_in_for_those_of_another() {
     done
 }
 
+test_what_each_rank_prints_is_kept_apart() {
+    use_hosts "${LAYOUTS[1]}"
+    verify 0 --stdout --outputs-only -- two job scale print 12
+    expect_json $VERDICT "outputs.1.name=stdout of rank 1" outputs.1.values=32
+    verify 1 --stdout --no-rerun --kernels "$WRONG" -- two job scale print 12
+}
+
 test_each_launch_has_one_folder_and_one_kernel_file() {
     local hosts
     for hosts in "${LAYOUTS[@]}"; do

@@ -31,6 +31,11 @@ if(nvcc_help MATCHES "--compress-mode")
   fuzz_seed(fatbin lz4 -fatbin --compress-mode=speed)
 endif()
 
+add_executable(fuzz_text text.c fuzz.c)
+target_link_libraries(fuzz_text PRIVATE ferry_diff)
+target_link_options(fuzz_text PRIVATE -fsanitize=fuzzer)
+file(COPY seeds/text DESTINATION seeds)
+
 # Of verify, only the part that judges, since the whole would build libferry.so too.
 set(judging judge/ports judge/shadow judge/trial verdict/shadow_text verdict/verdict verdict/json
     verdict/coverage verdict/text ../guard/wording)

@@ -32,6 +32,14 @@ test_a_fault_that_the_printed_digits_hide_is_found_in_the_launches() {
     verify 1 --kernels "$WRONG" --stdout --ignore-lines ^Elapsed -- job scale print 4 sh "$CLOCK"
     expect_answer outputs "do not show that difference"
     verify 1 --kernels "$WRONG" --stdout -- job scale sh 'echo size 16'
+    verify 1 --kernels "$WRONG" --stdout --exclude-path /Elapsed -- job scale print 4 sh "$CLOCK"
+    printf 'rules: [{path: /Elapsed, exclude: true}]\n' >ferry.yaml
+    verify 1 --kernels "$WRONG" --stdout -- job scale print 4 sh "$CLOCK"
+    rm ferry.yaml
+    # Six digits show a canary, but not whether the port keeps to this tolerance.
+    verify 0 --kernels "$WRONG" --stdout --rel 1e-12 -- job scale print 6
+    expect_output "unverified scale"
+    expect_no_output "  verified"
 }
 
 test_text_that_proves_nothing_is_trouble() {

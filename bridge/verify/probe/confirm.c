@@ -6,6 +6,8 @@
 #include "verify/judge/judge.h"
 #include "verify/probe/canary.h"
 
+#include <float.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -150,6 +152,18 @@ static void widen(ferry_settings *settings, const ferry_rules *rules, ferry_verd
     }
 }
 
+/* The most digits of any float in the outputs, if those are all text; else INT_MAX. */
+static int digits_shown(const ferry_verdict *verdict)
+{
+    int most = 0;
+    for (size_t i = 0; i < verdict->output_count; i++) {
+        const ferry_verdict_output *output = &verdict->outputs[i];
+        int digits = output->text ? output->digits[1] : INT_MAX;
+        most = digits > most ? digits : most;
+    }
+    return most;
+}
+
 /* Rounding may fail a tolerance in a launch, but only a fault gives an error that is gross beside
  * its buffer's values. Where data were left out of the outputs, the user may know of that fault. */
 static ferry_status seek_gross_errors(const ferry_inquiry *inquiry)
@@ -185,12 +199,23 @@ static ferry_status seek_gross_errors(const ferry_inquiry *inquiry)
             take_shadow(&found->shadow, kernel, verdict);
             name_difference(verdict, kernel);
         }
+        /* Text of few digits may have passed the tolerance only by hiding the error. */
         kernel->beyond_canary = !sound || !found || has_differed(found) ||
+                                digits_shown(verdict) < DBL_DIG ||
                                 first_differs_too_late(verdict, kernel) ||
                                 found->shadow.total.compared < kernel->shadow.total.compared;
     }
     ferry_probe_free(&probe);
     return status;
+}
+
+/* What is left out of text is timings and dates, and so says nothing of any launch. */
+static bool leaves_text_out(const ferry_verdict *verdict, const ferry_verdict_setting *setting)
+{
+    bool excludes = setting->name ? strcmp(setting->name, "exclude-path") == 0
+                                  : strstr(setting->value, "exclude: ") || strstr(setting->value, ": the exclusion of ") || ferry_starts_with(setting->value, "--exclude-path ");
+    return ferry_same_text(setting->name, "ignore-lines") ||
+           (excludes && digits_shown(verdict) < INT_MAX);
 }
 
 /* A tolerance for outputs may be too tight for a launch's values, as where terms cancel. So with
@@ -201,9 +226,10 @@ static bool is_difference(const ferry_verdict *verdict, const ferry_verdict_kern
 {
     bool has_rules = false, lenient = false;
     for (size_t i = 0; i < verdict->setting_count; i++) {
-        has_rules |= !verdict->settings[i].name;
-        lenient |= !ferry_same_text(verdict->settings[i].name,
-                                    ferry_setting_table[FERRY_SETTING_IGNORE_LINES].name);
+        if (!leaves_text_out(verdict, &verdict->settings[i])) {
+            has_rules |= !verdict->settings[i].name;
+            lenient = true;
+        }
     }
     if (!has_differed(kernel) || has_rules) {
         return false;

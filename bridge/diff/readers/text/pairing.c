@@ -166,14 +166,16 @@ static void note_tokens(ferry_diff_pairing *self, ferry_diff_text_values *values
     }
 }
 
-static void compare_tokens(ferry_diff_pairing *self, ferry_diff_text_values *values,
+/* Returns false if they are of unlike kinds, since the rest of the line is then out of step.
+ */
+static bool compare_tokens(ferry_diff_pairing *self, ferry_diff_text_values *values,
                            const ferry_diff_token *tokens)
 {
     const ferry_diff_token *a = &tokens[0], *b = &tokens[1];
     ferry_diff_spot spot = {self->sides[0].number, a->column};
     bool alike;
     if (values && !values->series && b->kind != FERRY_DIFF_LINE_END) {
-        return;
+        return true;
     }
     if (values && a->kind == FERRY_DIFF_NUMERAL && b->kind == FERRY_DIFF_NUMERAL) {
         alike = compare_numbers(self, values, spot, &a->number, &b->number);
@@ -186,6 +188,7 @@ static void compare_tokens(ferry_diff_pairing *self, ferry_diff_text_values *val
     if (!alike) {
         note_tokens(self, values, spot, tokens);
     }
+    return a->kind == b->kind || a->kind == FERRY_DIFF_STARS || b->kind == FERRY_DIFF_STARS;
 }
 
 /* Reads a token of the first file. Returns the values of its field, if it has one. */
@@ -255,7 +258,9 @@ static void compare_line(ferry_diff_pairing *self)
         if (!left[0] && !left[1]) {
             compare_tabs(self, tokens);
         }
-        compare_tokens(self, values, tokens);
+        if (!compare_tokens(self, values, tokens)) {
+            break;
+        }
         for (int side = 0; side < 2; side++) {
             left[side] = left[side] ? left[side] : tokens[side].repeats;
         }
