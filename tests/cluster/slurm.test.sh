@@ -117,6 +117,11 @@ test_a_shadowed_run_has_the_originals_results_and_tells_of_a_bug() {
     [[ -s ferry-results/job-$wrong/report.html ]]
 }
 
+test_what_each_rank_of_srun_prints_is_kept_apart() {
+    verify 0 --stdout --outputs-only --kernels "$PORT" --only scale -- srun -N 2 -n 2 job scale print 12
+    expect_json $VERDICT "outputs.1.name=stdout of rank 1" outputs.1.values=32
+}
+
 test_each_step_has_a_results_folder_on_which_its_ranks_agree() {
     job=$(sbatch --parsable --nodes=2 --ntasks=2 --wrap='set -e; for step in 0 1; do
         srun ferry run --kernels "$PORT" --only scale -- job scale; done')

@@ -155,6 +155,13 @@ test_very_long_lines_take_no_more_memory() {
     (($(tail -n 1 long) < $(tail -n 1 short) + 6000)) || fail "$(cat long short)"
 }
 
+test_tokens_do_not_depend_on_where_the_buffer_ends() {
+    awk 'BEGIN {for (i = 0; i < 60000; i++) printf "%.*e w%d,%s", i % 17, i / 7, i, i % 9000 ? " " : "\n"}' >a.txt
+    sed 's/ /   /g; s/$/\r/; s/e+/D+/g' a.txt >b.txt
+    expect_exit 0 ferry diff a.txt b.txt
+    expect_output "60,000 numbers"
+}
+
 test_the_ranks_interleaving_is_no_difference_but_their_values_are() {
     local tags a
     for tags in '0:|1:' '[0]|[1]' '[7,0]<stdout>:|[7,1]<stdout>:' 'rank 0|rank 1'; do
@@ -167,6 +174,7 @@ test_the_ranks_interleaving_is_no_difference_but_their_values_are() {
     texts 1 "$a" "$x e 3.5\n$y e 2.5\n$x e 1.5\nsum 4.0\n" --stdout
     texts 1 "$a" "$x e 1.5\n$x e 3.5\nsum 4.0\n" --stdout
     texts 1 "$a" "${a}rank 2 e 1.0\n" --stdout
+    texts 1 '12:30:00 e 1.5\n7' '7\n12:30:00 e 1.5' --stdout
 }
 
 test_text_names_files_in_folders_and_may_stand_before_two_files() {

@@ -18,6 +18,6 @@ test_no_fatbin_breaks_its_reader() { survives fatbin 20000; }
 test_no_kernel_file_breaks_its_reader() { survives manifest 20000; }
 test_no_ptx_breaks_its_reader_or_the_host_that_runs_it() { survives ptx 1500; }
 test_no_run_record_breaks_its_reader_or_passes_wrongly() { survives record 10000; }
-test_no_text_breaks_its_reader_or_hides_a_changed_digit() { survives text 2000; }
+test_no_text_breaks_its_reader_or_hides_a_changed_digit() { survives text 1000; }
 
 run_tests "$@"

@@ -52,6 +52,13 @@ test_a_wrong_edit_differs_even_in_a_branch_that_the_job_never_takes() {
     [[ ! -e report.json ]]
 }
 
+# shellcheck disable=SC2016 # the job's shell expands it
+test_what_the_job_prints_is_compared_too() {
+    expect_exit 2 ferry migrate --source "$SOURCE" -o port --stdout --ignore-lines Wall -- \
+        sh -c '"$0"; date "+Wall clock %N%nElapsed %N"' "$APP"
+    expect_output "look like timings" "--ignore-lines '^\\s*Elapsed\\s*-?\\d'"
+}
+
 test_a_stopped_migration_goes_on_where_it_was() {
     # The third run of the job is the one that captures.
     local job=(sh -c 'echo >>runs; [ "$(wc -l <runs)" != 3 ] || { kill -TERM "$(cat pid)"; sleep 60; }

@@ -64,6 +64,7 @@ UNIT_TEST(columns_that_touch_are_parted_where_that_is_certain)
     expect_tokens(".1E+01.2E+02", "1 20");
     expect_tokens("1.0E+0012.0E+002", "10 200");
     expect_tokens("1.0-1002.0E+00", "1e-100 2");
+    expect_tokens("0.15E+010.22-1190.12E+040.70+151", "1.5 2.2e-120 1200 7e+150");
     expect_tokens("1.0-100.5 12.5-100 1.5-10", "1 -100.5 12.5 #-100 1.5 #-10");
     expect_tokens("  12.3451000.4562000.789", "12.345 1000.456 2000.789");
     expect_tokens("-1.0001.0E+00", "[-1.0001.0E+00]");

@@ -6,7 +6,8 @@
 
 enum {
     LONGEST_NAME = 60,
-    LONGEST_SHOWN = 100
+    LONGEST_SHOWN = 100,
+    LONGEST_SEARCHED = 256
 };
 
 static bool is_blank(char c)
@@ -91,10 +92,13 @@ static char *name_by_header(const char *header, const char *line, size_t offset,
  * and one that begins with an asterisk may stand anywhere. */
 static bool mentions(const char *text, const char *const *words, size_t count)
 {
-    for (const char *at = text; *at; at++) {
+    for (const char *at = text; *at && at < text + LONGEST_SEARCHED; at++) {
         bool starts = at == text || !ferry_diff_is_letter(at[-1]) || at[-1] == '_';
         for (size_t i = 0; i < count; i++) {
             const char *word = words[i] + (*words[i] == '*');
+            if ((*at | 32) != (*word | 32)) {
+                continue;
+            }
             bool whole = ferry_ends_with(word, " ");
             size_t length = strlen(word) - whole;
             if ((starts || word != words[i]) && strncasecmp(at, word, length) == 0 &&

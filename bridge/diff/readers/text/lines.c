@@ -129,8 +129,8 @@ static int rank_of(const char *line, size_t length)
     int rank = comma        ? read_rank(comma + 1, "]")
                : *at == '[' ? read_rank(at + 1, "]")
                             : read_rank(at, ":");
-    if (ferry_diff_is_digit(*at) && rank >= 0 && strchr(at, ':')[1] != ' ') {
-        rank = FERRY_DIFF_NO_RANK; /* a time of day */
+    if (ferry_diff_is_digit(*at) && !ferry_starts_with(at + strspn(at, "0123456789"), ": ")) {
+        rank = FERRY_DIFF_NO_RANK; /* a time of day, or a number alone */
     }
     for (; at < line + length && rank < 0; at++) {
         for (size_t i = 0; i < FERRY_COUNT_OF(words) && rank < 0; i++) {

@@ -157,7 +157,9 @@ static size_t split_fixed(const char *point, const char *next_point, size_t befo
 static size_t split_exponent(const char *digits, size_t count)
 {
     const char *after = digits + count + 1 + count_digits(digits + count + 1);
-    bool scientific = ferry_diff_is_exponent_mark(*after) && is_sign(after[1]);
+    size_t bare = is_sign(*after) && after[1] != '0' ? count_digits(after + 1) : 0;
+    bool scientific = (ferry_diff_is_exponent_mark(*after) && is_sign(after[1])) ||
+                      (bare >= 3 && bare == 3U + (after[1 + bare] == '.'));
     return !scientific || count < 2 ? 0 : count == 2 ? 2 : count - 1;
 }
 
