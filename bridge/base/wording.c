@@ -6,13 +6,26 @@
 
 #define LIST_WIDTH 140
 
+static const char *cutting_command;
+
+void ferry_wording_cut_for(const char *command)
+{
+    cutting_command = command;
+}
+
+size_t ferry_wording_most(size_t usual)
+{
+    return cutting_command ? usual : SIZE_MAX;
+}
+
 char *ferry_wording_list(const ferry_strings *items)
 {
     ferry_text text = {0};
     for (size_t i = 0; i < items->count; i++) {
         bool last = i + 1 == items->count;
-        if (i && !last && text.length + strlen(items->items[i]) > LIST_WIDTH) {
-            ferry_text_printf(&text, " and %s more", ferry_grouped(items->count - i).digits);
+        if (i && !last && text.length + strlen(items->items[i]) > ferry_wording_most(LIST_WIDTH)) {
+            ferry_text_printf(&text, " and %s more (ferry %s --all lists them)",
+ ferry_grouped(items->count - i).digits, cutting_command);
             break;
         }
         ferry_text_printf(&text, "%s%s", !i ? "" : last ? " and " : ", ", items->items[i]);

@@ -4,7 +4,15 @@
 
 #include "base/text.h"
 
-/* "a, b and c", or "a, b and 1,200 more" where all would take more than two lines. */
+/* From now on, long lists and tables are cut, and say that this command's --all has the rest. The
+ * name must last. */
+void ferry_wording_cut_for(const char *command);
+
+/* How many rows of a table to show, if `usual` fit on a screen. */
+size_t ferry_wording_most(size_t usual);
+
+/* "a, b and c". Where lists are cut, and all would take more than two lines, "a, b and 1,200 more"
+ * and how to see them. */
 char *ferry_wording_list(const ferry_strings *items);
 
 /* "s", or "" for 1. */

@@ -92,6 +92,7 @@ int main(int argc, char **argv)
         return FERRY_EXIT_TROUBLE;
     }
     ferry_settings_warn(&settings);
+    ferry_settings_cut_tables(&settings);
     int status = ferry_setting_on(&settings, FERRY_SETTING_HELP)
                      ? show_help(command)
                      : mains[command - ferry_commands](&settings, argv + 1);

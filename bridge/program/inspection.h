@@ -11,6 +11,7 @@
 #include "kernel/type_check.h"
 
 #define FERRY_INSPECTOR_PART "libexec/ferry/ferry-inspect"
+#define FERRY_INSPECTOR_END "." /* the last line of a list of symbols that is whole */
 #define FERRY_NESTED_LAUNCH                                                                        \
     "device code can launch it, and ferry can swap only the host's launches\n"                     \
     "  Leave it out with --except."

@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_DIFFERENCES 3
-#define MOST_ROWS 8
+#define MOST_DIFFERENCES ferry_wording_most(3)
+#define MOST_ROWS ferry_wording_most(8)
 
 static int status_of(const ferry_replayed *capture)
 {

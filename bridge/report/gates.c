@@ -19,7 +19,7 @@ static void gate_speed(json_t *report, double most)
     ferry_strings slow = {0}, unknown = {0};
     size_t ports = 0;
     FERRY_EACH (kernel, json_object_get(report, "kernels")) {
-        const char *port = ferry_document_get(kernel, "name", "");
+        const char *port = ferry_document_get(kernel, "label", "");
         double slowdown = ferry_document_number(kernel, "slowdown");
         ports += slowdown > 0;
         if (slowdown > most) {

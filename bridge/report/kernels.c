@@ -2,11 +2,27 @@
 
 #include "report/ports.h"
 #include "report/rows.h"
+#include "report/unlaunched.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define SET(row, key, value) json_object_set_new(row, key, value)
+
+/* The ranks of one job may be different programs. */
+static const ferry_record *launcher_of(const ferry_report_run *run,
+                                       const ferry_record_kernel *kernel)
+{
+    const ferry_record_set *set = &run->records;
+    for (const ferry_record *record = set->records; record < set->records + set->count; record++) {
+        for (size_t i = 0; i < record->kernel_count; i++) {
+            if (strcmp(record->kernels[i].symbol, kernel->symbol) == 0) {
+                return record;
+            }
+        }
+    }
+    return ferry_report_run_record(run);
+}
 
 static void take_usage(json_t *rows, const ferry_report_run *run, bool gives_shares)
 {
@@ -15,8 +31,7 @@ static void take_usage(json_t *rows, const ferry_report_run *run, bool gives_sha
         const ferry_record_kernel *kernel = &usage->kernels[i];
         const json_t *built = ferry_document_find(
             json_object_get(json_object_get(run->verdict, "build"), "ports"), "name", kernel->port);
-        json_t *row =
-            ferry_report_row(rows, run, ferry_document_get(built, "replaces", NULL), kernel);
+        json_t *row = ferry_report_row(rows, launcher_of(run, kernel), ferry_document_get(built, "replaces", NULL), kernel);
         /* Of the port, the row tells what the run that it rests on saw. */
         bool is_its_port =
             ferry_document_get(row, "folder", NULL)
@@ -66,11 +81,13 @@ static int by_share(const void *left, const void *right)
     const json_t *b = *(json_t *const *)right;
     int order = (ferry_document_number(a, "percent") < ferry_document_number(b, "percent")) -
                 (ferry_document_number(a, "percent") > ferry_document_number(b, "percent"));
+    order = order ? order
+                  : !ferry_document_number(a, "launches") - !ferry_document_number(b, "launches");
     return order ? order
-                 : strverscmp(ferry_document_get(a, "name", ""), ferry_document_get(b, "name", ""));
+                 : strverscmp(ferry_document_get(a, "label", ""), ferry_document_get(b, "label", ""));
 }
 
-json_t *ferry_report_kernels(const ferry_report_runs *runs, const ferry_ledger *ledger)
+json_t *ferry_report_kernels(const ferry_report_runs *runs, const ferry_ledger *ledger, json_t *notes)
 {
     json_t *rows = json_array();
     const ferry_report_run *end = runs->items + runs->count;
@@ -79,6 +96,8 @@ json_t *ferry_report_kernels(const ferry_report_runs *runs, const ferry_ledger *
     for (const ferry_report_run *run = runs->items; run < end; run++) {
         take_usage(rows, run, run == timed);
     }
+    ferry_report_add_unlaunched(runs, rows, notes);
+    ferry_report_rows_label(rows);
     size_t count = json_array_size(rows);
     json_t **order = ferry_alloc(count, sizeof *order);
     for (size_t i = 0; i < count; i++) {

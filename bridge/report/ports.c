@@ -35,8 +35,36 @@ typedef struct {
     ferry_evidence_standing standing;
 } port_row;
 
+static const ferry_record *process_of(const ferry_report_run *run, const ferry_evidence *entry)
+{
+    const ferry_record_set *set = &run->records;
+    for (const ferry_record *record = set->records; record < set->records + set->count; record++) {
+        if (ferry_evidence_same(record->program, entry->program)) {
+            return record;
+        }
+    }
+    return ferry_report_run_record(run);
+}
+
+/* A capture does not say which configuration it is of, but its kernel's code does. */
+static json_t *row_of_capture(json_t *rows, const ferry_evidence *entry)
+{
+    json_t *found = NULL;
+    FERRY_EACH (row, entry->code.original && !ferry_evidence_kinds[entry->kind].of_job ? rows : NULL) {
+        found = ferry_document_says(row, "symbol", entry->symbol) &&
+                        ferry_document_says(row, "code", entry->code.original)
+                    ? row
+                    : found;
+    }
+    return found;
+}
+
 static json_t *row_of(json_t *rows, const ferry_report_run *run, const ferry_evidence *entry)
 {
+    json_t *captured = entry->symbol ? row_of_capture(rows, entry) : NULL;
+    if (captured) {
+        return captured;
+    }
     ferry_signature signature = {0};
     if (entry->symbol) {
         ferry_signature_parse(entry->symbol, &signature);
@@ -44,7 +72,10 @@ static json_t *row_of(json_t *rows, const ferry_report_run *run, const ferry_evi
     const ferry_record_kernel *known = ferry_report_run_port(run, entry->port);
     ferry_record_kernel seen = {.symbol = entry->symbol,
                                 .name = known ? known->name : signature.name};
-    json_t *row = ferry_report_row(rows, run, entry->replaces, entry->symbol ? &seen : NULL);
+    json_t *row = ferry_report_row(rows, process_of(run, entry), entry->replaces, entry->symbol ? &seen : NULL);
+    if (entry->code.original && ferry_evidence_kinds[entry->kind].of_job) {
+        SAY(row, "code", entry->code.original);
+    }
     ferry_signature_free(&signature);
     return row;
 }

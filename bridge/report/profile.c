@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#define MOST_ROWS 25
+#define MOST_ROWS ferry_wording_most(25)
 
 static double share_of(const ferry_usage *usage, uint64_t ns)
 {
@@ -16,12 +16,16 @@ static void add_row(const ferry_usage *usage, const ferry_record_kernel *kernel,
     uint64_t ns = ferry_report_kernel_ns(kernel);
     uint64_t timed = ferry_record_kernel_timed(kernel);
     ferry_text launch = {0};
-    if (kernel->shape_count) {
-        ferry_text_printf(&launch, "<<<%s>>>", kernel->shapes[0].shape);
+    size_t shown = 0;
+    for (; shown < kernel->shape_count && shown < ferry_wording_most(1); shown++) {
+        ferry_text_printf(&launch, "%s<<<%s>>>", shown ? " " : "", kernel->shapes[shown].shape);
     }
-    if (kernel->shape_count > 1) {
-        ferry_text_printf(&launch, " and %zu%s more", kernel->shape_count - 1,
-                          kernel->shape_count == FERRY_RECORD_SHAPES ? " or" : "");
+    bool full = kernel->shape_count == FERRY_RECORD_SHAPES;
+    if (kernel->shape_count > shown) {
+        ferry_text_printf(&launch, " and %zu%s more (--all)", kernel->shape_count - shown,
+                          full ? " or" : "");
+    } else if (full) {
+        ferry_text_add(&launch, " and perhaps others, which were not kept");
     }
     if (kernel->in_graphs) {
         ferry_text_printf(
@@ -68,7 +72,7 @@ void ferry_report_profile_text(const ferry_usage *usage, size_t processes, ferry
         }
     }
     if (usage->count > MOST_ROWS) {
-        ferry_text_printf(text, "%6.1f%% %9s %11s %9s  %zu more, which --json lists\n",
+        ferry_text_printf(text, "%6.1f%% %9s %11s %9s  %zu more, which --all lists\n",
                           share_of(usage, rest), ferry_wording_duration((double)rest).text, "", "",
                           usage->count - MOST_ROWS);
     }

@@ -125,9 +125,10 @@ static void add_summary(const ferry_report_runs *runs, json_t *report)
     const ferry_report_run *timed = ferry_report_timed_run(runs);
     json_t *next = json_array();
     FERRY_EACH (kernel, kernels) {
-        if (ferry_document_says(kernel, "state", "cpp") && json_array_size(next) < MOST_NEXT) {
+        if (ferry_document_says(kernel, "state", "cpp") &&
+ ferry_document_number(kernel, "launches") > 0 && json_array_size(next) < MOST_NEXT) {
             json_array_append_new(next,
-                                  json_pack("{sO sO}", "name", json_object_get(kernel, "name"),
+                                  json_pack("{sO sO}", "name", json_object_get(kernel, "label"),
                                             "percent", json_object_get(kernel, "percent")));
         }
     }
@@ -177,7 +178,8 @@ ferry_status ferry_report_make(const ferry_strings *folders, const char *lock,
     }
     ferry_ledger ledger = {0};
     bool has_lock = ferry_report_entries(&runs, lock, &ledger) == FERRY_OK;
-    json_t *kernels = ferry_report_kernels(&runs, &ledger);
+    json_t *notes = json_array();
+    json_t *kernels = ferry_report_kernels(&runs, &ledger, notes);
     json_t *made =
         json_pack("{ss si ss so sn sn sn s[] s[] s[] s[] so s[] s[]}", "format",
                   FERRY_REPORT_FORMAT, "version", 1, "ferry_version", ferry_version(), "time",
@@ -209,6 +211,8 @@ ferry_status ferry_report_make(const ferry_strings *folders, const char *lock,
                            json_pack("{so so}", "ranks_of", ferry_document_text(shown->folder),
                                      "ranks", ferry_report_ranks_encode(shown)));
     add_summary(&runs, made);
+    json_array_extend(json_object_get(made, "notes"), notes);
+    json_decref(notes);
     ferry_report_add_coverage(&runs, made);
     ferry_report_add_gates(gates, made);
     ferry_ledger_free(&ledger);

@@ -1,13 +1,17 @@
 #include "report/rows.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "kernel/signature.h"
+
+#include <stdlib.h>
 
 static json_t *add_row(json_t *rows)
 {
     static const char *const keys[] = {"name",
                                        "symbol",
                                        "program",
+ "path", "build", "code", "label",
                                        "port",
                                        "replaces",
                                        "state",
@@ -52,36 +56,71 @@ static bool is_named(const char *symbol, const char *target)
     return matches;
 }
 
-/* A kernel keeps its row when its parameters change. A namesake in another program has its own. */
-static bool fits(const json_t *row, const char *target, const char *symbol, const char *program)
+/* A program that is linked with its ports goes on with the rows of the one that it was made from.
+ * What a replay shows belongs to no program. */
+static bool has_configuration(const ferry_record *process)
+{
+    return process->program && !process->linked_hash;
+}
+
+/* 2 for a row of the process's configuration, 1 where either has none, and else 0. */
+static int nearness(const json_t *row, const ferry_record *process)
+{
+    if (!has_configuration(process) || !ferry_document_get(row, "path", NULL)) {
+        return 1;
+    }
+    return 2 * (ferry_document_says(row, "path", process->program) ||
+                (process->build && ferry_document_says(row, "build", process->build)));
+}
+
+/* A kernel keeps its row when its parameters change. */
+static bool fits(const json_t *row, const char *target, const char *symbol)
 {
     const char *own_symbol = ferry_document_get(row, "symbol", NULL);
     const char *own_target = ferry_document_get(row, "replaces", NULL);
     if (target && own_target) {
-        return ferry_document_says(row, "replaces", target) &&
-               (!symbol || !own_symbol || ferry_document_says(row, "program", program));
+        return ferry_document_says(row, "replaces", target);
     }
     return symbol ? !own_symbol && own_target && is_named(symbol, own_target)
                   : own_symbol && is_named(own_symbol, target);
 }
 
-json_t *ferry_report_row(json_t *rows, const ferry_report_run *run, const char *target,
+static json_t *find_row(json_t *rows, const ferry_record *process, const char *target,
+                        const char *symbol)
+{
+    json_t *found = NULL;
+    int best = 1;
+    FERRY_EACH (row, rows) {
+        int near = nearness(row, process);
+        int worth = !near                                                  ? 0
+                    : symbol && ferry_document_says(row, "symbol", symbol) ? 2 + near
+                    : fits(row, target, symbol)                            ? near
+                                                                           : 0;
+        if (worth >= best) {
+            found = row;
+            best = worth;
+        }
+    }
+    return found;
+}
+
+json_t *ferry_report_row(json_t *rows, const ferry_record *process, const char *target,
                          const ferry_record_kernel *seen)
 {
     const char *symbol = seen && !seen->replaces ? seen->symbol : NULL;
-    const char *path = ferry_report_run_record(run)->program;
-    const char *program = path ? ferry_path_name(path) : NULL;
+    const char *program = process->program ? ferry_path_name(process->program) : NULL;
     target = seen && seen->replaces ? seen->replaces : target;
-    json_t *row = symbol ? ferry_document_find(rows, "symbol", symbol) : NULL;
-    FERRY_EACH (other, row ? NULL : rows) {
-        row = fits(other, target, symbol, program) ? other : row;
-    }
+    json_t *row = find_row(rows, process, target, symbol);
     row = row ? row : add_row(rows);
     if (symbol) {
         json_object_set_new(row, "symbol", ferry_document_text(symbol));
     }
     if (symbol && program) {
         json_object_set_new(row, "program", ferry_document_text(program));
+    }
+    if (has_configuration(process)) {
+        json_object_set_new(row, "path", ferry_document_text(process->program));
+        json_object_set_new(row, "build", ferry_document_text(process->build));
     }
     if (symbol || !ferry_document_get(row, "name", NULL)) {
         json_object_set_new(row, "name", ferry_document_text(symbol ? seen->name : target));
@@ -90,4 +129,44 @@ json_t *ferry_report_row(json_t *rows, const ferry_report_run *run, const char *
         json_object_set_new(row, "replaces", ferry_document_text(target));
     }
     return row;
+}
+
+/* A kernel that has a port in one configuration is unverified in another, and no longer to port. */
+static void borrow_port(json_t *row, const json_t *other)
+{
+    const char *symbol = ferry_document_get(row, "symbol", NULL);
+    if (ferry_document_says(row, "state", "cpp") && ferry_document_get(other, "port", NULL) &&
+        symbol && ferry_document_says(other, "symbol", symbol)) {
+        json_object_set_new(row, "state", json_string("ported"));
+        json_object_set(row, "port", json_object_get(other, "port"));
+        json_object_set_new(row, "reason", json_string("no verify has run this configuration"));
+    }
+}
+
+void ferry_report_rows_label(json_t *rows)
+{
+    json_t *namesakes = json_object();
+    FERRY_EACH (row, rows) {
+        const char *name = ferry_document_get(row, "name", "");
+        if (!json_object_get(namesakes, name)) {
+            json_object_set_new(namesakes, name, json_array());
+        }
+        json_array_append(json_object_get(namesakes, name), row);
+    }
+    FERRY_EACH (row, rows) {
+        const char *name = ferry_document_get(row, "name", "");
+        const char *path = ferry_document_get(row, "path", NULL);
+        bool elsewhere = false;
+        FERRY_EACH (other, path ? json_object_get(namesakes, name) : NULL) {
+            if (ferry_document_get(other, "path", NULL) && !ferry_document_says(other, "path", path)) {
+                elsewhere = true;
+                borrow_port(row, other);
+            }
+        }
+        char *label =
+            elsewhere ? ferry_format("%s in %s", name, ferry_path_shown(path)) : ferry_strdup(name);
+        json_object_set_new(row, "label", ferry_document_text(label));
+        free(label);
+    }
+    json_decref(namesakes);
 }

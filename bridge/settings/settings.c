@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/number.h"
+#include "base/wording.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -203,6 +204,14 @@ void ferry_settings_free(ferry_settings *settings)
     ferry_strings_free(&settings->overridden);
     free(settings->config);
     *settings = (ferry_settings){0};
+}
+
+void ferry_settings_cut_tables(const ferry_settings *settings)
+{
+    if ((ferry_setting_table[FERRY_SETTING_ALL_ROWS].commands & settings->command) &&
+        !ferry_setting_on(settings, FERRY_SETTING_ALL_ROWS)) {
+        ferry_wording_cut_for(ferry_command_of(settings->command)->name);
+    }
 }
 
 void ferry_settings_warn(const ferry_settings *settings)

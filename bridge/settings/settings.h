@@ -100,6 +100,9 @@ void ferry_settings_free(ferry_settings *settings);
  * not repeat it. */
 void ferry_settings_warn(const ferry_settings *settings);
 
+/* Lets the command cut its long tables, if it takes --all and was not given that. */
+void ferry_settings_cut_tables(const ferry_settings *settings);
+
 /* Checks `text` and stores it, unless a stronger source has given the setting already. Of two
  * values from one source, a list keeps both, a few settings fail, and the others keep the later. */
 ferry_status ferry_settings_assign(ferry_settings *settings, ferry_setting id, const char *text,

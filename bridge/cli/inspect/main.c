@@ -2,6 +2,7 @@
 #include "base/wording.h"
 #include "cli/inspect/inspect.h"
 #include "kernel/selection.h"
+#include "program/inspection.h"
 #include "program/source/sources.h"
 
 #include <stdio.h>
@@ -61,6 +62,21 @@ static int print_code(const char *path)
     return status == FERRY_OK ? EXIT_SUCCESS : FERRY_EXIT_TROUBLE;
 }
 
+/* For ferry report: prints the symbol of each kernel of a program and its libraries. */
+static int print_symbols(const char *path)
+{
+    ferry_program program = {0};
+    ferry_status status = ferry_program_add_linked(&program, path);
+    for (size_t i = 0; i < program.kernel_count; i++) {
+        puts(program.kernels[i]->signature.symbol);
+    }
+    if (status == FERRY_OK && !program.missing.count) {
+        puts(FERRY_INSPECTOR_END);
+    }
+    ferry_program_free(&program);
+    return status == FERRY_OK ? EXIT_SUCCESS : FERRY_EXIT_TROUBLE;
+}
+
 /* For those who work on the translator: prints the typed tree of what --source would name. */
 static int print_tree(const ferry_strings *sources)
 {
@@ -87,6 +103,9 @@ int main(int argc, char **argv)
     if (argc == 3 && strcmp(argv[1], "code") == 0) {
         return print_code(argv[2]);
     }
+    if (argc == 3 && strcmp(argv[1], "symbols") == 0) {
+        return print_symbols(argv[2]);
+    }
     if (argc >= 3 && strcmp(argv[1], "tree") == 0) {
         return print_tree(&(ferry_strings){argv + 2, (size_t)argc - 2});
     }
@@ -94,6 +113,7 @@ int main(int argc, char **argv)
         ferry_settings settings;
         if (strcmp(argv[1], ferry_command_of(commands[i].id)->name) == 0 &&
             ferry_settings_load(commands[i].id, argc - 1, argv + 1, &settings) == FERRY_OK) {
+            ferry_settings_cut_tables(&settings);
             int status = commands[i].main(&settings);
             ferry_settings_free(&settings);
             return status;

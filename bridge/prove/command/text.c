@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_UNKNOWN 6
-#define MOST_ROWS 12
+#define MOST_UNKNOWN ferry_wording_most(6)
+#define MOST_ROWS ferry_wording_most(12)
 
 static const char *advice_for(const json_t *proof)
 {

@@ -141,14 +141,14 @@ static void add_ranks(const json_t *report, ferry_text *html)
     size_t shown = 0;
     for (int wrong = 1; wrong >= 0; wrong--) {
         FERRY_EACH (rank, ranks) {
-            if (went_wrong(rank) == wrong && shown++ < MOST_RANKS) {
+            if (went_wrong(rank) == wrong && shown++ < ferry_wording_most(MOST_RANKS)) {
                 add_rank(rank, on_cpu, slowest, html);
             }
         }
     }
     ferry_text_add(html, "</table></div>\n");
-    if (shown > MOST_RANKS) {
-        ADD(html, "<p class=soft>And @ more, which --json lists.</p>\n",
+    if (shown > ferry_wording_most(MOST_RANKS)) {
+        ADD(html, "<p class=soft>And @ more, which --all lists.</p>\n",
             ferry_grouped(shown - MOST_RANKS).digits);
     }
 }
@@ -156,7 +156,7 @@ static void add_ranks(const json_t *report, ferry_text *html)
 static void add_maps(const json_t *maps, ferry_text *html)
 {
     ferry_text figures = {0};
-    for (size_t i = 0; i < json_array_size(maps) && i < MOST_MAPS; i++) {
+    for (size_t i = 0; i < json_array_size(maps) && i < ferry_wording_most(MOST_MAPS); i++) {
         const json_t *map = json_array_get(maps, i);
         ferry_text png = {0};
         if (access(TEXT(map, "path"), R_OK) == 0 &&
@@ -173,6 +173,10 @@ static void add_maps(const json_t *maps, ferry_text *html)
     if (figures.length) {
         ferry_text_printf(html, "<h2>Difference maps</h2>\n<div class=maps>\n%s</div>\n",
                           figures.data);
+    }
+    if (json_array_size(maps) > ferry_wording_most(MOST_MAPS)) {
+        ADD(html, "<p class=soft>And @ more maps, which --all shows.</p>\n",
+            ferry_grouped(json_array_size(maps) - MOST_MAPS).digits);
     }
     free(figures.data);
 }

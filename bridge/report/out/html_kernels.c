@@ -28,7 +28,7 @@ static void add_row(const json_t *kernel, columns shown, ferry_text *html)
     ADD(html,
         "<tr class=\"@\"><td class=name><code>@</code></td><td><span class=pill>@</span></td>"
         "<td>@</td>",
-        ferry_markup_tone(kernel), TEXT(kernel, "name"), row.state.text, TEXT(kernel, "track"));
+        ferry_markup_tone(kernel), TEXT(kernel, "label"), row.state.text, TEXT(kernel, "track"));
     if (shown.share) {
         ADD(html, "<td class=n>@</td><td class=meter>", row.share.text);
         if (ferry_document_number(kernel, "percent") > 0) {
@@ -116,7 +116,7 @@ static void add_card(const json_t *kernel, ferry_text *html)
     }
     ADD(html,
         "<section class=\"card @\"><div><h3><code>@</code> <span class=pill>@</span></h3>\n<dl>",
-        ferry_markup_tone(kernel), TEXT(kernel, "name"), ferry_phrase_kernel(kernel).state.text);
+        ferry_markup_tone(kernel), TEXT(kernel, "label"), ferry_phrase_kernel(kernel).state.text);
     if (json_is_object(first)) {
         add_divergence(first, html);
     }

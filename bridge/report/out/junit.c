@@ -57,10 +57,11 @@ static void add_kernel(suite *self, const json_t *kernel)
 {
     ferry_phrase_row row = ferry_phrase_kernel(kernel);
     ferry_text message = {0};
-    ferry_text_printf(&message, "%s%s", row.state.text,
-                      ferry_document_says(kernel, "state", "cpp") ? "" : ": ");
-    ferry_phrase_evidence(kernel, &message);
-    ferry_text_add(&message, "\n");
+    ferry_text evidence = {0};
+    ferry_phrase_evidence(kernel, &evidence);
+    ferry_text_printf(&message, "%s%s%s\n", row.state.text, evidence.length ? ": " : "",
+                      ferry_text_view(&evidence));
+    free(evidence.data);
     ferry_report_text_details(kernel, "", &message);
     const char *const figures[][2] = {{"track", ferry_document_get(kernel, "track", "")},
                                       {"share", row.share.text},
@@ -71,7 +72,7 @@ static void add_kernel(suite *self, const json_t *kernel)
             ferry_text_printf(&message, "%s: %s\n", figures[i][0], figures[i][1]);
         }
     }
-    add_case(self, "kernel", ferry_document_get(kernel, "name", ""),
+    add_case(self, "kernel", ferry_document_get(kernel, "label", ""),
              ferry_document_says(kernel, "result", "differs") ? FAILURE
              : ferry_document_says(kernel, "result", "trouble") ||
                      ferry_document_says(kernel, "state", "stale")

@@ -99,6 +99,9 @@ void ferry_phrase_evidence(const json_t *kernel, ferry_text *text)
         ferry_text_add(text, identical ? "outputs bit-identical" : "outputs within the tolerance");
     } else if (!ferry_document_says(kernel, "state", "cpp")) {
         ferry_text_add(text, ferry_document_get(kernel, "reason", "no verify has selected it"));
+    } else if (json_is_number(json_object_get(kernel, "launches")) &&
+               !ferry_document_number(kernel, "launches")) {
+        ferry_text_add(text, "never launched");
     }
 }
 

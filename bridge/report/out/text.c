@@ -7,11 +7,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    MOST_FINDINGS = 4,
-    MOST_CPP_KERNELS = 10,
-    MOST_RUNS = 4
-};
+#define MOST_FINDINGS ferry_wording_most(4)
+#define MOST_CPP_KERNELS ferry_wording_most(10)
+#define MOST_RUNS ferry_wording_most(4)
+#define REST ", which --all lists"
 
 static void add_head(const json_t *report, ferry_text *text)
 {
@@ -47,7 +46,7 @@ static void add_findings(const json_t *list, const char *label, ferry_text *text
         ferry_wording_line(text, label, "%s", json_string_value(json_array_get(list, i)));
     }
     if (json_array_size(list) > MOST_FINDINGS) {
-        ferry_wording_line(text, label, "and %zu more", json_array_size(list) - MOST_FINDINGS);
+        ferry_wording_line(text, label, "and %zu more" REST, json_array_size(list) - MOST_FINDINGS);
     }
 }
 
@@ -116,13 +115,13 @@ static void add_kernels(const json_t *kernels, ferry_text *text)
             ferry_text evidence = {0};
             ferry_phrase_evidence(kernel, &evidence);
             add_row(&row, measured, ferry_document_get(kernel, "track", ""),
-                    ferry_document_get(kernel, "name", ""), ferry_text_view(&evidence), text);
+                    ferry_document_get(kernel, "label", ""), ferry_text_view(&evidence), text);
             free(evidence.data);
             ferry_report_text_details(kernel, "           ", text);
         }
     }
     if (in_cpp > MOST_CPP_KERNELS) {
-        ferry_text_printf(text, "%7s  and %zu more in C++\n", "", in_cpp - MOST_CPP_KERNELS);
+        ferry_text_printf(text, "%7s  and %zu more in C++" REST "\n", "", in_cpp - MOST_CPP_KERNELS);
     }
 }
 
@@ -219,6 +218,6 @@ void ferry_report_text(const json_t *report, ferry_text *text)
         add_run(json_array_get(runs, i), text);
     }
     if (count > MOST_RUNS) {
-        ferry_text_printf(text, "  and %zu earlier\n", count - MOST_RUNS);
+        ferry_text_printf(text, "  and %zu earlier" REST "\n", count - MOST_RUNS);
     }
 }

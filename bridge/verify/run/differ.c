@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "base/wording.h"
 #include "guard/results.h"
 #include "protocol/diff.h"
 #include "protocol/document.h"
@@ -13,7 +14,7 @@
 
 #define CONFIG_LIMIT ((size_t)64 << 20)
 #define ARGUMENT_BYTES 100000 /* well within what exec takes */
-#define MOST_DETAILS 2
+#define MOST_DETAILS ferry_wording_most(2)
 
 static bool is_for_comparing(ferry_setting id)
 {

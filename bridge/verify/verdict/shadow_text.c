@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_ROWS 10
-#define MOST_HISTOGRAMS 2
+#define MOST_ROWS ferry_wording_most(10)
+#define MOST_HISTOGRAMS ferry_wording_most(2)
 #define MOST_COLUMNS 9
 
 static void add_match(const ferry_verdict *verdict, ferry_text *text)
@@ -165,7 +165,7 @@ static int standing(const ferry_verdict *verdict, const ferry_verdict_kernel *ke
 
 void ferry_verify_shadow_text_table(const ferry_verdict *verdict, ferry_text *text)
 {
-    const ferry_verdict_kernel *rows[MOST_ROWS];
+    const ferry_verdict_kernel **rows = ferry_alloc(verdict->kernel_count, sizeof *rows);
     size_t count = 0, hidden = 0;
     bool errors = false;
     for (int wanted = 0; wanted <= 4; wanted++) {
@@ -204,4 +204,5 @@ void ferry_verify_shadow_text_table(const ferry_verdict *verdict, ferry_text *te
     for (size_t i = 0, shown = 0; i < count && shown < MOST_HISTOGRAMS; i++) {
         shown += add_histogram(rows[i], text);
     }
+    free(rows);
 }

@@ -11,10 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_DIFFERENCES 3
-#define MOST_PROBLEMS 4
-#define MOST_NOTES 4
-#define MOST_ANSWERS 6
+#define MOST_DIFFERENCES ferry_wording_most(3)
+#define MOST_PROBLEMS ferry_wording_most(4)
+#define MOST_NOTES ferry_wording_most(4)
+#define MOST_ANSWERS ferry_wording_most(6)
 
 /* Consumes `items`. */
 static void add_list(ferry_text *text, const char *label, ferry_strings *items, const char *after)
