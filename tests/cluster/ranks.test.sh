@@ -34,6 +34,17 @@ test_32_ranks_pass_and_a_wrong_port_fails() {
     expect_output "DIFFERS  heat.h5 /temperature"
 }
 
+# As under prterun. mpirun serves PMIx too, so only its own variables have to go.
+test_the_number_of_ranks_comes_from_pmix_where_no_variable_has_it() {
+    local bare=(sh -c 'export LD_PRELOAD=$PRELOAD; unset OMPI_COMM_WORLD_RANK; exec "$@"' sh)
+    local launch=(sh -c 'PRELOAD=$LD_PRELOAD LD_PRELOAD= exec mpirun -n 3 "$@"' sh "${bare[@]}")
+    verify 0 --shadow -- "${launch[@]}" job scale
+    expect_json $VERDICT ranks=3
+    verify 1 --shadow --kernels "$WRONG" -- "${launch[@]}" job scale
+    expect_trouble missing-rank --shadow -- "${launch[@]}" \
+        sh -c '[ $PMIX_RANK != 2 ] || exec env -i true; job scale'
+}
+
 test_the_swap_reaches_a_rank_behind_ssh() {
     mock_ssh
     MINE=mine verify 0 --output out.h5 -- "${MPIRUN[@]}" "${RANKS[@]}"

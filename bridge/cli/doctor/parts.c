@@ -1,5 +1,6 @@
 /* ferry's own files. */
 #include "base/file.h"
+#include "base/system/pmix.h"
 #include "base/wording.h"
 #include "cli/doctor/doctor.h"
 #include "kernel/kernel_file.h"
@@ -25,6 +26,7 @@ static const struct {
     {FERRY_TRACKER_PART, R_OK},
     {FERRY_DIFF_PART, X_OK},
     {FERRY_INSPECTOR_PART, X_OK},
+    {FERRY_PMIX_PART, X_OK},
     {FERRY_REPLAY_PART, X_OK},
     {FERRY_REPLAY_SAVE_PART, X_OK},
     {FERRY_VARIATION_PART, X_OK},
