@@ -37,6 +37,63 @@ static char *to_posix(const char *pattern)
     return ferry_text_take(&posix);
 }
 
+/* The end of the bracket expression that begins at `at`, in a pattern that has compiled. */
+static const char *bracket_end(const char *at)
+{
+    at += at[1] == '^' ? 2 : 1;
+    for (at += *at == ']'; *at && *at != ']'; at++) {
+        const char *close = *at == '[' && at[1] && strchr(":.=", at[1])
+                                ? strstr(at + 2, (char[]){at[1], ']', '\0'})
+                                : NULL;
+        at = close ? close + 1 : at;
+    }
+    return *at ? at : at - 1;
+}
+
+/* The longest plain text of each alternative, outside its groups. Looking for those is many times
+ * faster than matching. */
+static void find_needles(const char *posix, ferry_strings *needles)
+{
+    const char *best = posix, *start = posix;
+    ptrdiff_t longest = 0;
+    int depth = 0;
+    for (const char *at = posix;; at++) {
+        if (*at && !strchr("\\^$.|?*+()[{", *at)) {
+            continue;
+        }
+        ptrdiff_t length = at - start - (*at && strchr("?*+{", *at));
+        if (!depth && length > longest) {
+            best = start;
+            longest = length;
+        }
+        if (!*at || (*at == '|' && !depth)) {
+            if (!longest) {
+                ferry_strings_free(needles);
+                return;
+            }
+            ferry_strings_printf(needles, "%.*s", (int)longest, best);
+            longest = 0;
+        }
+        if (!*at) {
+            return;
+        }
+        depth += *at == '(' ? 1 : *at == ')' && depth ? -1 : 0;
+        const char *brace = *at == '{' ? strchr(at, '}') : NULL;
+        at = *at == '\\' && at[1] ? at + 1 : *at == '[' ? bracket_end(at) : brace ? brace : at;
+        start = at + 1;
+    }
+}
+
+static bool has_needle(const ferry_strings *needles, const char *line)
+{
+    for (size_t i = 0; i < needles->count; i++) {
+        if (strstr(line, needles->items[i])) {
+            return true;
+        }
+    }
+    return !needles->count;
+}
+
 static ferry_status add(ferry_ignores *ignores, const char *pattern, const char *origin, bool flag)
 {
     if (strlen(pattern) > LONGEST_PATTERN) {
@@ -47,6 +104,10 @@ static ferry_status add(ferry_ignores *ignores, const char *pattern, const char 
     char *posix = to_posix(pattern + (any_case ? strlen("(?i)") : 0));
     regex_t compiled;
     int error = regcomp(&compiled, posix, REG_EXTENDED | REG_NOSUB | (any_case ? REG_ICASE : 0));
+    ferry_strings needles = {0};
+    if (!error && !any_case) {
+        find_needles(posix, &needles);
+    }
     free(posix);
     if (error) {
         char why[128];
@@ -60,6 +121,7 @@ static ferry_status add(ferry_ignores *ignores, const char *pattern, const char 
     }
     ferry_ignores_pattern *item = FERRY_APPEND(ignores->items, ignores->count);
     item->compiled = compiled;
+    item->needles = needles;
     item->origin = ferry_format(flag ? "%s '%s'" : "%s: ignore-lines '%s'", origin, pattern);
     item->flag = flag;
     return FERRY_OK;
@@ -69,6 +131,7 @@ void ferry_ignores_free(ferry_ignores *ignores)
 {
     for (size_t i = 0; i < ignores->count; i++) {
         regfree(&ignores->items[i].compiled);
+        ferry_strings_free(&ignores->items[i].needles);
         free(ignores->items[i].origin);
     }
     free(ignores->items);
@@ -91,7 +154,7 @@ bool ferry_ignores_match(ferry_ignores *ignores, const char *line, bool cut)
     bool matched = false;
     for (size_t i = 0; i < ignores->count; i++) {
         ferry_ignores_pattern *item = &ignores->items[i];
-        if (!(matched && item->used) &&
+        if (!(matched && item->used) && has_needle(&item->needles, line) &&
             regexec(&item->compiled, line, 0, NULL, cut ? REG_NOTEOL : 0) == 0) {
             item->used = matched = true;
         }

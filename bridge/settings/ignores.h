@@ -9,8 +9,9 @@
 
 typedef struct {
     regex_t compiled;
-    char *origin; /* where it was given, and what it says */
-    bool flag;    /* from the command line */
+    ferry_strings needles; /* a line that matches has one of them; none if that is not known */
+    char *origin;          /* where it was given, and what it says */
+    bool flag;             /* from the command line */
     bool used;
 } ferry_ignores_pattern;
 

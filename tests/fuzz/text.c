@@ -83,7 +83,8 @@ ferry_status fuzz_read(const char *bytes, size_t length)
     if (status == FERRY_EXIT_MATCH) {
         change_a_digit(bytes, length, format);
         put(1, bytes + length / 2, length - length / 2);
-        compare(format, (ferry_tolerance){.by_value = true, .absolute = 0.01, .of_largest = 1e-3}, &differs);
+        compare(format, (ferry_tolerance){.by_value = true, .absolute = 0.01, .of_largest = 1e-3},
+                &differs);
     }
     return status == FERRY_EXIT_MATCH ? FERRY_OK : FERRY_NOT_FOUND;
 }

@@ -68,7 +68,7 @@ test_timings_are_shown_with_a_flag_that_works() {
     local job=(job scale print 12 sh "$CLOCK"'; echo "Time step 3"; echo " Time: 0.$(date +%N)"')
     local tolerance flag
     for tolerance in --abs=0 --tolerance=noise; do
-        expect_trouble timings $tolerance --stdout -- "${job[@]}"
+        expect_trouble timings "$tolerance" --stdout -- "${job[@]}"
         expect_output "    Elapsed " "    Time: 0."
     done
     flag=$(sed -n "s/.*--ignore-lines '\(.*\)'$/\1/p" "$OUTPUT")

@@ -17,8 +17,8 @@
     X(shared_nan)                                                                                  \
     X(shared_inf)                                                                                  \
     X(unread)                                                                                      \
-    X(within_tolerance) X(others) X(excluded) X(excluded_objects) X(ignored_lines)                 \
-        X(fewest_digits) X(most_digits)
+    X(within_tolerance)                                                                            \
+    X(others) X(excluded) X(excluded_objects) X(ignored_lines) X(fewest_digits) X(most_digits)
 
 typedef struct {
 #define X(name) uint64_t name;

@@ -213,7 +213,9 @@ static ferry_status seek_gross_errors(const ferry_inquiry *inquiry)
 static bool leaves_text_out(const ferry_verdict *verdict, const ferry_verdict_setting *setting)
 {
     bool excludes = setting->name ? strcmp(setting->name, "exclude-path") == 0
-                                  : strstr(setting->value, "exclude: ") || strstr(setting->value, ": the exclusion of ") || ferry_starts_with(setting->value, "--exclude-path ");
+                                  : strstr(setting->value, "exclude: ") ||
+                                        strstr(setting->value, ": the exclusion of ") ||
+                                        ferry_starts_with(setting->value, "--exclude-path ");
     return ferry_same_text(setting->name, "ignore-lines") ||
            (excludes && digits_shown(verdict) < INT_MAX);
 }

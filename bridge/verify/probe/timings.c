@@ -17,7 +17,7 @@ typedef struct {
     ferry_strings lines;
     ferry_strings patterns;
     ferry_strings covered; /* the line of each */
-    ferry_strings paths; /* of those that share their lines with other numbers */
+    ferry_strings paths;   /* of those that share their lines with other numbers */
 } advice;
 
 static void advise(advice *self, const ferry_verdict_output *output,

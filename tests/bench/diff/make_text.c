@@ -28,7 +28,7 @@ static unsigned long long digits(uint64_t below)
 
 static int print_scientific(char end)
 {
-    int sign = " -"[next(2)], first = 1 + (int)next(9), exponent = (int)next(20) - 10;
+    int sign = next(2) ? '-' : ' ', first = 1 + (int)next(9), exponent = (int)next(20) - 10;
     return printf("%c%d.%016llue%+03d%c", sign, first, digits(10000000000000000), exponent, end);
 }
 
@@ -39,7 +39,7 @@ static int print_value(const char *kind, uint64_t index)
         return printf("%d.%06llu%c", whole, digits(1000000), index % 8 == 7 ? '\n' : ',');
     }
     if (strcmp(kind, "fortran") == 0) {
-        int sign = " -"[next(2)], exponent = (int)next(20) - 10;
+        int sign = next(2) ? '-' : ' ', exponent = (int)next(20) - 10;
         return printf("%c0.%lluD%+03d%s", sign, 10000000 + digits(90000000), exponent,
                       index % 5 == 4 ? "\n" : "");
     }

@@ -51,4 +51,4 @@ row "Fortran's \`5D15.8\`, with columns that touch" 0 --rel 1e-6
 inputs short
 row "a CSV of \`%.6f\`, \`--abs 1e-6\`" 0 --abs 1e-6
 inputs log
-row "a log, with \`--ignore-lines\`" 0 --rel 1e-12 --ignore-lines '^Wall clock'
+row "a log, with \`--ignore-lines\`" 0 --rel 1e-12 --ignore-lines 'Wall clock|time per cell'

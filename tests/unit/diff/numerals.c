@@ -1,4 +1,4 @@
-/* Numbers in text: their spellings, their values, and where each ends. */
+/* Numbers in text: their spellings, their values, and where each ends; and --ignore-lines. */
 #include "diff/readers/text/token.h"
 #include "unit/unit.h"
 
@@ -71,6 +71,37 @@ UNIT_TEST(columns_that_touch_are_parted_where_that_is_certain)
     expect_tokens("1.234512345.67", "[1.234512345.67]");
     expect_tokens("1.0E+0112.5", "[1.0E+0112.5]");
     expect_tokens("1.5******2.5", "1.5 [******] 2.5");
+}
+
+UNIT_TEST(a_pattern_ignores_the_lines_that_regexec_matches)
+{
+    static const char *const parts[] = {"a",   "b",   "ab", "ba",    "|",    "(",    ")",
+                                        "*",   "?",   "+",  "{0,1}", "[a|]", "[]b]", "[[:alpha:]]",
+                                        "\\|", "\\b", "^",  "$",     "."};
+    size_t compared = 0, wrong = 0;
+    for (int i = 0; i < 2000; i++) {
+        ferry_text pattern = {0};
+        for (uint64_t left = 1 + unit_random() % 6; left; left--) {
+            ferry_text_add(&pattern, parts[unit_random() % FERRY_COUNT_OF(parts)]);
+        }
+        ferry_settings settings = {0};
+        settings.values[FERRY_SETTING_IGNORE_LINES] =
+            (ferry_setting_value){.texts = {&pattern.data, 1}, .origin = "test"};
+        ferry_ignores ignores = {0};
+        bool valid = ferry_ignores_load(&settings, &ignores) == FERRY_OK;
+        for (int j = 0; valid && j < 20; j++, compared++) {
+            char line[6] = "";
+            for (uint64_t k = unit_random() % sizeof line; k--;) {
+                line[k] = "aab|])"[unit_random() % 6];
+            }
+            wrong += ferry_ignores_match(&ignores, line, false) !=
+                     (regexec(&ignores.items[0].compiled, line, 0, NULL, 0) == 0);
+        }
+        ferry_ignores_free(&ignores);
+        free(pattern.data);
+        unit_log_clear();
+    }
+    CU_ASSERT(compared > 10000 && wrong == 0);
 }
 
 static ferry_diff_numeral numeral(char room[64], const char *text)

@@ -228,6 +228,9 @@ static const char *read_decimal(const char *start, size_t lead, ferry_diff_numer
         number->exponent = (int)(point + 1 - at);
         number->kind = number->exponent ? FERRY_DIFF_REAL : FERRY_DIFF_WHOLE;
     }
+    if ((*at == ',' || (unsigned char)*at <= ' ') && at < limit - 1) {
+        return at;
+    }
     if (ferry_diff_is_exponent_mark(*at) || is_sign(*at)) {
         at = read_exponent(at, number->exponent && point - start <= 1, number);
     }
@@ -334,7 +337,7 @@ static long double exact_hexadecimal(const ferry_diff_numeral *number)
     return ldexpl((long double)number->mantissa, number->exponent);
 }
 
-double ferry_diff_numeral_value(const ferry_diff_numeral *number)
+double ferry_diff_numeral_convert(const ferry_diff_numeral *number)
 {
     double size = number->kind == FERRY_DIFF_NAN        ? NAN
                   : number->kind == FERRY_DIFF_INFINITY ? INFINITY

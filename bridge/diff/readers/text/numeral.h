@@ -2,6 +2,7 @@
 #ifndef FERRY_DIFF_READERS_TEXT_NUMERAL_H
 #define FERRY_DIFF_READERS_TEXT_NUMERAL_H
 
+#include <float.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -33,7 +34,22 @@ typedef struct {
 bool ferry_diff_numeral_read(const char *text, size_t blanks, ferry_diff_numeral *number);
 
 /* The nearest double, which may be zero or infinite. For one thread only. */
-double ferry_diff_numeral_value(const ferry_diff_numeral *number);
+double ferry_diff_numeral_convert(const ferry_diff_numeral *number);
+
+/* The same, and faster for a short decimal: a division of two exact doubles is rounded once. */
+static inline double ferry_diff_numeral_value(const ferry_diff_numeral *number)
+{
+    static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    static const double signs[] = {1, -1};
+    unsigned decimals = (unsigned)-number->exponent;
+    if (number->digits > DBL_DIG || decimals >= sizeof tens / sizeof *tens ||
+        number->kind > FERRY_DIFF_REAL || number->hexadecimal) {
+        return ferry_diff_numeral_convert(number);
+    }
+    return (double)(int64_t)number->mantissa / tens[decimals] * signs[number->negative];
+}
 
 /* Whether two numbers are exactly equal, whatever their spelling and however long. The signs of
  * zeros and NaNs count. A hexadecimal double equals the decimals of up to 17 digits that round to

@@ -249,6 +249,11 @@ static void compare_line(ferry_diff_pairing *self)
             values = read_first(self, &tokens[0]);
             values = left[1] && is_comma(&tokens[0]) ? read_first(self, &tokens[0]) : values;
         }
+        if (!left[1] && tokens[0].kind == FERRY_DIFF_WORD &&
+            ferry_diff_token_pass(&self->sides[1], &tokens[0])) {
+            tokens[1].kind = FERRY_DIFF_MARK; /* whatever it was, the line goes on */
+            continue;
+        }
         if (!left[1]) {
             ferry_diff_token_read(&self->sides[1], &tokens[1]);
             if (left[0] && is_comma(&tokens[1])) {
@@ -260,6 +265,9 @@ static void compare_line(ferry_diff_pairing *self)
         }
         if (!compare_tokens(self, values, tokens)) {
             break;
+        }
+        if (tokens[0].repeats + tokens[1].repeats == 2) {
+            continue;
         }
         for (int side = 0; side < 2; side++) {
             left[side] = left[side] ? left[side] : tokens[side].repeats;
@@ -293,6 +301,13 @@ static void compare_rest(ferry_diff_pairing *self, int side)
     } while (ferry_diff_lines_next(lines));
 }
 
+static bool next_lines(ferry_diff_lines *sides, bool *more)
+{
+    more[0] = ferry_diff_lines_next(&sides[0]);
+    more[1] = ferry_diff_lines_next(&sides[1]);
+    return more[0] && more[1];
+}
+
 static ferry_status compare_lines(ferry_diff_pairing *self, int rank)
 {
     ferry_diff_lines *sides = self->sides;
@@ -300,8 +315,7 @@ static ferry_status compare_lines(ferry_diff_pairing *self, int rank)
     ferry_diff_lines_rewind(&sides[1], rank);
     ferry_diff_layout_rewind(&self->layout);
     bool more[2];
-    for (uint64_t shown = 0; (more[0] = ferry_diff_lines_next(&sides[0])) &
-                             (more[1] = ferry_diff_lines_next(&sides[1]));) {
+    for (uint64_t shown = 0; next_lines(sides, more);) {
         compare_line(self);
         if (shown != sides[0].offset) {
             shown = sides[0].offset;

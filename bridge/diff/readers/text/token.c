@@ -124,6 +124,16 @@ void ferry_diff_token_read(ferry_diff_lines *lines, ferry_diff_token *token)
     lines->at += token->length;
 }
 
+bool ferry_diff_token_pass(ferry_diff_lines *lines, const ferry_diff_token *word)
+{
+    size_t length = word->length + 1;
+    bool same = word->text[-1] == ' ' && word->text[word->length] == ' ' &&
+                lines->end - lines->at > FERRY_DIFF_LOOKAHEAD &&
+                memcmp(lines->at, word->text - 1, length + 1) == 0;
+    lines->at += same ? length : 0;
+    return same;
+}
+
 bool ferry_diff_token_runs_together(const ferry_diff_token *token)
 {
     size_t points = 0;

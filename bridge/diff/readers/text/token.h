@@ -23,6 +23,10 @@ typedef struct {
 
 void ferry_diff_token_read(ferry_diff_lines *lines, ferry_diff_token *token);
 
+/* A short cut: reads past the next token if it is the same as `word`, with a space before and
+ * after each. */
+bool ferry_diff_token_pass(ferry_diff_lines *lines, const ferry_diff_token *word);
+
 /* Whether a word is digits with several points: a version, or numbers that cannot be told apart. */
 bool ferry_diff_token_runs_together(const ferry_diff_token *token);
 
