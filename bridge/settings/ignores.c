@@ -122,6 +122,7 @@ static ferry_status add(ferry_ignores *ignores, const char *pattern, const char 
     ferry_ignores_pattern *item = FERRY_APPEND(ignores->items, ignores->count);
     item->compiled = compiled;
     item->needles = needles;
+    item->plain = needles.count && !strpbrk(pattern, "\\^$.?*+()[{");
     item->origin = ferry_format(flag ? "%s '%s'" : "%s: ignore-lines '%s'", origin, pattern);
     item->flag = flag;
     return FERRY_OK;
@@ -155,7 +156,7 @@ bool ferry_ignores_match(ferry_ignores *ignores, const char *line, bool cut)
     for (size_t i = 0; i < ignores->count; i++) {
         ferry_ignores_pattern *item = &ignores->items[i];
         if (!(matched && item->used) && has_needle(&item->needles, line) &&
-            regexec(&item->compiled, line, 0, NULL, cut ? REG_NOTEOL : 0) == 0) {
+            (item->plain || regexec(&item->compiled, line, 0, NULL, cut ? REG_NOTEOL : 0) == 0)) {
             item->used = matched = true;
         }
     }

@@ -10,6 +10,7 @@
 typedef struct {
     regex_t compiled;
     ferry_strings needles; /* a line that matches has one of them; none if that is not known */
+    bool plain;            /* and any line that has one matches */
     char *origin;          /* where it was given, and what it says */
     bool flag;             /* from the command line */
     bool used;

@@ -61,7 +61,7 @@ test_a_bad_pattern_is_refused_before_any_run() {
     expect_output "--text or --stdout"
     expect_exit 2 ferry migrate --source x.cu -o port --stdout --ignore-lines '[' -- touch ran
     expect_output "not a regular expression"
-    expect_files
+    expect_exit 1 test -e ran
 }
 
 test_timings_are_shown_with_a_flag_that_works() {
