@@ -1,4 +1,4 @@
-/* Asking ferry-diff about HDF5 files, as protocol/diff.h describes. */
+/* Asking ferry-diff about outputs, as protocol/diff.h describes. */
 #ifndef FERRY_VERIFY_RUN_DIFFER_H
 #define FERRY_VERIFY_RUN_DIFFER_H
 
