@@ -8,6 +8,11 @@ struct Tally {
     {
         count += ++*other;
     }
+
+    __device__ void trade(int *other)
+    {
+        exchange(*other, count);
+    }
 };
 
 __device__ unsigned clipped(unsigned &x)
@@ -41,6 +46,7 @@ __global__ void found(PARAMETERS)
 
     Tally tally = {i};
     tally.add(&tally.count);
+    tally.trade(&tally.count);
     kept.wholes[6] = tally.count;
 
     unsigned char byte = 3;

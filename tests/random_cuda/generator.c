@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define TEMPLATE_PERIOD 5 /* each seed that this divides has a template too */
+
 generator self;
 
 const type_traits types[TYPE_COUNT] = {
@@ -152,20 +154,22 @@ const variable *pick_record(bool to_write)
 
 int main(int argc, char **argv)
 {
+    ferry_text launches = {0};
     puts("#include \"program.cuh\"");
     for (int i = 1; i < argc; i++) {
         uint64_t seed = strtoull(argv[i], NULL, 10);
         self = (generator){.random = mix(seed), .left_out = mix(~seed)};
         self.name = text("k%s", argv[i]);
         write_kernel();
+        ferry_text_printf(&launches, "    launch(%s);\n", self.name);
+        if (seed % TEMPLATE_PERIOD == 0) {
+            ferry_text_add(&launches, write_template(text("t%s", argv[i])));
+        }
         printf("\n%s", self.code.data);
         free(self.code.data);
         ferry_arena_free(&self.arena);
     }
-    puts("\nint main()\n{");
-    for (int i = 1; i < argc; i++) {
-        printf("    launch(k%s);\n", argv[i]);
-    }
-    puts("    return cudaDeviceSynchronize();\n}");
+    printf("\nint main()\n{\n%s    return cudaDeviceSynchronize();\n}\n", ferry_text_view(&launches));
+    free(launches.data);
     return 0;
 }

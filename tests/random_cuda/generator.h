@@ -197,4 +197,7 @@ void write_scalar(void);
 void write_declaration(unsigned depth);
 void write_kernel(void);
 
+/* templates.c: writes a kernel template, and gives the lines that launch its instances. */
+const char *write_template(const char *name);
+
 #endif

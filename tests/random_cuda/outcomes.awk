@@ -23,8 +23,21 @@ function outcome(port, run) {
     return "agrees " value[port "track"]
 }
 
+# That of the seed's kernel, unless an instance of its template fails.
+function outcome_of(seed,    key, part, result) {
+    for (key in entry) {
+        split(key, part, SUBSEP)
+        if (part[1] != "port" || index(part[2], "t" seed "<") != 1)
+            continue
+        result = outcome(entry[key], ("json", part[2]) in entry ? entry["json", part[2]] : "")
+        if (result !~ /^agrees/)
+            return result ", in " part[2]
+    }
+    return outcome(entry["port", "k" seed], entry["json", "k" seed])
+}
+
 END {
     count = split(seeds, seed, " ")
     for (i = 1; i <= count; i++)
-        print seed[i], outcome(entry["port", "k" seed[i]], entry["json", "k" seed[i]])
+        print seed[i], outcome_of(seed[i])
 }

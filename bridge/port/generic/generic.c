@@ -67,7 +67,7 @@ static void commit(instance_set *set)
         ferry_generic_instance *instance = set->members[i];
         const char *types = NULL;
         for (size_t k = 0; k < scope.use_count; k++) {
-            types = ferry_generic_join(types, scope.uses[k].parameter->types[i]);
+            types = ferry_generic_join(types, scope.uses[k].parameter->arguments[i]);
         }
         const char *arguments = ferry_generic_join(types, instance->arguments);
         instance->function = function;

@@ -74,7 +74,9 @@ static const char *call_function(ferry_generic_unifier *self, ferry_rs *const *c
     const char *name = ferry_port_spell(sources[0]->name, FERRY_CASE_SNAKE), *arguments = NULL;
     bool needs_arguments = values_of(calls[0]) != NULL;
     for (size_t i = 0; !self->has_failed && i < scope.use_count; i++) {
-        arguments = ferry_generic_join(arguments, ferry_generic_name(self, scope.uses[i].parameter));
+        ferry_generic_parameter *parameter = scope.uses[i].parameter;
+        const ferry_rs *value = ferry_generic_value(self, parameter->arguments, parameter->type, false);
+        arguments = ferry_generic_join(arguments, value ? value->text : ferry_generic_name(self, parameter));
         needs_arguments |= !is_inferred(function, scope.uses[i].name);
     }
     if (self->commits) {
@@ -149,7 +151,7 @@ static const char *call_method(ferry_generic_unifier *self, ferry_rs *const *cal
         return calls[0]->text;
     }
     const char *trait = define_trait(self->context->unit, first);
-    ferry_generic_require(ferry_generic_parameter_of(self, owners), trait);
+    ferry_generic_require(ferry_generic_parameter_of(self, owners, NULL), trait);
     for (size_t i = 0; self->commits && i < self->count; i++) {
         implement(self->context->unit, trait, calls[i]->callee);
     }

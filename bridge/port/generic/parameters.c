@@ -1,10 +1,10 @@
-/* The generic parameters: one for each row of types that differ. */
+/* The generic parameters: one for each row of types or values that differ. */
 #include "port/generic/unifier.h"
 
 #include <string.h>
 
 /* With more, a function for each instance is easier to read. */
-#define MOST_PARAMETERS 4
+#define MOST_PARAMETERS 5
 
 static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
@@ -50,22 +50,23 @@ void ferry_generic_require(ferry_generic_parameter *parameter, const char *bound
 }
 
 ferry_generic_parameter *ferry_generic_parameter_of(ferry_generic_unifier *self,
-                                                    const char *const *types)
+                                                    const char *const *arguments, const char *type)
 {
     for (size_t i = 0; i < self->parameter_count; i++) {
         size_t same = 0;
         while (same < self->count &&
-               ferry_same_text(self->parameters[i]->types[same], types[same])) {
+               ferry_same_text(self->parameters[i]->arguments[same], arguments[same])) {
             same++;
         }
-        if (same == self->count) {
+        if (same == self->count && ferry_same_text(self->parameters[i]->type, type)) {
             return self->parameters[i];
         }
     }
     ferry_generic_parameter *parameter = ferry_rs_alloc(1, sizeof *parameter);
-    parameter->types = ferry_rs_alloc(self->count, sizeof *types);
-    memcpy(parameter->types, types, self->count * sizeof *types);
-    ferry_generic_require(parameter, bound_of(self, types));
+    parameter->arguments = ferry_rs_alloc(self->count, sizeof *arguments);
+    memcpy(parameter->arguments, arguments, self->count * sizeof *arguments);
+    parameter->type = type;
+    ferry_generic_require(parameter, type ? type : bound_of(self, arguments));
     self->has_failed |= !parameter->bound_count;
     return *FERRY_RS_APPEND(self->parameters, self->parameter_count) = parameter;
 }
@@ -91,9 +92,21 @@ static bool is_argument(const ferry_generic_unifier *self, const ferry_generic_p
         const ferry_cxx_template_argument *argument =
             position < source->template_argument_count ? &source->template_arguments[position] : NULL;
         is = argument && argument->name && argument->type && !argument->value.kind &&
-             ferry_same_text(ferry_port_type(self->context, argument->type), parameter->types[i]);
+             ferry_same_text(ferry_port_type(self->context, argument->type), parameter->arguments[i]);
     }
     return is;
+}
+
+/* After the template's parameter that has its values, or else after its use. */
+static const char *new_value_name(ferry_generic_unifier *self, const ferry_generic_parameter *parameter)
+{
+    const char *own = ferry_generic_value_name(self, parameter->arguments);
+    const char *use = strcmp(parameter->type, "usize") == 0 ? "LENGTH" : "VALUE";
+    const char *stem = !own ? use : is_free(self, own) ? own : ferry_rs_text("%s_%s", own, use), *name = stem;
+    for (int number = 2; !is_free(self, name); number++) {
+        name = ferry_rs_text("%s_%d", stem, number);
+    }
+    return name;
 }
 
 static const char *new_name(ferry_generic_unifier *self, const ferry_generic_parameter *parameter)
@@ -124,10 +137,29 @@ const char *ferry_generic_name(ferry_generic_unifier *self, ferry_generic_parame
             return scope->uses[i].name;
         }
     }
-    self->has_failed |= scope->use_count == MOST_PARAMETERS;
-    const char *name = self->has_failed ? "_" : new_name(self, parameter);
+    self->has_failed |= scope->use_count >= MOST_PARAMETERS;
+    const char *name = self->has_failed ? "_" : (parameter->type ? new_value_name : new_name)(self, parameter);
     *FERRY_RS_APPEND(scope->uses, scope->use_count) = (struct ferry_generic_use){parameter, name};
     return name;
+}
+
+/* What stands for a row of words that differ, between those texts. */
+static const char *generic_word(ferry_generic_unifier *self, const char *const *words,
+                                const char *before, const char *after)
+{
+    bool is_length = ferry_ends_with(before, "; ") && *after == ']';
+    bool is_step = strstr(before, "#[owned(") && !strchr(before, '\n') && !strstr(before, "len =");
+    ferry_rs *value = is_length || is_step
+                          ? ferry_generic_value(self, words, is_step ? "i32" : "usize", is_step)
+                          : NULL;
+    if (value) {
+        return ferry_rs_print(value);
+    }
+    ferry_generic_parameter *parameter = ferry_generic_parameter_of(self, words, NULL);
+    if (ferry_ends_with(before, "Atomic<")) {
+        ferry_generic_require(parameter, "ferry::Scalar");
+    }
+    return ferry_generic_name(self, parameter);
 }
 
 const char *ferry_generic_text(ferry_generic_unifier *self, const char *const *texts)
@@ -148,12 +180,9 @@ const char *ferry_generic_text(ferry_generic_unifier *self, const char *const *t
             words[i] = ferry_rs_text("%.*s", (int)length, rests[i]);
             rests[i] += length;
         }
-        ferry_generic_parameter *parameter =
-            ferry_generic_agree(self, words) ? NULL : ferry_generic_parameter_of(self, words);
-        if (parameter && ferry_ends_with(ferry_text_view(&text), "Atomic<")) {
-            ferry_generic_require(parameter, "ferry::Scalar");
-        }
-        ferry_text_add(&text, parameter ? ferry_generic_name(self, parameter) : words[0]);
+        ferry_text_add(&text, ferry_generic_agree(self, words)
+                                  ? words[0]
+                                  : generic_word(self, words, ferry_text_view(&text), rests[0]));
     } while (*words[0] && !self->has_failed);
     return ferry_rs_keep(&text);
 }
@@ -168,7 +197,7 @@ const char *ferry_generic_declarations(const ferry_generic_scope *scope)
     const char *all = NULL;
     for (size_t i = 0; i < scope->use_count; i++) {
         const ferry_generic_parameter *parameter = scope->uses[i].parameter;
-        const char *one = scope->uses[i].name;
+        const char *one = ferry_rs_text("%s%s", parameter->type ? "const " : "", scope->uses[i].name);
         for (size_t k = 0; k < parameter->bound_count; k++) {
             one = ferry_rs_text("%s%s %s", one, k ? " +" : ":", parameter->bounds[k]);
         }

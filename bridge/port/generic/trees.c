@@ -125,6 +125,11 @@ static unified unify_casts(ferry_generic_unifier *self, ferry_rs *const *nodes, 
 /* A small whole number is the same in every type that has it. */
 static unified unify_literals(ferry_generic_unifier *self, ferry_rs *const *nodes)
 {
+    if (!types_differ(self, nodes)) {
+        const char *type = nodes[0]->type;
+        ferry_rs *name = ferry_generic_value(self, ROW(self, nodes, text), type, !ferry_same_text(type, "usize"));
+        return name ? (unified){.node = name} : fail(self, nodes);
+    }
     double value = strtod(nodes[0]->text, NULL);
     bool agree = all_are(self, nodes, is_number) && value < 1 << 24 && value == (int)value;
     for (size_t i = 0; i < self->count; i++) {
@@ -174,7 +179,7 @@ static bool can_call(ferry_generic_unifier *self, ferry_rs *const *nodes)
     if (ferry_rs_is_among(name, for_scalars)) {
         ferry_rs *const *values = nodes[0]->count > 1 ? parts_at(self, nodes, 1) : nodes;
         if (types_differ(self, values)) {
-            ferry_generic_require(ferry_generic_parameter_of(self, ROW(self, values, type)),
+            ferry_generic_require(ferry_generic_parameter_of(self, ROW(self, values, type), NULL),
                                   "ferry::Scalar");
         }
         return all_are(self, values, is_number) || strcmp(name, "atomic") == 0;
@@ -213,8 +218,7 @@ static bool allows_generics(ferry_generic_unifier *self, ferry_rs *const *nodes,
 static bool have_one_shape(const ferry_generic_unifier *self, ferry_rs *const *nodes)
 {
     const ferry_rs *first = nodes[0];
-    bool have = !first->unsafe_reason && ferry_generic_agree(self, ROW(self, nodes, label)) &&
-                ferry_generic_agree(self, ROW(self, nodes, attributes));
+    bool have = !first->unsafe_reason && ferry_generic_agree(self, ROW(self, nodes, label));
     for (size_t i = 1; i < self->count; i++) {
         have &= nodes[i]->kind == first->kind && nodes[i]->count == first->count &&
                 nodes[i]->yields == first->yields && nodes[i]->is_mutable == first->is_mutable &&
@@ -236,6 +240,7 @@ static void unify_texts(ferry_generic_unifier *self, ferry_rs *const *nodes, fer
     } else {
         self->has_failed |= !ferry_generic_agree(self, texts);
     }
+    result->attributes = ferry_generic_text(self, ROW(self, nodes, attributes));
     for (size_t i = 0; i < self->count; i++) {
         result->is_typed |= nodes[i]->is_typed;
     }
@@ -285,7 +290,8 @@ static unified unify(ferry_generic_unifier *self, ferry_rs *const *nodes)
     if (self->has_failed || (!casts && !have_one_shape(self, nodes))) {
         return fail(self, nodes);
     }
-    bool is_literal = nodes[0]->kind == FERRY_RS_LITERAL && types_differ(self, nodes);
+    bool is_literal = nodes[0]->kind == FERRY_RS_LITERAL &&
+                      (types_differ(self, nodes) || !ferry_generic_agree(self, ROW(self, nodes, text)));
     unified result = casts        ? unify_casts(self, nodes, casts)
                      : is_literal ? unify_literals(self, nodes)
                                   : unify_alike(self, nodes);
@@ -295,13 +301,38 @@ static unified unify(ferry_generic_unifier *self, ferry_rs *const *nodes)
     return result;
 }
 
+/* The functions without the constants at their start that become parameters. */
+static ferry_rs **take_constants(ferry_generic_unifier *self, ferry_rs *const *functions)
+{
+    ferry_rs **copies = ferry_rs_alloc(self->count, sizeof *copies);
+    size_t length = SIZE_MAX;
+    for (size_t i = 0; i < self->count; i++) {
+        copies[i] = ferry_rs_copy(functions[i]);
+        const ferry_rs *body = copies[i]->parts[0];
+        size_t constants = 0;
+        while (constants < body->count && body->parts[constants]->kind == FERRY_RS_VERBATIM) {
+            constants++;
+        }
+        length = constants < length ? constants : length;
+    }
+    ferry_rs **bodies = parts_at(self, copies, 0);
+    for (size_t at = 0; length--;) {
+        bool is_taken = ferry_generic_take_constant(self, ROW(self, parts_at(self, bodies, at), text));
+        for (size_t i = 0; is_taken && i < self->count; i++) {
+            ferry_rs_remove(bodies[i], at);
+        }
+        at += !is_taken;
+    }
+    return copies;
+}
+
 ferry_rs *ferry_generic_function(ferry_generic_unifier *self, ferry_rs *const *functions,
                                  ferry_generic_scope *scope)
 {
     ferry_generic_scope *outer = self->scope;
     self->scope = scope;
     scope->first = functions[0];
-    ferry_rs *result = unify(self, functions).node;
+    ferry_rs *result = unify(self, take_constants(self, functions)).node;
     if (!self->has_failed) {
         result->label = ferry_generic_join(ferry_generic_declarations(scope), result->label);
     }

@@ -5,7 +5,8 @@
 #include "port/generic/generic.h"
 
 typedef struct {
-    const char **types; /* a row */
+    const char **arguments; /* a row */
+    const char *type;       /* of a const generic; otherwise NULL */
     const char **bounds;
     size_t bound_count;
 } ferry_generic_parameter;
@@ -43,19 +44,32 @@ typedef struct {
 
 bool ferry_generic_agree(const ferry_generic_unifier *self, const char *const *texts);
 
-/* The parameter for a row of types. It fails, but gives one all the same, if there can be none. */
+/* The parameter for a row of types, or of values of that type. It fails, but gives one all the same, if there can be none. */
 ferry_generic_parameter *ferry_generic_parameter_of(ferry_generic_unifier *self,
-                                                    const char *const *types);
+                                                    const char *const *arguments, const char *type);
 void ferry_generic_require(ferry_generic_parameter *parameter, const char *bound);
 
 /* Its name in the function in hand, which then has it. */
 const char *ferry_generic_name(ferry_generic_unifier *self, ferry_generic_parameter *parameter);
 
-/* The one text for a row of texts that differ only in the names of types. */
+/* The one text for a row of texts that differ only in types, and in arrays' lengths or a view's steps. */
 const char *ferry_generic_text(ferry_generic_unifier *self, const char *const *texts);
 
 /* The declarations of the scope's parameters, or NULL. */
 const char *ferry_generic_declarations(const ferry_generic_scope *scope);
+
+/* values.c */
+
+/* The name of the template's parameter that has that row of values, or NULL. */
+const char *ferry_generic_value_name(const ferry_generic_unifier *self, const char *const *words);
+
+/* What stands for a row of whole numbers; NULL if they are none. An array's length cannot be a cast.
+ */
+ferry_rs *ferry_generic_value(ferry_generic_unifier *self, const char *const *words,
+                              const char *type, bool may_cast);
+
+/* If the statements declare one constant with different values, it becomes a parameter. */
+bool ferry_generic_take_constant(ferry_generic_unifier *self, const char *const *statements);
 
 /* trees.c */
 

@@ -213,15 +213,25 @@ static bool are_other_fields(const ferry_cxx_node *a, const ferry_cxx_node *b)
            a->children[0]->kind != FERRY_CXX_INDEX;
 }
 
-/* Whether it is a local pointer that may lead to the other's variable. */
+/* Whether it is a local pointer, or the parameter of an inlined body, that may lead to the other's variable. */
 static bool may_point_to(const ferry_port_function *function, const ferry_cxx_node *pointer,
                          const ferry_cxx_node *other)
 {
-    return pointer->kind == FERRY_CXX_NAME && other->kind == FERRY_CXX_NAME &&
-           pointer->decl->type->kind == FERRY_CXX_TYPE_POINTER &&
-           pointer->decl->space == FERRY_CXX_SPACE_LOCAL &&
-           other->decl->type->kind != FERRY_CXX_TYPE_POINTER &&
-           ferry_port_escapes(function->body, other->decl);
+    if (pointer->kind != FERRY_CXX_NAME || other->kind != FERRY_CXX_NAME ||
+        pointer->decl->type->kind != FERRY_CXX_TYPE_POINTER ||
+        !ferry_port_is_local(pointer->decl)) {
+        return false;
+    }
+    bool is_own_parameter = false;
+    for (size_t i = 0; i < function->source->member_count; i++) {
+        is_own_parameter |= function->source->members[i] == pointer->decl;
+    }
+    if (is_own_parameter || other->decl->type->kind == FERRY_CXX_TYPE_POINTER) {
+        return false;
+    }
+    return pointer->decl->space == FERRY_CXX_SPACE_LOCAL
+               ? ferry_port_escapes(function->body, other->decl)
+               : ferry_port_changes(function->body, other->decl);
 }
 
 static bool may_overlap(const ferry_port_function *function, const ferry_cxx_node *a,

@@ -71,6 +71,8 @@ static ferry_memory_pointer allocate(ferry_port_function *function, ferry_flow_r
                      : memory;
     }
     memory->is_pure = true;
+    pointer.base->parts[0]->is_array_of_cells =
+        variable->space == FERRY_CXX_SPACE_SHARED && !pointer.is_single;
     ferry_rs *let = ferry_rs_let(name, NULL, memory);
     let->is_temporary = variable->space == FERRY_CXX_SPACE_EXTERN_SHARED;
     ferry_rs_add(block, let);

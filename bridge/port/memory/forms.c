@@ -130,6 +130,13 @@ static ferry_rs *moved(ferry_memory_pointer raw)
         raw.base->type);
 }
 
+/* An `Unordered` array does, unlike a slice. */
+static bool takes_any_integer(ferry_memory_pointer pointer, const ferry_rs *elements)
+{
+    bool is_row = elements->kind == FERRY_RS_INDEX && elements->parts[1]->kind != FERRY_RS_FORM;
+    return pointer.access == FERRY_MEMORY_CELL && (is_row || elements->is_array_of_cells);
+}
+
 ferry_memory_pointer ferry_memory_single(ferry_port_function *function,
                                          ferry_memory_pointer pointer)
 {
@@ -159,7 +166,11 @@ ferry_memory_pointer ferry_memory_single(ferry_port_function *function,
         pointer.access = FERRY_MEMORY_MUTABLE;
     } else {
         ferry_rs *elements = receiver(pointer.base);
-        pointer.base = ferry_rs_index(elements, ferry_memory_offset(pointer));
+        bool keeps_type = pointer.offset && takes_any_integer(pointer, elements) &&
+                          ferry_rs_is_integer_type(pointer.offset->type) &&
+                          ferry_rs_bits(pointer.offset->type) <= 64;
+        pointer.base = ferry_rs_index(elements, keeps_type ? ferry_rs_copy(pointer.offset)
+                                                           : ferry_memory_offset(pointer));
     }
     pointer.offset = NULL;
     pointer.is_single = true;

@@ -266,6 +266,7 @@ static void bind_parameter(ferry_port_function *function, const ferry_cxx_decl *
     if (pointer.offset) {
         ferry_port_pass(function, ferry_rs_parameter(NULL, let->text, "usize"), let->parts[0]);
     } else {
+        let->slice = binding->slice ? NULL : shared_slice_of(pointer);
         ferry_port_emit(function, let);
     }
 }

@@ -2,6 +2,7 @@
  *
  *   (a as i32).min(b as i32) as i16      a.min(b), for two i16s
  *   (a as i32 - b as i32) as u16         (a - b) as u16
+ *   byte as i32 == 7                     byte == 7
  *   i as u32 == j as u32                 i == j
  *   *dt * x                              dt * x, for a `dt: &f64` */
 #include "port/rust/passes.h"
@@ -49,6 +50,37 @@ static void narrow_comparison(ferry_rs *node)
     }
 }
 
+/* Clippy objects to an order against a type's least or greatest value. */
+static void narrow_against_number(ferry_rs *node)
+{
+    ferry_rs *value = node->parts[0]->parts[0];
+    int64_t number;
+    if (ferry_rs_is_integer(node->parts[1], &number) &&
+        number > -(int64_t)ferry_rs_is_among(node->text, "== !=") && number < INT8_MAX) {
+        node->parts[0] = value;
+        node->parts[1] = ferry_rs_cast(node->parts[1], value->type);
+    }
+}
+
+/* Whether each value that it may choose is one of that type, which is only widened. With `apply` it
+ * leaves them in that type. */
+static bool narrow_choice(ferry_rs *node, const char *type, bool apply)
+{
+    if (widens(node) && ferry_same_text(node->parts[0]->type, type)) {
+        if (apply) {
+            ferry_rs_replace(node, node->parts[0]);
+        }
+        return true;
+    }
+    bool is_choice = (node->kind == FERRY_RS_IF && node->count == 3) ||
+                     (node->kind == FERRY_RS_BLOCK && node->yields && node->count == 1 && !node->label);
+    for (size_t i = node->kind == FERRY_RS_IF; is_choice && i < node->count; i++) {
+        is_choice = narrow_choice(node->parts[i], type, apply);
+    }
+    node->type = apply ? type : node->type;
+    return is_choice;
+}
+
 static void narrow_cast(ferry_rs *node)
 {
     ferry_rs *value = node->parts[0];
@@ -60,12 +92,20 @@ static void narrow_cast(ferry_rs *node)
         drop_operands_casts(value);
         value->type = own;
         value->is_natural = false;
+    } else if (value->kind == FERRY_RS_IF && narrow_choice(value, node->type, false)) {
+        narrow_choice(value, node->type, true);
     } else if (is_integer_cast(value)) {
         value = widens(value) ? value->parts[0] : value;
     } else {
         return;
     }
     ferry_rs_replace(node, ferry_rs_cast(value, node->type));
+}
+
+static bool makes_float(const ferry_rs *node)
+{
+    return (node->kind == FERRY_RS_CAST && ferry_rs_is_float_type(node->type)) ||
+           ferry_rs_is(node, FERRY_RS_CALL, "f64::from");
 }
 
 void ferry_rs_narrow_casts(ferry_rs *node)
@@ -75,8 +115,12 @@ void ferry_rs_narrow_casts(ferry_rs *node)
     }
     if (ferry_rs_is_comparison(node) && casts_both(node)) {
         narrow_comparison(node);
+    } else if (ferry_rs_is_comparison(node) && widens(node->parts[0])) {
+        narrow_against_number(node);
     } else if (is_integer_cast(node)) {
         narrow_cast(node);
+    } else if (makes_float(node) && widens(node->parts[0])) {
+        node->parts[0] = node->parts[0]->parts[0];
     }
 }
 

@@ -59,7 +59,7 @@ void ferry_rs_name_coordinates(ferry_rs *function)
             continue;
         }
         ferry_rs *value = ferry_rs_index(found.uses[0]->parts[0], found.uses[0]->parts[1]);
-        ferry_rs_insert(body, named++, ferry_rs_let(name, "i32", value));
+        ferry_rs_insert(body, named++, ferry_rs_let(name, "i32", ferry_rs_typed(value, "i32")));
         for (size_t k = 0; k < found.count; k++) {
             ferry_rs_replace(found.uses[k], ferry_rs_typed(ferry_rs_name(name), "i32"));
         }

@@ -96,6 +96,7 @@ static void declare_at(ferry_rs *statement, ferry_rs *let)
     make_value(value, let->parts[0]->type);
     ferry_rs *moved = ferry_rs_let(let->text, let->type, value);
     moved->is_typed = let->is_typed;
+    moved->slice = let->slice;
     moved->trailing = statement->trailing ? NULL : let->trailing;
     let->trailing = statement->trailing ? let->trailing : NULL;
     ferry_rs_replace(statement, moved);
@@ -276,6 +277,23 @@ static void gather_fields(ferry_rs *block, size_t index)
     }
 }
 
+/* The first `+=` to an offset that starts at zero sets it. */
+static void set_at_first_step(const ferry_rs *block, size_t index)
+{
+    const ferry_rs *let = block->parts[index];
+    size_t first = index + 1;
+    while (first < block->count && !ferry_rs_uses(block->parts[first], let->text)) {
+        first++;
+    }
+    ferry_rs *step = first < block->count ? block->parts[first] : NULL;
+    if (step && ferry_same_text(let->type, "usize") &&
+        ferry_rs_is(let->parts[0], FERRY_RS_LITERAL, "0") && ferry_rs_is(step, FERRY_RS_ASSIGN, "+=") &&
+        ferry_rs_is(step->parts[0], FERRY_RS_NAME, let->text) &&
+        !ferry_rs_uses(step->parts[1], let->text)) {
+        step->text = "=";
+    }
+}
+
 void ferry_rs_sink_declarations(ferry_rs *node)
 {
     for (size_t i = node->count; node->kind == FERRY_RS_BLOCK && i--;) {
@@ -284,6 +302,7 @@ void ferry_rs_sink_declarations(ferry_rs *node)
             !(let->unset || is_plain_value(let->parts[0]))) {
             continue;
         }
+        set_at_first_step(node, i);
         if (sink(node, i + 1, let, false)) {
             sink(node, i + 1, let, true);
             ferry_rs_drop_statement(node, i);

@@ -1,8 +1,8 @@
 /* Makes a usize of what is only ever a subscript.
  *
- *   let c = j * nx + i; a[c as usize] + b[c as usize]     let c = (j * nx + i) as usize; a[c] +
- * b[c] for m in 0..5 { t[m as usize] = 0.0; }                for m in 0..5 { t[m] = 0.0; } t[(1 + 5
- * * 2) as usize]                               t[1 + 5 * 2] */
+ *   let c = j * nx + i; a[c as usize]           let c = (j * nx + i) as usize; a[c]
+ *   for m in 0..5 { t[m as usize] = 0.0; }      for m in 0..5 { t[m] = 0.0; }
+ *   t[(1 + 5 * 2) as usize]                     t[1 + 5 * 2] */
 #include "port/rust/passes.h"
 
 #include <string.h>
@@ -10,6 +10,7 @@
 /* Sums and products of small numbers are the same in any type. */
 #define SMALL 0x10000
 #define MANY_CASTS 6
+#define SHORT_LOOP 8
 
 static bool is_usize_cast(const ferry_rs *node)
 {
@@ -52,7 +53,9 @@ typedef struct {
     const char *name;
     ferry_rs **casts;
     size_t count;
-    bool has_other_use;
+    ferry_rs **others; /* the other uses that are just the name */
+    size_t other_count;
+    bool has_other_use, has_odd_use;
 } uses;
 
 /* `x as usize`; or for an i32, whose overflow is undefined in C++, `(x + 1) as usize`. */
@@ -79,7 +82,13 @@ static void find_uses(ferry_rs *node, uses *found)
         node->kind == FERRY_RS_METHOD && ferry_same_text(node->parts[0]->type, "usize");
     ferry_rs alone = *node;
     alone.count = 0;
-    found->has_other_use |= is_receiver || ferry_rs_mentions(&alone, found->name);
+    bool is_use = is_receiver || ferry_rs_mentions(&alone, found->name);
+    found->has_other_use |= is_use;
+    if (ferry_rs_is(node, FERRY_RS_NAME, found->name) && ferry_rs_is_integer_type(node->type)) {
+        *FERRY_RS_APPEND(found->others, found->other_count) = node;
+    } else {
+        found->has_odd_use |= is_use;
+    }
     size_t count = ferry_rs_is(node, FERRY_RS_FOR, found->name) ? 1 : node->count;
     for (size_t i = 0; i < count; i++) {
         find_uses(node->parts[i], found);
@@ -106,13 +115,25 @@ static void drop_casts(const uses *found)
     }
 }
 
+/* A short loop is unrolled, so its counter's type costs nothing. */
+static bool is_mostly_subscript(const uses *found, const ferry_rs *range)
+{
+    return !found->has_odd_use && found->count > 2 * found->other_count &&
+           small_value(range->parts[1]) <= SHORT_LOOP;
+}
+
 static void retype_counter(ferry_rs *loop)
 {
     ferry_rs *range = loop->parts[0];
     uses found = uses_from(loop->parts[1], 0, loop->text);
     if (ferry_rs_is(range, FERRY_RS_BINARY, "..") && small_value(range->parts[0]) >= 0 &&
-        small_value(range->parts[1]) >= 0 && found.count && !found.has_other_use) {
+        small_value(range->parts[1]) >= 0 && found.count &&
+        (!found.has_other_use || is_mostly_subscript(&found, range))) {
         drop_casts(&found);
+        for (size_t i = 0; i < found.other_count; i++) {
+            ferry_rs *use = found.others[i];
+            ferry_rs_replace(use, ferry_rs_cast(ferry_rs_typed(ferry_rs_name(use->text), "usize"), use->type));
+        }
         retype(range->parts[0]);
         retype(range->parts[1]);
         loop->is_typed = true;

@@ -78,7 +78,7 @@ static bool convert(ferry_rs *node, size_t first, const ferry_rs *let, bool appl
                 part->parts[0] = ferry_rs_name(let->text);
                 part->parts[1] = as_count(count);
             }
-        } else if (part->kind == FERRY_RS_LET && ferry_same_text(part->slice, let->slice) &&
+        } else if (part->kind == FERRY_RS_LET && ferry_same_text(part->slice, let->slice) && part->count && !part->is_mutable &&
                    (count = distance(part->parts[0], let->text))) {
             can = convert(node, i + 1, part, apply);
             if (apply) {
@@ -160,7 +160,7 @@ void ferry_rs_make_offsets(ferry_rs *node)
 {
     for (size_t i = 0; i < node->count; i++) {
         ferry_rs *let = node->parts[i];
-        if (let->slice && let->kind == FERRY_RS_LET && convert(node, i + 1, let, false)) {
+        if (let->slice && let->kind == FERRY_RS_LET && let->count && !let->is_mutable && convert(node, i + 1, let, false)) {
             convert(node, i + 1, let, true);
             let->parts[0] = ferry_rs_call(NEW, ferry_rs_name(let->slice), as_count(let->parts[0]));
             let->type = let->slice = NULL;

@@ -173,6 +173,45 @@ static const ferry_rs *only_value(const ferry_rs *block)
     return block->yields && block->count == 1 && !block->label ? block->parts[0] : NULL;
 }
 
+/* `if a < b { a } else { b }` is `a.min(b)`, for integers. */
+static void simplify_extreme(ferry_rs *node, const ferry_rs *then, const ferry_rs *otherwise)
+{
+    const ferry_rs *test = node->parts[0];
+    if (test->kind != FERRY_RS_BINARY || !ferry_rs_is_among(test->text, "< <= > >=") ||
+        !ferry_rs_is_integer_type(test->parts[0]->type) || !ferry_rs_is_pure(test) ||
+        !ferry_same_text(test->parts[0]->type, node->type) || then->comment || otherwise->comment) {
+        return;
+    }
+    for (size_t taken = 0; taken < 2; taken++) {
+        if (ferry_rs_same(then, test->parts[taken]) && ferry_rs_same(otherwise, test->parts[!taken])) {
+            const char *method = (test->text[0] == '<') == (taken == 0) ? "min" : "max";
+            ferry_rs_replace(node, ferry_rs_typed(ferry_rs_method(test->parts[0], method, test->parts[1]),
+                                                  node->type));
+            return;
+        }
+    }
+}
+
+/* GNU's macros for those copy their operands: `{ let x = a; let y = b; x.min(y) }`. */
+static void simplify_extreme_block(ferry_rs *block)
+{
+    ferry_rs *last = block->yields && block->count == 3 ? block->parts[2] : NULL;
+    bool is = last && last->kind == FERRY_RS_METHOD && ferry_rs_is_among(last->text, "min max") &&
+              !last->callee && ferry_rs_is_integer_type(last->type) && !block->label;
+    for (size_t i = 0; is && i < 2; i++) {
+        const ferry_rs *let = block->parts[i];
+        is = let->kind == FERRY_RS_LET && let->count && !let->comment && !let->trailing &&
+             ferry_rs_is(last->parts[i], FERRY_RS_NAME, let->text) && ferry_rs_is_pure(let) &&
+             !ferry_rs_mentions(let, block->parts[0]->text);
+    }
+    if (is) {
+        last->parts[0] = block->parts[0]->parts[0];
+        last->parts[1] = block->parts[1]->parts[0];
+        block->parts[0] = last;
+        block->count = 1;
+    }
+}
+
 static void simplify_if(ferry_rs *node)
 {
     if (node->count == 3 && !node->parts[2]->count && node->parts[2]->kind == FERRY_RS_BLOCK) {
@@ -199,8 +238,10 @@ static void simplify_if(ferry_rs *node)
         for (int truth = 0; truth < 2; truth++) {
             if (is_truth(only_value(then), truth) && is_truth(only_value(otherwise), !truth)) {
                 ferry_rs_replace(node, truth ? condition : ferry_rs_unary("!", condition));
+                return;
             }
         }
+        simplify_extreme(node, only_value(then), only_value(otherwise));
     } else if (!otherwise && inner && ferry_rs_is(inner, FERRY_RS_IF, NULL) && inner->count == 2 &&
                !inner->comment && !inner->trailing && !then->label) {
         node->parts[0] = ferry_rs_binary(condition, "&&", inner->parts[0]);
@@ -298,7 +339,13 @@ void ferry_rs_simplify(ferry_rs *node)
         drop_last_jump(node->parts[node->count - 1], "continue", NULL);
     }
     for (size_t i = 0; i < node->count; i++) {
-        ferry_rs_simplify(node->parts[i]);
+        ferry_rs *part = node->parts[i];
+        ferry_rs_simplify(part);
+        bool is_operand = node->kind < FERRY_RS_CLOSURE || node->kind == FERRY_RS_LET;
+        if (is_operand && part->kind == FERRY_RS_BLOCK && only_value(part) &&
+            !part->unsafe_reason && !part->parts[0]->comment && !part->parts[0]->trailing) {
+            ferry_rs_replace(part, part->parts[0]);
+        }
     }
     if (node->unsafe_reason && node->kind != FERRY_RS_FUNCTION) {
         return;
@@ -320,6 +367,7 @@ void ferry_rs_simplify(ferry_rs *node)
         ferry_rs_fold_index(node);
     } else if (node->kind == FERRY_RS_BLOCK) {
         simplify_block(node);
+        simplify_extreme_block(node);
         roll_up(node);
     } else if (follows && ferry_rs_is(node->parts[0], FERRY_RS_UNARY, "*") &&
                node->parts[0]->is_pure) {

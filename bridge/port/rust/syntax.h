@@ -63,9 +63,10 @@ struct ferry_rs {
     bool is_pure;              /* CALL, METHOD: it changes nothing. `*`: of a reference. */
     bool is_open;              /* LET, FOR: only literals give it its type; for tidying */
     bool is_temporary;         /* LET: it may lose its name */
+    bool is_array_of_cells;    /* NAME: of an `&Unordered<[T; N]>` */
     bool is_private;           /* FUNCTION: not `pub`, as in a trait */
     const void *unset;  /* LET: the variable, if C++ gives it no value and the part is a zero */
-    const char *slice;  /* LET: the `&[T]` into which it is an offset that never changes */
+    const char *slice;  /* LET: the `&[T]` into which it is an offset */
     const void *callee; /* CALL, METHOD: the item of the program's own function */
     bool is_natural;    /* an i32 that is never negative */
     size_t field_count; /* of a struct, if this is its zero */

@@ -1,10 +1,10 @@
 //! Elements that any thread may read and write.
 
 use crate::types::cast_slice;
-use crate::{device, Atomic, DeviceCopy, Element, Scalar};
+use crate::{device, Atomic, DeviceCopy, Element, Integer, Scalar};
 use core::cell::UnsafeCell;
 use core::mem::MaybeUninit;
-use core::ops::Deref;
+use core::ops::{self, Deref, Index};
 
 /// A value that any thread may read and write, as a `Cell` is within one thread. C++ passes a plain
 /// `T *` for a `&[Unordered<T>]`, and [`shared!`](crate::shared) makes one in shared memory.
@@ -140,6 +140,31 @@ impl<T: DeviceCopy, const N: usize> Deref for Unordered<[T; N]> {
         unsafe { Unordered::from_raw(self.0.get().cast(), N) }
     }
 }
+
+/// An array takes any integer, as in C++.
+impl<T: DeviceCopy, const N: usize, I: Integer> Index<I> for Unordered<[T; N]> {
+    type Output = Unordered<T>;
+
+    #[inline(always)]
+    fn index(&self, index: I) -> &Unordered<T> {
+        &(**self)[index.cast::<usize>()]
+    }
+}
+
+macro_rules! ranges {
+    ($($range:ty),*) => {$(
+        impl<T: DeviceCopy, const N: usize> Index<$range> for Unordered<[T; N]> {
+            type Output = [Unordered<T>];
+
+            #[inline(always)]
+            fn index(&self, range: $range) -> &[Unordered<T>] {
+                &(**self)[range]
+            }
+        }
+    )*};
+}
+ranges!(ops::Range<usize>, ops::RangeFrom<usize>, ops::RangeTo<usize>, ops::RangeFull);
+ranges!(ops::RangeInclusive<usize>, ops::RangeToInclusive<usize>);
 
 /// A field of an [`Unordered`] struct, as an `Unordered` of its own.
 ///
