@@ -12,7 +12,8 @@ static const char reserved[] =
     " final fn for gen if impl in let loop macro match mod move mut override priv pub ref return "
     "self"
     " static struct super trait true try type typeof unsafe unsized use virtual where while yield"
-    " rest halving Self Option Some None Result Ok Err Clone Copy Default Iterator Aligned Atomic Bool "
+    " rest halving Self Option Some None Result Ok Err Clone Copy Default Iterator Aligned Atomic "
+    "Bool "
     "DeviceCopy"
     " Field Layout Offset Owned Owner Real Round Rounded Texture Tile Unordered ViewMut ";
 

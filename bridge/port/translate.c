@@ -188,8 +188,9 @@ static void translate_generically(ferry_port_function *context, translation *all
     }
 }
 
-/* Translates the instances from `first` on that have no translation yet, and joins those whose types
- * are all that differs. If that joins none, or with `needs_all` not all, it leaves no trace. */
+/* Translates the instances from `first` on that have no translation yet, and joins those whose
+ * types are all that differs. If that joins none, or with `needs_all` not all, it leaves no trace.
+ */
 static bool unify_instances(ferry_port_function *context, translation *all, size_t first,
                             size_t count, bool needs_all)
 {
@@ -302,7 +303,8 @@ static const char *kernel_attribute(const char *options, bool defaults_to_rest)
 {
     const char *first = options + strspn(options, ", \n");
     const char *rest = !defaults_to_rest ? "" : *first ? ", len = rest" : "len = rest";
-    const char *line = *first || *rest ? ferry_rs_text("#[kernel(%s%s)]", first, rest) : "#[kernel]";
+    const char *line =
+        *first || *rest ? ferry_rs_text("#[kernel(%s%s)]", first, rest) : "#[kernel]";
     if (!strchr(options, '\n') || (!strchr(first, '\n') && strlen(line) <= LINE_WIDTH)) {
         return line;
     }

@@ -2,8 +2,10 @@
 #include <climits>
 
 constexpr int THREADS = 32, ROWS = 4;
+constexpr int SIDE = ROWS < THREADS ? ROWS : THREADS;
 
-namespace gas {
+namespace gas
+{
 __constant__ double gamma, cv, floor_of_density;
 } // namespace gas
 
@@ -61,6 +63,15 @@ template <typename Payoff> __global__ void settle(double *out, const int *a, Pay
     out[threadIdx.x] = payoff(a[threadIdx.x] % 100);
 }
 
+template <int TILE> __global__ void transpose(int *out, const int *a)
+{
+    __shared__ int tile[TILE][TILE + 1];
+    const int x = threadIdx.x, y = threadIdx.y;
+    tile[y][x] = a[x + TILE * y];
+    __syncthreads();
+    out[x + TILE * y] = tile[x][y] > SIDE ? tile[x][y] : SIDE;
+}
+
 #define U(i, j) u[(i) + nx * (j)]
 
 __global__ void pressure(double *p, const int *u, int nx)
@@ -70,7 +81,7 @@ __global__ void pressure(double *p, const int *u, int nx)
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     const int j = blockIdx.y * blockDim.y + threadIdx.y;
     left[threadIdx.x] = fmax(U(i, j) / gas::cv, gas::floor_of_density);
-    right[threadIdx.x] = -gas::gamma * U(i, j + 1);
+    right[threadIdx.x] = -gas::gamma * U(i, j + 1) / sqrt(2.0 * gas::cv);
     __syncthreads();
     p[i + nx * j] = right[-1] - last[-i] / gas::gamma + (left[THREADS - 1 - i] < left[i]);
 }
@@ -131,6 +142,8 @@ int main()
     negate<<<1, THREADS>>>((int *)out, in);
     settle<<<1, THREADS>>>((double *)out, in, Sell{20});
     settle<<<1, THREADS>>>((double *)out, in, Buy{10, 0.25f});
+    transpose<4><<<1, dim3(4, 4)>>>((int *)out, in);
+    transpose<8><<<1, dim3(8, 8)>>>((int *)out, in);
     pressure<<<dim3(1, ROWS), THREADS, 2 * THREADS * sizeof(double)>>>((double *)out, in, THREADS);
     fill((int *)out, 8);
     return cudaDeviceSynchronize() != cudaSuccess;

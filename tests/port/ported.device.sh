@@ -39,12 +39,12 @@ test_conversions_control_flow_objects_and_lambdas() {
 }
 
 test_instances_that_share_a_function() {
-    expect_same generic 13 1
+    expect_same generic 15 1
     expect_equal "$(not_owned generic)" ""
     expect_in "$BUILD/tests/port/generic-port/src/generic.rs" "fn spread<T: ferry::Integer>(" \
         "fn least<T: ferry::Integer>(" "fn count<T: ferry::Number + ferry::Scalar>(" \
         "fn settle<Payoff: DeviceCopy + Call>(" "fn negate_i64(" "fn for_each_cell_index(" \
-        "#[variables(gas::{" "Offset::new(" "in halving("
+        "fn transpose<const TILE: i32, " "#[variables(gas::{" "Offset::new(" "in halving("
 }
 
 test_half_precision() {

@@ -169,7 +169,8 @@ int main(int argc, char **argv)
         free(self.code.data);
         ferry_arena_free(&self.arena);
     }
-    printf("\nint main()\n{\n%s    return cudaDeviceSynchronize();\n}\n", ferry_text_view(&launches));
+    printf("\nint main()\n{\n%s    return cudaDeviceSynchronize();\n}\n",
+           ferry_text_view(&launches));
     free(launches.data);
     return 0;
 }

@@ -75,8 +75,10 @@ static const char *call_function(ferry_generic_unifier *self, ferry_rs *const *c
     bool needs_arguments = values_of(calls[0]) != NULL;
     for (size_t i = 0; !self->has_failed && i < scope.use_count; i++) {
         ferry_generic_parameter *parameter = scope.uses[i].parameter;
-        const ferry_rs *value = ferry_generic_value(self, parameter->arguments, parameter->type, false);
-        arguments = ferry_generic_join(arguments, value ? value->text : ferry_generic_name(self, parameter));
+        const ferry_rs *value =
+            ferry_generic_value(self, parameter->arguments, parameter->type, false);
+        arguments = ferry_generic_join(arguments,
+                                       value ? value->text : ferry_generic_name(self, parameter));
         needs_arguments |= !is_inferred(function, scope.uses[i].name);
     }
     if (self->commits) {
@@ -110,12 +112,12 @@ static const char *signature_of(const ferry_port_item *method, bool with_names)
 
 static const char *define_trait(ferry_port_unit *unit, const ferry_port_item *method)
 {
-    ferry_port_item model = {
-        .kind = FERRY_PORT_ITEM_TYPE,
-        .name = ferry_port_spell(method->name, FERRY_CASE_CAMEL),
-        .text = ferry_rs_text("pub trait " FERRY_PORT_OWN_NAME ": Copy {\n    %s;\n}\n",
-                              signature_of(method, true)),
-        .place = method->place};
+    ferry_port_item model = {.kind = FERRY_PORT_ITEM_TYPE,
+                             .name = ferry_port_spell(method->name, FERRY_CASE_CAMEL),
+                             .text = ferry_rs_text("pub trait " FERRY_PORT_OWN_NAME
+                                                   ": Copy {\n    %s;\n}\n",
+                                                   signature_of(method, true)),
+                             .place = method->place};
     const char *key = ferry_rs_text("trait %s", signature_of(method, false));
     return ferry_port_item_add(unit, key, model, NULL)->name;
 }
@@ -128,7 +130,8 @@ static void implement(ferry_port_unit *unit, const char *trait, const ferry_port
     const char *name = ferry_rs_text("%s for %s", trait, method->owner);
     ferry_port_item model = {.kind = FERRY_PORT_ITEM_OPERATOR,
                              .name = name,
-                             .text = ferry_rs_text("impl %s {\n%s}\n", name, ferry_rs_print(&function)),
+                             .text =
+                                 ferry_rs_text("impl %s {\n%s}\n", name, ferry_rs_print(&function)),
                              .owner = method->owner,
                              .place = method->place};
     ferry_port_item_add(unit, ferry_rs_text("operator %s", model.text), model, NULL);
@@ -162,7 +165,8 @@ const char *ferry_generic_call(ferry_generic_unifier *self, ferry_rs *const *cal
 {
     bool is_one = true;
     for (size_t i = 0; i < self->count; i++) {
-        is_one &= calls[i]->callee == calls[0]->callee && strcmp(calls[i]->text, calls[0]->text) == 0;
+        is_one &=
+            calls[i]->callee == calls[0]->callee && strcmp(calls[i]->text, calls[0]->text) == 0;
     }
     if (is_one) {
         keep(&self->kept, calls[0]->callee);

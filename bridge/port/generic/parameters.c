@@ -74,8 +74,8 @@ ferry_generic_parameter *ferry_generic_parameter_of(ferry_generic_unifier *self,
 static bool is_free(const ferry_generic_unifier *self, const char *name)
 {
     const char *code = ferry_port_without_comments(ferry_rs_print(self->scope->first));
-    bool is = !ferry_rs_find_word(code, name) &&
-              !ferry_port_item_named(self->context->unit, NULL, name);
+    bool is =
+        !ferry_rs_find_word(code, name) && !ferry_port_item_named(self->context->unit, NULL, name);
     for (size_t i = 0; i < self->scope->use_count; i++) {
         is &= strcmp(self->scope->uses[i].name, name) != 0;
     }
@@ -89,20 +89,26 @@ static bool is_argument(const ferry_generic_unifier *self, const ferry_generic_p
     bool is = true;
     for (size_t i = 0; is && i < self->count; i++) {
         const ferry_cxx_decl *source = self->scope->sources[i];
-        const ferry_cxx_template_argument *argument =
-            position < source->template_argument_count ? &source->template_arguments[position] : NULL;
+        const ferry_cxx_template_argument *argument = position < source->template_argument_count
+                                                          ? &source->template_arguments[position]
+                                                          : NULL;
         is = argument && argument->name && argument->type && !argument->value.kind &&
-             ferry_same_text(ferry_port_type(self->context, argument->type), parameter->arguments[i]);
+             ferry_same_text(ferry_port_type(self->context, argument->type),
+                             parameter->arguments[i]);
     }
     return is;
 }
 
 /* After the template's parameter that has its values, or else after its use. */
-static const char *new_value_name(ferry_generic_unifier *self, const ferry_generic_parameter *parameter)
+static const char *new_value_name(ferry_generic_unifier *self,
+                                  const ferry_generic_parameter *parameter)
 {
     const char *own = ferry_generic_value_name(self, parameter->arguments);
     const char *use = strcmp(parameter->type, "usize") == 0 ? "LENGTH" : "VALUE";
-    const char *stem = !own ? use : is_free(self, own) ? own : ferry_rs_text("%s_%s", own, use), *name = stem;
+    const char *stem = !own                 ? use
+                       : is_free(self, own) ? own
+                                            : ferry_rs_text("%s_%s", own, use),
+               *name = stem;
     for (int number = 2; !is_free(self, name); number++) {
         name = ferry_rs_text("%s_%d", stem, number);
     }
@@ -113,9 +119,10 @@ static const char *new_name(ferry_generic_unifier *self, const ferry_generic_par
 {
     const ferry_cxx_decl *source = self->scope->sources[0];
     for (size_t i = 0; i < source->template_argument_count; i++) {
-        const char *name = is_argument(self, parameter, i)
-                               ? ferry_port_spell(source->template_arguments[i].name, FERRY_CASE_CAMEL)
-                               : NULL;
+        const char *name =
+            is_argument(self, parameter, i)
+                ? ferry_port_spell(source->template_arguments[i].name, FERRY_CASE_CAMEL)
+                : NULL;
         if (name && is_free(self, name)) {
             return name;
         }
@@ -138,7 +145,8 @@ const char *ferry_generic_name(ferry_generic_unifier *self, ferry_generic_parame
         }
     }
     self->has_failed |= scope->use_count >= MOST_PARAMETERS;
-    const char *name = self->has_failed ? "_" : (parameter->type ? new_value_name : new_name)(self, parameter);
+    const char *name =
+        self->has_failed ? "_" : (parameter->type ? new_value_name : new_name)(self, parameter);
     *FERRY_RS_APPEND(scope->uses, scope->use_count) = (struct ferry_generic_use){parameter, name};
     return name;
 }
@@ -197,7 +205,8 @@ const char *ferry_generic_declarations(const ferry_generic_scope *scope)
     const char *all = NULL;
     for (size_t i = 0; i < scope->use_count; i++) {
         const ferry_generic_parameter *parameter = scope->uses[i].parameter;
-        const char *one = ferry_rs_text("%s%s", parameter->type ? "const " : "", scope->uses[i].name);
+        const char *one =
+            ferry_rs_text("%s%s", parameter->type ? "const " : "", scope->uses[i].name);
         for (size_t k = 0; k < parameter->bound_count; k++) {
             one = ferry_rs_text("%s%s %s", one, k ? " +" : ":", parameter->bounds[k]);
         }

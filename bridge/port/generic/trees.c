@@ -127,7 +127,8 @@ static unified unify_literals(ferry_generic_unifier *self, ferry_rs *const *node
 {
     if (!types_differ(self, nodes)) {
         const char *type = nodes[0]->type;
-        ferry_rs *name = ferry_generic_value(self, ROW(self, nodes, text), type, !ferry_same_text(type, "usize"));
+        ferry_rs *name = ferry_generic_value(self, ROW(self, nodes, text), type,
+                                             !ferry_same_text(type, "usize"));
         return name ? (unified){.node = name} : fail(self, nodes);
     }
     double value = strtod(nodes[0]->text, NULL);
@@ -186,7 +187,8 @@ static bool can_call(ferry_generic_unifier *self, ferry_rs *const *nodes)
     }
     bool is_closure = nodes[0]->kind == FERRY_RS_CALL && is_varying_name(self->scope, name);
     return is_closure || ferry_rs_is_among(name, for_any) ||
-           (ferry_rs_is_among(name, for_integers) && all_are(self, nodes, ferry_rs_is_integer_type));
+           (ferry_rs_is_among(name, for_integers) &&
+            all_are(self, nodes, ferry_rs_is_integer_type));
 }
 
 /* Whether the node can be generic, if its own type or those of its parts are. */
@@ -247,9 +249,9 @@ static void unify_texts(ferry_generic_unifier *self, ferry_rs *const *nodes, fer
     if (kind == FERRY_RS_LET && result->count && nodes[0]->parts[0]->kind == FERRY_RS_LITERAL) {
         result->is_typed &= !types_differ(self, nodes);
     }
-    bool is_written = kind == FERRY_RS_LET
-                          ? result->is_typed
-                          : kind >= FERRY_RS_PARAMETER || kind == FERRY_RS_CLOSURE || kind == FERRY_RS_CAST;
+    bool is_written = kind == FERRY_RS_LET ? result->is_typed
+                                           : kind >= FERRY_RS_PARAMETER ||
+                                                 kind == FERRY_RS_CLOSURE || kind == FERRY_RS_CAST;
     result->type = is_written ? ferry_generic_text(self, ROW(self, nodes, type)) : result->type;
 }
 
@@ -274,7 +276,8 @@ static unified unify_alike(ferry_generic_unifier *self, ferry_rs *const *nodes)
     any |= types_differ(self, nodes) || !ferry_generic_agree(self, ROW(self, nodes, text));
     self->has_failed |= any && !allows_generics(self, nodes, varies);
     bool own = all_are(self, nodes, is_known) ? types_differ(self, nodes)
-                                              : any || (result->kind == FERRY_RS_NAME && is_varying_name(self->scope, result->text));
+                                              : any || (result->kind == FERRY_RS_NAME &&
+                                                        is_varying_name(self->scope, result->text));
     if (own && (result->kind == FERRY_RS_LET || result->kind == FERRY_RS_PARAMETER)) {
         *FERRY_RS_APPEND(self->scope->varying, self->scope->varying_count) = result->text;
     }
@@ -290,8 +293,9 @@ static unified unify(ferry_generic_unifier *self, ferry_rs *const *nodes)
     if (self->has_failed || (!casts && !have_one_shape(self, nodes))) {
         return fail(self, nodes);
     }
-    bool is_literal = nodes[0]->kind == FERRY_RS_LITERAL &&
-                      (types_differ(self, nodes) || !ferry_generic_agree(self, ROW(self, nodes, text)));
+    bool is_literal =
+        nodes[0]->kind == FERRY_RS_LITERAL &&
+        (types_differ(self, nodes) || !ferry_generic_agree(self, ROW(self, nodes, text)));
     unified result = casts        ? unify_casts(self, nodes, casts)
                      : is_literal ? unify_literals(self, nodes)
                                   : unify_alike(self, nodes);
@@ -317,7 +321,8 @@ static ferry_rs **take_constants(ferry_generic_unifier *self, ferry_rs *const *f
     }
     ferry_rs **bodies = parts_at(self, copies, 0);
     for (size_t at = 0; length--;) {
-        bool is_taken = ferry_generic_take_constant(self, ROW(self, parts_at(self, bodies, at), text));
+        bool is_taken =
+            ferry_generic_take_constant(self, ROW(self, parts_at(self, bodies, at), text));
         for (size_t i = 0; is_taken && i < self->count; i++) {
             ferry_rs_remove(bodies[i], at);
         }

@@ -44,7 +44,8 @@ typedef struct {
 
 bool ferry_generic_agree(const ferry_generic_unifier *self, const char *const *texts);
 
-/* The parameter for a row of types, or of values of that type. It fails, but gives one all the same, if there can be none. */
+/* The parameter for a row of types, or of values of that type. It fails, but gives one all the
+ * same, if there can be none. */
 ferry_generic_parameter *ferry_generic_parameter_of(ferry_generic_unifier *self,
                                                     const char *const *arguments, const char *type);
 void ferry_generic_require(ferry_generic_parameter *parameter, const char *bound);
@@ -52,7 +53,8 @@ void ferry_generic_require(ferry_generic_parameter *parameter, const char *bound
 /* Its name in the function in hand, which then has it. */
 const char *ferry_generic_name(ferry_generic_unifier *self, ferry_generic_parameter *parameter);
 
-/* The one text for a row of texts that differ only in types, and in arrays' lengths or a view's steps. */
+/* The one text for a row of texts that differ only in types, and in arrays' lengths or a view's
+ * steps. */
 const char *ferry_generic_text(ferry_generic_unifier *self, const char *const *texts);
 
 /* The declarations of the scope's parameters, or NULL. */
@@ -63,7 +65,8 @@ const char *ferry_generic_declarations(const ferry_generic_scope *scope);
 /* The name of the template's parameter that has that row of values, or NULL. */
 const char *ferry_generic_value_name(const ferry_generic_unifier *self, const char *const *words);
 
-/* What stands for a row of whole numbers; NULL if they are none. An array's length cannot be a cast.
+/* What stands for a row of whole numbers; NULL if they are none. An array's length cannot be a
+ * cast.
  */
 ferry_rs *ferry_generic_value(ferry_generic_unifier *self, const char *const *words,
                               const char *type, bool may_cast);

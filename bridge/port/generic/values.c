@@ -24,12 +24,14 @@ const char *ferry_generic_value_name(const ferry_generic_unifier *self, const ch
         bool is = sources[0]->template_arguments[position].name;
         for (size_t i = 0; is && i < self->count; i++) {
             is = position < sources[i]->template_argument_count;
-            const ferry_cxx_value *value = is ? &sources[i]->template_arguments[position].value : NULL;
+            const ferry_cxx_value *value =
+                is ? &sources[i]->template_arguments[position].value : NULL;
             is = is && value->kind == FERRY_CXX_VALUE_INTEGER &&
                  value->integer == strtoll(words[i], NULL, 10);
         }
         if (is) {
-            return ferry_port_spell(sources[0]->template_arguments[position].name, FERRY_CASE_UPPER);
+            return ferry_port_spell(sources[0]->template_arguments[position].name,
+                                    FERRY_CASE_UPPER);
         }
     }
     return NULL;
@@ -68,7 +70,8 @@ bool ferry_generic_take_constant(ferry_generic_unifier *self, const char *const 
     size_t head = (size_t)(equals - first) + strlen(" = ");
     const char **words = ferry_rs_alloc(self->count, sizeof *words);
     for (size_t i = 0; i < self->count; i++) {
-        const char *value = statements[i] && !strncmp(statements[i], first, head) ? statements[i] + head : "";
+        const char *value =
+            statements[i] && !strncmp(statements[i], first, head) ? statements[i] + head : "";
         words[i] = ferry_rs_text("%.*s", (int)strcspn(value, ";"), value);
     }
     if (!are_numbers(self, words)) {

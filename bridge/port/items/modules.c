@@ -39,7 +39,8 @@ static const char crate_head[] =
     ")]\n\n";
 
 /* What the prelude has, by how it is used: as a type, before `::`, `(` and `!`. */
-static const char prelude_types[] = "kernel Atomic Bool DeviceCopy Field Layout Offset Real Round Texture Tile Unordered ViewMut";
+static const char prelude_types[] =
+    "kernel Atomic Bool DeviceCopy Field Layout Offset Real Round Texture Tile Unordered ViewMut";
 static const char prelude_modules[] = "block fast grid raw scope thread warp";
 static const char prelude_functions[] = "halving";
 static const char prelude_macros[] = "printf ptx shared unroll";
@@ -101,7 +102,8 @@ static void read_word(const layout *all, entry *from, const char *code, const ch
     }
     from->needs_prelude |=
         (ferry_rs_is_among(word, prelude_types) && (word[0] != 'k' || at[-1] == '[')) ||
-        ferry_port_is_prelude_value(word) || (is_called && ferry_rs_is_among(word, prelude_functions)) ||
+        ferry_port_is_prelude_value(word) ||
+        (is_called && ferry_rs_is_among(word, prelude_functions)) ||
         (ferry_rs_is_among(word, prelude_modules) && ferry_starts_with(after, "::")) ||
         (ferry_rs_is_among(word, prelude_macros) && *after == '!');
     const ferry_port_item *item = ferry_port_item_named(all->unit, NULL, word);

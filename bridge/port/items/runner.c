@@ -10,7 +10,8 @@
 static bool is_arithmetic(const ferry_cxx_node *node)
 {
     const ferry_cxx_type *type = node->type;
-    bool is_plain = !type || (type->kind >= FERRY_CXX_TYPE_BOOL && type->kind <= FERRY_CXX_TYPE_FLOAT);
+    bool is_plain =
+        !type || (type->kind >= FERRY_CXX_TYPE_BOOL && type->kind <= FERRY_CXX_TYPE_FLOAT);
     is_plain |= type && type->kind == FERRY_CXX_TYPE_RECORD && !type->decl->is_closure;
     is_plain &= node->kind != FERRY_CXX_CALL && node->kind != FERRY_CXX_CONSTRUCT &&
                 !node->template_parameter && !(type && ferry_port_has_effects(node)) &&
@@ -57,7 +58,8 @@ static ferry_rs **find_body(const ferry_cxx_node *source, ferry_rs *block,
     }
     for (size_t i = 0; i + 1 < source->count; i++) {
         const ferry_cxx_node *statement = source->children[i];
-        if (statement->kind == FERRY_CXX_DECLARE ? !is_arithmetic(statement) : !is_guard(statement)) {
+        if (statement->kind == FERRY_CXX_DECLARE ? !is_arithmetic(statement)
+                                                 : !is_guard(statement)) {
             return NULL;
         }
         is_guarded |= is_guard(statement);
@@ -104,7 +106,8 @@ static ferry_rs *define(ferry_port_function *kernel, ferry_rs *body, const char 
     }
     const char *name = kernel->source->name;
     item->type = ferry_rs_text("Option<%s>", result);
-    item->comment = ferry_rs_text("What `%s` passes to its lambda, in a thread that runs it.", name);
+    item->comment =
+        ferry_rs_text("What `%s` passes to its lambda, in a thread that runs it.", name);
     ferry_rs_tidy(item);
     int length = (int)(strlen(name) - (ferry_ends_with(name, "_kernel") ? strlen("_kernel") : 0));
     ferry_port_item model = {
@@ -124,8 +127,10 @@ static ferry_rs *alone_or_whole(ferry_rs *tuple)
 
 ferry_port_runner ferry_port_runner_split(ferry_port_function *function)
 {
-    const ferry_cxx_decl *closure = function->caller ? NULL : ferry_port_closure_of(function->source);
-    const ferry_cxx_decl *lambda = closure ? ferry_port_call_operator(function->tree, closure) : NULL;
+    const ferry_cxx_decl *closure =
+        function->caller ? NULL : ferry_port_closure_of(function->source);
+    const ferry_cxx_decl *lambda =
+        closure ? ferry_port_call_operator(function->tree, closure) : NULL;
     ferry_rs *outer = function->item->parts[0];
     ferry_rs **place = lambda && lambda->member_count && !function->unit->attempt.generic_float
                            ? find_body(function->body, outer, lambda, false)
@@ -144,7 +149,8 @@ ferry_port_runner ferry_port_runner_split(ferry_port_function *function)
         const char *name = name_of(function, lambda->members[i]);
         if (ferry_rs_scope_end(body, 0, name) == body->count) {
             const char *type = ferry_port_type(function, lambda->members[i]->type);
-            ferry_rs_insert(body, 0, ferry_rs_let(name, type, ferry_rs_typed(ferry_rs_name(name), type)));
+            ferry_rs_insert(body, 0,
+                            ferry_rs_let(name, type, ferry_rs_typed(ferry_rs_name(name), type)));
         }
         ferry_rs *let = body->parts[ferry_rs_scope_end(body, 0, name)];
         *FERRY_RS_APPEND(runner.names, runner.count) = let->text;

@@ -53,7 +53,8 @@ static const char *list_of(const char *scope, const ferry_strings *names, const 
         ferry_text_printf(&lines, "%s%s,", breaks ? "\n    " : " ", name);
         column = (breaks ? strlen("   ") : column) + strlen(" ,") + strlen(name);
     }
-    const char *whole = ferry_rs_text("#[variables(%s{%s}: %s)]", scope, ferry_rs_keep(&line), type);
+    const char *whole =
+        ferry_rs_text("#[variables(%s{%s}: %s)]", scope, ferry_rs_keep(&line), type);
     const char *broken =
         ferry_rs_text("#[variables(%s{%s\n}: %s)]", scope, ferry_rs_keep(&lines), type);
     return strlen(whole) <= LIST_WIDTH ? whole : broken;

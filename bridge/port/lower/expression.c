@@ -253,7 +253,10 @@ static ferry_rs *conditional(ferry_port_function *function, ferry_cxx_node *node
 {
     ferry_rs *condition = ferry_port_value(function, node->children[0]);
     ferry_rs *then = ferry_port_value_block(function, node->children[1]);
-    return ferry_rs_if(condition, then, ferry_port_value_block(function, node->children[2]));
+    ferry_rs *choice =
+        ferry_rs_if(condition, then, ferry_port_value_block(function, node->children[2]));
+    choice->is_constant = function->locals->is_constant;
+    return choice;
 }
 
 ferry_rs *ferry_port_general_value(ferry_port_function *function, ferry_cxx_node *node)

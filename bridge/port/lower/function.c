@@ -197,8 +197,8 @@ void ferry_port_lower(ferry_port_function *function, bool is_operator)
         parameters(function, is_operator);
         body(function);
     }
-    ferry_port_runner runner =
-        ferry_port_has_failed(function) ? (ferry_port_runner){0} : ferry_port_runner_split(function);
+    ferry_port_runner runner = ferry_port_has_failed(function) ? (ferry_port_runner){0}
+                                                               : ferry_port_runner_split(function);
     for (size_t i = FERRY_PORT_PART_COUNT; i--;) {
         if (ferry_port_parts[i]->end) {
             ferry_port_parts[i]->end(function);

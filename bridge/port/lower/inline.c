@@ -213,7 +213,8 @@ static bool are_other_fields(const ferry_cxx_node *a, const ferry_cxx_node *b)
            a->children[0]->kind != FERRY_CXX_INDEX;
 }
 
-/* Whether it is a local pointer, or the parameter of an inlined body, that may lead to the other's variable. */
+/* Whether it is a local pointer, or the parameter of an inlined body, that may lead to the other's
+ * variable. */
 static bool may_point_to(const ferry_port_function *function, const ferry_cxx_node *pointer,
                          const ferry_cxx_node *other)
 {

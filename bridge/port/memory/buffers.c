@@ -210,7 +210,8 @@ static ferry_rs *digit_of(ferry_port_function *function, const ferry_memory_owne
 /* The index as #[owned] takes it, or NULL. */
 static const char *owned_index(ferry_port_function *function, const ferry_memory_owners *owners)
 {
-    ferry_rs *sum = ferry_poly_is(owners->first, 0) ? NULL : formula(function, owners->first, false);
+    ferry_rs *sum =
+        ferry_poly_is(owners->first, 0) ? NULL : formula(function, owners->first, false);
     for (size_t i = 0; i < owners->count; i++) {
         const ferry_memory_step *step = &owners->steps[i];
         ferry_rs *term = digit_of(function, owners, step);

@@ -116,7 +116,8 @@ static bool deserves_name(ferry_memory_pointer pointer)
         (pointer.access != FERRY_MEMORY_READ && pointer.access != FERRY_MEMORY_CELL)) {
         return false;
     }
-    return (spaces == FERRY_FLOW_SHARED && !pointer.offset) || ferry_memory_borrow(pointer)->kind == FERRY_RS_CALL;
+    return (spaces == FERRY_FLOW_SHARED && !pointer.offset) ||
+           ferry_memory_borrow(pointer)->kind == FERRY_RS_CALL;
 }
 
 /* The variable that holds its slice, if that is a shared reference; or NULL. */

@@ -23,8 +23,8 @@ static bool widens(const ferry_rs *node)
 
 static bool keeps_value(const ferry_rs *node)
 {
-    return widens(node) || (is_integer_cast(node) && node->parts[0]->is_natural &&
-                            ferry_rs_bits(node->type) >= 32);
+    return widens(node) ||
+           (is_integer_cast(node) && node->parts[0]->is_natural && ferry_rs_bits(node->type) >= 32);
 }
 
 /* Whether both operands are casts from one type. */
@@ -72,8 +72,9 @@ static bool narrow_choice(ferry_rs *node, const char *type, bool apply)
         }
         return true;
     }
-    bool is_choice = (node->kind == FERRY_RS_IF && node->count == 3) ||
-                     (node->kind == FERRY_RS_BLOCK && node->yields && node->count == 1 && !node->label);
+    bool is_choice =
+        (node->kind == FERRY_RS_IF && node->count == 3) ||
+        (node->kind == FERRY_RS_BLOCK && node->yields && node->count == 1 && !node->label);
     for (size_t i = node->kind == FERRY_RS_IF; is_choice && i < node->count; i++) {
         is_choice = narrow_choice(node->parts[i], type, apply);
     }

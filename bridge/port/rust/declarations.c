@@ -287,7 +287,8 @@ static void set_at_first_step(const ferry_rs *block, size_t index)
     }
     ferry_rs *step = first < block->count ? block->parts[first] : NULL;
     if (step && ferry_same_text(let->type, "usize") &&
-        ferry_rs_is(let->parts[0], FERRY_RS_LITERAL, "0") && ferry_rs_is(step, FERRY_RS_ASSIGN, "+=") &&
+        ferry_rs_is(let->parts[0], FERRY_RS_LITERAL, "0") &&
+        ferry_rs_is(step, FERRY_RS_ASSIGN, "+=") &&
         ferry_rs_is(step->parts[0], FERRY_RS_NAME, let->text) &&
         !ferry_rs_uses(step->parts[1], let->text)) {
         step->text = "=";

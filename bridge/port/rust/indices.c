@@ -132,7 +132,8 @@ static void retype_counter(ferry_rs *loop)
         drop_casts(&found);
         for (size_t i = 0; i < found.other_count; i++) {
             ferry_rs *use = found.others[i];
-            ferry_rs_replace(use, ferry_rs_cast(ferry_rs_typed(ferry_rs_name(use->text), "usize"), use->type));
+            ferry_rs_replace(
+                use, ferry_rs_cast(ferry_rs_typed(ferry_rs_name(use->text), "usize"), use->type));
         }
         retype(range->parts[0]);
         retype(range->parts[1]);

@@ -35,8 +35,9 @@ static ferry_rs *distance(ferry_rs *sum, const char *name)
     if (sum->parts[0]->kind != FERRY_RS_NAME) {
         ferry_rs *start = distance(sum->parts[0], name);
         /* Literals alone would be added as i32s. */
-        bool has_type = start && (start->kind == FERRY_RS_CAST || start->kind == FERRY_RS_BINARY ||
-                                  (start->kind != FERRY_RS_UNARY && sum->parts[1]->kind == FERRY_RS_CAST));
+        bool has_type =
+            start && (start->kind == FERRY_RS_CAST || start->kind == FERRY_RS_BINARY ||
+                      (start->kind != FERRY_RS_UNARY && sum->parts[1]->kind == FERRY_RS_CAST));
         return has_type ? ferry_rs_binary(start, sum->text, sum->parts[1]) : NULL;
     }
     if (!ferry_rs_is(sum->parts[0], FERRY_RS_NAME, name)) {
@@ -78,7 +79,8 @@ static bool convert(ferry_rs *node, size_t first, const ferry_rs *let, bool appl
                 part->parts[0] = ferry_rs_name(let->text);
                 part->parts[1] = as_count(count);
             }
-        } else if (part->kind == FERRY_RS_LET && ferry_same_text(part->slice, let->slice) && part->count && !part->is_mutable &&
+        } else if (part->kind == FERRY_RS_LET && ferry_same_text(part->slice, let->slice) &&
+                   part->count && !part->is_mutable &&
                    (count = distance(part->parts[0], let->text))) {
             can = convert(node, i + 1, part, apply);
             if (apply) {
@@ -160,7 +162,8 @@ void ferry_rs_make_offsets(ferry_rs *node)
 {
     for (size_t i = 0; i < node->count; i++) {
         ferry_rs *let = node->parts[i];
-        if (let->slice && let->kind == FERRY_RS_LET && let->count && !let->is_mutable && convert(node, i + 1, let, false)) {
+        if (let->slice && let->kind == FERRY_RS_LET && let->count && !let->is_mutable &&
+            convert(node, i + 1, let, false)) {
             convert(node, i + 1, let, true);
             let->parts[0] = ferry_rs_call(NEW, ferry_rs_name(let->slice), as_count(let->parts[0]));
             let->type = let->slice = NULL;

@@ -177,16 +177,19 @@ static const ferry_rs *only_value(const ferry_rs *block)
 static void simplify_extreme(ferry_rs *node, const ferry_rs *then, const ferry_rs *otherwise)
 {
     const ferry_rs *test = node->parts[0];
-    if (test->kind != FERRY_RS_BINARY || !ferry_rs_is_among(test->text, "< <= > >=") ||
+    if (node->is_constant || test->kind != FERRY_RS_BINARY ||
+        !ferry_rs_is_among(test->text, "< <= > >=") ||
         !ferry_rs_is_integer_type(test->parts[0]->type) || !ferry_rs_is_pure(test) ||
         !ferry_same_text(test->parts[0]->type, node->type) || then->comment || otherwise->comment) {
         return;
     }
     for (size_t taken = 0; taken < 2; taken++) {
-        if (ferry_rs_same(then, test->parts[taken]) && ferry_rs_same(otherwise, test->parts[!taken])) {
+        if (ferry_rs_same(then, test->parts[taken]) &&
+            ferry_rs_same(otherwise, test->parts[!taken])) {
             const char *method = (test->text[0] == '<') == (taken == 0) ? "min" : "max";
-            ferry_rs_replace(node, ferry_rs_typed(ferry_rs_method(test->parts[0], method, test->parts[1]),
-                                                  node->type));
+            ferry_rs_replace(node,
+                             ferry_rs_typed(ferry_rs_method(test->parts[0], method, test->parts[1]),
+                                            node->type));
             return;
         }
     }

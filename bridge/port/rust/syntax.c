@@ -385,7 +385,8 @@ bool ferry_rs_mentions(const ferry_rs *node, const char *name)
 
 bool ferry_rs_declares(const ferry_rs *node, const char *name)
 {
-    bool found = node->kind >= FERRY_RS_LET && ferry_rs_find_word(node->text, name);
+    bool found = (node->kind >= FERRY_RS_LET || node->kind == FERRY_RS_CLOSURE) &&
+                 ferry_rs_find_word(node->text, name);
     for (size_t i = 0; !found && i < node->count; i++) {
         found = ferry_rs_declares(node->parts[i], name);
     }

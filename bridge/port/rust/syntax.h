@@ -64,6 +64,7 @@ struct ferry_rs {
     bool is_open;              /* LET, FOR: only literals give it its type; for tidying */
     bool is_temporary;         /* LET: it may lose its name */
     bool is_array_of_cells;    /* NAME: of an `&Unordered<[T; N]>` */
+    bool is_constant;          /* IF: it is part of a constant, so can call no method */
     bool is_private;           /* FUNCTION: not `pub`, as in a trait */
     const void *unset;  /* LET: the variable, if C++ gives it no value and the part is a zero */
     const char *slice;  /* LET: the `&[T]` into which it is an offset */
@@ -148,7 +149,7 @@ bool ferry_rs_same(const ferry_rs *a, const ferry_rs *b);
 bool ferry_rs_hides(const ferry_rs *node, const char *name);
 bool ferry_rs_mentions(const ferry_rs *node, const char *name);
 
-/* Whether a LET, a FOR or a PARAMETER in it has that name. */
+/* Whether a statement, a parameter or a closure in it may declare that name. */
 bool ferry_rs_declares(const ferry_rs *node, const char *name);
 
 /* "f32" or "f64"; "i32", "usize" and so on. `type` may be NULL. */
