@@ -4,6 +4,10 @@
 
 #include <cuda.h>
 
+/* CUDA 13's header names a version of this that older drivers lack. */
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
+
 #define FERRY_STAGE_FUNCTIONS(X)                                                                   \
     X(cuCtxSetCurrent)                                                                             \
     X(cuCtxSynchronize)                                                                            \
