@@ -4,7 +4,6 @@
 #include "base/system/float_mode.h"
 #include "kernel/manifest_parser.h"
 #include "kernel/trailer.h"
-#include "ptx/analysis/survey.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -131,19 +130,17 @@ void ferry_kernel_forms_plain_code(const ferry_kernel_file *file, ferry_text *co
     free(rest.data);
 }
 
-/* A shadow compares a twin of the plain port where it cannot foresee the port's stores. A form must
- * not go uncompared. */
-static const char *find_obstacle(const ferry_kernel_port *port, const ferry_ptx_module *module)
+/* The launch checks keep a written buffer apart from all others, but for those that are declared to
+ * share memory. Safe code has no other pointers. */
+static bool has_buffers_apart(const ferry_kernel *kernel)
 {
-    const char *obstacle = ferry_ptx_form_obstacle(module, port->entry);
-    if (obstacle) {
-        return obstacle;
+    size_t unordered = 0;
+    bool in_place = false;
+    for (size_t i = 0; i < kernel->contract.buffer_count; i++) {
+        unordered += kernel->contract.buffers[i].unordered;
+        in_place |= kernel->contract.buffers[i].in_place != UINT32_MAX;
     }
-    ferry_ptx_survey survey = ferry_ptx_survey_of(module, port->entry);
-    bool repeatable =
-        survey.oblivious || (survey.repeatable && port->kernel->track == FERRY_TRACK_SAFE);
-    ferry_ptx_survey_free(&survey);
-    return repeatable ? NULL : "where it writes may depend on the order of its threads";
+    return kernel->track == FERRY_TRACK_SAFE && unordered < 2 && !in_place;
 }
 
 /* Safe code reaches an element of a plain written buffer from one thread only, and the launch checks
@@ -162,7 +159,7 @@ ferry_kernel_form_writer ferry_kernel_form_writer_open(const ferry_kernel_port *
                                                        const char *code,
                                                        const ferry_ptx_module *module)
 {
-    ferry_kernel_form_writer writer = {port, find_obstacle(port, module),
+    ferry_kernel_form_writer writer = {port, ferry_ptx_form_obstacle(module, port->entry),
                                        .dependence = find_dependence(port, module)};
     ferry_ptx_form_isolate(code, module, port->entry, &writer.isolated);
     ferry_ptx_form_isolate(code, module, "", &writer.shared);
@@ -189,7 +186,7 @@ const char *ferry_kernel_form_write(const ferry_kernel_form_writer *writer,
     ferry_text definition = {0};
     ferry_text recipe = {0};
     ferry_text whole = {0};
-    bool valid = ferry_ptx_form_write(writer->isolated.data, form, entry, &definition, &recipe);
+    bool valid = ferry_ptx_form_write(writer->isolated.data, has_buffers_apart(writer->port->kernel), form, entry, &definition, &recipe);
     if (valid) {
         ferry_text_printf(&whole, FORM_MARK "%s sm_%u ", entry, architecture);
         ferry_ptx_form_print(form, &whole);
@@ -222,4 +219,18 @@ bool ferry_kernel_form_plan(const ferry_kernel_port *port, const ferry_kernel_fo
     launch->pointers[port->parameter_count] = launch->words;
     FERRY_DEFAULT_FLOAT_MODE;
     return ferry_ptx_recipe_run(&form->recipe, arguments, launch->words);
+}
+
+const ferry_kernel_form *ferry_kernel_form_choose(const ferry_kernel_port *port,
+                                                  unsigned architecture, const unsigned grid[3],
+                                                  const unsigned block[3], void *const *arguments,
+                                                  ferry_kernel_form_launch *launch)
+{
+    for (size_t i = 0; i < port->form_count; i++) {
+        if (port->forms[i].architecture == architecture &&
+            ferry_kernel_form_plan(port, &port->forms[i], grid, block, arguments, launch)) {
+            return &port->forms[i];
+        }
+    }
+    return NULL;
 }

@@ -64,4 +64,10 @@ bool ferry_kernel_form_plan(const ferry_kernel_port *port, const ferry_kernel_fo
                             const unsigned grid[3], const unsigned block[3], void *const *arguments,
                             ferry_kernel_form_launch *launch);
 
+/* Likewise, but gives the port's form for that architecture that is valid; or NULL. */
+const ferry_kernel_form *ferry_kernel_form_choose(const ferry_kernel_port *port,
+                                                  unsigned architecture, const unsigned grid[3],
+                                                  const unsigned block[3], void *const *arguments,
+                                                  ferry_kernel_form_launch *launch);
+
 #endif

@@ -40,6 +40,7 @@ typedef struct {
 ferry_status ferry_migration_profile(ferry_migration *self);
 ferry_status ferry_migration_port(ferry_migration *self);
 ferry_status ferry_migration_verify(ferry_migration *self);
+ferry_status ferry_migration_tune(ferry_migration *self);
 ferry_status ferry_migration_probe(ferry_migration *self);
 
 /* NULL if the profile did not launch it. */
@@ -51,6 +52,16 @@ int ferry_migration_conclude(ferry_migration *self);
 /* Translates kernels again at their next level of caution, and builds the crate. */
 ferry_status ferry_migration_port_again(ferry_migration *self, ferry_migration_kernel **kernels,
                                         size_t count);
+
+/* Reads the crate's state and its kernel file again. */
+ferry_status ferry_migration_read_crate(ferry_migration *self);
+
+/* Captures the first launch of each kernel that is wanted. `depends` is as a step has it. */
+ferry_status ferry_migration_capture(ferry_migration *self, const bool *wanted, const char *depends,
+                                     const char *folder);
+
+/* A login node has none, although the job has. */
+bool ferry_migration_has_gpu(const ferry_migration *self);
 
 /* Adds the flags that select the chosen ports, and gives their number. */
 size_t ferry_migration_select(const ferry_migration *self, ferry_strings *words);

@@ -25,7 +25,7 @@ static const char *find_port(ferry_migration *self, const ferry_kernel_file *fil
     return name;
 }
 
-static ferry_status read_crate(ferry_migration *self)
+ferry_status ferry_migration_read_crate(ferry_migration *self)
 {
     json_decref(self->state);
     self->state = NULL;
@@ -66,7 +66,7 @@ static ferry_status run(ferry_migration *self, ferry_step *step)
         status = ferry_step_fail(step);
     }
     ferry_step_free(step);
-    return status == FERRY_OK ? read_crate(self) : status;
+    return status == FERRY_OK ? ferry_migration_read_crate(self) : status;
 }
 
 ferry_status ferry_migration_port(ferry_migration *self)

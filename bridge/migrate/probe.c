@@ -23,26 +23,19 @@ static double threads_of(const ferry_record_kernel *seen)
     return (double)grid[0] * grid[1] * grid[2] * block[0] * block[1] * block[2];
 }
 
-/* Sets aside the kernels whose launches are too large, and gives the number of the others. */
-static size_t ask_for_captures(ferry_migration *self, ferry_strings *words)
+/* Gives the number of kernels. */
+static size_t ask_for_captures(const ferry_migration *self, const bool *wanted, ferry_strings *words)
 {
     ferry_strings ranks = {0};
     size_t count = 0;
     for (size_t i = 0; i < self->count; i++) {
-        ferry_migration_kernel *kernel = &self->kernels[i];
-        if (kernel->chosen && threads_of(kernel->seen) > MOST_THREADS) {
-            kernel->chosen = false;
-            ferry_strings_printf(&kernel->left,
-                                 "to vary and prove it, migrate an input that gives it at most %s "
-                                 "threads",
-                                 ferry_grouped(MOST_THREADS).digits);
-        }
-        if (kernel->chosen) {
+        const ferry_migration_kernel *kernel = &self->kernels[i];
+        if (wanted[i]) {
             ferry_strings_printf(words, "--kernel=%s", kernel->seen->symbol);
             count++;
         }
         char *rank = ferry_format("%d", kernel->rank);
-        if (kernel->chosen && kernel->rank >= 0) {
+        if (wanted[i] && kernel->rank >= 0) {
             ferry_strings_add_once(&ranks, rank);
         }
         free(rank);
@@ -59,33 +52,54 @@ static size_t ask_for_captures(ferry_migration *self, ferry_strings *words)
     return count;
 }
 
-/* `folder` stays NULL if nothing was captured. */
-static ferry_status capture(ferry_migration *self, char **folder)
+ferry_status ferry_migration_capture(ferry_migration *self, const bool *wanted, const char *depends,
+                                     const char *folder)
 {
-    ferry_step step = {.command = FERRY_COMMAND_CAPTURE, .depends = self->code};
-    size_t count = ask_for_captures(self, &step.words);
+    ferry_step step = {.command = FERRY_COMMAND_CAPTURE, .depends = depends};
+    size_t count = ask_for_captures(self, wanted, &step.words);
     char *title =
         ferry_format("the first launch of %zu kernel%s", count, ferry_wording_plural(count));
-    char *captures = ferry_format("%s-captures", self->profile);
     step.title = title;
-    ferry_strings_printf(&step.words, "--out=%s", captures);
+    ferry_strings_printf(&step.words, "--out=%s", folder);
     ferry_status status = count ? ferry_step_run(&self->steps, &step) : FERRY_OK;
     if (status == FERRY_OK && step.exit_status) {
         ferry_strings_printf(&self->remarks, "some launches could not be captured: see %s",
                              step.log);
     }
-    *folder = count && ferry_path_is_folder(captures) ? ferry_strdup(captures) : NULL;
     ferry_step_free(&step);
-    free(captures);
     free(title);
     return status;
 }
 
-/* A login node has no GPU, although the job has. */
-static const char *device_here(const ferry_migration *self)
+/* Sets aside the kernels whose launches are too large. `folder` stays NULL if nothing was captured.
+ */
+static ferry_status capture(ferry_migration *self, char **folder)
+{
+    bool *wanted = ferry_alloc(self->count, sizeof *wanted);
+    bool any = false;
+    for (size_t i = 0; i < self->count; i++) {
+        ferry_migration_kernel *kernel = &self->kernels[i];
+        if (kernel->chosen && threads_of(kernel->seen) > MOST_THREADS) {
+            kernel->chosen = false;
+            ferry_strings_printf(&kernel->left,
+                                 "to vary and prove it, migrate an input that gives it at most %s "
+                                 "threads",
+                                 ferry_grouped(MOST_THREADS).digits);
+        }
+        any |= wanted[i] = kernel->chosen;
+    }
+    char *captures = ferry_format("%s-captures", self->profile);
+    ferry_status status = ferry_migration_capture(self, wanted, self->code, captures);
+    *folder = any && ferry_path_is_folder(captures) ? ferry_strdup(captures) : NULL;
+    free(captures);
+    free(wanted);
+    return status;
+}
+
+bool ferry_migration_has_gpu(const ferry_migration *self)
 {
     if (ferry_setting_is(self->settings, FERRY_SETTING_DEVICE, "cpu")) {
-        return "cpu";
+        return false;
     }
     ferry_text printed = {0};
     int exit_status = 1;
@@ -94,7 +108,7 @@ static const char *device_here(const ferry_migration *self)
                                        .merge_errors = true},
                       &exit_status);
     free(printed.data);
-    return exit_status ? "cpu" : "gpu";
+    return !exit_status;
 }
 
 /* A racy port can agree in every launch that is compared. */
@@ -148,7 +162,7 @@ ferry_status ferry_migration_probe(ferry_migration *self)
         char *title = ferry_format("%s variations of each", variations);
         ferry_step step = {.command = FERRY_COMMAND_REPLAY, .title = title};
         ferry_strings_printf(&step.words, "--vary=%s", variations);
-        ferry_strings_printf(&step.words, "--device=%s", device_here(self));
+        ferry_strings_printf(&step.words, "--device=%s", ferry_migration_has_gpu(self) ? "gpu" : "cpu");
         ferry_migration_add_judging(self, &step.words);
         status = examine(self, captures, &step);
         free(title);

@@ -6,17 +6,17 @@ source "$(dirname "$0")/../lib.sh"
 
 HERE=$BUILD/tests/tune
 PROGRAM=$HERE/program-shared
-FORM='for=32x1x1 elements=4x unroll=1 uniform'
+FORM='for=32x1x1 elements=4x unroll=1'
 
 # Makes k.rs, k.ptx and captures/.
 prepare() {
     cp "$ROOT/tests/tune/version-1/k.rs" .
     ferry build k.rs -o k.ptx "$@"
-    ferry capture --device cpu --kernel axpy -o captures -- "$PROGRAM" axpy 1001 32 >/dev/null 2>&1
+    ferry capture --device cpu --kernel axpy -o captures -- "$PROGRAM" axpy 4001 32 >/dev/null 2>&1
 }
 
-# ferry finds its parts beside itself. The PATH has no Rust.
-tune() {
+# ferry finds its parts beside itself.
+rigged() {
     if [[ ! -d rigged ]]; then
         mkdir -p rigged/{bin,libexec/ferry}
         cp "$BUILD/bin/ferry" rigged/bin/
@@ -24,7 +24,13 @@ tune() {
         ln -s "$BUILD"/libexec/ferry/* rigged/libexec/ferry/
         ln -sf "$HERE/rigged_search" rigged/libexec/ferry/ferry-tune
     fi
-    LD_LIBRARY_PATH=$BUILD/lib/ferry/cpu PATH=/nowhere rigged/bin/ferry tune "$@"
+    LD_LIBRARY_PATH=$BUILD/lib/ferry/cpu rigged/bin/ferry "$@"
+}
+
+# It has no Rust.
+tune() {
+    rigged --version >/dev/null
+    PATH=/nowhere rigged tune "$@"
 }
 
 test_the_fastest_form_is_stored_and_later_builds_repeat_it() {
@@ -65,7 +71,7 @@ test_a_gain_within_the_noise_is_not_kept_and_takes_back_an_earlier_choice() {
 test_a_launch_that_finds_its_results_there_is_checked_on_other_data() {
     cp "$ROOT/tests/tune/ports.rs" k.rs
     ferry build k.rs -o k.ptx
-    ferry capture --device cpu --kernel bytes --launch 2 -o captures -- "$PROGRAM" axpy 999 32 again
+    ferry capture --device cpu --kernel bytes --launch 2 -o captures -- "$PROGRAM" axpy 3999 32 again
     expect_exit 0 tune captures --kernels k.ptx
     expect_output 'TUNED  1 of 1'
 }
@@ -112,6 +118,29 @@ test_a_linked_program_runs_the_form() {
     plain=$(ferry run --device cpu -- "$PROGRAM" axpy 777 32)
     expect_equal "$(ferry run --device cpu --results linked.results -- ./linked axpy 777 32)" "$plain"
     expect_json linked.results/*.record.json kernels.0.name=axpy "kernels.0.symbol=axpy\$tuned0"
+}
+
+test_a_migration_tunes_and_then_verifies_the_forms() {
+    need_clang
+    cat >app.cu <<'END'
+__global__ void scale(float *y, const float *x, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] = 2 * x[i] + 1;
+}
+int main() {
+    float *y, *x;
+    cudaMalloc(&y, 8000), cudaMalloc(&x, 8000), cudaMemset(x, 1, 8000), cudaMemset(y, 0, 8000);
+    scale<<<63, 32>>>(y, x, 2000);
+    return cudaDeviceSynchronize();
+}
+END
+    nvcc -arch=sm_90 -cudart shared app.cu -o app
+    expect_exit 0 rigged migrate --source app.cu -o port --vary 2 -- ./app
+    expect_output 'tune     1 port' 'What tuning has gained'
+    expect_in port/ferry.tuning 'scale sm_90' elements=4x
+    expect_exit 0 ferry run --device cpu --require-verified --kernels port/target/port.ptx \
+        --results run -- ./app
+    expect_json run/*.record.json kernels.0.tuned=1
 }
 
 # The hash in the fixture is that of another compiler's code.

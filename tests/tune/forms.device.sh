@@ -70,7 +70,8 @@ test_several_elements_a_thread_keep_the_bits() {
 test_loads_ahead_keep_the_bits() {
     expect_same_bits 3 4 'for=32x1x1 unroll=1' 'for=33x1x1 unroll=8' 'for=16x4x1 unroll=3' \
         'for=8x4x1 unroll=8 registers=64'
-    expect_tuned 8 axpy branches gather local_array rows block_sums histogram raw_copy product
+    expect_tuned 8 axpy branches gather local_array rows block_sums histogram raw_copy product \
+        two_sums in_place
 }
 
 test_wide_accesses_keep_the_bits_at_any_alignment() {
@@ -155,6 +156,15 @@ test_a_shadow_compares_the_form() {
         expect_exit 0 "${shadow[@]}" --kernels tuned.ptx -- "$PROGRAM" axpy 1001 32 "$how"
         expect_exit 1 "${shadow[@]}" --kernels wrong.ptx -- "$PROGRAM" axpy 1001 32 "$how"
     done
+}
+
+# The captured launch adds to zeros with a factor of 1, which no rounding changes.
+test_variations_are_run_on_the_form() {
+    ferry capture --device "$DEVICE" --kernel axpy -o captures -- "$PROGRAM" axpy 1001 32 zeros
+    local replay=(ferry replay captures --kernels tuned.ptx --device "$DEVICE")
+    TEST_WRONG=1 add_forms 'for=32x1x1 elements=4x'
+    expect_exit 0 "${replay[@]}"
+    expect_exit 1 "${replay[@]}" --vary 4
 }
 
 test_the_lock_covers_the_form() {

@@ -95,6 +95,30 @@ pub fn product(
     }
 }
 
+/// One of its stores may be to either buffer.
+#[kernel]
+pub fn two_sums(#[len(n)] a: &mut [f32], #[len(n)] b: &mut [f32], #[len(rest)] x: &[f32], n: i32) {
+    let i = thread::index_1d();
+    if i < n {
+        for k in 0..n % 23 {
+            let sum = if x[k as usize] > 0.0 { &mut a[i] } else { &mut b[i] };
+            *sum += 1.0;
+            a[i] += x[i.get() + k as usize];
+            b[i] -= a[i];
+        }
+    }
+}
+
+/// The program passes one buffer for both.
+#[kernel]
+pub fn in_place(#[len(n)] to: &mut [u32], #[len(n)] #[in_place(to)] from: &[u32], n: i32) {
+    let i = thread::index_1d();
+    if to.contains(i) {
+        to.write(i, from.read(i) ^ 5);
+        to.write(i, from.read(i).wrapping_mul(3));
+    }
+}
+
 /// Threads part ways after a store, and in a loop.
 #[kernel]
 pub fn branches(#[len(n)] a: &mut [u32], #[len(n)] b: &mut [u32], #[len(n)] x: &[u32], n: i32) {

@@ -1,5 +1,5 @@
 // program all SEED ROUNDS BLOCK...  each kernel on random sizes and data, with a hash of all memory
-// program axpy N BLOCK [graph|again]  one kernel, the only one whose C++ computes anything
+// program axpy N BLOCK [graph|again|zeros]  one kernel, the only one whose C++ computes anything
 // program panic BLOCK
 #include <cstdint>
 #include <cstdio>
@@ -35,6 +35,8 @@ __global__ void stencil(double *, const double *, int, int, int) {}
 __global__ void places(unsigned *, int, int, int) {}
 __global__ void quotients(double *, const unsigned *, Steps, int) {}
 __global__ void product(float *, const float *, const float *, int, int, int) {}
+__global__ void two_sums(float *, float *, const float *, int) {}
+__global__ void in_place(unsigned *, const unsigned *, int) {}
 __global__ void branches(unsigned *, unsigned *, const unsigned *, int) {}
 __global__ void gather(unsigned *, unsigned *, const unsigned *, int) {}
 __global__ void local_array(double *, const unsigned *, int) {}
@@ -122,6 +124,11 @@ static void run_lines(unsigned block)
     report("bytes");
     quotients<<<grid, block>>>(reals<double>(n), integers(n), some_steps(), n);
     report("quotients");
+    two_sums<<<grid, block>>>(reals<float>(n), reals<float>(n), reals<float>(n + 23), n);
+    report("two_sums");
+    unsigned *both = integers(n);
+    in_place<<<grid, block>>>(both, both, n);
+    report("in_place");
     branches<<<grid, block>>>(integers(n), integers(n), integers(n), n);
     report("branches");
     gather<<<grid, block>>>(integers(n), integers(n), buffer<unsigned>(n, [n] { return below(n); }),
@@ -174,6 +181,9 @@ static void run_axpy(int n, unsigned block, const char *how)
     } else if (strcmp(how, "again") == 0) {
         bytes<<<grid, block, 0, stream>>>(to, from, n);
         bytes<<<grid, block, 0, stream>>>(to, from, n);
+    } else if (strcmp(how, "zeros") == 0) {
+        cudaMemset(y, 0, n * sizeof *y);
+        axpy<<<grid, block, 0, stream>>>(y, x, 1, n);
     } else {
         axpy<<<grid, block, 0, stream>>>(y, x, 0.37f, n);
     }

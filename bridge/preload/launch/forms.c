@@ -17,21 +17,18 @@ static bool has_free_blocks(const ferry_original *original, const ferry_call *ca
 bool ferry_call_tune(ferry_original *original, ferry_kernel_form_launch *launch, ferry_call *call)
 {
     const ferry_kernel_port *port = original->port;
-    if (!original->forms || !has_free_blocks(original, call)) {
+    const ferry_kernel_form *form =
+        original->forms && has_free_blocks(original, call)
+            ? ferry_kernel_form_choose(port, ferry_origin_architecture(), call->grid, call->block,
+                                       call->parameters, launch)
+            : NULL;
+    if (!form || !original->forms[form - port->forms]) {
         return false;
     }
-    unsigned architecture = ferry_origin_architecture();
-    for (size_t i = 0; i < port->form_count; i++) {
-        const ferry_kernel_form *form = &port->forms[i];
-        if (form->architecture == architecture && original->forms[i] &&
-            ferry_kernel_form_plan(port, form, call->grid, call->block, call->parameters, launch)) {
-            call->function = original->forms[i];
-            call->parameters = launch->pointers;
-            memcpy(call->grid, launch->grid, sizeof call->grid);
-            memcpy(call->block, form->form.block, sizeof call->block);
-            atomic_fetch_add_explicit(&original->tuned, 1, memory_order_relaxed);
-            return true;
-        }
-    }
-    return false;
+    call->function = original->forms[form - port->forms];
+    call->parameters = launch->pointers;
+    memcpy(call->grid, launch->grid, sizeof call->grid);
+    memcpy(call->block, form->form.block, sizeof call->block);
+    atomic_fetch_add_explicit(&original->tuned, 1, memory_order_relaxed);
+    return true;
 }

@@ -212,12 +212,14 @@ bool ferry_preload_trial_port_is_repeatable(const ferry_preload_trial *trial)
 }
 
 /* Where a port writes may depend on the order of its threads. Then its twin's run is the one that
- * counts, if that has the same bits, since only its stores are known exactly. */
+ * counts, if that has the same bits, since only its stores are known exactly. A tuned form has no
+ * twin. */
 static CUresult run_in_place(ferry_preload_trial *trial, ferry_text *why)
 {
     const ferry_ptx_survey *survey = &trial->rust.twins->survey;
     bool repeatable = ferry_preload_trial_port_is_repeatable(trial);
-    ferry_preload_run_way way = !repeatable && (!survey->fusable || survey->prints)
+    bool has_twin = !survey->fusable && !trial->site->original->forms;
+    ferry_preload_run_way way = !repeatable && (has_twin || survey->prints)
                                     ? FERRY_RUN_TRACED
                                 : survey->prints ? FERRY_RUN_QUIET
                                                  : FERRY_RUN_AS_IT_IS;

@@ -26,6 +26,14 @@ static void note_registers(ferry_ptx_draft *draft, const ferry_ptx_operand *oper
     }
 }
 
+static bool is_same(const ferry_ptx_draft *draft, const ferry_ptx_instruction *a,
+                    const ferry_ptx_instruction *b)
+{
+    size_t length = a->span.end - a->span.start;
+    return b->span.end - b->span.start == length &&
+           memcmp(draft->text.data + a->span.start, draft->text.data + b->span.start, length) == 0;
+}
+
 static void describe(ferry_ptx_draft *draft)
 {
     const ferry_ptx_function *kernel = draft->kernel;
@@ -38,8 +46,9 @@ static void describe(ferry_ptx_draft *draft)
         ferry_ptx_draft_uses uses = ferry_ptx_draft_uses_of(draft, at);
         for (size_t k = 0; k < uses.written; k++) {
             ferry_ptx_draft_register *written = &draft->registers[uses.items[k]];
-            written->definition = written->writes || at->guard ? NULL : at;
-            written->writes += written->writes < 2;
+            bool only = !written->written || (written->definition && is_same(draft, at, written->definition));
+            written->definition = only && !at->guard ? at : NULL;
+            written->written = true;
         }
     }
     draft->flow = ferry_ptx_flow_without_panics(&draft->module, kernel);
@@ -226,6 +235,31 @@ const char *ferry_ptx_draft_special(const ferry_ptx_instruction *instruction)
                    instruction->operands[1].kind == FERRY_PTX_UNRESOLVED
                ? instruction->operands[1].name
                : NULL;
+}
+
+/* LLVM also reads a parameter through a register that holds its address. */
+bool ferry_ptx_draft_parameter_in(const ferry_ptx_draft *draft, uint32_t index, uint64_t *offset)
+{
+    const ferry_ptx_instruction *load = draft->registers[index].definition;
+    if (!load || !FERRY_PTX_IS(load->opcode, "ld.param") || load->operand_count != 2) {
+        return false;
+    }
+    const ferry_ptx_operand *address = &load->operands[1];
+    *offset = address->value;
+    if (address->kind == FERRY_PTX_REGISTER) {
+        const ferry_ptx_instruction *move = draft->registers[address->index].definition;
+        if (!move || !FERRY_PTX_IS(move->opcode, "mov") || move->operand_count != 2) {
+            return false;
+        }
+        address = &move->operands[1];
+        *offset += address->value;
+    }
+    uint32_t count;
+    for (const ferry_ptx_operand *item = ferry_ptx_items(load->operands, &count);
+         count > 1 && (item->kind != FERRY_PTX_REGISTER || item->index != index); item++, count--) {
+        *offset += load->opcode->type.bits / 8u;
+    }
+    return address->kind == FERRY_PTX_PARAMETER;
 }
 
 void ferry_ptx_draft_divide(ferry_ptx_draft *draft, unsigned bits, const char *quotient,

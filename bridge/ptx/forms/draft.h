@@ -13,12 +13,13 @@
 typedef struct {
     const char *name;
     uint8_t bits;
-    uint8_t writes;                          /* 0, 1, or 2 for more */
-    const ferry_ptx_instruction *definition; /* its only write, if that has no guard */
+    bool written;
+    const ferry_ptx_instruction *definition; /* its write, if all are the same and have no guard */
 } ferry_ptx_draft_register;
 
 typedef struct {
     const ferry_ptx_form *form;
+    bool apart; /* as ferry_ptx_form_write takes it */
     ferry_text text;
     ferry_ptx_module module;
     const ferry_ptx_function *kernel;
@@ -72,6 +73,12 @@ ferry_ptx_draft_uses ferry_ptx_draft_uses_of(ferry_ptx_draft *draft,
 
 /* The special register that an instruction does nothing but copy, such as "%tid.x"; or NULL. */
 const char *ferry_ptx_draft_special(const ferry_ptx_instruction *instruction);
+
+/* Whether a register only ever holds what lies at `offset` among the kernel's parameters. */
+bool ferry_ptx_draft_parameter_in(const ferry_ptx_draft *draft, uint32_t index, uint64_t *offset);
+
+/* For each register, a number for the buffer that it points into; 0 where that is not known. */
+const uint32_t *ferry_ptx_draft_buffers(ferry_ptx_draft *draft);
 
 /* Adds code that divides by multiplying, as recipe.h has it. All are names or literals. */
 typedef struct {

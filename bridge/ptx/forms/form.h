@@ -53,8 +53,9 @@ void ferry_ptx_form_isolate(const char *text, const ferry_ptx_module *module, co
                             ferry_text *isolated);
 
 /* Adds the definition of the entry `name`, which is that form of the only kernel of `isolated`, and
- * the recipe (recipe.h) for its values. Adds nothing, and returns false, if it has no such form. */
-bool ferry_ptx_form_write(const char *isolated, const ferry_ptx_form *form, const char *name,
+ * the recipe (recipe.h) for its values. Adds nothing, and returns false, if it has no such form.
+ * `apart` promises that memory which it writes through one parameter is reached through no other. */
+bool ferry_ptx_form_write(const char *isolated, bool apart, const ferry_ptx_form *form, const char *name,
                           ferry_text *definition, ferry_text *recipe);
 
 #endif

@@ -40,27 +40,10 @@ static int add_step(writer *self, const char *step)
 
 #define STEP(...) add_step(self, ferry_ptx_draft_format(self->draft, __VA_ARGS__))
 
-/* LLVM also reads a parameter through a register that holds its address. */
-static int add_load(writer *self, const ferry_ptx_instruction *load, uint32_t wanted)
+static int add_load(writer *self, ferry_ptx_type type, uint64_t offset)
 {
-    const ferry_ptx_operand *address = &load->operands[1];
-    uint64_t offset = address->value;
-    if (address->kind == FERRY_PTX_REGISTER) {
-        const ferry_ptx_instruction *move = self->draft->registers[address->index].definition;
-        if (!move || !FERRY_PTX_IS(move->opcode, "mov") || move->operand_count != 2) {
-            return NO_STEP;
-        }
-        address = &move->operands[1];
-        offset += address->value;
-    }
-    ferry_ptx_type type = load->opcode->type;
-    uint32_t count;
-    for (const ferry_ptx_operand *item = ferry_ptx_items(load->operands, &count);
-         item->kind != FERRY_PTX_REGISTER || item->index != wanted; item++) {
-        offset += type.bits / 8u;
-    }
     const ferry_ptx_function *kernel = self->draft->kernel;
-    for (size_t i = 0; i < kernel->slot_count && address->kind == FERRY_PTX_PARAMETER; i++) {
+    for (size_t i = 0; i < kernel->slot_count; i++) {
         const ferry_ptx_slot *slot = &kernel->slots[i];
         if (type.bits <= 64 && offset >= slot->offset &&
             offset + type.bits / 8u <= slot->offset + slot->size) {
@@ -90,14 +73,16 @@ static int add_operand(writer *self, const ferry_ptx_instruction *user, uint32_t
     if (!definition || definition->operand_count < 2) {
         return NO_STEP;
     }
-    return FERRY_PTX_IS(definition->opcode, "ld.param") ? add_load(self, definition, operand->index)
-                                                        : add_operation(self, definition, depth + 1);
+    uint64_t offset;
+    return ferry_ptx_draft_parameter_in(self->draft, operand->index, &offset)
+               ? add_load(self, definition->opcode->type, offset)
+               : add_operation(self, definition, depth + 1);
 }
 
 static int add_operation(writer *self, const ferry_ptx_instruction *at, unsigned depth)
 {
     unsigned count = ferry_ptx_recipe_operands(at->opcode);
-    if (!count || at->operand_count != count + 1 || at->operands->kind != FERRY_PTX_REGISTER) {
+    if (!count || ferry_ptx_address(at) || at->operand_count != count + 1 || at->operands->kind != FERRY_PTX_REGISTER) {
         return NO_STEP;
     }
     const char *step = at->opcode->text;

@@ -26,6 +26,7 @@ typedef struct {
     uint32_t count;
     uint32_t *last_jump; /* for each instruction, the last that jumps back to it; or 0 */
     bool *labelled;
+    const uint32_t *buffers;
     size_t added;
 } planner;
 
@@ -114,7 +115,7 @@ static void copy_start(planner *self)
     move *moves = NULL;
     size_t count = 0;
     uint32_t end = follow(self, self->count, &moves, &count);
-    ferry_ptx_path path = ferry_ptx_path_open(self->draft);
+    ferry_ptx_path path = ferry_ptx_path_open(self->draft, self->buffers);
     for (const move *next = moves; next < moves + count; next++) {
         if (!ferry_ptx_path_add(&path, &self->code[next->at], next->taken)) {
             end = next->at;
@@ -140,7 +141,7 @@ static bool copy_rounds(planner *self, uint32_t loop, const move *moves, size_t 
     const move *last = &moves[count - 1];
     const ferry_ptx_instruction *latch = &self->code[last->at];
     bool branches = FERRY_PTX_IS(latch->opcode, "bra");
-    ferry_ptx_path path = ferry_ptx_path_open(self->draft);
+    ferry_ptx_path path = ferry_ptx_path_open(self->draft, self->buffers);
     bool whole = true;
     for (size_t i = 0; i < rounds * count - branches && whole; i++) {
         whole = ferry_ptx_path_add(&path, &self->code[moves[i % count].at], moves[i % count].taken);
@@ -220,7 +221,8 @@ void ferry_ptx_draft_load_ahead(ferry_ptx_draft *draft)
     uint32_t count = (uint32_t)draft->kernel->instruction_count;
     planner self = {draft, draft->kernel->instructions, count,
                     FERRY_PTX_DRAFT_ARRAY(draft, count, uint32_t),
-                    .labelled = FERRY_PTX_DRAFT_ARRAY(draft, count, bool)};
+                    .labelled = FERRY_PTX_DRAFT_ARRAY(draft, count, bool),
+.buffers = ferry_ptx_draft_buffers(draft)};
     const bool *hot = find_hot(&self);
     for (uint32_t i = 0; i < count; i++) {
         const ferry_ptx_instruction *at = &self.code[i];

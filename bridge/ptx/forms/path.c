@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-ferry_ptx_path ferry_ptx_path_open(ferry_ptx_draft *draft)
+ferry_ptx_path ferry_ptx_path_open(ferry_ptx_draft *draft, const uint32_t *buffers)
 {
     uint32_t count = draft->kernel->register_count;
-    ferry_ptx_path path = {draft, .values = ferry_alloc(count + 1, sizeof *path.values),
+    ferry_ptx_path path = {draft, .buffers = buffers, .values = ferry_alloc(count + 1, sizeof *path.values),
                            .names = ferry_alloc(count + 1, sizeof *path.names),
                            .before = ferry_alloc(count + 1, sizeof *path.before)};
     for (uint32_t i = 0; i < count; i++) {
@@ -20,6 +20,7 @@ ferry_ptx_path ferry_ptx_path_open(ferry_ptx_draft *draft)
 void ferry_ptx_path_free(ferry_ptx_path *path)
 {
     free(path->items);
+    free(path->stores);
     free(path->values);
     free(path->names);
     free(path->before);
@@ -38,6 +39,30 @@ static bool is_pure(const ferry_ptx_instruction *at)
     return at->opcode->exact || at->opcode->fusable_sum || at->opcode->fusable_product ||
            FERRY_PTX_IS(at->opcode, "sqrt", "rcp", "rsqrt", "div", "ex2", "lg2", "sin", "cos",
                         "tanh", "copysign", "testp");
+}
+
+static uint32_t buffer_of(const ferry_ptx_path *path, const ferry_ptx_instruction *access)
+{
+    const ferry_ptx_operand *address = ferry_ptx_address(access);
+    return address && address->kind == FERRY_PTX_REGISTER && access->opcode->space == FERRY_PTX_GLOBAL
+               ? path->buffers[address->index]
+               : 0;
+}
+
+static bool may_overlap(uint32_t buffer, uint32_t other)
+{
+    return !buffer || !other || buffer == other;
+}
+
+/* The last store that may be to that buffer; or NULL. */
+static const ferry_ptx_item *last_store(const ferry_ptx_path *path, uint32_t buffer)
+{
+    for (size_t i = path->store_count; i-- > 0;) {
+        if (may_overlap(buffer, path->stores[i]->buffer)) {
+            return path->stores[i];
+        }
+    }
+    return NULL;
 }
 
 /* Relaxed accesses to global memory may be joined like plain ones. Any other that sees timing may be
@@ -59,7 +84,7 @@ static ferry_ptx_role role_of(const ferry_ptx_path *path, const ferry_ptx_instru
         return FERRY_PTX_ROLE_NONE;
     }
     bool fixed = FERRY_PTX_HAS(opcode, ".nc", ".const", ".param");
-    return !opcode->stores && (fixed || (!path->store && !relaxed)) ? FERRY_PTX_ROLE_AHEAD
+    return !opcode->stores && (fixed || (!relaxed && !last_store(path, buffer_of(path, at)))) ? FERRY_PTX_ROLE_AHEAD
                                                                     : FERRY_PTX_ROLE_ORDERED;
 }
 
@@ -141,12 +166,12 @@ static bool same_place(const ferry_ptx_item *a, const ferry_ptx_item *b)
            a->opcode->type.bits == b->opcode->type.bits;
 }
 
-/* A store that this one overwrites before anything is loaded is not needed. */
+/* A store that this one overwrites before it can be loaded is not needed. */
 static void drop_overwritten(ferry_ptx_path *path, const ferry_ptx_item *store)
 {
     for (size_t i = path->count - 1; i-- > 0;) {
         ferry_ptx_item *earlier = path->items[i];
-        if (earlier->role != FERRY_PTX_ROLE_ORDERED) {
+        if (earlier->role != FERRY_PTX_ROLE_ORDERED || !may_overlap(earlier->buffer, store->buffer)) {
             continue;
         }
         if (!earlier->opcode->stores) {
@@ -162,7 +187,7 @@ static void drop_overwritten(ferry_ptx_path *path, const ferry_ptx_item *store)
 /* A load of what the last store stored becomes a copy. It stays late, as the store is. */
 static void forward_store(ferry_ptx_path *path, ferry_ptx_item *load)
 {
-    const ferry_ptx_item *store = path->store;
+    const ferry_ptx_item *store = last_store(path, load->buffer);
     unsigned bits = load->opcode->type.bits;
     if (store && same_place(store, load) && load->datum_bits == bits &&
         store->datum_bits == bits) {
@@ -211,6 +236,7 @@ bool ferry_ptx_path_add(ferry_ptx_path *path, const ferry_ptx_instruction *at, b
     ferry_ptx_item *item = ferry_ptx_path_append(path, role, inputs, uses.count);
     item->opcode = at->opcode;
     if (role != FERRY_PTX_ROLE_PURE) {
+        item->buffer = buffer_of(path, at);
         note_address(path, at, item);
     }
     name_results(path, at, uses, item);
@@ -221,7 +247,7 @@ bool ferry_ptx_path_add(ferry_ptx_path *path, const ferry_ptx_instruction *at, b
         item->late = true;
         if (at->opcode->stores) {
             drop_overwritten(path, item);
-            path->store = item;
+            *FERRY_APPEND(path->stores, path->store_count) = item;
         } else {
             forward_store(path, item);
         }

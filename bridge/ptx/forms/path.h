@@ -33,6 +33,7 @@ struct ferry_ptx_item {
     unsigned level;
     bool late; /* it needs an ORDERED access */
     bool written;
+    uint32_t buffer; /* of an access, as ferry_ptx_draft_buffers has it */
 
     /* Of an access to one number in global memory, through a register: */
     ferry_ptx_value base;
@@ -49,10 +50,12 @@ typedef struct {
     const char **names;  /* those of the values, for ferry_ptx_draft_copy */
     const char **before; /* the same, but for the instruction that is being added */
     unsigned tested;     /* the highest level of a test so far */
-    ferry_ptx_item *store; /* the last */
+    const uint32_t *buffers;
+    ferry_ptx_item **stores;
+    size_t store_count;
 } ferry_ptx_path;
 
-ferry_ptx_path ferry_ptx_path_open(ferry_ptx_draft *draft);
+ferry_ptx_path ferry_ptx_path_open(ferry_ptx_draft *draft, const uint32_t *buffers);
 
 /* Adds an instruction, or a branch that the path takes or not. False if the path must end. */
 bool ferry_ptx_path_add(ferry_ptx_path *path, const ferry_ptx_instruction *at, bool taken);

@@ -45,7 +45,7 @@ static void flatten_scopes(ferry_ptx_draft *draft)
     const char **names = FERRY_PTX_DRAFT_ARRAY(draft, kernel->register_count, const char *);
     for (uint32_t i = 0; i < kernel->register_count; i++) {
         const ferry_ptx_draft_register *known = &draft->registers[i];
-        names[i] = known->writes ? ferry_ptx_draft_temporary(draft, known->bits) : NULL;
+        names[i] = known->written ? ferry_ptx_draft_temporary(draft, known->bits) : NULL;
     }
     for (size_t i = 0; i < kernel->instruction_count; i++) {
         const ferry_ptx_instruction *at = &kernel->instructions[i];
@@ -82,10 +82,10 @@ static bool run_passes(ferry_ptx_draft *draft, const char *name, ferry_text *rec
     return ferry_ptx_draft_revise(draft);
 }
 
-bool ferry_ptx_form_write(const char *isolated, const ferry_ptx_form *form, const char *name,
+bool ferry_ptx_form_write(const char *isolated, bool apart, const ferry_ptx_form *form, const char *name,
                           ferry_text *definition, ferry_text *recipe)
 {
-    ferry_ptx_draft draft = {.form = form};
+    ferry_ptx_draft draft = {.form = form, .apart = apart};
     ferry_text steps = {0};
     ferry_text_add(&draft.text, isolated);
     bool written = run_passes(&draft, name, &steps);

@@ -235,13 +235,18 @@ ferry_status ferry_stage_open(const char *path, const char *ptx, ferry_stage *st
     return status;
 }
 
-void ferry_stage_read_ptx(const ferry_stage *stage, ferry_text *ptx)
+unsigned ferry_stage_architecture(void)
 {
-    const ferry_capture *capture = &stage->file.capture;
     int major = 0, minor = 0;
     cuda->cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, cuda->device);
     cuda->cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, cuda->device);
-    unsigned architecture = (unsigned)(10 * major + minor);
+    return (unsigned)(10 * major + minor);
+}
+
+void ferry_stage_read_ptx(const ferry_stage *stage, ferry_text *ptx)
+{
+    const ferry_capture *capture = &stage->file.capture;
+    unsigned architecture = ferry_stage_architecture();
     if (stage->linked) {
         ferry_strings texts = {0};
         ferry_units_read_ptx(stage->linked->units, architecture, &texts);

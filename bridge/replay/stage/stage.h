@@ -24,6 +24,9 @@ typedef struct {
 ferry_status ferry_stage_open(const char *path, const char *ptx, ferry_stage *stage);
 void ferry_stage_close(ferry_stage *stage);
 
+/* The device's, such as 90. */
+unsigned ferry_stage_architecture(void);
+
 /* Adds the PTX of the capture's code that suits the device, if it has any. */
 void ferry_stage_read_ptx(const ferry_stage *stage, ferry_text *ptx);
 

@@ -19,7 +19,7 @@ ferry_status ferry_staged_port_load(const ferry_stage *stage, const char *ptx, c
                                     ferry_staged_port *port)
 {
     const ferry_stage_functions *cuda = &ferry_stage_driver;
-    *port = (ferry_staged_port){0};
+    *port = (ferry_staged_port){.tuned = ptx == ferry_replay_kernel_file()->text.data};
     CUjit_option option = CU_JIT_MAX_REGISTERS;
     void *limit = (void *)register_limit(&stage->file.capture);
     CUresult result = cuda->cuModuleLoadDataEx(&port->module, ptx, 1, &option, &limit);
@@ -100,10 +100,39 @@ ferry_status ferry_staged_port_arm(const ferry_stage *stage, const ferry_staged_
     return ferry_stage_check(stage, port->panic ? arm(port) : CUDA_SUCCESS, "its port does not load");
 }
 
+/* NULL if the plain port would run. */
+static const ferry_kernel_form *plan_form(const ferry_stage *stage, ferry_kernel_arguments *arguments)
+{
+    const ferry_capture *capture = &stage->file.capture;
+    const ferry_kernel_port *port = ferry_replay_find_port(capture);
+    return port && !capture->cooperative && !capture->cluster[0]
+               ? ferry_kernel_form_choose(port, ferry_stage_architecture(), capture->grid,
+                                          capture->block, arguments->pointers, &arguments->form)
+               : NULL;
+}
+
+static ferry_status send_form(const ferry_stage *stage, const ferry_staged_port *port,
+                              const ferry_kernel_form *form, ferry_kernel_form_launch *launch)
+{
+    ferry_stage moved = *stage;
+    memcpy(moved.file.capture.grid, launch->grid, sizeof launch->grid);
+    memcpy(moved.file.capture.block, form->form.block, sizeof form->form.block);
+    CUfunction function;
+    ferry_status status = ferry_stage_check(
+        stage, ferry_stage_driver.cuModuleGetFunction(&function, port->module, form->entry),
+        "its port does not load");
+    status = status == FERRY_OK ? ferry_stage_allow_shared(stage, function) : status;
+    return status == FERRY_OK ? ferry_stage_send(&moved, function, launch->pointers) : status;
+}
+
 ferry_status ferry_staged_port_launch(const ferry_stage *stage, const ferry_staged_port *port,
                                       ferry_kernel_arguments *arguments)
 {
     ferry_status status = ferry_staged_port_arm(stage, port);
-    return status == FERRY_OK ? ferry_stage_send(stage, port->function, arguments->pointers)
-                              : status;
+    if (status != FERRY_OK) {
+        return status;
+    }
+    const ferry_kernel_form *form = port->tuned ? plan_form(stage, arguments) : NULL;
+    return form ? send_form(stage, port, form, &arguments->form)
+                : ferry_stage_send(stage, port->function, arguments->pointers);
 }

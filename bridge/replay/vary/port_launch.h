@@ -9,6 +9,7 @@ typedef struct {
     CUmodule module;
     CUfunction function;
     ferry_panic_report *panic; /* NULL if it cannot panic */
+    bool tuned;                /* the module is the kernel file, which has the port's forms */
 } ferry_staged_port;
 
 /* Loads `ptx`, which is the kernel file or a copy with probes. It lasts as long as the process. */
@@ -22,7 +23,7 @@ bool ferry_staged_port_check(const ferry_stage *stage, ferry_text *why,
 /* Has its next panic reported in `panic`, rather than end the context. */
 ferry_status ferry_staged_port_arm(const ferry_stage *stage, const ferry_staged_port *port);
 
-/* Launches it and waits. After a panic, which is no failure here, `panic` has a site. */
+/* Launches it, in the form that a swap would, and waits. After a panic, which is no failure here, `panic` has a site. */
 ferry_status ferry_staged_port_launch(const ferry_stage *stage, const ferry_staged_port *port,
                                       ferry_kernel_arguments *arguments);
 

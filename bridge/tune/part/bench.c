@@ -217,6 +217,7 @@ bool ferry_tune_bench_write(ferry_tune_bench *bench, const ferry_ptx_form *form,
                                        capture->block, on->arguments.pointers, &on->arguments.form);
     }
     if (valid) {
+        contender->form.form.uniform = contender->form.recipe.count;
         ferry_text_printf(ptx, "%s%s", bench->writer.shared.data, definition.data);
     }
     free(definition.data);

@@ -22,10 +22,15 @@ static void add(ferry_ptx_form form, ferry_tune_candidates *found)
     *FERRY_APPEND(found->forms, found->count) = form;
 }
 
+static uint64_t thread_count(const ferry_tune_facts *facts)
+{
+    return facts->threads[0] * facts->threads[1] * facts->threads[2];
+}
+
 /* Too few threads to hide the time of a load behind each other. */
 static bool is_sparse(const ferry_tune_facts *facts)
 {
-    return facts->threads[0] * facts->threads[1] * facts->threads[2] <
+    return thread_count(facts) <
            (uint64_t)facts->processors * PROCESSOR_THREADS / 2;
 }
 
@@ -47,12 +52,14 @@ static void list_loads(ferry_ptx_form best, const ferry_tune_facts *facts,
     add(best, found);
 }
 
+/* Each processor keeps a warp. */
 static void list_elements(ferry_ptx_form best, const ferry_tune_facts *facts,
                           ferry_tune_candidates *found)
 {
+    uint64_t most = thread_count(facts) / facts->processors / WARP;
     best.uniform = true;
     for (unsigned axis = 0; axis < 3; axis++) {
-        for (unsigned count = 2; count <= 8 && count <= facts->threads[axis]; count *= 2) {
+        for (unsigned count = 2; count <= 8 && count <= most && count <= facts->threads[axis]; count *= 2) {
             ferry_ptx_form form = best;
             form.axis = axis;
             form.elements = count;

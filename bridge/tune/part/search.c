@@ -140,7 +140,7 @@ static size_t affordable_runs(const searcher *self, size_t kernels, double share
 /* Likewise for timing them. A long kernel has little noise, and needs few runs. */
 static size_t worthwhile_runs(const searcher *self, size_t kernels, double share, size_t most)
 {
-    double enough = 1e6 * LONG_ENOUGH / (ferry_tune_median(&self->best->times) * (double)kernels);
+    double enough = 1e6 * LONG_ENOUGH / (ferry_tune_median(&self->best->times) * (double)kernels + 1);
     return affordable_runs(self, kernels, share, enough < (double)most ? (size_t)enough : most);
 }
 
@@ -161,7 +161,9 @@ static ferry_status confirm(searcher *self)
     ferry_tune_bench *bench = &self->bench;
     ferry_tune_contender *all[] = {self->best, &bench->plain, &bench->original};
     size_t runs = worthwhile_runs(self, FERRY_COUNT_OF(all), 0.1, FERRY_TUNE_MOST_RUNS);
-    ferry_status status = ferry_tune_bench_time(bench, all, FERRY_COUNT_OF(all),
+    /* The earlier times of a long kernel still hold. */
+    size_t count = runs < FEWEST_RUNS && bench->plain.times.count >= FEWEST_RUNS ? 1 : FERRY_COUNT_OF(all);
+    ferry_status status = ferry_tune_bench_time(bench, all, count,
                                                 runs > FEWEST_RUNS ? runs : FEWEST_RUNS);
     if (status == FERRY_OK && ferry_tune_is_faster(&self->best->times, &bench->plain.times)) {
         self->chosen = self->best;
@@ -246,7 +248,7 @@ static ferry_status measure_start(searcher *self)
     int processors = 0;
     ferry_stage_driver.cuDeviceGetAttribute(&processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                                             ferry_stage_driver.device);
-    self->facts.processors = (unsigned)processors;
+    self->facts.processors = processors > 0 ? (unsigned)processors : 1;
     for (size_t i = 0; i < bench->count; i++) {
         const ferry_capture *capture = &bench->captures[i].stage.file.capture;
         for (int axis = 0; axis < 3; axis++) {
