@@ -62,6 +62,7 @@ lib/libferry.so ferry
 libexec/ferry/ferry-inspect ferry
 libexec/ferry/ferry-replay ferry
 libexec/ferry/ferry-prove ferry
+libexec/ferry/ferry-tune ferry
 libexec/ferry/ferry-diff hdf5
 lib/ferry/cpu/libcuda.so.1 cpu
 lib/ferry/cpu/libcudart.so.12 cpu

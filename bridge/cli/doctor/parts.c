@@ -10,6 +10,7 @@
 #include "protocol/replay.h"
 #include "protocol/tracker.h"
 #include "protocol/variation.h"
+#include "tune/result.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -31,6 +32,7 @@ static const struct {
     {FERRY_REPLAY_SAVE_PART, X_OK},
     {FERRY_VARIATION_PART, X_OK},
     {FERRY_PROOF_PART, X_OK},
+    {FERRY_TUNE_PART, X_OK},
     {FERRY_SAMPLE_PART, X_OK},
     {"include/ferry/ferry.h", R_OK},
     {"include/ferry/contract.h", R_OK},
