@@ -10,8 +10,8 @@
 #define FERRY_PARAMETER_LIMIT 512
 #define FERRY_ENTRY_NAME_LIMIT 4096
 
-/* Adds a port, with its entry and parameters, for each kernel in file->text but tuned forms. Fails if the text is
- * not PTX, or ends in the middle of something. */
+/* Adds a port, with its entry and parameters, for each kernel in file->text but tuned forms. Fails
+ * if the text is not PTX, or ends in the middle of something. */
 ferry_status ferry_entries_read(ferry_kernel_file *file);
 
 #endif

@@ -17,7 +17,8 @@
 static size_t size_of(const ferry_entry_parameter *parameter)
 {
     char *end;
-    size_t size = strlen(parameter->declaration) > 2 ? strtoul(parameter->declaration + 2, &end, 10) / 8 : 0;
+    size_t size =
+        strlen(parameter->declaration) > 2 ? strtoul(parameter->declaration + 2, &end, 10) / 8 : 0;
     return size && *end == '[' ? size * strtoul(end + 1, NULL, 10) : size;
 }
 
@@ -102,7 +103,8 @@ ferry_status ferry_kernel_forms_read(ferry_kernel_file *file)
 void ferry_kernel_forms_strip(const ferry_kernel_file *file, ferry_text *records, ferry_text *rest)
 {
     bool in_form = false;
-    for (const char *at = strchrnul(file->text.data, '\n'); *at && *++at; at = strchrnul(at, '\n')) {
+    for (const char *at = strchrnul(file->text.data, '\n'); *at && *++at;
+         at = strchrnul(at, '\n')) {
         int length = (int)strcspn(at, "\r\n");
         in_form |= ferry_starts_with(at, FORM_MARK);
         if (ferry_starts_with(at, FERRY_MANIFEST_MARK)) {
@@ -143,8 +145,8 @@ static bool has_buffers_apart(const ferry_kernel *kernel)
     return kernel->track == FERRY_TRACK_SAFE && unordered < 2 && !in_place;
 }
 
-/* Safe code reaches an element of a plain written buffer from one thread only, and the launch checks
- * keep such buffers apart from all others. */
+/* Safe code reaches an element of a plain written buffer from one thread only, and the launch
+ * checks keep such buffers apart from all others. */
 static const char *find_dependence(const ferry_kernel_port *port, const ferry_ptx_module *module)
 {
     const ferry_kernel *kernel = port->kernel;
@@ -186,7 +188,9 @@ const char *ferry_kernel_form_write(const ferry_kernel_form_writer *writer,
     ferry_text definition = {0};
     ferry_text recipe = {0};
     ferry_text whole = {0};
-    bool valid = ferry_ptx_form_write(writer->isolated.data, has_buffers_apart(writer->port->kernel), form, entry, &definition, &recipe);
+    bool valid =
+        ferry_ptx_form_write(writer->isolated.data, has_buffers_apart(writer->port->kernel), form,
+                             entry, &definition, &recipe);
     if (valid) {
         ferry_text_printf(&whole, FORM_MARK "%s sm_%u ", entry, architecture);
         ferry_ptx_form_print(form, &whole);

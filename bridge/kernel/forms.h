@@ -58,8 +58,8 @@ typedef struct {
     void *pointers[FERRY_PARAMETER_LIMIT + 1];
 } ferry_kernel_form_launch;
 
-/* Takes a launch of the port that has passed its checks, and is neither cooperative nor in clusters.
- * False if the form is not valid for it. */
+/* Takes a launch of the port that has passed its checks, and is neither cooperative nor in
+ * clusters. False if the form is not valid for it. */
 bool ferry_kernel_form_plan(const ferry_kernel_port *port, const ferry_kernel_form *form,
                             const unsigned grid[3], const unsigned block[3], void *const *arguments,
                             ferry_kernel_form_launch *launch);

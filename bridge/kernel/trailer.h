@@ -17,7 +17,8 @@ void ferry_trailer_sources(const ferry_kernel_file *file, ferry_strings *sources
 void ferry_trailer_add_choices(const char *kernel, ferry_text *ptx);
 bool ferry_trailer_has_choices(const ferry_kernel_file *file, const char *kernel);
 
-/* Where the forms that ferry tune chooses are stored. The second gives NULL if the file does not say. */
+/* Where the forms that ferry tune chooses are stored. The second gives NULL if the file does not
+ * say. */
 void ferry_trailer_add_tuning(const char *path, ferry_text *ptx);
 const char *ferry_trailer_tuning(const ferry_kernel_file *file, ferry_arena *arena);
 

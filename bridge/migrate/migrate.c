@@ -100,8 +100,8 @@ static void release(ferry_migration *self)
 int ferry_migrate(const ferry_settings *settings)
 {
     static ferry_status (*const stages[])(ferry_migration *) = {
-        ferry_migration_profile, ferry_migration_port, ferry_migration_verify,
-        ferry_migration_tune, ferry_migration_probe};
+        ferry_migration_profile, ferry_migration_port, ferry_migration_verify, ferry_migration_tune,
+        ferry_migration_probe};
     ferry_migration self = {.settings = settings,
                             .crate = ferry_setting_text(settings, FERRY_SETTING_CRATE)};
     ferry_signals_hold();

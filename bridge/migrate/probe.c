@@ -24,7 +24,8 @@ static double threads_of(const ferry_record_kernel *seen)
 }
 
 /* Gives the number of kernels. */
-static size_t ask_for_captures(const ferry_migration *self, const bool *wanted, ferry_strings *words)
+static size_t ask_for_captures(const ferry_migration *self, const bool *wanted,
+                               ferry_strings *words)
 {
     ferry_strings ranks = {0};
     size_t count = 0;
@@ -162,7 +163,8 @@ ferry_status ferry_migration_probe(ferry_migration *self)
         char *title = ferry_format("%s variations of each", variations);
         ferry_step step = {.command = FERRY_COMMAND_REPLAY, .title = title};
         ferry_strings_printf(&step.words, "--vary=%s", variations);
-        ferry_strings_printf(&step.words, "--device=%s", ferry_migration_has_gpu(self) ? "gpu" : "cpu");
+        ferry_strings_printf(&step.words, "--device=%s",
+                             ferry_migration_has_gpu(self) ? "gpu" : "cpu");
         ferry_migration_add_judging(self, &step.words);
         status = examine(self, captures, &step);
         free(title);

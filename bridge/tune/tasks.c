@@ -20,8 +20,9 @@ static void add_capture(const ferry_kernel_port *port, const ferry_capture_file 
                         ferry_tune_tasks *tasks)
 {
     ferry_tune_task *task = tasks->items;
-    while (task && task < tasks->items + tasks->count &&
-           (task->port != port || memcmp(task->block, file->capture.block, sizeof task->block) != 0)) {
+    while (
+        task && task < tasks->items + tasks->count &&
+        (task->port != port || memcmp(task->block, file->capture.block, sizeof task->block) != 0)) {
         task++;
     }
     if (!task || task == tasks->items + tasks->count) {
@@ -133,9 +134,9 @@ ferry_status ferry_tune_task_run(const ferry_launch *launch, const ferry_tune_ta
         shares += tasks->items[i].port == task->port;
     }
     ferry_strings arguments = {0};
-    ferry_strings_printf(
-        &arguments, "%.3f",
-        (double)ferry_setting_count(launch->settings, FERRY_SETTING_TUNE_TIME) / shares);
+    ferry_strings_printf(&arguments, "%.3f",
+                         (double)ferry_setting_count(launch->settings, FERRY_SETTING_TUNE_TIME) /
+                             shares);
     for (size_t i = 0; i < task->captures.count; i++) {
         ferry_strings_add(&arguments, task->captures.items[i]);
     }

@@ -197,7 +197,8 @@ static void print(tuner *self)
     }
     if (self->tuning.count && self->source_absent) {
         const char *path = ferry_trailer_tuning(file, &file->arena);
-        ferry_text_printf(&text, "The source is not here. For later builds, copy the choices to %s.\n",
+        ferry_text_printf(&text,
+                          "The source is not here. For later builds, copy the choices to %s.\n",
                           path ? path : "ferry.tuning in its crate");
     }
     const char *json = ferry_setting_text(self->launch.settings, FERRY_SETTING_JSON);

@@ -14,7 +14,8 @@ static void choose(const ferry_kernel_file *file, const ferry_kernel_form_writer
     const char *architecture = getenv("TEST_ARCHITECTURE");
     ferry_tuning_choice choice = {(char *)writer->port->name,
                                   architecture ? (unsigned)strtoul(architecture, NULL, 10) : 90,
-                                  ferry_program_plain_port_code(file, writer->port), {.axis = 0}};
+                                  ferry_program_plain_port_code(file, writer->port),
+                                  {.axis = 0}};
     ferry_arena arena = {0};
     ferry_text text = {0};
     ferry_kernel_form written;

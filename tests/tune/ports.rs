@@ -68,11 +68,13 @@ pub fn quotients(#[len(n)] out: &mut [f64], #[len(n)] x: &[u32], steps: Steps, n
     if i < n {
         let (signed, width) = (x[i] as i32 | 1, steps.width - 2);
         let wide = u64::from(x[i]).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let whole = (signed / width) ^ (signed % width) ^ (x[i] / (3 * width as u32 % 65_536)) as i32;
+        let whole =
+            (signed / width) ^ (signed % width) ^ (x[i] / (3 * width as u32 % 65_536)) as i32;
         let long = (wide / steps.large) ^ (wide % steps.large);
         let long = long ^ (wide as i64 | 1).wrapping_div(i64::from(width)) as u64;
         let ratio = steps.dt / (2.0 * steps.dx) + f64::from(steps.scale / n as f32);
-        out[i] = ratio * f64::from(whole) + 1.0 / steps.dx * f64::from((long ^ (long >> 32)) as u32);
+        out[i] =
+            ratio * f64::from(whole) + 1.0 / steps.dx * f64::from((long ^ (long >> 32)) as u32);
     }
 }
 
@@ -111,7 +113,13 @@ pub fn two_sums(#[len(n)] a: &mut [f32], #[len(n)] b: &mut [f32], #[len(rest)] x
 
 /// The program passes one buffer for both.
 #[kernel]
-pub fn in_place(#[len(n)] to: &mut [u32], #[len(n)] #[in_place(to)] from: &[u32], n: i32) {
+pub fn in_place(
+    #[len(n)] to: &mut [u32],
+    #[len(n)]
+    #[in_place(to)]
+    from: &[u32],
+    n: i32,
+) {
     let i = thread::index_1d();
     if to.contains(i) {
         to.write(i, from.read(i) ^ 5);

@@ -31,19 +31,45 @@ __global__ void bytes(uint8_t *to, const uint8_t *from, int n)
     }
 }
 
-__global__ void stencil(double *, const double *, int, int, int) {}
-__global__ void places(unsigned *, int, int, int) {}
-__global__ void quotients(double *, const unsigned *, Steps, int) {}
-__global__ void product(float *, const float *, const float *, int, int, int) {}
-__global__ void two_sums(float *, float *, const float *, int) {}
-__global__ void in_place(unsigned *, const unsigned *, int) {}
-__global__ void branches(unsigned *, unsigned *, const unsigned *, int) {}
-__global__ void gather(unsigned *, unsigned *, const unsigned *, int) {}
-__global__ void local_array(double *, const unsigned *, int) {}
-__global__ void rows(float *, const float *, int, int) {}
-__global__ void block_sums(double *, const double *, int) {}
-__global__ void histogram(unsigned *, const unsigned *, int) {}
-__global__ void raw_copy(unsigned *, const unsigned *, int) {}
+__global__ void stencil(double *, const double *, int, int, int)
+{
+}
+__global__ void places(unsigned *, int, int, int)
+{
+}
+__global__ void quotients(double *, const unsigned *, Steps, int)
+{
+}
+__global__ void product(float *, const float *, const float *, int, int, int)
+{
+}
+__global__ void two_sums(float *, float *, const float *, int)
+{
+}
+__global__ void in_place(unsigned *, const unsigned *, int)
+{
+}
+__global__ void branches(unsigned *, unsigned *, const unsigned *, int)
+{
+}
+__global__ void gather(unsigned *, unsigned *, const unsigned *, int)
+{
+}
+__global__ void local_array(double *, const unsigned *, int)
+{
+}
+__global__ void rows(float *, const float *, int, int)
+{
+}
+__global__ void block_sums(double *, const double *, int)
+{
+}
+__global__ void histogram(unsigned *, const unsigned *, int)
+{
+}
+__global__ void raw_copy(unsigned *, const unsigned *, int)
+{
+}
 
 static std::mt19937 generator;
 static std::vector<std::pair<void *, size_t>> buffers;
@@ -207,7 +233,7 @@ int main(int argc, char **argv)
         dim3 block;
         sscanf(argv[i], "%ux%ux%u", &block.x, &block.y, &block.z);
         for (int round = atoi(argv[3]); round > 0; round--) {
-            block.y * block.z == 1 ? run_lines(block.x) : run_boxes(block);
+            block.y *block.z == 1 ? run_lines(block.x) : run_boxes(block);
         }
     }
 }

@@ -1,8 +1,8 @@
 /* Linked into a ferry-tune of its own, to give the search times that do not depend on the machine.
  *
- * With TEST_GAIN=clear, a form of 4 elements takes half the time, and one of 2 takes 0.7. With noisy,
- * the same medians lie within the noise. With TEST_WRONG set, forms of 4 round their multiply-adds
- * towards zero. */
+ * With TEST_GAIN=clear, a form of 4 elements takes half the time, and one of 2 takes 0.7. With
+ * noisy, the same medians lie within the noise. With TEST_WRONG set, forms of 4 round their
+ * multiply-adds towards zero. */
 #include "tune/part/bench.h"
 
 #include <stdlib.h>

@@ -23,11 +23,11 @@ static ferry_status add_form(applier *self, const ferry_kernel_form_writer *writ
                              const ferry_tuning_choice *choice, size_t number)
 {
     ferry_kernel_form written;
-    const char *why = number == FERRY_PORT_FORM_LIMIT
-                          ? "it has too many forms"
-                          : ferry_kernel_form_write(writer, &choice->form, choice->architecture,
-                                                    number, &self->module.arena, &self->forms,
-                                                    &written);
+    const char *why =
+        number == FERRY_PORT_FORM_LIMIT
+            ? "it has too many forms"
+            : ferry_kernel_form_write(writer, &choice->form, choice->architecture, number,
+                                      &self->module.arena, &self->forms, &written);
     return why ? ferry_fail(FERRY_INVALID,
                             "%s: %s cannot have its form for sm_%u, since %s\n"
                             "  Remove that line, and tune it again.",

@@ -63,7 +63,8 @@ static const char *read_choice(char *line, ferry_tuning *tuning)
     if (!code || strlen(code) != sizeof choice.code.hex - 1) {
         return "a line has a port, an architecture, a hash and a form";
     }
-    size_t digits = ferry_starts_with(architecture, "sm_") ? strspn(architecture + 3, "0123456789") : 0;
+    size_t digits =
+        ferry_starts_with(architecture, "sm_") ? strspn(architecture + 3, "0123456789") : 0;
     if (digits < 2 || digits > 3 || architecture[3 + digits]) {
         return "an architecture is written as sm_90";
     }
@@ -94,7 +95,9 @@ static ferry_status read_lines(char *text, ferry_tuning *tuning)
         char *line = strsep(&text, "\n");
         line[strcspn(line, "#\r")] = '\0';
         line += strspn(line, BLANKS);
-        const char *problem = !*line ? NULL : begun ? read_choice(line, tuning) : read_version(line);
+        const char *problem = !*line  ? NULL
+                              : begun ? read_choice(line, tuning)
+                                      : read_version(line);
         if (problem) {
             return ferry_fail(FERRY_INVALID,
                               "%s:%zu: %s\n  Correct it, or remove the file and tune again.",

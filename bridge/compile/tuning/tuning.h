@@ -40,8 +40,8 @@ void ferry_tuning_forget(ferry_tuning *tuning, const ferry_tuning_choice *like);
 
 void ferry_tuning_add(ferry_tuning *tuning, const ferry_tuning_choice *choice);
 
-/* Adds to the empty `tuned` a kernel file like `file`, with the chosen forms and no others, and with
- * machine code for those architectures. Warns of each choice that is stale. */
+/* Adds to the empty `tuned` a kernel file like `file`, with the chosen forms and no others, and
+ * with machine code for those architectures. Warns of each choice that is stale. */
 ferry_status ferry_tuning_apply(const ferry_tuning *tuning, const ferry_kernel_file *file,
                                 const ferry_strings *architectures, ferry_text *tuned);
 

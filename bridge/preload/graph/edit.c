@@ -106,7 +106,7 @@ static bool prepare_node(ferry_graph_edit *edit, ferry_graph_kernel *kernel, fer
     for (unsigned i = 0; i < attributes.count; i++) {
         kernel->has_cluster |= attributes.items[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
         kernel->cooperative |= attributes.items[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE &&
- attributes.items[i].value.cooperative;
+                               attributes.items[i].value.cooperative;
         if (!ferry_attribute_allows(&attributes.items[i], why)) {
             return false;
         }

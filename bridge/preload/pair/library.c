@@ -146,8 +146,7 @@ bool ferry_library_is_eager(void)
 static ferry_needs preload_entry(CUlibrary library, const char *entry)
 {
     CUkernel kernel;
-    if (!library ||
-        ferry_driver.cuLibraryGetKernel(&kernel, library, entry) != CUDA_SUCCESS) {
+    if (!library || ferry_driver.cuLibraryGetKernel(&kernel, library, entry) != CUDA_SUCCESS) {
         return (ferry_needs){0};
     }
     ferry_needs needs = ferry_handle_needs((ferry_handle){kernel, true, entry});

@@ -219,10 +219,9 @@ static CUresult run_in_place(ferry_preload_trial *trial, ferry_text *why)
     const ferry_ptx_survey *survey = &trial->rust.twins->survey;
     bool repeatable = ferry_preload_trial_port_is_repeatable(trial);
     bool has_twin = !survey->fusable && !trial->site->original->forms;
-    ferry_preload_run_way way = !repeatable && (has_twin || survey->prints)
-                                    ? FERRY_RUN_TRACED
-                                : survey->prints ? FERRY_RUN_QUIET
-                                                 : FERRY_RUN_AS_IT_IS;
+    ferry_preload_run_way way = !repeatable && (has_twin || survey->prints) ? FERRY_RUN_TRACED
+                                : survey->prints                            ? FERRY_RUN_QUIET
+                                                                            : FERRY_RUN_AS_IT_IS;
     if (way != FERRY_RUN_AS_IT_IS) {
         ferry_observe_reset(trial->workspace);
     }

@@ -1,6 +1,6 @@
-/* Which buffer each register points into, as far as the code shows. A buffer is known by the place of
- * its pointer among the parameters. All that is computed from a pointer counts as pointing into its
- * buffer, so an address that two have gone into may point anywhere. */
+/* Which buffer each register points into, as far as the code shows. A buffer is known by the place
+ * of its pointer among the parameters. All that is computed from a pointer counts as pointing into
+ * its buffer, so an address that two have gone into may point anywhere. */
 #include "ptx/forms/draft.h"
 
 #define ANY UINT32_MAX
@@ -21,7 +21,8 @@ static uint32_t buffer_of_result(const ferry_ptx_instruction *at, ferry_ptx_draf
     return ferry_ptx_address(at) || FERRY_PTX_IS(at->opcode, "setp") ? 0 : buffer;
 }
 
-/* With `strictly`, a register that sometimes holds a pointer and sometimes not may point anywhere. */
+/* With `strictly`, a register that sometimes holds a pointer and sometimes not may point anywhere.
+ */
 static void spread(ferry_ptx_draft *draft, const ferry_ptx_draft_uses *uses, bool strictly,
                    uint32_t *buffers)
 {
@@ -31,7 +32,8 @@ static void spread(ferry_ptx_draft *draft, const ferry_ptx_draft_uses *uses, boo
             uint32_t buffer = buffer_of_result(&draft->kernel->instructions[i], uses[i], buffers);
             for (size_t k = 0; k < uses[i].written; k++) {
                 uint32_t index = uses[i].items[k];
-                bool mixed = strictly && !buffer && buffers[index] && !draft->registers[index].definition;
+                bool mixed =
+                    strictly && !buffer && buffers[index] && !draft->registers[index].definition;
                 uint32_t joined = mixed ? ANY : join(buffers[index], buffer);
                 grown |= joined != buffers[index];
                 buffers[index] = joined;

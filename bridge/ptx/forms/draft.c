@@ -46,7 +46,8 @@ static void describe(ferry_ptx_draft *draft)
         ferry_ptx_draft_uses uses = ferry_ptx_draft_uses_of(draft, at);
         for (size_t k = 0; k < uses.written; k++) {
             ferry_ptx_draft_register *written = &draft->registers[uses.items[k]];
-            bool only = !written->written || (written->definition && is_same(draft, at, written->definition));
+            bool only = !written->written ||
+                        (written->definition && is_same(draft, at, written->definition));
             written->definition = only && !at->guard ? at : NULL;
             written->written = true;
         }

@@ -17,11 +17,11 @@ enum {
 typedef struct {
     unsigned launched[3]; /* the program's block */
     unsigned block[3];    /* the one that runs */
-    unsigned elements;    /* how many of the program's threads each thread stands for, along `axis` */
+    unsigned elements; /* how many of the program's threads each thread stands for, along `axis` */
     unsigned axis;
-    unsigned unroll;    /* loads go ahead in so many rounds of a loop, and outside loops; 0 for none */
-    bool wide;          /* with `unroll`: neighbouring accesses become one */
-    bool uniform;       /* the host works out quotients and divisors' reciprocals */
+    unsigned unroll; /* loads go ahead in so many rounds of a loop, and outside loops; 0 for none */
+    bool wide;       /* with `unroll`: neighbouring accesses become one */
+    bool uniform;    /* the host works out quotients and divisors' reciprocals */
     unsigned registers; /* the most that a thread may use; 0 leaves that to the driver */
 } ferry_ptx_form;
 
@@ -54,8 +54,9 @@ void ferry_ptx_form_isolate(const char *text, const ferry_ptx_module *module, co
 
 /* Adds the definition of the entry `name`, which is that form of the only kernel of `isolated`, and
  * the recipe (recipe.h) for its values. Adds nothing, and returns false, if it has no such form.
- * `apart` promises that memory which it writes through one parameter is reached through no other. */
-bool ferry_ptx_form_write(const char *isolated, bool apart, const ferry_ptx_form *form, const char *name,
-                          ferry_text *definition, ferry_text *recipe);
+ * `apart` promises that memory which it writes through one parameter is reached through no other.
+ */
+bool ferry_ptx_form_write(const char *isolated, bool apart, const ferry_ptx_form *form,
+                          const char *name, ferry_text *definition, ferry_text *recipe);
 
 #endif

@@ -82,7 +82,8 @@ static int add_operand(writer *self, const ferry_ptx_instruction *user, uint32_t
 static int add_operation(writer *self, const ferry_ptx_instruction *at, unsigned depth)
 {
     unsigned count = ferry_ptx_recipe_operands(at->opcode);
-    if (!count || ferry_ptx_address(at) || at->operand_count != count + 1 || at->operands->kind != FERRY_PTX_REGISTER) {
+    if (!count || ferry_ptx_address(at) || at->operand_count != count + 1 ||
+        at->operands->kind != FERRY_PTX_REGISTER) {
         return NO_STEP;
     }
     const char *step = at->opcode->text;
@@ -158,9 +159,7 @@ static void rewrite(writer *self, const ferry_ptx_instruction *at)
     bool integer = FERRY_PTX_IS(at->opcode, "div", "rem") && !at->opcode->is_float &&
                    at->opcode->type.bits >= 32 && at->operand_count == 3;
     size_t before = self->steps.count;
-    int step = whole     ? add_operation(self, at, 0)
-               : integer ? add_operand(self, at, 2, 0)
-                         : NO_STEP;
+    int step = whole ? add_operation(self, at, 0) : integer ? add_operand(self, at, 2, 0) : NO_STEP;
     if (step == NO_STEP || self->steps.count + DIVISION_STEPS > FERRY_PTX_RECIPE_STEPS) {
         while (self->steps.count > before) {
             free(self->steps.items[--self->steps.count]);

@@ -1,6 +1,6 @@
-/* Starts loads early. The usual way through the start of a kernel, and through several rounds of each
- * simple loop, gets a copy (path.h) that first tests all its branches and checks, and then loads all
- * that it can. If a test fails, the kernel's own code runs instead.
+/* Starts loads early. The usual way through the start of a kernel, and through several rounds of
+ * each simple loop, gets a copy (path.h) that first tests all its branches and checks, and then
+ * loads all that it can. If a test fails, the kernel's own code runs instead.
  *
  *     loop:                        loop: if any of 4 rounds would leave or panic, goto rest
  *         check i; load a[i];          load a[i], a[i + 1], a[i + 2], a[i + 3]
@@ -45,7 +45,8 @@ static bool jumps_to_cold(const planner *self, uint32_t branch)
 static bool is_usual(const planner *self, uint32_t branch, bool taken, uint32_t loop)
 {
     uint32_t next = taken ? self->code[branch].operands->index : branch + 1;
-    if (next >= self->count || !self->draft->normal[next] || (taken && jumps_to_cold(self, branch))) {
+    if (next >= self->count || !self->draft->normal[next] ||
+        (taken && jumps_to_cold(self, branch))) {
         return false;
     }
     return loop < self->count ? next >= loop && next <= self->last_jump[loop]
@@ -104,8 +105,9 @@ static bool improve(ferry_ptx_path *path)
     for (size_t i = 0; i < path->count; i++) {
         ferry_ptx_role role = path->items[i]->role;
         gains |= role == FERRY_PTX_ROLE_NONE || (role == FERRY_PTX_ROLE_AHEAD && held_up);
-        held_up |= role == FERRY_PTX_ROLE_ORDERED ||
-                   (role == FERRY_PTX_ROLE_AHEAD && path->items[i]->opcode->space == FERRY_PTX_GLOBAL);
+        held_up |=
+            role == FERRY_PTX_ROLE_ORDERED ||
+            (role == FERRY_PTX_ROLE_AHEAD && path->items[i]->opcode->space == FERRY_PTX_GLOBAL);
     }
     return (path->draft->form->wide && ferry_ptx_path_widen(path)) || gains;
 }
@@ -219,10 +221,12 @@ static const bool *find_hot(const planner *self)
 void ferry_ptx_draft_load_ahead(ferry_ptx_draft *draft)
 {
     uint32_t count = (uint32_t)draft->kernel->instruction_count;
-    planner self = {draft, draft->kernel->instructions, count,
+    planner self = {draft,
+                    draft->kernel->instructions,
+                    count,
                     FERRY_PTX_DRAFT_ARRAY(draft, count, uint32_t),
                     .labelled = FERRY_PTX_DRAFT_ARRAY(draft, count, bool),
-.buffers = ferry_ptx_draft_buffers(draft)};
+                    .buffers = ferry_ptx_draft_buffers(draft)};
     const bool *hot = find_hot(&self);
     for (uint32_t i = 0; i < count; i++) {
         const ferry_ptx_instruction *at = &self.code[i];

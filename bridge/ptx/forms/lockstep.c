@@ -1,13 +1,14 @@
 /* Runs several independent threads of the program, its elements, in one thread. Each instruction is
- * repeated for each element, so all their loads are under way before any of them stores. What is the
- * same for all is done once.
+ * repeated for each element, so all their loads are under way before any of them stores. What is
+ * the same for all is done once.
  *
  *     ld %x, [%p];                ld %x0, [%p0]; ld %x1, [%p1];
  *     mul %y, %x, %scale;   =>    mul %y0, %x0, %scale; mul %y1, %x1, %scale;
  *     st [%q], %y;                st [%q0], %y0; st [%q1], %y1;
  *
- * They follow a branch together if they agree. If not, and nothing has been stored, they start again
- * one by one. After a store, each goes on through a copy of the rest of the kernel: its tail. */
+ * They follow a branch together if they agree. If not, and nothing has been stored, they start
+ * again one by one. After a store, each goes on through a copy of the rest of the kernel: its tail.
+ */
 #include "ptx/forms/draft.h"
 
 #include <string.h>
@@ -68,7 +69,8 @@ static bool is_check(const jam *self, uint32_t branch)
            self->code[branch].operands->index != branch + 1;
 }
 
-/* Tails run one after another, so each needs its own copy of all that they write. Gives the size. */
+/* Tails run one after another, so each needs its own copy of all that they write. Gives the size.
+ */
 static size_t add_tail(jam *self, uint32_t branch)
 {
     bool *tail = self->tails[branch] = FERRY_PTX_DRAFT_ARRAY(self->draft, self->count, bool);
@@ -119,8 +121,8 @@ static const char **label_region(jam *self, const char *prefix, const bool *regi
     return labels;
 }
 
-/* One element's copy of the instructions for which `region` is `inside`. With `next`, the end of the
- * kernel leads there. */
+/* One element's copy of the instructions for which `region` is `inside`. With `next`, the end of
+ * the kernel leads there. */
 static void add_region(jam *self, unsigned element, const bool *region, bool inside,
                        const char *const *labels, const char *next)
 {
@@ -239,7 +241,8 @@ static void add_tails(jam *self, uint32_t branch)
     ferry_text_printf(self->out, "%s:\n", split);
     for (unsigned k = 0; k < self->elements; k++) {
         const char *prefix = ferry_ptx_draft_format(self->draft, "%s_%u", split, k);
-        const char **labels = label_region(self, prefix, self->tails[branch], true, self->panics[k]);
+        const char **labels =
+            label_region(self, prefix, self->tails[branch], true, self->panics[k]);
         ferry_ptx_draft_copy(self->draft, &self->code[branch],
                              (ferry_ptx_draft_names){self->names[k], NULL, labels}, self->out);
         ferry_text_printf(self->out, "\tbra %s;\n", labels[branch + 1]);
@@ -253,7 +256,8 @@ static void add_splits(jam *self)
 {
     const bool *normal = self->draft->normal;
     for (unsigned k = 0; k < self->elements; k++) {
-        const char *prefix = ferry_ptx_draft_format(self->draft, FERRY_PTX_DRAFT_COLD "_panic%u", k);
+        const char *prefix =
+            ferry_ptx_draft_format(self->draft, FERRY_PTX_DRAFT_COLD "_panic%u", k);
         self->panics[k] = label_region(self, prefix, normal, false, NULL);
     }
     bool split = false;
@@ -323,7 +327,8 @@ bool ferry_ptx_draft_lockstep(ferry_ptx_draft *draft, const char *place, unsigne
                 FERRY_PTX_DRAFT_ARRAY(draft, kernel->register_count, bool),
                 .out = out};
     uint32_t first = 0;
-    while (first < kernel->register_count && !ferry_same_text(draft->registers[first].name, place)) {
+    while (first < kernel->register_count &&
+           !ferry_same_text(draft->registers[first].name, place)) {
         first++;
     }
     self.varying[first] = true;

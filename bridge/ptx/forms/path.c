@@ -8,7 +8,8 @@
 ferry_ptx_path ferry_ptx_path_open(ferry_ptx_draft *draft, const uint32_t *buffers)
 {
     uint32_t count = draft->kernel->register_count;
-    ferry_ptx_path path = {draft, .buffers = buffers, .values = ferry_alloc(count + 1, sizeof *path.values),
+    ferry_ptx_path path = {draft, .buffers = buffers,
+                           .values = ferry_alloc(count + 1, sizeof *path.values),
                            .names = ferry_alloc(count + 1, sizeof *path.names),
                            .before = ferry_alloc(count + 1, sizeof *path.before)};
     for (uint32_t i = 0; i < count; i++) {
@@ -44,7 +45,8 @@ static bool is_pure(const ferry_ptx_instruction *at)
 static uint32_t buffer_of(const ferry_ptx_path *path, const ferry_ptx_instruction *access)
 {
     const ferry_ptx_operand *address = ferry_ptx_address(access);
-    return address && address->kind == FERRY_PTX_REGISTER && access->opcode->space == FERRY_PTX_GLOBAL
+    return address && address->kind == FERRY_PTX_REGISTER &&
+                   access->opcode->space == FERRY_PTX_GLOBAL
                ? path->buffers[address->index]
                : 0;
 }
@@ -65,8 +67,8 @@ static const ferry_ptx_item *last_store(const ferry_ptx_path *path, uint32_t buf
     return NULL;
 }
 
-/* Relaxed accesses to global memory may be joined like plain ones. Any other that sees timing may be
- * how threads talk to each other. */
+/* Relaxed accesses to global memory may be joined like plain ones. Any other that sees timing may
+ * be how threads talk to each other. */
 static ferry_ptx_role role_of(const ferry_ptx_path *path, const ferry_ptx_instruction *at)
 {
     const ferry_ptx_opcode *opcode = at->opcode;
@@ -84,15 +86,16 @@ static ferry_ptx_role role_of(const ferry_ptx_path *path, const ferry_ptx_instru
         return FERRY_PTX_ROLE_NONE;
     }
     bool fixed = FERRY_PTX_HAS(opcode, ".nc", ".const", ".param");
-    return !opcode->stores && (fixed || (!relaxed && !last_store(path, buffer_of(path, at)))) ? FERRY_PTX_ROLE_AHEAD
-                                                                    : FERRY_PTX_ROLE_ORDERED;
+    return !opcode->stores && (fixed || (!relaxed && !last_store(path, buffer_of(path, at))))
+               ? FERRY_PTX_ROLE_AHEAD
+               : FERRY_PTX_ROLE_ORDERED;
 }
 
 static uint64_t guess_operand(const ferry_ptx_path *path, const ferry_ptx_instruction *at,
                               uint32_t number)
 {
     const ferry_ptx_operand *operand = &at->operands[number];
-    return number >= at->operand_count            ? 0
+    return number >= at->operand_count           ? 0
            : operand->kind == FERRY_PTX_REGISTER ? path->values[operand->index].guess
            : operand->kind == FERRY_PTX_INTEGER  ? operand->value
                                                  : ferry_hash_mix(operand->span.start);
@@ -103,7 +106,7 @@ static uint64_t guess_result(const ferry_ptx_path *path, const ferry_ptx_instruc
 {
     const ferry_ptx_opcode *op = at->opcode;
     uint64_t a = guess_operand(path, at, 1), b = guess_operand(path, at, 2);
-    return FERRY_PTX_IS(op, "mov", "cvt", "cvta")  ? a
+    return FERRY_PTX_IS(op, "mov", "cvt", "cvta")   ? a
            : FERRY_PTX_IS(op, "add", "or")          ? a + b
            : FERRY_PTX_IS(op, "sub")                ? a - b
            : FERRY_PTX_IS(op, "mul.lo", "mul.wide") ? a * b
@@ -137,10 +140,9 @@ static bool add_test(ferry_ptx_path *path, const ferry_ptx_instruction *at, bool
     }
     ferry_ptx_item *test = ferry_ptx_path_append(path, FERRY_PTX_ROLE_TEST, &guard->source, 1);
     test->condition = ferry_ptx_draft_temporary(path->draft, 1);
-    test->code =
-        ferry_ptx_draft_format(path->draft, "\t%s.pred %s, %s;\n",
-                               taken == at->guard->negated ? "mov" : "not", test->condition,
-                               guard->name);
+    test->code = ferry_ptx_draft_format(path->draft, "\t%s.pred %s, %s;\n",
+                                        taken == at->guard->negated ? "mov" : "not",
+                                        test->condition, guard->name);
     path->tested = test->level > path->tested ? test->level : path->tested;
     return true;
 }
@@ -171,7 +173,8 @@ static void drop_overwritten(ferry_ptx_path *path, const ferry_ptx_item *store)
 {
     for (size_t i = path->count - 1; i-- > 0;) {
         ferry_ptx_item *earlier = path->items[i];
-        if (earlier->role != FERRY_PTX_ROLE_ORDERED || !may_overlap(earlier->buffer, store->buffer)) {
+        if (earlier->role != FERRY_PTX_ROLE_ORDERED ||
+            !may_overlap(earlier->buffer, store->buffer)) {
             continue;
         }
         if (!earlier->opcode->stores) {
@@ -189,8 +192,7 @@ static void forward_store(ferry_ptx_path *path, ferry_ptx_item *load)
 {
     const ferry_ptx_item *store = last_store(path, load->buffer);
     unsigned bits = load->opcode->type.bits;
-    if (store && same_place(store, load) && load->datum_bits == bits &&
-        store->datum_bits == bits) {
+    if (store && same_place(store, load) && load->datum_bits == bits && store->datum_bits == bits) {
         load->role = FERRY_PTX_ROLE_PURE;
         load->inputs = store->inputs;
         load->input_count = store->input_count;

@@ -8,8 +8,8 @@
 typedef enum {
     FERRY_PTX_ROLE_NONE, /* it cannot be in a path, or has been taken out */
     FERRY_PTX_ROLE_PURE,
-    FERRY_PTX_ROLE_TEST,  /* of a condition under which the thread would leave the path */
-    FERRY_PTX_ROLE_AHEAD, /* a load that no store of the path can affect */
+    FERRY_PTX_ROLE_TEST,   /* of a condition under which the thread would leave the path */
+    FERRY_PTX_ROLE_AHEAD,  /* a load that no store of the path can affect */
     FERRY_PTX_ROLE_ORDERED /* any other access */
 } ferry_ptx_role;
 

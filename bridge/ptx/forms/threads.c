@@ -1,6 +1,6 @@
 /* Runs the program's threads on other threads. Along each axis, a thread of the program has the
- * place blockIdx * blockDim + threadIdx. A form's thread works out which places are its own, and the
- * kernel's reads of its thread and block come from those.
+ * place blockIdx * blockDim + threadIdx. A form's thread works out which places are its own, and
+ * the kernel's reads of its thread and block come from those.
  *
  *     mov.u32 %r, %ctaid.x;    =>    shr.u32 %r, %place_x, 5;
  *     mov.u32 %n, %ntid.x;     =>    mov.u32 %n, 32; */

@@ -124,7 +124,8 @@ static bool join_from(ferry_ptx_path *path, size_t first)
         return false;
     }
     unsigned count = 1;
-    while (count < MOST_MEMBERS && (count + 1) * members[0]->opcode->type.bits <= 8 * WIDEST_BYTES &&
+    while (count < MOST_MEMBERS &&
+           (count + 1) * members[0]->opcode->type.bits <= 8 * WIDEST_BYTES &&
            (members[count] = find_member(path, first, count))) {
         count++;
     }

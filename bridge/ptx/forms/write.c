@@ -82,15 +82,16 @@ static bool run_passes(ferry_ptx_draft *draft, const char *name, ferry_text *rec
     return ferry_ptx_draft_revise(draft);
 }
 
-bool ferry_ptx_form_write(const char *isolated, bool apart, const ferry_ptx_form *form, const char *name,
-                          ferry_text *definition, ferry_text *recipe)
+bool ferry_ptx_form_write(const char *isolated, bool apart, const ferry_ptx_form *form,
+                          const char *name, ferry_text *definition, ferry_text *recipe)
 {
     ferry_ptx_draft draft = {.form = form, .apart = apart};
     ferry_text steps = {0};
     ferry_text_add(&draft.text, isolated);
     bool written = run_passes(&draft, name, &steps);
     if (written) {
-        ferry_text_printf(definition, "%.*s\n", FERRY_PTX_SPAN(draft.text.data, draft.kernel->span));
+        ferry_text_printf(definition, "%.*s\n",
+                          FERRY_PTX_SPAN(draft.text.data, draft.kernel->span));
         ferry_text_add(recipe, ferry_text_view(&steps));
     }
     free(steps.data);

@@ -74,7 +74,8 @@ ferry_status ferry_stage_allow_shared(const ferry_stage *stage, CUfunction funct
     return ferry_stage_check(stage, result, "it needs more shared memory than this device has");
 }
 
-/* With -rdc the device gets what the program gave it, so that it can fall back on the units' PTX. */
+/* With -rdc the device gets what the program gave it, so that it can fall back on the units' PTX.
+ */
 static CUresult load_code(ferry_stage *stage)
 {
     const ferry_capture *capture = &stage->file.capture;
@@ -84,7 +85,8 @@ static CUresult load_code(ferry_stage *stage)
     const void **units = ferry_units_unpack(capture->code, capture->code_bytes);
     if (units) {
         stage->linked = ferry_alloc(1, sizeof *stage->linked);
-        *stage->linked = (ferry_fatbin_wrapper){FERRY_FATBIN_WRAPPER_MAGIC, 2, capture->code, units};
+        *stage->linked =
+            (ferry_fatbin_wrapper){FERRY_FATBIN_WRAPPER_MAGIC, 2, capture->code, units};
     }
     return units && cuda->cuModuleLoadData(&stage->module, stage->linked) == CUDA_SUCCESS
                ? CUDA_SUCCESS

@@ -12,9 +12,9 @@ typedef struct {
     uint64_t *bases; /* where each region now lies */
     CUmodule module;
 
-    CUfunction function;      /* the rest is private */
-    CUdeviceptr *allocations; /* for each region: one that starts with it, or 0 */
-    CUdeviceptr *spares;      /* for each region: a copy of its saved bytes, or 0 */
+    CUfunction function;          /* the rest is private */
+    CUdeviceptr *allocations;     /* for each region: one that starts with it, or 0 */
+    CUdeviceptr *spares;          /* for each region: a copy of its saved bytes, or 0 */
     ferry_fatbin_wrapper *linked; /* of code that was linked with -rdc, else NULL */
     bool refilling;
 } ferry_stage;

@@ -97,11 +97,13 @@ static CUresult arm(const ferry_staged_port *port)
 
 ferry_status ferry_staged_port_arm(const ferry_stage *stage, const ferry_staged_port *port)
 {
-    return ferry_stage_check(stage, port->panic ? arm(port) : CUDA_SUCCESS, "its port does not load");
+    return ferry_stage_check(stage, port->panic ? arm(port) : CUDA_SUCCESS,
+                             "its port does not load");
 }
 
 /* NULL if the plain port would run. */
-static const ferry_kernel_form *plan_form(const ferry_stage *stage, ferry_kernel_arguments *arguments)
+static const ferry_kernel_form *plan_form(const ferry_stage *stage,
+                                          ferry_kernel_arguments *arguments)
 {
     const ferry_capture *capture = &stage->file.capture;
     const ferry_kernel_port *port = ferry_replay_find_port(capture);

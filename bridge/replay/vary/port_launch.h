@@ -23,7 +23,8 @@ bool ferry_staged_port_check(const ferry_stage *stage, ferry_text *why,
 /* Has its next panic reported in `panic`, rather than end the context. */
 ferry_status ferry_staged_port_arm(const ferry_stage *stage, const ferry_staged_port *port);
 
-/* Launches it, in the form that a swap would, and waits. After a panic, which is no failure here, `panic` has a site. */
+/* Launches it, in the form that a swap would, and waits. After a panic, which is no failure here,
+ * `panic` has a site. */
 ferry_status ferry_staged_port_launch(const ferry_stage *stage, const ferry_staged_port *port,
                                       ferry_kernel_arguments *arguments);
 

@@ -33,7 +33,7 @@ static ferry_status send(const ferry_tune_bench *bench, ferry_tune_capture *on,
         block = contender->form.form.block;
         values = launch->pointers;
     }
-    CUlaunchConfig config = {grid[0],  grid[1],  grid[2],        block[0],
+    CUlaunchConfig config = {grid[0],  grid[1],  grid[2],         block[0],
                              block[1], block[2], capture->shared, .hStream = NULL};
     return ferry_stage_check(&on->stage, cuda->cuLaunchKernelEx(&config, function, values, NULL),
                              "this device will not launch it");
@@ -105,8 +105,8 @@ ferry_status ferry_tune_bench_check(ferry_tune_bench *bench, const ferry_tune_co
     return status;
 }
 
-/* A launch that finds its results already there would pass for a form that stores nothing. Safe code
- * stays in bounds on any data, so it is checked on other data. */
+/* A launch that finds its results already there would pass for a form that stores nothing. Safe
+ * code stays in bounds on any data, so it is checked on other data. */
 static ferry_status learn_bits(ferry_tune_bench *bench, ferry_tune_capture *on, bool *changes)
 {
     ferry_hash before = {""};
@@ -114,7 +114,8 @@ static ferry_status learn_bits(ferry_tune_bench *bench, ferry_tune_capture *on, 
     status = status == FERRY_OK ? run(bench, on, &bench->plain, &on->bits) : status;
     if (status == FERRY_OK && !*on->bits.hex) {
         ferry_text why = {0};
-        ferry_panic_describe(&ferry_replay_kernel_file()->manifest, bench->plain.loaded.panic, &why);
+        ferry_panic_describe(&ferry_replay_kernel_file()->manifest, bench->plain.loaded.panic,
+                             &why);
         ferry_log("cannot tune on %s: %s", on->stage.file.path, why.data);
         free(why.data);
         return FERRY_FAILED;
@@ -173,8 +174,9 @@ static ferry_status open_writer(ferry_tune_bench *bench)
 static ferry_status try_plain(ferry_tune_bench *bench)
 {
     const ferry_stage *first = &bench->captures->stage;
-    ferry_status status = ferry_stage_check(
-        first, cuda->cuMemHostAlloc((void **)&bench->piece, PIECE_BYTES, 0), "the host has no room");
+    ferry_status status =
+        ferry_stage_check(first, cuda->cuMemHostAlloc((void **)&bench->piece, PIECE_BYTES, 0),
+                          "the host has no room");
     if (status == FERRY_OK) {
         status = ferry_staged_port_load(first, bench->writer.isolated.data,
                                         bench->writer.port->entry, &bench->plain.loaded);
@@ -228,8 +230,8 @@ ferry_status ferry_tune_bench_load(const ferry_tune_bench *bench, const char *pt
                                    ferry_tune_contender *contender)
 {
     cuda->cuCtxSetCurrent(cuda->context);
-    ferry_status status = ferry_staged_port_load(&bench->captures->stage, ptx, contender->form.entry,
-                                                 &contender->loaded);
+    ferry_status status = ferry_staged_port_load(&bench->captures->stage, ptx,
+                                                 contender->form.entry, &contender->loaded);
     for (size_t i = 0; i < bench->count && status == FERRY_OK; i++) {
         status = ferry_stage_allow_shared(&bench->captures[i].stage, contender->loaded.function);
     }
@@ -245,7 +247,8 @@ static ferry_status send_between(const ferry_tune_bench *bench, ferry_tune_captu
     result = result ? result : cuda->cuEventRecord(events[0], NULL);
     status = status == FERRY_OK ? send(bench, on, contender) : status;
     result = result ? result : cuda->cuEventRecord(events[1], NULL);
-    return status == FERRY_OK ? ferry_stage_check(&on->stage, result, "it cannot be timed") : status;
+    return status == FERRY_OK ? ferry_stage_check(&on->stage, result, "it cannot be timed")
+                              : status;
 }
 
 /* All launches are sent before any is waited for, so the device does not wait for the host. */
@@ -269,9 +272,9 @@ ferry_status ferry_tune_bench_time(ferry_tune_bench *bench, ferry_tune_contender
     }
     for (size_t i = 0; i < launches && status == FERRY_OK; i++) {
         float milliseconds = 0;
-        status = ferry_stage_check(first,
-                                   cuda->cuEventElapsedTime(&milliseconds, events[i][0], events[i][1]),
-                                   "it cannot be timed");
+        status = ferry_stage_check(
+            first, cuda->cuEventElapsedTime(&milliseconds, events[i][0], events[i][1]),
+            "it cannot be timed");
         contenders[i / bench->count % count]->times.runs[i / bench->count / count] +=
             1000 * (double)milliseconds;
         cuda->cuEventDestroy(events[i][0]);

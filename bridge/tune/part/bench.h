@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     ferry_stage stage;
     ferry_kernel_arguments arguments;
-    bool disturbed; /* the launch changes nothing, unless its memory is changed first */
+    bool disturbed;  /* the launch changes nothing, unless its memory is changed first */
     ferry_hash bits; /* of what the plain port leaves */
 } ferry_tune_capture;
 

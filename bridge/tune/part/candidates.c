@@ -18,7 +18,8 @@ static unsigned most_registers(const ferry_ptx_form *form)
 
 static void add(ferry_ptx_form form, ferry_tune_candidates *found)
 {
-    form.registers = form.registers < most_registers(&form) ? form.registers : most_registers(&form);
+    form.registers =
+        form.registers < most_registers(&form) ? form.registers : most_registers(&form);
     *FERRY_APPEND(found->forms, found->count) = form;
 }
 
@@ -30,8 +31,7 @@ static uint64_t thread_count(const ferry_tune_facts *facts)
 /* Too few threads to hide the time of a load behind each other. */
 static bool is_sparse(const ferry_tune_facts *facts)
 {
-    return thread_count(facts) <
-           (uint64_t)facts->processors * PROCESSOR_THREADS / 2;
+    return thread_count(facts) < (uint64_t)facts->processors * PROCESSOR_THREADS / 2;
 }
 
 static void list_loads(ferry_ptx_form best, const ferry_tune_facts *facts,
@@ -59,7 +59,8 @@ static void list_elements(ferry_ptx_form best, const ferry_tune_facts *facts,
     uint64_t most = thread_count(facts) / facts->processors / WARP;
     best.uniform = true;
     for (unsigned axis = 0; axis < 3; axis++) {
-        for (unsigned count = 2; count <= 8 && count <= most && count <= facts->threads[axis]; count *= 2) {
+        for (unsigned count = 2; count <= 8 && count <= most && count <= facts->threads[axis];
+             count *= 2) {
             ferry_ptx_form form = best;
             form.axis = axis;
             form.elements = count;

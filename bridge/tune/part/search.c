@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define LEAD 0.01 /* by which a candidate must beat the best so far */
+#define LEAD 0.01       /* by which a candidate must beat the best so far */
 #define LONG_ENOUGH 0.3 /* seconds of timing, after which more runs tell little */
 #define TIME_RAN_OUT "the time ran out. Give a higher --time-limit"
 enum {
@@ -52,8 +52,8 @@ static double now(void)
 
 static ferry_status save(const searcher *self)
 {
-    return ferry_document_save(json_pack("{ss si sO}", "format", FERRY_TUNE_RESULT_FORMAT, "version",
-                                         FERRY_TUNE_VERSION, "result", self->result),
+    return ferry_document_save(json_pack("{ss si sO}", "format", FERRY_TUNE_RESULT_FORMAT,
+                                         "version", FERRY_TUNE_VERSION, "result", self->result),
                                self->path, 6);
 }
 
@@ -140,7 +140,8 @@ static size_t affordable_runs(const searcher *self, size_t kernels, double share
 /* Likewise for timing them. A long kernel has little noise, and needs few runs. */
 static size_t worthwhile_runs(const searcher *self, size_t kernels, double share, size_t most)
 {
-    double enough = 1e6 * LONG_ENOUGH / (ferry_tune_median(&self->best->times) * (double)kernels + 1);
+    double enough =
+        1e6 * LONG_ENOUGH / (ferry_tune_median(&self->best->times) * (double)kernels + 1);
     return affordable_runs(self, kernels, share, enough < (double)most ? (size_t)enough : most);
 }
 
@@ -162,9 +163,10 @@ static ferry_status confirm(searcher *self)
     ferry_tune_contender *all[] = {self->best, &bench->plain, &bench->original};
     size_t runs = worthwhile_runs(self, FERRY_COUNT_OF(all), 0.1, FERRY_TUNE_MOST_RUNS);
     /* The earlier times of a long kernel still hold. */
-    size_t count = runs < FEWEST_RUNS && bench->plain.times.count >= FEWEST_RUNS ? 1 : FERRY_COUNT_OF(all);
-    ferry_status status = ferry_tune_bench_time(bench, all, count,
-                                                runs > FEWEST_RUNS ? runs : FEWEST_RUNS);
+    size_t count =
+        runs < FEWEST_RUNS && bench->plain.times.count >= FEWEST_RUNS ? 1 : FERRY_COUNT_OF(all);
+    ferry_status status =
+        ferry_tune_bench_time(bench, all, count, runs > FEWEST_RUNS ? runs : FEWEST_RUNS);
     if (status == FERRY_OK && ferry_tune_is_faster(&self->best->times, &bench->plain.times)) {
         self->chosen = self->best;
         json_object_set_new(self->result, "form", words_of(self->best));
@@ -222,7 +224,8 @@ static ferry_status play_round(searcher *self, const ferry_tune_round *round)
                                                     : ferry_ptx_form_plain(capture->block),
                 &self->facts, &found);
     batch all = {&self->bench, .contenders = ferry_alloc(found.count + 1, sizeof *all.contenders)};
-    for (size_t i = 0; i < found.count && affordable_runs(self, all.modules.count + 2, 0.5, 1); i++) {
+    for (size_t i = 0; i < found.count && affordable_runs(self, all.modules.count + 2, 0.5, 1);
+         i++) {
         add_candidate(self, &found.forms[i], &all);
     }
     size_t count = compile(&all);
@@ -281,7 +284,8 @@ static ferry_status search(searcher *self)
         }
     }
     if (!self->chosen && json_array_size(json_object_get(self->result, "tried"))) {
-        json_object_set_new(self->result, "reason", json_string("no form beats it beyond the noise"));
+        json_object_set_new(self->result, "reason",
+                            json_string("no form beats it beyond the noise"));
     }
     return status;
 }
@@ -290,7 +294,8 @@ ferry_status ferry_tune_search(char *const *captures, size_t count, double secon
                                const char *path)
 {
     searcher self = {.deadline = now() + seconds, .path = path};
-    self.result = json_pack("{sn ss sn s[]}", "form", "reason", TIME_RAN_OUT, "threads_kept", "tried");
+    self.result =
+        json_pack("{sn ss sn s[]}", "form", "reason", TIME_RAN_OUT, "threads_kept", "tried");
     ferry_status status = save(&self);
     status = status == FERRY_OK ? ferry_tune_bench_open(captures, count, &self.bench) : status;
     const char *dependence = self.bench.writer.dependence;

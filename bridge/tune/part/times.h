@@ -17,7 +17,8 @@ typedef struct {
 
 double ferry_tune_median(const ferry_tune_times *times);
 
-/* Whether the median is at least 2% less, and three in four runs beat three in four of `other`'s. */
+/* Whether the median is at least 2% less, and three in four runs beat three in four of `other`'s.
+ */
 bool ferry_tune_is_faster(const ferry_tune_times *times, const ferry_tune_times *other);
 
 #endif
