@@ -25,7 +25,7 @@ char *ferry_wording_list(const ferry_strings *items)
         bool last = i + 1 == items->count;
         if (i && !last && text.length + strlen(items->items[i]) > ferry_wording_most(LIST_WIDTH)) {
             ferry_text_printf(&text, " and %s more (ferry %s --all lists them)",
- ferry_grouped(items->count - i).digits, cutting_command);
+                              ferry_grouped(items->count - i).digits, cutting_command);
             break;
         }
         ferry_text_printf(&text, "%s%s", !i ? "" : last ? " and " : ", ", items->items[i]);

@@ -17,8 +17,8 @@ char *ferry_guard_wording_paths(const ferry_strings *paths)
 void ferry_guard_wording_rest(ferry_text *text, size_t count, size_t shown, const char *noun)
 {
     if (count > shown) {
-        ferry_wording_line(text, "  ", "... and %s more %s%s, in " FERRY_RESULTS_VERDICT " or with --all",
-                           ferry_grouped(count - shown).digits, noun,
-                           ferry_wording_plural(count - shown));
+        ferry_wording_line(
+            text, "  ", "... and %s more %s%s, in " FERRY_RESULTS_VERDICT " or with --all",
+            ferry_grouped(count - shown).digits, noun, ferry_wording_plural(count - shown));
     }
 }

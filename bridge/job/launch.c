@@ -25,10 +25,9 @@
 /* Whether the command can start processes on nodes that have a GPU when this one has none. */
 static bool may_run_elsewhere(const ferry_strings *command)
 {
-    static const char *const signs[] = {"srun",       "salloc",       "-H",
-                                        "-host",      "--host",       "-hostfile",
-                                        "--hostfile", "-machinefile", "--machinefile",
-"flux", "jsrun", "aprun", "prun"};
+    static const char *const signs[] = {
+        "srun",         "salloc",        "-H",   "-host", "--host", "-hostfile", "--hostfile",
+        "-machinefile", "--machinefile", "flux", "jsrun", "aprun",  "prun"};
     for (size_t i = 0; i < command->count; i++) {
         for (size_t sign = 0; sign < FERRY_COUNT_OF(signs); sign++) {
             if (strcmp(ferry_path_name(command->items[i]), signs[sign]) == 0) {

@@ -48,8 +48,8 @@ static counts count_launches(const ferry_session *session)
     return all;
 }
 
-/* A kernel that sets the job up never gets its count, and some run only in other ranks. So it is also
- * enough if the process has gone on for as long again with kernels that have theirs. */
+/* A kernel that sets the job up never gets its count, and some run only in other ranks. So it is
+ * also enough if the process has gone on for as long again with kernels that have theirs. */
 static void *watch(void *context)
 {
     ferry_session *session = context;
@@ -64,7 +64,7 @@ static void *watch(void *context)
         last = news ? now : last;
         bool counted = now.counted == session->kernels.port_count ||
                        now.launches >= 2 * last.launches + LEAST_QUIET_LAUNCHES;
-        progress = stopping ? FERRY_RECORD_CUT_SHORT
+        progress = stopping  ? FERRY_RECORD_CUT_SHORT
                    : counted ? FERRY_RECORD_COUNTED
                              : FERRY_RECORD_COMPARING;
         if (!session->ended && (progress != session->progress || (news && counted))) {

@@ -1,5 +1,5 @@
-/* The ways in which a process ends in good order: exit, quick_exit, and the _exit of forked workers.
- * Each finishes its run record, or else leaves the mark of a rank that used no CUDA. */
+/* The ways in which a process ends in good order: exit, quick_exit, and the _exit of forked
+ * workers. Each finishes its run record, or else leaves the mark of a rank that used no CUDA. */
 #include "preload/hook/loader.h"
 #include "preload/pending.h"
 #include "preload/rank_marks.h"
@@ -75,7 +75,8 @@ static void finish(void)
     ferry_session *session = own_session();
     if (session && !has_crashed() && !atomic_exchange(&session->ended, true)) {
         ferry_recorder_finish(session);
-    } else if (!session && ferry_preload_marks_wanted() && !has_crashed() && !driver_was_started()) {
+    } else if (!session && ferry_preload_marks_wanted() && !has_crashed() &&
+               !driver_was_started()) {
         ferry_preload_marks_leave();
     }
 }

@@ -13,8 +13,9 @@ void ferry_preload_marks_begin(const ferry_plan *plan, ferry_rank *rank);
 void ferry_preload_marks_enter(void);
 void ferry_preload_marks_leave(void);
 
-/* For a process that used CUDA or MPI, as it exits. Launchers kill all ranks once one has ended with
- * a status other than 0. So if that status is expected, this gives the others time to end too. */
+/* For a process that used CUDA or MPI, as it exits. Launchers kill all ranks once one has ended
+ * with a status other than 0. So if that status is expected, this gives the others time to end too.
+ */
 void ferry_preload_marks_wait_for_others(int status);
 
 /* Whether this process makes marks. */

@@ -54,14 +54,14 @@ typedef struct {
     bool shadowing;          /* compare each port with its original, rather than swap it */
     ferry_protocol_shadow_plan shadow;
     ferry_protocol_capture_plan capture;
-    bool inspecting;          /* keep the program's device code, to learn what its kernels touch */
-    const char *canary;       /* the name of the port whose results are to be perturbed */
-    const char *tools;        /* ferry's own kernel file, which those two need */
-    bool timing;              /* measure each kernel's GPU time */
-    bool profiling;           /* and keep its launches' shapes and null pointers */
-    bool against;             /* count the ports that the program is linked with as swaps */
-    const char *inspector;    /* the executable that checks the layouts of structs */
-    const char *pmix;         /* the one that asks a PMIx server for the number of ranks */
+    bool inspecting;       /* keep the program's device code, to learn what its kernels touch */
+    const char *canary;    /* the name of the port whose results are to be perturbed */
+    const char *tools;     /* ferry's own kernel file, which those two need */
+    bool timing;           /* measure each kernel's GPU time */
+    bool profiling;        /* and keep its launches' shapes and null pointers */
+    bool against;          /* count the ports that the program is linked with as swaps */
+    const char *inspector; /* the executable that checks the layouts of structs */
+    const char *pmix;      /* the one that asks a PMIx server for the number of ranks */
     uint64_t expected_status;
     uint64_t canary_launches; /* after so many, the canary's port is left alone */
     /* Under ferry run: */

@@ -94,7 +94,8 @@ static ferry_record_world describe(const trace *traces, size_t count)
         }
     }
     add_ranks(&world.missing, next, world.size);
-    world.pooled = world.size > 1 && !*traces->job && (repeats || (both && world.without_cuda.count));
+    world.pooled =
+        world.size > 1 && !*traces->job && (repeats || (both && world.without_cuda.count));
     return world;
 }
 
@@ -105,8 +106,8 @@ ferry_record_worlds ferry_record_worlds_find(const ferry_record_set *set)
     size_t count = 0;
     for (; count < set->count; count++) {
         const ferry_record *record = &set->records[count];
-        traces[count] = (trace){record->world, record->job, record->rank,
-                                RECORD, record->progress == FERRY_RECORD_CUT_SHORT};
+        traces[count] = (trace){record->world, record->job, record->rank, RECORD,
+                                record->progress == FERRY_RECORD_CUT_SHORT};
     }
     for (size_t i = 0; i < set->marks.count; i++) {
         count += read_mark(set->marks.items[i], &arena, &traces[count]);

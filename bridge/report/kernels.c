@@ -31,7 +31,8 @@ static void take_usage(json_t *rows, const ferry_report_run *run, bool gives_sha
         const ferry_record_kernel *kernel = &usage->kernels[i];
         const json_t *built = ferry_document_find(
             json_object_get(json_object_get(run->verdict, "build"), "ports"), "name", kernel->port);
-        json_t *row = ferry_report_row(rows, launcher_of(run, kernel), ferry_document_get(built, "replaces", NULL), kernel);
+        json_t *row = ferry_report_row(rows, launcher_of(run, kernel),
+                                       ferry_document_get(built, "replaces", NULL), kernel);
         /* Of the port, the row tells what the run that it rests on saw. */
         bool is_its_port =
             ferry_document_get(row, "folder", NULL)
@@ -83,11 +84,13 @@ static int by_share(const void *left, const void *right)
                 (ferry_document_number(a, "percent") > ferry_document_number(b, "percent"));
     order = order ? order
                   : !ferry_document_number(a, "launches") - !ferry_document_number(b, "launches");
-    return order ? order
-                 : strverscmp(ferry_document_get(a, "label", ""), ferry_document_get(b, "label", ""));
+    return order
+               ? order
+               : strverscmp(ferry_document_get(a, "label", ""), ferry_document_get(b, "label", ""));
 }
 
-json_t *ferry_report_kernels(const ferry_report_runs *runs, const ferry_ledger *ledger, json_t *notes)
+json_t *ferry_report_kernels(const ferry_report_runs *runs, const ferry_ledger *ledger,
+                             json_t *notes)
 {
     json_t *rows = json_array();
     const ferry_report_run *end = runs->items + runs->count;

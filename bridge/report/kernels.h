@@ -9,6 +9,7 @@
 const ferry_report_run *ferry_report_timed_run(const ferry_report_runs *runs);
 
 /* The "kernels" of a report, with the greatest share first. See docs/reference/formats.md. */
-json_t *ferry_report_kernels(const ferry_report_runs *runs, const ferry_ledger *ledger, json_t *notes);
+json_t *ferry_report_kernels(const ferry_report_runs *runs, const ferry_ledger *ledger,
+                             json_t *notes);
 
 #endif

@@ -50,7 +50,8 @@ static const ferry_record *process_of(const ferry_report_run *run, const ferry_e
 static json_t *row_of_capture(json_t *rows, const ferry_evidence *entry)
 {
     json_t *found = NULL;
-    FERRY_EACH (row, entry->code.original && !ferry_evidence_kinds[entry->kind].of_job ? rows : NULL) {
+    FERRY_EACH (row,
+                entry->code.original && !ferry_evidence_kinds[entry->kind].of_job ? rows : NULL) {
         found = ferry_document_says(row, "symbol", entry->symbol) &&
                         ferry_document_says(row, "code", entry->code.original)
                     ? row
@@ -72,7 +73,8 @@ static json_t *row_of(json_t *rows, const ferry_report_run *run, const ferry_evi
     const ferry_record_kernel *known = ferry_report_run_port(run, entry->port);
     ferry_record_kernel seen = {.symbol = entry->symbol,
                                 .name = known ? known->name : signature.name};
-    json_t *row = ferry_report_row(rows, process_of(run, entry), entry->replaces, entry->symbol ? &seen : NULL);
+    json_t *row = ferry_report_row(rows, process_of(run, entry), entry->replaces,
+                                   entry->symbol ? &seen : NULL);
     if (entry->code.original && ferry_evidence_kinds[entry->kind].of_job) {
         SAY(row, "code", entry->code.original);
     }

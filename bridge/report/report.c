@@ -126,7 +126,7 @@ static void add_summary(const ferry_report_runs *runs, json_t *report)
     json_t *next = json_array();
     FERRY_EACH (kernel, kernels) {
         if (ferry_document_says(kernel, "state", "cpp") &&
- ferry_document_number(kernel, "launches") > 0 && json_array_size(next) < MOST_NEXT) {
+            ferry_document_number(kernel, "launches") > 0 && json_array_size(next) < MOST_NEXT) {
             json_array_append_new(next,
                                   json_pack("{sO sO}", "name", json_object_get(kernel, "label"),
                                             "percent", json_object_get(kernel, "percent")));

@@ -11,7 +11,10 @@ static json_t *add_row(json_t *rows)
     static const char *const keys[] = {"name",
                                        "symbol",
                                        "program",
- "path", "build", "code", "label",
+                                       "path",
+                                       "build",
+                                       "code",
+                                       "label",
                                        "port",
                                        "replaces",
                                        "state",
@@ -158,7 +161,8 @@ void ferry_report_rows_label(json_t *rows)
         const char *path = ferry_document_get(row, "path", NULL);
         bool elsewhere = false;
         FERRY_EACH (other, path ? json_object_get(namesakes, name) : NULL) {
-            if (ferry_document_get(other, "path", NULL) && !ferry_document_says(other, "path", path)) {
+            if (ferry_document_get(other, "path", NULL) &&
+                !ferry_document_says(other, "path", path)) {
                 elsewhere = true;
                 borrow_port(row, other);
             }

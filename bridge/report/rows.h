@@ -6,8 +6,8 @@
 
 #include "report/runs/run.h"
 
-/* Finds or adds the row of a kernel in `process`, which is known by the `target` that its port names,
- * by what was `seen` of it, or by both. The result is borrowed from `rows`. */
+/* Finds or adds the row of a kernel in `process`, which is known by the `target` that its port
+ * names, by what was `seen` of it, or by both. The result is borrowed from `rows`. */
 json_t *ferry_report_row(json_t *rows, const ferry_record *process, const char *target,
                          const ferry_record_kernel *seen);
 

@@ -36,8 +36,8 @@ static void add_kernel(json_t *rows, const ferry_record *process, const char *sy
 {
     ferry_signature signature;
     ferry_signature_parse(symbol, &signature);
-    json_t *row = ferry_report_row(rows, process, NULL,
-                                   &(ferry_record_kernel){.symbol = symbol, .name = signature.name});
+    json_t *row = ferry_report_row(
+        rows, process, NULL, &(ferry_record_kernel){.symbol = symbol, .name = signature.name});
     if (json_is_null(json_object_get(row, "launches"))) {
         json_object_set_new(row, "launches", json_integer(0));
     }

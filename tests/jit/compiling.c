@@ -1,10 +1,12 @@
 /* Compiles the kernel of separate.cu with NVRTC, and launches it. The argument says what is loaded:
- * "ptx", "cubin", or "linked" for what the driver's linker makes of two pieces of PTX. */
+ * "ptx", "cubin", or "linked" for what the driver's linker makes of two pieces of PTX. With a
+ * second argument it ends by _exit, as a forked worker does. */
 #include <cuda.h>
 #include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CALLEE                                                                                     \
     "__constant__ double offset;\n"                                                                \
@@ -78,7 +80,7 @@ static CUmodule load(const char *way)
 int main(int argc, char **argv)
 {
     CUcontext context;
-    CALL(argc != 2 || cuInit(0));
+    CALL(argc < 2 || cuInit(0));
     CALL(cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context));
     CUmodule module = load(argv[1]);
 
@@ -96,5 +98,9 @@ int main(int argc, char **argv)
     CALL(cuLaunchKernel(step, 1, 1, 1, 32, 1, 1, 0, NULL, (void *[]){&a, &count}, NULL));
     CALL(cuMemcpyDtoH(host, a, sizeof host));
     printf("last %g\n", host[31]);
+    if (argc > 2) {
+        fflush(stdout);
+        _exit(EXIT_SUCCESS);
+    }
     return EXIT_SUCCESS;
 }

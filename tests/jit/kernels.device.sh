@@ -42,6 +42,16 @@ test_pieces_from_nvrtc_that_the_driver_links() {
     compiling linked
 }
 
+test_a_worker_beside_a_rank_that_has_the_driver_and_never_starts_it() {
+    [[ -x $BUILD/tests/jit/compiling ]] || skip "this toolkit has no NVRTC"
+    # shellcheck disable=SC2016 # the ranks' shells expand these
+    local job=(mpirun -n 2 sh -c '[ $OMPI_COMM_WORLD_RANK = 0 ] || exec "$0" ptx worker; "$0"; true'
+        "$BUILD/tests/jit/compiling")
+    expect_exit 0 ferry verify --shadow --only right -- "${job[@]}"
+    expect_output "rank 0 of 2 used no CUDA"
+    expect_exit 1 ferry verify --shadow --only wrong -- "${job[@]}"
+}
+
 test_files_that_were_linked_with_rdc() {
     right_passes_and_wrong_fails "$(cuda_program tests/jit/separate)"
     replays_and_is_proved_on_the_cpu_device

@@ -9,8 +9,8 @@
 
 bool ferry_pmix_is_served(void);
 
-/* Asks the server, through that executable; 0 if there is no answer. The launcher takes that for the
- * rank's own connection, so every rank must do it, and before its program connects. */
+/* Asks the server, through that executable; 0 if there is no answer. The launcher takes that for
+ * the rank's own connection, so every rank must do it, and before its program connects. */
 int ferry_pmix_world(const char *helper);
 
 #endif

@@ -28,29 +28,47 @@ static const struct launcher {
     const char *rank;
     const char *world;
     launch_namer *namer;
-    const char *names[2]; /* variables that name the launch; the first that is set precedes `namer` */
+    const char
+        *names[2]; /* variables that name the launch; the first that is set precedes `namer` */
     const char *only_with;
     world_reader *reader; /* in place of `world` */
     ferry_launcher kind;
 } launchers[] = {
     /* The mpirun of Open MPI 4 and 5 */
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", name_by_namespace, .kind = FERRY_LAUNCHER_OTHER},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", name_by_namespace,
+     .kind = FERRY_LAUNCHER_OTHER},
     /* Hydra, of which only Intel's names its launches; and Hydra with -pmi-port */
-    {"PMI_RANK", "PMI_SIZE", name_by_hydra, {"I_MPI_HYDRA_UUID"}, FERRY_HYDRA_MARK,
+    {"PMI_RANK",
+     "PMI_SIZE",
+     name_by_hydra,
+     {"I_MPI_HYDRA_UUID"},
+     FERRY_HYDRA_MARK,
      .kind = FERRY_LAUNCHER_HYDRA},
-    {"PMI_ID", NULL, name_by_hydra, {"I_MPI_HYDRA_UUID"}, FERRY_HYDRA_MARK,
+    {"PMI_ID",
+     NULL,
+     name_by_hydra,
+     {"I_MPI_HYDRA_UUID"},
+     FERRY_HYDRA_MARK,
      .kind = FERRY_LAUNCHER_HYDRA},
     /* PRRTE's prterun and prun, of which only the PMIx server knows the number of ranks */
-    {"PMIX_RANK", NULL, name_by_namespace, .only_with = "PRTE_LAUNCHED", .kind = FERRY_LAUNCHER_OTHER},
+    {"PMIX_RANK", NULL, name_by_namespace, .only_with = "PRTE_LAUNCHED",
+     .kind = FERRY_LAUNCHER_OTHER},
     /* MVAPICH's mpirun_rsh */
     {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", name_by_step, .kind = FERRY_LAUNCHER_OTHER},
     /* flux run. A job's id is unique only in its instance of Flux, and the path has those too. */
-    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", name_by_step, {"FLUX_JOB_ID_PATH", "FLUX_JOB_ID"},
+    {"FLUX_TASK_RANK",
+     "FLUX_JOB_SIZE",
+     name_by_step,
+     {"FLUX_JOB_ID_PATH", "FLUX_JOB_ID"},
      .kind = FERRY_LAUNCHER_OTHER},
     /* LSF's jsrun */
     {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", name_by_namespace, .kind = FERRY_LAUNCHER_OTHER},
     /* The mpiexec of Cray's PALS, and srun --mpi=cray_shasta */
-    {"PALS_RANKID", NULL, name_by_step, {"PALS_APID"}, .reader = world_of_pals,
+    {"PALS_RANKID",
+     NULL,
+     name_by_step,
+     {"PALS_APID"},
+     .reader = world_of_pals,
      .kind = FERRY_LAUNCHER_OTHER},
     /* srun and others with PMIx, with PMI-2, and srun with neither */
     {"PMIX_RANK", NULL, name_by_pmix, .reader = world_of_pmix, .kind = FERRY_LAUNCHER_OTHER},

@@ -2,7 +2,8 @@
  * has it. libferry.so runs it where the environment does not tell, as under prterun.
  *
  * It connects as the rank, and is gone before that rank's program starts. As a tool it would make
- * prterun 3.0 hang. It needs no PMIx to be built: the declarations here are of the standard's ABI. */
+ * prterun 3.0 hang. It needs no PMIx to be built: the declarations here are of the standard's ABI.
+ */
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>

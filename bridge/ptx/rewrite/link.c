@@ -137,8 +137,9 @@ static void add_unit(ferry_hashmap *symbols, const statements *unit, size_t numb
         }
     }
     for (const statement *at = unit->items; at < unit->items + unit->count; at++) {
-        if ((with_kernels || !at->is_kernel) && (ferry_hashmap_find(&renamed, at->name.text, at->name.length) ||
-                               declare(symbols, at))) {
+        if ((with_kernels || !at->is_kernel) &&
+            (ferry_hashmap_find(&renamed, at->name.text, at->name.length) ||
+             declare(symbols, at))) {
             copy(at, &renamed, number, linked);
         }
     }

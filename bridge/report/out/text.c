@@ -121,7 +121,8 @@ static void add_kernels(const json_t *kernels, ferry_text *text)
         }
     }
     if (in_cpp > MOST_CPP_KERNELS) {
-        ferry_text_printf(text, "%7s  and %zu more in C++" REST "\n", "", in_cpp - MOST_CPP_KERNELS);
+        ferry_text_printf(text, "%7s  and %zu more in C++" REST "\n", "",
+                          in_cpp - MOST_CPP_KERNELS);
     }
 }
 

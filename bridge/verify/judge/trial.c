@@ -51,10 +51,11 @@ static char *check_finished(const ferry_record *record, const ferry_trial *trial
 {
     (void)trial, (void)verdict;
     bool news = !ferry_record_is_final(record) && !record->trouble;
-    return news ? ferry_format("%s did not finish its run record\n"
-                               "  It crashed, was killed, or left by exec. Let a pool's workers end, "
-                               "as by close() and join().",
-                               record->program)
+    return news ? ferry_format(
+                      "%s did not finish its run record\n"
+                      "  It crashed, was killed, or left by exec. Let a pool's workers end, "
+                      "as by close() and join().",
+                      record->program)
                 : NULL;
 }
 
@@ -186,11 +187,12 @@ static void check_world(const ferry_trial *trial, const ferry_record_world *worl
                  "results folder.",
                  verdict);
     if (world->pooled && !world->missing.count && !world->lost.count) {
-        ferry_verdict_problem(verdict, "unknown-world",
-                              "%s run: several processes were the same rank of %d, and the launcher "
-                              "does not name its launches, so a missing rank would go unseen\n"
-                              "  Verify one launch at a time, or start them with srun.",
-                              trial->name, world->size);
+        ferry_verdict_problem(
+            verdict, "unknown-world",
+            "%s run: several processes were the same rank of %d, and the launcher "
+            "does not name its launches, so a missing rank would go unseen\n"
+            "  Verify one launch at a time, or start them with srun.",
+            trial->name, world->size);
     } else if (world->without_cuda.count && verdict->run_count == 1) {
         char *name = name_ranks(&world->without_cuda, world->size);
         ferry_verdict_note(verdict, "no-cuda", "%s used no CUDA", name);
@@ -240,10 +242,11 @@ static void check_end(const ferry_trial *trial, ferry_verdict *verdict)
                               "the %s run ended with exit status %d, and --expect-status is %d",
                               trial->name, end->exit_status, trial->expected_status);
     } else if (end->exit_status != trial->expected_status) {
-        ferry_verdict_problem(
-            verdict, "job-failed", "the %s run failed with exit status %d%s", trial->name,
-            end->exit_status,
-            may_be_meant(trial) ? "\n  If it ends so on purpose, say so with --expect-status." : "");
+        ferry_verdict_problem(verdict, "job-failed", "the %s run failed with exit status %d%s",
+                              trial->name, end->exit_status,
+                              may_be_meant(trial)
+                                  ? "\n  If it ends so on purpose, say so with --expect-status."
+                                  : "");
     } else if (*end->straggler) {
         ferry_verdict_problem(
             verdict, "job-lingered",

@@ -99,7 +99,8 @@ UNIT_TEST(the_shell_of_srun_pty_is_no_rank_but_what_a_launcher_starts_there_is)
     clearenv();
     CU_ASSERT_EQUAL(RANK_WITH(STEP_OF_4, "SLURM_PTY_PORT=40000").rank, -1);
     CU_ASSERT_EQUAL(RANK_WITH("PMIX_RANK=0", "PMIX_NAMESPACE=slurm.pmix.7.0").rank, -1);
-    CU_ASSERT_EQUAL(RANK_WITH("PALS_RANKID=0", "PALS_APID=7.0", "PMI_RANK=0", "PMI_SIZE=4").rank, -1);
+    CU_ASSERT_EQUAL(RANK_WITH("PALS_RANKID=0", "PALS_APID=7.0", "PMI_RANK=0", "PMI_SIZE=4").rank,
+                    -1);
     CU_ASSERT_EQUAL(RANK_WITH("FLUX_TASK_RANK=0", "FLUX_JOB_SIZE=4", "FLUX_JOB_ID=f1").rank, 0);
 
     clearenv();
