@@ -17,3 +17,10 @@ add_custom_command(OUTPUT separate separate-shared DEPENDS caller.o callee.o VER
                    COMMAND ${FERRY_NVCC} -arch=sm_80 -o separate-shared caller.o callee.o
                            -cudart shared)
 ferry_always_build(separate)
+
+# With no machine code, the driver links the files.
+add_custom_command(OUTPUT virtual virtual-shared DEPENDS caller.o callee.o VERBATIM
+                   COMMAND ${FERRY_NVCC} -arch=compute_80 -o virtual caller.o callee.o
+                   COMMAND ${FERRY_NVCC} -arch=compute_80 -o virtual-shared caller.o callee.o
+                           -cudart shared)
+ferry_always_build(virtual)

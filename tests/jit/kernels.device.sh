@@ -57,4 +57,8 @@ test_files_that_were_linked_with_rdc() {
     replays_and_is_proved_on_the_cpu_device
 }
 
+test_files_with_rdc_and_no_machine_code() {
+    right_passes_and_wrong_fails "$(cuda_program tests/jit/virtual)"
+}
+
 run_tests "$@"
