@@ -11,7 +11,7 @@ FORM='for=32x1x1 elements=4x unroll=1'
 # Makes k.rs, k.ptx and captures/.
 prepare() {
     cp "$ROOT/tests/tune/version-1/k.rs" .
-    ferry build k.rs -o k.ptx "$@"
+    ferry build k.rs -o k.ptx
     ferry capture --device cpu --kernel axpy -o captures -- "$PROGRAM" axpy 4001 32 >/dev/null 2>&1
 }
 

@@ -1,7 +1,7 @@
+/* Reading and writing the forms of a kernel file. */
 #include "kernel/forms.h"
 
 #include "base/log.h"
-#include "base/system/float_mode.h"
 #include "kernel/manifest_parser.h"
 #include "kernel/trailer.h"
 
@@ -109,8 +109,9 @@ void ferry_kernel_forms_strip(const ferry_kernel_file *file, ferry_text *records
         in_form |= ferry_starts_with(at, FORM_MARK);
         if (ferry_starts_with(at, FERRY_MANIFEST_MARK)) {
             int mark = strlen(FERRY_MANIFEST_MARK);
-            bool last = length == mark + 3 && ferry_starts_with(at + mark, "end");
-            ferry_text_printf(records, last ? "" : "%.*s\n", length - mark, at + mark);
+            if (length != mark + 3 || !ferry_starts_with(at + mark, "end")) {
+                ferry_text_printf(records, "%.*s\n", length - mark, at + mark);
+            }
         } else if (!in_form && !ferry_trailer_is_code(at)) {
             ferry_text_printf(rest, "%.*s\n", length, at);
         }
@@ -206,35 +207,4 @@ const char *ferry_kernel_form_write(const ferry_kernel_form_writer *writer,
     free(definition.data);
     free(entry);
     return valid ? NULL : "its code cannot be put in that form";
-}
-
-bool ferry_kernel_form_plan(const ferry_kernel_port *port, const ferry_kernel_form *form,
-                            const unsigned grid[3], const unsigned block[3], void *const *arguments,
-                            ferry_kernel_form_launch *launch)
-{
-    if (memcmp(block, form->form.launched, sizeof form->form.launched) != 0 ||
-        !ferry_ptx_form_grid(&form->form, grid, launch->grid)) {
-        return false;
-    }
-    for (int axis = 0; axis < 3; axis++) {
-        launch->words[axis] = grid[axis];
-    }
-    memcpy(launch->pointers, arguments, port->parameter_count * sizeof *arguments);
-    launch->pointers[port->parameter_count] = launch->words;
-    FERRY_DEFAULT_FLOAT_MODE;
-    return ferry_ptx_recipe_run(&form->recipe, arguments, launch->words);
-}
-
-const ferry_kernel_form *ferry_kernel_form_choose(const ferry_kernel_port *port,
-                                                  unsigned architecture, const unsigned grid[3],
-                                                  const unsigned block[3], void *const *arguments,
-                                                  ferry_kernel_form_launch *launch)
-{
-    for (size_t i = 0; i < port->form_count; i++) {
-        if (port->forms[i].architecture == architecture &&
-            ferry_kernel_form_plan(port, &port->forms[i], grid, block, arguments, launch)) {
-            return &port->forms[i];
-        }
-    }
-    return NULL;
 }
