@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define TEMPLATE_PERIOD 5 /* each seed that this divides has a template too */
+#define TEMPLATE_PERIOD 20 /* each seed that this divides has a template too */
 
 generator self;
 

@@ -24,12 +24,13 @@ function outcome(port, run) {
 }
 
 # That of the seed's kernel, unless an instance of its template fails.
-function outcome_of(seed,    key, part, result) {
+function outcome_of(seed,    key, part, port, result) {
     for (key in entry) {
         split(key, part, SUBSEP)
         if (part[1] != "port" || index(part[2], "t" seed "<") != 1)
             continue
-        result = outcome(entry[key], ("json", part[2]) in entry ? entry["json", part[2]] : "")
+        port = value[entry[key] "port"]
+        result = outcome(entry[key], ("json", port) in entry ? entry["json", port] : "")
         if (result !~ /^agrees/)
             return result ", in " part[2]
     }

@@ -81,8 +81,8 @@ pub mod prelude {
     pub use crate::{halving, reinterpret, reinterpret_mut};
     pub use crate::{kernel, member, printf, ptx, shared, unroll};
     pub use crate::{
-        Aligned, Atomic, Bool, DeviceCopy, Field, Layout, Offset, Owned, Owner, Real, Round, Rounded,
-        Texture, Tile, Unordered, ViewMut,
+        Aligned, Atomic, Bool, DeviceCopy, Field, Layout, Offset, Owned, Owner, Real, Round,
+        Rounded, Texture, Tile, Unordered, ViewMut,
     };
 }
 

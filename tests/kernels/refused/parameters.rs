@@ -237,3 +237,24 @@ mod printf_that_writes {
         printf!("%n", p); //~ does not know one of this format's conversions
     }
 }
+
+mod owner_that_is_subtracted {
+    #[kernel]
+    fn k(#[owned(n - 2 * X)] a: &mut [f32], n: i32) {} //~ a step cannot be subtracted
+}
+
+mod remainder_with_no_quotient {
+    #[kernel]
+    fn k(#[owned(X % n)] a: &mut [f32], n: i32) {} //~ needs a term with `X / w`
+}
+
+mod step_after_its_owner {
+    #[kernel]
+    fn k(#[owned(X * n)] a: &mut [f32], n: i32) {} //~ expected a term such as
+}
+
+mod variables_with_no_list {
+    #[kernel]
+    #[variables(gas::gamma: f64)]
+    fn k() {} //~ expected a list such as
+}
