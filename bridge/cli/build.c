@@ -3,7 +3,9 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/path.h"
 #include "cli/command.h"
+#include "generate/device_header.h"
 #include "generate/launchers.h"
 #include "kernel/manifest.h"
 
@@ -32,6 +34,28 @@ static ferry_status write_header(const char *path, const char *kernels, const fe
     return status;
 }
 
+/* A header that is as it was is left alone, so that make does not compile its users again. */
+static ferry_status write_device_header(const ferry_build_request *request, const char *path)
+{
+    ferry_extern_exports exports = {0};
+    ferry_text header = {0};
+    ferry_status status = ferry_file_check_ours(path, "build", FERRY_DEVICE_HEADER_MARK);
+    if (status == FERRY_OK) {
+        status = ferry_build_exports(request, &exports);
+    }
+    if (status == FERRY_OK) {
+        ferry_device_header_write(&exports, &header);
+        ferry_hash old, new = ferry_hash_bytes(header.data, header.length);
+        bool is_same = ferry_path_is_file(path) && ferry_hash_file(path, &old) == FERRY_OK &&
+                       strcmp(old.hex, new.hex) == 0;
+        status = is_same ? FERRY_OK : ferry_file_write(path, header.data, header.length);
+    }
+    free(header.data);
+    ferry_extern_exports_free(&exports);
+    return status;
+}
+
+/* `out` is NULL if only the header of device functions is wanted. */
 static int build_into(const ferry_settings *settings, ferry_cli_compiler *compile,
                       const char *source, const char *out)
 {
@@ -43,6 +67,13 @@ static int build_into(const ferry_settings *settings, ferry_cli_compiler *compil
         .architectures = ferry_setting_list(settings, FERRY_SETTING_ARCH),
         .debug = ferry_setting_on(settings, FERRY_SETTING_DEBUG),
     };
+    const char *functions = ferry_setting_text(settings, FERRY_SETTING_DEVICE_HEADER);
+    if (functions && write_device_header(&request, functions) != FERRY_OK) {
+        return FERRY_EXIT_TROUBLE;
+    }
+    if (!out) {
+        return EXIT_SUCCESS;
+    }
     ferry_text file = {0};
     ferry_status status = ferry_file_check_ours(out, "build", FERRY_MANIFEST_START);
     if (status == FERRY_OK && header) {
@@ -92,10 +123,11 @@ static int build_for_cargo(const ferry_settings *settings, ferry_cli_compiler *c
     }
     char *target = ferry_format("%s/target", crate);
     char *usual = ferry_format("%s/%s.ptx", target, ferry_path_name(crate));
-    int status = out || ferry_folder_make(target) == FERRY_OK
-                     ? build_into(settings, compile, crate, out ? out : usual)
+    bool is_usual = !out && !ferry_setting_given(settings, FERRY_SETTING_DEVICE_HEADER);
+    int status = !is_usual || ferry_folder_make(target) == FERRY_OK
+                     ? build_into(settings, compile, crate, is_usual ? usual : out)
                      : FERRY_EXIT_TROUBLE;
-    if (status == EXIT_SUCCESS && !out) {
+    if (status == EXIT_SUCCESS && is_usual) {
         puts(usual);
     }
     free(usual);

@@ -106,9 +106,13 @@ int ferry_cli_build(const ferry_settings *settings, char **argv)
         if (settings->operands.count != 1) {
             return ferry_cli_command_misuse(settings, "name one crate folder or .rs file");
         }
-        if (!ferry_setting_given(settings, FERRY_SETTING_OUT)) {
-            return ferry_cli_command_misuse(settings, "name the kernel file to write, with -o");
-        }
+    }
+    bool needs_out = settings->operands.count;
+    if (ferry_setting_given(settings, FERRY_SETTING_DEVICE_HEADER)) {
+        needs_out = ferry_setting_given(settings, FERRY_SETTING_HEADER);
+    }
+    if (needs_out && !ferry_setting_given(settings, FERRY_SETTING_OUT)) {
+        return ferry_cli_command_misuse(settings, "name the kernel file to write, with -o");
     }
     return ferry_setting_given(settings, FERRY_SETTING_LIKE)
                ? hand_over(FERRY_INSPECTOR_PART, argv - 1)

@@ -106,15 +106,23 @@ static ferry_status compile_in(const char *folder, const char *ptx,
     return status;
 }
 
-/* Makes a folder that holds `ptx` as the file of that name. Call leave_folder whatever the result.
- */
-static ferry_status enter_folder(const char *ptx, char **folder)
+ferry_status ferry_ahead_scratch(char **folder)
 {
     const char *temporary = getenv("TMPDIR");
     *folder = ferry_format("%s/ferry-XXXXXX", temporary && *temporary ? temporary : "/tmp");
     if (!mkdtemp(*folder)) {
         return ferry_fail(FERRY_SYSTEM, "cannot make %s: %s\n  Set TMPDIR.", *folder,
                           strerror(errno));
+    }
+    return FERRY_OK;
+}
+
+/* Makes a folder that holds `ptx` as the file of that name. Call leave_folder whatever the result.
+ */
+static ferry_status enter_folder(const char *ptx, char **folder)
+{
+    if (ferry_ahead_scratch(folder) != FERRY_OK) {
+        return FERRY_SYSTEM;
     }
     char *source = ferry_format("%s/ptx", *folder);
     ferry_status status = ferry_file_write(source, ptx, strlen(ptx));

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "compile/ahead.h"
+#include "compile/extern/import.h"
 #include "compile/like/like.h"
 #include "compile/pipeline.h"
 #include "compile/tuning/tuning.h"
@@ -90,11 +91,49 @@ static ferry_status add_forms(const char *source, const ferry_tuning *tuning,
     return status;
 }
 
-ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
+/* Runs rustc. Free the last three whatever the result. */
+static ferry_status open_unit(const ferry_build_request *request, ferry_compile_rust *rust,
+                              ferry_crates *crates, ferry_unit *unit)
 {
     /* make names its job server to every command, and opens it to few. rustc would warn. */
     unsetenv("MAKEFLAGS");
     unsetenv("MFLAGS");
+    ferry_status status = ferry_compile_rust_open(rust);
+    if (request->debug) {
+        ferry_strings_add(&rust->flags, "-Cdebuginfo=full");
+    }
+    if (status == FERRY_OK) {
+        status = ferry_crates_compile(rust, request, crates);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_unit_open(rust, crates, unit);
+    }
+    unit->request = request;
+    return status;
+}
+
+ferry_status ferry_build_exports(const ferry_build_request *request, ferry_extern_exports *exports)
+{
+    ferry_compile_rust rust = {0};
+    ferry_crates crates = {0};
+    ferry_unit unit = {0};
+    ferry_build_request plain = *request;
+    plain.debug = false;
+    ferry_status status = check_source(request->source);
+    if (status == FERRY_OK) {
+        status = open_unit(&plain, &rust, &crates, &unit);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_extern_exports_compile(&unit, exports);
+    }
+    ferry_unit_free(&unit);
+    ferry_crates_free(&crates);
+    ferry_compile_rust_free(&rust);
+    return status;
+}
+
+ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
+{
     ferry_compile_rust rust = {0};
     ferry_crates crates = {0};
     ferry_unit unit = {0};
@@ -113,25 +152,18 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
         status = ferry_ahead_architectures(request->architectures, &architectures);
     }
     if (status == FERRY_OK) {
-        status = ferry_compile_rust_open(&rust);
-    }
-    if (request->debug) {
-        ferry_strings_add(&rust.flags, "-Cdebuginfo=full");
+        status = open_unit(request, &rust, &crates, &unit);
     }
     if (status == FERRY_OK) {
-        status = ferry_crates_compile(&rust, request, &crates);
-    }
-    if (status == FERRY_OK) {
-        status = ferry_unit_open(&rust, &crates, &unit);
-    }
-    if (status == FERRY_OK) {
-        unit.request = request;
         unit.like = &like;
         unit.oldest_architecture = oldest_of(&architectures);
         status = ferry_pipeline_run(&unit);
     }
     if (status == FERRY_OK) {
         status = ferry_emit(&unit, &ptx);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_extern_count(&unit, &ptx);
     }
     if (status == FERRY_OK) {
         status = ferry_like_apply(&like, &unit.manifest, &ptx);
@@ -145,6 +177,7 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
     if (status == FERRY_OK) {
         ferry_text_add(&ptx, ferry_text_view(&unit.probed));
         ferry_text_add(&ptx, ferry_text_view(&crates.sources));
+        ferry_text_add(&ptx, ferry_text_view(&unit.cxx_sources));
         if (tuning.path) {
             ferry_trailer_add_tuning(tuning.path, &ptx);
         }

@@ -2,7 +2,7 @@
 #ifndef FERRY_COMPILE_BUILD_H
 #define FERRY_COMPILE_BUILD_H
 
-#include "base/text.h"
+#include "compile/extern/export.h"
 
 typedef struct ferry_originals ferry_originals;
 
@@ -17,5 +17,8 @@ typedef struct {
 
 /* Adds the kernel file to the empty `file`. rustc writes its own errors to stderr. */
 ferry_status ferry_build(const ferry_build_request *request, ferry_text *file);
+
+/* Compiles the #[device] functions instead. Free `exports` whatever the result. */
+ferry_status ferry_build_exports(const ferry_build_request *request, ferry_extern_exports *exports);
 
 #endif

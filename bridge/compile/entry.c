@@ -221,11 +221,11 @@ static void write_entry(const ferry_kernel *kernel, ferry_text *text)
 
 /* Line information survives inlining only into a function that has some itself, so the entry takes
  * over that of the function that it calls. */
-static void adopt_lines(ferry_unit *unit, ir_value function)
+void ferry_compile_adopt_lines(const ferry_unit *unit, ir_value function)
 {
     IR_EACH_INSTRUCTION (call, function) {
         ir_value callee = ir_opcode(call) == IR_CALL ? llvm.GetCalledValue(call) : NULL;
-        ir_metadata scope = callee ? llvm.GetSubprogram(callee) : NULL;
+        ir_metadata scope = callee && llvm.IsAFunction(callee) ? llvm.GetSubprogram(callee) : NULL;
         if (scope) {
             llvm.SetSubprogram(function, scope);
             llvm.InstructionSetDebugLoc(
@@ -247,7 +247,7 @@ ferry_status ferry_compile_entries_write(ferry_unit *unit, const ferry_build_req
     }
     status = ferry_link_text(unit, "entries", &text);
     for (size_t i = 0; i < unit->manifest.kernel_count && status == FERRY_OK; i++) {
-        adopt_lines(unit, ferry_unit_entry(unit, i));
+        ferry_compile_adopt_lines(unit, ferry_unit_entry(unit, i));
     }
     free(text.data);
     return status;

@@ -246,7 +246,7 @@ static void check_symbol(ferry_unit *unit, ir_value symbol)
     ferry_text_add(&message, "undefined symbol `");
     ir_demangle(name, &message);
     ferry_text_add(&message,
-                   "`\n  A kernel can use only Rust code, and libdevice's __nv_ functions.");
+                   "`\n  A kernel can use Rust, libdevice's __nv_ functions, and C++ that #[cxx] declares.");
     ir_value user = first_instruction_using(symbol);
     if (user) {
         ferry_unit_refuse(unit, user, "%s", message.data);

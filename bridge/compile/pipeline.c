@@ -1,6 +1,7 @@
 #include "compile/pipeline.h"
 
 #include "compile/coverage/coverage.h"
+#include "compile/extern/import.h"
 
 static ferry_status write_entries(ferry_unit *unit)
 {
@@ -29,6 +30,7 @@ const ferry_pass ferry_pipeline[] = {
     {"unroll-axes", ferry_unroll_axes},
     {"mark-assignments", ferry_assignments_mark},
     {"flatten", ferry_flatten},
+    {"inline-cxx", ferry_extern_import},
     {"lower-panics", ferry_panics_lower},
     {"check-uniformity", ferry_uniformity_check},
     {"align-barriers", ferry_barriers_align},
@@ -40,6 +42,7 @@ const ferry_pass ferry_pipeline[] = {
     {"link-device", ferry_link_device},
     {"apply-float-policies", ferry_floats_apply},
     {"internalize", internalize},
+    {"link-cxx", ferry_extern_link},
     {"make-probed-copy", ferry_compile_probed_copy},
 
     /* Code of the shape that the C++ has. */

@@ -19,6 +19,12 @@ static void on_diagnostic(ir_diagnostic diagnostic, void *context)
 void ferry_unit_target(ferry_unit *unit, const char *architecture)
 {
     if (unit->machine) {
+        char *present = llvm.GetTargetMachineCPU(unit->machine);
+        bool is_newer = strverscmp(architecture, present) > 0;
+        llvm.DisposeMessage(present);
+        if (!is_newer) {
+            return;
+        }
         llvm.DisposeTargetMachine(unit->machine);
     }
     unit->machine = llvm.CreateTargetMachine(llvm.GetTargetFromName("nvptx64"), FERRY_RUST_TARGET,
@@ -48,6 +54,8 @@ void ferry_unit_free(ferry_unit *unit)
     free(unit->records.data);
     free(unit->kept_lines);
     free(unit->probed.data);
+    free(unit->cxx_definitions.data);
+    free(unit->cxx_sources.data);
     ferry_manifest_free(&unit->manifest);
     ferry_strings_free(&unit->panics);
     *unit = (ferry_unit){0};

@@ -24,7 +24,7 @@
  * hide the counter of every `for` loop. */
 #define FERRY_KEEP_BRANCHES "simplifycfg<no-speculate-blocks>"
 
-typedef struct {
+typedef struct ferry_unit {
     const ferry_build_request *request;
     struct ferry_like *like; /* the float choices; may be NULL */
     const ferry_compile_rust *rust;
@@ -38,6 +38,8 @@ typedef struct {
     ferry_manifest manifest; /* the same, as read */
     ferry_strings panics;    /* the record of each panic site */
     ferry_text probed;       /* the trailer's lines for the copy that measures coverage */
+    ferry_text cxx_definitions; /* the PTX of the variables and functions that inlined C++ uses */
+    ferry_text cxx_sources;     /* the trailer's lines for its files */
     struct ferry_kept_line *kept_lines;
     size_t kept_line_count;
 } ferry_unit;
@@ -107,6 +109,9 @@ void ferry_link_check(ferry_unit *unit);
 
 /* entry.c: collects the manifest, and writes an entry for each kernel in it. */
 ferry_status ferry_compile_entries_write(ferry_unit *unit, const ferry_build_request *request);
+
+/* Gives a function that has no line information that of the one which it calls. */
+void ferry_compile_adopt_lines(const ferry_unit *unit, ir_value function);
 
 /* flatten.c: inlines each kernel's calls, and gives shared memory its place. */
 ferry_status ferry_flatten(ferry_unit *unit);

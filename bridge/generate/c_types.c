@@ -1,28 +1,12 @@
 #include "generate/c_types.h"
 
 #include "base/hash.h"
+#include "kernel/cpp_type.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-static bool is_reserved(const char *name)
-{
-    static const char words[] =
-        " alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char class "
-        "compl concept const const_cast consteval constexpr constinit continue decltype default "
-        "delete do double dynamic_cast else enum errno explicit export extern false float for "
-        "friend goto if inline int linux long memcpy mutable namespace new noexcept not not_eq "
-        "NULL nullptr operator or or_eq private protected public register reinterpret_cast "
-        "requires restrict return short signed sizeof static static_assert static_cast struct "
-        "switch template this thread_local throw true try typedef typeid typename typeof union "
-        "unix unsigned using virtual void volatile while xor xor_eq ";
-    char *spaced = ferry_format(" %s ", name);
-    bool found = strstr(words, spaced) || ferry_ends_with(name, "_t");
-    free(spaced);
-    return found;
-}
 
 const char *ferry_c_name(const char *name, ferry_strings *taken)
 {
@@ -32,7 +16,7 @@ const char *ferry_c_name(const char *name, ferry_strings *taken)
     for (; *name; name++) {
         ferry_text_append(&text, isalnum((unsigned char)*name) ? name : "_", 1);
     }
-    while (is_reserved(text.data) || ferry_strings_contain(taken, text.data)) {
+    while (ferry_cpp_is_reserved(text.data) || ferry_strings_contain(taken, text.data)) {
         ferry_text_add(&text, "_");
     }
     ferry_strings_add(taken, text.data);
@@ -76,7 +60,7 @@ static const char *struct_name(ferry_c_types *types, const ferry_type *type)
 {
     ferry_text body = {0};
     write_body(types, type, &body);
-    char *key = ferry_format("%s %s", type->name, body.data);
+    char *key = ferry_format("%s%s %s", types->scope ? types->scope : "", type->name, body.data);
     size_t at = 0;
     while (at < types->bodies.count && strcmp(types->bodies.items[at], key) != 0) {
         at++;

@@ -9,6 +9,7 @@ typedef struct {
     ferry_strings names;
     ferry_strings bodies;
     ferry_text definitions;
+    const char *scope; /* the namespace that they are defined in; may be NULL */
 } ferry_c_types;
 
 /* `name`, changed if it is no identifier in C and C++, or is among `taken`. It is added to those,

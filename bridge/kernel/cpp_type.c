@@ -129,3 +129,20 @@ const ferry_type *ferry_cpp_type_scalar(const ferry_type *parsed)
     const ferry_type *base = ferry_type_base(parsed);
     return base->field_count ? base->fields[0].type : ferry_type_is_number(base) ? base : NULL;
 }
+
+bool ferry_cpp_is_reserved(const char *name)
+{
+    static const char words[] =
+        " alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char class "
+        "compl concept const const_cast consteval constexpr constinit continue decltype default "
+        "delete do double dynamic_cast else enum errno explicit export extern false float for "
+        "friend goto if inline int linux long memcpy mutable namespace new noexcept not not_eq "
+        "NULL nullptr operator or or_eq private protected public register reinterpret_cast "
+        "requires restrict return short signed sizeof static static_assert static_cast struct "
+        "switch template this thread_local throw true try typedef typeid typename typeof union "
+        "unix unsigned using virtual void volatile while xor xor_eq ";
+    char *spaced = ferry_format(" %s ", name);
+    bool found = strstr(words, spaced) || ferry_ends_with(name, "_t");
+    free(spaced);
+    return found;
+}

@@ -11,4 +11,7 @@ const ferry_type *ferry_cpp_type_parse(ferry_arena *arena, const char *demangled
 /* The number behind such a type's pointers, arrays and vectors; NULL if it has none. */
 const ferry_type *ferry_cpp_type_scalar(const ferry_type *parsed);
 
+/* Whether C or C++ would not take this identifier for a name. */
+bool ferry_cpp_is_reserved(const char *name);
+
 #endif

@@ -185,6 +185,17 @@ static void read_unordered_shared(reader *self)
     self->kernel->unordered_shared = true;
 }
 
+static void read_calls(reader *self)
+{
+    const char *names = ferry_manifest_word(&self->cursor);
+    uint32_t total = read_count(self, 0, UINT32_MAX, "a count is out of its range");
+    uint32_t own = read_count(self, 0, total, "a count is out of its range");
+    char *text = ferry_format("%s of its %s PTX instructions, in %s", ferry_grouped(own).digits,
+                              ferry_grouped(total).digits, names);
+    self->kernel->calls = ferry_manifest_keep(&self->cursor, text, strlen(text) + 1, 1);
+    free(text);
+}
+
 #define BAD_BLOCK "a block takes from 1 to 1,024 threads"
 
 static void read_block(reader *self)
@@ -380,6 +391,7 @@ static const struct {
     {"require", true, read_require},   {"panic", false, read_panic},
     {"end", false, read_end},          {"variable", true, read_variable},
     {"cover", true, read_cover},       {"unordered-shared", true, read_unordered_shared},
+    {"calls", true, read_calls},
 };
 
 static void read_record(reader *self)

@@ -88,6 +88,10 @@ static void add_left(const ferry_migration_kernel *kernel, const json_t *row, fe
             }
         }
     }
+    const char *calls = ferry_document_get(row, "calls", NULL);
+    if (calls) {
+        ferry_wording_line(&lines, "      ", "still C++: %s", calls);
+    }
     for (size_t i = 0; i < kernel->left.count; i++) {
         ferry_wording_line(&lines, "      ", "%s", kernel->left.items[i]);
     }

@@ -7,6 +7,9 @@
 #                     [ONLY kernel...] [EXCEPT kernel...] [SOURCE path...]
 #                     [LOCK file] [ALLOW_DIFFERING] [REQUIRE_VERIFIED])
 #                        builds a crate, and links its ports into an executable
+#   ferry_add_device_functions(TARGET CRATE dir|file.rs [HEADER name] [FLOAT policy]
+#                              [FEATURES name...])
+#                        lets a target's kernels call the #[device] functions of a crate
 
 if(CMAKE_VERSION VERSION_LESS 3.22)
   set(ferry_FOUND FALSE)
@@ -67,6 +70,19 @@ function(_ferry_list_objects target)
   endforeach()
 endfunction()
 
+# The flags of ferry build for those of the caller's arguments.
+function(_ferry_build_flags result)
+  set(flags "")
+  foreach(flag IN LISTS ARGN)
+    if(arg_${flag})
+      string(TOLOWER ${flag} name)
+      list(JOIN arg_${flag} "," value)
+      list(APPEND flags --${name} ${value})
+    endif()
+  endforeach()
+  set(${result} ${flags} PARENT_SCOPE)
+endfunction()
+
 function(ferry_add_kernels target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "ALLOW_DIFFERING;REQUIRE_VERIFIED" "CRATE;FLOAT;LOCK"
                         "FEATURES;ARCH;ONLY;EXCEPT;SOURCE")
@@ -84,14 +100,7 @@ function(ferry_add_kernels target)
   cmake_path(ABSOLUTE_PATH arg_CRATE NORMALIZE)
   set(stem "${CMAKE_CURRENT_BINARY_DIR}/${target}.ferry")
 
-  set(build_flags "")
-  foreach(flag FLOAT FEATURES ARCH)
-    if(arg_${flag})
-      string(TOLOWER ${flag} name)
-      list(JOIN arg_${flag} "," value)
-      list(APPEND build_flags --${name} ${value})
-    endif()
-  endforeach()
+  _ferry_build_flags(build_flags FLOAT FEATURES ARCH)
   set(link_flags "")
   foreach(flag ONLY EXCEPT SOURCE)
     string(TOLOWER ${flag} name)
@@ -144,4 +153,28 @@ function(ferry_add_kernels target)
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ferry::link)
   cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
                                            CALL _ferry_list_objects [[${target}]])")
+endfunction()
+
+function(ferry_add_device_functions target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CRATE;HEADER;FLOAT" "FEATURES")
+  if(NOT arg_CRATE OR arg_UNPARSED_ARGUMENTS OR NOT TARGET "${target}")
+    message(FATAL_ERROR "Usage: ferry_add_device_functions(TARGET CRATE dir ...), after "
+                        "add_executable or add_library.")
+  endif()
+  cmake_path(ABSOLUTE_PATH arg_CRATE NORMALIZE)
+  if(NOT arg_HEADER)
+    string(REGEX REPLACE "(/|\\.rs)$" "" stem "${arg_CRATE}")
+    cmake_path(GET stem FILENAME stem)
+    set(arg_HEADER "${stem}.rs.cuh")
+  endif()
+  _ferry_build_flags(build_flags FLOAT FEATURES)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.ferry-include")
+  file(MAKE_DIRECTORY "${folder}")
+  string(MAKE_C_IDENTIFIER "${target}_ferry_${arg_HEADER}" step)
+  # As above, cargo is always asked. A header that has not changed is not written again.
+  add_custom_target(${step} BYPRODUCTS "${folder}/${arg_HEADER}" VERBATIM
+    COMMAND "${FERRY_COMMAND}" build "${arg_CRATE}" --device-header "${folder}/${arg_HEADER}"
+            ${build_flags})
+  add_dependencies(${target} ${step})
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
 endfunction()

@@ -75,6 +75,7 @@ static ferry_record_kernel describe_kernel(const ferry_session *session, ferry_o
     if (stated && stated->kernel) {
         kernel.atomic = stated->kernel->atomic;
         kernel.unordered = stated->kernel->unordered;
+        kernel.calls = stated->kernel->calls;
     }
     return kernel;
 }

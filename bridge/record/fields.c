@@ -98,6 +98,7 @@ static const ferry_record_field kernel_fields[] = {
     OPTIONAL(misfit, BOOL),
     OPTIONAL(atomic, TEXT_OR_NULL),
     OPTIONAL(unordered, TEXT_OR_NULL),
+    OPTIONAL(calls, TEXT_OR_NULL),
     OPTIONAL(object, TEXT_OR_NULL),
     OPTIONAL(pairing, TEXT_OR_NULL),
     OPTIONAL(code, TEXT_OR_NULL),

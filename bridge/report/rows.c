@@ -27,6 +27,7 @@ static json_t *add_row(json_t *rows)
                                        "track",
                                        "atomic",
                                        "unordered",
+                                       "calls",
                                        "unchecked",
                                        "percent",
                                        "launches",

@@ -148,39 +148,53 @@ static bool is_ferrys(const char *path, const char *folder)
     return ferry_starts_with(rest, "/ferry/") || ferry_starts_with(rest, "/ferry-macros/");
 }
 
-/* Hashes the files that the first rule of a Makefile depends on, wherever they lie. */
+ferry_status ferry_crates_prerequisites(const char *makefile, ferry_strings *names)
+{
+    ferry_text rules = {0};
+    ferry_status status = ferry_file_read(makefile, "list of sources", FILE_LIMIT, &rules);
+    const char *at = strstr(ferry_text_view(&rules), ": ");
+    for (at = at ? at + 1 : ""; *at == ' ' || ferry_starts_with(at, "\\\n");) {
+        ferry_text name = {0};
+        at += *at == ' ' ? 1 : 2;
+        for (; *at && *at != ' ' && *at != '\n' && !ferry_starts_with(at, "\\\n"); at++) {
+            at += at[0] == '\\' && at[1] == ' ';
+            ferry_text_append(&name, at, 1);
+        }
+        if (name.length) {
+            ferry_strings_add(names, name.data);
+        }
+        free(name.data);
+    }
+    free(rules.data);
+    return status;
+}
+
+/* Hashes the files that rustc has read, wherever they lie. */
 static ferry_status hash_sources(const char *archive, ferry_crates *crates)
 {
     char *device = ferry_path_parent(crates->device_source);
     *strrchr(device, '/') = '\0';
     char *path = ferry_format("%.*s.d", (int)(strlen(archive) - strlen(".rlib")), archive);
-    ferry_text rules = {0};
-    ferry_status status = ferry_file_read(path, "list of sources", FILE_LIMIT, &rules);
+    ferry_strings names = {0};
+    ferry_status status = ferry_crates_prerequisites(path, &names);
     ferry_hash *hashes = NULL;
     size_t count = 0;
-    const char *at = strstr(ferry_text_view(&rules), ": ");
-    for (at = at ? at + 1 : ""; *at == ' ' && status == FERRY_OK;) {
-        ferry_text name = {0};
-        for (at++; *at && *at != ' ' && *at != '\n'; at++) {
-            at += at[0] == '\\' && at[1] == ' ';
-            ferry_text_append(&name, at, 1);
-        }
+    for (size_t i = 0; i < names.count && status == FERRY_OK; i++) {
         struct stat file;
-        if (stat(ferry_text_view(&name), &file) == 0 && S_ISREG(file.st_mode)) {
-            status = ferry_hash_file(name.data, FERRY_APPEND(hashes, count));
-            char *whole = ferry_path_absolute(name.data);
+        if (stat(names.items[i], &file) == 0 && S_ISREG(file.st_mode)) {
+            status = ferry_hash_file(names.items[i], FERRY_APPEND(hashes, count));
+            char *whole = ferry_path_absolute(names.items[i]);
             if (!is_ferrys(whole, device)) {
                 ferry_trailer_add_source(whole, hashes[count - 1], &crates->sources);
             }
             free(whole);
         }
-        free(name.data);
     }
     ferry_sort(hashes, count, sizeof *hashes, compare_hashes);
     crates->source_hash = ferry_hash_bytes(hashes, count * sizeof *hashes);
     free(device);
     free(hashes);
-    free(rules.data);
+    ferry_strings_free(&names);
     free(path);
     return status;
 }

@@ -19,4 +19,7 @@ ferry_status ferry_crates_compile(const ferry_compile_rust *rust,
                                   const ferry_build_request *request, ferry_crates *crates);
 void ferry_crates_free(ferry_crates *crates);
 
+/* Adds the files that the first rule of a Makefile depends on. */
+ferry_status ferry_crates_prerequisites(const char *makefile, ferry_strings *names);
+
 #endif

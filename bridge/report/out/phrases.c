@@ -127,6 +127,10 @@ void ferry_phrase_entries(const json_t *kernel, ferry_strings *lines)
             ferry_strings_printf(lines, "%s, so scheduling may matter: %s", accesses[i], names);
         }
     }
+    const char *calls = ferry_document_get(kernel, "calls", NULL);
+    if (calls) {
+        ferry_strings_printf(lines, "still C++: %s", calls);
+    }
     const json_t *coverage = json_object_get(kernel, "coverage");
     if (json_is_object(coverage)) {
         ferry_text share = {0}, untested = {0};

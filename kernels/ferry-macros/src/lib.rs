@@ -3,6 +3,7 @@
 mod derive;
 mod entry;
 mod expression;
+mod external;
 mod kernel;
 mod options;
 mod owned;
@@ -44,4 +45,27 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(DeviceCopy)]
 pub fn device_copy(item: TokenStream) -> TokenStream {
     derive::expand(item).unwrap_or_else(tokens::Error::into_tokens)
+}
+
+/// Declares `__device__` functions of C++, on an `unsafe extern "C++"` block. `ferry build` has nvcc
+/// compile them, checks their signatures, and inlines them.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `include = "eos.cuh"` | a file to include, from this file's folder or the toolkit; may be repeated |
+/// | `flag = "-DDOUBLE"` | a flag for nvcc; may be repeated |
+/// | `arch = "sm_90"` | the GPU that nvcc compiles for, which sets `__CUDA_ARCH__` |
+/// | `source = "..."` | further C++, such as a wrapper of a method |
+///
+/// On a function, `#[link_name = "ns::f<2>(float, State *)"]` gives its name in C++. Only an overload
+/// needs the parameters.
+#[proc_macro_attribute]
+pub fn cxx(options: TokenStream, item: TokenStream) -> TokenStream {
+    external::import(options, item).unwrap_or_else(tokens::Error::into_tokens)
+}
+
+/// Lets C++ kernels call a function, through the header that `ferry build --device-header` writes.
+#[proc_macro_attribute]
+pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    external::export(options, item).unwrap_or_else(tokens::Error::into_tokens)
 }

@@ -75,6 +75,10 @@ device_functions! {
 unsafe extern "C" {
     #[link_name = "ferry.out_of_bounds"]
     pub safe fn out_of_bounds(index: i64, length: i64) -> !;
+
+    /// Becomes the C++ function of that record. The addresses of its arguments follow.
+    #[link_name = "ferry.cxx"]
+    pub fn call_cxx(record: *const u8, result: *mut u8, ...);
 }
 
 #[cfg(not(target_arch = "nvptx64"))]

@@ -56,7 +56,7 @@ mod view;
 pub mod warp;
 
 pub use atomic::Atomic;
-pub use ferry_macros::{kernel, DeviceCopy};
+pub use ferry_macros::{cxx, device, kernel, DeviceCopy};
 pub use field::{Around, Coordinates, Field};
 pub use layout::{Layout, Owned, Owner};
 pub use math::Real;
@@ -79,6 +79,7 @@ pub mod prelude {
     pub use crate::Stride as _;
     pub use crate::{block, cub, fast, grid, raw, scope, thread, warp};
     pub use crate::{halving, reinterpret, reinterpret_mut};
+    pub use ferry_macros::{cxx, device};
     pub use crate::{kernel, member, printf, ptx, shared, unroll};
     pub use crate::{
         Aligned, Atomic, Bool, DeviceCopy, Field, Layout, Offset, Owned, Owner, Real, Round,
@@ -89,6 +90,8 @@ pub mod prelude {
 /// What the macros expand to. It is no part of the API.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(target_arch = "nvptx64")]
+    pub use crate::device::{call_cxx, exposed};
     pub use crate::launch::*;
     pub use crate::print::*;
     pub use crate::record::*;

@@ -1,0 +1,15 @@
+/* The CUDA header through which C++ kernels call #[device] functions. Each is inline PTX, so the
+ * program needs no -rdc, and nothing to link. */
+#ifndef FERRY_GENERATE_DEVICE_HEADER_H
+#define FERRY_GENERATE_DEVICE_HEADER_H
+
+#include "compile/extern/export.h"
+
+#define FERRY_DEVICE_HEADER_MARK "// Rust functions for C++ kernels, written by ferry build."
+
+/* The PTX of each function begins with this. `ferry port` then knows not to copy it. */
+#define FERRY_DEVICE_FUNCTION_MARK "// Rust: "
+
+void ferry_device_header_write(const ferry_extern_exports *exports, ferry_text *header);
+
+#endif
