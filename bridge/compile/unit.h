@@ -17,6 +17,9 @@
 /* inner_buffer(field) is the pointer of a #[from] buffer, until its loads are marked. */
 #define FERRY_INNER_BUFFER "ferry.inner_buffer"
 
+/* cxx(record, result, arguments...) is a call of a #[cxx] function, until that is inlined. */
+#define FERRY_CXX_CALL_MARKER "ferry.cxx"
+
 /* block::barrier, which threads may reach from different places. */
 #define FERRY_UNALIGNED_BARRIER "ferry.unaligned_barrier"
 

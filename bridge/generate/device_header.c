@@ -50,7 +50,7 @@ static void add_statement(const ferry_extern_export *export, ferry_text *out)
 {
     const ferry_extern_function *function = &export->function;
     bool shares = function->takes_addresses || export->body.orders_memory;
-    char *ptx = ferry_format(FERRY_DEVICE_FUNCTION_MARK "%s\n{\n%s}\n", function->name,
+    char *ptx = ferry_format(FERRY_DEVICE_FUNCTION_MARK "%s::%s\n{\n%s}\n", function->module, function->name,
                              export->body.text.data);
     ferry_text template = {0};
     ferry_extern_template(function, ptx, '%', &template);

@@ -1,6 +1,7 @@
 /* Tries each kernel at rising levels of caution, and makes items of the results. */
 #include "port/translate.h"
 
+#include "port/external/external.h"
 #include "port/generic/generic.h"
 #include "port/half/half.h"
 #include "port/items/modules.h"
@@ -94,6 +95,11 @@ static void translate_kernel(ferry_port_function *context, translation *result,
     }
     while (kernel->caution < FERRY_PORT_STUB && !attempt(context, result, 0)) {
         reason = result->attempt.reason;
+        ferry_port_caution next = result->attempt.next_level;
+        if (next >= FERRY_PORT_RAW && ferry_port_external_rescue(context->tree, kernel, reason.place,
+                                                                 next == FERRY_PORT_STUB)) {
+            continue;
+        }
         kernel->caution = result->attempt.next_level;
         kernel->caution_reason = ferry_port_crate_keep(crate, reason.text);
     }
@@ -391,6 +397,7 @@ void ferry_port_translate(ferry_cxx_tree *tree, ferry_port_kernel *kernels, size
         all[i].kernel = &kernels[i];
         ferry_port_merge_functor(tree, kernels[i].function);
         ferry_port_make_calls_direct(tree, kernels[i].function);
+        ferry_port_external_choose(tree, &kernels[i]);
     }
     for (size_t i = 0; i < count; i++) {
         translate_instances(&context, all, i, count);

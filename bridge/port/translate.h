@@ -19,6 +19,7 @@ typedef enum {
 typedef enum {
     FERRY_PORT_TRACK_OWNED,     /* safe, and a thread writes only what it owns, or atomically */
     FERRY_PORT_TRACK_UNORDERED, /* safe, with a buffer that any thread may write */
+    FERRY_PORT_TRACK_CALLS,     /* as those, but for the C++ that it calls */
     FERRY_PORT_TRACK_UNSAFE,    /* has `unsafe` blocks */
     FERRY_PORT_TRACK_RAW,
     FERRY_PORT_TRACK_STUB
@@ -38,6 +39,16 @@ typedef struct {
     const char *text; /* a phrase with no full stop */
 } ferry_port_note;
 
+/* For the calls that stay C++. It may be all zeros. */
+typedef struct {
+    const char *file;    /* that has the kernel; paths are from the crate's src */
+    ferry_strings flags; /* nvcc's, for that file */
+    unsigned architecture;
+    ferry_strings calls; /* the program's functions that are to stay C++ */
+    const char *crate;   /* the name of the one that is written */
+    ferry_strings dependencies;
+} ferry_port_cxx;
+
 typedef struct {
     /* Given */
     ferry_cxx_decl *function;
@@ -47,6 +58,7 @@ typedef struct {
     const char *caution_reason; /* why that is not the first level; may be NULL */
     const char *nulls; /* as a record has them: which words of the parameters were seen null */
     unsigned grid[3], block[3]; /* the greatest sizes of the launches that were seen, or zeros */
+    ferry_port_cxx cxx;
 
     /* Found. `caution` becomes the level that was used. */
     const char *name;    /* of the kernel in the kernel file */

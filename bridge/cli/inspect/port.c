@@ -5,6 +5,7 @@
 #include "cli/inspect/inspect.h"
 #include "generate/crate.h"
 #include "port/crate/blame.h"
+#include "port/crate/cxx.h"
 #include "port/crate/summary.h"
 #include "program/source/sources.h"
 
@@ -211,6 +212,8 @@ static void add_kernel(porter *self, const choice *chosen, const ferry_cxx_kerne
     self->originals[self->count++] = original;
     kernel->function = function;
     kernel->replaces = ferry_arena_strndup(&self->arena, target, SIZE_MAX);
+    kernel->cxx =
+        ferry_port_cxx_describe(self->files.folder, self->files.state, found, &self->arena);
     set_caution(self, chosen, kernel);
     set_launches(self, original, kernel);
     free(target);
@@ -377,6 +380,10 @@ static ferry_status read_sources(porter *self)
     }
     ferry_status status = ferry_cxx_read(ferry_setting_list(self->settings, FERRY_SETTING_SOURCE),
                                          found, count, &self->tree);
+    if (status == FERRY_OK) {
+        status = ferry_port_cxx_enter_calls(
+            self->files.state, ferry_setting_list(self->settings, FERRY_SETTING_CALL), &self->tree);
+    }
     self->kernels = ferry_alloc(count, sizeof *self->kernels);
     self->originals = ferry_alloc(count, sizeof(ferry_program_kernel *));
     ferry_strings doubts = {0};

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Where rustfmt has put the start of a function, a type or a constant. */
-#define ITEM "^ {0,4}(pub )?(const |unsafe )*(fn|struct|type|const|static) ([A-Za-z0-9_]+)"
+#define ITEM "^ {0,4}(pub )?(const |unsafe |safe )*(fn|struct|type|const|static) ([A-Za-z0-9_]+)"
 #define ITEM_NAME 4
 
 static const char *next_line(const char *line)

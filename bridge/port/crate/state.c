@@ -23,7 +23,7 @@ static const char *const note_kinds[] = {
 
 const char *ferry_port_track_name(ferry_port_track track)
 {
-    static const char *const names[] = {"owned", "unordered", "unsafe", "raw", "stub"};
+    static const char *const names[] = {"owned", "unordered", "calls", "unsafe", "raw", "stub"};
     return names[track];
 }
 

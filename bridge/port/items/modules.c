@@ -105,6 +105,7 @@ static void read_word(const layout *all, entry *from, const char *code, const ch
         ferry_port_is_prelude_value(word) ||
         (is_called && ferry_rs_is_among(word, prelude_functions)) ||
         (ferry_rs_is_among(word, prelude_modules) && ferry_starts_with(after, "::")) ||
+        (strcmp(word, "cxx") == 0 && at > code && at[-1] == '[') ||
         (ferry_rs_is_among(word, prelude_macros) && *after == '!');
     const ferry_port_item *item = ferry_port_item_named(all->unit, NULL, word);
     bool is_hidden = item && item != from->item && item->kind == FERRY_PORT_ITEM_CONSTANT &&

@@ -110,8 +110,7 @@ static void end_conflicts_in_place(ferry_port_function *caller, ferry_rs *call, 
     }
 }
 
-/* An argument cannot read what an earlier one has borrowed, so it is computed beforehand. */
-static void end_conflicts(ferry_port_function *caller, ferry_rs *call)
+void ferry_port_end_conflicts(ferry_port_function *caller, ferry_rs *call)
 {
     for (size_t i = 0; i < call->count; i++) {
         const ferry_rs *borrowed = as_receiver(call->parts[i]);
@@ -165,13 +164,13 @@ static ferry_rs *operator_call(ferry_port_function *callee)
         return ferry_rs_typed(ferry_rs_binary(operands[0], entry->cpp, operands[1]),
                               ferry_port_type(callee, call->type));
     }
-    end_conflicts(callee->caller, callee->lowered_call);
+    ferry_port_end_conflicts(callee->caller, callee->lowered_call);
     ferry_rs *place = as_receiver(operands[0]);
     return ferry_rs_node(FERRY_RS_ASSIGN, entry->cpp,
                          place == operands[0] ? ferry_rs_unary("*", place) : place, operands[1]);
 }
 
-static const char *plain_name(const ferry_cxx_node *call)
+const char *ferry_port_plain_name(const ferry_cxx_node *call)
 {
     const ferry_cxx_decl *source = call->decl;
     const operator_name *entry = operator_of(call);
@@ -237,7 +236,7 @@ static ferry_rs *function_call(ferry_port_function *callee)
     bool is_associated = parent && parent->kind == FERRY_CXX_DECL_RECORD &&
                          is_own_struct(parent->type) &&
                          (has_self || source->role == FERRY_CXX_FUNCTION_CONSTRUCTOR);
-    const char *name = plain_name(callee->call), *longer = longer_name(callee, name);
+    const char *name = ferry_port_plain_name(callee->call), *longer = longer_name(callee, name);
     bool needs_longer = !is_associated &&
                         (operator_of(callee->call) || (parent && parent->template_argument_count) ||
                          (has_values(source) && !callee->locals->is_generic));
@@ -254,7 +253,7 @@ static ferry_rs *function_call(ferry_port_function *callee)
         ferry_rs_text("function %s %s %s", model.owner ? model.owner : "", name, model.text);
     ferry_port_item *added = ferry_port_item_add(caller->unit, key, model, longer);
 
-    end_conflicts(caller, call);
+    ferry_port_end_conflicts(caller, call);
     if (has_self) {
         call->kind = FERRY_RS_METHOD;
         call->mutates =

@@ -1,6 +1,7 @@
 /* The tables of CUDA's maths functions and intrinsics. */
 #include "port/lower/library.h"
 
+#include "port/external/external.h"
 #include "port/half/half.h"
 #include "port/lower/rules.h"
 
@@ -467,6 +468,9 @@ static ferry_rs *limit(ferry_port_function *function, const ferry_cxx_node *call
 
 ferry_rs *ferry_port_library_call(ferry_port_function *function, ferry_cxx_node *call)
 {
+    if (ferry_port_is_external(call->decl)) {
+        return ferry_port_external_lower(function, call);
+    }
     if (ferry_port_half_is_operation(call->decl)) {
         return ferry_port_half_lower(function, call);
     }

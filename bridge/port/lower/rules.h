@@ -219,6 +219,12 @@ ferry_rs *ferry_port_call(ferry_port_function *function, ferry_cxx_node *node);
 ferry_port_place ferry_port_call_place(ferry_port_function *function, ferry_cxx_node *node,
                                        ferry_port_use use);
 
+/* The callee's name, or a word for it if it is an operator or a constructor. */
+const char *ferry_port_plain_name(const ferry_cxx_node *call);
+
+/* Computes beforehand each argument that reads what an earlier one borrows. */
+void ferry_port_end_conflicts(ferry_port_function *caller, ferry_rs *call);
+
 /* Fills in `function->item`, which is then tidy, and has FERRY_PORT_OWN_NAME for its name. With
  * `is_operator`, its first parameter is `self`, as a trait wants it. */
 void ferry_port_lower(ferry_port_function *function, bool is_operator);

@@ -153,8 +153,19 @@ bool ferry_threads_is_cub_storage(const ferry_cxx_type *type)
     while (type->kind == FERRY_CXX_TYPE_ARRAY || type->kind == FERRY_CXX_TYPE_REFERENCE) {
         type = type->target;
     }
-    return is_named(type->decl, "cub::",
-                    "TempStorage BlockReduce WarpReduce BlockScan BlockAdjacentDifference");
+    const ferry_cxx_decl *record = type->kind == FERRY_CXX_TYPE_RECORD ? type->decl : NULL;
+    const char *name = record && record->qualified ? record->qualified : "";
+    if (ferry_starts_with(name, "cub::")) {
+        return ferry_starts_with(name, "cub::Block") || ferry_starts_with(name, "cub::Warp") ||
+               is_named(record, "cub::", "TempStorage");
+    }
+    /* Several collectives' storage may be one union. */
+    bool is_all = record && record->member_count;
+    for (size_t i = 0; is_all && i < record->member_count; i++) {
+        const ferry_cxx_type *inner = record->members[i]->type;
+        is_all = inner->kind != FERRY_CXX_TYPE_REFERENCE && ferry_threads_is_cub_storage(inner);
+    }
+    return is_all;
 }
 
 static int64_t template_integer(const ferry_cxx_decl *record, size_t index)

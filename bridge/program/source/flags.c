@@ -225,3 +225,64 @@ ferry_status ferry_source_flags_add(const ferry_strings *words, bool is_nvcc, co
     ferry_strings_free(&self.late);
     return status;
 }
+
+char *ferry_source_path_near(const char *path, const char *folder)
+{
+    char *whole = ferry_path_resolve(path, NULL), *above = ferry_path_resolve(folder, NULL);
+    ferry_text near = {0};
+    while (*above && !ferry_path_below(whole, above) && strcmp(whole, above) != 0) {
+        *strrchr(above, '/') = '\0';
+        ferry_text_add(&near, "../");
+    }
+    const char *below = ferry_path_below(whole, above);
+    char *result = *above ? ferry_format("%s%s", ferry_text_view(&near), below ? below : ".")
+                          : ferry_strdup(whole);
+    free(near.data);
+    free(above);
+    free(whole);
+    return result;
+}
+
+static void add_for_nvcc(const char *flag, const char *value, ferry_strings *words)
+{
+    ferry_text word = {0};
+    ferry_text_add(&word, flag);
+    for (; *value; value++) {
+        ferry_text_printf(&word, "%s%c", *value == ',' ? "\\" : "", *value);
+    }
+    ferry_strings_add(words, word.data);
+    free(word.data);
+}
+
+void ferry_source_flags_for_nvcc(const ferry_strings *flags, const char *folder,
+                                 ferry_strings *words)
+{
+    /* The first that a flag begins with applies. Any other flag is left out. */
+    static const struct {
+        const char *given, *passed;
+        bool is_path;
+    } rows[] = {{"-D__CUDACC_EXTENDED_LAMBDA__", "--extended-lambda", false},
+                {"-D__CUDACC_RELAXED_CONSTEXPR__", "--expt-relaxed-constexpr", false},
+                {"-D__CUDACC_RDC__", "-rdc=true", false},
+                {"-D__CUDACC_", NULL, false},
+                {"-D", "-D", false},
+                {"-U", "-U", false},
+                {"-I", "-I", true},
+                {"-iquote", "-I", true},
+                {"-idirafter", "-I", true},
+                {"-include", "--pre-include=", true},
+                {"-std=c++2", "-std=c++2", false},
+                {"-f", "-Xcompiler=-f", false}};
+    for (size_t i = 0; i < flags->count; i++) {
+        size_t row = 0;
+        while (row < FERRY_COUNT_OF(rows) && !ferry_starts_with(flags->items[i], rows[row].given)) {
+            row++;
+        }
+        if (row < FERRY_COUNT_OF(rows) && rows[row].passed) {
+            const char *value = flags->items[i] + strlen(rows[row].given);
+            char *path = rows[row].is_path && *value == '/' ? ferry_source_path_near(value, folder) : NULL;
+            add_for_nvcc(rows[row].passed, path ? path : value, words);
+            free(path);
+        }
+    }
+}

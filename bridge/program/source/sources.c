@@ -126,6 +126,18 @@ static bool is_settled(const request *wanted)
     return rank_of(wanted->kernel) == 3;
 }
 
+static void keep_file(search *self, const ferry_source_file *file, ferry_cxx_kernel *kernel)
+{
+    size_t count = file->flags.count;
+    kernel->file = keep(self, ferry_strdup(file->path));
+    kernel->flags =
+        (ferry_strings){ferry_arena_alloc(&self->tree->arena, count + 1, sizeof(char *)), count};
+    for (size_t i = 0; i < count; i++) {
+        kernel->flags.items[i] =
+            ferry_arena_strndup(&self->tree->arena, file->flags.items[i], SIZE_MAX);
+    }
+}
+
 static void offer(search *self, const ferry_source_file *file, const ferry_cxx_parsed *parsed,
                   ferry_cxx_decl *function)
 {
@@ -139,8 +151,10 @@ static void offer(search *self, const ferry_source_file *file, const ferry_cxx_p
                           : is_broken(function) ? parsed->error
                                                 : NULL;
         if (is_same(&wanted->signature, &found)) {
-            *wanted->kernel =
-                rank_of(&offered) > rank_of(wanted->kernel) ? offered : *wanted->kernel;
+            if (rank_of(&offered) > rank_of(wanted->kernel)) {
+                keep_file(self, file, &offered);
+                *wanted->kernel = offered;
+            }
         } else if (!wanted->other && strcmp(wanted->word, found.unqualified) == 0) {
             wanted->other = keep(self, ferry_signature_spell(&found));
         }

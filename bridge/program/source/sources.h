@@ -17,6 +17,8 @@ typedef struct {
      * bodies, or lacks a header. A body with an error is one UNSUPPORTED node. */
     const char *problem;
     bool has_flags; /* its file was read with the flags of a compile_commands.json */
+    const char *file;    /* that was parsed for it */
+    ferry_strings flags; /* Clang's, for that file; they live in the tree */
 } ferry_cxx_kernel;
 
 /* Asks for a program's kernel, as it was compiled for its latest architecture. */

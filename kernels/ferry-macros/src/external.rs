@@ -140,7 +140,6 @@ fn declaration(block: &mut Cursor, settings: &TokenStream) -> Result<TokenStream
                {
                    $6
                    let mut __result = ::core::mem::MaybeUninit::<$5>::uninit();
-                   $P::exposed();
                    unsafe { $7; __result.assume_init() }
                }
            }"#,
@@ -200,7 +199,7 @@ pub fn export(options: TokenStream, function: TokenStream) -> Result<TokenStream
            };"#,
         function,
         tokens::without_lints(),
-        signature.record(is_safe, TokenStream::new(), export("signature")),
+        signature.record(is_safe, setting("module", code!("::core::module_path!()")), export("signature")),
         export("device"),
         signature.result_type(),
         list((0..signature.parameters.len()).map(|at| code!("$0: *mut $P::u8", address(at)))),

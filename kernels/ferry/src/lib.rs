@@ -91,7 +91,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     #[cfg(target_arch = "nvptx64")]
-    pub use crate::device::{call_cxx, exposed};
+    pub use crate::device::call_cxx;
     pub use crate::launch::*;
     pub use crate::print::*;
     pub use crate::record::*;

@@ -1,0 +1,1 @@
+legacy_program(slab transport.cu main.cpp)
