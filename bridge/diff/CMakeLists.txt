@@ -2,6 +2,8 @@ ferry_find_library(ferry::deflate libdeflate.h deflate libdeflate-dev)
 find_path(FERRY_lzf_INCLUDE lzf.h PATH_SUFFIXES liblzf)
 ferry_find_library(ferry::lzf lzf.h lzf liblzf-dev)
 ferry_find_library(ferry::png png.h png libpng-dev)
+# HDF5 loads a shared zlib anyway. Beside a static one, it does not link with conda-forge's flags.
+find_library(FERRY_z_LIBRARY z)
 ferry_find_library(ferry::zlib zlib.h z zlib1g-dev)
 
 # libnetcdf loads an HDF5 too, which has to be the same. Debian has a build for its parallel one.
@@ -29,5 +31,5 @@ ferry_library(ferry_diff EXCEPT main.c
 set_source_files_properties(readers/hdf5/filter.c PROPERTIES COMPILE_OPTIONS -O3)
 
 ferry_helper(ferry-diff SOURCES main.c USES ferry_diff)
-# HDF5 and its plugins keep the zlib that they were built with.
+# HDF5 and its plugins keep the libraries that they were built with.
 target_link_options(ferry-diff PRIVATE LINKER:--exclude-libs,ALL)

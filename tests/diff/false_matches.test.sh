@@ -62,8 +62,8 @@ test_variable_length_data_with_identical_raw_chunks() {
     local type
     for type in '<i8>' '{v:<i8>}' '[1]<i8>' '[2]str' '{s:[2]str}' '[1]{n:i8,s:str}'; do
         pair "$type 1 chunk=1 gzip = 1 7" "$type 1 chunk=1 gzip = 1 8"
-        # Only that one byte of the heap differs, apart from the times in the headers.
-        (($({ cmp -l a.h5 b.h5 || true; } | wc -l) <= 3)) || fail "the raw chunks of $type differ"
+        # Only that one byte of the heap differs, apart from the headers' times and checksums.
+        (($({ cmp -l a.h5 b.h5 || true; } | wc -l) <= 11)) || fail "the raw chunks of $type differ"
         differs
     done
 }

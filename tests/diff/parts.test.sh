@@ -31,6 +31,8 @@ test_a_split_file_is_named_by_its_stem_or_its_metadata() {
     write c split 3
     expect_exit 0 ferry diff a b
     expect_exit 1 ferry diff a c
+    h5 new latest split "/x f64 1500 = 1" "/x write 1499 1 = 2"
+    matches a-m.h5 new-m.h5 /x
     differs a-m.h5 c-m.h5
     is_trouble a-r.h5 b-r.h5
     expect_output "a-r.h5 is only a part of a-m.h5"

@@ -18,6 +18,8 @@ test_data_with_no_type_is_compared_by_bytes_whatever_the_tolerance() {
     expect_output "at [2]: 2 against 3" "give their type under raw in ferry.yaml"
     binary u8 0 1 2 >b.bin
     differs a.bin b.bin
+    is_trouble <(cat a.bin) a.bin
+    expect_output "it is a pipe"
     h5 b.h5 "/data u8 4 = 0 1 2 3"
     is_trouble a.bin b.h5
 }

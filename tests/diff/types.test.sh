@@ -264,4 +264,18 @@ test_small_floats_have_numbers_where_ieee_has_infinity() {
     done
 }
 
+# complex.h5 has /x = [1 + 2i, 3 + 4i], as H5T_COMPLEX_IEEE_F64BE.
+test_complex_numbers_are_read_if_hdf5_can_and_else_refused() {
+    cp "$ROOT/tests/diff/complex.h5" a.h5
+    h5 b.h5 "/x {r:f64,i:f64} 2 = 1 2 3 5"
+    if [[ $("$BUILD/libexec/ferry/ferry-sample" sample.h5 1) == "HDF5 1."* ]]; then
+        is_trouble
+        expect_output "build ferry with HDF5 2"
+    else
+        differs
+        expect_output "/x.i: 1 of 2 values" "4 against 5"
+        matches --abs 1
+    fi
+}
+
 run_tests "$@"

@@ -31,10 +31,20 @@ if(nvcc_help MATCHES "--compress-mode")
   fuzz_seed(fatbin lz4 -fatbin --compress-mode=speed)
 endif()
 
-add_executable(fuzz_text text.c fuzz.c)
-target_link_libraries(fuzz_text PRIVATE ferry_diff)
-target_link_options(fuzz_text PRIVATE -fsanitize=fuzzer)
-file(COPY seeds/text DESTINATION seeds)
+foreach(name netcdf npy raw text)
+  add_executable(fuzz_${name} ${name}.c fuzz.c)
+  target_link_libraries(fuzz_${name} PRIVATE ferry_diff)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
+target_sources(fuzz_netcdf PRIVATE arrays.c)
+target_sources(fuzz_npy PRIVATE arrays.c)
+target_sources(fuzz_raw PRIVATE arrays.c words.c)
+file(COPY seeds/npy seeds/raw seeds/text DESTINATION seeds)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/seeds/netcdf)
+foreach(kind classic 64-bit-offset cdf5)
+  add_custom_command(TARGET fuzz_netcdf POST_BUILD COMMAND ncgen -k ${kind} -o seeds/netcdf/${kind}
+                     ${CMAKE_CURRENT_SOURCE_DIR}/seeds/netcdf.cdl VERBATIM)
+endforeach()
 
 # Of verify, only the part that judges, since the whole would build libferry.so too.
 set(judging judge/ports judge/shadow judge/trial verdict/shadow_text verdict/verdict verdict/json

@@ -93,19 +93,21 @@ static ferry_status check_length(const ferry_diff_file *part, uint64_t length)
 static ferry_status check_split(const ferry_diff_file *head, const ferry_diff_file *values)
 {
     char start[4096];
-    uint64_t words[6];
+    uint64_t words[5];
     int descriptor = open(head->path, O_RDONLY | O_CLOEXEC);
     ssize_t length = descriptor < 0 ? 0 : read(descriptor, start, sizeof start);
     if (descriptor >= 0) {
         close(descriptor);
     }
     const char *found = length > 0 ? memmem(start, (size_t)length, "NCSAmult", 8) : NULL;
-    if (!found || start + length - found < (ssize_t)sizeof words) {
+    /* From version 2 of the superblock on, a size of 2 bytes follows the name. */
+    size_t skipped = found && start[8] >= 2 ? 10 : 8;
+    if (!found || (size_t)(start + length - found) < skipped + sizeof words) {
         return ferry_fail(FERRY_INVALID, "%s does not give the lengths of its parts", head->path);
     }
-    memcpy(words, found, sizeof words);
-    ferry_status status = check_length(head, le64toh(words[3]));
-    return status == FERRY_OK ? check_length(values, le64toh(words[5])) : status;
+    memcpy(words, found + skipped, sizeof words);
+    ferry_status status = check_length(head, le64toh(words[2]));
+    return status == FERRY_OK ? check_length(values, le64toh(words[4])) : status;
 }
 
 static ferry_status open_split(ferry_diff_file *head, const char *const *endings, hid_t access,
