@@ -35,6 +35,9 @@ test_version_byte_order_and_fortran_order_are_storage() {
     { header "'<f4'" "(2, 3)" True && binary f32 1 2 3 4 5 6; } >b.npy
     differs a.npy b.npy
     expect_output "4 of 6 values" "first at [0, 1]: 2 against 3"
+    { header $'[("\xe9", "|u1")]' "()" && printf x; } >a.npy
+    { header '[("é", "|u1")]' "()" False 3 && printf x; } >b.npy
+    matches a.npy b.npy
 }
 
 test_fortran_order_is_read_rightly_in_any_tiles() {

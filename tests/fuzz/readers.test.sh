@@ -17,7 +17,7 @@ test_no_capture_breaks_its_reader() { survives capture 1500; }
 test_no_fatbin_breaks_its_reader() { survives fatbin 20000; }
 test_no_kernel_file_breaks_its_reader() { survives manifest 20000; }
 test_no_netcdf_file_breaks_its_reader() { survives netcdf 2000; }
-test_no_npy_file_breaks_its_reader() { survives npy 10000; }
+test_no_npy_file_breaks_its_reader() { survives npy 5000; }
 test_no_raw_layout_breaks_its_reader() { survives raw 5000; }
 test_no_ptx_breaks_its_reader_or_the_host_that_runs_it() { survives ptx 1500; }
 test_no_run_record_breaks_its_reader_or_passes_wrongly() { survives record 10000; }

@@ -113,7 +113,10 @@ ferry_status ferry_diff_side_top(ferry_diff_side *side, const char *path, ferry_
 {
     struct stat about;
     if (side->mode == FERRY_DIFF_IN_PLACE && stat(path, &about) == 0 && S_ISFIFO(about.st_mode)) {
-        return ferry_fail(FERRY_INVALID, "cannot read %s: it is a pipe, and not a regular file\n  Save it to a file first.", path);
+        return ferry_fail(
+            FERRY_INVALID,
+            "cannot read %s: it is a pipe, and not a regular file\n  Save it to a file first.",
+            path);
     }
     ferry_status status = try_path(side, ".", path, file);
     if (status == FERRY_NOT_FOUND) {

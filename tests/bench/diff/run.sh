@@ -2,6 +2,7 @@
 # Times ferry diff beside h5diff on cached files, and prints Markdown tables. Needs GNU time.
 #
 #   tests/bench/diff/run.sh [speed] [growth]     both by default; growth needs 21 GiB of disk
+#   BENCH_OTHER=FERRY tests/bench/diff/run.sh other    processor time beside another ferry
 #
 #   TEST_BUILD      the build folder (default: build)
 #   BENCH_INPUTS    a folder that keeps the inputs between runs (default: one in TMPDIR, removed)
@@ -90,12 +91,41 @@ growth() {
     alone "100,000 chunks" sparse 100000
 }
 
+# beside TITLE ARGUMENT...: the two take turns, on one thread each, and must find a match.
+beside() {
+    local title=$1 TIMEFORMAT='%3U %3S' i who medians=()
+    shift
+    rm -f times.*
+    for ((i = 0; i <= repeats; i++)); do
+        { time "$BENCH_OTHER" diff --threads 1 "$@" >output 2>&1; } 2>>times.other
+        { time "$ferry" diff --threads 1 "$@" >output 2>&1; } 2>>times.this
+    done
+    for who in other this; do
+        medians+=("$(awk 'NR > 1 {print 1000 * ($1 + $2)}' times.$who | sort -g |
+            sed -n "$(((repeats + 1) / 2))p")")
+    done
+    printf '| %s | %s | %s |\n' "$title" "${medians[@]}"
+    rm -f "$scratch"/*.h5
+}
+
+other() {
+    printf '\n| Files | The other, ms | This, ms |\n|---|---|---|\n'
+    beside "one dataset of 16 values" "$(input many 1 0)" "$(input many 1 0 copy)"
+    beside "256 MiB of f64, identical" "$(input plain 256 0)" "$(input plain 256 0 copy)"
+    beside "one ULP apart" -p 1e-9 "$(input plain 256 0)" "$(input plain 256 1)"
+    beside "64 MiB with gzip, one ULP apart" -p 1e-9 "$(input gzip 64 0)" "$(input gzip 64 1)"
+    beside "256 MiB of booleans" "$(input mask 256 0)" "$(input mask 256 0 copy)"
+    beside "1,000 sparse chunks" --ulp 1 "$(input sparse 1000 0)" "$(input sparse 1000 1)"
+    beside "10,000 datasets" "$(input many 10000 0)" "$(input many 10000 0 copy)"
+}
+
 echo "$(nproc) cores of$(grep -m 1 'model name' /proc/cpuinfo | cut -d: -f2); $(h5diff --version)"
 (($#)) || set -- speed growth
 for part; do
     case $part in
     speed) speed ;;
     growth) growth ;;
-    *) echo "Usage: $0 [speed] [growth]" >&2 && exit 2 ;;
+    other) other ;;
+    *) echo "Usage: $0 [speed] [growth] [other]" >&2 && exit 2 ;;
     esac
 done

@@ -24,6 +24,18 @@ static bool recognise(int descriptor)
     return has_signature(descriptor, 0);
 }
 
+/* Frees `latin`. */
+static char *from_latin1(char *latin)
+{
+    ferry_text text = {0};
+    for (const unsigned char *at = (unsigned char *)latin; *at; at++) {
+        const char pair[] = {(char)(0xc0 | *at >> 6), (char)(0x80 | (*at & 0x3f))};
+        ferry_text_append(&text, *at < 0x80 ? (const char *)at : pair, *at < 0x80 ? 1 : 2);
+    }
+    free(latin);
+    return ferry_text_take(&text);
+}
+
 /* Reads the header at array->offset, and moves that on to the values. Returns NULL, or what is
  * wrong. */
 static const char *read_header(int descriptor, size_t *allowed, ferry_diff_array *array)
@@ -48,6 +60,7 @@ static const char *read_header(int descriptor, size_t *allowed, ferry_diff_array
     array->offset += SIGNATURE_BYTES + 2 + width;
     char *text = ferry_alloc(length + 1, 1);
     bool whole = pread(descriptor, text, length, (off_t)array->offset) == (ssize_t)length;
+    text = version[0] < 3 ? from_latin1(text) : text;
     const char *problem = whole ? ferry_npy_header_parse(text, array) : cut;
     free(text);
     array->offset += length;

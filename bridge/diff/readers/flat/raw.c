@@ -86,7 +86,8 @@ static ferry_status describe(const ferry_diff_file *file, ferry_diff_flat *flat)
         .hint =
             layout->kind
                 ? NULL
-                : "These are bytes. To compare numbers, give their type under raw in ferry.yaml."};
+                : "These are bytes. To compare numbers, give their type under raw in ferry.yaml, "
+                  "or use --text."};
     return fit_shape(file, layout, size - layout->header - layout->footer, &data->shape);
 }
 
