@@ -14,9 +14,11 @@ if(NOT FERRY_NETCDF_INCLUDE OR NOT FERRY_NETCDF_LIBRARY)
   message(FATAL_ERROR "libnetcdf was not found. Install it (on Debian: libnetcdf-mpi-dev), "
                       "or add its prefix to CMAKE_PREFIX_PATH.")
 endif()
-add_library(ferry::netcdf UNKNOWN IMPORTED GLOBAL)
-set_target_properties(ferry::netcdf PROPERTIES IMPORTED_LOCATION ${FERRY_NETCDF_LIBRARY}
-                      INTERFACE_INCLUDE_DIRECTORIES ${FERRY_NETCDF_INCLUDE})
+# It is loaded by the name that its releases keep, such as libnetcdf.so.22.
+file(REAL_PATH ${FERRY_NETCDF_LIBRARY} netcdf)
+string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" netcdf "${netcdf}")
+set_source_files_properties(readers/netcdf/calls.c PROPERTIES
+                            COMPILE_DEFINITIONS "FERRY_NETCDF_PATH=\"${netcdf}\"")
 
 # HDF5 and MPI, for ferry-diff and for the programs that test it.
 add_library(ferry_diff_hdf5 INTERFACE)
@@ -25,8 +27,9 @@ target_include_directories(ferry_diff_hdf5 SYSTEM INTERFACE ${ferry_hdf5_include
 target_compile_definitions(ferry_diff_hdf5 INTERFACE H5_USE_110_API)
 
 ferry_library(ferry_diff EXCEPT main.c
-              USES ferry_protocol ferry_diff_hdf5 ferry::deflate ferry::lzf ferry::netcdf
-                   ferry::png ferry::zlib)
+              USES ferry_protocol ferry_diff_hdf5 ferry::deflate ferry::lzf ferry::png
+                   ferry::zlib ${CMAKE_DL_LIBS})
+target_include_directories(ferry_diff SYSTEM PRIVATE ${FERRY_NETCDF_INCLUDE})
 # The loops that run over every value are written for the vectoriser.
 set_source_files_properties(readers/hdf5/filter.c PROPERTIES COMPILE_OPTIONS -O3)
 

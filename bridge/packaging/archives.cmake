@@ -21,6 +21,11 @@ set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/(\\.git$|\\.git/|build/|ke
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# dpkg-shlibdeps cannot see a library that is loaded on demand.
+file(REAL_PATH ${FERRY_NETCDF_LIBRARY} netcdf)
+if(netcdf MATCHES "/libnetcdf_mpi\\.so\\.([0-9]+)")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libnetcdf-mpi-${CMAKE_MATCH_1})
+endif()
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "rustc-web | rustc (>= 1.91), cargo-web | cargo, \
 rust-web-src | rust-src, bash-completion")
 if(FERRY_CLANG)

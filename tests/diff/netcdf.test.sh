@@ -81,6 +81,20 @@ test_records_that_the_header_does_not_count_are_trouble() {
     expect_output "holds more than the 1 record"
 }
 
+test_a_header_that_is_damaged_or_over_a_limit_is_refused() {
+    nc a.nc classic 'variables: int u; int v; data: u = 1; v = 2;'
+    overwrite a.nc "$(grep -abo v a.nc | cut -d: -f1)" u
+    cp a.nc b.nc
+    is_trouble a.nc b.nc
+    expect_output "a header that is not NetCDF's"
+    nc a.nc classic "dimensions: x = 1; variables: int u($(printf 'x, %.0s' {1..32})x);"
+    is_trouble a.nc b.nc
+    expect_output "the limit of 32 dimensions"
+    nc a.nc classic "variables: $(printf ':a%d = 1; ' {0..8192})"
+    is_trouble a.nc b.nc
+    expect_output "the limit of 8,192"
+}
+
 test_the_records_of_a_lone_variable_have_no_padding() {
     nc a.nc classic 'dimensions: t = UNLIMITED; variables: byte u(t); data: u = 1, 2, 3, 4, 5;'
     nc b.nc classic 'dimensions: t = UNLIMITED; variables: byte u(t); data: u = 1, 2, 3, 4, 6;'

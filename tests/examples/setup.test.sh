@@ -23,7 +23,7 @@ install() (
     PATH=$PWD/bin
     # shellcheck source=../../examples/setup.sh
     . examples/setup.sh
-    for probe in header libclang parallel_hdf5 toolkit rust; do
+    for probe in header libclang netcdf parallel_hdf5 toolkit rust; do
         eval "ferry_setup_has_$probe() { [[ \"$probe \$*\" != '$1'* ]] || grep -E 'install|create' calls; }"
     done
     ferry_setup_needs() { grep -v has_programs <<<"$NEEDS"; }

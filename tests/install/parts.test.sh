@@ -132,7 +132,7 @@ test_the_deb_holds_the_installation_and_needs_no_rust() {
     install_and_move
     expect_exit 0 cpack --config "$BUILD/CPackConfig.cmake" -G DEB -B "$PWD/packages"
     expect_exit 0 dpkg-deb --field packages/ferry_*.deb Depends
-    expect_output libc6 libdw1 libhdf5
+    expect_output libc6 libdw1 libhdf5 libnetcdf
     expect_no_output rust
     dpkg-deb --extract packages/ferry_*.deb root
     expect_equal "$(find root/usr -printf '%P %y %l\n' | sort)" \

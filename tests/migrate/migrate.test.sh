@@ -59,6 +59,13 @@ test_what_the_job_prints_is_compared_too() {
     expect_output "look like timings" "--ignore-lines '^\\s*Elapsed\\s*-?\\d'"
 }
 
+test_raw_data_is_an_output_with_the_layout_of_ferry_yaml() {
+    echo "raw: [{file: out.bin, type: u8, header: 2}]" >ferry.yaml
+    expect_exit 0 ferry migrate --source "$SOURCE" -o port --output out.bin -- \
+        sh -c '"$0" >out.bin' "$APP"
+    expect_json "$(grep -rl '"ferry-diff"' ferry-results | head -n 1)" pairs.0.format=raw pairs.0.datasets=2
+}
+
 test_a_stopped_migration_goes_on_where_it_was() {
     # The third run of the job is the one that captures.
     local job=(sh -c 'echo >>runs; [ "$(wc -l <runs)" != 3 ] || { kill -TERM "$(cat pid)"; sleep 60; }

@@ -39,11 +39,17 @@ test_raw_data_gives_a_verdict_with_a_type_and_without() {
     expect_trouble not-finite --output u.bin -- job scale poison 12 write u.h5 sh "$TO_RAW"
 }
 
+test_numbered_steps_are_not_taken_for_a_family() {
+    verify 0 --output step1 --output step2 -- job scale write u.h5 sh \
+        "$TO_RAW && cp u.bin step1 && cp u.bin step2 && cp u.h5 step0"
+    expect_json results/diff.json pairs.1.format=bytes pairs.1.values=128
+}
+
 test_a_family_gives_a_verdict_by_its_first_member_or_by_all() {
     judges part0.h5 "h5repart -m 1k u.h5 part%d.h5"
     judges 'part*.h5' "h5repart -m 1k u.h5 part%d.h5"
     verify 2 --output part1.h5 -- job scale write u.h5 sh "h5repart -m 1k u.h5 part%d.h5"
-    expect_output "is only a part of part0.h5"
+    expect_output "part1.h5 is not an HDF5 file"
 }
 
 run_tests "$@"

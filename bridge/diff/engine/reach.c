@@ -8,18 +8,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Gives NULL for a part of another file. Telling a format looks at other files, which must not
+ * count as reached. */
+static ferry_status find_format(ferry_diff_side *side, const char *path,
+                                const ferry_diff_format **format)
+{
+    ferry_diff_file *file;
+    ferry_status status = ferry_diff_side_top(side, path, &file);
+    if (status == FERRY_OK && (status = ferry_diff_format_choose(file)) == FERRY_OK) {
+        *format = file->head ? NULL : file->format;
+    }
+    ferry_diff_side_clear(side);
+    return status;
+}
+
 /* The side gathers each file that is found, so its list grows while it is gone through. */
 static ferry_status survey(ferry_diff_side *side, const char *path, ferry_strings *hollow)
 {
     ferry_diff_file *top;
-    ferry_status status = ferry_diff_side_top(side, path, &top);
-    status = status == FERRY_OK ? ferry_diff_format_choose(top) : status;
+    const ferry_diff_format *format = NULL;
+    ferry_status status = find_format(side, path, &format);
+    if (format && (status = ferry_diff_side_top(side, path, &top)) == FERRY_OK) {
+        top->format = format;
+    }
     for (size_t i = 0; i < side->file_count && status == FERRY_OK; i++) {
         ferry_diff_file *file = side->files[i];
         ferry_diff_object root = {0};
         bool stores_values = true;
         ferry_diff_library_at(file->path, "");
-        if (file->raw || file->head || !file->format->tree ||
+        if (file->raw || !file->format->tree ||
             (status = ferry_diff_object_root(file, &root)) != FERRY_OK) {
             continue;
         }

@@ -10,6 +10,7 @@
 
 enum {
     MAX_HEADER_BYTES = 16 << 20,
+    MAX_ATTRIBUTES = 8192, /* the library searches them one by one */
     DIMENSIONS = 10,
     VARIABLES = 11,
     ATTRIBUTES = 12
@@ -89,15 +90,20 @@ static uint64_t read_count(header *in)
     return read_number(in, in->version == 5 ? 8 : 4);
 }
 
-static uint64_t read_type_size(header *in)
+size_t ferry_netcdf_type_size(int type)
 {
     static const uint8_t sizes[] = {
         [NC_BYTE] = 1,  [NC_CHAR] = 1,   [NC_SHORT] = 2, [NC_INT] = 4,
         [NC_FLOAT] = 4, [NC_DOUBLE] = 8, [NC_UBYTE] = 1, [NC_USHORT] = 2,
         [NC_UINT] = 4,  [NC_INT64] = 8,  [NC_UINT64] = 8};
+    return sizes[type];
+}
+
+static uint64_t read_type_size(header *in)
+{
     uint64_t type = read_number(in, 4);
     require(in, type && type <= (in->version == 5 ? NC_UINT64 : NC_DOUBLE), DAMAGED);
-    return in->problem ? 0 : sizes[type];
+    return in->problem ? 0 : ferry_netcdf_type_size((int)type);
 }
 
 static void read_name(header *in, ferry_strings *names)
@@ -122,6 +128,8 @@ static void read_list(header *in, uint64_t tag, void (*read_item)(header *))
 {
     uint64_t found = read_number(in, 4), count = read_count(in);
     require(in, found == tag || (!found && !count), DAMAGED);
+    require(in, tag != ATTRIBUTES || count <= MAX_ATTRIBUTES,
+            "has a list of attributes that is over the limit of 8,192");
     ferry_strings names = {0};
     for (uint64_t i = 0; i < count && !in->problem; i++) {
         read_name(in, &names);

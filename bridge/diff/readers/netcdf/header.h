@@ -12,4 +12,7 @@
  */
 ferry_status ferry_netcdf_header_check(const ferry_diff_file *file, FILE *stream);
 
+/* Of a type that such a header may have. */
+size_t ferry_netcdf_type_size(int type);
+
 #endif

@@ -3,11 +3,11 @@
  * Each variable is a dataset of the root. An object's handle is the file's, and its address one
  * more than its variable's number, which for the root is NC_GLOBAL. */
 #include "diff/readers/library.h"
+#include "diff/readers/netcdf/calls.h"
 #include "diff/readers/netcdf/header.h"
 #include "diff/readers/reader.h"
 
 #include <errno.h>
-#include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,6 +19,8 @@ enum {
     READ_BYTES = 64 << 10 /* that the library reads at once */
 };
 
+static ferry_netcdf_calls nc;
+
 static bool recognise(int descriptor)
 {
     char head[4];
@@ -29,7 +31,7 @@ static bool recognise(int descriptor)
 static ferry_status check(const ferry_diff_file *file, int error)
 {
     return error ? ferry_fail(FERRY_INVALID, "cannot read %s: %s\n  The file may be damaged.",
-                              file->path, nc_strerror(error))
+                              file->path, nc.strerror(error))
                  : FERRY_OK;
 }
 
@@ -51,10 +53,11 @@ static ferry_status open_file(ferry_diff_file *file)
         return ferry_fail(FERRY_SYSTEM, "cannot read %s: %s", file->path, strerror(errno));
     }
     ferry_status status = ferry_netcdf_header_check(file, stream);
+    status = status == FERRY_OK ? ferry_netcdf_load(file->path, &nc) : status;
     char *name = ferry_format("/proc/self/fd/%d", fileno(stream));
     int id;
     if (status == FERRY_OK &&
-        (status = check(file, nc__open(name, NC_NOWRITE, &(size_t){READ_BYTES}, &id))) ==
+        (status = check(file, nc._open(name, NC_NOWRITE, &(size_t){READ_BYTES}, &id))) ==
             FERRY_OK) {
         file->state = memcpy(ferry_alloc(1, sizeof id), &id, sizeof id);
     }
@@ -65,7 +68,7 @@ static ferry_status open_file(ferry_diff_file *file)
 
 static void close_file(ferry_diff_file *file)
 {
-    nc_close(*(int *)file->state);
+    nc.close(*(int *)file->state);
     free(file->state);
 }
 
@@ -89,8 +92,8 @@ static ferry_status open_root(ferry_diff_file *file, ferry_diff_object *root)
 static ferry_status list_links(const ferry_diff_object *root, ferry_diff_links *links)
 {
     char name[NC_MAX_NAME + 1];
-    int count = 0, error = nc_inq_nvars(id_of(root), &count);
-    for (int i = 0; i < count && !error && !(error = nc_inq_varname(id_of(root), i, name)); i++) {
+    int count = 0, error = nc.inq_nvars(id_of(root), &count);
+    for (int i = 0; i < count && !error && !(error = nc.inq_varname(id_of(root), i, name)); i++) {
         *FERRY_APPEND(links->items, links->count) =
             (ferry_diff_link){.name = ferry_strdup(name), .address = (uint64_t)i + 1};
     }
@@ -101,8 +104,8 @@ static ferry_status list_attributes(const ferry_diff_object *object, ferry_strin
 {
     char name[NC_MAX_NAME + 1];
     int id = id_of(object), variable = variable_of(object);
-    int count = 0, error = nc_inq_varnatts(id, variable, &count);
-    for (int i = 0; i < count && !error && !(error = nc_inq_attname(id, variable, i, name)); i++) {
+    int count = 0, error = nc.inq_varnatts(id, variable, &count);
+    for (int i = 0; i < count && !error && !(error = nc.inq_attname(id, variable, i, name)); i++) {
         error = strcmp(name, DIMENSIONS) == 0 ? NC_EBADNAME : NC_NOERR;
         ferry_strings_add(names, name);
     }
@@ -114,7 +117,7 @@ static ferry_status list_attributes(const ferry_diff_object *object, ferry_strin
 static ferry_diff_type type_of(nc_type type)
 {
     const bool big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-    size_t size = (size_t)nctypelen(type);
+    size_t size = ferry_netcdf_type_size(type);
     if (type == NC_CHAR) {
         return (ferry_diff_type){.class = FERRY_DIFF_CLASS_STRING, .size = 1};
     }
@@ -128,13 +131,13 @@ static ferry_diff_type type_of(nc_type type)
 static int describe_dimensions(const ferry_diff_object *object, ferry_text *text)
 {
     int id = id_of(object), variable = variable_of(object), count = 0, own[FERRY_DIFF_MAX_RANK];
-    int error = variable == NC_GLOBAL ? nc_inq_ndims(id, &count)
-                                      : nc_inq_var(id, variable, NULL, NULL, &count, own, NULL);
+    int error = variable == NC_GLOBAL ? nc.inq_ndims(id, &count)
+                                      : nc.inq_var(id, variable, NULL, NULL, &count, own, NULL);
     ferry_strings parts = {0};
     for (int d = 0; d < count && !error; d++) {
         char name[NC_MAX_NAME + 1] = "";
         size_t length = 0;
-        error = nc_inq_dim(id, variable == NC_GLOBAL ? d : own[d], name, &length);
+        error = nc.inq_dim(id, variable == NC_GLOBAL ? d : own[d], name, &length);
         if (variable == NC_GLOBAL) {
             ferry_strings_printf(&parts, "%s = %zu", name, length);
         } else {
@@ -162,9 +165,9 @@ static ferry_status read_attribute(const ferry_diff_object *object, const char *
         error = describe_dimensions(object, &text);
         length = text.length;
         attribute->values = ferry_text_take(&text);
-    } else if (!(error = nc_inq_att(id, variable, name, &type, &length))) {
-        attribute->values = ferry_alloc(length + 1, (size_t)nctypelen(type));
-        error = nc_get_att(id, variable, name, attribute->values);
+    } else if (!(error = nc.inq_att(id, variable, name, &type, &length))) {
+        attribute->values = ferry_alloc(length + 1, ferry_netcdf_type_size(type));
+        error = nc.get_att(id, variable, name, attribute->values);
     }
     attribute->type = type_of(type);
     if (type == NC_CHAR) {
@@ -181,11 +184,11 @@ static int read_fill(int id, int variable, nc_type type, char *fill)
 {
     nc_type own;
     size_t length;
-    if (nc_inq_att(id, variable, "_FillValue", &own, &length) == NC_NOERR) {
-        return own == type && length == 1 ? nc_get_att(id, variable, "_FillValue", fill)
+    if (nc.inq_att(id, variable, "_FillValue", &own, &length) == NC_NOERR) {
+        return own == type && length == 1 ? nc.get_att(id, variable, "_FillValue", fill)
                                           : NC_EBADTYPE;
     }
-    return nc_inq_var_fill(id, variable, NULL, fill);
+    return nc.inq_var_fill(id, variable, NULL, fill);
 }
 
 static ferry_status open_source(const ferry_diff_object *object, ferry_diff_source **opened)
@@ -194,10 +197,10 @@ static ferry_status open_source(const ferry_diff_object *object, ferry_diff_sour
     *source = (ferry_diff_source){.object = *object, .plain = true, .input = object->file->shared};
     nc_type type;
     int id = id_of(object), variable = variable_of(object), dimensions[FERRY_DIFF_MAX_RANK];
-    int error = nc_inq_var(id, variable, NULL, &type, &source->shape.rank, dimensions, NULL);
+    int error = nc.inq_var(id, variable, NULL, &type, &source->shape.rank, dimensions, NULL);
     for (int d = 0; d < source->shape.rank && !error; d++) {
         size_t length = 0;
-        error = nc_inq_dimlen(id, dimensions[d], &length);
+        error = nc.inq_dimlen(id, dimensions[d], &length);
         source->shape.size[d] = length;
     }
     if (error) {
@@ -218,6 +221,19 @@ static void close_source(ferry_diff_source *source)
     free(source);
 }
 
+/* Inlined with a constant size, so that it compares whole words. */
+static inline __attribute__((always_inline)) bool mark_written(const char *values, uint64_t count,
+                                                               const char *fill, size_t size,
+                                                               char *restrict written)
+{
+    char all = true;
+    for (uint64_t i = 0; i < count; i++) {
+        written[i] = (char)(memcmp(values + i * size, fill, size) != 0);
+        all = (char)(all & written[i]);
+    }
+    return all;
+}
+
 /* Only its fill value tells that an element was never written. A fill of 0 or NaN does not, since a
  * run computes those too. */
 static ferry_status discount_fills(const ferry_diff_source *source, uint64_t elements,
@@ -227,14 +243,16 @@ static ferry_status discount_fills(const ferry_diff_source *source, uint64_t ele
     size_t size = source->type.size;
     if (reader->partial || !source->fill || !source->type.number.size ||
         ferry_number_largest(&source->type.number, (ferry_strided){source->fill, size}, 1,
-                             &(ferry_marks){0}) == 0 ||
-        !memmem(values, elements * size, source->fill, size)) {
+                             &(ferry_marks){0}) == 0) {
         return FERRY_OK;
     }
     ferry_status status = ferry_diff_buffer_reserve(&reader->counts, elements, 1);
-    reader->partial = status == FERRY_OK;
-    for (uint64_t i = 0; i < elements && reader->partial; i++) {
-        reader->counts.data[i] = (char)(memcmp(values + i * size, source->fill, size) != 0);
+    char *written = reader->counts.data;
+    if (status == FERRY_OK) {
+        reader->partial = !(size == 8   ? mark_written(values, elements, source->fill, 8, written)
+                            : size == 4 ? mark_written(values, elements, source->fill, 4, written)
+                            : size == 2 ? mark_written(values, elements, source->fill, 2, written)
+                                        : mark_written(values, elements, source->fill, 1, written));
     }
     return status;
 }
@@ -248,7 +266,7 @@ static ferry_status read_box(ferry_diff_source *source, const ferry_diff_box *bo
         count[d] = box->count[d];
     }
     ferry_diff_library_lock();
-    int error = nc_get_vara(id_of(&source->object), variable_of(&source->object), start, count,
+    int error = nc.get_vara(id_of(&source->object), variable_of(&source->object), start, count,
                             reader->values.data);
     ferry_diff_library_unlock();
     return error ? check(source->object.file, error)
