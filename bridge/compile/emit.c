@@ -1,6 +1,8 @@
 /* Writes the PTX. Nothing in it depends on where the build ran. */
 #include "compile/unit.h"
 
+#include "ptx/rewrite/reductions.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -130,6 +132,9 @@ ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx)
     if (status == FERRY_OK) {
         copy_assembly(ferry_text_view(&assembly), ptx);
         status = ferry_validate(unit, ptx, unchecked);
+    }
+    if (status == FERRY_OK && strstr(ptx->data, "\tatom.")) {
+        ferry_ptx_write_reductions(ptx);
     }
     free(assembly.data);
     return status;

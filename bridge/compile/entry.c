@@ -41,7 +41,9 @@ static void add_records(ferry_unit *unit, ir_value global, const char *policy)
     const char *rest = stated ? strchr(stated + 1, ' ') : NULL;
     if (rest) {
         bool is_default = ferry_starts_with(stated, " default ");
-        bool is_mixed = ferry_starts_with(rest, " safe ") && (reaches(unit, global, "ferry.exposed") || reaches(unit, global, FERRY_CXX_CALL_MARKER));
+        bool is_mixed =
+            ferry_starts_with(rest, " safe ") && (reaches(unit, global, "ferry.exposed") ||
+                                                  reaches(unit, global, FERRY_CXX_CALL_MARKER));
         ferry_text_printf(&unit->records, "%.*s%s%s%s",
                           (int)((is_default ? stated + 1 : rest) - text), text,
                           is_default ? policy : "", is_mixed ? " mixed" : "",
@@ -133,7 +135,7 @@ static void add_scalar(entry *self, const char *type, const char *attributes)
 static void add_bytes(entry *self, uint64_t size, uint64_t align)
 {
     ferry_text_printf(&self->parameters,
-                      "%sptr readonly byval([%" PRIu64 " x i8]) align %" PRIu64 " %%p%zu",
+                      "%sptr noalias readonly byval([%" PRIu64 " x i8]) align %" PRIu64 " %%p%zu",
                       self->count ? ", " : "", size, align, self->count);
     add_address(self, "p");
 }

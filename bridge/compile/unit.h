@@ -14,6 +14,9 @@
 #define FERRY_CHECK "ferry.check"
 #define FERRY_CHECK_OPERANDS 5
 
+/* Begins the name of a function that runs only the checks of a loop. */
+#define FERRY_INSPECTOR "ferry.inspector"
+
 /* inner_buffer(field) is the pointer of a #[from] buffer, until its loads are marked. */
 #define FERRY_INNER_BUFFER "ferry.inner_buffer"
 
@@ -36,11 +39,11 @@ typedef struct ferry_unit {
     ir_context context;
     ir_machine machine;
     ir_module module;
-    bool failed;             /* an error has been logged */
-    ferry_text records;      /* the manifest, but for its panics */
-    ferry_manifest manifest; /* the same, as read */
-    ferry_strings panics;    /* the record of each panic site */
-    ferry_text probed;       /* the trailer's lines for the copy that measures coverage */
+    bool failed;                /* an error has been logged */
+    ferry_text records;         /* the manifest, but for its panics */
+    ferry_manifest manifest;    /* the same, as read */
+    ferry_strings panics;       /* the record of each panic site */
+    ferry_text probed;          /* the trailer's lines for the copy that measures coverage */
     ferry_text cxx_definitions; /* the PTX of the variables and functions that inlined C++ uses */
     ferry_text cxx_sources;     /* the trailer's lines for its files */
     struct ferry_kept_line *kept_lines;
@@ -178,6 +181,11 @@ bool ferry_is_check(ir_value instruction);
 /* Tells LLVM that ferry.fail or ferry.check touches none of a kernel's memory. */
 void ferry_compile_check_describe(ir_value function);
 
+/* hoist_checks.c */
+ferry_status ferry_checks_hoist(ferry_unit *unit);
+ferry_status ferry_inspectors_inline(ferry_unit *unit);
+bool ferry_is_inspector(ir_value function);
+
 /* merge_checks.c */
 ferry_status ferry_checks_merge(ferry_unit *unit);
 
@@ -210,6 +218,21 @@ ferry_status ferry_fuse(ferry_unit *unit);
 /* unroll_axes.c */
 ferry_status ferry_unroll_axes(ferry_unit *unit);
 
+/* unroll_local.c */
+ferry_status ferry_unroll_local(ferry_unit *unit);
+
+/* count_loops.c */
+ferry_status ferry_loops_count(ferry_unit *unit);
+
+/* parameters.c */
+ferry_status ferry_parameters_read_in_place(ferry_unit *unit);
+
+/* split_copies.c */
+ferry_status ferry_copies_split(ferry_unit *unit);
+
+/* sink.c */
+ferry_status ferry_sink(ferry_unit *unit);
+
 /* unroll.c */
 ferry_status ferry_unroll_gathers(ferry_unit *unit);
 
@@ -228,6 +251,7 @@ ferry_status ferry_effort_limit_back_end(ferry_unit *unit);
 
 /* optimise.c */
 ferry_status ferry_simplify(ferry_unit *unit);
+ferry_status ferry_simplify_function(ferry_unit *unit, ir_value function);
 ferry_status ferry_propagate_facts(ferry_unit *unit);
 ferry_status ferry_simplify_again(ferry_unit *unit);
 ferry_status ferry_optimise(ferry_unit *unit);

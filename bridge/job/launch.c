@@ -189,6 +189,7 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
         .swapping = ported && !shadowing,
         .keep_original = ferry_setting_is(launch->settings, FERRY_SETTING_ON_REFUSAL, "original"),
         .specializing = ferry_setting_on(launch->settings, FERRY_SETTING_SPECIALIZE),
+        .checking_once = !ferry_setting_on(launch->settings, FERRY_SETTING_RECHECK),
         .verifying = mode != FERRY_LAUNCH_RUN,
         .shadowing = shadowing,
         .shadow = shadowing || mode == FERRY_LAUNCH_BARE

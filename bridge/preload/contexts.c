@@ -5,7 +5,7 @@
 #include "preload/hook/hooks.h"
 #include "preload/hook/loader.h"
 #include "preload/hook/pooled.h"
-#include "preload/launch/variants.h"
+#include "preload/launch/background.h"
 #include "preload/pair/library.h"
 #include "preload/pair/origin.h"
 #include "preload/pending.h"
@@ -67,7 +67,7 @@ static void retire(CUcontext context, CUdevice device, bool all)
     if (!session) {
         return;
     }
-    ferry_variants_wait(session);
+    ferry_background_wait(session);
     pthread_mutex_lock(&session->lock);
     for (size_t i = 0; i < session->context_count; i++) {
         ferry_preload_context *known = session->contexts[i];

@@ -34,6 +34,7 @@ static ferry_record_kernel describe_kernel(const ferry_session *session, ferry_o
         .swaps = original->swaps,
         .specialized = original->specialized,
         .tuned = original->tuned,
+        .repeated = original->repeated,
         .perturbed = original->perturbed,
         .capturable = original->capturable,
         .captured = original->captured,

@@ -36,6 +36,7 @@ typedef struct {
     const ferry_kernel_port *port;   /* the selected port that names it, or NULL */
     CUkernel replacement;            /* NULL unless that port fits and this run swaps */
     struct ferry_variants *variants; /* NULL unless this run specialises it */
+    struct ferry_repeats *repeats;   /* NULL if each launch runs all its checks */
     struct ferry_shadow *shadow;     /* NULL unless that port fits and this run shadows */
     CUkernel loaded;                 /* that port, if the driver took it */
     CUkernel *forms;                 /* its tuned forms, likewise; NULL if it has none */
@@ -59,6 +60,7 @@ typedef struct {
     atomic_uint_fast64_t swaps;
     atomic_uint_fast64_t specialized; /* those swaps that ran a variant */
     atomic_uint_fast64_t tuned;
+    atomic_uint_fast64_t repeated; /* those that left out the checks already passed */
     atomic_uint_fast64_t perturbed;
     atomic_uint_fast64_t errors;
     atomic_int_fast64_t first_swap_ns;
@@ -80,6 +82,8 @@ typedef struct {
     atomic_bool armed; /* the ports' panics in it are reported to `panic` */
     ferry_panic_report *panic;
     bool survives; /* a panic does not end it: a shadowed port, say, runs only on copies */
+    const void *_Atomic first_stream; /* that a kernel or a graph was launched in */
+    atomic_bool several_streams;
     struct ferry_workspace *workspace; /* NULL until a launch in it is shadowed */
     struct ferry_stopwatches *stopwatches;
 } ferry_preload_context;

@@ -130,7 +130,8 @@ static ferry_status read_image(void *context, bool is_ptx, unsigned architecture
 {
     unit *from = context;
     if (is_ptx) {
-        *FERRY_APPEND(from->texts, from->text_count) = (ferry_compilation){architecture, true, 0};
+        *FERRY_APPEND(from->texts, from->text_count) =
+            (ferry_compilation){architecture, true, 0, 0};
         return FERRY_OK;
     }
     ferry_cubin cubin;
@@ -142,7 +143,8 @@ static ferry_status read_image(void *context, bool is_ptx, unsigned architecture
             if (!kernel->compilation_count) {
                 kernel->parameter_base = found->parameter_base;
             }
-            add_compilation(kernel, (ferry_compilation){architecture, false, found->registers});
+            add_compilation(
+                kernel, (ferry_compilation){architecture, false, found->registers, found->stack});
             kernel->nested |= found->nested;
         }
     }

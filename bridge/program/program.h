@@ -23,6 +23,7 @@ typedef struct {
     unsigned architecture; /* 90 for sm_90 */
     bool is_ptx;
     unsigned registers; /* of machine code */
+    unsigned stack;     /* likewise: bytes for each thread */
 } ferry_compilation;
 
 typedef struct {

@@ -28,6 +28,7 @@ static const struct {
     FIELD("SWAPPING", swapping, SWITCH),
     FIELD("KEEP_ORIGINAL", keep_original, SWITCH),
     FIELD("SPECIALIZING", specializing, SWITCH),
+    FIELD("CHECKING_ONCE", checking_once, SWITCH),
     FIELD("VERIFYING", verifying, SWITCH),
     FIELD("SHADOWING", shadowing, SWITCH),
     FIELD("EVERY", shadow.every, WORD),

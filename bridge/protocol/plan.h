@@ -50,6 +50,7 @@ typedef struct {
     bool swapping;           /* false in a baseline, which matches and checks but swaps nothing */
     bool keep_original;      /* on a refusal, rather than stop */
     bool specializing;       /* compile variants for arguments that recur */
+    bool checking_once;      /* leave out the checks that an equal launch has passed */
     bool verifying;          /* time first swaps exactly, and leave the summing-up to the command */
     bool shadowing;          /* compare each port with its original, rather than swap it */
     ferry_protocol_shadow_plan shadow;

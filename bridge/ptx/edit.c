@@ -44,3 +44,13 @@ void ferry_ptx_edits_apply(ferry_ptx_edits *edits, const char *text, size_t leng
     free(edits->items);
     *edits = (ferry_ptx_edits){0};
 }
+
+void ferry_ptx_drop_other_kernels(ferry_ptx_edits *edits, const ferry_ptx_module *module,
+                                  const ferry_ptx_function *kept)
+{
+    for (size_t i = 0; i < module->function_count; i++) {
+        if (module->functions[i].kernel && &module->functions[i] != kept) {
+            ferry_ptx_replace(edits, module->functions[i].span);
+        }
+    }
+}

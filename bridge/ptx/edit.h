@@ -16,6 +16,10 @@ typedef struct {
 /* Gives the empty text that takes the place of `span`, to be filled before the next edit. */
 ferry_text *ferry_ptx_replace(ferry_ptx_edits *edits, ferry_ptx_span span);
 
+/* Takes out every kernel but `kept`. */
+void ferry_ptx_drop_other_kernels(ferry_ptx_edits *edits, const ferry_ptx_module *module,
+                                  const ferry_ptx_function *kept);
+
 /* Adds the edited text to `out`, and frees the edits. */
 void ferry_ptx_edits_apply(ferry_ptx_edits *edits, const char *text, size_t length,
                            ferry_text *out);

@@ -85,6 +85,7 @@ static const ferry_record_field kernel_fields[] = {
     FIELD(launches, COUNT),
     FIELD(swaps, COUNT),
     FIELD(specialized, COUNT),
+    OPTIONAL(repeated, COUNT),
     FIELD(errors, COUNT),
     FIELD(first_swap_ns, COUNT),
     FIELD(perturbed, COUNT),

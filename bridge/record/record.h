@@ -52,6 +52,7 @@ typedef struct {
     uint64_t swaps;       /* those of them that ran the port */
     uint64_t specialized; /* those swaps that ran a variant made by --specialize */
     uint64_t tuned;       /* launches and graph nodes that were given a tuned form of the port */
+    uint64_t repeated;    /* those that left out the checks which an equal launch had passed */
     uint64_t errors;      /* launches that the driver rejected */
     /* When the port first ran, in nanoseconds by the clock of the records' file system; 0 if it
      * never did. Under `verify`, a file written later has a greater modification time, and a file

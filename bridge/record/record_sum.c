@@ -74,7 +74,8 @@ static void add_times(ferry_record_kernel *total, const ferry_record_kernel *par
 void ferry_record_kernel_add(ferry_record_kernel *total, const ferry_record_kernel *part,
                              ferry_arena *arena)
 {
-    ADD(launches), ADD(swaps), ADD(specialized), ADD(tuned), ADD(errors), ADD(perturbed);
+    ADD(launches), ADD(swaps), ADD(specialized), ADD(tuned), ADD(repeated), ADD(errors);
+    ADD(perturbed);
     ADD(capturable), ADD(captured), ADD(in_graphs), ADD(timed_in_graphs);
     ADD(cpp_ns), ADD(rust_ns);
     RAISE(registers), RAISE(port_registers);

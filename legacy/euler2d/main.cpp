@@ -15,7 +15,8 @@ static const char USAGE[] = "Usage: euler2d [flags]\n"
                             "  --nx N, --ny N  cells along x and y (256, 192)\n"
                             "  --time T        when to stop (0.2)\n"
                             "  --steps N       stop after this many steps, if that is sooner\n"
-                            "  --output FILE   the final state (euler.h5)\n";
+                            "  --output FILE   the final state (euler.h5)\n"
+                            "  --timing        print how long the time loop took\n";
 
 static const Problem PROBLEMS[] = {
     {"implosion", {5.0 / 3.0}, {1, 1.5, 0.6}, {{0.125, 0.1, -0.2, 0.14}, {1, -0.3, 0.15, 1}}},
@@ -29,6 +30,7 @@ struct Options {
     double time = 0.2;
     int steps = INT_MAX;
     std::string output = "euler.h5";
+    bool timing = false;
 };
 
 static const Problem *find_problem(Flags &flags)
@@ -58,6 +60,8 @@ static Options parse_options(int argc, char **argv)
             options.time = flags.positive_number();
         } else if (flags.is("--steps")) {
             options.steps = flags.whole_number(1);
+        } else if (flags.is("--timing")) {
+            options.timing = true;
         } else if (flags.is("--output")) {
             options.output = flags.text();
         } else {
@@ -119,9 +123,13 @@ static void simulate(const Options &options)
     Solver solver(problem, grid);
 
     std::vector<double> times;
+    const double began = MPI_Wtime();
     for (double left = options.time; left > 0 && int(times.size()) < options.steps;) {
         left -= solver.advance(left);
         times.push_back(options.time - left);
+    }
+    if (options.timing && world_rank() == 0) {
+        std::printf("euler2d: the time loop took %.3f s\n", MPI_Wtime() - began);
     }
 
     const Fields fields = solver.fields();

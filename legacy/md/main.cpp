@@ -13,7 +13,8 @@ static const char USAGE[] =
     "  --size N       lattice cells of four particles along each side, 5 or more (20)\n"
     "  --steps N      time steps to take (300)\n"
     "  --dt T         their length (0.005)\n"
-    "  --output FILE  the final state (md.h5)\n";
+    "  --output FILE  the final state (md.h5)\n"
+    "  --timing       print how long the time loop took\n";
 
 constexpr double DENSITY = 0.8442;
 constexpr double TEMPERATURE = 1.44;
@@ -25,6 +26,7 @@ struct Options {
     int steps = 300;
     double dt = 0.005;
     std::string output = "md.h5";
+    bool timing = false;
 };
 
 static Options parse_options(int argc, char **argv)
@@ -37,6 +39,8 @@ static Options parse_options(int argc, char **argv)
             options.steps = flags.whole_number(0);
         } else if (flags.is("--dt")) {
             options.dt = flags.positive_number();
+        } else if (flags.is("--timing")) {
+            options.timing = true;
         } else if (flags.is("--output")) {
             options.output = flags.text();
         } else {
@@ -101,6 +105,7 @@ static void simulate(const Options &options)
 
     std::vector<int> steps;
     std::vector<Energy> energies;
+    const double began = MPI_Wtime();
     for (int step = 0; step <= options.steps; step++) {
         if (step > 0) {
             system.advance(options.dt);
@@ -109,6 +114,9 @@ static void simulate(const Options &options)
             steps.push_back(step);
             energies.push_back(system.energy());
         }
+    }
+    if (options.timing && world_rank() == 0) {
+        std::printf("md: the time loop took %.3f s\n", MPI_Wtime() - began);
     }
 
     write_output(options.output, system, steps, energies);

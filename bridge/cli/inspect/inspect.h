@@ -13,6 +13,10 @@ int ferry_inspect_build(const ferry_settings *settings);
 int ferry_inspect_port(const ferry_settings *settings);
 int ferry_inspect_link(const ferry_settings *settings);
 
+/* Set for the build that ferry port starts, which then compiles only the ports that it may have to
+ * warn about. */
+#define FERRY_INSPECT_ONLY_WARNINGS "FERRY_INTERNAL_ONLY_WARNINGS"
+
 /* `argv` is as program/inspection.h describes, from the object on. */
 int ferry_inspect_layouts(char **argv);
 

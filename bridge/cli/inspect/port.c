@@ -260,6 +260,7 @@ static ferry_status build(const porter *self, ferry_text *printed, bool *built)
     ferry_strings_add(&command, "--");
     ferry_strings_add(&command, self->files.folder);
     int exit_status = 0;
+    setenv(FERRY_INSPECT_ONLY_WARNINGS, "1", true);
     status = ferry_process_run(
         &(ferry_process){.argv = command.items, .output = printed, .merge_errors = true},
         &exit_status);

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/wording.h"
 #include "cli/inspect/inspect.h"
+#include "compile/resources.h"
 #include "kernel/embedded.h"
 #include "port/crate/state.h"
 #include "protocol/document.h"
@@ -136,9 +137,25 @@ static bool is_outdated(const ferry_pairing *pairing, const json_t *translation)
     return outdated;
 }
 
+/* One for each pairing. Those of a port that does not fit, or has no manifest, stay unknown. */
+static ferry_resources *measure(const ferry_kernel_file *file, const ferry_pairings *pairings)
+{
+    ferry_resources *all = ferry_alloc(pairings->count + 1, sizeof *all);
+    for (size_t i = 0; i < pairings->count; i++) {
+        if (!pairings->items[i].fit.mismatch.length) {
+            all[i].port = pairings->items[i].port->kernel;
+            all[i].original = pairings->items[i].original->kernel;
+        }
+    }
+    if (pairings->count) {
+        ferry_resources_measure(&file->text, false, all, pairings->count);
+    }
+    return all;
+}
+
 /* Returns whether all fit. */
-static bool add_pairings(const ferry_pairings *pairings, const json_t *translation,
-                         ferry_text *text)
+static bool add_pairings(const ferry_pairings *pairings, const ferry_resources *resources,
+                         const json_t *translation, ferry_text *text)
 {
     bool all = true;
     for (size_t i = 0; i < pairings->count; i++) {
@@ -151,6 +168,13 @@ static bool add_pairings(const ferry_pairings *pairings, const json_t *translati
         }
         char *signature = spell(pairing->original->kernel);
         ferry_wording_line(text, "FITS     ", "%s: %s", pairing->port->name, signature);
+        ferry_text needs = {0};
+        ferry_resources_describe(&resources[i], &needs);
+        if (needs.length) {
+            ferry_wording_line(text, "  needs: ", "%s", needs.data);
+        }
+        free(needs.data);
+        ferry_resources_warn(&resources[i]);
         if (pairing->fit.unchecked.length) {
             ferry_wording_line(text, "  not checked: ", "%s", pairing->fit.unchecked.data);
         }
@@ -200,8 +224,20 @@ static json_t *encode_kernel(const ferry_program *program, const linked_ports *l
     return encoded;
 }
 
+static json_t *encode_resources(const ferry_resources *resources)
+{
+    if (!resources->cpp.registers || !resources->rust.registers) {
+        return json_null();
+    }
+    return json_pack("{so si si si si}", "architecture",
+                     json_sprintf("sm_%u", resources->cpp.architecture), "registers",
+                     resources->cpp.registers, "stack", resources->cpp.stack, "port_registers",
+                     resources->rust.registers, "port_stack", resources->rust.stack);
+}
+
 static json_t *encode(const ferry_program *program, const linked_ports *linked,
-                      const ferry_pairings *pairings, const json_t *translation)
+                      const ferry_pairings *pairings, const ferry_resources *resources,
+                      const json_t *translation)
 {
     json_t *kernels = json_array();
     for (size_t i = 0; i < program->kernel_count; i++) {
@@ -220,13 +256,13 @@ static json_t *encode(const ferry_program *program, const linked_ports *linked,
         const ferry_pairing *pairing = &pairings->items[i];
         json_array_append_new(
             ports,
-            json_pack("{so so so so sb}", "name", ferry_document_text(pairing->port->name),
-                      "symbol",
-                      ferry_document_text(
-                          pairing->original ? pairing->original->kernel->signature.symbol : NULL),
-                      "refusal", ferry_document_text(pairing->fit.mismatch.data), "unchecked",
-                      ferry_document_text(pairing->fit.unchecked.data), "cpp_changed",
-                      is_outdated(pairing, translation)));
+            json_pack(
+                "{so so so so sb so}", "name", ferry_document_text(pairing->port->name), "symbol",
+                ferry_document_text(pairing->original ? pairing->original->kernel->signature.symbol
+                                                      : NULL),
+                "refusal", ferry_document_text(pairing->fit.mismatch.data), "unchecked",
+                ferry_document_text(pairing->fit.unchecked.data), "cpp_changed",
+                is_outdated(pairing, translation), "resources", encode_resources(&resources[i])));
     }
     return json_pack("{ss si so so so so so}", "format", FORMAT, "version", 1, "kernels", kernels,
                      "variables", variables, "ports", ports, "not_scanned",
@@ -283,7 +319,8 @@ int ferry_inspect_scan(const ferry_settings *settings)
     }
     ferry_text text = {0};
     json_t *translation = status == FERRY_OK && file.path ? ferry_port_state_of(&file) : NULL;
-    bool fit = status == FERRY_OK && add_pairings(&pairings, translation, &text);
+    ferry_resources *resources = measure(&file, &pairings);
+    bool fit = status == FERRY_OK && add_pairings(&pairings, resources, translation, &text);
     /* A kernel file in ferry.yaml does not hide the listing. */
     for (size_t i = 0; status == FERRY_OK &&
                        settings->values[FERRY_SETTING_KERNELS].source != FERRY_SOURCE_FLAG &&
@@ -295,10 +332,11 @@ int ferry_inspect_scan(const ferry_settings *settings)
         add_libraries(&program.passed_over, "not scanned: ", ", being NVIDIA's", &text);
         add_libraries(&program.missing, "not found: ", "", &text);
         fputs(ferry_text_view(&text), json && strcmp(json, "/dev/stdout") == 0 ? stderr : stdout);
-        status = json
-                     ? ferry_document_write(encode(&program, &linked, &pairings, translation), json)
-                     : FERRY_OK;
+        status = json ? ferry_document_write(
+                            encode(&program, &linked, &pairings, resources, translation), json)
+                      : FERRY_OK;
     }
+    ferry_resources_free(resources, pairings.count);
     json_decref(translation);
     free(text.data);
     free(entries);

@@ -205,3 +205,15 @@ void ferry_llvm_flow_hint(const ferry_llvm_flow *flow, size_t header, const char
         }
     }
 }
+
+ir_value ferry_llvm_flow_hint_of(const ferry_llvm_flow *flow, size_t header)
+{
+    ir_value hint = NULL;
+    for (size_t i = 0; i < flow->previous[header].count && !hint; i++) {
+        size_t latch = flow->previous[header].items[i];
+        if (ferry_llvm_flow_dominates(flow, header, latch)) {
+            hint = ir_get_metadata(llvm.GetBasicBlockTerminator(flow->blocks[latch]), "llvm.loop");
+        }
+    }
+    return hint;
+}

@@ -44,4 +44,7 @@ size_t ferry_llvm_flow_header(const ferry_llvm_flow *flow, size_t block);
 void ferry_llvm_flow_hint(const ferry_llvm_flow *flow, size_t header, const char *name,
                           unsigned value, bool open);
 
+/* The properties of a loop, or NULL if it has none. */
+ir_value ferry_llvm_flow_hint_of(const ferry_llvm_flow *flow, size_t header);
+
 #endif

@@ -250,6 +250,11 @@ void ir_make_pure(ir_value function)
 
 bool ir_has_metadata(ir_value instruction, const char *kind)
 {
+    return ir_get_metadata(instruction, kind);
+}
+
+ir_value ir_get_metadata(ir_value instruction, const char *kind)
+{
     return llvm.GetMetadata(instruction,
                             llvm.GetMDKindIDInContext(context_of(instruction), kind, strlen(kind)));
 }
@@ -258,7 +263,7 @@ void ir_set_metadata(ir_value instruction, const char *kind, ir_metadata node)
 {
     ir_context context = context_of(instruction);
     llvm.SetMetadata(instruction, llvm.GetMDKindIDInContext(context, kind, strlen(kind)),
-                     llvm.MetadataAsValue(context, node));
+                     node ? llvm.MetadataAsValue(context, node) : NULL);
 }
 
 ir_builder ir_builder_before(ir_value instruction)

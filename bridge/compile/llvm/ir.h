@@ -82,6 +82,9 @@ void ir_set_text_attribute(ir_value function, const char *name, const char *valu
 void ir_make_pure(ir_value function);
 
 bool ir_has_metadata(ir_value instruction, const char *kind);
+ir_value ir_get_metadata(ir_value instruction, const char *kind);
+
+/* A `node` of NULL takes it off. */
 void ir_set_metadata(ir_value instruction, const char *kind, ir_metadata node);
 
 /* A builder that inserts before `instruction`, at its place in the source. Dispose of it. */

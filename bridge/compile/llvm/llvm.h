@@ -99,12 +99,15 @@ enum {
 enum {
     IR_ORDERED = 7,
     IR_EQ = 32,
-    IR_UGT = 34,
+    IR_NE,
+    IR_UGT,
     IR_UGE,
     IR_ULT,
     IR_ULE,
-    IR_SGE = 39,
-    IR_SLE = 41
+    IR_SGT,
+    IR_SGE,
+    IR_SLT,
+    IR_SLE
 };
 
 enum {

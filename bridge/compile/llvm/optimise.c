@@ -33,6 +33,10 @@ ferry_status ferry_simplify(ferry_unit *unit)
     ferry_llvm_option("-indvars-widen-indvars=false");
     ferry_llvm_option("-disable-lftr");
     ferry_llvm_option("-jump-threading-threshold=3");
+    /* A division stays behind its branch. With operands that the branch rules out, it is slow. */
+    ferry_llvm_option("-speculate-one-expensive-inst=false");
+    ferry_llvm_option("-two-entry-phi-node-folding-threshold=3");
+    ferry_llvm_option("-spec-exec-max-speculation-cost=3");
     ferry_status status = ferry_unit_run(unit, unit->module, "always-inline,globaldce");
     for (int round = 0; round < 2 && status == FERRY_OK; round++) {
         status = thread_jumps(unit);
@@ -41,6 +45,11 @@ ferry_status ferry_simplify(ferry_unit *unit)
         }
     }
     return status;
+}
+
+ferry_status ferry_simplify_function(ferry_unit *unit, ir_value function)
+{
+    return ferry_unit_run_on(unit, function, SIMPLIFY);
 }
 
 ferry_status ferry_propagate_facts(ferry_unit *unit)
@@ -56,7 +65,6 @@ ferry_status ferry_simplify_again(ferry_unit *unit)
 
 ferry_status ferry_optimise(ferry_unit *unit)
 {
-    ferry_llvm_option("-instcombine-code-sinking=true");
     /* With the remainder unrolled too, a loop of up to 7 rounds is straight code. */
     ferry_llvm_option("-unroll-max-count=8");
     ferry_llvm_option("-unroll-remainder");
@@ -72,5 +80,5 @@ ferry_status ferry_fold_guards(ferry_unit *unit)
 ferry_status ferry_finish(ferry_unit *unit)
 {
     return ferry_unit_run(unit, unit->module,
-                          "always-inline,globaldce,function(instsimplify,adce,sink)");
+                          "always-inline,globaldce,function(instsimplify,adce)");
 }

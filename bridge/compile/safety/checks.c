@@ -33,11 +33,13 @@ bool ferry_is_check(ir_value instruction)
     return strcmp(ir_callee(instruction), FERRY_CHECK) == 0;
 }
 
-/* The call of ferry.fail in a block that does nothing else, or NULL. */
+/* The call of ferry.fail in a block that does nothing else, or NULL. Stores do not count, since a
+ * panic voids the results. LLVM puts them there when it keeps an element in a register. */
 static ir_value failure_in(ir_block block)
 {
     IR_EACH_IN_BLOCK (instruction, block) {
-        if (!ir_is_arithmetic(instruction) && ir_opcode(instruction) != IR_PHI) {
+        if (!ir_is_arithmetic(instruction) && ir_opcode(instruction) != IR_PHI &&
+            !ir_is_unordered_store(instruction)) {
             return strcmp(ir_callee(instruction), FERRY_FAIL) == 0 ? instruction : NULL;
         }
     }

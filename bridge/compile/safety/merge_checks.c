@@ -22,7 +22,9 @@
 #include <stdlib.h>
 
 enum {
-    MOST_CHECKS = 64 /* in a stretch; the index of each holds a register until its load */
+    /* In a stretch. The index of each holds a register or two until its load. */
+    MOST_CHECKS = 12,
+    MOST_CHECKS_IN_LOOP = 64 /* an unrolled loop is only as fast as it has loads in flight */
 };
 
 /* What comes before one branch. */
@@ -153,18 +155,29 @@ static void merge(ir_list *stretch)
     *stretch = (ir_list){0};
 }
 
+static bool is_loop(ir_block block)
+{
+    ir_value last = llvm.GetBasicBlockTerminator(block);
+    bool found = false;
+    for (unsigned i = 0; i < llvm.GetNumSuccessors(last); i++) {
+        found |= llvm.GetSuccessor(last, i) == block;
+    }
+    return found;
+}
+
 static void merge_in_block(ir_block block)
 {
     ir_list stretch = {0};
     bool has_store = false;
     size_t checks = 0;
+    size_t most = is_loop(block) ? MOST_CHECKS_IN_LOOP : MOST_CHECKS;
     IR_EACH_IN_BLOCK (instruction, block) {
         bool is_load = ir_is_unordered_load(instruction);
         bool is_store = ir_is_unordered_store(instruction);
         bool is_check = ferry_is_check(instruction);
         bool moves = is_load || is_check || ir_is_arithmetic(instruction);
         bool ends = is_load    ? has_store && !ir_has_metadata(instruction, "invariant.load")
-                    : is_check ? checks == MOST_CHECKS
+                    : is_check ? checks == most
                                : !moves && !is_store && !ir_is_hint(instruction);
         if (ends) {
             merge(&stretch);

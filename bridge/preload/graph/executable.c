@@ -3,6 +3,7 @@
 #include "preload/graph/edit.h"
 #include "preload/graph/run.h"
 #include "preload/hook/hooks.h"
+#include "preload/launch/repeats.h"
 #include "preload/pending.h"
 #include "preload/recorder.h"
 
@@ -363,6 +364,7 @@ CUresult ferry_on_graph_launch(ferry_next next, CUgraphExec exec, CUstream strea
     }
     ferry_preload_context *context = ferry_contexts_current(session);
     const ferry_route via = {.next = next, .stream = stream};
+    ferry_repeats_note_stream(context, ferry_route_stream(&via));
     ferry_graph_outcome outcome = ferry_graph_run_launch(session, find_run(exec), &via, exec);
     ferry_graph_contents *contents = open_graph(session, exec);
     if (!contents) {

@@ -10,6 +10,7 @@
 #include "preload/launch/attributes.h"
 #include "preload/launch/call.h"
 #include "preload/launch/forms.h"
+#include "preload/launch/repeats.h"
 #include "preload/launch/route.h"
 #include "preload/launch/variants.h"
 #include "preload/pair/handle.h"
@@ -90,7 +91,14 @@ static CUresult send_port(const ferry_site *site, ferry_call *port)
     if (canary) {
         return ferry_preload_canary_launch(site, port);
     }
+    if (original->repeats && ferry_repeats_launch(site, port)) {
+        atomic_fetch_add_explicit(&original->repeated, 1, memory_order_relaxed);
+        return CUDA_SUCCESS;
+    }
     CUresult result = ferry_route_send_instead(site->via, site->call, port);
+    if (original->repeats && result == CUDA_SUCCESS) {
+        ferry_repeats_note(site, port);
+    }
     /* The program sized the grid so that all the original's blocks are resident at once. */
     if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE &&
         original->rust_needs.registers > original->cpp_needs.registers &&
@@ -141,6 +149,7 @@ static inline CUresult launch(const ferry_route *via, const ferry_call *call)
     }
     FERRY_DEFAULT_FLOAT_MODE;
     ferry_preload_context *context = ferry_contexts_current(session);
+    ferry_repeats_note_stream(context, ferry_route_stream(via));
     ferry_original *original = ferry_match_find(session, call->function);
     ferry_call shadowed;
     if (original && original->shadow && call->attribute_count <= FERRY_CALL_ATTRIBUTE_LIMIT) {

@@ -1,22 +1,21 @@
 #include "preload/launch/variants.h"
 
 #include "base/log.h"
-#include "preload/faults.h"
+#include "preload/launch/background.h"
 #include "preload/launch/recurrence.h"
 #include "preload/pair/library.h"
 #include "ptx/rewrite/specialize.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct variant {
+typedef struct {
+    ferry_background_task task;
     ferry_preload_pattern pattern;
     ferry_variants *owner;
     ferry_preload_context *context;
     unsigned life;               /* the context's, when this was asked for */
     CUfunction _Atomic function; /* NULL until it is compiled, and if that fails */
-    struct variant *queued_next;
 } variant;
 
 struct ferry_variants {
@@ -29,13 +28,6 @@ struct ferry_variants {
     ferry_recurrence recurrence;
     variant all[FERRY_VARIANT_LIMIT];
     size_t count;
-};
-
-struct ferry_compiler {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    variant *queue;
-    bool busy;
 };
 
 static void list_integers(const ferry_type *type, uint32_t parameter, uint64_t offset,
@@ -92,8 +84,9 @@ ferry_variants *ferry_variants_new(const ferry_session *session, const ferry_ker
     return variants;
 }
 
-static void compile(variant *wanted)
+static void compile(ferry_background_task *task)
 {
+    variant *wanted = (variant *)task;
     const ferry_variants *owner = wanted->owner;
     ferry_ptx_constant constants[FERRY_RECURRENCE_INTEGERS];
     size_t count = 0;
@@ -106,91 +99,8 @@ static void compile(variant *wanted)
     ferry_text ptx = {0};
     ferry_ptx_specialize(owner->file->text.data, owner->file->text.length, owner->port->entry,
                          constants, count, wanted->pattern.block, &ptx);
-    CUcontext context = wanted->context->context;
-    if (ferry_driver.cuCtxPushCurrent(context) == CUDA_SUCCESS) {
-        CUmodule module;
-        CUfunction function;
-        CUdeviceptr control;
-        if (ferry_driver.cuModuleLoadDataEx(&module, ptx.data, 0, NULL, NULL) == CUDA_SUCCESS &&
-            ferry_driver.cuModuleGetFunction(&function, module, owner->port->entry) ==
-                CUDA_SUCCESS) {
-            if (wanted->context->panic &&
-                ferry_driver.cuModuleGetGlobal(&control, NULL, module, FERRY_PANIC_SYMBOL) ==
-                    CUDA_SUCCESS) {
-                ferry_faults_connect(wanted->context, control);
-            }
-            wanted->function = function;
-        }
-        ferry_driver.cuCtxPopCurrent(&context);
-    }
+    wanted->function = ferry_background_load(wanted->context, ptx.data, owner->port->entry, 0);
     free(ptx.data);
-}
-
-static void *serve(void *argument)
-{
-    struct ferry_compiler *compiler = argument;
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
-    pthread_mutex_lock(&compiler->lock);
-    while (compiler->queue) {
-        variant *wanted = compiler->queue;
-        compiler->queue = wanted->queued_next;
-        pthread_mutex_unlock(&compiler->lock);
-        compile(wanted);
-        pthread_mutex_lock(&compiler->lock);
-    }
-    compiler->busy = false;
-    pthread_cond_broadcast(&compiler->changed);
-    pthread_mutex_unlock(&compiler->lock);
-    return NULL;
-}
-
-/* The thread takes none of the program's signals, and ends when it has nothing to do. */
-static bool start_thread(struct ferry_compiler *compiler)
-{
-    sigset_t all;
-    sigset_t before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&thread, NULL, serve, compiler) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started) {
-        pthread_detach(thread);
-    }
-    return started;
-}
-
-static struct ferry_compiler *get_compiler(ferry_session *session)
-{
-    pthread_mutex_lock(&session->lock);
-    if (!session->compiler) {
-        session->compiler = ferry_alloc(1, sizeof *session->compiler);
-        pthread_mutex_init(&session->compiler->lock, NULL);
-        pthread_cond_init(&session->compiler->changed, NULL);
-    }
-    pthread_mutex_unlock(&session->lock);
-    return session->compiler;
-}
-
-static void enqueue(struct ferry_compiler *compiler, variant *wanted)
-{
-    pthread_mutex_lock(&compiler->lock);
-    wanted->queued_next = compiler->queue;
-    compiler->queue = wanted;
-    compiler->busy = compiler->busy || start_thread(compiler);
-    pthread_mutex_unlock(&compiler->lock);
-}
-
-void ferry_variants_wait(ferry_session *session)
-{
-    struct ferry_compiler *compiler = get_compiler(session);
-    pthread_mutex_lock(&compiler->lock);
-    compiler->queue = NULL;
-    while (compiler->busy) {
-        pthread_cond_wait(&compiler->changed, &compiler->lock);
-    }
-    pthread_mutex_unlock(&compiler->lock);
 }
 
 static void read_pattern(const ferry_variants *variants, const ferry_call *call,
@@ -220,11 +130,11 @@ CUfunction ferry_variants_find(ferry_session *session, ferry_preload_context *co
     if (!found && variants->count < FERRY_VARIANT_LIMIT &&
         ferry_recurrence_note(&variants->recurrence, &launch)) {
         wanted = &variants->all[variants->count++];
-        *wanted = (variant){launch, variants, context, context->life, NULL, NULL};
+        *wanted = (variant){{compile, NULL}, launch, variants, context, context->life, NULL};
     }
     pthread_mutex_unlock(&variants->lock);
     if (wanted) {
-        enqueue(get_compiler(session), wanted);
+        ferry_background_add(session, &wanted->task);
     }
     return found ? found->function : NULL;
 }

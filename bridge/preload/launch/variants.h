@@ -21,7 +21,4 @@ CUfunction ferry_variants_find(ferry_session *session, ferry_preload_context *co
 /* Gives up a variant that the driver would not launch. */
 void ferry_variants_drop(ferry_variants *variants, CUfunction function);
 
-/* Cancels what has not been started and waits for the rest, since a context is about to end. */
-void ferry_variants_wait(ferry_session *session);
-
 #endif

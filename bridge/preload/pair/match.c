@@ -1,5 +1,6 @@
 #include "preload/pair/match.h"
 
+#include "preload/launch/repeats.h"
 #include "preload/launch/shape.h"
 #include "preload/launch/variants.h"
 #include "preload/pair/duplicates.h"
@@ -137,6 +138,7 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
     } else if (session->plan.swapping) {
         original->replacement = kernel;
         original->variants = session->plan.specializing ? ferry_variants_new(session, port) : NULL;
+        original->repeats = session->plan.checking_once ? ferry_repeats_new(session, port) : NULL;
     }
 }
 

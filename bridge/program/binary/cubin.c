@@ -12,6 +12,7 @@ enum {
     FORM_SIZED = 4,
     KIND_PARAMETER_BANK = 0x0a,
     KIND_EXTERNS = 0x0f, /* the symbols of all that a kernel can call outside its module */
+    KIND_STACK = 0x12,
     KIND_PARAMETER = 0x17,
     KIND_REGISTERS = 0x2f,
     KIND_LARGE_PARAMETER = 0x45,
@@ -164,6 +165,8 @@ static void read_attributes(const reader *from, image list, ferry_cubin_kernel *
         ferry_cubin_kernel *named = kernel_of(from, from->by_symbol, from->symbol_count, words[0]);
         if (head.kind == KIND_REGISTERS && named) {
             named->registers = words[1];
+        } else if (head.kind == KIND_STACK && named) {
+            named->stack = words[1] == UINT32_MAX ? 0 : words[1]; /* unknown, as in recursion */
         } else if (head.kind == KIND_PARAMETER_BANK && owner) {
             owner->parameter_base = words[1] & 0xffff;
         } else if (head.kind == KIND_EXTERNS && owner && holds(list, at, size)) {

@@ -11,6 +11,7 @@ typedef struct {
     ferry_block_rule block_rule;
     size_t parameter_base; /* their address in constant memory */
     unsigned registers;
+    unsigned stack; /* bytes for each thread, with those of the functions that it calls */
     bool prints;    /* it may call printf */
     bool allocates; /* it may call malloc or free */
     bool nested;    /* device code has its address, as it needs in order to launch it */

@@ -34,7 +34,8 @@ static void look_for_hazards(const ferry_ptx_module *module, const ferry_ptx_fun
 }
 
 /* Why a variant might compute other bits, or NULL. */
-static const char *find_hazard(const ferry_ptx_module *module, const ferry_ptx_function *kernel)
+static const char *find_hazard(const ferry_ptx_module *module, const ferry_ptx_function *kernel,
+                               bool with_constants)
 {
     hazards found = {0};
     for (size_t i = 0; i < module->function_count; i++) {
@@ -48,10 +49,16 @@ static const char *find_hazard(const ferry_ptx_module *module, const ferry_ptx_f
     if (found.fusable) {
         return "the driver is free to fuse a multiply and an add in it, and might choose otherwise";
     }
-    if (found.approximates && found.converts) {
+    if (with_constants && found.approximates && found.converts) {
         return "constants could reach its approximate instructions, and be folded to other bits";
     }
     return NULL;
+}
+
+const char *ferry_ptx_copy_obstacle(const ferry_ptx_module *module,
+                                    const ferry_ptx_function *kernel)
+{
+    return find_hazard(module, kernel, false);
 }
 
 /* `known` has the registers that are computed from parameters. */
@@ -111,7 +118,8 @@ const char *ferry_ptx_specialize_obstacle(const char *ptx, size_t length, const 
     ferry_ptx_module module = {0};
     ferry_ptx_module_parse(ptx, length, &module);
     const ferry_ptx_function *kernel = ferry_ptx_kernel_find(&module, entry);
-    const char *obstacle = kernel ? find_hazard(&module, kernel) : "ferry cannot read its PTX";
+    const char *obstacle =
+        kernel ? find_hazard(&module, kernel, true) : "ferry cannot read its PTX";
     if (!obstacle && has_only_fixed_loops(kernel)) {
         obstacle = "no argument is a divisor or the length of one of its loops";
     }

@@ -61,6 +61,25 @@ static bool is_data(const ferry_ptx_instruction *instruction)
             any_of(NULL, instruction->operands, instruction->operand_count, is_in_frame));
 }
 
+static bool is_variable(const taint *t, const ferry_ptx_operand *operand)
+{
+    (void)t;
+    return operand->kind == FERRY_PTX_VARIABLE || operand->kind == FERRY_PTX_FUNCTION;
+}
+
+static bool is_beyond_launch(const ferry_ptx_instruction *instruction)
+{
+    const ferry_ptx_operand *operands = instruction->operands;
+    if (FERRY_PTX_IS(instruction->opcode, "mov") && instruction->operand_count == 2 &&
+        operands[1].kind == FERRY_PTX_UNRESOLVED &&
+        FERRY_PTX_NAMED(operands[1].name, "%dynamic_smem_size")) {
+        return false;
+    }
+    return is_data(instruction) ||
+           (ferry_ptx_result(instruction) &&
+            any_of(NULL, operands, instruction->operand_count, is_variable));
+}
+
 /* Whatever was stored or passed to a function may have been tainted, so all later reads are. */
 static void mark_chance(taint *t)
 {
@@ -151,7 +170,8 @@ bool *ferry_ptx_taint(const ferry_ptx_function *kernel, const ferry_ptx_flow *fl
     }
     for (uint32_t i = 0; i < flow->end; i++) {
         const ferry_ptx_instruction *instruction = &kernel->instructions[i];
-        if (t.tainted[i] || (source == FERRY_PTX_TAINT_DATA && is_data(instruction))) {
+        if (t.tainted[i] || (source == FERRY_PTX_TAINT_DATA && is_data(instruction)) ||
+            (source == FERRY_PTX_TAINT_BEYOND_LAUNCH && is_beyond_launch(instruction))) {
             taint_results(&t, instruction);
             /* What an atomic gives back says nothing about where it writes. */
             t.tainted[i] = ferry_ptx_writes(instruction) != FERRY_PTX_WRITES_ADDRESS;

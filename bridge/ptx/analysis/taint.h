@@ -16,7 +16,10 @@ typedef enum {
     /* All but the launch's parameters and shape, and what exact arithmetic makes of them. */
     FERRY_PTX_TAINT_DATA,
     /* What may come out otherwise when the kernel is compiled again, or run again. */
-    FERRY_PTX_TAINT_CHANCE
+    FERRY_PTX_TAINT_CHANCE,
+    /* As DATA, and the addresses of variables, which another copy of the module has elsewhere; but
+     * not the size of dynamic shared memory. */
+    FERRY_PTX_TAINT_BEYOND_LAUNCH
 } ferry_ptx_source;
 
 /* For each instruction, and one more. Free it. */

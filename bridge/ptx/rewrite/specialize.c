@@ -184,11 +184,7 @@ void ferry_ptx_specialize(const char *ptx, size_t length, const char *entry,
     ferry_ptx_module_parse(ptx, length, &module);
     const ferry_ptx_function *kernel = ferry_ptx_kernel_find(&module, entry);
     rewriter with = {ptx, kernel, constants, count, .block = block};
-    for (size_t i = 0; i < module.function_count; i++) {
-        if (module.functions[i].kernel && &module.functions[i] != kernel) {
-            ferry_ptx_replace(&with.edits, module.functions[i].span);
-        }
-    }
+    ferry_ptx_drop_other_kernels(&with.edits, &module, kernel);
     if (kernel) {
         with.writes = ferry_ptx_count_writes(kernel);
         with.is_constant = ferry_arena_alloc(&module.arena, kernel->register_count, sizeof(bool));

@@ -3,7 +3,7 @@
 #ifndef FERRY_PTX_REWRITE_SPECIALIZE_H
 #define FERRY_PTX_REWRITE_SPECIALIZE_H
 
-#include "base/text.h"
+#include "ptx/module.h"
 
 /* An integer of up to 8 bytes inside one of the entry's parameters. */
 typedef struct {
@@ -12,6 +12,11 @@ typedef struct {
     uint32_t size;
     uint64_t value;
 } ferry_ptx_constant;
+
+/* NULL if a copy of the kernel, in a module of its own, must compute the same bits; else why not.
+ */
+const char *ferry_ptx_copy_obstacle(const ferry_ptx_module *module,
+                                    const ferry_ptx_function *kernel);
 
 /* NULL if a variant of `entry` must compute the same bits and may be faster; otherwise why not. */
 const char *ferry_ptx_specialize_obstacle(const char *ptx, size_t length, const char *entry);

@@ -8,8 +8,8 @@
 # is captured, into RESULTS/captures, where a later run finds it. A job is stopped once nothing has
 # been captured for 6 s, or 15 s at its start.
 #
-# Kernel files of one name form a set, and each set gets a line of figures, over the kernels whose
-# original takes at least 20 us. RESULTS/times.txt has every kernel. SETS="a b" chooses among them.
+# Kernel files of one name form a set, and each set gets two lines of figures, over the kernels whose
+# original takes from 20 us to 0.1 s. RESULTS/times.txt has every kernel. SETS="a b" chooses among them.
 # TEST_BUILD names the build folder, and TEST_DEVICE=cpu rehearses without a GPU.
 TEST_DEVICE=${TEST_DEVICE:-gpu}
 # shellcheck source=../../lib.sh
@@ -64,10 +64,15 @@ measure() {
     ferry run --kernels "$folder/$1/$3.ptx" --device "$DEVICE" --results "$log.results" \
         --on-refusal original -- "$BUILD/tests/bench/ports/time_captures" "$work/lock" \
         "${captures[@]}" >"$log" 2>&1 || echo "$1, $3: FAILED, see $log"
+    grep -h ' is refused: ' "$log"
     json_lines "$log.results"/*.record.json | awk -F '[.=]' -v place="$3 $1" '
         $1 == "kernels" && $3 == "swaps" { swaps = $4 }
-        $1 == "kernels" && $3 == "port" { ran[$4] += swaps }
-        $1 == "time" { sub(/^time/, place); print $0 (ran[$3] ? "" : " REFUSED") }' \
+        $1 == "kernels" && $3 == "repeated" { repeated = $4 }
+        $1 == "kernels" && $3 == "port" {
+            way[$4] = repeated ? "repeated" : swaps ? "checked" : "REFUSED"
+            repeated = 0
+        }
+        $1 == "time" { sub(/^time/, place); print $0, way[$3] }' \
         - FS=' ' "$log" >"$work/$1.$2.$3.times"
 }
 
@@ -103,18 +108,24 @@ done
 wait
 echo "timed after $SECONDS s"
 
-# The columns: ratio, set, program, port, both times, both spreads, and bits.
-awk '{ printf "%.3f %s\n", $5 / $4, $0 }' "$work"/*.times /dev/null | sort -k 2,2 -k 1,1nr \
-    >"$results/times.txt"
-awk '$9 == "DIFFER" || $10 { print }
-    $5 >= 20 && !$10 {
-        if (!count[$2]++) worst[$2] = $1 " (" $3 " " $4 ")"
-        logs[$2] += log($1)
-        near[$2] += $1 < 1.1
+# The columns: the ratios of a repeated and of a first launch, the set, program and port, the three
+# times, the spread, the bits, and which code the swap ran in the end.
+awk '!seen[$1, $2, $3]++ { printf "%.3f %.3f %s\n", $5 / $4, $6 / $4, $0 }' "$work"/*.times /dev/null |
+    sort -k 3,3 -k 1,1nr >"$results/times.txt"
+awk '$10 == "DIFFER" || $11 == "REFUSED" { print }
+    $6 >= 20 && $11 != "REFUSED" {
+        for (i = 1; i <= 2; i++) {
+            if (!$i) continue
+            row = $3 (i == 1 ? ", repeated" : ", first")
+            count[row]++
+            logs[row] += log($i)
+            near[row] += $i < 1.1
+            if ($i > worst[row]) { worst[row] = $i; name[row] = $4 " " $5 }
+        }
     }
     END {
-        for (set in count) {
-            printf "%s: %d kernels, geometric mean %.3f, %d under 1.10, worst %s\n", set,
-                count[set], exp(logs[set] / count[set]), near[set], worst[set]
+        for (row in count) {
+            printf "%s: %d kernels, geometric mean %.3f, %d under 1.10, worst %.2f (%s)\n", row,
+                count[row], exp(logs[row] / count[row]), near[row], worst[row], name[row] | "sort"
         }
     }' "$results/times.txt"

@@ -2,29 +2,36 @@
  *
  *   ferry run --kernels K.ptx -- time_captures LOCK CAPTURE...
  *
- * The port goes through ferry's swap, and the original straight to the driver. Each launch starts
- * from the saved memory, behind a kernel that waits, so that the host's part is not timed. Several
- * of these programs can load captures at once: LOCK is a file that lets only one run kernels.
+ * The port is timed in two ways: through ferry's swap, once that knows the launch as one that
+ * repeats; and as the kernel file has it, with all its checks, which is how a first launch runs.
+ * Each launch starts from the saved memory, behind a kernel that waits, so that the host's part is
+ * not timed. Several of these programs can load captures at once: LOCK is a file that lets only one
+ * run kernels.
  *
- * Prints the port, both medians in microseconds, both spreads in percent, and how the bits compare.
- */
+ * Prints the port, the three medians in microseconds, the largest spread in percent, and how the
+ * bits compare. */
 #include "base/log.h"
-#include "replay/stage/stage.h"
+#include "replay/vary/port_launch.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
 
 enum {
     MOST_ROUNDS = 21,
-    ENOUGH_US = 150000, /* for all rounds of a kernel */
+    ENOUGH_US = 150000,   /* for all rounds of a kernel */
+    WARMING_LAUNCHES = 8, /* after which the swap compiles its copy */
+    LONGEST_US = 100000,  /* a kernel that takes more is left out */
     PIECE_WORDS = 1 << 20
 };
 
 typedef enum {
     ORIGINAL,
     PORT,
+    CHECKED_PORT,
     SIDES
 } side;
 
@@ -39,6 +46,9 @@ static struct {
     CUevent start, end;
     side next;
     int lock;
+    bool unfit; /* the checked port cannot be launched as the file has it */
+    ferry_staged_port checked;
+    ferry_kernel_arguments arguments; /* of that */
 } timer;
 
 /* Stands in for cuLaunchKernelEx. */
@@ -50,7 +60,9 @@ static CUresult launch_timed(const CUlaunchConfig *config, CUfunction function, 
     timer.record(timer.start, NULL);
     CUresult result = timer.launch[timer.next](config, function, values, extra);
     timer.record(timer.end, NULL);
-    return result;
+    /* The swap compiles a port anew if it has too many registers for the block. */
+    timer.unfit |= result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES && timer.next == CHECKED_PORT;
+    return timer.unfit && timer.next == CHECKED_PORT ? CUDA_SUCCESS : result;
 }
 
 static ferry_status start_timer(const ferry_stage *stage)
@@ -61,16 +73,16 @@ static ferry_status start_timer(const ferry_stage *stage)
     __typeof__(cuEventCreate) *create = look_up(driver, "cuEventCreate");
     timer.record = look_up(driver, "cuEventRecord");
     timer.elapsed = look_up(driver, "cuEventElapsedTime");
-    timer.launch[ORIGINAL] = look_up(driver, "cuLaunchKernelEx");
+    timer.launch[ORIGINAL] = timer.launch[CHECKED_PORT] = look_up(driver, "cuLaunchKernelEx");
     timer.launch[PORT] = ferry_stage_driver.cuLaunchKernelEx;
     ferry_stage_driver.cuLaunchKernelEx = launch_timed;
     if (timer.launch[ORIGINAL] == timer.launch[PORT]) {
         return ferry_fail(FERRY_INVALID, "ferry does not swap this program's launches");
     }
-    /* The driver compiles the kernel file now, and the swap finds it in the driver's cache. */
     CUmodule module;
-    ferry_stage_driver.cuModuleLoadData(&module, ferry_replay_kernel_file()->text.data);
-    CUresult result = ferry_stage_driver.cuModuleLoadData(&module, waiting);
+    CUresult result = ferry_stage_driver.cuModuleLoadData(&timer.checked.module,
+                                                          ferry_replay_kernel_file()->text.data);
+    result = result ? result : ferry_stage_driver.cuModuleLoadData(&module, waiting);
     result = result ? result : ferry_stage_driver.cuModuleGetFunction(&timer.wait, module, "wait");
     result = result ? result : create(&timer.start, 0);
     return ferry_stage_check(stage, result ? result : create(&timer.end, 0), "it cannot be timed");
@@ -81,44 +93,76 @@ static ferry_status launch(ferry_stage *stage, side which, double *microseconds)
     float milliseconds = 0;
     timer.next = which;
     ferry_status status = ferry_stage_rewind(stage);
-    status = status == FERRY_OK ? ferry_stage_launch(stage) : status;
+    if (status == FERRY_OK) {
+        status = which == CHECKED_PORT
+                     ? ferry_stage_send(stage, timer.checked.function, timer.arguments.pointers)
+                     : ferry_stage_launch(stage);
+    }
     timer.elapsed(&milliseconds, timer.start, timer.end);
     *microseconds = 1e3 * milliseconds;
     return status;
 }
 
-/* Launches one side, and hashes all that it can have written. */
-static ferry_status digest(ferry_stage *stage, side which, uint64_t *sum)
+static ferry_status launch_alone(ferry_stage *stage, side which, size_t times, double *microseconds)
 {
-    static uint64_t words[PIECE_WORDS];
-    const ferry_capture *capture = &stage->file.capture;
-    double unused;
+    ferry_status status = FERRY_OK;
     flock(timer.lock, LOCK_EX);
-    ferry_status status = launch(stage, which, &unused);
-    flock(timer.lock, LOCK_UN);
-    for (size_t i = 0; i < capture->region_count; i++) {
-        uint64_t size = capture->regions[i].written ? capture->regions[i].size : 0;
-        for (uint64_t at = 0; at < size && status == FERRY_OK; at += sizeof words) {
-            size_t length = size - at < sizeof words ? size - at : sizeof words;
-            words[(length - 1) / 8] = 0;
-            status = ferry_stage_read(stage, stage->bases[i] + at, length, words);
-            for (size_t k = 0; 8 * k < length; k++) {
-                *sum = (*sum ^ *sum >> 29 ^ words[k]) * UINT64_C(0x9e3779b97f4a7c15);
-            }
-        }
+    for (size_t i = 0; i < times && status == FERRY_OK; i++) {
+        status = launch(stage, which, microseconds);
     }
+    flock(timer.lock, LOCK_UN);
     return status;
 }
 
-static ferry_status compare(ferry_stage *stage, const char **bits)
+/* Hashes all that the last launch can have written. */
+static uint64_t digest(const ferry_stage *stage)
 {
-    uint64_t original = 0, port = 0, again = 0;
-    ferry_status status = digest(stage, ORIGINAL, &original);
-    status = status == FERRY_OK ? digest(stage, PORT, &port) : status;
-    if (status == FERRY_OK && port != original) {
-        status = digest(stage, ORIGINAL, &again);
+    static uint64_t words[PIECE_WORDS];
+    const ferry_capture *capture = &stage->file.capture;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < capture->region_count; i++) {
+        uint64_t size = capture->regions[i].written ? capture->regions[i].size : 0;
+        for (uint64_t at = 0; at < size; at += sizeof words) {
+            size_t length = size - at < sizeof words ? size - at : sizeof words;
+            words[(length - 1) / 8] = 0;
+            if (ferry_stage_read(stage, stage->bases[i] + at, length, words) != FERRY_OK) {
+                exit(FERRY_EXIT_TROUBLE);
+            }
+            for (size_t k = 0; 8 * k < length; k++) {
+                sum = (sum ^ sum >> 29 ^ words[k]) * UINT64_C(0x9e3779b97f4a7c15);
+            }
+        }
     }
-    *bits = port == original ? "same" : again == original ? "DIFFER" : "noisy";
+    return sum;
+}
+
+/* Until no other thread of this process is at work. */
+static void wait_for_compiler(void)
+{
+    clock_t before;
+    do {
+        before = clock();
+        usleep(40000);
+    } while (clock() - before > CLOCKS_PER_SEC / 200);
+}
+
+/* Gets the swap to know the launch, and compares the bits. */
+static ferry_status warm_up(ferry_stage *stage, const char **bits)
+{
+    double time;
+    ferry_status status = launch_alone(stage, ORIGINAL, 1, &time);
+    if (status != FERRY_OK || time > LONGEST_US) {
+        return status;
+    }
+    uint64_t original = digest(stage);
+    status = launch_alone(stage, PORT, WARMING_LAUNCHES, &time);
+    wait_for_compiler();
+    status = status == FERRY_OK ? launch_alone(stage, PORT, 3, &time) : status;
+    *bits = "same";
+    if (status == FERRY_OK && digest(stage) != original) {
+        status = launch_alone(stage, ORIGINAL, 1, &time);
+        *bits = status == FERRY_OK && digest(stage) == original ? "DIFFER" : "noisy";
+    }
     return status;
 }
 
@@ -132,6 +176,7 @@ static ferry_status measure(ferry_stage *stage, const char *bits)
 {
     double times[SIDES][MOST_ROUNDS], total = 0;
     size_t rounds = 0;
+    timer.unfit = false;
     for (; rounds < MOST_ROUNDS && total < ENOUGH_US; rounds++) {
         for (size_t turn = 0; turn < SIDES; turn++) {
             side which = (side)((turn + rounds) % SIDES);
@@ -142,15 +187,16 @@ static ferry_status measure(ferry_stage *stage, const char *bits)
             total += times[which][rounds];
         }
     }
-    double median[SIDES], spread[SIDES];
+    double spread = 0;
+    printf("time %s", ferry_replay_entry(&stage->file.capture));
     for (size_t which = 0; which < SIDES; which++) {
+        const double *own = times[which];
         qsort(times[which], rounds, sizeof(double), compare_times);
-        median[which] = times[which][rounds / 2];
-        spread[which] = times[which][rounds * 3 / 4] - times[which][rounds / 4];
+        double range = (own[rounds * 3 / 4] - own[rounds / 4]) / own[rounds / 2];
+        spread = range > spread ? range : spread;
+        printf(" %.1f", which == CHECKED_PORT && timer.unfit ? 0 : own[rounds / 2]);
     }
-    printf("time %s %.1f %.1f %.1f %.1f %s\n", ferry_replay_entry(&stage->file.capture),
-           median[ORIGINAL], median[PORT], 100 * spread[ORIGINAL] / median[ORIGINAL],
-           100 * spread[PORT] / median[PORT], bits);
+    printf(" %.1f %s\n", 100 * spread, bits);
     fflush(stdout);
     return FERRY_OK;
 }
@@ -163,10 +209,18 @@ static ferry_status time_capture(const char *path)
     if (status == FERRY_OK && !timer.wait) {
         status = start_timer(&stage);
     }
-    if (status == FERRY_OK && ferry_replay_entry(&stage.file.capture)) {
+    const char *entry = status == FERRY_OK ? ferry_replay_entry(&stage.file.capture) : NULL;
+    ferry_text why = {0};
+    if (entry && ferry_staged_port_check(&stage, &why, &timer.arguments)) {
+        ferry_stage_driver.cuModuleGetFunction(&timer.checked.function, timer.checked.module,
+                                               entry);
+        ferry_stage_allow_shared(&stage, timer.checked.function);
         ferry_stage_keep_spares(&stage);
-        status = compare(&stage, &bits);
+        status = warm_up(&stage, &bits);
+    } else if (entry) {
+        printf("%s is refused: %s\n", entry, why.data);
     }
+    free(why.data);
     if (status == FERRY_OK && bits) {
         flock(timer.lock, LOCK_EX);
         status = measure(&stage, bits);

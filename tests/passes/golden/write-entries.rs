@@ -4,7 +4,7 @@ use ferry::prelude::*;
 
 // CHECK-LABEL: define ptx_kernel void @ferry.entry.buffers(
 // CHECK-SAME: ptr noalias nonnull align 4 %p0, ptr noalias align 8 %p1, ptr nonnull align 4 %p2,
-// CHECK-SAME: ptr readonly byval([16 x i8]) align 8 %p3, i32 %p4, ptr noalias %p5, ptr %p6)
+// CHECK-SAME: ptr noalias readonly byval([16 x i8]) align 8 %p3, i32 %p4, ptr noalias %p5, ptr %p6)
 #[kernel]
 pub fn buffers(
     #[len(n)] _written: &mut [f32],

@@ -1,0 +1,104 @@
+#include "preload/launch/background.h"
+
+#include "preload/faults.h"
+
+#include <signal.h>
+
+struct ferry_compiler {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    ferry_background_task *queue;
+    bool busy;
+};
+
+static void *serve(void *argument)
+{
+    struct ferry_compiler *compiler = argument;
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    pthread_mutex_lock(&compiler->lock);
+    while (compiler->queue) {
+        ferry_background_task *task = compiler->queue;
+        compiler->queue = task->next;
+        pthread_mutex_unlock(&compiler->lock);
+        task->run(task);
+        pthread_mutex_lock(&compiler->lock);
+    }
+    compiler->busy = false;
+    pthread_cond_broadcast(&compiler->changed);
+    pthread_mutex_unlock(&compiler->lock);
+    return NULL;
+}
+
+/* The thread takes none of the program's signals, and ends when it has nothing to do. */
+static bool start_thread(struct ferry_compiler *compiler)
+{
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&thread, NULL, serve, compiler) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) {
+        pthread_detach(thread);
+    }
+    return started;
+}
+
+static struct ferry_compiler *get_compiler(ferry_session *session)
+{
+    pthread_mutex_lock(&session->lock);
+    if (!session->compiler) {
+        session->compiler = ferry_alloc(1, sizeof *session->compiler);
+        pthread_mutex_init(&session->compiler->lock, NULL);
+        pthread_cond_init(&session->compiler->changed, NULL);
+    }
+    pthread_mutex_unlock(&session->lock);
+    return session->compiler;
+}
+
+void ferry_background_add(ferry_session *session, ferry_background_task *task)
+{
+    struct ferry_compiler *compiler = get_compiler(session);
+    pthread_mutex_lock(&compiler->lock);
+    task->next = compiler->queue;
+    compiler->queue = task;
+    compiler->busy = compiler->busy || start_thread(compiler);
+    pthread_mutex_unlock(&compiler->lock);
+}
+
+void ferry_background_wait(ferry_session *session)
+{
+    struct ferry_compiler *compiler = get_compiler(session);
+    pthread_mutex_lock(&compiler->lock);
+    compiler->queue = NULL;
+    while (compiler->busy) {
+        pthread_cond_wait(&compiler->changed, &compiler->lock);
+    }
+    pthread_mutex_unlock(&compiler->lock);
+}
+
+CUfunction ferry_background_load(const ferry_preload_context *context, const char *ptx,
+                                 const char *entry, int registers)
+{
+    CUcontext current = context->context;
+    if (ferry_driver.cuCtxPushCurrent(current) != CUDA_SUCCESS) {
+        return NULL;
+    }
+    CUmodule module;
+    CUfunction function;
+    CUdeviceptr control;
+    CUjit_option option = CU_JIT_MAX_REGISTERS;
+    void *limit = (void *)(uintptr_t)registers;
+    bool loaded = ferry_driver.cuModuleLoadDataEx(&module, ptx, registers != 0, &option, &limit) ==
+                      CUDA_SUCCESS &&
+                  ferry_driver.cuModuleGetFunction(&function, module, entry) == CUDA_SUCCESS;
+    if (loaded && context->panic &&
+        ferry_driver.cuModuleGetGlobal(&control, NULL, module, FERRY_PANIC_SYMBOL) ==
+            CUDA_SUCCESS) {
+        ferry_faults_connect(context, control);
+    }
+    ferry_driver.cuCtxPopCurrent(&current);
+    return loaded ? function : NULL;
+}

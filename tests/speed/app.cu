@@ -1,0 +1,121 @@
+// Launches one kernel, and prints the sum of what it wrote.
+//
+//   app repeat none|shift|data|buffer    14 launches that differ in a float, and one with that
+//   fault app repeat streams                   the same with none, after a launch in another stream
+//   app wrap START END SKIP              one launch, on 256 - SKIP numbers
+//   app table NEGATE TWICE               one launch, with those bytes as its bools
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <numeric>
+#include <string>
+#include <unistd.h>
+#include <vector>
+
+__global__ void repeat(int *out, const int *in, const int *which, int shift, float scale, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        int near = in[i + shift];
+        out[i] = near > 0 ? int(scale * float(in[which[i]])) : 0;
+    }
+}
+
+// Both the counter and the index can wrap round.
+__global__ void wrap(int *out, const int *in, unsigned char start, unsigned char end, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        int sum = 0;
+        for (unsigned char k = i; k < end; k += 7) {
+            sum = 3 * sum % 1009 + in[(unsigned char)(k + start)];
+        }
+        out[i] = sum;
+    }
+}
+
+struct Table {
+    bool negate;
+    int weights[32];
+    bool twice;
+    int count;
+};
+
+__global__ void table(int *out, Table t, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        int sum = 0;
+        for (int k = 0; k < t.count; k++) {
+            sum = sum * out[i] % 1009 + t.weights[k];
+        }
+        out[i] = t.negate ? -sum : t.twice ? sum + sum : sum;
+    }
+}
+
+__global__ void pick(int *out, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        out[i] = n * (out[i] & 63);
+    }
+}
+
+static int *counting(int n)
+{
+    std::vector<int> values(n);
+    std::iota(values.begin(), values.end(), 0);
+    int *buffer;
+    cudaMalloc(&buffer, n * sizeof *buffer);
+    cudaMemcpy(buffer, values.data(), n * sizeof *buffer, cudaMemcpyHostToDevice);
+    return buffer;
+}
+
+static long count_threads()
+{
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+}
+
+static void launch_often(int *out, const std::string &fault, int n)
+{
+    int *in = counting(n + 1), *which = counting(n);
+    if (fault == "streams") {
+        cudaStream_t other;
+        cudaStreamCreate(&other);
+        repeat<<<1, 1, 0, other>>>(out, in, which, 1, 1.0f, n);
+    }
+    long threads = 0;
+    for (int launch = 1; launch <= 14; launch++) {
+        repeat<<<n / 128, 128>>>(out, in, which, 1, float(launch), n);
+        cudaDeviceSynchronize();
+        threads = launch == 1 ? count_threads() : threads;
+        for (int i = 0; i < 6000 && count_threads() > threads; i++) {
+            usleep(10000); // ferry is compiling
+        }
+    }
+    if (fault == "data") {
+        cudaMemset(which + 77, 0x10, sizeof *which);
+    }
+    repeat<<<n / 128, 128>>>(out, fault == "buffer" ? in + 1 : in, which, fault == "shift" ? 2 : 1,
+                             0.5f, n);
+}
+
+int main(int, char **argv)
+{
+    const int n = 2048;
+    int *out = counting(n);
+    if (std::string(argv[1]) == "repeat") {
+        launch_often(out, argv[2], n);
+    } else if (std::string(argv[1]) == "table") {
+        Table t = {false, {3, 1, 4, 1, 5, 9, 2, 6}, false, 7};
+        memset(&t.negate, atoi(argv[2]), 1);
+        memset(&t.twice, atoi(argv[3]), 1);
+        table<<<n / 128, 128>>>(out, t, n);
+    } else {
+        wrap<<<n / 128, 128>>>(out, counting(256) + atoi(argv[4]), atoi(argv[2]), atoi(argv[3]), n);
+    }
+    std::vector<int> values(n);
+    cudaMemcpy(values.data(), out, n * sizeof *out, cudaMemcpyDeviceToHost);
+    printf("sum %ld.\n", std::accumulate(values.begin(), values.end(), 0L));
+}

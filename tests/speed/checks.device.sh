@@ -1,0 +1,98 @@
+#!/usr/bin/env bash
+# Checks that run once, for a loop or for equal launches, still stop every stray access.
+# shellcheck source=../lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+APP=$(cuda_program tests/speed/speed_app)
+
+# launch STATUS [FLAG...] -- ARGUMENT...: on the CPU device, a stray access is noticed too.
+launch() {
+    local status=$1 at flags=(--device "$DEVICE" --results results)
+    for ((at = 2; at <= $#; at++)); do
+        [[ ${!at} != -- ]] || break
+        flags+=("${!at}")
+    done
+    [[ $DEVICE == gpu ]] || flags+=(--check --cpu-threads 1)
+    rm -rf results
+    expect_exit "$status" ferry run "${flags[@]}" -- "$APP" "${@:at+1}"
+    expect_no_output "check: "
+}
+
+swap() {
+    launch "$1" --kernels "$BUILD/tests/speed/speed.ptx" "${@:2}"
+}
+
+# expect_same_sum [FLAG...] -- ARGUMENT...
+expect_same_sum() {
+    local sum words=("$@")
+    while [[ $1 != -- ]]; do shift; done
+    launch 0 "$@"
+    sum=$(grep '^sum ' "$OUTPUT")
+    swap 0 "${words[@]}"
+    expect_output "$sum"
+}
+
+# expect_panic COMMENT TEXT: at the line that has that comment.
+expect_panic() {
+    expect_output "ports.rs:$(grep -n "// $1\$" "$ROOT/tests/speed/ports.rs" | cut -d: -f1):" "$2"
+}
+
+# Launch 8 starts the compiler, 9 is noted and 10 is watched.
+test_a_launch_that_differs_only_in_a_float_is_not_checked_again() {
+    expect_same_sum -- repeat none
+    expect_json results/*.record.json kernels.0.swaps=15 kernels.0.repeated=5
+}
+
+test_recheck_checks_every_launch() {
+    expect_same_sum --recheck -- repeat none
+    expect_json results/*.record.json kernels.0.swaps=15
+    json_lines results/*.record.json >fields
+    expect_equal "$(matching 'repeated=[1-9]' fields)" ""
+}
+
+test_no_code_is_loaded_late_where_kernels_could_wait_for_each_other() {
+    expect_same_sum -- repeat streams
+    expect_json results/*.record.json kernels.0.swaps=16
+    json_lines results/*.record.json >fields
+    expect_equal "$(matching 'repeated=[1-9]' fields)" ""
+}
+
+test_a_launch_with_another_integer_is_checked() {
+    swap 125 -- repeat shift
+    expect_panic near 2049
+}
+
+test_a_launch_on_a_shorter_buffer_is_checked() {
+    swap 125 -- repeat buffer
+    expect_panic near 2048
+}
+
+test_an_index_from_data_is_checked_in_every_launch() {
+    swap 125 -- repeat data
+    expect_panic far "out of bounds"
+    expect_json results/*.record.json kernels.0.repeated=5
+}
+
+test_a_loop_has_the_same_rounds_whether_or_not_its_counter_and_index_wrap() {
+    expect_same_sum -- wrap 0 200 0
+    expect_same_sum -- wrap 100 200 0
+    expect_same_sum -- wrap 0 255 0
+}
+
+test_an_index_that_is_too_large_only_between_the_ends_of_a_loop_panics() {
+    swap 0 -- wrap 0 200 56
+    swap 125 -- wrap 0 201 56
+    swap 125 -- wrap 100 200 1
+    expect_panic wrap 255
+}
+
+test_a_struct_that_is_read_in_place_takes_any_byte_but_0_as_true() {
+    local sum
+    expect_same_sum -- table 1 0
+    expect_same_sum -- table 0 1
+    sum=$(grep '^sum ' "$OUTPUT")
+    swap 0 -- table 0 6
+    expect_output "$sum"
+}
+
+run_tests "$@"

@@ -1,0 +1,62 @@
+use ferry::prelude::*;
+
+#[kernel]
+pub fn repeat(
+    #[len(n)] out: &mut [i32],
+    #[len(rest)] input: &[i32],
+    #[len(n)] which: &[i32],
+    shift: i32,
+    scale: f32,
+    n: i32,
+) {
+    let i = thread::index_1d();
+    if i < n {
+        let near = input[(i.get() as i32 + shift) as usize]; // near
+        out[i] = if near > 0 { (scale * input[which[i] as usize] as f32) as i32 } else { 0 }; // far
+    }
+}
+
+#[kernel]
+pub fn wrap(#[len(n)] out: &mut [i32], #[len(rest)] input: &[i32], start: u8, end: u8, n: i32) {
+    let i = thread::index_1d();
+    if i < n {
+        let (mut sum, mut k) = (0, i.get() as u8);
+        while k < end {
+            sum = 3 * sum % 1009 + input[usize::from(k.wrapping_add(start))]; // wrap
+            k = k.wrapping_add(7);
+        }
+        out[i] = sum;
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, DeviceCopy)]
+pub struct Table {
+    negate: bool,
+    weights: [i32; 32],
+    twice: bool,
+    count: i32,
+}
+
+#[kernel]
+pub fn table(#[len(n)] out: &mut [i32], t: Table, n: i32) {
+    let i = thread::index_1d();
+    if i < n {
+        let sum = t.weights[..t.count as usize].iter().fold(0, |sum, w| sum * out[i] % 1009 + w);
+        out[i] = match (t.negate, t.twice) {
+            (true, _) => -sum,
+            (_, true) => sum + sum,
+            _ => sum,
+        };
+    }
+}
+
+/// The original needs no table.
+#[kernel]
+pub fn pick(#[len(n)] out: &mut [i32], n: i32) {
+    let i = thread::index_1d();
+    if i < n {
+        let multiples: [i32; 64] = core::array::from_fn(|k| n * k as i32);
+        out[i] = multiples[(out[i] & 63) as usize]; // pick
+    }
+}

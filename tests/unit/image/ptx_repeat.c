@@ -1,0 +1,92 @@
+#include "ptx/rewrite/reductions.h"
+#include "ptx/rewrite/repeat.h"
+
+#include "unit/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define INDEX "mov.u32 %r1, %tid.x;\nld.param.b32 %r2, [n];\n"
+#define DATA "ld.global.b32 %r3, [%rd1];\nsetp.eq.u32 %p2, %r3, 0;\n"
+#define CHECK "setp.ge.u32 %p1, %r1, %r2;\n@%p1 bra $panic;\n"
+
+static char *module_with(const char *body)
+{
+    return ferry_format(".version 8.0\n.global .u64 ferry_panic;\n.shared .u32 tile;\n"
+                        ".visible .entry k(.param .u32 n, .param .align 8 .b8 s[16]) {\n"
+                        ".reg .b32 %%r<9>;\n.reg .b64 %%rd<9>;\n.reg .pred %%p<9>;\n%s\n"
+                        "$end:\nret;\n$panic:\nld.volatile.global.b64 %%rd8, [ferry_panic];\n"
+                        "membar.sys;\nexit;\n}\n",
+                        body);
+}
+
+/* `inputs` lists them as "parameter+offset:size", or is "stays". */
+static void expect_inputs(const char *body, const char *inputs)
+{
+    char *ptx = module_with(body);
+    ferry_ptx_repeat repeat = {0};
+    ferry_text found = {0};
+    if (ferry_ptx_repeat_write(ptx, strlen(ptx), "k", &repeat) && repeat.drops_checks) {
+        CU_ASSERT_PTR_NULL(strstr(repeat.text.data, "@%p1 bra"));
+        for (size_t i = 0; i < repeat.input_count; i++) {
+            ferry_text_printf(&found, "%s%u+%u:%u", i ? " " : "", repeat.inputs[i].parameter,
+                              repeat.inputs[i].offset, repeat.inputs[i].size);
+        }
+    } else {
+        ferry_text_add(&found, "stays");
+    }
+    UNIT_EQUAL(ferry_text_view(&found), inputs);
+    free(found.data);
+    free(repeat.text.data);
+    free(repeat.inputs);
+    free(ptx);
+}
+
+UNIT_TEST(a_check_depends_only_on_the_parameters_that_reach_it_or_a_branch)
+{
+    expect_inputs(INDEX "ld.param.b32 %r4, [s];\nst.global.b32 [%rd1], %r4;\n" CHECK, "0+0:4");
+    expect_inputs(INDEX "mov.b64 %rd2, s;\nld.param.b32 %r4, [%rd2+12];\n"
+                        "setp.eq.u32 %p2, %r4, 0;\n@%p2 bra $end;\n" CHECK,
+                  "0+0:4 1+12:4");
+    expect_inputs(INDEX "mov.b64 %rd2, s;\nmad.wide.u32 %rd3, %r1, 4, %rd2;\n"
+                        "ld.param.b32 %r2, [%rd3];\n" CHECK,
+                  "0+0:4 1+0:16");
+}
+
+UNIT_TEST(a_check_stays_if_data_decides_it_or_whether_it_is_reached)
+{
+    expect_inputs(INDEX "ld.global.b32 %r1, [%rd1];\n" CHECK, "stays");
+    expect_inputs(INDEX DATA "@%p2 bra $end;\n" CHECK, "stays");
+    expect_inputs(INDEX DATA "@%p2 ret;\n" CHECK, "stays");
+    expect_inputs(INDEX DATA "@%p2 bra $join;\nadd.u32 %r1, %r1, 1;\n$join:\n" CHECK, "stays");
+    expect_inputs(INDEX "$loop:\n" CHECK "add.u32 %r1, %r1, 1;\n" DATA "@%p2 bra $loop;", "stays");
+    expect_inputs(INDEX "mov.u32 %r1, %clock;\n" CHECK, "stays");
+    expect_inputs(INDEX "mov.u32 %r1, tile;\n" CHECK, "stays");
+}
+
+UNIT_TEST(a_check_goes_once_the_ways_that_data_parted_have_joined)
+{
+    expect_inputs(INDEX DATA "@%p2 bra $join;\nst.global.b32 [%rd1], %r1;\n$join:\n" CHECK,
+                  "0+0:4");
+}
+
+static void expect_atomic(const char *body, const char *wanted)
+{
+    char *ptx = module_with(body);
+    ferry_text text = {0};
+    ferry_text_add(&text, ptx);
+    ferry_ptx_write_reductions(&text);
+    UNIT_CONTAINS(text.data, wanted);
+    free(text.data);
+    free(ptx);
+}
+
+UNIT_TEST(an_atomic_becomes_a_reduction_only_if_nothing_waits_for_it)
+{
+#define ADD "atom.global.add.u32 %r5, [%rd1+4], %r1;\n"
+    expect_atomic(INDEX CHECK ADD, "red.global.add.u32 \t[%rd1+4], %r1;");
+    expect_atomic(INDEX CHECK ADD "st.global.b32 [%rd1], %r5;", ADD);
+    expect_atomic(INDEX CHECK ADD "membar.gl;", ADD);
+    expect_atomic(INDEX CHECK "atom.global.exch.b32 %r5, [%rd1], %r1;", "atom.global.exch");
+#undef ADD
+}
