@@ -58,7 +58,7 @@ __global__ void pick(int *out, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) {
-        out[i] = n * (out[i] & 63);
+        out[i] = (n & 255) == (out[i] & 255) ? n : 0;
     }
 }
 

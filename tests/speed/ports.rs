@@ -56,7 +56,8 @@ pub fn table(#[len(n)] out: &mut [i32], t: Table, n: i32) {
 pub fn pick(#[len(n)] out: &mut [i32], n: i32) {
     let i = thread::index_1d();
     if i < n {
-        let multiples: [i32; 64] = core::array::from_fn(|k| n * k as i32);
-        out[i] = multiples[(out[i] & 63) as usize]; // pick
+        let mut table = [0; 256];
+        table[(n & 255) as usize] = n; // pick
+        out[i] = table[(out[i] & 255) as usize];
     }
 }

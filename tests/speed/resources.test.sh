@@ -7,7 +7,7 @@ APP=$BUILD/tests/speed/speed_app
 KERNELS=$BUILD/tests/speed/speed.ptx
 
 expect_only_the_warning_for_pick() {
-    expect_output "pick has 256 bytes of stack and its original 0" \
+    expect_output "pick has 1024 bytes of stack and its original 0" \
         "ports.rs:$(grep -n '// pick$' "$ROOT/tests/speed/ports.rs" | cut -d: -f1): this reaches"
     expect_equal "$(grep -c 'may be much slower' "$OUTPUT")" 1
 }
@@ -17,8 +17,8 @@ test_scan_gives_the_figures_that_ptxas_prints() {
     registers=$(ptxas -v -arch=sm_75 -e pick "$KERNELS" -o pick.cubin 2>&1 |
         sed -nE 's/.*Used ([0-9]+) registers.*/\1/p')
     expect_exit 0 ferry scan "$APP" --kernels "$KERNELS" --only pick --json scan.json
-    expect_output "needs: $registers registers and 256 bytes of stack; the C++ has"
-    expect_json scan.json "ports.0.resources."{architecture=sm_75,stack=0,port_stack=256} \
+    expect_output "needs: $registers registers and 1024 bytes of stack; the C++ has"
+    expect_json scan.json "ports.0.resources."{architecture=sm_75,stack=0,port_stack=1024} \
         "ports.0.resources.port_registers=$registers"
     expect_only_the_warning_for_pick
 }
