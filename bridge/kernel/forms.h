@@ -1,5 +1,6 @@
 /* A port's tuned forms (ptx/forms/form.h). They are further entries of its kernel file, so they
- * share its statics, its machine code and its hash. */
+ * share its statics, its machine code and its hash. Of one for repeated launches the file has only
+ * the words, since the code that it is made from is written at run time. */
 #ifndef FERRY_KERNEL_FORMS_H
 #define FERRY_KERNEL_FORMS_H
 
@@ -34,14 +35,19 @@ typedef struct {
     const ferry_kernel_port *port;
     const char *obstacle;   /* why it can have none; or NULL */
     const char *dependence; /* why its threads must stay as they are; or NULL */
-    ferry_text isolated;    /* a module with only this kernel */
-    ferry_text shared;      /* and with none, to which a form can be added */
+    bool of_copy;
+    ferry_text isolated; /* a module with only this kernel */
+    ferry_text shared;   /* and with none, to which a form can be added */
 } ferry_kernel_form_writer;
 
 /* `module` is the parsed `code`, from ferry_kernel_forms_plain_code. */
 ferry_kernel_form_writer ferry_kernel_form_writer_open(const ferry_kernel_port *port,
                                                        const char *code,
                                                        const ferry_ptx_module *module);
+
+/* Likewise from `copy`, a module with the port alone that has fewer checks. */
+ferry_kernel_form_writer ferry_kernel_form_writer_of_copy(const ferry_kernel_port *port,
+                                                          const char *copy);
 void ferry_kernel_form_writer_free(ferry_kernel_form_writer *writer);
 
 /* Adds the port's form with that number to `text`, as a kernel file has it. Otherwise gives why the
@@ -50,6 +56,11 @@ const char *ferry_kernel_form_write(const ferry_kernel_form_writer *writer,
                                     const ferry_ptx_form *form, unsigned architecture,
                                     size_t number, ferry_arena *arena, ferry_text *text,
                                     ferry_kernel_form *written);
+
+/* The port's form for that architecture and block, and for repeated launches or others; or NULL. */
+const ferry_kernel_form *ferry_kernel_form_find(const ferry_kernel_port *port,
+                                                unsigned architecture, const unsigned block[3],
+                                                bool repeated);
 
 /* What a form is launched with, besides its own block. It needs no initialising. */
 typedef struct {

@@ -74,6 +74,7 @@ ferry_hash ferry_program_port_code(const ferry_kernel_file *file, const ferry_ke
     for (size_t i = 0; i < port->form_count; i++) {
         ferry_text_printf(&code, "\n%s\n", port->forms[i].description);
         defined &=
+            port->forms[i].form.repeated ||
             ferry_code_add_ptx(file->text.data, file->text.length, port->forms[i].entry, &code);
     }
     ferry_hash hash = defined ? ferry_hash_bytes(code.data, code.length) : file->hash;

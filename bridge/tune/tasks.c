@@ -16,6 +16,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define REPEATED "  repeated"
+
 static void add_capture(const ferry_kernel_port *port, const ferry_capture_file *file,
                         ferry_tune_tasks *tasks)
 {
@@ -157,12 +159,12 @@ ferry_status ferry_tune_task_run(const ferry_launch *launch, const ferry_tune_ta
     return status;
 }
 
-static void describe_task(const json_t *result, int width, ferry_text *text)
+static void describe_task(const char *name, const json_t *result, int width, ferry_text *text)
 {
     const char *form = ferry_document_get(result, "form", NULL);
     double original = ferry_document_number(result, "original_us");
     double plain = ferry_document_number(result, "plain_us");
-    ferry_text_printf(text, "  %-*s", width, ferry_document_get(result, "port", ""));
+    ferry_text_printf(text, "  %-*s", width, name);
     if (original > 0) {
         double tuned = form ? ferry_document_number(result, "tuned_us") : plain;
         ferry_text_printf(text, " %10.1f %10.1f %10.1f %9.2f  ", original, plain, tuned,
@@ -178,11 +180,12 @@ void ferry_tune_tasks_describe(const ferry_tune_tasks *tasks, unsigned architect
                                ferry_text *text)
 {
     size_t tuned = 0;
-    int width = strlen("port");
+    int width = strlen(REPEATED);
     for (const ferry_tune_task *task = tasks->items; task < tasks->items + tasks->count; task++) {
         int length = (int)strlen(task->port->name);
         width = length > width ? length : width;
-        tuned += ferry_document_get(task->result, "form", NULL) != NULL;
+        tuned += ferry_document_get(task->result, "form", NULL) ||
+                 ferry_document_get(json_object_get(task->result, "repeated"), "form", NULL);
     }
     ferry_text_printf(text, "%s  %zu of %zu on sm_%u, with the same bits\n",
                       tuned ? "TUNED" : "NO GAIN", tuned, tasks->count, architecture);
@@ -190,7 +193,10 @@ void ferry_tune_tasks_describe(const ferry_tune_tasks *tasks, unsigned architect
                       "plain us", "tuned us", "over C++");
     for (const ferry_tune_task *task = tasks->items; task < tasks->items + tasks->count; task++) {
         if (task->result) {
-            describe_task(task->result, width, text);
+            describe_task(task->port->name, task->result, width, text);
+        }
+        if (json_object_get(task->result, "repeated")) {
+            describe_task(REPEATED, json_object_get(task->result, "repeated"), width, text);
         }
     }
 }

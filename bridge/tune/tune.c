@@ -108,12 +108,14 @@ static ferry_status read_choices(tuner *self)
 }
 
 /* A search that timed nothing says nothing against an earlier choice. */
-static void note_choice(tuner *self, const ferry_tune_task *task)
+static void note_choice(tuner *self, const ferry_tune_task *task, bool repeated)
 {
-    const char *form = ferry_document_get(task->result, "form", NULL);
+    const json_t *result = repeated ? json_object_get(task->result, "repeated") : task->result;
+    const char *form = ferry_document_get(result, "form", NULL);
     ferry_tuning_choice choice = {(char *)task->port->name, self->architecture,
                                   ferry_program_plain_port_code(&self->launch.kernels, task->port),
                                   ferry_ptx_form_plain(task->block)};
+    choice.form.repeated = repeated;
     if (json_array_size(json_object_get(task->result, "tried"))) {
         ferry_tuning_forget(&self->tuning, &choice);
     }
@@ -180,7 +182,8 @@ static ferry_status store(tuner *self)
     ferry_tuning_free(&self->tuning);
     ferry_status status = read_choices(self);
     for (size_t i = 0; i < self->tasks.count && status == FERRY_OK; i++) {
-        note_choice(self, &self->tasks.items[i]);
+        note_choice(self, &self->tasks.items[i], false);
+        note_choice(self, &self->tasks.items[i], true);
     }
     status = status == FERRY_OK ? ferry_tuning_write(&self->tuning) : status;
     return status == FERRY_OK ? update_kernel_file(self) : status;

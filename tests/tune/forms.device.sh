@@ -146,6 +146,13 @@ test_a_graph_runs_the_form() {
     expect_tuned 1 axpy
 }
 
+# Which launch is the first to find its copy compiled depends on the machine.
+test_repeated_launches_run_a_form_of_the_copy_without_checks() {
+    add_forms 'for=32x1x1 block=64x1x1 elements=4x unroll=2 wide uniform repeated'
+    expect_equal "$(run tuned.ptx repeat 32)" "$(run "$PLAIN" repeat 32)"
+    (($(tuned_launches tuned.ptx.results product) > 0)) || fail "no launch ran the form"
+}
+
 # The plain port is right, so only a shadow of the form can differ.
 test_a_shadow_compares_the_form() {
     local shadow=(ferry verify --shadow --device "$DEVICE" --only axpy) how

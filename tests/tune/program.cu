@@ -1,11 +1,13 @@
 // program all SEED ROUNDS BLOCK...  each kernel on random sizes and data, with a hash of all memory
 // program axpy N BLOCK [graph|again|zeros]  one kernel, the only one whose C++ computes anything
 // program panic BLOCK
+// program repeat BLOCK
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <random>
+#include <unistd.h>
 #include <vector>
 
 struct Steps {
@@ -217,10 +219,25 @@ static void run_axpy(int n, unsigned block, const char *how)
     report("axpy");
 }
 
+// It leaves a thread of ferry's the time to compile.
+static void run_again_and_again(unsigned block)
+{
+    int nx = 701, ny = 3, depth = 5;
+    float *c = reals<float>(nx * ny), *a = reals<float>(ny * depth), *b = reals<float>(depth * nx);
+    for (int i = 0; i < 60; i++) {
+        product<<<dim3((nx + block - 1) / block, ny), block>>>(c, a, b, nx, ny, depth);
+        cudaDeviceSynchronize();
+        usleep(i < 8 ? 0 : 30000);
+    }
+    report("product");
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 3 && strcmp(argv[1], "axpy") == 0) {
         run_axpy(atoi(argv[2]), atoi(argv[3]), argc > 4 ? argv[4] : "");
+    } else if (argc > 2 && strcmp(argv[1], "repeat") == 0) {
+        run_again_and_again(atoi(argv[2]));
     } else if (argc > 2 && strcmp(argv[1], "panic") == 0) {
         int n = 8 * atoi(argv[2]);
         unsigned *index = buffer<unsigned>(n, [] { return 0; }), large = 7777;

@@ -29,7 +29,7 @@ static int compare_choices(const void *left, const void *right)
     for (int axis = 0; axis < 3 && !order; axis++) {
         order = (int)a->form.launched[axis] - (int)b->form.launched[axis];
     }
-    return order;
+    return order ? order : a->form.repeated - b->form.repeated;
 }
 
 void ferry_tuning_add(ferry_tuning *tuning, const ferry_tuning_choice *choice)

@@ -34,8 +34,8 @@ ferry_status ferry_tuning_write(ferry_tuning *tuning);
 
 void ferry_tuning_free(ferry_tuning *tuning);
 
-/* Removes the choice for that port, architecture and block of the program, and those that were made
- * on that architecture for other code of the port. */
+/* Removes the choice for that port, architecture, block and kind of launch, and those that were
+ * made on that architecture for other code of the port. */
 void ferry_tuning_forget(ferry_tuning *tuning, const ferry_tuning_choice *like);
 
 void ferry_tuning_add(ferry_tuning *tuning, const ferry_tuning_choice *choice);

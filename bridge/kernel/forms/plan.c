@@ -4,6 +4,20 @@
 
 #include <string.h>
 
+const ferry_kernel_form *ferry_kernel_form_find(const ferry_kernel_port *port,
+                                                unsigned architecture, const unsigned block[3],
+                                                bool repeated)
+{
+    for (size_t i = 0; i < port->form_count; i++) {
+        const ferry_ptx_form *form = &port->forms[i].form;
+        if (port->forms[i].architecture == architecture && form->repeated == repeated &&
+            memcmp(block, form->launched, sizeof form->launched) == 0) {
+            return &port->forms[i];
+        }
+    }
+    return NULL;
+}
+
 bool ferry_kernel_form_plan(const ferry_kernel_port *port, const ferry_kernel_form *form,
                             const unsigned grid[3], const unsigned block[3], void *const *arguments,
                             ferry_kernel_form_launch *launch)
@@ -26,11 +40,6 @@ const ferry_kernel_form *ferry_kernel_form_choose(const ferry_kernel_port *port,
                                                   const unsigned block[3], void *const *arguments,
                                                   ferry_kernel_form_launch *launch)
 {
-    for (size_t i = 0; i < port->form_count; i++) {
-        if (port->forms[i].architecture == architecture &&
-            ferry_kernel_form_plan(port, &port->forms[i], grid, block, arguments, launch)) {
-            return &port->forms[i];
-        }
-    }
-    return NULL;
+    const ferry_kernel_form *form = ferry_kernel_form_find(port, architecture, block, false);
+    return form && ferry_kernel_form_plan(port, form, grid, block, arguments, launch) ? form : NULL;
 }

@@ -169,6 +169,17 @@ ferry_kernel_form_writer ferry_kernel_form_writer_open(const ferry_kernel_port *
     return writer;
 }
 
+ferry_kernel_form_writer ferry_kernel_form_writer_of_copy(const ferry_kernel_port *port,
+                                                          const char *copy)
+{
+    ferry_ptx_module module = {0};
+    ferry_ptx_module_parse(copy, strlen(copy), &module);
+    ferry_kernel_form_writer writer = ferry_kernel_form_writer_open(port, copy, &module);
+    writer.of_copy = true;
+    ferry_ptx_module_free(&module);
+    return writer;
+}
+
 void ferry_kernel_form_writer_free(ferry_kernel_form_writer *writer)
 {
     free(writer->isolated.data);
@@ -190,13 +201,14 @@ const char *ferry_kernel_form_write(const ferry_kernel_form_writer *writer,
     ferry_text recipe = {0};
     ferry_text whole = {0};
     bool valid =
+        (form->repeated && !writer->of_copy) ||
         ferry_ptx_form_write(writer->isolated.data, has_buffers_apart(writer->port->kernel), form,
                              entry, &definition, &recipe);
     if (valid) {
         ferry_text_printf(&whole, FORM_MARK "%s sm_%u ", entry, architecture);
         ferry_ptx_form_print(form, &whole);
         ferry_text_printf(&whole, "\n" RECIPE_MARK "%s\n%s" END_MARK, ferry_text_view(&recipe),
-                          definition.data);
+                          ferry_text_view(&definition));
         valid = read_form(writer->port, whole.data + strlen(FORM_MARK), arena, written);
     }
     if (valid) {

@@ -14,21 +14,42 @@ static bool has_free_blocks(const ferry_original *original, const ferry_call *ca
            !original->cpp_needs.needs_cluster && !original->cpp_needs.cluster[0];
 }
 
-bool ferry_call_tune(ferry_original *original, ferry_kernel_form_launch *launch, ferry_call *call)
+static const ferry_kernel_form *find_form(const ferry_original *original, const ferry_call *call,
+                                          bool repeated)
 {
-    const ferry_kernel_port *port = original->port;
-    const ferry_kernel_form *form =
-        original->forms && has_free_blocks(original, call)
-            ? ferry_kernel_form_choose(port, ferry_origin_architecture(), call->grid, call->block,
-                                       call->parameters, launch)
-            : NULL;
-    if (!form || !original->forms[form - port->forms]) {
+    return original->forms && has_free_blocks(original, call)
+               ? ferry_kernel_form_find(original->port, ferry_origin_architecture(), call->block,
+                                        repeated)
+               : NULL;
+}
+
+const ferry_kernel_form *ferry_call_repeated_form(const ferry_original *original,
+                                                  const ferry_call *call)
+{
+    return find_form(original, call, true);
+}
+
+bool ferry_call_reshape(ferry_original *original, const ferry_kernel_form *form,
+                        ferry_kernel_form_launch *launch, ferry_call *call)
+{
+    if (!ferry_kernel_form_plan(original->port, form, call->grid, call->block, call->parameters,
+                                launch)) {
         return false;
     }
-    call->function = original->forms[form - port->forms];
     call->parameters = launch->pointers;
     memcpy(call->grid, launch->grid, sizeof call->grid);
     memcpy(call->block, form->form.block, sizeof call->block);
     atomic_fetch_add_explicit(&original->tuned, 1, memory_order_relaxed);
+    return true;
+}
+
+bool ferry_call_tune(ferry_original *original, ferry_kernel_form_launch *launch, ferry_call *call)
+{
+    const ferry_kernel_form *form = find_form(original, call, false);
+    CUkernel kernel = form ? original->forms[form - original->port->forms] : NULL;
+    if (!kernel || !ferry_call_reshape(original, form, launch, call)) {
+        return false;
+    }
+    call->function = kernel;
     return true;
 }

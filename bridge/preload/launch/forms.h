@@ -10,4 +10,12 @@
  */
 bool ferry_call_tune(ferry_original *original, ferry_kernel_form_launch *launch, ferry_call *call);
 
+/* The form that a repeated launch like `call` has on the current device; or NULL. */
+const ferry_kernel_form *ferry_call_repeated_form(const ferry_original *original,
+                                                  const ferry_call *call);
+
+/* Gives `call` the shape and the parameters of a form. False if that is not valid for it. */
+bool ferry_call_reshape(ferry_original *original, const ferry_kernel_form *form,
+                        ferry_kernel_form_launch *launch, ferry_call *call);
+
 #endif

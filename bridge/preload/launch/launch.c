@@ -81,10 +81,7 @@ static CUresult send_port(const ferry_site *site, ferry_call *port)
     ferry_original *original = site->original;
     bool canary = session->plan.canary && strcmp(session->plan.canary, original->port->name) == 0 &&
                   original->swaps < session->plan.canary_launches;
-    if (!canary && original->forms && launch_form(site, *port)) {
-        return CUDA_SUCCESS;
-    }
-    if (original->variants && site->context &&
+    if (original->variants && !original->forms && site->context &&
         launch_variant(session, site->context, original, site->via, *port)) {
         return CUDA_SUCCESS;
     }
@@ -95,7 +92,9 @@ static CUresult send_port(const ferry_site *site, ferry_call *port)
         atomic_fetch_add_explicit(&original->repeated, 1, memory_order_relaxed);
         return CUDA_SUCCESS;
     }
-    CUresult result = ferry_route_send_instead(site->via, site->call, port);
+    CUresult result = original->forms && launch_form(site, *port)
+                          ? CUDA_SUCCESS
+                          : ferry_route_send_instead(site->via, site->call, port);
     if (original->repeats && result == CUDA_SUCCESS) {
         ferry_repeats_note(site, port);
     }

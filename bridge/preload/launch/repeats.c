@@ -2,6 +2,7 @@
 
 #include "base/hashmap.h"
 #include "preload/launch/background.h"
+#include "preload/launch/forms.h"
 #include "preload/pair/library.h"
 #include "ptx/rewrite/repeat.h"
 
@@ -34,12 +35,15 @@ typedef struct {
     CUevent event;
 } known_launch;
 
-/* A port in one life of one context. */
+/* A port, or one of its tuned forms, in one life of one context. */
 typedef struct copy {
     ferry_background_task task;
     const ferry_repeats *owner;
     const ferry_preload_context *context;
     unsigned life;
+    const ferry_kernel_form *chosen; /* NULL for the plain port */
+    ferry_kernel_form form;          /* that one, as it was made from this copy */
+    ferry_arena arena;
     const ferry_original *original;
     uint64_t block_threads;      /* of the launch that asked for it */
     ferry_ptx_repeat repeat;     /* without its text; read it only once there is a function */
@@ -119,6 +123,16 @@ static CUfunction load(const copy *self)
                : plain;
 }
 
+static CUfunction load_form(copy *self)
+{
+    ferry_kernel_form_writer writer = ferry_kernel_form_writer_of_copy(self->owner->port, self->repeat.text.data);
+    bool written = !ferry_kernel_form_write(&writer, &self->chosen->form, self->chosen->architecture, 0,
+                                            &self->arena, &writer.shared, &self->form);
+    CUfunction function = written ? ferry_background_load(self->context, writer.shared.data, self->form.entry, 0) : NULL;
+    ferry_kernel_form_writer_free(&writer);
+    return function;
+}
+
 /* Loading code waits for every running kernel, and holds up later launches. In one stream no kernel
  * can be waiting for those. */
 static void compile(ferry_background_task *task)
@@ -129,7 +143,7 @@ static void compile(ferry_background_task *task)
     if (!self->context->several_streams &&
         ferry_ptx_repeat_write(text->data, text->length, entry, &self->repeat) &&
         !self->context->several_streams) {
-        self->function = load(self);
+        self->function = self->chosen ? load_form(self) : load(self);
     }
     free(self->repeat.text.data);
     self->repeat.text = (ferry_text){0};
@@ -145,15 +159,17 @@ static bool is_worthwhile(const ferry_site *site, const ferry_call *port)
     return threads >= FEWEST_THREADS && site->context && !site->context->survives;
 }
 
-static copy *find_copy(ferry_repeats *repeats, const ferry_preload_context *context)
+static copy *find_copy(ferry_repeats *repeats, const ferry_site *site, const ferry_call *port)
 {
+    const ferry_preload_context *context = site->context;
+    const ferry_kernel_form *chosen = ferry_call_repeated_form(site->original, port);
     copy *found = repeats->copies;
-    while (found && (found->context != context || found->life != context->life)) {
+    while (found && (found->context != context || found->life != context->life || found->chosen != chosen)) {
         found = found->next;
     }
     if (!found) {
         found = ferry_alloc(1, sizeof *found);
-        *found = (copy){{compile, NULL}, repeats, context, context->life, .next = repeats->copies};
+        *found = (copy){{compile, NULL}, repeats, context, context->life, .chosen = chosen, .next = repeats->copies};
         repeats->copies = found;
     }
     return found;
@@ -207,7 +223,7 @@ bool ferry_repeats_launch(const ferry_site *site, const ferry_call *port)
         return false;
     }
     pthread_mutex_lock(&repeats->lock);
-    copy *self = find_copy(repeats, site->context);
+    copy *self = find_copy(repeats, site, port);
     bool is_wanted = ++self->launches == FEWEST_LAUNCHES;
     if (is_wanted) {
         self->original = site->original;
@@ -225,6 +241,8 @@ bool ferry_repeats_launch(const ferry_site *site, const ferry_call *port)
     if (is_wanted) {
         ferry_background_add(site->session, &self->task);
     }
+    ferry_kernel_form_launch launch;
+    passed = passed && (!self->chosen || ferry_call_reshape(site->original, &self->form, &launch, &unchecked));
     if (passed && site->via->send(site->via, &unchecked) != CUDA_SUCCESS) {
         self->function = NULL;
         return false;
@@ -239,7 +257,7 @@ void ferry_repeats_note(const ferry_site *site, const ferry_call *port)
         return;
     }
     pthread_mutex_lock(&repeats->lock);
-    copy *self = find_copy(repeats, site->context);
+    copy *self = find_copy(repeats, site, port);
     known_launch *known = self->function ? find_launch(self, port, true) : NULL;
     if (known && known->progress == SEEN &&
         (known->event || !ferry_driver.cuEventCreate(&known->event, CU_EVENT_DISABLE_TIMING)) &&

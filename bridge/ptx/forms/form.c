@@ -45,6 +45,7 @@ void ferry_ptx_form_print(const ferry_ptx_form *form, ferry_text *text)
     if (form->registers) {
         ferry_text_printf(text, " registers=%u", form->registers);
     }
+    ferry_text_add(text, form->repeated ? " repeated" : "");
 }
 
 static bool take(const char **at, const char *word)
@@ -97,7 +98,10 @@ static const char *take_word(const char **at, ferry_ptx_form *form)
                    ? NULL
                    : "registers= takes 24 to 255";
     }
-    bool *flag = take(at, "wide") ? &form->wide : take(at, "uniform") ? &form->uniform : NULL;
+    bool *flag = take(at, "wide")       ? &form->wide
+                 : take(at, "uniform")  ? &form->uniform
+                 : take(at, "repeated") ? &form->repeated
+                                        : NULL;
     if (flag) {
         *flag = true;
     }

@@ -23,6 +23,7 @@ typedef struct {
     bool wide;       /* with `unroll`: neighbouring accesses become one */
     bool uniform;    /* the host works out quotients and divisors' reciprocals */
     unsigned registers; /* the most that a thread may use; 0 leaves that to the driver */
+    bool repeated; /* it is for repeated launches, and is made from the copy of rewrite/repeat.h */
 } ferry_ptx_form;
 
 /* The form that changes nothing. */

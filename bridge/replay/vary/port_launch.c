@@ -18,11 +18,19 @@ static uintptr_t register_limit(const ferry_capture *capture)
 ferry_status ferry_staged_port_load(const ferry_stage *stage, const char *ptx, const char *entry,
                                     ferry_staged_port *port)
 {
+    return ferry_staged_port_load_capped(stage, ptx, entry, register_limit(&stage->file.capture),
+                                         port);
+}
+
+ferry_status ferry_staged_port_load_capped(const ferry_stage *stage, const char *ptx,
+                                           const char *entry, uintptr_t registers,
+                                           ferry_staged_port *port)
+{
     const ferry_stage_functions *cuda = &ferry_stage_driver;
     *port = (ferry_staged_port){.tuned = ptx == ferry_replay_kernel_file()->text.data};
     CUjit_option option = CU_JIT_MAX_REGISTERS;
-    void *limit = (void *)register_limit(&stage->file.capture);
-    CUresult result = cuda->cuModuleLoadDataEx(&port->module, ptx, 1, &option, &limit);
+    void *limit = (void *)registers;
+    CUresult result = cuda->cuModuleLoadDataEx(&port->module, ptx, registers != 0, &option, &limit);
     result = result ? result : cuda->cuModuleGetFunction(&port->function, port->module, entry);
     CUdeviceptr control;
     if (!result && !cuda->cuModuleGetGlobal(&control, NULL, port->module, FERRY_PANIC_SYMBOL)) {

@@ -16,6 +16,11 @@ typedef struct {
 ferry_status ferry_staged_port_load(const ferry_stage *stage, const char *ptx, const char *entry,
                                     ferry_staged_port *port);
 
+/* Likewise with at most so many registers; 0 leaves that to the driver. */
+ferry_status ferry_staged_port_load_capped(const ferry_stage *stage, const char *ptx,
+                                           const char *entry, uintptr_t registers,
+                                           ferry_staged_port *port);
+
 /* Checks the stage's launch as a swap would, and gives the port's arguments for it. */
 bool ferry_staged_port_check(const ferry_stage *stage, ferry_text *why,
                              ferry_kernel_arguments *arguments);

@@ -1,12 +1,14 @@
 #include "tune/part/bench.h"
 
 #include "base/log.h"
+#include "ptx/rewrite/repeat.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    PIECE_BYTES = 8 << 20
+    PIECE_BYTES = 8 << 20,
+    FEWEST_REGISTERS = 32
 };
 
 static const ferry_stage_functions *const cuda = &ferry_stage_driver;
@@ -171,16 +173,45 @@ static ferry_status open_writer(ferry_tune_bench *bench)
     return status;
 }
 
+static ferry_status allow_shared(const ferry_tune_bench *bench,
+                                 const ferry_tune_contender *contender)
+{
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < bench->count && status == FERRY_OK; i++) {
+        status = ferry_stage_allow_shared(&bench->captures[i].stage, contender->loaded.function);
+    }
+    return status;
+}
+
+static int attribute_of(CUfunction function, CUfunction_attribute id)
+{
+    int value = 0;
+    cuda->cuFuncGetAttribute(&value, id, function);
+    return value;
+}
+
+/* As a swap does: with a cap on registers only if the block needs one. */
+static ferry_status load_plain(const ferry_tune_bench *bench, ferry_tune_contender *plain)
+{
+    const ferry_stage *first = &bench->captures->stage;
+    const unsigned *block = first->file.capture.block;
+    const char *ptx = bench->writer.isolated.data, *entry = bench->writer.port->entry;
+    ferry_status status = ferry_staged_port_load_capped(first, ptx, entry, 0, &plain->loaded);
+    if (status == FERRY_OK &&
+        attribute_of(plain->loaded.function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) <
+            (int)(block[0] * block[1] * block[2])) {
+        status = ferry_staged_port_load(first, ptx, entry, &plain->loaded);
+    }
+    return status == FERRY_OK ? allow_shared(bench, plain) : status;
+}
+
 static ferry_status try_plain(ferry_tune_bench *bench)
 {
     const ferry_stage *first = &bench->captures->stage;
     ferry_status status =
         ferry_stage_check(first, cuda->cuMemHostAlloc((void **)&bench->piece, PIECE_BYTES, 0),
                           "the host has no room");
-    if (status == FERRY_OK) {
-        status = ferry_staged_port_load(first, bench->writer.isolated.data,
-                                        bench->writer.port->entry, &bench->plain.loaded);
-    }
+    status = status == FERRY_OK ? load_plain(bench, &bench->plain) : status;
     bool changes = false;
     bool same = false;
     for (size_t i = 0; i < bench->count && status == FERRY_OK; i++) {
@@ -219,6 +250,7 @@ bool ferry_tune_bench_write(ferry_tune_bench *bench, const ferry_ptx_form *form,
                                        capture->block, on->arguments.pointers, &on->arguments.form);
     }
     if (valid) {
+        contender->form.form.repeated = bench->writer.of_copy;
         contender->form.form.uniform = contender->form.recipe.count;
         ferry_text_printf(ptx, "%s%s", bench->writer.shared.data, definition.data);
     }
@@ -230,11 +262,55 @@ ferry_status ferry_tune_bench_load(const ferry_tune_bench *bench, const char *pt
                                    ferry_tune_contender *contender)
 {
     cuda->cuCtxSetCurrent(cuda->context);
-    ferry_status status = ferry_staged_port_load(&bench->captures->stage, ptx,
-                                                 contender->form.entry, &contender->loaded);
-    for (size_t i = 0; i < bench->count && status == FERRY_OK; i++) {
-        status = ferry_stage_allow_shared(&bench->captures[i].stage, contender->loaded.function);
+    ferry_status status = ferry_staged_port_load_capped(
+        &bench->captures->stage, ptx, contender->form.entry, 0, &contender->loaded);
+    return status == FERRY_OK ? allow_shared(bench, contender) : status;
+}
+
+/* A swap may hold the copy to the original's registers, so a form has to beat the faster of the
+ * two. */
+static ferry_status try_fewer_registers(ferry_tune_bench *bench)
+{
+    const ferry_stage *first = &bench->captures->stage;
+    int registers = (attribute_of(first->function, CU_FUNC_ATTRIBUTE_NUM_REGS) + 7) / 8 * 8;
+    registers = registers > FEWEST_REGISTERS ? registers : FEWEST_REGISTERS;
+    if (attribute_of(bench->plain.loaded.function, CU_FUNC_ATTRIBUTE_NUM_REGS) <= registers) {
+        return FERRY_OK;
     }
+    ferry_tune_contender capped = {.kind = FERRY_TUNE_PLAIN};
+    ferry_status status =
+        ferry_staged_port_load_capped(first, bench->writer.isolated.data, bench->writer.port->entry,
+                                      (uintptr_t)registers, &capped.loaded);
+    status = status == FERRY_OK ? allow_shared(bench, &capped) : status;
+    if (status == FERRY_OK) {
+        status =
+            ferry_tune_bench_time(bench, (ferry_tune_contender *[]){&bench->plain, &capped}, 2, 3);
+    }
+    if (status == FERRY_OK &&
+        ferry_tune_median(&capped.times) < ferry_tune_median(&bench->plain.times)) {
+        bench->plain = capped;
+    }
+    return status;
+}
+
+/* The plain port has run to its end on each capture, so the checks that are dropped would pass. */
+ferry_status ferry_tune_bench_repeat(ferry_tune_bench *bench, bool *found, bool *fewer_checks)
+{
+    const ferry_kernel_port *port = bench->writer.port;
+    const ferry_text *code = &bench->writer.isolated;
+    ferry_ptx_repeat repeat = {0};
+    *found = port->kernel->track == FERRY_TRACK_SAFE &&
+             ferry_ptx_repeat_write(code->data, code->length, port->entry, &repeat);
+    *fewer_checks = repeat.drops_checks;
+    ferry_status status = FERRY_OK;
+    if (*found) {
+        ferry_kernel_form_writer_free(&bench->writer);
+        bench->writer = ferry_kernel_form_writer_of_copy(port, repeat.text.data);
+        status = load_plain(bench, &bench->plain);
+        status = status == FERRY_OK ? try_fewer_registers(bench) : status;
+    }
+    free(repeat.text.data);
+    free(repeat.inputs);
     return status;
 }
 

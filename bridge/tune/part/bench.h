@@ -39,6 +39,11 @@ typedef struct {
 /* Needs ferry_replay_begin. */
 ferry_status ferry_tune_bench_open(char *const *paths, size_t count, ferry_tune_bench *bench);
 
+/* From now on, the plain port and its forms are those that repeated launches run. `fewer_checks`
+ * tells whether their code is other than before. `found` is false, and nothing changes, if the port
+ * has no such launches. */
+ferry_status ferry_tune_bench_repeat(ferry_tune_bench *bench, bool *found, bool *fewer_checks);
+
 /* Adds a module with that form to `ptx`. False if the port has none that suits all the captures. */
 bool ferry_tune_bench_write(ferry_tune_bench *bench, const ferry_ptx_form *form, ferry_text *ptx,
                             ferry_tune_contender *contender);

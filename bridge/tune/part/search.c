@@ -16,6 +16,7 @@
 
 #define LEAD 0.01       /* by which a candidate must beat the best so far */
 #define LONG_ENOUGH 0.3 /* seconds of timing, after which more runs tell little */
+#define FIRST_SHARE 0.6 /* of the time; the rest is for repeated launches */
 #define TIME_RAN_OUT "the time ran out. Give a higher --time-limit"
 enum {
     MOST_COMPILERS = 16,
@@ -29,7 +30,8 @@ typedef struct {
     double deadline;
     double run_seconds; /* of one run of the plain port, with all that goes with it */
     const char *path;
-    json_t *result;
+    json_t *whole;
+    json_t *result; /* the part of that for the kind of launch that is being searched */
     ferry_tune_facts facts;
     ferry_strings seen; /* hashes of the forms' code */
     ferry_tune_contender *best;
@@ -53,7 +55,7 @@ static double now(void)
 static ferry_status save(const searcher *self)
 {
     return ferry_document_save(json_pack("{ss si sO}", "format", FERRY_TUNE_RESULT_FORMAT,
-                                         "version", FERRY_TUNE_VERSION, "result", self->result),
+                                         "version", FERRY_TUNE_VERSION, "result", self->whole),
                                self->path, 6);
 }
 
@@ -212,17 +214,9 @@ static void tell_round(const searcher *self, const char *name, size_t count)
     }
 }
 
-static ferry_status play_round(searcher *self, const ferry_tune_round *round)
+/* Frees the candidates. */
+static ferry_status try_candidates(searcher *self, const char *name, ferry_tune_candidates found)
 {
-    const ferry_capture *capture = &self->bench.captures->stage.file.capture;
-    int registers = 0;
-    ferry_stage_driver.cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
-                                          self->best->loaded.function);
-    self->facts.registers = (unsigned)registers;
-    ferry_tune_candidates found = {0};
-    round->list(self->best->kind == FERRY_TUNE_FORM ? self->best->form.form
-                                                    : ferry_ptx_form_plain(capture->block),
-                &self->facts, &found);
     batch all = {&self->bench, .contenders = ferry_alloc(found.count + 1, sizeof *all.contenders)};
     for (size_t i = 0; i < found.count && affordable_runs(self, all.modules.count + 2, 0.5, 1);
          i++) {
@@ -237,12 +231,26 @@ static ferry_status play_round(searcher *self, const ferry_tune_round *round)
         ferry_sort(all.contenders, count, sizeof *all.contenders, compare_medians);
         status = status == FERRY_OK ? take_best(self, all.contenders, count) : status;
         status = status == FERRY_OK ? save(self) : status;
-        tell_round(self, round->name, count);
+        tell_round(self, name, count);
     }
     ferry_strings_free(&all.modules);
     free(all.contenders);
     free(found.forms);
     return status;
+}
+
+static ferry_status play_round(searcher *self, const ferry_tune_round *round)
+{
+    const ferry_capture *capture = &self->bench.captures->stage.file.capture;
+    int registers = 0;
+    ferry_stage_driver.cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
+                                          self->best->loaded.function);
+    self->facts.registers = (unsigned)registers;
+    ferry_tune_candidates found = {0};
+    round->list(self->best->kind == FERRY_TUNE_FORM ? self->best->form.form
+                                                    : ferry_ptx_form_plain(capture->block),
+                &self->facts, &found);
+    return try_candidates(self, round->name, found);
 }
 
 static ferry_status measure_start(searcher *self)
@@ -272,12 +280,18 @@ static ferry_status measure_start(searcher *self)
     return status;
 }
 
-/* One gain can open the way to another, so the rounds repeat while the choice changes. */
-static ferry_status search(searcher *self)
+/* One gain can open the way to another, so the rounds repeat while the choice changes. `start`,
+ * unless it is NULL, is tried first. */
+static ferry_status search(searcher *self, const ferry_tune_contender *start, int passes)
 {
     ferry_status status = measure_start(self);
+    if (status == FERRY_OK && start) {
+        ferry_tune_candidates found = {0};
+        *FERRY_APPEND(found.forms, found.count) = start->form.form;
+        status = try_candidates(self, "the same form", found);
+    }
     const ferry_tune_contender *before = NULL;
-    for (int pass = 0; pass < MOST_PASSES && (!pass || self->chosen != before); pass++) {
+    for (int pass = 0; pass < passes && (!pass || self->chosen != before); pass++) {
         before = self->chosen;
         for (int i = 0; i < FERRY_TUNE_ROUNDS && status == FERRY_OK; i++) {
             status = play_round(self, &ferry_tune_rounds[i]);
@@ -290,26 +304,52 @@ static ferry_status search(searcher *self)
     return status;
 }
 
+static json_t *empty_result(void)
+{
+    return json_pack("{sn ss s[]}", "form", "reason", TIME_RAN_OUT, "tried");
+}
+
+/* A repeated launch has fewer checks, so another form may be the fastest, or none. */
+static ferry_status search_repeated(searcher *self)
+{
+    const ferry_tune_contender *first = self->chosen;
+    bool found, fewer_checks;
+    ferry_status status = ferry_tune_bench_repeat(&self->bench, &found, &fewer_checks);
+    if (status != FERRY_OK || !found || !(first || fewer_checks)) {
+        return status;
+    }
+    TELL("  for repeated launches:");
+    self->result = empty_result();
+    json_object_set_new(self->whole, "repeated", self->result);
+    self->chosen = NULL;
+    ferry_strings_free(&self->seen);
+    self->seen = (ferry_strings){0};
+    return search(self, first, fewer_checks);
+}
+
 ferry_status ferry_tune_search(char *const *captures, size_t count, double seconds,
                                const char *path)
 {
-    searcher self = {.deadline = now() + seconds, .path = path};
-    self.result =
-        json_pack("{sn ss sn s[]}", "form", "reason", TIME_RAN_OUT, "threads_kept", "tried");
+    double start = now();
+    searcher self = {.deadline = start + FIRST_SHARE * seconds, .path = path};
+    self.whole = self.result = empty_result();
     ferry_status status = save(&self);
     status = status == FERRY_OK ? ferry_tune_bench_open(captures, count, &self.bench) : status;
     const char *dependence = self.bench.writer.dependence;
+    json_object_set_new(self.result, "threads_kept", ferry_document_text(dependence));
     if (status == FERRY_OK && self.bench.obstacle) {
         json_object_set_new(self.result, "reason", json_string(self.bench.obstacle));
     } else if (status == FERRY_OK) {
         if (dependence) {
             TELL("  its threads and blocks stay as they are, since %s", dependence);
-            json_object_set_new(self.result, "threads_kept", json_string(dependence));
         }
-        status = search(&self);
+        status = search(&self, NULL, MOST_PASSES);
+        status = status == FERRY_OK ? save(&self) : status;
+        self.deadline = start + seconds;
+        status = status == FERRY_OK ? search_repeated(&self) : status;
     }
     status = status == FERRY_OK ? save(&self) : status;
     ferry_strings_free(&self.seen);
-    json_decref(self.result);
+    json_decref(self.whole);
     return status;
 }

@@ -80,6 +80,7 @@ static ferry_status start_timer(const ferry_stage *stage)
         return ferry_fail(FERRY_INVALID, "ferry does not swap this program's launches");
     }
     CUmodule module;
+    timer.checked.tuned = true;
     CUresult result = ferry_stage_driver.cuModuleLoadData(&timer.checked.module,
                                                           ferry_replay_kernel_file()->text.data);
     result = result ? result : ferry_stage_driver.cuModuleLoadData(&module, waiting);
@@ -95,7 +96,7 @@ static ferry_status launch(ferry_stage *stage, side which, double *microseconds)
     ferry_status status = ferry_stage_rewind(stage);
     if (status == FERRY_OK) {
         status = which == CHECKED_PORT
-                     ? ferry_stage_send(stage, timer.checked.function, timer.arguments.pointers)
+                     ? ferry_staged_port_launch(stage, &timer.checked, &timer.arguments)
                      : ferry_stage_launch(stage);
     }
     timer.elapsed(&milliseconds, timer.start, timer.end);
