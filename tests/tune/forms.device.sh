@@ -146,7 +146,6 @@ test_a_graph_runs_the_form() {
     expect_tuned 1 axpy
 }
 
-# Which launch is the first to find its copy compiled depends on the machine.
 test_repeated_launches_run_a_form_of_the_copy_without_checks() {
     add_forms 'for=32x1x1 block=64x1x1 elements=4x unroll=2 wide uniform repeated'
     expect_equal "$(run tuned.ptx repeat 32)" "$(run "$PLAIN" repeat 32)"

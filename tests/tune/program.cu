@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <random>
 #include <unistd.h>
 #include <vector>
@@ -219,15 +220,24 @@ static void run_axpy(int n, unsigned block, const char *how)
     report("axpy");
 }
 
-// It leaves a thread of ferry's the time to compile.
+static long count_threads()
+{
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+}
+
+// It waits while a thread of ferry's compiles.
 static void run_again_and_again(unsigned block)
 {
     int nx = 701, ny = 3, depth = 5;
     float *c = reals<float>(nx * ny), *a = reals<float>(ny * depth), *b = reals<float>(depth * nx);
-    for (int i = 0; i < 60; i++) {
+    long threads = 0;
+    for (int launch = 1; launch <= 14; launch++) {
         product<<<dim3((nx + block - 1) / block, ny), block>>>(c, a, b, nx, ny, depth);
         cudaDeviceSynchronize();
-        usleep(i < 8 ? 0 : 30000);
+        threads = launch == 1 ? count_threads() : threads;
+        for (int i = 0; i < 1000 && count_threads() > threads; i++) {
+            usleep(10000);
+        }
     }
     report("product");
 }

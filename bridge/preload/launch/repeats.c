@@ -125,10 +125,14 @@ static CUfunction load(const copy *self)
 
 static CUfunction load_form(copy *self)
 {
-    ferry_kernel_form_writer writer = ferry_kernel_form_writer_of_copy(self->owner->port, self->repeat.text.data);
-    bool written = !ferry_kernel_form_write(&writer, &self->chosen->form, self->chosen->architecture, 0,
-                                            &self->arena, &writer.shared, &self->form);
-    CUfunction function = written ? ferry_background_load(self->context, writer.shared.data, self->form.entry, 0) : NULL;
+    ferry_kernel_form_writer writer =
+        ferry_kernel_form_writer_of_copy(self->owner->port, self->repeat.text.data);
+    bool written =
+        !ferry_kernel_form_write(&writer, &self->chosen->form, self->chosen->architecture, 0,
+                                 &self->arena, &writer.shared, &self->form);
+    CUfunction function =
+        written ? ferry_background_load(self->context, writer.shared.data, self->form.entry, 0)
+                : NULL;
     ferry_kernel_form_writer_free(&writer);
     return function;
 }
@@ -164,12 +168,14 @@ static copy *find_copy(ferry_repeats *repeats, const ferry_site *site, const fer
     const ferry_preload_context *context = site->context;
     const ferry_kernel_form *chosen = ferry_call_repeated_form(site->original, port);
     copy *found = repeats->copies;
-    while (found && (found->context != context || found->life != context->life || found->chosen != chosen)) {
+    while (found &&
+           (found->context != context || found->life != context->life || found->chosen != chosen)) {
         found = found->next;
     }
     if (!found) {
         found = ferry_alloc(1, sizeof *found);
-        *found = (copy){{compile, NULL}, repeats, context, context->life, .chosen = chosen, .next = repeats->copies};
+        *found = (copy){{compile, NULL}, repeats,          context,
+                        context->life,   .chosen = chosen, .next = repeats->copies};
         repeats->copies = found;
     }
     return found;
@@ -242,7 +248,8 @@ bool ferry_repeats_launch(const ferry_site *site, const ferry_call *port)
         ferry_background_add(site->session, &self->task);
     }
     ferry_kernel_form_launch launch;
-    passed = passed && (!self->chosen || ferry_call_reshape(site->original, &self->form, &launch, &unchecked));
+    passed = passed && (!self->chosen ||
+                        ferry_call_reshape(site->original, &self->form, &launch, &unchecked));
     if (passed && site->via->send(site->via, &unchecked) != CUDA_SUCCESS) {
         self->function = NULL;
         return false;
