@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NAMESPACE "rust"
-
 static void add_head(ferry_c_types *types, const ferry_extern_function *function,
                      const char *const *names, ferry_text *out)
 {
@@ -126,7 +124,7 @@ static void add_function(ferry_c_types *types, const ferry_extern_export *export
 
 void ferry_device_header_write(const ferry_extern_exports *exports, ferry_text *header)
 {
-    ferry_c_types types = {.scope = NAMESPACE};
+    ferry_c_types types = {.scope = FERRY_DEVICE_NAMESPACE};
     ferry_text functions = {0};
     for (size_t i = 0; i < exports->count; i++) {
         add_function(&types, &exports->items[i], &functions);
@@ -134,7 +132,7 @@ void ferry_device_header_write(const ferry_extern_exports *exports, ferry_text *
     ferry_text_printf(header,
                       FERRY_DEVICE_HEADER_MARK
                       " Do not edit.\n#pragma once\n\n#include <stdint.h>\n#include <string.h>\n\n"
-                      "namespace " NAMESPACE "\n{\n%s%s\n} // namespace " NAMESPACE "\n",
+                      "namespace " FERRY_DEVICE_NAMESPACE "\n{\n%s%s\n} // namespace " FERRY_DEVICE_NAMESPACE "\n",
                       ferry_text_view(&types.definitions), functions.data);
     free(functions.data);
     ferry_c_types_free(&types);

@@ -7,6 +7,8 @@
 
 #define FERRY_DEVICE_HEADER_MARK "// Rust functions for C++ kernels, written by ferry build."
 
+#define FERRY_DEVICE_NAMESPACE "rust"
+
 /* The PTX of each function begins with this. `ferry port` then knows not to copy it. */
 #define FERRY_DEVICE_FUNCTION_MARK "// Rust: "
 

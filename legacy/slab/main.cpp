@@ -72,7 +72,7 @@ static void simulate(const Options &options)
     write_common(file, "transmitted", H5T_NATIVE_DOUBLE, {transmitted.size()}, transmitted.data());
     write_common(file, "inside", H5T_NATIVE_DOUBLE, {inside.size()}, inside.data());
     if (world_rank() == 0) {
-        std::printf("slab: %d packets, reflected %.6f, transmitted %.6f, inside %.6f\n",
+        std::printf("slab: %d packets, reflected %.12f, transmitted %.12f, inside %.12f\n",
                     options.packets, reflected.back(), transmitted.back(), inside.back());
     }
 }

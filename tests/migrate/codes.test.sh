@@ -39,4 +39,18 @@ test_md_is_within_its_noise() {
     migrate md 4 1 --size 5 --steps 1
 }
 
+test_slab_is_bit_identical_and_keeps_curand_and_cub() {
+    local flags
+    read -ra flags <<<"$(mpicc --showme:compile)"
+    expect_exit 0 ferry migrate --source "$ROOT/legacy/slab" "${flags[@]}" -o port --output out.h5 \
+        --json report.json --vary 2 -- \
+        "$BUILD/legacy/slab/slab-shared" --packets 40 --rounds 1 --output out.h5
+    expect_output "MATCH    4 of 4 kernels are verified in Rust" "still C++: " \
+        "instructions, in curand_init" "in block_scan_inclusive_sum, curand_uniform"
+    json_lines report.json >lines
+    expect_all_identical
+    expect_kernel report.json fly track=mixed
+    expect_kernel report.json count_escapes track=safe
+}
+
 run_tests "$@"

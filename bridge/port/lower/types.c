@@ -1,4 +1,5 @@
 /* Rust's types for C++'s. A struct has the same layout, or the kernel is refused. */
+#include "generate/device_header.h"
 #include "kernel/type.h"
 #include "port/half/half.h"
 #include "port/lower/rules.h"
@@ -237,9 +238,13 @@ static const char *record_name(ferry_port_function *function, const ferry_cxx_ty
     }
     const ferry_cxx_decl *named = naming_decl(function->tree, record);
     const char *cpp = ferry_port_instance_name(named, true);
+    /* A header that was made of Rust would give its module the name of that Rust's. */
+    bool has_no_module =
+        record->is_system ||
+        (named->qualified && ferry_starts_with(named->qualified, FERRY_DEVICE_NAMESPACE "::"));
     ferry_port_item model = {.kind = FERRY_PORT_ITEM_TYPE,
                              .name = ferry_port_spell(cpp, FERRY_CASE_CAMEL),
-                             .place = record->is_system ? function->source->place : record->place};
+                             .place = has_no_module ? function->source->place : record->place};
     item = ferry_port_item_add(function->unit, key, model, NULL);
     size_t generic_float = function->unit->attempt.generic_float;
     function->unit->attempt.generic_float = 0;

@@ -124,12 +124,6 @@ fn declaration(block: &mut Cursor, settings: &TokenStream) -> Result<TokenStream
         "shared" => code!("::core::ptr::from_ref($0)", parameter.name),
         _ => code!("::core::ptr::from_mut($0)", parameter.name),
     });
-    // The call is placed at the declaration, where errors then point.
-    let call = code!("$P::call_cxx(__RECORD.as_ptr(), __result.as_mut_ptr().cast(), $0)", list(addresses));
-    let call = call.into_iter().map(|mut token| {
-        token.set_span(token.span().located_at(signature.name.span()));
-        token
-    });
     Ok(code!(
         r#"$0 #[inline(always)]
            #[allow(unused_variables, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc)]
@@ -140,7 +134,10 @@ fn declaration(block: &mut Cursor, settings: &TokenStream) -> Result<TokenStream
                {
                    $6
                    let mut __result = ::core::mem::MaybeUninit::<$5>::uninit();
-                   unsafe { $7; __result.assume_init() }
+                   unsafe {
+                       $P::call_cxx(__RECORD.as_ptr(), __result.as_mut_ptr().cast(), $7);
+                       __result.assume_init()
+                   }
                }
            }"#,
         attributes,
@@ -150,7 +147,7 @@ fn declaration(block: &mut Cursor, settings: &TokenStream) -> Result<TokenStream
         list(parameters.iter().map(|parameter| code!("$0: $1", parameter.name, parameter.ty))),
         signature.result_type(),
         signature.record(is_safe, more, TokenStream::new()),
-        call.collect::<TokenStream>(),
+        list(addresses),
     ))
 }
 
