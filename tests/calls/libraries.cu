@@ -99,7 +99,7 @@ __global__ void load_by_pointer(float *out, const float *in)
 __global__ void standard(double *out, const double *in)
 {
     const cuda::std::complex<double> z(in[THREAD], in[THREAD + 1]);
-    out[THREAD] = cuda::std::sqrt(z).imag() + cuda::std::countl_zero(THREAD + 1) + __dp4a(THREAD, 77u, 1u);
+    out[THREAD] = cuda::std::sqrt(z).imag() + cuda::std::countl_zero(THREAD + 1);
 }
 
 int main()

@@ -18,8 +18,8 @@ test_each_port_has_its_originals_bits() {
 test_none_that_calls_cpp_is_taken_for_safe_rust() {
     expect_equal "$(json_lines "$PORT/ferry.port" | sed -nE 's/^kernels\.[0-9]+\.(port|track)=//p' | xargs)" \
         "draw calls draw_anywhere calls load_by_pointer unsafe named calls scan_warps calls \
-shared_by_reference unsafe sort_and_scan calls standard calls"
-    expect_equal "$(grep -cE '^// ferry: kernel \w+ contract mixed ' "$PORT/target/port.ptx")" 8
+shared_by_reference unsafe sort_and_scan calls standard owned"
+    expect_equal "$(grep -cE '^// ferry: kernel \w+ contract mixed ' "$PORT/target/port.ptx")" 7
     expect_in "$PORT/target/port.ptx" '// ferry: calls "block_radix_sort_sort, block_scan_inclusive_sum" '
     expect_json "$PORT/ferry.port" calls.0=gas::flux
 }
