@@ -71,12 +71,13 @@ static ferry_compilation measure_original(const ferry_program_kernel *kernel)
     return best;
 }
 
-/* An access at an index that is known only at run time is the cause, so one of those is preferred.
- * LLVM reaches a fixed place through the register that has the frame's address, with an offset. */
+/* An access at an index that is known only at run time is the cause, so one of those is preferred;
+ * and a load, since the first store is often that of a loop which fills the array. */
 static char *find_stack_place(const ferry_ptx_module *module, const ferry_kernel *port)
 {
     const ferry_ptx_function *kernel = ferry_ptx_kernel_find(module, port->name);
     const ferry_ptx_instruction *found = NULL;
+    unsigned best = 0;
     bool *indexed = ferry_alloc(kernel ? kernel->register_count + 1 : 1, sizeof *indexed);
     for (size_t i = 0; kernel && i < kernel->instruction_count; i++) {
         const ferry_ptx_instruction *at = &kernel->instructions[i];
@@ -86,11 +87,10 @@ static char *find_stack_place(const ferry_ptx_module *module, const ferry_kernel
                 at->operands[at->operand_count - 1].kind == FERRY_PTX_REGISTER;
         }
         if (address && at->opcode->space == FERRY_PTX_LOCAL) {
-            bool is_cause = address->kind == FERRY_PTX_REGISTER && indexed[address->index];
-            found = is_cause || !found ? at : found;
-            if (is_cause) {
-                break;
-            }
+            bool is_indexed = address->kind == FERRY_PTX_REGISTER && indexed[address->index];
+            unsigned rank = 1 + is_indexed + (is_indexed && !at->opcode->stores);
+            found = rank > best ? at : found;
+            best = rank > best ? rank : best;
         }
     }
     free(indexed);

@@ -10,7 +10,7 @@ typedef struct {
     const ferry_program_kernel *original;
     ferry_compilation cpp;  /* the newest that the program has; `registers` is 0 if unknown */
     ferry_compilation rust; /* for the same architecture; likewise */
-    char *stack_place;      /* "file:line" of the port's first use of a local variable; or NULL */
+    char *stack_place;      /* "file:line" of the port's use of a local variable; or NULL */
 } ferry_resources;
 
 /* Fills in the rest of each, if its `port` and `original` are set. `ptx` is the kernel file. With

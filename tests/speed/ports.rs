@@ -57,7 +57,7 @@ pub fn pick(#[len(n)] out: &mut [i32], n: i32) {
     let i = thread::index_1d();
     if i < n {
         let mut table = [0; 256];
-        table[(n & 255) as usize] = n; // pick
-        out[i] = table[(out[i] & 255) as usize];
+        table[(n & 255) as usize] = n;
+        out[i] = table[(out[i] & 255) as usize]; // pick
     }
 }
