@@ -63,11 +63,41 @@ __global__ void found(PARAMETERS)
     double d = 8 + i;
     d /= d /= 2;
     kept.reals[0] = d;
+
+    float parts[2] = {8, 8};
+    parts[i & 1] /= parts[1] = 2;
+    parts[0] /= (parts[0] = 3) + 1;
+    kept.reals[1] = parts[0] + 100 * parts[1];
+
+    int left = 7, passes = 0;
+    const int *bound = &left, &also = left;
+    for (int k = 0; k < *bound; k++) {
+        left--;
+    }
+    for (int k = 0; k < also; k++) {
+        passes += left--;
+    }
+    kept.wholes[9] = left + 100 * passes;
+
+    __shared__ int table[2][3];
+    table[0][0] = 5;
+    table[0][1] = table[0][2] = 6;
+    kept.wholes[10] = table[0][0xffffffff % 3];
     results[i] = kept;
+}
+
+// As an int, the seed is odd and negative.
+__global__ void found_later(PARAMETERS)
+{
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        pairs[2 * i + (seed & 1)] = i;
+    }
 }
 
 int main()
 {
     launch(found);
+    launch(found_later);
     return cudaDeviceSynchronize();
 }

@@ -307,6 +307,42 @@ static bool writes_memory(const ferry_cxx_node *node, const ferry_cxx_type *type
     return false;
 }
 
+/* Whether it stores to a local of that type, or of any for NULL, whose address may be known. */
+static bool writes_aliased_local(const ferry_cxx_node *body, const ferry_cxx_node *node,
+                                 const ferry_cxx_type *type)
+{
+    bool found = node && stores(node) && is_in_local(node->children[0]) &&
+                 may_alias(type, node->type) &&
+                 ferry_port_has_alias(body, ferry_port_whole_object(node->children[0])->decl);
+    for (size_t i = 0; node && !found && i < node->count; i++) {
+        found = writes_aliased_local(body, node->children[i], type);
+    }
+    return found;
+}
+
+/* A parameter leads to none of the function's own locals, until it is changed. */
+static bool may_lead_to_local(const ferry_cxx_node *body, const ferry_cxx_node *node)
+{
+    const ferry_cxx_decl *variable = node->kind == FERRY_CXX_NAME ? node->decl : NULL;
+    bool may =
+        variable && variable->kind == FERRY_CXX_DECL_VARIABLE &&
+        !ferry_port_is_arithmetic(variable->type) &&
+        (variable->space == FERRY_CXX_SPACE_LOCAL ||
+         (variable->space == FERRY_CXX_SPACE_PARAMETER && ferry_port_changes(body, variable)));
+    for (size_t i = 0; !may && i < node->count; i++) {
+        may = node->children[i] && may_lead_to_local(body, node->children[i]);
+    }
+    return may;
+}
+
+/* Whether `within` may write the memory that `reader` reads. */
+static bool overwrites(const ferry_cxx_node *body, const ferry_cxx_node *within,
+                       const ferry_cxx_node *reader, const ferry_cxx_type *type)
+{
+    return writes_memory(within, type) ||
+           (may_lead_to_local(body, reader) && writes_aliased_local(body, within, type));
+}
+
 static bool is_stable(const ferry_cxx_node *body, const ferry_cxx_node *within,
                       const ferry_cxx_node *node)
 {
@@ -322,11 +358,11 @@ static bool is_stable(const ferry_cxx_node *body, const ferry_cxx_node *within,
             whole->kind == FERRY_CXX_NAME && (whole->decl->space == FERRY_CXX_SPACE_CONSTANT ||
                                               whole->decl->space == FERRY_CXX_SPACE_GLOBAL);
         if (!is_fixed &&
-            (node->children[0]->type->is_volatile || writes_memory(within, node->type))) {
+            (node->children[0]->type->is_volatile || overwrites(body, within, node, node->type))) {
             return false;
         }
     }
-    if (is_call(node) && node->decl->body && writes_memory(within, NULL) &&
+    if (is_call(node) && node->decl->body && overwrites(body, within, node, NULL) &&
         (node->decl->role != FERRY_CXX_FUNCTION_FREE ||
          !ferry_port_is_self_contained(node->decl))) {
         return false;

@@ -23,6 +23,7 @@ static const ferry_atom *intern(ferry_flow *flow, ferry_atom model)
     for (size_t i = 0; i < flow->atom_count; i++) {
         const ferry_atom *atom = flow->atoms[i];
         if (atom->kind == model.kind && atom->axis == model.axis &&
+            atom->is_shift == model.is_shift &&
             (!model.dividend || (ferry_poly_equal(atom->dividend, model.dividend) &&
                                  ferry_poly_equal(atom->divisor, model.divisor)))) {
             return atom;
@@ -160,6 +161,23 @@ static const ferry_poly *modulo(ferry_flow *flow, const ferry_poly *a, const fer
     return ferry_poly_subtract(ferry_flow_normalise(flow, a), multiple);
 }
 
+/* The quotient by a power of two, rounded down. Only an argument is ever taken to be negative. */
+static const ferry_poly *shifted(ferry_flow *flow, const ferry_poly *a, const ferry_poly *power)
+{
+    if (!power || !ferry_poly_has_only(a, FERRY_ATOM_ARGUMENTS) ||
+        ferry_poly_is_constant(a, NULL) || ferry_poly_divide(a, power, NULL)) {
+        return quotient(flow, a, power);
+    }
+    ferry_atom fraction = {FERRY_ATOM_FRACTION, .is_shift = true, .dividend = a, .divisor = power};
+    return ferry_poly_atom(intern(flow, fraction));
+}
+
+static const ferry_poly *masked(ferry_flow *flow, const ferry_poly *a, const ferry_poly *power)
+{
+    const ferry_poly *multiple = ferry_poly_multiply(power, shifted(flow, a, power));
+    return ferry_poly_subtract(ferry_flow_normalise(flow, a), multiple);
+}
+
 /* blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32 is the global index / 32. */
 static const ferry_poly *join_warps(ferry_flow *flow, const ferry_poly *sum)
 {
@@ -202,9 +220,9 @@ const ferry_poly *ferry_flow_compute(ferry_flow *flow, const ferry_poly *a, ferr
     case FERRY_CXX_OP_SHL:
         return ferry_poly_multiply(a, power);
     case FERRY_CXX_OP_SHR:
-        return quotient(flow, a, power);
+        return shifted(flow, a, power);
     case FERRY_CXX_OP_BIT_AND:
-        return right > 0 && !(right & (right + 1)) ? modulo(flow, a, ferry_poly_offset(b, 1))
+        return right > 0 && !(right & (right + 1)) ? masked(flow, a, ferry_poly_offset(b, 1))
                                                    : NULL;
     default:
         return NULL;

@@ -40,6 +40,7 @@ typedef struct {
     size_t id; /* orders them; a later one has a greater id */
     unsigned axis;
     bool is_cyclic; /* a coordinate plus any multiple of its extent, as in a grid-stride loop */
+    bool is_shift;  /* a FRACTION by a power of two that rounds down, as >> and & do */
     const ferry_flow_path *path;
     const ferry_poly *dividend, *divisor;
 } ferry_atom;

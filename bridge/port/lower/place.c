@@ -317,15 +317,31 @@ bool ferry_port_can_postpone(const ferry_port_function *function, const ferry_cx
            !ferry_port_has_alias(locals->inlined_body, target->decl);
 }
 
+/* Whether it is a variable, or a part of one that constants choose. */
+static bool has_fixed_address(const ferry_cxx_node *lvalue)
+{
+    if (lvalue->kind == FERRY_CXX_INDEX) {
+        const ferry_cxx_node *start = lvalue->children[0];
+        return lvalue->children[1]->value.kind &&
+               ferry_port_is_cast(start, FERRY_CXX_CAST_ARRAY_TO_POINTER) &&
+               has_fixed_address(start->children[0]);
+    }
+    return lvalue->kind == FERRY_CXX_MEMBER
+               ? has_fixed_address(lvalue->children[0])
+               : lvalue->kind == FERRY_CXX_NAME && !lvalue->capture &&
+                     lvalue->decl->type->kind != FERRY_CXX_TYPE_REFERENCE;
+}
+
 /* The target of an update, its value so far, and the operand. The right side comes first, as C++
- * says, but nvcc updates a bool, and divides floats, from left to right. */
+ * says. But at a fixed address nvcc updates a bool, and divides floats, from left to right. */
 static ferry_rs *read_update(ferry_port_function *function, ferry_cxx_node *node, bool wanted,
                              ferry_port_place *place, update *change)
 {
     ferry_cxx_node *target = node->children[0];
     bool is_left_first =
-        target->type->kind == FERRY_CXX_TYPE_BOOL ||
-        (node->op == FERRY_CXX_OP_DIV && node->operand_type->kind == FERRY_CXX_TYPE_FLOAT);
+        has_fixed_address(target) &&
+        (target->type->kind == FERRY_CXX_TYPE_BOOL ||
+         (node->op == FERRY_CXX_OP_DIV && node->operand_type->kind == FERRY_CXX_TYPE_FLOAT));
     if (!is_left_first) {
         *change = update_of(function, node, wanted);
     }
@@ -339,7 +355,6 @@ static ferry_rs *read_update(ferry_port_function *function, ferry_cxx_node *node
     mark = function->block->count;
     *change = update_of(function, node, wanted);
     ferry_port_keep_order(function, &old, 1, mark);
-    ferry_port_keep_place(function, place->store ? place->store : place->load, mark);
     return old;
 }
 

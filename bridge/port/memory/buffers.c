@@ -128,6 +128,17 @@ static ferry_rs *path_value(ferry_port_function *function, const ferry_flow_path
 /* A polynomial of parameters. With `casts` it is an i32; a length needs none. */
 static ferry_rs *formula(ferry_port_function *function, const ferry_poly *poly, bool casts);
 
+static ferry_rs *fraction(ferry_port_function *function, const ferry_atom *atom, bool casts)
+{
+    ferry_rs *dividend = formula(function, atom->dividend, casts);
+    int64_t power;
+    if (atom->is_shift && ferry_poly_is_constant(atom->divisor, &power)) {
+        ferry_rs *count = ferry_rs_integer(__builtin_ctzll((uint64_t)power), "i32");
+        return ferry_rs_binary(dividend, ">>", count);
+    }
+    return ferry_rs_binary(dividend, "/", formula(function, atom->divisor, casts));
+}
+
 static ferry_rs *term_formula(ferry_port_function *function, const ferry_poly_term *term,
                               int64_t coefficient, bool casts)
 {
@@ -135,10 +146,8 @@ static ferry_rs *term_formula(ferry_port_function *function, const ferry_poly_te
         coefficient != 1 || !term->degree ? ferry_rs_integer(coefficient, "i32") : NULL;
     for (size_t i = 0; i < term->degree; i++) {
         const ferry_atom *atom = term->factors[i];
-        ferry_rs *factor = atom->path
-                               ? path_value(function, atom->path)
-                               : ferry_rs_binary(formula(function, atom->dividend, casts), "/",
-                                                 formula(function, atom->divisor, casts));
+        ferry_rs *factor =
+            atom->path ? path_value(function, atom->path) : fraction(function, atom, casts);
         factor = casts ? ferry_rs_cast(factor, "i32") : factor;
         product = product ? ferry_rs_binary(product, "*", factor) : factor;
     }

@@ -165,6 +165,11 @@ static void visit(scope *names, ferry_rs *node)
         node->parts[1]->count && needs_context(names, node->parts[1])) {
         settle(names, node->parts[1]);
     }
+    /* Nor does a subscript from a view, which takes any integer. */
+    if (node->kind == FERRY_RS_INDEX && needs_context(names, node->parts[1]) &&
+        !ferry_same_text(source_of(node->parts[1])->type, "usize") && node->parts[1]->count) {
+        settle(names, node->parts[1]);
+    }
     if (node->kind == FERRY_RS_LET) {
         bind(names, node);
     } else if (node->kind == FERRY_RS_METHOD &&
