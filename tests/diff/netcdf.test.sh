@@ -66,7 +66,7 @@ test_a_file_that_is_cut_short_or_empty_never_matches() {
             expect_output "a.nc is cut short"
         done
     done
-    : >a.nc >b.nc
+    truncate -s 0 a.nc b.nc
     is_trouble a.nc b.nc
     echo "no output" | tee a.nc >b.nc
     is_trouble a.nc b.nc

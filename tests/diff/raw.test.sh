@@ -72,7 +72,7 @@ test_a_file_that_is_cut_short_or_empty_never_matches() {
         is_trouble a.bin b.bin
     done
     rm ferry.yaml
-    : >a.bin >b.bin
+    truncate -s 0 a.bin b.bin
     is_trouble a.bin b.bin
     expect_output "a.bin is empty"
 }

@@ -269,7 +269,7 @@ test_complex_numbers_are_read_if_hdf5_can_and_else_refused() {
     cp "$ROOT/tests/diff/complex.h5" a.h5
     h5 b.h5 "/x {r:f64,i:f64} 2 = 1 2 3 5"
     if [[ $("$BUILD/libexec/ferry/ferry-sample" sample.h5 1) == "HDF5 1."* ]]; then
-        is_trouble
+        is_trouble a.h5 b.h5
         expect_output "build ferry with HDF5 2"
     else
         differs

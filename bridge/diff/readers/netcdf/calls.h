@@ -7,11 +7,11 @@
 
 #include <netcdf.h>
 
-#define FERRY_NETCDF_CALLS(X)                                                                      \
-    X(_open)                                                                                       \
-    X(close) X(get_att) X(get_vara) X(inq_att) X(inq_attname) X(inq_dim) X(inq_dimlen)             \
-        X(inq_ndims) X(inq_nvars) X(inq_var) X(inq_var_fill) X(inq_varname) X(inq_varnatts)        \
-            X(strerror)
+// clang-format off
+#define FERRY_NETCDF_CALLS(X) \
+    X(_open) X(close) X(get_att) X(get_vara) X(inq_att) X(inq_attname) X(inq_dim) X(inq_dimlen) \
+    X(inq_ndims) X(inq_nvars) X(inq_var) X(inq_var_fill) X(inq_varname) X(inq_varnatts) X(strerror)
+// clang-format on
 
 /* Each is the library's function of that name behind "nc_". */
 typedef struct {
