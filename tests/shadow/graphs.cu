@@ -257,6 +257,25 @@ static void updated()
     MUST(cudaGraphLaunch(exec, one));
 }
 
+// The arguments that a node gave before it was instantiated are used for later changes.
+static void queried()
+{
+    cudaGraph_t graph = capture([] { accumulate IN(one)(a, b, 6, N); });
+    cudaGraphNode_t node;
+    size_t count = 1;
+    cudaKernelNodeParams held, again;
+    MUST(cudaGraphGetRootNodes(graph, &node, &count));
+    MUST(cudaGraphKernelNodeGetParams(node, &held));
+    cudaGraphExec_t exec = instantiate(graph);
+    MUST(cudaGraphKernelNodeGetParams(node, &again));
+    for (int step = 6; step <= 8; step++) {
+        void **old = held.kernelParams, *arguments[] = {old[0], old[1], &step, old[3]};
+        again.kernelParams = arguments;
+        MUST(cudaGraphExecKernelNodeSetParams(exec, node, &again));
+        MUST(cudaGraphLaunch(exec, one));
+    }
+}
+
 static void nested()
 {
     cudaGraph_t inner = capture([] { accumulate IN(one)(a, b, 1, N); });
@@ -441,6 +460,7 @@ int main(int count, char **words)
         {"cooperative", cooperative}, {"shuffled", shuffled},
         {"other_gpu", other_gpu},     {"device_launch", device_launch},
         {"conditional", conditional}, {"reordered", reordered},
+        {"queried", queried},
     };
     seed = count > 2 ? atoi(words[2]) : 0;
     MUST(cudaMallocHost(&pinned, BYTES));

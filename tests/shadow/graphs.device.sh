@@ -41,6 +41,11 @@ test_an_update_keeps_the_names_of_nodes_and_which_are_disabled() {
     expect_compared updated 4 2
 }
 
+test_the_arguments_that_a_node_gave_outlast_a_swap() {
+    MALLOC_PERTURB_=1 unseen 0 run "--only accumulate" queried
+    expect_compared queried 3 2
+}
+
 test_cloned_and_nested_graphs() {
     expect_compared nested 4 4
 }
