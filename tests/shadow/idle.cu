@@ -38,6 +38,13 @@ KERNEL void start(float *u, int *age, int n)
     }
 }
 
+KERNEL void wall(float *u, int n)
+{
+    if (INDEX < n) {
+        u[INDEX] = INDEX < 2 ? 0 : 1;
+    }
+}
+
 KERNEL void scatter(float *u, const int *to, int n)
 {
     if (INDEX < n) {
@@ -154,6 +161,7 @@ static const std::map<std::string, std::function<void()>> cases = {
     {"clear-pinned", [] { clear<<<4, 32>>>(pinned(), N); }},
     {"twice", [] { twice<<<4, 32>>>(zeros<float>(), N); }},
     {"start", [] { start<<<4, 32>>>(zeros<float>(), zeros<int>(), N); }},
+    {"wall", [] { wall<<<4, 32>>>(zeros<float>(), N); }},
     {"scatter", [] { scatter<<<4, 32>>>(zeros<float>(), zeros<int>(), N); }},
     {"reset", [] { reset<<<4, 32>>>(zeros<float>(), zeros<int>(), N); }},
     {"await", [] { await<<<1, 1>>>(zeros<int>()); }},

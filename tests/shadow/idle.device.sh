@@ -61,6 +61,14 @@ test_a_zero_fill_beside_other_results_is_tested_too() {
     expect_shadow differed=1 'first_element=_age[0]'
 }
 
+test_a_zero_boundary_in_a_buffer_that_changes_is_tested_too() {
+    shadow_unseen wall wall
+    expect_shadow differed=0 effective=true
+    shadow_unseen wall wall_left_out
+    expect_shadow differed=1 failed=2 'first_element=u[0]'
+    expect_output "Only the C++"
+}
+
 test_indices_flags_and_host_memory_are_not_poisoned() {
     shadow_unseen reset reset
     expect_shadow compared=1 differed=0 effective=false

@@ -64,6 +64,22 @@ pub fn start_ageless(#[len(n)] u: &mut [f32], #[len(n)] _age: &mut [i32], n: i32
 }
 
 #[kernel]
+pub fn wall(#[len(n)] u: &mut [f32], n: i32) {
+    let i = thread::index_1d();
+    if i < n {
+        u[i] = if i < 2 { 0.0 } else { 1.0 };
+    }
+}
+
+#[kernel(replaces = "wall")]
+pub fn wall_left_out(#[len(n)] u: &mut [f32], n: i32) {
+    let i = thread::index_1d();
+    if i >= 2 && i < n {
+        u[i] = 1.0;
+    }
+}
+
+#[kernel]
 pub fn scatter(#[len(n)] u: &[Unordered<f32>], #[len(n)] to: &[i32], n: i32) {
     let i = thread::index_1d().get();
     if i < n as usize {

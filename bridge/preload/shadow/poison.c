@@ -78,6 +78,12 @@ static void explain(ferry_text *why, const char *name, const char *cause)
     }
 }
 
+/* Whether some store left a value as it was, so that a port could have left it out. */
+static bool has_idle_stores(const ferry_preload_piece_tally *found)
+{
+    return found->written > found->changed;
+}
+
 static bool choose(const ferry_preload_trial *trial, const ferry_preload_piece_tally *found,
                    bool steered, ferry_poison_kind *kinds, ferry_text *why)
 {
@@ -85,7 +91,7 @@ static bool choose(const ferry_preload_trial *trial, const ferry_preload_piece_t
     for (size_t i = 0; i < trial->pieces.count; i++) {
         const ferry_preload_piece *piece = &trial->pieces.items[i];
         kinds[i] = FERRY_POISON_NONE;
-        if (!found[i].written || found[i].changed || piece->padding) {
+        if (!has_idle_stores(&found[i]) || piece->padding) {
             continue;
         }
         const ferry_region *region = ferry_footprint_find(&trial->footprint, piece->address);
@@ -139,7 +145,7 @@ bool ferry_poison_run(ferry_preload_trial *trial, const ferry_preload_piece_tall
     ferry_workspace *workspace = trial->workspace;
     bool writes = false;
     for (size_t i = 0; i < trial->pieces.count; i++) {
-        writes |= found[i].written && !found[i].changed;
+        writes |= has_idle_stores(&found[i]);
     }
     if (!writes || !can_run_again(trial, why)) {
         return false;

@@ -15,7 +15,7 @@ typedef enum {
 } ferry_poison_kind;
 
 /* `found` is what comparing the launch gave. If it has `changed` something, only pieces that are
- * unchanged and unread are poisoned, so that all results must be as before.
+ * unread are poisoned, so that all results must be as before.
  *
  * Sets `kinds` for each piece, and returns whether any was poisoned. Then both kernels have run,
  * and ferry_poison_end must follow. Adds to `why` if some piece had to be left out. */

@@ -106,7 +106,8 @@ static void add_kernels(const ferry_verdict *verdict, ferry_text *text)
     add_list(text, "  unverified ", &unused, ": never ran, excused by --allow-unused");
     add_list(text, "  unverified ", &idle, ": changed nothing, excused by --allow-idle");
     add_list(text, "  poisoned   ", &poisoned,
-             ": changed nothing, so also compared on poisoned memory");
+             ": changed nothing, so also compared on poisoned memory. What it only reads was not "
+             "poisoned: ferry replay --vary changes that.");
     add_list(text, "  signature  ", &partial, ": checked in part, see " FERRY_RESULTS_VERDICT);
 }
 
