@@ -70,6 +70,7 @@
 #define FERRY_DIFF_PART "libexec/ferry/ferry-diff"
 
 /* For the "format" of a pair in a map. */
+#define FERRY_DIFF_BYTES "bytes"
 #define FERRY_DIFF_TEXT "text"
 #define FERRY_DIFF_INTERLEAVED "stdout" /* text in which the lines of ranks are mixed */
 

@@ -39,6 +39,14 @@ test_raw_data_gives_a_verdict_with_a_type_and_without() {
     expect_trouble not-finite --output u.bin -- job scale poison 12 write u.h5 sh "$TO_RAW"
 }
 
+test_bytes_with_no_type_do_not_make_up_for_launches_that_differ() {
+    verify 0 --kernels "$WRONG" --output u.txt --rel 1e-12 -- sh -c 'job scale print 6 >u.txt'
+    expect_output "unverified scale" "u.txt: compared by bytes" "--text"
+    expect_no_output "  verified"
+    verify 0 --output u.txt --rel 1e-12 -- sh -c 'job scale print 6 >u.txt'
+    expect_output "  verified   scale"
+}
+
 test_numbered_steps_are_not_taken_for_a_family() {
     verify 0 --output step1 --output step2 -- job scale write u.h5 sh \
         "$TO_RAW && cp u.bin step1 && cp u.bin step2 && cp u.h5 step0"

@@ -152,13 +152,14 @@ static void widen(ferry_settings *settings, const ferry_rules *rules, ferry_verd
     }
 }
 
-/* The most digits of any float in the outputs, if those are all text; else INT_MAX. */
+/* The most digits of any float in the outputs, if those are all text; else INT_MAX. Bytes with no
+ * type may be text of few digits, or a picture, so they show none. */
 static int digits_shown(const ferry_verdict *verdict)
 {
     int most = 0;
     for (size_t i = 0; i < verdict->output_count; i++) {
         const ferry_verdict_output *output = &verdict->outputs[i];
-        int digits = output->text ? output->digits[1] : INT_MAX;
+        int digits = output->text ? output->digits[1] : output->untyped ? 0 : INT_MAX;
         most = digits > most ? digits : most;
     }
     return most;

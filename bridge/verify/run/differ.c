@@ -307,6 +307,7 @@ static void take_fields(const json_t *pair, ferry_verdict_output *output, ferry_
 /* Only the word "match" makes a match, and only with nothing listed against it. */
 static bool take_pair(const json_t *pair, ferry_verdict_output *output)
 {
+    output->untyped = ferry_document_says(pair, "format", FERRY_DIFF_BYTES);
     output->values = count_at(pair, "values");
     output->finite = count_at(pair, "finite");
     output->shared_nonfinite = count_at(pair, "shared_nan") + count_at(pair, "shared_inf");
@@ -337,6 +338,25 @@ static void take_rules(const json_t *answer, ferry_verdict *verdict)
         ferry_verdict_note(verdict, "unused-rule", "%s", rules.items[i]);
     }
     ferry_strings_free(&rules);
+}
+
+static void note_untyped(ferry_verdict *verdict)
+{
+    ferry_strings names = {0};
+    for (size_t i = 0; i < verdict->output_count; i++) {
+        if (verdict->outputs[i].untyped) {
+            ferry_strings_add(&names, verdict->outputs[i].name);
+        }
+    }
+    if (names.count) {
+        char *list = ferry_wording_list(&names);
+        ferry_verdict_note(verdict, "untyped-output",
+                           "%s: compared by bytes, with no tolerance. Name text with --text, and "
+                           "give raw data a type in ferry.yaml.",
+                           list);
+        free(list);
+    }
+    ferry_strings_free(&names);
 }
 
 /* Most ranks print nothing, and a launcher may not either. One of them stays if all are so. */
@@ -375,6 +395,7 @@ static ferry_status take_answer(const json_t *answer, size_t pairs, int exit_sta
                           exit_status);
     }
     take_rules(answer, verdict);
+    note_untyped(verdict);
     drop_silent(verdict);
     return FERRY_OK;
 }

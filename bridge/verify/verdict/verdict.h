@@ -111,6 +111,7 @@ typedef struct {
     uint64_t shared_nonfinite;
     uint64_t within_tolerance;
     bool text;
+    bool untyped;              /* it was compared by its bytes */
     bool printed;              /* it is a standard output */
     int digits[2];             /* of its floats: the fewest and the most significant ones, or 0 */
     uint64_t ignored_lines;    /* in the baseline's */

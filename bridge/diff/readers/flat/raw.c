@@ -1,5 +1,6 @@
 /* Raw binary data, laid out as ferry.yaml says; and data of no known type, which is bytes. */
 #include "diff/readers/flat/flat.h"
+#include "protocol/diff.h"
 #include "settings/raw_layout.h"
 
 #include <stdlib.h>
@@ -94,7 +95,7 @@ static ferry_status describe(const ferry_diff_file *file, ferry_diff_flat *flat)
 const ferry_diff_format ferry_diff_raw = {
     .name = "raw", .noun = "raw data", .tree = &ferry_diff_flat_tree, .describe = describe};
 
-const ferry_diff_format ferry_diff_bytes = {.name = "bytes",
+const ferry_diff_format ferry_diff_bytes = {.name = FERRY_DIFF_BYTES,
                                             .noun = "of no format that ferry knows",
                                             .tree = &ferry_diff_flat_tree,
                                             .describe = describe};
