@@ -40,7 +40,7 @@ test_the_fastest_form_is_stored_and_later_builds_repeat_it() {
         'TUNED  1 of 1 on sm_90' "$FORM"
     expect_json tune.json format=ferry-tune architecture=90 kernels.0.port=axpy \
         "kernels.0.form=$FORM"
-    expect_in k.tuning 'ferry-tuning 1' 'axpy sm_90 ' "$FORM"
+    expect_in k.tuning 'ferry-tuning 1' 'axpy sm_90 ' "$FORM" "$FORM repeated"
     expect_exit 0 ferry replay captures --kernels k.ptx --device cpu
     ferry build k.rs -o again.ptx
     cmp k.ptx again.ptx
@@ -93,7 +93,7 @@ test_each_architecture_keeps_its_choice_and_machine_code_has_the_forms() {
     expect_exit 0 tune captures --kernels k.ptx
     sed -i 's/sm_90\(.*\)4x/sm_80\18x/' k.tuning
     expect_exit 0 tune captures --kernels k.ptx
-    expect_equal "$(grep -c '^axpy sm_[89]0' k.tuning)" 2
+    expect_equal "$(grep -c '^axpy sm_[89]0 .*unroll=1$' k.tuning)" 2
     expect_exit 0 ferry build k.rs -o k.ptx --arch sm_90
     expect_in k.ptx 'sm_80 for=32x1x1 elements=8x' 'ferry-architecture: sm_90'
     expect_exit 0 ferry replay captures --kernels k.ptx --device cpu
@@ -158,7 +158,7 @@ test_version_1_of_the_file_is_read_as_editors_save_it() {
     prepare
     expect_exit 0 tune captures --kernels k.ptx
     local code
-    code=$(awk '$1 == "axpy" { print $3 }' k.tuning)
+    code=$(awk '$1 == "axpy" { print $3; exit }' k.tuning)
     { printf '\xef\xbb\xbf' && sed -E "s/[0-9a-f]{32}/$code/; s/\$/\r/" \
         "$ROOT/tests/tune/version-1/k.tuning"; } >k.tuning
     expect_exit 0 ferry build k.rs -o k.ptx
