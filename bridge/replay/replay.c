@@ -201,6 +201,7 @@ static ferry_status compare(const ferry_launch *launch, const char *results,
                                      ferry_setting_on(settings, FERRY_SETTING_ALLOW_NONFINITE)};
         ferry_judge_trial(&trial, &replayed->verdict);
         ferry_judge_shadow(&launch->selected, &trial, excuses, &replayed->verdict);
+        ferry_judge_forms(&launch->kernels, &trial, &replayed->verdict);
     }
     if (trial.records.count && trial.records.records->kernel_count) {
         replayed->code =

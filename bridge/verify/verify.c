@@ -114,6 +114,7 @@ static void compare_outputs(verifier *self, ferry_verify_session *session,
         comparable &&
         succeeded(self,
                   ferry_sources_check_trial(launch, swapped, &self->sources, &self->verdict))) {
+        ferry_judge_forms(&launch->kernels, swapped, &self->verdict);
         judge_both(self, &(ferry_inquiry){session, launch, &baseline}, swapped);
     }
     ferry_trial_free(&baseline);
@@ -131,6 +132,7 @@ static void compare_launches(verifier *self, ferry_verify_session *session,
                              ferry_setting_on(self->settings, FERRY_SETTING_ALLOW_NONFINITE),
                              self->idle};
     ferry_judge_shadow(&launch->selected, trial, excuses, verdict);
+    ferry_judge_forms(&launch->kernels, trial, verdict);
     if (!verdict->problems.count || ferry_verdict_is_only_idle(verdict)) {
         ferry_judge_ranks(ferry_setting_text(self->settings, FERRY_SETTING_RANKS), verdict);
     }

@@ -86,6 +86,9 @@ test_a_choice_goes_stale_when_its_kernel_changes_and_not_when_it_moves() {
     expect_exit 0 ferry build k.rs -o k.ptx
     expect_output 'axpy has changed since it was tuned for sm_90'
     expect_not_in k.ptx ferry-form
+    sed -i 's/fn axpy/fn saxpy/' k.rs
+    expect_exit 0 ferry build k.rs -o k.ptx
+    expect_output 'has a form for axpy, which is no port'
 }
 
 test_each_architecture_keeps_its_choice_and_machine_code_has_the_forms() {

@@ -160,8 +160,11 @@ test_a_shadow_compares_the_form() {
     add_forms 'for=32x1x1 elements=4x'
     for how in stream graph; do
         expect_exit 0 "${shadow[@]}" --kernels tuned.ptx -- "$PROGRAM" axpy 1001 32 "$how"
+        expect_no_output 'plain form'
         expect_exit 1 "${shadow[@]}" --kernels wrong.ptx -- "$PROGRAM" axpy 1001 32 "$how"
     done
+    expect_exit 0 "${shadow[@]}" --kernels tuned.ptx -- "$PROGRAM" axpy 1001 64
+    expect_output 'axpy ran only in its plain form'
 }
 
 # The captured launch adds to zeros with a factor of 1, which no rounding changes.

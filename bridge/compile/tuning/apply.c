@@ -42,6 +42,7 @@ static ferry_status add_forms(applier *self, const ferry_kernel_port *port)
     ferry_hash code = {""};
     ferry_status status = FERRY_OK;
     size_t count = 0;
+    unsigned stale = 0; /* the last architecture that has been warned of */
     for (size_t i = 0; i < self->tuning->count && status == FERRY_OK; i++) {
         const ferry_tuning_choice *choice = &self->tuning->choices[i];
         if (strcmp(choice->port, port->name) != 0) {
@@ -53,7 +54,8 @@ static ferry_status add_forms(applier *self, const ferry_kernel_port *port)
         }
         if (strcmp(choice->code.hex, code.hex) == 0) {
             status = add_form(self, &writer, choice, count++);
-        } else {
+        } else if (choice->architecture != stale) {
+            stale = choice->architecture;
             ferry_warn("%s has changed since it was tuned for sm_%u, so it runs untuned\n"
                        "  Tune it again, or remove its line from %s.",
                        port->name, choice->architecture, ferry_path_shown(self->tuning->path));
@@ -63,6 +65,22 @@ static ferry_status add_forms(applier *self, const ferry_kernel_port *port)
     return status;
 }
 
+static void warn_of_strays(const ferry_tuning *tuning, const ferry_kernel_file *file)
+{
+    for (size_t i = 0; i < tuning->count; i++) {
+        const char *name = tuning->choices[i].port;
+        bool known = i && strcmp(name, tuning->choices[i - 1].port) == 0;
+        for (size_t k = 0; k < file->port_count; k++) {
+            known |= strcmp(name, file->ports[k].name) == 0;
+        }
+        if (!known) {
+            ferry_warn("%s has a form for %s, which is no port of this build\n"
+                       "  If it has a new name, tune it again and remove its old lines.",
+                       ferry_path_shown(tuning->path), name);
+        }
+    }
+}
+
 ferry_status ferry_tuning_apply(const ferry_tuning *tuning, const ferry_kernel_file *file,
                                 const ferry_strings *architectures, ferry_text *tuned)
 {
@@ -70,6 +88,7 @@ ferry_status ferry_tuning_apply(const ferry_tuning *tuning, const ferry_kernel_f
     ferry_text records = {0};
     ferry_text rest = {0};
     ferry_text fatbin = {0};
+    warn_of_strays(tuning, file);
     ferry_kernel_forms_strip(file, &records, &rest);
     ferry_kernel_forms_plain_code(file, &self.code);
     ferry_status status = ferry_ptx_module_parse(self.code.data, self.code.length, &self.module);

@@ -4,6 +4,7 @@
 #ifndef FERRY_VERIFY_JUDGE_JUDGE_H
 #define FERRY_VERIFY_JUDGE_JUDGE_H
 
+#include "kernel/kernel_file.h"
 #include "verify/run/trial.h"
 #include "verify/verdict/verdict.h"
 
@@ -33,6 +34,10 @@ typedef struct {
     bool nonfinite;     /* --allow-nonfinite */
     ferry_strings idle; /* the ports that --allow-idle names */
 } ferry_excuses;
+
+/* Notes each port of `file` that has tuned forms, and that the trial ran in none of them. */
+void ferry_judge_forms(const ferry_kernel_file *file, const ferry_trial *trial,
+                       ferry_verdict *verdict);
 
 /* For a shadow run, this follows ferry_judge_trial, whatever that returned, in place of the rest.
  * It merges the ranks' records, holds each port to having been compared, and concludes. */
