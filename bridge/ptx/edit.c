@@ -54,3 +54,11 @@ void ferry_ptx_drop_other_kernels(ferry_ptx_edits *edits, const ferry_ptx_module
         }
     }
 }
+
+void ferry_ptx_edits_make(ferry_ptx_edits *edits, ferry_text *text)
+{
+    ferry_text edited = {0};
+    ferry_ptx_edits_apply(edits, text->data, text->length, &edited);
+    free(text->data);
+    *text = edited;
+}

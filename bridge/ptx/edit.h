@@ -24,4 +24,7 @@ void ferry_ptx_drop_other_kernels(ferry_ptx_edits *edits, const ferry_ptx_module
 void ferry_ptx_edits_apply(ferry_ptx_edits *edits, const char *text, size_t length,
                            ferry_text *out);
 
+/* Likewise in place. */
+void ferry_ptx_edits_make(ferry_ptx_edits *edits, ferry_text *text);
+
 #endif

@@ -12,7 +12,8 @@ pub fn repeat(
     let i = thread::index_1d();
     if i < n {
         let near = input[(i.get() as i32 + shift) as usize]; // near
-        out[i] = if near > 0 { (scale * input[which[i] as usize] as f32) as i32 } else { 0 }; // far
+        let far = || input[which[i] as usize]; // far
+        out[i] = if near > 0 { (scale * far() as f32) as i32 } else { 0 };
     }
 }
 

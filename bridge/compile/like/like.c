@@ -224,14 +224,6 @@ static void warn(const task *self, const ferry_ptx_module *module)
     ferry_strings_free(&lines);
 }
 
-static void replace_text(ferry_ptx_edits *edits, ferry_text *ptx)
-{
-    ferry_text edited = {0};
-    ferry_ptx_edits_apply(edits, ptx->data, ptx->length, &edited);
-    free(ptx->data);
-    *ptx = edited;
-}
-
 static ferry_status choose(task *tasks, size_t count, ferry_text *ptx)
 {
     ferry_ptx_module module = {0};
@@ -253,7 +245,7 @@ static ferry_status choose(task *tasks, size_t count, ferry_text *ptx)
     }
     ferry_ptx_edits edits = {0};
     rewrite(tasks, count, ptx->data, &edits);
-    replace_text(&edits, ptx);
+    ferry_ptx_edits_make(&edits, ptx);
     for (task *self = tasks; self < tasks + count; self++) {
         warn(self, &module);
         ferry_like_sites_free(&self->sites);
@@ -279,7 +271,7 @@ static ferry_status flush(const task *self, ferry_text *ptx)
     for (size_t i = 0; i < count; i++) {
         ferry_like_flush(ptx->data, functions[i], &edits);
     }
-    replace_text(&edits, ptx);
+    ferry_ptx_edits_make(&edits, ptx);
     free(functions);
     ferry_ptx_module_free(&module);
     return FERRY_OK;

@@ -5,6 +5,7 @@
 #include "preload/launch/forms.h"
 #include "preload/pair/library.h"
 #include "ptx/rewrite/repeat.h"
+#include "ptx/rewrite/stores.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -101,8 +102,9 @@ static ferry_needs needs_of(const copy *self, CUfunction function)
 
 /* With a few more registers than the original, fewer threads run at once. So the copy gets no more
  * than that has, if it then needs no more stack. NULL if it would gain nothing. */
-static CUfunction load(const copy *self)
+static CUfunction load(copy *self)
 {
+    ferry_ptx_group_stores(&self->repeat.text);
     const char *ptx = self->repeat.text.data;
     const char *entry = self->owner->port->entry;
     bool drops_checks = self->repeat.drops_checks;

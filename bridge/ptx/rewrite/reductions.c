@@ -77,9 +77,6 @@ void ferry_ptx_write_reductions(ferry_text *ptx)
             rewrite(ptx->data, function, &edits);
         }
     }
-    ferry_text edited = {0};
-    ferry_ptx_edits_apply(&edits, ptx->data, ptx->length, &edited);
-    free(ptx->data);
-    *ptx = edited;
+    ferry_ptx_edits_make(&edits, ptx);
     ferry_ptx_module_free(&module);
 }

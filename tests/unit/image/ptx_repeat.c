@@ -1,5 +1,6 @@
 #include "ptx/rewrite/reductions.h"
 #include "ptx/rewrite/repeat.h"
+#include "ptx/rewrite/stores.h"
 
 #include "unit/unit.h"
 
@@ -70,12 +71,12 @@ UNIT_TEST(a_check_goes_once_the_ways_that_data_parted_have_joined)
                   "0+0:4");
 }
 
-static void expect_atomic(const char *body, const char *wanted)
+static void expect_rewrite(void (*rewrite)(ferry_text *), const char *body, const char *wanted)
 {
     char *ptx = module_with(body);
     ferry_text text = {0};
     ferry_text_add(&text, ptx);
-    ferry_ptx_write_reductions(&text);
+    rewrite(&text);
     UNIT_CONTAINS(text.data, wanted);
     free(text.data);
     free(ptx);
@@ -84,9 +85,27 @@ static void expect_atomic(const char *body, const char *wanted)
 UNIT_TEST(an_atomic_becomes_a_reduction_only_if_nothing_waits_for_it)
 {
 #define ADD "atom.global.add.u32 %r5, [%rd1+4], %r1;\n"
-    expect_atomic(INDEX CHECK ADD, "red.global.add.u32 \t[%rd1+4], %r1;");
-    expect_atomic(INDEX CHECK ADD "st.global.b32 [%rd1], %r5;", ADD);
-    expect_atomic(INDEX CHECK ADD "membar.gl;", ADD);
-    expect_atomic(INDEX CHECK "atom.global.exch.b32 %r5, [%rd1], %r1;", "atom.global.exch");
+    expect_rewrite(ferry_ptx_write_reductions, INDEX CHECK ADD,
+                   "red.global.add.u32 \t[%rd1+4], %r1;");
+    expect_rewrite(ferry_ptx_write_reductions, INDEX CHECK ADD "st.global.b32 [%rd1], %r5;", ADD);
+    expect_rewrite(ferry_ptx_write_reductions, INDEX CHECK ADD "membar.gl;", ADD);
+    expect_rewrite(ferry_ptx_write_reductions, INDEX CHECK "atom.global.exch.b32 %r5, [%rd1], %r1;",
+                   "atom.global.exch");
 #undef ADD
+}
+
+UNIT_TEST(the_fields_of_a_struct_are_stored_from_the_latest_value_on)
+{
+#define VALUES "mov.b64 %rd2, 1;\nmov.b64 %rd3, 2;\nst.global.b64 [%rd1], %rd2;\n"
+#define REST "st.global.b64 [%rd1+16], %rd3;\nst.global.b64 [%rd1+24], 7;\n"
+    expect_rewrite(ferry_ptx_group_stores, VALUES "st.global.b64 [%rd1+8], %rd2;\n" REST,
+                   "st.relaxed.gpu.global.b64 [%rd1+16], %rd3;\n"
+                   "st.relaxed.gpu.global.b64 [%rd1+24], 7;\n"
+                   "st.relaxed.gpu.global.b64 [%rd1], %rd2;\n"
+                   "st.relaxed.gpu.global.b64 [%rd1+8], %rd2;\n");
+    expect_rewrite(ferry_ptx_group_stores, VALUES "st.global.b64 [%rd4+8], %rd2;\n" REST, REST);
+    expect_rewrite(ferry_ptx_group_stores,
+                   "@%p1 bra $in;\n" VALUES "$in:\nst.global.b64 [%rd1+8], %rd2;\n" REST, REST);
+#undef VALUES
+#undef REST
 }

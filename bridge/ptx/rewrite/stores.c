@@ -1,0 +1,81 @@
+#include "ptx/rewrite/stores.h"
+
+#include "ptx/edit.h"
+#include "ptx/flow.h"
+#include "ptx/instruction.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SECTOR_BYTES = 32
+};
+
+static bool is_plain_store(const ferry_ptx_instruction *at)
+{
+    return FERRY_PTX_IS(at->opcode, "st.global.b32", "st.global.b64") && !at->guard &&
+           at->operand_count == 2 && at->operands[0].kind == FERRY_PTX_REGISTER;
+}
+
+/* How many stores from `first` on go to one field after another, with no jump among them. */
+static uint32_t count_fields(const ferry_ptx_function *function, const ferry_ptx_flow *flow,
+                             uint32_t first)
+{
+    const ferry_ptx_instruction *at = &function->instructions[first];
+    uint32_t count = is_plain_store(at);
+    for (; count && first + count < flow->end; count++, at++) {
+        if (!is_plain_store(at + 1) || flow->nodes[first + count].predecessor_count != 1 ||
+            at[1].operands->index != at->operands->index ||
+            at[1].operands->value != at->operands->value + at->opcode->type.bits / 8) {
+            break;
+        }
+    }
+    return count;
+}
+
+/* Which of them has the value that is computed last. */
+static uint32_t find_latest(const ferry_ptx_instruction *all, uint32_t first, uint32_t count)
+{
+    for (uint32_t i = first; i-- > 0;) {
+        const ferry_ptx_operand *result = ferry_ptx_result(&all[i]);
+        for (uint32_t k = 0; result && result->kind == FERRY_PTX_REGISTER && k < count; k++) {
+            const ferry_ptx_operand *value = &all[first + k].operands[1];
+            if (value->kind == FERRY_PTX_REGISTER && value->index == result->index) {
+                return k;
+            }
+        }
+    }
+    return 0;
+}
+
+static void group(const char *text, const ferry_ptx_module *module,
+                  const ferry_ptx_function *function, ferry_ptx_edits *edits)
+{
+    ferry_ptx_flow flow = ferry_ptx_flow_of(module, function);
+    const ferry_ptx_instruction *all = function->instructions;
+    for (uint32_t first = 0, count; first < flow.end; first += count + !count) {
+        count = count_fields(function, &flow, first);
+        bool fills_sector = count > 1 && count * all[first].opcode->type.bits / 8 >= SECTOR_BYTES;
+        uint32_t latest = fills_sector ? find_latest(all, first, count) : 0;
+        for (uint32_t k = 0; fills_sector && k < count; k++) {
+            const ferry_ptx_instruction *store = &all[first + (latest + k) % count];
+            ferry_text_printf(ferry_ptx_replace(edits, all[first + k].span),
+                              "st.relaxed.gpu%s [%.*s], %.*s;", store->opcode->text + strlen("st"),
+                              FERRY_PTX_SPAN(text, store->operands[0].span),
+                              FERRY_PTX_SPAN(text, store->operands[1].span));
+        }
+    }
+    ferry_ptx_flow_free(&flow);
+}
+
+void ferry_ptx_group_stores(ferry_text *ptx)
+{
+    ferry_ptx_module module = {0};
+    ferry_ptx_edits edits = {0};
+    ferry_ptx_module_parse(ptx->data, ptx->length, &module);
+    for (size_t i = 0; i < module.function_count; i++) {
+        group(ptx->data, &module, &module.functions[i], &edits);
+    }
+    ferry_ptx_edits_make(&edits, ptx);
+    ferry_ptx_module_free(&module);
+}
