@@ -27,6 +27,19 @@ __global__ void raise_low(double *a, int n)
     }
 }
 
+struct Counts {
+    double *values;
+    int n;
+};
+
+__global__ void grow_both(double *a, Counts counts)
+{
+    if (INDEX < counts.n) {
+        a[INDEX] += 1;
+        counts.values[INDEX] += a[INDEX];
+    }
+}
+
 __global__ void scale(double *a, int n)
 {
     if (INDEX < n) {
@@ -234,6 +247,13 @@ static void once(void (*kernel)(double *, int), int n)
     print_sum(a, n);
 }
 
+static void grow_with_counts()
+{
+    double *values = filled(32, 5.0);
+    grow_both<<<1, 32>>>(filled(32, 1.0), {values, 32});
+    print_sum(values, 32);
+}
+
 static void scatter_often()
 {
     int *slots = filled(1009, 0);
@@ -267,6 +287,7 @@ static const std::map<std::string, std::function<void()>> cases = {
     {"halo-by-data", [] { beside_halo(raise_low); }},
     {"grow", [] { once(grow, 32); }},
     {"grow-half", grow_half},
+    {"grow-both", grow_with_counts},
     {"masked", grow_masked},
     {"blow-up", blow_up},
     {"untyped", [] { scale_untyped<<<1, 32>>>(filled(32, atof(argument))); }},

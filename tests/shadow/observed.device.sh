@@ -136,6 +136,13 @@ test_stores_in_loops_that_end_on_data_are_all_seen() {
     expect_output "log[64]"
 }
 
+test_what_a_safe_ports_helper_writes_through_a_raw_pointer_is_compared_and_undone() {
+    verdict 0 grow-both grow_both
+    verdict 1 grow-both grow_and_subtract
+    prints_as_alone grow-both grow_and_subtract
+    expect_shadow differed=1 first_original=7 first_port=3
+}
+
 test_a_ports_statics_see_each_launch_once() {
     verdict 0 grow grow_counting
 }

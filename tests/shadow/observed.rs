@@ -217,3 +217,37 @@ pub fn grow_astray(#[len(rest)] a: &[Unordered<f64>], n: i32) {
         }
     }
 }
+
+#[repr(C)]
+#[derive(Clone, Copy, DeviceCopy)]
+pub struct Counts {
+    values: *mut f64,
+    n: i32,
+}
+
+impl Counts {
+    fn add(&self, i: thread::Index1d, x: f64) {
+        assert!(i < self.n);
+        // SAFETY: the program passes n values, and a thread reaches only its own.
+        unsafe { *self.values.add(i.get()) += x };
+    }
+}
+
+#[kernel]
+pub fn grow_both(#[len(counts.n)] a: &mut [f64], counts: Counts) {
+    let i = thread::index_1d();
+    if i < counts.n {
+        a[i] += 1.0;
+        counts.add(i, a[i]);
+    }
+}
+
+/// The original would undo what it does to the counts.
+#[kernel(replaces = "grow_both")]
+pub fn grow_and_subtract(#[len(counts.n)] a: &mut [f64], counts: Counts) {
+    let i = thread::index_1d();
+    if i < counts.n {
+        a[i] += 1.0;
+        counts.add(i, -a[i]);
+    }
+}

@@ -46,17 +46,31 @@ static bool is_safe(const ferry_preload_trial *trial)
     return kernel && kernel->track == FERRY_TRACK_SAFE;
 }
 
-/* A safe port writes only to its buffers. It can work on a copy of them, unless it could tell. */
+static bool is_buffer(const ferry_preload_trial *trial, const ferry_ptx_root *root)
+{
+    bool found = false;
+    for (size_t i = 0; i < trial->site->original->port->kernel->contract.buffer_count; i++) {
+        found |= pointer_offset(trial, i) == root->offset;
+    }
+    return found;
+}
+
+/* Only a buffer's pointer is moved. A helper with unsafe code may follow any other in a struct. */
+static bool can_move(const ferry_preload_trial *trial, const ferry_ptx_root *root)
+{
+    bool points = ferry_footprint_find(&trial->footprint,
+                                       ferry_preload_trial_word(trial, true, root->offset));
+    bool followed = points ? root->reads || root->writes : root->whole && root->writes;
+    return !((root->reads | root->writes) & FERRY_DEPTH_INDIRECT) && !(root->escapes && points) &&
+           (!followed || is_buffer(trial, root));
+}
+
+/* A safe port can work on a copy of its buffers, if it reaches nothing else and cannot tell. */
 static bool can_relocate(const ferry_preload_trial *trial, const ferry_ptx_effects *effects)
 {
     bool can = is_safe(trial) && !effects->lost && !trial->rust.twins->survey.prints;
     for (size_t i = 0; i < effects->root_count && can; i++) {
-        const ferry_ptx_root *root = &effects->roots[i];
-        can = root->variable ||
-              (!((root->reads | root->writes) & FERRY_DEPTH_INDIRECT) &&
-               !(root->escapes &&
-                 ferry_footprint_find(&trial->footprint,
-                                      ferry_preload_trial_word(trial, true, root->offset))));
+        can = effects->roots[i].variable || can_move(trial, &effects->roots[i]);
     }
     return can;
 }
