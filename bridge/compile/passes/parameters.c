@@ -183,8 +183,8 @@ static void mend(const ferry_unit *unit, const mirror *self, ir_value load)
 /* Returns whether the copy is gone. */
 static bool replace_copy(const ferry_unit *unit, ir_value entry, mirror self)
 {
-    bool possible = read_uses(&self, self.copy) && self.bools.count &&
-                    self.bools.count <= MOST_BOOLS && is_filled_first(&self, entry);
+    bool possible = read_uses(&self, self.copy) && self.bools.count <= MOST_BOOLS &&
+                    is_filled_first(&self, entry);
     for (size_t i = 0; possible && i < self.loads.count; i++) {
         mend(unit, &self, self.loads.items[i]);
     }
