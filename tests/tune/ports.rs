@@ -127,6 +127,32 @@ pub fn in_place(
     }
 }
 
+#[repr(C)]
+#[derive(Clone, Copy, DeviceCopy)]
+pub struct Fields {
+    to: *mut u32,
+    from: *const u32,
+    n: i32,
+}
+
+impl Fields {
+    fn triple(&self, i: thread::Index1d) {
+        assert!(i < self.n);
+        // SAFETY: each has n elements, and a thread reaches only its own.
+        unsafe { *self.to.add(i.get()) = (*self.from.add(i.get())).wrapping_mul(3) };
+    }
+}
+
+/// The program passes one buffer for both raw pointers, which no launch check sees.
+#[kernel]
+pub fn in_struct(fields: Fields) {
+    let i = thread::index_1d();
+    if i < fields.n {
+        fields.triple(i);
+        fields.triple(i);
+    }
+}
+
 /// Threads part ways after a store, and in a loop.
 #[kernel]
 pub fn branches(#[len(n)] a: &mut [u32], #[len(n)] b: &mut [u32], #[len(n)] x: &[u32], n: i32) {

@@ -18,6 +18,12 @@ struct Steps {
     unsigned long long large;
 };
 
+struct Fields {
+    unsigned *to;
+    const unsigned *from;
+    int n;
+};
+
 __global__ void axpy(float *y, const float *x, float a, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -50,6 +56,9 @@ __global__ void two_sums(float *, float *, const float *, int)
 {
 }
 __global__ void in_place(unsigned *, const unsigned *, int)
+{
+}
+__global__ void in_struct(Fields)
 {
 }
 __global__ void branches(unsigned *, unsigned *, const unsigned *, int)
@@ -158,6 +167,9 @@ static void run_lines(unsigned block)
     unsigned *both = integers(n);
     in_place<<<grid, block>>>(both, both, n);
     report("in_place");
+    both = integers(n);
+    in_struct<<<grid, block>>>({both, both, n});
+    report("in_struct");
     branches<<<grid, block>>>(integers(n), integers(n), integers(n), n);
     report("branches");
     gather<<<grid, block>>>(integers(n), integers(n), buffer<unsigned>(n, [n] { return below(n); }),

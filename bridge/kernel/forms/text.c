@@ -134,16 +134,23 @@ void ferry_kernel_forms_plain_code(const ferry_kernel_file *file, ferry_text *co
 }
 
 /* The launch checks keep a written buffer apart from all others, but for those that are declared to
- * share memory. Safe code has no other pointers. */
-static bool has_buffers_apart(const ferry_kernel *kernel)
+ * share memory. Free `pointers`. */
+static ferry_ptx_apart list_buffers_apart(const ferry_kernel *kernel)
 {
+    ferry_ptx_apart apart = {0};
     size_t unordered = 0;
     bool in_place = false;
     for (size_t i = 0; i < kernel->contract.buffer_count; i++) {
-        unordered += kernel->contract.buffers[i].unordered;
-        in_place |= kernel->contract.buffers[i].in_place != UINT32_MAX;
+        const ferry_contract_buffer *buffer = &kernel->contract.buffers[i];
+        unordered += buffer->unordered;
+        in_place |= buffer->in_place != UINT32_MAX;
+        *FERRY_APPEND(apart.pointers, apart.count) =
+            (struct ferry_ptx_pointer){buffer->argument, buffer->offset};
     }
-    return kernel->track == FERRY_TRACK_SAFE && unordered < 2 && !in_place;
+    if (kernel->track != FERRY_TRACK_SAFE || unordered > 1 || in_place) {
+        apart.count = 0;
+    }
+    return apart;
 }
 
 /* Safe code reaches an element of a plain written buffer from one thread only, and the launch
@@ -200,10 +207,10 @@ const char *ferry_kernel_form_write(const ferry_kernel_form_writer *writer,
     ferry_text definition = {0};
     ferry_text recipe = {0};
     ferry_text whole = {0};
+    ferry_ptx_apart apart = list_buffers_apart(writer->port->kernel);
     bool valid =
         (form->repeated && !writer->of_copy) ||
-        ferry_ptx_form_write(writer->isolated.data, has_buffers_apart(writer->port->kernel), form,
-                             entry, &definition, &recipe);
+        ferry_ptx_form_write(writer->isolated.data, apart, form, entry, &definition, &recipe);
     if (valid) {
         ferry_text_printf(&whole, FORM_MARK "%s sm_%u ", entry, architecture);
         ferry_ptx_form_print(form, &whole);
@@ -214,6 +221,7 @@ const char *ferry_kernel_form_write(const ferry_kernel_form_writer *writer,
     if (valid) {
         ferry_text_add(text, whole.data);
     }
+    free(apart.pointers);
     free(whole.data);
     free(recipe.data);
     free(definition.data);

@@ -42,6 +42,19 @@ static void spread(ferry_ptx_draft *draft, const ferry_ptx_draft_uses *uses, boo
     }
 }
 
+/* Any other pointer among the parameters is a raw one, which no launch check covers. */
+static uint32_t buffer_at(const ferry_ptx_draft *draft, uint64_t offset)
+{
+    for (size_t i = 0; i < draft->apart.count; i++) {
+        struct ferry_ptx_pointer pointer = draft->apart.pointers[i];
+        if (pointer.parameter < draft->kernel->slot_count &&
+            draft->kernel->slots[pointer.parameter].offset + pointer.offset == offset) {
+            return 1 + (uint32_t)offset;
+        }
+    }
+    return ANY;
+}
+
 const uint32_t *ferry_ptx_draft_buffers(ferry_ptx_draft *draft)
 {
     const ferry_ptx_function *kernel = draft->kernel;
@@ -52,9 +65,9 @@ const uint32_t *ferry_ptx_draft_buffers(ferry_ptx_draft *draft)
         const ferry_ptx_instruction *at = &kernel->instructions[i];
         uses[i] = ferry_ptx_draft_uses_of(draft, at);
         uint64_t offset;
-        if (draft->apart && FERRY_PTX_IS(at->opcode, "cvta.to.global") && uses[i].count == 2 &&
+        if (FERRY_PTX_IS(at->opcode, "cvta.to.global") && uses[i].count == 2 &&
             ferry_ptx_draft_parameter_in(draft, uses[i].items[1], &offset)) {
-            buffers[uses[i].items[1]] = 1 + (uint32_t)offset;
+            buffers[uses[i].items[1]] = buffer_at(draft, offset);
         }
     }
     spread(draft, uses, false, buffers);

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const ferry_ptx_form *form;
-    bool apart; /* as ferry_ptx_form_write takes it */
+    ferry_ptx_apart apart;
     ferry_text text;
     ferry_ptx_module module;
     const ferry_ptx_function *kernel;

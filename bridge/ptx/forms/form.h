@@ -53,11 +53,19 @@ const char *ferry_ptx_form_dependence(const ferry_ptx_module *module, const char
 void ferry_ptx_form_isolate(const char *text, const ferry_ptx_module *module, const char *kernel,
                             ferry_text *isolated);
 
+/* Where the pointers lie to buffers that share no written memory with each other. */
+typedef struct {
+    struct ferry_ptx_pointer {
+        uint32_t parameter;
+        uint32_t offset;
+    } * pointers;
+    size_t count;
+} ferry_ptx_apart;
+
 /* Adds the definition of the entry `name`, which is that form of the only kernel of `isolated`, and
  * the recipe (recipe.h) for its values. Adds nothing, and returns false, if it has no such form.
- * `apart` promises that memory which it writes through one parameter is reached through no other.
  */
-bool ferry_ptx_form_write(const char *isolated, bool apart, const ferry_ptx_form *form,
+bool ferry_ptx_form_write(const char *isolated, ferry_ptx_apart apart, const ferry_ptx_form *form,
                           const char *name, ferry_text *definition, ferry_text *recipe);
 
 #endif

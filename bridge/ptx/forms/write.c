@@ -82,7 +82,7 @@ static bool run_passes(ferry_ptx_draft *draft, const char *name, ferry_text *rec
     return ferry_ptx_draft_revise(draft);
 }
 
-bool ferry_ptx_form_write(const char *isolated, bool apart, const ferry_ptx_form *form,
+bool ferry_ptx_form_write(const char *isolated, ferry_ptx_apart apart, const ferry_ptx_form *form,
                           const char *name, ferry_text *definition, ferry_text *recipe)
 {
     ferry_ptx_draft draft = {.form = form, .apart = apart};
