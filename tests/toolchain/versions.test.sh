@@ -75,7 +75,7 @@ LLVM_NAMES='RET=Ret SWITCH=Switch UNREACHABLE=Unreachable ADD=Add FADD=FAdd SUB=
     APPENDING=AppendingLinkage INTERNAL=InternalLinkage PRIVATE=PrivateLinkage
     FLOAT_TYPE=FloatTypeKind DOUBLE_TYPE=DoubleTypeKind INTEGER_TYPE=IntegerTypeKind
     POINTER_TYPE=PointerTypeKind ORDERED=RealORD EQ=IntEQ UGT=IntUGT UGE=IntUGE ULT=IntULT ULE=IntULE
-    SGE=IntSGE SLE=IntSLE SEVERITY_ERROR=DSError ASSEMBLY=AssemblyFile
+    NE=IntNE SGT=IntSGT SGE=IntSGE SLT=IntSLT SLE=IntSLE SEVERITY_ERROR=DSError ASSEMBLY=AssemblyFile
     RETURN_STATUS=ReturnStatusAction UNOPTIMISED=CodeGenLevelNone
     AGGRESSIVE=CodeGenLevelAggressive'
 
