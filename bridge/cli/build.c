@@ -44,7 +44,7 @@ static ferry_status write_device_header(const ferry_build_request *request, cons
         status = ferry_build_exports(request, &exports);
     }
     if (status == FERRY_OK) {
-        ferry_device_header_write(&exports, &header);
+        ferry_generate_device_header(&exports, &header);
         ferry_hash old, new = ferry_hash_bytes(header.data, header.length);
         bool is_same = ferry_path_is_file(path) && ferry_hash_file(path, &old) == FERRY_OK &&
                        strcmp(old.hex, new.hex) == 0;

@@ -182,10 +182,10 @@ ferry_status ferry_ahead_assemble(const char *ptx, const ferry_strings *options,
     return status;
 }
 
-/* sm_75 is the oldest that all toolkits since 12.5 compile for. */
+/* ptxas holds the instructions to the PTX's own target, which is sm_90 at the most. */
 ferry_status ferry_ahead_check(const char *ptx, ferry_text *errors)
 {
-    ferry_strings options = {(char *[]){"--gpu-name=sm_75", "--opt-level=0"}, 2};
+    ferry_strings options = {(char *[]){"--gpu-name=sm_90", "--opt-level=0"}, 2};
     ferry_text cubin = {0};
     ferry_status status = ferry_ahead_assemble(ptx, &options, "inline PTX", &cubin, errors);
     free(cubin.data);

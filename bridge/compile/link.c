@@ -245,8 +245,9 @@ static void check_symbol(ferry_unit *unit, ir_value symbol)
     ferry_text message = {0};
     ferry_text_add(&message, "undefined symbol `");
     ir_demangle(name, &message);
-    ferry_text_add(&message,
-                   "`\n  A kernel can use Rust, libdevice's __nv_ functions, and C++ that #[cxx] declares.");
+    ferry_text_add(
+        &message,
+        "`\n  A kernel can use Rust, libdevice's __nv_ functions, and C++ that #[cxx] declares.");
     ir_value user = first_instruction_using(symbol);
     if (user) {
         ferry_unit_refuse(unit, user, "%s", message.data);

@@ -48,8 +48,8 @@ static void add_statement(const ferry_extern_export *export, ferry_text *out)
 {
     const ferry_extern_function *function = &export->function;
     bool shares = function->takes_addresses || export->body.orders_memory;
-    char *ptx = ferry_format(FERRY_DEVICE_FUNCTION_MARK "%s::%s\n{\n%s}\n", function->module, function->name,
-                             export->body.text.data);
+    char *ptx = ferry_format(FERRY_DEVICE_FUNCTION_MARK "%s::%s\n{\n%s}\n", function->module,
+                             function->name, export->body.text.data);
     ferry_text template = {0};
     ferry_extern_template(function, ptx, '%', &template);
     ferry_text_printf(out, "    asm%s(\n        \"",
@@ -113,7 +113,8 @@ static void add_function(ferry_c_types *types, const ferry_extern_export *export
     for (size_t i = function->slot_count; i--;) {
         names[i] = ferry_c_name(function->slots[i].name, &taken);
     }
-    ferry_text_add(out, function->is_safe ? "\n" : "\n// It is unsafe: see what the Rust asks for.\n");
+    ferry_text_add(out,
+                   function->is_safe ? "\n" : "\n// It is unsafe: see what the Rust asks for.\n");
     add_head(types, function, names, out);
     ferry_text_add(out, "\n{\n");
     add_body(types, export, names, out);
@@ -122,7 +123,7 @@ static void add_function(ferry_c_types *types, const ferry_extern_export *export
     free(names);
 }
 
-void ferry_device_header_write(const ferry_extern_exports *exports, ferry_text *header)
+void ferry_generate_device_header(const ferry_extern_exports *exports, ferry_text *header)
 {
     ferry_c_types types = {.scope = FERRY_DEVICE_NAMESPACE};
     ferry_text functions = {0};
@@ -132,7 +133,8 @@ void ferry_device_header_write(const ferry_extern_exports *exports, ferry_text *
     ferry_text_printf(header,
                       FERRY_DEVICE_HEADER_MARK
                       " Do not edit.\n#pragma once\n\n#include <stdint.h>\n#include <string.h>\n\n"
-                      "namespace " FERRY_DEVICE_NAMESPACE "\n{\n%s%s\n} // namespace " FERRY_DEVICE_NAMESPACE "\n",
+                      "namespace " FERRY_DEVICE_NAMESPACE
+                      "\n{\n%s%s\n} // namespace " FERRY_DEVICE_NAMESPACE "\n",
                       ferry_text_view(&types.definitions), functions.data);
     free(functions.data);
     ferry_c_types_free(&types);

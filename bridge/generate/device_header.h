@@ -12,6 +12,6 @@
 /* The PTX of each function begins with this. `ferry port` then knows not to copy it. */
 #define FERRY_DEVICE_FUNCTION_MARK "// Rust: "
 
-void ferry_device_header_write(const ferry_extern_exports *exports, ferry_text *header);
+void ferry_generate_device_header(const ferry_extern_exports *exports, ferry_text *header);
 
 #endif

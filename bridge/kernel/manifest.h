@@ -78,7 +78,7 @@ typedef struct {
      */
     const char *atomic;
     const char *unordered;
-    const char *calls; /* the C++ that it has, as reports list it; NULL for none */
+    const char *calls;        /* the C++ that it has, as reports list it; NULL for none */
     const char *float_policy; /* "contract", "strict" or "fast" */
     const char *file;
     uint32_t line;

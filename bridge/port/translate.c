@@ -96,8 +96,9 @@ static void translate_kernel(ferry_port_function *context, translation *result,
     while (kernel->caution < FERRY_PORT_STUB && !attempt(context, result, 0)) {
         reason = result->attempt.reason;
         ferry_port_caution next = result->attempt.next_level;
-        if (next >= FERRY_PORT_RAW && ferry_port_external_rescue(context->tree, kernel, reason.place,
-                                                                 next == FERRY_PORT_STUB)) {
+        if (next >= FERRY_PORT_RAW &&
+            ferry_port_external_rescue(context->tree, kernel, reason.place,
+                                       next == FERRY_PORT_STUB)) {
             continue;
         }
         kernel->caution = result->attempt.next_level;

@@ -38,7 +38,8 @@ int main()
         return 1;
     }
     for (int i = 0; i < n; i += 25) {
-        std::printf("density %.2f, pressure %.6f, stress %.6f\n", density[i], pressure[i], normal[i]);
+        std::printf("density %.2f, pressure %.6f, stress %.6f\n", density[i], pressure[i],
+                    normal[i]);
     }
     return 0;
 }

@@ -280,7 +280,8 @@ void ferry_source_flags_for_nvcc(const ferry_strings *flags, const char *folder,
         }
         if (row < FERRY_COUNT_OF(rows) && rows[row].passed) {
             const char *value = flags->items[i] + strlen(rows[row].given);
-            char *path = rows[row].is_path && *value == '/' ? ferry_source_path_near(value, folder) : NULL;
+            char *path =
+                rows[row].is_path && *value == '/' ? ferry_source_path_near(value, folder) : NULL;
             add_for_nvcc(rows[row].passed, path ? path : value, words);
             free(path);
         }

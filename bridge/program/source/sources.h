@@ -16,7 +16,7 @@ typedef struct {
      * all but the first are indented. It is in doubt if its file has an error outside functions'
      * bodies, or lacks a header. A body with an error is one UNSUPPORTED node. */
     const char *problem;
-    bool has_flags; /* its file was read with the flags of a compile_commands.json */
+    bool has_flags;      /* its file was read with the flags of a compile_commands.json */
     const char *file;    /* that was parsed for it */
     ferry_strings flags; /* Clang's, for that file; they live in the tree */
 } ferry_cxx_kernel;

@@ -154,7 +154,9 @@ static ferry_cxx_decl *share_decl(reader *self, const json_t *item, size_t index
 {
     const char *symbol = flag_of(item, "is_external") ? text_of(item, "symbol") : NULL;
     /* The instances of a template that Clang rejects all have its bare name for a symbol. */
-    symbol = symbol && json_object_get(item, "arguments") && !ferry_starts_with(symbol, "_Z") ? NULL : symbol;
+    symbol = symbol && json_object_get(item, "arguments") && !ferry_starts_with(symbol, "_Z")
+                 ? NULL
+                 : symbol;
     shared_decl *linked = symbol ? enter_shared(self, symbol) : NULL;
     if (linked && !flag_of(item, "is_defined")) {
         return linked->decl = linked->decl ? linked->decl : make_decl(self, index, NULL);

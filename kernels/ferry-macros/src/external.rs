@@ -64,9 +64,15 @@ impl Signature {
         let layout = |ty| code!("$P::Word::Type(<$0 as ::ferry::DeviceCopy>::AS_PARAMETER)", ty);
         let parameters = list(self.parameters.iter().map(|parameter| {
             let (passing, name) = (text(parameter.passing), text(&plain(&parameter.name)));
-            code!("$P::Word::Plain($0), $P::Word::Name($1), $2", passing, name, layout(&parameter.data))
+            code!(
+                "$P::Word::Plain($0), $P::Word::Name($1), $2",
+                passing,
+                name,
+                layout(&parameter.data)
+            )
         }));
-        let result = self.result.iter().map(|ty| code!(r#"$P::Word::Plain("result"), $0"#, layout(ty)));
+        let result =
+            self.result.iter().map(|ty| code!(r#"$P::Word::Plain("result"), $0"#, layout(ty)));
         code!(
             r#"const __WORDS: &[$P::Word] = &[
                    $P::Word::Name($0), $P::Word::Text($1), $P::Word::Integer($2 as $P::i64),
@@ -196,7 +202,11 @@ pub fn export(options: TokenStream, function: TokenStream) -> Result<TokenStream
            };"#,
         function,
         tokens::without_lints(),
-        signature.record(is_safe, setting("module", code!("::core::module_path!()")), export("signature")),
+        signature.record(
+            is_safe,
+            setting("module", code!("::core::module_path!()")),
+            export("signature")
+        ),
         export("device"),
         signature.result_type(),
         list((0..signature.parameters.len()).map(|at| code!("$0: *mut $P::u8", address(at)))),

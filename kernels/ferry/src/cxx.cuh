@@ -44,9 +44,10 @@ template <class P>
 constexpr bool takes_value =
     !std::is_lvalue_reference_v<P> || std::is_const_v<std::remove_reference_t<P>>;
 template <class P> constexpr bool takes_mutable = std::is_pointer_v<P> || std::is_reference_v<P>;
-template <class P> constexpr bool takes_shared = takes_mutable<P> && std::is_const_v<referred<P>>;
+template <class P> constexpr bool takes_shared = takes_mutable<P> &&std::is_const_v<referred<P>>;
 
-template <class T> __host__ __device__ constexpr bool has_layout(std::size_t size, std::size_t align)
+template <class T>
+__host__ __device__ constexpr bool has_layout(std::size_t size, std::size_t align)
 {
     if constexpr (std::is_object_v<T> && !is_unknown<T>) {
         return sizeof(T) == size && alignof(T) == align;
@@ -59,8 +60,8 @@ template <class T> __host__ __device__ constexpr bool is_integer(std::size_t siz
 {
     bool any_sign = std::is_enum_v<T> || std::is_same_v<bare<T>, char>;
     bool is_number = std::is_integral_v<T> && !std::is_same_v<bare<T>, bool>;
-    return is_unknown<T> ||
-           (has_layout<T>(size, size) && (any_sign || (is_number && std::is_signed_v<T> == is_signed)));
+    return is_unknown<T> || (has_layout<T>(size, size) &&
+                             (any_sign || (is_number && std::is_signed_v<T> == is_signed)));
 }
 
 template <class T, class Wanted> __host__ __device__ constexpr bool is_just()
