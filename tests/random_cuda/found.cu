@@ -83,6 +83,10 @@ __global__ void found(PARAMETERS)
     table[0][0] = 5;
     table[0][1] = table[0][2] = 6;
     kept.wholes[10] = table[0][0xffffffff % 3];
+
+    int rows[2][2] = {{i, 1}, {2, 3}}, *second = &rows[0][0] + 1;
+    second[rows[0][0] & 1] += 10;
+    kept.wholes[11] = rows[0][1] + 100 * rows[1][0];
     results[i] = kept;
 }
 

@@ -130,6 +130,16 @@ static ferry_rs *moved(ferry_memory_pointer raw)
         raw.base->type);
 }
 
+/* The variable that a cast has borrowed, so that a subscript cannot read it; or NULL. */
+static const char *lent_in(const ferry_rs *place)
+{
+    bool is_cast = false;
+    for (; place->count; place = place->parts[0]) {
+        is_cast |= place->kind == FERRY_RS_CALL || place->kind == FERRY_RS_METHOD;
+    }
+    return is_cast && place->kind == FERRY_RS_NAME ? place->text : NULL;
+}
+
 /* An `Unordered` array does, unlike a slice. */
 static bool takes_any_integer(ferry_memory_pointer pointer, const ferry_rs *elements)
 {
@@ -166,6 +176,10 @@ ferry_memory_pointer ferry_memory_single(ferry_port_function *function,
         pointer.access = FERRY_MEMORY_MUTABLE;
     } else {
         ferry_rs *elements = receiver(pointer.base);
+        const char *borrowed = pointer.access == FERRY_MEMORY_MUTABLE ? lent_in(elements) : NULL;
+        if (borrowed && pointer.offset && ferry_rs_mentions(pointer.offset, borrowed)) {
+            pointer.offset = ferry_port_hoist(function, "index", ferry_memory_offset(pointer));
+        }
         bool keeps_type = pointer.offset && takes_any_integer(pointer, elements) &&
                           ferry_rs_is_integer_type(pointer.offset->type) &&
                           ferry_rs_bits(pointer.offset->type) <= 64;
