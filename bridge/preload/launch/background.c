@@ -3,6 +3,12 @@
 #include "preload/faults.h"
 
 #include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* glibc's way to give a thread a destructor. exit runs its caller's before any exit handler. */
+int add_thread_destructor(void (*destructor)(void *), void *argument,
+                          void *in_library) __asm__("__cxa_thread_atexit_impl");
 
 struct ferry_compiler {
     pthread_mutex_t lock;
@@ -46,6 +52,32 @@ static bool start_thread(struct ferry_compiler *compiler)
     return started;
 }
 
+static void wait_at_exit(void)
+{
+    if (ferry_session_current) {
+        ferry_background_wait(ferry_session_current);
+    }
+}
+
+static void wait_at_thread_exit(void *unused)
+{
+    (void)unused;
+    wait_at_exit();
+}
+
+/* The driver loads its compiler late, so that library's exit handlers come before the one that ends
+ * the contexts. They must not run while it compiles. */
+static void wait_before_exit_handlers(void)
+{
+    static atomic_flag has_handler = ATOMIC_FLAG_INIT, has_destructor = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&has_handler)) {
+        atexit(wait_at_exit);
+    }
+    if (gettid() == getpid() && !atomic_flag_test_and_set(&has_destructor)) {
+        add_thread_destructor(wait_at_thread_exit, NULL, &has_destructor);
+    }
+}
+
 static struct ferry_compiler *get_compiler(ferry_session *session)
 {
     pthread_mutex_lock(&session->lock);
@@ -61,6 +93,7 @@ static struct ferry_compiler *get_compiler(ferry_session *session)
 void ferry_background_add(ferry_session *session, ferry_background_task *task)
 {
     struct ferry_compiler *compiler = get_compiler(session);
+    wait_before_exit_handlers();
     pthread_mutex_lock(&compiler->lock);
     task->next = compiler->queue;
     compiler->queue = task;
