@@ -74,9 +74,20 @@ test_a_safe_function_with_a_barrier_needs_the_whole_block() {
     expect_output "some threads of a block may get here without the rest"
 }
 
+test_only_an_instruction_that_needs_a_newer_gpu_raises_the_target() {
+    cat >k.rs <<'END'
+use ferry::prelude::*;
+#[cxx(arch = "sm_90", source = "__device__ int total(int x) { return __reduce_add_sync(~0u, x); }")]
+unsafe extern "C++" { safe fn total(x: i32) -> i32; }
+#[kernel] unsafe fn k(out: *mut i32) { *out = total(*out); ptx!("membar.gl;"); }
+END
+    expect_exit 0 ferry build k.rs -o k.ptx
+    expect_in k.ptx ".target sm_80" redux.sync
+}
+
 test_a_header_replaces_no_file_of_the_users_and_has_only_what_can_be_inlined() {
     write_header
-    echo 'use ferry::prelude::*; #[device] fn show(x: i32) { printf!("%d\n", x); }' >f.rs
+    echo 'use ferry::prelude::*; #[device] fn show(x: i32) { printf!("%d", x); }' >f.rs
     expect_exit 2 ferry build f.rs --device-header gas.cuh
     expect_in gas.cuh "struct Gas"
     expect_exit 2 ferry build f.rs --device-header f.cuh

@@ -79,12 +79,12 @@ pub mod prelude {
     pub use crate::Stride as _;
     pub use crate::{block, cub, fast, grid, raw, scope, thread, warp};
     pub use crate::{halving, reinterpret, reinterpret_mut};
-    pub use ferry_macros::{cxx, device};
     pub use crate::{kernel, member, printf, ptx, shared, unroll};
     pub use crate::{
         Aligned, Atomic, Bool, DeviceCopy, Field, Layout, Offset, Owned, Owner, Real, Round,
         Rounded, Texture, Tile, Unordered, ViewMut,
     };
+    pub use ferry_macros::{cxx, device};
 }
 
 /// What the macros expand to. It is no part of the API.
