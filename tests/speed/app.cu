@@ -1,7 +1,8 @@
 // Launches one kernel, and prints the sum of what it wrote.
 //
-//   app repeat none|shift|data|buffer    14 launches that differ in a float, and one with that
-//   fault app repeat streams                   the same with none, after a launch in another stream
+//   app repeat none|shift|data|buffer    14 launches that differ in a float, then one with a fault
+//   app repeat streams                   the same with none, after a launch in another stream
+//   app blend                            15 launches, each after a change to a __constant__ table
 //   app wrap START END SKIP              one launch, on 256 - SKIP numbers
 //   app table NEGATE TWICE               one launch, with those bytes as its bools
 #include <cstdio>
@@ -62,6 +63,20 @@ __global__ void pick(int *out, int n)
     }
 }
 
+__constant__ int factors[40];
+
+__global__ void blend(int *out, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        int sum = out[i] + factors[i % 40];
+        for (int k = 0; k < 40; k++) {
+            sum = (3 * sum + factors[k]) & 0xfffff;
+        }
+        out[i] = sum;
+    }
+}
+
 static int *counting(int n)
 {
     std::vector<int> values(n);
@@ -77,6 +92,27 @@ static long count_threads()
     return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
 }
 
+// Waits for the launch, and then for any thread that ferry has started since the first to compile.
+static void settle()
+{
+    cudaDeviceSynchronize();
+    static const long threads = count_threads();
+    for (int i = 0; i < 6000 && count_threads() > threads; i++) {
+        usleep(10000);
+    }
+}
+
+static void blend_often(int *out, int n)
+{
+    for (int launch = 1; launch <= 15; launch++) {
+        int values[40];
+        std::iota(values, values + 40, 100 * launch);
+        cudaMemcpyToSymbolAsync(factors, values, sizeof values);
+        blend<<<n / 128, 128>>>(out, n);
+        settle();
+    }
+}
+
 static void launch_often(int *out, const std::string &fault, int n)
 {
     int *in = counting(n + 1), *which = counting(n);
@@ -85,14 +121,9 @@ static void launch_often(int *out, const std::string &fault, int n)
         cudaStreamCreate(&other);
         repeat<<<1, 1, 0, other>>>(out, in, which, 1, 1.0f, n);
     }
-    long threads = 0;
     for (int launch = 1; launch <= 14; launch++) {
         repeat<<<n / 128, 128>>>(out, in, which, 1, float(launch), n);
-        cudaDeviceSynchronize();
-        threads = launch == 1 ? count_threads() : threads;
-        for (int i = 0; i < 6000 && count_threads() > threads; i++) {
-            usleep(10000); // ferry is compiling
-        }
+        settle();
     }
     if (fault == "data") {
         cudaMemset(which + 77, 0x10, sizeof *which);
@@ -107,6 +138,8 @@ int main(int, char **argv)
     int *out = counting(n);
     if (std::string(argv[1]) == "repeat") {
         launch_often(out, argv[2], n);
+    } else if (std::string(argv[1]) == "blend") {
+        blend_often(out, n);
     } else if (std::string(argv[1]) == "table") {
         Table t = {false, {3, 1, 4, 1, 5, 9, 2, 6}, false, 7};
         memset(&t.negate, atoi(argv[2]), 1);

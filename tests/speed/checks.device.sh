@@ -43,6 +43,12 @@ test_a_launch_that_differs_only_in_a_float_is_not_checked_again() {
     expect_json results/*.record.json kernels.0.swaps=15 kernels.0.repeated=5
 }
 
+# The port has no check to drop, so only its table can be why there is a copy.
+test_a_table_of_constants_is_read_anew_in_each_repeated_launch() {
+    expect_same_sum -- blend
+    expect_json results/*.record.json kernels.0.swaps=15 kernels.0.repeated=5
+}
+
 test_recheck_checks_every_launch() {
     expect_same_sum --recheck -- repeat none
     expect_json results/*.record.json kernels.0.swaps=15

@@ -62,3 +62,15 @@ pub fn pick(#[len(n)] out: &mut [i32], n: i32) {
         out[i] = table[(out[i] & 255) as usize]; // pick
     }
 }
+
+#[kernel]
+pub fn blend(#[len(n)] out: &mut [i32], n: i32, #[variable("factors")] factors: &[i32; 40]) {
+    let i = thread::index_1d();
+    if i < n {
+        let mut sum = out[i] + factors[i.get() as usize % 40];
+        for factor in factors {
+            sum = (3 * sum + factor) & 0xfffff;
+        }
+        out[i] = sum;
+    }
+}

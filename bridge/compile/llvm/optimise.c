@@ -68,6 +68,8 @@ ferry_status ferry_optimise(ferry_unit *unit)
     /* With the remainder unrolled too, a loop of up to 7 rounds is straight code. */
     ferry_llvm_option("-unroll-max-count=8");
     ferry_llvm_option("-unroll-remainder");
+    /* A load that all branches have would move behind them, and wait for their own loads. */
+    ferry_llvm_option("-sink-common-insts=false");
     return ferry_unit_run(unit, unit->module, "default<O3>");
 }
 

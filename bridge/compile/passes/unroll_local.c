@@ -35,6 +35,17 @@ static bool is_small_local(ir_module module, ir_value pointer)
     return ir_opcode(pointer) == IR_ALLOCA && size_of(module, pointer) <= LARGEST_ARRAY;
 }
 
+/* Unrolling does not tell what such a load gives. */
+static bool loads_data(ir_module module, ir_value instruction)
+{
+    if (ir_opcode(instruction) != IR_LOAD) {
+        return false;
+    }
+    ir_value address = llvm.GetOperand(instruction, 0);
+    ir_value base = ir_base(address);
+    return ir_opcode(base) == IR_ALLOCA ? !is_small_local(module, address) : !!llvm.IsAArgument(base);
+}
+
 /* Whether the loop reaches a small local array at a place that its own phis decide. */
 static bool indexes_local(ir_module module, const ferry_llvm_flow *flow, size_t header,
                           const bool *inside)
@@ -46,7 +57,8 @@ static bool indexes_local(ir_module module, const ferry_llvm_flow *flow, size_t 
         IR_EACH (instruction, inside[block] ? llvm.GetFirstInstruction(flow->blocks[block]) : NULL,
                  llvm.GetNextInstruction) {
             bool varies = (block == header && ir_opcode(instruction) == IR_PHI) ||
-                          ir_map_has_operand(&varying, instruction);
+                          (ir_map_has_operand(&varying, instruction) &&
+                           !loads_data(module, instruction));
             ir_map_set(&varying, instruction, varies);
             found |= varies && ir_is_pointer(instruction) && is_small_local(module, instruction);
         }

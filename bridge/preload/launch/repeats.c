@@ -4,8 +4,10 @@
 #include "preload/launch/background.h"
 #include "preload/launch/forms.h"
 #include "preload/pair/library.h"
+#include "preload/pair/variables.h"
 #include "ptx/rewrite/repeat.h"
 #include "ptx/rewrite/stores.h"
+#include "ptx/rewrite/table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +38,13 @@ typedef struct {
     CUevent event;
 } known_launch;
 
+/* A variable that the copy reads from constant memory of its own. */
+typedef struct {
+    size_t parameter;
+    uint64_t size; /* 0 if there is none */
+    CUdeviceptr address;
+} constant_table;
+
 /* A port, or one of its tuned forms, in one life of one context. */
 typedef struct copy {
     ferry_background_task task;
@@ -48,6 +57,8 @@ typedef struct copy {
     const ferry_original *original;
     uint64_t block_threads;      /* of the launch that asked for it */
     ferry_ptx_repeat repeat;     /* without its text; read it only once there is a function */
+    ferry_range *variables;      /* of that launch; NULL if they were not found */
+    constant_table table;
     CUfunction _Atomic function; /* NULL until it is compiled, and if that fails */
     uint64_t launches;
     ferry_hashmap known; /* a key to its known_launch */
@@ -100,16 +111,55 @@ static ferry_needs needs_of(const copy *self, CUfunction function)
     return needs;
 }
 
+static void write_table(copy *self, ferry_text *ptx, const char *entry)
+{
+    const ferry_kernel *kernel = self->owner->port->kernel;
+    size_t first = ferry_kernel_entry_parameters(kernel) - kernel->variable_count;
+    for (size_t i = 0; self->variables && i < kernel->variable_count && !self->table.size; i++) {
+        if (ferry_ptx_table_write(ptx, entry, first + i, self->variables[i].size)) {
+            self->table = (constant_table){first + i, self->variables[i].size, 0};
+        }
+    }
+}
+
+static bool find_table(copy *self, CUfunction function)
+{
+    CUcontext context = self->context->context;
+    if (ferry_driver.cuCtxPushCurrent(context) != CUDA_SUCCESS) {
+        return false;
+    }
+    CUmodule module;
+    bool found =
+        !ferry_driver.cuFuncGetModule(&module, function) &&
+        !ferry_driver.cuModuleGetGlobal(&self->table.address, NULL, module, FERRY_PTX_TABLE_SYMBOL);
+    ferry_driver.cuCtxPopCurrent(&context);
+    return found;
+}
+
+/* The program may have written the variable since the last launch. It cannot do so while this one
+ * runs, so any launches that overlap put the same bytes there. */
+static bool fill_table(const constant_table *table, const ferry_site *site, const ferry_call *port)
+{
+    if (!table->size) {
+        return true;
+    }
+    CUdeviceptr variable;
+    memcpy(&variable, port->parameters[table->parameter], sizeof variable);
+    return !ferry_driver.cuMemcpyAsync(table->address, variable, table->size,
+                                       ferry_route_stream(site->via));
+}
+
 /* With a few more registers than the original, fewer threads run at once. So the copy gets no more
  * than that has, if it then needs no more stack. NULL if it would gain nothing. */
 static CUfunction load(copy *self)
 {
     ferry_ptx_group_stores(&self->repeat.text);
-    const char *ptx = self->repeat.text.data;
     const char *entry = self->owner->port->entry;
-    bool drops_checks = self->repeat.drops_checks;
-    CUfunction plain = drops_checks ? ferry_background_load(self->context, ptx, entry, 0) : NULL;
-    ferry_needs needs = drops_checks ? needs_of(self, plain) : self->original->rust_needs;
+    write_table(self, &self->repeat.text, entry);
+    const char *ptx = self->repeat.text.data;
+    bool differs = self->repeat.drops_checks || self->table.size;
+    CUfunction plain = differs ? ferry_background_load(self->context, ptx, entry, 0) : NULL;
+    ferry_needs needs = differs ? needs_of(self, plain) : self->original->rust_needs;
     int wanted = (self->original->cpp_needs.registers + 7) / 8 * 8;
     wanted = wanted < FREE_REGISTERS ? FREE_REGISTERS : wanted;
     if (needs.registers <= wanted) {
@@ -132,9 +182,11 @@ static CUfunction load_form(copy *self)
     bool written =
         !ferry_kernel_form_write(&writer, &self->chosen->form, self->chosen->architecture, 0,
                                  &self->arena, &writer.shared, &self->form);
-    CUfunction function =
-        written ? ferry_background_load(self->context, writer.shared.data, self->form.entry, 0)
-                : NULL;
+    CUfunction function = NULL;
+    if (written) {
+        write_table(self, &writer.shared, self->form.entry);
+        function = ferry_background_load(self->context, writer.shared.data, self->form.entry, 0);
+    }
     ferry_kernel_form_writer_free(&writer);
     return function;
 }
@@ -149,7 +201,10 @@ static void compile(ferry_background_task *task)
     if (!self->context->several_streams &&
         ferry_ptx_repeat_write(text->data, text->length, entry, &self->repeat) &&
         !self->context->several_streams) {
-        self->function = self->chosen ? load_form(self) : load(self);
+        CUfunction function = self->chosen ? load_form(self) : load(self);
+        if (function && (!self->table.size || find_table(self, function))) {
+            self->function = function;
+        }
     }
     free(self->repeat.text.data);
     self->repeat.text = (ferry_text){0};
@@ -214,6 +269,19 @@ static known_launch *find_launch(copy *self, const ferry_call *port, bool enter)
     return known;
 }
 
+static ferry_range *find_variables(const ferry_kernel *kernel, const ferry_site *site)
+{
+    ferry_range *places = ferry_alloc(kernel->variable_count + 1, sizeof *places);
+    ferry_text why = {0};
+    if (!kernel->variable_count ||
+        !ferry_variables_find(kernel, site->call->function, &why, places)) {
+        free(places);
+        places = NULL;
+    }
+    free(why.data);
+    return places;
+}
+
 /* A query would otherwise spoil another thread's capture of a graph. */
 static bool has_happened(CUevent event)
 {
@@ -247,12 +315,14 @@ bool ferry_repeats_launch(const ferry_site *site, const ferry_call *port)
     bool passed = known && known->progress == PASSED;
     pthread_mutex_unlock(&repeats->lock);
     if (is_wanted) {
+        self->variables = find_variables(repeats->port->kernel, site);
         ferry_background_add(site->session, &self->task);
     }
     ferry_kernel_form_launch launch;
     passed = passed && (!self->chosen ||
                         ferry_call_reshape(site->original, &self->form, &launch, &unchecked));
-    if (passed && site->via->send(site->via, &unchecked) != CUDA_SUCCESS) {
+    if (passed && (!fill_table(&self->table, site, port) ||
+ site->via->send(site->via, &unchecked) != CUDA_SUCCESS)) {
         self->function = NULL;
         return false;
     }

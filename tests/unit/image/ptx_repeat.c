@@ -1,6 +1,7 @@
 #include "ptx/rewrite/reductions.h"
 #include "ptx/rewrite/repeat.h"
 #include "ptx/rewrite/stores.h"
+#include "ptx/rewrite/table.h"
 
 #include "unit/unit.h"
 
@@ -108,4 +109,33 @@ UNIT_TEST(the_fields_of_a_struct_are_stored_from_the_latest_value_on)
                    "@%p1 bra $in;\n" VALUES "$in:\nst.global.b64 [%rd1+8], %rd2;\n" REST, REST);
 #undef VALUES
 #undef REST
+}
+
+static void write_table(ferry_text *ptx)
+{
+    ferry_ptx_table_write(ptx, "k", 1, 24);
+}
+
+UNIT_TEST(only_fixed_places_within_a_table_that_is_read_often_become_constants)
+{
+#define POINTER "ld.param.b64 %rd1, [s];\ncvta.to.global.u64 %rd2, %rd1;\n"
+#define LOAD "ld.global.nc.b64 %rd3, [%rd2+16];\n"
+#define FOUR(text) text text text text
+#define MANY FOUR(FOUR(LOAD LOAD))
+#define OTHERS                                                                                     \
+    "ld.global.nc.b64 %rd3, [%rd2+24];\nld.global.nc.b64 %rd3, [%rd2+-8];\n"                       \
+    "ld.global.nc.v2.b64 {%rd3, %rd4}, [%rd2+16];\nld.global.b64 %rd3, [%rd2];\n"                  \
+    "ld.global.nc.b64 %rd3, [%rd4];\n"
+    expect_rewrite(write_table, POINTER MANY OTHERS,
+                   "ld.const.b64 %rd3, [ferry_table+16];\n" OTHERS);
+    expect_rewrite(write_table, POINTER MANY, "ferry_table[24];\n.visible .entry k(");
+    expect_rewrite(write_table, POINTER FOUR(LOAD), FOUR(LOAD));
+    expect_rewrite(write_table, POINTER "add.s64 %rd2, %rd2, 8;\n" MANY, MANY);
+    expect_rewrite(write_table, "ld.param.b64 %rd1, [s+8];\ncvta.to.global.u64 %rd2, %rd1;\n" MANY,
+                   MANY);
+#undef POINTER
+#undef LOAD
+#undef FOUR
+#undef MANY
+#undef OTHERS
 }
