@@ -17,6 +17,9 @@ struct ferry_compiler {
     bool busy;
 };
 
+/* An exit handler may still launch kernels, but the compiler may be gone by then. */
+static atomic_bool is_exiting;
+
 static void *serve(void *argument)
 {
     struct ferry_compiler *compiler = argument;
@@ -54,6 +57,7 @@ static bool start_thread(struct ferry_compiler *compiler)
 
 static void wait_at_exit(void)
 {
+    is_exiting = true;
     if (ferry_session_current) {
         ferry_background_wait(ferry_session_current);
     }
@@ -67,14 +71,19 @@ static void wait_at_thread_exit(void *unused)
 
 /* The driver loads its compiler late, so that library's exit handlers come before the one that ends
  * the contexts. They must not run while it compiles. */
-static void wait_before_exit_handlers(void)
+__attribute__((constructor)) static void watch_main_thread(void)
 {
-    static atomic_flag has_handler = ATOMIC_FLAG_INIT, has_destructor = ATOMIC_FLAG_INIT;
+    if (gettid() == getpid()) {
+        add_thread_destructor(wait_at_thread_exit, NULL, &is_exiting);
+    }
+}
+
+/* For a program that calls exit in another thread. */
+static void add_exit_handler(void)
+{
+    static atomic_flag has_handler = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&has_handler)) {
         atexit(wait_at_exit);
-    }
-    if (gettid() == getpid() && !atomic_flag_test_and_set(&has_destructor)) {
-        add_thread_destructor(wait_at_thread_exit, NULL, &has_destructor);
     }
 }
 
@@ -93,11 +102,13 @@ static struct ferry_compiler *get_compiler(ferry_session *session)
 void ferry_background_add(ferry_session *session, ferry_background_task *task)
 {
     struct ferry_compiler *compiler = get_compiler(session);
-    wait_before_exit_handlers();
+    add_exit_handler();
     pthread_mutex_lock(&compiler->lock);
-    task->next = compiler->queue;
-    compiler->queue = task;
-    compiler->busy = compiler->busy || start_thread(compiler);
+    if (!is_exiting) {
+        task->next = compiler->queue;
+        compiler->queue = task;
+        compiler->busy = compiler->busy || start_thread(compiler);
+    }
     pthread_mutex_unlock(&compiler->lock);
 }
 
