@@ -5,6 +5,7 @@
 #include "preload/launch/forms.h"
 #include "preload/pair/library.h"
 #include "preload/pair/variables.h"
+#include "ptx/rewrite/branches.h"
 #include "ptx/rewrite/repeat.h"
 #include "ptx/rewrite/stores.h"
 #include "ptx/rewrite/table.h"
@@ -113,6 +114,10 @@ static ferry_needs needs_of(const copy *self, CUfunction function)
 
 static void write_table(copy *self, ferry_text *ptx, const char *entry)
 {
+    /* Where the values do not crowd the registers, loads through the cache can be the faster. */
+    if (2 * self->original->rust_needs.registers < 3 * self->original->cpp_needs.registers) {
+        return;
+    }
     const ferry_kernel *kernel = self->owner->port->kernel;
     size_t first = ferry_kernel_entry_parameters(kernel) - kernel->variable_count;
     for (size_t i = 0; self->variables && i < kernel->variable_count && !self->table.size; i++) {
@@ -156,8 +161,9 @@ static CUfunction load(copy *self)
     ferry_ptx_group_stores(&self->repeat.text);
     const char *entry = self->owner->port->entry;
     write_table(self, &self->repeat.text, entry);
+    bool branches = ferry_ptx_write_branches(&self->repeat.text);
     const char *ptx = self->repeat.text.data;
-    bool differs = self->repeat.drops_checks || self->table.size;
+    bool differs = self->repeat.drops_checks || self->table.size || branches;
     CUfunction plain = differs ? ferry_background_load(self->context, ptx, entry, 0) : NULL;
     ferry_needs needs = differs ? needs_of(self, plain) : self->original->rust_needs;
     int wanted = (self->original->cpp_needs.registers + 7) / 8 * 8;

@@ -3,6 +3,7 @@
 #include "ptx/edit.h"
 #include "ptx/flow.h"
 #include "ptx/instruction.h"
+#include "ptx/rewrite/mentions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,17 +26,6 @@ static bool has_fence(const ferry_ptx_module *module, const ferry_ptx_function *
     return found;
 }
 
-static void count_mentions(const ferry_ptx_operand *operands, uint32_t count, uint32_t *mentions)
-{
-    for (uint32_t i = 0; i < count; i++) {
-        if (operands[i].kind == FERRY_PTX_REGISTER) {
-            mentions[operands[i].index]++;
-        } else if (operands[i].kind == FERRY_PTX_LIST || operands[i].kind == FERRY_PTX_PAIR) {
-            count_mentions(operands[i].items, operands[i].index, mentions);
-        }
-    }
-}
-
 static bool has_reduction(const ferry_ptx_instruction *at)
 {
     return FERRY_PTX_IS(at->opcode, "atom") && at->operand_count == 3 && !at->guard &&
@@ -45,11 +35,7 @@ static bool has_reduction(const ferry_ptx_instruction *at)
 
 static void rewrite(const char *text, const ferry_ptx_function *kernel, ferry_ptx_edits *edits)
 {
-    uint32_t *mentions = ferry_alloc(kernel->register_count + 1, sizeof *mentions);
-    for (size_t i = 0; i < kernel->instruction_count; i++) {
-        const ferry_ptx_instruction *at = &kernel->instructions[i];
-        count_mentions(at->operands, at->operand_count, mentions);
-    }
+    uint32_t *mentions = ferry_ptx_count_mentions(kernel);
     for (size_t i = 0; i < kernel->instruction_count; i++) {
         const ferry_ptx_instruction *at = &kernel->instructions[i];
         if (has_reduction(at) && mentions[at->operands->index] == 1) {

@@ -1,3 +1,4 @@
+#include "ptx/rewrite/branches.h"
 #include "ptx/rewrite/reductions.h"
 #include "ptx/rewrite/repeat.h"
 #include "ptx/rewrite/stores.h"
@@ -109,6 +110,36 @@ UNIT_TEST(the_fields_of_a_struct_are_stored_from_the_latest_value_on)
                    "@%p1 bra $in;\n" VALUES "$in:\nst.global.b64 [%rd1+8], %rd2;\n" REST, REST);
 #undef VALUES
 #undef REST
+}
+
+UNIT_TEST(fields_are_stored_in_pairs_only_at_an_aligned_address)
+{
+    expect_rewrite(ferry_ptx_group_stores,
+                   "mov.b64 %rd5, 1;\nst.global.b64 [%rd1+8], %rd2;\nst.global.b64 [%rd1+16], %rd3;\n"
+                   "st.global.b64 [%rd1+24], %rd4;\nst.global.b64 [%rd1+32], %rd5;\n",
+                   "and.b64 %ferry_low, %rd1, 15;\nsetp.eq.b64 %ferry_aligned, %ferry_low, 8;\n"
+                   "@%ferry_aligned st.relaxed.gpu.global.v2.b64 [%rd1+24], {%rd4, %rd5};\n"
+                   "@%ferry_aligned st.relaxed.gpu.global.v2.b64 [%rd1+8], {%rd2, %rd3};\n"
+                   "@!%ferry_aligned st.relaxed.gpu.global.b64 [%rd1+32], %rd5;\n");
+}
+
+static void write_branches(ferry_text *ptx)
+{
+    ferry_ptx_write_branches(ptx);
+}
+
+UNIT_TEST(a_select_becomes_a_branch_only_if_nothing_else_needs_its_operand)
+{
+#define SUB "sub.rn.f64 %rd3, %rd1, %rd2;\n"
+#define SELECT "selp.f64 %rd4, %rd2, %rd3, %p1;\n"
+    expect_rewrite(write_branches, SUB SELECT,
+                   "mov.b64 %rd4, %rd2;\n@%p1 bra $ferry_past0;\nsub.rn.f64 %rd4, %rd1, %rd2;\n"
+                   "$ferry_past0:");
+    expect_rewrite(write_branches, SUB SELECT "mov.b64 %rd5, %rd3;", SELECT);
+    expect_rewrite(write_branches, "@%p2 bra $in;\n" SUB "$in:\n" SELECT, SELECT);
+    expect_rewrite(write_branches, SUB "selp.f64 %rd1, %rd2, %rd3, %p1;", SUB);
+#undef SUB
+#undef SELECT
 }
 
 static void write_table(ferry_text *ptx)
