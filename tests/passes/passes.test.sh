@@ -14,6 +14,8 @@ FILECHECK=$(cmake_path FERRY_FILECHECK)
 
 # These act only on long functions, which the tests below write.
 LONG_ONLY=(limit-{proofs,back-end} unroll-axes {hide,show}-checks {separate,rejoin}-loops)
+# These need C++ that nvcc has compiled, and every port of tests/calls that calls some runs them.
+WITH_CXX=({inline,link}-cxx)
 
 passes_of() {
     sed -nE 's,^(;|//) (RUN|REFUSE): ,,p' "$@"
@@ -39,7 +41,7 @@ for file in "$GOLDEN"/*; do
 done
 
 test_every_pass_has_a_test() {
-    { passes_of "$GOLDEN"/* | xargs -n 1; printf '%s\n' "${LONG_ONLY[@]}"; } >tested
+    passes_of "$GOLDEN"/* | xargs printf '%s\n' "${LONG_ONLY[@]}" "${WITH_CXX[@]}" >tested
     "$RUN_PASSES" --list >all
     grep -qx merge-checks all
     expect_equal "$(matching -vxFf tested all | xargs)" ""

@@ -71,7 +71,7 @@ __global__ void blend(int *out, int n)
     if (i < n) {
         int sum = out[i] + factors[i % 40];
         for (int k = 0; k < 40; k++) {
-            sum = (3 * sum + factors[k]) & 0xfffff;
+            sum = ((3 * sum + factors[k]) & 0xfffff) ^ factors[k];
         }
         out[i] = sum;
     }

@@ -69,7 +69,8 @@ pub fn blend(#[len(n)] out: &mut [i32], n: i32, #[variable("factors")] factors: 
     if i < n {
         let mut sum = out[i] + factors[i.get() as usize % 40];
         for factor in factors {
-            sum = (3 * sum + factor) & 0xfffff;
+            unroll!(40);
+            sum = ((3 * sum + factor) & 0xfffff) ^ factor;
         }
         out[i] = sum;
     }

@@ -43,7 +43,8 @@ static bool loads_data(ir_module module, ir_value instruction)
     }
     ir_value address = llvm.GetOperand(instruction, 0);
     ir_value base = ir_base(address);
-    return ir_opcode(base) == IR_ALLOCA ? !is_small_local(module, address) : !!llvm.IsAArgument(base);
+    return ir_opcode(base) == IR_ALLOCA ? !is_small_local(module, address)
+                                        : !!llvm.IsAArgument(base);
 }
 
 /* Whether the loop reaches a small local array at a place that its own phis decide. */
@@ -56,9 +57,9 @@ static bool indexes_local(ir_module module, const ferry_llvm_flow *flow, size_t 
         size_t block = flow->order[i];
         IR_EACH (instruction, inside[block] ? llvm.GetFirstInstruction(flow->blocks[block]) : NULL,
                  llvm.GetNextInstruction) {
-            bool varies = (block == header && ir_opcode(instruction) == IR_PHI) ||
-                          (ir_map_has_operand(&varying, instruction) &&
-                           !loads_data(module, instruction));
+            bool varies =
+                (block == header && ir_opcode(instruction) == IR_PHI) ||
+                (ir_map_has_operand(&varying, instruction) && !loads_data(module, instruction));
             ir_map_set(&varying, instruction, varies);
             found |= varies && ir_is_pointer(instruction) && is_small_local(module, instruction);
         }

@@ -56,9 +56,9 @@ typedef struct copy {
     ferry_kernel_form form;          /* that one, as it was made from this copy */
     ferry_arena arena;
     const ferry_original *original;
-    uint64_t block_threads;      /* of the launch that asked for it */
-    ferry_ptx_repeat repeat;     /* without its text; read it only once there is a function */
-    ferry_range *variables;      /* of that launch; NULL if they were not found */
+    uint64_t block_threads;  /* of the launch that asked for it */
+    ferry_ptx_repeat repeat; /* without its text; read it only once there is a function */
+    ferry_range *variables;  /* of that launch; NULL if they were not found */
     constant_table table;
     CUfunction _Atomic function; /* NULL until it is compiled, and if that fails */
     uint64_t launches;
@@ -114,10 +114,6 @@ static ferry_needs needs_of(const copy *self, CUfunction function)
 
 static void write_table(copy *self, ferry_text *ptx, const char *entry)
 {
-    /* Where the values do not crowd the registers, loads through the cache can be the faster. */
-    if (2 * self->original->rust_needs.registers < 3 * self->original->cpp_needs.registers) {
-        return;
-    }
     const ferry_kernel *kernel = self->owner->port->kernel;
     size_t first = ferry_kernel_entry_parameters(kernel) - kernel->variable_count;
     for (size_t i = 0; self->variables && i < kernel->variable_count && !self->table.size; i++) {
@@ -328,7 +324,7 @@ bool ferry_repeats_launch(const ferry_site *site, const ferry_call *port)
     passed = passed && (!self->chosen ||
                         ferry_call_reshape(site->original, &self->form, &launch, &unchecked));
     if (passed && (!fill_table(&self->table, site, port) ||
- site->via->send(site->via, &unchecked) != CUDA_SUCCESS)) {
+                   site->via->send(site->via, &unchecked) != CUDA_SUCCESS)) {
         self->function = NULL;
         return false;
     }

@@ -47,7 +47,8 @@ static void rewrite(const char *text, const ferry_ptx_module *module,
         ferry_text_printf(ferry_ptx_replace(edits, at[1].span),
                           "mov.b64 %.*s, %.*s;\n@%.*s bra $ferry_past%u;\n%s %.*s%.*s\n"
                           "$ferry_past%u:",
-                          FERRY_PTX_SPAN(text, select[0].span), FERRY_PTX_SPAN(text, select[1].span),
+                          FERRY_PTX_SPAN(text, select[0].span),
+                          FERRY_PTX_SPAN(text, select[1].span),
                           FERRY_PTX_SPAN(text, select[3].span), i, at->opcode->text,
                           FERRY_PTX_SPAN(text, select[0].span), FERRY_PTX_SPAN(text, rest), i);
     }

@@ -2,6 +2,7 @@
 
 #include "ptx/edit.h"
 #include "ptx/instruction.h"
+#include "ptx/rewrite/mentions.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 #define READ_ONLY_LOAD "ld.global.nc"
 
 enum {
-    FEWEST_LOADS = 32,
+    FEWEST_HELD = 32,
     LARGEST_TABLE = 4096 /* bytes */
 };
 
@@ -52,14 +53,28 @@ static bool reads_table(const ferry_ptx_instruction *at, const bool *points, uin
            address->value < size && bytes <= size - address->value && address->value % bytes == 0;
 }
 
+/* A value that is used once need not be held, and can come faster through the cache. */
+static size_t count_held(const ferry_ptx_function *kernel, const bool *points, uint64_t size)
+{
+    uint32_t *mentions = ferry_ptx_count_mentions(kernel);
+    size_t held = 0;
+    for (size_t i = 0; i < kernel->instruction_count; i++) {
+        const ferry_ptx_instruction *at = &kernel->instructions[i];
+        uint32_t count = 0;
+        const ferry_ptx_operand *values =
+            reads_table(at, points, size) ? ferry_ptx_items(at->operands, &count) : NULL;
+        for (uint32_t k = 0; k < count; k++) {
+            held += values[k].kind == FERRY_PTX_REGISTER && mentions[values[k].index] > 2;
+        }
+    }
+    free(mentions);
+    return held;
+}
+
 static bool rewrite(const char *text, const ferry_ptx_function *kernel, const bool *points,
                     uint64_t size, ferry_ptx_edits *edits)
 {
-    size_t loads = 0;
-    for (size_t i = 0; i < kernel->instruction_count; i++) {
-        loads += reads_table(&kernel->instructions[i], points, size);
-    }
-    if (loads < FEWEST_LOADS) {
+    if (count_held(kernel, points, size) < FEWEST_HELD) {
         return false;
     }
     ferry_text_printf(

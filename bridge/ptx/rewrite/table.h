@@ -6,7 +6,8 @@
  *     ld.global.nc.b64 %x, [%g+40];     =>      ld.const.b64 %x, [ferry_table+40];
  *
  * ptxas reads a constant again where it needs it, but holds a loaded value in a register. Whoever
- * launches the kernel must first copy the table there. Loads at other addresses stay as they are. */
+ * launches the kernel must first copy the table there. Loads at other addresses stay as they are.
+ */
 #ifndef FERRY_PTX_REWRITE_TABLE_H
 #define FERRY_PTX_REWRITE_TABLE_H
 

@@ -31,3 +31,26 @@ done:
 }
 
 !0 = distinct !{!0, !{!"llvm.loop.unroll.disable"}}
+
+; Each branch keeps its own load of `out`, which then need not wait for its other one.
+; CHECK-LABEL: @tails(
+; CHECK-COUNT-2: load double, ptr %out
+define void @tails(i1 %which, ptr %out, ptr %a) {
+start:
+  br i1 %which, label %left, label %right
+left:
+  %x = load volatile double, ptr %a
+  %old = load double, ptr %out
+  %new = fsub double %old, %x
+  store double %new, ptr %out
+  br label %done
+right:
+  %single = load volatile float, ptr %a
+  %y = fpext float %single to double
+  %before = load double, ptr %out
+  %after = fsub double %before, %y
+  store double %after, ptr %out
+  br label %done
+done:
+  ret void
+}

@@ -24,3 +24,29 @@ loop:
 done:
   ret double %total
 }
+
+; Data decides the place in the small array, so unrolling would not take it out of memory.
+; CHECK-LABEL: @counts(
+; CHECK:       load i32
+; CHECK-NOT:   load i32
+; CHECK:       ret double
+define double @counts(ptr %from) {
+start:
+  %array = alloca [8 x double]
+  store [8 x double] zeroinitializer, ptr %array
+  br label %loop
+loop:
+  %k = phi i32 [ 0, %start ], [ %next, %loop ]
+  %source = getelementptr inbounds i32, ptr %from, i32 %k
+  %bin = load i32, ptr %source
+  %at = getelementptr inbounds double, ptr %array, i32 %bin
+  %x = load double, ptr %at
+  %y = call double @f(double %x, i32 %k)
+  store double %y, ptr %at
+  %next = add i32 %k, 1
+  %more = icmp ult i32 %next, 120
+  br i1 %more, label %loop, label %done
+done:
+  %first = load double, ptr %array
+  ret double %first
+}

@@ -114,13 +114,14 @@ UNIT_TEST(the_fields_of_a_struct_are_stored_from_the_latest_value_on)
 
 UNIT_TEST(fields_are_stored_in_pairs_only_at_an_aligned_address)
 {
-    expect_rewrite(ferry_ptx_group_stores,
-                   "mov.b64 %rd5, 1;\nst.global.b64 [%rd1+8], %rd2;\nst.global.b64 [%rd1+16], %rd3;\n"
-                   "st.global.b64 [%rd1+24], %rd4;\nst.global.b64 [%rd1+32], %rd5;\n",
-                   "and.b64 %ferry_low, %rd1, 15;\nsetp.eq.b64 %ferry_aligned, %ferry_low, 8;\n"
-                   "@%ferry_aligned st.relaxed.gpu.global.v2.b64 [%rd1+24], {%rd4, %rd5};\n"
-                   "@%ferry_aligned st.relaxed.gpu.global.v2.b64 [%rd1+8], {%rd2, %rd3};\n"
-                   "@!%ferry_aligned st.relaxed.gpu.global.b64 [%rd1+32], %rd5;\n");
+    expect_rewrite(
+        ferry_ptx_group_stores,
+        "mov.b64 %rd5, 1;\nst.global.b64 [%rd1+8], %rd2;\nst.global.b64 [%rd1+16], %rd3;\n"
+        "st.global.b64 [%rd1+24], %rd4;\nst.global.b64 [%rd1+32], %rd5;\n",
+        "and.b64 %ferry_low, %rd1, 15;\nsetp.eq.b64 %ferry_aligned, %ferry_low, 8;\n"
+        "@%ferry_aligned st.relaxed.gpu.global.v2.b64 [%rd1+24], {%rd4, %rd5};\n"
+        "@%ferry_aligned st.relaxed.gpu.global.v2.b64 [%rd1+8], {%rd2, %rd3};\n"
+        "@!%ferry_aligned st.relaxed.gpu.global.b64 [%rd1+32], %rd5;\n");
 }
 
 static void write_branches(ferry_text *ptx)
