@@ -48,7 +48,7 @@ endforeach()
 
 # Of verify, only the part that judges, since the whole would build libferry.so too.
 set(judging judge/ports judge/shadow judge/trial verdict/shadow_text verdict/verdict verdict/json
-    verdict/coverage verdict/text ../guard/wording)
+    verdict/coverage verdict/text run/trial ../guard/wording)
 list(TRANSFORM judging REPLACE ".+" "${PROJECT_SOURCE_DIR}/bridge/verify/\\0.c")
 add_executable(fuzz_record record.c fuzz.c words.c ${judging})
 target_link_libraries(fuzz_record PRIVATE ferry_report ferry::jansson)

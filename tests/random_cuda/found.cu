@@ -15,6 +15,20 @@ struct Tally {
     }
 };
 
+struct Ratio {
+    double value;
+
+    __device__ void shrink()
+    {
+        value /= value--;
+    }
+};
+
+__device__ void divide(float *parts, int which)
+{
+    parts[which] /= (parts[which] = 7) + 1;
+}
+
 __device__ unsigned clipped(unsigned &x)
 {
     x += 2;
@@ -68,6 +82,15 @@ __global__ void found(PARAMETERS)
     parts[i & 1] /= parts[1] = 2;
     parts[0] /= (parts[0] = 3) + 1;
     kept.reals[1] = parts[0] + 100 * parts[1];
+
+    Ratio ratio = {5};
+    ratio.shrink();
+    int which = i & 1;
+    parts[which] /= (parts[which] = 5) + 1;
+    parts[which] /= (which ^= 1) + 2;
+    divide(parts, which);
+    kept.reals[2] = ratio.value;
+    kept.reals[3] = parts[0] + 100 * parts[1];
 
     int left = 7, passes = 0;
     const int *bound = &left, &also = left;

@@ -118,7 +118,8 @@ ferry_doctor_state ferry_doctor_parts(void)
     char *prefix = ferry_path_parent(bin);
     bool sound = has_parts(prefix) && library_loads(prefix) &&
                  starts(prefix, FERRY_INSPECTOR_PART) && starts(prefix, FERRY_REPLAY_PART) &&
-                 starts(prefix, FERRY_VARIATION_PART) && starts(prefix, FERRY_PROOF_PART);
+                 starts(prefix, FERRY_VARIATION_PART) && starts(prefix, FERRY_PROOF_PART) &&
+                 starts(prefix, FERRY_TUNE_PART);
     if (sound) {
         ferry_log("%s, in %s", ferry_version(), prefix);
     }

@@ -317,19 +317,40 @@ bool ferry_port_can_postpone(const ferry_port_function *function, const ferry_cx
            !ferry_port_has_alias(locals->inlined_body, target->decl);
 }
 
-/* Whether it is a variable, or a part of one that constants choose. */
-static bool has_fixed_address(const ferry_cxx_node *lvalue)
+static bool is_own_variable(const ferry_cxx_node *node)
 {
-    if (lvalue->kind == FERRY_CXX_INDEX) {
-        const ferry_cxx_node *start = lvalue->children[0];
-        return lvalue->children[1]->value.kind &&
-               ferry_port_is_cast(start, FERRY_CXX_CAST_ARRAY_TO_POINTER) &&
-               has_fixed_address(start->children[0]);
+    return node->kind == FERRY_CXX_NAME && !node->capture &&
+           node->decl->type->kind != FERRY_CXX_TYPE_REFERENCE;
+}
+
+/* Whether it is a constant, `this`, or a parameter that its function never changes. */
+static bool is_fixed(const ferry_port_function *function, const ferry_cxx_node *value)
+{
+    while (!value->value.kind && value->kind == FERRY_CXX_CAST && value->is_implicit) {
+        value = value->children[0];
     }
-    return lvalue->kind == FERRY_CXX_MEMBER
-               ? has_fixed_address(lvalue->children[0])
-               : lvalue->kind == FERRY_CXX_NAME && !lvalue->capture &&
-                     lvalue->decl->type->kind != FERRY_CXX_TYPE_REFERENCE;
+    return value->value.kind || value->kind == FERRY_CXX_THIS ||
+           (is_own_variable(value) && value->decl->space == FERRY_CXX_SPACE_PARAMETER &&
+            !ferry_port_changes(function->body, value->decl) &&
+            !ferry_port_changes(function->locals->inlined_body, value->decl));
+}
+
+/* Whether it is a variable, or is reached by fields and by fixed pointers and subscripts. */
+static bool has_fixed_address(const ferry_port_function *function, const ferry_cxx_node *lvalue)
+{
+    if (lvalue->kind != FERRY_CXX_INDEX && lvalue->kind != FERRY_CXX_MEMBER) {
+        return is_own_variable(lvalue);
+    }
+    const ferry_cxx_node *whole = lvalue->children[0];
+    if (lvalue->kind == FERRY_CXX_MEMBER) {
+        return whole->kind == FERRY_CXX_UNARY && whole->op == FERRY_CXX_OP_DEREFERENCE
+                   ? is_fixed(function, whole->children[0])
+                   : has_fixed_address(function, whole);
+    }
+    return is_fixed(function, lvalue->children[1]) &&
+           (ferry_port_is_cast(whole, FERRY_CXX_CAST_ARRAY_TO_POINTER)
+                ? has_fixed_address(function, whole->children[0])
+                : is_fixed(function, whole));
 }
 
 /* The target of an update, its value so far, and the operand. The right side comes first, as C++
@@ -339,7 +360,8 @@ static ferry_rs *read_update(ferry_port_function *function, ferry_cxx_node *node
 {
     ferry_cxx_node *target = node->children[0];
     bool is_left_first =
-        has_fixed_address(target) &&
+        !ferry_port_is_step(node) && ferry_port_has_effects(node->children[1]) &&
+        has_fixed_address(function, target) &&
         (target->type->kind == FERRY_CXX_TYPE_BOOL ||
          (node->op == FERRY_CXX_OP_DIV && node->operand_type->kind == FERRY_CXX_TYPE_FLOAT));
     if (!is_left_first) {
