@@ -115,23 +115,18 @@ static ferry_status read_rule(const ferry_config_node *node, ferry_rule *rule)
 
 ferry_status ferry_rules_read(const ferry_config_node *section, ferry_rules *rules)
 {
-    bool list = section->kind == FERRY_CONFIG_LIST || (section->text && !*section->text);
-    const ferry_config_node *wrong = list ? NULL : section;
-    for (size_t i = 0; i < section->count && !wrong; i++) {
-        const ferry_config_node *node = &section->children[i];
-        if (node->kind != FERRY_CONFIG_MAP) {
-            wrong = node;
-        } else if (read_rule(node, FERRY_APPEND(rules->items, rules->count)) != FERRY_OK) {
-            return FERRY_INVALID;
-        }
-    }
+    const ferry_config_node *wrong = ferry_config_find_misfit(section);
     if (wrong) {
         return ferry_fail(FERRY_INVALID,
                           "%s: rules is a list, and each begins with a dash:\n"
                           "  rules:\n    - path: /temperature\n      rel: 1e-12",
                           wrong->origin);
     }
-    return FERRY_OK;
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < section->count && status == FERRY_OK; i++) {
+        status = read_rule(&section->children[i], FERRY_APPEND(rules->items, rules->count));
+    }
+    return status;
 }
 
 void ferry_rules_list_overridden(const ferry_rules *rules, ferry_strings *sentences)

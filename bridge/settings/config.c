@@ -217,3 +217,16 @@ ferry_status ferry_config_apply(ferry_settings *settings)
     free(file.data);
     return status;
 }
+
+const ferry_config_node *ferry_config_find_misfit(const ferry_config_node *section)
+{
+    if (section->kind != FERRY_CONFIG_LIST && (!section->text || *section->text)) {
+        return section;
+    }
+    for (size_t i = 0; i < section->count; i++) {
+        if (section->children[i].kind != FERRY_CONFIG_MAP) {
+            return &section->children[i];
+        }
+    }
+    return NULL;
+}

@@ -35,6 +35,9 @@ ferry_status ferry_config_parse(const char *path, const char *bytes, size_t leng
 ferry_status ferry_config_section(const ferry_settings *settings, ferry_setting id,
                                   ferry_config_node *section);
 
+/* What keeps `section` from being a list of maps: itself or an entry. NULL if it is one. */
+const ferry_config_node *ferry_config_find_misfit(const ferry_config_node *section);
+
 void ferry_config_free(ferry_config_node *node);
 
 /* Logs that the key of `node` is none of `known`, with a suggestion. Returns FERRY_INVALID. */

@@ -135,21 +135,16 @@ static ferry_status read_layout(const ferry_config_node *node, ferry_raw_layout 
 
 ferry_status ferry_raw_layouts_read(const ferry_config_node *section, ferry_raw_layouts *layouts)
 {
-    bool list = section->kind == FERRY_CONFIG_LIST || (section->text && !*section->text);
-    const ferry_config_node *wrong = list ? NULL : section;
-    for (size_t i = 0; i < section->count && !wrong; i++) {
-        const ferry_config_node *node = &section->children[i];
-        if (node->kind != FERRY_CONFIG_MAP) {
-            wrong = node;
-        } else if (read_layout(node, FERRY_APPEND(layouts->items, layouts->count)) != FERRY_OK) {
-            return FERRY_INVALID;
-        }
-    }
+    const ferry_config_node *wrong = ferry_config_find_misfit(section);
     if (wrong) {
         return ferry_fail(FERRY_INVALID, "%s: raw is a list, and each begins with a dash:" EXAMPLE,
                           wrong->origin);
     }
-    return FERRY_OK;
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < section->count && status == FERRY_OK; i++) {
+        status = read_layout(&section->children[i], FERRY_APPEND(layouts->items, layouts->count));
+    }
+    return status;
 }
 
 ferry_status ferry_raw_layouts_load(const ferry_settings *settings, ferry_raw_layouts *layouts)

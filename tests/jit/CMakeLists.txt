@@ -24,3 +24,7 @@ add_custom_command(OUTPUT virtual virtual-shared DEPENDS caller.o callee.o VERBA
                    COMMAND ${FERRY_NVCC} -arch=compute_80 -o virtual-shared caller.o callee.o
                            -cudart shared)
 ferry_always_build(virtual)
+
+add_executable(jit_join join.c)
+target_link_libraries(jit_join PRIVATE ferry_ptx)
+set_target_properties(jit_join PROPERTIES OUTPUT_NAME join)

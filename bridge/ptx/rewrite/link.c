@@ -12,6 +12,7 @@
 typedef struct {
     ferry_ptx_lexer tokens;
     ferry_ptx_token name;
+    ferry_ptx_token linkage; /* its first word, or what takes the place of an .extern */
     bool is_public;
     bool is_external;
     bool is_kernel;
@@ -49,6 +50,7 @@ static statement read_statement(ferry_ptx_lexer *lexer)
         skip_line(lexer);
         return read;
     }
+    read.linkage = token;
     bool is_section = IS(token, ".section");
     for (int depth = 0; token.kind && (depth || !IS(token, ";"));
          token = ferry_ptx_lexer_next(lexer)) {
@@ -119,7 +121,9 @@ static void copy(const statement *from, const ferry_hashmap *renamed, size_t num
             skip_line(&lexer);
             continue;
         }
-        ferry_text_append(linked, copied, (size_t)(lexer.at - copied));
+        ferry_ptx_token word = from->is_external && IS(token, ".extern") ? from->linkage : token;
+        ferry_text_append(linked, copied, (size_t)(token.text - copied));
+        ferry_text_append(linked, word.text, word.length);
         if (ferry_hashmap_find(renamed, token.text, token.length)) {
             ferry_text_printf(linked, FERRY_PTX_LINK_SUFFIX "%zu", number);
         }
@@ -194,20 +198,22 @@ void ferry_ptx_link(const char *text, const ferry_strings *units, ferry_text *li
 }
 
 /* A variable must be defined before its first use, so the definition takes the place of the first
- * declaration. */
+ * declaration. ptxas refuses the body of a function that was declared .extern. */
 static void define_externals(statements *units, size_t count)
 {
     ferry_hashmap defined = {0};
     for (int pass = 0; pass < 2; pass++) {
         for (statements *unit = units; unit < units + count; unit++) {
             for (statement *at = unit->items; at < unit->items + unit->count; at++) {
-                if (!at->is_public || at->is_function) {
+                if (!at->is_public) {
                     continue;
                 }
                 statement *definition =
                     ferry_hashmap_enter(&defined, at->name.text, at->name.length, sizeof *at);
                 if (!at->is_external) {
                     *definition = *at;
+                } else if (pass && definition->name.kind && at->is_function) {
+                    at->linkage = definition->linkage;
                 } else if (pass && definition->name.kind) {
                     *at = *definition;
                 }

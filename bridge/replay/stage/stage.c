@@ -74,8 +74,8 @@ ferry_status ferry_stage_allow_shared(const ferry_stage *stage, CUfunction funct
     return ferry_stage_check(stage, result, "it needs more shared memory than this device has");
 }
 
-/* With -rdc the device gets what the program gave it, so that it can fall back on the units' PTX.
- */
+/* With -rdc the device gets what the program gave it. The CPU device then reads the units' PTX.
+ * NVIDIA's driver does not, so a GPU of another kind gets that PTX joined into one module. */
 static CUresult load_code(ferry_stage *stage)
 {
     const ferry_capture *capture = &stage->file.capture;
@@ -88,9 +88,19 @@ static CUresult load_code(ferry_stage *stage)
         *stage->linked =
             (ferry_fatbin_wrapper){FERRY_FATBIN_WRAPPER_MAGIC, 2, capture->code, units};
     }
-    return units && cuda->cuModuleLoadData(&stage->module, stage->linked) == CUDA_SUCCESS
-               ? CUDA_SUCCESS
-               : cuda->cuModuleLoadData(&stage->module, capture->code);
+    if (units && cuda->cuModuleLoadData(&stage->module, stage->linked) == CUDA_SUCCESS) {
+        return CUDA_SUCCESS;
+    }
+    CUresult result = cuda->cuModuleLoadData(&stage->module, capture->code);
+    ferry_text ptx = {0};
+    if (result != CUDA_SUCCESS && units) {
+        ferry_stage_read_ptx(stage, &ptx);
+    }
+    if (ptx.length) {
+        result = cuda->cuModuleLoadData(&stage->module, ptx.data);
+    }
+    free(ptx.data);
+    return result;
 }
 
 static ferry_status load_kernel(ferry_stage *stage, const char *ptx)
