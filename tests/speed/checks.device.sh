@@ -37,16 +37,25 @@ expect_panic() {
     expect_output "ports.rs:$(grep -n "// $1\$" "$ROOT/tests/speed/ports.rs" | cut -d: -f1):" "$2"
 }
 
-# Launch 8 starts the compiler, 9 is noted and 10 is watched.
+# Of 15 launches, the 8th starts the compiler. The next is noted, or the 8th itself if the compiler
+# has already finished, and one more is watched.
+expect_repeats() {
+    expect_json results/*.record.json kernels.0.launches=15
+    json_lines results/*.record.json >fields
+    grep -qx 'kernels\.0\.repeated=[56]' fields || fail "it has $(matching repeated fields)"
+}
+
 test_a_launch_that_differs_only_in_a_float_is_not_checked_again() {
     expect_same_sum -- repeat none
-    expect_json results/*.record.json kernels.0.swaps=15 kernels.0.repeated=5
+    expect_json results/*.record.json kernels.0.swaps=15
+    expect_repeats
 }
 
 # The port has no check to drop, so only its table can be why there is a copy.
 test_a_table_of_constants_is_read_anew_in_each_repeated_launch() {
     expect_same_sum -- blend
-    expect_json results/*.record.json kernels.0.swaps=15 kernels.0.repeated=5
+    expect_json results/*.record.json kernels.0.swaps=15
+    expect_repeats
 }
 
 test_recheck_checks_every_launch() {
@@ -76,7 +85,7 @@ test_a_launch_on_a_shorter_buffer_is_checked() {
 test_an_index_from_data_is_checked_in_every_launch() {
     swap 125 -- repeat data
     expect_panic far "out of bounds"
-    expect_json results/*.record.json kernels.0.repeated=5
+    expect_repeats
 }
 
 test_a_loop_has_the_same_rounds_whether_or_not_its_counter_and_index_wrap() {

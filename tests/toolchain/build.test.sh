@@ -86,6 +86,7 @@ test_an_older_source_is_not_taken_for_the_one_that_was_built_last() {
 }
 
 test_a_new_crate_does_not_compile_ferrys_own_again() {
+    [[ $BUILD != *' '* ]] || skip "cargo reuses no crate whose path has a space"
     crate first
     crate second
     expect_exit 0 ferry build first -o first.ptx

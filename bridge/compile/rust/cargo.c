@@ -53,7 +53,7 @@ static ferry_status build_empty_crate(const ferry_compile_rust *rust, const char
 
 /* ferry's own crates take longer to compile than most ports, so a new `target` starts as a copy of
  * one that has them and nothing of any user's. cargo checks what it finds there, and does without
- * it if this fails. */
+ * it if this fails. By checksums, it never reuses a crate whose path has a space. */
 static void prefill(const ferry_compile_rust *rust, const char *crate, bool debug,
                     const char *target)
 {
@@ -65,7 +65,8 @@ static void prefill(const ferry_compile_rust *rust, const char *crate, bool debu
     char *partial = ferry_format("%s.partial", target);
     ferry_strings copy = {0};
     ferry_compile_command_add(&copy, "cp", "-aT", "target", partial, NULL);
-    if (strcmp(crate, device) != 0 && build_empty_crate(rust, device, folder) == FERRY_OK &&
+    if (strcmp(crate, device) != 0 && !strchr(device, ' ') &&
+        build_empty_crate(rust, device, folder) == FERRY_OK &&
         ferry_compile_rust_run(rust, &copy, folder, NULL) == FERRY_OK) {
         rename(partial, target);
     }
