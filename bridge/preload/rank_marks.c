@@ -24,6 +24,7 @@ static char *ended;
 static char *folder;
 static ferry_rank self;
 static int expected_status;
+static bool is_shell;
 
 static void name_own(char path[PATH_MAX])
 {
@@ -59,7 +60,7 @@ void ferry_preload_marks_enter(void)
 void ferry_preload_marks_leave(void)
 {
     int saved_errno = errno;
-    if (ended && make(ended)) {
+    if (ended && (is_shell || make(ended))) {
         char path[PATH_MAX];
         name_own(path);
         syscall(SYS_unlinkat, AT_FDCWD, path, 0);
@@ -104,6 +105,20 @@ static char *name_done(int rank)
     return ferry_format("%s/done,%d,%s", folder, rank, self.job);
 }
 
+static bool runs_a_shell(void)
+{
+    static const char *const shells[] = {"sh",  "bash",  "dash", "zsh",  "ksh",
+                                         "csh", "ksh93", "tcsh", "mksh", "busybox"};
+    char program[PATH_MAX] = "";
+    bool found = false;
+    if (readlink("/proc/self/exe", program, sizeof program - 1) > 0) {
+        for (size_t i = 0; i < FERRY_COUNT_OF(shells); i++) {
+            found |= strcmp(ferry_path_name(program), shells[i]) == 0;
+        }
+    }
+    return found;
+}
+
 void ferry_preload_marks_begin(const ferry_plan *plan, ferry_rank *rank)
 {
     if (rank->rank < 0) {
@@ -123,6 +138,7 @@ void ferry_preload_marks_begin(const ferry_plan *plan, ferry_rank *rank)
         name_own(path);
         if (make(path) || (make_folder() && make(path))) {
             ended = name_ended(self.rank);
+            is_shell = runs_a_shell();
             pthread_atfork(NULL, NULL, ferry_preload_marks_enter);
         }
     }

@@ -6,7 +6,8 @@
  *   SIZE,RANK,JOB,ended      one has ended in good order without using CUDA, and took its own away
  *
  * So a process leaves its own mark behind if it uses CUDA, is killed, or becomes a program that
- * libferry.so is not in. Only libferry.so reads the others:
+ * libferry.so is not in. A shell only takes its own away: a rank whose script starts no program
+ * has gone missing. Only libferry.so reads the others:
  *
  *   size,RANK,JOB            holds the number of ranks, where a PMIx server had to be asked
  *   done,RANK,JOB            under --expect-status: a process that used CUDA has ended */

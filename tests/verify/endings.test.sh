@@ -64,7 +64,7 @@ test_a_crash_is_trouble_whatever_status_it_becomes() {
     expect_trouble unfinished "${shadow[@]}" job scale catch crash
     expect_trouble unfinished "${shadow[@]}" job scale catch sh 'kill $PPID'
     expect_trouble missing-rank "${shadow[@]}" sh -c "$(two 'job scale' 'job lazily catch crash')"
-    expect_trouble missing-rank "${shadow[@]}" sh -c "job scale; $(two true 'job lazily catch crash')"
+    expect_trouble missing-rank "${shadow[@]}" sh -c "job scale; $(two 'sleep 0' 'job lazily catch crash')"
     local status
     for status in 125 139 256; do
         expect_exit 2 ferry verify --expect-status $status --shadow -- sh -c 'touch ran; job scale crash'
@@ -103,7 +103,7 @@ test_a_rank_without_cuda_is_accounted_for() {
 }
 
 test_a_report_accounts_for_it_after_a_run() {
-    expect_exit 0 ferry run --results idle -- sh -c "$(two true 'job scale')"
+    expect_exit 0 ferry run --results idle -- sh -c "$(two 'sleep 0' 'job scale')"
     expect_exit 0 ferry report idle
     expect_exit 0 ferry run --results killed -- sh -c "$(two 'job lazily crash' 'job scale')"
     expect_exit 2 ferry report killed
@@ -113,7 +113,7 @@ test_a_report_accounts_for_it_after_a_run() {
 test_a_rank_that_was_killed_or_ran_without_ferry_is_not_taken_for_one() {
     local first
     for first in 'kill -9 $$' 'job lazily crash; true' 'env -i true; true' 'LD_PRELOAD= env; true' \
-        'job scale; rm results/shadow/records/rank-0.*'; do
+        'job scale; rm results/shadow/records/rank-0.*' '[ -n "$PWD" ] || exec job scale'; do
         expect_trouble missing-rank --shadow -- sh -c "$(two "$first" 'job scale')"
         expect_problem missing-rank "rank 0 of 2"
     done
@@ -130,7 +130,7 @@ test_a_nameless_launch_without_cuda_does_not_stand_in_for_a_lost_rank() {
 
 test_both_runs_must_have_the_same_ranks_without_cuda() {
     expect_trouble different-worlds --output a.h5 -- sh -c \
-        "$(by_run "$(two true 'job scale write a.h5')" "$(two 'job scale write a.h5' true)")"
+        "$(by_run "$(two 'sleep 0' 'job scale write a.h5')" "$(two 'job scale write a.h5' 'sleep 0')")"
 }
 
 run_tests "$@"
