@@ -3,13 +3,12 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/system/process.h"
+#include "base/system/scratch.h"
 #include "base/system/toolkit.h"
 #include "kernel/kernel_file.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define PURPOSE "compiling ahead of time"
 
@@ -106,22 +105,11 @@ static ferry_status compile_in(const char *folder, const char *ptx,
     return status;
 }
 
-ferry_status ferry_ahead_scratch(char **folder)
-{
-    const char *temporary = getenv("TMPDIR");
-    *folder = ferry_format("%s/ferry-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-    if (!mkdtemp(*folder)) {
-        return ferry_fail(FERRY_SYSTEM, "cannot make %s: %s\n  Set TMPDIR.", *folder,
-                          strerror(errno));
-    }
-    return FERRY_OK;
-}
-
 /* Makes a folder that holds `ptx` as the file of that name. Call leave_folder whatever the result.
  */
 static ferry_status enter_folder(const char *ptx, char **folder)
 {
-    if (ferry_ahead_scratch(folder) != FERRY_OK) {
+    if (ferry_scratch_make(folder) != FERRY_OK) {
         return FERRY_SYSTEM;
     }
     char *source = ferry_format("%s/ptx", *folder);
@@ -130,18 +118,9 @@ static ferry_status enter_folder(const char *ptx, char **folder)
     return status;
 }
 
-static void remove_file(const char *folder, const char *name)
-{
-    char *path = ferry_format("%s/%s", folder, name);
-    unlink(path);
-    free(path);
-}
-
 static void leave_folder(char *folder)
 {
-    remove_file(folder, "ptx");
-    remove_file(folder, "result");
-    rmdir(folder);
+    ferry_scratch_remove(folder);
     free(folder);
 }
 
@@ -199,9 +178,6 @@ ferry_status ferry_ahead_compile(const char *ptx, const ferry_strings *architect
     ferry_status status = enter_folder(ptx, &folder);
     if (status == FERRY_OK) {
         status = compile_in(folder, ptx, architectures, fatbin);
-    }
-    for (size_t i = 0; i < architectures->count; i++) {
-        remove_file(folder, architectures->items[i]);
     }
     leave_folder(folder);
     return status;

@@ -16,9 +16,6 @@ ferry_status ferry_ahead_compile(const char *ptx, const ferry_strings *architect
 ferry_status ferry_ahead_assemble(const char *ptx, const ferry_strings *options,
                                   const char *purpose, ferry_text *cubin, ferry_text *errors);
 
-/* Makes an empty folder for a tool's files. Free its name whatever the result. */
-ferry_status ferry_ahead_scratch(char **folder);
-
 /* Has ptxas read `ptx`, and adds to `errors` what it objects to. */
 ferry_status ferry_ahead_check(const char *ptx, ferry_text *errors);
 

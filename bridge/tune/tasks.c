@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "base/system/scratch.h"
 #include "kernel/signature.h"
 #include "protocol/replay.h"
 #include "record/capture.h"
@@ -10,11 +11,9 @@
 #include "replay/replay.h"
 #include "tune/result.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define REPEATED "  repeated"
 
@@ -108,27 +107,11 @@ static ferry_status read_result(const ferry_trial *trial, ferry_tune_task *task)
     return status;
 }
 
-static void remove_folder(const char *folder)
-{
-    ferry_strings names = {0};
-    ferry_folder_list(folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        char *path = ferry_path_join(folder, names.items[i]);
-        unlink(path);
-        free(path);
-    }
-    ferry_strings_free(&names);
-    rmdir(folder);
-}
-
 ferry_status ferry_tune_task_run(const ferry_launch *launch, const ferry_tune_tasks *tasks,
                                  ferry_tune_task *task)
 {
-    const char *temporary = getenv("TMPDIR");
-    char *folder = ferry_format("%s/ferry-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-    if (!mkdtemp(folder)) {
-        ferry_log("cannot make %s: %s\n  Set TMPDIR.", folder, strerror(errno));
-        free(folder);
+    char *folder;
+    if (ferry_scratch_make(&folder) != FERRY_OK) {
         return FERRY_SYSTEM;
     }
     double shares = 0;
@@ -149,10 +132,8 @@ ferry_status ferry_tune_task_run(const ferry_launch *launch, const ferry_tune_ta
         ferry_replay_run_part(&one, FERRY_LAUNCH_BARE, folder, "search", FERRY_TUNE_PART,
                               (const char *const *)arguments.items, &trial);
     status = status == FERRY_OK ? read_result(&trial, task) : status;
-    if (trial.folder) {
-        remove_folder(trial.folder);
-    }
-    rmdir(folder);
+    ferry_scratch_remove(trial.folder);
+    ferry_scratch_remove(folder);
     ferry_trial_free(&trial);
     ferry_strings_free(&arguments);
     free(folder);
