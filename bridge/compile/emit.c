@@ -2,6 +2,7 @@
 #include "compile/unit.h"
 
 #include "ptx/rewrite/reductions.h"
+#include "ptx/target.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -131,6 +132,7 @@ ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx)
     ferry_status status = unit->failed ? FERRY_INVALID : ferry_backend_run(unit, &assembly);
     if (status == FERRY_OK) {
         copy_assembly(ferry_text_view(&assembly), ptx);
+        ferry_ptx_target_raise(ptx);
         status = ferry_validate(unit, ptx, unchecked);
     }
     if (status == FERRY_OK && strstr(ptx->data, "\tatom.")) {
@@ -143,5 +145,9 @@ ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx)
 ferry_status ferry_emit_quickly(ferry_unit *unit, ferry_text *ptx)
 {
     name_symbols(unit);
-    return unit->failed ? FERRY_INVALID : ferry_backend_run_quickly(unit, ptx);
+    ferry_status status = unit->failed ? FERRY_INVALID : ferry_backend_run_quickly(unit, ptx);
+    if (status == FERRY_OK) {
+        ferry_ptx_target_raise(ptx);
+    }
+    return status;
 }

@@ -96,7 +96,7 @@ static ferry_status check_with_ptxas(ferry_unit *unit, const ferry_text *ptx)
     ferry_status status = ferry_ahead_check(ptx->data, &errors);
     if (errors.length) {
         refuse_as_reported(unit, ptx, "ptxas", errors.data,
-                           "\n  Inline PTX can use the instructions of sm_70, in PTX 8.1.");
+                           "\n  Inline PTX can use the instructions of PTX 8.1, up to sm_90.");
     }
     free(errors.data);
     return status;

@@ -25,8 +25,8 @@ test_what_llvm_cannot_compile_is_traced_to_its_line() {
 
 test_inline_ptx_that_ptxas_rejects_is_traced_to_its_line() {
     source_of '#[kernel] pub unsafe fn sum(out: *mut u32) {' \
-        'ptx!("redux.sync.add.u32 {}, 1, 0xffffffff;", out(reg32) *out); }'
-    expect_refused "k.rs:4: kernel sum: ptxas does not take this PTX" sm_80
+        'ptx!("redux.sync.max.f32 {}, 1.0, 0xffffffff;", out(reg32) *out); }'
+    expect_refused "k.rs:4: kernel sum: ptxas does not take this PTX" sm_90
     source_of '#[inline(never)] unsafe fn odd() { ptx!("no ] ptx;") }' \
         '#[kernel] pub unsafe fn call() { odd() }'
     expect_refused "k.rs:3: kernel call: ptxas does not take this PTX"
