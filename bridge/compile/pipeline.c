@@ -33,6 +33,7 @@ const ferry_pass ferry_pipeline[] = {
     {"inline-cxx", ferry_extern_import},
     {"lower-panics", ferry_panics_lower},
     {"check-uniformity", ferry_uniformity_check},
+    {"check-copies", ferry_copies_check},
     {"align-barriers", ferry_barriers_align},
     {"lower-unordered", ferry_unordered_lower},
     {"lower-markers", ferry_markers_lower},

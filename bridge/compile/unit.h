@@ -142,6 +142,11 @@ bool ferry_uniformity_holds(ir_module module);
  */
 ferry_status ferry_barriers_align(ferry_unit *unit);
 
+/* copies.c: refuses safe asynchronous copies between the wrong kinds of memory. */
+#define FERRY_COPY_SOURCE "ferry.copy_source"
+#define FERRY_COPY_TARGET "ferry.copy_target"
+ferry_status ferry_copies_check(ferry_unit *unit);
+
 /* unordered.c: turns the markers of ferry::Unordered into loads and stores. */
 ferry_status ferry_unordered_lower(ferry_unit *unit);
 
@@ -170,6 +175,9 @@ bool ferry_is_safe_kernel(ir_value function);
 
 /* invariant_loads.c */
 ferry_status ferry_invariant_loads_mark(ferry_unit *unit);
+
+/* Whether `pointer`, in the kernel's entry, is null or leads into a buffer that nothing writes. */
+bool ferry_is_read_only(const ferry_kernel *kernel, ir_value entry, ir_value pointer);
 
 /* checks.c: turns branches to panics into calls, and at the end back into branches. */
 ferry_status ferry_checks_straighten(ferry_unit *unit);

@@ -79,6 +79,14 @@ static bool is_read_only(const ferry_kernel *kernel, ir_value entry, ir_value po
     return all;
 }
 
+bool ferry_is_read_only(const ferry_kernel *kernel, ir_value entry, ir_value pointer)
+{
+    ir_map seen = {0};
+    bool found = llvm.IsNull(pointer) || is_read_only(kernel, entry, pointer, &seen);
+    ferry_hashmap_free(&seen);
+    return found;
+}
+
 ferry_status ferry_invariant_loads_mark(ferry_unit *unit)
 {
     for (size_t i = 0; i < unit->manifest.kernel_count; i++) {

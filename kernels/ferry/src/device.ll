@@ -129,6 +129,12 @@ define ptr @ferry.dynamic_shared() {
   ret ptr addrspacecast (ptr addrspace(3) @dynamic_shared to ptr)
 }
 
+define i32 @ferry.shared_address(ptr %place) {
+  %shared = addrspacecast ptr %place to ptr addrspace(3)
+  %address = ptrtoint ptr addrspace(3) %shared to i32
+  ret i32 %address
+}
+
 define i32 @ferry.atomic_32(i32 %operation, ptr %place, i32 %value, i32 %expected) {
   switch i32 %operation, label %load [
     i32 1, label %store  i32 2, label %xchg  i32 3, label %cas  i32 4, label %add

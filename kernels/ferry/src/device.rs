@@ -55,6 +55,8 @@ device_functions! {
     unsafe fn print(format: *const u8, arguments: *const u8);
     safe fn dynamic_shared() -> *mut u8;
     safe fn dynamic_shared_size() -> u32;
+    // What PTX takes for an address in the shared state space.
+    safe fn shared_address(place: *const u8) -> u32;
 
     // Markers. The build fails unless all of a block's threads reach `together` together, and with
     // one value. Each call of `shared` in the source, and each of `tile` after inlining, becomes an
@@ -67,6 +69,9 @@ device_functions! {
     safe fn exposed();
     // One that can reach this has `Unordered` shared memory.
     safe fn unordered_shared();
+    // The build fails unless these point into a read-only buffer, and `Unordered` shared memory.
+    safe fn copy_source(place: *const u8);
+    safe fn copy_target(place: *const u8);
     // Gives `field`. What the launch checks say of a `#[from]` buffer holds for this copy alone.
     safe fn inner_buffer(field: *const u8) -> *mut u8;
 }

@@ -95,6 +95,12 @@ impl<'a, T, const N: usize> Field<'a, T, N> {
         Field { buffer, axes, borrow: PhantomData }
     }
 
+    /// The start of the buffer, and where the box lies in it.
+    #[inline(always)]
+    pub(crate) fn into_raw(self) -> (*const T, Axes<N>) {
+        (self.buffer, self.axes)
+    }
+
     #[inline(always)]
     pub(crate) fn element(&self, place: impl Coordinates<Wide = [i64; N]>) -> &'a T {
         // SAFETY: the place is inside the box.

@@ -37,6 +37,7 @@ mod launch;
 pub mod layout;
 mod number;
 mod offset;
+pub mod pipeline;
 #[allow(missing_docs)]
 mod print;
 mod ptx;
@@ -77,7 +78,7 @@ pub mod prelude {
     pub use crate::half::*;
     pub use crate::vector::*;
     pub use crate::Stride as _;
-    pub use crate::{block, cub, fast, grid, raw, scope, thread, warp};
+    pub use crate::{block, cub, fast, grid, pipeline, raw, scope, thread, warp};
     pub use crate::{halving, reinterpret, reinterpret_mut};
     pub use crate::{kernel, member, printf, ptx, shared, unroll};
     pub use crate::{

@@ -1,7 +1,7 @@
 //! CUDA's primitives, with CUDA's duties.
 
 use crate::scope::Scope;
-use crate::{device, grid, ptx, DeviceCopy, Scalar};
+use crate::{device, grid, pipeline, ptx, DeviceCopy, Scalar};
 use core::mem::MaybeUninit;
 
 /// `__shared__ T`: a `*mut T` to shared memory, which is not initialised. Each use in the source is
@@ -80,6 +80,29 @@ pub unsafe fn load_read_only<T: DeviceCopy>(from: *const T) -> T {
         }
         value.assume_init()
     }
+}
+
+/// `cp.async`: starts to copy 4, 8 or 16 bytes. [`pipeline::commit`] and [`pipeline::wait`] finish it.
+///
+/// # Safety
+///
+/// `to` must point to that many bytes of shared memory, and `from` of global memory. Both must be
+/// aligned to `BYTES`. Until the copy has been waited for, nothing may use `to` or write `from`.
+#[inline(always)]
+pub unsafe fn copy_async<const BYTES: usize>(to: *mut u8, from: *const u8) {
+    // SAFETY: passed on.
+    unsafe { pipeline::start::<BYTES, u8>(to, from, None) }
+}
+
+/// Like [`copy_async`], but reads only `count` bytes, and sets the rest to zero.
+///
+/// # Safety
+///
+/// As for [`copy_async`], with `from` valid for `count` bytes, which is at most `BYTES`.
+#[inline(always)]
+pub unsafe fn copy_async_prefix<const BYTES: usize>(to: *mut u8, from: *const u8, count: u32) {
+    // SAFETY: passed on.
+    unsafe { pipeline::start::<BYTES, u8>(to, from, Some(count as usize)) }
 }
 
 /// `__activemask`: the lanes that happen to be running with this one.

@@ -155,6 +155,15 @@ impl<T, K: OwnPlace, const X: usize, const Y: usize, const Z: usize> IndexMut<K>
 }
 
 impl<T, const X: usize, const Y: usize, const Z: usize> Tile<T, X, Y, Z, Reading> {
+    /// # Safety
+    ///
+    /// `first` must point to the elements, in shared memory. Only a borrow of the result may be
+    /// handed out, and nothing may write them while one lives.
+    #[inline(always)]
+    pub(crate) unsafe fn from_raw(first: *mut T) -> Self {
+        Tile { first, phase: PhantomData }
+    }
+
     /// The tile as a field, for its windows and neighbourhoods.
     #[inline(always)]
     pub fn field<const N: usize>(&self) -> Field<'_, T, N> {

@@ -6,7 +6,7 @@
 
 mod group;
 
-pub use group::{active, group, partition, Group, ALL};
+pub use group::{active, group, partition, Group, Word, ALL};
 
 use crate::{block, device, raw, Scalar};
 

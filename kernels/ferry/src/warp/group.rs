@@ -1,7 +1,8 @@
 //! Exchanges among some lanes of a warp, which need no proof that the lanes come together.
 
 use super::{lane, SIZE};
-use crate::{raw, Integer, Scalar};
+use crate::types::Kind;
+use crate::{ptx, raw, Integer, Scalar};
 
 /// The lanes of a mask, as CUDA's `__shfl_sync` and its kin take them.
 ///
@@ -42,6 +43,41 @@ macro_rules! shuffles {
         pub fn $name<T: Scalar>(self, value: T, $operand: impl Integer) -> T {
             // SAFETY: this lane is in the mask, the width is valid, and any bits are a `T`.
             unsafe { raw::$raw(self.members(), value, $operand.wide() as u32, self.width) }
+        }
+    )*};
+}
+
+/// What a warp can reduce in one instruction: `i32` or `u32`.
+#[diagnostic::on_unimplemented(
+    message = "no instruction reduces `{Self}`",
+    note = "`reduce` takes any number, and a closure"
+)]
+pub trait Word: Scalar {}
+
+impl Word for i32 {}
+impl Word for u32 {}
+
+macro_rules! reductions {
+    ($($name:ident $operation:literal $signed:literal $unsigned:literal $what:literal;)*) => {$(
+        #[doc = concat!($what, " of the values of all within the width. It needs `sm_80`.")]
+        #[inline(always)]
+        pub fn $name<T: Word>(self, value: T) -> T {
+            let (value, lanes) = (value.to_word() as u32, self.members() & partition(self.width).mask);
+            let result: u32;
+            macro_rules! redux {
+                ($type:literal) => {
+                    ptx!(concat!("redux.sync.", $operation, ".", $type, " {}, {}, {};"),
+                         out(reg32) result, in(reg32) value, in(reg32) lanes, options(nomem))
+                };
+            }
+            // SAFETY: this lane is in the mask.
+            unsafe {
+                match T::KIND {
+                    Kind::Signed => redux!($signed),
+                    _ => redux!($unsigned),
+                }
+            }
+            T::from_word(result.into())
         }
     )*};
 }
@@ -111,6 +147,15 @@ impl Group {
             }
         }
         value
+    }
+
+    reductions! {
+        reduce_add "add" "s32" "u32" "`__reduce_add_sync`: the wrapping sum";
+        reduce_min "min" "s32" "u32" "`__reduce_min_sync`: the least";
+        reduce_max "max" "s32" "u32" "`__reduce_max_sync`: the greatest";
+        reduce_and "and" "b32" "b32" "`__reduce_and_sync`: the bitwise and";
+        reduce_or "or" "b32" "b32" "`__reduce_or_sync`: the bitwise or";
+        reduce_xor "xor" "b32" "b32" "`__reduce_xor_sync`: the bitwise exclusive or";
     }
 
     /// `__syncwarp`: orders these lanes' accesses to [`Unordered`](crate::Unordered) memory.

@@ -1,0 +1,124 @@
+//! Asynchronous copies from a buffer to shared memory. They need `sm_80`.
+//!
+//! [`stages`] keeps several copies of some tiles, and fills the next ones while the block reads one.
+//! It places the waits and barriers itself. [`copy`], [`commit`] and [`wait`] are CUDA's
+//! `__pipeline_*` functions, for [`Unordered`] shared memory.
+//!
+//! A copy moves 4, 8 or 16 bytes, and panics unless both places are aligned to that. Its source must
+//! be a buffer that the kernel only reads. `ferry build` refuses a kernel in which it cannot prove so.
+
+mod stages;
+
+pub use stages::{stages, Stage, Stages, Tiles};
+
+use crate::{device, ptx, DeviceCopy, Integer, Unordered};
+
+/// `__pipeline_memcpy_async`: starts to copy the first `N` elements of `from` to `to`. Panics if
+/// either has fewer. Memory from [`shared!`](crate::shared) that is copied to starts at a multiple of
+/// 16 bytes.
+///
+/// Until this thread has [waited](wait) for the copy, a load from `to` gives arbitrary numbers. Other
+/// threads need a [barrier](crate::block::barrier) after that wait.
+///
+/// ```
+/// # use ferry::prelude::*;
+/// #[kernel(block = 64)]
+/// pub fn reverse(#[len(64)] out: &mut [f32], #[len(64)] values: &[f32]) {
+///     let staged = shared!([f32; 64]);
+///     let k = block::thread().rank() as usize;
+///     pipeline::copy::<1, _>(&staged[k..], &values[k..]);
+///     pipeline::commit();
+///     pipeline::wait::<0>();
+///     block::barrier();
+///     out[thread::index_1d()] = staged[63 - k].get();
+/// }
+/// ```
+#[inline(always)]
+pub fn copy<const N: usize, T: DeviceCopy>(to: &[Unordered<T>], from: &[T]) {
+    let (to, from) = (target::<N, T>(to), source::<N, T>(&from[..N]));
+    // SAFETY: both are checked, and threads may reach `Unordered` memory in any order.
+    unsafe { start::<N, T>(to, from, None) }
+}
+
+/// Like [`copy`], but takes only `count` elements of `from`, and sets the rest of the `N` to zero.
+/// Panics if `count` is negative, or more than `N` or the length of `from`.
+#[inline(always)]
+pub fn copy_prefix<const N: usize, T: DeviceCopy>(
+    to: &[Unordered<T>],
+    from: &[T],
+    count: impl Integer,
+) {
+    let count = count.wide() as usize;
+    assert!(count <= N, "an asynchronous copy reads more than it writes");
+    let (to, from) = (target::<N, T>(to), source::<N, T>(&from[..count]));
+    // SAFETY: as for `copy`.
+    unsafe { start::<N, T>(to, from, Some(count)) }
+}
+
+/// `__pipeline_commit`: makes a group of the copies that this thread has started since the last.
+#[inline(always)]
+pub fn commit() {
+    // SAFETY: one more group only makes a later wait cover more.
+    unsafe { ptx!("cp.async.commit_group;") }
+}
+
+/// `__pipeline_wait_prior`: waits for all of this thread's groups but the latest `PENDING`.
+#[inline(always)]
+pub fn wait<const PENDING: u32>() {
+    // SAFETY: it only waits.
+    unsafe { ptx!("cp.async.wait_group {};", const PENDING) }
+}
+
+#[inline(always)]
+fn is_aligned<const N: usize, T>(place: *const T) -> bool {
+    align_of::<T>() >= size_of::<[T; N]>() || place.addr() % size_of::<[T; N]>() == 0
+}
+
+#[inline(always)]
+fn target<const N: usize, T: DeviceCopy>(to: &[Unordered<T>]) -> *mut T {
+    let first = to[..N].as_ptr().cast::<T>();
+    device::copy_target(first.cast());
+    // The low bits of a generic address are the same, but the compiler does not know them.
+    let within_block = core::ptr::without_provenance(device::shared_address(first.cast()) as usize);
+    assert!(is_aligned::<N, T>(within_block), "the target of an asynchronous copy is not aligned");
+    first.cast_mut()
+}
+
+/// An empty source is not read, so it may lie anywhere.
+#[inline(always)]
+fn source<const N: usize, T>(from: &[T]) -> *const T {
+    device::copy_source(from.as_ptr().cast());
+    let aligned = from.is_empty() | is_aligned::<N, T>(from.as_ptr());
+    assert!(aligned, "the source of an asynchronous copy is not aligned");
+    from.as_ptr()
+}
+
+/// # Safety
+///
+/// As for [`raw::copy_async_prefix`](crate::raw::copy_async_prefix), for `N` elements of which `count` are read.
+#[inline(always)]
+pub(crate) unsafe fn start<const N: usize, T>(to: *mut T, from: *const T, count: Option<usize>) {
+    const {
+        assert!(matches!(size_of::<[T; N]>(), 4 | 8 | 16), "a copy moves 4, 8 or 16 bytes");
+    }
+    let to = device::shared_address(to.cast());
+    macro_rules! cp {
+        ($cache:literal) => {
+            match count {
+                None => ptx!(concat!("cp.async.", $cache, ".shared.global [{}], [{}], {};"),
+                             in(reg32) to, in(reg64) from, const size_of::<[T; N]>()),
+                Some(count) => ptx!(concat!("cp.async.", $cache, ".shared.global [{}], [{}], {}, {};"),
+                                    in(reg32) to, in(reg64) from, const size_of::<[T; N]>(),
+                                    in(reg32) (count * size_of::<T>()) as u32),
+            }
+        };
+    }
+    // SAFETY: passed on. As in CUDA's headers, the widest copies go round the L1 cache.
+    unsafe {
+        if const { size_of::<[T; N]>() == 16 } {
+            cp!("cg")
+        } else {
+            cp!("ca")
+        }
+    }
+}
