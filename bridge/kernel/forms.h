@@ -6,6 +6,7 @@
 
 #include "kernel/entries.h"
 #include "ptx/forms/recipe.h"
+#include "ptx/rewrite/repeat.h"
 
 /* A form's entry is its port's, this, and a number. No Rust name has a $. */
 #define FERRY_KERNEL_FORM_INFIX "$tuned"
@@ -45,7 +46,14 @@ ferry_kernel_form_writer ferry_kernel_form_writer_open(const ferry_kernel_port *
                                                        const char *code,
                                                        const ferry_ptx_module *module);
 
-/* Likewise from `copy`, a module with the port alone that has fewer checks. */
+/* Whether a port of its kind can have a copy for repeated launches. */
+bool ferry_kernel_form_may_copy(const ferry_kernel_port *port);
+
+/* Writes that copy from the file's `code`. False if the port has none. */
+bool ferry_kernel_form_write_copy(const ferry_kernel_port *port, const ferry_text *code,
+                                  ferry_ptx_repeat *repeat);
+
+/* A writer from `copy`, a module with the port alone that has fewer checks. */
 ferry_kernel_form_writer ferry_kernel_form_writer_of_copy(const ferry_kernel_port *port,
                                                           const char *copy);
 void ferry_kernel_form_writer_free(ferry_kernel_form_writer *writer);

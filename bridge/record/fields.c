@@ -34,6 +34,7 @@ static const ferry_record_field shadow_fields[] = {
     FIELD(effective, BOOL),
     OPTIONAL(poisoned, COUNT),
     OPTIONAL(why_idle, TEXT_OR_NULL),
+    OPTIONAL(versions, COUNT),
     FIELD(values, COUNT),
     FIELD(unequal, COUNT),
     FIELD(failed, COUNT),

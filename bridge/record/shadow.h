@@ -40,6 +40,7 @@ typedef struct {
     bool effective;       /* in some compared launch, the original changed what was compared */
     uint64_t poisoned;    /* of those compared: it did so only once what it writes was poisoned */
     const char *why_idle; /* why the first launch that changed nothing is no evidence; or NULL */
+    uint64_t versions;    /* further comparisons, of tuned forms and copies for repeated launches */
 
     /* Values, over all compared launches. */
     uint64_t values;

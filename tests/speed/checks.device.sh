@@ -58,6 +58,29 @@ test_a_table_of_constants_is_read_anew_in_each_repeated_launch() {
     expect_repeats
 }
 
+# In the 1st launch, and again on poisoned memory since that changes nothing; in the 2nd, which is
+# the first that does; and in the 8th.
+test_a_shadow_compares_the_copy() {
+    expect_exit 0 ferry verify --shadow --device "$DEVICE" --kernels "$BUILD/tests/speed/speed.ptx" \
+        --only repeat --results results -- "$APP" repeat none
+    expect_json "$(find results -name '*.record.json')" kernels.0.shadow.compared=15 \
+        kernels.0.shadow.versions=4
+}
+
+# ferry finds its library beside itself.
+test_a_copy_with_other_bits_fails_a_shadow_of_a_single_launch() {
+    mkdir -p spoilt/{bin,lib}
+    cp "$BUILD/bin/ferry" spoilt/bin/
+    ln -s "$BUILD"/{libexec,share} spoilt/
+    ln -s "$BUILD/lib/ferry" spoilt/lib/
+    cp "$BUILD/tests/speed/libspoilt.so" spoilt/lib/libferry.so
+    local shadow=(spoilt/bin/ferry verify --shadow --device "$DEVICE" --only repeat --skip 14
+        --kernels "$BUILD/tests/speed/speed.ptx")
+    expect_exit 0 "${shadow[@]}" --recheck -- "$APP" repeat none
+    expect_exit 1 "${shadow[@]}" -- "$APP" repeat none
+    expect_output 'the port agrees, but its copy for repeated launches does not'
+}
+
 test_recheck_checks_every_launch() {
     expect_same_sum --recheck -- repeat none
     expect_json results/*.record.json kernels.0.swaps=15

@@ -167,6 +167,17 @@ test_a_shadow_compares_the_form() {
     expect_output 'axpy ran only in its plain form'
 }
 
+# A swap here would run the plain port, and on that GPU the form.
+test_a_shadow_compares_the_form_of_another_gpu() {
+    local shadow=(ferry verify --shadow --device "$DEVICE" --only axpy --kernels tuned.ptx)
+    TEST_ARCHITECTURE=75 add_forms 'for=32x1x1 elements=4x'
+    expect_exit 0 "${shadow[@]}" -- "$PROGRAM" axpy 1001 32
+    expect_no_output 'plain form'
+    TEST_WRONG=1 TEST_ARCHITECTURE=75 add_forms 'for=32x1x1 elements=4x'
+    expect_exit 1 "${shadow[@]}" -- "$PROGRAM" axpy 1001 32
+    expect_output 'the port agrees, but its tuned form for sm_75 does not'
+}
+
 # The captured launch adds to zeros with a factor of 1, which no rounding changes.
 test_variations_are_run_on_the_form() {
     ferry capture --device "$DEVICE" --kernel axpy -o captures -- "$PROGRAM" axpy 1001 32 zeros

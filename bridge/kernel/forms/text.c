@@ -176,6 +176,20 @@ ferry_kernel_form_writer ferry_kernel_form_writer_open(const ferry_kernel_port *
     return writer;
 }
 
+bool ferry_kernel_form_may_copy(const ferry_kernel_port *port)
+{
+    return port->kernel &&
+           (port->kernel->track == FERRY_TRACK_SAFE || port->kernel->track == FERRY_TRACK_MIXED);
+}
+
+bool ferry_kernel_form_write_copy(const ferry_kernel_port *port, const ferry_text *code,
+                                  ferry_ptx_repeat *repeat)
+{
+    return ferry_kernel_form_may_copy(port) &&
+           ferry_ptx_repeat_write(code->data, code->length, port->entry,
+                                  port->kernel->track == FERRY_TRACK_SAFE, repeat);
+}
+
 ferry_kernel_form_writer ferry_kernel_form_writer_of_copy(const ferry_kernel_port *port,
                                                           const char *copy)
 {

@@ -43,9 +43,27 @@ bool ferry_call_reshape(ferry_original *original, const ferry_kernel_form *form,
     return true;
 }
 
+bool ferry_call_admits_form(const ferry_original *original, const ferry_call *call,
+                            const ferry_kernel_form *form)
+{
+    return has_free_blocks(original, call) &&
+           memcmp(call->block, form->form.launched, sizeof call->block) == 0;
+}
+
+const ferry_kernel_form *ferry_call_first_form(const ferry_original *original,
+                                               const ferry_call *call)
+{
+    return find_form(original, call, false);
+}
+
 bool ferry_call_tune(ferry_original *original, ferry_kernel_form_launch *launch, ferry_call *call)
 {
-    const ferry_kernel_form *form = find_form(original, call, false);
+    return ferry_call_use_form(original, find_form(original, call, false), launch, call);
+}
+
+bool ferry_call_use_form(ferry_original *original, const ferry_kernel_form *form,
+                         ferry_kernel_form_launch *launch, ferry_call *call)
+{
     CUkernel kernel = form ? original->forms[form - original->port->forms] : NULL;
     if (!kernel || !ferry_call_reshape(original, form, launch, call)) {
         return false;

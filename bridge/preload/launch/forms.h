@@ -10,7 +10,18 @@
  */
 bool ferry_call_tune(ferry_original *original, ferry_kernel_form_launch *launch, ferry_call *call);
 
-/* The form that a repeated launch like `call` has on the current device; or NULL. */
+/* Likewise for one of the port's forms that is in the kernel file, or NULL. */
+bool ferry_call_use_form(ferry_original *original, const ferry_kernel_form *form,
+                         ferry_kernel_form_launch *launch, ferry_call *call);
+
+/* Whether the form is for launches like `call`, on the architecture that it was tuned on. */
+bool ferry_call_admits_form(const ferry_original *original, const ferry_call *call,
+                            const ferry_kernel_form *form);
+
+/* The form that a first launch like `call` has on the current device, and that a repeated one has;
+ * or NULL. */
+const ferry_kernel_form *ferry_call_first_form(const ferry_original *original,
+                                               const ferry_call *call);
 const ferry_kernel_form *ferry_call_repeated_form(const ferry_original *original,
                                                   const ferry_call *call);
 

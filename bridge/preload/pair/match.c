@@ -138,7 +138,9 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
     } else if (session->plan.swapping) {
         original->replacement = kernel;
         original->variants = session->plan.specializing ? ferry_variants_new(session, port) : NULL;
-        original->repeats = session->plan.checking_once ? ferry_repeats_new(session, port) : NULL;
+    }
+    if (fits && session->plan.checking_once && (original->shadow || original->replacement)) {
+        original->repeats = ferry_repeats_new(session, port);
     }
 }
 

@@ -107,8 +107,8 @@ void ferry_findings_add(const ferry_preload_trial *trial, const ferry_preload_pi
     }
 }
 
-void ferry_findings_add_poisoned(const ferry_record_shadow_record *found, bool passed,
-                                 ferry_record_shadow_record *record)
+void ferry_findings_add_again(const ferry_record_shadow_record *found, bool passed,
+                              ferry_record_shadow_record *record)
 {
     ferry_record_shadow_record part = *found;
     part.compared = part.values = part.blown_up = part.shared_nans = part.spilled = 0;

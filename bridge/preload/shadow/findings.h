@@ -25,9 +25,10 @@ void ferry_finding_free(ferry_finding *finding);
 void ferry_findings_add(const ferry_preload_trial *trial, const ferry_preload_piece_tally *found,
                         ferry_record_shadow_record *record);
 
-/* Adds what comparing that launch again on poisoned memory has `found`. It still counts as one. */
-void ferry_findings_add_poisoned(const ferry_record_shadow_record *found, bool passed,
-                                 ferry_record_shadow_record *record);
+/* Adds what comparing that launch again has `found`, with another version of the port or on
+ * poisoned memory. It still counts as one. Only the latter can have `passed`. */
+void ferry_findings_add_again(const ferry_record_shadow_record *found, bool passed,
+                              ferry_record_shadow_record *record);
 
 void ferry_findings_announce(const ferry_original *original, const ferry_divergence *first);
 

@@ -19,6 +19,8 @@
  * place of a buffer's largest value. */
 #define SUM_ULP 4096
 
+#define VERSIONS_GROWTH 8
+
 typedef struct {
     ferry_preload_trial *trial;
     const ferry_protocol_shadow_plan *plan;
@@ -30,7 +32,9 @@ typedef struct {
     bool *noisy;
     char *panic;
     ferry_print_difference printed;
-    bool kept; /* the original's results, so that kernels can run again */
+    const ferry_preload_version
+        *version; /* whose results these are; NULL for a first launch's code */
+    bool kept;    /* the original's results, so that kernels can run again */
 } judgement;
 
 /* --rel-to-max needs a first pass. It takes the largest of the values that differ, since the rest
@@ -159,7 +163,9 @@ static void note_divergence(judgement *j, ferry_divergence when, const char *no_
         first->element = finding->element;
         first->original = finding->original;
         first->port = finding->port;
-        if (j->trial->workspace->poisoned) {
+        if (j->version) {
+            first->explanation = ferry_preload_version_blame(j->version);
+        } else if (j->trial->workspace->poisoned) {
             explain_poisoned(j, finding, first);
         } else if (j->kept) {
             ferry_explain(j->trial, j->found, finding, first);
@@ -231,8 +237,9 @@ static void judge(judgement *j, ferry_divergence when, ferry_text *why)
 }
 
 /* Judges what the trial's tallies hold. */
-static void judge_tallies(ferry_preload_trial *trial, char *panic, ferry_divergence when,
-                          ferry_record_shadow_record *record, ferry_text *why)
+static void judge_tallies(ferry_preload_trial *trial, const ferry_preload_version *version,
+                          char *panic, ferry_divergence when, ferry_record_shadow_record *record,
+                          ferry_text *why)
 {
     const ferry_protocol_shadow_plan *plan = &trial->site->session->plan.shadow;
     size_t count = trial->pieces.count;
@@ -244,6 +251,7 @@ static void judge_tallies(ferry_preload_trial *trial, char *panic, ferry_diverge
         ferry_alloc(count, sizeof *j.findings),
         ferry_alloc(count, sizeof *j.noisy),
         panic,
+        .version = version,
         .printed = ferry_prints_compare(&trial->cpp_prints, &trial->rust_prints, &plan->tolerance)};
     judge(&j, when, why);
     for (size_t i = 0; i < count; i++) {
@@ -254,6 +262,37 @@ static void judge_tallies(ferry_preload_trial *trial, char *panic, ferry_diverge
     for (size_t i = 0; i < FERRY_COUNT_OF(all); i++) {
         free(all[i]);
     }
+}
+
+/* The launch has agreed. It differs all the same if another version of the port does. */
+static void compare_versions(ferry_preload_trial *trial, ferry_divergence when,
+                             ferry_record_shadow_record *record)
+{
+    ferry_workspace *workspace = trial->workspace;
+    size_t count;
+    ferry_preload_version *versions =
+        ferry_preload_version_list(trial->site, trial->rust.call, &count);
+    trial->measured = false;
+    bool differed = false;
+    for (size_t i = 0; i < count && !differed && !workspace->error; i++) {
+        if (!ferry_preload_trial_run_version(trial, &versions[i])) {
+            continue;
+        }
+        compare(trial, FERRY_SIDE_OTHER, &trial->site->session->plan.shadow.tolerance);
+        FERRY_WORKSPACE_DO(workspace, cuStreamSynchronize(workspace->stream));
+        ferry_record_shadow_record found = {.first = record->first};
+        ferry_text why = {0};
+        judge_tallies(trial, &versions[i], ferry_preload_trial_take_panic(trial), when, &found,
+                      &why);
+        record->versions += found.compared;
+        differed = found.differed;
+        if (differed) {
+            ferry_findings_add_again(&found, false, record);
+        }
+        free((char *)found.too_noisy);
+        free(why.data);
+    }
+    free(versions);
 }
 
 /* The name of a buffer that is written, and in which a port that stores nothing would have passed;
@@ -291,7 +330,10 @@ static void judge_poisoned(ferry_preload_trial *trial, const ferry_poison_kind *
     ferry_text failure = {0};
     char *panic = ferry_preload_trial_take_panic(trial);
     if (!panic) {
-        judge_tallies(trial, NULL, when, found, &failure);
+        judge_tallies(trial, NULL, NULL, when, found, &failure);
+    }
+    if (trial->with_versions && !changed && found->compared && !found->differed) {
+        compare_versions(trial, when, found);
     }
     const char *cause = panic              ? "the port panics"
                         : failure.length   ? failure.data
@@ -321,7 +363,7 @@ static void compare_poisoned(ferry_preload_trial *trial, const ferry_preload_pie
     }
     bool passed = !changed && found.compared && !found.differed && !why.length;
     if (passed || found.differed) {
-        ferry_findings_add_poisoned(&found, passed, record);
+        ferry_findings_add_again(&found, passed, record);
     } else if (!changed && !record->why_idle) {
         record->why_idle = ferry_strdup(why.length ? why.data : "it stores nothing");
     }
@@ -338,6 +380,21 @@ static bool passes_anything(const ferry_pieces *pieces, const ferry_tolerance *t
         single |= pieces->items[i].tolerant && pieces->items[i].size == sizeof(float);
     }
     return single && tolerance->ulp >> FLT_MANT_DIG;
+}
+
+/* Ever more rarely, and anew for each block, since the forms go by that. The first launch that
+ * changes something is due too. */
+static bool is_due_for_versions(const ferry_preload_trial *trial, bool was_idle)
+{
+    ferry_shadow *shadow = trial->site->original->shadow;
+    const unsigned *block = trial->rust.call->block;
+    uint64_t *agreed =
+        ferry_hashmap_enter(&shadow->blocks, block, 3 * sizeof *block, sizeof *agreed);
+    uint64_t due = 1;
+    for (++*agreed; due < *agreed;) {
+        due *= VERSIONS_GROWTH;
+    }
+    return due == *agreed || (was_idle && shadow->has_changed);
 }
 
 void ferry_preload_judge_launch(ferry_preload_trial *trial, ferry_divergence when,
@@ -361,7 +418,12 @@ void ferry_preload_judge_launch(ferry_preload_trial *trial, ferry_divergence whe
     ferry_preload_piece_tally *tallies =
         memcpy(ferry_alloc(count, sizeof *tallies), trial->tallies, count * sizeof *tallies);
     uint64_t agreed = record->compared - record->differed;
-    judge_tallies(trial, ferry_preload_trial_take_panic(trial), when, record, why);
+    judge_tallies(trial, NULL, ferry_preload_trial_take_panic(trial), when, record, why);
+    trial->with_versions =
+        record->compared - record->differed > agreed && is_due_for_versions(trial, was_idle);
+    if (trial->with_versions) {
+        compare_versions(trial, when, record);
+    }
     if (was_idle && record->compared - record->differed > agreed) {
         compare_poisoned(trial, tallies, when, record);
     }

@@ -3,6 +3,7 @@
 #ifndef FERRY_PRELOAD_SHADOW_SHADOW_H
 #define FERRY_PRELOAD_SHADOW_SHADOW_H
 
+#include "base/hashmap.h"
 #include "preload/launch/route.h"
 
 /* One kernel's state, which lives as long as the process. The session's lock guards it. */
@@ -10,6 +11,7 @@ typedef struct ferry_shadow {
     uint64_t launches; /* into streams */
     uint64_t sampled;
     bool has_changed; /* in a compared launch, the original changed the values that it was given */
+    ferry_hashmap blocks; /* a block's shape to the launches with it that agreed, a uint64_t */
     ferry_record_shadow_record record;
     struct ferry_preload_coverage_state *coverage; /* NULL until a launch is measured */
 } ferry_shadow;

@@ -140,9 +140,10 @@ bool ferry_preload_trial_open(const ferry_site *site, const ferry_call *port, bo
     ferry_handle_layout((ferry_handle){port->function, true, original->port->entry},
                         original->port->parameter_count, &trial->port_layout);
     ferry_preload_trial_port_module(site->session);
-    trial->cpp =
-        (ferry_runner){site, site->call, ferry_twins_of(trial->origin, original->signature.symbol)};
-    trial->rust = (ferry_runner){site, port, ferry_twins_of(&ports, original->port->entry)};
+    trial->cpp = (ferry_runner){site, site->call,
+                                .twins = ferry_twins_of(trial->origin, original->signature.symbol)};
+    trial->rust =
+        (ferry_runner){site, port, .twins = ferry_twins_of(&ports, original->port->entry)};
     trial->observed = !trial->cpp.twins->survey.obstacle;
     trial->workspace =
         ferry_workspace_open(site->session, site->context, ferry_route_stream(site->via), why);
@@ -200,8 +201,9 @@ static CUresult run_relocated(ferry_preload_trial *trial)
     }
     ferry_call moved = *trial->rust.call;
     moved.parameters = arguments;
-    CUresult result = launch_port(trial, &(ferry_runner){trial->site, &moved, trial->rust.twins},
-                                  FERRY_RUN_AS_IT_IS);
+    ferry_runner runner = trial->rust;
+    runner.call = &moved;
+    CUresult result = launch_port(trial, &runner, FERRY_RUN_AS_IT_IS);
     free(arguments);
     free(bytes);
     return result;
@@ -218,11 +220,9 @@ static void give_up_undoing(const ferry_preload_trial *trial, const char *whose)
                           whose, trial->site->original->signature.name);
 }
 
-/* Only safe code is known to have no data race. */
 bool ferry_preload_trial_port_is_repeatable(const ferry_preload_trial *trial)
 {
-    const ferry_ptx_survey *survey = &trial->rust.twins->survey;
-    return survey->oblivious || (survey->repeatable && is_safe(trial));
+    return ferry_ptx_survey_writes_alike(&trial->rust.twins->survey, is_safe(trial));
 }
 
 /* Where a port writes may depend on the order of its threads. Then its twin's run is the one that
@@ -275,6 +275,48 @@ CUresult ferry_preload_trial_run_port(ferry_preload_trial *trial, ferry_text *wh
     return why->length        ? CUDA_SUCCESS
            : trial->relocated ? run_relocated(trial)
                               : run_in_place(trial, why);
+}
+
+/* What a port keeps for itself would go on twice. */
+static bool has_own_state(const ferry_workspace *workspace)
+{
+    bool any = false;
+    for (size_t i = 0; i < workspace->span_count; i++) {
+        any |= workspace->spans[i].region.own;
+    }
+    return any;
+}
+
+static bool run_again_in_place(ferry_preload_trial *trial)
+{
+    ferry_workspace *workspace = trial->workspace;
+    ferry_text why = {0};
+    bool ran =
+        ferry_preload_trial_port_is_repeatable(trial) && ferry_preload_trial_keep(trial, &why);
+    if (ran) {
+        ferry_preload_trial_undo(trial);
+        ran = run_in_place(trial, &why) == CUDA_SUCCESS && !why.length;
+        ferry_preload_trial_restore(trial);
+        FERRY_WORKSPACE_DO(workspace, cuStreamSynchronize(workspace->stream));
+        ferry_room_free(&workspace->rooms[FERRY_ROOM_KEPT]);
+    }
+    free(why.data);
+    return ran;
+}
+
+bool ferry_preload_trial_run_version(ferry_preload_trial *trial,
+                                     const ferry_preload_version *version)
+{
+    if (has_own_state(trial->workspace) || trial->rust.twins->survey.prints) {
+        return false;
+    }
+    if (trial->relocated) {
+        ferry_sides_reset_other(trial->workspace);
+    }
+    trial->rust.version = version;
+    bool ran = trial->relocated ? run_relocated(trial) == CUDA_SUCCESS : run_again_in_place(trial);
+    trial->rust.version = NULL;
+    return ran;
 }
 
 void ferry_preload_trial_compare(ferry_preload_trial *trial, const ferry_tolerance *tolerances)

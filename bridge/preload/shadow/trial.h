@@ -25,12 +25,13 @@ typedef struct {
     ferry_workspace *workspace;
     ferry_preload_piece_tally *tallies; /* one for each piece */
 
-    bool canary;    /* only the port will run */
-    bool observed;  /* a twin tells where the original writes; if not, a census has to */
-    bool relocated; /* the port is safe, and runs on the copy OTHER */
-    bool marked;    /* the mask is this launch's. If not, it can still be made at any time. */
-    bool timed;     /* the workspace's events hold the times of both kernels as they are */
-    bool measured;  /* its branches count towards coverage */
+    bool canary;        /* only the port will run */
+    bool observed;      /* a twin tells where the original writes; if not, a census has to */
+    bool relocated;     /* the port is safe, and runs on the copy OTHER */
+    bool marked;        /* the mask is this launch's. If not, it can still be made at any time. */
+    bool timed;         /* the workspace's events hold the times of both kernels as they are */
+    bool measured;      /* its branches count towards coverage */
+    bool with_versions; /* the port's other versions are compared too */
     ferry_runner probed[FERRY_PROBED_SIDES];
     ferry_prints cpp_prints, rust_prints;
 } ferry_preload_trial;
@@ -54,6 +55,11 @@ bool ferry_preload_trial_port_is_repeatable(const ferry_preload_trial *trial);
  * program's memory is as it was. Returns what the driver said to the launch. Adds to `why` if the
  * results cannot be compared. */
 CUresult ferry_preload_trial_run_port(ferry_preload_trial *trial, ferry_text *why);
+
+/* Once both kernels have run, and the port has passed its checks: runs a version of the port from
+ * the starting bytes. Returns whether OTHER now has its results. The program's memory stays. */
+bool ferry_preload_trial_run_version(ferry_preload_trial *trial,
+                                     const ferry_preload_version *version);
 
 /* Holds OTHER against the program's memory, where either kernel wrote. Overwrites the tallies. */
 void ferry_preload_trial_compare(ferry_preload_trial *trial, const ferry_tolerance *tolerances);

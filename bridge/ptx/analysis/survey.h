@@ -28,4 +28,11 @@ typedef struct {
 ferry_ptx_survey ferry_ptx_survey_of(const ferry_ptx_module *module, const char *kernel);
 void ferry_ptx_survey_free(ferry_ptx_survey *survey);
 
+/* Whether the kernel is sure to write just where its twin does. Only safe code is known to have no
+ * data race. */
+static inline bool ferry_ptx_survey_writes_alike(const ferry_ptx_survey *survey, bool is_safe)
+{
+    return survey->oblivious || (survey->repeatable && is_safe);
+}
+
 #endif

@@ -1,5 +1,6 @@
 #include "ptx/rewrite/repeat.h"
 
+#include "ptx/analysis/survey.h"
 #include "ptx/analysis/taint.h"
 #include "ptx/edit.h"
 #include "ptx/instruction.h"
@@ -148,13 +149,24 @@ static bool drop_checks(const char *ptx, const ferry_ptx_module *module, const s
     return found;
 }
 
-bool ferry_ptx_repeat_write(const char *ptx, size_t length, const char *entry,
+/* No function that an oblivious kernel calls can end its thread, so its own branches tell which
+ * checks are reached. */
+static bool is_predictable(const ferry_ptx_module *module, const char *entry, bool is_safe)
+{
+    ferry_ptx_survey survey = ferry_ptx_survey_of(module, entry);
+    bool predictable = !survey.prints && ferry_ptx_survey_writes_alike(&survey, is_safe);
+    ferry_ptx_survey_free(&survey);
+    return predictable;
+}
+
+bool ferry_ptx_repeat_write(const char *ptx, size_t length, const char *entry, bool is_safe,
                             ferry_ptx_repeat *repeat)
 {
     ferry_ptx_module module = {0};
     ferry_ptx_module_parse(ptx, length, &module);
     const ferry_ptx_function *kernel = ferry_ptx_kernel_find(&module, entry);
-    bool found = kernel && !module.debug && !ferry_ptx_copy_obstacle(&module, kernel);
+    bool found = kernel && !module.debug && !ferry_ptx_copy_obstacle(&module, kernel) &&
+                 is_predictable(&module, entry, is_safe);
     if (found) {
         ferry_ptx_edits edits = {0};
         slice decided = {kernel, ferry_arena_alloc(&module.arena, kernel->instruction_count + 1, 1),

@@ -29,9 +29,9 @@ typedef struct {
     bool drops_checks;
 } ferry_ptx_repeat;
 
-/* False if a copy of `entry` might compute other bits. The kernel must
- * be a safe one, whose threads end early only by panicking. */
-bool ferry_ptx_repeat_write(const char *ptx, size_t length, const char *entry,
+/* False if a copy of `entry` might compute other bits, or a shadow could not compare it. `is_safe`
+ * says that the kernel has no data race, and that its threads end early only by panicking. */
+bool ferry_ptx_repeat_write(const char *ptx, size_t length, const char *entry, bool is_safe,
                             ferry_ptx_repeat *repeat);
 
 #endif

@@ -299,8 +299,7 @@ ferry_status ferry_tune_bench_repeat(ferry_tune_bench *bench, bool *found, bool 
     const ferry_kernel_port *port = bench->writer.port;
     const ferry_text *code = &bench->writer.isolated;
     ferry_ptx_repeat repeat = {0};
-    *found = port->kernel->track == FERRY_TRACK_SAFE &&
-             ferry_ptx_repeat_write(code->data, code->length, port->entry, &repeat);
+    *found = ferry_kernel_form_write_copy(port, code, &repeat);
     *fewer_checks = repeat.drops_checks;
     ferry_status status = FERRY_OK;
     if (*found) {

@@ -19,7 +19,7 @@ void ferry_judge_forms(const ferry_kernel_file *file, const ferry_trial *trial,
         if (launched && !tuned) {
             ferry_verdict_note(verdict, "forms-unused",
                                "%s ran only in its plain form: its tuned forms are for other "
-                               "launches or another GPU, and were not compared",
+                               "launches, and were not compared",
                                port->name);
         }
     }

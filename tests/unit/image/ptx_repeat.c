@@ -29,7 +29,7 @@ static void expect_inputs(const char *body, const char *inputs)
     char *ptx = module_with(body);
     ferry_ptx_repeat repeat = {0};
     ferry_text found = {0};
-    if (ferry_ptx_repeat_write(ptx, strlen(ptx), "k", &repeat) && repeat.drops_checks) {
+    if (ferry_ptx_repeat_write(ptx, strlen(ptx), "k", true, &repeat) && repeat.drops_checks) {
         CU_ASSERT_PTR_NULL(strstr(repeat.text.data, "@%p1 bra"));
         for (size_t i = 0; i < repeat.input_count; i++) {
             ferry_text_printf(&found, "%s%u+%u:%u", i ? " " : "", repeat.inputs[i].parameter,
@@ -65,6 +65,29 @@ UNIT_TEST(a_check_stays_if_data_decides_it_or_whether_it_is_reached)
     expect_inputs(INDEX "$loop:\n" CHECK "add.u32 %r1, %r1, 1;\n" DATA "@%p2 bra $loop;", "stays");
     expect_inputs(INDEX "mov.u32 %r1, %clock;\n" CHECK, "stays");
     expect_inputs(INDEX "mov.u32 %r1, tile;\n" CHECK, "stays");
+}
+
+static bool has_copy(const char *body, bool is_safe)
+{
+    char *ptx = module_with(body);
+    ferry_ptx_repeat repeat = {0};
+    bool written = ferry_ptx_repeat_write(ptx, strlen(ptx), "k", is_safe, &repeat);
+    free(repeat.text.data);
+    free(repeat.inputs);
+    free(ptx);
+    return written;
+}
+
+UNIT_TEST(only_a_kernel_whose_stores_a_shadow_can_foresee_has_a_copy)
+{
+    const char *fixed = INDEX CHECK DATA "st.global.b32 [%rd1], %r3;\n";
+    const char *by_data = INDEX CHECK DATA "@%p2 st.global.b32 [%rd1], %r3;\n";
+    const char *by_order = INDEX CHECK "atom.global.add.u64 %rd2, [%rd1], 4;\n"
+                                       "st.global.b32 [%rd2], %r1;\n";
+    CU_ASSERT(has_copy(fixed, false));
+    CU_ASSERT(has_copy(by_data, true));
+    CU_ASSERT_FALSE(has_copy(by_data, false));
+    CU_ASSERT_FALSE(has_copy(by_order, true));
 }
 
 UNIT_TEST(a_check_goes_once_the_ways_that_data_parted_have_joined)

@@ -43,6 +43,13 @@ void ferry_sides_save(ferry_workspace *workspace, bool other_too)
     }
 }
 
+void ferry_sides_reset_other(ferry_workspace *workspace)
+{
+    for (size_t i = 0; i < workspace->span_count; i++) {
+        copy(workspace, &workspace->spans[i], 0, FERRY_SIDE_OTHER, FERRY_SIDE_BEFORE);
+    }
+}
+
 void ferry_sides_keep(ferry_workspace *workspace, ferry_side side)
 {
     for (size_t i = 0; i < workspace->span_count; i++) {

@@ -13,6 +13,9 @@ void ferry_sides_save(ferry_workspace *workspace, bool other_too);
 /* Likewise, once the mask is whole. On a sparse workspace it copies only what is marked. */
 void ferry_sides_save_marked(ferry_workspace *workspace, bool other_too);
 
+/* Copies BEFORE to OTHER. */
+void ferry_sides_reset_other(ferry_workspace *workspace);
+
 /* Copies all of the program's memory to KEPT or to TRUE. */
 void ferry_sides_keep(ferry_workspace *workspace, ferry_side side);
 

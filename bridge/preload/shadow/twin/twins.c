@@ -188,7 +188,9 @@ CUresult ferry_twins_launch(const ferry_runner *runner, ferry_workspace *workspa
     const ferry_site *site = runner->site;
     const ferry_call *call = runner->call;
     if (way == FERRY_RUN_AS_IT_IS) {
-        return call == site->call ? site->via->send(site->via, call) : launch_port(site, *call);
+        return call == site->call ? site->via->send(site->via, call)
+               : runner->version  ? ferry_preload_version_launch(runner->version, site, call)
+                                  : launch_port(site, *call);
     }
     uint64_t threads = (uint64_t)call->block[0] * call->block[1] * call->block[2];
     int most = ferry_handle_needs(ferry_handle_identify(call->function)).most_threads;

@@ -3,7 +3,7 @@
 #ifndef FERRY_PRELOAD_SHADOW_TWIN_TWINS_H
 #define FERRY_PRELOAD_SHADOW_TWIN_TWINS_H
 
-#include "preload/launch/route.h"
+#include "preload/launch/versions.h"
 #include "preload/shadow/memory/workspace.h"
 #include "ptx/rewrite/probes.h"
 
@@ -52,6 +52,8 @@ typedef struct {
     const ferry_site *site;
     const ferry_call *call; /* the site's, or the port's in its place */
     ferry_twins *twins;
+    const ferry_preload_version
+        *version; /* of a port, as it is; NULL for what a first launch runs */
 } ferry_runner;
 
 /* Launches it into the workspace's stream, with the causes of rounding in `levels` (FERRY_LEVEL_*)
