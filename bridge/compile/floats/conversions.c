@@ -22,12 +22,27 @@ static const struct {
     {"llvm.fptoui.sat.i64.f64", "llvm.nvvm.d2ull.rz", false},
 };
 
+/* Rounding to an integer keeps a NaN and makes none. If only the conversion uses its result, ptxas
+ * makes one instruction of the two. */
+static ir_value before_rounding(ir_value real)
+{
+    static const char *const roundings[] = {"llvm.floor.", "llvm.ceil.", "llvm.trunc.",
+                                            "llvm.rint.", "llvm.roundeven."};
+    for (size_t i = 0; i < FERRY_COUNT_OF(roundings); i++) {
+        if (ferry_starts_with(ir_callee(real), roundings[i])) {
+            return llvm.GetOperand(real, 0);
+        }
+    }
+    return real;
+}
+
 static void convert_natively(ir_value call, const char *native, bool zeroes_nan)
 {
     ir_builder builder = ir_builder_before(call);
     ir_value real = llvm.GetOperand(call, 0);
     ir_value integer = ir_build_call(builder, native, llvm.TypeOf(call), &real, 1);
     if (!zeroes_nan) {
+        real = before_rounding(real);
         integer = llvm.BuildSelect(builder, llvm.BuildFCmp(builder, IR_ORDERED, real, real, ""),
                                    integer, llvm.ConstInt(llvm.TypeOf(call), 0, false), "");
     }

@@ -121,8 +121,10 @@ static void drop_calls(ferry_unit *unit, const char *marker)
     }
 }
 
+/* Each loop first gets a single way back. Once there are phis, LLVM would take a `continue` for the
+ * end of an inner loop, and the loop's checks would stay in it. */
 #define INLINE_AND(tidy)                                                                           \
-    "function(lower-expect,sroa," tidy "),cgscc(devirt<4>(inline<only-mandatory>,"                 \
+    "function(lower-expect,loop-simplify,sroa," tidy "),cgscc(devirt<4>(inline<only-mandatory>,"   \
     "function(sroa,instsimplify," tidy "))),globaldce"
 
 /* Where a flag is tested twice, tidying may let the first test jump past the second. If the first

@@ -18,3 +18,12 @@ define double @wide(float %x) {
   %real = uitofp i128 %n to double
   ret double %real
 }
+
+; CHECK-LABEL: @rounded(
+; CHECK: call i32 @llvm.nvvm.d2i.rz(double %floor)
+; CHECK-NEXT: fcmp ord double %x, %x
+define i32 @rounded(double %x) {
+  %floor = call double @llvm.floor.f64(double %x)
+  %n = call i32 @llvm.fptosi.sat.i32.f64(double %floor)
+  ret i32 %n
+}
