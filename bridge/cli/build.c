@@ -5,9 +5,10 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "cli/command.h"
+#include "generate/cudarc/launchers.h"
 #include "generate/device_header.h"
 #include "generate/launchers.h"
-#include "kernel/manifest.h"
+#include "kernel/kernel_file.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,7 +35,35 @@ static ferry_status write_header(const char *path, const char *kernels, const fe
     return status;
 }
 
-/* A header that is as it was is left alone, so that make does not compile its users again. */
+/* A file that is as it was is left alone, so that make and cargo do not compile its users again. */
+static ferry_status write_if_changed(const char *path, const ferry_text *text)
+{
+    ferry_hash old, new = ferry_hash_bytes(text->data, text->length);
+    bool is_same = ferry_path_is_file(path) && ferry_hash_file(path, &old) == FERRY_OK &&
+                   strcmp(old.hex, new.hex) == 0;
+    return is_same ? FERRY_OK : ferry_file_write(path, text->data, text->length);
+}
+
+static ferry_status write_cudarc(const char *path, const ferry_text *file)
+{
+    ferry_kernel_file kernels = {0};
+    ferry_text module = {0};
+    ferry_status status = ferry_kernel_file_parse(path, file->data, file->length, &kernels);
+    if (status == FERRY_OK) {
+        status = ferry_cudarc_write(&kernels, &module);
+    }
+    /* Another flag may have named the same file. */
+    if (status == FERRY_OK) {
+        status = ferry_file_check_ours(path, "build", FERRY_CUDARC_MARK);
+    }
+    if (status == FERRY_OK) {
+        status = write_if_changed(path, &module);
+    }
+    free(module.data);
+    ferry_kernel_file_free(&kernels);
+    return status;
+}
+
 static ferry_status write_device_header(const ferry_build_request *request, const char *path)
 {
     ferry_extern_exports exports = {0};
@@ -45,21 +74,25 @@ static ferry_status write_device_header(const ferry_build_request *request, cons
     }
     if (status == FERRY_OK) {
         ferry_generate_device_header(&exports, &header);
-        ferry_hash old, new = ferry_hash_bytes(header.data, header.length);
-        bool is_same = ferry_path_is_file(path) && ferry_hash_file(path, &old) == FERRY_OK &&
-                       strcmp(old.hex, new.hex) == 0;
-        status = is_same ? FERRY_OK : ferry_file_write(path, header.data, header.length);
+        status = write_if_changed(path, &header);
     }
     free(header.data);
     ferry_extern_exports_free(&exports);
     return status;
 }
 
-/* `out` is NULL if only the header of device functions is wanted. */
+bool ferry_cli_build_has_product(const ferry_settings *settings)
+{
+    return ferry_setting_given(settings, FERRY_SETTING_DEVICE_HEADER) ||
+           ferry_setting_given(settings, FERRY_SETTING_CUDARC);
+}
+
+/* `out` is NULL if no kernel file is wanted. */
 static int build_into(const ferry_settings *settings, ferry_cli_compiler *compile,
                       const char *source, const char *out)
 {
     const char *header = ferry_setting_text(settings, FERRY_SETTING_HEADER);
+    const char *cudarc = ferry_setting_text(settings, FERRY_SETTING_CUDARC);
     ferry_build_request request = {
         .source = source,
         .float_policy = ferry_setting_text(settings, FERRY_SETTING_FLOAT),
@@ -71,25 +104,33 @@ static int build_into(const ferry_settings *settings, ferry_cli_compiler *compil
     if (functions && write_device_header(&request, functions) != FERRY_OK) {
         return FERRY_EXIT_TROUBLE;
     }
-    if (!out) {
+    if (!out && !cudarc) {
         return EXIT_SUCCESS;
     }
     ferry_text file = {0};
-    ferry_status status = ferry_file_check_ours(out, "build", FERRY_MANIFEST_START);
+    ferry_status status =
+        out ? ferry_file_check_ours(out, "build", FERRY_MANIFEST_START) : FERRY_OK;
+    if (status == FERRY_OK && cudarc) {
+        status = ferry_file_check_ours(cudarc, "build", FERRY_CUDARC_MARK);
+    }
     if (status == FERRY_OK && header) {
         status = ferry_file_check_ours(header, "build", FERRY_LAUNCHERS_MARK);
     }
     if (status == FERRY_OK) {
         status = compile(settings, &request, &file);
-        if (status != FERRY_OK && access(out, F_OK) == 0) {
-            ferry_log("%s is unchanged, and still holds an earlier build", out);
+        const char *product = out ? out : cudarc;
+        if (status != FERRY_OK && access(product, F_OK) == 0) {
+            ferry_log("%s is unchanged, and still holds an earlier build", product);
         }
     }
-    if (status == FERRY_OK) {
+    if (status == FERRY_OK && out) {
         status = ferry_file_write(out, file.data, file.length);
     }
     if (status == FERRY_OK && header) {
         status = write_header(header, out, &file);
+    }
+    if (status == FERRY_OK && cudarc) {
+        status = write_cudarc(cudarc, &file);
     }
     free(file.data);
     return status == FERRY_OK ? EXIT_SUCCESS : FERRY_EXIT_TROUBLE;
@@ -123,7 +164,8 @@ static int build_for_cargo(const ferry_settings *settings, ferry_cli_compiler *c
     }
     char *target = ferry_format("%s/target", crate);
     char *usual = ferry_format("%s/%s.ptx", target, ferry_path_name(crate));
-    bool is_usual = !out && !ferry_setting_given(settings, FERRY_SETTING_DEVICE_HEADER);
+    bool is_usual = !out && (!ferry_cli_build_has_product(settings) ||
+                             ferry_setting_given(settings, FERRY_SETTING_HEADER));
     int status = !is_usual || ferry_folder_make(target) == FERRY_OK
                      ? build_into(settings, compile, crate, is_usual ? usual : out)
                      : FERRY_EXIT_TROUBLE;

@@ -11,4 +11,7 @@ typedef ferry_status ferry_cli_compiler(const ferry_settings *settings,
 /* Returns the exit status. With no operand, it builds the crate here as cargo would. */
 int ferry_cli_build_with(const ferry_settings *settings, ferry_cli_compiler *compile);
 
+/* Whether a flag asks for a file that is of use without the kernel file. */
+bool ferry_cli_build_has_product(const ferry_settings *settings);
+
 #endif

@@ -108,7 +108,7 @@ int ferry_cli_build(const ferry_settings *settings, char **argv)
         }
     }
     bool needs_out = settings->operands.count;
-    if (ferry_setting_given(settings, FERRY_SETTING_DEVICE_HEADER)) {
+    if (ferry_cli_build_has_product(settings)) {
         needs_out = ferry_setting_given(settings, FERRY_SETTING_HEADER);
     }
     if (needs_out && !ferry_setting_given(settings, FERRY_SETTING_OUT)) {

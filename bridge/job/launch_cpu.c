@@ -12,7 +12,8 @@
 /* The loader takes a library that is already loaded before any in RPATH, so these are preloaded.
  * They do nothing until they are called, and a program binds to the runtime of its own version.
  * The prefix keeps RPATH from finding NVIDIA's, where the preload has to go by a bare name. */
-static const char *const stand_ins[] = {"libcudart.so.13", "libcudart.so.12", "libcuda.so.1"};
+static const char *const stand_ins[] = {"libcudart.so.13", "libcudart.so.12", "libcuda.so.1",
+                                        "libcuda.so"};
 
 static ferry_status check_count(const ferry_settings *settings, ferry_setting id, unsigned least,
                                 unsigned most)

@@ -32,7 +32,7 @@ install(TARGETS ${helpers} DESTINATION libexec/ferry)
 install(TARGETS ferry_preload DESTINATION lib)
 install(FILES ${PROJECT_BINARY_DIR}/lib/libferry_link.a DESTINATION lib)
 install(TARGETS ferry_tracker DESTINATION lib/ferry)
-install(TARGETS ${stand_ins} DESTINATION lib/ferry/cpu)
+install(TARGETS ${stand_ins} ferry_cpu_alias DESTINATION lib/ferry/cpu)
 foreach(stand_in ${stand_ins})
   install(FILES $<TARGET_FILE_DIR:${stand_in}>/ferry-$<TARGET_FILE_NAME:${stand_in}>
           DESTINATION lib/ferry/cpu)
@@ -73,7 +73,8 @@ install(DIRECTORY ${workspace}/ DESTINATION share/ferry/kernels)
 configure_file(${packaging}/ferry.pc.in lib/pkgconfig/ferry.pc @ONLY)
 configure_file(${packaging}/ferry-link.pc.in lib/pkgconfig/ferry-link.pc @ONLY)
 configure_file(${packaging}/modulefile.in share/ferry/modulefiles/ferry/${PROJECT_VERSION} @ONLY)
-foreach(folder lib/cmake/ferry lib/pkgconfig share/bash-completion share/ferry/modulefiles share/man)
+foreach(folder lib/cmake/ferry lib/pkgconfig share/bash-completion share/ferry/cudarc
+               share/ferry/modulefiles share/man)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/ DESTINATION ${folder})
 endforeach()
 

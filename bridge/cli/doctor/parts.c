@@ -38,6 +38,8 @@ static const struct {
     {"include/ferry/contract.h", R_OK},
     {"include/ferry/checks.h", R_OK},
     {"include/ferry/launch.h", R_OK},
+    {"share/ferry/cudarc/checks.rs", R_OK},
+    {"share/ferry/cudarc/launch.rs", R_OK},
     {"share/ferry/kernels/Cargo.lock", R_OK},
     {"share/ferry/kernels/Cargo.toml", R_OK},
     {"share/ferry/kernels/ferry/Cargo.toml", R_OK},
