@@ -86,6 +86,15 @@ test_only_its_own_module_is_replaced() {
     cmp "$KERNEL" mine.rs
 }
 
+# The CPU device ends each launch before it returns, so only the calls can show this there.
+test_a_launch_waits_for_its_buffers_and_then_records_their_events() {
+    TEST_LIST_CALLS=1 expect_exit 0 ferry run --device cpu -- "$HERE/host" streams 1
+    local calls wait=cuStreamWaitEvent record=cuEventRecord
+    calls=$(grep -v cuCtxSetCurrent "$OUTPUT" | tr '\n' ' ')
+    expect_equal "$(grep -o "$wait $wait $wait $wait cuLaunchKernel $record $record $record" \
+        <<<"$calls" | wc -l)" 80
+}
+
 test_memory_of_another_gpu_is_refused() {
     expect_exit 0 ferry run --device cpu --cpu-devices 2 -- "${TEST_CUDARC_HOST:-$HERE/host}" contexts
     expect_output "finished contexts"

@@ -41,6 +41,9 @@ extern "C" {
 
 /// The driver is looked for under the names that cudarc tries, in their order.
 unsafe fn find(name: &str) -> Handle {
+    if std::env::var_os("TEST_LIST_CALLS").is_some() {
+        println!("{}", name.trim_end_matches('\0'));
+    }
     let mut libraries =
         [c"libcuda.so", c"libcuda.so.1"].iter().map(|name| dlopen(name.as_ptr(), 1));
     let library = libraries.find(|library| !library.is_null()).expect("there is no CUDA driver");
