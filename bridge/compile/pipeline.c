@@ -33,6 +33,8 @@ const ferry_pass ferry_pipeline[] = {
     {"inline-cxx", ferry_extern_import},
     {"lower-panics", ferry_panics_lower},
     {"check-uniformity", ferry_uniformity_check},
+    {"check-warps", ferry_warps_check},
+    {"resolve-spaces", ferry_spaces_resolve},
     {"check-copies", ferry_copies_check},
     {"align-barriers", ferry_barriers_align},
     {"lower-unordered", ferry_unordered_lower},

@@ -142,6 +142,16 @@ bool ferry_uniformity_holds(ir_module module);
  */
 ferry_status ferry_barriers_align(ferry_unit *unit);
 
+/* warps.c: refuses tensor operations of safe code that only some of a warp's lanes may reach. */
+#define FERRY_WARP_TOGETHER "ferry.warp_together"
+#define FERRY_IS_WARP_UNIFORM "ferry.is_warp_uniform"
+ferry_status ferry_warps_check(ferry_unit *unit);
+
+/* spaces.c: tells tensor operations the state spaces of their addresses. */
+#define FERRY_SPACE "ferry.space"
+#define FERRY_MISALIGNMENT "ferry.misalignment"
+ferry_status ferry_spaces_resolve(ferry_unit *unit);
+
 /* copies.c: refuses safe asynchronous copies between the wrong kinds of memory. */
 #define FERRY_COPY_SOURCE "ferry.copy_source"
 #define FERRY_COPY_TARGET "ferry.copy_target"
@@ -175,6 +185,9 @@ bool ferry_is_safe_kernel(ir_value function);
 
 /* invariant_loads.c */
 ferry_status ferry_invariant_loads_mark(ferry_unit *unit);
+
+/* Whether `pointer`, in the kernel's entry, is the start of one of its buffers. */
+bool ferry_is_buffer(const ferry_kernel *kernel, ir_value entry, ir_value pointer);
 
 /* Whether `pointer`, in the kernel's entry, is null or leads into a buffer that nothing writes. */
 bool ferry_is_read_only(const ferry_kernel *kernel, ir_value entry, ir_value pointer);

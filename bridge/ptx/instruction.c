@@ -29,6 +29,13 @@ const ferry_ptx_operand *ferry_ptx_address(const ferry_ptx_instruction *instruct
     return NULL;
 }
 
+const ferry_ptx_operand *ferry_ptx_stride(const ferry_ptx_instruction *instruction)
+{
+    bool has = instruction->operand_count == 3 && instruction->opcode->waits &&
+               FERRY_PTX_IS(instruction->opcode, "wmma.load", "wmma.store");
+    return has ? &instruction->operands[2] : NULL;
+}
+
 const ferry_ptx_operand *ferry_ptx_result(const ferry_ptx_instruction *instruction)
 {
     bool none = !instruction->operand_count || instruction->operands[0].address ||
@@ -68,6 +75,27 @@ const ferry_ptx_operand *ferry_ptx_callee(const ferry_ptx_instruction *instructi
     return NULL;
 }
 
+ferry_ptx_matrix ferry_ptx_stored_matrix(const ferry_ptx_instruction *instruction)
+{
+    static const struct {
+        const char *name;
+        uint32_t rows, columns;
+    } shapes[] = {{".m16n16k16", 16, 16}, {".m16n16k8", 16, 16}, {".m32n8k16", 32, 8},
+                  {".m8n32k16", 8, 32},   {".m8n8k4", 8, 8},     {".m8n8k32", 8, 8},
+                  {".m8n8k128", 8, 8}};
+    const ferry_ptx_opcode *opcode = instruction->opcode;
+    bool is_store = FERRY_PTX_IS(opcode, "wmma.store") && opcode->type.bits >= 8 &&
+                    FERRY_PTX_HAS(opcode, ".row", ".col");
+    for (size_t i = 0; is_store && i < FERRY_COUNT_OF(shapes); i++) {
+        if (FERRY_PTX_HAS(opcode, shapes[i].name)) {
+            bool by_rows = FERRY_PTX_HAS(opcode, ".row");
+            return (ferry_ptx_matrix){by_rows ? shapes[i].columns : shapes[i].rows,
+                                      by_rows ? shapes[i].rows : shapes[i].columns};
+        }
+    }
+    return (ferry_ptx_matrix){0};
+}
+
 ferry_ptx_writing ferry_ptx_writes(const ferry_ptx_instruction *instruction)
 {
     const ferry_ptx_opcode *opcode = instruction->opcode;
@@ -78,6 +106,9 @@ ferry_ptx_writing ferry_ptx_writes(const ferry_ptx_instruction *instruction)
     bool plain = address->kind == FERRY_PTX_REGISTER
                      ? address->bits == 64
                      : address->kind == FERRY_PTX_VARIABLE || address->kind == FERRY_PTX_INTEGER;
+    if (plain && ferry_ptx_stored_matrix(instruction).count) {
+        return FERRY_PTX_WRITES_MATRIX;
+    }
     return opcode->stores && plain && opcode->type.bits >= 8 ? FERRY_PTX_WRITES_ADDRESS
                                                              : FERRY_PTX_WRITES_UNKNOWN;
 }

@@ -21,6 +21,9 @@ const ferry_ptx_operand *ferry_ptx_items(const ferry_ptx_operand *operand, uint3
 /* The first operand in square brackets, or NULL. */
 const ferry_ptx_operand *ferry_ptx_address(const ferry_ptx_instruction *instruction);
 
+/* The elements from one row of a wmma.load or a wmma.store to the next; NULL if it gives none. */
+const ferry_ptx_operand *ferry_ptx_stride(const ferry_ptx_instruction *instruction);
+
 /* The operand that takes its results, or NULL. That of a call is not a register. */
 const ferry_ptx_operand *ferry_ptx_result(const ferry_ptx_instruction *instruction);
 
@@ -36,10 +39,18 @@ const ferry_ptx_operand *ferry_ptx_member_mask(const ferry_ptx_instruction *inst
 typedef enum {
     FERRY_PTX_WRITES_NOTHING, /* outside shared and local memory */
     FERRY_PTX_WRITES_ADDRESS, /* its vector of its type, at ferry_ptx_address */
+    FERRY_PTX_WRITES_MATRIX,  /* with the rest of its warp, as ferry_ptx_stored_matrix says */
     FERRY_PTX_WRITES_UNKNOWN  /* it takes an address, and is not known to leave memory alone */
 } ferry_ptx_writing;
 
 ferry_ptx_writing ferry_ptx_writes(const ferry_ptx_instruction *instruction);
+
+/* What a wmma.store writes: `count` runs of `width` elements of its type, from its address on. */
+typedef struct {
+    uint32_t width, count; /* 0 for any other instruction, or a shape that is not known */
+} ferry_ptx_matrix;
+
+ferry_ptx_matrix ferry_ptx_stored_matrix(const ferry_ptx_instruction *instruction);
 
 /* Whether it begins to report a panic or a failed assertion, after which the thread ends. */
 bool ferry_ptx_begins_panic(const ferry_ptx_module *module,

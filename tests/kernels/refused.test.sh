@@ -38,4 +38,8 @@ test_shared_memory_cannot_race_and_no_barrier_diverges() {
     expect_refused barriers
 }
 
+test_a_whole_warp_reaches_each_tensor_operation() {
+    expect_refused tensors
+}
+
 run_tests "$@"

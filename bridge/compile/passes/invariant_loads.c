@@ -58,6 +58,11 @@ static const ferry_parameter *buffer_of(const ferry_kernel *kernel, ir_value ent
     return NULL;
 }
 
+bool ferry_is_buffer(const ferry_kernel *kernel, ir_value entry, ir_value pointer)
+{
+    return buffer_of(kernel, entry, pointer) != NULL;
+}
+
 static bool is_read_only(const ferry_kernel *kernel, ir_value entry, ir_value pointer, ir_map *seen)
 {
     pointer = ir_base(pointer);

@@ -13,18 +13,12 @@
  *
  * The check changes no code. It runs before any pass has copied or moved a barrier. What it does
  * not know varies: the result of any other call, and memory whose address is lost to view. */
-#include "compile/llvm/flow.h"
-#include "compile/unit.h"
+#include "compile/safety/uniform.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    ferry_llvm_flow flow;
-    ir_map varying;
-    ir_value *parted; /* for each block, a branch that only some threads may have taken to it */
-    bool changed;
-} analysis;
+typedef ferry_uniformity analysis;
 
 static bool varies(const analysis *self, ir_value value)
 {
@@ -133,6 +127,9 @@ static void visit(analysis *self, ir_value instruction, size_t block)
     unsigned opcode = ir_opcode(instruction);
     bool dependent = ir_map_has_operand(&self->varying, instruction);
     bool differs = dependent || self->parted[block];
+    if (self->agrees && !self->parted[block] && self->agrees(self, instruction)) {
+        return;
+    }
     if (llvm.IsATerminatorInst(instruction)) {
         if (dependent && !varies(self, instruction)) {
             visit_branch(self, instruction, block);
@@ -158,26 +155,29 @@ static void visit(analysis *self, ir_value instruction, size_t block)
     }
 }
 
+char *ferry_uniformity_locate(ferry_unit *unit, ir_value branch)
+{
+    ferry_text place = {0};
+    ir_value condition = llvm.GetOperand(branch, 0);
+    bool is_placed = ir_opcode(condition) && ir_opcode(condition) != IR_PHI &&
+                     llvm.InstructionGetDebugLoc(condition);
+    ferry_unit_locate(unit, is_placed ? condition : branch, &place);
+    return ferry_text_take(&place);
+}
+
 /* Returns whether the call passes. */
 static bool check_together(ferry_unit *unit, const analysis *self, ir_value call)
 {
     ir_value branch = self->parted[ferry_llvm_flow_block_of(&self->flow, call)];
     if (branch) {
-        ferry_text place = {0};
-        ir_value condition = llvm.GetOperand(branch, 0);
-        ferry_unit_locate(unit,
-                          ir_opcode(condition) && ir_opcode(condition) != IR_PHI &&
-                                  llvm.InstructionGetDebugLoc(condition)
-                              ? condition
-                              : branch,
-                          &place);
+        char *place = ferry_uniformity_locate(unit, branch);
         ferry_unit_refuse(unit, call,
                           "some threads of a block may get here without the rest\n"
                           "  They can part at %s, where the condition may differ between them.\n"
                           "  Let all take the same path here: move the call out of that branch or "
                           "loop, or before that return.",
-                          place.data);
-        free(place.data);
+                          place);
+        free(place);
     } else if (varies(self, llvm.GetOperand(call, 0))) {
         ferry_unit_refuse(unit, call,
                           "the threads of a block may pass different tiles here\n"
@@ -216,9 +216,10 @@ static ir_value first_marker(ir_value function)
     return NULL;
 }
 
-static analysis analyse(ir_value function)
+ferry_uniformity ferry_uniformity_of(ir_value function, ferry_uniformity_rule *agrees,
+                                     const void *context)
 {
-    analysis self = {.changed = true};
+    analysis self = {.changed = true, .agrees = agrees, .context = context};
     ferry_llvm_flow_read(function, &self.flow);
     self.parted = ferry_alloc(self.flow.count, sizeof *self.parted);
     while (self.changed) {
@@ -232,7 +233,7 @@ static analysis analyse(ir_value function)
     return self;
 }
 
-static void analysis_free(analysis *self)
+void ferry_uniformity_free(ferry_uniformity *self)
 {
     free(self->parted);
     ferry_hashmap_free(&self->varying);
@@ -241,14 +242,14 @@ static void analysis_free(analysis *self)
 
 static void check_kernel(ferry_unit *unit, ir_value function)
 {
-    analysis self = analyse(function);
+    analysis self = ferry_uniformity_of(function, NULL, NULL);
     IR_EACH_INSTRUCTION (call, function) {
         bool is_tile = strcmp(ir_callee(call), "ferry.tile") == 0;
         if (is_marker(call) && !(is_tile ? check_tile : check_together)(unit, &self, call)) {
             break;
         }
     }
-    analysis_free(&self);
+    ferry_uniformity_free(&self);
 }
 
 bool ferry_uniformity_holds(ir_module module)
@@ -256,12 +257,12 @@ bool ferry_uniformity_holds(ir_module module)
     bool holds = true;
     IR_EACH_FUNCTION (function, module) {
         if (first_marker(function) && ferry_starts_with(ir_name(function), FERRY_ENTRY_PREFIX)) {
-            analysis self = analyse(function);
+            analysis self = ferry_uniformity_of(function, NULL, NULL);
             IR_EACH_INSTRUCTION (call, function) {
                 holds &= strcmp(ir_callee(call), "ferry.together") != 0 ||
                          !self.parted[ferry_llvm_flow_block_of(&self.flow, call)];
             }
-            analysis_free(&self);
+            ferry_uniformity_free(&self);
         }
     }
     return holds;
@@ -290,13 +291,13 @@ static bool is_unaligned_barrier(ir_value instruction)
 /* One barrier that threads may reach apart can meet any other, so all change or none does. */
 static void align_barriers(ferry_unit *unit, ir_value function)
 {
-    analysis self = analyse(function);
+    analysis self = ferry_uniformity_of(function, NULL, NULL);
     bool together = true;
     IR_EACH_INSTRUCTION (call, function) {
         together &=
             !is_unaligned_barrier(call) || !self.parted[ferry_llvm_flow_block_of(&self.flow, call)];
     }
-    analysis_free(&self);
+    ferry_uniformity_free(&self);
     IR_EACH_INSTRUCTION (call, function) {
         if (together && is_unaligned_barrier(call)) {
             ir_builder builder = ir_builder_before(call);

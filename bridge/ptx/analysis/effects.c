@@ -380,9 +380,9 @@ static void add_instruction(analysis *a, const ferry_ptx_instruction *instructio
         a->effects->writes_opaque |= opcode->writes_opaque;
     } else if (FERRY_PTX_IS(opcode, "call")) {
         add_call(a, instruction);
-    } else if (FERRY_PTX_IS(opcode, "ld", "ldu") && instruction->operand_count > 1) {
+    } else if (FERRY_PTX_IS(opcode, "ld", "ldu", "ldmatrix", "wmma.load") && instruction->operand_count > 1) {
         add_access(a, opcode, &operands[1], &operands[0], false);
-    } else if (FERRY_PTX_IS(opcode, "st") && instruction->operand_count > 1) {
+    } else if (FERRY_PTX_IS(opcode, "st", "wmma.store") && instruction->operand_count > 1) {
         add_access(a, opcode, &operands[0], &operands[1], true);
     } else {
         add_other_access(a, instruction);

@@ -79,14 +79,13 @@ static unsigned steering_at(const ferry_ptx_module *module,
                    ? 0
                    : FERRY_PTX_STEERS_ACCESSES | FERRY_PTX_STEERS_PROGRESS;
     }
-    if (instruction->opcode->waits) {
-        return guarded ? FERRY_PTX_STEERS_PROGRESS : 0;
-    }
+    unsigned progress = instruction->opcode->waits && guarded ? FERRY_PTX_STEERS_PROGRESS : 0;
     if (FERRY_PTX_IS(instruction->opcode, "brx")) {
         return tainted ? FERRY_PTX_STEERS_ACCESSES | FERRY_PTX_STEERS_PROGRESS : 0;
     }
     bool acts = function || is_access(instruction) || FERRY_PTX_IS(instruction->opcode, "trap");
-    return acts && (guarded || tainted & FERRY_PTX_TAINTED_ADDRESS) ? FERRY_PTX_STEERS_ACCESSES : 0;
+    bool steered = acts && (guarded || tainted & FERRY_PTX_TAINTED_ADDRESS);
+    return progress | (steered ? FERRY_PTX_STEERS_ACCESSES : 0);
 }
 
 static bool may_see(const ferry_ptx_instruction *instruction, bool apart)

@@ -114,8 +114,11 @@ static void mark_chance(taint *t)
 static bool depends(const taint *t, uint32_t index)
 {
     const ferry_ptx_instruction *instruction = &t->kernel->instructions[index];
-    bool writes = ferry_ptx_writes(instruction) == FERRY_PTX_WRITES_ADDRESS;
+    ferry_ptx_writing writing = ferry_ptx_writes(instruction);
+    bool writes = writing == FERRY_PTX_WRITES_ADDRESS || writing == FERRY_PTX_WRITES_MATRIX;
+    const ferry_ptx_operand *stride = writes ? ferry_ptx_stride(instruction) : NULL;
     return t->controlled[index] || (instruction->guard && is_tainted(t, instruction->guard)) ||
+           (stride && is_tainted(t, stride)) ||
            any_of(t, writes ? ferry_ptx_address(instruction) : instruction->operands,
                   writes ? 1 : instruction->operand_count, is_tainted);
 }
@@ -202,7 +205,8 @@ uint8_t *ferry_ptx_taint_from(const ferry_ptx_function *kernel, const ferry_ptx_
         parts[i] = guarded ? FERRY_PTX_TAINTED_GUARD : 0;
         for (uint32_t k = 0; k < instruction->operand_count; k++) {
             if (any_of(&t, &operands[k], 1, is_tainted)) {
-                parts[i] |= (operands[k].address ? FERRY_PTX_TAINTED_ADDRESS : 0) |
+                bool places = operands[k].address || &operands[k] == ferry_ptx_stride(instruction);
+                parts[i] |= (places ? FERRY_PTX_TAINTED_ADDRESS : 0) |
                             (&operands[k] == ferry_ptx_member_mask(instruction)
                                  ? FERRY_PTX_TAINTED_GUARD
                                  : FERRY_PTX_TAINTED_OPERAND);

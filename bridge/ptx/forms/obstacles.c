@@ -105,7 +105,7 @@ static const char *depends_in(const ferry_ptx_module *module, const ferry_ptx_fu
     for (uint32_t i = 0; i < flow.end && !reason; i++) {
         const ferry_ptx_instruction *at = &function->instructions[i];
         const ferry_ptx_opcode *opcode = at->opcode;
-        reason = opcode->waits || FERRY_PTX_IS(opcode, "activemask", "wmma", "mma", "movmatrix")
+        reason = opcode->waits || FERRY_PTX_IS(opcode, "activemask")
                      ? "it has barriers or collectives"
                  : normal[i] && (opcode->atomic || opcode->sees_timing)
                      ? "it has atomics or unordered memory"

@@ -4,6 +4,7 @@
 #include "ptx/instruction.h"
 #include "ptx/lexer.h"
 #include "ptx/rewrite/link.h"
+#include "ptx/rewrite/matrix.h"
 #include "ptx/rewrite/trace.h"
 
 #include <inttypes.h>
@@ -128,12 +129,12 @@ static statement read_statement(const writer *w, const ferry_ptx_instruction *in
     return (statement){ferry_text_take(&guard), ferry_text_take(&rest), address};
 }
 
-static void add_mark(const writer *w, const ferry_ptx_instruction *store, const statement *parts,
-                     bool bound)
+/* Leaves it in %ferry_a1. */
+static void add_address(const writer *w, const ferry_ptx_instruction *store, const statement *parts,
+                        bool bound)
 {
     const ferry_ptx_operand *address = ferry_ptx_address(store);
     ferry_text *out = w->out;
-    ferry_text_add(out, "{ .reg .b64 %ferry_a<3>; .reg .pred %ferry_marks;\n");
     if (bound) {
         ferry_text_add(out, "\tmov.u64 %ferry_a1, %ferry_bound;\n");
     } else if (address->kind == FERRY_PTX_REGISTER) {
@@ -141,6 +142,18 @@ static void add_mark(const writer *w, const ferry_ptx_instruction *store, const 
                           (int64_t)address->value);
     } else {
         ferry_text_printf(out, "\tmov.u64 %%ferry_a1, %" PRIu64 ";\n", address->value);
+    }
+}
+
+/* `element` is one of the lane's share of a matrix. */
+static void add_mark(const writer *w, const ferry_ptx_instruction *store, const statement *parts,
+                     bool bound, uint32_t element)
+{
+    ferry_text *out = w->out;
+    ferry_text_add(out, "{ .reg .b64 %ferry_a<3>; .reg .pred %ferry_marks;\n");
+    add_address(w, store, parts, bound);
+    if (ferry_ptx_matrix_share(store)) {
+        ferry_ptx_matrix_advance(w->text, store, element, out);
     }
     ferry_text_printf(out,
                       "\tmov.u64 %%ferry_a2, %u;\n"
@@ -164,6 +177,27 @@ static void add_mark(const writer *w, const ferry_ptx_instruction *store, const 
     }
     add_call(out, "mark", 2, "@%ferry_marks ");
     ferry_text_add(out, "}\n\t");
+}
+
+/* A lane that strays is ended, and the others must not store its part for it. */
+static void add_matrix_marks(const writer *w, const ferry_ptx_instruction *store,
+                             const statement *parts, bool bound)
+{
+    for (uint32_t i = 0; i < ferry_ptx_matrix_share(store); i++) {
+        add_mark(w, store, parts, bound, i);
+    }
+    ferry_text_add(w->out, "{ .reg .b64 %ferry_a<3>; .reg .pred %ferry_undefined;\n");
+    add_address(w, store, parts, bound);
+    ferry_ptx_matrix_test(w->text, store, parts->guard, w->out);
+    if (!w->tainted) {
+        ferry_text_add(w->out, "\t{\n");
+        add_call(w->out, "check", 0, "");
+        ferry_text_add(w->out, "\t}\n");
+    }
+    ferry_text_printf(w->out, "\tmov.u64 %%ferry_a1, %" PRIu64 "; mov.u64 %%ferry_a2, 1;\n",
+                      FERRY_PTX_TWIN_UNDEFINED_MATRIX);
+    add_call(w->out, "mark", 2, "@%ferry_undefined ");
+    ferry_text_add(w->out, "}\n\t");
 }
 
 static void add_member_check(const writer *w, const ferry_ptx_instruction *instruction,
@@ -239,7 +273,11 @@ static void add_instruction(const writer *w, uint32_t index)
     /* A variable that is not bound is in shared memory. */
     if (watched && ferry_ptx_writes(instruction) && !(w->tainted && w->tainted[index]) &&
         (address == bound || address->kind != FERRY_PTX_VARIABLE)) {
-        add_mark(w, instruction, &parts, address == bound);
+        if (ferry_ptx_matrix_share(instruction)) {
+            add_matrix_marks(w, instruction, &parts, address == bound);
+        } else {
+            add_mark(w, instruction, &parts, address == bound, 0);
+        }
     }
     if (watched && !w->tainted) {
         add_member_check(w, instruction, &parts);

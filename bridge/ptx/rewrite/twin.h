@@ -20,6 +20,9 @@
  * address. A GPU may let that pass in one compilation of a kernel, and fault in another. */
 #define FERRY_PTX_TWIN_NOT_A_MEMBER UINT64_C(0x0fffffffffffffff)
 
+/* Likewise for a wmma.store that might write anywhere; see ptx/rewrite/matrix.h. */
+#define FERRY_PTX_TWIN_UNDEFINED_MATRIX UINT64_C(0x0ffffffffffffffe)
+
 typedef enum {
     FERRY_PTX_TWIN_QUIET,   /* its stores are left alone */
     FERRY_PTX_TWIN_WATCHED, /* it marks each store, and ends the thread at one that is astray */

@@ -129,6 +129,14 @@ define ptr @ferry.dynamic_shared() {
   ret ptr addrspacecast (ptr addrspace(3) @dynamic_shared to ptr)
 }
 
+define i32 @ferry.space(ptr %place) {
+  %is_shared = call i1 @llvm.nvvm.isspacep.shared(ptr %place)
+  %is_global = call i1 @llvm.nvvm.isspacep.global(ptr %place)
+  %other = zext i1 %is_global to i32
+  %space = select i1 %is_shared, i32 3, i32 %other
+  ret i32 %space
+}
+
 define i32 @ferry.shared_address(ptr %place) {
   %shared = addrspacecast ptr %place to ptr addrspace(3)
   %address = ptrtoint ptr addrspace(3) %shared to i32

@@ -55,6 +55,8 @@ device_functions! {
     unsafe fn print(format: *const u8, arguments: *const u8);
     safe fn dynamic_shared() -> *mut u8;
     safe fn dynamic_shared_size() -> u32;
+    // 1 for global memory, 3 for shared, and 0 for any other.
+    safe fn space(place: *const u8) -> u32;
     // What PTX takes for an address in the shared state space.
     safe fn shared_address(place: *const u8) -> u32;
 
@@ -72,6 +74,12 @@ device_functions! {
     // The build fails unless these point into a read-only buffer, and `Unordered` shared memory.
     safe fn copy_source(place: *const u8);
     safe fn copy_target(place: *const u8);
+    // The build fails unless all of a warp's lanes reach these together. The first gives whether
+    // its proof needs whole warps along x. The second gives whether they are proved to pass the same.
+    safe fn warp_together() -> bool;
+    safe fn is_warp_uniform(place: *const u8, stride: u32) -> bool;
+    // The address modulo 32.
+    safe fn misalignment(place: *const u8) -> u32;
     // Gives `field`. What the launch checks say of a `#[from]` buffer holds for this copy alone.
     safe fn inner_buffer(field: *const u8) -> *mut u8;
 }

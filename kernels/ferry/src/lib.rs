@@ -47,6 +47,7 @@ mod record;
 mod rounding;
 pub mod scope;
 mod stride;
+mod tensor;
 mod texture;
 pub mod thread;
 mod tile;
@@ -65,6 +66,7 @@ pub use number::Number;
 pub use offset::Offset;
 pub use rounding::{Round, Rounded};
 pub use stride::{halving, Stride};
+pub use tensor::{mma, wmma};
 pub use texture::{Texel, Texture};
 pub use tile::{Phase, Reading, Tile, Writing};
 pub use types::{
@@ -80,6 +82,7 @@ pub mod prelude {
     pub use crate::Stride as _;
     pub use crate::{block, cub, fast, grid, pipeline, raw, scope, thread, warp};
     pub use crate::{halving, reinterpret, reinterpret_mut};
+    pub use crate::{mma, wmma};
     pub use crate::{kernel, member, printf, ptx, shared, unroll};
     pub use crate::{
         Aligned, Atomic, Bool, DeviceCopy, Field, Layout, Offset, Owned, Owner, Real, Round,

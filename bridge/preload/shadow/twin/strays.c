@@ -136,8 +136,15 @@ bool ferry_strays_place(ferry_preload_trial *trial, const ferry_runner *runner, 
                           FERRY_STRAY_SLOTS * sizeof *strays);
     qsort(strays, FERRY_STRAY_SLOTS, sizeof *strays, by_address);
     bool by_port = runner == &trial->rust;
-    bool placed = ADDRESS_OF(strays[FERRY_STRAY_SLOTS - 1]) != FERRY_PTX_TWIN_NOT_A_MEMBER;
-    if (!placed) {
+    uint64_t last = ADDRESS_OF(strays[FERRY_STRAY_SLOTS - 1]);
+    bool placed = last != FERRY_PTX_TWIN_NOT_A_MEMBER && last != FERRY_PTX_TWIN_UNDEFINED_MATRIX;
+    if (last == FERRY_PTX_TWIN_UNDEFINED_MATRIX) {
+        ferry_text_printf(why,
+                          "in the %s, a warp stores a matrix without all of its lanes, from "
+                          "different addresses, or with a stride that is no multiple of 16 bytes. "
+                          "That is undefined",
+                          by_port ? "port" : "original");
+    } else if (!placed) {
         ferry_text_printf(why,
                           "in the %s, a lane shuffles, votes or syncs with a mask that leaves it "
                           "out. That is undefined, and --device cpu --check gives the line",

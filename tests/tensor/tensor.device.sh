@@ -1,0 +1,104 @@
+#!/usr/bin/env bash
+# Kernels on the tensor cores: their bits, their checks, and what a shadow sees of them.
+# shellcheck source=../lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+HERE=$BUILD/tests/tensor
+CASES=$(cuda_program tests/tensor/cases)
+PRODUCTS=$(cuda_program tests/bench/tensor/products)
+
+need_gpu() {
+    [[ $DEVICE == gpu ]] || skip "tensor cores need a GPU"
+}
+
+# shadow PORTS COMMAND...
+shadow() {
+    expect_exit 0 ferry run --device "$DEVICE" --shadow --kernels "$1" -- "${@:2}"
+}
+
+# expect_compared KERNELS LAUNCHES DIFFERED
+expect_compared() {
+    expect_equal "$(matching -c ": $2 of $2 launches compared here, and $3 differed" "$OUTPUT")" "$1"
+}
+
+# swap STATUS KERNEL WIDTH HEIGHT FROM TO STRIDE SKEW
+swap() {
+    expect_exit "$1" ferry run --device "$DEVICE" --kernels "$HERE/cases.ptx" -- "$CASES" "${@:2}"
+}
+
+# panics MESSAGE KERNEL ...
+panics() {
+    swap 1 "${@:2}"
+    expect_output "$1" cases.rs
+}
+
+test_a_pipelined_product_has_the_bits_of_its_twin() {
+    need_gpu
+    local size
+    for size in "128 256 32" "384 256 416"; do
+        # shellcheck disable=SC2086
+        expect_exit 0 ferry run --kernels "$BUILD/tests/bench/tensor/products.ptx" -- \
+            "$PRODUCTS" $size 1
+        expect_output "2 identical, 0 different"
+        # shellcheck disable=SC2086
+        expect_exit 0 ferry verify --shadow --kernels "$BUILD/tests/bench/tensor/products.ptx" -- \
+            "$PRODUCTS" $size 1
+    done
+}
+
+test_a_product_that_sums_in_another_order_differs() {
+    need_gpu
+    expect_exit 0 ferry run --shadow --kernels "$HERE/reordered.ptx" -- "$PRODUCTS" 128 256 64 1
+    expect_equal "$(matching -c "DIFFERS at launch" "$OUTPUT")" 2
+}
+
+test_a_shadow_sees_each_element_that_a_warp_stores() {
+    need_gpu
+    shadow "$HERE/cases.ptx" "$CASES" fill 1 48 32
+    expect_compared 7 1 0
+    shadow "$HERE/cases.ptx" "$CASES" fill 256 48 32
+    expect_compared 7 256 256
+}
+
+test_an_undefined_store_is_not_compared() {
+    need_gpu
+    expect_exit 2 ferry verify --shadow --kernels "$HERE/cases.ptx" --only fill_a --only fill_b -- \
+        "$CASES" fill 1 48 16
+    expect_output "in the original, a warp stores a matrix without all of its lanes"
+}
+
+test_matrices_at_the_very_ends_of_their_slices_are_moved() {
+    need_gpu
+    swap 0 move_tile 16 2 3840 3840 16 0
+    expect_output "sum $((128 * (3840 + 4095)))"
+    swap 0 move_tiles 96 1 0 8 16 0
+    expect_output "sum $((256 * 511))"
+    swap 0 load_rows 32 1 0 0 4 0
+    expect_output "sum $((64 * 127))"
+}
+
+test_a_matrix_stays_in_its_slice() {
+    need_gpu
+    panics "the len is 248 but the index is 255" move_tile 32 1 3848 0 16 0
+    panics "the len is 248 but the index is 255" move_tile 32 1 0 3848 16 0
+    panics "the len is 2 but the index is 3" load_rows 32 1 4 0 4 0
+    panics "stride is less than a row, or too great" move_tile 32 1 0 0 -16 0
+}
+
+test_a_matrix_is_aligned_and_in_the_right_memory() {
+    need_gpu
+    panics "not aligned to 32 bytes" move_tile 32 1 4 0 16 0
+    panics "no multiple of 16 bytes" move_tile 32 1 0 0 18 0
+    panics "not aligned to 16 bytes" load_rows 32 1 0 0 2 0
+    panics "neither in a buffer nor in shared memory" move_local 32 1 0 0 16 0
+    panics "only from shared memory" load_global 32 1 0 0 0 0
+}
+
+test_a_whole_warp_names_one_matrix() {
+    need_gpu
+    panics "name different matrices" move_tile 32 1 0 0 16 8
+    panics "a block of whole warps" move_tile 48 1 0 0 16 0
+    panics "whole warps along x" move_tiles 48 2 0 0 16 0
+}
+
+run_tests "$@"
