@@ -8,6 +8,7 @@
 #include "generate/cudarc/launchers.h"
 #include "generate/device_header.h"
 #include "generate/launchers.h"
+#include "kernel/foreign/foreign.h"
 #include "kernel/kernel_file.h"
 
 #include <stdio.h>
@@ -87,6 +88,19 @@ bool ferry_cli_build_has_product(const ferry_settings *settings)
            ferry_setting_given(settings, FERRY_SETTING_CUDARC);
 }
 
+/* PTX from another compiler is only given the C++ kernels' parameters. */
+static ferry_status adapt(const ferry_settings *settings, const char *source, ferry_text *file)
+{
+    static const ferry_setting for_source[] = {FERRY_SETTING_FLOAT, FERRY_SETTING_LIKE,
+                                               FERRY_SETTING_FEATURES, FERRY_SETTING_ARCH,
+                                               FERRY_SETTING_DEBUG};
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < FERRY_COUNT_OF(for_source) && status == FERRY_OK; i++) {
+        status = ferry_setting_refuse_idle(settings, for_source[i], "Rust source");
+    }
+    return status == FERRY_OK ? ferry_foreign_build(settings, source, file) : status;
+}
+
 /* `out` is NULL if no kernel file is wanted. */
 static int build_into(const ferry_settings *settings, ferry_cli_compiler *compile,
                       const char *source, const char *out)
@@ -117,7 +131,8 @@ static int build_into(const ferry_settings *settings, ferry_cli_compiler *compil
         status = ferry_file_check_ours(header, "build", FERRY_LAUNCHERS_MARK);
     }
     if (status == FERRY_OK) {
-        status = compile(settings, &request, &file);
+        status = ferry_ends_with(source, ".ptx") ? adapt(settings, source, &file)
+                                                 : compile(settings, &request, &file);
         const char *product = out ? out : cudarc;
         if (status != FERRY_OK && access(product, F_OK) == 0) {
             ferry_log("%s is unchanged, and still holds an earlier build", product);

@@ -61,6 +61,7 @@ static ferry_ptx_token read_parameter(ferry_ptx_lexer *lexer, ferry_arena *arena
         if (token.kind == FERRY_PTX_END || *token.text == ',' || *token.text == ')') {
             break;
         }
+        parameter->is_pointer |= ferry_ptx_begins(token, ".ptr");
         in_brackets |= *token.text == '[';
         bool is_type = token.length >= 3 && *token.text == '.' && strchr("bsuf", token.text[1]) &&
                        token.text[2] >= '1' && token.text[2] <= '9';
@@ -106,6 +107,15 @@ static bool is_form(const ferry_kernel_file *file, ferry_ptx_token name)
 {
     return file->manifest.version && name.text &&
            memmem(name.text, name.length, FERRY_KERNEL_FORM_INFIX, strlen(FERRY_KERNEL_FORM_INFIX));
+}
+
+bool ferry_entries_mark_pointers(const ferry_kernel_port *port)
+{
+    bool marked = false;
+    for (size_t i = 0; i < port->parameter_count; i++) {
+        marked |= port->parameters[i].is_pointer;
+    }
+    return marked;
 }
 
 ferry_status ferry_entries_read(ferry_kernel_file *file)

@@ -14,4 +14,7 @@
  * if the text is not PTX, or ends in the middle of something. */
 ferry_status ferry_entries_read(ferry_kernel_file *file);
 
+/* Whether its compiler marks pointers, so that a parameter without the mark is none. */
+bool ferry_entries_mark_pointers(const ferry_kernel_port *port);
+
 #endif

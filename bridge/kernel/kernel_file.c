@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "kernel/embedded.h"
+#include "kernel/foreign/foreign.h"
 #include "kernel/forms.h"
 #include "kernel/signature.h"
 
@@ -25,7 +26,9 @@ static void name_bare_port(ferry_arena *arena, ferry_kernel_port *port)
     ferry_signature signature;
     ferry_signature_parse(port->entry, &signature);
     port->name = ferry_arena_strndup(arena, signature.unqualified, SIZE_MAX);
-    port->target = signature.typed ? port->entry : port->name;
+    port->target = signature.typed ? port->entry
+                                   : ferry_arena_strndup(arena, port->name,
+                                                         ferry_foreign_stem_length(port->name));
     ferry_signature_free(&signature);
 }
 

@@ -10,6 +10,7 @@
 typedef struct {
     const char *declaration; /* ".f32", ".b8[24]" */
     bool is_float;
+    bool is_pointer; /* it has .ptr, which not every compiler writes */
 } ferry_entry_parameter;
 
 /* One kernel of the file. */

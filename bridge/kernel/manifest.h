@@ -79,6 +79,7 @@ typedef struct {
     const char *atomic;
     const char *unordered;
     const char *calls;        /* the C++ that it has, as reports list it; NULL for none */
+    const char *foreign;      /* the other compiler and the mapped call, in words; else NULL */
     const char *float_policy; /* "contract", "strict" or "fast" */
     const char *file;
     uint32_t line;

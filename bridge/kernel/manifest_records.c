@@ -196,6 +196,15 @@ static void read_calls(reader *self)
     free(text);
 }
 
+static void read_foreign(reader *self)
+{
+    const char *compiler = ferry_manifest_word(&self->cursor);
+    char *text = ferry_format("%s, called as %s", compiler, ferry_manifest_word(&self->cursor));
+    self->kernel->foreign = ferry_manifest_keep(&self->cursor, text, strlen(text) + 1, 1);
+    expect(self, self->kernel->track == FERRY_TRACK_RAW, "another compiler's kernel is not raw");
+    free(text);
+}
+
 #define BAD_BLOCK "a block takes from 1 to 1,024 threads"
 
 static void read_block(reader *self)
@@ -231,9 +240,10 @@ static ferry_parameter read_declaration(reader *self, ferry_passing passing)
         return parameter;
     }
     parameter.written = ferry_manifest_accept(cursor, "written");
+    bool is_owned = self->kernel->foreign || strstr(parameter.spelling, "&mut");
     parameter.access = !parameter.written                           ? FERRY_ACCESS_READ
                        : ferry_manifest_accept(cursor, "unordered") ? FERRY_ACCESS_UNORDERED
-                       : strstr(parameter.spelling, "&mut")         ? FERRY_ACCESS_OWNED
+                       : is_owned                                   ? FERRY_ACCESS_OWNED
                                                                     : FERRY_ACCESS_ATOMIC;
     parameter.nullable = passing == FERRY_PASS_BUFFER && ferry_manifest_accept(cursor, "nullable");
     parameter.rest = passing == FERRY_PASS_BUFFER && ferry_manifest_accept(cursor, "rest");
@@ -391,7 +401,7 @@ static const struct {
     {"require", true, read_require},   {"panic", false, read_panic},
     {"end", false, read_end},          {"variable", true, read_variable},
     {"cover", true, read_cover},       {"unordered-shared", true, read_unordered_shared},
-    {"calls", true, read_calls},
+    {"calls", true, read_calls},       {"foreign", true, read_foreign},
 };
 
 static void read_record(reader *self)

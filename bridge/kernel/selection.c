@@ -80,22 +80,6 @@ ferry_status ferry_selection_named(const ferry_settings *settings, const ferry_k
     return status;
 }
 
-ferry_status ferry_selection_read(const ferry_settings *settings, ferry_kernel_file *file,
-                                  ferry_strings *selected)
-{
-    const char *path = ferry_setting_text(settings, FERRY_SETTING_KERNELS);
-    if (path) {
-        ferry_status status = ferry_kernel_file_read(path, file);
-        return status == FERRY_OK ? ferry_selection_choose(settings, file, selected) : status;
-    }
-    if (ferry_setting_given(settings, FERRY_SETTING_ONLY) ||
-        ferry_setting_given(settings, FERRY_SETTING_EXCEPT)) {
-        return ferry_fail(FERRY_INVALID, "--only and --except choose from a kernel file\n"
-                                         "  Name one with --kernels K.ptx.");
-    }
-    return FERRY_OK;
-}
-
 char *ferry_selection_entries(const ferry_kernel_file *file, const ferry_strings *selected)
 {
     ferry_text entries = {0};

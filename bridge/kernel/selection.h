@@ -6,7 +6,8 @@
 #include "settings/settings.h"
 
 /* Reads the file that --kernels names, and adds the names of the chosen ports. Without --kernels it
- * leaves both as they are. Free both in any case. */
+ * leaves both as they are. Free both in any case. PTX that ferry.yaml has mappings for gives the
+ * adapted file (foreign/foreign.h), which is written out for the job's processes to read. */
 ferry_status ferry_selection_read(const ferry_settings *settings, ferry_kernel_file *file,
                                   ferry_strings *selected);
 

@@ -8,6 +8,7 @@
 #define ARCHITECTURE_MARK "// ferry-architecture: "
 #define CHOICES_MARK "// ferry-choices: "
 #define CODE_MARK "// ferry-code: "
+#define MAPPINGS_MARK "// ferry-mappings:"
 #define PROBED_MARK "// ferry-probed-1: "
 #define TUNING_MARK "// ferry-tuning:"
 #define LINE_BYTES 96
@@ -77,22 +78,42 @@ bool ferry_trailer_has_choices(const ferry_kernel_file *file, const char *kernel
     return at;
 }
 
-void ferry_trailer_add_tuning(const char *path, ferry_text *ptx)
+static void add_path(const char *mark, const char *path, ferry_text *ptx)
 {
-    ferry_text_add(ptx, TUNING_MARK);
+    ferry_text_add(ptx, mark);
     ferry_manifest_quote(path, ptx);
     ferry_text_add(ptx, "\n");
 }
 
-const char *ferry_trailer_tuning(const ferry_kernel_file *file, ferry_arena *arena)
+static const char *read_path(const ferry_kernel_file *file, const char *mark, ferry_arena *arena)
 {
-    const char *at = next_line(file, NULL, TUNING_MARK " ");
+    const char *at = next_line(file, NULL, mark);
     if (!at) {
         return NULL;
     }
     ferry_manifest_cursor cursor = {at, at + strcspn(at, "\r\n"), arena, NULL};
     const char *path = ferry_manifest_word(&cursor);
     return cursor.problem ? NULL : path;
+}
+
+void ferry_trailer_add_tuning(const char *path, ferry_text *ptx)
+{
+    add_path(TUNING_MARK, path, ptx);
+}
+
+const char *ferry_trailer_tuning(const ferry_kernel_file *file, ferry_arena *arena)
+{
+    return read_path(file, TUNING_MARK " ", arena);
+}
+
+void ferry_trailer_add_mappings(const char *path, ferry_text *ptx)
+{
+    add_path(MAPPINGS_MARK, path, ptx);
+}
+
+const char *ferry_trailer_mappings(const ferry_kernel_file *file, ferry_arena *arena)
+{
+    return read_path(file, MAPPINGS_MARK " ", arena);
 }
 
 bool ferry_trailer_is_code(const char *line)

@@ -22,6 +22,10 @@ bool ferry_trailer_has_choices(const ferry_kernel_file *file, const char *kernel
 void ferry_trailer_add_tuning(const char *path, ferry_text *ptx);
 const char *ferry_trailer_tuning(const ferry_kernel_file *file, ferry_arena *arena);
 
+/* The ferry.yaml whose mappings an adapted file was made from, likewise. */
+void ferry_trailer_add_mappings(const char *path, ferry_text *ptx);
+const char *ferry_trailer_mappings(const ferry_kernel_file *file, ferry_arena *arena);
+
 /* A fatbin with the same kernels, compiled for `architectures` ("sm_80"). */
 void ferry_trailer_add_code(const ferry_strings *architectures, const ferry_text *fatbin,
                             ferry_text *ptx);

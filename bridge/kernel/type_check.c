@@ -1,6 +1,8 @@
 #include "kernel/type_check.h"
 
 #include "kernel/cpp_type.h"
+#include "kernel/entries.h"
+#include "kernel/foreign/foreign.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,10 +89,43 @@ static void add_cpp_parameter(ferry_text *text, const pairing *pair, size_t i)
     }
 }
 
+/* The parameters of another compiler's kernel are those that its mapping declares. */
+static bool is_mapped(const pairing *pair)
+{
+    return pair->port->kernel && pair->port->kernel->foreign;
+}
+
+static const char *other_side(const pairing *pair)
+{
+    return is_mapped(pair) ? "the mapping" : "Rust";
+}
+
+#define MAPPING_ADVICE "Declare the kernel in the mapping's cpp as the program does."
+
+/* Gives false if the port does not seem to need a mapping. */
+static bool advise_mapping(ferry_text *text, const pairing *pair)
+{
+    ferry_text guess = {0};
+    bool found = !pair->port->kernel && ferry_foreign_suggest(pair->original, pair->port, &guess);
+    if (found) {
+        ferry_text_printf(text,
+                          "If it takes slices, as kernels of cuda-oxide and rust-cuda do, map its "
+                          "arguments in ferry.yaml. This is a guess, so check its order and "
+                          "lengths:%s",
+                          guess.data);
+    }
+    free(guess.data);
+    return found;
+}
+
 static void add_rust_parameter(ferry_text *text, const pairing *pair, size_t i)
 {
     const ferry_kernel *kernel = pair->port->kernel;
-    if (kernel && i < kernel->parameter_count) {
+    if (is_mapped(pair) && i < kernel->parameter_count) {
+        const char *type = kernel->parameters[i].spelling;
+        ferry_text_printf(text, "%s%s%s", type, ferry_ends_with(type, "*") ? "" : " ",
+                          kernel->parameters[i].name);
+    } else if (kernel && i < kernel->parameter_count) {
         ferry_text_printf(text, "%s: %s", kernel->parameters[i].name,
                           kernel->parameters[i].spelling);
     } else if (i < pair->port->parameter_count) {
@@ -105,7 +140,7 @@ static void add_signatures(ferry_text *text, const pairing *pair)
         ferry_text_add(text, i ? ", " : "");
         add_cpp_parameter(text, pair, i);
     }
-    ferry_text_printf(text, ")\n  Rust  %s(", pair->port->name);
+    ferry_text_printf(text, ")\n  %s  %s(", is_mapped(pair) ? "cpp:" : "Rust", pair->port->name);
     for (size_t i = 0; i < pair->port_layout->count; i++) {
         ferry_text_add(text, i ? ", " : "");
         add_rust_parameter(text, pair, i);
@@ -121,7 +156,7 @@ static void begin_mismatch(ferry_text *text, const pairing *pair, size_t i)
 {
     ferry_text_printf(text, "parameter %zu differs: C++ has ", i + 1);
     add_cpp_parameter(text, pair, i);
-    ferry_text_add(text, ", and Rust has ");
+    ferry_text_printf(text, ", and %s has ", other_side(pair));
     add_rust_parameter(text, pair, i);
     add_signatures(text, pair);
     ferry_text_add(text, "\n  ");
@@ -149,10 +184,16 @@ static bool check_count(const pairing *pair, ferry_text *mismatch)
     if (pair->original_layout->count == pair->port_layout->count) {
         return true;
     }
-    ferry_text_printf(mismatch, "the number of parameters differs: C++ has %zu, and Rust has %zu",
-                      pair->original_layout->count, pair->port_layout->count);
+    ferry_text_printf(mismatch, "the number of parameters differs: C++ has %zu, and %s has %zu",
+                      pair->original_layout->count, other_side(pair), pair->port_layout->count);
     add_signatures(mismatch, pair);
-    ferry_text_add(mismatch, "\n  Give the Rust kernel the same parameters, in the same order.");
+    ferry_text_add(mismatch, "\n  ");
+    if (!advise_mapping(mismatch, pair)) {
+        ferry_text_add(mismatch,
+                       is_mapped(pair)
+                           ? MAPPING_ADVICE
+                           : "Give the Rust kernel the same parameters, in the same order.");
+    }
     const ferry_kernel *kernel = pair->port->kernel;
     for (size_t i = 0; kernel && i < kernel->parameter_count; i++) {
         if (kernel->parameters[i].passing == FERRY_PASS_SLICE) {
@@ -163,14 +204,18 @@ static bool check_count(const pairing *pair, ferry_text *mismatch)
     return false;
 }
 
-/* Without a manifest, all that PTX can tell of a type is that it is a float. */
+/* Without a manifest, all that PTX can tell of a type is that it is a float, or a pointer. */
 static agreement compare_declaration(const ferry_kernel_port *port, size_t i, const ferry_type *cpp)
 {
     bool is_float = i < port->parameter_count && port->parameters[i].is_float;
     const ferry_type *scalar = ferry_cpp_type_scalar(cpp);
     bool not_float =
         cpp->kind == FERRY_TYPE_POINTER || (scalar && scalar->kind != FERRY_TYPE_FLOAT);
-    return is_float && not_float ? DIFFERS : FITS;
+    bool not_pointer = i < port->parameter_count && !port->parameters[i].is_pointer &&
+                       !strchr(port->parameters[i].declaration, '[') &&
+                       ferry_entries_mark_pointers(port);
+    return (is_float && not_float) || (not_pointer && cpp->kind == FERRY_TYPE_POINTER) ? DIFFERS
+                                                                                       : FITS;
 }
 
 static bool check_type(const pairing *pair, size_t i, ferry_fit *fit)
@@ -191,7 +236,11 @@ static bool check_type(const pairing *pair, size_t i, ferry_fit *fit)
         if (result == WRITES_CONST) {
             ferry_text_add(&fit->mismatch, "Rust can write a buffer that is const in C++. ");
         }
-        advise_type(&fit->mismatch, rust, cpp);
+        if (is_mapped(pair)) {
+            ferry_text_add(&fit->mismatch, MAPPING_ADVICE);
+        } else if (!advise_mapping(&fit->mismatch, pair)) {
+            advise_type(&fit->mismatch, rust, cpp);
+        }
     }
     ferry_arena_free(&arena);
     return result == FITS || result == FITS_UNSEEN;
@@ -206,9 +255,11 @@ static bool check_slot(const pairing *pair, size_t i, ferry_text *mismatch)
     }
     begin_mismatch(mismatch, pair, i);
     ferry_text_printf(mismatch,
-                      "It is %zu bytes at offset %zu in C++, and %zu bytes at offset %zu in Rust. "
-                      "Give it the same size and alignment.",
-                      cpp.size, cpp.offset, rust.size, rust.offset);
+                      "It is %zu bytes at offset %zu in C++, and %zu bytes at offset %zu in %s. ",
+                      cpp.size, cpp.offset, rust.size, rust.offset, other_side(pair));
+    if (!advise_mapping(mismatch, pair)) {
+        ferry_text_add(mismatch, "Give it the same size and alignment.");
+    }
     return false;
 }
 

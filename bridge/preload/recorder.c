@@ -77,6 +77,7 @@ static ferry_record_kernel describe_kernel(const ferry_session *session, ferry_o
         kernel.atomic = stated->kernel->atomic;
         kernel.unordered = stated->kernel->unordered;
         kernel.calls = stated->kernel->calls;
+        kernel.foreign = stated->kernel->foreign;
     }
     return kernel;
 }

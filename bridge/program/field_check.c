@@ -274,11 +274,12 @@ bool ferry_program_field_check(const ferry_declaration *original, const ferry_ke
         ferry_strings_add(&self.unseen, "what the build's macros do to the source's layouts");
     }
     if (!fits) {
-        ferry_text_printf(
-            &fit->mismatch,
-            "\n  Rust  %s   %s:%u\n"
-            "  Give it the fields that C++ has, in their order. ferry new writes them.",
-            port->name, port->file, port->line);
+        ferry_text_printf(&fit->mismatch,
+                          "\n  Rust  %s   %s:%u\n"
+                          "  Give it the fields that C++ has, in their order. %s",
+                          port->name, port->file, port->line,
+                          port->foreign ? "They are in the mapping's cpp."
+                                        : "ferry new writes them.");
     }
     for (size_t i = 0; fits && i < self.unseen.count; i++) {
         ferry_text_printf(&fit->unchecked, "%s%s", i ? ", " : "", self.unseen.items[i]);

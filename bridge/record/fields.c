@@ -101,6 +101,7 @@ static const ferry_record_field kernel_fields[] = {
     OPTIONAL(atomic, TEXT_OR_NULL),
     OPTIONAL(unordered, TEXT_OR_NULL),
     OPTIONAL(calls, TEXT_OR_NULL),
+    OPTIONAL(foreign, TEXT_OR_NULL),
     OPTIONAL(object, TEXT_OR_NULL),
     OPTIONAL(pairing, TEXT_OR_NULL),
     OPTIONAL(code, TEXT_OR_NULL),

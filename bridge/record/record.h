@@ -44,6 +44,7 @@ typedef struct {
     const char *atomic; /* the names of the port's buffers of atomics */
     const char *unordered; /* and of what any of its threads may write */
     const char *calls;     /* how much of the port is C++, in words */
+    const char *foreign;   /* the other compiler that made it, and how it is called */
     const char *checked;   /* how far the signature was checked: "types" or "sizes" */
     const char *unchecked; /* what that left out, in words */
     const char *refusal;   /* the message of the first refusal */

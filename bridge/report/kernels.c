@@ -43,6 +43,7 @@ static void take_usage(json_t *rows, const ferry_report_run *run, bool gives_sha
             SET(row, "atomic", ferry_document_text(kernel->atomic));
             SET(row, "unordered", ferry_document_text(kernel->unordered));
             SET(row, "calls", ferry_document_text(kernel->calls));
+            SET(row, "foreign", ferry_document_text(kernel->foreign));
         }
         if (kernel->registers > 0 && !usage->on_cpu) {
             SET(row, "registers", json_integer(kernel->registers));

@@ -28,6 +28,7 @@ static json_t *add_row(json_t *rows)
                                        "atomic",
                                        "unordered",
                                        "calls",
+                                       "foreign",
                                        "unchecked",
                                        "percent",
                                        "launches",

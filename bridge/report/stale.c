@@ -4,6 +4,7 @@
 #include "base/system/build_id.h"
 #include "base/system/helper.h"
 #include "evidence/gate.h"
+#include "kernel/foreign/foreign.h"
 #include "kernel/trailer.h"
 #include "port/crate/state.h"
 #include "program/inspection.h"
@@ -64,8 +65,9 @@ static const cached_file *find_kernels(ferry_stale_cache *cache, const char *pat
     cached_file *file = find(cache, path);
     if (file && !file->read && ferry_kernel_file_read(path, &file->kernels) == FERRY_OK) {
         ferry_strings sources = {0};
+        char *misfit = ferry_foreign_update(&file->kernels);
         ferry_trailer_sources(&file->kernels, &sources);
-        file->unbuilt = ferry_stale_unbuilt(&sources);
+        file->unbuilt = misfit ? misfit : ferry_stale_unbuilt(&sources);
         file->translation = ferry_port_state_of(&file->kernels);
         ferry_strings_free(&sources);
     }

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "settings/compare_rules.h"
+#include "settings/foreign.h"
 #include "settings/raw_layout.h"
 
 #include <ctype.h>
@@ -110,6 +111,8 @@ static ferry_status assign_section(ferry_settings *settings, ferry_setting id,
         ferry_raw_layouts layouts = {0};
         status = ferry_raw_layouts_read(node, &layouts);
         ferry_raw_layouts_free(&layouts);
+    } else if (id == FERRY_SETTING_FOREIGN) {
+        status = ferry_config_check_foreign(node);
     }
     if (status != FERRY_OK) {
         return status;

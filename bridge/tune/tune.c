@@ -84,11 +84,13 @@ static ferry_status read_choices(tuner *self)
 {
     ferry_kernel_file *file = &self->launch.kernels;
     const char *path = ferry_trailer_tuning(file, &file->arena);
-    if (!file->manifest.version) {
+    if (!file->manifest.version || file->manifest.kernels->foreign) {
         return ferry_fail(FERRY_UNSUPPORTED,
-                          "%s cannot be tuned, since it has no manifest\n"
-                          "  Only what ferry build makes can be.",
-                          file->path);
+                          "%s cannot be tuned, since %s\n"
+                          "  Only what ferry build compiles can be.",
+                          file->path,
+                          file->manifest.version ? "another compiler made its kernels"
+                                                 : "it has no manifest");
     }
     if (!can_write_beside(file->path)) {
         return ferry_fail(FERRY_SYSTEM,

@@ -193,7 +193,7 @@ int ferry_inspect_link(const ferry_settings *settings)
     if (status == FERRY_OK && !file.manifest.version) {
         status = ferry_fail(FERRY_UNSUPPORTED,
                             "%s has no manifest, so its kernels cannot be checked\n"
-                            "  Make it with ferry build.",
+                            "  Make it with ferry build, or map its kernels in ferry.yaml.",
                             file.path);
     }
     if (status == FERRY_OK) {

@@ -59,6 +59,7 @@ ferry_variants *ferry_variants_new(const ferry_session *session, const ferry_ker
     const char *obstacle =
         ferry_library_is_eager()
             ? "CUDA_MODULE_LOADING is EAGER, and loading a variant waits for all running kernels"
+        : port->kernel && port->kernel->foreign ? "another compiler made it"
         : port->kernel ? ferry_ptx_specialize_obstacle(text->data, text->length, port->entry)
                        : "its kernel file has no manifest";
     if (obstacle) {

@@ -131,6 +131,10 @@ void ferry_phrase_entries(const json_t *kernel, ferry_strings *lines)
     if (calls) {
         ferry_strings_printf(lines, "still C++: %s", calls);
     }
+    const char *foreign = ferry_document_get(kernel, "foreign", NULL);
+    if (foreign) {
+        ferry_strings_printf(lines, "from %s; ferry has not checked its safety", foreign);
+    }
     const json_t *coverage = json_object_get(kernel, "coverage");
     if (json_is_object(coverage)) {
         ferry_text share = {0}, untested = {0};

@@ -66,6 +66,7 @@ void ferry_usage_add_up(const ferry_record_set *set, ferry_usage *usage)
         sum->track = sum->track ? sum->track : part->track;
         sum->atomic = sum->atomic ? sum->atomic : part->atomic;
         sum->unordered = sum->unordered ? sum->unordered : part->unordered;
+        sum->foreign = sum->foreign ? sum->foreign : part->foreign;
         sum->calls = sum->calls ? sum->calls : part->calls;
         sum->pairing = sum->pairing ? sum->pairing : part->pairing;
         sum->refusal = sum->refusal ? sum->refusal : part->refusal;

@@ -39,6 +39,7 @@ static void count_launches(const ferry_record_kernel *seen, bool baseline,
         kernel->first_swap_ns = seen->first_swap_ns;
     }
     keep_first(&kernel->track, seen->track);
+    keep_first(&kernel->foreign, seen->foreign);
     kernel->misfit |= seen->misfit;
     keep_first(&kernel->refusal, seen->refusal);
     keep_first(&kernel->unchecked, seen->unchecked);

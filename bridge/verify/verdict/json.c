@@ -78,6 +78,9 @@ static json_t *encode_kernel(const void *item)
         "baseline_launches", (json_int_t)kernel->baseline_launches, "launches",
         (json_int_t)kernel->launches, "swaps", (json_int_t)kernel->swaps, "original_ns",
         encode_time(kernel, 0), "port_ns", encode_time(kernel, 1));
+    if (kernel->foreign) {
+        json_object_set_new(encoded, "foreign", ferry_document_text(kernel->foreign));
+    }
     json_object_set_new(encoded, "after_last_output",
                         ferry_document_count(kernel->after_last_output));
     json_object_set_new(encoded, "misfit", json_boolean(kernel->misfit));

@@ -85,7 +85,8 @@ static void add_differences(const ferry_verdict *verdict, ferry_text *text)
 
 static void add_kernels(const ferry_verdict *verdict, ferry_text *text)
 {
-    ferry_strings swapped = {0}, unused = {0}, idle = {0}, poisoned = {0}, partial = {0};
+    ferry_strings swapped = {0}, unused = {0}, idle = {0}, poisoned = {0}, partial = {0},
+                  foreign = {0};
     for (size_t i = 0; i < verdict->kernel_count; i++) {
         const ferry_verdict_kernel *kernel = &verdict->kernels[i];
         if (kernel->swaps) {
@@ -98,6 +99,9 @@ static void add_kernels(const ferry_verdict *verdict, ferry_text *text)
         if (kernel->shadow.total.poisoned) {
             ferry_strings_add(&poisoned, kernel->name);
         }
+        if (kernel->foreign) {
+            ferry_strings_add(&foreign, kernel->name);
+        }
         if (kernel->unchecked) {
             ferry_strings_add(&partial, kernel->name);
         }
@@ -108,6 +112,7 @@ static void add_kernels(const ferry_verdict *verdict, ferry_text *text)
     add_list(text, "  poisoned   ", &poisoned,
              ": changed nothing, so also compared on poisoned memory. What it only reads was not "
              "poisoned: ferry replay --vary changes that.");
+    add_list(text, "  foreign    ", &foreign, ": from another compiler, with safety unchecked");
     add_list(text, "  signature  ", &partial, ": checked in part, see " FERRY_RESULTS_VERDICT);
 }
 

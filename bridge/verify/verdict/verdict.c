@@ -166,6 +166,7 @@ void ferry_verdict_free(ferry_verdict *verdict)
     for (size_t i = 0; i < verdict->kernel_count; i++) {
         free(verdict->kernels[i].name);
         free(verdict->kernels[i].track);
+        free(verdict->kernels[i].foreign);
         free(verdict->kernels[i].unchecked);
         free(verdict->kernels[i].refusal);
     }

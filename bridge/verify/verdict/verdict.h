@@ -62,6 +62,7 @@ typedef struct {
     } times[2];            /* of the original in the baseline, and of the port */
     int64_t first_swap_ns; /* the earliest of any rank, or 0 */
     char *track;           /* NULL until it has run, as are the next two */
+    char *foreign;         /* the other compiler that made it, and how it is called */
     char *unchecked;       /* what the signature check left out, if anything */
     char *refusal;
     bool misfit; /* the launch checks refused some launch */

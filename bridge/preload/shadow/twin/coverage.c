@@ -87,8 +87,9 @@ static state *start(const ferry_preload_trial *trial)
     state *made = ferry_alloc(1, sizeof *made);
     read_copy(trial->site->session);
     ferry_twins *port = ferry_twins_of(&copy_origin, original->port->entry);
-    const char *why_not = port->survey.kernel
-                              ? find_port_obstacle(&port->survey)
+    const char *why_not = port->survey.kernel ? find_port_obstacle(&port->survey)
+                          : original->port->kernel && original->port->kernel->foreign
+                              ? "another compiler made it"
                               : "its kernel file has no probes; build it again with ferry build";
     original->shadow->record.coverage.why_not = why_not;
     if (!why_not) {

@@ -1,0 +1,2 @@
+ferry_unit_test(mappings ferry_kernel)
+ferry_unit_test(arguments ferry_kernel ferry_cpu_machine)
