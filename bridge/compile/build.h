@@ -21,4 +21,7 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file);
 /* Compiles the #[device] functions instead. Free `exports` whatever the result. */
 ferry_status ferry_build_exports(const ferry_build_request *request, ferry_extern_exports *exports);
 
+/* How a build refuses a safe tensor operation, which ferry port then makes unsafe. */
+#define FERRY_LANES_PART "some lanes of a warp may get to this tensor operation without the rest"
+
 #endif

@@ -8,6 +8,7 @@
 #include "port/lower/library.h"
 #include "port/lower/rules.h"
 #include "port/rewrite/rewrite.h"
+#include "port/tensor/tensor.h"
 
 #include <string.h>
 
@@ -390,6 +391,7 @@ void ferry_port_translate(ferry_cxx_tree *tree, ferry_port_kernel *kernels, size
     ferry_port_rewrite_addresses(tree);
     ferry_port_rewrite_choices(tree);
     ferry_port_half_rewrite(tree);
+    ferry_port_tensor_rewrite(tree);
     ferry_port_unit unit = {0};
     ferry_port_function context = {.tree = tree, .unit = &unit};
     translation *all = ferry_rs_alloc(count + 1, sizeof *all);
@@ -400,6 +402,7 @@ void ferry_port_translate(ferry_cxx_tree *tree, ferry_port_kernel *kernels, size
         ferry_port_make_calls_direct(tree, kernels[i].function);
         ferry_port_external_choose(tree, &kernels[i]);
     }
+    ferry_port_rewrite_shared_addresses(tree);
     for (size_t i = 0; i < count; i++) {
         translate_instances(&context, all, i, count);
         if (!all[i].function) {

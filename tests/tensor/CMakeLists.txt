@@ -1,6 +1,10 @@
 ferry_cuda_program(cases cases.cu -arch=sm_80)
 ferry_rust_kernels(cases.ptx cases.rs)
 
+if(TARGET ferry-clang)
+  ferry_ported_program(shapes -arch=sm_90)
+endif()
+
 # The benchmark's ports, with the two halves of each step in the other order.
 set(products ${CMAKE_CURRENT_SOURCE_DIR}/../bench/tensor/products.rs)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${products})

@@ -32,6 +32,30 @@ panics() {
     expect_output "$1" cases.rs
 }
 
+test_each_shape_and_type_is_translated_and_all_but_one_safely() {
+    [[ -d $HERE/shapes-port ]] || skip "ferry was built without Clang"
+    json_lines "$HERE/shapes-port/ferry.port" | sed -nE 's/^kernels\.[0-9]+\.(port|track)=//p' |
+        paste - - >tracks
+    expect_equal "$(wc -l <tracks)" 25
+    expect_equal "$(matching -vE '(owned|unordered)$' tracks | xargs)" "unproved raw"
+    # Each address is proved to be the same in all lanes, and its state space is known.
+    expect_not_in "$HERE/shapes-port/target/shapes-port.ptx" match.any isspacep
+}
+
+test_each_shape_and_type_has_the_bits_of_its_original() {
+    need_gpu
+    [[ -d $HERE/shapes-port ]] || skip "ferry was built without Clang"
+    expect_exit 0 ferry verify --shadow --kernels "$HERE/shapes-port/target/shapes-port.ptx" -- \
+        "$HERE/shapes"
+    expect_output MATCH
+}
+
+test_the_cpu_device_refuses_tensor_instructions_by_name() {
+    [[ $DEVICE == cpu ]] || skip "a GPU has tensor cores"
+    ferry run --device cpu -- "$CASES" fill 1 48 32 >"$OUTPUT" 2>&1 && fail "it ran"
+    expect_output "it lacks the instruction wmma.store.d.sync.aligned.row.m16n16k16.global.f32"
+}
+
 test_a_pipelined_product_has_the_bits_of_its_twin() {
     need_gpu
     local size

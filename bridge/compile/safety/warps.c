@@ -13,6 +13,7 @@
  * The second is asked for only if it proves more, and the kernel's `block` does not rule it out.
  * Each ferry.warp_together becomes that answer. Each ferry.is_warp_uniform becomes whether its
  * operands are proved uniform; if not, the lanes compare them. */
+#include "compile/build.h"
 #include "compile/safety/uniform.h"
 
 #include <stdlib.h>
@@ -208,8 +209,7 @@ static void answer(ferry_unit *unit, const ferry_uniformity *self, const ir_list
         if (parting(self, call)) {
             char *place = ferry_uniformity_locate(unit, parting(self, call));
             ferry_unit_refuse(unit, call,
-                              "some lanes of a warp may get to this tensor operation without the "
-                              "rest\n  They can part at %s, where the condition may differ between "
+                              FERRY_LANES_PART "\n  They can part at %s, where the condition may differ between "
                               "them.\n  Let all take the same path here. A value x that they agree "
                               "on is known to be uniform as warp::ALL.shuffle(x, 0).",
                               place);

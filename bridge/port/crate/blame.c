@@ -1,6 +1,7 @@
 #include "port/crate/blame.h"
 
 #include "base/file.h"
+#include "compile/build.h"
 #include "generate/crate.h"
 
 #include <regex.h>
@@ -86,7 +87,9 @@ static void blame_error(const ferry_port_files *files, const char *error,
         if (!blamed[i] && kernel->track != FERRY_PORT_TRACK_STUB &&
             ferry_strings_contain(&kernel->items, item)) {
             blamed[i] = true;
-            kernel->caution++;
+            /* No safe level is any different in how lanes branch. */
+            bool needs_raw = strstr(reason, FERRY_LANES_PART) && kernel->caution < FERRY_PORT_RAW;
+            kernel->caution = needs_raw ? FERRY_PORT_RAW : kernel->caution + 1;
             kernel->caution_reason = ferry_arena_strndup(arena, reason, SIZE_MAX);
         }
     }

@@ -108,6 +108,10 @@ ferry_flow_value ferry_flow_member(ferry_flow_value record, const ferry_cxx_decl
 void ferry_flow_write(ferry_flow *flow, ferry_flow_value pointer, ferry_flow_value value,
                       const ferry_cxx_node *node);
 
+/* A warp's access to a matrix that starts at the pointer, of which no thread owns a part. */
+void ferry_flow_touch_matrix(ferry_flow *flow, ferry_flow_value pointer, unsigned use,
+                             const ferry_cxx_node *node);
+
 /* run_call.c */
 
 ferry_flow_value ferry_flow_call(ferry_flow *flow, const ferry_cxx_node *node);

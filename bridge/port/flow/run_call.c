@@ -1,5 +1,6 @@
 /* The abstract run through calls. A function's body is run anew for each. */
 #include "port/flow/run.h"
+#include "port/tensor/tensor.h"
 
 #include <string.h>
 
@@ -77,6 +78,8 @@ static ferry_flow_value library_call(ferry_flow *flow, const ferry_cxx_node *cal
         if (i == 0 && (ferry_flow_is_atomic(call) || ferry_flow_is_load(call))) {
             ferry_flow_touch(flow, arguments[i],
                              ferry_flow_is_load(call) ? FERRY_FLOW_READ : FERRY_FLOW_ATOMIC, node);
+        } else if (ferry_flow_is_pointer(node->type) && ferry_port_tensor_use(call)) {
+            ferry_flow_touch_matrix(flow, arguments[i], ferry_port_tensor_use(call), node);
         } else if (node->is_lvalue ? !node->type->is_const : has_results) {
             ferry_flow_touch(flow, arguments[i], FERRY_FLOW_WRITTEN, node);
             ferry_flow_forget(flow, &arguments[i]);

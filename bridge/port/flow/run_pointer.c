@@ -135,6 +135,13 @@ ferry_flow_value ferry_flow_advance(ferry_flow *flow, ferry_flow_value pointer,
     return pointer;
 }
 
+void ferry_flow_touch_matrix(ferry_flow *flow, ferry_flow_value pointer, unsigned use,
+                             const ferry_cxx_node *node)
+{
+    ferry_flow_use(pointer, FERRY_FLOW_SPLIT);
+    ferry_flow_touch(flow, ferry_flow_advance(flow, pointer, NULL, node), use, node);
+}
+
 ferry_flow_value ferry_flow_decay(ferry_flow_value array, const ferry_cxx_node *node)
 {
     bool is_named = node->children[0]->kind == FERRY_CXX_NAME && !array.is_computed;

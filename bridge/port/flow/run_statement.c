@@ -1,6 +1,7 @@
 /* The abstract run through statements. Each is run once: what a branch or a loop may change is
  * forgotten, but for a variable that a loop steps evenly, which becomes start + step * counter. */
 #include "port/flow/run.h"
+#include "port/tensor/tensor.h"
 
 typedef struct {
     ferry_flow_variable *variable;
@@ -310,6 +311,8 @@ static void assembly(ferry_flow *flow, const ferry_cxx_node *node)
         if (node->children[i]->is_lvalue) {
             ferry_flow_touch(flow, value, FERRY_FLOW_WRITTEN, node->children[i]);
             ferry_flow_forget(flow, &value);
+        } else if (ferry_port_tensor_use(node)) {
+            ferry_flow_touch_matrix(flow, value, FERRY_FLOW_READ, node->children[i]);
         } else {
             ferry_flow_escape(value, node, "a pointer is passed to inline PTX");
         }

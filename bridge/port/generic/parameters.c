@@ -92,7 +92,8 @@ static bool is_argument(const ferry_generic_unifier *self, const ferry_generic_p
         const ferry_cxx_template_argument *argument = position < source->template_argument_count
                                                           ? &source->template_arguments[position]
                                                           : NULL;
-        is = argument && argument->name && argument->type && !argument->value.kind &&
+        is = argument && argument->name && argument->type && argument->type->size &&
+             !argument->value.kind &&
              ferry_same_text(ferry_port_type(self->context, argument->type),
                              parameter->arguments[i]);
     }

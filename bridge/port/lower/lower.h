@@ -77,6 +77,7 @@ typedef struct {
 } ferry_port_part;
 
 /* They are asked in this order, but `end` in the other. */
+extern const ferry_port_part ferry_port_tensor_part;  /* WMMA, mma.sync and ldmatrix */
 extern const ferry_port_part ferry_port_threads_part; /* shared memory, barriers, warps, textures */
 extern const ferry_port_part ferry_port_memory_part;  /* pointers, buffers, atomics, indices */
 
@@ -147,6 +148,9 @@ const char *ferry_port_declared_type(ferry_port_function *function, const ferry_
                                      bool in_memory);
 
 const char *ferry_port_field_name(ferry_port_function *function, const ferry_cxx_decl *field);
+
+/* The path of a type's function: Pairs::<Half, 2>::new. */
+const char *ferry_port_associated(const char *type, const char *name);
 
 /* The value of that type whose bits are all zero. */
 ferry_rs *ferry_port_zero(ferry_port_function *function, const ferry_cxx_type *type);

@@ -185,6 +185,9 @@ void ferry_port_assembly(ferry_port_function *function, ferry_cxx_node *node)
         } else if (i >= assembly->output_count) {
             ferry_rs *value = ferry_port_value(function, operand);
             value->is_typed = value->kind == FERRY_RS_LITERAL;
+            if (letter == 'r' && operand->type->kind == FERRY_CXX_TYPE_POINTER) {
+                value = ferry_rs_call("raw::shared_address", value);
+            }
             ferry_rs_add(call, ferry_rs_form(ferry_rs_text("in(%s) $", class), value));
         } else {
             results[i] =

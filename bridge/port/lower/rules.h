@@ -65,7 +65,7 @@ typedef struct ferry_port_locals {
     const ferry_cxx_node *inlined_body; /* of the innermost call that is being inlined */
 } ferry_port_locals;
 
-#define FERRY_PORT_PART_COUNT 2
+#define FERRY_PORT_PART_COUNT 3
 extern const ferry_port_part *const ferry_port_parts[FERRY_PORT_PART_COUNT];
 
 /* context.c */

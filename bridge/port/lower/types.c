@@ -3,6 +3,7 @@
 #include "kernel/type.h"
 #include "port/half/half.h"
 #include "port/lower/rules.h"
+#include "port/tensor/tensor.h"
 
 #include <string.h>
 
@@ -225,6 +226,10 @@ static const char *record_name(ferry_port_function *function, const ferry_cxx_ty
     if (ferry_port_is_vector(record)) {
         return vector_name(record);
     }
+    const char *fragment = ferry_port_tensor_type(function, record);
+    if (fragment) {
+        return fragment;
+    }
     const char *key = ferry_rs_text("type %zu", record->id);
     ferry_port_item *item = ferry_port_item_find(function->unit, key);
     if (item) {
@@ -370,12 +375,18 @@ ferry_rs *ferry_port_stored(ferry_rs *value, const ferry_cxx_type *type)
     return value;
 }
 
+const char *ferry_port_associated(const char *type, const char *name)
+{
+    int length = (int)strcspn(type, "<");
+    return ferry_rs_text("%.*s%s%s::%s", length, type, type[length] ? "::" : "", type + length, name);
+}
+
 static ferry_rs *zero_record(ferry_port_function *function, const ferry_cxx_type *type)
 {
     const char *name = ferry_port_type(function, type);
     const ferry_cxx_decl *record = type->decl;
     if (!lacks_default(type) && !function->locals->is_constant) {
-        ferry_rs *call = ferry_rs_call(ferry_rs_text("%s::default", name));
+        ferry_rs *call = ferry_rs_call(ferry_port_associated(name, "default"));
         call->is_pure = true;
         call->field_count = stored_count(record);
         return call;

@@ -4,6 +4,7 @@
  *   memset(to, 0, 3 * sizeof *to);         for (size_t k = 0; k < 3; k++) to[k] = {};
  *   (&v.x)[k]                              ((float *)&v)[k]
  *   &(c ? a : b)                           c ? &a : &b
+ *   (int4 *)((half *)p + 16)               p + 2, if p is an int4 *
  *   struct { float &r; } s;  s.r           struct { float *r; } s;  *s.r */
 #include "port/rewrite/rewrite.h"
 
@@ -214,6 +215,30 @@ static void choose_pointers(ferry_cxx_tree *tree, ferry_cxx_node *node)
     }
 }
 
+static bool is_pointer_cast(const ferry_cxx_node *node)
+{
+    return !node->is_lvalue && node->type && node->type->kind == FERRY_CXX_TYPE_POINTER &&
+           (ferry_port_is_cast(node, FERRY_CXX_CAST_POINTER) ||
+            ferry_port_is_cast(node, FERRY_CXX_CAST_NO_OP));
+}
+
+/* A pointer that is cast only to take a constant step takes it in its own elements. */
+static void step_in_own_type(ferry_cxx_tree *tree, ferry_cxx_node *node)
+{
+    ferry_cxx_node *sum = is_pointer_cast(node) ? node->children[0] : NULL;
+    if (!sum || sum->kind != FERRY_CXX_BINARY || sum->op != FERRY_CXX_OP_ADD ||
+        !is_pointer_cast(sum->children[0])) {
+        return;
+    }
+    ferry_cxx_node *start = sum->children[0]->children[0];
+    const ferry_cxx_value *by = &sum->children[1]->value;
+    size_t bytes = (size_t)by->integer * sum->type->target->size, unit = node->type->target->size;
+    if (start->type->plain == node->type->plain && by->kind == FERRY_CXX_VALUE_INTEGER &&
+        by->integer >= 0 && by->integer <= INT32_MAX && unit && bytes % unit == 0) {
+        *node = *operation(tree, node->type, start, FERRY_CXX_OP_ADD, size(tree, bytes / unit));
+    }
+}
+
 static bool is_reference_field(const ferry_cxx_decl *decl)
 {
     return decl->kind == FERRY_CXX_DECL_FIELD && decl->type->kind == FERRY_CXX_TYPE_REFERENCE &&
@@ -263,6 +288,7 @@ static bool visit(ferry_cxx_node *node, void *context)
         }
     }
     choose_pointers(tree, node);
+    step_in_own_type(tree, node);
     bool may_move = node->kind == FERRY_CXX_INDEX || node->kind == FERRY_CXX_DECLARE ||
                     (node->kind == FERRY_CXX_BINARY && node->op == FERRY_CXX_OP_ADD);
     ferry_cxx_node *pointer = may_move && node->count ? node->children[0] : NULL;

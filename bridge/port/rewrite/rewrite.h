@@ -20,6 +20,13 @@ void ferry_port_rewrite_puns(ferry_cxx_tree *tree);
 /* addresses.c */
 void ferry_port_rewrite_addresses(ferry_cxx_tree *tree);
 
+/* shared_addresses.c. Afterwards an operand "r" of inline PTX may be a pointer, which stands for
+ * its address in shared memory. */
+void ferry_port_rewrite_shared_addresses(ferry_cxx_tree *tree);
+
+/* Whether it is a call of __cvta_generic_to_shared. */
+bool ferry_port_is_shared_address(const ferry_cxx_node *node);
+
 /* choices.c */
 void ferry_port_rewrite_choices(ferry_cxx_tree *tree);
 

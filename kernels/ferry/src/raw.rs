@@ -23,6 +23,12 @@ pub fn dynamic_shared<T>() -> *mut T {
     device::dynamic_shared().cast()
 }
 
+/// `__cvta_generic_to_shared`: what PTX takes as the address of a place in shared memory.
+#[inline(always)]
+pub fn shared_address<T>(place: *const T) -> u32 {
+    device::shared_address(place.cast())
+}
+
 /// `__syncthreads`.
 ///
 /// # Safety

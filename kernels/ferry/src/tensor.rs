@@ -28,6 +28,9 @@ impl Listed for BFloat16 {}
 impl Listed for wmma::Tf32 {}
 impl Listed for f32 {}
 impl Listed for f64 {}
+impl Listed for i8 {}
+impl Listed for u8 {}
+impl Listed for i32 {}
 
 /// Has `ferry build` refuse the kernel if some of a warp's lanes could get here without the rest.
 /// Panics if the block has a shape for which its proof does not hold.

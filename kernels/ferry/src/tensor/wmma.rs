@@ -127,14 +127,14 @@ impl<R, const M: usize, const N: usize, const K: usize, T: Holds<R, M, N, K>, L>
     }
 }
 
-// SAFETY: it has the layout of its elements, which fill whole words of 8 bytes.
+// SAFETY: it has the layout of its elements, or cannot be used as plain data.
 unsafe impl<R: 'static, const M: usize, const N: usize, const K: usize, T, L: 'static> DeviceCopy
     for Fragment<R, M, N, K, T, L>
 where
     T: Holds<R, M, N, K>,
 {
     const TYPE: Type = {
-        assert!(size_of::<Self>() == size_of::<T::Elements>());
+        assert!(size_of::<Self>() == size_of::<T::Elements>(), "this fragment has padding");
         T::Elements::TYPE
     };
 }

@@ -1,4 +1,6 @@
 //! The shapes and types that there are, and their instructions.
+// One macro serves all types, though some need no cast, and others have a function for it.
+#![allow(unnecessary_transmutes, clippy::useless_transmute, clippy::missing_transmute_annotations)]
 
 use super::{role, Place, Tf32};
 use crate::half::{BFloat16, Half};
@@ -9,7 +11,7 @@ use core::mem::transmute;
 /// A type that a fragment of that role and shape can have.
 #[diagnostic::on_unimplemented(
     message = "there is no such fragment of `{Self}` with the shape {M}, {N}, {K}",
-    note = "Half and BFloat16 have 16, 16, 16 and 32, 8, 16 and 8, 32, 16; Tf32 has 16, 16, 8; f64 has 8, 8, 4"
+    note = "Half, BFloat16, i8 and u8 have 16, 16, 16 and 32, 8, 16 and 8, 32, 16; Tf32 has 16, 16, 8; f64 has 8, 8, 4"
 )]
 pub trait Holds<R, const M: usize, const N: usize, const K: usize>: Listed + 'static {
     /// An element in memory, which for [`Tf32`] is an `f32`.
@@ -141,6 +143,9 @@ accumulators! {
     32 8 16, f32 ".f32" f32 reg32 [0 1 2 3 4 5 6 7];
     8 32 16, f32 ".f32" f32 reg32 [0 1 2 3 4 5 6 7];
     16 16 8, f32 ".f32" f32 reg32 [0 1 2 3 4 5 6 7];
+    16 16 16, i32 ".s32" i32 reg32 [0 1 2 3 4 5 6 7];
+    32 8 16, i32 ".s32" i32 reg32 [0 1 2 3 4 5 6 7];
+    8 32 16, i32 ".s32" i32 reg32 [0 1 2 3 4 5 6 7];
     8 8 4, f64 ".f64" f64 reg64 [0 1];
 }
 
@@ -208,5 +213,11 @@ factors! {
         f32 ".f32.bf16.bf16.f32" f32 [0 1 2 3 4 5 6 7];
     16 16 8, Tf32 f32 ".tf32" u32 reg32 [0 1 2 3] [0 1 2 3],
         f32 ".f32.tf32.tf32.f32" f32 [0 1 2 3 4 5 6 7];
+    16 16 16, i8 i8 ".s8" u32 reg32 [0 1] [0 1], i32 ".s32.s8.s8.s32" i32 [0 1 2 3 4 5 6 7];
+    32 8 16, i8 i8 ".s8" u32 reg32 [0 1 2 3] [0], i32 ".s32.s8.s8.s32" i32 [0 1 2 3 4 5 6 7];
+    8 32 16, i8 i8 ".s8" u32 reg32 [0] [0 1 2 3], i32 ".s32.s8.s8.s32" i32 [0 1 2 3 4 5 6 7];
+    16 16 16, u8 u8 ".u8" u32 reg32 [0 1] [0 1], i32 ".s32.u8.u8.s32" i32 [0 1 2 3 4 5 6 7];
+    32 8 16, u8 u8 ".u8" u32 reg32 [0 1 2 3] [0], i32 ".s32.u8.u8.s32" i32 [0 1 2 3 4 5 6 7];
+    8 32 16, u8 u8 ".u8" u32 reg32 [0] [0 1 2 3], i32 ".s32.u8.u8.s32" i32 [0 1 2 3 4 5 6 7];
     8 8 4, f64 f64 ".f64" f64 reg64 [0] [0], f64 ".f64.f64.f64.f64" f64 [0 1];
 }
