@@ -44,6 +44,10 @@ test_the_examples_of_writing_kernels_build() {
     expect_examples_build reference/link
 }
 
+test_the_examples_of_tensor_cores_build() {
+    expect_examples_build guides/tensor-cores
+}
+
 test_the_examples_of_the_guide_build_in_both_languages() {
     expect_examples_build reference/cuda-to-rust
     rm ./*.block

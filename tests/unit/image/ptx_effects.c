@@ -52,6 +52,14 @@ UNIT_TEST(only_what_is_stored_through_is_written)
     expect_writes("st.shared.u64 [tile], 1; st.local.u64 [stack], 1;", "", 0);
 }
 
+UNIT_TEST(a_matrix_is_written_by_its_store_and_not_by_its_load)
+{
+    expect_writes("wmma.load.c.sync.aligned.row.m8n8k4.f64 {%d, %d}, [%a], 8;"
+                  "ldmatrix.sync.aligned.m8n8.x1.b16 {%r}, [%c];"
+                  "wmma.store.d.sync.aligned.col.m8n8k4.f64 [%b], {%d, %d}, %r;",
+                  "b:w1", FERRY_STORES_F64);
+}
+
 UNIT_TEST(a_member_is_found_through_the_address_of_its_struct)
 {
     expect_writes("mov.b64 %x, a; add.s64 %y, %x, 8; ld.param.u64 %a, [%y+8]; st.u32 [%a], 1;",

@@ -58,6 +58,21 @@ UNIT_TEST(stores_that_depend_on_fusion_or_on_other_threads_are_not_repeatable)
     expect("mov.u32 %i, %smid; setp.eq.u32 %p, %i, 0; @%p " STORE, "");
 }
 
+#define STORE_MATRIX(shape) "wmma.store.d.sync.aligned.row." shape ".f64 [%a], {%x, %x}"
+
+UNIT_TEST(a_matrix_is_placed_by_its_address_and_its_stride)
+{
+    expect(STORE_MATRIX("m8n8k4") ";", "oblivious repeatable ");
+    expect(STORE_MATRIX("m8n8k4") ", %n;", "oblivious repeatable ");
+    expect("ld.global.u32 %n, [%a]; " STORE_MATRIX("m8n8k4") ", %n;", "repeatable ");
+    expect("@%data " STORE_MATRIX("m8n8k4") ";", "repeatable ");
+    expect("mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%i, %n}, {%n, %n}, {%n}, {%n, %n};"
+           "setp.eq.u32 %p, %i, 0; @%p " STORE,
+           "repeatable ");
+    expect(STORE_MATRIX("m64n64k4") ";",
+           "it writes with wmma.store.d.sync.aligned.row.m64n64k4.f64");
+}
+
 UNIT_TEST(an_instruction_that_takes_an_address_writes_unless_it_is_known_not_to)
 {
     expect("frobnicate.global [%a];", "it writes with frobnicate.global");
