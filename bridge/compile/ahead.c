@@ -6,6 +6,7 @@
 #include "base/system/scratch.h"
 #include "base/system/toolkit.h"
 #include "kernel/kernel_file.h"
+#include "ptx/target.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,15 +63,61 @@ static ferry_status run_tool(const char *folder, ferry_strings *words)
     return status;
 }
 
-static ferry_status assemble(const char *folder, const char *architecture, bool debug)
+/* Writes the PTX as that architecture can load it. Free `name`, which is its file's. */
+static ferry_status write_fitted(const char *folder, const char *ptx, unsigned architecture,
+                                 char **name)
 {
+    char *fitted = ferry_ptx_target_fit(ptx, architecture);
+    *name = fitted ? ferry_format("ptx_%u", architecture) : ferry_strdup("ptx");
+    char *path = ferry_path_join(folder, *name);
+    ferry_status status = fitted ? ferry_file_write(path, fitted, strlen(fitted)) : FERRY_OK;
+    free(path);
+    free(fitted);
+    return status;
+}
+
+static ferry_status assemble(const char *folder, const char *ptx, const char *architecture,
+                             bool debug)
+{
+    char *source;
+    unsigned number = (unsigned)strtoul(architecture + strlen("sm_"), NULL, 10);
+    if (write_fitted(folder, ptx, number, &source) != FERRY_OK) {
+        free(source);
+        return FERRY_SYSTEM;
+    }
+    debug &= number >= ferry_ptx_target_read(ptx);
     ferry_strings words = {0};
     ferry_strings_add(&words, "bin/ptxas");
     ferry_strings_printf(&words, "--gpu-name=%s", architecture);
     ferry_strings_printf(&words, "--output-file=%s", architecture);
     ferry_strings_add(&words, debug ? "--device-debug" : "--generate-line-info");
-    ferry_strings_add(&words, "ptx");
+    ferry_strings_add(&words, source);
+    free(source);
     return run_tool(folder, &words);
+}
+
+/* One image for each architecture that some kernel needs, and one for the oldest GPUs. */
+static ferry_status add_ptx_images(const char *folder, const char *ptx, ferry_strings *words)
+{
+    ferry_ptx_target *targets;
+    size_t count = ferry_ptx_targets_find(ptx, &targets);
+    unsigned newest = ferry_ptx_target_read(ptx);
+    ferry_status status = FERRY_OK;
+    for (unsigned level = FERRY_PTX_OLDEST_TARGET; level < newest && status == FERRY_OK; level++) {
+        bool is_needed = level == FERRY_PTX_OLDEST_TARGET;
+        for (size_t i = 0; i < count; i++) {
+            is_needed |= targets[i].architecture == level;
+        }
+        if (is_needed) {
+            char *name;
+            status = write_fitted(folder, ptx, level, &name);
+            ferry_strings_printf(words, "--image3=kind=ptx,sm=%u,file=%s", level, name);
+            free(name);
+        }
+    }
+    ferry_strings_printf(words, "--image3=kind=ptx,sm=%u,file=ptx", newest);
+    ferry_ptx_targets_free(targets, count);
+    return status;
 }
 
 static ferry_status compile_in(const char *folder, const char *ptx,
@@ -84,12 +131,10 @@ static ferry_status compile_in(const char *folder, const char *ptx,
     ferry_strings_add(&words, "--create=result");
     ferry_strings_add(&words, "-64");
     ferry_strings_add(&words, "--compress-all");
-    ferry_strings_printf(&words, "--image3=kind=ptx,sm=%d,file=ptx",
-                         target ? (int)strtol(strchr(target, '_') + 1, NULL, 10) : 0);
-    ferry_status status = FERRY_OK;
+    ferry_status status = add_ptx_images(folder, ptx, &words);
     for (size_t i = 0; i < architectures->count && status == FERRY_OK; i++) {
         const char *architecture = architectures->items[i];
-        status = assemble(folder, architecture, strstr(line, "debug"));
+        status = assemble(folder, ptx, architecture, strstr(line, "debug"));
         ferry_strings_printf(&words, "--image3=kind=elf,sm=%s,file=%s",
                              architecture + strlen("sm_"), architecture);
     }

@@ -1,6 +1,8 @@
 /* Writes the PTX. Nothing in it depends on where the build ran. */
 #include "compile/unit.h"
 
+#include "ptx/edit.h"
+#include "ptx/outline.h"
 #include "ptx/rewrite/reductions.h"
 #include "ptx/target.h"
 
@@ -110,6 +112,39 @@ static void copy_assembly(const char *text, ferry_text *ptx)
     }
 }
 
+/* What LLVM does not write for sm_70: a kernel's clusters, and the architecture that it asks for.
+ */
+static void add_requirements(const ferry_kernel *kernel, ferry_ptx_span brace,
+                             ferry_ptx_edits *edits)
+{
+    ferry_text *text = ferry_ptx_replace(edits, brace);
+    const uint32_t *cluster = kernel->cluster;
+    if (cluster[0]) {
+        ferry_text_printf(text, ".explicitcluster\n.reqnctapercluster %u, %u, %u\n", cluster[0],
+                          cluster[1], cluster[2]);
+    }
+    ferry_text_add(text, "{");
+    if (kernel->architecture) {
+        ferry_text_printf(text, "\n\t" FERRY_PTX_TARGET_MARK "%u", kernel->architecture);
+    }
+}
+
+static void set_targets(const ferry_unit *unit, ferry_text *ptx)
+{
+    ferry_ptx_edits edits = {0};
+    ferry_ptx_lexer lexer = ferry_ptx_lexer_start(ptx->data, ptx->length);
+    for (ferry_ptx_definition next; ferry_ptx_outline_next(&lexer, &next);) {
+        for (size_t i = 0; next.is_kernel && next.has_body && i < unit->manifest.kernel_count; i++) {
+            if (ferry_ptx_token_is(next.name, unit->manifest.kernels[i].name)) {
+                uint32_t brace = (uint32_t)(next.head.end - ptx->data);
+                add_requirements(&unit->manifest.kernels[i], (ferry_ptx_span){brace, brace + 1}, &edits);
+            }
+        }
+    }
+    ferry_ptx_edits_make(&edits, ptx);
+    ferry_ptx_target_raise(ptx);
+}
+
 /* rustc marks each asm! with its place. Those of the ferry crate are known to assemble. */
 static bool has_inline_ptx(const ferry_unit *unit)
 {
@@ -132,7 +167,7 @@ ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx)
     ferry_status status = unit->failed ? FERRY_INVALID : ferry_backend_run(unit, &assembly);
     if (status == FERRY_OK) {
         copy_assembly(ferry_text_view(&assembly), ptx);
-        ferry_ptx_target_raise(ptx);
+        set_targets(unit, ptx);
         status = ferry_validate(unit, ptx, unchecked);
     }
     if (status == FERRY_OK && strstr(ptx->data, "\tatom.")) {
@@ -147,7 +182,7 @@ ferry_status ferry_emit_quickly(ferry_unit *unit, ferry_text *ptx)
     name_symbols(unit);
     ferry_status status = unit->failed ? FERRY_INVALID : ferry_backend_run_quickly(unit, ptx);
     if (status == FERRY_OK) {
-        ferry_ptx_target_raise(ptx);
+        set_targets(unit, ptx);
     }
     return status;
 }

@@ -54,6 +54,12 @@ static void add_records(ferry_unit *unit, ir_value global, const char *policy)
     if (reaches(unit, global, "ferry.unordered_shared")) {
         ferry_text_add(&unit->records, "\nunordered-shared");
     }
+    if (reaches(unit, global, "ferry.grid_meeting")) {
+        ferry_text_add(&unit->records, "\ncooperative");
+    }
+    if (reaches(unit, global, "ferry.wait_for_dependencies")) {
+        ferry_text_add(&unit->records, "\ndependent");
+    }
     free(text);
 }
 
@@ -156,7 +162,8 @@ static void add_value(entry *self, const ferry_parameter *parameter)
 }
 
 /* The bridge checks that no written buffer overlaps another. Threads may still share a written
- * buffer: in unsafe code, or if its elements are atomic or unordered. */
+ * buffer: in unsafe code, or if its elements are atomic or unordered. And until a dependent kernel
+ * has waited, the one before it may be writing any buffer. */
 static bool is_unaliased(const ferry_kernel *kernel, const ferry_parameter *buffer)
 {
     bool paired = buffer->in_place;
@@ -165,7 +172,7 @@ static bool is_unaliased(const ferry_kernel *kernel, const ferry_parameter *buff
         paired |= other->in_place == buffer;
     }
     bool exclusive = kernel->track == FERRY_TRACK_SAFE && buffer->access == FERRY_ACCESS_OWNED;
-    return !paired && (!buffer->written || exclusive);
+    return !kernel->dependent && !paired && (!buffer->written || exclusive);
 }
 
 static void add_launch_bounds(const ferry_kernel *kernel, ferry_text *text)

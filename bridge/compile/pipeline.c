@@ -36,6 +36,7 @@ const ferry_pass ferry_pipeline[] = {
     {"check-warps", ferry_warps_check},
     {"resolve-spaces", ferry_spaces_resolve},
     {"check-copies", ferry_copies_check},
+    {"check-remote-accesses", ferry_remote_check},
     {"align-barriers", ferry_barriers_align},
     {"lower-unordered", ferry_unordered_lower},
     {"lower-markers", ferry_markers_lower},

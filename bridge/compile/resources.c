@@ -5,6 +5,7 @@
 #include "compile/ahead.h"
 #include "program/binary/cubin.h"
 #include "ptx/instruction.h"
+#include "ptx/target.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -114,7 +115,9 @@ static void measure_ports(const char *ptx, ferry_resources *all, size_t count)
     }
     ferry_text bytes = {0};
     ferry_cubin cubin = {0};
-    assemble(ptx, architecture, entries.data, &bytes, &cubin);
+    char *fitted = ferry_ptx_target_fit(ptx, architecture);
+    assemble(fitted ? fitted : ptx, architecture, entries.data, &bytes, &cubin);
+    free(fitted);
     for (size_t i = 0; i < count; i++) {
         if (all[i].cpp.architecture == architecture) {
             all[i].rust.architecture = architecture;

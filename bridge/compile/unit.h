@@ -157,6 +157,9 @@ ferry_status ferry_spaces_resolve(ferry_unit *unit);
 #define FERRY_COPY_TARGET "ferry.copy_target"
 ferry_status ferry_copies_check(ferry_unit *unit);
 
+/* remote.c: refuses safe code that may reach the shared memory of a block which is not running. */
+ferry_status ferry_remote_check(ferry_unit *unit);
+
 /* unordered.c: turns the markers of ferry::Unordered into loads and stores. */
 ferry_status ferry_unordered_lower(ferry_unit *unit);
 

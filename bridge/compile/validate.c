@@ -6,6 +6,7 @@
 #include "compile/unit.h"
 #include "ptx/module.h"
 #include "ptx/outline.h"
+#include "ptx/target.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -96,9 +97,35 @@ static ferry_status check_with_ptxas(ferry_unit *unit, const ferry_text *ptx)
     ferry_status status = ferry_ahead_check(ptx->data, &errors);
     if (errors.length) {
         refuse_as_reported(unit, ptx, "ptxas", errors.data,
-                           "\n  Inline PTX can use the instructions of PTX 8.1, up to sm_90.");
+                           strstr(errors.data, "requires .target sm_") &&
+                                   ferry_ptx_target_read(ptx->data) < FERRY_PTX_NEWEST_TARGET
+                               ? "\n  Ask for that architecture, as in #[kernel(arch = \"sm_80\")]. "
+                                 "The newest is sm_90."
+                               : "\n  Inline PTX can use the instructions of PTX 8.1, up to sm_90.");
     }
     free(errors.data);
+    return status;
+}
+
+/* One kernel's target would hide that ferry takes another's instructions for older than they are.
+ */
+static ferry_status check_each_target(ferry_unit *unit, const ferry_text *ptx)
+{
+    ferry_status status = check_with_ptxas(unit, ptx);
+    ferry_ptx_target *targets;
+    size_t count = ferry_ptx_targets_find(ptx->data, &targets);
+    for (size_t i = 0; i < count && status == FERRY_OK && !unit->failed; i++) {
+        size_t first = 0;
+        while (targets[first].architecture != targets[i].architecture) {
+            first++;
+        }
+        char *fitted = first == i ? ferry_ptx_target_fit(ptx->data, targets[i].architecture) : NULL;
+        if (fitted) {
+            status = check_with_ptxas(unit, &(ferry_text){.data = fitted, .length = strlen(fitted)});
+        }
+        free(fitted);
+    }
+    ferry_ptx_targets_free(targets, count);
     return status;
 }
 
@@ -237,7 +264,7 @@ static void check_parsed(ferry_unit *unit, const ferry_text *ptx)
 
 ferry_status ferry_validate(ferry_unit *unit, const ferry_text *ptx, bool has_inline_ptx)
 {
-    ferry_status status = has_inline_ptx ? check_with_ptxas(unit, ptx) : FERRY_OK;
+    ferry_status status = has_inline_ptx ? check_each_target(unit, ptx) : FERRY_OK;
     if (status == FERRY_OK && !unit->failed) {
         check_parsed(unit, ptx);
     }

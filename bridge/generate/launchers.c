@@ -178,12 +178,12 @@ static void add_tables(launcher *self, ferry_text *out)
     ferry_text_printf(out,
                       "    static const ferry_launcher_table ferry_this = {\n        \"%s\",\n"
                       "        {{%" PRIu64 ", %" PRIu64 ", %" PRIu64 "}, {%u, %u, %u}, %u, "
-                      "%s, %zu, %s, %zu},\n        %s, %zu};\n",
+                      "%s, %zu, %s, %zu},\n        %s, %zu, %s};\n",
                       kernel->name, contract->max_threads[0], contract->max_threads[1],
                       contract->max_threads[2], contract->block[0], contract->block[1],
                       contract->block[2], contract->max_block_threads, buffers,
                       contract->buffer_count, conditions, contract->condition_count, extents,
-                      kernel->cover_count);
+                      kernel->cover_count, kernel->cooperative ? "true" : "false");
 }
 
 static void add_functions(launcher *self, ferry_text *out)

@@ -6,6 +6,7 @@
 #include "kernel/foreign/foreign.h"
 #include "kernel/forms.h"
 #include "kernel/signature.h"
+#include "ptx/target.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +57,25 @@ static ferry_status attach_manifest(ferry_kernel_file *file)
     return ferry_kernel_forms_read(file);
 }
 
+static void find_architectures(ferry_kernel_file *file)
+{
+    if (ferry_ptx_target_read(file->text.data) <= FERRY_PTX_OLDEST_TARGET) {
+        return;
+    }
+    ferry_ptx_target *targets;
+    size_t count = ferry_ptx_targets_find(file->text.data, &targets);
+    for (ferry_kernel_port *port = file->ports; port < file->ports + file->port_count; port++) {
+        for (const ferry_ptx_target *at = targets; at < targets + count; at++) {
+            if (strcmp(at->name, port->entry) == 0) {
+                port->architecture = at->architecture;
+                port->feature =
+                    at->reason ? ferry_arena_strndup(&file->arena, at->reason, SIZE_MAX) : NULL;
+            }
+        }
+    }
+    ferry_ptx_targets_free(targets, count);
+}
+
 static ferry_status describe(ferry_kernel_file *file)
 {
     file->hash = ferry_hash_bytes(file->text.data, file->text.length);
@@ -75,6 +95,7 @@ static ferry_status describe(ferry_kernel_file *file)
                           "  Mark each with #[kernel], or check that the file is not cut.",
                           file->path);
     }
+    find_architectures(file);
     if (manifest == FERRY_OK) {
         return attach_manifest(file);
     }
@@ -143,6 +164,18 @@ void ferry_kernel_file_free(ferry_kernel_file *file)
     ferry_manifest_free(&file->manifest);
     ferry_arena_free(&file->arena);
     *file = (ferry_kernel_file){0};
+}
+
+bool ferry_kernel_port_runs_on(const ferry_kernel_port *port, unsigned architecture,
+                               ferry_text *why)
+{
+    if (port->architecture <= architecture) {
+        return true;
+    }
+    ferry_text_printf(why, "%s needs sm_%u%s%s, and this GPU is sm_%u\n  Run it on a GPU of sm_%u or later.",
+                      port->name, port->architecture, port->feature ? " for " : "",
+                      port->feature ? port->feature : "", architecture, port->architecture);
+    return false;
 }
 
 const char *ferry_kernel_file_nearest(const ferry_kernel_file *file, const char *name)

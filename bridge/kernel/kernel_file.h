@@ -23,6 +23,8 @@ typedef struct {
     size_t parameter_count;
     struct ferry_kernel_form *forms; /* see forms.h */
     size_t form_count;
+    unsigned architecture; /* the oldest that can run it, as 80 for sm_80; 0 if it is not known */
+    const char *feature;   /* the instruction or the like that needs that; or NULL */
 } ferry_kernel_port;
 
 typedef struct {
@@ -42,6 +44,10 @@ ferry_status ferry_kernel_file_read(const char *path, ferry_kernel_file *file);
 ferry_status ferry_kernel_file_parse(const char *name, const char *text, size_t length,
                                      ferry_kernel_file *file);
 void ferry_kernel_file_free(ferry_kernel_file *file);
+
+/* Whether a GPU of `architecture` can run the port. If not, adds the cause and the fix to `why`. */
+bool ferry_kernel_port_runs_on(const ferry_kernel_port *port, unsigned architecture,
+                               ferry_text *why);
 
 /* The name of the port that is nearest to `name`. */
 const char *ferry_kernel_file_nearest(const ferry_kernel_file *file, const char *name);

@@ -102,6 +102,10 @@ typedef struct {
     uint32_t block[3];          /* the one block shape that it runs with; zeros for any */
     uint32_t max_block_threads; /* its launch bounds; 0 where there is none */
     uint32_t min_blocks;
+    uint32_t architecture; /* the one that it asks for, as 80 for sm_80; or 0 */
+    uint32_t cluster[3];   /* the one cluster shape that it runs with; zeros for any */
+    bool cooperative;      /* it has a barrier for the grid */
+    bool dependent;        /* it waits for the kernels before it, which may then still be writing */
     ferry_contract contract; /* all that a launch must keep of the above, as the checks read it */
 } ferry_kernel;
 

@@ -1,5 +1,6 @@
 /* The records of a manifest, one to a line. */
 #include "kernel/manifest_parser.h"
+#include "ptx/target.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -223,6 +224,34 @@ static void read_bounds(reader *self)
     self->kernel->min_blocks = read_count(self, 0, 1024, "launch bounds take up to 1,024 blocks");
 }
 
+static void read_architecture(reader *self)
+{
+    self->kernel->architecture =
+        read_count(self, FERRY_PTX_OLDEST_TARGET, FERRY_PTX_NEWEST_TARGET,
+                   "an architecture is from sm_70 to sm_90");
+}
+
+#define BAD_CLUSTER "a cluster takes from 1 to 16 blocks"
+
+static void read_cluster(reader *self)
+{
+    uint32_t *cluster = self->kernel->cluster;
+    for (int axis = 0; axis < 3; axis++) {
+        cluster[axis] = read_count(self, 1, 16, BAD_CLUSTER);
+    }
+    expect(self, cluster[0] * cluster[1] * cluster[2] <= 16, BAD_CLUSTER);
+}
+
+static void read_cooperative(reader *self)
+{
+    self->kernel->cooperative = true;
+}
+
+static void read_dependent(reader *self)
+{
+    self->kernel->dependent = true;
+}
+
 static ferry_parameter read_declaration(reader *self, ferry_passing passing)
 {
     ferry_manifest_cursor *cursor = &self->cursor;
@@ -402,6 +431,10 @@ static const struct {
     {"end", false, read_end},          {"variable", true, read_variable},
     {"cover", true, read_cover},       {"unordered-shared", true, read_unordered_shared},
     {"calls", true, read_calls},       {"foreign", true, read_foreign},
+    {"architecture", true, read_architecture},
+    {"cluster", true, read_cluster},
+    {"cooperative", true, read_cooperative},
+    {"dependent", true, read_dependent},
 };
 
 static void read_record(reader *self)

@@ -5,6 +5,7 @@
 #include "preload/launch/call.h"
 #include "preload/pair/library.h"
 #include "protocol/driver_version.h"
+#include "preload/pair/origin.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -21,6 +22,7 @@ typedef struct {
 struct ferry_kernels {
     ferry_kernel_file file;
     CUlibrary library;
+    unsigned architecture; /* of the GPU that it was loaded for */
     pthread_mutex_t lock; /* guards the rest */
     place **places;
     size_t place_count;
@@ -57,6 +59,7 @@ ferry_status ferry_kernels_load(const char *path, ferry_kernels **kernels)
     if (status == FERRY_OK) {
         status = start_driver();
     }
+    loaded->architecture = status == FERRY_OK ? ferry_origin_architecture() : 0;
     ferry_text why = {0};
     if (status == FERRY_OK && !ferry_library_load(&loaded->file, &why, &loaded->library)) {
         status = ferry_fail(FERRY_DRIVER, "%s", why.data);
@@ -147,10 +150,11 @@ static CUresult send(CUlibrary library, const ferry_kernel_port *port,
     }
     const unsigned *grid = launch->grid;
     const unsigned *block = launch->block;
+    CUlaunchAttribute together = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    CUlaunchConfig config = {grid[0], grid[1], grid[2], block[0], block[1], block[2], shared, stream,
+                             &together, port->kernel && port->kernel->cooperative};
     return result ? result
-                  : ferry_driver.cuLaunchKernel((CUfunction)kernel, grid[0], grid[1], grid[2],
-                                                block[0], block[1], block[2], shared, stream,
-                                                arguments, NULL);
+                  : ferry_driver.cuLaunchKernelEx(&config, (CUfunction)kernel, arguments, NULL);
 }
 
 ferry_status ferry_kernels_launch(ferry_kernels *kernels, const char *kernel,
@@ -172,7 +176,8 @@ ferry_status ferry_kernels_launch(ferry_kernels *kernels, const char *kernel,
     memcpy(launch.block, block, sizeof launch.block);
     ferry_kernel_arguments checked;
     ferry_text why = {0};
-    if (!check(port, &launch, count, &why, &checked)) {
+    if (!ferry_kernel_port_runs_on(port, kernels->architecture, &why) ||
+        !check(port, &launch, count, &why, &checked)) {
         ferry_log("cannot launch %s: %s", kernel, why.data);
         free(why.data);
         return FERRY_MISMATCH;

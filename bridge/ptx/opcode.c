@@ -23,7 +23,7 @@ static void classify(ferry_ptx_opcode *op)
     op->writes_opaque = IS("sust", "sured") || HAS(".tensor");
     op->reads_opaque = op->writes_opaque || IS("tex", "tld4", "txq", "suld", "suq");
     op->keeps_address = !op->is_float && IS("mov", "cvta", "add", "sub", "mad", "and", "or", "xor",
-                                            "selp", "slct", "min", "max", "shfl", "lop3");
+                                            "selp", "slct", "min", "max", "shfl", "lop3", "mapa");
     op->sees_timing = IS("atom", "activemask", "mbarrier", "elect") ||
                       HAS(".volatile", ".relaxed", ".acquire", ".mmio", ".cv");
     op->waits = IS("bar", "barrier", "shfl", "vote", "match", "redux", "wmma", "mma", "ldmatrix", "stmatrix", "movmatrix");

@@ -165,17 +165,30 @@ void ferry_ptx_target_raise(ferry_text *text)
     }
 }
 
-static void blank_out(const char *text, const ferry_ptx_definition *definition,
-                      ferry_ptx_edits *edits)
+/* Leaves only the ends of its lines. */
+static ferry_text *blank_out(const char *text, const char *start, const char *end,
+                             ferry_ptx_edits *edits)
 {
-    const char *start = definition->first.text;
-    ferry_text *lines = ferry_ptx_replace(edits, span_of(text, start, definition->all.end));
-    for (const char *at = start; at < definition->all.end; at++) {
+    ferry_text *lines = ferry_ptx_replace(edits, span_of(text, start, end));
+    for (const char *at = start; at < end; at++) {
         ferry_text_append(lines, at, *at == '\n');
     }
+    return lines;
 }
 
-/* Debug information names the functions that are taken out, so it goes with them. */
+/* Its directives go too, since some of them are as new as its instructions. */
+static void empty_kernel(const char *text, const ferry_ptx_definition *kernel,
+                         ferry_ptx_edits *edits)
+{
+    const char *parameters_end = kernel->head.at;
+    ferry_ptx_lexer lexer = kernel->head;
+    for (ferry_ptx_token token; (token = ferry_ptx_lexer_next(&lexer)).kind != FERRY_PTX_END;) {
+        parameters_end = ferry_ptx_token_is(token, ")") ? lexer.at : parameters_end;
+    }
+    ferry_text_add(blank_out(text, parameters_end, kernel->all.end, edits), " { trap; }");
+}
+
+/* Debug information names the code that is taken out, so it goes with that. */
 static void drop_debug_information(const char *text, ferry_ptx_edits *edits)
 {
     ferry_ptx_token target = find_target(text);
@@ -190,7 +203,7 @@ static void drop_debug_information(const char *text, ferry_ptx_edits *edits)
         ferry_ptx_lexer_next(&words);
         if (ferry_ptx_token_is(next.first, ".section") &&
             !ferry_ptx_token_is(ferry_ptx_lexer_next(&words), ".debug_str")) {
-            blank_out(text, &next, edits);
+            blank_out(text, next.first.text, next.all.end, edits);
         }
     }
 }
@@ -204,11 +217,14 @@ char *ferry_ptx_target_fit(const char *text, unsigned architecture)
     ferry_ptx_edits edits = {0};
     need kept = {.architecture = FERRY_PTX_OLDEST_TARGET};
     for (size_t i = 0; i < self.count; i++) {
-        const need *own = need_of(&self, self.definitions[i].name);
-        if (own->architecture > architecture) {
-            blank_out(text, &self.definitions[i], &edits);
-        } else {
+        const ferry_ptx_definition *definition = &self.definitions[i];
+        const need *own = need_of(&self, definition->name);
+        if (own->architecture <= architecture) {
             raise_to(&kept, *own);
+        } else if (definition->is_kernel && definition->has_body) {
+            empty_kernel(text, definition, &edits);
+        } else {
+            blank_out(text, definition->first.text, definition->all.end, &edits);
         }
     }
     set_target(text, kept.architecture, &edits);

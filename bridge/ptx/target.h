@@ -1,5 +1,5 @@
 /* Which GPUs can run each kernel of a PTX text. A text has one .target, which is that of its most
- * demanding kernel. For an older GPU, the kernels that it cannot run are taken out.
+ * demanding kernel. For an older GPU, the kernels that it cannot run are emptied.
  *
  * An architecture is a number: 80 for sm_80. The text is read by its outline, so nothing fails. */
 #ifndef FERRY_PTX_TARGET_H
@@ -36,7 +36,8 @@ void ferry_ptx_targets_free(ferry_ptx_target *targets, size_t count);
 void ferry_ptx_target_raise(ferry_text *text);
 
 /* The text as a GPU of `architecture` can load it; free it. NULL if it can load the text as it is,
- * or is older than any target. Lines keep their numbers. */
+ * or is older than any target. A kernel that the GPU cannot run keeps its name and parameters, and
+ * only traps. Lines keep their numbers. */
 char *ferry_ptx_target_fit(const char *text, unsigned architecture);
 
 #endif

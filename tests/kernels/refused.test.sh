@@ -42,4 +42,8 @@ test_a_whole_warp_reaches_each_tensor_operation() {
     expect_refused tensors
 }
 
+test_blocks_cannot_race_or_reach_one_that_is_not_running() {
+    expect_refused clusters
+}
+
 run_tests "$@"

@@ -33,6 +33,22 @@ test_a_port_does_not_start_early_and_other_kernels_still_do() {
     expect_mean 202
 }
 
+test_a_port_starts_early_only_if_all_its_threads_wait_before_they_load() {
+    local newer='s/7\.0/8.0/; s/sm_70/sm_90/'
+    bare_port bump "$newer; s/ld.param.u32.*/& griddepcontrol.wait;/"
+    launch 0 bump early
+    expect_equal "$(grep -c '^spy: attributes 8 6' "$OUTPUT")" 2
+    expect_mean 202
+    local edit
+    for edit in 's/@%p ret;/& griddepcontrol.wait;/' 's/fma.*/& griddepcontrol.wait;/; /@%p ret/d' \
+        's/ld.param.u32.*/& griddepcontrol.wait;/; s/ld.f32 %f1/ld.global.nc.f32 %f1/'; do
+        bare_port bump "$newer; $edit"
+        launch 0 bump early
+        expect_equal "$(grep -c '^spy: attributes 8 6' "$OUTPUT")" 1
+        expect_output "starts only when the kernel before it has ended"
+    done
+}
+
 test_a_port_that_waits_for_a_programmatic_event_gets_its_input() {
     launch 0 bump early_event
     expect_mean 200

@@ -177,6 +177,20 @@ bool ir_has_one_use(ir_value value)
     return first && !llvm.GetNextUse(first);
 }
 
+bool ir_is_shared_constant(ir_value value)
+{
+    while (llvm.IsAConstantExpr(value)) {
+        value = llvm.GetOperand(value, 0);
+    }
+    return llvm.IsAGlobalVariable(value) &&
+           llvm.GetPointerAddressSpace(llvm.TypeOf(value)) == IR_SHARED_SPACE;
+}
+
+bool ir_is_inline_ptx(ir_value value)
+{
+    return ir_opcode(value) == IR_CALL && llvm.IsAInlineAsm(llvm.GetCalledValue(value));
+}
+
 ir_value ir_base(ir_value pointer)
 {
     while (ir_opcode(pointer) == IR_GEP) {

@@ -36,6 +36,11 @@ bool ir_is_float(ir_value value);
 bool ir_is_real(ir_value value); /* a float or a double */
 bool ir_is_pointer(ir_value value);
 
+/* Whether it is a constant address in a variable of shared memory. */
+bool ir_is_shared_constant(ir_value value);
+
+bool ir_is_inline_ptx(ir_value value);
+
 /* Whether `value` is a parameter that points to a copy of what was passed. */
 bool ir_is_byval(ir_value value);
 

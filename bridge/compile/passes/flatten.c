@@ -22,7 +22,7 @@ static void inline_callers(ir_value function, ir_map *seen)
 static void mark_functions(ir_module module)
 {
     static const char *const markers[] = {"ferry.shared", "ferry.tile", "ferry.together",
-                                          FERRY_UNALIGNED_BARRIER, FERRY_COPY_SOURCE, FERRY_WARP_TOGETHER, FERRY_SPACE};
+                                          FERRY_UNALIGNED_BARRIER, FERRY_COPY_SOURCE, FERRY_WARP_TOGETHER, FERRY_SPACE, "ferry.cluster_map_shared", "ferry.cluster_map_tile"};
     ir_map seen = {0};
     for (size_t i = 0; i < FERRY_COUNT_OF(markers); i++) {
         ir_value marker = llvm.GetNamedFunction(module, markers[i]);
@@ -152,6 +152,8 @@ ferry_status ferry_markers_lower(ferry_unit *unit)
 {
     allocate_shared(unit, "ferry.tile");
     drop_calls(unit, "ferry.together");
+    drop_calls(unit, "ferry.together_in_cluster");
+    drop_calls(unit, "ferry.together_in_grid");
     apply_unroll_hints(unit);
     drop_calls(unit, "ferry.unroll");
     return FERRY_OK;

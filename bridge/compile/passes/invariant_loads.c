@@ -11,6 +11,8 @@
  * - the result of ferry.inner_buffer, for a buffer whose pointer lies in a by-value parameter. The
  *   field itself is a raw pointer, which may reach beyond the buffer. This pass removes the calls.
  *
+ * A kernel that waits for the one before it has no such loads, since they could overtake the wait.
+ *
  * A variable has a parameter of its own after all those. The entry says what is known of it. */
 #include "compile/unit.h"
 
@@ -98,7 +100,7 @@ ferry_status ferry_invariant_loads_mark(ferry_unit *unit)
         ir_value entry = ferry_unit_entry(unit, i);
         IR_EACH_INSTRUCTION (load, entry) {
             ir_map seen = {0};
-            if (ir_is_plain_load(load) &&
+            if (ir_is_plain_load(load) && !unit->manifest.kernels[i].dependent &&
                 is_read_only(&unit->manifest.kernels[i], entry, llvm.GetOperand(load, 0), &seen)) {
                 ir_set_metadata(load, "invariant.load",
                                 llvm.MDNodeInContext2(unit->context, NULL, 0));

@@ -9,6 +9,9 @@
  * there. A plain load from an address that does not vary gives one value, since safe code has no
  * races.
  *
+ * The barriers of a cluster and of the grid are checked in the same way. There the block's index
+ * varies too, and so does what is loaded from shared memory.
+ *
  * A thread that panics ends the kernel or exits, and a barrier waits for neither.
  *
  * The check changes no code. It runs before any pass has copied or moved a barrier. What it does
@@ -19,6 +22,24 @@
 #include <string.h>
 
 typedef ferry_uniformity analysis;
+
+#define GRID_MEETING "ferry.grid_meeting"
+
+/* Threads that have to be together. */
+typedef struct ferry_uniformity_group {
+    const char *marker;
+    const char *name;
+    const char *passed;    /* what its barrier moves to another phase */
+    const char *common[8]; /* how the names of functions begin that give all of them one value */
+} group;
+
+static const group block_group = {
+    "ferry.together", "a block", "tile", {"ferry.block_", "ferry.cluster_"}};
+static const group cluster_group = {
+    "ferry.together_in_cluster", "a cluster", "tile",
+    {"ferry.block_size_", "ferry.cluster_size_", "ferry.cluster_count_", "ferry.cluster_index_"}};
+static const group grid_group = {"ferry.together_in_grid", "the grid", "view", {"ferry.block_size_"}};
+
 
 static bool varies(const analysis *self, ir_value value)
 {
@@ -69,14 +90,51 @@ static void mark_all_memory(analysis *self, ir_value instruction)
 }
 
 /* Whether what a call returns and writes depends only on its arguments. */
-static bool is_pure(const char *callee)
+static bool is_pure(const analysis *self, const char *callee)
 {
     static const char *const prefixes[] = {
-        "__nv_",      "ferry.block_",    "ferry.grid_size_", "ferry.dynamic_shared",
+        "__nv_",      "ferry.grid_size_", "ferry.dynamic_shared",
         "ferry.tile", FERRY_INNER_BUFFER};
     bool found = ferry_starts_with(callee, "llvm.") && !ferry_starts_with(callee, "llvm.nvvm.");
     for (size_t i = 0; i < FERRY_COUNT_OF(prefixes); i++) {
         found |= ferry_starts_with(callee, prefixes[i]);
+    }
+    for (const char *const *prefix = self->group->common; *prefix; prefix++) {
+        found |= ferry_starts_with(callee, *prefix);
+    }
+    return found;
+}
+
+/* Whether all blocks find the same at that address. */
+static bool is_common_memory(ir_value pointer, ir_map *seen)
+{
+    pointer = ir_base(pointer);
+    unsigned opcode = ir_opcode(pointer);
+    if (passes_pointers_on(opcode)) {
+        bool all = true;
+        bool is_new = !ir_map_get(seen, pointer);
+        ir_map_set(seen, pointer, true);
+        for (int i = opcode == IR_SELECT; is_new && i < llvm.GetNumOperands(pointer); i++) {
+            all &= is_common_memory(llvm.GetOperand(pointer, (unsigned)i), seen);
+        }
+        return all;
+    }
+    if (opcode == IR_LOAD) {
+        return llvm.IsAArgument(ir_base(llvm.GetOperand(pointer, 0)));
+    }
+    return opcode ? opcode == IR_ALLOCA || strcmp(ir_callee(pointer), FERRY_INNER_BUFFER) == 0
+                  : !ir_is_shared_constant(pointer);
+}
+
+/* Whether an instruction may read what each block has a copy of. */
+static bool reads_own_copy(const analysis *self, ir_value instruction)
+{
+    bool found = false;
+    for (int i = 0; self->group != &block_group && i < llvm.GetNumOperands(instruction); i++) {
+        ir_value operand = llvm.GetOperand(instruction, (unsigned)i);
+        ir_map seen = {0};
+        found |= ir_is_pointer(operand) && !is_common_memory(operand, &seen);
+        ferry_hashmap_free(&seen);
     }
     return found;
 }
@@ -85,12 +143,13 @@ static void visit_call(analysis *self, ir_value call, bool differs)
 {
     const char *callee = ir_callee(call);
     if (ferry_starts_with(callee, "llvm.lifetime.") || strcmp(callee, "llvm.assume") == 0 ||
-        strcmp(callee, "ferry.barrier_count") == 0) {
+        (strcmp(callee, "ferry.barrier_count") == 0 && self->group == &block_group)) {
         return;
     }
+    differs |= reads_own_copy(self, call);
     if (ferry_starts_with(callee, "llvm.mem") && differs) {
         mark_memory(self, call, 0);
-    } else if (differs || !is_pure(callee)) {
+    } else if (differs || !is_pure(self, callee)) {
         mark(self, call);
         mark_all_memory(self, call);
     } else if (ir_is_pointer(call)) {
@@ -142,7 +201,7 @@ static void visit(analysis *self, ir_value instruction, size_t block)
             mark_memory(self, instruction, 1);
         }
     } else if (opcode == IR_LOAD) {
-        if (differs || !ir_is_plain_load(instruction)) {
+        if (differs || !ir_is_plain_load(instruction) || reads_own_copy(self, instruction)) {
             mark(self, instruction);
         }
     } else {
@@ -169,21 +228,23 @@ char *ferry_uniformity_locate(ferry_unit *unit, ir_value branch)
 static bool check_together(ferry_unit *unit, const analysis *self, ir_value call)
 {
     ir_value branch = self->parted[ferry_llvm_flow_block_of(&self->flow, call)];
+    bool differs = llvm.GetNumArgOperands(call) && varies(self, llvm.GetOperand(call, 0));
     if (branch) {
         char *place = ferry_uniformity_locate(unit, branch);
         ferry_unit_refuse(unit, call,
-                          "some threads of a block may get here without the rest\n"
+                          "some threads of %s may get here without the rest\n"
                           "  They can part at %s, where the condition may differ between them.\n"
                           "  Let all take the same path here: move the call out of that branch or "
                           "loop, or before that return.",
-                          place);
+                          self->group->name, place);
         free(place);
-    } else if (varies(self, llvm.GetOperand(call, 0))) {
+    } else if (differs) {
         ferry_unit_refuse(unit, call,
-                          "the threads of a block may pass different tiles here\n"
-                          "  Choose the tile by a value that is the same in all of them.");
+                          "the threads of %s may pass different %ss here\n"
+                          "  Choose the %s by a value that is the same in all of them.",
+                          self->group->name, self->group->passed, self->group->passed);
     }
-    return !branch && !varies(self, llvm.GetOperand(call, 0));
+    return !branch && !differs;
 }
 
 static bool check_tile(ferry_unit *unit, const analysis *self, ir_value call)
@@ -216,10 +277,9 @@ static ir_value first_marker(ir_value function)
     return NULL;
 }
 
-ferry_uniformity ferry_uniformity_of(ir_value function, ferry_uniformity_rule *agrees,
-                                     const void *context)
+static analysis analyse(ir_value function, const group *threads, ferry_uniformity_rule *agrees, const void *context)
 {
-    analysis self = {.changed = true, .agrees = agrees, .context = context};
+    analysis self = {.group = threads, .changed = true, .agrees = agrees, .context = context};
     ferry_llvm_flow_read(function, &self.flow);
     self.parted = ferry_alloc(self.flow.count, sizeof *self.parted);
     while (self.changed) {
@@ -233,6 +293,12 @@ ferry_uniformity ferry_uniformity_of(ir_value function, ferry_uniformity_rule *a
     return self;
 }
 
+ferry_uniformity ferry_uniformity_of(ir_value function, ferry_uniformity_rule *agrees,
+                                     const void *context)
+{
+    return analyse(function, &block_group, agrees, context);
+}
+
 void ferry_uniformity_free(ferry_uniformity *self)
 {
     free(self->parted);
@@ -240,8 +306,48 @@ void ferry_uniformity_free(ferry_uniformity *self)
     ferry_llvm_flow_free(&self->flow);
 }
 
+static bool calls(ir_value function, const char *marker)
+{
+    IR_EACH_INSTRUCTION (instruction, function) {
+        if (strcmp(ir_callee(instruction), marker) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A grid has one counter, so where grid::sync relies on it, grid::barrier must keep in step. */
+static void check_wider_group(ferry_unit *unit, ir_value function, const group *threads)
+{
+    analysis self = analyse(function, threads, NULL, NULL);
+    IR_EACH_INSTRUCTION (call, function) {
+        bool counts = strcmp(ir_callee(call), threads->marker) == 0 ||
+                      (threads == &grid_group && strcmp(ir_callee(call), GRID_MEETING) == 0);
+        if (counts && !check_together(unit, &self, call)) {
+            break;
+        }
+    }
+    ferry_uniformity_free(&self);
+}
+
+static void refuse_hidden_meetings(ferry_unit *unit, ir_value kernel)
+{
+    IR_EACH_USE (use, llvm.GetNamedFunction(unit->module, GRID_MEETING)) {
+        ir_value caller = ir_function_of(llvm.GetUser(use));
+        ir_map users = {0};
+        ir_find_users(caller, &users);
+        if (caller != kernel && ir_map_get(&users, kernel)) {
+            ferry_unit_refuse(unit, llvm.GetUser(use),
+                              "beside grid::sync, this needs all of the grid's threads, which cannot be "
+                              "proved in a function that is recursive or is called through a pointer");
+        }
+        ferry_hashmap_free(&users);
+    }
+}
+
 static void check_kernel(ferry_unit *unit, ir_value function)
 {
+    bool failed_before = unit->failed;
     analysis self = ferry_uniformity_of(function, NULL, NULL);
     IR_EACH_INSTRUCTION (call, function) {
         bool is_tile = strcmp(ir_callee(call), "ferry.tile") == 0;
@@ -250,6 +356,13 @@ static void check_kernel(ferry_unit *unit, ir_value function)
         }
     }
     ferry_uniformity_free(&self);
+    if (unit->failed == failed_before && calls(function, cluster_group.marker)) {
+        check_wider_group(unit, function, &cluster_group);
+    }
+    if (unit->failed == failed_before && calls(function, grid_group.marker)) {
+        check_wider_group(unit, function, &grid_group);
+        refuse_hidden_meetings(unit, function);
+    }
 }
 
 bool ferry_uniformity_holds(ir_module module)

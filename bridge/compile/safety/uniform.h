@@ -12,6 +12,7 @@ typedef struct ferry_uniformity ferry_uniformity;
 typedef bool ferry_uniformity_rule(const ferry_uniformity *so_far, ir_value instruction);
 
 struct ferry_uniformity {
+    const struct ferry_uniformity_group *group; /* among which values are compared */
     ferry_llvm_flow flow;
     ir_map varying;
     ir_value *parted; /* for each block, a branch that only some threads may have taken to it */

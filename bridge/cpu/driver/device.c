@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,8 +20,7 @@ static const int attributes[256] = {
     IS(MAX_GRID_DIM_Y, 65535),
     IS(MAX_GRID_DIM_Z, 65535),
     IS(WARP_SIZE, FERRY_MACHINE_WARP),
-    IS(COMPUTE_CAPABILITY_MAJOR, FERRY_DEVICE_ARCHITECTURE / 10),
-    IS(COMPUTE_CAPABILITY_MINOR, FERRY_DEVICE_ARCHITECTURE % 10),
+    IS(CLUSTER_LAUNCH, 1),
     IS(MULTIPROCESSOR_COUNT, FERRY_DEVICE_PROCESSORS),
     IS(MAX_THREADS_PER_MULTIPROCESSOR, FERRY_DEVICE_PROCESSOR_THREADS),
     IS(MAX_BLOCKS_PER_MULTIPROCESSOR, FERRY_DEVICE_PROCESSOR_BLOCKS),
@@ -110,6 +110,12 @@ FERRY_CUDA_API CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+unsigned ferry_device_architecture(void)
+{
+    const char *older = getenv("FERRY_INTERNAL_CPU_ARCHITECTURE");
+    return older ? (unsigned)strtoul(older, NULL, 10) : FERRY_DEVICE_ARCHITECTURE;
+}
+
 FERRY_CUDA_API CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute,
                                              CUdevice device)
 {
@@ -119,6 +125,8 @@ FERRY_CUDA_API CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attr
                     attribute == CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES;
     *value = pageable                                      ? ferry_machine_is_coherent()
              : attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? device + 1
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? (int)ferry_device_architecture() / 10
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? (int)ferry_device_architecture() % 10
                                                            : attributes[attribute];
     return CUDA_SUCCESS;
 }

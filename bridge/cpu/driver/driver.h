@@ -15,7 +15,7 @@
 #include <pthread.h>
 
 enum {
-    FERRY_DEVICE_ARCHITECTURE = 90,
+    FERRY_DEVICE_ARCHITECTURE = 90, /* but see ferry_device_architecture */
     FERRY_DEVICE_PROCESSORS = 16,
     FERRY_DEVICE_PROCESSOR_THREADS = 2048,
     FERRY_DEVICE_PROCESSOR_BLOCKS = 32,
@@ -103,6 +103,9 @@ struct CUctx_st {
 };
 
 int ferry_device_count(void);
+/* The one that it reports. Tests make it an older one with FERRY_INTERNAL_CPU_ARCHITECTURE. */
+unsigned ferry_device_architecture(void);
+
 CUresult ferry_device_check(CUdevice device);
 size_t ferry_device_memory(void);
 
@@ -121,7 +124,8 @@ struct CUfunc_st {
     const ferry_machine_kernel *code;
     int dynamic_shared_limit;
     int carveout;
-    int cluster[3]; /* only a grid that it does not divide can tell */
+    int cluster[3];
+    bool large_clusters; /* of more than 8 blocks are allowed */
 };
 
 struct CUmod_st {

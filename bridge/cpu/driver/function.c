@@ -53,7 +53,8 @@ FERRY_CUDA_API CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attr
         [CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = (int)function->code->local_bytes,
         [CU_FUNC_ATTRIBUTE_NUM_REGS] = REGISTERS,
         [CU_FUNC_ATTRIBUTE_PTX_VERSION] = (int)function->code->target,
-        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = FERRY_DEVICE_ARCHITECTURE,
+        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = (int)ferry_device_architecture(),
+        [CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] = function->large_clusters,
         [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = function->dynamic_shared_limit,
         [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = function->carveout,
         [CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = function->cluster[0],
@@ -84,8 +85,8 @@ FERRY_CUDA_API CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attri
     if (attribute <= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH) {
         TRY(function->code->cluster[0] ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS);
         function->cluster[attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = value;
-    } else if (value) {
-        ferry_cpu_refuse("cuFuncSetAttribute for thread block clusters");
+    } else if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
+        function->large_clusters = value;
     }
     return CUDA_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "program/binary/fatbin.h"
+#include "ptx/target.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ static void add_fatbin(ferry_cpu_code *code, const void *fatbin)
 {
     ferry_text ptx;
     ferry_status status = ferry_fatbin_read_ptx(code->origin, fatbin, ferry_fatbin_length(fatbin),
-                                                FERRY_DEVICE_ARCHITECTURE, &ptx);
+                                                ferry_device_architecture(), &ptx);
     if (status == FERRY_OK) {
         add_text(code, ptx.data);
     } else if (status != FERRY_NOT_FOUND) {
@@ -110,6 +111,11 @@ static ferry_status find_malformed_kernel(const ferry_machine_module *code, ferr
 static CUresult compile(const ferry_cpu_code *code, int slot, ferry_jit_options options,
                         ferry_machine_module **compiled)
 {
+    /* As itself the device tries any PTX. An older GPU takes none that is newer than it is. */
+    unsigned architecture = ferry_device_architecture();
+    for (size_t i = 0; i < code->count && architecture < FERRY_DEVICE_ARCHITECTURE; i++) {
+        TRY(ferry_ptx_target_read(code->texts[i]) > architecture ? CUDA_ERROR_INVALID_PTX : CUDA_SUCCESS);
+    }
     ferry_text log = {0};
     ferry_log_redirect(keep_message, &log);
     ferry_status status = ferry_machine_module_link((const char *const *)code->texts, code->lengths,

@@ -210,13 +210,13 @@ FERRY_CUDA_API CUresult PTSZ(cuStreamUpdateCaptureDependencies_v2)(CUstream stre
     return PTSZ(cuStreamUpdateCaptureDependencies)(stream, nodes, count, flags);
 }
 
-static bool is_cooperative(const CUlaunchConfig *config)
+static ferry_machine_launch attributes_of(const CUlaunchConfig *config)
 {
-    bool cooperative = false;
+    ferry_machine_launch attributes = {0};
     for (unsigned i = 0; i < config->numAttrs; i++) {
-        ferry_work_apply_attribute(config->attrs[i].id, &config->attrs[i].value, &cooperative);
+        ferry_work_apply_attribute(config->attrs[i].id, &config->attrs[i].value, &attributes);
     }
-    return cooperative;
+    return attributes;
 }
 
 FERRY_CUDA_API CUresult PTSZ(cuLaunchKernelEx)(const CUlaunchConfig *config, CUfunction function,
@@ -236,7 +236,8 @@ FERRY_CUDA_API CUresult PTSZ(cuLaunchKernelEx)(const CUlaunchConfig *config, CUf
                                          extra,
                                          .ctx = stream->handle.context};
     ferry_work work;
-    TRY(ferry_work_kernel(&kernel, is_cooperative(config), &work));
+    ferry_machine_launch attributes = attributes_of(config);
+    TRY(ferry_work_kernel(&kernel, &attributes, &work));
     const CUlaunchAttribute *end = config->attrs + config->numAttrs;
     for (const CUlaunchAttribute *at = config->attrs; at < end; at++) {
         if (at->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) {

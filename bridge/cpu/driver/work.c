@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    PORTABLE_CLUSTER_BLOCKS = 8
+};
+
 static CUresult choose_context(CUcontext *context)
 {
     *context = *context ? *context : ferry_context_current();
@@ -25,6 +29,9 @@ static ferry_machine_launch as_run(const ferry_cpu_kernel_work *kernel)
             launch.grid[axis] = 0;
         }
     }
+    for (int axis = 0; axis < 3 && !kernel->launch.cluster[0]; axis++) {
+        launch.cluster[axis] = (uint32_t)kernel->function->cluster[axis];
+    }
     return launch;
 }
 
@@ -42,6 +49,20 @@ static bool shape_fits(CUfunction function, const ferry_machine_launch *launch)
     }
     return launch->block[0] * launch->block[1] * launch->block[2] <= function->code->max_threads &&
            launch->dynamic_shared_bytes <= (uint32_t)function->dynamic_shared_limit;
+}
+
+static bool clusters_fit(CUfunction function, const ferry_machine_launch *launch)
+{
+    uint64_t blocks = 1;
+    for (int axis = 0; axis < 3 && launch->cluster[0]; axis++) {
+        uint32_t size = launch->cluster[axis];
+        if (size - 1 >= FERRY_MACHINE_CLUSTER_BLOCKS || launch->grid[axis] % size ||
+            (function->cluster[axis] && (uint32_t)function->cluster[axis] != size)) {
+            return false;
+        }
+        blocks *= size;
+    }
+    return blocks <= (function->large_clusters ? FERRY_MACHINE_CLUSTER_BLOCKS : PORTABLE_CLUSTER_BLOCKS);
 }
 
 static bool all_resident(CUfunction function, const ferry_machine_launch *launch)
@@ -84,7 +105,7 @@ static void keep_parameters(ferry_cpu_kernel_work *kernel, const void *packed,
     }
 }
 
-CUresult ferry_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *given, bool cooperative,
+CUresult ferry_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *given, const ferry_machine_launch *attributes,
                            ferry_work *work)
 {
     CUcontext context = given->ctx;
@@ -96,8 +117,9 @@ CUresult ferry_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *given, bool coopera
         .launch = {{given->gridDimX, given->gridDimY, given->gridDimZ},
                    {given->blockDimX, given->blockDimY, given->blockDimZ},
                    given->sharedMemBytes,
-                   .cooperative = cooperative,
+                   .cooperative = attributes->cooperative,
                    .heap = &context->heap}};
+    memcpy(kernel.launch.cluster, attributes->cluster, sizeof kernel.launch.cluster);
     TRY(ferry_cpu_function_resolve(given->func ? given->func : (CUfunction)given->kern, context,
                                    &kernel.function));
     const ferry_machine_kernel *code = kernel.function->code;
@@ -107,12 +129,10 @@ CUresult ferry_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *given, bool coopera
         (code->parameter_count && !packed && !given->kernelParams)) {
         return CUDA_ERROR_INVALID_VALUE;
     }
-    for (int axis = 0; axis < 3; axis++) {
-        int cluster = kernel.function->cluster[axis];
-        TRY(cluster > 0 && launch.grid[axis] % (unsigned)cluster ? CUDA_ERROR_INVALID_CLUSTER_SIZE
-                                                                 : CUDA_SUCCESS);
+    if (!clusters_fit(kernel.function, &launch)) {
+        return CUDA_ERROR_INVALID_CLUSTER_SIZE;
     }
-    if (cooperative && !all_resident(kernel.function, &launch)) {
+    if (launch.cooperative && !all_resident(kernel.function, &launch)) {
         return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
     }
     kernel.function_id = kernel.function->handle.id;
@@ -368,16 +388,14 @@ CUresult ferry_work_run(const ferry_work *work)
 }
 
 void ferry_work_apply_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue *value,
-                                bool *cooperative)
+                                ferry_machine_launch *launch)
 {
     switch (id) {
     case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
-        *cooperative = value->cooperative;
+        launch->cooperative = value->cooperative;
         break;
     case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-        if (value->clusterDim.x > 1 || value->clusterDim.y > 1 || value->clusterDim.z > 1) {
-            ferry_cpu_refuse("a launch with thread block clusters");
-        }
+        memcpy(launch->cluster, &value->clusterDim, sizeof launch->cluster);
         break;
     case CU_LAUNCH_ATTRIBUTE_IGNORE:
     case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:

@@ -13,6 +13,7 @@
 enum {
     FERRY_MACHINE_WARP = 32,
     FERRY_MACHINE_BLOCK_THREADS = 1024,
+    FERRY_MACHINE_CLUSTER_BLOCKS = 16,
     FERRY_MACHINE_SHARED_BYTES = 227 * 1024, /* static and dynamic, in one block */
     FERRY_MACHINE_PARAMETER_BYTES = 32764,
     FERRY_MACHINE_RESIDENT_THREADS = 1 << 17 /* of blocks that wait for one another */
@@ -231,6 +232,7 @@ typedef struct {
     bool cooperative;           /* the kernel may use cooperative_groups' grid.sync() */
     uint64_t instruction_limit; /* roughly, in thread-instructions; 0 for none. For fuzzing. */
     ferry_machine_heap *heap;   /* NULL for none: malloc then gives null */
+    uint32_t cluster[3];        /* in blocks; zeros for none */
 } ferry_machine_launch;
 
 /* Runs a kernel to its end on all of the machine's threads. Launches from several host threads

@@ -28,6 +28,7 @@ typedef struct {
     ferry_contract contract;
     const ferry_launcher_extent *extents; /* the greatest along each axis give the natural grid */
     size_t extent_count;
+    bool cooperative; /* it has a barrier for the grid */
 } ferry_launcher_table;
 
 static inline bool ferry_launcher_infer(const ferry_launcher_table *launcher,
@@ -103,6 +104,10 @@ static inline CUresult ferry_launcher_run(const ferry_launcher_table *launcher, 
     CUresult result = cuLibraryGetKernel(&kernel, library, launcher->name);
     if (result != CUDA_SUCCESS || !blocks[0] || !blocks[1] || !blocks[2]) {
         return result;
+    }
+    if (launcher->cooperative) {
+        return cuLaunchCooperativeKernel((CUfunction)kernel, blocks[0], blocks[1], blocks[2], threads[0],
+                                         threads[1], threads[2], grid.shared_bytes, stream, arguments);
     }
     return cuLaunchKernel((CUfunction)kernel, blocks[0], blocks[1], blocks[2], threads[0],
                           threads[1], threads[2], grid.shared_bytes, stream, arguments, NULL);

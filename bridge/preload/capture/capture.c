@@ -5,6 +5,7 @@
 #include "preload/recorder.h"
 #include "preload/shadow/drain.h"
 #include "program/binary/units.h"
+#include "preload/launch/shape.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -24,6 +25,12 @@ static void read_launch(const ferry_call *call, ferry_capture *capture)
     capture->cooperative = together && together->cooperative;
     if (cluster) {
         memcpy(capture->cluster, &cluster->clusterDim, sizeof capture->cluster);
+    }
+    /* A size that the program set on the kernel is in neither its code nor its launch. */
+    ferry_handle handle = ferry_handle_identify(call->function);
+    ferry_needs needs = ferry_handle_needs(handle);
+    if (!capture->cluster[0] && needs.cluster[0] && !ferry_shape_counts_clusters(handle)) {
+        memcpy(capture->cluster, needs.cluster, sizeof capture->cluster);
     }
 }
 
@@ -107,7 +114,9 @@ static char *save(const ferry_site *site, uint64_t number, ferry_text *why)
         .symbol = site->original->signature.symbol,
         .launch = number,
     };
+    pthread_mutex_lock(&site->session->lock);
     read_launch(site->call, &capture);
+    pthread_mutex_unlock(&site->session->lock);
     char *path = NULL;
     ferry_text code = {0};
     if (read_memory(site, &capture, &code, why)) {

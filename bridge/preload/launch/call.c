@@ -8,6 +8,7 @@
 #include "preload/launch/shape.h"
 #include "preload/pair/library.h"
 #include "preload/pair/variables.h"
+#include "preload/launch/early_start.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -150,6 +151,7 @@ bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_fut
     }
     ferry_text why = {0};
     if (!check_attributes(call, &why) || !ferry_shape_is_certain(original, &port, &why) ||
+        !ferry_shape_clusters_agree(original, call, &why) ||
         !ferry_function_attributes_follow(session, original, call->function, &why) ||
         (original->port->kernel && !check(original, &port, future, &why, arguments))) {
         ferry_session_refuse(session, original, why.data);
@@ -165,6 +167,7 @@ bool ferry_call_swap(ferry_session *session, ferry_original *original, ferry_fut
         ferry_function_attributes_copy(ferry_handle_identify(call->function), port.function);
     }
     port.in_order = true;
+    port.may_start_early = ferry_early_start_allows(original, call);
     *call = port;
     return true;
 }

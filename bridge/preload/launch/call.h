@@ -19,6 +19,7 @@ typedef struct {
     const CUlaunchAttribute *attributes; /* the program's, however it gave them */
     unsigned attribute_count;
     bool in_order; /* it is sent without the attributes that attributes.def drops */
+    bool may_start_early; /* of a port: as it is, it need not be sent in order */
 } ferry_call;
 
 /* The value that counts for an attribute, or NULL. */

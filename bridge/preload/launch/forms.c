@@ -4,14 +4,19 @@
 
 #include <string.h>
 
+bool ferry_call_needs_plain_port(const ferry_original *original, const ferry_call *call)
+{
+    return call->may_start_early || ferry_call_attribute(call, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) ||
+           original->cpp_needs.needs_cluster || original->cpp_needs.cluster[0] ||
+           original->rust_needs.cluster[0];
+}
+
 /* The program may rely on how many such blocks are resident at once, and on where they are. */
 static bool has_free_blocks(const ferry_original *original, const ferry_call *call)
 {
     const CUlaunchAttributeValue *together =
         ferry_call_attribute(call, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
-    return !(together && together->cooperative) &&
-           !ferry_call_attribute(call, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) &&
-           !original->cpp_needs.needs_cluster && !original->cpp_needs.cluster[0];
+    return !(together && together->cooperative) && !ferry_call_needs_plain_port(original, call);
 }
 
 static const ferry_kernel_form *find_form(const ferry_original *original, const ferry_call *call,

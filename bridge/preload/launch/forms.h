@@ -5,6 +5,10 @@
 #include "kernel/forms.h"
 #include "preload/launch/call.h"
 
+/* Whether no copy or form can stand in for the port. It would have neither the port's clusters,
+ * nor its proof that it waits for the kernel before it. */
+bool ferry_call_needs_plain_port(const ferry_original *original, const ferry_call *call);
+
 /* Makes a `call` that ferry_call_swap gave a launch of the form that is valid for it on the current
  * device, which then points into `launch`. Returns false, with `call` as it was, if there is none.
  */

@@ -81,21 +81,23 @@ static CUresult send_port(const ferry_site *site, ferry_call *port)
     ferry_original *original = site->original;
     bool canary = session->plan.canary && strcmp(session->plan.canary, original->port->name) == 0 &&
                   original->swaps < session->plan.canary_launches;
-    if (original->variants && !original->forms && site->context &&
+    bool as_it_is = ferry_call_needs_plain_port(original, port);
+    if (!as_it_is && original->variants && !original->forms && site->context &&
         launch_variant(session, site->context, original, site->via, *port)) {
         return CUDA_SUCCESS;
     }
     if (canary) {
         return ferry_preload_canary_launch(site, port);
     }
-    if (original->repeats && ferry_repeats_launch(site, port)) {
+    port->in_order = !port->may_start_early;
+    if (!as_it_is && original->repeats && ferry_repeats_launch(site, port)) {
         atomic_fetch_add_explicit(&original->repeated, 1, memory_order_relaxed);
         return CUDA_SUCCESS;
     }
     CUresult result = original->forms && launch_form(site, *port)
                           ? CUDA_SUCCESS
                           : ferry_route_send_instead(site->via, site->call, port);
-    if (original->repeats && result == CUDA_SUCCESS) {
+    if (!as_it_is && original->repeats && result == CUDA_SUCCESS) {
         ferry_repeats_note(site, port);
     }
     /* The program sized the grid so that all the original's blocks are resident at once. */
@@ -263,8 +265,7 @@ CUresult ferry_on_launch_ex(ferry_next next, const CUlaunchConfig *config, CUfun
                              extra,
                              config->sharedMemBytes,
                              config->attrs,
-                             config->numAttrs,
-                             false};
+                             .attribute_count = config->numAttrs};
     CUresult result = launch(&via, &call);
     return result == CUDA_SUCCESS ? complete_event(&via, &call) : result;
 }

@@ -10,15 +10,26 @@ static uint64_t volume(const unsigned extent[3])
     return (uint64_t)extent[0] * extent[1] * extent[2];
 }
 
+static bool read_rule(ferry_handle handle, ferry_block_rule *rule)
+{
+    const ferry_origin *origin = ferry_origin_locate(handle);
+    return origin && origin->image &&
+           ferry_block_rule_read(origin->image, origin->length, ferry_origin_architecture(),
+                                 handle.symbol, rule);
+}
+
+bool ferry_shape_counts_clusters(ferry_handle handle)
+{
+    ferry_block_rule rule = {0};
+    return !read_rule(handle, &rule) || rule.grid_of_clusters;
+}
+
 bool ferry_shape_learn(const ferry_session *session, ferry_handle handle, ferry_original *original,
                        ferry_text *why)
 {
-    const ferry_origin *origin = ferry_origin_locate(handle);
     original->block_unknown = ferry_linked_block_unknown(handle.symbol);
     ferry_block_rule *rule = &original->block_rule;
-    bool read = origin && origin->image &&
-                ferry_block_rule_read(origin->image, origin->length, ferry_origin_architecture(),
-                                      handle.symbol, rule);
+    bool read = read_rule(handle, rule);
     /* The driver shows __block_size__ only as a cluster size that a launch need not give. */
     bool clustered = volume(original->cpp_needs.cluster);
     if (!read && clustered && !original->cpp_needs.needs_cluster) {
@@ -59,6 +70,38 @@ bool ferry_shape_resolve(const ferry_original *original, ferry_call *call)
     return !lacks_cluster &&
            (!rule->required[0] || memcmp(call->block, rule->required, sizeof call->block) == 0) &&
            (!needs->most_threads || volume(call->block) <= (uint64_t)needs->most_threads);
+}
+
+bool ferry_shape_clusters_agree(const ferry_original *original, const ferry_call *call,
+                                ferry_text *why)
+{
+    const unsigned *own = original->port->kernel ? original->port->kernel->cluster : NULL;
+    if (!own || !own[0]) {
+        return true;
+    }
+    const CUlaunchAttributeValue *given =
+        ferry_call_attribute(call, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+    unsigned theirs[3];
+    memcpy(theirs, original->cpp_needs.cluster, sizeof theirs);
+    if (given && given->clusterDim.x) {
+        memcpy(theirs, &given->clusterDim, sizeof theirs);
+    }
+    if (theirs[0] && memcmp(own, theirs, sizeof theirs) != 0) {
+        ferry_text_printf(why,
+                          "the launch has clusters of %u x %u x %u blocks, and the port takes %u x "
+                          "%u x %u\n  Change the port's `cluster`, or leave that out.",
+                          theirs[0], theirs[1], theirs[2], own[0], own[1], own[2]);
+        return false;
+    }
+    const unsigned *grid = call->grid;
+    if (!theirs[0] && (grid[0] % own[0] || grid[1] % own[1] || grid[2] % own[2])) {
+        ferry_text_printf(why,
+                          "the port's clusters of %u x %u x %u blocks do not divide the grid of %u "
+                          "x %u x %u\n  Change the port's `cluster`.",
+                          own[0], own[1], own[2], grid[0], grid[1], grid[2]);
+        return false;
+    }
+    return true;
 }
 
 bool ferry_shape_is_certain(const ferry_original *original, const ferry_call *call, ferry_text *why)

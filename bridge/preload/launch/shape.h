@@ -19,4 +19,12 @@ bool ferry_shape_resolve(const ferry_original *original, ferry_call *call);
 bool ferry_shape_is_certain(const ferry_original *original, const ferry_call *call,
                             ferry_text *why);
 
+/* Whether the grid of a kernel's launches may count clusters, and not blocks. The caller holds the
+ * session's lock. */
+bool ferry_shape_counts_clusters(ferry_handle handle);
+
+/* Whether a port with a cluster size of its own can take the launch. Adds the cause to `why`. */
+bool ferry_shape_clusters_agree(const ferry_original *original, const ferry_call *call,
+                                ferry_text *why);
+
 #endif

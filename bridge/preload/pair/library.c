@@ -5,7 +5,9 @@
 #include "kernel/trailer.h"
 #include "preload/faults.h"
 #include "preload/pair/linked.h"
+#include "preload/pair/origin.h"
 #include "program/binary/fatbin.h"
+#include "ptx/target.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,8 +23,10 @@ static void explain_rejection(const ferry_kernel_file *file, CUresult result, fe
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {log, (void *)(sizeof log - 1)};
     CUmodule module;
-    ferry_driver.cuModuleLoadDataEx(&module, file->text.data, FERRY_COUNT_OF(options), options,
-                                    values);
+    char *fitted = ferry_ptx_target_fit(file->text.data, ferry_origin_architecture());
+    ferry_driver.cuModuleLoadDataEx(&module, fitted ? fitted : file->text.data,
+                                    FERRY_COUNT_OF(options), options, values);
+    free(fitted);
     ferry_text_printf(why, "the driver rejects %s (%s)", file->path, ferry_driver_error(result));
     char *rest = NULL;
     for (char *line = strtok_r(log, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
@@ -59,15 +63,44 @@ static CUresult load(const ferry_kernel_file *file, const char *image, int regis
     return result;
 }
 
+static CUresult load_ptx(const ferry_kernel_file *file, unsigned architecture, int registers,
+                         CUlibrary *library)
+{
+    char *fitted = ferry_ptx_target_fit(file->text.data, architecture);
+    CUresult result = load(file, fitted ? fitted : file->text.data, registers, library);
+    free(fitted);
+    return result;
+}
+
+/* An sm_86 GPU takes machine code for sm_80, in which a kernel that needs sm_86 only traps. */
+static bool code_lacks_a_port(const ferry_kernel_file *file, unsigned architecture)
+{
+    ferry_strings listed = {0};
+    ferry_trailer_architectures(file, &listed);
+    unsigned taken = 0;
+    for (size_t i = 0; i < listed.count; i++) {
+        unsigned number = (unsigned)strtoul(listed.items[i] + strcspn(listed.items[i], "123456789"), NULL, 10);
+        taken = number <= architecture && number > taken ? number : taken;
+    }
+    ferry_strings_free(&listed);
+    bool lacks = false;
+    for (size_t i = 0; i < file->port_count; i++) {
+        lacks |= taken < file->ports[i].architecture && file->ports[i].architecture <= architecture;
+    }
+    return lacks;
+}
+
 bool ferry_library_load(const ferry_kernel_file *file, ferry_text *why, CUlibrary *library)
 {
     ferry_text fatbin = {0};
     ferry_trailer_code(file, &fatbin);
-    bool whole = fatbin.length > 16 && ferry_fatbin_length(fatbin.data) == fatbin.length;
+    unsigned architecture = ferry_origin_architecture();
+    bool whole = fatbin.length > 16 && ferry_fatbin_length(fatbin.data) == fatbin.length &&
+                 !code_lacks_a_port(file, architecture);
     CUresult result = whole ? load(file, fatbin.data, 0, library) : CUDA_ERROR_NOT_FOUND;
     free(fatbin.data);
     if (result != CUDA_SUCCESS) {
-        result = load(file, file->text.data, 0, library);
+        result = load_ptx(file, architecture, 0, library);
     }
     if (result != CUDA_SUCCESS) {
         explain_rejection(file, result, why);
@@ -92,7 +125,7 @@ bool ferry_library_find(ferry_session *session, const ferry_kernel_port *port, f
         if (!ferry_library_load(&session->kernels, why, &library)) {
             return false;
         }
-        add_library(session, (ferry_preload_port_library){library, 0});
+        add_library(session, (ferry_preload_port_library){library, 0, ferry_origin_architecture()});
     }
     CUresult result = ferry_driver.cuLibraryGetKernel(kernel, library, port->entry);
     CUcontext context = NULL;
@@ -105,6 +138,18 @@ bool ferry_library_find(ferry_session *session, const ferry_kernel_port *port, f
         explain_rejection(&session->kernels, result, why);
     }
     return result == CUDA_SUCCESS;
+}
+
+bool ferry_library_has(const ferry_session *session, const ferry_kernel_port *port, ferry_text *why)
+{
+    unsigned present = ferry_origin_architecture();
+    unsigned loaded = session->libraries[0].architecture;
+    if (ferry_kernel_port_runs_on(port, loaded < present ? loaded : present, why)) {
+        return true;
+    }
+    ferry_text_add(why, loaded < present ? " Hide the older GPU with CUDA_VISIBLE_DEVICES."
+                                         : " On this one, leave it out with --except.");
+    return false;
 }
 
 CUkernel *ferry_library_forms(const ferry_session *session, const ferry_kernel_port *port)
@@ -128,11 +173,12 @@ static CUlibrary find_capped(ferry_session *session, int registers)
     }
     /* A second library would have statics of its own. */
     const ferry_kernel_file *file = &session->kernels;
+    unsigned architecture = session->libraries[0].architecture;
     CUlibrary library = NULL;
     if (!strstr(file->text.data, FERRY_STATIC_PREFIX)) {
-        load(file, file->text.data, registers, &library);
+        load_ptx(file, architecture, registers, &library);
     }
-    add_library(session, (ferry_preload_port_library){library, registers});
+    add_library(session, (ferry_preload_port_library){library, registers, architecture});
     return library;
 }
 

@@ -6,13 +6,17 @@
 #include "preload/session.h"
 
 /* Loads the file's machine code if the driver takes it, and else its PTX. Adds the cause of a
- * failure to `why`. */
+ * failure to `why`. Kernels that the current device cannot run only trap, so ask
+ * ferry_kernel_port_runs_on before a launch. */
 bool ferry_library_load(const ferry_kernel_file *file, ferry_text *why, CUlibrary *library);
 
 /* Finds a port, which has then been compiled for the current context if there is one. The caller
  * holds the session's lock. */
 bool ferry_library_find(ferry_session *session, const ferry_kernel_port *port, ferry_text *why,
                         CUkernel *kernel);
+
+/* Whether a port that has been found can run on the current device. Likewise. */
+bool ferry_library_has(const ferry_session *session, const ferry_kernel_port *port, ferry_text *why);
 
 /* The tuned forms of a port that has been found; NULL if it has none. One that the driver does not
  * take is NULL. */

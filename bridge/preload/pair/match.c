@@ -10,6 +10,7 @@
 #include "preload/pair/vetting.h"
 #include "preload/shadow/shadow.h"
 #include "program/binary/code_hash.h"
+#include "preload/launch/early_start.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -113,7 +114,8 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
     }
     CUkernel kernel = NULL;
     bool fits = unique && is_only_candidate(session, handle, original, why) &&
-                ferry_library_find(session, port, why, &kernel);
+                ferry_library_find(session, port, why, &kernel) &&
+                ferry_library_has(session, port, why);
     if (fits) {
         ferry_layout layout;
         ferry_handle_layout((ferry_handle){kernel, true, port->entry}, port->parameter_count,
@@ -129,7 +131,8 @@ static void pair_with_port(ferry_session *session, ferry_handle handle, ferry_or
             ferry_text_printf(why, FERRY_TWIN_KERNELS, port->target);
             fits = false;
         }
-        fits = fits && ferry_shape_learn(session, handle, original, why);
+        fits = fits && ferry_shape_learn(session, handle, original, why) &&
+               ferry_early_start_learn(session, handle, original, why);
     }
     if (!fits) {
         ferry_session_refuse(session, original, why->data);

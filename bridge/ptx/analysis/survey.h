@@ -16,6 +16,7 @@ typedef struct {
     char *obstacle; /* why its stores cannot be instrumented; or NULL */
     bool prints;
     bool reads;       /* memory that may be global */
+    bool maps_shared; /* it can reach the shared memory of its cluster's other blocks */
     bool syncs_grid;  /* through the workspace that the driver gives a cooperative launch */
     bool fusable;     /* ptxas chooses how some of its arithmetic rounds */
     bool racy;        /* it uses a value that depends on the order in which threads run */

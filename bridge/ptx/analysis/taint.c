@@ -31,11 +31,20 @@ static bool is_tainted(const taint *t, const ferry_ptx_operand *operand)
     return operand->kind == FERRY_PTX_REGISTER && t->registers[operand->index];
 }
 
-/* Any special register but those that the launch's shape settles. */
-static bool is_changeable(const taint *t, const ferry_ptx_operand *operand)
+/* These are the same in every run. But a launch's grid and block do not settle them. */
+static bool is_of_cluster(const taint *t, const ferry_ptx_operand *operand)
 {
     (void)t;
     return operand->kind == FERRY_PTX_UNRESOLVED &&
+           FERRY_PTX_NAMED(operand->name, "%clusterid", "%nclusterid", "%cluster_ctaid",
+                           "%cluster_nctaid", "%cluster_ctarank", "%cluster_nctarank",
+                           "%is_explicit_cluster");
+}
+
+/* Any special register but those that the launch's shape settles. */
+static bool is_changeable(const taint *t, const ferry_ptx_operand *operand)
+{
+    return operand->kind == FERRY_PTX_UNRESOLVED && !is_of_cluster(t, operand) &&
            !FERRY_PTX_NAMED(operand->name, "%tid", "%ntid", "%ctaid", "%nctaid", "%laneid",
                             "WARP_SZ", "%lanemask_eq", "%lanemask_le", "%lanemask_lt",
                             "%lanemask_ge", "%lanemask_gt", "_");
@@ -58,6 +67,7 @@ static bool is_data(const ferry_ptx_instruction *instruction)
 {
     return ferry_ptx_result(instruction) &&
            (!instruction->opcode->exact || ferry_ptx_sees_timing(instruction) ||
+            any_of(NULL, instruction->operands, instruction->operand_count, is_of_cluster) ||
             any_of(NULL, instruction->operands, instruction->operand_count, is_in_frame));
 }
 

@@ -1,4 +1,7 @@
 #include "replay/vary/port_launch.h"
+#include "ptx/target.h"
+#include "base/log.h"
+#include "replay/stage/port.h"
 
 #include <string.h>
 
@@ -30,7 +33,16 @@ ferry_status ferry_staged_port_load_capped(const ferry_stage *stage, const char 
     *port = (ferry_staged_port){.tuned = ptx == ferry_replay_kernel_file()->text.data};
     CUjit_option option = CU_JIT_MAX_REGISTERS;
     void *limit = (void *)registers;
-    CUresult result = cuda->cuModuleLoadDataEx(&port->module, ptx, registers != 0, &option, &limit);
+    ferry_text why = {0};
+    const ferry_kernel_port *own = ferry_replay_find_port(&stage->file.capture);
+    if (own && !ferry_kernel_port_runs_on(own, ferry_stage_architecture(), &why)) {
+        ferry_log("%s", why.data);
+        free(why.data);
+        return FERRY_UNSUPPORTED;
+    }
+    char *fitted = ferry_ptx_target_fit(ptx, ferry_stage_architecture());
+    CUresult result = cuda->cuModuleLoadDataEx(&port->module, fitted ? fitted : ptx, registers != 0, &option, &limit);
+    free(fitted);
     result = result ? result : cuda->cuModuleGetFunction(&port->function, port->module, entry);
     CUdeviceptr control;
     if (!result && !cuda->cuModuleGetGlobal(&control, NULL, port->module, FERRY_PANIC_SYMBOL)) {

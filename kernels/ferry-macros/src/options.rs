@@ -9,6 +9,8 @@ pub struct Options {
     pub float: Option<&'static str>,
     pub block: Option<Vec<TokenStream>>,
     pub launch_bounds: Option<Vec<TokenStream>>,
+    pub cluster: Option<Vec<TokenStream>>,
+    pub architecture: Option<u32>,
 }
 
 /// One kernel of the kernel file.
@@ -41,6 +43,17 @@ fn float_policy(value: &Cursor) -> Result<&'static str> {
     }
 }
 
+fn architecture(value: &Cursor) -> Result<u32> {
+    let spelling = value.tokens().to_string();
+    match [70, 75, 80, 86, 89, 90].into_iter().find(|n| spelling == format!("\"sm_{n}\"")) {
+        Some(number) => Ok(number),
+        None => fail(
+            value.span(),
+            r#"the architecture is "sm_70", "sm_75", "sm_80", "sm_86", "sm_89" or "sm_90""#,
+        ),
+    }
+}
+
 impl Options {
     fn set(&mut self, mut option: Cursor) -> Result<()> {
         let name = option.name()?;
@@ -50,8 +63,10 @@ impl Options {
             "float" => self.float = Some(float_policy(&value()?)?),
             "block" => self.block = Some(numbers(value()?, 3, "1")?),
             "launch_bounds" => self.launch_bounds = Some(numbers(value()?, 2, "0")?),
+            "cluster" => self.cluster = Some(numbers(value()?, 3, "1")?),
+            "arch" => self.architecture = Some(architecture(&value()?)?),
             _ => {
-                let known = "replaces, float, block, launch_bounds, len and instance";
+                let known = "replaces, float, block, launch_bounds, cluster, arch, len and instance";
                 return fail(name.span(), format!("unknown option `{name}`: there are {known}"));
             }
         }

@@ -81,7 +81,11 @@ fn options(options: &Options) -> TokenStream {
         .map(|target| record("replaces", code!("$P::Word::Text($0),", target)));
     let block = options.block.iter().map(|block| record("block", integers(block)));
     let bounds = options.launch_bounds.iter().map(|bounds| record("bounds", integers(bounds)));
-    replaces.chain(block).chain(bounds).collect()
+    let cluster = options.cluster.iter().map(|cluster| record("cluster", integers(cluster)));
+    let architecture = options
+        .architecture
+        .map(|number| record("architecture", integers(&[code!(number.to_string())])));
+    replaces.chain(block).chain(bounds).chain(cluster).chain(architecture).collect()
 }
 
 fn declaration(parameter: &Parameter) -> TokenStream {

@@ -263,6 +263,127 @@ finish:
   ret i32 %result
 }
 
+; Clusters, and the launch as a whole. LLVM compiles for sm_70, so these are inline PTX.
+
+define i32 @ferry.cluster_rank() {
+  %value = call i32 asm "mov.u32 $0, %cluster_ctarank;", "=r"() nounwind willreturn memory(none), !range !100
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_size_all() {
+  %value = call i32 asm "mov.u32 $0, %cluster_nctarank;", "=r"() nounwind willreturn memory(none), !range !101
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_block_x() {
+  %value = call i32 asm "mov.u32 $0, %cluster_ctaid.x;", "=r"() nounwind willreturn memory(none), !range !100
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_size_x() {
+  %value = call i32 asm "mov.u32 $0, %cluster_nctaid.x;", "=r"() nounwind willreturn memory(none), !range !101
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_index_x() {
+  %value = call i32 asm "mov.u32 $0, %clusterid.x;", "=r"() nounwind willreturn memory(none), !range !102
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_count_x() {
+  %value = call i32 asm "mov.u32 $0, %nclusterid.x;", "=r"() nounwind willreturn memory(none), !range !102
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_block_y() {
+  %value = call i32 asm "mov.u32 $0, %cluster_ctaid.y;", "=r"() nounwind willreturn memory(none), !range !100
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_size_y() {
+  %value = call i32 asm "mov.u32 $0, %cluster_nctaid.y;", "=r"() nounwind willreturn memory(none), !range !101
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_index_y() {
+  %value = call i32 asm "mov.u32 $0, %clusterid.y;", "=r"() nounwind willreturn memory(none), !range !102
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_count_y() {
+  %value = call i32 asm "mov.u32 $0, %nclusterid.y;", "=r"() nounwind willreturn memory(none), !range !102
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_block_z() {
+  %value = call i32 asm "mov.u32 $0, %cluster_ctaid.z;", "=r"() nounwind willreturn memory(none), !range !100
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_size_z() {
+  %value = call i32 asm "mov.u32 $0, %cluster_nctaid.z;", "=r"() nounwind willreturn memory(none), !range !101
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_index_z() {
+  %value = call i32 asm "mov.u32 $0, %clusterid.z;", "=r"() nounwind willreturn memory(none), !range !102
+  ret i32 %value
+}
+
+define i32 @ferry.cluster_count_z() {
+  %value = call i32 asm "mov.u32 $0, %nclusterid.z;", "=r"() nounwind willreturn memory(none), !range !102
+  ret i32 %value
+}
+
+!100 = !{i32 0, i32 1024}
+!101 = !{i32 1, i32 1025}
+!102 = !{i32 0, i32 -2147483648}
+
+define void @ferry.cluster_barrier() {
+  call void asm sideeffect "barrier.cluster.arrive;\0A\09barrier.cluster.wait;", "~{memory}"() convergent nounwind
+  ret void
+}
+
+define ptr @ferry.cluster_map(ptr %own, i32 %rank) {
+  %other = call ptr asm "mapa.u64 $0, $1, $2;", "=l,l,r"(ptr %own, i32 %rank) nounwind willreturn memory(none)
+  ret ptr %other
+}
+
+define ptr @ferry.cluster_map_shared(ptr %own, i32 %rank) {
+  %other = call ptr @ferry.cluster_map(ptr %own, i32 %rank)
+  ret ptr %other
+}
+
+define ptr @ferry.cluster_map_tile(ptr %own, i32 %rank) {
+  %other = call ptr @ferry.cluster_map(ptr %own, i32 %rank)
+  ret ptr %other
+}
+
+define void @ferry.wait_for_dependencies() {
+  call void asm sideeffect "griddepcontrol.wait;", "~{memory}"() nounwind
+  ret void
+}
+
+define i32 @ferry.has_panicked() {
+  %claimed_at = getelementptr i32, ptr addrspace(1) @ferry_panic, i64 2
+  %claimed = load volatile i32, ptr addrspace(1) %claimed_at
+  ret i32 %claimed
+}
+
+define void @ferry.exit_unless(i32 %condition) {
+  call void asm sideeffect "{ .reg .pred %ends; setp.eq.u32 %ends, $0, 0; @%ends exit; }", "r,~{memory}"(i32 %condition) nounwind
+  ret void
+}
+
+define void @ferry.touch(ptr %buffer) {
+  call void asm sideeffect "// $0", "l,~{memory}"(ptr %buffer) nounwind
+  ret void
+}
+
+define void @ferry.grid_meeting() {
+  ret void
+}
+
 ; What only the fast float policy has: see floats.c and fusion.c.
 
 define float @ferry.fast_tanh(float %x) {

@@ -42,6 +42,20 @@ device_functions! {
     safe fn grid_size_x() -> u32;
     safe fn grid_size_y() -> u32;
     safe fn grid_size_z() -> u32;
+    safe fn cluster_rank() -> u32;
+    safe fn cluster_block_x() -> u32;
+    safe fn cluster_block_y() -> u32;
+    safe fn cluster_block_z() -> u32;
+    safe fn cluster_index_x() -> u32;
+    safe fn cluster_index_y() -> u32;
+    safe fn cluster_index_z() -> u32;
+    safe fn cluster_size_x() -> u32;
+    safe fn cluster_size_y() -> u32;
+    safe fn cluster_size_z() -> u32;
+    safe fn cluster_size_all() -> u32;
+    safe fn cluster_count_x() -> u32;
+    safe fn cluster_count_y() -> u32;
+    safe fn cluster_count_z() -> u32;
 
     unsafe fn barrier();
     safe fn unaligned_barrier();
@@ -59,11 +73,25 @@ device_functions! {
     safe fn space(place: *const u8) -> u32;
     // What PTX takes for an address in the shared state space.
     safe fn shared_address(place: *const u8) -> u32;
+    unsafe fn cluster_barrier();
+    unsafe fn cluster_map(own: *const u8, rank: u32) -> *mut u8;
+    // The same, where the build proves what `cluster.rs` says. `rank` is one of the cluster's.
+    safe fn cluster_map_shared(own: *const u8, rank: u32) -> *mut u8;
+    safe fn cluster_map_tile(own: *const u8, rank: u32) -> *mut u8;
+    safe fn wait_for_dependencies();
+    safe fn has_panicked() -> u32;
+    unsafe fn exit_unless(condition: u32);
+    // LLVM takes this for a read and a write of all of the buffer.
+    safe fn touch(buffer: *const u8);
 
     // Markers. The build fails unless all of a block's threads reach `together` together, and with
     // one value. Each call of `shared` in the source, and each of `tile` after inlining, becomes an
     // allocation.
     safe fn together(value: *const u8);
+    safe fn together_in_cluster(value: *const u8);
+    safe fn together_in_grid(value: *const u8);
+    // Begins a barrier of the grid.
+    safe fn grid_meeting();
     safe fn shared(size: usize, align: usize) -> *mut u8;
     safe fn tile(size: usize, align: usize) -> *mut u8;
     safe fn unroll(count: u32);
@@ -103,4 +131,18 @@ pub fn out_of_bounds(index: i64, length: i64) -> ! {
 #[inline(always)]
 pub fn require_whole_block() {
     together(core::ptr::null());
+}
+
+/// Likewise for the threads of a cluster, all of which must have the same `value`.
+#[inline(always)]
+pub fn require_whole_cluster(value: *const u8) {
+    together(value);
+    together_in_cluster(value);
+}
+
+/// Likewise for all threads of the launch.
+#[inline(always)]
+pub fn require_whole_grid(value: *const u8) {
+    together(value);
+    together_in_grid(value);
 }

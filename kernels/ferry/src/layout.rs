@@ -7,11 +7,13 @@ mod axes;
 mod mapping;
 mod owners;
 mod steps;
+mod whole;
 
 pub(crate) use axes::{for_each, Axes, Axis};
 pub use mapping::{Components, Flat, Linear, Mapping, Owns, PerBlock};
 pub use owners::{OwnedBy, Owner};
 pub use steps::{Owned, Step};
+pub use whole::Whole;
 
 use crate::sealed::Sealed;
 use core::hint::assert_unchecked;

@@ -27,6 +27,7 @@ mod math;
 
 mod atomic;
 pub mod block;
+pub mod cluster;
 pub mod cub;
 pub mod fast;
 mod field;
@@ -80,7 +81,7 @@ pub mod prelude {
     pub use crate::half::*;
     pub use crate::vector::*;
     pub use crate::Stride as _;
-    pub use crate::{block, cub, fast, grid, pipeline, raw, scope, thread, warp};
+    pub use crate::{block, cluster, cub, fast, grid, pipeline, raw, scope, thread, warp};
     pub use crate::{halving, reinterpret, reinterpret_mut};
     pub use crate::{mma, wmma};
     pub use crate::{kernel, member, printf, ptx, shared, unroll};

@@ -60,7 +60,52 @@ pub unsafe fn sync_threads_count(condition: bool) -> u32 {
 #[inline(always)]
 pub unsafe fn sync_grid() {
     // SAFETY: passed on.
-    grid::meet(|| unsafe { sync_threads() });
+    unsafe { grid::meet(|| sync_threads(), |holds| device::barrier_count(holds.into()) != 0) }
+}
+
+/// `this_cluster().sync()`. Needs `sm_90`, as do the next three functions.
+///
+/// # Safety
+///
+/// Every thread of the cluster that has not returned must reach a call of this.
+#[inline(always)]
+pub unsafe fn sync_cluster() {
+    // SAFETY: passed on.
+    unsafe { device::cluster_barrier() }
+}
+
+/// `barrier_arrive`: the first half of [`sync_cluster`], which does not wait.
+///
+/// # Safety
+///
+/// As for that. The thread must call [`wait_cluster`] before it arrives again.
+#[inline(always)]
+pub unsafe fn arrive_cluster() {
+    // SAFETY: passed on.
+    unsafe { crate::ptx!("barrier.cluster.arrive;") }
+}
+
+/// `barrier_wait`: the second half.
+///
+/// # Safety
+///
+/// The thread must have called [`arrive_cluster`] since it last waited.
+#[inline(always)]
+pub unsafe fn wait_cluster() {
+    // SAFETY: passed on.
+    unsafe { crate::ptx!("barrier.cluster.wait;") }
+}
+
+/// `map_shared_rank`: the same place in the shared memory of the cluster's block of that rank.
+///
+/// # Safety
+///
+/// `own` must point into shared memory, and the cluster must have such a block. The result may be
+/// used only while that block runs, which takes a barrier of the cluster before and after.
+#[inline(always)]
+pub unsafe fn map_shared<T>(own: *const T, rank: i32) -> *mut T {
+    // SAFETY: passed on.
+    unsafe { device::cluster_map(own.cast(), rank as u32).cast() }
 }
 
 /// `__threadfence_block`, `__threadfence` or `__threadfence_system`, by its [scope](crate::scope).

@@ -25,14 +25,14 @@ pub enum Reading {}
 /// let first = tile[0]; // the barrier is missing
 /// ```
 pub struct Tile<T, const X: usize, const Y: usize = 1, const Z: usize = 1, P = Writing> {
-    first: *mut T,
-    phase: PhantomData<P>,
+    pub(crate) first: *mut T,
+    pub(crate) phase: PhantomData<P>,
 }
 
 impl<T, const X: usize, const Y: usize, const Z: usize, P> Tile<T, X, Y, Z, P> {
     /// The first `N` axes, which must be all that are longer than 1.
     #[inline(always)]
-    fn axes<const N: usize>() -> Axes<N> {
+    pub(crate) fn axes<const N: usize>() -> Axes<N> {
         const {
             let enough = (N > 1 || Y == 1) && (N > 2 || Z == 1);
             assert!(enough && 0 < N && N <= 3, "a tile takes one coordinate for each of its axes");
@@ -215,9 +215,10 @@ macro_rules! phases {
 }
 phases!(Writing => Reading, Reading => Writing);
 
-macro_rules! tuples {
-    ($(($($tile:ident $position:tt),*))*) => {$(
-        impl<$($tile: Phase),*> Phase for ($($tile,)*) {
+/// Lets tuples pass a barrier as their members do.
+macro_rules! phases_of_tuples {
+    ($phase:ident: $(($($tile:ident $position:tt),*))*) => {$(
+        impl<$($tile: $phase),*> $phase for ($($tile,)*) {
             type Next = ($($tile::Next,)*);
 
             #[inline(always)]
@@ -226,6 +227,13 @@ macro_rules! tuples {
                 unsafe { ($(self.$position.advance(),)*) }
             }
         }
+    )*};
+}
+pub(crate) use phases_of_tuples;
+
+macro_rules! tuples {
+    ($(($($tile:ident $position:tt),*))*) => {$(
+        phases_of_tuples!(Phase: ($($tile $position),*));
         impl<$($tile: Sealed),*> Sealed for ($($tile,)*) {}
     )*};
 }

@@ -10,8 +10,8 @@ use core::ops::{Index, IndexMut};
 /// What a `&mut [T]` parameter is inside a kernel: a view in which a thread reaches only the
 /// elements that the mapping `M` gives it. Indexing outside the view panics.
 pub struct ViewMut<'a, T, M = Linear> {
-    buffer: *mut T,
-    mapping: M,
+    pub(crate) buffer: *mut T,
+    pub(crate) mapping: M,
     borrow: PhantomData<&'a mut T>,
 }
 

@@ -66,17 +66,17 @@ FERRY_CUDA_API CUresult cuGraphNodeGetEnabled(CUgraphExec executable, CUgraphNod
 
 /* Kernels. The context in their parameters counts only where `kern` names the kernel. */
 
-static CUresult kernel_work(CUDA_KERNEL_NODE_PARAMS_v2 kernel, bool cooperative, ferry_work *work)
+static CUresult kernel_work(CUDA_KERNEL_NODE_PARAMS_v2 kernel, const ferry_machine_launch *attributes, ferry_work *work)
 {
     kernel.ctx = kernel.func ? NULL : kernel.ctx;
-    return ferry_work_kernel(&kernel, cooperative, work);
+    return ferry_work_kernel(&kernel, attributes, work);
 }
 
 FERRY_CUDA_API CUresult cuGraphAddKernelNode_v2(PLACE, const CUDA_KERNEL_NODE_PARAMS_v2 *kernel)
 {
     ENTER(NEEDS_INIT, kernel);
     ferry_work work;
-    TRY(kernel_work(*kernel, false, &work));
+    TRY(kernel_work(*kernel, &(ferry_machine_launch){0}, &work));
     return add(PLACE_NAMES, work);
 }
 
@@ -92,7 +92,7 @@ FERRY_CUDA_API CUresult cuGraphKernelNodeSetParams_v2(CUgraphNode node,
 {
     ENTER(NEEDS_INIT, kernel && is_node(node, CU_GRAPH_NODE_TYPE_KERNEL));
     ferry_work work;
-    TRY(kernel_work(*kernel, node->work.kernel.launch.cooperative, &work));
+    TRY(kernel_work(*kernel, &node->work.kernel.launch, &work));
     return replace(node, work);
 }
 
@@ -144,7 +144,7 @@ FERRY_CUDA_API CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUlaunch
                                                       const CUlaunchAttributeValue *value)
 {
     ENTER(NEEDS_INIT, value && is_node(node, CU_GRAPH_NODE_TYPE_KERNEL));
-    ferry_work_apply_attribute(id, value, &node->work.kernel.launch.cooperative);
+    ferry_work_apply_attribute(id, value, &node->work.kernel.launch);
     return CUDA_SUCCESS;
 }
 
@@ -155,6 +155,8 @@ FERRY_CUDA_API CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUlaunch
     memset(value, 0, sizeof *value);
     if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
         value->cooperative = node->work.kernel.launch.cooperative;
+    } else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+        memcpy(&value->clusterDim, node->work.kernel.launch.cluster, sizeof value->clusterDim);
     }
     return CUDA_SUCCESS;
 }

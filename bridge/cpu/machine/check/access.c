@@ -171,17 +171,17 @@ static bool reads_unwritten(const ferry_check_access *access, const uint8_t *wri
 }
 
 /* The flags of the access's bytes, if its memory has any. */
-static uint8_t *written_flags(const ferry_warp *warp, const ferry_check_access *access)
+static uint8_t *written_flags(const ferry_check_access *access)
 {
     uint8_t *written =
-        access->region.entry ? access->region.entry->written : warp->block->order->written;
+        access->region.entry ? access->region.entry->written : access->region.block->order->written;
     return written ? written + (access->address - access->region.start) : NULL;
 }
 
 void ferry_check_element(ferry_warp *warp, const ferry_check_access *access, unsigned index,
                          unsigned bytes)
 {
-    const uint8_t *written = written_flags(warp, access);
+    const uint8_t *written = written_flags(access);
     if (written && (access->use & FERRY_READ) && !ferry_op_overwrites(access->op) &&
         reads_unwritten(access, written, index * bytes)) {
         report(warp, access, FERRY_FINDING_UNWRITTEN, "that were never written");
@@ -201,7 +201,7 @@ void ferry_check_observe(ferry_warp *warp, const ferry_check_access *access)
         }
         warp->block->order->threads[ferry_warp_thread(warp, access->lane)].accessed = op;
     }
-    uint8_t *written = written_flags(warp, access);
+    uint8_t *written = written_flags(access);
     if (written && (access->use & FERRY_WRITE)) {
         memset(written, 1, access->size);
     }

@@ -126,5 +126,6 @@ void ferry_races_fence(ferry_cpu_block *block, const ferry_op *op);
 void ferry_races_warp_sync(ferry_warp *warp, uint32_t lanes);
 void ferry_races_barrier_arrive(ferry_warp *warp, unsigned number);
 void ferry_races_barrier_release(ferry_cpu_block *block, unsigned number);
+void ferry_races_cluster_release(ferry_cpu_cluster *cluster);
 
 #endif

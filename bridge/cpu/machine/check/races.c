@@ -223,6 +223,35 @@ void ferry_races_barrier_release(ferry_cpu_block *block, unsigned number)
     }
 }
 
+/* From the last arrival on, as if all had waited at once. */
+void ferry_races_cluster_release(ferry_cpu_cluster *cluster)
+{
+    const ferry_run *run = cluster->blocks[0]->worker->run;
+    cluster->released = tick(run->races);
+    uint32_t acquired = 0;
+    for (int give = 0; give < 2; give++) {
+        for (uint32_t rank = 0; rank < cluster->count; rank++) {
+            struct ferry_block_order *order = cluster->blocks[rank]->order;
+            for (uint32_t index = 0; index < run->warp_count; index++) {
+                share_acquired(&order->threads[index * FERRY_LANES], FERRY_ALL_LANES, &acquired, give);
+                for (uint32_t other = 0; other < run->warp_count; other++) {
+                    order->knows_warp[index][other] = cluster->released;
+                }
+            }
+        }
+    }
+}
+
+static bool is_behind_cluster_barrier(const ferry_cpu_cluster *cluster, stamp earlier)
+{
+    for (uint32_t rank = 0; earlier.time < cluster->released && rank < cluster->count; rank++) {
+        if (earlier.block == (uint32_t)cluster->blocks[rank]->number) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Whether a release up to `acquired` covers `earlier`, for a thread of its own block or another. */
 static bool is_published(const races *state, stamp earlier, uint32_t acquired, bool same_block)
 {
@@ -262,7 +291,8 @@ static bool is_ordered(const ferry_warp *warp, stamp earlier, stamp now)
           earlier.time < order->knows_lane[now.thread][earlier.thread % FERRY_LANES]))) {
         return true;
     }
-    return is_published(warp->run->races, earlier, order->threads[now.thread].acquired, same_block);
+    return is_behind_cluster_barrier(warp->block->cluster, earlier) ||
+           is_published(warp->run->races, earlier, order->threads[now.thread].acquired, same_block);
 }
 
 /* Notes an atomic write, and gives the time that it releases; 0 if it follows no fence. */
@@ -441,7 +471,7 @@ void ferry_races_access(ferry_warp *warp, const ferry_check_access *access, uint
                  .order = access->op->order};
     ferry_cpu_shadow *shadow = region->entry
                                    ? &run->races->shadows[region->entry - run->memory->entries]
-                                   : &warp->block->order->shadow;
+                                   : &region->block->order->shadow;
     /* Registered memory need not start at a round address. */
     offset += region->start % 8;
     page *found = page_for(shadow, region->size + 8, offset, __builtin_ctz(size));

@@ -55,6 +55,7 @@ static const ferry_op *end_threads(ferry_warp *warp, const ferry_op *op, uint32_
     }
     ferry_collective_settle(warp);
     ferry_barrier_settle(warp);
+    ferry_cpu_cluster_settle(warp->block->cluster);
     return NULL;
 }
 

@@ -21,6 +21,12 @@ typedef enum {
     DYNAMIC_SHARED,
     WORKSPACE_HIGH,
     WORKSPACE_LOW,
+    CLUSTER,                             /* these four have x, y and z too */
+    CLUSTER_COUNT = CLUSTER + 3,
+    BLOCK_IN_CLUSTER = CLUSTER_COUNT + 3,
+    CLUSTER_SIZE = BLOCK_IN_CLUSTER + 3,
+    RANK = CLUSTER_SIZE + 3,
+    RANK_COUNT,
     FRAME,
     CONSTANT
 } special;
@@ -56,6 +62,20 @@ static const struct {
     {"%dynamic_smem_size", DYNAMIC_SHARED, 0},
     {"%envreg1", WORKSPACE_HIGH, 0},
     {"%envreg2", WORKSPACE_LOW, 0},
+    {"%clusterid.x", CLUSTER, 0},
+    {"%clusterid.y", CLUSTER + 1, 0},
+    {"%clusterid.z", CLUSTER + 2, 0},
+    {"%nclusterid.x", CLUSTER_COUNT, 0},
+    {"%nclusterid.y", CLUSTER_COUNT + 1, 0},
+    {"%nclusterid.z", CLUSTER_COUNT + 2, 0},
+    {"%cluster_ctaid.x", BLOCK_IN_CLUSTER, 0},
+    {"%cluster_ctaid.y", BLOCK_IN_CLUSTER + 1, 0},
+    {"%cluster_ctaid.z", BLOCK_IN_CLUSTER + 2, 0},
+    {"%cluster_nctaid.x", CLUSTER_SIZE, 0},
+    {"%cluster_nctaid.y", CLUSTER_SIZE + 1, 0},
+    {"%cluster_nctaid.z", CLUSTER_SIZE + 2, 0},
+    {"%cluster_ctarank", RANK, 0},
+    {"%cluster_nctarank", RANK_COUNT, 0},
     {"%nwarpid", CONSTANT, 64},
     {"%smid", CONSTANT, 0},
     {"%nsmid", CONSTANT, 1},
@@ -91,10 +111,25 @@ uint64_t ferry_special_value(const ferry_op *op, const ferry_machine_launch *lau
     return op->mode == DYNAMIC_SHARED ? launch->dynamic_shared_bytes : stack + op->offset;
 }
 
+static uint64_t cluster_value(const ferry_warp *warp, unsigned what)
+{
+    unsigned axis = (what - CLUSTER) % 3;
+    uint32_t size = warp->run->cluster[axis], index = warp->block->index[axis];
+    const uint32_t values[] = {index / size, warp->run->launch->grid[axis] / size, index % size, size};
+    return values[(what - CLUSTER) / 3];
+}
+
 static uint64_t warp_value(const ferry_warp *warp, const ferry_op *op)
 {
     const ferry_run *run = warp->run;
+    if (op->mode >= CLUSTER && op->mode < RANK) {
+        return cluster_value(warp, op->mode);
+    }
     switch (op->mode) {
+    case RANK:
+        return warp->block->rank;
+    case RANK_COUNT:
+        return warp->block->cluster->count;
     case WARP:
         return warp->index;
     case LAUNCH:

@@ -36,9 +36,14 @@ ferry_cpu_region ferry_cpu_region_find(const ferry_warp *warp, const ferry_op *o
         region.start = region.window = in_window ? FERRY_WINDOW(window) : 0;
     }
     if (region.space == FERRY_PTX_SHARED) {
-        region.start += FERRY_SHARED_START;
-        region.size = run->shared_end - FERRY_SHARED_START;
-        region.host = warp->block->shared;
+        uint64_t mark = (address - region.window) >> FERRY_RANK_SHIFT;
+        const ferry_cpu_cluster *cluster = warp->block->cluster;
+        bool is_remote = mark && mark <= cluster->count && mark != warp->block->rank + 1;
+        region.block = is_remote ? cluster->blocks[mark - 1] : warp->block;
+        region.window += is_remote ? mark << FERRY_RANK_SHIFT : 0;
+        region.start = region.window + FERRY_SHARED_START;
+        region.size = region.block->live ? run->shared_end - FERRY_SHARED_START : 0;
+        region.host = region.block->shared;
     } else if (region.space == FERRY_PTX_LOCAL) {
         region.size =
             warp->path->stack + run->program->routines[op->routine].function->ptx->frame_bytes;
@@ -78,6 +83,12 @@ uint8_t *ferry_address_resolve(ferry_warp *warp, const ferry_op *op, unsigned la
                                  .size = op->count * op->width.bits / 8,
                                  .region = ferry_cpu_region_find(warp, op, op->space, address)};
     const ferry_cpu_region *found = &access.region;
+    if (found->block && !found->block->live) {
+        ferry_warp_fault(warp, op, lane, FERRY_FAULT_TRAP,
+                         "%s %s of the shared memory of a block that has ended",
+                         use == FERRY_UPDATE ? "an" : "a", ferry_use_name(use));
+        return NULL;
+    }
     uint64_t offset = address - found->start;
     bool misaligned = address & (access.size - 1);
     bool inside = offset < found->size && access.size <= found->size - offset &&

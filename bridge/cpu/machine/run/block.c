@@ -1,5 +1,6 @@
 /* One host thread's share of a launch. It runs a block to its end, unless the block spins: then
- * what it waits for may be a block that has not begun, so the thread takes on more of them. */
+ * what it waits for may be a block that has not begun, so the thread takes on more of them. The blocks
+ * of a cluster begin together, on one thread, and keep their memory until all have ended. */
 #include "cpu/machine/check/check.h"
 
 #include <sched.h>
@@ -43,18 +44,39 @@ static ferry_cpu_block *make_block(ferry_worker *worker)
     return block;
 }
 
-static bool begin_next(ferry_cpu_block *block)
+static void free_cluster(ferry_cpu_cluster *cluster)
+{
+    for (uint32_t rank = 0; rank < cluster->count; rank++) {
+        free_block(cluster->blocks[rank]);
+    }
+    free(cluster);
+}
+
+static ferry_cpu_cluster *make_cluster(ferry_worker *worker)
+{
+    const uint32_t *size = worker->run->cluster;
+    ferry_cpu_cluster *cluster = ferry_alloc(1, sizeof *cluster);
+    cluster->count = size[0] * size[1] * size[2];
+    for (uint32_t rank = 0; rank < cluster->count; rank++) {
+        cluster->blocks[rank] = make_block(worker);
+        cluster->blocks[rank]->cluster = cluster;
+        cluster->blocks[rank]->rank = rank;
+    }
+    return cluster;
+}
+
+static void begin_block(ferry_cpu_block *block, uint64_t cluster)
 {
     ferry_run *run = block->worker->run;
-    block->number = atomic_fetch_add_explicit(&run->next_block, 1, memory_order_relaxed);
-    if (block->number >= run->block_count) {
-        return false;
+    const uint32_t *grid = run->launch->grid, *size = run->cluster;
+    uint32_t rank = block->rank;
+    for (size_t i = 0; i < 3; i++) {
+        uint32_t clusters = grid[i] / size[i];
+        block->index[i] = (uint32_t)(cluster % clusters) * size[i] + rank % size[i];
+        cluster /= clusters;
+        rank /= size[i];
     }
-    if (run->order) {
-        uint64_t turned = (block->number + run->order / 2) % run->block_count;
-        block->number = run->order & 1 ? run->block_count - 1 - turned : turned;
-    }
-    ferry_run_block_index(run, block->number, block->index);
+    block->number = ((uint64_t)block->index[2] * grid[1] + block->index[1]) * grid[0] + block->index[0];
     block->live = FERRY_ALL_LANES >> (FERRY_LANES - run->warp_count);
     memset(block->shared, 0, run->shared_end - FERRY_SHARED_START);
     memset(block->barriers, 0, sizeof block->barriers);
@@ -65,9 +87,28 @@ static bool begin_next(ferry_cpu_block *block)
         warp->paths[0] = (ferry_cpu_path){.op = run->program->ops, .lanes = warp->alive};
         warp->path_count = 1;
         warp->polled = warp->polled_before = warp->repeats = warp->turns = 0;
+        warp->arrived_in_cluster = 0;
     }
     if (run->races) {
         ferry_races_block_begin(block);
+    }
+}
+
+static bool begin_next(ferry_cpu_cluster *cluster)
+{
+    ferry_run *run = cluster->blocks[0]->worker->run;
+    uint64_t number = atomic_fetch_add_explicit(&run->next_cluster, 1, memory_order_relaxed);
+    if (number >= run->cluster_count) {
+        return false;
+    }
+    if (run->order) {
+        uint64_t turned = (number + run->order / 2) % run->cluster_count;
+        number = run->order & 1 ? run->cluster_count - 1 - turned : turned;
+    }
+    cluster->is_meeting = cluster->is_relaxed = false;
+    cluster->released = 0;
+    for (uint32_t rank = 0; rank < cluster->count; rank++) {
+        begin_block(cluster->blocks[rank], number);
     }
     return true;
 }
@@ -96,18 +137,24 @@ static void report_deadlock(ferry_cpu_block *block)
                      logged ? NULL : "threads wait at a barrier for others that can never arrive");
 }
 
-static block_state run_round(ferry_cpu_block *block)
+static block_state run_round(ferry_cpu_cluster *cluster)
 {
-    bool ran = false;
-    block->spun = false;
-    FERRY_FOR_BITS(index, block->live)
-    {
-        ran |= run_warp(block->worker, &block->warps[index]);
+    bool ran = false, spun = false;
+    ferry_cpu_block *live = NULL;
+    for (uint32_t rank = 0; rank < cluster->count; rank++) {
+        ferry_cpu_block *block = cluster->blocks[rank];
+        block->spun = false;
+        FERRY_FOR_BITS(index, block->live)
+        {
+            ran |= run_warp(block->worker, &block->warps[index]);
+        }
+        spun |= block->spun;
+        live = block->live && !live ? block : live;
     }
-    if (!ran && !block->worker->run->fault) {
-        report_deadlock(block);
+    if (live && !ran && !live->worker->run->fault) {
+        report_deadlock(live);
     }
-    return !block->live ? ENDED : block->spun ? SPINNING : BUSY;
+    return !live ? ENDED : spun ? SPINNING : BUSY;
 }
 
 static void hand_in_count(ferry_worker *worker)
@@ -128,25 +175,25 @@ static void enforce_limit(ferry_cpu_block *block)
 }
 
 typedef struct {
-    ferry_cpu_block **blocks;
+    ferry_cpu_cluster **clusters;
     size_t count;
 } residents;
 
 static bool admit(ferry_worker *worker, residents *resident)
 {
     ferry_run *run = worker->run;
-    if (run->next_block >= run->block_count ||
+    if (run->next_cluster >= run->cluster_count ||
         (resident->count > 0 &&
          run->resident_warps * FERRY_LANES >= FERRY_MACHINE_RESIDENT_THREADS)) {
         return false;
     }
-    ferry_cpu_block *block = make_block(worker);
-    if (!begin_next(block)) {
-        free_block(block);
+    ferry_cpu_cluster *cluster = make_cluster(worker);
+    if (!begin_next(cluster)) {
+        free_cluster(cluster);
         return false;
     }
-    run->resident_warps += run->warp_count;
-    *FERRY_APPEND(resident->blocks, resident->count) = block;
+    run->resident_warps += run->warp_count * cluster->count;
+    *FERRY_APPEND(resident->clusters, resident->count) = cluster;
     return true;
 }
 
@@ -155,16 +202,16 @@ static bool run_residents(ferry_worker *worker, residents *resident)
 {
     bool spinning = true;
     for (size_t i = 0; i < resident->count;) {
-        ferry_cpu_block *block = resident->blocks[i];
-        block_state state = run_round(block);
+        ferry_cpu_cluster *cluster = resident->clusters[i];
+        block_state state = run_round(cluster);
         spinning &= state == SPINNING;
         if (worker->run->launch->instruction_limit) {
-            enforce_limit(block);
+            enforce_limit(cluster->blocks[0]);
         }
-        if (state == ENDED && !begin_next(block)) {
-            worker->run->resident_warps -= worker->run->warp_count;
-            free_block(block);
-            resident->blocks[i] = resident->blocks[--resident->count];
+        if (state == ENDED && !begin_next(cluster)) {
+            worker->run->resident_warps -= worker->run->warp_count * cluster->count;
+            free_cluster(cluster);
+            resident->clusters[i] = resident->clusters[--resident->count];
         } else {
             i++;
         }
@@ -187,13 +234,13 @@ void ferry_run_work(ferry_run *run)
         }
     }
     for (size_t i = 0; i < resident.count; i++) {
-        free_block(resident.blocks[i]);
+        free_cluster(resident.clusters[i]);
     }
     for (size_t i = 0; i < worker.spare_count; i++) {
         free(spare[i].rows);
         free(spare[i].local);
     }
-    free(resident.blocks);
+    free(resident.clusters);
     hand_in_count(&worker);
     run->flags |= worker.flags;
 }

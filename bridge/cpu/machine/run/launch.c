@@ -110,7 +110,7 @@ static void start_helpers(unsigned count)
 static void share_out(ferry_run *run)
 {
     unsigned threads = run->races ? 1 : ferry_machine_threads();
-    unsigned helpers = (run->block_count < threads ? (unsigned)run->block_count : threads) - 1;
+    unsigned helpers = (run->cluster_count < threads ? (unsigned)run->cluster_count : threads) - 1;
     if (helpers > pool.started) {
         start_helpers(helpers);
     }
@@ -138,17 +138,22 @@ static bool fits(const ferry_machine_kernel *kernel, const ferry_machine_launch 
     static const uint32_t most_threads[] = {1024, 1024, 64};
     uint64_t threads = 1;
     uint64_t blocks = 1;
+    uint64_t clustered = 1;
     for (size_t i = 0; i < 3; i++) {
         if (launch->grid[i] == 0 || launch->grid[i] > most_blocks[i] || launch->block[i] == 0 ||
             launch->block[i] > most_threads[i] ||
             (kernel->required_threads[0] && launch->block[i] != kernel->required_threads[i])) {
             return false;
         }
+        if (launch->cluster[i] && launch->grid[i] % launch->cluster[i]) {
+            return false;
+        }
+        clustered *= launch->cluster[i] ? launch->cluster[i] : 1;
         threads *= launch->block[i];
         blocks *= launch->grid[i];
     }
     uint64_t whole_warps = (threads + FERRY_LANES - 1) / FERRY_LANES * FERRY_LANES;
-    return threads <= kernel->max_threads &&
+    return threads <= kernel->max_threads && clustered <= FERRY_MACHINE_CLUSTER_BLOCKS &&
            launch->dynamic_shared_bytes <= FERRY_MACHINE_SHARED_BYTES - kernel->shared_bytes &&
            (!launch->cooperative || blocks <= FERRY_MACHINE_RESIDENT_THREADS / whole_warps);
 }
@@ -174,7 +179,11 @@ static void set_up(ferry_run *run, ferry_cpu_program *program, const ferry_machi
     run->memory = ferry_cpu_memory_snapshot();
     run->pageable = ferry_cpu_memory_pageable();
     run->constants = program->constants + program->constant_count * FERRY_LANES;
-    run->block_count = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    run->cluster_count = 1;
+    for (size_t i = 0; i < 3; i++) {
+        run->cluster[i] = launch->cluster[i] ? launch->cluster[i] : 1;
+        run->cluster_count *= launch->grid[i] / run->cluster[i];
+    }
     run->thread_count = block[0] * block[1] * block[2];
     run->warp_count = (run->thread_count + FERRY_LANES - 1) / FERRY_LANES;
     run->shared_end = launch->dynamic_shared_bytes
@@ -188,7 +197,7 @@ static void set_up(ferry_run *run, ferry_cpu_program *program, const ferry_machi
     if (shuffle_setting && !run->races && getentropy(&run->order, sizeof run->order) != 0) {
         run->order = run->number;
     }
-    run->next_block = 0;
+    run->next_cluster = 0;
     run->executed = 0;
     run->resident_warps = 0;
     run->flags = 0;

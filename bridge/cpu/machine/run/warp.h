@@ -19,6 +19,10 @@ enum {
 
 #define FERRY_ALL_LANES UINT32_MAX
 
+/* These bits of an address in shared memory hold 1 + the rank of another block of the cluster. */
+#define FERRY_RANK_SHIFT 24
+#define FERRY_RANK_MASK (UINT64_C(0xff) << FERRY_RANK_SHIFT)
+
 /* Runs its statement for each set bit of `mask`, lowest first. */
 #define FERRY_FOR_BITS(bit, mask)                                                                  \
     for (uint32_t bit##_rest = (mask), (bit);                                                      \
@@ -30,7 +34,8 @@ typedef struct {
     const ferry_cpu_memory_table *memory;
     const ferry_cpu_memory_table *pageable;
     const uint64_t *constants; /* row 0 of them, which is past the last */
-    uint64_t block_count;
+    uint32_t cluster[3]; /* without clusters, each block is one */
+    uint64_t cluster_count;
     uint32_t thread_count; /* in a block, as are the next two */
     uint32_t warp_count;
     uint32_t shared_end;
@@ -39,10 +44,10 @@ typedef struct {
     bool wide;
     bool observed;             /* --check is on, if only to note what this kernel writes */
     struct ferry_races *races; /* if this kernel is checked; then one host thread runs it */
-    uint64_t order;            /* of blocks: bit 0 reverses it, and the rest rotates it */
+    uint64_t order;            /* of clusters: bit 0 reverses it, and the rest rotates it */
     uint64_t thread_index[3][FERRY_MACHINE_BLOCK_THREADS];
 
-    _Alignas(64) atomic_uint_fast64_t next_block;
+    _Alignas(64) atomic_uint_fast64_t next_cluster;
     _Alignas(64) atomic_uint_fast64_t executed;
     atomic_uint resident_warps;
     atomic_uint flags;
@@ -88,6 +93,15 @@ typedef struct {
 
 typedef struct ferry_cpu_block ferry_cpu_block;
 
+typedef struct {
+    ferry_cpu_block *blocks[FERRY_MACHINE_CLUSTER_BLOCKS];
+    uint32_t count;
+    uint32_t index[3];
+    bool is_meeting;   /* some thread has arrived at its barrier */
+    bool is_relaxed;   /* and has released nothing */
+    uint32_t released; /* for --check: the time of the last barrier */
+} ferry_cpu_cluster;
+
 struct ferry_warp {
     ferry_run *run;
     ferry_cpu_block *block;
@@ -109,6 +123,7 @@ struct ferry_warp {
 
     uint32_t at_barrier; /* lanes, as is the next */
     uint32_t at_collective;
+    uint32_t arrived_in_cluster; /* at a barrier that not all have reached */
     uint32_t partners[FERRY_LANES]; /* a waiting lane's member mask, or its barrier */
     uint64_t exchange[FERRY_EXCHANGE_ROWS][FERRY_LANES];
 };
@@ -117,6 +132,8 @@ struct ferry_cpu_block {
     ferry_worker *worker;
     uint64_t number;
     uint32_t index[3];
+    ferry_cpu_cluster *cluster;
+    uint32_t rank; /* in that */
     uint32_t live; /* warps */
     bool spun;     /* some path did, in this round */
     uint8_t *shared;
@@ -182,6 +199,7 @@ void ferry_warp_fill(ferry_warp *warp, ferry_row row, uint32_t lanes, uint64_t v
 /* Let lanes go on whose partners have arrived or ended (collective.c and barrier.c). */
 void ferry_collective_settle(ferry_warp *warp);
 void ferry_barrier_settle(ferry_warp *warp);
+void ferry_cpu_cluster_settle(ferry_cpu_cluster *cluster);
 
 /* Runs blocks on the calling thread until none is left (block.c). */
 void ferry_run_work(ferry_run *run);
@@ -204,6 +222,7 @@ typedef struct {
     bool read_only;
     uint64_t window;                     /* what makes `start` generic, if it is */
     const ferry_cpu_memory_entry *entry; /* of global memory, unless it is pageable */
+    ferry_cpu_block *block;              /* whose shared memory it is */
 } ferry_cpu_region;
 
 /* The region that `address` is in or, for the spaces that have only one, is meant for. Its size is

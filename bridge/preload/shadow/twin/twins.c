@@ -6,6 +6,8 @@
 #include "ptx/rewrite/level.h"
 #include "ptx/rewrite/trace.h"
 #include "ptx/rewrite/twin.h"
+#include "ptx/target.h"
+#include "ptx/rewrite/linger.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,10 +70,15 @@ static void load(const ferry_twins *twins, const ferry_origin *tools, twin *want
     } else {
         ferry_ptx_level(text.data, text.length, wanted->levels, &levelled);
     }
+    if (twins->survey.maps_shared && wanted->way != FERRY_RUN_DRY && levelled.length) {
+        ferry_ptx_linger(&levelled);
+    }
     CUjit_option option = CU_JIT_MAX_REGISTERS;
     void *value = (void *)(uintptr_t)wanted->registers;
-    wanted->result = ferry_driver.cuLibraryLoadData(&wanted->library, ferry_text_view(&levelled),
-                                                    &option, &value, 1, NULL, NULL, 0);
+    char *fitted = ferry_ptx_target_fit(ferry_text_view(&levelled), ferry_origin_architecture());
+    wanted->result = ferry_driver.cuLibraryLoadData(
+        &wanted->library, fitted ? fitted : ferry_text_view(&levelled), &option, &value, 1, NULL, NULL, 0);
+    free(fitted);
     if (wanted->result == CUDA_SUCCESS) {
         wanted->result =
             ferry_driver.cuLibraryGetKernel(&wanted->kernel, wanted->library, request.name);
@@ -171,6 +178,11 @@ static CUresult launch_twin(const ferry_runner *runner, const ferry_workspace *w
     }
     ferry_call call = *runner->call;
     call.function = found->kernel;
+    /* Without the original's clusters a twin would still start, and would mark other bytes. */
+    ferry_handle original = ferry_handle_identify(runner->site->call->function);
+    if (!result && ferry_handle_needs(original).cluster[0]) {
+        ferry_function_attributes_copy(original, found->kernel);
+    }
     return result ? result : ferry_route_send_instead(runner->site->via, runner->site->call, &call);
 }
 

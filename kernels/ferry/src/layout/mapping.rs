@@ -134,7 +134,7 @@ boxes!(2 3);
 
 /// The result of [`Layout::flat`].
 pub struct Flat<const N: usize> {
-    axes: Axes<N>,
+    pub(super) axes: Axes<N>,
     length: usize,
 }
 

@@ -58,7 +58,7 @@ struct Term {
 
 /// The result of [`Layout::owned`](super::Layout::owned).
 pub struct Owned<const N: usize> {
-    line: Axes<1>,
+    pub(super) line: Axes<1>,
     first: i32,
     steps: [Step; N],
     /// These two are worked out once in each thread, so that an access has little to test.

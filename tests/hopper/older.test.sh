@@ -1,0 +1,90 @@
+#!/usr/bin/env bash
+# A kernel file whose kernels need sm_70, sm_80 and sm_90, on GPUs that have only some of those. The
+# CPU device stands in for an older GPU, and takes no PTX that is newer. ptxas checks the rest.
+NAME=dependent TEST_DEVICE=cpu
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+
+export FERRY_INTERNAL_CPU_ARCHITECTURE=75
+NEEDS="consume needs sm_90 for griddepcontrol.wait, and this GPU is sm_75"
+
+test_the_other_kernels_load() {
+    expect_in "$PORTS" ".target sm_90"
+    expect_same plain scale 3 --specialize
+    expect_differs plain scale_wrongly "x[1]"
+    ported 0 plain scale --shadow --coverage
+    expect_output "branches in Rust"
+}
+
+test_a_kernel_that_needs_more_is_refused() {
+    ported 125 chain consume
+    expect_output "$NEEDS" "--except"
+    ported 0 chain consume --on-refusal original
+    expect_output "$NEEDS" "$(plain chain)"
+}
+
+test_a_kernel_can_ask_for_an_architecture() {
+    ported 125 plain scale_on_ampere
+    expect_output "scale_on_ampere needs sm_80, and this GPU is sm_75"
+    FERRY_INTERNAL_CPU_ARCHITECTURE=80 expect_same plain scale_on_ampere 3
+    echo 'use ferry::prelude::*; #[kernel(arch = "sm_100")] fn k() {}' >k.rs
+    expect_exit 2 ferry build k.rs -o k.ptx
+    expect_output 'the architecture is "sm_70"'
+}
+
+test_a_refused_kernel_is_no_match() {
+    local verify=(ferry verify --device cpu --stdout --kernels "$PORTS")
+    expect_exit 0 "${verify[@]}" --only scale -- "$PROGRAM" plain chain
+    expect_exit 2 "${verify[@]}" --only scale,consume -- "$PROGRAM" plain chain
+    expect_output "$NEEDS"
+    expect_exit 2 "${verify[@]}" --only scale,consume --shadow -- "$PROGRAM" plain chain
+    expect_output "$NEEDS"
+}
+
+test_nor_is_it_in_a_replay() {
+    expect_exit 0 ferry capture --device cpu --results records -o captures --kernel scale \
+        --kernel consume -- "$PROGRAM" plain chain
+    local replay=(ferry replay --device cpu --kernels "$PORTS" --vary 2)
+    expect_exit 0 "${replay[@]}" captures/scale* --only scale
+    expect_exit 2 "${replay[@]}" captures/consume* --only consume
+    expect_output "$NEEDS"
+}
+
+test_the_c_api_launches_what_the_gpu_can_run() {
+    cat >host.c <<'END'
+#include <cuda.h>
+#include <ferry/ferry.h>
+#include <stdio.h>
+int main(int count, char **arguments)
+{
+    CUcontext context;
+    CUdeviceptr x, y;
+    ferry_kernels *kernels;
+    unsigned one[] = {1, 1, 1};
+    float factor = 2;
+    int n = 1;
+    if (count != 2 || cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context) ||
+        cuMemAlloc(&x, 4) || cuMemAlloc(&y, 4) || ferry_kernels_load(arguments[1], &kernels)) {
+        return 1;
+    }
+    void *scale[] = {&x, &factor, &n}, *consume[] = {&x, &y, &n};
+    printf("scale %d\n", !ferry_kernels_launch(kernels, "scale", one, one, 0, NULL, scale, 3));
+    printf("consume %d\n", !ferry_kernels_launch(kernels, "consume", one, one, 0, NULL, consume, 3));
+    return ferry_kernels_wait(kernels, NULL) != FERRY_OK;
+}
+END
+    cc host.c -o host -I"$BUILD/include" -I"$(cmake_path FERRY_CUDA_INCLUDE)" -L"$BUILD/lib" -lferry \
+        "$(cmake_path FERRY_CUDA_STUB)"
+    expect_exit 0 ferry run --device cpu --results records -- ./host "$PORTS"
+    expect_output "scale 1" "consume 0" "cannot launch consume: $NEEDS"
+}
+
+test_machine_code_is_made_for_each_architecture_that_is_named() {
+    cp "$ROOT/tests/hopper/dependent.rs" k.rs
+    echo '#[kernel(cluster = 2)] fn paired() { cluster::barrier() }' >>k.rs
+    expect_exit 0 ferry build k.rs -o k.ptx --arch sm_75,sm_80,sm_90
+    PORTS=k.ptx expect_same plain scale 3
+    expect_exit 0 ferry build k.rs -o k.ptx --arch sm_75 --debug
+}
+
+run_tests "$@"
