@@ -114,6 +114,14 @@ test_a_program_is_linked_with_mapped_kernels() {
     expect_output "< vecadd "
 }
 
+test_debug_builds_are_mapped() {
+    use rust_cuda
+    nvcc -ptx -G "$ROOT/tests/foreign/rust_cuda.cu" -o k.ptx
+    expect_in k.ptx .debug_info
+    verify 0
+    "${NVCC%/*}/ptxas" k.ferry.ptx -o k.cubin
+}
+
 test_a_file_of_the_users_is_not_overwritten() {
     use oxide
     echo mine >k.ferry.ptx

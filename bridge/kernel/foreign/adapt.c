@@ -8,6 +8,7 @@
 #include "kernel/foreign/mapping.h"
 #include "kernel/foreign/traps.h"
 #include "kernel/trailer.h"
+#include "ptx/analysis/survey.h"
 #include "ptx/outline.h"
 
 #include <stdlib.h>
@@ -56,6 +57,25 @@ static bool choose_name(adapter *self, const ferry_config_node *node,
     }
     ferry_strings_add(&self->names, name);
     return true;
+}
+
+/* cuda-oxide leaves the functions of libdevice to a later link, unless it can link them itself. */
+static bool check_calls(const adapter *self, ferry_foreign_mapping *mapping)
+{
+    ferry_ptx_survey survey = ferry_ptx_survey_of(&self->module, mapping->entry->name);
+    for (size_t i = 0; i < survey.function_count; i++) {
+        const ferry_ptx_function *function = &self->module.functions[survey.functions[i]];
+        if (!function->defined && !function->alias &&
+            !FERRY_PTX_NAMED(function->name, "vprintf", "__assertfail", "malloc", "free")) {
+            ferry_foreign_refuse(mapping,
+                                 "%s calls %s, which %s does not define\n"
+                                 "  Have its compiler link %s into the PTX.",
+                                 mapping->callee, function->name, self->bare->path,
+                                 ferry_starts_with(function->name, "__nv_") ? "libdevice" : "that");
+        }
+    }
+    ferry_ptx_survey_free(&survey);
+    return !mapping->problem.length;
 }
 
 static void add_kernel_records(adapter *self, const ferry_config_node *node,
@@ -109,7 +129,7 @@ static ferry_status add_port(adapter *self, const ferry_config_node *node)
     bool declared = ferry_foreign_read_declaration(&mapping, cpp->text);
     bool sound = declared && ferry_foreign_read_call(&mapping, rust->text) &&
                  ferry_foreign_fit(&mapping, self->bare, &self->module) &&
-                 choose_name(self, node, &mapping);
+                 check_calls(self, &mapping) && choose_name(self, node, &mapping);
     if (sound) {
         add_kernel_records(self, node, &mapping);
         sound = ferry_foreign_add_records(&mapping, &self->records);

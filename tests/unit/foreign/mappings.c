@@ -12,6 +12,8 @@ static const char ptx[] =
          ".visible .entry tile_TID_aa11(.param .u32 p0) { ret; }\n"
          ".visible .entry tile_TID_bb22(.param .u32 p0) { ret; }\n"
          ".visible .entry _RNvCs1a2b_7kernels5empty() { ret; }\n"
+         ".extern .func __nv_sinf();\n"
+         ".visible .entry wave() { call.uni __nv_sinf, (); ret; }\n"
          ".visible .entry table(.param .align 4 .b8 p0[8], .param .u64 p1)\n"
          "{ .reg .b64 %x<3>; .reg .b32 %r; mov.b64 %x0, p0; ld.param.u64 %x1, [p1];\n"
          "  add.s64 %x2, %x0, %x1; ld.param.b32 %r, [%x2]; ret; }\n";
@@ -76,6 +78,7 @@ UNIT_TEST(a_wrong_call_is_refused_with_its_cause)
         {"copy(&a[..n], &mut b[..n], s, n", "')' is missing"},
         {"cpoy()", "k.ptx has no kernel 'cpoy'\n  The nearest that it has is copy."},
         {"tile(n)", "2 kernels named tile fit these arguments\n  PTX   tile_TID_aa11(.u32)"},
+        {"wave()", "wave calls __nv_sinf, which k.ptx does not define"},
         {"table(box, wide)", "box has 16 bytes, and parameter 1 of the kernel has 8"},
         {"table([n, n], wide)", "takes the address of that parameter"},
         {"table([n, 1], wide)", "1 has no type"},
