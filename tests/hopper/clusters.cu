@@ -72,6 +72,42 @@ __global__ void pass_on(float *x, int n)
     }
 }
 
+__device__ float from_block(cg::cluster_group &cluster, float *row, unsigned rank)
+{
+    return cluster.map_shared_rank(row, rank)[threadIdx.x + 1];
+}
+
+// Each block gives its ends to its neighbours, if it has any.
+__global__ void __cluster_dims__(4, 1, 1) smooth(float *x)
+{
+    __shared__ float row[THREADS + 2];
+    cg::cluster_group cluster = cg::this_cluster();
+    const dim3 size = cluster.dim_blocks();
+    unsigned rank = cluster.block_rank();
+    const int i = blockIdx.x * THREADS + threadIdx.x;
+    float *left = rank > 0 ? cluster.map_shared_rank(row, rank - 1) : nullptr;
+    float *right = nullptr;
+    if (rank + 1 < size.x) {
+        right = cluster.map_shared_rank(&row[0], rank + 1);
+    }
+    const float &first = *cluster.map_shared_rank(row + 1, rank);
+    rank = 0;
+    row[threadIdx.x + 1] = x[i];
+    if (threadIdx.x == 0) {
+        row[0] = row[THREADS + 1] = 0.0f;
+    }
+    cluster.sync();
+    if (threadIdx.x == 0 && left) {
+        left[THREADS + 1] = row[1];
+    }
+    if (threadIdx.x == 0 && right) {
+        right[0] = row[THREADS];
+    }
+    cluster.sync();
+    x[i] = row[threadIdx.x] + row[threadIdx.x + 2] + from_block(cluster, row, rank) + first;
+    cluster.sync();
+}
+
 // Where each thread stands. The barrier is in two halves.
 __global__ void __cluster_dims__(2, 2, 1) locate(unsigned *places)
 {
@@ -82,7 +118,7 @@ __global__ void __cluster_dims__(2, 2, 1) locate(unsigned *places)
                            10000 * grid.cluster_index().x + 100000 * grid.dim_clusters().x +
                            1000000 * cluster.num_threads() + unsigned(grid.cluster_rank());
     cluster.barrier_wait();
-    places[grid.thread_rank()] = place;
+    places[(blockIdx.y * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x] = place;
 }
 
 // Each element becomes the mean of itself and one far away, again and again.
@@ -159,6 +195,13 @@ static void pass_by_setting()
     print_hash(x, N);
 }
 
+static void ends()
+{
+    float *x = numbers<float>(N);
+    smooth<<<BLOCKS, THREADS>>>(x);
+    print_hash(x, N);
+}
+
 static void places()
 {
     unsigned *all = numbers<unsigned>(N);
@@ -187,6 +230,6 @@ int main(int argc, char **argv)
     const Case cases[] = {{"sum", sum},           {"count", count},
                           {"pass", pass},         {"graph", pass_in_graph},
                           {"places", places},     {"setting", pass_by_setting},
-                          {"together", together}, {"apart", apart}};
+                          {"together", together}, {"apart", apart}, {"ends", ends}};
     return run_cases(cases, argc, argv);
 }

@@ -88,7 +88,10 @@ test_the_translator_s_ports_have_the_same_bits() {
     expect_same count histogram 1
     expect_same pass pass_on 2
     expect_same places locate 1
+    expect_same ends smooth 1
     expect_same together mix 1
+    # Only a barrier in two halves has no safe form.
+    expect_equal "$(grep -c unsafe "$BUILD/tests/hopper/clusters-port/src/clusters.rs")" 2
 }
 
 run_tests "$@"

@@ -11,6 +11,24 @@ bool ferry_flow_is_collective(const ferry_cxx_decl *function)
            ferry_starts_with(name, "cub::Block") || ferry_starts_with(name, "cub::Warp");
 }
 
+bool ferry_flow_is_mapping(const ferry_cxx_node *call)
+{
+    return call->kind == FERRY_CXX_CALL && call->count >= 2 && ferry_flow_is_collective(call->decl) &&
+           ferry_same_text(call->decl->name, "map_shared_rank");
+}
+
+/* It is the same variable, but in a slice of its own, and at no index of this block's. */
+static ferry_flow_value map(ferry_flow *flow, ferry_flow_value pointer)
+{
+    if (pointer.holder) {
+        ferry_flow_use(pointer, FERRY_FLOW_INDEXED | FERRY_FLOW_FAR);
+    }
+    pointer.number = ferry_flow_known(flow, NULL);
+    pointer.base = pointer.base_holder = NULL;
+    pointer.is_computed = true;
+    return pointer;
+}
+
 static const ferry_poly *along(ferry_flow *flow, ferry_atom_kind kind, unsigned axis)
 {
     flow->mentioned[axis] |= kind & FERRY_ATOM_COORDINATES;
@@ -60,6 +78,9 @@ static const ferry_poly *number_of(ferry_flow *flow, const ferry_cxx_decl *metho
 ferry_flow_value ferry_flow_collective(ferry_flow *flow, const ferry_cxx_node *call,
                                        ferry_flow_value *arguments)
 {
+    if (ferry_flow_is_mapping(call)) {
+        return map(flow, arguments[call->count - 2]);
+    }
     const ferry_cxx_decl *function = call->decl;
     for (size_t i = 0; i < call->count; i++) {
         const ferry_cxx_node *argument = call->children[i];
@@ -76,11 +97,12 @@ ferry_flow_value ferry_flow_collective(ferry_flow *flow, const ferry_cxx_node *c
             ferry_flow_touch(flow, arguments[i], use, argument);
         }
     }
-    flow->barriers += ferry_same_text(function->name, "sync");
+    flow->barriers += ferry_rs_is_among(function->name, "sync barrier_wait");
     ferry_flow_value result = ferry_flow_unknown(flow, call->type, call, NULL);
     const ferry_poly *number = number_of(flow, function);
     result.number = number ? number : result.number;
-    ferry_atom_kind kind = ferry_same_text(function->name, "thread_index") ? FERRY_ATOM_THREAD
+    bool of_cluster = function->parent && ferry_same_text(function->parent->name, "cluster_group");
+    ferry_atom_kind kind = of_cluster ? 0 : ferry_same_text(function->name, "thread_index") ? FERRY_ATOM_THREAD
                            : ferry_rs_is_among(function->name, "group_index block_index")
                                ? FERRY_ATOM_BLOCK
                                : 0;

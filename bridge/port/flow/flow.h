@@ -203,6 +203,9 @@ bool ferry_flow_is_atomic(const ferry_cxx_node *call);
 bool ferry_flow_is_system_wide(const ferry_cxx_node *atomic);
 bool ferry_flow_is_load(const ferry_cxx_node *call);
 
+/* Whether it is a cluster's map_shared_rank. Its last two operands are a pointer and a rank. */
+bool ferry_flow_is_mapping(const ferry_cxx_node *call);
+
 /* Whether it is a __constant__ or __device__ variable that the program can change. */
 bool ferry_flow_is_device_variable(const ferry_cxx_decl *decl);
 

@@ -41,7 +41,7 @@ static const char crate_head[] =
 /* What the prelude has, by how it is used: as a type, before `::`, `(` and `!`. */
 static const char prelude_types[] =
     "kernel Atomic Bool DeviceCopy Field Layout Offset Real Round Texture Tile Unordered ViewMut";
-static const char prelude_modules[] = "block fast grid raw scope thread warp mma wmma";
+static const char prelude_modules[] = "block cluster fast grid raw scope thread warp mma wmma";
 static const char prelude_functions[] = "halving";
 static const char prelude_macros[] = "printf ptx shared unroll";
 

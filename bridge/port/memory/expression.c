@@ -343,6 +343,9 @@ ferry_memory_pointer ferry_memory_lower(ferry_port_function *function, ferry_cxx
     if (ferry_port_is_unary(pointer, FERRY_CXX_OP_ADDRESS)) {
         return address(function, pointer->children[0]);
     }
+    if (ferry_flow_is_mapping(pointer)) {
+        return ferry_memory_map(function, pointer);
+    }
     switch (pointer->kind) {
     case FERRY_CXX_CAST:
         return lower_cast(function, pointer);

@@ -143,6 +143,9 @@ ferry_memory_pointer ferry_memory_load_field(ferry_port_function *function,
                                              const ferry_cxx_node *lvalue,
                                              const ferry_flow_group *group);
 
+/* remote.c: the result of a call for which ferry_flow_is_mapping holds. */
+ferry_memory_pointer ferry_memory_map(ferry_port_function *function, ferry_cxx_node *call);
+
 /* variables.c. Each declines as a hook does. */
 
 bool ferry_memory_declare(ferry_port_function *function, ferry_cxx_node *declaration);

@@ -7,6 +7,8 @@
  */
 #include "port/threads/threads.h"
 
+#include "port/flow/flow.h"
+
 #include <string.h>
 
 #define NAMESPACE "cooperative_groups::"
@@ -41,6 +43,7 @@ static group group_of_class(const ferry_cxx_decl *record)
     }
     return (group){.kind = strcmp(record->name, "thread_block") == 0 ? FERRY_THREADS_BLOCK
                            : strcmp(record->name, "grid_group") == 0 ? FERRY_THREADS_GRID
+                           : strcmp(record->name, "cluster_group") == 0 ? FERRY_THREADS_CLUSTER
                                                                      : FERRY_THREADS_NO_GROUP};
 }
 
@@ -254,5 +257,5 @@ ferry_rs *ferry_threads_group_value(ferry_port_function *function, ferry_cxx_nod
     if (read->kind == FERRY_CXX_MEMBER) {
         return lower_coordinate(function, read);
     }
-    return ferry_threads_callee(node, NAMESPACE) ? lower_call(function, node) : NULL;
+    return ferry_threads_callee(node, NAMESPACE) && !ferry_flow_is_mapping(node) ? lower_call(function, node) : NULL;
 }

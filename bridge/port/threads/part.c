@@ -17,14 +17,15 @@ static bool lower_parameter(ferry_port_function *function, ferry_cxx_decl *param
 
 static ferry_rs *lower_value(ferry_port_function *function, ferry_cxx_node *node)
 {
-    ferry_rs *value = ferry_threads_group_value(function, node);
+    ferry_rs *value = ferry_threads_cluster_value(function, node);
+    value = value ? value : ferry_threads_group_value(function, node);
     value = value ? value : ferry_threads_cub_call(function, node);
     return value ? value : ferry_threads_intrinsic(function, node);
 }
 
 static bool lower_statement(ferry_port_function *function, ferry_cxx_node *node)
 {
-    if (ferry_threads_lockstep(function, node)) {
+    if (ferry_threads_lockstep(function, node) || ferry_threads_dependency_statement(function, node)) {
         return true;
     }
     if (node->kind != FERRY_CXX_DECLARE) {
@@ -36,7 +37,8 @@ static bool lower_statement(ferry_port_function *function, ferry_cxx_node *node)
     }
     return ferry_threads_is_cub_storage(node->decl->type) ||
            (node->count && node->children[0] &&
-            ferry_threads_group_bind(function, node->decl, node->children[0], false));
+            (ferry_threads_cluster_token(function, node->children[0]) ||
+             ferry_threads_group_bind(function, node->decl, node->children[0], false)));
 }
 
 const ferry_port_part ferry_port_threads_part = {.begin = begin,

@@ -12,6 +12,7 @@ enum {
 typedef enum {
     FERRY_THREADS_NO_GROUP,
     FERRY_THREADS_GRID,
+    FERRY_THREADS_CLUSTER,
     FERRY_THREADS_BLOCK,
     FERRY_THREADS_TILE,
     FERRY_THREADS_COALESCED
@@ -66,6 +67,15 @@ ferry_cxx_node *ferry_threads_stand_in(ferry_port_function *function, ferry_rs *
 ferry_rs *ferry_threads_group_value(ferry_port_function *function, ferry_cxx_node *node);
 bool ferry_threads_group_bind(ferry_port_function *function, const ferry_cxx_decl *variable,
                               ferry_cxx_node *initialiser, bool is_parameter);
+
+/* clusters.c: clusters, and programmatic dependent launch. */
+ferry_rs *ferry_threads_cluster_value(ferry_port_function *function, ferry_cxx_node *node);
+
+/* For inline PTX that is one griddepcontrol. */
+bool ferry_threads_dependency_statement(ferry_port_function *function, const ferry_cxx_node *node);
+
+/* For `auto token = cluster.barrier_arrive()`, of which only the arrival is left. */
+bool ferry_threads_cluster_token(ferry_port_function *function, ferry_cxx_node *initialiser);
 
 /* reductions.c: CUB's reductions, and the functors that they and cooperative groups take. */
 ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *call);

@@ -61,6 +61,9 @@ FERRY_ATOMIC(T, fetch_or, T *, __remove_cv(T))
 FERRY_ATOMIC(T, fetch_xor, T *, __remove_cv(T))
 #undef FERRY_ATOMIC
 
+/* cooperative_groups has clusters only for a compiler that says so. */
+#define _CG_CLUSTER_INTRINSICS_AVAILABLE
+
 /* Clang has no managed variables. To device code they are like any other. */
 #undef __managed__
 #define __managed__ __attribute__((device))

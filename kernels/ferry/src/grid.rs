@@ -2,7 +2,7 @@
 
 use crate::layout::Whole;
 use crate::sealed::Sealed;
-use crate::{block, device, ptx, raw, ViewMut};
+use crate::{block, cluster, device, ptx, raw, ViewMut};
 
 /// `gridDim`: the number of blocks along x, y and z.
 #[inline(always)]
@@ -34,6 +34,20 @@ pub fn block_rank() -> u64 {
 #[inline(always)]
 pub fn thread_rank() -> u64 {
     block_rank() * block::threads() as u64 + block::thread().rank() as u64
+}
+
+/// The number of [clusters](cluster) in the launch. Needs `sm_90`, as does the next function.
+#[inline(always)]
+pub fn clusters() -> u64 {
+    let [x, y, z] = cluster::count();
+    x as u64 * y as u64 * z as u64
+}
+
+/// This cluster's position among all, with x fastest.
+#[inline(always)]
+pub fn cluster_rank() -> u64 {
+    let ([x, y, z], [width, height, _]) = (cluster::index(), cluster::count());
+    (z as u64 * height as u64 + y as u64) * width as u64 + x as u64
 }
 
 /// `this_grid().sync()`: a [barrier](block::barrier) for every thread of the launch, all of which
