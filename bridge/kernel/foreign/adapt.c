@@ -78,6 +78,28 @@ static bool check_calls(const adapter *self, ferry_foreign_mapping *mapping)
     return !mapping->problem.length;
 }
 
+static void add_shape(const char *record, const uint32_t shape[3], ferry_text *out)
+{
+    if (shape[0]) {
+        ferry_text_printf(out, "%s %u %u %u\n", record, shape[0], shape[1] ? shape[1] : 1,
+                          shape[2] ? shape[2] : 1);
+    }
+}
+
+/* What the entry's directives ask of a launch. */
+static void add_shapes(const ferry_ptx_function *entry, ferry_text *out)
+{
+    add_shape("block", entry->required_threads, out);
+    add_shape("cluster", entry->cluster, out);
+    uint64_t most = entry->max_threads[0];
+    for (int axis = 1; axis < 3 && most <= 1024; axis++) {
+        most *= entry->max_threads[axis] ? entry->max_threads[axis] : 1;
+    }
+    if (most && most <= 1024) {
+        ferry_text_printf(out, "bounds %u %u\n", (unsigned)most, entry->min_blocks[0]);
+    }
+}
+
 static void add_kernel_records(adapter *self, const ferry_config_node *node,
                                ferry_foreign_mapping *mapping)
 {
@@ -94,20 +116,7 @@ static void add_kernel_records(adapter *self, const ferry_config_node *node,
     ferry_text_add(out, "\nreplaces");
     ferry_manifest_quote(value_of(node, "replaces", mapping->target), out);
     ferry_text_add(out, "\n");
-
-    const ferry_ptx_function *entry = mapping->entry;
-    uint64_t block[3], most = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        block[axis] = entry->required_threads[axis] ? entry->required_threads[axis] : 1;
-        most *= entry->max_threads[axis] ? entry->max_threads[axis] : 1;
-    }
-    if (entry->required_threads[0]) {
-        ferry_text_printf(out, "block %u %u %u\n", (unsigned)block[0], (unsigned)block[1],
-                          (unsigned)block[2]);
-    }
-    if (entry->max_threads[0] && most <= 1024) {
-        ferry_text_printf(out, "bounds %u %u\n", (unsigned)most, entry->min_blocks[0]);
-    }
+    add_shapes(mapping->entry, out);
 }
 
 static void add_entry(adapter *self, const ferry_foreign_mapping *mapping)

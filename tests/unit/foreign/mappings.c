@@ -6,7 +6,7 @@
 static const char ptx[] =
     HEAD ".visible .entry copy(.param .u64 .ptr .align 1 p0, .param .u64 p1,\n"
          "  .param .u64 .ptr .align 1 p2, .param .u64 p3, .param .f32 p4, .param .u32 p5)\n"
-         ".reqntid 64, 2\n"
+         ".reqntid 64, 2 .reqnctapercluster 2\n"
          "{ .reg .b64 %x<2>; .reg .b32 %r; ld.param.u64 %x0, [p0]; ld.param.u64 %x1, [p2];\n"
          "  ld.b32 %r, [%x0]; st.b32 [%x1], %r; ret; }\n"
          ".visible .entry tile_TID_aa11(.param .u32 p0) { ret; }\n"
@@ -133,7 +133,7 @@ UNIT_TEST(a_call_becomes_a_raw_port_with_the_checks_of_its_lengths)
 {
     static const char *const cases[][2] = {
         {RUST, "kernel copy contract raw \"ferry.yaml\" 2 0 0 0\n"},
-        {RUST, "block 64 2 1\n"},
+        {RUST, "block 64 2 1\n// ferry: cluster 2 1 1\n"},
         {"copy( & a [ .. n-1 ],&mut b[0..n],s,n,);", "copy(&a[..n - 1], &mut b[0..n], s, n)"},
         {"copy(&a[..n + 2 * (wide - 1)], &mut b[..n], s, n)", "\" n 2 wide 1 - * +\n"},
         {"copy(&a[..rest], &mut b[..n], s, n)", "buffer a \"const float *\" f32 rest\n"},
