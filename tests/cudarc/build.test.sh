@@ -88,7 +88,7 @@ test_only_its_own_module_is_replaced() {
 
 # The CPU device ends each launch before it returns, so only the calls can show this there.
 test_a_launch_waits_for_its_buffers_and_then_records_their_events() {
-    TEST_LIST_CALLS=1 expect_exit 0 ferry run --device cpu -- "$HERE/host" streams 1
+    TEST_LIST_CALLS=1 expect_exit 0 ferry run --device cpu -- "$HERE/host" streams
     local calls wait=cuStreamWaitEvent record=cuEventRecord
     calls=$(grep -v cuCtxSetCurrent "$OUTPUT" | tr '\n' ' ')
     expect_equal "$(grep -o "$wait $wait $wait $wait cuLaunchKernel $record $record $record" \
@@ -98,6 +98,12 @@ test_a_launch_waits_for_its_buffers_and_then_records_their_events() {
 test_memory_of_another_gpu_is_refused() {
     expect_exit 0 ferry run --device cpu --cpu-devices 2 -- "${TEST_CUDARC_HOST:-$HERE/host}" contexts
     expect_output "finished contexts"
+}
+
+test_an_older_gpu_runs_the_kernels_that_it_can() {
+    expect_exit 0 ferry run --device cpu -- env FERRY_INTERNAL_CPU_ARCHITECTURE=80 \
+        "${TEST_CUDARC_HOST:-$HERE/host}" older
+    expect_output "this GPU is sm_80" "finished older"
 }
 
 test_the_cpu_device_comes_before_an_installed_driver() {

@@ -1,4 +1,4 @@
-//! host CASE: launches the kernels of kernels.rs through their launchers, and checks what happens.
+//! host CASE...: launches the kernels of kernels.rs through their launchers, and checks what happens.
 #![deny(warnings)]
 
 use cudarc::driver::{CudaContext, CudaStream, DevicePtr, LaunchConfig};
@@ -125,6 +125,23 @@ fn refusals(kernels: &Kernels, stream: &Arc<CudaStream>) -> Outcome {
     kernels.synchronize(stream)
 }
 
+fn groups(kernels: &Kernels, stream: &Arc<CudaStream>) -> Outcome {
+    let mut x = stream.clone_htod(&(0..96_u8).map(f32::from).collect::<Vec<_>>())?;
+    kernels.reverse(stream, &mut x, 96)?;
+    kernels.trade(stream, &mut x)?;
+    let traded = (0..96_i8).map(|i| if i < 64 { 95 - (i ^ 32) } else { -1 });
+    assert_eq!(stream.clone_dtoh(&x)?, traded.map(f32::from).collect::<Vec<_>>());
+    refused(kernels.trade_on(stream, shape((3, 1, 1), 32), &mut x), "do not divide a grid");
+    // No GPU runs that many blocks at once.
+    assert!(kernels.reverse_on(stream, shape((1 << 20, 1, 1), 32), &mut x, 96).is_err());
+    kernels.synchronize(stream)
+}
+
+fn older_gpu(kernels: &Kernels, stream: &Arc<CudaStream>) -> Outcome {
+    refused(kernels.trade(stream, &mut stream.alloc_zeros(64)?), "needs sm_90, and this GPU is");
+    grids(kernels, stream)
+}
+
 fn contexts(kernels: &Kernels, stream: &Arc<CudaStream>) -> Outcome {
     let other = CudaContext::new(1)?.default_stream();
     let (near, mut sum) = (stream.clone_htod(&[1.0])?, stream.alloc_zeros(1)?);
@@ -179,19 +196,23 @@ fn assertion_panics(kernels: &Kernels, stream: &Arc<CudaStream>) -> Outcome {
 fn main() -> Outcome {
     let context = CudaContext::new(0)?;
     let (kernels, stream) = (&Kernels::load(&context)?, &context.default_stream());
-    let words: Vec<String> = std::env::args().collect();
-    match words[1].as_str() {
-        "grids" => grids(kernels, stream),
-        "buffers" => buffers(kernels, stream),
-        "names" => names(kernels, stream),
-        "raw" => raw(kernels, stream),
-        "refusals" => refusals(kernels, stream),
-        "contexts" => contexts(kernels, stream),
-        "streams" => streams(kernels, stream, words[2].parse().unwrap()),
-        "index" => index_panics(kernels, stream),
-        "assertion" => assertion_panics(kernels, stream),
-        other => panic!("there is no case {other}"),
-    }?;
-    println!("finished {}", words[1]);
+    for case in std::env::args().skip(1) {
+        match case.as_str() {
+            "grids" => grids(kernels, stream),
+            "buffers" => buffers(kernels, stream),
+            "names" => names(kernels, stream),
+            "raw" => raw(kernels, stream),
+            "refusals" => refusals(kernels, stream),
+            "groups" => groups(kernels, stream),
+            "older" => older_gpu(kernels, stream),
+            "contexts" => contexts(kernels, stream),
+            "streams" => streams(kernels, stream, 100),
+            "long-streams" => streams(kernels, stream, 16_000_000),
+            "index" => index_panics(kernels, stream),
+            "assertion" => assertion_panics(kernels, stream),
+            other => panic!("there is no case {other}"),
+        }?;
+        println!("finished {case}");
+    }
     Ok(())
 }

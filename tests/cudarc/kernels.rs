@@ -134,3 +134,26 @@ pub unsafe fn poke(to: *mut i32, value: i32) {
 pub fn count_cells(gas: Gas, total: &Atomic<i32>) {
     total.fetch_add(gas.cells);
 }
+
+/// Each block takes the values of the other one of its cluster.
+#[kernel(block = 32, cluster = 2)]
+pub fn trade(x: &mut [f32]) {
+    let (i, own) = (thread::index_1d(), block::thread());
+    let mut tile = Tile::<f32, 32>::new();
+    tile[own] = if i < x.len() { x[i] } else { -1.0 };
+    let tile = cluster::sync(tile);
+    let value = tile.of_block(1 - cluster::rank())[own.rank()];
+    cluster::barrier();
+    if i < x.len() {
+        x[i] = value;
+    }
+}
+
+#[kernel(block = 32)]
+pub fn reverse(#[len(n)] x: &mut [f32], n: i32) {
+    let i = thread::index_1d();
+    let before = grid::sync(x);
+    let mirrored = before.all()[n as usize - 1 - i.get()];
+    let mut x = grid::sync(before);
+    x[i] = mirrored;
+}

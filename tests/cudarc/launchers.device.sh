@@ -6,13 +6,13 @@
 
 HOST=${TEST_CUDARC_HOST:-$BUILD/tests/cudarc/host}
 
-# host CASE [ARGUMENT]: such a program needs ferry only for the CPU device.
+# host CASE: such a program needs ferry only for the CPU device.
 host() {
     if [[ $DEVICE == cpu ]]; then ferry run --device cpu -- "$HOST" "$@"; else "$HOST" "$@"; fi
 }
 
 holds() {
-    expect_exit "${STATUS:-0}" host "$@"
+    expect_exit 0 host "$1"
     expect_output "finished $1"
 }
 
@@ -21,10 +21,11 @@ test_every_kind_of_buffer_arrives() { holds buffers; }
 test_awkward_names_and_layouts_arrive() { holds names; }
 test_an_unsafe_launcher_passes_raw_pointers() { holds raw; }
 test_an_unsound_launch_is_refused() { holds refusals; }
+test_clusters_and_grid_barriers_get_their_kind_of_launch() { holds groups; }
 test_a_panic_keeps_its_message() { holds assertion; }
 
 test_launches_on_several_streams_keep_their_order() {
-    holds streams "$([[ $DEVICE == cpu ]] && echo 100 || echo 16000000)"
+    if [[ $DEVICE == cpu ]]; then holds streams; else holds long-streams; fi
 }
 
 test_a_panic_reaches_the_host_with_its_place() {

@@ -1,6 +1,6 @@
 //! What the launchers share: loading the kernels, launching one through cudarc, and its panics.
 
-use super::checks::{Contract, Place, Shape, Span, Term};
+use super::checks::{Arguments, Contract, Place, Shape, Span, Term};
 use ::cudarc::driver::{result, sys, CudaContext, CudaStream, DevicePtr, DevicePtrMut};
 use ::cudarc::driver::{DriverError, LaunchConfig, SyncOnDrop};
 use std::ffi::{c_void, CStr, CString};
@@ -150,7 +150,36 @@ pub fn argument<T>(value: &mut T) -> *mut c_void {
 
 pub struct Kernel {
     pub name: &'static str,
+    /// The oldest GPU that can run it, as 80 for `sm_80`.
+    pub architecture: i32,
+    /// The blocks of a cluster, which its PTX asks for.
+    pub cluster: [u32; 3],
+    /// Whether it has a barrier for the grid, and so needs all of its blocks to run at once.
+    pub cooperative: bool,
     pub contract: Contract,
+}
+
+impl Kernel {
+    fn too_new(&self, architecture: i32) -> Error {
+        let reason =
+            format!("it needs sm_{}, and this GPU is sm_{architecture}", self.architecture);
+        Error::Refused { kernel: self.name, reason }
+    }
+
+    /// The natural grid is rounded up to whole clusters.
+    fn shape(&self, config: Option<LaunchConfig>, arguments: Arguments) -> Result<Shape, String> {
+        let cluster = self.cluster;
+        let Some(config) = config else {
+            let Shape { grid, block } = self.contract.natural_shape(arguments)?;
+            let grid = [0, 1, 2].map(|axis| grid[axis].next_multiple_of(cluster[axis]));
+            return Ok(Shape { grid, block });
+        };
+        let grid: [u32; 3] = config.grid_dim.into();
+        if (0..3).any(|axis| grid[axis].checked_rem(cluster[axis]) != Some(0)) {
+            return Err(format!("clusters of {cluster:?} blocks do not divide a grid of {grid:?}"));
+        }
+        Ok(Shape { grid, block: config.block_dim.into() })
+    }
 }
 
 /// A place that can panic: its file, line and message, and whether it is a bounds check.
@@ -161,7 +190,9 @@ pub struct KernelFile {
     pub sites: &'static [Site],
     /// The global that tells a thread where to report its panic.
     pub panic_symbol: &'static CStr,
-    pub ptx: &'static CStr,
+    /// The PTX for GPUs from each architecture on, the newest first. Kernels that are too new for
+    /// one are empty there.
+    pub ptx: &'static [(i32, &'static CStr)],
 }
 
 /// `ferry_panic_report`. The site is written last, and counts from 1.
@@ -183,6 +214,7 @@ struct Function {
 pub struct Module {
     file: &'static KernelFile,
     context: Arc<CudaContext>,
+    architecture: i32,
     handle: sys::CUmodule,
     functions: Vec<Function>,
     /// In host memory, which can still be read after a fault. Null if nothing can panic.
@@ -196,15 +228,25 @@ unsafe impl Sync for Module {}
 
 impl Module {
     pub fn load(file: &'static KernelFile, context: &Arc<CudaContext>) -> Result<Self, Error> {
+        use sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR as MAJOR;
+        use sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR as MINOR;
+        use sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED as LARGE;
         context.bind_to_thread()?;
+        let architecture = 10 * context.attribute(MAJOR)? + context.attribute(MINOR)?;
+        let fitting = file.ptx.iter().find(|(oldest, _)| *oldest <= architecture);
+        let (_, ptx) = fitting.ok_or_else(|| file.kernels[0].too_new(architecture))?;
         // SAFETY: the text ends with a NUL.
-        let handle = unsafe { result::module::load_data(file.ptx.as_ptr().cast()) }?;
-        let (context, report) = (context.clone(), ptr::null_mut());
-        let mut module = Module { file, context, handle, functions: Vec::new(), report };
+        let handle = unsafe { result::module::load_data(ptx.as_ptr().cast()) }?;
+        let (context, functions, report) = (context.clone(), Vec::new(), ptr::null_mut());
+        let mut module = Module { file, context, architecture, handle, functions, report };
         for kernel in file.kernels {
             let name = CString::new(kernel.name).unwrap_or_default();
             // SAFETY: the module is loaded.
             let handle = unsafe { result::module::get_function(handle, name) }?;
+            if kernel.cluster.iter().product::<u32>() > 8 && kernel.architecture <= architecture {
+                // SAFETY: likewise.
+                unsafe { sys::cuFuncSetAttribute(handle, LARGE, 1) }.result()?;
+            }
             module.functions.push(Function { handle, has_all_shared_memory: false.into() });
         }
         if !file.sites.is_empty() {
@@ -270,8 +312,11 @@ impl Module {
         if *stream.context() != self.context {
             return Err(refuse("the stream is of another context than the kernels".into()));
         }
+        if kernel.architecture > self.architecture {
+            return Err(kernel.too_new(self.architecture));
+        }
         // SAFETY: passed on.
-        let shape = unsafe { prepare(&kernel.contract, config, arguments, &memory) };
+        let shape = unsafe { prepare(kernel, config, arguments, &memory) };
         let shape = shape.map_err(refuse)?;
         let shared_bytes = config.map_or(0, |config| config.shared_mem_bytes);
         // SAFETY: the checks have passed, and the stream has waited for each buffer.
@@ -298,10 +343,12 @@ impl Module {
             self.allow_all_shared_memory(function)?;
         }
         let (grid, block, stream) = (grid.into(), block.into(), stream.cu_stream());
+        let send = match self.file.kernels[index].cooperative {
+            true => result::launch_cooperative_kernel,
+            false => result::launch_kernel,
+        };
         // SAFETY: passed on.
-        unsafe {
-            result::launch_kernel(function.handle, grid, block, shared_bytes, stream, arguments)
-        }
+        unsafe { send(function.handle, grid, block, shared_bytes, stream, arguments) }
     }
 
     /// A kernel has to ask for more than 48 KiB.
@@ -344,11 +391,12 @@ impl Drop for Module {
 ///
 /// Each place that the contract names must be an integer or a pointer in `arguments`.
 unsafe fn prepare<const N: usize>(
-    contract: &Contract,
+    kernel: &Kernel,
     config: Option<LaunchConfig>,
     arguments: &[*mut c_void],
     memory: &[Memory<'_>; N],
 ) -> Result<Shape, String> {
+    let contract = &kernel.contract;
     let at = |argument: usize, offset| arguments[argument].cast::<u8>().wrapping_add(offset);
     // SAFETY: passed on.
     let write = |to: *mut u8, value| unsafe { to.cast::<u64>().write_unaligned(value) };
@@ -371,10 +419,7 @@ unsafe fn prepare<const N: usize>(
             write(at(argument, offset), spans[i].size / buffer.element.0);
         }
     }
-    let shape = match config {
-        Some(config) => Shape { grid: config.grid_dim.into(), block: config.block_dim.into() },
-        None => contract.natural_shape(&read)?,
-    };
+    let shape = kernel.shape(config, &read)?;
     contract.check(shape, &read, &mut spans)?;
     for (buffer, used) in contract.buffers.iter().zip(spans) {
         write(at(buffer.pointer.0, buffer.pointer.1), buffer.address(used));

@@ -1,6 +1,9 @@
 #include "generate/cudarc/tables.h"
 
+#include "ptx/target.h"
+
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Adds one byte of a literal. */
@@ -125,16 +128,31 @@ static void add_list(const ferry_kernel *kernel, const char *name, size_t count,
     ferry_text_add(out, count ? "\n            ],\n" : "],\n");
 }
 
-static void add_kernel(const ferry_kernel *kernel, ferry_text *out)
+static unsigned architecture_of(const ferry_kernel_file *file, const ferry_kernel *kernel)
 {
+    const ferry_kernel_port *port = file->ports;
+    while (port->kernel != kernel) {
+        port++;
+    }
+    return port->architecture ? port->architecture : FERRY_PTX_OLDEST_TARGET;
+}
+
+static void add_kernel(const ferry_kernel_file *file, const ferry_kernel *kernel, ferry_text *out)
+{
+    static const uint32_t one_block[3] = {1, 1, 1};
+    const uint32_t *cluster = kernel->cluster[0] ? kernel->cluster : one_block;
     const ferry_contract *contract = &kernel->contract;
     ferry_text_printf(out,
-                      "        Kernel { name: \"%s\", contract: Contract {\n"
+                      "        Kernel { name: \"%s\", architecture: %u, cluster: [%u, %u, %u], "
+                      "cooperative: %s, contract: Contract {\n",
+                      kernel->name, architecture_of(file, kernel), cluster[0], cluster[1],
+                      cluster[2], spell_bool(kernel->cooperative));
+    ferry_text_printf(out,
                       "            max_threads: [%" PRIu64 ", %" PRIu64 ", %" PRIu64
                       "], block: [%u, %u, %u], max_block_threads: %u,\n",
-                      kernel->name, contract->max_threads[0], contract->max_threads[1],
-                      contract->max_threads[2], contract->block[0], contract->block[1],
-                      contract->block[2], contract->max_block_threads);
+                      contract->max_threads[0], contract->max_threads[1], contract->max_threads[2],
+                      contract->block[0], contract->block[1], contract->block[2],
+                      contract->max_block_threads);
     add_list(kernel, "buffers", contract->buffer_count, add_buffer, out);
     add_list(kernel, "conditions", contract->condition_count, add_condition, out);
     add_list(kernel, "extents", kernel->cover_count, add_extent, out);
@@ -171,6 +189,24 @@ static void add_ptx(const char *line, ferry_text *out)
     ferry_text_add(out, "\"");
 }
 
+/* Adds the PTX once for each architecture that is the oldest for some kernel. */
+static void add_each_ptx(const ferry_kernel_file *file, ferry_text *out)
+{
+    for (unsigned oldest = FERRY_PTX_NEWEST_TARGET; oldest >= FERRY_PTX_OLDEST_TARGET; oldest--) {
+        bool is_needed = false;
+        for (size_t i = 0; i < file->manifest.kernel_count; i++) {
+            is_needed |= architecture_of(file, &file->manifest.kernels[i]) == oldest;
+        }
+        if (is_needed) {
+            char *fitted = ferry_ptx_target_fit(file->text.data, oldest);
+            ferry_text_printf(out, "(%u, ", oldest);
+            add_ptx(fitted ? fitted : file->text.data, out);
+            ferry_text_add(out, "),\n");
+            free(fitted);
+        }
+    }
+}
+
 void ferry_cudarc_tables(const ferry_kernel_file *file, ferry_text *out)
 {
     const ferry_manifest *manifest = &file->manifest;
@@ -179,7 +215,7 @@ void ferry_cudarc_tables(const ferry_kernel_file *file, ferry_text *out)
                         "    use super::launch::{Kernel, KernelFile, Site};\n\n"
                         "    const KERNELS: &[Kernel] = &[\n");
     for (size_t i = 0; i < manifest->kernel_count; i++) {
-        add_kernel(&manifest->kernels[i], out);
+        add_kernel(file, &manifest->kernels[i], out);
     }
     ferry_text_add(out, "    ];\n\n    const SITES: &[Site] = &[\n");
     for (size_t i = 0; i < manifest->panic_site_count; i++) {
@@ -187,7 +223,7 @@ void ferry_cudarc_tables(const ferry_kernel_file *file, ferry_text *out)
     }
     ferry_text_add(out, "    ];\n\n    pub static FILE: KernelFile = KernelFile {\n"
                         "        kernels: KERNELS,\n        sites: SITES,\n"
-                        "        panic_symbol: c\"" FERRY_PANIC_SYMBOL "\",\n        ptx: ");
-    add_ptx(file->text.data, out);
-    ferry_text_add(out, ",\n    };\n}\n");
+                        "        panic_symbol: c\"" FERRY_PANIC_SYMBOL "\",\n        ptx: &[");
+    add_each_ptx(file, out);
+    ferry_text_add(out, "        ],\n    };\n}\n");
 }
