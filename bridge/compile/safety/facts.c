@@ -139,6 +139,18 @@ static void fix_block_shape(const ferry_kernel *kernel, ir_value entry)
     }
 }
 
+static void fix_cluster_shape(const ferry_kernel *kernel, ir_value entry)
+{
+    const uint32_t *size = kernel->cluster;
+    uint32_t blocks = size[0] * size[1] * size[2];
+    IR_EACH_INSTRUCTION (call, entry) {
+        int axis = axis_of(call, "ferry.cluster_size_");
+        if (axis >= 0 || strcmp(ir_callee(call), "ferry.cluster_size_all") == 0) {
+            ir_replace(call, llvm.ConstInt(llvm.TypeOf(call), axis < 0 ? blocks : size[axis], false));
+        }
+    }
+}
+
 ferry_status ferry_facts_state(ferry_unit *unit)
 {
     ir_value marker = llvm.GetNamedFunction(unit->module, FERRY_INNER_BUFFER);
@@ -158,6 +170,9 @@ ferry_status ferry_facts_state(ferry_unit *unit)
         bound_indices(kernel, entry);
         if (kernel->block[0]) {
             fix_block_shape(kernel, entry);
+        }
+        if (kernel->cluster[0]) {
+            fix_cluster_shape(kernel, entry);
         }
     }
     return FERRY_OK;
