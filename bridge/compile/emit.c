@@ -170,6 +170,9 @@ ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx)
         set_targets(unit, ptx);
         status = ferry_validate(unit, ptx, unchecked);
     }
+    if (status == FERRY_OK) {
+        ferry_compile_back_edges_straighten(ptx);
+    }
     if (status == FERRY_OK && strstr(ptx->data, "\tatom.")) {
         ferry_ptx_write_reductions(ptx);
     }

@@ -292,6 +292,9 @@ ferry_status ferry_backend_run(ferry_unit *unit, ferry_text *assembly);
 /* The same, but a failure is not explained, and the unit is left fit for nothing else. */
 ferry_status ferry_backend_run_quickly(ferry_unit *unit, ferry_text *assembly);
 
+/* back_edges.c: changes PTX that has been validated. */
+void ferry_compile_back_edges_straighten(ferry_text *ptx);
+
 /* validate.c */
 ferry_status ferry_validate(ferry_unit *unit, const ferry_text *ptx, bool has_inline_ptx);
 

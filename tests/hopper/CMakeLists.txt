@@ -4,6 +4,9 @@ ferry_cuda_program(dependent dependent.cu -gencode=arch=compute_75,code=compute_
 ferry_rust_kernels(clusters.ptx clusters.rs)
 ferry_rust_kernels(dependent.ptx dependent.rs)
 
+add_executable(needs needs.c)
+target_link_libraries(needs PRIVATE ferry_kernel)
+
 if(TARGET ferry-clang)
   foreach(name clusters dependent)
     add_custom_command(OUTPUT ${name}-port/target/${name}-port.ptx VERBATIM

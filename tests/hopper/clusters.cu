@@ -173,15 +173,7 @@ static void pass()
 static void pass_in_graph()
 {
     float *x = numbers<float>(N);
-    cudaStream_t stream;
-    cudaGraph_t graph;
-    cudaGraphExec_t executable;
-    MUST(cudaStreamCreate(&stream));
-    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    launch(pass_on, 4, 0, stream, x, N);
-    MUST(cudaStreamEndCapture(stream, &graph));
-    MUST(cudaGraphInstantiate(&executable, graph));
-    MUST(cudaGraphLaunch(executable, stream));
+    launch_as_graph([&](cudaStream_t stream) { launch(pass_on, 4, 0, stream, x, N); });
     print_hash(x, N);
 }
 

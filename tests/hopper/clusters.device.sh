@@ -34,6 +34,8 @@ test_a_rank_that_the_cluster_lacks_is_a_panic() {
 test_a_port_with_other_clusters_is_refused() {
     ported 125 sum sum_in_pairs
     expect_output "the launch has clusters of 4 x 1 x 1 blocks, and the port takes 2 x 1 x 1"
+    ported 125 graph pass_in_pairs
+    expect_output "the launch has clusters of 4 x 1 x 1 blocks"
 }
 
 test_atomics_reach_the_dynamic_shared_memory_of_other_blocks() {

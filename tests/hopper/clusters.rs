@@ -87,6 +87,9 @@ fn pass_on(#[len(n)] x: &mut [f32], n: i32) {
     x[i] = tile[own].get();
 }
 
+#[kernel(replaces = "pass_on", cluster = 2)]
+fn pass_in_pairs(#[len(n)] _x: &mut [f32], n: i32) {}
+
 #[kernel(replaces = "pass_on")]
 fn pass_back(#[len(n)] x: &mut [f32], n: i32) {
     let (i, own) = (thread::index_1d(), block::thread());

@@ -46,13 +46,17 @@ static void plain()
     print_hash(x, N);
 }
 
-static void chain()
+static void in_graph()
+{
+    float *x = numbers<float>(N);
+    launch_as_graph([&](cudaStream_t stream) { scale<<<N / 128, 128, 0, stream>>>(x, 1.5f, N); });
+    print_hash(x, N);
+}
+
+static void enqueue_chain(cudaStream_t stream, float *x, float *y)
 {
     cudaDeviceProp device;
-    cudaStream_t stream;
     MUST(cudaGetDeviceProperties(&device, 0));
-    MUST(cudaStreamCreate(&stream));
-    float *x = numbers<float>(N), *y = numbers<float>(N);
     cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
     early.val.programmaticStreamSerializationAllowed = 1;
     cudaLaunchConfig_t config = {N / 128, 128, 0, stream, &early, device.major >= 9};
@@ -60,11 +64,26 @@ static void chain()
         produce<<<N / 128, 128, 0, stream>>>(y, x, N, 10);
         MUST(cudaLaunchKernelEx(&config, consume, x, y, N));
     }
+}
+
+static void chain()
+{
+    cudaStream_t stream;
+    MUST(cudaStreamCreate(&stream));
+    float *x = numbers<float>(N);
+    enqueue_chain(stream, x, numbers<float>(N));
+    print_hash(x, N);
+}
+
+static void chain_in_graph()
+{
+    float *x = numbers<float>(N), *y = numbers<float>(N);
+    launch_as_graph([&](cudaStream_t stream) { enqueue_chain(stream, x, y); });
     print_hash(x, N);
 }
 
 int main(int argc, char **argv)
 {
-    const Case cases[] = {{"plain", plain}, {"chain", chain}};
+    const Case cases[] = {{"plain", plain}, {"graph", in_graph}, {"chain", chain}, {"edges", chain_in_graph}};
     return run_cases(cases, argc, argv);
 }

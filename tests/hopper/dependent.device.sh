@@ -18,7 +18,14 @@ test_a_port_that_omits_the_wait_starts_in_order_and_says_so() {
     expect_output "consume_unaware starts only when the kernel before it has ended" "does not wait"
 }
 
-test_so_does_one_that_loads_before_it_waits() {
+test_a_programmatic_edge_is_treated_likewise() {
+    expect_same edges produce,consume 4
+    expect_no_output "starts only when"
+    expect_same edges consume_unaware 4
+    expect_output "consume_unaware starts only when"
+}
+
+test_nor_can_one_start_early_that_loads_before_it_waits() {
     expect_same chain consume_too_soon 4
     expect_output "it can reach global memory before it waits"
 }

@@ -43,6 +43,19 @@ template <typename T> void print_hash(const T *data, int n)
     printf("hash %u\n", hash);
 }
 
+template <typename F> void launch_as_graph(F enqueue)
+{
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    MUST(cudaStreamCreate(&stream));
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    enqueue(stream);
+    MUST(cudaStreamEndCapture(stream, &graph));
+    MUST(cudaGraphInstantiate(&executable, graph));
+    MUST(cudaGraphLaunch(executable, stream));
+}
+
 struct Case {
     const char *name;
     void (*run)();

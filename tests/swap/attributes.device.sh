@@ -39,6 +39,9 @@ test_a_port_starts_early_only_if_all_its_threads_wait_before_they_load() {
     launch 0 bump early
     expect_equal "$(grep -c '^spy: attributes 8 6' "$OUTPUT")" 2
     expect_mean 202
+    launch 0 bump early_in_graph
+    expect_output "2 of 2 edges are programmatic"
+    expect_mean 404
     local edit
     for edit in 's/@%p ret;/& griddepcontrol.wait;/' 's/fma.*/& griddepcontrol.wait;/; /@%p ret/d' \
         's/ld.param.u32.*/& griddepcontrol.wait;/; s/ld.f32 %f1/ld.global.nc.f32 %f1/'; do
@@ -56,7 +59,8 @@ test_a_port_that_waits_for_a_programmatic_event_gets_its_input() {
 
 test_a_programmatic_edge_into_a_port_is_ordinary_and_the_program_keeps_its_graph() {
     launch 0 bump early_in_graph
-    expect_output "1 of 2 edges are programmatic" "the program's edges have types 1 and 1"
+    expect_output "1 of 2 edges are programmatic" "the program's edges have types 1 and 1" \
+        "starts only when the kernel before it has ended"
     expect_mean 404
 }
 

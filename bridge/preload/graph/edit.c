@@ -6,6 +6,7 @@
 #include "preload/launch/forms.h"
 #include "preload/pair/handle.h"
 #include "preload/pair/match.h"
+#include "preload/launch/early_start.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,13 +24,16 @@ static bool swap_launch(ferry_session *session, const ferry_graph_kernel *kernel
 {
     ferry_call call = ferry_graph_node_call(launch);
     /* The node keeps its own attributes. Those that are refused have made it unsuited. */
-    static const CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+    const unsigned *size = kernel->cluster;
+    const CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                       .value.clusterDim = {size[0], size[1], size[2]}};
     call.attributes = &cluster;
     call.attribute_count = kernel->has_cluster;
     CUcontext context = launch->ctx; /* the node's, which need not be the current one */
     bool pushed = context && ferry_driver.cuCtxPushCurrent(context) == CUDA_SUCCESS;
     CUfunction port = NULL;
     bool swapped = ferry_call_swap(session, kernel->original, memory, arguments, &call);
+    call.may_start_early = kernel->starts_early;
     if (swapped && !kernel->cooperative) {
         ferry_call_tune(kernel->original, &arguments->form, &call);
     }
@@ -60,7 +64,8 @@ ferry_graph_kernel ferry_graph_edit_launch(ferry_session *session, ferry_future_
 {
     node.original = ferry_match_find(session, ferry_graph_node_call(launch).function);
     bool ported = node.original && node.original->replacement;
-    if (ported && node.unsuited) {
+    bool unsuited = node.unsuited || (ported && node.starts_early && node.original->in_order_because);
+    if (ported && unsuited) {
         ferry_session_refuse(
             session, node.original,
             "the program puts it in a node of an executable graph whose edges or attributes do not "
@@ -68,7 +73,7 @@ ferry_graph_kernel ferry_graph_edit_launch(ferry_session *session, ferry_future_
             "  Instantiate the graph with that kernel in it, or leave the port out with --except.");
     }
     node.swapped =
-        ported && !node.unsuited && swap_launch(session, &node, memory, arguments, launch);
+        ported && !unsuited && swap_launch(session, &node, memory, arguments, launch);
     return node;
 }
 
@@ -104,12 +109,20 @@ static bool prepare_node(ferry_graph_edit *edit, ferry_graph_kernel *kernel, fer
     ferry_node_attributes attributes;
     ferry_graph_node_attributes(kernel->node, &attributes);
     for (unsigned i = 0; i < attributes.count; i++) {
-        kernel->has_cluster |= attributes.items[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+        if (attributes.items[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+            kernel->has_cluster = true;
+            memcpy(kernel->cluster, &attributes.items[i].value.clusterDim, sizeof kernel->cluster);
+        }
         kernel->cooperative |= attributes.items[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE &&
                                attributes.items[i].value.cooperative;
         if (!ferry_attribute_allows(&attributes.items[i], why)) {
             return false;
         }
+    }
+    if (kernel->original->replacement && ferry_graph_node_starts_early(kernel->node) &&
+        ferry_early_start_grants(kernel->original)) {
+        kernel->starts_early = true;
+        return true;
     }
     return kernel->original->replacement
                ? ferry_graph_node_serialise(kernel->graph, kernel->node, why,

@@ -14,7 +14,9 @@ typedef struct {
     bool swapped;
     bool disabled;
     bool unsuited; /* its edges or attributes went into the executable graph, and suit no port */
+    bool starts_early; /* it kept a programmatic edge, which suits only a port that waits */
     bool has_cluster;
+    unsigned cluster[3]; /* zeros if the node does not tell */
     bool cooperative;
 } ferry_graph_kernel;
 

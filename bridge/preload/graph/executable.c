@@ -123,7 +123,9 @@ static CUresult finish_update(ferry_graph_edit *edit, CUgraph graph, CUgraphExec
             kernel->original = now->original;
             kernel->swapped = now->swapped;
             kernel->unsuited = now->unsuited;
+            kernel->starts_early = now->starts_early;
             kernel->has_cluster = now->has_cluster;
+            memcpy(kernel->cluster, now->cluster, sizeof kernel->cluster);
             kernel->cooperative = now->cooperative;
         }
     }

@@ -94,7 +94,7 @@ static ferry_attribute_treatment strictest(edge_lister *list, CUgraphNode node)
     return worst;
 }
 
-/* A port never signals early, so an edge that leaves it needs no change. */
+/* A port signals early only if its original does, so an edge that leaves it needs no change. */
 static ferry_attribute_treatment treat_edges(CUgraphNode node)
 {
     ferry_attribute_treatment leaving =
@@ -107,6 +107,11 @@ static ferry_attribute_treatment treat_edges(CUgraphNode node)
 bool ferry_graph_node_edges_suit(CUgraphNode node)
 {
     return treat_edges(node) == FERRY_ATTRIBUTE_HONOURED;
+}
+
+bool ferry_graph_node_starts_early(CUgraphNode node)
+{
+    return treat_edges(node) == FERRY_ATTRIBUTE_DROPPED;
 }
 
 /* Replaces all edges into the node, since an update pairs nodes by their order. */

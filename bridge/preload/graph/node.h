@@ -37,6 +37,9 @@ typedef struct {
 /* Whether a port could run in the node with the edges that it has. */
 bool ferry_graph_node_edges_suit(CUgraphNode node);
 
+/* Whether it has a programmatic edge, and none that is refused. */
+bool ferry_graph_node_starts_early(CUgraphNode node);
+
 /* Makes the edges that would let a port start early ordinary ones. Returns false, with the cause in
  * `why`, if that cannot be done or an edge is refused. Restore `before` in any case. */
 bool ferry_graph_node_serialise(CUgraph graph, CUgraphNode node, ferry_text *why,

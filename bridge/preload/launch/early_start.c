@@ -40,13 +40,8 @@ bool ferry_early_start_learn(const ferry_session *session, ferry_handle handle,
     return fits;
 }
 
-bool ferry_early_start_allows(ferry_original *original, const ferry_call *call)
+bool ferry_early_start_grants(ferry_original *original)
 {
-    const CUlaunchAttributeValue *early =
-        ferry_call_attribute(call, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
-    if (!early || !early->programmaticStreamSerializationAllowed) {
-        return false;
-    }
     if (original->in_order_because && !atomic_exchange(&original->told_in_order, true)) {
         ferry_log("%s starts only when the kernel before it has ended, since %s\n"
                   "  To start early as the C++ kernel does, call "
@@ -54,4 +49,12 @@ bool ferry_early_start_allows(ferry_original *original, const ferry_call *call)
                   original->port->name, original->in_order_because);
     }
     return !original->in_order_because;
+}
+
+bool ferry_early_start_allows(ferry_original *original, const ferry_call *call)
+{
+    const CUlaunchAttributeValue *early =
+        ferry_call_attribute(call, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+    return early && early->programmaticStreamSerializationAllowed &&
+           ferry_early_start_grants(original);
 }

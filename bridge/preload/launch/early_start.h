@@ -10,8 +10,10 @@
 bool ferry_early_start_learn(const ferry_session *session, ferry_handle handle,
                              ferry_original *original, ferry_text *why);
 
-/* Whether the program lets this launch start early, and the port can. If only the program does, it
- * says so once. */
+/* Whether the port can start early, where the program lets it. If not, it says so once. */
+bool ferry_early_start_grants(ferry_original *original);
+
+/* Whether the program lets this launch start early, and that is granted. */
 bool ferry_early_start_allows(ferry_original *original, const ferry_call *call);
 
 #endif
