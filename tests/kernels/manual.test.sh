@@ -44,6 +44,10 @@ test_the_examples_of_writing_kernels_build() {
     expect_examples_build reference/link
 }
 
+test_the_examples_of_newer_gpus_build() {
+    expect_examples_build guides/newer-gpus
+}
+
 test_the_examples_of_tensor_cores_build() {
     expect_examples_build guides/tensor-cores
 }
