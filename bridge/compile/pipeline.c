@@ -80,6 +80,7 @@ const ferry_pass ferry_pipeline[] = {
     {"unroll-gathers", ferry_unroll_gathers},
     {"count-loops", ferry_loops_count},
     {"optimise", ferry_optimise},
+    {"unroll-fragments", ferry_unroll_fragments},
     {"rejoin-loops", ferry_loops_rejoin},
 
     /* What LLVM would have undone. */
@@ -95,6 +96,7 @@ const ferry_pass ferry_pipeline[] = {
     {"expand-checks", ferry_checks_expand},
     {"join-panics", ferry_panics_join},
     {"widen-late", ferry_integers_widen_late},
+    {"join-stores", ferry_unordered_join},
     {"link-device", ferry_link_device},
     {"internalize", internalize},
     {"finish", ferry_finish},

@@ -163,6 +163,9 @@ ferry_status ferry_remote_check(ferry_unit *unit);
 /* unordered.c: turns the markers of ferry::Unordered into loads and stores. */
 ferry_status ferry_unordered_lower(ferry_unit *unit);
 
+/* join_stores.c: makes one instruction of the unordered stores of a vector to a buffer. */
+ferry_status ferry_unordered_join(ferry_unit *unit);
+
 /* floats.c: links the maths library, and gives each kernel its float policy. */
 ferry_status ferry_floats_apply(ferry_unit *unit);
 bool ferry_is_fused(ir_value function);
@@ -259,6 +262,7 @@ ferry_status ferry_sink(ferry_unit *unit);
 
 /* unroll.c */
 ferry_status ferry_unroll_gathers(ferry_unit *unit);
+ferry_status ferry_unroll_fragments(ferry_unit *unit);
 
 /* hide_checks.c */
 ferry_status ferry_checks_hide(ferry_unit *unit);

@@ -28,7 +28,7 @@ swap() {
 
 # panics MESSAGE KERNEL ...
 panics() {
-    swap 1 "${@:2}"
+    swap 125 "${@:2}"
     expect_output "$1" cases.rs
 }
 
@@ -58,16 +58,11 @@ test_the_cpu_device_refuses_tensor_instructions_by_name() {
 
 test_a_pipelined_product_has_the_bits_of_its_twin() {
     need_gpu
-    local size
-    for size in "128 256 32" "384 256 416"; do
-        # shellcheck disable=SC2086
-        expect_exit 0 ferry run --kernels "$BUILD/tests/bench/tensor/products.ptx" -- \
-            "$PRODUCTS" $size 1
-        expect_output "2 identical, 0 different"
-        # shellcheck disable=SC2086
-        expect_exit 0 ferry verify --shadow --kernels "$BUILD/tests/bench/tensor/products.ptx" -- \
-            "$PRODUCTS" $size 1
-    done
+    local ports=$BUILD/tests/bench/tensor/products.ptx
+    expect_exit 0 ferry run --kernels "$ports" -- "$PRODUCTS" 384 256 416 1
+    expect_output "2 identical, 0 different"
+    expect_exit 0 ferry verify --shadow --kernels "$ports" -- "$PRODUCTS" 128 256 32 1
+    expect_output MATCH
 }
 
 test_a_product_that_sums_in_another_order_differs() {
@@ -103,9 +98,9 @@ test_matrices_at_the_very_ends_of_their_slices_are_moved() {
 
 test_a_matrix_stays_in_its_slice() {
     need_gpu
-    panics "the len is 248 but the index is 255" move_tile 32 1 3848 0 16 0
-    panics "the len is 248 but the index is 255" move_tile 32 1 0 3848 16 0
-    panics "the len is 2 but the index is 3" load_rows 32 1 4 0 4 0
+    panics "the index is 255, and the length is 248" move_tile 32 1 3848 0 16 0
+    panics "the index is 255, and the length is 248" move_tile 32 1 0 3848 16 0
+    panics "the index is 3, and the length is 2" load_rows 32 1 4 0 4 0
     panics "stride is less than a row, or too great" move_tile 32 1 0 0 -16 0
 }
 

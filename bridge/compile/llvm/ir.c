@@ -186,6 +186,29 @@ bool ir_is_shared_constant(ir_value value)
            llvm.GetPointerAddressSpace(llvm.TypeOf(value)) == IR_SHARED_SPACE;
 }
 
+/* The text of inline PTX that is one instruction; else "". */
+static const char *lone_instruction(ir_value value)
+{
+    size_t length = 0;
+    const char *text = ir_is_inline_ptx(value)
+                           ? llvm.GetInlineAsmAsmString(llvm.GetCalledValue(value), &length)
+                           : "";
+    return length && memchr(text, ';', length) == text + length - 1 ? text : "";
+}
+
+bool ir_is_tensor_operation(ir_value value)
+{
+    const char *text = lone_instruction(value);
+    return ferry_starts_with(text, "wmma.") || ferry_starts_with(text, "mma.") ||
+           ferry_starts_with(text, "ldmatrix.");
+}
+
+bool ir_is_global_tensor_load(ir_value value)
+{
+    const char *text = lone_instruction(value);
+    return ferry_starts_with(text, "wmma.load.") && strstr(text, ".global.");
+}
+
 bool ir_is_inline_ptx(ir_value value)
 {
     return ir_opcode(value) == IR_CALL && llvm.IsAInlineAsm(llvm.GetCalledValue(value));

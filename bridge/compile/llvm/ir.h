@@ -41,6 +41,10 @@ bool ir_is_shared_constant(ir_value value);
 
 bool ir_is_inline_ptx(ir_value value);
 
+/* Inline PTX that is one instruction of wmma, mma or ldmatrix; and one that is a global load. */
+bool ir_is_tensor_operation(ir_value value);
+bool ir_is_global_tensor_load(ir_value value);
+
 /* Whether `value` is a parameter that points to a copy of what was passed. */
 bool ir_is_byval(ir_value value);
 

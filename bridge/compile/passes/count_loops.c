@@ -30,6 +30,17 @@ static bool is_long_step(ir_value sum)
            step != llvm.ConstAllOnes(llvm.TypeOf(sum)) && !llvm.GetNSW(sum);
 }
 
+/* A strided range that starts at a constant tests the phi, and not the sum. */
+static bool takes_long_step(ir_value phi)
+{
+    bool takes = false;
+    for (int i = 0; i < llvm.GetNumOperands(phi); i++) {
+        ir_value sum = llvm.GetOperand(phi, (unsigned)i);
+        takes |= is_long_step(sum) && llvm.GetOperand(sum, 0) == phi;
+    }
+    return takes;
+}
+
 static bool is_worthwhile(ir_block body)
 {
     size_t length = 0;
@@ -37,13 +48,15 @@ static bool is_worthwhile(ir_block body)
     bool plain = !ir_has_metadata(llvm.GetBasicBlockTerminator(body), "llvm.loop");
     ir_map stepped = {0};
     IR_EACH_IN_BLOCK (instruction, body) {
-        length++;
-        loads |= ir_opcode(instruction) == IR_LOAD;
+        length += ir_opcode(instruction) != IR_EXTRACT_VALUE;
+        loads |= ir_opcode(instruction) == IR_LOAD || ir_is_global_tensor_load(instruction);
         plain &= ir_opcode(instruction) != IR_CALL || ir_is_arithmetic(instruction) ||
-                 ferry_is_check(instruction) || ir_is_hint(instruction);
+                 ferry_is_check(instruction) || ir_is_hint(instruction) ||
+                 ir_is_tensor_operation(instruction);
         ir_map_set(&stepped, instruction,
-                   is_long_step(instruction) || (ir_opcode(instruction) != IR_PHI &&
-                                                 ir_map_has_operand(&stepped, instruction)));
+                   ir_opcode(instruction) == IR_PHI
+                       ? takes_long_step(instruction)
+                       : is_long_step(instruction) || ir_map_has_operand(&stepped, instruction));
     }
     bool ends_by_step = ir_map_get(&stepped, llvm.GetBasicBlockTerminator(body));
     ferry_hashmap_free(&stepped);

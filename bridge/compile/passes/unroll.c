@@ -8,13 +8,16 @@
  *         br more, loop, done                      br more, loop, done, !llvm.loop.unroll.count 8
  *
  * This pass moves no code. It only leaves a hint, and never in the place of the user's. LLVM's
- * unroller keeps each round's checks and loads in order, and adds no branch round a barrier. */
+ * unroller keeps each round's checks and loads in order, and adds no branch round a barrier.
+ *
+ * A short loop that loads WMMA fragments from a buffer is unrolled 4 times too, as by nvcc. */
 #include "compile/llvm/flow.h"
 #include "compile/unit.h"
 
 enum {
     PLAIN_COUNT = 4,
     CHECKED_COUNT = 8,
+    MOST_TENSOR_OPERATIONS = 6,
     LONGEST_BODY = 40 /* instructions; copies of a longer one would cost too many registers */
 };
 
@@ -68,4 +71,55 @@ ferry_status ferry_unroll_gathers(ferry_unit *unit)
         ferry_llvm_flow_free(&flow);
     }
     return FERRY_OK;
+}
+
+/* Whether it loads fragments from global memory, and all that waits for other lanes is such work. */
+static bool streams_fragments(ir_block body)
+{
+    size_t operations = 0;
+    bool loads = false, plain = true;
+    IR_EACH_IN_BLOCK (instruction, body) {
+        bool is_tensor = ir_is_tensor_operation(instruction);
+        operations += is_tensor;
+        loads |= ir_is_global_tensor_load(instruction);
+        plain &= ir_opcode(instruction) != IR_CALL || is_tensor || ir_is_arithmetic(instruction) ||
+                 ir_is_hint(instruction) || ferry_is_check(instruction);
+    }
+    return loads && plain && operations <= MOST_TENSOR_OPERATIONS;
+}
+
+/* LLVM gives no remainder to a loop that is convergent, since lanes with different counts would
+ * then part. Here a warp's lanes have one count, so the mark comes off while this loop is unrolled.
+ */
+ferry_status ferry_unroll_fragments(ferry_unit *unit)
+{
+    ferry_status status = FERRY_OK;
+    for (size_t k = 0; k < unit->manifest.kernel_count && status == FERRY_OK; k++) {
+        ir_value entry = ferry_unit_entry(unit, k);
+        ferry_llvm_flow flow;
+        ferry_llvm_flow_read(entry, &flow);
+        bool found = false;
+        for (size_t block = 0; block < flow.count; block++) {
+            if (!is_own_successor(&flow, block) || !streams_fragments(flow.blocks[block])) {
+                continue;
+            }
+            found = true;
+            if (!ferry_llvm_flow_hint_of(&flow, block)) {
+                ferry_llvm_flow_hint(&flow, block, "llvm.loop.unroll.count", PLAIN_COUNT, true);
+            }
+            IR_EACH_IN_BLOCK (call, flow.blocks[block]) {
+                if (ir_is_tensor_operation(call)) {
+                    ir_remove_attribute(call, IR_WHOLE_FUNCTION, "convergent");
+                }
+            }
+        }
+        ferry_llvm_flow_free(&flow);
+        status = found ? ferry_unit_run_on(unit, entry, "loop-unroll<runtime>") : status;
+        IR_EACH (call, found ? ir_first(entry) : NULL, ir_next) {
+            if (ir_is_tensor_operation(call)) {
+                ir_add_attribute(call, IR_WHOLE_FUNCTION, "convergent");
+            }
+        }
+    }
+    return status;
 }

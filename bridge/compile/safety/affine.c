@@ -142,6 +142,23 @@ static affine of_counter(const ferry_affine_loop *loop, ir_value phi)
     return (affine){0};
 }
 
+/* A loop over a strided range holds the next value too, and its counter follows one round behind. */
+static affine of_phi(const ferry_affine_loop *loop, ir_value phi)
+{
+    bool is_header = ferry_llvm_flow_block_of(loop->flow, phi) == loop->header;
+    ir_value next = is_header ? ferry_affine_incoming(loop, phi, loop->latch) : phi;
+    if (next == phi || ir_opcode(next) != IR_PHI || !ferry_affine_is_inside(loop, next)) {
+        return of_counter(loop, phi);
+    }
+    affine ahead = of_counter(loop, next);
+    if (!ahead.first) {
+        return ahead;
+    }
+    ir_value first = fixed(loop, ferry_affine_incoming(loop, phi, loop->before)).first;
+    return (affine){first, ahead.step,
+                    compare(loop, IR_EQ, build(loop, IR_ADD, first, ahead.step), ahead.first)};
+}
+
 static affine of_operation(ferry_affine_loop *loop, ir_value value)
 {
     unsigned opcode = ir_opcode(value);
@@ -181,7 +198,7 @@ static affine affine_of(ferry_affine_loop *loop, ir_value value)
     }
     affine found = !bits_of(value) || bits_of(value) > 64 ? (affine){0}
                    : !ferry_affine_is_inside(loop, value) ? fixed(loop, value)
-                   : ir_opcode(value) == IR_PHI           ? of_counter(loop, value)
+                   : ir_opcode(value) == IR_PHI           ? of_phi(loop, value)
                                                           : of_operation(loop, value);
     *(affine *)ferry_hashmap_enter(&loop->known, &value, sizeof value, sizeof found) = found;
     return found;
@@ -314,8 +331,8 @@ static ir_value count_to(ferry_affine_loop *loop, comparison goes_on)
                               rounds, zero, "");
     loop->last = resize(loop, rounds, integer(loop, 64), false);
     ir_value further = compare(loop, goes_on.predicate, at_last(loop, counter), bound);
-    return build(loop, IR_AND, llvm.BuildNot(loop->builder, further, ""),
-                 fits(loop, loop->last, 31, false));
+    ir_value ends = build(loop, IR_AND, llvm.BuildNot(loop->builder, further, ""), counter.provided);
+    return build(loop, IR_AND, ends, fits(loop, loop->last, 31, false));
 }
 
 /* The loop goes on only while `condition` is `wanted`. */

@@ -60,6 +60,7 @@ static bool need(hoister *self, ir_value value)
 static bool is_harmless(ir_value instruction)
 {
     return ir_opcode(instruction) != IR_CALL || ir_is_arithmetic(instruction) ||
+           ir_is_tensor_operation(instruction) ||
            ferry_starts_with(ir_callee(instruction), "llvm.") ||
            (*ir_callee(instruction) &&
             ir_has_attribute(llvm.GetCalledValue(instruction), IR_WHOLE_FUNCTION, "willreturn"));

@@ -531,6 +531,25 @@ exit:
 }
 
 ; `size` is 1, 2, 4, 8 or 16, and both places are aligned to it.
+; ferry build joins the unordered stores of a vector into one of these.
+define void @ferry.store_v2_b32(ptr %to, i32 %x, i32 %y) {
+  %global = addrspacecast ptr %to to ptr addrspace(1)
+  call void asm sideeffect "st.relaxed.gpu.global.v2.b32 [$0], {$1, $2};", "l,r,r,~{memory}"(ptr addrspace(1) %global, i32 %x, i32 %y) nounwind
+  ret void
+}
+
+define void @ferry.store_v4_b32(ptr %to, i32 %x, i32 %y, i32 %z, i32 %w) {
+  %global = addrspacecast ptr %to to ptr addrspace(1)
+  call void asm sideeffect "st.relaxed.gpu.global.v4.b32 [$0], {$1, $2, $3, $4};", "l,r,r,r,r,~{memory}"(ptr addrspace(1) %global, i32 %x, i32 %y, i32 %z, i32 %w) nounwind
+  ret void
+}
+
+define void @ferry.store_v2_b64(ptr %to, i64 %x, i64 %y) {
+  %global = addrspacecast ptr %to to ptr addrspace(1)
+  call void asm sideeffect "st.relaxed.gpu.global.v2.b64 [$0], {$1, $2};", "l,l,l,~{memory}"(ptr addrspace(1) %global, i64 %x, i64 %y) nounwind
+  ret void
+}
+
 define void @ferry.load_read_only(ptr %to, ptr %from, i32 %size) {
   %global = addrspacecast ptr %from to ptr addrspace(1)
   switch i32 %size, label %one [

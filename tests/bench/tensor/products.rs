@@ -8,7 +8,7 @@ const WARP_TILE: i32 = 64;
 const DEPTH: i32 = 32;
 
 /// Where a piece of a row lies, so that eight rows use all banks.
-fn swizzle(x: i32, y: i32) -> i32 {
+fn swizzle([x, y]: [i32; 2]) -> i32 {
     x ^ ((y & 6) * 4)
 }
 
@@ -23,20 +23,16 @@ type Swizzled = Tile<Half, 32, 128>;
 #[kernel(replaces = "product_mma<true>", block = 128, launch_bounds = (128, 2))]
 pub fn product_mma(
     #[len(m * (n / 2))] c: &[Unordered<Float2>],
-    #[len(k * m)] a: &[Half],
-    #[len(k * n)] b: &[Half],
+    #[len(k, m)] a: &[Half],
+    #[len(k, n)] b: &[Half],
     m: i32,
     n: i32,
     k: i32,
 ) {
     let ([across, down, _], [side, top], lane) = (block::index(), warp_corner(), warp::lane());
-    let mut stages = pipeline::stages::<(Swizzled, Swizzled), 3>(k / DEPTH, |step, tiles| {
-        let piece = |first: i32, [x, y]: [i32; 2]| {
-            let start = (first + y) as usize * k as usize + (step * DEPTH + swizzle(x, y)) as usize;
-            start..start + 8
-        };
-        tiles.0.copy_with::<8>([DEPTH, TILE], |at| Some(&a[piece(down * TILE, at)]));
-        tiles.1.copy_with::<8>([DEPTH, TILE], |at| Some(&b[piece(across * TILE, at)]));
+    let mut stages = pipeline::stages::<(Swizzled, Swizzled), 3>(k / DEPTH, |step, (left, right)| {
+        left.copy_swizzled::<8>(a, [step * DEPTH, down * TILE], [DEPTH, TILE], swizzle);
+        right.copy_swizzled::<8>(b, [step * DEPTH, across * TILE], [DEPTH, TILE], swizzle);
     });
     let mut sums = [[[0.0; 4]; 8]; 4];
     for _ in 0..k / DEPTH {
@@ -47,8 +43,8 @@ pub fn product_mma(
             for i in 0..4 {
                 let row = top + 16 * i as i32 + lane % 16;
                 let column = side + 16 * i as i32 + lane / 16 * 8 + lane % 8;
-                rows[i] = Pairs::load_at(left.field(), [swizzle(x + lane / 16 * 8, lane), row]);
-                columns[i] = Pairs::load_at(right.field(), [swizzle(x + (lane & 8), lane), column]);
+                rows[i] = Pairs::load_at(left.field(), [swizzle([x + lane / 16 * 8, lane]), row]);
+                columns[i] = Pairs::load_at(right.field(), [swizzle([x + (lane & 8), lane]), column]);
             }
             for i in 0..4 {
                 for j in 0..4 {

@@ -85,6 +85,28 @@ done:
   ret void
 }
 
+; A strided loop's counter is one round behind the value that it adds to. A tensor operation neither
+; prints nor ends the thread.
+; CHECK-LABEL: @strided(
+; CHECK:      call void @ferry.inspector
+; CHECK-NOT:  @ferry.check
+; CHECK:      ret void
+define void @strided(i32 %n, i32 %end) {
+start:
+  br label %loop
+loop:
+  %ahead = phi i32 [ 16, %start ], [ %next, %loop ]
+  %k = phi i32 [ 0, %start ], [ %ahead, %loop ]
+  %outside = icmp uge i32 %k, %n
+  call void @ferry.check(i1 %outside, i32 1, i32 0, i64 0, i64 0)
+  %row = call i32 asm sideeffect "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {$0}, [$1];", "=r,r"(i32 %k)
+  %next = add i32 %ahead, 16
+  %more = icmp slt i32 %ahead, %end
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
 ; The inspector has both checks, in order.
 ; CHECK-LABEL: define void @ferry.inspector(
 ; CHECK: call void @ferry.check(i1 %{{.*}}, i32 1, i32 0

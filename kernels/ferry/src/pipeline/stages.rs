@@ -130,6 +130,26 @@ impl<T: DeviceCopy, const X: usize, const Y: usize> Stage<'_, T, X, Y> {
         self.each_piece::<N>(size, |to, at| unsafe { start::<N, T>(to, rows.at(at), None) });
     }
 
+    /// Like [`copy`](Self::copy), but the piece at `[x, y]` comes from `[swizzle([x, y]), y]` in the
+    /// window. Panics unless a piece starts there.
+    #[inline(always)]
+    pub fn copy_swizzled<const N: usize>(
+        self,
+        from: Field<'_, T, 2>,
+        corner: [i32; 2],
+        size: [i32; 2],
+        swizzle: impl Fn([i32; 2]) -> i32,
+    ) {
+        let rows = Rows::new::<N>(from.window(corner, [size[0], size[1]]), [0, 0]);
+        self.each_piece::<N>(size, |to, [x, y]| {
+            let x = swizzle([x, y]);
+            let is_piece = ((x as u32) < size[0] as u32) & (x as usize % N == 0);
+            assert!(is_piece, "a swizzle does not lead to the start of a piece");
+            // SAFETY: as above, since the window is whole pieces wide.
+            unsafe { start::<N, T>(to, rows.at([x, y]), None) }
+        });
+    }
+
     /// Like [`copy`](Self::copy), but what lies past the field's far edges is zero.
     #[inline(always)]
     pub fn copy_clipped<const N: usize>(
