@@ -59,6 +59,14 @@ test_an_unrolled_gather_reports_its_first_bad_index() {
     expect_panic gather_pairs 1 10 "the index is 1, and the length is 1"
 }
 
+test_a_strided_loop_reaches_its_last_index_and_no_further() {
+    expect_result strided_walk 19 19 63
+    expect_result strided_walk 16 18 45
+    expect_result strided_walk 1 1 0
+    expect_panic strided_walk 18 19 "the index is 18, and the length is 18"
+    expect_panic strided_walk 20 2147483647 "the index is 21, and the length is 20"
+}
+
 test_a_long_kernel_keeps_its_last_check() {
     expect_result long_walk 10 25 2430
     expect_panic long_walk 9 27 "the index is 9, and the length is 9"

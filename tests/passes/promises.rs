@@ -40,6 +40,16 @@ pub fn empty_table(#[len(1)] out: &mut [i32], #[len(n)] a: &[i32], n: i32, x: i3
     out[thread::index_1d()] = first + a[table[0] as usize];
 }
 
+/// Its check leaves the loop, which is then counted and unrolled.
+#[kernel]
+pub fn strided_walk(#[len(1)] out: &mut [i32], #[len(n)] a: &[i32], n: i32, x: i32, y: i32) {
+    let (table, mut sum) = (&a[..x as usize], 0);
+    for k in (0..y).stride(3) {
+        sum += table[k as usize]; // strided_walk
+    }
+    out[thread::index_1d()] = sum;
+}
+
 /// It is unrolled, and the loads of its indices overtake checks.
 #[kernel]
 pub fn gather_loop(#[len(1)] out: &mut [i32], #[len(n)] a: &[i32], n: i32, x: i32, y: i32) {
