@@ -31,6 +31,10 @@ test_a_rank_that_the_cluster_lacks_is_a_panic() {
     expect_differs sum sum_past_the_end "the cluster has no block of that rank"
 }
 
+test_a_block_that_panics_does_not_end_the_program() {
+    expect_differs pass pass_to_a_panic "not this block"
+}
+
 test_a_port_with_other_clusters_is_refused() {
     ported 125 sum sum_in_pairs
     expect_output "the launch has clusters of 4 x 1 x 1 blocks, and the port takes 2 x 1 x 1"

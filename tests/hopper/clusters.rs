@@ -99,6 +99,17 @@ fn pass_back(#[len(n)] x: &mut [f32], n: i32) {
     cluster::barrier();
 }
 
+/// All of one block's threads panic, and its neighbour then writes to it.
+#[kernel(replaces = "pass_on")]
+fn pass_to_a_panic(#[len(n)] x: &mut [f32], n: i32) {
+    let tile = shared!([f32; THREADS]);
+    assert!(block::index()[0] != 1, "not this block");
+    cluster::barrier();
+    let next = cluster::map(tile, (cluster::rank() + 1) % cluster::blocks());
+    next[block::thread().rank()].set(x[thread::index_1d()]);
+    cluster::barrier();
+}
+
 /// The second barrier is the block's alone, so nothing orders the store and the load.
 #[kernel(replaces = "pass_on")]
 unsafe fn pass_racing(#[len(n)] x: &mut [f32], n: i32) {

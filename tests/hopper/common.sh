@@ -46,6 +46,12 @@ translated() {
     [[ -f $PORTS ]] || skip "ferry was built without Clang"
 }
 
+# Makes ./host of host.c.
+build_host() {
+    cc host.c -o host -I"$BUILD/include" -I"$(cmake_path FERRY_CUDA_INCLUDE)" -L"$BUILD/lib" \
+        -lferry "$(cmake_path FERRY_CUDA_STUB)"
+}
+
 needs_hopper() {
     [[ $DEVICE == cpu ]] || "$BUILD/tests/hopper/clusters" pass >/dev/null 2>&1 ||
         skip "it needs compute capability 9.0"

@@ -80,8 +80,7 @@ int main(int count, char **arguments)
     return ferry_kernels_wait(kernels, NULL) != FERRY_OK;
 }
 END
-    cc host.c -o host -I"$BUILD/include" -I"$(cmake_path FERRY_CUDA_INCLUDE)" -L"$BUILD/lib" -lferry \
-        "$(cmake_path FERRY_CUDA_STUB)"
+    build_host
     expect_exit 0 ferry run --device cpu --results records -- ./host "$PORTS"
     expect_output "scale 1" "consume 0" "cannot launch consume: $NEEDS"
 }

@@ -168,9 +168,18 @@ void ferry_preload_trial_close(ferry_preload_trial *trial)
     ferry_footprint_free(&trial->footprint);
 }
 
+/* A block whose threads all panic would end while its cluster uses its shared memory, and the fault
+ * would end the program. A twin's blocks stay, which hides nothing of a safe kernel. */
+static bool needs_lingering_twin(const ferry_preload_trial *trial)
+{
+    const ferry_ptx_survey *survey = &trial->rust.twins->survey;
+    return survey->maps_shared && is_safe(trial) && !survey->fusable && !survey->obstacle;
+}
+
 static CUresult launch_port(ferry_preload_trial *trial, const ferry_runner *port,
                             ferry_preload_run_way way)
 {
+    way = way == FERRY_RUN_AS_IT_IS && needs_lingering_twin(trial) ? FERRY_RUN_QUIET : way;
     ferry_workspace *workspace = trial->workspace;
     FERRY_WORKSPACE_DO(workspace, cuEventRecord(workspace->events[0], workspace->stream));
     CUresult result = workspace->error ? CUDA_SUCCESS : ferry_twins_launch(port, workspace, way, 0);
