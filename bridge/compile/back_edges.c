@@ -58,7 +58,8 @@ static void straighten(const char *text, const ferry_ptx_function *function, fer
         if (first && first + 2 <= i && is_open_loop(text, function, first, i)) {
             uint32_t comparison = branch[-1].span.start + strlen("setp.");
             uint32_t negation = branch->span.start + strlen("@");
-            ferry_text_add(ferry_ptx_replace(edits, (ferry_ptx_span){comparison, comparison + 2}), "ne");
+            ferry_text_add(ferry_ptx_replace(edits, (ferry_ptx_span){comparison, comparison + 2}),
+                           "ne");
             ferry_ptx_replace(edits, (ferry_ptx_span){negation, negation + 1});
         }
     }

@@ -134,10 +134,12 @@ static void set_targets(const ferry_unit *unit, ferry_text *ptx)
     ferry_ptx_edits edits = {0};
     ferry_ptx_lexer lexer = ferry_ptx_lexer_start(ptx->data, ptx->length);
     for (ferry_ptx_definition next; ferry_ptx_outline_next(&lexer, &next);) {
-        for (size_t i = 0; next.is_kernel && next.has_body && i < unit->manifest.kernel_count; i++) {
+        for (size_t i = 0; next.is_kernel && next.has_body && i < unit->manifest.kernel_count;
+             i++) {
             if (ferry_ptx_token_is(next.name, unit->manifest.kernels[i].name)) {
                 uint32_t brace = (uint32_t)(next.head.end - ptx->data);
-                add_requirements(&unit->manifest.kernels[i], (ferry_ptx_span){brace, brace + 1}, &edits);
+                add_requirements(&unit->manifest.kernels[i], (ferry_ptx_span){brace, brace + 1},
+                                 &edits);
             }
         }
     }

@@ -163,6 +163,10 @@ ferry_status ferry_remote_check(ferry_unit *unit);
 /* unordered.c: turns the markers of ferry::Unordered into loads and stores. */
 ferry_status ferry_unordered_lower(ferry_unit *unit);
 
+/* Whether an origin of a pointer is a shared! or the dynamic shared memory. It can tell only while
+ * tiles are still calls. */
+bool ferry_unordered_is_shared(ir_value origin);
+
 /* join_stores.c: makes one instruction of the unordered stores of a vector to a buffer. */
 ferry_status ferry_unordered_join(ferry_unit *unit);
 

@@ -96,12 +96,13 @@ static ferry_status check_with_ptxas(ferry_unit *unit, const ferry_text *ptx)
     ferry_text errors = {0};
     ferry_status status = ferry_ahead_check(ptx->data, &errors);
     if (errors.length) {
-        refuse_as_reported(unit, ptx, "ptxas", errors.data,
-                           strstr(errors.data, "requires .target sm_") &&
-                                   ferry_ptx_target_read(ptx->data) < FERRY_PTX_NEWEST_TARGET
-                               ? "\n  Ask for that architecture, as in #[kernel(arch = \"sm_80\")]. "
-                                 "The newest is sm_90."
-                               : "\n  Inline PTX can use the instructions of PTX 8.1, up to sm_90.");
+        refuse_as_reported(
+            unit, ptx, "ptxas", errors.data,
+            strstr(errors.data, "requires .target sm_") &&
+                    ferry_ptx_target_read(ptx->data) < FERRY_PTX_NEWEST_TARGET
+                ? "\n  Ask for that architecture, as in #[kernel(arch = \"sm_80\")]. "
+                  "The newest is sm_90."
+                : "\n  Inline PTX can use the instructions of PTX 8.1, up to sm_90.");
     }
     free(errors.data);
     return status;
@@ -121,7 +122,8 @@ static ferry_status check_each_target(ferry_unit *unit, const ferry_text *ptx)
         }
         char *fitted = first == i ? ferry_ptx_target_fit(ptx->data, targets[i].architecture) : NULL;
         if (fitted) {
-            status = check_with_ptxas(unit, &(ferry_text){.data = fitted, .length = strlen(fitted)});
+            status =
+                check_with_ptxas(unit, &(ferry_text){.data = fitted, .length = strlen(fitted)});
         }
         free(fitted);
     }

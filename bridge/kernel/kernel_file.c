@@ -172,9 +172,10 @@ bool ferry_kernel_port_runs_on(const ferry_kernel_port *port, unsigned architect
     if (port->architecture <= architecture) {
         return true;
     }
-    ferry_text_printf(why, "%s needs sm_%u%s%s, and this GPU is sm_%u\n  Run it on a GPU of sm_%u or later.",
-                      port->name, port->architecture, port->feature ? " for " : "",
-                      port->feature ? port->feature : "", architecture, port->architecture);
+    ferry_text_printf(
+        why, "%s needs sm_%u%s%s, and this GPU is sm_%u\n  Run it on a GPU of sm_%u or later.",
+        port->name, port->architecture, port->feature ? " for " : "",
+        port->feature ? port->feature : "", architecture, port->architecture);
     return false;
 }
 

@@ -226,9 +226,8 @@ static void read_bounds(reader *self)
 
 static void read_architecture(reader *self)
 {
-    self->kernel->architecture =
-        read_count(self, FERRY_PTX_OLDEST_TARGET, FERRY_PTX_NEWEST_TARGET,
-                   "an architecture is from sm_70 to sm_90");
+    self->kernel->architecture = read_count(self, FERRY_PTX_OLDEST_TARGET, FERRY_PTX_NEWEST_TARGET,
+                                            "an architecture is from sm_70 to sm_90");
 }
 
 #define BAD_CLUSTER "a cluster takes from 1 to 16 blocks"
@@ -421,16 +420,26 @@ static const struct {
     bool of_kernel;
     void (*read)(reader *self);
 } records[] = {
-    {"source", false, read_source},    {"kernel", false, read_kernel},
-    {"replaces", true, read_replaces}, {"block", true, read_block},
-    {"bounds", true, read_bounds},     {"value", true, read_value},
-    {"buffer", true, read_buffer},     {"slice", true, read_slice},
-    {"inner", true, read_inner},       {"length", true, read_length},
-    {"extent", true, read_extent},     {"in-place", true, read_in_place},
-    {"require", true, read_require},   {"panic", false, read_panic},
-    {"end", false, read_end},          {"variable", true, read_variable},
-    {"cover", true, read_cover},       {"unordered-shared", true, read_unordered_shared},
-    {"calls", true, read_calls},       {"foreign", true, read_foreign},
+    {"source", false, read_source},
+    {"kernel", false, read_kernel},
+    {"replaces", true, read_replaces},
+    {"block", true, read_block},
+    {"bounds", true, read_bounds},
+    {"value", true, read_value},
+    {"buffer", true, read_buffer},
+    {"slice", true, read_slice},
+    {"inner", true, read_inner},
+    {"length", true, read_length},
+    {"extent", true, read_extent},
+    {"in-place", true, read_in_place},
+    {"require", true, read_require},
+    {"panic", false, read_panic},
+    {"end", false, read_end},
+    {"variable", true, read_variable},
+    {"cover", true, read_cover},
+    {"unordered-shared", true, read_unordered_shared},
+    {"calls", true, read_calls},
+    {"foreign", true, read_foreign},
     {"architecture", true, read_architecture},
     {"cluster", true, read_cluster},
     {"cooperative", true, read_cooperative},

@@ -4,8 +4,8 @@
 #include "preload/hook/mappings.h"
 #include "preload/launch/call.h"
 #include "preload/pair/library.h"
-#include "protocol/driver_version.h"
 #include "preload/pair/origin.h"
+#include "protocol/driver_version.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -23,7 +23,7 @@ struct ferry_kernels {
     ferry_kernel_file file;
     CUlibrary library;
     unsigned architecture; /* of the GPU that it was loaded for */
-    pthread_mutex_t lock; /* guards the rest */
+    pthread_mutex_t lock;  /* guards the rest */
     place **places;
     size_t place_count;
 };
@@ -151,8 +151,9 @@ static CUresult send(CUlibrary library, const ferry_kernel_port *port,
     const unsigned *grid = launch->grid;
     const unsigned *block = launch->block;
     CUlaunchAttribute together = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
-    CUlaunchConfig config = {grid[0], grid[1], grid[2], block[0], block[1], block[2], shared, stream,
-                             &together, port->kernel && port->kernel->cooperative};
+    CUlaunchConfig config = {
+        grid[0],  grid[1], grid[2], block[0],  block[1],
+        block[2], shared,  stream,  &together, port->kernel && port->kernel->cooperative};
     return result ? result
                   : ferry_driver.cuLaunchKernelEx(&config, (CUfunction)kernel, arguments, NULL);
 }

@@ -25,18 +25,18 @@ typedef struct {
 
 /* The kernel file as the driver has it. */
 typedef struct {
-    CUlibrary library; /* NULL if it could not be compiled so */
-    int registers;     /* the most that it may use; 0 for no limit */
+    CUlibrary library;     /* NULL if it could not be compiled so */
+    int registers;         /* the most that it may use; 0 for no limit */
     unsigned architecture; /* of the GPU that it was loaded for */
 } ferry_preload_port_library;
 
 /* A C++ kernel that the program has launched. Lives as long as the process. */
 typedef struct {
     ferry_signature signature;
-    ferry_layout layout;             /* only if it has a port, or in a profile */
-    const ferry_kernel_port *port;   /* the selected port that names it, or NULL */
-    CUkernel replacement;            /* NULL unless that port fits and this run swaps */
-    const char *in_order_because;    /* why the port cannot start early; NULL if it can */
+    ferry_layout layout;           /* only if it has a port, or in a profile */
+    const ferry_kernel_port *port; /* the selected port that names it, or NULL */
+    CUkernel replacement;          /* NULL unless that port fits and this run swaps */
+    const char *in_order_because;  /* why the port cannot start early; NULL if it can */
     atomic_bool told_in_order;
     struct ferry_variants *variants; /* NULL unless this run specialises it */
     struct ferry_repeats *repeats;   /* NULL if each launch runs all its checks */

@@ -26,7 +26,8 @@ static void classify(ferry_ptx_opcode *op)
                                             "selp", "slct", "min", "max", "shfl", "lop3", "mapa");
     op->sees_timing = IS("atom", "activemask", "mbarrier", "elect") ||
                       HAS(".volatile", ".relaxed", ".acquire", ".mmio", ".cv");
-    op->waits = IS("bar", "barrier", "shfl", "vote", "match", "redux", "wmma", "mma", "ldmatrix", "stmatrix", "movmatrix");
+    op->waits = IS("bar", "barrier", "shfl", "vote", "match", "redux", "wmma", "mma", "ldmatrix",
+                   "stmatrix", "movmatrix");
 
     /* ptxas makes div.approx.ftz a reciprocal and a mul. */
     bool unrounded = op->is_float && !op->rounds;

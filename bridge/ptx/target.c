@@ -199,7 +199,8 @@ static void drop_debug_information(const char *text, ferry_ptx_edits *edits)
     ferry_ptx_replace(edits, span_of(text, after, after + strlen(", debug")));
     ferry_ptx_lexer lexer = ferry_ptx_lexer_start(text, strlen(text));
     for (ferry_ptx_definition next; ferry_ptx_outline_next(&lexer, &next);) {
-        ferry_ptx_lexer words = ferry_ptx_lexer_start(next.first.text, strlen(".section\t.debug_str"));
+        ferry_ptx_lexer words =
+            ferry_ptx_lexer_start(next.first.text, strlen(".section\t.debug_str"));
         ferry_ptx_lexer_next(&words);
         if (ferry_ptx_token_is(next.first, ".section") &&
             !ferry_ptx_token_is(ferry_ptx_lexer_next(&words), ".debug_str")) {

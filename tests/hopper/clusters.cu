@@ -222,6 +222,7 @@ int main(int argc, char **argv)
     const Case cases[] = {{"sum", sum},           {"count", count},
                           {"pass", pass},         {"graph", pass_in_graph},
                           {"places", places},     {"setting", pass_by_setting},
-                          {"together", together}, {"apart", apart}, {"ends", ends}};
+                          {"together", together}, {"apart", apart},
+                          {"ends", ends}};
     return run_cases(cases, argc, argv);
 }

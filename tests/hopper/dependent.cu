@@ -84,6 +84,7 @@ static void chain_in_graph()
 
 int main(int argc, char **argv)
 {
-    const Case cases[] = {{"plain", plain}, {"graph", in_graph}, {"chain", chain}, {"edges", chain_in_graph}};
+    const Case cases[] = {
+        {"plain", plain}, {"graph", in_graph}, {"chain", chain}, {"edges", chain_in_graph}};
     return run_cases(cases, argc, argv);
 }

@@ -177,13 +177,38 @@ bool ir_has_one_use(ir_value value)
     return first && !llvm.GetNextUse(first);
 }
 
-bool ir_is_shared_constant(ir_value value)
+static bool all_origins(ir_value pointer, bool (*test)(ir_value origin), ir_map *seen)
+{
+    pointer = ir_base(pointer);
+    unsigned opcode = ir_opcode(pointer);
+    if (opcode != IR_PHI && opcode != IR_SELECT && opcode != IR_FREEZE) {
+        return test(pointer);
+    }
+    bool all = true;
+    bool is_new = !ir_map_get(seen, pointer);
+    ir_map_set(seen, pointer, true);
+    for (int i = opcode == IR_SELECT; is_new && all && i < llvm.GetNumOperands(pointer); i++) {
+        all = all_origins(llvm.GetOperand(pointer, (unsigned)i), test, seen);
+    }
+    return all;
+}
+
+bool ir_all_origins(ir_value pointer, bool (*test)(ir_value origin))
+{
+    ir_map seen = {0};
+    bool all = all_origins(pointer, test, &seen);
+    ferry_hashmap_free(&seen);
+    return all;
+}
+
+ir_value ir_shared_variable(ir_value value)
 {
     while (llvm.IsAConstantExpr(value)) {
         value = llvm.GetOperand(value, 0);
     }
-    return llvm.IsAGlobalVariable(value) &&
-           llvm.GetPointerAddressSpace(llvm.TypeOf(value)) == IR_SHARED_SPACE;
+    bool is_shared = llvm.IsAGlobalVariable(value) &&
+                     llvm.GetPointerAddressSpace(llvm.TypeOf(value)) == IR_SHARED_SPACE;
+    return is_shared ? value : NULL;
 }
 
 /* The text of inline PTX that is one instruction; else "". */

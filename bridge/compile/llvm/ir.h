@@ -36,8 +36,11 @@ bool ir_is_float(ir_value value);
 bool ir_is_real(ir_value value); /* a float or a double */
 bool ir_is_pointer(ir_value value);
 
-/* Whether it is a constant address in a variable of shared memory. */
-bool ir_is_shared_constant(ir_value value);
+/* The variable of shared memory that a constant address lies in; or NULL. */
+ir_value ir_shared_variable(ir_value value);
+
+/* Whether `test` holds of all that a pointer may start from, through offsets, phis and selects. */
+bool ir_all_origins(ir_value pointer, bool (*test)(ir_value origin));
 
 bool ir_is_inline_ptx(ir_value value);
 

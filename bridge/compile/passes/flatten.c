@@ -21,8 +21,10 @@ static void inline_callers(ir_value function, ir_map *seen)
 
 static void mark_functions(ir_module module)
 {
-    static const char *const markers[] = {"ferry.shared", "ferry.tile", "ferry.together",
-                                          FERRY_UNALIGNED_BARRIER, FERRY_COPY_SOURCE, FERRY_WARP_TOGETHER, FERRY_SPACE, "ferry.cluster_map_shared", "ferry.cluster_map_tile"};
+    static const char *const markers[] = {
+        "ferry.shared",          "ferry.tile",        "ferry.together", FERRY_UNALIGNED_BARRIER,
+        FERRY_COPY_SOURCE,       FERRY_WARP_TOGETHER, FERRY_SPACE,      "ferry.cluster_map_shared",
+        "ferry.cluster_map_tile"};
     ir_map seen = {0};
     for (size_t i = 0; i < FERRY_COUNT_OF(markers); i++) {
         ir_value marker = llvm.GetNamedFunction(module, markers[i]);

@@ -17,32 +17,14 @@ enum {
     WIDEST_COPY = 16
 };
 
-/* Whether `pointer` leads into unordered shared memory. It aligns that for any copy. */
-static bool admit_target(ir_value pointer, ir_map *seen)
+/* Whether a pointer starts in unordered shared memory. It aligns that for any copy. */
+static bool admit_target(ir_value origin)
 {
-    pointer = ir_base(pointer);
-    unsigned opcode = ir_opcode(pointer);
-    if (opcode == IR_PHI || opcode == IR_SELECT) {
-        bool all = true;
-        if (!ir_map_get(seen, pointer)) {
-            ir_map_set(seen, pointer, true);
-            for (int i = opcode == IR_SELECT; i < llvm.GetNumOperands(pointer) && all; i++) {
-                all = admit_target(llvm.GetOperand(pointer, (unsigned)i), seen);
-            }
-        }
-        return all;
+    ir_value variable = ir_shared_variable(origin);
+    if (variable && llvm.GetAlignment(variable) < WIDEST_COPY) {
+        llvm.SetAlignment(variable, WIDEST_COPY);
     }
-    while (llvm.IsAConstantExpr(pointer)) {
-        pointer = llvm.GetOperand(pointer, 0);
-    }
-    if (!llvm.IsAGlobalVariable(pointer) ||
-        llvm.GetPointerAddressSpace(llvm.TypeOf(pointer)) != IR_SHARED_SPACE) {
-        return strcmp(ir_callee(pointer), "ferry.dynamic_shared") == 0;
-    }
-    if (llvm.GetAlignment(pointer) < WIDEST_COPY) {
-        llvm.SetAlignment(pointer, WIDEST_COPY);
-    }
-    return true;
+    return ferry_unordered_is_shared(origin);
 }
 
 /* Why a marker's pointer is refused, or NULL. */
@@ -59,9 +41,7 @@ static const char *objection(ferry_unit *unit, ir_value call, bool is_source)
                    : "this asynchronous copy may not be from a read-only buffer\n"
                      "  Copy from a part of one of the kernel's &[T] parameters.";
     }
-    ir_map seen = {0};
-    bool shared = admit_target(pointer, &seen);
-    ferry_hashmap_free(&seen);
+    bool shared = ir_all_origins(pointer, admit_target);
     return shared ? NULL
                   : "this asynchronous copy may not be to unordered shared memory\n"
                     "  Copy to a part of what shared! or block::dynamic_shared gives.";

@@ -146,7 +146,8 @@ static void fix_cluster_shape(const ferry_kernel *kernel, ir_value entry)
     IR_EACH_INSTRUCTION (call, entry) {
         int axis = axis_of(call, "ferry.cluster_size_");
         if (axis >= 0 || strcmp(ir_callee(call), "ferry.cluster_size_all") == 0) {
-            ir_replace(call, llvm.ConstInt(llvm.TypeOf(call), axis < 0 ? blocks : size[axis], false));
+            ir_replace(call,
+                       llvm.ConstInt(llvm.TypeOf(call), axis < 0 ? blocks : size[axis], false));
         }
     }
 }

@@ -25,23 +25,6 @@ static bool is_mapping(ir_value instruction)
     return strcmp(callee, MAP_SHARED) == 0 || strcmp(callee, MAP_TILE) == 0;
 }
 
-/* Tiles have no place yet, so a variable in shared memory is one of shared!. */
-static bool is_unordered_shared(ir_value pointer, ir_map *seen)
-{
-    pointer = ir_base(pointer);
-    unsigned opcode = ir_opcode(pointer);
-    if (opcode == IR_PHI || opcode == IR_SELECT) {
-        bool all = true;
-        bool is_new = !ir_map_get(seen, pointer);
-        ir_map_set(seen, pointer, true);
-        for (int i = opcode == IR_SELECT; is_new && i < llvm.GetNumOperands(pointer); i++) {
-            all &= is_unordered_shared(llvm.GetOperand(pointer, (unsigned)i), seen);
-        }
-        return all;
-    }
-    return ir_is_shared_constant(pointer) || strcmp(ir_callee(pointer), "ferry.dynamic_shared") == 0;
-}
-
 typedef struct {
     ir_map remote;
     bool lost; /* a remote pointer is in memory, or with another function */
@@ -81,10 +64,10 @@ static pointers find_remote(ir_value function)
             if (!ir_map_get(&self.remote, instruction) && gives_remote(&self, instruction)) {
                 ir_map_set(&self.remote, instruction, changed = true);
             }
-            bool loses = ir_opcode(instruction) == IR_STORE
-                             ? ir_map_get(&self.remote, llvm.GetOperand(instruction, 0))
-                             : calls_function(instruction) &&
-                                   ir_map_has_operand(&self.remote, instruction);
+            bool loses =
+                ir_opcode(instruction) == IR_STORE
+                    ? ir_map_get(&self.remote, llvm.GetOperand(instruction, 0))
+                    : calls_function(instruction) && ir_map_has_operand(&self.remote, instruction);
             changed |= loses && !self.lost;
             self.lost |= loses;
         }
@@ -160,14 +143,12 @@ static void check_kernel(ferry_unit *unit, ir_value function)
 
 static void check_origin(ferry_unit *unit, ir_value mapping)
 {
-    ir_map seen = {0};
     if (strcmp(ir_callee(mapping), MAP_SHARED) == 0 &&
-        !is_unordered_shared(llvm.GetOperand(mapping, 0), &seen)) {
+        !ir_all_origins(llvm.GetOperand(mapping, 0), ferry_unordered_is_shared)) {
         ferry_unit_refuse(unit, mapping,
                           "cluster::map may be given memory that is not this block's to share\n"
                           "  Give it a shared!, block::dynamic_shared(), or a part of those.");
     }
-    ferry_hashmap_free(&seen);
 }
 
 ferry_status ferry_remote_check(ferry_unit *unit)

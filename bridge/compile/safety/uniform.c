@@ -36,10 +36,12 @@ typedef struct ferry_uniformity_group {
 static const group block_group = {
     "ferry.together", "a block", "tile", {"ferry.block_", "ferry.cluster_"}};
 static const group cluster_group = {
-    "ferry.together_in_cluster", "a cluster", "tile",
+    "ferry.together_in_cluster",
+    "a cluster",
+    "tile",
     {"ferry.block_size_", "ferry.cluster_size_", "ferry.cluster_count_", "ferry.cluster_index_"}};
-static const group grid_group = {"ferry.together_in_grid", "the grid", "view", {"ferry.block_size_"}};
-
+static const group grid_group = {
+    "ferry.together_in_grid", "the grid", "view", {"ferry.block_size_"}};
 
 static bool varies(const analysis *self, ir_value value)
 {
@@ -92,9 +94,8 @@ static void mark_all_memory(analysis *self, ir_value instruction)
 /* Whether what a call returns and writes depends only on its arguments. */
 static bool is_pure(const analysis *self, const char *callee)
 {
-    static const char *const prefixes[] = {
-        "__nv_",      "ferry.grid_size_", "ferry.dynamic_shared",
-        "ferry.tile", FERRY_INNER_BUFFER};
+    static const char *const prefixes[] = {"__nv_", "ferry.grid_size_", "ferry.dynamic_shared",
+                                           "ferry.tile", FERRY_INNER_BUFFER};
     bool found = ferry_starts_with(callee, "llvm.") && !ferry_starts_with(callee, "llvm.nvvm.");
     for (size_t i = 0; i < FERRY_COUNT_OF(prefixes); i++) {
         found |= ferry_starts_with(callee, prefixes[i]);
@@ -105,25 +106,15 @@ static bool is_pure(const analysis *self, const char *callee)
     return found;
 }
 
-/* Whether all blocks find the same at that address. */
-static bool is_common_memory(ir_value pointer, ir_map *seen)
+/* Whether all blocks find the same in what a pointer starts from. */
+static bool is_common_memory(ir_value pointer)
 {
-    pointer = ir_base(pointer);
     unsigned opcode = ir_opcode(pointer);
-    if (passes_pointers_on(opcode)) {
-        bool all = true;
-        bool is_new = !ir_map_get(seen, pointer);
-        ir_map_set(seen, pointer, true);
-        for (int i = opcode == IR_SELECT; is_new && i < llvm.GetNumOperands(pointer); i++) {
-            all &= is_common_memory(llvm.GetOperand(pointer, (unsigned)i), seen);
-        }
-        return all;
-    }
     if (opcode == IR_LOAD) {
         return llvm.IsAArgument(ir_base(llvm.GetOperand(pointer, 0)));
     }
     return opcode ? opcode == IR_ALLOCA || strcmp(ir_callee(pointer), FERRY_INNER_BUFFER) == 0
-                  : !ir_is_shared_constant(pointer);
+                  : !ir_shared_variable(pointer);
 }
 
 /* Whether an instruction may read what each block has a copy of. */
@@ -132,9 +123,7 @@ static bool reads_own_copy(const analysis *self, ir_value instruction)
     bool found = false;
     for (int i = 0; self->group != &block_group && i < llvm.GetNumOperands(instruction); i++) {
         ir_value operand = llvm.GetOperand(instruction, (unsigned)i);
-        ir_map seen = {0};
-        found |= ir_is_pointer(operand) && !is_common_memory(operand, &seen);
-        ferry_hashmap_free(&seen);
+        found |= ir_is_pointer(operand) && !ir_all_origins(operand, is_common_memory);
     }
     return found;
 }
@@ -277,7 +266,8 @@ static ir_value first_marker(ir_value function)
     return NULL;
 }
 
-static analysis analyse(ir_value function, const group *threads, ferry_uniformity_rule *agrees, const void *context)
+static analysis analyse(ir_value function, const group *threads, ferry_uniformity_rule *agrees,
+                        const void *context)
 {
     analysis self = {.group = threads, .changed = true, .agrees = agrees, .context = context};
     ferry_llvm_flow_read(function, &self.flow);
@@ -337,9 +327,10 @@ static void refuse_hidden_meetings(ferry_unit *unit, ir_value kernel)
         ir_map users = {0};
         ir_find_users(caller, &users);
         if (caller != kernel && ir_map_get(&users, kernel)) {
-            ferry_unit_refuse(unit, llvm.GetUser(use),
-                              "beside grid::sync, this needs all of the grid's threads, which cannot be "
-                              "proved in a function that is recursive or is called through a pointer");
+            ferry_unit_refuse(
+                unit, llvm.GetUser(use),
+                "beside grid::sync, this needs all of the grid's threads, which cannot be "
+                "proved in a function that is recursive or is called through a pointer");
         }
         ferry_hashmap_free(&users);
     }

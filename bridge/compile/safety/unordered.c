@@ -27,6 +27,11 @@ static void lower(const ferry_unit *unit, ir_value call, bool is_store)
     ir_replace(call, access);
 }
 
+bool ferry_unordered_is_shared(ir_value origin)
+{
+    return ir_shared_variable(origin) || strcmp(ir_callee(origin), "ferry.dynamic_shared") == 0;
+}
+
 ferry_status ferry_unordered_lower(ferry_unit *unit)
 {
     IR_EACH_FUNCTION (marker, unit->module) {

@@ -125,9 +125,11 @@ FERRY_CUDA_API CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attr
                     attribute == CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES;
     *value = pageable                                      ? ferry_machine_is_coherent()
              : attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? device + 1
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? (int)ferry_device_architecture() / 10
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? (int)ferry_device_architecture() % 10
-                                                           : attributes[attribute];
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+                 ? (int)ferry_device_architecture() / 10
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
+                 ? (int)ferry_device_architecture() % 10
+                 : attributes[attribute];
     return CUDA_SUCCESS;
 }
 

@@ -114,7 +114,8 @@ static CUresult compile(const ferry_cpu_code *code, int slot, ferry_jit_options 
     /* As itself the device tries any PTX. An older GPU takes none that is newer than it is. */
     unsigned architecture = ferry_device_architecture();
     for (size_t i = 0; i < code->count && architecture < FERRY_DEVICE_ARCHITECTURE; i++) {
-        TRY(ferry_ptx_target_read(code->texts[i]) > architecture ? CUDA_ERROR_INVALID_PTX : CUDA_SUCCESS);
+        TRY(ferry_ptx_target_read(code->texts[i]) > architecture ? CUDA_ERROR_INVALID_PTX
+                                                                 : CUDA_SUCCESS);
     }
     ferry_text log = {0};
     ferry_log_redirect(keep_message, &log);

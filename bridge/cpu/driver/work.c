@@ -62,7 +62,8 @@ static bool clusters_fit(CUfunction function, const ferry_machine_launch *launch
         }
         blocks *= size;
     }
-    return blocks <= (function->large_clusters ? FERRY_MACHINE_CLUSTER_BLOCKS : PORTABLE_CLUSTER_BLOCKS);
+    return blocks <=
+           (function->large_clusters ? FERRY_MACHINE_CLUSTER_BLOCKS : PORTABLE_CLUSTER_BLOCKS);
 }
 
 static bool all_resident(CUfunction function, const ferry_machine_launch *launch)
@@ -105,8 +106,8 @@ static void keep_parameters(ferry_cpu_kernel_work *kernel, const void *packed,
     }
 }
 
-CUresult ferry_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *given, const ferry_machine_launch *attributes,
-                           ferry_work *work)
+CUresult ferry_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *given,
+                           const ferry_machine_launch *attributes, ferry_work *work)
 {
     CUcontext context = given->ctx;
     if (!context && ferry_cpu_handle_is(given->func, FERRY_HANDLE_FUNCTION)) {

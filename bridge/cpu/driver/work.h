@@ -45,8 +45,8 @@ typedef struct {
 } ferry_work;
 
 /* These check an operation and take a copy of it. A NULL context means the current one. */
-CUresult ferry_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel, const ferry_machine_launch *attributes,
-                           ferry_work *work);
+CUresult ferry_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel,
+                           const ferry_machine_launch *attributes, ferry_work *work);
 CUresult ferry_work_copy(const CUDA_MEMCPY3D *copy, CUcontext context, ferry_work *work);
 CUresult ferry_work_set(const CUDA_MEMSET_NODE_PARAMS *set, CUcontext context, ferry_work *work);
 CUresult ferry_work_host(const CUDA_HOST_NODE_PARAMS *host, ferry_work *work);

@@ -106,8 +106,9 @@ static inline CUresult ferry_launcher_run(const ferry_launcher_table *launcher, 
         return result;
     }
     if (launcher->cooperative) {
-        return cuLaunchCooperativeKernel((CUfunction)kernel, blocks[0], blocks[1], blocks[2], threads[0],
-                                         threads[1], threads[2], grid.shared_bytes, stream, arguments);
+        return cuLaunchCooperativeKernel((CUfunction)kernel, blocks[0], blocks[1], blocks[2],
+                                         threads[0], threads[1], threads[2], grid.shared_bytes,
+                                         stream, arguments);
     }
     return cuLaunchKernel((CUfunction)kernel, blocks[0], blocks[1], blocks[2], threads[0],
                           threads[1], threads[2], grid.shared_bytes, stream, arguments, NULL);

@@ -13,7 +13,8 @@ bool ferry_flow_is_collective(const ferry_cxx_decl *function)
 
 bool ferry_flow_is_mapping(const ferry_cxx_node *call)
 {
-    return call->kind == FERRY_CXX_CALL && call->count >= 2 && ferry_flow_is_collective(call->decl) &&
+    return call->kind == FERRY_CXX_CALL && call->count >= 2 &&
+           ferry_flow_is_collective(call->decl) &&
            ferry_same_text(call->decl->name, "map_shared_rank");
 }
 
@@ -102,7 +103,8 @@ ferry_flow_value ferry_flow_collective(ferry_flow *flow, const ferry_cxx_node *c
     const ferry_poly *number = number_of(flow, function);
     result.number = number ? number : result.number;
     bool of_cluster = function->parent && ferry_same_text(function->parent->name, "cluster_group");
-    ferry_atom_kind kind = of_cluster ? 0 : ferry_same_text(function->name, "thread_index") ? FERRY_ATOM_THREAD
+    ferry_atom_kind kind = of_cluster                                        ? 0
+                           : ferry_same_text(function->name, "thread_index") ? FERRY_ATOM_THREAD
                            : ferry_rs_is_among(function->name, "group_index block_index")
                                ? FERRY_ATOM_BLOCK
                                : 0;

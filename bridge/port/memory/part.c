@@ -198,7 +198,8 @@ static ferry_rs *lower_value(ferry_port_function *function, ferry_cxx_node *node
     value = value ? value : ferry_memory_builtin(function, node);
     value = value ? value : ferry_memory_compare(function, node);
     note_call(function, node);
-    bool is_pointer = !value && ferry_flow_is_pointer(node->type) && (node->kind != FERRY_CXX_CALL || ferry_flow_is_mapping(node)) &&
+    bool is_pointer = !value && ferry_flow_is_pointer(node->type) &&
+                      (node->kind != FERRY_CXX_CALL || ferry_flow_is_mapping(node)) &&
                       node->kind != FERRY_CXX_BLOCK_VALUE;
     return is_pointer ? pointer_value(function, node) : value;
 }

@@ -9,9 +9,11 @@ ferry_memory_pointer ferry_memory_map(ferry_port_function *function, ferry_cxx_n
 {
     ferry_cxx_node *own = call->children[call->count - 2];
     ferry_memory_pointer pointer = ferry_memory_lower(function, own);
-    ferry_rs *rank = ferry_rs_cast(ferry_port_pure_value(function, call->children[call->count - 1]), "i32");
+    ferry_rs *rank =
+        ferry_rs_cast(ferry_port_pure_value(function, call->children[call->count - 1]), "i32");
     if (pointer.access != FERRY_MEMORY_CELL || function->kernel->caution >= FERRY_PORT_RAW) {
-        ferry_rs *mapped = ferry_rs_call("raw::map_shared", ferry_memory_raw(function, pointer, own->type), rank);
+        ferry_rs *mapped =
+            ferry_rs_call("raw::map_shared", ferry_memory_raw(function, pointer, own->type), rank);
         ferry_rs_typed(mapped, ferry_port_declared_type(function, call->type, true));
         return (ferry_memory_pointer){
             .access = FERRY_MEMORY_RAW,

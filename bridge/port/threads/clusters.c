@@ -113,8 +113,9 @@ ferry_rs *ferry_threads_cluster_value(ferry_port_function *function, ferry_cxx_n
 
 bool ferry_threads_dependency_statement(ferry_port_function *function, const ferry_cxx_node *node)
 {
-    static const char *const forms[][2] = {{"griddepcontrol.wait", "grid::wait_for_dependencies"},
-                                           {"griddepcontrol.launch_dependents", "grid::launch_dependents"}};
+    static const char *const forms[][2] = {
+        {"griddepcontrol.wait", "grid::wait_for_dependencies"},
+        {"griddepcontrol.launch_dependents", "grid::launch_dependents"}};
     if (node->kind != FERRY_CXX_ASM || !node->text) {
         return false;
     }

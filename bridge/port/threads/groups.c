@@ -41,10 +41,10 @@ static group group_of_class(const ferry_cxx_decl *record)
         return tile_of(&record->template_arguments[0].value,
                        parent ? group_of_class(parent->decl) : (group){0});
     }
-    return (group){.kind = strcmp(record->name, "thread_block") == 0 ? FERRY_THREADS_BLOCK
-                           : strcmp(record->name, "grid_group") == 0 ? FERRY_THREADS_GRID
+    return (group){.kind = strcmp(record->name, "thread_block") == 0    ? FERRY_THREADS_BLOCK
+                           : strcmp(record->name, "grid_group") == 0    ? FERRY_THREADS_GRID
                            : strcmp(record->name, "cluster_group") == 0 ? FERRY_THREADS_CLUSTER
-                                                                     : FERRY_THREADS_NO_GROUP};
+                                                                        : FERRY_THREADS_NO_GROUP};
 }
 
 static group group_of(const ferry_port_function *function, ferry_cxx_node *node)
@@ -257,5 +257,7 @@ ferry_rs *ferry_threads_group_value(ferry_port_function *function, ferry_cxx_nod
     if (read->kind == FERRY_CXX_MEMBER) {
         return lower_coordinate(function, read);
     }
-    return ferry_threads_callee(node, NAMESPACE) && !ferry_flow_is_mapping(node) ? lower_call(function, node) : NULL;
+    return ferry_threads_callee(node, NAMESPACE) && !ferry_flow_is_mapping(node)
+               ? lower_call(function, node)
+               : NULL;
 }

@@ -25,7 +25,8 @@ static ferry_rs *lower_value(ferry_port_function *function, ferry_cxx_node *node
 
 static bool lower_statement(ferry_port_function *function, ferry_cxx_node *node)
 {
-    if (ferry_threads_lockstep(function, node) || ferry_threads_dependency_statement(function, node)) {
+    if (ferry_threads_lockstep(function, node) ||
+        ferry_threads_dependency_statement(function, node)) {
         return true;
     }
     if (node->kind != FERRY_CXX_DECLARE) {

@@ -2,10 +2,10 @@
 
 #include "base/log.h"
 #include "preload/capture/capture_memory.h"
+#include "preload/launch/shape.h"
 #include "preload/recorder.h"
 #include "preload/shadow/drain.h"
 #include "program/binary/units.h"
-#include "preload/launch/shape.h"
 
 #include <errno.h>
 #include <inttypes.h>

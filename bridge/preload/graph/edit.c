@@ -3,10 +3,10 @@
 #include "preload/contexts.h"
 #include "preload/faults.h"
 #include "preload/launch/attributes.h"
+#include "preload/launch/early_start.h"
 #include "preload/launch/forms.h"
 #include "preload/pair/handle.h"
 #include "preload/pair/match.h"
-#include "preload/launch/early_start.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -64,7 +64,8 @@ ferry_graph_kernel ferry_graph_edit_launch(ferry_session *session, ferry_future_
 {
     node.original = ferry_match_find(session, ferry_graph_node_call(launch).function);
     bool ported = node.original && node.original->replacement;
-    bool unsuited = node.unsuited || (ported && node.starts_early && node.original->in_order_because);
+    bool unsuited =
+        node.unsuited || (ported && node.starts_early && node.original->in_order_because);
     if (ported && unsuited) {
         ferry_session_refuse(
             session, node.original,
@@ -72,8 +73,7 @@ ferry_graph_kernel ferry_graph_edit_launch(ferry_session *session, ferry_future_
             "suit a port\n"
             "  Instantiate the graph with that kernel in it, or leave the port out with --except.");
     }
-    node.swapped =
-        ported && !unsuited && swap_launch(session, &node, memory, arguments, launch);
+    node.swapped = ported && !unsuited && swap_launch(session, &node, memory, arguments, launch);
     return node;
 }
 

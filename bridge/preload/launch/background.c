@@ -1,8 +1,8 @@
 #include "preload/launch/background.h"
 
 #include "preload/faults.h"
-#include "ptx/target.h"
 #include "preload/pair/origin.h"
+#include "ptx/target.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -138,8 +138,8 @@ CUfunction ferry_background_load(const ferry_preload_context *context, const cha
     CUjit_option option = CU_JIT_MAX_REGISTERS;
     void *limit = (void *)(uintptr_t)registers;
     char *fitted = ferry_ptx_target_fit(ptx, ferry_origin_architecture());
-    bool loaded = ferry_driver.cuModuleLoadDataEx(&module, fitted ? fitted : ptx, registers != 0, &option, &limit) ==
-                      CUDA_SUCCESS &&
+    bool loaded = ferry_driver.cuModuleLoadDataEx(&module, fitted ? fitted : ptx, registers != 0,
+                                                  &option, &limit) == CUDA_SUCCESS &&
                   ferry_driver.cuModuleGetFunction(&function, module, entry) == CUDA_SUCCESS;
     free(fitted);
     if (loaded && context->panic &&

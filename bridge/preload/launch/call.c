@@ -5,10 +5,10 @@
 #include "preload/hook/mappings.h"
 #include "preload/hook/pooled.h"
 #include "preload/launch/attributes.h"
+#include "preload/launch/early_start.h"
 #include "preload/launch/shape.h"
 #include "preload/pair/library.h"
 #include "preload/pair/variables.h"
-#include "preload/launch/early_start.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -18,7 +18,7 @@ typedef struct {
     unsigned shared;                     /* bytes of dynamic shared memory */
     const CUlaunchAttribute *attributes; /* the program's, however it gave them */
     unsigned attribute_count;
-    bool in_order; /* it is sent without the attributes that attributes.def drops */
+    bool in_order;        /* it is sent without the attributes that attributes.def drops */
     bool may_start_early; /* of a port: as it is, it need not be sent in order */
 } ferry_call;
 

@@ -16,7 +16,8 @@ static bool may_launch_dependents(ferry_handle handle)
     }
     ferry_ptx_survey survey = ferry_ptx_survey_of(&origin->module, handle.symbol);
     /* PTX for an older GPU lacks what `#if __CUDA_ARCH__ >= 900` gave the machine code. */
-    bool may = survey.obstacle || origin->module.target < 90 || ferry_ptx_launches_dependents(&survey);
+    bool may =
+        survey.obstacle || origin->module.target < 90 || ferry_ptx_launches_dependents(&survey);
     ferry_ptx_survey_free(&survey);
     return may;
 }

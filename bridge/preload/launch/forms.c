@@ -6,7 +6,8 @@
 
 bool ferry_call_needs_plain_port(const ferry_original *original, const ferry_call *call)
 {
-    return call->may_start_early || ferry_call_attribute(call, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) ||
+    return call->may_start_early ||
+           ferry_call_attribute(call, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) ||
            original->cpp_needs.needs_cluster || original->cpp_needs.cluster[0] ||
            original->rust_needs.cluster[0];
 }

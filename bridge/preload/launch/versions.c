@@ -7,7 +7,9 @@ static void add_copy(const ferry_site *site, const ferry_call *port, const ferry
                      ferry_preload_version **versions, size_t *count)
 {
     ferry_preload_copy *copy =
-        site->original->repeats && !ferry_call_needs_plain_port(site->original, port) ? ferry_repeats_compile_now(site, port, form) : NULL;
+        site->original->repeats && !ferry_call_needs_plain_port(site->original, port)
+            ? ferry_repeats_compile_now(site, port, form)
+            : NULL;
     if (copy) {
         *FERRY_APPEND(*versions, *count) = (ferry_preload_version){form, copy};
     }

@@ -79,7 +79,8 @@ static bool code_lacks_a_port(const ferry_kernel_file *file, unsigned architectu
     ferry_trailer_architectures(file, &listed);
     unsigned taken = 0;
     for (size_t i = 0; i < listed.count; i++) {
-        unsigned number = (unsigned)strtoul(listed.items[i] + strcspn(listed.items[i], "123456789"), NULL, 10);
+        unsigned number =
+            (unsigned)strtoul(listed.items[i] + strcspn(listed.items[i], "123456789"), NULL, 10);
         taken = number <= architecture && number > taken ? number : taken;
     }
     ferry_strings_free(&listed);

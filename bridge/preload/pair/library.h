@@ -16,7 +16,8 @@ bool ferry_library_find(ferry_session *session, const ferry_kernel_port *port, f
                         CUkernel *kernel);
 
 /* Whether a port that has been found can run on the current device. Likewise. */
-bool ferry_library_has(const ferry_session *session, const ferry_kernel_port *port, ferry_text *why);
+bool ferry_library_has(const ferry_session *session, const ferry_kernel_port *port,
+                       ferry_text *why);
 
 /* The tuned forms of a port that has been found; NULL if it has none. One that the driver does not
  * take is NULL. */

@@ -1,5 +1,6 @@
 #include "preload/pair/match.h"
 
+#include "preload/launch/early_start.h"
 #include "preload/launch/repeats.h"
 #include "preload/launch/shape.h"
 #include "preload/launch/variants.h"
@@ -10,7 +11,6 @@
 #include "preload/pair/vetting.h"
 #include "preload/shadow/shadow.h"
 #include "program/binary/code_hash.h"
-#include "preload/launch/early_start.h"
 
 #include <stdlib.h>
 #include <string.h>

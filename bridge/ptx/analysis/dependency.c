@@ -56,7 +56,8 @@ static const char *follow_to_wait(const ferry_ptx_survey *survey, const ferry_pt
         const ferry_ptx_instruction *at = &survey->kernel->instructions[index];
         if (index == flow->end) {
             obstacle = "some of its threads can end without waiting";
-        } else if ((waits(at->opcode) && !at->guard) || ferry_ptx_begins_panic(survey->module, at)) {
+        } else if ((waits(at->opcode) && !at->guard) ||
+                   ferry_ptx_begins_panic(survey->module, at)) {
             continue;
         } else if (may_touch_global(at)) {
             obstacle = "it can reach global memory before it waits";

@@ -45,8 +45,8 @@ static void leave_before_ends(const char *text, const ferry_ptx_function *functi
             (function->kernel && FERRY_PTX_IS(at->opcode, "ret"))) {
             const char *start = text + at->span.start;
             int guard = at->guard ? (int)(at->guard->span.end - at->span.start) : 0;
-            ferry_text_printf(insert(edits, at->span.start), "%.*s call ferry_leave, ();\n\t", guard,
-                              start);
+            ferry_text_printf(insert(edits, at->span.start), "%.*s call ferry_leave, ();\n\t",
+                              guard, start);
         }
     }
 }
@@ -66,7 +66,8 @@ void ferry_ptx_linger(ferry_text *ptx)
         if (function->kernel) {
             const char *brace = strchr(ptx->data + function->body.start, '{');
             uint32_t start = (uint32_t)(brace - ptx->data);
-            ferry_text_add(ferry_ptx_replace(&edits, (ferry_ptx_span){start, start + 1}), "{" ENTER);
+            ferry_text_add(ferry_ptx_replace(&edits, (ferry_ptx_span){start, start + 1}),
+                           "{" ENTER);
             ferry_text_add(insert(&edits, function->body.end - 1), "\tcall ferry_leave, ();\n");
         }
         leave_before_ends(ptx->data, function, &edits);

@@ -229,7 +229,8 @@ static void add_member_check(const writer *w, const ferry_ptx_instruction *instr
  * store, what it learns is garbage, and the wait never ends. */
 static bool hears_from_others(const ferry_ptx_instruction *instruction)
 {
-    return (instruction->opcode->waits && !FERRY_PTX_IS(instruction->opcode, "barrier.cluster.arrive")) ||
+    return (instruction->opcode->waits &&
+            !FERRY_PTX_IS(instruction->opcode, "barrier.cluster.arrive")) ||
            (ferry_ptx_address(instruction) && ferry_ptx_sees_timing(instruction));
 }
 
@@ -344,7 +345,9 @@ static void add_body(const writer *w)
         ferry_ptx_lexer_next(&lexer);
         copied = lexer.at;
         ferry_text_add(w->out, "\n{");
-        ferry_ptx_trace_begin(function->kernel && !survey->racy && !survey->syncs_grid && !survey->maps_shared, w->out);
+        ferry_ptx_trace_begin(function->kernel && !survey->racy && !survey->syncs_grid &&
+                                  !survey->maps_shared,
+                              w->out);
     }
     for (ferry_ptx_token token; (token = ferry_ptx_lexer_next(&lexer)).kind != FERRY_PTX_END;) {
         bool instruction =

@@ -1,6 +1,6 @@
 #include "replay/vary/port_launch.h"
-#include "ptx/target.h"
 #include "base/log.h"
+#include "ptx/target.h"
 #include "replay/stage/port.h"
 
 #include <string.h>
@@ -41,7 +41,8 @@ ferry_status ferry_staged_port_load_capped(const ferry_stage *stage, const char 
         return FERRY_UNSUPPORTED;
     }
     char *fitted = ferry_ptx_target_fit(ptx, ferry_stage_architecture());
-    CUresult result = cuda->cuModuleLoadDataEx(&port->module, fitted ? fitted : ptx, registers != 0, &option, &limit);
+    CUresult result = cuda->cuModuleLoadDataEx(&port->module, fitted ? fitted : ptx, registers != 0,
+                                               &option, &limit);
     free(fitted);
     result = result ? result : cuda->cuModuleGetFunction(&port->function, port->module, entry);
     CUdeviceptr control;

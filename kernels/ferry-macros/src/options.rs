@@ -66,7 +66,8 @@ impl Options {
             "cluster" => self.cluster = Some(numbers(value()?, 3, "1")?),
             "arch" => self.architecture = Some(architecture(&value()?)?),
             _ => {
-                let known = "replaces, float, block, launch_bounds, cluster, arch, len and instance";
+                let known =
+                    "replaces, float, block, launch_bounds, cluster, arch, len and instance";
                 return fail(name.span(), format!("unknown option `{name}`: there are {known}"));
             }
         }

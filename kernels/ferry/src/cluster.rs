@@ -40,25 +40,41 @@ pub fn blocks() -> i32 {
 /// `dim_blocks()`: the number of its blocks along x, y and z.
 #[inline(always)]
 pub fn size() -> [i32; 3] {
-    [device::cluster_size_x() as i32, device::cluster_size_y() as i32, device::cluster_size_z() as i32]
+    [
+        device::cluster_size_x() as i32,
+        device::cluster_size_y() as i32,
+        device::cluster_size_z() as i32,
+    ]
 }
 
 /// `block_index()`: this block's place in its cluster, x first.
 #[inline(always)]
 pub fn block_index() -> [i32; 3] {
-    [device::cluster_block_x() as i32, device::cluster_block_y() as i32, device::cluster_block_z() as i32]
+    [
+        device::cluster_block_x() as i32,
+        device::cluster_block_y() as i32,
+        device::cluster_block_z() as i32,
+    ]
 }
 
 /// `this_grid().cluster_index()`: the cluster's place in the grid, x first.
 #[inline(always)]
 pub fn index() -> [i32; 3] {
-    [device::cluster_index_x() as i32, device::cluster_index_y() as i32, device::cluster_index_z() as i32]
+    [
+        device::cluster_index_x() as i32,
+        device::cluster_index_y() as i32,
+        device::cluster_index_z() as i32,
+    ]
 }
 
 /// `this_grid().dim_clusters()`: the number of clusters along x, y and z.
 #[inline(always)]
 pub fn count() -> [i32; 3] {
-    [device::cluster_count_x() as i32, device::cluster_count_y() as i32, device::cluster_count_z() as i32]
+    [
+        device::cluster_count_x() as i32,
+        device::cluster_count_y() as i32,
+        device::cluster_count_z() as i32,
+    ]
 }
 
 /// `num_threads()`: the number of threads in the cluster.

@@ -66,7 +66,8 @@ FERRY_CUDA_API CUresult cuGraphNodeGetEnabled(CUgraphExec executable, CUgraphNod
 
 /* Kernels. The context in their parameters counts only where `kern` names the kernel. */
 
-static CUresult kernel_work(CUDA_KERNEL_NODE_PARAMS_v2 kernel, const ferry_machine_launch *attributes, ferry_work *work)
+static CUresult kernel_work(CUDA_KERNEL_NODE_PARAMS_v2 kernel,
+                            const ferry_machine_launch *attributes, ferry_work *work)
 {
     kernel.ctx = kernel.func ? NULL : kernel.ctx;
     return ferry_work_kernel(&kernel, attributes, work);

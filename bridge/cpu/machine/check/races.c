@@ -233,7 +233,8 @@ void ferry_races_cluster_release(ferry_cpu_cluster *cluster)
         for (uint32_t rank = 0; rank < cluster->count; rank++) {
             struct ferry_block_order *order = cluster->blocks[rank]->order;
             for (uint32_t index = 0; index < run->warp_count; index++) {
-                share_acquired(&order->threads[index * FERRY_LANES], FERRY_ALL_LANES, &acquired, give);
+                share_acquired(&order->threads[index * FERRY_LANES], FERRY_ALL_LANES, &acquired,
+                               give);
                 for (uint32_t other = 0; other < run->warp_count; other++) {
                     order->knows_warp[index][other] = cluster->released;
                 }

@@ -154,7 +154,8 @@ static const ferry_op *test_space(ferry_warp *warp, const ferry_op *op, uint32_t
         uint64_t address = ferry_warp_row(warp, op->in[0])[lane];
         ferry_cpu_region region = ferry_cpu_region_find(warp, op, FERRY_PTX_GENERIC, address);
         bool in_reach = op->mode || !region.block || region.block == warp->block;
-        ferry_cpu_path_row(warp, warp->path, op->out[0])[lane] = region.space == op->space && in_reach;
+        ferry_cpu_path_row(warp, warp->path, op->out[0])[lane] =
+            region.space == op->space && in_reach;
     }
     return op + 1;
 }
@@ -298,19 +299,21 @@ static void lower_nothing(ferry_decoder *decoder)
 }
 
 const ferry_form ferry_access_forms[] = {
-    {"ld .weak|.volatile? .global|.const|.shared|.shared::cta|.shared::cluster|.local|.param|.param::entry|"
+    {"ld .weak|.volatile? "
+     ".global|.const|.shared|.shared::cta|.shared::cluster|.local|.param|.param::entry|"
      ".param::func? .nc? .ca|.cg|.cs|.lu|.cv? " EVICTION PREFETCH " " VECTOR,
      2, lower_load, NULL},
-    {"ld .relaxed|.acquire " FERRY_SCOPES " .global|.shared|.shared::cta|.shared::cluster? " VECTOR, 2, lower_load,
-     NULL},
+    {"ld .relaxed|.acquire " FERRY_SCOPES " .global|.shared|.shared::cta|.shared::cluster? " VECTOR,
+     2, lower_load, NULL},
     {"ldu .global? " VECTOR, 2, lower_load, NULL},
-    {"st .weak|.volatile? .global|.shared|.shared::cta|.shared::cluster|.local|.param|.param::func? "
+    {"st .weak|.volatile? "
+     ".global|.shared|.shared::cta|.shared::cluster|.local|.param|.param::func? "
      ".wb|.cg|.cs|.wt? " EVICTION VECTOR,
      2, lower_store, NULL},
-    {"st .relaxed|.release " FERRY_SCOPES " .global|.shared|.shared::cta|.shared::cluster? " VECTOR, 2, lower_store,
-     NULL},
-    {"cvta .to? .global|.const|.shared|.shared::cta|.shared::cluster|.local|.param .u64", 2, lower_convert_address,
-     NULL},
+    {"st .relaxed|.release " FERRY_SCOPES " .global|.shared|.shared::cta|.shared::cluster? " VECTOR,
+     2, lower_store, NULL},
+    {"cvta .to? .global|.const|.shared|.shared::cta|.shared::cluster|.local|.param .u64", 2,
+     lower_convert_address, NULL},
     {"isspacep .global|.shared|.shared::cluster|.local", 2, lower_test_space, NULL},
     {"prefetch .global|.local? .L1|.L2", 1, lower_nothing, NULL},
     {"cp .async .ca|.cg .shared|.shared::cta .global " PREFETCH, FERRY_ANY_OPERANDS, lower_copy,

@@ -3,8 +3,10 @@
 #include "cpu/machine/isa/access.h"
 
 #define ATOM                                                                                       \
-    "atom .relaxed|.acquire|.release|.acq_rel? " FERRY_SCOPES "? .global|.shared|.shared::cta|.shared::cluster? "
-#define RED "red .relaxed|.release? " FERRY_SCOPES "? .global|.shared|.shared::cta|.shared::cluster? "
+    "atom .relaxed|.acquire|.release|.acq_rel? " FERRY_SCOPES                                      \
+    "? .global|.shared|.shared::cta|.shared::cluster? "
+#define RED                                                                                        \
+    "red .relaxed|.release? " FERRY_SCOPES "? .global|.shared|.shared::cta|.shared::cluster? "
 
 typedef enum {
     CAS = 1,

@@ -21,7 +21,7 @@ typedef enum {
     DYNAMIC_SHARED,
     WORKSPACE_HIGH,
     WORKSPACE_LOW,
-    CLUSTER,                             /* these four have x, y and z too */
+    CLUSTER, /* these four have x, y and z too */
     CLUSTER_COUNT = CLUSTER + 3,
     BLOCK_IN_CLUSTER = CLUSTER_COUNT + 3,
     CLUSTER_SIZE = BLOCK_IN_CLUSTER + 3,
@@ -115,7 +115,8 @@ static uint64_t cluster_value(const ferry_warp *warp, unsigned what)
 {
     unsigned axis = (what - CLUSTER) % 3;
     uint32_t size = warp->run->cluster[axis], index = warp->block->index[axis];
-    const uint32_t values[] = {index / size, warp->run->launch->grid[axis] / size, index % size, size};
+    const uint32_t values[] = {index / size, warp->run->launch->grid[axis] / size, index % size,
+                               size};
     return values[(what - CLUSTER) / 3];
 }
 

@@ -1,6 +1,6 @@
 /* One host thread's share of a launch. It runs a block to its end, unless the block spins: then
- * what it waits for may be a block that has not begun, so the thread takes on more of them. The blocks
- * of a cluster begin together, on one thread, and keep their memory until all have ended. */
+ * what it waits for may be a block that has not begun, so the thread takes on more of them. The
+ * blocks of a cluster begin together, on one thread, and keep their memory until all have ended. */
 #include "cpu/machine/check/check.h"
 
 #include <sched.h>
@@ -76,7 +76,8 @@ static void begin_block(ferry_cpu_block *block, uint64_t cluster)
         cluster /= clusters;
         rank /= size[i];
     }
-    block->number = ((uint64_t)block->index[2] * grid[1] + block->index[1]) * grid[0] + block->index[0];
+    block->number =
+        ((uint64_t)block->index[2] * grid[1] + block->index[1]) * grid[0] + block->index[0];
     block->live = FERRY_ALL_LANES >> (FERRY_LANES - run->warp_count);
     memset(block->shared, 0, run->shared_end - FERRY_SHARED_START);
     memset(block->barriers, 0, sizeof block->barriers);

@@ -34,7 +34,7 @@ typedef struct {
     const ferry_cpu_memory_table *memory;
     const ferry_cpu_memory_table *pageable;
     const uint64_t *constants; /* row 0 of them, which is past the last */
-    uint32_t cluster[3]; /* without clusters, each block is one */
+    uint32_t cluster[3];       /* without clusters, each block is one */
     uint64_t cluster_count;
     uint32_t thread_count; /* in a block, as are the next two */
     uint32_t warp_count;
@@ -123,7 +123,7 @@ struct ferry_warp {
 
     uint32_t at_barrier; /* lanes, as is the next */
     uint32_t at_collective;
-    uint32_t arrived_in_cluster; /* at a barrier that not all have reached */
+    uint32_t arrived_in_cluster;    /* at a barrier that not all have reached */
     uint32_t partners[FERRY_LANES]; /* a waiting lane's member mask, or its barrier */
     uint64_t exchange[FERRY_EXCHANGE_ROWS][FERRY_LANES];
 };

@@ -4,10 +4,10 @@
 #include "preload/pair/library.h"
 #include "protocol/cpu_report.h"
 #include "ptx/rewrite/level.h"
+#include "ptx/rewrite/linger.h"
 #include "ptx/rewrite/trace.h"
 #include "ptx/rewrite/twin.h"
 #include "ptx/target.h"
-#include "ptx/rewrite/linger.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,8 +76,9 @@ static void load(const ferry_twins *twins, const ferry_origin *tools, twin *want
     CUjit_option option = CU_JIT_MAX_REGISTERS;
     void *value = (void *)(uintptr_t)wanted->registers;
     char *fitted = ferry_ptx_target_fit(ferry_text_view(&levelled), ferry_origin_architecture());
-    wanted->result = ferry_driver.cuLibraryLoadData(
-        &wanted->library, fitted ? fitted : ferry_text_view(&levelled), &option, &value, 1, NULL, NULL, 0);
+    wanted->result = ferry_driver.cuLibraryLoadData(&wanted->library,
+                                                    fitted ? fitted : ferry_text_view(&levelled),
+                                                    &option, &value, 1, NULL, NULL, 0);
     free(fitted);
     if (wanted->result == CUDA_SUCCESS) {
         wanted->result =
