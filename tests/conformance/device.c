@@ -50,12 +50,54 @@ static const struct {
     {CU_AD_FORMAT_HALF, 4, 0, CU_TR_ADDRESS_MODE_BORDER},
 };
 
+/* An array's sizes, and the step from one axis's address mode to the next one's. */
+#define EACH_MODE(x, y, z, flags, step)                                                            \
+    {{x, y, z, CU_AD_FORMAT_FLOAT, 1, 0}, flags, 0, step},                                         \
+        {{x, y, z, CU_AD_FORMAT_FLOAT, 1, 0}, flags, 1, step},                                     \
+        {{x, y, z, CU_AD_FORMAT_FLOAT, 1, 0}, flags, 2, step},                                     \
+    {                                                                                              \
+        {x, y, z, CU_AD_FORMAT_FLOAT, 1, 0}, flags, 3, step                                        \
+    }
+
+/* cases/array.cases picks them by number. */
+static const struct {
+    CUDA_ARRAY3D_DESCRIPTOR shape;
+    unsigned flags;
+    unsigned edge;
+    unsigned step;
+} arrays[] = {
+    EACH_MODE(13, 0, 0, 0, 0),
+    EACH_MODE(13, 0, 0, SCALED, 0),
+    EACH_MODE(13, 7, 0, 0, 1), /* 8 */
+    EACH_MODE(13, 7, 0, SCALED, 1),
+    EACH_MODE(13, 7, 5, 0, 1), /* 16 */
+    EACH_MODE(13, 7, 5, SCALED, 0),
+    EACH_MODE(13, 7, 5, SCALED, 1), /* 24 */
+    EACH_MODE(100003, 0, 0, SCALED, 0),
+    EACH_MODE(4099, 7, 0, SCALED, 0), /* 32 */
+    {{13, 0, 5, CU_AD_FORMAT_FLOAT, 1, CUDA_ARRAY3D_LAYERED}, 0, CU_TR_ADDRESS_MODE_BORDER, 0},
+    {{13, 0, 5, CU_AD_FORMAT_FLOAT, 2, CUDA_ARRAY3D_LAYERED}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0},
+    {{13, 7, 5, CU_AD_FORMAT_FLOAT, 1, CUDA_ARRAY3D_LAYERED}, 0, CU_TR_ADDRESS_MODE_BORDER, 0},
+    {{13, 7, 5, CU_AD_FORMAT_FLOAT, 4, CUDA_ARRAY3D_LAYERED}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0},
+    {{13, 7, 5, CU_AD_FORMAT_UNSIGNED_INT8, 4, 0}, 0, CU_TR_ADDRESS_MODE_BORDER, 0}, /* 40 */
+    {{13, 7, 5, CU_AD_FORMAT_SIGNED_INT16, 2, 0}, 0, CU_TR_ADDRESS_MODE_CLAMP, 0},
+    {{13, 7, 5, CU_AD_FORMAT_HALF, 1, 0}, 0, CU_TR_ADDRESS_MODE_BORDER, 0},
+    {{13, 7, 5, CU_AD_FORMAT_SIGNED_INT8, 2, 0}, WHOLE, CU_TR_ADDRESS_MODE_CLAMP, 0},
+    {{13, 7, 5, CU_AD_FORMAT_UNSIGNED_INT32, 4, 0}, WHOLE, CU_TR_ADDRESS_MODE_BORDER, 0},
+    {{13, 7, 5, CU_AD_FORMAT_UNSIGNED_INT8, 1, 0}, WHOLE, CU_TR_ADDRESS_MODE_BORDER, 0},
+    {{13, 7, 5, CU_AD_FORMAT_SIGNED_INT16, 4, 0}, WHOLE, CU_TR_ADDRESS_MODE_BORDER, 0},
+    {{13, 1, 0, CU_AD_FORMAT_FLOAT, 1, 0}, 0, CU_TR_ADDRESS_MODE_BORDER, 0},
+};
+
+static const float border[] = {0.3F, 2, -3, 4};
+
 static CUmodule module;
 static struct {
     CUdeviceptr inputs;
     CUdeviceptr outputs;
     CUtexObject textures[32];
     uint64_t noise[32];
+    CUtexObject arrays[64];
 } parameters; /* as cases/common.cases reads them */
 
 static void expect_success(CUresult result, const char *call)
@@ -88,10 +130,43 @@ static void make_textures(void)
             resource.res.pitch2D = (__typeof__(resource.res.pitch2D)){
                 base, textures[i].format, textures[i].channels, WIDTH, HEIGHT, PITCH};
             sampling.addressMode[0] = sampling.addressMode[1] = textures[i].edge;
-            memcpy(sampling.borderColor, (const float[]){0.3F, 2, -3, 4},
-                   sizeof sampling.borderColor);
+            memcpy(sampling.borderColor, border, sizeof border);
         }
         CUDA(cuTexObjectCreate(&parameters.textures[i], &resource, &sampling, NULL));
+    }
+}
+
+static void make_arrays(void)
+{
+    static uint32_t words[1 << 17];
+    for (uint32_t i = 0; i < FERRY_COUNT_OF(words); i++) {
+        words[i] = (i + 1) * 0x9e3779b1;
+    }
+    for (size_t i = 0; i < FERRY_COUNT_OF(arrays); i++) {
+        const CUDA_ARRAY3D_DESCRIPTOR *shape = &arrays[i].shape;
+        CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_ARRAY};
+        CUDA(cuArray3DCreate(&resource.res.array.hArray, shape));
+        size_t channel = shape->Format == CU_AD_FORMAT_FLOAT  ? 4
+                         : shape->Format == CU_AD_FORMAT_HALF ? 2
+                         : shape->Format < CU_AD_FORMAT_SIGNED_INT8
+                             ? 1U << (shape->Format - CU_AD_FORMAT_UNSIGNED_INT8)
+                             : 1U << (shape->Format - CU_AD_FORMAT_SIGNED_INT8);
+        size_t row = shape->Width * shape->NumChannels * channel;
+        CUDA(cuMemcpy3D(&(CUDA_MEMCPY3D){.srcMemoryType = CU_MEMORYTYPE_HOST,
+                                         .srcHost = words,
+                                         .srcPitch = row,
+                                         .srcHeight = shape->Height ?: 1,
+                                         .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                                         .dstArray = resource.res.array.hArray,
+                                         .WidthInBytes = row,
+                                         .Height = shape->Height ?: 1,
+                                         .Depth = shape->Depth ?: 1}));
+        CUDA_TEXTURE_DESC sampling = {.flags = arrays[i].flags};
+        for (unsigned axis = 0; axis < 3; axis++) {
+            sampling.addressMode[axis] = (arrays[i].edge + axis * arrays[i].step) % 4;
+        }
+        memcpy(sampling.borderColor, border, sizeof border);
+        CUDA(cuTexObjectCreate(&parameters.arrays[i], &resource, &sampling, NULL));
     }
 }
 
@@ -112,6 +187,7 @@ const char *device_open(const suite *cases)
     }
     if (strstr(cases->ptx.data, "tex.")) {
         make_textures();
+        make_arrays();
     }
     CUDA(cuDeviceGetName(name, sizeof name, 0));
     CUDA(cuDriverGetVersion(&version));

@@ -74,6 +74,8 @@ test_a_lacking_call_stops_the_program_by_name() {
     expect_exit 125 on_cpu "$PROGRAMS/runtime_api-shared" lacking_call
     expect_output "needs cudaIpcGetMemHandle, which the CPU device lacks"
     expect_no_output finished
+    expect_exit 125 on_cpu "$PROGRAMS/runtime_api-shared" lacking_filter
+    expect_output "needs a texture object with linear filtering, which the CPU device lacks"
     expect_exit 125 on_cpu "$PROGRAMS/driver_api" lacking_call
     expect_output "needs cuIpcGetMemHandle, which the CPU device lacks"
 }
@@ -109,7 +111,7 @@ test_a_program_of_the_other_major_version_runs() {
     ((${#nvcc[@]})) || skip "TEST_OTHER_NVCC is not set"
     "${nvcc[@]}" -cudart shared -arch=sm_75 -o app "$SOURCES/runtime_api.cu"
     while read -r name; do
-        if [[ $name == lacking_call ]]; then status=125; else status=0; fi
+        if [[ $name == lacking_* ]]; then status=125; else status=0; fi
         expect_exit $status on_cpu --cpu-devices 2 ./app "$name"
     done < <(sed -n 's/^CASE(\(.*\))$/\1/p' "$SOURCES"/runtime_*.cu*)
     "${nvcc[@]}" -cudart shared -rdc=true -DLINKED -o app "$SOURCES"/{small,twice}.cu

@@ -408,6 +408,7 @@ CASE(stream_attributes)
     EXPECT(held.priority, -1);
 }
 
+#include "runtime_arrays.cuh"
 #include "runtime_graphs.cuh"
 
 CASE(host_threads)

@@ -15,6 +15,9 @@ holds() {
 test_kernels_reach_pinned_managed_registered_and_pooled_memory() { holds memory_kinds; }
 test_pools_count_their_memory_and_leave_it_when_destroyed() { holds pools; }
 test_pitched_copies_move_only_their_box() { holds pitched_copies; }
+test_copies_reach_the_rows_of_an_array() { holds array_rows; }
+test_copies_and_graphs_reach_a_box_of_an_array() { holds array_boxes; }
+test_arrays_keep_within_their_limits() { holds array_errors; }
 test_symbols_are_shared_by_host_and_kernels() { holds symbols; }
 test_a_reset_gives_variables_their_first_values() { holds reset; }
 test_bad_arguments_are_errors_that_pass() { holds bad_arguments; }

@@ -49,6 +49,7 @@ static void clear(CUcontext context)
     ferry_cpu_handle_destroy_all(context, FERRY_HANDLE_STREAM, ferry_stream_destroy);
     ferry_cpu_handle_destroy_all(context, FERRY_HANDLE_EVENT, ferry_event_destroy);
     ferry_cpu_handle_destroy_all(context, FERRY_HANDLE_MODULE, drop_module);
+    ferry_cpu_handle_destroy_all(context, FERRY_HANDLE_ARRAY, ferry_cpu_handle_free);
     ferry_machine_free_device(context->slot);
     set_defaults(context);
 }

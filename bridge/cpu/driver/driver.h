@@ -62,7 +62,8 @@ typedef enum {
     FERRY_HANDLE_EXECUTABLE,
     FERRY_HANDLE_LINK,
     FERRY_HANDLE_POOL,
-    FERRY_HANDLE_PHYSICAL
+    FERRY_HANDLE_PHYSICAL,
+    FERRY_HANDLE_ARRAY
 } ferry_cpu_handle_kind;
 
 /* The first member of every object that a handle points to. */
@@ -195,6 +196,27 @@ CUresult ferry_cpu_memory_check_managed(CUdeviceptr address, size_t size);
 
 /* The reservation of virtual memory that holds `address`. */
 bool ferry_virtual_memory_find(CUdeviceptr address, CUdeviceptr *start, size_t *size);
+
+/* Arrays and textures. */
+
+/* The most texels along an axis. */
+enum {
+    FERRY_ARRAY_WIDTH = 131072,
+    FERRY_ARRAY_HEIGHT = 65536,
+    FERRY_ARRAY_3D_SIDE = 16384,
+    FERRY_ARRAY_LAYER_SIDE = 32768,
+    FERRY_ARRAY_LAYERS = 2048
+};
+
+struct CUarray_st {
+    ferry_cpu_handle handle;
+    CUDA_ARRAY3D_DESCRIPTOR shape;
+    ferry_machine_texture texels; /* without the ways of sampling */
+};
+
+/* Sets what a texel is. False if the format is not valid. */
+bool ferry_cpu_texture_read_format(CUarray_format format, unsigned channels,
+                                   ferry_machine_texture *texture);
 
 /* Pools. */
 

@@ -26,7 +26,8 @@ FERRY_CUDA_API CUresult PTDS(cuMemcpy3D_v2)(const CUDA_MEMCPY3D *copy)
 #define SIDE(copy, side)                                                                           \
     .side##XInBytes = (copy)->side##XInBytes, .side##Y = (copy)->side##Y,                          \
     .side##MemoryType = (copy)->side##MemoryType, .side##Host = (copy)->side##Host,                \
-    .side##Device = (copy)->side##Device, .side##Pitch = (copy)->side##Pitch
+    .side##Device = (copy)->side##Device, .side##Pitch = (copy)->side##Pitch,                      \
+    .side##Array = (copy)->side##Array
 
 FERRY_CUDA_API CUresult PTSZ(cuMemcpy2DAsync_v2)(const CUDA_MEMCPY2D *copy, CUstream stream)
 {
@@ -72,6 +73,54 @@ COPY(cuMemcpy, cuMemcpyAsync, CUdeviceptr, UNIFIED, CUdeviceptr, UNIFIED)
 COPY(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, CUdeviceptr, DEVICE, const void *, HOST)
 COPY(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, void *, HOST, CUdeviceptr, DEVICE)
 COPY(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, CUdeviceptr, DEVICE, CUdeviceptr, DEVICE)
+
+/* Copies within the first row of an array. */
+#define IN_ARRAY(side, array, offset)                                                              \
+    .side##MemoryType = CU_MEMORYTYPE_ARRAY, .side##Array = (array), .side##XInBytes = (offset)
+#define ON_HOST(side, address) .side##MemoryType = CU_MEMORYTYPE_HOST, .side##Host = (address)
+#define ON_DEVICE(side, address) .side##MemoryType = CU_MEMORYTYPE_DEVICE, .side##Device = (address)
+#define ROW(to, from) (&(CUDA_MEMCPY2D){to, from, .WidthInBytes = size, .Height = 1})
+
+FERRY_CUDA_API CUresult PTSZ(cuMemcpyHtoAAsync_v2)(CUarray to, size_t offset, const void *from,
+                                                   size_t size, CUstream stream)
+{
+    return PTSZ(cuMemcpy2DAsync_v2)(ROW(IN_ARRAY(dst, to, offset), ON_HOST(src, from)), stream);
+}
+
+FERRY_CUDA_API CUresult PTSZ(cuMemcpyAtoHAsync_v2)(void *to, CUarray from, size_t offset,
+                                                   size_t size, CUstream stream)
+{
+    return PTSZ(cuMemcpy2DAsync_v2)(ROW(ON_HOST(dst, to), IN_ARRAY(src, from, offset)), stream);
+}
+
+FERRY_CUDA_API CUresult PTDS(cuMemcpyHtoA_v2)(CUarray to, size_t offset, const void *from,
+                                              size_t size)
+{
+    return PTDS(cuMemcpy2D_v2)(ROW(IN_ARRAY(dst, to, offset), ON_HOST(src, from)));
+}
+
+FERRY_CUDA_API CUresult PTDS(cuMemcpyAtoH_v2)(void *to, CUarray from, size_t offset, size_t size)
+{
+    return PTDS(cuMemcpy2D_v2)(ROW(ON_HOST(dst, to), IN_ARRAY(src, from, offset)));
+}
+
+FERRY_CUDA_API CUresult PTDS(cuMemcpyDtoA_v2)(CUarray to, size_t offset, CUdeviceptr from,
+                                              size_t size)
+{
+    return PTDS(cuMemcpy2D_v2)(ROW(IN_ARRAY(dst, to, offset), ON_DEVICE(src, from)));
+}
+
+FERRY_CUDA_API CUresult PTDS(cuMemcpyAtoD_v2)(CUdeviceptr to, CUarray from, size_t offset,
+                                              size_t size)
+{
+    return PTDS(cuMemcpy2D_v2)(ROW(ON_DEVICE(dst, to), IN_ARRAY(src, from, offset)));
+}
+
+FERRY_CUDA_API CUresult PTDS(cuMemcpyAtoA_v2)(CUarray to, size_t to_offset, CUarray from,
+                                              size_t from_offset, size_t size)
+{
+    return PTDS(cuMemcpy2D_v2)(ROW(IN_ARRAY(dst, to, to_offset), IN_ARRAY(src, from, from_offset)));
+}
 
 FERRY_CUDA_API CUresult PTSZ(cuMemcpyPeerAsync)(CUdeviceptr to, CUcontext to_context,
                                                 CUdeviceptr from, CUcontext from_context,

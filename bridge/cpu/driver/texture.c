@@ -22,7 +22,8 @@ static const struct {
     {CU_AD_FORMAT_HALF, 'f', 2},           {CU_AD_FORMAT_FLOAT, 'f', 4},
 };
 
-static bool read_format(CUarray_format format, unsigned channels, ferry_machine_texture *texture)
+bool ferry_cpu_texture_read_format(CUarray_format format, unsigned channels,
+                                   ferry_machine_texture *texture)
 {
     for (size_t i = 0; i < FERRY_COUNT_OF(formats); i++) {
         if (formats[i].format == format) {
@@ -32,12 +33,16 @@ static bool read_format(CUarray_format format, unsigned channels, ferry_machine_
             return channels == 1 || channels == 2 || channels == 4;
         }
     }
+    if (format > CU_AD_FORMAT_FLOAT) {
+        ferry_cpu_refuse("texels in a packed, compressed or video format");
+    }
     return false;
 }
 
 static bool read_linear(const CUDA_RESOURCE_DESC *resource, ferry_machine_texture *texture)
 {
-    if (!read_format(resource->res.linear.format, resource->res.linear.numChannels, texture)) {
+    if (!ferry_cpu_texture_read_format(resource->res.linear.format,
+                                       resource->res.linear.numChannels, texture)) {
         return false;
     }
     size_t texels = resource->res.linear.sizeInBytes / texture->channels / texture->channel_bytes;
@@ -46,23 +51,28 @@ static bool read_linear(const CUDA_RESOURCE_DESC *resource, ferry_machine_textur
     return texels <= MOST_TEXELS;
 }
 
-static bool read_pitched(const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampling,
-                         ferry_machine_texture *texture)
+static void read_sampling(const CUDA_TEXTURE_DESC *sampling, ferry_machine_texture *texture)
 {
     if (sampling->filterMode != CU_TR_FILTER_MODE_POINT) {
         ferry_cpu_refuse("a texture object with linear filtering");
     }
+    texture->scaled_coordinates = sampling->flags & CU_TRSF_NORMALIZED_COORDINATES;
+    for (size_t axis = 0; axis < FERRY_COUNT_OF(texture->edges); axis++) {
+        texture->edges[axis] = (ferry_texture_edge)sampling->addressMode[axis];
+    }
+    memcpy(texture->border, sampling->borderColor, sizeof texture->border);
+}
+
+static bool read_pitched(const CUDA_RESOURCE_DESC *resource, ferry_machine_texture *texture)
+{
     size_t width = resource->res.pitch2D.width;
     size_t height = resource->res.pitch2D.height;
     texture->base = resource->res.pitch2D.devPtr;
     texture->size[0] = width;
     texture->size[1] = height;
     texture->pitch = resource->res.pitch2D.pitchInBytes;
-    texture->scaled_coordinates = sampling->flags & CU_TRSF_NORMALIZED_COORDINATES;
-    texture->edges[0] = (ferry_texture_edge)sampling->addressMode[0];
-    texture->edges[1] = (ferry_texture_edge)sampling->addressMode[1];
-    memcpy(texture->border, sampling->borderColor, sizeof texture->border);
-    return read_format(resource->res.pitch2D.format, resource->res.pitch2D.numChannels, texture) &&
+    return ferry_cpu_texture_read_format(resource->res.pitch2D.format,
+                                         resource->res.pitch2D.numChannels, texture) &&
            width - 1 < MOST_TEXELS && height - 1 < MOST_TEXELS &&
            texture->pitch % PITCH_ALIGNMENT == 0 &&
            texture->pitch >= width * texture->channels * texture->channel_bytes;
@@ -74,16 +84,22 @@ FERRY_CUDA_API CUresult cuTexObjectCreate(CUtexObject *object, const CUDA_RESOUR
 {
     ENTER(NEEDS_CONTEXT, object && resource && sampling);
     bool linear = resource->resType == CU_RESOURCE_TYPE_LINEAR;
-    if (view || (!linear && resource->resType != CU_RESOURCE_TYPE_PITCH2D)) {
-        ferry_cpu_refuse("a texture object over a CUDA array");
+    if (view || resource->resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY) {
+        ferry_cpu_refuse("a texture object with a resource view or mipmaps");
     }
     if (sampling->flags & ~KNOWN_FLAGS) {
         ferry_cpu_refuse("a texture object with sRGB or cube-map flags");
     }
     ferry_machine_texture texture = {0};
-    if (!(linear ? read_linear(resource, &texture) : read_pitched(resource, sampling, &texture)) ||
-        !texture.base || texture.base % BASE_ALIGNMENT != 0) {
+    if (resource->resType == CU_RESOURCE_TYPE_ARRAY) {
+        TRY(ferry_cpu_handle_check(resource->res.array.hArray, FERRY_HANDLE_ARRAY));
+        texture = resource->res.array.hArray->texels;
+    } else if (!(linear ? read_linear : read_pitched)(resource, &texture) || !texture.base ||
+               texture.base % BASE_ALIGNMENT != 0) {
         return CUDA_ERROR_INVALID_VALUE;
+    }
+    if (!linear) {
+        read_sampling(sampling, &texture);
     }
     texture.scaled_values =
         texture.channel_bytes < 4 && !(sampling->flags & CU_TRSF_READ_AS_INTEGER);

@@ -186,20 +186,36 @@ typedef struct {
     size_t layer; /* in bytes */
 } box;
 
+#define PLACE_OF(copy, side) ((size_t[]){(copy)->side##XInBytes, (copy)->side##Y, (copy)->side##Z})
 #define BOX(copy, side)                                                                            \
-    make_box((copy)->side##MemoryType, (copy)->side##Host, (copy)->side##Device,                   \
-             (copy)->side##Pitch, (copy)->side##Height,                                            \
-             (size_t[]){(copy)->side##XInBytes, (copy)->side##Y, (copy)->side##Z})
+    ((copy)->side##MemoryType == CU_MEMORYTYPE_ARRAY                                               \
+         ? array_box((copy)->side##Array, PLACE_OF(copy, side), copy)                              \
+         : make_box((copy)->side##MemoryType, (copy)->side##Host, (copy)->side##Device,            \
+                    (copy)->side##Pitch, (copy)->side##Height, PLACE_OF(copy, side)))
 
 static box make_box(CUmemorytype type, const void *host, CUdeviceptr device, size_t pitch,
                     size_t height, const size_t at[3])
 {
-    if (type == CU_MEMORYTYPE_ARRAY) {
-        ferry_cpu_refuse("a copy to or from a CUDA array");
-    }
     uintptr_t base = type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device;
     uintptr_t first = base ? base + at[0] + pitch * (at[1] + height * at[2]) : 0;
     return (box){type, ferry_address(first), pitch, pitch * height};
+}
+
+/* It has no memory unless the copy takes whole texels, and stays within the array along each axis.
+ */
+static box array_box(CUarray array, const size_t at[3], const CUDA_MEMCPY3D *copy)
+{
+    if (!ferry_cpu_handle_is(array, FERRY_HANDLE_ARRAY)) {
+        return (box){0};
+    }
+    const ferry_machine_texture *texels = &array->texels;
+    const size_t whole[] = {texels->pitch, texels->size[1] ?: 1, texels->size[2] ?: 1};
+    const size_t part[] = {copy->WidthInBytes, copy->Height, copy->Depth};
+    bool fits = (at[0] | part[0]) % ((size_t)texels->channels * texels->channel_bytes) == 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        fits &= at[axis] <= whole[axis] && part[axis] <= whole[axis] - at[axis];
+    }
+    return make_box(CU_MEMORYTYPE_DEVICE, NULL, fits ? texels->base : 0, whole[0], whole[1], at);
 }
 
 static bool is_in_a_heap(const char *address)

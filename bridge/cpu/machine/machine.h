@@ -119,7 +119,7 @@ typedef struct {
 /* Makes it all zeros again, once its memory has been freed. */
 void ferry_machine_heap_forget(ferry_machine_heap *heap);
 
-/* Texture objects, over linear or pitched memory, with point sampling. */
+/* Texture objects, over linear or pitched memory or an array, with point sampling. */
 
 /* In the order of CUaddress_mode. */
 typedef enum {
@@ -131,14 +131,15 @@ typedef enum {
 
 typedef struct {
     uint64_t base;
-    uint32_t size[2]; /* in texels; a height of 0 means linear memory */
-    size_t pitch;
-    char kind; /* u, s or f */
+    uint32_t size[3]; /* in texels; 0 for an axis that it lacks */
+    size_t pitch;     /* 0 for linear memory */
+    bool layered;     /* the third axis counts layers */
+    char kind;        /* u, s or f */
     uint8_t channel_bytes;
     uint8_t channels;
     bool scaled_values; /* integers are read as floats of at most 1 */
     bool scaled_coordinates;
-    ferry_texture_edge edges[2];
+    ferry_texture_edge edges[3];
     uint32_t border[4];
 } ferry_machine_texture;
 

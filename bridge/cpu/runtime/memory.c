@@ -123,47 +123,81 @@ static const struct {
              [cudaMemcpyDeviceToDevice] = {CU_MEMORYTYPE_DEVICE, CU_MEMORYTYPE_DEVICE},
              [cudaMemcpyDefault] = {CU_MEMORYTYPE_UNIFIED, CU_MEMORYTYPE_UNIFIED}};
 
+ferry_cuda_error ferry_runtime_copy_types(enum cudaMemcpyKind kind, bool to_array, bool from_array,
+                                          CUmemorytype *to, CUmemorytype *from)
+{
+    if (kind > cudaMemcpyDefault || (to_array && kinds[kind].to == CU_MEMORYTYPE_HOST) ||
+        (from_array && kinds[kind].from == CU_MEMORYTYPE_HOST)) {
+        return cudaErrorInvalidMemcpyDirection;
+    }
+    *to = kinds[kind].to;
+    *from = kinds[kind].from;
+    return cudaSuccess;
+}
+
+/* What a place along x counts: an array's texels, or without one, bytes. 0 for a stale array. */
+static size_t unit_of(const void *array)
+{
+    CUDA_ARRAY3D_DESCRIPTOR shape;
+    return !array ? 1
+           : DRIVER(cuArray3DGetDescriptor)(&shape, (CUarray)array)
+               ? 0
+               : ferry_runtime_texel_bytes(&shape);
+}
+
 #define SIDE(side, type)                                                                           \
-    .side##XInBytes = given->side##Pos.x, .side##Y = given->side##Pos.y,                           \
-    .side##Z = given->side##Pos.z,                                                                 \
+    .side##XInBytes = given->side##Pos.x * unit_of(given->side##Array),                            \
+    .side##Y = given->side##Pos.y, .side##Z = given->side##Pos.z,                                  \
     .side##MemoryType = given->side##Array ? CU_MEMORYTYPE_ARRAY : (type),                         \
-    .side##Host = given->side##Ptr.ptr, .side##Device = (uintptr_t)given->side##Ptr.ptr,           \
-    .side##Pitch = given->side##Ptr.pitch, .side##Height = given->side##Ptr.ysize
+    .side##Array = (CUarray)given->side##Array, .side##Host = given->side##Ptr.ptr,                \
+    .side##Device = (uintptr_t)given->side##Ptr.ptr, .side##Pitch = given->side##Ptr.pitch,        \
+    .side##Height = given->side##Ptr.ysize
 
 ferry_cuda_error ferry_runtime_convert_copy(const struct cudaMemcpy3DParms *given,
                                             CUDA_MEMCPY3D *copy)
 {
-    if (!given) {
+    if (!given || (given->srcArray && given->srcPtr.ptr) ||
+        (given->dstArray && given->dstPtr.ptr)) {
         return cudaErrorInvalidValue;
     }
-    if (given->kind > cudaMemcpyDefault) {
-        return cudaErrorInvalidMemcpyDirection;
-    }
+    CUmemorytype to, from;
+    TRY(ferry_runtime_copy_types(given->kind, given->dstArray, given->srcArray, &to, &from));
     struct cudaExtent extent = given->extent;
+    size_t unit = unit_of(given->srcArray ?: given->dstArray);
+    if (!unit || (given->dstArray && unit != unit_of(given->dstArray)) ||
+        __builtin_mul_overflow(extent.width, unit, &extent.width)) {
+        return cudaErrorInvalidValue;
+    }
     if ((extent.height > 1 || extent.depth > 1) &&
-        (extent.width > given->srcPtr.pitch || extent.width > given->dstPtr.pitch)) {
+        ((!given->srcArray && extent.width > given->srcPtr.pitch) ||
+         (!given->dstArray && extent.width > given->dstPtr.pitch))) {
         return cudaErrorInvalidPitchValue;
     }
-    *copy = (CUDA_MEMCPY3D){SIDE(src, kinds[given->kind].from), SIDE(dst, kinds[given->kind].to),
-                            .WidthInBytes = extent.width, .Height = extent.height,
-                            .Depth = extent.depth};
+    *copy = (CUDA_MEMCPY3D){SIDE(src, from), SIDE(dst, to), .WidthInBytes = extent.width,
+                            .Height = extent.height, .Depth = extent.depth};
     return cudaSuccess;
 }
 
+#define ARRAY_OF(side)                                                                             \
+    (copy->side##MemoryType == CU_MEMORYTYPE_ARRAY ? (cudaArray_t)copy->side##Array : NULL)
 #define DESCRIBED_SIDE(side)                                                                       \
-    .side##Pos = {copy->side##XInBytes, copy->side##Y, copy->side##Z},                             \
+    .side##Array = ARRAY_OF(side),                                                                 \
+    .side##Pos = {copy->side##XInBytes / (unit_of(ARRAY_OF(side)) ?: 1), copy->side##Y,            \
+                  copy->side##Z},                                                                  \
     .side##Ptr = {copy->side##MemoryType == CU_MEMORYTYPE_HOST ? (void *)copy->side##Host          \
                                                                : (void *)copy->side##Device,       \
                   copy->side##Pitch, copy->WidthInBytes, copy->side##Height}
 
 struct cudaMemcpy3DParms ferry_runtime_describe_copy(const CUDA_MEMCPY3D *copy)
 {
+    CUmemorytype from = ARRAY_OF(src) ? CU_MEMORYTYPE_DEVICE : copy->srcMemoryType;
+    CUmemorytype to = ARRAY_OF(dst) ? CU_MEMORYTYPE_DEVICE : copy->dstMemoryType;
+    size_t unit = unit_of(ARRAY_OF(src) ?: ARRAY_OF(dst)) ?: 1;
     enum cudaMemcpyKind kind = cudaMemcpyHostToHost;
-    while (kind < cudaMemcpyDefault &&
-           (kinds[kind].from != copy->srcMemoryType || kinds[kind].to != copy->dstMemoryType)) {
+    while (kind < cudaMemcpyDefault && (kinds[kind].from != from || kinds[kind].to != to)) {
         kind++;
     }
-    return (struct cudaMemcpy3DParms){DESCRIBED_SIDE(src), DESCRIBED_SIDE(dst),
-                                      .extent = {copy->WidthInBytes, copy->Height, copy->Depth},
-                                      .kind = kind};
+    return (struct cudaMemcpy3DParms){
+        DESCRIBED_SIDE(src), DESCRIBED_SIDE(dst),
+        .extent = {copy->WidthInBytes / unit, copy->Height, copy->Depth}, .kind = kind};
 }

@@ -104,6 +104,12 @@ ferry_cuda_error ferry_runtime_find_symbol(const void *symbol, size_t offset, si
 ferry_cuda_error ferry_runtime_add_node(PLACE, const CUgraphEdgeData *edges,
                                         struct cudaGraphNodeParams *given);
 
+size_t ferry_runtime_texel_bytes(const CUDA_ARRAY3D_DESCRIPTOR *shape);
+
+/* What a kind of copy says of its two ends. It must take an array for device memory. */
+ferry_cuda_error ferry_runtime_copy_types(enum cudaMemcpyKind kind, bool to_array, bool from_array,
+                                          CUmemorytype *to, CUmemorytype *from);
+
 /* The runtime's description of a copy, as the driver's. */
 ferry_cuda_error ferry_runtime_convert_copy(const struct cudaMemcpy3DParms *given,
                                             CUDA_MEMCPY3D *copy);

@@ -1,3 +1,3 @@
-foreach(name floats flow races refusal)
+foreach(name copies floats flow races refusal)
   ferry_unit_test(${name} ferry_cpu_machine)
 endforeach()

@@ -9,6 +9,11 @@ enum {
     NEARBY = 1 << 20
 };
 
+/* Beside 0 and 1, the flag of a shared byte that an asynchronous copy has yet to write. */
+enum {
+    IN_FLIGHT = 2
+};
+
 /* A variable or an allocation. */
 typedef struct {
     uint64_t start;
@@ -182,8 +187,10 @@ void ferry_check_element(ferry_warp *warp, const ferry_check_access *access, uns
                          unsigned bytes)
 {
     const uint8_t *written = written_flags(access);
-    if (written && (access->use & FERRY_READ) && !ferry_op_overwrites(access->op) &&
-        reads_unwritten(access, written, index * bytes)) {
+    if (written && memchr(written + index * bytes, IN_FLIGHT, bytes)) {
+        report(warp, access, FERRY_FINDING_RACE, "whose asynchronous copy has not been waited for");
+    } else if (written && (access->use & FERRY_READ) && !ferry_op_overwrites(access->op) &&
+               reads_unwritten(access, written, index * bytes)) {
         report(warp, access, FERRY_FINDING_UNWRITTEN, "that were never written");
     }
     ferry_races_access(warp, access, access->address - access->region.start + index * bytes, bytes,
@@ -204,5 +211,45 @@ void ferry_check_observe(ferry_warp *warp, const ferry_check_access *access)
     uint8_t *written = written_flags(access);
     if (written && (access->use & FERRY_WRITE)) {
         memset(written, 1, access->size);
+    }
+}
+
+static void note_copy_access(ferry_warp *warp, const ferry_check_access *access, bool same)
+{
+    bool watched = access->host && (access->region.entry || access->use == FERRY_WRITE);
+    unsigned step = access->size % 4 ? 1 : 4;
+    for (unsigned at = 0; watched && at < access->size; at += step) {
+        ferry_races_access(warp, access, access->address - access->region.start + at, step, same);
+    }
+}
+
+void ferry_check_copy_start(ferry_warp *warp, const ferry_check_access *to,
+                            const ferry_check_access *from, bool repeats)
+{
+    note_copy_access(warp, from, false);
+    note_copy_access(warp, to, repeats);
+    if (to->host) {
+        uint8_t *written = written_flags(to);
+        if (!repeats && memchr(written, IN_FLIGHT, to->size)) {
+            report(warp, to, FERRY_FINDING_RACE, "whose asynchronous copy has not been waited for");
+        }
+        memset(written, IN_FLIGHT, to->size);
+    }
+}
+
+void ferry_check_copy_finish(ferry_warp *warp, const ferry_check_access *to,
+                             const ferry_check_access *from, bool waited)
+{
+    if (waited) {
+        note_copy_access(warp, from, false);
+        note_copy_access(warp, to, true); /* other writes were looked for at the start */
+    }
+    if (to->host) {
+        /* Like a copy by the host, it carries along which bytes were never written. */
+        uint8_t *written = memset(written_flags(to), 1, to->size);
+        const uint8_t *source = from->host && from->region.entry ? written_flags(from) : NULL;
+        if (source) {
+            memcpy(written, source, from->size);
+        }
     }
 }

@@ -52,6 +52,10 @@ typedef struct {
     uint8_t *host; /* once it is known to be good */
 } ferry_check_access;
 
+/* Sets the access's host, unless it is a stray one that --check has reported and lets pass. Gives
+ * false after a fault (run/address.c). */
+bool ferry_address_admit(ferry_warp *warp, ferry_check_access *access, unsigned alignment);
+
 const char *ferry_use_name(ferry_use use);
 
 /* "8 bytes past the end of a device allocation of 4,096 bytes". Free it. Works without --check. */
@@ -73,6 +77,14 @@ void ferry_check_observe(ferry_warp *warp, const ferry_check_access *access);
 /* The part of that for one element of an access by a checked kernel. */
 void ferry_check_element(ferry_warp *warp, const ferry_check_access *access, unsigned index,
                          unsigned bytes);
+
+/* The two ends of an asynchronous copy by a checked kernel. In between, any access to its target is
+ * a race. `repeats` says that it writes what is there, or is on its way there. `waited` says that
+ * the copy's own thread finishes it. */
+void ferry_check_copy_start(ferry_warp *warp, const ferry_check_access *to,
+                            const ferry_check_access *from, bool repeats);
+void ferry_check_copy_finish(ferry_warp *warp, const ferry_check_access *to,
+                             const ferry_check_access *from, bool waited);
 
 /* Whether an access is atom.cas; or an atom.exch whose result is unused (atomic.c). */
 bool ferry_op_compares_and_swaps(const ferry_op *op);

@@ -29,7 +29,7 @@ enum {
 extern const ferry_form ferry_integer_forms[], ferry_cpu_float_forms[], ferry_convert_forms[],
     ferry_select_forms[], ferry_access_forms[], ferry_atomic_forms[], ferry_control_forms[],
     ferry_collective_forms[], ferry_barrier_forms[], ferry_cpu_cluster_forms[],
-    ferry_texture_forms[];
+    ferry_texture_forms[], ferry_async_forms[];
 
 /* All forms in turn, then NULL. */
 const ferry_form *ferry_form_at(size_t index);

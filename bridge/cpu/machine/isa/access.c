@@ -263,36 +263,7 @@ static void lower_test_space(ferry_decoder *decoder)
     ferry_decode_result(decoder, ferry_decode_compute(decoder, NULL, op));
 }
 
-/* The copy is done at once, as a load and a store of words. */
-static void lower_copy(ferry_decoder *decoder)
-{
-    size_t count = decoder->instruction->operand_count;
-    const ferry_ptx_operand *sizes = &decoder->operands[2];
-    if (count < 3 || count > 4 || sizes->kind != FERRY_PTX_INTEGER ||
-        (sizes->value != 4 && sizes->value != 8 && sizes->value != 16)) {
-        ferry_decode_invalid(decoder, "must copy 4, 8 or 16 bytes");
-        return;
-    }
-    if (count == 4 && (sizes[1].kind != FERRY_PTX_INTEGER || sizes[1].value != sizes->value)) {
-        ferry_decode_lacks(decoder, "instruction", "cp.async that fills with zeros");
-        return;
-    }
-    decoder->type = FERRY_TYPE('b', 32);
-    ferry_op to = ferry_decode_access(decoder, 0, false);
-    ferry_op from = ferry_decode_access(decoder, 1, false);
-    from.execute = load_4;
-    from.space = FERRY_PTX_GLOBAL;
-    to.execute = store_4;
-    to.space = FERRY_PTX_SHARED;
-    from.count = to.count = sizes->value / 4;
-    for (size_t i = 0; i < from.count; i++) {
-        from.out[i] = to.in[i + 1] = ferry_decode_temporary(decoder);
-    }
-    ferry_decode_emit(decoder, from);
-    ferry_decode_emit(decoder, to);
-}
-
-/* There is no cache to fill, and no copy or earlier kernel to wait for. */
+/* There is no cache to fill, and no earlier kernel to wait for. */
 static void lower_nothing(ferry_decoder *decoder)
 {
     (void)decoder;
@@ -316,10 +287,6 @@ const ferry_form ferry_access_forms[] = {
      lower_convert_address, NULL},
     {"isspacep .global|.shared|.shared::cluster|.local", 2, lower_test_space, NULL},
     {"prefetch .global|.local? .L1|.L2", 1, lower_nothing, NULL},
-    {"cp .async .ca|.cg .shared|.shared::cta .global " PREFETCH, FERRY_ANY_OPERANDS, lower_copy,
-     NULL},
-    {"cp .async .commit_group|.wait_all", 0, lower_nothing, NULL},
-    {"cp .async .wait_group", 1, lower_nothing, NULL},
     {"griddepcontrol .wait|.launch_dependents", 0, lower_nothing, NULL},
     {0},
 };

@@ -7,6 +7,7 @@
 
 enum {
     CHANNELS = 4,
+    AXES = 3,
     OUTSIDE = -1
 };
 
@@ -52,14 +53,21 @@ bool ferry_machine_texture_destroy(uint64_t handle)
     return found != NULL;
 }
 
+/* A GPU cuts a normalised coordinate to a fixed point before it scales it. */
+static double scale(double at, uint32_t size)
+{
+    int digits = size <= 8192 ? 21 : size <= 16384 ? 22 : 23;
+    return ldexp(floor(ldexp(at, digits)), -digits) * size;
+}
+
 /* The texel that a coordinate falls in, or OUTSIDE. */
 static int64_t place(const ferry_machine_texture *texture, size_t axis, uint64_t row, bool is_float)
 {
-    double size = texture->size[axis];
+    double size = texture->size[axis] ?: 1;
     double at = is_float ? (double)ferry_single(ferry_single_flushed(row)) : (double)(int32_t)row;
-    ferry_texture_edge edge = texture->size[1] ? texture->edges[axis] : FERRY_TEXTURE_BORDER;
+    ferry_texture_edge edge = texture->pitch ? texture->edges[axis] : FERRY_TEXTURE_BORDER;
     bool scaled = texture->scaled_coordinates && is_float;
-    at = at != at ? 0 : floor(scaled ? at * size : at);
+    at = at != at ? 0 : floor(scaled ? scale(at, (uint32_t)size) : at);
     if (scaled && (edge == FERRY_TEXTURE_WRAP || edge == FERRY_TEXTURE_MIRROR)) {
         double period = edge == FERRY_TEXTURE_WRAP ? size : 2 * size;
         at = isinf(at) ? 0 : fmod(at, period);
@@ -86,7 +94,7 @@ static uint32_t channel_value(const ferry_machine_texture *texture, const uint8_
                                   : value;
 }
 
-/* Where halves or integers are read as floats, the border is cut to what a texel could hold. */
+/* The border is cut to what a texel could hold. */
 static uint32_t border_value(const ferry_machine_texture *texture, size_t channel)
 {
     if (texture->kind == 'f' && texture->channel_bytes == 2) {
@@ -94,7 +102,7 @@ static uint32_t border_value(const ferry_machine_texture *texture, size_t channe
             ferry_single_to_half(texture->border[channel], FERRY_PTX_ROUND_ZERO));
     }
     if (!texture->scaled_values || texture->kind == 'f') {
-        return texture->border[channel];
+        return channel_value(texture, (const uint8_t *)&texture->border[channel]);
     }
     bool is_signed = texture->kind == 's';
     float most = (float)((1U << (8 * texture->channel_bytes - is_signed)) - 1);
@@ -102,7 +110,8 @@ static uint32_t border_value(const ferry_machine_texture *texture, size_t channe
     return ferry_single_bits(truncf(value * most) / most);
 }
 
-/* Gives false after a fault. */
+/* Gives false after a fault. op->offset says whether the fetch has three axes. Unless the texture
+ * agrees, it gives zeros. */
 static bool sample(ferry_warp *warp, const ferry_op *op, unsigned lane, uint32_t texel[CHANNELS])
 {
     const entry *found = find(ferry_warp_row(warp, op->in[0])[lane]);
@@ -111,17 +120,28 @@ static bool sample(ferry_warp *warp, const ferry_op *op, unsigned lane, uint32_t
                                 "a fetch from a texture object that does not exist");
     }
     const ferry_machine_texture *texture = &found->texture;
-    int64_t x = place(texture, 0, ferry_warp_row(warp, op->in[1])[lane], op->mode);
-    int64_t y =
-        texture->size[1] ? place(texture, 1, ferry_warp_row(warp, op->in[2])[lane], op->mode) : 0;
-    if (x == OUTSIDE || y == OUTSIDE) {
+    if (op->offset != (texture->size[2] && !texture->layered)) {
+        return true;
+    }
+    int64_t at[AXES] = {0};
+    for (size_t axis = 0; axis < AXES; axis++) {
+        uint64_t given = ferry_warp_row(warp, op->in[1 + axis])[lane];
+        if (axis == AXES - 1 && texture->layered) {
+            at[axis] =
+                (uint32_t)given < texture->size[axis] ? (uint32_t)given : texture->size[axis] - 1;
+        } else if (texture->size[axis] || (axis == 1 && texture->pitch)) {
+            at[axis] = place(texture, axis, given, op->mode);
+        }
+    }
+    if (at[0] == OUTSIDE || at[1] == OUTSIDE || at[2] == OUTSIDE) {
         for (size_t i = 0; i < texture->channels; i++) {
             texel[i] = border_value(texture, i);
         }
         return true;
     }
     unsigned size = texture->channels * texture->channel_bytes;
-    uint64_t address = texture->base + (uint64_t)y * texture->pitch + (uint64_t)x * size;
+    uint64_t row = (uint64_t)at[2] * (texture->size[1] ?: 1) + (uint64_t)at[1];
+    uint64_t address = texture->base + row * texture->pitch + (uint64_t)at[0] * size;
     ferry_check_access access = {.op = op,
                                  .lane = lane,
                                  .use = FERRY_READ,
@@ -163,22 +183,30 @@ static const ferry_op *fetch(ferry_warp *warp, const ferry_op *op, uint32_t lane
 
 static void lower_fetch(ferry_decoder *decoder)
 {
-    size_t axes = ferry_decode_has(decoder, ".2d") ? 2 : 1;
+    /* Where x, y and the depth or layer are among the coordinates, from 1; and their number. */
+    static const char *const names[] = {".1d", ".2d", ".3d", ".a1d", ".a2d", NULL};
+    static const struct {
+        uint8_t places[AXES], count;
+    } shapes[] = {{{1}, 1}, {{1, 2}, 2}, {{1, 2, 3}, 4}, {{2, 0, 1}, 2}, {{2, 3, 1}, 4}};
+    unsigned shape = ferry_decode_choice(decoder, names, 0);
     const ferry_ptx_operand *targets = ferry_decode_elements(decoder, decoder->operands, CHANNELS);
     const ferry_ptx_operand *address = ferry_decode_elements(decoder, &decoder->operands[1], 2);
     const ferry_ptx_operand *at =
-        address ? ferry_decode_elements(decoder, &address[1], axes) : NULL;
+        address ? ferry_decode_elements(decoder, &address[1], shapes[shape].count) : NULL;
     if (!targets || !at) {
         return;
     }
     if (address->kind != FERRY_PTX_REGISTER) {
         ferry_decode_lacks(decoder, "instruction", "tex on a texture reference");
     }
-    ferry_op op = {.execute = fetch, .mode = decoder->type.kind == 'f'};
+    ferry_op op = {.execute = fetch,
+                   .mode = decoder->type.kind == 'f',
+                   .offset = ferry_decode_has(decoder, ".3d")};
     op.in[0] = ferry_decode_value(decoder, address, FERRY_TYPE('u', 64));
-    for (size_t i = 0; i < 2; i++) {
-        op.in[i + 1] = i < axes ? ferry_decode_value(decoder, &at[i], decoder->type)
-                                : ferry_decode_constant(decoder, 0);
+    for (size_t axis = 0; axis < AXES; axis++) {
+        unsigned position = shapes[shape].places[axis];
+        op.in[1 + axis] = position ? ferry_decode_value(decoder, &at[position - 1], decoder->type)
+                                   : ferry_decode_constant(decoder, 0);
     }
     for (size_t i = 0; i < CHANNELS; i++) {
         op.out[i] = ferry_decode_target(decoder, &targets[i]);
@@ -188,6 +216,6 @@ static void lower_fetch(ferry_decoder *decoder)
 
 const ferry_form ferry_texture_forms[] = {
     {"tex .1d .v4 .u32|.s32|.f32 .s32", 2, lower_fetch, NULL},
-    {"tex .2d .v4 .u32|.s32|.f32 .f32", 2, lower_fetch, NULL},
+    {"tex .1d|.2d|.3d|.a1d|.a2d .v4 .u32|.s32|.f32 .f32", 2, lower_fetch, NULL},
     {0},
 };

@@ -69,6 +69,29 @@ static void fault(ferry_warp *warp, const ferry_check_access *access, bool misal
     free(place);
 }
 
+bool ferry_address_admit(ferry_warp *warp, ferry_check_access *access, unsigned alignment)
+{
+    const ferry_run *run = warp->run;
+    const ferry_cpu_region *found = &access->region;
+    uint64_t offset = access->address - found->start;
+    bool inside = offset < found->size && access->size <= found->size - offset &&
+                  !(found->read_only && (access->use & FERRY_WRITE));
+    if (inside && access->address & (alignment - 1)) {
+        fault(warp, access, true, run->races && ferry_check_misaligned(warp, access));
+        return false;
+    }
+    if (inside && (!run->races || ferry_check_in_bounds(warp, access))) {
+        access->host = found->host + offset + access->lane * found->lane_stride;
+        return true;
+    }
+    bool logged = false;
+    if (run->races && ferry_check_stray(warp, access, &logged)) {
+        return true;
+    }
+    fault(warp, access, false, logged);
+    return false;
+}
+
 uint8_t *ferry_address_resolve(ferry_warp *warp, const ferry_op *op, unsigned lane,
                                uint64_t address, ferry_use use, ferry_cpu_region *region)
 {
@@ -89,27 +112,12 @@ uint8_t *ferry_address_resolve(ferry_warp *warp, const ferry_op *op, unsigned la
                          use == FERRY_UPDATE ? "an" : "a", ferry_use_name(use));
         return NULL;
     }
-    uint64_t offset = address - found->start;
-    bool misaligned = address & (access.size - 1);
-    bool inside = offset < found->size && access.size <= found->size - offset &&
-                  !(found->read_only && (use & FERRY_WRITE));
-    if (misaligned && inside) {
-        fault(warp, &access, true, run->races && ferry_check_misaligned(warp, &access));
+    if (!ferry_address_admit(warp, &access, access.size)) {
         return NULL;
     }
-    if (run->races && !(inside && ferry_check_in_bounds(warp, &access))) {
-        bool logged;
-        if (ferry_check_stray(warp, &access, &logged)) {
-            return memset(nowhere, 0, sizeof nowhere);
-        }
-        fault(warp, &access, false, logged);
-        return NULL;
+    if (!access.host) {
+        return memset(nowhere, 0, sizeof nowhere);
     }
-    if (!inside) {
-        fault(warp, &access, false, false);
-        return NULL;
-    }
-    access.host = found->host + offset + lane * found->lane_stride;
     bool watched = found->space == FERRY_PTX_SHARED
                        ? run->races != NULL
                        : found->entry && run->observed && (run->races || (use & FERRY_WRITE));

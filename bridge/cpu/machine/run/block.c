@@ -24,6 +24,7 @@ static void free_block(ferry_cpu_block *block)
     for (size_t i = 0; i < block->worker->run->warp_count; i++) {
         free(block->warps[i].stacks.rows);
         free(block->warps[i].stacks.local);
+        free(block->warps[i].copies);
     }
     ferry_races_block_free(block);
     free(block->shared);
@@ -87,6 +88,7 @@ static void begin_block(ferry_cpu_block *block, uint64_t cluster)
         warp->alive = lanes < FERRY_LANES ? (1U << lanes) - 1 : FERRY_ALL_LANES;
         warp->paths[0] = (ferry_cpu_path){.op = run->program->ops, .lanes = warp->alive};
         warp->path_count = 1;
+        warp->copy_count = 0;
         warp->polled = warp->polled_before = warp->repeats = warp->turns = 0;
         warp->arrived_in_cluster = 0;
     }

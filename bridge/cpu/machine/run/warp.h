@@ -126,6 +126,10 @@ struct ferry_warp {
     uint32_t arrived_in_cluster;    /* at a barrier that not all have reached */
     uint32_t partners[FERRY_LANES]; /* a waiting lane's member mask, or its barrier */
     uint64_t exchange[FERRY_EXCHANGE_ROWS][FERRY_LANES];
+
+    struct ferry_async_copy *copies; /* in flight, oldest first */
+    size_t copy_count;
+    uint32_t copy_groups[FERRY_LANES]; /* counts each lane's commits */
 };
 
 struct ferry_cpu_block {
