@@ -20,6 +20,8 @@ static void classify(ferry_ptx_opcode *op)
            "cp.async.bulk.prefetch", "cp.async.mbarrier", "st.bulk") ||
         (IS("cp", "wmma.store") && op->space == FERRY_PTX_SHARED) ||
         (op->stores && op->space >= FERRY_PTX_SHARED);
+    op->copies =
+        IS("cp.async") && op->space == FERRY_PTX_SHARED && HAS(".global") && !HAS(".tensor");
     op->writes_opaque = IS("sust", "sured") || HAS(".tensor");
     op->reads_opaque = op->writes_opaque || IS("tex", "tld4", "txq", "suld", "suq");
     op->keeps_address = !op->is_float && IS("mov", "cvta", "add", "sub", "mad", "and", "or", "xor",

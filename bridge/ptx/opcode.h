@@ -47,6 +47,7 @@ typedef struct {
     bool stores;    /* its type, at its address */
     bool atomic;
     bool leaves_global; /* it takes an address, and yet cannot write to global memory */
+    bool copies;        /* from global memory at its second address, to shared at its first */
     bool reads_opaque;  /* through a texture, a surface or a tensor map */
     bool writes_opaque;
     bool keeps_address;   /* given an address, its result may be one into the same allocation */

@@ -48,6 +48,10 @@ test_the_examples_of_newer_gpus_build() {
     expect_examples_build guides/newer-gpus
 }
 
+test_the_examples_of_asynchronous_copies_build() {
+    expect_examples_build guides/async-copies
+}
+
 test_the_examples_of_tensor_cores_build() {
     expect_examples_build guides/tensor-cores
 }

@@ -46,4 +46,8 @@ test_blocks_cannot_race_or_reach_one_that_is_not_running() {
     expect_refused clusters
 }
 
+test_no_memory_is_used_while_a_copy_is_in_flight() {
+    expect_refused copies
+}
+
 run_tests "$@"

@@ -342,6 +342,14 @@ static void add_other_access(analysis *a, const ferry_ptx_instruction *instructi
     }
 }
 
+/* What it moves may be pointers. The address of a bulk copy's barrier is in shared memory too. */
+static void add_copy(analysis *a, const ferry_ptx_operand *source)
+{
+    uint32_t moved = a->node_count++;
+    add_flow(a, (flow){.kind = LOAD, moved, node_of(a, source), 0});
+    add_flow(a, (flow){.kind = STORE, moved, a->root_nodes[ROOT_SHARED], FERRY_STORES_BITS});
+}
+
 /* Only what can leave an address an address passes its marks on. Scaling or widening makes an
  * offset; were it an address after all, the access would have no mark and count as lost. */
 static void add_arithmetic(analysis *a, const ferry_ptx_instruction *instruction)
@@ -372,15 +380,19 @@ static void add_instruction(analysis *a, const ferry_ptx_instruction *instructio
 {
     const ferry_ptx_opcode *opcode = instruction->opcode;
     const ferry_ptx_operand *operands = instruction->operands;
-    if (!instruction->operand_count || FERRY_PTX_IS(opcode, "prefetch", "prefetchu", "mbarrier")) {
+    if (!instruction->operand_count ||
+        FERRY_PTX_IS(opcode, "prefetch", "prefetchu", "mbarrier", "cp.async.mbarrier")) {
         return;
     }
     if (opcode->reads_opaque) {
         a->effects->reads_opaque = true;
         a->effects->writes_opaque |= opcode->writes_opaque;
+    } else if (opcode->copies && instruction->operand_count > 1) {
+        add_copy(a, &operands[1]);
     } else if (FERRY_PTX_IS(opcode, "call")) {
         add_call(a, instruction);
-    } else if (FERRY_PTX_IS(opcode, "ld", "ldu", "ldmatrix", "wmma.load") && instruction->operand_count > 1) {
+    } else if (FERRY_PTX_IS(opcode, "ld", "ldu", "ldmatrix", "wmma.load") &&
+               instruction->operand_count > 1) {
         add_access(a, opcode, &operands[1], &operands[0], false);
     } else if (FERRY_PTX_IS(opcode, "st", "wmma.store") && instruction->operand_count > 1) {
         add_access(a, opcode, &operands[0], &operands[1], true);

@@ -83,6 +83,8 @@ static unsigned steering_at(const ferry_ptx_module *module,
     if (FERRY_PTX_IS(instruction->opcode, "brx")) {
         return tainted ? FERRY_PTX_STEERS_ACCESSES | FERRY_PTX_STEERS_PROGRESS : 0;
     }
+    /* A copy's other operands say how much it reads. */
+    guarded |= instruction->opcode->copies && tainted;
     bool acts = function || is_access(instruction) || FERRY_PTX_IS(instruction->opcode, "trap");
     bool steered = acts && (guarded || tainted & FERRY_PTX_TAINTED_ADDRESS);
     return progress | (steered ? FERRY_PTX_STEERS_ACCESSES : 0);

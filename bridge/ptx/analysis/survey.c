@@ -74,6 +74,7 @@ static void add_instruction(surveyor *s, const ferry_ptx_instruction *instructio
                                         ferry_ptx_begins_panic(s->found.module, instruction));
     s->found.sums_floats |= opcode->atomic && opcode->is_float;
     s->found.maps_shared |= FERRY_PTX_IS(opcode, "mapa");
+    s->found.reads |= opcode->copies;
     s->multiplies |= opcode->fusable_product;
     s->adds |= opcode->fusable_sum;
 }

@@ -73,6 +73,15 @@ UNIT_TEST(a_scaled_index_is_no_address_and_either_side_of_a_choice_is)
     expect_writes("again: st.u32 [%x], 1; mov.b64 %x, %c; @%q bra again;", "c:w1", 0);
 }
 
+UNIT_TEST(an_asynchronous_copy_only_reads_its_source_and_may_move_an_address)
+{
+    expect_writes("cp.async.ca.shared.global [%r], [%a], 8;", "", 0);
+    expect_writes("st.shared.u64 [tile], %b; cp.async.ca.shared.global [tile], [%a], 8;"
+                  "ld.shared.u64 %x, [tile]; st.u32 [%x], 1;",
+                  "a:w2 b:w1", 0);
+    expect_writes("cp.async.bulk.global.shared::cta.bulk_group [%a], [%r], 16;", "a:w1", 0);
+}
+
 UNIT_TEST(addresses_pass_through_private_memory_and_calls)
 {
     expect_writes("st.local.u64 [stack], %b; ld.local.u64 %x, [stack]; st.u32 [%x], 1;", "b:w1", 0);
