@@ -403,6 +403,7 @@ void ferry_port_translate(ferry_cxx_tree *tree, ferry_port_kernel *kernels, size
         ferry_port_external_choose(tree, &kernels[i]);
     }
     ferry_port_rewrite_shared_addresses(tree);
+    ferry_port_rewrite_copies(tree);
     for (size_t i = 0; i < count; i++) {
         translate_instances(&context, all, i, count);
         if (!all[i].function) {

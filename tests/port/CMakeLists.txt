@@ -16,6 +16,7 @@ endfunction()
 
 if(TARGET ferry-clang)
   ferry_ported_program(threads -arch=sm_80)
+  ferry_ported_program(copies -arch=sm_90)
   ferry_ported_program(owners)
   ferry_ported_program(generic --extended-lambda)
   ferry_ported_program(language --extended-lambda --expt-relaxed-constexpr)

@@ -27,6 +27,18 @@ test_barriers_warps_groups_and_textures() {
     expect_equal "$(not_owned threads)" ""
 }
 
+test_asynchronous_copies_and_warp_reductions() {
+    local port=$BUILD/tests/port/copies-port
+    expect_same copies 11 1
+    expect_equal "$(not_owned copies)" "in_place unordered through_a_table unsafe"
+    expect_in "$port/target/copies-port.ptx" cp.async.cg.shared.global redux.sync.min.u32
+    expect_equal "$(grep -c 'for k in' "$port/src/copies.rs")" 1
+    [[ $DEVICE == cpu ]] || return 0
+    expect_exit 0 ferry run --device cpu --check -- "$BUILD/tests/port/copies"
+    expect_exit 0 ferry run --device cpu --check --kernels "$port/target/copies-port.ptx" -- \
+        "$BUILD/tests/port/copies"
+}
+
 test_owners_hold_at_two_sizes() {
     expect_same owners 9 2
     expect_equal "$(not_owned owners)" \

@@ -1,5 +1,6 @@
 /* The abstract run through calls. A function's body is run anew for each. */
 #include "port/flow/run.h"
+#include "port/rewrite/rewrite.h"
 #include "port/tensor/tensor.h"
 
 #include <string.h>
@@ -96,6 +97,28 @@ static ferry_flow_value library_call(ferry_flow *flow, const ferry_cxx_node *cal
     return result;
 }
 
+/* Each end reaches some elements from its pointer on, perhaps as another type. No view by owner can
+ * give those as a slice. */
+static ferry_flow_value copy(ferry_flow *flow, const ferry_cxx_node *call,
+                             const ferry_flow_value *arguments)
+{
+    const ferry_cxx_value *size = &call->children[FERRY_PORT_COPY_SIZE]->value;
+    for (size_t i = FERRY_PORT_COPY_TO; i <= FERRY_PORT_COPY_FROM; i++) {
+        ferry_flow_value end = arguments[i];
+        if (!end.is_single || !end.element || !size->kind ||
+            (size_t)size->integer > end.element->size) {
+            end = ferry_flow_advance(flow, end, NULL, call->children[i]);
+        }
+        ferry_flow_use(end, FERRY_FLOW_CAST | FERRY_FLOW_RESHAPED | FERRY_FLOW_SPLIT);
+        ferry_flow_touch(flow, end, i == FERRY_PORT_COPY_TO ? FERRY_FLOW_WRITTEN : FERRY_FLOW_READ,
+                         call->children[i]);
+    }
+    if (arguments->target) {
+        ferry_flow_forget(flow, arguments->target);
+    }
+    return (ferry_flow_value){0};
+}
+
 static void bind(ferry_flow *flow, const ferry_cxx_decl *parameter, ferry_flow_value value,
                  const ferry_cxx_node *node)
 {
@@ -122,6 +145,9 @@ ferry_flow_value ferry_flow_call(ferry_flow *flow, const ferry_cxx_node *node)
     const ferry_cxx_decl *function = node->decl;
     if (ferry_flow_is_collective(function)) {
         return ferry_flow_collective(flow, node, arguments);
+    }
+    if (ferry_port_is_copy(node)) {
+        return copy(flow, node, arguments);
     }
     if (!function || !function->body || ferry_flow_is_atomic(node) || ferry_flow_is_load(node)) {
         return library_call(flow, node, arguments);

@@ -92,5 +92,5 @@ ferry_rs *ferry_memory_intrinsic(ferry_port_function *function, ferry_cxx_node *
         element->children[0] = call->children[0];
         return ferry_port_value(function, element);
     }
-    return ferry_flow_is_atomic(call) ? atomic(function, call) : NULL;
+    return ferry_flow_is_atomic(call) ? atomic(function, call) : ferry_memory_copy(function, call);
 }

@@ -172,9 +172,10 @@ void ferry_memory_share(ferry_port_function *function, const ferry_cxx_decl *var
 /* Gives the kernel's buffers their attributes, once all parameters have names. */
 void ferry_memory_describe_buffers(ferry_port_function *function);
 
-/* atomics.c, builtins.c. Each gives NULL for a node that is not its own. */
+/* atomics.c, builtins.c, copies.c. Each gives NULL for a node that is not its own. */
 
 ferry_rs *ferry_memory_intrinsic(ferry_port_function *function, ferry_cxx_node *call);
+ferry_rs *ferry_memory_copy(ferry_port_function *function, ferry_cxx_node *call);
 ferry_rs *ferry_memory_builtin(ferry_port_function *function, ferry_cxx_node *node);
 
 /* races.c */

@@ -9,57 +9,8 @@
 #include "port/rewrite/rewrite.h"
 
 #include "port/analysis/effects.h"
+#include "port/rewrite/nodes.h"
 #include "port/rust/syntax.h"
-
-static ferry_cxx_node *make(ferry_cxx_tree *tree, ferry_cxx_node model, ferry_cxx_node *first,
-                            ferry_cxx_node *second)
-{
-    ferry_cxx_node *node = ferry_cxx_node_new(tree, model.kind, model.type, !!first + !!second);
-    model.id = node->id;
-    model.children = node->children;
-    model.count = node->count;
-    *node = model;
-    if (first) {
-        node->children[0] = first;
-        node->place = first->place;
-    }
-    if (second) {
-        node->children[1] = second;
-    }
-    return node;
-}
-
-static ferry_cxx_node *cast(ferry_cxx_tree *tree, ferry_cxx_cast how, const ferry_cxx_type *type,
-                            ferry_cxx_node *operand)
-{
-    return make(tree, (ferry_cxx_node){FERRY_CXX_CAST, .type = type, .cast = how}, operand, NULL);
-}
-
-static const ferry_cxx_type *size_type(ferry_cxx_tree *tree)
-{
-    return ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_INTEGER, 8, false);
-}
-
-static ferry_cxx_node *size(ferry_cxx_tree *tree, size_t value)
-{
-    ferry_cxx_value constant = {FERRY_CXX_VALUE_INTEGER, .integer = (int64_t)value};
-    return make(tree,
-                (ferry_cxx_node){FERRY_CXX_LITERAL, .type = size_type(tree), .value = constant},
-                NULL, NULL);
-}
-
-static ferry_cxx_node *name(ferry_cxx_tree *tree, ferry_cxx_decl *variable)
-{
-    return make(tree,
-                (ferry_cxx_node){FERRY_CXX_NAME, .type = variable->type, .decl = variable,
-                                 .is_lvalue = true},
-                NULL, NULL);
-}
-
-static ferry_cxx_node *value_of(ferry_cxx_tree *tree, ferry_cxx_decl *variable)
-{
-    return cast(tree, FERRY_CXX_CAST_LOAD, variable->type, name(tree, variable));
-}
 
 static ferry_cxx_node *declare(ferry_cxx_tree *tree, const char *hint, ferry_cxx_node *value)
 {
@@ -94,15 +45,6 @@ static const ferry_cxx_type *element_of(ferry_cxx_node *pointer)
     return type->plain;
 }
 
-static bool is_multiple(const ferry_cxx_node *bytes, size_t unit)
-{
-    if (bytes->value.kind == FERRY_CXX_VALUE_INTEGER) {
-        return (uint64_t)bytes->value.integer % unit == 0;
-    }
-    return bytes->kind == FERRY_CXX_BINARY && bytes->op == FERRY_CXX_OP_MUL &&
-           (is_multiple(bytes->children[0], unit) || is_multiple(bytes->children[1], unit));
-}
-
 /* What one turn of the loop copies or sets. */
 static const ferry_cxx_type *unit_of(ferry_cxx_tree *tree, const ferry_cxx_node *call, bool copies)
 {
@@ -112,7 +54,7 @@ static const ferry_cxx_type *unit_of(ferry_cxx_tree *tree, const ferry_cxx_node 
     const ferry_cxx_value *byte = &call->children[1]->value;
     bool is_number = unit->kind == FERRY_CXX_TYPE_INTEGER || unit->kind == FERRY_CXX_TYPE_FLOAT;
     bool fits = unit->size && (from == to || is_number) &&
-                is_multiple(call->children[2], unit->size) &&
+                ferry_port_divisor(NULL, call->children[2]) % unit->size == 0 &&
                 (copies || (byte->kind && !byte->integer));
     return fits ? unit : ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_INTEGER, 1, false);
 }
@@ -128,13 +70,6 @@ static ferry_cxx_node *element(ferry_cxx_tree *tree, ferry_cxx_node *block, ferr
     return make(tree,
                 (ferry_cxx_node){FERRY_CXX_INDEX, .type = pointer->type->target, .is_lvalue = true},
                 value_of(tree, start), value_of(tree, counter));
-}
-
-static ferry_cxx_node *operation(ferry_cxx_tree *tree, const ferry_cxx_type *type,
-                                 ferry_cxx_node *left, ferry_cxx_operator op, ferry_cxx_node *right)
-{
-    ferry_cxx_kind kind = right ? FERRY_CXX_BINARY : FERRY_CXX_UNARY;
-    return make(tree, (ferry_cxx_node){kind, .type = type, .op = op}, left, right);
 }
 
 static ferry_cxx_node *as_loop(ferry_cxx_tree *tree, const ferry_cxx_node *call, bool copies)

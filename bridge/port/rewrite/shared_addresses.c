@@ -45,9 +45,10 @@ static bool read_helper(ferry_cxx_node *node, void *context)
 {
     helper *self = context;
     ferry_cxx_kind kind = node->kind;
-    bool converts = kind == FERRY_CXX_ASM ? node->count == 2 && strstr(node->text, "cvta.to.shared") &&
-                                                !strpbrk(node->text, "[+") && !strstr(node->text, "add")
-                                          : ferry_port_is_shared_address(node);
+    bool converts = kind == FERRY_CXX_ASM
+                        ? node->count == 2 && strstr(node->text, "cvta.to.shared") &&
+                              !strpbrk(node->text, "[+") && !strstr(node->text, "add")
+                        : ferry_port_is_shared_address(node);
     self->conversions += converts;
     self->locals += kind == FERRY_CXX_DECLARE;
     self->does_more |=
@@ -140,8 +141,8 @@ static ferry_cxx_node *cast(const search *self, ferry_cxx_cast kind, const ferry
 static ferry_cxx_node *as_step(const search *self, ferry_cxx_node *by)
 {
     return cast(self, FERRY_CXX_CAST_INTEGER,
-                                ferry_cxx_type_scalar(self->tree, FERRY_CXX_TYPE_INTEGER, 4, true),
-                                is_resized(by) ? by->children[0] : by);
+                ferry_cxx_type_scalar(self->tree, FERRY_CXX_TYPE_INTEGER, 4, true),
+                is_resized(by) ? by->children[0] : by);
 }
 
 static void visit(search *self, ferry_cxx_node *node);
@@ -237,7 +238,7 @@ static bool is_shared_operand(const ferry_cxx_node *node, size_t index)
     for (const char *at = node->text; (at = strstr(at, name)); at++) {
         const char *after = at + strlen(name);
         uses += *after < '0' || *after > '9';
-        addresses += after[strspn(after, " ")] == ']';
+        addresses += strspn(after + strspn(after, " "), "]+") > 0;
     }
     return uses == 1 && addresses == 1 && strstr(node->text, ".shared") &&
            (strstr(node->text, "ldmatrix") || strstr(node->text, "cp.async.c"));
@@ -259,7 +260,8 @@ static void visit_child(search *self, ferry_cxx_node *node, size_t index)
             node->assembly->constraints[index] = "r";
         }
     } else if ((node->kind == FERRY_CXX_BLOCK || (node->kind == FERRY_CXX_FOR && index != 1)) &&
-               (*child)->kind == FERRY_CXX_ASSIGN && (*child)->children[0]->kind == FERRY_CXX_NAME &&
+               (*child)->kind == FERRY_CXX_ASSIGN &&
+               (*child)->children[0]->kind == FERRY_CXX_NAME &&
                (!(*child)->op || moves(*child, FERRY_CXX_ASSIGN))) {
         visit_assignment(self, *child);
     } else {
@@ -301,7 +303,8 @@ void ferry_port_rewrite_shared_addresses(ferry_cxx_tree *tree)
 {
     size_t count = tree->decl_count;
     const ferry_cxx_type *byte = ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_INTEGER, 1, false);
-    search self = {tree, ferry_alloc(count + 1, sizeof(variable)), .bytes = ferry_cxx_type_pointer(tree, byte)};
+    search self = {tree, ferry_alloc(count + 1, sizeof(variable)),
+                   .bytes = ferry_cxx_type_pointer(tree, byte)};
     for (self.stage = FINDING; self.stage <= REWRITING; self.stage++) {
         visit_all(&self, count);
     }

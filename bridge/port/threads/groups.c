@@ -163,9 +163,6 @@ static ferry_rs *lower_tile_call(ferry_port_function *function, ferry_cxx_node *
     if (ferry_rs_is_among(name, "meta_group_rank meta_group_size")) {
         return tile.of_block ? lower_meta_group(function, call, tile.width) : NULL;
     }
-    if (strcmp(name, "reduce") == 0 && call->count == 3) {
-        return ferry_threads_reduce(function, lanes_of(tile), "reduce", operands[0], operands[1]);
-    }
     for (size_t i = 0; i < FERRY_COUNT_OF(exchanges); i++) {
         if (strcmp(name, exchanges[i].cuda) != 0 || call->count != exchanges[i].operands + 1) {
             continue;
@@ -213,6 +210,13 @@ static ferry_rs *lower_call(ferry_port_function *function, ferry_cxx_node *call)
             return ferry_threads_result(function, call, ferry_rs_form(queries[i].rust, lanes),
                                         queries[i].type);
         }
+    }
+    if (threads.kind >= FERRY_THREADS_TILE && strcmp(call->decl->name, "reduce") == 0 &&
+        call->count == 3) {
+        return ferry_threads_reduce_words(function, lanes_of(threads), call)
+                   ?: ferry_threads_reduce(function, lanes_of(threads),
+                                           threads.lanes ? "reduce_by_rank" : "reduce",
+                                           call->children[1], call->children[2]);
     }
     ferry_rs *result = threads.kind == FERRY_THREADS_TILE ? lower_tile_call(function, call, threads)
                        : threads.kind == FERRY_THREADS_COALESCED

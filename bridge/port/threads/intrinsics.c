@@ -167,16 +167,23 @@ static ferry_rs *lower_warp(ferry_port_function *function, ferry_cxx_node *call,
     return ferry_threads_exchange(function, call, lanes, rust, call->children + 1);
 }
 
-/* The order in which integers are combined does not show. */
 static ferry_rs *lower_redux(ferry_port_function *function, ferry_cxx_node *call, const char *rust)
 {
-    if (!is_constant(call->children[0], UINT32_MAX)) {
-        return ferry_port_refuse(function, call, "%s among some lanes", call->decl->name);
-    }
-    ferry_rs *result =
-        ferry_rs_method(ferry_rs_name("warp::ALL"), "reduce",
-                        ferry_port_value(function, call->children[1]), ferry_rs_name(rust));
-    return ferry_rs_typed(result, ferry_port_type(function, call->type));
+    ferry_rs *lanes = lanes_of(function, call->children[0]);
+    ferry_rs *value = ferry_port_value(function, call->children[1]);
+    value->is_typed |= value->kind == FERRY_RS_LITERAL;
+    return ferry_rs_typed(ferry_rs_method(lanes, rust, value),
+                          ferry_port_type(function, call->type));
+}
+
+/* A count that has a name, or is not constant, cannot be a generic argument. */
+static ferry_rs *lower_wait(ferry_port_function *function, ferry_cxx_node *call, const char *rust)
+{
+    ferry_rs *pending = any_integer(function, call->children[0]);
+    int64_t count;
+    return ferry_rs_is_integer(pending, &count) && count >= 0
+               ? ferry_rs_call(ferry_rs_text("%s::<%d>", rust, (int)count))
+               : ferry_rs_call("pipeline::wait_prior", pending);
 }
 
 /* A texture of narrow integers gives them as 32 bits. */
@@ -225,16 +232,20 @@ static const struct {
     {"__any_sync", 2, lower_warp, "any"},
     {"__all_sync", 2, lower_warp, "all"},
     {"__match_any_sync", 2, lower_warp, "match_any"},
-    {"__reduce_add_sync", 2, lower_redux, "|a, b| a.wrapping_add(b)"},
-    {"__reduce_min_sync", 2, lower_redux, "Ord::min"},
-    {"__reduce_max_sync", 2, lower_redux, "Ord::max"},
-    {"__reduce_and_sync", 2, lower_redux, "|a, b| a & b"},
-    {"__reduce_or_sync", 2, lower_redux, "|a, b| a | b"},
-    {"__reduce_xor_sync", 2, lower_redux, "|a, b| a ^ b"},
+    {"__reduce_add_sync", 2, lower_redux, "reduce_add"},
+    {"__reduce_min_sync", 2, lower_redux, "reduce_min"},
+    {"__reduce_max_sync", 2, lower_redux, "reduce_max"},
+    {"__reduce_and_sync", 2, lower_redux, "reduce_and"},
+    {"__reduce_or_sync", 2, lower_redux, "reduce_or"},
+    {"__reduce_xor_sync", 2, lower_redux, "reduce_xor"},
+    {"ferry::commit", 0, lower_plain, "pipeline::commit"},
+    {"ferry::wait", 1, lower_wait, "pipeline::wait"},
     {"tex1Dfetch", 2, lower_texture, "fetch"},
     {"tex1D", 2, lower_texture, "sample_1d"},
     {"tex2D", 3, lower_texture, "sample_2d"},
     {"tex3D", 4, lower_texture, "sample_3d"},
+    {"tex1DLayered", 3, lower_texture, "sample_1d_layer"},
+    {"tex2DLayered", 4, lower_texture, "sample_2d_layer"},
 };
 
 ferry_rs *ferry_threads_intrinsic(ferry_port_function *function, ferry_cxx_node *call)

@@ -148,6 +148,34 @@ ferry_rs *ferry_threads_reduce(ferry_port_function *function, ferry_rs *receiver
     return ferry_rs_typed(call, ferry_port_type(function, type));
 }
 
+/* The library's own code says which types, functors, groups and GPUs have the instruction. */
+static bool find_instruction(ferry_cxx_node *node, void *found)
+{
+    const char *name = ferry_threads_callee(node, "");
+    if (name && ferry_starts_with(name, "__reduce_")) {
+        const char *operation = name + strlen("__");
+        *(const char **)found =
+            ferry_rs_text("%.*s", (int)(strlen(operation) - strlen("_sync")), operation);
+    } else if (ferry_threads_callee(node, "cooperative_groups::") && strstr(name, "redu")) {
+        ferry_cxx_walk(node->decl->body, find_instruction, found);
+    }
+    return true;
+}
+
+ferry_rs *ferry_threads_reduce_words(ferry_port_function *function, ferry_rs *lanes,
+                                     ferry_cxx_node *call)
+{
+    const char *method = NULL;
+    ferry_cxx_walk(call->decl->body, find_instruction, (void *)&method);
+    if (!method) {
+        return NULL;
+    }
+    const char *word = call->type->is_signed ? "i32" : "u32";
+    ferry_rs *value = ferry_rs_cast(ferry_port_value(function, call->children[1]), word);
+    value->is_typed |= value->kind == FERRY_RS_LITERAL;
+    return ferry_threads_result(function, call, ferry_rs_method(lanes, method, value), word);
+}
+
 bool ferry_threads_is_cub_storage(const ferry_cxx_type *type)
 {
     while (type->kind == FERRY_CXX_TYPE_ARRAY || type->kind == FERRY_CXX_TYPE_REFERENCE) {

@@ -88,6 +88,11 @@ bool ferry_threads_is_cub_storage(const ferry_cxx_type *type);
 ferry_rs *ferry_threads_reduce(ferry_port_function *function, ferry_rs *receiver, const char *name,
                                ferry_cxx_node *value, ferry_cxx_node *functor);
 
+/* The `cooperative_groups::reduce` of `lanes` as one instruction, if the original has that; or
+ * NULL. */
+ferry_rs *ferry_threads_reduce_words(ferry_port_function *function, ferry_rs *lanes,
+                                     ferry_cxx_node *call);
+
 /* lockstep.c: puts warp syncs round the statements that count on a warp's running in step. */
 bool ferry_threads_lockstep(ferry_port_function *function, ferry_cxx_node *statement);
 

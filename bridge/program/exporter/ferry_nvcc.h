@@ -64,6 +64,9 @@ FERRY_ATOMIC(T, fetch_xor, T *, __remove_cv(T))
 /* cooperative_groups has clusters only for a compiler that says so. */
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
 
+/* Clang has only the unsigned one. */
+__device__ int __reduce_add_sync(unsigned, int);
+
 /* Clang has no managed variables. To device code they are like any other. */
 #undef __managed__
 #define __managed__ __attribute__((device))

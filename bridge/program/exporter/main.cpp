@@ -170,6 +170,25 @@ class Writer : public ASTConsumer
         }
     }
 
+    // nvcc lets these be __shared__, and runs neither constructor nor destructor. Clang allows that
+    // only if both are trivial.
+    void HandleTagDeclDefinition(TagDecl *tag) override
+    {
+        const auto *record = dyn_cast<CXXRecordDecl>(tag);
+        StringRef name = record && record->getIdentifier() ? record->getName() : "";
+        if ((name != "barrier" && name != "pipeline_shared_state") ||
+            !StringRef(record->getQualifiedNameAsString()).starts_with("cuda::")) {
+            return;
+        }
+        for (CXXMethodDecl *method : record->methods()) {
+            const auto *constructor = dyn_cast<CXXConstructorDecl>(method);
+            if (constructor ? constructor->isDefaultConstructor()
+                            : isa<CXXDestructorDecl>(method)) {
+                method->setTrivial(true);
+            }
+        }
+    }
+
     void HandleTranslationUnit(ASTContext &context) override
     {
         const SourceManager &sources = context.getSourceManager();

@@ -35,7 +35,7 @@ use crate::{device, ptx, DeviceCopy, Integer, Unordered};
 /// ```
 #[inline(always)]
 pub fn copy<const N: usize, T: DeviceCopy>(to: &[Unordered<T>], from: &[T]) {
-    let (to, from) = (target::<N, T>(to), source::<N, T>(&from[..N]));
+    let (to, from) = (target::<N, T>(&to[..N]), source::<N, T>(&from[..N]));
     // SAFETY: both are checked, and threads may reach `Unordered` memory in any order.
     unsafe { start::<N, T>(to, from, None) }
 }
@@ -50,9 +50,33 @@ pub fn copy_prefix<const N: usize, T: DeviceCopy>(
 ) {
     let count = count.wide() as usize;
     assert!(count <= N, "an asynchronous copy reads more than it writes");
-    let (to, from) = (target::<N, T>(to), source::<N, T>(&from[..count]));
+    let (to, from) = (target::<N, T>(&to[..N]), source::<N, T>(&from[..count]));
     // SAFETY: as for `copy`.
     unsafe { start::<N, T>(to, from, Some(count)) }
+}
+
+/// `memcpy_async` by a group: each of so many `threads` calls this with its own `rank`. Between
+/// them they copy `count` elements, in pieces of `N`. Panics unless `count` is whole pieces, and both
+/// slices have so many elements.
+#[inline(always)]
+pub fn copy_all<const N: usize, T: DeviceCopy>(
+    to: &[Unordered<T>],
+    from: &[T],
+    count: impl Integer,
+    rank: impl Integer,
+    threads: impl Integer,
+) {
+    let count = count.wide() as usize;
+    assert!(count % N == 0, "a copy is not a whole number of pieces");
+    let (to, from) = (target::<N, T>(&to[..count]), source::<N, T>(&from[..count]));
+    // Shared memory is small, so the count fits.
+    let (mut piece, pieces) = (rank.wide() as u32, (count / N) as u32);
+    while piece < pieces {
+        let at = piece as usize * N;
+        // SAFETY: as for `copy`.
+        unsafe { start::<N, T>(to.add(at), from.add(at), None) }
+        piece = piece.wrapping_add(threads.wide() as u32);
+    }
 }
 
 /// `__pipeline_commit`: makes a group of the copies that this thread has started since the last.
@@ -69,18 +93,33 @@ pub fn wait<const PENDING: u32>() {
     unsafe { ptx!("cp.async.wait_group {};", const PENDING) }
 }
 
+/// The same, for a count that need not be constant. As in CUDA, one above 8 counts as 8.
+#[inline(always)]
+pub fn wait_prior(pending: impl Integer) {
+    match pending.wide() {
+        0 => wait::<0>(),
+        1 => wait::<1>(),
+        2 => wait::<2>(),
+        3 => wait::<3>(),
+        4 => wait::<4>(),
+        5 => wait::<5>(),
+        6 => wait::<6>(),
+        7 => wait::<7>(),
+        _ => wait::<8>(),
+    }
+}
+
 #[inline(always)]
 fn is_aligned<const N: usize, T>(place: *const T) -> bool {
-    align_of::<T>() >= size_of::<[T; N]>() || place.addr() % size_of::<[T; N]>() == 0
+    align_of::<T>() >= size_of::<[T; N]>()
+        || device::misalignment(place.cast()) as usize % size_of::<[T; N]>() == 0
 }
 
 #[inline(always)]
 fn target<const N: usize, T: DeviceCopy>(to: &[Unordered<T>]) -> *mut T {
-    let first = to[..N].as_ptr().cast::<T>();
+    let first = to.as_ptr().cast::<T>();
     device::copy_target(first.cast());
-    // The low bits of a generic address are the same, but the compiler does not know them.
-    let within_block = core::ptr::without_provenance(device::shared_address(first.cast()) as usize);
-    assert!(is_aligned::<N, T>(within_block), "the target of an asynchronous copy is not aligned");
+    assert!(is_aligned::<N, T>(first), "the target of an asynchronous copy is not aligned");
     first.cast_mut()
 }
 

@@ -80,5 +80,7 @@ impl<T: Texel> Texture<T> {
         sample_1d(x: f32) "tex1D" "1d" "f32" "{5}";
         sample_2d(x: f32, y: f32) "tex2D" "2d" "f32" "{5}, {6}";
         sample_3d(x: f32, y: f32, z: f32) "tex3D" "3d" "f32" "{5}, {6}, {7}, {7}";
+        sample_1d_layer(x: f32, layer: i32) "tex1DLayered" "a1d" "f32" "{6}, {5}";
+        sample_2d_layer(x: f32, y: f32, layer: i32) "tex2DLayered" "a2d" "f32" "{7}, {5}, {6}, {6}";
     }
 }

@@ -149,6 +149,24 @@ impl Group {
         value
     }
 
+    /// `cooperative_groups::reduce` of a `coalesced_group`, in its order. The mask may have any lanes.
+    #[inline(always)]
+    pub fn reduce_by_rank<T: Scalar>(self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
+        let (all, rank) = (group(self.mask), self.lanes_below());
+        if self.mask == u32::MAX {
+            return all.reduce(value, combine);
+        }
+        for distance in [1, 2, 4, 8, 16] {
+            if distance < self.mask.count_ones() as i32 {
+                let other = all.shuffle(value, self.nth_lane(rank - distance));
+                if distance <= rank {
+                    value = combine(value, other);
+                }
+            }
+        }
+        all.shuffle(value, self.mask.ilog2())
+    }
+
     reductions! {
         reduce_add "add" "s32" "u32" "`__reduce_add_sync`: the wrapping sum";
         reduce_min "min" "s32" "u32" "`__reduce_min_sync`: the least";

@@ -1,0 +1,531 @@
+/* Gives CUDA's ways to copy asynchronously the one form that rewrite.h describes.
+ *
+ *   cg::memcpy_async(block, to, from, size);      ferry::copy(to, from, 4, size, rank, threads);
+ *                                                 ferry::commit();
+ *   cg::wait(block);                              ferry::wait(0); block.sync();
+ *
+ * A cuda::pipeline becomes the count of its stages that have not been waited for. If it is the
+ * whole block's, a barrier follows each wait and each release. A cuda::barrier of the whole block
+ * becomes a wait and a barrier. Both order more than the originals do, which changes no result.
+ *
+ * In code for a GPU before sm_80, the library copies at once, and so does the result. */
+#include "port/analysis/effects.h"
+#include "port/lower/lower.h"
+#include "port/rewrite/nodes.h"
+
+#include <string.h>
+
+#define GROUPS "cooperative_groups::"
+
+enum {
+    WIDEST = 16,
+    NARROWEST = 4,
+    /* cuda::thread_scope */
+    BLOCK_SCOPE = 2,
+    THREAD_SCOPE = 10
+};
+
+typedef struct {
+    ferry_port_copier calls;
+    ferry_cxx_tree *tree;
+    ferry_cxx_decl *barrier, *sync, *rank, *threads;
+    bool is_asynchronous;
+    const ferry_cxx_node *body;
+    ferry_cxx_node *statements; /* a BLOCK, of what stands for the statement in hand */
+    const ferry_cxx_decl *block_barriers[8];
+    size_t block_barrier_count;
+} rewriter;
+
+bool ferry_port_is_copy(const ferry_cxx_node *node)
+{
+    return node->kind == FERRY_CXX_CALL && node->decl &&
+           ferry_same_text(node->decl->qualified, "ferry::copy");
+}
+
+static bool is_library(const ferry_cxx_decl *decl, const char *prefix, const char *names)
+{
+    return decl && decl->is_system && decl->qualified &&
+           ferry_starts_with(decl->qualified, prefix) && ferry_rs_is_among(decl->name, names);
+}
+
+static bool calls(const ferry_cxx_node *node, const char *prefix, const char *names)
+{
+    return node->kind == FERRY_CXX_CALL && is_library(node->decl, prefix, names);
+}
+
+static const ferry_cxx_decl *class_of(const ferry_cxx_type *type)
+{
+    return (type->kind == FERRY_CXX_TYPE_REFERENCE ? type->target : type)->decl;
+}
+
+/* The first template argument of one of libcu++'s classes, or -1 for any other type. */
+static int64_t argument_of(const ferry_cxx_type *type, const char *names)
+{
+    const ferry_cxx_decl *record = class_of(type);
+    return is_library(record, "cuda::", names) && record->template_argument_count
+               ? record->template_arguments[0].value.integer
+               : -1;
+}
+
+static bool is_block(const ferry_cxx_node *group)
+{
+    return is_library(class_of(group->type), GROUPS, "thread_block");
+}
+
+static ferry_cxx_node *unwrap(ferry_cxx_node *node)
+{
+    while (node->kind == FERRY_CXX_TEMPORARY || ferry_port_is_cast(node, FERRY_CXX_CAST_NO_OP) ||
+           ferry_port_is_cast(node, FERRY_CXX_CAST_TO_VOID) ||
+           (node->type && node->type->kind == FERRY_CXX_TYPE_RECORD &&
+            ferry_port_is_cast(node, FERRY_CXX_CAST_LOAD))) {
+        node = node->children[0];
+    }
+    return node;
+}
+
+static void add(rewriter *self, ferry_cxx_node *statement)
+{
+    ferry_cxx_node_insert(self->tree, self->statements, self->statements->count, statement);
+}
+
+static void add_commit(rewriter *self)
+{
+    if (self->is_asynchronous) {
+        add(self, CALL_OF(self->tree, self->calls.commit, NULL));
+    }
+}
+
+static void add_wait(rewriter *self, ferry_cxx_node *pending)
+{
+    if (self->is_asynchronous) {
+        add(self, CALL_OF(self->tree, self->calls.wait, pending));
+    }
+}
+
+static void add_barrier(rewriter *self)
+{
+    add(self, CALL_OF(self->tree, self->barrier, NULL));
+}
+
+/* Copies. */
+
+/* An argument as a size_t. It may be passed by reference, or be a cuda::aligned_size_t. */
+static ferry_cxx_node *size_of(rewriter *self, ferry_cxx_node *argument)
+{
+    ferry_cxx_node *node = unwrap(argument);
+    if (argument_of(node->type, "aligned_size_t") > 0) {
+        ferry_cxx_node *first = ferry_port_initialiser_of(self->body, node);
+        first = first ? unwrap(first) : node;
+        if (first->kind == FERRY_CXX_CONSTRUCT &&
+            (first == node || first->children[0]->value.kind)) {
+            return ferry_cxx_node_copy(self->tree, first->children[0]);
+        }
+        ferry_cxx_decl *field = node->type->decl->members[0];
+        node = make(self->tree,
+                    (ferry_cxx_node){FERRY_CXX_MEMBER, .type = field->type, .decl = field,
+                                     .is_lvalue = node->is_lvalue},
+                    node, NULL);
+    }
+    node = node->is_lvalue ? cast(self->tree, FERRY_CXX_CAST_LOAD, node->type->plain, node) : node;
+    if (node->type->plain != size_type(self->tree)) {
+        ferry_cxx_value constant = node->value;
+        node = cast(self->tree, FERRY_CXX_CAST_INTEGER, size_type(self->tree), node);
+        node->value = constant;
+    }
+    return node;
+}
+
+static ferry_cxx_node *piece_of(const rewriter *self, int64_t alignment)
+{
+    bool has_pieces = self->is_asynchronous && alignment >= NARROWEST;
+    return size(self->tree, !has_pieces ? 0 : alignment < WIDEST ? (size_t)alignment : WIDEST);
+}
+
+/* `group` is NULL for one thread. `shape` is the argument that may promise an alignment. */
+static void add_group_copy(rewriter *self, ferry_cxx_node *group, ferry_cxx_node *to,
+                           ferry_cxx_node *from, ferry_cxx_node *bytes, const ferry_cxx_node *shape)
+{
+    ferry_cxx_tree *tree = self->tree;
+    int64_t promised = argument_of(shape->type, "aligned_size_t");
+    int64_t natural = (int64_t)to->type->target->align;
+    add(self, CALL_OF(tree, self->calls.copy, to, from,
+                      piece_of(self, promised > natural ? promised : natural), bytes,
+                      group ? CALL_OF(tree, self->rank, group) : size(tree, 0),
+                      group ? CALL_OF(tree, self->threads, ferry_cxx_node_copy(tree, group))
+                            : size(tree, 1)));
+}
+
+static bool rewrite_primitive(rewriter *self, ferry_cxx_node *call)
+{
+    ferry_cxx_node **arguments = call->children;
+    if (calls(call, "__pipeline_", "__pipeline_memcpy_async")) {
+        ferry_cxx_node *bytes = arguments[2], *zeros = arguments[3], *read = NULL;
+        if (!zeros->value.kind || zeros->value.integer) {
+            read = operation(self->tree, bytes->type, ferry_cxx_node_copy(self->tree, bytes),
+                             FERRY_CXX_OP_SUB, zeros);
+        }
+        add(self,
+            CALL_OF(self->tree, self->calls.copy, arguments[0], arguments[1],
+                    piece_of(self, bytes->value.kind ? bytes->value.integer : 0), bytes, read));
+        return !read || !ferry_port_has_effects(bytes);
+    }
+    if (calls(call, "__pipeline_", "__pipeline_commit")) {
+        add_commit(self);
+        return true;
+    }
+    if (calls(call, "__pipeline_", "__pipeline_wait_prior")) {
+        add_wait(self, arguments[0]);
+        return true;
+    }
+    return false;
+}
+
+/* The lesser of two counts of elements, in bytes. */
+static ferry_cxx_node *bytes_of(rewriter *self, ferry_cxx_node *first, ferry_cxx_node *second,
+                                size_t element)
+{
+    ferry_cxx_tree *tree = self->tree;
+    first = size_of(self, first);
+    second = size_of(self, second);
+    ferry_cxx_node *less = operation(
+        tree, ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_BOOL, 1, false),
+        ferry_cxx_node_copy(tree, first), FERRY_CXX_OP_LT, ferry_cxx_node_copy(tree, second));
+    ferry_cxx_node *least =
+        make(tree, (ferry_cxx_node){FERRY_CXX_CONDITIONAL, .type = first->type}, less, first);
+    ferry_cxx_node_insert(tree, least, 2, second);
+    return operation(tree, first->type, least, FERRY_CXX_OP_MUL, size(tree, element));
+}
+
+static bool rewrite_group_call(rewriter *self, ferry_cxx_node *call)
+{
+    ferry_cxx_node **arguments = call->children;
+    if (calls(call, GROUPS, "wait wait_prior") && call->count == 1 &&
+        call->decl->role == FERRY_CXX_FUNCTION_FREE) {
+        add_wait(self, size(self->tree, call->decl->template_arguments[0].value.integer));
+        add(self, CALL_OF(self->tree, self->sync, arguments[0]));
+        return true;
+    }
+    if (!calls(call, GROUPS, "memcpy_async") || call->count > 5) {
+        return false;
+    }
+    if (call->count == 4) {
+        add_group_copy(self, arguments[0], arguments[1], arguments[2], size_of(self, arguments[3]),
+                       arguments[3]);
+    } else {
+        ferry_cxx_node *bytes =
+            bytes_of(self, arguments[2], arguments[4], arguments[1]->type->target->size);
+        if (ferry_port_has_effects(bytes)) {
+            return false;
+        }
+        add_group_copy(self, arguments[0], arguments[1], arguments[3], bytes, arguments[2]);
+    }
+    add_commit(self);
+    return true;
+}
+
+/* Barriers. */
+
+static bool is_block_barrier(const rewriter *self, ferry_cxx_node *node)
+{
+    for (node = unwrap(node); node->kind == FERRY_CXX_MEMBER && node->decl->is_base;) {
+        node = node->children[0];
+    }
+    for (size_t i = 0; node->kind == FERRY_CXX_NAME && i < self->block_barrier_count; i++) {
+        if (self->block_barriers[i] == node->decl) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool counts_the_block(ferry_cxx_node *count)
+{
+    while (ferry_port_is_cast(count, FERRY_CXX_CAST_INTEGER)) {
+        count = count->children[0];
+    }
+    if (count->kind == FERRY_CXX_BINARY && count->op == FERRY_CXX_OP_MUL) {
+        return counts_the_block(count->children[0]) && counts_the_block(count->children[1]);
+    }
+    return (count->kind == FERRY_CXX_BUILTIN && count->builtin == FERRY_CXX_BLOCK_DIM) ||
+           (calls(count, GROUPS, "size num_threads") &&
+            is_library(count->decl->parent, GROUPS, "thread_block"));
+}
+
+static bool rewrite_barrier_call(rewriter *self, ferry_cxx_node *call)
+{
+    if (calls(call, "cuda::", "init") && call->count >= 2 &&
+        (call->count == 2 || call->children[2]->is_default_argument) &&
+        ferry_port_is_unary(call->children[0], FERRY_CXX_OP_ADDRESS)) {
+        const ferry_cxx_node *barrier = call->children[0]->children[0];
+        bool fits = barrier->kind == FERRY_CXX_NAME && counts_the_block(call->children[1]) &&
+                    barrier->decl->space == FERRY_CXX_SPACE_SHARED &&
+                    ferry_port_count(self->body, FERRY_CXX_DECLARE, barrier->decl) &&
+                    self->block_barrier_count < FERRY_COUNT_OF(self->block_barriers);
+        if (fits) {
+            self->block_barriers[self->block_barrier_count++] = barrier->decl;
+        }
+        return fits;
+    }
+    if (!calls(call, "cuda::", "arrive_and_wait") || !is_block_barrier(self, call->children[0])) {
+        return false;
+    }
+    add_commit(self);
+    add_wait(self, size(self->tree, 0));
+    add_barrier(self);
+    return true;
+}
+
+/* Pipelines. A NAME of one has the type of its class, until its statement has been rewritten. */
+
+static int64_t pipeline_scope(ferry_cxx_node *node)
+{
+    node = unwrap(node);
+    int64_t scope = node->kind == FERRY_CXX_NAME ? argument_of(node->type, "pipeline") : -1;
+    return scope == BLOCK_SCOPE || scope == THREAD_SCOPE ? scope : -1;
+}
+
+static ferry_cxx_node *pending_of(const rewriter *self, ferry_cxx_node *pipeline)
+{
+    ferry_cxx_node *count = ferry_cxx_node_copy(self->tree, unwrap(pipeline));
+    count->type = int_type(self->tree);
+    return count;
+}
+
+static ferry_cxx_node *load_pending(const rewriter *self, ferry_cxx_node *pipeline)
+{
+    return cast(self->tree, FERRY_CXX_CAST_LOAD, int_type(self->tree), pending_of(self, pipeline));
+}
+
+static void add_assignment(rewriter *self, ferry_cxx_node *pipeline, ferry_cxx_operator op,
+                           int64_t value)
+{
+    const ferry_cxx_type *type = int_type(self->tree);
+    add(self, make(self->tree,
+                   (ferry_cxx_node){FERRY_CXX_ASSIGN, .type = type, .operand_type = type, .op = op,
+                                    .is_lvalue = true},
+                   pending_of(self, pipeline), literal(self->tree, type, value)));
+}
+
+/* A thread's own pipeline does nothing if it is empty. */
+static void add_oldest_wait(rewriter *self, ferry_cxx_node *pipeline)
+{
+    ferry_cxx_tree *tree = self->tree;
+    ferry_cxx_node *outer = self->statements;
+    if (pipeline_scope(pipeline) == THREAD_SCOPE) {
+        ferry_cxx_node *any = operation(
+            tree, ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_BOOL, 1, false),
+            load_pending(self, pipeline), FERRY_CXX_OP_GT, literal(tree, int_type(tree), 0));
+        ferry_cxx_node *inner = ferry_cxx_node_new(tree, FERRY_CXX_BLOCK, NULL, 0);
+        ferry_cxx_node *test = make(tree, (ferry_cxx_node){.kind = FERRY_CXX_IF}, any, inner);
+        ferry_cxx_node_insert(tree, test, 2, NULL);
+        add(self, test);
+        self->statements = inner;
+    }
+    add_assignment(self, pipeline, FERRY_CXX_OP_SUB, 1);
+    add_wait(self, load_pending(self, pipeline));
+    self->statements = outer;
+}
+
+static bool rewrite_pipeline_call(rewriter *self, ferry_cxx_node *call)
+{
+    ferry_cxx_node *pipeline = call->children[call->count - 1];
+    int64_t scope = pipeline_scope(pipeline);
+    if (calls(call, "cuda::", "memcpy_async") && (scope >= 0 || is_block_barrier(self, pipeline))) {
+        ferry_cxx_node **ends = call->children + call->count - 4;
+        if (call->count < 4 || ends[0]->type->kind != FERRY_CXX_TYPE_POINTER ||
+            ends[1]->type->kind != FERRY_CXX_TYPE_POINTER) {
+            return false;
+        }
+        add_group_copy(self, call->count > 4 ? call->children[0] : NULL, ends[0], ends[1],
+                       size_of(self, ends[2]), ends[2]);
+        return true;
+    }
+    if (scope < 0) {
+        return false;
+    }
+    if (calls(call, "cuda::", "producer_commit")) {
+        add_commit(self);
+        add_assignment(self, pipeline, FERRY_CXX_OP_ADD, 1);
+    } else if (calls(call, "cuda::", "consumer_wait")) {
+        add_oldest_wait(self, pipeline);
+    } else if (calls(call, "cuda::", "pipeline_consumer_wait_prior")) {
+        int64_t pending = call->decl->template_arguments[0].value.integer;
+        add_wait(self, size(self->tree, pending));
+        add_assignment(self, pipeline, FERRY_CXX_OP_NONE, pending);
+    } else if (!calls(call, "cuda::", "producer_acquire consumer_release")) {
+        return false;
+    }
+    if (scope == BLOCK_SCOPE && ferry_starts_with(call->decl->name, "consumer_")) {
+        add_barrier(self);
+    }
+    return true;
+}
+
+/* A pipeline that parts producers from consumers has a third argument, and is not taken. */
+static bool rewrite_pipeline(rewriter *self, ferry_cxx_node *declaration)
+{
+    ferry_cxx_node *maker =
+        declaration->count && declaration->children[0] ? unwrap(declaration->children[0]) : NULL;
+    if (!maker || !calls(maker, "cuda::", "make_pipeline") ||
+        declaration->decl->type->kind != FERRY_CXX_TYPE_RECORD ||
+        (maker->count && (maker->count != 2 || !is_block(maker->children[0]) ||
+                          argument_of(maker->type, "pipeline") != BLOCK_SCOPE))) {
+        return false;
+    }
+    declaration->decl->type = int_type(self->tree);
+    add(self, make(self->tree, (ferry_cxx_node){FERRY_CXX_DECLARE, .decl = declaration->decl},
+                   literal(self->tree, int_type(self->tree), 0), NULL));
+    if (maker->count) {
+        add_barrier(self);
+    }
+    return true;
+}
+
+/* Statements. */
+
+/* Sets self->statements, and gives whether they stand for `statement`. */
+static bool rewrite_statement(rewriter *self, ferry_cxx_node *statement)
+{
+    if (statement->kind == FERRY_CXX_ASM) {
+        return (self->statements = ferry_port_read_copy_ptx(&self->calls, statement));
+    }
+    statement = unwrap(statement);
+    bool is_call =
+        statement->kind == FERRY_CXX_CALL && statement->decl && statement->decl->is_system;
+    if (!is_call && statement->kind != FERRY_CXX_DECLARE) {
+        return false;
+    }
+    self->statements = ferry_cxx_node_new(self->tree, FERRY_CXX_BLOCK, NULL, 0);
+    if (!is_call) {
+        return rewrite_pipeline(self, statement);
+    }
+    return rewrite_primitive(self, statement) ||
+           (statement->count &&
+            (rewrite_group_call(self, statement) || rewrite_barrier_call(self, statement) ||
+             rewrite_pipeline_call(self, statement)));
+}
+
+static void replace(rewriter *self, ferry_cxx_node *block, size_t index, ferry_cxx_node *statements)
+{
+    const ferry_cxx_node *old = block->children[index];
+    if (!statements->count) {
+        ferry_cxx_node_insert(self->tree, statements, 0,
+                              ferry_cxx_node_new(self->tree, FERRY_CXX_EMPTY, NULL, 0));
+    }
+    statements->children[0]->comments = old->comments;
+    block->children[index] = statements->children[0];
+    for (size_t i = 0; i < statements->count; i++) {
+        statements->children[i]->place = old->place;
+        if (i) {
+            ferry_cxx_node_insert(self->tree, block, index + i, statements->children[i]);
+        }
+    }
+}
+
+/* In the order of the source, since a barrier is known from its `init` on. */
+static void rewrite(rewriter *self, ferry_cxx_node *node)
+{
+    for (size_t i = 0; node && i < node->count; i++) {
+        if (node->kind == FERRY_CXX_BLOCK && rewrite_statement(self, node->children[i])) {
+            replace(self, node, i, self->statements);
+        } else {
+            rewrite(self, node->children[i]);
+        }
+    }
+}
+
+static void refuse(ferry_cxx_node *node, const char *construct)
+{
+    node->kind = FERRY_CXX_UNSUPPORTED;
+    node->text = construct;
+    node->count = 0;
+}
+
+/* Drops the objects that are no longer used, and refuses the uses that are left. A helper of the
+ * program's may take a pipeline. */
+static bool clear_up(ferry_cxx_node *node, void *context)
+{
+    rewriter *self = context;
+    bool is_helper = node->kind == FERRY_CXX_CALL && node->decl && !node->decl->is_system;
+    for (size_t i = 0; is_helper && i < node->count; i++) {
+        if (pipeline_scope(node->children[i]) >= 0) {
+            node->children[i] = pending_of(self, node->children[i]);
+        }
+    }
+    if (node->kind == FERRY_CXX_NAME && argument_of(node->type, "pipeline") >= 0) {
+        refuse(node, "cuda::pipeline");
+    }
+    if (node->kind != FERRY_CXX_DECLARE) {
+        return true;
+    }
+    bool is_used = ferry_port_count(self->body, FERRY_CXX_NAME, node->decl);
+    bool is_shared = argument_of(node->decl->type, "barrier pipeline_shared_state") >= 0 &&
+                     node->decl->space == FERRY_CXX_SPACE_SHARED;
+    bool is_size = argument_of(node->decl->type, "aligned_size_t") >= 0 && node->count &&
+                   node->children[0] && !ferry_port_has_effects(node->children[0]);
+    if ((is_shared || is_size) && !is_used) {
+        node->kind = FERRY_CXX_EMPTY;
+        node->count = 0;
+    } else if (is_shared || argument_of(node->decl->type, "pipeline") >= 0) {
+        refuse(node, class_of(node->decl->type)->qualified);
+    }
+    return true;
+}
+
+static void rewrite_function(rewriter *self, ferry_cxx_decl *function)
+{
+    self->body = function->body;
+    self->block_barrier_count = 0;
+    rewrite(self, function->body);
+    ferry_cxx_walk(function->body, clear_up, self);
+    for (size_t i = 0; i < function->member_count; i++) {
+        const ferry_cxx_type **type = &function->members[i]->type;
+        if ((*type)->kind == FERRY_CXX_TYPE_REFERENCE && argument_of(*type, "pipeline") >= 0) {
+            ferry_cxx_type reference = {.kind = FERRY_CXX_TYPE_REFERENCE,
+                                        .size = (*type)->size,
+                                        .align = (*type)->align,
+                                        .target = int_type(self->tree)};
+            *type = ferry_cxx_type_intern(self->tree, &reference);
+        }
+    }
+}
+
+static ferry_cxx_decl *declare_function(ferry_cxx_tree *tree, const char *qualified,
+                                        const ferry_cxx_type *result)
+{
+    const char *colon = strrchr(qualified, ':');
+    ferry_cxx_decl *function =
+        ferry_cxx_decl_new(tree, FERRY_CXX_DECL_FUNCTION, colon ? colon + 1 : qualified, result);
+    function->qualified = qualified;
+    function->is_system = true;
+    return function;
+}
+
+static bool find_instruction(ferry_cxx_node *node, void *found)
+{
+    *(bool *)found |= node->kind == FERRY_CXX_ASM && node->text && strstr(node->text, "cp.async");
+    return true;
+}
+
+void ferry_port_rewrite_copies(ferry_cxx_tree *tree)
+{
+    const ferry_cxx_type *nothing = ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_VOID, 0, false);
+    rewriter self = {{tree, declare_function(tree, "ferry::copy", nothing),
+                      declare_function(tree, "ferry::commit", nothing),
+                      declare_function(tree, "ferry::wait", nothing)},
+                     tree,
+                     declare_function(tree, "__syncthreads", nothing),
+                     declare_function(tree, GROUPS "sync", nothing),
+                     declare_function(tree, GROUPS "thread_rank", int_type(tree)),
+                     declare_function(tree, GROUPS "size", int_type(tree)),
+                     .is_asynchronous = false};
+    for (size_t i = 0; i < tree->decl_count; i++) {
+        ferry_cxx_walk(tree->decls[i]->body, find_instruction, &self.is_asynchronous);
+    }
+    for (size_t i = 0; i < tree->decl_count; i++) {
+        ferry_cxx_decl *decl = tree->decls[i];
+        if (decl->kind == FERRY_CXX_DECL_FUNCTION && decl->body && !decl->is_system) {
+            rewrite_function(&self, decl);
+        }
+    }
+}
