@@ -2,7 +2,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
 # The script sets NAME to that of a program in this folder, and of its ports.
-PROGRAM=$(cuda_program "tests/hopper/$NAME")
+PROGRAM=$(cuda_program "tests/hopper/${NAME:?}")
 PORTS=$BUILD/tests/hopper/$NAME.ptx
 
 # plain CASE: what the program prints alone.
