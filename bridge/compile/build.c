@@ -9,6 +9,7 @@
 #include "compile/tuning/tuning.h"
 #include "kernel/kernel_file.h"
 #include "kernel/trailer.h"
+#include "ptx/target.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -56,6 +57,24 @@ static ferry_status check_size(const char *source, const ferry_text *records,
                           source, FERRY_KERNEL_FILE_LIMIT >> 20);
     }
     return status;
+}
+
+static void warn_of_newer_kernels(const ferry_strings *architectures, const char *ptx)
+{
+    unsigned newest = 0;
+    for (size_t i = 0; i < architectures->count; i++) {
+        unsigned number = (unsigned)strtoul(architectures->items[i] + strlen("sm_"), NULL, 10);
+        newest = number > newest ? number : newest;
+    }
+    ferry_ptx_target *targets = NULL;
+    size_t count = newest ? ferry_ptx_targets_find(ptx, &targets) : 0;
+    for (size_t i = 0; i < count; i++) {
+        if (targets[i].architecture > newest && newest >= FERRY_PTX_OLDEST_TARGET) {
+            ferry_warn("%s needs sm_%u, so no GPU that --arch names can run it", targets[i].name,
+                       targets[i].architecture);
+        }
+    }
+    ferry_ptx_targets_free(targets, count);
 }
 
 static ferry_status add_machine_code(const ferry_strings *architectures, ferry_text *ptx)
@@ -163,6 +182,7 @@ ferry_status ferry_build(const ferry_build_request *request, ferry_text *file)
         status = ferry_emit(&unit, &ptx);
     }
     if (status == FERRY_OK) {
+        warn_of_newer_kernels(&architectures, ptx.data);
         status = ferry_extern_count(&unit, &ptx);
     }
     if (status == FERRY_OK) {

@@ -57,7 +57,7 @@ ferry_status ferry_unit_open(const ferry_compile_rust *rust, const ferry_crates 
                              ferry_unit *unit);
 void ferry_unit_free(ferry_unit *unit);
 
-/* Makes the PTX one for this architecture and later ones. It starts as sm_70. */
+/* Lets LLVM compile for this architecture. It starts as sm_70, whatever inline PTX may need. */
 void ferry_unit_target(ferry_unit *unit, const char *architecture);
 
 /* Runs a pipeline, in the notation of opt -passes. */

@@ -89,8 +89,10 @@ test_machine_code_is_made_for_each_architecture_that_is_named() {
     cp "$ROOT/tests/hopper/dependent.rs" k.rs
     echo '#[kernel(cluster = 2)] fn paired() { cluster::barrier() }' >>k.rs
     expect_exit 0 ferry build k.rs -o k.ptx --arch sm_75,sm_80,sm_90
+    expect_no_output warning
     PORTS=k.ptx expect_same plain scale 3
     expect_exit 0 ferry build k.rs -o k.ptx --arch sm_75 --debug
+    expect_output "paired needs sm_90, so no GPU that --arch names can run it"
 }
 
 # takes ARCHITECTURE INSTRUCTION: whether ptxas does, in PTX of that target.
