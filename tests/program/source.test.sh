@@ -24,7 +24,8 @@ test_flags_count_in_each_form_that_nvcc_takes() {
     cat >k.cu <<'END'
 #include <omp.h>
 #include <real.h>
-#if defined __NVCC__ && __CUDACC_VER_MAJOR__ >= 12 && __CUDA_ARCH__ == 800 && !defined __clang__
+#if defined __NVCC__ && __CUDACC_VER_MAJOR__ >= 12 && __CUDA_ARCH__ == 800 && \
+    !defined __clang__ && !defined __PTX__
 #define AS_NVCC 128
 #else
 #define AS_NVCC 0

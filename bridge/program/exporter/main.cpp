@@ -8,15 +8,95 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
+#include <clang/Basic/DiagnosticParse.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/Version.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Tooling/Tooling.h>
 
+#include <set>
+
 namespace ferry
 {
 
 constexpr int format_version = 1;
+
+/* nvcc takes `Vector<T>::load<4>(p)` without the keyword `template`. Where Clang has missed that,
+ * the source is parsed again, and the keyword is put among the tokens. */
+class TemplateKeywords
+{
+  public:
+    bool has_grown = false;
+
+    void note(const Diagnostic &about, StringRef message)
+    {
+        const SourceManager &sources = about.getSourceManager();
+        SourceLocation name;
+        if (about.getID() == diag::err_template_kw_missing ||
+            about.getID() == diag::err_missing_dependent_template_keyword) {
+            name = find_quoted(sources, sources.getSpellingLoc(about.getLocation()), message);
+        } else if (about.getID() == diag::err_ovl_unresolvable && about.getNumRanges()) {
+            name = sources.getSpellingLoc(about.getRange(0).getEnd());
+        }
+        if (name.isValid() && next_token(sources, name).is(tok::less)) {
+            has_grown |= names.insert(key(sources, name)).second;
+        }
+    }
+
+    void insert_after(const Token &token, Preprocessor &preprocessor) const
+    {
+        if (names.empty() || !token.isOneOf(tok::coloncolon, tok::period, tok::arrow)) {
+            return;
+        }
+        const SourceManager &sources = preprocessor.getSourceManager();
+        Token next = next_token(sources, sources.getSpellingLoc(token.getLocation()));
+        if (next.is(tok::raw_identifier) && names.count(key(sources, next.getLocation()))) {
+            auto keyword = std::make_unique<Token[]>(1);
+            keyword[0] = token;
+            keyword[0].setKind(tok::kw_template);
+            keyword[0].setIdentifierInfo(preprocessor.getIdentifierInfo("template"));
+            preprocessor.EnterTokenStream(std::move(keyword), 1, true, true);
+        }
+    }
+
+  private:
+    using Key = std::pair<std::string, unsigned>;
+
+    static Token next_token(const SourceManager &sources, SourceLocation place)
+    {
+        LangOptions language;
+        language.CPlusPlus = true;
+        Token token;
+        token.startToken();
+        auto found = Lexer::findNextToken(place, sources, language);
+        return found ? *found : token;
+    }
+
+    /* The message quotes the name, and its place may be that of the scopes before it. */
+    static SourceLocation find_quoted(const SourceManager &sources, SourceLocation place,
+                                      StringRef message)
+    {
+        for (Token token;
+             place.isValid() && !Lexer::getRawToken(place, token, sources, LangOptions()) &&
+             !token.isOneOf(tok::semi, tok::eof);
+             place = next_token(sources, place).getLocation()) {
+            if (token.is(tok::raw_identifier) &&
+                (message.contains("'" + token.getRawIdentifier().str() + "'") ||
+                 message.contains("::" + token.getRawIdentifier().str() + "'"))) {
+                return place;
+            }
+        }
+        return {};
+    }
+
+    static Key key(const SourceManager &sources, SourceLocation place)
+    {
+        return {sources.getFilename(place).str(), sources.getFileOffset(place)};
+    }
+
+    std::set<Key> names;
+};
 
 /* What is gathered while the source is parsed. */
 struct Parse : DiagnosticConsumer, CommentHandler {
@@ -24,7 +104,16 @@ struct Parse : DiagnosticConsumer, CommentHandler {
     std::vector<Error> errors;
     std::vector<std::string> missing;
     std::map<FileID, json::Array> comments;
+    TemplateKeywords keywords;
     bool is_written = false;
+
+    void restart()
+    {
+        errors.clear();
+        missing.clear();
+        comments.clear();
+        keywords.has_grown = false;
+    }
 
     void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic &about) override
     {
@@ -35,6 +124,7 @@ struct Parse : DiagnosticConsumer, CommentHandler {
         about.FormatDiagnostic(text);
         Error error{{}, "error: " + text.str().str()};
         if (about.hasSourceManager() && about.getLocation().isValid()) {
+            keywords.note(about, text);
             const SourceManager &sources = about.getSourceManager();
             error.place = sources.getExpansionLoc(about.getLocation());
             error.message = error.place.printToString(sources) + ": " + error.message;
@@ -75,7 +165,8 @@ class Includes : public PPCallbacks
              {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__", "__CUDACC_VER_BUILD__"}) {
             show(name, !in_system, place);
         }
-        for (const char *name : {"__clang__", "__clang_major__", "__clang_minor__", "__CUDA__"}) {
+        for (const char *name : {"__clang__", "__clang_major__", "__clang_minor__", "__llvm__",
+                                 "__CUDA__", "__PTX__", "__NVPTX__"}) {
             show(name, in_system, place);
         }
     }
@@ -191,6 +282,9 @@ class Writer : public ASTConsumer
 
     void HandleTranslationUnit(ASTContext &context) override
     {
+        if (parse.keywords.has_grown) {
+            return;
+        }
         const SourceManager &sources = context.getSourceManager();
         search(context.getTranslationUnitDecl(), sources);
         Exporter exporter(context, macros, parse.errors);
@@ -240,7 +334,10 @@ class Action : public ASTFrontendAction
         Macros *macros = owned.get();
         preprocessor.addPPCallbacks(std::move(owned));
         preprocessor.addPPCallbacks(std::make_unique<Includes>(preprocessor, parse));
-        preprocessor.setTokenWatcher([macros](const Token &token) { macros->watch(token); });
+        preprocessor.setTokenWatcher([this, macros, &preprocessor](const Token &token) {
+            macros->watch(token);
+            parse.keywords.insert_after(token, preprocessor);
+        });
         preprocessor.addCommentHandler(&parse);
         return std::make_unique<Writer>(parse, *macros);
     }
@@ -267,10 +364,13 @@ int main(int argc, char **argv)
                                      "-resource-dir=" FERRY_CLANG_RESOURCES};
     command.insert(command.end(), flags + 1, end);
     auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions());
-    clang::tooling::ToolInvocation invocation(command, std::make_unique<ferry::Action>(parse),
-                                              files.get());
-    invocation.setDiagnosticConsumer(&parse);
-    invocation.run();
+    do {
+        parse.restart();
+        clang::tooling::ToolInvocation invocation(command, std::make_unique<ferry::Action>(parse),
+                                                  files.get());
+        invocation.setDiagnosticConsumer(&parse);
+        invocation.run();
+    } while (parse.keywords.has_grown);
     for (size_t i = 0; !parse.is_written && i < parse.errors.size(); i++) {
         llvm::outs() << parse.errors[i].message << "\n";
     }
