@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "compile/ahead.h"
+#include "compile/extern/import.h"
 #include "program/binary/cubin.h"
 #include "ptx/instruction.h"
 #include "ptx/target.h"
@@ -73,12 +74,15 @@ static ferry_compilation measure_original(const ferry_program_kernel *kernel)
 }
 
 /* An access at an index that is known only at run time is the cause, so one of those is preferred;
- * and a load, since the first store is often that of a loop which fills the array. */
-static char *find_stack_place(const ferry_ptx_module *module, const ferry_kernel *port)
+ * and a load, since the first store is often that of a loop which fills the array. What C++
+ * indexes is in memory in the original too, be it on the stack or in a buffer. */
+static char *find_stack_place(const char *ptx, const ferry_ptx_module *module,
+                              const ferry_kernel *port)
 {
     const ferry_ptx_function *kernel = ferry_ptx_kernel_find(module, port->name);
     const ferry_ptx_instruction *found = NULL;
     unsigned best = 0;
+    bool has_cxx = strstr(ptx, FERRY_EXTERN_END) != NULL;
     bool *indexed = ferry_alloc(kernel ? kernel->register_count + 1 : 1, sizeof *indexed);
     for (size_t i = 0; kernel && i < kernel->instruction_count; i++) {
         const ferry_ptx_instruction *at = &kernel->instructions[i];
@@ -87,7 +91,8 @@ static char *find_stack_place(const ferry_ptx_module *module, const ferry_kernel
             indexed[at->operands->index] =
                 at->operands[at->operand_count - 1].kind == FERRY_PTX_REGISTER;
         }
-        if (address && at->opcode->space == FERRY_PTX_LOCAL) {
+        if (address && at->opcode->space == FERRY_PTX_LOCAL &&
+            !(has_cxx && ferry_extern_holds(ptx, at->span.start))) {
             bool is_indexed = address->kind == FERRY_PTX_REGISTER && indexed[address->index];
             unsigned rank = 1 + is_indexed + (is_indexed && !at->opcode->stores);
             found = rank > best ? at : found;
@@ -140,7 +145,7 @@ void ferry_resources_measure(const ferry_text *ptx, bool only_stack, ferry_resou
     ferry_ptx_module_parse(ptx->data, ptx->length, &module);
     ferry_log_redirect(before.sink, before.context);
     for (size_t i = 0; i < count; i++) {
-        all[i].stack_place = all[i].port ? find_stack_place(&module, all[i].port) : NULL;
+        all[i].stack_place = all[i].port ? find_stack_place(ptx->data, &module, all[i].port) : NULL;
         if (all[i].port && (!only_stack || all[i].stack_place)) {
             all[i].cpp = measure_original(all[i].original);
         }

@@ -61,6 +61,56 @@ test_each_wrong_signature_is_refused_at_its_line() {
     [[ ! -e k.ptx ]]
 }
 
+test_fields_with_other_names_are_checked_by_position() {
+    cat >ray.cuh <<'END'
+struct Ray { float Weight; float2 Heading; int Cells[2]; };
+struct Spaced { int A; alignas(8) int B; int C; };
+class Closed { float hidden; int state; public: __device__ float get() const { return hidden; } };
+template <class T> __device__ int take(const T &) { return sizeof(T); }
+END
+    local number=0 calls='' declaration
+    echo '#![allow(unused)] use ferry::prelude::*;' >k.rs
+    for declaration in 'Ray { weight: f32, heading: Float2, cells: [i32; 2] }' \
+        'Ray(f32, Float2, [i32; 2]);' 'Closed { a: f32, b: i32 }' \
+        'Ray { heading: Float2, weight: f32, cells: [i32; 2] }' \
+        'Ray { weight: u32, heading: Float2, cells: [i32; 2] }' \
+        'Ray { weight: f32, heading: Float2, first: i32, second: i32 }' \
+        'Spaced { a: i32, b: i32, c: i32 }'; do
+        local name=${declaration%%[ (]*} align=8
+        [[ $name == Closed ]] && align=4
+        echo "mod m$number { use super::*;" \
+            "#[repr(C, align($align))] #[derive(Clone, Copy, Default, DeviceCopy)] pub struct $declaration" \
+            "#[cxx(include = \"ray.cuh\")] unsafe extern \"C++\" {" \
+            "#[link_name = \"take<$name>\"] pub safe fn take(x: &$name) -> i32; } }" >>k.rs
+        calls+="m$((number++))::take(&Default::default()); "
+    done
+    echo "#[kernel] fn k() { $calls }" >>k.rs
+    expect_exit 2 ferry build k.rs -o k.ptx
+    sed -nE 's/^ferry: k.rs:([0-9]+): (the signature of \S+ differs: )?/\1 /p' "$OUTPUT" |
+        sort -n >errors
+    expect_equal "$(<errors)" '5 x.heading is Float2, plain data of 8 bytes that is aligned to 8 in Rust, and not in C++
+6 x.weight is u32 in Rust, and not in C++
+7 x has 4 fields in Rust, and not in C++
+8 x.b is at byte 4 in Rust, and not in C++'
+}
+
+test_only_the_fields_that_cpp_may_change_are_stored() {
+    cat >k.rs <<'END'
+use ferry::prelude::*;
+#[repr(C)] #[derive(Clone, Copy, DeviceCopy)] pub struct Row { a: f32, b: i64, c: f32, d: i64, e: i32 }
+#[cxx(source = "struct Row { float a; long b; float c; long d; int e; };
+    __device__ void change(Row &r) { float a = r.a; r.a = r.c; r.c = a; while (r.e % 7 > 2) r.e += r.d; }")]
+unsafe extern "C++" { safe fn change(row: &mut Row); }
+#[kernel] fn k(#[len(n)] rows: &mut [Row], n: i32) {
+    let i = thread::index_1d();
+    if i < n { change(&mut rows[i]) }
+}
+END
+    expect_exit 0 ferry build k.rs -o k.ptx
+    expect_equal "$(sed -nE 's/.*st\.global.*\[%rd[0-9]+(\+([0-9]+))?\].*/@\2/p' k.ptx | sort | xargs)" \
+        "@ @16 @32"
+}
+
 test_a_function_may_not_use_what_the_port_would_only_have_a_copy_of() {
     write_kernel 'safe fn scaled(x: f32) -> f32; safe fn linked(x: f32) -> f32;' 'scaled(linked(1.0));'
     expect_exit 2 ferry build k.rs -o k.ptx

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <new>
 #include <type_traits>
+#include <utility>
 
 struct __half;
 struct __half2;
@@ -19,7 +20,7 @@ template <class First, class... Rest> struct nth<0, First, Rest...> {
     using type = First;
 };
 
-// Stands for a field that C++ has under another name, and fits any type.
+// Stands for a field that cannot be found in C++, and fits any type.
 struct unknown;
 template <class T> constexpr bool is_unknown = std::is_same_v<std::remove_cv_t<T>, unknown>;
 
@@ -89,6 +90,40 @@ template <class T> __host__ __device__ constexpr bool is_struct(std::size_t size
     return is_unknown<T>;
 }
 
+// Whether T is made of public members alone, which can be taken one by one.
+template <class T> struct any_base {
+    template <class B, class = std::enable_if_t<std::is_base_of_v<B, T> && !std::is_same_v<B, T>>>
+    __host__ __device__ operator B() const;
+};
+template <class T, class = void> constexpr bool has_base = false;
+template <class T> constexpr bool has_base<T, std::void_t<decltype(T{any_base<T>()})>> = true;
+template <class T> __host__ __device__ constexpr bool is_open()
+{
+    if constexpr (std::is_class_v<T> && !is_unknown<T>) {
+        if constexpr (std::is_aggregate_v<T> && std::is_default_constructible_v<T>) {
+            return !std::is_empty_v<T> && !has_base<T>;
+        }
+    }
+    return false;
+}
+
+// Room for a T that is never made, to take its members' addresses in.
+template <class T> union room {
+    char bytes[sizeof(T)];
+    T object;
+    __host__ __device__ constexpr room() : bytes{}
+    {
+    }
+};
+template <class T> constexpr room<T> room_for{};
+
+// A struct's members by position. Those of `members<>` are all unknown.
+template <class... M> struct members {
+    template <std::size_t I>
+    using type = typename nth<(I < sizeof...(M) ? I : sizeof...(M)), M..., unknown>::type;
+    const void *addresses[sizeof...(M) + 1];
+};
+
 template <class P> __device__ __forceinline__ P value(void *at)
 {
     return static_cast<P>(*static_cast<std::remove_reference_t<P> *>(at));
@@ -109,12 +144,48 @@ template <class P> __device__ __forceinline__ P reference(void *at)
 #define FERRY_CXX_FIELD(field, name, expected)                                                     \
     template <class T, class = void> struct field {                                                \
         using type = ferry_cxx::unknown;                                                           \
+        static constexpr bool is_found = false;                                                    \
         static constexpr bool is_in_place = true;                                                  \
     };                                                                                             \
     template <class T> struct field<T, std::void_t<decltype(T::name), decltype(&T::name)>> {       \
         using type = decltype(T::name);                                                            \
+        static constexpr bool is_found = true;                                                     \
         static constexpr bool is_in_place = offsetof(T, name) == (expected);                       \
     };
+
+// Defines `fits<T>`: whether T has at least as many members as there are braces.
+#define FERRY_CXX_FITS(fits, ...)                                                                  \
+    template <class T, class = void> constexpr bool fits = false;                                  \
+    template <class T> constexpr bool fits<T, std::void_t<decltype(T{__VA_ARGS__})>> = true;
+
+// Defines `bind<T, is_wanted>`, with T's members by position. The rest are names for them.
+#define FERRY_CXX_BIND(bind, types, addresses_, ...)                                               \
+    template <class T, bool is_wanted> struct bind {                                               \
+        template <class U> __host__ __device__ static constexpr auto of(U &object)                 \
+        {                                                                                          \
+            auto &[__VA_ARGS__] = object;                                                          \
+            return ferry_cxx::members<FERRY_CXX_LIST types>{{FERRY_CXX_LIST addresses_}};          \
+        }                                                                                          \
+        using members = decltype(of(std::declval<T &>()));                                         \
+        template <std::size_t I, std::size_t offset>                                               \
+        static constexpr bool                                                                      \
+            is_at = offset < sizeof(T) &&                                                          \
+                    of(ferry_cxx::room_for<T>.object).addresses[I] == ferry_cxx::room_for<T>.bytes \
+                                                                          + offset;                \
+    };                                                                                             \
+    template <class T> struct bind<T, false> {                                                     \
+        using members = ferry_cxx::members<>;                                                      \
+        template <std::size_t, std::size_t> static constexpr bool is_at = true;                    \
+    };
+#define FERRY_CXX_LIST(...) __VA_ARGS__
+
+// Takes the members of the shim's struct N by position, if a field has another name.
+#define FERRY_CXX_BY_POSITION(N, other_count)                                                      \
+    constexpr bool ferry_as_many_##N =                                                             \
+        ferry_fits_##N##_0<ferry_struct_##N> && !ferry_fits_##N##_1<ferry_struct_##N>;             \
+    static_assert(!ferry_renamed_##N || ferry_as_many_##N, other_count);                           \
+    using ferry_bound_##N =                                                                        \
+        ferry_bind_##N<ferry_struct_##N, ferry_renamed_##N && ferry_as_many_##N>;
 
 #define FERRY_CXX_IN(type, at, size, move, constraint)                                             \
     {                                                                                              \
