@@ -32,6 +32,7 @@ const ferry_pass ferry_pipeline[] = {
     {"flatten", ferry_flatten},
     {"inline-cxx", ferry_extern_import},
     {"lower-panics", ferry_panics_lower},
+    {"guard-reuse", ferry_barriers_guard_reuse},
     {"check-uniformity", ferry_uniformity_check},
     {"check-warps", ferry_warps_check},
     {"resolve-spaces", ferry_spaces_resolve},

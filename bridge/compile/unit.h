@@ -152,6 +152,9 @@ ferry_status ferry_warps_check(ferry_unit *unit);
 #define FERRY_MISALIGNMENT "ferry.misalignment"
 ferry_status ferry_spaces_resolve(ferry_unit *unit);
 
+/* reuse.c: makes a barrier of each claim of a collective's memory that needs one. */
+ferry_status ferry_barriers_guard_reuse(ferry_unit *unit);
+
 /* copies.c: refuses safe asynchronous copies between the wrong kinds of memory. */
 #define FERRY_COPY_SOURCE "ferry.copy_source"
 #define FERRY_COPY_TARGET "ferry.copy_target"

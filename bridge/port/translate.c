@@ -9,6 +9,7 @@
 #include "port/lower/rules.h"
 #include "port/rewrite/rewrite.h"
 #include "port/tensor/tensor.h"
+#include "port/threads/threads.h"
 
 #include <string.h>
 
@@ -31,8 +32,14 @@ static const char *options_of(const ferry_port_function *function)
     if (function->kernel->float_policy) {
         ferry_text_printf(&text, ", float = \"%s\"", function->kernel->float_policy);
     }
-    if (function->options) {
-        ferry_text_printf(&text, ", %s", function->options);
+    if (function->axes < 3) {
+        ferry_text_printf(&text, ", axes = %u", function->axes);
+    }
+    const unsigned *block = ferry_port_fixed_block(function->kernel);
+    if (block && block[1] * block[2] > 1) {
+        ferry_text_printf(&text, ", block = (%u, %u, %u)", block[0], block[1], block[2]);
+    } else if (block) {
+        ferry_text_printf(&text, ", block = %u", block[0]);
     }
     if (source->max_threads && source->min_blocks) {
         ferry_text_printf(&text, ", launch_bounds = (%u, %u)", source->max_threads,
@@ -400,6 +407,10 @@ void ferry_port_translate(ferry_cxx_tree *tree, ferry_port_kernel *kernels, size
         all[i].kernel = &kernels[i];
         ferry_port_merge_functor(tree, kernels[i].function);
         ferry_port_make_calls_direct(tree, kernels[i].function);
+        ferry_threads_find_block(tree, &kernels[i]);
+    }
+    ferry_port_rewrite_tiles(tree);
+    for (size_t i = 0; i < count; i++) {
         ferry_port_external_choose(tree, &kernels[i]);
     }
     ferry_port_rewrite_shared_addresses(tree);

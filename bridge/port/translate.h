@@ -61,13 +61,21 @@ typedef struct {
     ferry_port_cxx cxx;
 
     /* Found. `caution` becomes the level that was used. */
-    const char *name;    /* of the kernel in the kernel file */
-    const char *file;    /* the `path` of its module */
-    ferry_strings items; /* the names of the functions, types and constants that it uses */
+    unsigned cub_block[3]; /* the block that its collectives are written for, or zeros */
+    const char *name;      /* of the kernel in the kernel file */
+    const char *file;      /* the `path` of its module */
+    ferry_strings items;   /* the names of the functions, types and constants that it uses */
     ferry_port_track track;
     ferry_port_note *notes; /* a stub has just one of FERRY_PORT_NOTE_STUB */
     size_t note_count;
 } ferry_port_kernel;
+
+/* The only block that the port takes, or NULL. */
+static inline const unsigned *ferry_port_fixed_block(const ferry_port_kernel *kernel)
+{
+    return kernel->caution == FERRY_PORT_INFERRED && kernel->cub_block[0] ? kernel->cub_block
+                                                                          : NULL;
+}
 
 typedef struct {
     const char *path;   /* "src/lib.rs", "src/kernels.rs" */

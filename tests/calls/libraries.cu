@@ -91,8 +91,8 @@ __global__ void scan_warps(int *out, const int *in)
 
 __global__ void load_by_pointer(float *out, const float *in)
 {
-    float items[2];
-    cub::BlockLoad<float, BLOCK, 2, cub::BLOCK_LOAD_TRANSPOSE>().Load(in, items);
+    double items[2];
+    cub::BlockLoad<double, BLOCK, 2, cub::BLOCK_LOAD_TRANSPOSE>().Load(in, items);
     out[THREAD] = items[0] - items[1];
 }
 

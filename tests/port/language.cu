@@ -337,6 +337,37 @@ struct Matrix {
     }
 };
 
+template <typename Item> struct Pairs {
+    template <int COUNT> __device__ static float sum(const Item *items)
+    {
+        return COUNT == 2 ? items[0] + items[1] : items[0];
+    }
+};
+
+template <typename Number, int N> struct Traits {
+    using Item = Number;
+    static constexpr int COUNT = N;
+};
+
+struct Untyped {
+    void *in;
+    double *out;
+};
+
+// As libraries write it: traits, a buffer with no type, a test of alignment, and no `template`.
+template <typename T> __global__ void by_traits(Untyped buffers)
+{
+    using Item = typename T::Item;
+    const Item *own = static_cast<Item *>(buffers.in) + threadIdx.x / 2;
+    constexpr int count = T::COUNT;
+    const float sum = Pairs<Item>::sum<count>(own);
+    const int word = own[0], mixed = word * 0x01f3a5u + 77;
+    buffers.out[threadIdx.x] = (reinterpret_cast<size_t>(own) % 16 ? sum : -sum) +
+                               0.25 * __dp4a(word, mixed, 5) + __dp2a_lo(mixed, word, -3) +
+                               __dp4a(unsigned(mixed), unsigned(word), 1u) % 1000 +
+                               __dp2a_hi(unsigned(word), unsigned(mixed), 9u) % 1000;
+}
+
 template <typename F> __global__ void for_each(int count, F body)
 {
     const int id = blockIdx.x * blockDim.x + threadIdx.x;
@@ -381,6 +412,8 @@ int main()
     }
     power<float, 2><<<1, THREADS>>>(out, floats);
     power<int, 3><<<1, THREADS>>>(out, ints);
+    by_traits<Traits<int, 2>><<<1, THREADS>>>({ints + 6, out});
+    by_traits<Traits<float, 1>><<<1, THREADS>>>({floats + 6, out});
     fill_rows({WIDTH, out}, ints);
     return cudaDeviceSynchronize() != cudaSuccess;
 }

@@ -23,8 +23,11 @@ set_up_script() {
 }
 
 test_barriers_warps_groups_and_textures() {
-    expect_same threads 12 1
+    expect_same threads 16 1
     expect_equal "$(not_owned threads)" ""
+    # Its collective is for 96 threads, and it tells no two rows of blocks apart.
+    expect_equal "$(grep -A2 '^// ferry: kernel cub_rounds ' "$BUILD"/tests/port/threads-port/target/*.ptx |
+        grep -oE ' 1 1$|block [0-9]+' | xargs)" "1 1 block 96 1 1"
 }
 
 test_asynchronous_copies_and_warp_reductions() {
@@ -46,7 +49,7 @@ test_owners_hold_at_two_sizes() {
 }
 
 test_conversions_control_flow_objects_and_lambdas() {
-    expect_same language 11 1
+    expect_same language 13 1
     expect_equal "$(not_owned language)" "power_f32_2 unordered power_i32_3 unordered"
 }
 

@@ -44,7 +44,7 @@ pub fn minmod(a: RealT, b: RealT) -> RealT {
     }
 }
 
-#[kernel(replaces = "signalSpeed")]
+#[kernel(replaces = "signalSpeed", axes = 2)]
 pub fn signal_speed(
     #[owned(X + nx * Y)] speed: &mut [RealT],
     #[len(rest)] cells: &[Cell],
@@ -74,8 +74,8 @@ pub fn signal_speed(
 }
 
 #[kernel(
-    instance(horner_f32 = <f32>, replaces = "horner<float>"),
-    instance(horner_f64 = <f64>, replaces = "horner<double>")
+    instance(horner_f32 = <f32>, replaces = "horner<float>", axes = 1),
+    instance(horner_f64 = <f64>, replaces = "horner<double>", axes = 1)
 )]
 pub fn horner<T: Real>(#[owned(X, len = n)] y: &mut [T], #[len(rest)] x: &[T], n: i32) {
     let i = thread::index_1d().get() as i32;

@@ -2,8 +2,11 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cub/block/block_adjacent_difference.cuh>
+#include <cub/block/block_exchange.cuh>
+#include <cub/block/block_load.cuh>
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
+#include <cub/block/block_store.cuh>
 
 namespace cg = cooperative_groups;
 
@@ -222,6 +225,53 @@ __global__ void cub_differences(double *out, const double *x)
     }
 }
 
+// The tile is cut short on both ways, and the threads' items go into the result by their places.
+template <int ITEMS, cub::BlockLoadAlgorithm LOAD, cub::BlockStoreAlgorithm STORE>
+__global__ void cub_tiles(double *out, const double *x, int valid)
+{
+    using Load = cub::BlockLoad<double, 64, ITEMS, LOAD>;
+    using Store = cub::BlockStore<double, 64, ITEMS, STORE>;
+    using Scan = cub::BlockScan<int, 64>;
+    using Exchange = cub::BlockExchange<int, 64, ITEMS>;
+    __shared__ union {
+        typename Load::TempStorage load;
+        typename Store::TempStorage store;
+        typename Scan::TempStorage scan;
+        typename Exchange::TempStorage exchange;
+    } storage;
+    double items[ITEMS];
+    int ranks[ITEMS], total;
+    Load(storage.load).Load(x + 1, items, valid - 9, 0.5);
+    for (int k = 0; k < ITEMS; k++) {
+        ranks[k] = 1 / items[k];
+    }
+    __syncthreads();
+    Scan(storage.scan).ExclusiveSum(ranks, ranks, total);
+    __syncthreads();
+    Exchange(storage.exchange).BlockedToStriped(ranks, ranks);
+    __syncthreads();
+    Scan(storage.scan).InclusiveSum(ranks, ranks);
+    for (int k = 0; k < ITEMS; k++) {
+        items[k] += ranks[k] - total;
+    }
+    __syncthreads();
+    Store(storage.store).Store(out, items, valid);
+}
+
+// In C++ each round has storage of its own, and so needs no barrier. In Rust they share it.
+__global__ void cub_rounds(double *out, const double *x)
+{
+    using Reduce = cub::BlockReduce<double, 96>;
+    __shared__ Reduce::TempStorage storage[2];
+    double sums = 0;
+    for (int round = 0; round < 2; round++) {
+        sums = 3 * sums + Reduce(storage[round]).Sum(x[96 * round + threadIdx.x]);
+    }
+    if (threadIdx.x == 0) {
+        out[0] = sums;
+    }
+}
+
 __global__ void among_some_lanes(double *out, const double *x)
 {
     __shared__ volatile double seen[64];
@@ -262,6 +312,12 @@ int main()
     cub_sums<<<3, 80>>>(out, x);
     cub_ranges_and_scans<<<1, 80>>>(out, x, counts);
     cub_differences<<<1, 80>>>(out, x);
+    cub_tiles<4, cub::BLOCK_LOAD_WARP_TRANSPOSE, cub::BLOCK_STORE_TRANSPOSE>
+        <<<1, 64>>>(out, x, 250);
+    cub_tiles<3, cub::BLOCK_LOAD_TRANSPOSE, cub::BLOCK_STORE_WARP_TRANSPOSE>
+        <<<1, 64>>>(out, x, 170);
+    cub_tiles<2, cub::BLOCK_LOAD_VECTORIZE, cub::BLOCK_STORE_STRIPED><<<1, 64>>>(out, x, 101);
+    cub_rounds<<<1, 96>>>(out, x);
     among_some_lanes<<<1, 64>>>(out, x);
 
     cudaResourceDesc resource = {cudaResourceTypeLinear};

@@ -2,6 +2,8 @@
  *
  *     require 0 100 n                                assume(n >= 0), assume(n <= 100)
  *     block 256 1 1                          =>      blockDim.x is 256, assume(threadIdx.x < 256)
+ *     at most one thread along y                     threadIdx.y and blockIdx.y are 0
+ *     blocks of 256, at most 2^20 threads along x    assume(blockIdx.x < 4096)
  *     at most 2^31 - 1 threads along x               blockIdx.x * blockDim.x + threadIdx.x has
  *                                                    32 bits, and cannot overflow
  *
@@ -117,6 +119,40 @@ static void bound_indices(const ferry_kernel *kernel, ir_value entry)
     }
 }
 
+static void assume_below(ir_value call, uint64_t limit)
+{
+    ir_type type = llvm.TypeOf(call);
+    if (limit == 1) {
+        ir_replace(call, llvm.ConstInt(type, 0, false));
+        return;
+    }
+    ir_builder builder = ir_builder_before(llvm.GetNextInstruction(call));
+    ir_value holds = llvm.BuildICmp(builder, IR_ULT, call, llvm.ConstInt(type, limit, false), "");
+    ir_build_call(builder, "llvm.assume", llvm.VoidTypeInContext(llvm.GetTypeContext(type)), &holds,
+                  1);
+    llvm.DisposeBuilder(builder);
+}
+
+static void drop_unused_axes(const ferry_kernel *kernel, ir_value entry)
+{
+    static const struct {
+        const char *prefix;
+        unsigned value;
+    } constants[] = {{"ferry.thread_", 0},
+                     {"ferry.block_", 0},
+                     {"ferry.block_size_", 1},
+                     {"ferry.grid_size_", 1}};
+    IR_EACH_INSTRUCTION (call, entry) {
+        for (size_t i = 0; i < FERRY_COUNT_OF(constants); i++) {
+            int axis = axis_of(call, constants[i].prefix);
+            if (axis >= 0 && kernel->max_threads[axis] == 1) {
+                ir_replace(call, llvm.ConstInt(llvm.TypeOf(call), constants[i].value, false));
+                break;
+            }
+        }
+    }
+}
+
 static void fix_block_shape(const ferry_kernel *kernel, ir_value entry)
 {
     IR_EACH_INSTRUCTION (call, entry) {
@@ -124,16 +160,11 @@ static void fix_block_shape(const ferry_kernel *kernel, ir_value entry)
         if (axis >= 0) {
             ir_replace(call, llvm.ConstInt(llvm.TypeOf(call), kernel->block[axis], false));
         } else if ((axis = axis_of(call, "ferry.thread_")) >= 0) {
-            ir_value range[] = {llvm.ConstInt(llvm.TypeOf(call), 0, false),
-                                llvm.ConstInt(llvm.TypeOf(call), kernel->block[axis], false)};
-            ir_builder builder = ir_builder_before(llvm.GetNextInstruction(call));
-            ir_value holds = llvm.BuildICmp(builder, IR_ULT, call, range[1], "");
-            ir_build_call(builder, "llvm.assume",
-                          llvm.VoidTypeInContext(llvm.GetTypeContext(llvm.TypeOf(call))), &holds,
-                          1);
-            llvm.DisposeBuilder(builder);
-            if (kernel->block[axis] == 1) {
-                ir_replace(call, range[0]);
+            assume_below(call, kernel->block[axis]);
+        } else if ((axis = axis_of(call, "ferry.block_")) >= 0) {
+            uint64_t blocks = kernel->max_threads[axis] / kernel->block[axis];
+            if (blocks && blocks <= INT32_MAX) {
+                assume_below(call, blocks);
             }
         }
     }
@@ -169,6 +200,7 @@ ferry_status ferry_facts_state(ferry_unit *unit)
         }
         assume_conditions(unit, kernel, entry);
         bound_indices(kernel, entry);
+        drop_unused_axes(kernel, entry);
         if (kernel->block[0]) {
             fix_block_shape(kernel, entry);
         }

@@ -98,6 +98,8 @@ ferry_flow_value ferry_flow_collective(ferry_flow *flow, const ferry_cxx_node *c
             ferry_flow_touch(flow, arguments[i], use, argument);
         }
     }
+    flow->uses_groups |= !ferry_starts_with(function->qualified, "cub::") && function->name &&
+                         strstr(function->name, "rank");
     flow->barriers += ferry_rs_is_among(function->name, "sync barrier_wait");
     ferry_flow_value result = ferry_flow_unknown(flow, call->type, call, NULL);
     const ferry_poly *number = number_of(flow, function);

@@ -27,7 +27,8 @@ enum {
     FERRY_FLOW_RESHAPED = 256, /* which is not a number of the same size */
     FERRY_FLOW_SPLIT = 512,    /* nor a whole number of elements */
     FERRY_FLOW_COMPARED = 1024,
-    FERRY_FLOW_KEPT = 2048 /* it goes where it cannot be followed */
+    FERRY_FLOW_KEPT = 2048,    /* it goes where it cannot be followed */
+    FERRY_FLOW_MEASURED = 4096 /* its alignment is tested */
 };
 
 typedef enum {
@@ -139,6 +140,7 @@ typedef struct {
     size_t root_count;
     /* By axis: FERRY_ATOM_THREAD and FERRY_ATOM_BLOCK, if the kernel asks for them. */
     unsigned mentioned[3];
+    bool uses_groups; /* whose ranks count along all axes */
     /* By axis: the n of a `blockIdx * n + threadIdx` that is divided, or 0. */
     int64_t assumed_block[3];
 

@@ -300,8 +300,33 @@ static ferry_flow_value unary(ferry_flow *flow, const ferry_cxx_node *node)
     return keeps ? value : number(flow, NULL);
 }
 
+/* The p of `(size_t)p % 16` or `(size_t)p & 15`, of which no pointer can be made again; or NULL. */
+static const ferry_cxx_node *tested_for_alignment(const ferry_cxx_node *node)
+{
+    enum {
+        WIDEST = 256 /* the alignment of an allocation */
+    };
+    const ferry_cxx_value *right = &node->children[1]->value;
+    int64_t span = right->integer + (node->op == FERRY_CXX_OP_BIT_AND && right->integer < WIDEST);
+    const ferry_cxx_node *left = node->children[0];
+    while (ferry_port_is_cast(left, FERRY_CXX_CAST_INTEGER) ||
+           ferry_port_is_cast(left, FERRY_CXX_CAST_NO_OP)) {
+        left = left->children[0];
+    }
+    bool is_test = (node->op == FERRY_CXX_OP_REM || node->op == FERRY_CXX_OP_BIT_AND) &&
+                   right->kind == FERRY_CXX_VALUE_INTEGER && span > 0 && WIDEST % span == 0 &&
+                   ferry_port_is_cast(left, FERRY_CXX_CAST_POINTER_TO_INTEGER);
+    return is_test ? left->children[0] : NULL;
+}
+
 static ferry_flow_value binary(ferry_flow *flow, const ferry_cxx_node *node)
 {
+    const ferry_cxx_node *tested = tested_for_alignment(node);
+    if (tested) {
+        ferry_flow_use(ferry_flow_evaluate(flow, tested),
+                       FERRY_FLOW_MEASURED | FERRY_FLOW_INDEXED | FERRY_FLOW_FAR);
+        return number(flow, NULL);
+    }
     if (node->op >= FERRY_CXX_OP_LT && node->op <= FERRY_CXX_OP_OR) {
         ferry_flow_test(flow, node);
         return (ferry_flow_value){0};

@@ -94,7 +94,7 @@ static bool is_argument(const ferry_generic_unifier *self, const ferry_generic_p
                                                           : NULL;
         is = argument && argument->name && argument->type && argument->type->size &&
              !argument->value.kind &&
-             ferry_same_text(ferry_port_type(self->context, argument->type),
+             ferry_same_text(ferry_port_known_type(self->context, argument->type),
                              parameter->arguments[i]);
     }
     return is;

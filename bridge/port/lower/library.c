@@ -66,6 +66,9 @@ static const function_form forms[] = {
     {"__clz __clzll __builtin_clz __builtin_clzll", ".leading_zeros() =u32", false},
     {"__builtin_ctz __builtin_ctzll", ".trailing_zeros() =u32", false},
     {"__brev __brevll", ".reverse_bits()", false},
+    {"__dp4a", "packed::dp4a(0,1,2)", false},
+    {"__dp2a_lo", "packed::dp2a_lo(0,1,2)", false},
+    {"__dp2a_hi", "packed::dp2a_hi(0,1,2)", false},
     {"labs llabs", ".wrapping_abs()", false},
     {"__builtin_expect", "", false}};
 

@@ -27,8 +27,8 @@ struct ferry_port_function {
     /* The FUNCTION: its part 0 is the body, and the others are the parameters. Set its
      * unsafe_reason for an `unsafe fn`. */
     ferry_rs *item;
-    ferry_rs *block;     /* where statements go now */
-    const char *options; /* more for #[kernel(...)], such as "block = 128"; may be NULL */
+    ferry_rs *block; /* where statements go now */
+    unsigned axes;   /* of a kernel's launches */
 
     void *memory;  /* the state of ferry_port_memory_part */
     void *threads; /* and that of ferry_port_threads_part */
@@ -140,6 +140,9 @@ void ferry_port_loop_body(ferry_port_function *function, ferry_cxx_node *source,
 /* The Rust type of a value, with no aliases; a struct is defined at its first use. A bool is a
  * `bool`, and a pointer a raw one. */
 const char *ferry_port_type(ferry_port_function *function, const ferry_cxx_type *type);
+
+/* The same, or NULL if that would define a struct. */
+const char *ferry_port_known_type(ferry_port_function *function, const ferry_cxx_type *type);
 
 /* The type as a declaration should spell it, with the program's aliases. `in_memory` is for the
  * elements of buffers and tiles, where a bool is a Bool. A struct's bool fields are always Bool.

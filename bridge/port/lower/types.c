@@ -220,6 +220,11 @@ static const char *closure_name(ferry_port_function *function, const ferry_cxx_t
     return ferry_port_item_add(function->unit, key, model, NULL)->name;
 }
 
+static const char *record_key(const ferry_cxx_decl *record)
+{
+    return ferry_rs_text("type %zu", record->id);
+}
+
 static const char *record_name(ferry_port_function *function, const ferry_cxx_type *type)
 {
     const ferry_cxx_decl *record = type->decl;
@@ -230,7 +235,7 @@ static const char *record_name(ferry_port_function *function, const ferry_cxx_ty
     if (fragment) {
         return fragment;
     }
-    const char *key = ferry_rs_text("type %zu", record->id);
+    const char *key = record_key(record);
     ferry_port_item *item = ferry_port_item_find(function->unit, key);
     if (item) {
         return item->name;
@@ -337,6 +342,17 @@ const char *ferry_port_type(ferry_port_function *function, const ferry_cxx_type 
     return spell(function, type, false, false);
 }
 
+const char *ferry_port_known_type(ferry_port_function *function, const ferry_cxx_type *type)
+{
+    const ferry_cxx_type *inner = type;
+    while (inner->kind != FERRY_CXX_TYPE_RECORD && inner->target) {
+        inner = inner->target;
+    }
+    bool is_new = inner->kind == FERRY_CXX_TYPE_RECORD && !ferry_port_is_vector(inner->decl) &&
+                  !ferry_port_item_find(function->unit, record_key(inner->decl));
+    return is_new ? NULL : ferry_port_type(function, type);
+}
+
 const char *ferry_port_declared_type(ferry_port_function *function, const ferry_cxx_type *type,
                                      bool in_memory)
 {
@@ -378,7 +394,8 @@ ferry_rs *ferry_port_stored(ferry_rs *value, const ferry_cxx_type *type)
 const char *ferry_port_associated(const char *type, const char *name)
 {
     int length = (int)strcspn(type, "<");
-    return ferry_rs_text("%.*s%s%s::%s", length, type, type[length] ? "::" : "", type + length, name);
+    return ferry_rs_text("%.*s%s%s::%s", length, type, type[length] ? "::" : "", type + length,
+                         name);
 }
 
 static ferry_rs *zero_record(ferry_port_function *function, const ferry_cxx_type *type)

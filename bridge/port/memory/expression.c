@@ -433,9 +433,15 @@ ferry_rs *ferry_memory_compare(ferry_port_function *function, ferry_cxx_node *no
                               is_null(function, ferry_memory_lower(function, first), first->type));
     }
     if (ferry_port_is_cast(node, FERRY_CXX_CAST_POINTER_TO_INTEGER)) {
-        ferry_rs *pointer =
-            ferry_memory_raw(function, ferry_memory_lower(function, first), first->type);
-        return ferry_rs_cast(pointer, ferry_port_type(function, node->type));
+        ferry_memory_pointer pointer = ferry_memory_lower(function, first);
+        const ferry_flow_group *group = ferry_flow_group_of(pointer.group);
+        /* Only its alignment is wanted, for which a shared borrow will do. */
+        if (ferry_memory_access_of(group, function->kernel) != FERRY_MEMORY_RAW &&
+            pointer.access != FERRY_MEMORY_RAW) {
+            pointer.access = FERRY_MEMORY_READ;
+        }
+        return ferry_rs_cast(ferry_memory_raw(function, pointer, first->type),
+                             ferry_port_type(function, node->type));
     }
     bool compares = node->kind == FERRY_CXX_BINARY && node->op != FERRY_CXX_OP_COMMA &&
                     ferry_flow_is_pointer(node->children[1]->type);

@@ -146,7 +146,12 @@ static void begin(ferry_port_function *function)
     state->flow = ferry_rs_alloc(1, sizeof *state->flow);
     ferry_flow_inline_accessors(function->tree, function->source);
     ferry_flow_run(state->flow, function->source);
+    const unsigned *block = ferry_port_fixed_block(function->kernel);
+    for (unsigned axis = 0; block && axis < 3; axis++) {
+        state->flow->assumed_block[axis] = block[axis] > 1 ? block[axis] : 0;
+    }
     ferry_memory_plan_all(state->flow, function->kernel);
+    function->axes = ferry_memory_axes(state->flow, function->kernel);
     ferry_memory_report_races(function, state->flow);
     add_frame(state, state->flow->kernel);
 }

@@ -80,14 +80,14 @@ ferry_memory_access ferry_memory_access_of(const ferry_flow_group *group,
                                                       : safe_access(group, kernel->caution);
 }
 
-/* The box of threads that an access is made by, if each has the element at its own place in that
- * box and nothing else holds one back. */
+/* The rank of the box of threads that an access is made by, if each has the element at its own
+ * place in that box; or 0. */
 static size_t find_box(ferry_flow *flow, const ferry_flow_access *access,
                        const ferry_poly **extents)
 {
     const ferry_poly *rest = ferry_flow_normalise(flow, access->index),
                      *step = ferry_poly_constant(1);
-    size_t rank = 0, guards = 0;
+    size_t rank = 0;
     for (; rank < 3 && rest && rest->count; rank++) {
         const ferry_atom *atom = ferry_flow_launch_atom(flow, FERRY_ATOM_GLOBAL, (unsigned)rank);
         const ferry_atom *found = ferry_poly_find(rest, FERRY_ATOM_GLOBAL);
@@ -101,34 +101,45 @@ static size_t find_box(ferry_flow *flow, const ferry_flow_access *access,
         rest = ferry_poly_subtract(rest, ferry_poly_multiply(step, ferry_poly_atom(atom)));
         step = ferry_poly_multiply(step, extents[rank]);
     }
+    return ferry_poly_is(rest, 0) ? rank : 0;
+}
+
+static size_t count_guards(const ferry_flow_access *access)
+{
+    size_t count = 0;
     for (const ferry_flow_guard *guard = access->guards; guard; guard = guard->outer) {
-        guards++;
+        count++;
     }
-    return ferry_poly_is(rest, 0) && guards == rank ? rank : 0;
+    return count;
+}
+
+static bool has_box(ferry_flow *flow, const ferry_flow_access *access,
+                    const ferry_memory_plan *plan)
+{
+    const ferry_poly *extents[3];
+    bool has = find_box(flow, access, extents) == plan->rank;
+    for (size_t axis = 0; has && axis < plan->rank; axis++) {
+        has = ferry_poly_equal(extents[axis], plan->extents[axis]);
+    }
+    return has;
 }
 
 /* A length is claimed only if the kernel is sure to reach the last element, and none beyond. */
 static void find_extents(ferry_flow *flow, ferry_memory_plan *plan)
 {
-    const ferry_flow_access *sure = NULL;
     for (size_t i = 0; !plan->rank && i < plan->access_count; i++) {
-        sure = plan->accesses[i];
-        plan->rank = find_box(flow, sure, plan->extents);
+        size_t rank = find_box(flow, plan->accesses[i], plan->extents);
+        plan->rank = rank == count_guards(plan->accesses[i]) ? rank : 0;
     }
     for (size_t i = 0; plan->rank && i < plan->access_count; i++) {
-        const ferry_flow_guard *guard = plan->accesses[i]->guards;
-        while (guard && guard != sure->guards) {
-            guard = guard->outer;
-        }
-        plan->rank =
-            guard && ferry_poly_equal(plan->accesses[i]->index, sure->index) ? plan->rank : 0;
+        plan->rank = has_box(flow, plan->accesses[i], plan) ? plan->rank : 0;
     }
 }
 
 static bool may_be_owned(const ferry_flow_root *root, const ferry_flow_group *group)
 {
-    unsigned forbidden =
-        FERRY_FLOW_ATOMIC | FERRY_FLOW_VOLATILE | FERRY_FLOW_SPLIT | FERRY_FLOW_TESTED;
+    unsigned forbidden = FERRY_FLOW_ATOMIC | FERRY_FLOW_VOLATILE | FERRY_FLOW_SPLIT |
+                         FERRY_FLOW_TESTED | FERRY_FLOW_MEASURED;
     bool has_elements =
         root->space == FERRY_FLOW_PARAMETER ||
         (root->space == FERRY_FLOW_VARIABLE && root->decl->type->kind == FERRY_CXX_TYPE_ARRAY);
@@ -177,4 +188,19 @@ void ferry_memory_plan_all(ferry_flow *flow, const ferry_port_kernel *kernel)
     for (size_t i = 0; i < flow->root_count; i++) {
         plan_root(flow, kernel, flow->roots[i]);
     }
+}
+
+unsigned ferry_memory_axes(const ferry_flow *flow, const ferry_port_kernel *kernel)
+{
+    bool owns = false;
+    for (size_t i = 0; i < flow->root_count; i++) {
+        owns |= flow->roots[i]->plan && flow->roots[i]->plan->access == FERRY_MEMORY_OWNED;
+    }
+    unsigned axes = 3;
+    while (owns && !flow->uses_groups && axes > 1 && !flow->mentioned[axes - 1] &&
+           kernel->grid[axes - 1] <= 1 && kernel->block[axes - 1] <= 1 &&
+           kernel->cub_block[axes - 1] <= 1) {
+        axes--;
+    }
+    return axes;
 }

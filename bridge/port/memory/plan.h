@@ -67,4 +67,7 @@ bool ferry_memory_can_write_owners(ferry_flow *flow, ferry_memory_owners *owners
 const ferry_poly *ferry_memory_greatest(ferry_flow *flow, const ferry_flow_guard *guards,
                                         const ferry_atom *atom);
 
+/* Along how many axes a launch can have threads without their writing what others own. */
+unsigned ferry_memory_axes(const ferry_flow *flow, const ferry_port_kernel *kernel);
+
 #endif

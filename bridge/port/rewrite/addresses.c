@@ -12,12 +12,6 @@
 #include "port/rewrite/nodes.h"
 #include "port/rust/syntax.h"
 
-static ferry_cxx_node *declare(ferry_cxx_tree *tree, const char *hint, ferry_cxx_node *value)
-{
-    ferry_cxx_decl *variable = ferry_cxx_decl_new(tree, FERRY_CXX_DECL_VARIABLE, hint, value->type);
-    return make(tree, (ferry_cxx_node){FERRY_CXX_DECLARE, .decl = variable}, value, NULL);
-}
-
 static ferry_cxx_decl *add_variable(ferry_cxx_tree *tree, ferry_cxx_node *block, const char *hint,
                                     ferry_cxx_node *value)
 {

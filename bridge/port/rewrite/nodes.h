@@ -62,6 +62,12 @@ static inline ferry_cxx_node *operation(ferry_cxx_tree *tree, const ferry_cxx_ty
     return make(tree, (ferry_cxx_node){kind, .type = type, .op = op}, left, right);
 }
 
+static inline ferry_cxx_node *declare(ferry_cxx_tree *tree, const char *hint, ferry_cxx_node *value)
+{
+    ferry_cxx_decl *variable = ferry_cxx_decl_new(tree, FERRY_CXX_DECL_VARIABLE, hint, value->type);
+    return make(tree, (ferry_cxx_node){FERRY_CXX_DECLARE, .decl = variable}, value, NULL);
+}
+
 /* A call of `function`. The arguments end at the first NULL. */
 #define CALL_OF(tree, function, ...)                                                               \
     call_of(tree, function, (ferry_cxx_node *[]){__VA_ARGS__, NULL})

@@ -66,6 +66,9 @@ typedef struct {
 } ferry_port_copier;
 ferry_cxx_node *ferry_port_read_copy_ptx(const ferry_port_copier *copier, ferry_cxx_node *assembly);
 
+/* tiles.c */
+void ferry_port_rewrite_tiles(ferry_cxx_tree *tree);
+
 /* choices.c */
 void ferry_port_rewrite_choices(ferry_cxx_tree *tree);
 

@@ -45,6 +45,7 @@ static void wrap(ferry_rs *node, ferry_rs *statement, bool is_value)
         block->yields = is_value;
         node->kind = FERRY_RS_UNSAFE;
         node->text = node->label = node->unsafe_reason = NULL;
+        node->callee = NULL;
         node->parts = NULL;
         node->count = 0;
         ferry_rs_add(node, block);

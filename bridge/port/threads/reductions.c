@@ -1,4 +1,4 @@
-/* CUB's reductions and scans of one value a thread, and its differences. The device crate has them
+/* CUB's reductions, scans, differences and exchanges. The device crate has them
  * with the same order, and with shared memory of their own.
  *
  *     __shared__ BlockReduce::TempStorage storage;
@@ -211,12 +211,15 @@ static ferry_rs *store(ferry_port_function *function, ferry_cxx_node *target, fe
 /* The order in which integers are added does not show. */
 static ferry_rs *lower_scan(ferry_port_function *function, ferry_cxx_node *call, const char *rust)
 {
-    const ferry_cxx_type *type = call->children[1]->type;
+    const ferry_cxx_type *input = call->children[1]->type;
+    bool is_array = input->kind == FERRY_CXX_TYPE_ARRAY;
+    const ferry_cxx_type *type = is_array ? input->target : input;
     ferry_cxx_node *last = call->children[call->count - 1];
     if (!is_scalar(type) || type->kind != FERRY_CXX_TYPE_INTEGER ||
-        last->type->plain != type->plain) {
-        return ferry_port_refuse(function, call, "this scan of %s", type->spelling);
+        (last != call->children[2] && last->type->plain != type->plain)) {
+        return ferry_port_refuse(function, call, "this scan of %s", input->spelling);
     }
+    rust = is_array ? ferry_rs_text("%ss", rust) : rust;
     ferry_rs *own = ferry_port_value(function, call->children[1]);
     own->is_typed |= own->kind == FERRY_RS_LITERAL;
     ferry_rs *sums = ferry_port_hoist(function, "sums", ferry_rs_call(rust, own));
@@ -241,13 +244,37 @@ static ferry_rs *lower_difference(ferry_port_function *function, ferry_cxx_node 
     return store(function, output, value);
 }
 
+/* BlockExchange's forms, of which the last array is the output. NULL for another method. */
+static ferry_rs *lower_exchange(ferry_port_function *function, ferry_cxx_node *call)
+{
+    static const char *const forms[][2] = {{"StripedToBlocked", "striped_to_blocked"},
+                                           {"BlockedToStriped", "blocked_to_striped"},
+                                           {"WarpStripedToBlocked", "warp_striped_to_blocked"},
+                                           {"BlockedToWarpStriped", "blocked_to_warp_striped"}};
+    for (size_t i = 0; i < FERRY_COUNT_OF(forms); i++) {
+        if (strcmp(call->decl->name, forms[i][0]) != 0 || call->count != 3 ||
+            !ferry_starts_with(call->decl->parent->name, "Block")) {
+            continue;
+        }
+        ferry_cxx_node *input = call->children[1], *output = call->children[2];
+        const ferry_cxx_type *type = input->type->target;
+        unsigned threads = ferry_threads_of_collective(call->decl->parent);
+        bool has_part_of_a_warp = threads > FERRY_THREADS_WARP && threads % FERRY_THREADS_WARP;
+        if (type->kind == FERRY_CXX_TYPE_BOOL || output->type->target->plain != type->plain ||
+            (has_part_of_a_warp && strstr(forms[i][0], "Warp"))) {
+            return ferry_port_refuse(function, call, "this exchange of %s", type->spelling);
+        }
+        const char *rust = ferry_rs_text("cub::%s::<%u, _, _>", forms[i][1], threads);
+        return store(function, output, ferry_rs_call(rust, ferry_port_value(function, input)));
+    }
+    return NULL;
+}
+
 ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *call)
 {
     enum {
         THREADS = 1, /* template arguments */
         ALGORITHM,
-        THREADS_Y,
-        THREADS_Z,
         BY_WARP_REDUCTIONS = 2 /* the default algorithm */
     };
     const char *name = ferry_threads_callee(call, "cub::");
@@ -255,6 +282,10 @@ ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *
     if (!record || !record->name ||
         !(ferry_starts_with(record->name, "Block") || ferry_starts_with(record->name, "Warp"))) {
         return NULL;
+    }
+    ferry_rs *exchange = lower_exchange(function, call);
+    if (exchange) {
+        return exchange;
     }
     if (ferry_rs_is_among(name, "SubtractLeft SubtractRight") && call->count == 4) {
         return lower_difference(
@@ -280,8 +311,7 @@ ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *
     ferry_rs *reduced = ferry_threads_reduce(function, NULL, rust, call->children[1],
                                              adds ? NULL : call->children[2]);
     if (is_block && !ferry_port_has_failed(function)) {
-        int64_t threads = template_integer(record, THREADS) * template_integer(record, THREADS_Y) *
-                          template_integer(record, THREADS_Z);
+        int64_t threads = ferry_threads_of_collective(record);
         ferry_rs_insert(reduced, 0,
                         call->count > operands
                             ? ferry_port_value(function, call->children[operands])

@@ -93,6 +93,12 @@ ferry_rs *ferry_threads_reduce(ferry_port_function *function, ferry_rs *receiver
 ferry_rs *ferry_threads_reduce_words(ferry_port_function *function, ferry_rs *lanes,
                                      ferry_cxx_node *call);
 
+/* block_shape.c: sets the kernel's `cub_block`. */
+void ferry_threads_find_block(ferry_cxx_tree *tree, ferry_port_kernel *kernel);
+
+/* How many threads one of CUB's block collectives is for. */
+unsigned ferry_threads_of_collective(const ferry_cxx_decl *record);
+
 /* lockstep.c: puts warp syncs round the statements that count on a warp's running in step. */
 bool ferry_threads_lockstep(ferry_port_function *function, ferry_cxx_node *statement);
 

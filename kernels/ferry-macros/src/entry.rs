@@ -21,9 +21,9 @@ fn checked(parameter: &Parameter, buffer: &Buffer) -> TokenStream {
     let (element, at) = (&buffer.element, address(parameter));
     let pointer = match &buffer.from {
         Some(place) if buffer.written => {
-            code!("$P::inner::<$0>($P::mutable($1))", element, place.value())
+            code!("$P::inner::<$0, _>($P::mutable($1))", element, place.value())
         }
-        Some(place) => code!("$P::inner::<$0>($1)", element, place.value()),
+        Some(place) => code!("$P::inner::<$0, _>($1)", element, place.value()),
         None => code!("*$0.cast::<*mut $1>()", at, element),
     };
     let extents = match (&buffer.length, buffer.rank()) {

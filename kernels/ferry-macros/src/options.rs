@@ -8,6 +8,7 @@ pub struct Options {
     pub replaces: Option<TokenStream>,
     pub float: Option<&'static str>,
     pub block: Option<Vec<TokenStream>>,
+    pub axes: Option<usize>,
     pub launch_bounds: Option<Vec<TokenStream>>,
     pub cluster: Option<Vec<TokenStream>>,
     pub architecture: Option<u32>,
@@ -54,6 +55,13 @@ fn architecture(value: &Cursor) -> Result<u32> {
     }
 }
 
+fn axes(value: &Cursor) -> Result<usize> {
+    match value.tokens().to_string().parse() {
+        Ok(count @ 1..=3) => Ok(count),
+        _ => fail(value.span(), "a launch has 1, 2 or 3 axes"),
+    }
+}
+
 impl Options {
     fn set(&mut self, mut option: Cursor) -> Result<()> {
         let name = option.name()?;
@@ -62,12 +70,13 @@ impl Options {
             "replaces" => self.replaces = Some(value()?.tokens()),
             "float" => self.float = Some(float_policy(&value()?)?),
             "block" => self.block = Some(numbers(value()?, 3, "1")?),
+            "axes" => self.axes = Some(axes(&value()?)?),
             "launch_bounds" => self.launch_bounds = Some(numbers(value()?, 2, "0")?),
             "cluster" => self.cluster = Some(numbers(value()?, 3, "1")?),
             "arch" => self.architecture = Some(architecture(&value()?)?),
             _ => {
                 let known =
-                    "replaces, float, block, launch_bounds, cluster, arch, len and instance";
+                    "replaces, float, block, axes, launch_bounds, cluster, arch, len and instance";
                 return fail(name.span(), format!("unknown option `{name}`: there are {known}"));
             }
         }

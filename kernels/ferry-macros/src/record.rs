@@ -56,7 +56,7 @@ fn has_short_views(kernel: &Kernel) -> bool {
         })
 }
 
-fn thread_limits(kernel: &Kernel) -> TokenStream {
+fn thread_limits(kernel: &Kernel, options: &Options) -> TokenStream {
     let arguments =
         list((0..=parameter::values(&kernel.parameters).len()).map(|_| code!("$P::unused()")));
     let written = kernel.buffers().filter(|(_, buffer)| buffer.written);
@@ -70,7 +70,10 @@ fn thread_limits(kernel: &Kernel) -> TokenStream {
         None => code!("<$0 as $P::Writable>::THREADS", buffer.shape()),
     });
     let short = has_short_views(kernel).then(|| code!(format!("[{}, 0, 0]", i32::MAX)));
-    let views = list(limits.chain(short));
+    let flat = options
+        .axes
+        .map(|axes| code!(format!("{:?}", [0, 1, 2].map(|axis| u8::from(axis >= axes)))));
+    let views = list(limits.chain(short).chain(flat));
     integers(&["0", "1", "2"].map(|axis| code!("$P::thread_limit(&[$0], $1)", views, code!(axis))))
 }
 
@@ -182,7 +185,7 @@ pub fn words(kernel: &Kernel, instance: &Instance) -> TokenStream {
             track(kernel),
             here("file"),
             integers(&[here("line")]),
-            thread_limits(kernel),
+            thread_limits(kernel, &instance.options),
         ),
     );
     words.extend(options(&instance.options));

@@ -108,6 +108,9 @@ device_functions! {
     safe fn is_warp_uniform(place: *const u8, stride: u32) -> bool;
     // The address modulo 32.
     safe fn misalignment(place: *const u8) -> u32;
+    // `claim` becomes a barrier if it can follow a `release` of that memory with none between.
+    safe fn claim(storage: *const u8);
+    safe fn release(storage: *const u8);
     // Gives `field`. What the launch checks say of a `#[from]` buffer holds for this copy alone.
     safe fn inner_buffer(field: *const u8) -> *mut u8;
 }

@@ -71,9 +71,20 @@ pub fn capped(length: i64) -> i64 {
     length.min(i32::MAX.into())
 }
 
+/// What the field of a `#[from]` buffer of `T` may point to. `UNTYPED` keeps the two cases apart.
+#[diagnostic::on_unimplemented(
+    message = "this field points to `{Self}`, and the buffer holds `{T}`"
+)]
+pub trait FieldTarget<T, const UNTYPED: bool> {}
+
+impl<T> FieldTarget<T, false> for T {}
+impl<T> FieldTarget<T, true> for core::ffi::c_void {}
+
 /// The pointer of a `#[from]` buffer.
 #[inline(always)]
-pub fn inner<T: Element>(field: *const T::Plain) -> *mut T {
+pub fn inner<T: Element, const UNTYPED: bool>(
+    field: *const impl FieldTarget<T::Plain, UNTYPED>,
+) -> *mut T {
     if cfg!(target_arch = "nvptx64") {
         return crate::device::inner_buffer(field.cast()).cast();
     }

@@ -38,6 +38,7 @@ mod launch;
 pub mod layout;
 mod number;
 mod offset;
+pub mod packed;
 pub mod pipeline;
 #[allow(missing_docs)]
 mod print;
@@ -81,10 +82,10 @@ pub mod prelude {
     pub use crate::half::*;
     pub use crate::vector::*;
     pub use crate::Stride as _;
-    pub use crate::{block, cluster, cub, fast, grid, pipeline, raw, scope, thread, warp};
+    pub use crate::{block, cluster, cub, fast, grid, packed, pipeline, raw, scope, thread, warp};
     pub use crate::{halving, reinterpret, reinterpret_mut};
-    pub use crate::{mma, wmma};
     pub use crate::{kernel, member, printf, ptx, shared, unroll};
+    pub use crate::{mma, wmma};
     pub use crate::{
         Aligned, Atomic, Bool, DeviceCopy, Field, Layout, Offset, Owned, Owner, Real, Round,
         Rounded, Texture, Tile, Unordered, ViewMut,

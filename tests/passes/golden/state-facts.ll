@@ -62,4 +62,21 @@ define void @ferry.entry.packed(ptr byval([5 x i8]) align 1 %p) {
   ret void
 }
 
+; No thread has another y, and 2^20 threads are 4,096 blocks of 256.
+; ferry: kernel flat contract safe "k.rs" 9 1048576 1 0
+; ferry: block 256 1 1
+; CHECK-LABEL: @ferry.entry.flat(
+; CHECK:      icmp ult i32 %x, 4096
+; CHECK:      %z = call i32 @ferry.block_z()
+; CHECK-NEXT: or i32 0, %z
+declare i32 @ferry.block_y()
+declare i32 @ferry.block_z()
+define i32 @ferry.entry.flat() {
+  %x = call i32 @ferry.block_x()
+  %y = call i32 @ferry.block_y()
+  %z = call i32 @ferry.block_z()
+  %others = or i32 %y, %z
+  ret i32 %others
+}
+
 ; CHECK: attributes #[[SAFE]] = { "ferry-safe" }
