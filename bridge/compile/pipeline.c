@@ -58,6 +58,7 @@ const ferry_pass ferry_pipeline[] = {
     {"simplify", ferry_simplify},
     {"read-parameters-in-place", ferry_parameters_read_in_place},
     {"unroll-local", ferry_unroll_local},
+    {"forward-copies", ferry_copies_forward},
     {"widen-late", ferry_integers_widen_late},
     {"prove", ferry_propagate_facts},
     {"rejoin-loops", ferry_loops_rejoin},

@@ -212,6 +212,9 @@ ferry_status ferry_checks_expand(ferry_unit *unit);
 
 bool ferry_is_check(ir_value instruction);
 
+/* Deletes the stores that only a panic follows, since that voids the results. */
+void ferry_compile_drop_void_stores(ir_value function);
+
 /* Tells LLVM that ferry.fail or ferry.check touches none of a kernel's memory. */
 void ferry_compile_check_describe(ir_value function);
 
@@ -260,6 +263,9 @@ ferry_status ferry_loops_count(ferry_unit *unit);
 
 /* parameters.c */
 ferry_status ferry_parameters_read_in_place(ferry_unit *unit);
+
+/* forward_copies.c */
+ferry_status ferry_copies_forward(ferry_unit *unit);
 
 /* split_copies.c */
 ferry_status ferry_copies_split(ferry_unit *unit);

@@ -239,6 +239,13 @@ bool ir_is_inline_ptx(ir_value value)
     return ir_opcode(value) == IR_CALL && llvm.IsAInlineAsm(llvm.GetCalledValue(value));
 }
 
+unsigned ir_argument_alignment(ir_value call, unsigned place)
+{
+    ir_attribute align = llvm.GetCallSiteEnumAttribute(
+        call, place, llvm.GetEnumAttributeKindForName("align", strlen("align")));
+    return align ? (unsigned)llvm.GetEnumAttributeValue(align) : 1;
+}
+
 ir_value ir_base(ir_value pointer)
 {
     while (ir_opcode(pointer) == IR_GEP) {

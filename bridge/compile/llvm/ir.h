@@ -78,6 +78,9 @@ bool ir_is_sum(ir_value value);
 
 bool ir_has_one_use(ir_value value);
 
+/* What a call states of the pointer at `place`, from 1. */
+unsigned ir_argument_alignment(ir_value call, unsigned place);
+
 /* A pointer without its offsets. */
 ir_value ir_base(ir_value pointer);
 

@@ -7,19 +7,9 @@
  * the loads go together, are as wide as the alignment allows, and can be marked as read-only. */
 #include "compile/unit.h"
 
-#include <string.h>
-
 enum {
     MOST_WORDS = 16
 };
-
-/* Of the argument at `place`, from 1. */
-static unsigned alignment_of(ir_value call, unsigned place)
-{
-    ir_attribute align = llvm.GetCallSiteEnumAttribute(
-        call, place, llvm.GetEnumAttributeKindForName("align", strlen("align")));
-    return align ? (unsigned)llvm.GetEnumAttributeValue(align) : 1;
-}
 
 static void split(const ferry_unit *unit, ir_value call)
 {
@@ -32,7 +22,7 @@ static void split(const ferry_unit *unit, ir_value call)
         return;
     }
     uint64_t size = llvm.ConstIntGetZExtValue(length);
-    uint64_t bits = size | alignment_of(call, 1) | alignment_of(call, 2) | 8;
+    uint64_t bits = size | ir_argument_alignment(call, 1) | ir_argument_alignment(call, 2) | 8;
     unsigned word = (unsigned)(bits & -bits);
     if (!size || size / word > MOST_WORDS) {
         return;
@@ -41,8 +31,8 @@ static void split(const ferry_unit *unit, ir_value call)
         llvm.VectorType(llvm.IntTypeInContext(unit->context, 8 * word), (unsigned)(size / word));
     ir_builder builder = ir_builder_before(call);
     ir_value load = llvm.BuildLoad2(builder, type, from, "");
-    llvm.SetAlignment(load, alignment_of(call, 2));
-    llvm.SetAlignment(llvm.BuildStore(builder, load, to), alignment_of(call, 1));
+    llvm.SetAlignment(load, ir_argument_alignment(call, 2));
+    llvm.SetAlignment(llvm.BuildStore(builder, load, to), ir_argument_alignment(call, 1));
     llvm.DisposeBuilder(builder);
     llvm.InstructionEraseFromParent(call);
 }

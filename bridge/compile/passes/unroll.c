@@ -1,6 +1,7 @@
 /* Chooses how far to unroll gathers: loops of one block that load through an index that they load.
  * Their speed depends on how many loads are in flight. ptxas unrolls a plain one up to 16 times,
- * and does best when given 4, as by nvcc. It leaves a loop with a check in it as it is.
+ * and does best when given 4, as by nvcc. It leaves a loop with a check in it as it is. Other loops
+ * that load get nvcc's 4 too, where they are too long for LLVM.
  *
  *     loop:                                    loop:
  *         j = load index[k]            =>          the same
@@ -18,26 +19,42 @@ enum {
     PLAIN_COUNT = 4,
     CHECKED_COUNT = 8,
     MOST_TENSOR_OPERATIONS = 6,
-    LONGEST_BODY = 40 /* instructions; copies of a longer one would cost too many registers */
+    LONGEST_GATHER = 40, /* instructions; copies of a longer one would cost too many registers */
+    SHORTEST_LEFT = 24,  /* LLVM makes 4 or 8 copies of a shorter loop */
+    LONGEST_LOOP = 128
 };
 
 /* 0 for a loop that is left to LLVM. */
 static unsigned choose_count(ir_block body)
 {
     ir_map loaded = {0}; /* what is computed from this round's loads */
+    ir_map varying = {0}; /* from round to round; the rest will be hoisted */
     size_t length = 0;
+    size_t repeated = 0;
     bool gathers = false;
     bool checks = false;
+    bool loads = false;
+    bool is_plain = true;
     IR_EACH_IN_BLOCK (instruction, body) {
         bool is_load = ir_opcode(instruction) == IR_LOAD;
         bool depends = ir_map_has_operand(&loaded, instruction);
         ir_map_set(&loaded, instruction, is_load || depends);
         gathers |= is_load && depends;
         checks |= ferry_is_check(instruction);
+        bool varies = ir_opcode(instruction) == IR_PHI || ir_map_has_operand(&varying, instruction);
+        ir_map_set(&varying, instruction, varies);
+        loads |= is_load && varies && ir_has_metadata(instruction, "invariant.load");
+        is_plain &= ir_opcode(instruction) != IR_CALL || ir_is_arithmetic(instruction) ||
+                    ir_is_hint(instruction);
         length++;
+        repeated += varies;
     }
     ferry_hashmap_free(&loaded);
-    return !gathers || length > LONGEST_BODY ? 0 : checks ? CHECKED_COUNT : PLAIN_COUNT;
+    ferry_hashmap_free(&varying);
+    if (gathers) {
+        return length > LONGEST_GATHER ? 0 : checks ? CHECKED_COUNT : PLAIN_COUNT;
+    }
+    return loads && is_plain && repeated >= SHORTEST_LEFT && repeated <= LONGEST_LOOP ? PLAIN_COUNT : 0;
 }
 
 static bool is_own_successor(const ferry_llvm_flow *flow, size_t block)

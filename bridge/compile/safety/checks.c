@@ -46,6 +46,18 @@ static ir_value failure_in(ir_block block)
     return NULL;
 }
 
+void ferry_compile_drop_void_stores(ir_value function)
+{
+    IR_EACH_BLOCK (block, function) {
+        IR_EACH (store, failure_in(block) ? llvm.GetFirstInstruction(block) : NULL,
+                 llvm.GetNextInstruction) {
+            if (ir_is_unordered_store(store)) {
+                llvm.InstructionEraseFromParent(store);
+            }
+        }
+    }
+}
+
 /* What `value` would be in the block `failing`, computed where the builder is. */
 static ir_value bring_forward(ir_builder builder, ir_value value, ir_block failing)
 {
