@@ -49,9 +49,9 @@ ferry_kernel_form_writer ferry_kernel_form_writer_open(const ferry_kernel_port *
 /* Whether a port of its kind can have a copy for repeated launches. */
 bool ferry_kernel_form_may_copy(const ferry_kernel_port *port);
 
-/* Writes that copy from the file's `code`. False if the port has none. */
+/* Writes that copy from the file's `code`. False if the port has none. `example` may be NULL. */
 bool ferry_kernel_form_write_copy(const ferry_kernel_port *port, const ferry_text *code,
-                                  ferry_ptx_repeat *repeat);
+                                  const ferry_ptx_launch *example, ferry_ptx_repeat *repeat);
 
 /* A writer from `copy`, a module with the port alone that has fewer checks. */
 ferry_kernel_form_writer ferry_kernel_form_writer_of_copy(const ferry_kernel_port *port,

@@ -65,6 +65,24 @@ uint8_t *ferry_ptx_count_writes(const ferry_ptx_function *function)
     return writes;
 }
 
+uint64_t ferry_ptx_parameter_place(const ferry_ptx_function *kernel, const uint8_t *writes,
+                         const ferry_ptx_operand *address)
+{
+    if (address->kind == FERRY_PTX_PARAMETER) {
+        return address->value;
+    }
+    bool is_fixed = address->kind == FERRY_PTX_REGISTER && writes[address->index] == 1;
+    for (size_t i = 0; is_fixed && i < kernel->instruction_count; i++) {
+        const ferry_ptx_instruction *at = &kernel->instructions[i];
+        if (FERRY_PTX_IS(at->opcode, "mov") && !at->guard && at->operand_count == 2 &&
+            at->operands[0].kind == FERRY_PTX_REGISTER && at->operands[0].index == address->index &&
+            at->operands[1].kind == FERRY_PTX_PARAMETER) {
+            return at->operands[1].value + address->value;
+        }
+    }
+    return UINT64_MAX;
+}
+
 const ferry_ptx_operand *ferry_ptx_callee(const ferry_ptx_instruction *instruction)
 {
     for (uint32_t i = 0; i < instruction->operand_count; i++) {

@@ -30,6 +30,11 @@ const ferry_ptx_operand *ferry_ptx_result(const ferry_ptx_instruction *instructi
 /* How many instructions write each register: 0, 1, or 2 for more. Free it. */
 uint8_t *ferry_ptx_count_writes(const ferry_ptx_function *function);
 
+/* Where among the parameters an ld.param reads; or UINT64_MAX if that is not fixed. LLVM reaches a
+ * struct through a register that has its address. `writes` is from the function above. */
+uint64_t ferry_ptx_parameter_place(const ferry_ptx_function *kernel, const uint8_t *writes,
+                                   const ferry_ptx_operand *address);
+
 /* What a call names: a function or a register. NULL for any other instruction. */
 const ferry_ptx_operand *ferry_ptx_callee(const ferry_ptx_instruction *instruction);
 

@@ -5,6 +5,10 @@
 //   app blend                            15 launches, each after a change to a __constant__ table
 //   app wrap START END SKIP              one launch, on 256 - SKIP numbers
 //   app table NEGATE TWICE               one launch, with those bytes as its bools
+//   app skip COUNT                       one launch, which reads the table from there on
+//   app upwind SHIFT                     14 launches with a shift of 1, then 14 with SHIFT and no
+//                                        wind, and then one with both
+//   app graph SHIFT                      a graph with a shift of 1, which is then updated to SHIFT
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -55,6 +59,26 @@ __global__ void table(int *out, Table t, int n)
     }
 }
 
+__global__ void skip(int *out, Table t, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        int sum = t.weights[out[i] % 32 + t.count / 8];
+        for (int k = t.count; k < 32; k++) {
+            sum = sum * k % 1009 + t.weights[k];
+        }
+        out[i] = sum;
+    }
+}
+
+__global__ void upwind(int *out, const int *in, const int *wind, int shift, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        out[i] += in[wind[i] > 0 ? i + shift : i];
+    }
+}
+
 __global__ void pick(int *out, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -70,8 +94,8 @@ __global__ void blend(int *out, int n)
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) {
         int sum = out[i] + factors[i % 40];
-        for (int k = 0; k < 40; k++) {
-            sum = ((3 * sum + factors[k]) & 0xfffff) ^ factors[k];
+        for (int k = 0; k < n / 1024 * 40; k++) {
+            sum = ((3 * sum + factors[k % 40]) & 0xfffff) ^ factors[k % 40];
         }
         out[i] = sum;
     }
@@ -132,14 +156,54 @@ static void launch_often(int *out, const std::string &fault, int n)
                              0.5f, n);
 }
 
+static void blow_often(int *out, int shift, int n)
+{
+    int *in = counting(n + 1), *wind = counting(n), *calm = counting(n);
+    cudaMemset(calm, 0, n * sizeof *calm);
+    for (int launch = 1; launch <= 28; launch++) {
+        upwind<<<n / 128, 128>>>(out, in, launch <= 14 ? wind : calm, launch <= 14 ? 1 : shift, n);
+        settle();
+    }
+    upwind<<<n / 128, 128>>>(out, in, wind, shift, n);
+}
+
+static void blow_in_graph(int *out, int last_shift, int n)
+{
+    int *in = counting(n + 1), *wind = counting(n);
+    cudaStream_t stream;
+    cudaStreamCreate(&stream);
+    cudaGraphExec_t executable = nullptr;
+    for (int shift : {1, last_shift}) {
+        cudaGraph_t graph;
+        cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+        upwind<<<n / 128, 128, 0, stream>>>(out, in, wind, shift, n);
+        cudaStreamEndCapture(stream, &graph);
+        cudaGraphExecUpdateResultInfo info;
+        if (executable ? cudaGraphExecUpdate(executable, graph, &info)
+                       : cudaGraphInstantiate(&executable, graph)) {
+            exit(3);
+        }
+        cudaGraphLaunch(executable, stream);
+        cudaStreamSynchronize(stream);
+    }
+}
+
 int main(int, char **argv)
 {
-    const int n = 2048;
+    const int n = std::string(argv[1]) == "graph" ? 131072 : 2048;
     int *out = counting(n);
     if (std::string(argv[1]) == "repeat") {
         launch_often(out, argv[2], n);
     } else if (std::string(argv[1]) == "blend") {
         blend_often(out, n);
+    } else if (std::string(argv[1]) == "upwind") {
+        blow_often(out, atoi(argv[2]), n);
+    } else if (std::string(argv[1]) == "graph") {
+        blow_in_graph(out, atoi(argv[2]), n);
+    } else if (std::string(argv[1]) == "skip") {
+        Table t = {false, {}, false, atoi(argv[2])};
+        std::iota(t.weights, t.weights + 32, 5);
+        skip<<<n / 128, 128>>>(out, t, n);
     } else if (std::string(argv[1]) == "table") {
         Table t = {false, {3, 1, 4, 1, 5, 9, 2, 6}, false, 7};
         memset(&t.negate, atoi(argv[2]), 1);

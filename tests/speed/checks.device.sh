@@ -111,6 +111,36 @@ test_an_index_from_data_is_checked_in_every_launch() {
     expect_repeats
 }
 
+# The port's only check depends on data, so only a proof can be why there is a copy.
+test_a_check_that_passes_whatever_the_data_is_dropped() {
+    expect_same_sum -- upwind 0
+    json_lines results/*.record.json >fields
+    grep -qxE 'kernels\.0\.repeated=(19|20)' fields || fail "it has $(matching repeated fields)"
+}
+
+test_a_launch_that_has_passed_only_for_its_data_is_checked_again() {
+    swap 125 -- upwind 2
+    expect_panic upwind 2049
+}
+
+test_a_shadow_compares_a_copy_that_needs_a_proof() {
+    expect_exit 0 ferry verify --shadow --device "$DEVICE" --kernels "$BUILD/tests/speed/speed.ptx" \
+        --only upwind --results results -- "$APP" graph 0
+    expect_json "$(find results -name '*.record.json')" kernels.0.shadow.compared=2 \
+        kernels.0.shadow.versions=1
+}
+
+test_a_graph_runs_no_check_that_the_host_has_proved() {
+    expect_same_sum -- graph 0
+    expect_json results/*.record.json kernels.0.swaps=2 kernels.0.repeated=2
+}
+
+test_a_graph_gets_its_checks_back_with_arguments_that_can_fail_them() {
+    swap 125 -- graph 2
+    expect_panic upwind 131073
+    expect_json results/*.record.json kernels.0.repeated=1
+}
+
 test_a_loop_has_the_same_rounds_whether_or_not_its_counter_and_index_wrap() {
     expect_same_sum -- wrap 0 200 0
     expect_same_sum -- wrap 100 200 0
@@ -131,6 +161,13 @@ test_a_struct_that_is_read_in_place_takes_any_byte_but_0_as_true() {
     sum=$(grep '^sum ' "$OUTPUT")
     swap 0 -- table 0 6
     expect_output "$sum"
+}
+
+test_a_copy_of_a_table_is_read_in_place_with_its_check() {
+    expect_same_sum -- skip 0
+    expect_same_sum -- skip 7
+    swap 125 -- skip 8
+    expect_panic skip 32
 }
 
 run_tests "$@"

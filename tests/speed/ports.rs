@@ -52,6 +52,34 @@ pub fn table(#[len(n)] out: &mut [i32], t: Table, n: i32) {
     }
 }
 
+#[kernel]
+pub fn skip(#[len(n)] out: &mut [i32], t: Table, n: i32) {
+    let (i, weights) = (thread::index_1d(), t.weights);
+    if i < n {
+        let mut sum = weights[(out[i] % 32 + t.count / 8) as usize]; // skip
+        for (k, w) in t.weights.into_iter().enumerate().skip(t.count as usize) {
+            sum = sum * k as i32 % 1009 + w;
+        }
+        out[i] = sum;
+    }
+}
+
+#[kernel]
+pub fn upwind(
+    #[len(n)] out: &mut [i32],
+    #[len(rest)] input: &[i32],
+    #[len(n)] wind: &[i32],
+    shift: i32,
+    n: i32,
+) {
+    let i = thread::index_1d();
+    if i < n {
+        let own = i.get() as i32;
+        let from = if wind[i] > 0 { own + shift } else { own };
+        out[i] += input[from as usize]; // upwind
+    }
+}
+
 /// The original needs no table.
 #[kernel]
 pub fn pick(#[len(n)] out: &mut [i32], n: i32) {
@@ -68,9 +96,11 @@ pub fn blend(#[len(n)] out: &mut [i32], n: i32, #[variable("factors")] factors: 
     let i = thread::index_1d();
     if i < n {
         let mut sum = out[i] + factors[i.get() as usize % 40];
-        for factor in factors {
-            unroll!(40);
-            sum = ((3 * sum + factor) & 0xfffff) ^ factor;
+        for _ in 0..n / 1024 {
+            for factor in factors {
+                unroll!(40);
+                sum = ((3 * sum + factor) & 0xfffff) ^ factor;
+            }
         }
         out[i] = sum;
     }

@@ -183,11 +183,11 @@ bool ferry_kernel_form_may_copy(const ferry_kernel_port *port)
 }
 
 bool ferry_kernel_form_write_copy(const ferry_kernel_port *port, const ferry_text *code,
-                                  ferry_ptx_repeat *repeat)
+                                  const ferry_ptx_launch *example, ferry_ptx_repeat *repeat)
 {
     return ferry_kernel_form_may_copy(port) &&
            ferry_ptx_repeat_write(code->data, code->length, port->entry,
-                                  port->kernel->track == FERRY_TRACK_SAFE, repeat);
+                                  port->kernel->track == FERRY_TRACK_SAFE, example, repeat);
 }
 
 ferry_kernel_form_writer ferry_kernel_form_writer_of_copy(const ferry_kernel_port *port,

@@ -5,6 +5,7 @@
 #include "preload/launch/attributes.h"
 #include "preload/launch/early_start.h"
 #include "preload/launch/forms.h"
+#include "preload/launch/repeats.h"
 #include "preload/pair/handle.h"
 #include "preload/pair/match.h"
 
@@ -18,7 +19,7 @@ struct ferry_graph_undo {
     ferry_arena arena;
 };
 
-static bool swap_launch(ferry_session *session, const ferry_graph_kernel *kernel,
+static bool swap_launch(ferry_session *session, ferry_graph_kernel *kernel,
                         ferry_future_memory *memory, ferry_kernel_arguments *arguments,
                         CUDA_KERNEL_NODE_PARAMS_v2 *launch)
 {
@@ -31,17 +32,24 @@ static bool swap_launch(ferry_session *session, const ferry_graph_kernel *kernel
     call.attribute_count = kernel->has_cluster;
     CUcontext context = launch->ctx; /* the node's, which need not be the current one */
     bool pushed = context && ferry_driver.cuCtxPushCurrent(context) == CUDA_SUCCESS;
-    CUfunction port = NULL;
+    const ferry_call given = call;
     bool swapped = ferry_call_swap(session, kernel->original, memory, arguments, &call);
     call.may_start_early = kernel->starts_early;
-    if (swapped && !kernel->cooperative) {
-        ferry_call_tune(kernel->original, &arguments->form, &call);
-    }
     if (swapped) {
-        ferry_faults_arm(session, ferry_contexts_current(session));
-        ferry_driver.cuKernelGetFunction(&port, call.function);
-        launch->func = port;
-        launch->kern = call.function;
+        const ferry_site site = {session, ferry_contexts_current(session), kernel->original, NULL,
+                                 &given};
+        ferry_faults_arm(session, site.context);
+        kernel->unchecked = !kernel->cooperative && kernel->original->repeats &&
+                            !ferry_call_needs_plain_port(kernel->original, &call) &&
+                            ferry_repeats_take_node(&site, &arguments->form, &call);
+        if (!kernel->unchecked && !kernel->cooperative) {
+            ferry_call_tune(kernel->original, &arguments->form, &call);
+        }
+        launch->func = kernel->unchecked ? call.function : NULL;
+        launch->kern = kernel->unchecked ? NULL : call.function;
+        if (launch->kern) {
+            ferry_driver.cuKernelGetFunction(&launch->func, launch->kern);
+        }
         launch->gridDimX = call.grid[0];
         launch->gridDimY = call.grid[1];
         launch->gridDimZ = call.grid[2];
@@ -77,7 +85,7 @@ ferry_graph_kernel ferry_graph_edit_launch(ferry_session *session, ferry_future_
     return node;
 }
 
-static bool swap_node(ferry_graph_edit *edit, const ferry_graph_kernel *kernel,
+static bool swap_node(ferry_graph_edit *edit, ferry_graph_kernel *kernel,
                       CUDA_KERNEL_NODE_PARAMS_v2 launch)
 {
     ferry_original *original = kernel->original;

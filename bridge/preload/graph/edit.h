@@ -12,6 +12,7 @@ typedef struct {
     CUgraphNode top; /* itself, or the node of the outermost graph that it is nested in */
     ferry_original *original;
     bool swapped;
+    bool unchecked; /* it runs the copy of its port that has fewer checks */
     bool disabled;
     bool unsuited; /* its edges or attributes went into the executable graph, and suit no port */
     bool starts_early; /* it kept a programmatic edge, which suits only a port that waits */

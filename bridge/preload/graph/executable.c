@@ -122,6 +122,7 @@ static CUresult finish_update(ferry_graph_edit *edit, CUgraph graph, CUgraphExec
             const ferry_graph_kernel *now = &edit->contents.kernels[taken++];
             kernel->original = now->original;
             kernel->swapped = now->swapped;
+            kernel->unchecked = now->unchecked;
             kernel->unsuited = now->unsuited;
             kernel->starts_early = now->starts_early;
             kernel->has_cluster = now->has_cluster;
@@ -350,6 +351,7 @@ static void count_kernel(ferry_session *session, const ferry_graph_kernel *kerne
     }
     if (!outcome.counted) {
         ferry_recorder_count(session, original, kernel->swapped);
+        original->repeated += kernel->swapped && kernel->unchecked;
     }
     original->in_graphs++;
     original->timed_in_graphs += outcome.timed && session->plan.timing;

@@ -13,6 +13,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+double ferry_call_threads(const ferry_call *call)
+{
+    double threads = 1;
+    for (size_t axis = 0; axis < 3; axis++) {
+        threads *= (double)call->grid[axis] * call->block[axis];
+    }
+    return threads;
+}
+
 bool ferry_call_is_empty(const ferry_call *call)
 {
     return !(call->grid[0] && call->grid[1] && call->grid[2] && call->block[0] && call->block[1] &&

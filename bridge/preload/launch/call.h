@@ -35,6 +35,8 @@ typedef struct {
  * or NULL. */
 ferry_allocation_finder ferry_call_find_allocation;
 
+double ferry_call_threads(const ferry_call *call);
+
 /* Whether the launch has no thread, which the driver rejects for any kernel. */
 bool ferry_call_is_empty(const ferry_call *call);
 

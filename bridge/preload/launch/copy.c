@@ -3,16 +3,15 @@
 #include "preload/launch/background.h"
 #include "preload/launch/forms.h"
 #include "preload/pair/library.h"
-#include "preload/pair/variables.h"
 #include "ptx/rewrite/branches.h"
 #include "ptx/rewrite/stores.h"
-#include "ptx/rewrite/table.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    FREE_REGISTERS = 32 /* with which every thread that a GPU can hold runs */
+    FREE_REGISTERS = 32, /* with which every thread that a GPU can hold runs */
+    FEW_REGISTERS = 64 /* up to which each eight cost a good part of those */
 };
 
 static ferry_needs needs_of(const ferry_preload_copy *self, CUfunction function)
@@ -28,13 +27,9 @@ static ferry_needs needs_of(const ferry_preload_copy *self, CUfunction function)
 
 static void write_table(ferry_preload_copy *self, ferry_text *ptx, const char *entry)
 {
-    const ferry_kernel *kernel = self->original->port->kernel;
-    size_t first = ferry_kernel_entry_parameters(kernel) - kernel->variable_count;
-    for (size_t i = 0; self->variables && i < kernel->variable_count && !self->table.size; i++) {
-        if (ferry_ptx_table_write(ptx, entry, first + i, self->variables[i].size)) {
-            self->table = (ferry_preload_table){first + i, self->variables[i].size, 0};
-        }
-    }
+    const ferry_preload_table *table = &self->table;
+    self->has_table = table->part_count && ferry_ptx_table_write(ptx, entry, table->parts,
+                                                                 table->part_count, table->size, ferry_call_threads(&self->example));
 }
 
 static bool find_table(ferry_preload_copy *self, CUfunction function)
@@ -43,30 +38,13 @@ static bool find_table(ferry_preload_copy *self, CUfunction function)
     if (ferry_driver.cuCtxPushCurrent(context) != CUDA_SUCCESS) {
         return false;
     }
-    CUmodule module;
-    bool found =
-        !ferry_driver.cuFuncGetModule(&module, function) &&
-        !ferry_driver.cuModuleGetGlobal(&self->table.address, NULL, module, FERRY_PTX_TABLE_SYMBOL);
+    bool found = ferry_preload_table_find(&self->table, function);
     ferry_driver.cuCtxPopCurrent(&context);
     return found;
 }
 
-/* The program may have written the variable since the last launch. It cannot do so while this one
- * runs, so any launches that overlap put the same bytes there. */
-static bool fill_table(const ferry_preload_table *table, const ferry_site *site,
-                       const ferry_call *port)
-{
-    if (!table->size) {
-        return true;
-    }
-    CUdeviceptr variable;
-    memcpy(&variable, port->parameters[table->parameter], sizeof variable);
-    return !ferry_driver.cuMemcpyAsync(table->address, variable, table->size,
-                                       ferry_route_stream(site->via));
-}
-
 /* With a few more registers than the original, fewer threads run at once. So the copy gets no more
- * than that has, if it then needs no more stack. NULL if it would gain nothing. */
+ * than that has, if it then needs no more stack; or else a few less. NULL if it would gain nothing. */
 static CUfunction load(ferry_preload_copy *self)
 {
     ferry_ptx_group_stores(&self->repeat.text);
@@ -74,7 +52,7 @@ static CUfunction load(ferry_preload_copy *self)
     write_table(self, &self->repeat.text, entry);
     bool branches = ferry_ptx_write_branches(&self->repeat.text);
     const char *ptx = self->repeat.text.data;
-    bool differs = self->repeat.drops_checks || self->table.size || branches;
+    bool differs = self->repeat.drops_checks || self->has_table || branches;
     CUfunction plain = differs ? ferry_background_load(self->context, ptx, entry, 0) : NULL;
     ferry_needs needs = differs ? needs_of(self, plain) : self->original->rust_needs;
     int wanted = (self->original->cpp_needs.registers + 7) / 8 * 8;
@@ -82,13 +60,18 @@ static CUfunction load(ferry_preload_copy *self)
     if (needs.registers <= wanted) {
         return plain;
     }
-    CUfunction capped = ferry_background_load(self->context, ptx, entry, wanted);
-    if (capped && needs_of(self, capped).stack_bytes <= needs.stack_bytes) {
-        return capped;
+    const int caps[] = {wanted, (needs.registers - 1) / 8 * 8};
+    for (size_t i = 0; i < (caps[1] > wanted && caps[1] <= FEW_REGISTERS ? 2U : 1U); i++) {
+        CUfunction capped = ferry_background_load(self->context, ptx, entry, caps[i]);
+        if (capped && needs_of(self, capped).stack_bytes <= needs.stack_bytes) {
+            return capped;
+        }
     }
-    return plain && (uint64_t)needs.most_threads < self->block_threads
+    const unsigned *block = self->example.block;
+    uint64_t threads = (uint64_t)block[0] * block[1] * block[2];
+    return plain && (uint64_t)needs.most_threads < threads
                ? ferry_background_load(self->context, ptx, entry,
-                                       ferry_library_register_limit(self->block_threads))
+                                       ferry_library_register_limit(threads))
                : plain;
 }
 
@@ -108,34 +91,39 @@ static CUfunction load_form(ferry_preload_copy *self)
     return function;
 }
 
-static ferry_range *find_variables(const ferry_kernel *kernel, const ferry_site *site)
-{
-    ferry_range *places = ferry_alloc(kernel->variable_count + 1, sizeof *places);
-    ferry_text why = {0};
-    if (!kernel->variable_count ||
-        !ferry_variables_find(kernel, site->call->function, &why, places)) {
-        free(places);
-        places = NULL;
-    }
-    free(why.data);
-    return places;
-}
-
 void ferry_preload_copy_prepare(ferry_preload_copy *self, const ferry_site *site,
                                 const ferry_call *port)
 {
     self->original = site->original;
-    self->block_threads = (uint64_t)port->block[0] * port->block[1] * port->block[2];
-    self->variables = find_variables(site->original->port->kernel, site);
+    self->example = *port;
+    const ferry_kernel_port *own = site->original->port;
+    ferry_layout layout;
+    ferry_handle_layout((ferry_handle){site->original->loaded, true, own->entry},
+                        own->parameter_count, &layout);
+    if (layout.count != own->parameter_count ||
+        !ferry_call_keep_arguments(&self->example, &layout, &self->arena)) {
+        self->example.parameters = NULL;
+    }
+    free(layout.slots);
+    self->table = ferry_preload_table_choose(site);
+}
+
+static ferry_ptx_launch launch_of(const ferry_call *call)
+{
+    return (ferry_ptx_launch){call->grid, call->block, call->shared, call->parameters};
 }
 
 void ferry_preload_copy_compile(ferry_preload_copy *self, const ferry_text *file,
                                 const atomic_bool *forbidden)
 {
-    if (!*forbidden && ferry_kernel_form_write_copy(self->original->port, file, &self->repeat) &&
+    ferry_ptx_launch example = launch_of(&self->example);
+    if (!*forbidden &&
+        ferry_kernel_form_write_copy(self->original->port, file,
+                                     self->proves && example.parameters ? &example : NULL,
+                                     &self->repeat) &&
         !*forbidden) {
         CUfunction function = self->chosen ? load_form(self) : load(self);
-        if (function && (!self->table.size || find_table(self, function))) {
+        if (function && (!self->has_table || find_table(self, function))) {
             self->function = function;
         }
     }
@@ -143,17 +131,33 @@ void ferry_preload_copy_compile(ferry_preload_copy *self, const ferry_text *file
     self->repeat.text = (ferry_text){0};
 }
 
+ferry_ptx_repeat_use ferry_preload_copy_admits(const ferry_preload_copy *self,
+                                               const ferry_call *port)
+{
+    ferry_ptx_launch launch = launch_of(port);
+    return ferry_ptx_repeat_admits(&self->repeat, &launch);
+}
+
+bool ferry_preload_copy_use(const ferry_preload_copy *self, ferry_original *original,
+                            ferry_kernel_form_launch *form, ferry_call *port)
+{
+    CUfunction function = self->function;
+    if (!function || (self->chosen && !ferry_call_reshape(original, &self->form, form, port))) {
+        return false;
+    }
+    port->function = function;
+    return true;
+}
+
 bool ferry_preload_copy_launch(ferry_preload_copy *self, const ferry_site *site,
                                const ferry_call *port)
 {
     ferry_call unchecked = *port;
-    unchecked.function = self->function;
-    ferry_kernel_form_launch launch;
-    if (!unchecked.function ||
-        (self->chosen && !ferry_call_reshape(site->original, &self->form, &launch, &unchecked))) {
+    ferry_kernel_form_launch form;
+    if (!ferry_preload_copy_use(self, site->original, &form, &unchecked)) {
         return false;
     }
-    if (!fill_table(&self->table, site, port) ||
+    if (!ferry_preload_table_fill(&self->table, site, port) ||
         site->via->send(site->via, &unchecked) != CUDA_SUCCESS) {
         self->function = NULL;
         return false;

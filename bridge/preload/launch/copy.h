@@ -4,29 +4,23 @@
 #define FERRY_PRELOAD_LAUNCH_COPY_H
 
 #include "kernel/forms.h"
-#include "preload/launch/route.h"
+#include "preload/launch/table.h"
 
-/* A variable that the copy reads from constant memory of its own. */
-typedef struct {
-    size_t parameter;
-    uint64_t size; /* 0 if there is none */
-    CUdeviceptr address;
-} ferry_preload_table;
-
-/* Starts with its first two members. It lives as long as the process. */
+/* Starts with its first three members. It lives as long as the process. */
 typedef struct {
     const ferry_preload_context *context;
     const ferry_kernel_form *chosen; /* the tuned form that it takes; NULL for the plain port */
+    bool proves; /* it also lacks the checks that are proved of the launch that asks for it */
 
     CUfunction _Atomic function; /* NULL until it is compiled, and if it gains nothing or fails */
     ferry_ptx_repeat repeat;     /* without its text; read it only once there is a function */
+    ferry_preload_table table;   /* likewise */
 
     const ferry_original *original; /* the rest is private */
-    uint64_t block_threads;         /* of the launch that asked for it */
-    ferry_range *variables;         /* of that launch; NULL if they were not found */
+    ferry_call example;             /* the launch that asked for it */
+    bool has_table;
     ferry_kernel_form form;         /* the chosen one, as it was made from this copy */
     ferry_arena arena;
-    ferry_preload_table table;
 } ferry_preload_copy;
 
 /* Notes what compiling needs to know of a launch that ferry_call_swap gave. */
@@ -38,8 +32,16 @@ void ferry_preload_copy_prepare(ferry_preload_copy *self, const ferry_site *site
 void ferry_preload_copy_compile(ferry_preload_copy *self, const ferry_text *file,
                                 const atomic_bool *forbidden);
 
-/* Launches it in the place of `port`, whose like must have run to its end with all its checks.
- * Returns whether it did. */
+/* When it may run in the place of `port`. It must have been compiled. */
+ferry_ptx_repeat_use ferry_preload_copy_admits(const ferry_preload_copy *self,
+                                               const ferry_call *port);
+
+/* Makes `port`, which it admits, a launch of the copy that may point into `form`. False, with no
+ * change, if the copy is not valid for it. Its table is not filled. */
+bool ferry_preload_copy_use(const ferry_preload_copy *self, ferry_original *original,
+                            ferry_kernel_form_launch *form, ferry_call *port);
+
+/* Launches it in the place of `port`, which it admits. Returns whether it did. */
 bool ferry_preload_copy_launch(ferry_preload_copy *self, const ferry_site *site,
                                const ferry_call *port);
 

@@ -12,6 +12,9 @@ enum {
     FEWEST_THREADS = 2048, /* a smaller launch takes no time anyway */
     FEWEST_LAUNCHES = 8,   /* of that size, before the copy is worth compiling */
     MOST_KEYS = 4096,
+    MOST_PROOFS = 256, /* of launches that may take less time than their proof */
+    FEWEST_NODE_THREADS = 1 << 17, /* for which a graph waits for the compiler */
+    LONG_LAUNCH_THREADS = 1 << 24, /* which take longer than a proof does */
     KEY_BYTES = 1024
 };
 
@@ -33,14 +36,16 @@ typedef struct {
     CUevent event;
 } known_launch;
 
-/* A port, or one of its tuned forms, in one life of one context. */
+/* A port, or one of its tuned forms, in one life of one context. Launches go first to the copy that
+ * proves. Should that lack a check which they need, they go to one that does not. */
 typedef struct copy {
     ferry_background_task task;
     const ferry_repeats *owner;
     unsigned life;
     ferry_preload_copy code;
-    uint64_t launches;
-    ferry_hashmap known; /* a key to its known_launch */
+    uint64_t launches;    /* it has been asked for once there are FEWEST_LAUNCHES */
+    ferry_hashmap known;  /* a key to its known_launch */
+    ferry_hashmap proofs; /* a key to its ferry_ptx_repeat_use */
     struct copy *next;
 } copy;
 
@@ -89,21 +94,17 @@ static void compile(ferry_background_task *task)
 
 static bool is_worthwhile(const ferry_site *site, const ferry_call *port)
 {
-    double threads = 1;
-    for (size_t axis = 0; axis < 3; axis++) {
-        threads *= (double)port->grid[axis] * port->block[axis];
-    }
     /* Only if a panic ends the context does the end of a launch show that it had none. */
-    return threads >= FEWEST_THREADS && site->context && !site->context->survives;
+    return ferry_call_threads(port) >= FEWEST_THREADS && site->context && !site->context->survives;
 }
 
-static copy *find_copy(const ferry_site *site, const ferry_kernel_form *chosen)
+static copy *find_copy(const ferry_site *site, const ferry_kernel_form *chosen, bool proves)
 {
     ferry_repeats *repeats = site->original->repeats;
     const ferry_preload_context *context = site->context;
     copy *found = repeats->copies;
     while (found && (found->code.context != context || found->life != context->life ||
-                     found->code.chosen != chosen)) {
+                     found->code.chosen != chosen || found->code.proves != proves)) {
         found = found->next;
     }
     if (!found) {
@@ -111,7 +112,7 @@ static copy *find_copy(const ferry_site *site, const ferry_kernel_form *chosen)
         *found = (copy){{compile, NULL},
                         repeats,
                         context->life,
-                        {context, .chosen = chosen},
+                        {context, chosen, .proves = proves},
                         .next = repeats->copies};
         repeats->copies = found;
     }
@@ -128,25 +129,49 @@ static bool add_to_key(key *to, const void *bytes, size_t size)
     return fits;
 }
 
+/* False if it is too long. */
+static bool make_key(const ferry_ptx_repeat_checks *checks, const ferry_call *port, key *made)
+{
+    made->length = 0;
+    bool fits = add_to_key(made, port->grid, sizeof port->grid) &&
+                add_to_key(made, port->block, sizeof port->block) &&
+                add_to_key(made, &port->shared, sizeof port->shared);
+    for (size_t i = 0; i < checks->input_count && fits; i++) {
+        const ferry_ptx_bytes *input = &checks->inputs[i];
+        fits = add_to_key(made, (char *)port->parameters[input->parameter] + input->offset,
+                          input->size);
+    }
+    return fits;
+}
+
 /* NULL for a launch that is new, which may then be entered. */
 static known_launch *find_launch(copy *self, const ferry_call *port, bool enter)
 {
     key wanted;
-    wanted.length = 0;
-    bool fits = add_to_key(&wanted, port->grid, sizeof port->grid) &&
-                add_to_key(&wanted, port->block, sizeof port->block) &&
-                add_to_key(&wanted, &port->shared, sizeof port->shared);
-    for (size_t i = 0; i < self->code.repeat.input_count && fits; i++) {
-        const ferry_ptx_bytes *input = &self->code.repeat.inputs[i];
-        fits = add_to_key(&wanted, (char *)port->parameters[input->parameter] + input->offset,
-                          input->size);
-    }
+    bool fits = make_key(&self->code.repeat.decided, port, &wanted);
     known_launch *known =
         fits ? ferry_hashmap_find(&self->known, wanted.bytes, wanted.length) : NULL;
     if (fits && !known && enter && self->known.count < MOST_KEYS) {
         ferry_hashmap_enter(&self->known, wanted.bytes, wanted.length, sizeof *known);
     }
     return known;
+}
+
+static ferry_ptx_repeat_use prove(copy *self, const ferry_call *port)
+{
+    key wanted;
+    bool fits = make_key(&self->code.repeat.proved, port, &wanted);
+    ferry_ptx_repeat_use *kept =
+        fits ? ferry_hashmap_find(&self->proofs, wanted.bytes, wanted.length) : NULL;
+    if (kept) {
+        return *kept;
+    }
+    if (fits && self->proofs.count < MOST_PROOFS) {
+        kept = ferry_hashmap_enter(&self->proofs, wanted.bytes, wanted.length, sizeof *kept);
+        return *kept = ferry_preload_copy_admits(&self->code, port);
+    }
+    return ferry_call_threads(port) >= LONG_LAUNCH_THREADS ? ferry_preload_copy_admits(&self->code, port)
+                                                      : FERRY_PTX_REPEAT_NEVER;
 }
 
 /* A query would otherwise spoil another thread's capture of a graph. */
@@ -159,6 +184,33 @@ static bool has_happened(CUevent event)
     return result == CUDA_SUCCESS;
 }
 
+static bool has_passed(copy *self, const ferry_call *port)
+{
+    known_launch *known = find_launch(self, port, false);
+    if (known && known->progress == WATCHED && has_happened(known->event)) {
+        known->progress = PASSED;
+        ferry_driver.cuEventDestroy(known->event);
+    }
+    return known && known->progress == PASSED;
+}
+
+/* The copy that may run the launch once it is compiled; or NULL. */
+static copy *choose_copy(const ferry_site *site, const ferry_call *port, copy *first)
+{
+    bool passed = has_passed(first, port);
+    if (passed && !first->code.repeat.proved.count) {
+        return first;
+    }
+    if (!passed && ferry_call_threads(port) < LONG_LAUNCH_THREADS) {
+        return NULL;
+    }
+    ferry_ptx_repeat_use use = prove(first, port);
+    if (use == FERRY_PTX_REPEAT_AT_ONCE || (use == FERRY_PTX_REPEAT_ONCE_PASSED && passed)) {
+        return first;
+    }
+    return passed ? find_copy(site, first->code.chosen, false) : NULL;
+}
+
 bool ferry_repeats_launch(const ferry_site *site, const ferry_call *port)
 {
     ferry_repeats *repeats = site->original->repeats;
@@ -166,20 +218,16 @@ bool ferry_repeats_launch(const ferry_site *site, const ferry_call *port)
         return false;
     }
     pthread_mutex_lock(&repeats->lock);
-    copy *self = find_copy(site, ferry_call_repeated_form(site->original, port));
-    bool is_wanted = ++self->launches == FEWEST_LAUNCHES;
-    known_launch *known = self->code.function ? find_launch(self, port, false) : NULL;
-    if (known && known->progress == WATCHED && has_happened(known->event)) {
-        known->progress = PASSED;
-        ferry_driver.cuEventDestroy(known->event);
-    }
-    bool passed = known && known->progress == PASSED;
+    copy *self = find_copy(site, ferry_call_repeated_form(site->original, port), true);
+    bool is_ready = self->code.function;
+    self = is_ready ? choose_copy(site, port, self) : self;
+    bool is_wanted = self && ++self->launches == FEWEST_LAUNCHES;
     pthread_mutex_unlock(&repeats->lock);
     if (is_wanted) {
         ferry_preload_copy_prepare(&self->code, site, port);
         ferry_background_add(site->session, &self->task);
     }
-    return passed && ferry_preload_copy_launch(&self->code, site, port);
+    return is_ready && self && ferry_preload_copy_launch(&self->code, site, port);
 }
 
 void ferry_repeats_note(const ferry_site *site, const ferry_call *port)
@@ -189,7 +237,7 @@ void ferry_repeats_note(const ferry_site *site, const ferry_call *port)
         return;
     }
     pthread_mutex_lock(&repeats->lock);
-    copy *self = find_copy(site, ferry_call_repeated_form(site->original, port));
+    copy *self = find_copy(site, ferry_call_repeated_form(site->original, port), true);
     known_launch *known = self->code.function ? find_launch(self, port, true) : NULL;
     if (known && known->progress == SEEN &&
         (known->event || !ferry_driver.cuEventCreate(&known->event, CU_EVENT_DISABLE_TIMING)) &&
@@ -199,14 +247,48 @@ void ferry_repeats_note(const ferry_site *site, const ferry_call *port)
     pthread_mutex_unlock(&repeats->lock);
 }
 
+/* Compiles the copy in this thread, unless that has been asked for before. */
+static copy *get_compiled(const ferry_site *site, const ferry_call *port,
+                          const ferry_kernel_form *chosen, bool proves,
+                          const atomic_bool *forbidden)
+{
+    ferry_repeats *repeats = site->original->repeats;
+    pthread_mutex_lock(&repeats->lock);
+    copy *self = find_copy(site, chosen, proves);
+    bool is_wanted = self->launches < FEWEST_LAUNCHES;
+    self->launches += FEWEST_LAUNCHES;
+    pthread_mutex_unlock(&repeats->lock);
+    if (is_wanted) {
+        CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+        ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
+        ferry_preload_copy_prepare(&self->code, site, port);
+        ferry_preload_copy_compile(&self->code, &repeats->file->text, forbidden);
+        ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    }
+    return self;
+}
+
+bool ferry_repeats_take_node(const ferry_site *site, ferry_kernel_form_launch *form,
+                             ferry_call *port)
+{
+    ferry_repeats *repeats = site->original->repeats;
+    if (!is_worthwhile(site, port) || ferry_call_threads(port) < FEWEST_NODE_THREADS) {
+        return false;
+    }
+    copy *self = get_compiled(site, port, ferry_call_repeated_form(site->original, port), true,
+                              &site->context->several_streams);
+    pthread_mutex_lock(&repeats->lock);
+    /* Nothing in the graph would fill a table. */
+    bool admits = self->code.function && !self->code.table.address &&
+                  prove(self, port) == FERRY_PTX_REPEAT_AT_ONCE;
+    pthread_mutex_unlock(&repeats->lock);
+    return admits && ferry_preload_copy_use(&self->code, site->original, form, port);
+}
+
 ferry_preload_copy *ferry_repeats_compile_now(const ferry_site *site, const ferry_call *port,
-                                              const ferry_kernel_form *chosen)
+                                              const ferry_kernel_form *chosen, bool proves)
 {
     static const atomic_bool never = false;
-    copy *self = find_copy(site, chosen);
-    if (++self->launches == 1) {
-        ferry_preload_copy_prepare(&self->code, site, port);
-        ferry_preload_copy_compile(&self->code, &self->owner->file->text, &never);
-    }
+    copy *self = get_compiled(site, port, chosen, proves, &never);
     return self->code.function ? &self->code : NULL;
 }

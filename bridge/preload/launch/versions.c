@@ -7,9 +7,13 @@ static void add_copy(const ferry_site *site, const ferry_call *port, const ferry
                      ferry_preload_version **versions, size_t *count)
 {
     ferry_preload_copy *copy =
-        site->original->repeats && !ferry_call_needs_plain_port(site->original, port)
-            ? ferry_repeats_compile_now(site, port, form)
-            : NULL;
+        site->original->repeats && !ferry_call_needs_plain_port(site->original, port) ? ferry_repeats_compile_now(site, port, form, true) : NULL;
+    if (copy && copy->repeat.proved.count) {
+        if (ferry_preload_copy_admits(copy, port) != FERRY_PTX_REPEAT_NEVER) {
+            *FERRY_APPEND(*versions, *count) = (ferry_preload_version){form, copy};
+        }
+        copy = ferry_repeats_compile_now(site, port, form, false);
+    }
     if (copy) {
         *FERRY_APPEND(*versions, *count) = (ferry_preload_version){form, copy};
     }

@@ -42,6 +42,10 @@ bool ferry_linked_plan(ferry_plan *plan)
 {
     if (ferry_linked_kernels_present()) {
         *plan = (ferry_plan){.kernel_file = NAME, .ports = ferry_linked_entries, .swapping = true};
+        /* A preloaded libferry.so would not know a copy of a port as that port. */
+        const char *recheck = getenv("FERRY_RECHECK");
+        plan->checking_once = !ferry_loader_next("ferry_linked_announce") &&
+                              (!recheck || !*recheck || strcmp(recheck, "0") == 0);
     }
     return ferry_linked_kernels_present();
 }

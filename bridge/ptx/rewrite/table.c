@@ -1,8 +1,8 @@
 #include "ptx/rewrite/table.h"
 
 #include "ptx/edit.h"
+#include "ptx/flow.h"
 #include "ptx/instruction.h"
-#include "ptx/rewrite/mentions.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,16 +10,20 @@
 
 #define READ_ONLY_LOAD "ld.global.nc"
 
+/* Copying the table takes about 2 microseconds. */
 enum {
-    FEWEST_HELD = 32,
-    LARGEST_TABLE = 4096 /* bytes */
+    FEWEST_VALUES = 12,
+    FEWEST_THREADS = 1 << 19 /* of a kernel with no loop */
 };
 
-/* Which registers hold nothing but the parameter's value. Free it. */
-static bool *find_pointers(const ferry_ptx_function *kernel, const ferry_ptx_slot *parameter)
+typedef const ferry_ptx_table_part *target;
+
+/* The variable that each register points to, or NULL. Free it. */
+static target *find_pointers(const ferry_ptx_function *kernel, const ferry_ptx_table_part *parts,
+                             size_t count)
 {
     uint8_t *writes = ferry_ptx_count_writes(kernel);
-    bool *points = ferry_alloc(kernel->register_count + 1, sizeof *points);
+    target *points = ferry_alloc(kernel->register_count + 1, sizeof(target));
     for (size_t i = 0; i < kernel->instruction_count; i++) {
         const ferry_ptx_instruction *at = &kernel->instructions[i];
         const ferry_ptx_operand *to = at->operands;
@@ -29,80 +33,98 @@ static bool *find_pointers(const ferry_ptx_function *kernel, const ferry_ptx_slo
         }
         const ferry_ptx_operand *from = to + 1;
         if (FERRY_PTX_IS(at->opcode, "ld.param.b64", "ld.param.u64")) {
-            points[to->index] =
-                from->kind == FERRY_PTX_PARAMETER && from->value == parameter->offset;
-        } else if (FERRY_PTX_IS(at->opcode, "cvta.to.global.u64")) {
-            points[to->index] =
-                from->kind == FERRY_PTX_REGISTER && points[from->index] && !from->value;
+            for (size_t k = 0; k < count && from->kind == FERRY_PTX_PARAMETER; k++) {
+                if (parts[k].parameter < kernel->slot_count &&
+                    from->value == kernel->slots[parts[k].parameter].offset) {
+                    points[to->index] = &parts[k];
+                }
+            }
+        } else if (FERRY_PTX_IS(at->opcode, "cvta.to.global.u64") &&
+                   from->kind == FERRY_PTX_REGISTER && !from->value) {
+            points[to->index] = points[from->index];
         }
     }
     free(writes);
     return points;
 }
 
-static bool reads_table(const ferry_ptx_instruction *at, const bool *points, uint64_t size)
+/* Where in the table an instruction reads; or UINT64_MAX. */
+static uint64_t place_read(const ferry_ptx_instruction *at, const target *points)
 {
     if (!FERRY_PTX_IS(at->opcode, READ_ONLY_LOAD) || at->guard || at->operand_count != 2) {
-        return false;
+        return UINT64_MAX;
     }
     uint32_t count;
     ferry_ptx_items(at->operands, &count);
     uint64_t bytes = (uint64_t)count * at->opcode->type.bits / 8;
     const ferry_ptx_operand *address = &at->operands[1];
-    return address->kind == FERRY_PTX_REGISTER && points[address->index] && bytes &&
-           address->value < size && bytes <= size - address->value && address->value % bytes == 0;
+    target part = address->kind == FERRY_PTX_REGISTER ? points[address->index] : NULL;
+    return part && bytes && address->value < part->size && bytes <= part->size - address->value &&
+                   (part->offset + address->value) % bytes == 0
+               ? part->offset + address->value
+               : UINT64_MAX;
 }
 
-/* A value that is used once need not be held, and can come faster through the cache. */
-static size_t count_held(const ferry_ptx_function *kernel, const bool *points, uint64_t size)
+static size_t count_values(const ferry_ptx_function *kernel, const target *points)
 {
-    uint32_t *mentions = ferry_ptx_count_mentions(kernel);
-    size_t held = 0;
+    size_t values = 0;
     for (size_t i = 0; i < kernel->instruction_count; i++) {
         const ferry_ptx_instruction *at = &kernel->instructions[i];
-        uint32_t count = 0;
-        const ferry_ptx_operand *values =
-            reads_table(at, points, size) ? ferry_ptx_items(at->operands, &count) : NULL;
-        for (uint32_t k = 0; k < count; k++) {
-            held += values[k].kind == FERRY_PTX_REGISTER && mentions[values[k].index] > 2;
-        }
+        values += place_read(at, points) != UINT64_MAX ? at->opcode->vector : 0;
     }
-    free(mentions);
-    return held;
+    return values;
 }
 
-static bool rewrite(const char *text, const ferry_ptx_function *kernel, const bool *points,
+static bool has_loop(const ferry_ptx_module *module, const ferry_ptx_function *kernel)
+{
+    ferry_ptx_flow flow = ferry_ptx_flow_without_panics(module, kernel);
+    bool found = false;
+    for (uint32_t i = 0; i < flow.end && !found; i++) {
+        if (flow.nodes[i].successor_count && flow.nodes[i].successors[0] <= i) {
+            bool *reached = ferry_alloc(flow.end + 1, sizeof *reached);
+            ferry_ptx_flow_reach(&flow, i, FERRY_PTX_NO_NODE, reached);
+            found = reached[i];
+            free(reached);
+        }
+    }
+    ferry_ptx_flow_free(&flow);
+    return found;
+}
+
+static void rewrite(const char *text, const ferry_ptx_function *kernel, const target *points,
                     uint64_t size, ferry_ptx_edits *edits)
 {
-    if (count_held(kernel, points, size) < FEWEST_HELD) {
-        return false;
-    }
     ferry_text_printf(
         ferry_ptx_replace(edits, (ferry_ptx_span){kernel->span.start, kernel->span.start}),
         ".const .align 16 .b8 " FERRY_PTX_TABLE_SYMBOL "[%" PRIu64 "];\n", size);
     for (size_t i = 0; i < kernel->instruction_count; i++) {
         const ferry_ptx_instruction *at = &kernel->instructions[i];
-        if (reads_table(at, points, size)) {
+        uint64_t place = place_read(at, points);
+        if (place != UINT64_MAX) {
             ferry_text_printf(ferry_ptx_replace(edits, at->span),
                               "ld.const%s %.*s, [" FERRY_PTX_TABLE_SYMBOL "+%" PRIu64 "];",
                               at->opcode->text + strlen(READ_ONLY_LOAD),
-                              FERRY_PTX_SPAN(text, at->operands->span), at->operands[1].value);
+                              FERRY_PTX_SPAN(text, at->operands->span), place);
         }
     }
-    return true;
 }
 
-bool ferry_ptx_table_write(ferry_text *ptx, const char *entry, size_t parameter, uint64_t size)
+bool ferry_ptx_table_write(ferry_text *ptx, const char *entry, const ferry_ptx_table_part *parts,
+                           size_t count, uint64_t size, double threads)
 {
     ferry_ptx_module module = {0};
-    bool possible = size <= LARGEST_TABLE && !strstr(ptx->data, FERRY_PTX_TABLE_SYMBOL) &&
+    bool possible = !strstr(ptx->data, FERRY_PTX_TABLE_SYMBOL) &&
                     ferry_ptx_module_parse(ptx->data, ptx->length, &module) == FERRY_OK;
     const ferry_ptx_function *kernel = possible ? ferry_ptx_kernel_find(&module, entry) : NULL;
     bool written = false;
-    if (kernel && parameter < kernel->slot_count) {
+    if (kernel) {
         ferry_ptx_edits edits = {0};
-        bool *points = find_pointers(kernel, &kernel->slots[parameter]);
-        written = rewrite(ptx->data, kernel, points, size, &edits);
+        target *points = find_pointers(kernel, parts, count);
+        written = count_values(kernel, points) >= FEWEST_VALUES &&
+                  (threads >= FEWEST_THREADS || has_loop(&module, kernel));
+        if (written) {
+            rewrite(ptx->data, kernel, points, size, &edits);
+        }
         ferry_ptx_edits_make(&edits, ptx);
         free(points);
     }

@@ -299,7 +299,7 @@ ferry_status ferry_tune_bench_repeat(ferry_tune_bench *bench, bool *found, bool 
     const ferry_kernel_port *port = bench->writer.port;
     const ferry_text *code = &bench->writer.isolated;
     ferry_ptx_repeat repeat = {0};
-    *found = ferry_kernel_form_write_copy(port, code, &repeat);
+    *found = ferry_kernel_form_write_copy(port, code, NULL, &repeat);
     *fewer_checks = repeat.drops_checks;
     ferry_status status = FERRY_OK;
     if (*found) {
@@ -308,8 +308,7 @@ ferry_status ferry_tune_bench_repeat(ferry_tune_bench *bench, bool *found, bool 
         status = load_plain(bench, &bench->plain);
         status = status == FERRY_OK ? try_fewer_registers(bench) : status;
     }
-    free(repeat.text.data);
-    free(repeat.inputs);
+    ferry_ptx_repeat_free(&repeat);
     return status;
 }
 

@@ -29,19 +29,18 @@ static void expect_inputs(const char *body, const char *inputs)
     char *ptx = module_with(body);
     ferry_ptx_repeat repeat = {0};
     ferry_text found = {0};
-    if (ferry_ptx_repeat_write(ptx, strlen(ptx), "k", true, &repeat) && repeat.drops_checks) {
+    if (ferry_ptx_repeat_write(ptx, strlen(ptx), "k", true, NULL, &repeat) && repeat.drops_checks) {
         CU_ASSERT_PTR_NULL(strstr(repeat.text.data, "@%p1 bra"));
-        for (size_t i = 0; i < repeat.input_count; i++) {
-            ferry_text_printf(&found, "%s%u+%u:%u", i ? " " : "", repeat.inputs[i].parameter,
-                              repeat.inputs[i].offset, repeat.inputs[i].size);
+        for (size_t i = 0; i < repeat.decided.input_count; i++) {
+            ferry_text_printf(&found, "%s%u+%u:%u", i ? " " : "", repeat.decided.inputs[i].parameter,
+                              repeat.decided.inputs[i].offset, repeat.decided.inputs[i].size);
         }
     } else {
         ferry_text_add(&found, "stays");
     }
     UNIT_EQUAL(ferry_text_view(&found), inputs);
     free(found.data);
-    free(repeat.text.data);
-    free(repeat.inputs);
+    ferry_ptx_repeat_free(&repeat);
     free(ptx);
 }
 
@@ -71,9 +70,8 @@ static bool has_copy(const char *body, bool is_safe)
 {
     char *ptx = module_with(body);
     ferry_ptx_repeat repeat = {0};
-    bool written = ferry_ptx_repeat_write(ptx, strlen(ptx), "k", is_safe, &repeat);
-    free(repeat.text.data);
-    free(repeat.inputs);
+    bool written = ferry_ptx_repeat_write(ptx, strlen(ptx), "k", is_safe, NULL, &repeat);
+    ferry_ptx_repeat_free(&repeat);
     free(ptx);
     return written;
 }
@@ -88,6 +86,36 @@ UNIT_TEST(only_a_kernel_whose_stores_a_shadow_can_foresee_has_a_copy)
     CU_ASSERT(has_copy(by_data, true));
     CU_ASSERT_FALSE(has_copy(by_data, false));
     CU_ASSERT_FALSE(has_copy(by_order, true));
+}
+
+UNIT_TEST(a_safe_kernel_that_reads_unordered_memory_has_a_copy_if_its_buffers_can_be_moved)
+{
+#define RACY_STORE "ld.relaxed.gpu.shared.b32 %r3, [tile];\nsetp.eq.u32 %p2, %r3, 0;\n@%p2 st.global.b32 [%rd1], %r3;\n"
+    const char *direct = INDEX CHECK "ld.param.b64 %rd1, [s];\n" RACY_STORE;
+    const char *indirect =
+        INDEX CHECK "ld.param.b64 %rd2, [s];\nld.global.b64 %rd1, [%rd2];\n" RACY_STORE;
+#undef RACY_STORE
+    CU_ASSERT(has_copy(direct, true));
+    CU_ASSERT_FALSE(has_copy(direct, false));
+    CU_ASSERT_FALSE(has_copy(indirect, true));
+}
+
+UNIT_TEST(a_check_that_data_decides_goes_only_for_launches_that_are_proved_to_pass_it)
+{
+    char *ptx = module_with(INDEX DATA "selp.b32 %r4, 2, 0, %p2;\nadd.s32 %r1, %r1, %r4;\n" CHECK);
+    unsigned grid[] = {1, 1, 1}, block[] = {32, 1, 1}, length = 34, others[4] = {0};
+    ferry_ptx_launch launch = {grid, block, 0, (void *[]){&length, others}};
+    ferry_ptx_repeat proved = {0}, unproved = {0};
+    UNIT_REQUIRE(ferry_ptx_repeat_write(ptx, strlen(ptx), "k", true, &launch, &proved));
+    CU_ASSERT_PTR_NULL(strstr(proved.text.data, "@%p1 bra"));
+    CU_ASSERT_EQUAL(ferry_ptx_repeat_admits(&proved, &launch), FERRY_PTX_REPEAT_AT_ONCE);
+    length = 33;
+    CU_ASSERT_EQUAL(ferry_ptx_repeat_admits(&proved, &launch), FERRY_PTX_REPEAT_NEVER);
+    UNIT_REQUIRE(ferry_ptx_repeat_write(ptx, strlen(ptx), "k", true, &launch, &unproved));
+    UNIT_CONTAINS(unproved.text.data, CHECK);
+    ferry_ptx_repeat_free(&unproved);
+    ferry_ptx_repeat_free(&proved);
+    free(ptx);
 }
 
 UNIT_TEST(a_check_goes_once_the_ways_that_data_parted_have_joined)
@@ -168,7 +196,13 @@ UNIT_TEST(a_select_becomes_a_branch_only_if_nothing_else_needs_its_operand)
 
 static void write_table(ferry_text *ptx)
 {
-    ferry_ptx_table_write(ptx, "k", 1, 24);
+    ferry_ptx_table_write(ptx, "k", &(ferry_ptx_table_part){1, 0, 24}, 1, 24, 1e6);
+}
+
+static void write_table_for_few(ferry_text *ptx)
+{
+    const ferry_ptx_table_part parts[] = {{0, 0, 8}, {1, 40, 24}};
+    ferry_ptx_table_write(ptx, "k", parts, FERRY_COUNT_OF(parts), 64, 4096);
 }
 
 UNIT_TEST(only_fixed_places_within_a_table_that_is_read_often_become_constants)
@@ -188,6 +222,9 @@ UNIT_TEST(only_fixed_places_within_a_table_that_is_read_often_become_constants)
     expect_rewrite(write_table, POINTER "add.s64 %rd2, %rd2, 8;\n" MANY, MANY);
     expect_rewrite(write_table, "ld.param.b64 %rd1, [s+8];\ncvta.to.global.u64 %rd2, %rd1;\n" MANY,
                    MANY);
+    expect_rewrite(write_table_for_few, POINTER MANY, MANY);
+    expect_rewrite(write_table_for_few, POINTER "$again:\n" MANY "@%p1 bra $again;\n",
+                   "ld.const.b64 %rd3, [ferry_table+56];\n@%p1 bra");
 #undef POINTER
 #undef LOAD
 #undef FOUR

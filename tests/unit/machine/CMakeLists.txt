@@ -1,3 +1,3 @@
-foreach(name copies floats flow races refusal)
+foreach(name bounds copies floats flow races refusal)
   ferry_unit_test(${name} ferry_cpu_machine)
 endforeach()
