@@ -41,7 +41,7 @@ __global__ void zero_filled(float *out, const float *in, int n)
 {
     extern __shared__ float4 staged[];
     int t = threadIdx.x, missing = min(max(4 * t + 4 - n, 0), 4);
-    __pipeline_memcpy_async(staged + t, in + 400 * (missing / 4) * t + 4 * t, 16,
+    __pipeline_memcpy_async(&staged[t].x, in + 400 * (missing / 4) * t + 4 * t, 16,
                             missing * sizeof(float));
     __pipeline_commit();
     __pipeline_wait_prior(0);
@@ -197,9 +197,11 @@ __global__ void block_barrier(float *out, const float *in, int steps)
     for (int step = 0; step < steps; step++) {
         cuda::memcpy_async(block, tile, in + step * 2 * THREADS,
                            cuda::aligned_size_t<16>(sizeof tile), barrier);
-        barrier.arrive_and_wait();
+        auto token = barrier.arrive();
+        sum /= 2;
+        barrier.wait(std::move(token));
         sum += (step + 2) * tile[2 * THREADS - 1 - threadIdx.x];
-        block.sync();
+        barrier.arrive_and_wait();
     }
     out[threadIdx.x] = sum;
 }

@@ -23,7 +23,7 @@ set_up_script() {
 }
 
 test_barriers_warps_groups_and_textures() {
-    expect_same threads 16 1
+    expect_same threads 17 1
     expect_equal "$(not_owned threads)" ""
     # Its collective is for 96 threads, and it tells no two rows of blocks apart.
     expect_equal "$(grep -A2 '^// ferry: kernel cub_rounds ' "$BUILD"/tests/port/threads-port/target/*.ptx |

@@ -289,6 +289,34 @@ __global__ void look_up(double *out, cudaTextureObject_t table)
     out[threadIdx.x] = tex1Dfetch<int>(table, 63 - threadIdx.x);
 }
 
+__global__ void sample_arrays(double *out, cudaTextureObject_t line, cudaTextureObject_t plane,
+                              cudaTextureObject_t box)
+{
+    float x = threadIdx.x % 8 - 1.5f, y = threadIdx.x / 8;
+    uchar4 pixel = tex2D<uchar4>(plane, x, y);
+    short2 pair;
+    tex3D(&pair, box, x, y, y - x);
+    out[threadIdx.x] = tex1D<float1>(line, x).x + pixel.x - 3 * pixel.w + 5 * pair.y +
+                       tex2DLayered<unsigned char>(plane, y, x, 0);
+}
+
+template <typename T> cudaTextureObject_t texture_over(const void *texels, size_t y, size_t z)
+{
+    cudaChannelFormatDesc format = cudaCreateChannelDesc<T>();
+    cudaMemcpy3DParms copy = {};
+    cudaMalloc3DArray(&copy.dstArray, &format, make_cudaExtent(5, y, z));
+    copy.extent = make_cudaExtent(5, y ? y : 1, z ? z : 1);
+    copy.srcPtr = make_cudaPitchedPtr((void *)texels, 5 * sizeof(T), 5, copy.extent.height);
+    copy.kind = cudaMemcpyDefault;
+    cudaMemcpy3D(&copy);
+    cudaResourceDesc resource = {cudaResourceTypeArray};
+    resource.res.array.array = copy.dstArray;
+    cudaTextureDesc sampling = {};
+    cudaTextureObject_t texture = 0;
+    cudaCreateTextureObject(&texture, &resource, &sampling, nullptr);
+    return texture;
+}
+
 int main()
 {
     const int n = 256;
@@ -303,6 +331,9 @@ int main()
         x[i] = 1.0 / (1 + i * 37 % 251);
     }
     reverse_blocks<<<2, 96, 96 * 12>>>(out, x, counts, 137);
+    cudaDeviceSynchronize();
+    sample_arrays<<<1, 64>>>(out, texture_over<float>(x + 1, 0, 0), texture_over<uchar4>(x, 6, 0),
+                             texture_over<short2>(x, 6, 3));
     lockstep_sum<<<2, 128>>>(out, x);
     nested_maximum<<<2, 128>>>(out, x);
     two_sums<<<1, 32>>>(out, x);

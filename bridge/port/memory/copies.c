@@ -25,7 +25,16 @@ static ferry_memory_pointer lower_end(ferry_port_function *function, ferry_cxx_n
            ferry_port_is_cast(pointer, FERRY_CXX_CAST_NO_OP)) {
         pointer = pointer->children[0];
     }
-    return ferry_memory_lower(function, pointer);
+    ferry_memory_pointer end = ferry_memory_lower(function, pointer);
+    /* A variable keeps its safe form, even where the copy reaches past the part that it names. */
+    ferry_flow_group *group = ferry_memory_group_of(function, pointer);
+    if (end.base && group && ferry_memory_access_of(group, function->kernel) == FERRY_MEMORY_RAW) {
+        end = (ferry_memory_pointer){.access = FERRY_MEMORY_RAW,
+                                     .element = pointer->type->target,
+                                     .base = ferry_memory_raw(function, end, pointer->type),
+                                     .group = group};
+    }
+    return end;
 }
 
 /* The type in which both ends are counted: that of the smaller elements if it can be, or bytes. */

@@ -31,6 +31,7 @@ typedef struct {
     ferry_cxx_decl *barrier, *sync, *rank, *threads;
     bool is_asynchronous;
     const ferry_cxx_node *body;
+    ferry_cxx_node *block;      /* that has the statement in hand */
     ferry_cxx_node *statements; /* a BLOCK, of what stands for the statement in hand */
     const ferry_cxx_decl *block_barriers[8];
     size_t block_barrier_count;
@@ -251,6 +252,34 @@ static bool counts_the_block(ferry_cxx_node *count)
             is_library(count->decl->parent, GROUPS, "thread_block"));
 }
 
+/* Takes out the `arrive` that gave a wait its token, if that is in the same block of statements.
+ * All threads that arrive then also wait, so they may as well arrive there. */
+static bool drop_arrival(const rewriter *self, ferry_cxx_node *wait)
+{
+    ferry_cxx_node *token = unwrap(wait->children[1]), *declaration = NULL;
+    while (token->kind == FERRY_CXX_CALL && token->count == 1 && token->decl &&
+           token->decl->is_system && ferry_same_text(token->decl->name, "move")) {
+        token = unwrap(token->children[0]);
+    }
+    for (size_t i = 0; token->kind == FERRY_CXX_NAME && i < self->block->count; i++) {
+        ferry_cxx_node *each = self->block->children[i];
+        if (each->kind == FERRY_CXX_DECLARE && each->decl == token->decl && each->count &&
+            each->children[0] && ferry_port_count(self->body, FERRY_CXX_NAME, each->decl) == 1) {
+            declaration = each;
+            token = unwrap(each->children[0]);
+        }
+    }
+    if (!calls(token, "cuda::", "arrive") || !is_block_barrier(self, token->children[0]) ||
+        token->children[token->count - 1]->value.integer != 1) {
+        return false;
+    }
+    if (declaration) {
+        declaration->kind = FERRY_CXX_EMPTY;
+        declaration->count = 0;
+    }
+    return true;
+}
+
 static bool rewrite_barrier_call(rewriter *self, ferry_cxx_node *call)
 {
     if (calls(call, "cuda::", "init") && call->count >= 2 &&
@@ -266,7 +295,9 @@ static bool rewrite_barrier_call(rewriter *self, ferry_cxx_node *call)
         }
         return fits;
     }
-    if (!calls(call, "cuda::", "arrive_and_wait") || !is_block_barrier(self, call->children[0])) {
+    if (!calls(call, "cuda::", "arrive_and_wait wait") ||
+        !is_block_barrier(self, call->children[0]) ||
+        (call->count > 1 && !drop_arrival(self, call))) {
         return false;
     }
     add_commit(self);
@@ -426,11 +457,32 @@ static void replace(rewriter *self, ferry_cxx_node *block, size_t index, ferry_c
 static void rewrite(rewriter *self, ferry_cxx_node *node)
 {
     for (size_t i = 0; node && i < node->count; i++) {
+        self->block = node;
         if (node->kind == FERRY_CXX_BLOCK && rewrite_statement(self, node->children[i])) {
             replace(self, node, i, self->statements);
         } else {
             rewrite(self, node->children[i]);
         }
+    }
+}
+
+/* A copy that starts at `&v.x` and runs on past that field is one of `v`. */
+static void widen(const rewriter *self, ferry_cxx_node **end, const ferry_cxx_value *bytes)
+{
+    ferry_cxx_node *pointer = *end;
+    while (ferry_port_is_cast(pointer, FERRY_CXX_CAST_POINTER) ||
+           ferry_port_is_cast(pointer, FERRY_CXX_CAST_NO_OP)) {
+        pointer = pointer->children[0];
+    }
+    if (!ferry_port_is_unary(pointer, FERRY_CXX_OP_ADDRESS)) {
+        return;
+    }
+    ferry_cxx_node *object = pointer->children[0];
+    while (object->kind == FERRY_CXX_MEMBER && !object->decl->offset &&
+           (!bytes->kind || (size_t)bytes->integer > object->type->size)) {
+        object = object->children[0];
+        *end = operation(self->tree, ferry_cxx_type_pointer(self->tree, object->type), object,
+                         FERRY_CXX_OP_ADDRESS, NULL);
     }
 }
 
@@ -451,6 +503,10 @@ static bool clear_up(ferry_cxx_node *node, void *context)
         if (pipeline_scope(node->children[i]) >= 0) {
             node->children[i] = pending_of(self, node->children[i]);
         }
+    }
+    for (size_t i = FERRY_PORT_COPY_TO; ferry_port_is_copy(node) && i <= FERRY_PORT_COPY_FROM;
+         i++) {
+        widen(self, &node->children[i], &node->children[FERRY_PORT_COPY_SIZE]->value);
     }
     if (node->kind == FERRY_CXX_NAME && argument_of(node->type, "pipeline") >= 0) {
         refuse(node, "cuda::pipeline");

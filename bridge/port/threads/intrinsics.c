@@ -186,26 +186,67 @@ static ferry_rs *lower_wait(ferry_port_function *function, ferry_cxx_node *call,
                : ferry_rs_call("pipeline::wait_prior", pending);
 }
 
-/* A texture of narrow integers gives them as 32 bits. */
+/* What a fetch of that type gives in Rust, where each channel has 32 bits; or NULL. */
+static const char *texel_of(const ferry_cxx_type *type)
+{
+    static const char *const names[][3] = {
+        {"f32", "Float2", "Float4"}, {"i32", "Int2", "Int4"}, {"u32", "UInt2", "UInt4"}};
+    size_t channels = type->kind == FERRY_CXX_TYPE_RECORD ? type->decl->member_count : 1;
+    if (type->kind == FERRY_CXX_TYPE_RECORD && (!type->decl->is_system || !channels)) {
+        return NULL;
+    }
+    const ferry_cxx_type *channel =
+        type->kind == FERRY_CXX_TYPE_RECORD ? type->decl->members[0]->type : type;
+    bool is_float = channel->kind == FERRY_CXX_TYPE_FLOAT;
+    bool fits = (is_float || channel->kind == FERRY_CXX_TYPE_INTEGER) &&
+                channel->size <= sizeof(int32_t) && channels != 3 && channels <= 4;
+    return fits ? names[is_float ? 0 : 2 - channel->is_signed][channels / 2] : NULL;
+}
+
+/* A vector of narrow integers, or of one number, from the texel that holds it. */
+static ferry_rs *narrow(ferry_port_function *function, ferry_rs *texel, const ferry_cxx_type *type)
+{
+    const ferry_cxx_decl *record = type->decl;
+    ferry_rs *vector = ferry_rs_node(FERRY_RS_STRUCT, ferry_port_type(function, type));
+    const char *wide = texel_of(record->members[0]->type);
+    texel = record->member_count > 1 ? ferry_port_hoist(function, "texel", texel) : texel;
+    for (size_t i = 0; i < record->member_count; i++) {
+        const char *name = ferry_port_field_name(function, record->members[i]);
+        ferry_rs *channel = record->member_count > 1
+                                ? ferry_rs_typed(ferry_rs_field(ferry_rs_copy(texel), name), wide)
+                                : texel;
+        channel = ferry_rs_cast(channel, ferry_port_type(function, record->members[i]->type));
+        ferry_rs_add(vector, ferry_rs_node(FERRY_RS_MEMBER, name, channel));
+    }
+    return ferry_rs_typed(vector, vector->text);
+}
+
+/* The result may also go through a first argument, as in tex2D(&value, texture, x, y). */
 static ferry_rs *lower_texture(ferry_port_function *function, ferry_cxx_node *call,
                                const char *rust)
 {
-    const ferry_cxx_type *type = call->type;
-    const char *texel = type->kind == FERRY_CXX_TYPE_VOID ? NULL : ferry_port_type(function, type);
-    if (type->kind == FERRY_CXX_TYPE_INTEGER && type->size < sizeof(int32_t)) {
-        texel = type->is_signed ? "i32" : "u32";
-    }
-    if (!ferry_rs_is_among(texel, "f32 i32 u32 Float2 Float4 Int2 Int4 UInt2 UInt4") ||
-        call->children[call->count - 1]->type->kind == FERRY_CXX_TYPE_POINTER) {
+    ferry_cxx_node *first = call->children[0];
+    bool stores = first->kind == FERRY_CXX_UNARY && first->op == FERRY_CXX_OP_ADDRESS;
+    const ferry_cxx_type *type = stores ? first->type->target : call->type;
+    const char *texel = texel_of(type);
+    if (!texel || call->children[call->count - 1]->type->kind == FERRY_CXX_TYPE_POINTER) {
         return ferry_port_refuse(function, call, "this form of %s", call->decl->name);
     }
     ferry_rs *texture = ferry_rs_call(ferry_rs_text("Texture::<%s>::from_handle", texel),
-                                      ferry_port_value(function, call->children[0]));
-    ferry_rs *fetch = ferry_rs_method(texture, rust);
-    for (size_t i = 1; i < call->count; i++) {
-        ferry_rs_add(fetch, ferry_port_value(function, call->children[i]));
+                                      ferry_port_value(function, call->children[stores]));
+    ferry_rs *value = ferry_rs_typed(ferry_rs_method(texture, rust), texel);
+    for (size_t i = 1 + stores; i < call->count; i++) {
+        ferry_rs_add(value, ferry_port_value(function, call->children[i]));
     }
-    return ferry_threads_result(function, call, fetch, texel);
+    const char *wanted = ferry_port_type(function, type);
+    if (strcmp(wanted, texel) != 0) {
+        value = type->decl ? narrow(function, value, type) : ferry_rs_cast(value, wanted);
+    }
+    if (!stores) {
+        return value;
+    }
+    ferry_port_place place = ferry_port_lvalue(function, first->children[0], FERRY_PORT_WRITE);
+    return place.store ? ferry_rs_fill(place.store, value) : ferry_rs_assign(place.load, value);
 }
 
 static const struct {
