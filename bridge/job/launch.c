@@ -212,6 +212,7 @@ static ferry_status export_plan(const ferry_launch *launch, ferry_launch_mode mo
         .lock = lock,
         .ledger = ledger,
     };
+    plan.shadow.times_copy = launch->times_copy;
     plan.shadow.nans_alike = launch->nans_alike;
     ferry_plan_export(&plan, changes);
     ferry_arena_free(&arena);

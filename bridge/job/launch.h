@@ -15,6 +15,7 @@ typedef struct {
     char *unlinked;            /* as the plan has them; it stays if `selected` is narrowed */
     const char *canary;        /* one of them, to have its results perturbed; or NULL */
     uint64_t canary_launches;  /* how many of its launches, at most, in each process */
+    bool times_copy;           /* a shadow times the copy for repeated launches */
     bool nans_alike;           /* in a shadow, any NaN equals any NaN */
     char *inspector;
     char *pmix;

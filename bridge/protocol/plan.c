@@ -42,6 +42,7 @@ static const struct {
     FIELD("REL", shadow.tolerance.relative, WORD),
     FIELD("REL_TO_MAX", shadow.tolerance.of_largest, WORD),
     FIELD("ULP", shadow.tolerance.ulp, WORD),
+    FIELD("TIMES_COPY", shadow.times_copy, SWITCH),
     FIELD("NANS_ALIKE", shadow.nans_alike, SWITCH),
     FIELD("NOISE_RUNS", shadow.noise_runs, WORD),
     FIELD("NOISE_CAP", shadow.noise_cap, WORD),

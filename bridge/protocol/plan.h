@@ -26,6 +26,7 @@ typedef struct {
     const char *ranks;   /* as ferry_rank_listed takes them; NULL for all */
     uint64_t memory_mib; /* of device memory, for copies */
     ferry_tolerance tolerance;
+    bool times_copy;     /* run the other versions in every launch, and time the repeated one */
     bool nans_alike;     /* any NaN equals any NaN, even without a tolerance */
     uint64_t noise_runs; /* 0 unless the tolerance is the original's noise */
     double noise_cap;

@@ -50,6 +50,8 @@ static const ferry_record_field shadow_fields[] = {
     FIELD(timed, COUNT),
     FIELD(original_ns, COUNT),
     FIELD(port_ns, COUNT),
+    OPTIONAL(repeats_timed, COUNT),
+    OPTIONAL(repeats_ns, COUNT),
     FIELD(copy_bytes, COUNT),
     NAMED("first_launch", COUNT, first.launch),
     NAMED("first_sequence", COUNT, first.sequence),

@@ -13,6 +13,7 @@ void ferry_record_shadow_record_add(ferry_record_shadow_record *total,
     ADD(compared), ADD(differed), ADD(doubtful), ADD(blown_up), ADD(spilled), ADD(skipped);
     ADD(values), ADD(unequal), ADD(failed), ADD(new_nans), ADD(shared_nans), ADD(padding);
     ADD(timed), ADD(original_ns), ADD(port_ns), ADD(poisoned), ADD(versions);
+    ADD(repeats_timed), ADD(repeats_ns);
     for (int i = 0; i < FERRY_ULP_BUCKETS; i++) {
         ADD(ulps[i]);
     }

@@ -62,6 +62,8 @@ typedef struct {
     uint64_t timed;
     uint64_t original_ns;
     uint64_t port_ns;
+    uint64_t repeats_timed; /* and that of the copy that a repeated launch runs */
+    uint64_t repeats_ns;
     uint64_t copy_bytes; /* the most that one launch needed for its copies */
 
     ferry_divergence first;

@@ -99,10 +99,16 @@ static void add_row(const ferry_replayed *capture, ferry_text *text)
     ferry_text line = {0};
     ferry_text_add(&line, capture->path);
     if (total->original_ns && total->timed && strcmp(capture->verdict.device, "gpu") == 0) {
-        double scale = 1e-3 / (double)total->timed;
-        ferry_text_printf(&line, ": C++ %.1f us, Rust %.1f us (%.2fx)",
-                          scale * (double)total->original_ns, scale * (double)total->port_ns,
-                          (double)total->port_ns / (double)total->original_ns);
+        double original = 1e-3 * (double)total->original_ns / (double)total->timed;
+        double checked = 1e-3 * (double)total->port_ns / (double)total->timed;
+        double port = total->repeats_timed
+                          ? 1e-3 * (double)total->repeats_ns / (double)total->repeats_timed
+                          : checked;
+        ferry_text_printf(&line, ": C++ %.1f us, Rust %.1f us (%.2fx)", original, port,
+                          port / original);
+        if (total->repeats_timed) {
+            ferry_text_printf(&line, ", or %.1f us with all its checks", checked);
+        }
     }
     ferry_wording_line(text, status_of(capture) ? "  differs    " : "  matches    ", "%s",
                        line.data);

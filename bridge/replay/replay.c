@@ -286,6 +286,7 @@ static ferry_status replay_one(replayer *self, const char *path)
         return FERRY_OK;
     }
     if (status == FERRY_OK) {
+        launch.times_copy = !self->step;
         launch.nans_alike = self->step || replayed.variety != FERRY_CAPTURE_OF_PROGRAM;
         status = compare(&launch, all->results, &replayed);
     }

@@ -67,6 +67,14 @@ test_a_shadow_compares_the_copy() {
         kernels.0.shadow.versions=4
 }
 
+test_a_replay_times_the_copy_too() {
+    expect_exit 0 ferry capture --device "$DEVICE" --kernel repeat -o captures -- "$APP" repeat none
+    expect_exit 0 ferry replay captures --device "$DEVICE" --repeat 4 --results results \
+        --kernels "$BUILD/tests/speed/speed.ptx"
+    expect_json "$(find results -name '*.record.json')" kernels.0.shadow.repeats_timed=3
+    [[ $DEVICE != gpu ]] || expect_output "us with all its checks"
+}
+
 # ferry finds its library beside itself.
 test_a_copy_with_other_bits_fails_a_shadow_of_a_single_launch() {
     mkdir -p spoilt/{bin,lib}

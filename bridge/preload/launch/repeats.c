@@ -9,8 +9,7 @@
 #include <string.h>
 
 enum {
-    FEWEST_THREADS = 2048, /* a smaller launch takes no time anyway */
-    FEWEST_LAUNCHES = 8,   /* of that size, before the copy is worth compiling */
+    FEWEST_LAUNCHES = 8,   /* that are large enough, before the copy is worth compiling */
     MOST_KEYS = 4096,
     MOST_PROOFS = 256, /* of launches that may take less time than their proof */
     FEWEST_NODE_THREADS = 1 << 17, /* for which a graph waits for the compiler */
@@ -95,7 +94,7 @@ static void compile(ferry_background_task *task)
 static bool is_worthwhile(const ferry_site *site, const ferry_call *port)
 {
     /* Only if a panic ends the context does the end of a launch show that it had none. */
-    return ferry_call_threads(port) >= FEWEST_THREADS && site->context && !site->context->survives;
+    return ferry_call_threads(port) >= FERRY_REPEATS_FEWEST_THREADS && site->context && !site->context->survives;
 }
 
 static copy *find_copy(const ferry_site *site, const ferry_kernel_form *chosen, bool proves)

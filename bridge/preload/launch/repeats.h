@@ -5,6 +5,10 @@
 
 #include "preload/launch/copy.h"
 
+enum {
+    FERRY_REPEATS_FEWEST_THREADS = 2048 /* a smaller launch takes no time anyway */
+};
+
 typedef struct ferry_repeats ferry_repeats;
 
 /* NULL for a port that must always run as it is. */

@@ -8,14 +8,17 @@ static void add_copy(const ferry_site *site, const ferry_call *port, const ferry
 {
     ferry_preload_copy *copy =
         site->original->repeats && !ferry_call_needs_plain_port(site->original, port) ? ferry_repeats_compile_now(site, port, form, true) : NULL;
+    bool is_repeated = ferry_call_threads(port) >= FERRY_REPEATS_FEWEST_THREADS &&
+                       form == ferry_call_repeated_form(site->original, port);
     if (copy && copy->repeat.proved.count) {
         if (ferry_preload_copy_admits(copy, port) != FERRY_PTX_REPEAT_NEVER) {
-            *FERRY_APPEND(*versions, *count) = (ferry_preload_version){form, copy};
+            *FERRY_APPEND(*versions, *count) = (ferry_preload_version){form, copy, is_repeated};
+            is_repeated = false;
         }
         copy = ferry_repeats_compile_now(site, port, form, false);
     }
     if (copy) {
-        *FERRY_APPEND(*versions, *count) = (ferry_preload_version){form, copy};
+        *FERRY_APPEND(*versions, *count) = (ferry_preload_version){form, copy, is_repeated};
     }
 }
 
@@ -38,7 +41,7 @@ ferry_preload_version *ferry_preload_version_list(const ferry_site *site, const 
         if (form->form.repeated) {
             add_copy(site, port, form, &versions, count);
         } else {
-            *FERRY_APPEND(versions, *count) = (ferry_preload_version){form, NULL};
+            *FERRY_APPEND(versions, *count) = (ferry_preload_version){.form = form};
         }
     }
     return versions;

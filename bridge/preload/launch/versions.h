@@ -8,6 +8,7 @@
 typedef struct {
     const ferry_kernel_form *form; /* NULL for the plain port */
     ferry_preload_copy *copy;      /* NULL unless it is for repeated launches */
+    bool is_repeated;              /* this launch would run it on this device, once it repeats */
 } ferry_preload_version;
 
 /* Gives all but the one that a first launch runs on this device. Takes a launch that

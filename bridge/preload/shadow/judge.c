@@ -285,6 +285,12 @@ static void compare_versions(ferry_preload_trial *trial, ferry_divergence when,
         judge_tallies(trial, &versions[i], ferry_preload_trial_take_panic(trial), when, &found,
                       &why);
         record->versions += found.compared;
+        /* As with the port, the first launch also loads it. */
+        if (versions[i].is_repeated && trial->site->session->plan.shadow.times_copy &&
+            record->compared > 1) {
+            record->repeats_timed += found.timed;
+            record->repeats_ns += found.port_ns;
+        }
         differed = found.differed;
         if (differed) {
             ferry_findings_add_again(&found, false, record);
@@ -394,7 +400,8 @@ static bool is_due_for_versions(const ferry_preload_trial *trial, bool was_idle)
     for (++*agreed; due < *agreed;) {
         due *= VERSIONS_GROWTH;
     }
-    return due == *agreed || (was_idle && shadow->has_changed);
+    return due == *agreed || (was_idle && shadow->has_changed) ||
+           trial->site->session->plan.shadow.times_copy;
 }
 
 void ferry_preload_judge_launch(ferry_preload_trial *trial, ferry_divergence when,
