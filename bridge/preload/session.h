@@ -87,6 +87,8 @@ typedef struct {
     bool survives; /* a panic does not end it: a shadowed port, say, runs only on copies */
     const void *_Atomic first_stream; /* that a kernel or a graph was launched in */
     atomic_bool several_streams;
+    const void *_Atomic first_thread; /* likewise */
+    atomic_bool several_threads;
     struct ferry_workspace *workspace; /* NULL until a launch in it is shadowed */
     struct ferry_stopwatches *stopwatches;
 } ferry_preload_context;

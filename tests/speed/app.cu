@@ -2,6 +2,7 @@
 //
 //   app repeat none|shift|data|buffer    14 launches that differ in a float, then one with a fault
 //   app repeat streams                   the same with none, after a launch in another stream
+//   app repeat busy                      likewise, and it never waits for all streams
 //   app blend                            15 launches, each after a change to a __constant__ table
 //   app wrap START END SKIP              one launch, on 256 - SKIP numbers
 //   app table NEGATE TWICE               one launch, with those bytes as its bools
@@ -117,9 +118,9 @@ static long count_threads()
 }
 
 // Waits for the launch, and then for any thread that ferry has started since the first to compile.
-static void settle()
+static void settle(bool all_streams = true)
 {
-    cudaDeviceSynchronize();
+    all_streams ? cudaDeviceSynchronize() : cudaStreamSynchronize(nullptr);
     static const long threads = count_threads();
     for (int i = 0; i < 6000 && count_threads() > threads; i++) {
         usleep(10000);
@@ -140,14 +141,14 @@ static void blend_often(int *out, int n)
 static void launch_often(int *out, const std::string &fault, int n)
 {
     int *in = counting(n + 1), *which = counting(n);
-    if (fault == "streams") {
+    if (fault == "streams" || fault == "busy") {
         cudaStream_t other;
         cudaStreamCreate(&other);
         repeat<<<1, 1, 0, other>>>(out, in, which, 1, 1.0f, n);
     }
     for (int launch = 1; launch <= 14; launch++) {
         repeat<<<n / 128, 128>>>(out, in, which, 1, float(launch), n);
-        settle();
+        settle(fault != "busy");
     }
     if (fault == "data") {
         cudaMemset(which + 77, 0x10, sizeof *which);

@@ -97,10 +97,17 @@ test_recheck_checks_every_launch() {
 }
 
 test_no_code_is_loaded_late_where_kernels_could_wait_for_each_other() {
-    expect_same_sum -- repeat streams
+    expect_same_sum -- repeat busy
     expect_json results/*.record.json kernels.0.swaps=16
     json_lines results/*.record.json >fields
     expect_equal "$(matching 'repeated=[1-9]' fields)" ""
+}
+
+# The copy is put off by the time of the 8th launch's wait, or of the 9th's.
+test_with_several_streams_the_copy_is_loaded_while_all_are_idle() {
+    expect_same_sum -- repeat streams
+    json_lines results/*.record.json >fields
+    grep -qx 'kernels\.0\.repeated=[45]' fields || fail "it has $(matching repeated fields)"
 }
 
 test_a_launch_with_another_integer_is_checked() {

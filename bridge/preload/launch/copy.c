@@ -113,22 +113,26 @@ static ferry_ptx_launch launch_of(const ferry_call *call)
     return (ferry_ptx_launch){call->grid, call->block, call->shared, call->parameters};
 }
 
-void ferry_preload_copy_compile(ferry_preload_copy *self, const ferry_text *file,
+bool ferry_preload_copy_compile(ferry_preload_copy *self, const ferry_text *file,
                                 const atomic_bool *forbidden)
 {
     ferry_ptx_launch example = launch_of(&self->example);
-    if (!*forbidden &&
-        ferry_kernel_form_write_copy(self->original->port, file,
-                                     self->proves && example.parameters ? &example : NULL,
-                                     &self->repeat) &&
-        !*forbidden) {
-        CUfunction function = self->chosen ? load_form(self) : load(self);
-        if (function && (!self->has_table || find_table(self, function))) {
-            self->function = function;
-        }
+    bool written =
+        !*forbidden && ferry_kernel_form_write_copy(self->original->port, file,
+                                                    self->proves && example.parameters ? &example : NULL,
+                                                    &self->repeat);
+    if (*forbidden) {
+        ferry_ptx_repeat_free(&self->repeat);
+        self->repeat = (ferry_ptx_repeat){0};
+        return false;
+    }
+    CUfunction function = !written ? NULL : self->chosen ? load_form(self) : load(self);
+    if (function && (!self->has_table || find_table(self, function))) {
+        self->function = function;
     }
     free(self->repeat.text.data);
     self->repeat.text = (ferry_text){0};
+    return true;
 }
 
 ferry_ptx_repeat_use ferry_preload_copy_admits(const ferry_preload_copy *self,

@@ -28,8 +28,8 @@ void ferry_preload_copy_prepare(ferry_preload_copy *self, const ferry_site *site
                                 const ferry_call *port);
 
 /* In any thread. Loading the code waits for every running kernel, so it gives up if that is or
- * becomes `forbidden`. */
-void ferry_preload_copy_compile(ferry_preload_copy *self, const ferry_text *file,
+ * becomes `forbidden`. It then returns false, and may be called again. */
+bool ferry_preload_copy_compile(ferry_preload_copy *self, const ferry_text *file,
                                 const atomic_bool *forbidden);
 
 /* When it may run in the place of `port`. It must have been compiled. */

@@ -1,6 +1,8 @@
 #include "preload/launch/repeats.h"
 
 #include "base/hashmap.h"
+#include "base/system/float_mode.h"
+#include "preload/hook/hooks.h"
 #include "preload/launch/background.h"
 #include "preload/launch/forms.h"
 #include "preload/pair/library.h"
@@ -46,7 +48,10 @@ typedef struct copy {
     ferry_hashmap known;  /* a key to its known_launch */
     ferry_hashmap proofs; /* a key to its ferry_ptx_repeat_use */
     struct copy *next;
+    struct copy *next_put_off;
 } copy;
+
+static copy *_Atomic put_off_copies; /* of all ports */
 
 struct ferry_repeats {
     const ferry_kernel_file *file;
@@ -67,28 +72,98 @@ ferry_repeats *ferry_repeats_new(const ferry_session *session, const ferry_kerne
     return repeats;
 }
 
+static void note_one_of(const void *own, const void *_Atomic *first, atomic_bool *several)
+{
+    const void *known = atomic_load_explicit(first, memory_order_relaxed);
+    if (!known && atomic_compare_exchange_strong(first, &known, own)) {
+        return;
+    }
+    if (known != own) {
+        atomic_store_explicit(several, true, memory_order_relaxed);
+    }
+}
+
 void ferry_repeats_note_stream(ferry_preload_context *context, CUstream stream)
 {
-    if (!context) {
-        return;
+    if (context) {
+        const void *thread = (void *)pthread_self();
+        note_one_of(stream == CU_STREAM_PER_THREAD ? thread : (void *)stream, &context->first_stream,
+                    &context->several_streams);
+        note_one_of(thread, &context->first_thread, &context->several_threads);
     }
-    const void *own = stream == CU_STREAM_PER_THREAD ? (void *)pthread_self() : (void *)stream;
-    const void *first = atomic_load_explicit(&context->first_stream, memory_order_relaxed);
-    if (!first && atomic_compare_exchange_strong(&context->first_stream, &first, own)) {
-        return;
-    }
-    if (first != own) {
-        atomic_store_explicit(&context->several_streams, true, memory_order_relaxed);
+}
+
+static void put_off(copy *self)
+{
+    self->next_put_off = put_off_copies;
+    while (!atomic_compare_exchange_weak(&put_off_copies, &self->next_put_off, self)) {
     }
 }
 
 /* Loading code waits for every running kernel, and holds up later launches. In one stream no kernel
- * can be waiting for those. */
+ * can be waiting for those. With several, the copy waits until the context is idle. */
 static void compile(ferry_background_task *task)
 {
     copy *self = (copy *)task;
-    ferry_preload_copy_compile(&self->code, &self->owner->file->text,
-                               &self->code.context->several_streams);
+    if (!ferry_preload_copy_compile(&self->code, &self->owner->file->text,
+                                    &self->code.context->several_streams)) {
+        put_off(self);
+    }
+}
+
+static void compile_here(copy *self, const atomic_bool *forbidden)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    if (!ferry_preload_copy_compile(&self->code, &self->owner->file->text, forbidden) &&
+        !self->code.context->several_threads) {
+        put_off(self);
+    }
+    ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
+}
+
+/* The context, or the current one, is idle. It stays so while the only thread that launches in it is
+ * here. */
+static void compile_put_off(CUcontext context)
+{
+    if (!atomic_load_explicit(&put_off_copies, memory_order_relaxed) || !ferry_session_current) {
+        return;
+    }
+    if (!context) {
+        ferry_driver.cuCtxGetCurrent(&context);
+    }
+    FERRY_DEFAULT_FLOAT_MODE;
+    for (copy *next = atomic_exchange(&put_off_copies, NULL); next;) {
+        copy *self = next;
+        next = self->next_put_off;
+        const ferry_preload_context *own = self->code.context;
+        if (self->life != own->life || own->several_threads) {
+            continue;
+        }
+        if (own->context == context && own->first_thread == (void *)pthread_self()) {
+            compile_here(self, &own->several_threads);
+        } else {
+            put_off(self);
+        }
+    }
+}
+
+CUresult ferry_on_wait_for_current(ferry_next next, FERRY_WORDS)
+{
+    CUresult result = ferry_on_wait(next, a, b, c, d, e, f);
+    if (result == CUDA_SUCCESS) {
+        compile_put_off(NULL);
+    }
+    return result;
+}
+
+CUresult ferry_on_wait_for_context(ferry_next next, FERRY_WORDS)
+{
+    CUresult result = ferry_on_wait(next, a, b, c, d, e, f);
+    if (result == CUDA_SUCCESS) {
+        compile_put_off((CUcontext)a);
+    }
+    return result;
 }
 
 static bool is_worthwhile(const ferry_site *site, const ferry_call *port)
@@ -258,11 +333,8 @@ static copy *get_compiled(const ferry_site *site, const ferry_call *port,
     self->launches += FEWEST_LAUNCHES;
     pthread_mutex_unlock(&repeats->lock);
     if (is_wanted) {
-        CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-        ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
         ferry_preload_copy_prepare(&self->code, site, port);
-        ferry_preload_copy_compile(&self->code, &repeats->file->text, forbidden);
-        ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
+        compile_here(self, forbidden);
     }
     return self;
 }
