@@ -125,7 +125,8 @@ ferry_doctor_state ferry_doctor_gpu(void)
 
 ferry_doctor_state ferry_doctor_cpu(void)
 {
-    static const char *const stand_ins[] = {"libcuda.so.1", "libcudart.so.12", "libcudart.so.13"};
+    static const char *const stand_ins[] = {"libcuda.so.1", "libcuda.so", "libcudart.so.12",
+                                            "libcudart.so.13"};
     char *folder;
     if (ferry_part_find("lib/ferry/cpu", &folder) != FERRY_OK) {
         return FERRY_DOCTOR_BROKEN;
