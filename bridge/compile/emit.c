@@ -1,6 +1,7 @@
 /* Writes the PTX. Nothing in it depends on where the build ran. */
 #include "compile/unit.h"
 
+#include "compile/narrow_stores.h"
 #include "ptx/edit.h"
 #include "ptx/outline.h"
 #include "ptx/rewrite/reductions.h"
@@ -174,6 +175,7 @@ ferry_status ferry_emit(ferry_unit *unit, ferry_text *ptx)
     }
     if (status == FERRY_OK) {
         ferry_compile_back_edges_straighten(ptx);
+        ferry_compile_narrow_stores_mask(ptx);
     }
     if (status == FERRY_OK && strstr(ptx->data, "\tatom.")) {
         ferry_ptx_write_reductions(ptx);
@@ -188,6 +190,7 @@ ferry_status ferry_emit_quickly(ferry_unit *unit, ferry_text *ptx)
     ferry_status status = unit->failed ? FERRY_INVALID : ferry_backend_run_quickly(unit, ptx);
     if (status == FERRY_OK) {
         set_targets(unit, ptx);
+        ferry_compile_narrow_stores_mask(ptx);
     }
     return status;
 }
