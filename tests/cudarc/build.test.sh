@@ -92,7 +92,7 @@ test_a_launch_waits_for_its_buffers_and_then_records_their_events() {
     local calls wait=cuStreamWaitEvent record=cuEventRecord
     calls=$(grep -v cuCtxSetCurrent "$OUTPUT" | tr '\n' ' ')
     expect_equal "$(grep -o "$wait $wait $wait $wait cuLaunchKernel $record $record $record" \
-        <<<"$calls" | wc -l)" 80
+        <<<"$calls" | wc -l)" 81
 }
 
 test_memory_of_another_gpu_is_refused() {

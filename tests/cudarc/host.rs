@@ -155,10 +155,10 @@ fn contexts(kernels: &Kernels, stream: &Arc<CudaStream>) -> Outcome {
 }
 
 /// Each launch reads what one on another stream writes, and writes what that one reads.
-fn streams(kernels: &Kernels, stream: &Arc<CudaStream>, length: usize) -> Outcome {
+fn streams(kernels: &Kernels, stream: &Arc<CudaStream>) -> Outcome {
     let (first, second) = (stream.context().new_stream()?, stream.context().new_stream()?);
-    let ones = first.clone_htod(&vec![1.0; length])?;
-    let (mut a, mut b) = (first.alloc_zeros(length)?, second.alloc_zeros(length)?);
+    let ones = first.clone_htod(&[1.0])?;
+    let (mut a, mut b) = (first.alloc_zeros(1)?, second.alloc_zeros(1)?);
     for _ in 0..20 {
         kernels.vector_add(&first, &a, &ones, &mut b)?;
         let launch = || kernels.vector_add(&second, &b, &ones, &mut a);
@@ -166,7 +166,10 @@ fn streams(kernels: &Kernels, stream: &Arc<CudaStream>, length: usize) -> Outcom
         kernels.vector_add(&first, &a, &ones, &mut b)?;
         kernels.vector_add(&second, &b, &ones, &mut a)?;
     }
-    assert!(first.clone_dtoh(&a)?.iter().all(|&sum| sum == 80.0));
+    // One slow thread leaves the GPU free for whatever fails to wait for it.
+    kernels.count_up_on(&first, shape((1, 1, 1), 1), &mut a, 50_000)?;
+    kernels.vector_add(&second, &a, &ones, &mut b)?;
+    assert_eq!(second.clone_dtoh(&b)?, [50_081.0]);
     Ok(())
 }
 
@@ -206,8 +209,7 @@ fn main() -> Outcome {
             "groups" => groups(kernels, stream),
             "older" => older_gpu(kernels, stream),
             "contexts" => contexts(kernels, stream),
-            "streams" => streams(kernels, stream, 100),
-            "long-streams" => streams(kernels, stream, 16_000_000),
+            "streams" => streams(kernels, stream),
             "index" => index_panics(kernels, stream),
             "assertion" => assertion_panics(kernels, stream),
             other => panic!("there is no case {other}"),

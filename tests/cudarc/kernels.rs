@@ -157,3 +157,9 @@ pub fn reverse(#[len(n)] x: &mut [f32], n: i32) {
     let mut x = grid::sync(before);
     x[i] = mirrored;
 }
+
+#[kernel]
+pub fn count_up(total: &Atomic<f32>, steps: i32) {
+    let end = total.fetch_add(1.0) + steps as f32;
+    while total.fetch_add(1.0) + 1.0 < end {}
+}

@@ -24,9 +24,7 @@ test_an_unsound_launch_is_refused() { holds refusals; }
 test_clusters_and_grid_barriers_get_their_kind_of_launch() { holds groups; }
 test_a_panic_keeps_its_message() { holds assertion; }
 
-test_launches_on_several_streams_keep_their_order() {
-    if [[ $DEVICE == cpu ]]; then holds streams; else holds long-streams; fi
-}
+test_launches_on_several_streams_keep_their_order() { holds streams; }
 
 test_a_panic_reaches_the_host_with_its_place() {
     holds index
