@@ -189,12 +189,16 @@ __global__ void matrices(uint32_t *out, const half *in, const float *)
     asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0, %1}, [%2];"
                  : "=r"(z[2]), "=r"(z[3])
                  : "r"(moving));
-    asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];"
+    asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1 + 48];"
                  : "=r"(z[4])
-                 : "r"(moving + 96));
-    asm volatile("ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {%0}, [%1];"
+                 : "r"(moving + 48));
+    uint32_t last;
+    asm("{ .reg .u64 t; cvta.to.shared.u64 t, %1; cvt.u32.u64 %0, t; }"
+        : "=r"(last)
+        : "l"(&tile[39 - threadIdx.x][0]));
+    asm volatile("ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {%0}, [%1+32];"
                  : "=r"(z[5])
-                 : "r"(address_of(&tile[39 - threadIdx.x][16])));
+                 : "r"(last));
     put(out, x), put(out + 128, y), put(out + 256, z);
 }
 

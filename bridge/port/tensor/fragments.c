@@ -142,7 +142,7 @@ static void add_matrix(ferry_port_function *function, ferry_rs *call, ferry_cxx_
                        ferry_cxx_node *stride)
 {
     bool is_raw;
-    ferry_rs_add(call, ferry_port_tensor_memory(function, pointer, &is_raw));
+    ferry_rs_add(call, ferry_port_tensor_memory(function, pointer, 0, &is_raw));
     bool is_widened = ferry_port_is_cast(stride, FERRY_CXX_CAST_INTEGER) &&
                       stride->children[0]->type->kind == FERRY_CXX_TYPE_INTEGER;
     add_value(function, call, is_widened && !is_raw ? stride->children[0] : stride);

@@ -21,6 +21,7 @@ typedef struct {
     ferry_cxx_node *nodes[LONGEST_LIST];
     size_t count;
     bool are_outputs;
+    size_t offset; /* what an address adds to its operand */
 } list;
 
 typedef struct {
@@ -49,7 +50,7 @@ static bool take(const char **at, char mark)
 static bool read_item(const ferry_cxx_node *node, const char **at, list *to)
 {
     bool is_operand = take(at, '%');
-    size_t length = strcspn(*at, SPACES ",;]}");
+    size_t length = strcspn(*at, SPACES ",;]}+");
     char *end;
     size_t index = strtoul(*at, &end, 10);
     bool fits = is_operand ? end == *at + length && index < node->count
@@ -71,6 +72,11 @@ static bool read_list(const ferry_cxx_node *node, const char **at, list *to)
     bool fits = read_item(node, at, to);
     while (fits && close && take(at, ',')) {
         fits = read_item(node, at, to);
+    }
+    if (close == ']' && take(at, '+')) {
+        char *end;
+        to->offset = strtoul(*at, &end, 0);
+        *at = end;
     }
     return fits && (!close || take(at, close));
 }
@@ -115,9 +121,11 @@ static bool has_registers(const list *operand, const char *type)
 static bool is_load(const instruction *read)
 {
     const list *address = &read->lists[1];
+    const ferry_cxx_type *type = address->nodes[0] ? address->nodes[0]->type : NULL;
     return ferry_starts_with(read->opcode, "ldmatrix.") && strstr(read->opcode, ".m8n8") &&
            strstr(read->opcode, ".b16") && read->count == 2 && has_registers(read->lists, "u32") &&
-           address->nodes[0] && address->nodes[0]->type->kind == FERRY_CXX_TYPE_POINTER;
+           type && type->kind == FERRY_CXX_TYPE_POINTER && address->offset <= INT32_MAX &&
+           (!address->offset || (type->target->size && address->offset % type->target->size == 0));
 }
 
 bool ferry_port_tensor_is_load(const ferry_cxx_node *assembly)
@@ -262,7 +270,7 @@ static bool lower_load(ferry_port_function *function, const instruction *read)
     }
     bool is_raw;
     ferry_cxx_node *pointer = read->lists[1].nodes[0];
-    ferry_rs *row = ferry_port_tensor_memory(function, pointer, &is_raw);
+    ferry_rs *row = ferry_port_tensor_memory(function, pointer, read->lists[1].offset, &is_raw);
     if (is_raw) {
         ferry_port_retry(function, FERRY_PORT_RAW, pointer, "ldmatrix takes a raw pointer");
         return true;

@@ -13,9 +13,13 @@ unsigned ferry_port_tensor_use(const ferry_cxx_node *node)
 }
 
 ferry_rs *ferry_port_tensor_memory(ferry_port_function *function, ferry_cxx_node *pointer,
-                                   bool *is_raw)
+                                   size_t bytes, bool *is_raw)
 {
     ferry_memory_pointer start = ferry_memory_lower(function, pointer);
+    if (bytes) {
+        ferry_rs *by = ferry_rs_integer((int64_t)(bytes / pointer->type->target->size), "i32");
+        start = ferry_memory_advance(function, start, FERRY_CXX_OP_ADD, by);
+    }
     *is_raw = !start.base || start.access == FERRY_MEMORY_RAW || start.is_shared_with_raw ||
               function->kernel->caution >= FERRY_PORT_RAW;
     return *is_raw ? ferry_memory_raw(function, start, pointer->type)

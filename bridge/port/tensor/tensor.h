@@ -29,8 +29,9 @@ bool ferry_port_tensor_assembly(ferry_port_function *function, ferry_cxx_node *a
  * FERRY_FLOW_WRITTEN. 0 if it is no tensor operation. */
 unsigned ferry_port_tensor_use(const ferry_cxx_node *node);
 
-/* The slice that starts at a pointer, or else the raw pointer. */
+/* The slice that starts so many bytes after a pointer, or else the raw pointer to there. The bytes
+ * must be whole elements. */
 ferry_rs *ferry_port_tensor_memory(ferry_port_function *function, ferry_cxx_node *pointer,
-                                   bool *is_raw);
+                                   size_t bytes, bool *is_raw);
 
 #endif

@@ -38,7 +38,8 @@ impl Listed for i32 {}
 fn require_whole_warp() {
     let [x, y, _] = block::size();
     if device::warp_together() {
-        assert!(x % warp::SIZE == 0, "these tensor operations need whole warps along x");
+        let has_whole_rows = x % warp::SIZE == 0;
+        assert!(has_whole_rows, "tensor operations need whole warps along x, or a declared `block`");
         let threads = u64::from(device::grid_size_x()) * x as u64;
         assert!(threads <= 1 << 31, "these tensor operations allow 2^31 threads along x");
     } else {
