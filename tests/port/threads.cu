@@ -16,7 +16,8 @@ extern __shared__ double workspace[];
 __global__ void reverse_blocks(double *out, const double *x, int *counts, int n)
 {
     double *values = workspace;
-    int *ranks = (int *)(values + blockDim.x);
+    extern __shared__ int rows[][50]; // the last is cut short
+    int *ranks = &rows[0][0] + 2 * blockDim.x;
     const int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;
     const int size = min((int)blockDim.x, n - (int)(blockIdx.x * blockDim.x));
     if (i >= n) {

@@ -86,13 +86,18 @@ __global__ void mma_half(float *out, const uint32_t *in, const float *sums)
     put(out, c);
 }
 
+__device__ void multiply_bfloat(float (&c)[4], const uint32_t (&a)[4], const uint32_t *b)
+{
+    K16("bf16", c, a, b);
+}
+
 __global__ void mma_bfloat(float *out, const uint32_t *in, const float *sums)
 {
     uint32_t a[4], b[2];
     float c[4];
     take(a, in), take(b, in + 128), take(c, sums);
     K8("bf16", c, a, b);
-    K16("bf16", c, a, b);
+    multiply_bfloat(c, a, b);
     put(out, c);
 }
 

@@ -291,6 +291,19 @@ static ferry_memory_pointer as_cells(ferry_memory_pointer pointer)
     return pointer;
 }
 
+/* Whether it is all of dynamic shared memory, as rows of which the last may be cut short. */
+static bool is_dynamic_rows(const ferry_port_function *function, ferry_memory_pointer pointer)
+{
+    const ferry_flow_group *group = ferry_flow_group_of(pointer.group);
+    const ferry_flow_root *root = group && group->root_count == 1 ? group->root : NULL;
+    const ferry_memory_binding *whole =
+        root && root->decl && root->decl->space == FERRY_CXX_SPACE_EXTERN_SHARED
+            ? ferry_memory_binding_of(function, root)
+            : NULL;
+    return whole && pointer.element->kind == FERRY_CXX_TYPE_ARRAY &&
+           ferry_rs_same(whole->pointer.base, pointer.base);
+}
+
 ferry_memory_pointer ferry_memory_cast(ferry_port_function *function, ferry_memory_pointer pointer,
                                        const ferry_cxx_type *element, bool is_written)
 {
@@ -332,6 +345,9 @@ ferry_memory_pointer ferry_memory_cast(ferry_port_function *function, ferry_memo
     pointer = ferry_memory_tail(pointer);
     if (pointer.access != FERRY_MEMORY_CELL && ferry_flow_same_element(innermost(from), element)) {
         pointer = flatten(pointer, element);
+    } else if (is_dynamic_rows(function, pointer) && element->align <= 16) {
+        pointer.base = behind(pure(ferry_rs_call(
+            ferry_rs_text("block::dynamic_shared::<%s>", element_name(function, element)))));
     } else {
         if (pointer.access == FERRY_MEMORY_MUTABLE && !is_written) {
             pointer = ferry_memory_convert(function, pointer, FERRY_MEMORY_READ, NULL);

@@ -45,17 +45,14 @@ static bool read_helper(ferry_cxx_node *node, void *context)
 {
     helper *self = context;
     ferry_cxx_kind kind = node->kind;
-    bool converts = kind == FERRY_CXX_ASM
-                        ? node->count == 2 && strstr(node->text, "cvta.to.shared") &&
-                              !strpbrk(node->text, "[+") && !strstr(node->text, "add")
-                        : ferry_port_is_shared_address(node);
+    bool converts = ferry_port_is_shared_address(node);
     self->conversions += converts;
     self->locals += kind == FERRY_CXX_DECLARE;
     self->does_more |=
         (node->type && ferry_port_is_arithmetic(node->type) && !is_word(node->type)) ||
         !(converts || kind == FERRY_CXX_BLOCK || kind == FERRY_CXX_DECLARE ||
           kind == FERRY_CXX_RETURN || kind == FERRY_CXX_CAST || kind == FERRY_CXX_NAME ||
-          kind == FERRY_CXX_EMPTY) ||
+          kind == FERRY_CXX_EMPTY || (kind == FERRY_CXX_ASSIGN && !node->op)) ||
         ferry_port_is_cast(node, FERRY_CXX_CAST_POINTER_TO_INTEGER);
     return !self->does_more;
 }
@@ -286,6 +283,40 @@ static void visit(search *self, ferry_cxx_node *node)
     }
 }
 
+/* Whether it is inline PTX that gives its pointer's shared address, and does nothing else. */
+static bool is_conversion(const ferry_cxx_node *node)
+{
+    bool is = node->kind == FERRY_CXX_ASM && node->count == 2 && strstr(node->text, "cvta.") &&
+              node->assembly->output_count == 1 && is_word(node->children[0]->type) &&
+              node->children[1]->type->kind == FERRY_CXX_TYPE_POINTER;
+    static const char between[] = "{}; \t\r\n";
+    for (const char *at = node->text; is && *(at += strspn(at, between)); at += strcspn(at, ";")) {
+        const char *word = ferry_rs_text("%.*s", (int)strcspn(at, between), at);
+        is = ferry_rs_is_among(word, ".reg .reg.u64 .reg.b64 cvta.to.shared.u64 cvt.u32.u64");
+    }
+    return is;
+}
+
+/* Makes such PTX an assignment of __cvta_generic_to_shared's result. */
+static bool call_conversion(ferry_cxx_node *node, void *context)
+{
+    ferry_cxx_tree *tree = context;
+    if (is_conversion(node)) {
+        const ferry_cxx_type *type = node->children[0]->type;
+        ferry_cxx_node *call = ferry_cxx_node_new(tree, FERRY_CXX_CALL, type->plain, 1);
+        call->decl = ferry_cxx_decl_new(tree, FERRY_CXX_DECL_FUNCTION, "__cvta_generic_to_shared",
+                                        type->plain);
+        call->decl->is_system = true;
+        call->place = node->place;
+        call->children[0] = node->children[1];
+        node->kind = FERRY_CXX_ASSIGN;
+        node->type = type;
+        node->is_lvalue = true;
+        node->children[1] = call;
+    }
+    return true;
+}
+
 static void visit_all(search *self, size_t count)
 {
     do {
@@ -301,6 +332,9 @@ static void visit_all(search *self, size_t count)
 
 void ferry_port_rewrite_shared_addresses(ferry_cxx_tree *tree)
 {
+    for (size_t i = 0; i < tree->decl_count; i++) {
+        ferry_cxx_walk(tree->decls[i]->is_system ? NULL : tree->decls[i]->body, call_conversion, tree);
+    }
     size_t count = tree->decl_count;
     const ferry_cxx_type *byte = ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_INTEGER, 1, false);
     search self = {tree, ferry_alloc(count + 1, sizeof(variable)),

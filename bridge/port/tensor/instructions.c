@@ -3,6 +3,7 @@
  *     asm("ldmatrix...x2... {%0, %1}, [%2];" : "=r"(b[0]), "=r"(b[1]) : "r"(&s[i]))
  *                                          =>     b = mma::load::<2>(&s[i..]); */
 #include "port/lower/rules.h"
+#include "port/memory/pointer.h"
 #include "port/tensor/tensor.h"
 
 #include <ctype.h>
@@ -155,7 +156,7 @@ static ferry_rs *as_bits(ferry_rs *value, const char *to)
                : ferry_rs_cast(value, to);
 }
 
-/* The array whose elements are the operands, in their order; or NULL. */
+/* The local array whose elements are the operands, in their order; or NULL. */
 static ferry_cxx_node *whole_array(ferry_port_function *function, const list *operand,
                                    const char *type)
 {
@@ -172,7 +173,8 @@ static ferry_cxx_node *whole_array(ferry_port_function *function, const list *op
         }
         array = element->children[0]->children[0];
         if (array->type->length != operand->count ||
-            ferry_port_whole_object(array)->kind != FERRY_CXX_NAME) {
+            ferry_port_whole_object(array)->kind != FERRY_CXX_NAME ||
+            ferry_memory_holds(function, array)) {
             return NULL;
         }
         const ferry_rs *place = ferry_port_lvalue(function, array, FERRY_PORT_READ).load;
