@@ -152,7 +152,7 @@ static void add_value(entry *self, const ferry_parameter *parameter)
     const ferry_type *type = parameter->type;
     if (type->kind == FERRY_TYPE_POINTER) {
         add_scalar(self, "ptr", parameter->restricted ? "noalias" : "");
-    } else if (type->kind == FERRY_TYPE_FLOAT) {
+    } else if (type->kind == FERRY_TYPE_FLOAT && type->size >= sizeof(float)) {
         add_scalar(self, type->size == 4 ? "float" : "double", "");
     } else if (type->kind <= FERRY_TYPE_UNSIGNED && type->size < FERRY_COUNT_OF(integers)) {
         add_scalar(self, integers[type->size], "");

@@ -30,6 +30,7 @@ const ferry_pass ferry_pipeline[] = {
     {"unroll-axes", ferry_unroll_axes},
     {"mark-assignments", ferry_assignments_mark},
     {"flatten", ferry_flatten},
+    {"state-architecture", ferry_architecture_state},
     {"inline-cxx", ferry_extern_import},
     {"lower-panics", ferry_panics_lower},
     {"guard-reuse", ferry_barriers_guard_reuse},

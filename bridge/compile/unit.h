@@ -173,6 +173,9 @@ bool ferry_unordered_is_shared(ir_value origin);
 /* join_stores.c: makes one instruction of the unordered stores of a vector to a buffer. */
 ferry_status ferry_unordered_join(ferry_unit *unit);
 
+/* architecture.c: tells each kernel which architecture it is built for. */
+ferry_status ferry_architecture_state(ferry_unit *unit);
+
 /* floats.c: links the maths library, and gives each kernel its float policy. */
 ferry_status ferry_floats_apply(ferry_unit *unit);
 bool ferry_is_fused(ir_value function);

@@ -80,11 +80,48 @@ static const char *struct_name(ferry_c_types *types, const ferry_type *type)
     return types->names.items[at];
 }
 
+/* CUDA's type in C++, and its bits in C. */
+static void add_half(ferry_c_types *types, bool is_bfloat, bool is_pair, ferry_text *out)
+{
+    const char *name = is_bfloat ? "bfloat16" : "half";
+    if (!types->has_half[is_bfloat]) {
+        types->has_half[is_bfloat] = true;
+        const char *cuda = is_bfloat ? "__nv_bfloat16" : "__half";
+        const char *guard = is_bfloat ? "FERRY_BFLOAT16" : "FERRY_HALF";
+        ferry_text_printf(&types->preamble,
+                          "\n#ifndef %s\n#define %s\n#ifdef __cplusplus\n#include <cuda_%s.h>\n"
+                          "typedef %s ferry_%s;\ntypedef %s2 ferry_%s2;\n#else\n"
+                          "typedef struct {\n    uint16_t bits;\n} ferry_%s;\n"
+                          "typedef struct __attribute__((aligned(4))) {\n    ferry_%s x, y;\n} "
+                          "ferry_%s2;\n#endif\n#endif\n",
+                          guard, guard, is_bfloat ? "bf16" : "fp16", cuda, name, cuda, name, name,
+                          name, name);
+    }
+    ferry_text_printf(out, "ferry_%s%s", name, is_pair ? "2" : "");
+}
+
+static bool is_half(const ferry_type *type)
+{
+    return type->kind == FERRY_TYPE_FLOAT && type->size == 2;
+}
+
+static bool is_half_pair(const ferry_type *type)
+{
+    return type->size == 4 && type->align == 4 && type->field_count == 2 &&
+           is_half(type->fields[0].type) &&
+           ferry_type_same_number(type->fields[0].type, type->fields[1].type) &&
+           (ferry_same_text(type->name, "Half2") || ferry_same_text(type->name, "BFloat162"));
+}
+
 static void add_base(ferry_c_types *types, const ferry_type *type, ferry_text *out)
 {
     if (type->kind == FERRY_TYPE_SIGNED || type->kind == FERRY_TYPE_UNSIGNED) {
         ferry_text_printf(out, "%s%sint%" PRIu64 "_t", type->size > 8 ? "__" : "",
                           type->kind == FERRY_TYPE_SIGNED ? "" : "u", 8 * type->size);
+    } else if (is_half(type)) {
+        add_half(types, type->is_bfloat, false, out);
+    } else if (is_half_pair(type)) {
+        add_half(types, type->fields[0].type->is_bfloat, true, out);
     } else if (type->kind == FERRY_TYPE_FLOAT) {
         ferry_text_add(out, type->size == sizeof(float) ? "float" : "double");
     } else if (type->kind == FERRY_TYPE_STRUCT) {
@@ -123,6 +160,7 @@ void ferry_c_types_free(ferry_c_types *types)
 {
     ferry_strings_free(&types->names);
     ferry_strings_free(&types->bodies);
+    free(types->preamble.data);
     free(types->definitions.data);
     *types = (ferry_c_types){0};
 }

@@ -8,7 +8,9 @@
 typedef struct {
     ferry_strings names;
     ferry_strings bodies;
+    ferry_text preamble; /* what must come before the definitions, outside any namespace */
     ferry_text definitions;
+    bool has_half[2];  /* f16, and bf16 */
     const char *scope; /* the namespace that they are defined in; may be NULL */
 } ferry_c_types;
 

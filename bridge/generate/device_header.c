@@ -130,12 +130,13 @@ void ferry_generate_device_header(const ferry_extern_exports *exports, ferry_tex
     for (size_t i = 0; i < exports->count; i++) {
         add_function(&types, &exports->items[i], &functions);
     }
-    ferry_text_printf(header,
-                      FERRY_DEVICE_HEADER_MARK
-                      " Do not edit.\n#pragma once\n\n#include <stdint.h>\n#include <string.h>\n\n"
-                      "namespace " FERRY_DEVICE_NAMESPACE
-                      "\n{\n%s%s\n} // namespace " FERRY_DEVICE_NAMESPACE "\n",
-                      ferry_text_view(&types.definitions), functions.data);
+    ferry_text_printf(
+        header,
+        FERRY_DEVICE_HEADER_MARK
+        " Do not edit.\n#pragma once\n\n#include <stdint.h>\n#include <string.h>\n%s\n"
+        "namespace " FERRY_DEVICE_NAMESPACE "\n{\n%s%s\n} // namespace " FERRY_DEVICE_NAMESPACE
+        "\n",
+        ferry_text_view(&types.preamble), ferry_text_view(&types.definitions), functions.data);
     free(functions.data);
     ferry_c_types_free(&types);
 }

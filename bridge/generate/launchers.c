@@ -250,8 +250,8 @@ ferry_status ferry_launchers_write(const ferry_manifest *manifest, ferry_text *h
     for (size_t i = 0; i < manifest->kernel_count; i++) {
         add_launcher(&manifest->kernels[i], &types, &functions);
     }
-    ferry_text_printf(header, "%s%s", ferry_text_view(&types.definitions),
-                      ferry_text_view(&functions));
+    ferry_text_printf(header, "%s%s%s", ferry_text_view(&types.preamble),
+                      ferry_text_view(&types.definitions), ferry_text_view(&functions));
     free(functions.data);
     ferry_c_types_free(&types);
     return status;

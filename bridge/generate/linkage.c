@@ -78,8 +78,10 @@ char *ferry_linkage_obstacle(const ferry_declaration *declaration)
 
 static void add_scalar(const ferry_type *type, ferry_text *text)
 {
-    ferry_type number = {type->kind == FERRY_TYPE_BOOL ? FERRY_TYPE_UNSIGNED : type->kind,
-                         .size = type->size};
+    /* To the host, a __half is a struct that holds an integer. */
+    bool is_bits =
+        type->kind == FERRY_TYPE_BOOL || (type->kind == FERRY_TYPE_FLOAT && type->size == 2);
+    ferry_type number = {is_bits ? FERRY_TYPE_UNSIGNED : type->kind, .size = type->size};
     if (type->kind == FERRY_TYPE_POINTER) {
         ferry_text_add(text, "void *");
     } else if (type->size > 8) {

@@ -15,6 +15,7 @@ static const char reserved[] =
     " rest halving Self Option Some None Result Ok Err Clone Copy Default Iterator Aligned Atomic "
     "Bool "
     "DeviceCopy"
+    " BFloat16 BFloat162 Complex32 Complex64 Half Half2 Relation"
     " Field Layout Offset Owned Owner Real Round Rounded Texture Tile Unordered ViewMut ";
 
 static const char *const renamed[][2] = {{"double", "f64"}, {"float", "f32"}, {"const", ""}};

@@ -236,7 +236,7 @@ void ferry_rust_type(ferry_rust_types *types, const ferry_type *type, bool in_me
         ferry_text_add(text, in_memory ? "Bool" : "bool");
     } else if (ferry_type_is_number(type) && !(type->name && type->enumerator_count)) {
         ferry_type_spell_rust(type, text);
-    } else if (!add_vector(type, text)) {
+    } else if (!ferry_cpp_type_spell_rust(type, text) && !add_vector(type, text)) {
         ferry_text_add(text, define(types, type));
     }
 }

@@ -84,8 +84,74 @@ static const ferry_type *vector_of(ferry_arena *arena, const char *name, const f
     return vector;
 }
 
+static const struct {
+    const char *name, *pair, *rust_pair;
+    bool is_bfloat;
+} halves[] = {{"__half", "__half2", "Half2", false},
+              {"__nv_bfloat16", "__nv_bfloat162", "BFloat162", true}};
+
+static ferry_type *pair_of(ferry_arena *arena, const char *name, const ferry_type *part,
+                           const char *first, const char *second)
+{
+    ferry_type *pair = ferry_type_new(
+        arena, (ferry_type){FERRY_TYPE_STRUCT, 2 * part->size, 2 * part->size, .name = name});
+    ferry_type_add_field(arena, pair, (ferry_field){first, 0, part});
+    ferry_type_add_field(arena, pair, (ferry_field){second, part->size, part});
+    return pair;
+}
+
+/* Both libraries have inline namespaces. */
+unsigned ferry_cpp_type_complex_part(const char *name)
+{
+    bool is_theirs = ferry_starts_with(name, "cuda::std::") || ferry_starts_with(name, "thrust::");
+    const char *end = is_theirs ? strstr(name, "::complex<") : NULL;
+    return !end || end + strlen("::complex") != strchr(name, '<') ? 0
+           : strcmp(end, "::complex<float>") == 0                 ? 4
+           : strcmp(end, "::complex<double>") == 0                ? 8
+                                                                  : 0;
+}
+
+const ferry_type *ferry_cpp_type_of_library(ferry_arena *arena, const char *name)
+{
+    for (size_t i = 0; name && i < FERRY_COUNT_OF(halves); i++) {
+        bool is_pair = strcmp(name, halves[i].pair) == 0;
+        if (is_pair || strcmp(name, halves[i].name) == 0) {
+            const ferry_type *half = ferry_type_new(
+                arena, (ferry_type){FERRY_TYPE_FLOAT, 2, 2, .is_bfloat = halves[i].is_bfloat});
+            if (!is_pair) {
+                return half;
+            }
+            ferry_type *pair = pair_of(arena, name, half, "x", "y");
+            pair->by_reference = true;
+            return pair;
+        }
+    }
+    unsigned part = name ? ferry_cpp_type_complex_part(name) : 0;
+    return part ? pair_of(arena, name, ferry_type_number(arena, FERRY_TYPE_FLOAT, part), "re", "im")
+                : NULL;
+}
+
+bool ferry_cpp_type_spell_rust(const ferry_type *type, ferry_text *text)
+{
+    for (size_t i = 0; i < FERRY_COUNT_OF(halves); i++) {
+        if (ferry_same_text(type->name, halves[i].pair)) {
+            ferry_text_add(text, halves[i].rust_pair);
+            return true;
+        }
+    }
+    unsigned part = type->name ? ferry_cpp_type_complex_part(type->name) : 0;
+    if (part) {
+        ferry_text_printf(text, "Complex%u", 8 * part);
+    }
+    return part != 0;
+}
+
 static const ferry_type *base_of(ferry_arena *arena, const char *name)
 {
+    const ferry_type *known = ferry_cpp_type_of_library(arena, name);
+    if (known) {
+        return known;
+    }
     for (size_t i = 0; i < FERRY_COUNT_OF(numbers); i++) {
         bool is_vector = is_vector_of(name, numbers[i].vector);
         if (is_vector || strcmp(name, numbers[i].name) == 0) {

@@ -8,6 +8,16 @@
  * a symbol does not say whether it is a struct's, a union's or an enum's. */
 const ferry_type *ferry_cpp_type_parse(ferry_arena *arena, const char *demangled);
 
+/* The floats of 16 bits, their pairs and the complex numbers of CUDA's libraries are classes, which
+ * count as the numbers that they hold. NULL for any other name, or none. */
+const ferry_type *ferry_cpp_type_of_library(ferry_arena *arena, const char *name);
+
+/* The size of each part, if that names cuda::std::complex or thrust::complex of floats; else 0. */
+unsigned ferry_cpp_type_complex_part(const char *name);
+
+/* Adds the ferry crate's name for such a pair or complex number; false for any other type. */
+bool ferry_cpp_type_spell_rust(const ferry_type *type, ferry_text *text);
+
 /* The number behind such a type's pointers, arrays and vectors; NULL if it has none. */
 const ferry_type *ferry_cpp_type_scalar(const ferry_type *parsed);
 

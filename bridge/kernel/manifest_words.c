@@ -17,11 +17,21 @@ static const struct {
             .kind = FERRY_TYPE_##class, .size = (bytes), .align = (bytes)                          \
         }                                                                                          \
     }
-    SCALAR("bool", BOOL, 1),      SCALAR("i8", SIGNED, 1),    SCALAR("i16", SIGNED, 2),
-    SCALAR("i32", SIGNED, 4),     SCALAR("i64", SIGNED, 8),   SCALAR("u8", UNSIGNED, 1),
-    SCALAR("u16", UNSIGNED, 2),   SCALAR("u32", UNSIGNED, 4), SCALAR("u64", UNSIGNED, 8),
-    SCALAR("f32", FLOAT, 4),      SCALAR("f64", FLOAT, 8),    SCALAR("i128", SIGNED, 16),
+    SCALAR("bool", BOOL, 1),
+    SCALAR("i8", SIGNED, 1),
+    SCALAR("i16", SIGNED, 2),
+    SCALAR("i32", SIGNED, 4),
+    SCALAR("i64", SIGNED, 8),
+    SCALAR("u8", UNSIGNED, 1),
+    SCALAR("u16", UNSIGNED, 2),
+    SCALAR("u32", UNSIGNED, 4),
+    SCALAR("u64", UNSIGNED, 8),
+    SCALAR("f32", FLOAT, 4),
+    SCALAR("f64", FLOAT, 8),
+    SCALAR("i128", SIGNED, 16),
     SCALAR("u128", UNSIGNED, 16),
+    SCALAR("f16", FLOAT, 2),
+    {"bf16", {.kind = FERRY_TYPE_FLOAT, .size = 2, .align = 2, .is_bfloat = true}},
 #undef SCALAR
 };
 

@@ -150,6 +150,8 @@ void ferry_type_spell(const ferry_type *type, ferry_text *text)
         ferry_text_add(text, type->closure ? "a lambda" : type->name);
     } else if (!ferry_type_is_number(type)) {
         ferry_text_printf(text, type->size ? "%" PRIu64 " bytes" : "void", type->size);
+    } else if (type->kind == FERRY_TYPE_FLOAT && type->size == 2) {
+        ferry_text_add(text, type->is_bfloat ? "__nv_bfloat16" : "__half");
     } else if (type->kind == FERRY_TYPE_FLOAT || type->kind == FERRY_TYPE_BOOL) {
         ferry_text_add(text, type->size == 1 ? "bool" : type->size == 4 ? "float" : "double");
     } else {
@@ -160,6 +162,10 @@ void ferry_type_spell(const ferry_type *type, ferry_text *text)
 
 void ferry_type_spell_rust(const ferry_type *number, ferry_text *text)
 {
+    if (number->kind == FERRY_TYPE_FLOAT && number->size == 2) {
+        ferry_text_add(text, number->is_bfloat ? "BFloat16" : "Half");
+        return;
+    }
     int letter = number->kind == FERRY_TYPE_FLOAT    ? 'f'
                  : number->kind == FERRY_TYPE_SIGNED ? 'i'
                                                      : 'u';
@@ -177,7 +183,7 @@ static void describe(const ferry_type *type, ferry_text *text)
                                 [FERRY_TYPE_BYTES] = 5};
     ferry_text_printf(text, "(%d %" PRIu64 " %d",
                       ferry_type_is_number(type) ? 1 : codes[type->kind], type->size,
-                      type->kind == FERRY_TYPE_FLOAT);
+                      (type->kind == FERRY_TYPE_FLOAT) + type->is_bfloat);
     if (type->kind == FERRY_TYPE_ARRAY) {
         describe(type->element, text);
     }

@@ -41,6 +41,7 @@ struct ferry_type {
     const char *name;          /* with its namespaces; NULL for C++'s void and the built-in types */
     const ferry_type *element; /* POINTER, ARRAY */
     bool writable;             /* POINTER: not to const */
+    bool is_bfloat;            /* FLOAT of 2 bytes: bf16, and not f16 */
     uint64_t count;            /* ARRAY */
     ferry_field *fields;       /* STRUCT: by offset */
     size_t field_count;
@@ -62,6 +63,12 @@ static inline bool ferry_type_is_number(const ferry_type *type)
 static inline bool ferry_type_is_composite(const ferry_type *type)
 {
     return type->kind == FERRY_TYPE_STRUCT || type->kind == FERRY_TYPE_ARRAY;
+}
+
+/* Whether two numbers are read alike. */
+static inline bool ferry_type_same_number(const ferry_type *a, const ferry_type *b)
+{
+    return a->kind == b->kind && a->size == b->size && a->is_bfloat == b->is_bfloat;
 }
 
 /* What follows the captures of a __host__ __device__ lambda. */
@@ -99,7 +106,7 @@ ferry_hash ferry_type_fingerprint(const ferry_type *type);
 /* "double", "const Gas *", "int[3]". */
 void ferry_type_spell(const ferry_type *type, ferry_text *text);
 
-/* A number as Rust spells it: "f64", "bool". */
+/* A number as a kernel spells it in Rust: "f64", "bool", "Half". */
 void ferry_type_spell_rust(const ferry_type *number, ferry_text *text);
 
 #endif

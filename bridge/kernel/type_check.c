@@ -34,8 +34,8 @@ static bool made_of(const ferry_type *rust, const ferry_type *cpp)
         }
         return all;
     }
-    bool kind = rust->kind == cpp->kind || (cpp->any_sign && rust->kind == FERRY_TYPE_UNSIGNED);
-    return kind && rust->size == cpp->size;
+    return ferry_type_same_number(rust, cpp) ||
+           (cpp->any_sign && rust->kind == FERRY_TYPE_UNSIGNED && rust->size == cpp->size);
 }
 
 /* `pointee` says whether the two lie behind a pointer. */
@@ -173,7 +173,9 @@ static void advise_type(ferry_text *text, const ferry_parameter *rust, const fer
         ferry_text_add(text, writes ? "*mut " : "*const ");
         writes = cpp->element->writable;
     }
-    scalar ? ferry_type_spell_rust(scalar, text) : ferry_text_add(text, "T");
+    if (!ferry_cpp_type_spell_rust(ferry_type_base(cpp), text)) {
+        scalar ? ferry_type_spell_rust(scalar, text) : ferry_text_add(text, "T");
+    }
     ferry_text_add(text, !slice ? "" : rust->passing == FERRY_PASS_SLICE ? "], with #[len]" : "]");
     ferry_text_add(text,
                    scalar ? "." : ", where T is a #[repr(C)] struct, or an integer for an enum.");

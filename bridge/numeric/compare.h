@@ -36,6 +36,8 @@ typedef struct {
 
 /* IEEE 754's format of 2, 4, 8 or 16 bytes, little-endian. */
 ferry_number_format ferry_number_ieee(size_t size);
+/* The same, or bfloat16's. */
+ferry_number_format ferry_number_float(size_t size, bool is_bfloat);
 bool ferry_number_same_format(const ferry_number_format *a, const ferry_number_format *b);
 
 /* The fewest digits that tell a number from its neighbours, up to those of a long double. */

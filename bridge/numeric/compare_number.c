@@ -6,7 +6,12 @@
 
 ferry_number_format ferry_number_ieee(size_t size)
 {
-    uint8_t exponent = size == 2 ? 5 : size == 4 ? 8 : size == 8 ? 11 : 15;
+    return ferry_number_float(size, false);
+}
+
+ferry_number_format ferry_number_float(size_t size, bool is_bfloat)
+{
+    uint8_t exponent = size == 4 || is_bfloat ? 8 : size == 2 ? 5 : size == 8 ? 11 : 15;
     uint8_t digits = (uint8_t)(8 * size - 1 - exponent);
     return (ferry_number_format){.kind = FERRY_NUMBER_FLOAT,
                                  .size = (uint8_t)size,

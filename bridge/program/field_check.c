@@ -105,7 +105,8 @@ static bool check_leaf(checker *self, const ferry_type *rust, const ferry_type *
     }
     bool integers = (rust->kind == FERRY_TYPE_SIGNED || rust->kind == FERRY_TYPE_UNSIGNED) &&
                     (cpp->any_sign || (cpp->kind == FERRY_TYPE_BOOL && is_byte(rust)));
-    if ((rust->kind != cpp->kind && !integers) || offset || rust->size != cpp->size) {
+    if ((rust->kind != cpp->kind && !integers) || offset || rust->size != cpp->size ||
+        rust->is_bfloat != cpp->is_bfloat) {
         return differs(self, rust, cpp);
     }
     return cpp->kind != FERRY_TYPE_POINTER || check_pointee(self, rust->element, cpp->element);

@@ -53,7 +53,8 @@ static const ferry_prove_cell *written_cell(const ferry_prove_area *area, uint64
 /* The bytes that are compared as one: a float, or else as many as are aligned and of one kind. */
 static unsigned size_at(const ferry_prove_region *region, uint64_t offset)
 {
-    unsigned most = region->contents[offset] == FERRY_PROVE_F32 ? sizeof(float) : sizeof(double);
+    unsigned most = ferry_prove_float_size(region->contents[offset]);
+    most = most ? most : sizeof(double);
     unsigned alike = 1, size = most;
     while (alike < most && offset + alike < region->size &&
            region->contents[offset + alike] == region->contents[offset]) {

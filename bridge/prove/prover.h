@@ -12,9 +12,16 @@ typedef enum {
     FERRY_PROVE_PADDING, /* likewise, and it is compared only if the original computes it */
     FERRY_PROVE_INTEGER, /* it keeps its value, unless it is loaded as a float */
     FERRY_PROVE_FIXED,   /* it keeps its value */
-    FERRY_PROVE_F32,     /* these two are aligned to their size */
+    FERRY_PROVE_HALF,    /* f16 or bf16. These three are aligned to their size. */
+    FERRY_PROVE_F32,
     FERRY_PROVE_F64
 } ferry_prove_content;
+
+/* The bytes of a float; 0 for anything else. */
+static inline unsigned ferry_prove_float_size(ferry_prove_content content)
+{
+    return content < FERRY_PROVE_HALF ? 0 : 2U << (content - FERRY_PROVE_HALF);
+}
 
 /* As the `region` of a change, the arguments. */
 #define FERRY_PROVE_ARGUMENTS UINT32_MAX

@@ -28,7 +28,7 @@ static const char *read_type(const char *text, ferry_raw_layout *layout)
         {"i64", "int64", 8},     {"u8", "uint8", 1},         {"u16", "uint16", 2},
         {"u32", "uint32", 4},    {"u64", "uint64", 8},       {"f16", "float16", 2},
         {"f32", "float32", 4},   {"f64", "float64", 8},      {"f64", "double", 8},
-        {"c64", "complex64", 8}, {"c128", "complex128", 16},
+        {"c64", "complex64", 8}, {"c128", "complex128", 16}, {"bf16", "bfloat16", 2},
     };
     for (size_t i = 0; i < FERRY_COUNT_OF(types); i++) {
         if (strcmp(text, types[i].name) == 0 || strcmp(text, types[i].long_name) == 0) {
@@ -37,7 +37,7 @@ static const char *read_type(const char *text, ferry_raw_layout *layout)
             return NULL;
         }
     }
-    return "f16, f32, f64, c64, c128, i8 to i64 or u8 to u64, which count bits";
+    return "f16, bf16, f32, f64, c64, c128, i8 to i64 or u8 to u64, which count bits";
 }
 
 static const char *read_byte_order(const char *text, ferry_raw_layout *layout)

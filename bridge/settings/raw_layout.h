@@ -11,7 +11,7 @@ enum {
 typedef struct ferry_raw_layout {
     char *origin;
     char *file;  /* a pattern, as in a rule */
-    char kind;   /* 'i', 'u', 'f', or 'c' for complex; 0 for bytes of no type */
+    char kind;   /* 'i', 'u', 'f', 'b' for bfloat16, or 'c' for complex; 0 for bytes of no type */
     size_t size; /* of a value, in bytes */
     bool big_endian;
     uint64_t header; /* bytes before the values */

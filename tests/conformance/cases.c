@@ -74,12 +74,13 @@ value_type case_type(const char *name, bool last)
         bool bfloat = ferry_starts_with(at, ".bf16");
         unsigned bits = at[1] && strchr("busf", at[1]) ? strtoul(at + 2 + bfloat, NULL, 10) : 0;
         if ((last || !found.kind) && ferry_starts_with(at, ".pred")) {
-            found = (value_type){'p', 1};
+            found = (value_type){'p', 1, false};
         } else if ((last || !found.kind) && bits >= 8) {
-            found = (value_type){bfloat ? 'h' : at[1], bits};
+            bool is_pair = bits == 16 && ferry_starts_with(at + strlen(".f16") + bfloat, "x2");
+            found = (value_type){bfloat ? 'h' : at[1], bits << is_pair, is_pair};
         }
     }
-    return found.kind ? found : (value_type){'b', 64};
+    return found.kind ? found : (value_type){'b', 64, false};
 }
 
 /* The last definition of the macro, of those that the case has the suffix for if they name one. */
@@ -117,7 +118,8 @@ static void expand(const instance *in, const char *text, ferry_text *ptx)
             ferry_text_add(ptx, in->name + opcode + (in->name[opcode] == '/'));
         } else if (strcmp(macro, "$type") == 0) {
             value_type type = case_type(in->name, true);
-            ferry_text_printf(ptx, ".%c%u", type.kind, type.bits);
+            ferry_text_printf(ptx, type.kind == 'h' ? ".bf" : ".%c", type.kind);
+            ferry_text_printf(ptx, type.is_pair ? "16x2" : "%u", type.bits);
         } else if (strcmp(macro, "$first") == 0 || strcmp(macro, "$last") == 0) {
             add_width(ptx, case_type(in->name, macro[1] == 'l'));
         } else if (strcmp(macro, "$number") == 0) {

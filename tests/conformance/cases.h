@@ -19,6 +19,7 @@ void suite_free(suite *cases);
 typedef struct {
     char kind;
     unsigned bits;
+    bool is_pair; /* of two floats of half those bits */
 } value_type;
 
 /* The first or last type in a case's name; b64 if it has none. */

@@ -102,8 +102,19 @@ static uint64_t random_float(format f, uint64_t *state)
     return make_float(f, exponent, digits) | (how >> 63) << (f.bits - 1);
 }
 
+static format format_of(value_type type)
+{
+    unsigned fraction = type.kind == 'h' ? 7 : type.bits == 16 ? 10 : type.bits == 32 ? 23 : 52;
+    return (format){type.bits, fraction, (1 << (type.bits - fraction - 2)) - 1};
+}
+
 static uint64_t pick(value_type type, int edge, uint64_t *state)
 {
+    if (type.is_pair) {
+        value_type part = {type.kind, type.bits / 2, false};
+        uint64_t low = pick(part, edge, state);
+        return low | pick(part, -1, state) << part.bits;
+    }
     if (edge < 0 && next_random(state) % 8 == 0) {
         edge = (int)(next_random(state) % EDGES);
     }
@@ -111,8 +122,7 @@ static uint64_t pick(value_type type, int edge, uint64_t *state)
         unsigned bits = type.bits < 16 ? 16 : type.bits;
         return edge < 0 ? random_integer(bits, state) : integer_edge(bits, edge);
     }
-    unsigned fraction = type.kind == 'h' ? 7 : type.bits == 16 ? 10 : type.bits == 32 ? 23 : 52;
-    format f = {type.bits, fraction, (1 << (type.bits - fraction - 2)) - 1};
+    format f = format_of(type);
     return edge < 0 ? random_float(f, state) : float_edge(f, edge);
 }
 
@@ -120,7 +130,7 @@ const operands *inputs_of(value_type type)
 {
     static operands inputs[THREADS];
     static value_type held;
-    if (type.kind == held.kind && type.bits == held.bits) {
+    if (type.kind == held.kind && type.bits == held.bits && type.is_pair == held.is_pair) {
         return inputs;
     }
     held = type;
@@ -181,9 +191,25 @@ static double manual_bound(const char *name, double a, double result, double uni
     die("%s has no bound", name);
 }
 
+/* The GPU's tanh and ex2 of 16 bits are within a unit, and the CPU device's are the true value's
+ * other neighbour. Near zero, the manual allows tanh more. */
+static bool is_near_half(const char *name, format f, uint64_t found, uint64_t recorded)
+{
+    uint64_t infinity = (uint64_t)(2 * f.bias + 1) << f.fraction;
+    bool are_finite = (found & 0x7fff) < infinity && (recorded & 0x7fff) < infinity;
+    uint64_t most = ferry_starts_with(name, "tanh.") ? 2 : 1;
+    return found == recorded || (are_finite && found - recorded + most <= 2 * most);
+}
+
 bool is_within_bounds(const char *name, operands given, uint64_t found, uint64_t recorded)
 {
-    unsigned bits = case_type(name, true).bits;
+    value_type type = case_type(name, true);
+    unsigned bits = type.bits;
+    if (bits == 16 || type.is_pair) {
+        format f = format_of((value_type){type.kind, 16, false});
+        return is_near_half(name, f, found & 0xffff, recorded & 0xffff) &&
+               is_near_half(name, f, found >> 16, recorded >> 16);
+    }
     double x = number(bits, found);
     double y = number(bits, recorded);
     if (!isfinite(x) || !isfinite(y) || (x == 0 && y == 0 && !strstr(name, "sin."))) {

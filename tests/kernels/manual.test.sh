@@ -52,6 +52,10 @@ test_the_examples_of_asynchronous_copies_build() {
     expect_examples_build guides/async-copies
 }
 
+test_the_examples_of_half_precision_build() {
+    expect_examples_build guides/half-and-complex
+}
+
 test_the_examples_of_tensor_cores_build() {
     expect_examples_build guides/tensor-cores
 }

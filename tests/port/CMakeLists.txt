@@ -20,7 +20,7 @@ if(TARGET ferry-clang)
   ferry_ported_program(owners)
   ferry_ported_program(generic --extended-lambda)
   ferry_ported_program(language --extended-lambda --expt-relaxed-constexpr)
-  # The CPU device gets the PTX, which has no instructions for bfloat16.
-  ferry_ported_program(half -gencode=arch=compute_75,code=compute_75
-                       -gencode=arch=compute_90,code=sm_90)
+  ferry_ported_program(half -arch=sm_75)
+  ferry_ported_program(bfloat -arch=sm_90)
+  ferry_ported_program(complex)
 endif()

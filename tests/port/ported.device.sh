@@ -63,8 +63,21 @@ test_instances_that_share_a_function() {
 }
 
 test_half_precision() {
-    if [[ $DEVICE == gpu ]]; then expect_same half 12 1 all; else expect_same half 7 1; fi
-    expect_equal "$(not_owned half)" "tally_half_half2 unordered tally_nv_bfloat16_nv_bfloat162 unordered"
+    local program
+    for program in half bfloat; do
+        if [[ $DEVICE == gpu ]]; then expect_same $program 9 1 all; else expect_same $program 9 1; fi
+        expect_equal "$(not_owned $program)" "tally unordered"
+        expect_equal "$(matching -r '#\[cxx' "$BUILD/tests/port/$program-port/src")" ""
+    done
+    expect_in "$BUILD/tests/port/half-port/src/half.rs" "sum -= x[k + 8] * b;" "shuffle_xor(a, 1)"
+    expect_in "$BUILD/tests/port/bfloat-port/ferry.choices" "target sm_90"
+}
+
+test_complex_numbers() {
+    if [[ $DEVICE == gpu ]]; then expect_same complex 12 1 all; else expect_same complex 12 1; fi
+    expect_equal "$(not_owned complex)" ""
+    expect_in "$BUILD/tests/port/complex-port/src/complex.rs" "plain(z * w)" "z.cu_mul(w)"
+    expect_not_in "$BUILD/tests/port/complex-port/src/complex.rs" "#[cxx"
 }
 
 run_tests "$@"

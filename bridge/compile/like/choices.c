@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "compile/like/sites.h"
+#include "ptx/target.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -111,6 +112,19 @@ static ferry_choices_list *read_kernel(char **rest, ferry_choices *choices)
     return NULL;
 }
 
+static bool read_target(char **rest, ferry_choices_list *kernel)
+{
+    const char *name = strtok_r(NULL, BLANKS, rest);
+    if (!kernel || !name || !ferry_starts_with(name, "sm_") || strtok_r(NULL, BLANKS, rest)) {
+        return false;
+    }
+    char *end;
+    unsigned long number = strtoul(name + strlen("sm_"), &end, 10);
+    kernel->architecture = (unsigned)number;
+    kernel->uses_architecture = true;
+    return !*end && number >= FERRY_PTX_OLDEST_TARGET && number <= FERRY_PTX_NEWEST_TARGET;
+}
+
 static bool read_row(const char *option, char **rest, ferry_choices_list *kernel)
 {
     uint32_t number = number_of(option);
@@ -147,6 +161,8 @@ static ferry_status read_lines(const char *path, char *text, ferry_choices *choi
         } else if (strcmp(word, "kernel") == 0) {
             kernel = read_kernel(&rest, choices);
             good &= kernel != NULL;
+        } else if (strcmp(word, "target") == 0) {
+            good &= read_target(&rest, kernel);
         } else {
             good &= read_row(word, &rest, kernel);
         }
@@ -207,6 +223,9 @@ static void write_kernel(ferry_choices_list *kernel, ferry_text *text)
 {
     ferry_text_printf(text, "\n\nkernel %s %s %s", kernel->policy,
                       kernel->flushes ? "flush" : "keep", kernel->target);
+    if (kernel->uses_architecture && kernel->architecture) {
+        ferry_text_printf(text, "\ntarget sm_%u", kernel->architecture);
+    }
     ferry_sort(kernel->items, kernel->count, sizeof *kernel->items, compare_choices);
     for (size_t i = 0, first = 0; i < kernel->count; i++) {
         const ferry_choice *choice = &kernel->items[i];

@@ -21,6 +21,8 @@ typedef struct {
     char *target;       /* the C++ kernel, as the port names it */
     const char *policy; /* "contract", "strict" or "fast" */
     bool flushes;
+    unsigned architecture;  /* of the original, as 80 for sm_80; or 0 */
+    bool uses_architecture; /* the port's code depends on it, so it is stored */
     ferry_choice *items;
     size_t count;
     ferry_hashmap index;

@@ -8,8 +8,10 @@
 
 static ferry_like_role role_of_arithmetic(const ferry_ptx_opcode *opcode, uint32_t operands)
 {
-    if (opcode->type.kind != 'f' || opcode->type.bits < 32 ||
-        opcode->rounding != FERRY_PTX_ROUND_NEAREST || FERRY_PTX_HAS(opcode, ".sat")) {
+    /* ptxas fuses a product into a sum of halves that saturates. */
+    bool is_half = ferry_like_format_of(opcode)->is_half;
+    if ((opcode->type.kind != 'f' && !is_half) || opcode->rounding != FERRY_PTX_ROUND_NEAREST ||
+        (FERRY_PTX_HAS(opcode, ".sat") && !(is_half && IS("add", "sub")))) {
         return FERRY_LIKE_OTHER;
     }
     static const struct {
@@ -26,7 +28,7 @@ static ferry_like_role role_of_arithmetic(const ferry_ptx_opcode *opcode, uint32
     };
     for (size_t i = 0; i < FERRY_COUNT_OF(rows); i++) {
         if (IS(rows[i].name) && operands == rows[i].operands &&
-            (!rows[i].only_f32 || opcode->type.bits == 32)) {
+            (!rows[i].only_f32 || FERRY_PTX_HAS(opcode, ".f32"))) {
             return rows[i].role;
         }
     }
@@ -56,6 +58,7 @@ static ferry_like_step step_of(const ferry_ptx_instruction *instruction)
     ferry_like_step step = {role_of(instruction), ferry_like_evaluator_of(opcode), IS("sub"),
                             false};
     bool doubles = step.role == FERRY_LIKE_SUM && !step.subtracts &&
+                   !ferry_like_format_of(opcode)->is_half &&
                    operands[1].kind == FERRY_PTX_REGISTER &&
                    operands[2].kind == FERRY_PTX_REGISTER && operands[1].index == operands[2].index;
     step.is_product = doubles || step.role == FERRY_LIKE_PRODUCT ||

@@ -1,6 +1,7 @@
 #include "compile/like/evaluate.h"
 
 #include "base/hash.h"
+#include "numeric/short.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,8 +18,39 @@ uint64_t ferry_like_extend(uint64_t bits, ferry_ptx_type type)
                             : bits << spare >> spare;
 }
 
+static const ferry_like_format formats[] = {
+    {".f32", ".f32", "0f3F800000", "0f40000000", 32, 32, false},
+    {".f64", ".f64", "0d3FF0000000000000", "0d4000000000000000", 64, 64, false},
+    {".f16", ".b16", "0x3c00", "0x4000", 16, FERRY_LIKE_F16, true},
+    {".bf16", ".b16", "0x3f80", "0x4000", 16, FERRY_LIKE_BF16, true},
+    {".f16x2", ".b32", "0x3c003c00", "0x40004000", 32, FERRY_LIKE_F16, true},
+    {".bf16x2", ".b32", "0x3f803f80", "0x40004000", 32, FERRY_LIKE_BF16, true},
+};
+
+static const ferry_like_format *format_of_type(const ferry_ptx_opcode *op, ferry_ptx_type type)
+{
+    return &formats[type.kind == 'x' && type.bits == 32 ? 4 + HAS(".bf16x2")
+                    : type.kind == 'h'                  ? 3
+                    : type.kind != 'f'                  ? 0
+                    : type.bits == 16                   ? 2
+                                                        : type.bits == 64];
+}
+
+const ferry_like_format *ferry_like_format_of(const ferry_ptx_opcode *opcode)
+{
+    return format_of_type(opcode, opcode->type);
+}
+
+static int short_format(unsigned width)
+{
+    return width == FERRY_LIKE_F16 ? FERRY_SHORT_F16 : FERRY_SHORT_BF16;
+}
+
 static double as_is(uint64_t bits, unsigned width)
 {
+    if (width < 32) {
+        return ferry_short_widen(bits, short_format(width));
+    }
     uint32_t low = (uint32_t)bits;
     float single;
     double real;
@@ -35,6 +67,9 @@ double ferry_like_real(uint64_t bits, unsigned width)
 
 uint64_t ferry_like_bits(double real, unsigned width)
 {
+    if (width < 32) {
+        return ferry_short_narrow(real, short_format(width), FERRY_SHORT_NEAREST);
+    }
     float single = (float)real;
     uint32_t low;
     uint64_t bits;
@@ -52,7 +87,7 @@ uint64_t ferry_like_any_real(uint64_t hash)
 #define REAL(name, expression)                                                                     \
     static uint64_t name(const ferry_ptx_opcode *op, const uint64_t *in)                           \
     {                                                                                              \
-        unsigned width = op->type.bits;                                                            \
+        unsigned width = ferry_like_format_of(op)->width;                                          \
         double a = ferry_like_real(in[0], width), b = ferry_like_real(in[1], width);               \
         double c = ferry_like_real(in[2], width);                                                  \
         (void)b, (void)c;                                                                          \
@@ -68,7 +103,8 @@ uint64_t ferry_like_any_real(uint64_t hash)
 #define ROUNDED(real) ferry_like_real(ferry_like_bits(real, width), width)
 #define IS_SIGNED (op->type.kind == 's')
 #define IS_LESS (IS_SIGNED ? (int64_t)a < (int64_t)b : a < b)
-#define SIGN_BIT (UINT64_C(1) << (op->type.bits - 1))
+#define SIGN_BIT (UINT64_C(1) << (op->type.kind == 'x' ? 15 : op->type.bits - 1))
+#define WIDTH (ferry_like_format_of(op)->width)
 
 static uint64_t high_half(const ferry_ptx_opcode *op, uint64_t a, uint64_t b)
 {
@@ -110,8 +146,8 @@ REAL(real_lg2, log2(fabs(a)))
 REAL(real_sin, sin(a))
 REAL(real_cos, cos(a))
 REAL(real_tanh, tanh(a))
-INTEGER(real_min, ferry_like_bits(fmin(as_is(a, op->type.bits), as_is(b, op->type.bits)), op->type.bits))
-INTEGER(real_max, ferry_like_bits(fmax(as_is(a, op->type.bits), as_is(b, op->type.bits)), op->type.bits))
+INTEGER(real_min, ferry_like_bits(fmin(as_is(a, WIDTH), as_is(b, WIDTH)), WIDTH))
+INTEGER(real_max, ferry_like_bits(fmax(as_is(a, WIDTH), as_is(b, WIDTH)), WIDTH))
 INTEGER(real_neg, a ^ SIGN_BIT)
 INTEGER(real_abs, a & ~SIGN_BIT)
 INTEGER(real_copysign, (a & SIGN_BIT) | (b & ~SIGN_BIT))
@@ -168,8 +204,8 @@ static uint64_t compare(const ferry_ptx_opcode *op, const uint64_t *in)
                                     "",     ".lo",  "",     ".ls",  ".hi",  "",     ".hs"};
     uint64_t a = ferry_like_extend(in[0], op->type), b = ferry_like_extend(in[1], op->type);
     unsigned relation = IS_LESS ? LESS : a == b ? EQUAL : GREATER;
-    if (op->type.kind == 'f') {
-        double x = as_is(a, op->type.bits), y = as_is(b, op->type.bits);
+    if (op->is_float) {
+        double x = as_is(a, WIDTH), y = as_is(b, WIDTH);
         relation = x < y ? LESS : x > y ? GREATER : x == y ? EQUAL : UNORDERED;
     }
     unsigned place = 0;
@@ -179,22 +215,33 @@ static uint64_t compare(const ferry_ptx_opcode *op, const uint64_t *in)
     return (place & relation) != 0;
 }
 
+static uint64_t set(const ferry_ptx_opcode *op, const uint64_t *in)
+{
+    bool is_mask = !strchr("fhx", op->first_type.kind);
+    uint64_t truth = ferry_like_bits(1, format_of_type(op, op->first_type)->width);
+    return !compare(op, in) ? 0 : is_mask ? UINT64_MAX : truth;
+}
+
 static uint64_t convert(const ferry_ptx_opcode *op, const uint64_t *in)
 {
     static double (*const to_whole[])(double) = {nearbyint, trunc, floor, ceil};
     ferry_ptx_type to = op->first_type;
     uint64_t integer = ferry_like_extend(in[0], op->type);
-    if (!op->is_float && to.kind != 'f') {
+    bool to_float = strchr("fhx", to.kind);
+    if (!op->is_float && !to_float) {
         return ferry_like_extend(integer, to);
     }
-    double real = op->is_float ? ferry_like_real(in[0], op->type.bits)
+    double real = op->is_float ? ferry_like_real(in[0], WIDTH)
                   : IS_SIGNED  ? (double)(int64_t)integer
                                : (double)integer;
     if (op->is_float && HAS(".rni", ".rzi", ".rmi", ".rpi")) {
         real = to_whole[op->rounding](real);
     }
-    if (to.kind == 'f') {
-        return ferry_like_bits(HAS(".sat") ? fmin(fmax(real, 0), 1) : real, to.bits);
+    if (to_float) {
+        unsigned width = format_of_type(op, to)->width;
+        uint64_t bits = ferry_like_bits(HAS(".sat") ? fmin(fmax(real, 0), 1) : real, width);
+        return to.kind == 'x' ? bits << 16 | ferry_like_bits(ferry_like_real(in[1], WIDTH), width)
+                              : bits;
     }
     double limit = ldexp(1, to.bits - 1);
     return (uint64_t)(int64_t)fmin(fmax(real, to.kind == 's' ? -limit : 0), nextafter(limit, 0));
@@ -222,7 +269,7 @@ static const row of_reals[] = {
     {"cos", real_cos},     {"tanh", real_tanh}, {"min", real_min},
     {"max", real_max},     {"neg", real_neg},   {"copysign", real_copysign},
     {"abs", real_abs},     {"setp", compare},   {"cvt", convert},
-    {NULL, unknown},
+    {"set", set},          {NULL, unknown},
 };
 
 static const row of_integers[] = {
@@ -259,20 +306,29 @@ static const row of_integers[] = {
     {NULL, unknown},
 };
 
-static bool is_narrow_float(ferry_ptx_type type)
+static ferry_like_evaluator *find(const ferry_ptx_opcode *opcode)
 {
-    return strchr("hx", type.kind) || (type.kind == 'f' && type.bits < 32);
-}
-
-ferry_like_evaluator *ferry_like_evaluator_of(const ferry_ptx_opcode *opcode)
-{
-    if (is_narrow_float(opcode->type) || is_narrow_float(opcode->first_type) ||
-        !opcode->type.bits || opcode->type.bits > 64) {
-        return unknown;
-    }
     const row *found = opcode->is_float ? of_reals : of_integers;
     while (found->name && !FERRY_PTX_IS(opcode, found->name)) {
         found++;
     }
     return found->evaluate;
+}
+
+static uint64_t each_part(const ferry_ptx_opcode *op, const uint64_t *in)
+{
+    ferry_like_evaluator *evaluate = find(op);
+    uint64_t upper[FERRY_LIKE_SOURCES];
+    for (unsigned i = 0; i < FERRY_LIKE_SOURCES; i++) {
+        upper[i] = in[i] >> 16;
+    }
+    return (evaluate(op, in) & UINT16_MAX) | (evaluate(op, upper) & UINT16_MAX) << 16;
+}
+
+ferry_like_evaluator *ferry_like_evaluator_of(const ferry_ptx_opcode *opcode)
+{
+    if (!opcode->type.bits || opcode->type.bits > (opcode->type.kind == 'x' ? 32 : 64)) {
+        return unknown;
+    }
+    return opcode->type.kind == 'x' && find(opcode) != unknown ? each_part : find(opcode);
 }

@@ -22,7 +22,25 @@ ferry_like_evaluator *ferry_like_evaluator_of(const ferry_ptx_opcode *opcode);
 /* An integer of this type, extended to 64 bits. */
 uint64_t ferry_like_extend(uint64_t bits, ferry_ptx_type type);
 
-/* A float of `width` bits as arithmetic takes it, and back. */
+/* A width is 64, 32, or one of these. */
+enum {
+    FERRY_LIKE_F16 = 16,
+    FERRY_LIKE_BF16
+};
+
+typedef struct {
+    const char *type;
+    const char *moved;     /* the type of a mov or a selp */
+    const char *one, *two; /* as operands of a mov */
+    unsigned bits;
+    unsigned width; /* of each number. The first of a pair stands for both, but in results. */
+    bool is_half;
+} ferry_like_format;
+
+/* That of an opcode's last type, or f32's if that is no float. */
+const ferry_like_format *ferry_like_format_of(const ferry_ptx_opcode *opcode);
+
+/* A float of that width as arithmetic takes it, and back. */
 double ferry_like_real(uint64_t bits, unsigned width);
 uint64_t ferry_like_bits(double real, unsigned width);
 

@@ -73,8 +73,9 @@ static uint8_t make_byte(ferry_like_inputs *inputs, const ferry_type *type, uint
     if (!leaf || offset >= 8) {
         return 0;
     }
-    if (leaf->kind == FERRY_TYPE_FLOAT && leaf->size >= 4) {
-        value = make_real(inputs, hash, 8 * (unsigned)leaf->size);
+    if (leaf->kind == FERRY_TYPE_FLOAT) {
+        value =
+            make_real(inputs, hash, leaf->is_bfloat ? FERRY_LIKE_BF16 : 8 * (unsigned)leaf->size);
     } else if (leaf->kind == FERRY_TYPE_POINTER) {
         value = make_pointer(inputs, place, leaf->element);
     } else if (leaf->kind == FERRY_TYPE_BOOL) {

@@ -3,10 +3,12 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "compile/like/halves.h"
 #include "compile/like/names.h"
 #include "compile/like/pair.h"
 #include "compile/like/rewrite.h"
 #include "kernel/trailer.h"
+#include "ptx/target.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,7 +49,12 @@ ferry_status ferry_like_find_originals(ferry_like *like, const ferry_manifest *m
             *original = ferry_like_original_open(unit, kernel);
             bool flushes;
             const char *policy = ferry_like_original_policy(original, &flushes);
-            ferry_choices_begin(&like->choices, target_of(&manifest->kernels[i]), policy, flushes);
+            ferry_choices_list *choices = ferry_choices_begin(
+                &like->choices, target_of(&manifest->kernels[i]), policy, flushes);
+            unsigned target = ferry_ptx_target_read(unit->text);
+            choices->architecture = target < FERRY_PTX_OLDEST_TARGET   ? FERRY_PTX_OLDEST_TARGET
+                                    : target > FERRY_PTX_NEWEST_TARGET ? FERRY_PTX_NEWEST_TARGET
+                                                                       : target;
             found++;
         }
     }
@@ -294,6 +301,9 @@ ferry_status ferry_like_apply(ferry_like *like, const ferry_manifest *manifest, 
     }
     if (status == FERRY_OK && count) {
         status = choose(tasks, count, ptx);
+    }
+    if (status == FERRY_OK) {
+        status = ferry_like_halves_settle(like, manifest, ptx);
     }
     for (size_t i = 0; i < count; i++) {
         ferry_trailer_add_choices(tasks[i].kernel->name, ptx);

@@ -3,6 +3,7 @@
 #include "ptx/analysis/fusion.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     size_t flushing;
@@ -12,6 +13,25 @@ typedef struct {
     size_t fusable;
     size_t unfusable;
 } counts;
+
+static bool has_halves(const ferry_ptx_function *function)
+{
+    bool found = false;
+    for (size_t i = 0; i < function->instruction_count && !found; i++) {
+        found = strstr(function->instructions[i].opcode->text, "f16");
+    }
+    return found;
+}
+
+/* The headers of half precision have f32 instructions as inline PTX, which ignore nvcc's flags.
+ * They are approximations, or have their first source as their result. */
+static bool may_be_of_headers(const ferry_ptx_instruction *at)
+{
+    const ferry_ptx_operand *o = at->operands;
+    return FERRY_PTX_IS(at->opcode, "div.approx.f32") ||
+           (at->operand_count > 1 && o[0].kind == FERRY_PTX_REGISTER &&
+            o[1].kind == FERRY_PTX_REGISTER && o[0].index == o[1].index);
+}
 
 static void count(const ferry_ptx_opcode *opcode, counts *of)
 {
@@ -27,7 +47,8 @@ static void count(const ferry_ptx_opcode *opcode, counts *of)
         of->rounded_quotients += rounds;
         of->approximate_quotients += !rounds && !FERRY_PTX_IS(opcode, "rcp");
     }
-    if (FERRY_PTX_IS(opcode, "add", "sub", "mul") && opcode->is_float) {
+    if (FERRY_PTX_IS(opcode, "add", "sub", "mul") && opcode->is_float &&
+        !ferry_like_format_of(opcode)->is_half) {
         *(opcode->rounds ? &of->unfusable : &of->fusable) += 1;
     }
 }
@@ -39,8 +60,11 @@ const char *ferry_like_original_policy(const ferry_like_original *original, bool
         ferry_like_reach(original->code.module, original->kernel, &function_count);
     counts of = {0};
     for (size_t f = 0; f < function_count; f++) {
+        bool uses_headers = has_halves(functions[f]);
         for (size_t i = 0; i < functions[f]->instruction_count; i++) {
-            count(functions[f]->instructions[i].opcode, &of);
+            if (!uses_headers || !may_be_of_headers(&functions[f]->instructions[i])) {
+                count(functions[f]->instructions[i].opcode, &of);
+            }
         }
     }
     free(functions);

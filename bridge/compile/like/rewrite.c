@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define ONE "0f3F800000"
 #define SPAN(operand) FERRY_PTX_SPAN(self->text, (operand)->span)
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     numbers *writers;  /* of each register */
     uint32_t *copies;  /* for each register, the first of those that go with it; or 0 */
     unsigned declared; /* registers, of each width */
+    bool has_halves;
     ferry_arena arena;
 } rewriter;
 
@@ -35,7 +37,7 @@ enum {
 /* One term of a sum. */
 typedef struct {
     numbers products; /* those to fuse, from 1 */
-    unsigned width;
+    const ferry_like_format *format;
     unsigned parts; /* that are needed */
 } term;
 
@@ -65,7 +67,12 @@ static const char *spell(rewriter *self, const ferry_ptx_operand *operand)
 static const char *name_register(rewriter *self, unsigned width, unsigned number)
 {
     char name[32];
-    int length = snprintf(name, sizeof name, "%%like%s%u", width == 64 ? "d" : "f", number);
+    self->has_halves |= width == 16;
+    int length = snprintf(name, sizeof name, "%%like%s%u",
+                          width == 64   ? "d"
+                          : width == 32 ? "f"
+                                        : "h",
+                          number);
     return ferry_arena_strndup(&self->arena, name, (size_t)length);
 }
 
@@ -86,20 +93,15 @@ static ferry_text *insert_at(rewriter *self, uint32_t offset)
     return ferry_ptx_replace(self->edits, (ferry_ptx_span){offset, offset});
 }
 
-static const char *one(unsigned width)
-{
-    return width == 64 ? "0d3FF0000000000000" : "0f3F800000";
-}
-
 static const char *part_of(rewriter *self, const term *of, const ferry_ptx_operand *operand,
                            unsigned part)
 {
     if (operand->kind == FERRY_PTX_REGISTER && self->copies[operand->index]) {
-        return name_register(self, part == IS_PRODUCT ? 32 : of->width,
+        return name_register(self, part == IS_PRODUCT ? 32 : of->format->bits,
                              self->copies[operand->index] + part);
     }
     return part == FIRST_FACTOR    ? spell(self, operand)
-           : part == SECOND_FACTOR ? one(of->width)
+           : part == SECOND_FACTOR ? of->format->one
                                    : "0";
 }
 
@@ -153,13 +155,12 @@ static void copy_factors(rewriter *self, const term *of, uint32_t index, ferry_t
     const ferry_ptx_operand *o = product->operands;
     const char *guard = guard_of(self, product);
     ferry_like_role role = self->function->steps[index].role;
-    const char *two = of->width == 64 ? "0d4000000000000000" : "0f40000000";
-    ferry_text_printf(out, "%s mov.f%u %s, %.*s; ", guard, of->width,
+    ferry_text_printf(out, "%s mov%s %s, %.*s; ", guard, of->format->moved,
                       part_of(self, of, o, FIRST_FACTOR), SPAN(&o[1]));
-    ferry_text_printf(out, "%s %s.f%u %s, %s; ", guard,
-                      role == FERRY_LIKE_QUOTIENT ? "rcp.approx.ftz" : "mov", of->width,
+    ferry_text_printf(out, "%s %s%s %s, %s; ", guard,
+                      role == FERRY_LIKE_QUOTIENT ? "rcp.approx.ftz" : "mov", of->format->moved,
                       part_of(self, of, o, SECOND_FACTOR),
-                      role == FERRY_LIKE_SUM ? two : spell(self, &o[2]));
+                      role == FERRY_LIKE_SUM ? of->format->two : spell(self, &o[2]));
     if (of->parts > IS_PRODUCT) {
         ferry_text_printf(out, "%s mov.b32 %s, 1; ", guard, part_of(self, of, o, IS_PRODUCT));
     }
@@ -175,8 +176,8 @@ static void hand_on(rewriter *self, const term *of, uint32_t index, ferry_text *
         if (part == FIRST_FACTOR) {
             ferry_text_add(out, instruction->opcode->text);
         } else {
-            ferry_text_printf(out, "%s.%c%u", selects ? "selp" : "mov",
-                              part == IS_PRODUCT ? 'b' : 'f', part == IS_PRODUCT ? 32 : of->width);
+            ferry_text_printf(out, "%s%s", selects ? "selp" : "mov",
+                              part == IS_PRODUCT ? ".b32" : of->format->moved);
         }
         ferry_text_printf(out, " %s, %s", part_of(self, of, o, part),
                           part_of(self, of, o + 1, part));
@@ -197,9 +198,9 @@ static void copy_value(rewriter *self, const term *of, uint32_t index, uint32_t 
     while (result->kind != FERRY_PTX_REGISTER || result->index != reg) {
         result++;
     }
-    ferry_text_printf(out, " %s mov.f%u %s, %.*s; %s mov.f%u %s, %s;", guard, of->width,
-                      part_of(self, of, result, FIRST_FACTOR), SPAN(result), guard, of->width,
-                      part_of(self, of, result, SECOND_FACTOR), one(of->width));
+    ferry_text_printf(out, " %s mov%s %s, %.*s; %s mov%s %s, %s;", guard, of->format->moved,
+                      part_of(self, of, result, FIRST_FACTOR), SPAN(result), guard,
+                      of->format->moved, part_of(self, of, result, SECOND_FACTOR), of->format->one);
     if (of->parts > IS_PRODUCT) {
         ferry_text_printf(out, " %s mov.b32 %s, 0;", guard, part_of(self, of, result, IS_PRODUCT));
     }
@@ -248,15 +249,25 @@ static void write_fma(rewriter *self, const ferry_ptx_instruction *sum, unsigned
                       const char *const parts[PARTS], const char *result, ferry_text *out)
 {
     unsigned width = sum->opcode->type.bits;
+    const char *type = ferry_like_format_of(sum->opcode)->type;
     const char *ftz = sum->opcode->flushes ? ".ftz" : "";
     const char *operands[] = {parts[FIRST_FACTOR], spell(self, &sum->operands[2 - side])};
     if (FERRY_PTX_IS(sum->opcode, "sub")) {
         const char *negated = new_register(self, width);
-        ferry_text_printf(out, "neg%s.f%u %s, %s; ", ftz, width, negated, operands[!side]);
+        /* ptxas folds the negation of each bf16 into the fma, but not that of the pair. */
+        if (FERRY_PTX_HAS(sum->opcode, ".bf16x2")) {
+            const char *x = new_register(self, 16), *y = new_register(self, 16);
+            ferry_text_printf(out, "mov.b32 {%s, %s}, %s; neg.bf16 %s, %s; ", x, y, operands[!side],
+                              x, x);
+            ferry_text_printf(out, "neg.bf16 %s, %s; mov.b32 %s, {%s, %s}; ", y, y, negated, x, y);
+        } else {
+            ferry_text_printf(out, "neg%s%s %s, %s; ", ftz, type, negated, operands[!side]);
+        }
         operands[!side] = negated;
     }
-    ferry_text_printf(out, "%s fma.rn%s.f%u %s, %s, %s, %s;", guard_of(self, sum), ftz, width,
-                      result, operands[0], parts[SECOND_FACTOR], operands[1]);
+    ferry_text_printf(out, "%s fma.rn%s%s%s %s, %s, %s, %s;", guard_of(self, sum), ftz,
+                      FERRY_PTX_HAS(sum->opcode, ".sat") ? ".sat" : "", type, result, operands[0],
+                      parts[SECOND_FACTOR], operands[1]);
 }
 
 /* The option that a site gets, if a product of side `first` goes before one of the other. */
@@ -303,7 +314,9 @@ static void rewrite_sum(rewriter *self, ferry_like_site **sites, size_t count)
 {
     const ferry_ptx_instruction *sum = &self->instructions[sites[0]->index];
     unsigned width = sum->opcode->type.bits;
-    term terms[2] = {{.width = width, .parts = IS_PRODUCT}, {.width = width, .parts = IS_PRODUCT}};
+    const ferry_like_format *format = ferry_like_format_of(sum->opcode);
+    term terms[2] = {{.format = format, .parts = IS_PRODUCT},
+                     {.format = format, .parts = IS_PRODUCT}};
     unsigned first = plan_sum(sites, count, terms);
     bool both = terms[0].products.count && terms[1].products.count;
     terms[first].parts = both ? PARTS : IS_PRODUCT;
@@ -319,9 +332,9 @@ static void rewrite_sum(rewriter *self, ferry_like_site **sites, size_t count)
         free(terms[side].products.items);
     }
     if (both) {
-        ferry_text_printf(&code, " setp.ne.b32 %%likep, %s, 0; %s selp.f%u %.*s, %s, %s, %%likep;",
-                          parts[first][IS_PRODUCT], guard_of(self, sum), width, SPAN(sum->operands),
-                          results[first], results[!first]);
+        ferry_text_printf(&code, " setp.ne.b32 %%likep, %s, 0; %s selp%s %.*s, %s, %s, %%likep;",
+                          parts[first][IS_PRODUCT], guard_of(self, sum), format->moved,
+                          SPAN(sum->operands), results[first], results[!first]);
     }
     if (code.length) {
         *ferry_ptx_replace(self->edits, sum->span) = code;
@@ -347,7 +360,7 @@ static bool rewrite_quotient(rewriter *self, const ferry_like_site *site, ferry_
     const char *form = ferry_like_option_names[site->choice];
     const char *guard = guard_of(self, old);
     bool divides = old->operand_count == 3;
-    const char *dividend = divides ? spell(self, &o[1]) : one(32);
+    const char *dividend = divides ? spell(self, &o[1]) : ONE;
     const char *divisor = spell(self, &o[1 + divides]);
     const ferry_ptx_instruction *root = root_behind(self, &o[1 + divides]);
     bool was_rsqrt = FERRY_PTX_IS(old->opcode, "rsqrt");
@@ -363,7 +376,7 @@ static bool rewrite_quotient(rewriter *self, const ferry_like_site *site, ferry_
         return true;
     }
     bool negates = strcasecmp(dividend, "0fBF800000") == 0;
-    if ((!negates && strcasecmp(dividend, one(32)) != 0) || (is_rsqrt && !was_rsqrt && !root)) {
+    if ((!negates && strcasecmp(dividend, ONE) != 0) || (is_rsqrt && !was_rsqrt && !root)) {
         return false;
     }
     if (is_rsqrt && !was_rsqrt) {
@@ -442,6 +455,10 @@ void ferry_like_rewrite(const char *text, ferry_like_site **sites, size_t count,
         ferry_text_printf(insert_at(&self, (uint32_t)(brace + 1 - text)),
                           " .reg .b32 %%likef<%u>; .reg .b64 %%liked<%u>; .reg .pred %%likep;",
                           self.declared, self.declared);
+        if (self.has_halves) {
+            ferry_text_printf(insert_at(&self, (uint32_t)(brace + 1 - text)),
+                              " .reg .b16 %%likeh<%u>;", self.declared);
+        }
     }
     for (uint32_t i = 0; i < function->register_count; i++) {
         free(self.writers[i].items);
@@ -449,6 +466,14 @@ void ferry_like_rewrite(const char *text, ferry_like_site **sites, size_t count,
     free(self.writers);
     free(self.copies);
     ferry_arena_free(&self.arena);
+}
+
+/* So the ferry crate marks the inline PTX of half precision, which nvcc would leave alone too. */
+static bool is_as_written(const char *text, const ferry_ptx_instruction *instruction)
+{
+    static const char mark[] = "// as written";
+    const char *end = strchrnul(text + instruction->span.start, '\n');
+    return (size_t)(end - text) >= strlen(mark) && ferry_starts_with(end - strlen(mark), mark);
 }
 
 void ferry_like_flush(const char *text, const ferry_ptx_function *function, ferry_ptx_edits *edits)
@@ -460,7 +485,7 @@ void ferry_like_flush(const char *text, const ferry_ptx_function *function, ferr
             FERRY_PTX_IS(opcode, "cvt") &&
             (FERRY_PTX_HAS(opcode, ".f64") ||
              (opcode->is_float && opcode->type.bits == 32 && opcode->first_type.bits >= 32));
-        if (opcode->flushes || !FERRY_PTX_HAS(opcode, ".f32") ||
+        if (opcode->flushes || !FERRY_PTX_HAS(opcode, ".f32") || is_as_written(text, instruction) ||
             !(converts ||
               FERRY_PTX_IS(opcode, "add", "sub", "mul", "fma", "div", "rcp", "sqrt", "rsqrt", "min",
                            "max", "abs", "neg", "setp", "ex2", "lg2", "sin", "cos"))) {

@@ -210,7 +210,7 @@ static ferry_like_value compute(ferry_like_thread *thread, const ferry_like_fram
     }
     result.bits = step->evaluate(opcode, sources);
     if (step->is_product) {
-        unsigned width = opcode->type.bits;
+        unsigned width = ferry_like_format_of(opcode)->width;
         double second = step->role == FERRY_LIKE_SUM ? 2 : ferry_like_real(sources[1], width);
         result.product = index + 1;
         result.factor = (float)fmax(fabs(ferry_like_real(sources[0], width)), fabs(second));

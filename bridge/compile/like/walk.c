@@ -51,7 +51,7 @@ static void show(walker *self, const ferry_like_frame *frame, uint32_t at)
 {
     const ferry_ptx_instruction *instruction = &frame->function->ptx->instructions[at];
     const ferry_like_step *step = &frame->function->steps[at];
-    unsigned width = instruction->opcode->type.bits;
+    unsigned width = ferry_like_format_of(instruction->opcode)->width;
     ferry_like_event event = {frame->function, at, step->role, width, .on_detour = self->detours};
     ferry_like_term terms[3] = {0};
     for (uint32_t i = 1; i < instruction->operand_count; i++) {

@@ -147,10 +147,11 @@ static void add_number(const ferry_type *type, bool in_memory, ferry_text *out)
         ferry_text_add(out, "u8");
         return;
     }
-    ferry_text name = {0};
-    ferry_type_spell_rust(type, &name);
-    ferry_text_printf(out, "%s%s", ferry_ends_with(name.data, "f16") ? "::half::" : "", name.data);
-    free(name.data);
+    if (type->kind == FERRY_TYPE_FLOAT && type->size == 2) {
+        ferry_text_add(out, type->is_bfloat ? "::half::bf16" : "::half::f16");
+        return;
+    }
+    ferry_type_spell_rust(type, out);
 }
 
 void ferry_cudarc_type(ferry_cudarc_types *types, const ferry_type *type, bool in_memory,

@@ -10,6 +10,8 @@ static const char crate_head[] =
     "#![no_std]\n"
     "// Integers wrap, and a template may have branches that an instance never takes.\n"
     "#![allow(arithmetic_overflow, unconditional_panic, unused_assignments, unused_comparisons)]\n"
+    "// The fields of a pair of halves are reached through a reference.\n"
+    "#![allow(dangerous_implicit_autorefs)]\n"
     "// The code keeps the original's signatures, digits, formulas and loops.\n"
     "#![allow(\n"
     "    clippy::approx_constant,\n"

@@ -1,5 +1,6 @@
 /* Literals, and the constants that have names: enumerators, globals, macros and templates' values.
  */
+#include "port/half/half.h"
 #include "port/lower/rules.h"
 #include "port/rust/passes.h"
 
@@ -89,6 +90,10 @@ static ferry_rs *list_constant(ferry_port_function *function, const ferry_cxx_va
     if (!is_array && type->decl->is_union) {
         return ferry_port_refuse(function, NULL, "a constant of the union `%s`", type->spelling);
     }
+    /* Thrust's inner struct is gone from the type. */
+    if (ferry_port_complex_name(type->decl) && value->count == 1) {
+        value = value->items;
+    }
     const char *name = ferry_port_type(function, type);
     ferry_rs *list = ferry_rs_node(is_array ? FERRY_RS_ARRAY : FERRY_RS_STRUCT, name);
     for (size_t i = 0; i < value->count; i++) {
@@ -102,7 +107,8 @@ static ferry_rs *list_constant(ferry_port_function *function, const ferry_cxx_va
                                        ferry_port_stored(part, field->type)));
         }
     }
-    return list->count ? ferry_rs_typed(list, name) : ferry_port_zero(function, type);
+    return list->count ? ferry_rs_typed(ferry_port_half_literal(type->decl, list), name)
+                       : ferry_port_zero(function, type);
 }
 
 ferry_rs *ferry_port_constant(ferry_port_function *function, const ferry_cxx_value *value,

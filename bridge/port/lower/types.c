@@ -20,6 +20,9 @@ static const char *vector_name(const ferry_cxx_decl *record)
     if (ferry_port_half_name(record)) {
         return ferry_port_half_name(record);
     }
+    if (ferry_port_complex_name(record)) {
+        return ferry_port_complex_name(record);
+    }
     const char *name = ferry_same_text(record->name, "dim3") ? "uint3" : record->name;
     size_t length = record->is_system && name ? strcspn(name, "234") : 0;
     bool is_sized = length && name[length] && ferry_rs_is_among(name + length, "2 3 4 4_16a");
@@ -405,7 +408,8 @@ static ferry_rs *zero_record(ferry_port_function *function, const ferry_cxx_type
     if (!lacks_default(type) && !function->locals->is_constant) {
         ferry_rs *call = ferry_rs_call(ferry_port_associated(name, "default"));
         call->is_pure = true;
-        call->field_count = stored_count(record);
+        bool has_literal = !ferry_port_half_name(record) && !ferry_port_complex_name(record);
+        call->field_count = has_literal ? stored_count(record) : 0;
         return call;
     }
     ferry_rs *literal = ferry_rs_node(FERRY_RS_STRUCT, name);
@@ -418,7 +422,7 @@ static ferry_rs *zero_record(ferry_port_function *function, const ferry_cxx_type
                                                 ferry_port_field_name(function, field), zero));
         }
     }
-    return literal;
+    return ferry_port_half_literal(record, literal);
 }
 
 ferry_rs *ferry_port_zero(ferry_port_function *function, const ferry_cxx_type *type)

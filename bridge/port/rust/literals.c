@@ -119,9 +119,11 @@ static bool needs_context(const scope *names, ferry_rs *node)
 static void settle_arguments(const scope *names, ferry_rs *call)
 {
     bool is_macro = ferry_ends_with(call->text, "!");
-    bool may_be_generic = is_macro || (strstr(call->text, "::") && call->count == 1) ||
-                          ferry_starts_with(call->text, "raw::") ||
-                          ferry_starts_with(call->text, "warp::");
+    bool names_type =
+        ferry_ends_with(call->text, "::from_f32") || ferry_ends_with(call->text, "::from_f64");
+    bool may_be_generic =
+        is_macro || (strstr(call->text, "::") && call->count == 1 && !names_type) ||
+        ferry_starts_with(call->text, "raw::") || ferry_starts_with(call->text, "warp::");
     for (size_t i = 0; may_be_generic && i < call->count; i++) {
         if (needs_context(names, call->parts[i]) && !ferry_rs_is(call, FERRY_RS_CALL, "unroll!")) {
             settle(names, call->parts[i]);

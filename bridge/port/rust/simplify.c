@@ -138,7 +138,8 @@ static void simplify_assignment(ferry_rs *node)
     if (strcmp(node->text, "=") != 0 || value->kind != FERRY_RS_BINARY ||
         !ferry_rs_is_among(value->text, "+ - * / % & | ^ << >>") || !ferry_rs_is_pure(place) ||
         !ferry_rs_is_pure(value) || !value->type ||
-        !(ferry_rs_is_integer_type(value->type) || ferry_rs_is_float_type(value->type))) {
+        !(ferry_rs_is_integer_type(value->type) || ferry_rs_is_float_type(value->type) ||
+          ferry_rs_is_among(value->type, "Half Half2 BFloat16 BFloat162 Complex32 Complex64"))) {
         return;
     }
     bool commutes =

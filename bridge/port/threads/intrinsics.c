@@ -4,6 +4,7 @@
  *     __shfl_down_sync(~0, x, 4, 8)    =>     warp::ALL.width(8).shuffle_down(x, 4)
  *
  * Their safe forms can stand wherever the originals can, so the control flow round them stays. */
+#include "port/half/half.h"
 #include "port/threads/threads.h"
 
 #include <string.h>
@@ -117,11 +118,14 @@ ferry_rs *ferry_threads_exchange(ferry_port_function *function, ferry_cxx_node *
     }
     const ferry_cxx_type *type = operands[0]->type;
     bool is_integer = type->kind == FERRY_CXX_TYPE_INTEGER;
-    if (!is_integer && type->kind != FERRY_CXX_TYPE_FLOAT) {
+    bool is_half = ferry_port_half_name(type->decl) && strcmp(method, "match_any") != 0;
+    if (!is_integer && !is_half && type->kind != FERRY_CXX_TYPE_FLOAT) {
         return ferry_port_refuse(function, call, "%s of a %s", call->decl->name, type->spelling);
     }
-    const char *moved = type->size < sizeof(int32_t) ? "i32" : ferry_port_type(function, type);
-    ferry_rs *value = ferry_rs_cast(ferry_port_value(function, operands[0]), moved);
+    const char *moved =
+        is_integer && type->size < sizeof(int32_t) ? "i32" : ferry_port_type(function, type);
+    ferry_rs *value = ferry_port_value(function, operands[0]);
+    value = is_half ? value : ferry_rs_cast(value, moved);
     value->is_typed |= value->kind == FERRY_RS_LITERAL;
     ferry_rs_add(result, value);
     if (strcmp(method, "match_any") == 0) {

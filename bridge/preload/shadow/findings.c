@@ -14,7 +14,8 @@ static char *show(const ferry_preload_piece *piece, uint64_t bits)
     ferry_number_format format = {piece->kind == FERRY_TYPE_SIGNED ? FERRY_NUMBER_SIGNED
                                                                    : FERRY_NUMBER_UNSIGNED,
                                   piece->size, .digits = 8 * piece->size};
-    format = piece->kind == FERRY_TYPE_FLOAT ? ferry_number_ieee(piece->size) : format;
+    format = piece->kind == FERRY_TYPE_FLOAT ? ferry_number_float(piece->size, piece->is_bfloat)
+                                             : format;
     return ferry_strdup(ferry_number_show(&format, &bits).text);
 }
 

@@ -378,14 +378,20 @@ static void compare_poisoned(ferry_preload_trial *trial, const ferry_preload_pie
     free(kinds);
 }
 
-/* So many steps leave no digit of an f32. */
-static bool passes_anything(const ferry_pieces *pieces, const ferry_tolerance *tolerance)
+/* So many steps can leave no digit of a narrow float. If they do, this says so in `why`. */
+static bool passes_anything(const ferry_pieces *pieces, const ferry_tolerance *tolerance,
+                            ferry_text *why)
 {
-    bool single = false;
-    for (size_t i = 0; i < pieces->count; i++) {
-        single |= pieces->items[i].tolerant && pieces->items[i].size == sizeof(float);
+    for (const ferry_preload_piece *at = pieces->items; at < pieces->items + pieces->count; at++) {
+        int digits = at->tolerant ? ferry_number_float(at->size, at->is_bfloat).digits + 1 : 0;
+        if (at->tolerant && at->size < sizeof(double) && tolerance->ulp >> digits) {
+            ferry_text_printf(why,
+                              "it writes %sf%d, of which an --ulp of 2^%d or more checks no digit",
+                              at->is_bfloat ? "b" : "", 8 * at->size, digits);
+            return true;
+        }
     }
-    return single && tolerance->ulp >> FLT_MANT_DIG;
+    return false;
 }
 
 /* Ever more rarely, and anew for each block, since the forms go by that. The first launch that
@@ -409,9 +415,7 @@ void ferry_preload_judge_launch(ferry_preload_trial *trial, ferry_divergence whe
 {
     const ferry_protocol_shadow_plan *plan = &trial->site->session->plan.shadow;
     size_t count = trial->pieces.count;
-    if (passes_anything(&trial->pieces, &plan->tolerance)) {
-        ferry_text_printf(why, "it writes f32, of which an --ulp of 2^%d or more checks no digit",
-                          FLT_MANT_DIG);
+    if (passes_anything(&trial->pieces, &plan->tolerance, why)) {
         return;
     }
     /* Until the original has been seen to change something, even a clean launch is looked into. */

@@ -10,7 +10,10 @@ static void run(ferry_workspace *workspace, const char *tool, const ferry_preloa
                 void **arguments)
 {
     char type[8];
-    snprintf(type, sizeof type, "%c%d", piece->kind == FERRY_TYPE_FLOAT ? 'f' : 'u',
+    snprintf(type, sizeof type, "%s%d",
+             piece->is_bfloat                  ? "bf"
+             : piece->kind == FERRY_TYPE_FLOAT ? "f"
+                                               : "u",
              8 * piece->size);
     ferry_workspace_run(workspace, tool, type, piece->count, arguments);
 }

@@ -1,6 +1,7 @@
 #include "program/binary/fatbin.h"
 
 #include "base/log.h"
+#include "ptx/rewrite/level.h"
 
 #include <lz4.h>
 #include <stdlib.h>
@@ -149,6 +150,14 @@ static bool unpack(const image *chosen, char *text, size_t size)
     return LZ4_decompress_safe(chosen->payload, text, (int)packed, (int)size) == (int)size;
 }
 
+/* The rest of an image's header has ptxas's options. Inline PTX does not show this one. */
+static bool forbids_fusion(const image *chosen)
+{
+    size_t length = chosen->header.header_size - sizeof chosen->header;
+    return memmem(chosen->payload - length, length, "fmad false", strlen("fmad false")) ||
+           memmem(chosen->payload - length, length, "fmad=false", strlen("fmad=false"));
+}
+
 static ferry_status read_image(const char *name, const image *chosen, ferry_text *ptx)
 {
     uint64_t packing = chosen->header.flags & PACKED;
@@ -175,6 +184,9 @@ static ferry_status read_image(const char *name, const image *chosen, ferry_text
     *ptx = (ferry_text){.data = text,
                         .length = chosen->header.kind == KIND_PTX ? strlen(text) : size,
                         .capacity = size + 1};
+    if (chosen->header.kind == KIND_PTX && forbids_fusion(chosen)) {
+        ferry_ptx_level_halves(ptx);
+    }
     return FERRY_OK;
 }
 

@@ -1,5 +1,7 @@
 #include "program/dwarf/dwarf_type.h"
 
+#include "kernel/cpp_type.h"
+
 #include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -241,6 +243,11 @@ static const ferry_type *read_named(ferry_dwarf_types *shapes, Dwarf_Die *type, 
                  (is_enum || depth <= FERRY_TYPE_POINTER_DEPTH) &&
                  number_of(type, DW_AT_byte_size, 0) <= UINT32_MAX;
     char *name = qualified_name(type);
+    const ferry_type *of_library = ferry_cpp_type_of_library(&shapes->arena, name);
+    if (of_library) {
+        free(name);
+        return of_library;
+    }
     ferry_type *shape =
         ferry_type_new(&shapes->arena, (ferry_type){FERRY_TYPE_OPAQUE, .name = name});
     free(name);

@@ -1,5 +1,7 @@
 #include "program/source/layout.h"
 
+#include "kernel/cpp_type.h"
+
 static const ferry_type *layout_of(ferry_arena *arena, const ferry_cxx_type *type, unsigned depth);
 
 static void add_fields(ferry_arena *arena, const ferry_cxx_decl *record, unsigned depth,
@@ -47,6 +49,10 @@ static const ferry_type *layout_named(ferry_arena *arena, const ferry_cxx_type *
 {
     const ferry_cxx_decl *decl = type->decl;
     bool has_name = decl->name && !decl->is_closure;
+    const ferry_type *of_library = ferry_cpp_type_of_library(arena, has_name ? decl->text : NULL);
+    if (of_library) {
+        return of_library;
+    }
     ferry_type *layout = ferry_type_new(
         arena, (ferry_type){FERRY_TYPE_OPAQUE, .name = has_name ? decl->text : NULL});
     if (!type->size || (type->kind == FERRY_CXX_TYPE_RECORD && depth > FERRY_TYPE_POINTER_DEPTH)) {

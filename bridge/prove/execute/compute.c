@@ -29,7 +29,7 @@ static unsigned target_bits(const ferry_prove_run *run, const ferry_op *op)
 static ferry_prove_action plan_compute(ferry_prove_run *run, const ferry_op *op,
                                        ferry_prove_plan *plan)
 {
-    static const char *const names[] = {"ferry_move", "choose", "pack", "unpack"};
+    static const char *const names[] = {"ferry_move", "choose", "ferry_pack", "ferry_unpack"};
     const ferry_ptx_opcode *opcode = op->source->opcode;
     plan->most_bits = target_bits(run, op);
     for (size_t i = 0; i < FERRY_COUNT_OF(names); i++) {

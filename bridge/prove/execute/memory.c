@@ -66,8 +66,8 @@ static ferry_prove_cell captured(ferry_expr_graph *graph, const ferry_prove_area
     if (content == FERRY_PROVE_FIXED || (content == FERRY_PROVE_INTEGER && !as_float)) {
         return (ferry_prove_cell){.byte = region->bytes[offset]};
     }
-    bool typed = content >= FERRY_PROVE_F32;
-    unsigned size = content == FERRY_PROVE_F64 ? sizeof(double) : WORD_BYTES;
+    bool typed = content >= FERRY_PROVE_HALF;
+    unsigned size = typed ? ferry_prove_float_size(content) : WORD_BYTES;
     unsigned within = (region->address + offset) % size;
     if (within > offset || offset - within + size > region->size) {
         size = 1;

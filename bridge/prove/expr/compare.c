@@ -1,6 +1,7 @@
 /* Comparisons. A constant goes on the right, or else the newer operand. A comparison that accepts
  * the last outcome of its order becomes the opposite of one that does not. */
 #include "cpu/machine/isa/compute.h"
+#include "numeric/short.h"
 #include "prove/expr/expr.h"
 
 #include <math.h>
@@ -11,11 +12,17 @@ enum {
 
 double ferry_expr_float(uint64_t value, unsigned bits)
 {
+    if (bits == 16) {
+        return ferry_short_widen(value, FERRY_SHORT_F16);
+    }
     return bits == 32 ? (double)ferry_single(value) : ferry_double(value);
 }
 
 uint64_t ferry_expr_float_bits(double value, unsigned bits)
 {
+    if (bits == 16) {
+        return ferry_short_narrow(value, FERRY_SHORT_F16, FERRY_SHORT_NEAREST);
+    }
     return bits == 32 ? ferry_single_bits((float)value) : ferry_double_bits(value);
 }
 

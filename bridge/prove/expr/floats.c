@@ -1,6 +1,6 @@
 /* The identities of float operations. Each is exact for signed zeros, subnormals and infinities.
  * Those that look alike and are not, such as -(a + b) = -a + -b or x + 0 = x, are left out. */
-#include "cpu/machine/decode/decode.h"
+#include "cpu/machine/isa/half.h"
 #include "prove/expr/operation.h"
 
 #include <math.h>
@@ -194,6 +194,51 @@ static ferry_expr comparison(ferry_expr_graph *graph, ferry_expr_use *use)
                               use->in[1]);
 }
 
+/* As strip_sign, for 16 bits. A negation that flushes does more. */
+static bool strip_half_sign(ferry_expr_graph *graph, uint64_t mode, ferry_expr *a)
+{
+    ferry_expr_node node = ferry_expr_at(graph, *a);
+    const ferry_expr_rule *rule = ferry_expr_rule_of(graph, *a);
+    if (node.kind == FERRY_EXPR_CONSTANT && ferry_expr_value(graph, *a) > INT16_MAX) {
+        *a = ferry_expr_constant(graph, ferry_expr_value(graph, *a) & INT16_MAX, 16);
+        return true;
+    }
+    if (rule && strcmp(rule->name, "negate_16") == 0 &&
+        graph->operations[node.detail].op.mode == (mode & FERRY_HALF_BFLOAT)) {
+        *a = node.in[0];
+        return true;
+    }
+    return false;
+}
+
+/* The operands' signs go to the mode, a constant factor to the right, and the newer term of a plain
+ * sum too. Every NaN that it gives is the same. */
+static ferry_expr fused_halves(ferry_expr_graph *graph, ferry_expr_use *use)
+{
+    ferry_op op = op_of(graph, use);
+    bool product = op.mode & FERRY_HALF_NEGATES_PRODUCT, term = op.mode & FERRY_HALF_NEGATES_TERM;
+    product ^= strip_half_sign(graph, op.mode, &use->in[0]);
+    product ^= strip_half_sign(graph, op.mode, &use->in[1]);
+    term ^= strip_half_sign(graph, op.mode, &use->in[2]);
+    ferry_expr a = use->in[0], b = use->in[1], c = use->in[2];
+    bool left = ferry_expr_is(graph, a, FERRY_EXPR_CONSTANT);
+    bool swaps = left == ferry_expr_is(graph, b, FERRY_EXPR_CONSTANT) ? a > b : left;
+    ferry_expr first = swaps ? b : a, second = swaps ? a : b;
+    bool turns = ferry_expr_equals(graph, second, ferry_half_one(op.mode)) && first > c;
+    op.mode &= ~(uint64_t)(FERRY_HALF_NEGATES_PRODUCT | FERRY_HALF_NEGATES_TERM);
+    op.mode |= ((turns ? term : product) ? FERRY_HALF_NEGATES_PRODUCT : 0) |
+               ((turns ? product : term) ? FERRY_HALF_NEGATES_TERM : 0);
+    ferry_expr_operation_of(graph, &op, &use->operation);
+    *use =
+        (ferry_expr_use){use->operation, use->bits, {turns ? c : first, second, turns ? first : c}};
+    return 0;
+}
+
+static ferry_expr upper_half(ferry_expr_graph *graph, ferry_expr_use *use)
+{
+    return ferry_expr_join(graph, ferry_expr_constant(graph, 0, 16), use->in[0]);
+}
+
 #define EXACT FERRY_RULE_FLOAT
 #define COMMUTES (EXACT | FERRY_RULE_COMMUTES)
 #define FLUSHED (EXACT | FERRY_RULE_FLUSHED)
@@ -261,8 +306,19 @@ const ferry_expr_rule ferry_expr_float_rules[] = {
     {"narrow_flushed", "sl", FLUSHED, odd},
     {"widen_half", "lh", EXACT, NULL},
     {"narrow_half", "hl", EXACT, NULL},
-    {"widen_bfloat", "sh", EXACT, NULL},
+    {"widen_bfloat", "sh", EXACT, upper_half},
     {"widen_bfloat_64", "lh", EXACT, NULL},
     {"narrow_bfloat", "hl", EXACT, NULL},
+
+    {"fma_16", "hhhh", EXACT, fused_halves},
+    {"negate_16", "hh", EXACT, NULL},
+    {"absolute_16", "hh", EXACT, NULL},
+    {"minimum_16", "hhh", COMMUTES, NULL},
+    {"maximum_16", "hhh", COMMUTES, NULL},
+    {"compare_16", "phhh", EXACT, NULL},
+    {"truth_16", "hph", EXACT, NULL},
+    {"clamp_16", "hh", EXACT, NULL},
+    {"power_16", "hh", APPROXIMATE, NULL},
+    {"hyperbolic_tangent_16", "hh", APPROXIMATE, NULL},
     {0},
 };

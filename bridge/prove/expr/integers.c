@@ -223,5 +223,6 @@ const ferry_expr_rule ferry_expr_integer_rules[] = {
     {"is_chosen", "psspp", 0, NULL},
     {"integer_to_32", "sw", 0, NULL},
     {"integer_to_64", "lw", 0, NULL},
+    {"integer_to_odd", "lw", 0, NULL},
     {0},
 };

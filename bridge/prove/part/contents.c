@@ -15,7 +15,7 @@ static ferry_prove_content content_of(const ferry_type *element, uint64_t offset
         return (address - offset) % leaf->size ? FERRY_PROVE_UNTYPED
                : leaf->size == sizeof(double)  ? FERRY_PROVE_F64
                : leaf->size == sizeof(float)   ? FERRY_PROVE_F32
-                                               : FERRY_PROVE_UNTYPED;
+                                               : FERRY_PROVE_HALF;
     }
     bool known =
         leaf->kind <= FERRY_TYPE_POINTER && (leaf->size > 1 || leaf->kind == FERRY_TYPE_BOOL);

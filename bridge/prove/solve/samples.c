@@ -2,6 +2,8 @@
  * values are small round numbers, copies of one another, or the kernels' own constants. */
 #include "prove/solve/samples.h"
 
+#include "numeric/compare.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -99,8 +101,8 @@ static double round_number(ferry_prove_sampler *self)
 /* Of any size that the type has, and often so small or large that a square leaves the range. */
 static double extreme(ferry_prove_sampler *self, unsigned bits)
 {
-    int most = bits == 32 ? FLT_MAX_EXP : DBL_MAX_EXP;
-    int digits = bits == 32 ? FLT_MANT_DIG : DBL_MANT_DIG;
+    ferry_number_format format = ferry_number_ieee(bits / 8);
+    int most = format.bias + 1, digits = format.digits + 1;
     int centre = ((int)BELOW(5) - 2) * most / 2;
     int exponent = centre ? centre + (int)BELOW(2 * digits) - digits : (int)BELOW(2 * most) - most;
     return any_sign(self, ldexp(BELOW(2) ? 1 : 1 + fraction(self), exponent));
@@ -109,6 +111,9 @@ static double extreme(ferry_prove_sampler *self, unsigned bits)
 static double neighbour(ferry_prove_sampler *self, double value, unsigned bits)
 {
     float towards = BELOW(2) ? INFINITY : -INFINITY;
+    if (bits == 16) {
+        return ferry_expr_float(ferry_expr_float_bits(value, bits) + (towards > 0 ? 1 : -1), bits);
+    }
     return bits == 32 ? (double)nextafterf((float)value, towards) : nextafter(value, towards);
 }
 

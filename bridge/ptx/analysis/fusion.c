@@ -1,6 +1,6 @@
 /* Which mul and add or sub instructions ptxas fuses. Both must be without a rounding mode, agree on
  * .ftz, and lie in one basic block. The product may pass through mov and neg, and must have no use
- * but such sums.
+ * but such sums. A neg.bf16x2 is such a use, since ptxas computes it.
  *
  * A product with a factor that is a constant or a parameter need not lie in the sum's block: ptxas
  * computes it again where it is used, since that takes no more registers. */
@@ -15,6 +15,7 @@
 typedef struct {
     uint32_t product; /* a mul, from 1; or 0 */
     bool negated;
+    uint8_t part; /* of a pair that was taken apart, from 1; or 0 */
 } holding;
 
 typedef struct {
@@ -32,22 +33,21 @@ typedef struct {
     uint32_t stretch; /* a basic block, or a part of one between calls */
 } planner;
 
-static bool is_wide_float(const ferry_ptx_opcode *opcode)
+static bool have_one_type(const ferry_ptx_opcode *a, const ferry_ptx_opcode *b)
 {
-    return opcode->type.kind == 'f' && opcode->type.bits >= 32;
+    return strcmp(strrchr(a->text, '.'), strrchr(b->text, '.')) == 0;
 }
 
 static bool is_bare_sum(const ferry_ptx_instruction *instruction)
 {
-    return instruction->opcode->fusable_sum && is_wide_float(instruction->opcode) &&
-           instruction->operand_count == 3;
+    return instruction->opcode->fusable_sum && instruction->operand_count == 3;
 }
 
 /* A quotient with a numerator of 1 or -1 is only a reciprocal. */
 static bool is_product(const ferry_ptx_instruction *instruction)
 {
     const ferry_ptx_opcode *opcode = instruction->opcode;
-    if (!opcode->fusable_product || !is_wide_float(opcode) || instruction->operand_count != 3) {
+    if (!opcode->fusable_product || instruction->operand_count != 3) {
         return false;
     }
     const ferry_ptx_operand *numerator = &instruction->operands[1];
@@ -58,8 +58,8 @@ static bool is_product(const ferry_ptx_instruction *instruction)
 /* ptxas expands these into code with branches before it fuses. */
 static bool ends_stretch(const ferry_ptx_opcode *opcode)
 {
-    return FERRY_PTX_IS(opcode, "call") || (FERRY_PTX_IS(opcode, "div", "sqrt", "rcp") &&
-                                            !opcode->approximate && is_wide_float(opcode));
+    return FERRY_PTX_IS(opcode, "call") ||
+           (FERRY_PTX_IS(opcode, "div", "sqrt", "rcp") && !opcode->approximate && opcode->is_float);
 }
 
 static register_notes *result_of(const planner *p, const ferry_ptx_instruction *instruction)
@@ -70,7 +70,7 @@ static register_notes *result_of(const planner *p, const ferry_ptx_instruction *
                : NULL;
 }
 
-static holding read_operand(planner *p, const ferry_ptx_operand *operand)
+static holding read_part(planner *p, const ferry_ptx_operand *operand)
 {
     if (operand->kind != FERRY_PTX_REGISTER) {
         return (holding){0};
@@ -90,6 +90,40 @@ static void spoil(planner *p, holding held)
     }
 }
 
+static holding read_operand(planner *p, const ferry_ptx_operand *operand)
+{
+    holding held = read_part(p, operand);
+    if (held.part) {
+        spoil(p, held);
+    }
+    return held.part ? (holding){0} : held;
+}
+
+static bool is_pair(const ferry_ptx_operand *operand)
+{
+    return operand->kind == FERRY_PTX_LIST && operand->index == 2 &&
+           operand->items[0].kind == FERRY_PTX_REGISTER &&
+           operand->items[1].kind == FERRY_PTX_REGISTER;
+}
+
+/* A product of pairs stays one if it is taken apart, and put together in the same order. Gives
+ * false for any other instruction. */
+static bool note_repacking(planner *p, const ferry_ptx_instruction *at, holding *result)
+{
+    if (at->guard || at->operand_count != 2 || !FERRY_PTX_IS(at->opcode, "mov.b32")) {
+        return false;
+    }
+    const ferry_ptx_operand *from = &at->operands[1];
+    if (is_pair(from)) {
+        holding low = read_part(p, &from->items[0]), high = read_part(p, &from->items[1]);
+        *result = (holding){low.product, low.negated, 0};
+        return low.part == 1 && high.part == 2 && low.product == high.product &&
+               low.negated == high.negated;
+    }
+    *result = is_pair(at->operands) ? read_operand(p, from) : (holding){0};
+    return result->product && p->instructions[result->product - 1].opcode->type.kind == 'x';
+}
+
 static void note_sum(planner *p, uint32_t index)
 {
     const ferry_ptx_instruction *sum = &p->instructions[index];
@@ -102,7 +136,7 @@ static void note_sum(planner *p, uint32_t index)
         ferry_ptx_fusion *product = &p->plan[sides[side].product - 1];
         product->rounded |= sides[0].product == sides[1].product ||
                             mul->flushes != sum->opcode->flushes ||
-                            mul->type.bits != sum->opcode->type.bits || FERRY_PTX_HAS(mul, ".sat");
+                            !have_one_type(mul, sum->opcode) || FERRY_PTX_HAS(mul, ".sat");
         p->plan[index].sides[side] = sides[side].product;
         p->plan[index].negated[side] = sides[side].negated;
         product->uses++;
@@ -114,7 +148,12 @@ static holding note_reads(planner *p, uint32_t index)
 {
     const ferry_ptx_instruction *instruction = &p->instructions[index];
     const ferry_ptx_opcode *opcode = instruction->opcode;
-    bool negates = FERRY_PTX_IS(opcode, "neg") && is_wide_float(opcode);
+    bool negates =
+        FERRY_PTX_IS(opcode, "neg") && opcode->is_float && !FERRY_PTX_HAS(opcode, ".bf16x2");
+    holding repacked;
+    if (note_repacking(p, instruction, &repacked)) {
+        return repacked;
+    }
     if (is_bare_sum(instruction)) {
         note_sum(p, index);
         if (instruction->guard) {
@@ -126,7 +165,11 @@ static holding note_reads(planner *p, uint32_t index)
         instruction->operand_count == 2 && result_of(p, instruction) &&
         instruction->operands[1].kind == FERRY_PTX_REGISTER) {
         holding held = read_operand(p, &instruction->operands[1]);
-        return (holding){held.product, held.negated != negates};
+        if (negates && held.product &&
+            !have_one_type(opcode, p->instructions[held.product - 1].opcode)) {
+            spoil(p, held);
+        }
+        return (holding){held.product, held.negated != negates, 0};
     }
     size_t first = result_of(p, instruction) && !instruction->guard;
     for (size_t i = first; i < instruction->operand_count; i++) {
@@ -138,7 +181,19 @@ static holding note_reads(planner *p, uint32_t index)
         }
     }
     bool product = !instruction->guard && is_product(instruction);
-    return (holding){product ? index + 1 : 0, false};
+    return (holding){product ? index + 1 : 0, false, 0};
+}
+
+/* Its one result, or the two parts that a mov makes. */
+static size_t results_of(const planner *p, const ferry_ptx_instruction *at, register_notes *to[2])
+{
+    if (at->operand_count && FERRY_PTX_IS(at->opcode, "mov.b32") && is_pair(at->operands)) {
+        to[0] = &p->registers[at->operands->items[0].index];
+        to[1] = &p->registers[at->operands->items[1].index];
+        return 2;
+    }
+    to[0] = result_of(p, at);
+    return to[0] != NULL;
 }
 
 /* With `escapes_known`, also spoils the products that outlive their stretch. */
@@ -147,18 +202,19 @@ static void note_block(planner *p, ferry_ptx_block block, bool escapes_known)
     for (uint32_t first = block.first, i = first; i < block.end; i++) {
         p->stretch = first + 1 + (escapes_known ? UINT32_MAX / 2 : 0);
         holding held = note_reads(p, i);
-        register_notes *result = result_of(p, &p->instructions[i]);
-        if (result) {
-            result->held = held;
-            result->written_in = p->stretch;
+        register_notes *results[2];
+        size_t count = results_of(p, &p->instructions[i], results);
+        for (size_t k = 0; k < count; k++) {
+            results[k]->held = held;
+            results[k]->held.part = count == 2 && held.product ? k + 1 : 0;
+            results[k]->written_in = p->stretch;
         }
         if (i + 1 < block.end && !ends_stretch(p->instructions[i].opcode)) {
             continue;
         }
         for (; first <= i; first++) {
-            result = result_of(p, &p->instructions[first]);
-            if (result && result->escapes) {
-                spoil(p, result->held);
+            for (size_t k = results_of(p, &p->instructions[first], results); k-- > 0;) {
+                spoil(p, results[k]->escapes ? results[k]->held : (holding){0});
             }
         }
     }
@@ -234,13 +290,16 @@ static void mark_fusable(const ferry_ptx_function *function, ferry_ptx_fusion *p
             const ferry_ptx_instruction *at = &function->instructions[i];
             bool reads = false;
             for (size_t k = 1; k < at->operand_count; k++) {
-                reads |=
-                    at->operands[k].kind == FERRY_PTX_REGISTER && products[at->operands[k].index];
+                const ferry_ptx_operand *source = &at->operands[k];
+                source = is_pair(source) && at->opcode->type.bits == 32 ? source->items : source;
+                reads |= source->kind == FERRY_PTX_REGISTER && products[source->index];
             }
+            const ferry_ptx_operand *result =
+                at->operand_count && is_pair(at->operands) ? at->operands->items : at->operands;
             plan[i].fusable = reads && is_bare_sum(at);
             if ((is_product(at) || (reads && FERRY_PTX_IS(at->opcode, "mov", "selp", "neg"))) &&
-                at->operands->kind == FERRY_PTX_REGISTER && !products[at->operands->index]) {
-                grown = products[at->operands->index] = true;
+                result->kind == FERRY_PTX_REGISTER && !products[result->index]) {
+                grown = products[result->index] = true;
             }
         }
     }

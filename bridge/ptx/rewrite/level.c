@@ -1,6 +1,7 @@
 #include "ptx/rewrite/level.h"
 
 #include "ptx/edit.h"
+#include "ptx/lexer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,9 +17,14 @@ static bool is_nearest(const ferry_ptx_opcode *opcode)
     return float_bits(opcode) && FERRY_PTX_HAS(opcode, ".rn");
 }
 
+static bool is_half(const ferry_ptx_opcode *opcode)
+{
+    return FERRY_PTX_HAS(opcode, ".f16", ".f16x2", ".bf16", ".bf16x2");
+}
+
 static bool is_fma(const ferry_ptx_opcode *opcode)
 {
-    return FERRY_PTX_IS(opcode, "fma", "mad") && is_nearest(opcode);
+    return FERRY_PTX_IS(opcode, "fma", "mad") && (is_nearest(opcode) || is_half(opcode));
 }
 
 /* An approximate quotient is left to its own level. */
@@ -31,12 +37,37 @@ static bool is_fusable(const ferry_ptx_opcode *opcode)
 static unsigned levels_of(const ferry_ptx_opcode *opcode)
 {
     bool divides = FERRY_PTX_IS(opcode, "div", "rcp", "sqrt", "rsqrt") && float_bits(opcode) == 32;
-    return (is_fma(opcode) || is_fusable(opcode) ? FERRY_LEVEL_FUSION : 0) |
+    bool is_open = is_half(opcode) && (opcode->fusable_sum || opcode->fusable_product);
+    return (is_fma(opcode) || is_fusable(opcode) || is_open ? FERRY_LEVEL_FUSION : 0) |
            (opcode->flushes && FERRY_PTX_HAS(opcode, ".f32", ".f32x2") ? FERRY_LEVEL_FLUSHING : 0) |
            (divides && opcode->approximate ? FERRY_LEVEL_APPROXIMATION : 0);
 }
 
 #define SPAN(span) FERRY_PTX_SPAN(text, span)
+
+/* Before sm_90 bf16 has only fma, so that makes both the product and the sum. */
+static void unfuse_halves(const char *text, const ferry_ptx_instruction *instruction,
+                          const char *guard, ferry_text *out)
+{
+    const ferry_ptx_opcode *opcode = instruction->opcode;
+    const ferry_ptx_operand *o = instruction->operands;
+    ferry_ptx_span all = {o[0].span.start, o[instruction->operand_count - 1].span.end};
+    if (!is_fma(opcode) || instruction->operand_count != 4) {
+        const char *rest = strchr(opcode->text, '.');
+        ferry_text_printf(out, "%s%.*s%s%s %.*s;", guard, (int)(rest - opcode->text), opcode->text,
+                          opcode->rounds ? "" : ".rn", rest, SPAN(all));
+        return;
+    }
+    unsigned bits = opcode->type.bits, each = bits == 16 ? 1 : 0x10001;
+    unsigned one = FERRY_PTX_HAS(opcode, ".bf16", ".bf16x2") ? 0x3f80 : 0x3c00;
+    ferry_text_printf(out, "{ .reg .b%u ferry_part, ferry_one; mov.b%u ferry_part, %#x; ", bits,
+                      bits, 0x8000 * each);
+    ferry_text_printf(out, "mov.b%u ferry_one, %#x; fma.rn%s ferry_part, %.*s, %.*s, ferry_part; ",
+                      bits, one * each, strrchr(opcode->text, '.'), SPAN(o[1].span),
+                      SPAN(o[2].span));
+    ferry_text_printf(out, "%s%s %.*s, ferry_part, ferry_one, %.*s; }", guard, opcode->text,
+                      SPAN(o[0].span), SPAN(o[3].span));
+}
 
 static void rewrite(const char *text, const ferry_ptx_instruction *instruction, unsigned levels,
                     ferry_text *out)
@@ -49,7 +80,9 @@ static void rewrite(const char *text, const ferry_ptx_instruction *instruction, 
     const char *ftz = opcode->flushes && !(levels & FERRY_LEVEL_FLUSHING) ? ".ftz" : "";
     const char *sat = FERRY_PTX_HAS(opcode, ".sat") ? ".sat" : "";
     unsigned bits = float_bits(opcode);
-    if (levels & FERRY_LEVEL_FUSION && is_fma(opcode) && instruction->operand_count == 4) {
+    if (levels & FERRY_LEVEL_FUSION && is_half(opcode)) {
+        unfuse_halves(text, instruction, guard, out);
+    } else if (levels & FERRY_LEVEL_FUSION && is_fma(opcode) && instruction->operand_count == 4) {
         ferry_text_printf(out, "{ .reg .f%u ferry_part; mul.rn%s.f%u ferry_part, %.*s, %.*s; ",
                           bits, ftz, bits, SPAN(o[1].span), SPAN(o[2].span));
         ferry_text_printf(out, "%sadd.rn%s%s.f%u %.*s, ferry_part, %.*s; }", guard, ftz, sat, bits,
@@ -86,6 +119,28 @@ void ferry_ptx_level(const char *text, size_t length, unsigned levels, ferry_tex
     }
     ferry_ptx_edits_apply(&edits, text, length, levelled);
     ferry_ptx_module_free(&module);
+}
+
+void ferry_ptx_level_halves(ferry_text *text)
+{
+    ferry_text rounded = {0};
+    const char *done = text->data;
+    ferry_ptx_lexer lexer = ferry_ptx_lexer_start(text->data, text->length);
+    for (ferry_ptx_token word; (word = ferry_ptx_lexer_next(&lexer)).kind != FERRY_PTX_END;) {
+        if (FERRY_PTX_NAMED(word.text, "add", "sub", "mul") &&
+            memmem(word.text, word.length, "f16", strlen("f16")) &&
+            !memmem(word.text, word.length, ".rn", strlen(".rn"))) {
+            const char *rest = word.text + strlen("add");
+            ferry_text_append(&rounded, done, (size_t)(rest - done));
+            ferry_text_add(&rounded, ".rn");
+            done = rest;
+        }
+    }
+    if (rounded.length) {
+        ferry_text_append(&rounded, done, (size_t)(text->data + text->length - done));
+        free(text->data);
+        *text = rounded;
+    }
 }
 
 static void note_traits(const ferry_ptx_module *module, const ferry_ptx_function *kernel,

@@ -28,4 +28,7 @@ typedef struct {
 ferry_ptx_float_traits ferry_ptx_float_traits_of(const ferry_ptx_module *module,
                                                  const char *kernel);
 
+/* Gives each sum and product of f16 or bf16 its rounding, so that ptxas fuses none. */
+void ferry_ptx_level_halves(ferry_text *text);
+
 #endif

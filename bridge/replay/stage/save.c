@@ -1,6 +1,7 @@
 /* ferry-replay-save: launches a capture once, and writes its buffers to an HDF5 file. */
 #include "base/file.h"
 #include "base/log.h"
+#include "numeric/compare.h"
 #include "protocol/replay.h"
 #include "replay/stage/views.h"
 
@@ -30,7 +31,17 @@ static int64_t must(int64_t result)
 
 static hid_t number_type(const ferry_type *type)
 {
-    if (type->kind == FERRY_TYPE_FLOAT && type->size >= sizeof(float)) {
+    if (type->kind == FERRY_TYPE_FLOAT && type->size < sizeof(float)) {
+        ferry_number_format format = ferry_number_float(type->size, type->is_bfloat);
+        hid_t half = must(H5Tcopy(H5T_IEEE_F32LE));
+        must(H5Tset_fields(half, format.sign_at, format.exponent_at, format.exponent_digits,
+                           format.digits_at, format.digits));
+        must(H5Tset_precision(half, 8 * type->size));
+        must(H5Tset_size(half, type->size));
+        must(H5Tset_ebias(half, (size_t)format.bias));
+        return half;
+    }
+    if (type->kind == FERRY_TYPE_FLOAT) {
         return must(H5Tcopy(type->size == sizeof(float) ? H5T_IEEE_F32LE : H5T_IEEE_F64LE));
     }
     hid_t integer = must(H5Tcopy(type->kind == FERRY_TYPE_SIGNED ? H5T_STD_I8LE : H5T_STD_U8LE));

@@ -18,7 +18,7 @@ typedef struct {
 static ferry_number_format format_of(const ferry_type *leaf)
 {
     if (leaf->kind == FERRY_TYPE_FLOAT) {
-        return ferry_number_ieee(leaf->size);
+        return ferry_number_float(leaf->size, leaf->is_bfloat);
     }
     uint8_t size = ferry_type_is_number(leaf) || leaf->kind == FERRY_TYPE_POINTER ? leaf->size : 1;
     return (ferry_number_format){leaf->kind == FERRY_TYPE_SIGNED ? FERRY_NUMBER_SIGNED

@@ -1,5 +1,7 @@
 #include "replay/vary/image.h"
 
+#include "numeric/short.h"
+
 #include "base/log.h"
 #include "kernel/signature.h"
 
@@ -121,7 +123,8 @@ ferry_status ferry_image_save(const ferry_image *image, ferry_capture_variety va
 /* `at` has the places of some values of `type`. */
 static void add_fields(const ferry_type *type, ferry_vary_field at, ferry_vary_fields *fields)
 {
-    if (type->kind == FERRY_TYPE_FLOAT && type->size >= sizeof(float)) {
+    if (type->kind == FERRY_TYPE_FLOAT) {
+        at.is_bfloat = type->is_bfloat;
         at.size = (unsigned)type->size;
         *FERRY_APPEND(fields->items, fields->count) = at;
     } else if (type->kind == FERRY_TYPE_ARRAY && at.count == 1 && type->count) {
@@ -153,19 +156,29 @@ ferry_vary_fields ferry_image_fields(const ferry_stage *stage)
         size_t part = i < in_memory ? view->region : stage->file.capture.region_count;
         uint64_t offset = view->address - (i < in_memory ? stage->bases[part] : 0);
         add_fields(&view->element,
-                   (ferry_vary_field){part, offset, view->element.size, view->count, 0}, &fields);
+                   (ferry_vary_field){part, offset, view->element.size, view->count, 0, false},
+                   &fields);
     }
     ferry_views_free(&views);
     return fields;
 }
 
+static int short_format(const ferry_vary_field *field)
+{
+    return field->is_bfloat ? FERRY_SHORT_BF16 : FERRY_SHORT_F16;
+}
+
 double ferry_image_get(const ferry_image *image, const ferry_vary_field *field, uint64_t index)
 {
     union {
+        uint16_t half;
         float single;
         double wide;
     } value;
     memcpy(&value, image->parts[field->part] + field->offset + index * field->stride, field->size);
+    if (field->size == sizeof value.half) {
+        return ferry_short_widen(value.half, short_format(field));
+    }
     return field->size == sizeof(float) ? value.single : value.wide;
 }
 
@@ -173,6 +186,10 @@ void ferry_image_set(ferry_image *image, const ferry_vary_field *field, uint64_t
                      double value)
 {
     float single = (float)value;
+    uint16_t half = (uint16_t)ferry_short_narrow(value, short_format(field), FERRY_SHORT_NEAREST);
     memcpy(image->parts[field->part] + field->offset + index * field->stride,
-           field->size == sizeof(float) ? (const void *)&single : &value, field->size);
+           field->size == sizeof half     ? (const void *)&half
+           : field->size == sizeof single ? (const void *)&single
+                                          : &value,
+           field->size);
 }

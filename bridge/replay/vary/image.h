@@ -38,6 +38,7 @@ typedef struct {
     size_t part;
     uint64_t offset, stride, count;
     unsigned size;
+    bool is_bfloat;
 } ferry_vary_field;
 
 typedef struct {
@@ -45,7 +46,7 @@ typedef struct {
     size_t count;
 } ferry_vary_fields;
 
-/* All that the port or the C++ signature declares as f32 or f64. Free `items`. */
+/* All that the port or the C++ signature declares as floats. Free `items`. */
 ferry_vary_fields ferry_image_fields(const ferry_stage *stage);
 
 double ferry_image_get(const ferry_image *image, const ferry_vary_field *field, uint64_t index);

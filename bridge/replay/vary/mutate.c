@@ -3,6 +3,8 @@
  * give each run of elements a recipe of its own, so that one launch tries dozens. */
 #include "replay/vary/mutate.h"
 
+#include "numeric/compare.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -16,11 +18,12 @@ enum {
 typedef struct {
     const ferry_mutator *mutator;
     double value;
-    double previous; /* in its field, as it now is */
-    double beside;   /* at the same index of the field before */
-    double typical;  /* the field's largest magnitude, or 1 */
-    bool positive;   /* the whole field is, as a density would be */
-    bool single;
+    double previous;       /* in its field, as it now is */
+    double beside;         /* at the same index of the field before */
+    double typical;        /* the field's largest magnitude, or 1 */
+    bool positive;         /* the whole field is, as a density would be */
+    int digits;            /* of its format, as FLT_MANT_DIG */
+    int most;              /* likewise, as FLT_MAX_EXP */
     uint64_t chance;       /* its own */
     uint64_t field_chance; /* shared with its field */
     uint64_t run_chance;   /* shared with all fields */
@@ -72,7 +75,7 @@ static double keep(const subject *s)
 
 static double nudge(const subject *s)
 {
-    return s->value * (1 + 0x1p-12 * wobble(s->chance));
+    return s->value * (1 + fmax(0x1p-12, ldexp(8, -s->digits)) * wobble(s->chance));
 }
 
 static double jitter(const subject *s)
@@ -127,15 +130,31 @@ static double scale(const subject *s)
     static const double shares[] = {-0.5, -0.51, -0.49, 0.5, -1, 0.98, -0.34, 0.33, -0.05, 0.05};
     uint64_t chance = pick(s->run_chance, 5, 2) ? s->run_chance : s->field_chance;
     double share = shares[pick(chance, 6, FERRY_COUNT_OF(shares))];
-    int exponent = (int)(share * (s->single ? FLT_MAX_EXP : DBL_MAX_EXP));
+    int exponent = (int)(share * s->most);
     return ldexp(jitter(s) / s->typical, exponent + pick(chance, 7, 9) - 4);
+}
+
+static double least(const subject *s)
+{
+    return ldexp(1, 3 - s->most - s->digits);
+}
+
+/* The next number of the format. */
+static double next(const subject *s, double value, double towards)
+{
+    if (s->digits >= FLT_MANT_DIG) {
+        return s->digits == FLT_MANT_DIG ? nextafterf((float)value, (float)towards)
+                                         : nextafter(value, towards);
+    }
+    return value +
+           copysign(fmax(value ? ldexp(2, ilogb(value) - s->digits) : 0, least(s)), towards);
 }
 
 static double subnormal(const subject *s)
 {
-    int bits = 1 + pick(s->chance, 2, s->single ? FLT_MANT_DIG : DBL_MANT_DIG);
+    int bits = 1 + pick(s->chance, 2, (uint64_t)s->digits);
     double steps = ceil(ldexp(fabs(wobble(s->chance)), bits));
-    return usual_sign(s, steps * (s->single ? FLT_TRUE_MIN : DBL_TRUE_MIN));
+    return usual_sign(s, steps * least(s));
 }
 
 /* On a constant of the kernels, next to it, or near it or its root. */
@@ -151,7 +170,7 @@ static double threshold(const subject *s)
     const double choices[] = {
         at,
         at,
-        s->single ? nextafterf((float)at, (float)towards) : nextafter(at, towards),
+        next(s, at, towards),
         at * exp2(2 * wobble(s->chance)),
         usual_sign(s, at * (1 + wobble(s->chance))),
         usual_sign(s, sqrt(fabs(at)) * exp2(2 * wobble(s->chance))),
@@ -180,14 +199,16 @@ static change *const parameter_changes[] = {keep,  keep,  keep,  jitter, jitter,
 
 static double limited(const subject *s, double value)
 {
-    double most = s->single ? FLT_MAX : DBL_MAX;
+    double most = ldexp(1 - ldexp(1, -s->digits), s->most);
     return isnan(value) ? s->value : fmax(-most, fmin(value, most));
 }
 
 static subject survey_field(const ferry_mutator *mutator, const ferry_image *image,
                             const ferry_vary_field *field)
 {
-    subject s = {.mutator = mutator, .positive = true, .single = field->size == sizeof(float)};
+    ferry_number_format format = ferry_number_float(field->size, field->is_bfloat);
+    subject s = {
+        .mutator = mutator, .positive = true, .digits = format.digits + 1, .most = format.bias + 1};
     for (uint64_t i = 0; i < field->count; i++) {
         double value = ferry_image_get(image, field, i);
         s.typical = isfinite(value) ? fmax(s.typical, fabs(value)) : s.typical;

@@ -42,7 +42,7 @@ static void add_members(const ferry_ptx_function *function, uint32_t variable, s
             uint64_t offset = address->value + (uint64_t)k * each;
             if (offset < size && each <= size - offset && !has_field(fields, part, &offset)) {
                 *FERRY_APPEND(fields->items, fields->count) =
-                    (ferry_vary_field){part, offset, each, 1, each};
+                    (ferry_vary_field){part, offset, each, 1, each, false};
             }
         }
     }
@@ -64,7 +64,7 @@ static void add_variable(const ferry_ptx_survey *original, const ferry_ptx_effec
     }
     if (each && size >= each && !has_field(fields, part, NULL)) {
         *FERRY_APPEND(fields->items, fields->count) =
-            (ferry_vary_field){part, 0, each, size / each, each};
+            (ferry_vary_field){part, 0, each, size / each, each, false};
     }
 }
 

@@ -138,12 +138,13 @@ static bool apply_change(worker *self, const char *bytes)
     memcpy(&change, bytes, sizeof change);
     size_t part = change.region == FERRY_CAPTURE_NO_REGION ? capture->region_count : change.region;
     uint64_t size = part <= capture->region_count ? ferry_image_part_size(capture, part) : 0;
-    if ((change.size != sizeof(float) && change.size != sizeof(double)) || change.offset > size ||
-        change.size > size - change.offset) {
+    if ((change.size != sizeof(uint16_t) && change.size != sizeof(float) &&
+         change.size != sizeof(double)) ||
+        change.offset > size || change.size > size - change.offset) {
         return false;
     }
     memcpy(self->input.parts[part] + change.offset, &change.bits, change.size);
-    ferry_vary_field field = {part, change.offset, 0, 1, change.size};
+    ferry_vary_field field = {part, change.offset, 0, 1, change.size, false};
     self->nonfinite |= !isfinite(ferry_image_get(&self->input, &field, 0));
     return true;
 }

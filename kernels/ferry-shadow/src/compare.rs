@@ -60,8 +60,7 @@ fn ulps_apart<T: Number>(a: T, b: T) -> u64 {
 
 /// A NaN as arithmetic makes it. Any other may be a negative integer that is kept among floats.
 fn is_plain_nan<T: Number>(x: T) -> bool {
-    let quiet = if size_of::<T>() == 4 { 1 << 22 } else { 1 << 51 };
-    x.value().is_nan() && (x.bits() & (quiet - 1) == 0 || x.bits() == T::SIGN.wrapping_sub(1))
+    x.value().is_nan() && (x.bits() & (T::QUIET - 1) == 0 || x.bits() == T::SIGN.wrapping_sub(1))
 }
 
 impl Tally {
@@ -127,6 +126,8 @@ impl Tally {
     instance(ferry_shadow_screen_u16 = <u16>),
     instance(ferry_shadow_screen_u32 = <u32>),
     instance(ferry_shadow_screen_u64 = <u64>),
+    instance(ferry_shadow_screen_f16 = <Half>),
+    instance(ferry_shadow_screen_bf16 = <BFloat16>),
     instance(ferry_shadow_screen_f32 = <f32>),
     instance(ferry_shadow_screen_f64 = <f64>)
 )]
@@ -168,6 +169,8 @@ pub unsafe fn screen<T: Number>(
     instance(ferry_shadow_compare_u16 = <u16>),
     instance(ferry_shadow_compare_u32 = <u32>),
     instance(ferry_shadow_compare_u64 = <u64>),
+    instance(ferry_shadow_compare_f16 = <Half>),
+    instance(ferry_shadow_compare_bf16 = <BFloat16>),
     instance(ferry_shadow_compare_f32 = <f32>),
     instance(ferry_shadow_compare_f64 = <f64>)
 )]
@@ -231,6 +234,8 @@ pub unsafe fn compare<T: Number>(
     instance(ferry_shadow_perturb_u16 = <u16>),
     instance(ferry_shadow_perturb_u32 = <u32>),
     instance(ferry_shadow_perturb_u64 = <u64>),
+    instance(ferry_shadow_perturb_f16 = <Half>),
+    instance(ferry_shadow_perturb_bf16 = <BFloat16>),
     instance(ferry_shadow_perturb_f32 = <f32>),
     instance(ferry_shadow_perturb_f64 = <f64>)
 )]
@@ -267,6 +272,8 @@ pub unsafe fn perturb<T: Number>(
     instance(ferry_shadow_poison_u16 = <u16>),
     instance(ferry_shadow_poison_u32 = <u32>),
     instance(ferry_shadow_poison_u64 = <u64>),
+    instance(ferry_shadow_poison_f16 = <Half>),
+    instance(ferry_shadow_poison_bf16 = <BFloat16>),
     instance(ferry_shadow_poison_f32 = <f32>),
     instance(ferry_shadow_poison_f64 = <f64>)
 )]

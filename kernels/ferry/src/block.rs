@@ -5,7 +5,7 @@
 //! anywhere.
 
 use crate::thread::ThisThread;
-use crate::{device, ptx, raw, warp, DeviceCopy, Phase, Scalar, Unordered};
+use crate::{device, ptx, raw, warp, DeviceCopy, Phase, Shuffled, Unordered};
 use core::marker::PhantomData;
 
 /// A thread's place in its block. It owns the element of a [`Tile`](crate::Tile) that is there.
@@ -131,7 +131,7 @@ pub fn count(condition: bool) -> i32 {
 /// Combines the `value` of all threads, and gives each the result. The order is fixed: as in
 /// [`warp::reduce`] within each warp, and then likewise over the warps' results.
 #[inline(always)]
-pub fn reduce<T: Scalar>(value: T, combine: impl Fn(T, T) -> T) -> T {
+pub fn reduce<T: Shuffled>(value: T, combine: impl Fn(T, T) -> T) -> T {
     device::require_whole_block();
     let (rank, warps) = (thread().rank(), (threads() + warp::SIZE - 1) / warp::SIZE);
     let slots = raw::shared!([T; 33]).cast::<T>();
@@ -158,7 +158,7 @@ pub fn reduce<T: Scalar>(value: T, combine: impl Fn(T, T) -> T) -> T {
 /// Combines the `value` of all threads up to and including this one, in order of
 /// [rank](Thread::rank).
 #[inline(always)]
-pub fn scan<T: Scalar>(value: T, combine: impl Fn(T, T) -> T) -> T {
+pub fn scan<T: Shuffled>(value: T, combine: impl Fn(T, T) -> T) -> T {
     let within = warp::scan(value, &combine);
     let own = (thread().rank() / warp::SIZE) as usize;
     let totals = raw::shared!([T; 32]).cast::<T>();

@@ -95,6 +95,8 @@ device_functions! {
     safe fn shared(size: usize, align: usize) -> *mut u8;
     safe fn tile(size: usize, align: usize) -> *mut u8;
     safe fn unroll(count: u32);
+    // The architecture that the kernel is built for, as 80 for sm_80; `usual` if nothing names one.
+    safe fn architecture(usual: u32) -> u32;
     // A kernel that can reach this one may share a written buffer between its threads.
     safe fn exposed();
     // One that can reach this has `Unordered` shared memory.

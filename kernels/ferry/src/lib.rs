@@ -28,6 +28,7 @@ mod math;
 mod atomic;
 pub mod block;
 pub mod cluster;
+pub mod complex;
 pub mod cub;
 pub mod fast;
 mod field;
@@ -73,13 +74,15 @@ pub use texture::{Texel, Texture};
 pub use tile::{Phase, Reading, Tile, Writing};
 pub use types::{
     reinterpret, reinterpret_mut, Aligned, Bool, DeviceCopy, Element, Integer, Pointee, Scalar,
+    Shuffled,
 };
 pub use unordered::Unordered;
 pub use view::{InPlace, ViewMut};
 
 /// All that most kernels need.
 pub mod prelude {
-    pub use crate::half::*;
+    pub use crate::complex::{Complex32, Complex64, CuComplex as _};
+    pub use crate::half::{BFloat16, BFloat162, Half, Half2, Relation};
     pub use crate::vector::*;
     pub use crate::Stride as _;
     pub use crate::{block, cluster, cub, fast, grid, packed, pipeline, raw, scope, thread, warp};

@@ -52,6 +52,12 @@ macro_rules! real {
                 #[doc = concat!("CUDA's `", stringify!($name), "`.")]
                 fn $method(self $(, $argument: Self)*) -> Self;
             )*
+            /// What has the alignment of a complex number.
+            #[doc(hidden)]
+            type Pair: Copy + core::fmt::Debug + Default + 'static;
+            /// `self as i32`.
+            #[doc(hidden)]
+            fn to_whole(self) -> i32;
             /// The nearest value to `value`, for constants in generic code.
             fn of(value: f64) -> Self;
             /// CUDA's `powi`.
@@ -123,10 +129,10 @@ macro_rules! real {
             }
         }
 
-        real!(@for f32 "f" $($library $method($($argument),*) = $name;)*);
-        real!(@for f64 "" $($library $method($($argument),*) = $name;)*);
+        real!(@for f32 Float2 "f" $($library $method($($argument),*) = $name;)*);
+        real!(@for f64 Double2 "" $($library $method($($argument),*) = $name;)*);
     };
-    (@for $real:ident $suffix:literal $($library:ident $method:ident($($argument:ident),*) = $name:ident;)*) => {
+    (@for $real:ident $pair:ident $suffix:literal $($library:ident $method:ident($($argument:ident),*) = $name:ident;)*) => {
         impl Real for $real {
             $(
                 #[inline(always)]
@@ -135,6 +141,13 @@ macro_rules! real {
                     call!($library $name $suffix (x: $real $(, $argument: $real)*) -> $real)
                 }
             )*
+
+            type Pair = crate::vector::$pair;
+
+            #[inline(always)]
+            fn to_whole(self) -> i32 {
+                self as i32
+            }
 
             #[inline(always)]
             fn of(value: f64) -> Self {

@@ -1,7 +1,7 @@
 //! CUDA's primitives, with CUDA's duties.
 
 use crate::scope::Scope;
-use crate::{device, grid, pipeline, ptx, DeviceCopy, Scalar};
+use crate::{device, grid, pipeline, ptx, DeviceCopy, Scalar, Shuffled};
 use core::mem::MaybeUninit;
 
 /// `__shared__ T`: a `*mut T` to shared memory, which is not initialised. Each use in the source is
@@ -234,7 +234,7 @@ pub(crate) const DOWN: u32 = 2;
 
 /// PTX's `shfl.sync`, with the modes numbered as in `device.ll`.
 #[inline(always)]
-pub(crate) unsafe fn exchange<T: Scalar>(
+pub(crate) unsafe fn exchange<T: Shuffled>(
     mode: u32,
     mask: u32,
     value: T,
@@ -245,7 +245,7 @@ pub(crate) unsafe fn exchange<T: Scalar>(
     let half =
         |bits: u64| u64::from(unsafe { device::shuffle(mode, mask, bits as u32, lane, limit) });
     let low = half(value.to_word());
-    T::from_word(if size_of::<T>() == 4 { low } else { low | half(value.to_word() >> 32) << 32 })
+    T::from_word(if size_of::<T>() <= 4 { low } else { low | half(value.to_word() >> 32) << 32 })
 }
 
 macro_rules! shuffles {
@@ -256,7 +256,7 @@ macro_rules! shuffles {
         ///
         /// As for [`sync_warp`], and the lane that is read must be in `mask`.
         #[inline(always)]
-        pub unsafe fn $name<T: Scalar>(mask: u32, value: T, $operand: u32) -> T {
+        pub unsafe fn $name<T: Shuffled>(mask: u32, value: T, $operand: u32) -> T {
             // SAFETY: passed on.
             unsafe { $within(mask, value, $operand, 32) }
         }
@@ -267,7 +267,7 @@ macro_rules! shuffles {
         ///
         #[doc = concat!("As for [`", stringify!($name), "`], and `width` must be a power of two up to 32.")]
         #[inline(always)]
-        pub unsafe fn $within<T: Scalar>(mask: u32, value: T, $operand: u32, width: u32) -> T {
+        pub unsafe fn $within<T: Shuffled>(mask: u32, value: T, $operand: u32, width: u32) -> T {
             // SAFETY: passed on.
             unsafe { exchange($mode, mask, value, $operand, (32 - width) << 8 | $limit) }
         }

@@ -376,10 +376,14 @@ macro_rules! integers {
 }
 integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 
-/// A number of 32 or 64 bits: what atomics, shuffles and reductions work on.
-pub trait Scalar: DeviceCopy + PartialOrd + Default + Sealed {
+/// A number of 32 or 64 bits: what an [`Atomic`](crate::Atomic) holds.
+pub trait Scalar: Shuffled + PartialOrd {
     #[doc(hidden)]
     const KIND: Kind;
+}
+
+/// What shuffles and reductions work on: a [`Scalar`], a float of 16 bits, or a pair of those.
+pub trait Shuffled: DeviceCopy + Default + Sealed {
     #[doc(hidden)]
     fn to_word(self) -> u64;
     #[doc(hidden)]
@@ -397,6 +401,9 @@ macro_rules! scalars {
     ($($type:ident $kind:ident $bits:ident),*) => {$(
         impl Scalar for $type {
             const KIND: Kind = Kind::$kind;
+        }
+
+        impl Shuffled for $type {
             #[inline(always)]
             fn to_word(self) -> u64 {
                 $bits::from_ne_bytes(self.to_ne_bytes()).into()

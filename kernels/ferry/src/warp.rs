@@ -8,7 +8,7 @@ mod group;
 
 pub use group::{active, group, partition, Group, Word, ALL};
 
-use crate::{block, device, raw, Scalar};
+use crate::{block, device, raw, Shuffled};
 
 /// The number of threads in a full warp.
 pub const SIZE: i32 = 32;
@@ -35,7 +35,7 @@ fn mask() -> u32 {
 
 /// The `value` of another lane. Panics if the warp has no such lane.
 #[inline(always)]
-pub fn shuffle<T: Scalar>(value: T, lane: i32) -> T {
+pub fn shuffle<T: Shuffled>(value: T, lane: i32) -> T {
     device::require_whole_block();
     if !(0..lanes()).contains(&lane) {
         device::out_of_bounds(lane.into(), lanes().into());
@@ -58,7 +58,7 @@ pub fn ballot(condition: bool) -> u32 {
 ///
 /// The whole warp must call it together.
 #[inline(always)]
-pub(crate) unsafe fn fold<T: Scalar>(mut value: T, count: i32, combine: impl Fn(T, T) -> T) -> T {
+pub(crate) unsafe fn fold<T: Shuffled>(mut value: T, count: i32, combine: impl Fn(T, T) -> T) -> T {
     for distance in [16, 8, 4, 2, 1] {
         // SAFETY: the whole warp is here, and the limit keeps the source inside it.
         let other =
@@ -74,7 +74,7 @@ pub(crate) unsafe fn fold<T: Scalar>(mut value: T, count: i32, combine: impl Fn(
 /// loop over `__shfl_down_sync`, with distances of 16, 8, 4, 2 and 1. As there, `combine` is also
 /// called for results that are not used, with any of the values.
 #[inline(always)]
-pub fn reduce<T: Scalar>(value: T, combine: impl Fn(T, T) -> T) -> T {
+pub fn reduce<T: Shuffled>(value: T, combine: impl Fn(T, T) -> T) -> T {
     device::require_whole_block();
     // SAFETY: the whole warp is here.
     unsafe { raw::shuffle(mask(), fold(value, lanes(), combine), 0) }
@@ -82,7 +82,7 @@ pub fn reduce<T: Scalar>(value: T, combine: impl Fn(T, T) -> T) -> T {
 
 /// Combines the `value` of all lanes up to and including this one.
 #[inline(always)]
-pub fn scan<T: Scalar>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
+pub fn scan<T: Shuffled>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
     device::require_whole_block();
     for distance in [1, 2, 4, 8, 16] {
         // SAFETY: the whole warp is here.

@@ -17,7 +17,8 @@ static void expect_refused(const char *statement, const char *message)
 UNIT_TEST(what_is_lacking_is_named_even_if_no_thread_would_reach_it)
 {
     expect_refused("pmevent 1;", "it lacks the instruction pmevent");
-    expect_refused("add.rn.f16x2 %r0, %r1, %r2;", "it lacks the instruction add.rn.f16x2");
+    expect_refused("min.xorsign.abs.f16x2 %r0, %r1, %r2;",
+                   "it lacks the instruction min.xorsign.abs.f16x2");
     expect_refused("mov.u32 %r0, %pm0;", "it lacks the register or symbol %pm0");
     expect_refused("cp.async.bulk.commit_group;",
                    "it lacks the instruction cp.async.bulk.commit_group");

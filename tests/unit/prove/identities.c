@@ -99,12 +99,16 @@ static ferry_op any_op(pool *self, uint32_t *operation)
         op.mode = ferry_starts_with(name, "compare") ? below(16)
                   : ferry_starts_with(name, "fma")   ? below(4)
                                                      : 0;
+        /* Either format, with or without .ftz. A negation has no identities, but is part of some.
+         */
+        op.mode |= strcmp(name, "fma_16") == 0 || strcmp(name, "negate_16") == 0 ? 4 * below(4) : 0;
         op.rounding = rounds && below(2) ? below(4) : 0;
         bool fits = strcmp(name, "multiply_widening") == 0                           ? bits < 64
                     : strcmp(name, "copy_sign") == 0 || strcmp(name, "extract") == 0 ? bits > 16
                                                                                      : true;
         if (fits && ferry_expr_operation_of(&self->graph, &op, operation) &&
-            self->graph.operations[*operation].rule->identities) {
+            (self->graph.operations[*operation].rule->identities ||
+             strcmp(name, "negate_16") == 0)) {
             return op;
         }
     }

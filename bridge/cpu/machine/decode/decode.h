@@ -29,7 +29,7 @@ enum {
 extern const ferry_form ferry_integer_forms[], ferry_cpu_float_forms[], ferry_convert_forms[],
     ferry_select_forms[], ferry_access_forms[], ferry_atomic_forms[], ferry_control_forms[],
     ferry_collective_forms[], ferry_barrier_forms[], ferry_cpu_cluster_forms[],
-    ferry_texture_forms[], ferry_async_forms[];
+    ferry_texture_forms[], ferry_half_forms[], ferry_async_forms[];
 
 /* All forms in turn, then NULL. */
 const ferry_form *ferry_form_at(size_t index);
@@ -118,6 +118,17 @@ void ferry_decode_result(ferry_decoder *decoder, ferry_row value);
 
 /* Lowers "d, a, b, ..." to the form's compute function. */
 void ferry_lower_compute(ferry_decoder *decoder);
+
+/* A fused mul keeps its factors, since their registers may change before the add. `second` makes
+ * the second one. Returns whether the product itself is needed too. */
+bool ferry_decode_keep_factors(ferry_decoder *decoder, const ferry_compute *second);
+
+/* If ptxas fuses this sum, gives the inputs of its fma. Bit 0 of the mode negates the product, and
+ * bit 1 the term. */
+bool ferry_decode_fused_sum(ferry_decoder *decoder, ferry_op *fma);
+
+/* What a set or setp accepts, a bit for each: less, equal, greater and unordered. */
+unsigned ferry_decode_outcomes(const ferry_decoder *decoder);
 
 /* A row with a special register's value; 0 if there is none of that name. */
 ferry_row ferry_decode_special(ferry_decoder *decoder, const char *name);

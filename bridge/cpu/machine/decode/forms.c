@@ -10,7 +10,8 @@ enum {
 static const ferry_form *const families[] = {
     ferry_integer_forms, ferry_cpu_float_forms,   ferry_convert_forms, ferry_select_forms,
     ferry_access_forms,  ferry_atomic_forms,      ferry_control_forms, ferry_collective_forms,
-    ferry_barrier_forms, ferry_cpu_cluster_forms, ferry_texture_forms, ferry_async_forms};
+    ferry_barrier_forms, ferry_cpu_cluster_forms, ferry_texture_forms, ferry_async_forms,
+    ferry_half_forms};
 
 /* The length of the name or suffix that `text` begins with. */
 static size_t part_length(const char *text)

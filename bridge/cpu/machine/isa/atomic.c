@@ -1,6 +1,7 @@
 /* Atomics and fences. */
 #include "cpu/machine/check/check.h"
 #include "cpu/machine/isa/access.h"
+#include "cpu/machine/isa/half.h"
 
 #define ATOM                                                                                       \
     "atom .relaxed|.acquire|.release|.acq_rel? " FERRY_SCOPES                                      \
@@ -19,7 +20,9 @@ typedef enum {
     DEC,
     MIN,
     MAX,
-    ADD_FLOAT
+    ADD_FLOAT,
+    ADD_HALF,
+    ADD_BFLOAT
 } update_kind;
 static const char *const update_names[] = {".cas", ".exch", ".and", ".or",  ".xor", ".add",
                                            ".inc", ".dec",  ".min", ".max", NULL};
@@ -51,6 +54,12 @@ static uint64_t float_sum(ferry_width w, uint64_t old, uint64_t b, bool global)
     return global ? ferry_single_flushed(sum) : sum;
 }
 
+/* A sum of one part is cut to its 16 bits when it is stored. */
+static uint64_t half_sums(uint64_t old, uint64_t b, uint64_t mode)
+{
+    return ferry_half_sum(old, b, mode) | ferry_half_sum(old >> 16, b >> 16, mode) << 16;
+}
+
 static uint64_t updated(const ferry_op *op, uint64_t old, uint64_t b, uint64_t c, bool global)
 {
     bool less = ferry_integer_less(op->width, old, b);
@@ -75,6 +84,10 @@ static uint64_t updated(const ferry_op *op, uint64_t old, uint64_t b, uint64_t c
         return less ? old : b;
     case MAX:
         return less ? b : old;
+    case ADD_HALF:
+        return half_sums(old, b, 0);
+    case ADD_BFLOAT:
+        return half_sums(old, b, FERRY_HALF_BFLOAT);
     default:
         return float_sum(op->width, old, b, global);
     }
@@ -140,8 +153,10 @@ static void lower_update(ferry_decoder *decoder)
     ferry_op op = ferry_decode_access(decoder, address, true);
     op.execute = update;
     op.role = FERRY_ROLE_ATOMIC;
-    op.mode =
-        decoder->type.kind == 'f' ? ADD_FLOAT : CAS + ferry_decode_choice(decoder, update_names, 0);
+    op.mode = !decoder->opcode->is_float ? CAS + ferry_decode_choice(decoder, update_names, 0)
+              : !ferry_decode_has(decoder, ".noftz")                 ? ADD_FLOAT
+              : ferry_half_mode(decoder->opcode) & FERRY_HALF_BFLOAT ? ADD_BFLOAT
+                                                                     : ADD_HALF;
     for (size_t i = address + 1; i < decoder->instruction->operand_count; i++) {
         op.in[i - address] = ferry_decode_source(decoder, i);
     }
@@ -160,10 +175,12 @@ const ferry_form ferry_atomic_forms[] = {
     {ATOM ".cas .b16|.b32|.b64", 4, lower_update, NULL},
     {ATOM ".exch|.and|.or|.xor .b32|.b64", 3, lower_update, NULL},
     {ATOM ".add .u32|.s32|.u64|.f32|.f64", 3, lower_update, NULL},
+    {ATOM ".add .noftz .f16|.f16x2|.bf16|.bf16x2", 3, lower_update, NULL},
     {ATOM ".inc|.dec .u32", 3, lower_update, NULL},
     {ATOM ".min|.max .u32|.s32|.u64|.s64", 3, lower_update, NULL},
     {RED ".and|.or|.xor .b32|.b64", 2, lower_update, NULL},
     {RED ".add .u32|.s32|.u64|.f32|.f64", 2, lower_update, NULL},
+    {RED ".add .noftz .f16|.f16x2|.bf16|.bf16x2", 2, lower_update, NULL},
     {RED ".inc|.dec .u32", 2, lower_update, NULL},
     {RED ".min|.max .u32|.s32|.u64|.s64", 2, lower_update, NULL},
     {"membar .cta|.gl|.sys", 0, lower_fence, NULL},

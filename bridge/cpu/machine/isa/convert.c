@@ -1,5 +1,5 @@
 /* Conversions and moves. A float is converted by way of a double, which holds any of them. */
-#include "cpu/machine/isa/compute.h"
+#include "cpu/machine/isa/half.h"
 
 #include <math.h>
 
@@ -9,11 +9,6 @@
 
 #define S(row) ferry_single(row)
 #define D(row) ferry_double(row)
-
-enum {
-    HALF_FRACTION = 10,
-    BFLOAT_FRACTION = 7
-};
 
 FERRY_INLINE double integral(double value, uint64_t mode)
 {
@@ -43,53 +38,26 @@ static uint64_t clamped(ferry_width w, uint64_t value, bool is_signed)
     return value < most ? value : most;
 }
 
-/* From a 16-bit float with that many bits of fraction. */
-static uint64_t from_short(uint64_t bits, int fraction)
-{
-    int top = (1 << (15 - fraction)) - 1;
-    int exponent = (int)(bits >> fraction) & top;
-    uint64_t digits = bits & ((1U << fraction) - 1);
-    uint64_t sign = (bits >> 15 & 1) << 63;
-    if (exponent == top) {
-        return sign | 0x7ff0000000000000 | (digits ? FERRY_QUIET_64 : 0) |
-               digits << (52 - fraction);
-    }
-    digits |= (uint64_t)(exponent > 0) << fraction;
-    int scale = (exponent > 0 ? exponent : 1) - top / 2 - fraction;
-    return sign | ferry_double_bits(ldexp((double)digits, scale));
-}
-
 uint32_t ferry_half_to_single(uint64_t half)
 {
-    double value = D(from_short(half, HALF_FRACTION));
+    double value = ferry_short_widen(half, FERRY_SHORT_F16);
     return value != value ? (half & 0x8000) << 16 | 0x7f800000 | (half & 0x3ff) << 13
                           : ferry_single_bits((float)value);
 }
 
-static uint64_t to_short(double value, int fraction, uint64_t mode)
-{
-    int top = (1 << (15 - fraction)) - 1;
-    uint64_t infinity = (uint64_t)top << fraction;
-    uint64_t sign = signbit(value) ? 0x8000 : 0;
-    if (value != value) {
-        uint64_t digits = (ferry_double_bits(value) | FERRY_QUIET_64) << 12 >> (64 - fraction);
-        return sign | infinity | digits;
-    }
-    if (isinf(value) || value == 0) {
-        return sign | (value == 0 ? 0 : infinity);
-    }
-    int exponent = ilogb(value) + top / 2;
-    exponent = exponent > 0 ? exponent : 1;
-    double digits = fabs(integral(ldexp(value, fraction + top / 2 - exponent), mode));
-    uint64_t bits = ((uint64_t)(exponent - 1) << fraction) + (uint64_t)digits;
-    bool stays_finite =
-        mode == FERRY_PTX_ROUND_ZERO || mode == (sign ? FERRY_PTX_ROUND_UP : FERRY_PTX_ROUND_DOWN);
-    return sign | (bits < infinity ? bits : infinity - stays_finite);
-}
-
 uint64_t ferry_single_to_half(uint32_t single, ferry_ptx_rounding mode)
 {
-    return to_short((double)ferry_single(single), HALF_FRACTION, mode);
+    return ferry_short_narrow((double)ferry_single(single), FERRY_SHORT_F16, mode);
+}
+
+/* An integer that no double holds is rounded to odd, so that it can be rounded again. */
+static double odd_double(ferry_width w, uint64_t a)
+{
+    bool is_negative = a & w.sign;
+    uint64_t size = is_negative ? -ferry_extend(w, a) : a & w.mask;
+    uint64_t lost = size >> 53 ? 0x7ff : 0;
+    size = (size & ~lost) | (size & lost ? lost + 1 : 0);
+    return is_negative ? -(double)size : (double)size;
 }
 
 /* Zero is spelt out because some compilers' conversions give -0 when rounding down. */
@@ -101,6 +69,8 @@ FERRY_SCALAR(static, integer_to_64,
              ferry_double_bits(a &w.sign         ? (double)(int64_t)ferry_extend(w, a)
                                : (a &w.mask) > 0 ? (double)(a & w.mask)
                                                  : 0));
+FERRY_SCALAR(static, integer_to_odd, ferry_double_bits(odd_double(w, a)));
+FERRY_SCALAR(static, clamp_16, ferry_half_clamp(a, mode));
 FERRY_SCALAR(static, to_integer, saturated(w, integral(D(a), mode), b));
 FERRY_SCALAR(static, clamp, clamped(w, a, mode));
 FERRY_SCALAR(static, whole_32, ferry_single_result((float)integral(S(a), mode)));
@@ -112,13 +82,13 @@ FERRY_SCALAR(static, canonical_64, D(a) != D(a) ? INT64_MAX : a);
 FERRY_VECTOR(static, narrow_32, ferry_single_bits((float)D(a)));
 FERRY_VECTOR(static, narrow_flushed,
              ferry_flushed_result(ferry_single_bits((float)D(a)), (float)(2 * D(a))));
-FERRY_SCALAR(static, widen_half, from_short(a, HALF_FRACTION));
-FERRY_SCALAR(static, narrow_half, to_short(D(a), HALF_FRACTION, mode));
+FERRY_SCALAR(static, widen_half, ferry_double_bits(ferry_short_widen(a, FERRY_SHORT_F16)));
+FERRY_SCALAR(static, narrow_half, ferry_short_narrow(D(a), FERRY_SHORT_F16, mode));
 FERRY_SCALAR(static, widen_bfloat, a << 16);
-FERRY_SCALAR(static, widen_bfloat_64, from_short(a, BFLOAT_FRACTION));
-FERRY_SCALAR(static, narrow_bfloat, to_short(D(a), BFLOAT_FRACTION, mode));
-FERRY_VECTOR(static, pack, (a & w.mask) | b << w.bits);
-FERRY_VECTOR(static, unpack, a >> mode);
+FERRY_SCALAR(static, widen_bfloat_64, ferry_double_bits(ferry_short_widen(a, FERRY_SHORT_BF16)));
+FERRY_SCALAR(static, narrow_bfloat, ferry_short_narrow(D(a), FERRY_SHORT_BF16, mode));
+FERRY_VECTOR(, ferry_pack, (a & w.mask) | b << w.bits);
+FERRY_VECTOR(, ferry_unpack, a >> mode);
 
 static ferry_row apply_mode(ferry_decoder *decoder, const ferry_compute *compute,
                             ferry_ptx_type type, ferry_row value, unsigned mode)
@@ -150,9 +120,10 @@ static ferry_row widened(ferry_decoder *decoder)
 {
     ferry_ptx_type from = decoder->type;
     ferry_row value = ferry_decode_source(decoder, 1);
-    return from.bits == 64
-               ? value
-               : FERRY_APPLY(decoder, from.bits == 32 ? &widen_32 : &widen_half, from, value);
+    const ferry_compute *widen = from.bits == 32    ? &widen_32
+                                 : from.kind == 'h' ? &widen_bfloat_64
+                                                    : &widen_half;
+    return from.bits == 64 ? value : FERRY_APPLY(decoder, widen, from, value);
 }
 
 static void finish_float(ferry_decoder *decoder, ferry_row value)
@@ -193,23 +164,37 @@ static void lower_to_integer(ferry_decoder *decoder)
     ferry_decode_result(decoder, ferry_decode_compute(decoder, &to_integer, op));
 }
 
+/* A double as the form's 16-bit float. */
+static ferry_row narrowed(ferry_decoder *decoder, ferry_row value)
+{
+    uint64_t mode = ferry_half_mode(decoder->opcode);
+    value = apply_mode(decoder, decoder->form->compute, decoder->type, value,
+                       decoder->opcode->rounding);
+    return mode & (FERRY_HALF_RECTIFIES | FERRY_HALF_FINITE)
+               ? apply_mode(decoder, &clamp_16, FERRY_TYPE('b', 16), value, mode)
+               : value;
+}
+
 static void lower_to_short(ferry_decoder *decoder)
 {
     ferry_row value = ferry_decode_source(decoder, 1);
     if (decoder->type.bits == 32) {
         value = FERRY_APPLY(decoder, &widen_canonical, decoder->type, value);
     }
-    ferry_decode_result(decoder, apply_mode(decoder, decoder->form->compute, decoder->type, value,
-                                            decoder->opcode->rounding));
+    ferry_decode_result(decoder, narrowed(decoder, value));
 }
 
-/* Only an integer far beyond any f16 loses digits as a double. */
 static void lower_integer_to_half(ferry_decoder *decoder)
 {
     ferry_row value =
-        FERRY_APPLY(decoder, &integer_to_64, decoder->type, ferry_decode_source(decoder, 1));
-    ferry_decode_result(decoder, apply_mode(decoder, &narrow_half, decoder->type, value,
-                                            decoder->opcode->rounding));
+        FERRY_APPLY(decoder, &integer_to_odd, decoder->type, ferry_decode_source(decoder, 1));
+    ferry_decode_result(decoder, narrowed(decoder, value));
+}
+
+static void lower_between_halves(ferry_decoder *decoder)
+{
+    ferry_row value = FERRY_APPLY(decoder, &canonical_64, decoder->type, widened(decoder));
+    ferry_decode_result(decoder, narrowed(decoder, value));
 }
 
 static void lower_whole_half(ferry_decoder *decoder)
@@ -217,7 +202,7 @@ static void lower_whole_half(ferry_decoder *decoder)
     ferry_row value =
         apply_mode(decoder, &whole_64, decoder->type, widened(decoder), decoder->opcode->rounding);
     value = FERRY_APPLY(decoder, &canonical_64, decoder->type, value);
-    ferry_decode_result(decoder, FERRY_APPLY(decoder, &narrow_half, decoder->type, value));
+    ferry_decode_result(decoder, narrowed(decoder, value));
 }
 
 /* The first source goes to the upper half. */
@@ -227,11 +212,10 @@ static void lower_to_pair(ferry_decoder *decoder)
     for (size_t i = 0; i < 2; i++) {
         ferry_row value = FERRY_APPLY(decoder, &widen_canonical, decoder->type,
                                       ferry_decode_source(decoder, 2 - i));
-        halves[i] = apply_mode(decoder, decoder->form->compute, decoder->type, value,
-                               decoder->opcode->rounding);
+        halves[i] = narrowed(decoder, value);
     }
-    ferry_decode_result(decoder,
-                        FERRY_APPLY(decoder, &pack, FERRY_TYPE('b', 16), halves[0], halves[1]));
+    ferry_decode_result(
+        decoder, FERRY_APPLY(decoder, &ferry_pack, FERRY_TYPE('b', 16), halves[0], halves[1]));
 }
 
 static void lower_from_half(ferry_decoder *decoder)
@@ -260,14 +244,14 @@ static void lower_move(ferry_decoder *decoder)
         for (unsigned i = 0; part.bits && i < to->index; i++) {
             ferry_row target = ferry_decode_target(decoder, &to->items[i]);
             ferry_decode_assign(decoder, target,
-                                apply_mode(decoder, &unpack, part, whole, i * part.bits));
+                                apply_mode(decoder, &ferry_unpack, part, whole, i * part.bits));
         }
     } else if (from->kind == FERRY_PTX_LIST) {
         ferry_ptx_type part = part_type(decoder, from);
         ferry_row whole = 0;
         for (unsigned i = part.bits ? from->index : 0; i-- > 0;) {
             ferry_row value = ferry_decode_value(decoder, &from->items[i], part);
-            whole = whole ? FERRY_APPLY(decoder, &pack, part, value, whole) : value;
+            whole = whole ? FERRY_APPLY(decoder, &ferry_pack, part, value, whole) : value;
         }
         ferry_decode_result(decoder, whole);
     } else {
@@ -294,11 +278,17 @@ const ferry_form ferry_convert_forms[] = {
     {"cvt " ROUNDING " .f16 .f32|.f64", 2, lower_to_short, &narrow_half},
     {"cvt .rn .ftz .f16 .f32", 2, lower_to_short, &narrow_half}, /* a subnormal gives 0 anyway */
     {"cvt " ROUNDING " .bf16 .f32|.f64", 2, lower_to_short, &narrow_bfloat},
-    {"cvt .rn|.rz .f16x2 .f32", 3, lower_to_pair, &narrow_half},
-    {"cvt .rn|.rz .bf16x2 .f32", 3, lower_to_pair, &narrow_bfloat},
-    {"cvt " ROUNDING " .f16 " INTEGERS, 2, lower_integer_to_half, NULL},
-    {"cvt " INTEGRAL " " INTEGERS " .f16", 2, lower_to_integer, NULL},
-    {"cvt " INTEGRAL " .f16 .f16", 2, lower_whole_half, NULL},
+    {"cvt .rn|.rz .relu? .satfinite? .f16 .f32", 2, lower_to_short, &narrow_half},
+    {"cvt .rn|.rz .relu? .satfinite? .bf16 .f32", 2, lower_to_short, &narrow_bfloat},
+    {"cvt .rn|.rz .relu? .satfinite? .f16x2 .f32", 3, lower_to_pair, &narrow_half},
+    {"cvt .rn|.rz .relu? .satfinite? .bf16x2 .f32", 3, lower_to_pair, &narrow_bfloat},
+    {"cvt " ROUNDING " .f16 " INTEGERS, 2, lower_integer_to_half, &narrow_half},
+    {"cvt " ROUNDING " .bf16 " INTEGERS, 2, lower_integer_to_half, &narrow_bfloat},
+    {"cvt " INTEGRAL " " INTEGERS " .f16|.bf16", 2, lower_to_integer, NULL},
+    {"cvt " INTEGRAL " .f16 .f16", 2, lower_whole_half, &narrow_half},
+    {"cvt " INTEGRAL " .bf16 .bf16", 2, lower_whole_half, &narrow_bfloat},
+    {"cvt " ROUNDING "? .f16 .bf16", 2, lower_between_halves, &narrow_half},
+    {"cvt " ROUNDING "? .bf16 .f16", 2, lower_between_halves, &narrow_bfloat},
     {"cvt .f64 .f16", 2, ferry_lower_compute, &widen_half},
     {"cvt .f64 .bf16", 2, ferry_lower_compute, &widen_bfloat_64},
     {"cvt .ftz? .f32 .f16", 2, lower_from_half, NULL},

@@ -181,35 +181,49 @@ static ferry_ptx_fusion *fusion_of(const ferry_decoder *decoder)
     return &decoder->fusions[decoder->instruction - decoder->function->ptx->instructions];
 }
 
-/* A fused mul keeps its factors, since their registers may change before the add. */
-static void lower_product(ferry_decoder *decoder)
+bool ferry_decode_keep_factors(ferry_decoder *decoder, const ferry_compute *second)
 {
     ferry_ptx_fusion *fusion = fusion_of(decoder);
     for (size_t i = 0; fusion->fused && i < 2; i++) {
         ferry_row factor = ferry_decode_source(decoder, i + 1);
-        bool divides = i == 1 && decoder->form->compute == &divide_approximately;
         decoder->factors[fusion - decoder->fusions][i] =
-            FERRY_APPLY(decoder, divides ? &factor_of_divisor : &ferry_move, decoder->type, factor);
+            FERRY_APPLY(decoder, i == 1 ? second : &ferry_move, decoder->type, factor);
     }
-    if (!fusion->fused || fusion->rounded) {
+    return !fusion->fused || fusion->rounded;
+}
+
+bool ferry_decode_fused_sum(ferry_decoder *decoder, ferry_op *fma)
+{
+    const ferry_ptx_fusion *fusion = fusion_of(decoder);
+    if (!fusion->fused) {
+        return false;
+    }
+    const ferry_row *factors = decoder->factors[fusion->sides[fusion->side] - 1];
+    bool subtracts = FERRY_PTX_IS(decoder->opcode, "sub");
+    bool negated_product = fusion->negated[fusion->side] != (subtracts && fusion->side == 1);
+    bool negated_term = subtracts && fusion->side == 0;
+    ferry_row term = ferry_decode_source(decoder, 2 - fusion->side);
+    *fma = (ferry_op){.in = {factors[0], factors[1], term},
+                      .mode = negated_product | negated_term << 1};
+    return true;
+}
+
+static void lower_product(ferry_decoder *decoder)
+{
+    bool divides = decoder->form->compute == &divide_approximately;
+    if (ferry_decode_keep_factors(decoder, divides ? &factor_of_divisor : &ferry_move)) {
         lower_float(decoder);
     }
 }
 
 static void lower_sum(ferry_decoder *decoder)
 {
-    const ferry_ptx_fusion *fusion = fusion_of(decoder);
-    if (!fusion->fused) {
+    ferry_op op;
+    if (ferry_decode_fused_sum(decoder, &op)) {
+        finish(decoder, decoder->type.bits == 32 ? &fma_32 : &fma_64, op);
+    } else {
         lower_float(decoder);
-        return;
     }
-    const ferry_row *factors = decoder->factors[fusion->sides[fusion->side] - 1];
-    bool subtracts = FERRY_PTX_IS(decoder->opcode, "sub");
-    bool negated_product = fusion->negated[fusion->side] != (subtracts && fusion->side == 1);
-    bool negated_term = subtracts && fusion->side == 0;
-    ferry_op op = {.in = {factors[0], factors[1], ferry_decode_source(decoder, 2 - fusion->side)},
-                   .mode = negated_product | negated_term << 1};
-    finish(decoder, decoder->type.bits == 32 ? &fma_32 : &fma_64, op);
 }
 
 const ferry_form ferry_cpu_float_forms[] = {

@@ -76,6 +76,12 @@ static const ferry_compute *connective(const ferry_decoder *decoder)
     return computes[ferry_decode_choice(decoder, names, 3)];
 }
 
+unsigned ferry_decode_outcomes(const ferry_decoder *decoder)
+{
+    unsigned test = ferry_decode_choice(decoder, tests, 0);
+    return test < ORDERED_TESTS ? test + 1 : unsigned_tests[test - ORDERED_TESTS];
+}
+
 /* The test of set or setp, or its opposite, joined with the fourth operand if there is one. */
 static ferry_row decode_test(ferry_decoder *decoder, bool opposite)
 {
@@ -84,8 +90,7 @@ static ferry_row decode_test(ferry_decoder *decoder, bool opposite)
         ferry_decode_invalid(decoder, "has the wrong number of operands");
         return 0;
     }
-    unsigned test = ferry_decode_choice(decoder, tests, 0);
-    unsigned outcomes = test < ORDERED_TESTS ? test + 1 : unsigned_tests[test - ORDERED_TESTS];
+    unsigned outcomes = ferry_decode_outcomes(decoder);
     ferry_row a = ferry_decode_source(decoder, 1);
     ferry_row b = ferry_decode_source(decoder, 2);
     ferry_row result = compare(decoder, a, b, opposite ? ~outcomes : outcomes);

@@ -28,6 +28,12 @@ static ferry_diff_type type_of(const ferry_raw_layout *layout)
         ferry_diff_type part = ferry_diff_type_float(layout->size / 2, layout->big_endian);
         return ferry_diff_type_complex(&part);
     }
+    if (layout->kind == 'b') {
+        ferry_diff_type type = ferry_diff_type_float(layout->size, layout->big_endian);
+        type.number = ferry_number_float(layout->size, true);
+        type.number.big_endian = layout->big_endian;
+        return type;
+    }
     return layout->kind == 'f'
                ? ferry_diff_type_float(layout->size, layout->big_endian)
                : ferry_diff_type_integer(layout->size, layout->kind == 'i', layout->big_endian);

@@ -19,6 +19,7 @@ typedef struct {
     int64_t length;                  /* in elements, where that has one; else -1 */
     const ferry_preload_piece_shape *shape;
     bool untyped; /* C++ has no struct there, whose padding the port's could stand for */
+    bool checked; /* the port's types have been held to the original's */
     uint8_t stores;
     int rank;     /* of several at one address, the highest names it */
     size_t order; /* among the ways in, which begin with the parameters */
@@ -63,7 +64,8 @@ static void describe_parameter(const ferry_original *original, size_t parameter_
 static buffer describe(const ferry_footprint *footprint, const ferry_original *original,
                        size_t parameter_bytes, const ferry_root *root, ferry_pieces *pieces)
 {
-    buffer found = {root->address, .stores = root->stores};
+    buffer found = {root->address, .stores = root->stores,
+                    .checked = !original->fit.unchecked.length};
     ferry_text name = {0};
     if (root->hidden) {
         ferry_text_printf(&name, "(memory at %#" PRIx64 ")", root->address);
@@ -186,14 +188,20 @@ static void add_leaf(cutter *c, uint64_t offset, const ferry_type *type, const c
     ferry_preload_piece piece = c->whole;
     piece.address += offset;
     piece.size = (uint8_t)type->size;
-    piece.kind =
-        type->kind == FERRY_TYPE_FLOAT && type->size < 4 ? FERRY_TYPE_UNSIGNED : type->kind;
+    piece.kind = type->kind;
+    piece.is_bfloat = type->is_bfloat;
     /* Where floats of both widths are stored, an f64 may be two f32. */
     bool mixed = c->is_scalar && c->of->stores & (FERRY_STORES_F32 | FERRY_STORES_F64) & ~stored_as;
     piece.tolerant = piece.kind == FERRY_TYPE_FLOAT && !mixed &&
                      (c->of->scalar.kind == FERRY_TYPE_FLOAT || c->of->stores & stored_as ||
                       !(c->of->stores & ~FERRY_STORES_BITS));
     piece.least = piece.tolerant ? least_float(c->of, stored_as) : 0;
+    /* Halves are stored as integers, so only the C++ types can vouch for them. */
+    if (piece.kind == FERRY_TYPE_FLOAT && piece.size == 2) {
+        piece.tolerant =
+            ferry_type_same_number(type, &c->of->scalar) || (c->of->checked && !c->of->untyped);
+        piece.least = 0;
+    }
     piece.field = ferry_arena_strndup(&c->pieces->arena, field, SIZE_MAX);
     *FERRY_APPEND(c->pieces->items, c->pieces->count) = piece;
     c->done = offset + type->size;

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t stride;
     uint8_t size; /* 1, 2, 4 or 8 */
     ferry_type_kind kind;
+    bool is_bfloat;
     bool tolerant;    /* they are floats, and not only on the port's word */
     double least;     /* a smaller float, but for zero, may be an integer, and has no tolerance */
     uint64_t padding; /* how far it lies after the last byte of a field, if it is padding; or 0 */

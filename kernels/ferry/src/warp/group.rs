@@ -2,7 +2,7 @@
 
 use super::{lane, SIZE};
 use crate::types::Kind;
-use crate::{ptx, raw, Integer, Scalar};
+use crate::{ptx, raw, Integer, Scalar, Shuffled};
 
 /// The lanes of a mask, as CUDA's `__shfl_sync` and its kin take them.
 ///
@@ -40,7 +40,7 @@ macro_rules! shuffles {
     ($($name:ident $raw:ident($operand:ident) $cuda:literal;)*) => {$(
         #[doc = concat!("`", $cuda, "`.")]
         #[inline(always)]
-        pub fn $name<T: Scalar>(self, value: T, $operand: impl Integer) -> T {
+        pub fn $name<T: Shuffled>(self, value: T, $operand: impl Integer) -> T {
             // SAFETY: this lane is in the mask, the width is valid, and any bits are a `T`.
             unsafe { raw::$raw(self.members(), value, $operand.wide() as u32, self.width) }
         }
@@ -140,7 +140,7 @@ impl Group {
     /// `cooperative_groups::reduce`, in its order: gives each lane the combination of the values of
     /// all within the width.
     #[inline(always)]
-    pub fn reduce<T: Scalar>(self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
+    pub fn reduce<T: Shuffled>(self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
         for bits in [16, 8, 4, 2, 1] {
             if bits < self.width {
                 value = combine(value, self.shuffle_xor(value, bits));

@@ -1,0 +1,3 @@
+// half.cu, for bf16.
+#define BFLOAT
+#include "half.cu"
