@@ -1,5 +1,6 @@
 // Kernels whose calls stay C++. `ferry port` is told to leave `flux`, `Table::at` and `record`.
 #include <cub/block/block_load.cuh>
+#include <cub/block/block_merge_sort.cuh>
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_scan.cuh>
 #include <cub/warp/warp_scan.cuh>
@@ -7,6 +8,7 @@
 #include <cuda/std/complex>
 #include <curand_kernel.h>
 
+#define T 2 // what ferry compiles after this file must bear such names
 #define THREAD (blockIdx.x * blockDim.x + threadIdx.x)
 
 constexpr int BLOCK = 64;
@@ -68,16 +70,20 @@ __global__ void draw_anywhere(curandStatePhilox4_32_10_t *states, const int *ord
 __global__ void sort_and_scan(float *out, const float *in)
 {
     using Sort = cub::BlockRadixSort<float, BLOCK, 2>;
+    using Merge = cub::BlockMergeSort<float, BLOCK, T>;
     using Scan = cub::BlockScan<float, BLOCK, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ union {
         Sort::TempStorage sort;
         Scan::TempStorage scan;
+        Merge::TempStorage merge;
     } storage;
     float items[2] = {in[2 * THREAD], in[2 * THREAD + 1]};
     Sort(storage.sort).Sort(items);
     __syncthreads();
     Scan scan(storage.scan);
     scan.InclusiveSum(items, items);
+    __syncthreads();
+    Merge(storage.merge).Sort(items, [](float a, float b) { return fabsf(a) > fabsf(b); });
     out[2 * THREAD] = items[0];
     out[2 * THREAD + 1] = items[1];
 }

@@ -20,7 +20,8 @@ test_none_that_calls_cpp_is_taken_for_safe_rust() {
         "draw calls draw_anywhere calls load_by_pointer unsafe named calls scan_warps calls \
 shared_by_reference unsafe sort_and_scan calls standard owned"
     expect_equal "$(grep -cE '^// ferry: kernel \w+ contract mixed ' "$PORT/target/port.ptx")" 7
-    expect_in "$PORT/target/port.ptx" '// ferry: calls "block_radix_sort_sort, block_scan_inclusive_sum" '
+    expect_in "$PORT/target/port.ptx" \
+        '// ferry: calls "block_radix_sort_sort, block_scan_inclusive_sum, block_merge_sort_strategy_sort" '
     expect_json "$PORT/ferry.port" calls.0=gas::flux
 }
 

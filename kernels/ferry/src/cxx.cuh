@@ -140,40 +140,46 @@ template <class P> __device__ __forceinline__ P reference(void *at)
 
 } // namespace ferry_cxx
 
+// These macros are expanded after the program's, which may have any short name.
+
 // Defines `field<T>`, with the type and the offset of T's member of that name, if it has one.
 #define FERRY_CXX_FIELD(field, name, expected)                                                     \
-    template <class T, class = void> struct field {                                                \
+    template <class FerryStruct, class = void> struct field {                                      \
         using type = ferry_cxx::unknown;                                                           \
         static constexpr bool is_found = false;                                                    \
         static constexpr bool is_in_place = true;                                                  \
     };                                                                                             \
-    template <class T> struct field<T, std::void_t<decltype(T::name), decltype(&T::name)>> {       \
-        using type = decltype(T::name);                                                            \
+    template <class FerryStruct>                                                                   \
+    struct field<FerryStruct,                                                                      \
+                 std::void_t<decltype(FerryStruct::name), decltype(&FerryStruct::name)>> {         \
+        using type = decltype(FerryStruct::name);                                                  \
         static constexpr bool is_found = true;                                                     \
-        static constexpr bool is_in_place = offsetof(T, name) == (expected);                       \
+        static constexpr bool is_in_place = offsetof(FerryStruct, name) == (expected);             \
     };
 
 // Defines `fits<T>`: whether T has at least as many members as there are braces.
 #define FERRY_CXX_FITS(fits, ...)                                                                  \
-    template <class T, class = void> constexpr bool fits = false;                                  \
-    template <class T> constexpr bool fits<T, std::void_t<decltype(T{__VA_ARGS__})>> = true;
+    template <class FerryStruct, class = void> constexpr bool fits = false;                        \
+    template <class FerryStruct>                                                                   \
+    constexpr bool fits<FerryStruct, std::void_t<decltype(FerryStruct{__VA_ARGS__})>> = true;
 
 // Defines `bind<T, is_wanted>`, with T's members by position. The rest are names for them.
 #define FERRY_CXX_BIND(bind, types, addresses_, ...)                                               \
-    template <class T, bool is_wanted> struct bind {                                               \
-        template <class U> __host__ __device__ static constexpr auto of(U &object)                 \
+    template <class FerryStruct, bool is_wanted> struct bind {                                     \
+        template <class FerryObject>                                                               \
+        __host__ __device__ static constexpr auto of(FerryObject &object)                          \
         {                                                                                          \
             auto &[__VA_ARGS__] = object;                                                          \
             return ferry_cxx::members<FERRY_CXX_LIST types>{{FERRY_CXX_LIST addresses_}};          \
         }                                                                                          \
-        using members = decltype(of(std::declval<T &>()));                                         \
-        template <std::size_t I, std::size_t offset>                                               \
+        using members = decltype(of(std::declval<FerryStruct &>()));                               \
+        template <std::size_t ferry_index, std::size_t offset>                                     \
         static constexpr bool                                                                      \
-            is_at = offset < sizeof(T) &&                                                          \
-                    of(ferry_cxx::room_for<T>.object).addresses[I] == ferry_cxx::room_for<T>.bytes \
-                                                                          + offset;                \
+            is_at = offset < sizeof(FerryStruct) &&                                                \
+                    of(ferry_cxx::room_for<FerryStruct>.object).addresses[ferry_index] ==          \
+                        ferry_cxx::room_for<FerryStruct>.bytes + offset;                           \
     };                                                                                             \
-    template <class T> struct bind<T, false> {                                                     \
+    template <class FerryStruct> struct bind<FerryStruct, false> {                                 \
         using members = ferry_cxx::members<>;                                                      \
         template <std::size_t, std::size_t> static constexpr bool is_at = true;                    \
     };
