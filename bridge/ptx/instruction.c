@@ -66,7 +66,7 @@ uint8_t *ferry_ptx_count_writes(const ferry_ptx_function *function)
 }
 
 uint64_t ferry_ptx_parameter_place(const ferry_ptx_function *kernel, const uint8_t *writes,
-                         const ferry_ptx_operand *address)
+                                   const ferry_ptx_operand *address)
 {
     if (address->kind == FERRY_PTX_PARAMETER) {
         return address->value;

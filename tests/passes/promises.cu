@@ -18,7 +18,8 @@ __constant__ int offset = 10000;
 #define SAFE_KERNELS(X)                                                                            \
     X(remainder)                                                                                   \
     X(quotient)                                                                                    \
-    X(report_divides) X(offset_gather) X(empty_table) X(gather_loop) X(gather_pairs) X(strided_walk) X(long_walk)
+    X(report_divides)                                                                              \
+    X(offset_gather) X(empty_table) X(gather_loop) X(gather_pairs) X(strided_walk) X(long_walk)
 
 namespace empty
 {

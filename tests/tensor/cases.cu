@@ -20,11 +20,21 @@ __global__ void fill(T *out, const int *strides, int stride, int left_out)
 }
 
 // Only their ports do anything.
-__global__ void move_tile(float *out, const float *in, int from, int to, int stride, int skew) {}
-__global__ void move_tiles(float *out, const float *in, int from, int to, int stride, int skew) {}
-__global__ void move_local(float *out, const float *in, int from, int to, int stride, int skew) {}
-__global__ void load_rows(float *out, const float *in, int from, int to, int stride, int skew) {}
-__global__ void load_global(float *out, const float *in, int from, int to, int stride, int skew) {}
+__global__ void move_tile(float *out, const float *in, int from, int to, int stride, int skew)
+{
+}
+__global__ void move_tiles(float *out, const float *in, int from, int to, int stride, int skew)
+{
+}
+__global__ void move_local(float *out, const float *in, int from, int to, int stride, int skew)
+{
+}
+__global__ void load_rows(float *out, const float *in, int from, int to, int stride, int skew)
+{
+}
+__global__ void load_global(float *out, const float *in, int from, int to, int stride, int skew)
+{
+}
 
 static void *out, *in;
 
@@ -51,13 +61,11 @@ int main(int argc, char **argv)
     cudaMemcpy(in, values, sizeof values, cudaMemcpyHostToDevice);
     cudaMemset(out, 0, sizeof values);
     if (!strcmp(argv[1], "fill")) {
-        for (auto *each : {fill_each<16, 16, 16, float, true, false>,
-                           fill_each<16, 16, 8, float, false, true>,
-                           fill_each<32, 8, 16, float, true, true>,
-                           fill_each<32, 8, 16, half, false, false>,
-                           fill_each<8, 32, 16, half, true, true>,
-                           fill_each<8, 32, 16, int, false, false>,
-                           fill_each<8, 8, 4, double, true, false>}) {
+        for (auto *each :
+             {fill_each<16, 16, 16, float, true, false>, fill_each<16, 16, 8, float, false, true>,
+              fill_each<32, 8, 16, float, true, true>, fill_each<32, 8, 16, half, false, false>,
+              fill_each<8, 32, 16, half, true, true>, fill_each<8, 32, 16, int, false, false>,
+              fill_each<8, 8, 4, double, true, false>}) {
             each(number(0), number(1), number(2));
         }
         return cudaDeviceSynchronize() != cudaSuccess;

@@ -267,8 +267,10 @@ template <typename T> T *random(float scale = 1)
 template <int M, int N, int K, typename T, typename Sum, typename Stored = T> void run()
 {
     const float scale = sizeof(Stored) == 1 ? 100 : 1;
-    fragments<M, N, K, T><<<1, 32>>>(random<Sum>(), (Stored *)random<
-        std::conditional_t<sizeof(Stored) == 1, signed char, Stored>>(scale), random<Sum>(scale));
+    fragments<M, N, K, T><<<1, 32>>>(
+        random<Sum>(),
+        (Stored *)random<std::conditional_t<sizeof(Stored) == 1, signed char, Stored>>(scale),
+        random<Sum>(scale));
 }
 
 template <typename T, typename Sum> void run_shapes()

@@ -90,11 +90,10 @@ static ir_value low_bits(const ferry_unit *unit, ir_builder builder, ir_value po
         uint64_t size = llvm.ABISizeOfType(llvm.GetModuleDataLayout(unit->module),
                                            llvm.GetGEPSourceElementType(pointer));
         ir_value index = llvm.BuildIntCast2(builder, llvm.GetOperand(pointer, 1), word, true, "");
-        ir_value bytes = llvm.BuildBinOp(builder, IR_MUL, index,
-                                         llvm.ConstInt(word, (uint32_t)size, false), "");
+        ir_value bytes =
+            llvm.BuildBinOp(builder, IR_MUL, index, llvm.ConstInt(word, (uint32_t)size, false), "");
         return llvm.BuildBinOp(builder, IR_ADD,
-                               low_bits(unit, builder, llvm.GetOperand(pointer, 0)),
-                               bytes, "");
+                               low_bits(unit, builder, llvm.GetOperand(pointer, 0)), bytes, "");
     }
     if (align_shared(unit, operands == 1 ? llvm.GetOperand(pointer, 0) : pointer)) {
         return llvm.ConstInt(word, 0, false);
@@ -125,7 +124,8 @@ ferry_status ferry_spaces_resolve(ferry_unit *unit)
         unsigned spaces = spaces_of(unit, ir_function_of(call), llvm.GetOperand(call, 0), &seen);
         ferry_hashmap_free(&seen);
         if (spaces == 1 << GLOBAL_SPACE || spaces == 1 << IR_SHARED_SPACE) {
-            ir_replace(call, llvm.ConstInt(llvm.TypeOf(call), (unsigned)__builtin_ctz(spaces), false));
+            ir_replace(call,
+                       llvm.ConstInt(llvm.TypeOf(call), (unsigned)__builtin_ctz(spaces), false));
         }
     }
     return FERRY_OK;

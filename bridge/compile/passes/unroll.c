@@ -27,7 +27,7 @@ enum {
 /* 0 for a loop that is left to LLVM. */
 static unsigned choose_count(ir_block body)
 {
-    ir_map loaded = {0}; /* what is computed from this round's loads */
+    ir_map loaded = {0};  /* what is computed from this round's loads */
     ir_map varying = {0}; /* from round to round; the rest will be hoisted */
     size_t length = 0;
     size_t repeated = 0;
@@ -54,7 +54,8 @@ static unsigned choose_count(ir_block body)
     if (gathers) {
         return length > LONGEST_GATHER ? 0 : checks ? CHECKED_COUNT : PLAIN_COUNT;
     }
-    return loads && is_plain && repeated >= SHORTEST_LEFT && repeated <= LONGEST_LOOP ? PLAIN_COUNT : 0;
+    return loads && is_plain && repeated >= SHORTEST_LEFT && repeated <= LONGEST_LOOP ? PLAIN_COUNT
+                                                                                      : 0;
 }
 
 static bool is_own_successor(const ferry_llvm_flow *flow, size_t block)
@@ -90,7 +91,8 @@ ferry_status ferry_unroll_gathers(ferry_unit *unit)
     return FERRY_OK;
 }
 
-/* Whether it loads fragments from global memory, and all that waits for other lanes is such work. */
+/* Whether it loads fragments from global memory, and all that waits for other lanes is such work.
+ */
 static bool streams_fragments(ir_block body)
 {
     size_t operations = 0;

@@ -142,7 +142,8 @@ static affine of_counter(const ferry_affine_loop *loop, ir_value phi)
     return (affine){0};
 }
 
-/* A loop over a strided range holds the next value too, and its counter follows one round behind. */
+/* A loop over a strided range holds the next value too, and its counter follows one round behind.
+ */
 static affine of_phi(const ferry_affine_loop *loop, ir_value phi)
 {
     bool is_header = ferry_llvm_flow_block_of(loop->flow, phi) == loop->header;
@@ -331,7 +332,8 @@ static ir_value count_to(ferry_affine_loop *loop, comparison goes_on)
                               rounds, zero, "");
     loop->last = resize(loop, rounds, integer(loop, 64), false);
     ir_value further = compare(loop, goes_on.predicate, at_last(loop, counter), bound);
-    ir_value ends = build(loop, IR_AND, llvm.BuildNot(loop->builder, further, ""), counter.provided);
+    ir_value ends =
+        build(loop, IR_AND, llvm.BuildNot(loop->builder, further, ""), counter.provided);
     return build(loop, IR_AND, ends, fits(loop, loop->last, 31, false));
 }
 

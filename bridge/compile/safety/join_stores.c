@@ -1,7 +1,7 @@
 /* Makes one instruction of the unordered stores of a vector's fields, as nvcc does of plain ones.
  *
- *     store atomic float x, p, unordered, align 8           st.relaxed.gpu.global.v2.b32 [p], {x, y}
- *     store atomic float y, p + 4, unordered         =>
+ *     store atomic float x, p, unordered, align 8           st.relaxed.gpu.global.v2.b32 [p], {x,
+ * y} store atomic float y, p + 4, unordered         =>
  *
  * Each element is still one relaxed access. LLVM joins no atomic stores, and ptxas joins them only
  * in shared memory. Apart, each would write a part of every sector that its warp reaches. */

@@ -143,8 +143,8 @@ static bool is_natural(const shape *block, ir_value value)
 static bool compares_warps(const ferry_uniformity *self, ir_value test)
 {
     unsigned predicate = llvm.GetICmpPredicate(test);
-    bool bound_is_last = predicate == IR_ULT || predicate == IR_UGE || predicate == IR_SLT ||
-                         predicate == IR_SGE;
+    bool bound_is_last =
+        predicate == IR_ULT || predicate == IR_UGE || predicate == IR_SLT || predicate == IR_SGE;
     ir_value bound = llvm.GetOperand(test, bound_is_last);
     return predicate != IR_EQ && predicate != IR_NE && !ir_map_get(&self->varying, bound) &&
            zero_bits(self->context, bound, 0) >= LANE_BITS &&
@@ -178,8 +178,9 @@ static bool agrees(const ferry_uniformity *self, ir_value instruction)
         return false;
     }
     ir_value value = llvm.GetOperand(instruction, 0), by = llvm.GetOperand(instruction, 1);
-    bool drops_lane = !ir_map_get(&self->varying, by) &&
-                      (is_shift ? exponent(by, true) : zero_bits(self->context, by, 0)) >= LANE_BITS;
+    bool drops_lane =
+        !ir_map_get(&self->varying, by) &&
+        (is_shift ? exponent(by, true) : zero_bits(self->context, by, 0)) >= LANE_BITS;
     /* A signed quotient rounds the negative numbers the other way. */
     return drops_lane && is_nearly_uniform(self, value, 0) &&
            (opcode != IR_SDIV || is_natural(self->context, value));
@@ -209,7 +210,8 @@ static void answer(ferry_unit *unit, const ferry_uniformity *self, const ir_list
         if (parting(self, call)) {
             char *place = ferry_uniformity_locate(unit, parting(self, call));
             ferry_unit_refuse(unit, call,
-                              FERRY_LANES_PART "\n  They can part at %s, where the condition may differ between "
+                              FERRY_LANES_PART
+                              "\n  They can part at %s, where the condition may differ between "
                               "them.\n  Let all take the same path here. A value x that they agree "
                               "on is known to be uniform as warp::ALL.shuffle(x, 0).",
                               place);
@@ -234,7 +236,8 @@ static void check_kernel(ferry_unit *unit, ir_value entry, const ir_list *marker
     ferry_uniformity strong = ferry_uniformity_of(entry, agrees, &rows);
     bool proves_more = false;
     for (size_t i = 0; i < markers->count; i++) {
-        proves_more |= is_proved(&strong, markers->items[i]) && !is_proved(&weak, markers->items[i]);
+        proves_more |=
+            is_proved(&strong, markers->items[i]) && !is_proved(&weak, markers->items[i]);
     }
     answer(unit, proves_more ? &strong : &weak, markers);
     ferry_uniformity_free(&strong);

@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
-const ferry_port_part *const ferry_port_parts[FERRY_PORT_PART_COUNT] = {&ferry_port_tensor_part, &ferry_port_threads_part,
-                                                                        &ferry_port_memory_part};
+const ferry_port_part *const ferry_port_parts[FERRY_PORT_PART_COUNT] = {
+    &ferry_port_tensor_part, &ferry_port_threads_part, &ferry_port_memory_part};
 
 ferry_port_function *ferry_port_function_new(const ferry_port_function *like,
                                              ferry_cxx_decl *source)

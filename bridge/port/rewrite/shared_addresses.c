@@ -333,7 +333,8 @@ static void visit_all(search *self, size_t count)
 void ferry_port_rewrite_shared_addresses(ferry_cxx_tree *tree)
 {
     for (size_t i = 0; i < tree->decl_count; i++) {
-        ferry_cxx_walk(tree->decls[i]->is_system ? NULL : tree->decls[i]->body, call_conversion, tree);
+        ferry_cxx_walk(tree->decls[i]->is_system ? NULL : tree->decls[i]->body, call_conversion,
+                       tree);
     }
     size_t count = tree->decl_count;
     const ferry_cxx_type *byte = ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_INTEGER, 1, false);

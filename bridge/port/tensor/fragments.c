@@ -86,7 +86,7 @@ static const char *element_name(const ferry_cxx_decl *fragment)
                                                          : ferry_port_half_name(type->decl);
     }
     return ferry_rs_text("%c%zu", type->kind == FERRY_CXX_TYPE_FLOAT ? 'f' : "ui"[type->is_signed],
-                         8 * type->size);
+                         8 * type -> size);
 }
 
 static const char *order_name(bool by_rows)
@@ -101,17 +101,17 @@ const char *ferry_port_tensor_type(ferry_port_function *function, const ferry_cx
     }
     const ferry_cxx_template_argument *arguments = record->template_arguments;
     if (!element_name(record) || arguments[K].value.integer > 16) {
-        return ferry_port_refuse(function, NULL, "a fragment for integers of less than a byte")->text;
+        return ferry_port_refuse(function, NULL, "a fragment for integers of less than a byte")
+            ->text;
     }
     const char *role = argument_name(record, ROLE), *layout = argument_name(record, LAYOUT);
-    return ferry_rs_text(
-        "wmma::%s<%d, %d, %d, %s%s%s>",
-        strcmp(role, "matrix_a") == 0   ? "A"
-        : strcmp(role, "matrix_b") == 0 ? "B"
-                                        : "Accumulator",
-        (int)arguments[M].value.integer, (int)arguments[N].value.integer,
-        (int)arguments[K].value.integer, element_name(record), layout ? ", " : "",
-        layout ? order_name(strcmp(layout, "row_major") == 0) : "");
+    return ferry_rs_text("wmma::%s<%d, %d, %d, %s%s%s>",
+                         strcmp(role, "matrix_a") == 0   ? "A"
+                         : strcmp(role, "matrix_b") == 0 ? "B"
+                                                         : "Accumulator",
+                         (int)arguments[M].value.integer, (int)arguments[N].value.integer,
+                         (int)arguments[K].value.integer, element_name(record), layout ? ", " : "",
+                         layout ? order_name(strcmp(layout, "row_major") == 0) : "");
 }
 
 /* What lies below the casts and the temporary by which a `const T &` takes a value. */

@@ -113,8 +113,9 @@ static bool has_registers(const list *operand, const char *type)
     bool has = true;
     for (size_t i = 0; i < operand->count; i++) {
         const ferry_cxx_type *own = operand->nodes[i] ? operand->nodes[i]->type : NULL;
-        has &= !own || ((own->kind == FERRY_CXX_TYPE_INTEGER || own->kind == FERRY_CXX_TYPE_FLOAT) &&
-                        own->size == (strcmp(type, "f64") == 0 ? 8 : 4));
+        has &=
+            !own || ((own->kind == FERRY_CXX_TYPE_INTEGER || own->kind == FERRY_CXX_TYPE_FLOAT) &&
+                     own->size == (strcmp(type, "f64") == 0 ? 8 : 4));
     }
     return has;
 }
@@ -152,7 +153,8 @@ static ferry_rs *as_bits(ferry_rs *value, const char *to)
         value = pure(ferry_rs_call(ferry_rs_text("%s::to_bits", value->type), value), word);
     }
     return ferry_rs_is_float_type(to)
-               ? pure(ferry_rs_call(ferry_rs_text("%s::from_bits", to), ferry_rs_cast(value, word)), to)
+               ? pure(ferry_rs_call(ferry_rs_text("%s::from_bits", to), ferry_rs_cast(value, word)),
+                      to)
                : ferry_rs_cast(value, to);
 }
 
@@ -167,7 +169,8 @@ static ferry_cxx_node *whole_array(ferry_port_function *function, const list *op
             operand->nodes[i] ? ferry_cxx_skip_loads(operand->nodes[i]) : NULL;
         if (!element || element->kind != FERRY_CXX_INDEX || ferry_port_has_effects(element) ||
             !ferry_port_is_cast(element->children[0], FERRY_CXX_CAST_ARRAY_TO_POINTER) ||
-            !element->children[1]->value.kind || element->children[1]->value.integer != (int64_t)i ||
+            !element->children[1]->value.kind ||
+            element->children[1]->value.integer != (int64_t)i ||
             strcmp(ferry_port_type(function, element->type), type) != 0) {
             return NULL;
         }
@@ -215,9 +218,11 @@ static void scatter(ferry_port_function *function, const list *operand, ferry_rs
     values = ferry_port_hoist(function, "registers", values);
     for (size_t i = 0; i < operand->count; i++) {
         ferry_cxx_node *target = operand->nodes[i];
-        ferry_rs *value = ferry_rs_index(ferry_rs_copy(values), ferry_rs_integer((int64_t)i, "usize"));
-        ferry_port_store(function, ferry_port_lvalue(function, target, FERRY_PORT_WRITE),
-                         as_bits(ferry_rs_typed(value, type), ferry_port_type(function, target->type)));
+        ferry_rs *value =
+            ferry_rs_index(ferry_rs_copy(values), ferry_rs_integer((int64_t)i, "usize"));
+        ferry_port_store(
+            function, ferry_port_lvalue(function, target, FERRY_PORT_WRITE),
+            as_bits(ferry_rs_typed(value, type), ferry_port_type(function, target->type)));
     }
 }
 
@@ -232,9 +237,9 @@ static ferry_rs *fragment(ferry_port_function *function, const list *operand, co
         return gather(function, operand, type);
     }
     const char *pairs = ferry_rs_text("mma::Pairs<%s, %zu>", type, operand->count);
-    return pure(ferry_rs_call(ferry_port_associated(pairs, "from_bits"),
-                              gather(function, operand, "u32")),
-                pairs);
+    return pure(
+        ferry_rs_call(ferry_port_associated(pairs, "from_bits"), gather(function, operand, "u32")),
+        pairs);
 }
 
 static bool lower_product(ferry_port_function *function, const instruction *read)
@@ -250,9 +255,9 @@ static bool lower_product(ferry_port_function *function, const instruction *read
     for (size_t i = 0; i < FERRY_COUNT_OF(products); i++) {
         const char *factors = products[i].factors, *sums = products[i].sums;
         if (ferry_rs_is_among(shape, products[i].shapes) &&
-            strcmp(end + strlen(orders), products[i].types) == 0 && has_registers(&lists[0], sums) &&
-            has_registers(&lists[1], factors) && has_registers(&lists[2], factors) &&
-            has_registers(&lists[3], sums)) {
+            strcmp(end + strlen(orders), products[i].types) == 0 &&
+            has_registers(&lists[0], sums) && has_registers(&lists[1], factors) &&
+            has_registers(&lists[2], factors) && has_registers(&lists[3], sums)) {
             ferry_rs *call = ferry_rs_call(ferry_rs_text("mma::%s", shape));
             for (size_t k = 1; k < MOST_LISTS; k++) {
                 ferry_rs_add(call, fragment(function, &lists[k], k < 3 ? factors : sums));

@@ -1,5 +1,6 @@
 /* What the files of ferry_port_tensor_part share. It takes nvcuda::wmma, and inline PTX that is one
- * mma.sync or ldmatrix. Each function that takes a `function` and a node declines as a hook does. */
+ * mma.sync or ldmatrix. Each function that takes a `function` and a node declines as a hook does.
+ */
 #ifndef FERRY_PORT_TENSOR_TENSOR_H
 #define FERRY_PORT_TENSOR_TENSOR_H
 

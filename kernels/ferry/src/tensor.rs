@@ -1,6 +1,7 @@
 //! What [`wmma`] and [`mma`] share: the checks on a warp, and on the memory that it names.
 
-/// A list of so many operands of a `ptx!`, in braces.
+/// A list of so many operands of a `ptx!`, in braces. The host does not read templates.
+#[cfg(target_arch = "nvptx64")]
 macro_rules! list {
     ($first:literal $($rest:literal)*) => {
         concat!("{{{}", $(list!(@ $rest),)* "}}")
@@ -39,7 +40,10 @@ fn require_whole_warp() {
     let [x, y, _] = block::size();
     if device::warp_together() {
         let has_whole_rows = x % warp::SIZE == 0;
-        assert!(has_whole_rows, "tensor operations need whole warps along x, or a declared `block`");
+        assert!(
+            has_whole_rows,
+            "tensor operations need whole warps along x, or a declared `block`"
+        );
         let threads = u64::from(device::grid_size_x()) * x as u64;
         assert!(threads <= 1 << 31, "these tensor operations allow 2^31 threads along x");
     } else {

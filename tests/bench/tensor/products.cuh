@@ -99,7 +99,8 @@ __global__ void __launch_bounds__(THREADS, 2)
             for (int i = 0; i < 4; i++) {
                 const int row = top + 16 * i + lane % 16;
                 const int column = side + 16 * i + lane / 16 * 8 + lane % 8;
-                load_matrices(rows[i], &left[stage][row * DEPTH + swizzle(x + lane / 16 * 8, lane)]);
+                load_matrices(rows[i],
+                              &left[stage][row * DEPTH + swizzle(x + lane / 16 * 8, lane)]);
                 load_matrices(columns[i],
                               &right[stage][column * DEPTH + swizzle(x + (lane & 8), lane)]);
             }

@@ -30,10 +30,11 @@ pub fn product_mma(
     k: i32,
 ) {
     let ([across, down, _], [side, top], lane) = (block::index(), warp_corner(), warp::lane());
-    let mut stages = pipeline::stages::<(Swizzled, Swizzled), 3>(k / DEPTH, |step, (left, right)| {
-        left.copy_swizzled::<8>(a, [step * DEPTH, down * TILE], [DEPTH, TILE], swizzle);
-        right.copy_swizzled::<8>(b, [step * DEPTH, across * TILE], [DEPTH, TILE], swizzle);
-    });
+    let mut stages =
+        pipeline::stages::<(Swizzled, Swizzled), 3>(k / DEPTH, |step, (left, right)| {
+            left.copy_swizzled::<8>(a, [step * DEPTH, down * TILE], [DEPTH, TILE], swizzle);
+            right.copy_swizzled::<8>(b, [step * DEPTH, across * TILE], [DEPTH, TILE], swizzle);
+        });
     let mut sums = [[[0.0; 4]; 8]; 4];
     for _ in 0..k / DEPTH {
         let (left, right) = stages.advance();
@@ -44,7 +45,8 @@ pub fn product_mma(
                 let row = top + 16 * i as i32 + lane % 16;
                 let column = side + 16 * i as i32 + lane / 16 * 8 + lane % 8;
                 rows[i] = Pairs::load_at(left.field(), [swizzle([x + lane / 16 * 8, lane]), row]);
-                columns[i] = Pairs::load_at(right.field(), [swizzle([x + (lane & 8), lane]), column]);
+                columns[i] =
+                    Pairs::load_at(right.field(), [swizzle([x + (lane & 8), lane]), column]);
             }
             for i in 0..4 {
                 for j in 0..4 {

@@ -49,7 +49,8 @@ mod rows_of_half_a_warp {
     #[kernel(block = (16, 4))]
     fn k(a: &[Unordered<f64>]) {
         if block::thread().get()[1] == 0 {
-            wmma::Accumulator::<8, 8, 4, f64>::filled(1.0).store(a, 8, wmma::RowMajor); //~ some lanes
+            wmma::Accumulator::<8, 8, 4, f64>::filled(1.0).store(a, 8, wmma::RowMajor);
+            //~ some lanes
         }
     }
 }
@@ -66,7 +67,8 @@ mod a_shuffle_within_half_a_warp {
 mod store_to_an_input {
     #[kernel]
     fn k(a: &[f64]) {
-        wmma::Accumulator::<8, 8, 4, f64>::filled(1.0).store(a, 8, wmma::RowMajor); //~ expected `&[Unordered<f64>]`
+        wmma::Accumulator::<8, 8, 4, f64>::filled(1.0).store(a, 8, wmma::RowMajor);
+        //~ expected `&[Unordered<f64>]`
     }
 }
 

@@ -143,7 +143,7 @@ impl<T: DeviceCopy, const X: usize, const Y: usize> Stage<'_, T, X, Y> {
         let rows = Rows::new::<N>(from.window(corner, [size[0], size[1]]), [0, 0]);
         self.each_piece::<N>(size, |to, [x, y]| {
             let x = swizzle([x, y]);
-            let is_piece = ((x as u32) < size[0] as u32) & (x as usize % N == 0);
+            let is_piece = ((x as u32) < size[0] as u32) & (x as usize).is_multiple_of(N);
             assert!(is_piece, "a swizzle does not lead to the start of a piece");
             // SAFETY: as above, since the window is whole pieces wide.
             unsafe { start::<N, T>(to, rows.at([x, y]), None) }

@@ -145,7 +145,7 @@ fn checked<E: Element, const R: usize>(row: &[E]) -> u32 {
     if last >= row.len() {
         device::out_of_bounds(last as i64, row.len() as i64);
     }
-    let is_aligned = device::misalignment(row.as_ptr().cast()) as usize % ROW == 0;
+    let is_aligned = device::misalignment(row.as_ptr().cast()).is_multiple_of(ROW as u32);
     assert!(is_aligned, "a row of a matrix is not aligned to 16 bytes");
     match Place::of(row.as_ptr()) {
         Place::Shared(address) => address,

@@ -171,7 +171,7 @@ impl<R, const M: usize, const N: usize, const K: usize, T: Holds<R, M, N, K>, L>
         let in_range = (i64::from(Self::size::<O>()[0])..1 << 26).contains(&stride);
         assert!(in_range, "a matrix's stride is less than a row, or too great");
         let (place, stride) = (Place::of(first), stride as u32);
-        let is_aligned = stride * size_of::<T::Stored>() as u32 % 16 == 0;
+        let is_aligned = (stride * size_of::<T::Stored>() as u32).is_multiple_of(16);
         assert!(is_aligned, "a matrix's stride is no multiple of 16 bytes");
         assert!(device::misalignment(first.cast()) == 0, "a matrix is not aligned to 32 bytes");
         // SAFETY: the whole warp is here.
@@ -193,7 +193,10 @@ impl<R, const M: usize, const N: usize, const K: usize, T: Holds<R, M, N, K>, L>
     }
 
     #[inline(always)]
-    fn from_slice<O: Order>(from: &[impl Element<Plain = T::Stored>], stride: impl Integer) -> Self {
+    fn from_slice<O: Order>(
+        from: &[impl Element<Plain = T::Stored>],
+        stride: impl Integer,
+    ) -> Self {
         let (place, stride) = Self::in_slice::<O, _>(from, stride);
         // SAFETY: all has been checked.
         Self::new(unsafe { T::load(place, stride, O::BY_ROWS) })
