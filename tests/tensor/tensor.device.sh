@@ -104,6 +104,12 @@ test_a_matrix_stays_in_its_slice() {
     panics "stride is less than a row, or too great" move_tile 32 1 0 0 -16 0
 }
 
+test_the_rest_of_a_warp_does_no_harm_after_a_panic_in_a_shadow() {
+    need_gpu
+    shadow "$HERE/cases.ptx" "$CASES" load_rows 32 1 0 0 8 0
+    expect_output "load_rows panicked" "sum 0"
+}
+
 test_a_matrix_is_aligned_and_in_the_right_memory() {
     need_gpu
     panics "not aligned to 32 bytes" move_tile 32 1 4 0 16 0
