@@ -87,8 +87,8 @@ CASE(array_boxes)
     copy.kind = cudaMemcpyHostToDevice;
     MUST(cudaMemcpy3D(&copy));
 
-    // Places count bytes in memory, and texels in an array. This copy is a node of a graph.
-    copy.srcPos = make_cudaPos(sizeof *given, 0, 0);
+    // With an array at one end, both places count texels. This copy is a node of a graph.
+    copy.srcPos = make_cudaPos(1, 0, 0);
     copy.dstPos = make_cudaPos(2, 3, 1);
     copy.extent = make_cudaExtent(2, 1, 2);
     cudaGraph_t graph;
@@ -98,7 +98,7 @@ CASE(array_boxes)
     MUST(cudaGraphAddMemcpyNode(&node, graph, nullptr, 0, &copy));
     MUST(cudaGraphMemcpyNodeGetParams(node, &copy));
     EXPECT(copy.dstArray, array);
-    EXPECT(copy.dstPos.x * 10 + copy.extent.width, 22);
+    EXPECT(copy.srcPos.x * 100 + copy.dstPos.x * 10 + copy.extent.width, 122);
     MUST(cudaGraphInstantiate(&executable, graph));
     MUST(cudaGraphLaunch(executable, 0));
     int *values = zeros();

@@ -135,7 +135,8 @@ ferry_cuda_error ferry_runtime_copy_types(enum cudaMemcpyKind kind, bool to_arra
     return cudaSuccess;
 }
 
-/* What a place along x counts: an array's texels, or without one, bytes. 0 for a stale array. */
+/* What both places and the width count along x: an array's texels, or without one, bytes. 0 for a
+ * stale array. */
 static size_t unit_of(const void *array)
 {
     CUDA_ARRAY3D_DESCRIPTOR shape;
@@ -146,8 +147,8 @@ static size_t unit_of(const void *array)
 }
 
 #define SIDE(side, type)                                                                           \
-    .side##XInBytes = given->side##Pos.x * unit_of(given->side##Array),                            \
-    .side##Y = given->side##Pos.y, .side##Z = given->side##Pos.z,                                  \
+    .side##XInBytes = given->side##Pos.x * unit, .side##Y = given->side##Pos.y,                    \
+    .side##Z = given->side##Pos.z,                                                                 \
     .side##MemoryType = given->side##Array ? CU_MEMORYTYPE_ARRAY : (type),                         \
     .side##Array = (CUarray)given->side##Array, .side##Host = given->side##Ptr.ptr,                \
     .side##Device = (uintptr_t)given->side##Ptr.ptr, .side##Pitch = given->side##Ptr.pitch,        \
@@ -182,8 +183,7 @@ ferry_cuda_error ferry_runtime_convert_copy(const struct cudaMemcpy3DParms *give
     (copy->side##MemoryType == CU_MEMORYTYPE_ARRAY ? (cudaArray_t)copy->side##Array : NULL)
 #define DESCRIBED_SIDE(side)                                                                       \
     .side##Array = ARRAY_OF(side),                                                                 \
-    .side##Pos = {copy->side##XInBytes / (unit_of(ARRAY_OF(side)) ?: 1), copy->side##Y,            \
-                  copy->side##Z},                                                                  \
+    .side##Pos = {copy->side##XInBytes / unit, copy->side##Y, copy->side##Z},                      \
     .side##Ptr = {copy->side##MemoryType == CU_MEMORYTYPE_HOST ? (void *)copy->side##Host          \
                                                                : (void *)copy->side##Device,       \
                   copy->side##Pitch, copy->WidthInBytes, copy->side##Height}
