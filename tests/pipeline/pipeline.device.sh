@@ -49,6 +49,8 @@ test_a_copy_that_is_misaligned_or_leaves_its_field_panics() {
     expect_output "the source of an asynchronous copy is not aligned"
     expect_exit 125 "${swap[@]}" product 4
     expect_output "a window reaches outside its field"
+    expect_exit 125 "${swap[@]}" pass_on 2
+    expect_output "index out of bounds" "thread (62, 0, 0)"
 }
 
 test_a_capture_has_the_source_of_a_copy_and_no_proof_is_claimed() {

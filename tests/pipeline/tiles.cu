@@ -96,7 +96,7 @@ int main(int argc, char **argv)
     } else if (name == "mirrored") {
         CASE(mirrored, 1, 256, whole<int>(256), whole<short>(1001 + shift) + shift, 1001);
     } else if (name == "pass_on" || name == "no_wait") {
-        CASE(pass_on, 1, 64, whole<int>(64), whole<int>(64), name == "pass_on");
+        CASE(pass_on, 1, 64, whole<int>(64), whole<int>(64) + shift, name == "pass_on");
     } else if (name == "follow") {
         int *words = whole<int>(32), **targets;
         CHECK(cudaMallocManaged(&targets, 32 * sizeof *targets));

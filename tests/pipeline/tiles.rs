@@ -54,9 +54,11 @@ pub fn mirrored(#[len(256)] sums: &mut [i32], #[len(n)] values: &[i16], n: i32) 
 }
 
 #[kernel(block = 64)]
-pub fn pass_on(#[len(64)] out: &mut [i32], #[len(64)] values: &[i32], _waits: i32) {
+pub fn pass_on(#[len(64)] out: &mut [i32], #[len(rest)] values: &[i32], _waits: i32) {
     let (words, own) = (shared!([i32; 64]), block::thread().rank() as usize);
-    pipeline::copy::<1, _>(&words[own..], &values[own..]);
+    if own % 2 == 0 {
+        pipeline::copy_at::<2, _>(words, own, values, own);
+    }
     pipeline::commit();
     pipeline::wait::<0>();
     block::barrier();

@@ -1,7 +1,6 @@
 /* Asynchronous copies, in the form that port/rewrite/copies.c gives them.
  *
- *     ferry::copy(&tile[4 * t], in + i, 16, 16)    =>    pipeline::copy::<4, _>(&tile[4 * t..],
- * &input[i..])
+ *     ferry::copy(&tile[k], in + i, 16, 16)    =>    pipeline::copy_at::<4, _>(tile, k, input, i)
  *
  * The safe form needs a source that the kernel only reads, and a target in shared memory. Any other
  * copy is done at once, by a loop. A program that waits for its copies cannot tell. */
@@ -65,31 +64,23 @@ static ferry_rs *argument(const copy *self, size_t index)
     return ferry_port_value(self->function, self->arguments[index]);
 }
 
-static ferry_rs *slice_of(ferry_memory_pointer pointer)
+/* Adds an end's slice, and then its offset unless the slice is to start there. */
+static void add_end(ferry_rs *call, ferry_memory_pointer end, bool has_offset)
 {
-    pointer = ferry_memory_tail(pointer);
-    /* An array of cells is a slice only behind a range. */
-    bool is_array =
-        pointer.base->kind == FERRY_RS_UNARY && pointer.base->parts[0]->is_array_of_cells;
-    return is_array ? ferry_rs_form("&$[..]", ferry_rs_copy(pointer.base->parts[0]))
-                    : ferry_memory_borrow(pointer);
+    end = has_offset ? ferry_memory_sliced(end) : ferry_memory_tail(end);
+    ferry_rs_add(call, ferry_memory_borrow(end));
+    if (has_offset) {
+        ferry_rs_add(call, ferry_memory_offset(end));
+    }
 }
 
-static ferry_rs *start_safely(copy *self)
+static ferry_rs *start_safely(const copy *self)
 {
-    const char *name = self->read ? "copy_prefix" : self->is_shared ? "copy_all" : "copy";
-    if (self->read && self->from.offset) {
-        /* A source of which nothing is read may lie past its buffer. */
-        self->from = ferry_memory_sliced(self->from);
-        ferry_memory_pointer whole = self->from;
-        ferry_rs *length = ferry_rs_method(ferry_memory_borrow(whole), "len");
-        self->from.offset = ferry_rs_call("usize::min", ferry_memory_offset(whole), length);
-        length->is_pure = self->from.offset->is_pure = true;
-        length->type = self->from.offset->type = "usize";
-    }
+    const char *name = self->read ? "copy_prefix" : self->is_shared ? "copy_all" : "copy_at";
     ferry_rs *call = ferry_rs_call(
-        ferry_rs_text("pipeline::%s::<%zu, _>", name, self->piece / self->to.element->size),
-        slice_of(self->to), slice_of(self->from));
+        ferry_rs_text("pipeline::%s::<%zu, _>", name, self->piece / self->to.element->size));
+    add_end(call, self->to, !self->is_shared);
+    add_end(call, self->from, !self->is_shared);
     if (self->read || self->is_shared) {
         ferry_rs_add(call, count_of(self, self->read ?: self->arguments[FERRY_PORT_COPY_SIZE]));
     }

@@ -11,7 +11,7 @@ mod stages;
 
 pub use stages::{stages, Stage, Stages, Tiles};
 
-use crate::{device, ptx, DeviceCopy, Integer, Unordered};
+use crate::{device, ptx, DeviceCopy, Integer, Stride, Unordered};
 
 /// `__pipeline_memcpy_async`: starts to copy the first `N` elements of `from` to `to`. Panics if
 /// either has fewer. Memory from [`shared!`](crate::shared) that is copied to starts at a multiple of
@@ -35,28 +35,44 @@ use crate::{device, ptx, DeviceCopy, Integer, Unordered};
 /// ```
 #[inline(always)]
 pub fn copy<const N: usize, T: DeviceCopy>(to: &[Unordered<T>], from: &[T]) {
-    let (to, from) = (target::<N, T>(&to[..N]), source::<N, T>(&from[..N]));
+    copy_at::<N, T>(to, 0, from, 0);
+}
+
+/// The same as a [`copy`] of `&from[from_at..]` to `&to[to_at..]`, with fewer checks.
+#[inline(always)]
+pub fn copy_at<const N: usize, T: DeviceCopy>(
+    to: &[Unordered<T>],
+    to_at: usize,
+    from: &[T],
+    from_at: usize,
+) {
+    let to = target::<N, T>(piece::<N, _>(to, to_at));
+    let from = source::<N, T>(piece::<N, T>(from, from_at));
     // SAFETY: both are checked, and threads may reach `Unordered` memory in any order.
     unsafe { start::<N, T>(to, from, None) }
 }
 
-/// Like [`copy`], but takes only `count` elements of `from`, and sets the rest of the `N` to zero.
-/// Panics if `count` is negative, or more than `N` or the length of `from`.
+/// Like [`copy_at`], but takes only `count` elements of `from`, and sets the rest of the `N` to zero.
+/// Panics unless `count` is from 0 to `N`. If it is 0, `from_at` may be anything.
 #[inline(always)]
 pub fn copy_prefix<const N: usize, T: DeviceCopy>(
     to: &[Unordered<T>],
+    to_at: usize,
     from: &[T],
+    from_at: usize,
     count: impl Integer,
 ) {
     let count = count.wide() as usize;
     assert!(count <= N, "an asynchronous copy reads more than it writes");
-    let (to, from) = (target::<N, T>(&to[..N]), source::<N, T>(&from[..count]));
-    // SAFETY: as for `copy`.
+    let from = &from[from_at.min(from.len())..][..count];
+    let (to, from) = (target::<N, T>(piece::<N, _>(to, to_at)), source::<N, T>(from));
+    // SAFETY: as above.
     unsafe { start::<N, T>(to, from, Some(count)) }
 }
 
 /// `memcpy_async` by a group: each of so many `threads` calls this with its own `rank`. Between
-/// them they copy `count` elements, in pieces of `N`. Panics unless `count` is whole pieces, and both
+/// them they copy `count` elements, in pieces of `N`, or of 16 bytes where the addresses and the
+/// count allow that. Panics unless `count` is whole pieces, and both
 /// slices have so many elements.
 #[inline(always)]
 pub fn copy_all<const N: usize, T: DeviceCopy>(
@@ -69,13 +85,34 @@ pub fn copy_all<const N: usize, T: DeviceCopy>(
     let count = count.wide() as usize;
     assert!(count % N == 0, "a copy is not a whole number of pieces");
     let (to, from) = (target::<N, T>(&to[..count]), source::<N, T>(&from[..count]));
+    let (bytes, rank, threads) =
+        (count * size_of::<T>(), rank.wide() as u32, threads.wide() as u32);
+    let (to_bytes, from_bytes) = (to.cast::<u8>(), from.cast::<u8>());
+    // SAFETY: as for `copy_at`.
+    unsafe {
+        if (bytes % 16 == 0) & is_aligned::<16, u8>(to_bytes) & is_aligned::<16, u8>(from_bytes) {
+            start_each::<16, u8>(to_bytes, from_bytes, bytes / 16, rank, threads);
+        } else {
+            start_each::<N, T>(to, from, count / N, rank, threads);
+        }
+    }
+}
+
+/// # Safety
+///
+/// As for [`start`], for each of the `pieces`.
+#[inline(always)]
+unsafe fn start_each<const N: usize, T>(
+    to: *mut T,
+    from: *const T,
+    pieces: usize,
+    rank: u32,
+    threads: u32,
+) {
     // Shared memory is small, so the count fits.
-    let (mut piece, pieces) = (rank.wide() as u32, (count / N) as u32);
-    while piece < pieces {
-        let at = piece as usize * N;
-        // SAFETY: as for `copy`.
+    for at in (rank..pieces as u32).stride(threads).map(|piece| piece as usize * N) {
+        // SAFETY: passed on.
         unsafe { start::<N, T>(to.add(at), from.add(at), None) }
-        piece = piece.wrapping_add(threads.wide() as u32);
     }
 }
 
@@ -107,6 +144,17 @@ pub fn wait_prior(pending: impl Integer) {
         7 => wait::<7>(),
         _ => wait::<8>(),
     }
+}
+
+/// `&elements[at..][..N]`, with one check whose limit does not change.
+#[inline(always)]
+fn piece<const N: usize, T>(elements: &[T], at: usize) -> &[T] {
+    let starts = elements.len().saturating_sub(N - 1);
+    if at >= starts {
+        device::out_of_bounds(at as i64, starts as i64);
+    }
+    // SAFETY: the last of them is inside.
+    unsafe { core::slice::from_raw_parts(elements.as_ptr().add(at), N) }
 }
 
 #[inline(always)]

@@ -303,7 +303,8 @@ pub(crate) fn cast_slice<U: DeviceCopy, T: DeviceCopy>(values: *const [T]) -> (*
         assert!(T::TYPE.is_dense(), "a type with padding cannot be cast");
     }
     let first = values.cast::<U>();
-    assert!(first.is_aligned(), "the memory is not aligned for the type that it is cast to");
+    let is_aligned = align_of::<U>() <= align_of::<T>() || first.is_aligned();
+    assert!(is_aligned, "the memory is not aligned for the type that it is cast to");
     (first, values.len() * size_of::<T>() / size_of::<U>())
 }
 
