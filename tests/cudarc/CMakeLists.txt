@@ -14,7 +14,8 @@ file(GLOB stand_in stand-in/*.rs)
 set(support ${PROJECT_SOURCE_DIR}/bridge/generate/cudarc)
 add_custom_command(OUTPUT kernels.ptx APPEND DEPENDS ${support}/checks.rs ${support}/launch.rs)
 rust_program(libcudarc.rlib stand-in/cudarc.rs FLAGS --crate-type=rlib DEPENDS ${stand_in})
-rust_program(host host.rs FLAGS --extern=cudarc=libcudarc.rlib DEPENDS libcudarc.rlib kernels.ptx)
+rust_program(host host.rs FLAGS --extern=cudarc=libcudarc.rlib --extern=half=libcudarc.rlib
+             DEPENDS libcudarc.rlib kernels.ptx)
 add_dependencies(tests_cudarc_host tests_cudarc_libcudarc_rlib tests_cudarc_kernels_ptx)
 rust_program(agree agree.rs DEPENDS ${support}/checks.rs)
 

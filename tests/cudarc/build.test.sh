@@ -5,12 +5,13 @@
 . "$(dirname "$0")/../lib.sh"
 
 HERE=$BUILD/tests/cudarc
+CRATES=(--extern={cudarc,half}="$HERE/libcudarc.rlib")
 KERNEL=$ROOT/examples/cudarc/vector_add.rs
 
 # check COMPILER FILE FLAG...: checks a host's source, beside the launchers of kernels.rs.
 check() {
     OUT_DIR=$HERE "$1" --edition=2021 --emit=metadata -Dwarnings --out-dir=. \
-        --extern=cudarc="$HERE/libcudarc.rlib" "${@:2}"
+        "${CRATES[@]}" "${@:2}"
 }
 
 test_the_example_adds_two_vectors() {
@@ -45,7 +46,7 @@ test_the_module_passes_rustfmt_and_clippy() {
     printf '//! Kernels.\n/// Launchers.\npub mod kernels;\n' >lib.rs
     cp "$HERE/launchers.rs" kernels.rs
     expect_exit 0 clippy-driver --edition=2024 --crate-type=lib --emit=metadata -Dwarnings \
-        -Dmissing_docs --extern=cudarc="$HERE/libcudarc.rlib" lib.rs
+        -Dmissing_docs "${CRATES[@]}" lib.rs
 }
 
 test_rustc_refuses_what_types_can_tell() {

@@ -78,6 +78,15 @@ fn names(kernels: &Kernels, stream: &Arc<CudaStream>) -> Outcome {
     Ok(())
 }
 
+fn halves(kernels: &Kernels, stream: &Arc<CudaStream>) -> Outcome {
+    let [one, two, four] = [0x3c00, 0x4000, 0x4400].map(half::f16::from_bits);
+    let pairs = stream.clone_htod(&[types::Half2 { x: four, y: one }])?;
+    let mut out = stream.alloc_zeros::<half::bf16>(1)?;
+    kernels.narrow(stream, &mut out, &pairs, two)?;
+    assert_eq!(stream.clone_dtoh(&out)?, [half::bf16::from_bits(0x40c0)]); // 6
+    Ok(())
+}
+
 fn raw(kernels: &Kernels, stream: &Arc<CudaStream>) -> Outcome {
     let mut to = stream.alloc_zeros::<i32>(3)?;
     let address = to.device_ptr(stream).0;
@@ -204,6 +213,7 @@ fn main() -> Outcome {
             "grids" => grids(kernels, stream),
             "buffers" => buffers(kernels, stream),
             "names" => names(kernels, stream),
+            "halves" => halves(kernels, stream),
             "raw" => raw(kernels, stream),
             "refusals" => refusals(kernels, stream),
             "groups" => groups(kernels, stream),

@@ -163,3 +163,11 @@ pub fn count_up(total: &Atomic<f32>, steps: i32) {
     let end = total.fetch_add(1.0) + steps as f32;
     while total.fetch_add(1.0) + 1.0 < end {}
 }
+
+#[kernel]
+pub fn narrow(out: &mut [BFloat16], pairs: &[Half2], factor: Half) {
+    let i = thread::index_1d();
+    if i < out.len() {
+        out[i] = BFloat16::from_f32(((pairs[i].x - pairs[i].y) * factor).to_f32());
+    }
+}

@@ -19,6 +19,7 @@ holds() {
 test_the_grid_covers_what_is_written() { holds grids; }
 test_every_kind_of_buffer_arrives() { holds buffers; }
 test_awkward_names_and_layouts_arrive() { holds names; }
+test_half_precision_arrives() { holds halves; }
 test_an_unsafe_launcher_passes_raw_pointers() { holds raw; }
 test_an_unsound_launch_is_refused() { holds refusals; }
 test_clusters_and_grid_barriers_get_their_kind_of_launch() { holds groups; }

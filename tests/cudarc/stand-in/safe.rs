@@ -2,6 +2,7 @@
 
 use crate::result::{make, Outcome};
 use crate::sys::{self, Handle};
+use crate::{bf16, f16};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -15,7 +16,7 @@ macro_rules! plain {
         unsafe impl ValidAsZeroBits for $type {}
     )*};
 }
-plain!(u8 u16 u32 u64 usize i8 i16 i32 i64 f32 f64);
+plain!(u8 u16 u32 u64 usize i8 i16 i32 i64 f32 f64 f16 bf16);
 
 #[derive(Clone, Copy)]
 pub struct LaunchConfig {
