@@ -50,6 +50,10 @@ static const struct {
     {"half", "__half"},
     {"cudaTextureObject_t", "unsigned long long"},
     {"half2", "__half2"},
+    {"nv_bfloat16", "__nv_bfloat16"},
+    {"cuComplex", "float2"},
+    {"cuFloatComplex", "float2"},
+    {"cuDoubleComplex", "double2"},
     {"cudaSurfaceObject_t", "unsigned long long"},
 };
 

@@ -28,6 +28,8 @@ static void add_type(const ferry_type *type, ferry_text *out)
             ferry_text_printf(out, " %s %" PRIu64, type->fields[i].name, type->fields[i].offset);
             add_type(type->fields[i].type, out);
         }
+    } else if (type->kind == FERRY_TYPE_FLOAT && type->size == 2) {
+        ferry_text_add(out, type->is_bfloat ? " bf16" : " f16");
     } else if (ferry_type_is_number(type)) {
         ferry_text_add(out, " ");
         ferry_type_spell_rust(type, out);
