@@ -4,108 +4,23 @@
  *                                                 ferry::commit();
  *   cg::wait(block);                              ferry::wait(0); block.sync();
  *
- * A cuda::pipeline becomes the count of its stages that have not been waited for. If it is the
- * whole block's, a barrier follows each wait and each release. A cuda::barrier of the whole block
- * becomes a wait and a barrier. Both order more than the originals do, which changes no result.
- *
  * In code for a GPU before sm_80, the library copies at once, and so does the result. */
 #include "port/analysis/effects.h"
-#include "port/lower/lower.h"
-#include "port/rewrite/nodes.h"
+#include "port/rewrite/copy_rewriter.h"
 
 #include <string.h>
 
-#define GROUPS "cooperative_groups::"
+typedef ferry_port_copy_rewriter rewriter;
 
 enum {
     WIDEST = 16,
-    NARROWEST = 4,
-    /* cuda::thread_scope */
-    BLOCK_SCOPE = 2,
-    THREAD_SCOPE = 10
+    NARROWEST = 4
 };
-
-typedef struct {
-    ferry_port_copier calls;
-    ferry_cxx_tree *tree;
-    ferry_cxx_decl *barrier, *sync, *rank, *threads;
-    bool is_asynchronous;
-    const ferry_cxx_node *body;
-    ferry_cxx_node *block;      /* that has the statement in hand */
-    ferry_cxx_node *statements; /* a BLOCK, of what stands for the statement in hand */
-    const ferry_cxx_decl *block_barriers[8];
-    size_t block_barrier_count;
-} rewriter;
 
 bool ferry_port_is_copy(const ferry_cxx_node *node)
 {
     return node->kind == FERRY_CXX_CALL && node->decl &&
            ferry_same_text(node->decl->qualified, "ferry::copy");
-}
-
-static bool is_library(const ferry_cxx_decl *decl, const char *prefix, const char *names)
-{
-    return decl && decl->is_system && decl->qualified &&
-           ferry_starts_with(decl->qualified, prefix) && ferry_rs_is_among(decl->name, names);
-}
-
-static bool calls(const ferry_cxx_node *node, const char *prefix, const char *names)
-{
-    return node->kind == FERRY_CXX_CALL && is_library(node->decl, prefix, names);
-}
-
-static const ferry_cxx_decl *class_of(const ferry_cxx_type *type)
-{
-    return (type->kind == FERRY_CXX_TYPE_REFERENCE ? type->target : type)->decl;
-}
-
-/* The first template argument of one of libcu++'s classes, or -1 for any other type. */
-static int64_t argument_of(const ferry_cxx_type *type, const char *names)
-{
-    const ferry_cxx_decl *record = class_of(type);
-    return is_library(record, "cuda::", names) && record->template_argument_count
-               ? record->template_arguments[0].value.integer
-               : -1;
-}
-
-static bool is_block(const ferry_cxx_node *group)
-{
-    return is_library(class_of(group->type), GROUPS, "thread_block");
-}
-
-static ferry_cxx_node *unwrap(ferry_cxx_node *node)
-{
-    while (node->kind == FERRY_CXX_TEMPORARY || ferry_port_is_cast(node, FERRY_CXX_CAST_NO_OP) ||
-           ferry_port_is_cast(node, FERRY_CXX_CAST_TO_VOID) ||
-           (node->type && node->type->kind == FERRY_CXX_TYPE_RECORD &&
-            ferry_port_is_cast(node, FERRY_CXX_CAST_LOAD))) {
-        node = node->children[0];
-    }
-    return node;
-}
-
-static void add(rewriter *self, ferry_cxx_node *statement)
-{
-    ferry_cxx_node_insert(self->tree, self->statements, self->statements->count, statement);
-}
-
-static void add_commit(rewriter *self)
-{
-    if (self->is_asynchronous) {
-        add(self, CALL_OF(self->tree, self->calls.commit, NULL));
-    }
-}
-
-static void add_wait(rewriter *self, ferry_cxx_node *pending)
-{
-    if (self->is_asynchronous) {
-        add(self, CALL_OF(self->tree, self->calls.wait, pending));
-    }
-}
-
-static void add_barrier(rewriter *self)
-{
-    add(self, CALL_OF(self->tree, self->barrier, NULL));
 }
 
 /* Copies. */
@@ -224,191 +139,19 @@ static bool rewrite_group_call(rewriter *self, ferry_cxx_node *call)
     return true;
 }
 
-/* Barriers. */
-
-static bool is_block_barrier(const rewriter *self, ferry_cxx_node *node)
+static bool rewrite_library_copy(rewriter *self, ferry_cxx_node *call)
 {
-    for (node = unwrap(node); node->kind == FERRY_CXX_MEMBER && node->decl->is_base;) {
-        node = node->children[0];
-    }
-    for (size_t i = 0; node->kind == FERRY_CXX_NAME && i < self->block_barrier_count; i++) {
-        if (self->block_barriers[i] == node->decl) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool counts_the_block(ferry_cxx_node *count)
-{
-    while (ferry_port_is_cast(count, FERRY_CXX_CAST_INTEGER)) {
-        count = count->children[0];
-    }
-    if (count->kind == FERRY_CXX_BINARY && count->op == FERRY_CXX_OP_MUL) {
-        return counts_the_block(count->children[0]) && counts_the_block(count->children[1]);
-    }
-    return (count->kind == FERRY_CXX_BUILTIN && count->builtin == FERRY_CXX_BLOCK_DIM) ||
-           (calls(count, GROUPS, "size num_threads") &&
-            is_library(count->decl->parent, GROUPS, "thread_block"));
-}
-
-/* Takes out the `arrive` that gave a wait its token, if that is in the same block of statements.
- * All threads that arrive then also wait, so they may as well arrive there. */
-static bool drop_arrival(const rewriter *self, ferry_cxx_node *wait)
-{
-    ferry_cxx_node *token = unwrap(wait->children[1]), *declaration = NULL;
-    while (token->kind == FERRY_CXX_CALL && token->count == 1 && token->decl &&
-           token->decl->is_system && ferry_same_text(token->decl->name, "move")) {
-        token = unwrap(token->children[0]);
-    }
-    for (size_t i = 0; token->kind == FERRY_CXX_NAME && i < self->block->count; i++) {
-        ferry_cxx_node *each = self->block->children[i];
-        if (each->kind == FERRY_CXX_DECLARE && each->decl == token->decl && each->count &&
-            each->children[0] && ferry_port_count(self->body, FERRY_CXX_NAME, each->decl) == 1) {
-            declaration = each;
-            token = unwrap(each->children[0]);
-        }
-    }
-    if (!calls(token, "cuda::", "arrive") || !is_block_barrier(self, token->children[0]) ||
-        token->children[token->count - 1]->value.integer != 1) {
+    if (!calls(call, "cuda::", "memcpy_async") || call->count < 4) {
         return false;
     }
-    if (declaration) {
-        declaration->kind = FERRY_CXX_EMPTY;
-        declaration->count = 0;
-    }
-    return true;
-}
-
-static bool rewrite_barrier_call(rewriter *self, ferry_cxx_node *call)
-{
-    if (calls(call, "cuda::", "init") && call->count >= 2 &&
-        (call->count == 2 || call->children[2]->is_default_argument) &&
-        ferry_port_is_unary(call->children[0], FERRY_CXX_OP_ADDRESS)) {
-        const ferry_cxx_node *barrier = call->children[0]->children[0];
-        bool fits = barrier->kind == FERRY_CXX_NAME && counts_the_block(call->children[1]) &&
-                    barrier->decl->space == FERRY_CXX_SPACE_SHARED &&
-                    ferry_port_count(self->body, FERRY_CXX_DECLARE, barrier->decl) &&
-                    self->block_barrier_count < FERRY_COUNT_OF(self->block_barriers);
-        if (fits) {
-            self->block_barriers[self->block_barrier_count++] = barrier->decl;
-        }
-        return fits;
-    }
-    if (!calls(call, "cuda::", "arrive_and_wait wait") ||
-        !is_block_barrier(self, call->children[0]) ||
-        (call->count > 1 && !drop_arrival(self, call))) {
+    ferry_cxx_node **ends = call->children + call->count - 4;
+    if ((pipeline_scope(ends[3]) < 0 && !ferry_port_is_block_barrier(self, ends[3])) ||
+        ends[0]->type->kind != FERRY_CXX_TYPE_POINTER ||
+        ends[1]->type->kind != FERRY_CXX_TYPE_POINTER) {
         return false;
     }
-    add_commit(self);
-    add_wait(self, size(self->tree, 0));
-    add_barrier(self);
-    return true;
-}
-
-/* Pipelines. A NAME of one has the type of its class, until its statement has been rewritten. */
-
-static int64_t pipeline_scope(ferry_cxx_node *node)
-{
-    node = unwrap(node);
-    int64_t scope = node->kind == FERRY_CXX_NAME ? argument_of(node->type, "pipeline") : -1;
-    return scope == BLOCK_SCOPE || scope == THREAD_SCOPE ? scope : -1;
-}
-
-static ferry_cxx_node *pending_of(const rewriter *self, ferry_cxx_node *pipeline)
-{
-    ferry_cxx_node *count = ferry_cxx_node_copy(self->tree, unwrap(pipeline));
-    count->type = int_type(self->tree);
-    return count;
-}
-
-static ferry_cxx_node *load_pending(const rewriter *self, ferry_cxx_node *pipeline)
-{
-    return cast(self->tree, FERRY_CXX_CAST_LOAD, int_type(self->tree), pending_of(self, pipeline));
-}
-
-static void add_assignment(rewriter *self, ferry_cxx_node *pipeline, ferry_cxx_operator op,
-                           int64_t value)
-{
-    const ferry_cxx_type *type = int_type(self->tree);
-    add(self, make(self->tree,
-                   (ferry_cxx_node){FERRY_CXX_ASSIGN, .type = type, .operand_type = type, .op = op,
-                                    .is_lvalue = true},
-                   pending_of(self, pipeline), literal(self->tree, type, value)));
-}
-
-/* A thread's own pipeline does nothing if it is empty. */
-static void add_oldest_wait(rewriter *self, ferry_cxx_node *pipeline)
-{
-    ferry_cxx_tree *tree = self->tree;
-    ferry_cxx_node *outer = self->statements;
-    if (pipeline_scope(pipeline) == THREAD_SCOPE) {
-        ferry_cxx_node *any = operation(
-            tree, ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_BOOL, 1, false),
-            load_pending(self, pipeline), FERRY_CXX_OP_GT, literal(tree, int_type(tree), 0));
-        ferry_cxx_node *inner = ferry_cxx_node_new(tree, FERRY_CXX_BLOCK, NULL, 0);
-        ferry_cxx_node *test = make(tree, (ferry_cxx_node){.kind = FERRY_CXX_IF}, any, inner);
-        ferry_cxx_node_insert(tree, test, 2, NULL);
-        add(self, test);
-        self->statements = inner;
-    }
-    add_assignment(self, pipeline, FERRY_CXX_OP_SUB, 1);
-    add_wait(self, load_pending(self, pipeline));
-    self->statements = outer;
-}
-
-static bool rewrite_pipeline_call(rewriter *self, ferry_cxx_node *call)
-{
-    ferry_cxx_node *pipeline = call->children[call->count - 1];
-    int64_t scope = pipeline_scope(pipeline);
-    if (calls(call, "cuda::", "memcpy_async") && (scope >= 0 || is_block_barrier(self, pipeline))) {
-        ferry_cxx_node **ends = call->children + call->count - 4;
-        if (call->count < 4 || ends[0]->type->kind != FERRY_CXX_TYPE_POINTER ||
-            ends[1]->type->kind != FERRY_CXX_TYPE_POINTER) {
-            return false;
-        }
-        add_group_copy(self, call->count > 4 ? call->children[0] : NULL, ends[0], ends[1],
-                       size_of(self, ends[2]), ends[2]);
-        return true;
-    }
-    if (scope < 0) {
-        return false;
-    }
-    if (calls(call, "cuda::", "producer_commit")) {
-        add_commit(self);
-        add_assignment(self, pipeline, FERRY_CXX_OP_ADD, 1);
-    } else if (calls(call, "cuda::", "consumer_wait")) {
-        add_oldest_wait(self, pipeline);
-    } else if (calls(call, "cuda::", "pipeline_consumer_wait_prior")) {
-        int64_t pending = call->decl->template_arguments[0].value.integer;
-        add_wait(self, size(self->tree, pending));
-        add_assignment(self, pipeline, FERRY_CXX_OP_NONE, pending);
-    } else if (!calls(call, "cuda::", "producer_acquire consumer_release")) {
-        return false;
-    }
-    if (scope == BLOCK_SCOPE && ferry_starts_with(call->decl->name, "consumer_")) {
-        add_barrier(self);
-    }
-    return true;
-}
-
-/* A pipeline that parts producers from consumers has a third argument, and is not taken. */
-static bool rewrite_pipeline(rewriter *self, ferry_cxx_node *declaration)
-{
-    ferry_cxx_node *maker =
-        declaration->count && declaration->children[0] ? unwrap(declaration->children[0]) : NULL;
-    if (!maker || !calls(maker, "cuda::", "make_pipeline") ||
-        declaration->decl->type->kind != FERRY_CXX_TYPE_RECORD ||
-        (maker->count && (maker->count != 2 || !is_block(maker->children[0]) ||
-                          argument_of(maker->type, "pipeline") != BLOCK_SCOPE))) {
-        return false;
-    }
-    declaration->decl->type = int_type(self->tree);
-    add(self, make(self->tree, (ferry_cxx_node){FERRY_CXX_DECLARE, .decl = declaration->decl},
-                   literal(self->tree, int_type(self->tree), 0), NULL));
-    if (maker->count) {
-        add_barrier(self);
-    }
+    add_group_copy(self, call->count > 4 ? call->children[0] : NULL, ends[0], ends[1],
+                   size_of(self, ends[2]), ends[2]);
     return true;
 }
 
@@ -428,12 +171,13 @@ static bool rewrite_statement(rewriter *self, ferry_cxx_node *statement)
     }
     self->statements = ferry_cxx_node_new(self->tree, FERRY_CXX_BLOCK, NULL, 0);
     if (!is_call) {
-        return rewrite_pipeline(self, statement);
+        return ferry_port_rewrite_pipeline(self, statement);
     }
     return rewrite_primitive(self, statement) ||
            (statement->count &&
-            (rewrite_group_call(self, statement) || rewrite_barrier_call(self, statement) ||
-             rewrite_pipeline_call(self, statement)));
+            (rewrite_group_call(self, statement) || rewrite_library_copy(self, statement) ||
+             ferry_port_rewrite_barrier_call(self, statement) ||
+             ferry_port_rewrite_pipeline_call(self, statement)));
 }
 
 static void replace(rewriter *self, ferry_cxx_node *block, size_t index, ferry_cxx_node *statements)
