@@ -69,7 +69,7 @@ pub fn pass_on(#[len(64)] out: &mut [i32], #[len(rest)] values: &[i32], _waits: 
 pub unsafe fn follow(targets: *const *mut i32, own: *mut i32) {
     let t = block::thread().rank() as usize;
     // SAFETY: each thread has an element of its own in each.
-    unsafe { *if t % 2 == 0 { *targets.add(t) } else { own.add(t) } += 1 }
+    unsafe { *if t.is_multiple_of(2) { *targets.add(t) } else { own.add(t) } += 1 }
 }
 
 #[kernel]

@@ -214,10 +214,6 @@ struct CUarray_st {
     ferry_machine_texture texels; /* without the ways of sampling */
 };
 
-/* Sets what a texel is. False if the format is not valid. */
-bool ferry_cpu_texture_read_format(CUarray_format format, unsigned channels,
-                                   ferry_machine_texture *texture);
-
 /* Pools. */
 
 CUmemoryPool ferry_pool_current(CUdevice device);

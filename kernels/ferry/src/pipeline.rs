@@ -83,14 +83,17 @@ pub fn copy_all<const N: usize, T: DeviceCopy>(
     threads: impl Integer,
 ) {
     let count = count.wide() as usize;
-    assert!(count % N == 0, "a copy is not a whole number of pieces");
+    assert!(count.is_multiple_of(N), "a copy is not a whole number of pieces");
     let (to, from) = (target::<N, T>(&to[..count]), source::<N, T>(&from[..count]));
     let (bytes, rank, threads) =
         (count * size_of::<T>(), rank.wide() as u32, threads.wide() as u32);
     let (to_bytes, from_bytes) = (to.cast::<u8>(), from.cast::<u8>());
     // SAFETY: as for `copy_at`.
     unsafe {
-        if (bytes % 16 == 0) & is_aligned::<16, u8>(to_bytes) & is_aligned::<16, u8>(from_bytes) {
+        if bytes.is_multiple_of(16)
+            & is_aligned::<16, u8>(to_bytes)
+            & is_aligned::<16, u8>(from_bytes)
+        {
             start_each::<16, u8>(to_bytes, from_bytes, bytes / 16, rank, threads);
         } else {
             start_each::<N, T>(to, from, count / N, rank, threads);
@@ -160,7 +163,7 @@ fn piece<const N: usize, T>(elements: &[T], at: usize) -> &[T] {
 #[inline(always)]
 fn is_aligned<const N: usize, T>(place: *const T) -> bool {
     align_of::<T>() >= size_of::<[T; N]>()
-        || device::misalignment(place.cast()) as usize % size_of::<[T; N]>() == 0
+        || (device::misalignment(place.cast()) as usize).is_multiple_of(size_of::<[T; N]>())
 }
 
 #[inline(always)]
@@ -200,6 +203,8 @@ pub(crate) unsafe fn start<const N: usize, T>(to: *mut T, from: *const T, count:
             }
         };
     }
+    // The two differ only on the device.
+    #[allow(clippy::if_same_then_else)]
     // SAFETY: passed on. As in CUDA's headers, the widest copies go round the L1 cache.
     unsafe {
         if const { size_of::<[T; N]>() == 16 } {

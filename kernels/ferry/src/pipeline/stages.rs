@@ -187,13 +187,13 @@ impl<T: DeviceCopy, const X: usize, const Y: usize> Stage<'_, T, X, Y> {
     /// Visits the pieces that this thread owns.
     #[inline(always)]
     fn each_piece<const N: usize>(self, size: [i32; 2], mut visit: impl FnMut(*mut T, [i32; 2])) {
-        const { assert!(Y == 1 || X % N == 0, "the rows of a tile must hold whole pieces") };
+        const { assert!(Y == 1 || X.is_multiple_of(N), "the rows of a tile must hold whole pieces") };
         let (width, height) = (size[0] as u32, size[1] as u32);
         // With another tile or width, two threads could take one piece.
         device::together(self.0.cast());
         device::together(without_provenance(width as usize));
         assert!(width as usize <= X && height as usize <= Y, "a copy is larger than its tile");
-        assert!(width as usize % N == 0, "a copy is not a whole number of pieces wide");
+        assert!((width as usize).is_multiple_of(N), "a copy is not a whole number of pieces wide");
         let (across, threads) = (width / N as u32, block::threads() as u32);
         for round in 0..(across * height).div_ceil(threads) {
             let piece = round * threads + block::thread().rank() as u32;
