@@ -105,7 +105,9 @@ void ferry_preload_copy_prepare(ferry_preload_copy *self, const ferry_site *site
         self->example.parameters = NULL;
     }
     free(layout.slots);
-    self->table = ferry_preload_table_choose(site);
+    if (self->kind != FERRY_COPY_NO_TABLE) {
+        self->table = ferry_preload_table_choose(site);
+    }
 }
 
 static ferry_ptx_launch launch_of(const ferry_call *call)
@@ -119,7 +121,7 @@ bool ferry_preload_copy_compile(ferry_preload_copy *self, const ferry_text *file
     ferry_ptx_launch example = launch_of(&self->example);
     bool written =
         !*forbidden && ferry_kernel_form_write_copy(self->original->port, file,
-                                                    self->proves && example.parameters ? &example : NULL,
+                                                    self->kind != FERRY_COPY_UNPROVED && example.parameters ? &example : NULL,
                                                     &self->repeat);
     if (*forbidden) {
         ferry_ptx_repeat_free(&self->repeat);

@@ -6,11 +6,20 @@
 #include "kernel/forms.h"
 #include "preload/launch/table.h"
 
+typedef enum {
+    /* It also lacks the checks that are proved of the launch which asks for it. */
+    FERRY_COPY_PROVED,
+    /* For launches that need one of those. */
+    FERRY_COPY_UNPROVED,
+    /* As the first, but with no table, which nothing in a graph would fill. */
+    FERRY_COPY_NO_TABLE
+} ferry_preload_copy_kind;
+
 /* Starts with its first three members. It lives as long as the process. */
 typedef struct {
     const ferry_preload_context *context;
     const ferry_kernel_form *chosen; /* the tuned form that it takes; NULL for the plain port */
-    bool proves; /* it also lacks the checks that are proved of the launch that asks for it */
+    ferry_preload_copy_kind kind;
 
     CUfunction _Atomic function; /* NULL until it is compiled, and if it gains nothing or fails */
     ferry_ptx_repeat repeat;     /* without its text; read it only once there is a function */

@@ -37,8 +37,7 @@ typedef struct {
     CUevent event;
 } known_launch;
 
-/* A port, or one of its tuned forms, in one life of one context. Launches go first to the copy that
- * proves. Should that lack a check which they need, they go to one that does not. */
+/* A port, or one of its tuned forms, in one life of one context. */
 typedef struct copy {
     ferry_background_task task;
     const ferry_repeats *owner;
@@ -172,13 +171,13 @@ static bool is_worthwhile(const ferry_site *site, const ferry_call *port)
     return ferry_call_threads(port) >= FERRY_REPEATS_FEWEST_THREADS && site->context && !site->context->survives;
 }
 
-static copy *find_copy(const ferry_site *site, const ferry_kernel_form *chosen, bool proves)
+static copy *find_copy(const ferry_site *site, const ferry_kernel_form *chosen, ferry_preload_copy_kind kind)
 {
     ferry_repeats *repeats = site->original->repeats;
     const ferry_preload_context *context = site->context;
     copy *found = repeats->copies;
     while (found && (found->code.context != context || found->life != context->life ||
-                     found->code.chosen != chosen || found->code.proves != proves)) {
+                     found->code.chosen != chosen || found->code.kind != kind)) {
         found = found->next;
     }
     if (!found) {
@@ -186,7 +185,7 @@ static copy *find_copy(const ferry_site *site, const ferry_kernel_form *chosen, 
         *found = (copy){{compile, NULL},
                         repeats,
                         context->life,
-                        {context, chosen, .proves = proves},
+                        {context, chosen, .kind = kind},
                         .next = repeats->copies};
         repeats->copies = found;
     }
@@ -282,7 +281,7 @@ static copy *choose_copy(const ferry_site *site, const ferry_call *port, copy *f
     if (use == FERRY_PTX_REPEAT_AT_ONCE || (use == FERRY_PTX_REPEAT_ONCE_PASSED && passed)) {
         return first;
     }
-    return passed ? find_copy(site, first->code.chosen, false) : NULL;
+    return passed ? find_copy(site, first->code.chosen, FERRY_COPY_UNPROVED) : NULL;
 }
 
 bool ferry_repeats_launch(const ferry_site *site, const ferry_call *port)
@@ -292,7 +291,7 @@ bool ferry_repeats_launch(const ferry_site *site, const ferry_call *port)
         return false;
     }
     pthread_mutex_lock(&repeats->lock);
-    copy *self = find_copy(site, ferry_call_repeated_form(site->original, port), true);
+    copy *self = find_copy(site, ferry_call_repeated_form(site->original, port), FERRY_COPY_PROVED);
     bool is_ready = self->code.function;
     self = is_ready ? choose_copy(site, port, self) : self;
     bool is_wanted = self && ++self->launches == FEWEST_LAUNCHES;
@@ -311,7 +310,7 @@ void ferry_repeats_note(const ferry_site *site, const ferry_call *port)
         return;
     }
     pthread_mutex_lock(&repeats->lock);
-    copy *self = find_copy(site, ferry_call_repeated_form(site->original, port), true);
+    copy *self = find_copy(site, ferry_call_repeated_form(site->original, port), FERRY_COPY_PROVED);
     known_launch *known = self->code.function ? find_launch(self, port, true) : NULL;
     if (known && known->progress == SEEN &&
         (known->event || !ferry_driver.cuEventCreate(&known->event, CU_EVENT_DISABLE_TIMING)) &&
@@ -323,12 +322,12 @@ void ferry_repeats_note(const ferry_site *site, const ferry_call *port)
 
 /* Compiles the copy in this thread, unless that has been asked for before. */
 static copy *get_compiled(const ferry_site *site, const ferry_call *port,
-                          const ferry_kernel_form *chosen, bool proves,
+                          const ferry_kernel_form *chosen, ferry_preload_copy_kind kind,
                           const atomic_bool *forbidden)
 {
     ferry_repeats *repeats = site->original->repeats;
     pthread_mutex_lock(&repeats->lock);
-    copy *self = find_copy(site, chosen, proves);
+    copy *self = find_copy(site, chosen, kind);
     bool is_wanted = self->launches < FEWEST_LAUNCHES;
     self->launches += FEWEST_LAUNCHES;
     pthread_mutex_unlock(&repeats->lock);
@@ -346,20 +345,21 @@ bool ferry_repeats_take_node(const ferry_site *site, ferry_kernel_form_launch *f
     if (!is_worthwhile(site, port) || ferry_call_threads(port) < FEWEST_NODE_THREADS) {
         return false;
     }
-    copy *self = get_compiled(site, port, ferry_call_repeated_form(site->original, port), true,
+    bool has_variables = site->original->port->kernel->variable_count;
+    copy *self = get_compiled(site, port, ferry_call_repeated_form(site->original, port),
+                              has_variables ? FERRY_COPY_NO_TABLE : FERRY_COPY_PROVED,
                               &site->context->several_streams);
     pthread_mutex_lock(&repeats->lock);
-    /* Nothing in the graph would fill a table. */
-    bool admits = self->code.function && !self->code.table.address &&
+    bool admits = self->code.function &&
                   prove(self, port) == FERRY_PTX_REPEAT_AT_ONCE;
     pthread_mutex_unlock(&repeats->lock);
     return admits && ferry_preload_copy_use(&self->code, site->original, form, port);
 }
 
 ferry_preload_copy *ferry_repeats_compile_now(const ferry_site *site, const ferry_call *port,
-                                              const ferry_kernel_form *chosen, bool proves)
+                                              const ferry_kernel_form *chosen, ferry_preload_copy_kind kind)
 {
     static const atomic_bool never = false;
-    copy *self = get_compiled(site, port, chosen, proves, &never);
+    copy *self = get_compiled(site, port, chosen, kind, &never);
     return self->code.function ? &self->code : NULL;
 }

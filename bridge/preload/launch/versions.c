@@ -3,22 +3,27 @@
 #include "preload/launch/forms.h"
 #include "preload/launch/repeats.h"
 
-static void add_copy(const ferry_site *site, const ferry_call *port, const ferry_kernel_form *form,
-                     ferry_preload_version **versions, size_t *count)
+static void add_copies(const ferry_site *site, const ferry_call *port, const ferry_kernel_form *form,
+                       ferry_preload_version **versions, size_t *count)
 {
-    ferry_preload_copy *copy =
-        site->original->repeats && !ferry_call_needs_plain_port(site->original, port) ? ferry_repeats_compile_now(site, port, form, true) : NULL;
+    const ferry_preload_copy *first =
+        site->original->repeats && !ferry_call_needs_plain_port(site->original, port)
+            ? ferry_repeats_compile_now(site, port, form, FERRY_COPY_PROVED)
+            : NULL;
     bool is_repeated = ferry_call_threads(port) >= FERRY_REPEATS_FEWEST_THREADS &&
                        form == ferry_call_repeated_form(site->original, port);
-    if (copy && copy->repeat.proved.count) {
-        if (ferry_preload_copy_admits(copy, port) != FERRY_PTX_REPEAT_NEVER) {
+    /* The other two kinds are otherwise the same code as the first. */
+    const bool differs[] = {[FERRY_COPY_PROVED] = first,
+                            [FERRY_COPY_UNPROVED] = first && first->repeat.proved.count,
+                            [FERRY_COPY_NO_TABLE] = first && first->table.address};
+    for (ferry_preload_copy_kind kind = 0; kind < FERRY_COUNT_OF(differs); kind++) {
+        ferry_preload_copy *copy =
+            differs[kind] ? ferry_repeats_compile_now(site, port, form, kind) : NULL;
+        if (copy && (!copy->repeat.proved.count ||
+                     ferry_preload_copy_admits(copy, port) != FERRY_PTX_REPEAT_NEVER)) {
             *FERRY_APPEND(*versions, *count) = (ferry_preload_version){form, copy, is_repeated};
             is_repeated = false;
         }
-        copy = ferry_repeats_compile_now(site, port, form, false);
-    }
-    if (copy) {
-        *FERRY_APPEND(*versions, *count) = (ferry_preload_version){form, copy, is_repeated};
     }
 }
 
@@ -32,14 +37,14 @@ ferry_preload_version *ferry_preload_version_list(const ferry_site *site, const 
     if (first) {
         *FERRY_APPEND(versions, *count) = (ferry_preload_version){0};
     }
-    add_copy(site, port, NULL, &versions, count);
+    add_copies(site, port, NULL, &versions, count);
     for (size_t i = 0; i < original->port->form_count; i++) {
         const ferry_kernel_form *form = &original->port->forms[i];
         if (form == first || !ferry_call_admits_form(original, port, form)) {
             continue;
         }
         if (form->form.repeated) {
-            add_copy(site, port, form, &versions, count);
+            add_copies(site, port, form, &versions, count);
         } else {
             *FERRY_APPEND(versions, *count) = (ferry_preload_version){.form = form};
         }

@@ -109,15 +109,16 @@ wait
 echo "timed after $SECONDS s"
 
 # The columns: the ratios of a repeated and of a first launch, the set, program and port, the three
-# times, the spread, the bits, and which code the swap ran in the end.
+# times, the spread, the bits, the time of the proof, and which code the swap ran in the end.
 awk '!seen[$1, $2, $3]++ { printf "%.3f %.3f %s\n", $5 / $4, $6 / $4, $0 }' "$work"/*.times /dev/null |
     sort -k 3,3 -k 1,1nr >"$results/times.txt"
-awk '$10 == "DIFFER" || $11 == "REFUSED" { print }
-    $6 >= 20 && $11 != "REFUSED" {
+awk '$10 == "DIFFER" || $12 == "REFUSED" { print }
+    $6 >= 20 && $12 != "REFUSED" {
         for (i = 1; i <= 2; i++) {
             if (!$i) continue
             row = $3 (i == 1 ? ", repeated" : ", first")
             count[row]++
+            proved[row] += $11 > 0
             logs[row] += log($i)
             near[row] += $i < 1.1
             if ($i > worst[row]) { worst[row] = $i; name[row] = $4 " " $5 }
@@ -125,7 +126,8 @@ awk '$10 == "DIFFER" || $11 == "REFUSED" { print }
     }
     END {
         for (row in count) {
-            printf "%s: %d kernels, geometric mean %.3f, %d under 1.10, worst %.2f (%s)\n", row,
-                count[row], exp(logs[row] / count[row]), near[row], worst[row], name[row] | "sort"
+            printf "%s: %d kernels, geometric mean %.3f, %d under 1.10, worst %.2f (%s)%s\n", row,
+                count[row], exp(logs[row] / count[row]), near[row], worst[row], name[row],
+                (row ~ /repeated/ ? ", " proved[row] " proved on the host" : "") | "sort"
         }
     }' "$results/times.txt"

@@ -8,8 +8,9 @@
  * not timed. Several of these programs can load captures at once: LOCK is a file that lets only one
  * run kernels.
  *
- * Prints the port, the three medians in microseconds, the largest spread in percent, and how the
- * bits compare. */
+ * Prints the port, the three medians in microseconds, the largest spread in percent, how the bits
+ * compare, and the microseconds in which the host proves the checks that the copy lacks; or 0 if it
+ * cannot. */
 #include "base/log.h"
 #include "replay/vary/port_launch.h"
 
@@ -173,7 +174,23 @@ static int compare_times(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static ferry_status measure(ferry_stage *stage, const char *bits)
+static double time_proof(const ferry_capture *capture)
+{
+    ferry_ptx_launch own = {capture->grid, capture->block, capture->shared,
+                            timer.arguments.pointers};
+    ferry_ptx_repeat repeat = {0};
+    double microseconds = 0;
+    if (ferry_kernel_form_write_copy(ferry_replay_find_port(capture),
+                                     &ferry_replay_kernel_file()->text, &own, &repeat)) {
+        clock_t start = clock();
+        bool proved = ferry_ptx_repeat_admits(&repeat, &own) == FERRY_PTX_REPEAT_AT_ONCE;
+        microseconds = proved ? 1 + 1e6 * (double)(clock() - start) / CLOCKS_PER_SEC : 0;
+    }
+    ferry_ptx_repeat_free(&repeat);
+    return microseconds;
+}
+
+static ferry_status measure(ferry_stage *stage, const char *bits, double proof_us)
 {
     double times[SIDES][MOST_ROUNDS], total = 0;
     size_t rounds = 0;
@@ -197,7 +214,7 @@ static ferry_status measure(ferry_stage *stage, const char *bits)
         spread = range > spread ? range : spread;
         printf(" %.1f", which == CHECKED_PORT && timer.unfit ? 0 : own[rounds / 2]);
     }
-    printf(" %.1f %s\n", 100 * spread, bits);
+    printf(" %.1f %s %.0f\n", 100 * spread, bits, proof_us);
     fflush(stdout);
     return FERRY_OK;
 }
@@ -223,8 +240,9 @@ static ferry_status time_capture(const char *path)
     }
     free(why.data);
     if (status == FERRY_OK && bits) {
+        double proof_us = time_proof(&stage.file.capture);
         flock(timer.lock, LOCK_EX);
-        status = measure(&stage, bits);
+        status = measure(&stage, bits, proof_us);
         flock(timer.lock, LOCK_UN);
     }
     ferry_stage_close(&stage);
