@@ -91,6 +91,7 @@ const ferry_pass ferry_pipeline[] = {
     {"lower-casts", ferry_casts_lower},
     {"lower-quotients", ferry_quotients_lower},
     {"drop-passed-checks", ferry_checks_drop_passed},
+    {"lift-loads", ferry_compile_lift_loads},
     {"merge-checks", ferry_checks_merge},
     {"fold-guards", ferry_fold_guards},
     {"drop-passed-checks", ferry_checks_drop_passed},

@@ -273,6 +273,9 @@ ferry_status ferry_copies_forward(ferry_unit *unit);
 /* split_copies.c */
 ferry_status ferry_copies_split(ferry_unit *unit);
 
+/* lift_loads.c */
+ferry_status ferry_compile_lift_loads(ferry_unit *unit);
+
 /* sink.c */
 ferry_status ferry_sink(ferry_unit *unit);
 
