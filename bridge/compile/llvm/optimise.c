@@ -83,7 +83,8 @@ ferry_status ferry_optimise(ferry_unit *unit)
     /* A load that all branches have would move behind them, and wait for their own loads. */
     ferry_llvm_option("-sink-common-insts=false");
     ferry_status status = ferry_unit_run(unit, unit->module, "default<O3>");
-    /* The defaults of the passes before fusion, for the next kernel file that this process builds. */
+    /* The defaults of the passes before fusion, for the next kernel file that this process builds.
+     */
     ferry_llvm_option("-unroll-threshold=150");
     ferry_llvm_option("-unroll-full-max-count=4294967295");
     return status;

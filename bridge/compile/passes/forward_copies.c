@@ -4,9 +4,9 @@
  *     memcpy(copy, p + 8, 512)         =>
  *     x = load copy[k]                         x = load (p + 8)[k]
  *
- * The table must be in a by-value parameter, or in a read-only buffer or variable. An iterator keeps
- * a few fields beside its table. Those go to a small variable of their own, and each load chooses by
- * its offset. LLVM removes the choice where it knows that k is in range. */
+ * The table must be in a by-value parameter, or in a read-only buffer or variable. An iterator
+ * keeps a few fields beside its table. Those go to a small variable of their own, and each load
+ * chooses by its offset. LLVM removes the choice where it knows that k is in range. */
 #include "compile/llvm/flow.h"
 #include "compile/unit.h"
 
@@ -14,11 +14,15 @@
 
 #define UNKNOWN_OFFSET UINT64_MAX
 
+enum {
+    MOST_BYTES_BESIDE = 64
+};
+
 typedef struct {
     const ferry_unit *unit;
     ir_layout layout;
     ir_value local;
-    ir_value copy;  /* the memcpy, which fills `length` bytes from `start` on */
+    ir_value copy; /* the memcpy, which fills `length` bytes from `start` on */
     uint64_t start;
     uint64_t length;
     ir_map offsets;   /* each pointer into `local` to 1, and later to its offset */
@@ -32,6 +36,11 @@ typedef struct {
 static uint64_t stride_of(const table *self, ir_value step)
 {
     return llvm.ABISizeOfType(self->layout, llvm.GetGEPSourceElementType(step));
+}
+
+static uint64_t size_beside(const table *self)
+{
+    return llvm.ABISizeOfType(self->layout, llvm.GetAllocatedType(self->local)) - self->length;
 }
 
 static uint64_t fixed_offset(const table *self, ir_value pointer)
@@ -122,7 +131,7 @@ static bool comes_first(const ferry_llvm_flow *flow, ir_value first, ir_value se
 /* Each load must follow the copy, and lie either within the table or outside it. */
 static bool are_accesses_simple(const table *self, const ferry_llvm_flow *flow)
 {
-    bool simple = true;
+    bool simple = !self->stores.count || size_beside(self) <= MOST_BYTES_BESIDE;
     for (size_t i = 0; i < self->loads.count; i++) {
         ir_value load = self->loads.items[i];
         unsigned alignment = llvm.GetAlignment(load);
@@ -184,8 +193,8 @@ static ir_value advance(const table *self, ir_builder builder, ir_value base, ir
 static ir_value load_like(ir_builder builder, ir_value load, ir_value address, unsigned alignment)
 {
     ir_value made = llvm.BuildLoad2(builder, llvm.TypeOf(load), address, "");
-    llvm.SetAlignment(made, alignment < llvm.GetAlignment(load) ? alignment
-                                                                : llvm.GetAlignment(load));
+    llvm.SetAlignment(made,
+                      alignment < llvm.GetAlignment(load) ? alignment : llvm.GetAlignment(load));
     return made;
 }
 
@@ -196,35 +205,34 @@ static void forward_load(table *self, ir_value load, ir_value fields)
     ir_builder builder = ir_builder_before(load);
     ir_value place = llvm.BuildBinOp(builder, IR_SUB, offset, wide(self, self->start), "");
     ir_value inside = llvm.BuildICmp(builder, IR_ULT, place, wide(self, self->length), "");
-    /* What is never set may be loaded all the same, and must not be looked for beside the source. */
-    if (self->length != llvm.ABISizeOfType(self->layout, llvm.GetAllocatedType(self->local))) {
+    /* What is never set may be loaded all the same, and must not be looked for beside the source.
+     */
+    if (size_beside(self)) {
         place = llvm.BuildSelect(builder, inside, place, wide(self, 0), "");
     }
     ir_value value =
         load_like(builder, load, advance(self, builder, llvm.GetOperand(self->copy, 1), place),
                   ir_argument_alignment(self->copy, 2));
-    if (fields) {
-        ir_value before = llvm.BuildICmp(builder, IR_ULT, offset, wide(self, self->start), "");
-        ir_value after = llvm.BuildBinOp(builder, IR_SUB, offset, wide(self, self->length), "");
-        place = llvm.BuildSelect(builder, inside, wide(self, 0),
-                                 llvm.BuildSelect(builder, before, offset, after, ""), "");
-        ir_value field = load_like(builder, load, advance(self, builder, fields, place),
+    /* At fixed places only, so that the fields can be held in registers. */
+    for (uint64_t at = 0; fields && at < size_beside(self); at += llvm.GetAlignment(load)) {
+        ir_value field = load_like(builder, load, advance(self, builder, fields, wide(self, at)),
                                    llvm.GetAlignment(fields));
-        value = llvm.BuildSelect(builder, inside, value, field, "");
+        ir_value own = wide(self, at < self->start ? at : at + self->length);
+        value = llvm.BuildSelect(builder, llvm.BuildICmp(builder, IR_EQ, offset, own, ""), field,
+                                 value, "");
     }
     llvm.DisposeBuilder(builder);
     ir_replace(load, value);
 }
 
-/* It is never smaller than a load, since those that are meant for the table go to its start. */
+/* The new variable has room for a load at its last byte. */
 static ir_value move_fields(table *self)
 {
-    uint64_t size = llvm.ABISizeOfType(self->layout, llvm.GetAllocatedType(self->local));
     unsigned alignment = llvm.GetAlignment(self->local);
     ir_builder builder = ir_builder_before(self->local);
     ir_type byte = llvm.IntTypeInContext(self->unit->context, 8);
     ir_value fields =
-        llvm.BuildAlloca(builder, llvm.ArrayType2(byte, size - self->length + alignment), "");
+        llvm.BuildAlloca(builder, llvm.ArrayType2(byte, size_beside(self) + alignment), "");
     llvm.SetAlignment(fields, alignment);
     for (size_t i = 0; i < self->stores.count; i++) {
         ir_value store = self->stores.items[i];
@@ -313,7 +321,7 @@ ferry_status ferry_copies_forward(ferry_unit *unit)
     for (size_t i = 0; i < unit->manifest.kernel_count && status == FERRY_OK; i++) {
         ir_value entry = ferry_unit_entry(unit, i);
         if (forward_in(unit, &unit->manifest.kernels[i], entry)) {
-            status = ferry_unit_run_on(unit, entry, "adce,instcombine<no-verify-fixpoint>");
+            status = ferry_unit_run_on(unit, entry, "adce,sroa,instcombine<no-verify-fixpoint>");
         }
     }
     return status;

@@ -12,7 +12,7 @@
 enum {
     SMALL_SPILL_BYTES = 16,
     FREE_REGISTERS = 32, /* with which every thread that a GPU can hold runs */
-    FEW_REGISTERS = 64 /* up to which each eight cost a good part of those */
+    FEW_REGISTERS = 64   /* up to which each eight cost a good part of those */
 };
 
 static ferry_needs needs_of(const ferry_preload_copy *self, CUfunction function)
@@ -29,8 +29,9 @@ static ferry_needs needs_of(const ferry_preload_copy *self, CUfunction function)
 static void write_table(ferry_preload_copy *self, ferry_text *ptx, const char *entry)
 {
     const ferry_preload_table *table = &self->table;
-    self->has_table = table->part_count && ferry_ptx_table_write(ptx, entry, table->parts,
-                                                                 table->part_count, table->size, ferry_call_threads(&self->example));
+    self->has_table =
+        table->part_count && ferry_ptx_table_write(ptx, entry, table->parts, table->part_count,
+                                                   table->size, ferry_call_threads(&self->example));
 }
 
 static bool find_table(ferry_preload_copy *self, CUfunction function)
@@ -45,7 +46,8 @@ static bool find_table(ferry_preload_copy *self, CUfunction function)
 }
 
 /* With a few more registers than the original, fewer threads run at once. So the copy gets no more
- * than that has, if it then needs hardly more stack; or else a few less. NULL if it would gain nothing. */
+ * than that has, if it then needs hardly more stack; or else a few less. NULL if it would gain
+ * nothing. */
 static CUfunction load(ferry_preload_copy *self)
 {
     ferry_ptx_group_stores(&self->repeat.text);
@@ -120,10 +122,11 @@ bool ferry_preload_copy_compile(ferry_preload_copy *self, const ferry_text *file
                                 const atomic_bool *forbidden)
 {
     ferry_ptx_launch example = launch_of(&self->example);
-    bool written =
-        !*forbidden && ferry_kernel_form_write_copy(self->original->port, file,
-                                                    self->kind != FERRY_COPY_UNPROVED && example.parameters ? &example : NULL,
-                                                    &self->repeat);
+    bool written = !*forbidden &&
+                   ferry_kernel_form_write_copy(
+                       self->original->port, file,
+                       self->kind != FERRY_COPY_UNPROVED && example.parameters ? &example : NULL,
+                       &self->repeat);
     if (*forbidden) {
         ferry_ptx_repeat_free(&self->repeat);
         self->repeat = (ferry_ptx_repeat){0};

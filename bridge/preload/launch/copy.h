@@ -28,7 +28,7 @@ typedef struct {
     const ferry_original *original; /* the rest is private */
     ferry_call example;             /* the launch that asked for it */
     bool has_table;
-    ferry_kernel_form form;         /* the chosen one, as it was made from this copy */
+    ferry_kernel_form form; /* the chosen one, as it was made from this copy */
     ferry_arena arena;
 } ferry_preload_copy;
 

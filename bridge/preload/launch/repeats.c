@@ -11,9 +11,9 @@
 #include <string.h>
 
 enum {
-    FEWEST_LAUNCHES = 8,   /* that are large enough, before the copy is worth compiling */
+    FEWEST_LAUNCHES = 8, /* that are large enough, before the copy is worth compiling */
     MOST_KEYS = 4096,
-    MOST_PROOFS = 256, /* of launches that may take less time than their proof */
+    MOST_PROOFS = 256,             /* of launches that may take less time than their proof */
     FEWEST_NODE_THREADS = 1 << 17, /* for which a graph waits for the compiler */
     LONG_LAUNCH_THREADS = 1 << 24, /* which take longer than a proof does */
     KEY_BYTES = 1024
@@ -86,8 +86,8 @@ void ferry_repeats_note_stream(ferry_preload_context *context, CUstream stream)
 {
     if (context) {
         const void *thread = (void *)pthread_self();
-        note_one_of(stream == CU_STREAM_PER_THREAD ? thread : (void *)stream, &context->first_stream,
-                    &context->several_streams);
+        note_one_of(stream == CU_STREAM_PER_THREAD ? thread : (void *)stream,
+                    &context->first_stream, &context->several_streams);
         note_one_of(thread, &context->first_thread, &context->several_threads);
     }
 }
@@ -121,8 +121,8 @@ static void compile_here(copy *self, const atomic_bool *forbidden)
     ferry_driver.cuThreadExchangeStreamCaptureMode(&mode);
 }
 
-/* The context, or the current one, is idle. It stays so while the only thread that launches in it is
- * here. */
+/* The context, or the current one, is idle. It stays so while the only thread that launches in it
+ * is here. */
 static void compile_put_off(CUcontext context)
 {
     if (!atomic_load_explicit(&put_off_copies, memory_order_relaxed) || !ferry_session_current) {
@@ -168,10 +168,12 @@ CUresult ferry_on_wait_for_context(ferry_next next, FERRY_WORDS)
 static bool is_worthwhile(const ferry_site *site, const ferry_call *port)
 {
     /* Only if a panic ends the context does the end of a launch show that it had none. */
-    return ferry_call_threads(port) >= FERRY_REPEATS_FEWEST_THREADS && site->context && !site->context->survives;
+    return ferry_call_threads(port) >= FERRY_REPEATS_FEWEST_THREADS && site->context &&
+           !site->context->survives;
 }
 
-static copy *find_copy(const ferry_site *site, const ferry_kernel_form *chosen, ferry_preload_copy_kind kind)
+static copy *find_copy(const ferry_site *site, const ferry_kernel_form *chosen,
+                       ferry_preload_copy_kind kind)
 {
     ferry_repeats *repeats = site->original->repeats;
     const ferry_preload_context *context = site->context;
@@ -243,8 +245,9 @@ static ferry_ptx_repeat_use prove(copy *self, const ferry_call *port)
         kept = ferry_hashmap_enter(&self->proofs, wanted.bytes, wanted.length, sizeof *kept);
         return *kept = ferry_preload_copy_admits(&self->code, port);
     }
-    return ferry_call_threads(port) >= LONG_LAUNCH_THREADS ? ferry_preload_copy_admits(&self->code, port)
-                                                      : FERRY_PTX_REPEAT_NEVER;
+    return ferry_call_threads(port) >= LONG_LAUNCH_THREADS
+               ? ferry_preload_copy_admits(&self->code, port)
+               : FERRY_PTX_REPEAT_NEVER;
 }
 
 /* A query would otherwise spoil another thread's capture of a graph. */
@@ -350,14 +353,14 @@ bool ferry_repeats_take_node(const ferry_site *site, ferry_kernel_form_launch *f
                               has_variables ? FERRY_COPY_NO_TABLE : FERRY_COPY_PROVED,
                               &site->context->several_streams);
     pthread_mutex_lock(&repeats->lock);
-    bool admits = self->code.function &&
-                  prove(self, port) == FERRY_PTX_REPEAT_AT_ONCE;
+    bool admits = self->code.function && prove(self, port) == FERRY_PTX_REPEAT_AT_ONCE;
     pthread_mutex_unlock(&repeats->lock);
     return admits && ferry_preload_copy_use(&self->code, site->original, form, port);
 }
 
 ferry_preload_copy *ferry_repeats_compile_now(const ferry_site *site, const ferry_call *port,
-                                              const ferry_kernel_form *chosen, ferry_preload_copy_kind kind)
+                                              const ferry_kernel_form *chosen,
+                                              ferry_preload_copy_kind kind)
 {
     static const atomic_bool never = false;
     copy *self = get_compiled(site, port, chosen, kind, &never);

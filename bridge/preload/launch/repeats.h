@@ -34,6 +34,7 @@ bool ferry_repeats_take_node(const ferry_site *site, ferry_kernel_form_launch *f
 /* For a shadow, which holds the session's lock and has an idle context: the copy with that tuned
  * form, or with none. NULL if no launch would run such a copy. */
 ferry_preload_copy *ferry_repeats_compile_now(const ferry_site *site, const ferry_call *port,
-                                              const ferry_kernel_form *chosen, ferry_preload_copy_kind kind);
+                                              const ferry_kernel_form *chosen,
+                                              ferry_preload_copy_kind kind);
 
 #endif

@@ -24,7 +24,8 @@ static ferry_preload_table gather(const ferry_kernel *kernel, const ferry_range 
         if (offset < room && places[i].size <= room - offset) {
             *FERRY_APPEND(table.parts, table.part_count) =
                 (ferry_ptx_table_part){first + i, offset, places[i].size};
-            table.size = offset + places[i].size > table.size ? offset + places[i].size : table.size;
+            table.size =
+                offset + places[i].size > table.size ? offset + places[i].size : table.size;
         }
     }
     return table;

@@ -3,8 +3,9 @@
 #include "preload/launch/forms.h"
 #include "preload/launch/repeats.h"
 
-static void add_copies(const ferry_site *site, const ferry_call *port, const ferry_kernel_form *form,
-                       ferry_preload_version **versions, size_t *count)
+static void add_copies(const ferry_site *site, const ferry_call *port,
+                       const ferry_kernel_form *form, ferry_preload_version **versions,
+                       size_t *count)
 {
     const ferry_preload_copy *first =
         site->original->repeats && !ferry_call_needs_plain_port(site->original, port)

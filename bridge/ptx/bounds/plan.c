@@ -31,9 +31,20 @@ typedef struct {
 
 static ferry_ptx_input read_special(const char *name)
 {
-    static const char *const names[FERRY_PTX_SPECIAL_COUNT] = {
-        "%tid.x",  "%tid.y",  "%tid.z",    "%ctaid.x",  "%ctaid.y",  "%ctaid.z",           "%ntid.x",
-        "%ntid.y", "%ntid.z", "%nctaid.x", "%nctaid.y", "%nctaid.z", "%dynamic_smem_size", "%laneid"};
+    static const char *const names[FERRY_PTX_SPECIAL_COUNT] = {"%tid.x",
+                                                               "%tid.y",
+                                                               "%tid.z",
+                                                               "%ctaid.x",
+                                                               "%ctaid.y",
+                                                               "%ctaid.z",
+                                                               "%ntid.x",
+                                                               "%ntid.y",
+                                                               "%ntid.z",
+                                                               "%nctaid.x",
+                                                               "%nctaid.y",
+                                                               "%nctaid.z",
+                                                               "%dynamic_smem_size",
+                                                               "%laneid"};
     for (uint32_t i = 0; i < FERRY_PTX_SPECIAL_COUNT; i++) {
         if (strcmp(name, names[i]) == 0) {
             return (ferry_ptx_input){FERRY_PTX_INPUT_SPECIAL, .index = i};
@@ -80,19 +91,20 @@ static ferry_ptx_input read_parameter(const planner *self, const ferry_ptx_opera
 }
 
 /* The step for one result of an instruction: `item` of its first operand. */
-static ferry_ptx_step read_step(const planner *self, const ferry_ptx_instruction *at, uint32_t item)
+static ferry_ptx_bounds_step read_step(const planner *self, const ferry_ptx_instruction *at,
+                                       uint32_t item)
 {
     const ferry_ptx_operand *results = at->operands;
     const ferry_ptx_operand *result =
         results->kind == FERRY_PTX_REGISTER ? results : &results->items[item];
-    ferry_ptx_step step = {.result = result->index};
-    size_t count = ferry_ptx_step_decode(at->opcode, &step);
+    ferry_ptx_bounds_step step = {.result = result->index};
+    size_t count = ferry_ptx_bounds_step_decode(at->opcode, &step);
     bool loads = FERRY_PTX_IS(at->opcode, "ld");
     bool fits = result->bits == step.result_type.bits ||
                 (result->bits > step.result_type.bits && FERRY_PTX_IS(at->opcode, "ld", "cvt"));
     if (!count || at->guard || (result != results && !loads) || at->operand_count != count + 1 ||
         !fits) {
-        return (ferry_ptx_step){.result = result->index};
+        return (ferry_ptx_bounds_step){.result = result->index};
     }
     for (size_t i = 0; i < count; i++) {
         step.inputs[i] = loads ? read_parameter(self, &at->operands[1], step.type.bits / 8U, item)
@@ -194,7 +206,7 @@ static void drop_unneeded_steps(const planner *self)
             const ferry_ptx_bounds_block *block = &plan->blocks[i];
             grown |= need(self, &block->guard);
             for (size_t k = block->step_count; k-- > 0;) {
-                const ferry_ptx_step *step = &block->steps[k];
+                const ferry_ptx_bounds_step *step = &block->steps[k];
                 for (size_t n = 0; self->usages[step->result].bits && n < 3; n++) {
                     grown |= need(self, &step->inputs[n]);
                 }
@@ -229,7 +241,7 @@ static void find_path_registers(const planner *self)
     for (uint32_t i = 0; i < self->plan->block_count; i++) {
         const ferry_ptx_bounds_block *block = &self->plan->blocks[i];
         for (size_t k = 0; k < block->step_count; k++) {
-            const ferry_ptx_step *step = &block->steps[k];
+            const ferry_ptx_bounds_step *step = &block->steps[k];
             for (size_t n = 0; n < FERRY_COUNT_OF(step->inputs); n++) {
                 note_use(self, &step->inputs[n], i);
             }
@@ -284,7 +296,7 @@ static void finish_block(const planner *self, ferry_ptx_bounds_block *block)
     ferry_ptx_bounds *plan = self->plan;
     finish_input(self, &block->guard, 0);
     for (size_t i = 0; i < block->step_count; i++) {
-        ferry_ptx_step *step = &block->steps[i];
+        ferry_ptx_bounds_step *step = &block->steps[i];
         for (size_t k = 0; k < FERRY_COUNT_OF(step->inputs); k++) {
             finish_input(self, &step->inputs[k], step->type.bits / 8U);
         }
@@ -305,8 +317,7 @@ ferry_ptx_bounds *ferry_ptx_bounds_new(const ferry_ptx_module *module,
     plan->read = ferry_alloc(kernel->parameter_bytes + 1, sizeof *plan->read);
     planner self = {module, kernel, ferry_ptx_count_writes(kernel), plan,
                     ferry_alloc(kernel->register_count + 1, sizeof *self.usages)};
-    if (!kernel->grid_of_clusters && read_blocks(&self) &&
-        ferry_ptx_bounds_find_loops(plan)) {
+    if (!kernel->grid_of_clusters && read_blocks(&self) && ferry_ptx_bounds_find_loops(plan)) {
         drop_unneeded_steps(&self);
         find_path_registers(&self);
         number_registers(&self);

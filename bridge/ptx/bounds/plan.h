@@ -43,10 +43,10 @@ typedef struct {
     ferry_ptx_word_type result_type;             /* which is extended to fill the register */
     uint32_t result;
     ferry_ptx_input inputs[3];
-} ferry_ptx_step;
+} ferry_ptx_bounds_step;
 
 typedef struct {
-    ferry_ptx_step *steps;
+    ferry_ptx_bounds_step *steps;
     size_t step_count;
     uint32_t *successors; /* leaving out panics and the end */
     size_t successor_count;
@@ -103,9 +103,9 @@ typedef struct {
 } ferry_ptx_bounds_run;
 
 /* Sets the operation and the types. Gives the number of inputs, or 0 for an unknown opcode. */
-size_t ferry_ptx_step_decode(const ferry_ptx_opcode *opcode, ferry_ptx_step *step);
-void ferry_ptx_step_run(ferry_ptx_bounds_run *run, ferry_ptx_bounds_path *path,
-                        const ferry_ptx_step *step);
+size_t ferry_ptx_bounds_step_decode(const ferry_ptx_opcode *opcode, ferry_ptx_bounds_step *step);
+void ferry_ptx_bounds_step_run(ferry_ptx_bounds_run *run, ferry_ptx_bounds_path *path,
+                               const ferry_ptx_bounds_step *step);
 ferry_ptx_condition ferry_ptx_input_condition(ferry_ptx_bounds_run *run,
                                               ferry_ptx_bounds_path *path,
                                               const ferry_ptx_input *input);

@@ -89,7 +89,7 @@ static void visit(walker *self, const ferry_ptx_bounds_block *block, path *curre
 {
     ferry_ptx_solver *solver = &self->run.solver;
     for (size_t i = 0; i < block->step_count; i++) {
-        ferry_ptx_step_run(&self->run, current, &block->steps[i]);
+        ferry_ptx_bounds_step_run(&self->run, current, &block->steps[i]);
     }
     if (block->check != NONE) {
         pass_check(self, block, current);

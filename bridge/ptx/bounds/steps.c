@@ -296,7 +296,7 @@ static bool take_type(const char *text, size_t *length, ferry_ptx_word_type *typ
     return false;
 }
 
-size_t ferry_ptx_step_decode(const ferry_ptx_opcode *opcode, ferry_ptx_step *step)
+size_t ferry_ptx_bounds_step_decode(const ferry_ptx_opcode *opcode, ferry_ptx_bounds_step *step)
 {
     size_t length = strlen(opcode->text);
     bool typed = take_type(opcode->text, &length, &step->type);
@@ -369,7 +369,7 @@ static const linear *read_word(ferry_ptx_bounds_run *run, ferry_ptx_bounds_path 
 }
 
 static ferry_ptx_bounds_value compute(ferry_ptx_bounds_run *run, ferry_ptx_bounds_path *path,
-                                      const ferry_ptx_step *step)
+                                      const ferry_ptx_bounds_step *step)
 {
     const struct ferry_ptx_operation *operation = step->operation;
     operands in = {&run->solver, &path->facts, step->type, .variant = operation->variant};
@@ -393,8 +393,8 @@ static ferry_ptx_bounds_value compute(ferry_ptx_bounds_run *run, ferry_ptx_bound
     return (ferry_ptx_bounds_value){.word = word};
 }
 
-void ferry_ptx_step_run(ferry_ptx_bounds_run *run, ferry_ptx_bounds_path *path,
-                        const ferry_ptx_step *step)
+void ferry_ptx_bounds_step_run(ferry_ptx_bounds_run *run, ferry_ptx_bounds_path *path,
+                               const ferry_ptx_bounds_step *step)
 {
     ferry_ptx_bounds_value value = {0};
     if (step->operation) {

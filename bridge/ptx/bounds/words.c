@@ -85,7 +85,8 @@ const linear *ferry_ptx_word_multiply(ferry_ptx_solver *solver, const ferry_ptx_
     wide corners[] = {x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high};
     ferry_ptx_interval range = {corners[0], corners[0]};
     for (size_t i = 1; i < FERRY_COUNT_OF(corners); i++) {
-        range = (ferry_ptx_interval){least(range.low, corners[i]), greatest(range.high, corners[i])};
+        range =
+            (ferry_ptx_interval){least(range.low, corners[i]), greatest(range.high, corners[i])};
     }
     return ferry_ptx_linear_unknown(solver, range);
 }
@@ -235,11 +236,10 @@ const linear *ferry_ptx_word_and(ferry_ptx_solver *solver, const ferry_ptx_fact 
     while (mask >> high & 1) {
         high++;
     }
-    const linear *part =
-        !b->count && !(mask >> high)
-            ? ferry_ptx_linear_add(solver, round_down(solver, facts, a, low, bits), -1,
-                                   round_down(solver, facts, a, high, bits))
-            : NULL;
+    const linear *part = !b->count && !(mask >> high)
+                             ? ferry_ptx_linear_add(solver, round_down(solver, facts, a, low, bits),
+                                                    -1, round_down(solver, facts, a, high, bits))
+                             : NULL;
     return part ? part
                 : ferry_ptx_linear_unknown(
                       solver,

@@ -144,7 +144,8 @@ static bool is_predictable(const ferry_ptx_module *module, const char *entry, bo
         for (size_t i = 0; i < effects.root_count; i++) {
             const ferry_ptx_root *root = &effects.roots[i];
             unsigned depths = root->reads | root->writes;
-            predictable &= root->variable || !(depths & (root->escapes ? FERRY_DEPTH_ANY : FERRY_DEPTH_INDIRECT));
+            predictable &= root->variable ||
+                           !(depths & (root->escapes ? FERRY_DEPTH_ANY : FERRY_DEPTH_INDIRECT));
         }
         free(effects.roots);
     }
@@ -217,9 +218,10 @@ ferry_ptx_repeat_use ferry_ptx_repeat_admits(const ferry_ptx_repeat *repeat,
     ferry_ptx_check_outcome *outcomes = repeat->bounds && repeat->drops_checks
                                             ? ferry_ptx_bounds_prove(repeat->bounds, launch)
                                             : NULL;
-    ferry_ptx_repeat_use use = !all_pass(&repeat->proved, outcomes)    ? FERRY_PTX_REPEAT_NEVER
-                               : !all_pass(&repeat->decided, outcomes) ? FERRY_PTX_REPEAT_ONCE_PASSED
-                                                                       : FERRY_PTX_REPEAT_AT_ONCE;
+    ferry_ptx_repeat_use use = !all_pass(&repeat->proved, outcomes) ? FERRY_PTX_REPEAT_NEVER
+                               : !all_pass(&repeat->decided, outcomes)
+                                   ? FERRY_PTX_REPEAT_ONCE_PASSED
+                                   : FERRY_PTX_REPEAT_AT_ONCE;
     free(outcomes);
     return use;
 }

@@ -4,7 +4,7 @@
 // CHECK-LABEL: define ptx_kernel void @ferry.entry.copied(
 // CHECK-NOT: alloca
 // CHECK-LABEL: define ptx_kernel void @ferry.entry.iterated(
-// CHECK-NOT: llvm.memcpy
+// CHECK-NOT: alloca
 // CHECK-LABEL: define ptx_kernel void @ferry.entry.overwritten(
 // CHECK: alloca [512 x i8]
 // CHECK-LABEL: define ptx_kernel void @ferry.entry.row(

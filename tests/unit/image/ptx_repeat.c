@@ -32,8 +32,9 @@ static void expect_inputs(const char *body, const char *inputs)
     if (ferry_ptx_repeat_write(ptx, strlen(ptx), "k", true, NULL, &repeat) && repeat.drops_checks) {
         CU_ASSERT_PTR_NULL(strstr(repeat.text.data, "@%p1 bra"));
         for (size_t i = 0; i < repeat.decided.input_count; i++) {
-            ferry_text_printf(&found, "%s%u+%u:%u", i ? " " : "", repeat.decided.inputs[i].parameter,
-                              repeat.decided.inputs[i].offset, repeat.decided.inputs[i].size);
+            ferry_text_printf(&found, "%s%u+%u:%u", i ? " " : "",
+                              repeat.decided.inputs[i].parameter, repeat.decided.inputs[i].offset,
+                              repeat.decided.inputs[i].size);
         }
     } else {
         ferry_text_add(&found, "stays");
@@ -90,7 +91,9 @@ UNIT_TEST(only_a_kernel_whose_stores_a_shadow_can_foresee_has_a_copy)
 
 UNIT_TEST(a_safe_kernel_that_reads_unordered_memory_has_a_copy_if_its_buffers_can_be_moved)
 {
-#define RACY_STORE "ld.relaxed.gpu.shared.b32 %r3, [tile];\nsetp.eq.u32 %p2, %r3, 0;\n@%p2 st.global.b32 [%rd1], %r3;\n"
+#define RACY_STORE                                                                                 \
+    "ld.relaxed.gpu.shared.b32 %r3, [tile];\nsetp.eq.u32 %p2, %r3, 0;\n@%p2 st.global.b32 "        \
+    "[%rd1], %r3;\n"
     const char *direct = INDEX CHECK "ld.param.b64 %rd1, [s];\n" RACY_STORE;
     const char *indirect =
         INDEX CHECK "ld.param.b64 %rd2, [s];\nld.global.b64 %rd1, [%rd2];\n" RACY_STORE;
@@ -116,6 +119,46 @@ UNIT_TEST(a_check_that_data_decides_goes_only_for_launches_that_are_proved_to_pa
     ferry_ptx_repeat_free(&unproved);
     ferry_ptx_repeat_free(&proved);
     free(ptx);
+}
+
+/* The least n for which a launch of 4 blocks of 32 is proved to pass CHECK; or 0. */
+static unsigned least_proved(const char *body)
+{
+    char *ptx = module_with(body);
+    unsigned grid[] = {4, 1, 1}, block[] = {32, 1, 1}, length = 1, others[4] = {100, 7};
+    ferry_ptx_launch launch = {grid, block, 0, (void *[]){&length, others}};
+    ferry_ptx_repeat repeat = {0};
+    UNIT_REQUIRE(ferry_ptx_repeat_write(ptx, strlen(ptx), "k", true, NULL, &repeat));
+    while (length < 500 && ferry_ptx_repeat_admits(&repeat, &launch) != FERRY_PTX_REPEAT_AT_ONCE) {
+        length++;
+    }
+    ferry_ptx_repeat_free(&repeat);
+    free(ptx);
+    return length % 500;
+}
+
+UNIT_TEST(the_usual_indices_are_proved_for_the_shortest_buffer_that_holds_them)
+{
+#define GUARDED                                                                                    \
+    INDEX "mov.u32 %r3, %ctaid.x;\nmad.lo.s32 %r1, %r3, 32, %r1;\n"                                \
+          "ld.param.v2.b32 {%r4, %r5}, [s];\nsetp.ge.s32 %p2, %r1, %r4;\n@%p2 bra $end;\n"
+#define AGAIN "add.s32 %r1, %r1, 3;\nsetp.lt.s32 %p2, %r1, %r4;\n@%p2 bra $top;\n"
+    CU_ASSERT_EQUAL(least_proved(GUARDED CHECK), 100);
+    CU_ASSERT_EQUAL(least_proved(GUARDED "$top:\n" CHECK AGAIN), 100);
+    /* 99 is cell 1 of row 14, and the rows are 10 apart. */
+    CU_ASSERT_EQUAL(least_proved(GUARDED "div.u32 %r6, %r1, %r5;\nrem.u32 %r7, %r1, %r5;\n"
+                                         "mad.lo.s32 %r1, %r6, 10, %r7;\n" CHECK),
+                    142);
+    CU_ASSERT_EQUAL(least_proved(INDEX "mov.b32 %r3, %r1;\nmov.b32 %r4, 16;\n$top:\n"
+                                       "add.s32 %r1, %r3, %r4;\n" CHECK "shr.u32 %r4, %r4, 1;\n"
+                                       "setp.ne.u32 %p2, %r4, 0;\n@%p2 bra $top;\n"),
+                    48);
+    /* A loop with two ways in. */
+    CU_ASSERT_EQUAL(least_proved(GUARDED "setp.eq.u32 %p3, %r1, 5;\n@%p3 bra $in;\n$top:\n" CHECK
+                                         "$in:\n" AGAIN),
+                    0);
+#undef GUARDED
+#undef AGAIN
 }
 
 UNIT_TEST(a_check_goes_once_the_ways_that_data_parted_have_joined)

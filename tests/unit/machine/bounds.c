@@ -103,7 +103,8 @@ static name named(size_t width, unsigned number)
 static name literal(uint64_t value, size_t width)
 {
     name made;
-    snprintf(made.text, sizeof made.text, "%" PRIu64 "U", value & UINT64_MAX >> (64 - widths[width]));
+    snprintf(made.text, sizeof made.text, "%" PRIu64 "U",
+             value & UINT64_MAX >> (64 - widths[width]));
     return made;
 }
 
@@ -209,7 +210,8 @@ static void write_operation(writer *self)
     } else if (kind == 16 && bits > 16) {
         WRITE("bfe.%s%u %s, %s, %u, %u;\n", sign, bits, to.text, a.text, below(9), below(bits));
     } else if (kind == 17) {
-        WRITE("ld.global.%s%u %s, [%%data+%u];\n", sign, below(2) ? 8 : bits, to.text, 8 * below(8));
+        WRITE("ld.global.%s%u %s, [%%data+%u];\n", sign, below(2) ? 8 : bits, to.text,
+              8 * below(8));
     } else {
         WRITE("%s%u %s, %s;\n", PICK("mov.b", "mov.b", "neg.s", "not.b", "abs.s"), bits, to.text,
               a.text);
@@ -288,7 +290,8 @@ static void write_block(writer *self, unsigned depth)
             write_check(self);
         } else if (kind == 9) {
             unsigned condition = write_condition(self, 1);
-            WRITE("@%s%%p%u %s;\n", PICK("", "!"), condition, PICK("ret", "bra $end", "mov.b32 %r0, 7"));
+            WRITE("@%s%%p%u %s;\n", PICK("", "!"), condition,
+                  PICK("ret", "bra $end", "mov.b32 %r0, 7"));
         } else if (kind == 10 || kind == 11) {
             unsigned otherwise = write_condition(self, 2), end = ++self->names;
             WRITE("@%%p%u bra $%u;\n", otherwise, otherwise);
