@@ -53,6 +53,11 @@ test_a_copy_that_is_misaligned_or_leaves_its_field_panics() {
     expect_output "index out of bounds" "thread (62, 0, 0)"
 }
 
+test_consumers_do_not_wait_for_a_producer_that_has_panicked() {
+    expect_exit 0 shadow "$WRONG" mirrored
+    expect_output "a producer fails"
+}
+
 test_a_capture_has_the_source_of_a_copy_and_no_proof_is_claimed() {
     expect_exit 0 ferry capture --device "$DEVICE" --kernel pass_on -o captures -- "$TILES" pass_on
     expect_exit 0 ferry replay captures --device "$DEVICE" --kernels "$RIGHT" --vary 4

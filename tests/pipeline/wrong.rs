@@ -28,3 +28,17 @@ pub fn sample(#[len(64)] out: &mut [f32], cube: Texture<f32>, layers: Texture<f3
     out[thread::index_1d()] = cube.sample_3d(x, (t / 8) as f32 * 0.2, -x)
         + 1000.0 * layers.sample_2d_layer(x, 0.5, t % 2);
 }
+
+/// One of its producers panics, and so never hands over the stage.
+#[kernel]
+pub unsafe fn mirrored(sums: *mut i32, _values: *const i16, n: i32) {
+    let (pipe, t) = (pipeline::split::<1>(32), block::thread().rank());
+    if t < 32 {
+        assert!(n < 0 || t != 7, "a producer fails");
+        pipe.producer_commit();
+    } else {
+        pipe.consumer_wait();
+        // SAFETY: each thread has an element of its own.
+        unsafe { *sums.add(t as usize) = 1 }
+    }
+}

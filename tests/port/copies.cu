@@ -184,6 +184,53 @@ __global__ void block_pipeline(float *out, const float *in, int steps)
     out[threadIdx.x] = sum;
 }
 
+// The first threads fill the stages, by copies and by a store.
+__global__ void split_by_role(float *out, const float *in, int steps)
+{
+    __shared__ float tiles[STAGES][24], weights[STAGES];
+    __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, STAGES> state;
+    int t = threadIdx.x;
+    const auto role = t < 24 ? cuda::pipeline_role::producer : cuda::pipeline_role::consumer;
+    auto pipe = cuda::make_pipeline(cg::this_thread_block(), &state, role);
+    float sum = 0;
+    for (int step = 0; step < steps; step++) {
+        if (role == cuda::pipeline_role::producer) {
+            pipe.producer_acquire();
+            cuda::memcpy_async(&tiles[step % STAGES][t], &in[step * 24 + t], sizeof(float), pipe);
+            if (t == 5) {
+                weights[step % STAGES] = step + 2;
+            }
+            pipe.producer_commit();
+        } else {
+            pipe.consumer_wait();
+            sum += weights[step % STAGES] * tiles[step % STAGES][t % 24];
+            pipe.consumer_release();
+        }
+    }
+    out[t] = sum;
+}
+
+__global__ void split_by_count(float *out, const float *in, int steps)
+{
+    __shared__ alignas(16) float tile[THREADS];
+    __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 1> state;
+    auto block = cg::this_thread_block();
+    auto warp = cg::tiled_partition<32>(block);
+    auto pipe = cuda::make_pipeline(block, &state, 32);
+    float sum = 0;
+    for (int step = 0; warp.meta_group_rank() == 1 && step < steps; step++) {
+        pipe.producer_acquire();
+        cuda::memcpy_async(warp, tile, in + step * THREADS, sizeof tile, pipe);
+        pipe.producer_commit();
+    }
+    for (int step = 0; warp.meta_group_rank() == 0 && step < steps; step++) {
+        pipe.consumer_wait();
+        sum += (step + 2) * tile[2 * threadIdx.x];
+        pipe.consumer_release();
+    }
+    out[threadIdx.x] = sum;
+}
+
 __global__ void block_barrier(float *out, const float *in, int steps)
 {
     __shared__ alignas(16) float tile[2 * THREADS];
@@ -269,7 +316,8 @@ int main()
         {double_buffered, STEPS}, {zero_filled, 101},       {inline_ptx, 101},
         {group_copies, 101},      {thread_pipeline, STEPS}, {thread_pipeline_prior, STEPS},
         {block_pipeline, STEPS},  {block_barrier, STEPS},   {in_place, 0},
-        {through_a_table, 101},   {reductions, 0}};
+        {through_a_table, 101},   {reductions, 0},          {split_by_role, 20},
+        {split_by_count, STEPS}};
     for (auto launch : launches) {
         launch.kernel<<<1, THREADS, 1024>>>(out, in, launch.number);
         if (cudaDeviceSynchronize() != cudaSuccess) {

@@ -32,7 +32,7 @@ test_barriers_warps_groups_and_textures() {
 
 test_asynchronous_copies_and_warp_reductions() {
     local port=$BUILD/tests/port/copies-port
-    expect_same copies 11 1
+    expect_same copies 13 1
     expect_equal "$(not_owned copies)" "in_place unordered through_a_table unsafe"
     expect_in "$port/target/copies-port.ptx" cp.async.cg.shared.global redux.sync.min.u32
     expect_equal "$(grep -c 'for k in' "$port/src/copies.rs")" 1

@@ -238,13 +238,14 @@ static void refuse(ferry_cxx_node *node, const char *construct)
 }
 
 /* Drops the objects that are no longer used, and refuses the uses that are left. A helper of the
- * program's may take a pipeline. */
+ * program's may take a pipeline, unless that has separate producers. */
 static bool clear_up(ferry_cxx_node *node, void *context)
 {
     rewriter *self = context;
     bool is_helper = node->kind == FERRY_CXX_CALL && node->decl && !node->decl->is_system;
     for (size_t i = 0; is_helper && i < node->count; i++) {
-        if (pipeline_scope(node->children[i]) >= 0) {
+        if (pipeline_scope(node->children[i]) >= 0 &&
+            !ferry_port_is_split(self, node->children[i])) {
             node->children[i] = pending_of(self, node->children[i]);
         }
     }
@@ -290,17 +291,6 @@ static void rewrite_function(rewriter *self, ferry_cxx_decl *function)
     }
 }
 
-static ferry_cxx_decl *declare_function(ferry_cxx_tree *tree, const char *qualified,
-                                        const ferry_cxx_type *result)
-{
-    const char *colon = strrchr(qualified, ':');
-    ferry_cxx_decl *function =
-        ferry_cxx_decl_new(tree, FERRY_CXX_DECL_FUNCTION, colon ? colon + 1 : qualified, result);
-    function->qualified = qualified;
-    function->is_system = true;
-    return function;
-}
-
 static bool find_instruction(ferry_cxx_node *node, void *found)
 {
     *(bool *)found |= node->kind == FERRY_CXX_ASM && node->text && strstr(node->text, "cp.async");
@@ -321,6 +311,7 @@ void ferry_port_rewrite_copies(ferry_cxx_tree *tree)
                      .is_asynchronous = false};
     for (size_t i = 0; i < tree->decl_count; i++) {
         ferry_cxx_walk(tree->decls[i]->body, find_instruction, &self.is_asynchronous);
+        ferry_cxx_walk(tree->decls[i]->body, ferry_port_find_split, &self);
     }
     for (size_t i = 0; i < tree->decl_count; i++) {
         ferry_cxx_decl *decl = tree->decls[i];

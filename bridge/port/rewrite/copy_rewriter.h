@@ -5,6 +5,8 @@
 #include "port/lower/lower.h"
 #include "port/rewrite/nodes.h"
 
+#include <string.h>
+
 #define GROUPS "cooperative_groups::"
 
 /* cuda::thread_scope */
@@ -23,14 +25,31 @@ typedef struct {
     ferry_cxx_node *statements; /* a BLOCK, of what stands for the statement in hand */
     const ferry_cxx_decl *block_barriers[8];
     size_t block_barrier_count;
+    const ferry_cxx_decl **splits; /* the pipelines that have separate producers */
+    size_t split_count;
 } ferry_port_copy_rewriter;
 
 bool ferry_port_is_block_barrier(const ferry_port_copy_rewriter *self, ferry_cxx_node *node);
+
+/* A visitor that fills `splits`. */
+bool ferry_port_find_split(ferry_cxx_node *node, void *rewriter);
+bool ferry_port_is_split(const ferry_port_copy_rewriter *self, ferry_cxx_node *pipeline);
 
 /* Each adds to self->statements, and gives whether they stand for its node. */
 bool ferry_port_rewrite_barrier_call(ferry_port_copy_rewriter *self, ferry_cxx_node *call);
 bool ferry_port_rewrite_pipeline_call(ferry_port_copy_rewriter *self, ferry_cxx_node *call);
 bool ferry_port_rewrite_pipeline(ferry_port_copy_rewriter *self, ferry_cxx_node *declaration);
+
+static inline ferry_cxx_decl *declare_function(ferry_cxx_tree *tree, const char *qualified,
+                                               const ferry_cxx_type *result)
+{
+    const char *colon = strrchr(qualified, ':');
+    ferry_cxx_decl *function =
+        ferry_cxx_decl_new(tree, FERRY_CXX_DECL_FUNCTION, colon ? colon + 1 : qualified, result);
+    function->qualified = qualified;
+    function->is_system = true;
+    return function;
+}
 
 static inline bool is_library(const ferry_cxx_decl *decl, const char *prefix, const char *names)
 {

@@ -2,11 +2,17 @@
  *
  * A cuda::pipeline becomes the count of its stages that have not been waited for. If it is the
  * whole block's, a barrier follows each wait and each release. A cuda::barrier of the whole block
- * becomes a wait and a barrier. Both order more than the originals do, which changes no result. */
+ * becomes a wait and a barrier. Both order more than the originals do, which changes no result.
+ * A pipeline with separate producers stays one. */
 #include "port/analysis/effects.h"
 #include "port/rewrite/copy_rewriter.h"
 
 typedef ferry_port_copy_rewriter rewriter;
+
+/* cuda::pipeline_role */
+enum {
+    PRODUCER_ROLE = 0
+};
 
 /* Barriers. */
 
@@ -128,12 +134,71 @@ static void add_oldest_wait(rewriter *self, ferry_cxx_node *pipeline)
     self->statements = outer;
 }
 
+/* The call of make_pipeline that a declaration has, or NULL. */
+static ferry_cxx_node *maker_of(ferry_cxx_node *declaration)
+{
+    ferry_cxx_node *maker =
+        declaration->count && declaration->children[0] ? unwrap(declaration->children[0]) : NULL;
+    return maker && calls(maker, "cuda::", "make_pipeline") ? maker : NULL;
+}
+
+bool ferry_port_find_split(ferry_cxx_node *node, void *context)
+{
+    rewriter *self = context;
+    const ferry_cxx_node *maker = node->kind == FERRY_CXX_DECLARE ? maker_of(node) : NULL;
+    if (maker && maker->count == 3) {
+        *FERRY_RS_APPEND(self->splits, self->split_count) = node->decl;
+    }
+    return true;
+}
+
+bool ferry_port_is_split(const rewriter *self, ferry_cxx_node *pipeline)
+{
+    for (size_t i = 0; i < self->split_count; i++) {
+        if (self->splits[i] == unwrap(pipeline)->decl) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The third argument of make_pipeline is the count of producers, or this thread's role. */
+static ferry_cxx_node *make_split(const rewriter *self, const ferry_cxx_node *maker)
+{
+    ferry_cxx_tree *tree = self->tree;
+    ferry_cxx_node *producers = maker->children[2];
+    if (producers->type->plain != size_type(tree)) {
+        ferry_cxx_node *role = cast(tree, FERRY_CXX_CAST_INTEGER, int_type(tree), producers);
+        producers =
+            CALL_OF(tree, declare_function(tree, "__syncthreads_count", int_type(tree)),
+                    operation(tree, ferry_cxx_type_scalar(tree, FERRY_CXX_TYPE_BOOL, 1, false),
+                              role, FERRY_CXX_OP_EQ, literal(tree, int_type(tree), PRODUCER_ROLE)));
+    }
+    const ferry_cxx_decl *state = maker->children[1]->type->target->decl;
+    return CALL_OF(tree, declare_function(tree, "ferry::split", int_type(tree)),
+                   size(tree, (size_t)state->template_arguments[1].value.integer), producers);
+}
+
+static bool rewrite_split_call(rewriter *self, const ferry_cxx_node *call)
+{
+    if (!calls(call, "cuda::", "producer_acquire producer_commit consumer_wait consumer_release")) {
+        return false;
+    }
+    const char *method = ferry_rs_text("ferry::split::%s", call->decl->name);
+    add(self, CALL_OF(self->tree, declare_function(self->tree, method, call->type),
+                      load_pending(self, call->children[0])));
+    return true;
+}
+
 bool ferry_port_rewrite_pipeline_call(rewriter *self, ferry_cxx_node *call)
 {
     ferry_cxx_node *pipeline = call->children[call->count - 1];
     int64_t scope = pipeline_scope(pipeline);
     if (scope < 0) {
         return false;
+    }
+    if (ferry_port_is_split(self, pipeline)) {
+        return rewrite_split_call(self, call);
     }
     if (calls(call, "cuda::", "producer_commit")) {
         add_commit(self);
@@ -153,21 +218,22 @@ bool ferry_port_rewrite_pipeline_call(rewriter *self, ferry_cxx_node *call)
     return true;
 }
 
-/* A pipeline that parts producers from consumers has a third argument, and is not taken. */
 bool ferry_port_rewrite_pipeline(rewriter *self, ferry_cxx_node *declaration)
 {
-    ferry_cxx_node *maker =
-        declaration->count && declaration->children[0] ? unwrap(declaration->children[0]) : NULL;
-    if (!maker || !calls(maker, "cuda::", "make_pipeline") ||
-        declaration->decl->type->kind != FERRY_CXX_TYPE_RECORD ||
-        (maker->count && (maker->count != 2 || !is_block(maker->children[0]) ||
-                          argument_of(maker->type, "pipeline") != BLOCK_SCOPE))) {
+    const ferry_cxx_node *maker = maker_of(declaration);
+    bool is_split = maker && maker->count == 3;
+    if (!maker || declaration->decl->type->kind != FERRY_CXX_TYPE_RECORD ||
+        (is_split && !self->is_asynchronous) ||
+        (maker->count &&
+         (!is_block(maker->children[0]) || argument_of(maker->type, "pipeline") != BLOCK_SCOPE))) {
         return false;
     }
     declaration->decl->type = int_type(self->tree);
-    add(self, make(self->tree, (ferry_cxx_node){FERRY_CXX_DECLARE, .decl = declaration->decl},
-                   literal(self->tree, int_type(self->tree), 0), NULL));
-    if (maker->count) {
+    add(self,
+        make(self->tree, (ferry_cxx_node){FERRY_CXX_DECLARE, .decl = declaration->decl},
+             is_split ? make_split(self, maker) : literal(self->tree, int_type(self->tree), 0),
+             NULL));
+    if (maker->count && !is_split) {
         add_barrier(self);
     }
     return true;

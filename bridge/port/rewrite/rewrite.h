@@ -44,6 +44,8 @@ ferry_cxx_node *ferry_port_divide(ferry_cxx_tree *tree, ferry_cxx_node *integer,
  *   ferry::copy(to, from, piece, size, read)            with zeros for what is not read
  *   ferry::copy(to, from, piece, size, rank, threads)   between any memory, by some threads
  *   ferry::commit(), ferry::wait(pending)
+ *   ferry::split(stages, producers)                     an int that stands for such a pipeline
+ *   ferry::split::consumer_wait(pipeline), and its three like
  *
  * `piece` is a literal: 4, 8 or 16, or 0 for a copy that is done at once. */
 void ferry_port_rewrite_copies(ferry_cxx_tree *tree);

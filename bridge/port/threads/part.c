@@ -20,6 +20,7 @@ static ferry_rs *lower_value(ferry_port_function *function, ferry_cxx_node *node
     ferry_rs *value = ferry_threads_cluster_value(function, node);
     value = value ? value : ferry_threads_group_value(function, node);
     value = value ? value : ferry_threads_cub_call(function, node);
+    value = value ? value : ferry_threads_pipeline_call(function, node);
     return value ? value : ferry_threads_intrinsic(function, node);
 }
 
@@ -39,6 +40,7 @@ static bool lower_statement(ferry_port_function *function, ferry_cxx_node *node)
     return ferry_threads_is_cub_storage(node->decl->type) ||
            (node->count && node->children[0] &&
             (ferry_threads_cluster_token(function, node->children[0]) ||
+             ferry_threads_pipeline_bind(function, node->decl, node->children[0]) ||
              ferry_threads_group_bind(function, node->decl, node->children[0], false)));
 }
 

@@ -77,6 +77,11 @@ bool ferry_threads_dependency_statement(ferry_port_function *function, const fer
 /* For `auto token = cluster.barrier_arrive()`, of which only the arrival is left. */
 bool ferry_threads_cluster_token(ferry_port_function *function, ferry_cxx_node *initialiser);
 
+/* pipelines.c: a pipeline with separate producers. */
+bool ferry_threads_pipeline_bind(ferry_port_function *function, const ferry_cxx_decl *variable,
+                                 ferry_cxx_node *initialiser);
+ferry_rs *ferry_threads_pipeline_call(ferry_port_function *function, ferry_cxx_node *node);
+
 /* reductions.c: CUB's reductions, and the functors that they and cooperative groups take. */
 ferry_rs *ferry_threads_cub_call(ferry_port_function *function, ferry_cxx_node *call);
 

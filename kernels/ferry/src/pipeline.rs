@@ -2,13 +2,16 @@
 //!
 //! [`stages`] keeps several copies of some tiles, and fills the next ones while the block reads one.
 //! It places the waits and barriers itself. [`copy`], [`commit`] and [`wait`] are CUDA's
-//! `__pipeline_*` functions, for [`Unordered`] shared memory.
+//! `__pipeline_*` functions, for [`Unordered`] shared memory. With [`split`], some threads make such
+//! copies for the others.
 //!
 //! A copy moves 4, 8 or 16 bytes, and panics unless both places are aligned to that. Its source must
 //! be a buffer that the kernel only reads. `ferry build` refuses a kernel in which it cannot prove so.
 
+mod split;
 mod stages;
 
+pub use split::{split, Split};
 pub use stages::{stages, Stage, Stages, Tiles};
 
 use crate::{device, ptx, DeviceCopy, Integer, Stride, Unordered};

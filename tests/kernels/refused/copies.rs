@@ -105,3 +105,21 @@ mod copy_twelve_bytes {
         pipeline::copy::<3, _>(shared!([f32; 4]), a); //~ a copy moves 4, 8 or 16 bytes
     }
 }
+
+mod set_up_a_pipeline_that_is_in_use {
+    #[kernel]
+    fn k(n: i32) {
+        for _ in 0..n {
+            pipeline::split::<2>(32).producer_commit(); //~ made inside a loop
+        }
+    }
+}
+
+mod set_up_a_pipeline_in_some_threads {
+    #[kernel]
+    fn k() {
+        if block::thread().rank() > 0 {
+            pipeline::split::<2>(32).consumer_wait(); //~ may get here without the rest
+        }
+    }
+}
