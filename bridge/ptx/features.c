@@ -118,7 +118,7 @@ static bool has(const char *word, size_t length, const char *modifier)
 unsigned ferry_ptx_target_of_word(const char *word, size_t length)
 {
     /* Most words are registers and names. */
-    if (length < strlen("mapa.u64") || (*word != '%' && !memchr(word, '.', length))) {
+    if (!length || (*word != '%' && !memchr(word, '.', length))) {
         return FERRY_PTX_OLDEST_TARGET;
     }
     unsigned newest = FERRY_PTX_OLDEST_TARGET;

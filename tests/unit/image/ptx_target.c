@@ -70,3 +70,15 @@ UNIT_TEST(an_older_gpu_gets_the_kernels_that_it_can_run)
     CU_ASSERT_PTR_NULL(ferry_ptx_target_fit(MODULE, 90));
     CU_ASSERT_PTR_NULL(ferry_ptx_target_fit(MODULE, 120));
 }
+
+UNIT_TEST(the_shortest_instructions_have_their_architectures)
+{
+    static const struct {
+        const char *word;
+        unsigned architecture;
+    } words[] = {{"max.f16", 80}, {"min.f16", 80}, {"max.f32", 70}, {"mapa.u32", 90}, {"mapa", 70}};
+    for (size_t i = 0; i < FERRY_COUNT_OF(words); i++) {
+        CU_ASSERT_EQUAL(ferry_ptx_target_of_word(words[i].word, strlen(words[i].word)),
+                        words[i].architecture);
+    }
+}
