@@ -56,6 +56,10 @@ int main(int argc, char **argv)
     name_originals(kernels, count, &tree.arena);
     ferry_port_crate crate;
     ferry_port_translate(&tree, kernels, count, &crate);
+    /* As after a build that failed, the tree that has been rewritten is translated again. */
+    ferry_port_crate first = crate;
+    ferry_port_translate(&tree, kernels, count, &crate);
+    ferry_port_crate_free(&first);
     for (size_t i = 0; i < crate.file_count; i++) {
         printf("//// %s\n%s", crate.files[i].path, crate.files[i].text);
     }

@@ -34,6 +34,15 @@ END
     expect_in module.rs "f(1) + ice_f(2) + tower_2(3)" "x * ICE_Q" "tower_1(x) * N"
 }
 
+test_rewritten_conversions_outlast_a_translation() {
+    cat >again.cu <<'END'
+#include <cuda_fp16.h>
+__global__ void k(int *out, const half *in) { out[threadIdx.x] = __half2int_ru(in[0]); }
+END
+    MALLOC_PERTURB_=1 translate again.cu
+    expect_in module.rs ".to_i32(Round::Up)"
+}
+
 test_each_refusal_names_its_line_and_construct() {
     cat >refused.cu <<'END'
 struct Flags { unsigned on : 1; };

@@ -65,7 +65,7 @@ ferry_cxx_node *ferry_port_half_operation(ferry_cxx_tree *tree, const char *rust
     call->decl = ferry_cxx_decl_new(tree, FERRY_CXX_DECL_FUNCTION, OPERATION, type->plain);
     call->decl->qualified = OPERATION;
     call->decl->is_system = true;
-    call->decl->text = rust;
+    call->decl->text = ferry_arena_strndup(&tree->arena, rust, strlen(rust));
     call->place = count ? operands[0]->place : call->place;
     return call;
 }
