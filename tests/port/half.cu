@@ -1,5 +1,7 @@
 // The functions of cuda_fp16.h, or with -DBFLOAT of cuda_bf16.h. With an argument, those of one
 // operand get all 65,536 values. The others get the edges of both formats, and seeded values.
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
@@ -134,6 +136,16 @@ template <typename T> __global__ void fuse(T *out, const T *in, int terms)
     own[3] = sum;
 }
 
+__global__ void reduce(One *out, const One *in)
+{
+    namespace cg = cooperative_groups;
+    const auto tile = cg::tiled_partition<16>(cg::this_thread_block());
+    const One a = in[THREAD];
+    One *own = out + 3 * THREAD;
+    own[0] = cg::reduce(tile, a, cg::plus<One>()), own[1] = cg::reduce(tile, a, cg::less<One>());
+    own[2] = cg::reduce(cg::coalesced_threads(), a, cg::greater<One>());
+}
+
 // Each sum is a whole number, and so is the same in any order.
 __global__ void tally(One *counts)
 {
@@ -179,5 +191,6 @@ int main(int argc, char **)
     compute_pairs<<<blocks, threads>>>((Two *)out, (One *)in);
     fuse<<<blocks, threads>>>((One *)out, (One *)(in + seeded), 11);
     fuse<<<blocks, threads>>>((Two *)out, (Two *)(in + seeded), 11);
+    reduce<<<blocks, threads>>>((One *)out, (One *)(in + seeded));
     return cudaDeviceSynchronize();
 }

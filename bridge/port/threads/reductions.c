@@ -4,6 +4,7 @@
  *     __shared__ BlockReduce::TempStorage storage;
  *     sum = BlockReduce(storage).Sum(x);   =>  sum = cub::block_reduce(256, x, |a, b| a + b);
  */
+#include "port/half/half.h"
 #include "port/threads/threads.h"
 
 #include <string.h>
@@ -137,7 +138,8 @@ ferry_rs *ferry_threads_reduce(ferry_port_function *function, ferry_rs *receiver
     /* CUB's also take a struct, with a functor. */
     bool is_words = !receiver && functor && type->kind == FERRY_CXX_TYPE_RECORD &&
                     type->align >= sizeof(int32_t);
-    if (!is_scalar(type) && !is_words) {
+    bool is_half = receiver && ferry_port_half_name(type->decl);
+    if (!is_scalar(type) && !is_words && !is_half) {
         return ferry_port_refuse(function, value, "a reduction of %s", type->spelling);
     }
     ferry_rs *call = receiver ? ferry_rs_method(receiver, name) : ferry_rs_call(name);

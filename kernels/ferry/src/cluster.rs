@@ -23,7 +23,7 @@
 
 use crate::sealed::Sealed;
 use crate::tile::phases_of_tuples;
-use crate::{block, device, raw, DeviceCopy, Field, Scalar, Tile, Unordered, Writing};
+use crate::{block, device, raw, DeviceCopy, Field, Shuffled, Tile, Unordered, Writing};
 
 /// `block_rank()`: this block's position in its cluster, with x fastest.
 #[inline(always)]
@@ -221,7 +221,7 @@ pub fn map<S: Shared + ?Sized>(own: &S, rank: i32) -> &S {
 /// Combines the `value` of all of the cluster's threads, and gives each the result. The order is
 /// fixed: as in [`block::reduce`] within each block, and then by rank from the first block on.
 #[inline(always)]
-pub fn reduce<T: Scalar>(value: T, combine: impl Fn(T, T) -> T) -> T {
+pub fn reduce<T: Shuffled>(value: T, combine: impl Fn(T, T) -> T) -> T {
     let own = block::reduce(value, &combine);
     let slot = raw::shared!(T);
     // SAFETY: the slot has one writer, and a barrier lies on both sides of the reads.

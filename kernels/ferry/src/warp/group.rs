@@ -151,7 +151,7 @@ impl Group {
 
     /// `cooperative_groups::reduce` of a `coalesced_group`, in its order. The mask may have any lanes.
     #[inline(always)]
-    pub fn reduce_by_rank<T: Scalar>(self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
+    pub fn reduce_by_rank<T: Shuffled>(self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
         let (all, rank) = (group(self.mask), self.lanes_below());
         if self.mask == u32::MAX {
             return all.reduce(value, combine);
