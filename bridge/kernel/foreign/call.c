@@ -40,7 +40,7 @@ static void read_bounds(ferry_foreign_scanner *in, ferry_foreign_range *range)
                              range->pointer.path);
     }
     if (!ferry_foreign_sees(in, "..")) {
-        range->start = ferry_foreign_read_expression(in);
+        range->start = ferry_foreign_read_bound(in);
     }
     if (!ferry_foreign_accept(in, "..")) {
         ferry_foreign_refuse(mapping, "%s has no range\n  Write " BUFFER_FORMS ".",
@@ -54,10 +54,10 @@ static void read_bounds(ferry_foreign_scanner *in, ferry_foreign_range *range)
         has_rest |= strcmp(mapping->parameters[i].name, "rest") == 0;
     }
     if (!ferry_foreign_sees(in, "]") && (has_rest || !ferry_foreign_accept(in, "rest"))) {
-        range->extents[0] = range->end = ferry_foreign_read_expression(in);
+        range->extents[0] = range->end = ferry_foreign_read_bound(in);
         for (size_t axis = 1; !range->start.postfix && axis < FERRY_MANIFEST_AXES &&
                               ferry_foreign_accept(in, ",");) {
-            range->extents[axis] = ferry_foreign_read_expression(in);
+            range->extents[axis] = ferry_foreign_read_bound(in);
             range->end = ferry_foreign_combine(mapping, range->end, '*', range->extents[axis]);
             range->extent_count = ++axis;
         }

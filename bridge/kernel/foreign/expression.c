@@ -170,12 +170,31 @@ static ferry_foreign_expression read_factor(ferry_foreign_scanner *in, int depth
                : read_operand(in);
 }
 
+/* Sums have 64 bits anyway, so such a cast changes nothing. */
+static bool sees_wide_cast(const ferry_foreign_scanner *in)
+{
+    const char *type = ferry_foreign_peek(in, 1);
+    return ferry_foreign_sees(in, "as") && (*type == 'u' || *type == 'i') &&
+           (strcmp(type + 1, "size") == 0 || strcmp(type + 1, "64") == 0);
+}
+
+/* A cast at the very end is left to the caller. */
+static ferry_foreign_expression read_cast_factor(ferry_foreign_scanner *in, int depth)
+{
+    ferry_foreign_expression factor = read_factor(in, depth);
+    const char *after = ferry_foreign_peek(in, 2);
+    if (sees_wide_cast(in) && (depth > 0 || (*after && strchr("+-*/", *after)))) {
+        in->at += 2;
+    }
+    return factor;
+}
+
 static ferry_foreign_expression read_product(ferry_foreign_scanner *in, int depth)
 {
-    ferry_foreign_expression left = read_factor(in, depth);
+    ferry_foreign_expression left = read_cast_factor(in, depth);
     while (ferry_foreign_sees(in, "*") || ferry_foreign_sees(in, "/")) {
         char operation = *ferry_foreign_take(in);
-        left = ferry_foreign_combine(in->mapping, left, operation, read_factor(in, depth));
+        left = ferry_foreign_combine(in->mapping, left, operation, read_cast_factor(in, depth));
     }
     return left;
 }
@@ -195,5 +214,12 @@ ferry_foreign_expression ferry_foreign_read_expression(ferry_foreign_scanner *in
     size_t start = in->at;
     ferry_foreign_expression read = read_sum(in, 0);
     read.value.text = ferry_foreign_spell(in, start);
+    return read;
+}
+
+ferry_foreign_expression ferry_foreign_read_bound(ferry_foreign_scanner *in)
+{
+    ferry_foreign_expression read = ferry_foreign_read_expression(in);
+    in->at += sees_wide_cast(in) ? 2 : 0;
     return read;
 }

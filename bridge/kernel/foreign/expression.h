@@ -9,6 +9,9 @@ ferry_foreign_place ferry_foreign_read_place(ferry_foreign_scanner *in);
 
 ferry_foreign_expression ferry_foreign_read_expression(ferry_foreign_scanner *in);
 
+/* Likewise for an end of a range, which may be cast to usize. */
+ferry_foreign_expression ferry_foreign_read_bound(ferry_foreign_scanner *in);
+
 /* `operation` is one of + - * /. An absent right side gives the left one. */
 ferry_foreign_expression ferry_foreign_combine(ferry_foreign_mapping *mapping,
                                                ferry_foreign_expression left, char operation,

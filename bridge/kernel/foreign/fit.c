@@ -1,6 +1,7 @@
 /* Holds a call's arguments against the parameters of the entry that it names. */
 #include "kernel/foreign/mapping.h"
 
+#include "base/wording.h"
 #include "kernel/foreign/foreign.h"
 
 #include <ctype.h>
@@ -151,8 +152,8 @@ static bool refuse_size(const fitting *self, const ferry_foreign_piece *piece, c
         (piece->kind == FERRY_TYPE_SIGNED || piece->kind == FERRY_TYPE_UNSIGNED || is_float) &&
         piece->source != FERRY_FOREIGN_LENGTH;
     return ferry_foreign_refuse(
-        self->mapping, "%s has %u bytes, and parameter %zu of the kernel has %u\n  %s", text, size,
-        slot + 1, wanted,
+        self->mapping, "%s has %u byte%s, and parameter %zu of the kernel has %u\n  %s", text, size,
+        ferry_wording_plural(size), slot + 1, wanted,
         can_cast
             ? ferry_foreign_format(self->mapping, "If the order is right, write %s as %c%u.", text,
                                    is_float                                         ? 'f'
