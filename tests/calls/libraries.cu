@@ -1,4 +1,4 @@
-// Kernels whose calls stay C++. `ferry port` is told to leave `flux`, `Table::at` and `record`.
+// Kernels whose calls stay C++. `ferry port` is told to leave the program's own helpers.
 #include <cub/block/block_load.cuh>
 #include <cub/block/block_merge_sort.cuh>
 #include <cub/block/block_radix_sort.cuh>
@@ -50,6 +50,40 @@ __global__ void named(double *out, const double *in, Table table)
 __global__ void shared_by_reference(unsigned *total)
 {
     record(*total, THREAD);
+}
+
+namespace careless
+{
+__device__ void twice(float &sum, const float &term)
+{
+    sum += term;
+    sum += term;
+}
+
+__device__ float next_to(const float &x)
+{
+    return (&x)[1];
+}
+
+__device__ void raise(int &flag, bool condition)
+{
+    if (condition) {
+        flag = 1;
+    }
+}
+} // namespace careless
+
+// A copy would give another value in each of the three.
+__global__ void no_copies(float *out, const float *in)
+{
+    __shared__ int flag;
+    float both[2] = {in[THREAD], 1.5f};
+    careless::twice(both[0], both[THREAD % 2]);
+    flag = 0;
+    __syncthreads();
+    careless::raise(flag, threadIdx.x == 3);
+    __syncthreads();
+    out[THREAD] = both[0] + careless::next_to(in[THREAD]) + flag;
 }
 
 __global__ void draw(float4 *out, double *normal, unsigned long long seed)
@@ -129,6 +163,7 @@ int main()
     }
     named<<<2, BLOCK>>>((double *)out, wide, table);
     shared_by_reference<<<2, BLOCK>>>((unsigned *)out);
+    no_copies<<<2, BLOCK>>>((float *)out, narrow);
     draw_anywhere<<<2, BLOCK>>>((curandStatePhilox4_32_10_t *)more, order, (float *)out);
     draw<<<2, BLOCK>>>((float4 *)out, (double *)more, 11);
     sort_and_scan<<<2, BLOCK>>>((float *)out, narrow);

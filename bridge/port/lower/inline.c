@@ -184,9 +184,12 @@ static passing passing_of(const ferry_cxx_node *call, size_t index)
         return callee->is_const_method ? BY_CONST_REFERENCE : BY_REFERENCE;
     }
     const ferry_cxx_decl *parameter = callee->members[index - has_this(callee)];
-    return parameter->type->kind != FERRY_CXX_TYPE_REFERENCE ? BY_VALUE
-           : ferry_port_changes(callee->body, parameter)     ? BY_REFERENCE
-                                                             : BY_CONST_REFERENCE;
+    if (parameter->type->kind != FERRY_CXX_TYPE_REFERENCE) {
+        return BY_VALUE;
+    }
+    bool changes = callee->body ? ferry_port_changes(callee->body, parameter)
+                                : !parameter->type->target->is_const;
+    return changes ? BY_REFERENCE : BY_CONST_REFERENCE;
 }
 
 /* The variable through which an lvalue or a pointer is reached, THIS, or NULL. */
@@ -275,6 +278,17 @@ static bool conflicts(const ferry_port_function *function, const ferry_cxx_node 
                                             ferry_port_whole_object(a)->kind != FERRY_CXX_NAME));
 }
 
+bool ferry_port_arguments_conflict(const ferry_port_function *function, const ferry_cxx_node *call)
+{
+    bool found = false;
+    for (size_t used = 0; used < call->count; used++) {
+        for (size_t written = 0; !found && written < call->count; written++) {
+            found = used != written && conflicts(function, call, used, written);
+        }
+    }
+    return found;
+}
+
 /* Whether evaluating `later` may change an object that a reference is already bound to. */
 static bool changes_referent(const ferry_port_function *function, const ferry_cxx_node *later,
                              const ferry_cxx_node *referent)
@@ -323,13 +337,10 @@ bool ferry_port_needs_inlining(ferry_port_function *function, ferry_cxx_node *ca
     if (needs || call->kind != FERRY_CXX_CALL || !ferry_port_function_has_effects(call->decl)) {
         return needs && call->kind == FERRY_CXX_CALL;
     }
+    needs = ferry_port_arguments_conflict(function, call);
     for (size_t i = 0; !needs && i < call->count; i++) {
-        for (size_t k = 0; k < call->count; k++) {
-            needs |= k != i && conflicts(function, call, i, k);
-        }
-        needs =
-            needs || (passing_of(call, i) == BY_REFERENCE &&
-                      lacks_reference(function, call->children[i], i == 0 && has_this(call->decl)));
+        needs = passing_of(call, i) == BY_REFERENCE &&
+                lacks_reference(function, call->children[i], i == 0 && has_this(call->decl));
     }
     return needs;
 }

@@ -219,6 +219,9 @@ ferry_rs *ferry_port_call(ferry_port_function *function, ferry_cxx_node *node);
 ferry_port_place ferry_port_call_place(ferry_port_function *function, ferry_cxx_node *node,
                                        ferry_port_use use);
 
+/* Whether a call may write through one argument what another refers to. */
+bool ferry_port_arguments_conflict(const ferry_port_function *function, const ferry_cxx_node *call);
+
 /* The callee's name, or a word for it if it is an operator or a constructor. */
 const char *ferry_port_plain_name(const ferry_cxx_node *call);
 
