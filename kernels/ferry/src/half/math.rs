@@ -4,7 +4,7 @@
 use super::{bf16_has, BFloat16, BFloat162, Half, Half2, Relation, SIGN};
 use crate::device::architecture;
 use crate::{Real, Round};
-use core::f32::consts::{FRAC_2_PI, LN_2, LOG10_2, LOG2_10, LOG2_E};
+use core::f32::consts::{FRAC_2_PI, FRAC_PI_2, LN_2, LOG10_2, LOG2_10, LOG2_E};
 
 macro_rules! functions {
     ($name:ident($x:ident): $($method:ident $cuda:literal $value:expr;)*) => {
@@ -38,7 +38,8 @@ fn sine(x: f32, right_angles: u32) -> f32 {
     let shifted = Real::mul_add(x, FRAC_2_PI, TO_WHOLE);
     let quadrant = shifted.to_bits().wrapping_add(right_angles);
     let turns = single!("sub.rn" shifted, TO_WHOLE);
-    let x = Real::mul_add(turns, -7.549_789_4e-8, Real::mul_add(turns, -1.570_796_3, x));
+    let rough = Real::mul_add(turns, -FRAC_PI_2.next_down(), x);
+    let x = Real::mul_add(turns, -7.549_789_4e-8, rough);
     let square = x * x;
     let [a, b, c, d, factor, term] = if quadrant & 1 == 0 {
         [-1.951_529_6e-4, 8.332_161e-3, -1.666_665_5e-1, 0.0, x, x]
