@@ -9,10 +9,14 @@ enum {
     FERRY_STORES_F32 = 1 << 0,
     FERRY_STORES_F64 = 1 << 1,
     FERRY_STORES_INTEGERS = 1 << 2,
-    FERRY_STORES_BITS = 1 << 3 /* of no stated type */
+    FERRY_STORES_BITS = 1 << 3, /* of no stated type */
+    /* Halves are stored as integers or bits. These come with those, and say what made the value. */
+    FERRY_STORES_F16 = 1 << 4,
+    FERRY_STORES_BF16 = 1 << 5,
+    FERRY_STORES_COUNTS = 1 << 6 /* arithmetic in integers of 32 bits or more */
 };
 
-/* Which of those an instruction's type is. */
+/* Which of the first four an instruction's type is. */
 uint8_t ferry_ptx_store_kind(const ferry_ptx_opcode *opcode);
 
 /* An operand as a list: its items, or itself. */

@@ -126,3 +126,28 @@ pub fn turn_doubles(z: &mut [Complex64], by: Complex32) {
 
 #[kernel(replaces = "turn", len = rest)]
 pub fn turn_by_integers(_z: &mut [Complex32], _by: Int2) {}
+
+/// `flip` is a mask of wrong bits for each buffer.
+macro_rules! disguise {
+    ($name:ident, $flip:expr) => {
+        #[kernel(replaces = "disguise", len = rest)]
+        pub fn $name(
+            counts: &[Unordered<Half>],
+            bfloats: &mut [Half],
+            pairs: &mut [f32],
+            x: &[f32],
+        ) {
+            let (i, flip): (usize, [u16; 3]) = (thread(), $flip);
+            counts[2 * i].set(Half::from_bits(i as u16 ^ flip[0]));
+            counts[2 * i + 1].set(Half::ZERO);
+            let (bfloat, pair) = (BFloat16::from_f32(x[i]), Half2::from_f32s(x[i], 1.0));
+            bfloats[thread::index_1d()] = Half::from_bits(bfloat.to_bits() ^ flip[1]);
+            pairs[thread::index_1d()] = f32::from_bits(pair.to_bits() ^ u32::from(flip[2]));
+        }
+    };
+}
+
+disguise!(disguise, [0, 0, 0]);
+disguise!(disguise_wrong_counts, [1, 0, 0]);
+disguise!(disguise_wrong_bfloats, [0, 1, 0]);
+disguise!(disguise_wrong_pairs, [0, 0, 1]);

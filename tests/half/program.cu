@@ -46,6 +46,14 @@ __global__ void turn(Complex *z, Complex by)
     z[THREAD] *= by;
 }
 
+// Three buffers that hold something other than they say.
+__global__ void disguise(__half *counts, __half *bfloats, float *pairs, const float *x)
+{
+    ((int *)counts)[THREAD] = THREAD;
+    ((__nv_bfloat16 *)bfloats)[THREAD] = x[THREAD];
+    ((__half2 *)pairs)[THREAD] = __floats2half2_rn(x[THREAD], 1);
+}
+
 template <class T, class Make> T *filled(int n, Make make)
 {
     T *values;
@@ -70,5 +78,7 @@ int main()
     rectify<<<2, 32>>>(y, x);
     weigh<<<2, 32>>>(filled<Cell>(n, cell));
     turn<<<2, 32>>>(filled<Complex>(n, [](float x) { return Complex(x, 1); }), {0.6f, 0.8f});
+    disguise<<<2, 32>>>(filled<__half>(2 * n, same), y, filled<float>(n, same),
+                        filled<float>(n, same));
     return cudaDeviceSynchronize();
 }

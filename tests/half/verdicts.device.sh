@@ -51,6 +51,15 @@ test_tolerances_count_in_the_numbers_own_format() {
     shadow 1 store_nan --abs 1e30
 }
 
+test_no_tolerance_covers_a_buffer_that_holds_another_type() {
+    local buffer
+    shadow 0 disguise --ulp 1
+    for buffer in counts bfloats pairs; do
+        shadow 1 disguise_wrong_$buffer --ulp 1
+        expect_output "${buffer}[0]  C++"
+    done
+}
+
 test_an_ulp_that_leaves_no_digit_compares_nothing() {
     with_ports '[0-2]' run store_truncated --shadow --ulp 256 -- "$PROGRAM"
     expect_output "it writes bf16, of which an --ulp of 2^8 or more checks no digit"

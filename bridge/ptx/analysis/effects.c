@@ -3,6 +3,8 @@
  * nodes, which are applied until no set grows. The order of instructions is ignored. */
 #include "ptx/analysis/effects.h"
 
+#include "ptx/analysis/kinds.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,7 +53,7 @@ typedef struct {
     const ferry_ptx_function *function; /* the one being read */
     const ferry_ptx_instruction *instruction;
     int64_t *parameter_places; /* of its registers: which parameter byte each points at, or < 0 */
-    uint8_t *float_kinds;      /* of its registers: FERRY_STORES_F32 or _F64 if one holds a float */
+    uint8_t *kinds;            /* of its registers: the FERRY_STORES_* of what made each, or 0 */
     bool *in_workspace;        /* of its registers: one has an address in the driver's workspace */
     bool uses_workspace;
 
@@ -191,33 +193,6 @@ static void find_parameter_places(analysis *a)
     free(writes);
 }
 
-/* nvcc stores a struct's floats as integers where it can join them with their neighbours. */
-static void find_float_kinds(analysis *a)
-{
-    free(a->float_kinds);
-    a->float_kinds = ferry_alloc(a->function->register_count + 1, 1);
-    for (size_t i = 0; i < a->function->instruction_count; i++) {
-        const ferry_ptx_instruction *instruction = &a->function->instructions[i];
-        const ferry_ptx_operand *operands = instruction->operands;
-        const ferry_ptx_opcode *opcode = instruction->opcode;
-        if (instruction->operand_count < 2 || operands[0].kind != FERRY_PTX_REGISTER ||
-            operands[0].address) {
-            continue;
-        }
-        uint8_t *kind = &a->float_kinds[operands[0].index];
-        if (FERRY_PTX_IS(opcode, "cvt")) {
-            *kind = opcode->first_type.kind != 'f'  ? 0
-                    : opcode->first_type.bits == 32 ? FERRY_STORES_F32
-                    : opcode->first_type.bits == 64 ? FERRY_STORES_F64
-                                                    : 0;
-        } else if (opcode->is_float) {
-            *kind = ferry_ptx_store_kind(opcode);
-        } else if (FERRY_PTX_IS(opcode, "mov") && operands[1].kind == FERRY_PTX_REGISTER) {
-            *kind = a->float_kinds[operands[1].index];
-        }
-    }
-}
-
 /* A grid's barrier counts in memory whose address is in %envreg1 and %envreg2. */
 static void find_workspace(analysis *a)
 {
@@ -274,11 +249,9 @@ static void add_access(analysis *a, const ferry_ptx_opcode *opcode,
                 add_flow(a, (flow){.kind = COPY, store ? slot : value, store ? value : slot, 0});
             }
         } else {
-            uint8_t kind =
-                values[i].kind == FERRY_PTX_REGISTER ? a->float_kinds[values[i].index] : 0;
-            add_flow(a,
-                     (flow){store ? STORE : LOAD, value, base,
-                            kind ? kind : ferry_ptx_store_kind(opcode), .atomic = opcode->atomic});
+            add_flow(a, (flow){store ? STORE : LOAD, value, base,
+                               ferry_ptx_kind_of_access(a->kinds, opcode, &values[i]),
+                               .atomic = opcode->atomic});
         }
     }
 }
@@ -554,7 +527,8 @@ static void analyse(analysis *a)
     for (size_t next = 0; next < a->queued; next++) {
         a->function = &module->functions[a->queue[next]];
         find_parameter_places(a);
-        find_float_kinds(a);
+        free(a->kinds);
+        a->kinds = ferry_ptx_kinds_find(a->function);
         find_workspace(a);
         for (size_t i = 0; i < a->function->instruction_count; i++) {
             a->instruction = &a->function->instructions[i];
@@ -567,7 +541,7 @@ static void analyse(analysis *a)
 static void release(analysis *a)
 {
     void *all[] = {a->roots, a->root_nodes, a->variable_roots,   a->first_nodes, a->queue,
-                   a->flows, a->sets,       a->parameter_places, a->float_kinds, a->in_workspace};
+                   a->flows, a->sets,       a->parameter_places, a->kinds,       a->in_workspace};
     for (size_t i = 0; i < FERRY_COUNT_OF(all); i++) {
         free(all[i]);
     }

@@ -48,7 +48,7 @@ static void expect_writes(const char *body, const char *expected, unsigned store
 UNIT_TEST(only_what_is_stored_through_is_written)
 {
     expect_writes("ld.global.f64 %d, [%a]; st.global.f64 [%b+8], %d;", "b:w1", FERRY_STORES_F64);
-    expect_writes("atom.add.u32 %r, [%c], 1;", "c:w1", FERRY_STORES_INTEGERS);
+    expect_writes("atom.add.u32 %r, [%c], 1;", "c:w1", FERRY_STORES_INTEGERS | FERRY_STORES_COUNTS);
     expect_writes("st.shared.u64 [tile], 1; st.local.u64 [stack], 1;", "", 0);
 }
 
@@ -121,5 +121,6 @@ UNIT_TEST(a_float_that_is_stored_as_an_integer_is_still_a_float)
 {
     expect_writes("add.f32 %f, %f, %f; mov.b32 %r, %f; st.v2.u32 [%a], {%r, 7};", "a:w1",
                   FERRY_STORES_F32 | FERRY_STORES_INTEGERS);
-    expect_writes("cvt.rzi.s32.f32 %r, %f; st.u32 [%a], %r;", "a:w1", FERRY_STORES_INTEGERS);
+    expect_writes("cvt.rzi.s32.f32 %r, %f; st.u32 [%a], %r;", "a:w1",
+                  FERRY_STORES_INTEGERS | FERRY_STORES_COUNTS);
 }

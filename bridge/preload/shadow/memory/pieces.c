@@ -9,6 +9,12 @@
 
 #define LEAF_LIMIT 256 /* an element with more numbers than this is compared as plain words */
 
+enum {
+    HALVES = FERRY_STORES_F16 | FERRY_STORES_BF16,
+    FLOATS = FERRY_STORES_F32 | FERRY_STORES_F64 | HALVES,
+    UNTYPED = FERRY_STORES_BITS | FERRY_STORES_COUNTS
+};
+
 /* What a way into a region leads to. */
 typedef struct {
     uint64_t address;
@@ -149,7 +155,7 @@ static uint64_t count_leaves(const ferry_type *type)
  * Bytes in which it stores floats are those floats. */
 static ferry_type element_of(const buffer *of)
 {
-    uint8_t floats = of->stores & ~FERRY_STORES_BITS;
+    uint8_t floats = of->stores & ~UNTYPED;
     bool is_float = floats == FERRY_STORES_F32 || floats == FERRY_STORES_F64;
     uint64_t least_size = is_float ? 2 : 1;
     if (of->type && of->type->size >= least_size && count_leaves(of->type) <= LEAF_LIMIT) {
@@ -184,22 +190,27 @@ static double least_float(const buffer *of, uint8_t stored_as)
 
 static void add_leaf(cutter *c, uint64_t offset, const ferry_type *type, const char *field)
 {
-    uint8_t stored_as = type->size == 8 ? FERRY_STORES_F64 : FERRY_STORES_F32;
+    uint8_t stored_as = type->size == 8   ? FERRY_STORES_F64
+                        : type->size == 4 ? FERRY_STORES_F32
+                        : type->is_bfloat ? FERRY_STORES_BF16
+                                          : FERRY_STORES_F16;
     ferry_preload_piece piece = c->whole;
     piece.address += offset;
     piece.size = (uint8_t)type->size;
     piece.kind = type->kind;
     piece.is_bfloat = type->is_bfloat;
-    /* Where floats of both widths are stored, an f64 may be two f32. */
-    bool mixed = c->is_scalar && c->of->stores & (FERRY_STORES_F32 | FERRY_STORES_F64) & ~stored_as;
+    /* Where floats of two formats are stored, an f64 may be two f32. Any integer looks like a half.
+     */
+    uint8_t others = (FLOATS | (stored_as & HALVES ? FERRY_STORES_COUNTS : 0)) & ~stored_as;
+    bool mixed = c->is_scalar && c->of->stores & others;
     piece.tolerant = piece.kind == FERRY_TYPE_FLOAT && !mixed &&
                      (c->of->scalar.kind == FERRY_TYPE_FLOAT || c->of->stores & stored_as ||
-                      !(c->of->stores & ~FERRY_STORES_BITS));
+                      !(c->of->stores & ~UNTYPED));
     piece.least = piece.tolerant ? least_float(c->of, stored_as) : 0;
     /* Halves are stored as integers, so only the C++ types can vouch for them. */
     if (piece.kind == FERRY_TYPE_FLOAT && piece.size == 2) {
-        piece.tolerant =
-            ferry_type_same_number(type, &c->of->scalar) || (c->of->checked && !c->of->untyped);
+        piece.tolerant = !mixed && (ferry_type_same_number(type, &c->of->scalar) ||
+                                    (c->of->checked && !c->of->untyped));
         piece.least = 0;
     }
     piece.field = ferry_arena_strndup(&c->pieces->arena, field, SIZE_MAX);
