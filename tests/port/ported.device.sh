@@ -36,6 +36,7 @@ test_asynchronous_copies_and_warp_reductions() {
     expect_equal "$(not_owned copies)" "in_place unordered through_a_table unsafe"
     expect_in "$port/target/copies-port.ptx" cp.async.cg.shared.global redux.sync.min.u32
     expect_equal "$(grep -c 'for k in' "$port/src/copies.rs")" 1
+    expect_equal "$(grep -c ' {}$' "$port/src/copies.rs" || true)" 0
     [[ $DEVICE == cpu ]] || return 0
     expect_exit 0 ferry run --device cpu --check -- "$BUILD/tests/port/copies"
     expect_exit 0 ferry run --device cpu --check --kernels "$port/target/copies-port.ptx" -- \

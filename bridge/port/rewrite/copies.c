@@ -197,6 +197,21 @@ static void replace(rewriter *self, ferry_cxx_node *block, size_t index, ferry_c
     }
 }
 
+/* Whether it is an `if` with nothing in it, as one is that only set up a barrier. */
+static bool is_idle(const ferry_cxx_node *node)
+{
+    if (!node || node->kind != FERRY_CXX_IF || node->children[2] ||
+        node->children[1]->kind != FERRY_CXX_BLOCK) {
+        return false;
+    }
+    for (size_t i = 0; i < node->children[1]->count; i++) {
+        if (node->children[1]->children[i]->kind != FERRY_CXX_EMPTY) {
+            return false;
+        }
+    }
+    return !ferry_port_has_effects(node->children[0]);
+}
+
 /* In the order of the source, since a barrier is known from its `init` on. */
 static void rewrite(rewriter *self, ferry_cxx_node *node)
 {
@@ -204,8 +219,13 @@ static void rewrite(rewriter *self, ferry_cxx_node *node)
         self->block = node;
         if (node->kind == FERRY_CXX_BLOCK && rewrite_statement(self, node->children[i])) {
             replace(self, node, i, self->statements);
-        } else {
-            rewrite(self, node->children[i]);
+            continue;
+        }
+        size_t barriers = self->block_barrier_count;
+        rewrite(self, node->children[i]);
+        if (self->block_barrier_count > barriers && is_idle(node->children[i])) {
+            node->children[i]->kind = FERRY_CXX_EMPTY;
+            node->children[i]->count = 0;
         }
     }
 }
