@@ -81,7 +81,8 @@ static void blame_error(const ferry_port_files *files, const char *error,
     const char *file = NULL;
     char *item = item_of(files, error, &file);
     const char *cause = error + strcspn(error, " \n");
-    char *reason = ferry_format("code that did not build in Rust:%.*s", (int)strcspn(cause, "\n"), cause);
+    char *reason =
+        ferry_format("code that did not build in Rust:%.*s", (int)strcspn(cause, "\n"), cause);
     for (size_t i = 0; item && i < count; i++) {
         ferry_port_kernel *kernel = &kernels[i];
         if (!blamed[i] && kernel->track != FERRY_PORT_TRACK_STUB &&
