@@ -53,11 +53,15 @@ bool ferry_machine_texture_destroy(uint64_t handle)
     return found != NULL;
 }
 
-/* A GPU cuts a normalised coordinate to a fixed point before it scales it. */
-static double scale(double at, uint32_t size)
+/* A GPU cuts a normalised coordinate to a fixed point before it scales it. A long array has more
+ * digits. */
+static double scale(const ferry_machine_texture *texture, size_t axis, double at)
 {
-    int digits = size <= 8192 ? 21 : size <= 16384 ? 22 : 23;
-    return ldexp(floor(ldexp(at, digits)), -digits) * size;
+    const uint32_t *size = texture->size;
+    uint32_t side = axis == 2 ? 0 : size[0] > size[1] ? size[0] : size[1];
+    bool is_deep = !texture->layered && size[2] > 2048;
+    int digits = side > 65536 ? 23 : side > 8192 || is_deep ? 22 : 21;
+    return ldexp(floor(ldexp(at, digits)), -digits) * (size[axis] ?: 1);
 }
 
 /* The texel that a coordinate falls in, or OUTSIDE. */
@@ -67,7 +71,7 @@ static int64_t place(const ferry_machine_texture *texture, size_t axis, uint64_t
     double at = is_float ? (double)ferry_single(ferry_single_flushed(row)) : (double)(int32_t)row;
     ferry_texture_edge edge = texture->pitch ? texture->edges[axis] : FERRY_TEXTURE_BORDER;
     bool scaled = texture->scaled_coordinates && is_float;
-    at = at != at ? 0 : floor(scaled ? scale(at, (uint32_t)size) : at);
+    at = at != at ? 0 : floor(scaled ? scale(texture, axis, at) : at);
     if (scaled && (edge == FERRY_TEXTURE_WRAP || edge == FERRY_TEXTURE_MIRROR)) {
         double period = edge == FERRY_TEXTURE_WRAP ? size : 2 * size;
         at = isinf(at) ? 0 : fmod(at, period);
