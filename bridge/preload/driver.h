@@ -34,6 +34,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
     X(cuFuncGetModule)                                                                             \
     X(cuFuncGetName)                                                                               \
     X(cuFuncGetParamInfo)                                                                          \
+    X(cuFuncSetAttribute)                                                                          \
     X(cuGraphAddDependencies_v2)                                                                   \
     X(cuGraphAddNode_v2)                                                                           \
     X(cuGraphChildGraphNodeGetGraph)                                                               \

@@ -10,6 +10,8 @@
 //   app upwind SHIFT                     14 launches with a shift of 1, then 14 with SHIFT and no
 //                                        wind, and then one with both
 //   app graph SHIFT                      a graph with a shift of 1, which is then updated to SHIFT
+//   app stage                            15 launches and a graph, with ever more shared memory
+//   app weigh|scatter                    one small launch, whose port would get no copy
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -102,6 +104,46 @@ __global__ void blend(int *out, int n)
     }
 }
 
+__global__ void stage(int *out, int shift, int n)
+{
+    extern __shared__ int tile[];
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        tile[threadIdx.x + shift] = out[i];
+        out[i] += tile[threadIdx.x + shift] % shift;
+    }
+}
+
+__device__ int marks[512];
+
+__global__ void weigh(int *out, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        int sum = out[i];
+        for (int k = 0; k < 16; k++) {
+            sum = 3 * sum % 1009 + factors[k];
+        }
+        out[i] = int(0.3f * float(sum));
+        if (i < 512) {
+            marks[i] = sum;
+        }
+    }
+}
+
+struct Record {
+    long fields[4];
+};
+
+__global__ void scatter(Record *out, const int *in, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        long value = in[in[i]];
+        out[i] = {{value, value + 1, value + 2, value + 3}};
+    }
+}
+
 static int *counting(int n)
 {
     std::vector<int> values(n);
@@ -189,9 +231,29 @@ static void blow_in_graph(int *out, int last_shift, int n)
     }
 }
 
+static void stage_often(int *out, int n)
+{
+    const auto limit = cudaFuncAttributeMaxDynamicSharedMemorySize;
+    cudaFuncSetAttribute(stage, limit, 50 << 10);
+    for (int launch = 1; launch <= 15; launch++) {
+        stage<<<16, 128, 50 << 10>>>(out, 12000, 2048);
+        settle();
+    }
+    cudaFuncSetAttribute(stage, limit, 60 << 10);
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+    stage<<<n / 512, 512, 60 << 10, cudaStreamPerThread>>>(out, 14000, n);
+    cudaStreamEndCapture(cudaStreamPerThread, &graph);
+    if (cudaGraphInstantiate(&executable, graph) || cudaGraphLaunch(executable, nullptr)) {
+        exit(3);
+    }
+}
+
 int main(int, char **argv)
 {
-    const int n = std::string(argv[1]) == "graph" ? 131072 : 2048;
+    const int n =
+        std::string(argv[1]) == "graph" || std::string(argv[1]) == "stage" ? 131072 : 2048;
     int *out = counting(n);
     if (std::string(argv[1]) == "repeat") {
         launch_often(out, argv[2], n);
@@ -201,6 +263,13 @@ int main(int, char **argv)
         blow_often(out, atoi(argv[2]), n);
     } else if (std::string(argv[1]) == "graph") {
         blow_in_graph(out, atoi(argv[2]), n);
+    } else if (std::string(argv[1]) == "stage") {
+        stage_often(out, n);
+    } else if (std::string(argv[1]) == "weigh") {
+        cudaMemcpyToSymbol(factors, out, sizeof factors, 0, cudaMemcpyDeviceToDevice);
+        weigh<<<n / 128, 128>>>(out, n);
+    } else if (std::string(argv[1]) == "scatter") {
+        scatter<<<2, 128>>>(reinterpret_cast<Record *>(out), counting(256), 256);
     } else if (std::string(argv[1]) == "skip") {
         Table t = {false, {}, false, atoi(argv[2])};
         std::iota(t.weights, t.weights + 32, 5);

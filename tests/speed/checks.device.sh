@@ -76,17 +76,49 @@ test_a_replay_times_the_copy_too() {
 }
 
 # ferry finds its library beside itself.
-test_a_copy_with_other_bits_fails_a_shadow_of_a_single_launch() {
+install_spoilt() {
     mkdir -p spoilt/{bin,lib}
     cp "$BUILD/bin/ferry" spoilt/bin/
     ln -s "$BUILD"/{libexec,share} spoilt/
     ln -s "$BUILD/lib/ferry" spoilt/lib/
     cp "$BUILD/tests/speed/libspoilt.so" spoilt/lib/libferry.so
+}
+
+test_a_copy_with_other_bits_fails_a_shadow_of_a_single_launch() {
+    install_spoilt
     local shadow=(spoilt/bin/ferry verify --shadow --device "$DEVICE" --only repeat --skip 14
         --kernels "$BUILD/tests/speed/speed.ptx")
     expect_exit 0 "${shadow[@]}" --recheck -- "$APP" repeat none
     expect_exit 1 "${shadow[@]}" -- "$APP" repeat none
     expect_output 'the port agrees, but its copy for repeated launches does not'
+}
+
+test_a_shadow_compares_the_table_that_only_a_larger_launch_would_get() {
+    install_spoilt
+    local shadow=(verify --shadow --device "$DEVICE" --only weigh
+        --kernels "$BUILD/tests/speed/speed.ptx" -- "$APP" weigh)
+    expect_exit 0 ferry "${shadow[@]}"
+    expect_exit 1 spoilt/bin/ferry "${shadow[@]}"
+    expect_output 'the port agrees, but its copy for repeated launches does not'
+}
+
+# This launch has no proof, and so no copy. Another might have.
+test_a_shadow_compares_grouped_stores_with_no_check_dropped() {
+    expect_exit 0 ferry verify --shadow --device "$DEVICE" --kernels "$BUILD/tests/speed/speed.ptx" \
+        --only scatter --results results -- "$APP" scatter
+    expect_json "$(find results -name '*.record.json')" kernels.0.shadow.versions=1
+}
+
+test_a_copy_may_have_as_much_shared_memory_as_the_original() {
+    expect_same_sum -- stage
+    json_lines results/*.record.json >fields
+    grep -qx 'kernels\.0\.repeated=[67]' fields || fail "it has $(matching repeated fields)"
+}
+
+test_a_variant_may_have_as_much_shared_memory_as_the_original() {
+    expect_same_sum --specialize --recheck -- stage
+    json_lines results/*.record.json >fields
+    grep -qx 'kernels\.0\.specialized=[78]' fields || fail "it has $(matching specialized fields)"
 }
 
 test_recheck_checks_every_launch() {

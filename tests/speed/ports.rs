@@ -105,3 +105,45 @@ pub fn blend(#[len(n)] out: &mut [i32], n: i32, #[variable("factors")] factors: 
         out[i] = sum;
     }
 }
+
+#[kernel]
+pub fn stage(#[len(n)] out: &mut [i32], shift: i32, n: i32) {
+    let i = thread::index_1d();
+    if i < n {
+        let own = &block::dynamic_shared::<i32>()[(block::thread().get()[0] + shift) as usize];
+        own.set(out[i]);
+        out[i] += own.get() % shift;
+    }
+}
+
+#[kernel]
+pub fn weigh(
+    #[len(n)] out: &mut [i32],
+    n: i32,
+    #[variable("factors")] factors: &[i32; 40],
+    #[variable("marks")] marks: &mut [i32],
+) {
+    let i = thread::index_1d();
+    if i < n {
+        let sum = factors[..16].iter().fold(out[i], |sum, factor| 3 * sum % 1009 + factor);
+        out[i] = (0.3 * sum as f32) as i32;
+        if i < marks.len() {
+            marks[i] = sum;
+        }
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, DeviceCopy)]
+pub struct Record {
+    fields: [i64; 4],
+}
+
+#[kernel]
+pub fn scatter(#[len(n)] out: &mut [Record], #[len(n)] input: &[i32], n: i32) {
+    let i = thread::index_1d();
+    if i < n {
+        let value = i64::from(input[input[i] as usize]);
+        out[i] = Record { fields: [value, value + 1, value + 2, value + 3] };
+    }
+}

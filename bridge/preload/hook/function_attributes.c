@@ -12,7 +12,25 @@ static struct unknown {
 } * unknowns;
 static size_t unknown_count;
 
-void ferry_function_attributes_copy(ferry_handle original, CUkernel port)
+static atomic_uint generation = 1; /* of the attributes of all originals that have ports */
+
+static void set_if_different(ferry_handle port, CUdevice device, unsigned id, int wanted)
+{
+    int present;
+    CUresult result = port.is_kernel
+                          ? ferry_driver.cuKernelGetAttribute(&present, id, port.pointer, device)
+                          : ferry_driver.cuFuncGetAttribute(&present, id, port.pointer);
+    if (result != CUDA_SUCCESS || present == wanted) {
+        return;
+    }
+    if (port.is_kernel) {
+        ferry_driver.cuKernelSetAttribute(id, wanted, port.pointer, device);
+    } else {
+        ferry_driver.cuFuncSetAttribute(port.pointer, id, wanted);
+    }
+}
+
+static void copy_attributes(ferry_handle original, ferry_handle port)
 {
     /* The function's value is the one in force, whether it was set there or on the kernel. */
     CUfunction function = ferry_handle_function(original);
@@ -22,13 +40,24 @@ void ferry_function_attributes_copy(ferry_handle original, CUkernel port)
     }
     for (unsigned id = 0; id < FERRY_ATTRIBUTE_NUMBERS; id++) {
         int wanted;
-        int present;
         if (ferry_attribute_treat(FERRY_ATTRIBUTE_FUNCTION, id) == FERRY_ATTRIBUTE_HONOURED &&
-            ferry_driver.cuFuncGetAttribute(&wanted, id, function) == CUDA_SUCCESS &&
-            ferry_driver.cuKernelGetAttribute(&present, id, port, device) == CUDA_SUCCESS &&
-            wanted != present) {
-            ferry_driver.cuKernelSetAttribute(id, wanted, port, device);
+            ferry_driver.cuFuncGetAttribute(&wanted, id, function) == CUDA_SUCCESS) {
+            set_if_different(port, device, id, wanted);
         }
+    }
+}
+
+void ferry_function_attributes_copy(ferry_handle original, CUkernel port)
+{
+    copy_attributes(original, (ferry_handle){.pointer = port, .is_kernel = true});
+}
+
+void ferry_function_attributes_refresh(void *handle, CUfunction function, atomic_uint *copied)
+{
+    unsigned current = generation;
+    if (*copied != current) {
+        copy_attributes(ferry_handle_identify(handle), (ferry_handle){.pointer = function});
+        *copied = current;
     }
 }
 
@@ -65,6 +94,7 @@ void ferry_function_attributes_forget(ferry_session *session)
     for (size_t i = 0; i < session->original_count; i++) {
         session->originals[i]->attributes_copied = 0;
     }
+    generation++;
 }
 
 /* Libraries set an attribute before each of their launches, which must not slow the ports'. */
@@ -89,6 +119,7 @@ static CUresult note_set(void *pointer, unsigned number, CUresult result)
         ferry_original *original = session->originals[i];
         if (original->port && strcmp(original->signature.symbol, symbol) == 0) {
             original->attributes_copied = 0;
+            generation++;
         }
     }
     pthread_mutex_unlock(&session->lock);

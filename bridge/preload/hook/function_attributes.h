@@ -12,6 +12,10 @@ void ferry_function_attributes_copy(ferry_handle original, CUkernel port);
 bool ferry_function_attributes_follow(ferry_session *session, ferry_original *original,
                                       void *handle, ferry_text *why);
 
+/* Likewise for a function of the current context that ferry compiled late. `copied` belongs to that
+ * function, and starts as 0. */
+void ferry_function_attributes_refresh(void *handle, CUfunction function, atomic_uint *copied);
+
 /* After that, they are copied again on each device. The caller holds the session's lock. */
 void ferry_function_attributes_forget(ferry_session *session);
 

@@ -1,11 +1,14 @@
 #include "preload/launch/copy.h"
 
+#include "preload/hook/function_attributes.h"
 #include "preload/launch/background.h"
 #include "preload/launch/forms.h"
 #include "preload/pair/library.h"
 #include "ptx/rewrite/branches.h"
 #include "ptx/rewrite/stores.h"
 
+#include <float.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +17,12 @@ enum {
     FREE_REGISTERS = 32, /* with which every thread that a GPU can hold runs */
     FEW_REGISTERS = 64   /* up to which each eight cost a good part of those */
 };
+
+static int threads_of(const unsigned block[3])
+{
+    double threads = (double)block[0] * block[1] * block[2];
+    return threads < INT_MAX ? (int)threads : INT_MAX;
+}
 
 static ferry_needs needs_of(const ferry_preload_copy *self, CUfunction function)
 {
@@ -29,9 +38,11 @@ static ferry_needs needs_of(const ferry_preload_copy *self, CUfunction function)
 static void write_table(ferry_preload_copy *self, ferry_text *ptx, const char *entry)
 {
     const ferry_preload_table *table = &self->table;
+    double threads =
+        self->kind == FERRY_COPY_FULLEST ? DBL_MAX : ferry_call_threads(&self->example);
     self->has_table =
-        table->part_count && ferry_ptx_table_write(ptx, entry, table->parts, table->part_count,
-                                                   table->size, ferry_call_threads(&self->example));
+        table->part_count &&
+        ferry_ptx_table_write(ptx, entry, table->parts, table->part_count, table->size, threads);
 }
 
 static bool find_table(ferry_preload_copy *self, CUfunction function)
@@ -50,12 +61,21 @@ static bool find_table(ferry_preload_copy *self, CUfunction function)
  * nothing. */
 static CUfunction load(ferry_preload_copy *self)
 {
+    size_t length = self->repeat.text.length;
     ferry_ptx_group_stores(&self->repeat.text);
+    bool grouped = self->repeat.text.length != length;
     const char *entry = self->original->port->entry;
     write_table(self, &self->repeat.text, entry);
     bool branches = ferry_ptx_write_branches(&self->repeat.text);
     const char *ptx = self->repeat.text.data;
     bool differs = self->repeat.drops_checks || self->has_table || branches;
+    if (self->kind == FERRY_COPY_FULLEST) {
+        /* Another launch may be larger, or have a proof that makes a copy worthwhile. */
+        if (!self->has_table && (differs || !grouped)) {
+            return NULL;
+        }
+        differs = true;
+    }
     CUfunction plain = differs ? ferry_background_load(self->context, ptx, entry, 0) : NULL;
     ferry_needs needs = differs ? needs_of(self, plain) : self->original->rust_needs;
     int wanted = (self->original->cpp_needs.registers + 7) / 8 * 8;
@@ -70,11 +90,10 @@ static CUfunction load(ferry_preload_copy *self)
             return capped;
         }
     }
-    const unsigned *block = self->example.block;
-    uint64_t threads = (uint64_t)block[0] * block[1] * block[2];
-    return plain && (uint64_t)needs.most_threads < threads
+    int threads = threads_of(self->example.block);
+    return plain && needs.most_threads < threads
                ? ferry_background_load(self->context, ptx, entry,
-                                       ferry_library_register_limit(threads))
+                                       ferry_library_register_limit((uint64_t)threads))
                : plain;
 }
 
@@ -88,6 +107,8 @@ static CUfunction load_form(ferry_preload_copy *self)
     CUfunction function = NULL;
     if (written) {
         write_table(self, &writer.shared, self->form.entry);
+    }
+    if (written && (self->has_table || self->kind != FERRY_COPY_FULLEST)) {
         function = ferry_background_load(self->context, writer.shared.data, self->form.entry, 0);
     }
     ferry_kernel_form_writer_free(&writer);
@@ -134,6 +155,7 @@ bool ferry_preload_copy_compile(ferry_preload_copy *self, const ferry_text *file
     }
     CUfunction function = !written ? NULL : self->chosen ? load_form(self) : load(self);
     if (function && (!self->has_table || find_table(self, function))) {
+        self->most_threads = needs_of(self, function).most_threads;
         self->function = function;
     }
     free(self->repeat.text.data);
@@ -148,13 +170,16 @@ ferry_ptx_repeat_use ferry_preload_copy_admits(const ferry_preload_copy *self,
     return ferry_ptx_repeat_admits(&self->repeat, &launch);
 }
 
-bool ferry_preload_copy_use(const ferry_preload_copy *self, ferry_original *original,
+bool ferry_preload_copy_use(ferry_preload_copy *self, const ferry_site *site,
                             ferry_kernel_form_launch *form, ferry_call *port)
 {
     CUfunction function = self->function;
-    if (!function || (self->chosen && !ferry_call_reshape(original, &self->form, form, port))) {
+    if (!function ||
+        threads_of(self->chosen ? self->form.form.block : port->block) > self->most_threads ||
+        (self->chosen && !ferry_call_reshape(site->original, &self->form, form, port))) {
         return false;
     }
+    ferry_function_attributes_refresh(site->call->function, function, &self->attributes_copied);
     port->function = function;
     return true;
 }
@@ -164,7 +189,7 @@ bool ferry_preload_copy_launch(ferry_preload_copy *self, const ferry_site *site,
 {
     ferry_call unchecked = *port;
     ferry_kernel_form_launch form;
-    if (!ferry_preload_copy_use(self, site->original, &form, &unchecked)) {
+    if (!ferry_preload_copy_use(self, site, &form, &unchecked)) {
         return false;
     }
     if (!ferry_preload_table_fill(&self->table, site, port) ||

@@ -12,7 +12,10 @@ typedef enum {
     /* For launches that need one of those. */
     FERRY_COPY_UNPROVED,
     /* As the first, but with no table, which nothing in a graph would fill. */
-    FERRY_COPY_NO_TABLE
+    FERRY_COPY_NO_TABLE,
+    /* For a shadow: as the first, with the rewrites that only another launch would be worth. There
+     * is none if that adds nothing. */
+    FERRY_COPY_FULLEST
 } ferry_preload_copy_kind;
 
 /* Starts with its first three members. It lives as long as the process. */
@@ -28,6 +31,8 @@ typedef struct {
     const ferry_original *original; /* the rest is private */
     ferry_call example;             /* the launch that asked for it */
     bool has_table;
+    int most_threads; /* in a block */
+    atomic_uint attributes_copied;
     ferry_kernel_form form; /* the chosen one, as it was made from this copy */
     ferry_arena arena;
 } ferry_preload_copy;
@@ -47,7 +52,7 @@ ferry_ptx_repeat_use ferry_preload_copy_admits(const ferry_preload_copy *self,
 
 /* Makes `port`, which it admits, a launch of the copy that may point into `form`. False, with no
  * change, if the copy is not valid for it. Its table is not filled. */
-bool ferry_preload_copy_use(const ferry_preload_copy *self, ferry_original *original,
+bool ferry_preload_copy_use(ferry_preload_copy *self, const ferry_site *site,
                             ferry_kernel_form_launch *form, ferry_call *port);
 
 /* Launches it in the place of `port`, which it admits. Returns whether it did. */

@@ -355,7 +355,7 @@ bool ferry_repeats_take_node(const ferry_site *site, ferry_kernel_form_launch *f
     pthread_mutex_lock(&repeats->lock);
     bool admits = self->code.function && prove(self, port) == FERRY_PTX_REPEAT_AT_ONCE;
     pthread_mutex_unlock(&repeats->lock);
-    return admits && ferry_preload_copy_use(&self->code, site->original, form, port);
+    return admits && ferry_preload_copy_use(&self->code, site, form, port);
 }
 
 ferry_preload_copy *ferry_repeats_compile_now(const ferry_site *site, const ferry_call *port,

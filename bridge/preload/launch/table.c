@@ -9,7 +9,8 @@ enum {
     LARGEST_TABLE = 4096 /* bytes */
 };
 
-/* The variables from `start` on that are in its allocation, and near enough. */
+/* The variables from `start` on that are in its allocation, and near enough. One that the port
+ * writes is never read from the table, and a shadow moves it away from the others. */
 static ferry_preload_table gather(const ferry_kernel *kernel, const ferry_range *places,
                                   ferry_range start)
 {
@@ -21,7 +22,7 @@ static ferry_preload_table gather(const ferry_kernel *kernel, const ferry_range 
     ferry_preload_table table = {0};
     for (size_t i = 0; i < kernel->variable_count; i++) {
         uint64_t offset = places[i].start - start.start;
-        if (offset < room && places[i].size <= room - offset) {
+        if (!kernel->variables[i].written && offset < room && places[i].size <= room - offset) {
             *FERRY_APPEND(table.parts, table.part_count) =
                 (ferry_ptx_table_part){first + i, offset, places[i].size};
             table.size =
@@ -49,6 +50,9 @@ ferry_preload_table ferry_preload_table_choose(const ferry_site *site)
         kernel->variable_count && ferry_variables_find(kernel, site->call->function, &why, places);
     ferry_preload_table best = {0};
     for (size_t i = 0; found && i < kernel->variable_count; i++) {
+        if (kernel->variables[i].written) {
+            continue;
+        }
         ferry_preload_table own = gather(kernel, places, places[i]);
         bool is_better = bytes_used(&own) > bytes_used(&best);
         free(is_better ? best.parts : own.parts);

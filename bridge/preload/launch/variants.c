@@ -1,6 +1,7 @@
 #include "preload/launch/variants.h"
 
 #include "base/log.h"
+#include "preload/hook/function_attributes.h"
 #include "preload/launch/background.h"
 #include "preload/launch/recurrence.h"
 #include "preload/pair/library.h"
@@ -16,6 +17,7 @@ typedef struct {
     ferry_preload_context *context;
     unsigned life;               /* the context's, when this was asked for */
     CUfunction _Atomic function; /* NULL until it is compiled, and if that fails */
+    atomic_uint attributes_copied;
 } variant;
 
 struct ferry_variants {
@@ -131,13 +133,17 @@ CUfunction ferry_variants_find(ferry_session *session, ferry_preload_context *co
     if (!found && variants->count < FERRY_VARIANT_LIMIT &&
         ferry_recurrence_note(&variants->recurrence, &launch)) {
         wanted = &variants->all[variants->count++];
-        *wanted = (variant){{compile, NULL}, launch, variants, context, context->life, NULL};
+        *wanted = (variant){{compile, NULL}, launch, variants, context, context->life, NULL, 0};
     }
     pthread_mutex_unlock(&variants->lock);
     if (wanted) {
         ferry_background_add(session, &wanted->task);
     }
-    return found ? found->function : NULL;
+    CUfunction function = found ? found->function : NULL;
+    if (function) {
+        ferry_function_attributes_refresh(call->function, function, &found->attributes_copied);
+    }
+    return function;
 }
 
 void ferry_variants_drop(ferry_variants *variants, CUfunction function)

@@ -7,22 +7,26 @@ static void add_copies(const ferry_site *site, const ferry_call *port,
                        const ferry_kernel_form *form, ferry_preload_version **versions,
                        size_t *count)
 {
+    if (!site->original->repeats || ferry_call_needs_plain_port(site->original, port)) {
+        return;
+    }
     const ferry_preload_copy *first =
-        site->original->repeats && !ferry_call_needs_plain_port(site->original, port)
-            ? ferry_repeats_compile_now(site, port, form, FERRY_COPY_PROVED)
-            : NULL;
+        ferry_repeats_compile_now(site, port, form, FERRY_COPY_PROVED);
     bool is_repeated = ferry_call_threads(port) >= FERRY_REPEATS_FEWEST_THREADS &&
                        form == ferry_call_repeated_form(site->original, port);
-    /* The other two kinds are otherwise the same code as the first. */
+    bool has_table = first && first->table.address;
+    /* The other kinds are otherwise the same code as the first. */
     const bool differs[] = {[FERRY_COPY_PROVED] = first,
                             [FERRY_COPY_UNPROVED] = first && first->repeat.proved.count,
-                            [FERRY_COPY_NO_TABLE] = first && first->table.address};
+                            [FERRY_COPY_NO_TABLE] = has_table,
+                            [FERRY_COPY_FULLEST] = !has_table};
     for (ferry_preload_copy_kind kind = 0; kind < FERRY_COUNT_OF(differs); kind++) {
         ferry_preload_copy *copy =
             differs[kind] ? ferry_repeats_compile_now(site, port, form, kind) : NULL;
         if (copy && (!copy->repeat.proved.count ||
                      ferry_preload_copy_admits(copy, port) != FERRY_PTX_REPEAT_NEVER)) {
-            *FERRY_APPEND(*versions, *count) = (ferry_preload_version){form, copy, is_repeated};
+            *FERRY_APPEND(*versions, *count) =
+                (ferry_preload_version){form, copy, is_repeated && kind != FERRY_COPY_FULLEST};
             is_repeated = false;
         }
     }

@@ -17,7 +17,8 @@ enum {
     VARIABLES = 3, /* of each width: registers that are set again and again */
     MOST_VALUES = 256,
     WIDTHS = 3,
-    FUEL = 24 /* rounds of a loop, which the proof cannot see */
+    DEPTH = 2, /* of loops and branches */
+    FUEL = 24  /* rounds of a loop, which the proof cannot see */
 };
 
 static const unsigned widths[WIDTHS] = {16, 32, 64};
@@ -52,6 +53,8 @@ typedef struct {
 typedef struct {
     unsigned numbers[WIDTHS][MOST_VALUES];
     size_t counts[WIDTHS];
+    unsigned exits[2 * DEPTH]; /* the labels of break and continue in the loops round it */
+    size_t exit_count;
 } scope;
 
 typedef struct {
@@ -148,6 +151,8 @@ static unsigned write_condition(writer *self, unsigned depth)
             WRITE("not.pred %%p%u, %%p%u;\n", a, a);
         }
         WRITE("%s.pred %%p%u, %%p%u, %%p%u;\n", PICK("and", "or", "xor"), result, a, b);
+    } else if (!below(8)) {
+        WRITE("mov.pred %%p%u, %%p%u;\n", result, below(VARIABLES));
     } else {
         size_t width = some_width();
         WRITE("setp.%s.%s%u %%p%u, %s, %s;\n", PICK("lt", "le", "gt", "ge", "eq", "ne"),
@@ -176,7 +181,8 @@ static void write_operation(writer *self)
     unsigned bits = widths[width], kind = below(20);
     const char *sign = PICK("s", "u");
     name a = some_register(self, width), b = some_input(self, width, 40);
-    name c = some_input(self, width, 85);
+    name c = some_input(self, width, 85), distance = some_register(self, 1);
+    name addend = some_register(self, width + (bits < 64));
     unsigned condition = kind == 11 ? write_condition(self, 1) : 0;
     if (kind == 12) {
         write_division(self, width, a);
@@ -194,11 +200,16 @@ static void write_operation(writer *self)
         WRITE("mad.lo.s%u %s, %s, %s, %s;\n", bits, to.text, a.text, c.text, b.text);
     } else if (kind == 9) {
         WRITE("%s.b%u %s, %s, %s;\n", PICK("and", "or", "xor"), bits, to.text, a.text, c.text);
+    } else if (kind == 10 && !below(4)) {
+        WRITE("%s%u %s, %s, %s;\n", PICK("shl.b", "shr.u", "shr.s"), bits, to.text, a.text,
+              distance.text);
     } else if (kind == 10) {
         WRITE("%s%u %s, %s, %u;\n", PICK("shl.b", "shr.u", "shr.s"), bits, to.text, a.text,
               below(below(3) ? 4 : bits + 2));
     } else if (kind == 11) {
         WRITE("selp.b%u %s, %s, %s, %%p%u;\n", bits, to.text, a.text, b.text, condition);
+    } else if (widens && below(2)) {
+        WRITE("mad.wide.%s%u %s, %s, %s, %s;\n", sign, bits, to.text, a.text, c.text, addend.text);
     } else if (widens) {
         WRITE("mul.wide.%s%u %s, %s, %s;\n", sign, bits, to.text, a.text, c.text);
     } else if (kind == 14) {
@@ -266,8 +277,12 @@ static void write_loop(writer *self, unsigned depth)
           offsetof(memory, fuel));
     unsigned place = below(4); /* of the test: at the top; at the bottom; there and on the way in */
     WRITE("%s$%u:\n%s", place > 1 ? test : "", top, place ? "" : test);
+    unsigned next = ++self->names;
+    self->visible.exits[self->visible.exit_count++] = end;
+    self->visible.exits[self->visible.exit_count++] = next;
     write_block(self, depth - 1);
-    WRITE("mov.b%u %s, %s;\n", bits, lagging.text, counter.text);
+    self->visible.exit_count -= 2;
+    WRITE("$%u:\nmov.b%u %s, %s;\n", next, bits, lagging.text, counter.text);
     if (below(6)) {
         WRITE("%s.s%u %s, %s, %s;\n", descends ? "sub" : "add", bits, counter.text, counter.text,
               literal(step, width).text);
@@ -286,8 +301,14 @@ static void write_block(writer *self, unsigned depth)
         unsigned kind = below(depth ? 14 : 10);
         if (kind < 6) {
             write_operation(self);
-        } else if (kind < 9 && self->checks < CHECKS) {
+        } else if (kind < 8 + below(2) && self->checks < CHECKS) {
             write_check(self);
+        } else if (kind == 8 && below(2)) {
+            unsigned condition = write_condition(self, 1);
+            WRITE("mov.pred %%p%u, %%p%u;\n", below(VARIABLES), condition);
+        } else if (kind == 9 && outer.exit_count && below(3)) {
+            unsigned condition = write_condition(self, 1);
+            WRITE("@%%p%u bra $%u;\n", condition, outer.exits[below(outer.exit_count)]);
         } else if (kind == 9) {
             unsigned condition = write_condition(self, 1);
             WRITE("@%s%%p%u %s;\n", PICK("", "!"), condition,
@@ -318,6 +339,9 @@ static void write_kernel(writer *self, unsigned number)
           "mad.wide.u32 %%data, %%r2, 8, %%memory;\nadd.s64 %%data, %%data, %zu;\n",
           number, sizeof(arguments), offsetof(memory, data));
     self->names = VARIABLES;
+    for (unsigned i = 0; i < VARIABLES; i++) {
+        WRITE("setp.lt.u32 %%p%u, %%r%u, %u;\n", i, i, below(8));
+    }
     for (size_t width = 0; width < WIDTHS; width++) {
         for (size_t i = 0; i < INTEGERS; i += 1 + below(2)) {
             WRITE("ld.param.b%u %s, [given+%zu];\n", widths[width], new_register(self, width).text,
@@ -329,7 +353,7 @@ static void write_kernel(writer *self, unsigned number)
         }
     }
     while (self->checks < CHECKS && self->names < 300) {
-        write_block(self, 2);
+        write_block(self, DEPTH);
     }
     WRITE("$end:\nret;\n$panic:\nld.volatile.global.b64 %%seen, [ferry_panic];\nexit;\n}\n");
 }
