@@ -117,7 +117,7 @@ impl<const STAGES: usize> Split<STAGES> {
     /// Waits for the end of the last phase that is `odd`, or even. A new barrier is in phase 0.
     #[inline(always)]
     fn wait(&self, index: usize, odd: bool) {
-        const PATIENCE: u32 = 1 << 6;
+        const PATIENCE: u32 = 1 << 10;
         macro_rules! ask {
             ($how:literal) => {{
                 let ended: u32;
