@@ -87,6 +87,21 @@ static const struct {
     {{13, 7, 5, CU_AD_FORMAT_UNSIGNED_INT8, 1, 0}, WHOLE, CU_TR_ADDRESS_MODE_BORDER, 0},
     {{13, 7, 5, CU_AD_FORMAT_SIGNED_INT16, 4, 0}, WHOLE, CU_TR_ADDRESS_MODE_BORDER, 0},
     {{13, 1, 0, CU_AD_FORMAT_FLOAT, 1, 0}, 0, CU_TR_ADDRESS_MODE_BORDER, 0},
+    {{8192, 7, 0, CU_AD_FORMAT_FLOAT, 1, 0}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0}, /* 48 */
+    {{8193, 7, 0, CU_AD_FORMAT_FLOAT, 1, 0}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0},
+    {{13, 8193, 0, CU_AD_FORMAT_FLOAT, 1, 0}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0},
+    {{65536, 7, 0, CU_AD_FORMAT_FLOAT, 1, 0}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0},
+    {{65537, 7, 0, CU_AD_FORMAT_FLOAT, 1, 0}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0},
+    {{13, 7, 2048, CU_AD_FORMAT_FLOAT, 1, 0}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0},
+    {{13, 7, 2049, CU_AD_FORMAT_FLOAT, 1, 0}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0},
+    {{13, 7, 4096, CU_AD_FORMAT_FLOAT, 1, 0}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0},
+    {{13, 7, 4097, CU_AD_FORMAT_FLOAT, 1, 0}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0},
+    {{8193, 7, 5, CU_AD_FORMAT_FLOAT, 1, 0}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0},
+    {{13, 8193, 5, CU_AD_FORMAT_FLOAT, 1, 0}, SCALED, CU_TR_ADDRESS_MODE_WRAP, 0},
+    {{13, 7, 2048, CU_AD_FORMAT_FLOAT, 1, CUDA_ARRAY3D_LAYERED},
+     SCALED,
+     CU_TR_ADDRESS_MODE_WRAP,
+     0},
 };
 
 static const float border[] = {0.3F, 2, -3, 4};
@@ -138,7 +153,7 @@ static void make_textures(void)
 
 static void make_arrays(void)
 {
-    static uint32_t words[1 << 17];
+    static uint32_t words[1 << 20];
     for (uint32_t i = 0; i < FERRY_COUNT_OF(words); i++) {
         words[i] = (i + 1) * 0x9e3779b1;
     }

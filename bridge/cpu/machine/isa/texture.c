@@ -59,7 +59,7 @@ static double scale(const ferry_machine_texture *texture, size_t axis, double at
 {
     const uint32_t *size = texture->size;
     uint32_t side = axis == 2 ? 0 : size[0] > size[1] ? size[0] : size[1];
-    bool is_deep = !texture->layered && size[2] > 2048;
+    bool is_deep = !texture->layered && size[2] >= 4096;
     int digits = side > 65536 ? 23 : side > 8192 || is_deep ? 22 : 21;
     return ldexp(floor(ldexp(at, digits)), -digits) * (size[axis] ?: 1);
 }
