@@ -97,6 +97,26 @@ test_a_new_crate_does_not_compile_ferrys_own_again() {
         fail "compiled: $(cat calls)"
 }
 
+# cargo starts a crate as soon as it has the metadata of those that it depends on.
+test_a_crate_may_be_finished_before_one_that_it_depends_on() {
+    crate port
+    mkdir -p slow/src
+    printf '%s\n' '[package]' 'name = "slow"' 'edition = "2021"' >slow/Cargo.toml
+    echo '#![no_std]' >slow/src/lib.rs
+    echo 'slow = { path = "../slow" }' >>port/Cargo.toml
+    cat >wrapper <<END
+#!/bin/sh
+"\$@" || exit
+case "\$*" in
+*'--crate-name port '*) touch "$PWD/finished" ;;
+*'--crate-name slow '*) timeout 120 sh -c 'until [ -e "$PWD/finished" ]; do sleep 0.1; done; sleep 0.5' ;;
+esac
+END
+    chmod +x wrapper
+    CARGO_BUILD_JOBS=3 RUSTC_WRAPPER=$PWD/wrapper expect_exit 0 ferry build port -o port.ptx
+    expect_in port.ptx '.entry one('
+}
+
 test_a_crate_that_lacks_ferry_is_told_the_line_to_add() {
     crate port
     sed -i '/^ferry/d' port/Cargo.toml

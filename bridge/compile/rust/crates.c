@@ -42,8 +42,15 @@ static void add_flags(compilation *self, const char *crate, const char *file)
     }
 }
 
-/* One line of cargo's report. A crate comes after those that it depends on. */
-static ferry_status read_message(compilation *self, const char *line, size_t length)
+/* Only the crate that cargo was asked for has no hash in its file's name. */
+static bool is_own_archive(const char *file)
+{
+    return !strchr(strrchr(file, '/'), '-');
+}
+
+/* One line of cargo's report. A small crate may be finished before one that it depends on, so the
+ * archive of that which was asked for is not added, but named in `own`. */
+static ferry_status read_message(compilation *self, const char *line, size_t length, char **own)
 {
     json_t *message = json_loadb(line, length, 0, NULL);
     const char *name;
@@ -58,7 +65,12 @@ static ferry_status read_message(compilation *self, const char *line, size_t len
             add_flags(self, name, file);
         }
         if (file && strstr(file, "/" FERRY_RUST_TARGET "/") && ferry_ends_with(file, ".rlib")) {
-            status = add_archive(self, file);
+            if (is_own_archive(file)) {
+                free(*own);
+                *own = ferry_strdup(file);
+            } else {
+                status = add_archive(self, file);
+            }
             if (strcmp(name, "ferry") == 0 && !self->crates->device_source) {
                 self->crates->device_source = ferry_path_parent(source);
             }
@@ -120,12 +132,17 @@ static ferry_status run_cargo(compilation *self, const char *folder, const ferry
         ferry_strings_printf(&command, "--features=%s", features->items[i]);
     }
     ferry_text report = {0};
+    char *own = NULL;
     ferry_status status = ferry_compile_rust_run(self->rust, &command, folder, &report);
     for (const char *line = ferry_text_view(&report); *line && status == FERRY_OK;) {
         size_t length = strcspn(line, "\n");
-        status = read_message(self, line, length);
+        status = read_message(self, line, length, &own);
         line += length + (line[length] != '\0');
     }
+    if (status == FERRY_OK && own) {
+        status = add_archive(self, own);
+    }
+    free(own);
     if (status != FERRY_OK) {
         explain_manifest(folder);
     } else if (!self->crates->device_source) {
