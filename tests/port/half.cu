@@ -147,6 +147,30 @@ __global__ void reduce(One *out, const One *in)
 }
 
 // Each sum is a whole number, and so is the same in any order.
+// A running softmax. On wild scores its products are all by 0 or 1, and show nothing of fusion.
+__global__ void soften(float *out, const One *in, int rounds)
+{
+    __shared__ One scores[128];
+    scores[threadIdx.x] = in[THREAD];
+    __syncthreads();
+    float most = -5e4f, sum = 1;
+    for (int round = 0; round < rounds; round++) {
+        float four[4], before = most;
+#pragma unroll
+        for (int k = 0; k < 4; k++) {
+            const float score = scores[(threadIdx.x + 1 + 4 * round + k) % 128];
+            four[k] = fabsf(score) < 1e4f ? score : 0;
+            most = fmaxf(most, four[k]);
+        }
+        sum *= exp2f(before - most);
+#pragma unroll
+        for (int k = 0; k < 4; k++) {
+            sum += exp2f(four[k] - most);
+        }
+    }
+    out[THREAD] = sum;
+}
+
 __global__ void tally(One *counts)
 {
     const One one = 1.0f, two = 2.0f;
@@ -192,5 +216,6 @@ int main(int argc, char **)
     fuse<<<blocks, threads>>>((One *)out, (One *)(in + seeded), 11);
     fuse<<<blocks, threads>>>((Two *)out, (Two *)(in + seeded), 11);
     reduce<<<blocks, threads>>>((One *)out, (One *)(in + seeded));
+    soften<<<blocks, threads>>>((float *)out, (One *)(in + seeded), 5);
     return cudaDeviceSynchronize();
 }

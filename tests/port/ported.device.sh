@@ -66,7 +66,7 @@ test_instances_that_share_a_function() {
 test_half_precision() {
     local program
     for program in half bfloat; do
-        if [[ $DEVICE == gpu ]]; then expect_same $program 10 1 all; else expect_same $program 10 1; fi
+        if [[ $DEVICE == gpu ]]; then expect_same $program 11 1 all; else expect_same $program 11 1; fi
         expect_equal "$(not_owned $program)" "tally unordered"
         expect_equal "$(matching -r '#\[cxx' "$BUILD/tests/port/$program-port/src")" ""
     done

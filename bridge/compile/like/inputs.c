@@ -109,6 +109,18 @@ static uint8_t parameter_byte(ferry_like_inputs *inputs, size_t slot, uint64_t o
     return (uint8_t)(value >> 8 * (offset % 8));
 }
 
+uint64_t ferry_like_any_word(const ferry_like_inputs *inputs, uint64_t hash)
+{
+    uint64_t word = ferry_like_any_real(hash);
+    const ferry_parameter *parameter;
+    for (size_t i = 0; (parameter = ferry_kernel_parameter(inputs->port, i)); i++) {
+        if (parameter->type->kind == FERRY_TYPE_FLOAT && parameter->type->size == 2) {
+            return (word & ~UINT64_C(0x0000fc000000fc00)) | UINT64_C(0x00003c0000003c00);
+        }
+    }
+    return word;
+}
+
 static uint8_t byte_at(ferry_like_inputs *inputs, uint64_t address)
 {
     uint64_t region = address >> FERRY_LIKE_REGION_BITS;
@@ -125,7 +137,8 @@ static uint8_t byte_at(ferry_like_inputs *inputs, uint64_t address)
     }
     const ferry_type **type = ferry_hashmap_find(&inputs->types, &region, sizeof region);
     if (!type || !*type || !(*type)->size) {
-        return (uint8_t)(ferry_like_any_real(draw(inputs, address / 8)) >> 8 * (address % 8));
+        return (uint8_t)(ferry_like_any_word(inputs, draw(inputs, address / 8)) >>
+                         8 * (address % 8));
     }
     uint64_t size = (*type)->size;
     uint64_t within = (offset + size - MIDDLE % size) % size;

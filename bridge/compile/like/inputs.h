@@ -31,6 +31,10 @@ typedef struct {
 
 void ferry_like_inputs_free(ferry_like_inputs *inputs);
 
+/* A word of memory whose type is not known. Its floats are near 1, and so are its halves if the
+ * port has buffers of those. */
+uint64_t ferry_like_any_word(const ferry_like_inputs *inputs, uint64_t hash);
+
 /* The value of a special register, such as %tid.x. */
 uint64_t ferry_like_special(const ferry_like_inputs *inputs, const char *name);
 

@@ -12,7 +12,9 @@ enum {
 };
 
 enum {
-    MOST_IN_ORDER = 4
+    MOST_IN_ORDER = 4,
+    /* Many sums have a term that is zero, so such an event may have been paired with another's. */
+    TELLING_VOTES = 1000
 };
 
 /* The instructions that one kernel has for a key, in the order in which they first ran. */
@@ -148,6 +150,8 @@ static void weigh(const pair *of)
     uint32_t ways = partner_ways(of);
     ferry_like_evidence *evidence = &site->evidence[event->on_detour || !of->partner->ways[0]];
     uint32_t some = 0, all = UINT32_MAX;
+    bool tells =
+        event->terms[0].value != 0 && (event->terms[1].value != 0 || site->role == FERRY_LIKE_ROOT);
     for (unsigned way = 0; ways >> way; way++) {
         if (ways >> way & 1) {
             unsigned literal = way;
@@ -155,14 +159,13 @@ static void weigh(const pair *of)
                 site->role == FERRY_LIKE_SUM ? options_like(site, event, way, &literal) : 1U << way;
             some |= options;
             all &= options;
-            evidence->votes[literal]++;
+            evidence->votes[literal] += tells ? TELLING_VOTES : 1;
         }
     }
     evidence->found = true;
     evidence->refuted |= ~some;
     evidence->ambiguous |= some && !all;
-    evidence->clear |= all && event->terms[0].value != 0 &&
-                       (event->terms[1].value != 0 || site->role == FERRY_LIKE_ROOT);
+    evidence->clear |= all && tells;
     evidence->decisive |= all && all != ferry_like_site_options(site);
 }
 

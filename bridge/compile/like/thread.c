@@ -59,7 +59,8 @@ static uint64_t load(ferry_like_thread *thread, uint64_t address, unsigned size)
     uint64_t bits = word->bits;
     if (address >> FERRY_LIKE_REGION_BITS == FERRY_LIKE_SHARED) {
         uint64_t offset = address % (1U << FERRY_LIKE_SHARED_BITS) / 8;
-        uint64_t others = ferry_like_any_real(
+        uint64_t others = ferry_like_any_word(
+            thread->inputs,
             ferry_hash_mix(ferry_hash_mix(first_stored(thread, address)->bits) + offset));
         for (unsigned i = 0; i < 8; i++) {
             uint64_t byte = word->product >> i & 1 ? 0 : UINT64_C(0xff) << 8 * i;
