@@ -150,8 +150,7 @@ static void weigh(const pair *of)
     uint32_t ways = partner_ways(of);
     ferry_like_evidence *evidence = &site->evidence[event->on_detour || !of->partner->ways[0]];
     uint32_t some = 0, all = UINT32_MAX;
-    bool tells =
-        event->terms[0].value != 0 && (event->terms[1].value != 0 || site->role == FERRY_LIKE_ROOT);
+    bool tells = ferry_like_event_tells(event);
     for (unsigned way = 0; ways >> way; way++) {
         if (ways >> way & 1) {
             unsigned literal = way;
@@ -163,6 +162,7 @@ static void weigh(const pair *of)
         }
     }
     evidence->found = true;
+    evidence->told |= tells;
     evidence->refuted |= ~some;
     evidence->ambiguous |= some && !all;
     evidence->clear |= all && tells;
@@ -216,6 +216,11 @@ static void end_run(pairing *self)
 
 static void choose(ferry_like_site *site)
 {
+    /* A sum that was paired only while a term was zero has no partner, if it also adds others. */
+    if (site->role == FERRY_LIKE_SUM && ferry_like_event_tells(&site->witness) &&
+        !site->evidence[0].told && !site->evidence[1].told) {
+        return;
+    }
     const ferry_like_evidence *own = &site->evidence[0];
     uint32_t options = ferry_like_site_options(site);
     bool open = !own->found || (!(own->refuted & options) && site->evidence[1].decisive);

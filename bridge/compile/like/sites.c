@@ -45,6 +45,12 @@ unsigned ferry_like_event_larger(const ferry_like_event *event)
                                       : right > left;
 }
 
+bool ferry_like_event_tells(const ferry_like_event *event)
+{
+    return event->terms[0].value != 0 &&
+           (event->terms[1].value != 0 || event->role == FERRY_LIKE_ROOT);
+}
+
 uint64_t ferry_like_event_key(const ferry_like_event *event, bool rough)
 {
     bool sums = event->role == FERRY_LIKE_SUM || event->role == FERRY_LIKE_FMA;
@@ -92,8 +98,7 @@ ferry_like_site *ferry_like_sites_note(ferry_like_sites *sites, const ferry_like
                                   (uint32_t[]){terms[0].product, terms[1].product});
     bool inexact =
         (site->products[0] && terms[0].inexact) || (site->products[1] && terms[1].inexact);
-    bool telling = terms[0].value != 0 && (terms[1].value != 0 || site->role == FERRY_LIKE_ROOT);
-    unsigned rank = 1 + 4U * telling + 2U * inexact + !event->on_detour;
+    unsigned rank = 1 + 4U * ferry_like_event_tells(event) + 2U * inexact + !event->on_detour;
     if (rank > site->witness_rank) {
         site->witness = *event;
         site->witness_run = run;

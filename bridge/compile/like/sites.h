@@ -24,6 +24,7 @@ unsigned ferry_like_form_of(const ferry_ptx_opcode *opcode);
 /* What the original did with the same operands, in the events of one site. */
 typedef struct {
     uint32_t refuted; /* a bit for each option that would give other bits */
+    bool told;        /* by an event in which no term is zero */
     uint32_t votes[FERRY_LIKE_OPTIONS];
     bool found;
     bool clear;     /* at least once, the original did one thing with terms other than 0 */
@@ -81,5 +82,8 @@ uint64_t ferry_like_event_key(const ferry_like_event *event, bool rough);
 unsigned ferry_like_event_larger(const ferry_like_event *event);
 
 void ferry_like_sites_free(ferry_like_sites *sites);
+
+/* Whether none of its terms is zero. */
+bool ferry_like_event_tells(const ferry_like_event *event);
 
 #endif
