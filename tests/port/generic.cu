@@ -69,7 +69,12 @@ template <int TILE> __global__ void transpose(int *out, const int *a)
     const int x = threadIdx.x, y = threadIdx.y;
     tile[y][x] = a[x + TILE * y];
     __syncthreads();
-    out[x + TILE * y] = tile[x][y] > SIDE ? tile[x][y] : SIDE;
+    int most = SIDE;
+#pragma unroll TILE
+    for (int k = 0; k < TILE; k++) {
+        most = k <= y && tile[x][k] > most ? tile[x][k] : most;
+    }
+    out[x + TILE * y] = most;
 }
 
 #define U(i, j) u[(i) + nx * (j)]

@@ -244,9 +244,9 @@ pub fn unordered_shared<'a, T: DeviceCopy, Site>(_: Site) -> &'a Unordered<T> {
 }
 
 #[inline(always)]
-pub fn unroll<const COUNT: u32>() {
+pub fn unroll(count: u32) {
     if cfg!(target_arch = "nvptx64") {
-        crate::device::unroll(COUNT);
+        crate::device::unroll(count);
     }
 }
 

@@ -18,7 +18,7 @@ macro_rules! unroll {
         $crate::unroll!(0)
     };
     ($count:expr) => {
-        $crate::__private::unroll::<{ $count }>()
+        $crate::__private::unroll(const { $count })
     };
 }
 
