@@ -11,6 +11,16 @@
 ///     sum += k;
 /// }
 /// assert_eq!(sum, 4950);
+///
+/// fn total<const N: usize>(items: [i32; N]) -> i32 {
+///     let mut sum = 0;
+///     for item in items {
+///         unroll!(N as u32);
+///         sum += item;
+///     }
+///     sum
+/// }
+/// assert_eq!(total([1, 2, 3]), 6);
 /// ```
 #[macro_export]
 macro_rules! unroll {
