@@ -59,7 +59,7 @@ add_subdirectory(runtime)
 
 add_library(ferry_cpu_alias SHARED alias.c)
 set_target_properties(ferry_cpu_alias PROPERTIES PREFIX "" OUTPUT_NAME ferry-libcuda.so SUFFIX ""
-                      NO_SONAME ON SKIP_BUILD_RPATH ON INSTALL_RPATH ""
+                      NO_SONAME ON BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ferry/cpu)
 target_link_libraries(ferry_cpu_alias PRIVATE ferry_cpu_driver)
 target_link_options(ferry_cpu_alias PRIVATE LINKER:-soname,libcuda.so,--no-as-needed)

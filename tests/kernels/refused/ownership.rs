@@ -73,7 +73,7 @@ mod index_through_a_tile {
 mod index_through_a_shuffle {
     #[kernel]
     fn k(a: &mut [f32]) {
-        a[warp::shuffle(thread::index_1d(), 0)] = 1.0; //~ `Index1d: Scalar` is not satisfied
+        a[warp::shuffle(thread::index_1d(), 0)] = 1.0; //~ `Index1d: Shuffled` is not satisfied
     }
 }
 
