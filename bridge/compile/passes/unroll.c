@@ -15,14 +15,27 @@
 #include "compile/llvm/flow.h"
 #include "compile/unit.h"
 
+#include <string.h>
+
 enum {
     PLAIN_COUNT = 4,
     CHECKED_COUNT = 8,
     MOST_TENSOR_OPERATIONS = 6,
     LONGEST_GATHER = 40, /* instructions; copies of a longer one would cost too many registers */
     SHORTEST_LEFT = 24,  /* LLVM makes 4 or 8 copies of a shorter loop */
-    LONGEST_LOOP = 128
+    LONGEST_LOOP = 128,
+    DIVISION_LENGTH = 32
 };
+
+/* ptxas makes many instructions of a division or a root. */
+static size_t length_of(ir_value instruction)
+{
+    unsigned opcode = ir_opcode(instruction);
+    const char *callee = ir_callee(instruction);
+    bool is_long = (opcode >= IR_UDIV && opcode <= IR_FREM) || strstr(callee, "div") ||
+                   strstr(callee, "sqrt") || strstr(callee, "rcp");
+    return is_long ? DIVISION_LENGTH : 1;
+}
 
 /* 0 for a loop that is left to LLVM. */
 static unsigned choose_count(ir_block body)
@@ -47,7 +60,7 @@ static unsigned choose_count(ir_block body)
         is_plain &= ir_opcode(instruction) != IR_CALL || ir_is_arithmetic(instruction) ||
                     ir_is_hint(instruction);
         length++;
-        repeated += varies;
+        repeated += varies ? length_of(instruction) : 0;
     }
     ferry_hashmap_free(&loaded);
     ferry_hashmap_free(&varying);

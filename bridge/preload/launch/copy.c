@@ -57,8 +57,8 @@ static bool find_table(ferry_preload_copy *self, CUfunction function)
 }
 
 /* With a few more registers than the original, fewer threads run at once. So the copy gets no more
- * than that has, if it then needs hardly more stack; or else a few less. NULL if it would gain
- * nothing. */
+ * than that has, if it then needs no more stack; or else a few less, for a small spill. NULL if it
+ * would gain nothing. */
 static CUfunction load(ferry_preload_copy *self)
 {
     size_t length = self->repeat.text.length;
@@ -86,7 +86,8 @@ static CUfunction load(ferry_preload_copy *self)
     const int caps[] = {wanted, (needs.registers - 1) / 8 * 8};
     for (size_t i = 0; i < (caps[1] > wanted && caps[1] <= FEW_REGISTERS ? 2U : 1U); i++) {
         CUfunction capped = ferry_background_load(self->context, ptx, entry, caps[i]);
-        if (capped && needs_of(self, capped).stack_bytes <= needs.stack_bytes + SMALL_SPILL_BYTES) {
+        int spill = i ? SMALL_SPILL_BYTES : 0;
+        if (capped && needs_of(self, capped).stack_bytes <= needs.stack_bytes + spill) {
             return capped;
         }
     }
