@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 HERE=$BUILD/tests/cudarc
-CRATES=(--extern={cudarc,half}="$HERE/libcudarc.rlib")
+CRATES=(--extern={cudarc,half}"=$HERE/libcudarc.rlib")
 KERNEL=$ROOT/examples/cudarc/vector_add.rs
 
 # check COMPILER FILE FLAG...: checks a host's source, beside the launchers of kernels.rs.
