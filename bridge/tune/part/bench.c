@@ -1,7 +1,9 @@
 #include "tune/part/bench.h"
 
 #include "base/log.h"
+#include "ptx/rewrite/branches.h"
 #include "ptx/rewrite/repeat.h"
+#include "ptx/rewrite/stores.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -191,11 +193,12 @@ static int attribute_of(CUfunction function, CUfunction_attribute id)
 }
 
 /* As a swap does: with a cap on registers only if the block needs one. */
-static ferry_status load_plain(const ferry_tune_bench *bench, ferry_tune_contender *plain)
+static ferry_status load_plain(const ferry_tune_bench *bench, const char *ptx,
+                               ferry_tune_contender *plain)
 {
     const ferry_stage *first = &bench->captures->stage;
     const unsigned *block = first->file.capture.block;
-    const char *ptx = bench->writer.isolated.data, *entry = bench->writer.port->entry;
+    const char *entry = bench->writer.port->entry;
     ferry_status status = ferry_staged_port_load_capped(first, ptx, entry, 0, &plain->loaded);
     if (status == FERRY_OK &&
         attribute_of(plain->loaded.function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) <
@@ -211,7 +214,8 @@ static ferry_status try_plain(ferry_tune_bench *bench)
     ferry_status status =
         ferry_stage_check(first, cuda->cuMemHostAlloc((void **)&bench->piece, PIECE_BYTES, 0),
                           "the host has no room");
-    status = status == FERRY_OK ? load_plain(bench, &bench->plain) : status;
+    status =
+        status == FERRY_OK ? load_plain(bench, bench->writer.isolated.data, &bench->plain) : status;
     bool changes = false;
     bool same = false;
     for (size_t i = 0; i < bench->count && status == FERRY_OK; i++) {
@@ -269,7 +273,7 @@ ferry_status ferry_tune_bench_load(const ferry_tune_bench *bench, const char *pt
 
 /* A swap may hold the copy to the original's registers, so a form has to beat the faster of the
  * two. */
-static ferry_status try_fewer_registers(ferry_tune_bench *bench)
+static ferry_status try_fewer_registers(ferry_tune_bench *bench, const char *ptx)
 {
     const ferry_stage *first = &bench->captures->stage;
     int registers = (attribute_of(first->function, CU_FUNC_ATTRIBUTE_NUM_REGS) + 7) / 8 * 8;
@@ -278,9 +282,8 @@ static ferry_status try_fewer_registers(ferry_tune_bench *bench)
         return FERRY_OK;
     }
     ferry_tune_contender capped = {.kind = FERRY_TUNE_PLAIN};
-    ferry_status status =
-        ferry_staged_port_load_capped(first, bench->writer.isolated.data, bench->writer.port->entry,
-                                      (uintptr_t)registers, &capped.loaded);
+    ferry_status status = ferry_staged_port_load_capped(first, ptx, bench->writer.port->entry,
+                                                        (uintptr_t)registers, &capped.loaded);
     status = status == FERRY_OK ? allow_shared(bench, &capped) : status;
     if (status == FERRY_OK) {
         status =
@@ -305,8 +308,11 @@ ferry_status ferry_tune_bench_repeat(ferry_tune_bench *bench, bool *found, bool 
     if (*found) {
         ferry_kernel_form_writer_free(&bench->writer);
         bench->writer = ferry_kernel_form_writer_of_copy(port, repeat.text.data);
-        status = load_plain(bench, &bench->plain);
-        status = status == FERRY_OK ? try_fewer_registers(bench) : status;
+        /* A form must beat the copy as a swap runs it, and only that gets these rewrites. */
+        ferry_ptx_group_stores(&repeat.text);
+        ferry_ptx_write_branches(&repeat.text);
+        status = load_plain(bench, repeat.text.data, &bench->plain);
+        status = status == FERRY_OK ? try_fewer_registers(bench, repeat.text.data) : status;
     }
     ferry_ptx_repeat_free(&repeat);
     return status;
