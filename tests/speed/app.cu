@@ -4,6 +4,7 @@
 //   app repeat streams                   the same with none, after a launch in another stream
 //   app repeat busy                      likewise, and it never waits for all streams
 //   app blend                            15 launches, each after a change to a __constant__ table
+//   app blend streams                    the same, with the last three in another stream
 //   app wrap START END SKIP              one launch, on 256 - SKIP numbers
 //   app table NEGATE TWICE               one launch, with those bytes as its bools
 //   app skip COUNT                       one launch, which reads the table from there on
@@ -169,13 +170,16 @@ static void settle(bool all_streams = true)
     }
 }
 
-static void blend_often(int *out, int n)
+static void blend_often(int *out, bool moves, int n)
 {
+    cudaStream_t other;
+    cudaStreamCreate(&other);
     for (int launch = 1; launch <= 15; launch++) {
         int values[40];
         std::iota(values, values + 40, 100 * launch);
         cudaMemcpyToSymbolAsync(factors, values, sizeof values);
-        blend<<<n / 128, 128>>>(out, n);
+        cudaStream_t stream = moves && launch > 12 ? other : nullptr;
+        blend<<<n / 128, 128, 0, stream>>>(out, n);
         settle();
     }
 }
@@ -258,7 +262,7 @@ int main(int, char **argv)
     if (std::string(argv[1]) == "repeat") {
         launch_often(out, argv[2], n);
     } else if (std::string(argv[1]) == "blend") {
-        blend_often(out, n);
+        blend_often(out, argv[2] != nullptr, n);
     } else if (std::string(argv[1]) == "upwind") {
         blow_often(out, atoi(argv[2]), n);
     } else if (std::string(argv[1]) == "graph") {

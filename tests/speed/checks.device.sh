@@ -58,6 +58,13 @@ test_a_table_of_constants_is_read_anew_in_each_repeated_launch() {
     expect_repeats
 }
 
+test_only_one_stream_fills_a_table_of_constants() {
+    expect_same_sum -- blend streams
+    expect_json results/*.record.json kernels.0.swaps=15
+    json_lines results/*.record.json >fields
+    grep -qx 'kernels\.0\.repeated=[23]' fields || fail "it has $(matching repeated fields)"
+}
+
 # In the 1st launch, and again on poisoned memory since that changes nothing; in the 2nd, which is
 # the first that does; and in the 8th.
 test_a_shadow_compares_the_copy() {

@@ -185,12 +185,22 @@ bool ferry_preload_copy_use(ferry_preload_copy *self, const ferry_site *site,
     return true;
 }
 
+/* Another stream could put an old value there after this one has put the new. A shadow waits for
+ * all of them. */
+static bool may_fill_table(ferry_preload_copy *self, const ferry_site *site)
+{
+    const void *own = ferry_route_stream_identity(ferry_route_stream(site->via));
+    const void *first = NULL;
+    return !self->table.address || site->session->plan.shadowing ||
+           atomic_compare_exchange_strong(&self->table_stream, &first, own) || first == own;
+}
+
 bool ferry_preload_copy_launch(ferry_preload_copy *self, const ferry_site *site,
                                const ferry_call *port)
 {
     ferry_call unchecked = *port;
     ferry_kernel_form_launch form;
-    if (!ferry_preload_copy_use(self, site, &form, &unchecked)) {
+    if (!may_fill_table(self, site) || !ferry_preload_copy_use(self, site, &form, &unchecked)) {
         return false;
     }
     if (!ferry_preload_table_fill(&self->table, site, port) ||

@@ -31,7 +31,8 @@ typedef struct {
     const ferry_original *original; /* the rest is private */
     ferry_call example;             /* the launch that asked for it */
     bool has_table;
-    int most_threads; /* in a block */
+    const void *_Atomic table_stream; /* the only one that fills it; NULL until one does */
+    int most_threads;                 /* in a block */
     atomic_uint attributes_copied;
     ferry_kernel_form form; /* the chosen one, as it was made from this copy */
     ferry_arena arena;

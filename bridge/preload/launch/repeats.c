@@ -85,10 +85,9 @@ static void note_one_of(const void *own, const void *_Atomic *first, atomic_bool
 void ferry_repeats_note_stream(ferry_preload_context *context, CUstream stream)
 {
     if (context) {
-        const void *thread = (void *)pthread_self();
-        note_one_of(stream == CU_STREAM_PER_THREAD ? thread : (void *)stream,
-                    &context->first_stream, &context->several_streams);
-        note_one_of(thread, &context->first_thread, &context->several_threads);
+        note_one_of(ferry_route_stream_identity(stream), &context->first_stream,
+                    &context->several_streams);
+        note_one_of((void *)pthread_self(), &context->first_thread, &context->several_threads);
     }
 }
 

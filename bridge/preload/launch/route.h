@@ -29,6 +29,12 @@ static inline CUstream ferry_route_stream(const ferry_route *via)
                                   : CU_STREAM_LEGACY;
 }
 
+/* The same for all launches into one stream, and for no others, whichever thread makes them. */
+static inline const void *ferry_route_stream_identity(CUstream stream)
+{
+    return stream == CU_STREAM_PER_THREAD ? (void *)pthread_self() : (void *)stream;
+}
+
 static inline bool ferry_route_is_capturing(const ferry_route *via)
 {
     CUstream stream = ferry_route_stream(via);

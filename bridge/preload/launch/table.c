@@ -70,8 +70,7 @@ bool ferry_preload_table_find(ferry_preload_table *table, CUfunction function)
            !ferry_driver.cuModuleGetGlobal(&table->address, NULL, module, FERRY_PTX_TABLE_SYMBOL);
 }
 
-/* The program may have written the variables since the last launch. It cannot do so while this one
- * runs, so any launches that overlap put the same bytes there. */
+/* The program may have written the variables since the last launch. */
 bool ferry_preload_table_fill(const ferry_preload_table *table, const ferry_site *site,
                               const ferry_call *port)
 {
