@@ -113,6 +113,15 @@ char *ferry_format(const char *format, ...)
     return ferry_text_take(&text);
 }
 
+char *ferry_arena_vformat(ferry_arena *arena, const char *format, va_list arguments)
+{
+    ferry_text text = {0};
+    ferry_text_vprintf(&text, format, arguments);
+    char *kept = ferry_arena_strndup(arena, ferry_text_view(&text), text.length);
+    free(text.data);
+    return kept;
+}
+
 static void adopt(ferry_strings *list, char *string)
 {
     if (!list->items) {

@@ -36,6 +36,10 @@ char *ferry_text_take(ferry_text *text) FERRY_NEVER_NULL;
 /* A newly allocated, formatted string. */
 char *ferry_format(const char *format, ...) FERRY_PRINTF(1, 2) FERRY_NEVER_NULL;
 
+/* Likewise, but it lives as long as the arena. */
+char *ferry_arena_vformat(ferry_arena *arena, const char *format, va_list arguments)
+    FERRY_PRINTF(2, 0) FERRY_NEVER_NULL;
+
 /* A list that owns its strings. Starts as {0}. Once it has any, items[count] is NULL, as exec
  * wants. */
 typedef struct {

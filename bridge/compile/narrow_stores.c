@@ -1,17 +1,10 @@
 #include "compile/narrow_stores.h"
 
 #include "ptx/edit.h"
+#include "ptx/instruction.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-/* An operand is a list of values, or is one. */
-static const ferry_ptx_operand *values_of(const ferry_ptx_operand *operand, uint32_t *count)
-{
-    bool is_list = operand->kind == FERRY_PTX_LIST;
-    *count = is_list ? operand->index : 1;
-    return is_list ? operand->items : operand;
-}
 
 static bool *find_floats(const ferry_ptx_function *function)
 {
@@ -24,7 +17,7 @@ static bool *find_floats(const ferry_ptx_function *function)
             continue;
         }
         uint32_t count;
-        const ferry_ptx_operand *results = values_of(at->operands, &count);
+        const ferry_ptx_operand *results = ferry_ptx_items(at->operands, &count);
         for (uint32_t k = 0; k < count; k++) {
             if (results[k].kind == FERRY_PTX_REGISTER) {
                 is_float[results[k].index] = true;
@@ -41,7 +34,7 @@ static void mask(const char *text, const ferry_ptx_instruction *store, const boo
     ferry_text masks = {0}, changed = {0};
     ferry_ptx_span rest = store->span;
     uint32_t count;
-    const ferry_ptx_operand *values = values_of(&store->operands[1], &count);
+    const ferry_ptx_operand *values = ferry_ptx_items(&store->operands[1], &count);
     for (uint32_t k = 0; k < count; k++) {
         const ferry_ptx_operand *value = &values[k];
         if (value->kind == FERRY_PTX_REGISTER && value->bits > bits && is_float[value->index]) {

@@ -15,13 +15,10 @@ bool ferry_foreign_refuse(ferry_foreign_mapping *mapping, const char *format, ..
 
 const char *ferry_foreign_format(ferry_foreign_mapping *mapping, const char *format, ...)
 {
-    ferry_text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    ferry_text_vprintf(&text, format, arguments);
+    const char *kept = ferry_arena_vformat(&mapping->arena, format, arguments);
     va_end(arguments);
-    const char *kept = ferry_arena_strndup(&mapping->arena, ferry_text_view(&text), SIZE_MAX);
-    free(text.data);
     return kept;
 }
 

@@ -14,12 +14,11 @@ void *ferry_rs_alloc(size_t count, size_t size)
 
 const char *ferry_rs_text(const char *format, ...)
 {
-    ferry_text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    ferry_text_vprintf(&text, format, arguments);
+    const char *kept = ferry_arena_vformat(&pool, format, arguments);
     va_end(arguments);
-    return ferry_rs_keep(&text);
+    return kept;
 }
 
 const char *ferry_rs_keep(ferry_text *text)

@@ -190,9 +190,8 @@ bool ferry_preload_copy_use(ferry_preload_copy *self, const ferry_site *site,
 static bool may_fill_table(ferry_preload_copy *self, const ferry_site *site)
 {
     const void *own = ferry_route_stream_identity(ferry_route_stream(site->via));
-    const void *first = NULL;
     return !self->table.address || site->session->plan.shadowing ||
-           atomic_compare_exchange_strong(&self->table_stream, &first, own) || first == own;
+           ferry_route_is_first(own, &self->table_stream);
 }
 
 bool ferry_preload_copy_launch(ferry_preload_copy *self, const ferry_site *site,

@@ -73,11 +73,7 @@ ferry_repeats *ferry_repeats_new(const ferry_session *session, const ferry_kerne
 
 static void note_one_of(const void *own, const void *_Atomic *first, atomic_bool *several)
 {
-    const void *known = atomic_load_explicit(first, memory_order_relaxed);
-    if (!known && atomic_compare_exchange_strong(first, &known, own)) {
-        return;
-    }
-    if (known != own) {
+    if (!ferry_route_is_first(own, first)) {
         atomic_store_explicit(several, true, memory_order_relaxed);
     }
 }

@@ -35,6 +35,13 @@ static inline const void *ferry_route_stream_identity(CUstream stream)
     return stream == CU_STREAM_PER_THREAD ? (void *)pthread_self() : (void *)stream;
 }
 
+/* Whether `own` is the first identity that was offered for `first`, which starts as NULL. */
+static inline bool ferry_route_is_first(const void *own, const void *_Atomic *first)
+{
+    const void *known = atomic_load_explicit(first, memory_order_relaxed);
+    return (!known && atomic_compare_exchange_strong(first, &known, own)) || known == own;
+}
+
 static inline bool ferry_route_is_capturing(const ferry_route *via)
 {
     CUstream stream = ferry_route_stream(via);

@@ -112,14 +112,10 @@ void ferry_ptx_draft_free(ferry_ptx_draft *draft)
 
 const char *ferry_ptx_draft_format(ferry_ptx_draft *draft, const char *format, ...)
 {
-    ferry_text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    ferry_text_vprintf(&text, format, arguments);
+    const char *kept = ferry_arena_vformat(&draft->module.arena, format, arguments);
     va_end(arguments);
-    const char *kept =
-        ferry_arena_strndup(&draft->module.arena, ferry_text_view(&text), text.length);
-    free(text.data);
     return kept;
 }
 

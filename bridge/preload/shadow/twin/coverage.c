@@ -103,12 +103,9 @@ static state *start(const ferry_preload_trial *trial)
 
 static double work_of(const ferry_preload_trial *trial)
 {
-    const ferry_call *call = trial->site->call;
     const ferry_ptx_function *kernel = trial->rust.twins->survey.kernel;
-    double work = kernel ? (double)kernel->instruction_count : 1;
-    for (int axis = 0; axis < 3; axis++) {
-        work *= (double)call->grid[axis] * call->block[axis];
-    }
+    double work =
+        (kernel ? (double)kernel->instruction_count : 1) * ferry_call_threads(trial->site->call);
     return work > LEAST_WORK ? work : LEAST_WORK;
 }
 

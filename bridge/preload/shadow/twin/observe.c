@@ -180,11 +180,7 @@ static outcome watch(ferry_preload_trial *trial, const ferry_runner *runner, boo
  * cheaper, if both kernels are sure to write just where their twins do. */
 static bool is_sparse(const ferry_preload_trial *trial)
 {
-    const ferry_call *call = trial->site->call;
-    double threads = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        threads *= (double)call->grid[axis] * call->block[axis];
-    }
+    double threads = ferry_call_threads(trial->site->call);
     uint64_t bytes = trial->workspace->side_bytes;
     return (trial->canary || trial->cpp.twins->survey.repeatable) &&
            ferry_preload_trial_port_is_repeatable(trial) && !trial->cpp.twins->fills &&
